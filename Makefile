@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# Passed through the environment, so that any character in a folder's name stays as it is.
+ifdef INPUT
+export AXDUP_INPUT := $(value INPUT)
+endif
+
+.PHONY: run test lint bench
+
+run: .venv/installed
+	@scripts/run.sh $(if $(FLAGS),-f $(FLAGS))
+
+test: .venv/dev-installed
+	$(BIN)/pytest -n auto
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: .venv/dev-installed
+	$(BIN)/python -m bench $(BENCH)
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --upgrade 'pip>=25.1'
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev-installed: .venv/installed
+	$(BIN)/pip install --quiet --group dev
+	touch $@

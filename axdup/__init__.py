@@ -1,0 +1,3 @@
+"""Find duplicate photos and files."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""Where axdup meets ExAx."""

@@ -1,0 +1,56 @@
+"""Settings for `ax run`, from its flags and environment."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from accelerator import shell
+
+from axdup.errors import AxdupError
+from axdup.scanning.settings import ANY_EXTENSION, Settings, resolve_roots
+
+_FLAGS = {"quick", "rehash", "all-files", "ignore-inodes"}
+_ENGINE_FLAGS = {"", "why_build", "force_build"}
+
+
+def read_settings(urd: Any, extensions: tuple[str, ...], *own_flags: str) -> Settings:
+    flags = {*_FLAGS, *own_flags}
+    if unknown := urd.flags - flags - _ENGINE_FLAGS:
+        raise AxdupError(f"Unknown flag {min(unknown)!r}. Flags: {', '.join(sorted(flags))}.")
+    readers = os.environ.get("AXDUP_READERS") or str(Settings.readers)
+    if not readers.isdecimal():
+        raise AxdupError(f"AXDUP_READERS must be a number, not {readers!r}.")
+    return Settings(
+        roots=resolve_roots(paths_in("AXDUP_INPUT") or [urd.info.input_directory]),
+        extensions=ANY_EXTENSION if "all-files" in urd.flags else extensions,
+        exclude=tuple(_split("AXDUP_EXCLUDE")),
+        quick="quick" in urd.flags,
+        rehash="rehash" in urd.flags,
+        ignore_inodes="ignore-inodes" in urd.flags,
+        readers=int(readers),
+    )
+
+
+def paths_in(variable: str) -> list[str]:
+    # A build script runs in its job's folder, not where the user typed the path.
+    return [os.path.join(shell.cfg.user_cwd, os.path.expanduser(p)) for p in _split(variable)]
+
+
+def _split(variable: str) -> list[str]:
+    return [part for part in os.environ.get(variable, "").split(":") if part]
+
+
+def build_script(main: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
+    """Make an AxdupError in a build script one line and exit code 2, not a traceback."""
+
+    @functools.wraps(main)
+    def guarded(urd: Any, job: Any) -> int:
+        try:
+            return main(urd, job)
+        except AxdupError as error:
+            print(error, file=sys.stderr)
+            return 2
+
+    return guarded

@@ -1,0 +1,11 @@
+"""The files that a method's `depend_extra` lists."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent
+_EVERYWHERE = ("display.py", "errors.py", "engine/sources.py")
+
+
+def sources(*globs: str) -> list[str]:
+    """ExAx rebuilds a method's jobs when these files change; it does not follow imports."""
+    return sorted({str(path) for glob in (*globs, *_EVERYWHERE) for path in _PACKAGE.glob(glob)})

@@ -1,0 +1,10 @@
+"""The error that users are meant to see."""
+
+
+class AxdupError(Exception):
+    """The work could not be done. The message is one line that says why and what to do."""
+
+
+def reason(error: OSError) -> str:
+    """The system's words for an error, without the path that `str` would add unquoted."""
+    return error.strerror or str(error)

@@ -1,0 +1,83 @@
+"""The report as JSON, with one group on each line."""
+
+import base64
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from axdup.report.model import Group, Member, Report
+from axdup.scanning.model import Skipped
+
+FORMAT = "axdup-report"
+VERSION = 1
+
+
+def path_fields(path: str, key: str = "path") -> dict[str, Any]:
+    """JSON holds only Unicode, so a name that is not UTF-8 also comes as its exact bytes."""
+    if path.isascii():
+        return {key: path}
+    raw = os.fsencode(path)
+    text = raw.decode(errors="replace")
+    if text.encode() == raw:
+        return {key: text}
+    return {key: text, f"{key}_base64": base64.b64encode(raw).decode()}
+
+
+def document(fields: Mapping[str, Any]) -> Iterator[str]:
+    """One JSON object. A value that is an iterator becomes an array with an item on each line."""
+    yield f'{{"format": "{FORMAT}", "version": {VERSION}'
+    for key, value in fields.items():
+        yield f',\n "{key}": '
+        if isinstance(value, Iterator):
+            yield "["
+            for number, item in enumerate(value):
+                yield (",\n  " if number else "\n  ") + json.dumps(item)
+            yield "]"
+        else:
+            yield json.dumps(value)
+    yield "}\n"
+
+
+def root_fields(roots: Iterable[str], key: str = "roots") -> dict[str, Any]:
+    exact = [os.fsencode(root) for root in roots]
+    texts = [root.decode(errors="replace") for root in exact]
+    if [text.encode() for text in texts] == exact:
+        return {key: texts}
+    return {key: texts, f"{key}_base64": [base64.b64encode(root).decode() for root in exact]}
+
+
+def skipped_items(skipped: Iterable[Skipped]) -> Iterator[dict[str, Any]]:
+    return ({**path_fields(item.path), "reason": item.reason} for item in skipped)
+
+
+def render(report: Report) -> Iterator[str]:
+    return document(
+        {
+            **root_fields(report.roots),
+            "stats": asdict(report.stats),
+            "groups": map(group_fields, report.groups),
+            "skipped": skipped_items(report.skipped),
+        }
+    )
+
+
+def group_fields(group: Group) -> dict[str, Any]:
+    return {
+        "kind": group.kind,
+        "digest": group.digest,
+        "reclaimable_bytes": group.reclaimable_bytes,
+        "files": [_member_fields(member) for member in group.files],
+    }
+
+
+def _member_fields(member: Member) -> dict[str, Any]:
+    fields = path_fields(member.path)
+    fields["size"] = member.size
+    fields["keep"] = member.keep
+    if member.reason:
+        fields["reason"] = member.reason
+    if member.link_of:
+        fields.update(path_fields(member.link_of, "link_of"))
+    return fields

@@ -1,0 +1,47 @@
+"""The report as plain text for people."""
+
+from collections.abc import Iterator, Sequence
+
+from axdup.display import counted, quote, size
+from axdup.report.model import Group, Report
+from axdup.scanning.model import Skipped
+
+
+def render(report: Report) -> Iterator[str]:
+    yield from (f"Duplicates in {quote(root)}\n" for root in report.roots)
+    yield summary(report)
+    for group in report.groups:
+        yield "\n" + group_text(group)
+    yield from skipped_lines(report.skipped)
+
+
+def summary(report: Report) -> str:
+    stats = report.stats
+    text = f"{counted(stats.files, 'file')}, {size(stats.bytes)}: "
+    if report.groups:
+        text += f"{counted(len(report.groups), 'group')} of duplicates,"
+        text += f" {size(stats.reclaimable_bytes)} to reclaim."
+    else:
+        text += "no duplicates."
+    if report.skipped:
+        text += f" {len(report.skipped):,} skipped."
+    return text + "\n"
+
+
+def group_text(group: Group) -> str:
+    copies = sum(member.link_of is None for member in group.files)
+    lines = [
+        f"{copies} copies of {size(group.files[0].size)},"
+        f" {size(group.reclaimable_bytes)} to reclaim\n"
+    ]
+    for member in group.files:
+        note = member.reason or (member.link_of and "hard link")
+        label = "keep" if member.keep else "copy"
+        lines.append(f"  {label}  {quote(member.path)}{f'  ({note})' if note else ''}\n")
+    return "".join(lines)
+
+
+def skipped_lines(skipped: Sequence[Skipped]) -> Iterator[str]:
+    if skipped:
+        yield f"\nSkipped ({len(skipped):,}):\n"
+        yield from (f"  {quote(item.path)}: {item.reason}\n" for item in skipped)

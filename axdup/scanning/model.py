@@ -1,0 +1,47 @@
+"""The records that a scan passes around."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+# (name, inode, size, mtime_ns, ctime_ns). A file is unchanged exactly when this is equal.
+# A plain tuple, because millions are pickled between processes and into the digest store.
+File: TypeAlias = tuple[str, int, int, int, int]
+NAME: Literal[0] = 0
+INODE: Literal[1] = 1
+SIZE: Literal[2] = 2
+MTIME: Literal[3] = 3
+CTIME: Literal[4] = 4
+
+# A sample is a hash of the size and one block, and only rules files out. A digest covers the file.
+Kind: TypeAlias = Literal["sample", "digest"]
+
+
+class Folder(NamedTuple):
+    """A directory and some of its files, in name order."""
+
+    path: str
+    inode: int
+    files: list[File]
+
+    @property
+    def prefix(self) -> str:
+        return os.path.join(self.path, "")
+
+
+@dataclass(frozen=True, order=True)
+class Skipped:
+    """A file or folder that could not be read or acted on."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Walk:
+    """What lies under the roots. Each file is in `folders` once, under its first name."""
+
+    roots: tuple[str, ...]
+    folders: list[Folder]
+    links: dict[str, list[str]]  # a file's first name, and its other hard links
+    skipped: list[Skipped]

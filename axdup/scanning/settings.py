@@ -1,0 +1,59 @@
+"""What to scan, and how."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from axdup.display import quote
+from axdup.errors import AxdupError, reason
+
+PHOTOS = "jpg jpeg jpe jfif png gif bmp tif tiff webp avif heic heif hif jxl jp2 psd insp"
+RAW = (
+    "3fr arw cr2 cr3 crw dcr dng erf fff gpr iiq kdc mef mos mrw nef nrw orf ori pef raf raw"
+    " rw2 rwl sr2 srf srw x3f"
+)
+VIDEOS = "3g2 3gp avi flv insv m2ts m4v mkv mod mov mp4 mpeg mpg mts vob webm wmv"
+MEDIA_EXTENSIONS = tuple(f"{PHOTOS} {RAW} {VIDEOS}".split())
+ANY_EXTENSION = ("*",)
+
+MAX_READERS = 256
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Plain values only: they travel as the options of the `scan` method."""
+
+    roots: tuple[str, ...]
+    extensions: tuple[str, ...] = MEDIA_EXTENSIONS
+    exclude: tuple[str, ...] = ()
+    min_size: int = 0
+    quick: bool = False
+    rehash: bool = False
+    ignore_inodes: bool = False
+    readers: int = 16
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        values: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in options.items()}
+        return cls(**values)
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.readers <= MAX_READERS:
+            raise AxdupError(f"Readers must be from 1 to {MAX_READERS}, not {self.readers}.")
+
+
+def resolve_roots(paths: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
+    """Real, distinct paths in one order, so that the same tree gives the same report."""
+    roots = set()
+    for path in (os.fsdecode(path) for path in paths):
+        try:
+            os.scandir(path).close()
+        except NotADirectoryError:
+            raise AxdupError(f"Cannot scan {quote(path)}: it is not a folder.") from None
+        except OSError as error:
+            raise AxdupError(f"Cannot scan {quote(path) or repr('')}: {reason(error)}.") from None
+        roots.add(os.path.realpath(path))
+    if not roots:
+        raise AxdupError("No folder to scan was given.")
+    return tuple(sorted(roots))

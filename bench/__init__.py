@@ -1,0 +1,1 @@
+"""Benchmarks. Every target is a ratio between commands timed in the same run."""

@@ -1,0 +1,1 @@
+"""The ExAx layer: build scripts (`build*.py`) and methods (`a_*.py`)."""

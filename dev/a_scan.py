@@ -1,0 +1,45 @@
+from typing import Any
+
+from accelerator import subjobs
+
+from axdup.engine.catalogue import Scanned, build_catalogue
+from axdup.engine.sources import sources
+from axdup.scanning import walk
+from axdup.scanning.settings import Settings
+
+description = """
+Walk the roots, and build a scandir subjob for each directory with a wanted file.
+
+The result names those jobs, and the inventory job that lists what the walk saw.
+"""
+
+depend_extra = sources("scanning/*.py", "engine/catalogue.py", "engine/handover.py")
+
+options: Any = dict(
+    roots=[str],  # absolute paths
+    extensions=[str],  # without the dot, in any letter case; * takes any file
+    exclude=[str],  # globs for files and folders to leave out
+    min_size=0,  # in bytes
+    quick=False,  # hash only files that share a size and a sample with another
+    rehash=False,  # read files again although they look unchanged
+    ignore_inodes=False,  # for FAT and network shares: go by path, size and mtime
+    readers=16,  # files read at once
+)
+
+
+def prepare() -> Any:
+    settings = Settings.from_options(options)
+    return settings, *walk.list_folders(settings)
+
+
+def analysis(sliceno: int, slices: int, prepare_res: Any) -> list[walk.Examined]:
+    settings, listings, _ = prepare_res
+    return [walk.examine(listing, settings) for listing in listings[sliceno::slices]]
+
+
+def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> Scanned:
+    settings, _, skipped = prepare_res
+    found = walk.assemble(settings, (folder for part in analysis_res for folder in part), skipped)
+    scanned = build_catalogue(found, settings, job, subjobs.build)
+    print(scanned.describe())
+    return scanned

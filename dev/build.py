@@ -1,0 +1,48 @@
+"""`ax run`: find the duplicate photos under the input directory."""
+
+from dataclasses import asdict
+from typing import Any
+
+from axdup.engine.environment import build_script, read_settings
+from axdup.scanning.settings import MEDIA_EXTENSIONS
+
+description = "Find duplicate photos. Flags: quick, rehash, all-files, ignore-inodes."
+
+# Photos, RAW files and videos, in any letter case. Try ("jpg", "png"), or ("*",) for any file.
+EXTENSIONS = MEDIA_EXTENSIONS
+
+
+@build_script
+def main(urd: Any, job: Any) -> int:
+    settings = read_settings(urd, EXTENSIONS)
+
+    # Walk the roots, and hash each directory in a `scandir` subjob. ExAx cannot know whether
+    # the disk has changed, so the walk always runs; the subjobs are reused.
+    scanned = urd.build("scan", asdict(settings), force_build=True).load()
+    print(scanned.describe())
+
+    # Link the directories' datasets into one chain: the catalogue.
+    catalogue = urd.build("dataset_list_to_chain", source=scanned.scandirs)
+
+    return publish(find_duplicates(urd, catalogue, scanned.inventory))
+
+
+def find_duplicates(urd: Any, catalogue: Any, inventory: Any) -> Any:
+    # Partitioning a long chain is quadratic, so make it one dataset first.
+    files = urd.build("dataset_concat", source=catalogue)
+
+    # Bring equal digests into the same slice, and there next to each other.
+    files = urd.build("dataset_hashpart", source=files, hashlabel="digest")
+    files = urd.build("dataset_sort", source=files, sort_columns=["digest"])
+
+    # Now each slice can find its groups in one pass.
+    return urd.build("duplicates", source=files, inventory=inventory)
+
+
+def publish(duplicates: Any) -> int:
+    """Link the reports into results/. Exit code 3 says that some files were skipped."""
+    duplicates.link_result("duplicates.json")
+    duplicates.link_result("duplicates.txt")
+    outcome = duplicates.load()
+    print(outcome["summary"], "See results/duplicates.txt.")
+    return 3 if outcome["skipped"] else 0

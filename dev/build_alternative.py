@@ -1,0 +1,42 @@
+"""`ax run alternative`: the same pipeline, as two Urd sessions that can be run apart."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from axdup.engine.catalogue import build_catalogue
+from axdup.engine.environment import build_script, read_settings
+from axdup.errors import AxdupError
+from axdup.scanning.walk import walk
+
+from .build import EXTENSIONS, find_duplicates, publish
+
+description = "Find duplicate photos, recording each run in Urd. Flag noscan uses the latest scan."
+
+
+@build_script
+def main(urd: Any, job: Any) -> int:
+    if "noscan" not in urd.flags:
+        scan(urd, job)
+    elif not urd.peek_latest("scan"):
+        raise AxdupError("There is no scan yet. Run `ax run alternative` without noscan first.")
+
+    # `update` lets noscan replace this session, when new code gives it new jobs.
+    urd.begin("duplicates", update=True)
+    latest = urd.latest("scan")  # records the dependency
+    jobs = latest.joblist
+    duplicates = find_duplicates(urd, jobs["dataset_list_to_chain"], jobs["inventory"])
+    exit_code = publish(duplicates)
+    urd.finish("duplicates", latest.timestamp, caption=duplicates.load()["summary"])
+    return exit_code
+
+
+def scan(urd: Any, job: Any) -> None:
+    settings = read_settings(urd, EXTENSIONS, "noscan")
+    urd.begin("scan", datetime.now(UTC).replace(tzinfo=None))  # Urd takes no time zone
+
+    # Walk here, not in a job, so that each directory's job is listed in the session.
+    scanned = build_catalogue(walk(settings), settings, job, urd.build)
+    print(scanned.describe())
+
+    urd.build("dataset_list_to_chain", source=scanned.scandirs)
+    urd.finish("scan", caption=scanned.describe())
