@@ -15,6 +15,7 @@ def main() -> None:
     # Not /tmp, which is often held in memory and so cannot be made cold.
     work = Path(os.environ.get("BENCH_DIR", "/var/tmp/axdup-bench")).resolve()
     work.mkdir(parents=True, exist_ok=True)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
     print(f"{os.cpu_count()} cores. The generated data stays in {work} until you delete it.")
     for name in names:
         importlib.import_module(f"bench.{name}").main(work)

@@ -10,7 +10,7 @@ from bench.measure import Run, in_turn, peak_memory, target, timed
 from bench.project import Project
 
 EMPTY_SUBJOBS = {
-    "a_nothing.py": "options = dict(number=0)\ndef analysis(): pass\n",
+    "a_nothing.py": "options = dict(number=0)\ndef analysis(sliceno): pass\n",
     "a_spawn.py": (
         "from accelerator import subjobs\n"
         "def synthesis():\n"
@@ -25,12 +25,11 @@ def _ax_run(work: Path, tree: trees.Tree | None, *arguments: str) -> Run:
     def run() -> float:
         with tempfile.TemporaryDirectory(dir=work) as folder:
             project = Project(Path(folder))
-            if tree:
-                trees.evict(tree.paths())
-            else:
+            if not tree:
                 for name, source in EMPTY_SUBJOBS.items():
                     (project.path / "dev" / name).write_text(source)
             with project:
+                trees.evict(tree.paths() if tree else [])
                 started = time.perf_counter()
                 code, output = project.ax("run", *arguments, AXDUP_INPUT=tree.root if tree else "")
                 seconds = time.perf_counter() - started
@@ -67,7 +66,7 @@ def main(work: Path) -> None:
     target("of the rate of 16 cats", times["16 cats"] / times["ax run"], at_least=0.7)
 
     runs = {"ax run": _ax_run(work, archive), "empty subjobs": _ax_run(work, None, "spawn")}
-    times = in_turn("archive, full, cold", runs)
+    times = in_turn("archive, full, cold", runs, rounds=2)
     target("of 1,360 empty subjobs", times["ax run"] / times["empty subjobs"], at_most=1.5)
 
     print("\narchive, all processes, ulimit -n 1024")

@@ -2,7 +2,7 @@ from typing import Any
 
 from axdup.engine.sources import sources
 from axdup.report import as_json, as_text, grouping
-from axdup.report.model import Group, Report, Stats
+from axdup.report.model import Report, Stats
 from axdup.scanning.model import Skipped
 
 description = """
@@ -22,25 +22,29 @@ def prepare() -> Any:
     return jobs.inventory.load()
 
 
-def analysis(sliceno: int, prepare_res: Any) -> list[Group]:
+def analysis(sliceno: int, prepare_res: Any) -> list[tuple[int, str, str]]:
     rows = datasets.source.iterate(sliceno, grouping.COLUMNS, hashlabel="digest")
-    return list(grouping.find_groups(rows, prepare_res["links"]))
+    # Rendering takes longer than finding, so that is done here too, in parallel.
+    return [
+        (group.reclaimable_bytes, as_json.render_group(group), as_text.render_group(group))
+        for group in grouping.find_groups(rows, prepare_res["links"])
+    ]
 
 
 def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
     inventory = prepare_res
-    groups = grouping.in_order(group for part in analysis_res for group in part)
-    reclaimable = sum(group.reclaimable_bytes for group in groups)
+    # The JSON breaks ties, so that the order does not depend on the number of slices.
+    groups = sorted(analysis_res.merge_auto(), key=lambda group: (-group[0], group[1]))
     report = Report(
         roots=inventory["roots"],
-        stats=Stats(inventory["files"], inventory["bytes"], reclaimable),
-        groups=groups,
+        stats=Stats(inventory["files"], inventory["bytes"], sum(group[0] for group in groups)),
+        groups=(),
         skipped=tuple(Skipped(*item) for item in inventory["skipped"]),
     )
     with job.open("duplicates.json", "w") as file:
-        file.writelines(as_json.render(report))
+        file.writelines(as_json.render(report, [group[1] for group in groups]))
     with job.open("duplicates.txt", "w") as file:
-        file.writelines(as_text.render(report))
-    summary = as_text.summary(report).strip()
+        file.writelines(as_text.render(report, [group[2] for group in groups]))
+    summary = as_text.summary(report, len(groups))
     print(summary)
     return {"summary": summary, "skipped": len(report.skipped)}

@@ -25,16 +25,17 @@ def prepare(job: Any, slices: int) -> Any:
 
 def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> Any:
     task, shares = prepare_res
-    return [hash_share(task, shares[sliceno], slices, handover.workdir(job))]
+    samples, tally = hash_share(task, shares[sliceno], slices, handover.workdir(job))
+    return {"samples": samples, "tally": tally}
 
 
 def synthesis(prepare_res: Any, analysis_res: Any) -> tuple[list[list[bytes | None]], Tally]:
     task, shares = prepare_res
     samples = [dict.fromkeys(folder.files) for folder in task.folders]
     tally = Tally()
-    for share, [(values, part)] in zip(shares, analysis_res, strict=True):
-        tally.add([part])
-        for (number, file), value in zip(share, values, strict=True):
+    for share, part in zip(shares, analysis_res, strict=True):
+        tally.add([part["tally"]])
+        for (number, file), value in zip(share, part["samples"], strict=True):
             samples[number][file] = value
     print(f"Sampled {size(tally.bytes_read)}.")
     return [list(folder.values()) for folder in samples], tally

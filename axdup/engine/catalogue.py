@@ -12,7 +12,7 @@ from axdup.display import counted, quote, size
 from axdup.engine import handover
 from axdup.scanning import quick
 from axdup.scanning.hashing import GENERATION, Tally, Task
-from axdup.scanning.model import Folder, Kind, Walk
+from axdup.scanning.model import SIZE, Folder, Kind, Walk
 from axdup.scanning.settings import Settings
 from axdup.scanning.store import DigestStore, Hashes
 
@@ -75,7 +75,7 @@ class _Builder:
     def _samples(self, folders: list[Folder]) -> list[Hashes]:
         samples = [self.store.recall("sample", f) if f.files else {} for f in folders]
         unread = [
-            folder._replace(files=[file for file in folder.files if file not in known])
+            folder._replace(files=[f for f in folder.files if f not in known]) if known else folder
             for folder, known in zip(folders, samples, strict=True)
         ]
         if self.settings.rehash:
@@ -114,7 +114,9 @@ class _Builder:
         skipped = sorted({*walk.skipped, *self.tally.skipped})
         contents = dict(
             roots=walk.roots,
-            folders=[(folder.path, folder.files) for folder in walk.folders],
+            files=sum(len(folder.files) for folder in walk.folders),
+            bytes=sum(file[SIZE] for folder in walk.folders for file in folder.files),
+            folders=handover.dumps([(folder.path, folder.files) for folder in walk.folders]),
             links=walk.links,
             skipped=[(item.path, item.reason) for item in skipped],
         )

@@ -10,6 +10,7 @@ from accelerator import shell
 
 from axdup.errors import AxdupError
 from axdup.scanning.settings import ANY_EXTENSION, Settings, resolve_roots
+from axdup.scanning.store import DigestStore
 
 _FLAGS = {"quick", "rehash", "all-files", "ignore-inodes"}
 _ENGINE_FLAGS = {"", "why_build", "force_build"}
@@ -22,6 +23,8 @@ def read_settings(urd: Any, extensions: tuple[str, ...], *own_flags: str) -> Set
     readers = os.environ.get("AXDUP_READERS") or str(Settings.readers)
     if not readers.isdecimal():
         raise AxdupError(f"AXDUP_READERS must be a number, not {readers!r}.")
+    # Opened here first, so that a store from a newer release is refused without a traceback.
+    DigestStore(shell.cfg.workdirs[urd.default_workdir or shell.cfg.target_workdir]).close()
     return Settings(
         roots=resolve_roots(paths_in("AXDUP_INPUT") or [urd.info.input_directory]),
         extensions=ANY_EXTENSION if "all-files" in urd.flags else extensions,

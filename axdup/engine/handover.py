@@ -4,7 +4,7 @@ Options are slow at 100,000 names. So the parent saves the value in its own fold
 option is only a key that changes when the value does.
 """
 
-import marshal
+import io
 import os
 import pickle
 from contextlib import suppress
@@ -15,15 +15,22 @@ from blake3 import blake3
 _FILENAME = "handover.pickle"
 
 
-def key_of(value: Any) -> str:
-    # Version 2 has no back-references, which would make equal values give different bytes.
-    return blake3(marshal.dumps(value, 2)).hexdigest(16)
+def dumps(value: object) -> bytes:
+    buffer = io.BytesIO()
+    pickler = pickle.Pickler(buffer, 5)
+    pickler.fast = True  # no back-references, so equal values give equal bytes, and sooner
+    pickler.dump(value)
+    return buffer.getvalue()
+
+
+def key_of(value: object) -> str:
+    return blake3(dumps(value)).hexdigest(16)
 
 
 def give(job: Any, value: object) -> None:
     clear(job)  # ext4 flushes a file to disk when it is overwritten in place
     with open(job.filename(_FILENAME), "wb") as file:
-        pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+        file.write(dumps(value))
 
 
 def take(job: Any) -> Any:

@@ -26,14 +26,14 @@ def path_fields(path: str, key: str = "path") -> dict[str, Any]:
 
 
 def document(fields: Mapping[str, Any]) -> Iterator[str]:
-    """One JSON object. A value that is an iterator becomes an array with an item on each line."""
+    """One JSON object. An iterator of encoded items becomes an array with one on each line."""
     yield f'{{"format": "{FORMAT}", "version": {VERSION}'
     for key, value in fields.items():
         yield f',\n "{key}": '
         if isinstance(value, Iterator):
             yield "["
             for number, item in enumerate(value):
-                yield (",\n  " if number else "\n  ") + json.dumps(item)
+                yield (",\n  " if number else "\n  ") + item
             yield "]"
         else:
             yield json.dumps(value)
@@ -48,28 +48,31 @@ def root_fields(roots: Iterable[str], key: str = "roots") -> dict[str, Any]:
     return {key: texts, f"{key}_base64": [base64.b64encode(root).decode() for root in exact]}
 
 
-def skipped_items(skipped: Iterable[Skipped]) -> Iterator[dict[str, Any]]:
-    return ({**path_fields(item.path), "reason": item.reason} for item in skipped)
+def skipped_items(skipped: Iterable[Skipped]) -> Iterator[str]:
+    return (json.dumps({**path_fields(item.path), "reason": item.reason}) for item in skipped)
 
 
-def render(report: Report) -> Iterator[str]:
+def render(report: Report, groups: Iterable[str] | None = None) -> Iterator[str]:
+    """`groups` stands in for the report's own, if they were rendered elsewhere."""
     return document(
         {
             **root_fields(report.roots),
             "stats": asdict(report.stats),
-            "groups": map(group_fields, report.groups),
+            "groups": map(render_group, report.groups) if groups is None else iter(groups),
             "skipped": skipped_items(report.skipped),
         }
     )
 
 
-def group_fields(group: Group) -> dict[str, Any]:
-    return {
-        "kind": group.kind,
-        "digest": group.digest,
-        "reclaimable_bytes": group.reclaimable_bytes,
-        "files": [_member_fields(member) for member in group.files],
-    }
+def render_group(group: Group) -> str:
+    return json.dumps(
+        {
+            "kind": group.kind,
+            "digest": group.digest,
+            "reclaimable_bytes": group.reclaimable_bytes,
+            "files": [_member_fields(member) for member in group.files],
+        }
+    )
 
 
 def _member_fields(member: Member) -> dict[str, Any]:

@@ -7,28 +7,30 @@ from axdup.report.model import Group, Report
 from axdup.scanning.model import Skipped
 
 
-def render(report: Report) -> Iterator[str]:
+def render(report: Report, groups: Sequence[str] | None = None) -> Iterator[str]:
+    """`groups` stands in for the report's own, if they were rendered elsewhere."""
+    if groups is None:
+        groups = [render_group(group) for group in report.groups]
     yield from (f"Duplicates in {quote(root)}\n" for root in report.roots)
-    yield summary(report)
-    for group in report.groups:
-        yield "\n" + group_text(group)
+    yield summary(report, len(groups)) + "\n"
+    yield from (f"\n{group}" for group in groups)
     yield from skipped_lines(report.skipped)
 
 
-def summary(report: Report) -> str:
+def summary(report: Report, groups: int) -> str:
     stats = report.stats
     text = f"{counted(stats.files, 'file')}, {size(stats.bytes)}: "
-    if report.groups:
-        text += f"{counted(len(report.groups), 'group')} of duplicates,"
+    if groups:
+        text += f"{counted(groups, 'group')} of duplicates,"
         text += f" {size(stats.reclaimable_bytes)} to reclaim."
     else:
         text += "no duplicates."
     if report.skipped:
         text += f" {len(report.skipped):,} skipped."
-    return text + "\n"
+    return text
 
 
-def group_text(group: Group) -> str:
+def render_group(group: Group) -> str:
     copies = sum(member.link_of is None for member in group.files)
     lines = [
         f"{copies} copies of {size(group.files[0].size)},"

@@ -25,7 +25,3 @@ def find_groups(rows: Iterable[Row], links: Mapping[str, list[str]]) -> Iterator
             for link in links.get(path, ()):
                 members.append(Member(link, size, keep, "hard link" if keep else None, path))
         yield Group("exact", digest, size * (len(copies) - 1), tuple(members))
-
-
-def in_order(groups: Iterable[Group]) -> tuple[Group, ...]:
-    return tuple(sorted(groups, key=lambda group: (-group.reclaimable_bytes, group.digest)))

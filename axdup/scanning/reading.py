@@ -1,5 +1,6 @@
 """Read files and hash them, as fast as the disk allows and in constant memory."""
 
+import mmap
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,6 +20,8 @@ _BATCH_BYTES = 8 * 1024 * 1024
 _OPEN_FILES = 512  # for each process, which leaves room under `ulimit -n 1024`
 _OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
 _SECOND = 1_000_000_000
+_WILL_NEED = getattr(os, "POSIX_FADV_WILLNEED", 0)
+_DONT_NEED = getattr(os, "POSIX_FADV_DONTNEED", 0)
 
 Request: TypeAlias = tuple[str, File]  # a path, and what the walk saw there
 # The hash and whether a later scan may reuse it; or why there is none.
@@ -34,7 +37,7 @@ def read_all(kind: Kind, requests: Sequence[Request], threads: int) -> Iterator[
     total = sum(bytes_to_read(kind, file[SIZE]) for _, file in requests)
     # Prefetch already keeps the disk busy with small files; threads would only fight for the GIL.
     if total < len(requests) * _BUFFER_SIZE:
-        threads = min(threads, 2 if len(requests) > _OPEN_FILES else 1)
+        threads = 1
     batches = _batches(kind, requests, _OPEN_FILES // max(threads, 2))
     if threads == 1:
         yield from (read_batch(kind, batch) for batch in batches)
@@ -86,15 +89,15 @@ def _open(kind: Kind, path: str, size: int) -> int | str:
     except OSError as error:
         return reason(error)
     if kind == "sample":
-        prefetch(descriptor, _sample_offset(size), SAMPLE_SIZE)
+        _advise(descriptor, _sample_offset(size), SAMPLE_SIZE, _WILL_NEED)
     elif size <= _BUFFER_SIZE:  # the kernel's own readahead does better on larger files
-        prefetch(descriptor, 0, size)
+        _advise(descriptor, 0, size, _WILL_NEED)
     return descriptor
 
 
-def prefetch(descriptor: int, offset: int, length: int) -> None:
+def _advise(descriptor: int, offset: int, length: int, advice: int) -> None:
     try:  # noqa: SIM105 - `suppress` costs as much as the call
-        os.posix_fadvise(descriptor, offset, length, os.POSIX_FADV_WILLNEED)
+        os.posix_fadvise(descriptor, offset, length, advice)
     except (AttributeError, OSError):  # only a hint, which macOS and some file systems lack
         pass
 
@@ -113,14 +116,18 @@ def _sample(descriptor: int, size: int) -> bytes | None:
 
 
 def _digest_reader() -> Callable[[int, int], bytes | None]:
-    buffer = memoryview(bytearray(_BUFFER_SIZE))
+    buffer = memoryview(mmap.mmap(-1, _BUFFER_SIZE, mmap.MAP_PRIVATE))  # pages only as used
 
     def digest(descriptor: int, size: int) -> bytes | None:
         hasher = blake3()
-        while size > 0 and (count := os.readv(descriptor, [buffer])):
+        done = 0
+        while done < size and (count := os.readv(descriptor, [buffer])):
             hasher.update(buffer[:count])
-            size -= count
-        return None if size else hasher.digest()
+            done += count
+        if size > _BUFFER_SIZE:
+            # It will not be read again. Recycling its pages is faster, and spares other programs'.
+            _advise(descriptor, 0, 0, _DONT_NEED)
+        return hasher.digest() if done == size else None
 
     return digest
 

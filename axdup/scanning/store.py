@@ -64,6 +64,9 @@ class DigestStore:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.db.close()
 
     def recall(self, kind: Kind, folder: Folder) -> Hashes:
