@@ -1,3 +1,27 @@
-"""Find duplicate photos and files."""
+"""Find duplicate photos and files. The names in `__all__` are public; all else is internal."""
 
-__all__: list[str] = []
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from axdup.api import scan
+    from axdup.errors import AxdupError
+    from axdup.report.model import Group, Member, Report, Run, Stats
+    from axdup.scanning.model import Skipped
+
+__all__ = ["AxdupError", "Group", "Member", "Report", "Run", "Skipped", "Stats", "scan"]
+
+# Imported on first use, so that a command or an ExAx job loads only what it needs.
+_HOMES = {
+    "AxdupError": "errors",
+    "Skipped": "scanning.model",
+    "scan": "api",
+    **dict.fromkeys(("Group", "Member", "Report", "Run", "Stats"), "report.model"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'axdup' has no attribute {name!r}")
+        return getattr(import_module(f"axdup.{_HOMES[name]}"), name)

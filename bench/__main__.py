@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-NAMES = ("pipeline",)
+NAMES = ("pipeline", "command", "scale")
 
 
 def main() -> None:

@@ -1,3 +1,5 @@
+import os
+from dataclasses import asdict
 from typing import Any
 
 from axdup.engine.sources import sources
@@ -47,4 +49,10 @@ def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
         file.writelines(as_text.render(report, [group[2] for group in groups]))
     summary = as_text.summary(report, len(groups))
     print(summary)
-    return {"summary": summary, "skipped": len(report.skipped)}
+    return {
+        "summary": summary,
+        "stats": asdict(report.stats),
+        "groups": len(groups),
+        "skipped": len(report.skipped),
+        "sizes": {name: os.path.getsize(name) for name in ("duplicates.json", "duplicates.txt")},
+    }

@@ -13,8 +13,10 @@ Both use built-in types only, so that any later release can load them.
 
 depend_extra = sources("engine/handover.py")
 
-options: Any = dict(
+options: Any
+options = dict(
     contents="",  # a key for the inventory; the parent job has the rest
+    generation=0,  # as for scandir
 )
 
 

@@ -3,7 +3,7 @@ from typing import Any
 from axdup.display import size
 from axdup.engine import handover
 from axdup.engine.sources import sources
-from axdup.scanning.hashing import Tally, hash_share, share_out
+from axdup.scanning.hashing import Tally, by_folder, hash_share, share_out
 
 description = """
 Quick mode: hash one block of each file that shares its size with another.
@@ -13,7 +13,8 @@ The parent job has the list of files, and builds this only for those with no sto
 
 depend_extra = sources("scanning/*.py", "engine/handover.py")
 
-options: Any = dict(
+options: Any
+options = dict(
     attempt="",  # always new: samples are reused through the store, not through this job
 )
 
@@ -26,16 +27,17 @@ def prepare(job: Any, slices: int) -> Any:
 def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> Any:
     task, shares = prepare_res
     samples, tally = hash_share(task, shares[sliceno], slices, handover.workdir(job))
-    return {"samples": samples, "tally": tally}
+    return by_folder(task, shares[sliceno], samples), tally
 
 
-def synthesis(prepare_res: Any, analysis_res: Any) -> tuple[list[list[bytes | None]], Tally]:
-    task, shares = prepare_res
-    samples = [dict.fromkeys(folder.files) for folder in task.folders]
-    tally = Tally()
-    for share, part in zip(shares, analysis_res, strict=True):
-        tally.add([part["tally"]])
-        for (number, file), value in zip(share, part["samples"], strict=True):
-            samples[number][file] = value
+def synthesis(analysis_res: Any) -> tuple[dict[int, list[bytes | None]], Tally]:
+    parts, tallies = analysis_res
+    samples: dict[int, list[bytes | None]] = {}
+    for part in parts:
+        for number, values in part.items():
+            if number in samples:
+                values = [a or b for a, b in zip(values, samples[number], strict=True)]
+            samples[number] = values
+    tally = Tally().add(tallies)
     print(f"Sampled {size(tally.bytes_read)}.")
-    return [list(folder.values()) for folder in samples], tally
+    return samples, tally

@@ -2,6 +2,7 @@ from typing import Any
 
 from accelerator import subjobs
 
+from axdup import progress
 from axdup.engine.catalogue import Scanned, build_catalogue
 from axdup.engine.sources import sources
 from axdup.scanning import walk
@@ -15,7 +16,8 @@ The result names those jobs, and the inventory job that lists what the walk saw.
 
 depend_extra = sources("scanning/*.py", "engine/catalogue.py", "engine/handover.py")
 
-options: Any = dict(
+options: Any
+options = dict(
     roots=[str],  # absolute paths
     extensions=[str],  # without the dot, in any letter case; * takes any file
     exclude=[str],  # globs for files and folders to leave out
@@ -29,6 +31,7 @@ options: Any = dict(
 
 def prepare() -> Any:
     settings = Settings.from_options(options)
+    progress.stage("Listing", unit=" folders")
     return settings, *walk.list_folders(settings)
 
 

@@ -17,9 +17,10 @@ and the digest is BLAKE3, as b3sum prints it.
 
 depend_extra = sources("scanning/*.py", "engine/handover.py")
 
-options: Any = dict(
+options: Any
+options = dict(
     files="",  # a key for the files' names, sizes and times; the parent job has the list
-    generation=0,  # rises when a rehash finds a stored digest wrong
+    generation=0,  # rises when earlier jobs cannot be trusted
     attempt="",  # set to read again: for a rehash, or after a job that could not trust every file
 )
 

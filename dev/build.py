@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from axdup.engine.environment import build_script, read_settings
-from axdup.scanning.settings import MEDIA_EXTENSIONS
+from axdup.scanning.settings import MEDIA_EXTENSIONS, Settings
 
 description = "Find duplicate photos. Flags: quick, rehash, all-files, ignore-inodes."
 
@@ -14,17 +14,18 @@ EXTENSIONS = MEDIA_EXTENSIONS
 
 @build_script
 def main(urd: Any, job: Any) -> int:
-    settings = read_settings(urd, EXTENSIONS)
+    scanned, catalogue = catalogue_of(urd, read_settings(urd, EXTENSIONS))
+    return publish(find_duplicates(urd, catalogue, scanned.inventory))
 
+
+def catalogue_of(urd: Any, settings: Settings) -> tuple[Any, Any]:
     # Walk the roots, and hash each directory in a `scandir` subjob. ExAx cannot know whether
     # the disk has changed, so the walk always runs; the subjobs are reused.
     scanned = urd.build("scan", asdict(settings), force_build=True).load()
     print(scanned.describe())
 
     # Link the directories' datasets into one chain: the catalogue.
-    catalogue = urd.build("dataset_list_to_chain", source=scanned.scandirs)
-
-    return publish(find_duplicates(urd, catalogue, scanned.inventory))
+    return scanned, urd.build("dataset_list_to_chain", source=scanned.scandirs)
 
 
 def find_duplicates(urd: Any, catalogue: Any, inventory: Any) -> Any:
@@ -41,8 +42,8 @@ def find_duplicates(urd: Any, catalogue: Any, inventory: Any) -> Any:
 
 def publish(duplicates: Any) -> int:
     """Link the reports into results/. Exit code 3 says that some files were skipped."""
-    duplicates.link_result("duplicates.json")
     duplicates.link_result("duplicates.txt")
+    duplicates.link_result("duplicates.json")
     outcome = duplicates.load()
     print(outcome["summary"], "See results/duplicates.txt.")
     return 3 if outcome["skipped"] else 0

@@ -1,7 +1,13 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from bench.project import Project
+from tests.helpers import Axdup
+
+# The tests start hundreds of processes, and each would compile the source anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile(
     "seeded",
@@ -25,6 +31,11 @@ def root(tmp_path):
     path = tmp_path / "photos"
     path.mkdir()
     return path
+
+
+@pytest.fixture
+def axdup(tmp_path):
+    return Axdup(tmp_path / "state")
 
 
 @pytest.fixture(params=["full", "quick"])

@@ -1,16 +1,21 @@
 import base64
 import json
 import os
+import pty
 import random
 import re
 import shutil
 import subprocess
+import termios
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 import pytest
+
+from bench.project import BIN
 
 # Root without the capabilities that override file modes meets them as any owner does.
 UNPRIVILEGED = (
@@ -106,6 +111,65 @@ def browser_page(**context):
         browser = playwright.chromium.launch(executable_path=need("chromium"))
         yield browser.new_context(**context).new_page()
         browser.close()
+
+
+@contextmanager
+def small_disk(path, size):
+    path.mkdir()
+    with mounted(path, "-t", "tmpfs", "-o", f"size={size}", "tmpfs"):
+        yield path
+
+
+def processes_in(folder):
+    return [
+        process
+        for process in psutil.process_iter(["cwd"])
+        if f"{process.info['cwd']}/".startswith(f"{folder}/")
+    ]
+
+
+class Axdup:
+    """The installed command, on one state folder."""
+
+    def __init__(self, state):
+        self.state = state
+        self.prefix = []
+        self.environment = {}
+
+    def start(self, *arguments, **popen):
+        environment = {**os.environ, "AXDUP_STATE": str(self.state), **self.environment}
+        popen = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **popen}
+        command = [*self.prefix, BIN / "axdup", *map(str, arguments)]
+        return subprocess.Popen(command, env=environment, **popen)
+
+    def __call__(self, *arguments, expect=0, **popen):
+        process = self.start(*arguments, **popen)
+        out, err = (os.fsdecode(data or b"") for data in process.communicate(timeout=300))
+        assert process.returncode == expect, out + err
+        assert "Traceback" not in err
+        self.err = err
+        return out
+
+    def json(self, *arguments, expect=0):
+        return json.loads(self(*arguments, "--format", "json", expect=expect))
+
+    def refuses(self, *arguments, **popen):
+        assert self(*arguments, expect=2, **popen) == ""
+        assert self.err.count("\n") == 1
+        return self.err
+
+    def on_terminal(self, *arguments):
+        master, slave = pty.openpty()
+        termios.tcsetwinsize(slave, (40, 120))
+        process = self.start(*arguments, stdout=slave, stderr=slave)
+        os.close(slave)
+        shown = b""
+        with suppress(OSError):
+            while data := os.read(master, 65536):
+                shown += data
+        os.close(master)
+        assert process.wait() == 0, shown
+        return shown.decode()
 
 
 @dataclass

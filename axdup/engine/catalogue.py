@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from axdup import progress
 from axdup.display import counted, quote, size
 from axdup.engine import handover
 from axdup.scanning import quick
-from axdup.scanning.hashing import GENERATION, Tally, Task
+from axdup.scanning.hashing import Tally, Task
 from axdup.scanning.model import SIZE, Folder, Kind, Walk
+from axdup.scanning.reading import bytes_to_read
 from axdup.scanning.settings import Settings
-from axdup.scanning.store import DigestStore, Hashes
+from axdup.scanning.store import GENERATION, DigestStore, Hashes
 
 
 class Scanned(NamedTuple):
@@ -42,9 +44,10 @@ def build_catalogue(walk: Walk, settings: Settings, job: Any, build: Callable[..
             batches = list(quick.batches(folders))
         else:
             batches = [[number] for number in range(len(folders))]
+        builder.announce("Hashing", "digest", folders, known)
         # With nothing to hash, one empty job still gives the later steps a dataset.
         scandirs = [builder.scandir(folders, known, batch) for batch in batches or [[]]]
-    inventory = builder.inventory(walk)
+        inventory = builder.inventory(walk)
     handover.clear(job)
     return Scanned(list(map(str, scandirs)), str(inventory), builder.reused, builder.tally)
 
@@ -80,13 +83,14 @@ class _Builder:
         ]
         if self.settings.rehash:
             unread = folders
+        self.announce("Sampling", "sample", unread, samples)
         for batch in quick.batches(unread):
             handover.give(self.job, self._task("sample", unread, samples, batch))
             job = self.build("sample", caption=_caption(unread, batch), attempt=uuid4().hex)
             values, tally = job.load()
             self.tally.add([tally])
-            for number, hashes in zip(batch, values, strict=True):
-                samples[number].update(zip(unread[number].files, hashes, strict=True))
+            for position, number in enumerate(batch):
+                samples[number].update(zip(unread[number].files, values[position], strict=True))
         return samples
 
     def scandir(self, folders: list[Folder], known: list[Hashes], batch: list[int]) -> Any:
@@ -121,7 +125,17 @@ class _Builder:
             skipped=[(item.path, item.reason) for item in skipped],
         )
         handover.give(self.job, contents)
-        return self.build("inventory", contents=handover.key_of(contents))
+        generation = self.store.counter(GENERATION)
+        return self.build("inventory", contents=handover.key_of(contents), generation=generation)
+
+    def announce(self, stage: str, kind: Kind, folders: list[Folder], known: list[Hashes]) -> None:
+        total = sum(
+            bytes_to_read(kind, file[SIZE])
+            for folder, hashes in zip(folders, known, strict=True)
+            for file in folder.files
+            if self.settings.rehash or file not in hashes
+        )
+        progress.stage(stage, total)
 
     def _task(
         self, kind: Kind, folders: list[Folder], known: list[Hashes], batch: list[int]

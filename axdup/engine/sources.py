@@ -3,7 +3,7 @@
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent
-_EVERYWHERE = ("display.py", "errors.py", "engine/sources.py")
+_EVERYWHERE = ("display.py", "errors.py", "progress.py", "engine/sources.py")
 
 
 def sources(*globs: str) -> list[str]:

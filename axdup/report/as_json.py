@@ -3,11 +3,11 @@
 import base64
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from axdup.report.model import Group, Member, Report
+from axdup.report.model import Group, Member, Report, Run
 from axdup.scanning.model import Skipped
 
 FORMAT = "axdup-report"
@@ -25,9 +25,20 @@ def path_fields(path: str, key: str = "path") -> dict[str, Any]:
     return {key: text, f"{key}_base64": base64.b64encode(raw).decode()}
 
 
-def document(fields: Mapping[str, Any]) -> Iterator[str]:
+def document(fields: Mapping[str, Any], name: str = FORMAT) -> Iterator[str]:
     """One JSON object. An iterator of encoded items becomes an array with one on each line."""
-    yield f'{{"format": "{FORMAT}", "version": {VERSION}'
+    yield f'{{"format": "{name}", "version": {VERSION}'
+    yield from _rest(fields)
+
+
+def with_run(stored: str, run: Run, possibly_corrupt: Sequence[str]) -> Iterator[str]:
+    """A stored report, with what only this run knows added to its end."""
+    yield stored.removesuffix("}\n")
+    corrupt = {"possibly_corrupt": path_items(possibly_corrupt)} if possibly_corrupt else {}
+    yield from _rest({**corrupt, "run": asdict(run)})
+
+
+def _rest(fields: Mapping[str, Any]) -> Iterator[str]:
     for key, value in fields.items():
         yield f',\n "{key}": '
         if isinstance(value, Iterator):
@@ -46,6 +57,10 @@ def root_fields(roots: Iterable[str], key: str = "roots") -> dict[str, Any]:
     if [text.encode() for text in texts] == exact:
         return {key: texts}
     return {key: texts, f"{key}_base64": [base64.b64encode(root).decode() for root in exact]}
+
+
+def path_items(paths: Iterable[str]) -> Iterator[str]:
+    return (json.dumps(path_fields(path)) for path in paths)
 
 
 def skipped_items(skipped: Iterable[Skipped]) -> Iterator[str]:

@@ -30,17 +30,25 @@ def summary(report: Report, groups: int) -> str:
     return text
 
 
-def render_group(group: Group) -> str:
+def render_group(group: Group, most: int | None = None) -> str:
     copies = sum(member.link_of is None for member in group.files)
     lines = [
         f"{copies} copies of {size(group.files[0].size)},"
         f" {size(group.reclaimable_bytes)} to reclaim\n"
     ]
-    for member in group.files:
+    for member in group.files[:most]:
         note = member.reason or (member.link_of and "hard link")
         label = "keep" if member.keep else "copy"
         lines.append(f"  {label}  {quote(member.path)}{f'  ({note})' if note else ''}\n")
+    if most and len(group.files) > most:
+        lines.append(f"  ... and {len(group.files) - most:,} more\n")
     return "".join(lines)
+
+
+def corrupt_lines(paths: Sequence[str]) -> Iterator[str]:
+    if paths:
+        yield "\nPossible corruption: other bytes than before, with the same size and times:\n"
+        yield from (f"  {quote(path)}\n" for path in paths)
 
 
 def skipped_lines(skipped: Sequence[Skipped]) -> Iterator[str]:

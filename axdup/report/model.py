@@ -36,6 +36,15 @@ class Stats:
 
 
 @dataclass(frozen=True)
+class Run:
+    """What one scan cost."""
+
+    bytes_read: int
+    files_hashed: int
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Report:
     """Groups come in order of reclaimable space."""
 
@@ -43,3 +52,5 @@ class Report:
     stats: Stats
     groups: tuple[Group, ...]
     skipped: tuple[Skipped, ...]
+    run: Run | None = None
+    possibly_corrupt: tuple[str, ...] = ()  # other bytes, with the same size and times

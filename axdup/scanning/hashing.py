@@ -1,17 +1,14 @@
 """One slice's share of a subjob: read what is not known yet, and store what was learnt."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from axdup.scanning.model import INODE, NAME, SIZE, File, Folder, Kind, Skipped
 from axdup.scanning.reading import bytes_to_read, read_all
-from axdup.scanning.store import DigestStore, Hashes
-
-# Raised whenever a stored hash proves wrong. It is an option of `scandir`, so that the jobs
-# that hold the wrong digest are not reused.
-GENERATION = "generation"
+from axdup.scanning.store import GENERATION, DigestStore, Hashes
 
 _SAVE_SECONDS = 2.0  # how much reading an interruption can cost
 _OPEN_COST = 64 * 1024  # opening a file takes about as long as reading this much
@@ -103,6 +100,14 @@ def hash_share(
     if task.kind == "digest":
         tally.files_hashed = len(values) - len(tally.skipped)
     return values, tally
+
+
+def by_folder(task: Task, share: list[Item], values: list[bytes | None]) -> dict[int, list[Any]]:
+    """For each folder in the share, a value or None for each of its files. Quick to pickle."""
+    found: dict[int, dict[str, bytes | None]] = defaultdict(dict)
+    for (number, file), value in zip(share, values, strict=True):
+        found[number][file[NAME]] = value
+    return {n: [found[n].get(file[NAME]) for file in task.folders[n].files] for n in found}
 
 
 def _save(task: Task, learnt: dict[int, Hashes], workdir: str) -> None:

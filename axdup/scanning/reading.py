@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from blake3 import blake3
 
+from axdup import progress
 from axdup.errors import reason
 from axdup.scanning.model import SIZE, File, Kind
 
@@ -17,6 +18,7 @@ CHANGED = "Changed while it was being scanned"
 
 _BUFFER_SIZE = 256 * 1024
 _BATCH_BYTES = 8 * 1024 * 1024
+_STRIDE = 32 * 1024 * 1024  # progress within a large file
 _OPEN_FILES = 512  # for each process, which leaves room under `ulimit -n 1024`
 _OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
 _SECOND = 1_000_000_000
@@ -80,6 +82,7 @@ def read_batch(kind: Kind, requests: Sequence[Request]) -> list[Outcome]:
             outcomes.append(reason(error))
         finally:
             os.close(descriptor)
+    progress.advance(sum(bytes_to_read(kind, file[SIZE]) % _STRIDE for _, file in requests))
     return outcomes
 
 
@@ -123,6 +126,8 @@ def _digest_reader() -> Callable[[int, int], bytes | None]:
         done = 0
         while done < size and (count := os.readv(descriptor, [buffer])):
             hasher.update(buffer[:count])
+            if (done + count) // _STRIDE > done // _STRIDE:
+                progress.advance(_STRIDE)
             done += count
         if size > _BUFFER_SIZE:
             # It will not be read again. Recycling its pages is faster, and spares other programs'.

@@ -43,6 +43,18 @@ class Settings:
             raise AxdupError(f"Readers must be from 1 to {MAX_READERS}, not {self.readers}.")
 
 
+def resolve_extensions(given: Iterable[str], all_files: bool) -> tuple[str, ...]:
+    """Takes `jpg`, `.JPG`, `*.jpg` and `jpg,png` alike."""
+    given = list(given)
+    words = [word for text in given for word in text.replace(",", " ").split()]
+    extensions = tuple(sorted({word.removeprefix("*.").lstrip(".").lower() for word in words}))
+    if given and all_files:
+        raise AxdupError("Ask for some extensions or for all files, not both.")
+    if given and (not extensions or any(not e or "/" in e for e in extensions)):
+        raise AxdupError(f"Not a list of extensions: {quote(' '.join(given))}. Try: jpg png")
+    return extensions or (ANY_EXTENSION if all_files else MEDIA_EXTENSIONS)
+
+
 def resolve_roots(paths: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
     """Real, distinct paths in one order, so that the same tree gives the same report."""
     roots = set()

@@ -19,6 +19,9 @@ from axdup.scanning.walk import without_inode
 FILENAME = "digests.sqlite"
 VERSION = 1
 
+# A counter that is an option of the jobs that hold digests. Raising it stops their reuse.
+GENERATION = "generation"
+
 Hashes: TypeAlias = dict[File, bytes]
 
 _SCHEMA = f"""
@@ -48,23 +51,35 @@ def volume_of(path: str) -> str:
 
 class DigestStore:
     def __init__(self, workdir: str) -> None:
-        path = os.path.join(workdir, FILENAME)
-        self.db = sqlite3.connect(path, timeout=600)
-        version = self.db.execute("PRAGMA user_version").fetchone()[0]
-        if version > VERSION:
-            self.db.close()
-            raise AxdupError(f"{quote(path)} was written by a newer axdup. Upgrade axdup.")
-        # With a write-ahead log, a power cut costs the last rows at most, and commits need no sync.
-        self.db.execute("PRAGMA synchronous = NORMAL")
-        if version == 0:
-            self.db.execute("PRAGMA journal_mode = WAL")
-            self.db.executescript(_SCHEMA)
+        self._path = os.path.join(workdir, FILENAME)
+        try:
+            self.db = sqlite3.connect(self._path, timeout=600)
+            version = self.db.execute("PRAGMA user_version").fetchone()[0]
+            if version > VERSION:
+                self.close()
+                raise AxdupError(f"{quote(self._path)} is from a newer axdup. Upgrade axdup.")
+            # With a write-ahead log, commits need no sync; a power cut costs the last rows only.
+            self.db.execute("PRAGMA synchronous = NORMAL")
+            if version == 0:
+                self.db.execute("PRAGMA journal_mode = WAL")
+                self.db.executescript(_SCHEMA)
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: sqlite3.Error) -> AxdupError:
+        if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            advice = "Delete it, and the next scan reads the files again."
+        else:
+            advice = "Check that its disk has free space."
+        return AxdupError(f"Cannot use {quote(self._path)}: {error}. {advice}")
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         self.close()
+        if isinstance(error, sqlite3.Error):
+            raise self._explain(error) from None
 
     def close(self) -> None:
         self.db.close()

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from axdup import progress
 from axdup.errors import reason
 from axdup.scanning.filters import Filter, is_our_state
 from axdup.scanning.model import INODE, NAME, File, Folder, Skipped, Walk
@@ -42,6 +43,8 @@ def list_folders(settings: Settings) -> tuple[list[Listing], list[Skipped]]:
             if identity in visited:
                 continue
             visited.add(identity)
+            if len(visited) % 50 == 0:
+                progress.advance(50)
             names, folders = _read_directory(path)
         except OSError as error:
             skipped.append(Skipped(path, reason(error)))

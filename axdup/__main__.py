@@ -1,0 +1,3 @@
+from axdup.cli import main
+
+main()

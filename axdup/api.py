@@ -1,0 +1,52 @@
+"""The scan, as a Python function."""
+
+import os
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from axdup.engine.run import run_scan
+from axdup.engine.state import State
+from axdup.report.model import Report
+from axdup.scanning.settings import Settings, resolve_extensions, resolve_roots
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+
+def scan(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    extensions: Iterable[str] = (),
+    all_files: bool = False,
+    exclude: Iterable[str] = (),
+    min_size: int = 0,
+    full: bool = False,
+    rehash: bool = False,
+    ignore_inodes: bool = False,
+    readers: int = Settings.readers,
+    state: StrPath | None = None,
+) -> Report:
+    """Find the duplicates under one folder or several, as `axdup scan` does.
+
+    The scan is added to the history. It waits while another command uses the state folder.
+    Files that cannot be read are in the report's `skipped`; AxdupError means no scan was made.
+    """
+    settings = Settings(
+        roots=resolve_roots(_paths(paths)),
+        extensions=resolve_extensions(_strings(extensions), all_files),
+        exclude=_strings(exclude),
+        min_size=min_size,
+        quick=not full,
+        rehash=rehash,
+        ignore_inodes=ignore_inodes,
+        readers=readers,
+    )
+    with State(state).locked() as folder:
+        return run_scan(folder, settings).report()
+
+
+def _paths(value: StrPath | Iterable[StrPath]) -> Iterable[StrPath]:
+    return [value] if isinstance(value, str | os.PathLike) else value
+
+
+def _strings(value: Iterable[str]) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value)

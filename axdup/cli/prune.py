@@ -1,0 +1,41 @@
+import os
+
+import click
+
+from axdup.cli import options, terminal
+from axdup.display import counted, size
+from axdup.engine import upkeep
+from axdup.engine.state import State
+from axdup.scanning.compaction import compact
+from axdup.scanning.store import DigestStore
+
+
+@click.command("prune")
+@click.option(
+    "--keep", type=click.IntRange(1), default=2, metavar="N", help="Scans to keep. Default: 2."
+)
+@options.state
+def command(keep: int, state: State) -> None:
+    """Drop old scans from the state folder.
+
+    Keeps every digest that may still be of use, those of unplugged drives included.
+    """
+    with terminal.locked(state), state.explaining():
+        before = _space(state)
+        scans, jobs = upkeep.drop_old(state, keep)
+        if state.workdir.exists():
+            with DigestStore(str(state.workdir)) as store:
+                compact(store)
+        after = _space(state)
+    click.echo(
+        f"Dropped {counted(scans, 'scan')} and {counted(jobs, 'job')}."
+        f" The state folder went from {size(before)} to {size(after)}."
+    )
+
+
+def _space(state: State) -> int:
+    return 512 * sum(
+        os.lstat(os.path.join(folder, name)).st_blocks
+        for folder, folders, files in os.walk(state.path)
+        for name in folders + files
+    )

@@ -1,0 +1,118 @@
+"""The process that hosts a private server: `python -m axdup.engine.host RUN_DIR TASK`.
+
+It runs in the state folder, as leader of a new session. TASK is a build script, or the address
+to serve the board on. When standard input closes, the command is gone, and the session is ended.
+"""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import socket
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from types import SimpleNamespace
+from typing import Any
+
+from accelerator import board, configfile, control, g, server, shell
+from accelerator.build import main as ax_run
+from accelerator.job import WORKDIRS
+
+from axdup.engine.server import SERVER_DIED
+from axdup.engine.state import WORKDIR
+
+
+class _InlinePool:
+    """Loads jobs in the server itself. Starting ExAx's pool takes longer than most loads."""
+
+    def __init__(self, **_: object) -> None:
+        self.imap = self.imap_unordered = self._map
+
+    def _map(self, function: Callable[[Any], Any], items: Iterable[Any], **_: object) -> Any:
+        return map(function, items)
+
+    def close(self) -> None:
+        pass
+
+
+def _configure(run_dir: str) -> Any:
+    shell.setup(os.path.abspath("accelerator.conf"))
+    config = shell.cfg
+    # The state's path may be too long for a socket, or not UTF-8. The engine sees only an alias.
+    alias = os.path.join(run_dir, "axdup")
+    os.symlink(os.getcwd(), alias)
+    config.workdirs[WORKDIR] = WORKDIRS[WORKDIR] = f"{alias}/workdir"
+    config.project_directory = config.input_directory = alias
+    config.result_directory = f"{alias}/results"
+    config.listen, config.url = configfile.fixup_listen(run_dir, (f"{run_dir}/server", None))
+    config.urd_listen, config.urd = configfile.fixup_listen(run_dir, (f"{run_dir}/urd", None))
+    config.board_listen = f"{run_dir}/board"
+    return config
+
+
+def _end_with_command(run_dir: str) -> None:
+    def watch() -> None:
+        os.read(0, 1)
+        from axdup.engine.processes import end_session
+
+        shutil.rmtree(run_dir, ignore_errors=True)
+        end_session(os.getsid(0))
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _serve(config: Any, run_dir: str) -> None:
+    control.multiprocessing = SimpleNamespace(Pool=_InlinePool)
+    server.board = SimpleNamespace(run=lambda _: None)
+    # The server polls for the end of each job, at a pace that shows in a scan of a few seconds.
+    server.time = SimpleNamespace(time=time.time, sleep=lambda seconds: time.sleep(seconds / 10))
+    _end_with_command(run_dir)  # here too, in case the host is killed along with the command
+    try:
+        server.main(["server"], config)
+    finally:
+        traceback.print_exc()
+        os._exit(1)
+
+
+def _wait_for(path: str) -> None:
+    while True:
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(path) == 0:
+                return
+        time.sleep(0.005)
+
+
+def _end_with_server(pid: int) -> None:
+    def watch() -> None:
+        killed = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) < 0
+        os._exit(SERVER_DIED if killed else 1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def main(run_dir: str, task: str) -> int:
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1})  # as `ax` does
+    multiprocessing.set_start_method("fork")
+    g.running = "shell"
+    config = _configure(run_dir)
+    if not (pid := os.fork()):
+        _serve(config, run_dir)
+    _end_with_command(run_dir)
+    _end_with_server(pid)
+    if ":" not in task:
+        import_module(task)  # while the server starts
+    _wait_for(config.listen)
+    _wait_for(config.urd_listen)
+    if ":" in task:
+        config.board_listen = configfile.resolve_listen(task)[0]
+        board.run(config)
+    return int(ax_run(["run", "--quick", "--quiet", task], config))
+
+
+if __name__ == "__main__":
+    os._exit(main(*sys.argv[1:]))

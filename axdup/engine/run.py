@@ -1,0 +1,71 @@
+"""Run the pipeline on a private server."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import asdict
+
+from axdup import progress
+from axdup.engine import history, upkeep
+from axdup.engine.server import SERVER_DIED, hosting, recorded
+from axdup.engine.state import State
+from axdup.errors import AxdupError
+from axdup.scanning import compaction
+from axdup.scanning.settings import Settings
+from axdup.scanning.store import GENERATION, DigestStore
+
+_KEEP_SCANS = 30
+_FULL = ("No space left", "disk is full", "Disk quota exceeded")
+
+
+def run_scan(
+    state: State,
+    settings: Settings,
+    listener: progress.Listener | None = None,
+    urd_list: str = history.SCANS,
+) -> history.Session:
+    """Scan, and add a session to the history. The caller holds the state's lock."""
+    keep = os.environ.get("AXDUP_KEEP_SCANS") or str(_KEEP_SCANS)
+    if not keep.isdecimal() or not int(keep):
+        raise AxdupError(f"AXDUP_KEEP_SCANS must be a number above 0, not {keep!r}.")
+    with state.explaining():
+        request = {
+            "settings": asdict(settings),
+            "list": urd_list,
+            "number": 1 + max((s.number for s in history.sessions(state, urd_list)), default=0),
+            "started": time.time(),
+        }
+        if not _attempt(state, request, listener):
+            # A power cut can tear any file of a reused job. New jobs cost no reading.
+            with DigestStore(str(state.workdir)) as store:
+                store.set_counter(GENERATION, store.counter(GENERATION) + 1)
+            if not _attempt(state, request, listener):
+                raise AxdupError(f"The scan failed. failure.log in {state} has the details.")
+        sessions = history.sessions(state, urd_list)
+        if len(sessions) > (int(keep) if urd_list == history.SCANS else 1):
+            upkeep.drop_old(state, int(keep))
+        with suppress(AxdupError), DigestStore(str(state.workdir)) as store:
+            compaction.compact_if_grown(store)  # which can wait if the disk is full
+    return sessions[-1]
+
+
+def _attempt(state: State, request: object, listener: progress.Listener | None) -> bool:
+    upkeep.repair(state)
+    DigestStore(str(state.workdir)).close()  # refuses a newer format
+    with hosting(state, "axdup.pipeline.build_command", request) as host, recorded(state, host):
+        code = host.wait(listener)
+        if code == 0:
+            return True
+        log = host.log()
+    # The engine often reports a full disk as some other error.
+    if any(words in log for words in _FULL) or shutil.disk_usage(state.path).free < 2**20:
+        upkeep.repair(state)  # gives back the space of the unfinished jobs
+        raise AxdupError(
+            f"No space left for the state folder {state}. Finished work is kept:"
+            " free some space or run `axdup prune`, then scan again."
+        )
+    (state.path / "failure.log").write_text(log)
+    if code < 0 or code == SERVER_DIED:
+        raise AxdupError("The scan's server was killed. Finished work is kept: scan again.")
+    return False

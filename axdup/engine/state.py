@@ -1,0 +1,114 @@
+"""The state folder: an ExAx project with a format version and a lock."""
+
+import fcntl
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+from axdup.atomic import replacing
+from axdup.display import quote
+from axdup.errors import AxdupError, reason
+
+VERSION = 1
+WORKDIR = "axdup"
+URD_USER = "axdup"
+
+_MARKER = "axdup-state.json"
+_MAX_SLICES = 16  # each one adds to the cost of every job
+_CONFIG = """\
+# Written by axdup.
+slices: {slices}
+workdirs:
+	axdup ./workdir
+method packages:
+	axdup.pipeline auto-discover
+	accelerator.standard_methods
+result directory: ./results
+urd: local
+"""
+
+
+class State:
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        chosen = path or os.environ.get("AXDUP_STATE") or platformdirs.user_state_dir("axdup")
+        self.path = Path(os.path.realpath(os.path.expanduser(chosen)))
+        self.workdir = self.path / "workdir"
+        self.urd = self.path / "urd.db"
+
+    def __str__(self) -> str:
+        return quote(str(self.path))
+
+    @contextmanager
+    def locked(self, on_wait: Callable[[], object] = lambda: None) -> Iterator[Self]:
+        """Create or check the folder, and keep other commands out of it."""
+        with self.explaining():
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
+            self.check()
+            lock = os.open(self.path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            with self.explaining():
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    on_wait()
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+                if not self.check():
+                    self.path.chmod(0o700)
+                    with replacing(self.path / _MARKER) as file:
+                        file.write(b'{"format": "axdup-state", "version": %d}\n' % VERSION)
+            yield self
+        finally:
+            os.close(lock)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise AxdupError(
+                f"Cannot use the state folder {self}: {reason(error)}."
+                " Mend that, or choose another with --state."
+            ) from None
+
+    def check(self) -> bool:
+        """Whether the folder is a state folder yet. One that cannot become one is refused."""
+        names = set(os.listdir(self.path)) if self.path.exists() else set()
+        if _MARKER not in names:
+            if any(n not in ("lock", "lost+found") and not n.startswith(".axdup-") for n in names):
+                raise AxdupError(f"{self} holds other files. Give --state a new or empty folder.")
+            return False
+        try:
+            newer = json.loads((self.path / _MARKER).read_bytes())["version"] > VERSION
+        except (ValueError, LookupError, TypeError):
+            raise AxdupError(f"{_MARKER} in {self} is damaged. Restore it from a backup.") from None
+        if newer:
+            raise AxdupError(f"{self} was written by a newer axdup. Upgrade, or use --state.")
+        return True
+
+    def write_project(self) -> None:
+        for folder in self.workdir, self.path / "results":
+            folder.mkdir(exist_ok=True)
+        config = self.path / "accelerator.conf"
+        slices = min(usable_cores(), _MAX_SLICES)
+        # Datasets are tied to their slice count, so the first one stays when the cores change.
+        with suppress(FileNotFoundError, IndexError, ValueError):
+            slices = int(config.read_text().split("slices:")[1].split()[0])
+        with suppress(FileNotFoundError, ValueError):
+            slices = int((self.workdir / ".slices").read_text())
+        _ensure(config, _CONFIG.format(slices=slices))
+        _ensure(self.workdir / ".slices", f"{slices}\n")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _ensure(path: Path, text: str) -> None:
+    if not path.exists() or path.read_bytes() != text.encode():
+        with replacing(path) as file:
+            file.write(text.encode())

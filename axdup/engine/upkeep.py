@@ -1,0 +1,76 @@
+"""Mend the state folder after a crash, and keep it small. All of this needs the lock."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from axdup.engine import history, urdlog
+from axdup.engine.server import end_leftovers
+from axdup.engine.state import URD_USER, WORKDIR, State
+
+
+def repair(state: State) -> None:
+    """The engine never syncs, and one torn file would stop the server from starting."""
+    end_leftovers(state)
+    state.write_project()
+    unfinished = set()
+    for job in _jobs(state):
+        if _read(job / "post.json") is None or _read(job / "setup.json") is None:
+            (job / "post.json").unlink(missing_ok=True)  # without it, the engine ignores the job
+            unfinished.add(job.name)
+    if unfinished:
+        sessions = (s for name in _lists(state) for s in history.sessions(state, name))
+        _remove(state, unfinished - _jobs_of(state, sessions))
+    _trim_logs(state)
+
+
+def drop_old(state: State, keep: int) -> tuple[int, int]:
+    """Keep the newest scans and the jobs behind them. Returns the scans and jobs dropped."""
+    end_leftovers(state)
+    scans = history.sessions(state)
+    kept = scans[-keep:]
+    for name in set(_lists(state)) - {history.SCANS}:
+        kept += history.sessions(state, name)[-1:]
+    doomed = {job.name for job in _jobs(state)} - _jobs_of(state, kept)
+    _remove(state, doomed)  # before any write, so that this works on a full disk
+    _trim_logs(state)
+    return max(0, len(scans) - keep), len(doomed)
+
+
+def _lists(state: State) -> list[str]:
+    return [log.stem for log in (state.urd / URD_USER).glob("*.urd") if log.stem != "__auto__"]
+
+
+def _jobs(state: State) -> list[Path]:
+    names = os.listdir(state.workdir) if state.workdir.exists() else []
+    return [state.workdir / n for n in names if n.removeprefix(f"{WORKDIR}-").isdecimal()]
+
+
+def _read(path: Path) -> dict[str, Iterable[str]] | None:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def _jobs_of(state: State, sessions: Iterable[history.Session]) -> set[str]:
+    jobs = {job for s in sessions for job in (s.entry.build_job, *s.entry.jobs.values())}
+    posts = [_read(state.workdir / job / "post.json") or {} for job in jobs]
+    return jobs.union(*(post.get("subjobs", ()) for post in posts))
+
+
+def _remove(state: State, jobs: set[str]) -> None:
+    # Newest first, so that no job outlives one that it reads.
+    for job in sorted(jobs, key=lambda name: int(name.rpartition("-")[2]), reverse=True):
+        for name in "post.json", history.RECORD:
+            (state.workdir / job / name).unlink(missing_ok=True)
+        shutil.rmtree(state.workdir / job)
+
+
+def _trim_logs(state: State) -> None:
+    """Job ids are reused, so an entry must go when its jobs do."""
+    jobs = {job.name for job in _jobs(state)}
+    for log in state.urd.glob("*/*.urd"):
+        urdlog.trim(log, lambda entry: jobs.issuperset([entry.build_job, *entry.jobs.values()]))

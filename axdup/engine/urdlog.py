@@ -1,0 +1,53 @@
+"""Urd's log files, read and trimmed with no server. Urd itself cannot expire or mend entries."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from axdup.atomic import replacing
+
+
+class Entry(NamedTuple):
+    timestamp: str
+    jobs: dict[str, str]  # by method
+    build_job: str
+
+
+def _parse(line: bytes) -> Entry | None:
+    """None for a line that is whole but adds nothing. ValueError for a torn one."""
+    version, _, action, timestamp, *rest = line.decode().split("\t")
+    if version != "4" or not line.endswith(b"\n"):
+        raise ValueError
+    if action != "add":
+        return None
+    _, dependencies, jobs, _, caption, build_job = rest
+    json.loads(f"[{dependencies}, {caption}]")
+    return Entry(timestamp, dict(json.loads(jobs)), json.loads(build_job))
+
+
+def _lines(path: Path) -> list[bytes]:
+    return path.read_bytes().splitlines(keepends=True) if path.exists() else []
+
+
+def _whole(lines: list[bytes]) -> list[tuple[bytes, Entry | None]]:
+    found = []
+    for line in lines:
+        try:
+            found.append((line, _parse(line)))
+        except ValueError:
+            continue
+    return found
+
+
+def read(path: Path) -> list[Entry]:
+    return [entry for _, entry in _whole(_lines(path)) if entry]
+
+
+def trim(path: Path, keep: Callable[[Entry], bool]) -> None:
+    """Drop the torn lines, and the entries that are not to be kept."""
+    lines = _lines(path)
+    kept = [line for line, entry in _whole(lines) if entry is None or keep(entry)]
+    if kept != lines:
+        with replacing(path) as file:
+            file.writelines(kept)

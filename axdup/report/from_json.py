@@ -1,0 +1,60 @@
+"""Read a report back."""
+
+import base64
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from axdup.display import quote
+from axdup.errors import AxdupError, reason
+from axdup.report.as_json import FORMAT, VERSION
+from axdup.report.model import Group, Member, Report, Stats
+from axdup.scanning.model import Skipped
+
+
+def load(path: Path) -> Report:
+    name = quote(str(path))
+    try:
+        data = json.loads(path.read_bytes())
+        if data["format"] != FORMAT:
+            raise ValueError(f"its format is {data['format']!r}")
+        if data["version"] > VERSION:
+            raise AxdupError(f"{name} was written by a newer axdup. Upgrade axdup.")
+        stats = data["stats"]
+        return Report(
+            roots=tuple(map(_decode, data.get("roots_base64", ()))) or tuple(data["roots"]),
+            stats=Stats(stats["files"], stats["bytes"], stats["reclaimable_bytes"]),
+            groups=tuple(map(_group, data["groups"])),
+            skipped=tuple(Skipped(_path(item), item["reason"]) for item in data["skipped"]),
+        )
+    except OSError as error:
+        raise AxdupError(f"Cannot read the report {name}: {reason(error)}.") from None
+    except KeyError as error:
+        raise AxdupError(f"{name} is not a scan's JSON report: it has no {error}.") from None
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise AxdupError(f"{name} is not a scan's JSON report: {error}.") from None
+
+
+def _decode(encoded: str) -> str:
+    return os.fsdecode(base64.b64decode(encoded))
+
+
+def _path(item: dict[str, Any], key: str = "path") -> str:
+    exact = item.get(f"{key}_base64")
+    path = _decode(exact) if exact else os.fsdecode(item[key].encode())
+    if not path.startswith("/") or "\0" in path:
+        raise ValueError(f"{quote(path)} is not an absolute path")
+    return path
+
+
+def _group(item: dict[str, Any]) -> Group:
+    files = tuple(map(_member, item["files"]))
+    return Group(item["kind"], item["digest"], item["reclaimable_bytes"], files)
+
+
+def _member(item: dict[str, Any]) -> Member:
+    if not isinstance(item["keep"], bool):
+        raise ValueError(f"keep must be true or false, not {item['keep']!r}")
+    link_of = _path(item, "link_of") if "link_of" in item else None
+    return Member(_path(item), int(item["size"]), item["keep"], item.get("reason"), link_of)
