@@ -31,13 +31,13 @@ def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> Any:
 
 
 def synthesis(analysis_res: Any) -> tuple[dict[int, list[bytes | None]], Tally]:
-    parts, tallies = analysis_res
     samples: dict[int, list[bytes | None]] = {}
-    for part in parts:
+    tally = Tally()
+    for part, part_tally in analysis_res:
+        tally.add([part_tally])
         for number, values in part.items():
             if number in samples:
                 values = [a or b for a, b in zip(values, samples[number], strict=True)]
             samples[number] = values
-    tally = Tally().add(tallies)
     print(f"Sampled {size(tally.bytes_read)}.")
     return samples, tally

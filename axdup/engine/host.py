@@ -15,6 +15,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterable
 from importlib import import_module
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -42,15 +43,12 @@ class _InlinePool:
 def _configure(run_dir: str) -> Any:
     shell.setup(os.path.abspath("accelerator.conf"))
     config = shell.cfg
-    # The state's path may be too long for a socket, or not UTF-8. The engine sees only an alias.
+    # The state's path may not be UTF-8, which the engine cannot take. It sees only an alias.
     alias = os.path.join(run_dir, "axdup")
     os.symlink(os.getcwd(), alias)
     config.workdirs[WORKDIR] = WORKDIRS[WORKDIR] = f"{alias}/workdir"
     config.project_directory = config.input_directory = alias
     config.result_directory = f"{alias}/results"
-    config.listen, config.url = configfile.fixup_listen(run_dir, (f"{run_dir}/server", None))
-    config.urd_listen, config.urd = configfile.fixup_listen(run_dir, (f"{run_dir}/urd", None))
-    config.board_listen = f"{run_dir}/board"
     return config
 
 
@@ -95,6 +93,17 @@ def _end_with_server(pid: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def _show_board(config: Any, run_dir: str, address: str) -> None:
+    # The board follows only absolute links, and the state's are relative.
+    shown = Path(run_dir, "results")
+    shown.mkdir()
+    for link in Path(config.result_directory).iterdir():
+        (shown / link.name).symlink_to(os.path.normpath(link.parent / link.readlink()))
+    config.result_directory = str(shown)
+    config.board_listen = configfile.resolve_listen(address)[0]
+    board.run(config)
+
+
 def main(run_dir: str, task: str) -> int:
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1})  # as `ax` does
     multiprocessing.set_start_method("fork")
@@ -109,8 +118,7 @@ def main(run_dir: str, task: str) -> int:
     _wait_for(config.listen)
     _wait_for(config.urd_listen)
     if ":" in task:
-        config.board_listen = configfile.resolve_listen(task)[0]
-        board.run(config)
+        _show_board(config, run_dir, task)
     return int(ax_run(["run", "--quick", "--quiet", task], config))
 
 

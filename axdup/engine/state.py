@@ -29,7 +29,9 @@ method packages:
 	axdup.pipeline auto-discover
 	accelerator.standard_methods
 result directory: ./results
-urd: local
+listen: "${{AXDUP_RUN_DIR=.socket.dir}}/server"
+urd: local "${{AXDUP_RUN_DIR=.socket.dir}}/urd"
+board listen: "${{AXDUP_RUN_DIR=.socket.dir}}/board"
 """
 
 
