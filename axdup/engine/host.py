@@ -47,7 +47,7 @@ def _configure(run_dir: str) -> Any:
     alias = os.path.join(run_dir, "axdup")
     os.symlink(os.getcwd(), alias)
     config.workdirs[WORKDIR] = WORKDIRS[WORKDIR] = f"{alias}/workdir"
-    config.project_directory = config.input_directory = alias
+    config.project_directory = config.input_directory = sys.path[0] = alias
     config.result_directory = f"{alias}/results"
     return config
 
