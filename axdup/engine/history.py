@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from axdup.engine import urdlog
+from axdup.engine.server import short_temporary_folder
 from axdup.engine.state import URD_USER, WORKDIR, State
 from axdup.errors import AxdupError
 from axdup.report import from_json
@@ -48,10 +50,12 @@ class Session:
         from accelerator import g, job
 
         g.running = "shell"
-        job.WORKDIRS[WORKDIR] = str(self.workdir)
-        dataset = job.Job(self.entry.jobs["dataset_sort"]).dataset()
-        for sliceno in range(len(dataset.lines)):
-            yield from dataset.iterate(sliceno, columns)
+        with tempfile.TemporaryDirectory(dir=short_temporary_folder()) as folder:
+            alias = job.WORKDIRS[WORKDIR] = f"{folder}/workdir"  # the engine needs a UTF-8 path
+            Path(alias).symlink_to(self.workdir)
+            dataset = job.Job(self.entry.jobs["dataset_sort"]).dataset()
+            for sliceno in range(len(dataset.lines)):
+                yield from dataset.iterate(sliceno, columns)
 
 
 def log_of(state: State, name: str) -> Path:

@@ -42,7 +42,7 @@ class Host:
 
 @contextmanager
 def hosting(state: State, task: str, request: object = None) -> Iterator[Host]:
-    run_dir = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=_short_temporary_folder()))
+    run_dir = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=short_temporary_folder()))
     try:
         (run_dir / "request.json").write_text(json.dumps(request))
         (run_dir / "progress").touch()
@@ -77,7 +77,7 @@ def hosting(state: State, task: str, request: object = None) -> Iterator[Host]:
         shutil.rmtree(run_dir, ignore_errors=True)
 
 
-def _short_temporary_folder() -> str:
+def short_temporary_folder() -> str:
     """A socket's path holds about 100 bytes."""
     for folder in map(os.environ.get, ("XDG_RUNTIME_DIR", "TMPDIR")):
         if folder and re.fullmatch(r"/[\w/.-]{1,60}", folder, re.ASCII):
