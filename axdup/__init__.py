@@ -6,16 +6,30 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from axdup.api import scan
     from axdup.errors import AxdupError
+    from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.report.model import Group, Member, Report, Run, Stats
     from axdup.scanning.model import Skipped
 
-__all__ = ["AxdupError", "Group", "Member", "Report", "Run", "Skipped", "Stats", "scan"]
+__all__ = [
+    "AxdupError",
+    "Group",
+    "LineCounts",
+    "Member",
+    "Report",
+    "Run",
+    "Skipped",
+    "Stats",
+    "dedup_lines",
+    "scan",
+]
 
 # Imported on first use, so that a command or an ExAx job loads only what it needs.
 _HOMES = {
     "AxdupError": "errors",
     "Skipped": "scanning.model",
     "scan": "api",
+    "dedup_lines": "lines.dedup",
+    "LineCounts": "lines.dedup",
     **dict.fromkeys(("Group", "Member", "Report", "Run", "Stats"), "report.model"),
 }
 

@@ -1,15 +1,12 @@
 """The scan, as a Python function."""
 
-import os
 from collections.abc import Iterable
-from typing import TypeAlias
 
+from axdup.arguments import StrPath, as_paths, as_strings
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
 from axdup.report.model import Report
 from axdup.scanning.settings import Settings, resolve_extensions, resolve_roots
-
-StrPath: TypeAlias = str | os.PathLike[str]
 
 
 def scan(
@@ -31,9 +28,9 @@ def scan(
     Files that cannot be read are in the report's `skipped`; AxdupError means no scan was made.
     """
     settings = Settings(
-        roots=resolve_roots(_paths(paths)),
-        extensions=resolve_extensions(_strings(extensions), all_files),
-        exclude=_strings(exclude),
+        roots=resolve_roots(as_paths(paths)),
+        extensions=resolve_extensions(as_strings(extensions), all_files),
+        exclude=as_strings(exclude),
         min_size=min_size,
         quick=not full,
         rehash=rehash,
@@ -42,11 +39,3 @@ def scan(
     )
     with State(state).locked() as folder:
         return run_scan(folder, settings).report()
-
-
-def _paths(value: StrPath | Iterable[StrPath]) -> Iterable[StrPath]:
-    return [value] if isinstance(value, str | os.PathLike) else value
-
-
-def _strings(value: Iterable[str]) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(value)

@@ -1,16 +1,20 @@
 """Write a file so that it appears whole or not at all."""
 
+import errno
+import functools
 import os
-import secrets
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
+_AT_FDCWD = -100
+_RENAME_NOREPLACE = 1
+
 
 def temporary_name(beside: str) -> str:
     """Short, since the name that it stands in for may be as long as names can be."""
-    return os.path.join(os.path.dirname(beside), f".axdup-{secrets.token_hex(6)}.tmp")
+    return os.path.join(os.path.dirname(beside), f".axdup-{os.urandom(6).hex()}.tmp")
 
 
 def sync_folder(path: str) -> None:
@@ -22,18 +26,56 @@ def sync_folder(path: str) -> None:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """An existing file keeps its mode, and a symlink keeps pointing at it."""
+def replacing(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterator[BinaryIO]:
+    """An existing file keeps its mode and owner, and a symlink keeps pointing at it.
+
+    Without `overwrite`, an existing file raises FileExistsError, and nothing is synced.
+    """
     target = os.path.realpath(path)
     temporary = temporary_name(target)
     try:
-        with open(temporary, "xb") as file:
-            with suppress(FileNotFoundError):
-                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+        descriptor = _open_unnamed(os.path.dirname(target))
+        with open(temporary, "xb") if descriptor is None else open(descriptor, "wb") as file:
+            with suppress(FileNotFoundError, PermissionError):
+                old = os.stat(target)
+                os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+                os.fchown(file.fileno(), old.st_uid, old.st_gid)
             yield file
             file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, target)
+            if overwrite:
+                os.fsync(file.fileno())
+            if descriptor is not None:
+                # The folder descriptor is not used; it makes Python call linkat, which follows.
+                os.link(f"/proc/self/fd/{descriptor}", temporary, src_dir_fd=descriptor)
+        (os.replace if overwrite else rename_new)(temporary, target)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(temporary)
+
+
+def _open_unnamed(folder: str) -> int | None:
+    """Not even a SIGKILL leaves such a file behind. Not every file system has them."""
+    with suppress(AttributeError, OSError):
+        if os.path.isdir("/proc/self/fd"):
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    return None
+
+
+def rename_new(source: str, target: str) -> None:
+    """Rename, but raise FileExistsError where `os.rename` would overwrite."""
+    renameat2 = getattr(_libc(), "renameat2", None)
+    if renameat2:
+        names = os.fsencode(source), os.fsencode(target)
+        if renameat2(_AT_FDCWD, names[0], _AT_FDCWD, names[1], _RENAME_NOREPLACE) == 0:
+            return
+    # Either the file system lacks the flag, or this raises the same error again.
+    if os.path.lexists(target):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
+    os.rename(source, target)
+
+
+@functools.cache
+def _libc() -> object:
+    import ctypes
+
+    return ctypes.CDLL(None)

@@ -27,7 +27,7 @@ def main(urd: Any, job: Any) -> None:
     urd.begin(request["list"], now.isoformat(timespec="microseconds"))
 
     scanned, catalogue = catalogue_of(urd, settings)
-    progress.stage("Grouping")
+    progress.stage("Grouping", unit="")
     duplicates = find_duplicates(urd, catalogue, scanned.inventory)
     urd.joblist.append(Job(scanned.inventory, "inventory"))
 

@@ -10,7 +10,7 @@ import click
 from axdup.display import quote
 from axdup.errors import AxdupError, reason
 
-COMMANDS = ("scan", "history", "diff", "board", "prune")
+COMMANDS = ("scan", "history", "diff", "board", "prune", "lines")
 
 
 class _Commands(click.Group):
@@ -55,7 +55,7 @@ def main() -> None:
     try:
         sys.exit(axdup.main(prog_name="axdup", standalone_mode=False))
     except click.Abort:
-        click.echo("Interrupted. Finished work is kept.", err=True)
+        click.echo("Interrupted.", err=True)
         sys.exit(130)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

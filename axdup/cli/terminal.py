@@ -81,7 +81,7 @@ class Bar:
             smoothing=0.05,
             leave=False,
             dynamic_ncols=True,
-            bar_format=None if total or unit != "B" else "{desc} [{elapsed}]",
+            bar_format=None if unit else "{desc} [{elapsed}]",
         )
 
     def advance(self, amount: int) -> None:
@@ -94,8 +94,8 @@ class Bar:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Bar | None]:
-    bar = Bar() if sys.stderr.isatty() else None
+def progress_bar(wanted: bool = True) -> Iterator[Bar | None]:
+    bar = Bar() if wanted and sys.stderr.isatty() else None
     try:
         yield bar
     finally:

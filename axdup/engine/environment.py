@@ -16,10 +16,13 @@ _FLAGS = {"quick", "rehash", "all-files", "ignore-inodes"}
 _ENGINE_FLAGS = {"", "why_build", "force_build"}
 
 
-def read_settings(urd: Any, extensions: tuple[str, ...], *own_flags: str) -> Settings:
-    flags = {*_FLAGS, *own_flags}
+def check_flags(urd: Any, flags: set[str]) -> None:
     if unknown := urd.flags - flags - _ENGINE_FLAGS:
         raise AxdupError(f"Unknown flag {min(unknown)!r}. Flags: {', '.join(sorted(flags))}.")
+
+
+def read_settings(urd: Any, extensions: tuple[str, ...], *own_flags: str) -> Settings:
+    check_flags(urd, {*_FLAGS, *own_flags})
     readers = os.environ.get("AXDUP_READERS") or str(Settings.readers)
     if not readers.isdecimal():
         raise AxdupError(f"AXDUP_READERS must be a number, not {readers!r}.")

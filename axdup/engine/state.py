@@ -10,6 +10,7 @@ from typing import Self
 
 import platformdirs
 
+from axdup.arguments import usable_cores
 from axdup.atomic import replacing
 from axdup.display import quote
 from axdup.errors import AxdupError, reason
@@ -104,10 +105,6 @@ class State:
             slices = int((self.workdir / ".slices").read_text())
         _ensure(config, _CONFIG.format(slices=slices))
         _ensure(self.workdir / ".slices", f"{slices}\n")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _ensure(path: Path, text: str) -> None:

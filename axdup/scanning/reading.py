@@ -143,7 +143,10 @@ def _judge(value: bytes | None, file: File, now: os.stat_result, started: int) -
         return CHANGED
     if ctime and (now.st_ino != inode or now.st_ctime_ns != ctime):
         return CHANGED
-    # A second write within the same timestamp tick would leave no trace in the file's times.
-    stamp = ctime or mtime
+    return value, is_settled(ctime or mtime, started)
+
+
+def is_settled(stamp: int, read_at: int) -> bool:
+    """A second write within the same timestamp tick would leave no trace in a file's times."""
     tick = _SECOND // 20 if stamp % _SECOND else 3 * _SECOND
-    return value, stamp < started - tick or stamp > time.time_ns() + tick
+    return stamp < read_at - tick or stamp > time.time_ns() + tick

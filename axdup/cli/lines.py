@@ -1,0 +1,69 @@
+import re
+import signal
+
+import click
+
+from axdup.cli import options, terminal
+from axdup.lines import dedup
+from axdup.lines.budget import DEFAULT_MEMORY
+from axdup.lines.inputs import STDIN, expand
+from axdup.lines.output import Destination
+
+
+class _GoFlags(click.Command):
+    """Go's flags also take a value for a switch: `-append=true`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        args = [a for a in args if not re.fullmatch(r"--?append=(0|f|false)", a, re.IGNORECASE)]
+        args = [re.sub(r"(?i)\A--?append=(1|t|true)\Z", "--append", a) for a in args]
+        return super().parse_args(ctx, args)
+
+
+@click.command("lines", cls=_GoFlags)
+@click.argument("files", nargs=-1, type=click.Path(readable=False), metavar="[FILE...]")
+@click.option("--in", "-in", "globs", multiple=True, metavar="GLOB", help="More input. Repeats.")
+@click.option("-o", "--out", "-out", "--output", "out", type=click.Path(), help="A new file.")
+@click.option("--append", "-append", is_flag=True, help="Add the result to the end of the file.")
+@click.option("--force", is_flag=True, help="Replace the file, even if it is an input.")
+@click.option(
+    *("--memory", "--tmp-file-bytes", "-tmp-file-bytes", "memory"),
+    type=options.Size(),
+    default=DEFAULT_MEMORY,
+    help="The memory budget, as in 1G. Default: 250MB.",
+)
+@click.option(
+    *("--skip-pattern", "-skip-pattern", "patterns"),
+    multiple=True,
+    metavar="RE2",
+    help="Drop lines that match anywhere. Repeats.",
+)
+@click.option("--tmp-dir", type=options.FOLDER, help="Default: $TMPDIR, or /var/tmp.")
+@click.option("--raw", is_flag=True, help="Give CRLF and a byte order mark no meaning.")
+def command(
+    files: tuple[str, ...],
+    globs: tuple[str, ...],
+    out: str | None,
+    append: bool,
+    force: bool,
+    memory: int,
+    patterns: tuple[str, ...],
+    tmp_dir: str | None,
+    raw: bool,
+) -> None:
+    """Sort lines and drop repeats, in files larger than memory.
+
+    Reads standard input and writes standard output, unless told otherwise.
+    """
+    for number in signal.SIGTERM, signal.SIGHUP:  # unwind, which removes any temporary file
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _exit)
+    paths = [*files, *expand(globs)] or [STDIN]
+    destination = Destination(None if out == "-" else out, append, force)
+    # A bar would mix with lines that go to the same terminal.
+    with terminal.progress_bar(bool(destination.path) or not terminal.Output().is_terminal) as bar:
+        counts = dedup.run(paths, destination, patterns, memory, tmp_dir, raw, bar)
+    terminal.say(str(counts))
+
+
+def _exit(number: int, _frame: object) -> None:
+    raise SystemExit(128 + number)

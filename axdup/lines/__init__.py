@@ -1,0 +1,1 @@
+"""Sorted, unique lines from inputs larger than memory: sorted runs, then a merge by key range."""

@@ -1,0 +1,82 @@
+"""Where the lines go. A file appears whole or stays as it was."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from axdup.atomic import replacing
+from axdup.display import quote
+from axdup.errors import AxdupError, reason
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Checked when it is made, so that a bad one is refused before any work."""
+
+    path: str | None  # None for standard output
+    append: bool = False
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        if self.append and self.force:
+            raise AxdupError("Use --append or --force, not both.")
+        if self.path is None:
+            return
+        if os.path.isdir(self.path) or not os.path.basename(self.path):
+            raise self._error("it is not a file name")
+        if os.path.isfile(self.path) and not (self.append or self.force):
+            raise self._exists()
+        if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
+            raise self._error("Permission denied")
+        folder = os.path.dirname(os.path.realpath(self.path))
+        if not self._is_stream() and not os.access(folder, os.W_OK):
+            raise self._error("no such writable folder")
+
+    def _is_stream(self) -> bool:
+        return not self.path or (os.path.exists(self.path) and not os.path.isfile(self.path))
+
+    def _error(self, why: str) -> AxdupError:
+        return AxdupError(f"Cannot write {quote(self.path or 'standard output')}: {why}.")
+
+    def _exists(self) -> AxdupError:
+        return self._error("it exists. Add --force to replace it, or --append to add to it")
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        try:
+            if self.path is None:
+                sys.stdout.flush()
+                with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+                    yield stream
+            elif self._is_stream():
+                with open(self.path, "wb") as stream:
+                    yield stream
+            elif self.append and os.path.exists(self.path):
+                yield from self._appending(self.path)
+            else:
+                with replacing(self.path, overwrite=self.force) as file:
+                    yield file
+        except BrokenPipeError:
+            raise
+        except FileExistsError:
+            raise self._exists() from None
+        except OSError as error:
+            raise self._error(reason(error)) from None
+
+    def _appending(self, path: str) -> Iterator[BinaryIO]:
+        """Appends to a copy: nothing could take back half an append after a SIGKILL."""
+        with replacing(path) as file, open(path, "rb") as old:
+            before = os.fstat(old.fileno())
+            shutil.copyfileobj(old, file, 2**20)
+            if before.st_size and os.pread(old.fileno(), 1, before.st_size - 1) != b"\n":
+                file.write(b"\n")
+            yield file
+            now = os.stat(path)
+            if (now.st_ino, now.st_size, now.st_mtime_ns) != (
+                (before.st_ino, before.st_size, before.st_mtime_ns)
+            ):
+                raise self._error("another program changed it meanwhile")

@@ -1,0 +1,57 @@
+"""Runs of sorted, unique lines, in memory or in temporary files that have no name."""
+
+import os
+import tempfile
+from typing import IO, NamedTuple
+
+from axdup.display import quote
+from axdup.errors import AxdupError, reason
+
+
+class Store:
+    """Bytes that are appended by one thread at a time. Past `limit`, they move to disk."""
+
+    def __init__(self, folder: str, limit: int = 0) -> None:
+        self._folder, self._limit = folder, limit
+        self._memory = bytearray()
+        self._file: IO[bytes] | None = None
+        self.size = 0
+
+    @property
+    def on_disk(self) -> bool:
+        return self._file is not None
+
+    def write(self, data: bytes | memoryview) -> None:
+        self.size += len(data)
+        if self.size <= self._limit:
+            self._memory += data
+            return
+        try:
+            if not self._file:
+                self._file = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
+            for part in memoryview(self._memory), memoryview(data):
+                while part:
+                    part = part[os.write(self._file.fileno(), part) :]
+            self._memory = bytearray()
+        except OSError as error:
+            raise AxdupError(
+                f"Cannot write temporary files in {quote(self._folder)}: {reason(error)}."
+                " Choose another folder with --tmp-dir."
+            ) from None
+
+    def read(self, start: int, size: int) -> bytes:
+        if self._file:
+            return os.pread(self._file.fileno(), size, start)
+        return bytes(memoryview(self._memory)[start : start + size])
+
+    def close(self) -> None:
+        self._memory = bytearray()
+        if self._file:
+            self._file.close()
+
+
+class Run(NamedTuple):
+    store: Store
+    start: int
+    end: int
+    longest: int  # line

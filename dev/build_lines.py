@@ -1,0 +1,43 @@
+"""`ax run lines`: the sorted, unique lines of the files in AXDUP_INPUT."""
+
+import os
+import time
+from typing import Any
+
+from axdup.engine.environment import build_script, check_flags, paths_in
+from axdup.errors import AxdupError
+from axdup.lines.budget import DEFAULT_MEMORY
+from axdup.lines.inputs import expand, total_size
+from axdup.scanning.reading import is_settled
+from axdup.sizes import parse_size
+
+description = "Sort lines and drop repeats. Flag: raw."
+
+
+@build_script
+def main(urd: Any, job: Any) -> int:
+    check_flags(urd, {"raw"})
+    inputs = expand(paths_in("AXDUP_INPUT") or [os.path.join(urd.info.input_directory, "*.txt")])
+    if total_size(inputs) is None:
+        raise AxdupError("A job cannot read a pipe. Use `axdup lines` for that.")
+    options = dict(
+        inputs=inputs,
+        stamps=[stamp(path) for path in inputs],
+        raw="raw" in urd.flags,
+        memory=parse_size(os.environ.get("AXDUP_MEMORY") or str(DEFAULT_MEMORY)),
+    )
+    lines = urd.build("lines", options)
+    if "error" in lines.load() and lines.parent != job:  # the cause may be gone by now
+        lines = urd.build("lines", options, force_build=True)
+    outcome = lines.load()
+    if "error" in outcome:
+        raise AxdupError(outcome["error"])
+    lines.link_result("lines.txt")
+    print(outcome["counts"], "See results/lines.txt.")
+    return 0
+
+
+def stamp(path: str) -> str:
+    s, now = os.stat(path), time.time_ns()
+    unsettled = "" if is_settled(s.st_ctime_ns, now) else f" unsettled at {now}"
+    return f"{s.st_ino} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}{unsettled}"
