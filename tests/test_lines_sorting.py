@@ -2,6 +2,7 @@
 
 import io
 import os
+import random
 import re
 import subprocess
 from contextlib import closing
@@ -10,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axdup.lines import merge, vectorised
+from axdup.lines import merge, ordering
 from axdup.lines.budget import Budget
 from axdup.lines.dedup import kernel_for
 from axdup.lines.sorter import Sorter
@@ -37,10 +38,11 @@ def sort(folder, contents, fast, working, raw=True, patterns=()):
 
 @both
 @settings(max_examples=120)
-@given(files, st.sampled_from([1, 600, 5000, 10**6]), st.sampled_from([2, 2048]))
+@given(files, st.sampled_from([1, 600, 5000, 10**6]), st.sampled_from([2, 6, 2048]))
 def test_raw_output_equals_gnu_sort(tmp_path_factory, fast, contents, working, large_tie):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(vectorised, "_LARGE_TIE", large_tie)
+        patch.setattr(ordering, "_LARGE_TIE", large_tie)
+        patch.setattr(ordering, "_SMALL_TIE", 2)
         output, paths = sort(tmp_path_factory.mktemp("lines"), contents, fast, working)
     environment = {**os.environ, "LC_ALL": "C"}
     assert output == subprocess.check_output(["sort", "-u", *paths], env=environment)
@@ -57,6 +59,14 @@ def test_crlf_bom_and_patterns_at_any_budget(tmp_path_factory, fast, contents, w
     kept = [x for x in expected if not any(re.search(p.encode(), x) for p in patterns)]
     output, _ = sort(tmp_path_factory.mktemp("lines"), contents, fast, working, False, patterns)
     assert output == b"".join(x + b"\n" for x in sorted(kept))
+
+
+def test_many_lines_with_nested_prefixes(tmp_path):
+    rng = random.Random(0)
+    parts = [*pieces, b"photos/2024/", b"photos/2025/", b"0123456789" * 3]
+    lines = [b"".join(rng.choices(parts, k=rng.randrange(9))) for _ in range(200_000)]
+    output, _ = sort(tmp_path, [b"\n".join(lines) + b"\n"], True, 10**8)
+    assert output == b"".join(line + b"\n" for line in sorted(set(lines)))
 
 
 @both

@@ -31,11 +31,11 @@ class Budget:
     @classmethod
     def dividing(cls, working: int, threads: int, vectorised: bool) -> "Budget":
         working = max(working, 64)
-        # Sorting takes about 50 bytes a line. Python also copies each line, so it gets less.
+        # Sorting takes about 60 bytes for each line, besides the block.
         block = min(working // 2 // (threads + 1), 2**28)
-        lines = min(working // threads // 140, 2**21)
-        # Unique lines average over four bytes, so a range never has too many lines.
-        merged = min(lines * 8, 2**23) + 16
+        lines = min(working // threads // 170, 2**21)
+        # A run has no repeats, so a range cannot be filled with lines of a byte or two.
+        merged = min(lines * 10, 2**23) + 16
         return cls(
             vectorised, threads, block, lines + 4, merged, working // 4, min(8192, merged // 3)
         )

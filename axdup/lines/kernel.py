@@ -30,7 +30,7 @@ class Kernel:
         return b"\n".join([*kept, b""])
 
     def sort(self, padded: memoryview, size: int, write: Write) -> Written:
-        """Write the unique lines of `padded[:size]` in order. Eight more bytes must follow."""
+        """Write the unique lines of `padded[:size]` in order. Sixteen more bytes must follow."""
         lines = bytes(padded[:size]).split(b"\n")
         lines.pop()
         lines.sort()

@@ -73,7 +73,7 @@ class Sorter:
         view = memoryview(buffer)
         runs = []
         read = kept = lines = 0
-        start = end = position = 0  # view[start:end] is cleaned, and not sorted yet
+        end = position = 0  # view[:end] is cleaned, and not sorted yet
         while position < size:
             stop = buffer.find(b"\n", min(position + self.budget.block_lines // 2, size - 1)) + 1
             piece = view[position:stop]
@@ -85,14 +85,14 @@ class Sorter:
                 piece = memoryview(self.kernel.drop_matches(bytes(piece)))
                 count = self.kernel.count(piece)
             if lines + count > self.budget.block_lines:
-                runs.append(self._sort_to_run(view[start:], end - start))
-                start, lines = end, 0
+                runs.append(self._sort_to_run(view, end))
+                end = lines = 0
             if end + len(piece) != stop:
                 view[end : end + len(piece)] = piece
             end, position = end + len(piece), stop
             lines, kept = lines + count, kept + count
         if lines:
-            runs.append(self._sort_to_run(view[start:], end - start))
+            runs.append(self._sort_to_run(view, end))
         return runs, read, kept
 
     def _sort_to_run(self, padded: memoryview, size: int) -> Run:
