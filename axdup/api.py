@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from axdup.arguments import StrPath, as_paths, as_strings
+from axdup.cleanup.keep import resolve_rules
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
 from axdup.report.model import Report
@@ -19,6 +20,8 @@ def scan(
     full: bool = False,
     rehash: bool = False,
     ignore_inodes: bool = False,
+    references: StrPath | Iterable[StrPath] = (),
+    keep: Iterable[str] = (),
     readers: int = Settings.readers,
     state: StrPath | None = None,
 ) -> Report:
@@ -27,8 +30,11 @@ def scan(
     The scan is added to the history. It waits while another command uses the state folder.
     Files that cannot be read are in the report's `skipped`; AxdupError means no scan was made.
     """
+    references = as_paths(references)
     settings = Settings(
-        roots=resolve_roots(as_paths(paths)),
+        roots=resolve_roots([*as_paths(paths), *references]),
+        references=resolve_roots(references) if references else (),
+        keep=resolve_rules(as_strings(keep)),
         extensions=resolve_extensions(as_strings(extensions), all_files),
         exclude=as_strings(exclude),
         min_size=min_size,

@@ -15,12 +15,14 @@ ROUNDS = 3
 Run = Callable[[], float]
 
 
-def timed(command: Sequence[str | Path], output: Path | None = None) -> float:
+def timed(
+    command: Sequence[str | Path], output: Path | None = None, accept: Sequence[int] = (0,)
+) -> float:
     with open(output or "/dev/null", "wb") as file:
         started = time.perf_counter()
         result = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, check=False)
         seconds = time.perf_counter() - started
-    if result.returncode:
+    if result.returncode not in accept:
         raise SystemExit(f"{command[0]} failed: {result.stderr.decode(errors='replace')}")
     return seconds
 

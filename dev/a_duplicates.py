@@ -2,6 +2,7 @@ import os
 from dataclasses import asdict
 from typing import Any
 
+from axdup.cleanup.keep import Chooser, Protection
 from axdup.engine.sources import sources
 from axdup.report import as_json, as_text, grouping
 from axdup.report.model import Report, Stats
@@ -14,7 +15,12 @@ The source must be partitioned and sorted on the digest, so that each slice find
 its own groups in one pass.
 """
 
-depend_extra = sources("report/*.py", "scanning/model.py")
+depend_extra = sources("report/*.py", "scanning/*.py", "cleanup/keep.py", "paths.py")
+
+options: Any
+options = dict(
+    keep=[str],  # rules for the keeper, in order: oldest, newest, shortest, or a path glob
+)
 
 datasets: Any = ("source",)
 jobs: Any = ("inventory",)
@@ -25,11 +31,12 @@ def prepare() -> Any:
 
 
 def analysis(sliceno: int, prepare_res: Any) -> list[tuple[int, str, str]]:
+    chooser = Chooser(Protection(prepare_res["roots"], prepare_res["references"]), options.keep)
     rows = datasets.source.iterate(sliceno, grouping.COLUMNS, hashlabel="digest")
     # Rendering takes longer than finding, so that is done here too, in parallel.
     return [
         (group.reclaimable_bytes, as_json.render_group(group), as_text.render_group(group))
-        for group in grouping.find_groups(rows, prepare_res["links"])
+        for group in grouping.find_groups(rows, prepare_res, chooser)
     ]
 
 
@@ -41,6 +48,7 @@ def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
         roots=inventory["roots"],
         stats=Stats(inventory["files"], inventory["bytes"], sum(group[0] for group in groups)),
         groups=(),
+        references=inventory["references"],
         skipped=tuple(Skipped(*item) for item in inventory["skipped"]),
     )
     with job.open("duplicates.json", "w") as file:

@@ -5,9 +5,9 @@ from axdup.engine import handover
 from axdup.engine.sources import sources
 
 description = """
-Record what a walk saw: every wanted file, hard links, and what was skipped.
+Record what a walk saw: every wanted file, hard links, companions, and what was skipped.
 
-The result holds the roots, totals, links and skipped paths; folders.pickle holds the files.
+The result holds all but the files, which are in folders.pickle.
 Both use built-in types only, so that any later release can load them.
 """
 

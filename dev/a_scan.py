@@ -26,23 +26,25 @@ options = dict(
     rehash=False,  # read files again although they look unchanged
     ignore_inodes=False,  # for FAT and network shares: go by path, size and mtime
     readers=16,  # files read at once
+    references=[str],  # those of the roots that are never changed
+    keep=[str],  # rules for choosing the keeper; used by the duplicates method
 )
 
 
 def prepare() -> Any:
     settings = Settings.from_options(options)
     progress.stage("Listing", unit=" folders")
-    return settings, *walk.list_folders(settings)
+    return settings, walk.list_folders(settings)
 
 
 def analysis(sliceno: int, slices: int, prepare_res: Any) -> list[walk.Examined]:
-    settings, listings, _ = prepare_res
-    return [walk.examine(listing, settings) for listing in listings[sliceno::slices]]
+    settings, listed = prepare_res
+    return [walk.examine(listing, settings) for listing in listed.listings[sliceno::slices]]
 
 
 def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> Scanned:
-    settings, _, skipped = prepare_res
-    found = walk.assemble(settings, (folder for part in analysis_res for folder in part), skipped)
+    settings, listed = prepare_res
+    found = walk.assemble(settings, (folder for part in analysis_res for folder in part), listed)
     scanned = build_catalogue(found, settings, job, subjobs.build)
     print(scanned.describe())
     return scanned

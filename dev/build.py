@@ -14,8 +14,9 @@ EXTENSIONS = MEDIA_EXTENSIONS
 
 @build_script
 def main(urd: Any, job: Any) -> int:
-    scanned, catalogue = catalogue_of(urd, read_settings(urd, EXTENSIONS))
-    return publish(find_duplicates(urd, catalogue, scanned.inventory))
+    settings = read_settings(urd, EXTENSIONS)
+    scanned, catalogue = catalogue_of(urd, settings)
+    return publish(find_duplicates(urd, catalogue, scanned.inventory, settings))
 
 
 def catalogue_of(urd: Any, settings: Settings) -> tuple[Any, Any]:
@@ -28,7 +29,7 @@ def catalogue_of(urd: Any, settings: Settings) -> tuple[Any, Any]:
     return scanned, urd.build("dataset_list_to_chain", source=scanned.scandirs)
 
 
-def find_duplicates(urd: Any, catalogue: Any, inventory: Any) -> Any:
+def find_duplicates(urd: Any, catalogue: Any, inventory: Any, settings: Settings) -> Any:
     # Partitioning a long chain is quadratic, so make it one dataset first.
     files = urd.build("dataset_concat", source=catalogue)
 
@@ -37,7 +38,7 @@ def find_duplicates(urd: Any, catalogue: Any, inventory: Any) -> Any:
     files = urd.build("dataset_sort", source=files, sort_columns=["digest"])
 
     # Now each slice can find its groups in one pass.
-    return urd.build("duplicates", source=files, inventory=inventory)
+    return urd.build("duplicates", source=files, inventory=inventory, keep=settings.keep)
 
 
 def publish(duplicates: Any) -> int:

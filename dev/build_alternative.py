@@ -6,6 +6,7 @@ from typing import Any
 from axdup.engine.catalogue import build_catalogue
 from axdup.engine.environment import build_script, read_settings
 from axdup.errors import AxdupError
+from axdup.scanning.settings import Settings
 from axdup.scanning.walk import walk
 
 from .build import EXTENSIONS, find_duplicates, publish
@@ -15,8 +16,9 @@ description = "Find duplicate photos, recording each run in Urd. Flag noscan use
 
 @build_script
 def main(urd: Any, job: Any) -> int:
+    settings = read_settings(urd, EXTENSIONS, "noscan", scanning="noscan" not in urd.flags)
     if "noscan" not in urd.flags:
-        scan(urd, job)
+        scan(urd, job, settings)
     elif not urd.peek_latest("scan"):
         raise AxdupError("There is no scan yet. Run `ax run alternative` without noscan first.")
 
@@ -24,14 +26,13 @@ def main(urd: Any, job: Any) -> int:
     urd.begin("duplicates", update=True)
     latest = urd.latest("scan")  # records the dependency
     jobs = latest.joblist
-    duplicates = find_duplicates(urd, jobs["dataset_list_to_chain"], jobs["inventory"])
+    duplicates = find_duplicates(urd, jobs["dataset_list_to_chain"], jobs["inventory"], settings)
     exit_code = publish(duplicates)
     urd.finish("duplicates", latest.timestamp, caption=duplicates.load()["summary"])
     return exit_code
 
 
-def scan(urd: Any, job: Any) -> None:
-    settings = read_settings(urd, EXTENSIONS, "noscan")
+def scan(urd: Any, job: Any, settings: Settings) -> None:
     urd.begin("scan", datetime.now(UTC).replace(tzinfo=None))  # Urd takes no time zone
 
     # Walk here, not in a job, so that each directory's job is listed in the session.

@@ -28,7 +28,7 @@ def main(urd: Any, job: Any) -> None:
 
     scanned, catalogue = catalogue_of(urd, settings)
     progress.stage("Grouping", unit="")
-    duplicates = find_duplicates(urd, catalogue, scanned.inventory)
+    duplicates = find_duplicates(urd, catalogue, scanned.inventory, settings)
     urd.joblist.append(Job(scanned.inventory, "inventory"))
 
     outcome = duplicates.load()

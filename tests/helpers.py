@@ -65,6 +65,20 @@ def edit_in_place(path, offset=0):
     settle()
 
 
+def snapshot(root):
+    """Each name's bytes (or link target), mode and modification time."""
+    found = {}
+    for folder, _, names in os.walk(root):
+        for path in (Path(folder, name) for name in names):
+            data = os.readlink(path) if path.is_symlink() else path.read_bytes()
+            found[os.path.relpath(path, root)] = (
+                data,
+                path.lstat().st_mode,
+                path.lstat().st_mtime_ns,
+            )
+    return found
+
+
 def exact_path(item, key="path"):
     encoded = item.get(f"{key}_base64")
     return os.fsdecode(base64.b64decode(encoded)) if encoded else item[key]

@@ -10,7 +10,19 @@ import click
 from axdup.display import quote
 from axdup.errors import AxdupError, reason
 
-COMMANDS = ("scan", "history", "diff", "board", "prune", "lines")
+COMMANDS = (
+    "scan",
+    "clean",
+    "undo",
+    "purge",
+    "missing",
+    "folders",
+    "history",
+    "diff",
+    "board",
+    "prune",
+    "lines",
+)
 
 
 class _Commands(click.Group):

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import click
 
+from axdup.cleanup.journal import Journal, load_all
 from axdup.cli import options, terminal
 from axdup.display import quote, size
 from axdup.engine.history import Session, sessions
@@ -15,10 +16,21 @@ from axdup.report import as_json
 @options.output("text", "json")
 @options.state
 def command(style: str, output: str | None, state: State) -> None:
-    """List earlier scans, oldest first."""
+    """List earlier scans and cleans, oldest first."""
     state.check()
     scans = sessions(state)
-    terminal.Output(output).write(_json(scans) if style == "json" else _text(scans))
+    cleans = load_all(state.journals)
+    text = [*_text(scans), *_cleans_text(cleans)]
+    terminal.Output(output).write(_json(scans, cleans) if style == "json" else text)
+
+
+def _cleans_text(cleans: list[Journal]) -> Iterator[str]:
+    row = "{:9}  {:19}  {:10}  {:>9}  {:>10}  {}\n".format
+    if cleans:
+        yield "\n" + row("Clean", "Time (UTC)", "Action", "Files", "Size", "Status")
+    for c in cleans:
+        total = size(sum(intent.size for intent in c.intents))
+        yield row(c.name, c.time, c.action, f"{len(c.intents):,}", total, c.status)
 
 
 def _text(scans: list[Session]) -> Iterator[str]:
@@ -39,7 +51,7 @@ def _text(scans: list[Session]) -> Iterator[str]:
         )
 
 
-def _json(scans: list[Session]) -> Iterator[str]:
+def _json(scans: list[Session], cleans: list[Journal]) -> Iterator[str]:
     items = (
         {
             "id": scan.number,
@@ -53,4 +65,9 @@ def _json(scans: list[Session]) -> Iterator[str]:
         }
         for scan in scans
     )
-    return as_json.document({"scans": map(json.dumps, items)}, "axdup-history")
+    done = (
+        dict(id=c.name, time=f"{c.time}Z", action=c.action, files=len(c.intents), status=c.status)
+        for c in cleans
+    )
+    fields = {"scans": map(json.dumps, items), "cleans": map(json.dumps, done)}
+    return as_json.document(fields, "axdup-history")

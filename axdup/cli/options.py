@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -42,6 +43,13 @@ state = click.option(
     metavar="DIR",
     callback=lambda ctx, _, value: State(value or ctx.find_root().params.get("state")),
     help="Where digests and history are kept. Default: $AXDUP_STATE, or your state folder.",
+)
+
+
+report = click.option(
+    "--report",
+    type=click.Path(path_type=Path, readable=False),
+    help="A JSON report to use in place of the latest scan.",
 )
 
 

@@ -3,12 +3,14 @@ from typing import Any
 
 import click
 
+from axdup.cleanup.keep import resolve_rules
 from axdup.cli import options, terminal
 from axdup.display import counted, size
 from axdup.engine.history import Session
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
 from axdup.report import as_json, as_table, as_text
+from axdup.scanning.settings import resolve_roots
 
 _SHOWN = 10
 
@@ -16,6 +18,19 @@ _SHOWN = 10
 @click.command("scan", cls=options.FilteringCommand)
 @click.argument("paths", nargs=-1, required=True, type=options.FOLDER, metavar="PATH...")
 @click.option("--full", is_flag=True, help="Hash every file, so that `diff` can follow files.")
+@click.option(
+    *("--reference", "references"),
+    multiple=True,
+    type=options.FOLDER,
+    metavar="PATH",
+    help="Scan this too, keep its copies first, and never change it. Repeats.",
+)
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="RULE",
+    help="oldest, newest, shortest or a path glob. Repeats.",
+)
 @options.filters
 @options.output("text", "json", "csv", "fdupes")
 @options.state
@@ -27,7 +42,11 @@ def command(
     Looks at photos, RAW files and videos unless told otherwise. A file is read only if it
     may have a copy, and never again while it stays unchanged.
     """
-    settings = options.settings_from(paths, quick=not full, **rest)
+    references = rest.pop("references")
+    rest.update(
+        references=references and resolve_roots(references), keep=resolve_rules(rest["keep"])
+    )
+    settings = options.settings_from([*paths, *references], quick=not full, **rest)
     out = terminal.Output(output)
     with terminal.locked(state):
         with terminal.progress_bar() as bar:
@@ -82,6 +101,6 @@ def _overview(session: Session, corrupt: str) -> Iterator[str]:
     if len(report.groups) > _SHOWN or cut:
         yield "To list everything, add `| less` or `-o FILE`.\n"
     if report.groups:
-        yield "Next: `axdup diff` shows what changes between scans.\n"
+        yield "Next: `axdup clean` shows a plan for getting the space back.\n"
     elif not report.stats.files:
         yield "Nothing matched. `--all-files` takes any file type.\n"

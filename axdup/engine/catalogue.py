@@ -121,7 +121,10 @@ class _Builder:
             files=sum(len(folder.files) for folder in walk.folders),
             bytes=sum(file[SIZE] for folder in walk.folders for file in folder.files),
             folders=handover.dumps([(folder.path, folder.files) for folder in walk.folders]),
+            references=self.settings.references,
             links=walk.links,
+            companions=walk.companions,
+            partial=walk.partial,
             skipped=[(item.path, item.reason) for item in skipped],
         )
         handover.give(self.job, contents)

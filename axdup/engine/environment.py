@@ -8,6 +8,7 @@ from typing import Any
 
 from accelerator import shell
 
+from axdup.cleanup.keep import resolve_rules
 from axdup.errors import AxdupError
 from axdup.scanning.settings import ANY_EXTENSION, Settings, resolve_roots
 from axdup.scanning.store import DigestStore
@@ -21,15 +22,21 @@ def check_flags(urd: Any, flags: set[str]) -> None:
         raise AxdupError(f"Unknown flag {min(unknown)!r}. Flags: {', '.join(sorted(flags))}.")
 
 
-def read_settings(urd: Any, extensions: tuple[str, ...], *own_flags: str) -> Settings:
+def read_settings(
+    urd: Any, extensions: tuple[str, ...], *own_flags: str, scanning: bool = True
+) -> Settings:
     check_flags(urd, {*_FLAGS, *own_flags})
     readers = os.environ.get("AXDUP_READERS") or str(Settings.readers)
     if not readers.isdecimal():
         raise AxdupError(f"AXDUP_READERS must be a number, not {readers!r}.")
     # Opened here first, so that a store from a newer release is refused without a traceback.
     DigestStore(shell.cfg.workdirs[urd.default_workdir or shell.cfg.target_workdir]).close()
+    roots = paths_in("AXDUP_INPUT") or [urd.info.input_directory]
+    references = paths_in("AXDUP_REFERENCE") if scanning else []
     return Settings(
-        roots=resolve_roots(paths_in("AXDUP_INPUT") or [urd.info.input_directory]),
+        roots=resolve_roots([*roots, *references]) if scanning else (),
+        references=resolve_roots(references) if references else (),
+        keep=resolve_rules(_split("AXDUP_KEEP")),
         extensions=ANY_EXTENSION if "all-files" in urd.flags else extensions,
         exclude=tuple(_split("AXDUP_EXCLUDE")),
         quick="quick" in urd.flags,

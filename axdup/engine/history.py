@@ -87,6 +87,10 @@ def sessions(state: State, name: str = SCANS) -> list[Session]:
     return found
 
 
+def report_from(state: State, file: Path | None) -> Report:
+    return from_json.load(file) if file else find(state).report()
+
+
 def find(state: State, name: str | None = None) -> Session:
     """A scan by its number or the start of its timestamp; by default, the latest."""
     scans = sessions(state)

@@ -42,6 +42,7 @@ class State:
         self.path = Path(os.path.realpath(os.path.expanduser(chosen)))
         self.workdir = self.path / "workdir"
         self.urd = self.path / "urd.db"
+        self.journals = self.path / "cleans"
 
     def __str__(self) -> str:
         return quote(str(self.path))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from axdup.report.model import Group, Member, Report, Run
+from axdup.report.model import Group, Member, Report, Run, Stats
 from axdup.scanning.model import Skipped
 
 FORMAT = "axdup-report"
@@ -72,11 +72,26 @@ def render(report: Report, groups: Iterable[str] | None = None) -> Iterator[str]
     return document(
         {
             **root_fields(report.roots),
+            **(root_fields(report.references, "references") if report.references else {}),
             "stats": asdict(report.stats),
             "groups": map(render_group, report.groups) if groups is None else iter(groups),
             "skipped": skipped_items(report.skipped),
         }
     )
+
+
+def other_report(
+    roots: Iterable[str],
+    sizes: Sequence[int],
+    findings: Mapping[str, Any],
+    skipped: Iterable[Skipped],
+    run: Run,
+    reclaimable: int = 0,
+) -> Iterator[str]:
+    """A report with other findings in place of the groups."""
+    stats = asdict(Stats(len(sizes), sum(sizes), reclaimable))
+    ending = {"skipped": skipped_items(skipped), "run": asdict(run)}
+    return document({**root_fields(roots), "stats": stats, **findings, **ending})
 
 
 def render_group(group: Group) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from axdup.display import quote, size
+from axdup.paths import with_parents
 from axdup.report import as_json
 from axdup.report.model import Group, Report
 
@@ -71,13 +72,7 @@ def _unexplained(
 ) -> list[str]:
     """A file that the other scan could not read may have been there all along."""
     unread = {item.path for item in their_report.skipped}
-    return sorted(p for p in these if p not in those and unread.isdisjoint(_with_parents(p)))
-
-
-def _with_parents(path: str) -> Iterator[str]:
-    while path != "/":
-        yield path
-        path = os.path.dirname(path)
+    return sorted(p for p in these if p not in those and unread.isdisjoint(with_parents(p)))
 
 
 def _file_changes(left: dict[str, str], came: dict[str, str], changed: list[str]) -> FileChanges:

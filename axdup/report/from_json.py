@@ -23,7 +23,8 @@ def load(path: Path) -> Report:
             raise AxdupError(f"{name} was written by a newer axdup. Upgrade axdup.")
         stats = data["stats"]
         return Report(
-            roots=tuple(map(_decode, data.get("roots_base64", ()))) or tuple(data["roots"]),
+            roots=_roots(data, "roots"),
+            references=_roots(data, "references") if "references" in data else (),
             stats=Stats(stats["files"], stats["bytes"], stats["reclaimable_bytes"]),
             groups=tuple(map(_group, data["groups"])),
             skipped=tuple(Skipped(_path(item), item["reason"]) for item in data["skipped"]),
@@ -40,11 +41,16 @@ def _decode(encoded: str) -> str:
     return os.fsdecode(base64.b64decode(encoded))
 
 
+def _roots(data: dict[str, Any], key: str) -> tuple[str, ...]:
+    exact = data.get(f"{key}_base64")
+    return tuple(map(_decode, exact)) if exact else tuple(_path({"path": p}) for p in data[key])
+
+
 def _path(item: dict[str, Any], key: str = "path") -> str:
     exact = item.get(f"{key}_base64")
     path = _decode(exact) if exact else os.fsdecode(item[key].encode())
-    if not path.startswith("/") or "\0" in path:
-        raise ValueError(f"{quote(path)} is not an absolute path")
+    if not path.startswith("/") or "\0" in path or "//" in path or os.path.normpath(path) != path:
+        raise ValueError(f"{quote(path)} is not a plain, absolute path")
     return path
 
 

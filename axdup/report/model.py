@@ -52,5 +52,6 @@ class Report:
     stats: Stats
     groups: tuple[Group, ...]
     skipped: tuple[Skipped, ...]
+    references: tuple[str, ...] = ()  # those of the roots that are never changed
     run: Run | None = None
     possibly_corrupt: tuple[str, ...] = ()  # other bytes, with the same size and times

@@ -44,4 +44,7 @@ class Walk:
     roots: tuple[str, ...]
     folders: list[Folder]
     links: dict[str, list[str]]  # a file's first name, and its other hard links
+    # For each file with companions: the oldest mtime in its family, and their extensions.
+    companions: dict[str, tuple[int, tuple[str, ...]]]
+    partial: list[str]  # folders with something left out, other than litter
     skipped: list[Skipped]

@@ -94,8 +94,12 @@ def _open(kind: Kind, path: str, size: int) -> int | str:
     if kind == "sample":
         _advise(descriptor, _sample_offset(size), SAMPLE_SIZE, _WILL_NEED)
     elif size <= _BUFFER_SIZE:  # the kernel's own readahead does better on larger files
-        _advise(descriptor, 0, size, _WILL_NEED)
+        prefetch(descriptor, size)
     return descriptor
+
+
+def prefetch(descriptor: int, size: int) -> None:
+    _advise(descriptor, 0, size, _WILL_NEED)
 
 
 def _advise(descriptor: int, offset: int, length: int, advice: int) -> None:
@@ -129,9 +133,8 @@ def _digest_reader() -> Callable[[int, int], bytes | None]:
             if (done + count) // _STRIDE > done // _STRIDE:
                 progress.advance(_STRIDE)
             done += count
-        if size > _BUFFER_SIZE:
-            # It will not be read again. Recycling its pages is faster, and spares other programs'.
-            _advise(descriptor, 0, 0, _DONT_NEED)
+        # It will not be read again. Recycling its pages is faster, and spares other programs'.
+        _advise(descriptor, 0, 0, _DONT_NEED)
         return hasher.digest() if done == size else None
 
     return digest

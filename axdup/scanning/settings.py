@@ -32,6 +32,8 @@ class Settings:
     rehash: bool = False
     ignore_inodes: bool = False
     readers: int = 16
+    references: tuple[str, ...] = ()  # those of the roots that are never changed
+    keep: tuple[str, ...] = ()  # rules for choosing the keeper
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:

@@ -8,73 +8,94 @@ from typing import NamedTuple
 
 from axdup import progress
 from axdup.errors import reason
-from axdup.scanning.filters import Filter, is_our_state
-from axdup.scanning.model import INODE, NAME, File, Folder, Skipped, Walk
+from axdup.scanning.companions import families
+from axdup.scanning.filters import Filter, is_litter, is_our_state
+from axdup.scanning.model import INODE, MTIME, NAME, File, Folder, Skipped, Walk
 from axdup.scanning.settings import Settings
 
 
 class Listing(NamedTuple):
     path: str
-    names: list[str]
+    names: list[str]  # the wanted files
+    others: list[str]  # the unwanted ones, among which may be companions
+
+
+class Listed(NamedTuple):
+    listings: list[Listing]
+    partial: list[str]
+    skipped: list[Skipped]
 
 
 class Examined(NamedTuple):
     folder: Folder
     devices: list[int]  # of each file
+    companions: dict[str, tuple[int, tuple[str, ...]]]
+    partial: bool
     skipped: list[Skipped]
 
 
 def walk(settings: Settings) -> Walk:
-    listings, skipped = list_folders(settings)
-    return assemble(settings, [examine(listing, settings) for listing in listings], skipped)
+    listed = list_folders(settings)
+    return assemble(settings, [examine(listing, settings) for listing in listed.listings], listed)
 
 
-def list_folders(settings: Settings) -> tuple[list[Listing], list[Skipped]]:
+def list_folders(settings: Settings) -> Listed:
     """Every folder with a wanted name, once, however many roots or mounts lead to it."""
     wanted = Filter(settings)
-    listings, skipped = [], []
-    visited = set()
-    pending = list(reversed(settings.roots))
+    listings, partial, skipped = listed = Listed([], [], [])
+    visited: dict[tuple[int, int | str], str] = {}
+    # References first, so that one which is also mounted elsewhere is known by its own path.
+    pending = [*reversed(settings.roots), *reversed(settings.references)]
     while pending:
         path = pending.pop()
         try:
             status = os.stat(path)
             identity = (status.st_dev, status.st_ino or path)
             if identity in visited:
+                if visited[identity] != path:
+                    partial.append(path)
                 continue
-            visited.add(identity)
+            visited[identity] = path
             if len(visited) % 50 == 0:
                 progress.advance(50)
-            names, folders = _read_directory(path)
+            names, folders, special = _read_directory(path)
         except OSError as error:
             skipped.append(Skipped(path, reason(error)))
             continue
         if is_our_state(names):
+            partial.append(path)
             continue
         pending += sorted(filter(wanted.wants_folder, folders), reverse=True)
-        if names := wanted.wanted_files(os.path.join(path, ""), names):
-            listings.append(Listing(path, names))
-    return listings, skipped
+        files = wanted.wanted_files(os.path.join(path, ""), names)
+        others = sorted(set(names).difference(files)) if len(files) < len(names) else []
+        if files:
+            listings.append(Listing(path, files, others))
+        if special or not all(map(is_litter, others)) or any(map(wanted.hides_files, folders)):
+            partial.append(path)
+    return listed
 
 
-def _read_directory(path: str) -> tuple[list[str], list[str]]:
-    names, folders = [], []
+def _read_directory(path: str) -> tuple[list[str], list[str], bool]:
+    """The files' names, the folders' paths, and whether there is anything else."""
+    names, folders, special = [], [], False
     with os.scandir(path) as entries:
         for entry in entries:
             if entry.is_file(follow_symlinks=False):
                 names.append(entry.name)
             elif entry.is_dir(follow_symlinks=False):
                 folders.append(entry.path)
-    return names, folders
+            else:
+                special = True
+    return names, folders, special
 
 
 def examine(listing: Listing, settings: Settings) -> Examined:
     """Stat one folder's files."""
-    path, names = listing
+    path, names, others = listing
     try:
         directory = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     except OSError as error:
-        return Examined(Folder(path, 0, []), [], [Skipped(path, reason(error))])
+        return Examined(Folder(path, 0, []), [], {}, True, [Skipped(path, reason(error))])
     files: list[File] = []
     devices, skipped = [], []
     user = os.geteuid()
@@ -94,17 +115,39 @@ def examine(listing: Listing, settings: Settings) -> Examined:
             devices.append(s.st_dev)
     inode = os.fstat(directory).st_ino
     os.close(directory)
-    return Examined(Folder(path, inode, files), devices, skipped)
+    folder = Folder(path, inode, files)
+    companions = _companions(folder, [*names, *others])
+    return Examined(folder, devices, companions, len(files) < len(names), skipped)
 
 
-def assemble(settings: Settings, examined: Iterable[Examined], skipped: list[Skipped]) -> Walk:
+def _companions(folder: Folder, names: list[str]) -> dict[str, tuple[int, tuple[str, ...]]]:
+    if not (found := families(names)):
+        return {}
+    mtimes = {file[NAME]: file[MTIME] for file in folder.files}
+    return {
+        folder.prefix + name: (
+            min(mtimes[member] for member in family if member in mtimes),
+            tuple(member.rpartition(".")[2].lower() for member in family if member != name),
+        )
+        for name, family in found.items()
+        if name in mtimes
+    }
+
+
+def assemble(settings: Settings, examined: Iterable[Examined], listed: Listed) -> Walk:
     """Join the folders, and set aside each file's further names."""
     folders = []
     links: dict[str, list[str]] = {}
-    skipped = list(skipped)
+    companions = {}
+    partial, skipped = set(listed.partial), list(listed.skipped)
     first_names: dict[int, tuple[str, File]] = {}
-    for folder, devices, failures in sorted(examined, key=lambda e: e.folder.path):
+    for folder, devices, families_here, incomplete, failures in sorted(
+        examined, key=lambda e: e.folder.path
+    ):
         skipped += failures
+        companions.update(families_here)
+        if incomplete:
+            partial.add(folder.path)
         prefix, files = folder.prefix, []
         for file, device in zip(folder.files, devices, strict=True):
             first_prefix, first = first_names.setdefault(device << 64 | file[INODE], (prefix, file))
@@ -117,7 +160,7 @@ def assemble(settings: Settings, examined: Iterable[Examined], skipped: list[Ski
             folders.append(Folder(folder.path, 0, [without_inode(file) for file in files]))
         elif files:
             folders.append(folder._replace(files=files))
-    return Walk(settings.roots, folders, links, sorted(skipped))
+    return Walk(settings.roots, folders, links, companions, sorted(partial), sorted(skipped))
 
 
 def without_inode(file: File) -> File:

@@ -1,0 +1,19 @@
+"""The plan for a report, given what the state folder remembers."""
+
+import os
+
+from axdup.cleanup import journal
+from axdup.cleanup.plan import REMOVING, Plan, make_plan
+from axdup.engine.state import State
+from axdup.report.model import Report
+
+
+def plan_for(report: Report, action: str, state: State) -> Plan:
+    pinned = {
+        intent.keeper: "the target of a symlink from an earlier clean"
+        for earlier in journal.load_all(state.journals)
+        if earlier.action == "symlink" and action in REMOVING
+        for intent in earlier.intents
+        if os.path.islink(intent.path)
+    }
+    return make_plan(report, action, pinned)

@@ -1,0 +1,58 @@
+import os
+from pathlib import Path
+
+import click
+
+from axdup.cleanup import describe
+from axdup.cleanup.apply import apply
+from axdup.cleanup.keep import Protection
+from axdup.cleanup.plan import ACTIONS
+from axdup.cleanup.prepare import plan_for
+from axdup.cli import options, terminal
+from axdup.display import quote
+from axdup.engine import history
+from axdup.engine.state import State
+from axdup.errors import AxdupError
+from axdup.report import as_text
+
+
+@click.command("clean")
+@options.report
+@click.option(
+    "--action", type=click.Choice(ACTIONS), default=ACTIONS[0], help="Default: quarantine."
+)
+@click.option("--to", type=options.FOLDER, metavar="DIR", help="Put the quarantine in this folder.")
+@click.option("--apply", "applying", is_flag=True, help="Do it. Without this, nothing changes.")
+@options.state
+def command(report: Path | None, action: str, to: str | None, applying: bool, state: State) -> None:
+    """Remove or link the copies that a scan found.
+
+    Prints the plan, and changes nothing until --apply. Each copy is then compared byte by byte
+    with the file that stays. `axdup undo` reverses any action.
+    """
+    if to and action != "quarantine":
+        raise AxdupError("--to goes with the quarantine action only.")
+    to = to and os.path.realpath(to)
+    out = terminal.Output()
+    with terminal.locked(state):
+        found = history.report_from(state, report)
+        if to and (why := Protection(found.roots, found.references).of(f"{to}/")):
+            raise AxdupError(f"The quarantine cannot be {why}: {quote(to)}.")
+        plan = plan_for(found, action, state)
+        skipped, summary = plan.skipped, describe.intention(plan)
+        if plan.units and applying:
+            with terminal.progress_bar() as bar, state.explaining():
+                result = apply(plan, state.journals, to, bar)
+            skipped = skipped + result.skipped
+            summary = describe.outcome(plan, result)
+            failed = {item.path for item in result.skipped}
+            plan.units = [unit for unit in plan.units if unit[0].path not in failed]
+            if result.done:
+                summary += "\n`axdup undo` reverses this."
+                summary += " `axdup purge` frees the space." if action == "quarantine" else ""
+        elif plan.units:
+            summary += "\nNothing was changed. Add --apply to do it."
+    problems = "".join(as_text.skipped_lines(skipped)).lstrip()
+    out.write([*describe.plan_lines(plan), problems and f"{problems}\n", summary, "\n"])
+    if skipped:
+        raise SystemExit(3)

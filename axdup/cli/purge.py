@@ -1,0 +1,32 @@
+import click
+
+from axdup.cleanup import journal
+from axdup.cleanup.purge import purge
+from axdup.cli import options, terminal
+from axdup.display import counted, quote, size
+from axdup.engine.state import State
+from axdup.report import as_text
+
+
+@click.command("purge")
+@click.option("--apply", is_flag=True, help="Do it. Without this, nothing changes.")
+@options.state
+def command(apply: bool, state: State) -> None:
+    """Empty the quarantine, to get the space back.
+
+    A file is deleted only if it still has a copy outside, compared byte by byte.
+    """
+    with terminal.locked(state), terminal.progress_bar() as bar:
+        gone, kept = purge(journal.load_all(state.journals), apply=apply, listener=bar)
+    amount = f"{counted(len(gone), 'file')}, freeing {size(sum(intent.size for intent in gone))}"
+    if not gone:
+        summary = "Nothing to purge."
+    elif apply:
+        summary = f"Deleted {amount}."
+    else:
+        summary = f"Would delete {amount}.\nNothing was changed. Add --apply to do it."
+    lines = [f"delete  {quote(intent.stored or '')}\n" for intent in gone]
+    lines += as_text.skipped_lines(kept)
+    terminal.Output().write([*lines, "\n" if lines else "", summary, "\n"])
+    if kept:
+        raise SystemExit(3)

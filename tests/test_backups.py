@@ -1,0 +1,115 @@
+"""`missing` and `folders`."""
+
+import os
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from axdup.paths import is_within, with_parents
+from axdup.report import folders
+from axdup.report.contents import Contents, Item
+from tests.helpers import UNPRIVILEGED, mounted, write
+
+
+def missing(axdup, root, source, archive, *options, expect=1):
+    report = axdup.json("missing", root / source, "--from", root / archive, *options, expect=expect)
+    return [os.path.relpath(item["path"], root) for item in report["missing"]]
+
+
+def test_missing_finds_copies_under_any_name_and_gives_a_verdict(axdup, root):
+    write(root, {"card/1.jpg": 1, "card/2.jpg": 2, "card/d/2.jpg": 2, "card/.DS_Store": 3})
+    write(root, {"card/notes.txt": 4, "nas/renamed.bin": 1})
+    assert missing(axdup, root, "card", "nas") == ["card/2.jpg", "card/d/2.jpg", "card/notes.txt"]
+    write(root, {"nas/2.jpg": 2})
+    arguments = ["missing", root / "card", "--from", root / "nas"]
+    assert "Not safe to wipe" in axdup(*arguments, expect=1).splitlines()[-1]
+    assert "Others were not checked" in axdup(*arguments, "--ext", "jpg")
+    write(root, {"usb/n": 4})
+    assert axdup(*arguments, "--from", root / "usb").startswith("All backed up")
+    assert "no scan yet" in axdup.refuses("clean")
+
+
+def test_a_file_is_never_its_own_backup(axdup, root):
+    write(root, {"nas/card/1.jpg": 1, "nas/card/2.jpg": 2, "nas/2.jpg": 2})
+    (root / "nas/symlink.jpg").symlink_to("card/1.jpg")
+    os.link(root / "nas/card/1.jpg", root / "nas/1.jpg")
+    assert missing(axdup, root, "nas/card", "nas") == ["nas/card/1.jpg"]
+    assert len(missing(axdup, root, "nas/card", "nas/card")) == 2
+    (root / "nas/a").mkdir()
+    with mounted(root / "nas/a", "--bind", root / "nas/card"):
+        assert missing(axdup, root, "nas/card", "nas") == ["nas/card/1.jpg"]
+
+
+def test_what_cannot_be_read_is_never_backed_up(axdup, root):
+    write(root, {"card/1.jpg": 1, "card/d/2.jpg": 2, "nas/1.jpg": 1, "nas/d/2.jpg": 2})
+    axdup.prefix = UNPRIVILEGED
+    for locked in "card/d", "nas/d":
+        (root / locked).chmod(0)
+        shown = axdup("missing", root / "card", "--from", root / "nas", expect=3)
+        assert "Not safe to wipe" in shown
+        (root / locked).chmod(0o700)
+
+
+def findings(axdup, root, *options):
+    return [
+        (
+            os.path.relpath(f["path"], root),
+            f["relation"],
+            os.path.relpath(f["other"], root),
+            f["share"],
+        )
+        for f in axdup.json("folders", root, *options)["folders"]
+    ]
+
+
+def test_folders_gives_the_topmost_pairs_by_space(axdup, root):
+    for top in "photos", "backup":
+        write(root / top, {"x/1.jpg": 1, "x/2.jpg": 2, "y/3.jpg": 3, "y/4.jpg": 4, "y/5.jpg": 5})
+    write(root, {"backup/Thumbs.db": 90, "photos/x/.DS_Store": 91})
+    write(root, {"card/a/p.jpg": 11, "card/b/q.jpg": 12, "card/r.jpg": 13, "card/s.jpg": 14})
+    write(root, {f"sorted/{n}.jpg": n for n in range(11, 19)})
+    write(root, {f"mine/{n}.jpg": n for n in (21, 22, 23, 24)})
+    write(root, {f"yours/{n}.jpg": n for n in (21, 22, 23, 25, 26)})
+    assert findings(axdup, root) == [
+        ("backup", "identical", "photos", 1),
+        ("card", "contained", "sorted", 1),
+        ("mine", "overlap", "yours", 0.75),
+    ]
+    assert "is contained in" in axdup("folders", root)
+
+
+def test_a_folder_with_a_document_of_its_own_is_never_safe_to_remove(axdup, root):
+    write(root, {"a/1.jpg": 1, "backup/1.jpg": 1, "backup/will.pdf": b"mine"})
+    for options in [], ["--ext", "jpg"], ["--min-size", "100"], ["--exclude", "*.pdf"]:
+        assert findings(axdup, root, *options) == [("a", "contained", "backup", 1)]
+
+
+paths = st.builds(
+    "/r/{}{}".format,
+    st.sampled_from(["a/", "a/x/", "a/y/", "b/", "b/x/", "c/", "a b/"]),
+    st.integers(0, 2),
+)
+
+
+@settings(max_examples=400)
+@given(st.dictionaries(paths, st.sampled_from("pqrs"), min_size=2))
+def test_folder_findings_are_true_complete_and_safe_together(files):
+    items = sorted(Item(path, 10, token, path) for path, token in files.items())
+    found = folders.find(Contents(("/r",), items, (), []))
+
+    def inside(folder, among=files):
+        return [token for path, token in among.items() if is_within(path, folder)]
+
+    def apart(a, b):
+        return not is_within(a, b) and not is_within(b, a)
+
+    for f in found:
+        shared = [token for token in inside(f.path) if token in inside(f.other)]
+        assert apart(f.path, f.other)
+        assert (f.share, f.bytes) == (len(shared) / len(inside(f.path)), 10 * len(shared))
+    gone = [f.path for f in found if f.relation != "overlap"]
+    left = {p: token for p, token in files.items() if not any(is_within(p, g) for g in gone)}
+    assert set(left.values()) == set(files.values())
+    remaining = {f for path in left for f in with_parents(os.path.dirname(path)) if f != "/"}
+    for a in remaining:
+        assert not any(set(inside(a)) <= set(inside(b, left)) for b in remaining if apart(a, b))
