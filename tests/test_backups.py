@@ -26,6 +26,11 @@ def test_missing_finds_copies_under_any_name_and_gives_a_verdict(axdup, root):
     assert "Others were not checked" in axdup(*arguments, "--ext", "jpg")
     write(root, {"usb/n": 4})
     assert axdup(*arguments, "--from", root / "usb").startswith("All backed up")
+    write(root, {"card/.Trashes/old.jpg": 5})
+    assert f"Not checked: {root}/card/.Trashes" in axdup(*arguments, "--from", root / "usb")
+    assert "wiped with the source" in axdup.refuses("missing", root, "--from", root / "nas")
+    (root / "mount").mkdir()
+    assert "is empty" in axdup.refuses("missing", root / "mount", "--from", root / "nas")
     assert "no scan yet" in axdup.refuses("clean")
 
 
@@ -95,7 +100,7 @@ paths = st.builds(
 @given(st.dictionaries(paths, st.sampled_from("pqrs"), min_size=2))
 def test_folder_findings_are_true_complete_and_safe_together(files):
     items = sorted(Item(path, 10, token, path) for path, token in files.items())
-    found = folders.find(Contents(("/r",), items, (), []))
+    found = folders.find(Contents(("/r",), items, (), [], []))
 
     def inside(folder, among=files):
         return [token for path, token in among.items() if is_within(path, folder)]

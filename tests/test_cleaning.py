@@ -38,7 +38,8 @@ def names(root):
 @pytest.mark.parametrize("action", ["quarantine", "trash", "delete", "hardlink", "symlink"])
 def test_each_action_is_planned_applied_and_undone(axdup, root, tmp_path, action):
     axdup.environment = {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path / "data")}
-    copies = [f"backup/{name}" for name in (*ODD_NAMES, "x" * 251 + ".jpg", "b ")]
+    longest = "x" * (240 if action == "trash" else 251) + ".jpg"  # the trash adds a suffix
+    copies = [f"backup/{name}" for name in (*ODD_NAMES, longest, "b ")]
     write(root, {"a.jpg": 1, "backup/b": 2, **dict.fromkeys(copies, 1)})
     os.utime(root / copies[0], (5, 7))
     os.setxattr(root / copies[0], "user.rating", b"5")
@@ -149,6 +150,32 @@ def test_companions_move_as_one_and_bundles_stay(axdup, root, files, left):
     assert names(root) == (left or sorted(files))
 
 
+def test_a_hard_linked_photo_keeps_its_companions(axdup, root):
+    write(root, {"a/1.CR2": 1, "a/1.jpg": 2, "b/1.CR2": 1})
+    os.link(root / "a/1.jpg", root / "b/1.jpg")
+    before = scanned(axdup, root, {})
+    axdup("clean", "--apply")
+    assert snapshot(root) == before
+
+
+def test_undo_puts_no_sidecar_beside_another_photo(axdup, root):
+    scanned(axdup, root, {"a/1.CR2": 1, "a/1.xmp": 2, "backup/1.CR2": 1, "backup/1.xmp": 2})
+    axdup("clean", "--apply")
+    write(root, {"backup/1.CR2": 3})
+    axdup("undo", expect=3)
+    assert not (root / "backup/1.xmp").exists()
+
+
+def test_a_hardlink_is_undone_after_a_later_clean_was(axdup, root):
+    before = scanned(axdup, root, PAIR)
+    axdup("clean", "--action", "hardlink", "--apply")
+    scanned(axdup, root, {"best/1.jpg": 1}, "--keep", "*/best/*")
+    axdup("clean", "--action", "delete", "--apply")
+    axdup("undo")
+    axdup("undo")
+    assert snapshot(root).items() >= before.items()
+
+
 def test_the_most_specific_root_decides_what_is_a_reference(axdup, root, tmp_path):
     write(root, {"out.jpg": 1, "ref/inbox/1.jpg": 1, "ref/1.jpg": 1, "ref/backup/1.jpg": 1})
     report = axdup.json("scan", root, root / "ref/inbox", "--reference", root / "ref")
@@ -177,9 +204,10 @@ def test_undo_overwrites_nothing_and_takes_a_name(axdup, root):
 def test_the_target_of_a_symlink_is_not_cleaned_away_later(axdup, root):
     scanned(axdup, root, PAIR)
     axdup("clean", "--action", "symlink", "--apply")
+    (root / "backup").rename(root / "moved")
     scanned(axdup, root, {"best/1.jpg": 1}, "--keep", "*/best/*")
     assert "target of a symlink" in axdup("clean", "--apply")
-    assert (root / "backup/1.jpg").read_bytes() == content(1)
+    assert (root / "moved/1.jpg").read_bytes() == content(1)
 
 
 def test_purge_keeps_what_has_lost_its_keeper(axdup, root, tmp_path):

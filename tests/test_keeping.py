@@ -50,6 +50,10 @@ def test_the_keeper_and_its_reason(rules, keeper, other, reason):
         "IMG_1.AAE IMG_1.HEIC IMG_1.MOV IMG_O1.AAE",
         "a.b.jpg a.b.jpg.json a.b.jpg.supplemental-meta.json",
         "a(1).jpg a.jpg(1).json",
+        "1.CR2 1_01.CR2.xmp",
+        "trip.raw.jpg trip.raw.xmp",
+        "3.exr 3.exr.xmp",
+        f"{'x' * 46}.json {'x' * 50}.jpg",
     ],
 )
 def test_companions_share_a_stem(names):

@@ -133,11 +133,16 @@ class _Planner:
         ]
 
     def _accept(self, pairs: list[tuple[str, str]]) -> None:
+        linked = {
+            path for path, keeper in pairs if os.path.samestat(os.lstat(path), os.lstat(keeper))
+        }
+        if linked and len(linked) < len(pairs) and self.plan.action in REMOVING:
+            raise _Stays("It or a companion is a hard link to its keeper")
         unit = []
         for path, keeper in sorted(pairs, key=lambda pair: is_sidecar(pair[0])):
             status = os.lstat(path)
-            if os.path.samestat(status, os.lstat(keeper)):
-                continue  # linked already
+            if path in linked:
+                continue
             # A link leaves every name in place. Linked sidecars would be edited together.
             if self.plan.action not in REMOVING and len(pairs) > 1 and is_sidecar(path):
                 continue

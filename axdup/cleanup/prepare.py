@@ -12,8 +12,9 @@ def plan_for(report: Report, action: str, state: State) -> Plan:
     pinned = {
         intent.keeper: "the target of a symlink from an earlier clean"
         for earlier in journal.load_all(state.journals)
-        if earlier.action == "symlink" and action in REMOVING
+        if earlier.action == "symlink" and action in REMOVING and "undone" not in earlier.events
         for intent in earlier.intents
-        if os.path.islink(intent.path)
+        # A link that is not there may have moved, or be on an unplugged drive.
+        if os.path.islink(intent.path) or not os.path.exists(intent.path)
     }
     return make_plan(report, action, pinned)

@@ -8,9 +8,10 @@ from contextlib import suppress
 from axdup.atomic import rename_new
 from axdup.cleanup import files, quarantine
 from axdup.cleanup.journal import Intent, Journal
-from axdup.cleanup.verify import Refused, digest_of, explain
+from axdup.cleanup.verify import Refused, digest_of, explain, require_real_folder
 from axdup.display import quote
 from axdup.errors import AxdupError
+from axdup.scanning.companions import families, is_sidecar
 from axdup.scanning.model import Skipped
 
 
@@ -32,11 +33,16 @@ def undo(journal: Journal, journals: Sequence[Journal]) -> tuple[int, list[Skipp
     """Returns how many files came back, and those that could not."""
     restorer = Restorer(journal, journals)
     restored, skipped = 0, []
-    for intent in reversed(journal.intents):
+    refused: dict[str, list[str]] = defaultdict(list)  # names, by folder
+    for intent in sorted(reversed(journal.intents), key=lambda intent: is_sidecar(intent.path)):
+        folder, name = os.path.split(intent.path)
         try:
+            if is_sidecar(name) and name in families([name, *refused[folder]]):
+                raise Refused("Its photo could not be restored")
             restored += restorer.restore(intent)
         except (Refused, OSError) as error:
             skipped.append(Skipped(intent.path, explain(error)))
+            refused[folder].append(name)
     quarantine.tidy(journal)
     if not skipped:
         journal.note("undone")
@@ -61,6 +67,7 @@ class Restorer:
 
     def restore(self, intent: Intent) -> bool:
         """Whether there was anything to do."""
+        require_real_folder(os.path.dirname(intent.path))
         files.discard(intent.temporary)
         if intent.stored:
             files.discard(files.temporary_beside(intent.stored, intent))
@@ -86,7 +93,11 @@ class Restorer:
         with suppress(OSError):
             if self._action == "symlink":
                 return os.readlink(intent.path) == intent.keeper
-            if self._action == "hardlink" and os.lstat(intent.path).st_ino == intent.keeper_inode:
+            status = os.lstat(intent.path)
+            if self._action == "hardlink" and (
+                status.st_ino == intent.keeper_inode
+                or os.path.samestat(status, os.lstat(intent.keeper))
+            ):
                 return digest_of(intent.path) == intent.digest  # an edit since then must stay
         return False
 

@@ -1,10 +1,14 @@
+import os
 from dataclasses import replace
 from typing import Any
 
 import click
 
 from axdup.cli import comparing, options, terminal
+from axdup.display import quote
 from axdup.engine.state import State
+from axdup.errors import AxdupError
+from axdup.paths import is_within
 from axdup.report import missing
 from axdup.scanning.filters import Filter
 from axdup.scanning.settings import ANY_EXTENSION, resolve_roots
@@ -36,6 +40,11 @@ def command(
     Looks at every file type, and finds a copy under any name. Exits with 1 if any is missing.
     """
     sources = resolve_roots(sources)
+    for source in sources:
+        if not os.listdir(source):
+            raise AxdupError(f"{quote(source)} is empty. Is it mounted?")
+        if inside := [a for a in resolve_roots(archives) if a != source and is_within(a, source)]:
+            raise AxdupError(f"The archive {quote(inside[0])} would be wiped with the source.")
     filters["all_files"] |= not filters["ext"]
     asked = options.settings_from([*sources, *archives], quick=True, **filters)
     out = terminal.Output(output)

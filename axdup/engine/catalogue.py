@@ -125,6 +125,7 @@ class _Builder:
             links=walk.links,
             companions=walk.companions,
             partial=walk.partial,
+            left_out=walk.left_out,
             skipped=[(item.path, item.reason) for item in skipped],
         )
         handover.give(self.job, contents)

@@ -33,9 +33,9 @@ class Budget:
         working = max(working, 64)
         # Sorting takes about 60 bytes for each line, besides the block.
         block = min(working // 2 // (threads + 1), 2**28)
-        lines = min(working // threads // 170, 2**21)
+        lines = min(working // threads // 195, 2**21)
         # A run has no repeats, so a range cannot be filled with lines of a byte or two.
-        merged = min(lines * 10, 2**23) + 16
+        merged = min(lines * 11, 2**23) + 16
         return cls(
             vectorised, threads, block, lines + 4, merged, working // 4, min(8192, merged // 3)
         )

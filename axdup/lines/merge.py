@@ -6,6 +6,8 @@ from axdup.lines.budget import Budget
 from axdup.lines.inputs import PADDING
 from axdup.lines.runs import Run
 
+_READ_AHEAD = 4  # windows; with hundreds of runs, a read for each one is mostly overhead
+
 
 def groups(runs: Sequence[Run], budget: Budget) -> list[list[Run]]:
     """As many runs in each group as can be merged at once, and at least two."""
@@ -22,37 +24,41 @@ def groups(runs: Sequence[Run], budget: Budget) -> list[list[Run]]:
 
 
 class _Window:
-    """The next whole lines of a run."""
+    """The next whole lines of a run: `data[start:end]`."""
 
     def __init__(self, run: Run, size: int) -> None:
         self.run, self.size = run, max(size, run.longest + 1)
-        self.position = run.start
-        self.load()
+        self._read_size = max(size * _READ_AHEAD, self.size)
+        self.data, self.start = b"", 0
+        self._offset = run.start  # of `data` in the store
+        self._slide()
 
-    def load(self) -> None:
-        left = self.run.end - self.position
-        self.data = data = self.run.store.read(self.position, min(self.size, left))
-        self.end = data.rfind(b"\n") + 1
-        self.first = data[: data.find(b"\n")]
-        self.last = data[data.rfind(b"\n", 0, self.end - 1) + 1 : self.end - 1]
-        self.is_final = self.end == left
+    def _slide(self) -> None:
+        left = self.run.end - self._offset - self.start
+        if len(self.data) - self.start < min(self.size, left):
+            self._offset, self.start = self._offset + self.start, 0
+            self.data = self.run.store.read(self._offset, min(self._read_size, left))
+        data, start = self.data, self.start
+        self.end = end = data.rfind(b"\n", start, start + self.size) + 1 or start
+        self.first = data[start : data.find(b"\n", start)]
+        self.last = data[data.rfind(b"\n", start, end - 1) + 1 or start : end - 1]
+        self.is_final = end - start == left
 
-    def take(self, bound: bytes | None) -> memoryview:
+    def take(self, bound: bytes | None) -> bytes:
         """The lines up to and including `bound`."""
-        data, low, high = self.data, 0, self.end
+        data, low, high = self.data, self.start, self.end
         if bound is None or self.last <= bound:
             low = high
-        else:
-            while low < high:
-                start = data.rfind(b"\n", low, (low + high) >> 1) + 1 or low
-                end = data.find(b"\n", start)
-                if data[start:end] <= bound:
-                    low = end + 1
-                else:
-                    high = start
-        self.position += low
-        self.load()
-        return memoryview(data)[:low]
+        while low < high:
+            start = data.rfind(b"\n", low, (low + high) >> 1) + 1 or low
+            end = data.find(b"\n", start)
+            if data[start:end] <= bound:
+                low = end + 1
+            else:
+                high = start
+        taken, self.start = data[self.start : low], low
+        self._slide()
+        return taken
 
 
 def ranges(runs: Sequence[Run], budget: Budget) -> Iterator[bytes]:
@@ -64,16 +70,16 @@ def ranges(runs: Sequence[Run], budget: Budget) -> Iterator[bytes]:
         for run in runs
         if run.end > run.start
     ]
-    parts: list[memoryview] = []
+    parts: list[bytes] = []
     size = 0
     while windows:
         # No run can have an unread line at or below this.
         bound = min((window.last for window in windows if not window.is_final), default=None)
         giving = [window for window in windows if bound is None or window.first <= bound]
-        size += sum(len(window.data) for window in giving)  # each part holds on to all of it
         parts += [window.take(bound) for window in giving]
-        windows = [window for window in windows if window.end]
-        if size >= budget.range // 2 or not windows:
+        size += sum(map(len, parts[-len(giving) :]))
+        windows = [window for window in windows if window.start < window.end]
+        if size >= budget.range // 4 or not windows:
             block = b"".join([*parts, bytes(PADDING)])
             parts, size = [], 0
             yield block

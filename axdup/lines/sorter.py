@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -16,6 +16,14 @@ from axdup.progress import Listener
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+def _with_turns(items: Iterable[T]) -> Iterator[tuple[T, threading.Event, threading.Event]]:
+    """Each item with an event to wait for, and one to set for the next item."""
+    turn = threading.Event()
+    turn.set()
+    for item in items:
+        yield item, turn, (turn := threading.Event())
 
 
 @dataclass
@@ -125,15 +133,20 @@ class Sorter:
         return Run(store, start, store.size, written.longest)
 
     def _merge(self, runs: list[Run], write: Write, advance: Callable[[int], None]) -> Written:
-        def sort(block: bytes) -> tuple[list[bytes | memoryview], Written, int]:
+        def sort(task: tuple[bytes, threading.Event, threading.Event]) -> tuple[Written, int]:
+            block, turn, done = task
             parts: list[bytes | memoryview] = []
-            size = len(block) - PADDING
-            return parts, self.kernel.sort(memoryview(block), size, parts.append), size
+            try:
+                written = self.kernel.sort(memoryview(block), len(block) - PADDING, parts.append)
+                turn.wait()  # writing here leaves the main thread free to read the runs
+                while parts:
+                    write(parts.pop(0))
+            finally:
+                done.set()
+            return written, len(block) - PADDING
 
         lines = longest = 0
-        for parts, written, size in self._in_order(sort, merge.ranges(runs, self.budget)):
-            while parts:
-                write(parts.pop(0))
+        for written, size in self._in_order(sort, _with_turns(merge.ranges(runs, self.budget))):
             lines, longest = lines + written.lines, max(longest, written.longest)
             advance(size)
         return Written(lines, longest)
@@ -144,12 +157,15 @@ class Sorter:
             yield from map(function, items)
             return
         pending: deque[Future[R]] = deque()
-        for item in items:
-            pending.append(self._pool.submit(function, item))
-            if len(pending) > self.budget.threads:
+        try:
+            for item in items:
+                pending.append(self._pool.submit(function, item))
+                if len(pending) > self.budget.threads:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        finally:
+            wait(pending)  # no thread may write once the output is closed
 
     def _new_store(self, limit: int) -> Store:
         store = Store(self.folder, limit)

@@ -22,6 +22,7 @@ class Contents:
     items: list[Item]  # in path order, without litter and without what could not be read
     skipped: tuple[Skipped, ...]
     partial: list[str]  # folders that hold something that the scan left out
+    left_out: list[str]  # folders that it did not enter
 
 
 def gather(
@@ -46,4 +47,6 @@ def gather(
             if path in links:
                 names = (link for link in links[path] if not is_litter(os.path.basename(link)))
                 items += [Item(link, size, content, path) for link in names]
-    return Contents(inventory["roots"], sorted(items), skipped, inventory["partial"])
+    return Contents(
+        inventory["roots"], sorted(items), skipped, inventory["partial"], inventory["left_out"]
+    )

@@ -79,7 +79,11 @@ class _Tree:
         self._holders: dict[str, Counter[str]] = {}
         self._gone: set[str] = set()
         self._spans = {f: self._span(f) for above in self._above.values() for f in above}
-        doubtful = (*contents.partial, *(item.path for item in contents.skipped))
+        doubtful = (
+            *contents.partial,
+            *contents.left_out,
+            *(item.path for item in contents.skipped),
+        )
         self.incomplete = {parent for path in doubtful for parent in with_parents(path)}
         # Of equal folders, those that look like copies come first, and are named as the ones to go.
         folders = sorted(filter(self.size, self._spans), reverse=True)

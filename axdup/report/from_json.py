@@ -33,7 +33,7 @@ def load(path: Path) -> Report:
         raise AxdupError(f"Cannot read the report {name}: {reason(error)}.") from None
     except KeyError as error:
         raise AxdupError(f"{name} is not a scan's JSON report: it has no {error}.") from None
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise AxdupError(f"{name} is not a scan's JSON report: {error}.") from None
 
 

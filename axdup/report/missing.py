@@ -17,6 +17,7 @@ class Missing:
     checked: list[Item]
     missing: list[Item]
     unchecked: int  # files and folders of the source that could not be read
+    left_out: list[str]  # trash, quarantine and state folders in the source
     filtered: bool
 
 
@@ -37,7 +38,8 @@ def find(
     checked = [item for item in source if item.path.lower().endswith(suffixes)]
     missing = [item for item in checked if item.size and item.content not in archived]
     unchecked = sum(nearest(item.path, contents.roots) in sources for item in contents.skipped)
-    return Missing(contents, checked, missing, unchecked, filtered)
+    left_out = [path for path in contents.left_out if nearest(path, contents.roots) in sources]
+    return Missing(contents, checked, missing, unchecked, left_out, filtered)
 
 
 def verdict(result: Missing) -> str:
@@ -53,11 +55,14 @@ def verdict(result: Missing) -> str:
         unread = counted(result.unchecked, "item")
         return f"Not safe to wipe: {unread} of the source could not be read."
     if not result.checked:
-        return "Nothing was checked: the source has no matching files. Is it mounted?"
+        return "Nothing was checked: the source has no matching files."
     if result.filtered:
         return (
             f"The {files} that the filters let through are in the archive. Others were not checked."
         )
+    if result.left_out:
+        folders = ", ".join(map(quote, result.left_out))
+        return f"A copy of each of {files} was found. Not checked: {folders}"
     if result.contents.skipped:
         return f"A copy of each of {files} was found, but part of the archive could not be read."
     return f"All backed up: each of {files} has a copy in the archive."

@@ -18,6 +18,8 @@ _SIDECAR = _ROLES["xmp"]
 # to fit a length limit, and names the sidecar of "x(1).jpg" as "x.jpg(1).json".
 _ADDED = re.compile(rf"\.(?:{'|'.join(_ROLES)})(?:\.s[a-z-]*|\.)?(\(\d+\))?\Z")
 
+_TAKEOUT_CUT = (46, 47)  # it also cuts long names of photos to this length
+
 
 def _role(name: str) -> int | None:
     _, dot, extension = name.rpartition(".")
@@ -29,25 +31,44 @@ def is_sidecar(name: str) -> bool:
 
 
 def _stem(name: str) -> str:
-    stem = name.rpartition(".")[0].lower()
-    if not is_sidecar(name):
-        return stem
-    # An iPhone keeps the unedited state of IMG_1234 in IMG_O1234.AAE.
-    return re.sub(r"\Aimg_o(?=\d)", "img_", _ADDED.sub(r"\1", stem))
+    return name.rpartition(".")[0].lower() or name
+
+
+def _owner(sidecar: str, stems: dict[str, str]) -> str | None:
+    """The stem of the photo that a sidecar belongs to. `stems` has them by name and by stem."""
+    stem = _stem(sidecar)
+    bare = _ADDED.sub(r"\1", stem)
+    # darktable numbers its versions; an iPhone keeps IMG_1234's original state in IMG_O1234.AAE.
+    guesses = stem, bare, re.sub(r"_\d\d\Z", "", bare), re.sub(r"\Aimg_o", "img_", bare)
+    if owner := next((stems[guess] for guess in guesses if guess in stems), None):
+        return owner
+    if len(stem) in _TAKEOUT_CUT and sidecar.endswith(".json"):
+        return next((owner for name, owner in stems.items() if name.startswith(stem)), None)
+    return None
 
 
 def families(names: Collection[str]) -> dict[str, tuple[str, ...]]:
     """For each name that has companions: its whole family, in name order."""
-    extensions = {name.rpartition(".")[2] for name in names}
-    if len({_ROLES.get(extension.lower()) for extension in extensions} - {None}) < 2:
+    roles = {_role(f".{extension}") for extension in {name.rpartition(".")[2] for name in names}}
+    if len(roles) < 2 or (len(roles - {None}) < 2 and _SIDECAR not in roles):
         return {}
-    by_stem = defaultdict(list)
-    for name in sorted(names):
-        if _role(name) is not None:
+    names = sorted(names)
+    sidecars = [name for name in names if is_sidecar(name)]
+    described = {_stem(name) for name in sidecars if not name.lower().endswith(".json")}
+    by_stem: dict[str, list[str]] = defaultdict(list)
+    stems = {}
+    for name in names:
+        # A type that we do not know is a photo if a sidecar has its whole name.
+        known = _role(name) is not None or name.lower() in described
+        if known and not is_sidecar(name):
+            stems[name.lower()] = stems[_stem(name)] = _stem(name)
             by_stem[_stem(name)].append(name)
+    for name in sidecars:
+        if owner := _owner(name, stems):
+            by_stem[owner].append(name)
     return {
         name: family
-        for family in map(tuple, by_stem.values())
+        for family in (tuple(sorted(members)) for members in by_stem.values())
         if len(set(map(_role, family))) > 1
         for name in family
     }

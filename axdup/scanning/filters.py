@@ -33,7 +33,7 @@ def is_litter(name: str) -> bool:
 
 def is_our_state(names: Collection[str]) -> bool:
     """Whether a folder with these files is a state folder or an ExAx workdir."""
-    return "axdup-state.json" in names or ".slices" in names
+    return "axdup-state.json" in names or (".slices" in names and "digests.sqlite" in names)
 
 
 def compile_globs(globs: Iterable[str]) -> re.Pattern[str]:

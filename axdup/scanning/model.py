@@ -47,4 +47,5 @@ class Walk:
     # For each file with companions: the oldest mtime in its family, and their extensions.
     companions: dict[str, tuple[int, tuple[str, ...]]]
     partial: list[str]  # folders with something left out, other than litter
+    left_out: list[str]  # folders that were not entered, other than caches
     skipped: list[Skipped]

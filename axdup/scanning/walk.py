@@ -23,6 +23,7 @@ class Listing(NamedTuple):
 class Listed(NamedTuple):
     listings: list[Listing]
     partial: list[str]
+    left_out: list[str]
     skipped: list[Skipped]
 
 
@@ -42,7 +43,7 @@ def walk(settings: Settings) -> Walk:
 def list_folders(settings: Settings) -> Listed:
     """Every folder with a wanted name, once, however many roots or mounts lead to it."""
     wanted = Filter(settings)
-    listings, partial, skipped = listed = Listed([], [], [])
+    listings, partial, left_out, skipped = listed = Listed([], [], [], [])
     visited: dict[tuple[int, int | str], str] = {}
     # References first, so that one which is also mounted elsewhere is known by its own path.
     pending = [*reversed(settings.roots), *reversed(settings.references)]
@@ -63,14 +64,15 @@ def list_folders(settings: Settings) -> Listed:
             skipped.append(Skipped(path, reason(error)))
             continue
         if is_our_state(names):
-            partial.append(path)
+            left_out.append(path)
             continue
         pending += sorted(filter(wanted.wants_folder, folders), reverse=True)
+        left_out += filter(wanted.hides_files, folders)
         files = wanted.wanted_files(os.path.join(path, ""), names)
         others = sorted(set(names).difference(files)) if len(files) < len(names) else []
         if files:
             listings.append(Listing(path, files, others))
-        if special or not all(map(is_litter, others)) or any(map(wanted.hides_files, folders)):
+        if special or not all(map(is_litter, others)):
             partial.append(path)
     return listed
 
@@ -160,7 +162,15 @@ def assemble(settings: Settings, examined: Iterable[Examined], listed: Listed) -
             folders.append(Folder(folder.path, 0, [without_inode(file) for file in files]))
         elif files:
             folders.append(folder._replace(files=files))
-    return Walk(settings.roots, folders, links, companions, sorted(partial), sorted(skipped))
+    return Walk(
+        settings.roots,
+        folders,
+        links,
+        companions,
+        sorted(partial),
+        sorted(listed.left_out),
+        sorted(skipped),
+    )
 
 
 def without_inode(file: File) -> File:
