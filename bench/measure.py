@@ -49,13 +49,13 @@ def target(
 
 
 @contextmanager
-def peak_memory() -> Iterator[list[float]]:
+def peak_memory(interval: float = 0.02) -> Iterator[list[float]]:
     """Yields [peak MB] of all our descendants together. Shared pages count once (PSS)."""
     peak = [0.0]
     done = threading.Event()
 
     def watch() -> None:
-        while not done.wait(0.02):
+        while not done.wait(interval):
             total = 0
             for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):

@@ -19,11 +19,11 @@ options = dict(
 )
 
 
-def synthesis(job: Any) -> dict[str, str]:
+def synthesis(job: Any) -> dict[str, Any]:
     try:
         counts = dedup_lines(options.inputs, "lines.txt", memory=options.memory, raw=options.raw)
     except AxdupError as error:  # as data, since the engine would print a traceback
-        return {"error": str(error)}
+        return {"error": str(error), "reusable": False}
     job.register_file("lines.txt")
     print(counts)
-    return {"counts": str(counts)}
+    return {"counts": str(counts), "reusable": True}

@@ -23,6 +23,7 @@ options = dict(
     exclude=[str],  # globs for files and folders to leave out
     min_size=0,  # in bytes
     quick=False,  # hash only files that share a size and a sample with another
+    similar=False,  # in quick mode too, hash every picture: fingerprints go by digest
     rehash=False,  # read files again although they look unchanged
     ignore_inodes=False,  # for FAT and network shares: go by path, size and mtime
     readers=16,  # files read at once

@@ -3,10 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
-from axdup.engine.environment import build_script, read_settings
+from axdup.engine.environment import build_script, build_whole, read_settings
 from axdup.scanning.settings import MEDIA_EXTENSIONS, Settings
+from axdup.similar.store import decoders
 
-description = "Find duplicate photos. Flags: quick, rehash, all-files, ignore-inodes."
+description = "Find duplicate photos. Flags: quick, similar, rehash, all-files, ignore-inodes."
 
 # Photos, RAW files and videos, in any letter case. Try ("jpg", "png"), or ("*",) for any file.
 EXTENSIONS = MEDIA_EXTENSIONS
@@ -37,8 +38,19 @@ def find_duplicates(urd: Any, catalogue: Any, inventory: Any, settings: Settings
     files = urd.build("dataset_hashpart", source=files, hashlabel="digest")
     files = urd.build("dataset_sort", source=files, sort_columns=["digest"])
 
+    similar = find_similar(urd, files, inventory, settings) if settings.similar else None
+
     # Now each slice can find its groups in one pass.
-    return urd.build("duplicates", source=files, inventory=inventory, keep=settings.keep)
+    return urd.build(
+        "duplicates", source=files, inventory=inventory, similar=similar, keep=settings.keep
+    )
+
+
+def find_similar(urd: Any, files: Any, inventory: Any, settings: Settings) -> Any:
+    options = dict(keep=settings.keep, decoders=decoders())
+    pictures = build_whole(urd, "fingerprint", options, source=files, inventory=inventory)
+    leads = urd.build("candidates", fingerprint=pictures)
+    return build_whole(urd, "similar", fingerprint=pictures, candidates=leads, inventory=inventory)
 
 
 def publish(duplicates: Any) -> int:

@@ -4,7 +4,7 @@ import os
 import time
 from typing import Any
 
-from axdup.engine.environment import build_script, check_flags, paths_in
+from axdup.engine.environment import build_script, build_whole, check_flags, paths_in
 from axdup.errors import AxdupError
 from axdup.lines.budget import DEFAULT_MEMORY
 from axdup.lines.inputs import expand, total_size
@@ -26,9 +26,7 @@ def main(urd: Any, job: Any) -> int:
         raw="raw" in urd.flags,
         memory=parse_size(os.environ.get("AXDUP_MEMORY") or str(DEFAULT_MEMORY)),
     )
-    lines = urd.build("lines", options)
-    if "error" in lines.load() and lines.parent != job:  # the cause may be gone by now
-        lines = urd.build("lines", options, force_build=True)
+    lines = build_whole(urd, "lines", options)
     outcome = lines.load()
     if "error" in outcome:
         raise AxdupError(outcome["error"])

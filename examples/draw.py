@@ -64,6 +64,11 @@ def main() -> None:
         landscape(name).save(root / name, quality=88)
     for name, original in COPIES.items():
         shutil.copyfile(root / original, root / name)
+    # The same photos in other files, for `--similar`.
+    with Image.open(root / "2024/coast/DSC_0202.JPG") as photo:
+        photo.resize((480, 320)).save(root / "phone/shared.jpg", quality=60)
+    with Image.open(root / "2024/coast/panorama.png") as photo:
+        photo.crop((70, 30, 650, 420)).save(root / "phone/cropped.jpg", quality=88)
 
 
 if __name__ == "__main__":

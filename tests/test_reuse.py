@@ -5,7 +5,7 @@ import shutil
 import signal
 import sqlite3
 
-from axdup.scanning.store import FILENAME
+from axdup.scanning.store import DigestStore
 from bench.project import Project
 from tests.helpers import ax_run, content, edit_in_place, settle, wait_for, write
 
@@ -86,7 +86,7 @@ def test_new_code_keeps_the_digests(tmp_path, root):
 
 def test_a_newer_digest_store_is_refused(tmp_path, root):
     with Project(tmp_path / "project") as project:
-        store = sqlite3.connect(project.path / "workdirs/dev" / FILENAME)
+        store = sqlite3.connect(project.path / "workdirs/dev" / DigestStore.FILENAME)
         store.execute("PRAGMA user_version = 99")
         store.close()
         code, output = project.ax("run", AXDUP_INPUT=root)

@@ -34,7 +34,8 @@ def undo(journal: Journal, journals: Sequence[Journal]) -> tuple[int, list[Skipp
     restorer = Restorer(journal, journals)
     restored, skipped = 0, []
     refused: dict[str, list[str]] = defaultdict(list)  # names, by folder
-    for intent in sorted(reversed(journal.intents), key=lambda intent: is_sidecar(intent.path)):
+    last_first = reversed(journal.intents)
+    for intent in sorted(last_first, key=lambda intent: is_sidecar(intent.path)):
         folder, name = os.path.split(intent.path)
         try:
             if is_sidecar(name) and name in families([name, *refused[folder]]):

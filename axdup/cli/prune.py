@@ -6,8 +6,6 @@ from axdup.cli import options, terminal
 from axdup.display import counted, size
 from axdup.engine import upkeep
 from axdup.engine.state import State
-from axdup.scanning.compaction import compact
-from axdup.scanning.store import DigestStore
 
 
 @click.command("prune")
@@ -24,8 +22,7 @@ def command(keep: int, state: State) -> None:
         before = _space(state)
         scans, jobs = upkeep.drop_old(state, keep)
         if state.workdir.exists():
-            with DigestStore(str(state.workdir)) as store:
-                compact(store)
+            upkeep.compact_stores(state)
         after = _space(state)
     click.echo(
         f"Dropped {counted(scans, 'scan')} and {counted(jobs, 'job')}."

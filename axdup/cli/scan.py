@@ -18,6 +18,7 @@ _SHOWN = 10
 @click.command("scan", cls=options.FilteringCommand)
 @click.argument("paths", nargs=-1, required=True, type=options.FOLDER, metavar="PATH...")
 @click.option("--full", is_flag=True, help="Hash every file, so that `diff` can follow files.")
+@click.option("--similar", is_flag=True, help="Also find resized, converted and edited photos.")
 @click.option(
     *("--reference", "references"),
     multiple=True,
@@ -80,7 +81,11 @@ def _tabular(session: Session, style: str, out: terminal.Output) -> Iterator[str
         terminal.say("".join(as_text.skipped_lines(report.skipped)).strip())
     if style == "csv":
         return as_table.render_csv(report, out.show)
-    groups = [[file.path for file in group.files] for group in report.groups]
+    groups = [
+        [file.path for file in group.files] for group in report.groups if group.kind == "exact"
+    ]
+    if len(groups) < len(report.groups):  # its readers take a group's files for interchangeable
+        terminal.say("Warning: this format lists exact duplicates only.")
     if any("\n" in path for paths in groups for path in paths):
         terminal.say("Warning: a name holds a newline, which this format cannot show. Use JSON.")
     return as_table.render_fdupes(groups, out.show)

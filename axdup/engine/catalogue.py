@@ -3,7 +3,7 @@
 The `scan` method calls this with `subjobs.build`, and a build script can with `urd.build`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -13,9 +13,9 @@ from axdup.display import counted, quote, size
 from axdup.engine import handover
 from axdup.scanning import quick
 from axdup.scanning.hashing import Tally, Task
-from axdup.scanning.model import SIZE, Folder, Kind, Walk
+from axdup.scanning.model import NAME, SIZE, File, Folder, Kind, Walk
 from axdup.scanning.reading import bytes_to_read
-from axdup.scanning.settings import Settings
+from axdup.scanning.settings import Settings, is_picture
 from axdup.scanning.store import GENERATION, DigestStore, Hashes
 
 
@@ -69,10 +69,10 @@ class _Builder:
         samples = self._samples(quick.with_sizes(folders, sizes))
         narrowed = quick.candidates(folders, shared - sizes, samples)
         if rehash:  # also check every digest that is stored, to find corruption
-            return [
-                folder._replace(files=sorted({*folder.files, *known}))
-                for folder, known in zip(narrowed, digests, strict=True)
-            ]
+            narrowed = list(map(_with_files, narrowed, digests))
+        if self.settings.similar:
+            pictures = ([file for file in f.files if is_picture(file[NAME])] for f in folders)
+            narrowed = list(map(_with_files, narrowed, pictures))
         return narrowed
 
     def _samples(self, folders: list[Folder]) -> list[Hashes]:
@@ -151,6 +151,10 @@ class _Builder:
             self.settings.rehash,
             self.settings.readers,
         )
+
+
+def _with_files(folder: Folder, more: Iterable[File]) -> Folder:
+    return folder._replace(files=sorted({*folder.files, *more}))
 
 
 def _caption(folders: Sequence[Folder], batch: list[int]) -> str:

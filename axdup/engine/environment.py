@@ -6,14 +6,15 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from accelerator import shell
+from accelerator import g, shell
 
 from axdup.cleanup.keep import resolve_rules
 from axdup.errors import AxdupError
+from axdup.extras import require
 from axdup.scanning.settings import ANY_EXTENSION, Settings, resolve_roots
 from axdup.scanning.store import DigestStore
 
-_FLAGS = {"quick", "rehash", "all-files", "ignore-inodes"}
+_FLAGS = {"quick", "similar", "rehash", "all-files", "ignore-inodes"}
 _ENGINE_FLAGS = {"", "why_build", "force_build"}
 
 
@@ -26,6 +27,8 @@ def read_settings(
     urd: Any, extensions: tuple[str, ...], *own_flags: str, scanning: bool = True
 ) -> Settings:
     check_flags(urd, {*_FLAGS, *own_flags})
+    if "similar" in urd.flags:
+        require("similar", "Finding similar photos")
     readers = os.environ.get("AXDUP_READERS") or str(Settings.readers)
     if not readers.isdecimal():
         raise AxdupError(f"AXDUP_READERS must be a number, not {readers!r}.")
@@ -40,6 +43,7 @@ def read_settings(
         extensions=ANY_EXTENSION if "all-files" in urd.flags else extensions,
         exclude=tuple(_split("AXDUP_EXCLUDE")),
         quick="quick" in urd.flags,
+        similar="similar" in urd.flags,
         rehash="rehash" in urd.flags,
         ignore_inodes="ignore-inodes" in urd.flags,
         readers=int(readers),
@@ -53,6 +57,14 @@ def paths_in(variable: str) -> list[str]:
 
 def _split(variable: str) -> list[str]:
     return [part for part in os.environ.get(variable, "").split(":") if part]
+
+
+def build_whole(urd: Any, method: str, *arguments: Any, **keywords: Any) -> Any:
+    """Build, but do not reuse a job that met a failure which may have passed."""
+    job = urd.build(method, *arguments, **keywords)
+    if job.parent != g.job and not job.load()["reusable"]:
+        return urd.build(method, *arguments, **keywords, force_build=True)
+    return job
 
 
 def build_script(main: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:

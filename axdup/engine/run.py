@@ -11,9 +11,10 @@ from axdup.engine import history, upkeep
 from axdup.engine.server import SERVER_DIED, hosting, recorded
 from axdup.engine.state import State
 from axdup.errors import AxdupError
-from axdup.scanning import compaction
+from axdup.extras import require
 from axdup.scanning.settings import Settings
 from axdup.scanning.store import GENERATION, DigestStore
+from axdup.similar.store import PictureStore
 
 _KEEP_SCANS = 30
 _FULL = ("No space left", "disk is full", "Disk quota exceeded")
@@ -29,6 +30,8 @@ def run_scan(
     keep = os.environ.get("AXDUP_KEEP_SCANS") or str(_KEEP_SCANS)
     if not keep.isdecimal() or not int(keep):
         raise AxdupError(f"AXDUP_KEEP_SCANS must be a number above 0, not {keep!r}.")
+    if settings.similar:
+        require("similar", "Finding similar photos")
     with state.explaining():
         request = {
             "settings": asdict(settings),
@@ -45,14 +48,16 @@ def run_scan(
         sessions = history.sessions(state, urd_list)
         if len(sessions) > (int(keep) if urd_list == history.SCANS else 1):
             upkeep.drop_old(state, int(keep))
-        with suppress(AxdupError), DigestStore(str(state.workdir)) as store:
-            compaction.compact_if_grown(store)  # which can wait if the disk is full
+        with suppress(AxdupError):  # this can wait if the disk is full
+            upkeep.compact_stores(state, only_if_grown=True)
     return sessions[-1]
 
 
 def _attempt(state: State, request: object, listener: progress.Listener | None) -> bool:
     upkeep.repair(state)
     DigestStore(str(state.workdir)).close()  # refuses a newer format
+    if PictureStore.exists_in(str(state.workdir)):
+        PictureStore(str(state.workdir)).close()
     with hosting(state, "axdup.pipeline.build_command", request) as host, recorded(state, host):
         code = host.wait(listener)
         if code == 0:

@@ -3,7 +3,12 @@
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent
-_EVERYWHERE = ("display.py", "errors.py", "progress.py", "engine/sources.py")
+_EVERYWHERE = ("display.py", "errors.py", "progress.py", "database.py", "engine/sources.py")
+
+SIMILAR = (
+    *("similar/*.py", "scanning/*.py", "cleanup/keep.py", "cleanup/verify.py", "extras.py"),
+    *("report/model.py", "report/grouping.py", "engine/handover.py", "paths.py"),
+)
 
 
 def sources(*globs: str) -> list[str]:

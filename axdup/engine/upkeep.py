@@ -9,6 +9,9 @@ from pathlib import Path
 from axdup.engine import history, urdlog
 from axdup.engine.server import end_leftovers
 from axdup.engine.state import URD_USER, WORKDIR, State
+from axdup.scanning import compaction
+from axdup.scanning.store import DigestStore
+from axdup.similar.store import PictureStore
 
 
 def repair(state: State) -> None:
@@ -37,6 +40,16 @@ def drop_old(state: State, keep: int) -> tuple[int, int]:
     _remove(state, doomed)  # before any write, so that this works on a full disk
     _trim_logs(state)
     return max(0, len(scans) - keep), len(doomed)
+
+
+def compact_stores(state: State, *, only_if_grown: bool = False) -> None:
+    with DigestStore(str(state.workdir)) as store:
+        if only_if_grown and not compaction.has_grown(store):
+            return
+        compaction.compact(store)
+        if PictureStore.exists_in(store.workdir):
+            with PictureStore(store.workdir) as pictures:
+                pictures.keep_only(compaction.all_digests(store))
 
 
 def _lists(state: State) -> list[str]:

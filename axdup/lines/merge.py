@@ -49,7 +49,7 @@ class _Window:
         data, low, high = self.data, self.start, self.end
         if bound is None or self.last <= bound:
             low = high
-        while low < high:
+        while bound is not None and low < high:
             start = data.rfind(b"\n", low, (low + high) >> 1) + 1 or low
             end = data.find(b"\n", start)
             if data[start:end] <= bound:

@@ -12,6 +12,7 @@ from axdup.scanning.model import Skipped
 
 FORMAT = "axdup-report"
 VERSION = 1
+PICTURE_FIELDS = ("digest", "kind", "score", "width", "height")
 
 
 def path_fields(path: str, key: str = "path") -> dict[str, Any]:
@@ -67,14 +68,14 @@ def skipped_items(skipped: Iterable[Skipped]) -> Iterator[str]:
     return (json.dumps({**path_fields(item.path), "reason": item.reason}) for item in skipped)
 
 
-def render(report: Report, groups: Iterable[str] | None = None) -> Iterator[str]:
-    """`groups` stands in for the report's own, if they were rendered elsewhere."""
+def render(report: Report, groups: Iterable[str]) -> Iterator[str]:
+    """`groups` come from `render_group`, and stand in for the report's own."""
     return document(
         {
             **root_fields(report.roots),
             **(root_fields(report.references, "references") if report.references else {}),
             "stats": asdict(report.stats),
-            "groups": map(render_group, report.groups) if groups is None else iter(groups),
+            "groups": iter(groups),
             "skipped": skipped_items(report.skipped),
         }
     )
@@ -113,4 +114,6 @@ def _member_fields(member: Member) -> dict[str, Any]:
         fields["reason"] = member.reason
     if member.link_of:
         fields.update(path_fields(member.link_of, "link_of"))
+    if member.kind:
+        fields.update({key: getattr(member, key) for key in PICTURE_FIELDS})
     return fields

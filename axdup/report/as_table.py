@@ -29,7 +29,13 @@ def render_csv(report: Report, show: Show) -> Iterator[str]:
         ("group", "kind", "digest", "size", "keep", "reason", "path", "path_base64"),
         (
             (
-                *(number, group.kind, group.digest, file.size, str(file.keep).lower()),
+                *(
+                    number,
+                    group.kind,
+                    file.digest or group.digest,
+                    file.size,
+                    str(file.keep).lower(),
+                ),
                 *(file.reason or "", *path_cells(file.path, show)),
             )
             for number, group in enumerate(report.groups, 1)

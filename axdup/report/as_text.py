@@ -7,17 +7,15 @@ from axdup.report.model import Group, Report
 from axdup.scanning.model import Skipped
 
 
-def render(report: Report, groups: Sequence[str] | None = None) -> Iterator[str]:
-    """`groups` stands in for the report's own, if they were rendered elsewhere."""
-    if groups is None:
-        groups = [render_group(group) for group in report.groups]
+def render(report: Report, summary: str, groups: Sequence[str]) -> Iterator[str]:
     yield from (f"Duplicates in {quote(root)}\n" for root in report.roots)
-    yield summary(report, len(groups)) + "\n"
+    yield summary + "\n"
     yield from (f"\n{group}" for group in groups)
     yield from skipped_lines(report.skipped)
 
 
-def summary(report: Report, groups: int) -> str:
+def summary(report: Report, groups: int, similar: Sequence[int]) -> str:
+    """`similar` has the reclaimable bytes of each group that is not exact."""
     stats = report.stats
     text = f"{counted(stats.files, 'file')}, {size(stats.bytes)}: "
     if groups:
@@ -25,20 +23,28 @@ def summary(report: Report, groups: int) -> str:
         text += f" {size(stats.reclaimable_bytes)} to reclaim."
     else:
         text += "no duplicates."
+    if similar:
+        text += (
+            f" {counted(len(similar), 'group')} of similar photos, {size(sum(similar))} to review."
+        )
     if report.skipped:
         text += f" {len(report.skipped):,} skipped."
     return text
 
 
 def render_group(group: Group, most: int | None = None) -> str:
-    copies = sum(member.link_of is None for member in group.files)
-    lines = [
-        f"{copies} copies of {size(group.files[0].size)},"
-        f" {size(group.reclaimable_bytes)} to reclaim\n"
-    ]
+    if group.kind == "exact":
+        copies = sum(member.link_of is None for member in group.files)
+        title = f"{copies} copies of {size(group.files[0].size)}"
+        lines = [f"{title}, {size(group.reclaimable_bytes)} to reclaim\n"]
+    else:
+        title = f"{len(group.files)} pictures, {group.kind}"
+        lines = [f"{title}, {size(group.reclaimable_bytes)} to review\n"]
     for member in group.files[:most]:
+        label = "keep" if member.keep else "like" if member.kind else "copy"
         note = member.reason or (member.link_of and "hard link")
-        label = "keep" if member.keep else "copy"
+        if member.kind:
+            note = f"{member.width}x{member.height}, {note or f'{member.kind} {member.score:.2f}'}"
         lines.append(f"  {label}  {quote(member.path)}{f'  ({note})' if note else ''}\n")
     if most and len(group.files) > most:
         lines.append(f"  ... and {len(group.files) - most:,} more\n")

@@ -8,7 +8,7 @@ from typing import Any
 
 from axdup.display import quote
 from axdup.errors import AxdupError, reason
-from axdup.report.as_json import FORMAT, VERSION
+from axdup.report.as_json import FORMAT, PICTURE_FIELDS, VERSION
 from axdup.report.model import Group, Member, Report, Stats
 from axdup.scanning.model import Skipped
 
@@ -62,5 +62,8 @@ def _group(item: dict[str, Any]) -> Group:
 def _member(item: dict[str, Any]) -> Member:
     if not isinstance(item["keep"], bool):
         raise ValueError(f"keep must be true or false, not {item['keep']!r}")
+    picture = {key: item[key] for key in PICTURE_FIELDS} if "kind" in item else {}
     link_of = _path(item, "link_of") if "link_of" in item else None
-    return Member(_path(item), int(item["size"]), item["keep"], item.get("reason"), link_of)
+    return Member(
+        _path(item), int(item["size"]), item["keep"], item.get("reason"), link_of, **picture
+    )

@@ -14,11 +14,17 @@ class Member:
     keep: bool
     reason: str | None = None  # why it is kept
     link_of: str | None = None  # the member that this is a hard link to
+    # Only in groups that are not exact:
+    digest: str | None = None
+    kind: str | None = None  # how it relates to the keeper
+    score: float | None = None
+    width: int | None = None
+    height: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """Files with the same content. The first is the keeper."""
+    """Files with the same content, or versions of one photo. The first is the keeper."""
 
     kind: str
     digest: str
@@ -28,7 +34,10 @@ class Group:
 
 @dataclass(frozen=True)
 class Stats:
-    """Totals, in which a file with several hard links counts once."""
+    """Totals, in which a file with several hard links counts once.
+
+    Only exact groups count as reclaimable.
+    """
 
     files: int
     bytes: int

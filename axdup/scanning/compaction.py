@@ -15,12 +15,11 @@ GRACE_SECONDS = 90 * 24 * 3600
 _BASELINE = "compacted bytes"
 
 
-def compact_if_grown(store: DigestStore) -> None:
-    baseline = store.counter(_BASELINE)
-    if not baseline:
+def has_grown(store: DigestStore) -> bool:
+    """Whether it has doubled since it was last compacted."""
+    if not store.counter(_BASELINE):
         store.set_counter(_BASELINE, _size(store))
-    elif _size(store) > 2 * baseline + 2**20:
-        compact(store)
+    return _size(store) > 2 * store.counter(_BASELINE) + 2**20
 
 
 def compact(store: DigestStore) -> None:
@@ -44,6 +43,11 @@ def compact(store: DigestStore) -> None:
                 db.execute("INSERT INTO hashes VALUES (?, ?, ?, ?, ?, ?, ?)", values)
     db.execute("VACUUM")
     store.set_counter(_BASELINE, _size(store))
+
+
+def all_digests(store: DigestStore) -> set[bytes]:
+    rows = store.db.execute("SELECT files FROM hashes WHERE kind = 'digest'")
+    return {digest for (files,) in rows for digest in pickle.loads(files).values()}
 
 
 def _size(store: DigestStore) -> int:

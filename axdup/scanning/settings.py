@@ -19,6 +19,12 @@ ANY_EXTENSION = ("*",)
 
 MAX_READERS = 256
 
+_PICTURE_SUFFIXES = tuple(f".{extension}" for extension in f"{PHOTOS} {RAW}".split())
+
+
+def is_picture(name: str) -> bool:
+    return name.lower().endswith(_PICTURE_SUFFIXES)
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -29,6 +35,7 @@ class Settings:
     exclude: tuple[str, ...] = ()
     min_size: int = 0
     quick: bool = False
+    similar: bool = False
     rehash: bool = False
     ignore_inodes: bool = False
     readers: int = 16

@@ -6,26 +6,20 @@ Scans only add rows, so no scan can cost another its digests.
 
 import os
 import pickle
-import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
-from axdup.display import quote
-from axdup.errors import AxdupError
+from axdup.database import Database
 from axdup.scanning.model import File, Folder, Kind
 from axdup.scanning.walk import without_inode
-
-FILENAME = "digests.sqlite"
-VERSION = 1
 
 # A counter that is an option of the jobs that hold digests. Raising it stops their reuse.
 GENERATION = "generation"
 
 Hashes: TypeAlias = dict[File, bytes]
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS hashes (
     id INTEGER PRIMARY KEY,  -- later rows override earlier ones
     kind TEXT NOT NULL,
@@ -38,8 +32,6 @@ CREATE TABLE IF NOT EXISTS hashes (
 CREATE INDEX IF NOT EXISTS hashes_path ON hashes (path);
 CREATE INDEX IF NOT EXISTS hashes_inode ON hashes (inode);
 CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
-PRAGMA user_version = {VERSION};
-COMMIT;
 """
 
 
@@ -49,40 +41,10 @@ def volume_of(path: str) -> str:
     return ""
 
 
-class DigestStore:
-    def __init__(self, workdir: str) -> None:
-        self._path = os.path.join(workdir, FILENAME)
-        try:
-            self.db = sqlite3.connect(self._path, timeout=600)
-            version = self.db.execute("PRAGMA user_version").fetchone()[0]
-            if version > VERSION:
-                self.close()
-                raise AxdupError(f"{quote(self._path)} is from a newer axdup. Upgrade axdup.")
-            # With a write-ahead log, commits need no sync; a power cut costs the last rows only.
-            self.db.execute("PRAGMA synchronous = NORMAL")
-            if version == 0:
-                self.db.execute("PRAGMA journal_mode = WAL")
-                self.db.executescript(_SCHEMA)
-        except sqlite3.Error as error:
-            raise self._explain(error) from None
-
-    def _explain(self, error: sqlite3.Error) -> AxdupError:
-        if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            advice = "Delete it, and the next scan reads the files again."
-        else:
-            advice = "Check that its disk has free space."
-        return AxdupError(f"Cannot use {quote(self._path)}: {error}. {advice}")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        self.close()
-        if isinstance(error, sqlite3.Error):
-            raise self._explain(error) from None
-
-    def close(self) -> None:
-        self.db.close()
+class DigestStore(Database):
+    FILENAME = "digests.sqlite"
+    VERSION = 1
+    SCHEMA = _SCHEMA
 
     def recall(self, kind: Kind, folder: Folder) -> Hashes:
         """The hashes of those of the folder's files that are unchanged since they were read."""

@@ -1,0 +1,1 @@
+"""The same photo in other files: decode, describe, find candidates, verify, group."""

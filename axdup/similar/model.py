@@ -1,0 +1,36 @@
+"""What is known about a picture, and about two of them."""
+
+from typing import NamedTuple
+
+SIDE = 128  # of the grey thumbnail
+COLOUR_SIDE = 16
+KINDS = ("same-pixels", "same-photo", "similar")  # strongest first
+
+
+class Traits(NamedTuple):
+    width: int  # as shown, after any EXIF rotation
+    height: int
+    format: str  # Pillow's name for it, or RAW
+    frames: int
+    exif: bool  # whether it still says which camera took it, or when
+    inner_width: int  # without borders
+    inner_height: int
+    coloured: bool
+    graphic: bool  # mostly a few exact shades, as a page or a screenshot is
+    featureless: bool  # too plain to be told from other plain pictures
+
+
+class Fingerprint(NamedTuple):
+    traits: Traits
+    grey: bytes  # SIDE x SIDE, whatever the picture's shape
+    colour: bytes  # COLOUR_SIDE x COLOUR_SIDE x (Cb, Cr)
+
+
+class Failure(NamedTuple):
+    reason: str
+    lasting: bool  # whether the same decoders would fail on the same bytes again
+
+
+class Match(NamedTuple):
+    kind: str
+    score: float  # the median correlation of their details, from 0 to 1

@@ -1,0 +1,169 @@
+"""`axdup scan --similar` beside imagehash's pHash.
+
+PHOTOS names a folder of distinct photos. Every second one, from the second, is used: the others
+are the ones to tune on. LOOKALIKES names one of different pictures that resemble each other.
+"""
+
+import json
+import os
+import shutil
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import imagehash
+import numpy as np
+from PIL import Image
+
+from bench.changes import CHANGES, changed
+from bench.measure import in_turn, peak_memory, target, timed
+from bench.pictures import picture
+from bench.project import BIN
+
+
+def scan(root: Path, *options: str) -> tuple[list[Any], dict[str, float]]:
+    """The groups, and the seconds that each method took, from an empty state."""
+    with tempfile.TemporaryDirectory(dir=root.parent) as folder:
+        report, state = Path(folder, "report"), Path(folder, "state")
+        command = ["scan", "--similar", "--format=json", *options, f"--state={state}"]
+        seconds = {"command": timed([BIN / "axdup", *command, root], report)}
+        for setup in map(
+            json.loads, map(Path.read_bytes, state.glob("workdir/*-[0-9]*/setup.json"))
+        ):
+            seconds[setup["method"]] = setup["endtime"] - setup["starttime"]
+        return json.loads(report.read_bytes())["groups"], seconds
+
+
+def _phash(path: Path) -> int:
+    return int(str(imagehash.phash(Image.open(path))), 16)
+
+
+def _phashes(paths: list[Path]) -> dict[Path, int]:
+    with ProcessPoolExecutor() as pool:
+        return dict(zip(paths, pool.map(_phash, paths), strict=True))
+
+
+def _vary(source: Path, folder: Path) -> None:
+    folder.mkdir(parents=True)
+    original = folder / f"original{source.suffix}"
+    shutil.copyfile(source, original)
+    for name in CHANGES:
+        data, extension = changed(Image.open(source).convert("RGB"), name)
+        (folder / f"{name}.{extension}").write_bytes(data)
+
+
+def _recall(work: Path, photos: Path) -> None:
+    sources, root = sorted(photos.iterdir())[1::2], work / "changed"
+    shutil.rmtree(root, ignore_errors=True)
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(_vary, sources, [root / str(n) for n in range(len(sources))]))
+    found: Counter[str] = Counter()
+    wrong: Counter[str] = Counter()
+    for group in scan(root)[0]:
+        paths = [Path(file["path"]) for file in group["files"]]
+        originals = {path.parent for path in paths if path.stem == "original"}
+        found.update(path.stem for path in paths if path.parent in originals)
+        wrong.update(
+            f["kind"]
+            for f, p in zip(group["files"], paths, strict=True)
+            if p.parent != paths[0].parent
+        )
+
+    hashes = _phashes(sorted(root.glob("*/*")))
+    first = {path.parent: value for path, value in hashes.items() if path.stem == "original"}
+    values, owners = (
+        np.array([*hashes.values()], np.uint64),
+        np.array([int(p.parent.name) for p in hashes]),
+    )
+    # The widest radius at which pHash pairs no original with another photo's file.
+    radius = min(
+        np.bitwise_count(values[owners != int(folder.name)] ^ np.uint64(value)).min()
+        for folder, value in first.items()
+    )
+    theirs = Counter(
+        p.stem for p, v in hashes.items() if (v ^ first[p.parent]).bit_count() < radius
+    )
+    print(f"\n{len(sources)} photos, {len(CHANGES)} changes each; pHash within {radius - 1} bits")
+    for name, (_, least) in CHANGES.items():
+        title = f"recall %, {name} (pHash {100 * theirs[name] / len(sources):.0f})"
+        target(title, 100 * found[name] / len(sources), at_least=100 * least)
+    pairs = len(hashes) * (len(hashes) - len(CHANGES) - 1) / 2
+    target("distinct photos as same-photo", wrong.total() - wrong["similar"], at_most=0)
+    target(
+        f"as similar, per million of {pairs:,.0f} pairs", wrong["similar"] / pairs * 1e6, at_most=1
+    )
+    shutil.rmtree(root)
+
+
+def _lookalikes(work: Path, folder: Path) -> None:
+    shutil.copytree(folder, root := work / "lookalikes", dirs_exist_ok=True)
+    groups = scan(root)[0]
+    strong = [[f for f in group["files"] if f.get("kind") != "similar"] for group in groups]
+    blanks = sum(Path(f["path"]).name.startswith("blank") for g in groups for f in g["files"])
+    print("\nLookalikes")
+    target("pairs as same-photo", sum(len([*combinations(g, 2)]) for g in strong), at_most=2)
+    target("blanks grouped", blanks, at_most=0)
+    shutil.rmtree(root)
+
+
+def _draw_large(seed: int, path: Path) -> None:
+    grain = np.random.default_rng(seed).integers(-8, 9, (3000, 4000, 1), np.int16)
+    pixels = np.asarray(picture(seed).resize((4000, 3000))) + grain
+    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(path, quality=90)
+
+
+def _draw_small(number: int, path: Path) -> None:
+    """Every tenth is a smaller version of the one before."""
+    version = number % 10 == 9
+    image = picture(number - version, 240, 160)
+    image.resize((180, 120) if version else image.size).save(path, quality=85)
+
+
+def drawn(folder: Path, count: int, large: bool) -> Path:
+    paths = [folder / f"{number // 500}/{number}.jpg" for number in range(count)]
+    if not paths[-1].exists():
+        for path in paths[::500]:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with ProcessPoolExecutor() as pool:
+            list(pool.map(_draw_large if large else _draw_small, range(count), paths, chunksize=10))
+    return folder
+
+
+def _rate(work: Path) -> None:
+    root = drawn(work / "12mp", 120, large=True)
+
+    def phash() -> float:
+        started = time.perf_counter()
+        _phashes(sorted(root.glob("*/*")))
+        return time.perf_counter() - started
+
+    runs = {"fingerprint job": lambda: scan(root)[1]["fingerprint"], "pHash": phash}
+    times = in_turn("120 JPEGs of 12 megapixels, all cores", runs)
+    target("times the rate of pHash", times["pHash"] / times["fingerprint job"], at_least=2)
+
+
+def _growth(work: Path) -> None:
+    times = []
+    print("\nMatching: the candidates and similar jobs")
+    for count in 2000, 20_000:
+        root = drawn(work / f"small-{count}", count, large=False)
+        with peak_memory(0.25) as peak:
+            groups, seconds = scan(root)
+        times.append(seconds["candidates"] + seconds["similar"])
+        print(f"  {count:,} pictures: {times[-1]:.1f} s, {len(groups):,} of {count // 10:,} groups")
+    target("times as long", times[1] / times[0], at_most=15)
+    target("peak MB, all processes", peak[0], at_most=2000)
+
+
+def main(work: Path) -> None:
+    for variable, measure in ("PHOTOS", _recall), ("LOOKALIKES", _lookalikes):
+        if folder := os.environ.get(variable):
+            measure(work, Path(folder))
+        else:
+            print(f"\nNot measured: set {variable} to a folder. See bench/similar.py.")
+    _rate(work)
+    _growth(work)
