@@ -62,7 +62,7 @@ def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
             if not (traits := store.traits(content.digest)):
                 skipped.append((content.copy.path, failures[content.digest]))
             elif not traits.featureless:
-                pictures.append(library.Picture(content, traits))
+                pictures.append((content, traits))
     job.save(library.best_first(pictures), "pictures.pickle", temp=False)
     print(f"Decoded {counted(len(new), 'picture')}.")
     return {"skipped": skipped, "decoded": len(new), "reusable": not passing}

@@ -36,21 +36,32 @@ class Content(NamedTuple):
 class Picture(NamedTuple):
     content: Content
     traits: Traits
+    resolution: float  # pixels; the same for pictures within a few percent of each other
 
     def rank(self) -> tuple[Any, ...]:
         traits, copy = self.traits, self.content.copy
-        inner = traits.inner_width * traits.inner_height
         return (
             _CAMERA_FORMATS.get(traits.format, 2),
-            -inner,
+            -self.resolution,
             not traits.exif,
             not traits.coloured,
-            inner < traits.width * traits.height,
+            _has_border(traits),
             copy_marks(copy.path),
             copy.mtime_ns,
             -self.content.size,
             copy.path,
         )
+
+
+def _has_border(traits: Traits) -> bool:
+    return traits.inner_width * traits.inner_height < 0.98 * traits.width * traits.height
+
+
+def _pixels(traits: Traits) -> float:
+    # Trimming leaves a row or two of a border, which must not count as more of the photo.
+    if _has_border(traits):
+        return 0.98 * traits.inner_width * traits.inner_height
+    return traits.width * traits.height
 
 
 def contents_of(
@@ -69,20 +80,15 @@ def contents_of(
     return contents
 
 
-def best_first(pictures: Iterable[Picture]) -> list[Picture]:
-    # Trimming a border leaves a pixel or two, so resolutions within a few percent are equal.
-    by_size = sorted(pictures, key=Picture.rank)
-    ranks, level = [], math.inf
-    for picture in by_size:
-        kind, pixels, *rest = picture.rank()
-        if not 0.97 * level <= -pixels <= level:
-            level = -pixels
-        ranks.append((kind, -level, *rest))
-    return [picture for _, picture in sorted(zip(ranks, by_size, strict=True), key=itemgetter(0))]
+def best_first(found: Iterable[tuple[Content, Traits]]) -> list[Picture]:
+    pictures, level = [], math.inf
+    for content, traits in sorted(found, key=lambda item: -_pixels(item[1])):
+        if _pixels(traits) < 0.96 * level:
+            level = _pixels(traits)
+        pictures.append(Picture(content, traits, level))
+    return sorted(pictures, key=Picture.rank)
 
 
 def reason(keeper: Picture, runner_up: Picture) -> str:
-    ours, theirs = list(keeper.rank()), list(runner_up.rank())
-    if ours[1] >= theirs[1] / 0.97:
-        theirs[1] = ours[1]
-    return next(why for why, a, b in zip(_REASONS, ours, theirs, strict=True) if a < b)
+    criteria = zip(_REASONS, keeper.rank(), runner_up.rank(), strict=True)
+    return next(why for why, ours, theirs in criteria if ours != theirs)

@@ -97,7 +97,7 @@ def _may_have_equal_pixels(a: Fingerprint, b: Fingerprint, match: Match | None) 
 
 
 def _member(picture: Picture, match: Match, why: str | None) -> Member:
-    content, traits = picture
+    content, traits = picture.content, picture.traits
     return Member(
         *(content.copy.path, content.size, bool(why), why),
         digest=content.digest,
