@@ -1,4 +1,4 @@
-"""A versioned SQLite file in the workdir, shared by the processes of a scan."""
+"""A versioned SQLite file, which several processes may use at once."""
 
 import os
 import sqlite3
@@ -12,6 +12,7 @@ class Database:
     FILENAME: ClassVar[str]
     VERSION: ClassVar[int]
     SCHEMA: ClassVar[str]
+    IF_DAMAGED: ClassVar[str] = "Delete it, and the next scan reads the files again."
 
     def __init__(self, workdir: str) -> None:
         self.workdir = workdir
@@ -38,7 +39,7 @@ class Database:
 
     def _explain(self, error: sqlite3.Error) -> AxdupError:
         if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            advice = "Delete it, and the next scan reads the files again."
+            advice = self.IF_DAMAGED
         else:
             advice = "Check that its disk has free space."
         return AxdupError(f"Cannot use {quote(self._path)}: {error}. {advice}")

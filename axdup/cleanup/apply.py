@@ -32,7 +32,7 @@ def apply(
     plan: Plan, journals: Path, elsewhere: str | None = None, listener: Listener | None = None
 ) -> Result:
     os.sync()  # a keeper that is only in the page cache would not survive a power cut
-    cleaner = _Cleaner(plan.action, journal.begin(journals, plan.action), elsewhere)
+    cleaner = _Cleaner(journal.begin(journals, plan.action), elsewhere)
     if listener:
         listener.stage("Cleaning", sum(step.size for step in plan.steps), "B")
     for batch in _batches(plan.units):
@@ -61,10 +61,10 @@ def _batches(units: list[list[Step]]) -> Iterator[list[list[Step]]]:
 
 
 class _Cleaner:
-    def __init__(self, action: str, log: Journal, elsewhere: str | None) -> None:
+    def __init__(self, log: Journal, elsewhere: str | None) -> None:
         self.result = Result(log)
         self.in_doubt = False  # whether a file that failed may have been changed all the same
-        self._action, self._log = action, log
+        self._log = log
         self._quarantine = quarantine.Quarantine(log, elsewhere)
 
     def run(self, batch: list[list[Step]]) -> None:
@@ -76,7 +76,10 @@ class _Cleaner:
                     for folder in {os.path.dirname(p) for step in unit for p in step[:2]} - real:
                         require_real_folder(folder)
                         real.add(folder)
-                    pairs = [stack.enter_context(closing(Pair(s.path, s.keeper))) for s in unit]
+                    pairs = [
+                        stack.enter_context(closing(Pair(s.path, s.keeper, s.reviewed)))
+                        for s in unit
+                    ]
                     opened.append((unit, pairs))
             for unit, pairs in opened:
                 with self._skipping(unit):
@@ -99,7 +102,7 @@ class _Cleaner:
             self.result.skipped += [Skipped(step.path, why) for step in unit]
 
     def _verify(self, step: Step, pair: Pair) -> Intent:
-        actions.check(self._action, pair)
+        actions.check(step.action, pair)
         pair.compare()
         s = pair.copy.status
         return Intent(
@@ -109,7 +112,8 @@ class _Cleaner:
             keeper_inode=pair.keeper.status.st_ino,
             xattrs=files.xattrs_of(pair.copy.descriptor),
             temporary=temporary_name(step.path),
-            stored=self._quarantine.place_for(step) if self._action == "quarantine" else None,
+            stored=self._quarantine.place_for(step) if step.action == "quarantine" else None,
+            keeper_digest=step.reviewed[1] if step.reviewed else None,
         )
 
     def _record(self, intents: list[Intent]) -> None:
@@ -131,7 +135,7 @@ class _Cleaner:
                     if intent.stored:
                         self._quarantine.prepare(intent.stored)
                     pair.confirm()
-                    actions.act(self._action, pair, intent)
+                    actions.act(self._log.action, pair, intent)
                 finally:
                     pair.copy.unlock()
                     pair.keeper.unlock()

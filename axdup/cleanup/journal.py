@@ -34,6 +34,7 @@ class Intent:
     xattrs: dict[str, str]  # values in base64
     temporary: str  # the only temporary name that is used beside the path
     stored: str | None  # the place in quarantine
+    keeper_digest: str | None = None  # if the keeper is another version, chosen in a review
 
 
 @dataclass

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from axdup.cleanup.keep import Protection
 from axdup.cleanup.verify import Refused, explain, have_equal_bytes
@@ -18,12 +18,16 @@ from axdup.scanning.model import Skipped
 REMOVING = ("quarantine", "trash", "delete")
 ACTIONS = (*REMOVING, "hardlink", "symlink", "reflink")
 
+_Digests: TypeAlias = tuple[str, str]
+
 
 class Step(NamedTuple):
     path: str
     keeper: str
     size: int
     root: str  # the scanned folder that the path is in
+    action: str
+    reviewed: _Digests | None = None  # its digest and its keeper's, where they differ
 
 
 @dataclass
@@ -43,11 +47,20 @@ class _Stays(Exception):
     """A rule says that this copy is not to go."""
 
 
-def make_plan(report: Report, action: str, pinned: Mapping[str, str]) -> Plan:
-    """`pinned` has files that must stay although the report does not say so, with the reason."""
+def make_plan(
+    report: Report,
+    action: str,
+    pinned: Mapping[str, str],
+    dropped: Sequence[tuple[Member, Member]] = (),
+) -> Plan:
+    """`pinned` has files that must not be removed, with the reason. `dropped` has the versions
+    of photos that a person chose to be rid of, each with its keeper."""
     planner = _Planner(report, action, pinned)
+    for version, keeper in dropped:
+        planner.add_version(version, keeper)
+    planned = {version.digest for version, _ in dropped}
     for group in report.groups:
-        if group.kind == "exact":
+        if group.kind == "exact" and group.digest not in planned:
             planner.add(group)
     return planner.plan
 
@@ -58,25 +71,41 @@ class _Planner:
         self._protection = Protection(report.roots, report.references)
         self._pinned = pinned
         exact = [group for group in report.groups if group.kind == "exact"]
+        self._copies = {group.digest: group.files for group in exact}
         self._digests = {file.path: group.digest for group in exact for file in group.files}
         self._kept = {file.path for group in exact for file in group.files if file.keep}
         self._going: set[str] = set()
+        self._relied_on: set[str] = set()  # as the keeper of something that goes
         self._names_going: dict[tuple[int, int], int] = {}
         self._families: dict[str, dict[str, tuple[str, ...]]] = {}
 
     def add(self, group: Group) -> None:
         keepers = [file.path for file in group.files if file.keep]
         for file in group.files:
-            if file.keep or file.path in self._going:
-                continue
-            try:
-                self._add_copy(file, keepers)
-            except _Stays as why:
-                self.plan.staying.append(Skipped(file.path, str(why)))
-            except (Refused, OSError) as error:
-                self.plan.skipped.append(Skipped(file.path, explain(error)))
+            if not file.keep:
+                self._try(file, keepers, None)
 
-    def _add_copy(self, file: Member, keepers: Sequence[str]) -> None:
+    def add_version(self, version: Member, keeper: Member) -> None:
+        """Its exact copies go with it, unless several of them are to be kept."""
+        digests = version.digest or "", keeper.digest or ""
+        keepers = [file.path for file in self._copies.get(digests[1], ()) if file.keep]
+        copies = self._copies.get(digests[0], (version,))
+        if sum(file.keep and not file.link_of for file in copies) == 1:
+            self._kept -= {file.path for file in copies}
+        for file in copies:
+            self._try(file, keepers or [keeper.path], digests)
+
+    def _try(self, file: Member, keepers: Sequence[str], reviewed: _Digests | None) -> None:
+        try:
+            if file.path not in self._going:
+                self._add_copy(file, keepers, reviewed)
+        except _Stays as why:
+            self.plan.staying.append(Skipped(file.path, str(why)))
+        except (Refused, OSError) as error:
+            self.plan.skipped.append(Skipped(file.path, explain(error)))
+
+    def _add_copy(self, file: Member, keepers: Sequence[str], reviewed: _Digests | None) -> None:
+        action = "quarantine" if reviewed else self.plan.action
         try:
             status = os.lstat(file.path)
         except FileNotFoundError:
@@ -91,7 +120,8 @@ class _Planner:
         objections = []
         for keeper in keepers:
             try:
-                return self._accept(self._pairs(file.path, keeper))
+                pairs = self._pairs(file.path, keeper, action)
+                return self._accept(pairs, action, {file.path: reviewed})
             except _Stays as why:
                 objections.append(why)
         raise objections[0]
@@ -102,18 +132,21 @@ class _Planner:
             self._families[folder] = families(os.listdir(folder))
         return [os.path.join(folder, n) for n in self._families[folder].get(name, (name,))]
 
-    def _pairs(self, path: str, keeper: str) -> list[tuple[str, str]]:
+    def _pairs(self, path: str, keeper: str, action: str) -> list[tuple[str, str]]:
         """The copy and each companion, with its equal beside the keeper."""
         try:
             os.lstat(keeper)
         except OSError as error:
             raise Refused(f"Its keeper {quote(keeper)}: {reason(error)}") from None
+        if keeper in self._going:
+            raise _Stays("Its keeper goes with a companion")
         pairs = []
         for member in self._family(path):
             who = "It" if member == path else f"Its companion {quote(os.path.basename(member))}"
-            if why := self._protection.of(member) or self._pinned.get(member):
+            pin = self._pinned.get(member) if action in REMOVING else None
+            if why := self._protection.of(member) or pin:
                 raise _Stays(f"{who} is {why}")
-            if member in self._kept:
+            if member in self._kept or member in self._relied_on:
                 raise _Stays(f"{who} is kept")
             equals = [keeper] if member == path else self._equals(member, keeper)
             if not equals:
@@ -132,11 +165,13 @@ class _Planner:
             and ((digest and digest == self._digests.get(other)) or have_equal_bytes(path, other))
         ]
 
-    def _accept(self, pairs: list[tuple[str, str]]) -> None:
+    def _accept(
+        self, pairs: list[tuple[str, str]], action: str, reviewed: Mapping[str, _Digests | None]
+    ) -> None:
         linked = {
             path for path, keeper in pairs if os.path.samestat(os.lstat(path), os.lstat(keeper))
         }
-        if linked and len(linked) < len(pairs) and self.plan.action in REMOVING:
+        if linked and len(linked) < len(pairs) and action in REMOVING:
             raise _Stays("It or a companion is a hard link to its keeper")
         unit = []
         for path, keeper in sorted(pairs, key=lambda pair: is_sidecar(pair[0])):
@@ -144,15 +179,15 @@ class _Planner:
             if path in linked:
                 continue
             # A link leaves every name in place. Linked sidecars would be edited together.
-            if self.plan.action not in REMOVING and len(pairs) > 1 and is_sidecar(path):
+            if action not in REMOVING and len(pairs) > 1 and is_sidecar(path):
                 continue
             root = nearest(path, self._protection.roots) or os.path.dirname(path)
-            unit.append(Step(path, keeper, status.st_size, root))
+            unit.append(Step(path, keeper, status.st_size, root, action, reviewed.get(path)))
             identity = status.st_dev, status.st_ino
             self._names_going[identity] = self._names_going.get(identity, 0) + 1
             if self._names_going[identity] == status.st_nlink:
                 self.plan.freed += status.st_size
         self._going.update(path for path, _ in pairs)
-        self._kept.update(keeper for _, keeper in pairs)
+        self._relied_on.update(keeper for _, keeper in pairs)
         if unit:
             self.plan.units.append(unit)

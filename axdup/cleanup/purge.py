@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from typing import NamedTuple
 
 from axdup.cleanup import quarantine
 from axdup.cleanup.journal import Intent, Journal
@@ -12,10 +13,19 @@ from axdup.progress import Listener
 from axdup.scanning.model import Skipped
 
 
+class Purged(NamedTuple):
+    gone: list[Intent]  # or would be
+    kept: list[Skipped]
+    versions: list[Intent]  # left alone, since only another version of each is outside
+
+
 def purge(
-    journals: Sequence[Journal], *, apply: bool, listener: Listener | None = None
-) -> tuple[list[Intent], list[Skipped]]:
-    """The files that are, or would be, deleted; and those that are kept."""
+    journals: Sequence[Journal],
+    *,
+    apply: bool,
+    reviewed: bool = False,
+    listener: Listener | None = None,
+) -> Purged:
     copies = known_copies(journals)
     held = [
         (
@@ -28,29 +38,34 @@ def purge(
         listener.stage("Checking", sum(i.size for _, files in held for i, _ in files), "B")
     if apply:
         os.sync()
-    gone, kept = [], []
+    result = Purged([], [], [])
     for journal, files in held:
         for intent, stored in files:
             try:
-                _purge_one(stored, [intent.keeper, *copies[intent.digest]], apply)
-                gone.append(intent)
+                if intent.keeper_digest and not reviewed:
+                    result.versions.append(intent)
+                else:
+                    others = copies[intent.keeper_digest or intent.digest]
+                    _purge_one(intent, stored, [intent.keeper, *others], apply)
+                    result.gone.append(intent)
             except (Refused, OSError) as error:
-                kept.append(Skipped(stored, explain(error)))
+                result.kept.append(Skipped(stored, explain(error)))
             if listener:
                 listener.advance(intent.size)
         if apply and files:
             quarantine.tidy(journal)
             if not any(os.path.lexists(stored) for _, stored in files):
                 journal.note("purged")
-    return gone, kept
+    return result
 
 
-def _purge_one(stored: str, candidates: Iterable[str], apply: bool) -> None:
+def _purge_one(intent: Intent, stored: str, candidates: Iterable[str], apply: bool) -> None:
+    reviewed = (intent.digest, intent.keeper_digest) if intent.keeper_digest else None
     refusal = None
     for candidate in candidates:
         try:
             require_real_folder(os.path.dirname(candidate))
-            with closing(Pair(stored, candidate)) as pair:
+            with closing(Pair(stored, candidate, reviewed)) as pair:
                 pair.compare()
                 if apply:
                     pair.confirm()

@@ -54,7 +54,8 @@ def known_copies(journals: Sequence[Journal]) -> dict[str, dict[str, None]]:
     """For each digest, the paths that held it: a later clean may have removed a keeper."""
     copies: dict[str, dict[str, None]] = defaultdict(dict)
     for intent in (intent for journal in reversed(journals) for intent in journal.intents):
-        copies[intent.digest].update({intent.keeper: None, intent.path: None})
+        copies[intent.keeper_digest or intent.digest][intent.keeper] = None
+        copies[intent.digest][intent.path] = None
     return copies
 
 
@@ -72,13 +73,14 @@ class Restorer:
         files.discard(intent.temporary)
         if intent.stored:
             files.discard(files.temporary_beside(intent.stored, intent))
-        ours = self._is_our_link(intent)
+        action = "quarantine" if intent.stored else self._action
+        ours = self._is_our_link(action, intent)
         if os.path.lexists(intent.path) and not ours:
-            if self._action == "reflink" or digest_of(intent.path) == intent.digest:
+            if action == "reflink" or digest_of(intent.path) == intent.digest:
                 return False
             kept = f"; the old one is still at {quote(intent.stored)}" if intent.stored else ""
             raise Refused(f"Another file has this name now, and is left as it is{kept}")
-        if self._action == "reflink":  # which never changed a name, a byte or a time
+        if action == "reflink":  # which never changed a name, a byte or a time
             return False
         files.make_folders(os.path.dirname(intent.path))
         if intent.stored and os.path.lexists(intent.stored):
@@ -90,12 +92,12 @@ class Restorer:
         self._restored[intent.inode, intent.digest] = intent.path
         return True
 
-    def _is_our_link(self, intent: Intent) -> bool:
+    def _is_our_link(self, action: str, intent: Intent) -> bool:
         with suppress(OSError):
-            if self._action == "symlink":
+            if action == "symlink":
                 return os.readlink(intent.path) == intent.keeper
             status = os.lstat(intent.path)
-            if self._action == "hardlink" and (
+            if action == "hardlink" and (
                 status.st_ino == intent.keeper_inode
                 or os.path.samestat(status, os.lstat(intent.keeper))
             ):
@@ -116,5 +118,7 @@ class Restorer:
         for path in intent.keeper, intent.path, *self._copies.get(intent.digest, ()):
             if digest_of(path) == intent.digest:
                 return path
+        if intent.keeper_digest:
+            raise Refused("It is no longer in quarantine, and its keeper is another version")
         hint = ". Look in the trash" if self._action == "trash" else ""
         raise Refused(f"Its keeper {quote(intent.keeper)} is gone or has changed{hint}")

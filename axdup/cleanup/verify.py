@@ -82,7 +82,10 @@ class Opened:
 
 
 class Pair:
-    def __init__(self, path: str, keeper: str) -> None:
+    """Two files that must be equal, or else have the two digests that a person reviewed."""
+
+    def __init__(self, path: str, keeper: str, reviewed: tuple[str, str] | None = None) -> None:
+        self._reviewed = reviewed
         self.copy = Opened(path)
         try:
             self.keeper = Opened(keeper, "Its keeper")
@@ -99,6 +102,12 @@ class Pair:
         """Byte by byte. Sets `digest`, which lets an undo trust the keeper later."""
         if os.path.samestat(self.copy.status, self.keeper.status):
             raise Refused("It is the same file as its keeper")
+        if self._reviewed:
+            for file, wanted in zip((self.copy, self.keeper), self._reviewed, strict=True):
+                if file.digest() != wanted:
+                    raise Refused(f"{file.who} has changed since the review")
+            self.digest = self._reviewed[0]
+            return
         digest = _common_digest(self.copy, self.keeper)
         if not digest or self.digest not in ("", digest):
             raise Refused("It no longer equals its keeper")

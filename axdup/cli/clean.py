@@ -28,7 +28,8 @@ def command(report: Path | None, action: str, to: str | None, applying: bool, st
     """Remove or link the copies that a scan found.
 
     Prints the plan, and changes nothing until --apply. Each copy is then compared byte by byte
-    with the file that stays. `axdup undo` reverses any action.
+    with the file that stays. `axdup undo` reverses any action. Follows the choices that you made
+    in `axdup review`.
     """
     if to and action != "quarantine":
         raise AxdupError("--to goes with the quarantine action only.")

@@ -10,14 +10,20 @@ from axdup.report import as_text
 
 @click.command("purge")
 @click.option("--apply", is_flag=True, help="Do it. Without this, nothing changes.")
+@click.option(
+    "--reviewed",
+    is_flag=True,
+    help="Also the versions of photos that you dropped in a review. That cannot be undone.",
+)
 @options.state
-def command(apply: bool, state: State) -> None:
+def command(apply: bool, reviewed: bool, state: State) -> None:
     """Empty the quarantine, to get the space back.
 
     A file is deleted only if it still has a copy outside, compared byte by byte.
     """
     with terminal.locked(state), terminal.progress_bar() as bar:
-        gone, kept = purge(journal.load_all(state.journals), apply=apply, listener=bar)
+        journals = journal.load_all(state.journals)
+        gone, kept, versions = purge(journals, apply=apply, reviewed=reviewed, listener=bar)
     amount = f"{counted(len(gone), 'file')}, freeing {size(sum(intent.size for intent in gone))}"
     if not gone:
         summary = "Nothing to purge."
@@ -25,6 +31,11 @@ def command(apply: bool, state: State) -> None:
         summary = f"Deleted {amount}."
     else:
         summary = f"Would delete {amount}.\nNothing was changed. Add --apply to do it."
+    if versions:
+        summary += (
+            f"\nLeft in quarantine: {counted(len(versions), 'reviewed photo')} with no exact copy,"
+            f" {size(sum(intent.size for intent in versions))}. --reviewed deletes those for good."
+        )
     lines = [f"delete  {quote(intent.stored or '')}\n" for intent in gone]
     lines += as_text.skipped_lines(kept)
     terminal.Output().write([*lines, "\n" if lines else "", summary, "\n"])

@@ -12,7 +12,7 @@ from axdup.scanning.model import Skipped
 
 FORMAT = "axdup-report"
 VERSION = 1
-PICTURE_FIELDS = ("digest", "kind", "score", "width", "height")
+PICTURE_FIELDS: dict[str, Any] = dict(digest=str, kind=str, score=float, width=int, height=int)
 
 
 def path_fields(path: str, key: str = "path") -> dict[str, Any]:

@@ -25,9 +25,9 @@ def load(path: Path) -> Report:
         return Report(
             roots=_roots(data, "roots"),
             references=_roots(data, "references") if "references" in data else (),
-            stats=Stats(stats["files"], stats["bytes"], stats["reclaimable_bytes"]),
-            groups=tuple(map(_group, data["groups"])),
-            skipped=tuple(Skipped(_path(item), item["reason"]) for item in data["skipped"]),
+            stats=Stats(*(int(stats[key]) for key in ("files", "bytes", "reclaimable_bytes"))),
+            groups=tuple(map(group_from, data["groups"])),
+            skipped=tuple(Skipped(_path(item), str(item["reason"])) for item in data["skipped"]),
         )
     except OSError as error:
         raise AxdupError(f"Cannot read the report {name}: {reason(error)}.") from None
@@ -54,15 +54,15 @@ def _path(item: dict[str, Any], key: str = "path") -> str:
     return path
 
 
-def _group(item: dict[str, Any]) -> Group:
+def group_from(item: dict[str, Any]) -> Group:
     files = tuple(map(_member, item["files"]))
-    return Group(item["kind"], item["digest"], item["reclaimable_bytes"], files)
+    return Group(str(item["kind"]), str(item["digest"]), int(item["reclaimable_bytes"]), files)
 
 
 def _member(item: dict[str, Any]) -> Member:
     if not isinstance(item["keep"], bool):
         raise ValueError(f"keep must be true or false, not {item['keep']!r}")
-    picture = {key: item[key] for key in PICTURE_FIELDS} if "kind" in item else {}
+    picture = {key: read(item[key]) for key, read in PICTURE_FIELDS.items() if key in item}
     link_of = _path(item, "link_of") if "link_of" in item else None
     return Member(
         _path(item), int(item["size"]), item["keep"], item.get("reason"), link_of, **picture
