@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-NAMES = ("pipeline", "command", "scale", "lines", "cleanup", "similar")
+NAMES = ("pipeline", "command", "scale", "lines", "cleanup", "similar", "review", "cluster")
 
 
 def main() -> None:

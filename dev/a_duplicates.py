@@ -25,6 +25,8 @@ options = dict(
 datasets: Any = ("source",)
 jobs: Any = ("inventory", "similar")
 
+_LARGEST = 12  # groups for the overview
+
 
 def prepare() -> Any:
     return jobs.inventory.load()
@@ -59,6 +61,7 @@ def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
         file.writelines(as_json.render(report, [group[1] for group in groups]))
     with job.open("duplicates.txt", "w") as file:
         file.writelines(as_text.render(report, summary, [group[2] for group in groups]))
+    job.save([group[1] for group in groups[:_LARGEST]], "largest.pickle", temp=False)
     print(summary)
     return {
         "summary": summary,

@@ -17,7 +17,7 @@ EXTENSIONS = MEDIA_EXTENSIONS
 def main(urd: Any, job: Any) -> int:
     settings = read_settings(urd, EXTENSIONS)
     scanned, catalogue = catalogue_of(urd, settings)
-    return publish(find_duplicates(urd, catalogue, scanned.inventory, settings))
+    return publish(urd, find_duplicates(urd, catalogue, scanned.inventory, settings))
 
 
 def catalogue_of(urd: Any, settings: Settings) -> tuple[Any, Any]:
@@ -53,10 +53,13 @@ def find_similar(urd: Any, files: Any, inventory: Any, settings: Settings) -> An
     return build_whole(urd, "similar", fingerprint=pictures, candidates=leads, inventory=inventory)
 
 
-def publish(duplicates: Any) -> int:
+def publish(urd: Any, duplicates: Any) -> int:
     """Link the reports into results/. Exit code 3 says that some files were skipped."""
     duplicates.link_result("duplicates.txt")
     duplicates.link_result("duplicates.json")
+    # Last, since the board shows the newest result first.
+    options = dict(read="noscan" not in urd.flags, decoders=decoders())
+    build_whole(urd, "overview", options, duplicates=duplicates).link_result("overview.png")
     outcome = duplicates.load()
     print(outcome["summary"], "See results/duplicates.txt.")
     return 3 if outcome["skipped"] else 0

@@ -27,7 +27,7 @@ def main(urd: Any, job: Any) -> int:
     latest = urd.latest("scan")  # records the dependency
     jobs = latest.joblist
     duplicates = find_duplicates(urd, jobs["dataset_list_to_chain"], jobs["inventory"], settings)
-    exit_code = publish(duplicates)
+    exit_code = publish(urd, duplicates)
     urd.finish("duplicates", latest.timestamp, caption=duplicates.load()["summary"])
     return exit_code
 

@@ -2,10 +2,12 @@
 
 import ast
 import importlib
+import io
 import re
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from bench.project import CHECKOUT, Project
 from tests.helpers import ODD_NAMES, ax_run, browser_page, write
@@ -77,6 +79,22 @@ def test_the_board_shows_results_and_the_jobs_data_and_code_behind_them(project,
         page.goto(f"http://{project.board}/job/{scandir}/method.tar.gz/")
         page.get_by_text("a_scandir.py").click()
         assert "def analysis" in page.inner_text("body")
+
+
+def test_the_board_opens_on_a_contact_sheet_with_placeholders(project, root):
+    red = io.BytesIO()
+    Image.new("RGB", (600, 400), "red").save(red, "BMP")
+    files = {"red.bmp": red.getvalue(), ODD_NAMES[3]: 1, "film.mov": 2}
+    write(root, {f"{folder}/{name}": files[name] for name in files for folder in "ab"})
+    ax_run(project, root)
+    sheet = Image.open(project.path / "results/overview.png")
+    first, second, third, none = (sheet.getpixel((40 + 284 * n, 120)) for n in range(4))
+    assert first[0] > 240 > 15 > first[1]
+    assert first != second == third != none
+    assert re.search(r"overview +DONE", ax_run(project, root).output)
+    with browser_page() as page:
+        page.goto(f"http://{project.board}/")
+        page.locator("#results > :first-child img").wait_for()
 
 
 def test_the_method_in_the_guide_to_extending_runs(tmp_path, root):

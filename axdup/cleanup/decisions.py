@@ -67,6 +67,11 @@ class Decisions:
         found = (self._versions.get(file.digest or "") for file in group.files)
         return list({decision.kept[0]: decision for decision in found if decision}.values())
 
+    def get(self, group: Group) -> Decision | None:
+        if group.kind == "exact":
+            return self._copies.get(group.digest)
+        return next(iter(self._about_versions(group)), None)
+
     def save(self, changes: Iterable[tuple[Group, Decision | None]]) -> None:
         """All or nothing, and synced. None takes a group's decision back."""
         old: list[tuple[bool, str]] = []

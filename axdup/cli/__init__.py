@@ -12,6 +12,7 @@ from axdup.errors import AxdupError, reason
 
 COMMANDS = (
     "scan",
+    "review",
     "clean",
     "undo",
     "purge",

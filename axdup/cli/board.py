@@ -31,7 +31,8 @@ def command(port: int, no_browser: bool, state: State) -> None:
         while host.process.poll() is None and not _listening(port):
             time.sleep(0.02)
         if host.process.poll() is None:
-            terminal.open_page(f"http://127.0.0.1:{port}/", browser=not no_browser)
+            address = f"http://127.0.0.1:{port}/"
+            terminal.open_page(address, None if no_browser else address)
         host.wait()
     raise AxdupError("The board's server stopped.")
 

@@ -106,6 +106,6 @@ def _overview(session: Session, corrupt: str) -> Iterator[str]:
     if len(report.groups) > _SHOWN or cut:
         yield "To list everything, add `| less` or `-o FILE`.\n"
     if report.groups:
-        yield "Next: `axdup clean` shows a plan for getting the space back.\n"
+        yield "Next: `axdup review` shows them, and `axdup clean` a plan to get the space back.\n"
     elif not report.stats.files:
         yield "Nothing matched. `--all-files` takes any file type.\n"

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -23,14 +24,16 @@ def locked(state: State) -> AbstractContextManager[State]:
     return state.locked(lambda: say(f"Waiting for another axdup command to finish with {state}."))
 
 
-def open_page(address: str, *, browser: bool) -> None:
+def open_page(address: str, for_browser: str | None) -> None:
     click.echo(address)
     say("Press Ctrl-C to stop.")
     # With no display, `webbrowser` would take over the terminal with a text browser.
-    if browser and (sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
+    has_display = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
+    if for_browser and has_display:
         import webbrowser
 
-        webbrowser.open(address)
+        # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=[for_browser], daemon=True).start()
 
 
 class Output:

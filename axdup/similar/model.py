@@ -26,6 +26,13 @@ class Fingerprint(NamedTuple):
     colour: bytes  # COLOUR_SIDE x COLOUR_SIDE x (Cb, Cr)
 
 
+class Preview(NamedTuple):
+    jpeg: bytes
+    width: int  # of the picture itself
+    height: int
+    taken: str | None
+
+
 class Failure(NamedTuple):
     reason: str
     lasting: bool  # whether the same decoders would fail on the same bytes again

@@ -18,7 +18,7 @@ from axdup.errors import reason
 from axdup.scanning.reading import CHANGED
 from axdup.similar.model import Failure
 
-Task = Literal["fingerprint", "pixels"]
+Task = Literal["fingerprint", "pixels", "preview"]
 
 _SECONDS = 300
 _local = threading.local()
@@ -53,11 +53,12 @@ def run(task: Task, path: str, digest: str, *arguments: object) -> Any:
 
 
 def _perform(task: Task, path: str, digest: str, arguments: tuple[Any, ...]) -> object:
-    from axdup.similar import decode, fingerprint, pixels
+    from axdup.similar import decode, fingerprint, pixels, preview
 
     functions: dict[Task, Any] = {
         "fingerprint": fingerprint.fingerprint,
         "pixels": pixels.pixel_digest,
+        "preview": preview.preview,
     }
     try:
         with closing(Opened(path)) as opened:

@@ -1,0 +1,1 @@
+"""The review page, and the contact sheet for the board."""

@@ -1,0 +1,62 @@
+"""The totals at the top of the page."""
+
+from collections import Counter
+from typing import Any
+
+from axdup.display import counted, quote, size
+from axdup.review.session import Session
+from axdup.similar.model import KINDS
+
+_FOLDERS = 6
+_SKIPPED = 500
+
+
+def overview(session: Session) -> dict[str, Any]:
+    """Bytes are `ready` if a clean would take them, and `open` if they wait for a choice."""
+    kinds: Counter[tuple[str, str]] = Counter()
+    folders: Counter[tuple[str, str]] = Counter()
+    for group, (status, _, going) in zip(session.groups, session.outcomes, strict=True):
+        undecided = status == "open" and group.kind != "exact"
+        for place, file in enumerate(group.files):
+            counts = place in going or (undecided and not file.keep)
+            if counts and not file.link_of and file.path not in session.cleaned:
+                part = "ready" if place in going else "open"
+                kinds[group.kind, part] += file.size
+                folders[file.path.rpartition("/")[0], part] += file.size
+    report, clean = session.report, session.last_clean
+    groups = Counter(group.kind for group in session.groups)
+    present = [kind for kind in ("exact", *KINDS) if groups[kind]]
+    ready, waiting = (sum(kinds[kind, part] for kind in present) for part in ("ready", "open"))
+    return {
+        "roots": [*map(quote, report.roots)],
+        "scanned": f"{counted(report.stats.files, 'file')}, {size(report.stats.bytes)}",
+        "groups": len(session.groups),
+        "decided": sum(outcome.status != "open" for outcome in session.outcomes),
+        "ready": size(ready),
+        "open": size(waiting) if waiting else None,
+        "kinds": [_bar(kind, kinds) | {"groups": groups[kind]} for kind in present],
+        "folders": _folder_bars(folders),
+        "skipped": len(report.skipped),
+        "skips": [f"{quote(s.path)}: {quote(s.reason)}" for s in report.skipped[:_SKIPPED]],
+        "clean": clean
+        and {"name": clean.name, "time": clean.time, "files": counted(len(clean.intents), "file")},
+    }
+
+
+def _bar(name: str, totals: Counter[tuple[str, str]]) -> dict[str, Any]:
+    ready, waiting = totals[name, "ready"], totals[name, "open"]
+    return {"name": quote(name or "/"), "ready": ready, "open": waiting, "size": size(ready + waiting)}
+
+
+def _folder_bars(totals: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
+    """The largest folders, at the first depth that has enough of them to tell something."""
+    parts = {folder: folder.split("/") for folder, _ in totals}
+    depth = 1
+    for depth in range(2, max(map(len, parts.values()), default=0) + 1):
+        if len({tuple(names[:depth]) for names in parts.values()}) >= _FOLDERS // 2:
+            break
+    merged: Counter[tuple[str, str]] = Counter()
+    for (folder, part), amount in totals.items():
+        merged["/".join(parts[folder][:depth]), part] += amount
+    bars = [_bar(folder, merged) for folder in sorted({folder for folder, _ in merged})]
+    return sorted(bars, key=lambda bar: -bar["ready"] - bar["open"])[:_FOLDERS]

@@ -1,0 +1,63 @@
+// The plan, its confirmation, and the undo.
+
+import { changed, get, post } from "./api.js";
+import { closer, counted, dialog, el, listed } from "./dom.js";
+
+const left = (answer) =>
+  listed(`${counted(answer.left, "file")} left in place`, answer.left, answer.reasons);
+
+/** Holds the dialog while the server works. Returns nothing after showing an error. */
+async function working(title, request) {
+  const bar = el("progress");
+  dialog(title, bar);
+  const timer = setInterval(async () => {
+    const { done, total } = await get("progress");
+    if (done < total) bar.value = done / total;
+  }, 400);
+  try {
+    return await request;
+  } catch (error) {
+    dialog("That did not work", el("p", {}, error.message), closer("Close"));
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+async function carryOut(title, path, body, note) {
+  const answer = await working(title, post(path, body));
+  await changed({ refresh: true }).finally(() => {
+    if (!answer) return;
+    dialog("Done", [el("p", {}, answer.summary), el("p.dim", {}, note), left(answer)], closer("Close"));
+  });
+}
+
+export async function showPlan() {
+  const plan = await working("Making the plan…", get("plan"));
+  if (!plan) return;
+  const steps = plan.steps.map(({ path, keeper, version }) => [
+    path,
+    el("small.dim", {}, `${version ? "another version" : "a copy"} of ${keeper}`),
+  ]);
+  const moving = listed(`${counted(plan.files, "file")} to move`, plan.files, steps);
+  if (moving) moving.open = true;
+  const note = "“axdup purge” frees the space. Until then, everything can be undone.";
+  const onclick = () => carryOut("Cleaning…", "apply", { key: plan.key }, note);
+  const scope = "This covers every group, whatever the filter: all exact copies, reviewed or not";
+  const versions = plan.versions ? `, and ${counted(plan.versions, "version")} that you removed` : "";
+  dialog(
+    "The plan",
+    [el("p", {}, plan.summary), plan.files && el("p.dim", {}, `${scope}${versions}.`), moving, left(plan)],
+    plan.files
+      ? [closer("Cancel"), el("button.primary", { onclick }, "Move to quarantine")]
+      : closer("Close"),
+  );
+}
+
+export function showUndo({ name, time, files }) {
+  const when = new Date(`${time}Z`).toLocaleString();
+  const onclick = () => carryOut("Undoing…", "undo", { name });
+  dialog("Undo the last clean", el("p", {}, `Bring back ${files} of ${name}, from ${when}?`), [
+    closer("Cancel"),
+    el("button.primary", { onclick }, "Bring back"),
+  ]);
+}

@@ -1,0 +1,80 @@
+// One file's verdict, details and buttons, for its card and for the large view.
+
+import { choose, preferFolder } from "./choices.js";
+import { el } from "./dom.js";
+import { facts } from "./pictures.js";
+
+const FATES = {
+  keeper: "Keeper",
+  keep: "Keep",
+  remove: "Remove",
+  suggested: "Suggested keeper",
+  undecided: "Stays until you choose",
+};
+const TROUBLES = {
+  cleaned: "Cleaned away",
+  missing: "No longer there",
+  changed: "Changed since the scan",
+};
+
+export function verdict(file) {
+  if (file.trouble) return el("p.verdict.trouble", {}, el("b", {}, TROUBLES[file.trouble]));
+  const reason = file.reason && el("span", {}, ` ${file.reason}`);
+  return el(`p.verdict.${file.fate}`, {}, el("b", {}, FATES[file.fate]), reason);
+}
+
+export function icon(file) {
+  const failure = facts.get(file.picture)?.failure;
+  const extension = /\.(\w{1,5})$/.exec(file.name)?.[1] ?? "";
+  return el("span.icon", {}, el("span.page", {}, extension), failure && el("small", {}, failure));
+}
+
+/** Splits the text, and marks the runs of parts that some other file lacks. */
+function parts(group, file, key, separator) {
+  const others = group.files.map((other) => new Set(other[key].split(separator)));
+  const runs = [];
+  for (const part of file[key].split(separator).filter(Boolean)) {
+    const shared = others.every((set) => set.has(part));
+    if (runs.at(-1)?.shared === shared) runs.at(-1).text += part;
+    else runs.push({ shared, text: part });
+  }
+  return runs.map(({ shared, text }) => (shared ? text : el("mark", {}, text)));
+}
+
+export function details(group, file) {
+  const marked = (read, text = read(file)) => {
+    const differs = group.files.some((other) => read(other) && read(other) !== read(file));
+    return text && (differs ? el("mark", {}, text) : text);
+  };
+  const pixels = (one) => {
+    const { width, height } = one.width ? one : (facts.get(one.picture) ?? {});
+    return width && `${width} × ${height}`;
+  };
+  const taken = (one) => facts.get(one.picture)?.taken;
+  const row = (label, value) => value && el("p", {}, el("span.dim", {}, `${label} `), value);
+  const size = el("span", { title: `${file.bytes.toLocaleString("en")} bytes` }, file.size);
+  const companions = file.companions.join(", ");
+  const types = (one) => `:${one.companions.map((name) => name.split(".").at(-1))}`;
+  return [
+    el("p.name", {}, parts(group, file, "name", /([^\p{L}\p{N}])/u)),
+    el("p.folder", {}, parts(group, file, "folder", /(?=\/)/)),
+    el("p", {}, marked((one) => `${one.bytes}`, size), pixels(file) && " · ", marked(pixels)),
+    row("Taken", marked(taken)),
+    row("Modified", marked((one) => one.modified)),
+    row("With", marked(types, companions)),
+    file.notes.length && el("p.dim", {}, file.notes.join(" · ")),
+  ];
+}
+
+export function buttons(group, file) {
+  if (file.trouble) return null;
+  const button = (name, label, key, onclick = () => choose(name, group, file)) =>
+    el("button", { name: `${name}-${file.id}`, title: `Key: ${key}`, onclick }, label);
+  return el(
+    "div.actions",
+    {},
+    button("keeper", "Keep only this", "K"),
+    button("toggle", file.fate === "remove" ? "Keep too" : "Remove", "X"),
+    button("folder", "Prefer folder…", "F", () => preferFolder(group, file)),
+  );
+}

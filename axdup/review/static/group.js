@@ -1,0 +1,67 @@
+// One group: its heading, and its files side by side.
+
+import { choose } from "./choices.js";
+import { KINDS, el, fill, keepingFocus } from "./dom.js";
+import { buttons, details, icon, verdict } from "./file.js";
+import { facts, forget, whenKnown } from "./pictures.js";
+import { openViewer, updateViewer } from "./viewer.js";
+
+const STATUSES = { decided: "Reviewed", distinct: "Not duplicates" };
+
+/** Draws the group into its element, unless that shows the same already. */
+export function drawGroup(element, group, showMore) {
+  if (JSON.stringify(group) === JSON.stringify(element.group)) return element;
+  element.group = group;
+  forget(element);
+  const button = (name, label, title) =>
+    el("button.quiet", { name, title, onclick: () => choose(name, group, group.files[0]) }, label);
+  const heading = el(
+    "header",
+    {},
+    el("h2", {}, group.saving),
+    el("span.dim", {}, group.title),
+    el("span.tag", {}, KINDS[group.kind]),
+    group.status !== "open" && el("span.tag.done", {}, STATUSES[group.status]),
+    el("span.gap"),
+    group.status !== "open" && button("reset", "Reset", "Key: R"),
+    group.status !== "distinct" && button("distinct", "Not duplicates", "Key: N"),
+  );
+  const unseen = group.kind === "exact" ? "" : ", which stay until you have seen them";
+  const more =
+    group.more && el("button.more", { onclick: showMore }, `Show more: ${group.more} left${unseen}`);
+  const cards = group.files.map((file) => card(element, group, file));
+  keepingFocus(element, () => fill(element, heading, el("div.cards", {}, cards), more));
+  updateViewer(group);
+  return element;
+}
+
+function card(element, group, file) {
+  const thumb = el("button.thumb", {
+    name: `thumb-${file.id}`,
+    ariaLabel: `Large view of ${file.name}`,
+    onclick: () => openViewer(group, file),
+  });
+  const show = () => {
+    const shown = file.picture && !facts.get(file.picture).failure;
+    const src = `image/${file.picture}/small`;
+    fill(thumb, shown ? el("img", { alt: "", decoding: "async", src }) : icon(file));
+  };
+  if (!file.picture || facts.has(file.picture)) show();
+  else {
+    whenKnown(thumb, file.picture, () => {
+      show();
+      // What is known of one picture changes what stands out in the others.
+      for (const other of element.querySelectorAll(".card")) {
+        fill(other.querySelector(".details"), details(element.group, other.file));
+      }
+    });
+  }
+  return el(
+    `div.card.${file.trouble ? "trouble" : file.fate}`,
+    { file },
+    thumb,
+    verdict(file),
+    el("div.details", {}, details(group, file)),
+    buttons(group, file),
+  );
+}

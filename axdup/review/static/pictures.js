@@ -1,0 +1,54 @@
+// Has thumbnails made for what is on screen, a few at a time, so that choices never wait in line.
+
+import { get } from "./api.js";
+
+const AT_ONCE = 3;
+
+/** For each picture that was asked for: its width, height and date, or why it cannot be shown. */
+export const facts = new Map();
+
+const jobs = new WeakMap();
+const wanted = new Set();
+const asked = new Map();
+
+const observer = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) {
+      if (isIntersecting) wanted.add(target);
+      else wanted.delete(target);
+    }
+    pump();
+  },
+  { rootMargin: "400px" },
+);
+
+export function whenKnown(element, picture, then) {
+  jobs.set(element, { picture, then });
+  observer.observe(element);
+}
+
+export function forget(parent) {
+  for (const element of parent.querySelectorAll(".thumb")) {
+    observer.unobserve(element);
+    wanted.delete(element);
+  }
+}
+
+function pump() {
+  for (const element of wanted) {
+    const { picture, then } = jobs.get(element);
+    if (!facts.has(picture) && !asked.has(picture)) {
+      if (asked.size >= AT_ONCE) continue;
+      asked.set(picture, ask(picture));
+    }
+    wanted.delete(element);
+    observer.unobserve(element);
+    Promise.resolve(asked.get(picture)).then(then);
+  }
+}
+
+async function ask(picture) {
+  facts.set(picture, await get(`facts/${picture}`).catch((error) => ({ failure: error.message })));
+  asked.delete(picture);
+  pump();
+}
