@@ -83,5 +83,7 @@ def main(work: Path) -> None:
     print(f"\n{_GROUPS:,} groups of 12-megapixel JPEGs, with an empty cache")
     for name, value in medians.items():
         print(f"  {name:34}{value:8.2f}")
-    target("first screen, as a share of a second", medians["seconds to the first screen"], at_most=1)
+    target(
+        "first screen, as a share of a second", medians["seconds to the first screen"], at_most=1
+    )
     target("% of frames over 34 ms", medians["% of frames over 34 ms"], at_most=5)

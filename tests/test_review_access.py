@@ -12,7 +12,9 @@ from axdup.review.previews import Previews
 from tests.helpers import Axdup, wait_for, write
 from tests.reviewing import jpeg, reviewing
 
-READS = "static/main.js overview ids groups?ids=0.9 facts/0/0 image/0/0/small folders/0/0 plan progress"
+READS = (
+    "static/main.js overview ids groups?ids=0.9 facts/0/0 image/0/0/small folders/0/0 plan progress"
+)
 WRITES = "keeper/0/1 toggle/0/1 distinct/0/0 reset/0/0 prefer/0/1 take-back apply undo refresh"
 BODY = {"seen": [0, 1], "level": 0, "versions": False}
 
@@ -21,7 +23,10 @@ BODY = {"seen": [0, 1], "level": 0, "versions": False}
 def review(tmp_path_factory):
     folder = tmp_path_factory.mktemp("review")
     data = jpeg(1, comment=b"secret comment") + b"secret trailer"
-    write(folder, {"p/a/1.jpg": data, "p/b/1.jpg": data, "p/a/2.svg": b"<svg/>", "p/b/2.svg": b"<svg/>"})
+    write(
+        folder,
+        {"p/a/1.jpg": data, "p/b/1.jpg": data, "p/a/2.svg": b"<svg/>", "p/b/2.svg": b"<svg/>"},
+    )
     axdup = Axdup(folder / "state")
     axdup("scan", folder / "p", "--all-files")
     with reviewing(axdup) as running:

@@ -37,7 +37,9 @@ def command(report: Path | None, port: int, no_browser: bool, state: State) -> N
         raise AxdupError(f"Cannot use port {port}: {why}. Try another --port.") from None
     port, guard = listener.getsockname()[1], Guard(make_app(session))
     logging.getLogger("waitress").setLevel(logging.ERROR)  # it warns of every queued request
-    server = waitress.create_server(guard, sockets=[listener], threads=8, max_request_body_size=2**20)
+    server = waitress.create_server(
+        guard, sockets=[listener], threads=8, max_request_body_size=2**20
+    )
     base = f"http://127.0.0.1:{port}"
     if "SSH_CONNECTION" in os.environ:
         terminal.say(f"On your own machine, run this first: ssh -L {port}:127.0.0.1:{port} HOST")

@@ -77,4 +77,7 @@ def _key(plan: Plan) -> str:
 
 
 def _left(items: Sequence[Skipped]) -> dict[str, Any]:
-    return {"left": len(items), "reasons": [f"{quote(i.path)}: {i.reason}" for i in items[:_LISTED]]}
+    return {
+        "left": len(items),
+        "reasons": [f"{quote(i.path)}: {i.reason}" for i in items[:_LISTED]],
+    }

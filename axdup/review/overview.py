@@ -45,7 +45,12 @@ def overview(session: Session) -> dict[str, Any]:
 
 def _bar(name: str, totals: Counter[tuple[str, str]]) -> dict[str, Any]:
     ready, waiting = totals[name, "ready"], totals[name, "open"]
-    return {"name": quote(name or "/"), "ready": ready, "open": waiting, "size": size(ready + waiting)}
+    return {
+        "name": quote(name or "/"),
+        "ready": ready,
+        "open": waiting,
+        "size": size(ready + waiting),
+    }
 
 
 def _folder_bars(totals: Counter[tuple[str, str]]) -> list[dict[str, Any]]:

@@ -17,7 +17,9 @@ def matching(session: Session, kind: str, status: str, text: str) -> list[int]:
     wanted = _folded(text.strip())
     return [
         number
-        for number, (group, outcome) in enumerate(zip(session.groups, session.outcomes, strict=True))
+        for number, (group, outcome) in enumerate(
+            zip(session.groups, session.outcomes, strict=True)
+        )
         if kind in ("", group.kind)
         and status in ("", "open" if outcome.status == "open" else "decided")
         and (not wanted or any(_has(file.path, wanted) for file in group.files))

@@ -4,7 +4,7 @@ import io
 import re
 from contextlib import suppress
 
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, ImageCms
 
 from axdup.similar.decode import decode
 from axdup.similar.model import Preview
