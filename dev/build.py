@@ -1,5 +1,6 @@
 """`ax run`: find the duplicate photos under the input directory."""
 
+import time
 from dataclasses import asdict
 from typing import Any
 
@@ -57,7 +58,7 @@ def publish(urd: Any, duplicates: Any) -> int:
     """Link the reports into results/. Exit code 3 says that some files were skipped."""
     duplicates.link_result("duplicates.txt")
     duplicates.link_result("duplicates.json")
-    # Last, since the board shows the newest result first.
+    time.sleep(0.02)  # the board opens on the newest link, and file times are coarse
     options = dict(read="noscan" not in urd.flags, decoders=decoders())
     build_whole(urd, "overview", options, duplicates=duplicates).link_result("overview.png")
     outcome = duplicates.load()

@@ -91,10 +91,10 @@ def test_the_board_opens_on_a_contact_sheet_with_placeholders(project, root):
     first, second, third, none = (sheet.getpixel((40 + 284 * n, 120)) for n in range(4))
     assert first[0] > 240 > 15 > first[1]
     assert first != second == third != none
-    assert re.search(r"overview +DONE", ax_run(project, root).output)
+    assert re.search(r"overview +link", ax_run(project, root).output)
     with browser_page() as page:
         page.goto(f"http://{project.board}/")
-        page.locator("#results > :first-child img").wait_for()
+        page.locator(".result").first.locator("img").wait_for()
 
 
 def test_the_method_in_the_guide_to_extending_runs(tmp_path, root):

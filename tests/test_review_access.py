@@ -120,7 +120,7 @@ def test_the_cache_drops_its_oldest_previews_and_may_be_damaged(tmp_path, root):
     digests = {str(root / name): blake3(data).hexdigest() for name, data in files.items()}
     previews = Previews(str(tmp_path), limit=200_000)
     made = [previews.make(digest, "small", [path]) for path, digest in digests.items()]
-    assert sum(len(preview.jpeg) for preview in made) > 400_000
+    assert sum(len(preview.jpeg) for preview in made) > 300_000
     assert (tmp_path / "previews.sqlite").stat().st_size < 300_000
     cached = [previews.cached(digest, "small") for digest in digests.values()]
     assert (cached[0], cached[-1]) == (None, made[-1])

@@ -47,7 +47,9 @@ def test_choices_survive_a_restart_a_rescan_and_a_prune(axdup, root):
     with reviewing(axdup) as review:
         assert review.fates() == fates
     axdup("clean", "--apply")
-    assert names(root) == ["a/1.jpg", "a/2.jpg", "a/3.jpg", "b/1.jpg", "b/2.jpg", "c/0.jpg", "c/2.jpg"]
+    assert names(root) == [
+        *("a/1.jpg", "a/2.jpg", "a/3.jpg", "b/1.jpg", "b/2.jpg", "c/0.jpg", "c/2.jpg")
+    ]
 
 
 def test_a_choice_lapses_when_the_files_change(axdup, root):

@@ -122,7 +122,7 @@ def folder_choices(session: Session, number: int, place: int) -> list[dict[str, 
     choices = []
     for folder in folders_of(session, number, place):
         exact = [session.groups[n].kind == "exact" for n, _ in session.reaching(folder)]
-        choices.append({"name": quote(folder), "exact": sum(exact), "versions": exact.count(False)})
-        if not exact:
+        if choices and not exact:
             break
+        choices.append({"name": quote(folder), "exact": sum(exact), "versions": exact.count(False)})
     return choices

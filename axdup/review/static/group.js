@@ -14,7 +14,7 @@ export function drawGroup(element, group, showMore) {
   element.group = group;
   forget(element);
   const button = (name, label, title) =>
-    el("button.quiet", { name, title, onclick: () => choose(name, group, group.files[0]) }, label);
+    el("button", { name, title, onclick: () => choose(name, group, group.files[0]) }, label);
   const heading = el(
     "header",
     {},
