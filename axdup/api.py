@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from axdup.arguments import StrPath, as_paths, as_strings
 from axdup.cleanup.keep import resolve_rules
+from axdup.cluster.settings import resolve_cluster
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
 from axdup.report.model import Report
@@ -24,6 +25,8 @@ def scan(
     references: StrPath | Iterable[StrPath] = (),
     keep: Iterable[str] = (),
     readers: int = Settings.readers,
+    scheduler: str | None = None,
+    path_map: Iterable[str] = (),
     state: StrPath | None = None,
 ) -> Report:
     """Find the duplicates under one folder or several, as `axdup scan` does.
@@ -44,6 +47,7 @@ def scan(
         rehash=rehash,
         ignore_inodes=ignore_inodes,
         readers=readers,
+        cluster=resolve_cluster(scheduler, as_strings(path_map)),
     )
     with State(state).locked() as folder:
         return run_scan(folder, settings).report()

@@ -3,8 +3,9 @@ from typing import Any
 from accelerator import subjobs
 
 from axdup import progress
+from axdup.cluster.settings import ClusterError
 from axdup.engine.catalogue import Scanned, build_catalogue
-from axdup.engine.sources import sources
+from axdup.engine.sources import SIMILAR, sources
 from axdup.scanning import walk
 from axdup.scanning.settings import Settings
 
@@ -14,7 +15,7 @@ Walk the roots, and build a scandir subjob for each directory with a wanted file
 The result names those jobs, and the inventory job that lists what the walk saw.
 """
 
-depend_extra = sources("scanning/*.py", "engine/catalogue.py", "engine/handover.py")
+depend_extra = sources(*SIMILAR, "cluster/*.py", "engine/catalogue.py")
 
 options: Any
 options = dict(
@@ -29,6 +30,7 @@ options = dict(
     readers=16,  # files read at once
     references=[str],  # those of the roots that are never changed
     keep=[str],  # rules for choosing the keeper; used by the duplicates method
+    cluster={},  # a Dask cluster that does the reading, as axdup/cluster/settings.py gives it
 )
 
 
@@ -43,9 +45,12 @@ def analysis(sliceno: int, slices: int, prepare_res: Any) -> list[walk.Examined]
     return [walk.examine(listing, settings) for listing in listed.listings[sliceno::slices]]
 
 
-def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> Scanned:
+def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> Scanned | ClusterError:
     settings, listed = prepare_res
     found = walk.assemble(settings, (folder for part in analysis_res for folder in part), listed)
-    scanned = build_catalogue(found, settings, job, subjobs.build)
+    try:
+        scanned = build_catalogue(found, settings, job, subjobs.build)
+    except ClusterError as error:
+        return ClusterError(str(error))  # raised here, it would reach the user as a traceback
     print(scanned.describe())
     return scanned

@@ -39,12 +39,11 @@ def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> Tally:
     task, shares, writer = prepare_res
     digests, tally = hash_share(task, shares[sliceno], slices, handover.workdir(job))
     rows: list[Any] = [(*item, d) for item, d in zip(shares[sliceno], digests, strict=True)]
-    if not task.rehash:
-        rows += [
-            (number, file, known.get(file))
-            for number, (folder, known) in enumerate(zip(task.folders, task.known, strict=True))
-            for file in folder.files[(sliceno + number) % slices :: slices]
-        ]
+    rows += [
+        (number, file, known.get(file))
+        for number, (folder, known) in enumerate(zip(task.folders, task.known, strict=True))
+        for file in folder.files[(sliceno + number) % slices :: slices]
+    ]
     prefixes = [folder.prefix for folder in task.folders]
     for number, file, digest in rows:
         if digest:

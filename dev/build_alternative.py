@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from axdup.cluster.ahead import check_cluster
 from axdup.engine.catalogue import build_catalogue
 from axdup.engine.environment import build_script, read_settings
 from axdup.errors import AxdupError
@@ -33,6 +34,7 @@ def main(urd: Any, job: Any) -> int:
 
 
 def scan(urd: Any, job: Any, settings: Settings) -> None:
+    check_cluster(settings)
     urd.begin("scan", datetime.now(UTC).replace(tzinfo=None))  # Urd takes no time zone
 
     # Walk here, not in a job, so that each directory's job is listed in the session.

@@ -11,8 +11,9 @@ from typing import Any
 from accelerator import Job
 
 from axdup import progress
+from axdup.cluster.settings import ClusterError
 from axdup.engine.history import RECORD
-from axdup.engine.server import RUN_DIR
+from axdup.engine.server import REFUSAL, RUN_DIR
 from axdup.scanning.settings import Settings
 
 from .build import catalogue_of, find_duplicates
@@ -26,7 +27,11 @@ def main(urd: Any, job: Any) -> None:
     now = datetime.now(UTC).replace(tzinfo=None)
     urd.begin(request["list"], now.isoformat(timespec="microseconds"))
 
-    scanned, catalogue = catalogue_of(urd, settings)
+    try:
+        scanned, catalogue = catalogue_of(urd, settings)
+    except ClusterError as error:
+        Path(os.environ[RUN_DIR], REFUSAL).write_text(str(error))
+        raise
     progress.stage("Grouping", unit="")
     duplicates = find_duplicates(urd, catalogue, scanned.inventory, settings)
     urd.joblist.append(Job(scanned.inventory, "inventory"))
@@ -44,6 +49,7 @@ def main(urd: Any, job: Any) -> None:
         "settings": asdict(settings),
         **outcome,
         "possibly_corrupt": sorted(set(scanned.tally.corrupt)),
+        "warning": scanned.warning(),
         "run": {
             "bytes_read": scanned.tally.bytes_read,
             "files_hashed": scanned.tally.files_hashed,

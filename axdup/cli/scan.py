@@ -5,6 +5,7 @@ import click
 
 from axdup.cleanup.keep import resolve_rules
 from axdup.cli import options, terminal
+from axdup.cluster.settings import resolve_cluster
 from axdup.display import counted, size
 from axdup.engine.history import Session
 from axdup.engine.run import run_scan
@@ -33,6 +34,13 @@ _SHOWN = 10
     help="oldest, newest, shortest or a path glob. Repeats.",
 )
 @options.filters
+@click.option("--scheduler", metavar="ADDRESS", help="Read on this Dask cluster: tcp://host:8786.")
+@click.option(
+    "--path-map",
+    multiple=True,
+    metavar="HERE=THERE",
+    help="Where the cluster's workers see a folder. Repeats.",
+)
 @options.output("text", "json", "csv", "fdupes")
 @options.state
 def command(
@@ -45,7 +53,9 @@ def command(
     """
     references = rest.pop("references")
     rest.update(
-        references=references and resolve_roots(references), keep=resolve_rules(rest["keep"])
+        references=references and resolve_roots(references),
+        keep=resolve_rules(rest["keep"]),
+        cluster=resolve_cluster(rest.pop("scheduler"), rest.pop("path_map")),
     )
     settings = options.settings_from([*paths, *references], quick=not full, **rest)
     out = terminal.Output(output)
@@ -54,6 +64,8 @@ def command(
             session = run_scan(state, settings, bar)
         parts = list(_render(session, style, out))
     out.write(parts)  # without the lock, since a pager may take its time
+    if session.warning:
+        terminal.say(f"Warning: {session.warning}")
     if out.path or (session.skipped and style in ("csv", "fdupes")):
         terminal.say(session.summary)
     if session.skipped:

@@ -4,11 +4,11 @@ The `scan` method calls this with `subjobs.build`, and a build script can with `
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 from axdup import progress
+from axdup.cluster.ahead import ReadAhead
 from axdup.display import counted, quote, size
 from axdup.engine import handover
 from axdup.scanning import quick
@@ -30,74 +30,102 @@ class Scanned(NamedTuple):
             f"scandir: {counted(self.reused, 'job')} reused,"
             f" {len(self.scandirs) - self.reused:,} built."
             f" Hashed {counted(self.tally.files_hashed, 'file')},"
-            f" read {size(self.tally.bytes_read)}."
+            f" read {size(self.tally.bytes_read)}. {self.warning()}"
+        ).rstrip()
+
+    def warning(self) -> str:
+        count = self.tally.read_here
+        return f"{counted(count, 'read')} failed on the cluster, and fell to this machine." * (
+            count > 0
         )
 
 
 def build_catalogue(walk: Walk, settings: Settings, job: Any, build: Callable[..., Any]) -> Scanned:
     with DigestStore(handover.workdir(job)) as store:
-        builder = _Builder(settings, job, build, store, Tally())
-        folders = walk.folders
-        known = [store.recall("digest", folder) for folder in folders]
+        builder = _Builder(settings, walk, job, build, store)
+        digests = builder.recall("digest", walk.folders)
         if settings.quick:
-            folders = builder.narrow(folders, known)
-            batches = list(quick.batches(folders))
+            digests = digests._replace(folders=builder.narrow(digests))
+            batches = list(quick.batches(digests.folders))
         else:
-            batches = [[number] for number in range(len(folders))]
-        builder.announce("Hashing", "digest", folders, known)
+            batches = [[number] for number in range(len(digests.folders))]
+        builder.begin("Hashing", digests)
         # With nothing to hash, one empty job still gives the later steps a dataset.
-        scandirs = [builder.scandir(folders, known, batch) for batch in batches or [[]]]
+        scandirs = [builder.scandir(digests.only(batch)) for batch in batches or [[]]]
+        if builder.cluster and settings.similar:
+            builder.cluster.fingerprints(digests.folders, digests.known)
         inventory = builder.inventory(walk)
     handover.clear(job)
     return Scanned(list(map(str, scandirs)), str(inventory), builder.reused, builder.tally)
 
 
-@dataclass
 class _Builder:
-    settings: Settings
-    job: Any
-    build: Callable[..., Any]
-    store: DigestStore
-    tally: Tally
-    reused: int = 0
+    def __init__(
+        self,
+        settings: Settings,
+        walk: Walk,
+        job: Any,
+        build: Callable[..., Any],
+        store: DigestStore,
+    ) -> None:
+        self.settings, self.job, self.build, self.store = settings, job, build, store
+        self.tally, self.reused = Tally(), 0
+        self.cluster = ReadAhead(settings, walk, store, self.tally) if settings.cluster else None
 
-    def narrow(self, folders: list[Folder], digests: list[Hashes]) -> list[Folder]:
+    def recall(self, kind: Kind, folders: list[Folder]) -> Task:
+        stored = [self.store.recall(kind, folder) if folder.files else {} for folder in folders]
+        none: list[Hashes] = [{} for _ in folders]
+        known, doubted = (none, stored) if self.settings.rehash else (stored, none)
+        return Task(kind, folders, known, doubted, self.settings.readers)
+
+    def begin(self, stage: str, task: Task) -> None:
+        """With a cluster, this also does the stage's reading."""
+        total = sum(
+            bytes_to_read(task.kind, file[SIZE])
+            for folder, known in zip(task.folders, task.known, strict=True)
+            for file in folder.files
+            if file not in known
+        )
+        progress.stage(stage, total)
+        if self.cluster:
+            self.cluster.hashes(task)
+
+    def narrow(self, digests: Task) -> list[Folder]:
         """Quick mode: each folder with only the files that need a digest."""
-        rehash = self.settings.rehash
+        folders = digests.folders
         shared = quick.shared_sizes(folders)
-        sizes = quick.sizes_to_sample(folders, shared, [{}] * len(folders) if rehash else digests)
+        sizes = quick.sizes_to_sample(folders, shared, digests.known)
         samples = self._samples(quick.with_sizes(folders, sizes))
         narrowed = quick.candidates(folders, shared - sizes, samples)
-        if rehash:  # also check every digest that is stored, to find corruption
-            narrowed = list(map(_with_files, narrowed, digests))
+        if self.settings.rehash:  # also check every digest that is stored, to find corruption
+            narrowed = list(map(_with_files, narrowed, digests.doubted))
         if self.settings.similar:
             pictures = ([file for file in f.files if is_picture(file[NAME])] for f in folders)
             narrowed = list(map(_with_files, narrowed, pictures))
         return narrowed
 
     def _samples(self, folders: list[Folder]) -> list[Hashes]:
-        samples = [self.store.recall("sample", f) if f.files else {} for f in folders]
+        task = self.recall("sample", folders)
+        self.begin("Sampling", task)
+        samples = task.known
         unread = [
             folder._replace(files=[f for f in folder.files if f not in known]) if known else folder
             for folder, known in zip(folders, samples, strict=True)
         ]
-        if self.settings.rehash:
-            unread = folders
-        self.announce("Sampling", "sample", unread, samples)
         for batch in quick.batches(unread):
-            handover.give(self.job, self._task("sample", unread, samples, batch))
-            job = self.build("sample", caption=_caption(unread, batch), attempt=uuid4().hex)
+            part = task._replace(folders=unread).only(batch)
+            handover.give(self.job, part)
+            job = self.build("sample", caption=_caption(part.folders), attempt=uuid4().hex)
             values, tally = job.load()
             self.tally.add([tally])
             for position, number in enumerate(batch):
                 samples[number].update(zip(unread[number].files, values[position], strict=True))
         return samples
 
-    def scandir(self, folders: list[Folder], known: list[Hashes], batch: list[int]) -> Any:
-        task = self._task("digest", folders, known, batch)
+    def scandir(self, task: Task) -> Any:
         handover.give(self.job, task)
         arguments = dict(
-            caption=_caption(folders, batch),
+            caption=_caption(task.folders),
             files=handover.key_of([(folder.path, folder.files) for folder in task.folders]),
             generation=self.store.counter(GENERATION),
         )
@@ -132,33 +160,13 @@ class _Builder:
         generation = self.store.counter(GENERATION)
         return self.build("inventory", contents=handover.key_of(contents), generation=generation)
 
-    def announce(self, stage: str, kind: Kind, folders: list[Folder], known: list[Hashes]) -> None:
-        total = sum(
-            bytes_to_read(kind, file[SIZE])
-            for folder, hashes in zip(folders, known, strict=True)
-            for file in folder.files
-            if self.settings.rehash or file not in hashes
-        )
-        progress.stage(stage, total)
-
-    def _task(
-        self, kind: Kind, folders: list[Folder], known: list[Hashes], batch: list[int]
-    ) -> Task:
-        return Task(
-            kind,
-            [folders[number] for number in batch],
-            [known[number] for number in batch],
-            self.settings.rehash,
-            self.settings.readers,
-        )
-
 
 def _with_files(folder: Folder, more: Iterable[File]) -> Folder:
     return folder._replace(files=sorted({*folder.files, *more}))
 
 
-def _caption(folders: Sequence[Folder], batch: list[int]) -> str:
-    if not batch:
+def _caption(folders: Sequence[Folder]) -> str:
+    if not folders:
         return "nothing to hash"
-    first = quote(folders[batch[0]].path)
-    return first if len(batch) == 1 else f"{first} and {counted(len(batch) - 1, 'more folder')}"
+    first, more = quote(folders[0].path), len(folders) - 1
+    return f"{first} and {counted(more, 'more folder')}" if more else first

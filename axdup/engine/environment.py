@@ -9,6 +9,7 @@ from typing import Any
 from accelerator import g, shell
 
 from axdup.cleanup.keep import resolve_rules
+from axdup.cluster.settings import resolve_cluster
 from axdup.errors import AxdupError
 from axdup.extras import require
 from axdup.scanning.settings import ANY_EXTENSION, Settings, resolve_roots
@@ -36,6 +37,8 @@ def read_settings(
     DigestStore(shell.cfg.workdirs[urd.default_workdir or shell.cfg.target_workdir]).close()
     roots = paths_in("AXDUP_INPUT") or [urd.info.input_directory]
     references = paths_in("AXDUP_REFERENCE") if scanning else []
+    scheduler = os.environ.get("AXDUP_SCHEDULER") if scanning else None
+    path_map = _split("AXDUP_PATH_MAP") if scheduler else []
     return Settings(
         roots=resolve_roots([*roots, *references]) if scanning else (),
         references=resolve_roots(references) if references else (),
@@ -47,6 +50,7 @@ def read_settings(
         rehash="rehash" in urd.flags,
         ignore_inodes="ignore-inodes" in urd.flags,
         readers=int(readers),
+        cluster=resolve_cluster(scheduler, path_map, shell.cfg.user_cwd),
     )
 
 

@@ -32,6 +32,7 @@ class Session:
     summary: str
     run: Run
     possibly_corrupt: tuple[str, ...]
+    warning: str
     workdir: Path
     entry: urdlog.Entry
 
@@ -80,6 +81,7 @@ def sessions(state: State, name: str = SCANS) -> list[Session]:
                     summary=record["summary"],
                     run=Run(**record["run"]),
                     possibly_corrupt=tuple(record["possibly_corrupt"]),
+                    warning=record.get("warning", ""),
                     workdir=state.workdir,
                     entry=entry,
                 )

@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 from axdup import progress
 from axdup.engine import history, upkeep
-from axdup.engine.server import SERVER_DIED, hosting, recorded
+from axdup.engine.server import REFUSAL, SERVER_DIED, hosting, recorded
 from axdup.engine.state import State
 from axdup.errors import AxdupError
 from axdup.extras import require
@@ -62,6 +62,8 @@ def _attempt(state: State, request: object, listener: progress.Listener | None) 
         code = host.wait(listener)
         if code == 0:
             return True
+        if (refusal := host.run_dir / REFUSAL).exists():
+            raise AxdupError(refusal.read_text())
         log = host.log()
     # The engine often reports a full disk as some other error.
     if any(words in log for words in _FULL) or shutil.disk_usage(state.path).free < 2**20:

@@ -18,6 +18,7 @@ from axdup.engine.state import URD_USER, State
 
 SERVER_DIED = 70  # the host's exit code
 RUN_DIR = "AXDUP_RUN_DIR"
+REFUSAL = "refusal"  # a file there, if the build script has a message for the user
 
 _PREFIX = "axdup-run."
 

@@ -17,13 +17,20 @@ Item: TypeAlias = tuple[int, File]  # the number of a folder in the task, and on
 
 
 class Task(NamedTuple):
-    """The work of one subjob."""
+    """Files to hash: those of a whole scan, or of one subjob."""
 
     kind: Kind
     folders: list[Folder]
-    known: list[Hashes]  # for each folder
-    rehash: bool
+    known: list[Hashes]  # for each folder; these files are not read
+    doubted: list[Hashes]  # what a rehash compares with
     readers: int
+
+    def only(self, numbers: list[int]) -> "Task":
+        return self._replace(
+            folders=[self.folders[number] for number in numbers],
+            known=[self.known[number] for number in numbers],
+            doubted=[self.doubted[number] for number in numbers],
+        )
 
 
 @dataclass
@@ -35,6 +42,7 @@ class Tally:
     skipped: list[Skipped] = field(default_factory=list)
     corrupt: list[str] = field(default_factory=list)  # other bytes, with the same size and times
     reusable: bool = True
+    read_here: int = 0  # files that a cluster left to this machine
 
     def add(self, others: Iterable["Tally"]) -> "Tally":
         for other in others:
@@ -52,7 +60,7 @@ def share_out(task: Task, slices: int) -> list[list[Item]]:
         (number, file)
         for number, (folder, known) in enumerate(zip(task.folders, task.known, strict=True))
         for file in folder.files
-        if task.rehash or file not in known
+        if file not in known
     ]
     items.sort(key=lambda item: item[1][INODE])
     costs = [_OPEN_COST + (file[SIZE] if task.kind == "digest" else 0) for _, file in items]
@@ -85,7 +93,7 @@ def hash_share(
             value, settled = outcome
             values.append(value)
             tally.bytes_read += bytes_to_read(task.kind, file[SIZE])
-            known = task.known[number].get(file)
+            known = task.doubted[number].get(file)
             if known and known != value:
                 tally.corrupt.append(prefixes[number] + file[NAME])
                 _withdraw(task.folders[number], file, workdir)

@@ -34,13 +34,15 @@ def bytes_to_read(kind: Kind, size: int) -> int:
     return size if kind == "digest" else min(size, SAMPLE_SIZE)
 
 
-def read_all(kind: Kind, requests: Sequence[Request], threads: int) -> Iterator[list[Outcome]]:
-    """The outcomes, batch by batch, in the order of the requests."""
+def read_all(
+    kind: Kind, requests: Sequence[Request], threads: int, sharing: int = 1
+) -> Iterator[list[Outcome]]:
+    """The outcomes, batch by batch and in order. `sharing` calls may run in this process."""
     total = sum(bytes_to_read(kind, file[SIZE]) for _, file in requests)
     # Prefetch already keeps the disk busy with small files; threads would only fight for the GIL.
     if total < len(requests) * _BUFFER_SIZE:
         threads = 1
-    batches = _batches(kind, requests, _OPEN_FILES // max(threads, 2))
+    batches = _batches(kind, requests, max(1, _OPEN_FILES // max(threads * sharing, 2)))
     if threads == 1:
         yield from (read_batch(kind, batch) for batch in batches)
         return

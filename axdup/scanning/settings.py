@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from axdup.display import quote
@@ -41,6 +41,7 @@ class Settings:
     readers: int = 16
     references: tuple[str, ...] = ()  # those of the roots that are never changed
     keep: tuple[str, ...] = ()  # rules for choosing the keeper
+    cluster: dict[str, Any] = field(default_factory=dict)  # from `resolve_cluster`
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:

@@ -1,0 +1,1 @@
+"""Reading and fingerprinting on a Dask cluster."""

@@ -1,0 +1,32 @@
+"""Cut the work into batches that outlast Dask's overhead, and still end together."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import accumulate
+
+_SHORTEST, _LONGEST = 0.3, 1.0  # seconds
+# Seconds for a file and for a byte, on a fast machine. The workers' own times then correct them.
+_COSTS = {"sample": (2e-5, 0), "digest": (2e-5, 5e-10), "fingerprint": (3e-3, 1e-8)}
+
+
+class Batches:
+    def __init__(self, work: str, sizes: Iterable[int]) -> None:
+        each, per_byte = _COSTS[work]
+        self._before = [*accumulate((each + size * per_byte for size in sizes), initial=0.0)]
+        self._next = 0
+        self._guessed = self._taken = 0.1
+
+    def __bool__(self) -> bool:
+        return self._next < len(self._before) - 1
+
+    def take(self, threads: int) -> slice:
+        start, slowness = self._next, self._taken / self._guessed
+        left = (self._before[-1] - self._before[start]) * slowness
+        seconds = min(_LONGEST, max(_SHORTEST, left / (4 * threads)))
+        goal = self._before[start] + seconds / slowness
+        self._next = bisect_left(self._before, goal, start + 1, len(self._before) - 1)
+        return slice(start, self._next)
+
+    def learn(self, batch: slice, seconds: float) -> None:
+        self._guessed = 0.8 * self._guessed + self._before[batch.stop] - self._before[batch.start]
+        self._taken = 0.8 * self._taken + seconds

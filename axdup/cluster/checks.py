@@ -1,0 +1,93 @@
+"""Trust a worker only once it has shown our version, and the same files as we see."""
+
+import asyncio
+import os
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+from axdup.cluster import tasks
+from axdup.cluster.connection import Connection, words
+from axdup.cluster.settings import ClusterError, on_workers
+from axdup.display import quote
+from axdup.paths import is_within
+from axdup.scanning.model import MTIME, NAME, SIZE, Walk
+from axdup.scanning.reading import CHANGED, Outcome
+from axdup.similar.store import decoders
+
+_PROBES = 8  # for each root, and each mapped folder
+
+
+class Checks:
+    def __init__(self, paths: Mapping[str, str], walk: Walk | None, similar: bool) -> None:
+        self.passed: set[str] = set()
+        self._similar = similar
+        files = _probes(walk, [*walk.roots, *paths]) if walk else []
+        self._here = [(os.fsencode(path), size, mtime) for path, size, mtime in files]
+        self._there = [(os.fsencode(on_workers(path, paths)), *rest) for path, *rest in files]
+
+    async def scheduler(self, connection: Connection) -> None:
+        """It unpickles the tasks, and so needs axdup too."""
+        if problem := _wrong_version(await connection.call(None, version, "axdup")):
+            raise ClusterError(f"The Dask scheduler at {connection.address} {problem}")
+
+    async def workers(self, connection: Connection) -> int:
+        """Check any that are new. Returns the number of threads of all."""
+        workers = await connection.workers()
+        new = sorted(set(workers) - self.passed)
+        problems = await asyncio.gather(*(self._problem(connection, worker) for worker in new))
+        if any(problems):  # one that was killed meanwhile is not at fault
+            await asyncio.sleep(0.5)
+            workers = await connection.workers()
+        for worker, problem in zip(new, problems, strict=True):
+            if not problem:
+                self.passed.add(worker)
+            elif worker in workers:
+                raise ClusterError(f"The Dask worker at {quote(worker)} {problem}")
+        return sum(workers.values())
+
+    async def _problem(self, connection: Connection, worker: str) -> str | None:
+        if problem := _wrong_version(await connection.call(worker, version, "axdup")):
+            return problem
+        answer = await connection.call(worker, tasks.probe, self._there)
+        if isinstance(answer, Exception):
+            return f"cannot look at the files: {words(answer)}."
+        if self._similar and answer[0] != decoders():
+            return "has other decoders than this machine. Install the same extras: heic and raw."
+        ours = tasks.read("sample", self._here)  # after theirs, in case a file has just changed
+        for (path, *_), our, their in zip(self._there, ours, answer[1], strict=True):
+            if why := _difference(our, their):
+                return (
+                    f"does not see the same file at {quote(os.fsdecode(path))}: {why}."
+                    " Check its mounts, or give a path map."
+                )
+        return None
+
+
+def _wrong_version(theirs: Any) -> str | None:
+    ours = version("axdup")
+    if isinstance(theirs, ImportError):
+        return f"does not have axdup. Install axdup {ours} there."
+    if isinstance(theirs, Exception):
+        return f"cannot be checked: {words(theirs)}."
+    return None if theirs == ours else f"has axdup {quote(theirs)}. Install axdup {ours} there."
+
+
+def _difference(ours: Outcome, theirs: Outcome) -> str | None:
+    if isinstance(ours, str):
+        return None
+    if isinstance(theirs, str):
+        return "it has another size or modification time" if theirs == CHANGED else theirs
+    return None if ours[0] == theirs[0] else "it has other bytes"
+
+
+def _probes(walk: Walk, tops: Sequence[str]) -> list[tuple[str, int, int]]:
+    """A file from each of a few folders, evenly spread."""
+    probes = set()
+    for top in tops:
+        inside = [folder for folder in walk.folders if is_within(folder.path, top)]
+        for step in range(_PROBES if inside else 0):
+            folder = inside[step * len(inside) // _PROBES]
+            file = folder.files[step * len(folder.files) // _PROBES]
+            probes.add((folder.prefix + file[NAME], file[SIZE], file[MTIME]))
+    return sorted(probes)

@@ -1,0 +1,33 @@
+"""`axdup scan --similar` on one and on two single-threaded Dask workers, and without Dask."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+from bench.loopback import Cluster
+from bench.measure import in_turn, target
+from bench.similar import drawn, scan
+
+_PHOTOS = 600
+
+
+def main(work: Path) -> None:
+    root, folder = drawn(work / "12mp-cluster", _PHOTOS, large=True), work / "dask"
+    reports = []
+
+    def run(workers: int) -> float:
+        with Cluster(folder) as cluster:
+            for _ in range(workers):
+                cluster.add_worker()
+            groups, seconds = scan(root, *[f"--scheduler={cluster.address}"] * bool(workers))
+        shutil.rmtree(folder)
+        reports.append(groups)
+        return seconds["command"]
+
+    names = ("local, all cores", "one worker", "two workers")
+    title = f"{_PHOTOS} JPEGs of 12 megapixels: the whole command, from an empty state"
+    local, one, two = in_turn(title, {n: partial(run, w) for w, n in enumerate(names)}).values()
+    if any(report != reports[0] for report in reports):
+        raise SystemExit("The reports differ.")
+    target("two workers, times as fast as one", one / two, at_least=1.7)
+    target("two workers, as a share of the local time", two / local, at_most=1.25)
