@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import statistics
 import subprocess
 import tempfile
@@ -58,7 +57,7 @@ def _round(report: Path) -> dict[str, float]:
             page.locator(".thumb img").first.wait_for()
             pictured = time.perf_counter()
             frames = page.evaluate(_SCROLL)
-            server.send_signal(signal.SIGINT)
+            server.terminate()
     return {
         "seconds to the address": printed - started,
         "seconds to the first screen": shown - printed,

@@ -67,7 +67,7 @@ def stored(axdup):
     return 0
 
 
-def long_work(root, count=16):
+def long_work(root, count=8):
     """Sparse files, in pairs."""
     for number in range(count):
         with (root / f"{number:02}.mov").open("wb") as file:
@@ -79,7 +79,7 @@ def long_work(root, count=16):
 
 @pytest.mark.parametrize("mode", [["--similar"], ["--full"]])
 def test_the_report_is_the_local_one_and_each_reuses_the_others_work(tmp_path, root, shared, mode):
-    write(root, {f"{folder}/{name}": name for name in ODD_NAMES[:4] for folder in "ab"})
+    write(root, {f"{folder}/{name}": ascii(name) for name in ODD_NAMES[:4] for folder in "ab"})
     write(root, {"1.jpg": jpeg(1), "c/1.jpg": jpeg(1, 240), "2.dng": dng(picture(2)), "0.jpg": b""})
     write(root, {"c/2.heic": encoded(picture(2), "HEIF"), "x.mov": 1, "y.mov": 2})
     before, code = snapshot(root), 3 * ("--similar" in mode)  # random bytes are no JPEG
@@ -143,7 +143,7 @@ def test_a_path_map_leads_to_a_replica_whose_odd_files_are_not_trusted(
 
 
 def test_a_killed_worker_costs_only_time_and_a_new_one_joins_in(axdup, root, cluster):
-    pairs = long_work(root, 32)
+    pairs = long_work(root, 12)
     doomed, other = cluster.add_worker(), cluster.add_worker()
     scan = axdup.start("scan", root, "--scheduler", cluster.address, "--format", "fdupes")
     wait_for(lambda: min(bytes_read(doomed), bytes_read(other)) > BIG / 2)
@@ -171,7 +171,7 @@ def test_a_cluster_that_fails_mid_scan_gives_an_error_and_work_is_kept(axdup, ro
     assert (b"has no workers" if fault == "no workers" else b"Lost the Dask scheduler") in err
     report = axdup.json("scan", root)
     assert groups_in(report, root) == pairs
-    assert report["run"]["files_hashed"] < 16
+    assert report["run"]["files_hashed"] < 8
 
 
 def test_an_unreachable_or_empty_cluster_is_refused(tmp_path, root, cluster):

@@ -24,7 +24,7 @@ class Checks:
         self._similar = similar
         files = _probes(walk, [*walk.roots, *paths]) if walk else []
         self._here = [(os.fsencode(path), size, mtime) for path, size, mtime in files]
-        self._there = [(os.fsencode(on_workers(path, paths)), *rest) for path, *rest in files]
+        self._there = [(os.fsencode(on_workers(p, paths)), size, mtime) for p, size, mtime in files]
 
     async def scheduler(self, connection: Connection) -> None:
         """It unpickles the tasks, and so needs axdup too."""

@@ -119,7 +119,7 @@ def folders_of(session: Session, number: int, place: int) -> list[str]:
 
 
 def folder_choices(session: Session, number: int, place: int) -> list[dict[str, Any]]:
-    choices = []
+    choices: list[dict[str, Any]] = []
     for folder in folders_of(session, number, place):
         exact = [session.groups[n].kind == "exact" for n, _ in session.reaching(folder)]
         if choices and not exact:
