@@ -1,19 +1,22 @@
 """`axdup scan --similar` on one and on two single-threaded Dask workers, and without Dask."""
 
 import shutil
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from bench.loopback import Cluster
 from bench.measure import in_turn, target
 from bench.similar import drawn, scan
 
-_PHOTOS = 600
+_PHOTOS = 1200
 
 
 def main(work: Path) -> None:
     root, folder = drawn(work / "12mp-cluster", _PHOTOS, large=True), work / "dask"
     reports = []
+    commands: dict[int, list[float]] = defaultdict(list)
 
     def run(workers: int) -> float:
         with Cluster(folder) as cluster:
@@ -22,12 +25,14 @@ def main(work: Path) -> None:
             groups, seconds = scan(root, *[f"--scheduler={cluster.address}"] * bool(workers))
         shutil.rmtree(folder)
         reports.append(groups)
-        return seconds["command"]
+        commands[workers].append(seconds["command"])
+        return seconds["scan"] + seconds["fingerprint"]
 
     names = ("local, all cores", "one worker", "two workers")
-    title = f"{_PHOTOS} JPEGs of 12 megapixels: the whole command, from an empty state"
+    title = f"{_PHOTOS:,} JPEGs of 12 megapixels: connecting, hashing and fingerprinting"
     local, one, two = in_turn(title, {n: partial(run, w) for w, n in enumerate(names)}).values()
     if any(report != reports[0] for report in reports):
         raise SystemExit("The reports differ.")
+    print("  The whole command:", ", ".join(f"{median(t):.2f} s" for t in commands.values()))
     target("two workers, times as fast as one", one / two, at_least=1.7)
     target("two workers, as a share of the local time", two / local, at_most=1.25)

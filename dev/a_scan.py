@@ -3,6 +3,7 @@ from typing import Any
 from accelerator import subjobs
 
 from axdup import progress
+from axdup.cluster.ahead import check_cluster
 from axdup.cluster.settings import ClusterError
 from axdup.engine.catalogue import Scanned, build_catalogue
 from axdup.engine.sources import SIMILAR, sources
@@ -36,21 +37,29 @@ options = dict(
 
 def prepare() -> Any:
     settings = Settings.from_options(options)
+    try:
+        check_cluster(settings)
+    except ClusterError as error:
+        return error  # raised here, it would reach the user as a traceback
     progress.stage("Listing", unit=" folders")
     return settings, walk.list_folders(settings)
 
 
 def analysis(sliceno: int, slices: int, prepare_res: Any) -> list[walk.Examined]:
+    if isinstance(prepare_res, ClusterError):
+        return []
     settings, listed = prepare_res
     return [walk.examine(listing, settings) for listing in listed.listings[sliceno::slices]]
 
 
 def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> Scanned | ClusterError:
+    if isinstance(prepare_res, ClusterError):
+        return prepare_res
     settings, listed = prepare_res
     found = walk.assemble(settings, (folder for part in analysis_res for folder in part), listed)
     try:
         scanned = build_catalogue(found, settings, job, subjobs.build)
     except ClusterError as error:
-        return ClusterError(str(error))  # raised here, it would reach the user as a traceback
+        return error
     print(scanned.describe())
     return scanned

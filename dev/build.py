@@ -4,7 +4,6 @@ import time
 from dataclasses import asdict
 from typing import Any
 
-from axdup.cluster.ahead import check_cluster
 from axdup.engine.environment import build_script, build_whole, read_settings
 from axdup.scanning.settings import MEDIA_EXTENSIONS, Settings
 from axdup.similar.store import decoders
@@ -23,8 +22,6 @@ def main(urd: Any, job: Any) -> int:
 
 
 def catalogue_of(urd: Any, settings: Settings) -> tuple[Any, Any]:
-    check_cluster(settings)
-
     # Walk the roots, and hash each directory in a `scandir` subjob. ExAx cannot know whether
     # the disk has changed, so the walk always runs; the subjobs are reused.
     scanned = urd.build("scan", asdict(settings), force_build=True).load()
