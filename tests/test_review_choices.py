@@ -149,6 +149,71 @@ def test_preferring_a_folder_spares_versions_and_wider_choices_and_can_be_taken_
     assert names(root) == ["a/2.mov", "a/big.jpg", "b/0.mov", "b/1.mov", "b/2.mov", "b/small.jpg"]
 
 
+def prefer(review, name, kind):
+    group, file = review.files(kind)[name]
+    review.post(f"prefer/{group['id']}/{file['id']}", level=0, versions=True)
+
+
+def test_preferring_a_folder_keeps_a_version_that_has_a_copy_in_it(axdup, root):
+    scan_versions(axdup, root, **{"b/big.jpg": jpeg(1)})
+    with reviewing(axdup) as review:
+        prefer(review, "b/small.jpg", PHOTO)
+    axdup("clean", "--apply")
+    assert names(root) == ["b/big.jpg", "b/small.jpg"]
+
+
+def test_a_newcomer_does_not_let_a_preferred_folder_override_not_duplicates(axdup, root):
+    scan_versions(axdup, root)
+    with reviewing(axdup) as review:
+        review.choose("distinct", "a/big.jpg", PHOTO)
+    scan_versions(axdup, root, **{"c/mid.jpg": jpeg(1, 300)})
+    with reviewing(axdup) as review:
+        prefer(review, "a/big.jpg", PHOTO)
+        assert "remove" not in review.fates(PHOTO).values()
+
+
+def test_a_choice_in_one_folder_leaves_those_in_another(axdup, root):
+    write(root, {f"{folder}/{n}.jpg": 1 for folder in "xy" for n in range(2)})
+    for folder, choice in ("x", "toggle"), ("y", "keeper"):
+        axdup("scan", root / folder)
+        with reviewing(axdup) as review:
+            review.choose(choice, f"{folder}/1.jpg")
+    axdup("scan", root)
+    axdup("clean", "--apply")
+    assert names(root) == ["x/0.jpg", "x/1.jpg", "y/1.jpg"]
+
+
+def test_a_version_stays_if_a_second_kept_one_has_changed(axdup, root):
+    scan_versions(axdup, root, **{"c/mid.jpg": jpeg(1, 300)})
+    with reviewing(axdup) as review:
+        review.choose("toggle", "b/small.jpg", PHOTO)
+    edit_in_place(root / "c/mid.jpg", 900)
+    assert "which you kept, has changed" in axdup("clean", "--apply", expect=3)
+    edit_in_place(root / "c/mid.jpg", 900)
+    axdup("clean", "--apply")
+    assert names(root) == ["a/big.jpg", "c/mid.jpg"]
+
+
+def test_the_copies_of_a_version_that_must_stay_are_still_cleaned(axdup, root):
+    sidecars = {f"{folder}/small.xmp": b"edits" for folder in "bc"}
+    scan_versions(axdup, root, **{"c/small.jpg": jpeg(1, 240)}, **sidecars)
+    with reviewing(axdup) as review:
+        review.choose("keeper", "a/big.jpg", PHOTO)
+    axdup("clean", "--apply")
+    assert names(root) == ["a/big.jpg", "b/small.jpg", "b/small.xmp"]
+
+
+def test_a_copy_whose_keeper_was_dropped_later_is_purged_as_a_version(axdup, root):
+    scan_versions(axdup, root, **{"c/small.jpg": jpeg(1, 240)})
+    axdup("clean", "--apply")
+    with reviewing(axdup) as review:
+        review.choose("keeper", "a/big.jpg", PHOTO)
+    axdup("clean", "--apply")
+    assert "2 reviewed photos" in axdup("purge", "--apply")
+    axdup("purge", "--apply", "--reviewed")
+    assert list(snapshot(root)) == ["a/big.jpg"]
+
+
 def test_the_page_applies_only_the_plan_that_it_showed_and_only_with_the_lock(axdup, root):
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
     axdup("scan", root)
@@ -199,6 +264,8 @@ def test_any_run_of_choices_leaves_what_a_naive_model_leaves(copies, choices):
         for choice, number, place in choices:
             place, every = place % sizes[number], set(range(sizes[number]))
             wanted = {"k": {place}, "x": kept[number] ^ {place}, "n": every, "r": default[number]}
+            if number < 3 and (choice == "k" or (choice == "x" and not wanted["x"])):
+                kept[3] = kept[3] | {number}  # keeping a copy keeps its version
             kept[number] = wanted[choice] or kept[number]
             with suppress(AxdupError):
                 if choice in "kx":

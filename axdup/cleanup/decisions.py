@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from axdup.cleanup.keep import Protection
+from axdup.cleanup.plan import Dropped
 from axdup.database import Database
 from axdup.report.model import Group, Member, Report
 
@@ -71,6 +72,12 @@ class Decisions:
         if group.kind == "exact":
             return self._copies.get(group.digest)
         return next(iter(self._about_versions(group)), None)
+
+    def keeps_several(self, group: Group) -> bool:
+        if group.kind != "exact":
+            return any(len(decision.kept) > 1 for decision in self._about_versions(group))
+        decision = self._copies.get(group.digest, Decision(()))
+        return decision.distinct or len({f.path for f in group.files} & {*decision.kept}) > 1
 
     def save(self, changes: Iterable[tuple[Group, Decision | None]]) -> None:
         """All or nothing, and synced. None takes a group's decision back."""
@@ -140,17 +147,22 @@ class Decisions:
                 return Outcome("distinct" if decision.distinct else "decided", keeper, going)
         return Outcome("open", 0, frozenset())
 
-    def applied_to(self, report: Report) -> tuple[Report, list[tuple[Member, Member]]]:
-        """The report with the chosen copies kept; and each dropped version, with its keeper."""
+    def applied_to(self, report: Report) -> tuple[Report, list[Dropped]]:
+        """The report with the chosen copies kept, and the dropped versions."""
         if not (self._copies or self._versions):
             return report, []
         groups, dropped = [], []
         for group in report.groups:
             status, keeper, going = self.outcome(group)
             if group.kind != "exact":
-                dropped += [(group.files[n], group.files[keeper]) for n in sorted(going)]
+                dropped += [self._dropped(group, group.files[n]) for n in sorted(going)]
             elif status != "open":
                 files = [replace(f, keep=n not in going) for n, f in enumerate(group.files)]
                 group = replace(group, files=(files.pop(keeper), *files))
             groups.append(group)
         return replace(report, groups=tuple(groups)), dropped
+
+    def _dropped(self, group: Group, version: Member) -> Dropped:
+        files = {file.digest: file for file in group.files}
+        kept = self._versions[version.digest or ""].kept
+        return Dropped(version, [files[digest] for digest in kept])

@@ -4,10 +4,11 @@ import os
 import stat
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from axdup.cleanup.keep import Protection
-from axdup.cleanup.verify import Refused, explain, have_equal_bytes
+from axdup.cleanup.verify import Refused, digest_of, explain, have_equal_bytes
 from axdup.display import quote
 from axdup.errors import reason
 from axdup.paths import nearest
@@ -28,6 +29,13 @@ class Step(NamedTuple):
     root: str  # the scanned folder that the path is in
     action: str
     reviewed: _Digests | None = None  # its digest and its keeper's, where they differ
+
+
+class Dropped(NamedTuple):
+    """A version of a photo that a person chose to be rid of."""
+
+    version: Member
+    kept: Sequence[Member]  # the keeper first
 
 
 @dataclass
@@ -51,14 +59,11 @@ def make_plan(
     report: Report,
     action: str,
     pinned: Mapping[str, str],
-    dropped: Sequence[tuple[Member, Member]] = (),
+    dropped: Sequence[Dropped] = (),
 ) -> Plan:
-    """`pinned` has files that must not be removed, with the reason. `dropped` has the versions
-    of photos that a person chose to be rid of, each with its keeper."""
+    """`pinned` has files that must not be removed, with the reason."""
     planner = _Planner(report, action, pinned)
-    for version, keeper in dropped:
-        planner.add_version(version, keeper)
-    planned = {version.digest for version, _ in dropped}
+    planned = {version.digest for version, kept in dropped if planner.add_version(version, kept)}
     for group in report.groups:
         if group.kind == "exact" and group.digest not in planned:
             planner.add(group)
@@ -77,6 +82,7 @@ class _Planner:
         self._going: set[str] = set()
         self._relied_on: set[str] = set()  # as the keeper of something that goes
         self._names_going: dict[tuple[int, int], int] = {}
+        self._digest_of = cache(digest_of)
         self._families: dict[str, dict[str, tuple[str, ...]]] = {}
 
     def add(self, group: Group) -> None:
@@ -85,15 +91,30 @@ class _Planner:
             if not file.keep:
                 self._try(file, keepers, None)
 
-    def add_version(self, version: Member, keeper: Member) -> None:
-        """Its exact copies go with it, unless several of them are to be kept."""
-        digests = version.digest or "", keeper.digest or ""
-        keepers = [file.path for file in self._copies.get(digests[1], ()) if file.keep]
-        copies = self._copies.get(digests[0], (version,))
-        if sum(file.keep and not file.link_of for file in copies) == 1:
-            self._kept -= {file.path for file in copies}
-        for file in copies:
-            self._try(file, keepers or [keeper.path], digests)
+    def add_version(self, version: Member, kept: Sequence[Member]) -> bool:
+        """Its exact copies go with it. If one of them must stay, they are plain copies: False."""
+        # The keeper is checked at the moment of the move.
+        for other in kept[1:]:
+            if all(self._digest_of(path) != other.digest for path in self._kept_copies(other)):
+                why = f"{quote(other.path)}, which you kept, has changed since the review"
+                self.plan.skipped.append(Skipped(version.path, why))
+                return False
+        digests, keepers = (version.digest or "", kept[0].digest or ""), self._kept_copies(kept[0])
+        copies, own = self._copies.get(digests[0], (version,)), self._kept_copies(version)
+        released = (
+            self._kept & {*own} if sum(f.keep and not f.link_of for f in copies) == 1 else set()
+        )
+        self._kept -= released
+        for file in sorted(copies, key=lambda file: file.path not in own):
+            self._try(file, keepers, digests)
+            if file.path in own and file.path not in self._going and os.path.lexists(file.path):
+                self._kept |= released
+                return False
+        return True
+
+    def _kept_copies(self, version: Member) -> list[str]:
+        copies = self._copies.get(version.digest or "", ())
+        return [file.path for file in copies if file.keep] or [version.path]
 
     def _try(self, file: Member, keepers: Sequence[str], reviewed: _Digests | None) -> None:
         try:

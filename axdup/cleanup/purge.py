@@ -1,8 +1,9 @@
 """Empty the quarantine of the files that still have a copy outside it."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple
 
 from axdup.cleanup import quarantine
@@ -27,10 +28,16 @@ def purge(
     listener: Listener | None = None,
 ) -> Purged:
     copies = known_copies(journals)
+    standing = (journal for journal in journals if "undone" not in journal.events)
+    dropped = {i.digest: i for journal in standing for i in journal.intents if i.keeper_digest}
     held = [
         (
             journal,
-            [(i, i.stored) for i in journal.intents if i.stored and os.path.lexists(i.stored)],
+            [
+                (_with_last_keeper(i, dropped), i.stored)
+                for i in journal.intents
+                if i.stored and os.path.lexists(i.stored)
+            ],
         )
         for journal in journals
     ]
@@ -57,6 +64,16 @@ def purge(
             if not any(os.path.lexists(stored) for _, stored in files):
                 journal.note("purged")
     return result
+
+
+def _with_last_keeper(intent: Intent, dropped: Mapping[str, Intent]) -> Intent:
+    """A later review may have dropped the keeper for another version."""
+    for _ in dropped:
+        later = dropped.get(intent.keeper_digest or intent.digest)
+        if not later or os.path.lexists(intent.keeper):
+            break
+        intent = replace(intent, keeper=later.keeper, keeper_digest=later.keeper_digest)
+    return intent
 
 
 def _purge_one(intent: Intent, stored: str, candidates: Iterable[str], apply: bool) -> None:

@@ -13,7 +13,7 @@ class Batches:
     def __init__(self, work: str, sizes: Iterable[int]) -> None:
         each, per_byte = _COSTS[work]
         self._before = [*accumulate((each + size * per_byte for size in sizes), initial=0.0)]
-        self._next = 0
+        self._next, self._timed = 0, False
         self._guessed = self._taken = 0.1
 
     def __bool__(self) -> bool:
@@ -25,8 +25,11 @@ class Batches:
         seconds = min(_LONGEST, max(_SHORTEST, left / (4 * threads)))
         goal = self._before[start] + seconds / slowness
         self._next = bisect_left(self._before, goal, start + 1, len(self._before) - 1)
+        if not self._timed:  # the guess may be far too low, so leave some for every thread
+            self._next = min(self._next, start + 1 + len(self._before) // (3 * threads))
         return slice(start, self._next)
 
     def learn(self, batch: slice, seconds: float) -> None:
+        self._timed = True
         self._guessed = 0.8 * self._guessed + self._before[batch.stop] - self._before[batch.start]
         self._taken = 0.8 * self._taken + seconds

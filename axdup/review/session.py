@@ -11,7 +11,7 @@ from axdup.cleanup.keep import Protection
 from axdup.cleanup.prepare import decisions_for
 from axdup.engine.state import State
 from axdup.errors import AxdupError
-from axdup.paths import is_within
+from axdup.paths import is_within, nearest
 from axdup.report.model import Group, Report
 from axdup.scanning.companions import families
 from axdup.similar.model import KINDS
@@ -111,6 +111,7 @@ class Session:
     def keep_only(self, number: int, place: int, seen: Collection[int]) -> None:
         changes: Changes = {number: self._decision(number, [place], seen)}
         if self.groups[number].kind == "exact":
+            changes |= self._revived(number)
             # Companions move as one, so keepers in two folders would leave both in place.
             for other, its_place in self._companions(number, place):
                 if not self._is_settled(other) and not self.trouble(other, its_place):
@@ -119,6 +120,27 @@ class Session:
 
     def toggle(self, number: int, place: int, seen: Collection[int]) -> None:
         """Keep a file that was to go, or the reverse."""
+        if self.goes_as_version(number, place):
+            self._save(self._revived(number))
+        else:
+            self._save({number: self._toggled(number, place, seen)})
+
+    def goes_as_version(self, number: int, place: int) -> bool:
+        """Whether this is the one kept copy of a version that was dropped."""
+        staying = set(self.places(number)) - self.outcomes[number].going
+        return staying == {place} and self._dropped_at(number) is not None
+
+    def _dropped_at(self, number: int) -> tuple[int, int] | None:
+        group = self.groups[number]
+        found = self.versions.get(group.digest) if group.kind == "exact" else None
+        return found if found and found[1] in self.outcomes[found[0]].going else None
+
+    def _revived(self, number: int) -> Changes:
+        """To keep a copy of a dropped version is to keep that version."""
+        found = self._dropped_at(number)
+        return {found[0]: self._toggled(*found, ())} if found else {}
+
+    def _toggled(self, number: int, place: int, seen: Collection[int]) -> Decision:
         group, (_, keeper, going) = self.groups[number], self.outcomes[number]
         if place not in going and (why := self.protection.of(self.path(number, place))):
             raise AxdupError(f"This file is {why}, and is never changed.")
@@ -131,7 +153,7 @@ class Session:
         ]
         if place in going:
             kept = [*(n for n in kept if n != place), place]
-        self._save({number: self._decision(number, kept, [place])})
+        return self._decision(number, kept, [place])
 
     def mark_distinct(self, number: int) -> None:
         group = self.groups[number]
@@ -148,9 +170,17 @@ class Session:
         """The groups that preferring a folder bears on, each with its files in there."""
         for number in range(len(self.groups)):
             places = self.places(number)
-            inside = [n for n in places if is_within(self.path(number, n), folder)]
+            inside = [n for n in places if self._lies_in(folder, number, n)]
             if 0 < len(inside) < len(places) and not self._is_settled(number):
                 yield number, inside
+
+    def _lies_in(self, folder: str, number: int, place: int) -> bool:
+        """A version lies wherever one of its exact copies does."""
+        group = self.groups[number]
+        paths = (
+            [group.files[place].path] if group.kind == "exact" else self.content(number, place)[1]
+        )
+        return any(is_within(path, folder) for path in paths)
 
     def prefer(self, folder: str, *, versions: bool) -> int:
         """Returns the number of groups that were decided."""
@@ -173,8 +203,7 @@ class Session:
 
     def _is_settled(self, number: int) -> bool:
         """A choice to keep more than one is never overridden by a choice made elsewhere."""
-        decision = self._decisions.get(self.groups[number])
-        return bool(decision and len(decision.kept) > 1 and self.outcomes[number].status != "open")
+        return self._decisions.keeps_several(self.groups[number])
 
     def _companions(self, number: int, place: int) -> list[tuple[int, int]]:
         paths = companions(self.path(number, place))
@@ -189,8 +218,11 @@ class Session:
         exact = group.kind == "exact"
         dropped = set(range(len(group.files)) if exact else {*seen, *self.outcomes[number].going})
         kept = [keeper, *(n for n in kept if n != keeper)]
+        earlier = self._decisions.get(group) if exact else None
+        # What was kept in a review of other folders stays kept.
+        unseen = [p for p in earlier.kept if not nearest(p, self.report.roots)] if earlier else []
         return Decision(
-            [name_of(group, group.files[n]) for n in kept],
+            [*(name_of(group, group.files[n]) for n in kept), *unseen],
             [name_of(group, group.files[n]) for n in sorted(dropped - set(kept))],
         )
 

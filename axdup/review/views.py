@@ -99,11 +99,8 @@ def _fate(session: Session, number: int, place: int) -> tuple[str, str | None]:
     reason = group.files[place].reason and quote(str(group.files[place].reason))
     if place in going:
         return "remove", None
-    if group.kind == "exact" and group.digest in session.versions:
-        other, as_version = session.versions[group.digest]
-        alone = set(session.places(number)) - going == {place}
-        if alone and as_version in session.outcomes[other].going:
-            return "remove", "you kept another version"
+    if session.goes_as_version(number, place):
+        return "remove", "you kept another version"
     if status == "open" and group.kind != "exact" and not going:
         return ("suggested", reason) if place == keeper else ("undecided", reason)
     if status != "open" or group.kind != "exact":
