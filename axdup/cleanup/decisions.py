@@ -155,14 +155,14 @@ class Decisions:
         for group in report.groups:
             status, keeper, going = self.outcome(group)
             if group.kind != "exact":
-                dropped += [self._dropped(group, group.files[n]) for n in sorted(going)]
+                dropped += [self._dropped(group, n, keeper) for n in sorted(going)]
             elif status != "open":
                 files = [replace(f, keep=n not in going) for n, f in enumerate(group.files)]
                 group = replace(group, files=(files.pop(keeper), *files))
             groups.append(group)
         return replace(report, groups=tuple(groups)), dropped
 
-    def _dropped(self, group: Group, version: Member) -> Dropped:
-        files = {file.digest: file for file in group.files}
-        kept = self._versions[version.digest or ""].kept
-        return Dropped(version, [files[digest] for digest in kept])
+    def _dropped(self, group: Group, number: int, keeper: int) -> Dropped:
+        kept = self._versions[group.files[number].digest or ""].kept
+        others = (f for n, f in enumerate(group.files) if n != keeper and f.digest in kept)
+        return Dropped(group.files[number], [group.files[keeper], *others])
