@@ -18,7 +18,7 @@ def test_an_unchanged_tree_reads_nothing_and_reuses_every_job(project, root, fla
     assert first.hashed == (2 if flags else 4)
     assert second.read_nothing
     assert second.built == 0
-    assert second.output.count(" link ") == 5
+    assert second.output.count(" link ") == 6
 
 
 def test_adding_a_file_rebuilds_one_directory_and_reads_one_file(project, root):
