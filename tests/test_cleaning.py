@@ -100,6 +100,8 @@ def test_reports_from_ax_run_and_edited_ones(axdup, project, root, tmp_path):
     for text in "", "[]", json.dumps(report)[:-9], json.dumps({**report, "version": 2}):
         path.write_text(text)
         assert "report.json" in axdup.refuses("clean", "--report", path, "--apply")
+    path.write_text(json.dumps(report).replace('"exact"', '"Exact"'))
+    assert "'Exact' is no kind" in axdup.refuses("clean", "--report", path, "--apply")
     report["groups"][0]["files"][0]["keep"] = False
     path.write_text(json.dumps(report), encoding="utf-16")
     assert "keeps no file" in axdup("clean", "--report", path, "--apply", expect=3)

@@ -11,6 +11,7 @@ from axdup.errors import AxdupError, reason
 from axdup.report.as_json import FORMAT, PICTURE_FIELDS, VERSION
 from axdup.report.model import Group, Member, Report, Stats
 from axdup.scanning.model import Skipped
+from axdup.similar.model import KINDS
 
 
 def load(path: Path) -> Report:
@@ -19,7 +20,7 @@ def load(path: Path) -> Report:
         data = json.loads(path.read_bytes())
         if data["format"] != FORMAT:
             raise ValueError(f"its format is {data['format']!r}")
-        if data["version"] > VERSION:
+        if int(data["version"]) > VERSION:
             raise AxdupError(f"{name} was written by a newer axdup. Upgrade axdup.")
         stats = data["stats"]
         return Report(
@@ -55,8 +56,10 @@ def _path(item: dict[str, Any], key: str = "path") -> str:
 
 
 def group_from(item: dict[str, Any]) -> Group:
+    if item["kind"] not in ("exact", *KINDS):
+        raise ValueError(f"{item['kind']!r} is no kind of group that this axdup knows")
     files = tuple(map(_member, item["files"]))
-    return Group(str(item["kind"]), str(item["digest"]), int(item["reclaimable_bytes"]), files)
+    return Group(item["kind"], str(item["digest"]), int(item["reclaimable_bytes"]), files)
 
 
 def _member(item: dict[str, Any]) -> Member:

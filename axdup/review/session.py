@@ -14,7 +14,6 @@ from axdup.errors import AxdupError
 from axdup.paths import is_within, nearest
 from axdup.report.model import Group, Report
 from axdup.scanning.companions import families
-from axdup.similar.model import KINDS
 
 Changes = dict[int, Decision | None]
 
@@ -33,7 +32,7 @@ def _families(folder: str, _mtime_ns: int) -> dict[str, tuple[str, ...]]:
 
 
 def _can_be_reviewed(group: Group) -> bool:
-    known = group.kind == "exact" or (group.kind in KINDS and all(f.digest for f in group.files))
+    known = group.kind == "exact" or all(file.digest for file in group.files)
     return known and len(group.files) > 1
 
 
