@@ -77,6 +77,14 @@ def test_a_full_disk_leaves_the_appended_file_as_it_was(axdup, root, tmp_path, f
         assert (os.listdir(disk), (disk / "out").read_bytes()) == (["out"], b"old\n")
 
 
+def test_the_output_takes_over_the_room_of_the_temporary_files(axdup, root, tmp_path):
+    data = many(80_000_000)
+    write(root, {"in": data})
+    with small_disk(tmp_path / "disk", "110m") as disk:
+        axdup("lines", root / "in", "-o", disk / "out", "--tmp-dir", disk)
+        assert (disk / "out").read_bytes() == b"".join(sorted(data.splitlines(keepends=True)))
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_while_writing_leaves_nothing(axdup, root, tmp_path, number):
     write(tmp_path, {"in": many(30_000_000), "photos/out": b"old\n"})

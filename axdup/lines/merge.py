@@ -31,12 +31,14 @@ class _Window:
         self._read_size = max(size * _READ_AHEAD, self.size)
         self.data, self.start = b"", 0
         self._offset = run.start  # of `data` in the store
+        self._kept_from = run.start
         self._slide()
 
     def _slide(self) -> None:
         left = self.run.end - self._offset - self.start
         if len(self.data) - self.start < min(self.size, left):
             self._offset, self.start = self._offset + self.start, 0
+            self._kept_from = self.run.store.discard(self._kept_from, self._offset)
             self.data = self.run.store.read(self._offset, min(self._read_size, left))
         data, start = self.data, self.start
         self.end = end = data.rfind(b"\n", start, start + self.size) + 1 or start
@@ -62,7 +64,10 @@ class _Window:
 
 
 def ranges(runs: Sequence[Run], budget: Budget) -> Iterator[bytes]:
-    """Padded blocks of lines. Every line in one sorts before every line in the next."""
+    """Padded blocks of lines. Every line in one sorts before every line in the next.
+
+    This uses the runs up.
+    """
     total = sum(run.end - run.start for run in runs)
     # Windows in proportion to their runs tend to end at about the same key.
     windows = [

@@ -1,11 +1,15 @@
 """Runs of sorted, unique lines, in memory or in temporary files that have no name."""
 
+import mmap
 import os
 import tempfile
+from contextlib import suppress
 from typing import IO, NamedTuple
 
 from axdup.display import quote
 from axdup.errors import AxdupError, reason
+
+_HOLE = 2**20  # the unit in which room is given back; a multiple of any page size
 
 
 class Store:
@@ -43,6 +47,19 @@ class Store:
         if self._file:
             return os.pread(self._file.fileno(), size, start)
         return bytes(memoryview(self._memory)[start : start + size])
+
+    def discard(self, start: int, end: int) -> int:
+        """Give back the room of bytes that will not be read again. Returns where to go on from.
+
+        The output then takes over their disk blocks and cache pages, instead of needing new ones.
+        """
+        first, last = start + -start % _HOLE, end - end % _HOLE
+        if not self._file or first >= last:
+            return start
+        # This punches a hole, which not every file system can.
+        with suppress(OSError), mmap.mmap(self._file.fileno(), last - first, offset=first) as part:
+            part.madvise(mmap.MADV_REMOVE)
+        return last
 
     def close(self) -> None:
         self._memory = bytearray()
