@@ -45,6 +45,8 @@ class Plan:
     staying: list[Skipped] = field(default_factory=list)  # by rule
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
     freed: int = 0
+    # For each digest of an exact group, all its paths in the report.
+    copies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def steps(self) -> list[Step]:
@@ -77,6 +79,7 @@ class _Planner:
         self._pinned = pinned
         exact = [group for group in report.groups if group.kind == "exact"]
         self._copies = {group.digest: group.files for group in exact}
+        self.plan.copies = {g.digest: tuple(file.path for file in g.files) for g in exact}
         self._digests = {file.path: group.digest for group in exact for file in group.files}
         self._kept = {file.path for group in exact for file in group.files if file.keep}
         self._going: set[str] = set()
