@@ -8,22 +8,68 @@ from axdup.scanning.settings import Settings
 
 QUARANTINE = ".axdup-quarantine"
 
-# Thumbnails, deleted files and snapshots: a copy in one of these must never count as the one kept.
-_CACHES = r"@eaDir|\.@__thumb|\.AppleDouble|\.Spotlight-V100|\.fseventsd|System Volume Information"
-_CACHE_FOLDER = re.compile(rf"/({_CACHES})\Z", re.IGNORECASE)
-_SYSTEM_FOLDER = re.compile(
-    rf"/({_CACHES}"
-    r"|\.Trash|\.Trashes|\.Trash-\d+|\.local/share/Trash|\$RECYCLE\.BIN|RECYCLER|#recycle|@Recycle"
-    rf"|#snapshot|@Recently-Snapshot|{re.escape(QUARANTINE)})\Z",
-    re.IGNORECASE,
+# A copy in one of these folders must never count as the one kept: something else deletes it, or
+# it shares its blocks with the live file. Each is a pattern for the end of a path.
+_CACHES = (
+    "@eaDir",  # Synology
+    r"\.@__thumb",  # QNAP
+    r"\.AppleDouble|\.Spotlight-V100|\.fseventsd",
+    "System Volume Information",
+)
+_TRASH = (
+    r"\.Trash|\.Trashes|\.Trash-\d+|\.local/share/Trash|Trash/files|Network Trash Folder",
+    r"\$RECYCLE\.BIN|RECYCLER",
+    r"[#@]recycle|\.recycle(?:[ ._-]?bin)?|\.deleted",  # Synology, QNAP, Samba, Unraid
+    r"\.dtrash",  # digiKam
+    r"\.trashed|\.trash_?bin|\.globalTrash|\.trashcan",  # phones' galleries, Gluster
+    r"files_trashbin|__groupfolders/trash",  # Nextcloud
+    r"\.dropbox\.cache|\.debris|\.tmp\.drive(?:up|down)load",  # Dropbox, MEGA, Google Drive
+    re.escape(QUARANTINE),
+)
+_SNAPSHOTS = (
+    r"[.#@~]snapshots?",  # Snapper, NetApp, Synology, btrfs
+    r"\.zfs|\.snaps?|\.ckpt",  # ZFS, Ceph, Gluster, Dell
+    r"@Recently-Snapshot|@sharesnap",  # QNAP, Synology
+    r"timeshift(?:-btrfs)?/snapshots(?:-[a-z]+)?|_?btrbk_snap(?:shots)?",
+    r"@GMT-\d{4}(?:[.-]\d\d){5}",  # Samba's shadow copies
+    r"\.MobileBackups|com\.apple\.TimeMachine\.localsnapshots",
+)
+_OLD_VERSIONS = (
+    r"\.stversions",  # Syncthing
+    r"\.sync/Archive|\.SyncArchive|\.SyncTrash",  # Resilio
+    r"files_versions|__groupfolders/versions",  # Nextcloud
+    r"\.SynologyWorkingDirectory|\.qsync|_gsdata_|\.DocumentRevisions-V100",
+)
+_SYSTEM_FILES = (
+    r"\._.*",  # AppleDouble: `._x.jpg` is a Mac's metadata for x.jpg, not a picture
+    r"\.(?:trashed|pending)-\d+-.*",  # Android deletes these when their time is up
+    r"\.nfs[0-9a-f]{8,}|\.fuse_hidden[0-9a-f]+|\.smbdelete\w+",  # deleted, but still open
+    r"\.syncthing\..*\.tmp",
+    r"\.axdup-[0-9a-f]+\.(?:tmp|aside)",  # our own, in the middle of an operation
 )
 
+
+def _ending_in(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"/(?:{'|'.join(patterns)})\Z", re.IGNORECASE)
+
+
+_CACHE_FOLDER = _ending_in(*_CACHES)
+_SYSTEM_FOLDER = _ending_in(*_CACHES, *_TRASH, *_SNAPSHOTS, *_OLD_VERSIONS)
+_SYSTEM_FILE = re.compile("|".join(_SYSTEM_FILES), re.DOTALL)
+_MOST_PARTS = 3  # in any of the folders' patterns
 
 _LITTER = {".ds_store", ".localized", ".directory", "thumbs.db", "ehthumbs.db", "desktop.ini"}
 
 
 def is_system_folder(path: str) -> bool:
-    return _SYSTEM_FOLDER.search(path) is not None
+    """A cache, or a home of deleted files, snapshots or old versions."""
+    above = path.rsplit("/", _MOST_PARTS)[0]
+    return _SYSTEM_FOLDER.search(path, len(above)) is not None
+
+
+def is_system_file(name: str) -> bool:
+    """Never scanned. Unlike litter, it may hold something of worth."""
+    return _SYSTEM_FILE.fullmatch(name) is not None
 
 
 def is_litter(name: str) -> bool:
@@ -62,8 +108,12 @@ class Filter:
         return not self.wants_folder(folder) and not _CACHE_FOLDER.search(folder)
 
     def wanted_files(self, prefix: str, names: Iterable[str]) -> list[str]:
-        # `._x.jpg` is an AppleDouble file: a Mac's metadata for x.jpg, not a picture.
-        wanted = [n for n in names if n.lower().endswith(self.suffixes) and n[:2] != "._"]
+        wanted = [
+            name
+            for name in names
+            if name.lower().endswith(self.suffixes)
+            and not (name[0] == "." and is_system_file(name))  # the dot spares most names a call
+        ]
         if self._excluded:
             return [name for name in wanted if not self._excluded(prefix + name)]
         return wanted
