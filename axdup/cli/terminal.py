@@ -1,6 +1,7 @@
 """Results go to standard output or a file; progress and warnings to standard error."""
 
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -10,14 +11,34 @@ from typing import Any
 import click
 
 from axdup.atomic import replacing
+from axdup.cli.streams import say as say
+from axdup.cli.streams import silence
 from axdup.display import quote
 from axdup.engine.state import State
 from axdup.errors import AxdupError, reason
 from axdup.scanning.settings import MEDIA_EXTENSIONS
 
 
-def say(message: str) -> None:
-    click.echo(message, err=True)
+def after_changes(parts: Iterable[str]) -> None:
+    """Write the output of a command that has changed files.
+
+    If that fails, exit with 3, or 141 for a broken pipe. A 2 would say that nothing was done.
+    """
+    text = "".join(parts)
+    try:
+        _write_standard_output([os.fsencode(text)])
+    except OSError as error:
+        silence(sys.stdout)
+        say(f"axdup: Cannot write to standard output: {reason(error)}. The changes were made.")
+        say(text.rstrip("\n").rpartition("\n")[2])
+        broken_pipe = isinstance(error, BrokenPipeError)
+        raise SystemExit(128 + signal.SIGPIPE if broken_pipe else 3) from None
+
+
+def _write_standard_output(chunks: Iterable[bytes]) -> None:
+    sys.stdout.flush()
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+        stream.writelines(chunks)
 
 
 def locked(state: State) -> AbstractContextManager[State]:
@@ -54,9 +75,12 @@ class Output:
     def write(self, parts: Iterable[str]) -> None:
         chunks = map(os.fsencode, parts)
         if not self.path:
-            sys.stdout.flush()
-            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-                stream.writelines(chunks)
+            try:
+                _write_standard_output(chunks)
+            except BrokenPipeError:
+                raise
+            except OSError as error:
+                raise AxdupError(f"Cannot write to standard output: {reason(error)}.") from None
             return
         special = os.path.exists(self.path) and not os.path.isfile(self.path)
         try:
