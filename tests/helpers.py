@@ -110,6 +110,7 @@ def need(program):
 @contextmanager
 def mounted(path, *arguments):
     if subprocess.run(["mount", *arguments, path], capture_output=True, check=False).returncode:
+        assert not os.environ.get("CI"), "CI must be able to mount"
         pytest.skip("cannot mount here")
     try:
         yield path

@@ -126,7 +126,7 @@ class _Builder:
         handover.give(self.job, task)
         arguments = dict(
             caption=_caption(task.folders),
-            files=handover.key_of([(folder.path, folder.files) for folder in task.folders]),
+            files=handover.key_of([(f.volume, f.path, f.files) for f in task.folders]),
             generation=self.store.counter(GENERATION),
         )
         # A subjob cannot be forced, so an option is what tells a new attempt from the last.

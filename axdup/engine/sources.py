@@ -3,7 +3,15 @@
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent
-_EVERYWHERE = ("display.py", "errors.py", "progress.py", "database.py", "engine/sources.py")
+_EVERYWHERE = (
+    "database.py",
+    "display.py",
+    "engine/sources.py",
+    "errors.py",
+    "fs/*.py",
+    "paths.py",
+    "progress.py",
+)
 
 SIMILAR = (
     *("similar/*.py", "scanning/*.py", "cleanup/keep.py", "cleanup/verify.py", "extras.py"),

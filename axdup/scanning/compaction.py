@@ -5,8 +5,9 @@ import pickle
 import time
 from contextlib import suppress
 
+from axdup.fs.volumes import volume_of
 from axdup.scanning.model import NAME, File
-from axdup.scanning.store import DigestStore, Hashes, volume_of
+from axdup.scanning.store import DigestStore, Hashes
 from axdup.scanning.walk import without_inode
 
 # A file that is gone may only have moved with its folder, which the next scan will find out.
@@ -62,7 +63,7 @@ def _sort_out(
     stored = {file: (since, value) for since, hashes in rows for file, value in hashes.items()}
     on_disk = {file: _on_disk(path, file) for file in stored}
     matched = any(file == found for file, found in on_disk.items())
-    mounted = matched or _nearest_volume(path) == volume
+    mounted = matched or volume_of(path) in (volume, f"fsid:{volume}")
     same_folder = matched or (mounted and _inode(path) == inode)
     kept: dict[float | None, Hashes] = {}
     for file, (since, value) in stored.items():
@@ -89,9 +90,3 @@ def _inode(path: str) -> int | None:
     with suppress(OSError):
         return os.stat(path).st_ino
     return None
-
-
-def _nearest_volume(path: str) -> str:
-    while not os.path.exists(path):
-        path = os.path.dirname(path)
-    return volume_of(path)

@@ -23,6 +23,7 @@ class Folder(NamedTuple):
     path: str
     inode: int
     files: list[File]
+    volume: str = ""
 
     @property
     def prefix(self) -> str:

@@ -7,10 +7,10 @@ Scans only add rows, so no scan can cost another its digests.
 import os
 import pickle
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import TypeAlias
 
 from axdup.database import Database
+from axdup.fs.volumes import volume_of
 from axdup.scanning.model import File, Folder, Kind
 from axdup.scanning.walk import without_inode
 
@@ -25,7 +25,7 @@ CREATE TABLE IF NOT EXISTS hashes (
     kind TEXT NOT NULL,
     path BLOB NOT NULL,      -- the folder
     inode TEXT NOT NULL,     -- the folder's, which finds it after a rename; may exceed 63 bits
-    volume TEXT NOT NULL,    -- tells a deleted folder from an unplugged drive
+    volume TEXT NOT NULL,    -- a hash belongs to one volume, wherever that is mounted
     missing_since REAL,
     files BLOB NOT NULL      -- a pickled dict of built-in types: File to hash
 );
@@ -35,10 +35,10 @@ CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NU
 """
 
 
-def volume_of(path: str) -> str:
-    with suppress(OSError):
-        return str(os.statvfs(path).f_fsid)
-    return ""
+def _is_other_folder(path: bytes, folder: Folder) -> bool:
+    old_path = os.fsdecode(path)
+    lasting_inodes = folder.volume.startswith("fsid:")
+    return not lasting_inodes and os.path.isdir(old_path) and volume_of(old_path) == folder.volume
 
 
 class DigestStore(Database):
@@ -49,11 +49,14 @@ class DigestStore(Database):
     def recall(self, kind: Kind, folder: Folder) -> Hashes:
         """The hashes of those of the folder's files that are unchanged since they were read."""
         here = (os.fsencode(folder.path), str(folder.inode))
+        self._adopt_unplaced(folder)
         rows = self.db.execute(
             "SELECT path, inode, files FROM hashes"
-            " WHERE kind = ? AND (path = ? OR inode = nullif(?, '0')) ORDER BY id",
-            (kind, *here),
+            " WHERE kind = ? AND volume = ? AND (path = ? OR inode = nullif(?, '0')) ORDER BY id",
+            (kind, folder.volume, *here),
         ).fetchall()
+        # FUSE hands out inode numbers anew at each mount, so a folder has moved only if it is gone.
+        rows = [row for row in rows if row[0] == here[0] or not _is_other_folder(row[0], folder)]
         stored: Hashes = {}
         for *_, files in rows:
             hashes = pickle.loads(files)
@@ -68,11 +71,26 @@ class DigestStore(Database):
             self.remember(kind, [(folder, stored)])
         return known
 
+    def _adopt_unplaced(self, folder: Folder) -> None:
+        """The first release noted only statfs's id, which is 0 for FUSE and most shares."""
+        path = os.fsencode(folder.path)
+        rows = self.db.execute(
+            "SELECT id, path, volume FROM hashes"
+            " WHERE instr(volume, ':') = 0 AND (path = ? OR inode = nullif(?, '0'))",
+            (path, str(folder.inode)),
+        ).fetchall()
+        # Under two paths, one share's digests may have been taken for another's.
+        only_here = all(row[1] == path for row in rows)
+        ours = [row[0] for row in rows if only_here or folder.volume == f"fsid:{row[2]}"]
+        with self.db as db:
+            query = "UPDATE hashes SET volume = ? WHERE id = ?"
+            db.executemany(query, ((folder.volume, number) for number in ours))
+
     def remember(self, kind: Kind, folders: Iterable[tuple[Folder, Hashes]]) -> None:
         """Add hashes. An empty value withdraws the one stored before."""
         rows = [
-            (kind, os.fsencode(path), str(inode), volume_of(path), pickle.dumps(hashes, 5))
-            for (path, inode, _), hashes in folders
+            (kind, os.fsencode(path), str(inode), volume, pickle.dumps(hashes, 5))
+            for (path, inode, _, volume), hashes in folders
         ]
         with self.db:
             self.db.executemany(

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from axdup import progress
 from axdup.errors import reason
+from axdup.fs.volumes import volume_of
+from axdup.scanning.aliased import second_faces
 from axdup.scanning.companions import families
 from axdup.scanning.filters import Filter, is_litter, is_our_state
 from axdup.scanning.model import INODE, MTIME, NAME, File, Folder, Skipped, Walk
@@ -18,6 +20,7 @@ class Listing(NamedTuple):
     path: str
     names: list[str]  # the wanted files
     others: list[str]  # the unwanted ones, among which may be companions
+    volume: str
 
 
 class Listed(NamedTuple):
@@ -45,6 +48,7 @@ def list_folders(settings: Settings) -> Listed:
     wanted = Filter(settings)
     listings, partial, left_out, skipped = listed = Listed([], [], [], [])
     visited: dict[tuple[int, int | str], str] = {}
+    volumes: dict[int, str] = {}
     # References first, so that one which is also mounted elsewhere is known by its own path.
     pending = [*reversed(settings.roots), *reversed(settings.references)]
     while pending:
@@ -60,6 +64,8 @@ def list_folders(settings: Settings) -> Listed:
             if len(visited) % 50 == 0:
                 progress.advance(50)
             names, folders, special = _read_directory(path)
+            if status.st_dev not in volumes:
+                volumes[status.st_dev] = volume_of(path)
         except OSError as error:
             skipped.append(Skipped(path, reason(error)))
             continue
@@ -71,7 +77,7 @@ def list_folders(settings: Settings) -> Listed:
         files = wanted.wanted_files(os.path.join(path, ""), names)
         others = sorted(set(names).difference(files)) if len(files) < len(names) else []
         if files:
-            listings.append(Listing(path, files, others))
+            listings.append(Listing(path, files, others, volumes[status.st_dev]))
         if special or not all(map(is_litter, others)):
             partial.append(path)
     return listed
@@ -93,7 +99,7 @@ def _read_directory(path: str) -> tuple[list[str], list[str], bool]:
 
 def examine(listing: Listing, settings: Settings) -> Examined:
     """Stat one folder's files."""
-    path, names, others = listing
+    path, names, others, volume = listing
     try:
         directory = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     except OSError as error:
@@ -117,7 +123,7 @@ def examine(listing: Listing, settings: Settings) -> Examined:
             devices.append(s.st_dev)
     inode = os.fstat(directory).st_ino
     os.close(directory)
-    folder = Folder(path, inode, files)
+    folder = Folder(path, inode, files, volume)
     companions = _companions(folder, [*names, *others])
     return Examined(folder, devices, companions, len(files) < len(names), skipped)
 
@@ -143,15 +149,18 @@ def assemble(settings: Settings, examined: Iterable[Examined], listed: Listed) -
     companions = {}
     partial, skipped = set(listed.partial), list(listed.skipped)
     first_names: dict[int, tuple[str, File]] = {}
-    for folder, devices, families_here, incomplete, failures in sorted(
-        examined, key=lambda e: e.folder.path
-    ):
+    examined = sorted(examined, key=lambda e: e.folder.path)
+    aliased = second_faces([e.folder for e in examined], settings.roots, settings.references)
+    for folder, devices, families_here, incomplete, failures in examined:
         skipped += failures
         companions.update(families_here)
         if incomplete:
             partial.add(folder.path)
         prefix, files = folder.prefix, []
         for file, device in zip(folder.files, devices, strict=True):
+            if aliased and prefix + file[NAME] in aliased:
+                partial.add(folder.path)
+                continue
             first_prefix, first = first_names.setdefault(device << 64 | file[INODE], (prefix, file))
             # Some network file systems repeat inode numbers; real links agree in all but name.
             if first is not file and file[INODE] and first[INODE:] == file[INODE:]:
@@ -159,7 +168,7 @@ def assemble(settings: Settings, examined: Iterable[Examined], listed: Listed) -
             else:
                 files.append(file)
         if files and settings.ignore_inodes:
-            folders.append(Folder(folder.path, 0, [without_inode(file) for file in files]))
+            folders.append(folder._replace(inode=0, files=[*map(without_inode, files)]))
         elif files:
             folders.append(folder._replace(files=files))
     return Walk(

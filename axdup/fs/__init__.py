@@ -1,0 +1,1 @@
+"""Every system call that depends on the platform."""

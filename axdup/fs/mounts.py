@@ -1,0 +1,77 @@
+"""The mount table: what kind of file system a path is on, and where that comes from."""
+
+import functools
+import os
+import re
+from dataclasses import dataclass
+
+_RELAYING = re.compile(r"fuse(\..*)?|nfs4?|cifs|smb3|9p|virtiofs|overlay|ecryptfs|vboxsf|ceph|afs")
+_SERVED = re.compile(r"(?:[^/]*@)?(?P<host>[^/]*):(?P<path>/.*)|//(?P<server>[^/]+)(?P<share>/.*)")
+
+
+@dataclass(frozen=True)
+class Mount:
+    point: str
+    root: str  # the folder of the file system that is mounted here
+    device: str  # major:minor, which is the same for all subvolumes of a btrfs
+    type: str
+    source: str
+
+    @property
+    def relays(self) -> bool:
+        """Whether it shows files that lie elsewhere, so that one file may have two faces."""
+        return bool(_RELAYING.fullmatch(self.type))
+
+    def inner_path(self, path: str) -> str:
+        """A path under the mount point, as seen from the top of the file system."""
+        below = path[len(self.point) :].lstrip("/")
+        return os.path.join(self.root, below) if below else self.root
+
+    def address_of(self, path: str) -> tuple[str, str] | None:
+        """The host and the path there, if the source names them. This machine's host is ""."""
+        if served := _SERVED.fullmatch(self.source):
+            host, top = served["host"] or served["server"], served["path"] or served["share"]
+        elif self.source.startswith("/") and not self.source.startswith("/dev/"):
+            host, top = "", self.source
+        else:
+            return None
+        return host or "", os.path.normpath(top.rstrip("/") + self.inner_path(path))
+
+
+# Without /proc nothing is known, and so nothing is taken on trust.
+_UNKNOWN = Mount("/", "/", "", "fuse", "")
+
+
+def mount_of(path: str) -> Mount:
+    """For a path that does not exist, the mount that it would be made on."""
+    descriptor = os.open(nearest_existing(path), os.O_PATH)
+    try:
+        with open(f"/proc/self/fdinfo/{descriptor}", "rb", buffering=0) as details:
+            number = details.readall().partition(b"mnt_id:")[2].split()[0]
+        with open("/proc/self/mountinfo", "rb", buffering=0) as table:
+            return _parse(table.readall()).get(number, _UNKNOWN)
+    except FileNotFoundError:
+        return _UNKNOWN
+    finally:
+        os.close(descriptor)
+
+
+def nearest_existing(path: str) -> str:
+    while path and not os.path.exists(path):
+        path = os.path.dirname(path)
+    return path or "."
+
+
+@functools.lru_cache(1)
+def _parse(table: bytes) -> dict[bytes, Mount]:
+    mounts = {}
+    for line in table.removesuffix(b"\n").split(b"\n"):
+        ours, _, theirs = line.partition(b" - ")
+        number, _, device, root, point = ours.split(b" ")[:5]
+        kind, source = theirs.split(b" ")[:2]
+        mounts[number] = Mount(*map(_unescape, (point, root, device, kind, source)))
+    return mounts
+
+
+def _unescape(field: bytes) -> str:
+    return os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), field))

@@ -1,0 +1,82 @@
+"""Recognise a file system wherever it is mounted. Device numbers change from mount to mount."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from axdup.fs.mounts import Mount, mount_of, nearest_existing
+
+# These derive the id that statfs gives from their UUID. Others give their device number, or 0.
+_LASTING_FSID = ("ext2", "ext3", "ext4", "btrfs", "bcachefs", "zfs", "tmpfs")
+_FS_IOC_GETFSUUID = 0x80111500
+_MOST_RELAYS = 8
+
+
+def volume_of(path: str) -> str:
+    """A name for the file system. Where that cannot be told, the mount point is part of it."""
+    path = nearest_existing(path)
+    mount = mount_of(path)
+    if mount.type in _LASTING_FSID:
+        return f"fsid:{os.statvfs(path).f_fsid}"
+    if not mount.relays and (found := _uuid_of(mount)):
+        return f"uuid:{found.lower()}"
+    address = mount.address_of(mount.point)
+    if mount.relays and address and address[1] != "/":
+        return f"{mount.type}:{mount.source}"
+    return f"{mount.type}:{mount.source} at {mount.point}"
+
+
+def disk_of(path: str) -> str:
+    """Equal for two paths on one file system, also through a second mount. Not for storing."""
+    path = nearest_existing(path)
+    mount = mount_of(path)
+    for _ in range(_MOST_RELAYS):
+        address = mount.address_of(path) if mount.relays else None
+        if not address or not _look_like_one_disk(path, address[1]):
+            break
+        behind = mount_of(address[1])
+        if behind == mount:
+            break
+        path, mount = address[1], behind
+    return mount.source if mount.relays and mount.address_of(path) else mount.device
+
+
+def _look_like_one_disk(path: str, other: str) -> bool:
+    with suppress(OSError):
+        return shutil.disk_usage(path).total == shutil.disk_usage(other).total
+    return False
+
+
+def _uuid_of(mount: Mount) -> str | None:
+    return _uuid_from_udev(mount) or _uuid_from_kernel(mount) or _uuid_from_device(mount)
+
+
+def _uuid_from_udev(mount: Mount) -> str | None:
+    device = os.path.realpath(mount.source)
+    links = Path("/dev/disk/by-uuid").glob("*")
+    return next((link.name for link in links if os.path.realpath(link) == device), None)
+
+
+def _uuid_from_kernel(mount: Mount) -> str | None:
+    with suppress(OSError):
+        descriptor = os.open(mount.point, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            reply = fcntl.ioctl(descriptor, _FS_IOC_GETFSUUID, bytes(17))
+        finally:
+            os.close(descriptor)
+        if reply[0] == 16:
+            return str(uuid.UUID(bytes=reply[1:]))
+    return None
+
+
+def _uuid_from_device(mount: Mount) -> str | None:
+    """For machines without udev, such as containers. It needs the right to read the device."""
+    blkid = shutil.which("blkid", path="/usr/sbin:/sbin:/usr/bin")
+    if not blkid or not mount.source.startswith("/dev/") or not os.access(mount.source, os.R_OK):
+        return None
+    command = [blkid, "--probe", "--match-tag", "UUID", "--output", "value", mount.source]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
