@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from axdup.display import quote
 from axdup.errors import AxdupError, reason
+from axdup.fs.spelling import true_path
 
 PHOTOS = "jpg jpeg jpe jfif png gif bmp tif tiff webp avif heic heif hif jxl jp2 psd insp"
 RAW = (
@@ -75,7 +76,7 @@ def resolve_roots(paths: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
             raise AxdupError(f"Cannot scan {quote(path)}: it is not a folder.") from None
         except OSError as error:
             raise AxdupError(f"Cannot scan {quote(path) or repr('')}: {reason(error)}.") from None
-        roots.add(os.path.realpath(path))
+        roots.add(true_path(path))
     if not roots:
         raise AxdupError("No folder to scan was given.")
     return tuple(sorted(roots))
