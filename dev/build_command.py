@@ -12,7 +12,7 @@ from accelerator import Job
 
 from axdup import progress
 from axdup.cluster.settings import ClusterError
-from axdup.engine.history import RECORD
+from axdup.engine.history import RECORD, VERSION
 from axdup.engine.server import REFUSAL, RUN_DIR
 from axdup.scanning.settings import Settings
 
@@ -42,11 +42,12 @@ def main(urd: Any, job: Any) -> None:
             raise ValueError(f"{name} in {duplicates} is torn")
         _link(f"../workdir/{duplicates}/{name}", Path(urd.info.result_directory, name))
     record = {
-        "version": 1,
+        "version": VERSION,
         "number": request["number"],
         "roots": settings.roots,
         "full": not settings.quick,
         "settings": asdict(settings),
+        "places": request["places"],
         **outcome,
         "possibly_corrupt": sorted(set(scanned.tally.corrupt)),
         "warning": scanned.warning(),

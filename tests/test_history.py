@@ -7,6 +7,8 @@ import signal
 import sqlite3
 import time
 
+import pytest
+
 from axdup.scanning import compaction
 from axdup.scanning.store import DigestStore
 from tests.helpers import (
@@ -137,3 +139,24 @@ def test_the_board_shows_the_latest_scan_and_lets_scans_go_on(axdup, root):
         board.send_signal(signal.SIGINT)
     assert board.wait() == 130
     assert processes_in(axdup.state) == []
+
+
+@pytest.mark.parametrize("stored", ["session", "inventory"])
+def test_a_scan_from_a_newer_release_is_refused_and_not_pruned(axdup, root, stored):
+    write(root, {"a.jpg": 1, "b.jpg": 1})
+    axdup("scan", root)
+    if stored == "session":
+        [path] = axdup.state.glob("workdir/*/session.json")
+    else:
+        [folders] = axdup.state.glob("workdir/*/folders.pickle")
+        path = folders.with_name("result.pickle")
+    write(root, {"c.jpg": 1})
+    axdup("scan", root)
+    newer = b'{"version": 99}' if stored == "session" else pickle.dumps({"version": 99})
+    path.write_bytes(newer)
+    commands = [["diff"], ["prune", "--keep", 1]]
+    if stored == "session":
+        commands += [["history"], ["clean"], ["scan", root], ["folders", root]]
+    for command in commands:
+        assert "newer axdup" in axdup.refuses(*command)
+    assert path.read_bytes() == newer

@@ -7,32 +7,54 @@ from axdup.engine import history
 from axdup.engine.state import State
 from axdup.errors import AxdupError
 from axdup.report import changes
+from axdup.report.coverage import Coverage
 
 
 @click.command("diff")
 @click.argument("old", required=False)
 @click.argument("new", required=False)
+@options.allow_empty
 @options.output("text", "json")
 @options.state
-def command(old: str | None, new: str | None, style: str, output: str | None, state: State) -> None:
+def command(
+    old: str | None,
+    new: str | None,
+    allow_empty: bool,
+    style: str,
+    output: str | None,
+    state: State,
+) -> None:
     """Show what changed between two scans.
 
     OLD and NEW are numbers or times from `axdup history`. By default NEW is the latest scan,
-    and OLD the one before it of the same folders.
+    and OLD the one before it of the same folders. Only what both scans looked at is compared.
     """
     out = terminal.Output(output)
     with terminal.locked(state):
         after = history.find(state, new)
         before = history.find(state, old) if old else _previous(state, after)
         full = before.full and after.full
-        catalogues = [_catalogue(before), _catalogue(after)] if full else None
-        found = changes.compare(before.report(), after.report(), catalogues)
+        found = changes.compare(*(_side(scan, full, allow_empty) for scan in (before, after)))
     if style == "json":
         out.write(changes.render_json(found, before.number, after.number))
-        return
-    title = " to ".join(f"scan {s.number} ({s.timestamp[:19]})" for s in (before, after))
-    hint = "" if full else "\nBetween two scans made with --full, every file is followed too.\n"
-    out.write([f"From {title}.\n", *changes.render_text(found), hint])
+    else:
+        title = " to ".join(f"scan {s.number} ({s.timestamp[:19]})" for s in (before, after))
+        hint = "" if full else "\nBetween two scans made with --full, every file is followed too.\n"
+        out.write([f"From {title}.\n", *changes.render_text(found), hint])
+    if found.unplugged:
+        raise SystemExit(3)
+
+
+def _side(scan: history.Session, full: bool, allow_empty: bool) -> changes.Side:
+    report, inventory = scan.report(), scan.inventory()
+    unread = {item.path for item in report.skipped}
+    unplugged = [item.path for item in scan.unplugged]
+    if allow_empty:
+        unread.difference_update(unplugged)
+        unplugged = []
+    coverage = Coverage(scan.settings, [*unread, *inventory["left_out"]])
+    catalogue = _catalogue(scan, inventory["links"]) if full else None
+    return changes.Side(report, coverage, catalogue, unplugged)
 
 
 def _previous(state: State, latest: history.Session) -> history.Session:
@@ -44,10 +66,10 @@ def _previous(state: State, latest: history.Session) -> history.Session:
     )
 
 
-def _catalogue(scan: history.Session) -> dict[str, changes.Version]:
+def _catalogue(scan: history.Session, links: dict[str, list[str]]) -> dict[str, changes.Version]:
     rows = scan.rows("name", "digest", "size", "mtime_ns")
     files = {os.fsdecode(name): changes.Version(*rest) for name, *rest in rows}
-    for first, others in scan.inventory()["links"].items():
+    for first, others in links.items():
         if first in files:
             files.update(dict.fromkeys(others, files[first]))
     return files

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ import click
 
 from axdup.engine.state import State
 from axdup.errors import AxdupError
+from axdup.scanning.excludes import resolve_excludes
 from axdup.scanning.settings import Settings, resolve_extensions, resolve_roots
 from axdup.sizes import parse_size
 
@@ -53,6 +54,11 @@ report = click.option(
 )
 
 
+allow_empty = click.option(
+    "--allow-empty", is_flag=True, help="A folder that is now empty was emptied, not unplugged."
+)
+
+
 def output(*formats: str) -> Callable[[F], F]:
     return together(
         click.option(
@@ -84,9 +90,19 @@ filters = together(
 
 
 def settings_from(
-    paths: Iterable[str], *, ext: tuple[str, ...], all_files: bool, **others: Any
+    paths: Sequence[str],
+    *,
+    ext: tuple[str, ...],
+    all_files: bool,
+    exclude: Sequence[str] = (),
+    **others: Any,
 ) -> Settings:
-    return Settings(resolve_roots(paths), resolve_extensions(ext, all_files), **others)
+    return Settings(
+        resolve_roots(paths),
+        resolve_extensions(ext, all_files),
+        resolve_excludes(exclude, paths),
+        **others,
+    )
 
 
 class FilteringCommand(click.Command):

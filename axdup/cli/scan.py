@@ -6,7 +6,7 @@ import click
 from axdup.cleanup.keep import resolve_rules
 from axdup.cli import options, terminal
 from axdup.cluster.settings import resolve_cluster
-from axdup.display import counted, size
+from axdup.display import counted, quote, size
 from axdup.engine.history import Session
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
@@ -41,10 +41,17 @@ _SHOWN = 10
     metavar="HERE=THERE",
     help="Where the cluster's workers see a folder. Repeats.",
 )
+@options.allow_empty
 @options.output("text", "json", "csv", "fdupes")
 @options.state
 def command(
-    paths: tuple[str, ...], full: bool, style: str, output: str | None, state: State, **rest: Any
+    paths: tuple[str, ...],
+    full: bool,
+    allow_empty: bool,
+    style: str,
+    output: str | None,
+    state: State,
+    **rest: Any,
 ) -> None:
     """Find duplicates. Changes no file.
 
@@ -61,14 +68,20 @@ def command(
     out = terminal.Output(output)
     with terminal.locked(state):
         with terminal.progress_bar() as bar:
-            session = run_scan(state, settings, bar)
+            session = run_scan(state, settings, bar, allow_empty=allow_empty)
         parts = list(_render(session, style, out))
     out.write(parts)  # without the lock, since a pager may take its time
     if session.warning:
         terminal.say(f"Warning: {session.warning}")
+    for item in session.unplugged:
+        terminal.say(
+            f"Warning: {quote(item.path)}: {item.reason}."
+            " If you emptied it yourself, scan again with --allow-empty."
+        )
     if out.path or (session.skipped and style in ("csv", "fdupes")):
         terminal.say(session.summary)
-    if session.skipped:
+    # A drive below a root may come and go, but a scan of a bare mount point has missed its aim.
+    if session.skipped or any(item.path in session.roots for item in session.unplugged):
         raise SystemExit(3)
 
 
@@ -78,6 +91,9 @@ def _render(session: Session, style: str, out: terminal.Output) -> Iterator[str]
         terminal.say(corrupt.strip())
     if style == "json":
         stored = session.file("duplicates", "duplicates.json").read_text()
+        if session.unplugged:  # which only the history shows, and so the stored report lacks
+            report = session.report()
+            stored = "".join(as_json.render(report, map(as_json.render_group, report.groups)))
         yield from as_json.with_run(stored, session.run, session.possibly_corrupt)
     elif style == "text" and out.is_terminal:
         yield from _overview(session, corrupt)
@@ -119,5 +135,5 @@ def _overview(session: Session, corrupt: str) -> Iterator[str]:
         yield "To list everything, add `| less` or `-o FILE`.\n"
     if report.groups:
         yield "Next: `axdup review` shows them, and `axdup clean` a plan to get the space back.\n"
-    elif not report.stats.files:
+    elif not report.stats.files and not session.unplugged:
         yield "Nothing matched. `--all-files` takes any file type.\n"

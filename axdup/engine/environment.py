@@ -12,6 +12,7 @@ from axdup.cleanup.keep import resolve_rules
 from axdup.cluster.settings import resolve_cluster
 from axdup.errors import AxdupError
 from axdup.extras import require
+from axdup.scanning.excludes import resolve_excludes
 from axdup.scanning.settings import ANY_EXTENSION, Settings, resolve_roots
 from axdup.scanning.store import DigestStore
 
@@ -44,7 +45,9 @@ def read_settings(
         references=resolve_roots(references) if references else (),
         keep=resolve_rules(_split("AXDUP_KEEP")),
         extensions=ANY_EXTENSION if "all-files" in urd.flags else extensions,
-        exclude=tuple(_split("AXDUP_EXCLUDE")),
+        exclude=resolve_excludes(
+            _split("AXDUP_EXCLUDE"), [*roots, *references], shell.cfg.user_cwd
+        ),
         quick="quick" in urd.flags,
         similar="similar" in urd.flags,
         rehash="rehash" in urd.flags,

@@ -5,19 +5,36 @@ import pickle
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from axdup.display import quote
 from axdup.engine import urdlog
 from axdup.engine.server import short_temporary_folder
 from axdup.engine.state import URD_USER, WORKDIR, State
 from axdup.errors import AxdupError
 from axdup.report import from_json
 from axdup.report.model import Report, Run, Stats
+from axdup.scanning.model import Skipped
+from axdup.scanning.settings import Settings
 
 RECORD = "session.json"
+VERSION = 1  # of the record
 SCANS = "scan"  # the Urd list
+
+_INVENTORY_VERSION = 1
+_RESULT = "result.pickle"
+_UNPLUGGED = "It held files and is now empty, so its drive is probably unplugged"
+
+
+class Place(NamedTuple):
+    """A root, or a mount point below one, that has held files."""
+
+    path: str
+    identity: str | None  # of the folder that held them
+    is_mount: bool
+    unplugged: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,16 +52,30 @@ class Session:
     warning: str
     workdir: Path
     entry: urdlog.Entry
+    settings: Settings
+    places: tuple[Place, ...] | None
+
+    @property
+    def unplugged(self) -> list[Skipped]:
+        return [Skipped(place.path, _UNPLUGGED) for place in self.places or () if place.unplugged]
 
     def file(self, method: str, name: str) -> Path:
         return self.workdir / self.entry.jobs[method] / name
 
     def report(self) -> Report:
         report = from_json.load(self.file("duplicates", "duplicates.json"))
-        return replace(report, run=self.run, possibly_corrupt=self.possibly_corrupt)
+        return replace(
+            report,
+            skipped=(*self.unplugged, *report.skipped),
+            run=self.run,
+            possibly_corrupt=self.possibly_corrupt,
+        )
 
-    def inventory(self, name: str = "result.pickle") -> Any:
-        return pickle.loads(self.file("inventory", name).read_bytes())
+    def inventory(self, name: str = _RESULT) -> Any:
+        result = _load_inventory(self.file("inventory", _RESULT))
+        return (
+            result if name == _RESULT else pickle.loads(self.file("inventory", name).read_bytes())
+        )
 
     def rows(self, *columns: str) -> Iterator[Any]:
         """The files that have a digest."""
@@ -67,8 +98,8 @@ def sessions(state: State, name: str = SCANS) -> list[Session]:
     """Oldest first. One whose record was pruned, or torn by a power cut, is left out."""
     found = []
     for entry in urdlog.read(log_of(state, name)):
-        with suppress(FileNotFoundError, ValueError):
-            record = json.loads((state.workdir / entry.build_job / RECORD).read_bytes())
+        with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+            record = _load_record(state.workdir / entry.build_job / RECORD)
             found.append(
                 Session(
                     number=record["number"],
@@ -84,9 +115,45 @@ def sessions(state: State, name: str = SCANS) -> list[Session]:
                     warning=record.get("warning", ""),
                     workdir=state.workdir,
                     entry=entry,
+                    settings=_settings(record),
+                    places=tuple(Place(**p) for p in record["places"])
+                    if "places" in record
+                    else None,
                 )
             )
     return found
+
+
+def _settings(record: Any) -> Settings:
+    stored = {"roots": record["roots"], **record.get("settings", {})}
+    return Settings.from_options(
+        {f.name: stored[f.name] for f in fields(Settings) if f.name in stored}
+    )
+
+
+def _load_record(path: Path) -> Any:
+    return _unless_newer(json.loads(path.read_bytes()), VERSION, path)
+
+
+def _load_inventory(path: Path) -> Any:
+    return _unless_newer(pickle.loads(path.read_bytes()), _INVENTORY_VERSION, path)
+
+
+def _unless_newer(stored: Any, newest: int, path: Path) -> Any:
+    if stored["version"] not in range(newest + 1):
+        raise AxdupError(
+            f"{quote(str(path))} was written by a newer axdup. Upgrade, or use --state."
+        )
+    return stored
+
+
+def refuse_newer(job: Path) -> None:
+    """What a newer release wrote is not ours to delete. What is torn may go."""
+    with suppress(OSError, ValueError, LookupError, TypeError, EOFError, pickle.UnpicklingError):
+        if (job / "folders.pickle").exists():
+            _load_inventory(job / _RESULT)
+        else:
+            _load_record(job / RECORD)
 
 
 def report_from(state: State, file: Path | None) -> Report:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from axdup import progress
-from axdup.engine import history, upkeep
+from axdup.engine import history, unplugged, upkeep
 from axdup.engine.server import REFUSAL, SERVER_DIED, hosting, recorded
 from axdup.engine.state import State
 from axdup.errors import AxdupError
@@ -25,6 +25,8 @@ def run_scan(
     settings: Settings,
     listener: progress.Listener | None = None,
     urd_list: str = history.SCANS,
+    *,
+    allow_empty: bool = False,
 ) -> history.Session:
     """Scan, and add a session to the history. The caller holds the state's lock."""
     keep = os.environ.get("AXDUP_KEEP_SCANS") or str(_KEEP_SCANS)
@@ -33,10 +35,14 @@ def run_scan(
     if settings.similar:
         require("similar", "Finding similar photos")
     with state.explaining():
+        scans = history.sessions(state)
+        earlier = scans if urd_list == history.SCANS else history.sessions(state, urd_list)
+        places = unplugged.survey(settings, scans) if urd_list == history.SCANS else []
         request = {
             "settings": asdict(settings),
             "list": urd_list,
-            "number": 1 + max((s.number for s in history.sessions(state, urd_list)), default=0),
+            "number": 1 + max((s.number for s in earlier), default=0),
+            "places": [p._asdict() for p in places if not (p.unplugged and allow_empty)],
             "started": time.time(),
         }
         if not _attempt(state, request, listener):

@@ -38,7 +38,11 @@ board listen: "${{AXDUP_RUN_DIR=.socket.dir}}/board"
 
 class State:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        chosen = path or os.environ.get("AXDUP_STATE") or platformdirs.user_state_dir("axdup")
+        chosen = path or os.environ.get("AXDUP_STATE") or _default_path()
+        if Path(chosen).parts[:1] == ("~",) and os.path.expanduser("~") == "~":
+            raise AxdupError(
+                "There is no home folder to keep the state in. Set HOME, or give --state a folder."
+            )
         self.path = Path(os.path.realpath(os.path.expanduser(chosen)))
         self.workdir = self.path / "workdir"
         self.urd = self.path / "urd.db"
@@ -106,6 +110,13 @@ class State:
             slices = int((self.workdir / ".slices").read_text())
         _ensure(config, _CONFIG.format(slices=slices))
         _ensure(self.workdir / ".slices", f"{slices}\n")
+
+
+def _default_path() -> str:
+    try:
+        return platformdirs.user_state_dir("axdup")
+    except RuntimeError:  # with no home, some releases raise this and others leave the ~
+        return "~"
 
 
 def _ensure(path: Path, text: str) -> None:

@@ -75,6 +75,8 @@ def _jobs_of(state: State, sessions: Iterable[history.Session]) -> set[str]:
 
 
 def _remove(state: State, jobs: set[str]) -> None:
+    for job in jobs:
+        history.refuse_newer(state.workdir / job)
     # Newest first, so that no job outlives one that it reads.
     for job in sorted(jobs, key=lambda name: int(name.rpartition("-")[2]), reverse=True):
         for name in "post.json", history.RECORD:

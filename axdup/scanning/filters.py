@@ -3,7 +3,9 @@
 import fnmatch
 import re
 from collections.abc import Collection, Iterable
+from itertools import takewhile
 
+from axdup.paths import nearest, with_parents
 from axdup.scanning.settings import Settings
 
 QUARANTINE = ".axdup-quarantine"
@@ -96,12 +98,19 @@ def compile_globs(globs: Iterable[str]) -> re.Pattern[str]:
 
 class Filter:
     def __init__(self, settings: Settings) -> None:
+        self._roots = settings.roots
         any_type = "*" in settings.extensions
         self.suffixes = ("",) if any_type else tuple(f".{e.lower()}" for e in settings.extensions)
         self._excluded = compile_globs(settings.exclude).match if settings.exclude else None
 
     def wants_folder(self, path: str) -> bool:
         return not is_system_folder(path) and not (self._excluded and self._excluded(path))
+
+    def reaches_folder(self, path: str) -> bool:
+        """Whether a walk from the roots enters it."""
+        root = nearest(path, self._roots)
+        way = takewhile(lambda folder: folder != root, with_parents(path))
+        return root is not None and all(map(self.wants_folder, way))
 
     def hides_files(self, folder: str) -> bool:
         """Whether leaving the folder out may hide something of worth, unlike a thumbnail cache."""

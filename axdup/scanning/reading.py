@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import resource
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +20,7 @@ CHANGED = "Changed while it was being scanned"
 _BUFFER_SIZE = 256 * 1024
 _BATCH_BYTES = 8 * 1024 * 1024
 _STRIDE = 32 * 1024 * 1024  # progress within a large file
-_OPEN_FILES = 512  # for each process, which leaves room under `ulimit -n 1024`
+_MOST_OPEN_FILES = 512  # for each process
 _OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
 _SECOND = 1_000_000_000
 _WILL_NEED = getattr(os, "POSIX_FADV_WILLNEED", 0)
@@ -42,7 +43,9 @@ def read_all(
     # Prefetch already keeps the disk busy with small files; threads would only fight for the GIL.
     if total < len(requests) * _BUFFER_SIZE:
         threads = 1
-    batches = _batches(kind, requests, max(1, _OPEN_FILES // max(threads * sharing, 2)))
+    open_files = _open_files()
+    threads = max(1, min(threads, open_files // sharing))
+    batches = _batches(kind, requests, max(1, open_files // max(threads * sharing, 2)))
     if threads == 1:
         yield from (read_batch(kind, batch) for batch in batches)
         return
@@ -51,6 +54,14 @@ def read_all(
         yield from pool.map(lambda batch: read_batch(kind, batch), batches)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _open_files() -> int:
+    """Half of `ulimit -n`, since the engine and the stores need descriptors too."""
+    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if limit == resource.RLIM_INFINITY:
+        return _MOST_OPEN_FILES
+    return min(limit // 2, _MOST_OPEN_FILES)
 
 
 def _batches(kind: Kind, requests: Iterable[Request], most: int) -> Iterator[list[Request]]:
