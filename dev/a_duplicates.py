@@ -1,12 +1,13 @@
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
-from axdup.cleanup.keep import Chooser, Protection
-from axdup.engine.sources import sources
-from axdup.report import as_json, as_text, grouping
+from axdup.cleanup.keep import Chooser, Protection, unmatched_warnings
+from axdup.engine.sources import PLANNER, sources
+from axdup.report import as_json, as_text, grouping, reclaimable
 from axdup.report.model import Group, Report, Stats
-from axdup.scanning.model import Skipped
+from axdup.scanning.entanglement import Entanglement
+from axdup.scanning.model import Skipped, names_by_folder
 
 description = """
 Find the groups of equal files, and write duplicates.txt and duplicates.json.
@@ -15,7 +16,7 @@ The source must be partitioned and sorted on the digest, so that each slice find
 its own groups in one pass.
 """
 
-depend_extra = sources("report/*.py", "scanning/*.py", "cleanup/keep.py", "paths.py")
+depend_extra = sources(*PLANNER, "report/*.py", "scanning/*.py")
 
 options: Any
 options = dict(
@@ -32,29 +33,45 @@ def prepare() -> Any:
     return jobs.inventory.load()
 
 
-def analysis(sliceno: int, prepare_res: Any) -> list[tuple[int, str, str]]:
+def analysis(sliceno: int, prepare_res: Any) -> tuple[list[tuple[int, str, str]], list[Group]]:
     chooser = Chooser(Protection(prepare_res["roots"], prepare_res["references"]), options.keep)
     rows = datasets.source.iterate(sliceno, grouping.COLUMNS, hashlabel="digest")
-    # Rendering takes longer than finding, so that is done here too, in parallel.
-    return [rendered(group) for group in grouping.find_groups(rows, prepare_res, chooser)]
+    recorded = Entanglement.from_inventory(prepare_res)
+    plain, entangled = [], []
+    for group in grouping.find_groups(rows, prepare_res, chooser):
+        if reclaimable.is_entangled(group, recorded):
+            entangled.append(group)  # what it frees may depend on groups in other slices
+        else:
+            # Rendering takes longer than finding, so that is done here too, in parallel.
+            plain.append(rendered(group))
+    return plain, entangled
 
 
 def rendered(group: Group) -> tuple[int, str, str]:
     return group.reclaimable_bytes, as_json.render_group(group), as_text.render_group(group)
 
 
+def scanned_names() -> Any:
+    return names_by_folder(jobs.inventory.load("folders.pickle"), jobs.inventory.load()["links"])
+
+
 def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
-    inventory, exact = prepare_res, analysis_res.merge_auto()
+    inventory, parts = prepare_res, list(analysis_res)
+    entangled = tuple(group for _, groups in parts for group in groups)
+    report = Report(inventory["roots"], Stats(0, 0, 0), entangled, (), inventory["references"])
+    exact = [group for plain, _ in parts for group in plain]
+    exact += map(rendered, reclaimable.as_planned(report, Entanglement.from_inventory(inventory)))
     similar = [*map(rendered, jobs.similar.load("groups.pickle"))] if jobs.similar else []
     skipped = inventory["skipped"] + (jobs.similar.load()["skipped"] if jobs.similar else [])
     # The JSON breaks ties, so that the order does not depend on the number of slices.
     groups = sorted(exact + similar, key=lambda group: (-group[0], group[1]))
-    report = Report(
-        roots=inventory["roots"],
+    report = replace(
+        report,
         stats=Stats(inventory["files"], inventory["bytes"], sum(group[0] for group in exact)),
         groups=(),
-        references=inventory["references"],
         skipped=tuple(Skipped(*item) for item in sorted(skipped)),
+        warnings=tuple(unmatched_warnings(options.keep, scanned_names)),
+        entangled=frozenset(group.digest for group in entangled),
     )
     summary = as_text.summary(report, len(exact), [group[0] for group in similar])
     with job.open("duplicates.json", "w") as file:

@@ -1,11 +1,15 @@
 """A plan and its outcome, in words."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 
 from axdup.cleanup.apply import Result
 from axdup.cleanup.plan import Plan, Step
 from axdup.display import counted, quote, size
+from axdup.fs.volumes import disk_of
+from axdup.paths import nearest
 
 _WORDS = {
     "quarantine": ("move {} to quarantine", "moved {} to quarantine", " once purged"),
@@ -31,6 +35,49 @@ def plan_lines(plan: Plan) -> Iterator[str]:
         yield f"Staying ({len(plan.staying):,}):\n"
         yield from (f"  {quote(item.path)}: {item.reason}\n" for item in plan.staying)
         yield "\n"
+    if plan.units:
+        yield "In each scanned folder:\n"
+        yield from (f"  {line}\n" for line in root_lines(plan))
+        yield "\n"
+    if found := warnings(plan):
+        yield from (f"Warning: {warning}\n" for warning in found)
+        yield "\n"
+
+
+def root_lines(plan: Plan) -> list[str]:
+    """The files and bytes that the plan changes in each root."""
+    steps = plan.steps
+    freed = plan.freed_by(steps)
+    by_root: dict[str, list[Step]] = {root: [] for root in plan.roots}
+    for step in steps:
+        by_root.setdefault(step.root, []).append(step)
+    lines = []
+    for root, own in by_root.items():
+        total = sum({plan.storage[step.path].identity: step.size for step in own}.values())
+        frees = sum(freed.get(step.path, 0) for step in own)
+        line = f"{quote(root)}: {counted(len(own), 'file')}, {size(total)}"
+        lines.append(line if frees == total else f"{line}, of which {size(frees)} is freed")
+    return lines
+
+
+def warnings(plan: Plan) -> list[str]:
+    of_scan = [quote(warning) for warning in plan.warnings]  # a report may hold anything
+    edits = [f"{quote(item.path)}: {item.reason}." for item in plan.unfollowed]
+    return [*of_scan, *edits, *_backup_warnings(plan)]
+
+
+def _backup_warnings(plan: Plan) -> Iterator[str]:
+    disk = cache(disk_of)
+    crossing = Counter(
+        (step.root, nearest(step.keeper, plan.roots) or os.path.dirname(step.keeper))
+        for step in plan.steps
+        if disk(os.path.dirname(step.path)) != disk(os.path.dirname(step.keeper))
+    )
+    for (root, keepers_root), count in crossing.items():
+        yield (
+            f"For {counted(count, 'file')} in {quote(root)}, the keeper is on another volume,"
+            f" in {quote(keepers_root)}. These may be a backup, and a clean leaves just one side."
+        )
 
 
 def intention(plan: Plan) -> str:
@@ -43,8 +90,8 @@ def outcome(plan: Plan, result: Result) -> str:
     if not result.done:
         return "Nothing was changed."
     done = {intent.path for intent in result.done}
-    freed = min(plan.freed, sum({intent.inode: intent.size for intent in result.done}.values()))
-    words = _in_words([step for step in plan.steps if step.path in done], freed, past=True)
+    steps = [step for step in plan.steps if step.path in done]
+    words = _in_words(steps, sum(plan.freed_by(steps).values()), past=True)
     return f"{words[0].upper()}{words[1:]}."
 
 

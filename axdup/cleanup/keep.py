@@ -3,12 +3,14 @@
 import functools
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 from axdup.display import quote
 from axdup.errors import AxdupError
+from axdup.fs.spelling import true_path
 from axdup.paths import nearest, with_parents
 from axdup.scanning.filters import compile_globs, is_system_folder
 
@@ -20,8 +22,11 @@ _BUNDLE = re.compile(
 _COPY_WORDS = r"(?<![a-z])(copy|copies|kopie|kopia|copia|copie|back-?ups?|bak|duplicates?)(?![a-z])"
 _COPY = re.compile(rf"{_COPY_WORDS}|\(\d{{1,3}}\)(\.\w+)?\Z", re.IGNORECASE)
 
+_WORDS = ("oldest", "newest", "shortest")  # every other rule is a glob
+
 BUNDLED = "in a managed bundle"
 REFERENCE = "in a reference folder"
+_OUTSIDE = "outside bundles and trash"
 
 
 class Copy(NamedTuple):
@@ -34,10 +39,10 @@ def resolve_rules(rules: Sequence[str]) -> tuple[str, ...]:
     resolved = []
     for rule in rules:
         word = re.sub(r"[-_ ]path\Z", "", rule.lower())
-        if word in ("oldest", "newest", "shortest"):
+        if word in _WORDS:
             resolved.append(word)
         elif os.path.isdir(folder := os.path.expanduser(rule)):
-            resolved.append(re.sub(r"([*?[])", r"[\1]", os.path.realpath(folder)))
+            resolved.append(re.sub(r"([*?[])", r"[\1]", true_path(folder)))
         elif re.search(r"[*?[/]", rule):
             resolved.append(folder)
         else:
@@ -46,6 +51,20 @@ def resolve_rules(rules: Sequence[str]) -> tuple[str, ...]:
                 " Use oldest, newest, shortest, a folder, or a glob such as '*/originals/*'."
             )
     return tuple(resolved)
+
+
+def unmatched_warnings(
+    rules: Sequence[str], folders: Callable[[], Iterable[tuple[str, Iterable[str]]]]
+) -> list[str]:
+    """A sentence for each glob that matches nothing. `folders` gives them with their names."""
+    warnings = []
+    for rule in (rule for rule in rules if rule not in _WORDS):
+        matches = compile_globs([rule]).match
+        parents = (parent for folder, _ in folders() for parent in with_parents(folder))
+        files = (os.path.join(folder, name) for folder, names in folders() for name in names)
+        if not any(map(matches, chain(parents, files))):
+            warnings.append(f"The rule --keep {quote(rule)} matched nothing that was scanned.")
+    return warnings
 
 
 @dataclass(frozen=True)
@@ -60,13 +79,22 @@ class Protection:
         """Why the file must never be changed, if so."""
         if self.is_reference(path):
             return REFERENCE
-        return BUNDLED if _folder_traits(os.path.dirname(path))[0] else None
+        return BUNDLED if _traits_above(path).in_bundle else None
+
+
+class _Traits(NamedTuple):
+    in_bundle: bool
+    in_trash: bool  # or in a snapshot
+    copy_marks: int  # how many of its names say "copy"
+
+
+def _traits_above(path: str) -> _Traits:
+    return _folder_traits(path.rpartition("/")[0] or "/")
 
 
 @functools.lru_cache(2**16)
-def _folder_traits(folder: str) -> tuple[bool, bool, int]:
-    """Whether it is in a bundle, or in a trash folder; and how many of its names say "copy"."""
-    return (
+def _folder_traits(folder: str) -> _Traits:
+    return _Traits(
         bool(_BUNDLE.search(f"{folder}/")),
         any(map(is_system_folder, with_parents(folder))),
         sum(bool(_COPY.search(name)) for name in folder.split("/")),
@@ -74,22 +102,27 @@ def _folder_traits(folder: str) -> tuple[bool, bool, int]:
 
 
 def copy_marks(path: str) -> int:
-    folder, _, name = path.rpartition("/")
-    return _folder_traits(folder or "/")[2] + bool(_COPY.search(name))
+    return _traits_above(path).copy_marks + bool(_COPY.search(path.rpartition("/")[2]))
+
+
+def is_live(path: str) -> bool:
+    """Whether the file is outside snapshots and trash, which are emptied without asking."""
+    return not _traits_above(path).in_trash
 
 
 class Chooser:
     def __init__(self, protection: Protection, rules: Sequence[str] = ()) -> None:
-        self.protection = protection
+        self.protection, self.rules = protection, rules
         # In order of weight. The lowest value wins.
         self._criteria: list[tuple[str, Callable[[Copy], Any]]] = [
+            (_OUTSIDE, lambda copy: _traits_above(copy.path).in_trash),
             (REFERENCE, lambda copy: not protection.is_reference(copy.path)),
-            # A program may delete what is in its bundle or its trash, without asking.
-            (
-                "outside bundles and trash",
-                lambda c: _folder_traits(c.path.rpartition("/")[0] or "/")[1::-1],
-            ),
+            # A program may delete what is in its bundle, without asking.
+            (_OUTSIDE, lambda copy: _traits_above(copy.path).in_bundle),
             *map(_criterion, rules),
+        ]
+        self._firm = len(self._criteria)
+        self._criteria += [
             ("has companions", lambda copy: -len(copy.companions)),
             ("not named as a copy", lambda copy: copy_marks(copy.path)),
             _criterion("oldest"),
@@ -99,6 +132,10 @@ class Chooser:
 
     def rank(self, copy: Copy) -> list[Any]:
         return [value(copy) for _, value in self._criteria]
+
+    def firm_rank(self, copy: Copy) -> list[Any]:
+        """By safety and the user's rules alone, without the guesses that break their ties."""
+        return [value(copy) for _, value in self._criteria[: self._firm]]
 
     def reason(self, winner: list[Any], runner_up: list[Any]) -> str:
         pairs = zip(self._criteria, winner, runner_up, strict=True)

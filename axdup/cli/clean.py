@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import click
@@ -7,12 +6,13 @@ from axdup.cleanup import describe
 from axdup.cleanup.apply import apply
 from axdup.cleanup.keep import Protection
 from axdup.cleanup.plan import ACTIONS
-from axdup.cleanup.prepare import plan_for
+from axdup.cleanup.prepare import plan_for, resolve_only
 from axdup.cli import options, terminal
 from axdup.display import quote
 from axdup.engine import history
 from axdup.engine.state import State
 from axdup.errors import AxdupError
+from axdup.fs.spelling import true_path
 from axdup.report import as_text
 
 
@@ -22,9 +22,23 @@ from axdup.report import as_text
     "--action", type=click.Choice(ACTIONS), default=ACTIONS[0], help="Default: quarantine."
 )
 @click.option("--to", type=options.FOLDER, metavar="DIR", help="Put the quarantine in this folder.")
+@click.option(
+    "--only",
+    multiple=True,
+    type=click.Path(readable=False),
+    metavar="PATH",
+    help="Change only the copies under this path. Repeats.",
+)
 @click.option("--apply", "applying", is_flag=True, help="Do it. Without this, nothing changes.")
 @options.state
-def command(report: Path | None, action: str, to: str | None, applying: bool, state: State) -> None:
+def command(
+    report: Path | None,
+    action: str,
+    to: str | None,
+    only: tuple[str, ...],
+    applying: bool,
+    state: State,
+) -> None:
     """Remove or link the copies that a scan found.
 
     Prints the plan, and changes nothing until --apply. Each copy is then compared byte by byte
@@ -33,13 +47,13 @@ def command(report: Path | None, action: str, to: str | None, applying: bool, st
     """
     if to and action != "quarantine":
         raise AxdupError("--to goes with the quarantine action only.")
-    to = to and os.path.realpath(to)
+    to = to and true_path(to)
     out = terminal.Output()
     with terminal.locked(state):
         found = history.report_from(state, report)
         if to and (why := Protection(found.roots, found.references).of(f"{to}/")):
             raise AxdupError(f"The quarantine cannot be {why}: {quote(to)}.")
-        plan = plan_for(found, action, state)
+        plan = plan_for(found, action, state, resolve_only(only, found))
         skipped, summary = plan.skipped, describe.intention(plan)
         if plan.units and applying:
             with terminal.progress_bar() as bar, state.explaining():

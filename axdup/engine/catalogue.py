@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from axdup import progress
+from axdup.cleanup.keep import unmatched_warnings
 from axdup.cluster.ahead import ReadAhead
 from axdup.display import counted, quote, size
 from axdup.engine import handover
-from axdup.scanning import quick
-from axdup.scanning.hashing import Tally, Task
-from axdup.scanning.model import NAME, SIZE, File, Folder, Kind, Walk
+from axdup.scanning import entanglement, quick
+from axdup.scanning.hashing import Tally, Task, hash_share, share_out
+from axdup.scanning.model import NAME, SIZE, File, Folder, Kind, Walk, names_by_folder
 from axdup.scanning.reading import bytes_to_read
 from axdup.scanning.settings import Settings, is_picture
 from axdup.scanning.store import GENERATION, DigestStore, Hashes
@@ -24,6 +25,7 @@ class Scanned(NamedTuple):
     inventory: str  # the job that holds everything else
     reused: int  # how many of the scandir jobs
     tally: Tally
+    warnings: Sequence[str] = ()
 
     def describe(self) -> str:
         return (
@@ -34,10 +36,11 @@ class Scanned(NamedTuple):
         ).rstrip()
 
     def warning(self) -> str:
-        count = self.tally.read_here
-        return f"{counted(count, 'read')} failed on the cluster, and fell to this machine." * (
-            count > 0
-        )
+        warnings = list(self.warnings)
+        if self.tally.read_here:
+            reads = counted(self.tally.read_here, "read")
+            warnings.append(f"{reads} failed on the cluster, and fell to this machine.")
+        return " ".join(warnings)
 
 
 def build_catalogue(walk: Walk, settings: Settings, job: Any, build: Callable[..., Any]) -> Scanned:
@@ -54,9 +57,14 @@ def build_catalogue(walk: Walk, settings: Settings, job: Any, build: Callable[..
         scandirs = [builder.scandir(digests.only(batch)) for batch in batches or [[]]]
         if builder.cluster and settings.similar:
             builder.cluster.fingerprints(digests.folders, digests.known)
-        inventory = builder.inventory(walk)
+        inventory = builder.inventory(walk, digests)
     handover.clear(job)
-    return Scanned(list(map(str, scandirs)), str(inventory), builder.reused, builder.tally)
+    warnings = unmatched_warnings(
+        settings.keep,
+        lambda: names_by_folder(((f.path, f.files) for f in walk.folders), walk.links),
+    )
+    jobs = list(map(str, scandirs))
+    return Scanned(jobs, str(inventory), builder.reused, builder.tally, warnings)
 
 
 class _Builder:
@@ -142,7 +150,32 @@ class _Builder:
                 return job
             attempt = f"after {job}"
 
-    def inventory(self, walk: Walk) -> Any:
+    def _hashed(self, task: Task) -> tuple[list[Folder], list[Hashes]]:
+        """A task's digests, once its jobs have run."""
+        return task.folders, [
+            known if all(f in known for f in folder.files) else self.store.recall("digest", folder)
+            for folder, known in zip(task.folders, task.known, strict=True)
+        ]
+
+    def _digests_of_companions(self, folders: list[Folder]) -> list[Hashes]:
+        """These are few and small, so they get no job. One that cannot be read equals nothing."""
+        task = self.recall("digest", folders)
+        (unread,) = share_out(task, 1)
+        if unread:
+            digests, tally = hash_share(task, unread, 1, handover.workdir(self.job))
+            self.tally.add([Tally(tally.bytes_read, tally.files_hashed, corrupt=tally.corrupt)])
+            for (number, file), digest in zip(unread, digests, strict=True):
+                if digest:
+                    task.known[number][file] = digest
+        return task.known
+
+    def inventory(self, walk: Walk, digests: Task) -> Any:
+        recorded = entanglement.record(
+            walk,
+            self.settings.ignore_inodes,
+            lambda: self._hashed(digests),
+            self._digests_of_companions,
+        )
         skipped = sorted({*walk.skipped, *self.tally.skipped})
         contents = dict(
             roots=walk.roots,
@@ -152,6 +185,7 @@ class _Builder:
             references=self.settings.references,
             links=walk.links,
             companions=walk.companions,
+            entanglement=recorded._asdict(),
             partial=walk.partial,
             left_out=walk.left_out,
             skipped=[(item.path, item.reason) for item in skipped],

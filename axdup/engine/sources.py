@@ -15,8 +15,9 @@ _EVERYWHERE = (
 
 SIMILAR = (
     *("similar/*.py", "scanning/*.py", "cleanup/keep.py", "cleanup/verify.py", "extras.py"),
-    *("report/model.py", "report/grouping.py", "engine/handover.py", "paths.py"),
+    *("report/model.py", "report/grouping.py", "cleanup/space.py", "engine/handover.py"),
 )
+PLANNER = tuple(f"cleanup/{name}.py" for name in ("facts", "keep", "plan", "space", "verify"))
 
 
 def sources(*globs: str) -> list[str]:

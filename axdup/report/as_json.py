@@ -77,6 +77,8 @@ def render(report: Report, groups: Iterable[str]) -> Iterator[str]:
             "stats": asdict(report.stats),
             "groups": iter(groups),
             "skipped": skipped_items(report.skipped),
+            **({"warnings": report.warnings} if report.warnings else {}),
+            **({} if report.entangled is None else {"entangled": sorted(report.entangled)}),
         }
     )
 
@@ -112,6 +114,8 @@ def _member_fields(member: Member) -> dict[str, Any]:
     fields["keep"] = member.keep
     if member.reason:
         fields["reason"] = member.reason
+    if member.note:
+        fields["note"] = member.note
     if member.link_of:
         fields.update(path_fields(member.link_of, "link_of"))
     if member.kind:

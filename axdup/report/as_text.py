@@ -42,7 +42,7 @@ def render_group(group: Group, most: int | None = None) -> str:
         lines = [f"{title}, {size(group.reclaimable_bytes)} to review\n"]
     for member in group.files[:most]:
         label = "keep" if member.keep else "like" if member.kind else "copy"
-        note = member.reason or (member.link_of and "hard link")
+        note = member.reason or member.note or (member.link_of and "hard link")
         if member.kind:
             note = f"{member.width}x{member.height}, {note or f'{member.kind} {member.score:.2f}'}"
         lines.append(f"  {label}  {quote(member.path)}{f'  ({note})' if note else ''}\n")

@@ -1,12 +1,14 @@
 """Every file of a scan with a token for its content: what `missing` and `folders` work from."""
 
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, NamedTuple
 
+from axdup.scanning.entanglement import Entanglement
 from axdup.scanning.filters import is_litter
-from axdup.scanning.model import NAME, SIZE, File, Skipped
+from axdup.scanning.model import MTIME, NAME, SIZE, File, Skipped
 
 
 class Item(NamedTuple):
@@ -14,6 +16,7 @@ class Item(NamedTuple):
     size: int
     content: str  # the digest; or for a file that a quick scan found unique, its first path
     first: str  # the same for all hard links to one file
+    mtime_ns: int = 0
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,12 @@ class Contents:
     skipped: tuple[Skipped, ...]
     partial: list[str]  # folders that hold something that the scan left out
     left_out: list[str]  # folders that it did not enter
+    companions: Mapping[str, tuple[int, tuple[str, ...]]] = field(default_factory=dict)
+    entanglement: Entanglement = field(default_factory=Entanglement)
+
+    def names_by_folder(self) -> Iterator[tuple[str, Iterable[str]]]:
+        for folder, items in groupby(self.items, lambda item: os.path.dirname(item.path)):
+            yield folder, [os.path.basename(item.path) for item in items]
 
 
 def gather(
@@ -43,10 +52,16 @@ def gather(
                 continue
             content = known.get(path, path) if size else ""
             if not is_litter(file[NAME]):
-                items.append(Item(path, size, content, path))
+                items.append(Item(path, size, content, path, file[MTIME]))
             if path in links:
                 names = (link for link in links[path] if not is_litter(os.path.basename(link)))
-                items += [Item(link, size, content, path) for link in names]
+                items += [Item(link, size, content, path, file[MTIME]) for link in names]
     return Contents(
-        inventory["roots"], sorted(items), skipped, inventory["partial"], inventory["left_out"]
+        inventory["roots"],
+        sorted(items),
+        skipped,
+        inventory["partial"],
+        inventory["left_out"],
+        inventory["companions"],
+        Entanglement.from_inventory(inventory),
     )

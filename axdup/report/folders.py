@@ -2,12 +2,17 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from dataclasses import dataclass
-from itertools import accumulate
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
+from typing import Any
 
-from axdup.cleanup.keep import copy_marks
+from axdup.cleanup.keep import Chooser, Protection
+from axdup.cleanup.space import freed_by
 from axdup.paths import is_within, nearest, with_parents
 from axdup.report.contents import Contents, Item
+from axdup.report.folder_policy import FolderPolicy
+from axdup.scanning.storage import Storage
 
 _OVERLAP = 0.5  # of a folder's bytes
 _LEADS = 32  # places of one content that are followed up; a file may be in every folder
@@ -19,36 +24,57 @@ class Finding:
     other: str
     relation: str
     share: float  # of path's bytes that are also in other
-    bytes: int
+    bytes: int  # a file with several hard links counts once
+    reclaimable_bytes: int = 0  # if all the identical and contained folders go
 
 
-def find(contents: Contents) -> list[Finding]:
+def find(contents: Contents, chooser: Chooser | None = None) -> list[Finding]:
     """Largest first. All the identical and contained `path`s can go together with nothing lost."""
-    tree = _Tree(contents)
+    policy = FolderPolicy(contents, chooser or Chooser(Protection(contents.roots)))
+    tree = _Tree(contents, policy)
     findings = []
     for folder in tree.largest_first:
         if folder in tree.incomplete or tree.is_gone(folder) or tree.repeated_share(folder) < 1:
             continue
-        if other := tree.best_other(folder, 1):
+        if not policy.holds_protected(folder) and (other := tree.best_other(folder, 1)):
             same = other not in tree.incomplete and tree.listing(folder) == tree.listing(other)
             relation = "identical" if same else "contained"
-            findings.append(Finding(folder, other, relation, 1.0, tree.size(folder)))
+            findings.append(Finding(folder, other, relation, 1.0, bytes_of(tree.items_in(folder))))
             tree.remove(folder)
-    findings += _overlaps(tree)
+    findings = _with_savings(findings, tree, contents) + _overlaps(tree, policy)
     return sorted(findings, key=lambda finding: (-finding.bytes, finding.path))
 
 
-def _overlaps(tree: "_Tree") -> list[Finding]:
+def bytes_of(items: Iterable[Item]) -> int:
+    return sum({item.first: item.size for item in items}.values())
+
+
+def _with_savings(findings: list[Finding], tree: "_Tree", contents: Contents) -> list[Finding]:
+    recorded = contents.entanglement
+    known = {path: Storage(*fields) for path, fields in recorded.storage.items() if fields}
+    going = [item for finding in findings for item in tree.items_in(finding.path)]
+    for item in going:
+        links = recorded.link_counts.get(item.first, 1)
+        known.setdefault(item.path, Storage(item.size, item.first, links))
+    freed = freed_by([item.path for item in going], known)
+    return [
+        replace(f, reclaimable_bytes=sum(freed.get(item.path, 0) for item in tree.items_in(f.path)))
+        for f in findings
+    ]
+
+
+def _overlaps(tree: "_Tree", policy: FolderPolicy) -> list[Finding]:
     """Among what is left, so that no finding is told again as an overlap of its parents."""
     found: dict[tuple[str, str], Finding] = {}
     for folder in tree.largest_first:
-        if tree.is_gone(folder) or tree.repeated_share(folder) < _OVERLAP:
+        if tree.is_gone(folder):
             continue
-        if not (other := tree.best_other(folder, _OVERLAP)):
+        if policy.is_protected(folder) or not (other := tree.best_other(folder, _OVERLAP)):
             continue
         theirs = {item.content for item in tree.items_in(other)}
-        shared = sum(item.size for item in tree.items_in(folder) if item.content in theirs)
-        finding = Finding(folder, other, "overlap", shared / tree.size(folder), shared)
+        ours = tree.items_in(folder)
+        shared = bytes_of(item for item in ours if item.content in theirs)
+        finding = Finding(folder, other, "overlap", shared / bytes_of(ours), shared)
         if finding.share < _OVERLAP:
             continue
         if (other, folder) in found and found[other, folder].share < finding.share:
@@ -60,7 +86,8 @@ def _overlaps(tree: "_Tree") -> list[Finding]:
 
 
 class _Tree:
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: Contents, policy: FolderPolicy) -> None:
+        self._policy = policy
         self._items = items = contents.items
         self._paths = [item.path for item in items]
         counts = Counter(item.content for item in items)
@@ -85,11 +112,25 @@ class _Tree:
             *(item.path for item in contents.skipped),
         )
         self.incomplete = {parent for path in doubtful for parent in with_parents(path)}
-        # Of equal folders, those that look like copies come first, and are named as the ones to go.
-        folders = sorted(filter(self.size, self._spans), reverse=True)
+        self._ranks: dict[str, list[Any]] = {}
+        # Of equal folders, the one that the policy would drop comes first, and is named to go.
+        # Of a folder and its only subfolder, the upper one.
+        repeated = (f for f in self._spans if self.size(f) and self.repeated_share(f) >= _OVERLAP)
         self.largest_first = sorted(
-            folders, key=lambda f: (-self.size(f), -self._count(f), f.count("/"), -copy_marks(f))
+            repeated,
+            key=lambda f: (self.size(f), self._count(f), self._rank(f), -f.count("/")),
+            reverse=True,
         )
+
+    def _rank(self, folder: str) -> list[Any]:
+        if folder not in self._ranks:
+            self._ranks[folder] = self._policy.rank(self.items_in(folder))
+        return self._ranks[folder]
+
+    def _remaining_in(self, folder: str) -> list[Item]:
+        """Its files that have a copy, and did not go with a subfolder."""
+        items = self.items_in(folder)
+        return [item for item in items if _folder_of(item) in self._places.get(item.content, ())]
 
     def _span(self, folder: str) -> tuple[int, int]:
         prefix = folder.rstrip("/")  # "0" is the character after "/"
@@ -158,20 +199,24 @@ class _Tree:
             ):
                 if holders[other] > 0:
                     shared[other] += weight
-        best = min(
-            shared,
-            key=lambda f: (
-                -shared[f],
-                self.size(f),
-                self._count(f),
-                self._count(f) != self._count(folder) or self.listing(f) != self.listing(folder),
-                -f.count("/"),
-                copy_marks(f),
-                f,
-            ),
-            default=None,
-        )
-        return best if best and shared[best] >= needed > 0 else None
+        return self._first_allowed(folder, {f: n for f, n in shared.items() if n >= needed > 0})
+
+    def _first_allowed(self, folder: str, shared: dict[str, int]) -> str | None:
+        def fit(other: str) -> tuple[int, int, int]:
+            return -shared[other], self.size(other), self._count(other)
+
+        def standing(other: str) -> tuple[Any, ...]:
+            count = self._count(other)
+            differs = count != self._count(folder) or self.listing(other) != self.listing(folder)
+            return differs, self._rank(other), -other.count("/")
+
+        for _, equally_fit in groupby(sorted(shared, key=fit), fit):
+            for other in sorted(equally_fit, key=standing):
+                if self._policy.allows_any or self._policy.allows(
+                    self._remaining_in(folder), self._remaining_in(other)
+                ):
+                    return other
+        return None
 
 
 def _folder_of(item: Item) -> str:

@@ -22,11 +22,11 @@ def render(
         )
         yield from as_json.other_report(
             contents.roots,
-            [item.size for item in contents.items],
+            list({item.first: item.size for item in contents.items}.values()),
             {"folders": map(json.dumps, items)},
             contents.skipped,
             run,
-            reclaimable=sum(finding.bytes for finding in whole),
+            reclaimable=sum(finding.reclaimable_bytes for finding in whole),
         )
     elif style == "csv":
         cells = as_table.path_cells
@@ -53,8 +53,15 @@ def render(
 def _summary(whole: list[Finding], overlaps: int) -> str:
     if not whole and not overlaps:
         return "No folder repeats another.\n"
-    return (
+    total = sum(finding.bytes for finding in whole)
+    freed = sum(finding.reclaimable_bytes for finding in whole)
+    text = (
         f"Wholly found in another: {counted(len(whole), 'folder')},"
-        f" {size(sum(finding.bytes for finding in whole))}."
+        f" {size(total)}."
         f" Overlapping, and not safe to remove: {overlaps:,}.\n"
     )
+    if freed != total:
+        text += (
+            f"Removing the former frees {size(freed)}: the rest is hard links or shared blocks.\n"
+        )
+    return text

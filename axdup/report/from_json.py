@@ -29,6 +29,8 @@ def load(path: Path) -> Report:
             stats=Stats(*(int(stats[key]) for key in ("files", "bytes", "reclaimable_bytes"))),
             groups=tuple(map(group_from, data["groups"])),
             skipped=tuple(Skipped(_path(item), str(item["reason"])) for item in data["skipped"]),
+            warnings=tuple(map(str, data.get("warnings", ()))),
+            entangled=frozenset(data["entangled"]) if "entangled" in data else None,
         )
     except OSError as error:
         raise AxdupError(f"Cannot read the report {name}: {reason(error)}.") from None
@@ -67,6 +69,5 @@ def _member(item: dict[str, Any]) -> Member:
         raise ValueError(f"keep must be true or false, not {item['keep']!r}")
     picture = {key: read(item[key]) for key, read in PICTURE_FIELDS.items() if key in item}
     link_of = _path(item, "link_of") if "link_of" in item else None
-    return Member(
-        _path(item), int(item["size"]), item["keep"], item.get("reason"), link_of, **picture
-    )
+    path, size, note = _path(item), int(item["size"]), item.get("note")
+    return Member(path, size, item["keep"], item.get("reason"), link_of, note=note, **picture)

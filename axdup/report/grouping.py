@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from axdup.cleanup.keep import Chooser, Copy
+from axdup.cleanup.space import freed_by_plain
 from axdup.report.model import Group, Member
 
 COLUMNS = ("digest", "name", "size", "mtime_ns")
@@ -22,8 +23,8 @@ def find_groups(
         size = files[0][2]
         if len(files) > 1 and size:
             members = _members([names_of(row, inventory) for row in files], size, chooser)
-            going = sum(not member.keep and not member.link_of for member in members)
-            yield Group("exact", digest, size * going, members)
+            freed = sum(freed_by_plain(member) for member in members if not member.keep)
+            yield Group("exact", digest, freed, members)
 
 
 def names_of(row: Row, inventory: Mapping[str, Any]) -> list[Copy]:

@@ -20,6 +20,7 @@ class Member:
     score: float | None = None
     width: int | None = None
     height: int | None = None
+    note: str | None = None  # why a copy that is not kept frees less than its size
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class Group:
 class Stats:
     """Totals, in which a file with several hard links counts once.
 
-    Only exact groups count as reclaimable.
+    Reclaimable is what a clean of the exact groups would free.
     """
 
     files: int
@@ -64,3 +65,6 @@ class Report:
     references: tuple[str, ...] = ()  # those of the roots that are never changed
     run: Run | None = None
     possibly_corrupt: tuple[str, ...] = ()  # other bytes, with the same size and times
+    warnings: tuple[str, ...] = ()
+    # The digests of the groups in which a copy may free other than its size. None if not known.
+    entangled: frozenset[str] | None = None

@@ -121,7 +121,7 @@ class _Routes:
         except ValueError:
             raise HTTPError(400, "The request needs ids.") from None
         asked = [*most.items()][:_MOST_GROUPS]
-        return {"groups": [views.group_view(self._session, *item) for item in asked]}
+        return {"groups": views.group_views(self._session, dict(asked))}
 
     def _preview(self, number: int, place: int, size: str) -> Preview | Failure:
         self._check(number, place)

@@ -47,6 +47,8 @@ class Cleaning:
             "key": _key(plan),
             "summary": describe.intention(plan),
             "files": len(steps),
+            "roots": describe.root_lines(plan) if steps else [],
+            "warnings": describe.warnings(plan)[:_LISTED],
             "versions": sum(bool(step.reviewed) for step in steps),
             "steps": [
                 {"path": quote(s.path), "keeper": quote(s.keeper), "version": bool(s.reviewed)}

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from axdup.display import counted, quote, size
+from axdup.report.model import Group, Member
 from axdup.review.session import Session
 from axdup.similar.model import KINDS
 
@@ -15,14 +16,20 @@ def overview(session: Session) -> dict[str, Any]:
     """Bytes are `ready` if a clean would take them, and `open` if they wait for a choice."""
     kinds: Counter[tuple[str, str]] = Counter()
     folders: Counter[tuple[str, str]] = Counter()
-    for group, (status, _, going) in zip(session.groups, session.outcomes, strict=True):
-        undecided = status == "open" and group.kind != "exact"
-        for place, file in enumerate(group.files):
-            counts = place in going or (undecided and not file.keep)
-            if counts and not file.link_of and file.path not in session.cleaned:
-                part = "ready" if place in going else "open"
-                kinds[group.kind, part] += file.size
-                folders[file.path.rpartition("/")[0], part] += file.size
+
+    def count(group: Group, file: Member, part: str, amount: int) -> None:
+        if amount:
+            kinds[group.kind, part] += amount
+            folders[file.path.rpartition("/")[0], part] += amount
+
+    savings = session.savings(range(len(session.groups)))
+    for group, outcome, frees in zip(session.groups, session.outcomes, savings, strict=True):
+        for place, amount in frees.items():
+            count(group, group.files[place], "ready", amount)
+        if outcome.status == "open" and group.kind != "exact":
+            for place, file in enumerate(group.files):
+                if not (file.keep or place in outcome.going or file.path in session.cleaned):
+                    count(group, file, "open", file.size)
     report, clean = session.report, session.last_clean
     groups = Counter(group.kind for group in session.groups)
     present = [kind for kind in ("exact", *KINDS) if groups[kind]]

@@ -1,18 +1,20 @@
 """A report under review: its groups, and the choices that a person can make about them."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
 from axdup.cleanup import journal
 from axdup.cleanup.decisions import Decision, Outcome, name_of
 from axdup.cleanup.keep import Protection
-from axdup.cleanup.prepare import decisions_for
+from axdup.cleanup.prepare import decisions_for, pinned_by_cleans
+from axdup.cleanup.space import freed_by_plain
 from axdup.engine.state import State
 from axdup.errors import AxdupError
 from axdup.paths import is_within, nearest
 from axdup.report.model import Group, Report
+from axdup.review.savings import Savings
 from axdup.scanning.companions import families
 
 Changes = dict[int, Decision | None]
@@ -53,6 +55,7 @@ class Session:
             for place, file in enumerate(group.files)
         }
         self._before: Changes = {}
+        self._cleans: object = None
         self.refresh()
 
     def refresh(self) -> None:
@@ -69,6 +72,34 @@ class Session:
             if (intent.digest in self.exact or intent.digest in self.versions)
             and _is_gone_or_linked(intent.path, intent.keeper)
         }
+        cleans = [earlier.name for earlier in standing], self.cleaned
+        if cleans != self._cleans:
+            self._savings = Savings(self.report, self.groups, pinned_by_cleans(journals))
+            self._cleans = cleans
+
+    def savings(self, numbers: Iterable[int]) -> Iterator[dict[int, int]]:
+        """For each of these groups, what a clean would free by each file that is to go."""
+        planned = self._savings.planned(self.outcomes, self._decisions)
+        for number in numbers:
+            files, going = self.groups[number].files, self.outcomes[number].going
+            if (frees := planned.get(number)) is not None:
+                yield {place: self._credit(frees, number, place) for place in going}
+            else:
+                left = (place for place in going if files[place].path not in self.cleaned)
+                yield {place: freed_by_plain(files[place]) for place in left}
+
+    def _credit(self, frees: Mapping[str, int], number: int, place: int) -> int:
+        """A version counts with its kept copies. Its others count in their own group."""
+        group = self.groups[number]
+        file = group.files[place]
+        if group.kind == "exact" or file.digest not in self.exact:
+            return frees.get(file.path, 0)
+        copies = self.exact[file.digest]
+        return sum(
+            frees.get(copy.path, 0)
+            for its_place, copy in enumerate(self.groups[copies].files)
+            if its_place not in self.outcomes[copies].going
+        )
 
     @cached_property
     def _places(self) -> dict[str, tuple[int, int]]:

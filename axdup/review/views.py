@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -35,14 +36,21 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
 
-def group_view(session: Session, number: int, most: int) -> dict[str, Any]:
+def group_views(session: Session, wanted: Mapping[int, int]) -> list[dict[str, Any]]:
+    """`wanted` has the most files to show of each group."""
+    pairs = zip(wanted.items(), session.savings(wanted), strict=True)
+    return [_group_view(session, number, most, frees) for (number, most), frees in pairs]
+
+
+def _group_view(
+    session: Session, number: int, most: int, frees: Mapping[int, int]
+) -> dict[str, Any]:
     group, outcome = session.groups[number], session.outcomes[number]
     places = session.places(number)
     shown = sorted({*places[:most], *({outcome.keeper} & set(places))})
     going = [n for n in places if n in outcome.going]
-    left = sum(group.files[n].size for n in going if session.path(number, n) not in session.cleaned)
-    if left:
-        saving = f"{size(left)} to reclaim"
+    if any(session.path(number, n) not in session.cleaned for n in going):
+        saving = f"{size(sum(frees.values()))} to reclaim"
     elif going:
         saving = "cleaned"
     elif outcome.status == "open" and group.kind != "exact":

@@ -1,7 +1,8 @@
 """The records that a scan passes around."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 # (name, inode, size, mtime_ns, ctime_ns). A file is unchanged exactly when this is equal.
@@ -50,3 +51,17 @@ class Walk:
     partial: list[str]  # folders with something left out, other than litter
     left_out: list[str]  # folders that were not entered, other than caches
     skipped: list[Skipped]
+    # By folder and name: the names in its family.
+    families: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
+    link_counts: dict[str, int] = field(default_factory=dict)  # of files with several names
+    symlinks: list[str] = field(default_factory=list)
+
+
+def names_by_folder(
+    folders: Iterable[tuple[str, list[File]]], links: Mapping[str, list[str]]
+) -> Iterator[tuple[str, Iterable[str]]]:
+    """Every name that a walk saw, further hard links too. A folder may come more than once."""
+    for path, files in folders:
+        yield path, (file[NAME] for file in files)
+    for paths in links.values():
+        yield from ((folder, [name]) for folder, name in map(os.path.split, paths))

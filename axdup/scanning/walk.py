@@ -19,7 +19,7 @@ from axdup.scanning.settings import Settings
 class Listing(NamedTuple):
     path: str
     names: list[str]  # the wanted files
-    others: list[str]  # the unwanted ones, among which may be companions
+    others: list[str]  # the unwanted ones and the symlinks, among which may be companions
     volume: str
 
 
@@ -28,6 +28,7 @@ class Listed(NamedTuple):
     partial: list[str]
     left_out: list[str]
     skipped: list[Skipped]
+    symlinks: list[str]
 
 
 class Examined(NamedTuple):
@@ -36,6 +37,8 @@ class Examined(NamedTuple):
     companions: dict[str, tuple[int, tuple[str, ...]]]
     partial: bool
     skipped: list[Skipped]
+    families: dict[str, tuple[str, ...]]
+    link_counts: dict[str, int]
 
 
 def walk(settings: Settings) -> Walk:
@@ -46,7 +49,7 @@ def walk(settings: Settings) -> Walk:
 def list_folders(settings: Settings) -> Listed:
     """Every folder with a wanted name, once, however many roots or mounts lead to it."""
     wanted = Filter(settings)
-    listings, partial, left_out, skipped = listed = Listed([], [], [], [])
+    listings, partial, left_out, skipped, symlinks = listed = Listed([], [], [], [], [])
     visited: dict[tuple[int, int | str], str] = {}
     volumes: dict[int, str] = {}
     # References first, so that one which is also mounted elsewhere is known by its own path.
@@ -63,7 +66,7 @@ def list_folders(settings: Settings) -> Listed:
             visited[identity] = path
             if len(visited) % 50 == 0:
                 progress.advance(50)
-            names, folders, special = _read_directory(path)
+            names, folders, links, special = _read_directory(path)
             if status.st_dev not in volumes:
                 volumes[status.st_dev] = volume_of(path)
         except OSError as error:
@@ -76,25 +79,28 @@ def list_folders(settings: Settings) -> Listed:
         left_out += filter(wanted.hides_files, folders)
         files = wanted.wanted_files(os.path.join(path, ""), names)
         others = sorted(set(names).difference(files)) if len(files) < len(names) else []
+        symlinks += (os.path.join(path, link) for link in links)
         if files:
-            listings.append(Listing(path, files, others, volumes[status.st_dev]))
-        if special or not all(map(is_litter, others)):
+            listings.append(Listing(path, files, others + links, volumes[status.st_dev]))
+        if special or links or not all(map(is_litter, others)):
             partial.append(path)
     return listed
 
 
-def _read_directory(path: str) -> tuple[list[str], list[str], bool]:
-    """The files' names, the folders' paths, and whether there is anything else."""
-    names, folders, special = [], [], False
+def _read_directory(path: str) -> tuple[list[str], list[str], list[str], bool]:
+    """The files' names, the folders' paths, the symlinks' names, and whether there is more."""
+    names, folders, symlinks, special = [], [], [], False
     with os.scandir(path) as entries:
         for entry in entries:
             if entry.is_file(follow_symlinks=False):
                 names.append(entry.name)
             elif entry.is_dir(follow_symlinks=False):
                 folders.append(entry.path)
+            elif entry.is_symlink():
+                symlinks.append(entry.name)
             else:
                 special = True
-    return names, folders, special
+    return names, folders, symlinks, special
 
 
 def examine(listing: Listing, settings: Settings) -> Examined:
@@ -103,9 +109,9 @@ def examine(listing: Listing, settings: Settings) -> Examined:
     try:
         directory = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     except OSError as error:
-        return Examined(Folder(path, 0, []), [], {}, True, [Skipped(path, reason(error))])
+        return Examined(Folder(path, 0, []), [], {}, True, [Skipped(path, reason(error))], {}, {})
     files: list[File] = []
-    devices, skipped = [], []
+    devices, skipped, link_counts = [], [], {}
     user = os.geteuid()
     for name in sorted(names):
         try:
@@ -121,15 +127,20 @@ def examine(listing: Listing, settings: Settings) -> Examined:
         else:
             files.append((name, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns))
             devices.append(s.st_dev)
+            if s.st_nlink > 1:
+                link_counts[os.path.join(path, name)] = s.st_nlink
     inode = os.fstat(directory).st_ino
     os.close(directory)
     folder = Folder(path, inode, files, volume)
-    companions = _companions(folder, [*names, *others])
-    return Examined(folder, devices, companions, len(files) < len(names), skipped)
+    found = families([*names, *others])
+    companions, partial = _companions(folder, found), len(files) < len(names)
+    return Examined(folder, devices, companions, partial, skipped, found, link_counts)
 
 
-def _companions(folder: Folder, names: list[str]) -> dict[str, tuple[int, tuple[str, ...]]]:
-    if not (found := families(names)):
+def _companions(
+    folder: Folder, found: dict[str, tuple[str, ...]]
+) -> dict[str, tuple[int, tuple[str, ...]]]:
+    if not found:
         return {}
     mtimes = {file[NAME]: file[MTIME] for file in folder.files}
     return {
@@ -146,18 +157,22 @@ def assemble(settings: Settings, examined: Iterable[Examined], listed: Listed) -
     """Join the folders, and set aside each file's further names."""
     folders = []
     links: dict[str, list[str]] = {}
-    companions = {}
+    companions, families_by_folder, link_counts = {}, {}, {}
     partial, skipped = set(listed.partial), list(listed.skipped)
     first_names: dict[int, tuple[str, File]] = {}
     examined = sorted(examined, key=lambda e: e.folder.path)
     aliased = second_faces([e.folder for e in examined], settings.roots, settings.references)
-    for folder, devices, families_here, incomplete, failures in examined:
-        skipped += failures
-        companions.update(families_here)
-        if incomplete:
+    for seen in examined:
+        folder = seen.folder
+        skipped += seen.skipped
+        companions.update(seen.companions)
+        link_counts.update(seen.link_counts)
+        if seen.families:
+            families_by_folder[folder.path] = seen.families
+        if seen.partial:
             partial.add(folder.path)
         prefix, files = folder.prefix, []
-        for file, device in zip(folder.files, devices, strict=True):
+        for file, device in zip(folder.files, seen.devices, strict=True):
             if aliased and prefix + file[NAME] in aliased:
                 partial.add(folder.path)
                 continue
@@ -179,6 +194,9 @@ def assemble(settings: Settings, examined: Iterable[Examined], listed: Listed) -
         sorted(partial),
         sorted(listed.left_out),
         sorted(skipped),
+        families_by_folder,
+        link_counts,
+        listed.symlinks,
     )
 
 

@@ -46,7 +46,14 @@ export async function showPlan() {
   const versions = plan.versions ? `, and ${counted(plan.versions, "version")} that you removed` : "";
   dialog(
     "The plan",
-    [el("p", {}, plan.summary), plan.files && el("p.dim", {}, `${scope}${versions}.`), moving, left(plan)],
+    [
+      el("p", {}, plan.summary),
+      plan.files && el("ul.paths", {}, plan.roots.map((line) => el("li", {}, line))),
+      plan.warnings.map((warning) => el("p.warning", {}, warning)),
+      plan.files && el("p.dim", {}, `${scope}${versions}.`),
+      moving,
+      left(plan),
+    ],
     plan.files
       ? [closer("Cancel"), el("button.primary", { onclick }, "Move to quarantine")]
       : closer("Close"),

@@ -1,0 +1,37 @@
+"""How a file is stored, which decides what its removal frees."""
+
+import os
+import stat
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from axdup.fs.extents import reflinking_disk, shared_runs
+
+
+class Storage(NamedTuple):
+    size: int
+    identity: Hashable  # the same for all hard links to one file
+    links: int = 1  # its names, also those outside the scan
+    shared: tuple[tuple[int, int, int], ...] = ()  # each a `SharedRun`
+    disk: str = ""  # where the shared blocks lie
+
+
+class StorageReader:
+    def __init__(self) -> None:
+        self._disks: dict[int, str | None] = {}
+
+    def read(self, path: str) -> Storage | None:
+        """None for a symlink."""
+        status = os.lstat(path)
+        if stat.S_ISLNK(status.st_mode):
+            return None
+        # Some network file systems repeat inode numbers; real links agree in size and time too.
+        identity = status.st_dev, status.st_ino or path, status.st_size, status.st_mtime_ns
+        storage = Storage(status.st_size, identity, status.st_nlink)
+        if status.st_dev not in self._disks:
+            self._disks[status.st_dev] = reflinking_disk(path)
+        disk = self._disks[status.st_dev]
+        if disk and (runs := shared_runs(path, status.st_size)):
+            shared = tuple((run.start, run.end, run.shift) for run in runs)
+            return storage._replace(shared=shared, disk=disk)
+        return storage
