@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, groupby
 from typing import Any
 
@@ -127,10 +128,28 @@ class _Tree:
             self._ranks[folder] = self._policy.rank(self.items_in(folder))
         return self._ranks[folder]
 
-    def _remaining_in(self, folder: str) -> list[Item]:
-        """Its files that have a copy, and did not go with a subfolder."""
-        items = self.items_in(folder)
+    def _remaining(self, items: Iterable[Item]) -> list[Item]:
+        """Those that have a copy, and did not go with their folder."""
         return [item for item in items if _folder_of(item) in self._places.get(item.content, ())]
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for position, item in enumerate(self._items):
+            positions[item.content].append(position)
+        return positions
+
+    def _may_go_for(self, folder: str, other: str) -> bool:
+        if self._policy.allows_any:
+            return True
+        ours = self._remaining(self.items_in(folder))
+        # By content, since the other may be a whole archive.
+        start, end = self._spans[other]
+        theirs: list[int] = []
+        for content in {item.content for item in ours}:
+            positions = self._positions[content]
+            theirs += positions[bisect_left(positions, start) : bisect_left(positions, end)]
+        return self._policy.allows(ours, self._remaining(self._items[n] for n in theirs))
 
     def _span(self, folder: str) -> tuple[int, int]:
         prefix = folder.rstrip("/")  # "0" is the character after "/"
@@ -212,9 +231,7 @@ class _Tree:
 
         for _, equally_fit in groupby(sorted(shared, key=fit), fit):
             for other in sorted(equally_fit, key=standing):
-                if self._policy.allows_any or self._policy.allows(
-                    self._remaining_in(folder), self._remaining_in(other)
-                ):
+                if self._may_go_for(folder, other):
                     return other
         return None
 
