@@ -17,10 +17,19 @@ def temporary_name(beside: str) -> str:
     return os.path.join(os.path.dirname(beside), f".axdup-{os.urandom(6).hex()}.tmp")
 
 
+def sync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # gvfs and SMB cannot sync a folder, and leave that to the server.
+        if error.errno not in (errno.EINVAL, errno.EOPNOTSUPP, errno.ENOSYS):
+            raise
+
+
 def sync_folder(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)
 
@@ -36,14 +45,14 @@ def replacing(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterat
     try:
         descriptor = _open_unnamed(os.path.dirname(target))
         with open(temporary, "xb") if descriptor is None else open(descriptor, "wb") as file:
-            with suppress(FileNotFoundError, PermissionError):
+            with suppress(OSError):  # there is no old file, or its file system has no modes
                 old = os.stat(target)
                 os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
                 os.fchown(file.fileno(), old.st_uid, old.st_gid)
             yield file
             file.flush()
             if overwrite:
-                os.fsync(file.fileno())
+                sync(file.fileno())
             if descriptor is not None:
                 # The folder descriptor is not used; it makes Python call linkat, which follows.
                 os.link(f"/proc/self/fd/{descriptor}", temporary, src_dir_fd=descriptor)

@@ -257,9 +257,10 @@ def test_sigkill_during_a_clean_loses_nothing_and_undo_works(axdup, root, action
     files = {f"{side}/{n}.jpg": content(n, 100 + n) for side in ("a", "backup") for n in range(900)}
     before = scanned(axdup, root, files)
     first = root / "backup/899.jpg"
-    inode = first.stat().st_ino
-    clean = axdup.start("clean", "--action", action, "--apply")
-    wait_for(lambda: inode not in [entry.inode() for entry in os.scandir(first.parent)])
+    with first.open("rb") as held:  # so that no new file gets its inode number
+        inode = os.fstat(held.fileno()).st_ino
+        clean = axdup.start("clean", "--action", action, "--apply")
+        wait_for(lambda: inode not in [entry.inode() for entry in os.scandir(first.parent)])
     clean.kill()
     clean.communicate()
     assert {v[0] for v in snapshot(root).values()} >= {v[0] for v in before.values()}

@@ -1,87 +1,104 @@
-"""Moving and copying a file, so that a crash at any point loses nothing."""
+"""Copying a file and making folders, so that a crash at any point loses nothing."""
 
 import base64
 import errno
 import os
 import stat
 from collections.abc import Callable
-from contextlib import closing, suppress
 
-from axdup.atomic import rename_new, sync_folder
+from axdup.atomic import rename_new, sync, sync_folder
 from axdup.cleanup.journal import Intent
-from axdup.cleanup.verify import Opened, Refused, digest_of
+from axdup.errors import Refused
+from axdup.fs.opened import Opened, digest_at, status_at
+
+_NOT_OFFERED = (errno.EPERM, errno.EACCES, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
 
 
 def xattrs_of(descriptor: int) -> dict[str, str]:
     """Tags, ratings and access lists live here."""
-    with suppress(AttributeError, OSError):
+    try:
         values = {name: os.getxattr(descriptor, name) for name in os.listxattr(descriptor)}
-        return {name: base64.b64encode(value).decode() for name, value in values.items()}
-    return {}
+    except OSError as error:
+        if error.errno not in _NOT_OFFERED:
+            raise
+        return {}
+    return {name: base64.b64encode(value).decode() for name, value in values.items()}
 
 
 def discard(path: str) -> None:
-    with suppress(FileNotFoundError, NotADirectoryError):
+    if status_at(path):  # a read-only mount refuses to unlink even what is not there
         os.unlink(path)
 
 
-def temporary_beside(target: str, intent: Intent) -> str:
-    return os.path.join(os.path.dirname(target), os.path.basename(intent.temporary))
+def beside(target: str, working_name: str) -> str:
+    return os.path.join(os.path.dirname(target), os.path.basename(working_name))
 
 
 def write_copy(
-    source: str, target: str, intent: Intent, place: Callable[[str, str], None] = rename_new
-) -> None:
-    """Give `target` the bytes and metadata in the intent: copy, sync, verify, and then name it."""
-    temporary = temporary_beside(target, intent)
+    source: Opened, target: str, intent: Intent, place: Callable[[str, str], None] = rename_new
+) -> list[str]:
+    """Give `target` the bytes and metadata in the intent: copy, verify, sync, and then name it.
+
+    Returns what could not be set, such as "mode".
+    """
+    temporary = beside(target, intent.temporary)
     discard(temporary)
     try:
         descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        with open(descriptor, "wb") as file, closing(Opened(source)) as original:
-            while chunk := original.read(file.tell()):
+        with open(descriptor, "wb") as file:
+            while chunk := source.read(file.tell()):
                 file.write(chunk)
             file.flush()
-            if digest_of(temporary) != intent.digest:
+            if digest_at(temporary) != intent.digest:
                 raise Refused("Its copy did not come out equal")
-            _set_metadata(descriptor, intent)
-            os.fsync(descriptor)
+            not_set = _set_metadata(descriptor, intent)
+            sync(descriptor)
         place(temporary, target)
     finally:
         discard(temporary)
     sync_folder(os.path.dirname(target))
+    return not_set
 
 
-def _set_metadata(descriptor: int, intent: Intent) -> None:
-    # Owners and modes are not ours to set everywhere, as on FAT or a share.
+def _set_metadata(descriptor: int, intent: Intent) -> list[str]:
+    """FAT and many shares refuse some of it, which must not cost the bytes."""
+    not_set = []
     for name, value in intent.xattrs.items():
-        with suppress(OSError):
-            os.setxattr(descriptor, name, base64.b64decode(value))
-    with suppress(PermissionError):
-        os.fchown(descriptor, intent.uid, intent.gid)
-    with suppress(PermissionError):
-        os.fchmod(descriptor, stat.S_IMODE(intent.mode))
-    os.utime(descriptor, ns=(intent.atime_ns, intent.mtime_ns))
+        if not _succeeds(os.setxattr, descriptor, name, base64.b64decode(value)):
+            not_set = ["extended attributes"]
+    _succeeds(os.fchown, descriptor, intent.uid, intent.gid)
+    _succeeds(os.fchmod, descriptor, stat.S_IMODE(intent.mode))
+    status = os.fstat(descriptor)
+    if (status.st_uid, status.st_gid) != (intent.uid, intent.gid):
+        not_set.append("owner")
+    if status.st_mode != intent.mode:
+        not_set.append("mode")
+    if not _succeeds(os.utime, descriptor, ns=(intent.atime_ns, intent.mtime_ns)):
+        not_set.append("times")
+    return not_set
 
 
-def move(source: str, target: str, intent: Intent, confirm: Callable[[], None]) -> None:
-    """Never overwrites. Across file systems, `confirm` runs again before the source goes."""
+def _succeeds(call: Callable[..., None], *arguments: object, **keywords: object) -> bool:
     try:
-        rename_new(source, target)
+        call(*arguments, **keywords)
     except OSError as error:
-        if error.errno != errno.EXDEV:
+        if error.errno not in _NOT_OFFERED:
             raise
-        write_copy(source, target, intent)
-        try:
-            confirm()
-            os.unlink(source)
-        except (OSError, Refused):
-            discard(target)
-            raise
+        return False
+    return True
 
 
-def make_folders(folder: str) -> None:
-    """Synced, since a file in a folder that a power cut undoes is lost with it."""
-    if not os.path.isdir(folder):
-        make_folders(os.path.dirname(folder))
-        os.mkdir(folder)
-        sync_folder(os.path.dirname(folder))
+def make_folders(folder: str, mode: int = 0o777, *, synced: bool = True) -> None:
+    """`os.makedirs` recurses, and fails on a deep path. `mode` is for the last folder.
+
+    A file in a folder that a power cut undoes is lost with it, unless the folder was synced.
+    """
+    missing = []
+    path = folder
+    while not status_at(path):
+        missing.append(path)
+        path = os.path.dirname(path)
+    for path in reversed(missing):
+        os.mkdir(path, mode if path == folder else 0o777)
+        if synced:
+            sync_folder(os.path.dirname(path))

@@ -1,23 +1,33 @@
 """Empty the quarantine of the files that still have a copy outside it."""
 
+import functools
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import replace
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
-from axdup.cleanup import quarantine
-from axdup.cleanup.journal import Intent, Journal
-from axdup.cleanup.undo import known_copies
-from axdup.cleanup.verify import Pair, Refused, explain, require_real_folder
+from axdup.cleanup import actions, files, proof, quarantine, recovery
+from axdup.cleanup.journal import Intent, Journal, known_copies
+from axdup.cleanup.verify import Pair, digest_of, require_real_folder
+from axdup.errors import Refused, explain
+from axdup.fs.aliases import Aliases
+from axdup.paths import with_parents
 from axdup.progress import Listener
+from axdup.scanning.filters import is_system_folder
 from axdup.scanning.model import Skipped
 
+_OTHER_KEEPERS = 3  # more than one, since one may be the quarantined file under another path
 
-class Purged(NamedTuple):
-    gone: list[Intent]  # or would be
-    kept: list[Skipped]
-    versions: list[Intent]  # left alone, since only another version of each is outside
+
+@dataclass
+class Purged:
+    gone: list[Intent] = field(default_factory=list)  # or would be
+    kept: list[Skipped] = field(default_factory=list)
+    # Left alone, since only another version of each is outside.
+    versions: list[Intent] = field(default_factory=list)
+    freed: int = 0
 
 
 def purge(
@@ -27,43 +37,40 @@ def purge(
     reviewed: bool = False,
     listener: Listener | None = None,
 ) -> Purged:
-    copies = known_copies(journals)
     standing = (journal for journal in journals if "undone" not in journal.events)
     dropped = {i.digest: i for journal in standing for i in journal.intents if i.keeper_digest}
-    held = [
-        (
-            journal,
-            [
-                (_with_last_keeper(i, dropped), i.stored)
-                for i in journal.intents
-                if i.stored and os.path.lexists(i.stored)
-            ],
-        )
-        for journal in journals
-    ]
+    held = [(journal, list(_held(journal, apply))) for journal in journals]
     if listener:
-        listener.stage("Checking", sum(i.size for _, files in held for i, _ in files), "B")
+        listener.stage("Checking", sum(i.size for _, found in held for i, _ in found), "B")
     if apply:
         os.sync()
-    result = Purged([], [], [])
-    for journal, files in held:
-        for intent, stored in files:
-            try:
+    with Aliases() as aliases:
+        purger = _Purger(journals, aliases, apply)
+        for journal, found in held:
+            for intent, stored in found:
+                intent = _with_last_keeper(intent, dropped)
                 if intent.keeper_digest and not reviewed:
-                    result.versions.append(intent)
+                    purger.result.versions.append(intent)
                 else:
-                    others = copies[intent.keeper_digest or intent.digest]
-                    _purge_one(intent, stored, [intent.keeper, *others], apply)
-                    result.gone.append(intent)
-            except (Refused, OSError) as error:
-                result.kept.append(Skipped(stored, explain(error)))
-            if listener:
-                listener.advance(intent.size)
-        if apply and files:
-            quarantine.tidy(journal)
-            if not any(os.path.lexists(stored) for _, stored in files):
-                journal.note("purged")
-    return result
+                    purger.purge(intent, stored)
+                if listener:
+                    listener.advance(intent.size)
+            if apply and found:
+                quarantine.tidy(journal)
+                if not any(os.path.lexists(stored) for _, stored in found):
+                    journal.note("purged")
+    return purger.result
+
+
+def _held(journal: Journal, apply: bool) -> Iterator[tuple[Intent, str]]:
+    for intent in journal.intents:
+        if not intent.stored:
+            continue
+        if apply and journal.status in ("finished", "interrupted"):
+            with suppress(Refused, OSError):  # an undo will tell of it
+                recovery.put_back(intent)
+        if os.path.lexists(intent.stored):
+            yield intent, intent.stored
 
 
 def _with_last_keeper(intent: Intent, dropped: Mapping[str, Intent]) -> Intent:
@@ -76,18 +83,66 @@ def _with_last_keeper(intent: Intent, dropped: Mapping[str, Intent]) -> Intent:
     return intent
 
 
-def _purge_one(intent: Intent, stored: str, candidates: Iterable[str], apply: bool) -> None:
-    reviewed = (intent.digest, intent.keeper_digest) if intent.keeper_digest else None
-    refusal = None
-    for candidate in candidates:
-        try:
-            require_real_folder(os.path.dirname(candidate))
-            with closing(Pair(stored, candidate, reviewed)) as pair:
-                pair.compare()
-                if apply:
-                    pair.confirm()
-                    os.unlink(stored)
+class _Purger:
+    def __init__(self, journals: Sequence[Journal], aliases: Aliases, apply: bool) -> None:
+        self.result = Purged()
+        self._copies, self._aliases, self._apply = known_copies(journals), aliases, apply
+        self._names_gone: Counter[tuple[int, int]] = Counter()
+        self._check_folder = functools.cache(_require_lasting_folder)
+        self._other_keepers = functools.cache(self._find_other_keepers)
+
+    def purge(self, intent: Intent, stored: str) -> None:
+        refusals = []
+        for keeper in self._keepers(intent):
+            try:
+                self._delete(intent, stored, keeper)
+            except (Refused, OSError) as error:
+                refusals.append(explain(error))
+                with suppress(Refused, OSError):
+                    if self._apply:
+                        recovery.put_back(intent)
+            else:
+                self.result.gone.append(intent)
                 return
-        except Refused as error:
-            refusal = refusal or error
-    raise Refused(f"{refusal}. `axdup undo` brings it back")
+        self.result.kept.append(Skipped(stored, f"{refusals[0]}. `axdup undo` brings it back"))
+
+    def _keepers(self, intent: Intent) -> Iterator[str]:
+        yield intent.keeper
+        yield from self._other_keepers(intent.keeper_digest or intent.digest)
+
+    def _find_other_keepers(self, digest: str) -> list[str]:
+        """Once for each content, or thousands of copies would each try all the others' names."""
+        found = (path for path in self._copies[digest] if _has_digest(path, digest))
+        return list(islice(found, _OTHER_KEEPERS))
+
+    def _delete(self, intent: Intent, stored: str, keeper: str) -> None:
+        self._check_folder(os.path.dirname(keeper))
+        reviewed = (intent.digest, intent.keeper_digest) if intent.keeper_digest else None
+        with Pair(stored, keeper, reviewed) as pair:
+            proof.require_two_files(stored, keeper, self._aliases)
+            pair.compare()
+            status = pair.copy.status
+            if self._apply:
+                pair.lock()
+                pair.copy.require_untouched()
+                actions.delete(pair, files.beside(stored, intent.aside))
+        self._count(status)
+
+    def _count(self, status: os.stat_result) -> None:
+        """A file's space is freed with its last name."""
+        identity = status.st_dev, status.st_ino
+        self._names_gone[identity] += 1
+        if status.st_nlink == (1 if self._apply else self._names_gone[identity]):
+            self.result.freed += status.st_size
+
+
+def _has_digest(path: str, digest: str) -> bool:
+    with suppress(OSError):
+        return digest_of(path) == digest
+    return False
+
+
+def _require_lasting_folder(folder: str) -> None:
+    require_real_folder(folder)
+    if any(map(is_system_folder, with_parents(folder))):
+        raise Refused("Its keeper is in a snapshot or trash folder")

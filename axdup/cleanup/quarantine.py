@@ -1,8 +1,9 @@
 """Where quarantined files lie."""
 
+import errno
 import os
-from contextlib import suppress
 
+from axdup.cleanup.files import make_folders
 from axdup.cleanup.journal import Journal
 from axdup.cleanup.plan import Step
 from axdup.paths import is_within, with_parents
@@ -29,8 +30,8 @@ class Quarantine:
         if not os.path.isdir(folder):
             # Private, since the files may come from folders that were.
             top = folder[: folder.rindex(self._name)] + self._name
-            os.makedirs(top, 0o700, exist_ok=True)
-            os.makedirs(folder, exist_ok=True)
+            make_folders(top, 0o700, synced=bool(self._elsewhere))
+            make_folders(folder, synced=bool(self._elsewhere))
 
 
 def _base(folder: str, root: str) -> str:
@@ -44,10 +45,15 @@ def _base(folder: str, root: str) -> str:
     return base
 
 
-def tidy(journal: Journal) -> None:
-    """Remove the quarantine's folders that are empty."""
-    folders = {os.path.dirname(intent.stored) for intent in journal.intents if intent.stored}
-    inside = {p for folder in folders for p in with_parents(folder) if QUARANTINE in p.split("/")}
+def tidy(journal: Journal) -> bool:
+    """Remove the quarantine's folders that are empty. False if the disk failed at that."""
+    intents = journal.intents + journal.taken_back
+    folders = {os.path.dirname(intent.stored) for intent in intents if intent.stored}
+    inside = {p for folder in folders for p in with_parents(folder) if f"/{QUARANTINE}/" in f"{p}/"}
+    tidied = True
     for folder in sorted(inside, reverse=True):
-        with suppress(OSError):
+        try:
             os.rmdir(folder)
+        except OSError as error:
+            tidied &= error.errno != errno.EIO
+    return tidied

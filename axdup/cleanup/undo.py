@@ -1,124 +1,101 @@
-"""Reverse a clean. This goes by what is on disk, so it can follow a crash, or run twice."""
+"""Reverse a clean."""
 
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import NamedTuple
 
-from axdup.atomic import rename_new
-from axdup.cleanup import files, quarantine
+from axdup.cleanup import quarantine
 from axdup.cleanup.journal import Intent, Journal
-from axdup.cleanup.verify import Refused, digest_of, explain, require_real_folder
+from axdup.cleanup.restore import Lost, Restorer, Unplugged
 from axdup.display import quote
-from axdup.errors import AxdupError
+from axdup.errors import AxdupError, Refused, explain
+from axdup.fs.aliases import Aliases
+from axdup.fs.volumes import Volumes
 from axdup.scanning.companions import families, is_sidecar
 from axdup.scanning.model import Skipped
 
 
-def undo_named(journals: Sequence[Journal], name: str | None) -> tuple[str, int, list[Skipped]]:
-    """By default the last clean that is not undone. Returns its name, and what `undo` does."""
+class Undone(NamedTuple):
+    restored: int
+    skipped: list[Skipped]  # these can come back once their cause is mended
+    lost: list[Skipped]
+    incomplete: list[Skipped]  # restored, but for some of their metadata
+
+
+def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
+    """By default the last clean that is not undone."""
     for journal in reversed(journals):
         if name in (journal.name, str(journal.number), journal.time, f"{journal.time}Z"):
-            if "undone" in journal.events:
+            if journal.status == "undone":
                 raise AxdupError(f"{journal.name} is undone already.")
-            return journal.name, *undo(journal, journals)
+            return journal
         if name is None and "undone" not in journal.events and journal.intents:
-            return journal.name, *undo(journal, journals)
+            return journal
     if name is None:
         raise AxdupError("There is no clean to undo.")
     raise AxdupError(f"There is no clean {name!r}. `axdup history` lists them.")
 
 
-def undo(journal: Journal, journals: Sequence[Journal]) -> tuple[int, list[Skipped]]:
-    """Returns how many files came back, and those that could not."""
-    restorer = Restorer(journal, journals)
-    restored, skipped = 0, []
-    refused: dict[str, list[str]] = defaultdict(list)  # names, by folder
-    last_first = reversed(journal.intents)
-    for intent in sorted(last_first, key=lambda intent: is_sidecar(intent.path)):
-        folder, name = os.path.split(intent.path)
+def undo_named(journals: Sequence[Journal], name: str | None) -> tuple[str, int, list[Skipped]]:
+    journal = find_clean(journals, name)
+    undone = undo(journal, journals)
+    lost = [Skipped(item.path, f"Lost. {item.reason}") for item in undone.lost]
+    return journal.name, undone.restored, undone.skipped + lost + undone.incomplete
+
+
+def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = False) -> Undone:
+    """After an undo that lost files, another tries only those."""
+    intents = [i for i in reversed(journal.intents) if not journal.lost or i.path in journal.lost]
+    with Aliases() as aliases:
+        attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers))
+        attempt.restore_photos([intent for intent in intents if not is_sidecar(intent.path)])
+        attempt.restore_sidecars([intent for intent in intents if is_sidecar(intent.path)])
+    if intents and attempt.unplugged == len(intents):
+        first = attempt.skipped[0]
+        raise AxdupError(
+            f"Cannot restore {quote(first.path)}: {first.reason}. Nothing was changed."
+        )
+    tidied = quarantine.tidy(journal)
+    if tidied and not attempt.skipped:
+        journal.note_undone([item.path for item in attempt.lost])
+    return Undone(attempt.restored, attempt.skipped, attempt.lost, attempt.restorer.incomplete)
+
+
+class _Attempt:
+    def __init__(self, restorer: Restorer) -> None:
+        self.restorer = restorer
+        self.restored = self.unplugged = 0
+        self.skipped: list[Skipped] = []
+        self.lost: list[Skipped] = []
+
+    def restore_photos(self, intents: Sequence[Intent]) -> None:
+        for intent in intents:
+            self._restore(intent)
+
+    def restore_sidecars(self, intents: Sequence[Intent]) -> None:
+        """None is put beside a stranger that has taken its photo's name."""
+        lost = {item.path for item in self.lost}
+        taken = [item.path for item in self.skipped + self.lost if os.path.lexists(item.path)]
+        names: dict[str, list[str]] = defaultdict(list)
+        for path in [*taken, *(intent.path for intent in intents)]:
+            names[os.path.dirname(path)].append(os.path.basename(path))
+        blocked = {folder: families(found) for folder, found in names.items()}
+        for intent in intents:
+            folder, name = os.path.split(intent.path)
+            if family := blocked[folder].get(name):
+                hopeless = any(os.path.join(folder, member) in lost for member in family)
+                failures = self.lost if hopeless else self.skipped
+                failures.append(Skipped(intent.path, "Its photo could not be restored"))
+            else:
+                self._restore(intent)
+
+    def _restore(self, intent: Intent) -> None:
         try:
-            if is_sidecar(name) and name in families([name, *refused[folder]]):
-                raise Refused("Its photo could not be restored")
-            restored += restorer.restore(intent)
+            self.restored += self.restorer.restore(intent)
+        except Lost as why:
+            self.lost.append(Skipped(intent.path, str(why)))
         except (Refused, OSError) as error:
-            skipped.append(Skipped(intent.path, explain(error)))
-            refused[folder].append(name)
-    quarantine.tidy(journal)
-    if not skipped:
-        journal.note("undone")
-    return restored, skipped
-
-
-def known_copies(journals: Sequence[Journal]) -> dict[str, dict[str, None]]:
-    """For each digest, the paths that held it: a later clean may have removed a keeper."""
-    copies: dict[str, dict[str, None]] = defaultdict(dict)
-    for intent in (intent for journal in reversed(journals) for intent in journal.intents):
-        copies[intent.keeper_digest or intent.digest][intent.keeper] = None
-        copies[intent.digest][intent.path] = None
-    return copies
-
-
-class Restorer:
-    def __init__(self, journal: Journal, journals: Sequence[Journal]) -> None:
-        self._action = journal.action
-        self._copies = known_copies(journals)
-        for intent in (intent for other in journals for intent in other.intents if intent.stored):
-            self._copies[intent.digest][intent.stored or ""] = None
-        self._restored: dict[tuple[str, str], str] = {}
-
-    def restore(self, intent: Intent) -> bool:
-        """Whether there was anything to do."""
-        require_real_folder(os.path.dirname(intent.path))
-        files.discard(intent.temporary)
-        if intent.stored:
-            files.discard(files.temporary_beside(intent.stored, intent))
-        action = "quarantine" if intent.stored else self._action
-        ours = self._is_our_link(action, intent)
-        if os.path.lexists(intent.path) and not ours:
-            if action == "reflink" or digest_of(intent.path) == intent.digest:
-                return False
-            kept = f"; the old one is still at {quote(intent.stored)}" if intent.stored else ""
-            raise Refused(f"Another file has this name now, and is left as it is{kept}")
-        if action == "reflink":  # which never changed a name, a byte or a time
-            return False
-        files.make_folders(os.path.dirname(intent.path))
-        if intent.stored and os.path.lexists(intent.stored):
-            files.move(intent.stored, intent.path, intent, lambda: None)
-        elif not self._relink(intent, ours):
-            files.write_copy(
-                self._source(intent), intent.path, intent, os.replace if ours else rename_new
-            )
-        self._restored[intent.inode, intent.digest] = intent.path
-        return True
-
-    def _is_our_link(self, action: str, intent: Intent) -> bool:
-        with suppress(OSError):
-            if action == "symlink":
-                return os.readlink(intent.path) == intent.keeper
-            status = os.lstat(intent.path)
-            if action == "hardlink" and (
-                status.st_ino == intent.keeper_inode
-                or os.path.samestat(status, os.lstat(intent.keeper))
-            ):
-                return digest_of(intent.path) == intent.digest  # an edit since then must stay
-        return False
-
-    def _relink(self, intent: Intent, replace: bool) -> bool:
-        """Names that were hard links to one file become that again."""
-        if first := self._restored.get((intent.inode, intent.digest)):
-            with suppress(OSError):
-                os.link(first, intent.temporary)
-                (os.replace if replace else rename_new)(intent.temporary, intent.path)
-                return True
-            files.discard(intent.temporary)
-        return False
-
-    def _source(self, intent: Intent) -> str:
-        for path in intent.keeper, intent.path, *self._copies.get(intent.digest, ()):
-            if digest_of(path) == intent.digest:
-                return path
-        if intent.keeper_digest:
-            raise Refused("It is no longer in quarantine, and its keeper is another version")
-        hint = ". Look in the trash" if self._action == "trash" else ""
-        raise Refused(f"Its keeper {quote(intent.keeper)} is gone or has changed{hint}")
+            self.skipped.append(Skipped(intent.path, explain(error)))
+            if isinstance(error, Unplugged):
+                self.unplugged += 1

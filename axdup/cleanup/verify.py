@@ -1,84 +1,19 @@
-"""Prove, at this moment, that a copy equals its keeper."""
+"""Show, at this moment, that a copy equals its keeper."""
 
-import errno
 import fcntl
 import os
-import stat
-import time
-from contextlib import closing, suppress
+from contextlib import suppress
+from typing import Self
 
 from blake3 import blake3
 
-from axdup.errors import reason
-from axdup.scanning.reading import is_settled, prefetch
+from axdup.errors import Refused as Refused
+from axdup.errors import explain as explain
+from axdup.fs.opened import CHUNK, digest_at
+from axdup.fs.opened import Opened as Opened
+from axdup.scanning.reading import prefetch
 
-_CHUNK = 2**20
-
-
-class Refused(Exception):
-    """A file is left as it is. The message says why."""
-
-
-def explain(error: Refused | OSError) -> str:
-    return reason(error) if isinstance(error, OSError) else str(error)
-
-
-class Opened:
-    """A regular file, held open, with what it looked like then."""
-
-    def __init__(self, path: str, who: str = "It") -> None:
-        self.path, self.who = path, who
-        try:
-            self.descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-        except OSError as error:
-            why = "is now a symlink" if error.errno == errno.ELOOP else ""
-            raise Refused(f"{who} {why or f'cannot be read: {reason(error)}'}") from None
-        self.status = os.fstat(self.descriptor)
-        self._seen_at = time.time_ns()
-        if not stat.S_ISREG(self.status.st_mode):
-            self.close()
-            raise Refused(f"{who} is not a regular file")
-        prefetch(self.descriptor, min(self.status.st_size, _CHUNK))
-
-    def close(self) -> None:
-        os.close(self.descriptor)
-
-    def read(self, offset: int) -> bytes:
-        return os.pread(self.descriptor, min(_CHUNK, max(1, self.status.st_size - offset)), offset)
-
-    def digest(self) -> str:
-        hasher, offset = blake3(), 0
-        while chunk := self.read(offset):
-            hasher.update(chunk)
-            offset += len(chunk)
-        return hasher.hexdigest()
-
-    def look_again(self) -> bool:
-        """Whether it is provably untouched since the last look. Refuses if it has changed."""
-        looked_at, before = time.time_ns(), self.status
-        try:
-            now = os.lstat(self.path)
-        except FileNotFoundError:
-            raise Refused(f"{self.who} is gone") from None
-        if not os.path.samestat(now, before) or (now.st_size, now.st_mtime_ns) != (
-            (before.st_size, before.st_mtime_ns)
-        ):
-            raise Refused(f"{self.who} changed while it was being checked")
-        settled = is_settled(before.st_ctime_ns, self._seen_at)
-        self.status, self._seen_at = now, looked_at
-        return settled and now.st_ctime_ns == before.st_ctime_ns
-
-    def lock(self, mode: int) -> None:
-        try:
-            fcntl.flock(self.descriptor, mode | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Refused(f"{self.who} is locked by another program") from None
-        except OSError:
-            pass  # a file system without locks
-
-    def unlock(self) -> None:
-        with suppress(OSError):
-            fcntl.flock(self.descriptor, fcntl.LOCK_UN)
+_HEAD = 4096
 
 
 class Pair:
@@ -86,17 +21,26 @@ class Pair:
 
     def __init__(self, path: str, keeper: str, reviewed: tuple[str, str] | None = None) -> None:
         self._reviewed = reviewed
+        self.digest = ""
         self.copy = Opened(path)
         try:
             self.keeper = Opened(keeper, "Its keeper")
         except Refused:
             self.copy.close()
             raise
-        self.digest = ""
 
-    def close(self) -> None:
-        self.copy.close()
-        self.keeper.close()
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self.copy.close()
+        finally:
+            self.keeper.close()
+
+    def prefetch(self) -> None:
+        for file in self.copy, self.keeper:
+            prefetch(file.descriptor, min(file.status.st_size, CHUNK))
 
     def compare(self) -> None:
         """Byte by byte. Sets `digest`, which lets an undo trust the keeper later."""
@@ -113,21 +57,31 @@ class Pair:
             raise Refused("It no longer equals its keeper")
         self.digest = digest
 
-    def confirm(self) -> None:
-        """The last step before acting: both paths still name what was compared.
-
-        The locks stop a second clean, even on another state folder, from removing the keeper.
-        """
+    def lock(self) -> None:
+        """This stops a second clean, even on another state folder, from removing the keeper."""
         self.copy.lock(fcntl.LOCK_EX)
         self.keeper.lock(fcntl.LOCK_SH)
-        if not all([self.copy.look_again(), self.keeper.look_again()]):
-            # Our own links change a ctime too, so that alone is no reason to refuse.
-            before = self.copy.status.st_ctime_ns, self.keeper.status.st_ctime_ns
+
+    def confirm(self, compared: "Pair") -> None:
+        """These are the files that were compared; if that is in doubt, they are compared again."""
+        self.digest = compared.digest
+        copy_untouched = self.copy.is_untouched_since(compared.copy)
+        keeper_untouched = self.keeper.is_untouched_since(compared.keeper)
+        if not (copy_untouched and keeper_untouched):
             self.compare()
-            self.copy.look_again()
-            self.keeper.look_again()
-            if before != (self.copy.status.st_ctime_ns, self.keeper.status.st_ctime_ns):
-                raise Refused("It or its keeper changed while they were being checked")
+            self.copy.require_untouched()
+            self.keeper.require_untouched()
+
+    def open_keeper_again(self) -> None:
+        """By its path, which a server must look up anew, and with the same bytes."""
+        before, head = self.keeper, self.keeper.read(0, _HEAD)
+        before.close()  # on SMB, its lock would stop us from reading through another descriptor
+        self.keeper = Opened(before.path, before.who)
+        self.keeper.lock(fcntl.LOCK_SH)
+        if self.keeper.looks_like(before) and self.keeper.read(0, _HEAD) == head:
+            return
+        if self.keeper.digest() != (self._reviewed[1] if self._reviewed else self.digest):
+            raise Refused("Its keeper changed while it was being checked")
 
 
 def _common_digest(one: Opened, other: Opened) -> str | None:
@@ -144,14 +98,14 @@ def _common_digest(one: Opened, other: Opened) -> str | None:
 
 
 def have_equal_bytes(path: str, other: str) -> bool:
-    with suppress(Refused), closing(Pair(path, other)) as pair:
+    with suppress(Refused), Pair(path, other) as pair:
         return _common_digest(pair.copy, pair.keeper) is not None
     return False
 
 
 def digest_of(path: str) -> str | None:
-    with suppress(Refused), closing(Opened(path)) as file:
-        return file.digest()
+    with suppress(Refused):
+        return digest_at(path)
     return None
 
 

@@ -23,8 +23,9 @@ def command(apply: bool, reviewed: bool, state: State) -> None:
     """
     with terminal.locked(state), terminal.progress_bar() as bar:
         journals = journal.load_all(state.journals)
-        gone, kept, versions = purge(journals, apply=apply, reviewed=reviewed, listener=bar)
-    amount = f"{counted(len(gone), 'file')}, freeing {size(sum(intent.size for intent in gone))}"
+        purged = purge(journals, apply=apply, reviewed=reviewed, listener=bar)
+    gone, kept, versions = purged.gone, purged.kept, purged.versions
+    amount = f"{counted(len(gone), 'file')}, freeing {size(purged.freed)}"
     if not gone:
         summary = "Nothing to purge."
     elif apply:
@@ -38,6 +39,7 @@ def command(apply: bool, reviewed: bool, state: State) -> None:
         )
     lines = [f"delete  {quote(intent.stored or '')}\n" for intent in gone]
     lines += as_text.skipped_lines(kept)
-    terminal.Output().write([*lines, "\n" if lines else "", summary, "\n"])
+    write = terminal.after_changes if apply and gone else terminal.Output().write
+    write([*lines, "\n" if lines else "", summary, "\n"])
     if kept:
         raise SystemExit(3)

@@ -1,24 +1,47 @@
+from collections.abc import Iterator, Sequence
+
 import click
 
 from axdup.cleanup import journal
-from axdup.cleanup.undo import undo_named
+from axdup.cleanup.undo import find_clean, undo
 from axdup.cli import options, terminal
-from axdup.display import counted
+from axdup.display import counted, quote
 from axdup.engine.state import State
 from axdup.report import as_text
+from axdup.scanning.model import Skipped
 
 
 @click.command("undo")
 @click.argument("clean", required=False)
+@click.option(
+    "--from-keepers",
+    is_flag=True,
+    help="If the quarantine's drive is gone for good, copy the files back from their keepers.",
+)
 @options.state
-def command(clean: str | None, state: State) -> None:
+def command(clean: str | None, from_keepers: bool, state: State) -> None:
     """Reverse a clean, whatever its action.
 
     CLEAN is a name from `axdup history`. Default: the last clean that is not undone.
     """
     with terminal.locked(state):
-        name, restored, skipped = undo_named(journal.load_all(state.journals), clean)
-    summary = f"Restored {counted(restored, 'file')} of {name}.\n"
-    terminal.Output().write([summary, *as_text.skipped_lines(skipped)])
-    if skipped:
+        journals = journal.load_all(state.journals)
+        chosen = find_clean(journals, clean)
+        undone = undo(chosen, journals, from_keepers)
+    lines = [f"Restored {counted(undone.restored, 'file')} of {chosen.name}.\n"]
+    lines += _section("Restored, but not in every detail", undone.incomplete)
+    lines += as_text.skipped_lines(undone.skipped)
+    lines += _section("Lost", undone.lost)
+    if undone.lost:
+        lines.append(
+            f"\nFor what is lost: if its keeper turns up, run `axdup undo {chosen.name}`.\n"
+        )
+    terminal.after_changes(lines)
+    if undone.skipped or undone.lost:
         raise SystemExit(3)
+
+
+def _section(title: str, items: Sequence[Skipped]) -> Iterator[str]:
+    if items:
+        yield f"\n{title} ({len(items):,}):\n"
+        yield from (f"  {quote(item.path)}: {item.reason}\n" for item in items)

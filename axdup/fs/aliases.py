@@ -64,6 +64,7 @@ class Aliases:
     def __init__(self) -> None:
         self._watcher = Watcher()
         self._mount_of_folder = functools.cache(mount_of)
+        self._names_in = functools.lru_cache(16)(_names_in)
 
     def __enter__(self) -> Self:
         return self
@@ -73,6 +74,14 @@ class Aliases:
 
     def is_relayed(self, path: str) -> bool:
         return self._mount_of_folder(os.path.dirname(path)).relays
+
+    def may_be_two_spellings(self, path: str, other_path: str) -> bool:
+        """Whether the names could be one to their file system, and are not both listed."""
+        (folder, name), (other_folder, other_name) = os.path.split(path), os.path.split(other_path)
+        shortened = "~" in name + other_name  # FAT and Samba have such a name for each long one
+        if name == other_name or not (shortened or folded(name) == folded(other_name)):
+            return False
+        return name not in self._names_in(folder) or other_name not in self._names_in(other_folder)
 
     def origin(self, path: str) -> str:
         """The file of this machine that a second mount shows at this path; or else the path."""
@@ -120,6 +129,10 @@ class Aliases:
         if other.mount.relays and one.server == other.server:
             return Relation.UNKNOWN  # the server may be following a symlink
         return Relation.UNKNOWN if _lie_alike(one.path, other.path) else Relation.DISTINCT
+
+
+def _names_in(folder: str) -> frozenset[str]:
+    return frozenset(os.listdir(folder))
 
 
 def _passes_on_inodes(file: _File) -> bool:

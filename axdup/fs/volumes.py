@@ -26,8 +26,30 @@ def volume_of(path: str) -> str:
         return f"uuid:{found.lower()}"
     address = mount.address_of(mount.point)
     if mount.relays and address and address[1] != "/":
+        host, folder = address
+        if not host and os.path.isdir(folder) and not mount_of(folder).relays:
+            return f"{mount.type}:{mount.source} on {volume_of(folder)}"  # disks may take turns
         return f"{mount.type}:{mount.source}"
     return f"{mount.type}:{mount.source} at {mount.point}"
+
+
+class Volumes:
+    """It remembers its answers, so make one for each piece of work."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[str, str] = {}
+        self._by_device: dict[int, str] = {}
+
+    def holding(self, path: str) -> str:
+        """The volume of the path's folder, or that on which the folder would be made."""
+        folder = os.path.dirname(path)
+        if folder not in self._by_folder:
+            existing = nearest_existing(folder)
+            device = os.stat(existing).st_dev
+            if device not in self._by_device:
+                self._by_device[device] = volume_of(existing)
+            self._by_folder[folder] = self._by_device[device]
+        return self._by_folder[folder]
 
 
 def disk_of(path: str) -> str:

@@ -1,0 +1,139 @@
+"""A regular file, held open, with what it looked like then."""
+
+import errno
+import fcntl
+import os
+import stat
+import time
+from typing import Self
+
+from blake3 import blake3
+
+from axdup.errors import Refused, reason
+from axdup.fs.ticks import is_settled
+
+CHUNK = 2**20
+
+_FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
+
+
+class Gone(Refused):
+    """No regular file has the name. Unlike a failure to read, this will not pass by itself."""
+
+
+class Opened:
+    def __init__(self, path: str, who: str = "It") -> None:
+        self.path, self.who = path, who
+        self.descriptor = -1
+        self._open(os.O_RDONLY)
+        self._seen_at = time.time_ns()
+
+    def _open(self, access: int) -> None:
+        try:
+            self.descriptor = os.open(self.path, access | _FLAGS)
+            self.status = os.fstat(self.descriptor)
+        except OSError as error:
+            self.close()
+            if error.errno == errno.ELOOP:
+                raise Gone(f"{self.who} is now a symlink") from None
+            kind = Gone if error.errno in (errno.ENOENT, errno.ENOTDIR) else Refused
+            verb = "read" if access == os.O_RDONLY else "opened for locking"
+            raise kind(f"{self.who} cannot be {verb}: {reason(error)}") from None
+        if not stat.S_ISREG(self.status.st_mode):
+            self.close()
+            raise Gone(f"{self.who} is not a regular file")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """This also gives up the lock."""
+        descriptor, self.descriptor = self.descriptor, -1
+        if descriptor >= 0:
+            os.close(descriptor)
+
+    def read(self, offset: int, most: int = CHUNK) -> bytes:
+        return os.pread(self.descriptor, min(most, max(1, self.status.st_size - offset)), offset)
+
+    def digest(self) -> str:
+        hasher, offset = blake3(), 0
+        while chunk := self.read(offset):
+            hasher.update(chunk)
+            offset += len(chunk)
+        return hasher.hexdigest()
+
+    def lock(self, mode: int) -> None:
+        """A lock that fails, for whatever cause, is not held."""
+        try:
+            try:
+                fcntl.flock(self.descriptor, mode | fcntl.LOCK_NB)
+            except OSError as error:
+                if error.errno != errno.EBADF:
+                    raise
+                self._open_for_writing()  # as NFS wants for an exclusive lock
+                fcntl.flock(self.descriptor, mode | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):  # the second is SMB's way to say it
+            raise Refused(f"{self.who} is locked by another program") from None
+        except OSError as error:
+            raise Refused(f"{self.who} cannot be locked: {reason(error)}") from None
+
+    def _open_for_writing(self) -> None:
+        before = self.status
+        self.close()
+        self._open(os.O_RDWR)
+        if _stamp(before) != _stamp(self.status):
+            raise self._changed()
+
+    def is_untouched_since(self, earlier: "Opened") -> bool:
+        """Whether that is certain. Refuses if it has plainly changed."""
+        if _size_and_time(self.status) != _size_and_time(earlier.status):
+            raise self._changed()
+        settled = is_settled(earlier.status.st_ctime_ns, earlier._seen_at)
+        return settled and self.looks_like(earlier)
+
+    def looks_like(self, earlier: "Opened") -> bool:
+        return _stamp(self.status) == _stamp(earlier.status)
+
+    def require_untouched(self) -> None:
+        if _stamp(os.fstat(self.descriptor)) != _stamp(self.status):
+            raise self._changed()
+
+    def follow(self, name: str) -> None:
+        """After a rename or a link of our own, which changes its ctime: it must have this name."""
+        now = os.lstat(name)
+        if not os.path.samestat(now, self.status):
+            raise self._changed()
+        if _size_and_time(now) != _size_and_time(self.status):
+            raise self._changed()
+        self.status = now
+
+    def _changed(self) -> Refused:
+        return Refused(f"{self.who} changed while it was being checked")
+
+
+def _size_and_time(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def digest_at(path: str) -> str | None:
+    """None only if no regular file is there. A failure to read is raised."""
+    try:
+        with Opened(path) as file:
+            return file.digest()
+    except Gone:
+        return None
+
+
+def status_at(path: str) -> os.stat_result | None:
+    """None only if nothing is there, whereas `os.path.lexists` takes any error for that."""
+    try:
+        return os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
