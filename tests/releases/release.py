@@ -1,0 +1,162 @@
+"""A release of axdup, today's or an earlier one, as its users meet it."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import venv
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import need, wait_for
+from tests.reviewing import Review
+
+CHECKOUT = Path(__file__).parents[2]
+FIRST_RELEASE = "1f60f55"
+
+_SCRIPTS = {"axdup": "axdup.cli", "ax": "accelerator.shell"}
+
+
+@dataclass(frozen=True)
+class Release:
+    bin: Path
+    source: Path
+
+    def start(self, program, *arguments, cwd="/", errors=subprocess.PIPE, **variables):
+        environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
+        environment.pop("PYTHONPATH", None)
+        return subprocess.Popen(
+            [self.bin / program, *map(str, arguments)],
+            cwd=cwd,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+        )
+
+    def run(self, program, *arguments, expect=0, **keywords):
+        """What it wrote to standard output."""
+        process = self.start(program, *arguments, **keywords)
+        out, err = (os.fsdecode(data or b"") for data in process.communicate(timeout=300))
+        assert process.returncode == expect, out + err
+        assert "Traceback" not in err
+        return out
+
+    def on(self, state):
+        return Command(self, state)
+
+    def check_out(self, project):
+        """Put this release's ExAx project in a folder, and leave its data there, as a pull does."""
+        shutil.rmtree(project / "dev", ignore_errors=True)
+        shutil.copytree(self.source / "dev", project / "dev")
+        shutil.copy(self.source / "accelerator.conf", project)
+        for name in "workdirs/dev", "results":
+            (project / name).mkdir(parents=True, exist_ok=True)
+
+    @contextmanager
+    def serving(self, project, **settings):
+        """Run `ax server`, and give a function that runs `ax`."""
+        with tempfile.TemporaryDirectory(prefix="axdup.", dir="/tmp") as sockets:
+            settings = {"AXDUP_BOARD": f"localhost:{free_port()}", **settings}
+            settings.update(AXDUP_SOCKETS=sockets, TMPDIR=sockets, USER="someone")
+            log = project / "server.log"
+            with log.open("wb") as file:
+                server = subprocess.Popen(
+                    [self.bin / "ax", "server"],
+                    cwd=project,
+                    env={**os.environ, **settings},
+                    stdout=file,
+                    stderr=file,
+                )
+
+            def ax(*arguments, **keywords):
+                keywords = {"cwd": project, "errors": subprocess.STDOUT, **settings, **keywords}
+                return self.run("ax", *arguments, **keywords)
+
+            try:
+                wait_for(lambda: b"Serving on" in log.read_bytes() or server.poll() is not None)
+                assert server.poll() is None, log.read_text()
+                yield ax
+            finally:
+                server.terminate()
+                server.wait()
+
+
+@dataclass(frozen=True)
+class Command:
+    """A release's `axdup`, on one state folder. The home folder, for the trash, lies beside it."""
+
+    release: Release
+    state: Path
+
+    @property
+    def variables(self):
+        home = self.state.parent
+        return {"AXDUP_STATE": self.state, "HOME": home, "XDG_DATA_HOME": home / "data"}
+
+    def __call__(self, *arguments, **keywords):
+        return self.release.run("axdup", *arguments, **{**self.variables, **keywords})
+
+    def json(self, *arguments, **keywords):
+        return json.loads(self(*arguments, "--format", "json", **keywords))
+
+    @contextmanager
+    def reviewing(self, *arguments):
+        process = self.release.start(
+            "axdup", "review", "--no-browser", *arguments, **self.variables
+        )
+        try:
+            address = process.stdout.readline().decode().strip()
+            assert address, process.stderr.read()
+            yield Review(address)
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.communicate(timeout=30)
+        assert process.returncode == 130
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def todays():
+    return Release(Path(sys.executable).parent, CHECKOUT)
+
+
+def install(commit, folder):
+    """Install a commit in a virtual environment of its own, which borrows our libraries."""
+    source = folder / "source"
+    source.mkdir()
+    archive = subprocess.run(
+        [need("git"), "archive", commit], cwd=CHECKOUT, capture_output=True, check=False
+    )
+    if archive.returncode:
+        assert not os.environ.get("CI"), f"CI needs {commit} in the history: {archive.stderr}"
+        pytest.skip(f"needs {commit} in the history")
+    subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
+
+    # An environment, not PYTHONPATH, so that every child process of the release gets it too.
+    home = folder / "venv"
+    venv.create(home, symlinks=True)
+    (packages,) = home.glob("lib/*/site-packages")
+    shutil.move(source / "axdup", packages)
+    shutil.copytree(source / "dev", packages / "axdup/pipeline")
+    # Python does not run the .pth files of a folder named here, so today's axdup is not found.
+    libraries = {sysconfig.get_path("purelib"), sysconfig.get_path("platlib")}
+    (packages / "libraries.pth").write_text("".join(f"{path}\n" for path in libraries))
+    for name, module in _SCRIPTS.items():
+        script = home / "bin" / name
+        script.write_text(
+            f"#!{home}/bin/python\nimport sys\nfrom {module} import main\nsys.exit(main())\n"
+        )
+        script.chmod(0o755)
+    return Release(home / "bin", source)
