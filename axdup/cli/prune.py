@@ -24,9 +24,11 @@ def command(keep: int, state: State) -> None:
         if state.workdir.exists():
             upkeep.compact_stores(state)
         after = _space(state)
-    click.echo(
-        f"Dropped {counted(scans, 'scan')} and {counted(jobs, 'job')}."
-        f" The state folder went from {size(before)} to {size(after)}."
+    terminal.after_changes(
+        [
+            f"Dropped {counted(scans, 'scan')} and {counted(jobs, 'job')}.",
+            f" The state folder went from {size(before)} to {size(after)}.\n",
+        ]
     )
 
 

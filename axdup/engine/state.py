@@ -55,7 +55,10 @@ class State:
     def locked(self, on_wait: Callable[[], object] = lambda: None) -> Iterator[Self]:
         """Create or check the folder, and keep other commands out of it."""
         with self.explaining():
-            self.path.mkdir(0o700, parents=True, exist_ok=True)
+            try:
+                self.path.mkdir(0o700, parents=True, exist_ok=True)
+            except RecursionError:
+                raise AxdupError(f"The state folder {self} is nested too deeply.") from None
             self.check()
             lock = os.open(self.path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
         try:
