@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from axdup.paths import is_within, with_parents
 from axdup.report import folders
 from axdup.report.contents import Contents, Item
-from tests.helpers import UNPRIVILEGED, mounted, write
+from tests.helpers import UNPRIVILEGED, mounted, small_disk, write
 
 
 def missing(axdup, root, source, archive, *options, expect=1):
@@ -43,6 +43,29 @@ def test_a_file_is_never_its_own_backup(axdup, root):
     (root / "nas/a").mkdir()
     with mounted(root / "nas/a", "--bind", root / "nas/card"):
         assert missing(axdup, root, "nas/card", "nas") == ["nas/card/1.jpg"]
+
+
+def test_safe_means_that_everything_was_checked_and_found(axdup, root, tmp_path):
+    write(root, {"card/1.jpg": 1, "nas/1.jpg": 1})
+    arguments = ["missing", root / "card", "--in", root / "nas"]
+    result = axdup.json(*arguments)
+    assert result["safe"]
+    assert "same disk" in result["verdict"]
+    with small_disk(tmp_path / "usb", "1m") as usb:
+        write(usb, {"1.jpg": 1})
+        assert "same disk" not in axdup(*arguments, "--in", usb)
+    assert not axdup.json(*arguments, "--ext", "jpg")["safe"]
+    assert "Nothing was checked" in axdup.refuses(*arguments, "--ext", "xyz")
+    write(root, {"card/.trashed-1700000000-2.jpg": 2})
+    assert not axdup.json(*arguments)["safe"]
+
+
+def test_a_copy_in_a_snapshot_is_no_backup(axdup, root):
+    places = ".snapshots/1/snapshot", ".zfs/snapshot/daily", ".stversions", ".dtrash", ".recycle"
+    write(root, {"card/1.jpg": 1, **{f"nas/{place}/1.jpg": 1 for place in places}})
+    assert missing(axdup, root, "card", "nas") == ["card/1.jpg"]
+    shown = axdup("missing", root / "card", "--in", root / "nas" / places[0], expect=1)
+    assert "in a snapshot" in shown
 
 
 def test_what_cannot_be_read_is_never_backed_up(axdup, root):

@@ -196,7 +196,9 @@ def test_opposite_cleans_at_once_on_nfs_leave_a_copy(axdup, root, tmp_path):
         pairs = [(root / f"{keepers}/{n}.jpg", root / f"{copies}/{n}.jpg") for n in range(400)]
         report = report_of(tmp_path / keepers, root, *pairs)
         state = tmp_path / f"{keepers}.state"
-        cleans.append(["clean", "--action", "delete", "--apply", "--report", report, "--state", state])
+        cleans.append(
+            ["clean", "--action", "delete", "--apply", "--report", report, "--state", state]
+        )
     for process in [axdup.start(*arguments) for arguments in cleans]:
         assert b"Traceback" not in process.communicate()[1]
     left = snapshot(root)

@@ -17,7 +17,9 @@ from axdup.scanning.settings import ANY_EXTENSION, resolve_roots
 @click.command("missing", cls=options.FilteringCommand)
 @click.argument("sources", nargs=-1, required=True, type=options.FOLDER, metavar="SOURCE...")
 @click.option(
-    *("--from", "archives"),
+    "--in",
+    "--from",
+    "archives",
     multiple=True,
     required=True,
     type=options.FOLDER,
