@@ -3,8 +3,8 @@
 import json
 import os
 
-from tests.helpers import browser_page, content, small_disk, snapshot, write
-from tests.mounts import bindfs
+from tests.helpers import browser_page, content, mounted, small_disk, snapshot, write
+from tests.mounts import bindfs, sshfs
 from tests.reviewing import jpeg, reviewing
 
 
@@ -116,6 +116,22 @@ def test_every_symlink_in_the_tree_still_resolves_after_a_clean(axdup, root, tmp
     plan = axdup("clean", "--action", "delete", "--apply")
     assert f"the target of a symlink, {root}/album/relative.jpg" in plan
     assert before - snapshot(root).keys() == {"b/8.jpg"}
+
+
+def test_a_symlink_through_a_second_mount_still_resolves(axdup, root, tmp_path):
+    write(root, {f"{side}/{n}.jpg": n for side in "ab" for n in range(4)})
+    (tmp_path / "bound").mkdir()
+    with (
+        mounted(tmp_path / "bound", "--bind", root / "b") as bound,
+        bindfs(root / "b", tmp_path / "view") as view,
+        sshfs(root / "b", tmp_path / "share") as share,
+    ):
+        for number, folder in enumerate([bound, view, share]):
+            (root / f"link{number}").symlink_to(folder / f"{number}.jpg")
+        report = axdup.json("scan", root, "--keep", root / "a")
+        assert report["stats"]["reclaimable_bytes"] == 10_000
+        axdup("clean", "--action", "delete", "--apply")
+    assert sorted(os.listdir(root / "b")) == ["0.jpg", "1.jpg", "2.jpg"]
 
 
 def test_a_copy_in_a_snapshot_is_never_the_keeper_of_a_live_photo(axdup, root, tmp_path):

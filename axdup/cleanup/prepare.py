@@ -45,7 +45,7 @@ def pinned_by_cleans(journals: Iterable[journal.Journal]) -> dict[str, str]:
 
 def pinned_by_symlinks(report: Report) -> dict[str, str]:
     """From the disk, since a link may be newer than the scan, or in a folder that it left out."""
-    return symlink_pins(targets_of(symlinks_under(report.roots)))
+    return symlink_pins(targets_of(symlinks_under(report.roots), report.roots))
 
 
 def resolve_only(paths: Iterable[str], report: Report) -> tuple[str, ...]:

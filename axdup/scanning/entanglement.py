@@ -39,7 +39,7 @@ def record(
     digests_of: Callable[[list[Folder]], Sequence[Hashes]],
 ) -> Entanglement:
     """`hashed` gives the scan's digests. `digests_of` hashes other files, through the store."""
-    targets = targets_of(walk.symlinks)
+    targets = targets_of(walk.symlinks, walk.roots)
     some_folder = {folder.volume: folder.path for folder in walk.folders}
     reflinking = {volume for volume, path in some_folder.items() if reflinking_disk(path)}
     if not (walk.families or walk.link_counts or walk.links or reflinking):

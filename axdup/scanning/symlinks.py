@@ -1,23 +1,49 @@
 """The files that symlinks lead to. Removing one would break its link."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 
+from axdup.fs.mounts import mount_of
 from axdup.fs.spelling import true_path
+from axdup.paths import is_within
 from axdup.scanning.filters import is_system_folder
 
 
-def targets_of(symlinks: Iterable[str]) -> dict[str, str]:
+def targets_of(symlinks: Iterable[str], roots: Sequence[str]) -> dict[str, str]:
     """Each file at the end of a chain of symlinks, with the first link that leads there."""
     targets: dict[str, str] = {}
+    origin = cache(_origin)
     for link in sorted(symlinks):
-        if os.path.isfile(link):
-            target = os.path.realpath(link)
-            targets.setdefault(target, link)
-            if _may_be_misspelt(target):
-                targets.setdefault(true_path(target), link)
+        if not os.path.isfile(link):
+            continue
+        target = os.path.realpath(link)
+        if _may_be_misspelt(target):
+            target = true_path(target)
+        targets.setdefault(target, link)
+        # The link may lead through a second mount of a scanned folder.
+        folder, name = os.path.split(target)
+        disk, inner = origin(folder)
+        for root in roots:
+            its_disk, top = origin(root)
+            if its_disk == disk and is_within(inner, top):
+                face = os.path.join(root, os.path.relpath(inner, top), name)
+                targets.setdefault(os.path.normpath(face), link)
     return targets
+
+
+def _origin(folder: str) -> tuple[str, str]:
+    """The disk or host, and the folder's path there, as far as the mount table tells."""
+    with suppress(OSError):
+        mount = mount_of(folder)
+        if mount.relays and (address := mount.address_of(folder)):
+            if not os.path.isdir(address[1]):
+                return address
+            folder = address[1]
+            mount = mount_of(folder)
+        return mount.device, mount.inner_path(folder)
+    return "", folder
 
 
 def _may_be_misspelt(path: str) -> bool:
