@@ -35,7 +35,7 @@ def plan_lines(plan: Plan) -> Iterator[str]:
         yield f"Staying ({len(plan.staying):,}):\n"
         yield from (f"  {quote(item.path)}: {item.reason}\n" for item in plan.staying)
         yield "\n"
-    if plan.units:
+    if by_keeper:
         yield "In each scanned folder:\n"
         yield from (f"  {line}\n" for line in root_lines(plan))
         yield "\n"

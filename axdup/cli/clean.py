@@ -7,6 +7,7 @@ from axdup.cleanup.apply import apply
 from axdup.cleanup.keep import Protection
 from axdup.cleanup.plan import ACTIONS
 from axdup.cleanup.prepare import plan_for, resolve_only
+from axdup.cleanup.recovery import recover
 from axdup.cli import options, terminal
 from axdup.display import quote
 from axdup.engine import history
@@ -53,21 +54,25 @@ def command(
         found = history.report_from(state, report)
         if to and (why := Protection(found.roots, found.references).of(f"{to}/")):
             raise AxdupError(f"The quarantine cannot be {why}: {quote(to)}.")
+        if applying:
+            recover(state.journals)
         plan = plan_for(found, action, state, resolve_only(only, found))
-        skipped, summary = plan.skipped, describe.intention(plan)
+        skipped, summary, changed = plan.skipped, describe.intention(plan), False
         if plan.units and applying:
             with terminal.progress_bar() as bar, state.explaining():
                 result = apply(plan, state.journals, to, bar)
             skipped = skipped + result.skipped
             summary = describe.outcome(plan, result)
-            failed = {item.path for item in result.skipped}
-            plan.units = [unit for unit in plan.units if unit[0].path not in failed]
-            if result.done:
+            done = {intent.path for intent in result.done}
+            plan.units = [[step for step in unit if step.path in done] for unit in plan.units]
+            plan.staying += result.staying
+            if changed := bool(result.done):
                 summary += "\n`axdup undo` reverses this."
                 summary += " `axdup purge` frees the space." if action == "quarantine" else ""
         elif plan.units:
             summary += "\nNothing was changed. Add --apply to do it."
     problems = "".join(as_text.skipped_lines(skipped)).lstrip()
-    out.write([*describe.plan_lines(plan), problems and f"{problems}\n", summary, "\n"])
+    write = terminal.after_changes if changed else out.write
+    write([*describe.plan_lines(plan), problems and f"{problems}\n", summary, "\n"])
     if skipped:
         raise SystemExit(3)

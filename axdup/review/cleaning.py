@@ -10,6 +10,7 @@ from axdup.cleanup import describe, journal
 from axdup.cleanup.apply import apply
 from axdup.cleanup.plan import Plan
 from axdup.cleanup.prepare import plan_for
+from axdup.cleanup.recovery import recover
 from axdup.cleanup.undo import undo_named
 from axdup.display import counted, quote
 from axdup.engine.state import State
@@ -61,11 +62,13 @@ class Cleaning:
         """Only the very plan that was shown."""
         self.done = self.total = 0
         with self._locked(), self._state.explaining():
+            recover(self._state.journals)
             plan = plan_for(self._report, "quarantine", self._state)
             if _key(plan) != key:
                 raise AxdupError("The plan has changed since it was shown. Nothing was moved.")
             result = apply(plan, self._state.journals, None, self)
-        return {"summary": describe.outcome(plan, result), **_left(result.skipped + plan.skipped)}
+        left = result.skipped + result.staying + plan.skipped
+        return {"summary": describe.outcome(plan, result), **_left(left)}
 
     def undo(self, name: str) -> dict[str, Any]:
         self.done = self.total = 0
