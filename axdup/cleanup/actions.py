@@ -12,15 +12,19 @@ from axdup.cleanup import files, proof
 from axdup.cleanup.journal import Intent
 from axdup.cleanup.verify import Pair
 from axdup.errors import Refused
+from axdup.fs.aliases import Aliases
+from axdup.fs.mounts import mount_of
 from axdup.fs.reflinks import share_blocks
 from axdup.fs.trash import move_to_trash
+
+_LINK_NOT_SHOWN = "Its file system does not show that a link leads to its keeper"
 
 
 class TooManyLinks(Refused):
     """The keeper has as many hard links as its file system allows."""
 
 
-def check(action: str, pair: Pair) -> None:
+def check(action: str, pair: Pair, aliases: Aliases) -> None:
     """Refuse, before anything is written, what the action cannot do faithfully."""
     copy, keeper = pair.copy.status, pair.keeper.status
     if action != "hardlink":
@@ -29,6 +33,10 @@ def check(action: str, pair: Pair) -> None:
         raise Refused("Its keeper is on another file system")
     if (copy.st_uid, copy.st_gid, copy.st_mode) != (keeper.st_uid, keeper.st_gid, keeper.st_mode):
         raise Refused("Its owner or mode differs from its keeper's")
+    # Its keeper may be a symlink in disguise, and a link to that could not be seen or removed.
+    folder = os.path.dirname(pair.keeper.path)
+    if aliases.is_relayed(pair.keeper.path) and mount_of(folder).type == "fuse.sshfs":
+        raise Refused(_LINK_NOT_SHOWN)
 
 
 def act(action: str, pair: Pair, intent: Intent) -> None:
@@ -104,4 +112,4 @@ def _make_link(action: str, pair: Pair, intent: Intent) -> None:
             raise
     pair.keeper.follow(intent.keeper)
     if not os.path.samestat(os.stat(intent.temporary), pair.keeper.status):
-        raise Refused("Its file system does not show that a link leads to its keeper")
+        raise Refused(_LINK_NOT_SHOWN)

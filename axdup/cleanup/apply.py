@@ -13,6 +13,7 @@ from axdup.atomic import temporary_name
 from axdup.cleanup import actions, files, journal, proof, quarantine
 from axdup.cleanup.hard_links import HardLinks
 from axdup.cleanup.journal import Intent, Journal
+from axdup.cleanup.link_targets import LinkTargets
 from axdup.cleanup.plan import Plan, Step
 from axdup.cleanup.restore import NameTaken, Restorer
 from axdup.cleanup.verify import Pair, require_real_folder
@@ -87,6 +88,7 @@ class _Cleaner:
         self.in_doubt = False  # whether a file that failed may have been changed all the same
         self._log, self._links, self._aliases = log, links, aliases
         self._quarantine = quarantine.Quarantine(log, elsewhere)
+        self._link_targets = LinkTargets(log.file.parent, aliases)
         self._volumes = Volumes()
         self._next_keepers: dict[str, str] = {}  # for those that can have no more hard links
         self._not_done: list[Intent] = []
@@ -104,6 +106,7 @@ class _Cleaner:
                     continue
                 with self._skipping(steps):
                     self._act(unit)
+            quarantine.tidy_after(self._not_done)  # first, since no undo will come for these
             self._log.take_back(self._not_done)
             self._not_done = []
 
@@ -149,7 +152,8 @@ class _Cleaner:
         return compared
 
     def _verify(self, step: Step, pair: Pair) -> _Compared:
-        actions.check(step.action, pair)
+        actions.check(step.action, pair, self._aliases)
+        self._link_targets.protect(step)
         pair.compare()
         status = pair.copy.status
         stored = self._quarantine.place_for(step) if step.action == "quarantine" else None

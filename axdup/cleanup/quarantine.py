@@ -2,9 +2,10 @@
 
 import errno
 import os
+from collections.abc import Iterable
 
 from axdup.cleanup.files import make_folders
-from axdup.cleanup.journal import Journal
+from axdup.cleanup.journal import Intent, Journal
 from axdup.cleanup.plan import Step
 from axdup.paths import is_within, with_parents
 from axdup.scanning.filters import QUARANTINE
@@ -47,7 +48,10 @@ def _base(folder: str, root: str) -> str:
 
 def tidy(journal: Journal) -> bool:
     """Remove the quarantine's folders that are empty. False if the disk failed at that."""
-    intents = journal.intents + journal.taken_back
+    return tidy_after(journal.intents + journal.taken_back)
+
+
+def tidy_after(intents: Iterable[Intent]) -> bool:
     folders = {os.path.dirname(intent.stored) for intent in intents if intent.stored}
     inside = {p for folder in folders for p in with_parents(folder) if f"/{QUARANTINE}/" in f"{p}/"}
     tidied = True

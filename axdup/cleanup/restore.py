@@ -188,6 +188,8 @@ class Restorer:
         """A move between file systems leaves the file in both places for a moment."""
         if not intent.stored or not status_at(intent.stored):
             return
+        if digest_at(intent.stored) is None:
+            return  # a mount remembered a file that came back through another mount
         proof.require_two_files(intent.stored, intent.path, self._aliases)
         with Pair(intent.stored, intent.path) as pair:
             if not os.path.samestat(pair.copy.status, pair.keeper.status):

@@ -76,15 +76,16 @@ class _Attempt:
     def restore_sidecars(self, intents: Sequence[Intent]) -> None:
         """None is put beside a stranger that has taken its photo's name."""
         lost = {item.path for item in self.lost}
-        taken = [item.path for item in self.skipped + self.lost if os.path.lexists(item.path)]
+        taken = {item.path for item in self.skipped + self.lost if os.path.lexists(item.path)}
         names: dict[str, list[str]] = defaultdict(list)
         for path in [*taken, *(intent.path for intent in intents)]:
             names[os.path.dirname(path)].append(os.path.basename(path))
-        blocked = {folder: families(found) for folder, found in names.items()}
+        related = {folder: families(found) for folder, found in names.items()}
         for intent in intents:
             folder, name = os.path.split(intent.path)
-            if family := blocked[folder].get(name):
-                hopeless = any(os.path.join(folder, member) in lost for member in family)
+            family = {os.path.join(folder, member) for member in related[folder].get(name, ())}
+            if family & taken:
+                hopeless = family & lost
                 failures = self.lost if hopeless else self.skipped
                 failures.append(Skipped(intent.path, "Its photo could not be restored"))
             else:
