@@ -5,7 +5,17 @@ import os
 import sys
 from pathlib import Path
 
-NAMES = ("pipeline", "command", "scale", "lines", "cleanup", "similar", "review", "cluster")
+NAMES = (
+    "pipeline",
+    "command",
+    "scale",
+    "lines",
+    "cleanup",
+    "similar",
+    "review",
+    "cluster",
+    "faults",
+)
 
 
 def main() -> None:

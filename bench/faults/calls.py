@@ -1,0 +1,197 @@
+"""Count the system calls of a command, and make one of them fail or kill the process."""
+
+import builtins
+import errno
+import fcntl
+import io
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+KILLED = 9  # the exit code
+
+# The errors that each call can give, by its manual. "create" is an `open` that makes a file.
+_READING = {
+    "open": "EIO EACCES EMFILE ESTALE",
+    "flock": "ENOLCK EAGAIN EACCES EBADF",
+    **dict.fromkeys(("stat", "lstat", "readlink", "listdir", "scandir"), "EIO EACCES ESTALE"),
+    **dict.fromkeys(("fstat", "read", "pread", "statvfs", "fstatvfs"), "EIO ESTALE"),
+    **dict.fromkeys(("getxattr", "listxattr"), "EIO ESTALE"),
+    "fsync": "EIO ENOSPC EDQUOT EINVAL",
+}
+_CHANGING = {
+    **dict.fromkeys(("create", "mkdir", "symlink"), "EIO ENOSPC EDQUOT EACCES EROFS"),
+    **dict.fromkeys(("rename", "renameat2", "replace"), "EIO ENOSPC EACCES EBUSY EROFS"),
+    **dict.fromkeys(("unlink", "rmdir"), "EIO EACCES EBUSY EROFS"),
+    **dict.fromkeys(("write", "sendfile", "setxattr", "ioctl"), "EIO ENOSPC EDQUOT"),
+    **dict.fromkeys(("utime", "chmod", "fchmod", "fchown"), "EIO EROFS"),
+    "link": "EIO ENOSPC EMLINK EPERM",
+}
+# What NFS answers when a call that it carried out is sent again.
+_REPEATED = {
+    **dict.fromkeys(("rename", "renameat2", "replace", "unlink", "rmdir"), "ENOENT"),
+    **dict.fromkeys(("link", "symlink", "mkdir"), "EEXIST"),
+}
+_NOT_IN_OS = {"create", "renameat2", "flock", "ioctl"}
+
+
+class Fault(NamedTuple):
+    """The kinds:
+
+    - error: the call fails, and does nothing. A write leaves half of its bytes.
+    - late: the call takes effect, and reports an error all the same, as on a share.
+    - lasting: it and all later changes fail, as on a disk that turned read-only.
+    - kill: the process dies before the call, or in the middle of a write.
+    """
+
+    kind: str
+    call: str
+    number: int  # among the command's calls of that name
+    error: str = ""
+
+    def __str__(self) -> str:
+        return ":".join(map(str, self))
+
+    @classmethod
+    def parse(cls, text: str) -> "Fault":
+        kind, call, number, error = text.split(":")
+        return cls(kind, call, int(number), error)
+
+
+def faults_at(call: str, number: int, choose: Callable[[list[str]], str]) -> list[Fault]:
+    """A kill before a call that only reads leaves what a kill before the next change leaves."""
+    if call in _READING:
+        return [Fault("error", call, number, choose(_READING[call].split()))]
+    return [
+        Fault("error", call, number, choose(_CHANGING[call].split())),
+        Fault("late", call, number, choose(["EIO", _REPEATED.get(call, "ETIMEDOUT")])),
+        Fault("lasting", call, number, "EROFS"),
+        Fault("kill", call, number),
+    ]
+
+
+class Calls:
+    """Stands between Python and the system for the rest of the process's life."""
+
+    def __init__(self, folders: tuple[str, ...]) -> None:
+        self._folders = folders  # calls on other paths are no steps
+        self._watching = False
+        self._fault: Fault | None = None
+        self._counts: Counter[str] = Counter()
+        self._descriptors: set[int] = set()
+        self.steps: list[tuple[str, int]] = []
+        self.struck = False
+        self.refused: set[str] = set()  # the calls that failed with no effect, as "rmdir EBUSY"
+        self.trace = False
+
+    @contextmanager
+    def watching(self, fault: Fault | None) -> Iterator[None]:
+        self._fault, self._counts, self.steps, self.struck = fault, Counter(), [], False
+        self.refused = set()
+        self._watching = True
+        try:
+            yield
+        finally:
+            self._watching = False
+
+    def release(self) -> None:
+        """Close what a command left open, as the end of its process would."""
+        while self._descriptors:
+            with suppress(OSError):
+                os.close(self._descriptors.pop())
+
+    def step(self, call: str, function: Callable[..., Any], *given: Any, **keywords: Any) -> Any:
+        if not self._watching or not self._is_ours(given[-1] if call == "symlink" else given[0]):
+            return function(*given, **keywords)
+        self._counts[call] += 1
+        self.steps.append((call, self._counts[call]))
+        fault = self._fault
+        strikes = fault is not None and (fault.call, fault.number) == self.steps[-1]
+        if fault and self.struck and fault.kind == "lasting" and call in _CHANGING:
+            strikes = True
+        if self.trace:
+            mark = "FAULT" if strikes else ""
+            print(f"{mark:>7} {call}:{self._counts[call]} {given!a:.220}", flush=True)
+        if not fault or not strikes:
+            return function(*given, **keywords)
+        self.struck = True
+        if fault.kind == "late":
+            function(*given, **keywords)
+        elif call == "write" and fault.kind != "lasting":
+            function(given[0], bytes(given[1])[: len(given[1]) // 2])
+        if fault.kind == "kill":
+            os._exit(KILLED)
+        if fault.kind != "late":
+            self.refused.add(f"{call} {fault.error}")
+        code = getattr(errno, fault.error)
+        raise OSError(code, os.strerror(code))
+
+    def _is_ours(self, target: object) -> bool:
+        if isinstance(target, str | bytes | os.PathLike):
+            path = os.fsdecode(target)
+            return path.startswith(self._folders) or not path.startswith("/")
+        return True
+
+    def install(self) -> None:
+        os_open, os_close, os_write, io_open = os.open, os.close, os.write, io.open
+        step, descriptors = self.step, self._descriptors
+
+        def open_and_note(*given: Any, **keywords: Any) -> int:
+            descriptor = os_open(*given, **keywords)
+            if self._watching:
+                descriptors.add(descriptor)
+            return descriptor
+
+        def open_descriptor(path: Any, flags: int, *rest: Any, **keywords: Any) -> Any:
+            creates = flags & os.O_CREAT or flags & os.O_TMPFILE == os.O_TMPFILE
+            call = "create" if creates else "open"
+            return step(call, open_and_note, path, flags, *rest, **keywords)
+
+        def close(descriptor: int) -> None:
+            descriptors.discard(descriptor)
+            os_close(descriptor)
+
+        class Writer(io.FileIO):
+            def write(self, data: Any) -> Any:
+                return step("write", os_write, self.fileno(), data)
+
+        def open_file(file: Any, mode: str = "r", *rest: Any, **keywords: Any) -> Any:
+            if not self._watching:
+                return io_open(file, mode, *rest, **keywords)
+            owns = keywords.get("closefd", True)
+            if not isinstance(file, int):
+                file = open_descriptor(file, _flags(mode), 0o666)
+            if owns:
+                descriptors.discard(file)
+            if "r" in mode or "+" in mode:
+                return io_open(file, mode, *rest, **keywords)
+            buffered = io.BufferedWriter(Writer(file, "w", owns))
+            return buffered if "b" in mode else io.TextIOWrapper(buffered)
+
+        # Neither a kill nor an error empties the page cache, so a real sync would show nothing.
+        vars(os).update(sync=lambda: None, fsync=lambda descriptor: None)
+        for name in (_READING | _CHANGING).keys() - _NOT_IN_OS:
+            setattr(os, name, self._as_step(name, getattr(os, name)))
+        for name in "flock", "ioctl":
+            setattr(fcntl, name, self._as_step(name, getattr(fcntl, name)))
+        vars(os).update(open=open_descriptor, close=close, remove=os.unlink)
+        for module in builtins, io:
+            vars(module).update(open=open_file)
+
+    def _as_step(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*given: Any, **keywords: Any) -> Any:
+            if self._watching:
+                return self.step(name, function, *given, **keywords)
+            return function(*given, **keywords)
+
+        return call
+
+
+def _flags(mode: str) -> int:
+    access = os.O_RDWR if "+" in mode else os.O_RDONLY if "r" in mode else os.O_WRONLY
+    for letter, flag in ("w", os.O_TRUNC), ("x", os.O_EXCL), ("a", os.O_APPEND):
+        if letter in mode:
+            return access | os.O_CREAT | flag
+    return access

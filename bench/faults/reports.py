@@ -1,0 +1,58 @@
+"""What a report claims about a tree: the truth, or what an edit or a second mount makes of it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+from bench.faults.trees import Tree
+
+
+class Claim(NamedTuple):
+    """A group: these files have this content."""
+
+    content: bytes
+    files: list[tuple[str, bool]]  # each path, and whether it is kept
+
+
+def random_claims(rng: Random, tree: Tree, views: Sequence[str], *, follow: bool) -> list[Claim]:
+    """With `follow`, the last view shows a symlink as a file, which may then be the keeper."""
+    paths: dict[bytes, list[str]] = defaultdict(list)
+    disguised: dict[bytes, str] = {}
+    for name, entry in sorted(tree.items()):
+        if ".axdup-" in name:
+            continue
+        if entry.kind == "file":
+            seen_in = rng.sample(views, rng.randint(1, len(views)))
+            paths[entry.content] += [f"{view}/{name}" for view in seen_in]
+        elif entry.kind == "symlink" and follow:
+            target = os.path.join(os.path.dirname(name), os.fsdecode(entry.content))
+            if pointed_at := tree.get(os.path.normpath(target)):
+                disguised[pointed_at.content] = f"{views[-1]}/{name}"
+    claims = []
+    for content, found in paths.items():
+        rng.shuffle(found)
+        if content in disguised and rng.random() < 0.7:
+            found.insert(0, disguised[content])
+        if len(found) > 1:
+            claims.append(Claim(content, [(path, path == found[0]) for path in found]))
+    if claims and rng.random() < 0.25:
+        _falsify(rng, claims, [path for found in paths.values() for path in found])
+    return claims
+
+
+def _falsify(rng: Random, claims: list[Claim], every_path: Sequence[str]) -> None:
+    content, files = rng.choice(claims)
+    keeper, copy = files[0][0], files[1][0]
+    lie = rng.choice(["no keeper", "opposite", "own copy", "own copy, respelt", "stranger"])
+    if lie == "no keeper":
+        files[0] = keeper, False
+    elif lie == "opposite":
+        claims.append(Claim(content, [(copy, True), (keeper, False)]))
+    elif lie == "own copy":
+        files.append((keeper, False))
+    elif lie == "own copy, respelt":
+        files.append(("/./".join(os.path.split(keeper)), False))
+    else:
+        files.append((rng.choice(every_path), False))

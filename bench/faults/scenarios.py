@@ -1,0 +1,54 @@
+"""A scenario is a tree and a few commands. Its number and the seed decide all of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+from bench.faults.places import TRAITS
+from bench.faults.trees import Tree, changed_after_scan, random_tree
+
+LINKING = ("hardlink", "symlink", "reflink")
+QUARANTINING = ("quarantine", "quarantine --to")
+ACTIONS = (*QUARANTINING, "trash", "delete", *LINKING)
+
+
+class Command(NamedTuple):
+    name: str  # an action of clean, purge, or undo
+    seed: int = 0  # for a clean's report
+    rescan: bool = False  # or work from the first scan, which is stale by now
+
+
+@dataclass(frozen=True)
+class Scenario:
+    number: int
+    place: str
+    scanned: Tree
+    tree: Tree  # as it is when the first command starts
+    commands: list[Command]
+    target: int  # the command that meets the fault
+    aged: bool  # whether the files' ctimes are old enough to be trusted
+    has_renameat2: bool
+
+
+def make_scenario(seed: int, number: int, places: Sequence[str]) -> Scenario:
+    rng = Random(f"{seed} {number}")
+    place = places[number % len(places)]
+    actions = [action for action in ACTIONS if action != "reflink"]
+    if place == "xfs":
+        actions += ["reflink"] * len(actions)
+    if place.startswith("sshfs"):
+        # The server runs here too, and would hang on following a link into its own mount.
+        actions.remove("symlink")
+    scanned = random_tree(rng, TRAITS[place])
+    tree = changed_after_scan(rng, scanned, TRAITS[place]) if rng.random() < 0.3 else scanned
+
+    commands = [Command(rng.choice(actions), rng.getrandbits(32))]
+    for _ in range(rng.choice([0, 0, 1, 1, 1, 2, 3, 4])):
+        names = ["undo"] * 3 + rng.sample(actions, 3)
+        if any(command.name in QUARANTINING for command in commands):
+            names += ["purge"] * 4
+        commands.append(Command(rng.choice(names), rng.getrandbits(32), rng.random() < 0.7))
+    target = rng.choice([rng.randrange(len(commands)), len(commands) - 1])
+    aged, has_renameat2 = rng.random() < 0.7, rng.random() < 0.5
+    return Scenario(number, place, scanned, tree, commands, target, aged, has_renameat2)
