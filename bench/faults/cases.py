@@ -20,7 +20,7 @@ from bench.faults import adapter
 from bench.faults.calls import KILLED, Calls, Fault
 from bench.faults.oracle import Excuses, Oracle, Violation
 from bench.faults.places import TRAITS, Place, open_place
-from bench.faults.reports import random_claims
+from bench.faults.reports import kept_in_first_view, random_claims
 from bench.faults.scenarios import ACTIONS, LINKING, Command, Scenario
 from bench.faults.trees import build
 
@@ -150,6 +150,8 @@ class _Case:
         tree = self._oracle.tree if command.rescan else self._scenario.scanned
         follow = TRAITS[self._scenario.place].follows_symlinks
         claims = random_claims(Random(command.seed), tree, self._views, follow=follow)
+        if command.name == "symlink":
+            claims = kept_in_first_view(claims, self._views)
         action, _, option = command.name.partition(" ")
         to = self._elsewhere if option else None
         if self._calls.trace:

@@ -42,6 +42,15 @@ def random_claims(rng: Random, tree: Tree, views: Sequence[str], *, follow: bool
     return claims
 
 
+def kept_in_first_view(claims: Sequence[Claim], views: Sequence[str]) -> list[Claim]:
+    """For symlinks. A mount's server runs here too, and hangs on a link into its own mount."""
+
+    def moved(path: str, kept: bool) -> tuple[str, bool]:
+        return path.replace(views[-1], views[0]) if kept else path, kept
+
+    return [Claim(content, [moved(*file) for file in files]) for content, files in claims]
+
+
 def _falsify(rng: Random, claims: list[Claim], every_path: Sequence[str]) -> None:
     content, files = rng.choice(claims)
     keeper, copy = files[0][0], files[1][0]

@@ -37,9 +37,6 @@ def make_scenario(seed: int, number: int, places: Sequence[str]) -> Scenario:
     actions = [action for action in ACTIONS if action != "reflink"]
     if place == "xfs":
         actions += ["reflink"] * len(actions)
-    if place.startswith("sshfs"):
-        # The server runs here too, and would hang on following a link into its own mount.
-        actions.remove("symlink")
     scanned = random_tree(rng, TRAITS[place])
     tree = changed_after_scan(rng, scanned, TRAITS[place]) if rng.random() < 0.3 else scanned
 
