@@ -16,7 +16,7 @@ SECOND_MOUNTS = {
     "bindfs": bindfs,
     "bindfs, renamed": lambda *where: bindfs(*where, "-o", "fsname=photos", "--ctime-from-mtime"),
     "sshfs": sshfs,
-    "sshfs, options": lambda *where: sshfs(*where, "use_ino", "kernel_cache", "attr_timeout=600"),
+    "sshfs, options": lambda *where: sshfs(*where, "kernel_cache", "attr_timeout=600", "entry_timeout=600"),
     "sshfs, hidden": lambda *where: sshfs(*where, "disable_hardlink", "dir_cache=no", hidden=True),
 }
 
