@@ -58,7 +58,7 @@ def test_the_keeper_and_its_reason(rules, keeper, other, reason):
 )
 def test_companions_share_a_stem(names):
     family = tuple(names.split())
-    assert families([*family, "1.txt", "a.jpg", "2.jpg", "2.png"]) == dict.fromkeys(family, family)
+    assert families([*family, "9.txt", "a.jpg", "2.jpg", "2.png"]) == dict.fromkeys(family, family)
 
 
 def test_the_report_keeps_companions_together(axdup, root):

@@ -12,7 +12,7 @@ from axdup.display import quote
 from axdup.errors import AxdupError
 from axdup.fs.spelling import true_path
 from axdup.paths import nearest, with_parents
-from axdup.scanning.filters import compile_globs, is_system_folder
+from axdup.scanning.filters import compile_globs, is_system_file, is_system_folder
 
 _BUNDLE = re.compile(
     r"(\.(photoslibrary|photolibrary|aplibrary|migratedphotolibrary|lrdata|lrlibrary|cocatalog"
@@ -107,7 +107,7 @@ def copy_marks(path: str) -> int:
 
 def is_live(path: str) -> bool:
     """Whether the file is outside snapshots and trash, which are emptied without asking."""
-    return not _traits_above(path).in_trash
+    return not (_traits_above(path).in_trash or is_system_file(path.rpartition("/")[2]))
 
 
 class Chooser:
