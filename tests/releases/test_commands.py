@@ -26,7 +26,7 @@ COMMANDS = "scan review clean undo purge missing folders history diff board prun
 def photos(root):
     files = {"a/1.jpg": jpeg(1), "a/2.mov": 2, f"a/{ODD_NAMES[3]}": content(3, 5000)}
     files |= {name.replace("a/", "b/", 1): data for name, data in files.items()}
-    write(root, files | {"c/1.jpg": jpeg(1), "c/only.png": 4, "c/1.txt": 5, "d/2.txt": 5})
+    write(root, files | {"c/1.jpg": jpeg(1), "c/only.png": 4, "c/notes.txt": 5, "d/notes.txt": 5})
     return root
 
 

@@ -92,12 +92,19 @@ def upgraded(new, scanned, tmp_path):
     return new.on(tmp_path / "state")
 
 
+def old_changes(scanned, *scans):
+    """The first release told versions as new when the earlier scan had not looked for any."""
+    changes = scanned.axdup.json("diff", *scans)
+    appeared = [item for item in changes["appeared"] if not item["path"].endswith("/2.jpg")]
+    return {**changes, "appeared": appeared}
+
+
 def test_old_scans_are_listed_and_compared(scanned, upgraded):
     history = scanned.axdup.json("history")
     assert [scan["mode"] for scan in history["scans"]] == ["quick", "full", "full"]
     assert_keeps(upgraded.json("history"), history)
     for scans in ("1", "3"), (history["scans"][1]["time"], "3"):
-        changes = scanned.axdup.json("diff", *scans)
+        changes = old_changes(scanned, *scans)
         assert_keeps(upgraded.json("diff", *scans), changes)
     assert all(changes[key] for key in ("appeared", "gone", "added", "removed", "changed", "moved"))
 
@@ -108,7 +115,7 @@ def test_a_rescan_reads_and_decodes_nothing_also_after_a_prune(scanned, upgraded
     assert (read, report["run"]["bytes_read"]) == (set(), 0)
     assert_keeps(report, scanned.report, but=["run"])
 
-    expected = scanned.axdup.json("diff", "2", "3")
+    expected = old_changes(scanned, "2", "3")
     assert_keeps(upgraded.json("diff", "2", "4"), {**expected, "new": 4})
 
     assert "Dropped 3 scans" in upgraded("prune", "--keep", "1")
