@@ -31,7 +31,8 @@ def _mounted(point: Path, *command: str | Path) -> Iterator[Path]:
     try:
         yield point
     finally:
-        _run("umount", "--lazy", point)
+        # After Ctrl-C, sshfs has unmounted itself already.
+        subprocess.run(["umount", "--lazy", point], capture_output=True, check=False)
 
 
 def tmpfs(point: Path) -> AbstractContextManager[Path]:

@@ -13,6 +13,7 @@ from axdup.cleanup import journal, proof
 from axdup.cleanup.apply import apply
 from axdup.cleanup.prepare import plan_for
 from axdup.cleanup.purge import purge as purge_journals
+from axdup.cleanup.recovery import recover
 from axdup.cleanup.undo import undo_named
 from axdup.engine.state import State
 from bench.faults.calls import Calls
@@ -64,6 +65,7 @@ class Axdup:
             files = tuple(Member(path, len(claim.content), keep) for path, keep in claim.files)
             groups.append(Group("exact", blake3(claim.content).hexdigest(), 0, files))
         report = Report(tuple(roots), Stats(0, 0, 0), tuple(groups), ())
+        recover(self._state.journals)
         plan = plan_for(report, action, self._state)
         if plan.units:
             apply(plan, self._state.journals, to)
