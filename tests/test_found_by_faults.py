@@ -83,3 +83,15 @@ def test_a_share_that_remembers_a_quarantined_file_does_not_stop_an_undo(root, t
         os.rename(stored.replace(str(view), str(root)), root / "b/1.jpg")
         assert undo_named(journal.load_all(tmp_path / "cleans"), None)[2] == []
     assert snapshot(root) == before
+
+
+def test_a_hard_link_that_came_back_as_a_copy_gets_its_own_time_again(root, tmp_path):
+    write(root, {"1.jpg": 1, "2.jpg": 1, "3.jpg": 1})
+    os.utime(root / "2.jpg", (1, 1))
+    before = snapshot(root)
+    with bindfs(root, tmp_path / "view") as view:
+        clean(report_of([root], root / "1.jpg", root / "2.jpg"), "hardlink", tmp_path)
+        clean(report_of([root, view], root / "3.jpg", view / "2.jpg"), "delete", tmp_path)
+        for _ in range(2):
+            undo_named(journal.load_all(tmp_path / "cleans"), None)
+    assert snapshot(root) == before

@@ -103,6 +103,10 @@ class Restorer:
             return stat.S_ISLNK(status.st_mode) and recovery.is_link_to_keeper(intent)
         # The keeper may have been renamed since. An edit since then must stay.
         linked = status.st_ino == intent.keeper_inode or recovery.is_link_to_keeper(intent)
+        if not linked and status.st_mtime_ns != intent.mtime_ns:
+            # The undo of a later clean makes a copy where it cannot make the link again.
+            keeper = status_at(intent.keeper)
+            linked = keeper is not None and keeper.st_mtime_ns == status.st_mtime_ns
         return linked and digest_at(intent.path) == intent.digest
 
     def _name_taken(self, intent: Intent) -> Refused:
