@@ -71,7 +71,7 @@ def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
         groups=(),
         skipped=tuple(Skipped(*item) for item in sorted(skipped)),
         warnings=tuple(unmatched_warnings(options.keep, scanned_names)),
-        entangled=frozenset(group.digest for group in entangled),
+        entangled=tuple(sorted(group.digest for group in entangled)),
     )
     summary = as_text.summary(report, len(exact), [group[0] for group in similar])
     with job.open("duplicates.json", "w") as file:

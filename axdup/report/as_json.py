@@ -78,7 +78,7 @@ def render(report: Report, groups: Iterable[str]) -> Iterator[str]:
             "groups": iter(groups),
             "skipped": skipped_items(report.skipped),
             **({"warnings": report.warnings} if report.warnings else {}),
-            **({} if report.entangled is None else {"entangled": sorted(report.entangled)}),
+            **({} if report.entangled is None else {"entangled": report.entangled}),
         }
     )
 

@@ -30,7 +30,7 @@ def load(path: Path) -> Report:
             groups=tuple(map(group_from, data["groups"])),
             skipped=tuple(Skipped(_path(item), str(item["reason"])) for item in data["skipped"]),
             warnings=tuple(map(str, data.get("warnings", ()))),
-            entangled=frozenset(data["entangled"]) if "entangled" in data else None,
+            entangled=tuple(data["entangled"]) if "entangled" in data else None,
         )
     except OSError as error:
         raise AxdupError(f"Cannot read the report {name}: {reason(error)}.") from None

@@ -67,4 +67,4 @@ class Report:
     possibly_corrupt: tuple[str, ...] = ()  # other bytes, with the same size and times
     warnings: tuple[str, ...] = ()
     # The digests of the groups in which a copy may free other than its size. None if not known.
-    entangled: frozenset[str] | None = None
+    entangled: tuple[str, ...] | None = None

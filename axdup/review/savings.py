@@ -20,6 +20,7 @@ class Savings:
 
     def __init__(self, report: Report, groups: Sequence[Group], pinned: Mapping[str, str]) -> None:
         self._report, self._groups, self._pinned_by_cleans = report, groups, pinned
+        self._entangled = None if report.entangled is None else set(report.entangled)
         self._facts = DiskFacts()
         self._lock = threading.Lock()
         self._outcomes: list[Outcome | None] = [None] * len(groups)  # as they were planned
@@ -45,7 +46,7 @@ class Savings:
             return True
         if group.kind != "exact":
             return bool(outcome.going)
-        if self._report.entangled is None or group.digest in self._report.entangled:
+        if self._entangled is None or group.digest in self._entangled:
             return True
         return any(is_edited(file) or file.path in self._pinned_by_cleans for file in group.files)
 
@@ -82,7 +83,7 @@ class Savings:
         """A group is tied to others by its contents, and by the files of its families."""
         group = self._groups[number]
         ties: set[Hashable] = {file.digest or group.digest for file in group.files}
-        entangled = self._report.entangled
+        entangled = self._entangled
         if group.kind == "exact" and entangled is not None and group.digest not in entangled:
             return ties
         for file in group.files:
