@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from axdup.api import scan
-    from axdup.errors import AxdupError
     from axdup.lines.dedup import LineCounts, dedup_lines
-    from axdup.report.model import Group, Member, Report, Run, Stats
-    from axdup.scanning.model import Skipped
+    from axdup.model.errors import AxdupError
+    from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
 
 __all__ = [
     "AxdupError",
@@ -25,12 +24,12 @@ __all__ = [
 
 # Imported on first use, so that a command or an ExAx job loads only what it needs.
 _HOMES = {
-    "AxdupError": "errors",
-    "Skipped": "scanning.model",
+    "AxdupError": "model.errors",
+    "Skipped": "model.report",
     "scan": "api",
     "dedup_lines": "lines.dedup",
     "LineCounts": "lines.dedup",
-    **dict.fromkeys(("Group", "Member", "Report", "Run", "Stats"), "report.model"),
+    **dict.fromkeys(("Group", "Member", "Report", "Run", "Stats"), "model.report"),
 }
 
 if not TYPE_CHECKING:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from axdup.arguments import StrPath, as_paths, as_strings
-from axdup.cleanup.keep import resolve_rules
-from axdup.cluster.settings import resolve_cluster
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
-from axdup.report.model import Report
-from axdup.scanning.excludes import resolve_excludes
-from axdup.scanning.settings import Settings, resolve_extensions, resolve_roots
+from axdup.model.arguments import StrPath, as_paths, as_strings
+from axdup.model.report import Report
+from axdup.model.settings import Settings
+from axdup.scan.cluster_settings import resolve_cluster
+from axdup.scan.excludes import resolve_excludes
+from axdup.scan.settings import resolve_extensions, resolve_roots, resolve_rules
 
 
 def scan(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench import trees
 from bench.measure import Run, in_turn, target, timed
-from bench.project import BIN
+from tests.support.project import BIN
 
 _COPIES = 20_000
 

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from bench.loopback import Cluster
 from bench.measure import in_turn, target
 from bench.similar import drawn, scan
+from tests.support.loopback import Cluster
 
 _PHOTOS = 1200
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from bench import trees
 from bench.measure import Run, in_turn, target, timed
 from bench.pipeline import cold
-from bench.project import BIN
+from tests.support.project import BIN
 
 PEERS = {
     "fclones -t 16": ["fclones", "group", "-t", "16"],

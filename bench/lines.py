@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from bench.measure import Run, in_turn, target, timed
-from bench.project import BIN
 from bench.trees import require_space
+from tests.support.project import BIN
 
 GB = 10**9
 _LETTERS = np.frombuffer(b"abcdefghijklmnopqrstuvwxyz0123456789", np.uint8)

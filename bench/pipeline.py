@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench import trees
 from bench.measure import Run, in_turn, peak_memory, target, timed
-from bench.project import Project
+from tests.support.project import Project
 
 EMPTY_SUBJOBS = {
     "a_nothing.py": "options = dict(number=0)\ndef analysis(sliceno): pass\n",

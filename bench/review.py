@@ -11,11 +11,11 @@ from pathlib import Path
 from blake3 import blake3
 from playwright.sync_api import sync_playwright
 
-from axdup.report import as_json
-from axdup.report.model import Group, Member, Report, Stats
+from axdup.formats import as_json
+from axdup.model.report import Group, Member, Report, Stats
 from bench.measure import ROUNDS, target
-from bench.pictures import picture
-from bench.project import BIN
+from tests.support.pictures import picture
+from tests.support.project import BIN
 
 _GROUPS = 20_000
 _REAL = 200  # the groups that the scrolling passes have real files

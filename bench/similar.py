@@ -19,10 +19,10 @@ import imagehash
 import numpy as np
 from PIL import Image
 
-from bench.changes import CHANGES, changed
 from bench.measure import in_turn, peak_memory, target, timed
-from bench.pictures import picture
-from bench.project import BIN
+from tests.support.changes import CHANGES, changed
+from tests.support.pictures import picture
+from tests.support.project import BIN
 
 
 def scan(root: Path, *options: str) -> tuple[list[Any], dict[str, float]]:

@@ -1,15 +1,15 @@
 from typing import Any
 
-from axdup import progress
+from axdup.catalogue.pictures import PictureStore
 from axdup.engine import handover
-from axdup.engine.sources import SIMILAR, sources
-from axdup.similar.store import PictureStore
+from axdup.engine.sources import sources
+from axdup.fs import progress
 
 description = """
 Look each picture up in an index of all, in parallel, for the few that it may be a version of.
 """
 
-depend_extra = sources(*SIMILAR)
+depend_extra = sources("match", "catalogue", "media", "engine/handover.py")
 
 jobs: Any = ("fingerprint",)
 
@@ -19,7 +19,7 @@ _BATCH = 100
 
 
 def prepare(job: Any) -> Any:
-    from axdup.similar.candidates import build_index
+    from axdup.match.pictures.candidates import build_index
 
     digests = [picture.content.digest for picture in jobs.fingerprint.load("pictures.pickle")]
     progress.stage("Searching", len(digests), " pictures")
@@ -28,7 +28,7 @@ def prepare(job: Any) -> Any:
 
 
 def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> list[Any]:
-    from axdup.similar.candidates import search
+    from axdup.match.pictures.candidates import search
 
     digests, index = prepare_res
     found = []
@@ -41,7 +41,7 @@ def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> list[Any]
 
 
 def synthesis(analysis_res: Any) -> dict[int, list[int]]:
-    from axdup.similar.candidates import leads_of
+    from axdup.match.pictures.candidates import leads_of
 
     leads = leads_of(pair for part in analysis_res for batch in part for pair in batch.tolist())
     print(f"{sum(map(len, leads.values())):,} pairs.")

@@ -2,12 +2,14 @@ import os
 from dataclasses import asdict, replace
 from typing import Any
 
-from axdup.cleanup.keep import Chooser, Protection, unmatched_warnings
-from axdup.engine.sources import PLANNER, sources
-from axdup.report import as_json, as_text, grouping, reclaimable
-from axdup.report.model import Group, Report, Stats
-from axdup.scanning.entanglement import Entanglement
-from axdup.scanning.model import Skipped, names_by_folder
+from axdup.change import reclaimable
+from axdup.engine.sources import sources
+from axdup.formats import as_json, as_text
+from axdup.match import exact
+from axdup.model.keeper import Chooser, Protection, unmatched_warnings
+from axdup.model.report import Group, Report, Skipped, Stats
+from axdup.scan.entanglement import Entanglement
+from axdup.scan.model import names_by_folder
 
 description = """
 Find the groups of equal files, and write duplicates.txt and duplicates.json.
@@ -16,7 +18,7 @@ The source must be partitioned and sorted on the digest, so that each slice find
 its own groups in one pass.
 """
 
-depend_extra = sources(*PLANNER, "report/*.py", "scanning/*.py")
+depend_extra = sources("match", "change", "scan", "catalogue", "formats", "engine/handover.py")
 
 options: Any
 options = dict(
@@ -35,10 +37,10 @@ def prepare() -> Any:
 
 def analysis(sliceno: int, prepare_res: Any) -> tuple[list[tuple[int, str, str]], list[Group]]:
     chooser = Chooser(Protection(prepare_res["roots"], prepare_res["references"]), options.keep)
-    rows = datasets.source.iterate(sliceno, grouping.COLUMNS, hashlabel="digest")
+    rows = datasets.source.iterate(sliceno, exact.COLUMNS, hashlabel="digest")
     recorded = Entanglement.from_inventory(prepare_res)
     plain, entangled = [], []
-    for group in grouping.find_groups(rows, prepare_res, chooser):
+    for group in exact.find_groups(rows, prepare_res, chooser):
         if reclaimable.is_entangled(group, recorded):
             entangled.append(group)  # what it frees may depend on groups in other slices
         else:

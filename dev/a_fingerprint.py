@@ -1,14 +1,15 @@
 from typing import Any
 
-from axdup import progress
-from axdup.cleanup.keep import Chooser, Protection
-from axdup.display import counted
+from axdup.catalogue.pictures import PictureStore
 from axdup.engine import handover
-from axdup.engine.sources import SIMILAR, sources
-from axdup.report.grouping import COLUMNS
-from axdup.similar import library, worker
-from axdup.similar.model import Failure
-from axdup.similar.store import PictureStore
+from axdup.engine.sources import sources
+from axdup.fs import progress
+from axdup.match.exact import COLUMNS
+from axdup.match.pictures import library
+from axdup.media import worker
+from axdup.model.display import counted
+from axdup.model.keeper import Chooser, Protection
+from axdup.model.pictures import Failure
 
 description = """
 Decode each distinct picture that no earlier scan has, in parallel, and store its fingerprint.
@@ -16,7 +17,7 @@ Decode each distinct picture that no earlier scan has, in parallel, and store it
 pictures.pickle lists the pictures that can be matched, the likeliest original first.
 """
 
-depend_extra = sources(*SIMILAR)
+depend_extra = sources("match", "catalogue", "media", "engine/handover.py")
 
 options: Any
 options = dict(

@@ -1,8 +1,8 @@
 from typing import Any
 
-from axdup.display import counted, size
 from axdup.engine import handover
 from axdup.engine.sources import sources
+from axdup.model.display import counted, size
 
 description = """
 Record what a walk saw: every wanted file, hard links, companions, and what was skipped.
@@ -11,7 +11,7 @@ The result holds all but the files, which are in folders.pickle.
 Both use built-in types only, so that any later release can load them.
 """
 
-depend_extra = sources("engine/handover.py")
+depend_extra = sources("formats", "engine/handover.py")
 
 options: Any
 options = dict(

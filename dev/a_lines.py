@@ -1,14 +1,14 @@
 from typing import Any
 
 from axdup.engine.sources import sources
-from axdup.errors import AxdupError
 from axdup.lines.dedup import dedup_lines
+from axdup.model.errors import AxdupError
 
 description = """
 Write the sorted, unique lines of some files to lines.txt, within a memory budget.
 """
 
-depend_extra = sources("lines/*.py", "arguments.py", "atomic.py")
+depend_extra = sources("lines")
 
 options: Any
 options = dict(

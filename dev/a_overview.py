@@ -2,10 +2,10 @@ import json
 from typing import Any
 
 from axdup.engine import handover
-from axdup.engine.sources import SIMILAR, sources
-from axdup.report.from_json import group_from
-from axdup.review.previews import Previews
-from axdup.similar.model import Failure, Preview
+from axdup.engine.sources import sources
+from axdup.formats.from_json import group_from
+from axdup.media.previews import Previews
+from axdup.model.pictures import Failure, Preview
 
 description = """
 Draw overview.png: the largest groups, with the space that each wastes.
@@ -13,7 +13,7 @@ Draw overview.png: the largest groups, with the space that each wastes.
 Thumbnails are cached by digest, so a picture is read for this only once.
 """
 
-depend_extra = sources(*SIMILAR, "report/*.py", "review/previews.py", "review/sheet.py")
+depend_extra = sources("media", "formats", "catalogue", "engine/handover.py")
 
 options: Any
 options = dict(
@@ -39,7 +39,7 @@ def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> dict[int,
 
 
 def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, bool]:
-    from axdup.review.sheet import draw  # at the top, Pillow would slow every server's start
+    from axdup.media.sheet import draw
 
     found = {number: result for part in analysis_res for number, result in part.items()}
     tiles = [

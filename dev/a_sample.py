@@ -1,9 +1,9 @@
 from typing import Any
 
-from axdup.display import size
 from axdup.engine import handover
 from axdup.engine.sources import sources
-from axdup.scanning.hashing import Tally, by_folder, hash_share, share_out
+from axdup.model.display import size
+from axdup.scan.hashing import Tally, by_folder, hash_share, share_out
 
 description = """
 Quick mode: hash one block of each file that shares its size with another.
@@ -11,7 +11,7 @@ Quick mode: hash one block of each file that shares its size with another.
 The parent job has the list of files, and builds this only for those with no stored sample.
 """
 
-depend_extra = sources("scanning/*.py", "engine/handover.py")
+depend_extra = sources("scan", "catalogue", "engine/handover.py")
 
 options: Any
 options = dict(

@@ -2,13 +2,13 @@ from typing import Any
 
 from accelerator import subjobs
 
-from axdup import progress
 from axdup.cluster.ahead import check_cluster
 from axdup.cluster.settings import ClusterError
 from axdup.engine.catalogue import Scanned, build_catalogue
-from axdup.engine.sources import SIMILAR, sources
-from axdup.scanning import walk
-from axdup.scanning.settings import Settings
+from axdup.engine.sources import sources
+from axdup.fs import progress
+from axdup.model.settings import Settings
+from axdup.scan import walk
 
 description = """
 Walk the roots, and build a scandir subjob for each directory with a wanted file.
@@ -16,7 +16,7 @@ Walk the roots, and build a scandir subjob for each directory with a wanted file
 The result names those jobs, and the inventory job that lists what the walk saw.
 """
 
-depend_extra = sources(*SIMILAR, "cluster/*.py", "engine/catalogue.py")
+depend_extra = sources("scan", "catalogue", "cluster", "media", "formats", "engine")
 
 options: Any
 options = dict(

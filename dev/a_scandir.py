@@ -1,11 +1,11 @@
 import os
 from typing import Any
 
-from axdup.display import counted, size
 from axdup.engine import handover
 from axdup.engine.sources import sources
-from axdup.scanning.hashing import Tally, hash_share, share_out
-from axdup.scanning.model import MTIME, NAME, SIZE
+from axdup.model.display import counted, size
+from axdup.scan.hashing import Tally, hash_share, share_out
+from axdup.scan.model import MTIME, NAME, SIZE
 
 description = """
 Hash one directory's files in parallel, into a dataset of name, size, digest and mtime_ns.
@@ -15,7 +15,7 @@ In quick mode, small directories share a job. The name is the absolute path, as 
 and the digest is BLAKE3, as b3sum prints it.
 """
 
-depend_extra = sources("scanning/*.py", "engine/handover.py")
+depend_extra = sources("scan", "catalogue", "engine/handover.py")
 
 options: Any
 options = dict(

@@ -1,11 +1,11 @@
 from typing import Any
 
-from axdup import progress
-from axdup.cleanup.keep import Protection
-from axdup.display import counted
+from axdup.catalogue.pictures import PictureStore
 from axdup.engine import handover
-from axdup.engine.sources import SIMILAR, sources
-from axdup.similar.store import PictureStore
+from axdup.engine.sources import sources
+from axdup.fs import progress
+from axdup.model.display import counted
+from axdup.model.keeper import Protection
 
 description = """
 Verify the candidates in parallel, and group each picture with the best one that it matches.
@@ -13,13 +13,13 @@ Verify the candidates in parallel, and group each picture with the best one that
 A pair that any earlier scan verified is not verified again.
 """
 
-depend_extra = sources(*SIMILAR)
+depend_extra = sources("match", "catalogue", "media", "engine/handover.py")
 
 jobs: Any = ("fingerprint", "candidates", "inventory")
 
 
 def prepare() -> Any:
-    from axdup.similar.matching import Matcher  # needs OpenCV, which is optional
+    from axdup.match.pictures.matching import Matcher
 
     leads = jobs.candidates.load()
     progress.stage("Comparing", len(leads), " pictures")

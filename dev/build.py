@@ -5,8 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from axdup.engine.environment import build_script, build_whole, read_settings
-from axdup.scanning.settings import MEDIA_EXTENSIONS, Settings
-from axdup.similar.store import decoders
+from axdup.model.extras import decoders
+from axdup.model.filetypes import MEDIA_EXTENSIONS
+from axdup.model.settings import Settings
 
 description = "Find duplicate photos. Flags: quick, similar, rehash, all-files, ignore-inodes."
 

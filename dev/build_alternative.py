@@ -6,9 +6,9 @@ from typing import Any
 from axdup.cluster.ahead import check_cluster
 from axdup.engine.catalogue import build_catalogue
 from axdup.engine.environment import build_script, read_settings
-from axdup.errors import AxdupError
-from axdup.scanning.settings import Settings
-from axdup.scanning.walk import walk
+from axdup.model.errors import AxdupError
+from axdup.model.settings import Settings
+from axdup.scan.walk import walk
 
 from .build import EXTENSIONS, find_duplicates, publish
 

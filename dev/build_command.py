@@ -10,11 +10,11 @@ from typing import Any
 
 from accelerator import Job
 
-from axdup import progress
 from axdup.cluster.settings import ClusterError
 from axdup.engine.history import RECORD, VERSION
 from axdup.engine.server import REFUSAL, RUN_DIR
-from axdup.scanning.settings import Settings
+from axdup.fs import progress
+from axdup.model.settings import Settings
 
 from .build import catalogue_of, find_duplicates
 

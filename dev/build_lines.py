@@ -5,11 +5,11 @@ import time
 from typing import Any
 
 from axdup.engine.environment import build_script, build_whole, check_flags, paths_in
-from axdup.errors import AxdupError
+from axdup.fs.ticks import is_settled
 from axdup.lines.budget import DEFAULT_MEMORY
 from axdup.lines.inputs import expand, total_size
-from axdup.scanning.reading import is_settled
-from axdup.sizes import parse_size
+from axdup.model.errors import AxdupError
+from axdup.model.sizes import parse_size
 
 description = "Sort lines and drop repeats. Flag: raw."
 

@@ -4,8 +4,8 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from bench.project import Project
-from tests.helpers import Axdup
+from tests.support.helpers import Axdup
+from tests.support.project import Project
 
 # The tests start hundreds of processes, and each would compile the source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

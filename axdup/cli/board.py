@@ -7,7 +7,8 @@ from axdup.cli import options, terminal
 from axdup.engine import upkeep
 from axdup.engine.server import hosting
 from axdup.engine.state import State
-from axdup.errors import AxdupError, reason
+from axdup.fs.errors import reason
+from axdup.model.errors import AxdupError
 
 
 @click.command("board")

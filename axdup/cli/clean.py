@@ -2,19 +2,18 @@ from pathlib import Path
 
 import click
 
-from axdup.cleanup import describe
-from axdup.cleanup.apply import apply
-from axdup.cleanup.keep import Protection
-from axdup.cleanup.plan import ACTIONS
-from axdup.cleanup.prepare import plan_for, resolve_only
-from axdup.cleanup.recovery import recover
+from axdup.change.apply import apply
+from axdup.change.prepare import plan_for, resolve_only
+from axdup.change.recovery import recover
 from axdup.cli import options, terminal
-from axdup.display import quote
 from axdup.engine import history
 from axdup.engine.state import State
-from axdup.errors import AxdupError
+from axdup.formats import as_text, plans
 from axdup.fs.spelling import true_path
-from axdup.report import as_text
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.keeper import Protection
+from axdup.model.plan import ACTIONS
 
 
 @click.command("clean")
@@ -57,12 +56,12 @@ def command(
         if applying:
             recover(state.journals)
         plan = plan_for(found, action, state, resolve_only(only, found))
-        skipped, summary, changed = plan.skipped, describe.intention(plan), False
+        skipped, summary, changed = plan.skipped, plans.intention(plan), False
         if plan.units and applying:
             with terminal.progress_bar() as bar, state.explaining():
                 result = apply(plan, state.journals, to, bar)
             skipped = skipped + result.skipped
-            summary = describe.outcome(plan, result)
+            summary = plans.outcome(plan, result)
             done = {intent.path for intent in result.done}
             plan.units = [[step for step in unit if step.path in done] for unit in plan.units]
             plan.staying += result.staying
@@ -73,6 +72,6 @@ def command(
             summary += "\nNothing was changed. Add --apply to do it."
     problems = "".join(as_text.skipped_lines(skipped)).lstrip()
     write = terminal.after_changes if changed else out.write
-    write([*describe.plan_lines(plan), problems and f"{problems}\n", summary, "\n"])
+    write([*plans.plan_lines(plan), problems and f"{problems}\n", summary, "\n"])
     if skipped:
         raise SystemExit(3)

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from axdup.cli import terminal
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
-from axdup.report import as_text
-from axdup.report.contents import Contents, gather
-from axdup.report.model import Run
-from axdup.scanning.model import Skipped
-from axdup.scanning.settings import Settings
+from axdup.formats import as_text
+from axdup.model.report import Run, Skipped
+from axdup.model.settings import Settings
+from axdup.query.contents import Contents, gather
 
 
 def scan_contents(state: State, settings: Settings) -> tuple[Contents, Run]:

@@ -5,9 +5,9 @@ import click
 from axdup.cli import options, terminal
 from axdup.engine import history
 from axdup.engine.state import State
-from axdup.errors import AxdupError
-from axdup.report import changes
-from axdup.report.coverage import Coverage
+from axdup.model.errors import AxdupError
+from axdup.query import changes
+from axdup.query.coverage import Coverage
 
 
 @click.command("diff")

@@ -2,11 +2,12 @@ from typing import Any
 
 import click
 
-from axdup.cleanup.keep import Chooser, Protection, resolve_rules, unmatched_warnings
 from axdup.cli import comparing, options, terminal
 from axdup.engine.state import State
-from axdup.report import folders, folders_output
-from axdup.scanning.settings import resolve_roots
+from axdup.formats import folders_output
+from axdup.model.keeper import Chooser, Protection, unmatched_warnings
+from axdup.query import folders
+from axdup.scan.settings import resolve_roots, resolve_rules
 
 
 @click.command("folders", cls=options.FilteringCommand)

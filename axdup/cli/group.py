@@ -9,8 +9,9 @@ import click
 
 from axdup.cli import COMMANDS, interrupts
 from axdup.cli.streams import say, silence
-from axdup.display import quote
-from axdup.errors import AxdupError, reason
+from axdup.fs.errors import reason
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
 
 
 class _Commands(click.Group):

@@ -4,12 +4,12 @@ from dataclasses import asdict
 
 import click
 
-from axdup.cleanup.journal import Journal, load_all
+from axdup.change.journal import Journal, load_all
 from axdup.cli import options, terminal
-from axdup.display import quote, size
 from axdup.engine.history import Session, sessions
 from axdup.engine.state import State
-from axdup.report import as_json
+from axdup.formats import as_json
+from axdup.model.display import quote, size
 
 
 @click.command("history")

@@ -5,13 +5,14 @@ from typing import Any
 import click
 
 from axdup.cli import comparing, options, terminal
-from axdup.display import quote
 from axdup.engine.state import State
-from axdup.errors import AxdupError
-from axdup.paths import is_within
-from axdup.report import missing
-from axdup.scanning.filters import Filter
-from axdup.scanning.settings import ANY_EXTENSION, resolve_roots
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.filetypes import ANY_EXTENSION
+from axdup.model.filters import Filter
+from axdup.model.paths import is_within
+from axdup.query import missing
+from axdup.scan.settings import resolve_roots
 
 
 @click.command("missing", cls=options.FilteringCommand)

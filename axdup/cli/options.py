@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 import click
 
 from axdup.engine.state import State
-from axdup.errors import AxdupError
-from axdup.scanning.excludes import resolve_excludes
-from axdup.scanning.settings import Settings, resolve_extensions, resolve_roots
-from axdup.sizes import parse_size
+from axdup.model.errors import AxdupError
+from axdup.model.settings import Settings
+from axdup.model.sizes import parse_size
+from axdup.scan.excludes import resolve_excludes
+from axdup.scan.settings import resolve_extensions, resolve_roots
 
 F = TypeVar("F", bound=Callable[..., Any])
 

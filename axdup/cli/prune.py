@@ -3,9 +3,9 @@ import os
 import click
 
 from axdup.cli import options, terminal
-from axdup.display import counted, size
 from axdup.engine import upkeep
 from axdup.engine.state import State
+from axdup.model.display import counted, size
 
 
 @click.command("prune")

@@ -1,11 +1,11 @@
 import click
 
-from axdup.cleanup import journal
-from axdup.cleanup.purge import purge
+from axdup.change import journal
+from axdup.change.purge import purge
 from axdup.cli import options, terminal
-from axdup.display import counted, quote, size
 from axdup.engine.state import State
-from axdup.report import as_text
+from axdup.formats import as_text
+from axdup.model.display import counted, quote, size
 
 
 @click.command("purge")

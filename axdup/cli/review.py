@@ -8,7 +8,7 @@ import click
 from axdup.cli import options, terminal
 from axdup.engine import history
 from axdup.engine.state import State
-from axdup.errors import AxdupError
+from axdup.model.errors import AxdupError
 
 
 @click.command("review")
@@ -24,9 +24,9 @@ def command(report: Path | None, port: int, no_browser: bool, state: State) -> N
     """
     import waitress  # here, since `axdup --help` loads every command
 
-    from axdup.review.app import make_app
-    from axdup.review.guard import Guard
-    from axdup.review.session import Session
+    from axdup.web.app import make_app
+    from axdup.web.guard import Guard
+    from axdup.web.session import Session
 
     with terminal.locked(state):  # only while loading, so that scans and cleans can go on
         session = Session(history.report_from(state, report), state)

@@ -3,15 +3,14 @@ from typing import Any
 
 import click
 
-from axdup.cleanup.keep import resolve_rules
 from axdup.cli import options, terminal
-from axdup.cluster.settings import resolve_cluster
-from axdup.display import counted, quote, size
 from axdup.engine.history import Session
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
-from axdup.report import as_json, as_table, as_text
-from axdup.scanning.settings import resolve_roots
+from axdup.formats import as_json, as_table, as_text
+from axdup.model.display import counted, quote, size
+from axdup.scan.cluster_settings import resolve_cluster
+from axdup.scan.settings import resolve_roots, resolve_rules
 
 _SHOWN = 10
 

@@ -10,13 +10,14 @@ from typing import Any
 
 import click
 
-from axdup.atomic import replacing
 from axdup.cli.streams import say as say
 from axdup.cli.streams import silence
-from axdup.display import quote
 from axdup.engine.state import State
-from axdup.errors import AxdupError, reason
-from axdup.scanning.settings import MEDIA_EXTENSIONS
+from axdup.fs.atomic import replacing
+from axdup.fs.errors import reason
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.filetypes import MEDIA_EXTENSIONS
 
 
 def after_changes(parts: Iterable[str]) -> None:

@@ -2,13 +2,13 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from axdup.cleanup import journal
-from axdup.cleanup.undo import find_clean, undo
+from axdup.change import journal
+from axdup.change.undo import find_clean, undo
 from axdup.cli import options, terminal
-from axdup.display import counted, quote
 from axdup.engine.state import State
-from axdup.report import as_text
-from axdup.scanning.model import Skipped
+from axdup.formats import as_text
+from axdup.model.display import counted, quote
+from axdup.model.report import Skipped
 
 
 @click.command("undo")

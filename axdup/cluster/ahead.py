@@ -11,15 +11,17 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import Any
 
-from axdup import progress
+from axdup.catalogue.pictures import PictureStore
 from axdup.cluster.settings import on_workers
-from axdup.scanning.hashing import Item, Tally, Task
-from axdup.scanning.model import CTIME, INODE, MTIME, NAME, SIZE, Folder, Walk
-from axdup.scanning.reading import bytes_to_read, is_settled
-from axdup.scanning.settings import Settings, is_picture
-from axdup.scanning.store import DigestStore, Hashes
-from axdup.similar.model import Failure
-from axdup.similar.store import PictureStore
+from axdup.fs import progress
+from axdup.fs.ticks import is_settled
+from axdup.model.filetypes import is_picture
+from axdup.model.pictures import Failure
+from axdup.model.settings import Settings
+from axdup.scan.hashing import Item, Tally, Task
+from axdup.scan.model import CTIME, INODE, MTIME, NAME, SIZE, Folder, Walk
+from axdup.scan.reading import bytes_to_read
+from axdup.scan.store import DigestStore, Hashes
 
 
 def check_cluster(settings: Settings) -> None:

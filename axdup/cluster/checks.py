@@ -9,11 +9,12 @@ from typing import Any
 from axdup.cluster import tasks
 from axdup.cluster.connection import Connection, words
 from axdup.cluster.settings import ClusterError, on_workers
-from axdup.display import quote
-from axdup.paths import is_within
-from axdup.scanning.model import MTIME, NAME, SIZE, Walk
-from axdup.scanning.reading import CHANGED, Outcome
-from axdup.similar.store import decoders
+from axdup.fs.errors import CHANGED
+from axdup.model.display import quote
+from axdup.model.extras import decoders
+from axdup.model.paths import is_within
+from axdup.scan.model import MTIME, NAME, SIZE, Walk
+from axdup.scan.reading import Outcome
 
 _PROBES = 8  # for each root, and each mapped folder
 

@@ -10,7 +10,7 @@ from typing import Any
 from distributed import Client, KilledWorker, Security
 
 from axdup.cluster.settings import ClusterError
-from axdup.display import quote
+from axdup.model.display import quote
 
 PATIENCE = 12  # seconds; two waits in a row still end within 30
 _KEPT = "Finished work is kept."

@@ -10,9 +10,9 @@ from axdup.cluster import tasks
 from axdup.cluster.batching import Batches
 from axdup.cluster.checks import Checks
 from axdup.cluster.connection import Connection, connected
-from axdup.display import counted
-from axdup.scanning.model import Walk
-from axdup.scanning.settings import Settings
+from axdup.model.display import counted
+from axdup.model.settings import Settings
+from axdup.scan.model import Walk
 
 _UNDER_WAY = 3  # batches for each thread
 _WATCH_SECONDS = 1.0

@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from distributed import get_worker
 
-from axdup.scanning.model import Kind
-from axdup.scanning.reading import Outcome, read_all
-from axdup.similar import worker
-from axdup.similar.store import decoders
+from axdup.media import worker
+from axdup.model.extras import decoders
+from axdup.scan.model import Kind
+from axdup.scan.reading import Outcome, read_all
 
 Work: TypeAlias = Kind | Literal["fingerprint"]
 # A path, as bytes since locales differ; its size; and its mtime, or for a fingerprint its digest.

@@ -7,17 +7,18 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from axdup import progress
-from axdup.cleanup.keep import unmatched_warnings
 from axdup.cluster.ahead import ReadAhead
-from axdup.display import counted, quote, size
 from axdup.engine import handover
-from axdup.scanning import entanglement, quick
-from axdup.scanning.hashing import Tally, Task, hash_share, share_out
-from axdup.scanning.model import NAME, SIZE, File, Folder, Kind, Walk, names_by_folder
-from axdup.scanning.reading import bytes_to_read
-from axdup.scanning.settings import Settings, is_picture
-from axdup.scanning.store import GENERATION, DigestStore, Hashes
+from axdup.fs import progress
+from axdup.model.display import counted, quote, size
+from axdup.model.filetypes import is_picture
+from axdup.model.keeper import unmatched_warnings
+from axdup.model.settings import Settings
+from axdup.scan import entanglement, quick
+from axdup.scan.hashing import Tally, Task, hash_share, share_out
+from axdup.scan.model import NAME, SIZE, File, Folder, Kind, Walk, names_by_folder
+from axdup.scan.reading import bytes_to_read
+from axdup.scan.store import GENERATION, DigestStore, Hashes
 
 
 class Scanned(NamedTuple):

@@ -8,13 +8,14 @@ from typing import Any
 
 from accelerator import g, shell
 
-from axdup.cleanup.keep import resolve_rules
-from axdup.cluster.settings import resolve_cluster
-from axdup.errors import AxdupError
-from axdup.extras import require
-from axdup.scanning.excludes import resolve_excludes
-from axdup.scanning.settings import ANY_EXTENSION, Settings, resolve_roots
-from axdup.scanning.store import DigestStore
+from axdup.model.errors import AxdupError
+from axdup.model.extras import require
+from axdup.model.filetypes import ANY_EXTENSION
+from axdup.model.settings import Settings
+from axdup.scan.cluster_settings import resolve_cluster
+from axdup.scan.excludes import resolve_excludes
+from axdup.scan.settings import resolve_roots, resolve_rules
+from axdup.scan.store import DigestStore
 
 _FLAGS = {"quick", "similar", "rehash", "all-files", "ignore-inodes"}
 _ENGINE_FLAGS = {"", "why_build", "force_build"}

@@ -9,15 +9,14 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from axdup.display import quote
 from axdup.engine import urdlog
 from axdup.engine.server import short_temporary_folder
 from axdup.engine.state import URD_USER, WORKDIR, State
-from axdup.errors import AxdupError
-from axdup.report import from_json
-from axdup.report.model import Report, Run, Stats
-from axdup.scanning.model import Skipped
-from axdup.scanning.settings import Settings
+from axdup.formats import from_json
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.report import Report, Run, Skipped, Stats
+from axdup.model.settings import Settings
 
 RECORD = "session.json"
 VERSION = 1  # of the record

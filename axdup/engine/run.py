@@ -6,15 +6,15 @@ import time
 from contextlib import suppress
 from dataclasses import asdict
 
-from axdup import progress
+from axdup.catalogue.pictures import PictureStore
 from axdup.engine import history, unplugged, upkeep
 from axdup.engine.server import REFUSAL, SERVER_DIED, hosting, recorded
 from axdup.engine.state import State
-from axdup.errors import AxdupError
-from axdup.extras import require
-from axdup.scanning.settings import Settings
-from axdup.scanning.store import GENERATION, DigestStore
-from axdup.similar.store import PictureStore
+from axdup.fs import progress
+from axdup.model.errors import AxdupError
+from axdup.model.extras import require
+from axdup.model.settings import Settings
+from axdup.scan.store import GENERATION, DigestStore
 
 _KEEP_SCANS = 30
 _FULL = ("No space left", "disk is full", "Disk quota exceeded")

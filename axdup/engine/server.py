@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from axdup import progress
 from axdup.engine.state import URD_USER, State
+from axdup.fs import progress
 
 SERVER_DIED = 70  # the host's exit code
 RUN_DIR = "AXDUP_RUN_DIR"

@@ -3,23 +3,11 @@
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent
-_EVERYWHERE = (
-    "database.py",
-    "display.py",
-    "engine/sources.py",
-    "errors.py",
-    "fs/*.py",
-    "paths.py",
-    "progress.py",
-)
-
-SIMILAR = (
-    *("similar/*.py", "scanning/*.py", "cleanup/keep.py", "cleanup/verify.py", "extras.py"),
-    *("report/model.py", "report/grouping.py", "cleanup/space.py", "engine/handover.py"),
-)
-PLANNER = tuple(f"cleanup/{name}.py" for name in ("facts", "keep", "plan", "space", "verify"))
+_EVERYWHERE = ("model", "fs", "engine/sources.py")
 
 
-def sources(*globs: str) -> list[str]:
-    """ExAx rebuilds a method's jobs when these files change; it does not follow imports."""
-    return sorted({str(path) for glob in (*globs, *_EVERYWHERE) for path in _PACKAGE.glob(glob)})
+def sources(*parts: str) -> list[str]:
+    """Packages or modules. ExAx rebuilds a job when they change, but does not follow imports."""
+    paths = [_PACKAGE / part for part in (*parts, *_EVERYWHERE)]
+    files = [file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path])]
+    return sorted(set(map(str, files)))

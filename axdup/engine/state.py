@@ -10,10 +10,11 @@ from typing import Self
 
 import platformdirs
 
-from axdup.arguments import usable_cores
-from axdup.atomic import replacing
-from axdup.display import quote
-from axdup.errors import AxdupError, reason
+from axdup.fs.atomic import replacing
+from axdup.fs.cores import usable_cores
+from axdup.fs.errors import reason
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
 
 VERSION = 1
 WORKDIR = "axdup"

@@ -12,9 +12,9 @@ import psutil
 
 from axdup.engine.history import Place, Session
 from axdup.fs.volumes import volume_of
-from axdup.paths import nearest
-from axdup.scanning.filters import Filter, is_litter
-from axdup.scanning.settings import Settings
+from axdup.model.filters import Filter, is_litter
+from axdup.model.paths import nearest
+from axdup.model.settings import Settings
 
 
 def survey(settings: Settings, earlier: Sequence[Session]) -> list[Place]:

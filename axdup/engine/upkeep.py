@@ -6,12 +6,12 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from axdup.catalogue.pictures import PictureStore
 from axdup.engine import history, urdlog
 from axdup.engine.server import end_leftovers
 from axdup.engine.state import URD_USER, WORKDIR, State
-from axdup.scanning import compaction
-from axdup.scanning.store import DigestStore
-from axdup.similar.store import PictureStore
+from axdup.scan import compaction
+from axdup.scan.store import DigestStore
 
 
 def repair(state: State) -> None:

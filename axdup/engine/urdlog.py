@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from axdup.atomic import replacing
+from axdup.fs.atomic import replacing
 
 
 class Entry(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Self
 
 from blake3 import blake3
 
-from axdup.errors import Refused, reason
+from axdup.fs.errors import Refused, reason
 from axdup.fs.ticks import is_settled
 
 CHUNK = 2**20

@@ -5,7 +5,7 @@ import fcntl
 import os
 import struct
 
-from axdup.errors import Refused
+from axdup.fs.errors import Refused
 
 _FIDEDUPERANGE = 0xC0189436
 _REQUEST = struct.Struct("QQHHI" + "qQQiI")  # the source's range, and one destination

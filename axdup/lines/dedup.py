@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from axdup.arguments import StrPath, as_paths, as_strings, usable_cores
-from axdup.display import counted, quote
-from axdup.errors import AxdupError
+from axdup.fs.cores import usable_cores
+from axdup.fs.progress import Listener
 from axdup.lines.budget import DEFAULT_MEMORY, Budget
 from axdup.lines.inputs import total_size
 from axdup.lines.kernel import Kernel
 from axdup.lines.output import Destination
 from axdup.lines.sorter import Sorter
-from axdup.progress import Listener
+from axdup.model.arguments import StrPath, as_paths, as_strings
+from axdup.model.display import counted, quote
+from axdup.model.errors import AxdupError
 
 
 @dataclass(frozen=True)

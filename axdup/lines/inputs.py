@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
-from axdup.display import quote
-from axdup.errors import AxdupError, reason
+from axdup.fs.errors import reason
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
 
 STDIN = "-"
 MAX_LINE = 64 * 2**20

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from axdup.atomic import replacing
-from axdup.display import quote
-from axdup.errors import AxdupError, reason
+from axdup.fs.atomic import replacing
+from axdup.fs.errors import reason
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
 
 
 @dataclass(frozen=True)

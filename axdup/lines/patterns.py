@@ -3,8 +3,8 @@
 import codecs
 from collections.abc import Callable, Sequence
 
-from axdup.display import quote
-from axdup.errors import AxdupError
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
 
 codecs.register_error("axdup.each_byte", lambda error: ("\ufffd", error.start + 1))
 

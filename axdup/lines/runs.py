@@ -6,8 +6,9 @@ import tempfile
 from contextlib import suppress
 from typing import IO, NamedTuple
 
-from axdup.display import quote
-from axdup.errors import AxdupError, reason
+from axdup.fs.errors import reason
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
 
 _HOLE = 2**20  # the unit in which room is given back; a multiple of any page size
 

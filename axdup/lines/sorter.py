@@ -7,12 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import TypeVar
 
+from axdup.fs.progress import Listener
 from axdup.lines import merge
 from axdup.lines.budget import Budget
 from axdup.lines.inputs import PADDING, Block, Reader
 from axdup.lines.kernel import Kernel, Write, Written
 from axdup.lines.runs import Run, Store
-from axdup.progress import Listener
 
 T = TypeVar("T")
 R = TypeVar("R")

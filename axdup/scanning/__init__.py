@@ -1,1 +1,1 @@
-"""From folders on disk to digests: the walk, its filters, reading, and digest reuse."""
+"""Where the first release had its settings. Its docs offered one name from here."""

@@ -8,14 +8,15 @@ from types import SimpleNamespace
 
 from blake3 import blake3
 
-from axdup import AxdupError, Group, Member, Report, Stats, atomic
-from axdup.cleanup import journal, proof
-from axdup.cleanup.apply import apply
-from axdup.cleanup.prepare import plan_for
-from axdup.cleanup.purge import purge as purge_journals
-from axdup.cleanup.recovery import recover
-from axdup.cleanup.undo import undo_named
+from axdup import AxdupError, Group, Member, Report, Stats
+from axdup.change import journal, proof
+from axdup.change.apply import apply
+from axdup.change.prepare import plan_for
+from axdup.change.purge import purge as purge_journals
+from axdup.change.recovery import recover
+from axdup.change.undo import undo_named
 from axdup.engine.state import State
+from axdup.fs import atomic
 from bench.faults.calls import Calls
 from bench.faults.reports import Claim
 

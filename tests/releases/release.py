@@ -16,8 +16,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import need, wait_for
-from tests.reviewing import Review
+from tests.support.helpers import need, wait_for
+from tests.support.reviewing import Review
 
 CHECKOUT = Path(__file__).parents[2]
 FIRST_RELEASE = "1f60f55"

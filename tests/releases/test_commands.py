@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.helpers import ODD_NAMES, content, write
 from tests.releases.evidence import (
     assert_keeps,
     assert_keeps_lines,
@@ -17,7 +16,8 @@ from tests.releases.evidence import (
     review_groups,
     review_place,
 )
-from tests.reviewing import jpeg
+from tests.support.helpers import ODD_NAMES, content, write
+from tests.support.reviewing import jpeg
 
 COMMANDS = "scan review clean undo purge missing folders history diff board prune lines"
 

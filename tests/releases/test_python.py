@@ -9,9 +9,9 @@ import urllib.request
 import pytest
 
 import axdup
-from tests.helpers import ODD_NAMES, wait_for, write
 from tests.releases.evidence import assert_keeps
 from tests.releases.release import free_port
+from tests.support.helpers import ODD_NAMES, wait_for, write
 
 SIGNATURES = {
     "scan": "(paths, *, extensions=(), all_files=False, exclude=(), min_size=0, full=False,"

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.helpers import ODD_NAMES, mounted, need, settle, snapshot, write
 from tests.releases.evidence import (
     assert_keeps,
     assert_keeps_lines,
@@ -18,7 +17,8 @@ from tests.releases.evidence import (
     names_in,
     review_groups,
 )
-from tests.reviewing import jpeg
+from tests.support.helpers import ODD_NAMES, mounted, need, settle, snapshot, write
+from tests.support.reviewing import jpeg
 
 # Runs a clean of the first release, and dies without any clean-up at its second move.
 KILLED_CLEAN = """

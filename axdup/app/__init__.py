@@ -1,0 +1,1 @@
+"""A function for each thing that a user does. It takes settings and returns records."""

@@ -1,0 +1,1 @@
+"""Plan, journal and act: all that changes a user's files."""

@@ -1,0 +1,168 @@
+"""What a person decided in `axdup review`, and what that means for a later report."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from axdup.catalogue.database import Database
+from axdup.model.keeper import Protection
+from axdup.model.plan import Dropped
+from axdup.model.report import Group, Member, Report
+
+CHOSEN = "your choice"
+
+
+class Decision(NamedTuple):
+    """Exact copies go by their paths, under their digest. Versions of a photo go by digests."""
+
+    kept: Sequence[str]  # the keeper first
+    dropped: Sequence[str] = ()
+    distinct: bool = False  # "not duplicates"
+
+
+class Outcome(NamedTuple):
+    """Files go by their place in the group."""
+
+    status: Literal["open", "decided", "distinct"]
+    keeper: int
+    going: frozenset[int]
+
+
+class DecisionStore(Database):
+    FILENAME = "decisions.sqlite"
+    VERSION = 1
+    SCHEMA = """
+    CREATE TABLE IF NOT EXISTS decisions (
+        exact INTEGER NOT NULL,
+        digest TEXT NOT NULL,    -- the keeper's
+        decision TEXT NOT NULL,  -- JSON
+        PRIMARY KEY (exact, digest)
+    );
+    """
+    IF_DAMAGED = "Restore it from a backup, or move it away to start the review afresh."
+
+
+def name_of(group: Group, file: Member) -> str:
+    """What a decision knows the file by."""
+    return file.path if group.kind == "exact" else file.digest or ""
+
+
+class Decisions:
+    def __init__(self, folder: str, protection: Protection) -> None:
+        self._folder, self._protection = folder, protection
+        self._copies: dict[str, Decision] = {}
+        self._versions: dict[str, Decision] = {}  # under each digest that it names
+        if DecisionStore.exists_in(folder):
+            with DecisionStore(folder) as store:
+                for exact, digest, text in store.db.execute("SELECT * FROM decisions"):
+                    self._index(exact, digest, Decision(**json.loads(text)))
+
+    def _index(self, exact: bool, digest: str, decision: Decision) -> None:
+        if exact:
+            self._copies[digest] = decision
+        else:
+            self._versions |= dict.fromkeys([*decision.kept, *decision.dropped], decision)
+
+    def _about_versions(self, group: Group) -> list[Decision]:
+        found = (self._versions.get(file.digest or "") for file in group.files)
+        return list({decision.kept[0]: decision for decision in found if decision}.values())
+
+    def get(self, group: Group) -> Decision | None:
+        if group.kind == "exact":
+            return self._copies.get(group.digest)
+        return next(iter(self._about_versions(group)), None)
+
+    def keeps_several(self, group: Group) -> bool:
+        if group.kind != "exact":
+            return any(len(decision.kept) > 1 for decision in self._about_versions(group))
+        decision = self._copies.get(group.digest, Decision(()))
+        return decision.distinct or len({f.path for f in group.files} & {*decision.kept}) > 1
+
+    def save(self, changes: Iterable[tuple[Group, Decision | None]]) -> None:
+        """All or nothing, and synced. None takes a group's decision back."""
+        old: list[tuple[bool, str]] = []
+        new = []
+        for group, decision in changes:
+            if exact := group.kind == "exact":
+                old.append((exact, group.digest))
+            else:
+                old += [(exact, other.kept[0]) for other in self._about_versions(group)]
+            if decision:
+                new.append((exact, group.digest if exact else decision.kept[0], decision))
+        with DecisionStore(self._folder) as store:
+            store.db.execute("PRAGMA synchronous = FULL")
+            with store.db as db:
+                db.executemany("DELETE FROM decisions WHERE exact = ? AND digest = ?", old)
+                rows = ((exact, digest, json.dumps(d._asdict())) for exact, digest, d in new)
+                db.executemany("REPLACE INTO decisions VALUES (?, ?, ?)", rows)
+        for exact, digest in old:
+            if exact:
+                self._copies.pop(digest, None)
+            elif gone := self._versions.get(digest):
+                for name in *gone.kept, *gone.dropped:
+                    self._versions.pop(name, None)
+        for item in new:
+            self._index(*item)
+
+    def outcome(self, group: Group) -> Outcome:
+        found = self._of_copies(group) if group.kind == "exact" else self._of_versions(group)
+        if found.status == "open" and group.kind == "exact":
+            return found
+        # A file stays or goes with all its hard links.
+        staying = {
+            file.link_of or file.path
+            for number, file in enumerate(group.files)
+            if number not in found.going or self._protection.of(file.path)
+        }
+        going = (n for n, f in enumerate(group.files) if (f.link_of or f.path) not in staying)
+        return found._replace(going=frozenset(going))
+
+    def _of_copies(self, group: Group) -> Outcome:
+        files = group.files
+        kept = [number for number, file in enumerate(files) if file.keep]
+        status: Literal["open", "decided"] = "open"
+        if decision := self._copies.get(group.digest):
+            if decision.distinct:
+                return Outcome("distinct", 0, frozenset())
+            numbers = {file.path: number for number, file in enumerate(files)}
+            chosen = [numbers[path] for path in decision.kept if path in numbers]
+            known = {*decision.kept, *decision.dropped}
+            new = [number for path, number in numbers.items() if path not in known]
+            if len(chosen) < len(decision.kept):
+                chosen += new  # one of them may be the kept file, moved
+            if chosen:
+                kept, status = chosen, "decided"
+        return Outcome(status, kept[0] if kept else 0, frozenset(range(len(files))) - set(kept))
+
+    def _of_versions(self, group: Group) -> Outcome:
+        numbers = {file.digest: number for number, file in enumerate(group.files)}
+        for decision in self._about_versions(group):
+            # Any of the kept ones may have been the reason for dropping the others.
+            if decision.distinct or numbers.keys() >= set(decision.kept):
+                going = frozenset(numbers[d] for d in decision.dropped if d in numbers)
+                keeper = numbers.get(decision.kept[0], 0)
+                if numbers.keys() - {*decision.kept, *decision.dropped}:
+                    return Outcome("open", keeper, going)
+                return Outcome("distinct" if decision.distinct else "decided", keeper, going)
+        return Outcome("open", 0, frozenset())
+
+    def applied_to(self, report: Report) -> tuple[Report, list[Dropped]]:
+        """The report with the chosen copies kept, and the dropped versions."""
+        if not (self._copies or self._versions):
+            return report, []
+        groups, dropped = [], []
+        for group in report.groups:
+            status, keeper, going = self.outcome(group)
+            if group.kind != "exact":
+                dropped += [self._dropped(group, n, keeper) for n in sorted(going)]
+            elif status != "open":
+                files = [replace(f, keep=n not in going) for n, f in enumerate(group.files)]
+                group = replace(group, files=(files.pop(keeper), *files))
+            groups.append(group)
+        return replace(report, groups=tuple(groups)), dropped
+
+    def _dropped(self, group: Group, number: int, keeper: int) -> Dropped:
+        kept = self._versions[group.files[number].digest or ""].kept
+        others = (f for n, f in enumerate(group.files) if n != keeper and f.digest in kept)
+        return Dropped(group.files[number], [group.files[keeper], *others])

@@ -1,0 +1,86 @@
+"""What the planner needs to know of the files: from the disk now, or as a scan recorded it."""
+
+import errno
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Protocol
+
+from axdup.catalogue.storage import StorageReader
+from axdup.change.verify import digest_of, have_equal_bytes
+from axdup.model.companions import families
+from axdup.model.space import Storage
+from axdup.scan.entanglement import Entanglement
+
+
+class Facts(Protocol):
+    def storage(self, path: str) -> Storage | None:
+        """None for a symlink. Raises OSError if the file is not there."""
+
+    def family(self, path: str) -> Sequence[str]:
+        """The path and its companions."""
+
+    def are_equal(self, path: str, other: str) -> bool: ...
+
+    def digest(self, path: str) -> str | None: ...
+
+
+class DiskFacts:
+    """Looks each thing up once."""
+
+    def __init__(self) -> None:
+        self._storage = cache(StorageReader().read)
+        self._families = cache(_families_in)
+        self._are_equal = cache(have_equal_bytes)
+        self._digest = cache(digest_of)
+
+    def storage(self, path: str) -> Storage | None:
+        return self._storage(path)
+
+    def family(self, path: str) -> Sequence[str]:
+        folder, name = os.path.split(path)
+        family = self._families(folder).get(name)
+        return [os.path.join(folder, member) for member in family] if family else [path]
+
+    def are_equal(self, path: str, other: str) -> bool:
+        one, another = self.storage(path), self.storage(other)
+        if not one or not another or one.size != another.size:
+            return False
+        return self._are_equal(path, other)
+
+    def digest(self, path: str) -> str | None:
+        return self._digest(path)
+
+
+def _families_in(folder: str) -> dict[str, tuple[str, ...]]:
+    with os.scandir(folder) as entries:
+        return families([e.name for e in entries if e.is_symlink() or e.is_file()])
+
+
+class RecordedFacts:
+    """Touches no file. `sizes` has the duplicates, of which only the entangled were recorded."""
+
+    def __init__(self, recorded: Entanglement, sizes: Mapping[str, int]) -> None:
+        self._recorded, self._sizes = recorded, sizes
+
+    def storage(self, path: str) -> Storage | None:
+        if path in self._recorded.storage:
+            fields = self._recorded.storage[path]
+            return Storage(*fields) if fields else None
+        if path not in self._sizes:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+        return Storage(self._sizes[path], path)
+
+    def family(self, path: str) -> Sequence[str]:
+        return self._recorded.families.get(path, (path,))
+
+    def are_equal(self, path: str, other: str) -> bool:
+        one, another = self.storage(path), self.storage(other)
+        if not one or not another or one.size != another.size:
+            return False
+        if not one.size or one.identity == another.identity:
+            return True
+        return self.digest(path) is not None and self.digest(path) == self.digest(other)
+
+    def digest(self, path: str) -> str | None:
+        return self._recorded.digests.get(path)

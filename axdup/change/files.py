@@ -1,0 +1,104 @@
+"""Copying a file and making folders, so that a crash at any point loses nothing."""
+
+import base64
+import errno
+import os
+import stat
+from collections.abc import Callable
+
+from axdup.change.journal import Intent
+from axdup.fs.atomic import rename_new, sync, sync_folder
+from axdup.fs.errors import Refused
+from axdup.fs.opened import Opened, digest_at, status_at
+
+_NOT_OFFERED = (errno.EPERM, errno.EACCES, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
+
+
+def xattrs_of(descriptor: int) -> dict[str, str]:
+    """Tags, ratings and access lists live here."""
+    try:
+        values = {name: os.getxattr(descriptor, name) for name in os.listxattr(descriptor)}
+    except OSError as error:
+        if error.errno not in _NOT_OFFERED:
+            raise
+        return {}
+    return {name: base64.b64encode(value).decode() for name, value in values.items()}
+
+
+def discard(path: str) -> None:
+    if status_at(path):  # a read-only mount refuses to unlink even what is not there
+        os.unlink(path)
+
+
+def beside(target: str, working_name: str) -> str:
+    return os.path.join(os.path.dirname(target), os.path.basename(working_name))
+
+
+def write_copy(
+    source: Opened, target: str, intent: Intent, place: Callable[[str, str], None] = rename_new
+) -> list[str]:
+    """Give `target` the bytes and metadata in the intent: copy, verify, sync, and then name it.
+
+    Returns what could not be set, such as "mode".
+    """
+    temporary = beside(target, intent.temporary)
+    discard(temporary)
+    try:
+        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        with open(descriptor, "wb") as file:
+            while chunk := source.read(file.tell()):
+                file.write(chunk)
+            file.flush()
+            if digest_at(temporary) != intent.digest:
+                raise Refused("Its copy did not come out equal")
+            not_set = _set_metadata(descriptor, intent)
+            sync(descriptor)
+        place(temporary, target)
+    finally:
+        discard(temporary)
+    sync_folder(os.path.dirname(target))
+    return not_set
+
+
+def _set_metadata(descriptor: int, intent: Intent) -> list[str]:
+    """FAT and many shares refuse some of it, which must not cost the bytes."""
+    not_set = []
+    for name, value in intent.xattrs.items():
+        if not _succeeds(os.setxattr, descriptor, name, base64.b64decode(value)):
+            not_set = ["extended attributes"]
+    _succeeds(os.fchown, descriptor, intent.uid, intent.gid)
+    _succeeds(os.fchmod, descriptor, stat.S_IMODE(intent.mode))
+    status = os.fstat(descriptor)
+    if (status.st_uid, status.st_gid) != (intent.uid, intent.gid):
+        not_set.append("owner")
+    if status.st_mode != intent.mode:
+        not_set.append("mode")
+    if not _succeeds(os.utime, descriptor, ns=(intent.atime_ns, intent.mtime_ns)):
+        not_set.append("times")
+    return not_set
+
+
+def _succeeds(call: Callable[..., None], *arguments: object, **keywords: object) -> bool:
+    try:
+        call(*arguments, **keywords)
+    except OSError as error:
+        if error.errno not in _NOT_OFFERED:
+            raise
+        return False
+    return True
+
+
+def make_folders(folder: str, mode: int = 0o777, *, synced: bool = True) -> None:
+    """`os.makedirs` recurses, and fails on a deep path. `mode` is for the last folder.
+
+    A file in a folder that a power cut undoes is lost with it, unless the folder was synced.
+    """
+    missing = []
+    path = folder
+    while not status_at(path):
+        missing.append(path)
+        path = os.path.dirname(path)
+    for path in reversed(missing):
+        os.mkdir(path, mode if path == folder else 0o777)
+        if synced:
+            sync_folder(os.path.dirname(path))

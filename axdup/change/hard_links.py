@@ -1,0 +1,44 @@
+"""The other names of a file that a clean changes, so that an undo can link them again."""
+
+import functools
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from axdup.change import journal
+from axdup.change.journal import Intent
+from axdup.fs.opened import status_at
+
+
+class HardLinks:
+    """A file does not know its names. They are sought in the report and in earlier journals."""
+
+    def __init__(self, copies: Mapping[str, Sequence[str]], journals: Path) -> None:
+        self._copies, self._journals = copies, journals
+        self._by_digest: dict[str, dict[tuple[int, int], list[str]]] = {}
+        self._found: list[list[str]] = []
+
+    @functools.cached_property
+    def _cleaned_before(self) -> dict[str, dict[str, None]]:
+        return journal.known_copies(journal.load_all(self._journals))
+
+    def look_for(self, intent: Intent, status: os.stat_result) -> None:
+        if status.st_nlink == 1:
+            return
+        if intent.digest not in self._by_digest:
+            self._by_digest[intent.digest] = self._by_inode(intent.digest)
+        names = self._by_digest[intent.digest].pop((status.st_dev, status.st_ino), [])
+        if others := [name for name in names if name != intent.path]:
+            self._found.append([intent.path, *others])
+
+    def _by_inode(self, digest: str) -> dict[tuple[int, int], list[str]]:
+        names = defaultdict(list)
+        for path in sorted({*self._copies.get(digest, ()), *self._cleaned_before.get(digest, ())}):
+            if status := status_at(path):
+                names[status.st_dev, status.st_ino].append(path)
+        return names
+
+    def take_found(self) -> list[list[str]]:
+        found, self._found = self._found, []
+        return found

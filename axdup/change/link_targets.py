@@ -1,0 +1,30 @@
+"""The files that the symlinks of earlier cleans lead to, when seen through another mount."""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+
+from axdup.change import journal
+from axdup.change.prepare import pinned_by_cleans
+from axdup.fs.aliases import Aliases, Relation
+from axdup.fs.errors import Refused
+from axdup.model.plan import REMOVING, Step
+
+
+class LinkTargets:
+    """The plan spares them by their paths, which a second mount does not share."""
+
+    def __init__(self, journals: Path, aliases: Aliases) -> None:
+        self._aliases = aliases
+        self._reasons = pinned_by_cleans(journal.load_all(journals))
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in self._reasons:
+            self._by_name[os.path.basename(path)].append(path)
+
+    def protect(self, step: Step) -> None:
+        if step.action not in REMOVING:
+            return
+        for target in self._by_name.get(os.path.basename(step.path), ()):
+            relayed = self._aliases.is_relayed(step.path) or self._aliases.is_relayed(target)
+            if relayed and self._aliases.relation(step.path, target) is Relation.SAME:
+                raise Refused(f"It is {self._reasons[target]}")

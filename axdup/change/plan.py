@@ -1,0 +1,230 @@
+"""What a clean would do. Making the plan changes nothing."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+
+from axdup.change.facts import DiskFacts, Facts
+from axdup.fs.errors import Refused, explain, reason
+from axdup.model.companions import is_sidecar
+from axdup.model.display import quote
+from axdup.model.keeper import Protection, is_live
+from axdup.model.paths import nearest
+from axdup.model.plan import REMOVING, Dropped, Plan, Step, _Digests
+from axdup.model.report import Group, Member, Report, Skipped
+from axdup.model.space import Storage
+
+
+class _Stays(Exception):
+    """A rule says that this copy is not to go."""
+
+
+def symlink_pins(targets: Mapping[str, str]) -> dict[str, str]:
+    return {target: f"the target of a symlink, {quote(link)}" for target, link in targets.items()}
+
+
+def make_plan(
+    report: Report,
+    action: str,
+    pinned: Mapping[str, str],
+    dropped: Sequence[Dropped] = (),
+    *,
+    only: Collection[str] = (),
+    facts: Facts | None = None,
+) -> Plan:
+    """`pinned` has files that must not be removed, with the reason.
+
+    With `only`, no file outside those paths is changed.
+    """
+    planner = _Planner(report, action, pinned, only, facts or DiskFacts())
+    planned = {version.digest for version, kept in dropped if planner.add_version(version, kept)}
+    # The report's order follows from what is freed here, so it must not bear on that.
+    for group in sorted(planner.groups, key=_largest_first):
+        if group.digest not in planned:
+            planner.add(group)
+    return planner.finish()
+
+
+def _largest_first(group: Group) -> tuple[int, str]:
+    return -sum(file.size for file in group.files[1:]), group.digest
+
+
+class _Planner:
+    def __init__(
+        self,
+        report: Report,
+        action: str,
+        pinned: Mapping[str, str],
+        only: Collection[str],
+        facts: Facts,
+    ) -> None:
+        exact = [group for group in report.groups if group.kind == "exact"]
+        self.groups = exact
+        self._plan = Plan(action, roots=report.roots, warnings=report.warnings)
+        self._plan.copies = {g.digest: tuple(file.path for file in g.files) for g in exact}
+        self._protection = Protection(report.roots, report.references)
+        self._pinned, self._only, self._facts = pinned, only, facts
+        self._copies = {group.digest: group.files for group in exact}
+        self._digests = {file.path: group.digest for group in exact for file in group.files}
+        self._kept = {file.path for group in exact for file in group.files if file.keep}
+        self._going: set[str] = set()
+        self._relied_on: set[str] = set()  # as the keeper of something that goes
+        self._counts_with: dict[str, str] = {}
+
+    def add(self, group: Group) -> None:
+        keepers = [file.path for file in group.files if file.keep]
+        for file in group.files:
+            if not file.keep:
+                self._try(file, keepers, None)
+
+    def add_version(self, version: Member, kept: Sequence[Member]) -> bool:
+        """Its exact copies go with it. If one of them must stay, they are plain copies: False."""
+        digests, keepers = (version.digest or "", kept[0].digest or ""), self._kept_copies(kept[0])
+        copies, own = self._copies.get(digests[0], (version,)), self._kept_copies(version)
+        if not all(map(self._is_in_scope, own)):
+            return False
+        # The keeper is checked at the moment of the move.
+        for other in kept[1:]:
+            if all(self._facts.digest(path) != other.digest for path in self._kept_copies(other)):
+                why = f"{quote(other.path)}, which you kept, has changed since the review"
+                self._plan.skipped.append(Skipped(version.path, why))
+                return False
+        released = (
+            self._kept & {*own} if sum(f.keep and not f.link_of for f in copies) == 1 else set()
+        )
+        self._kept -= released
+        for file in sorted(copies, key=lambda file: file.path not in own):
+            self._try(file, keepers, digests)
+            if file.path in own and file.path not in self._going and self._exists(file.path):
+                self._kept |= released
+                return False
+        return True
+
+    def finish(self) -> Plan:
+        plan = self._plan
+        steps = plan.steps
+        sharing = {self._digests.get(s.path, "") for s in steps if plan.storage[s.path].shared}
+        for path in (path for digest in sharing for path in plan.copies.get(digest, ())):
+            with suppress(OSError, Refused):
+                plan.storage.setdefault(path, self._file(path))
+        for path, freed in plan.freed_by(steps).items():
+            plan.frees[self._counts_with.get(path, path)] += freed
+        plan.freed = plan.frees.total()
+        return plan
+
+    def _is_in_scope(self, path: str) -> bool:
+        return not self._only or nearest(path, self._only) is not None
+
+    def _exists(self, path: str) -> bool:
+        try:
+            self._facts.storage(path)
+        except OSError:
+            return False
+        return True
+
+    def _file(self, path: str) -> Storage:
+        if not (storage := self._facts.storage(path)):
+            raise Refused(f"{quote(path)} is now a symlink")
+        return storage
+
+    def _kept_copies(self, version: Member) -> list[str]:
+        copies = self._copies.get(version.digest or "", ())
+        return [file.path for file in copies if file.keep] or [version.path]
+
+    def _try(self, file: Member, keepers: Sequence[str], reviewed: _Digests | None) -> None:
+        try:
+            if file.path not in self._going and self._is_in_scope(file.path):
+                self._add_copy(file, keepers, reviewed)
+        except _Stays as why:
+            self._plan.staying.append(Skipped(file.path, str(why)))
+        except (Refused, OSError) as error:
+            self._plan.skipped.append(Skipped(file.path, explain(error)))
+
+    def _add_copy(self, file: Member, keepers: Sequence[str], reviewed: _Digests | None) -> None:
+        action = "quarantine" if reviewed else self._plan.action
+        try:
+            storage = self._facts.storage(file.path)
+        except FileNotFoundError:
+            return None  # cleaned already
+        if not storage:
+            return None
+        if storage.size != file.size:
+            raise Refused("It has changed since the scan")
+        if not keepers:
+            raise Refused("The report keeps no file of its group")
+        # The first keeper, or another whose companions cover this copy's.
+        objections = []
+        for keeper in sorted(keepers, key=lambda keeper: not is_live(keeper)):
+            try:
+                pairs = self._pairs(file.path, keeper, action)
+                return self._accept(file.path, pairs, action, reviewed)
+            except _Stays as why:
+                objections.append(why)
+        raise objections[0]
+
+    def _pairs(self, path: str, keeper: str, action: str) -> list[tuple[str, str]]:
+        """The copy and each companion, with its equal beside the keeper."""
+        if is_live(path) and not is_live(keeper):
+            raise _Stays(f"Its keeper {quote(keeper)} is in a snapshot or trash folder")
+        try:
+            self._file(keeper)
+        except OSError as error:
+            raise Refused(f"Its keeper {quote(keeper)}: {reason(error)}") from None
+        if keeper in self._going:
+            raise _Stays("Its keeper goes with a companion")
+        pairs = []
+        for member in self._facts.family(path):
+            who = "It" if member == path else f"Its companion {quote(os.path.basename(member))}"
+            pin = self._pinned.get(member) if action in REMOVING else None
+            if why := self._protection.of(member) or pin:
+                raise _Stays(f"{who} is {why}")
+            if member in self._kept or member in self._relied_on:
+                raise _Stays(f"{who} is kept")
+            if not self._is_in_scope(member):
+                raise _Stays(f"{who} is outside --only")
+            equals = [keeper] if member == path else self._equals(member, keeper)
+            if not equals:
+                raise _Stays(f"{who} has no equal beside the keeper")
+            pairs.append((member, equals[0]))
+        if {member for member, _ in pairs} & {equal for _, equal in pairs}:
+            raise _Stays("It is a companion of its keeper")
+        return pairs
+
+    def _equals(self, path: str, keeper: str) -> list[str]:
+        digest = self._digests.get(path)
+        return [
+            other
+            for other in self._facts.family(keeper)
+            if other not in self._going
+            and (
+                (digest and digest == self._digests.get(other))
+                or self._facts.are_equal(path, other)
+            )
+        ]
+
+    def _accept(
+        self, copy: str, pairs: list[tuple[str, str]], action: str, reviewed: _Digests | None
+    ) -> None:
+        files = {path: self._file(path) for pair in pairs for path in pair}
+        linked = {path for path, keeper in pairs if files[path].identity == files[keeper].identity}
+        if linked and len(linked) < len(pairs) and action in REMOVING:
+            raise _Stays("It or a companion is a hard link to its keeper")
+        unit = []
+        for path, keeper in sorted(pairs, key=lambda pair: is_sidecar(pair[0])):
+            if path in linked:
+                continue
+            # A link leaves every name in place. Linked sidecars would be edited together.
+            if action not in REMOVING and len(pairs) > 1 and is_sidecar(path):
+                continue
+            root = nearest(path, self._protection.roots) or os.path.dirname(path)
+            digests = reviewed if path == copy else None
+            unit.append(Step(path, keeper, files[path].size, root, action, digests))
+            if path not in self._digests:
+                self._counts_with[path] = copy
+            if action == "reflink":  # which frees the blocks under all of a file's names
+                files[path] = files[path]._replace(links=1)
+        self._plan.storage.update(files)
+        self._going.update(path for path, _ in pairs)
+        self._relied_on.update(keeper for _, keeper in pairs)
+        if unit:
+            self._plan.units.append(unit)

@@ -1,0 +1,148 @@
+"""Empty the quarantine of the files that still have a copy outside it."""
+
+import functools
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from axdup.change import actions, files, proof, quarantine, recovery
+from axdup.change.journal import Intent, Journal, known_copies
+from axdup.change.verify import Pair, digest_of, require_real_folder
+from axdup.fs.aliases import Aliases
+from axdup.fs.errors import Refused, explain
+from axdup.fs.progress import Listener
+from axdup.model.filters import is_system_folder
+from axdup.model.paths import with_parents
+from axdup.model.report import Skipped
+
+_OTHER_KEEPERS = 3  # more than one, since one may be the quarantined file under another path
+
+
+@dataclass
+class Purged:
+    gone: list[Intent] = field(default_factory=list)  # or would be
+    kept: list[Skipped] = field(default_factory=list)
+    # Left alone, since only another version of each is outside.
+    versions: list[Intent] = field(default_factory=list)
+    freed: int = 0
+
+
+def purge(
+    journals: Sequence[Journal],
+    *,
+    apply: bool,
+    reviewed: bool = False,
+    listener: Listener | None = None,
+) -> Purged:
+    standing = (journal for journal in journals if "undone" not in journal.events)
+    dropped = {i.digest: i for journal in standing for i in journal.intents if i.keeper_digest}
+    held = [(journal, list(_held(journal, apply))) for journal in journals]
+    if listener:
+        listener.stage("Checking", sum(i.size for _, found in held for i, _ in found), "B")
+    if apply:
+        os.sync()
+    with Aliases() as aliases:
+        purger = _Purger(journals, aliases, apply)
+        for journal, found in held:
+            for intent, stored in found:
+                intent = _with_last_keeper(intent, dropped)
+                if intent.keeper_digest and not reviewed:
+                    purger.result.versions.append(intent)
+                else:
+                    purger.purge(intent, stored)
+                if listener:
+                    listener.advance(intent.size)
+            if apply and found:
+                quarantine.tidy(journal)
+                if not any(os.path.lexists(stored) for _, stored in found):
+                    journal.note("purged")
+    return purger.result
+
+
+def _held(journal: Journal, apply: bool) -> Iterator[tuple[Intent, str]]:
+    for intent in journal.intents:
+        if not intent.stored:
+            continue
+        if apply and journal.status in ("finished", "interrupted"):
+            with suppress(Refused, OSError):  # an undo will tell of it
+                recovery.put_back(intent)
+        if os.path.lexists(intent.stored):
+            yield intent, intent.stored
+
+
+def _with_last_keeper(intent: Intent, dropped: Mapping[str, Intent]) -> Intent:
+    """A later review may have dropped the keeper for another version."""
+    for _ in dropped:
+        later = dropped.get(intent.keeper_digest or intent.digest)
+        if not later or os.path.lexists(intent.keeper):
+            break
+        intent = replace(intent, keeper=later.keeper, keeper_digest=later.keeper_digest)
+    return intent
+
+
+class _Purger:
+    def __init__(self, journals: Sequence[Journal], aliases: Aliases, apply: bool) -> None:
+        self.result = Purged()
+        self._copies, self._aliases, self._apply = known_copies(journals), aliases, apply
+        self._names_gone: Counter[tuple[int, int]] = Counter()
+        self._check_folder = functools.cache(_require_lasting_folder)
+        self._other_keepers = functools.cache(self._find_other_keepers)
+
+    def purge(self, intent: Intent, stored: str) -> None:
+        refusals = []
+        for keeper in self._keepers(intent):
+            try:
+                self._delete(intent, stored, keeper)
+            except (Refused, OSError) as error:
+                refusals.append(explain(error))
+                with suppress(Refused, OSError):
+                    if self._apply:
+                        recovery.put_back(intent)
+            else:
+                self.result.gone.append(intent)
+                return
+        self.result.kept.append(Skipped(stored, f"{refusals[0]}. `axdup undo` brings it back"))
+
+    def _keepers(self, intent: Intent) -> Iterator[str]:
+        yield intent.keeper
+        yield from self._other_keepers(intent.keeper_digest or intent.digest)
+
+    def _find_other_keepers(self, digest: str) -> list[str]:
+        """Once for each content, or thousands of copies would each try all the others' names."""
+        found = (path for path in self._copies[digest] if _has_digest(path, digest))
+        return list(islice(found, _OTHER_KEEPERS))
+
+    def _delete(self, intent: Intent, stored: str, keeper: str) -> None:
+        self._check_folder(os.path.dirname(keeper))
+        reviewed = (intent.digest, intent.keeper_digest) if intent.keeper_digest else None
+        with Pair(stored, keeper, reviewed) as pair:
+            proof.require_two_files(stored, keeper, self._aliases)
+            pair.compare()
+            status = pair.copy.status
+            if self._apply:
+                pair.lock()
+                pair.copy.require_untouched()
+                actions.delete(pair, files.beside(stored, intent.aside))
+        self._count(status)
+
+    def _count(self, status: os.stat_result) -> None:
+        """A file's space is freed with its last name."""
+        identity = status.st_dev, status.st_ino
+        self._names_gone[identity] += 1
+        if status.st_nlink == (1 if self._apply else self._names_gone[identity]):
+            self.result.freed += status.st_size
+
+
+def _has_digest(path: str, digest: str) -> bool:
+    with suppress(OSError):
+        return digest_of(path) == digest
+    return False
+
+
+def _require_lasting_folder(folder: str) -> None:
+    require_real_folder(folder)
+    if any(map(is_system_folder, with_parents(folder))):
+        raise Refused("Its keeper is in a snapshot or trash folder")

@@ -1,0 +1,48 @@
+"""What a scan's entangled groups free: the plan of a default clean, made from recorded facts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from axdup.change.facts import RecordedFacts
+from axdup.change.plan import make_plan, symlink_pins
+from axdup.model.keeper import is_live
+from axdup.model.plan import ACTIONS, Plan
+from axdup.model.report import Group, Member, Report
+from axdup.scan.entanglement import Entanglement
+
+
+def is_entangled(group: Group, recorded: Entanglement) -> bool:
+    """Whether a copy of it may have to stay, or may free other than its size."""
+    return any(
+        file.path in recorded.storage
+        or file.path in recorded.symlink_targets
+        or not is_live(file.path)
+        for file in group.files
+    )
+
+
+def as_planned(report: Report, recorded: Entanglement) -> Sequence[Group]:
+    """The report's groups, each with what a clean would free."""
+    sizes = {file.path: file.size for group in report.groups for file in group.files}
+    pinned = symlink_pins(recorded.symlink_targets)
+    plan = make_plan(report, ACTIONS[0], pinned, facts=RecordedFacts(recorded, sizes))
+    staying = {item.path: item.reason for item in (*plan.staying, *plan.skipped)}
+    return [
+        replace(
+            group,
+            reclaimable_bytes=sum(plan.frees[file.path] for file in group.files),
+            files=tuple(_with_note(file, plan, staying.get(file.path)) for file in group.files),
+        )
+        for group in report.groups
+    ]
+
+
+def _with_note(file: Member, plan: Plan, why_it_stays: str | None) -> Member:
+    if why_it_stays:
+        return replace(file, note=f"stays: {why_it_stays[0].lower()}{why_it_stays[1:]}")
+    storage = plan.storage.get(file.path)
+    if file.keep or file.link_of or not storage or plan.frees[file.path] >= file.size:
+        return file
+    if storage.shared:
+        return replace(file, note="shares its blocks")
+    return replace(file, note="has another hard link")

@@ -1,0 +1,54 @@
+"""Clear up after a step that a failure or a kill cut short. This goes by what is on disk."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from axdup.change import files, journal
+from axdup.change.journal import Intent
+from axdup.fs.atomic import rename_new
+from axdup.fs.errors import Refused
+from axdup.fs.opened import digest_at, status_at
+from axdup.model.display import quote
+
+
+def recover(journals: Path) -> None:
+    """Give their names back to the files that an interrupted clean had set aside."""
+    for earlier in journal.load_all(journals):
+        if earlier.status == "interrupted":
+            for intent in earlier.intents:
+                with suppress(Refused, OSError):  # an undo of that clean will tell of it
+                    put_back(intent)
+
+
+def put_back(intent: Intent) -> bool:
+    """Remove our working files. Returns whether the copy itself was among them."""
+    files.discard(intent.temporary)
+    if intent.stored:
+        files.discard(files.beside(intent.stored, intent.temporary))
+        _rename_back(files.beside(intent.stored, intent.aside), intent.stored)  # from a purge
+    if status_at(intent.aside) and is_link_to_keeper(intent):
+        os.replace(intent.aside, intent.path)
+        return True
+    return _rename_back(intent.aside, intent.path)
+
+
+def _rename_back(aside: str, path: str) -> bool:
+    if not status_at(aside):
+        return False
+    if not status_at(path):
+        rename_new(aside, path)
+        return True
+    if digest_at(path) != digest_at(aside):
+        raise Refused(f"Another file has its name now; the old one is at {quote(aside)}")
+    os.unlink(aside)
+    return False
+
+
+def is_link_to_keeper(intent: Intent) -> bool:
+    status = status_at(intent.path)
+    if status and stat.S_ISLNK(status.st_mode):
+        return os.readlink(intent.path) == intent.keeper
+    keeper = status_at(intent.keeper)
+    return bool(status and keeper and os.path.samestat(status, keeper))

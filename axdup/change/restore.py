@@ -1,0 +1,230 @@
+"""Bring one file back. This goes by what is on disk, so it can follow a crash, or run twice."""
+
+import errno
+import functools
+import os
+import stat
+from collections.abc import Sequence
+
+from axdup.change import actions, files, proof, recovery
+from axdup.change.journal import Intent, Journal, known_copies
+from axdup.change.verify import Pair, require_real_folder
+from axdup.fs.aliases import Aliases
+from axdup.fs.atomic import rename_new
+from axdup.fs.errors import Refused
+from axdup.fs.mounts import nearest_existing
+from axdup.fs.opened import Opened, digest_at, status_at
+from axdup.fs.volumes import Volumes
+from axdup.model.display import quote
+from axdup.model.report import Skipped
+
+
+class NameTaken(Refused):
+    """Another file lies where this one did."""
+
+
+class Unplugged(Refused):
+    """A drive that the file needs is not where it was."""
+
+
+class Lost(Refused):
+    """No file that we know of has its bytes."""
+
+
+class Restorer:
+    def __init__(
+        self,
+        journal: Journal,
+        journals: Sequence[Journal],
+        volumes: Volumes,
+        aliases: Aliases,
+        from_keepers: bool = False,
+    ) -> None:
+        self.incomplete: list[Skipped] = []  # restored, but for some of their metadata
+        self._journal, self._journals = journal, journals
+        self._volumes, self._aliases = volumes, aliases
+        self._needs_quarantine = not from_keepers and "purged" not in journal.events
+        self._sources: dict[str, str | None] = {}  # by digest
+        self._restored: dict[tuple[str, str], str] = {}  # by old inode and digest
+
+    def restore(self, intent: Intent) -> bool:
+        """Whether there was anything to do."""
+        self._require_plugged_in(intent)
+        require_real_folder(os.path.dirname(intent.path))
+        if self._journal.action == "reflink" and not intent.stored:
+            return False  # which never changed a name, a byte or a time
+        came_back = recovery.put_back(intent)
+        over_link = not came_back and self._is_our_link(intent)
+        if over_link or not status_at(intent.path):
+            files.make_folders(os.path.dirname(intent.path))
+            self._bring_back(intent, over_link)
+            came_back = True
+        elif digest_at(intent.path) != intent.digest:
+            raise self._name_taken(intent)
+        elif came_back:
+            self._link_again(intent)
+        if came_back:
+            self._restored.setdefault((intent.inode, intent.digest), intent.path)
+        self._drop_spare(intent)
+        return came_back
+
+    def _require_plugged_in(self, intent: Intent) -> None:
+        if not self._is_on_its_volume(intent):
+            raise Unplugged("Its drive is not mounted where it was")
+        if not intent.stored or intent.stored_volume in (None, intent.volume):
+            return
+        away = intent.stored_volume != self._volumes.holding(intent.stored)
+        if away and self._needs_quarantine and not status_at(intent.stored):
+            raise Unplugged(
+                "The quarantine's drive is not mounted where it was."
+                " If it is gone for good, add --from-keepers"
+            )
+
+    def _is_on_its_volume(self, intent: Intent) -> bool:
+        if not intent.volume:  # version 1 knew only the device, which changes between mounts
+            folder = nearest_existing(os.path.dirname(intent.path))
+            return intent.inode.startswith(f"{os.stat(folder).st_dev}:") or bool(os.listdir(folder))
+        if self._volumes.holding(intent.path) == intent.volume:
+            return True
+        # The folder may have been moved to a new disk, along with what lay on the old one.
+        if intent.stored and intent.stored_volume == intent.volume and status_at(intent.stored):
+            return True
+        if intent.keeper_volume != intent.volume:
+            return False
+        return digest_at(intent.keeper) == (intent.keeper_digest or intent.digest)
+
+    def _is_our_link(self, intent: Intent) -> bool:
+        action = self._journal.action
+        if intent.stored or action not in ("symlink", "hardlink"):
+            return False
+        if not (status := status_at(intent.path)):
+            return False
+        if action == "symlink":
+            return stat.S_ISLNK(status.st_mode) and recovery.is_link_to_keeper(intent)
+        # The keeper may have been renamed since. An edit since then must stay.
+        linked = status.st_ino == intent.keeper_inode or recovery.is_link_to_keeper(intent)
+        if not linked and status.st_mtime_ns != intent.mtime_ns:
+            # The undo of a later clean makes a copy where it cannot make the link again.
+            keeper = status_at(intent.keeper)
+            linked = keeper is not None and keeper.st_mtime_ns == status.st_mtime_ns
+        return linked and digest_at(intent.path) == intent.digest
+
+    def _name_taken(self, intent: Intent) -> Refused:
+        why = "Another file has this name now, and is left as it is"
+        if intent.stored and status_at(intent.stored):
+            return NameTaken(f"{why}; the old one is still at {quote(intent.stored)}")
+        if self._journals:
+            self._source(intent)  # if it is lost too, freeing the name would not help
+        return NameTaken(why)
+
+    def _bring_back(self, intent: Intent, over_link: bool) -> None:
+        stored = intent.stored if intent.stored and status_at(intent.stored) else None
+        twin = self._twin(intent)
+        if (
+            twin
+            and stored
+            and (os.path.samefile(twin, stored) or digest_at(stored) != intent.digest)
+        ):
+            twin = None
+        if twin and self._link(twin, intent, replace=over_link):
+            return
+        if stored:
+            try:
+                rename_new(stored, intent.path)
+                return
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+        with Opened(stored or self._source(intent)) as source:
+
+            def place(temporary: str, path: str) -> None:
+                source.close()  # it may be the file that is renamed over, which SMB takes badly
+                (os.replace if over_link else rename_new)(temporary, path)
+
+            if not_set := files.write_copy(source, intent.path, intent, place):
+                self.incomplete.append(
+                    Skipped(intent.path, f"Could not set its {', '.join(not_set)}")
+                )
+
+    def _link_again(self, intent: Intent) -> None:
+        """What was set aside may be a copy of the bytes, or its twin may have been made anew."""
+        twin = self._twin(intent)
+        if twin and not os.path.samefile(twin, intent.path):
+            self._link(twin, intent, replace=True)
+
+    def _twin(self, intent: Intent) -> str | None:
+        """A name that was a hard link to the file, and still has what the file had."""
+        key = intent.inode, intent.digest
+        if key not in self._restored:
+            for name in self._journal.names_of(intent):
+                if name != intent.path and self._is_as_it_was(name, intent):
+                    self._restored[key] = name
+                    break
+        return self._restored.get(key)
+
+    def _is_as_it_was(self, name: str, intent: Intent) -> bool:
+        status = status_at(name)
+        if not status:
+            return False
+        same_inode = intent.inode == f"{status.st_dev}:{status.st_ino}"
+        if not same_inode and status.st_mtime_ns != intent.mtime_ns:
+            return False
+        keeper = status_at(intent.keeper)
+        if keeper and os.path.samestat(status, keeper):
+            return False
+        return digest_at(name) == intent.digest
+
+    def _link(self, twin: str, intent: Intent, replace: bool) -> bool:
+        try:
+            os.link(twin, intent.temporary)
+        except OSError as error:
+            if error.errno not in (errno.EXDEV, errno.EPERM, errno.EMLINK, errno.EOPNOTSUPP):
+                raise
+            self.incomplete.append(Skipped(intent.path, f"Could not link it to {quote(twin)}"))
+            return False
+        try:
+            (os.replace if replace else rename_new)(intent.temporary, intent.path)
+        finally:
+            files.discard(intent.temporary)
+        return True
+
+    def _drop_spare(self, intent: Intent) -> None:
+        """A move between file systems leaves the file in both places for a moment."""
+        if not intent.stored or not status_at(intent.stored):
+            return
+        if digest_at(intent.stored) is None:
+            return  # a mount remembered a file that came back through another mount
+        proof.require_two_files(intent.stored, intent.path, self._aliases)
+        with Pair(intent.stored, intent.path) as pair:
+            if not os.path.samestat(pair.copy.status, pair.keeper.status):
+                pair.compare()
+                pair.lock()
+                actions.delete(pair, files.beside(intent.stored, intent.aside))
+
+    @functools.cached_property
+    def _copies(self) -> dict[str, dict[str, None]]:
+        copies = known_copies(self._journals)
+        for journal in self._journals:
+            for intent in journal.intents:
+                if intent.stored:
+                    copies[intent.digest][intent.stored] = None
+        return copies
+
+    def _source(self, intent: Intent) -> str:
+        """A later clean may have removed the keeper, but then it had a keeper of its own."""
+        for path in intent.keeper, intent.path:
+            if digest_at(path) == intent.digest:
+                return path
+        known = self._sources.get(intent.digest, "")
+        if known is not None and not (known and status_at(known)):
+            others = self._copies[intent.digest]
+            known = next((path for path in others if digest_at(path) == intent.digest), None)
+            self._sources[intent.digest] = known
+        if known:
+            return known
+        if intent.keeper_digest:
+            raise Lost("It is no longer in quarantine, and its keeper is another version")
+        if intent.keeper_volume not in (None, self._volumes.holding(intent.keeper)):
+            raise Unplugged(f"The drive of its keeper {quote(intent.keeper)} is not mounted")
+        hint = ". Look in the trash" if self._journal.action == "trash" else ""
+        raise Lost(f"Its keeper {quote(intent.keeper)} is gone or has changed{hint}")

@@ -1,0 +1,103 @@
+"""Reverse a clean."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from axdup.change import quarantine
+from axdup.change.journal import Intent, Journal
+from axdup.change.restore import Lost, Restorer, Unplugged
+from axdup.fs.aliases import Aliases
+from axdup.fs.errors import Refused, explain
+from axdup.fs.volumes import Volumes
+from axdup.model.companions import families, is_sidecar
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.report import Skipped
+
+
+class Undone(NamedTuple):
+    restored: int
+    skipped: list[Skipped]  # these can come back once their cause is mended
+    lost: list[Skipped]
+    incomplete: list[Skipped]  # restored, but for some of their metadata
+
+
+def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
+    """By default the last clean that is not undone."""
+    for journal in reversed(journals):
+        if name in (journal.name, str(journal.number), journal.time, f"{journal.time}Z"):
+            if journal.status == "undone":
+                raise AxdupError(f"{journal.name} is undone already.")
+            return journal
+        if name is None and "undone" not in journal.events and journal.intents:
+            return journal
+    if name is None:
+        raise AxdupError("There is no clean to undo.")
+    raise AxdupError(f"There is no clean {name!r}. `axdup history` lists them.")
+
+
+def undo_named(journals: Sequence[Journal], name: str | None) -> tuple[str, int, list[Skipped]]:
+    journal = find_clean(journals, name)
+    undone = undo(journal, journals)
+    lost = [Skipped(item.path, f"Lost. {item.reason}") for item in undone.lost]
+    return journal.name, undone.restored, undone.skipped + lost + undone.incomplete
+
+
+def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = False) -> Undone:
+    """After an undo that lost files, another tries only those."""
+    intents = [i for i in reversed(journal.intents) if not journal.lost or i.path in journal.lost]
+    with Aliases() as aliases:
+        attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers))
+        attempt.restore_photos([intent for intent in intents if not is_sidecar(intent.path)])
+        attempt.restore_sidecars([intent for intent in intents if is_sidecar(intent.path)])
+    if intents and attempt.unplugged == len(intents):
+        first = attempt.skipped[0]
+        raise AxdupError(
+            f"Cannot restore {quote(first.path)}: {first.reason}. Nothing was changed."
+        )
+    tidied = quarantine.tidy(journal)
+    if tidied and not attempt.skipped:
+        journal.note_undone([item.path for item in attempt.lost])
+    return Undone(attempt.restored, attempt.skipped, attempt.lost, attempt.restorer.incomplete)
+
+
+class _Attempt:
+    def __init__(self, restorer: Restorer) -> None:
+        self.restorer = restorer
+        self.restored = self.unplugged = 0
+        self.skipped: list[Skipped] = []
+        self.lost: list[Skipped] = []
+
+    def restore_photos(self, intents: Sequence[Intent]) -> None:
+        for intent in intents:
+            self._restore(intent)
+
+    def restore_sidecars(self, intents: Sequence[Intent]) -> None:
+        """None is put beside a stranger that has taken its photo's name."""
+        lost = {item.path for item in self.lost}
+        taken = {item.path for item in self.skipped + self.lost if os.path.lexists(item.path)}
+        names: dict[str, list[str]] = defaultdict(list)
+        for path in [*taken, *(intent.path for intent in intents)]:
+            names[os.path.dirname(path)].append(os.path.basename(path))
+        related = {folder: families(found) for folder, found in names.items()}
+        for intent in intents:
+            folder, name = os.path.split(intent.path)
+            family = {os.path.join(folder, member) for member in related[folder].get(name, ())}
+            if family & taken:
+                hopeless = family & lost
+                failures = self.lost if hopeless else self.skipped
+                failures.append(Skipped(intent.path, "Its photo could not be restored"))
+            else:
+                self._restore(intent)
+
+    def _restore(self, intent: Intent) -> None:
+        try:
+            self.restored += self.restorer.restore(intent)
+        except Lost as why:
+            self.lost.append(Skipped(intent.path, str(why)))
+        except (Refused, OSError) as error:
+            self.skipped.append(Skipped(intent.path, explain(error)))
+            if isinstance(error, Unplugged):
+                self.unplugged += 1

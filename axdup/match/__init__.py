@@ -1,0 +1,1 @@
+"""Find the copies and the versions of each content."""

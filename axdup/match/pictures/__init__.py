@@ -1,0 +1,1 @@
+"""Find the versions of one picture."""

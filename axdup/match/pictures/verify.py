@@ -1,0 +1,189 @@
+"""Decide whether two pictures are one photo: align them, then compare their details."""
+
+from itertools import product
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from axdup.media.describe import (
+    ANCHORS,
+    MIDDLE,
+    Floats,
+    Span,
+    describe,
+    grey_of,
+    orientations,
+    turned,
+    windows_of,
+)
+from axdup.model.pictures import COLOUR_SIDE, SIDE, Fingerprint, Match
+
+cv2.setNumThreads(1)
+
+_GRID = 8  # blocks a side
+_NOISE = 1.0  # grey levels of detail that compression alone can add or remove
+_LEAST_COSINE = 0.6
+_INVERSE = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+_fit: Any = cv2.findTransformECC  # its type stubs do not allow for having no mask
+
+
+class Evidence(NamedTuple):
+    correlation: float  # of the details, in the median block that has any
+    agreeing: float  # the share of such blocks that correlate well
+    blocks: int  # how many have detail
+    worst: float  # the largest local difference, against the detail there
+    tone: float  # the mean difference in grey levels
+    hue: float  # the same in colour, if both have any
+    resampled: bool  # cropped, tilted or tiny, which leaves differences of its own
+
+
+def compare(one: Fingerprint, other: Fingerprint) -> Match | None:
+    evidence = examine(one, other)
+    if not evidence or not (kind := judge(evidence)):
+        return None
+    # A thumbnail shows neither the later frames, nor the word in which two pages differ.
+    unseen = any(p.traits.frames > 1 or p.traits.graphic for p in (one, other))
+    return Match("similar" if unseen else kind, round(evidence.correlation, 3))
+
+
+def judge(e: Evidence) -> str | None:
+    if e.blocks >= 4 and e.correlation > 0.9 and e.worst < (0.6 if e.resampled else 0.3):
+        return "same-photo" if e.tone < 5 and e.hue < 4 else "similar"
+    if e.blocks >= 12 and e.correlation > 0.8 and e.agreeing > 0.5:
+        return "similar"
+    return None
+
+
+def examine(one: Fingerprint, other: Fingerprint) -> Evidence | None:
+    """Either may be a crop of the other, in any orientation."""
+    guesses = []
+    pictures, vectors = (one, other), (describe(one), describe(other))
+    for outer, anchor in product(range(2), range(ANCHORS)):
+        cosines = vectors[outer] @ orientations(vectors[1 - outer][anchor]).T
+        number, orientation = divmod(int(cosines.argmax()), 8)
+        across, down = windows_of(pictures[outer])[number]
+        window = (_around(across), _around(down)) if anchor else (across, down)
+        if cosines.max() >= _LEAST_COSINE and window[0][1] * window[1][1] < 1.1:
+            guesses.append((-float(cosines.max()), outer, window, orientation))
+    best = None
+    for _, outer, window, orientation in sorted(guesses)[:2]:
+        evidence = _examine(pictures[outer], pictures[1 - outer], window, orientation)
+        best = max(filter(None, (best, evidence)), default=None)
+        if not best or best.correlation < 0.3 or judge(best) == "same-photo":
+            break
+    return best
+
+
+def _around(span: Span) -> Span:
+    """The span of which this is the middle."""
+    length = span[1] / MIDDLE[1]
+    return span[0] - MIDDLE[0] * length, length
+
+
+def _examine(
+    outer: Fingerprint, inner: Fingerprint, window: tuple[Span, Span], orientation: int
+) -> Evidence | None:
+    large, small = grey_of(outer), turned(grey_of(inner), orientation)
+    if (warp := _align(large, small, window)) is None:
+        return None
+    # Compare at the sharpness that both have. Each blur is in pixels of the inner thumbnail.
+    zoom = 1 / np.sqrt(abs(np.linalg.det(warp[:, :2])))
+    blurs = [
+        0.6 * scale * max(1, SIDE / min(p.traits.inner_width, p.traits.inner_height))
+        for p, scale in ((outer, zoom), (inner, 1))
+    ]
+    common = max(1.2, 1.5 * max(blurs))
+    warped = cv2.warpAffine(
+        large,
+        warp,
+        (SIDE, SIDE),
+        flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    a, b = (
+        _blur(np.asarray(image, np.float32), np.sqrt(common**2 - blur**2))
+        for image, blur in zip((warped, small), blurs, strict=True)
+    )
+    cover = cv2.warpAffine(np.ones_like(large), warp, (SIDE, SIDE), flags=_INVERSE)
+    if cover.mean() < 0.7:
+        return None
+    # Edges hold what is left of borders, and the corners that straightening adds.
+    seen = cv2.erode(cover, np.ones((9, 9)), borderValue=0, borderType=cv2.BORDER_CONSTANT) > 0.99
+    tone = float(np.abs(a - b)[seen].mean()) if seen.any() else 255
+    a, b = (_details(image, seen.astype(np.float32), common) for image in (a, b))
+    resampled = common > 1.2 or np.abs(warp[:, :2] - np.eye(2)).max() > 0.005
+    return _weigh(a, b, tone, _hue(outer, inner, warp, orientation), bool(resampled))
+
+
+def _blur(image: Floats, sigma: float) -> Floats:
+    return np.asarray(cv2.GaussianBlur(image, (0, 0), float(sigma)), np.float32)
+
+
+def _details(image: Floats, seen: Floats, sigma: float) -> Floats:
+    background = _blur(image * seen, 3 * sigma) / (_blur(seen, 3 * sigma) + 1e-6)
+    return np.asarray((image - background) * seen, np.float32)
+
+
+def _align(large: Floats, small: Floats, window: tuple[Span, Span]) -> Floats | None:
+    """The affine map from the small one's pixels to the large one's, found at half size."""
+    (left, width), (top, height) = window
+    half = SIDE // 2
+    warp = np.array([[width, 0, left * half], [0, height, top * half]], np.float32)
+    warp[:, 2] += (warp[:, :2].sum(axis=1) - 1) / 2  # a pixel's centre is half a pixel in
+    images = []
+    for image in small, large:
+        image = np.asarray(cv2.resize(image, (half, half), interpolation=cv2.INTER_AREA))
+        detail = image - _blur(image, 4)
+        # Evening out the contrast stops a caption or a black corner from pulling on the fit.
+        images.append(detail / np.sqrt(_blur(detail * detail, 3) + 4))
+    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-4)
+    try:
+        warp = np.asarray(_fit(*images, warp, cv2.MOTION_AFFINE, stop, None, 3)[1], np.float32)
+    except cv2.error:
+        return None
+    if not 0.1 < np.linalg.det(warp[:, :2]) < 1.5:
+        return None
+    warp[:, 2] = 2 * warp[:, 2] + 0.5 - warp[:, :2].sum(axis=1) / 2
+    return warp
+
+
+def _weigh(a: Floats, b: Floats, tone: float, hue: float, resampled: bool) -> Evidence | None:
+    def by_block(values: Floats, blocks: int = _GRID) -> Floats:
+        return np.asarray(cv2.resize(values, (blocks, blocks), interpolation=cv2.INTER_AREA))
+
+    aa, bb, ab = by_block(a * a), by_block(b * b), by_block(a * b)
+    detailed = np.maximum(aa, bb) > _NOISE**2
+    if not detailed.any():
+        return None
+    correlations = (ab / np.sqrt(aa * bb + 1e-6))[detailed]
+    gain = float(np.median(np.sqrt((aa + 1e-6) / (bb + 1e-6))[detailed]))
+    b = np.asarray(b * gain, np.float32)
+    difference = by_block((a - b) ** 2, 2 * _GRID)
+    energy = by_block(a * a + b * b, 2 * _GRID) / 2
+    worst = np.sqrt(difference / (energy + (3 * _NOISE) ** 2 + energy.mean() / 4)).max()
+    return Evidence(
+        float(np.median(correlations)),
+        float((correlations > 0.8).mean()),
+        int(detailed.sum()),
+        float(worst),
+        tone,
+        hue,
+        resampled,
+    )
+
+
+def _hue(outer: Fingerprint, inner: Fingerprint, warp: Floats, orientation: int) -> float:
+    if not (outer.traits.coloured and inner.traits.coloured):
+        return 0
+    large, small = (
+        np.frombuffer(p.colour, np.uint8).reshape(COLOUR_SIDE, COLOUR_SIDE, 2).astype(np.float32)
+        for p in (outer, inner)
+    )
+    warp = warp.copy()
+    skew = (warp[:, :2].sum(axis=1) - 1) / 2
+    warp[:, 2] = (warp[:, 2] - skew) * COLOUR_SIDE / SIDE + skew
+    warped = cv2.warpAffine(
+        large, warp, large.shape[:2], flags=_INVERSE, borderMode=cv2.BORDER_REPLICATE
+    )
+    return float(np.abs(warped - turned(small, orientation)).mean())

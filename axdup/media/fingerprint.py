@@ -1,0 +1,57 @@
+"""Reduce a picture to the little that matching needs."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from axdup.media.decode import decode
+from axdup.model.pictures import COLOUR_SIDE, SIDE, Fingerprint, Traits
+
+_BORDER_NOISE = 10  # grey levels; compression ripples in a plain border
+_LEAST_DETAIL = 6  # grey levels
+# An orthonormal basis of the polynomials up to degree 4.
+_SMOOTH = np.linalg.qr(np.vander(np.linspace(-1, 1, SIDE // 2), 5))[0]
+
+
+def fingerprint(data: bytes, name: str) -> Fingerprint:
+    picture = decode(data, name, 2 * SIDE)
+    whole = picture.image.convert("L")
+    left, top, right, bottom = box = _inside_borders(np.asarray(whole))
+    grey = whole.resize((SIDE, SIDE), Image.Resampling.BICUBIC, box)
+    small = picture.image.resize((COLOUR_SIDE, COLOUR_SIDE), Image.Resampling.BOX, box)
+    colour = np.asarray(small.convert("YCbCr"))[:, :, 1:]
+    shades = sorted(whole.crop(box).histogram())
+    traits = Traits(
+        *picture[1:],
+        inner_width=round(picture.width * (right - left) / whole.width),
+        inner_height=round(picture.height * (bottom - top) / whole.height),
+        coloured=bool(np.abs(colour - 128.0).max() > 3),
+        graphic=sum(shades[-3:]) > sum(shades) / 2,
+        featureless=min(right - left, bottom - top) < 16 or _is_featureless(np.asarray(grey)),
+    )
+    return Fingerprint(traits, grey.tobytes(), colour.tobytes())
+
+
+def _inside_borders(grey: NDArray[np.uint8]) -> tuple[int, int, int, int]:
+    top, bottom = _inside(grey)
+    left, right = _inside(grey[top:bottom].T)
+    return left, top, right, bottom
+
+
+def _inside(grey: NDArray[np.uint8]) -> tuple[int, int]:
+    """The rows between two plain borders of one shade. A plain sky has no twin below it."""
+    shade = float(np.median(grey[0]))
+    if np.abs(grey[[0, -1]] - shade).mean(axis=1).max() > _BORDER_NOISE / 4:
+        return 0, len(grey)
+    rows = np.flatnonzero((np.abs(grey - np.float32(shade)) > _BORDER_NOISE).mean(axis=1) > 0.1)
+    if not len(rows) or rows[-1] - rows[0] < len(grey) // 3:
+        return 0, len(grey)
+    return int(rows[0]), int(rows[-1]) + 1
+
+
+def _is_featureless(grey: NDArray[np.uint8]) -> bool:
+    """Plain but for shading and vignetting, or only straight edges that all run one way."""
+    coarse = grey.reshape(SIDE // 2, 2, SIDE // 2, 2).mean(axis=(1, 3))
+    shading = _SMOOTH @ (_SMOOTH.T @ coarse @ _SMOOTH) @ _SMOOTH.T
+    weak, strong = np.linalg.eigvalsh(np.cov([slope.ravel() for slope in np.gradient(coarse)]))
+    return bool(np.abs(coarse - shading).max() < _LEAST_DETAIL or weak < 0.01 * strong)

@@ -1,0 +1,180 @@
+"""Companions: files in one folder that make up one photo, such as a RAW, its JPEG and its XMP.
+
+Pictures and clips belong together if they are of one shot. Any other file is a sidecar of the
+picture or clip that it is named after.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from axdup.model.filetypes import PHOTOS, RAW, VIDEOS
+from axdup.model.filters import is_litter, is_system_file
+from axdup.model.shots import has_variants, shots_of
+
+# Not scanned by default, but no sidecars either.
+_OTHER_MEDIA = "360 afphoto braw crm exr hdr kra mp mpo mv mxf nev osv psb r3d tga xcf"
+_ROLES = {
+    extension: role
+    for role, extensions in enumerate((PHOTOS, RAW, VIDEOS, _OTHER_MEDIA))
+    for extension in extensions.split()
+}
+# Only pictures have these, so they show that a file of a type we do not know is one.
+_EDITS = frozenset({"aae", "arp", "dop", "on1", "pp3", "thm", "xmp"})
+
+_NUMBERED = re.compile(r"(.*?)( ?\(\d+\))?", re.DOTALL)
+_DARKTABLE_VERSION = re.compile(r"_\d{2,3}\Z")
+_TAKEOUT_CUT = range(43, 48)  # the length of a JSON's stem, if Google Takeout has cut it short
+
+
+def is_sidecar(name: str) -> bool:
+    """Whether a member of a family only describes the others."""
+    return _extension(name) not in _ROLES
+
+
+def families(names: Collection[str]) -> dict[str, tuple[str, ...]]:
+    """For each name that has companions: its whole family, in name order."""
+    if not _may_have_families(names):
+        return {}
+    # A name without an extension may well be a folder's.
+    names = [name for name in names if "." in name[1:] and not _is_stray(name)]
+    media, sidecars = _media_and_sidecars(names)
+    shots = _Shots(media)
+    unclaimed = [name for name in sidecars if not shots.claim(name)]
+    shots.claim_cut([name for name in unclaimed if _extension(name) == "json"])
+    return {name: family for family in shots.families() for name in family}
+
+
+def _may_have_families(names: Collection[str]) -> bool:
+    """Spares most folders the work: those with only one kind of plainly named file."""
+    extensions = {extension.lower() for extension in {name.rpartition(".")[2] for name in names}}
+    roles = {_ROLES.get(extension) for extension in extensions}
+    if roles <= {None}:
+        return not _EDITS.isdisjoint(extensions)
+    return len(roles) > 1 or has_variants([name.rpartition(".")[0] for name in names])
+
+
+def _is_stray(name: str) -> bool:
+    return is_litter(name) or (name[0] == "." and is_system_file(name))
+
+
+def _extension(name: str) -> str:
+    return name.rpartition(".")[2].lower()
+
+
+def _stem(name: str) -> str:
+    return name.rpartition(".")[0].casefold()
+
+
+def _split_number(stem: str) -> tuple[str, str]:
+    if stem.endswith(")") and (match := _NUMBERED.fullmatch(stem)):
+        return match[1], match[2] or ""
+    return stem, ""
+
+
+def _media_and_sidecars(names: list[str]) -> tuple[list[str], list[str]]:
+    media = [name for name in names if not is_sidecar(name)]
+    others = [name for name in names if is_sidecar(name)]
+    edited = {_stem(name) for name in others if _extension(name) in _EDITS}
+    if edited:
+        edited.difference_update(map(_stem, media), map(str.casefold, media))
+    sidecars = []
+    for name in others:
+        has_edits = name.casefold() in edited or _stem(name) in edited
+        if has_edits and _extension(name) not in _EDITS:
+            media.append(name)
+        else:
+            sidecars.append(name)
+    return media, sidecars
+
+
+def _owners(sidecar: str) -> Iterator[str]:
+    """The stems that a sidecar may be named after, the likeliest first."""
+    stem = _stem(sidecar)
+    if _extension(stem) not in _ROLES:
+        yield stem
+    # Takeout names the sidecar of "x(1).jpg" as "x.jpg(1).json".
+    rest, number = _split_number(stem)
+    parts = rest.split(".")
+    # The photo's whole name may come first, and anything after it: "1.jpg.out.pp3".
+    ends = [place for place in range(1, len(parts)) if parts[place] in _ROLES]
+    if ends:
+        shorter = [".".join(parts[:end]) for end in reversed(ends)]
+    else:  # only words may follow a bare stem: "1.en.srt" belongs to "1.mp4", and "1.2.txt" not
+        shorter = []
+        while len(parts) > 1 and not parts.pop()[:1].isdigit():
+            shorter.append(".".join(parts))
+    yield from (owner + number for owner in shorter)
+    yield stem
+    if _extension(sidecar) in _EDITS:
+        yield from (_DARKTABLE_VERSION.sub("", owner) for owner in (*shorter, stem))
+
+
+class _Shots:
+    """The names in a folder, by the shot that they belong to."""
+
+    def __init__(self, media: list[str]) -> None:
+        stems = [_stem(name) for name in media]
+        self._media = media
+        self._shot_of = dict(zip(stems, shots_of(stems), strict=True))
+        self._members: dict[str, list[str]] = {}
+        self._joined: dict[str, str] = {}  # shots whose members went to another
+        for name, stem in zip(media, stems, strict=True):
+            self._members.setdefault(self._shot_of[stem], []).append(name)
+
+    def claim(self, sidecar: str) -> bool:
+        for stem in _owners(sidecar):
+            shot = self._shot_of.get(stem) or shots_of([stem])[0]
+            if shot in self._members:
+                self._members[shot].append(sidecar)
+                return True
+        return False
+
+    def claim_cut(self, sidecars: list[str]) -> None:
+        """Takeout cuts a long name short, and then adds the number that its photo has."""
+        cut: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for name in sidecars:
+            start, number = _split_number(name.rpartition(".")[0])
+            if len(start) in _TAKEOUT_CUT or len(os.fsencode(start)) in _TAKEOUT_CUT:
+                cut[start.casefold(), number].append(name)
+        numbered, any_number = self._by_start({len(start) for start, _ in cut})
+        for (start, number), names in cut.items():
+            # Where the name fits several photos, they stay together.
+            if shots := numbered.get((start, number)) or any_number.get(start):
+                shots[:] = [self._join(shots)]
+                self._members[shots[0]] += names
+
+    def _by_start(
+        self, lengths: Collection[int]
+    ) -> tuple[dict[tuple[str, str], list[str]], dict[str, list[str]]]:
+        numbered, any_number = defaultdict(list), defaultdict(list)
+        for length in lengths:
+            for name in self._media:
+                shot = self._shot_of[_stem(name)]
+                stem, number = _split_number(_stem(name))
+                numbered[f"{stem}.{_extension(name)}"[:length], number].append(shot)
+                any_number[name.casefold()[:length]].append(shot)
+        return numbered, any_number
+
+    def _join(self, shots: Iterable[str]) -> str:
+        first, *others = sorted(set(map(self._current, shots)))
+        for shot in others:
+            self._members[first] += self._members.pop(shot)
+            self._joined[shot] = first
+        return first
+
+    def _current(self, shot: str) -> str:
+        while shot in self._joined:
+            shot = self._joined[shot]
+        return shot
+
+    def families(self) -> Iterator[tuple[str, ...]]:
+        for members in self._members.values():
+            # "1.jpg" and "1.png" alone are two pictures that happen to share a stem.
+            if len(members) > 1 and len(set(map(_part, members))) > 1:
+                yield tuple(sorted(members))
+
+
+def _part(name: str) -> tuple[str, int | str]:
+    return _stem(name), _ROLES.get(_extension(name), _extension(name))

@@ -1,0 +1,37 @@
+"""Names, sizes and counts as text for people."""
+
+import os
+
+_ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", "\\": "\\\\", "'": r"\'"}
+
+
+def quote(name: str) -> str:
+    """A name that is inert on a terminal, and cannot be mistaken for another.
+
+    Plain names stay as they are. Others take bash's `$'...'` form, which can be pasted.
+    """
+    if name.isprintable() and name == name.strip() and not name.startswith("$'"):
+        return name
+    return "$'" + "".join(map(_escape, name)) + "'"
+
+
+def _escape(character: str) -> str:
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    if character.isprintable():
+        return character
+    return "".join(f"\\x{byte:02x}" for byte in os.fsencode(character))
+
+
+def size(count: float) -> str:
+    if count < 1024:
+        return f"{count:.0f} B"
+    for unit in ("KiB", "MiB", "GiB", "TiB"):
+        count /= 1024
+        if count < 1023.95:
+            return f"{count:.1f} {unit}"
+    return f"{count / 1024:.1f} PiB"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -1,0 +1,5 @@
+"""The error that users are meant to see."""
+
+
+class AxdupError(Exception):
+    """The work could not be done. The message is one line that says why and what to do."""

@@ -1,0 +1,30 @@
+"""Optional libraries, and the extras that install them."""
+
+from importlib.util import find_spec
+
+from axdup.model.errors import AxdupError
+
+_MODULES = {
+    "similar": ("cv2", "faiss"),
+    "heic": ("pillow_heif",),
+    "raw": ("rawpy",),
+    "dask": ("distributed",),
+}
+
+
+def is_installed(extra: str) -> bool:
+    return all(find_spec(module) for module in _MODULES[extra])
+
+
+def advice(extra: str) -> str:
+    return f"needs the {extra} extra: pip install 'axdup[{extra}]'"
+
+
+def require(extra: str, feature: str) -> None:
+    if not is_installed(extra):
+        raise AxdupError(f"{feature} {advice(extra)}")
+
+
+def decoders() -> str:
+    """A file that could not be decoded is tried again when this changes."""
+    return " ".join(["1", *filter(is_installed, ("heic", "raw"))])

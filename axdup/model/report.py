@@ -1,0 +1,76 @@
+"""What a scan found."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, order=True)
+class Skipped:
+    """A file or folder that could not be read or acted on."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """One name of a file in a group."""
+
+    path: str
+    size: int
+    keep: bool
+    reason: str | None = None  # why it is kept
+    link_of: str | None = None  # the member that this is a hard link to
+    # Only in groups that are not exact:
+    digest: str | None = None
+    kind: str | None = None  # how it relates to the keeper
+    score: float | None = None
+    width: int | None = None
+    height: int | None = None
+    note: str | None = None  # why a copy that is not kept frees less than its size
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Files with the same content, or versions of one photo. The first is the keeper."""
+
+    kind: str
+    digest: str
+    reclaimable_bytes: int
+    files: tuple[Member, ...]
+
+
+@dataclass(frozen=True)
+class Stats:
+    """Totals, in which a file with several hard links counts once.
+
+    Reclaimable is what a clean of the exact groups would free.
+    """
+
+    files: int
+    bytes: int
+    reclaimable_bytes: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one scan cost."""
+
+    bytes_read: int
+    files_hashed: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """Groups come in order of reclaimable space."""
+
+    roots: tuple[str, ...]
+    stats: Stats
+    groups: tuple[Group, ...]
+    skipped: tuple[Skipped, ...]
+    references: tuple[str, ...] = ()  # those of the roots that are never changed
+    run: Run | None = None
+    possibly_corrupt: tuple[str, ...] = ()  # other bytes, with the same size and times
+    warnings: tuple[str, ...] = ()
+    # The digests of the groups in which a copy may free other than its size. None if not known.
+    entangled: tuple[str, ...] | None = None

@@ -1,1 +1,0 @@
-"""The report: its model, how groups are found, and the formats that it is written in."""

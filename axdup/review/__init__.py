@@ -1,1 +1,0 @@
-"""The review page, and the contact sheet for the board."""

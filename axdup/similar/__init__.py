@@ -1,1 +1,0 @@
-"""The same photo in other files: decode, describe, find candidates, verify, group."""

@@ -1,0 +1,51 @@
+"""A slice of the fault campaign, which `make bench BENCH=faults` runs in full."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CANNOT_MOUNT = 2
+
+
+def campaign(*arguments):
+    result = subprocess.run(
+        [sys.executable, "-m", "bench.faults", *arguments],
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
+        text=True,
+        timeout=600,
+        check=False,
+    )
+    if result.returncode == CANNOT_MOUNT and not os.environ.get("CI"):
+        pytest.skip(result.stderr)
+    assert result.stderr == ""
+    return result.returncode, result.stdout
+
+
+def counts_in(output):
+    rows = re.findall(r"^ +([\d,]+)  (.+)$", output, re.MULTILINE)
+    return {name: int(number.replace(",", "")) for number, name in rows}
+
+
+def test_no_fault_or_kill_loses_a_content_and_undo_gives_the_tree_back():
+    code, output = campaign("--cases", "1200", "--sample", "6")
+    assert code == 0, output
+    counts = counts_in(output)
+    assert counts["of them changed the tree"] > counts["cases"] / 3
+    assert counts.keys() >= {
+        *("quarantine", "quarantine --to", "trash", "delete", "hardlink", "symlink", "reflink"),
+        *("purge", "undo", "error", "late", "lasting", "kill"),
+        *("tmpfs", "xfs", "bindfs", "sshfs", "sshfs-follow", "exfat"),
+    }
+
+
+def test_the_campaign_catches_a_double_mount_once_the_proof_is_taken_out():
+    code, output = campaign("--cases", "60", "--sample", "1", "--on", "bindfs", "--without-proof")
+    assert code == 1
+    case = re.search(r"a content is lost\n  --replay (\S+)", output)[1]
+    assert campaign("--replay", case, "--on", "bindfs", "--without-proof")[0] == 1
+    assert campaign("--replay", case, "--on", "bindfs")[0] == 0

@@ -1,0 +1,97 @@
+"""Faults that the campaign found, each as a plain case."""
+
+import os
+
+import pytest
+
+from axdup.change import journal
+from axdup.change.apply import apply
+from axdup.change.plan import make_plan
+from axdup.change.undo import undo_named
+from axdup.model.report import Group, Member, Report, Stats
+from tests.support.helpers import content, snapshot, write
+from tests.support.mounts import bindfs, sshfs
+
+
+def report_of(roots, keeper, *copies):
+    files = tuple(Member(str(path), 10_000, path == keeper) for path in (keeper, *copies))
+    return Report(tuple(map(str, roots)), Stats(0, 0, 0), (Group("exact", "0", 0, files),), ())
+
+
+def clean(report, action, tmp_path, to=None):
+    return apply(make_plan(report, action, {}), tmp_path / "cleans", to)
+
+
+def test_a_file_of_unknown_type_comes_back_with_its_sidecar(axdup, root):
+    write(root, {"a/1.xyz": 1, "a/1.xmp": 2, "backup/1.xyz": 1, "backup/1.xmp": 2})
+    before = snapshot(root)
+    axdup("scan", root, "--all-files")
+    axdup("clean", "--action", "delete", "--apply")
+    assert os.listdir(root / "backup") == []
+    axdup("undo")
+    assert snapshot(root) == before
+
+
+def test_the_target_of_a_symlink_is_not_removed_through_another_mount(root, tmp_path):
+    write(root, {"1.jpg": 1, "2.jpg": 1, "3.jpg": 1})
+    with bindfs(root, tmp_path / "view") as view:
+        clean(report_of([root, view], view / "1.jpg", root / "2.jpg"), "symlink", tmp_path)
+        result = clean(report_of([root], root / "3.jpg", root / "1.jpg"), "delete", tmp_path)
+        assert "target of a symlink" in result.skipped[0].reason
+        assert (root / "2.jpg").is_symlink()
+        assert (root / "2.jpg").read_bytes() == content(1)
+
+
+def test_no_hard_link_is_made_to_a_symlink_that_a_share_disguises(root, tmp_path):
+    write(root, {"a/1.jpg": 1, "b/deep/2.jpg": 1})
+    (root / "a/link.jpg").symlink_to("1.jpg")
+    os.utime(root / "b/deep/2.jpg", (1, 1))
+    before = snapshot(root)
+    with sshfs(root, tmp_path / "view", "follow_symlinks") as view:
+        report = report_of([view], view / "a/link.jpg", view / "b/deep/2.jpg")
+        assert "does not show" in clean(report, "hardlink", tmp_path).skipped[0].reason
+    assert snapshot(root) == before
+
+
+def test_an_interrupted_clean_that_moved_nothing_leaves_no_folder(root, tmp_path, monkeypatch):
+    write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
+    take_back = journal.Journal.take_back
+
+    def refuse(*_):
+        raise PermissionError
+
+    def die_after(log, intents):
+        take_back(log, intents)
+        raise SystemExit
+
+    monkeypatch.setattr("axdup.change.actions.act", refuse)
+    monkeypatch.setattr(journal.Journal, "take_back", die_after)
+    with pytest.raises(SystemExit):
+        clean(report_of([root], root / "a/1.jpg", root / "b/1.jpg"), "quarantine", tmp_path)
+    assert sorted(os.listdir(root)) == ["a", "b"]
+
+
+def test_a_share_that_remembers_a_quarantined_file_does_not_stop_an_undo(root, tmp_path):
+    write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
+    before = snapshot(root)
+    with sshfs(root, tmp_path / "view") as view:
+        result = clean(
+            report_of([view], view / "a/1.jpg", view / "b/1.jpg"), "quarantine", tmp_path
+        )
+        (stored,) = (intent.stored for intent in result.done)
+        os.stat(stored)
+        os.rename(stored.replace(str(view), str(root)), root / "b/1.jpg")
+        assert undo_named(journal.load_all(tmp_path / "cleans"), None)[2] == []
+    assert snapshot(root) == before
+
+
+def test_a_hard_link_that_came_back_as_a_copy_gets_its_own_time_again(root, tmp_path):
+    write(root, {"1.jpg": 1, "2.jpg": 1, "3.jpg": 1})
+    os.utime(root / "2.jpg", (1, 1))
+    before = snapshot(root)
+    with bindfs(root, tmp_path / "view") as view:
+        clean(report_of([root], root / "1.jpg", root / "2.jpg"), "hardlink", tmp_path)
+        clean(report_of([root, view], root / "3.jpg", view / "2.jpg"), "delete", tmp_path)
+        for _ in range(2):
+            undo_named(journal.load_all(tmp_path / "cleans"), None)
+    assert snapshot(root) == before

@@ -1,0 +1,162 @@
+"""`history`, `diff`, `prune` and `board`."""
+
+import os
+import pickle
+import shutil
+import signal
+import sqlite3
+import time
+
+import pytest
+
+from axdup.scan import compaction
+from axdup.scan.store import DigestStore
+from tests.support.helpers import (
+    browser_page,
+    edit_in_place,
+    groups_in,
+    mounted,
+    processes_in,
+    small_disk,
+    write,
+)
+
+
+def names(items, root):
+    return [os.path.relpath(item["path"], root) for item in items]
+
+
+def test_diff_follows_duplicates_and_files(axdup, root):
+    assert "No scans yet" in axdup("history")
+    assert "no scan yet" in axdup.refuses("diff")
+    write(root, {"a.jpg": 1, "b.jpg": 1, "c.jpg": 2, "d.jpg": 3, "e.jpg": 4, "f.jpg": 5})
+    axdup("scan", root, "--full")
+    assert "No earlier scan" in axdup.refuses("diff")
+    (root / "b.jpg").unlink()
+    (root / "d.jpg").rename(root / "moved.jpg")
+    write(root, {"new.jpg": 2, "e.jpg": 40})
+    edit_in_place(root / "f.jpg")
+    axdup("scan", root, "--full")
+
+    diff = axdup.json("diff")
+    assert {key: names(value, root) for key, value in diff.items() if isinstance(value, list)} == {
+        "appeared": ["c.jpg", "new.jpg"],
+        "gone": ["a.jpg", "b.jpg"],
+        "added": ["new.jpg"],
+        "removed": ["b.jpg"],
+        "moved": ["moved.jpg"],
+        "changed": ["e.jpg", "f.jpg"],
+        "possibly_corrupt": ["f.jpg"],
+    }
+    assert f"{root}/d.jpg -> {root}/moved.jpg" in axdup("diff", 1, 2)
+
+    axdup("scan", root)
+    scans = axdup.json("history")["scans"]
+    assert [(s["id"], s["mode"]) for s in scans] == [(1, "full"), (2, "full"), (3, "quick")]
+    assert "added" not in axdup.json("diff", scans[0]["time"])
+    assert "no scan '9'" in axdup.refuses("diff", 9)
+
+
+def test_rehash_reports_corruption_and_later_scans_use_the_new_digest(axdup, root):
+    write(root, {"a.jpg": 1, "b.jpg": 1})
+    axdup("scan", root, "--full", "--ignore-inodes")
+    edit_in_place(root / "b.jpg", 5000)  # which only the ctime gives away
+    assert axdup.json("scan", root, "--full", "--ignore-inodes")["groups"]
+    report = axdup.json("scan", root, "--rehash", "--ignore-inodes")
+    assert names(report["possibly_corrupt"], root) == ["b.jpg"]
+    assert "Possible corruption" in axdup("diff")
+    assert axdup.json("scan", root, "--full", "--ignore-inodes")["groups"] == []
+
+
+def test_other_roots_an_unplugged_drive_and_pruning_cost_no_digests(axdup, root, tmp_path):
+    (root / "drive").mkdir()
+    write(tmp_path, {"other/a.jpg": 5})
+    with small_disk(tmp_path / "disk", "1m") as disk:
+        write(disk, {"a.jpg": 1, "d/b.jpg": 1})
+        with mounted(root / "drive", "--bind", disk):
+            axdup("scan", root)
+        assert axdup.json("scan", root)["groups"] == []
+        axdup("scan", tmp_path / "other")
+        assert "Dropped 2 scans" in axdup("prune", "--keep", 1)
+        with DigestStore(str(axdup.state / "workdir")) as store:
+            assert store.db.execute("SELECT max(missing_since) FROM hashes").fetchone() == (None,)
+        with mounted(root / "drive", "--bind", disk):
+            report = axdup.json("scan", root)
+    assert (len(report["groups"]), report["run"]["bytes_read"]) == (1, 0)
+    assert [scan["id"] for scan in axdup.json("history")["scans"]] == [3, 4]
+
+
+def stored_names(axdup):
+    database = sqlite3.connect(axdup.state / "workdir/digests.sqlite")
+    rows = database.execute("SELECT files FROM hashes WHERE kind = 'digest'").fetchall()
+    database.close()
+    return sorted(file[0] for (files,) in rows for file in pickle.loads(files))
+
+
+def test_prune_drops_changed_files_at_once_and_missing_ones_later(axdup, root, monkeypatch):
+    write(root, {"a.jpg": 1, "gone/b.jpg": 2, "old/c.jpg": 3})
+    axdup("scan", root, "--full")
+    write(root, {"a.jpg": 4})
+    shutil.rmtree(root / "gone")
+    (root / "old").rename(root / "new")
+    axdup("prune")
+    assert stored_names(axdup) == ["b.jpg", "c.jpg"]
+    assert axdup.json("scan", root, "--full")["run"]["files_hashed"] == 1
+    later = time.time() + compaction.GRACE_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    with DigestStore(str(axdup.state / "workdir")) as store:
+        compaction.compact(store)
+    assert stored_names(axdup) == ["a.jpg", "c.jpg"]
+
+
+def test_nightly_scans_do_not_grow_the_state(axdup, root):
+    axdup.environment["AXDUP_KEEP_SCANS"] = "2"
+    write(root, {"a/1.jpg": 1})
+    sizes = []
+    for night in range(5):
+        write(root, {"b/1.jpg": 1, "b/2.jpg": night + 10})
+        assert groups_in(axdup.json("scan", root, "--full"), root) == [["a/1.jpg", "b/1.jpg"]]
+        logs = sum(log.read_text().count("\n") for log in axdup.state.glob("urd.db/*/*"))
+        sizes.append((len(os.listdir(axdup.state / "workdir")), logs))
+    assert sizes[2] == sizes[3] == sizes[4]
+    assert names(axdup.json("diff")["changed"], root) == ["b/2.jpg"]
+
+
+def test_the_board_shows_the_latest_scan_and_lets_scans_go_on(axdup, root):
+    write(root, {"a.jpg": 1, "b.jpg": 1})
+    axdup("scan", root)
+    board = axdup.start("board", "--port", 0, "--no-browser")
+    try:
+        address = board.stdout.readline().decode().strip()
+        with browser_page() as page:
+            page.goto(address)
+            page.get_by_text("1 group of duplicates").first.wait_for()
+            page.goto(f"{address}urd/axdup/scan/latest")
+            assert "dataset_sort" in page.inner_text("body")
+        assert "in use" in axdup.refuses("board", "--port", address.split(":")[2].strip("/"))
+        axdup("scan", root)
+    finally:
+        board.send_signal(signal.SIGINT)
+    assert board.wait() == 130
+    assert processes_in(axdup.state) == []
+
+
+@pytest.mark.parametrize("stored", ["session", "inventory"])
+def test_a_scan_from_a_newer_release_is_refused_and_not_pruned(axdup, root, stored):
+    write(root, {"a.jpg": 1, "b.jpg": 1})
+    axdup("scan", root)
+    if stored == "session":
+        [path] = axdup.state.glob("workdir/*/session.json")
+    else:
+        [folders] = axdup.state.glob("workdir/*/folders.pickle")
+        path = folders.with_name("result.pickle")
+    write(root, {"c.jpg": 1})
+    axdup("scan", root)
+    newer = b'{"version": 99}' if stored == "session" else pickle.dumps({"version": 99})
+    path.write_bytes(newer)
+    commands = [["diff"], ["prune", "--keep", 1]]
+    if stored == "session":
+        commands += [["history"], ["clean"], ["scan", root], ["folders", root]]
+    for command in commands:
+        assert "newer axdup" in axdup.refuses(*command)
+    assert path.read_bytes() == newer

@@ -1,0 +1,121 @@
+"""No file is read twice."""
+
+import os
+import shutil
+import signal
+import sqlite3
+
+from axdup.scan.store import DigestStore
+from tests.support.helpers import ax_run, content, edit_in_place, settle, wait_for, write
+from tests.support.project import Project
+
+TREE = {"a/1.jpg": 1, "a/2.jpg": 2, "b/1.jpg": 1, "b/deep/3.jpg": 3}
+
+
+def test_an_unchanged_tree_reads_nothing_and_reuses_every_job(project, root, flags):
+    write(root, TREE)
+    first, second = ax_run(project, root, flags), ax_run(project, root, flags)
+    assert first.hashed == (2 if flags else 4)
+    assert second.read_nothing
+    assert second.built == 0
+    assert second.output.count(" link ") == 6
+
+
+def test_adding_a_file_rebuilds_one_directory_and_reads_one_file(project, root):
+    write(root, TREE | {f"a/many{n}.jpg": content(n, 100) for n in range(1000)})
+    assert ax_run(project, root).built == 3
+    write(root, {"a/new.jpg": 3})
+    run = ax_run(project, root)
+    assert (run.built, run.hashed) == (1, 1)
+    assert run.groups == [["a/1.jpg", "b/1.jpg"], ["a/new.jpg", "b/deep/3.jpg"]]
+
+
+def test_a_moved_folder_is_not_read_again(project, root, flags):
+    write(root, TREE)
+    ax_run(project, root, flags)
+    (root / "b").rename(root / "a/moved")
+    run = ax_run(project, root, flags)
+    assert run.read_nothing
+    assert run.groups == [["a/1.jpg", "a/moved/1.jpg"]]
+
+
+def test_a_file_dated_2099_is_reused(project, root):
+    write(root, TREE)
+    os.utime(root / "a/1.jpg", (4_080_000_000, 4_080_000_000))
+    settle()
+    ax_run(project, root)
+    assert ax_run(project, root).read_nothing
+
+
+def test_the_modes_share_digests(project, root):
+    write(root, TREE)
+    assert ax_run(project, root, "quick").hashed == 2
+    assert ax_run(project, root).hashed == 2
+    assert ax_run(project, root, "quick").read_nothing
+
+
+def test_rehash_reads_again(project, root):
+    write(root, TREE)
+    ax_run(project, root)
+    assert ax_run(project, root, "rehash").hashed == 4
+    assert ax_run(project, root, "rehash").hashed == 4
+
+
+def test_ignoring_inodes_goes_by_path_size_and_mtime(project, root):
+    write(root, TREE)
+    for name in TREE:  # as on FAT, where different photos share a name, size and time
+        os.utime(root / name, (1e9, 1e9))
+    edit_in_place(root / "b/1.jpg")
+    assert ax_run(project, root, "ignore-inodes").groups == []
+    shutil.copytree(root, root.with_name("remounted"))
+    shutil.rmtree(root)
+    root.with_name("remounted").rename(root)
+    run = ax_run(project, root, "ignore-inodes")
+    assert (run.read_nothing, run.groups) == (True, [])
+
+
+def test_new_code_keeps_the_digests(tmp_path, root):
+    write(root, TREE)
+    with Project(tmp_path / "project") as project:
+        ax_run(project, root)
+        with (project.path / "dev/a_scandir.py").open("a") as source:
+            source.write("# a new release\n")
+        run = ax_run(project, root)
+    assert (run.built, run.read_nothing) == (3, True)
+
+
+def test_a_newer_digest_store_is_refused(tmp_path, root):
+    with Project(tmp_path / "project") as project:
+        store = sqlite3.connect(project.path / "workdirs/dev" / DigestStore.FILENAME)
+        store.execute("PRAGMA user_version = 99")
+        store.close()
+        code, output = project.ax("run", AXDUP_INPUT=root)
+    assert code == 2
+    assert "newer axdup" in output
+    assert "Traceback" not in output
+
+
+def test_an_interrupted_scan_resumes(tmp_path, root):
+    write(root, {f"{n}/x.jpg": n for n in range(80)})
+    with Project(tmp_path / "project") as project:
+        client = project.start("run", AXDUP_INPUT=root)
+        wait_for((project.path / "workdirs/dev/dev-11/post.json").exists)
+        client.send_signal(signal.SIGINT)
+        project.ax("abort")
+        client.communicate()
+        run = ax_run(project, root)
+    assert run.report["stats"]["files"] == 80
+    assert 0 < run.hashed <= run.built <= 70
+
+
+def test_a_file_that_vanishes_during_the_scan_is_listed_and_tried_again(tmp_path, root):
+    write(root, {f"{n:02}/x.jpg": n for n in range(60)} | {"z/in/a.jpg": 0})
+    with Project(tmp_path / "project") as project:
+        client = project.start("run", AXDUP_INPUT=root)
+        wait_for((project.path / "workdirs/dev/dev-2").exists)
+        (root / "z/in").rename(root / "z/out")  # which leaves the file's own times as they were
+        assert "1 skipped" in client.communicate()[0]
+        assert client.returncode == 3
+        (root / "z/out").rename(root / "z/in")
+        assert ax_run(project, root).groups == [["00/x.jpg", "z/in/a.jpg"]]
+        assert ax_run(project, root).built == 0

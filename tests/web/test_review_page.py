@@ -1,0 +1,163 @@
+"""The review page, in a real browser."""
+
+import json
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+from bench.review import write_report
+from tests.match.test_similar import dng, encoded
+from tests.support.helpers import ODD_NAMES, browser_page, snapshot, write
+from tests.support.pictures import picture
+from tests.support.reviewing import jpeg, reviewing
+
+expect.set_options(timeout=20_000)
+
+
+@contextmanager
+def opened(axdup, *arguments, **context):
+    """The page. It must raise no error, break no policy and ask for nothing from elsewhere."""
+    with reviewing(axdup, "--no-browser", *arguments) as review, browser_page(**context) as page:
+        problems = []
+        page.on("pageerror", problems.append)
+        page.on("console", lambda m: "Content Security" in m.text and problems.append(m.text))
+        page.on("request", lambda r: r.url.startswith(review.address) or problems.append(r.url))
+        page.goto(review.address)
+        yield page
+        assert problems == []
+
+
+def verdicts(page, group):
+    return page.locator(".group").nth(group).locator(".verdict b")
+
+
+def scan_photos(axdup, root):
+    files = {f"{folder}/one.jpg": jpeg(1, 900) for folder in ("a", "backup")}
+    write(root, {**files, "a/two.jpg": jpeg(2), "phone/two.jpg": jpeg(2, 300), "a/two.xmp": b"x"})
+    axdup("scan", root, "--similar")
+
+
+def test_by_keyboard_from_choosing_to_cleaning_and_undoing(axdup, root):
+    scan_photos(axdup, root)
+    before = snapshot(root)
+    with opened(axdup) as page:
+        expect(verdicts(page, 0)).to_have_text(["Keeper", "Remove"])
+        for key, group, result in (
+            ("ArrowDown x", 0, ["Keeper", "Remove"]),
+            ("ArrowRight x", 0, ["Keeper", "Keep"]),
+            ("k", 0, ["Remove", "Keeper"]),
+            ("ArrowDown n", 1, ["Keep", "Keep"]),
+            ("u", 1, ["Suggested keeper", "Stays until you choose"]),
+            ("k", 1, ["Keeper", "Remove"]),
+        ):
+            for one in key.split():
+                page.keyboard.press(one)
+            expect(verdicts(page, group)).to_have_text(result)
+        expect(page.locator("#overview")).to_contain_text("2 of 2 groups reviewed")
+
+        for button, confirmation, outcome in (
+            ("#clean", "Would move 2 files", "Moved 2 files"),
+            ("#undo", "Bring back 2 files", "Restored 2 files"),
+        ):
+            waiting = snapshot(root)
+            page.locator(button).press("Enter")
+            expect(page.locator("#dialog")).to_contain_text(confirmation)
+            assert snapshot(root) == waiting
+            page.keyboard.press("Tab")
+            page.keyboard.press("Enter")
+            expect(page.locator("#dialog")).to_contain_text(outcome)
+            page.keyboard.press("Escape")
+            gone = button == "#clean"
+            expect(page.get_by_text("Cleaned away")).to_have_count(2 * gone)
+            assert [(root / n).exists() for n in ("a/one.jpg", "phone/two.jpg")] == [not gone] * 2
+    assert snapshot(root) == before
+
+
+def test_by_mouse_with_filters_details_and_a_preferred_folder(axdup, root):
+    scan_photos(axdup, root)
+    with opened(axdup) as page:
+        exact, versions = page.locator(".group").first, page.locator(".group").last
+        expect(exact).to_contain_text("900 × 600")  # noqa: RUF001
+        expect(exact).to_contain_text("not named as a copy")
+        expect(exact.locator(".folder mark")).to_have_text(["/a", "/backup"])
+        expect(versions.locator("mark").get_by_text("two.xmp")).to_be_visible()
+        expect(versions.locator("mark").get_by_text("300 × 200")).to_be_visible()  # noqa: RUF001
+
+        exact.get_by_text("Prefer folder").last.click()
+        page.get_by_text("Prefer it").click()
+        expect(verdicts(page, 0)).to_have_text(["Remove", "Keeper"])
+        exact.get_by_role("button", name="Remove").click()
+        expect(page.locator("#toast")).to_contain_text("One file must stay")
+
+        page.get_by_role("button", name="Same photo").click()
+        expect(page.locator(".name")).to_have_text(["two.jpg"] * 2)
+        page.locator("#path").fill("BACKUP")
+        page.get_by_text("Clear the filters").click()
+        expect(page.locator(".group")).to_have_count(2)
+        page.locator("#path").fill("BACKUP")
+        expect(page.locator(".name")).to_have_text(["one.jpg"] * 2)
+
+
+def test_the_large_view_flips_in_place_and_keeps_its_zoom(axdup, root):
+    scan_photos(axdup, root)
+    with opened(axdup) as page:
+        page.get_by_label("Large view of two.jpg").first.click()
+        image = page.locator("#stage img")
+        expect(image).to_have_attribute("src", "image/1/0/large")
+        fitted = image.bounding_box()
+        page.keyboard.press("+")
+        page.keyboard.press("Shift+ArrowLeft")
+        expect(image).to_have_attribute("src", "image/1/0/full")
+        zoomed = image.bounding_box()
+        assert zoomed["width"] == 2 * fitted["width"]
+        page.keyboard.press("ArrowRight")
+        expect(image).to_have_attribute("src", "image/1/1/full")
+        assert image.bounding_box() == zoomed
+        page.keyboard.press("k")
+        expect(page.locator("#viewer .verdict b")).to_have_text("Keeper")
+        page.keyboard.press("Escape")
+        expect(page.get_by_label("Large view of two.jpg").last).to_be_focused()
+
+
+def test_names_stay_text_and_every_format_shows_at_phone_width(axdup, root):
+    hostile = "<img src=x onerror=document.title='owned'>"
+    kinds = {"dng": dng(picture(1)), "heic": encoded(picture(2), "HEIF"), "mov": 3, "png": 4}
+    write(root, {f"{f}/{'x' * 200}.{e}": kinds[e] for e in kinds for f in ("a", hostile)})
+    write(root, {f"{hostile}/{name}": jpeg(5) for name in (*ODD_NAMES, f"{hostile}.jpg")})
+    report = axdup.json("scan", root)
+    report["skipped"] = [{"path": f"/{hostile}", "reason": hostile}]
+    (file := root / "report.json").write_text(json.dumps(report))
+    phone = {"viewport": {"width": 360, "height": 9000}, "color_scheme": "dark"}
+    with opened(axdup, "--report", file, **phone) as page:
+        expect(page.locator(".thumb img")).to_have_count(4 + len(ODD_NAMES) + 1)
+        expect(page.locator(".icon")).to_have_count(4)
+        page.wait_for_load_state("networkidle")
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        expect(page.locator(".name", has_text=hostile)).to_be_visible()
+        expect(page.locator(".name", has_text=r"latin\xe9.jpg")).to_be_visible()
+        expect(page.locator("#overview li")).to_have_text(f"/{hostile}: {hostile}")
+        page.locator("#clean").click()
+        expect(page.locator("#dialog")).to_contain_text(hostile)
+        assert (page.locator("img[src=x]").count(), page.title()) == (0, "axdup review")
+
+
+def test_a_long_list_is_reachable_to_its_end_with_little_of_it_in_the_page(axdup, root):
+    write_report(root / "report.json", root, 20_000)
+    with opened(axdup, "--report", root / "report.json") as page:
+        expect(page.locator("#count")).to_have_text("20,000 groups")
+        expect(page.locator(".name").first).to_have_text("0.jpg")
+        page.evaluate("scrollTo(0, 1e9)")
+        expect(page.locator(".name").last).to_have_text("19999.jpg")
+        assert page.locator(".group").count() < 50
+
+
+def test_nothing_to_review_and_a_stopped_server_are_explained(axdup, root):
+    axdup("scan", root)
+    with browser_page() as page:
+        with reviewing(axdup) as review:
+            page.goto(review.address)
+            expect(page.get_by_text("No duplicates")).to_be_visible()
+            expect(page.locator("#clean")).to_be_hidden()
+        page.evaluate("dispatchEvent(new Event('focus'))")
+        expect(page.locator("#toast")).to_contain_text("The review has stopped")
