@@ -9,7 +9,7 @@ description = """
 Look each picture up in an index of all, in parallel, for the few that it may be a version of.
 """
 
-depend_extra = sources("match", "catalogue", "media", "engine/handover.py")
+depend_extra = sources("match", "catalogue", "media", "engine/exax.py", "engine/handover.py")
 
 jobs: Any = ("fingerprint",)
 

@@ -1,15 +1,17 @@
 import os
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
+from axdup.catalogue.catalogue import Catalogue
 from axdup.change import reclaimable
+from axdup.engine import handover, inventories
 from axdup.engine.sources import sources
 from axdup.formats import as_json, as_text
 from axdup.match import exact
+from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, Protection, unmatched_warnings
 from axdup.model.report import Group, Report, Skipped, Stats
-from axdup.scan.entanglement import Entanglement
-from axdup.scan.model import names_by_folder
 
 description = """
 Find the groups of equal files, and write duplicates.txt and duplicates.json.
@@ -18,7 +20,7 @@ The source must be partitioned and sorted on the digest, so that each slice find
 its own groups in one pass.
 """
 
-depend_extra = sources("match", "change", "scan", "catalogue", "formats", "engine/handover.py")
+depend_extra = sources("match", "change", "catalogue", "formats", "engine")
 
 options: Any
 options = dict(
@@ -31,14 +33,16 @@ jobs: Any = ("inventory", "similar")
 _LARGEST = 12  # groups for the overview
 
 
-def prepare() -> Any:
-    return jobs.inventory.load()
+def prepare() -> Inventory:
+    return inventories.load(jobs.inventory.path)
 
 
-def analysis(sliceno: int, prepare_res: Any) -> tuple[list[tuple[int, str, str]], list[Group]]:
-    chooser = Chooser(Protection(prepare_res["roots"], prepare_res["references"]), options.keep)
+def analysis(
+    sliceno: int, prepare_res: Inventory
+) -> tuple[list[tuple[int, str, str]], list[Group]]:
+    chooser = Chooser(Protection(prepare_res.roots, prepare_res.references), options.keep)
     rows = datasets.source.iterate(sliceno, exact.COLUMNS, hashlabel="digest")
-    recorded = Entanglement.from_inventory(prepare_res)
+    recorded = prepare_res.entanglement
     plain, entangled = [], []
     for group in exact.find_groups(rows, prepare_res, chooser):
         if reclaimable.is_entangled(group, recorded):
@@ -53,26 +57,29 @@ def rendered(group: Group) -> tuple[int, str, str]:
     return group.reclaimable_bytes, as_json.render_group(group), as_text.render_group(group)
 
 
-def scanned_names() -> Any:
-    return names_by_folder(jobs.inventory.load("folders.pickle"), jobs.inventory.load()["links"])
+def scanned_names(inventory: Inventory) -> Iterator[tuple[str, list[str]]]:
+    with Catalogue(handover.workdir(jobs.inventory)) as catalogue:
+        for file in catalogue.listed(inventory.listing):
+            for path in file.path, *inventory.links.get(file.path, ()):
+                yield os.path.dirname(path), [os.path.basename(path)]
 
 
-def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
+def synthesis(job: Any, prepare_res: Inventory, analysis_res: Any) -> dict[str, Any]:
     inventory, parts = prepare_res, list(analysis_res)
     entangled = tuple(group for _, groups in parts for group in groups)
-    report = Report(inventory["roots"], Stats(0, 0, 0), entangled, (), inventory["references"])
+    report = Report(inventory.roots, Stats(0, 0, 0), entangled, (), inventory.references)
     exact = [group for plain, _ in parts for group in plain]
-    exact += map(rendered, reclaimable.as_planned(report, Entanglement.from_inventory(inventory)))
+    exact += map(rendered, reclaimable.as_planned(report, inventory.entanglement))
     similar = [*map(rendered, jobs.similar.load("groups.pickle"))] if jobs.similar else []
-    skipped = inventory["skipped"] + (jobs.similar.load()["skipped"] if jobs.similar else [])
+    skipped = jobs.similar.load()["skipped"] if jobs.similar else []
     # The JSON breaks ties, so that the order does not depend on the number of slices.
     groups = sorted(exact + similar, key=lambda group: (-group[0], group[1]))
     report = replace(
         report,
-        stats=Stats(inventory["files"], inventory["bytes"], sum(group[0] for group in exact)),
+        stats=Stats(inventory.files, inventory.bytes, sum(group[0] for group in exact)),
         groups=(),
-        skipped=tuple(Skipped(*item) for item in sorted(skipped)),
-        warnings=tuple(unmatched_warnings(options.keep, scanned_names)),
+        skipped=tuple(sorted([*inventory.skipped, *(Skipped(*item) for item in skipped)])),
+        warnings=tuple(unmatched_warnings(options.keep, lambda: scanned_names(inventory))),
         entangled=tuple(sorted(group.digest for group in entangled)),
     )
     summary = as_text.summary(report, len(exact), [group[0] for group in similar])

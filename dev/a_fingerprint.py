@@ -1,7 +1,7 @@
 from typing import Any
 
 from axdup.catalogue.pictures import PictureStore
-from axdup.engine import handover
+from axdup.engine import handover, inventories
 from axdup.engine.sources import sources
 from axdup.fs import progress
 from axdup.match.exact import COLUMNS
@@ -17,7 +17,7 @@ Decode each distinct picture that no earlier scan has, in parallel, and store it
 pictures.pickle lists the pictures that can be matched, the likeliest original first.
 """
 
-depend_extra = sources("match", "catalogue", "media", "engine/handover.py")
+depend_extra = sources("match", "catalogue", "media", "formats", "engine")
 
 options: Any
 options = dict(
@@ -30,8 +30,8 @@ jobs: Any = ("inventory",)
 
 
 def prepare(job: Any) -> Any:
-    inventory = jobs.inventory.load()
-    chooser = Chooser(Protection(inventory["roots"], inventory["references"]), options.keep)
+    inventory = inventories.load(jobs.inventory.path)
+    chooser = Chooser(Protection(inventory.roots, inventory.references), options.keep)
     contents = library.contents_of(datasets.source.iterate(None, COLUMNS), inventory, chooser)
     with PictureStore(handover.workdir(job)) as store:
         failures = store.failures()

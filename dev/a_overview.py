@@ -13,7 +13,7 @@ Draw overview.png: the largest groups, with the space that each wastes.
 Thumbnails are cached by digest, so a picture is read for this only once.
 """
 
-depend_extra = sources("media", "formats", "catalogue", "engine/handover.py")
+depend_extra = sources("media", "formats", "catalogue", "engine/exax.py", "engine/handover.py")
 
 options: Any
 options = dict(

@@ -1,9 +1,12 @@
-from typing import Any
+from collections.abc import Iterable
 
 from axdup.engine import handover
+from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
+from axdup.engine.subjobs import Share, Task
 from axdup.model.display import size
-from axdup.scan.hashing import Tally, by_folder, hash_share, share_out
+from axdup.model.files import Rows
+from axdup.model.tally import Tally
 
 description = """
 Quick mode: hash one block of each file that shares its size with another.
@@ -11,33 +14,23 @@ Quick mode: hash one block of each file that shares its size with another.
 The parent job has the list of files, and builds this only for those with no stored sample.
 """
 
-depend_extra = sources("scan", "catalogue", "engine/handover.py")
+depend_extra = sources("scan", "catalogue", "formats", "engine")
 
-options: Any
+options: Injected
 options = dict(
-    attempt="",  # always new: samples are reused through the store, not through this job
+    attempt="",  # always new: samples are reused through the catalogue, not through this job
 )
 
 
-def prepare(job: Any, slices: int) -> Any:
-    task = handover.take(job)
-    return task, share_out(task, slices)
+def prepare(job: Job) -> Task:
+    return handover.take(job, Task)
 
 
-def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> Any:
-    task, shares = prepare_res
-    samples, tally = hash_share(task, shares[sliceno], slices, handover.workdir(job))
-    return by_folder(task, shares[sliceno], samples), tally
+def analysis(sliceno: int, slices: int, job: Job, prepare_res: Task) -> Share:
+    return prepare_res.read_share(sliceno, slices, job)
 
 
-def synthesis(analysis_res: Any) -> tuple[dict[int, list[bytes | None]], Tally]:
-    samples: dict[int, list[bytes | None]] = {}
-    tally = Tally()
-    for part, part_tally in analysis_res:
-        tally.add([part_tally])
-        for number, values in part.items():
-            if number in samples:
-                values = [a or b for a, b in zip(values, samples[number], strict=True)]
-            samples[number] = values
+def synthesis(prepare_res: Task, analysis_res: Iterable[Share]) -> tuple[Rows, Tally]:
+    rows, tally = prepare_res.joined(analysis_res)
     print(f"Sampled {size(tally.bytes_read)}.")
-    return samples, tally
+    return rows, tally

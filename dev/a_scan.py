@@ -1,14 +1,12 @@
-from typing import Any
-
 from accelerator import subjobs
 
-from axdup.cluster.ahead import check_cluster
+from axdup.cluster.ahead import cluster_readers
 from axdup.cluster.settings import ClusterError
-from axdup.engine.catalogue import Scanned, build_catalogue
+from axdup.engine import handover
+from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
-from axdup.fs import progress
+from axdup.engine.subjobs import Scanned, scan_in_jobs
 from axdup.model.settings import Settings
-from axdup.scan import walk
 
 description = """
 Walk the roots, and build a scandir subjob for each directory with a wanted file.
@@ -18,7 +16,7 @@ The result names those jobs, and the inventory job that lists what the walk saw.
 
 depend_extra = sources("scan", "catalogue", "cluster", "media", "formats", "engine")
 
-options: Any
+options: Injected
 options = dict(
     roots=[str],  # absolute paths
     extensions=[str],  # without the dot, in any letter case; * takes any file
@@ -31,35 +29,16 @@ options = dict(
     readers=16,  # files read at once
     references=[str],  # those of the roots that are never changed
     keep=[str],  # rules for choosing the keeper; used by the duplicates method
-    cluster={},  # a Dask cluster that does the reading, as axdup/cluster/settings.py gives it
+    cluster={},  # a Dask cluster that does the reading, as axdup/scan/cluster_settings.py gives it
 )
 
 
-def prepare() -> Any:
+def synthesis(job: Job) -> Scanned | ClusterError:
     settings = Settings.from_options(options)
     try:
-        check_cluster(settings)
+        cluster = cluster_readers(settings, handover.workdir(job))
+        scanned = scan_in_jobs(settings, job, subjobs.build, cluster)
     except ClusterError as error:
         return error  # raised here, it would reach the user as a traceback
-    progress.stage("Listing", unit=" folders")
-    return settings, walk.list_folders(settings)
-
-
-def analysis(sliceno: int, slices: int, prepare_res: Any) -> list[walk.Examined]:
-    if isinstance(prepare_res, ClusterError):
-        return []
-    settings, listed = prepare_res
-    return [walk.examine(listing, settings) for listing in listed.listings[sliceno::slices]]
-
-
-def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> Scanned | ClusterError:
-    if isinstance(prepare_res, ClusterError):
-        return prepare_res
-    settings, listed = prepare_res
-    found = walk.assemble(settings, (folder for part in analysis_res for folder in part), listed)
-    try:
-        scanned = build_catalogue(found, settings, job, subjobs.build)
-    except ClusterError as error:
-        return error
     print(scanned.describe())
     return scanned

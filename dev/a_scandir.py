@@ -1,23 +1,26 @@
-import os
-from typing import Any
+from collections.abc import Iterable
+
+import numpy as np
 
 from axdup.engine import handover
+from axdup.engine.exax import DatasetWriter, Injected, Job
 from axdup.engine.sources import sources
+from axdup.engine.subjobs import ROWS, Share, Task
 from axdup.model.display import counted, size
-from axdup.scan.hashing import Tally, hash_share, share_out
-from axdup.scan.model import MTIME, NAME, SIZE
+from axdup.model.files import KNOWN
+from axdup.model.tally import Tally
 
 description = """
 Hash one directory's files in parallel, into a dataset of name, size, digest and mtime_ns.
 
-A file that is unchanged since any earlier scan is not read: its digest is in the store.
+A file that is unchanged since any earlier scan is not read: its digest is in the catalogue.
 In quick mode, small directories share a job. The name is the absolute path, as bytes,
 and the digest is BLAKE3, as b3sum prints it.
 """
 
-depend_extra = sources("scan", "catalogue", "engine/handover.py")
+depend_extra = sources("scan", "catalogue", "formats", "engine")
 
-options: Any
+options: Injected
 options = dict(
     files="",  # a key for the files' names, sizes and times; the parent job has the list
     generation=0,  # rises when earlier jobs cannot be trusted
@@ -25,34 +28,33 @@ options = dict(
 )
 
 
-def prepare(job: Any, slices: int) -> Any:
-    task = handover.take(job)
+def prepare(job: Job) -> tuple[Task, DatasetWriter]:
     writer = job.datasetwriter(caption=job.params.caption)
     writer.add("name", "bytes")
     writer.add("size", "int64")
     writer.add("digest", "ascii")
     writer.add("mtime_ns", "number")
-    return task, share_out(task, slices), writer
+    return handover.take(job, Task), writer
 
 
-def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> Tally:
-    task, shares, writer = prepare_res
-    digests, tally = hash_share(task, shares[sliceno], slices, handover.workdir(job))
-    rows: list[Any] = [(*item, d) for item, d in zip(shares[sliceno], digests, strict=True)]
-    rows += [
-        (number, file, known.get(file))
-        for number, (folder, known) in enumerate(zip(task.folders, task.known, strict=True))
-        for file in folder.files[(sliceno + number) % slices :: slices]
-    ]
-    prefixes = [folder.prefix for folder in task.folders]
-    for number, file, digest in rows:
-        if digest:
-            name = os.fsencode(prefixes[number] + file[NAME])
-            writer.write(name, file[SIZE], digest.hex(), file[MTIME])
-    return tally
+def analysis(sliceno: int, slices: int, job: Job, prepare_res: tuple[Task, DatasetWriter]) -> Share:
+    task, writer = prepare_res
+    files = task.files
+    known = np.flatnonzero(files.have("digest"))[sliceno::slices]
+    share = task.read_share(sliceno, slices, job)
+    numbers = np.concatenate([known, share.numbers[files.have("digest")[share.numbers]]])
+    rows = files.rows[numbers][["size", "digest", "mtime_ns"]].tolist()
+    for path, (length, digest, mtime_ns) in zip(files.raw_paths(numbers), rows, strict=True):
+        writer.write(path, length, digest.hex(), mtime_ns)
+    return share
 
 
-def synthesis(analysis_res: Any) -> Tally:
-    tally = Tally().add(analysis_res)
+def synthesis(prepare_res: tuple[Task, DatasetWriter], analysis_res: Iterable[Share]) -> Tally:
+    task, _ = prepare_res
+    has_read = task.files.lack("digest").any()
+    rows, tally = task.joined(analysis_res)
+    if has_read:
+        np.save(ROWS, rows)  # for the parent
+    tally.reusable = bool((task.files.state("digest") == KNOWN).all())
     print(f"Hashed {counted(tally.files_hashed, 'file')}, {size(tally.bytes_read)}.")
     return tally

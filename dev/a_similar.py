@@ -1,7 +1,7 @@
 from typing import Any
 
 from axdup.catalogue.pictures import PictureStore
-from axdup.engine import handover
+from axdup.engine import handover, inventories
 from axdup.engine.sources import sources
 from axdup.fs import progress
 from axdup.model.display import counted
@@ -13,7 +13,7 @@ Verify the candidates in parallel, and group each picture with the best one that
 A pair that any earlier scan verified is not verified again.
 """
 
-depend_extra = sources("match", "catalogue", "media", "engine/handover.py")
+depend_extra = sources("match", "catalogue", "media", "formats", "engine")
 
 jobs: Any = ("fingerprint", "candidates", "inventory")
 
@@ -42,8 +42,8 @@ def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
     make_matcher, pictures, leads = prepare_res
     parts = list(analysis_res)
     parents = {number: parent for found, _ in parts for number, parent in found.items()}
-    inventory = jobs.inventory.load()
-    protection = Protection(inventory["roots"], inventory["references"])
+    inventory = inventories.load(jobs.inventory.path)
+    protection = Protection(inventory.roots, inventory.references)
     with PictureStore(handover.workdir(job)) as store:
         matcher = make_matcher(pictures, store)
         job.save(list(matcher.groups(leads, parents, protection)), "groups.pickle", temp=False)

@@ -3,12 +3,12 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from axdup.cluster.ahead import check_cluster
-from axdup.engine.catalogue import build_catalogue
+from axdup.cluster.ahead import cluster_readers
+from axdup.engine import handover
 from axdup.engine.environment import build_script, read_settings
+from axdup.engine.subjobs import scan_in_jobs
 from axdup.model.errors import AxdupError
 from axdup.model.settings import Settings
-from axdup.scan.walk import walk
 
 from .build import EXTENSIONS, find_duplicates, publish
 
@@ -34,11 +34,11 @@ def main(urd: Any, job: Any) -> int:
 
 
 def scan(urd: Any, job: Any, settings: Settings) -> None:
-    check_cluster(settings)
+    cluster = cluster_readers(settings, handover.workdir(job))
     urd.begin("scan", datetime.now(UTC).replace(tzinfo=None))  # Urd takes no time zone
 
     # Walk here, not in a job, so that each directory's job is listed in the session.
-    scanned = build_catalogue(walk(settings), settings, job, urd.build)
+    scanned = scan_in_jobs(settings, job, urd.build, cluster)
     print(scanned.describe())
 
     urd.build("dataset_list_to_chain", source=scanned.scandirs)

@@ -17,7 +17,7 @@ class StorageReader:
         if stat.S_ISLNK(status.st_mode):
             return None
         # Some network file systems repeat inode numbers; real links agree in size and time too.
-        identity = status.st_dev, status.st_ino or path, status.st_size, status.st_mtime_ns
+        identity = f"{status.st_dev} {status.st_ino or path} {status.st_size} {status.st_mtime_ns}"
         storage = Storage(status.st_size, identity, status.st_nlink)
         if status.st_dev not in self._disks:
             self._disks[status.st_dev] = reflinking_disk(path)

@@ -9,8 +9,8 @@ from typing import Protocol
 from axdup.catalogue.storage import StorageReader
 from axdup.change.verify import digest_of, have_equal_bytes
 from axdup.model.companions import families
+from axdup.model.inventory import Entanglement
 from axdup.model.space import Storage
-from axdup.scan.entanglement import Entanglement
 
 
 class Facts(Protocol):
@@ -65,8 +65,7 @@ class RecordedFacts:
 
     def storage(self, path: str) -> Storage | None:
         if path in self._recorded.storage:
-            fields = self._recorded.storage[path]
-            return Storage(*fields) if fields else None
+            return self._recorded.storage[path]
         if path not in self._sizes:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
         return Storage(self._sizes[path], path)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from axdup.change.facts import RecordedFacts
 from axdup.change.plan import make_plan, symlink_pins
+from axdup.model.inventory import Entanglement
 from axdup.model.keeper import is_live
 from axdup.model.plan import ACTIONS, Plan
 from axdup.model.report import Group, Member, Report
-from axdup.scan.entanglement import Entanglement
 
 
 def is_entangled(group: Group, recorded: Entanglement) -> bool:

@@ -8,9 +8,9 @@ from typing import Self
 from blake3 import blake3
 
 from axdup.fs.errors import Refused
+from axdup.fs.hints import prefetch
 from axdup.fs.opened import CHUNK, digest_at
 from axdup.fs.opened import Opened as Opened
-from axdup.scan.reading import prefetch
 
 _HEAD = 4096
 

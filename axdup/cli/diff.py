@@ -1,7 +1,6 @@
-import os
-
 import click
 
+from axdup.catalogue.catalogue import Catalogue
 from axdup.cli import options, terminal
 from axdup.engine import history
 from axdup.engine.state import State
@@ -52,9 +51,10 @@ def _side(scan: history.Session, full: bool, allow_empty: bool) -> changes.Side:
     if allow_empty:
         unread.difference_update(unplugged)
         unplugged = []
-    coverage = Coverage(scan.settings, [*unread, *inventory["left_out"]])
-    catalogue = _catalogue(scan, inventory["links"]) if full else None
-    return changes.Side(report, coverage, catalogue, unplugged)
+    coverage = Coverage(scan.settings, [*unread, *inventory.left_out])
+    with Catalogue(str(scan.workdir)) as catalogue:
+        versions = changes.versions_of(catalogue, inventory) if full else None
+    return changes.Side(report, coverage, versions, unplugged)
 
 
 def _previous(state: State, latest: history.Session) -> history.Session:
@@ -64,12 +64,3 @@ def _previous(state: State, latest: history.Session) -> history.Session:
     raise AxdupError(
         "No earlier scan of the same folders. Scan again, or name two from `axdup history`."
     )
-
-
-def _catalogue(scan: history.Session, links: dict[str, list[str]]) -> dict[str, changes.Version]:
-    rows = scan.rows("name", "digest", "size", "mtime_ns")
-    files = {os.fsdecode(name): changes.Version(*rest) for name, *rest in rows}
-    for first, others in links.items():
-        if first in files:
-            files.update(dict.fromkeys(others, files[first]))
-    return files

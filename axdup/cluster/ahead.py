@@ -1,91 +1,103 @@
-"""Fill the stores from the cluster, ahead of the jobs that would read the files.
+"""Fill the catalogue from the cluster, ahead of the jobs that would read the files.
 
 Subjobs run one at a time, and one directory cannot keep a cluster busy. So the workers get all
-directories at once, and the jobs then find the results in the stores. Whatever a worker could not
+directories at once, and the jobs then find little left to read. Whatever a worker could not
 read, or saw otherwise than the walk did, is left to those jobs, which read it here.
 """
 
 import os
 import time
-from collections.abc import Callable
-from operator import itemgetter
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.pictures import PictureStore
 from axdup.cluster.settings import on_workers
 from axdup.fs import progress
-from axdup.fs.ticks import is_settled
+from axdup.model.files import UNREAD, Files, HashKind, Mask, Numbers
 from axdup.model.filetypes import is_picture
 from axdup.model.pictures import Failure
 from axdup.model.settings import Settings
-from axdup.scan.hashing import Item, Tally, Task
-from axdup.scan.model import CTIME, INODE, MTIME, NAME, SIZE, Folder, Walk
-from axdup.scan.reading import bytes_to_read
-from axdup.scan.store import DigestStore, Hashes
+from axdup.model.tally import Tally
+from axdup.scan import hashing
+from axdup.scan.reading import Hashed, settled_by
+from axdup.scan.survey import Reader
+
+if TYPE_CHECKING:
+    from axdup.cluster.dispatch import Dispatcher
 
 
-def check_cluster(settings: Settings) -> None:
-    """Before the walk, which may be long. Does nothing without a cluster."""
-    if settings.cluster:
-        progress.stage("Connecting", unit="")
-        _dispatcher(settings, None).run("sample", [], lambda *_: None)
+def cluster_readers(settings: Settings, workdir: str) -> list[Reader]:
+    """None without a cluster. It is checked now, since the walk may be long."""
+    if not settings.cluster:
+        return []
+    progress.stage("Connecting", unit="")
+    _dispatcher(settings, None).run("sample", [], lambda *_: None)
+    return [_ReadAhead(settings, workdir).read]
 
 
-def _dispatcher(settings: Settings, walk: Walk | None) -> Any:
+def _dispatcher(settings: Settings, files: Files | None) -> "Dispatcher":
     from axdup.cluster.dispatch import Dispatcher  # imports Dask
 
-    return Dispatcher(settings, walk)
+    return Dispatcher(settings, files)
 
 
-class ReadAhead:
-    def __init__(self, settings: Settings, walk: Walk, store: DigestStore, tally: Tally) -> None:
-        self._dispatcher = _dispatcher(settings, walk)
-        self._paths, self._store, self._tally = settings.cluster["paths"], store, tally
+class _ReadAhead:
+    def __init__(self, settings: Settings, workdir: str) -> None:
+        self._settings, self._workdir = settings, workdir
+        self._dispatcher: Dispatcher | None = None
 
-    def _prefixes(self, folders: list[Folder]) -> list[str]:
-        return [on_workers(folder.prefix, self._paths) for folder in folders]
+    def read(self, files: Files, kind: HashKind, wanted: Mask) -> Tally:
+        self._dispatcher = self._dispatcher or _dispatcher(self._settings, files)
+        tally = Tally()
+        with Catalogue(self._workdir) as catalogue:
+            self._hash(files, kind, wanted, catalogue, tally)
+        if kind == "digest" and self._settings.similar:
+            self._fingerprint(files, tally)
+        return tally
 
-    def hashes(self, task: Task) -> None:
-        """Adds to the task's known hashes."""
-        started, prefixes = time.time_ns(), self._prefixes(task.folders)
-        items = [
-            (number, file)
-            for number, folder in enumerate(task.folders)
-            for file in sorted(folder.files, key=itemgetter(INODE))
-            if file not in task.known[number] and is_settled(file[CTIME] or file[MTIME], started)
-        ]
-        requests = [(os.fsencode(prefixes[n] + f[NAME]), f[SIZE], f[MTIME]) for n, f in items]
-        self._run(task.kind, requests, lambda batch, got: self._keep(task, items[batch], got))
+    def _paths(self, files: Files, numbers: Numbers) -> list[bytes]:
+        mapping = self._settings.cluster["paths"]
+        return [os.fsencode(on_workers(path, mapping)) for path in files.paths(numbers)]
 
-    def _keep(self, task: Task, items: list[Item], outcomes: list[Any]) -> int:
-        learnt: dict[int, Hashes] = {}
-        kept = read = 0
-        for (number, file), outcome in zip(items, outcomes, strict=True):
-            earlier = task.doubted[number].get(file)
+    def _hash(
+        self, files: Files, kind: HashKind, wanted: Mask, catalogue: Catalogue, tally: Tally
+    ) -> None:
+        rows = files.rows
+        numbers = hashing.to_read(files, kind, wanted)
+        numbers = numbers[settled_by(rows[numbers], time.time_ns())]
+        columns = rows["size"][numbers].tolist(), rows["mtime_ns"][numbers].tolist()
+        requests = list(zip(self._paths(files, numbers), *columns, strict=True))
+
+        def keep(batch: slice, outcomes: Sequence[bytes | str]) -> int:
+            good = {n: o for n, o in zip(numbers[batch], outcomes, strict=True) if type(o) is bytes}
+            read = np.fromiter(good, np.intp)
+            hashes = np.frombuffer(b"".join(good.values()), rows[kind].dtype)
             # Corruption is reported only from a read of our own.
-            if isinstance(outcome, str) or earlier not in (None, outcome[0]):
-                continue
-            task.known[number][file] = outcome[0]
-            if not earlier:
-                learnt.setdefault(number, {})[file] = outcome[0]
-            kept, read = kept + 1, read + bytes_to_read(task.kind, file[SIZE])
-        self._store.remember(task.kind, ((task.folders[n], found) for n, found in learnt.items()))
-        self._tally.bytes_read += read
-        self._tally.files_hashed += kept if task.kind == "digest" else 0
-        progress.advance(read)
-        return kept
+            agreed = (files.state(kind)[read] == UNREAD) | (rows[kind][read] == hashes)
+            hashed = Hashed(read[agreed], hashes[agreed].tobytes(), {}, agreed[agreed])
+            cost = hashing.take_in(files, kind, hashed, catalogue)
+            catalogue.save(files)
+            progress.advance(cost.bytes_read)
+            tally.add(cost)
+            return len(hashed.numbers)
 
-    def fingerprints(self, folders: list[Folder], digests: list[Hashes]) -> None:
+        tally.read_here += self._run(kind, requests, keep)
+
+    def _fingerprint(self, files: Files, tally: Tally) -> None:
+        numbers = np.flatnonzero(files.have("digest") & (files.rows["size"] > 0))
+        rows = files.rows[["digest", "size"]][numbers].tolist()
         pictures = {
-            digest.hex(): (prefix + file[NAME], file[SIZE])
-            for prefix, known in zip(self._prefixes(folders), digests, strict=True)
-            for file, digest in known.items()
-            if file[SIZE] and is_picture(file[NAME])
+            digest.hex(): (path, size)
+            for path, (digest, size) in zip(self._paths(files, numbers), rows, strict=True)
+            if is_picture(os.fsdecode(path))
         }
-        with PictureStore(self._store.workdir) as store:
+        with PictureStore(self._workdir) as store:
             failures = store.failures()
             requests = [
-                (os.fsencode(path), size, digest)
+                (path, size, digest)
                 for digest, (path, size) in pictures.items()
                 if digest not in failures and not store.traits(digest)
             ]
@@ -97,11 +109,11 @@ class ReadAhead:
                 return sum(not isinstance(r, Failure) or r.lasting for r in results)
 
             progress.stage("Decoding", len(requests), " pictures")
-            self._run("fingerprint", requests, keep)
+            tally.read_here += self._run("fingerprint", requests, keep)
 
-    def _run(self, work: str, requests: list[Any], keep: Callable[[slice, list[Any]], int]) -> None:
-        """`keep` says how many of the results it could use."""
+    def _run(self, work: Any, requests: list[Any], keep: Callable[[slice, list[Any]], int]) -> int:
+        """`keep` says how many of the results it could use. Returns how many are left."""
         kept: list[int] = []
-        if requests:
+        if requests and self._dispatcher:
             self._dispatcher.run(work, requests, lambda *answer: kept.append(keep(*answer)))
-        self._tally.read_here += len(requests) - sum(kept)
+        return len(requests) - sum(kept)

@@ -2,28 +2,31 @@
 
 import asyncio
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
+
+import numpy as np
 
 from axdup.cluster import tasks
 from axdup.cluster.connection import Connection, words
 from axdup.cluster.settings import ClusterError, on_workers
+from axdup.cluster.tasks import Outcome
 from axdup.fs.errors import CHANGED
 from axdup.model.display import quote
 from axdup.model.extras import decoders
+from axdup.model.files import Files
 from axdup.model.paths import is_within
-from axdup.scan.model import MTIME, NAME, SIZE, Walk
-from axdup.scan.reading import Outcome
+from axdup.model.settings import Settings
 
 _PROBES = 8  # for each root, and each mapped folder
 
 
 class Checks:
-    def __init__(self, paths: Mapping[str, str], walk: Walk | None, similar: bool) -> None:
+    def __init__(self, settings: Settings, walked: Files | None) -> None:
         self.passed: set[str] = set()
-        self._similar = similar
-        files = _probes(walk, [*walk.roots, *paths]) if walk else []
+        self._similar, paths = settings.similar, settings.cluster["paths"]
+        files = _probes(walked, [*settings.roots, *paths]) if walked else []
         self._here = [(os.fsencode(path), size, mtime) for path, size, mtime in files]
         self._there = [(os.fsencode(on_workers(p, paths)), size, mtime) for p, size, mtime in files]
 
@@ -79,16 +82,17 @@ def _difference(ours: Outcome, theirs: Outcome) -> str | None:
         return None
     if isinstance(theirs, str):
         return "it has another size or modification time" if theirs == CHANGED else theirs
-    return None if ours[0] == theirs[0] else "it has other bytes"
+    return None if ours == theirs else "it has other bytes"
 
 
-def _probes(walk: Walk, tops: Sequence[str]) -> list[tuple[str, int, int]]:
+def _probes(files: Files, tops: Sequence[str]) -> list[tuple[str, int, int]]:
     """A file from each of a few folders, evenly spread."""
-    probes = set()
+    chosen = set()
     for top in tops:
-        inside = [folder for folder in walk.folders if is_within(folder.path, top)]
+        inside = [span for folder, span in files.by_folder() if is_within(folder.path, top)]
         for step in range(_PROBES if inside else 0):
-            folder = inside[step * len(inside) // _PROBES]
-            file = folder.files[step * len(folder.files) // _PROBES]
-            probes.add((folder.prefix + file[NAME], file[SIZE], file[MTIME]))
-    return sorted(probes)
+            span = inside[step * len(inside) // _PROBES]
+            chosen.add(span.start + step * (span.stop - span.start) // _PROBES)
+    numbers = np.array(sorted(chosen), np.intp)
+    sizes, mtimes = files.rows["size"][numbers].tolist(), files.rows["mtime_ns"][numbers].tolist()
+    return list(zip(files.paths(numbers), sizes, mtimes, strict=True))

@@ -11,8 +11,8 @@ from axdup.cluster.batching import Batches
 from axdup.cluster.checks import Checks
 from axdup.cluster.connection import Connection, connected
 from axdup.model.display import counted
+from axdup.model.files import Files
 from axdup.model.settings import Settings
-from axdup.scan.model import Walk
 
 _UNDER_WAY = 3  # batches for each thread
 _WATCH_SECONDS = 1.0
@@ -21,10 +21,10 @@ Receiver = Callable[[slice, list[Any]], None]
 
 
 class Dispatcher:
-    def __init__(self, settings: Settings, walk: Walk | None) -> None:
+    def __init__(self, settings: Settings, files: Files | None) -> None:
         self._cluster: Mapping[str, Any] = settings.cluster
         self._readers = settings.readers
-        self._checks = Checks(self._cluster["paths"], walk, settings.similar)
+        self._checks = Checks(settings, files)
 
     def run(self, work: tasks.Work, requests: Sequence[tasks.Request], receive: Receiver) -> None:
         """Pass on the results as they come. A batch that no trusted worker finished is left out."""

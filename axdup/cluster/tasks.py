@@ -7,14 +7,16 @@ import time
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+import numpy as np
 from distributed import get_worker
 
 from axdup.media import worker
 from axdup.model.extras import decoders
-from axdup.scan.model import Kind
-from axdup.scan.reading import Outcome, read_all
+from axdup.model.files import ROW, HashKind, Numbers
+from axdup.scan.reading import read_all
 
-Work: TypeAlias = Kind | Literal["fingerprint"]
+Outcome: TypeAlias = bytes | str  # a hash, or why there is none
+Work: TypeAlias = HashKind | Literal["fingerprint"]
 # A path, as bytes since locales differ; its size; and its mtime, or for a fingerprint its digest.
 Request: TypeAlias = tuple[bytes, int, Any]
 
@@ -37,12 +39,23 @@ def perform(payload: bytes) -> bytes:
 
 
 def read(
-    kind: Kind, requests: Sequence[Request], readers: int = 1, tasks: int = 1
+    kind: HashKind, requests: Sequence[Request], readers: int = 1, tasks: int = 1
 ) -> list[Outcome]:
     # With no ctime, the inode is not compared either. Both may differ between hosts.
-    files = [(os.fsdecode(path), ("", 0, size, mtime, 0)) for path, size, mtime in requests]
-    batches = read_all(kind, files, max(1, readers // tasks), sharing=tasks)
-    return [outcome for batch in batches for outcome in batch]
+    stamps = np.zeros(len(requests), ROW)
+    stamps["size"] = [size for _, size, _ in requests]
+    stamps["mtime_ns"] = [mtime_ns for *_, mtime_ns in requests]
+
+    def paths_of(numbers: Numbers) -> list[bytes]:
+        return [requests[number][0] for number in numbers]
+
+    outcomes: dict[int, Outcome] = {}
+    threads, width = max(1, readers // tasks), ROW[kind].itemsize
+    for hashed in read_all(kind, stamps, np.arange(len(requests)), paths_of, threads, tasks):
+        for place, number in enumerate(hashed.numbers.tolist()):
+            value = hashed.hashes[place * width : (place + 1) * width]
+            outcomes[number] = hashed.failures.get(place, value)
+    return [outcomes[number] for number in range(len(requests))]
 
 
 async def probe(requests: Sequence[Request]) -> tuple[str, list[Outcome]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from accelerator import g, shell
 
+from axdup.catalogue.catalogue import Catalogue
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
 from axdup.model.filetypes import ANY_EXTENSION
@@ -15,7 +16,6 @@ from axdup.model.settings import Settings
 from axdup.scan.cluster_settings import resolve_cluster
 from axdup.scan.excludes import resolve_excludes
 from axdup.scan.settings import resolve_roots, resolve_rules
-from axdup.scan.store import DigestStore
 
 _FLAGS = {"quick", "similar", "rehash", "all-files", "ignore-inodes"}
 _ENGINE_FLAGS = {"", "why_build", "force_build"}
@@ -36,7 +36,7 @@ def read_settings(
     if not readers.isdecimal():
         raise AxdupError(f"AXDUP_READERS must be a number, not {readers!r}.")
     # Opened here first, so that a store from a newer release is refused without a traceback.
-    DigestStore(shell.cfg.workdirs[urd.default_workdir or shell.cfg.target_workdir]).close()
+    Catalogue(shell.cfg.workdirs[urd.default_workdir or shell.cfg.target_workdir]).close()
     roots = paths_in("AXDUP_INPUT") or [urd.info.input_directory]
     references = paths_in("AXDUP_REFERENCE") if scanning else []
     scheduler = os.environ.get("AXDUP_SCHEDULER") if scanning else None

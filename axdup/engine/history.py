@@ -2,32 +2,27 @@
 
 import json
 import pickle
-import tempfile
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from axdup.engine import urdlog
-from axdup.engine.server import short_temporary_folder
-from axdup.engine.state import URD_USER, WORKDIR, State
-from axdup.formats import from_json
-from axdup.model.display import quote
+from axdup.engine import inventories, urdlog
+from axdup.engine.state import URD_USER, State
+from axdup.formats import from_json, records
 from axdup.model.errors import AxdupError
+from axdup.model.inventory import Inventory
 from axdup.model.report import Report, Run, Skipped, Stats
 from axdup.model.settings import Settings
 
 RECORD = "session.json"
-VERSION = 1  # of the record
+VERSION = 2  # of the record. Version 1 lacks the fields that have a default
 SCANS = "scan"  # the Urd list
 
-_INVENTORY_VERSION = 1
-_RESULT = "result.pickle"
 _UNPLUGGED = "It held files and is now empty, so its drive is probably unplugged"
 
 
-class Place(NamedTuple):
+@dataclass(frozen=True)
+class Place:
     """A root, or a mount point below one, that has held files."""
 
     path: str
@@ -36,30 +31,46 @@ class Place(NamedTuple):
     unplugged: bool = False
 
 
-@dataclass(frozen=True)
-class Session:
+@dataclass(frozen=True, kw_only=True)
+class Record:
     number: int
-    timestamp: str  # UTC
     roots: tuple[str, ...]
     full: bool
+    settings: Settings
+    summary: str
     stats: Stats
     groups: int
     skipped: int
-    summary: str
-    run: Run
     possibly_corrupt: tuple[str, ...]
-    warning: str
+    run: Run
+    warning: str = ""
+    places: tuple[Place, ...] | None = None
+    listing: str = ""  # the key of its files in the catalogue
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session(Record):
     workdir: Path
     entry: urdlog.Entry
-    settings: Settings
-    places: tuple[Place, ...] | None
+
+    @property
+    def timestamp(self) -> str:
+        """In UTC."""
+        return self.entry.timestamp
+
+    @property
+    def listing_key(self) -> str:
+        return self.listing or f"scan of {self.timestamp}"
 
     @property
     def unplugged(self) -> list[Skipped]:
         return [Skipped(place.path, _UNPLUGGED) for place in self.places or () if place.unplugged]
 
+    def job(self, method: str) -> Path:
+        return self.workdir / self.entry.jobs[method]
+
     def file(self, method: str, name: str) -> Path:
-        return self.workdir / self.entry.jobs[method] / name
+        return self.job(method) / name
 
     def report(self) -> Report:
         report = from_json.load(self.file("duplicates", "duplicates.json"))
@@ -70,23 +81,24 @@ class Session:
             possibly_corrupt=self.possibly_corrupt,
         )
 
-    def inventory(self, name: str = _RESULT) -> Any:
-        result = _load_inventory(self.file("inventory", _RESULT))
-        return (
-            result if name == _RESULT else pickle.loads(self.file("inventory", name).read_bytes())
-        )
+    def inventory(self) -> Inventory:
+        """Its files are in the catalogue afterwards, whichever release scanned them."""
+        inventory = replace(inventories.load(self.job("inventory")), listing=self.listing_key)
+        if not self.listing:
+            self._add_to_catalogue()
+        return inventory
 
-    def rows(self, *columns: str) -> Iterator[Any]:
-        """The files that have a digest."""
-        from accelerator import g, job
+    def _add_to_catalogue(self) -> None:
+        from axdup.catalogue.catalogue import Catalogue  # numpy would slow every command's start
+        from axdup.catalogue.old_digests import add_old_scan
+        from axdup.engine import old_scans
 
-        g.running = "shell"
-        with tempfile.TemporaryDirectory(dir=short_temporary_folder()) as folder:
-            alias = job.WORKDIRS[WORKDIR] = f"{folder}/workdir"  # the engine needs a UTF-8 path
-            Path(alias).symlink_to(self.workdir)
-            dataset = job.Job(self.entry.jobs["dataset_sort"]).dataset()
-            for sliceno in range(len(dataset.lines)):
-                yield from dataset.iterate(sliceno, columns)
+        with Catalogue(str(self.workdir)) as catalogue:
+            if not catalogue.has_listing(self.listing_key):
+                folders = old_scans.folders_in(self.job("inventory"))
+                digests = old_scans.digests_in(self.job("dataset_sort"))
+                with catalogue.db as db:
+                    catalogue.add_listing(self.listing_key, add_old_scan(db, folders, digests), 0)
 
 
 def log_of(state: State, name: str) -> Path:
@@ -97,60 +109,27 @@ def sessions(state: State, name: str = SCANS) -> list[Session]:
     """Oldest first. One whose record was pruned, or torn by a power cut, is left out."""
     found = []
     for entry in urdlog.read(log_of(state, name)):
-        with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+        with suppress(FileNotFoundError, ValueError):
             record = _load_record(state.workdir / entry.build_job / RECORD)
-            found.append(
-                Session(
-                    number=record["number"],
-                    timestamp=entry.timestamp,
-                    roots=tuple(record["roots"]),
-                    full=record["full"],
-                    stats=Stats(**record["stats"]),
-                    groups=record["groups"],
-                    skipped=record["skipped"],
-                    summary=record["summary"],
-                    run=Run(**record["run"]),
-                    possibly_corrupt=tuple(record["possibly_corrupt"]),
-                    warning=record.get("warning", ""),
-                    workdir=state.workdir,
-                    entry=entry,
-                    settings=_settings(record),
-                    places=tuple(Place(**p) for p in record["places"])
-                    if "places" in record
-                    else None,
-                )
-            )
+            found.append(Session(**vars(record), workdir=state.workdir, entry=entry))
     return found
 
 
-def _settings(record: Any) -> Settings:
-    stored = {"roots": record["roots"], **record.get("settings", {})}
-    return Settings.from_options(
-        {f.name: stored[f.name] for f in fields(Settings) if f.name in stored}
-    )
+def dumps(record: Record) -> str:
+    return records.dumps(record, version=VERSION)
 
 
-def _load_record(path: Path) -> Any:
-    return _unless_newer(json.loads(path.read_bytes()), VERSION, path)
-
-
-def _load_inventory(path: Path) -> Any:
-    return _unless_newer(pickle.loads(path.read_bytes()), _INVENTORY_VERSION, path)
-
-
-def _unless_newer(stored: Any, newest: int, path: Path) -> Any:
-    if stored["version"] not in range(newest + 1):
-        raise AxdupError(
-            f"{quote(str(path))} was written by a newer axdup. Upgrade, or use --state."
-        )
-    return stored
+def _load_record(path: Path) -> Record:
+    fields = json.loads(path.read_bytes())
+    records.version_of(fields, VERSION, path)
+    return records.convert(fields, Record)
 
 
 def refuse_newer(job: Path) -> None:
     """What a newer release wrote is not ours to delete. What is torn may go."""
-    with suppress(OSError, ValueError, LookupError, TypeError, EOFError, pickle.UnpicklingError):
-        if (job / "folders.pickle").exists():
-            _load_inventory(job / _RESULT)
+    with suppress(OSError, ValueError, EOFError, pickle.UnpicklingError):
+        if inventories.is_inventory(job):
+            inventories.load(job)
         else:
             _load_record(job / RECORD)
 

@@ -4,20 +4,32 @@ import os
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import dataclass
 
+from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.pictures import PictureStore
 from axdup.engine import history, unplugged, upkeep
 from axdup.engine.server import REFUSAL, SERVER_DIED, hosting, recorded
 from axdup.engine.state import State
+from axdup.formats import records
 from axdup.fs import progress
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
 from axdup.model.settings import Settings
-from axdup.scan.store import GENERATION, DigestStore
 
 _KEEP_SCANS = 30
 _FULL = ("No space left", "disk is full", "Disk quota exceeded")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the command asks of its build script."""
+
+    settings: Settings
+    urd_list: str
+    number: int
+    places: tuple[history.Place, ...]
+    started: float
 
 
 def run_scan(
@@ -38,17 +50,17 @@ def run_scan(
         scans = history.sessions(state)
         earlier = scans if urd_list == history.SCANS else history.sessions(state, urd_list)
         places = unplugged.survey(settings, scans) if urd_list == history.SCANS else []
-        request = {
-            "settings": asdict(settings),
-            "list": urd_list,
-            "number": 1 + max((s.number for s in earlier), default=0),
-            "places": [p._asdict() for p in places if not (p.unplugged and allow_empty)],
-            "started": time.time(),
-        }
+        request = Request(
+            settings=settings,
+            urd_list=urd_list,
+            number=1 + max((session.number for session in earlier), default=0),
+            places=tuple(place for place in places if not (place.unplugged and allow_empty)),
+            started=time.time(),
+        )
         if not _attempt(state, request, listener):
             # A power cut can tear any file of a reused job. New jobs cost no reading.
-            with DigestStore(str(state.workdir)) as store:
-                store.set_counter(GENERATION, store.counter(GENERATION) + 1)
+            with Catalogue(str(state.workdir)) as catalogue:
+                catalogue.raise_generation()
             if not _attempt(state, request, listener):
                 raise AxdupError(f"The scan failed. failure.log in {state} has the details.")
         sessions = history.sessions(state, urd_list)
@@ -59,12 +71,15 @@ def run_scan(
     return sessions[-1]
 
 
-def _attempt(state: State, request: object, listener: progress.Listener | None) -> bool:
+def _attempt(state: State, request: Request, listener: progress.Listener | None) -> bool:
     upkeep.repair(state)
-    DigestStore(str(state.workdir)).close()  # refuses a newer format
+    Catalogue(str(state.workdir)).close()  # refuses a newer format
     if PictureStore.exists_in(str(state.workdir)):
         PictureStore(str(state.workdir)).close()
-    with hosting(state, "axdup.pipeline.build_command", request) as host, recorded(state, host):
+    with (
+        hosting(state, "axdup.pipeline.build_command", records.dumps(request)) as host,
+        recorded(state, host),
+    ):
         code = host.wait(listener)
         if code == 0:
             return True

@@ -1,6 +1,5 @@
 """Start a private server for one task, and leave nothing of it behind."""
 
-import json
 import os
 import re
 import shutil
@@ -42,10 +41,10 @@ class Host:
 
 
 @contextmanager
-def hosting(state: State, task: str, request: object = None) -> Iterator[Host]:
+def hosting(state: State, task: str, request: str = "") -> Iterator[Host]:
     run_dir = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=short_temporary_folder()))
     try:
-        (run_dir / "request.json").write_text(json.dumps(request))
+        (run_dir / "request.json").write_text(request)
         (run_dir / "progress").touch()
         with open(run_dir / "log", "wb") as log:
             process = subprocess.Popen(

@@ -16,7 +16,7 @@ from axdup.fs.errors import reason
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
-VERSION = 1
+VERSION = 2  # version 1 had its digests outside a catalogue
 WORKDIR = "axdup"
 URD_USER = "axdup"
 
@@ -69,8 +69,10 @@ class State:
                 except BlockingIOError:
                     on_wait()
                     fcntl.flock(lock, fcntl.LOCK_EX)
-                if not self.check():
+                version = self.check()
+                if not version:
                     self.path.chmod(0o700)
+                if version < VERSION:  # first, so that an older axdup never meets newer stores
                     with replacing(self.path / _MARKER) as file:
                         file.write(b'{"format": "axdup-state", "version": %d}\n' % VERSION)
             yield self
@@ -87,20 +89,20 @@ class State:
                 " Mend that, or choose another with --state."
             ) from None
 
-    def check(self) -> bool:
-        """Whether the folder is a state folder yet. One that cannot become one is refused."""
+    def check(self) -> int:
+        """The folder's version, or 0 if it is none yet. One that cannot become one is refused."""
         names = set(os.listdir(self.path)) if self.path.exists() else set()
         if _MARKER not in names:
             if any(n not in ("lock", "lost+found") and not n.startswith(".axdup-") for n in names):
                 raise AxdupError(f"{self} holds other files. Give --state a new or empty folder.")
-            return False
+            return 0
         try:
-            newer = json.loads((self.path / _MARKER).read_bytes())["version"] > VERSION
+            version = int(json.loads((self.path / _MARKER).read_bytes())["version"])
         except (ValueError, LookupError, TypeError):
             raise AxdupError(f"{_MARKER} in {self} is damaged. Restore it from a backup.") from None
-        if newer:
+        if version > VERSION:
             raise AxdupError(f"{self} was written by a newer axdup. Upgrade, or use --state.")
-        return True
+        return version
 
     def write_project(self) -> None:
         for folder in self.workdir, self.path / "results":

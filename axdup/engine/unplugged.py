@@ -7,10 +7,11 @@ If a later scan finds another folder there, with no files, that is probably a ba
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-
-import psutil
+from dataclasses import replace
 
 from axdup.engine.history import Place, Session
+from axdup.engine.old_scans import folders_in
+from axdup.fs.mounts import mount_points
 from axdup.fs.volumes import volume_of
 from axdup.model.filters import Filter, is_litter
 from axdup.model.paths import nearest
@@ -20,16 +21,16 @@ from axdup.model.settings import Settings
 def survey(settings: Settings, earlier: Sequence[Session]) -> list[Place]:
     """The places that hold files, and those that did and now look unplugged."""
     wanted = Filter(settings)
-    mount_points = {mount.mountpoint for mount in psutil.disk_partitions(all=True)}
+    mounted = mount_points()
     former = {place.path for scan in earlier for place in scan.places or () if place.is_mount}
-    below = filter(wanted.reaches_folder, mount_points | former)
+    below = filter(wanted.reaches_folder, mounted | former)
     places = []
     for path in sorted({*settings.roots, *below}):
         with suppress(OSError):  # the scan itself tells what cannot be read
             if _holds_files(path, wanted):
-                places.append(Place(path, _identity(path), path in mount_points))
+                places.append(Place(path, _identity(path), path in mounted))
             elif (known := _last_known(path, earlier)) and known.identity != _identity(path):
-                places.append(known._replace(unplugged=True))
+                places.append(replace(known, unplugged=True))
     return places
 
 
@@ -61,7 +62,7 @@ def _last_known(path: str, earlier: Sequence[Session]) -> Place | None:
     for scan in reversed(earlier):
         if scan.places is None:  # from a release that noted none
             if path in scan.roots:
-                folders = scan.inventory("folders.pickle")
+                folders = folders_in(scan.job("inventory"))
                 held_files = any(nearest(folder, [path]) for folder, *_ in folders)
                 return Place(path, "", is_mount=False) if held_files else None
         elif place := next((place for place in scan.places if place.path == path), None):

@@ -6,12 +6,12 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from axdup.catalogue import pruning
+from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.pictures import PictureStore
 from axdup.engine import history, urdlog
 from axdup.engine.server import end_leftovers
 from axdup.engine.state import URD_USER, WORKDIR, State
-from axdup.scan import compaction
-from axdup.scan.store import DigestStore
 
 
 def repair(state: State) -> None:
@@ -43,13 +43,15 @@ def drop_old(state: State, keep: int) -> tuple[int, int]:
 
 
 def compact_stores(state: State, *, only_if_grown: bool = False) -> None:
-    with DigestStore(str(state.workdir)) as store:
-        if only_if_grown and not compaction.has_grown(store):
+    with Catalogue(str(state.workdir)) as catalogue:
+        if only_if_grown and not pruning.has_grown(catalogue):
             return
-        compaction.compact(store)
-        if PictureStore.exists_in(store.workdir):
-            with PictureStore(store.workdir) as pictures:
-                pictures.keep_only(compaction.all_digests(store))
+        sessions = (s for name in _lists(state) for s in history.sessions(state, name))
+        pruning.keep_listings(catalogue, {session.listing_key for session in sessions})
+        pruning.prune(catalogue)
+        if PictureStore.exists_in(catalogue.workdir):
+            with PictureStore(catalogue.workdir) as pictures:
+                pictures.keep_only(pruning.all_digests(catalogue))
 
 
 def _lists(state: State) -> list[str]:

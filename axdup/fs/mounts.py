@@ -48,12 +48,23 @@ def mount_of(path: str) -> Mount:
     try:
         with open(f"/proc/self/fdinfo/{descriptor}", "rb", buffering=0) as details:
             number = details.readall().partition(b"mnt_id:")[2].split()[0]
-        with open("/proc/self/mountinfo", "rb", buffering=0) as table:
-            return _parse(table.readall()).get(number, _UNKNOWN)
+        return _table().get(number, _UNKNOWN)
     except FileNotFoundError:
         return _UNKNOWN
     finally:
         os.close(descriptor)
+
+
+def mount_points() -> set[str]:
+    try:
+        return {mount.point for mount in _table().values()}
+    except FileNotFoundError:
+        return set()
+
+
+def _table() -> dict[bytes, Mount]:
+    with open("/proc/self/mountinfo", "rb", buffering=0) as table:
+        return _parse(table.readall())
 
 
 def nearest_existing(path: str) -> str:

@@ -7,11 +7,13 @@ import subprocess
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from axdup.fs.mounts import Mount, mount_of, nearest_existing
+from axdup.fs.mounts import Mount, mount_of, mount_points, nearest_existing
 
 # These derive the id that statfs gives from their UUID. Others give their device number, or 0.
 _LASTING_FSID = ("ext2", "ext3", "ext4", "btrfs", "bcachefs", "zfs", "tmpfs")
+_LASTING_INODES = (*_LASTING_FSID, "xfs", "f2fs", "ntfs3", "nfs", "nfs4")
 _FS_IOC_GETFSUUID = 0x80111500
 _MOST_RELAYS = 8
 
@@ -33,22 +35,42 @@ def volume_of(path: str) -> str:
     return f"{mount.type}:{mount.source} at {mount.point}"
 
 
+class Place(NamedTuple):
+    volume: str
+    inner_path: str  # from the top of the volume
+    has_lasting_inodes: bool
+
+
 class Volumes:
     """It remembers its answers, so make one for each piece of work."""
 
     def __init__(self) -> None:
         self._by_folder: dict[str, str] = {}
         self._by_device: dict[int, str] = {}
+        self._mounts: dict[str, Mount] = {}
+        self._mount_points = mount_points()
+
+    def locate(self, folder: str, device: int) -> Place:
+        """It costs least to ask for a folder after its parent."""
+        parent = folder
+        while parent not in self._mounts and parent not in self._mount_points and parent != "/":
+            parent = os.path.dirname(parent)
+        mount = self._mounts.get(parent) or mount_of(parent)
+        self._mounts[folder] = self._mounts[parent] = mount
+        volume = self._volume(folder, device)
+        return Place(volume, mount.inner_path(folder), mount.type in _LASTING_INODES)
+
+    def _volume(self, folder: str, device: int) -> str:
+        if device not in self._by_device:
+            self._by_device[device] = volume_of(folder)
+        return self._by_device[device]
 
     def holding(self, path: str) -> str:
         """The volume of the path's folder, or that on which the folder would be made."""
         folder = os.path.dirname(path)
         if folder not in self._by_folder:
             existing = nearest_existing(folder)
-            device = os.stat(existing).st_dev
-            if device not in self._by_device:
-                self._by_device[device] = volume_of(existing)
-            self._by_folder[folder] = self._by_device[device]
+            self._by_folder[folder] = self._volume(existing, os.stat(existing).st_dev)
         return self._by_folder[folder]
 
 

@@ -2,11 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
+from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, Copy
 from axdup.model.report import Group, Member
 from axdup.model.space import freed_by_plain
@@ -15,9 +16,7 @@ COLUMNS = ("digest", "name", "size", "mtime_ns")
 Row: TypeAlias = tuple[str, bytes, int, int]
 
 
-def find_groups(
-    rows: Iterable[Row], inventory: Mapping[str, Any], chooser: Chooser
-) -> Iterator[Group]:
+def find_groups(rows: Iterable[Row], inventory: Inventory, chooser: Chooser) -> Iterator[Group]:
     for digest, run in groupby(rows, itemgetter(0)):
         files = list(run)
         size = files[0][2]
@@ -27,11 +26,11 @@ def find_groups(
             yield Group("exact", digest, freed, members)
 
 
-def names_of(row: Row, inventory: Mapping[str, Any]) -> list[Copy]:
-    first, companions = os.fsdecode(row[1]), inventory["companions"]
+def names_of(row: Row, inventory: Inventory) -> list[Copy]:
+    first, companions = os.fsdecode(row[1]), inventory.companions
     return [
         Copy(path, *companions.get(path, (row[3],)))
-        for path in (first, *inventory["links"].get(first, ()))
+        for path in (first, *inventory.links.get(first, ()))
     ]
 
 

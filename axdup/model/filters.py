@@ -81,7 +81,9 @@ def is_litter(name: str) -> bool:
 
 def is_our_state(names: Collection[str]) -> bool:
     """Whether a folder with these files is a state folder or an ExAx workdir."""
-    return "axdup-state.json" in names or (".slices" in names and "digests.sqlite" in names)
+    if ".slices" in names and ("catalogue.sqlite" in names or "digests.sqlite" in names):
+        return True
+    return "axdup-state.json" in names
 
 
 def compile_globs(globs: Iterable[str]) -> re.Pattern[str]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import msgspec
+
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import MEDIA_EXTENSIONS
 
@@ -28,9 +30,8 @@ class Settings:
     cluster: dict[str, Any] = field(default_factory=dict)  # from `resolve_cluster`
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Self:
-        values: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in options.items()}
-        return cls(**values)
+    def from_options(cls, options: Mapping[str, object]) -> Self:
+        return msgspec.convert(dict(options), cls)
 
     def __post_init__(self) -> None:
         if not 1 <= self.readers <= MAX_READERS:

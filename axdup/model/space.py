@@ -1,7 +1,7 @@
 """The one count of reclaimable bytes, for the scan, the plan, the page and `folders`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from axdup.model.report import Member
 
 class Storage(NamedTuple):
     size: int
-    identity: Hashable  # the same for all hard links to one file
+    identity: str  # the same for all hard links to one file
     links: int = 1  # its names, also those outside the scan
     shared: tuple[tuple[int, int, int], ...] = ()  # each a `SharedRun`
     disk: str = ""  # where the shared blocks lie
@@ -22,7 +22,7 @@ def freed_by(going: Sequence[str], known: Mapping[str, Storage]) -> dict[str, in
     `known` has the paths, and the files that stay and may have the same blocks.
     """
     names = Counter(known[path].identity for path in going)
-    vanishing: dict[Hashable, str] = {}
+    vanishing: dict[str, str] = {}
     for path in going:
         file = known[path]
         if names[file.identity] >= file.links:
@@ -41,7 +41,7 @@ def freed_by(going: Sequence[str], known: Mapping[str, Storage]) -> dict[str, in
     return freed
 
 
-def _runs_by_place(files: Iterable[Storage]) -> Iterable[list[tuple[int, int, Hashable]]]:
+def _runs_by_place(files: Iterable[Storage]) -> Iterable[list[tuple[int, int, str]]]:
     places = defaultdict(list)
     for file in {file.identity: file for file in files if file.shared}.values():
         for start, end, shift in file.shared:

@@ -7,8 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from axdup.catalogue.catalogue import Catalogue
 from axdup.formats import as_json
 from axdup.model.display import counted, quote, size
+from axdup.model.inventory import Inventory
 from axdup.model.report import Group, Report
 from axdup.query.coverage import Coverage
 
@@ -51,6 +53,17 @@ class Changes:
     possibly_corrupt: list[str]
     not_compared: int  # known files that only one of the scans looked for
     unplugged: list[str]  # in the newer scan
+
+
+def versions_of(catalogue: Catalogue, inventory: Inventory) -> dict[str, Version]:
+    """A full scan's files, under all their names."""
+    unread = {item.path for item in inventory.skipped}
+    return {
+        name: Version(file.digest, file.size, file.mtime_ns)
+        for file in catalogue.listed(inventory.listing)
+        if file.digest and file.path not in unread
+        for name in (file.path, *inventory.links.get(file.path, ()))
+    }
 
 
 def compare(old: Side, new: Side) -> Changes:

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from axdup.catalogue.catalogue import Catalogue
 from axdup.model.filters import is_litter
+from axdup.model.inventory import Entanglement, Inventory
 from axdup.model.report import Skipped
-from axdup.scan.entanglement import Entanglement
-from axdup.scan.model import MTIME, NAME, SIZE, File
 
 
 class Item(NamedTuple):
@@ -35,34 +35,24 @@ class Contents:
             yield folder, [os.path.basename(item.path) for item in items]
 
 
-def gather(
-    inventory: Mapping[str, Any],
-    folders: Iterable[tuple[str, list[File]]],
-    digests: Iterable[tuple[bytes, str]],
-) -> Contents:
-    known = {os.fsdecode(name): digest for name, digest in digests}
-    skipped = tuple(Skipped(*item) for item in inventory["skipped"])
-    unread, links = {item.path for item in skipped}, inventory["links"]
+def contents_of(catalogue: Catalogue, inventory: Inventory) -> Contents:
+    skipped, links = list(inventory.skipped), inventory.links
+    unread = {item.path for item in skipped}
     items = []
-    for folder, files in folders:
-        prefix = os.path.join(folder, "")
-        for file in files:
-            path, size = prefix + file[NAME], file[SIZE]
-            if path in unread:
-                skipped += tuple(Skipped(link, "Could not be read") for link in links.get(path, ()))
-                continue
-            content = known.get(path, path) if size else ""
-            if not is_litter(file[NAME]):
-                items.append(Item(path, size, content, path, file[MTIME]))
-            if path in links:
-                names = (link for link in links[path] if not is_litter(os.path.basename(link)))
-                items += [Item(link, size, content, path, file[MTIME]) for link in names]
+    for path, size, mtime_ns, digest in catalogue.listed(inventory.listing):
+        if path in unread:
+            skipped += [Skipped(link, "Could not be read") for link in links.get(path, ())]
+            continue
+        content = (digest or path) if size else ""
+        for name in path, *links.get(path, ()):
+            if not is_litter(name.rpartition("/")[2]):
+                items.append(Item(name, size, content, path, mtime_ns))
     return Contents(
-        inventory["roots"],
+        inventory.roots,
         sorted(items),
-        skipped,
-        inventory["partial"],
-        inventory["left_out"],
-        inventory["companions"],
-        Entanglement.from_inventory(inventory),
+        tuple(skipped),
+        inventory.partial,
+        inventory.left_out,
+        inventory.companions,
+        inventory.entanglement,
     )

@@ -51,7 +51,7 @@ def bytes_of(items: Iterable[Item]) -> int:
 
 def _with_savings(findings: list[Finding], tree: "_Tree", contents: Contents) -> list[Finding]:
     recorded = contents.entanglement
-    known = {path: Storage(*fields) for path, fields in recorded.storage.items() if fields}
+    known = {path: storage for path, storage in recorded.storage.items() if storage}
     going = [item for finding in findings for item in tree.items_in(finding.path)]
     for item in going:
         links = recorded.link_counts.get(item.first, 1)

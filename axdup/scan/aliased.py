@@ -2,13 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from axdup.fs.aliases import Aliases, Relation, Times
+from axdup.model.files import Files, Mask, repeated
 from axdup.model.paths import nearest
-from axdup.scan.model import Folder
+from axdup.model.settings import Settings
 
 _MOST_COMPARED = 32  # thousands of files may share a size and a time
 
@@ -19,33 +21,36 @@ class _Suspect(NamedTuple):
     relayed: bool
     path: str
     times: Times
+    number: int
 
 
-def second_faces(
-    folders: Sequence[Folder], roots: Collection[str], references: Collection[str]
-) -> set[str]:
+def second_faces(files: Files, among: Mask, settings: Settings) -> Mask:
     """The paths to leave out, so that no file is listed as its own duplicate."""
+    found = np.zeros(len(files), np.bool_)
     with Aliases() as aliases:
-        one_of_each_volume = {folder.volume: folder for folder in folders}
+        one_of_each_volume = {folder.volume: folder for folder in files.folders}
         relayed = {v for v, f in one_of_each_volume.items() if aliases.is_relayed(f.prefix)}
         if not relayed:
-            return set()
+            return found
+        rows = files.rows
+        seconds = rows["mtime_ns"] // 10**9
+        numbers = np.flatnonzero(repeated(rows["size"] ^ (seconds << 32), among))
+        columns = rows[["folder", "size", "mtime_ns", "ctime_ns"]][numbers].tolist()
         alike: dict[tuple[int, int], list[_Suspect]] = defaultdict(list)
-        for folder in folders:
-            outside = nearest(folder.path, roots) not in references
-            for name, _, size, mtime_ns, ctime_ns in folder.files:
-                times = Times(mtime_ns, ctime_ns)
-                suspect = _Suspect(outside, folder.volume in relayed, folder.prefix + name, times)
-                alike[size, mtime_ns // 10**9].append(suspect)
-        found = set()
+        for number, path, row in zip(numbers.tolist(), files.paths(numbers), columns, strict=True):
+            folder, size, mtime_ns, ctime_ns = row
+            outside = nearest(path, settings.roots) not in settings.references
+            is_relayed = files.folders[folder].volume in relayed
+            suspect = _Suspect(outside, is_relayed, path, Times(mtime_ns, ctime_ns), number)
+            alike[size, mtime_ns // 10**9].append(suspect)
         for suspects in alike.values():
-            if len(suspects) > 1 and any(suspect.relayed for suspect in suspects):
-                found.update(_repeated(sorted(suspects), aliases))
-        return found
+            if any(suspect.relayed for suspect in suspects):
+                found[_repeated(sorted(suspects), aliases)] = True
+    return found
 
 
-def _repeated(suspects: list[_Suspect], aliases: Aliases) -> list[str]:
-    repeated = []
+def _repeated(suspects: list[_Suspect], aliases: Aliases) -> list[int]:
+    numbers = []
     origins: set[str] = set()
     firsts: list[_Suspect] = []
     by_name: dict[str, list[_Suspect]] = defaultdict(list)
@@ -53,12 +58,12 @@ def _repeated(suspects: list[_Suspect], aliases: Aliases) -> list[str]:
         origin, namesakes = aliases.origin(suspect.path), by_name[os.path.basename(suspect.path)]
         others = islice(firsts if len(firsts) <= _MOST_COMPARED else namesakes, _MOST_COMPARED)
         if origin in origins or any(_are_one(suspect, other, aliases) for other in others):
-            repeated.append(suspect.path)
+            numbers.append(suspect.number)
         else:
             origins.add(origin)
             firsts.append(suspect)
             namesakes.append(suspect)
-    return repeated
+    return numbers
 
 
 def _are_one(one: _Suspect, other: _Suspect, aliases: Aliases) -> bool:

@@ -1,132 +1,84 @@
-"""One slice's share of a subjob: read what is not known yet, and store what was learnt."""
+"""Read what is not known yet, and save what was learnt."""
 
 import time
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from axdup.catalogue.catalogue import Catalogue
+from axdup.model.files import (
+    FAILED,
+    KNOWN,
+    TO_CHECK,
+    UNREAD,
+    UNSETTLED,
+    Files,
+    HashKind,
+    Mask,
+    Numbers,
+)
 from axdup.model.report import Skipped
-from axdup.scan.model import INODE, NAME, SIZE, File, Folder, Kind
-from axdup.scan.reading import bytes_to_read, read_all
-from axdup.scan.store import GENERATION, DigestStore, Hashes
+from axdup.model.tally import Tally
+from axdup.scan.reading import Hashed, bytes_to_read, read_all
 
 _SAVE_SECONDS = 2.0  # how much reading an interruption can cost
 _OPEN_COST = 64 * 1024  # opening a file takes about as long as reading this much
 
-Item: TypeAlias = tuple[int, File]  # the number of a folder in the task, and one of its files
+
+def to_read(files: Files, kind: HashKind, wanted: Mask | bool = True) -> Numbers:
+    """In inode order, which is about the order on the disk."""
+    numbers = np.flatnonzero(files.lack(kind) & wanted)
+    return numbers[np.argsort(files.rows["inode"][numbers], kind="stable")]
 
 
-class Task(NamedTuple):
-    """Files to hash: those of a whole scan, or of one subjob."""
-
-    kind: Kind
-    folders: list[Folder]
-    known: list[Hashes]  # for each folder; these files are not read
-    doubted: list[Hashes]  # what a rehash compares with
-    readers: int
-
-    def only(self, numbers: list[int]) -> "Task":
-        return self._replace(
-            folders=[self.folders[number] for number in numbers],
-            known=[self.known[number] for number in numbers],
-            doubted=[self.doubted[number] for number in numbers],
-        )
+def share_out(files: Files, kind: HashKind, slices: int, readers: int) -> list[Numbers]:
+    """For each slice, a run of the files to read, of about equal cost."""
+    numbers = to_read(files, kind)
+    costs = _OPEN_COST + bytes_to_read(kind, files.rows["size"][numbers])
+    middles = np.cumsum(costs) - costs // 2
+    owners = middles * min(slices, readers) // max(1, costs.sum())
+    return [numbers[owners == owner] for owner in range(slices)]
 
 
-@dataclass
-class Tally:
-    """What reading cost, and what went wrong."""
-
-    bytes_read: int = 0
-    files_hashed: int = 0
-    skipped: list[Skipped] = field(default_factory=list)
-    corrupt: list[str] = field(default_factory=list)  # other bytes, with the same size and times
-    reusable: bool = True
-    read_here: int = 0  # files that a cluster left to this machine
-
-    def add(self, others: Iterable["Tally"]) -> "Tally":
-        for other in others:
-            self.bytes_read += other.bytes_read
-            self.files_hashed += other.files_hashed
-            self.skipped += other.skipped
-            self.corrupt += other.corrupt
-            self.reusable &= other.reusable
-        return self
-
-
-def share_out(task: Task, slices: int) -> list[list[Item]]:
-    """For each slice, a run of the files to read: in inode order, and of about equal cost."""
-    items = [
-        (number, file)
-        for number, (folder, known) in enumerate(zip(task.folders, task.known, strict=True))
-        for file in folder.files
-        if file not in known
-    ]
-    items.sort(key=lambda item: item[1][INODE])
-    costs = [_OPEN_COST + (file[SIZE] if task.kind == "digest" else 0) for _, file in items]
-    shares: list[list[Item]] = [[] for _ in range(slices)]
-    working, total, done = min(slices, task.readers), sum(costs), 0
-    for item, cost in zip(items, costs, strict=True):
-        shares[(done + cost // 2) * working // total].append(item)
-        done += cost
-    return shares
-
-
-def hash_share(
-    task: Task, share: list[Item], slices: int, workdir: str
-) -> tuple[list[bytes | None], Tally]:
-    """A hash for each item, or None where the tally says why not."""
-    prefixes = [folder.prefix for folder in task.folders]
-    requests = [(prefixes[number] + file[NAME], file) for number, file in share]
-    values: list[bytes | None] = []
-    tally = Tally()
-    learnt: dict[int, Hashes] = {}
-    saved = time.monotonic()
-    for outcomes in read_all(task.kind, requests, max(1, task.readers // slices)):
-        items = share[len(values) : len(values) + len(outcomes)]
-        for (number, file), outcome in zip(items, outcomes, strict=True):
-            if isinstance(outcome, str):
-                tally.skipped.append(Skipped(prefixes[number] + file[NAME], outcome))
-                tally.reusable = False
-                values.append(None)
-                continue
-            value, settled = outcome
-            values.append(value)
-            tally.bytes_read += bytes_to_read(task.kind, file[SIZE])
-            known = task.doubted[number].get(file)
-            if known and known != value:
-                tally.corrupt.append(prefixes[number] + file[NAME])
-                _withdraw(task.folders[number], file, workdir)
-            if not settled:
-                tally.reusable = False
-            elif known != value:
-                learnt.setdefault(number, {})[file] = value
+def hash_files(
+    files: Files, kind: HashKind, numbers: Numbers, threads: int, catalogue: Catalogue
+) -> Tally:
+    """Fills in their rows. The caller saves what was learnt last."""
+    tally, saved = Tally(), time.monotonic()
+    for hashed in read_all(kind, files.rows, numbers, files.raw_paths, threads):
+        tally.add(take_in(files, kind, hashed, catalogue))
         if time.monotonic() - saved > _SAVE_SECONDS:
-            _save(task, learnt, workdir)
+            catalogue.save(files)
             saved = time.monotonic()
-    _save(task, learnt, workdir)
-    if task.kind == "digest":
-        tally.files_hashed = len(values) - len(tally.skipped)
-    return values, tally
+    return tally
 
 
-def by_folder(task: Task, share: list[Item], values: list[bytes | None]) -> dict[int, list[Any]]:
-    """For each folder in the share, a value or None for each of its files. Quick to pickle."""
-    found: dict[int, dict[str, bytes | None]] = defaultdict(dict)
-    for (number, file), value in zip(share, values, strict=True):
-        found[number][file[NAME]] = value
-    return {n: [found[n].get(file[NAME]) for file in task.folders[n].files] for n in found}
+def take_in(files: Files, kind: HashKind, hashed: Hashed, catalogue: Catalogue) -> Tally:
+    rows, states = files.rows, files.state(kind)
+    is_good = np.ones(len(hashed.numbers), np.bool_)
+    is_good[list(hashed.failures)] = False
+    failed, numbers = hashed.numbers[~is_good], hashed.numbers[is_good]
+    hashes = np.frombuffer(hashed.hashes, rows[kind].dtype)[is_good]
+
+    differing = numbers[(states[numbers] != UNREAD) & (rows[kind][numbers] != hashes)]
+    corrupt = files.paths(differing[states[differing] == TO_CHECK])
+    if len(differing):
+        _start_afresh(files, differing, catalogue)
+    rows[kind][numbers] = hashes
+    rows["unsaved"][numbers] = True
+    states[numbers] = np.where(hashed.settled[is_good], KNOWN, UNSETTLED)
+    states[failed] = FAILED
+    return Tally(
+        bytes_read=int(bytes_to_read(kind, rows["size"][numbers]).sum()),
+        files_hashed=len(numbers) if kind == "digest" else 0,
+        skipped=list(map(Skipped, files.paths(failed), hashed.failures.values())),
+        corrupt=corrupt,
+        reusable=not hashed.failures and bool(hashed.settled.all()),
+    )
 
 
-def _save(task: Task, learnt: dict[int, Hashes], workdir: str) -> None:
-    if learnt:
-        with DigestStore(workdir) as store:
-            store.remember(task.kind, ((task.folders[n], hashes) for n, hashes in learnt.items()))
-        learnt.clear()
-
-
-def _withdraw(folder: Folder, file: File, workdir: str) -> None:
-    with DigestStore(workdir) as store:
-        store.set_counter(GENERATION, store.counter(GENERATION) + 1)
-        store.remember("sample", [(folder, {file: b""})])
+def _start_afresh(files: Files, numbers: Numbers, catalogue: Catalogue) -> None:
+    """These have other bytes under the same stamp. Their old rows stay, for earlier scans."""
+    files.rows["id"][numbers] = 0
+    samples = files.state("sample")
+    samples[numbers[samples[numbers] == TO_CHECK]] = UNREAD
+    catalogue.raise_generation()

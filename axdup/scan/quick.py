@@ -2,69 +2,44 @@
 
 import os
 import zlib
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 
-from axdup.scan.model import SIZE, Folder
+import numpy as np
+
+from axdup.model.files import TO_CHECK, TO_CONFIRM, Files, Mask, repeated
 from axdup.scan.reading import SAMPLE_SIZE
-from axdup.scan.store import Hashes
 
 # A subjob's average load. Large, because starting one costs as much as reading 2,000 small files.
 _FILES_PER_SUBJOB = 50_000
 _BYTES_PER_SUBJOB = 32 * 2**30
 
 
-def shared_sizes(folders: Sequence[Folder]) -> set[int]:
-    counts = Counter(file[SIZE] for folder in folders for file in folder.files)
-    return {size for size, count in counts.items() if count > 1 and size}
+def needing_digests(files: Files, take_samples: Callable[[Mask], None]) -> Mask:
+    """The files that may have a copy, and those whose stored digest must be looked at again."""
+    sizes = files.rows["size"]
+    _, size_numbers, counts = np.unique(sizes, return_inverse=True, return_counts=True)
+    share_a_size = (counts[size_numbers] > 1) & (sizes > 0)
+    # Where all files of a size have their digest, a sample would save nothing.
+    has_unread = np.zeros(len(counts), np.bool_)
+    has_unread[size_numbers[files.lack("digest")]] = True
+    sampled = share_a_size & (sizes > SAMPLE_SIZE) & has_unread[size_numbers]
+    take_samples(sampled)
+    share_a_sample = repeated(files.rows["sample"], sampled & files.have("sample"))
+    in_doubt = np.isin(files.state("digest"), (TO_CHECK, TO_CONFIRM))
+    mask: Mask = (share_a_size & ~sampled) | share_a_sample | in_doubt
+    return mask
 
 
-def sizes_to_sample(
-    folders: Sequence[Folder], shared: set[int], digests: Sequence[Hashes]
-) -> set[int]:
-    """The shared sizes at which a sample can save reading a whole file."""
-    unknown = {
-        file[SIZE]
-        for folder, known in zip(folders, digests, strict=True)
-        for file in folder.files
-        if file not in known
-    }
-    return {size for size in shared & unknown if size > SAMPLE_SIZE}
-
-
-def with_sizes(folders: Sequence[Folder], sizes: set[int]) -> list[Folder]:
-    return [f._replace(files=[file for file in f.files if file[SIZE] in sizes]) for f in folders]
-
-
-def candidates(
-    folders: Sequence[Folder], unsampled: set[int], samples: Sequence[Hashes]
-) -> list[Folder]:
-    """The files that may have a copy: those with an `unsampled` size, or a shared sample."""
-    counts = Counter(value for hashes in samples for value in hashes.values())
-    repeated = {value for value, count in counts.items() if count > 1 and value}
-    return [
-        folder._replace(
-            files=[f for f in folder.files if f[SIZE] in unsampled or hashes.get(f) in repeated]
-        )
-        for folder, hashes in zip(folders, samples, strict=True)
-    ]
-
-
-def batches(folders: Sequence[Folder]) -> Iterator[list[int]]:
-    """The numbers of the non-empty folders, in runs that share a subjob.
+def runs_of_folders(files: Files) -> Iterator[range]:
+    """The folders, in runs that share a subjob.
 
     Whether a run ends at a folder depends on that folder alone, by a chance that follows its
     load. So a change in one folder leaves the other runs, and their jobs, as they were.
     """
-    run = []
-    for number, folder in enumerate(folders):
-        if not folder.files:
-            continue
-        run.append(number)
-        size = sum(file[SIZE] for file in folder.files)
-        load = len(folder.files) / _FILES_PER_SUBJOB + size / _BYTES_PER_SUBJOB
-        if zlib.crc32(os.fsencode(folder.path)) < load * 2**32:
-            yield run
-            run = []
-    if run:
-        yield run
+    weights = 1 / _FILES_PER_SUBJOB + files.rows["size"] / _BYTES_PER_SUBJOB
+    loads = np.bincount(files.rows["folder"], weights, len(files.folders)).tolist()
+    start = 0
+    for stop, (folder, load) in enumerate(zip(files.folders, loads, strict=True), 1):
+        if stop == len(loads) or zlib.crc32(os.fsencode(folder.path)) < load * 2**32:
+            yield range(start, stop)
+            start = stop

@@ -4,164 +4,170 @@ import mmap
 import os
 import resource
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeAlias
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
 
+import numpy as np
 from blake3 import blake3
+from numpy.typing import NDArray
 
-from axdup.fs import progress
-from axdup.fs.errors import CHANGED, reason
-from axdup.scan.model import SIZE, File, Kind
+from axdup.fs import batches, hints, progress
+from axdup.fs.errors import CHANGED
+from axdup.fs.ticks import is_settled
+from axdup.model.files import HashKind, Mask, Numbers, Rows
 
 SAMPLE_SIZE = 4096
 
-_BUFFER_SIZE = 256 * 1024
-_BATCH_BYTES = 8 * 1024 * 1024
-_STRIDE = 32 * 1024 * 1024  # progress within a large file
+_SMALL = 256 * 1024  # the kernel's own readahead does better on larger files
+_BATCH_BYTES = 4 * 2**20
+_STRIDE = 32 * 2**20  # progress within a large file
 _MOST_OPEN_FILES = 512  # for each process
-_OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
-_SECOND = 1_000_000_000
-_WILL_NEED = getattr(os, "POSIX_FADV_WILLNEED", 0)
-_DONT_NEED = getattr(os, "POSIX_FADV_DONTNEED", 0)
+_LONGEST_TICK_NS = 3 * 10**9
 
-Request: TypeAlias = tuple[str, File]  # a path, and what the walk saw there
-# The hash and whether a later scan may reuse it; or why there is none.
-Outcome: TypeAlias = tuple[bytes, bool] | str
+_Result = TypeVar("_Result")
 
 
-def bytes_to_read(kind: Kind, size: int) -> int:
-    return size if kind == "digest" else min(size, SAMPLE_SIZE)
+class Hashed(NamedTuple):
+    """Some of the files that were asked for."""
+
+    numbers: Numbers
+    hashes: bytes  # one after the other; 8 bytes for a sample, and 32 for a digest
+    failures: dict[int, str]  # by place in `numbers`. These have no true hash
+    settled: Mask  # whether a later scan may reuse the hash
+
+
+def bytes_to_read(kind: HashKind, sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    return sizes if kind == "digest" else np.minimum(sizes, SAMPLE_SIZE)
 
 
 def read_all(
-    kind: Kind, requests: Sequence[Request], threads: int, sharing: int = 1
-) -> Iterator[list[Outcome]]:
-    """The outcomes, batch by batch and in order. `sharing` calls may run in this process."""
-    total = sum(bytes_to_read(kind, file[SIZE]) for _, file in requests)
-    # Prefetch already keeps the disk busy with small files; threads would only fight for the GIL.
-    if total < len(requests) * _BUFFER_SIZE:
-        threads = 1
-    open_files = _open_files()
-    threads = max(1, min(threads, open_files // sharing))
-    batches = _batches(kind, requests, max(1, open_files // max(threads * sharing, 2)))
-    if threads == 1:
-        yield from (read_batch(kind, batch) for batch in batches)
-        return
+    kind: HashKind,
+    stamps: Rows,
+    numbers: Numbers,
+    paths_of: Callable[[Numbers], list[bytes]],
+    threads: int,
+    sharing: int = 1,
+) -> Iterator[Hashed]:
+    """Hash the files with these numbers, which must still have their stamps.
+
+    `sharing` calls may run in this process at once.
+    """
+    open_files = max(1, _open_files() // sharing)
+    is_large = bytes_to_read(kind, stamps["size"][numbers]) > _SMALL
+    for batch in _batches(kind, stamps, numbers[~is_large], max(1, open_files // 2)):
+        yield _hash_batch(kind, stamps, batch, _read_batch(kind, stamps, batch, paths_of(batch)))
+
+    def stream(batch: Numbers) -> Hashed:
+        return _hash_large(stamps, batch, paths_of(batch)[0])
+
+    yield from _in_threads(stream, numbers[is_large].reshape(-1, 1), min(threads, open_files))
+
+
+def _open_files() -> int:
+    """Half of `ulimit -n`, since the engine and the catalogue need descriptors too."""
+    return min(resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2, _MOST_OPEN_FILES)
+
+
+def _in_threads(
+    work: Callable[[Numbers], _Result], parts: Iterable[Numbers], threads: int
+) -> Iterator[_Result]:
+    """In order, and never far ahead of the caller."""
     pool = ThreadPoolExecutor(threads)
+    running: deque[Future[_Result]] = deque()
     try:
-        yield from pool.map(lambda batch: read_batch(kind, batch), batches)
+        for part in parts:
+            running.append(pool.submit(work, part))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _open_files() -> int:
-    """Half of `ulimit -n`, since the engine and the stores need descriptors too."""
-    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if limit == resource.RLIM_INFINITY:
-        return _MOST_OPEN_FILES
-    return min(limit // 2, _MOST_OPEN_FILES)
+def _batches(kind: HashKind, stamps: Rows, numbers: Numbers, most: int) -> Iterator[Numbers]:
+    ends = np.cumsum(bytes_to_read(kind, stamps["size"][numbers]))
+    start = 0
+    while start < len(numbers):
+        room = _BATCH_BYTES - _SMALL + ends[start]
+        stop = min(start + most, int(np.searchsorted(ends, room, "right")))
+        yield numbers[start:stop]
+        start = stop
 
 
-def _batches(kind: Kind, requests: Iterable[Request], most: int) -> Iterator[list[Request]]:
-    batch: list[Request] = []
-    room = _BATCH_BYTES
-    for request in requests:
-        size = request[1][SIZE] if kind == "digest" else 0
-        if batch and (size > room or len(batch) == most):
-            yield batch
-            batch, room = [], _BATCH_BYTES
-        batch.append(request)
-        room -= size
-    if batch:
-        yield batch
+class _Read(NamedTuple):
+    started: int
+    data: memoryview
+    lengths: NDArray[np.int64]
+    statuses: bytes
 
 
-def read_batch(kind: Kind, requests: Sequence[Request]) -> list[Outcome]:
-    """Ask the kernel for the whole batch before reading any, so that the reads overlap."""
-    started = time.time_ns()
-    opened = [_open(kind, path, file[SIZE]) for path, file in requests]
-    read = _digest_reader() if kind == "digest" else _sample
-    outcomes: list[Outcome] = []
-    for descriptor, (_, file) in zip(opened, requests, strict=True):
-        if isinstance(descriptor, str):
-            outcomes.append(descriptor)
-            continue
-        try:
-            value = read(descriptor, file[SIZE])
-            outcomes.append(_judge(value, file, os.fstat(descriptor), started))
-        except OSError as error:
-            outcomes.append(reason(error))
-        finally:
-            os.close(descriptor)
-    progress.advance(sum(bytes_to_read(kind, file[SIZE]) % _STRIDE for _, file in requests))
-    return outcomes
-
-
-def _open(kind: Kind, path: str, size: int) -> int | str:
-    try:
-        descriptor = os.open(path, _OPEN_FLAGS)
-    except OSError as error:
-        return reason(error)
+def _read_batch(kind: HashKind, stamps: Rows, batch: Numbers, paths: list[bytes]) -> _Read:
+    sizes = stamps["size"][batch]
+    offsets, lengths = np.zeros_like(sizes), sizes
     if kind == "sample":
-        _advise(descriptor, _sample_offset(size), SAMPLE_SIZE, _WILL_NEED)
-    elif size <= _BUFFER_SIZE:  # the kernel's own readahead does better on larger files
-        prefetch(descriptor, size)
-    return descriptor
+        # The middle, since files of one format and size often share their start and end.
+        offsets = sizes // 2 // SAMPLE_SIZE * SAMPLE_SIZE
+        lengths = np.minimum(SAMPLE_SIZE, sizes - offsets)
+    started, data = time.time_ns(), np.empty(lengths.sum(), np.uint8).data
+    ranges = np.column_stack([offsets, lengths])
+    return _Read(started, data, lengths, batches.read_ranges(paths, ranges, data, kind == "digest"))
 
 
-def prefetch(descriptor: int, size: int) -> None:
-    _advise(descriptor, 0, size, _WILL_NEED)
+def _hash_batch(kind: HashKind, stamps: Rows, batch: Numbers, read: _Read) -> Hashed:
+    data, sizes = read.data, stamps["size"][batch]
+    spans = pairwise([0, *np.cumsum(read.lengths).tolist()])
+    if kind == "digest":
+        hashes = [blake3(data[start:end]).digest() for start, end in spans]
+    else:
+        hashes = [
+            blake3(size.to_bytes(8) + data[start:end]).digest(8)
+            for size, (start, end) in zip(sizes.tolist(), spans, strict=True)
+        ]
+    progress.advance(int(bytes_to_read(kind, sizes).sum()))
+    return _judged(stamps, batch, b"".join(hashes), read.statuses, read.started)
 
 
-def _advise(descriptor: int, offset: int, length: int, advice: int) -> None:
-    try:  # noqa: SIM105 - `suppress` costs as much as the call
-        os.posix_fadvise(descriptor, offset, length, advice)
-    except (AttributeError, OSError):  # only a hint, which macOS and some file systems lack
-        pass
+def _hash_large(stamps: Rows, batch: Numbers, path: bytes) -> Hashed:
+    started, size = time.time_ns(), int(stamps["size"][batch[0]])
+    hasher, done = blake3(), 0
+    buffer = memoryview(mmap.mmap(-1, _SMALL, mmap.MAP_PRIVATE))
+    try:
+        with open(os.open(path, batches.OPEN_FLAGS), "rb", buffering=0) as file:
+            while done < size and (count := file.readinto(buffer)):
+                hasher.update(buffer[:count])
+                if (done + count) // _STRIDE > done // _STRIDE:
+                    progress.advance(_STRIDE)
+                done += count
+            hints.forget_pages(file.fileno())
+            status = batches.packed(os.fstat(file.fileno()))
+        if done != size:
+            status = batches.failure(batches.CUT_SHORT)
+    except OSError as error:
+        status = batches.failure(error.errno)
+    progress.advance(size % _STRIDE)
+    return _judged(stamps, batch, hasher.digest(), status, started)
 
 
-def _sample_offset(size: int) -> int:
-    # The middle, since files of one format and size often share their start and end.
-    return size // 2 // SAMPLE_SIZE * SAMPLE_SIZE
+def _judged(stamps: Rows, batch: Numbers, hashes: bytes, statuses: bytes, started: int) -> Hashed:
+    before, now = stamps[batch], np.frombuffer(statuses, batches.STATUS)
+    has_inode = before["ctime_ns"] != 0
+    changed = (now["size"] != before["size"]) | (now["mtime_ns"] != before["mtime_ns"])
+    changed |= has_inode & (now["inode"] != before["inode"])
+    changed |= has_inode & (now["ctime_ns"] != before["ctime_ns"])
+    failures = {}
+    for place in np.flatnonzero(changed | (now["error"] != 0)).tolist():
+        error = int(now["error"][place])
+        failures[place] = os.strerror(error) if error > 0 else CHANGED
+    return Hashed(batch, hashes, failures, settled_by(before, started))
 
 
-def _sample(descriptor: int, size: int) -> bytes | None:
-    offset = _sample_offset(size)
-    block = os.pread(descriptor, SAMPLE_SIZE, offset)
-    if len(block) != min(SAMPLE_SIZE, size - offset):
-        return None
-    return blake3(size.to_bytes(8) + block).digest(8)
-
-
-def _digest_reader() -> Callable[[int, int], bytes | None]:
-    buffer = memoryview(mmap.mmap(-1, _BUFFER_SIZE, mmap.MAP_PRIVATE))  # pages only as used
-
-    def digest(descriptor: int, size: int) -> bytes | None:
-        hasher = blake3()
-        done = 0
-        while done < size and (count := os.readv(descriptor, [buffer])):
-            hasher.update(buffer[:count])
-            if (done + count) // _STRIDE > done // _STRIDE:
-                progress.advance(_STRIDE)
-            done += count
-        # It will not be read again. Recycling its pages is faster, and spares other programs'.
-        _advise(descriptor, 0, 0, _DONT_NEED)
-        return hasher.digest() if done == size else None
-
-    return digest
-
-
-def _judge(value: bytes | None, file: File, now: os.stat_result, started: int) -> Outcome:
-    _, inode, size, mtime, ctime = file
-    if value is None or now.st_size != size or now.st_mtime_ns != mtime:
-        return CHANGED
-    if ctime and (now.st_ino != inode or now.st_ctime_ns != ctime):
-        return CHANGED
-    return value, is_settled(ctime or mtime, started)
-
-
-def is_settled(stamp: int, read_at: int) -> bool:
-    """A second write within the same timestamp tick would leave no trace in a file's times."""
-    tick = _SECOND // 20 if stamp % _SECOND else 3 * _SECOND
-    return stamp < read_at - tick or stamp > time.time_ns() + tick
+def settled_by(stamps: Rows, read_at: int) -> Mask:
+    last_changes = np.where(stamps["ctime_ns"] != 0, stamps["ctime_ns"], stamps["mtime_ns"])
+    settled: Mask = last_changes < read_at - _LONGEST_TICK_NS
+    for place in np.flatnonzero(~settled):
+        settled[place] = is_settled(int(last_changes[place]), read_at)
+    return settled

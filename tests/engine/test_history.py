@@ -8,9 +8,9 @@ import sqlite3
 import time
 
 import pytest
+from axdup.scan.store import DigestStore
 
 from axdup.scan import compaction
-from axdup.scan.store import DigestStore
 from tests.support.helpers import (
     browser_page,
     edit_in_place,

@@ -6,6 +6,7 @@ import signal
 import sqlite3
 
 from axdup.scan.store import DigestStore
+
 from tests.support.helpers import ax_run, content, edit_in_place, settle, wait_for, write
 from tests.support.project import Project
 

@@ -2,13 +2,14 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from axdup.match.exact import Row, names_of
 from axdup.model.filetypes import is_picture
+from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, Copy, copy_marks
 from axdup.model.pictures import Traits
 
@@ -64,9 +65,7 @@ def _pixels(traits: Traits) -> float:
     return traits.width * traits.height
 
 
-def contents_of(
-    rows: Iterable[Row], inventory: Mapping[str, Any], chooser: Chooser
-) -> list[Content]:
+def contents_of(rows: Iterable[Row], inventory: Inventory, chooser: Chooser) -> list[Content]:
     """From rows sorted by digest."""
     contents = []
     for digest, run in groupby(rows, itemgetter(0)):

@@ -1,0 +1,107 @@
+"""Drop the rows that no scan lists and no file can match any more, and none that one still may."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Collection
+from itertools import groupby
+from typing import NamedTuple
+
+from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.folders import OLD_SCANS, UNPLACED
+from axdup.fs.batches import clamped, signed
+from axdup.fs.volumes import volume_of
+
+# A file that is gone may only have moved with its folder, which the next scan will find out.
+GRACE_SECONDS = 90 * 24 * 3600
+
+_BASELINE = "pruned bytes"
+_UNLISTED = """
+SELECT seen_at, volumes.name, folders.inode,
+    files.id, files.name, files.inode, size, mtime_ns, ctime_ns, missing_since
+FROM files JOIN folders ON folders.id = folder JOIN volumes ON volumes.id = volume
+WHERE files.id NOT IN (
+    SELECT files.id FROM listing_runs JOIN files ON files.id BETWEEN first_file AND last_file
+)
+ORDER BY folder
+"""
+
+
+class _Row(NamedTuple):
+    id: int
+    name: bytes
+    inode: int
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    missing_since: float | None
+
+    def matches(self, status: os.stat_result) -> bool:
+        if (self.size, self.mtime_ns) != (status.st_size, clamped(status.st_mtime_ns)):
+            return False
+        found = signed(status.st_ino), clamped(status.st_ctime_ns)
+        return (self.inode, self.ctime_ns) in ((0, 0), found)
+
+
+def has_grown(catalogue: Catalogue) -> bool:
+    """Whether it has doubled since it was last pruned."""
+    if not catalogue.counter(_BASELINE):
+        catalogue.set_counter(_BASELINE, _size(catalogue))
+    return _size(catalogue) > 2 * catalogue.counter(_BASELINE) + 2**20
+
+
+def keep_listings(catalogue: Catalogue, keys: Collection[str]) -> None:
+    with catalogue.db as db:
+        for number, key in db.execute("SELECT id, key FROM listings").fetchall():
+            if key not in keys:
+                db.execute("DELETE FROM listing_runs WHERE listing = ?", (number,))
+                db.execute("DELETE FROM listings WHERE id = ?", (number,))
+
+
+def prune(catalogue: Catalogue) -> None:
+    with catalogue.db as db:
+        unlisted = db.execute(_UNLISTED).fetchall()
+        for (path, volume, inode), rows in groupby(unlisted, lambda row: row[:3]):
+            _prune_folder(db, path, volume, inode, [_Row._make(row[3:]) for row in rows])
+        db.execute("DELETE FROM folders WHERE id NOT IN (SELECT folder FROM files)")
+    db.execute("VACUUM")
+    catalogue.set_counter(_BASELINE, _size(catalogue))
+
+
+def all_digests(catalogue: Catalogue) -> set[bytes]:
+    rows = catalogue.db.execute("SELECT digest FROM files WHERE digest IS NOT NULL")
+    return {digest for (digest,) in rows}
+
+
+def _size(catalogue: Catalogue) -> int:
+    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    return int(catalogue.db.execute(query).fetchone()[0])
+
+
+def _prune_folder(
+    db: sqlite3.Connection, path: bytes, volume: str, inode: int, rows: list[_Row]
+) -> None:
+    if volume == OLD_SCANS:
+        db.executemany("DELETE FROM files WHERE id = ?", ((row.id,) for row in rows))
+        return
+    now = time.time()
+    statuses = [_status(os.path.join(path, row.name)) for row in rows]
+    matched = [bool(s and row.matches(s)) for row, s in zip(rows, statuses, strict=True)]
+    mounted_here = volume_of(os.fsdecode(path))
+    is_mounted = any(matched) or mounted_here in (volume, volume.replace(UNPLACED, "fsid:"))
+    folder = _status(path)
+    is_same_folder = any(matched) or bool(folder and signed(folder.st_ino) == inode)
+    for row, status, is_match in zip(rows, statuses, matched, strict=True):
+        since = None if is_match or not is_mounted else row.missing_since or now
+        has_changed = since and status and is_same_folder
+        if has_changed or (since and now - since > GRACE_SECONDS):
+            db.execute("DELETE FROM files WHERE id = ?", (row.id,))
+        elif since != row.missing_since:
+            db.execute("UPDATE files SET missing_since = ? WHERE id = ?", (since, row.id))
+
+
+def _status(path: bytes) -> os.stat_result | None:
+    try:
+        return os.lstat(path)
+    except OSError:
+        return None

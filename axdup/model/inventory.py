@@ -1,0 +1,35 @@
+"""What a scan saw besides the files themselves, which are in the catalogue."""
+
+from dataclasses import dataclass, field
+
+from axdup.model.report import Skipped
+from axdup.model.space import Storage
+
+
+@dataclass(frozen=True)
+class Entanglement:
+    """What ties a duplicate to other files, by path. A plain duplicate is in none of these."""
+
+    families: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    storage: dict[str, Storage | None] = field(default_factory=dict)  # None for a symlink
+    # Of companions that the report's groups cannot tell apart.
+    digests: dict[str, str] = field(default_factory=dict)
+    symlink_targets: dict[str, str] = field(default_factory=dict)  # with a link that leads there
+    # Of every file with several names, duplicate or not.
+    link_counts: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Inventory:
+    roots: tuple[str, ...]
+    references: tuple[str, ...]
+    listing: str  # the key of the scan's files in the catalogue
+    files: int
+    bytes: int
+    links: dict[str, list[str]]  # a file's first name, and its other hard links
+    # For each file with companions: the oldest mtime in its family, and their extensions.
+    companions: dict[str, tuple[int, tuple[str, ...]]]
+    partial: list[str]  # folders with something left out, other than litter
+    left_out: list[str]  # folders that were not entered, other than caches
+    skipped: list[Skipped]
+    entanglement: Entanglement = field(default_factory=Entanglement)

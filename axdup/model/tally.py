@@ -1,0 +1,23 @@
+"""What reading cost, and what went wrong."""
+
+from dataclasses import dataclass, field
+
+from axdup.model.report import Skipped
+
+
+@dataclass
+class Tally:
+    bytes_read: int = 0
+    files_hashed: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    corrupt: list[str] = field(default_factory=list)  # other bytes, with the same size and times
+    reusable: bool = True  # whether reading the same files again would give the same
+    read_here: int = 0  # files that a cluster left to this machine
+
+    def add(self, other: "Tally") -> None:
+        self.bytes_read += other.bytes_read
+        self.files_hashed += other.files_hashed
+        self.skipped += other.skipped
+        self.corrupt += other.corrupt
+        self.reusable &= other.reusable
+        self.read_here += other.read_here

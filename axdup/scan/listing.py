@@ -1,0 +1,97 @@
+"""List the folders under the roots, and stat their wanted files."""
+
+import functools
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from axdup.fs import batches, progress
+from axdup.fs.errors import reason
+from axdup.fs.volumes import Volumes
+from axdup.model.companions import families
+from axdup.model.files import Folder
+from axdup.model.filters import Filter, is_litter, is_our_state
+from axdup.model.report import Skipped
+from axdup.model.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    folder: Folder
+    names: bytes  # of the wanted files, in order; each ends with a zero byte
+    families: dict[str, tuple[str, ...]]  # among all its names, wanted or not
+    statuses: Callable[[], bytes]  # of the wanted files
+
+
+@dataclass
+class Listed:
+    listings: list[Listing] = field(default_factory=list)
+    partial: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    symlinks: list[str] = field(default_factory=list)
+
+
+def list_folders(settings: Settings) -> Listed:
+    """Every folder with a wanted name, once, however many roots or mounts lead to it."""
+    lister = _Lister(settings)
+    # References first, so that one which is also mounted elsewhere is known by its own path.
+    pending = [*reversed(settings.roots), *reversed(settings.references)]
+    while pending:
+        path = pending.pop()
+        try:
+            pending += sorted(lister.visit(path, batches.list_folder(path)), reverse=True)
+        except OSError as error:
+            lister.listed.skipped.append(Skipped(path, reason(error)))
+    return lister.listed
+
+
+def folder_at(path: str, inode: int, device: int, volumes: Volumes) -> Folder:
+    place = volumes.locate(path, device)
+    return Folder(path, place.volume, place.inner_path, inode, place.has_lasting_inodes)
+
+
+def pack_names(names: list[str]) -> bytes:
+    return os.fsencode("\0".join([*names, ""]))
+
+
+class _Lister:
+    def __init__(self, settings: Settings) -> None:
+        self.listed = Listed()
+        self._filter, self._volumes = Filter(settings), Volumes()
+        self._ignore_inodes = settings.ignore_inodes
+        self._visited: dict[tuple[int, int | str], str] = {}
+
+    def visit(self, path: str, entries: batches.Entries) -> list[str]:
+        """Returns the folders to visit next."""
+        listed = self.listed
+        identity = entries.device, entries.inode or path
+        if identity in self._visited:
+            if self._visited[identity] != path:
+                listed.partial.append(path)
+            return []
+        self._visited[identity] = path
+        if len(self._visited) % 50 == 0:
+            progress.advance(50)
+        if is_our_state(entries.files):
+            listed.left_out.append(path)
+            return []
+        prefix = os.path.join(path, "")
+        wanted = self._filter.wanted_files(prefix, entries.files)
+        others = set(entries.files).difference(wanted) if len(wanted) < len(entries.files) else ()
+        if wanted:
+            self._add(path, entries, wanted)
+        if entries.has_others or entries.symlinks or not all(map(is_litter, others)):
+            listed.partial.append(path)
+        listed.symlinks += [prefix + name for name in entries.symlinks]
+        folders = [prefix + name for name in entries.folders]
+        listed.left_out += filter(self._filter.hides_files, folders)
+        return list(filter(self._filter.wants_folder, folders))
+
+    def _add(self, path: str, entries: batches.Entries, wanted: list[str]) -> None:
+        inode = 0 if self._ignore_inodes else entries.inode
+        folder = folder_at(path, inode, entries.device, self._volumes)
+        names = pack_names(sorted(wanted))
+        statuses = functools.partial(batches.stat_files, path, names)
+        found = families(entries.files + entries.symlinks)
+        self.listed.listings.append(Listing(folder, names, found, statuses))

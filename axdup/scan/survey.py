@@ -1,0 +1,75 @@
+"""A scan up to its digests: walk, recall, read what is needed, and record it all."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from axdup.catalogue.catalogue import Catalogue
+from axdup.fs import progress
+from axdup.model.files import Files, HashKind, Mask
+from axdup.model.filetypes import is_picture
+from axdup.model.inventory import Inventory
+from axdup.model.keeper import unmatched_warnings
+from axdup.model.settings import Settings
+from axdup.model.tally import Tally
+from axdup.scan import entanglement, quick
+from axdup.scan.reading import bytes_to_read
+from axdup.scan.walk import walk
+
+# Gives those of the wanted files that lack a hash of this kind their hash, in their rows.
+Reader: TypeAlias = Callable[[Files, HashKind, Mask], Tally]
+
+
+@dataclass(frozen=True)
+class Survey:
+    hashed: Files  # those that needed a digest
+    inventory: Inventory
+    tally: Tally
+    warnings: Sequence[str]
+
+
+def survey(settings: Settings, catalogue: Catalogue, readers: Sequence[Reader]) -> Survey:
+    """Each of the readers gets what those before it left unread."""
+    progress.stage("Listing", unit=" folders")
+    found = walk(settings)
+    files, tally = found.files, Tally()
+    catalogue.recall(files, rehash=settings.rehash)
+
+    def read(kind: HashKind, wanted: Mask) -> None:
+        sizes = files.rows["size"][wanted & files.lack(kind)]
+        stage = "Sampling" if kind == "sample" else "Hashing"
+        progress.stage(stage, int(bytes_to_read(kind, sizes).sum()))
+        for reader in readers:
+            tally.add(reader(files, kind, wanted))
+
+    wanted = np.ones(len(files), np.bool_)
+    if settings.quick:
+        wanted = quick.needing_digests(files, lambda mask: read("sample", mask))
+        if settings.similar:  # fingerprints go by digest
+            wanted |= _pictures(files)
+    read("digest", wanted)
+    listing = catalogue.record(files)
+    entangled = entanglement.record(found, settings, catalogue, tally)
+    inventory = Inventory(
+        roots=settings.roots,
+        references=settings.references,
+        listing=listing,
+        files=len(files),
+        bytes=int(files.rows["size"].sum()),
+        links=found.links,
+        companions=found.companions,
+        partial=found.partial,
+        left_out=found.left_out,
+        skipped=sorted({*found.skipped, *tally.skipped}),
+        entanglement=entangled,
+    )
+    warnings = unmatched_warnings(settings.keep, found.names_by_folder)
+    return Survey(files.where(wanted), inventory, tally, warnings)
+
+
+def _pictures(files: Files) -> Mask:
+    names = os.fsdecode(files.names).split("\0")[:-1]
+    return np.fromiter(map(is_picture, names), np.bool_, len(files))
