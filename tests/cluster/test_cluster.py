@@ -60,10 +60,10 @@ def job_output(axdup, method):
 
 
 def stored(axdup):
-    """How many batches of digests have been saved."""
-    uri = f"file:{axdup.state}/workdir/digests.sqlite?mode=ro"
+    """How many digests have been saved."""
+    uri = f"file:{axdup.state}/workdir/catalogue.sqlite?mode=ro"
     with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as db:
-        return db.execute("SELECT count(*) FROM hashes WHERE kind = 'digest'").fetchone()[0]
+        return db.execute("SELECT count(digest) FROM files").fetchone()[0]
     return 0
 
 

@@ -1,16 +1,14 @@
 """`history`, `diff`, `prune` and `board`."""
 
 import os
-import pickle
 import shutil
 import signal
-import sqlite3
 import time
 
 import pytest
-from axdup.scan.store import DigestStore
 
-from axdup.scan import compaction
+from axdup.catalogue import pruning
+from axdup.catalogue.catalogue import Catalogue
 from tests.support.helpers import (
     browser_page,
     edit_in_place,
@@ -78,8 +76,8 @@ def test_other_roots_an_unplugged_drive_and_pruning_cost_no_digests(axdup, root,
         assert axdup.json("scan", root)["groups"] == []
         axdup("scan", tmp_path / "other")
         assert "Dropped 2 scans" in axdup("prune", "--keep", 1)
-        with DigestStore(str(axdup.state / "workdir")) as store:
-            assert store.db.execute("SELECT max(missing_since) FROM hashes").fetchone() == (None,)
+        with Catalogue(str(axdup.state / "workdir")) as store:
+            assert store.db.execute("SELECT max(missing_since) FROM files").fetchone() == (None,)
         with mounted(root / "drive", "--bind", disk):
             report = axdup.json("scan", root)
     assert (len(report["groups"]), report["run"]["bytes_read"]) == (1, 0)
@@ -87,25 +85,28 @@ def test_other_roots_an_unplugged_drive_and_pruning_cost_no_digests(axdup, root,
 
 
 def stored_names(axdup):
-    database = sqlite3.connect(axdup.state / "workdir/digests.sqlite")
-    rows = database.execute("SELECT files FROM hashes WHERE kind = 'digest'").fetchall()
-    database.close()
-    return sorted(file[0] for (files,) in rows for file in pickle.loads(files))
+    with Catalogue(str(axdup.state / "workdir")) as catalogue:
+        rows = catalogue.db.execute("SELECT name FROM files WHERE digest IS NOT NULL")
+        return sorted(name.decode() for (name,) in rows)
 
 
-def test_prune_drops_changed_files_at_once_and_missing_ones_later(axdup, root, monkeypatch):
+def test_prune_drops_changed_files_at_once_and_missing_ones_later(
+    axdup, root, tmp_path, monkeypatch
+):
     write(root, {"a.jpg": 1, "gone/b.jpg": 2, "old/c.jpg": 3})
     axdup("scan", root, "--full")
     write(root, {"a.jpg": 4})
     shutil.rmtree(root / "gone")
     (root / "old").rename(root / "new")
-    axdup("prune")
+    (tmp_path / "other").mkdir()
+    axdup("scan", tmp_path / "other")  # a file stays for as long as a scan lists it
+    axdup("prune", "--keep", 1)
     assert stored_names(axdup) == ["b.jpg", "c.jpg"]
     assert axdup.json("scan", root, "--full")["run"]["files_hashed"] == 1
-    later = time.time() + compaction.GRACE_SECONDS + 1
+    later = time.time() + pruning.GRACE_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
-    with DigestStore(str(axdup.state / "workdir")) as store:
-        compaction.compact(store)
+    with Catalogue(str(axdup.state / "workdir")) as store:
+        pruning.prune(store)
     assert stored_names(axdup) == ["a.jpg", "c.jpg"]
 
 
@@ -148,11 +149,10 @@ def test_a_scan_from_a_newer_release_is_refused_and_not_pruned(axdup, root, stor
     if stored == "session":
         [path] = axdup.state.glob("workdir/*/session.json")
     else:
-        [folders] = axdup.state.glob("workdir/*/folders.pickle")
-        path = folders.with_name("result.pickle")
+        [path] = axdup.state.glob("workdir/*/inventory.json")
     write(root, {"c.jpg": 1})
     axdup("scan", root)
-    newer = b'{"version": 99}' if stored == "session" else pickle.dumps({"version": 99})
+    newer = b'{"version": 99}'
     path.write_bytes(newer)
     commands = [["diff"], ["prune", "--keep", 1]]
     if stored == "session":

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -124,6 +125,28 @@ def test_a_rescan_reads_and_decodes_nothing_also_after_a_prune(scanned, upgraded
         report = upgraded.json("scan", scanned.root, "--full", "--similar")
         (scanned.root / "a/2.jpg").read_bytes()  # shows that a read would be seen
     assert (read, report["run"]["bytes_read"]) == ({"2.jpg"}, 0)
+
+
+KILLED_MIGRATION = """
+import os, pickle
+from axdup.cli import main
+
+calls = iter(range(int(os.environ["LOADS"])))
+loads, unlink = pickle.loads, os.unlink
+pickle.loads = lambda data: os._exit(9) if next(calls, None) is None else loads(data)
+os.unlink = lambda path, **more: os._exit(9) if "digests" in str(path) else unlink(path, **more)
+main()
+"""
+
+
+@pytest.mark.parametrize("loads", [3, 10**6], ids=["in the middle", "at the end"])
+def test_a_kill_during_the_migration_loses_no_digest(scanned, upgraded, loads):
+    command = [sys.executable, "-c", KILLED_MIGRATION, "prune", "--keep", "9"]
+    variables = {**os.environ, "LOADS": str(loads), "AXDUP_STATE": str(upgraded.state)}
+    assert subprocess.run(command, env=variables, check=False).returncode == 9
+    assert (upgraded.state / "workdir/digests.sqlite").exists()
+    assert upgraded.json("scan", scanned.root, "--full")["run"]["bytes_read"] == 0
+    assert not (upgraded.state / "workdir/digests.sqlite").exists()
 
 
 def test_a_prune_as_the_first_command_keeps_the_latest_old_scan(scanned, upgraded):

@@ -5,8 +5,7 @@ import shutil
 import signal
 import sqlite3
 
-from axdup.scan.store import DigestStore
-
+from axdup.catalogue.catalogue import Catalogue
 from tests.support.helpers import ax_run, content, edit_in_place, settle, wait_for, write
 from tests.support.project import Project
 
@@ -85,9 +84,9 @@ def test_new_code_keeps_the_digests(tmp_path, root):
     assert (run.built, run.read_nothing) == (3, True)
 
 
-def test_a_newer_digest_store_is_refused(tmp_path, root):
+def test_a_newer_catalogue_is_refused(tmp_path, root):
     with Project(tmp_path / "project") as project:
-        store = sqlite3.connect(project.path / "workdirs/dev" / DigestStore.FILENAME)
+        store = sqlite3.connect(project.path / "workdirs/dev" / Catalogue.FILENAME)
         store.execute("PRAGMA user_version = 99")
         store.close()
         code, output = project.ax("run", AXDUP_INPUT=root)
