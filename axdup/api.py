@@ -7,9 +7,9 @@ from axdup.engine.state import State
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.report import Report
 from axdup.model.settings import Settings
-from axdup.scan.cluster_settings import resolve_cluster
-from axdup.scan.excludes import resolve_excludes
-from axdup.scan.settings import resolve_extensions, resolve_roots, resolve_rules
+from axdup.scanning.cluster_settings import resolve_cluster
+from axdup.scanning.excludes import resolve_excludes
+from axdup.scanning.settings import resolve_extensions, resolve_roots, resolve_rules
 
 
 def scan(

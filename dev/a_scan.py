@@ -14,7 +14,7 @@ Walk the roots, and build a scandir subjob for each directory with a wanted file
 The result names those jobs, and the inventory job that lists what the walk saw.
 """
 
-depend_extra = sources("scan", "catalogue", "cluster", "media", "formats", "engine")
+depend_extra = sources("scanning", "catalogue", "cluster", "media", "formats", "engine")
 
 options: Injected
 options = dict(
@@ -29,7 +29,7 @@ options = dict(
     readers=16,  # files read at once
     references=[str],  # those of the roots that are never changed
     keep=[str],  # rules for choosing the keeper; used by the duplicates method
-    cluster={},  # a Dask cluster that does the reading, as axdup/scan/cluster_settings.py gives it
+    cluster={},  # a Dask cluster that does the reading, as axdup/scanning/cluster_settings.py gives it
 )
 
 

@@ -7,7 +7,7 @@ from axdup.engine.state import State
 from axdup.formats import folders_output
 from axdup.model.keeper import Chooser, Protection, unmatched_warnings
 from axdup.query import folders
-from axdup.scan.settings import resolve_roots, resolve_rules
+from axdup.scanning.settings import resolve_roots, resolve_rules
 
 
 @click.command("folders", cls=options.FilteringCommand)

@@ -12,7 +12,7 @@ from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.filters import Filter
 from axdup.model.paths import is_within
 from axdup.query import missing
-from axdup.scan.settings import resolve_roots
+from axdup.scanning.settings import resolve_roots
 
 
 @click.command("missing", cls=options.FilteringCommand)

@@ -12,8 +12,8 @@ from axdup.engine.state import State
 from axdup.model.errors import AxdupError
 from axdup.model.settings import Settings
 from axdup.model.sizes import parse_size
-from axdup.scan.excludes import resolve_excludes
-from axdup.scan.settings import resolve_extensions, resolve_roots
+from axdup.scanning.excludes import resolve_excludes
+from axdup.scanning.settings import resolve_extensions, resolve_roots
 
 F = TypeVar("F", bound=Callable[..., Any])
 

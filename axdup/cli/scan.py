@@ -9,8 +9,8 @@ from axdup.engine.run import run_scan
 from axdup.engine.state import State
 from axdup.formats import as_json, as_table, as_text
 from axdup.model.display import counted, quote, size
-from axdup.scan.cluster_settings import resolve_cluster
-from axdup.scan.settings import resolve_roots, resolve_rules
+from axdup.scanning.cluster_settings import resolve_cluster
+from axdup.scanning.settings import resolve_roots, resolve_rules
 
 _SHOWN = 10
 

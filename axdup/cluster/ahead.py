@@ -21,9 +21,9 @@ from axdup.model.filetypes import is_picture
 from axdup.model.pictures import Failure
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
-from axdup.scan import hashing
-from axdup.scan.reading import Hashed, settled_by
-from axdup.scan.survey import Reader
+from axdup.scanning import hashing
+from axdup.scanning.reading import Hashed, settled_by
+from axdup.scanning.survey import Reader
 
 if TYPE_CHECKING:
     from axdup.cluster.dispatch import Dispatcher

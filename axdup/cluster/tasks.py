@@ -13,7 +13,7 @@ from distributed import get_worker
 from axdup.media import worker
 from axdup.model.extras import decoders
 from axdup.model.files import ROW, HashKind, Numbers
-from axdup.scan.reading import read_all
+from axdup.scanning.reading import read_all
 
 Outcome: TypeAlias = bytes | str  # a hash, or why there is none
 Work: TypeAlias = HashKind | Literal["fingerprint"]

@@ -13,9 +13,9 @@ from axdup.model.errors import AxdupError
 from axdup.model.extras import require
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.settings import Settings
-from axdup.scan.cluster_settings import resolve_cluster
-from axdup.scan.excludes import resolve_excludes
-from axdup.scan.settings import resolve_roots, resolve_rules
+from axdup.scanning.cluster_settings import resolve_cluster
+from axdup.scanning.excludes import resolve_excludes
+from axdup.scanning.settings import resolve_roots, resolve_rules
 
 _FLAGS = {"quick", "similar", "rehash", "all-files", "ignore-inodes"}
 _ENGINE_FLAGS = {"", "why_build", "force_build"}

@@ -19,8 +19,8 @@ from axdup.model.files import STAMP, Files, HashKind, Mask, Numbers, Rows
 from axdup.model.inventory import Inventory
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
-from axdup.scan import hashing, quick
-from axdup.scan.survey import Reader, survey
+from axdup.scanning import hashing, quick
+from axdup.scanning.survey import Reader, survey
 
 ROWS = "rows.npy"  # in a scandir job that has read files
 

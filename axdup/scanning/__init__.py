@@ -1,1 +1,1 @@
-"""Where the first release had its settings. Its docs offered one name from here."""
+"""From folders on disk to digests. It cannot be named `scan`, which is the public function."""

@@ -1,5 +1,61 @@
-"""The extensions that a scan takes by default, for users' own build scripts."""
+"""From what a user typed to the settings of a scan."""
 
-from axdup.model.filetypes import MEDIA_EXTENSIONS
+import os
+import re
+from collections.abc import Iterable, Sequence
 
-__all__ = ["MEDIA_EXTENSIONS"]
+from axdup.fs.errors import reason
+from axdup.fs.spelling import true_path
+from axdup.model import keeper
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.filetypes import (
+    ANY_EXTENSION,
+    MEDIA_EXTENSIONS,
+)
+
+
+def resolve_extensions(given: Iterable[str], all_files: bool) -> tuple[str, ...]:
+    """Takes `jpg`, `.JPG`, `*.jpg` and `jpg,png` alike."""
+    given = list(given)
+    words = [word for text in given for word in text.replace(",", " ").split()]
+    extensions = tuple(sorted({word.removeprefix("*.").lstrip(".").lower() for word in words}))
+    if given and all_files:
+        raise AxdupError("Ask for some extensions or for all files, not both.")
+    if given and (not extensions or any(not e or "/" in e for e in extensions)):
+        raise AxdupError(f"Not a list of extensions: {quote(' '.join(given))}. Try: jpg png")
+    return extensions or (ANY_EXTENSION if all_files else MEDIA_EXTENSIONS)
+
+
+def resolve_roots(paths: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
+    """Real, distinct paths in one order, so that the same tree gives the same report."""
+    roots = set()
+    for path in (os.fsdecode(path) for path in paths):
+        try:
+            os.scandir(path).close()
+        except NotADirectoryError:
+            raise AxdupError(f"Cannot scan {quote(path)}: it is not a folder.") from None
+        except OSError as error:
+            raise AxdupError(f"Cannot scan {quote(path) or repr('')}: {reason(error)}.") from None
+        roots.add(true_path(path))
+    if not roots:
+        raise AxdupError("No folder to scan was given.")
+    return tuple(sorted(roots))
+
+
+def resolve_rules(rules: Sequence[str]) -> tuple[str, ...]:
+    resolved = []
+    for rule in rules:
+        word = re.sub(r"[-_ ]path\Z", "", rule.lower())
+        if word in keeper.WORDS:
+            resolved.append(word)
+        elif os.path.isdir(folder := os.path.expanduser(rule)):
+            resolved.append(re.sub(r"([*?[])", r"[\1]", true_path(folder)))
+        elif re.search(r"[*?[/]", rule):
+            resolved.append(folder)
+        else:
+            raise AxdupError(
+                f"No keep rule {quote(rule)}."
+                " Use oldest, newest, shortest, a folder, or a glob such as '*/originals/*'."
+            )
+    return tuple(resolved)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from axdup.catalogue import pruning
 from axdup.catalogue.catalogue import Catalogue
 from axdup.model.settings import Settings
-from axdup.scan import hashing, reading
-from axdup.scan.survey import survey
+from axdup.scanning import hashing, reading
+from axdup.scanning.survey import survey
 from tests.support.helpers import content, write
 from tests.support.mounts import sshfs
 

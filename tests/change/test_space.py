@@ -20,8 +20,8 @@ from axdup.model.keeper import Chooser, Protection
 from axdup.model.report import Report, Stats
 from axdup.model.settings import Settings
 from axdup.model.space import Storage, freed_by
-from axdup.scan import entanglement
-from axdup.scan.walk import walk
+from axdup.scanning import entanglement
+from axdup.scanning.walk import walk
 from axdup.web.overview import overview
 from axdup.web.session import Session
 from tests.support.helpers import ax_run, content, settle, write

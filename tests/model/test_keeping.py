@@ -6,7 +6,7 @@ import pytest
 
 from axdup.model.companions import families
 from axdup.model.keeper import Chooser, Copy, Protection
-from axdup.scan.settings import resolve_rules
+from axdup.scanning.settings import resolve_rules
 from tests.support.helpers import write
 
 OLD, NEW = 1, 2

@@ -21,9 +21,9 @@ from axdup.model.inventory import Entanglement
 from axdup.model.settings import Settings
 from axdup.model.space import Storage
 from axdup.model.tally import Tally
-from axdup.scan import hashing
-from axdup.scan.listing import folder_at, pack_names
-from axdup.scan.walk import Walk, files_from, forget_inodes
+from axdup.scanning import hashing
+from axdup.scanning.listing import folder_at, pack_names
+from axdup.scanning.walk import Walk, files_from, forget_inodes
 
 
 def record(walk: Walk, settings: Settings, catalogue: Catalogue, tally: Tally) -> Entanglement:

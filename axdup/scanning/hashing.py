@@ -18,7 +18,7 @@ from axdup.model.files import (
 )
 from axdup.model.report import Skipped
 from axdup.model.tally import Tally
-from axdup.scan.reading import Hashed, bytes_to_read, read_all
+from axdup.scanning.reading import Hashed, bytes_to_read, read_all
 
 _SAVE_SECONDS = 2.0  # how much reading an interruption can cost
 _OPEN_COST = 64 * 1024  # opening a file takes about as long as reading this much

@@ -9,8 +9,8 @@ import pytest
 from blake3 import blake3
 
 from axdup.model.settings import Settings
-from axdup.scan import reading
-from axdup.scan.walk import walk
+from axdup.scanning import reading
+from axdup.scanning.walk import walk
 from tests.support.helpers import content, edit_in_place, write
 
 

@@ -5,9 +5,9 @@ import pytest
 from axdup import scan
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.settings import Settings
-from axdup.scan.excludes import resolve_excludes
-from axdup.scan.settings import resolve_roots
-from axdup.scan.walk import walk
+from axdup.scanning.excludes import resolve_excludes
+from axdup.scanning.settings import resolve_roots
+from axdup.scanning.walk import walk
 from tests.support.helpers import ax_run, groups_in, write
 from tests.support.mounts import loop_disk
 

@@ -13,8 +13,8 @@ from axdup.fs.errors import reason
 from axdup.model.files import ROW, STAMP, Files, Folder, Mask, Rows, repeated
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
-from axdup.scan.aliased import second_faces
-from axdup.scan.listing import Listed, Listing, list_folders
+from axdup.scanning.aliased import second_faces
+from axdup.scanning.listing import Listed, Listing, list_folders
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from axdup.model.inventory import Inventory
 from axdup.model.keeper import unmatched_warnings
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
-from axdup.scan import entanglement, quick
-from axdup.scan.reading import bytes_to_read
-from axdup.scan.walk import walk
+from axdup.scanning import entanglement, quick
+from axdup.scanning.reading import bytes_to_read
+from axdup.scanning.walk import walk
 
 # Gives those of the wanted files that lack a hash of this kind their hash, in their rows.
 Reader: TypeAlias = Callable[[Files, HashKind, Mask], Tally]
