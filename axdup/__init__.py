@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from axdup.api import scan
+    from axdup.api.scanning import scan
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.errors import AxdupError
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
@@ -26,7 +26,7 @@ __all__ = [
 _HOMES = {
     "AxdupError": "model.errors",
     "Skipped": "model.report",
-    "scan": "api",
+    "scan": "api.scanning",
     "dedup_lines": "lines.dedup",
     "LineCounts": "lines.dedup",
     **dict.fromkeys(("Group", "Member", "Report", "Run", "Stats"), "model.report"),

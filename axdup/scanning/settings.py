@@ -9,10 +9,8 @@ from axdup.fs.spelling import true_path
 from axdup.model import keeper
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.filetypes import (
-    ANY_EXTENSION,
-    MEDIA_EXTENSIONS,
-)
+from axdup.model.filetypes import ANY_EXTENSION
+from axdup.model.filetypes import MEDIA_EXTENSIONS as MEDIA_EXTENSIONS  # users import it from here
 
 
 def resolve_extensions(given: Iterable[str], all_files: bool) -> tuple[str, ...]:

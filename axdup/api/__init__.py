@@ -1,0 +1,1 @@
+"""The public functions. Like a command, each calls one use case, and holds no rule."""
