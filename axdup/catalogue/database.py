@@ -2,40 +2,84 @@
 
 import os
 import sqlite3
+import time
+from collections.abc import Iterator, Mapping
 from typing import ClassVar, Self
 
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
+_PATIENCE = 600  # seconds to wait for another process
+
 
 class Database:
     FILENAME: ClassVar[str]
     VERSION: ClassVar[int]
-    SCHEMA: ClassVar[str]
+    SCHEMA: ClassVar[str]  # makes a new file, at VERSION
+    # For each earlier version, the SQL that leads from it to the next. Never edit a released one.
+    MIGRATIONS: ClassVar[Mapping[int, str]] = {}
     IF_DAMAGED: ClassVar[str] = "Delete it, and the next scan reads the files again."
 
     def __init__(self, workdir: str) -> None:
         self.workdir = workdir
         self._path = os.path.join(workdir, self.FILENAME)
         try:
-            self.db = sqlite3.connect(self._path, timeout=600)
-            version = self.db.execute("PRAGMA user_version").fetchone()[0]
-            if version > self.VERSION:
-                self.close()
-                raise AxdupError(f"{quote(self._path)} is from a newer axdup. Upgrade axdup.")
-            # With a write-ahead log, commits need no sync; a power cut costs the last rows only.
-            self.db.execute("PRAGMA synchronous = NORMAL")
-            if version == 0:
-                self.db.execute("PRAGMA journal_mode = WAL")
-                self.db.executescript(
-                    f"BEGIN IMMEDIATE; {self.SCHEMA} PRAGMA user_version = {self.VERSION}; COMMIT;"
-                )
+            self.db = sqlite3.connect(self._path, timeout=_PATIENCE)
         except sqlite3.Error as error:
             raise self._explain(error) from None
+        try:
+            self._bring_up_to_date()
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
 
     @classmethod
     def exists_in(cls, workdir: str) -> bool:
         return os.path.exists(os.path.join(workdir, cls.FILENAME))
+
+    def _bring_up_to_date(self) -> None:
+        if self._version() == 0:
+            self._use_write_ahead_log()
+        # With a write-ahead log, commits need no sync; a power cut costs the last rows only.
+        self.db.execute("PRAGMA synchronous = NORMAL")
+        while self._version() < self.VERSION:
+            self._take_step()
+
+    def _version(self) -> int:
+        """Refuses a file that a later release wrote."""
+        version: int = self.db.execute("PRAGMA user_version").fetchone()[0]
+        if version > self.VERSION:
+            raise AxdupError(f"{quote(self._path)} is from a newer axdup. Upgrade axdup.")
+        return version
+
+    def _use_write_ahead_log(self) -> None:
+        """Of two processes that switch at once, SQLite fails one instead of letting it wait."""
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            try:
+                self.db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def _take_step(self) -> None:
+        """The change and the new version are one transaction, so a kill leaves both or neither."""
+        with self.db as db:
+            db.execute("BEGIN IMMEDIATE")
+            version = self._version()  # another process may have taken the step while we waited
+            if version == self.VERSION:
+                return
+            if version == 0:
+                script, reached = self.SCHEMA, self.VERSION
+            elif version in self.MIGRATIONS:
+                script, reached = self.MIGRATIONS[version], version + 1
+            else:
+                raise AxdupError(f"{quote(self._path)} has an unknown format. {self.IF_DAMAGED}")
+            for statement in _statements(script):
+                db.execute(statement)
+            db.execute(f"PRAGMA user_version = {reached}")
 
     def _explain(self, error: sqlite3.Error) -> AxdupError:
         if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
@@ -54,3 +98,14 @@ class Database:
 
     def close(self) -> None:
         self.db.close()
+
+
+def _statements(script: str) -> Iterator[str]:
+    """One at a time, since `executescript` would first commit, and so give up our lock."""
+    statement = ""
+    for part in script.split(";"):
+        statement += f"{part};"
+        if sqlite3.complete_statement(statement):  # and not a semicolon in a comment or a string
+            yield statement
+            statement = ""
+    yield statement

@@ -1,82 +1,150 @@
-"""Fingerprints and verdicts, by content digest. Like digests, they outlive the jobs."""
+"""What was derived from pictures, by digest and derivation. Like digests, it outlives the jobs.
 
-import json
+A derivation names the code that made a row, and its version. Rows of others are left unread.
+"""
+
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import ClassVar
+
+import msgspec
 
 from axdup.catalogue.database import Database
 from axdup.model.extras import decoders
-from axdup.model.pictures import SIDE, Failure, Fingerprint, Match, Traits
+from axdup.model.pictures import (
+    FINGERPRINT_DERIVATION,
+    PIXELS_DERIVATION,
+    SIDE,
+    VERDICT_DERIVATION,
+    Failure,
+    Fingerprint,
+    Match,
+    Traits,
+    Verdict,
+)
+
+_TABLES_OF_2 = """
+CREATE TABLE fingerprints (
+    digest TEXT NOT NULL,
+    derivation TEXT NOT NULL,
+    traits TEXT NOT NULL,      -- JSON
+    thumbnails BLOB NOT NULL,  -- grey, then colour; deflated
+    PRIMARY KEY (digest, derivation)
+);
+CREATE TABLE undecodable (
+    digest TEXT NOT NULL,
+    derivation TEXT NOT NULL,  -- of the fingerprint that could not be made
+    decoders TEXT NOT NULL,    -- those that were installed
+    reason TEXT NOT NULL,
+    PRIMARY KEY (digest, derivation)
+) WITHOUT ROWID;
+CREATE TABLE pixels (
+    digest TEXT NOT NULL,
+    derivation TEXT NOT NULL,
+    pixels TEXT NOT NULL,      -- a digest of the decoded pixels; empty if they cannot be read
+    PRIMARY KEY (digest, derivation)
+) WITHOUT ROWID;
+CREATE TABLE verdicts (
+    one TEXT NOT NULL,         -- the lower digest
+    other TEXT NOT NULL,
+    derivation TEXT NOT NULL,
+    kind TEXT,                 -- NULL for different pictures
+    score REAL,
+    PRIMARY KEY (one, other, derivation)
+) WITHOUT ROWID;
+"""
+
+# The derivations are spelt out, since they name the code that wrote version 1, and not today's.
+_FROM_1 = f"""
+{_TABLES_OF_2}
+INSERT INTO fingerprints SELECT digest, 'decoded-1', traits, thumbnails FROM pictures;
+INSERT INTO pixels SELECT digest, 'pixels-1', pixels FROM pictures WHERE pixels IS NOT NULL;
+INSERT INTO undecodable SELECT digest, 'decoded-1', decoders, reason FROM failures;
+INSERT INTO verdicts SELECT one, other, 'aligned-1 decoded-1 pixels-1', kind, score FROM pairs;
+DROP TABLE pictures;
+DROP TABLE failures;
+DROP TABLE pairs;
+"""
 
 
 class PictureStore(Database):
     FILENAME = "pictures.sqlite"
-    VERSION = 1
-    SCHEMA = """
-    CREATE TABLE IF NOT EXISTS pictures (
-        digest TEXT PRIMARY KEY,
-        traits TEXT NOT NULL,     -- JSON
-        pixels TEXT,              -- a digest of the decoded pixels, once it has been needed
-        thumbnails BLOB NOT NULL  -- grey, then colour; deflated
-    );
-    CREATE TABLE IF NOT EXISTS failures (digest TEXT PRIMARY KEY, decoders TEXT, reason TEXT);
-    CREATE TABLE IF NOT EXISTS pairs (
-        one TEXT, other TEXT,  -- in order
-        kind TEXT,             -- NULL for different pictures
-        score REAL,
-        PRIMARY KEY (one, other)
-    ) WITHOUT ROWID;
-    """
+    VERSION = 2
+    SCHEMA = _TABLES_OF_2
+    MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _FROM_1}
 
     def traits(self, digest: str) -> Traits | None:
-        row = self.db.execute("SELECT traits FROM pictures WHERE digest = ?", (digest,)).fetchone()
-        return Traits(**json.loads(row[0])) if row else None
+        query = "SELECT traits FROM fingerprints WHERE digest = ? AND derivation = ?"
+        row = self.db.execute(query, (digest, FINGERPRINT_DERIVATION)).fetchone()
+        return msgspec.json.decode(row[0], type=Traits) if row else None
 
     def failures(self) -> dict[str, str]:
-        query = "SELECT digest, reason FROM failures WHERE decoders = ?"
-        return dict(self.db.execute(query, (decoders(),)))
+        """Why each digest has no fingerprint, where another try would end the same way."""
+        query = "SELECT digest, reason FROM undecodable WHERE derivation = ? AND decoders = ?"
+        return dict(self.db.execute(query, (FINGERPRINT_DERIVATION, decoders())))
+
+    def untried(self, digests: Collection[str]) -> set[str]:
+        """Those with neither a fingerprint nor a lasting failure."""
+        query = "SELECT digest FROM fingerprints WHERE derivation = ?"
+        stored = (digest for (digest,) in self.db.execute(query, (FINGERPRINT_DERIVATION,)))
+        return set(digests).difference(stored, self.failures())
 
     def fingerprint(self, digest: str) -> Fingerprint:
-        query = "SELECT traits, thumbnails FROM pictures WHERE digest = ?"
-        traits, packed = self.db.execute(query, (digest,)).fetchone()
-        data = zlib.decompress(packed)
-        return Fingerprint(Traits(**json.loads(traits)), data[: SIDE**2], data[SIDE**2 :])
+        query = "SELECT traits, thumbnails FROM fingerprints WHERE digest = ? AND derivation = ?"
+        traits, packed = self.db.execute(query, (digest, FINGERPRINT_DERIVATION)).fetchone()
+        thumbnails = zlib.decompress(packed)
+        return Fingerprint(
+            traits=msgspec.json.decode(traits, type=Traits),
+            grey=thumbnails[: SIDE**2],
+            colour=thumbnails[SIDE**2 :],
+        )
 
     def add(self, digest: str, result: Fingerprint | Failure) -> None:
         with self.db as db:
             if isinstance(result, Fingerprint):
+                traits = msgspec.json.encode(result.traits).decode()
                 packed = zlib.compress(result.grey + result.colour, 1)
-                values = digest, json.dumps(result.traits._asdict()), packed
-                db.execute("REPLACE INTO pictures VALUES (?, ?, NULL, ?)", values)
+                db.execute(
+                    "REPLACE INTO fingerprints VALUES (?, ?, ?, ?)",
+                    (digest, FINGERPRINT_DERIVATION, traits, packed),
+                )
             elif result.lasting:
-                failure = digest, decoders(), result.reason
-                db.execute("REPLACE INTO failures VALUES (?, ?, ?)", failure)
+                db.execute(
+                    "REPLACE INTO undecodable VALUES (?, ?, ?, ?)",
+                    (digest, FINGERPRINT_DERIVATION, decoders(), result.reason),
+                )
 
     def pixels(self, digest: str) -> str | None:
-        row = self.db.execute("SELECT pixels FROM pictures WHERE digest = ?", (digest,)).fetchone()
-        return None if row[0] is None else str(row[0])
+        query = "SELECT pixels FROM pixels WHERE digest = ? AND derivation = ?"
+        row = self.db.execute(query, (digest, PIXELS_DERIVATION)).fetchone()
+        return str(row[0]) if row else None
 
     def add_pixels(self, digest: str, pixels: str) -> None:
         with self.db as db:
-            db.execute("UPDATE pictures SET pixels = ? WHERE digest = ?", (pixels, digest))
+            db.execute("REPLACE INTO pixels VALUES (?, ?, ?)", (digest, PIXELS_DERIVATION, pixels))
 
-    def verdict(self, one: str, other: str) -> list[Match | None]:
-        """Empty if the pair has not been verified."""
-        query = "SELECT kind, score FROM pairs WHERE one = ? AND other = ?"
-        rows = self.db.execute(query, (one, other))
-        return [Match(kind, score) if kind else None for kind, score in rows]
+    def verdict(self, one: str, other: str) -> Verdict | None:
+        """None if the pair has not been verified."""
+        query = "SELECT kind, score FROM verdicts WHERE one = ? AND other = ? AND derivation = ?"
+        row = self.db.execute(query, (one, other, VERDICT_DERIVATION)).fetchone()
+        if not row:
+            return None
+        kind, score = row
+        return Verdict(Match(kind, score) if kind else None)
 
-    def add_verdict(self, one: str, other: str, match: Match | None) -> None:
+    def add_verdict(self, one: str, other: str, verdict: Verdict) -> None:
+        kind, score = verdict.match or (None, None)
         with self.db as db:
             db.execute(
-                "REPLACE INTO pairs VALUES (?, ?, ?, ?)", (one, other, *(match or [None] * 2))
+                "REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?)",
+                (one, other, VERDICT_DERIVATION, kind, score),
             )
 
     def keep_only(self, digests: Collection[bytes]) -> None:
         self.db.create_function("kept", 1, lambda digest: bytes.fromhex(digest) in digests)
         with self.db as db:
-            db.execute("DELETE FROM pictures WHERE NOT kept(digest)")
-            db.execute("DELETE FROM failures WHERE NOT kept(digest)")
-            db.execute("DELETE FROM pairs WHERE NOT (kept(one) AND kept(other))")
+            for table in "fingerprints", "undecodable", "pixels":
+                db.execute(f"DELETE FROM {table} WHERE NOT kept(digest)")
+            db.execute("DELETE FROM verdicts WHERE NOT (kept(one) AND kept(other))")
         if self.db.total_changes:
             self.db.execute("VACUUM")

@@ -22,7 +22,11 @@ def fingerprint(data: bytes, name: str) -> Fingerprint:
     colour = np.asarray(small.convert("YCbCr"))[:, :, 1:]
     shades = sorted(whole.crop(box).histogram())
     traits = Traits(
-        *picture[1:],
+        width=picture.width,
+        height=picture.height,
+        format=picture.format,
+        frames=picture.frames,
+        exif=picture.exif,
         inner_width=round(picture.width * (right - left) / whole.width),
         inner_height=round(picture.height * (bottom - top) / whole.height),
         coloured=bool(np.abs(colour - 128.0).max() > 3),

@@ -1,13 +1,22 @@
 """What is known about a picture, and about two of them."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 SIDE = 128  # of the grey thumbnail
 COLOUR_SIDE = 16
 KINDS = ("same-pixels", "same-photo", "similar")  # strongest first
 
+# What is stored of a picture says which code derived it. Raise the number when that code's answers
+# change, and they are derived again.
+FINGERPRINT_DERIVATION = "decoded-1"  # media/decode.py and media/fingerprint.py
+PIXELS_DERIVATION = "pixels-1"  # media/pixels.py
+# match/pictures/verify.py and matching.py, which build on both of those
+VERDICT_DERIVATION = f"aligned-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"
 
-class Traits(NamedTuple):
+
+@dataclass(frozen=True, slots=True)
+class Traits:
     width: int  # as shown, after any EXIF rotation
     height: int
     format: str  # Pillow's name for it, or RAW
@@ -41,3 +50,7 @@ class Failure(NamedTuple):
 class Match(NamedTuple):
     kind: str
     score: float  # the median correlation of their details, from 0 to 1
+
+
+class Verdict(NamedTuple):
+    match: Match | None  # None for different pictures

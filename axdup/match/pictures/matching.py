@@ -10,7 +10,7 @@ from axdup.match.pictures.library import Picture
 from axdup.match.pictures.verify import compare
 from axdup.media import worker
 from axdup.model.keeper import Protection
-from axdup.model.pictures import KINDS, Failure, Fingerprint, Match
+from axdup.model.pictures import KINDS, Failure, Fingerprint, Match, Verdict
 from axdup.model.report import Group, Member
 
 
@@ -29,7 +29,7 @@ class Matcher:
             return None  # a RAW and the JPEG beside it are companions
         digests = pair[0].digest, pair[1].digest
         if known := self._store.verdict(*digests):
-            return known[0]
+            return known.match
         self.verified += 1
         a, b = map(self._fingerprint, digests)
         match = compare(a, b)
@@ -40,7 +40,7 @@ class Matcher:
                 return match
             if pixels[0] and pixels[0] == pixels[1]:
                 match = Match("same-pixels", 1.0)
-        self._store.add_verdict(*digests, match)
+        self._store.add_verdict(*digests, Verdict(match))
         return match
 
     def _pixels(self, content: library.Content) -> str | None:
