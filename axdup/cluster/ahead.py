@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 def cluster_readers(settings: Settings, workdir: str) -> list[Reader]:
     """None without a cluster. It is checked now, since the walk may be long."""
-    if not settings.cluster:
+    if not settings.cluster.address:
         return []
     progress.stage("Connecting", unit="")
     _dispatcher(settings, None).run("sample", [], lambda *_: None)
@@ -59,7 +59,7 @@ class _ReadAhead:
         return tally
 
     def _paths(self, files: Files, numbers: Numbers) -> list[bytes]:
-        mapping = self._settings.cluster["paths"]
+        mapping = self._settings.cluster.paths
         return [os.fsencode(on_workers(path, mapping)) for path in files.paths(numbers)]
 
     def _hash(

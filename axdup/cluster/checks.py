@@ -25,7 +25,7 @@ _PROBES = 8  # for each root, and each mapped folder
 class Checks:
     def __init__(self, settings: Settings, walked: Files | None) -> None:
         self.passed: set[str] = set()
-        self._similar, paths = settings.similar, settings.cluster["paths"]
+        self._similar, paths = settings.similar, settings.cluster.paths
         files = _probes(walked, [*settings.roots, *paths]) if walked else []
         self._here = [(os.fsencode(path), size, mtime) for path, size, mtime in files]
         self._there = [(os.fsencode(on_workers(p, paths)), size, mtime) for p, size, mtime in files]

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -11,6 +11,7 @@ from distributed import Client, KilledWorker, Security
 
 from axdup.cluster.settings import ClusterError
 from axdup.model.display import quote
+from axdup.model.settings import ClusterSettings
 
 PATIENCE = 12  # seconds; two waits in a row still end within 30
 _KEPT = "Finished work is kept."
@@ -26,13 +27,13 @@ def words(error: BaseException) -> str:
 
 
 @asynccontextmanager
-async def connected(cluster: Mapping[str, Any]) -> AsyncIterator["Connection"]:
+async def connected(cluster: ClusterSettings) -> AsyncIterator["Connection"]:
     for name in "distributed", "tornado", "asyncio":  # they log tracebacks of what we explain
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    address = cluster["address"]
+    address = cluster.address
     try:
         options = dict(asynchronous=True, set_as_default=False, timeout=PATIENCE - 1)
-        starting: Any = Client(address, security=Security(**cluster["tls"]), **options)
+        starting: Any = Client(address, security=Security(**cluster.tls), **options)
         client = await asyncio.wait_for(starting, PATIENCE)
     except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
         raise ClusterError(

@@ -3,7 +3,7 @@
 import asyncio
 import pickle
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from axdup.cluster import tasks
@@ -22,7 +22,7 @@ Receiver = Callable[[slice, list[Any]], None]
 
 class Dispatcher:
     def __init__(self, settings: Settings, files: Files | None) -> None:
-        self._cluster: Mapping[str, Any] = settings.cluster
+        self._cluster = settings.cluster
         self._readers = settings.readers
         self._checks = Checks(settings, files)
 

@@ -2,14 +2,47 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import msgspec
 
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import MEDIA_EXTENSIONS
 
+DEFAULT_READERS = 16
 MAX_READERS = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanOptions:
+    """What a user asked for, as they spelled it. `make_settings` checks and resolves it."""
+
+    extensions: tuple[str, ...] = ()
+    all_files: bool = False
+    exclude: tuple[str, ...] = ()
+    min_size: int = 0
+    full: bool = False
+    similar: bool = False
+    rehash: bool = False
+    ignore_inodes: bool = False
+    readers: int = DEFAULT_READERS
+    references: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    scheduler: str | None = None
+    path_map: tuple[str, ...] = ()
+
+    @property
+    def has_filters(self) -> bool:
+        return bool(self.extensions or self.exclude or self.min_size)
+
+
+@dataclass(frozen=True)
+class ClusterSettings:
+    """A Dask cluster that does the reading. With no address, this machine does it."""
+
+    address: str = ""
+    paths: dict[str, str] = field(default_factory=dict)  # where the workers see each folder
+    tls: dict[str, str] = field(default_factory=dict)  # files, by the names of Dask's options
 
 
 @dataclass(frozen=True)
@@ -24,10 +57,10 @@ class Settings:
     similar: bool = False
     rehash: bool = False
     ignore_inodes: bool = False
-    readers: int = 16
+    readers: int = DEFAULT_READERS
     references: tuple[str, ...] = ()  # those of the roots that are never changed
     keep: tuple[str, ...] = ()  # rules for choosing the keeper
-    cluster: dict[str, Any] = field(default_factory=dict)  # from `resolve_cluster`
+    cluster: ClusterSettings = field(default_factory=ClusterSettings)
 
     @classmethod
     def from_options(cls, options: Mapping[str, object]) -> Self:

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
 
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
+from axdup.model.settings import ClusterSettings
 
 _TLS_FILES = {
     "tls_ca_file": "DASK_DISTRIBUTED__COMM__TLS__CA_FILE",
@@ -17,15 +17,15 @@ _TLS_FILES = {
 
 def resolve_cluster(
     scheduler: str | None, path_map: Iterable[str], folder: str = ""
-) -> dict[str, Any]:
-    """The `cluster` setting, which is empty without one. Relative paths start in `folder`."""
+) -> ClusterSettings:
+    """Relative paths start in `folder`."""
     paths = dict(_mapping(text, folder) for text in path_map)
     if not (address := (scheduler or "").strip()):
         if paths:
             raise AxdupError("A path map is for a cluster. Give its scheduler too.")
-        return {}
+        return ClusterSettings()
     require("dask", "Scanning on a cluster")
-    return {"address": address, "paths": paths, "tls": _tls_files(address, folder)}
+    return ClusterSettings(address=address, paths=paths, tls=_tls_files(address, folder))
 
 
 def _mapping(text: str, folder: str) -> tuple[str, str]:
