@@ -1,9 +1,17 @@
-from typing import Any
+from collections.abc import Iterable
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from axdup.catalogue.pictures import PictureStore
 from axdup.engine import handover
+from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.fs import progress
+from axdup.match.versions import Leads
+
+# faiss is optional and slow to load, so the functions import what needs it.
+if TYPE_CHECKING:
+    from axdup.match.pictures.candidates import Index, Pairs
 
 description = """
 Look each picture up in an index of all, in parallel, for the few that it may be a version of.
@@ -11,38 +19,40 @@ Look each picture up in an index of all, in parallel, for the few that it may be
 
 depend_extra = sources("match", "catalogue", "media", "engine/exax.py", "engine/handover.py")
 
-jobs: Any = ("fingerprint",)
+jobs: Injected = ("fingerprint",)
 
 _BATCH = 100
 
-# faiss and OpenCV are optional and slow to load, so the functions import what needs them.
+
+class Prepared(NamedTuple):
+    digests: list[str]
+    search_index: "Index"
 
 
-def prepare(job: Any) -> Any:
-    from axdup.match.pictures.candidates import build_index
+def prepare(job: Job) -> Prepared:
+    from axdup.match.pictures.candidates import Index
 
     digests = [picture.content.digest for picture in jobs.fingerprint.load("pictures.pickle")]
     progress.stage("Searching", len(digests), " pictures")
     with PictureStore(handover.workdir(job)) as store:
-        return digests, build_index(map(store.fingerprint, digests))
+        return Prepared(digests, Index(map(store.fingerprint, digests)))
 
 
-def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> list[Any]:
-    from axdup.match.pictures.candidates import search
-
+def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> list["Pairs"]:
     digests, index = prepare_res
     found = []
     with PictureStore(handover.workdir(job)) as store:
         for start in range(sliceno * _BATCH, len(digests), slices * _BATCH):
-            numbers = range(start, min(start + _BATCH, len(digests)))
-            found.append(search(index, [(n, store.fingerprint(digests[n])) for n in numbers]))
-            progress.advance(len(numbers))
+            batch = enumerate(digests[start : start + _BATCH], start)
+            pictures = {number: store.fingerprint(digest) for number, digest in batch}
+            found.append(index.search(pictures))
+            progress.advance(len(pictures))
     return found
 
 
-def synthesis(analysis_res: Any) -> dict[int, list[int]]:
+def synthesis(analysis_res: Iterable[list["Pairs"]]) -> Leads:
     from axdup.match.pictures.candidates import leads_of
 
-    leads = leads_of(pair for part in analysis_res for batch in part for pair in batch.tolist())
+    leads = leads_of(chain.from_iterable(analysis_res))
     print(f"{sum(map(len, leads.values())):,} pairs.")
     return leads

@@ -1,4 +1,5 @@
-from typing import Any
+from axdup.engine import exax
+from axdup.engine.exax import Injected
 
 description = """
 Link a list of datasets into one chain, without copying their data.
@@ -6,7 +7,9 @@ Link a list of datasets into one chain, without copying their data.
 The chain ends in this job's default dataset.
 """
 
-datasets: Any = (["source"],)
+depend_extra = (exax.__file__,)
+
+datasets: Injected = (["source"],)
 
 
 def synthesis() -> None:

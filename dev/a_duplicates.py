@@ -1,60 +1,120 @@
 import os
-from collections.abc import Iterator
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.change import reclaimable
 from axdup.engine import handover, inventories
+from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.formats import as_json, as_text
 from axdup.match import exact
+from axdup.match.contents import COLUMNS
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, Protection, unmatched_warnings
-from axdup.model.report import Group, Report, Skipped, Stats
+from axdup.model.report import Group, Report, Stats
+from axdup.model.results import Duplicates, Matched
 
 description = """
 Find the groups of equal files, and write duplicates.txt and duplicates.json.
 
 The source must be partitioned and sorted on the digest, so that each slice finds
-its own groups in one pass.
+its own groups in one pass. Each job in `similar` adds one matcher's groups of versions.
 """
 
 depend_extra = sources("match", "change", "catalogue", "formats", "engine")
 
-options: Any
+options: Injected
 options = dict(
     keep=[str],  # rules for the keeper, in order: oldest, newest, shortest, or a path glob
 )
 
-datasets: Any = ("source",)
-jobs: Any = ("inventory", "similar")
+datasets: Injected = ("source",)
+jobs: Injected = ("inventory", ["similar"])
 
 _LARGEST = 12  # groups for the overview
+
+
+class Rendered(NamedTuple):
+    reclaimable_bytes: int
+    json: str
+    text: str
+
+
+@dataclass(frozen=True)  # ExAx would take a named tuple apart
+class Part:
+    plain: list[Rendered]
+    entangled: list[Group]  # what these free may depend on groups in other slices
 
 
 def prepare() -> Inventory:
     return inventories.load(jobs.inventory.path)
 
 
-def analysis(
-    sliceno: int, prepare_res: Inventory
-) -> tuple[list[tuple[int, str, str]], list[Group]]:
-    chooser = Chooser(Protection(prepare_res.roots, prepare_res.references), options.keep)
-    rows = datasets.source.iterate(sliceno, exact.COLUMNS, hashlabel="digest")
-    recorded = prepare_res.entanglement
-    plain, entangled = [], []
-    for group in exact.find_groups(rows, prepare_res, chooser):
-        if reclaimable.is_entangled(group, recorded):
-            entangled.append(group)  # what it frees may depend on groups in other slices
+def analysis(sliceno: int, prepare_res: Inventory) -> Part:
+    inventory = prepare_res
+    chooser = Chooser(Protection(inventory.roots, inventory.references), options.keep)
+    rows = datasets.source.iterate(sliceno, COLUMNS, hashlabel="digest")
+    part = Part([], [])
+    for group in exact.find_groups(rows, inventory, chooser):
+        if reclaimable.is_entangled(group, inventory.entanglement):
+            part.entangled.append(group)
         else:
             # Rendering takes longer than finding, so that is done here too, in parallel.
-            plain.append(rendered(group))
-    return plain, entangled
+            part.plain.append(render(group))
+    return part
 
 
-def rendered(group: Group) -> tuple[int, str, str]:
-    return group.reclaimable_bytes, as_json.render_group(group), as_text.render_group(group)
+def synthesis(job: Job, prepare_res: Inventory, analysis_res: Iterable[Part]) -> Duplicates:
+    inventory, parts = prepare_res, list(analysis_res)
+    entangled = tuple(group for part in parts for group in part.entangled)
+    copies = [group for part in parts for group in part.plain]
+    copies += map(render, as_planned(entangled, inventory))
+
+    matchers: list[Matched] = [matcher.load() for matcher in jobs.similar]
+    versions = [render(group) for matched in matchers for group in matched.groups]
+    unmatched = [file for matched in matchers for file in matched.skipped]
+
+    reclaimable_bytes = sum(group.reclaimable_bytes for group in copies)
+    report = Report(
+        roots=inventory.roots,
+        references=inventory.references,
+        stats=Stats(inventory.files, inventory.bytes, reclaimable_bytes),
+        groups=(),  # they are rendered already
+        skipped=tuple(sorted([*inventory.skipped, *unmatched])),
+        warnings=tuple(unmatched_warnings(options.keep, lambda: scanned_names(inventory))),
+        entangled=tuple(sorted(group.digest for group in entangled)),
+    )
+    summary = as_text.summary(report, len(copies), [group.reclaimable_bytes for group in versions])
+    # The JSON breaks ties, so that the order does not depend on the number of slices.
+    groups = sorted(copies + versions, key=lambda group: (-group.reclaimable_bytes, group.json))
+    write_reports(job, report, summary, groups)
+    print(summary)
+    return Duplicates(
+        summary=summary,
+        stats=report.stats,
+        groups=len(groups),
+        skipped=len(report.skipped),
+        sizes={name: os.path.getsize(name) for name in ("duplicates.json", "duplicates.txt")},
+        reusable=all(matched.reusable for matched in matchers),
+    )
+
+
+def render(group: Group) -> Rendered:
+    json, text = as_json.render_group(group), as_text.render_group(group)
+    return Rendered(group.reclaimable_bytes, json, text)
+
+
+def as_planned(groups: tuple[Group, ...], inventory: Inventory) -> Iterable[Group]:
+    report = Report(
+        roots=inventory.roots,
+        references=inventory.references,
+        stats=Stats(files=0, bytes=0, reclaimable_bytes=0),
+        groups=groups,
+        skipped=(),
+    )
+    return reclaimable.as_planned(report, inventory.entanglement)
 
 
 def scanned_names(inventory: Inventory) -> Iterator[tuple[str, list[str]]]:
@@ -64,35 +124,9 @@ def scanned_names(inventory: Inventory) -> Iterator[tuple[str, list[str]]]:
                 yield os.path.dirname(path), [os.path.basename(path)]
 
 
-def synthesis(job: Any, prepare_res: Inventory, analysis_res: Any) -> dict[str, Any]:
-    inventory, parts = prepare_res, list(analysis_res)
-    entangled = tuple(group for _, groups in parts for group in groups)
-    report = Report(inventory.roots, Stats(0, 0, 0), entangled, (), inventory.references)
-    exact = [group for plain, _ in parts for group in plain]
-    exact += map(rendered, reclaimable.as_planned(report, inventory.entanglement))
-    similar = [*map(rendered, jobs.similar.load("groups.pickle"))] if jobs.similar else []
-    skipped = jobs.similar.load()["skipped"] if jobs.similar else []
-    # The JSON breaks ties, so that the order does not depend on the number of slices.
-    groups = sorted(exact + similar, key=lambda group: (-group[0], group[1]))
-    report = replace(
-        report,
-        stats=Stats(inventory.files, inventory.bytes, sum(group[0] for group in exact)),
-        groups=(),
-        skipped=tuple(sorted([*inventory.skipped, *(Skipped(*item) for item in skipped)])),
-        warnings=tuple(unmatched_warnings(options.keep, lambda: scanned_names(inventory))),
-        entangled=tuple(sorted(group.digest for group in entangled)),
-    )
-    summary = as_text.summary(report, len(exact), [group[0] for group in similar])
+def write_reports(job: Job, report: Report, summary: str, groups: list[Rendered]) -> None:
     with job.open("duplicates.json", "w") as file:
-        file.writelines(as_json.render(report, [group[1] for group in groups]))
+        file.writelines(as_json.render(report, [group.json for group in groups]))
     with job.open("duplicates.txt", "w") as file:
-        file.writelines(as_text.render(report, summary, [group[2] for group in groups]))
-    job.save([group[1] for group in groups[:_LARGEST]], "largest.pickle", temp=False)
-    print(summary)
-    return {
-        "summary": summary,
-        "stats": asdict(report.stats),
-        "groups": len(groups),
-        "skipped": len(report.skipped),
-        "sizes": {name: os.path.getsize(name) for name in ("duplicates.json", "duplicates.txt")},
-    }
+        file.writelines(as_text.render(report, summary, [group.text for group in groups]))
+    job.save([group.json for group in groups[:_LARGEST]], "largest.pickle", temp=False)

@@ -1,15 +1,19 @@
-from typing import Any
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from axdup.catalogue.pictures import PictureStore
 from axdup.engine import handover, inventories
+from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.fs import progress
-from axdup.match.exact import COLUMNS
-from axdup.match.pictures import library
+from axdup.match.contents import COLUMNS, contents_of
 from axdup.media import worker
 from axdup.model.display import counted
-from axdup.model.keeper import Chooser, Protection
+from axdup.model.filetypes import is_picture
+from axdup.model.keeper import Chooser, Content, Protection, best_first
 from axdup.model.pictures import Failure
+from axdup.model.report import Skipped
+from axdup.model.results import Fingerprinted
 
 description = """
 Decode each distinct picture that no earlier scan has, in parallel, and store its fingerprint.
@@ -19,33 +23,41 @@ pictures.pickle lists the pictures that can be matched, the likeliest original f
 
 depend_extra = sources("match", "catalogue", "media", "formats", "engine")
 
-options: Any
+options: Injected
 options = dict(
     keep=[str],  # rules for which of several exact copies stands for a picture
     decoders="",  # the installed extras
 )
 
-datasets: Any = ("source",)
-jobs: Any = ("inventory",)
+datasets: Injected = ("source",)
+jobs: Injected = ("inventory",)
 
 
-def prepare(job: Any) -> Any:
+class Prepared(NamedTuple):
+    contents: list[Content]
+    to_decode: list[Content]
+
+
+def prepare(job: Job) -> Prepared:
     inventory = inventories.load(jobs.inventory.path)
     chooser = Chooser(Protection(inventory.roots, inventory.references), options.keep)
-    contents = library.contents_of(datasets.source.iterate(None, COLUMNS), inventory, chooser)
+    rows = datasets.source.iterate(None, COLUMNS)
+    contents = list(contents_of(rows, inventory, chooser, is_picture))
     with PictureStore(handover.workdir(job)) as store:
-        failures = store.failures()
-        new = [c for c in contents if c.digest not in failures and not store.traits(c.digest)]
-    progress.stage("Decoding", len(new), " pictures")
+        untried = store.untried([content.digest for content in contents])
+    to_decode = [content for content in contents if content.digest in untried]
     # Largest first and dealt in turn, so that the slices finish together.
-    return contents, sorted(new, key=lambda content: -content.size)
+    to_decode.sort(key=lambda content: -content.size)
+    progress.stage("Decoding", len(to_decode), " pictures")
+    return Prepared(contents, to_decode)
 
 
-def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> dict[str, str]:
+def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> dict[str, str]:
+    """Returns the failures that may pass, by digest. The store has the others."""
     passing = {}
     with PictureStore(handover.workdir(job)) as store:
-        for content in prepare_res[1][sliceno::slices]:
-            result = worker.run("fingerprint", content.copy.path, content.digest)
+        for content in prepare_res.to_decode[sliceno::slices]:
+            result = worker.fingerprint(content.copy.path, content.digest)
             store.add(content.digest, result)
             if isinstance(result, Failure) and not result.lasting:
                 passing[content.digest] = result.reason
@@ -53,17 +65,19 @@ def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> dict[str,
     return passing
 
 
-def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
-    contents, new = prepare_res
+def synthesis(
+    job: Job, prepare_res: Prepared, analysis_res: Iterable[dict[str, str]]
+) -> Fingerprinted:
     passing = {digest: why for part in analysis_res for digest, why in part.items()}
     pictures, skipped = [], []
     with PictureStore(handover.workdir(job)) as store:
         failures = store.failures() | passing
-        for content in contents:
-            if not (traits := store.traits(content.digest)):
-                skipped.append((content.copy.path, failures[content.digest]))
+        for content in prepare_res.contents:
+            traits = store.traits(content.digest)
+            if traits is None:
+                skipped.append(Skipped(content.copy.path, failures[content.digest]))
             elif not traits.featureless:
                 pictures.append((content, traits))
-    job.save(library.best_first(pictures), "pictures.pickle", temp=False)
-    print(f"Decoded {counted(len(new), 'picture')}.")
-    return {"skipped": skipped, "decoded": len(new), "reusable": not passing}
+    job.save(best_first(pictures), "pictures.pickle", temp=False)
+    print(f"Decoded {counted(len(prepare_res.to_decode), 'picture')}.")
+    return Fingerprinted(tuple(skipped), reusable=not passing)

@@ -1,16 +1,16 @@
-from typing import Any
-
+from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.lines.dedup import dedup_lines
 from axdup.model.errors import AxdupError
+from axdup.model.results import SortedLines
 
 description = """
 Write the sorted, unique lines of some files to lines.txt, within a memory budget.
 """
 
-depend_extra = sources("lines")
+depend_extra = sources("lines", "engine/exax.py")
 
-options: Any
+options: Injected
 options = dict(
     inputs=[str],  # absolute paths
     stamps=[str],  # each input's inode, size and times, so that a change makes a new job
@@ -19,11 +19,11 @@ options = dict(
 )
 
 
-def synthesis(job: Any) -> dict[str, Any]:
+def synthesis(job: Job) -> SortedLines:
     try:
         counts = dedup_lines(options.inputs, "lines.txt", memory=options.memory, raw=options.raw)
     except AxdupError as error:  # as data, since the engine would print a traceback
-        return {"error": str(error), "reusable": False}
+        return SortedLines(str(error), failed=True)
     job.register_file("lines.txt")
     print(counts)
-    return {"counts": str(counts), "reusable": True}
+    return SortedLines(str(counts), failed=False)

@@ -1,11 +1,14 @@
 import json
-from typing import Any
+from collections.abc import Iterable
+from typing import TypeAlias
 
 from axdup.engine import handover
+from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.formats.from_json import group_from
-from axdup.media.previews import Previews
 from axdup.model.pictures import Failure, Preview
+from axdup.model.report import Group
+from axdup.model.results import Overview
 
 description = """
 Draw overview.png: the largest groups, with the space that each wastes.
@@ -13,24 +16,30 @@ Draw overview.png: the largest groups, with the space that each wastes.
 Thumbnails are cached by digest, so a picture is read for this only once.
 """
 
-depend_extra = sources("media", "formats", "catalogue", "engine/exax.py", "engine/handover.py")
+depend_extra = sources("media", "formats", "engine/exax.py", "engine/handover.py")
 
-options: Any
+options: Injected
 options = dict(
     read=True,  # False uses cached thumbnails only, and touches no photo
     decoders="",  # the installed extras
 )
 
-jobs: Any = ("duplicates",)
+jobs: Injected = ("duplicates",)
+
+Found: TypeAlias = dict[int, Preview | Failure | None]  # by the group's place on the sheet
 
 
-def prepare() -> Any:
+def prepare() -> list[Group]:
     return [group_from(json.loads(text)) for text in jobs.duplicates.load("largest.pickle")]
 
 
-def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> dict[int, Any]:
-    previews, found = Previews(handover.workdir(job)), {}
-    for number, group in [*enumerate(prepare_res)][sliceno::slices]:
+def analysis(sliceno: int, slices: int, job: Job, prepare_res: list[Group]) -> Found:
+    from axdup.media.previews import Previews  # not at the top, where every scan would pay for it
+
+    previews = Previews(handover.workdir(job))
+    found: Found = {}
+    for number in range(sliceno, len(prepare_res), slices):
+        group = prepare_res[number]
         found[number] = previews.cached(group.digest, "small")
         if not found[number] and options.read:
             paths = [file.path for file in group.files if file.digest in (None, group.digest)]
@@ -38,14 +47,13 @@ def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> dict[int,
     return found
 
 
-def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, bool]:
+def synthesis(job: Job, prepare_res: list[Group], analysis_res: Iterable[Found]) -> Overview:
     from axdup.media.sheet import draw
 
     found = {number: result for part in analysis_res for number, result in part.items()}
-    tiles = [
-        (group, found[number] if isinstance(found[number], Preview) else None)
-        for number, group in enumerate(prepare_res)
-    ]
+    previews = {number: result for number, result in found.items() if isinstance(result, Preview)}
+    tiles = [(group, previews.get(number)) for number, group in enumerate(prepare_res)]
     with job.open("overview.png", "wb") as file:
-        draw(jobs.duplicates.load()["summary"], tiles).save(file, "PNG")
-    return {"reusable": all(r.lasting for r in found.values() if isinstance(r, Failure))}
+        draw(jobs.duplicates.load().summary, tiles).save(file, "PNG")
+    failures = [result for result in found.values() if isinstance(result, Failure)]
+    return Overview(reusable=all(failure.lasting for failure in failures))

@@ -29,7 +29,7 @@ options = dict(
     readers=16,  # files read at once
     references=[str],  # those of the roots that are never changed
     keep=[str],  # rules for choosing the keeper; used by the duplicates method
-    cluster={},  # a Dask cluster that does the reading, as axdup/scanning/cluster_settings.py gives it
+    cluster={},  # a Dask cluster that does the reading: the fields of ClusterSettings
 )
 
 

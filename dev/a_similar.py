@@ -1,11 +1,17 @@
-from typing import Any
+import importlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from axdup.catalogue.pictures import PictureStore
 from axdup.engine import handover, inventories
+from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.fs import progress
+from axdup.match.versions import Grouper, Leads
 from axdup.model.display import counted
-from axdup.model.keeper import Protection
+from axdup.model.keeper import Content, Picture, Protection
+from axdup.model.results import Fingerprinted, Matched
 
 description = """
 Verify the candidates in parallel, and group each picture with the best one that it matches.
@@ -15,39 +21,61 @@ A pair that any earlier scan verified is not verified again.
 
 depend_extra = sources("match", "catalogue", "media", "formats", "engine")
 
-jobs: Any = ("fingerprint", "candidates", "inventory")
+jobs: Injected = ("fingerprint", "candidates", "inventory")
 
 
-def prepare() -> Any:
-    from axdup.match.pictures.matching import Matcher
+class Prepared(NamedTuple):
+    pictures: list[Picture]
+    contents: list[Content]
+    leads: Leads
 
-    leads = jobs.candidates.load()
+
+@dataclass(frozen=True)  # ExAx would take a named tuple apart
+class Part:
+    first_matches: dict[int, int]
+    verified: int
+    reusable: bool
+
+
+def prepare() -> Prepared:
+    # OpenCV is optional, and slow to load. Loaded here, it is shared by the slices.
+    importlib.import_module("axdup.match.pictures.matching")
+    pictures, leads = jobs.fingerprint.load("pictures.pickle"), jobs.candidates.load()
     progress.stage("Comparing", len(leads), " pictures")
-    return Matcher, jobs.fingerprint.load("pictures.pickle"), leads
+    return Prepared(pictures, [picture.content for picture in pictures], leads)
 
 
-def analysis(sliceno: int, slices: int, job: Any, prepare_res: Any) -> Any:
-    make_matcher, pictures, leads = prepare_res
-    parents = {}
+def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> Part:
+    from axdup.match.pictures.matching import Verifier
+
+    first_matches = {}
     with PictureStore(handover.workdir(job)) as store:
-        matcher = make_matcher(pictures, store)
-        for number in sorted(leads)[sliceno::slices]:
-            if (parent := matcher.first_match(number, leads[number])) is not None:
-                parents[number] = parent
+        verifier = Verifier(store)
+        grouper = Grouper(prepare_res.contents, prepare_res.leads, verifier.verify)
+        for number in sorted(prepare_res.leads)[sliceno::slices]:
+            if (lead := grouper.first_match(number)) is not None:
+                first_matches[number] = lead
             progress.advance(1)
-    return parents, matcher.verified
+    return Part(first_matches, verifier.verified, verifier.reusable)
 
 
-def synthesis(job: Any, prepare_res: Any, analysis_res: Any) -> dict[str, Any]:
-    make_matcher, pictures, leads = prepare_res
+def synthesis(job: Job, prepare_res: Prepared, analysis_res: Iterable[Part]) -> Matched:
+    from axdup.match.pictures.matching import Verifier, as_group
+
     parts = list(analysis_res)
-    parents = {number: parent for found, _ in parts for number, parent in found.items()}
+    first_matches = {number: lead for part in parts for number, lead in part.first_matches.items()}
+    with PictureStore(handover.workdir(job)) as store:
+        verifier = Verifier(store)
+        grouper = Grouper(prepare_res.contents, prepare_res.leads, verifier.verify)
+        found = grouper.groups(first_matches)
+    print(f"Verified {counted(verifier.verified + sum(part.verified for part in parts), 'pair')}.")
+
     inventory = inventories.load(jobs.inventory.path)
     protection = Protection(inventory.roots, inventory.references)
-    with PictureStore(handover.workdir(job)) as store:
-        matcher = make_matcher(pictures, store)
-        job.save(list(matcher.groups(leads, parents, protection)), "groups.pickle", temp=False)
-    verified = matcher.verified + sum(count for _, count in parts)
-    print(f"Verified {counted(verified, 'pair')}.")
-    skipped = jobs.fingerprint.load()["skipped"]
-    return {"skipped": skipped, "verified": verified, "reusable": matcher.reusable}
+    groups = tuple(
+        as_group(prepare_res.pictures, keeper, versions, protection)
+        for keeper, versions in found.items()
+    )
+    fingerprinted: Fingerprinted = jobs.fingerprint.load()
+    all_verified = verifier.reusable and all(part.reusable for part in parts)
+    return Matched(groups, fingerprinted.skipped, reusable=fingerprinted.reusable and all_verified)

@@ -2,11 +2,13 @@
 
 import time
 from dataclasses import asdict
-from typing import Any
 
 from axdup.engine.environment import build_script, build_whole, read_settings
+from axdup.engine.exax import Job, Urd
+from axdup.engine.subjobs import Scanned
 from axdup.model.extras import decoders
 from axdup.model.filetypes import MEDIA_EXTENSIONS
+from axdup.model.results import Duplicates
 from axdup.model.settings import Settings
 
 description = "Find duplicate photos. Flags: quick, similar, rehash, all-files, ignore-inodes."
@@ -16,13 +18,13 @@ EXTENSIONS = MEDIA_EXTENSIONS
 
 
 @build_script
-def main(urd: Any, job: Any) -> int:
+def main(urd: Urd, job: Job) -> int:
     settings = read_settings(urd, EXTENSIONS)
     scanned, catalogue = catalogue_of(urd, settings)
     return publish(urd, find_duplicates(urd, catalogue, scanned.inventory, settings))
 
 
-def catalogue_of(urd: Any, settings: Settings) -> tuple[Any, Any]:
+def catalogue_of(urd: Urd, settings: Settings) -> tuple[Scanned, Job]:
     # Walk the roots, and hash each directory in a `scandir` subjob. ExAx cannot know whether
     # the disk has changed, so the walk always runs; the subjobs are reused.
     scanned = urd.build("scan", asdict(settings), force_build=True).load()
@@ -34,7 +36,7 @@ def catalogue_of(urd: Any, settings: Settings) -> tuple[Any, Any]:
     return scanned, urd.build("dataset_list_to_chain", source=scanned.scandirs)
 
 
-def find_duplicates(urd: Any, catalogue: Any, inventory: Any, settings: Settings) -> Any:
+def find_duplicates(urd: Urd, catalogue: Job, inventory: Job, settings: Settings) -> Job:
     # Partitioning a long chain is quadratic, so make it one dataset first.
     files = urd.build("dataset_concat", source=catalogue)
 
@@ -42,7 +44,10 @@ def find_duplicates(urd: Any, catalogue: Any, inventory: Any, settings: Settings
     files = urd.build("dataset_hashpart", source=files, hashlabel="digest")
     files = urd.build("dataset_sort", source=files, sort_columns=["digest"])
 
-    similar = find_similar(urd, files, inventory, settings) if settings.similar else None
+    # Each matcher adds its groups of versions.
+    similar = []
+    if settings.similar:
+        similar.append(match_pictures(urd, files, inventory, settings))
 
     # Now each slice can find its groups in one pass.
     return urd.build(
@@ -50,20 +55,21 @@ def find_duplicates(urd: Any, catalogue: Any, inventory: Any, settings: Settings
     )
 
 
-def find_similar(urd: Any, files: Any, inventory: Any, settings: Settings) -> Any:
+def match_pictures(urd: Urd, files: Job, inventory: Job, settings: Settings) -> Job:
+    """Reduce each picture to a fingerprint, propose pairs from an index, and verify them."""
     options = dict(keep=settings.keep, decoders=decoders())
     pictures = build_whole(urd, "fingerprint", options, source=files, inventory=inventory)
     leads = urd.build("candidates", fingerprint=pictures)
     return build_whole(urd, "similar", fingerprint=pictures, candidates=leads, inventory=inventory)
 
 
-def publish(urd: Any, duplicates: Any) -> int:
+def publish(urd: Urd, duplicates: Job) -> int:
     """Link the reports into results/. Exit code 3 says that some files were skipped."""
     duplicates.link_result("duplicates.txt")
     duplicates.link_result("duplicates.json")
     time.sleep(0.02)  # the board opens on the newest link, and file times are coarse
     options = dict(read="noscan" not in urd.flags, decoders=decoders())
     build_whole(urd, "overview", options, duplicates=duplicates).link_result("overview.png")
-    outcome = duplicates.load()
-    print(outcome["summary"], "See results/duplicates.txt.")
-    return 3 if outcome["skipped"] else 0
+    result: Duplicates = duplicates.load()
+    print(result.summary, "See results/duplicates.txt.")
+    return 3 if result.skipped else 0

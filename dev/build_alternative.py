@@ -1,11 +1,11 @@
 """`ax run alternative`: the same pipeline, as two Urd sessions that can be run apart."""
 
 from datetime import UTC, datetime
-from typing import Any
 
 from axdup.cluster.ahead import cluster_readers
 from axdup.engine import handover
 from axdup.engine.environment import build_script, read_settings
+from axdup.engine.exax import Job, Urd
 from axdup.engine.subjobs import scan_in_jobs
 from axdup.model.errors import AxdupError
 from axdup.model.settings import Settings
@@ -16,7 +16,7 @@ description = "Find duplicate photos, recording each run in Urd. Flag noscan use
 
 
 @build_script
-def main(urd: Any, job: Any) -> int:
+def main(urd: Urd, job: Job) -> int:
     settings = read_settings(urd, EXTENSIONS, "noscan", scanning="noscan" not in urd.flags)
     if "noscan" not in urd.flags:
         scan(urd, job, settings)
@@ -29,11 +29,11 @@ def main(urd: Any, job: Any) -> int:
     jobs = latest.joblist
     duplicates = find_duplicates(urd, jobs["dataset_list_to_chain"], jobs["inventory"], settings)
     exit_code = publish(urd, duplicates)
-    urd.finish("duplicates", latest.timestamp, caption=duplicates.load()["summary"])
+    urd.finish("duplicates", latest.timestamp, caption=duplicates.load().summary)
     return exit_code
 
 
-def scan(urd: Any, job: Any, settings: Settings) -> None:
+def scan(urd: Urd, job: Job, settings: Settings) -> None:
     cluster = cluster_readers(settings, handover.workdir(job))
     urd.begin("scan", datetime.now(UTC).replace(tzinfo=None))  # Urd takes no time zone
 

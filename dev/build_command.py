@@ -14,7 +14,7 @@ from axdup.engine.run import Request
 from axdup.engine.server import REFUSAL, RUN_DIR
 from axdup.formats import records
 from axdup.fs import progress
-from axdup.model.report import Run, Stats
+from axdup.model.report import Run
 
 from .build import catalogue_of, find_duplicates
 
@@ -37,7 +37,7 @@ def main(urd: Urd, job: Job) -> None:
     urd.joblist.append(accelerator.Job(scanned.inventory, "inventory"))
 
     outcome, tally = duplicates.load(), scanned.tally
-    for name, size in outcome["sizes"].items():
+    for name, size in outcome.sizes.items():
         if os.path.getsize(duplicates.filename(name)) != size:
             raise ValueError(f"{name} in {duplicates} is torn")
         _link(f"../workdir/{duplicates}/{name}", Path(urd.info.result_directory, name))
@@ -46,10 +46,10 @@ def main(urd: Urd, job: Job) -> None:
         roots=settings.roots,
         full=not settings.quick,
         settings=settings,
-        summary=outcome["summary"],
-        stats=Stats(**outcome["stats"]),
-        groups=outcome["groups"],
-        skipped=outcome["skipped"],
+        summary=outcome.summary,
+        stats=outcome.stats,
+        groups=outcome.groups,
+        skipped=outcome.skipped,
         possibly_corrupt=tuple(sorted(set(tally.corrupt))),
         run=Run(tally.bytes_read, tally.files_hashed, round(time.time() - request.started, 3)),
         warning=scanned.warning(),

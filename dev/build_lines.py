@@ -2,20 +2,21 @@
 
 import os
 import time
-from typing import Any
 
 from axdup.engine.environment import build_script, build_whole, check_flags, paths_in
+from axdup.engine.exax import Job, Urd
 from axdup.fs.ticks import is_settled
 from axdup.lines.budget import DEFAULT_MEMORY
 from axdup.lines.inputs import expand, total_size
 from axdup.model.errors import AxdupError
+from axdup.model.results import SortedLines
 from axdup.model.sizes import parse_size
 
 description = "Sort lines and drop repeats. Flag: raw."
 
 
 @build_script
-def main(urd: Any, job: Any) -> int:
+def main(urd: Urd, job: Job) -> int:
     check_flags(urd, {"raw"})
     inputs = expand(paths_in("AXDUP_INPUT") or [os.path.join(urd.info.input_directory, "*.txt")])
     if total_size(inputs) is None:
@@ -27,15 +28,15 @@ def main(urd: Any, job: Any) -> int:
         memory=parse_size(os.environ.get("AXDUP_MEMORY") or str(DEFAULT_MEMORY)),
     )
     lines = build_whole(urd, "lines", options)
-    outcome = lines.load()
-    if "error" in outcome:
-        raise AxdupError(outcome["error"])
+    result: SortedLines = lines.load()
+    if result.failed:
+        raise AxdupError(result.summary)
     lines.link_result("lines.txt")
-    print(outcome["counts"], "See results/lines.txt.")
+    print(result.summary, "See results/lines.txt.")
     return 0
 
 
 def stamp(path: str) -> str:
-    s, now = os.stat(path), time.time_ns()
-    unsettled = "" if is_settled(s.st_ctime_ns, now) else f" unsettled at {now}"
-    return f"{s.st_ino} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}{unsettled}"
+    status, now = os.stat(path), time.time_ns()
+    unsettled = "" if is_settled(status.st_ctime_ns, now) else f" unsettled at {now}"
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}{unsettled}"

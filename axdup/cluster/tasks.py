@@ -31,8 +31,9 @@ def perform(payload: bytes) -> bytes:
     """Pickled both ways, or Dask would search every tuple for futures."""
     work, requests, readers = pickle.loads(payload)
     here, started = get_worker(), time.monotonic()
+    results: list[Any]
     if work == "fingerprint":
-        results = [worker.run(work, os.fsdecode(path), digest) for path, _, digest in requests]
+        results = [worker.fingerprint(os.fsdecode(path), digest) for path, _, digest in requests]
     else:
         results = read(work, requests, readers, here.state.nthreads)
     return pickle.dumps(Answer(here.address, time.monotonic() - started, results))

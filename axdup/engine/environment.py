@@ -70,7 +70,7 @@ def _split(variable: str) -> list[str]:
 def build_whole(urd: Any, method: str, *arguments: Any, **keywords: Any) -> Any:
     """Build, but do not reuse a job that met a failure which may have passed."""
     job = urd.build(method, *arguments, **keywords)
-    if job.parent != g.job and not job.load()["reusable"]:
+    if job.parent != g.job and not job.load().reusable:
         return urd.build(method, *arguments, **keywords, force_build=True)
     return job
 

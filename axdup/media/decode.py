@@ -27,7 +27,7 @@ class UndecodableError(Exception):
     """The message is for the list of skipped files."""
 
 
-class Picture(NamedTuple):
+class Decoded(NamedTuple):
     image: Image.Image  # upright, RGB, and perhaps reduced
     width: int
     height: int
@@ -36,7 +36,7 @@ class Picture(NamedTuple):
     exif: bool
 
 
-def decode(data: bytes, name: str, least: int) -> Picture:
+def decode(data: bytes, name: str, least: int) -> Decoded:
     """The picture at `least` pixels a side or more, which for a JPEG skips most of the work."""
     named_raw = name.rpartition(".")[2].lower() in RAW.split()
     try:
@@ -67,7 +67,7 @@ def check_size(width: int, height: int) -> None:
         raise UndecodableError(f"Over the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-def _from_image(image: Image.Image, least: int) -> Picture:
+def _from_image(image: Image.Image, least: int) -> Decoded:
     (width, height), kind = image.size, image.format or ""
     # The further images of an MPO or HEIF are previews and depth maps, not other pictures.
     frames = 1 if kind in ("MPO", "HEIF", "PSD") else getattr(image, "n_frames", 1)
@@ -83,7 +83,9 @@ def _from_image(image: Image.Image, least: int) -> Picture:
     image = _as_rgb(image)
     if (factor := min(image.size) // least) > 1:
         image = image.reduce(factor)
-    return Picture(image, width, height, "JPEG" if kind == "MPO" else kind, frames, exif)
+    if kind == "MPO":
+        kind = "JPEG"
+    return Decoded(image, width, height, format=kind, frames=frames, exif=exif)
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
@@ -96,7 +98,7 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def _from_raw(data: bytes, least: int) -> Picture | None:
+def _from_raw(data: bytes, least: int) -> Decoded | None:
     import rawpy
 
     try:
@@ -117,4 +119,4 @@ def _from_raw(data: bytes, least: int) -> Picture | None:
     except rawpy.LibRawError:
         return None
     width, height = (height, width) if flip in (5, 6) else (width, height)
-    return Picture(image, width, height, "RAW", 1, True)
+    return Decoded(image, width, height, format="RAW", frames=1, exif=True)

@@ -2,16 +2,16 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from blake3 import blake3
 from PIL import ExifTags, Image, ImageOps, ImageSequence
+from PIL.TiffImagePlugin import TiffImageFile
 
 from axdup.media.decode import check_size, open_image
 
 
-def pixel_digest(data: bytes, _name: str) -> str:
+def pixel_digest(data: bytes) -> str:
     """Empty where the full depth cannot be read, since then nothing is proved."""
     hasher, frames = blake3(), 0
     for about, pixels in _frames(data):
@@ -47,9 +47,8 @@ def _frames(data: bytes) -> Iterator[tuple[object, bytes]]:
 def _bits(image: Image.Image, data: bytes) -> int:
     if image.format == "PNG":
         return data[24]
-    if image.format == "TIFF":
-        tags: Any = getattr(image, "tag_v2", {})
-        return int(max(tags.get(ExifTags.Base.BitsPerSample, (1,))))
+    if isinstance(image, TiffImageFile):
+        return int(max(image.tag_v2.get(ExifTags.Base.BitsPerSample, (1,))))
     if image.format == "AVIF":  # the high_bitdepth flag of the codec's configuration
         return 10 if data[data.find(b"av1C") + 6] & 0x40 else 8
     return 16 if image.format in ("JPEG2000", "PSD") else int(image.info.get("bit_depth", 8))

@@ -75,7 +75,7 @@ class Previews:
         """From the first of the paths that still has this digest."""
         result: Preview | Failure = Failure("Not a picture", lasting=True)
         for path in filter(is_picture, paths):
-            result = worker.run("preview", path, digest, SIDES[size])
+            result = worker.preview(path, digest, SIDES[size])
             if isinstance(result, Preview) or result.lasting:
                 if size != "full":  # one of these would push out hundreds of thumbnails
                     with suppress(AxdupError), PreviewStore(self._folder) as store:

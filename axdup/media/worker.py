@@ -1,97 +1,80 @@
-"""Decode in a child process, so that a decoder's crash or hang costs one file only."""
+"""Decode in a child process, so that a decoder's crash or hang costs one file only.
+
+Each function is for a file that must still have this digest. The child is a plain subprocess,
+since `multiprocessing` and the pools built on it cannot start one from a Dask worker.
+"""
 
 import os
 import pickle
 import select
-import signal
 import subprocess
 import sys
 import threading
-import warnings
-from contextlib import closing
-from typing import Any, Literal
+from typing import Literal, NamedTuple, TypeVar
 
-from blake3 import blake3
-
-from axdup.fs.errors import CHANGED, Refused, reason
-from axdup.fs.opened import Opened
-from axdup.model.pictures import Failure
-
-Task = Literal["fingerprint", "pixels", "preview"]
+from axdup.model.pictures import Failure, Fingerprint, Preview
 
 _SECONDS = 300
-_local = threading.local()
+
+_Result = TypeVar("_Result")
 
 
-def run(task: Task, path: str, digest: str, *arguments: object) -> Any:
-    """The task's result for a file that must still have this digest, or a Failure."""
-    child = getattr(_local, "child", None)
-    if not child or _local.parent != os.getpid() or child.poll() is not None:
-        child = _local.child = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
+class Request(NamedTuple):
+    task: Literal["fingerprint", "pixels", "preview"]
+    path: bytes
+    digest: str
+    side: int = 0  # of a preview
+
+
+def fingerprint(path: str, digest: str) -> Fingerprint | Failure:
+    return _ask(Request("fingerprint", os.fsencode(path), digest), Fingerprint)
+
+
+def pixel_digest(path: str, digest: str) -> str | Failure:
+    return _ask(Request("pixels", os.fsencode(path), digest), str)
+
+
+def preview(path: str, digest: str, side: int) -> Preview | Failure:
+    return _ask(Request("preview", os.fsencode(path), digest, side), Preview)
+
+
+class _PerThread(threading.local):
+    child: subprocess.Popen[bytes] | None = None
+    parent = 0  # a fork inherits the pipes, and must not talk on them
+
+
+_ours = _PerThread()
+
+
+def _child() -> subprocess.Popen[bytes]:
+    """It ends when its input closes, and so does not outlive us."""
+    if not _ours.child or _ours.parent != os.getpid() or _ours.child.poll() is not None:
+        _ours.child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "axdup.media.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
         )
-        _local.parent = os.getpid()
+        _ours.parent = os.getpid()
+    return _ours.child
+
+
+def _ask(request: Request, kind: type[_Result]) -> _Result | Failure:
+    child = _child()
     assert child.stdin and child.stdout
     try:
-        pickle.dump((task, os.fsencode(path), digest, arguments), child.stdin)
+        pickle.dump(request, child.stdin)
         child.stdin.flush()
-        answer = select.poll()
-        answer.register(child.stdout)
-        if answer.poll(_SECONDS * 1000):
-            return pickle.load(child.stdout)
+        waiting = select.poll()
+        waiting.register(child.stdout)
+        if waiting.poll(_SECONDS * 1000):
+            answer = pickle.load(child.stdout)
+            assert isinstance(answer, (kind, Failure))
+            return answer
         why = f"Decoding took over {_SECONDS} s"
     except (EOFError, OSError, pickle.UnpicklingError):
         why = "The decoder crashed"
     child.kill()
     child.wait()
     return Failure(why, lasting=False)  # it may only have been short of memory
-
-
-def _perform(task: Task, path: str, digest: str, arguments: tuple[Any, ...]) -> object:
-    from axdup.media import decode, fingerprint, pixels, preview
-
-    functions: dict[Task, Any] = {
-        "fingerprint": fingerprint.fingerprint,
-        "pixels": pixels.pixel_digest,
-        "preview": preview.preview,
-    }
-    try:
-        with closing(Opened(path)) as opened:
-            if opened.status.st_size > decode.MAX_BYTES:
-                return Failure("Over the limit of 2 GiB for a picture", lasting=True)
-            with open(opened.descriptor, "rb", closefd=False) as file:
-                data = file.read()
-    except Refused as error:
-        return Failure(str(error), lasting=False)
-    except OSError as error:
-        return Failure(reason(error), lasting=False)
-    if blake3(data).hexdigest() != digest:  # results are stored by digest
-        return Failure(CHANGED, lasting=False)
-    try:
-        return functions[task](data, path, *arguments)
-    except decode.UndecodableError as error:
-        return Failure(str(error), lasting=True)
-    except MemoryError:
-        return Failure("Not enough memory to decode it", lasting=False)
-    except Exception as error:  # noqa: BLE001 - decoders raise all sorts on damaged files
-        words = "".join(filter(str.isprintable, str(error)))[:200]
-        return Failure(f"Cannot be decoded: {words or type(error).__name__}", lasting=True)
-
-
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    warnings.simplefilter("ignore")
-    with open(os.dup(1), "wb") as answers:
-        os.dup2(2, 1)  # some decoders print
-        while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-            task, path, digest, arguments = pickle.load(sys.stdin.buffer)
-            pickle.dump(_perform(task, os.fsdecode(path), digest, arguments), answers)
-            answers.flush()
-
-
-if __name__ == "__main__":
-    _serve()

@@ -1,16 +1,19 @@
-"""Which copy stays."""
+"""The keeper policy: which copy of a content stays, and which version of a picture."""
 
 import functools
+import math
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from axdup.model.display import quote
 from axdup.model.filters import compile_globs, is_system_file, is_system_folder
 from axdup.model.paths import nearest, with_parents
+from axdup.model.pictures import Traits
 
 _BUNDLE = re.compile(
     r"(\.(photoslibrary|photolibrary|aplibrary|migratedphotolibrary|lrdata|lrlibrary|cocatalog"
@@ -25,12 +28,35 @@ WORDS = ("oldest", "newest", "shortest")  # every other rule is a glob
 BUNDLED = "in a managed bundle"
 REFERENCE = "in a reference folder"
 _OUTSIDE = "outside bundles and trash"
+_NOT_A_COPY = "not named as a copy"
+_BY_NAME = "first by name"
+# A reason for each place in a copy's rank, before and after those of the user's rules.
+_SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE)
+_GUESSES = ("has companions", _NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME)
+
+_CAMERA_FORMATS = {"RAW": 0, "HEIF": 1}
+_CACHED = 2**16  # folders
+
+Rank: TypeAlias = tuple[float | str, ...]  # the lowest is the keeper's
 
 
 class Copy(NamedTuple):
     path: str
     mtime_ns: int  # of the oldest in its family, so that companions rank alike
     companions: tuple[str, ...] = ()  # their extensions
+
+
+class Content(NamedTuple):
+    digest: str
+    size: int
+    copy: Copy  # of its exact copies, the one that is kept
+    families: frozenset[str]  # the stems under which it has companions
+
+
+class Picture(NamedTuple):
+    content: Content
+    traits: Traits
+    resolution: float  # pixels; the same for pictures within a few percent of each other
 
 
 def unmatched_warnings(
@@ -59,75 +85,156 @@ class Protection:
         """Why the file must never be changed, if so."""
         if self.is_reference(path):
             return REFERENCE
-        return BUNDLED if _traits_above(path).in_bundle else None
+        folder, _, _ = path.rpartition("/")
+        return BUNDLED if _place_of(folder).in_bundle else None
 
 
-class _Traits(NamedTuple):
+class _Place(NamedTuple):
     in_bundle: bool
     in_trash: bool  # or in a snapshot
     copy_marks: int  # how many of its names say "copy"
 
 
-def _traits_above(path: str) -> _Traits:
-    return _folder_traits(path.rpartition("/")[0] or "/")
-
-
-@functools.lru_cache(2**16)
-def _folder_traits(folder: str) -> _Traits:
-    return _Traits(
-        bool(_BUNDLE.search(f"{folder}/")),
-        any(map(is_system_folder, with_parents(folder))),
-        sum(bool(_COPY.search(name)) for name in folder.split("/")),
+@functools.lru_cache(_CACHED)
+def _place_of(folder: str) -> _Place:
+    """The folder is a path up to its last slash, so the top one is empty."""
+    return _Place(
+        in_bundle=bool(_BUNDLE.search(f"{folder}/")),
+        in_trash=any(map(is_system_folder, with_parents(folder or "/"))),
+        copy_marks=sum(map(_says_copy, folder.split("/"))),
     )
 
 
-def copy_marks(path: str) -> int:
-    return _traits_above(path).copy_marks + bool(_COPY.search(path.rpartition("/")[2]))
+@functools.lru_cache(1024)  # copies are ranked together, and mostly share a name
+def _says_copy(name: str) -> bool:
+    return bool(_COPY.search(name))
 
 
 def is_live(path: str) -> bool:
     """Whether the file is outside snapshots and trash, which are emptied without asking."""
-    return not (_traits_above(path).in_trash or is_system_file(path.rpartition("/")[2]))
+    folder, _, name = path.rpartition("/")
+    return not (_place_of(folder).in_trash or is_system_file(name))
+
+
+class _Rule(NamedTuple):
+    reason: str
+    score: Callable[[Copy], int]  # the lowest wins
+
+
+def _rule(text: str) -> _Rule:
+    if text == "oldest":
+        return _Rule(text, lambda copy: copy.mtime_ns)
+    if text == "newest":
+        return _Rule(text, lambda copy: -copy.mtime_ns)
+    if text == "shortest":
+        return _Rule("shortest path", lambda copy: len(copy.path))
+    matches = compile_globs([text]).match
+
+    @functools.lru_cache(_CACHED)
+    def matches_above(folder: str) -> bool:
+        return any(map(matches, with_parents(folder or "/")))
+
+    def score(copy: Copy) -> int:
+        folder, _, _ = copy.path.rpartition("/")
+        return 0 if matches_above(folder) or matches(copy.path) else 1
+
+    return _Rule(f"matches {quote(text)}", score)
 
 
 class Chooser:
+    """Among copies: safety first, then the user's rules, then guesses to break their ties."""
+
     def __init__(self, protection: Protection, rules: Sequence[str] = ()) -> None:
         self.protection, self.rules = protection, rules
-        # In order of weight. The lowest value wins.
-        self._criteria: list[tuple[str, Callable[[Copy], Any]]] = [
-            (_OUTSIDE, lambda copy: _traits_above(copy.path).in_trash),
-            (REFERENCE, lambda copy: not protection.is_reference(copy.path)),
-            # A program may delete what is in its bundle, without asking.
-            (_OUTSIDE, lambda copy: _traits_above(copy.path).in_bundle),
-            *map(_criterion, rules),
-        ]
-        self._firm = len(self._criteria)
-        self._criteria += [
-            ("has companions", lambda copy: -len(copy.companions)),
-            ("not named as a copy", lambda copy: copy_marks(copy.path)),
-            _criterion("oldest"),
-            # By folder first, so that of two equal folders one stays whole.
-            ("first by name", lambda copy: copy.path.rpartition("/")),
-        ]
+        self._rules = [_rule(text) for text in rules]
+        self._reasons = (*_SAFETY, *(rule.reason for rule in self._rules), *_GUESSES)
+        self._roots = frozenset(protection.roots)
+        self._is_reference = functools.lru_cache(_CACHED)(protection.is_reference)
 
-    def rank(self, copy: Copy) -> list[Any]:
-        return [value(copy) for _, value in self._criteria]
+    def rank(self, copy: Copy) -> Rank:
+        folder, _, name = copy.path.rpartition("/")
+        place = _place_of(folder)
+        # A file has its folder's answer, unless it is a root itself.
+        is_reference = self._is_reference(copy.path if copy.path in self._roots else folder or "/")
+        # A program may delete what is in its bundle, without asking.
+        rank: Rank = (place.in_trash, not is_reference, place.in_bundle)
+        for rule in self._rules:
+            rank += (rule.score(copy),)
+        marks = place.copy_marks + _says_copy(name)
+        # By folder before name, so that of two equal folders one stays whole.
+        return (*rank, -len(copy.companions), marks, copy.mtime_ns, folder, name)
 
-    def firm_rank(self, copy: Copy) -> list[Any]:
-        """By safety and the user's rules alone, without the guesses that break their ties."""
-        return [value(copy) for _, value in self._criteria[: self._firm]]
+    def firm_rank(self, copy: Copy) -> Rank:
+        """By safety and the user's rules alone."""
+        return self.rank(copy)[: -len(_GUESSES)]
 
-    def reason(self, winner: list[Any], runner_up: list[Any]) -> str:
-        pairs = zip(self._criteria, winner, runner_up, strict=True)
-        return next((why for (why, _), a, b in pairs if a != b), "first by name")
+    def reason(self, keeper: Rank, runner_up: Rank) -> str:
+        return _deciding(self._reasons, keeper, runner_up)
+
+    def why_it_stays(self, names: Iterable[Copy], kept: Sequence[Copy]) -> str | None:
+        """Why a file with these names cannot go although others are kept, if so."""
+        for name in names:
+            if name.companions and not any(_has_companions_of(name, other) for other in kept):
+                return "has companions that the keeper lacks"
+            if why := self.protection.of(name.path):
+                return why
+        return None
 
 
-def _criterion(rule: str) -> tuple[str, Callable[[Copy], Any]]:
-    if rule == "oldest":
-        return rule, lambda copy: copy.mtime_ns
-    if rule == "newest":
-        return rule, lambda copy: -copy.mtime_ns
-    if rule == "shortest":
-        return "shortest path", lambda copy: len(copy.path)
-    matches = compile_globs([rule]).match
-    return f"matches {quote(rule)}", lambda copy: not any(map(matches, with_parents(copy.path)))
+def _has_companions_of(copy: Copy, keeper: Copy) -> bool:
+    return Counter(copy.companions) <= Counter(keeper.companions)
+
+
+def _deciding(reasons: Sequence[str], keeper: Rank, runner_up: Rank) -> str:
+    for reason, ours, theirs in zip(reasons, keeper, runner_up, strict=True):
+        if ours != theirs:
+            return reason
+    return _BY_NAME
+
+
+def best_first(found: Iterable[tuple[Content, Traits]]) -> list[Picture]:
+    """Among versions: the likeliest original first."""
+    measured = [Picture(content, traits, _pixels(traits)) for content, traits in found]
+    pictures, level = [], math.inf
+    for picture in sorted(measured, key=lambda picture: -picture.resolution):
+        if picture.resolution < 0.96 * level:
+            level = picture.resolution
+        pictures.append(picture._replace(resolution=level))
+    return sorted(pictures, key=_rank_version)
+
+
+def why_better(keeper: Picture, runner_up: Picture) -> str:
+    reasons = tuple(_merits(keeper))
+    return _deciding(reasons, _rank_version(keeper), _rank_version(runner_up))
+
+
+def _rank_version(picture: Picture) -> Rank:
+    return tuple(_merits(picture).values())
+
+
+def _merits(picture: Picture) -> dict[str, float | str]:
+    """By the reason that each gives, in order of weight. The lowest wins."""
+    traits, copy = picture.traits, picture.content.copy
+    folder, _, name = copy.path.rpartition("/")
+    return {
+        "the camera's own format": _CAMERA_FORMATS.get(traits.format, len(_CAMERA_FORMATS)),
+        "the highest resolution": -picture.resolution,
+        "has the camera's EXIF": not traits.exif,
+        "in colour": not traits.coloured,
+        "has no border": _has_border(traits),
+        _NOT_A_COPY: _place_of(folder).copy_marks + _says_copy(name),
+        "oldest": copy.mtime_ns,
+        "the largest file": -picture.content.size,
+        _BY_NAME: copy.path,
+    }
+
+
+def _has_border(traits: Traits) -> bool:
+    return traits.inner_width * traits.inner_height < 0.98 * traits.width * traits.height
+
+
+def _pixels(traits: Traits) -> float:
+    # Trimming leaves a row or two of a border, which must not count as more of the photo.
+    if _has_border(traits):
+        return 0.98 * traits.inner_width * traits.inner_height
+    return traits.width * traits.height

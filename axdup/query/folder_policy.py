@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
 
-from axdup.model.keeper import Chooser, Copy, is_live
+from axdup.model.keeper import Chooser, Copy, Rank, is_live
 from axdup.model.paths import with_parents
 from axdup.query.contents import Contents, Item
 
@@ -17,7 +16,7 @@ class FolderPolicy:
         self._above_protected = {parent for path in protected for parent in with_parents(path)}
         all_live = all(is_live(os.path.join(folder, "")) for folder in folders)
         self.allows_any = all_live and not protected and not chooser.rules
-        self._firm_ranks: dict[str, list[Any]] = {}
+        self._firm_ranks: dict[str, Rank] = {}
 
     def is_protected(self, folder: str) -> bool:
         return self._chooser.protection.of(os.path.join(folder, "")) is not None
@@ -25,7 +24,7 @@ class FolderPolicy:
     def holds_protected(self, folder: str) -> bool:
         return folder in self._above_protected
 
-    def rank(self, items: Sequence[Item]) -> list[Any]:
+    def rank(self, items: Sequence[Item]) -> Rank:
         """Of a folder's largest content, so that equal folders are ranked by the same photo."""
         largest = max((item.size, item.content) for item in items)
         copies = (self._copy(item) for item in items if (item.size, item.content) == largest)
@@ -52,7 +51,7 @@ class FolderPolicy:
                 lead -= item.size
         return lead <= 0
 
-    def _firm_rank(self, item: Item) -> list[Any]:
+    def _firm_rank(self, item: Item) -> Rank:
         if item.path not in self._firm_ranks:
             self._firm_ranks[item.path] = self._chooser.firm_rank(self._copy(item))
         return self._firm_ranks[item.path]

@@ -20,11 +20,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps, TiffImagePlugin
 
-from axdup.match.pictures import library
 from axdup.match.pictures.verify import compare
 from axdup.media import describe, worker
 from axdup.media.fingerprint import fingerprint
-from axdup.model.keeper import Copy
+from axdup.model.keeper import Content, Copy, best_first, why_better
 from axdup.model.pictures import Traits
 from tests.support.changes import CHANGES, changed
 from tests.support.helpers import ax_run, snapshot, wait_for, write
@@ -230,13 +229,13 @@ def test_a_missing_extra_is_named(axdup, root, tmp_path):
 def test_a_decoder_that_dies_costs_one_file(root):
     data = encoded(picture(1))
     write(root, {"a.jpg": data})
-    task = "fingerprint", str(root / "a.jpg"), blake3(data).hexdigest()
+    task = str(root / "a.jpg"), blake3(data).hexdigest()
     before = set(psutil.Process().children())
     with ThreadPoolExecutor(1) as pool:
-        result = pool.submit(worker.run, *task)
+        result = pool.submit(worker.fingerprint, *task)
         wait_for(lambda: set(psutil.Process().children()) - before).pop().send_signal(11)
         assert result.result() == ("The decoder crashed", False)
-        assert pool.submit(worker.run, *task).result().traits.width == 480
+        assert pool.submit(worker.fingerprint, *task).result().traits.width == 480
 
 
 def test_nothing_is_decoded_or_verified_twice(project, root):
@@ -274,9 +273,9 @@ def test_turning_a_vector_equals_describing_the_turned_picture(seed, orientation
 
 @given(st.lists(st.tuples(st.integers(900, 1000), st.booleans()), min_size=2, max_size=8))
 def test_the_reason_for_a_keeper_is_true_whatever_else_is_in_the_library(sizes):
-    ranked = library.best_first(
+    ranked = best_first(
         (
-            library.Content(str(n), 1, Copy(f"/{n}.jpg", 0), frozenset()),
+            Content(str(n), 1, Copy(f"/{n}.jpg", 0), frozenset()),
             Traits(width, 100, "JPEG", 1, has_exif, width, 100, True, False, False),
         )
         for n, (width, has_exif) in enumerate(sizes)
@@ -287,4 +286,4 @@ def test_the_reason_for_a_keeper_is_true_whatever_else_is_in_the_library(sizes):
             "the highest resolution": keeper.traits.width > other.traits.width,
             "has the camera's EXIF": keeper.traits.exif > other.traits.exif,
             "first by name": keeper.traits.exif == other.traits.exif,
-        }[library.reason(keeper, other)]
+        }[why_better(keeper, other)]

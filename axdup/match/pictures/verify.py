@@ -1,7 +1,8 @@
 """Decide whether two pictures are one photo: align them, then compare their details."""
 
+from collections.abc import Callable
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,7 +26,8 @@ _GRID = 8  # blocks a side
 _NOISE = 1.0  # grey levels of detail that compression alone can add or remove
 _LEAST_COSINE = 0.6
 _INVERSE = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-_fit: Any = cv2.findTransformECC  # its type stubs do not allow for having no mask
+# Its type stubs do not allow for having no mask.
+_fit: Callable[..., tuple[float, object]] = cv2.findTransformECC
 
 
 class Evidence(NamedTuple):
@@ -64,7 +66,8 @@ def examine(one: Fingerprint, other: Fingerprint) -> Evidence | None:
         number, orientation = divmod(int(cosines.argmax()), 8)
         across, down = windows_of(pictures[outer])[number]
         window = (_around(across), _around(down)) if anchor else (across, down)
-        if cosines.max() >= _LEAST_COSINE and window[0][1] * window[1][1] < 1.1:
+        (_, width), (_, height) = window
+        if cosines.max() >= _LEAST_COSINE and width * height < 1.1:
             guesses.append((-float(cosines.max()), outer, window, orientation))
     best = None
     for _, outer, window, orientation in sorted(guesses)[:2]:
@@ -77,8 +80,9 @@ def examine(one: Fingerprint, other: Fingerprint) -> Evidence | None:
 
 def _around(span: Span) -> Span:
     """The span of which this is the middle."""
-    length = span[1] / MIDDLE[1]
-    return span[0] - MIDDLE[0] * length, length
+    (start, length), (margin, share) = span, MIDDLE
+    whole = length / share
+    return start - margin * whole, whole
 
 
 def _examine(
@@ -139,9 +143,10 @@ def _align(large: Floats, small: Floats, window: tuple[Span, Span]) -> Floats | 
         images.append(detail / np.sqrt(_blur(detail * detail, 3) + 4))
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-4)
     try:
-        warp = np.asarray(_fit(*images, warp, cv2.MOTION_AFFINE, stop, None, 3)[1], np.float32)
+        _, fitted = _fit(*images, warp, cv2.MOTION_AFFINE, stop, None, 3)
     except cv2.error:
         return None
+    warp = np.asarray(fitted, np.float32)
     if not 0.1 < np.linalg.det(warp[:, :2]) < 1.5:
         return None
     warp[:, 2] = 2 * warp[:, 2] + 0.5 - warp[:, :2].sum(axis=1) / 2
@@ -163,13 +168,13 @@ def _weigh(a: Floats, b: Floats, tone: float, hue: float, resampled: bool) -> Ev
     energy = by_block(a * a + b * b, 2 * _GRID) / 2
     worst = np.sqrt(difference / (energy + (3 * _NOISE) ** 2 + energy.mean() / 4)).max()
     return Evidence(
-        float(np.median(correlations)),
-        float((correlations > 0.8).mean()),
-        int(detailed.sum()),
-        float(worst),
-        tone,
-        hue,
-        resampled,
+        correlation=float(np.median(correlations)),
+        agreeing=float((correlations > 0.8).mean()),
+        blocks=int(detailed.sum()),
+        worst=float(worst),
+        tone=tone,
+        hue=hue,
+        resampled=resampled,
     )
 
 
