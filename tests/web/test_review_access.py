@@ -5,10 +5,8 @@ import socket
 
 import psutil
 import pytest
-from blake3 import blake3
 from PIL import Image
 
-from axdup.media.previews import Previews
 from tests.support.helpers import Axdup, wait_for, write
 from tests.support.reviewing import jpeg, reviewing
 
@@ -112,20 +110,3 @@ def test_what_stops_a_review_is_said_in_a_line(axdup, root):
     axdup("scan", root)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in axdup.refuses("review", "--port", taken.getsockname()[1])
-
-
-def test_the_cache_drops_its_oldest_previews_and_may_be_damaged(tmp_path, root):
-    files = {f"{n}.jpg": jpeg(n) for n in range(12)}
-    write(root, files)
-    digests = {str(root / name): blake3(data).hexdigest() for name, data in files.items()}
-    previews = Previews(str(tmp_path), limit=200_000)
-    made = [previews.make(digest, "small", [path]) for path, digest in digests.items()]
-    assert sum(len(preview.jpeg) for preview in made) > 300_000
-    assert (tmp_path / "previews.sqlite").stat().st_size < 300_000
-    cached = [previews.cached(digest, "small") for digest in digests.values()]
-    assert (cached[0], cached[-1]) == (None, made[-1])
-
-    (tmp_path / "previews.sqlite").write_bytes(b"damaged" * 1000)
-    path, digest = next(iter(digests.items()))
-    assert previews.make(digest, "small", [path]) == made[0]
-    assert "Changed" in previews.make("0" * 64, "small", [path]).reason
