@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate, groupby
 from typing import Any
 
-from axdup.model.keeper import Chooser, Protection
+from axdup.model.keeper import Chooser, Protection, Rank
 from axdup.model.paths import is_within, nearest, with_parents
 from axdup.model.space import Storage, freed_by
 from axdup.query.contents import Contents, Item
@@ -112,7 +112,7 @@ class _Tree:
             *(item.path for item in contents.skipped),
         )
         self.incomplete = {parent for path in doubtful for parent in with_parents(path)}
-        self._ranks: dict[str, list[Any]] = {}
+        self._ranks: dict[str, Rank] = {}
         # Of equal folders, the one that the policy would drop comes first, and is named to go.
         # Of a folder and its only subfolder, the upper one.
         repeated = (f for f in self._spans if self.size(f) and self.repeated_share(f) >= _OVERLAP)
@@ -122,7 +122,7 @@ class _Tree:
             reverse=True,
         )
 
-    def _rank(self, folder: str) -> list[Any]:
+    def _rank(self, folder: str) -> Rank:
         if folder not in self._ranks:
             self._ranks[folder] = self._policy.rank(self.items_in(folder))
         return self._ranks[folder]
