@@ -8,12 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from blake3 import blake3
 from playwright.sync_api import sync_playwright
 
-from axdup.formats import as_json
-from axdup.model.report import Group, Member, Report, Stats
 from bench.measure import ROUNDS, target
+from tests.support.long_report import write_report
 from tests.support.pictures import picture
 from tests.support.project import BIN
 
@@ -27,17 +25,6 @@ _SCROLL = """async () => {
   }
   return times.slice(1).map((time, n) => time - times[n]);
 }"""
-
-
-def write_report(file: Path, root: Path, count: int) -> None:
-    groups = []
-    for number in range(count):
-        paths = [root / f"{side}/{number // 100}/{number}.jpg" for side in ("2024", "backup")]
-        data = paths[0].read_bytes() if paths[0].exists() else b"%d" % number
-        files = tuple(Member(str(path), len(data), path == paths[0]) for path in paths)
-        groups.append(Group("exact", blake3(data).hexdigest(), count - number, files))
-    report = Report((str(root),), Stats(2 * count, 0, 0), (), ())
-    file.write_text("".join(as_json.render(report, map(as_json.render_group, groups))))
 
 
 def _round(report: Path) -> dict[str, float]:

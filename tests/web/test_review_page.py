@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from bench.review import write_report
 from tests.match.test_similar import dng, encoded
 from tests.support.helpers import ODD_NAMES, browser_page, snapshot, write
+from tests.support.long_report import write_report
 from tests.support.pictures import picture
 from tests.support.reviewing import jpeg, reviewing
 
