@@ -1,3 +1,36 @@
-from axdup.cli import main
+"""The program: the command line, joined to the page's server. Neither imports the other."""
 
-main()
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from axdup.app.review import Review
+    from axdup.model.review import Announce
+
+
+def main() -> None:
+    # All imports are in here, since they take long enough to meet a Ctrl-C.
+    try:
+        from axdup.cli import interrupts, streams
+
+        interrupts.exit_at_once()
+        streams.reopen_closed()
+
+        from axdup.cli.group import run
+
+        run(serve_page=_serve_page)
+    except KeyboardInterrupt:
+        from axdup.cli import interrupts
+
+        interrupts.exit_interrupted()
+
+
+def _serve_page(review: Review, port: int, announce: Announce) -> None:
+    from axdup.web.server import serve  # here, so that no other command loads it
+
+    serve(review, port, announce)
+
+
+if __name__ == "__main__":
+    main()

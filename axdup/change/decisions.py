@@ -1,46 +1,14 @@
 """What a person decided in `axdup review`, and what that means for a later report."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from axdup.catalogue.database import Database
+from axdup.catalogue.decisions import DecisionStore
 from axdup.model.keeper import Protection
 from axdup.model.plan import Dropped
 from axdup.model.report import Group, Member, Report
-
-CHOSEN = "your choice"
-
-
-class Decision(NamedTuple):
-    """Exact copies go by their paths, under their digest. Versions of a photo go by digests."""
-
-    kept: Sequence[str]  # the keeper first
-    dropped: Sequence[str] = ()
-    distinct: bool = False  # "not duplicates"
-
-
-class Outcome(NamedTuple):
-    """Files go by their place in the group."""
-
-    status: Literal["open", "decided", "distinct"]
-    keeper: int
-    going: frozenset[int]
-
-
-class DecisionStore(Database):
-    FILENAME = "decisions.sqlite"
-    VERSION = 1
-    SCHEMA = """
-    CREATE TABLE IF NOT EXISTS decisions (
-        exact INTEGER NOT NULL,
-        digest TEXT NOT NULL,    -- the keeper's
-        decision TEXT NOT NULL,  -- JSON
-        PRIMARY KEY (exact, digest)
-    );
-    """
-    IF_DAMAGED = "Restore it from a backup, or move it away to start the review afresh."
+from axdup.model.review import Decision, Outcome, Subject
 
 
 def name_of(group: Group, file: Member) -> str:
@@ -55,12 +23,12 @@ class Decisions:
         self._versions: dict[str, Decision] = {}  # under each digest that it names
         if DecisionStore.exists_in(folder):
             with DecisionStore(folder) as store:
-                for exact, digest, text in store.db.execute("SELECT * FROM decisions"):
-                    self._index(exact, digest, Decision(**json.loads(text)))
+                for subject, decision in store.load().items():
+                    self._index(subject, decision)
 
-    def _index(self, exact: bool, digest: str, decision: Decision) -> None:
-        if exact:
-            self._copies[digest] = decision
+    def _index(self, subject: Subject, decision: Decision) -> None:
+        if subject.exact:
+            self._copies[subject.digest] = decision
         else:
             self._versions |= dict.fromkeys([*decision.kept, *decision.dropped], decision)
 
@@ -81,29 +49,26 @@ class Decisions:
 
     def save(self, changes: Iterable[tuple[Group, Decision | None]]) -> None:
         """All or nothing, and synced. None takes a group's decision back."""
-        old: list[tuple[bool, str]] = []
-        new = []
+        old = []
+        new = {}
         for group, decision in changes:
-            if exact := group.kind == "exact":
-                old.append((exact, group.digest))
+            exact = group.kind == "exact"
+            if exact:
+                old.append(Subject(exact, group.digest))
             else:
-                old += [(exact, other.kept[0]) for other in self._about_versions(group)]
+                old += [Subject(exact, other.kept[0]) for other in self._about_versions(group)]
             if decision:
-                new.append((exact, group.digest if exact else decision.kept[0], decision))
+                new[Subject(exact, group.digest if exact else decision.kept[0])] = decision
         with DecisionStore(self._folder) as store:
-            store.db.execute("PRAGMA synchronous = FULL")
-            with store.db as db:
-                db.executemany("DELETE FROM decisions WHERE exact = ? AND digest = ?", old)
-                rows = ((exact, digest, json.dumps(d._asdict())) for exact, digest, d in new)
-                db.executemany("REPLACE INTO decisions VALUES (?, ?, ?)", rows)
+            store.replace(old, new)
         for exact, digest in old:
             if exact:
                 self._copies.pop(digest, None)
             elif gone := self._versions.get(digest):
                 for name in *gone.kept, *gone.dropped:
                     self._versions.pop(name, None)
-        for item in new:
-            self._index(*item)
+        for subject, decision in new.items():
+            self._index(subject, decision)
 
     def outcome(self, group: Group) -> Outcome:
         found = self._of_copies(group) if group.kind == "exact" else self._of_versions(group)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from axdup.change.decisions import Decisions
 from axdup.model.companions import is_sidecar
 from axdup.model.paths import nearest
-from axdup.model.plan import REMOVING, Plan
+from axdup.model.plan import REMOVING, DetailedPlan
 from axdup.model.report import Group, Member, Report, Skipped
 
 _REVIEWED = "a choice saved in `axdup review` comes first"
@@ -18,10 +18,10 @@ def is_edited(file: Member) -> bool:
 
 
 def unfollowed(
-    report: Report, decisions: Decisions, plan: Plan, only: Collection[str] = ()
+    report: Report, decisions: Decisions, plan: DetailedPlan, only: Collection[str] = ()
 ) -> Iterator[Skipped]:
     """`report` is as it was read, before the decisions were applied."""
-    going = {step.path for step in plan.steps}
+    going = {operation.path for operation in plan.operations}
     left = {item.path: item.reason for item in (*plan.staying, *plan.skipped)}
     for group in report.groups:
         for place, file in enumerate(group.files):

@@ -1,27 +1,23 @@
 """Copying a file and making folders, so that a crash at any point loses nothing."""
 
 import base64
-import errno
 import os
 import stat
 from collections.abc import Callable
+from typing import ParamSpec
 
-from axdup.change.journal import Intent
+from axdup.fs import xattrs
 from axdup.fs.atomic import rename_new, sync, sync_folder
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
+from axdup.model.journal import Intent
 
-_NOT_OFFERED = (errno.EPERM, errno.EACCES, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
+_P = ParamSpec("_P")
 
 
 def xattrs_of(descriptor: int) -> dict[str, str]:
-    """Tags, ratings and access lists live here."""
-    try:
-        values = {name: os.getxattr(descriptor, name) for name in os.listxattr(descriptor)}
-    except OSError as error:
-        if error.errno not in _NOT_OFFERED:
-            raise
-        return {}
+    """As an intent holds them."""
+    values = xattrs.read_all(descriptor)
     return {name: base64.b64encode(value).decode() for name, value in values.items()}
 
 
@@ -64,7 +60,7 @@ def _set_metadata(descriptor: int, intent: Intent) -> list[str]:
     """FAT and many shares refuse some of it, which must not cost the bytes."""
     not_set = []
     for name, value in intent.xattrs.items():
-        if not _succeeds(os.setxattr, descriptor, name, base64.b64decode(value)):
+        if not _succeeds(xattrs.write, descriptor, name, base64.b64decode(value)):
             not_set = ["extended attributes"]
     _succeeds(os.fchown, descriptor, intent.uid, intent.gid)
     _succeeds(os.fchmod, descriptor, stat.S_IMODE(intent.mode))
@@ -78,11 +74,11 @@ def _set_metadata(descriptor: int, intent: Intent) -> list[str]:
     return not_set
 
 
-def _succeeds(call: Callable[..., None], *arguments: object, **keywords: object) -> bool:
+def _succeeds(call: Callable[_P, None], *arguments: _P.args, **keywords: _P.kwargs) -> bool:
     try:
         call(*arguments, **keywords)
     except OSError as error:
-        if error.errno not in _NOT_OFFERED:
+        if error.errno not in xattrs.NOT_OFFERED:
             raise
         return False
     return True

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from axdup.change import journal
-from axdup.change.journal import Intent
 from axdup.fs.opened import status_at
+from axdup.model.journal import Intent, Links
 
 
 class HardLinks:
@@ -17,7 +17,7 @@ class HardLinks:
     def __init__(self, copies: Mapping[str, Sequence[str]], journals: Path) -> None:
         self._copies, self._journals = copies, journals
         self._by_digest: dict[str, dict[tuple[int, int], list[str]]] = {}
-        self._found: list[list[str]] = []
+        self._found: list[Links] = []
 
     @functools.cached_property
     def _cleaned_before(self) -> dict[str, dict[str, None]]:
@@ -30,7 +30,7 @@ class HardLinks:
             self._by_digest[intent.digest] = self._by_inode(intent.digest)
         names = self._by_digest[intent.digest].pop((status.st_dev, status.st_ino), [])
         if others := [name for name in names if name != intent.path]:
-            self._found.append([intent.path, *others])
+            self._found.append(Links([intent.path, *others]))
 
     def _by_inode(self, digest: str) -> dict[tuple[int, int], list[str]]:
         names = defaultdict(list)
@@ -39,6 +39,6 @@ class HardLinks:
                 names[status.st_dev, status.st_ino].append(path)
         return names
 
-    def take_found(self) -> list[list[str]]:
+    def take_found(self) -> list[Links]:
         found, self._found = self._found, []
         return found

@@ -4,46 +4,17 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
+from axdup.formats import records
 from axdup.fs.atomic import replacing, sync, sync_folder
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
+from axdup.model.journal import Event, EventName, Header, Intent, Left, Line, Links, RemovalIntent
 
 VERSION = 2
-
-
-@dataclass(frozen=True)
-class Intent:
-    """All that is needed to bring one file back."""
-
-    path: str
-    keeper: str
-    digest: str
-    size: int
-    mode: int
-    uid: int
-    gid: int
-    atime_ns: int
-    mtime_ns: int
-    inode: str  # with the device; equal for hard links to one file
-    keeper_inode: int
-    xattrs: dict[str, str]  # values in base64
-    temporary: str  # the name beside the path under which a link or a copy is made
-    stored: str | None  # the place in quarantine
-    keeper_digest: str | None = None  # if the keeper is another version, chosen in a review
-    # Version 1 has no volumes.
-    volume: str | None = None
-    keeper_volume: str | None = None
-    stored_volume: str | None = None
-
-    @property
-    def aside(self) -> str:
-        """The name that the file has while its keeper is proved to be another file."""
-        return self.temporary.removesuffix(".tmp") + ".aside"
 
 
 @dataclass
@@ -53,7 +24,7 @@ class Journal:
     time: str
     action: str
     intents: list[Intent] = field(default_factory=list)  # but those known not to be carried out
-    events: set[str] = field(default_factory=set)  # of finished, undone and purged
+    events: set[EventName] = field(default_factory=set)
     taken_back: list[Intent] = field(default_factory=list)  # known not to be carried out
     lost: frozenset[str] = frozenset()  # the paths that the last undo found no bytes for
     _links: dict[str, Sequence[str]] = field(default_factory=dict)  # by each of the names
@@ -67,23 +38,28 @@ class Journal:
     def status(self) -> str:
         if self.lost:
             return "partly undone"
-        return next(
-            (e for e in ("undone", "purged", "finished") if e in self.events), "interrupted"
-        )
+        for event in "undone", "purged", "finished":
+            if event in self.events:
+                return event
+        return "interrupted"
 
-    def add(self, intents: Sequence[Intent], links: Sequence[Sequence[str]]) -> None:
-        """`links` has the names of each file that has several."""
-        self._append([*({"links": names} for names in links), *map(vars, intents)])
+    @property
+    def can_be_undone(self) -> bool:
+        return bool(self.intents) and "undone" not in self.events
+
+    def add(self, intents: Sequence[Intent], links: Sequence[Links]) -> None:
+        self._append([*links, *intents])
         self.index(intents, links)
 
-    def index(self, intents: Sequence[Intent], links: Iterable[Sequence[str]]) -> None:
+    def index(self, intents: Sequence[Intent], links: Iterable[Links]) -> None:
         self.intents += intents
         for intent in intents:
-            self._paths_by_inode.setdefault(intent.inode, []).append(intent.path)
-        for names in links:
-            self._links.update(dict.fromkeys(names, names))
+            if isinstance(intent, RemovalIntent):
+                self._paths_by_inode.setdefault(intent.inode, []).append(intent.path)
+        for line in links:
+            self._links.update(dict.fromkeys(line.links, line.links))
 
-    def names_of(self, intent: Intent) -> list[str]:
+    def names_of(self, intent: RemovalIntent) -> list[str]:
         """The paths that were hard links to one file with the intent's."""
         return [*self._links.get(intent.path, ()), *self._paths_by_inode.get(intent.inode, ())]
 
@@ -95,37 +71,36 @@ class Journal:
         self.intents = [intent for intent in self.intents if intent.temporary not in names]
         self.taken_back += intents
         with suppress(OSError):
-            self._append({"left": name} for name in sorted(names))
+            self._append([Left(name) for name in sorted(names)])
 
-    def note_undone(self, lost: Sequence[str]) -> None:
-        self.events.add("undone")
-        self.lost = frozenset(lost)
+    def note(self, event: EventName, lost: list[str] | None = None) -> None:
+        """For the history only, so a full disk here is no failure."""
+        line = Event(event, lost)
+        self.take_in(line)
         with suppress(OSError):
-            self._append([{"event": "undone", "lost": lost}])
+            self._append([line])
 
-    def _append(self, records: Iterable[dict[str, Any]]) -> None:
+    def take_in(self, line: Event) -> None:
+        self.events.add(line.event)
+        if line.lost is not None:
+            self.lost = frozenset(line.lost)
+
+    def _append(self, lines: Sequence[Intent | Line]) -> None:
         # The first newline ends a line that a crash may have torn.
-        text = "\n" + "".join(json.dumps(record) + "\n" for record in records)
+        text = "\n" + "".join(records.dumps(line) + "\n" for line in lines)
         with open(self.file, "ab") as file:
             file.write(text.encode())
             file.flush()
             sync(file.fileno())
 
-    def note(self, event: str) -> None:
-        """For the history only, so a full disk here is no failure."""
-        self.events.add(event)
-        with suppress(OSError):
-            self._append([{"event": event}])
-
 
 def begin(folder: Path, action: str) -> Journal:
     folder.mkdir(0o700, exist_ok=True)
     number = 1 + max(map(_number, _files(folder)), default=0)
-    time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S")
-    journal = Journal(folder / f"{number}.jsonl", number, time, action)
-    header = {"format": "axdup-journal", "version": VERSION, "time": time, "action": action}
+    header = Header(datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S"), action)
+    journal = Journal(folder / f"{number}.jsonl", number, header.time, action)
     with replacing(journal.file) as file:
-        file.write(json.dumps(header).encode())
+        file.write(records.dumps(header, format="axdup-journal", version=VERSION).encode())
     sync_folder(str(folder))
     sync_folder(str(folder.parent))
     return journal
@@ -155,26 +130,46 @@ def _number(file: Path) -> int:
 
 
 def _load(file: Path) -> Journal:
-    records = []
-    for line in file.read_bytes().splitlines():
-        with suppress(ValueError):  # torn before its sync, so nothing was done on its word
-            records.append(json.loads(line))
-    if not records or "version" not in records[0]:
-        raise AxdupError(f"The journal {quote(str(file))} is damaged. Move it away to go on.")
-    if records[0]["version"] > VERSION:
-        raise AxdupError(f"{quote(str(file))} was written by a newer axdup. Upgrade axdup.")
-    journal = Journal(file, _number(file), records[0]["time"], records[0]["action"])
-    # Version 1 names an intent that was not carried out by its path.
-    left = {record["left"] for record in records if "left" in record}
-    names = {item.name for item in fields(Intent)}
+    try:
+        header, lines = _read(file)
+    except ValueError:
+        raise AxdupError(
+            f"The journal {quote(str(file))} is damaged. Move it away to go on."
+        ) from None
+    journal = Journal(file, _number(file), header.time, header.action)
+    left = {line.left for line in lines if isinstance(line, Left)}
     intents: list[Intent] = []
-    for record in records:
-        if "path" in record:
-            intent = Intent(**{name: value for name, value in record.items() if name in names})
-            not_done = intent.temporary in left or intent.path in left
-            (journal.taken_back if not_done else intents).append(intent)
-        elif "event" in record:
-            journal.events.add(record["event"])
-            journal.lost = frozenset(record.get("lost", journal.lost))
-    journal.index(intents, [record["links"] for record in records if "links" in record])
+    for line in lines:
+        if isinstance(line, Event):
+            journal.take_in(line)
+        elif isinstance(line, Intent):
+            if line.temporary in left or line.path in left:
+                journal.taken_back.append(line)
+            else:
+                intents.append(line)
+    journal.index(intents, [line for line in lines if isinstance(line, Links)])
     return journal
+
+
+def _read(file: Path) -> tuple[Header, list[Line]]:
+    """Raises ValueError if it is no journal."""
+    parsed = []
+    for text in file.read_bytes().splitlines():
+        with suppress(ValueError):  # torn before its sync, so nothing was done on its word
+            parsed.append(json.loads(text))
+    first, *others = parsed
+    records.version_of(first, VERSION, file)
+    header = records.convert(first, Header)
+    tagged = [_with_kind(fields, header) for fields in others]
+    return header, records.convert(tagged, list[Line])
+
+
+def _with_kind(fields: object, header: Header) -> object:
+    """The lines of version 1 do not name their kind."""
+    if not isinstance(fields, dict) or "kind" in fields:
+        return fields
+    for kind in "left", "event", "links":
+        if kind in fields:
+            return {**fields, "kind": kind}
+    # A version that was dropped in a review went to quarantine, whatever the action.
+    return {**fields, "kind": "quarantine" if fields.get("stored") else header.action}

@@ -5,10 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from axdup.change import journal
-from axdup.change.prepare import pinned_by_cleans
+from axdup.change.pins import pinned_by_cleans
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused
-from axdup.model.plan import REMOVING, Step
+from axdup.model.plan import REMOVING, PlannedOperation
 
 
 class LinkTargets:
@@ -21,10 +21,10 @@ class LinkTargets:
         for path in self._reasons:
             self._by_name[os.path.basename(path)].append(path)
 
-    def protect(self, step: Step) -> None:
-        if step.action not in REMOVING:
+    def protect(self, operation: PlannedOperation) -> None:
+        if operation.action not in REMOVING:
             return
-        for target in self._by_name.get(os.path.basename(step.path), ()):
-            relayed = self._aliases.is_relayed(step.path) or self._aliases.is_relayed(target)
-            if relayed and self._aliases.relation(step.path, target) is Relation.SAME:
+        for target in self._by_name.get(os.path.basename(operation.path), ()):
+            relayed = self._aliases.is_relayed(operation.path) or self._aliases.is_relayed(target)
+            if relayed and self._aliases.relation(operation.path, target) is Relation.SAME:
                 raise Refused(f"It is {self._reasons[target]}")

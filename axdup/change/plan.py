@@ -10,17 +10,13 @@ from axdup.model.companions import is_sidecar
 from axdup.model.display import quote
 from axdup.model.keeper import Protection, is_live
 from axdup.model.paths import nearest
-from axdup.model.plan import REMOVING, Dropped, Plan, Step, _Digests
+from axdup.model.plan import REMOVING, DetailedPlan, Digests, Dropped, PlannedOperation
 from axdup.model.report import Group, Member, Report, Skipped
 from axdup.model.space import Storage
 
 
 class _Stays(Exception):
     """A rule says that this copy is not to go."""
-
-
-def symlink_pins(targets: Mapping[str, str]) -> dict[str, str]:
-    return {target: f"the target of a symlink, {quote(link)}" for target, link in targets.items()}
 
 
 def make_plan(
@@ -31,13 +27,16 @@ def make_plan(
     *,
     only: Collection[str] = (),
     facts: Facts | None = None,
-) -> Plan:
+) -> DetailedPlan:
     """`pinned` has files that must not be removed, with the reason.
 
     With `only`, no file outside those paths is changed.
     """
     planner = _Planner(report, action, pinned, only, facts or DiskFacts())
-    planned = {version.digest for version, kept in dropped if planner.add_version(version, kept)}
+    planned = set()
+    for version, kept in dropped:
+        if planner.add_version(version, kept):
+            planned.add(version.digest)
     # The report's order follows from what is freed here, so it must not bear on that.
     for group in sorted(planner.groups, key=_largest_first):
         if group.digest not in planned:
@@ -60,7 +59,7 @@ class _Planner:
     ) -> None:
         exact = [group for group in report.groups if group.kind == "exact"]
         self.groups = exact
-        self._plan = Plan(action, roots=report.roots, warnings=report.warnings)
+        self._plan = DetailedPlan(action, roots=report.roots, warnings=report.warnings)
         self._plan.copies = {g.digest: tuple(file.path for file in g.files) for g in exact}
         self._protection = Protection(report.roots, report.references)
         self._pinned, self._only, self._facts = pinned, only, facts
@@ -79,8 +78,10 @@ class _Planner:
 
     def add_version(self, version: Member, kept: Sequence[Member]) -> bool:
         """Its exact copies go with it. If one of them must stay, they are plain copies: False."""
-        digests, keepers = (version.digest or "", kept[0].digest or ""), self._kept_copies(kept[0])
-        copies, own = self._copies.get(digests[0], (version,)), self._kept_copies(version)
+        digests = Digests(copy=version.digest or "", keeper=kept[0].digest or "")
+        keepers = self._kept_copies(kept[0])
+        copies = self._copies.get(digests.copy, (version,))
+        own = self._kept_copies(version)
         if not all(map(self._is_in_scope, own)):
             return False
         # The keeper is checked at the moment of the move.
@@ -89,9 +90,8 @@ class _Planner:
                 why = f"{quote(other.path)}, which you kept, has changed since the review"
                 self._plan.skipped.append(Skipped(version.path, why))
                 return False
-        released = (
-            self._kept & {*own} if sum(f.keep and not f.link_of for f in copies) == 1 else set()
-        )
+        kept_files = [file for file in copies if file.keep and not file.link_of]
+        released = self._kept.intersection(own) if len(kept_files) == 1 else set()
         self._kept -= released
         for file in sorted(copies, key=lambda file: file.path not in own):
             self._try(file, keepers, digests)
@@ -100,14 +100,15 @@ class _Planner:
                 return False
         return True
 
-    def finish(self) -> Plan:
+    def finish(self) -> DetailedPlan:
         plan = self._plan
-        steps = plan.steps
-        sharing = {self._digests.get(s.path, "") for s in steps if plan.storage[s.path].shared}
+        operations = plan.operations
+        paths = [operation.path for operation in operations]
+        sharing = {self._digests.get(path, "") for path in paths if plan.storage[path].shared}
         for path in (path for digest in sharing for path in plan.copies.get(digest, ())):
             with suppress(OSError, Refused):
                 plan.storage.setdefault(path, self._file(path))
-        for path, freed in plan.freed_by(steps).items():
+        for path, freed in plan.freed_by(operations).items():
             plan.frees[self._counts_with.get(path, path)] += freed
         plan.freed = plan.frees.total()
         return plan
@@ -131,7 +132,7 @@ class _Planner:
         copies = self._copies.get(version.digest or "", ())
         return [file.path for file in copies if file.keep] or [version.path]
 
-    def _try(self, file: Member, keepers: Sequence[str], reviewed: _Digests | None) -> None:
+    def _try(self, file: Member, keepers: Sequence[str], reviewed: Digests | None) -> None:
         try:
             if file.path not in self._going and self._is_in_scope(file.path):
                 self._add_copy(file, keepers, reviewed)
@@ -140,7 +141,7 @@ class _Planner:
         except (Refused, OSError) as error:
             self._plan.skipped.append(Skipped(file.path, explain(error)))
 
-    def _add_copy(self, file: Member, keepers: Sequence[str], reviewed: _Digests | None) -> None:
+    def _add_copy(self, file: Member, keepers: Sequence[str], reviewed: Digests | None) -> None:
         action = "quarantine" if reviewed else self._plan.action
         try:
             storage = self._facts.storage(file.path)
@@ -203,7 +204,7 @@ class _Planner:
         ]
 
     def _accept(
-        self, copy: str, pairs: list[tuple[str, str]], action: str, reviewed: _Digests | None
+        self, copy: str, pairs: list[tuple[str, str]], action: str, reviewed: Digests | None
     ) -> None:
         files = {path: self._file(path) for pair in pairs for path in pair}
         linked = {path for path, keeper in pairs if files[path].identity == files[keeper].identity}
@@ -217,8 +218,15 @@ class _Planner:
             if action not in REMOVING and len(pairs) > 1 and is_sidecar(path):
                 continue
             root = nearest(path, self._protection.roots) or os.path.dirname(path)
-            digests = reviewed if path == copy else None
-            unit.append(Step(path, keeper, files[path].size, root, action, digests))
+            operation = PlannedOperation(
+                action=action,
+                path=path,
+                keeper=keeper,
+                size=files[path].size,
+                root=root,
+                reviewed=reviewed if path == copy else None,
+            )
+            unit.append(operation)
             if path not in self._digests:
                 self._counts_with[path] = copy
             if action == "reflink":  # which frees the blocks under all of a file's names

@@ -1,65 +1,87 @@
-"""The plan for a report, given what the state folder remembers."""
+"""The plan for a report, given what the state folder remembers, and parts of that plan."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
-from axdup.catalogue.symlinks import symlinks_under, targets_of
-from axdup.change import edits, journal
+from axdup.change import edits
 from axdup.change.decisions import Decisions
-from axdup.change.plan import make_plan, symlink_pins
-from axdup.engine.state import State
-from axdup.fs.errors import reason
-from axdup.fs.spelling import true_path
-from axdup.model.display import quote
-from axdup.model.errors import AxdupError
+from axdup.change.journal import Journal
+from axdup.change.pins import pinned_by_cleans, pinned_by_symlinks
+from axdup.change.plan import make_plan
+from axdup.fs.volumes import disk_of
+from axdup.model.cleaning import Operation
 from axdup.model.keeper import Protection
-from axdup.model.paths import is_within
-from axdup.model.plan import REMOVING, Plan
-from axdup.model.report import Report
+from axdup.model.paths import nearest
+from axdup.model.plan import REMOVING, Crossing, DetailedPlan, PlannedOperation, Request, Unit
+from axdup.model.report import Report, Skipped
 
 
-def decisions_for(report: Report, state: State) -> Decisions:
-    return Decisions(str(state.path), Protection(report.roots, report.references))
+def decisions_for(report: Report, state_folder: Path) -> Decisions:
+    return Decisions(str(state_folder), Protection(report.roots, report.references))
 
 
-def plan_for(report: Report, action: str, state: State, only: Collection[str] = ()) -> Plan:
-    """`only` comes from `resolve_only`."""
-    decisions = decisions_for(report, state)
+def plan_for(
+    report: Report, request: Request, decisions: Decisions, journals: Sequence[Journal]
+) -> DetailedPlan:
+    """`request` comes from `requests.resolve`."""
     decided, dropped = decisions.applied_to(report)
-    pinned = pinned_by_cleans(journal.load_all(state.journals))
-    if report.groups and (action in REMOVING or dropped):
+    pinned = pinned_by_cleans(journals)
+    if report.groups and (request.action in REMOVING or dropped):
         pinned |= pinned_by_symlinks(report)
-    plan = make_plan(decided, action, pinned, dropped, only=only)
-    plan.unfollowed = list(edits.unfollowed(report, decisions, plan, only))
+    plan = make_plan(decided, request.action, pinned, dropped, only=request.only)
+    plan.unfollowed = list(edits.unfollowed(report, decisions, plan, request.only))
+    plan.crossings = _crossings(plan)
     return plan
 
 
-def pinned_by_cleans(journals: Iterable[journal.Journal]) -> dict[str, str]:
-    return {
-        intent.keeper: "the target of a symlink from an earlier clean"
-        for earlier in journals
-        if earlier.action == "symlink" and "undone" not in earlier.events
-        for intent in earlier.intents
-        # A link that is not there may have moved, or be on an unplugged drive.
-        if not intent.stored and (os.path.islink(intent.path) or not os.path.exists(intent.path))
+def summarised(planned: PlannedOperation) -> Operation:
+    return Operation(planned.action, planned.path, planned.keeper, planned.size)
+
+
+def limited_to(plan: DetailedPlan, wanted: Sequence[Operation]) -> DetailedPlan:
+    """The units of which every operation is wanted. All else that is wanted is skipped."""
+    reasons = {item.path: item.reason for item in (*plan.staying, *plan.skipped)}
+    allowed = set(wanted)
+    units = []
+    for unit in plan.units:
+        unwanted = [planned for planned in unit if summarised(planned) not in allowed]
+        if not unwanted:
+            units.append(unit)
+        for planned in unit:
+            if unwanted and planned not in unwanted:
+                reasons[planned.path] = "It goes only with its companions, which the plan lacks"
+    limited = with_units(plan, units)
+    accepted = set(map(summarised, limited.operations))
+    refused = {
+        operation.path: reasons.get(operation.path, "A plan made now does not have this operation")
+        for operation in wanted
+        if operation not in accepted
     }
+    limited.staying = [item for item in plan.staying if item.path not in refused]
+    limited.skipped = [item for item in plan.skipped if item.path not in refused]
+    limited.skipped += [Skipped(path, why) for path, why in refused.items()]
+    return limited
 
 
-def pinned_by_symlinks(report: Report) -> dict[str, str]:
-    """From the disk, since a link may be newer than the scan, or in a folder that it left out."""
-    return symlink_pins(targets_of(symlinks_under(report.roots), report.roots))
+def with_units(plan: DetailedPlan, units: Iterable[Unit]) -> DetailedPlan:
+    """A part of the plan, with its own totals."""
+    part = replace(plan, units=[unit for unit in units if unit])
+    part.frees = Counter(part.freed_by(part.operations))
+    part.freed = part.frees.total()
+    if plan.crossings:
+        part.crossings = _crossings(part)
+    return part
 
 
-def resolve_only(paths: Iterable[str], report: Report) -> tuple[str, ...]:
-    resolved = []
-    for typed in paths:
-        try:
-            os.stat(typed)
-        except OSError as error:
-            raise AxdupError(f"--only {quote(typed) or repr('')}: {reason(error)}.") from None
-        path = true_path(typed)
-        if not any(is_within(path, root) or is_within(root, path) for root in report.roots):
-            roots = ", ".join(map(quote, report.roots))
-            raise AxdupError(f"--only {quote(path)} is outside what was scanned: {roots}.")
-        resolved.append(path)
-    return tuple(resolved)
+def _crossings(plan: DetailedPlan) -> list[Crossing]:
+    disk = cache(disk_of)
+    counts: Counter[tuple[str, str]] = Counter()
+    for operation in plan.operations:
+        keepers_folder = os.path.dirname(operation.keeper)
+        if disk(os.path.dirname(operation.path)) != disk(keepers_folder):
+            counts[operation.root, nearest(operation.keeper, plan.roots) or keepers_folder] += 1
+    return [Crossing(root, keepers_root, files) for (root, keepers_root), files in counts.items()]

@@ -5,29 +5,26 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from axdup.change import actions, files, proof, quarantine, recovery
-from axdup.change.journal import Intent, Journal, known_copies
+from msgspec.structs import replace
+
+from axdup.change import files, proof, quarantine, recovery
+from axdup.change.aside import delete_copy
+from axdup.change.journal import Journal, known_copies
 from axdup.change.verify import Pair, digest_of, require_real_folder
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
 from axdup.fs.progress import Listener
+from axdup.fs.system import sync_all_disks
+from axdup.model.cleaning import Operation, Purged
 from axdup.model.filters import is_system_folder
+from axdup.model.journal import Intent
 from axdup.model.paths import with_parents
+from axdup.model.plan import Digests
 from axdup.model.report import Skipped
 
 _OTHER_KEEPERS = 3  # more than one, since one may be the quarantined file under another path
-
-
-@dataclass
-class Purged:
-    gone: list[Intent] = field(default_factory=list)  # or would be
-    kept: list[Skipped] = field(default_factory=list)
-    # Left alone, since only another version of each is outside.
-    versions: list[Intent] = field(default_factory=list)
-    freed: int = 0
 
 
 def purge(
@@ -43,14 +40,15 @@ def purge(
     if listener:
         listener.stage("Checking", sum(i.size for _, found in held for i, _ in found), "B")
     if apply:
-        os.sync()
+        sync_all_disks()
+    versions = []
     with Aliases() as aliases:
         purger = _Purger(journals, aliases, apply)
         for journal, found in held:
             for intent, stored in found:
                 intent = _with_last_keeper(intent, dropped)
                 if intent.keeper_digest and not reviewed:
-                    purger.result.versions.append(intent)
+                    versions.append(Operation("delete", stored, intent.keeper, intent.size))
                 else:
                     purger.purge(intent, stored)
                 if listener:
@@ -59,7 +57,12 @@ def purge(
                 quarantine.tidy(journal)
                 if not any(os.path.lexists(stored) for _, stored in found):
                     journal.note("purged")
-    return purger.result
+    return Purged(
+        operations=tuple(purger.deleted),
+        skipped=tuple(purger.skipped),
+        versions=tuple(versions),
+        reclaimable_bytes=purger.freed,
+    )
 
 
 def _held(journal: Journal, apply: bool) -> Iterator[tuple[Intent, str]]:
@@ -85,7 +88,9 @@ def _with_last_keeper(intent: Intent, dropped: Mapping[str, Intent]) -> Intent:
 
 class _Purger:
     def __init__(self, journals: Sequence[Journal], aliases: Aliases, apply: bool) -> None:
-        self.result = Purged()
+        self.deleted: list[Operation] = []  # or would be
+        self.skipped: list[Skipped] = []
+        self.freed = 0
         self._copies, self._aliases, self._apply = known_copies(journals), aliases, apply
         self._names_gone: Counter[tuple[int, int]] = Counter()
         self._check_folder = functools.cache(_require_lasting_folder)
@@ -102,9 +107,9 @@ class _Purger:
                     if self._apply:
                         recovery.put_back(intent)
             else:
-                self.result.gone.append(intent)
+                self.deleted.append(Operation("delete", stored, keeper, intent.size))
                 return
-        self.result.kept.append(Skipped(stored, f"{refusals[0]}. `axdup undo` brings it back"))
+        self.skipped.append(Skipped(stored, f"{refusals[0]}. `axdup undo` brings it back"))
 
     def _keepers(self, intent: Intent) -> Iterator[str]:
         yield intent.keeper
@@ -117,7 +122,7 @@ class _Purger:
 
     def _delete(self, intent: Intent, stored: str, keeper: str) -> None:
         self._check_folder(os.path.dirname(keeper))
-        reviewed = (intent.digest, intent.keeper_digest) if intent.keeper_digest else None
+        reviewed = Digests(intent.digest, intent.keeper_digest) if intent.keeper_digest else None
         with Pair(stored, keeper, reviewed) as pair:
             proof.require_two_files(stored, keeper, self._aliases)
             pair.compare()
@@ -125,7 +130,7 @@ class _Purger:
             if self._apply:
                 pair.lock()
                 pair.copy.require_untouched()
-                actions.delete(pair, files.beside(stored, intent.aside))
+                delete_copy(pair, files.beside(stored, intent.aside))
         self._count(status)
 
     def _count(self, status: os.stat_result) -> None:
@@ -133,7 +138,7 @@ class _Purger:
         identity = status.st_dev, status.st_ino
         self._names_gone[identity] += 1
         if status.st_nlink == (1 if self._apply else self._names_gone[identity]):
-            self.result.freed += status.st_size
+            self.freed += status.st_size
 
 
 def _has_digest(path: str, digest: str) -> bool:

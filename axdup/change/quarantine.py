@@ -5,26 +5,27 @@ import os
 from collections.abc import Iterable
 
 from axdup.change.files import make_folders
-from axdup.change.journal import Intent, Journal
+from axdup.change.journal import Journal
 from axdup.model.filters import QUARANTINE
+from axdup.model.journal import Intent
 from axdup.model.paths import is_within, with_parents
-from axdup.model.plan import Step
+from axdup.model.plan import PlannedOperation
 
 
-class Quarantine:
+class QuarantinePlaces:
     def __init__(self, journal: Journal, elsewhere: str | None) -> None:
         self._name = f"{journal.name}-{journal.time.replace(':', '')}"
         self._elsewhere = elsewhere
         self._bases: dict[str, str] = {}
 
-    def place_for(self, step: Step) -> str:
+    def place_for(self, operation: PlannedOperation) -> str:
         if self._elsewhere:
-            return os.path.join(self._elsewhere, QUARANTINE, self._name, step.path.lstrip("/"))
-        folder = os.path.dirname(step.path)
+            return os.path.join(self._elsewhere, QUARANTINE, self._name, operation.path.lstrip("/"))
+        folder = os.path.dirname(operation.path)
         if folder not in self._bases:
-            self._bases[folder] = _base(folder, step.root)
+            self._bases[folder] = _base(folder, operation.root)
         base = self._bases[folder]
-        return os.path.join(base, QUARANTINE, self._name, step.path[len(base) :].lstrip("/"))
+        return os.path.join(base, QUARANTINE, self._name, operation.path[len(base) :].lstrip("/"))
 
     def prepare(self, place: str) -> None:
         folder = os.path.dirname(place)
@@ -59,5 +60,6 @@ def tidy_after(intents: Iterable[Intent]) -> bool:
         try:
             os.rmdir(folder)
         except OSError as error:
-            tidied &= error.errno != errno.EIO
+            if error.errno == errno.EIO:
+                tidied = False
     return tidied

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from axdup.change.facts import RecordedFacts
-from axdup.change.plan import make_plan, symlink_pins
+from axdup.change.pins import symlink_pins
+from axdup.change.plan import make_plan
 from axdup.model.inventory import Entanglement
 from axdup.model.keeper import is_live
-from axdup.model.plan import ACTIONS, Plan
+from axdup.model.plan import DEFAULT_ACTION, DetailedPlan
 from axdup.model.report import Group, Member, Report
 
 
@@ -25,7 +26,7 @@ def as_planned(report: Report, recorded: Entanglement) -> Sequence[Group]:
     """The report's groups, each with what a clean would free."""
     sizes = {file.path: file.size for group in report.groups for file in group.files}
     pinned = symlink_pins(recorded.symlink_targets)
-    plan = make_plan(report, ACTIONS[0], pinned, facts=RecordedFacts(recorded, sizes))
+    plan = make_plan(report, DEFAULT_ACTION, pinned, facts=RecordedFacts(recorded, sizes))
     staying = {item.path: item.reason for item in (*plan.staying, *plan.skipped)}
     return [
         replace(
@@ -37,7 +38,7 @@ def as_planned(report: Report, recorded: Entanglement) -> Sequence[Group]:
     ]
 
 
-def _with_note(file: Member, plan: Plan, why_it_stays: str | None) -> Member:
+def _with_note(file: Member, plan: DetailedPlan, why_it_stays: str | None) -> Member:
     if why_it_stays:
         return replace(file, note=f"stays: {why_it_stays[0].lower()}{why_it_stays[1:]}")
     storage = plan.storage.get(file.path)

@@ -1,4 +1,4 @@
-"""Clear up after a step that a failure or a kill cut short. This goes by what is on disk."""
+"""Clear up after an operation that a failure or a kill cut short. This goes by what is on disk."""
 
 import os
 import stat
@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from axdup.change import files, journal
-from axdup.change.journal import Intent
 from axdup.fs.atomic import rename_new
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.model.display import quote
+from axdup.model.journal import Intent
 
 
 def recover(journals: Path) -> None:

@@ -3,11 +3,11 @@
 import errno
 import functools
 import os
-import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from axdup.change import actions, files, proof, recovery
-from axdup.change.journal import Intent, Journal, known_copies
+from axdup.change import files, proof, recovery
+from axdup.change.aside import delete_copy
+from axdup.change.journal import Journal, known_copies
 from axdup.change.verify import Pair, require_real_folder
 from axdup.fs.aliases import Aliases
 from axdup.fs.atomic import rename_new
@@ -16,6 +16,7 @@ from axdup.fs.mounts import nearest_existing
 from axdup.fs.opened import Opened, digest_at, status_at
 from axdup.fs.volumes import Volumes
 from axdup.model.display import quote
+from axdup.model.journal import RemovalIntent
 from axdup.model.report import Skipped
 
 
@@ -47,14 +48,15 @@ class Restorer:
         self._sources: dict[str, str | None] = {}  # by digest
         self._restored: dict[tuple[str, str], str] = {}  # by old inode and digest
 
-    def restore(self, intent: Intent) -> bool:
-        """Whether there was anything to do."""
+    def require_reachable(self, intent: RemovalIntent) -> None:
         self._require_plugged_in(intent)
         require_real_folder(os.path.dirname(intent.path))
-        if self._journal.action == "reflink" and not intent.stored:
-            return False  # which never changed a name, a byte or a time
+
+    def restore(self, intent: RemovalIntent, left_a_link: Callable[[RemovalIntent], bool]) -> bool:
+        """Whether there was anything to do. Only a link that we left is ever replaced."""
+        self.require_reachable(intent)
         came_back = recovery.put_back(intent)
-        over_link = not came_back and self._is_our_link(intent)
+        over_link = not came_back and left_a_link(intent)
         if over_link or not status_at(intent.path):
             files.make_folders(os.path.dirname(intent.path))
             self._bring_back(intent, over_link)
@@ -68,7 +70,7 @@ class Restorer:
         self._drop_spare(intent)
         return came_back
 
-    def _require_plugged_in(self, intent: Intent) -> None:
+    def _require_plugged_in(self, intent: RemovalIntent) -> None:
         if not self._is_on_its_volume(intent):
             raise Unplugged("Its drive is not mounted where it was")
         if not intent.stored or intent.stored_volume in (None, intent.volume):
@@ -80,7 +82,7 @@ class Restorer:
                 " If it is gone for good, add --from-keepers"
             )
 
-    def _is_on_its_volume(self, intent: Intent) -> bool:
+    def _is_on_its_volume(self, intent: RemovalIntent) -> bool:
         if not intent.volume:  # version 1 knew only the device, which changes between mounts
             folder = nearest_existing(os.path.dirname(intent.path))
             return intent.inode.startswith(f"{os.stat(folder).st_dev}:") or bool(os.listdir(folder))
@@ -93,23 +95,7 @@ class Restorer:
             return False
         return digest_at(intent.keeper) == (intent.keeper_digest or intent.digest)
 
-    def _is_our_link(self, intent: Intent) -> bool:
-        action = self._journal.action
-        if intent.stored or action not in ("symlink", "hardlink"):
-            return False
-        if not (status := status_at(intent.path)):
-            return False
-        if action == "symlink":
-            return stat.S_ISLNK(status.st_mode) and recovery.is_link_to_keeper(intent)
-        # The keeper may have been renamed since. An edit since then must stay.
-        linked = status.st_ino == intent.keeper_inode or recovery.is_link_to_keeper(intent)
-        if not linked and status.st_mtime_ns != intent.mtime_ns:
-            # The undo of a later clean makes a copy where it cannot make the link again.
-            keeper = status_at(intent.keeper)
-            linked = keeper is not None and keeper.st_mtime_ns == status.st_mtime_ns
-        return linked and digest_at(intent.path) == intent.digest
-
-    def _name_taken(self, intent: Intent) -> Refused:
+    def _name_taken(self, intent: RemovalIntent) -> Refused:
         why = "Another file has this name now, and is left as it is"
         if intent.stored and status_at(intent.stored):
             return NameTaken(f"{why}; the old one is still at {quote(intent.stored)}")
@@ -117,7 +103,7 @@ class Restorer:
             self._source(intent)  # if it is lost too, freeing the name would not help
         return NameTaken(why)
 
-    def _bring_back(self, intent: Intent, over_link: bool) -> None:
+    def _bring_back(self, intent: RemovalIntent, over_link: bool) -> None:
         stored = intent.stored if intent.stored and status_at(intent.stored) else None
         twin = self._twin(intent)
         if (
@@ -139,20 +125,20 @@ class Restorer:
 
             def place(temporary: str, path: str) -> None:
                 source.close()  # it may be the file that is renamed over, which SMB takes badly
-                (os.replace if over_link else rename_new)(temporary, path)
+                _give_name(temporary, path, replace=over_link)
 
             if not_set := files.write_copy(source, intent.path, intent, place):
                 self.incomplete.append(
                     Skipped(intent.path, f"Could not set its {', '.join(not_set)}")
                 )
 
-    def _link_again(self, intent: Intent) -> None:
+    def _link_again(self, intent: RemovalIntent) -> None:
         """What was set aside may be a copy of the bytes, or its twin may have been made anew."""
         twin = self._twin(intent)
         if twin and not os.path.samefile(twin, intent.path):
             self._link(twin, intent, replace=True)
 
-    def _twin(self, intent: Intent) -> str | None:
+    def _twin(self, intent: RemovalIntent) -> str | None:
         """A name that was a hard link to the file, and still has what the file had."""
         key = intent.inode, intent.digest
         if key not in self._restored:
@@ -162,7 +148,7 @@ class Restorer:
                     break
         return self._restored.get(key)
 
-    def _is_as_it_was(self, name: str, intent: Intent) -> bool:
+    def _is_as_it_was(self, name: str, intent: RemovalIntent) -> bool:
         status = status_at(name)
         if not status:
             return False
@@ -174,7 +160,7 @@ class Restorer:
             return False
         return digest_at(name) == intent.digest
 
-    def _link(self, twin: str, intent: Intent, replace: bool) -> bool:
+    def _link(self, twin: str, intent: RemovalIntent, replace: bool) -> bool:
         try:
             os.link(twin, intent.temporary)
         except OSError as error:
@@ -183,12 +169,12 @@ class Restorer:
             self.incomplete.append(Skipped(intent.path, f"Could not link it to {quote(twin)}"))
             return False
         try:
-            (os.replace if replace else rename_new)(intent.temporary, intent.path)
+            _give_name(intent.temporary, intent.path, replace=replace)
         finally:
             files.discard(intent.temporary)
         return True
 
-    def _drop_spare(self, intent: Intent) -> None:
+    def _drop_spare(self, intent: RemovalIntent) -> None:
         """A move between file systems leaves the file in both places for a moment."""
         if not intent.stored or not status_at(intent.stored):
             return
@@ -199,7 +185,7 @@ class Restorer:
             if not os.path.samestat(pair.copy.status, pair.keeper.status):
                 pair.compare()
                 pair.lock()
-                actions.delete(pair, files.beside(intent.stored, intent.aside))
+                delete_copy(pair, files.beside(intent.stored, intent.aside))
 
     @functools.cached_property
     def _copies(self) -> dict[str, dict[str, None]]:
@@ -210,21 +196,33 @@ class Restorer:
                     copies[intent.digest][intent.stored] = None
         return copies
 
-    def _source(self, intent: Intent) -> str:
+    def _source(self, intent: RemovalIntent) -> str:
         """A later clean may have removed the keeper, but then it had a keeper of its own."""
         for path in intent.keeper, intent.path:
             if digest_at(path) == intent.digest:
                 return path
-        known = self._sources.get(intent.digest, "")
-        if known is not None and not (known and status_at(known)):
-            others = self._copies[intent.digest]
-            known = next((path for path in others if digest_at(path) == intent.digest), None)
-            self._sources[intent.digest] = known
+        known = self._other_copy(intent.digest)
         if known:
             return known
         if intent.keeper_digest:
             raise Lost("It is no longer in quarantine, and its keeper is another version")
         if intent.keeper_volume not in (None, self._volumes.holding(intent.keeper)):
             raise Unplugged(f"The drive of its keeper {quote(intent.keeper)} is not mounted")
-        hint = ". Look in the trash" if self._journal.action == "trash" else ""
-        raise Lost(f"Its keeper {quote(intent.keeper)} is gone or has changed{hint}")
+        raise Lost(f"Its keeper {quote(intent.keeper)} is gone or has changed")
+
+    def _other_copy(self, digest: str) -> str | None:
+        """Sought once for each content, and again only if the one that was found has gone."""
+        if digest in self._sources:
+            known = self._sources[digest]
+            if known is None or status_at(known):
+                return known
+        found = (path for path in self._copies[digest] if digest_at(path) == digest)
+        self._sources[digest] = next(found, None)
+        return self._sources[digest]
+
+
+def _give_name(temporary: str, path: str, *, replace: bool) -> None:
+    if replace:
+        os.replace(temporary, path)
+    else:
+        rename_new(temporary, path)

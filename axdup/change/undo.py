@@ -3,25 +3,19 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from axdup.change import quarantine
-from axdup.change.journal import Intent, Journal
+from axdup.change import quarantine, registry
+from axdup.change.journal import Journal
 from axdup.change.restore import Lost, Restorer, Unplugged
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
 from axdup.fs.volumes import Volumes
+from axdup.model.cleaning import Undone
 from axdup.model.companions import families, is_sidecar
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
+from axdup.model.journal import Intent
 from axdup.model.report import Skipped
-
-
-class Undone(NamedTuple):
-    restored: int
-    skipped: list[Skipped]  # these can come back once their cause is mended
-    lost: list[Skipped]
-    incomplete: list[Skipped]  # restored, but for some of their metadata
 
 
 def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
@@ -31,18 +25,11 @@ def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
             if journal.status == "undone":
                 raise AxdupError(f"{journal.name} is undone already.")
             return journal
-        if name is None and "undone" not in journal.events and journal.intents:
+        if name is None and journal.can_be_undone:
             return journal
     if name is None:
         raise AxdupError("There is no clean to undo.")
     raise AxdupError(f"There is no clean {name!r}. `axdup history` lists them.")
-
-
-def undo_named(journals: Sequence[Journal], name: str | None) -> tuple[str, int, list[Skipped]]:
-    journal = find_clean(journals, name)
-    undone = undo(journal, journals)
-    lost = [Skipped(item.path, f"Lost. {item.reason}") for item in undone.lost]
-    return journal.name, undone.restored, undone.skipped + lost + undone.incomplete
 
 
 def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = False) -> Undone:
@@ -59,8 +46,14 @@ def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = Fal
         )
     tidied = quarantine.tidy(journal)
     if tidied and not attempt.skipped:
-        journal.note_undone([item.path for item in attempt.lost])
-    return Undone(attempt.restored, attempt.skipped, attempt.lost, attempt.restorer.incomplete)
+        journal.note("undone", lost=[item.path for item in attempt.lost])
+    return Undone(
+        name=journal.name,
+        restored=attempt.restored,
+        skipped=tuple(attempt.skipped),
+        lost=tuple(attempt.lost),
+        incomplete=tuple(attempt.restorer.incomplete),
+    )
 
 
 class _Attempt:
@@ -94,7 +87,8 @@ class _Attempt:
 
     def _restore(self, intent: Intent) -> None:
         try:
-            self.restored += self.restorer.restore(intent)
+            if registry.undo(intent, self.restorer):
+                self.restored += 1
         except Lost as why:
             self.lost.append(Skipped(intent.path, str(why)))
         except (Refused, OSError) as error:

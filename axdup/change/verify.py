@@ -1,6 +1,5 @@
 """Show, at this moment, that a copy equals its keeper."""
 
-import fcntl
 import os
 from contextlib import suppress
 from typing import Self
@@ -9,8 +8,9 @@ from blake3 import blake3
 
 from axdup.fs.errors import Refused
 from axdup.fs.hints import prefetch
-from axdup.fs.opened import CHUNK, digest_at
-from axdup.fs.opened import Opened as Opened
+from axdup.fs.opened import CHUNK, Opened, digest_at
+from axdup.fs.system import EXCLUSIVE_LOCK, SHARED_LOCK
+from axdup.model.plan import Digests
 
 _HEAD = 4096
 
@@ -18,7 +18,7 @@ _HEAD = 4096
 class Pair:
     """Two files that must be equal, or else have the two digests that a person reviewed."""
 
-    def __init__(self, path: str, keeper: str, reviewed: tuple[str, str] | None = None) -> None:
+    def __init__(self, path: str, keeper: str, reviewed: Digests | None = None) -> None:
         self._reviewed = reviewed
         self.digest = ""
         self.copy = Opened(path)
@@ -49,7 +49,7 @@ class Pair:
             for file, wanted in zip((self.copy, self.keeper), self._reviewed, strict=True):
                 if file.digest() != wanted:
                     raise Refused(f"{file.who} has changed since the review")
-            self.digest = self._reviewed[0]
+            self.digest = self._reviewed.copy
             return
         digest = _common_digest(self.copy, self.keeper)
         if not digest or self.digest not in ("", digest):
@@ -58,8 +58,8 @@ class Pair:
 
     def lock(self) -> None:
         """This stops a second clean, even on another state folder, from removing the keeper."""
-        self.copy.lock(fcntl.LOCK_EX)
-        self.keeper.lock(fcntl.LOCK_SH)
+        self.copy.lock(EXCLUSIVE_LOCK)
+        self.keeper.lock(SHARED_LOCK)
 
     def confirm(self, compared: "Pair") -> None:
         """These are the files that were compared; if that is in doubt, they are compared again."""
@@ -76,10 +76,10 @@ class Pair:
         before, head = self.keeper, self.keeper.read(0, _HEAD)
         before.close()  # on SMB, its lock would stop us from reading through another descriptor
         self.keeper = Opened(before.path, before.who)
-        self.keeper.lock(fcntl.LOCK_SH)
+        self.keeper.lock(SHARED_LOCK)
         if self.keeper.looks_like(before) and self.keeper.read(0, _HEAD) == head:
             return
-        if self.keeper.digest() != (self._reviewed[1] if self._reviewed else self.digest):
+        if self.keeper.digest() != (self._reviewed.keeper if self._reviewed else self.digest):
             raise Refused("Its keeper changed while it was being checked")
 
 

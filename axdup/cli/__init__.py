@@ -17,17 +17,7 @@ COMMANDS = (
 
 
 def main() -> None:
-    # All imports are in here, since they take long enough to meet a Ctrl-C.
-    try:
-        from axdup.cli import interrupts, streams
+    """Runs `python -m axdup`, for the scripts that were installed with this entry point."""
+    import runpy
 
-        interrupts.exit_at_once()
-        streams.reopen_closed()
-
-        from axdup.cli.group import run
-
-        run()
-    except KeyboardInterrupt:
-        from axdup.cli import interrupts
-
-        interrupts.exit_interrupted()
+    runpy.run_module("axdup", run_name="__main__")

@@ -2,24 +2,17 @@ from pathlib import Path
 
 import click
 
-from axdup.change.apply import apply
-from axdup.change.prepare import plan_for, resolve_only
-from axdup.change.recovery import recover
+from axdup.app import cleaning
 from axdup.cli import options, terminal
-from axdup.engine import history
 from axdup.engine.state import State
 from axdup.formats import as_text, plans
-from axdup.fs.spelling import true_path
-from axdup.model.display import quote
-from axdup.model.errors import AxdupError
-from axdup.model.keeper import Protection
-from axdup.model.plan import ACTIONS
+from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan, Request
 
 
 @click.command("clean")
 @options.report
 @click.option(
-    "--action", type=click.Choice(ACTIONS), default=ACTIONS[0], help="Default: quarantine."
+    "--action", type=click.Choice(ACTIONS), default=DEFAULT_ACTION, help="Default: quarantine."
 )
 @click.option("--to", type=options.FOLDER, metavar="DIR", help="Put the quarantine in this folder.")
 @click.option(
@@ -45,33 +38,46 @@ def command(
     with the file that stays. `axdup undo` reverses any action. Follows the choices that you made
     in `axdup review`.
     """
-    if to and action != "quarantine":
-        raise AxdupError("--to goes with the quarantine action only.")
-    to = to and true_path(to)
-    out = terminal.Output()
-    with terminal.locked(state):
-        found = history.report_from(state, report)
-        if to and (why := Protection(found.roots, found.references).of(f"{to}/")):
-            raise AxdupError(f"The quarantine cannot be {why}: {quote(to)}.")
-        if applying:
-            recover(state.journals)
-        plan = plan_for(found, action, state, resolve_only(only, found))
-        skipped, summary, changed = plan.skipped, plans.intention(plan), False
-        if plan.units and applying:
-            with terminal.progress_bar() as bar, state.explaining():
-                result = apply(plan, state.journals, to, bar)
-            skipped = skipped + result.skipped
-            summary = plans.outcome(plan, result)
-            done = {intent.path for intent in result.done}
-            plan.units = [[step for step in unit if step.path in done] for unit in plan.units]
-            plan.staying += result.staying
-            if changed := bool(result.done):
-                summary += "\n`axdup undo` reverses this."
-                summary += " `axdup purge` frees the space." if action == "quarantine" else ""
-        elif plan.units:
+    request = Request(report=str(report) if report else None, action=action, to=to, only=only)
+    if applying:
+        _clean(state, request)
+    else:
+        plan = cleaning.plan(state, request, terminal.waiting_for(state))
+        summary = plans.intention(plan)
+        if plan.units:
             summary += "\nNothing was changed. Add --apply to do it."
-    problems = "".join(as_text.skipped_lines(skipped)).lstrip()
-    write = terminal.after_changes if changed else out.write
-    write([*plans.plan_lines(plan), problems and f"{problems}\n", summary, "\n"])
-    if skipped:
+        _finish(plan, summary, changed=False)
+
+
+def _clean(state: State, request: Request) -> None:
+    with terminal.progress_bar() as bar:
+        clean = cleaning.clean(
+            state, request, approve=_warn, on_wait=terminal.waiting_for(state), listener=bar
+        )
+    summary = plans.outcome(clean) if clean.planned.units else plans.intention(clean.planned)
+    changed = bool(clean.done.units)
+    if changed:
+        summary += "\n`axdup undo` reverses this."
+        if request.action == "quarantine":
+            summary += " `axdup purge` frees the space."
+    _finish(clean.done, summary, changed=changed)
+
+
+def _warn(plan: DetailedPlan) -> DetailedPlan:
+    """The output comes when all is done, which is too late for Ctrl-C."""
+    for warning in plans.backup_warnings(plan):
+        terminal.say(f"Warning: {warning}")
+    return plan
+
+
+def _finish(plan: DetailedPlan, summary: str, *, changed: bool) -> None:
+    lines = list(plans.plan_lines(plan))
+    if plan.skipped:
+        lines.append("".join(as_text.skipped_lines(plan.skipped)).lstrip() + "\n")
+    lines.append(f"{summary}\n")
+    if changed:
+        terminal.after_changes(lines)
+    else:
+        terminal.Output().write(lines)
+    if plan.skipped:
         raise SystemExit(3)

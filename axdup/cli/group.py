@@ -48,9 +48,10 @@ def axdup(state: str | None) -> None:
     interrupts.unwind()  # the subcommand is imported, and its work comes next
 
 
-def run() -> None:
+def run(serve_page: object) -> None:
+    """`serve_page` is handed on to `axdup review`."""
     try:
-        sys.exit(axdup.main(prog_name="axdup", standalone_mode=False))
+        sys.exit(axdup.main(prog_name="axdup", standalone_mode=False, obj=serve_page))
     except click.Abort:
         raise KeyboardInterrupt from None
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,7 +1,6 @@
 import click
 
-from axdup.change import journal
-from axdup.change.purge import purge
+from axdup.app import cleaning
 from axdup.cli import options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text
@@ -21,11 +20,12 @@ def command(apply: bool, reviewed: bool, state: State) -> None:
 
     A file is deleted only if it still has a copy outside, compared byte by byte.
     """
-    with terminal.locked(state), terminal.progress_bar() as bar:
-        journals = journal.load_all(state.journals)
-        purged = purge(journals, apply=apply, reviewed=reviewed, listener=bar)
-    gone, kept, versions = purged.gone, purged.kept, purged.versions
-    amount = f"{counted(len(gone), 'file')}, freeing {size(purged.freed)}"
+    with terminal.progress_bar() as bar:
+        purged = cleaning.purge(
+            state, apply=apply, reviewed=reviewed, on_wait=terminal.waiting_for(state), listener=bar
+        )
+    gone, versions = purged.operations, purged.versions
+    amount = f"{counted(len(gone), 'file')}, freeing {size(purged.reclaimable_bytes)}"
     if not gone:
         summary = "Nothing to purge."
     elif apply:
@@ -35,11 +35,11 @@ def command(apply: bool, reviewed: bool, state: State) -> None:
     if versions:
         summary += (
             f"\nLeft in quarantine: {counted(len(versions), 'reviewed photo')} with no exact copy,"
-            f" {size(sum(intent.size for intent in versions))}. --reviewed deletes those for good."
+            f" {size(sum(item.size for item in versions))}. --reviewed deletes those for good."
         )
-    lines = [f"delete  {quote(intent.stored or '')}\n" for intent in gone]
-    lines += as_text.skipped_lines(kept)
+    lines = [f"delete  {quote(operation.path)}\n" for operation in gone]
+    lines += as_text.skipped_lines(purged.skipped)
     write = terminal.after_changes if apply and gone else terminal.Output().write
     write([*lines, "\n" if lines else "", summary, "\n"])
-    if kept:
+    if purged.skipped:
         raise SystemExit(3)

@@ -42,8 +42,12 @@ def _write_standard_output(chunks: Iterable[bytes]) -> None:
         stream.writelines(chunks)
 
 
+def waiting_for(state: State) -> Callable[[], None]:
+    return lambda: say(f"Waiting for another axdup command to finish with {state}.")
+
+
 def locked(state: State) -> AbstractContextManager[State]:
-    return state.locked(lambda: say(f"Waiting for another axdup command to finish with {state}."))
+    return state.locked(waiting_for(state))
 
 
 def open_page(address: str, for_browser: str | None) -> None:

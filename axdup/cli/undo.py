@@ -2,8 +2,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from axdup.change import journal
-from axdup.change.undo import find_clean, undo
+from axdup.app import cleaning
 from axdup.cli import options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text
@@ -24,17 +23,15 @@ def command(clean: str | None, from_keepers: bool, state: State) -> None:
 
     CLEAN is a name from `axdup history`. Default: the last clean that is not undone.
     """
-    with terminal.locked(state):
-        journals = journal.load_all(state.journals)
-        chosen = find_clean(journals, clean)
-        undone = undo(chosen, journals, from_keepers)
-    lines = [f"Restored {counted(undone.restored, 'file')} of {chosen.name}.\n"]
+    on_wait = terminal.waiting_for(state)
+    undone = cleaning.undo(state, clean, from_keepers=from_keepers, on_wait=on_wait)
+    lines = [f"Restored {counted(undone.restored, 'file')} of {undone.name}.\n"]
     lines += _section("Restored, but not in every detail", undone.incomplete)
     lines += as_text.skipped_lines(undone.skipped)
     lines += _section("Lost", undone.lost)
     if undone.lost:
         lines.append(
-            f"\nFor what is lost: if its keeper turns up, run `axdup undo {chosen.name}`.\n"
+            f"\nFor what is lost: if its keeper turns up, run `axdup undo {undone.name}`.\n"
         )
     terminal.after_changes(lines)
     if undone.skipped or undone.lost:

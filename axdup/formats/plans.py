@@ -1,35 +1,39 @@
 """A plan and its outcome, in words."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from typing import NamedTuple
 
-from axdup.change.apply import Result
-from axdup.fs.volumes import disk_of
+from axdup.model.cleaning import DetailedClean
 from axdup.model.display import counted, quote, size
-from axdup.model.paths import nearest
-from axdup.model.plan import Plan, Step
+from axdup.model.plan import DetailedPlan, PlannedOperation
+
+
+class _Words(NamedTuple):
+    future: str
+    past: str
+    when_freed: str = ""
+
 
 _WORDS = {
-    "quarantine": ("move {} to quarantine", "moved {} to quarantine", " once purged"),
-    "trash": ("move {} to the trash", "moved {} to the trash", " once it is emptied"),
-    "delete": ("delete {}", "deleted {}", ""),
-    "hardlink": ("replace {} with hard links", "replaced {} with hard links", ""),
-    "symlink": ("replace {} with symlinks", "replaced {} with symlinks", ""),
-    "reflink": ("share the blocks of {}", "shared the blocks of {}", ""),
+    "quarantine": _Words("move {} to quarantine", "moved {} to quarantine", " once purged"),
+    "trash": _Words("move {} to the trash", "moved {} to the trash", " once it is emptied"),
+    "delete": _Words("delete {}", "deleted {}"),
+    "hardlink": _Words("replace {} with hard links", "replaced {} with hard links"),
+    "symlink": _Words("replace {} with symlinks", "replaced {} with symlinks"),
+    "reflink": _Words("share the blocks of {}", "shared the blocks of {}"),
 }
 
 
-def plan_lines(plan: Plan) -> Iterator[str]:
-    by_keeper: dict[str, list[Step]] = {}
-    for step in plan.steps:
-        by_keeper.setdefault(step.keeper, []).append(step)
-    for keeper, steps in by_keeper.items():
+def plan_lines(plan: DetailedPlan) -> Iterator[str]:
+    by_keeper: dict[str, list[PlannedOperation]] = {}
+    for operation in plan.operations:
+        by_keeper.setdefault(operation.keeper, []).append(operation)
+    for keeper, operations in by_keeper.items():
         yield f"{'keep':10}  {quote(keeper)}\n"
-        for step in steps:
-            note = "  (another version, dropped in the review)" if step.reviewed else ""
-            yield f"{step.action:10}  {quote(step.path)}{note}\n"
+        for operation in operations:
+            note = "  (another version, dropped in the review)" if operation.reviewed else ""
+            yield f"{operation.action:10}  {quote(operation.path)}{note}\n"
         yield "\n"
     if plan.staying:
         yield f"Staying ({len(plan.staying):,}):\n"
@@ -44,59 +48,56 @@ def plan_lines(plan: Plan) -> Iterator[str]:
         yield "\n"
 
 
-def root_lines(plan: Plan) -> list[str]:
+def root_lines(plan: DetailedPlan) -> list[str]:
     """The files and bytes that the plan changes in each root."""
-    steps = plan.steps
-    freed = plan.freed_by(steps)
-    by_root: dict[str, list[Step]] = {root: [] for root in plan.roots}
-    for step in steps:
-        by_root.setdefault(step.root, []).append(step)
+    operations = plan.operations
+    freed = plan.freed_by(operations)
+    by_root: dict[str, list[PlannedOperation]] = {root: [] for root in plan.roots}
+    for operation in operations:
+        by_root.setdefault(operation.root, []).append(operation)
     lines = []
     for root, own in by_root.items():
-        total = sum({plan.storage[step.path].identity: step.size for step in own}.values())
-        frees = sum(freed.get(step.path, 0) for step in own)
+        # Hard links to one file count once.
+        sizes = {plan.storage[operation.path].identity: operation.size for operation in own}
+        total = sum(sizes.values())
+        frees = sum(freed.get(operation.path, 0) for operation in own)
         line = f"{quote(root)}: {counted(len(own), 'file')}, {size(total)}"
         lines.append(line if frees == total else f"{line}, of which {size(frees)} is freed")
     return lines
 
 
-def warnings(plan: Plan) -> list[str]:
+def warnings(plan: DetailedPlan) -> list[str]:
     of_scan = [quote(warning) for warning in plan.warnings]  # a report may hold anything
     edits = [f"{quote(item.path)}: {item.reason}." for item in plan.unfollowed]
-    return [*of_scan, *edits, *_backup_warnings(plan)]
+    return [*of_scan, *edits, *backup_warnings(plan)]
 
 
-def _backup_warnings(plan: Plan) -> Iterator[str]:
-    disk = cache(disk_of)
-    crossing = Counter(
-        (step.root, nearest(step.keeper, plan.roots) or os.path.dirname(step.keeper))
-        for step in plan.steps
-        if disk(os.path.dirname(step.path)) != disk(os.path.dirname(step.keeper))
-    )
-    for (root, keepers_root), count in crossing.items():
+def backup_warnings(plan: DetailedPlan) -> Iterator[str]:
+    for root, keepers_root, count in plan.crossings:
         yield (
             f"For {counted(count, 'file')} in {quote(root)}, the keeper is on another volume,"
             f" in {quote(keepers_root)}. These may be a backup, and a clean leaves just one side."
         )
 
 
-def intention(plan: Plan) -> str:
+def intention(plan: DetailedPlan) -> str:
     if not plan.units:
         return "Nothing to clean."
-    return f"Would {_in_words(plan.steps, plan.freed)}."
+    return f"Would {_in_words(plan, past=False)}."
 
 
-def outcome(plan: Plan, result: Result) -> str:
-    if not result.done:
+def outcome(clean: DetailedClean) -> str:
+    if not clean.done.units:
         return "Nothing was changed."
-    done = {intent.path for intent in result.done}
-    steps = [step for step in plan.steps if step.path in done]
-    words = _in_words(steps, sum(plan.freed_by(steps).values()), past=True)
+    words = _in_words(clean.done, past=True)
     return f"{words[0].upper()}{words[1:]}."
 
 
-def _in_words(steps: list[Step], freed: int, past: bool = False) -> str:
-    counts = Counter(step.action for step in steps)
-    what = (_WORDS[action][past].format(counted(n, "file")) for action, n in counts.items())
-    when = max(_WORDS[action][2] for action in counts)
-    return f"{' and '.join(what)}, freeing {size(freed)}{when}"
+def _in_words(plan: DetailedPlan, *, past: bool) -> str:
+    counts = Counter(operation.action for operation in plan.operations)
+    phrases = []
+    for action, count in counts.items():
+        phrase = _WORDS[action].past if past else _WORDS[action].future
+        phrases.append(phrase.format(counted(count, "file")))
+    when = max(_WORDS[action].when_freed for action in counts)
+    return f"{' and '.join(phrases)}, freeing {size(plan.freed)}{when}"

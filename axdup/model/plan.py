@@ -1,4 +1,4 @@
-"""What a clean would do."""
+"""What a clean would do and what it did, in full. `model.cleaning` has what programs see of it."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -6,21 +6,41 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from axdup.model import space
-from axdup.model.report import Member, Skipped
+from axdup.model.report import Member, Report, Skipped
 from axdup.model.space import Storage
 
-REMOVING = ("quarantine", "trash", "delete")
+DEFAULT_ACTION = "quarantine"
+REMOVING = (DEFAULT_ACTION, "trash", "delete")
 ACTIONS = (*REMOVING, "hardlink", "symlink", "reflink")
-_Digests: TypeAlias = tuple[str, str]
 
 
-class Step(NamedTuple):
+@dataclass(frozen=True)
+class Request:
+    """What a user asks of a clean."""
+
+    report: Report | str | None = None  # or the path of one; by default, the latest scan
+    action: str = DEFAULT_ACTION
+    to: str | None = None  # the folder to put the quarantine in
+    only: tuple[str, ...] = ()
+
+
+class Digests(NamedTuple):
+    """Of a version that was dropped in a review, and of the one that was kept."""
+
+    copy: str
+    keeper: str
+
+
+class PlannedOperation(NamedTuple):
+    action: str
     path: str
     keeper: str
     size: int
     root: str  # the scanned folder that the path is in
-    action: str
-    reviewed: _Digests | None = None  # its digest and its keeper's, where they differ
+    reviewed: Digests | None = None  # if its keeper is another version
+
+
+Unit: TypeAlias = list[PlannedOperation]  # done together or not at all, as for a family
 
 
 class Dropped(NamedTuple):
@@ -30,10 +50,18 @@ class Dropped(NamedTuple):
     kept: Sequence[Member]  # the keeper first
 
 
+class Crossing(NamedTuple):
+    """Copies whose keepers are on another volume, so that they may be a backup."""
+
+    root: str
+    keepers_root: str
+    files: int
+
+
 @dataclass
-class Plan:
+class DetailedPlan:
     action: str
-    units: list[list[Step]] = field(default_factory=list)  # a copy and its companions
+    units: list[Unit] = field(default_factory=list)
     staying: list[Skipped] = field(default_factory=list)  # by rule
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
     freed: int = 0
@@ -41,15 +69,16 @@ class Plan:
     copies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # `freed`, by file of the report. A companion that is in no group counts with its photo.
     frees: Counter[str] = field(default_factory=Counter)
-    storage: dict[str, Storage] = field(default_factory=dict)  # of the steps, and their copies
+    storage: dict[str, Storage] = field(default_factory=dict)  # of its files, and their copies
     roots: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # the scan's
     unfollowed: list[Skipped] = field(default_factory=list)  # edits to the report's `keep`
+    crossings: list[Crossing] = field(default_factory=list)
 
     @property
-    def steps(self) -> list[Step]:
-        return [step for unit in self.units for step in unit]
+    def operations(self) -> list[PlannedOperation]:
+        return [operation for unit in self.units for operation in unit]
 
-    def freed_by(self, steps: Sequence[Step]) -> dict[str, int]:
-        """What each path frees, if only these steps are done."""
-        return space.freed_by([step.path for step in steps], self.storage)
+    def freed_by(self, operations: Sequence[PlannedOperation]) -> dict[str, int]:
+        """What each path frees, if only these operations are done."""
+        return space.freed_by([operation.path for operation in operations], self.storage)

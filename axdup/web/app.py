@@ -5,11 +5,14 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
+from wsgiref.types import WSGIApplication
 
 import bottle
 from bottle import HTTPError, request, response
 
+from axdup.app.choices import Choices
+from axdup.app.review import Review
 from axdup.fs.cores import usable_cores
 from axdup.fs.errors import reason
 from axdup.media.previews import SIDES, Previews
@@ -18,15 +21,16 @@ from axdup.model.pictures import Failure, Preview
 from axdup.web import views
 from axdup.web.cleaning import Cleaning
 from axdup.web.overview import overview
-from axdup.web.session import Session
+from axdup.web.views import View
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "html", ".css": "css", ".js": "javascript"}
 _MOST_GROUPS = 500
+_Field = TypeVar("_Field")
 
 
-def make_app(session: Session) -> Any:
-    routes, app = _Routes(session), bottle.Bottle()
+def make_app(review: Review) -> WSGIApplication:
+    routes, app = _Routes(review), bottle.Bottle()
     app.install(_explaining)
     app.default_error_handler = _error
     file = "<number:int>/<place:int>"
@@ -48,11 +52,12 @@ def make_app(session: Session) -> Any:
         ("POST", "/undo", routes.undo),
     ):
         app.route(path, method, handler)
-    return app
+    application: WSGIApplication = app
+    return application
 
 
-def _explaining(handler: Callable[..., Any]) -> Callable[..., Any]:
-    def explained(**arguments: Any) -> Any:
+def _explaining(handler: Callable[..., object]) -> Callable[..., object]:
+    def explained(**arguments: object) -> object:
         response.set_header("Cache-Control", "no-store")
         try:
             return handler(**arguments)
@@ -64,7 +69,7 @@ def _explaining(handler: Callable[..., Any]) -> Callable[..., Any]:
     return explained
 
 
-def _error(error: Any) -> str:
+def _error(error: HTTPError) -> str:
     response.content_type = "application/json"
     return json.dumps({"error": str(error.body)})
 
@@ -77,7 +82,7 @@ def _static(name: str = "index.html") -> bytes:
     return file.read_bytes()
 
 
-def _field(name: str, kind: type) -> Any:
+def _field(name: str, kind: type[_Field]) -> _Field:
     value = request.json.get(name) if isinstance(request.json, dict) else None
     if type(value) is not kind:
         raise HTTPError(400, f"The request needs {name}.")
@@ -91,46 +96,48 @@ def _within(index: object, count: int) -> int:
 
 
 class _Routes:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, review: Review) -> None:
+        self._review = review
+        self._choices = Choices(review)
         self._changing = threading.Lock()
-        self._previews = Previews(str(session.state.path))
+        self._previews = Previews(str(review.state.path))
         self._decoders = ThreadPoolExecutor(min(usable_cores(), 4))  # each holds a whole picture
-        self.cleaning = Cleaning(session.report, session.state)
+        self.cleaning = Cleaning(review.report, review.state)
 
     def _check(self, number: int, place: int) -> None:
-        _within(number, len(self._session.groups))
-        _within(place, len(self._session.groups[number].files))
+        _within(number, len(self._review.groups))
+        _within(place, len(self._review.groups[number].files))
 
-    def refresh(self) -> dict[str, Any]:
+    def refresh(self) -> View:
         with self._changing:
-            self._session.refresh()
+            self._review.refresh()
         return {}
 
-    def overview(self) -> dict[str, Any]:
-        return overview(self._session)
+    def overview(self) -> View:
+        return overview(self._review)
 
-    def ids(self) -> dict[str, Any]:
+    def ids(self) -> View:
         filters = (request.query.getunicode(name, "") for name in ("kind", "status", "path"))
-        return {"ids": views.matching(self._session, *filters)}
+        return {"ids": views.matching(self._review, *filters)}
 
-    def groups(self) -> dict[str, Any]:
+    def groups(self) -> View:
         """Each is asked for as `number.files`."""
+        most_files = {}
         try:
-            wanted = [[*map(int, item.split("."))] for item in request.query.ids.split(",")]
-            most = {_within(number, len(self._session.groups)): n for number, n in wanted}
+            for item in request.query.ids.split(",")[:_MOST_GROUPS]:
+                number, files = map(int, item.split("."))
+                most_files[_within(number, len(self._review.groups))] = files
         except ValueError:
             raise HTTPError(400, "The request needs ids.") from None
-        asked = [*most.items()][:_MOST_GROUPS]
-        return {"groups": views.group_views(self._session, dict(asked))}
+        return {"groups": views.group_views(self._review, most_files)}
 
     def _preview(self, number: int, place: int, size: str) -> Preview | Failure:
         self._check(number, place)
-        digest, paths = self._session.content(number, place)
+        digest, paths = self._review.content(number, place)
         found = self._previews.cached(digest, size)
         return found or self._decoders.submit(self._previews.make, digest, size, paths).result()
 
-    def facts(self, number: int, place: int) -> dict[str, Any]:
+    def facts(self, number: int, place: int) -> View:
         if isinstance(found := self._preview(number, place, "small"), Failure):
             return {"failure": found.reason}
         return {"width": found.width, "height": found.height, "taken": found.taken}
@@ -144,42 +151,44 @@ class _Routes:
         response.set_header("Cache-Control", "private, max-age=3600")
         return found.jpeg
 
-    def folders(self, number: int, place: int) -> dict[str, Any]:
+    def folders(self, number: int, place: int) -> View:
         self._check(number, place)
-        return {"folders": views.folder_choices(self._session, number, place)}
+        return {"folders": views.folder_choices(self._review, number, place)}
 
-    def choose(self, choice: str, number: int, place: int) -> dict[str, Any]:
+    def choose(self, choice: str, number: int, place: int) -> View:
         self._check(number, place)
-        session = self._session
-        seen = {_within(n, len(session.groups[number].files)) for n in _field("seen", list)}
+        count = len(self._review.groups[number].files)
+        seen = {_within(index, count) for index in _field("seen", list)}
         with self._changing:
             if choice == "distinct":
-                session.mark_distinct(number)
+                self._choices.mark_distinct(number)
             elif choice == "reset":
-                session.reset(number)
+                self._choices.reset(number)
+            elif choice == "keeper":
+                self._choices.keep_only(number, place, seen)
             else:
-                (session.keep_only if choice == "keeper" else session.toggle)(number, place, seen)
+                self._choices.toggle(number, place, seen)
         return {}
 
-    def prefer(self, number: int, place: int) -> dict[str, Any]:
+    def prefer(self, number: int, place: int) -> View:
         self._check(number, place)
-        folders = views.folders_of(self._session, number, place)
+        folders = self._review.folders_of(number, place)
         folder = folders[_within(_field("level", int), len(folders))]
         with self._changing:
-            return {"groups": self._session.prefer(folder, versions=_field("versions", bool))}
+            return {"groups": self._choices.prefer(folder, versions=_field("versions", bool))}
 
-    def take_back(self) -> dict[str, Any]:
+    def take_back(self) -> View:
         with self._changing:
-            self._session.take_back()
+            self._choices.take_back()
         return {}
 
-    def progress(self) -> dict[str, Any]:
+    def progress(self) -> View:
         return {"done": self.cleaning.done, "total": self.cleaning.total}
 
-    def apply(self) -> dict[str, Any]:
+    def apply(self) -> View:
         with self._changing:
             return self.cleaning.apply(_field("key", str))
 
-    def undo(self) -> dict[str, Any]:
+    def undo(self) -> View:
         with self._changing:
             return self.cleaning.undo(_field("name", str))

@@ -1,22 +1,15 @@
-"""Plan, clean and undo from the page, with the code of `axdup clean` and `axdup undo`."""
+"""Plan, clean and undo from the page."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from typing import Any
 
-from blake3 import blake3
-
-from axdup.change import journal
-from axdup.change.apply import apply
-from axdup.change.prepare import plan_for
-from axdup.change.recovery import recover
-from axdup.change.undo import undo_named
+from axdup.app import cleaning
 from axdup.engine.state import State
 from axdup.formats import plans
 from axdup.model.display import counted, quote
 from axdup.model.errors import AxdupError
-from axdup.model.plan import Plan
+from axdup.model.plan import Request
 from axdup.model.report import Report, Skipped
+from axdup.web.views import View
 
 _LISTED = 500
 
@@ -25,7 +18,7 @@ class Cleaning:
     """Also the listener to the progress of a clean."""
 
     def __init__(self, report: Report, state: State) -> None:
-        self._report, self._state = report, state
+        self._request, self._state = Request(report), state
         self.done = self.total = 0
 
     def stage(self, name: str, total: int, unit: str) -> None:
@@ -34,55 +27,50 @@ class Cleaning:
     def advance(self, amount: int) -> None:
         self.done += amount
 
-    def _locked(self) -> AbstractContextManager[State]:
-        def refuse() -> None:
-            raise AxdupError("Another axdup command is at work. Try again when it has finished.")
-
-        return self._state.locked(refuse)
-
-    def plan(self) -> dict[str, Any]:
-        plan = plan_for(self._report, "quarantine", self._state)
+    def plan(self) -> View:
+        plan = cleaning.preview(self._state, self._request)
         # Those first which have no exact copy, since they most need a second look.
-        steps = sorted(plan.steps, key=lambda step: not step.reviewed)
+        operations = sorted(plan.operations, key=lambda operation: not operation.reviewed)
         return {
-            "key": _key(plan),
+            "key": cleaning.key_of(plan),
             "summary": plans.intention(plan),
-            "files": len(steps),
-            "roots": plans.root_lines(plan) if steps else [],
+            "files": len(operations),
+            "roots": plans.root_lines(plan) if operations else [],
             "warnings": plans.warnings(plan)[:_LISTED],
-            "versions": sum(bool(step.reviewed) for step in steps),
+            "versions": len([operation for operation in operations if operation.reviewed]),
             "steps": [
-                {"path": quote(s.path), "keeper": quote(s.keeper), "version": bool(s.reviewed)}
-                for s in steps[:_LISTED]
+                {
+                    "path": quote(operation.path),
+                    "keeper": quote(operation.keeper),
+                    "version": bool(operation.reviewed),
+                }
+                for operation in operations[:_LISTED]
             ],
             **_left(plan.skipped + plan.staying),
         }
 
-    def apply(self, key: str) -> dict[str, Any]:
-        """Only the very plan that was shown."""
+    def apply(self, key: str) -> View:
         self.done = self.total = 0
-        with self._locked(), self._state.explaining():
-            recover(self._state.journals)
-            plan = plan_for(self._report, "quarantine", self._state)
-            if _key(plan) != key:
-                raise AxdupError("The plan has changed since it was shown. Nothing was moved.")
-            result = apply(plan, self._state.journals, None, self)
-        left = result.skipped + result.staying + plan.skipped
-        return {"summary": plans.outcome(plan, result), **_left(left)}
+        clean = cleaning.clean_as_shown(self._state, self._request, key, _refuse_to_wait, self)
+        foreseen = set(clean.planned.staying)  # the plan has told of these
+        staying = [item for item in clean.done.staying if item not in foreseen]
+        return {"summary": plans.outcome(clean), **_left(clean.done.skipped + staying)}
 
-    def undo(self, name: str) -> dict[str, Any]:
+    def undo(self, name: str) -> View:
         self.done = self.total = 0
-        with self._locked():
-            _, restored, skipped = undo_named(journal.load_all(self._state.journals), name)
-        return {"summary": f"Restored {counted(restored, 'file')}.", **_left(skipped)}
+        undone = cleaning.undo(self._state, name, on_wait=_refuse_to_wait)
+        return {
+            "summary": f"Restored {counted(undone.restored, 'file')}.",
+            **_left(undone.skipped + undone.lost),
+        }
 
 
-def _key(plan: Plan) -> str:
-    return blake3(ascii(plan.units).encode()).hexdigest()
+def _refuse_to_wait() -> None:
+    raise AxdupError("Another axdup command is at work. Try again when it has finished.")
 
 
-def _left(items: Sequence[Skipped]) -> dict[str, Any]:
+def _left(items: Sequence[Skipped]) -> View:
     return {
         "left": len(items),
-        "reasons": [f"{quote(i.path)}: {i.reason}" for i in items[:_LISTED]],
+        "reasons": [f"{quote(item.path)}: {item.reason}" for item in items[:_LISTED]],
     }

@@ -2,9 +2,12 @@
 
 import re
 import secrets
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+if TYPE_CHECKING:
+    from _typeshed import OptExcInfo
 
 # Any port, since an SSH tunnel may end on another. Other names would allow DNS rebinding.
 _HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?")
@@ -32,7 +35,9 @@ class Guard:
         self.ticket = secrets.token_urlsafe(24)
 
     def __call__(self, request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
-        def respond(status: str, headers: list[tuple[str, str]], error: Any = None) -> Any:
+        def respond(
+            status: str, headers: list[tuple[str, str]], error: "OptExcInfo | None" = None
+        ) -> Callable[[bytes], object]:
             return start(status, headers + _HEADERS, error)
 
         def answer(status: str, text: str, *headers: tuple[str, str]) -> list[bytes]:

@@ -1,74 +1,88 @@
 """The totals at the top of the page."""
 
-from collections import Counter
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
 
+from axdup.app.review import Review
 from axdup.model.display import counted, quote, size
 from axdup.model.pictures import KINDS
-from axdup.model.report import Group, Member
-from axdup.web.session import Session
+from axdup.web.views import View
 
 _FOLDERS = 6
 _SKIPPED = 500
 
 
-def overview(session: Session) -> dict[str, Any]:
-    """Bytes are `ready` if a clean would take them, and `open` if they wait for a choice."""
-    kinds: Counter[tuple[str, str]] = Counter()
-    folders: Counter[tuple[str, str]] = Counter()
+@dataclass
+class _Bytes:
+    ready: int = 0  # a clean would take them
+    waiting: int = 0  # for a choice
 
-    def count(group: Group, file: Member, part: str, amount: int) -> None:
-        if amount:
-            kinds[group.kind, part] += amount
-            folders[file.path.rpartition("/")[0], part] += amount
+    @property
+    def total(self) -> int:
+        return self.ready + self.waiting
 
-    savings = session.savings(range(len(session.groups)))
-    for group, outcome, frees in zip(session.groups, session.outcomes, savings, strict=True):
-        for place, amount in frees.items():
-            count(group, group.files[place], "ready", amount)
-        if outcome.status == "open" and group.kind != "exact":
-            for place, file in enumerate(group.files):
-                if not (file.keep or place in outcome.going or file.path in session.cleaned):
-                    count(group, file, "open", file.size)
-    report, clean = session.report, session.last_clean
-    groups = Counter(group.kind for group in session.groups)
+
+def overview(review: Review) -> View:
+    kinds: dict[str, _Bytes] = defaultdict(_Bytes)
+    folders: dict[str, _Bytes] = defaultdict(_Bytes)
+    for saving in review.savings():
+        if not saving.size:
+            continue
+        folder, _, _ = saving.path.rpartition("/")
+        for amount in kinds[saving.kind], folders[folder]:
+            if saving.ready:
+                amount.ready += saving.size
+            else:
+                amount.waiting += saving.size
+    report = review.report
+    groups = Counter(group.kind for group in review.groups)
     present = [kind for kind in ("exact", *KINDS) if groups[kind]]
-    ready, waiting = (sum(kinds[kind, part] for kind in present) for part in ("ready", "open"))
+    waiting = sum(kinds[kind].waiting for kind in present)
     return {
-        "roots": [*map(quote, report.roots)],
+        "roots": [quote(root) for root in report.roots],
         "scanned": f"{counted(report.stats.files, 'file')}, {size(report.stats.bytes)}",
-        "groups": len(session.groups),
-        "decided": sum(outcome.status != "open" for outcome in session.outcomes),
-        "ready": size(ready),
+        "groups": len(review.groups),
+        "decided": sum(outcome.status != "open" for outcome in review.outcomes),
+        "ready": size(sum(kinds[kind].ready for kind in present)),
         "open": size(waiting) if waiting else None,
-        "kinds": [_bar(kind, kinds) | {"groups": groups[kind]} for kind in present],
+        "kinds": [{**_bar(kind, kinds[kind]), "groups": groups[kind]} for kind in present],
         "folders": _folder_bars(folders),
         "skipped": len(report.skipped),
-        "skips": [f"{quote(s.path)}: {quote(s.reason)}" for s in report.skipped[:_SKIPPED]],
-        "clean": clean
-        and {"name": clean.name, "time": clean.time, "files": counted(len(clean.intents), "file")},
+        "skips": [
+            f"{quote(item.path)}: {quote(item.reason)}" for item in report.skipped[:_SKIPPED]
+        ],
+        "clean": _last_clean(review),
     }
 
 
-def _bar(name: str, totals: Counter[tuple[str, str]]) -> dict[str, Any]:
-    ready, waiting = totals[name, "ready"], totals[name, "open"]
+def _last_clean(review: Review) -> View | None:
+    clean = review.last_clean
+    if clean is None:
+        return None
+    return {"name": clean.name, "time": clean.time, "files": counted(len(clean.intents), "file")}
+
+
+def _bar(name: str, amount: _Bytes) -> View:
     return {
         "name": quote(name or "/"),
-        "ready": ready,
-        "open": waiting,
-        "size": size(ready + waiting),
+        "ready": amount.ready,
+        "open": amount.waiting,
+        "size": size(amount.total),
     }
 
 
-def _folder_bars(totals: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
+def _folder_bars(folders: Mapping[str, _Bytes]) -> list[View]:
     """The largest folders, at the first depth that has enough of them to tell something."""
-    parts = {folder: folder.split("/") for folder, _ in totals}
+    parts = {folder: folder.split("/") for folder in folders}
     depth = 1
     for depth in range(2, max(map(len, parts.values()), default=0) + 1):
         if len({tuple(names[:depth]) for names in parts.values()}) >= _FOLDERS // 2:
             break
-    merged: Counter[tuple[str, str]] = Counter()
-    for (folder, part), amount in totals.items():
-        merged["/".join(parts[folder][:depth]), part] += amount
-    bars = [_bar(folder, merged) for folder in sorted({folder for folder, _ in merged})]
-    return sorted(bars, key=lambda bar: -bar["ready"] - bar["open"])[:_FOLDERS]
+    merged: dict[str, _Bytes] = defaultdict(_Bytes)
+    for folder, amount in folders.items():
+        above = merged["/".join(parts[folder][:depth])]
+        above.ready += amount.ready
+        above.waiting += amount.waiting
+    largest = sorted(merged, key=lambda folder: (-merged[folder].total, folder))
+    return [_bar(folder, merged[folder]) for folder in largest[:_FOLDERS]]

@@ -1,7 +1,6 @@
 """All that the campaign knows of axdup's insides. Each function does what its command does."""
 
 import ctypes
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,14 +8,11 @@ from types import SimpleNamespace
 from blake3 import blake3
 
 from axdup import AxdupError, Group, Member, Report, Stats
+from axdup.app import cleaning
 from axdup.change import journal, proof
-from axdup.change.apply import apply
-from axdup.change.prepare import plan_for
-from axdup.change.purge import purge as purge_journals
-from axdup.change.recovery import recover
-from axdup.change.undo import undo_named
 from axdup.engine.state import State
 from axdup.fs import atomic
+from axdup.model.plan import Request
 from bench.faults.calls import Calls
 from bench.faults.reports import Claim
 
@@ -55,8 +51,8 @@ def watch_renames(calls: Calls, *, has_renameat2: bool) -> None:
 
 class Axdup:
     def __init__(self, state: str) -> None:
-        os.mkdir(state)
-        self._state = State(Path(state))
+        with State(Path(state)).locked() as created:  # as a scan leaves it
+            self._state = created
 
     def clean(
         self, roots: Sequence[str], claims: Sequence[Claim], action: str, to: str | None
@@ -66,17 +62,14 @@ class Axdup:
             files = tuple(Member(path, len(claim.content), keep) for path, keep in claim.files)
             groups.append(Group("exact", blake3(claim.content).hexdigest(), 0, files))
         report = Report(tuple(roots), Stats(0, 0, 0), tuple(groups), ())
-        recover(self._state.journals)
-        plan = plan_for(report, action, self._state)
-        if plan.units:
-            apply(plan, self._state.journals, to)
+        request = Request(report, action, to)
+        cleaning.clean(self._state, request, approve=lambda plan: plan)
 
     def purge(self) -> None:
-        purge_journals(journal.load_all(self._state.journals), apply=True)
+        cleaning.purge(self._state, apply=True)
 
     def undo(self) -> None:
-        undo_named(journal.load_all(self._state.journals), None)
+        cleaning.undo(self._state, None)
 
     def can_undo(self) -> bool:
-        journals = journal.load_all(self._state.journals)
-        return any(log.intents and "undone" not in log.events for log in journals)
+        return any(log.can_be_undone for log in journal.load_all(self._state.journals))

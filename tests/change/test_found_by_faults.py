@@ -5,9 +5,9 @@ import os
 import pytest
 
 from axdup.change import journal
-from axdup.change.apply import apply
+from axdup.change.executor import execute
 from axdup.change.plan import make_plan
-from axdup.change.undo import undo_named
+from axdup.change.undo import find_clean, undo
 from axdup.model.report import Group, Member, Report, Stats
 from tests.support.helpers import content, snapshot, write
 from tests.support.mounts import bindfs, sshfs
@@ -19,7 +19,12 @@ def report_of(roots, keeper, *copies):
 
 
 def clean(report, action, tmp_path, to=None):
-    return apply(make_plan(report, action, {}), tmp_path / "cleans", to)
+    return execute(make_plan(report, action, {}), tmp_path / "cleans", to)
+
+
+def undo_last(tmp_path):
+    journals = journal.load_all(tmp_path / "cleans")
+    return undo(find_clean(journals, None), journals)
 
 
 def test_a_file_of_unknown_type_comes_back_with_its_sidecar(axdup, root):
@@ -64,7 +69,7 @@ def test_an_interrupted_clean_that_moved_nothing_leaves_no_folder(root, tmp_path
         take_back(log, intents)
         raise SystemExit
 
-    monkeypatch.setattr("axdup.change.actions.act", refuse)
+    monkeypatch.setattr("axdup.change.removals.Quarantine.do", refuse)
     monkeypatch.setattr(journal.Journal, "take_back", die_after)
     with pytest.raises(SystemExit):
         clean(report_of([root], root / "a/1.jpg", root / "b/1.jpg"), "quarantine", tmp_path)
@@ -81,7 +86,7 @@ def test_a_share_that_remembers_a_quarantined_file_does_not_stop_an_undo(root, t
         (stored,) = (intent.stored for intent in result.done)
         os.stat(stored)
         os.rename(stored.replace(str(view), str(root)), root / "b/1.jpg")
-        assert undo_named(journal.load_all(tmp_path / "cleans"), None)[2] == []
+        assert undo_last(tmp_path).skipped == ()
     assert snapshot(root) == before
 
 
@@ -93,5 +98,5 @@ def test_a_hard_link_that_came_back_as_a_copy_gets_its_own_time_again(root, tmp_
         clean(report_of([root], root / "1.jpg", root / "2.jpg"), "hardlink", tmp_path)
         clean(report_of([root, view], root / "3.jpg", view / "2.jpg"), "delete", tmp_path)
         for _ in range(2):
-            undo_named(journal.load_all(tmp_path / "cleans"), None)
+            undo_last(tmp_path)
     assert snapshot(root) == before

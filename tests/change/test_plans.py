@@ -37,6 +37,8 @@ def test_the_plan_and_the_page_count_each_root_and_warn_of_a_backup(axdup, root,
             assert "may be a backup" in text
             assert "--keep /photos/orignals matched nothing" in text
         assert "may be a backup" not in axdup("clean", "--only", root)
+        axdup("clean", "--apply")
+        assert f"Warning: For 2 files in {usb}, the keeper is on another volume" in axdup.err
 
 
 def test_a_second_mount_of_the_same_disk_is_no_backup(axdup, root, tmp_path):

@@ -7,23 +7,25 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from blake3 import blake3
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from axdup.app.choices import Choices
+from axdup.app.cleaning import preview
+from axdup.app.review import Review
+from axdup.catalogue.catalogue import Catalogue
 from axdup.change import reclaimable
-from axdup.change.prepare import plan_for
 from axdup.engine.state import State
 from axdup.formats import from_json
 from axdup.match import exact
 from axdup.model.keeper import Chooser, Protection
+from axdup.model.plan import Request
 from axdup.model.report import Report, Stats
 from axdup.model.settings import Settings
 from axdup.model.space import Storage, freed_by
-from axdup.scanning import entanglement
-from axdup.scanning.walk import walk
+from axdup.scanning import hashing
+from axdup.scanning.survey import survey
 from axdup.web.overview import overview
-from axdup.web.session import Session
 from tests.support.helpers import ax_run, content, settle, write
 from tests.support.mounts import loop_disk
 from tests.support.reviewing import reviewing
@@ -32,8 +34,8 @@ FICLONE = 0x40049409
 MIB = 2**20
 
 
-def on_page(session):
-    return sum(kind["ready"] for kind in overview(session)["kinds"])
+def on_page(review):
+    return sum(kind["ready"] for kind in overview(review)["kinds"])
 
 
 def totals(axdup, tmp_path, *arguments):
@@ -43,8 +45,8 @@ def totals(axdup, tmp_path, *arguments):
     return {
         report.stats.reclaimable_bytes,
         sum(group.reclaimable_bytes for group in report.groups),
-        plan_for(report, "quarantine", state).freed,
-        on_page(Session(report, state)),
+        preview(state, Request(report)).freed,
+        on_page(Review(report, state)),
     }
 
 
@@ -122,24 +124,22 @@ def test_shared_blocks_are_freed_with_their_last_holder(layouts, chosen):
     assert sum(freed_by(going, known).values()) == len(set(every) - staying)
 
 
-def digests_of(folders):
-    return [
-        {file: blake3(Path(folder.path, file[0]).read_bytes()).digest() for file in folder.files}
-        for folder in folders
-    ]
-
-
-def report_of(root):
+def report_of(root, catalogue_folder):
     """The scan's own steps, without a server."""
-    seen = walk(Settings((root,)))
-    digests = digests_of(seen.folders)
-    recorded = entanglement.record(seen, False, lambda: (seen.folders, digests), digests_of)
-    rows = sorted(
-        (digest.hex(), os.fsencode(folder.prefix + file[0]), file[2], file[3])
-        for folder, hashes in zip(seen.folders, digests, strict=True)
-        for file, digest in hashes.items()
-    )
-    groups = list(exact.find_groups(rows, vars(seen), Chooser(Protection((root,)))))
+    with Catalogue(catalogue_folder) as catalogue:
+
+        def read(files, kind, wanted):
+            unread = hashing.to_read(files, kind, wanted)
+            return hashing.hash_files(files, kind, unread, 1, catalogue)
+
+        inventory = survey(Settings((root,)), catalogue, [read]).inventory
+        rows = sorted(
+            (file.digest, os.fsencode(file.path), file.size, file.mtime_ns)
+            for file in catalogue.listed(inventory.listing)
+            if file.digest
+        )
+    recorded = inventory.entanglement
+    groups = list(exact.find_groups(rows, inventory, Chooser(Protection((root,)))))
     tied = tuple(group for group in groups if reclaimable.is_entangled(group, recorded))
     planned = reclaimable.as_planned(Report((root,), Stats(0, 0, 0), tied, ()), recorded)
     groups = (*planned, *(group for group in groups if group not in tied))
@@ -175,18 +175,19 @@ def test_all_totals_agree_and_are_what_a_clean_frees(files, choice):
                 written.append(path)
             else:
                 (os.link if kind == "link" else os.symlink)(written[seed % len(written)], path)
-        report = report_of(str(top / "photos"))
+        (top / "catalogue").mkdir()
+        report = report_of(str(top / "photos"), str(top / "catalogue"))
         with State(top / "state").locked() as state:
-            session = Session(report, state)
-            plan = plan_for(report, "delete", state)
-            assert report.stats.reclaimable_bytes == plan.freed == on_page(session)
-            if session.groups:
-                number = choice % len(session.groups)
-                session.keep_only(number, session.places(number)[-1], ())
-                plan = plan_for(report, "delete", state)
-                assert plan.freed == on_page(session)
+            review = Review(report, state)
+            plan = preview(state, Request(report, "delete"))
+            assert report.stats.reclaimable_bytes == plan.freed == on_page(review)
+            if review.groups:
+                number = choice % len(review.groups)
+                Choices(review).keep_only(number, review.places(number)[-1], ())
+                plan = preview(state, Request(report, "delete"))
+                assert plan.freed == on_page(review)
         before = used(top)
-        for step in plan.steps:
-            os.unlink(step.path)
+        for operation in plan.operations:
+            os.unlink(operation.path)
         assert before - used(top) == plan.freed
         assert all(path.exists() for path in (top / "photos").rglob("*"))

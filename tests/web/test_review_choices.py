@@ -12,11 +12,13 @@ from blake3 import blake3
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axdup.change.prepare import plan_for
+from axdup.app.choices import Choices
+from axdup.app.cleaning import preview
+from axdup.app.review import Review
 from axdup.engine.state import State
 from axdup.model.errors import AxdupError
+from axdup.model.plan import Request
 from axdup.model.report import Group, Member, Report, Stats
-from axdup.web.session import Session
 from tests.support.helpers import content, edit_in_place, snapshot, write
 from tests.support.reviewing import jpeg, reviewing
 
@@ -260,7 +262,7 @@ def test_any_run_of_choices_leaves_what_a_naive_model_leaves(copies, choices):
     kept = list(default)
     with tempfile.TemporaryDirectory() as folder, State(f"{folder}/state").locked() as state:
         report = report_of(os.path.realpath(folder), copies)
-        session = Session(report, state)
+        choices = Choices(Review(report, state))
         for choice, number, place in choices:
             place, every = place % sizes[number], set(range(sizes[number]))
             wanted = {"k": {place}, "x": kept[number] ^ {place}, "n": every, "r": default[number]}
@@ -269,10 +271,11 @@ def test_any_run_of_choices_leaves_what_a_naive_model_leaves(copies, choices):
             kept[number] = wanted[choice] or kept[number]
             with suppress(AxdupError):
                 if choice in "kx":
-                    (session.keep_only if choice == "k" else session.toggle)(number, place, every)
+                    (choices.keep_only if choice == "k" else choices.toggle)(number, place, every)
                 else:
-                    (session.mark_distinct if choice == "n" else session.reset)(number)
-        going = {Path(step.path).stem for step in plan_for(report, "delete", state).steps}
+                    (choices.mark_distinct if choice == "n" else choices.reset)(number)
+        plan = preview(state, Request(report, "delete"))
+        going = {Path(operation.path).stem for operation in plan.operations}
     staying = {f"{v}-{n}" for v in range(3) for n in range(copies[v])} - going
     assert staying
     assert staying == {

@@ -7,13 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from axdup.change.decisions import Decisions, Outcome
+from axdup.change.decisions import Decisions
 from axdup.change.edits import is_edited
 from axdup.change.facts import DiskFacts
+from axdup.change.pins import pinned_by_symlinks
 from axdup.change.plan import make_plan
-from axdup.change.prepare import pinned_by_symlinks
-from axdup.model.plan import ACTIONS
+from axdup.model.plan import DEFAULT_ACTION
 from axdup.model.report import Group, Report
+from axdup.model.review import Outcome
 
 
 class Savings:
@@ -54,7 +55,7 @@ class Savings:
     def _plan(self, numbers: set[int], decisions: Decisions) -> None:
         groups = tuple(self._groups[number] for number in sorted(numbers))
         decided, dropped = decisions.applied_to(replace(self._report, groups=groups))
-        plan = make_plan(decided, ACTIONS[0], self._pinned, dropped, facts=self._facts)
+        plan = make_plan(decided, DEFAULT_ACTION, self._pinned, dropped, facts=self._facts)
         self._frees.update(dict.fromkeys(numbers, plan.frees))
 
     @cached_property

@@ -1,0 +1,180 @@
+"""Plan, clean, undo and purge. The command, the page and Python get every safety rule from here.
+
+`on_wait` is called if another command has the state folder. It may raise, so as not to wait.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+from blake3 import blake3
+
+from axdup.change import journal, prepare, recovery, requests
+from axdup.change import purge as purging
+from axdup.change import undo as undoing
+from axdup.change.executor import Executed, execute
+from axdup.engine import history
+from axdup.engine.state import State
+from axdup.formats import plans
+from axdup.fs.progress import Listener
+from axdup.model.cleaning import Cleaned, DetailedClean, Operation, Origin, Plan, Purged, Undone
+from axdup.model.errors import AxdupError
+from axdup.model.plan import DetailedPlan, Request
+from axdup.model.report import Report
+
+OnWait: TypeAlias = Callable[[], object]
+
+
+def _wait() -> None:
+    pass
+
+
+def report_for(state: State, report: Report | str | None) -> Report:
+    """A report, the one in a file, or the latest scan's."""
+    if isinstance(report, Report):
+        return report
+    return history.report_from(state, None if report is None else Path(report))
+
+
+def plan(state: State, request: Request, on_wait: OnWait = _wait) -> DetailedPlan:
+    requests.check(request)
+    with state.locked(on_wait):
+        return preview(state, request)
+
+
+def preview(state: State, request: Request) -> DetailedPlan:
+    """A plan to look at, made without waiting for other commands."""
+    report, request = _resolve(state, request)
+    return _plan_for(state, report, request)
+
+
+def plan_for_later(state: State, request: Request) -> Plan:
+    """A plan that remembers its report and its state folder, for `apply`."""
+    requests.check(request)
+    with state.locked():
+        report, request = _resolve(state, request)
+        detailed = _plan_for(state, report, request)
+    return Plan(
+        operations=tuple(map(prepare.summarised, detailed.operations)),
+        left=(*detailed.staying, *detailed.skipped),
+        reclaimable_bytes=detailed.freed,
+        warnings=tuple(plans.warnings(detailed)),
+        _origin=Origin(str(state.path), request),
+    )
+
+
+def clean(
+    state: State,
+    request: Request,
+    *,
+    approve: Callable[[DetailedPlan], DetailedPlan],
+    on_wait: OnWait = _wait,
+    listener: Listener | None = None,
+) -> DetailedClean:
+    """Plan afresh, and do what `approve` returns of that plan. No older plan is ever executed."""
+    requests.check(request)
+    with state.locked(on_wait):
+        report, request = _resolve(state, request)
+        with state.explaining():
+            recovery.recover(state.journals)
+        planned = approve(_plan_for(state, report, request))
+        executed = Executed("")
+        if planned.units:
+            with state.explaining():
+                executed = execute(planned, state.journals, request.to, listener)
+    return _account(state, planned, executed)
+
+
+def apply(plan: Plan) -> Cleaned:
+    """Do those of the plan's operations that a fresh plan has too."""
+    if not isinstance(plan, Plan) or plan._origin is None:
+        raise AxdupError("Only a plan from axdup.plan can be applied. Nothing was changed.")
+    wanted = tuple(plan.operations)
+
+    def approve(fresh: DetailedPlan) -> DetailedPlan:
+        return prepare.limited_to(fresh, wanted)
+
+    return clean(State(plan._origin.state), plan._origin.request, approve=approve).cleaned
+
+
+def key_of(plan: DetailedPlan) -> str:
+    """The same only for plans that do the same."""
+    return blake3(ascii(plan.units).encode()).hexdigest()
+
+
+def clean_as_shown(
+    state: State, request: Request, key: str, on_wait: OnWait, listener: Listener
+) -> DetailedClean:
+    """Do the very plan that has this key, or nothing."""
+
+    def approve(fresh: DetailedPlan) -> DetailedPlan:
+        if key_of(fresh) != key:
+            raise AxdupError("The plan has changed since it was shown. Nothing was moved.")
+        return fresh
+
+    return clean(state, request, approve=approve, on_wait=on_wait, listener=listener)
+
+
+def undo(
+    state: State, name: str | None, *, from_keepers: bool = False, on_wait: OnWait = _wait
+) -> Undone:
+    with state.locked(on_wait):
+        journals = journal.load_all(state.journals)
+        return undoing.undo(undoing.find_clean(journals, name), journals, from_keepers)
+
+
+def undo_cleaned(cleaned: Cleaned, state: State | None, *, from_keepers: bool) -> Undone:
+    """Its name may mean another clean in another state folder, and no name means the last."""
+    if cleaned.name is None:
+        raise AxdupError("That clean changed nothing, so there is nothing to undo.")
+    own = State(cleaned._state)
+    if state and state.path != own.path:
+        raise AxdupError(f"That clean was made in the state folder {own}, not in {state}.")
+    return undo(own, cleaned.name, from_keepers=from_keepers)
+
+
+def purge(
+    state: State,
+    *,
+    apply: bool,
+    reviewed: bool = False,
+    on_wait: OnWait = _wait,
+    listener: Listener | None = None,
+) -> Purged:
+    with state.locked(on_wait):
+        journals = journal.load_all(state.journals)
+        return purging.purge(journals, apply=apply, reviewed=reviewed, listener=listener)
+
+
+def _resolve(state: State, request: Request) -> tuple[Report, Request]:
+    report = report_for(state, request.report)
+    return report, requests.resolve(request, report)
+
+
+def _plan_for(state: State, report: Report, request: Request) -> DetailedPlan:
+    decisions = prepare.decisions_for(report, state.path)
+    journals = journal.load_all(state.journals)
+    return prepare.plan_for(report, request, decisions, journals)
+
+
+def _account(state: State, planned: DetailedPlan, executed: Executed) -> DetailedClean:
+    changed = {intent.path for intent in executed.done}
+    units = [[item for item in unit if item.path in changed] for unit in planned.units]
+    done = replace(
+        prepare.with_units(planned, units),
+        staying=planned.staying + executed.staying,
+        skipped=planned.skipped + executed.skipped,
+    )
+    cleaned = Cleaned(
+        name=executed.name if changed else None,
+        operations=tuple(
+            Operation(intent.action, intent.path, intent.keeper, intent.size, to=intent.stored)
+            for intent in executed.done
+        ),
+        left=(*done.staying, *done.skipped),
+        skipped=tuple(done.skipped),
+        reclaimable_bytes=done.freed,
+        _state=str(state.path),
+    )
+    return DetailedClean(cleaned, planned, done)

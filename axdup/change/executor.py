@@ -1,0 +1,218 @@
+"""Carry out a plan: check, journal, confirm, do. In batches, which share one sync."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from axdup.change import journal, quarantine, registry
+from axdup.change.hard_links import HardLinks
+from axdup.change.journal import Journal
+from axdup.change.link_targets import LinkTargets
+from axdup.change.operation import Batch, BecomesKeeper, Context, Executable
+from axdup.change.restore import NameTaken, Restorer
+from axdup.fs.aliases import Aliases
+from axdup.fs.errors import Refused, explain, reason
+from axdup.fs.progress import Listener
+from axdup.fs.system import most_open_files, sync_all_disks
+from axdup.fs.volumes import Volumes
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.journal import Intent
+from axdup.model.plan import DetailedPlan, PlannedOperation, Unit
+from axdup.model.report import Skipped
+
+_BATCH_FILES = 256
+_BATCH_BYTES = 256 * 2**20
+
+
+@dataclass
+class Executed:
+    name: str  # of its journal
+    done: list[Intent] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
+    staying: list[Skipped] = field(default_factory=list)  # as further keepers
+
+
+class _Checked(NamedTuple):
+    planned: PlannedOperation
+    operation: Executable
+    intent: Intent
+
+
+def execute(
+    plan: DetailedPlan,
+    journals: Path,
+    elsewhere: str | None = None,
+    listener: Listener | None = None,
+) -> Executed:
+    """`elsewhere` is the folder for the quarantine, if it is not to lie beside the files."""
+    sync_all_disks()  # a keeper that is only in the page cache would not survive a power cut
+    log = journal.begin(journals, plan.action)
+    if listener:
+        listener.stage("Cleaning", _size_of(plan.operations), "B")
+    with Aliases() as aliases:
+        context = Context(
+            aliases=aliases,
+            volumes=Volumes(),
+            places=quarantine.QuarantinePlaces(log, elsewhere),
+            hard_links=HardLinks(plan.copies, journals),
+            link_targets=LinkTargets(journals, aliases),
+        )
+        executor = _Executor(log, context)
+        for batch in _batches(plan.units):
+            executor.run(batch)
+            if listener:
+                listener.advance(sum(map(_size_of, batch)))
+    quarantine.tidy(log)
+    if executor.in_doubt:
+        pass  # so that it counts as interrupted, and the next clean looks at it again
+    elif executor.result.done:
+        log.note("finished")
+    else:
+        log.file.unlink()  # so that `undo` means the last clean that did something
+    return executor.result
+
+
+def _size_of(operations: list[PlannedOperation]) -> int:
+    return sum(operation.size for operation in operations)
+
+
+def _batches(units: list[Unit]) -> Iterator[list[Unit]]:
+    # Each file holds two descriptors, and half of them are left for all else.
+    most = min(_BATCH_FILES, most_open_files() // 4)
+    batch, count, size = [], 0, 0
+    for unit in units:
+        batch.append(unit)
+        count += len(unit)
+        size += _size_of(unit)
+        if count >= most or size >= _BATCH_BYTES:
+            yield batch
+            batch, count, size = [], 0, 0
+    if batch:
+        yield batch
+
+
+class _Executor:
+    def __init__(self, log: Journal, context: Context) -> None:
+        self.result = Executed(log.name)
+        self.in_doubt = False  # whether a file that failed may have been changed all the same
+        self._log = log
+        self._context = context
+        self._next_keepers: dict[str, str] = {}  # for keepers whose place another file has taken
+        self._not_done: list[Intent] = []
+
+    def run(self, batch: list[Unit]) -> None:
+        while batch:
+            checked_units = self._check([self._with_next_keepers(unit) for unit in batch])
+            self._record([item.intent for checked in checked_units for item in checked])
+            batch = []
+            for checked in checked_units:
+                unit = [item.planned for item in checked]
+                if any(planned.keeper in self._next_keepers for planned in unit):
+                    self._not_done += [item.intent for item in checked]
+                    batch.append(unit)
+                    continue
+                with self._skipping(unit):
+                    self._do(checked)
+            quarantine.tidy_after(self._not_done)  # first, since no undo will come for these
+            self._log.take_back(self._not_done)
+            self._not_done = []
+
+    def _with_next_keepers(self, unit: Unit) -> Unit:
+        updated = []
+        for planned in unit:
+            keeper = planned.keeper
+            while keeper in self._next_keepers:
+                keeper = self._next_keepers[keeper]
+            if keeper == planned.keeper:
+                updated.append(planned)
+            elif not _are_linked(planned.path, keeper):
+                updated.append(planned._replace(keeper=keeper))
+        return updated
+
+    @contextmanager
+    def _skipping(self, unit: Unit) -> Iterator[None]:
+        try:
+            yield
+        except (Refused, OSError) as error:
+            why = explain(error)
+            if len(unit) > 1:
+                why += " (it, or a companion)"
+            self.result.skipped += [Skipped(planned.path, why) for planned in unit]
+
+    def _check(self, units: list[Unit]) -> list[list[_Checked]]:
+        """All are opened first, so that the reads overlap. None stays open."""
+        opened, checked = [], []
+        with Batch() as batch:
+            for unit in units:
+                with self._skipping(unit):
+                    opened.append((unit, [self._open(planned, batch) for planned in unit]))
+            for unit, operations in opened:
+                with self._skipping(unit):
+                    intents = [operation.check() for operation in operations]
+                    checked.append(list(map(_Checked, unit, operations, intents)))
+        return checked
+
+    def _open(self, planned: PlannedOperation, batch: Batch) -> Executable:
+        operation = registry.KINDS[planned.action](planned, self._context)
+        operation.open(batch)
+        return operation
+
+    def _record(self, intents: list[Intent]) -> None:
+        try:
+            self._log.add(intents, self._context.hard_links.take_found())
+        except OSError as error:
+            raise AxdupError(
+                f"Cannot write the journal {quote(str(self._log.file))}: {reason(error)}."
+                " Stopped there; nothing is lost."
+            ) from None
+
+    def _do(self, unit: list[_Checked]) -> None:
+        """Companions go together: if one cannot, the others come back."""
+        begun: list[Intent] = []
+        try:
+            for item in unit:
+                with item.operation.confirmed():
+                    begun.append(item.intent)
+                    try:
+                        item.operation.do()
+                    except BecomesKeeper as why:
+                        self._make_keeper(begun.pop(), str(why))
+        except (Refused, OSError):
+            self._not_done += [item.intent for item in unit if item.intent not in begun]
+            self._roll_back(begun)
+            raise
+        except KeyboardInterrupt:
+            self._roll_back(begun)
+            raise
+        self.result.done += begun
+
+    def _make_keeper(self, intent: Intent, why: str) -> None:
+        self._next_keepers[intent.keeper] = intent.path
+        self._not_done.append(intent)
+        self.result.staying.append(Skipped(intent.path, f"{why}, so it is a keeper too"))
+
+    def _roll_back(self, intents: list[Intent]) -> None:
+        """An error says little about what was done, so the undo looks."""
+        restorer = Restorer(self._log, [], self._context.volumes, self._context.aliases)
+        for intent in reversed(intents):
+            try:
+                registry.undo(intent, restorer)
+            except NameTaken:
+                if intent.stored and os.path.lexists(intent.stored):
+                    self.in_doubt = True
+                else:
+                    self._not_done.append(intent)  # it was edited, which is why it stays
+            except (Refused, OSError):
+                self.in_doubt = True
+            else:
+                self._not_done.append(intent)
+
+
+def _are_linked(path: str, other: str) -> bool:
+    with suppress(OSError):
+        return os.path.samefile(path, other)
+    return False

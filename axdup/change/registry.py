@@ -1,0 +1,22 @@
+"""The kinds of operation, by their action."""
+
+from collections.abc import Mapping
+
+from axdup.change import removals
+from axdup.change.operation import Executable
+from axdup.change.restore import Restorer
+from axdup.model.journal import Intent
+
+KINDS: Mapping[str, type[Executable]] = {
+    "quarantine": removals.Quarantine,
+    "trash": removals.Trash,
+    "delete": removals.Delete,
+    "hardlink": removals.Hardlink,
+    "symlink": removals.Symlink,
+    "reflink": removals.Reflink,
+}
+
+
+def undo(intent: Intent, restorer: Restorer) -> bool:
+    """Whether there was anything to do."""
+    return KINDS[intent.action].undo(intent, restorer)

@@ -1,0 +1,253 @@
+"""The operations of a clean, in which a copy gives up its bytes since its keeper has them."""
+
+import errno
+import os
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import ClassVar
+
+from axdup.change import files, proof, recovery
+from axdup.change.aside import delete_copy, set_aside
+from axdup.change.operation import Batch, BecomesKeeper, Context
+from axdup.change.restore import Lost, Restorer
+from axdup.change.verify import Pair
+from axdup.fs.atomic import rename_new, temporary_name
+from axdup.fs.errors import Refused
+from axdup.fs.mounts import mount_of
+from axdup.fs.opened import digest_at, status_at
+from axdup.fs.reflinks import share_blocks
+from axdup.fs.trash import move_to_trash
+from axdup.model import journal
+from axdup.model.journal import Intent, RemovalIntent
+from axdup.model.plan import PlannedOperation
+
+_LINK_NOT_SHOWN = "Its file system does not show that a link leads to its keeper"
+
+
+class _Removal(ABC):
+    """The copy is compared with its keeper, and the two are proved to be two files."""
+
+    INTENT: ClassVar[type[RemovalIntent]]
+
+    _pair: Pair  # from `open`, and opened anew by `confirmed`
+    _intent: RemovalIntent  # from `check`
+
+    def __init__(self, planned: PlannedOperation, context: Context) -> None:
+        self._planned = planned
+        self._context = context
+
+    def open(self, batch: Batch) -> None:
+        planned = self._planned
+        batch.require_real_folder(os.path.dirname(planned.path))
+        batch.require_real_folder(os.path.dirname(planned.keeper))
+        proof.require_two_files(planned.path, planned.keeper, self._context.aliases)
+        self._pair = batch.enter_context(Pair(planned.path, planned.keeper, planned.reviewed))
+        self._pair.prefetch()
+
+    def check(self) -> Intent:
+        self._require_possible()
+        self._context.link_targets.protect(self._planned)
+        self._pair.compare()
+        self._intent = self._describe(self._place_in_quarantine())
+        self._context.hard_links.look_for(self._intent, self._pair.copy.status)
+        return self._intent
+
+    @contextmanager
+    def confirmed(self) -> Iterator[None]:
+        planned, compared = self._planned, self._pair
+        if self._intent.stored:
+            self._context.places.prepare(self._intent.stored)
+        with Pair(planned.path, planned.keeper, planned.reviewed) as pair:
+            pair.lock()
+            pair.confirm(compared)
+            self._pair = pair
+            yield
+
+    @abstractmethod
+    def do(self) -> None: ...
+
+    @classmethod
+    def undo(cls, intent: Intent, restorer: Restorer) -> bool:
+        assert isinstance(intent, RemovalIntent)
+        return restorer.restore(intent, cls._left_a_link)
+
+    def _require_possible(self) -> None:  # noqa: B027
+        """Refuse, before anything is written, what this kind cannot do faithfully."""
+
+    def _place_in_quarantine(self) -> str | None:
+        return None
+
+    @staticmethod
+    def _left_a_link(intent: RemovalIntent) -> bool:
+        """Whether the path has a link of ours, which an undo may replace."""
+        return False
+
+    def _describe(self, stored: str | None) -> RemovalIntent:
+        planned, pair, volumes = self._planned, self._pair, self._context.volumes
+        status = pair.copy.status
+        return self.INTENT(
+            path=planned.path,
+            keeper=planned.keeper,
+            digest=pair.digest,
+            size=status.st_size,
+            mode=status.st_mode,
+            uid=status.st_uid,
+            gid=status.st_gid,
+            atime_ns=status.st_atime_ns,
+            mtime_ns=status.st_mtime_ns,
+            inode=f"{status.st_dev}:{status.st_ino}",
+            keeper_inode=pair.keeper.status.st_ino,
+            xattrs=files.xattrs_of(pair.copy.descriptor),
+            temporary=temporary_name(planned.path),
+            stored=stored,
+            keeper_digest=planned.reviewed.keeper if planned.reviewed else None,
+            volume=volumes.holding(planned.path),
+            keeper_volume=volumes.holding(planned.keeper),
+            stored_volume=volumes.holding(stored) if stored else None,
+        )
+
+
+class Quarantine(_Removal):
+    INTENT = journal.QuarantineIntent
+
+    def _place_in_quarantine(self) -> str:
+        return self._context.places.place_for(self._planned)
+
+    def do(self) -> None:
+        pair, intent = self._pair, self._intent
+        assert intent.stored
+        set_aside(pair, intent.aside)
+        try:
+            rename_new(intent.aside, intent.stored)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            rename_new(intent.aside, intent.path)  # copying takes long, and a kill may come
+            pair.copy.follow(intent.path)
+            files.write_copy(pair.copy, intent.stored, intent)
+            pair.copy.require_untouched()
+            delete_copy(pair, intent.aside)
+
+
+class Trash(_Removal):
+    INTENT = journal.TrashIntent
+
+    def do(self) -> None:
+        intent = self._intent
+        set_aside(self._pair, intent.aside)
+        rename_new(intent.aside, intent.path)  # the trash notes the name that a file had
+        move_to_trash(intent.path)
+
+    @classmethod
+    def undo(cls, intent: Intent, restorer: Restorer) -> bool:
+        try:
+            return super().undo(intent, restorer)
+        except Lost as why:
+            raise Lost(f"{why}. Look in the trash") from None
+
+
+class Delete(_Removal):
+    INTENT = journal.DeleteIntent
+
+    def do(self) -> None:
+        delete_copy(self._pair, self._intent.aside)
+
+
+class Reflink(_Removal):
+    INTENT = journal.ReflinkIntent
+
+    def do(self) -> None:
+        share_blocks(self._pair.keeper.descriptor, self._pair.copy.descriptor, self._intent.size)
+
+    @classmethod
+    def undo(cls, intent: Intent, restorer: Restorer) -> bool:
+        assert isinstance(intent, RemovalIntent)
+        restorer.require_reachable(intent)
+        return False  # it never changed a name, a byte or a time
+
+
+class _Link(_Removal):
+    """The name is never missing, so the copy is given a second name in place of a new one."""
+
+    def do(self) -> None:
+        pair, intent = self._pair, self._intent
+        self._make_checked_link()
+        try:
+            os.link(intent.path, intent.aside, follow_symlinks=False)
+        except OSError:  # the file system has no hard links, or the file is someone else's
+            files.discard(intent.temporary)
+            files.write_copy(pair.copy, intent.aside, intent)
+            self._make_checked_link()
+        proof.require_keeper_apart(pair, intent.aside)
+        pair.copy.follow(intent.path)
+        pair.copy.close()  # to rename over an open file, SMB first unlinks it
+        os.replace(intent.temporary, intent.path)
+        pair.keeper.follow(intent.keeper)
+        proof.require_keeper_apart(pair, intent.aside)
+        os.unlink(intent.aside)
+
+    def _make_checked_link(self) -> None:
+        intent = self._intent
+        self._make_link(intent.keeper, intent.temporary)
+        self._pair.keeper.follow(intent.keeper)
+        if not os.path.samestat(os.stat(intent.temporary), self._pair.keeper.status):
+            raise Refused(_LINK_NOT_SHOWN)
+
+    @abstractmethod
+    def _make_link(self, keeper: str, name: str) -> None: ...
+
+
+class Symlink(_Link):
+    INTENT = journal.SymlinkIntent
+
+    def _make_link(self, keeper: str, name: str) -> None:
+        os.symlink(keeper, name)
+        if os.readlink(name) != keeper:
+            raise Refused("Its file system does not keep a symlink as it is made")
+
+    @staticmethod
+    def _left_a_link(intent: RemovalIntent) -> bool:
+        status = status_at(intent.path)
+        if not status:
+            return False
+        return stat.S_ISLNK(status.st_mode) and recovery.is_link_to_keeper(intent)
+
+
+class Hardlink(_Link):
+    INTENT = journal.HardlinkIntent
+
+    def _require_possible(self) -> None:
+        copy, keeper = self._pair.copy.status, self._pair.keeper.status
+        if copy.st_dev != keeper.st_dev:
+            raise Refused("Its keeper is on another file system")
+        same_owner = (copy.st_uid, copy.st_gid) == (keeper.st_uid, keeper.st_gid)
+        if not same_owner or copy.st_mode != keeper.st_mode:
+            raise Refused("Its owner or mode differs from its keeper's")
+        # Its keeper may be a symlink in disguise, and a link to that could not be seen or removed.
+        path = self._planned.keeper
+        relayed = self._context.aliases.is_relayed(path)
+        if relayed and mount_of(os.path.dirname(path)).type == "fuse.sshfs":
+            raise Refused(_LINK_NOT_SHOWN)
+
+    def _make_link(self, keeper: str, name: str) -> None:
+        try:
+            os.link(keeper, name, follow_symlinks=False)
+        except OSError as error:
+            if error.errno == errno.EMLINK:
+                raise BecomesKeeper("Its keeper can have no more hard links") from None
+            raise
+
+    @staticmethod
+    def _left_a_link(intent: RemovalIntent) -> bool:
+        status = status_at(intent.path)
+        if not status:
+            return False
+        # The keeper may have been renamed since. An edit since then must stay.
+        linked = status.st_ino == intent.keeper_inode or recovery.is_link_to_keeper(intent)
+        if not linked and status.st_mtime_ns != intent.mtime_ns:
+            # The undo of a later clean makes a copy where it cannot make the link again.
+            keeper = status_at(intent.keeper)
+            linked = keeper is not None and keeper.st_mtime_ns == status.st_mtime_ns
+        return linked and digest_at(intent.path) == intent.digest

@@ -1,0 +1,78 @@
+"""What planning, cleaning, undoing and purging return."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from axdup.model.plan import DetailedPlan, Request
+from axdup.model.report import Skipped
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """One change to one file."""
+
+    action: str
+    path: str
+    keeper: str  # the file that stays
+    size: int
+    to: str | None = None  # its place in quarantine, once it has been moved there
+
+
+class Origin(NamedTuple):
+    """All that is needed to make a plan again."""
+
+    state: str
+    request: Request
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a clean would do."""
+
+    operations: tuple[Operation, ...]
+    left: tuple[Skipped, ...] = ()  # the copies that stay, each with the reason
+    reclaimable_bytes: int = 0
+    warnings: tuple[str, ...] = ()
+    _origin: Origin | None = field(default=None, repr=False, compare=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """What a clean did."""
+
+    name: str | None  # as in `axdup history`; None if nothing was changed
+    operations: tuple[Operation, ...]
+    left: tuple[Skipped, ...]  # the copies that stayed, each with the reason
+    skipped: tuple[Skipped, ...]  # those of `left` that stayed because something is wrong
+    reclaimable_bytes: int  # in quarantine or trash, they are free once that is emptied
+    _state: str | None = field(default=None, repr=False, compare=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Undone:
+    """What an undo did."""
+
+    name: str  # of the clean
+    restored: int
+    skipped: tuple[Skipped, ...]  # these can come back once their cause is mended
+    lost: tuple[Skipped, ...]
+    incomplete: tuple[Skipped, ...]  # restored, but for some of their metadata
+
+
+@dataclass(frozen=True)
+class Purged:
+    """What a purge deleted from the quarantine, or would."""
+
+    operations: tuple[Operation, ...]
+    skipped: tuple[Skipped, ...]  # kept, since no copy outside could be shown to be equal
+    versions: tuple[Operation, ...]  # not done, since these files have only another version outside
+    reclaimable_bytes: int
+
+
+@dataclass(frozen=True)
+class DetailedClean:
+    """What a clean did, for the command and the page to tell."""
+
+    cleaned: Cleaned
+    planned: DetailedPlan
+    done: DetailedPlan  # the part that was carried out, with all that stayed or was skipped

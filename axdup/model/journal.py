@@ -1,0 +1,110 @@
+"""The lines of a journal. Each names its kind, and for an operation that is its action."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+
+class Header(Struct, frozen=True):
+    time: str
+    action: str
+
+
+class _Line(Struct, frozen=True, kw_only=True, tag_field="kind"):
+    pass
+
+
+class Intent(_Line, frozen=True, kw_only=True):
+    """An operation that is about to be done, with all that is needed to undo it."""
+
+    path: str
+    keeper: str
+    temporary: str  # the name beside the path under which a link or a copy is made
+    # The file at the path.
+    digest: str
+    size: int
+    mode: int
+    uid: int
+    gid: int
+    atime_ns: int
+    mtime_ns: int
+    xattrs: dict[str, str]  # values in base64
+    stored: str | None = None  # its place in quarantine
+    keeper_digest: str | None = None  # if the keeper is another version
+    # Version 1 has no volumes.
+    volume: str | None = None
+    keeper_volume: str | None = None
+    stored_volume: str | None = None
+
+    @property
+    def action(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def aside(self) -> str:
+        """The name that the file has while its keeper is proved to be another file."""
+        return self.temporary.removesuffix(".tmp") + ".aside"
+
+
+class RemovalIntent(Intent, frozen=True, kw_only=True):
+    """A copy gives up its bytes, since its keeper has them."""
+
+    inode: str  # with the device; equal for hard links to one file
+    keeper_inode: int
+
+
+class QuarantineIntent(RemovalIntent, frozen=True, tag="quarantine"):
+    pass
+
+
+class TrashIntent(RemovalIntent, frozen=True, tag="trash"):
+    pass
+
+
+class DeleteIntent(RemovalIntent, frozen=True, tag="delete"):
+    pass
+
+
+class HardlinkIntent(RemovalIntent, frozen=True, tag="hardlink"):
+    pass
+
+
+class SymlinkIntent(RemovalIntent, frozen=True, tag="symlink"):
+    pass
+
+
+class ReflinkIntent(RemovalIntent, frozen=True, tag="reflink"):
+    pass
+
+
+class Links(_Line, frozen=True, tag="links"):
+    """The names of a file that has several."""
+
+    links: list[str]
+
+
+class Left(_Line, frozen=True, tag="left"):
+    """An intent that was not carried out."""
+
+    left: str  # its temporary name; in version 1, its path
+
+
+EventName: TypeAlias = Literal["finished", "undone", "purged"]
+
+
+class Event(_Line, frozen=True, tag="event", omit_defaults=True):
+    event: EventName
+    lost: list[str] | None = None  # the paths that an undo found no bytes for
+
+
+Line: TypeAlias = (
+    QuarantineIntent
+    | TrashIntent
+    | DeleteIntent
+    | HardlinkIntent
+    | SymlinkIntent
+    | ReflinkIntent
+    | Links
+    | Left
+    | Event
+)

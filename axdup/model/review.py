@@ -1,0 +1,72 @@
+"""What a person decides in a review, and what follows from it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Exact copies go by their paths, under their digest. Versions of a photo go by digests."""
+
+    kept: Sequence[str]  # the keeper first
+    dropped: Sequence[str] = ()
+    distinct: bool = False  # "not duplicates"
+
+
+class Subject(NamedTuple):
+    """What a decision is stored under."""
+
+    exact: bool
+    digest: str  # the keeper's
+
+
+class Outcome(NamedTuple):
+    """Files go by their place in the group."""
+
+    status: Literal["open", "decided", "distinct"]
+    keeper: int
+    going: frozenset[int]
+
+
+class Spot(NamedTuple):
+    """Where a file is in a review."""
+
+    number: int  # of its group
+    place: int  # in that group
+
+
+class Content(NamedTuple):
+    digest: str
+    paths: list[str]  # that had it
+
+
+class Fate(NamedTuple):
+    name: Literal["keeper", "keep", "remove", "suggested", "undecided"]
+    reason: str | None = None
+
+
+class Saving(NamedTuple):
+    """The bytes of one file: `ready` if a clean would take them, or else waiting for a choice."""
+
+    kind: str  # of its group
+    path: str
+    size: int
+    ready: bool
+
+
+class Reach(NamedTuple):
+    """How many groups preferring a folder bears on."""
+
+    folder: str
+    exact: int
+    versions: int
+
+
+class PageAddress(NamedTuple):
+    port: int
+    lasting: str  # for the person
+    once: str  # for a browser's command line, which other users can read
+
+
+Announce: TypeAlias = Callable[[PageAddress], None]

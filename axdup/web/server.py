@@ -1,0 +1,31 @@
+"""Serve the page of a review, to this machine only."""
+
+import logging
+import os
+import socket
+
+import waitress
+
+from axdup.app.review import Review
+from axdup.model.errors import AxdupError
+from axdup.model.review import Announce, PageAddress
+from axdup.web.app import make_app
+from axdup.web.guard import Guard
+
+
+def serve(review: Review, port: int, announce: Announce) -> None:
+    """Returns on Ctrl-C. Port 0 is any free one."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        why = os.strerror(error.errno or 0)
+        raise AxdupError(f"Cannot use port {port}: {why}. Try another --port.") from None
+    _, port = listener.getsockname()
+    guard = Guard(make_app(review))
+    logging.getLogger("waitress").setLevel(logging.ERROR)  # it warns of every queued request
+    server = waitress.create_server(
+        guard, sockets=[listener], threads=8, max_request_body_size=2**20
+    )
+    base = f"http://127.0.0.1:{port}"
+    announce(PageAddress(port, lasting=f"{base}/{guard.token}/", once=f"{base}/{guard.ticket}"))
+    server.run()
