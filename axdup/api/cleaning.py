@@ -1,0 +1,60 @@
+"""Cleaning, as Python functions. Each waits while another command uses the state folder."""
+
+import os
+from collections.abc import Iterable
+
+from axdup.app import cleaning
+from axdup.engine.state import State
+from axdup.model.arguments import StrPath, as_paths
+from axdup.model.cleaning import Cleaned, Plan, Purged, Undone
+from axdup.model.plan import DEFAULT_ACTION, Request
+from axdup.model.report import Report
+
+
+def plan(
+    report: Report | StrPath | None = None,
+    *,
+    action: str = DEFAULT_ACTION,
+    to: StrPath | None = None,
+    only: StrPath | Iterable[StrPath] = (),
+    state: StrPath | None = None,
+) -> Plan:
+    """Say what `axdup clean` would do. This changes no file.
+
+    `report` is a report, or the path of one in JSON. By default it is the latest scan.
+    """
+    request = Request(
+        report=report if report is None or isinstance(report, Report) else os.fsdecode(report),
+        action=action,
+        to=None if to is None else os.fsdecode(to),
+        only=as_paths(only),
+    )
+    return cleaning.plan_for_later(State(state), request)
+
+
+def apply(plan: Plan) -> Cleaned:
+    """Carry out a plan, in the state folder that it was made in.
+
+    The plan is made again first, and only operations that are in both are done. So you can take
+    operations out of a plan, but one that you add, or that is no longer safe, ends in `skipped`.
+    """
+    return cleaning.apply(plan)
+
+
+def undo(
+    clean: Cleaned | str | None = None, *, from_keepers: bool = False, state: StrPath | None = None
+) -> Undone:
+    """Reverse a clean, as `axdup undo` does.
+
+    `clean` is what `apply` returned, or a name from `axdup history`. By default it is the last
+    clean that is not undone.
+    """
+    if isinstance(clean, Cleaned):
+        given = State(state) if state else None
+        return cleaning.undo_cleaned(clean, given, from_keepers=from_keepers)
+    return cleaning.undo(State(state), clean, from_keepers=from_keepers)
+
+
+def purge(*, apply: bool = False, reviewed: bool = False, state: StrPath | None = None) -> Purged:
+    """Empty the quarantine, as `axdup purge` does. Without `apply`, only say what would go."""
+    return cleaning.purge(State(state), apply=apply, reviewed=reviewed)
