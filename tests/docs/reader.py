@@ -1,0 +1,143 @@
+"""Someone who follows a page, with a home folder, a memory card and a clone of their own."""
+
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from urllib.request import ProxyHandler, Request, build_opener
+
+from tests.support.helpers import need, write
+from tests.support.project import BIN, CHECKOUT, Project
+
+HOME = "/home/you"
+CARD = "/media/card"
+
+
+class Reader(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.home, self.card = folder / "home", folder / "card"
+        self.clone = Project(folder / "clone")
+        self._fill_clone()
+        self._add_photos()
+        environment = {
+            name: value
+            for name, value in self.clone.environment.items()
+            if not name.startswith(("AXDUP_", "XDG_", "MAKE", "DISPLAY", "WAYLAND_"))
+        }
+        self.clone.environment = environment | {
+            "AXDUP_BOARD": self.clone.board,
+            "HOME": str(self.home),
+            "PATH": f"{BIN}:{os.environ['PATH']}",
+        }
+
+    def _fill_clone(self):
+        clone = self.clone.path
+        for name in "examples", "scripts":
+            shutil.copytree(CHECKOUT / name, clone / name)
+        for name in "Makefile", "pyproject.toml":
+            shutil.copy(CHECKOUT / name, clone)
+        # The tests' own installation stands in for the one that `make` would download.
+        (clone / ".venv").mkdir()
+        (clone / ".venv/bin").symlink_to(BIN)
+        (clone / ".venv/installed").touch()
+
+    def _add_photos(self):
+        pictures = shutil.copytree(CHECKOUT / "examples", self.home / "Pictures")
+        # Git keeps no times, and the oldest copy may be the keeper.
+        for age, path in enumerate(sorted(pictures.rglob("*.*"), reverse=True), start=1):
+            os.utime(path, (time.time() - age, time.time() - age))
+        photo = (pictures / "2023/alps/IMG_0101.jpg").read_bytes()
+        write(self.home, {"Downloads/alps.jpg": photo})
+        write(self.card, {"DCIM/IMG_0101.jpg": photo, "DCIM/IMG_0104.jpg": "a new photo"})
+
+    def follow(self, block):
+        if block.language == "python":
+            self._run_python(block.text)
+        for command, shown in block.commands():
+            self._run_command(command.replace(CARD, str(self.card)), shown)
+
+    def _run_python(self, source):
+        """A file to save starts with its name. A program's output is shown in `# ->` lines."""
+        if name := re.match(r"# (dev/\w+\.py)\n", source):
+            (self.clone.path / name[1]).write_text(source)
+            return
+        shown = re.findall(r"^# -> (.*\n)", source, re.MULTILINE)
+        code, output, errors = self._run(sys.executable, "-c", source.replace(CARD, str(self.card)))
+        assert code == 0, f"{source}\n{errors}"
+        assert_shows("".join(shown), output)
+
+    def _run_command(self, command, shown):
+        if command.startswith("sqlite3"):
+            need("sqlite3")
+        if command == "ax server":
+            self.enter_context(self.clone)
+            assert_is_page(f"http://{self.clone.board}/")
+        elif command == "axdup review":
+            self._open_review()
+        else:
+            code, output, errors = self._run("bash", "-c", command)
+            expected = 1 if "Not safe to wipe" in (shown or "") else 0
+            assert code == expected, f"{command}\n{output}{errors}"
+            if shown is not None:
+                assert_shows(shown, output)
+
+    def _open_review(self):
+        with self._start(BIN / "axdup", "review", stdout=subprocess.PIPE) as process:
+            try:
+                address = process.stdout.readline().strip()
+                assert address.startswith("http://127.0.0.1:")
+                assert_is_page(address)
+            finally:
+                process.send_signal(signal.SIGINT)
+
+    def _start(self, *arguments, **streams):
+        return subprocess.Popen(
+            arguments,
+            cwd=self.clone.path,
+            env=self.clone.environment,
+            stdin=subprocess.DEVNULL,
+            text=True,
+            **streams,
+        )
+
+    def _run(self, *arguments):
+        """The exit code, what a terminal would show with the manual's paths, and the errors."""
+        master, slave = pty.openpty()
+        log = self.home.parent / "errors.txt"
+        with log.open("w") as errors:
+            process = self._start(*arguments, stdout=slave, stderr=errors)
+        os.close(slave)
+        data = b""
+        with suppress(OSError):  # how a terminal says that its program has ended
+            while chunk := os.read(master, 65536):
+                data += chunk
+        os.close(master)
+        output = re.sub(r"\x1b\[[\d;]*m|\r", "", data.decode())
+        output = output.replace(str(self.home), HOME).replace(str(self.card), CARD)
+        return process.wait(), output, log.read_text()
+
+
+def assert_is_page(address):
+    request = Request(address, headers={"Accept": "text/html"})
+    with build_opener(ProxyHandler({})).open(request) as page:
+        assert b"<body" in page.read()
+
+
+def assert_shows(shown, output):
+    """A line of `...` stands for any lines, and a time in seconds for any other."""
+    pattern = "".join(
+        r"(?:.*\n)*" if line == "...\n" else re.escape(line)
+        for line in _without_times(shown).splitlines(keepends=True)
+    )
+    matches = re.fullmatch(pattern, _without_times(output))
+    assert matches, f"The page shows:\n{shown}\nThe output is:\n{output}"
+
+
+def _without_times(text):
+    return re.sub(r"\d+\.\d s\b", "0.0 s", text)
