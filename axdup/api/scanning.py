@@ -2,14 +2,11 @@
 
 from collections.abc import Iterable
 
-from axdup.engine.run import run_scan
+from axdup.app.scan import scan as scan_folders
 from axdup.engine.state import State
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.report import Report
-from axdup.model.settings import Settings
-from axdup.scanning.cluster_settings import resolve_cluster
-from axdup.scanning.excludes import resolve_excludes
-from axdup.scanning.settings import resolve_extensions, resolve_roots, resolve_rules
+from axdup.model.settings import DEFAULT_READERS, ScanOptions
 
 
 def scan(
@@ -25,7 +22,7 @@ def scan(
     ignore_inodes: bool = False,
     references: StrPath | Iterable[StrPath] = (),
     keep: Iterable[str] = (),
-    readers: int = Settings.readers,
+    readers: int = DEFAULT_READERS,
     scheduler: str | None = None,
     path_map: Iterable[str] = (),
     allow_empty: bool = False,
@@ -37,21 +34,20 @@ def scan(
     Files that cannot be read are in the report's `skipped`; AxdupError means no scan was made.
     A folder that looks unplugged is there too, unless `allow_empty` says that it was emptied.
     """
-    references = as_paths(references)
-    roots = [*as_paths(paths), *references]
-    settings = Settings(
-        roots=resolve_roots(roots),
-        references=resolve_roots(references) if references else (),
-        keep=resolve_rules(as_strings(keep)),
-        extensions=resolve_extensions(as_strings(extensions), all_files),
-        exclude=resolve_excludes(as_paths(exclude), roots),
+    options = ScanOptions(
+        extensions=as_strings(extensions),
+        all_files=all_files,
+        exclude=as_paths(exclude),
         min_size=min_size,
-        quick=not full,
+        full=full,
         similar=similar,
         rehash=rehash,
         ignore_inodes=ignore_inodes,
         readers=readers,
-        cluster=resolve_cluster(scheduler, as_strings(path_map)),
+        references=as_paths(references),
+        keep=as_paths(keep),
+        scheduler=scheduler,
+        path_map=as_strings(path_map),
     )
-    with State(state).locked() as folder:
-        return run_scan(folder, settings, allow_empty=allow_empty).report()
+    with scan_folders(State(state), as_paths(paths), options, allow_empty=allow_empty) as finished:
+        return finished.report()

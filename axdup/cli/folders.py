@@ -1,19 +1,20 @@
-from typing import Any
+"""`axdup folders`: find folders that repeat another."""
 
 import click
 
-from axdup.cli import comparing, options, terminal
+from axdup.app.comparing import find_folders
+from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
-from axdup.formats import folders_output
-from axdup.model.keeper import Chooser, Protection, unmatched_warnings
-from axdup.query import folders
-from axdup.scanning.settings import resolve_roots, resolve_rules
+from axdup.formats import as_text
+from axdup.formats.folders import render
+from axdup.model.settings import ScanOptions
 
 
-@click.command("folders", cls=options.FilteringCommand)
+@click.command("folders", cls=options.ScanningCommand)
 @click.argument("paths", nargs=-1, required=True, type=options.FOLDER, metavar="PATH...")
 @click.option(
-    *("--reference", "references"),
+    "--reference",
+    "references",
     multiple=True,
     type=options.FOLDER,
     metavar="PATH",
@@ -29,22 +30,20 @@ from axdup.scanning.settings import resolve_roots, resolve_rules
 @options.output("text", "json", "csv", "fdupes")
 @options.state
 def command(
-    paths: tuple[str, ...], style: str, output: str | None, state: State, **filters: Any
+    paths: tuple[str, ...], asked: ScanOptions, style: str, output: str | None, state: State
 ) -> None:
     """Find identical, contained and overlapping folders.
 
     Looks at every file type, and changes nothing.
     """
-    filters["all_files"] |= not filters["ext"]
-    references, rules = filters.pop("references"), resolve_rules(filters.pop("keep"))
-    references = references and resolve_roots(references)
-    settings = options.settings_from(
-        [*paths, *references], quick=True, references=references, **filters
-    )
     out = terminal.Output(output)
-    contents, run = comparing.scan_contents(state, settings)
-    for warning in unmatched_warnings(rules, contents.names_by_folder):
-        terminal.say(f"Warning: {warning}")
-    findings = folders.find(contents, Chooser(Protection(settings.roots, references), rules))
-    parts = folders_output.render(findings, contents, style, run, out.show)
-    comparing.finish(out, style, parts, contents.skipped)
+    with terminal.progress_bar() as bar:
+        report = find_folders(state, paths, asked, bar)
+    terminal.say_lines(as_text.corrupt_lines(report.possibly_corrupt))
+    for warning in report.warnings:
+        terminal.warn(warning)
+    out.write(render(report, style, out.show))
+    if style in options.TABLE_STYLES:
+        terminal.say_lines(as_text.skipped_lines(report.skipped))
+    if report.skipped:
+        raise SystemExit(exit_codes.INCOMPLETE)

@@ -1,13 +1,12 @@
 """The group of subcommands, and how their errors become one line and an exit code."""
 
 import os
-import signal
 import sys
 from importlib import import_module
 
 import click
 
-from axdup.cli import COMMANDS, interrupts
+from axdup.cli import COMMANDS, exit_codes, interrupts
 from axdup.cli.streams import say, silence
 from axdup.fs.errors import reason
 from axdup.model.display import quote
@@ -32,7 +31,7 @@ class _Commands(click.Group):
             sys.stdout.flush()
         except BrokenPipeError:  # caught here, since click would exit with 1, which has a meaning
             silence(sys.stdout)
-            ctx.exit(128 + signal.SIGPIPE)
+            ctx.exit(exit_codes.BROKEN_PIPE)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -56,7 +55,7 @@ def run(serve_page: object) -> None:
         raise KeyboardInterrupt from None
     except click.exceptions.NoArgsIsHelpError as error:
         say(error.format_message())
-        sys.exit(2)
+        sys.exit(exit_codes.NOTHING_DONE)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "axdup"
         message = f"{quote(error.format_message())} See `{command} --help`."
@@ -67,4 +66,4 @@ def run(serve_page: object) -> None:
         message = f"{where}{reason(error)}."
         silence(sys.stdout)
     say(f"axdup: {message}")
-    sys.exit(2)
+    sys.exit(exit_codes.NOTHING_DONE)

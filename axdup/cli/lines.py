@@ -1,5 +1,8 @@
+"""`axdup lines`: sort lines and drop repeats."""
+
 import re
 import signal
+import sys
 
 import click
 
@@ -26,13 +29,18 @@ class _GoFlags(click.Command):
 @click.option("--append", "-append", is_flag=True, help="Add the result to the end of the file.")
 @click.option("--force", is_flag=True, help="Replace the file, even if it is an input.")
 @click.option(
-    *("--memory", "--tmp-file-bytes", "-tmp-file-bytes", "memory"),
+    "--memory",
+    "--tmp-file-bytes",
+    "-tmp-file-bytes",
+    "memory",
     type=options.Size(),
     default=DEFAULT_MEMORY,
     help="The memory budget, as in 1G. Default: 250MB.",
 )
 @click.option(
-    *("--skip-pattern", "-skip-pattern", "patterns"),
+    "--skip-pattern",
+    "-skip-pattern",
+    "patterns",
     multiple=True,
     metavar="RE2",
     help="Drop lines that match anywhere. Repeats.",
@@ -60,7 +68,8 @@ def command(
     paths = [*files, *expand(globs)] or [STDIN]
     destination = Destination(None if out == "-" else out, append, force)
     # A bar would mix with lines that go to the same terminal.
-    with terminal.progress_bar(bool(destination.path) or not terminal.Output().is_terminal) as bar:
+    to_terminal = not destination.path and sys.stdout.isatty()
+    with terminal.progress_bar(wanted=not to_terminal) as bar:
         counts = dedup.run(paths, destination, patterns, memory, tmp_dir, raw, bar)
     terminal.say(str(counts))
 

@@ -2,35 +2,41 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import click
+import msgspec
 
+from axdup.cli.streams import say
 from axdup.engine.state import State
 from axdup.model.errors import AxdupError
-from axdup.model.settings import Settings
+from axdup.model.settings import DEFAULT_READERS, ScanOptions
 from axdup.model.sizes import parse_size
-from axdup.scanning.excludes import resolve_excludes
-from axdup.scanning.settings import resolve_extensions, resolve_roots
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 FOLDER = click.Path(file_okay=False, readable=False)
+TABLE_STYLES = ("csv", "fdupes")  # these have no room for remarks, which go to standard error
+
+_EXTENSION = re.compile(r"(\*?\.)?[A-Za-z0-9]{1,8},?")
 
 
 class Size(click.ParamType):  # type: ignore[type-arg]
     name = "size"
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> int:
         try:
             return parse_size(str(value))
         except AxdupError as error:
             self.fail(str(error), param, ctx)
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     def apply(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -39,11 +45,19 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
+def _state(ctx: click.Context, _param: click.Parameter, value: str | None) -> State:
+    return State(value or ctx.find_root().params.get("state"), on_wait=_tell_of_wait)
+
+
+def _tell_of_wait(state: State) -> None:
+    say(f"Waiting for another axdup command to finish with {state}.")
+
+
 state = click.option(
     "--state",
     type=FOLDER,
     metavar="DIR",
-    callback=lambda ctx, _, value: State(value or ctx.find_root().params.get("state")),
+    callback=_state,
     help="Where digests and history are kept. Default: $AXDUP_STATE, or your state folder.",
 )
 
@@ -69,51 +83,50 @@ def output(*formats: str) -> Callable[[F], F]:
     )
 
 
-filters = together(
-    click.option("--ext", multiple=True, metavar="EXT...", help="Only these extensions."),
-    click.option("--all-files", is_flag=True, help="Any file type."),
-    click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these out. Repeats."),
-    click.option("--min-size", type=Size(), default=0, help="Leave out smaller files, as in 10MB."),
-    click.option("--rehash", is_flag=True, help="Trust no stored digest, and report corruption."),
-    click.option(
-        "--ignore-inodes",
-        is_flag=True,
-        help="For FAT and network shares: trust a digest by path, size and mtime alone.",
-    ),
-    click.option(
-        "--readers",
-        type=int,
-        default=Settings.readers,
-        metavar="N",
-        help=f"Files read at once. Default: {Settings.readers}; a spinning disk wants 1.",
-    ),
-)
-
-
-def settings_from(
-    paths: Sequence[str],
-    *,
-    ext: tuple[str, ...],
-    all_files: bool,
-    exclude: Sequence[str] = (),
-    **others: Any,
-) -> Settings:
-    return Settings(
-        resolve_roots(paths),
-        resolve_extensions(ext, all_files),
-        resolve_excludes(exclude, paths),
-        **others,
+def filters(command: F) -> F:
+    add: Callable[[F], F] = together(
+        click.option(
+            "--ext", "extensions", multiple=True, metavar="EXT...", help="Only these extensions."
+        ),
+        click.option("--all-files", is_flag=True, help="Any file type."),
+        click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these out. Repeats."),
+        click.option(
+            "--min-size", type=Size(), default=0, help="Leave out smaller files, as in 10MB."
+        ),
+        click.option(
+            "--rehash", is_flag=True, help="Trust no stored digest, and report corruption."
+        ),
+        click.option(
+            "--ignore-inodes",
+            is_flag=True,
+            help="For FAT and network shares: trust a digest by path, size and mtime alone.",
+        ),
+        click.option(
+            "--readers",
+            type=int,
+            default=DEFAULT_READERS,
+            metavar="N",
+            help=f"Files read at once. Default: {DEFAULT_READERS}; a spinning disk wants 1.",
+        ),
     )
+    return add(command)
 
 
-class FilteringCommand(click.Command):
-    """Lets `--ext` take several values, which click's options cannot."""
+class ScanningCommand(click.Command):
+    """A command that scans. Its function gets the scan's options as one record, `asked`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Lets `--ext` take several values, which click's options cannot."""
         spelled: list[str] = []
         for word in args:
-            follows = spelled[-2:-1] == ["--ext"] and "--" not in spelled
-            if follows and re.fullmatch(r"(\*?\.)?[A-Za-z0-9]{1,8},?", word):
-                spelled += [] if os.path.isdir(word) else ["--ext"]
+            follows_ext = spelled[-2:-1] == ["--ext"] and "--" not in spelled
+            if follows_ext and _EXTENSION.fullmatch(word) and not os.path.isdir(word):
+                spelled.append("--ext")
             spelled.append(word)
         return super().parse_args(ctx, spelled)
+
+    def invoke(self, ctx: click.Context) -> object:
+        names = {field.name for field in fields(ScanOptions)} & set(ctx.params)
+        given = {name: ctx.params.pop(name) for name in names}
+        ctx.params["asked"] = msgspec.convert(given, ScanOptions)
+        return super().invoke(ctx)

@@ -1,11 +1,11 @@
-import os
+"""`axdup prune`: delete old scans."""
 
 import click
 
+from axdup.app.prune import prune
 from axdup.cli import options, terminal
-from axdup.engine import upkeep
 from axdup.engine.state import State
-from axdup.model.display import counted, size
+from axdup.formats.history import render_pruned
 
 
 @click.command("prune")
@@ -18,23 +18,4 @@ def command(keep: int, state: State) -> None:
 
     Keeps every digest that may still be of use, those of unplugged drives included.
     """
-    with terminal.locked(state), state.explaining():
-        before = _space(state)
-        scans, jobs = upkeep.drop_old(state, keep)
-        if state.workdir.exists():
-            upkeep.compact_stores(state)
-        after = _space(state)
-    terminal.after_changes(
-        [
-            f"Dropped {counted(scans, 'scan')} and {counted(jobs, 'job')}.",
-            f" The state folder went from {size(before)} to {size(after)}.\n",
-        ]
-    )
-
-
-def _space(state: State) -> int:
-    return 512 * sum(
-        os.lstat(os.path.join(folder, name)).st_blocks
-        for folder, folders, files in os.walk(state.path)
-        for name in folders + files
-    )
+    terminal.after_changes(render_pruned(prune(state, keep)))

@@ -1,23 +1,34 @@
 """Results go to standard output or a file; progress and warnings to standard error."""
 
 import os
-import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
+from axdup.app.output import OutputFile
+from axdup.cli import exit_codes
 from axdup.cli.streams import say as say
 from axdup.cli.streams import silence
 from axdup.engine.state import State
-from axdup.fs.atomic import replacing
 from axdup.fs.errors import reason
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.filetypes import MEDIA_EXTENSIONS
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+
+def warn(warning: str) -> None:
+    say(f"Warning: {warning}")
+
+
+def say_lines(lines: Iterable[str]) -> None:
+    if text := "".join(lines).strip():
+        say(text)
 
 
 def after_changes(parts: Iterable[str]) -> None:
@@ -31,9 +42,10 @@ def after_changes(parts: Iterable[str]) -> None:
     except OSError as error:
         silence(sys.stdout)
         say(f"axdup: Cannot write to standard output: {reason(error)}. The changes were made.")
-        say(text.rstrip("\n").rpartition("\n")[2])
+        _, _, last_line = text.rstrip("\n").rpartition("\n")
+        say(last_line)
         broken_pipe = isinstance(error, BrokenPipeError)
-        raise SystemExit(128 + signal.SIGPIPE if broken_pipe else 3) from None
+        raise SystemExit(exit_codes.BROKEN_PIPE if broken_pipe else exit_codes.INCOMPLETE) from None
 
 
 def _write_standard_output(chunks: Iterable[bytes]) -> None:
@@ -44,10 +56,6 @@ def _write_standard_output(chunks: Iterable[bytes]) -> None:
 
 def waiting_for(state: State) -> Callable[[], None]:
     return lambda: say(f"Waiting for another axdup command to finish with {state}.")
-
-
-def locked(state: State) -> AbstractContextManager[State]:
-    return state.locked(waiting_for(state))
 
 
 def open_page(address: str, for_browser: str | None) -> None:
@@ -63,41 +71,29 @@ def open_page(address: str, for_browser: str | None) -> None:
 
 
 class Output:
-    """Checked when it is made, so that a bad name is refused before the work and not after."""
+    """Made before the work, so that a bad file name is refused at once."""
 
     def __init__(self, path: str | None = None) -> None:
-        self.path = None if path == "-" else path
-        self.is_terminal = not self.path and sys.stdout.isatty()
+        self.file = OutputFile(path) if path and path != "-" else None
+        self.is_terminal = not self.file and sys.stdout.isatty()
         self.show: Callable[[str], str] = quote if self.is_terminal else str
-        if not self.path:
-            return
-        if os.path.isfile(self.path) and self.path.rpartition(".")[2].lower() in MEDIA_EXTENSIONS:
-            raise AxdupError(f"{quote(self.path)} looks like a photo or video. Use another name.")
-        folder = os.path.dirname(os.path.realpath(self.path))
-        if not os.path.exists(self.path) and not os.access(folder, os.W_OK):
-            raise AxdupError(f"Cannot write {quote(self.path)}: no such writable folder.")
 
     def write(self, parts: Iterable[str]) -> None:
         chunks = map(os.fsencode, parts)
-        if not self.path:
-            try:
-                _write_standard_output(chunks)
-            except BrokenPipeError:
-                raise
-            except OSError as error:
-                raise AxdupError(f"Cannot write to standard output: {reason(error)}.") from None
+        if self.file:
+            self.file.write(chunks)
             return
-        special = os.path.exists(self.path) and not os.path.isfile(self.path)
         try:
-            with open(self.path, "wb") if special else replacing(self.path) as file:
-                file.writelines(chunks)
+            _write_standard_output(chunks)
+        except BrokenPipeError:
+            raise
         except OSError as error:
-            raise AxdupError(f"Cannot write {quote(self.path)}: {reason(error)}.") from None
+            raise AxdupError(f"Cannot write to standard output: {reason(error)}.") from None
 
 
 class Bar:
     def __init__(self) -> None:
-        self._bar: Any = None
+        self._bar: tqdm[NoReturn] | None = None
 
     def stage(self, name: str, total: int = 0, unit: str = "B") -> None:
         from tqdm import tqdm

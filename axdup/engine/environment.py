@@ -4,35 +4,29 @@ import functools
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
 
 from accelerator import g, shell
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.engine.exax import Job, Urd
 from axdup.model.errors import AxdupError
-from axdup.model.extras import require
-from axdup.model.filetypes import ANY_EXTENSION
-from axdup.model.settings import Settings
-from axdup.scanning.cluster_settings import resolve_cluster
-from axdup.scanning.excludes import resolve_excludes
-from axdup.scanning.settings import resolve_roots, resolve_rules
+from axdup.model.settings import DEFAULT_READERS, ScanOptions, Settings
+from axdup.scanning.settings import make_settings
 
 _FLAGS = {"quick", "similar", "rehash", "all-files", "ignore-inodes"}
 _ENGINE_FLAGS = {"", "why_build", "force_build"}
 
 
-def check_flags(urd: Any, flags: set[str]) -> None:
+def check_flags(urd: Urd, flags: set[str]) -> None:
     if unknown := urd.flags - flags - _ENGINE_FLAGS:
         raise AxdupError(f"Unknown flag {min(unknown)!r}. Flags: {', '.join(sorted(flags))}.")
 
 
 def read_settings(
-    urd: Any, extensions: tuple[str, ...], *own_flags: str, scanning: bool = True
+    urd: Urd, extensions: tuple[str, ...], *own_flags: str, scanning: bool = True
 ) -> Settings:
     check_flags(urd, {*_FLAGS, *own_flags})
-    if "similar" in urd.flags:
-        require("similar", "Finding similar photos")
-    readers = os.environ.get("AXDUP_READERS") or str(Settings.readers)
+    readers = os.environ.get("AXDUP_READERS") or str(DEFAULT_READERS)
     if not readers.isdecimal():
         raise AxdupError(f"AXDUP_READERS must be a number, not {readers!r}.")
     # Opened here first, so that a store from a newer release is refused without a traceback.
@@ -40,21 +34,24 @@ def read_settings(
     roots = paths_in("AXDUP_INPUT") or [urd.info.input_directory]
     references = paths_in("AXDUP_REFERENCE") if scanning else []
     scheduler = os.environ.get("AXDUP_SCHEDULER") if scanning else None
-    path_map = _split("AXDUP_PATH_MAP") if scheduler else []
-    return Settings(
-        roots=resolve_roots([*roots, *references]) if scanning else (),
-        references=resolve_roots(references) if references else (),
-        keep=resolve_rules(_split("AXDUP_KEEP")),
-        extensions=ANY_EXTENSION if "all-files" in urd.flags else extensions,
-        exclude=resolve_excludes(
-            _split("AXDUP_EXCLUDE"), [*roots, *references], shell.cfg.user_cwd
-        ),
-        quick="quick" in urd.flags,
+    options = ScanOptions(
+        all_files="all-files" in urd.flags,
+        exclude=_split("AXDUP_EXCLUDE"),
+        full="quick" not in urd.flags,
         similar="similar" in urd.flags,
         rehash="rehash" in urd.flags,
         ignore_inodes="ignore-inodes" in urd.flags,
         readers=int(readers),
-        cluster=resolve_cluster(scheduler, path_map, shell.cfg.user_cwd),
+        references=tuple(references),
+        keep=_split("AXDUP_KEEP"),
+        scheduler=scheduler,
+        path_map=_split("AXDUP_PATH_MAP") if scheduler else (),
+    )
+    return make_settings(
+        roots if scanning else None,
+        options,
+        default_extensions=extensions,
+        working_folder=shell.cfg.user_cwd,
     )
 
 
@@ -63,11 +60,11 @@ def paths_in(variable: str) -> list[str]:
     return [os.path.join(shell.cfg.user_cwd, os.path.expanduser(p)) for p in _split(variable)]
 
 
-def _split(variable: str) -> list[str]:
-    return [part for part in os.environ.get(variable, "").split(":") if part]
+def _split(variable: str) -> tuple[str, ...]:
+    return tuple(part for part in os.environ.get(variable, "").split(":") if part)
 
 
-def build_whole(urd: Any, method: str, *arguments: Any, **keywords: Any) -> Any:
+def build_whole(urd: Urd, method: str, *arguments: object, **keywords: object) -> Job:
     """Build, but do not reuse a job that met a failure which may have passed."""
     job = urd.build(method, *arguments, **keywords)
     if job.parent != g.job and not job.load().reusable:
@@ -75,11 +72,11 @@ def build_whole(urd: Any, method: str, *arguments: Any, **keywords: Any) -> Any:
     return job
 
 
-def build_script(main: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
+def build_script(main: Callable[[Urd, Job], int]) -> Callable[[Urd, Job], int]:
     """Make an AxdupError in a build script one line and exit code 2, not a traceback."""
 
     @functools.wraps(main)
-    def guarded(urd: Any, job: Any) -> int:
+    def guarded(urd: Urd, job: Job) -> int:
         try:
             return main(urd, job)
         except AxdupError as error:

@@ -1,18 +1,19 @@
 """The state folder: an ExAx project with a format version and a lock."""
 
-import fcntl
-import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import platformdirs
 
+from axdup.formats import records
 from axdup.fs.atomic import replacing
 from axdup.fs.cores import usable_cores
 from axdup.fs.errors import reason
+from axdup.fs.lock_file import holding_lock
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
@@ -37,8 +38,19 @@ board listen: "${{AXDUP_RUN_DIR=.socket.dir}}/board"
 """
 
 
+@dataclass(frozen=True)
+class _Marker:
+    version: int
+
+
 class State:
-    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        on_wait: Callable[["State"], object] = lambda state: None,
+    ) -> None:
+        """`on_wait` is called before waiting for another command to give up the lock."""
+        self._on_wait = on_wait
         chosen = path or os.environ.get("AXDUP_STATE") or _default_path()
         if Path(chosen).parts[:1] == ("~",) and os.path.expanduser("~") == "~":
             raise AxdupError(
@@ -53,31 +65,31 @@ class State:
         return quote(str(self.path))
 
     @contextmanager
-    def locked(self, on_wait: Callable[[], object] = lambda: None) -> Iterator[Self]:
+    def locked(self, on_wait: Callable[[], object] | None = None) -> Iterator[Self]:
         """Create or check the folder, and keep other commands out of it."""
-        with self.explaining():
-            try:
-                self.path.mkdir(0o700, parents=True, exist_ok=True)
-            except RecursionError:
-                raise AxdupError(f"The state folder {self} is nested too deeply.") from None
-            self.check()
-            lock = os.open(self.path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
-        try:
+        on_wait = on_wait or (lambda: self._on_wait(self))
+        with ExitStack() as stack:
             with self.explaining():
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    on_wait()
-                    fcntl.flock(lock, fcntl.LOCK_EX)
-                version = self.check()
-                if not version:
-                    self.path.chmod(0o700)
-                if version < VERSION:  # first, so that an older axdup never meets newer stores
-                    with replacing(self.path / _MARKER) as file:
-                        file.write(b'{"format": "axdup-state", "version": %d}\n' % VERSION)
+                self._create()
+                stack.enter_context(holding_lock(self.path / "lock", on_wait))
+                self._mark()
             yield self
-        finally:
-            os.close(lock)
+
+    def _create(self) -> None:
+        try:
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
+        except RecursionError:
+            raise AxdupError(f"The state folder {self} is nested too deeply.") from None
+        self.check()
+
+    def _mark(self) -> None:
+        """Before any other write, so that an older axdup never meets newer stores."""
+        version = self.check()
+        if not version:
+            self.path.chmod(0o700)
+        if version < VERSION:
+            with replacing(self.path / _MARKER) as file:
+                file.write(f"{records.dumps(_Marker(VERSION), format='axdup-state')}\n".encode())
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -97,8 +109,8 @@ class State:
                 raise AxdupError(f"{self} holds other files. Give --state a new or empty folder.")
             return 0
         try:
-            version = int(json.loads((self.path / _MARKER).read_bytes())["version"])
-        except (ValueError, LookupError, TypeError):
+            version = records.loads((self.path / _MARKER).read_bytes(), _Marker).version
+        except ValueError:
             raise AxdupError(f"{_MARKER} in {self} is damaged. Restore it from a backup.") from None
         if version > VERSION:
             raise AxdupError(f"{self} was written by a newer axdup. Upgrade, or use --state.")

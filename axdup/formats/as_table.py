@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from axdup.formats.as_json import path_fields
+from axdup.formats.path_text import spell
 from axdup.model.report import Report
 
 Show = Callable[[str], str]  # how a path is shown: as it is, or quoted for a terminal
@@ -21,28 +21,43 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[s
 
 def path_cells(path: str, show: Show) -> tuple[str, str]:
     """The path as text, and its exact bytes if it is not UTF-8."""
-    return path_fields(show(path))["path"], path_fields(path).get("path_base64", "")
+    text, _ = spell(show(path))
+    _, exact = spell(path)
+    return text, exact or ""
+
+
+def path_lists(groups: Iterable[Iterable[str]], show: Show) -> Iterator[str]:
+    """As fdupes prints its groups. Its readers take a group's files for interchangeable."""
+    for paths in groups:
+        yield "".join(f"{show(path)}\n" for path in paths) + "\n"
 
 
 def render_csv(report: Report, show: Show) -> Iterator[str]:
-    return table(
-        ("group", "kind", "digest", "size", "keep", "reason", "path", "path_base64"),
-        (
-            (
-                *(
-                    number,
-                    group.kind,
-                    file.digest or group.digest,
-                    file.size,
-                    str(file.keep).lower(),
-                ),
-                *(file.reason or "", *path_cells(file.path, show)),
-            )
-            for number, group in enumerate(report.groups, 1)
-            for file in group.files
-        ),
-    )
+    header = ("group", "kind", "digest", "size", "keep", "reason", "path", "path_base64")
+    return table(header, _rows(report, show))
 
 
-def render_fdupes(groups: Iterable[Iterable[str]], show: Show) -> Iterator[str]:
-    return ("".join(f"{show(path)}\n" for path in paths) + "\n" for paths in groups)
+def _rows(report: Report, show: Show) -> Iterator[Sequence[object]]:
+    for number, group in enumerate(report.groups, 1):
+        for file in group.files:
+            digest = file.digest or group.digest
+            keep = "true" if file.keep else "false"
+            path, exact = path_cells(file.path, show)
+            yield number, group.kind, digest, file.size, keep, file.reason or "", path, exact
+
+
+def render_fdupes(report: Report, show: Show) -> Iterator[str]:
+    return path_lists(_exact_paths(report), show)
+
+
+def fdupes_warnings(report: Report) -> Iterator[str]:
+    groups = _exact_paths(report)
+    if len(groups) < len(report.groups):
+        yield "this format lists exact duplicates only."
+    if any("\n" in path for paths in groups for path in paths):
+        yield "a name holds a newline, which this format cannot show. Use JSON."
+
+
+def _exact_paths(report: Report) -> list[list[str]]:
+    exact = (group for group in report.groups if group.kind == "exact")
+    return [[file.path for file in group.files] for group in exact]

@@ -1,9 +1,13 @@
 """The report as plain text for people."""
 
+import functools
 from collections.abc import Iterator, Sequence
 
 from axdup.model.display import counted, quote, size
-from axdup.model.report import Group, Report, Skipped
+from axdup.model.report import Group, Member, Report, Skipped
+
+# A group mostly frees the size of its keeper, which it has just shown.
+_size = functools.lru_cache(maxsize=1)(size)
 
 
 def render(report: Report, summary: str, groups: Sequence[str]) -> Iterator[str]:
@@ -32,22 +36,42 @@ def summary(report: Report, groups: int, similar: Sequence[int]) -> str:
 
 
 def render_group(group: Group, most: int | None = None) -> str:
-    if group.kind == "exact":
-        copies = sum(member.link_of is None for member in group.files)
-        title = f"{copies} copies of {size(group.files[0].size)}"
-        lines = [f"{title}, {size(group.reclaimable_bytes)} to reclaim\n"]
-    else:
-        title = f"{len(group.files)} pictures, {group.kind}"
-        lines = [f"{title}, {size(group.reclaimable_bytes)} to review\n"]
+    """`most` is how many of its files to list."""
+    lines = [_title(group)]
     for member in group.files[:most]:
-        label = "keep" if member.keep else "like" if member.kind else "copy"
-        note = member.reason or member.note or (member.link_of and "hard link")
-        if member.kind:
-            note = f"{member.width}x{member.height}, {note or f'{member.kind} {member.score:.2f}'}"
-        lines.append(f"  {label}  {quote(member.path)}{f'  ({note})' if note else ''}\n")
+        lines.append(_member_line(member))
     if most and len(group.files) > most:
         lines.append(f"  ... and {len(group.files) - most:,} more\n")
     return "".join(lines)
+
+
+def _title(group: Group) -> str:
+    reclaimable = _size(group.reclaimable_bytes)
+    if group.kind != "exact":
+        return f"{len(group.files)} pictures, {group.kind}, {reclaimable} to review\n"
+    copies = len([member for member in group.files if member.link_of is None])
+    return f"{copies} copies of {_size(group.files[0].size)}, {reclaimable} to reclaim\n"
+
+
+def _member_line(member: Member) -> str:
+    label = "copy"
+    note = member.reason or member.note
+    if member.link_of and not note:
+        note = "hard link"
+    if member.kind:
+        label = "like"
+        note = note or f"{member.kind} {member.score:.2f}"
+        note = f"{member.width}x{member.height}, {note}"
+    if member.keep:
+        label = "keep"
+    if note:
+        return f"  {label}  {quote(member.path)}  ({note})\n"
+    return f"  {label}  {quote(member.path)}\n"
+
+
+def to_the_second(time: str) -> str:
+    """From ISO 8601, without the fraction and the zone."""
+    return time[: len("2000-01-01T00:00:00")]
 
 
 def corrupt_lines(paths: Sequence[str]) -> Iterator[str]:

@@ -5,17 +5,19 @@ from collections.abc import Sequence
 
 from axdup.model.keeper import Chooser, Copy, Rank, is_live
 from axdup.model.paths import with_parents
-from axdup.query.contents import Contents, Item
+from axdup.query.scanned import File, ScannedFiles
 
 
 class FolderPolicy:
-    def __init__(self, contents: Contents, chooser: Chooser) -> None:
-        self._chooser, self._companions = chooser, contents.companions
-        folders = {item.path.rpartition("/")[0] or "/" for item in contents.items}
+    def __init__(self, scanned: ScannedFiles, chooser: Chooser) -> None:
+        self._chooser = chooser
+        self._companions = scanned.companions
+        folders = {file.folder for file in scanned.files}
         protected = [*chooser.protection.references, *filter(self.is_protected, folders)]
         self._above_protected = {parent for path in protected for parent in with_parents(path)}
         all_live = all(is_live(os.path.join(folder, "")) for folder in folders)
         self.allows_any = all_live and not protected and not chooser.rules
+        self._ranks: dict[str, Rank] = {}
         self._firm_ranks: dict[str, Rank] = {}
 
     def is_protected(self, folder: str) -> bool:
@@ -24,37 +26,42 @@ class FolderPolicy:
     def holds_protected(self, folder: str) -> bool:
         return folder in self._above_protected
 
-    def rank(self, items: Sequence[Item]) -> Rank:
+    def rank(self, files: Sequence[File]) -> Rank:
         """Of a folder's largest content, so that equal folders are ranked by the same photo."""
-        largest = max((item.size, item.content) for item in items)
-        copies = (self._copy(item) for item in items if (item.size, item.content) == largest)
-        return max(map(self._chooser.rank, copies))
+        largest = max((file.size, file.content) for file in files)
+        return max(self._rank(file) for file in files if (file.size, file.content) == largest)
 
-    def allows(self, ours: Sequence[Item], theirs: Sequence[Item]) -> bool:
+    def allows(self, ours: Sequence[File], theirs: Sequence[File]) -> bool:
         """Whether our files may go in favour of theirs.
 
         No live file goes for one in a snapshot. Where the rules prefer ours for some files and
         theirs for others, the bytes decide.
         """
-        best: dict[str, Item] = {}
-        for item in sorted(theirs, key=self._firm_rank):
-            best.setdefault(item.content, item)
+        keepers: dict[str, File] = {}
+        for file in sorted(theirs, key=self._firm_rank):
+            keepers.setdefault(file.content, file)
         lead = 0
-        for item in ours:
-            if not (keeper := best.get(item.content)):
+        for file in ours:
+            if not (keeper := keepers.get(file.content)):
                 continue
-            if is_live(item.path) and not is_live(keeper.path):
+            if is_live(file.path) and not is_live(keeper.path):
                 return False
-            if self._firm_rank(item) < self._firm_rank(keeper):
-                lead += item.size
-            elif self._firm_rank(item) > self._firm_rank(keeper):
-                lead -= item.size
+            if self._firm_rank(file) < self._firm_rank(keeper):
+                lead += file.size
+            elif self._firm_rank(file) > self._firm_rank(keeper):
+                lead -= file.size
         return lead <= 0
 
-    def _firm_rank(self, item: Item) -> Rank:
-        if item.path not in self._firm_ranks:
-            self._firm_ranks[item.path] = self._chooser.firm_rank(self._copy(item))
-        return self._firm_ranks[item.path]
+    def _rank(self, file: File) -> Rank:
+        if file.path not in self._ranks:
+            self._ranks[file.path] = self._chooser.rank(self._copy(file))
+        return self._ranks[file.path]
 
-    def _copy(self, item: Item) -> Copy:
-        return Copy(item.path, *self._companions.get(item.path, (item.mtime_ns,)))
+    def _firm_rank(self, file: File) -> Rank:
+        if file.path not in self._firm_ranks:
+            self._firm_ranks[file.path] = self._chooser.firm_rank(self._copy(file))
+        return self._firm_ranks[file.path]
+
+    def _copy(self, file: File) -> Copy:
+        mtime_ns, companions = self._companions.get(file.path, (file.mtime_ns, ()))
+        return Copy(file.path, mtime_ns, companions)

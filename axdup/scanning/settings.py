@@ -9,20 +9,56 @@ from axdup.fs.spelling import true_path
 from axdup.model import keeper
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
+from axdup.model.extras import require
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.filetypes import MEDIA_EXTENSIONS as MEDIA_EXTENSIONS  # users import it from here
+from axdup.model.settings import ScanOptions
+from axdup.model.settings import Settings as Settings  # and this too
+from axdup.scanning.cluster_settings import resolve_cluster
+from axdup.scanning.excludes import resolve_excludes
 
 
-def resolve_extensions(given: Iterable[str], all_files: bool) -> tuple[str, ...]:
+def make_settings(
+    paths: Sequence[str] | None,
+    options: ScanOptions,
+    *,
+    default_extensions: tuple[str, ...] = MEDIA_EXTENSIONS,
+    working_folder: str = "",
+) -> Settings:
+    """For the command, Python and `ax run` alike.
+
+    `paths` is None for a build script that walks nothing. Relative excludes and path maps start
+    in `working_folder`.
+    """
+    roots = [*(paths or ()), *options.references]
+    if options.similar:
+        require("similar", "Finding similar photos")
+    return Settings(
+        roots=() if paths is None else resolve_roots(roots),
+        references=resolve_roots(options.references) if options.references else (),
+        keep=resolve_rules(options.keep),
+        extensions=_resolve_extensions(options) or default_extensions,
+        exclude=resolve_excludes(options.exclude, roots, working_folder),
+        min_size=options.min_size,
+        quick=not options.full,
+        similar=options.similar,
+        rehash=options.rehash,
+        ignore_inodes=options.ignore_inodes,
+        readers=options.readers,
+        cluster=resolve_cluster(options.scheduler, options.path_map, working_folder),
+    )
+
+
+def _resolve_extensions(options: ScanOptions) -> tuple[str, ...]:
     """Takes `jpg`, `.JPG`, `*.jpg` and `jpg,png` alike."""
-    given = list(given)
+    given = options.extensions
     words = [word for text in given for word in text.replace(",", " ").split()]
     extensions = tuple(sorted({word.removeprefix("*.").lstrip(".").lower() for word in words}))
-    if given and all_files:
+    if given and options.all_files:
         raise AxdupError("Ask for some extensions or for all files, not both.")
     if given and (not extensions or any(not e or "/" in e for e in extensions)):
         raise AxdupError(f"Not a list of extensions: {quote(' '.join(given))}. Try: jpg png")
-    return extensions or (ANY_EXTENSION if all_files else MEDIA_EXTENSIONS)
+    return ANY_EXTENSION if options.all_files else extensions
 
 
 def resolve_roots(paths: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:

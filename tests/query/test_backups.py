@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from axdup.model.paths import is_within, with_parents
 from axdup.query import folders
-from axdup.query.contents import Contents, Item
+from axdup.query.scanned import File, ScannedFiles
 from tests.support.helpers import UNPRIVILEGED, mounted, small_disk, write
 
 
@@ -122,8 +122,8 @@ paths = st.builds(
 @settings(max_examples=400)
 @given(st.dictionaries(paths, st.sampled_from("pqrs"), min_size=2))
 def test_folder_findings_are_true_complete_and_safe_together(files):
-    items = sorted(Item(path, 10, token, path) for path, token in files.items())
-    found = folders.find(Contents(("/r",), items, (), [], []))
+    items = sorted(File(path, 10, token, path) for path, token in files.items())
+    found = folders.find(ScannedFiles(("/r",), items, (), [], []))
 
     def inside(folder, among=files):
         return [token for path, token in among.items() if is_within(path, folder)]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from axdup.model.keeper import Chooser, Protection
 from axdup.model.paths import is_within
 from axdup.query import folders
-from axdup.query.contents import Contents, Item
+from axdup.query.scanned import File, ScannedFiles
 from tests.support.helpers import write
 
 
@@ -55,9 +55,9 @@ paths = st.builds("/r/{}/{}".format, st.sampled_from(FOLDERS), st.integers(0, 1)
 @given(st.dictionaries(paths, st.sampled_from("pqr"), min_size=2), st.booleans())
 def test_nothing_protected_is_named_and_every_live_photo_stays_live(files, keep_d):
     roots = ("/r", "/r/c/.snapshots", *REFERENCES)
-    items = sorted(Item(path, 10, token, path) for path, token in files.items())
+    items = sorted(File(path, 10, token, path) for path, token in files.items())
     chooser = Chooser(Protection(roots, REFERENCES), ["/r/d"] if keep_d else [])
-    found = folders.find(Contents(roots, items, (), [], []), chooser)
+    found = folders.find(ScannedFiles(roots, items, (), [], []), chooser)
     gone = [f.path for f in found if f.relation != "overlap"]
     left = {path for path in files if not any(is_within(path, folder) for folder in gone)}
 

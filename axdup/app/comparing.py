@@ -1,0 +1,95 @@
+"""Compare folders by their contents: what an archive lacks, and which folders repeat."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from axdup.catalogue.catalogue import Catalogue
+from axdup.engine.history import Session
+from axdup.engine.run import run_scan
+from axdup.engine.state import State
+from axdup.formats.missing import verdict
+from axdup.fs.progress import Listener
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.filetypes import ANY_EXTENSION
+from axdup.model.filters import Filter
+from axdup.model.folders import FoldersReport
+from axdup.model.keeper import Chooser, Protection, unmatched_warnings
+from axdup.model.missing import MissingReport
+from axdup.model.paths import is_within
+from axdup.model.settings import ScanOptions, Settings
+from axdup.query import folders
+from axdup.query.missing import check_backups
+from axdup.query.scanned import ScannedFiles, scanned_files
+from axdup.scanning.settings import make_settings, resolve_roots
+
+# Apart from the history, so that `clean` never takes such a scan for the latest.
+_URD_LIST = "compare"
+
+
+def find_missing(
+    state: State,
+    sources: Sequence[str],
+    archives: Sequence[str],
+    options: ScanOptions,
+    listener: Listener | None = None,
+) -> MissingReport:
+    if not archives:
+        raise AxdupError("No archive to look in was given.")
+    real_sources = resolve_roots(sources)
+    _check_sources(real_sources, resolve_roots(archives))
+    asked = make_settings([*sources, *archives], options, default_extensions=ANY_EXTENSION)
+    # A copy counts under any extension. As references, the sources are walked first, so that a
+    # mount of one inside the archive cannot pass for a backup.
+    settings = replace(asked, extensions=ANY_EXTENSION, references=real_sources)
+    session, scanned = _scan(state, settings, listener)
+    suffixes = Filter(asked).suffixes
+    check = check_backups(scanned, real_sources, suffixes, filtered=options.has_filters)
+    return MissingReport(
+        safe=check.safe,
+        verdict=verdict(check),
+        missing=check.missing,
+        skipped=check.skipped,
+        roots=scanned.roots,
+        stats=check.checked,
+        run=session.run,
+        possibly_corrupt=session.possibly_corrupt,
+    )
+
+
+def _check_sources(sources: Sequence[str], archives: Sequence[str]) -> None:
+    for source in sources:
+        if not os.listdir(source):
+            raise AxdupError(f"{quote(source)} is empty. Is it mounted?")
+        for archive in archives:
+            if archive != source and is_within(archive, source):
+                raise AxdupError(f"The archive {quote(archive)} would be wiped with the source.")
+
+
+def find_folders(
+    state: State, paths: Sequence[str], options: ScanOptions, listener: Listener | None = None
+) -> FoldersReport:
+    settings = make_settings(paths, options, default_extensions=ANY_EXTENSION)
+    # The rules choose between folders here, and would only slow the scan's choice between files.
+    session, scanned = _scan(state, replace(settings, keep=()), listener)
+    chooser = Chooser(Protection(settings.roots, settings.references), settings.keep)
+    found = folders.find(scanned, chooser)
+    return FoldersReport(
+        folders=tuple(found),
+        skipped=scanned.skipped,
+        roots=scanned.roots,
+        stats=folders.stats_of(scanned, found),
+        run=session.run,
+        possibly_corrupt=session.possibly_corrupt,
+        warnings=tuple(unmatched_warnings(settings.keep, scanned.names_by_folder)),
+    )
+
+
+def _scan(
+    state: State, settings: Settings, listener: Listener | None
+) -> tuple[Session, ScannedFiles]:
+    with state.locked():
+        session = run_scan(state, settings, listener, _URD_LIST)
+        with Catalogue(str(state.workdir)) as catalogue:
+            return session, scanned_files(catalogue, session.inventory())

@@ -1,0 +1,27 @@
+"""List earlier scans and cleans."""
+
+from axdup.app.summaries import summary_of
+from axdup.change.journal import Journal, load_all
+from axdup.engine.history import sessions
+from axdup.engine.state import State
+from axdup.model.history import CleanSummary, History
+
+
+def history(state: State) -> History:
+    """Takes no lock, so that it answers while a scan runs."""
+    state.check()
+    return History(
+        scans=tuple(map(summary_of, sessions(state))),
+        cleans=tuple(map(_clean_summary, load_all(state.journals))),
+    )
+
+
+def _clean_summary(journal: Journal) -> CleanSummary:
+    return CleanSummary(
+        name=journal.name,
+        time=f"{journal.time}Z",
+        action=journal.action,
+        files=len(journal.intents),
+        bytes=sum(intent.size for intent in journal.intents),
+        status=journal.status,
+    )

@@ -1,0 +1,59 @@
+"""Scan for duplicates, and read the report in the form that is wanted."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from axdup.app.summaries import summary_of
+from axdup.engine.history import Session
+from axdup.engine.run import run_scan
+from axdup.engine.state import State
+from axdup.formats import as_json, as_text, from_json
+from axdup.fs.progress import Listener
+from axdup.model.report import Report
+from axdup.model.settings import ScanOptions
+from axdup.scanning.settings import make_settings
+
+
+class FinishedScan:
+    """A report can be large, so it is parsed only as far as it is asked for."""
+
+    def __init__(self, session: Session) -> None:
+        self.summary = summary_of(session)
+        self._session = session
+        self._json_file = session.file("duplicates", "duplicates.json")
+        self._text_file = session.file("duplicates", "duplicates.txt")
+
+    def report(self) -> Report:
+        return self._session.report()
+
+    def start_of_report(self, groups: int) -> Report:
+        report = from_json.load_start(self._json_file, groups)
+        return replace(report, skipped=(*self.summary.unplugged, *report.skipped))
+
+    def json(self) -> Iterator[str]:
+        if self.summary.unplugged:  # only the history shows that, so the stored report lacks it
+            report = self.report()
+            text = "".join(as_json.render(report, map(as_json.render_group, report.groups)))
+        else:
+            text = self._json_file.read_text()
+        return as_json.with_run(text, self.summary.run, self.summary.possibly_corrupt)
+
+    def text(self) -> Iterator[str]:
+        yield self._text_file.read_text("utf-8")
+        yield from as_text.corrupt_lines(self.summary.possibly_corrupt)
+
+
+@contextmanager
+def scan(
+    state: State,
+    paths: Sequence[str],
+    options: ScanOptions,
+    *,
+    allow_empty: bool = False,
+    listener: Listener | None = None,
+) -> Iterator[FinishedScan]:
+    """The state stays locked until the block ends, so that nothing prunes the report meanwhile."""
+    settings = make_settings(paths, options)
+    with state.locked():
+        yield FinishedScan(run_scan(state, settings, listener, allow_empty=allow_empty))

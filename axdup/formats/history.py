@@ -1,0 +1,88 @@
+"""The history, as text and as JSON."""
+
+from collections.abc import Iterator, Sequence
+
+from axdup.formats import json_text
+from axdup.formats.as_text import to_the_second
+from axdup.formats.json_records import VERSION, CleanJson, HistoryJson, ScanJson
+from axdup.formats.path_text import spell_all
+from axdup.model.display import counted, quote, size
+from axdup.model.history import CleanSummary, History, Pruned, ScanSummary
+
+_SCAN_ROW = "{:>4}  {:19}  {:5}  {:>9}  {:>7}  {:>10}  {}\n"
+_CLEAN_ROW = "{:9}  {:19}  {:10}  {:>9}  {:>10}  {}\n"
+
+
+def render_text(history: History) -> Iterator[str]:
+    if history.scans:
+        yield from _scan_table(history.scans)
+    else:
+        yield "No scans yet. Run `axdup scan FOLDER`.\n"
+    if history.cleans:
+        yield "\n"
+        yield from _clean_table(history.cleans)
+
+
+def _scan_table(scans: Sequence[ScanSummary]) -> Iterator[str]:
+    yield _SCAN_ROW.format("Scan", "Time (UTC)", "Mode", "Files", "Groups", "To reclaim", "Folders")
+    for scan in scans:
+        yield _SCAN_ROW.format(
+            scan.number,
+            to_the_second(scan.time),
+            scan.mode,
+            f"{scan.stats.files:,}",
+            f"{scan.groups:,}",
+            size(scan.stats.reclaimable_bytes),
+            "  ".join(map(quote, scan.roots)),
+        )
+
+
+def _clean_table(cleans: Sequence[CleanSummary]) -> Iterator[str]:
+    yield _CLEAN_ROW.format("Clean", "Time (UTC)", "Action", "Files", "Size", "Status")
+    for clean in cleans:
+        yield _CLEAN_ROW.format(
+            clean.name,
+            to_the_second(clean.time),
+            clean.action,
+            f"{clean.files:,}",
+            size(clean.bytes),
+            clean.status,
+        )
+
+
+def render_json(history: History) -> Iterator[str]:
+    return json_text.document(
+        HistoryJson(
+            format="axdup-history",
+            version=VERSION,
+            scans=[_scan_record(scan) for scan in history.scans],
+            cleans=[_clean_record(clean) for clean in history.cleans],
+        )
+    )
+
+
+def _scan_record(scan: ScanSummary) -> ScanJson:
+    roots, roots_base64 = spell_all(scan.roots)
+    return ScanJson(
+        id=scan.number,
+        time=scan.time,
+        mode=scan.mode,
+        roots=roots,
+        roots_base64=roots_base64,
+        stats=scan.stats,
+        groups=scan.groups,
+        skipped=scan.skipped,
+        run=scan.run,
+    )
+
+
+def _clean_record(clean: CleanSummary) -> CleanJson:
+    return CleanJson(
+        id=clean.name, time=clean.time, action=clean.action, files=clean.files, status=clean.status
+    )
+
+
+def render_pruned(pruned: Pruned) -> Iterator[str]:
+    before, after = size(pruned.bytes_before), size(pruned.bytes_after)
+    yield f"Dropped {counted(pruned.scans, 'scan')} and {counted(pruned.jobs, 'job')}."
+    yield f" The state folder went from {before} to {after}.\n"

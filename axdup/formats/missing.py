@@ -1,0 +1,94 @@
+"""The answer of `axdup missing`, in each format."""
+
+from collections.abc import Iterator
+
+from axdup.formats import as_json, as_table, as_text, json_text
+from axdup.formats.as_table import Show, path_cells
+from axdup.formats.json_records import REPORT, VERSION, MissingFileJson, MissingJson
+from axdup.formats.path_text import spell, spell_all
+from axdup.model.display import counted, quote, size
+from axdup.model.missing import BackupCheck, MissingReport
+
+
+def verdict(check: BackupCheck) -> str:
+    text = _answer(check)
+    if check.on_same_disk and not check.missing:
+        is_all = check.on_same_disk == check.checked.files
+        which = "them" if is_all else f"{check.on_same_disk:,} of them"
+        text += (
+            f" But the archive has {which} only on the same disk as the source,"
+            " so one failure of that disk would take both."
+        )
+    return text
+
+
+def _answer(check: BackupCheck) -> str:
+    files = counted(check.checked.files, "file")
+    if check.unsure and check.unsure == len(check.missing):
+        return (
+            f"Not safe to wipe: for {check.unsure:,} of {files}, axdup cannot tell the archive's"
+            " copy from the file itself, seen through a second mount."
+        )
+    if check.missing:
+        lost = size(sum(file.size for file in check.missing))
+        count = f"{len(check.missing):,} of {files}"
+        text = f"Not safe to wipe: no copy in the archive of {count} ({lost})."
+        if check.skipped:
+            text += f" {len(check.skipped):,} more could not be read."
+        return text
+    if check.skipped_in_source:
+        unread = counted(check.skipped_in_source, "item")
+        return f"Not safe to wipe: {unread} of the source could not be read."
+    if check.filtered:
+        return (
+            f"The {files} that the filters let through are in the archive. Others were not checked."
+        )
+    if check.left_out:
+        folders = ", ".join(map(quote, check.left_out))
+        return f"A copy of each of {files} was found. Not checked: {folders}"
+    if check.skipped:
+        return f"A copy of each of {files} was found, but part of the archive could not be read."
+    return f"All backed up: each of {files} has a copy in the archive."
+
+
+def render(report: MissingReport, style: str, show: Show) -> Iterator[str]:
+    if style == "json":
+        return _json(report)
+    if style == "csv":
+        rows = ((file.size, *path_cells(file.path, show)) for file in report.missing)
+        return as_table.table(("size", "path", "path_base64"), rows)
+    if style == "fdupes":
+        return as_table.path_lists(([file.path] for file in report.missing), show)
+    return _text(report)
+
+
+def _json(report: MissingReport) -> Iterator[str]:
+    roots, roots_base64 = spell_all(report.roots)
+    missing = [
+        MissingFileJson(*spell(file.path), size=file.size, reason=file.reason)
+        for file in report.missing
+    ]
+    return json_text.document(
+        MissingJson(
+            format=REPORT,
+            version=VERSION,
+            roots=roots,
+            roots_base64=roots_base64,
+            stats=report.stats,
+            missing=missing,
+            safe=report.safe,
+            verdict=report.verdict,
+            skipped=as_json.skipped_records(report.skipped),
+            run=report.run,
+        )
+    )
+
+
+def _text(report: MissingReport) -> Iterator[str]:
+    for file in report.missing:
+        remark = f"  ({file.reason})" if file.reason else ""
+        yield f"{size(file.size):>10}  {quote(file.path)}{remark}\n"
+    yield from as_text.skipped_lines(report.skipped)
+    if report.missing or report.skipped:
+        yield "\n"
+    yield f"{report.verdict}\n"

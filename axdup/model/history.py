@@ -1,0 +1,53 @@
+"""Scans and cleans in brief, and what pruning made of them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from axdup.model.report import Run, Skipped, Stats
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanSummary:
+    number: int
+    time: str  # ISO 8601, in UTC
+    mode: Literal["full", "quick"]
+    roots: tuple[str, ...]
+    stats: Stats
+    groups: int
+    skipped: int
+    run: Run
+    headline: str
+    warning: str
+    possibly_corrupt: tuple[str, ...]
+    unplugged: tuple[Skipped, ...]
+
+    @property
+    def is_complete(self) -> bool:
+        """A drive below a root may come and go, but a scan of a bare mount point missed its aim."""
+        return not self.skipped and not any(item.path in self.roots for item in self.unplugged)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CleanSummary:
+    name: str
+    time: str  # ISO 8601, in UTC
+    action: str
+    files: int
+    bytes: int
+    status: str
+
+
+@dataclass(frozen=True)
+class History:
+    """Oldest first."""
+
+    scans: tuple[ScanSummary, ...]
+    cleans: tuple[CleanSummary, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pruned:
+    scans: int
+    jobs: int
+    bytes_before: int  # of the state folder
+    bytes_after: int

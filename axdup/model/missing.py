@@ -1,0 +1,46 @@
+"""Which files of a source have no copy in an archive."""
+
+from dataclasses import dataclass
+
+from axdup.model.report import Run, Skipped, Stats
+
+
+@dataclass(frozen=True)
+class MissingFile:
+    """A file of the source with no copy in the archive."""
+
+    path: str
+    size: int
+    reason: str | None = None  # why a copy that the archive does have is no backup
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackupCheck:
+    """All that a verdict rests on."""
+
+    checked: Stats  # the source's files that were looked for
+    missing: tuple[MissingFile, ...]
+    unsure: int  # missing files whose copy may be the file itself
+    on_same_disk: int  # files whose every copy is on their own disk
+    skipped: tuple[Skipped, ...]  # in the source and in the archive
+    skipped_in_source: int
+    left_out: tuple[str, ...]  # trash, quarantine and state in the source
+    filtered: bool
+
+    @property
+    def safe(self) -> bool:
+        return not (self.missing or self.skipped or self.left_out or self.filtered)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MissingReport:
+    """Whether a source can be wiped. Only `safe` says so: what was not checked is not `missing`."""
+
+    safe: bool
+    verdict: str
+    missing: tuple[MissingFile, ...]
+    skipped: tuple[Skipped, ...]
+    roots: tuple[str, ...]
+    stats: Stats  # of the source's files that were checked
+    run: Run
+    possibly_corrupt: tuple[str, ...]

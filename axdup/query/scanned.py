@@ -1,0 +1,68 @@
+"""Every file of a scan with its content: what `missing` and `folders` work from."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+from axdup.catalogue.catalogue import Catalogue
+from axdup.model.filters import is_litter
+from axdup.model.inventory import Entanglement, Inventory
+from axdup.model.report import Skipped
+
+
+class File(NamedTuple):
+    path: str
+    size: int
+    content: str  # the digest; or for a file that a quick scan found unique, its first link
+    first_link: str  # the same path for all that are hard links to each other
+    mtime_ns: int = 0
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0] or "/"
+
+
+@dataclass(frozen=True)
+class ScannedFiles:
+    roots: tuple[str, ...]
+    files: list[File]  # in path order, without litter and without what could not be read
+    skipped: tuple[Skipped, ...] = ()
+    partial: tuple[str, ...] = ()  # folders that hold something that the scan left out
+    left_out: tuple[str, ...] = ()  # folders that it did not enter
+    companions: Mapping[str, tuple[int, tuple[str, ...]]] = field(default_factory=dict)
+    entanglement: Entanglement = field(default_factory=Entanglement)
+
+    def names_by_folder(self) -> Iterator[tuple[str, Iterable[str]]]:
+        for folder, files in groupby(self.files, lambda file: file.folder):
+            yield folder, [os.path.basename(file.path) for file in files]
+
+
+def scanned_files(catalogue: Catalogue, inventory: Inventory) -> ScannedFiles:
+    skipped = list(inventory.skipped)
+    unread = {item.path for item in skipped}
+    files = []
+    for path, size, mtime_ns, digest in catalogue.listed(inventory.listing):
+        links = inventory.links.get(path, ())
+        if path in unread:
+            skipped += [Skipped(link, "Could not be read") for link in links]
+            continue
+        content = (digest or path) if size else ""
+        for name in path, *links:
+            if not is_litter(name.rpartition("/")[2]):
+                files.append(File(name, size, content, first_link=path, mtime_ns=mtime_ns))
+    return ScannedFiles(
+        roots=inventory.roots,
+        files=sorted(files),
+        skipped=tuple(skipped),
+        partial=tuple(inventory.partial),
+        left_out=tuple(inventory.left_out),
+        companions=inventory.companions,
+        entanglement=inventory.entanglement,
+    )
+
+
+def bytes_of(files: Iterable[File]) -> int:
+    """Hard links count once."""
+    return sum({file.first_link: file.size for file in files}.values())
