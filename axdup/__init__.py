@@ -5,21 +5,32 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from axdup.api.cleaning import apply, plan, purge, undo
+    from axdup.api.comparing import diff, folders, missing
     from axdup.api.scanning import scan
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.cleaning import Cleaned, Operation, Plan, Purged, Undone
+    from axdup.model.diff import Diff, Duplicate, Move
     from axdup.model.errors import AxdupError
+    from axdup.model.folders import FoldersReport, RepeatedFolder
+    from axdup.model.missing import MissingFile, MissingReport
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
 
 __all__ = [
     "AxdupError",
     "Cleaned",
+    "Diff",
+    "Duplicate",
+    "FoldersReport",
     "Group",
     "LineCounts",
     "Member",
+    "MissingFile",
+    "MissingReport",
+    "Move",
     "Operation",
     "Plan",
     "Purged",
+    "RepeatedFolder",
     "Report",
     "Run",
     "Skipped",
@@ -27,6 +38,9 @@ __all__ = [
     "Undone",
     "apply",
     "dedup_lines",
+    "diff",
+    "folders",
+    "missing",
     "plan",
     "purge",
     "scan",
@@ -34,20 +48,23 @@ __all__ = [
 ]
 
 # Imported on first use, so that a command or an ExAx job loads only what it needs.
-_HOMES = {
-    **dict.fromkeys(("apply", "plan", "purge", "undo"), "api.cleaning"),
-    **dict.fromkeys(("Cleaned", "Operation", "Plan", "Purged", "Undone"), "model.cleaning"),
-    "AxdupError": "model.errors",
-    "Skipped": "model.report",
-    "scan": "api.scanning",
-    "dedup_lines": "lines.dedup",
-    "LineCounts": "lines.dedup",
-    **dict.fromkeys(("Group", "Member", "Report", "Run", "Stats"), "model.report"),
+_NAMES_BY_MODULE = {
+    "api.cleaning": ("apply", "plan", "purge", "undo"),
+    "api.comparing": ("diff", "folders", "missing"),
+    "api.scanning": ("scan",),
+    "lines.dedup": ("LineCounts", "dedup_lines"),
+    "model.cleaning": ("Cleaned", "Operation", "Plan", "Purged", "Undone"),
+    "model.diff": ("Diff", "Duplicate", "Move"),
+    "model.errors": ("AxdupError",),
+    "model.folders": ("FoldersReport", "RepeatedFolder"),
+    "model.missing": ("MissingFile", "MissingReport"),
+    "model.report": ("Group", "Member", "Report", "Run", "Skipped", "Stats"),
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        if name not in _HOMES:
-            raise AttributeError(f"module 'axdup' has no attribute {name!r}")
-        return getattr(import_module(f"axdup.{_HOMES[name]}"), name)
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                return getattr(import_module(f"axdup.{module}"), name)
+        raise AttributeError(f"module 'axdup' has no attribute {name!r}")
