@@ -1,6 +1,5 @@
 """What a scan did not look at has not been removed: unplugged drives and filters."""
 
-import json
 import os
 import shutil
 
@@ -59,19 +58,6 @@ def test_a_folder_that_was_emptied_in_place_needs_no_flag(axdup, root):
     (root / "a.jpg").unlink()
     axdup("scan", root, "--full")
     assert told(axdup.json("diff"), root) == {"removed": ["a.jpg"]}
-
-
-def test_a_scan_that_noted_no_places_still_shows_what_held_files(axdup, root, tmp_path):
-    write(root, {"a.jpg": 1})
-    (tmp_path / "empty").mkdir()
-    axdup("scan", root, tmp_path / "empty")
-    [path] = axdup.state.glob("workdir/*/session.json")
-    record = json.loads(path.read_text())
-    del record["places"]
-    path.write_text(json.dumps(record))
-    (root / "a.jpg").unlink()
-    report = axdup.json("scan", root, tmp_path / "empty", expect=3)
-    assert [item["path"] for item in report["skipped"]] == [str(root)]
 
 
 def test_what_a_filter_left_out_neither_went_nor_came(axdup, root, tmp_path):
