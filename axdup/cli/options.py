@@ -10,7 +10,7 @@ from typing import TypeVar
 import click
 import msgspec
 
-from axdup.cli.streams import say
+from axdup.cli.terminal import tell_of_wait
 from axdup.engine.state import State
 from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
@@ -46,11 +46,7 @@ def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 
 
 def _state(ctx: click.Context, _param: click.Parameter, value: str | None) -> State:
-    return State(value or ctx.find_root().params.get("state"), on_wait=_tell_of_wait)
-
-
-def _tell_of_wait(state: State) -> None:
-    say(f"Waiting for another axdup command to finish with {state}.")
+    return State(value or ctx.find_root().params.get("state"), on_wait=tell_of_wait)
 
 
 state = click.option(

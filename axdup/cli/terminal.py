@@ -54,8 +54,12 @@ def _write_standard_output(chunks: Iterable[bytes]) -> None:
         stream.writelines(chunks)
 
 
+def tell_of_wait(state: State) -> None:
+    say(f"Waiting for another axdup command to finish with {state}.")
+
+
 def waiting_for(state: State) -> Callable[[], None]:
-    return lambda: say(f"Waiting for another axdup command to finish with {state}.")
+    return lambda: tell_of_wait(state)
 
 
 def open_page(address: str, for_browser: str | None) -> None:
