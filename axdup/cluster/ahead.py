@@ -7,18 +7,18 @@ read, or saw otherwise than the walk did, is left to those jobs, which read it h
 
 import os
 import time
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.pictures import PictureStore
+from axdup.cluster.requests import Decoded, Outcome, ToDecode, ToHash
 from axdup.cluster.settings import on_workers
 from axdup.fs import progress
 from axdup.model.files import UNREAD, Files, HashKind, Mask, Numbers
 from axdup.model.filetypes import is_picture
-from axdup.model.pictures import Failure
+from axdup.model.pictures import Fingerprint
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import hashing
@@ -34,7 +34,7 @@ def cluster_readers(settings: Settings, workdir: str) -> list[Reader]:
     if not settings.cluster.address:
         return []
     progress.stage("Connecting", unit="")
-    _dispatcher(settings, None).run("sample", [], lambda *_: None)
+    _dispatcher(settings, None).check()
     return [_ReadAhead(settings, workdir).read]
 
 
@@ -51,11 +51,11 @@ class _ReadAhead:
 
     def read(self, files: Files, kind: HashKind, wanted: Mask) -> Tally:
         self._dispatcher = self._dispatcher or _dispatcher(self._settings, files)
-        tally = Tally()
         with Catalogue(self._workdir) as catalogue:
-            self._hash(files, kind, wanted, catalogue, tally)
+            tally = self._hash(self._dispatcher, files, kind, wanted, catalogue)
         if kind == "digest" and self._settings.similar:
-            self._fingerprint(files, tally)
+            with PictureStore(self._workdir) as store:
+                tally.read_here += self._fingerprint(self._dispatcher, files, store)
         return tally
 
     def _paths(self, files: Files, numbers: Numbers) -> list[bytes]:
@@ -63,57 +63,63 @@ class _ReadAhead:
         return [os.fsencode(on_workers(path, mapping)) for path in files.paths(numbers)]
 
     def _hash(
-        self, files: Files, kind: HashKind, wanted: Mask, catalogue: Catalogue, tally: Tally
-    ) -> None:
-        rows = files.rows
+        self,
+        dispatcher: "Dispatcher",
+        files: Files,
+        kind: HashKind,
+        wanted: Mask,
+        catalogue: Catalogue,
+    ) -> Tally:
         numbers = hashing.to_read(files, kind, wanted)
-        numbers = numbers[settled_by(rows[numbers], time.time_ns())]
-        columns = rows["size"][numbers].tolist(), rows["mtime_ns"][numbers].tolist()
-        requests = list(zip(self._paths(files, numbers), *columns, strict=True))
+        numbers = numbers[settled_by(files.rows[numbers], time.time_ns())]
+        paths = self._paths(files, numbers)
+        rows = files.rows[["size", "mtime_ns"]][numbers].tolist()
+        requests = [ToHash(path, *row) for path, row in zip(paths, rows, strict=True)]
+        tally = Tally(read_here=len(requests))
 
-        def keep(batch: slice, outcomes: Sequence[bytes | str]) -> int:
-            good = {n: o for n, o in zip(numbers[batch], outcomes, strict=True) if type(o) is bytes}
-            read = np.fromiter(good, np.intp)
-            hashes = np.frombuffer(b"".join(good.values()), rows[kind].dtype)
-            # Corruption is reported only from a read of our own.
-            agreed = (files.state(kind)[read] == UNREAD) | (rows[kind][read] == hashes)
-            hashed = Hashed(read[agreed], hashes[agreed].tobytes(), {}, agreed[agreed])
+        def receive(batch: slice, outcomes: list[Outcome]) -> None:
+            hashed = _usable(files, kind, numbers[batch], outcomes)
             cost = hashing.take_in(files, kind, hashed, catalogue)
             catalogue.save(files)
             progress.advance(cost.bytes_read)
             tally.add(cost)
-            return len(hashed.numbers)
+            tally.read_here -= len(hashed.numbers)
 
-        tally.read_here += self._run(kind, requests, keep)
+        if requests:
+            dispatcher.hash(kind, requests, receive)
+        return tally
 
-    def _fingerprint(self, files: Files, tally: Tally) -> None:
+    def _fingerprint(self, dispatcher: "Dispatcher", files: Files, store: PictureStore) -> int:
+        """Returns how many pictures are left to decode here."""
         numbers = np.flatnonzero(files.have("digest") & (files.rows["size"] > 0))
         rows = files.rows[["digest", "size"]][numbers].tolist()
         pictures = {
-            digest.hex(): (path, size)
+            digest.hex(): ToDecode(path, size, digest.hex())
             for path, (digest, size) in zip(self._paths(files, numbers), rows, strict=True)
             if is_picture(os.fsdecode(path))
         }
-        with PictureStore(self._workdir) as store:
-            failures = store.failures()
-            requests = [
-                (path, size, digest)
-                for digest, (path, size) in pictures.items()
-                if digest not in failures and not store.traits(digest)
-            ]
+        untried = store.untried(pictures)
+        requests = [request for digest, request in pictures.items() if digest in untried]
 
-            def keep(batch: slice, results: list[Any]) -> int:
-                for (*_, digest), result in zip(requests[batch], results, strict=True):
-                    store.add(digest, result)
-                progress.advance(len(results))
-                return sum(not isinstance(r, Failure) or r.lasting for r in results)
+        def receive(batch: slice, results: list[Decoded]) -> None:
+            for request, result in zip(requests[batch], results, strict=True):
+                store.add(request.digest, result)
+                if isinstance(result, Fingerprint) or result.lasting:
+                    untried.remove(request.digest)
+            progress.advance(len(results))
 
-            progress.stage("Decoding", len(requests), " pictures")
-            tally.read_here += self._run("fingerprint", requests, keep)
+        progress.stage("Decoding", len(requests), " pictures")
+        if requests:
+            dispatcher.fingerprint(requests, receive)
+        return len(untried)
 
-    def _run(self, work: Any, requests: list[Any], keep: Callable[[slice, list[Any]], int]) -> int:
-        """`keep` says how many of the results it could use. Returns how many are left."""
-        kept: list[int] = []
-        if requests and self._dispatcher:
-            self._dispatcher.run(work, requests, lambda *answer: kept.append(keep(*answer)))
-        return len(requests) - sum(kept)
+
+def _usable(files: Files, kind: HashKind, numbers: Numbers, outcomes: list[Outcome]) -> Hashed:
+    """The hashes that contradict no stored one: corruption is reported only from our own read."""
+    was_read = np.array([isinstance(outcome, bytes) for outcome in outcomes], bool)
+    numbers = numbers[was_read]
+    joined = b"".join(outcome for outcome in outcomes if isinstance(outcome, bytes))
+    hashes = np.frombuffer(joined, files.rows[kind].dtype)
+    agrees = (files.state(kind)[numbers] == UNREAD) | (files.rows[kind][numbers] == hashes)
+    numbers, hashes = numbers[agrees], hashes[agrees]
+    return Hashed(numbers, hashes.tobytes(), {}, np.ones(len(numbers), bool))

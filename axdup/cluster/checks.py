@@ -4,14 +4,13 @@ import asyncio
 import os
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 
 from axdup.cluster import tasks
 from axdup.cluster.connection import Connection, words
+from axdup.cluster.requests import Outcome, ToHash
 from axdup.cluster.settings import ClusterError, on_workers
-from axdup.cluster.tasks import Outcome
 from axdup.fs.errors import CHANGED
 from axdup.model.display import quote
 from axdup.model.extras import decoders
@@ -26,9 +25,11 @@ class Checks:
     def __init__(self, settings: Settings, walked: Files | None) -> None:
         self.passed: set[str] = set()
         self._similar, paths = settings.similar, settings.cluster.paths
-        files = _probes(walked, [*settings.roots, *paths]) if walked else []
-        self._here = [(os.fsencode(path), size, mtime) for path, size, mtime in files]
-        self._there = [(os.fsencode(on_workers(p, paths)), size, mtime) for p, size, mtime in files]
+        self._here = _probes(walked, [*settings.roots, *paths]) if walked else []
+        self._there = [
+            file._replace(path=os.fsencode(on_workers(os.fsdecode(file.path), paths)))
+            for file in self._here
+        ]
 
     async def scheduler(self, connection: Connection) -> None:
         """It unpickles the tasks, and so needs axdup too."""
@@ -56,25 +57,28 @@ class Checks:
         answer = await connection.call(worker, tasks.probe, self._there)
         if isinstance(answer, Exception):
             return f"cannot look at the files: {words(answer)}."
-        if self._similar and answer[0] != decoders():
+        assert isinstance(answer, tasks.Probed)
+        if self._similar and answer.decoders != decoders():
             return "has other decoders than this machine. Install the same extras: heic and raw."
         ours = tasks.read("sample", self._here)  # after theirs, in case a file has just changed
-        for (path, *_), our, their in zip(self._there, ours, answer[1], strict=True):
+        for file, our, their in zip(self._there, ours, answer.samples, strict=True):
             if why := _difference(our, their):
                 return (
-                    f"does not see the same file at {quote(os.fsdecode(path))}: {why}."
+                    f"does not see the same file at {quote(os.fsdecode(file.path))}: {why}."
                     " Check its mounts, or give a path map."
                 )
         return None
 
 
-def _wrong_version(theirs: Any) -> str | None:
+def _wrong_version(theirs: object) -> str | None:
     ours = version("axdup")
     if isinstance(theirs, ImportError):
         return f"does not have axdup. Install axdup {ours} there."
     if isinstance(theirs, Exception):
         return f"cannot be checked: {words(theirs)}."
-    return None if theirs == ours else f"has axdup {quote(theirs)}. Install axdup {ours} there."
+    if theirs != ours:
+        return f"has axdup {quote(str(theirs))}. Install axdup {ours} there."
+    return None
 
 
 def _difference(ours: Outcome, theirs: Outcome) -> str | None:
@@ -85,7 +89,7 @@ def _difference(ours: Outcome, theirs: Outcome) -> str | None:
     return None if ours == theirs else "it has other bytes"
 
 
-def _probes(files: Files, tops: Sequence[str]) -> list[tuple[str, int, int]]:
+def _probes(files: Files, tops: Sequence[str]) -> list[ToHash]:
     """A file from each of a few folders, evenly spread."""
     chosen = set()
     for top in tops:
@@ -94,5 +98,5 @@ def _probes(files: Files, tops: Sequence[str]) -> list[tuple[str, int, int]]:
             span = inside[step * len(inside) // _PROBES]
             chosen.add(span.start + step * (span.stop - span.start) // _PROBES)
     numbers = np.array(sorted(chosen), np.intp)
-    sizes, mtimes = files.rows["size"][numbers].tolist(), files.rows["mtime_ns"][numbers].tolist()
-    return list(zip(files.paths(numbers), sizes, mtimes, strict=True))
+    rows = files.rows[["size", "mtime_ns"]][numbers].tolist()
+    return [ToHash(path, *row) for path, row in zip(files.raw_paths(numbers), rows, strict=True)]

@@ -5,9 +5,8 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
-from distributed import Client, KilledWorker, Security
+from distributed import Client, Future, KilledWorker, Security
 
 from axdup.cluster.settings import ClusterError
 from axdup.model.display import quote
@@ -33,7 +32,7 @@ async def connected(cluster: ClusterSettings) -> AsyncIterator["Connection"]:
     address = cluster.address
     try:
         options = dict(asynchronous=True, set_as_default=False, timeout=PATIENCE - 1)
-        starting: Any = Client(address, security=Security(**cluster.tls), **options)
+        starting = Client(address, security=Security(**cluster.tls), **options)
         client = await asyncio.wait_for(starting, PATIENCE)
     except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
         raise ClusterError(
@@ -47,13 +46,13 @@ async def connected(cluster: ClusterSettings) -> AsyncIterator["Connection"]:
 
 
 class Connection:
-    def __init__(self, client: Any, address: str) -> None:
+    def __init__(self, client: Client, address: str) -> None:
         self._client, self.address = client, address
 
     def _lost(self) -> ClusterError:
         return ClusterError(f"Lost the Dask scheduler at {self.address}. {_KEPT}")
 
-    def _running(self) -> Any:
+    def _running(self) -> Client:
         if self._client.status != "running":
             raise self._lost()
         return self._client
@@ -70,7 +69,9 @@ class Connection:
             await asyncio.sleep(0.2)
         raise ClusterError(f"The Dask scheduler at {self.address} has no workers. {_KEPT}")
 
-    async def call(self, worker: str | None, function: Callable[..., Any], *arguments: Any) -> Any:
+    async def call(
+        self, worker: str | None, function: Callable[..., object], *arguments: object
+    ) -> object:
         """On one worker, or on the scheduler. Returns an exception rather than raising it."""
         client = self._running()
         try:
@@ -86,7 +87,7 @@ class Connection:
         """The result is None if every worker that tried it died."""
         return self._result(self._running().submit(function, payload, pure=False))
 
-    async def _result(self, future: Any) -> bytes | None:
+    async def _result(self, future: Future) -> bytes | None:
         try:
             return bytes(await future)
         except KilledWorker:

@@ -4,53 +4,73 @@ import asyncio
 import pickle
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from statistics import mean
+from typing import Generic, TypeAlias, TypeVar
 
 from axdup.cluster import tasks
 from axdup.cluster.batching import Batches
 from axdup.cluster.checks import Checks
 from axdup.cluster.connection import Connection, connected
+from axdup.cluster.requests import Decoded, Outcome, ToDecode, ToHash
 from axdup.model.display import counted
-from axdup.model.files import Files
+from axdup.model.files import Files, HashKind
 from axdup.model.settings import Settings
 
 _UNDER_WAY = 3  # batches for each thread
 _WATCH_SECONDS = 1.0
 
-Receiver = Callable[[slice, list[Any]], None]
+Request = TypeVar("Request", bound=ToHash | ToDecode)
+Result = TypeVar("Result")
+Receiver: TypeAlias = Callable[[slice, list[Result]], None]  # a batch's place, and its results
+
+
+@dataclass(frozen=True)
+class _Work(Generic[Request, Result]):
+    name: str
+    function: Callable[[Sequence[Request]], list[Result]]  # runs on the workers
+    requests: Sequence[Request]
+    receive: Receiver[Result]
 
 
 class Dispatcher:
+    """Passes on results as they come. A batch that no trusted worker finished is left out."""
+
     def __init__(self, settings: Settings, files: Files | None) -> None:
         self._cluster = settings.cluster
         self._readers = settings.readers
         self._checks = Checks(settings, files)
 
-    def run(self, work: tasks.Work, requests: Sequence[tasks.Request], receive: Receiver) -> None:
-        """Pass on the results as they come. A batch that no trusted worker finished is left out."""
+    def check(self) -> None:
+        """Raise ClusterError unless the scheduler and its workers can be used."""
+        self.hash("sample", [], lambda batch, results: None)
 
-        async def session() -> None:
-            async with connected(self._cluster) as connection:
-                await self._checks.scheduler(connection)
-                await self._feed(connection, work, requests, receive)
+    def hash(self, kind: HashKind, requests: Sequence[ToHash], receive: Receiver[Outcome]) -> None:
+        function = partial(tasks.hash_files, kind, self._readers)
+        asyncio.run(self._run(_Work(kind, function, requests, receive)))
 
-        asyncio.run(session())
+    def fingerprint(self, requests: Sequence[ToDecode], receive: Receiver[Decoded]) -> None:
+        asyncio.run(self._run(_Work("fingerprint", tasks.fingerprint_files, requests, receive)))
 
-    async def _feed(
-        self,
-        connection: Connection,
-        work: tasks.Work,
-        requests: Sequence[tasks.Request],
-        receive: Receiver,
-    ) -> None:
-        batches = Batches(work, (size for _, size, _ in requests))
+    async def _run(self, work: _Work[Request, Result]) -> None:
+        async with connected(self._cluster) as connection:
+            await self._checks.scheduler(connection)
+            durations = await self._feed(connection, work)
+        if durations:
+            batches = counted(len(durations), "batch", "batches")
+            print(f"Cluster: {work.name}s in {batches}, of {mean(durations):.2f} s on average.")
+
+    async def _feed(self, connection: Connection, work: _Work[Request, Result]) -> list[float]:
+        """Returns the seconds that each batch took."""
+        batches = Batches(work.name, (request.size for request in work.requests))
         pending: dict[asyncio.Future[bytes | None], slice] = {}
         durations = []
         threads, watched = await self._checks.workers(connection), time.monotonic()
         while batches or pending:
             while batches and len(pending) < _UNDER_WAY * threads:
                 batch = batches.take(threads)
-                payload = pickle.dumps((work, requests[batch], self._readers))
+                payload = pickle.dumps((work.function, work.requests[batch]))
                 pending[asyncio.ensure_future(connection.submit(tasks.perform, payload))] = batch
             done, _ = await asyncio.wait(
                 pending, timeout=_WATCH_SECONDS, return_when=asyncio.FIRST_COMPLETED
@@ -59,18 +79,13 @@ class Dispatcher:
                 batch = pending.pop(future)
                 if (data := future.result()) is None:
                     continue
-                answer: tasks.Answer = pickle.loads(data)
+                answer: tasks.Answer[Result] = pickle.loads(data)
                 if answer.worker not in self._checks.passed:  # it has just joined
                     threads = await self._checks.workers(connection)
                 if answer.worker in self._checks.passed:
                     batches.learn(batch, answer.seconds)
                     durations.append(answer.seconds)
-                    receive(batch, answer.results)
+                    work.receive(batch, answer.results)
             if pending and time.monotonic() - watched > _WATCH_SECONDS:
                 threads, watched = await self._checks.workers(connection), time.monotonic()
-        if durations:
-            mean, count = (
-                sum(durations) / len(durations),
-                counted(len(durations), "batch", "batches"),
-            )
-            print(f"Cluster: {work}s in {count}, of {mean:.2f} s on average.")
+        return durations

@@ -5,50 +5,61 @@ import os
 import pickle
 import time
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 from distributed import get_worker
 
+from axdup.cluster.requests import Decoded, Outcome, ToDecode, ToHash
 from axdup.media import worker
 from axdup.model.extras import decoders
 from axdup.model.files import ROW, HashKind, Numbers
 from axdup.scanning.reading import read_all
 
-Outcome: TypeAlias = bytes | str  # a hash, or why there is none
-Work: TypeAlias = HashKind | Literal["fingerprint"]
-# A path, as bytes since locales differ; its size; and its mtime, or for a fingerprint its digest.
-Request: TypeAlias = tuple[bytes, int, Any]
+Result = TypeVar("Result")
 
 
-class Answer(NamedTuple):
+@dataclass(frozen=True)
+class Answer(Generic[Result]):
     worker: str
     seconds: float
-    results: list[Any]
+    results: list[Result]
+
+
+@dataclass(frozen=True)
+class Probed:
+    decoders: str
+    samples: list[Outcome]
 
 
 def perform(payload: bytes) -> bytes:
-    """Pickled both ways, or Dask would search every tuple for futures."""
-    work, requests, readers = pickle.loads(payload)
-    here, started = get_worker(), time.monotonic()
-    results: list[Any]
-    if work == "fingerprint":
-        results = [worker.fingerprint(os.fsdecode(path), digest) for path, _, digest in requests]
-    else:
-        results = read(work, requests, readers, here.state.nthreads)
-    return pickle.dumps(Answer(here.address, time.monotonic() - started, results))
+    """One batch. It is pickled both ways, or Dask would search every tuple for futures."""
+    function, requests = pickle.loads(payload)
+    started = time.monotonic()
+    results = function(requests)
+    return pickle.dumps(Answer(get_worker().address, time.monotonic() - started, results))
+
+
+def fingerprint_files(requests: Sequence[ToDecode]) -> list[Decoded]:
+    return [worker.fingerprint(os.fsdecode(file.path), file.digest) for file in requests]
+
+
+def hash_files(kind: HashKind, readers: int, requests: Sequence[ToHash]) -> list[Outcome]:
+    return read(kind, requests, readers, get_worker().state.nthreads)
 
 
 def read(
-    kind: HashKind, requests: Sequence[Request], readers: int = 1, tasks: int = 1
+    kind: HashKind, requests: Sequence[ToHash], readers: int = 1, tasks: int = 1
 ) -> list[Outcome]:
+    """The readers are shared among the tasks that run at once."""
     # With no ctime, the inode is not compared either. Both may differ between hosts.
     stamps = np.zeros(len(requests), ROW)
-    stamps["size"] = [size for _, size, _ in requests]
-    stamps["mtime_ns"] = [mtime_ns for *_, mtime_ns in requests]
+    stamps["size"] = [file.size for file in requests]
+    stamps["mtime_ns"] = [file.mtime_ns for file in requests]
 
     def paths_of(numbers: Numbers) -> list[bytes]:
-        return [requests[number][0] for number in numbers]
+        return [requests[number].path for number in numbers]
 
     outcomes: dict[int, Outcome] = {}
     threads, width = max(1, readers // tasks), ROW[kind].itemsize
@@ -59,6 +70,6 @@ def read(
     return [outcomes[number] for number in range(len(requests))]
 
 
-async def probe(requests: Sequence[Request]) -> tuple[str, list[Outcome]]:
+async def probe(requests: Sequence[ToHash]) -> Probed:
     """In a thread, since a mount that hangs must not stop the worker."""
-    return decoders(), await asyncio.to_thread(read, "sample", requests)
+    return Probed(decoders(), await asyncio.to_thread(read, "sample", requests))
