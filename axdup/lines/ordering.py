@@ -1,7 +1,7 @@
 """Sort a block's lines by integer keys, and compare the lines themselves only where keys tie."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -21,12 +21,12 @@ _REPEAT = -1  # takes the place of a row that equals an earlier one
 _FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * n) for n in range(9)], np.uint64)
 
 
-def _to_arrow(rows: Rows) -> Any:
+def _to_arrow(rows: Rows) -> pa.Array:
     # Not `pa.array`, which imports pandas if it is installed.
     return pa.Array.from_buffers(pa.int32(), len(rows), [None, pa.py_buffer(rows)])
 
 
-def to_mask(array: Any) -> Mask:
+def to_mask(array: pa.Array) -> Mask:
     bits = np.frombuffer(array.buffers()[1], np.uint8)
     return np.unpackbits(bits, count=len(array), bitorder="little").view(bool)
 
@@ -66,7 +66,7 @@ class Lines:
     def rows_per_step(self) -> int:
         return max(1, _STEP * len(self.lengths) // int(self.starts[-1]))
 
-    def _take(self, rows: Rows) -> Any:
+    def _take(self, rows: Rows) -> pa.Array:
         return pc.take(self.array, _to_arrow(rows), boundscheck=False, memory_pool=POOL)
 
     def joined(self, rows: Rows) -> memoryview:
@@ -74,7 +74,7 @@ class Lines:
         _, offsets, data = taken.buffers()
         return memoryview(data)[: np.frombuffer(offsets, np.int32)[len(rows)]]
 
-    def without_newlines(self, rows: Rows) -> Any:
+    def without_newlines(self, rows: Rows) -> pa.Array:
         """For comparing: with its newline, `a` would sort after `a<tab>b`."""
         return pc.binary_slice(self._take(rows), 0, -1, memory_pool=POOL)
 

@@ -1,12 +1,11 @@
 """Runs of sorted, unique lines, in memory or in temporary files that have no name."""
 
-import mmap
 import os
 import tempfile
-from contextlib import suppress
 from typing import IO, NamedTuple
 
 from axdup.fs.errors import reason
+from axdup.fs.holes import punch_hole
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
@@ -57,9 +56,7 @@ class Store:
         first, last = start + -start % _HOLE, end - end % _HOLE
         if not self._file or first >= last:
             return start
-        # This punches a hole, which not every file system can.
-        with suppress(OSError), mmap.mmap(self._file.fileno(), last - first, offset=first) as part:
-            part.madvise(mmap.MADV_REMOVE)
+        punch_hole(self._file.fileno(), first, last - first)
         return last
 
     def close(self) -> None:
