@@ -1,6 +1,7 @@
 """The cache of previews, and the process that decodes them."""
 
 import io
+import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 
 import diskcache
@@ -10,7 +11,7 @@ from blake3 import blake3
 
 from axdup.media import worker
 from axdup.media.previews import Previews
-from axdup.model.pictures import Failure, Preview
+from axdup.model.pictures import Failure, Fingerprint, Preview
 from tests.support.pictures import picture
 
 
@@ -81,3 +82,9 @@ def test_a_decoder_that_hangs_is_ended_and_costs_one_file(root, monkeypatch):
         assert failure == Failure("Decoding took over 0.1 s", lasting=False)
         assert not child.is_running()
         assert pool.submit(worker.fingerprint, path, digest).result() == fingerprint
+
+
+def test_a_daemonic_process_such_as_a_dask_worker_can_decode(root):
+    digest, _, (path,) = photo(root, 1)
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert isinstance(pool.apply(worker.fingerprint, (path, digest)), Fingerprint)
