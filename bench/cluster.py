@@ -22,15 +22,20 @@ def main(work: Path) -> None:
         with Cluster(folder) as cluster:
             for _ in range(workers):
                 cluster.add_worker()
-            groups, seconds = scan(root, *[f"--scheduler={cluster.address}"] * bool(workers))
+            options = [f"--scheduler={cluster.address}"] if workers else []
+            groups, seconds = scan(root, *options)
         shutil.rmtree(folder)
         reports.append(groups)
         commands[workers].append(seconds["command"])
         return seconds["scan"] + seconds["fingerprint"]
 
-    names = ("local, all cores", "one worker", "two workers")
+    runs = {
+        "local, all cores": partial(run, 0),
+        "one worker": partial(run, 1),
+        "two workers": partial(run, 2),
+    }
     title = f"{_PHOTOS:,} JPEGs of 12 megapixels: connecting, hashing and fingerprinting"
-    local, one, two = in_turn(title, {n: partial(run, w) for w, n in enumerate(names)}).values()
+    local, one, two = in_turn(title, runs).values()
     if any(report != reports[0] for report in reports):
         raise SystemExit("The reports differ.")
     print("  The whole command:", ", ".join(f"{median(t):.2f} s" for t in commands.values()))

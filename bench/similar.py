@@ -5,37 +5,41 @@ are the ones to tune on. LOOKALIKES names one of different pictures that resembl
 """
 
 import json
+import math
 import os
 import shutil
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import imagehash
+import msgspec
 import numpy as np
 from PIL import Image
 
+from axdup.model.report import Group
 from bench.measure import in_turn, peak_memory, target, timed
 from tests.support.changes import CHANGES, changed
 from tests.support.pictures import picture
 from tests.support.project import BIN
 
 
-def scan(root: Path, *options: str) -> tuple[list[Any], dict[str, float]]:
+class _Report(msgspec.Struct):
+    groups: list[Group]
+
+
+def scan(root: Path, *options: str) -> tuple[list[Group], dict[str, float]]:
     """The groups, and the seconds that each method took, from an empty state."""
     with tempfile.TemporaryDirectory(dir=root.parent) as folder:
         report, state = Path(folder, "report"), Path(folder, "state")
         command = ["scan", "--similar", "--format=json", *options, f"--state={state}"]
         seconds = {"command": timed([BIN / "axdup", *command, root], report)}
-        for setup in map(
-            json.loads, map(Path.read_bytes, state.glob("workdir/*-[0-9]*/setup.json"))
-        ):
+        for path in state.glob("workdir/*-[0-9]*/setup.json"):
+            setup = json.loads(path.read_bytes())
             seconds[setup["method"]] = setup["endtime"] - setup["starttime"]
-        return json.loads(report.read_bytes())["groups"], seconds
+        return msgspec.json.decode(report.read_bytes(), type=_Report).groups, seconds
 
 
 def _phash(path: Path) -> int:
@@ -62,23 +66,19 @@ def _recall(work: Path, photos: Path) -> None:
     with ProcessPoolExecutor() as pool:
         list(pool.map(_vary, sources, [root / str(n) for n in range(len(sources))]))
     found: Counter[str] = Counter()
-    wrong: Counter[str] = Counter()
+    wrong: Counter[str | None] = Counter()
     for group in scan(root)[0]:
-        paths = [Path(file["path"]) for file in group["files"]]
+        paths = [Path(file.path) for file in group.files]
         originals = {path.parent for path in paths if path.stem == "original"}
         found.update(path.stem for path in paths if path.parent in originals)
-        wrong.update(
-            f["kind"]
-            for f, p in zip(group["files"], paths, strict=True)
-            if p.parent != paths[0].parent
-        )
+        for file, path in zip(group.files, paths, strict=True):
+            if path.parent != paths[0].parent:
+                wrong[file.kind] += 1
 
     hashes = _phashes(sorted(root.glob("*/*")))
     first = {path.parent: value for path, value in hashes.items() if path.stem == "original"}
-    values, owners = (
-        np.array([*hashes.values()], np.uint64),
-        np.array([int(p.parent.name) for p in hashes]),
-    )
+    values = np.array(list(hashes.values()), np.uint64)
+    owners = np.array([int(path.parent.name) for path in hashes])
     # The widest radius at which pHash pairs no original with another photo's file.
     radius = min(
         np.bitwise_count(values[owners != int(folder.name)] ^ np.uint64(value)).min()
@@ -102,10 +102,10 @@ def _recall(work: Path, photos: Path) -> None:
 def _lookalikes(work: Path, folder: Path) -> None:
     shutil.copytree(folder, root := work / "lookalikes", dirs_exist_ok=True)
     groups = scan(root)[0]
-    strong = [[f for f in group["files"] if f.get("kind") != "similar"] for group in groups]
-    blanks = sum(Path(f["path"]).name.startswith("blank") for g in groups for f in g["files"])
+    strong = [[f for f in group.files if f.kind != "similar"] for group in groups]
+    blanks = sum(Path(f.path).name.startswith("blank") for g in groups for f in g.files)
     print("\nLookalikes")
-    target("pairs as same-photo", sum(len([*combinations(g, 2)]) for g in strong), at_most=2)
+    target("pairs as same-photo", sum(math.comb(len(g), 2) for g in strong), at_most=2)
     target("blanks grouped", blanks, at_most=0)
     shutil.rmtree(root)
 
@@ -118,9 +118,11 @@ def _draw_large(seed: int, path: Path) -> None:
 
 def _draw_small(number: int, path: Path) -> None:
     """Every tenth is a smaller version of the one before."""
-    version = number % 10 == 9
-    image = picture(number - version, 240, 160)
-    image.resize((180, 120) if version else image.size).save(path, quality=85)
+    if number % 10 == 9:
+        image = picture(number - 1, 240, 160).resize((180, 120))
+    else:
+        image = picture(number, 240, 160)
+    image.save(path, quality=85)
 
 
 def drawn(folder: Path, count: int, large: bool) -> Path:
