@@ -17,6 +17,7 @@ _STEP = 2**20  # bytes that a temporary copy may take
 _LARGE_TIE = 2048  # rows; such a tie is sorted by a key of its own
 _SMALL_TIE = 16  # rows; smaller ones are cheaper to compare than to refine
 _LEVELS = 12
+_LONG_PREFIX = 4096  # bytes; lines that share more are cheaper to compare than to key
 _REPEAT = -1  # takes the place of a row that equals an earlier one
 _FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * n) for n in range(9)], np.uint64)
 
@@ -131,6 +132,8 @@ class Lines:
                 keys <<= np.uint64(equal_bits)
                 return keys, depth, equal_bits
             depth += skip
+            if depth > _LONG_PREFIX and shortest > depth + 8:
+                return None, depth, 0
 
     def _refine(self, rows: Rows, tied: Mask, depth: int) -> None:
         """Split all middle-sized ties at once, by keys of: the tie, more bytes, the place in it."""

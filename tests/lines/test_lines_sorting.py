@@ -105,3 +105,9 @@ def test_a_result_that_fits_is_not_spilled(tmp_path, monkeypatch, fast):
     monkeypatch.setattr("tempfile.TemporaryFile", None)
     data = b"".join(b"%05d\n" % n for n in range(1000))
     assert sort(tmp_path, [data * 300], fast, 200_000)[0] == data
+
+
+def test_lines_that_differ_only_after_a_long_prefix_all_stay(tmp_path):
+    for length in range(4090, 4125):
+        lines = [b"a" * length + end for end in (b"2\n", b"1\n", b"2\n")]
+        assert sort(tmp_path, [b"".join(lines)], True, 10**7)[0] == lines[1] + lines[0]
