@@ -8,7 +8,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 KILLED = 9  # the exit code
 
@@ -35,6 +35,7 @@ _REPEATED = {
     **dict.fromkeys(("link", "symlink", "mkdir"), "EEXIST"),
 }
 _NOT_IN_OS = {"create", "renameat2", "flock", "ioctl"}
+_Result = TypeVar("_Result")
 
 
 class Fault(NamedTuple):
@@ -102,7 +103,9 @@ class Calls:
             with suppress(OSError):
                 os.close(self._descriptors.pop())
 
-    def step(self, call: str, function: Callable[..., Any], *given: Any, **keywords: Any) -> Any:
+    def step(
+        self, call: str, function: Callable[..., _Result], *given: object, **keywords: object
+    ) -> _Result:
         if not self._watching or not self._is_ours(given[-1] if call == "symlink" else given[0]):
             return function(*given, **keywords)
         self._counts[call] += 1
@@ -120,7 +123,9 @@ class Calls:
         if fault.kind == "late":
             function(*given, **keywords)
         elif call == "write" and fault.kind != "lasting":
-            function(given[0], bytes(given[1])[: len(given[1]) // 2])
+            descriptor, data = given
+            assert isinstance(data, bytes | bytearray | memoryview)
+            function(descriptor, bytes(data)[: len(data) // 2])
         if fault.kind == "kill":
             os._exit(KILLED)
         if fault.kind != "late":
@@ -135,16 +140,18 @@ class Calls:
         return True
 
     def install(self) -> None:
-        os_open, os_close, os_write, io_open = os.open, os.close, os.write, io.open
+        os_open: Callable[..., int] = os.open
+        io_open: Callable[..., object] = io.open
+        os_close, os_write = os.close, os.write
         step, descriptors = self.step, self._descriptors
 
-        def open_and_note(*given: Any, **keywords: Any) -> int:
+        def open_and_note(*given: object, **keywords: object) -> int:
             descriptor = os_open(*given, **keywords)
             if self._watching:
                 descriptors.add(descriptor)
             return descriptor
 
-        def open_descriptor(path: Any, flags: int, *rest: Any, **keywords: Any) -> Any:
+        def open_descriptor(path: object, flags: int, *rest: object, **keywords: object) -> int:
             creates = flags & os.O_CREAT or flags & os.O_TMPFILE == os.O_TMPFILE
             call = "create" if creates else "open"
             return step(call, open_and_note, path, flags, *rest, **keywords)
@@ -154,13 +161,13 @@ class Calls:
             os_close(descriptor)
 
         class Writer(io.FileIO):
-            def write(self, data: Any) -> Any:
+            def write(self, data: object) -> int:
                 return step("write", os_write, self.fileno(), data)
 
-        def open_file(file: Any, mode: str = "r", *rest: Any, **keywords: Any) -> Any:
+        def open_file(file: object, mode: str = "r", *rest: object, **keywords: object) -> object:
             if not self._watching:
                 return io_open(file, mode, *rest, **keywords)
-            owns = keywords.get("closefd", True)
+            owns = bool(keywords.get("closefd", True))
             if not isinstance(file, int):
                 file = open_descriptor(file, _flags(mode), 0o666)
             if owns:
@@ -180,8 +187,8 @@ class Calls:
         for module in builtins, io:
             vars(module).update(open=open_file)
 
-    def _as_step(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*given: Any, **keywords: Any) -> Any:
+    def _as_step(self, name: str, function: Callable[..., object]) -> Callable[..., object]:
+        def call(*given: object, **keywords: object) -> object:
             if self._watching:
                 return self.step(name, function, *given, **keywords)
             return function(*given, **keywords)
