@@ -18,7 +18,7 @@ from axdup.engine import history
 from axdup.engine.state import State
 from axdup.formats import plans
 from axdup.fs.progress import Listener
-from axdup.model.cleaning import Cleaned, DetailedClean, Operation, Origin, Plan, Purged, Undone
+from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan, Purged, Undone
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, Request
 from axdup.model.report import Report
@@ -159,7 +159,7 @@ def _plan_for(state: State, report: Report, request: Request) -> DetailedPlan:
 
 
 def _account(state: State, planned: DetailedPlan, executed: Executed) -> DetailedClean:
-    changed = {intent.path for intent in executed.done}
+    changed = {operation.path for operation in executed.done}
     units = [[item for item in unit if item.path in changed] for unit in planned.units]
     done = replace(
         prepare.with_units(planned, units),
@@ -168,10 +168,7 @@ def _account(state: State, planned: DetailedPlan, executed: Executed) -> Detaile
     )
     cleaned = Cleaned(
         name=executed.name if changed else None,
-        operations=tuple(
-            Operation(intent.action, intent.path, intent.keeper, intent.size, to=intent.stored)
-            for intent in executed.done
-        ),
+        operations=tuple(executed.done),
         left=(*done.staying, *done.skipped),
         skipped=tuple(done.skipped),
         reclaimable_bytes=done.freed,

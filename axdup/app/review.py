@@ -50,7 +50,7 @@ class Review:
         self.cleaned = {
             intent.path
             for earlier in standing
-            for intent in earlier.intents
+            for intent in earlier.removals
             if (intent.digest in self._exact or intent.digest in self._versions)
             and _is_gone_or_linked(intent.path, intent.keeper)
         }

@@ -18,6 +18,7 @@ from axdup.fs.errors import Refused, explain, reason
 from axdup.fs.progress import Listener
 from axdup.fs.system import most_open_files, sync_all_disks
 from axdup.fs.volumes import Volumes
+from axdup.model.cleaning import Operation
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.journal import Intent
@@ -31,7 +32,7 @@ _BATCH_BYTES = 256 * 2**20
 @dataclass
 class Executed:
     name: str  # of its journal
-    done: list[Intent] = field(default_factory=list)
+    done: list[Operation] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
     staying: list[Skipped] = field(default_factory=list)  # as further keepers
 
@@ -68,8 +69,8 @@ def execute(
                 listener.advance(sum(map(_size_of, batch)))
     quarantine.tidy(log)
     if executor.in_doubt:
-        pass  # so that it counts as interrupted, and the next clean looks at it again
-    elif executor.result.done:
+        return executor.result  # it counts as interrupted, so the next clean looks at it again
+    if executor.result.done:
         log.note("finished")
     else:
         log.file.unlink()  # so that `undo` means the last clean that did something
@@ -172,33 +173,34 @@ class _Executor:
 
     def _do(self, unit: list[_Checked]) -> None:
         """Companions go together: if one cannot, the others come back."""
-        begun: list[Intent] = []
+        begun: list[_Checked] = []
         try:
             for item in unit:
                 with item.operation.confirmed():
-                    begun.append(item.intent)
+                    begun.append(item)
                     try:
                         item.operation.do()
                     except BecomesKeeper as why:
                         self._make_keeper(begun.pop(), str(why))
         except (Refused, OSError):
-            self._not_done += [item.intent for item in unit if item.intent not in begun]
+            self._not_done += [item.intent for item in unit if item not in begun]
             self._roll_back(begun)
             raise
         except KeyboardInterrupt:
             self._roll_back(begun)
             raise
-        self.result.done += begun
+        self.result.done += [_as_done(item) for item in begun]
 
-    def _make_keeper(self, intent: Intent, why: str) -> None:
-        self._next_keepers[intent.keeper] = intent.path
-        self._not_done.append(intent)
-        self.result.staying.append(Skipped(intent.path, f"{why}, so it is a keeper too"))
+    def _make_keeper(self, item: _Checked, why: str) -> None:
+        self._next_keepers[item.planned.keeper] = item.planned.path
+        self._not_done.append(item.intent)
+        self.result.staying.append(Skipped(item.planned.path, f"{why}, so it is a keeper too"))
 
-    def _roll_back(self, intents: list[Intent]) -> None:
+    def _roll_back(self, begun: list[_Checked]) -> None:
         """An error says little about what was done, so the undo looks."""
         restorer = Restorer(self._log, [], self._context.volumes, self._context.aliases)
-        for intent in reversed(intents):
+        for item in reversed(begun):
+            intent = item.intent
             try:
                 registry.undo(intent, restorer)
             except NameTaken:
@@ -210,6 +212,11 @@ class _Executor:
                 self.in_doubt = True
             else:
                 self._not_done.append(intent)
+
+
+def _as_done(item: _Checked) -> Operation:
+    intent = item.intent
+    return Operation(intent.action, intent.path, item.planned.keeper, intent.size, to=intent.stored)
 
 
 def _are_linked(path: str, other: str) -> bool:

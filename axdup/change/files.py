@@ -10,7 +10,7 @@ from axdup.fs import xattrs
 from axdup.fs.atomic import rename_new, sync, sync_folder
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
-from axdup.model.journal import Intent
+from axdup.model.journal import FileIntent
 
 _P = ParamSpec("_P")
 
@@ -31,7 +31,7 @@ def beside(target: str, working_name: str) -> str:
 
 
 def write_copy(
-    source: Opened, target: str, intent: Intent, place: Callable[[str, str], None] = rename_new
+    source: Opened, target: str, intent: FileIntent, place: Callable[[str, str], None] = rename_new
 ) -> list[str]:
     """Give `target` the bytes and metadata in the intent: copy, verify, sync, and then name it.
 
@@ -56,7 +56,7 @@ def write_copy(
     return not_set
 
 
-def _set_metadata(descriptor: int, intent: Intent) -> list[str]:
+def _set_metadata(descriptor: int, intent: FileIntent) -> list[str]:
     """FAT and many shares refuse some of it, which must not cost the bytes."""
     not_set = []
     for name, value in intent.xattrs.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from axdup.change import journal
 from axdup.fs.opened import status_at
-from axdup.model.journal import Intent, Links
+from axdup.model.journal import FileIntent, Links
 
 
 class HardLinks:
@@ -23,7 +23,7 @@ class HardLinks:
     def _cleaned_before(self) -> dict[str, dict[str, None]]:
         return journal.known_copies(journal.load_all(self._journals))
 
-    def look_for(self, intent: Intent, status: os.stat_result) -> None:
+    def look_for(self, intent: FileIntent, status: os.stat_result) -> None:
         if status.st_nlink == 1:
             return
         if intent.digest not in self._by_digest:

@@ -47,6 +47,10 @@ class Journal:
     def can_be_undone(self) -> bool:
         return bool(self.intents) and "undone" not in self.events
 
+    @property
+    def removals(self) -> list[RemovalIntent]:
+        return [intent for intent in self.intents if isinstance(intent, RemovalIntent)]
+
     def add(self, intents: Sequence[Intent], links: Sequence[Links]) -> None:
         self._append([*links, *intents])
         self.index(intents, links)
@@ -115,7 +119,7 @@ def known_copies(journals: Sequence[Journal]) -> dict[str, dict[str, None]]:
     """For each digest, the paths that held it, the latest first."""
     copies: dict[str, dict[str, None]] = defaultdict(dict)
     for journal in reversed(journals):
-        for intent in journal.intents:
+        for intent in journal.removals:
             copies[intent.keeper_digest or intent.digest][intent.keeper] = None
             copies[intent.digest][intent.path] = None
     return copies

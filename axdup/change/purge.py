@@ -19,7 +19,7 @@ from axdup.fs.progress import Listener
 from axdup.fs.system import sync_all_disks
 from axdup.model.cleaning import Operation, Purged
 from axdup.model.filters import is_system_folder
-from axdup.model.journal import Intent
+from axdup.model.journal import RemovalIntent
 from axdup.model.paths import with_parents
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
@@ -35,10 +35,16 @@ def purge(
     listener: Listener | None = None,
 ) -> Purged:
     standing = (journal for journal in journals if "undone" not in journal.events)
-    dropped = {i.digest: i for journal in standing for i in journal.intents if i.keeper_digest}
+    dropped = {
+        intent.digest: intent
+        for journal in standing
+        for intent in journal.removals
+        if intent.keeper_digest
+    }
     held = [(journal, list(_held(journal, apply))) for journal in journals]
     if listener:
-        listener.stage("Checking", sum(i.size for _, found in held for i, _ in found), "B")
+        total = sum(intent.size for _, found in held for intent, _ in found)
+        listener.stage("Checking", total, "B")
     if apply:
         sync_all_disks()
     versions = []
@@ -55,7 +61,8 @@ def purge(
                     listener.advance(intent.size)
             if apply and found:
                 quarantine.tidy(journal)
-                if not any(os.path.lexists(stored) for _, stored in found):
+                places = (intent.stored for intent in journal.intents if intent.stored)
+                if not any(map(os.path.lexists, places)):
                     journal.note("purged")
     return Purged(
         operations=tuple(purger.deleted),
@@ -65,8 +72,8 @@ def purge(
     )
 
 
-def _held(journal: Journal, apply: bool) -> Iterator[tuple[Intent, str]]:
-    for intent in journal.intents:
+def _held(journal: Journal, apply: bool) -> Iterator[tuple[RemovalIntent, str]]:
+    for intent in journal.removals:
         if not intent.stored:
             continue
         if apply and journal.status in ("finished", "interrupted"):
@@ -76,7 +83,7 @@ def _held(journal: Journal, apply: bool) -> Iterator[tuple[Intent, str]]:
             yield intent, intent.stored
 
 
-def _with_last_keeper(intent: Intent, dropped: Mapping[str, Intent]) -> Intent:
+def _with_last_keeper(intent: RemovalIntent, dropped: Mapping[str, RemovalIntent]) -> RemovalIntent:
     """A later review may have dropped the keeper for another version."""
     for _ in dropped:
         later = dropped.get(intent.keeper_digest or intent.digest)
@@ -96,7 +103,7 @@ class _Purger:
         self._check_folder = functools.cache(_require_lasting_folder)
         self._other_keepers = functools.cache(self._find_other_keepers)
 
-    def purge(self, intent: Intent, stored: str) -> None:
+    def purge(self, intent: RemovalIntent, stored: str) -> None:
         refusals = []
         for keeper in self._keepers(intent):
             try:
@@ -111,7 +118,7 @@ class _Purger:
                 return
         self.skipped.append(Skipped(stored, f"{refusals[0]}. `axdup undo` brings it back"))
 
-    def _keepers(self, intent: Intent) -> Iterator[str]:
+    def _keepers(self, intent: RemovalIntent) -> Iterator[str]:
         yield intent.keeper
         yield from self._other_keepers(intent.keeper_digest or intent.digest)
 
@@ -120,7 +127,7 @@ class _Purger:
         found = (path for path in self._copies[digest] if _has_digest(path, digest))
         return list(islice(found, _OTHER_KEEPERS))
 
-    def _delete(self, intent: Intent, stored: str, keeper: str) -> None:
+    def _delete(self, intent: RemovalIntent, stored: str, keeper: str) -> None:
         self._check_folder(os.path.dirname(keeper))
         reviewed = Digests(intent.digest, intent.keeper_digest) if intent.keeper_digest else None
         with Pair(stored, keeper, reviewed) as pair:

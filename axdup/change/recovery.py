@@ -10,7 +10,7 @@ from axdup.fs.atomic import rename_new
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.model.display import quote
-from axdup.model.journal import Intent
+from axdup.model.journal import Intent, RemovalIntent
 
 
 def recover(journals: Path) -> None:
@@ -28,7 +28,7 @@ def put_back(intent: Intent) -> bool:
     if intent.stored:
         files.discard(files.beside(intent.stored, intent.temporary))
         _rename_back(files.beside(intent.stored, intent.aside), intent.stored)  # from a purge
-    if status_at(intent.aside) and is_link_to_keeper(intent):
+    if isinstance(intent, RemovalIntent) and status_at(intent.aside) and is_link_to_keeper(intent):
         os.replace(intent.aside, intent.path)
         return True
     return _rename_back(intent.aside, intent.path)
@@ -46,7 +46,7 @@ def _rename_back(aside: str, path: str) -> bool:
     return False
 
 
-def is_link_to_keeper(intent: Intent) -> bool:
+def is_link_to_keeper(intent: RemovalIntent) -> bool:
     status = status_at(intent.path)
     if status and stat.S_ISLNK(status.st_mode):
         return os.readlink(intent.path) == intent.keeper

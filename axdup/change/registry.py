@@ -1,4 +1,7 @@
-"""The kinds of operation, by their action."""
+"""The kinds of operation, by their action.
+
+A new kind is a class that fits `Executable`, a row here, and a record in `model.journal.Line`.
+"""
 
 from collections.abc import Mapping
 

@@ -191,7 +191,7 @@ class Restorer:
     def _copies(self) -> dict[str, dict[str, None]]:
         copies = known_copies(self._journals)
         for journal in self._journals:
-            for intent in journal.intents:
+            for intent in journal.removals:
                 if intent.stored:
                     copies[intent.digest][intent.stored] = None
         return copies

@@ -15,25 +15,14 @@ class _Line(Struct, frozen=True, kw_only=True, tag_field="kind"):
 
 
 class Intent(_Line, frozen=True, kw_only=True):
-    """An operation that is about to be done, with all that is needed to undo it."""
+    """An operation that is about to be done. Each kind adds all that is needed to undo it."""
 
     path: str
-    keeper: str
-    temporary: str  # the name beside the path under which a link or a copy is made
-    # The file at the path.
-    digest: str
     size: int
-    mode: int
-    uid: int
-    gid: int
-    atime_ns: int
-    mtime_ns: int
-    xattrs: dict[str, str]  # values in base64
-    stored: str | None = None  # its place in quarantine
-    keeper_digest: str | None = None  # if the keeper is another version
+    temporary: str  # the name beside the path under which a link or a copy is made
+    stored: str | None = None  # the place in quarantine of what lay at the path
     # Version 1 has no volumes.
     volume: str | None = None
-    keeper_volume: str | None = None
     stored_volume: str | None = None
 
     @property
@@ -46,11 +35,26 @@ class Intent(_Line, frozen=True, kw_only=True):
         return self.temporary.removesuffix(".tmp") + ".aside"
 
 
-class RemovalIntent(Intent, frozen=True, kw_only=True):
+class FileIntent(Intent, frozen=True, kw_only=True):
+    """Describes the file at the path so fully that a copy of its bytes can take its place."""
+
+    digest: str
+    mode: int
+    uid: int
+    gid: int
+    atime_ns: int
+    mtime_ns: int
+    xattrs: dict[str, str]  # values in base64
+
+
+class RemovalIntent(FileIntent, frozen=True, kw_only=True):
     """A copy gives up its bytes, since its keeper has them."""
 
     inode: str  # with the device; equal for hard links to one file
+    keeper: str
     keeper_inode: int
+    keeper_digest: str | None = None  # if the keeper is another version
+    keeper_volume: str | None = None
 
 
 class QuarantineIntent(RemovalIntent, frozen=True, tag="quarantine"):

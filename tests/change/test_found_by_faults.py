@@ -83,7 +83,7 @@ def test_a_share_that_remembers_a_quarantined_file_does_not_stop_an_undo(root, t
         result = clean(
             report_of([view], view / "a/1.jpg", view / "b/1.jpg"), "quarantine", tmp_path
         )
-        (stored,) = (intent.stored for intent in result.done)
+        (stored,) = (operation.to for operation in result.done)
         os.stat(stored)
         os.rename(stored.replace(str(view), str(root)), root / "b/1.jpg")
         assert undo_last(tmp_path).skipped == ()
