@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from axdup.app import cleaning
-from axdup.cli import options, terminal
+from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text, plans
 from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan, Request
@@ -66,7 +66,7 @@ def _clean(state: State, request: Request) -> None:
 def _warn(plan: DetailedPlan) -> DetailedPlan:
     """The output comes when all is done, which is too late for Ctrl-C."""
     for warning in plans.backup_warnings(plan):
-        terminal.say(f"Warning: {warning}")
+        terminal.warn(warning)
     return plan
 
 
@@ -80,4 +80,4 @@ def _finish(plan: DetailedPlan, summary: str, *, changed: bool) -> None:
     else:
         terminal.Output().write(lines)
     if plan.skipped:
-        raise SystemExit(3)
+        raise SystemExit(exit_codes.INCOMPLETE)

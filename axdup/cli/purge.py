@@ -1,7 +1,7 @@
 import click
 
 from axdup.app import cleaning
-from axdup.cli import options, terminal
+from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text
 from axdup.model.display import counted, quote, size
@@ -42,4 +42,4 @@ def command(apply: bool, reviewed: bool, state: State) -> None:
     write = terminal.after_changes if apply and gone else terminal.Output().write
     write([*lines, "\n" if lines else "", summary, "\n"])
     if purged.skipped:
-        raise SystemExit(3)
+        raise SystemExit(exit_codes.INCOMPLETE)

@@ -3,7 +3,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from axdup.app import cleaning
-from axdup.cli import options, terminal
+from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text
 from axdup.model.display import counted, quote
@@ -35,7 +35,7 @@ def command(clean: str | None, from_keepers: bool, state: State) -> None:
         )
     terminal.after_changes(lines)
     if undone.skipped or undone.lost:
-        raise SystemExit(3)
+        raise SystemExit(exit_codes.INCOMPLETE)
 
 
 def _section(title: str, items: Sequence[Skipped]) -> Iterator[str]:
