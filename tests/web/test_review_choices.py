@@ -262,7 +262,7 @@ def test_any_run_of_choices_leaves_what_a_naive_model_leaves(copies, choices):
     kept = list(default)
     with tempfile.TemporaryDirectory() as folder, State(f"{folder}/state").locked() as state:
         report = report_of(os.path.realpath(folder), copies)
-        choices = Choices(Review(report, state))
+        person = Choices(Review(report, state))
         for choice, number, place in choices:
             place, every = place % sizes[number], set(range(sizes[number]))
             wanted = {"k": {place}, "x": kept[number] ^ {place}, "n": every, "r": default[number]}
@@ -271,9 +271,9 @@ def test_any_run_of_choices_leaves_what_a_naive_model_leaves(copies, choices):
             kept[number] = wanted[choice] or kept[number]
             with suppress(AxdupError):
                 if choice in "kx":
-                    (choices.keep_only if choice == "k" else choices.toggle)(number, place, every)
+                    (person.keep_only if choice == "k" else person.toggle)(number, place, every)
                 else:
-                    (choices.mark_distinct if choice == "n" else choices.reset)(number)
+                    (person.mark_distinct if choice == "n" else person.reset)(number)
         plan = preview(state, Request(report, "delete"))
         going = {Path(operation.path).stem for operation in plan.operations}
     staying = {f"{v}-{n}" for v in range(3) for n in range(copies[v])} - going
