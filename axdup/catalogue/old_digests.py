@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from axdup.catalogue.database import Database
 from axdup.catalogue.folders import OLD_SCANS, UNPLACED, add_folder, volume_id
-from axdup.fs.batches import clamped, signed
+from axdup.fs.statuses import clamped, signed
 
 _DONE = "old digests taken over"
 _INSERT = """

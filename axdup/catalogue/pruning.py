@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.folders import OLD_SCANS, UNPLACED
-from axdup.fs.batches import clamped, signed
+from axdup.fs.statuses import clamped, signed
 from axdup.fs.volumes import volume_of
 
 # A file that is gone may only have moved with its folder, which the next scan will find out.

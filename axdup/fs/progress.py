@@ -4,7 +4,8 @@ They append lines to the file that AXDUP_PROGRESS_FILE names. Without it, nothin
 """
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 VARIABLE = "AXDUP_PROGRESS_FILE"
@@ -17,11 +18,30 @@ class Listener(Protocol):
     def advance(self, amount: int) -> None: ...
 
 
+_local: list[Listener] = []  # for work that the command does itself
+
+
+@contextmanager
+def shown_to(listener: Listener | None) -> Iterator[None]:
+    if not listener:
+        yield
+        return
+    _local.append(listener)
+    try:
+        yield
+    finally:
+        _local.remove(listener)
+
+
 def stage(name: str, total: int = 0, unit: str = "B") -> None:
+    for listener in _local:
+        listener.stage(name, total, unit)
     _append(f"{total}\t{unit}\t{name}\n")
 
 
 def advance(amount: int) -> None:
+    for listener in _local:
+        listener.advance(amount)
     _append(f"{amount}\n")
 
 

@@ -15,6 +15,7 @@ from axdup.catalogue.storage import StorageReader
 from axdup.catalogue.symlinks import targets_of
 from axdup.fs import batches
 from axdup.fs.extents import reflinking_disk
+from axdup.fs.statuses import STATUS, signed
 from axdup.fs.volumes import Volumes
 from axdup.model.files import Files, repeated
 from axdup.model.inventory import Entanglement
@@ -22,7 +23,7 @@ from axdup.model.settings import Settings
 from axdup.model.space import Storage
 from axdup.model.tally import Tally
 from axdup.scanning import hashing
-from axdup.scanning.listing import folder_at, pack_names
+from axdup.scanning.listing import folder_at
 from axdup.scanning.walk import Walk, files_from, forget_inodes
 
 
@@ -101,13 +102,13 @@ def _files_at(names_by_folder: dict[str, list[str]], ignore_inodes: bool) -> Fil
     folders, names, statuses = [], [], bytearray()
     for path, found in sorted(names_by_folder.items()):
         with suppress(OSError):
-            status, packed = os.stat(path), pack_names(sorted(found))
-            inode = 0 if ignore_inodes else batches.signed(status.st_ino)
+            status, packed = os.stat(path), batches.pack(sorted(found))
+            inode = 0 if ignore_inodes else signed(status.st_ino)
             folder = folder_at(path, inode, status.st_dev, volumes)
             statuses += batches.stat_files(path, packed)
             folders.append(folder)
             names.append(packed)
-    examined = np.frombuffer(statuses, batches.STATUS)
+    examined = np.frombuffer(statuses, STATUS)
     files = files_from(folders, names, examined).where(examined["error"] == 0)
     if ignore_inodes:
         forget_inodes(files)

@@ -1,6 +1,5 @@
 """List the folders under the roots, and stat their wanted files."""
 
-import functools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -32,15 +31,15 @@ class Listed:
     symlinks: list[str] = field(default_factory=list)
 
 
-def list_folders(settings: Settings) -> Listed:
+def list_folders(settings: Settings, helpers: batches.Helpers) -> Listed:
     """Every folder with a wanted name, once, however many roots or mounts lead to it."""
-    lister = _Lister(settings)
+    lister = _Lister(settings, helpers)
     # References first, so that one which is also mounted elsewhere is known by its own path.
-    pending = [*reversed(settings.roots), *reversed(settings.references)]
+    pending = lister.start([*settings.references, *settings.roots])
     while pending:
-        path = pending.pop()
+        path, entries = pending.pop()
         try:
-            pending += sorted(lister.visit(path, batches.list_folder(path)), reverse=True)
+            pending += lister.start(sorted(lister.visit(path, entries())))
         except OSError as error:
             lister.listed.skipped.append(Skipped(path, reason(error)))
     return lister.listed
@@ -51,16 +50,17 @@ def folder_at(path: str, inode: int, device: int, volumes: Volumes) -> Folder:
     return Folder(path, place.volume, place.inner_path, inode, place.has_lasting_inodes)
 
 
-def pack_names(names: list[str]) -> bytes:
-    return os.fsencode("\0".join([*names, ""]))
-
-
 class _Lister:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, helpers: batches.Helpers) -> None:
         self.listed = Listed()
+        self._helpers = helpers
         self._filter, self._volumes = Filter(settings), Volumes()
         self._ignore_inodes = settings.ignore_inodes
         self._visited: dict[tuple[int, int | str], str] = {}
+
+    def start(self, paths: list[str]) -> list[tuple[str, Callable[[], batches.Entries]]]:
+        """Returns them last first, for a stack."""
+        return [(path, self._helpers.start(batches.list_folder, path)) for path in paths][::-1]
 
     def visit(self, path: str, entries: batches.Entries) -> list[str]:
         """Returns the folders to visit next."""
@@ -91,7 +91,7 @@ class _Lister:
     def _add(self, path: str, entries: batches.Entries, wanted: list[str]) -> None:
         inode = 0 if self._ignore_inodes else entries.inode
         folder = folder_at(path, inode, entries.device, self._volumes)
-        names = pack_names(sorted(wanted))
-        statuses = functools.partial(batches.stat_files, path, names)
+        names = batches.pack(sorted(wanted))
+        statuses = self._helpers.start(batches.stat_files, path, names)
         found = families(entries.files + entries.symlinks)
         self.listed.listings.append(Listing(folder, names, found, statuses))

@@ -3,10 +3,11 @@
 import mmap
 import os
 import resource
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -16,6 +17,8 @@ from numpy.typing import NDArray
 
 from axdup.fs import batches, hints, progress
 from axdup.fs.errors import CHANGED
+from axdup.fs.plain_batches import OPEN_FLAGS
+from axdup.fs.statuses import CUT_SHORT, STATUS, failure, packed
 from axdup.fs.ticks import is_settled
 from axdup.model.files import HashKind, Mask, Numbers, Rows
 
@@ -23,6 +26,7 @@ SAMPLE_SIZE = 4096
 
 _SMALL = 256 * 1024  # the kernel's own readahead does better on larger files
 _BATCH_BYTES = 4 * 2**20
+_SMALL_READERS = 4
 _STRIDE = 32 * 2**20  # progress within a large file
 _MOST_OPEN_FILES = 512  # for each process
 _LONGEST_TICK_NS = 3 * 10**9
@@ -57,13 +61,20 @@ def read_all(
     """
     open_files = max(1, _open_files() // sharing)
     is_large = bytes_to_read(kind, stamps["size"][numbers]) > _SMALL
-    for batch in _batches(kind, stamps, numbers[~is_large], max(1, open_files // 2)):
-        yield _hash_batch(kind, stamps, batch, _read_batch(kind, stamps, batch, paths_of(batch)))
+    # The helpers only read. Hashing small files needs the interpreter too often to be shared.
+    readers = min(batches.useful_threads(min(threads, _SMALL_READERS)), open_files)
+    parts = _batches(kind, stamps, numbers[~is_large], open_files // max(readers, 2) or 1)
+    calls = (partial(_read_batch, kind, stamps, part, paths_of(part)) for part in parts)
+    for read in _in_order(calls, readers):
+        yield _hash_batch(kind, stamps, read)
 
-    def stream(batch: Numbers) -> Hashed:
-        return _hash_large(stamps, batch, paths_of(batch)[0])
-
-    yield from _in_threads(stream, numbers[is_large].reshape(-1, 1), min(threads, open_files))
+    stop = threading.Event()  # or Ctrl-C would wait for the end of each video
+    large = numbers[is_large].reshape(-1, 1)
+    try:
+        streams = (partial(_hash_large, stamps, one, paths_of(one)[0], stop) for one in large)
+        yield from _in_order(streams, min(threads, open_files))
+    finally:
+        stop.set()
 
 
 def _open_files() -> int:
@@ -71,21 +82,16 @@ def _open_files() -> int:
     return min(resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2, _MOST_OPEN_FILES)
 
 
-def _in_threads(
-    work: Callable[[Numbers], _Result], parts: Iterable[Numbers], threads: int
-) -> Iterator[_Result]:
-    """In order, and never far ahead of the caller."""
-    pool = ThreadPoolExecutor(threads)
-    running: deque[Future[_Result]] = deque()
-    try:
-        for part in parts:
-            running.append(pool.submit(work, part))
+def _in_order(calls: Iterable[Callable[[], _Result]], threads: int) -> Iterator[_Result]:
+    """The threads never get far ahead of the caller."""
+    with batches.helpers(threads) as helpers:
+        running: deque[Callable[[], _Result]] = deque()
+        for call in calls:
+            running.append(helpers.start(call))
             if len(running) > 2 * threads:
-                yield running.popleft().result()
+                yield running.popleft()()
         while running:
-            yield running.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+            yield running.popleft()()
 
 
 def _batches(kind: HashKind, stamps: Rows, numbers: Numbers, most: int) -> Iterator[Numbers]:
@@ -99,6 +105,7 @@ def _batches(kind: HashKind, stamps: Rows, numbers: Numbers, most: int) -> Itera
 
 
 class _Read(NamedTuple):
+    batch: Numbers
     started: int
     data: memoryview
     lengths: NDArray[np.int64]
@@ -114,11 +121,12 @@ def _read_batch(kind: HashKind, stamps: Rows, batch: Numbers, paths: list[bytes]
         lengths = np.minimum(SAMPLE_SIZE, sizes - offsets)
     started, data = time.time_ns(), np.empty(lengths.sum(), np.uint8).data
     ranges = np.column_stack([offsets, lengths])
-    return _Read(started, data, lengths, batches.read_ranges(paths, ranges, data, kind == "digest"))
+    found = batches.read_ranges(paths, ranges, data, whole=kind == "digest")
+    return _Read(batch, started, data, lengths, found)
 
 
-def _hash_batch(kind: HashKind, stamps: Rows, batch: Numbers, read: _Read) -> Hashed:
-    data, sizes = read.data, stamps["size"][batch]
+def _hash_batch(kind: HashKind, stamps: Rows, read: _Read) -> Hashed:
+    data, sizes = read.data, stamps["size"][read.batch]
     spans = pairwise([0, *np.cumsum(read.lengths).tolist()])
     if kind == "digest":
         hashes = [blake3(data[start:end]).digest() for start, end in spans]
@@ -128,32 +136,32 @@ def _hash_batch(kind: HashKind, stamps: Rows, batch: Numbers, read: _Read) -> Ha
             for size, (start, end) in zip(sizes.tolist(), spans, strict=True)
         ]
     progress.advance(int(bytes_to_read(kind, sizes).sum()))
-    return _judged(stamps, batch, b"".join(hashes), read.statuses, read.started)
+    return _judged(stamps, read.batch, b"".join(hashes), read.statuses, read.started)
 
 
-def _hash_large(stamps: Rows, batch: Numbers, path: bytes) -> Hashed:
+def _hash_large(stamps: Rows, batch: Numbers, path: bytes, stop: threading.Event) -> Hashed:
     started, size = time.time_ns(), int(stamps["size"][batch[0]])
     hasher, done = blake3(), 0
     buffer = memoryview(mmap.mmap(-1, _SMALL, mmap.MAP_PRIVATE))
     try:
-        with open(os.open(path, batches.OPEN_FLAGS), "rb", buffering=0) as file:
-            while done < size and (count := file.readinto(buffer)):
+        with open(os.open(path, OPEN_FLAGS), "rb", buffering=0) as file:
+            while done < size and not stop.is_set() and (count := file.readinto(buffer)):
                 hasher.update(buffer[:count])
                 if (done + count) // _STRIDE > done // _STRIDE:
                     progress.advance(_STRIDE)
                 done += count
             hints.forget_pages(file.fileno())
-            status = batches.packed(os.fstat(file.fileno()))
+            status = packed(os.fstat(file.fileno()))
         if done != size:
-            status = batches.failure(batches.CUT_SHORT)
+            status = failure(CUT_SHORT)
     except OSError as error:
-        status = batches.failure(error.errno)
+        status = failure(error.errno)
     progress.advance(size % _STRIDE)
     return _judged(stamps, batch, hasher.digest(), status, started)
 
 
 def _judged(stamps: Rows, batch: Numbers, hashes: bytes, statuses: bytes, started: int) -> Hashed:
-    before, now = stamps[batch], np.frombuffer(statuses, batches.STATUS)
+    before, now = stamps[batch], np.frombuffer(statuses, STATUS)
     has_inode = before["ctime_ns"] != 0
     changed = (now["size"] != before["size"]) | (now["mtime_ns"] != before["mtime_ns"])
     changed |= has_inode & (now["inode"] != before["inode"])

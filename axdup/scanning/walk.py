@@ -8,13 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from axdup.fs.batches import STATUS
+from axdup.fs import batches
 from axdup.fs.errors import reason
+from axdup.fs.statuses import STATUS
 from axdup.model.files import ROW, STAMP, Files, Folder, Mask, Rows, repeated
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 from axdup.scanning.aliased import second_faces
 from axdup.scanning.listing import Listed, Listing, list_folders
+
+_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,9 @@ class Walk:
 
 
 def walk(settings: Settings) -> Walk:
-    listed = list_folders(settings)
-    listings, statuses = _examine(listed)
+    with batches.helpers(batches.useful_threads(min(settings.readers, _THREADS))) as helpers:
+        listed = list_folders(settings, helpers)
+        listings, statuses = _examine(listed)
     files = files_from([x.folder for x in listings], [x.names for x in listings], statuses)
     usable = _usable(files, statuses, settings.min_size, listed.skipped)
     usable &= ~second_faces(files, usable, settings)
@@ -117,7 +121,7 @@ def _companions(
     for (folder, span), listing in zip(files.by_folder(), listings, strict=True):
         if not listing.families:
             continue
-        names, prefix = os.fsdecode(listing.names).split("\0")[:-1], folder.prefix
+        names, prefix = batches.unpack(listing.names), folder.prefix
         columns = names, files.rows["mtime_ns"][span].tolist(), usable[span].tolist()
         mtimes = {name: mtime for name, mtime, is_usable in zip(*columns, strict=True) if is_usable}
         for name, family in listing.families.items():
