@@ -2,17 +2,13 @@
 
 import os
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 
 import accelerator
 
 from axdup.cluster.settings import ClusterError
-from axdup.engine import history
+from axdup.engine import history, repeats, requests
 from axdup.engine.exax import Job, Urd
-from axdup.engine.run import Request
-from axdup.engine.server import REFUSAL, RUN_DIR
-from axdup.formats import records
 from axdup.fs import progress
 from axdup.model.report import Run
 
@@ -22,15 +18,14 @@ description = "Used by the axdup command. Not for `ax run`."
 
 
 def main(urd: Urd, job: Job) -> None:
-    request = records.loads(Path(os.environ[RUN_DIR], "request.json").read_bytes(), Request)
-    settings = request.settings
-    now = datetime.now(UTC).replace(tzinfo=None)
-    urd.begin(request.urd_list, now.isoformat(timespec="microseconds"))
+    request = requests.read_request()
+    settings, survey, timestamp = request.settings, requests.wait_for_survey(), repeats.now()
+    urd.begin(request.urd_list, timestamp)
 
     try:
-        scanned, catalogue = catalogue_of(urd, settings)
+        scanned, catalogue = catalogue_of(urd, settings, survey)
     except ClusterError as error:
-        Path(os.environ[RUN_DIR], REFUSAL).write_text(str(error))
+        requests.refuse(str(error))
         raise
     progress.stage("Grouping", unit="")
     duplicates = find_duplicates(urd, catalogue, scanned.inventory, settings)
@@ -40,7 +35,7 @@ def main(urd: Urd, job: Job) -> None:
     for name, size in outcome.sizes.items():
         if os.path.getsize(duplicates.filename(name)) != size:
             raise ValueError(f"{name} in {duplicates} is torn")
-        _link(f"../workdir/{duplicates}/{name}", Path(urd.info.result_directory, name))
+    repeats.link_reports(Path(urd.info.result_directory), duplicates, outcome["sizes"])
     record = history.Record(
         number=request.number,
         roots=settings.roots,
@@ -55,13 +50,10 @@ def main(urd: Urd, job: Job) -> None:
         warning=scanned.warning(),
         places=request.places,
         listing=scanned.listing,
+        time=timestamp,
+        release=request.release,
+        report_sizes=outcome["sizes"],
     )
     with job.open(history.RECORD, "w") as file:
         file.write(history.dumps(record))
     urd.finish(request.urd_list, caption=record.summary)
-
-
-def _link(target: str, link: Path) -> None:
-    """Relative, unlike `link_result`'s, so that the state folder can move."""
-    link.unlink(missing_ok=True)
-    link.symlink_to(target)

@@ -3,7 +3,7 @@
 import json
 import pickle
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from axdup.engine import inventories, urdlog
@@ -46,6 +46,10 @@ class Record:
     warning: str = ""
     places: tuple[Place, ...] | None = None
     listing: str = ""  # the key of its files in the catalogue
+    time: str = ""  # its timestamp in Urd
+    release: str = ""
+    # By file name. Empty if the report met a failure that may pass, and is not to be given again.
+    report_sizes: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,9 +114,20 @@ def sessions(state: State, name: str = SCANS) -> list[Session]:
     found = []
     for entry in urdlog.read(log_of(state, name)):
         with suppress(FileNotFoundError, ValueError):
-            record = _load_record(state.workdir / entry.build_job / RECORD)
-            found.append(Session(**vars(record), workdir=state.workdir, entry=entry))
+            record = _load_record(record_file(state, entry))
+            if record.time in ("", entry.timestamp):
+                found.append(Session(**vars(record), workdir=state.workdir, entry=entry))
     return found
+
+
+def record_file(state: State, entry: urdlog.Entry) -> Path:
+    repeat = repeat_record(state, entry.build_job, entry.timestamp)
+    return repeat if repeat.exists() else state.workdir / entry.build_job / RECORD
+
+
+def repeat_record(state: State, build_job: str, timestamp: str) -> Path:
+    """A session that repeats another has no build job of its own."""
+    return state.workdir / build_job / "repeats" / timestamp / RECORD
 
 
 def dumps(record: Record) -> str:

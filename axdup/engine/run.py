@@ -1,35 +1,26 @@
-"""Run the pipeline on a private server."""
+"""Scan: survey the files while a private server starts, and then run the pipeline on it."""
 
 import os
 import shutil
 import time
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from axdup.catalogue.catalogue import Catalogue
-from axdup.catalogue.pictures import PictureStore
-from axdup.engine import history, unplugged, upkeep
-from axdup.engine.server import REFUSAL, SERVER_DIED, hosting, recorded
+from axdup.engine import history, repeats, unplugged, upkeep
+from axdup.engine.requests import PipelineServer, Request
+from axdup.engine.server import SERVER_DIED
 from axdup.engine.state import State
-from axdup.formats import records
 from axdup.fs import progress
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
 from axdup.model.settings import Settings
 
+if TYPE_CHECKING:
+    from axdup.scanning.survey import Survey
+
 _KEEP_SCANS = 30
 _FULL = ("No space left", "disk is full", "Disk quota exceeded")
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the command asks of its build script."""
-
-    settings: Settings
-    urd_list: str
-    number: int
-    places: tuple[history.Place, ...]
-    started: float
 
 
 def run_scan(
@@ -47,6 +38,7 @@ def run_scan(
     if settings.similar:
         require("similar", "Finding similar photos")
     with state.explaining():
+        upkeep.repair(state)
         scans = history.sessions(state)
         earlier = scans if urd_list == history.SCANS else history.sessions(state, urd_list)
         places = unplugged.survey(settings, scans) if urd_list == history.SCANS else []
@@ -55,14 +47,10 @@ def run_scan(
             urd_list=urd_list,
             number=1 + max((session.number for session in earlier), default=0),
             places=tuple(place for place in places if not (place.unplugged and allow_empty)),
+            release=repeats.release(),
             started=time.time(),
         )
-        if not _attempt(state, request, listener):
-            # A power cut can tear any file of a reused job. New jobs cost no reading.
-            with Catalogue(str(state.workdir)) as catalogue:
-                catalogue.raise_generation()
-            if not _attempt(state, request, listener):
-                raise AxdupError(f"The scan failed. failure.log in {state} has the details.")
+        _scan(state, request, earlier, listener)
         sessions = history.sessions(state, urd_list)
         if len(sessions) > (int(keep) if urd_list == history.SCANS else 1):
             upkeep.drop_old(state, int(keep))
@@ -71,21 +59,49 @@ def run_scan(
     return sessions[-1]
 
 
-def _attempt(state: State, request: Request, listener: progress.Listener | None) -> bool:
+def _scan(
+    state: State,
+    request: Request,
+    earlier: Sequence[history.Session],
+    listener: progress.Listener | None,
+) -> None:
+    alike = [session for session in earlier if repeats.may_answer(session, request)]
+    with PipelineServer(state, request) as server:
+        if not alike:
+            server.start()
+        upkeep.refuse_newer_stores(state)
+        with progress.shown_to(listener):
+            survey = _survey(state, request.settings, server)
+        unchanged = survey and repeats.with_same_inventory(alike, survey.inventory)
+        if not unchanged and _run_pipeline(state, server, survey, listener):
+            return
+    if survey and unchanged:
+        repeats.record(state, unchanged, request, survey)
+        return
+    # A power cut can tear any file of a reused job. New jobs cost no reading.
     upkeep.repair(state)
-    Catalogue(str(state.workdir)).close()  # refuses a newer format
-    if PictureStore.exists_in(str(state.workdir)):
-        PictureStore(str(state.workdir)).close()
-    with (
-        hosting(state, "axdup.pipeline.build_command", records.dumps(request)) as host,
-        recorded(state, host),
-    ):
-        code = host.wait(listener)
-        if code == 0:
-            return True
-        if (refusal := host.run_dir / REFUSAL).exists():
-            raise AxdupError(refusal.read_text())
-        log = host.log()
+    upkeep.distrust_jobs(state)
+    with PipelineServer(state, request) as server:
+        if not _run_pipeline(state, server, survey, listener):
+            raise AxdupError(f"The scan failed. failure.log in {state} has the details.")
+
+
+def _survey(state: State, settings: Settings, server: PipelineServer) -> "Survey | None":
+    """A cluster is left to the pipeline. The server starts as soon as there is news."""
+    if settings.cluster:
+        return None
+    from axdup.scanning.survey import survey_here  # numpy loads while the server starts
+
+    return survey_here(settings, str(state.workdir), before_reading=server.start)
+
+
+def _run_pipeline(
+    state: State, server: PipelineServer, survey: object, listener: progress.Listener | None
+) -> bool:
+    """False if it failed in a way that another attempt may mend."""
+    code, log = server.run(survey, listener)
+    if code == 0:
+        return True
     # The engine often reports a full disk as some other error.
     if any(words in log for words in _FULL) or shutil.disk_usage(state.path).free < 2**20:
         upkeep.repair(state)  # gives back the space of the unfinished jobs

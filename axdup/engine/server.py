@@ -17,7 +17,6 @@ from axdup.fs import progress
 
 SERVER_DIED = 70  # the host's exit code
 RUN_DIR = "AXDUP_RUN_DIR"
-REFUSAL = "refusal"  # a file there, if the build script has a message for the user
 
 _PREFIX = "axdup-run."
 

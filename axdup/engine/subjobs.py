@@ -14,40 +14,16 @@ from blake3 import blake3
 from axdup.catalogue.catalogue import Catalogue
 from axdup.engine import handover, inventories
 from axdup.engine.exax import Build, Job
-from axdup.model.display import counted, quote, size
+from axdup.engine.scanned import Scanned
+from axdup.model.display import counted, quote
 from axdup.model.files import STAMP, Files, HashKind, Mask, Numbers, Rows
 from axdup.model.inventory import Inventory
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import hashing, quick
-from axdup.scanning.survey import Reader, survey
+from axdup.scanning.survey import Reader, Survey, survey
 
 ROWS = "rows.npy"  # in a scandir job that has read files
-
-
-@dataclass(frozen=True)
-class Scanned:
-    scandirs: list[str]  # the jobs that hold the digests
-    inventory: str  # the job that holds everything else
-    listing: str  # the key of the files in the catalogue
-    reused: int  # how many of the scandir jobs
-    tally: Tally
-    warnings: Sequence[str] = ()
-
-    def describe(self) -> str:
-        return (
-            f"scandir: {counted(self.reused, 'job')} reused,"
-            f" {len(self.scandirs) - self.reused:,} built."
-            f" Hashed {counted(self.tally.files_hashed, 'file')},"
-            f" read {size(self.tally.bytes_read)}. {self.warning()}"
-        ).rstrip()
-
-    def warning(self) -> str:
-        warnings = list(self.warnings)
-        if self.tally.read_here:
-            reads = counted(self.tally.read_here, "read")
-            warnings.append(f"{reads} failed on the cluster, and fell to this machine.")
-        return " ".join(warnings)
 
 
 @dataclass(frozen=True)
@@ -90,25 +66,38 @@ def scan_in_jobs(
 ) -> Scanned:
     """`first_readers` may read ahead of the jobs, as a cluster does."""
     with Catalogue(handover.workdir(job)) as catalogue:
-        builder = _Builder(settings, job, build, catalogue)
-        found = survey(settings, catalogue, [*first_readers, builder.read])
-        inventory = builder.inventory(found.inventory)
-    handover.clear(job)
-    return Scanned(
-        scandirs=builder.scandirs,
-        inventory=inventory,
-        listing=found.inventory.listing,
-        reused=builder.reused,
-        tally=found.tally,
-        warnings=found.warnings,
-    )
+        builder = _Builder(settings, job, build, catalogue, packed=settings.quick)
+        return builder.finish(survey(settings, catalogue, [*first_readers, builder.read]))
+
+
+def store_in_jobs(found: Survey, settings: Settings, job: Job, build: Build) -> Scanned:
+    """For a survey that the command has made. The jobs have nothing left to read."""
+    with Catalogue(handover.workdir(job)) as catalogue:
+        builder = _Builder(settings, job, build, catalogue, packed=True)
+        builder.read(found.hashed, "digest", np.ones(len(found.hashed), np.bool_))
+        return builder.finish(found)
 
 
 class _Builder:
-    def __init__(self, settings: Settings, job: Job, build: Build, catalogue: Catalogue) -> None:
-        self.scandirs: list[str] = []
-        self.reused = 0
+    def __init__(
+        self, settings: Settings, job: Job, build: Build, catalogue: Catalogue, packed: bool
+    ) -> None:
         self._settings, self._job, self._build, self._catalogue = settings, job, build, catalogue
+        self._packed = packed  # whether small folders share a job
+        self._scandirs: list[str] = []
+        self._reused = 0
+
+    def finish(self, found: Survey) -> Scanned:
+        inventory = self._inventory(found.inventory)
+        handover.clear(self._job)
+        return Scanned(
+            scandirs=self._scandirs,
+            inventory=inventory,
+            listing=found.inventory.listing,
+            reused=self._reused,
+            tally=found.tally,
+            warnings=found.warnings,
+        )
 
     def read(self, files: Files, kind: HashKind, wanted: Mask) -> Tally:
         """Every wanted digest goes into a dataset, known or not. A known sample needs no job."""
@@ -127,7 +116,7 @@ class _Builder:
     def _runs(self, files: Files, kind: HashKind) -> Iterable[range]:
         if kind == "digest" and not len(files):
             return [range(0)]  # one empty job still gives the later steps a dataset
-        if self._settings.quick:
+        if self._packed:
             return quick.runs_of_folders(files)
         return (range(number, number + 1) for number in range(len(files.folders)))
 
@@ -151,15 +140,15 @@ class _Builder:
             if is_new or (tally.reusable and not lacks_digests):
                 break
             attempt = f"after {job}"
-        self.scandirs.append(str(job))
+        self._scandirs.append(str(job))
         if not is_new:
-            self.reused += 1
+            self._reused += 1
             return Tally()
         if lacks_digests:
             files.rows = np.load(job.filename(ROWS))
         return tally
 
-    def inventory(self, inventory: Inventory) -> str:
+    def _inventory(self, inventory: Inventory) -> str:
         text = inventories.dumps(inventory)
         handover.give(self._job, text)
         key = blake3(text.encode()).hexdigest(16)

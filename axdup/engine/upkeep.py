@@ -3,15 +3,17 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from axdup.catalogue import pruning
-from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.pictures import PictureStore
 from axdup.engine import history, urdlog
 from axdup.engine.server import end_leftovers
 from axdup.engine.state import URD_USER, WORKDIR, State
+
+if TYPE_CHECKING:
+    from axdup.catalogue.catalogue import Catalogue
 
 
 def repair(state: State) -> None:
@@ -33,17 +35,37 @@ def drop_old(state: State, keep: int) -> tuple[int, int]:
     """Keep the newest scans and the jobs behind them. Returns the scans and jobs dropped."""
     end_leftovers(state)
     scans = history.sessions(state)
-    kept = scans[-keep:]
+    kept, dropped = scans[-keep:], scans[:-keep]
     for name in set(_lists(state)) - {history.SCANS}:
-        kept += history.sessions(state, name)[-1:]
+        others = history.sessions(state, name)
+        kept, dropped = kept + others[-1:], dropped + others[:-1]
     doomed = {job.name for job in _jobs(state)} - _jobs_of(state, kept)
     _remove(state, doomed)  # before any write, so that this works on a full disk
-    _trim_logs(state)
+    for session in dropped:  # whose jobs a later session may still have
+        record = history.record_file(state, session.entry)
+        record.unlink(missing_ok=True)
+        if record.parent.name == session.timestamp:
+            record.parent.rmdir()
+    _trim_logs(state, {session.timestamp for session in dropped})
     return max(0, len(scans) - keep), len(doomed)
 
 
+def refuse_newer_stores(state: State) -> None:
+    """Here, since in a job the refusal would be a traceback. This also migrates older ones."""
+    _catalogue(state).close()
+    if PictureStore.exists_in(str(state.workdir)):
+        PictureStore(str(state.workdir)).close()
+
+
+def distrust_jobs(state: State) -> None:
+    with _catalogue(state) as catalogue:
+        catalogue.raise_generation()
+
+
 def compact_stores(state: State, *, only_if_grown: bool = False) -> None:
-    with Catalogue(str(state.workdir)) as catalogue:
+    from axdup.catalogue import pruning
+
+    with _catalogue(state) as catalogue:
         if only_if_grown and not pruning.has_grown(catalogue):
             return
         sessions = (s for name in _lists(state) for s in history.sessions(state, name))
@@ -52,6 +74,12 @@ def compact_stores(state: State, *, only_if_grown: bool = False) -> None:
         if PictureStore.exists_in(catalogue.workdir):
             with PictureStore(catalogue.workdir) as pictures:
                 pictures.keep_only(pruning.all_digests(catalogue))
+
+
+def _catalogue(state: State) -> "Catalogue":
+    from axdup.catalogue.catalogue import Catalogue  # numpy, which a scan loads as late as it can
+
+    return Catalogue(str(state.workdir))
 
 
 def _lists(state: State) -> list[str]:
@@ -86,8 +114,13 @@ def _remove(state: State, jobs: set[str]) -> None:
         shutil.rmtree(state.workdir / job)
 
 
-def _trim_logs(state: State) -> None:
-    """Job ids are reused, so an entry must go when its jobs do."""
+def _trim_logs(state: State, dropped: Collection[str] = ()) -> None:
+    """Job ids are reused, so an entry must go when its jobs do. `dropped` are timestamps."""
     jobs = {job.name for job in _jobs(state)}
+
+    def stays(entry: urdlog.Entry) -> bool:
+        has_its_jobs = jobs.issuperset([entry.build_job, *entry.jobs.values()])
+        return has_its_jobs and entry.timestamp not in dropped
+
     for log in state.urd.glob("*/*.urd"):
-        urdlog.trim(log, lambda entry: jobs.issuperset([entry.build_job, *entry.jobs.values()]))
+        urdlog.trim(log, stays)

@@ -44,6 +44,14 @@ def read(path: Path) -> list[Entry]:
     return [entry for _, entry in _whole(_lines(path)) if entry]
 
 
+def repeat(path: Path, entry: Entry, timestamp: str) -> None:
+    """Add an entry with the same jobs as another."""
+    line = next(line for line, other in _whole(_lines(path)) if other == entry)
+    version, _, action, _, *rest = line.split(b"\t")
+    with path.open("ab") as file:
+        file.write(b"\t".join([version, timestamp.encode(), action, timestamp.encode(), *rest]))
+
+
 def trim(path: Path, keep: Callable[[Entry], bool]) -> None:
     """Drop the torn lines, and the entries that are not to be kept."""
     lines = _lines(path)

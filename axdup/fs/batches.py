@@ -15,7 +15,7 @@ from axdup.fs import plain_batches
 try:
     from axdup.fs import _batches as _calls
 except ImportError:
-    _calls = plain_batches
+    _calls = plain_batches  # type: ignore[misc]
 
 IS_COMPILED = _calls is not plain_batches
 

@@ -15,7 +15,7 @@ from axdup.model.inventory import Inventory
 from axdup.model.keeper import unmatched_warnings
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
-from axdup.scanning import entanglement, quick
+from axdup.scanning import entanglement, hashing, quick
 from axdup.scanning.reading import bytes_to_read
 from axdup.scanning.walk import walk
 
@@ -68,6 +68,23 @@ def survey(settings: Settings, catalogue: Catalogue, readers: Sequence[Reader]) 
     )
     warnings = unmatched_warnings(settings.keep, found.names_by_folder)
     return Survey(files.where(wanted), inventory, tally, warnings)
+
+
+def survey_here(settings: Settings, workdir: str, before_reading: Callable[[], object]) -> Survey:
+    """With no jobs: threads of this process do the reading."""
+    with Catalogue(workdir) as catalogue:
+
+        def read(files: Files, kind: HashKind, wanted: Mask) -> Tally:
+            numbers = hashing.to_read(files, kind, wanted)
+            if len(numbers):
+                before_reading()
+            try:
+                return hashing.hash_files(files, kind, numbers, settings.readers, catalogue)
+            except KeyboardInterrupt:
+                catalogue.save(files)
+                raise
+
+        return survey(settings, catalogue, [read])
 
 
 def _pictures(files: Files) -> Mask:

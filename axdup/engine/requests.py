@@ -1,0 +1,81 @@
+"""What passes between the command and the build script on its private server."""
+
+import os
+import pickle
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from axdup.engine.history import Place
+from axdup.engine.server import RUN_DIR, Host, hosting, recorded
+from axdup.engine.state import State
+from axdup.formats import records
+from axdup.fs import progress
+from axdup.model.errors import AxdupError
+from axdup.model.settings import Settings
+
+_SCRIPT = "axdup.pipeline.build_command"
+# Files in the server's private folder.
+_REQUEST, _SURVEY, _REFUSAL = "request.json", "survey.pickle", "refusal"
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    urd_list: str
+    number: int
+    places: tuple[Place, ...]
+    release: str
+    started: float
+
+
+class PipelineServer:
+    """The command's side. It runs the pipeline once, and need not be started at all."""
+
+    def __init__(self, state: State, request: Request) -> None:
+        self._state, self._request = state, request
+        self._stack = ExitStack()
+        self._host: Host | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def start(self) -> Host:
+        if not self._host:
+            text = records.dumps(self._request)
+            self._host = self._stack.enter_context(hosting(self._state, _SCRIPT, text))
+            self._stack.enter_context(recorded(self._state, self._host))
+        return self._host
+
+    def run(self, survey: object, listener: progress.Listener | None) -> tuple[int, str]:
+        """Returns the exit code and the log. The server has ended by then."""
+        host = self.start()
+        with self._stack:
+            with open(host.run_dir / "unfinished", "wb") as file:
+                pickle.dump(survey, file, 5)
+            os.rename(file.name, host.run_dir / _SURVEY)
+            code = host.wait(listener)
+            if (refusal := host.run_dir / _REFUSAL).exists():
+                raise AxdupError(refusal.read_text())
+            return code, host.log()
+
+
+def read_request() -> Request:
+    return records.loads(Path(os.environ[RUN_DIR], _REQUEST).read_bytes(), Request)
+
+
+def wait_for_survey() -> str:
+    """Returns its file. If the command dies first, the host ends this process."""
+    path = os.path.join(os.environ[RUN_DIR], _SURVEY)
+    while not os.path.exists(path):
+        time.sleep(0.005)
+    return path
+
+
+def refuse(message: str) -> None:
+    Path(os.environ[RUN_DIR], _REFUSAL).write_text(message)
