@@ -1,7 +1,8 @@
 """The whole `axdup scan` command, server start included, beside its peers."""
 
-import os
+import json
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -18,50 +19,74 @@ PEERS = {
 }
 
 
-def scan(work: Path, tree: trees.Tree, state: str | None = None, *, evict: bool = True) -> Run:
+def scan(
+    work: Path, tree: trees.Tree, *options: str, state: Path | None = None, evict: bool = True
+) -> Run:
     """With no `state`, every run starts from an empty one."""
 
     def run() -> float:
         with tempfile.TemporaryDirectory(dir=work) as folder:
             report = Path(folder, "report.json")
-            options = ["--format", "json", "--state", state or f"{folder}/state"]
+            output = "--format", "json", "--state", state or f"{folder}/state"
             trees.evict(tree.paths() if evict else [])
-            seconds = timed([BIN / "axdup", "scan", tree.root, *options], report)
+            seconds = timed([BIN / "axdup", "scan", tree.root, *options, *output], report)
             tree.check(report)
-            if state and evict and b'"bytes_read": 0,' not in report.read_bytes():
-                raise SystemExit("A scan of an unchanged tree read files.")
         return seconds
 
     return run
 
 
-def _first_scans(work: Path, tree: trees.Tree) -> dict[str, float]:
+def _first_scans(work: Path, tree: trees.Tree, at_most: float) -> None:
     peers = {n: cold(tree, *c, tree.root) for n, c in PEERS.items() if shutil.which(c[0])}
-    return in_turn(f"{tree.shape.name}, cold, empty state", {"axdup": scan(work, tree), **peers})
+    times = in_turn(f"{tree.shape.name}, cold, empty state", {"axdup": scan(work, tree), **peers})
+    if tuned := times.get("fclones -t 16"):
+        target("of fclones -t 16", times["axdup"] / tuned, at_most=at_most)
+
+
+def _last_run(state: Path) -> dict[str, int]:
+    command = [BIN / "axdup", "history", "--format", "json", "--state", state]
+    run: dict[str, int] = json.loads(subprocess.check_output(command))["scans"][-1]["run"]
+    return run
+
+
+def _rescans(work: Path, tree: trees.Tree, folder: Path) -> None:
+    state = folder / "state"
+    scan(work, tree, state=state, evict=False)()
+    runs = {"axdup": scan(work, tree, state=state)}
+    if shutil.which("fclones"):
+        command = "env", f"XDG_CACHE_HOME={folder}", "fclones", "group", "--cache", tree.root
+        timed(command)
+        runs["fclones --cache"] = cold(tree, *command)
+
+    times = in_turn("archive, unchanged", runs)
+    if _last_run(state)["bytes_read"]:
+        raise SystemExit("A scan of an unchanged tree read files.")
+    if cached := times.get("fclones --cache"):
+        target("of fclones --cache", times["axdup"] / cached, at_most=0.25)
+
+    with trees.additions(tree) as add:
+        rescan = runs["axdup"]
+
+        def add_and_rescan() -> float:
+            add(100)  # which the peer then meets too
+            return rescan()
+
+        times = in_turn("archive, 100 files added", runs | {"axdup": add_and_rescan})
+    if cached := times.get("fclones --cache"):
+        target("of fclones --cache", times["axdup"] / cached, at_most=0.5)
+
+
+def _full_scans(work: Path, tree: trees.Tree) -> None:
+    cats = 'find "$0" -type f -print0 | xargs -0 -P 16 -n 1000 cat'
+    runs = {"axdup --full": scan(work, tree, "--full")}
+    times = in_turn("archive, cold", runs | {"16 cats": cold(tree, "sh", "-c", cats, tree.root)})
+    target("of 16 cats", times["axdup --full"] / times["16 cats"], at_most=2)
 
 
 def main(work: Path) -> None:
-    archive, photos = trees.make(trees.ARCHIVE, work), trees.make(trees.PHOTOS, work)
-
-    times = _first_scans(work, archive)
-    ours = times.pop("axdup")
-    if tuned := times.pop("fclones -t 16", None):
-        target("of fclones -t 16", ours / tuned, at_most=0.9)
-    if times:
-        target("of the best peer at its defaults", ours / min(times.values()), at_most=0.35)
-
-    times = _first_scans(work, photos)
-    if tuned := times.get("fclones -t 16"):
-        target("of 1.2 x fclones -t 16 + 1.2 s", times["axdup"] / (1.2 * tuned + 1.2), at_most=1)
-
+    archive = trees.make(trees.ARCHIVE, work)
+    _first_scans(work, archive, at_most=0.5)
     with tempfile.TemporaryDirectory(dir=work) as folder:
-        scan(work, archive, f"{folder}/state", evict=False)()
-        runs = {"axdup": scan(work, archive, f"{folder}/state")}
-        if shutil.which("fclones"):
-            os.environ["XDG_CACHE_HOME"] = folder
-            timed(["fclones", "group", "--cache", archive.root])
-            runs["fclones --cache"] = cold(archive, "fclones", "group", "--cache", archive.root)
-        times = in_turn("archive, unchanged", runs)
-        os.environ.pop("XDG_CACHE_HOME", None)
-    if cached := times.get("fclones --cache"):
-        target("of fclones --cache", times["axdup"] / cached, at_most=0.6)
+        _rescans(work, archive, Path(folder))
+    _full_scans(work, archive)
+    _first_scans(work, trees.make(trees.MANY_PHOTOS, work), at_most=1)

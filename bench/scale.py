@@ -13,7 +13,7 @@ def main(work: Path) -> None:
     large = trees.make(trees.Shape("tiny-x10", 10 * files, 10 * directories, 2000), work)
     runs = {"116,000 files": scan(work, small), "1,160,000 files": scan(work, large)}
     times = in_turn("2 kB files, cold, empty state", runs, rounds=1)
-    target("times as long", times["1,160,000 files"] / times["116,000 files"], at_most=12)
+    target("times as long", times["1,160,000 files"] / times["116,000 files"], at_most=11)
     with peak_memory() as peak:
         scan(work, large, evict=False)()
-    target("peak MB, all processes", peak[0], at_most=2000)
+    target("peak MB, all processes", peak[0], at_most=500)

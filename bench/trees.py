@@ -4,6 +4,8 @@ import json
 import os
 import random
 import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +24,7 @@ class Shape:
 
 ARCHIVE = Shape("archive", 116_000, 1_360, 32_000)
 PHOTOS = Shape("photos", 1_160, 14, 6_500_000)
+MANY_PHOTOS = Shape("photos-x10", 11_600, 140, 2_500_000)  # smaller, so that they take 29 GB
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,24 @@ def _content(shape: Shape, number: int, *, raw: bool) -> bytes:
         header = RAW_HEADER[: shape.mean_size // 2]
         return header + rng.randbytes(shape.mean_size - len(header))
     return rng.randbytes(rng.randint(shape.mean_size // 2, shape.mean_size * 3 // 2))
+
+
+@contextmanager
+def additions(tree: Tree) -> Iterator[Callable[[int], None]]:
+    """Yields a function that scatters new, distinct files. They are removed afterwards."""
+    folders, added = sorted(tree.root.glob("*/*")), list[Path]()
+    rng = random.Random("additions")
+
+    def add(count: int) -> None:
+        for folder in rng.sample(folders, count):
+            added.append(folder / f"NEW_{len(added):07}.jpg")
+            added[-1].write_bytes(_content(tree.shape, tree.shape.files + len(added), raw=False))
+
+    try:
+        yield add
+    finally:
+        for path in added:
+            path.unlink()
 
 
 def evict(paths: list[str]) -> None:

@@ -7,19 +7,17 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import groupby
-from typing import TypeAlias
 
 from axdup.catalogue.database import Database
 from axdup.catalogue.folders import OLD_SCANS, UNPLACED, add_folder, volume_id
 from axdup.fs.statuses import clamped, signed
+from axdup.model.inventory import OldFile
 
 _DONE = "old digests taken over"
 _INSERT = """
 INSERT INTO files (folder, name, inode, size, mtime_ns, ctime_ns, sample, digest, settled)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)
 """
-
-OldFile: TypeAlias = tuple[str, int, int, int, int]  # name, inode, size, mtime_ns and ctime_ns
 
 
 class _OldStore(Database):

@@ -5,10 +5,10 @@ import pickle
 import tempfile
 from pathlib import Path
 
-from axdup.catalogue.old_digests import OldFile
 from axdup.engine.inventories import OLD_FILES
 from axdup.engine.server import short_temporary_folder
 from axdup.engine.state import WORKDIR
+from axdup.model.inventory import OldFile
 
 
 def folders_in(inventory_job: Path) -> list[tuple[str, list[OldFile]]]:
