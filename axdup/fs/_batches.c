@@ -14,7 +14,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "direct_reads.h"
+
+#define BLOCK 4096
 #define CUT_SHORT -1
+#define NOT_READ -2
 #define OPEN_FLAGS (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 
 typedef struct {
@@ -186,10 +190,25 @@ static PyObject *stat_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return as_bytes(statuses, count);
 }
 
-static Status read_range(int descriptor, Range range, char *target, int whole) {
+typedef struct {
+    const char *path;
+    Range range;
+    char *target;
+    int descriptor;
+} Read;
+
+static int64_t in_whole_blocks(int64_t length) { return (length + BLOCK - 1) / BLOCK * BLOCK; }
+
+static Status status_after_read(int descriptor) {
+    struct stat found;
+    return fstat(descriptor, &found) ? failure(errno) : status_of(&found);
+}
+
+static Status read_range(const Read *read, int whole) {
     int64_t done = 0;
-    while (done < range.length) {
-        ssize_t count = pread(descriptor, target + done, range.length - done, range.offset + done);
+    while (done < read->range.length) {
+        ssize_t count = pread(read->descriptor, read->target + done, read->range.length - done,
+                              read->range.offset + done);
         if (count == 0)
             return failure(CUT_SHORT);
         if (count > 0)
@@ -198,61 +217,110 @@ static Status read_range(int descriptor, Range range, char *target, int whole) {
             return failure(errno);
     }
     if (whole)
-        posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
-    struct stat found;
-    return fstat(descriptor, &found) ? failure(errno) : status_of(&found);
+        posix_fadvise(read->descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    return status_after_read(read->descriptor);
 }
 
-static void read_each(const char *path, const Range *ranges, size_t count, char *target, int whole,
-                      int *descriptors, Status *statuses) {
-    for (size_t number = 0; number < count; number++, path += strlen(path) + 1) {
-        descriptors[number] = open_again_if_interrupted(path, OPEN_FLAGS);
-        if (descriptors[number] < 0)
+static void read_through_cache(Read *reads, size_t count, int whole, Status *statuses) {
+    for (size_t number = 0; number < count; number++) {
+        Read *read = &reads[number];
+        if (statuses[number].error != NOT_READ)
+            continue;
+        read->descriptor = open_again_if_interrupted(read->path, OPEN_FLAGS);
+        if (read->descriptor < 0)
             statuses[number] = failure(errno);
         else
-            posix_fadvise(descriptors[number], ranges[number].offset, ranges[number].length,
+            posix_fadvise(read->descriptor, read->range.offset, read->range.length,
                           POSIX_FADV_WILLNEED);
     }
-    for (size_t number = 0; number < count; target += ranges[number++].length) {
-        if (descriptors[number] >= 0) {
-            statuses[number] = read_range(descriptors[number], ranges[number], target, whole);
-            close(descriptors[number]);
+    for (size_t number = 0; number < count; number++) {
+        if (statuses[number].error == NOT_READ) {
+            statuses[number] = read_range(&reads[number], whole);
+            close(reads[number].descriptor);
         }
     }
 }
 
-static int fit(const Range *ranges, size_t count, int64_t room) {
-    for (size_t number = 0; number < count; room -= ranges[number++].length)
-        if (ranges[number].length < 0 || ranges[number].length > room)
+static int is_cold(const Read *read) {
+    int descriptor = open(read->path, OPEN_FLAGS);
+    if (descriptor < 0)
+        return 0;
+    int cold = is_on_disk_only(descriptor, read->range.offset + read->range.length - 1);
+    close(descriptor);
+    return cold;
+}
+
+static void read_past_cache(aio_context_t *queue, Read *reads, size_t count, Status *statuses) {
+    struct iocb requests[QUEUE_LENGTH];
+    int64_t results[QUEUE_LENGTH];
+    for (size_t number = 0; number < count; number++) {
+        Read *read = &reads[number];
+        read->descriptor = open(read->path, OPEN_FLAGS | O_DIRECT);
+        requests[number] = direct_read(read->descriptor, read->target,
+                                       in_whole_blocks(read->range.length), read->range.offset);
+    }
+    read_directly(queue, requests, count, results);
+    for (size_t number = 0; number < count; number++) {
+        if (results[number] >= reads[number].range.length)
+            statuses[number] = status_after_read(reads[number].descriptor);
+        if (reads[number].descriptor >= 0)
+            close(reads[number].descriptor);
+    }
+}
+
+/* The first file of a run speaks for the others: a cached file is read faster from the cache. */
+static void read_each(aio_context_t *queue, Read *reads, size_t count, int whole, Status *statuses) {
+    for (size_t number = 0; number < count; number++)
+        statuses[number] = failure(NOT_READ);
+    for (size_t first = 0; first < count; first += QUEUE_LENGTH) {
+        size_t run = count - first < QUEUE_LENGTH ? count - first : QUEUE_LENGTH;
+        if (is_cold(&reads[first]))
+            read_past_cache(queue, &reads[first], run, &statuses[first]);
+    }
+    read_through_cache(reads, count, whole, statuses);
+}
+
+/* Whether they fit the buffer. */
+static int lay_out(Read *reads, size_t count, const char *path, const Range *ranges,
+                   const Py_buffer *buffer) {
+    int64_t used = 0;
+    for (size_t number = 0; number < count; number++, path += strlen(path) + 1) {
+        int64_t length = ranges[number].length;
+        if (length < 0 || length > buffer->len || in_whole_blocks(length) > buffer->len - used)
             return 0;
+        reads[number] = (Read){path, ranges[number], (char *)buffer->buf + used, -1};
+        used += in_whole_blocks(length);
+    }
     return 1;
 }
 
 static PyObject *read_ranges(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *paths, *packed_ranges;
+    const char *paths, *ranges;
     Py_ssize_t paths_length, ranges_length;
     Py_buffer buffer;
     int whole;
-    if (!PyArg_ParseTuple(arguments, "y#y#w*p", &paths, &paths_length, &packed_ranges,
-                          &ranges_length, &buffer, &whole))
+    if (!PyArg_ParseTuple(arguments, "y#y#w*p", &paths, &paths_length, &ranges, &ranges_length,
+                          &buffer, &whole))
         return NULL;
-    const Range *ranges = (const Range *)packed_ranges;
     size_t count = count_names(paths, paths_length);
     Status *statuses = calloc(count + 1, sizeof(Status));
-    int *descriptors = calloc(count + 1, sizeof(int));
+    Read *reads = calloc(count + 1, sizeof(Read));
     PyObject *result = NULL;
-    if (!statuses || !descriptors) {
+    if (!statuses || !reads) {
         PyErr_NoMemory();
-    } else if ((size_t)ranges_length != count * sizeof(Range) || !fit(ranges, count, buffer.len)) {
+    } else if ((size_t)ranges_length != count * sizeof(Range) ||
+               !lay_out(reads, count, paths, (const Range *)ranges, &buffer)) {
         PyErr_SetString(PyExc_ValueError, "The ranges do not fit the paths and the buffer.");
     } else {
+        aio_context_t queue = take_queue();
         Py_BEGIN_ALLOW_THREADS
-        read_each(paths, ranges, count, buffer.buf, whole, descriptors, statuses);
+        read_each(&queue, reads, count, whole, statuses);
         Py_END_ALLOW_THREADS
+        give_back_queue(queue);
         result = PyBytes_FromStringAndSize((char *)statuses, count * sizeof(Status));
     }
     free(statuses);
-    free(descriptors);
+    free(reads);
     PyBuffer_Release(&buffer);
     return result;
 }

@@ -1,6 +1,7 @@
 """System calls on many files at once, compiled where there was a compiler."""
 
 import functools
+import mmap
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -52,13 +53,23 @@ def stat_files(folder: str, names: bytes) -> bytes:
     return _calls.stat_files(os.fsencode(folder), names)
 
 
+def in_whole_blocks(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """A disk reads straight into a buffer only in these."""
+    return lengths + -lengths % plain_batches.BLOCK
+
+
+def new_buffer(length: int) -> memoryview:
+    """It starts at a block's boundary."""
+    return memoryview(mmap.mmap(-1, length, mmap.MAP_PRIVATE))
+
+
 def read_ranges(
     paths: list[bytes], ranges: NDArray[np.int64], buffer: memoryview, whole: bool
 ) -> bytes:
-    """Read an offset and a length of each file, one after the other into the buffer.
+    """Read an offset and a length of each file into the buffer, each `in_whole_blocks`.
 
     The kernel is asked for all before any is read, so that the reads overlap. Returns each
-    file's STATUS after its read. Files that are read `whole` leave the page cache.
+    file's STATUS after its read. Files that are read `whole` do not stay in the page cache.
     """
     return _calls.read_ranges(plain_batches.pack(paths), ranges.tobytes(), buffer, whole)
 

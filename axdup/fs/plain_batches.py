@@ -11,6 +11,7 @@ from axdup.fs.hints import forget_pages, prefetch
 from axdup.fs.statuses import CUT_SHORT, failure, packed, signed
 
 OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
+BLOCK = 4096
 
 
 def list_folder(path: bytes) -> tuple[int, int, bytes, bytes, bytes, bool]:
@@ -64,7 +65,7 @@ def read_ranges(paths: bytes, ranges: bytes, buffer: memoryview, whole: bool) ->
     for file, (offset, length) in zip(opened, spans, strict=True):
         target = buffer[position : position + length]
         found.append(file if isinstance(file, bytes) else _read(file, offset, target, whole))
-        position += length
+        position += length + -length % BLOCK
     return b"".join(found)
 
 

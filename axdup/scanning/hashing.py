@@ -20,7 +20,8 @@ from axdup.model.report import Skipped
 from axdup.model.tally import Tally
 from axdup.scanning.reading import Hashed, bytes_to_read, read_all
 
-_SAVE_SECONDS = 2.0  # how much reading an interruption can cost
+# How much reading a kill can cost. Saving a sample takes half as long as reading it.
+_SAVE_SECONDS = {"sample": 10.0, "digest": 2.0}
 _OPEN_COST = 64 * 1024  # opening a file takes about as long as reading this much
 
 
@@ -46,7 +47,7 @@ def hash_files(
     tally, saved = Tally(), time.monotonic()
     for hashed in read_all(kind, files.rows, numbers, files.raw_paths, threads):
         tally.add(take_in(files, kind, hashed, catalogue))
-        if time.monotonic() - saved > _SAVE_SECONDS:
+        if time.monotonic() - saved > _SAVE_SECONDS[kind]:
             catalogue.save(files)
             saved = time.monotonic()
     return tally

@@ -1,6 +1,5 @@
 """Read files and hash them, as fast as the disk allows and in constant memory."""
 
-import mmap
 import os
 import resource
 import threading
@@ -8,7 +7,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -64,9 +62,15 @@ def read_all(
     # The helpers only read. Hashing small files needs the interpreter too often to be shared.
     readers = min(batches.useful_threads(min(threads, _SMALL_READERS)), open_files)
     parts = _batches(kind, stamps, numbers[~is_large], open_files // max(readers, 2) or 1)
-    calls = (partial(_read_batch, kind, stamps, part, paths_of(part)) for part in parts)
+    free: list[memoryview] = []  # a new buffer costs a page fault for every block
+    calls = (
+        partial(_read_batch, kind, stamps, part, paths_of(part), _take_buffer(free))
+        for part in parts
+    )
     for read in _in_order(calls, readers):
         yield _hash_batch(kind, stamps, read)
+        free.append(read.data)
+    free.clear()
 
     stop = threading.Event()  # or Ctrl-C would wait for the end of each video
     large = numbers[is_large].reshape(-1, 1)
@@ -75,6 +79,10 @@ def read_all(
         yield from _in_order(streams, min(threads, open_files))
     finally:
         stop.set()
+
+
+def _take_buffer(free: list[memoryview]) -> memoryview:
+    return free.pop() if free else batches.new_buffer(_BATCH_BYTES)
 
 
 def _open_files() -> int:
@@ -95,7 +103,7 @@ def _in_order(calls: Iterable[Callable[[], _Result]], threads: int) -> Iterator[
 
 
 def _batches(kind: HashKind, stamps: Rows, numbers: Numbers, most: int) -> Iterator[Numbers]:
-    ends = np.cumsum(bytes_to_read(kind, stamps["size"][numbers]))
+    ends = np.cumsum(batches.in_whole_blocks(bytes_to_read(kind, stamps["size"][numbers])))
     start = 0
     while start < len(numbers):
         room = _BATCH_BYTES - _SMALL + ends[start]
@@ -112,14 +120,16 @@ class _Read(NamedTuple):
     statuses: bytes
 
 
-def _read_batch(kind: HashKind, stamps: Rows, batch: Numbers, paths: list[bytes]) -> _Read:
+def _read_batch(
+    kind: HashKind, stamps: Rows, batch: Numbers, paths: list[bytes], data: memoryview
+) -> _Read:
     sizes = stamps["size"][batch]
     offsets, lengths = np.zeros_like(sizes), sizes
     if kind == "sample":
         # The middle, since files of one format and size often share their start and end.
         offsets = sizes // 2 // SAMPLE_SIZE * SAMPLE_SIZE
         lengths = np.minimum(SAMPLE_SIZE, sizes - offsets)
-    started, data = time.time_ns(), np.empty(lengths.sum(), np.uint8).data
+    started = time.time_ns()
     ranges = np.column_stack([offsets, lengths])
     found = batches.read_ranges(paths, ranges, data, whole=kind == "digest")
     return _Read(batch, started, data, lengths, found)
@@ -127,7 +137,9 @@ def _read_batch(kind: HashKind, stamps: Rows, batch: Numbers, paths: list[bytes]
 
 def _hash_batch(kind: HashKind, stamps: Rows, read: _Read) -> Hashed:
     data, sizes = read.data, stamps["size"][read.batch]
-    spans = pairwise([0, *np.cumsum(read.lengths).tolist()])
+    rooms = batches.in_whole_blocks(read.lengths)
+    starts = np.cumsum(rooms) - rooms
+    spans = zip(starts.tolist(), (starts + read.lengths).tolist(), strict=True)
     if kind == "digest":
         hashes = [blake3(data[start:end]).digest() for start, end in spans]
     else:
@@ -142,7 +154,7 @@ def _hash_batch(kind: HashKind, stamps: Rows, read: _Read) -> Hashed:
 def _hash_large(stamps: Rows, batch: Numbers, path: bytes, stop: threading.Event) -> Hashed:
     started, size = time.time_ns(), int(stamps["size"][batch[0]])
     hasher, done = blake3(), 0
-    buffer = memoryview(mmap.mmap(-1, _SMALL, mmap.MAP_PRIVATE))
+    buffer = batches.new_buffer(_SMALL)
     try:
         with open(os.open(path, OPEN_FLAGS), "rb", buffering=0) as file:
             while done < size and not stop.is_set() and (count := file.readinto(buffer)):

@@ -1,15 +1,19 @@
 """The compiled calls give what the plain ones do."""
 
+import math
 import os
 import struct
 import tempfile
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from axdup.fs import batches, plain_batches
+from axdup.fs.statuses import STATUS
 from tests.support.helpers import content
+from tests.support.mounts import loop_disk
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +32,7 @@ names = (
     .filter(lambda name: len(name) <= 255)
 )
 kinds = st.sampled_from(["file", "file", "far future", "folder", "symlink", "fifo", "missing"])
-ranges = st.tuples(st.integers(0, 6000), st.integers(0, 6000))
+ranges = st.tuples(st.sampled_from([0, 0, 4096, 8192, 77]), st.integers(0, 6000))
 
 
 def make(path, kind):
@@ -45,24 +49,72 @@ def make(path, kind):
         os.mkfifo(path)
 
 
-@given(st.dictionaries(names, st.tuples(kinds, ranges), max_size=12), st.booleans())
-def test_both_list_stat_and_read_alike(compiled, tmp_path_factory, entries, whole):
+def evict(paths):
+    for path in filter(os.path.isfile, paths):
+        with open(path, "rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def read(calls, paths, spans, whole=False):
+    """Each file's status, with its bytes if it gave no error."""
+    buffer = batches.new_buffer(8192 * (len(paths) + 1))
+    packed = b"".join(struct.pack("qq", *span) for span in spans)
+    statuses = calls.read_ranges(plain_batches.pack(paths), packed, buffer, whole)
+    found, start = [], 0
+    for status, (_, length) in zip(np.frombuffer(statuses, STATUS), spans, strict=True):
+        found.append((status.item(), None if status["error"] else bytes(buffer[start:][:length])))
+        start += math.ceil(length / 4096) * 4096
+    return found
+
+
+@given(st.dictionaries(names, st.tuples(kinds, ranges), max_size=12), st.booleans(), st.booleans())
+def test_both_list_stat_and_read_alike(compiled, tmp_path_factory, entries, whole, cold):
     folder = os.fsencode(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))
     paths = [os.path.join(folder, name) for name in entries]
     for path, (kind, _) in zip(paths, entries.values(), strict=True):
         make(path, kind)
     spans = [span for _, span in entries.values()]
-    packed_spans = b"".join(struct.pack("qq", *span) for span in spans)
+    evict(paths if cold else [])
 
     def answers(calls):
-        buffer = memoryview(bytearray(sum(length for _, length in spans)))
-        read = calls.read_ranges(plain_batches.pack(paths), packed_spans, buffer, whole)
         statuses = calls.stat_files(folder, plain_batches.pack(list(entries)))
-        return calls.list_folder(folder), statuses, read, bytes(buffer)
+        return calls.list_folder(folder), statuses, read(calls, paths, spans, whole)
 
     descriptors = os.listdir("/proc/self/fd")
     assert answers(compiled) == answers(plain_batches)
     assert os.listdir("/proc/self/fd") == descriptors
+
+
+def is_cached(path):
+    with open(path, "rb") as file:
+        try:
+            return bool(os.preadv(file.fileno(), [bytearray(1)], 0, os.RWF_NOWAIT))
+        except BlockingIOError:
+            return False
+
+
+@pytest.fixture(params=["ext4", "xfs", "btrfs"])
+def disk(request, tmp_path):
+    with loop_disk(request.param, tmp_path / "disk") as point:
+        yield point
+
+
+def test_cold_files_are_read_past_the_cache_also_after_a_fork(compiled, disk):
+    paths = [os.fsencode(disk / str(number)) for number in range(300)]
+    for path in paths:
+        make(path, "file")
+
+    def reads_past_the_cache():
+        evict(paths)
+        found = [data for _, data in read(compiled, paths, [(0, 5000)] * len(paths))]
+        cached = sum(map(is_cached, paths))
+        return found == [content(path, 9000)[:5000] for path in paths] and cached < 200
+
+    assert reads_past_the_cache()
+    if not (child := os.fork()):
+        os._exit(not reads_past_the_cache())
+    assert os.waitpid(child, 0)[1] == 0
 
 
 def test_both_raise_alike_for_a_folder_that_is_gone(compiled, tmp_path):
@@ -73,10 +125,10 @@ def test_both_raise_alike_for_a_folder_that_is_gone(compiled, tmp_path):
             calls.stat_files(os.fsencode(__file__), b"")
 
 
-@pytest.mark.parametrize("spans", [[(0, 11)], [(0, -1)], [], [(0, 5), (0, 5)]])
+@pytest.mark.parametrize("spans", [[(0, 4097)], [(0, 2**63 - 1)], [(0, -1)], [], [(0, 5), (0, 5)]])
 def test_ranges_that_do_not_fit_are_refused(compiled, spans):
     packed = b"".join(struct.pack("qq", *span) for span in spans)
     with pytest.raises(ValueError, match="do not fit"):
         compiled.read_ranges(
-            os.fsencode(__file__) + b"\0", packed, memoryview(bytearray(10)), False
+            os.fsencode(__file__) + b"\0", packed, memoryview(bytearray(5000)), False
         )
