@@ -44,7 +44,7 @@ def _first_scans(work: Path, tree: trees.Tree, at_most: float) -> None:
 
 
 def _last_run(state: Path) -> dict[str, int]:
-    command = [BIN / "axdup", "history", "--format", "json", "--state", state]
+    command = BIN / "axdup", "history", "--format", "json", "--state", state
     run: dict[str, int] = json.loads(subprocess.check_output(command))["scans"][-1]["run"]
     return run
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from axdup.engine.environment import build_script, build_whole, read_settings
 from axdup.engine.exax import Job, Urd
-from axdup.engine.subjobs import Scanned
+from axdup.engine.scanned import Scanned
 from axdup.model.extras import decoders
 from axdup.model.filetypes import MEDIA_EXTENSIONS
 from axdup.model.results import Duplicates

@@ -35,7 +35,7 @@ def main(urd: Urd, job: Job) -> None:
     for name, size in outcome.sizes.items():
         if os.path.getsize(duplicates.filename(name)) != size:
             raise ValueError(f"{name} in {duplicates} is torn")
-    repeats.link_reports(Path(urd.info.result_directory), duplicates, outcome["sizes"])
+    repeats.link_reports(Path(urd.info.result_directory), duplicates, outcome.sizes)
     record = history.Record(
         number=request.number,
         roots=settings.roots,
@@ -52,7 +52,7 @@ def main(urd: Urd, job: Job) -> None:
         listing=scanned.listing,
         time=timestamp,
         release=request.release,
-        report_sizes=outcome["sizes"],
+        report_sizes=outcome.sizes if outcome.reusable else {},
     )
     with job.open(history.RECORD, "w") as file:
         file.write(history.dumps(record))
