@@ -39,7 +39,7 @@ def release() -> str:
 
 def may_answer(session: Session, request: Request) -> bool:
     same_work = (session.release, session.settings) == (request.release, request.settings)
-    return same_work and bool(session.report_sizes) and not request.settings.cluster
+    return same_work and bool(session.report_sizes) and not request.settings.cluster.address
 
 
 def with_same_inventory(sessions: Sequence[Session], inventory: Inventory) -> Session | None:

@@ -88,7 +88,7 @@ def _scan(
 
 def _survey(state: State, settings: Settings, server: PipelineServer) -> "Survey | None":
     """A cluster is left to the pipeline. The server starts as soon as there is news."""
-    if settings.cluster:
+    if settings.cluster.address:
         return None
     from axdup.scanning.survey import survey_here  # numpy loads while the server starts
 
