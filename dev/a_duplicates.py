@@ -1,3 +1,4 @@
+import gc
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -49,6 +50,7 @@ class Part:
 
 
 def prepare() -> Inventory:
+    gc.disable()  # it would search all the groups again and again, and they form no cycles
     return inventories.load(jobs.inventory.path)
 
 

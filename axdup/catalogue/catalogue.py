@@ -8,6 +8,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,25 +18,21 @@ from blake3 import blake3
 from axdup.catalogue import old_digests
 from axdup.catalogue.database import Database
 from axdup.catalogue.folders import FolderRows
+from axdup.catalogue.recall import recall
 from axdup.model.files import KNOWN, STAMP, TO_CHECK, TO_CONFIRM, UNSETTLED, Files, Numbers
 
 # A counter that is an option of the jobs that hold digests. Raising it stops their reuse.
 _GENERATION = "generation"
 _ROWS_AT_ONCE = 20_000  # as Python objects
-_NO_DIGEST = bytes(32)
+_ROWS_IN_AN_INSERT = 50  # a statement for each would take twice as long
 
 _INSERT = """
 INSERT INTO files (id, folder, name, inode, size, mtime_ns, ctime_ns, sample, digest, settled)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+VALUES
 """
-_RECALL = f"""
-SELECT name, inode, size, mtime_ns, ctime_ns, id, ifnull(sample, 0), ifnull(digest, zeroblob(32)),
-    (sample IS NOT NULL) * {KNOWN},
-    (digest IS NOT NULL) * iif(settled, {KNOWN}, {TO_CONFIRM})
-FROM files WHERE folder = ? ORDER BY id
-"""
-_RECALLED = ["id", "sample", "digest", "sample_state", "digest_state"]
-_NOT_RECALLED = (0, 0, _NO_DIGEST, 0, 0)
+# Python's sqlite3 is slow to bind None and bytes. So 0 stands for NULL, and a blob is a bytearray.
+_VALUES = "(?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?)"
+_UPDATE = "UPDATE files SET sample = nullif(?, 0), digest = nullif(?, 0), settled = ? WHERE id = ?"
 
 
 class Listed(NamedTuple):
@@ -62,31 +59,10 @@ class Catalogue(Database):
 
     def recall(self, files: Files, *, rehash: bool = False) -> None:
         """Give each file that is unchanged its row's id and hashes."""
-        folders = FolderRows(self.db)
-        for folder, span in files.by_folder():
-            for source in folders.sources_for(folder):
-                taken = self._recall_from(source, files, span, use_inodes=bool(folder.inode))
-                folders.note_taken(source, folder, taken)
-        folders.write_moves()
+        recall(self.db, files)
         if rehash:
             for states in files.state("sample"), files.state("digest"):
                 states[states == KNOWN] = TO_CHECK
-
-    def _recall_from(self, source: int, files: Files, span: slice, use_inodes: bool) -> list[int]:
-        """Returns the ids of the rows that were taken. A later row overrides an earlier one."""
-        rows, names = files.rows[span], files.names_in(span)
-        found = self.db.execute(_RECALL, (source,))
-        if use_inodes:
-            stored = {row[:5]: row[5:] for row in found}
-            keys = zip(names, *(rows[field].tolist() for field in STAMP), strict=True)
-        else:
-            stored = {(row[0], row[2], row[3]): row[5:] for row in found}
-            keys = zip(names, rows["size"].tolist(), rows["mtime_ns"].tolist(), strict=True)
-        recalled = np.array([stored.get(key, _NOT_RECALLED) for key in keys], rows[_RECALLED].dtype)
-        is_newer = recalled["id"] > rows["id"]
-        rows[_RECALLED][is_newer] = recalled[is_newer]
-        taken: list[int] = recalled["id"][is_newer].tolist()
-        return taken
 
     def save(self, files: Files) -> None:
         """Add the files that have no row yet, and the hashes that were learnt."""
@@ -100,9 +76,7 @@ class Catalogue(Database):
             self._insert(files, new)
             for part in _parts(learnt):
                 values = zip(*_hash_columns(files, part), rows["id"][part].tolist(), strict=True)
-                db.executemany(
-                    "UPDATE files SET sample = ?, digest = ?, settled = ? WHERE id = ?", values
-                )
+                db.executemany(_UPDATE, values)
         rows["unsaved"] = False
 
     def _insert(self, files: Files, numbers: Numbers) -> None:
@@ -115,11 +89,13 @@ class Catalogue(Database):
             columns = (
                 rows["id"][part].tolist(),
                 folder_ids[rows["folder"][part]].tolist(),
-                files.names_of(part),
+                map(bytearray, files.names_of(part)),
                 *(rows[field][part].tolist() for field in STAMP),
                 *_hash_columns(files, part),
             )
-            self.db.executemany(_INSERT, zip(*columns, strict=True))
+            values = zip(*columns, strict=True)
+            while some := list(islice(values, _ROWS_IN_AN_INSERT)):
+                self.db.execute(_INSERT + ",".join([_VALUES] * len(some)), [*chain(*some)])
 
     def record(self, files: Files) -> str:
         """Save the files as what one scan saw. Returns the key of that listing."""
@@ -156,6 +132,11 @@ class Catalogue(Database):
             yield Listed(os.fsdecode(prefix + name), size, mtime_ns, digest and digest.hex())
 
     @property
+    def has_old_samples(self) -> bool:
+        """The first release made them with BLAKE3, which is slower. New ones must compare."""
+        return bool(self.counter(old_digests.TAKEN_OVER))
+
+    @property
     def generation(self) -> int:
         return self.counter(_GENERATION)
 
@@ -188,6 +169,9 @@ def _hash_columns(files: Files, numbers: Numbers) -> tuple[list[object], ...]:
     has_sample = np.isin(rows["sample_state"], (KNOWN, TO_CHECK))
     is_settled = np.isin(rows["digest_state"], (KNOWN, TO_CHECK))
     has_digest = is_settled | np.isin(rows["digest_state"], (UNSETTLED, TO_CONFIRM))
-    samples, digests = rows["sample"].astype(object), rows["digest"].astype(object)
-    samples[~has_sample] = digests[~has_digest] = None
-    return samples.tolist(), digests.tolist(), is_settled.astype(np.int64).tolist()
+    digests: list[object] = [0] * len(rows)
+    places = np.flatnonzero(has_digest)
+    for place, digest in zip(places.tolist(), rows["digest"][places].tolist(), strict=True):
+        digests[place] = bytearray(digest)
+    samples = np.where(has_sample, rows["sample"], 0)
+    return samples.tolist(), digests, is_settled.astype(np.int64).tolist()

@@ -13,7 +13,7 @@ from axdup.catalogue.folders import OLD_SCANS, UNPLACED, add_folder, volume_id
 from axdup.fs.statuses import clamped, signed
 from axdup.model.inventory import OldFile
 
-_DONE = "old digests taken over"
+TAKEN_OVER = "old digests taken over"
 _INSERT = """
 INSERT INTO files (folder, name, inode, size, mtime_ns, ctime_ns, sample, digest, settled)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)
@@ -36,11 +36,11 @@ def migrate(db: sqlite3.Connection, workdir: str) -> None:
     db.execute("PRAGMA synchronous = FULL")
     with db:
         db.execute("BEGIN IMMEDIATE")
-        is_done = db.execute("SELECT 1 FROM counters WHERE name = ?", (_DONE,)).fetchone()
+        is_done = db.execute("SELECT 1 FROM counters WHERE name = ?", (TAKEN_OVER,)).fetchone()
         if not is_done:
             with _OldStore(workdir) as old:
                 _copy(old.db, db)
-            db.execute("INSERT INTO counters VALUES (?, 1)", (_DONE,))
+            db.execute("INSERT INTO counters VALUES (?, 1)", (TAKEN_OVER,))
     for suffix in "-wal", "-shm", "":
         with suppress(FileNotFoundError):
             os.unlink(os.path.join(workdir, _OldStore.FILENAME + suffix))

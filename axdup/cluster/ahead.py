@@ -86,7 +86,7 @@ class _ReadAhead:
             tally.read_here -= len(hashed.numbers)
 
         if requests:
-            dispatcher.hash(kind, requests, receive)
+            dispatcher.hash(kind, requests, receive, catalogue.has_old_samples)
         return tally
 
     def _fingerprint(self, dispatcher: "Dispatcher", files: Files, store: PictureStore) -> int:

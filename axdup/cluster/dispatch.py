@@ -46,8 +46,14 @@ class Dispatcher:
         """Raise ClusterError unless the scheduler and its workers can be used."""
         self.hash("sample", [], lambda batch, results: None)
 
-    def hash(self, kind: HashKind, requests: Sequence[ToHash], receive: Receiver[Outcome]) -> None:
-        function = partial(tasks.hash_files, kind, self._readers)
+    def hash(
+        self,
+        kind: HashKind,
+        requests: Sequence[ToHash],
+        receive: Receiver[Outcome],
+        old_samples: bool = False,
+    ) -> None:
+        function = partial(tasks.hash_files, kind, self._readers, old_samples)
         asyncio.run(self._run(_Work(kind, function, requests, receive)))
 
     def fingerprint(self, requests: Sequence[ToDecode], receive: Receiver[Decoded]) -> None:

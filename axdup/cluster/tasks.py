@@ -45,12 +45,18 @@ def fingerprint_files(requests: Sequence[ToDecode]) -> list[Decoded]:
     return [worker.fingerprint(os.fsdecode(file.path), file.digest) for file in requests]
 
 
-def hash_files(kind: HashKind, readers: int, requests: Sequence[ToHash]) -> list[Outcome]:
-    return read(kind, requests, readers, get_worker().state.nthreads)
+def hash_files(
+    kind: HashKind, readers: int, old_samples: bool, requests: Sequence[ToHash]
+) -> list[Outcome]:
+    return read(kind, requests, readers, get_worker().state.nthreads, old_samples)
 
 
 def read(
-    kind: HashKind, requests: Sequence[ToHash], readers: int = 1, tasks: int = 1
+    kind: HashKind,
+    requests: Sequence[ToHash],
+    readers: int = 1,
+    tasks: int = 1,
+    old_samples: bool = False,
 ) -> list[Outcome]:
     """The readers are shared among the tasks that run at once."""
     # With no ctime, the inode is not compared either. Both may differ between hosts.
@@ -63,7 +69,10 @@ def read(
 
     outcomes: dict[int, Outcome] = {}
     threads, width = max(1, readers // tasks), ROW[kind].itemsize
-    for hashed in read_all(kind, stamps, np.arange(len(requests)), paths_of, threads, tasks):
+    numbers = np.arange(len(requests))
+    for hashed in read_all(
+        kind, stamps, numbers, paths_of, threads, tasks, old_samples=old_samples
+    ):
         for place, number in enumerate(hashed.numbers.tolist()):
             value = hashed.hashes[place * width : (place + 1) * width]
             outcomes[number] = hashed.failures.get(place, value)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from accelerator import g, shell
 
-from axdup.catalogue.catalogue import Catalogue
 from axdup.engine.exax import Job, Urd
 from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions, Settings
@@ -25,6 +24,8 @@ def check_flags(urd: Urd, flags: set[str]) -> None:
 def read_settings(
     urd: Urd, extensions: tuple[str, ...], *own_flags: str, scanning: bool = True
 ) -> Settings:
+    from axdup.catalogue.catalogue import Catalogue  # numpy, which the command's server can spare
+
     check_flags(urd, {*_FLAGS, *own_flags})
     readers = os.environ.get("AXDUP_READERS") or str(DEFAULT_READERS)
     if not readers.isdecimal():

@@ -22,6 +22,7 @@ _BUNDLE = re.compile(
 )
 _COPY_WORDS = r"(?<![a-z])(copy|copies|kopie|kopia|copia|copie|back-?ups?|bak|duplicates?)(?![a-z])"
 _COPY = re.compile(rf"{_COPY_WORDS}|\(\d{{1,3}}\)(\.\w+)?\Z", re.IGNORECASE)
+_HINT_OF_COPY = re.compile(r"op[iy]|ba[ck]|dup|\(")  # ten times as fast, and most names fail it
 
 WORDS = ("oldest", "newest", "shortest")  # every other rule is a glob
 
@@ -105,9 +106,8 @@ def _place_of(folder: str) -> _Place:
     )
 
 
-@functools.lru_cache(1024)  # copies are ranked together, and mostly share a name
 def _says_copy(name: str) -> bool:
-    return bool(_COPY.search(name))
+    return bool(_HINT_OF_COPY.search(name.lower()) and _COPY.search(name))
 
 
 def is_live(path: str) -> bool:

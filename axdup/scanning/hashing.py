@@ -45,7 +45,8 @@ def hash_files(
 ) -> Tally:
     """Fills in their rows. The caller saves what was learnt last."""
     tally, saved = Tally(), time.monotonic()
-    for hashed in read_all(kind, files.rows, numbers, files.raw_paths, threads):
+    old = catalogue.has_old_samples
+    for hashed in read_all(kind, files.rows, numbers, files.raw_paths, threads, old_samples=old):
         tally.add(take_in(files, kind, hashed, catalogue))
         if time.monotonic() - saved > _SAVE_SECONDS[kind]:
             catalogue.save(files)

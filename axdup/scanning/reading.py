@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from blake3 import blake3
 from numpy.typing import NDArray
+from xxhash import xxh3_64_digest
 
 from axdup.fs import batches, hints, progress
 from axdup.fs.errors import CHANGED
@@ -52,10 +53,12 @@ def read_all(
     paths_of: Callable[[Numbers], list[bytes]],
     threads: int,
     sharing: int = 1,
+    *,
+    old_samples: bool = False,
 ) -> Iterator[Hashed]:
     """Hash the files with these numbers, which must still have their stamps.
 
-    `sharing` calls may run in this process at once.
+    `sharing` calls may run in this process at once. `old_samples` is the catalogue's.
     """
     open_files = max(1, _open_files() // sharing)
     is_large = bytes_to_read(kind, stamps["size"][numbers]) > _SMALL
@@ -68,7 +71,7 @@ def read_all(
         for part in parts
     )
     for read in _in_order(calls, readers):
-        yield _hash_batch(kind, stamps, read)
+        yield _hash_batch(kind, stamps, read, old_samples)
         free.append(read.data)
     free.clear()
 
@@ -135,20 +138,22 @@ def _read_batch(
     return _Read(batch, started, data, lengths, found)
 
 
-def _hash_batch(kind: HashKind, stamps: Rows, read: _Read) -> Hashed:
+def _hash_batch(kind: HashKind, stamps: Rows, read: _Read, old_samples: bool) -> Hashed:
     data, sizes = read.data, stamps["size"][read.batch]
     rooms = batches.in_whole_blocks(read.lengths)
     starts = np.cumsum(rooms) - rooms
     spans = zip(starts.tolist(), (starts + read.lengths).tolist(), strict=True)
+    parts = [data[start:end] for start, end in spans]
     if kind == "digest":
-        hashes = [blake3(data[start:end]).digest() for start, end in spans]
+        hashes = [blake3(part).digest() for part in parts]
     else:
-        hashes = [
-            blake3(size.to_bytes(8) + data[start:end]).digest(8)
-            for size, (start, end) in zip(sizes.tolist(), spans, strict=True)
-        ]
+        hashes = list(map(_old_sample if old_samples else xxh3_64_digest, parts, sizes.tolist()))
     progress.advance(int(bytes_to_read(kind, sizes).sum()))
     return _judged(stamps, read.batch, b"".join(hashes), read.statuses, read.started)
+
+
+def _old_sample(block: memoryview, size: int) -> bytes:
+    return blake3(size.to_bytes(8) + block).digest(8)
 
 
 def _hash_large(stamps: Rows, batch: Numbers, path: bytes, stop: threading.Event) -> Hashed:

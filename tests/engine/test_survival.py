@@ -16,16 +16,18 @@ MANY = PAIR | {f"more{n}/x.jpg": n + 10 for n in range(30)}
 
 
 def under_way(axdup, root):
+    """The command, and its host, which is held up in the middle of the build script."""
     command = axdup.start("scan", root, "--full")
-    wait_for((axdup.state / "workdir/axdup-6/post.json").exists)
-    return command
+    wait_for((axdup.state / "workdir/axdup-1").exists)
+    [host] = psutil.Process(command.pid).children()
+    host.suspend()
+    return command, host
 
 
 @pytest.mark.parametrize("victim", ["ctrl-c", "command", "host", "server", "all three"])
 def test_a_killed_scan_leaves_no_process_and_keeps_its_work(axdup, root, victim):
     write(root, MANY)
-    command = under_way(axdup, root)
-    [host] = psutil.Process(command.pid).children()
+    command, host = under_way(axdup, root)
     [server] = [child for child in host.children() if child.children()]
     processes = {"command": psutil.Process(command.pid), "host": host, "server": server}
     assert not [c for p in processes_in(axdup.state) for c in connections(p)]
@@ -37,6 +39,8 @@ def test_a_killed_scan_leaves_no_process_and_keeps_its_work(axdup, root, victim)
                 action(process)
     else:
         processes[victim].kill()
+    with suppress(psutil.NoSuchProcess):
+        host.resume()
     assert b"Traceback" not in command.communicate()[1]
     assert command.returncode == {"ctrl-c": 130, "host": 2, "server": 2}.get(victim, -9)
     if victim != "all three":
@@ -67,16 +71,15 @@ def test_sigkill_at_any_moment(axdup, root):
 
 def test_a_second_command_waits_and_says_so(axdup, root):
     write(root, MANY)
-    first = under_way(axdup, root)
-    first.send_signal(signal.SIGSTOP)
+    first, host = under_way(axdup, root)
     second = axdup.start("scan", root, "--format", "json")
     assert b"Waiting for another axdup" in second.stderr.readline()
-    first.send_signal(signal.SIGCONT)
+    host.resume()
     assert b'"bytes_read": 0' in second.communicate()[0]
     assert (first.wait(), second.returncode) == (0, 0)
 
 
-@pytest.mark.parametrize("room", [0, 60_000, 500_000])
+@pytest.mark.parametrize("room", [0, 60_000, 250_000])
 def test_a_full_disk_is_named_and_the_next_run_works(axdup, root, tmp_path, room):
     write(root, MANY)
     with small_disk(tmp_path / "disk", "16m") as disk:
@@ -126,7 +129,7 @@ def test_the_state_may_have_any_path_and_move_to_other_cores(axdup, root, tmp_pa
 
 
 def test_a_newer_state_is_refused_untouched(axdup, root):
-    write(axdup.state, {"axdup-state.json": b'{"format": "axdup-state", "version": 2}'})
+    write(axdup.state, {"axdup-state.json": b'{"format": "axdup-state", "version": 99}'})
     for command in ["scan", root], ["history"], ["prune"]:
         assert "newer axdup" in axdup.refuses(*command)
     assert os.listdir(axdup.state) == ["axdup-state.json"]
