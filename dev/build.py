@@ -16,8 +16,6 @@ description = "Find duplicate photos. Flags: quick, similar, rehash, all-files, 
 # Photos, RAW files and videos, in any letter case. Try ("jpg", "png"), or ("*",) for any file.
 EXTENSIONS = MEDIA_EXTENSIONS
 
-LONG_CHAIN = 8  # datasets
-
 
 @build_script
 def main(urd: Urd, job: Job) -> int:
@@ -39,10 +37,8 @@ def catalogue_of(urd: Urd, settings: Settings, survey: str = "") -> tuple[Scanne
 
 
 def find_duplicates(urd: Urd, catalogue: Job, inventory: Job, settings: Settings) -> Job:
-    # Partitioning a long chain is quadratic, so make such a one a single dataset first.
-    files = catalogue
-    if len(catalogue.dataset().chain(length=LONG_CHAIN)) == LONG_CHAIN:
-        files = urd.build("dataset_concat", source=catalogue)
+    # Partitioning a long chain is quadratic, so make it one dataset first.
+    files = urd.build("dataset_concat", source=catalogue)
 
     # Bring equal digests into the same slice, and there next to each other.
     files = urd.build("dataset_hashpart", source=files, hashlabel="digest")

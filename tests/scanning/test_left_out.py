@@ -1,5 +1,6 @@
 """What a scan leaves out: system folders and files, and what the user excludes."""
 
+import numpy as np
 import pytest
 
 from axdup import scan
@@ -73,8 +74,8 @@ def linked(tmp_path, monkeypatch):
 
 def left_out(root, exclude):
     settings = Settings(resolve_roots([root]), exclude=resolve_excludes([exclude], [str(root)]))
-    folders = walk(settings).folders
-    found = {folder.prefix + file[0] for folder in folders for file in folder.files}
+    files = walk(settings).files
+    found = files.paths(np.arange(len(files)))
     return [name for name in TREE if f"{settings.roots[0]}/{name}" not in found]
 
 
