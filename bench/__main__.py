@@ -12,6 +12,7 @@ NAMES = (
     "lines",
     "cleanup",
     "similar",
+    "matching",
     "review",
     "cluster",
     "faults",

@@ -14,7 +14,7 @@ _PHOTOS = 1200
 
 
 def main(work: Path) -> None:
-    root, folder = drawn(work / "12mp-cluster", _PHOTOS, large=True), work / "dask"
+    root, folder = drawn(work / "12mp-cluster", _PHOTOS), work / "dask"
     reports = []
     commands: dict[int, list[float]] = defaultdict(list)
 

@@ -20,7 +20,7 @@ import numpy as np
 from PIL import Image
 
 from axdup.model.report import Group
-from bench.measure import in_turn, peak_memory, target, timed
+from bench.measure import in_turn, target, timed
 from tests.support.changes import CHANGES, changed
 from tests.support.pictures import picture
 from tests.support.project import BIN
@@ -116,27 +116,18 @@ def _draw_large(seed: int, path: Path) -> None:
     Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(path, quality=90)
 
 
-def _draw_small(number: int, path: Path) -> None:
-    """Every tenth is a smaller version of the one before."""
-    if number % 10 == 9:
-        image = picture(number - 1, 240, 160).resize((180, 120))
-    else:
-        image = picture(number, 240, 160)
-    image.save(path, quality=85)
-
-
-def drawn(folder: Path, count: int, large: bool) -> Path:
+def drawn(folder: Path, count: int) -> Path:
     paths = [folder / f"{number // 500}/{number}.jpg" for number in range(count)]
     if not paths[-1].exists():
         for path in paths[::500]:
             path.parent.mkdir(parents=True, exist_ok=True)
         with ProcessPoolExecutor() as pool:
-            list(pool.map(_draw_large if large else _draw_small, range(count), paths, chunksize=10))
+            list(pool.map(_draw_large, range(count), paths, chunksize=10))
     return folder
 
 
 def _rate(work: Path) -> None:
-    root = drawn(work / "12mp", 120, large=True)
+    root = drawn(work / "12mp", 120)
 
     def phash() -> float:
         started = time.perf_counter()
@@ -148,19 +139,6 @@ def _rate(work: Path) -> None:
     target("times the rate of pHash", times["pHash"] / times["fingerprint job"], at_least=2)
 
 
-def _growth(work: Path) -> None:
-    times = []
-    print("\nMatching: the candidates and similar jobs")
-    for count in 2000, 20_000:
-        root = drawn(work / f"small-{count}", count, large=False)
-        with peak_memory(0.25) as peak:
-            groups, seconds = scan(root)
-        times.append(seconds["candidates"] + seconds["similar"])
-        print(f"  {count:,} pictures: {times[-1]:.1f} s, {len(groups):,} of {count // 10:,} groups")
-    target("times as long", times[1] / times[0], at_most=15)
-    target("peak MB, all processes", peak[0], at_most=2000)
-
-
 def main(work: Path) -> None:
     for variable, measure in ("PHOTOS", _recall), ("LOOKALIKES", _lookalikes):
         if folder := os.environ.get(variable):
@@ -168,4 +146,3 @@ def main(work: Path) -> None:
         else:
             print(f"\nNot measured: set {variable} to a folder. See bench/similar.py.")
     _rate(work)
-    _growth(work)
