@@ -70,7 +70,7 @@ def read_all(
         partial(_read_batch, kind, stamps, part, paths_of(part), _take_buffer(free))
         for part in parts
     )
-    for read in _in_order(calls, readers):
+    for read in in_order(calls, readers):
         yield _hash_batch(kind, stamps, read, old_samples)
         free.append(read.data)
     free.clear()
@@ -79,7 +79,7 @@ def read_all(
     large = numbers[is_large].reshape(-1, 1)
     try:
         streams = (partial(_hash_large, stamps, one, paths_of(one)[0], stop) for one in large)
-        yield from _in_order(streams, min(threads, open_files))
+        yield from in_order(streams, min(threads, open_files))
     finally:
         stop.set()
 
@@ -93,7 +93,7 @@ def _open_files() -> int:
     return min(resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2, _MOST_OPEN_FILES)
 
 
-def _in_order(calls: Iterable[Callable[[], _Result]], threads: int) -> Iterator[_Result]:
+def in_order(calls: Iterable[Callable[[], _Result]], threads: int) -> Iterator[_Result]:
     """The threads never get far ahead of the caller."""
     with batches.helpers(threads) as helpers:
         running: deque[Callable[[], _Result]] = deque()
@@ -149,7 +149,7 @@ def _hash_batch(kind: HashKind, stamps: Rows, read: _Read, old_samples: bool) ->
     else:
         hashes = list(map(_old_sample if old_samples else xxh3_64_digest, parts, sizes.tolist()))
     progress.advance(int(bytes_to_read(kind, sizes).sum()))
-    return _judged(stamps, read.batch, b"".join(hashes), read.statuses, read.started)
+    return judged(stamps, read.batch, b"".join(hashes), read.statuses, read.started)
 
 
 def _old_sample(block: memoryview, size: int) -> bytes:
@@ -174,10 +174,10 @@ def _hash_large(stamps: Rows, batch: Numbers, path: bytes, stop: threading.Event
     except OSError as error:
         status = failure(error.errno)
     progress.advance(size % _STRIDE)
-    return _judged(stamps, batch, hasher.digest(), status, started)
+    return judged(stamps, batch, hasher.digest(), status, started)
 
 
-def _judged(stamps: Rows, batch: Numbers, hashes: bytes, statuses: bytes, started: int) -> Hashed:
+def judged(stamps: Rows, batch: Numbers, hashes: bytes, statuses: bytes, started: int) -> Hashed:
     before, now = stamps[batch], np.frombuffer(statuses, STATUS)
     has_inode = before["ctime_ns"] != 0
     changed = (now["size"] != before["size"]) | (now["mtime_ns"] != before["mtime_ns"])
