@@ -4,6 +4,7 @@ PHOTOS names a folder of distinct photos. Every second one, from the second, is 
 are the ones to tune on. LOOKALIKES names one of different pictures that resemble each other.
 """
 
+import functools
 import json
 import math
 import os
@@ -11,19 +12,27 @@ import shutil
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
+import cv2
 import imagehash
 import msgspec
 import numpy as np
 from PIL import Image
 
+from axdup.media.fingerprint import sketch
 from axdup.model.report import Group
-from bench.measure import in_turn, target, timed
+from bench.measure import ROUNDS, in_turn, target, timed
+from tests.support.cameras import jpeg, thumbnail_of, with_exif
 from tests.support.changes import CHANGES, changed
 from tests.support.pictures import picture
 from tests.support.project import BIN
+
+_SHOTS = 1000
+_LARGE = (4000, 3000)
 
 
 class _Report(msgspec.Struct):
@@ -99,6 +108,68 @@ def _recall(work: Path, photos: Path) -> None:
     shutil.rmtree(root)
 
 
+def _middle(image: Image.Image, share: float) -> Image.Image:
+    margin = (1 - share) / 2
+    box = np.array([margin, margin, 1 - margin, 1 - margin]) * (*image.size, *image.size)
+    return image.resize(image.size, box=tuple(box))
+
+
+def _new_foreground(image: Image.Image, other: Image.Image) -> Image.Image:
+    image, box = image.copy(), (0, image.height // 2, image.width, image.height)
+    image.paste(other.crop(box), box)
+    return image
+
+
+# From a photo and another, what a file shows. Its thumbnail shows the first photo. An edit keeps
+# the size and all the tags, so nothing but the pixels tells of it.
+_SHOWN: dict[str, Callable[[Image.Image, Image.Image], Image.Image]] = {
+    "black bars": lambda image, _: image,
+    "stale, cropped by 10%": lambda image, _: _middle(image, 0.9),
+    "stale, cropped by 40%": lambda image, _: _middle(image, 0.6),
+    "stale, another photo": lambda _, other: other,
+    "stale, lower half replaced": _new_foreground,
+}
+
+
+def _shoot(number: int, source: Path, other: Path, case: str, root: Path) -> bool:
+    """A file and one version of it, in two trees. Returns whether the thumbnail is trusted."""
+    photos = (Image.open(path).convert("RGB") for path in (source, other))
+    first, second = (p if p.width > p.height else p.rotate(90, expand=True) for p in photos)
+    shown = _SHOWN[case](first, second.resize(first.size))
+    size, orientation = (1260, 840), (1, 6, 3, 8, 1)[number % 5]
+    data = jpeg(shown.resize(size))
+    version, extension = changed(shown, list(CHANGES)[number % len(CHANGES)])
+    for tree, thumbnail in ("without", b""), ("with", thumbnail_of(first)):
+        original = with_exif(data, size, thumbnail, orientation)
+        (root / tree / f"{number}.original.jpg").write_bytes(original)
+        (root / tree / f"{number}.version.{extension}").write_bytes(version)
+    return sketch(original) is not None
+
+
+def thumbnails(work: Path, photos: Path) -> None:
+    sources, root = sorted(photos.iterdir())[1::2], work / "thumbnails"
+    count, others = len(sources), [*sources[1:], sources[0]]
+    print(f"\n{count} photos with an EXIF thumbnail, each with one of the changes")
+    for case in _SHOWN:
+        shutil.rmtree(root, ignore_errors=True)
+        for tree in "with", "without":
+            (root / tree).mkdir(parents=True)
+        with ProcessPoolExecutor() as pool:
+            files = pool.map(_shoot, range(count), sources, others, repeat(case), repeat(root))
+            trusted = sum(files)
+        found, wrong = Counter[str](), Counter[str]()
+        for tree in "with", "without":
+            for group in scan(root / tree)[0]:
+                owners = Counter(Path(file.path).name.partition(".")[0] for file in group.files)
+                found[tree] += sum(n == 2 for n in owners.values())
+                wrong[tree] += len(owners) - 1
+        print(f"  {case}: {trusted} thumbnails trusted")
+        recall = {tree: 100 * number / count for tree, number in found.items()}
+        target("recall %, against no thumbnails", recall["with"], at_least=recall["without"])
+        target("false pairs, against no thumbnails", wrong["with"], at_most=wrong["without"])
+    shutil.rmtree(root)
+
+
 def _lookalikes(work: Path, folder: Path) -> None:
     shutil.copytree(folder, root := work / "lookalikes", dirs_exist_ok=True)
     groups = scan(root)[0]
@@ -126,23 +197,72 @@ def drawn(folder: Path, count: int) -> Path:
     return folder
 
 
-def _rate(work: Path) -> None:
-    root = drawn(work / "12mp", 120)
+def _draw_shot(number: int, folder: Path) -> None:
+    """One picture with and without a thumbnail. Every tenth has a smaller version too."""
+    image = picture(number, 480, 360)
+    pixels = cv2.resize(np.asarray(image), _LARGE, interpolation=cv2.INTER_CUBIC)
+    data = jpeg(Image.fromarray(cv2.add(pixels, _grain(), dtype=cv2.CV_8U)))
+    name = f"{number}.jpg"
+    (folder / "without" / name).write_bytes(with_exif(data, _LARGE))
+    (folder / "with" / name).write_bytes(with_exif(data, _LARGE, thumbnail_of(image)))
+    if number % 10 == 0:
+        (folder / "sent" / name).write_bytes(jpeg(image.resize((1600, 1200)), 75))
+
+
+@functools.cache
+def _grain() -> np.ndarray:
+    return np.random.default_rng(0).integers(-8, 9, (*_LARGE[::-1], 1), np.int8).repeat(3, axis=2)
+
+
+def shots(work: Path) -> Path:
+    folder = work / f"shots-{_SHOTS}"
+    if not (folder / "with" / f"{_SHOTS - 1}.jpg").exists():
+        for name in "with", "without", "sent":
+            (folder / name).mkdir(parents=True, exist_ok=True)
+        with ProcessPoolExecutor() as pool:
+            list(pool.map(_draw_shot, range(_SHOTS), repeat(folder)))
+    return folder
+
+
+def rate(work: Path, rounds: int = ROUNDS) -> None:
+    folder = shots(work)
+
+    def warm(root: Path) -> list[Path]:
+        paths = sorted(root.iterdir())
+        for path in paths:
+            path.read_bytes()
+        return paths
+
+    def ours(name: str, *others: Path) -> float:
+        warm(folder / name)
+        groups, seconds = scan(folder / name, *map(str, others))
+        assert len(groups) == sum(len(warm(root)) for root in others)
+        return seconds["command"]
 
     def phash() -> float:
-        started = time.perf_counter()
-        _phashes(sorted(root.glob("*/*")))
+        paths, started = warm(folder / "with"), time.perf_counter()
+        _phashes(paths)
         return time.perf_counter() - started
 
-    runs = {"fingerprint job": lambda: scan(root)[1]["fingerprint"], "pHash": phash}
-    times = in_turn("120 JPEGs of 12 megapixels, all cores", runs)
-    target("times the rate of pHash", times["pHash"] / times["fingerprint job"], at_least=2)
+    runs = {
+        "with thumbnails": lambda: ours("with"),
+        "with, and a tenth have a version": lambda: ours("with", folder / "sent"),
+        "without thumbnails": lambda: ours("without"),
+        "pHash": phash,
+    }
+    times = in_turn(f"First scan of {_SHOTS:,} JPEGs of 12 megapixels, warm", runs, rounds)
+    for name, least in ("with thumbnails", 8), ("without thumbnails", 3):
+        target(f"times the rate of pHash, {name}", times["pHash"] / times[name], at_least=least)
 
 
 def main(work: Path) -> None:
-    for variable, measure in ("PHOTOS", _recall), ("LOOKALIKES", _lookalikes):
+    for variable, measure in (
+        ("PHOTOS", _recall),
+        ("PHOTOS", thumbnails),
+        ("LOOKALIKES", _lookalikes),
+    ):
         if folder := os.environ.get(variable):
             measure(work, Path(folder))
         else:
             print(f"\nNot measured: set {variable} to a folder. See bench/similar.py.")
-    _rate(work)
+    rate(work)

@@ -16,7 +16,8 @@ from axdup.model.report import Skipped
 from axdup.model.results import Fingerprinted
 
 description = """
-Decode each distinct picture that no earlier scan has, in parallel, and store its fingerprint.
+Decode each distinct picture that has no fingerprint yet, in parallel, and store one. A thumbnail
+that the camera embedded will do. The axdup command has done this already, while it hashed.
 
 pictures.pickle lists the pictures that can be matched, the likeliest original first.
 """
@@ -57,7 +58,7 @@ def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> dict
     passing = {}
     with PictureStore(handover.workdir(job)) as store:
         for content in prepare_res.to_decode[sliceno::slices]:
-            result = worker.fingerprint(content.copy.path, content.digest)
+            result = worker.glance(content.copy.path, content.digest)
             store.add(content.digest, result)
             if isinstance(result, Failure) and not result.lasting:
                 passing[content.digest] = result.reason
@@ -74,7 +75,7 @@ def synthesis(
         failures = store.failures() | passing
         for content in prepare_res.contents:
             traits = store.traits(content.digest)
-            if traits is None:
+            if traits is None or content.digest in failures:
                 skipped.append(Skipped(content.copy.path, failures[content.digest]))
             elif not traits.featureless:
                 pictures.append((content, traits))

@@ -11,6 +11,7 @@ from axdup.fs import progress
 from axdup.match.versions import Grouper, Leads
 from axdup.model.display import counted
 from axdup.model.keeper import Content, Picture, Protection
+from axdup.model.report import Skipped
 from axdup.model.results import Fingerprinted, Matched
 
 description = """
@@ -34,6 +35,7 @@ class Prepared(NamedTuple):
 class Part:
     first_matches: dict[int, int]
     verified: int
+    skipped: set[Skipped]
     reusable: bool
 
 
@@ -56,7 +58,7 @@ def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> Part
             if (lead := grouper.first_match(number)) is not None:
                 first_matches[number] = lead
             progress.advance(1)
-    return Part(first_matches, verifier.verified, verifier.reusable)
+    return Part(first_matches, verifier.verified, verifier.skipped, verifier.reusable)
 
 
 def synthesis(job: Job, prepare_res: Prepared, analysis_res: Iterable[Part]) -> Matched:
@@ -78,4 +80,6 @@ def synthesis(job: Job, prepare_res: Prepared, analysis_res: Iterable[Part]) -> 
     )
     fingerprinted: Fingerprinted = jobs.fingerprint.load()
     all_verified = verifier.reusable and all(part.reusable for part in parts)
-    return Matched(groups, fingerprinted.skipped, reusable=fingerprinted.reusable and all_verified)
+    undecoded = verifier.skipped.union(*(part.skipped for part in parts))
+    skipped = (*fingerprinted.skipped, *sorted(undecoded))
+    return Matched(groups, skipped, reusable=fingerprinted.reusable and all_verified)

@@ -12,13 +12,16 @@ import msgspec
 from axdup.catalogue.database import Database
 from axdup.model.extras import decoders
 from axdup.model.pictures import (
+    DISMISSAL_DERIVATION,
     FINGERPRINT_DERIVATION,
     PIXELS_DERIVATION,
     SIDE,
+    SKETCH_DERIVATION,
     VERDICT_DERIVATION,
-    Failure,
     Fingerprint,
+    Glance,
     Match,
+    Sketch,
     Traits,
     Verdict,
 )
@@ -74,24 +77,45 @@ class PictureStore(Database):
     MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _FROM_1}
 
     def traits(self, digest: str) -> Traits | None:
+        """Those of `fingerprint`."""
         query = "SELECT traits FROM fingerprints WHERE digest = ? AND derivation = ?"
-        row = self.db.execute(query, (digest, FINGERPRINT_DERIVATION)).fetchone()
-        return msgspec.json.decode(row[0], type=Traits) if row else None
+        for derivation in SKETCH_DERIVATION, FINGERPRINT_DERIVATION:
+            if row := self.db.execute(query, (digest, derivation)).fetchone():
+                return msgspec.json.decode(row[0], type=Traits)
+        return None
 
     def failures(self) -> dict[str, str]:
         """Why each digest has no fingerprint, where another try would end the same way."""
         query = "SELECT digest, reason FROM undecodable WHERE derivation = ? AND decoders = ?"
         return dict(self.db.execute(query, (FINGERPRINT_DERIVATION, decoders())))
 
+    def tried(self) -> set[str]:
+        """The digests that have a sketch, a fingerprint or a lasting failure."""
+        query = "SELECT digest FROM fingerprints WHERE derivation IN (?, ?)"
+        rows = self.db.execute(query, (SKETCH_DERIVATION, FINGERPRINT_DERIVATION))
+        return {digest for (digest,) in rows}.union(self.failures())
+
     def untried(self, digests: Collection[str]) -> set[str]:
-        """Those with neither a fingerprint nor a lasting failure."""
-        query = "SELECT digest FROM fingerprints WHERE derivation = ?"
-        stored = (digest for (digest,) in self.db.execute(query, (FINGERPRINT_DERIVATION,)))
-        return set(digests).difference(stored, self.failures())
+        return set(digests) - self.tried()
 
     def fingerprint(self, digest: str) -> Fingerprint:
+        """The one to search by. A sketch comes first, so that every scan proposes alike."""
+        found = self.sketch(digest) or self.decoded(digest)
+        assert found
+        return found
+
+    def sketch(self, digest: str) -> Fingerprint | None:
+        return self._fingerprint(digest, SKETCH_DERIVATION)
+
+    def decoded(self, digest: str) -> Fingerprint | None:
+        """The fingerprint of the picture itself."""
+        return self._fingerprint(digest, FINGERPRINT_DERIVATION)
+
+    def _fingerprint(self, digest: str, derivation: str) -> Fingerprint | None:
         query = "SELECT traits, thumbnails FROM fingerprints WHERE digest = ? AND derivation = ?"
-        traits, packed = self.db.execute(query, (digest, FINGERPRINT_DERIVATION)).fetchone()
+        if not (row := self.db.execute(query, (digest, derivation)).fetchone()):
+            return None
+        traits, packed = row
         thumbnails = zlib.decompress(packed)
         return Fingerprint(
             traits=msgspec.json.decode(traits, type=Traits),
@@ -99,20 +123,28 @@ class PictureStore(Database):
             colour=thumbnails[SIDE**2 :],
         )
 
-    def add(self, digest: str, result: Fingerprint | Failure) -> None:
+    def add(self, digest: str, result: Glance) -> None:
+        self.add_all({digest: result})
+
+    def add_all(self, results: Mapping[str, Glance]) -> None:
         with self.db as db:
-            if isinstance(result, Fingerprint):
-                traits = msgspec.json.encode(result.traits).decode()
-                packed = zlib.compress(result.grey + result.colour, 1)
-                db.execute(
-                    "REPLACE INTO fingerprints VALUES (?, ?, ?, ?)",
-                    (digest, FINGERPRINT_DERIVATION, traits, packed),
-                )
-            elif result.lasting:
-                db.execute(
-                    "REPLACE INTO undecodable VALUES (?, ?, ?, ?)",
-                    (digest, FINGERPRINT_DERIVATION, decoders(), result.reason),
-                )
+            for digest, result in results.items():
+                if isinstance(result, Sketch):
+                    self._insert(digest, SKETCH_DERIVATION, result.fingerprint)
+                elif isinstance(result, Fingerprint):
+                    self._insert(digest, FINGERPRINT_DERIVATION, result)
+                elif result.lasting:
+                    db.execute(
+                        "REPLACE INTO undecodable VALUES (?, ?, ?, ?)",
+                        (digest, FINGERPRINT_DERIVATION, decoders(), result.reason),
+                    )
+
+    def _insert(self, digest: str, derivation: str, fingerprint: Fingerprint) -> None:
+        traits = msgspec.json.encode(fingerprint.traits).decode()
+        packed = zlib.compress(fingerprint.grey + fingerprint.colour, 1)
+        self.db.execute(
+            "REPLACE INTO fingerprints VALUES (?, ?, ?, ?)", (digest, derivation, traits, packed)
+        )
 
     def pixels(self, digest: str) -> str | None:
         query = "SELECT pixels FROM pixels WHERE digest = ? AND derivation = ?"
@@ -125,8 +157,10 @@ class PictureStore(Database):
 
     def verdict(self, one: str, other: str) -> Verdict | None:
         """None if the pair has not been verified."""
-        query = "SELECT kind, score FROM verdicts WHERE one = ? AND other = ? AND derivation = ?"
-        row = self.db.execute(query, (one, other, VERDICT_DERIVATION)).fetchone()
+        row = self.db.execute(
+            "SELECT kind, score FROM verdicts WHERE one = ? AND other = ? AND derivation IN (?, ?)",
+            (one, other, VERDICT_DERIVATION, DISMISSAL_DERIVATION),
+        ).fetchone()
         if not row:
             return None
         kind, score = row
@@ -138,6 +172,13 @@ class PictureStore(Database):
             db.execute(
                 "REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?)",
                 (one, other, VERDICT_DERIVATION, kind, score),
+            )
+
+    def add_dismissal(self, one: str, other: str) -> None:
+        with self.db as db:
+            db.execute(
+                "REPLACE INTO verdicts VALUES (?, ?, ?, NULL, NULL)",
+                (one, other, DISMISSAL_DERIVATION),
             )
 
     def keep_only(self, digests: Collection[bytes]) -> None:

@@ -10,37 +10,59 @@ from blake3 import blake3
 
 from axdup.fs.errors import CHANGED, Refused, reason
 from axdup.fs.opened import Opened
+from axdup.fs.statuses import packed
 from axdup.media.decode import MAX_BYTES, UndecodableError
-from axdup.media.fingerprint import fingerprint
+from axdup.media.fingerprint import fingerprint, sketch
 from axdup.media.pixels import pixel_digest
 from axdup.media.preview import preview
-from axdup.media.worker import Request
-from axdup.model.pictures import Failure, Fingerprint, Preview
+from axdup.media.worker import Loaded, Request
+from axdup.model.pictures import Failure, Glance, Preview
 
 
-def _read(path: str, digest: str) -> bytes | Failure:
-    try:
-        with closing(Opened(path)) as opened:
-            if opened.status.st_size > MAX_BYTES:
-                return Failure("Over the limit of 2 GiB for a picture", lasting=True)
-            with open(opened.descriptor, "rb", closefd=False) as file:
-                data = file.read()
-    except Refused as error:
-        return Failure(str(error), lasting=False)
-    except OSError as error:
-        return Failure(reason(error), lasting=False)
-    if blake3(data).hexdigest() != digest:  # results are stored by digest
-        return Failure(CHANGED, lasting=False)
-    return data
+class _Held:
+    """The file that was loaded last."""
+
+    def __init__(self) -> None:
+        self._data, self._digest = b"", ""
+
+    def load(self, path: str) -> Loaded | Failure:
+        self._data, self._digest = b"", ""
+        try:
+            with closing(Opened(path)) as opened:
+                if (size := opened.status.st_size) > MAX_BYTES:
+                    return Failure("Over the limit of 2 GiB for a picture", lasting=True)
+                with open(opened.descriptor, "rb", closefd=False) as file:
+                    data = file.read(size)
+                    status = os.fstat(opened.descriptor)
+        except Refused as error:
+            return Failure(str(error), lasting=False)
+        except OSError as error:
+            return Failure(reason(error), lasting=False)
+        if len(data) != status.st_size:
+            return Failure(CHANGED, lasting=False)
+        digest = blake3(data).digest()
+        self._data, self._digest = data, digest.hex()
+        return Loaded(digest, packed(status))
+
+    def take(self, path: str, digest: str) -> bytes | Failure:
+        if self._digest != digest and isinstance(failure := self.load(path), Failure):
+            return failure
+        data, is_same = self._data, self._digest == digest  # results are stored by digest
+        self._data, self._digest = b"", ""
+        return data if is_same else Failure(CHANGED, lasting=False)
 
 
-def _answer(request: Request) -> Fingerprint | Preview | str | Failure:
+def _answer(request: Request, held: _Held) -> Loaded | Glance | Preview | str:
     path = os.fsdecode(request.path)
-    data = _read(path, request.digest)
+    if request.task == "load":
+        return held.load(path)
+    data = held.take(path, request.digest)
     if isinstance(data, Failure):
         return data
     try:
         match request.task:
+            case "glance":
+                return sketch(data) or fingerprint(data, path)
             case "fingerprint":
                 return fingerprint(data, path)
             case "pixels":
@@ -61,8 +83,9 @@ def _serve() -> None:
     warnings.simplefilter("ignore")
     with open(0, "rb") as requests, open(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # some decoders print
+        held = _Held()
         while requests.peek(1):
-            pickle.dump(_answer(pickle.load(requests)), answers)
+            pickle.dump(_answer(pickle.load(requests), held), answers)
             answers.flush()
 
 

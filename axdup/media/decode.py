@@ -67,15 +67,18 @@ def check_size(width: int, height: int) -> None:
         raise UndecodableError(f"Over the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
+def names_a_camera_or_time(tags: Image.Exif) -> bool:
+    taken = ExifTags.Base.DateTimeOriginal in tags.get_ifd(ExifTags.IFD.Exif)
+    return taken or ExifTags.Base.Model in tags
+
+
 def _from_image(image: Image.Image, least: int) -> Decoded:
     (width, height), kind = image.size, image.format or ""
     # The further images of an MPO or HEIF are previews and depth maps, not other pictures.
     frames = 1 if kind in ("MPO", "HEIF", "PSD") else getattr(image, "n_frames", 1)
     if kind in ("JPEG", "MPO"):
         image.draft("RGB", (least, least))
-    tags = image.getexif()
-    taken = ExifTags.Base.DateTimeOriginal in tags.get_ifd(ExifTags.IFD.Exif)
-    exif = taken or ExifTags.Base.Model in tags
+    exif = names_a_camera_or_time(image.getexif())
     wide = width > height
     ImageOps.exif_transpose(image, in_place=True)
     if (image.width > image.height) != wide:

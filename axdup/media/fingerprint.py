@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from axdup.media.decode import decode
-from axdup.model.pictures import COLOUR_SIDE, SIDE, Fingerprint, Traits
+from axdup.media import embedded
+from axdup.media.decode import Decoded, decode
+from axdup.model.pictures import COLOUR_SIDE, SIDE, Fingerprint, Sketch, Traits
 
 _BORDER_NOISE = 10  # grey levels; compression ripples in a plain border
 _LEAST_DETAIL = 6  # grey levels
@@ -14,7 +15,27 @@ _SMOOTH = np.linalg.qr(np.vander(np.linspace(-1, 1, SIDE // 2), 5))[0]
 
 
 def fingerprint(data: bytes, name: str) -> Fingerprint:
-    picture = decode(data, name, 2 * SIDE)
+    return _reduced(decode(data, name, 2 * SIDE))
+
+
+def sketch(data: bytes) -> Sketch | None:
+    """None unless the picture has a thumbnail that can stand in for it."""
+    try:
+        thumbnail = embedded.thumbnail(data)
+    except Exception:  # noqa: BLE001 - the metadata may be damaged in any way, and the picture whole
+        return None
+    if thumbnail is None:
+        return None
+    found = _reduced(thumbnail)
+    traits = found.traits
+    # These decide what is kept or left out, so they must be seen in the picture itself.
+    has_border = (traits.inner_width, traits.inner_height) != (traits.width, traits.height)
+    if has_border or traits.featureless or traits.graphic or not traits.coloured:
+        return None
+    return Sketch(found)
+
+
+def _reduced(picture: Decoded) -> Fingerprint:
     whole = picture.image.convert("L")
     left, top, right, bottom = box = _inside_borders(np.asarray(whole))
     grey = whole.resize((SIDE, SIDE), Image.Resampling.BICUBIC, box)

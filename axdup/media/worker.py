@@ -10,9 +10,11 @@ import select
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, TypeVar
 
-from axdup.model.pictures import Failure, Fingerprint, Preview
+from axdup.model.pictures import Failure, Fingerprint, Glance, Preview, Sketch
 
 _SECONDS = 300
 
@@ -20,10 +22,19 @@ _Result = TypeVar("_Result")
 
 
 class Request(NamedTuple):
-    task: Literal["fingerprint", "pixels", "preview"]
+    task: Literal["load", "glance", "fingerprint", "pixels", "preview"]
     path: bytes
-    digest: str
+    digest: str = ""
     side: int = 0  # of a preview
+
+
+class Loaded(NamedTuple):
+    digest: bytes
+    status: bytes  # after the read, as fs/statuses.py packs it
+
+
+def glance(path: str, digest: str) -> Glance:
+    return _ours.decoder.glance(os.fsencode(path), digest)
 
 
 def fingerprint(path: str, digest: str) -> Fingerprint | Failure:
@@ -38,43 +49,113 @@ def preview(path: str, digest: str, side: int) -> Preview | Failure:
     return _ask(Request("preview", os.fsencode(path), digest, side), Preview)
 
 
+def _ask(request: Request, kind: type[_Result]) -> _Result | Failure:
+    answer = _ours.decoder.ask(request)
+    assert isinstance(answer, (kind, Failure))
+    return answer
+
+
+class Decoder:
+    """A child, for one thread at a time. It ends when its input closes, so never outlives us."""
+
+    def __init__(self) -> None:
+        self._child: subprocess.Popen[bytes] | None = None
+        self._parent = 0  # a fork inherits the pipes, and must not talk on them
+        self._stopped = False
+
+    def load(self, path: bytes) -> Loaded | Failure:
+        """The child holds the bytes, so the next request for this digest needs no read."""
+        answer = self.ask(Request("load", path))
+        assert isinstance(answer, (Loaded, Failure))
+        return answer
+
+    def glance(self, path: bytes, digest: str) -> Glance:
+        answer = self.ask(Request("glance", path, digest))
+        assert isinstance(answer, (Sketch, Fingerprint, Failure))
+        return answer
+
+    def ask(self, request: Request) -> object:
+        if self._stopped:
+            return Failure("The scan was stopped", lasting=False)
+        child = self._running()
+        assert child.stdin and child.stdout
+        try:
+            pickle.dump(request, child.stdin)
+            child.stdin.flush()
+            waiting = select.poll()
+            waiting.register(child.stdout)
+            if waiting.poll(_SECONDS * 1000):
+                return pickle.load(child.stdout)
+            why = f"Decoding took over {_SECONDS} s"
+        except (EOFError, OSError, pickle.UnpicklingError):
+            why = "The decoder crashed"
+        self.close()
+        return Failure(why, lasting=False)  # it may only have been short of memory
+
+    def stop(self) -> None:
+        """Another thread may call this. The request under way fails, and so do later ones."""
+        self._stopped = True
+        if child := self._child:
+            child.kill()
+
+    def close(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.kill()
+            with suppress(BrokenPipeError), child:  # closes the pipes, and waits
+                pass
+            child.wait()
+
+    def _running(self) -> subprocess.Popen[bytes]:
+        if not self._child or self._parent != os.getpid() or self._child.poll() is not None:
+            self._child = subprocess.Popen(
+                [sys.executable, "-P", "-m", "axdup.media.child"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            )
+            self._parent = os.getpid()
+        return self._child
+
+
+class Decoders:
+    """As many as are in use at once. Closing ends them all, even one that hangs."""
+
+    def __init__(self) -> None:
+        self._idle: list[Decoder] = []
+        self._busy: set[Decoder] = set()
+        self._closed = False
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def one(self) -> Iterator[Decoder]:
+        with self._lock:
+            decoder = self._idle.pop() if self._idle else Decoder()
+            self._busy.add(decoder)
+            if self._closed:
+                decoder.stop()
+        try:
+            yield decoder
+        finally:
+            with self._lock:
+                self._busy.remove(decoder)
+                self._idle.append(decoder)
+                if self._closed:
+                    decoder.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for decoder in self._busy:
+                decoder.stop()
+            for decoder in self._idle:
+                decoder.close()
+
+
 class _PerThread(threading.local):
-    child: subprocess.Popen[bytes] | None = None
-    parent = 0  # a fork inherits the pipes, and must not talk on them
+    def __init__(self) -> None:
+        self.decoder = Decoder()
 
 
 _ours = _PerThread()
-
-
-def _child() -> subprocess.Popen[bytes]:
-    """It ends when its input closes, and so does not outlive us."""
-    if not _ours.child or _ours.parent != os.getpid() or _ours.child.poll() is not None:
-        _ours.child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "axdup.media.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-        )
-        _ours.parent = os.getpid()
-    return _ours.child
-
-
-def _ask(request: Request, kind: type[_Result]) -> _Result | Failure:
-    child = _child()
-    assert child.stdin and child.stdout
-    try:
-        pickle.dump(request, child.stdin)
-        child.stdin.flush()
-        waiting = select.poll()
-        waiting.register(child.stdout)
-        if waiting.poll(_SECONDS * 1000):
-            answer = pickle.load(child.stdout)
-            assert isinstance(answer, (kind, Failure))
-            return answer
-        why = f"Decoding took over {_SECONDS} s"
-    except (EOFError, OSError, pickle.UnpicklingError):
-        why = "The decoder crashed"
-    child.kill()
-    child.wait()
-    return Failure(why, lasting=False)  # it may only have been short of memory

@@ -1,7 +1,7 @@
 """What is known about a picture, and about two of them."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 SIDE = 128  # of the grey thumbnail
 COLOUR_SIDE = 16
@@ -13,6 +13,9 @@ FINGERPRINT_DERIVATION = "decoded-1"  # media/decode.py and media/fingerprint.py
 PIXELS_DERIVATION = "pixels-1"  # media/pixels.py
 # match/pictures/verify.py and matching.py, which build on both of those
 VERDICT_DERIVATION = f"aligned-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"
+SKETCH_DERIVATION = f"embedded-1 {FINGERPRINT_DERIVATION}"  # media/embedded.py
+# That of a verdict of "different" for which a sketch was enough
+DISMISSAL_DERIVATION = f"{VERDICT_DERIVATION} {SKETCH_DERIVATION}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,12 @@ class Fingerprint(NamedTuple):
     colour: bytes  # COLOUR_SIDE x COLOUR_SIDE x (Cb, Cr)
 
 
+class Sketch(NamedTuple):
+    """Made from an embedded thumbnail. It may propose or dismiss a pair, but never confirm one."""
+
+    fingerprint: Fingerprint
+
+
 class Preview(NamedTuple):
     jpeg: bytes
     width: int  # of the picture itself
@@ -45,6 +54,10 @@ class Preview(NamedTuple):
 class Failure(NamedTuple):
     reason: str
     lasting: bool  # whether the same decoders would fail on the same bytes again
+
+
+# The cheapest look at a picture that lets it be searched for.
+Glance: TypeAlias = Sketch | Fingerprint | Failure
 
 
 class Match(NamedTuple):

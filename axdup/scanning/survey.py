@@ -1,7 +1,7 @@
 """A scan up to its digests: walk, recall, read what is needed, and record it all."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -10,12 +10,12 @@ import numpy as np
 from axdup.catalogue.catalogue import Catalogue
 from axdup.fs import progress
 from axdup.model.files import Files, HashKind, Mask
-from axdup.model.filetypes import is_picture
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import unmatched_warnings
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import entanglement, hashing, quick
+from axdup.scanning.pictures import new_pictures, pictures_in, read_pictures
 from axdup.scanning.reading import bytes_to_read
 from axdup.scanning.walk import walk
 
@@ -49,7 +49,7 @@ def survey(settings: Settings, catalogue: Catalogue, readers: Sequence[Reader]) 
     if settings.quick:
         wanted = quick.needing_digests(files, lambda mask: read("sample", mask))
         if settings.similar:  # fingerprints go by digest
-            wanted |= _pictures(files)
+            wanted |= pictures_in(files)
     read("digest", wanted)
     listing = catalogue.record(files)
     entangled = entanglement.record(found, settings, catalogue, tally)
@@ -74,19 +74,26 @@ def survey_here(settings: Settings, workdir: str, before_reading: Callable[[], o
     """With no jobs: threads of this process do the reading."""
     with Catalogue(workdir) as catalogue:
 
+        def read_new_pictures(files: Files, kind: HashKind, wanted: Mask) -> Tally:
+            if kind != "digest" or not len(numbers := new_pictures(files, wanted)):
+                return Tally()
+            with reading(files):
+                return read_pictures(files, numbers, settings.readers, catalogue)
+
         def read(files: Files, kind: HashKind, wanted: Mask) -> Tally:
-            numbers = hashing.to_read(files, kind, wanted)
-            if len(numbers):
-                before_reading()
-            try:
+            if not len(numbers := hashing.to_read(files, kind, wanted)):
+                return Tally()
+            with reading(files):
                 return hashing.hash_files(files, kind, numbers, settings.readers, catalogue)
+
+        @contextmanager
+        def reading(files: Files) -> Iterator[None]:
+            before_reading()
+            try:
+                yield
             except KeyboardInterrupt:
                 catalogue.save(files)
                 raise
 
-        return survey(settings, catalogue, [read])
-
-
-def _pictures(files: Files) -> Mask:
-    names = os.fsdecode(files.names).split("\0")[:-1]
-    return np.fromiter(map(is_picture, names), np.bool_, len(files))
+        readers = [read_new_pictures, read] if settings.similar else [read]
+        return survey(settings, catalogue, readers)

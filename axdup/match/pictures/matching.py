@@ -1,15 +1,14 @@
 """Verdicts on pairs of pictures, each reached only once, and the groups that they lead to."""
 
-import functools
 from collections.abc import Sequence
 
 from axdup.catalogue.pictures import PictureStore
-from axdup.match.pictures.verify import compare
+from axdup.match.pictures.verify import compare, may_match
 from axdup.match.versions import Version
 from axdup.media import worker
 from axdup.model.keeper import Content, Picture, Protection, why_better
 from axdup.model.pictures import KINDS, Failure, Fingerprint, Match, Verdict
-from axdup.model.report import Group, Member
+from axdup.model.report import Group, Member, Skipped
 
 _SAME_PIXELS = Match("same-pixels", 1.0)
 
@@ -17,7 +16,8 @@ _SAME_PIXELS = Match("same-pixels", 1.0)
 class Verifier:
     def __init__(self, store: PictureStore) -> None:
         self._store = store
-        self._fingerprint = functools.lru_cache(256)(store.fingerprint)
+        self._failures = store.failures()
+        self.skipped: set[Skipped] = set()  # pictures that have a sketch, but cannot be decoded
         self.verified = 0  # pairs that had no stored verdict
         self.reusable = True
 
@@ -27,8 +27,17 @@ class Verifier:
         if stored := self._store.verdict(one.digest, other.digest):
             return stored.match
         self.verified += 1
-        a, b = self._fingerprint(one.digest), self._fingerprint(other.digest)
-        match = compare(a, b)
+        a, b = self._store.decoded(one.digest), self._store.decoded(other.digest)
+        if not (a and b):
+            if not may_match(
+                *(self._store.fingerprint(content.digest) for content in (one, other))
+            ):
+                self._store.add_dismissal(one.digest, other.digest)
+                return None
+            a, b = a or self._decode(one), b or self._decode(other)
+            if not (a and b):
+                return None
+        match = None if a.traits.featureless or b.traits.featureless else compare(a, b)
         if _may_have_equal_pixels(a, b, match):
             ours, theirs = self._pixels(one), self._pixels(other)
             if ours is None or theirs is None:
@@ -38,6 +47,17 @@ class Verifier:
                 match = _SAME_PIXELS
         self._store.add_verdict(one.digest, other.digest, Verdict(match))
         return match
+
+    def _decode(self, content: Content) -> Fingerprint | None:
+        if content.digest not in self._failures:
+            result = worker.fingerprint(content.copy.path, content.digest)
+            self._store.add(content.digest, result)
+            if isinstance(result, Fingerprint):
+                return result
+            self._failures[content.digest] = result.reason
+            self.reusable &= result.lasting
+        self.skipped.add(Skipped(content.copy.path, self._failures[content.digest]))
+        return None
 
     def _pixels(self, content: Content) -> str | None:
         """Empty if they can never be read, and None if they cannot be read now."""

@@ -25,6 +25,7 @@ cv2.setNumThreads(1)
 _GRID = 8  # blocks a side
 _NOISE = 1.0  # grey levels of detail that compression alone can add or remove
 _LEAST_COSINE = 0.6
+_LEAST_IN_A_SKETCH = 0.5  # correlation
 _INVERSE = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 # Its type stubs do not allow for having no mask.
 _fit: Callable[..., tuple[float, object]] = cv2.findTransformECC
@@ -47,6 +48,12 @@ def compare(one: Fingerprint, other: Fingerprint) -> Match | None:
     # A thumbnail shows neither the later frames, nor the word in which two pages differ.
     unseen = any(p.traits.frames > 1 or p.traits.graphic for p in (one, other))
     return Match("similar" if unseen else kind, round(evidence.correlation, 3))
+
+
+def may_match(one: Fingerprint, other: Fingerprint) -> bool:
+    """For sketches, which are coarser than what `compare` will see. So it asks for much less."""
+    evidence = examine(one, other)
+    return evidence is not None and evidence.correlation > _LEAST_IN_A_SKETCH
 
 
 def judge(e: Evidence) -> str | None:

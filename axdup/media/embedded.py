@@ -1,0 +1,128 @@
+"""The thumbnail that a camera embedded, where there is reason to think that it shows the picture.
+
+A wrong one would hide the picture's versions, and a refused one only costs a decode. So any
+doubt refuses it.
+"""
+
+import io
+import math
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps
+
+from axdup.media.decode import Decoded, names_a_camera_or_time, open_image
+
+Box = tuple[float, float, float, float]
+
+_LEAST_PIXELS = 1_000_000  # a smaller picture is as quickly decoded
+_LEAST_SIDE = 80  # of the thumbnail, without its bars
+_EDITORS = re.compile(
+    "acdsee|adobe|affinity|capture one|darktable|digikam|dxo|editor|faststone|gimp|irfanview"
+    "|lightroom|luminar|magick|paint|photo|picasa|pixelmator|rawtherapee|shotwell|snapseed|xnview",
+    re.IGNORECASE,
+)
+_BASELINE_FRAME, _START_OF_SCAN, _END = 0xC0, 0xDA, b"\xff\xd9"
+_EXIF_PREFIX = len(b"Exif\0\0")
+
+# The top of the picture is compared with the top of the thumbnail, in cells.
+_TOP = 1 / 14  # of the height
+_CELLS = (32, 2)
+_MEAN_DIFFERENCE = (5, 3, 3)  # in Y, Cb and Cr
+_WORST_DIFFERENCE = 32
+
+
+def thumbnail(data: bytes) -> Decoded | None:
+    """With the size and the format of the picture itself."""
+    image = open_image(data)
+    (width, height), tags = image.size, image.getexif()
+    if image.format not in ("JPEG", "MPO", "HEIF") or width * height < _LEAST_PIXELS:
+        return None
+    if _was_edited(tags):
+        return None
+    kind, exif = "HEIF" if image.format == "HEIF" else "JPEG", names_a_camera_or_time(tags)
+    small = _of_heif(image) if kind == "HEIF" else _of_jpeg(image, data)
+    if small is None:
+        return None
+    if tags.get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+        width, height = height, width
+    return Decoded(small, width, height, format=kind, frames=1, exif=exif)
+
+
+def _was_edited(tags: Image.Exif) -> bool:
+    taken = tags.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+    saved_later = tags.get(ExifTags.Base.DateTime, taken) != taken
+    return saved_later or bool(_EDITORS.search(str(tags.get(ExifTags.Base.Software, ""))))
+
+
+def _of_heif(image: Image.Image) -> Image.Image | None:
+    """`draft` takes only a thumbnail with the picture's shape, crop, rotation and colours.
+
+    It is no part of the metadata, which is what an editor copies without a look.
+    """
+    if image.mode != "RGB" or not image.draft("RGB", (2 * _LEAST_SIDE, 2 * _LEAST_SIDE)):
+        return None
+    return image.convert("RGB")
+
+
+def _of_jpeg(image: Image.Image, data: bytes) -> Image.Image | None:
+    tags = image.getexif()
+    camera, embedded = tags.get_ifd(ExifTags.IFD.Exif), tags.get_ifd(ExifTags.IFD.IFD1)
+    stated = camera.get(ExifTags.Base.ExifImageWidth), camera.get(ExifTags.Base.ExifImageHeight)
+    if stated != image.size or ExifTags.Base.JpegIFOffset not in embedded:
+        return None
+    start = _EXIF_PREFIX + embedded[ExifTags.Base.JpegIFOffset]
+    stored = image.info["exif"][start : start + embedded[ExifTags.Base.JpegIFByteCount]]
+    small = open_image(stored).convert("RGB")
+    left, top, right, bottom = box = _between_bars(small.size, image.size)
+    if min(right - left, bottom - top) < _LEAST_SIDE or not _starts_alike(small, box, image, data):
+        return None
+    small = small.crop((math.ceil(left), math.ceil(top), math.floor(right), math.floor(bottom)))
+    small.getexif()[ExifTags.Base.Orientation] = tags.get(ExifTags.Base.Orientation, 1)
+    return ImageOps.exif_transpose(small)
+
+
+def _between_bars(small: tuple[int, int], large: tuple[int, int]) -> Box:
+    """Many cameras centre a picture of any shape on 160 x 120 pixels of black."""
+    scale = min(small[0] / large[0], small[1] / large[1])
+    spare = small[0] - scale * large[0], small[1] - scale * large[1]
+    across, down = (pixels / 2 if pixels > 1 else 0 for pixels in spare)
+    return across, down, small[0] - across, small[1] - down
+
+
+def _starts_alike(small: Image.Image, box: Box, image: Image.Image, data: bytes) -> bool:
+    rows = round(image.height * _TOP)
+    if not (start := _first_rows(data, rows)):
+        return False
+    left, top, right, bottom = box
+    height = (bottom - top) * _TOP
+    margin = 1.5 if top else 0  # a bar bleeds into the picture
+    theirs = _cells(small, (left, top + margin, right, top + height))
+    real = Image.open(io.BytesIO(start), formats=["JPEG"])
+    real.draft("RGB", (small.width, 1))
+    below_margin = 0, real.height * margin / height, real.width, real.height
+    ours = _cells(real, below_margin)
+    differences = np.abs(ours - theirs)
+    is_close = (differences.mean(axis=(0, 1)) < _MEAN_DIFFERENCE).all()
+    return bool(is_close and differences.max() < _WORST_DIFFERENCE)
+
+
+def _cells(image: Image.Image, box: Box) -> NDArray[np.int16]:
+    """By way of a finer grid, since the box cuts through pixels."""
+    across, down = _CELLS
+    fine = image.resize((8 * across, 8 * down), Image.Resampling.BILINEAR, box)
+    return np.asarray(fine.reduce(8).convert("YCbCr"), np.int16)
+
+
+def _first_rows(data: bytes, rows: int) -> bytes | None:
+    """A JPEG that ends after these rows. None if this one is progressive, or is cut short."""
+    frame, place = None, 2
+    while data[place] == 0xFF and data[place + 1] != _START_OF_SCAN:
+        if data[place + 1] == _BASELINE_FRAME:
+            frame = place
+        place += 2 + int.from_bytes(data[place + 2 : place + 4])
+    if frame is None or data.rfind(_END, place) < 0:
+        return None
+    enough = place + round((len(data) - place) * 3 * _TOP)
+    return data[: frame + 5] + rows.to_bytes(2) + data[frame + 7 : enough] + _END
