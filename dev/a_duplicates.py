@@ -1,8 +1,9 @@
 import gc
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import chain
+
+import msgspec
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.change import reclaimable
@@ -37,16 +38,10 @@ jobs: Injected = ("inventory", ["similar"])
 _LARGEST = 12  # groups for the overview
 
 
-class Rendered(NamedTuple):
+class Rendered(msgspec.Struct, array_like=True):
     reclaimable_bytes: int
     json: str
     text: str
-
-
-@dataclass(frozen=True)  # ExAx would take a named tuple apart
-class Part:
-    plain: list[Rendered]
-    entangled: list[Group]  # what these free may depend on groups in other slices
 
 
 def prepare() -> Inventory:
@@ -54,24 +49,29 @@ def prepare() -> Inventory:
     return inventories.load(jobs.inventory.path)
 
 
-def analysis(sliceno: int, prepare_res: Inventory) -> Part:
+def analysis(sliceno: int, job: Job, prepare_res: Inventory) -> list[Group]:
+    """Returns the entangled groups: what these free may depend on groups in other slices."""
     inventory = prepare_res
     chooser = Chooser(Protection(inventory.roots, inventory.references), options.keep)
     rows = datasets.source.iterate(sliceno, COLUMNS, hashlabel="digest")
-    part = Part([], [])
-    for group in exact.find_groups(rows, inventory, chooser):
-        if reclaimable.is_entangled(group, inventory.entanglement):
-            part.entangled.append(group)
-        else:
-            # Rendering takes longer than finding, so that is done here too, in parallel.
-            part.plain.append(render(group))
-    return part
+    entangled = []
+    with job.open(f"rendered.{sliceno}", "wb", temp=True) as file:
+        for group in exact.find_groups(rows, inventory, chooser):
+            if reclaimable.is_entangled(group, inventory.entanglement):
+                entangled.append(group)
+            else:  # rendered here, in parallel, and not held in memory
+                file.write(msgspec.json.encode(render(group)) + b"\n")
+    return entangled
 
 
-def synthesis(job: Job, prepare_res: Inventory, analysis_res: Iterable[Part]) -> Duplicates:
-    inventory, parts = prepare_res, list(analysis_res)
-    entangled = tuple(group for part in parts for group in part.entangled)
-    copies = [group for part in parts for group in part.plain]
+def synthesis(
+    job: Job, slices: int, prepare_res: Inventory, analysis_res: Iterable[list[Group]]
+) -> Duplicates:
+    inventory, entangled = prepare_res, tuple(chain.from_iterable(analysis_res))
+    copies: list[Rendered] = []
+    for sliceno in range(slices):
+        with job.open(f"rendered.{sliceno}", "rb") as file:
+            copies += map(msgspec.json.Decoder(Rendered).decode, file)
     copies += map(render, as_planned(entangled, inventory))
 
     matchers: list[Matched] = [matcher.load() for matcher in jobs.similar]

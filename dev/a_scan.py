@@ -1,11 +1,8 @@
-import pickle
-from pathlib import Path
-
 from accelerator import subjobs
 
 from axdup.cluster.ahead import cluster_readers
 from axdup.cluster.settings import ClusterError
-from axdup.engine import handover
+from axdup.engine import handover, requests
 from axdup.engine.exax import Injected, Job
 from axdup.engine.scanned import Scanned
 from axdup.engine.sources import sources
@@ -40,7 +37,7 @@ options = dict(
 
 def synthesis(job: Job) -> Scanned | ClusterError:
     settings = Settings.from_options(options)
-    if survey := options.survey and pickle.loads(Path(options.survey).read_bytes()):
+    if survey := options.survey and requests.load_survey(options.survey):
         return store_in_jobs(survey, settings, job, subjobs.build)
     try:
         cluster = cluster_readers(settings, handover.workdir(job))

@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from axdup.engine.history import Place
 from axdup.engine.server import RUN_DIR, Host, hosting, recorded
@@ -15,6 +15,9 @@ from axdup.formats import records
 from axdup.fs import progress
 from axdup.model.errors import AxdupError
 from axdup.model.settings import Settings
+
+if TYPE_CHECKING:
+    from axdup.scanning.survey import Survey
 
 _SCRIPT = "axdup.pipeline.build_command"
 # Files in the server's private folder.
@@ -52,13 +55,17 @@ class PipelineServer:
             self._stack.enter_context(recorded(self._state, self._host))
         return self._host
 
-    def run(self, survey: object, listener: progress.Listener | None) -> tuple[int, str]:
+    def give(self, survey: "Survey | None") -> None:
+        """The pipeline starts now. With None, it makes a survey of its own."""
+        host = self.start()
+        with open(host.run_dir / "unfinished", "wb") as file:
+            pickle.dump(survey, file, 5)
+        os.rename(file.name, host.run_dir / _SURVEY)
+
+    def wait(self, listener: progress.Listener | None) -> tuple[int, str]:
         """Returns the exit code and the log. The server has ended by then."""
         host = self.start()
         with self._stack:
-            with open(host.run_dir / "unfinished", "wb") as file:
-                pickle.dump(survey, file, 5)
-            os.rename(file.name, host.run_dir / _SURVEY)
             code = host.wait(listener)
             if (refusal := host.run_dir / _REFUSAL).exists():
                 raise AxdupError(refusal.read_text())
@@ -75,6 +82,13 @@ def wait_for_survey() -> str:
     while not os.path.exists(path):
         time.sleep(0.005)
     return path
+
+
+def load_survey(path: str) -> "Survey | None":
+    with open(path, "rb") as file:
+        survey: Survey | None = pickle.load(file)
+    os.unlink(path)  # its folder may be held in memory
+    return survey
 
 
 def refuse(message: str) -> None:

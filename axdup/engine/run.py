@@ -5,16 +5,18 @@ import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from axdup.engine import history, repeats, unplugged, upkeep
 from axdup.engine.requests import PipelineServer, Request
 from axdup.engine.server import SERVER_DIED
 from axdup.engine.state import State
-from axdup.fs import progress
+from axdup.fs import memory, progress
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
 from axdup.model.settings import Settings
+from axdup.model.tally import Tally
 
 if TYPE_CHECKING:
     from axdup.scanning.survey import Survey
@@ -66,24 +68,40 @@ def _scan(
     listener: progress.Listener | None,
 ) -> None:
     alike = [session for session in earlier if repeats.may_answer(session, request)]
+    tally = Tally()  # of both attempts, since only the first would see corruption
+    if _attempt(state, request, alike, tally, listener):
+        return
+    # A power cut can tear any file of a reused job. New jobs cost no reading.
+    upkeep.repair(state)
+    upkeep.distrust_jobs(state)
+    if not _attempt(state, request, [], tally, listener):
+        raise AxdupError(f"The scan failed. failure.log in {state} has the details.")
+
+
+def _attempt(
+    state: State,
+    request: Request,
+    alike: Sequence[history.Session],
+    tally: Tally,
+    listener: progress.Listener | None,
+) -> bool:
+    """False if it failed in a way that another attempt may mend."""
     with PipelineServer(state, request) as server:
         if not alike:
             server.start()
         upkeep.refuse_newer_stores(state)
         with progress.shown_to(listener):
             survey = _survey(state, request.settings, server)
-        unchanged = survey and repeats.with_same_inventory(alike, survey.inventory)
-        if not unchanged and _run_pipeline(state, server, survey, listener):
-            return
-    if survey and unchanged:
-        repeats.record(state, unchanged, request, survey)
-        return
-    # A power cut can tear any file of a reused job. New jobs cost no reading.
-    upkeep.repair(state)
-    upkeep.distrust_jobs(state)
-    with PipelineServer(state, request) as server:
-        if not _run_pipeline(state, server, survey, listener):
-            raise AxdupError(f"The scan failed. failure.log in {state} has the details.")
+        if survey:
+            tally.add(survey.tally)
+            survey = replace(survey, tally=tally)
+            if unchanged := repeats.with_same_inventory(alike, survey.inventory):
+                repeats.record(state, unchanged, request, survey)
+                return True
+        server.give(survey)
+        del survey  # the jobs need its memory now
+        memory.give_back()
+        return _went_well(state, *server.wait(listener))
 
 
 def _survey(state: State, settings: Settings, server: PipelineServer) -> "Survey | None":
@@ -95,11 +113,8 @@ def _survey(state: State, settings: Settings, server: PipelineServer) -> "Survey
     return survey_here(settings, str(state.workdir), before_reading=server.start)
 
 
-def _run_pipeline(
-    state: State, server: PipelineServer, survey: object, listener: progress.Listener | None
-) -> bool:
-    """False if it failed in a way that another attempt may mend."""
-    code, log = server.run(survey, listener)
+def _went_well(state: State, code: int, log: str) -> bool:
+    """Raises for a failure that another attempt would meet too."""
     if code == 0:
         return True
     # The engine often reports a full disk as some other error.

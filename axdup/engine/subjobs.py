@@ -104,13 +104,14 @@ class _Builder:
         self._catalogue.save(files)  # or each slice would add the new files again
         if kind == "sample":
             wanted = wanted & files.lack(kind)
-        chosen, tally = files.where(wanted), Tally()
+        chosen, tally = files.only(wanted), Tally()
         for folders in self._runs(chosen, kind):
             part, span = chosen.in_folders(folders)
             handover.give(self._job, Task(part, kind, self._settings.readers))
             tally.add(self._sample(part) if kind == "sample" else self._scandir(part))
             chosen.take_hashes(span, part.rows)
-        files.take_hashes(wanted, chosen.rows)
+        if chosen is not files:
+            files.take_hashes(wanted, chosen.rows)
         return tally
 
     def _runs(self, files: Files, kind: HashKind) -> Iterable[range]:

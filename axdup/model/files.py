@@ -120,6 +120,10 @@ class Files:
             [self.folders[number] for number in np.flatnonzero(is_used).tolist()], names, rows
         )
 
+    def only(self, mask: Mask) -> "Files":
+        """As `where`, but with no copy if that would leave nothing out."""
+        return self if mask.all() else self.where(mask)
+
     def in_folders(self, folders: range) -> tuple["Files", slice]:
         """A copy of a run of folders, and where its files lie here."""
         span = slice(self.folder_starts[folders.start], self.folder_starts[folders.stop])

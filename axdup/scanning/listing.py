@@ -19,12 +19,12 @@ class Listing:
     folder: Folder
     names: bytes  # of the wanted files, in order; each ends with a zero byte
     families: dict[str, tuple[str, ...]]  # among all its names, wanted or not
-    statuses: Callable[[], bytes]  # of the wanted files
 
 
 @dataclass
 class Listed:
-    listings: list[Listing] = field(default_factory=list)
+    # Each with a function that waits for the statuses of its wanted files.
+    listings: list[tuple[Listing, Callable[[], bytes]]] = field(default_factory=list)
     partial: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -94,4 +94,4 @@ class _Lister:
         names = batches.pack(sorted(wanted))
         statuses = self._helpers.start(batches.stat_files, path, names)
         found = families(entries.files + entries.symlinks)
-        self.listed.listings.append(Listing(folder, names, found, statuses))
+        self.listed.listings.append((Listing(folder, names, found), statuses))

@@ -67,7 +67,7 @@ def survey(settings: Settings, catalogue: Catalogue, readers: Sequence[Reader]) 
         entanglement=entangled,
     )
     warnings = unmatched_warnings(settings.keep, found.names_by_folder)
-    return Survey(files.where(wanted), inventory, tally, warnings)
+    return Survey(files.only(wanted), inventory, tally, warnings)
 
 
 def survey_here(settings: Settings, workdir: str, before_reading: Callable[[], object]) -> Survey:

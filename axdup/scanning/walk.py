@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from axdup.fs import batches
+from axdup.fs import batches, memory
 from axdup.fs.errors import reason
 from axdup.fs.statuses import STATUS
 from axdup.model.files import ROW, STAMP, Files, Folder, Mask, Rows, repeated
@@ -59,7 +59,7 @@ def walk(settings: Settings) -> Walk:
     if settings.ignore_inodes:
         forget_inodes(files)
     return Walk(
-        files=files if usable.all() else files.where(usable),
+        files=files.only(usable),
         links=links,
         link_counts=link_counts,
         companions=companions,
@@ -86,14 +86,17 @@ def forget_inodes(files: Files) -> None:
 
 def _examine(listed: Listed) -> tuple[list[Listing], Rows]:
     listings, statuses = [], bytearray()
-    for listing in sorted(listed.listings, key=lambda listing: listing.folder.path):
+    listed.listings.sort(key=lambda pair: pair[0].folder.path, reverse=True)
+    while listed.listings:  # emptied, so that no status is held twice
+        listing, wait_for_statuses = listed.listings.pop()
         try:
-            statuses += listing.statuses()
+            statuses += wait_for_statuses()
         except OSError as error:
             listed.skipped.append(Skipped(listing.folder.path, reason(error)))
             listed.partial.append(listing.folder.path)
         else:
             listings.append(listing)
+    memory.give_back()
     return listings, np.frombuffer(statuses, STATUS)
 
 
