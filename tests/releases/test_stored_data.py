@@ -18,7 +18,7 @@ from tests.releases.evidence import (
     names_in,
     review_groups,
 )
-from tests.support.helpers import ODD_NAMES, mounted, need, settle, snapshot, write
+from tests.support.helpers import ODD_NAMES, groups_in, mounted, need, settle, snapshot, write
 from tests.support.reviewing import jpeg
 
 # Runs a clean of the first release, and dies without any clean-up at its second move.
@@ -98,6 +98,16 @@ def old_changes(scanned, *scans):
     changes = scanned.axdup.json("diff", *scans)
     appeared = [item for item in changes["appeared"] if not item["path"].endswith("/2.jpg")]
     return {**changes, "appeared": appeared}
+
+
+def test_a_new_copy_of_a_file_that_the_old_release_only_sampled_is_found(old, new, root, tmp_path):
+    write(root, {"a.mov": 1, "b.mov": 2})
+    settle()
+    assert old.on(tmp_path / "state").json("scan", root)["run"]["files_hashed"] == 0
+    write(root, {"c.mov": 1})
+    report = new.on(tmp_path / "state").json("scan", root)
+    assert groups_in(report, root) == [["a.mov", "c.mov"]]
+    assert report["run"]["bytes_read"] == 4096 + 2 * (root / "a.mov").stat().st_size
 
 
 def test_old_scans_are_listed_and_compared(scanned, upgraded):
