@@ -1,12 +1,8 @@
-"""Plan, clean, undo and purge. The command, the page and Python get every safety rule from here.
-
-`on_wait` is called if another command has the state folder. It may raise, so as not to wait.
-"""
+"""Plan, clean, undo and purge. Every face gets its safety rules from here."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 from blake3 import blake3
 
@@ -23,12 +19,6 @@ from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, Request
 from axdup.model.report import Report
 
-OnWait: TypeAlias = Callable[[], object]
-
-
-def _wait() -> None:
-    pass
-
 
 def report_for(state: State, report: Report | str | None) -> Report:
     """A report, the one in a file, or the latest scan's."""
@@ -37,9 +27,9 @@ def report_for(state: State, report: Report | str | None) -> Report:
     return history.report_from(state, None if report is None else Path(report))
 
 
-def plan(state: State, request: Request, on_wait: OnWait = _wait) -> DetailedPlan:
+def plan(state: State, request: Request) -> DetailedPlan:
     requests.check(request)
-    with state.locked(on_wait):
+    with state.locked():
         return preview(state, request)
 
 
@@ -69,12 +59,11 @@ def clean(
     request: Request,
     *,
     approve: Callable[[DetailedPlan], DetailedPlan],
-    on_wait: OnWait = _wait,
     listener: Listener | None = None,
 ) -> DetailedClean:
     """Plan afresh, and do what `approve` returns of that plan. No older plan is ever executed."""
     requests.check(request)
-    with state.locked(on_wait):
+    with state.locked():
         report, request = _resolve(state, request)
         with state.explaining():
             recovery.recover(state.journals)
@@ -103,9 +92,7 @@ def key_of(plan: DetailedPlan) -> str:
     return blake3(ascii(plan.units).encode()).hexdigest()
 
 
-def clean_as_shown(
-    state: State, request: Request, key: str, on_wait: OnWait, listener: Listener
-) -> DetailedClean:
+def clean_as_shown(state: State, request: Request, key: str, listener: Listener) -> DetailedClean:
     """Do the very plan that has this key, or nothing."""
 
     def approve(fresh: DetailedPlan) -> DetailedPlan:
@@ -113,13 +100,11 @@ def clean_as_shown(
             raise AxdupError("The plan has changed since it was shown. Nothing was moved.")
         return fresh
 
-    return clean(state, request, approve=approve, on_wait=on_wait, listener=listener)
+    return clean(state, request, approve=approve, listener=listener)
 
 
-def undo(
-    state: State, name: str | None, *, from_keepers: bool = False, on_wait: OnWait = _wait
-) -> Undone:
-    with state.locked(on_wait):
+def undo(state: State, name: str | None, *, from_keepers: bool = False) -> Undone:
+    with state.locked():
         journals = journal.load_all(state.journals)
         return undoing.undo(undoing.find_clean(journals, name), journals, from_keepers)
 
@@ -139,10 +124,9 @@ def purge(
     *,
     apply: bool,
     reviewed: bool = False,
-    on_wait: OnWait = _wait,
     listener: Listener | None = None,
 ) -> Purged:
-    with state.locked(on_wait):
+    with state.locked():
         journals = journal.load_all(state.journals)
         return purging.purge(journals, apply=apply, reviewed=reviewed, listener=listener)
 

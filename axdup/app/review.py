@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Literal
 
-from axdup.app.cleaning import OnWait, report_for
+from axdup.app.cleaning import report_for
 from axdup.change import journal
 from axdup.change.pins import pinned_by_cleans
 from axdup.change.prepare import decisions_for
@@ -211,9 +211,9 @@ class Review:
         return any(is_within(path, folder) for path in self.content(number, place).paths)
 
 
-def open_review(state: State, report: str | None, on_wait: OnWait) -> Review:
+def open_review(state: State, report: str | None) -> Review:
     """The state folder is locked only while loading, so that scans and cleans can go on."""
-    with state.locked(on_wait):
+    with state.locked():
         return Review(report_for(state, report), state)
 
 

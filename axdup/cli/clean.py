@@ -42,7 +42,7 @@ def command(
     if applying:
         _clean(state, request)
     else:
-        plan = cleaning.plan(state, request, terminal.waiting_for(state))
+        plan = cleaning.plan(state, request)
         summary = plans.intention(plan)
         if plan.units:
             summary += "\nNothing was changed. Add --apply to do it."
@@ -51,9 +51,7 @@ def command(
 
 def _clean(state: State, request: Request) -> None:
     with terminal.progress_bar() as bar:
-        clean = cleaning.clean(
-            state, request, approve=_warn, on_wait=terminal.waiting_for(state), listener=bar
-        )
+        clean = cleaning.clean(state, request, approve=_warn, listener=bar)
     summary = plans.outcome(clean) if clean.planned.units else plans.intention(clean.planned)
     changed = bool(clean.done.units)
     if changed:

@@ -21,9 +21,7 @@ def command(apply: bool, reviewed: bool, state: State) -> None:
     A file is deleted only if it still has a copy outside, compared byte by byte.
     """
     with terminal.progress_bar() as bar:
-        purged = cleaning.purge(
-            state, apply=apply, reviewed=reviewed, on_wait=terminal.waiting_for(state), listener=bar
-        )
+        purged = cleaning.purge(state, apply=apply, reviewed=reviewed, listener=bar)
     gone, versions = purged.operations, purged.versions
     amount = f"{counted(len(gone), 'file')}, freeing {size(purged.reclaimable_bytes)}"
     if not gone:

@@ -34,6 +34,6 @@ def command(
             terminal.say(f"On your own machine, run this first: {tunnel}")
         terminal.open_page(address.lasting, None if no_browser else address.once)
 
-    review = open_review(state, str(report) if report else None, terminal.waiting_for(state))
+    review = open_review(state, str(report) if report else None)
     serve_page(review, port, announce)  # returns on Ctrl-C
     raise click.Abort

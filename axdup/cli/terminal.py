@@ -58,10 +58,6 @@ def tell_of_wait(state: State) -> None:
     say(f"Waiting for another axdup command to finish with {state}.")
 
 
-def waiting_for(state: State) -> Callable[[], None]:
-    return lambda: tell_of_wait(state)
-
-
 def open_page(address: str, for_browser: str | None) -> None:
     click.echo(address)
     say("Press Ctrl-C to stop.")

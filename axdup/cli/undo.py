@@ -23,8 +23,7 @@ def command(clean: str | None, from_keepers: bool, state: State) -> None:
 
     CLEAN is a name from `axdup history`. Default: the last clean that is not undone.
     """
-    on_wait = terminal.waiting_for(state)
-    undone = cleaning.undo(state, clean, from_keepers=from_keepers, on_wait=on_wait)
+    undone = cleaning.undo(state, clean, from_keepers=from_keepers)
     lines = [f"Restored {counted(undone.restored, 'file')} of {undone.name}.\n"]
     lines += _section("Restored, but not in every detail", undone.incomplete)
     lines += as_text.skipped_lines(undone.skipped)

@@ -17,12 +17,12 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
 
 from accelerator import board, configfile, control, g, server, shell
 from accelerator.build import main as ax_run
 from accelerator.job import WORKDIRS
 
+from axdup.engine.exax import Config
 from axdup.engine.server import SERVER_DIED
 from axdup.engine.state import WORKDIR
 
@@ -33,14 +33,16 @@ class _InlinePool:
     def __init__(self, **_: object) -> None:
         self.imap = self.imap_unordered = self._map
 
-    def _map(self, function: Callable[[Any], Any], items: Iterable[Any], **_: object) -> Any:
+    def _map(
+        self, function: Callable[..., object], items: Iterable[object], **_: object
+    ) -> Iterable[object]:
         return map(function, items)
 
     def close(self) -> None:
         pass
 
 
-def _configure(run_dir: str) -> Any:
+def _configure(run_dir: str) -> Config:
     shell.setup(os.path.abspath("accelerator.conf"))
     config = shell.cfg
     # The state's path may not be UTF-8, which the engine cannot take. It sees only an alias.
@@ -64,7 +66,7 @@ def _end_with_command(run_dir: str) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _serve(config: Any, run_dir: str) -> None:
+def _serve(config: Config, run_dir: str) -> None:
     control.multiprocessing = SimpleNamespace(Pool=_InlinePool)
     server.board = SimpleNamespace(run=lambda _: None)
     # The server polls for the end of each job, at a pace that shows in a scan of a few seconds.
@@ -93,7 +95,7 @@ def _end_with_server(pid: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _show_board(config: Any, run_dir: str, address: str) -> None:
+def _show_board(config: Config, run_dir: str, address: str) -> None:
     # The board follows only absolute links, and the state's are relative.
     shown = Path(run_dir, "results")
     shown.mkdir()

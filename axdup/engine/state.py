@@ -49,7 +49,7 @@ class State:
         path: str | os.PathLike[str] | None = None,
         on_wait: Callable[["State"], object] = lambda state: None,
     ) -> None:
-        """`on_wait` is called before waiting for another command to give up the lock."""
+        """`on_wait` is called before waiting for another command's lock. It may raise instead."""
         self._on_wait = on_wait
         chosen = path or os.environ.get("AXDUP_STATE") or _default_path()
         if Path(chosen).parts[:1] == ("~",) and os.path.expanduser("~") == "~":
@@ -65,13 +65,12 @@ class State:
         return quote(str(self.path))
 
     @contextmanager
-    def locked(self, on_wait: Callable[[], object] | None = None) -> Iterator[Self]:
+    def locked(self) -> Iterator[Self]:
         """Create or check the folder, and keep other commands out of it."""
-        on_wait = on_wait or (lambda: self._on_wait(self))
         with ExitStack() as stack:
             with self.explaining():
                 self._create()
-                stack.enter_context(holding_lock(self.path / "lock", on_wait))
+                stack.enter_context(holding_lock(self.path / "lock", lambda: self._on_wait(self)))
                 self._mark()
             yield self
 

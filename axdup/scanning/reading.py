@@ -1,7 +1,6 @@
 """Read files and hash them, as fast as the disk allows and in constant memory."""
 
 import os
-import resource
 import threading
 import time
 from collections import deque
@@ -18,6 +17,7 @@ from axdup.fs import batches, hints, progress
 from axdup.fs.errors import CHANGED
 from axdup.fs.plain_batches import OPEN_FLAGS
 from axdup.fs.statuses import CUT_SHORT, STATUS, failure, packed
+from axdup.fs.system import most_open_files
 from axdup.fs.ticks import is_settled
 from axdup.model.files import HashKind, Mask, Numbers, Rows
 
@@ -90,7 +90,7 @@ def _take_buffer(free: list[memoryview]) -> memoryview:
 
 def _open_files() -> int:
     """Half of `ulimit -n`, since the engine and the catalogue need descriptors too."""
-    return min(resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2, _MOST_OPEN_FILES)
+    return min(most_open_files() // 2, _MOST_OPEN_FILES)
 
 
 def in_order(calls: Iterable[Callable[[], _Result]], threads: int) -> Iterator[_Result]:

@@ -18,7 +18,7 @@ class Cleaning:
     """Also the listener to the progress of a clean."""
 
     def __init__(self, report: Report, state: State) -> None:
-        self._request, self._state = Request(report), state
+        self._request, self._state = Request(report), State(state.path, on_wait=_refuse_to_wait)
         self.done = self.total = 0
 
     def stage(self, name: str, total: int, unit: str) -> None:
@@ -51,21 +51,21 @@ class Cleaning:
 
     def apply(self, key: str) -> View:
         self.done = self.total = 0
-        clean = cleaning.clean_as_shown(self._state, self._request, key, _refuse_to_wait, self)
+        clean = cleaning.clean_as_shown(self._state, self._request, key, self)
         foreseen = set(clean.planned.staying)  # the plan has told of these
         staying = [item for item in clean.done.staying if item not in foreseen]
         return {"summary": plans.outcome(clean), **_left(clean.done.skipped + staying)}
 
     def undo(self, name: str) -> View:
         self.done = self.total = 0
-        undone = cleaning.undo(self._state, name, on_wait=_refuse_to_wait)
+        undone = cleaning.undo(self._state, name)
         return {
             "summary": f"Restored {counted(undone.restored, 'file')}.",
             **_left(undone.skipped + undone.lost),
         }
 
 
-def _refuse_to_wait() -> None:
+def _refuse_to_wait(_: State) -> None:
     raise AxdupError("Another axdup command is at work. Try again when it has finished.")
 
 
