@@ -12,12 +12,14 @@ if TYPE_CHECKING:
 def main() -> None:
     # All imports are in here, since they take long enough to meet a Ctrl-C.
     try:
+        import gc
         import os
 
         from axdup.cli import interrupts, streams
 
         # numpy would start a thread for each core, in each process, and they spin while idle.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(100_000)  # we make many objects, and few cycles
         interrupts.exit_at_once()
         streams.reopen_closed()
 

@@ -100,7 +100,7 @@ def _attempt(
                 return True
         server.give(survey)
         del survey  # the jobs need its memory now
-        memory.give_back()
+        _free_what_the_survey_held()
         return _went_well(state, *server.wait(listener))
 
 
@@ -111,6 +111,13 @@ def _survey(state: State, settings: Settings, server: PipelineServer) -> "Survey
     from axdup.scanning.survey import survey_here  # numpy loads while the server starts
 
     return survey_here(settings, str(state.workdir), before_reading=server.start)
+
+
+def _free_what_the_survey_held() -> None:
+    from axdup.fs import batches  # which needs numpy
+
+    memory.give_back()
+    batches.finish_reading()
 
 
 def _went_well(state: State, code: int, log: str) -> bool:

@@ -329,6 +329,7 @@ static PyMethodDef functions[] = {
     {"list_folder", list_folder, METH_VARARGS, NULL},
     {"stat_files", stat_files, METH_VARARGS, NULL},
     {"read_ranges", read_ranges, METH_VARARGS, NULL},
+    {"end_queues", end_queues, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -74,6 +74,12 @@ def read_ranges(
     return _calls.read_ranges(plain_batches.pack(paths), ranges.tobytes(), buffer, whole)
 
 
+def finish_reading() -> None:
+    """Give back what `read_ranges` keeps for its next call. This waits, but needs no CPU."""
+    if IS_COMPILED:
+        _calls.end_queues()
+
+
 class Helpers:
     """Threads that make these calls ahead of their use."""
 

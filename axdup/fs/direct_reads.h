@@ -31,6 +31,16 @@ static void give_back_queue(aio_context_t queue) {
         syscall(SYS_io_destroy, queue);
 }
 
+/* At the end of the process, they would hold it up. */
+static PyObject *end_queues(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    for (aio_context_t queue; (queue = take_queue());) {
+        Py_BEGIN_ALLOW_THREADS
+        syscall(SYS_io_destroy, queue);
+        Py_END_ALLOW_THREADS
+    }
+    Py_RETURN_NONE;
+}
+
 /* Only the file systems of local disks answer this, and they also read directly. */
 static int is_on_disk_only(int descriptor, int64_t offset) {
     char byte;
