@@ -91,7 +91,7 @@ def _attempt(
             server.start()
         upkeep.refuse_newer_stores(state)
         with progress.shown_to(listener):
-            survey = _survey(state, request.settings, server)
+            survey = _survey(state, request.settings, alike, server)
         if survey:
             tally.add(survey.tally)
             survey = replace(survey, tally=tally)
@@ -104,13 +104,19 @@ def _attempt(
         return _went_well(state, *server.wait(listener))
 
 
-def _survey(state: State, settings: Settings, server: PipelineServer) -> "Survey | None":
+def _survey(
+    state: State, settings: Settings, alike: Sequence[history.Session], server: PipelineServer
+) -> "Survey | None":
     """A cluster is left to the pipeline. The server starts as soon as there is news."""
     if settings.cluster.address:
         return None
     from axdup.scanning.survey import survey_here  # numpy loads while the server starts
+    from axdup.scanning.walk import walk
 
-    return survey_here(settings, str(state.workdir), before_reading=server.start)
+    found = walk(settings)
+    if all(session.stats.files != len(found.files) for session in alike):
+        server.start()
+    return survey_here(settings, found, str(state.workdir), before_reading=server.start)
 
 
 def _free_what_the_survey_held() -> None:

@@ -17,7 +17,7 @@ from axdup.model.tally import Tally
 from axdup.scanning import entanglement, hashing, quick
 from axdup.scanning.pictures import new_pictures, pictures_in, read_pictures
 from axdup.scanning.reading import bytes_to_read
-from axdup.scanning.walk import walk
+from axdup.scanning.walk import Walk, walk
 
 # Gives those of the wanted files that lack a hash of this kind their hash, in their rows.
 Reader: TypeAlias = Callable[[Files, HashKind, Mask], Tally]
@@ -31,10 +31,11 @@ class Survey:
     warnings: Sequence[str]
 
 
-def survey(settings: Settings, catalogue: Catalogue, readers: Sequence[Reader]) -> Survey:
+def survey(
+    settings: Settings, catalogue: Catalogue, readers: Sequence[Reader], found: Walk | None = None
+) -> Survey:
     """Each of the readers gets what those before it left unread."""
-    progress.stage("Listing", unit=" folders")
-    found = walk(settings)
+    found = found or walk(settings)
     files, tally = found.files, Tally()
     catalogue.recall(files, rehash=settings.rehash)
 
@@ -70,7 +71,9 @@ def survey(settings: Settings, catalogue: Catalogue, readers: Sequence[Reader]) 
     return Survey(files.only(wanted), inventory, tally, warnings)
 
 
-def survey_here(settings: Settings, workdir: str, before_reading: Callable[[], object]) -> Survey:
+def survey_here(
+    settings: Settings, found: Walk, workdir: str, before_reading: Callable[[], object]
+) -> Survey:
     """With no jobs: threads of this process do the reading."""
     with Catalogue(workdir) as catalogue:
 
@@ -96,4 +99,4 @@ def survey_here(settings: Settings, workdir: str, before_reading: Callable[[], o
                 raise
 
         readers = [read_new_pictures, read] if settings.similar else [read]
-        return survey(settings, catalogue, readers)
+        return survey(settings, catalogue, readers, found)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from axdup.fs import batches, memory
+from axdup.fs import batches, memory, progress
 from axdup.fs.errors import reason
 from axdup.fs.statuses import STATUS
 from axdup.model.files import ROW, STAMP, Files, Folder, Mask, Rows, repeated
@@ -44,6 +44,7 @@ class Walk:
 
 
 def walk(settings: Settings) -> Walk:
+    progress.stage("Listing", unit=" folders")
     with batches.helpers(batches.useful_threads(min(settings.readers, _THREADS))) as helpers:
         listed = list_folders(settings, helpers)
         listings, statuses = _examine(listed)
