@@ -56,6 +56,7 @@ def keep_listings(catalogue: Catalogue, keys: Collection[str]) -> None:
             if key not in keys:
                 db.execute("DELETE FROM listing_runs WHERE listing = ?", (number,))
                 db.execute("DELETE FROM listings WHERE id = ?", (number,))
+                db.execute("DELETE FROM walks WHERE listing = ?", (key,))
 
 
 def prune(catalogue: Catalogue) -> None:

@@ -10,7 +10,6 @@ from dataclasses import fields, replace
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from blake3 import blake3
 
@@ -21,9 +20,7 @@ from axdup.engine.state import State
 from axdup.model.extras import decoders
 from axdup.model.inventory import Inventory
 from axdup.model.report import Run
-
-if TYPE_CHECKING:
-    from axdup.scanning.survey import Survey
+from axdup.model.tally import Tally
 
 
 def release() -> str:
@@ -60,8 +57,8 @@ def _is_whole(session: Session, inventory: Inventory) -> bool:
     return sizes == session.report_sizes and stored == inventories.dumps(inventory)
 
 
-def record(state: State, earlier: Session, request: Request, survey: "Survey") -> None:
-    timestamp, tally = now(), survey.tally
+def record(state: State, earlier: Session, request: Request, tally: Tally) -> None:
+    timestamp = now()
     repeat = replace(
         Record(**{field.name: getattr(earlier, field.name) for field in fields(Record)}),
         number=request.number,

@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from axdup.engine import history, repeats, unplugged, upkeep
 from axdup.engine.requests import PipelineServer, Request
@@ -17,9 +16,6 @@ from axdup.model.errors import AxdupError
 from axdup.model.extras import require
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
-
-if TYPE_CHECKING:
-    from axdup.scanning.survey import Survey
 
 _KEEP_SCANS = 30
 _FULL = ("No space left", "disk is full", "Disk quota exceeded")
@@ -90,33 +86,39 @@ def _attempt(
         if not alike:
             server.start()
         upkeep.refuse_newer_stores(state)
-        with progress.shown_to(listener):
-            survey = _survey(state, request.settings, alike, server)
-        if survey:
-            tally.add(survey.tally)
-            survey = replace(survey, tally=tally)
-            if unchanged := repeats.with_same_inventory(alike, survey.inventory):
-                repeats.record(state, unchanged, request, survey)
+        if request.settings.cluster.address:
+            server.give(None)  # its workers read, from within the pipeline
+        else:
+            with progress.shown_to(listener):
+                unchanged = _survey(state, request.settings, alike, tally, server)
+            if unchanged:
+                repeats.record(state, unchanged, request, tally)
                 return True
-        server.give(survey)
-        del survey  # the jobs need its memory now
-        _free_what_the_survey_held()
+            _free_what_the_survey_held()
         return _went_well(state, *server.wait(listener))
 
 
 def _survey(
-    state: State, settings: Settings, alike: Sequence[history.Session], server: PipelineServer
-) -> "Survey | None":
-    """A cluster is left to the pipeline. The server starts as soon as there is news."""
-    if settings.cluster.address:
-        return None
-    from axdup.scanning.survey import survey_here  # numpy loads while the server starts
+    state: State,
+    settings: Settings,
+    alike: Sequence[history.Session],
+    tally: Tally,
+    server: PipelineServer,
+) -> history.Session | None:
+    """Returns a session that found the same, or else hands the survey to the server."""
+    # numpy loads while the server starts.
+    from axdup.scanning.survey import inventory_if_unchanged, survey_here
     from axdup.scanning.walk import walk
 
-    found = walk(settings)
-    if all(session.stats.files != len(found.files) for session in alike):
-        server.start()
-    return survey_here(settings, found, str(state.workdir), before_reading=server.start)
+    found, workdir = walk(settings), str(state.workdir)
+    inventory = inventory_if_unchanged(settings, found, workdir, tally) if alike else None
+    if inventory and (unchanged := repeats.with_same_inventory(alike, inventory)):
+        return unchanged
+    server.start()
+    survey = survey_here(settings, workdir, found)
+    tally.add(survey.tally)
+    server.give(replace(survey, tally=tally))
+    return None
 
 
 def _free_what_the_survey_held() -> None:

@@ -17,7 +17,7 @@ from axdup.fs import batches
 from axdup.fs.extents import reflinking_disk
 from axdup.fs.statuses import STATUS, signed
 from axdup.fs.volumes import Volumes
-from axdup.model.files import Files, repeated
+from axdup.model.files import Files, Mask, repeated
 from axdup.model.inventory import Entanglement
 from axdup.model.settings import Settings
 from axdup.model.space import Storage
@@ -27,8 +27,15 @@ from axdup.scanning.listing import folder_at
 from axdup.scanning.walk import Walk, files_from, forget_inodes
 
 
-def record(walk: Walk, settings: Settings, catalogue: Catalogue, tally: Tally) -> Entanglement:
-    """The walk's files have their digests. What more is read is added to the tally."""
+def duplicates_among(files: Files) -> Mask:
+    starts_of_digests = files.rows["digest"].astype("V8").view(np.int64)
+    return repeated(starts_of_digests, files.have("digest") & (files.rows["size"] > 0))
+
+
+def record(
+    walk: Walk, is_duplicate: Mask, settings: Settings, catalogue: Catalogue, tally: Tally
+) -> Entanglement:
+    """What more is read is added to the tally."""
     files = walk.files
     targets = targets_of(walk.symlinks, settings.roots)
     some_folder = {folder.volume: folder.path for folder in files.folders}
@@ -36,9 +43,7 @@ def record(walk: Walk, settings: Settings, catalogue: Catalogue, tally: Tally) -
     if not (walk.families or walk.link_counts or walk.links or reflinking):
         return Entanglement(symlink_targets=targets)
     recorder = _Recorder(walk)
-    starts_of_digests = files.rows["digest"].copy().view(np.int64)[::4]
-    has_bytes = files.have("digest") & (files.rows["size"] > 0)
-    duplicates = np.flatnonzero(repeated(starts_of_digests, has_bytes))
+    duplicates = np.flatnonzero(is_duplicate)
     folders = files.rows["folder"][duplicates].tolist()
     for path, folder in zip(files.paths(duplicates), folders, strict=True):
         recorder.add_duplicate(path, may_share=files.folders[folder].volume in reflinking)

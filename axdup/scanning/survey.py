@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from axdup.catalogue import walks
 from axdup.catalogue.catalogue import Catalogue
 from axdup.fs import progress
 from axdup.model.files import Files, HashKind, Mask
@@ -52,12 +53,31 @@ def survey(
         if settings.similar:  # fingerprints go by digest
             wanted |= pictures_in(files)
     read("digest", wanted)
-    listing = catalogue.record(files)
-    entangled = entanglement.record(found, settings, catalogue, tally)
-    inventory = Inventory(
+    known = walks.KnownWalk(catalogue.record(files), entanglement.duplicates_among(files))
+    walks.remember(catalogue, settings, files, known)
+    inventory = _inventory(settings, found, known, catalogue, tally)
+    warnings = unmatched_warnings(settings.keep, found.names_by_folder)
+    return Survey(files.only(wanted), inventory, tally, warnings)
+
+
+def inventory_if_unchanged(
+    settings: Settings, found: Walk, workdir: str, tally: Tally
+) -> Inventory | None:
+    """What `survey` would give, if an earlier one walked the very same files."""
+    with Catalogue(workdir) as catalogue:
+        known = walks.recognise(catalogue, settings, found.files)
+        return _inventory(settings, found, known, catalogue, tally) if known else None
+
+
+def _inventory(
+    settings: Settings, found: Walk, known: walks.KnownWalk, catalogue: Catalogue, tally: Tally
+) -> Inventory:
+    files = found.files
+    entangled = entanglement.record(found, known.duplicates, settings, catalogue, tally)
+    return Inventory(
         roots=settings.roots,
         references=settings.references,
-        listing=listing,
+        listing=known.listing,
         files=len(files),
         bytes=int(files.rows["size"].sum()),
         links=found.links,
@@ -67,31 +87,26 @@ def survey(
         skipped=sorted({*found.skipped, *tally.skipped}),
         entanglement=entangled,
     )
-    warnings = unmatched_warnings(settings.keep, found.names_by_folder)
-    return Survey(files.only(wanted), inventory, tally, warnings)
 
 
-def survey_here(
-    settings: Settings, found: Walk, workdir: str, before_reading: Callable[[], object]
-) -> Survey:
+def survey_here(settings: Settings, workdir: str, found: Walk | None = None) -> Survey:
     """With no jobs: threads of this process do the reading."""
     with Catalogue(workdir) as catalogue:
 
         def read_new_pictures(files: Files, kind: HashKind, wanted: Mask) -> Tally:
             if kind != "digest" or not len(numbers := new_pictures(files, wanted)):
                 return Tally()
-            with reading(files):
+            with saving_if_interrupted(files):
                 return read_pictures(files, numbers, settings.readers, catalogue)
 
         def read(files: Files, kind: HashKind, wanted: Mask) -> Tally:
             if not len(numbers := hashing.to_read(files, kind, wanted)):
                 return Tally()
-            with reading(files):
+            with saving_if_interrupted(files):
                 return hashing.hash_files(files, kind, numbers, settings.readers, catalogue)
 
         @contextmanager
-        def reading(files: Files) -> Iterator[None]:
-            before_reading()
+        def saving_if_interrupted(files: Files) -> Iterator[None]:
             try:
                 yield
             except KeyboardInterrupt:

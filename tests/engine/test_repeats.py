@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.support import standins
-from tests.support.helpers import edit_in_place, groups_in, write
+from tests.support.helpers import edit_in_place, groups_in, settle, write
 
 TREE = {"a/1.jpg": 1, "a/1.xmp": 2, "b/1.jpg": 1, "b/1.xmp": 2, "a/2.jpg": 3, "b/2.jpg": 3}
 
@@ -21,6 +21,7 @@ def answer(report):
 def test_an_unchanged_tree_builds_no_job_and_is_in_the_history(axdup, root, tmp_path):
     write(root, TREE)
     write(tmp_path, {"other/1.jpg": 1})
+    settle()
     first = axdup.json("scan", root, "--full")
     axdup("scan", tmp_path / "other")
     before = jobs(axdup)
@@ -51,6 +52,7 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_change_gives_what_a_first_scan_does(axdup, root, tmp_path, change):
     write(root, TREE)
+    settle()
     before = answer(axdup.json("scan", root))
     CHANGES[change](root)
     after = answer(axdup.json("scan", root))

@@ -18,6 +18,7 @@ from axdup.media.fingerprint import fingerprint, sketch
 from axdup.model.keeper import Content, Copy
 from axdup.model.settings import Settings
 from axdup.scanning.survey import survey_here
+from axdup.scanning.walk import walk
 from tests.match.test_similar import encoded, exif, kinds, similar
 from tests.support.cameras import jpeg, shot, thumbnail_of, with_exif
 from tests.support.helpers import ax_run, write
@@ -153,7 +154,7 @@ def test_sketches_dismiss_a_pair_unread_but_confirm_none(tmp_path):
 
 
 def surveyed(root, workdir):
-    return survey_here(Settings(roots=(str(root),), similar=True), str(workdir), lambda: None)
+    return survey_here(Settings(roots=(str(root),), similar=True), str(workdir))
 
 
 def spy(monkeypatch, after=lambda _decoder, _request: None):
@@ -203,11 +204,10 @@ def test_a_stored_fingerprint_is_not_replaced_by_a_sketch(root, tmp_path, monkey
 
 def test_a_picture_that_changes_after_the_walk_gets_no_digest(root, tmp_path):
     write(root, {"a.jpg": SHOT})
-    found = survey_here(
-        Settings(roots=(str(root),), similar=True),
-        str(tmp_path),
-        before_reading=lambda: (root / "a.jpg").write_bytes(SHOT + b"more"),
-    )
+    settings = Settings(roots=(str(root),), similar=True)
+    walked = walk(settings)
+    (root / "a.jpg").write_bytes(SHOT + b"more")
+    found = survey_here(settings, str(tmp_path), walked)
     assert [item.path for item in found.tally.skipped] == [str(root / "a.jpg")]
     assert not found.hashed.have("digest").any()
 
