@@ -79,6 +79,12 @@ def now() -> str:
     return datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
 
 
+def latest_time(sessions: Sequence[Session]) -> float:
+    """In seconds since 1970."""
+    times = (datetime.fromisoformat(session.time).replace(tzinfo=UTC) for session in sessions)
+    return max((moment.timestamp() for moment in times), default=0)
+
+
 def link_reports(results: Path, job: str, names: dict[str, int]) -> None:
     """Relative links, unlike `link_result`'s, so that the state folder can move."""
     for name in names:

@@ -48,6 +48,10 @@ class PipelineServer:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
+    @property
+    def has_started(self) -> bool:
+        return self._host is not None
+
     def start(self) -> Host:
         if not self._host:
             text = records.dumps(self._request)

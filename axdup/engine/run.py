@@ -88,14 +88,14 @@ def _attempt(
         upkeep.refuse_newer_stores(state)
         if request.settings.cluster.address:
             server.give(None)  # its workers read, from within the pipeline
-        else:
-            with progress.shown_to(listener):
-                unchanged = _survey(state, request.settings, alike, tally, server)
-            if unchanged:
-                repeats.record(state, unchanged, request, tally)
-                return True
+            return _went_well(state, *server.wait(listener))
+        with progress.shown_to(listener):
+            unchanged = _survey(state, request.settings, alike, tally, server)
+        if not unchanged:
             _free_what_the_survey_held()
-        return _went_well(state, *server.wait(listener))
+            return _went_well(state, *server.wait(listener))
+    repeats.record(state, unchanged, request, tally)  # with no server reading the history
+    return True
 
 
 def _survey(
@@ -110,7 +110,13 @@ def _survey(
     from axdup.scanning.survey import inventory_if_unchanged, survey_here
     from axdup.scanning.walk import walk
 
-    found, workdir = walk(settings), str(state.workdir)
+    last_scan = repeats.latest_time(alike)
+
+    def start_if_changed(folder: str) -> None:
+        if not server.has_started and _changed_since(folder, last_scan):
+            server.start()
+
+    found, workdir = walk(settings, start_if_changed), str(state.workdir)
     inventory = inventory_if_unchanged(settings, found, workdir, tally) if alike else None
     if inventory and (unchanged := repeats.with_same_inventory(alike, inventory)):
         return unchanged
@@ -119,6 +125,14 @@ def _survey(
     tally.add(survey.tally)
     server.give(replace(survey, tally=tally))
     return None
+
+
+def _changed_since(folder: str, seconds: float) -> bool:
+    """Only a hint that the server will be needed."""
+    try:
+        return os.stat(folder).st_ctime > seconds
+    except OSError:
+        return False
 
 
 def _free_what_the_survey_held() -> None:
