@@ -9,7 +9,7 @@ from axdup.engine.sources import sources
 from axdup.fs import progress
 from axdup.match.versions import Leads
 
-# faiss is optional and slow to load, so the functions import what needs it.
+# numpy is slow to load, and threadpoolctl is optional, so the functions import what needs them.
 if TYPE_CHECKING:
     from axdup.match.pictures.candidates import Index, Pairs
 
@@ -21,7 +21,7 @@ depend_extra = sources("match", "catalogue", "media", "engine/exax.py", "engine/
 
 jobs: Injected = ("fingerprint",)
 
-_BATCH = 100
+_BATCH = 250  # pictures; enough that many windows go to each cluster
 
 
 class Prepared(NamedTuple):
@@ -30,8 +30,11 @@ class Prepared(NamedTuple):
 
 
 def prepare(job: Job) -> Prepared:
+    from threadpoolctl import threadpool_limits
+
     from axdup.match.pictures.candidates import Index
 
+    threadpool_limits(1)  # the slices are the parallelism, and they inherit this
     digests = [picture.content.digest for picture in jobs.fingerprint.load("pictures.pickle")]
     progress.stage("Searching", len(digests), " pictures")
     with PictureStore(handover.workdir(job)) as store:

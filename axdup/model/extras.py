@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from axdup.model.errors import AxdupError
 
 _MODULES = {
-    "similar": ("cv2", "faiss"),
+    "similar": ("cv2", "threadpoolctl"),
     "heic": ("pillow_heif",),
     "raw": ("rawpy",),
     "dask": ("distributed",),

@@ -218,7 +218,7 @@ def test_a_missing_extra_is_named(axdup, root, tmp_path):
     write(root, {"a.heic": encoded(picture(1), "HEIF"), "b.jpg": encoded(picture(1))})
     axdup.environment["PYTHONPATH"] = str(tmp_path)
     hide = "import sys; sys.modules[{!r}] = None".format
-    (tmp_path / "sitecustomize.py").write_text(hide("faiss"))
+    (tmp_path / "sitecustomize.py").write_text(hide("threadpoolctl"))
     assert "pip install 'axdup[similar]'" in axdup.refuses("scan", root, "--similar")
     (tmp_path / "sitecustomize.py").write_text(hide("pillow_heif"))
     assert "pip install 'axdup[heic]'" in axdup("scan", root, "--similar", expect=3)
