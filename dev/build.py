@@ -36,9 +36,11 @@ def catalogue_of(urd: Urd, settings: Settings, survey: str = "") -> tuple[Scanne
     return scanned, urd.build("dataset_list_to_chain", source=scanned.scandirs)
 
 
-def find_duplicates(urd: Urd, catalogue: Job, inventory: Job, settings: Settings) -> Job:
+def find_duplicates(
+    urd: Urd, catalogue: Job, inventory: Job, settings: Settings, *, is_short: bool = False
+) -> Job:
     # Partitioning a long chain is quadratic, so make it one dataset first.
-    files = urd.build("dataset_concat", source=catalogue)
+    files = catalogue if is_short else urd.build("dataset_concat", source=catalogue)
 
     # Bring equal digests into the same slice, and there next to each other.
     files = urd.build("dataset_hashpart", source=files, hashlabel="digest")

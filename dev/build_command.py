@@ -16,6 +16,8 @@ from .build import catalogue_of, find_duplicates
 
 description = "Used by the axdup command. Not for `ax run`."
 
+_SHORT_CHAIN = 4  # datasets
+
 
 def main(urd: Urd, job: Job) -> None:
     request = requests.read_request()
@@ -28,7 +30,8 @@ def main(urd: Urd, job: Job) -> None:
         requests.refuse(str(error))
         raise
     progress.stage("Grouping", unit="")
-    duplicates = find_duplicates(urd, catalogue, scanned.inventory, settings)
+    is_short = len(scanned.scandirs) <= _SHORT_CHAIN
+    duplicates = find_duplicates(urd, catalogue, scanned.inventory, settings, is_short=is_short)
     urd.joblist.append(accelerator.Job(scanned.inventory, "inventory"))
 
     outcome, tally = duplicates.load(), scanned.tally
