@@ -10,8 +10,10 @@ from typing import ClassVar
 import msgspec
 
 from axdup.catalogue.database import Database
+from axdup.model.assets import Assets
 from axdup.model.extras import decoders
 from axdup.model.pictures import (
+    ASSETS_DERIVATION,
     DISMISSAL_DERIVATION,
     FINGERPRINT_DERIVATION,
     PIXELS_DERIVATION,
@@ -69,12 +71,21 @@ DROP TABLE failures;
 DROP TABLE pairs;
 """
 
+_ADDED_IN_3 = """
+CREATE TABLE assets (
+    digest TEXT NOT NULL,
+    derivation TEXT NOT NULL,
+    assets TEXT NOT NULL,      -- JSON; those of the content alone, without any sidecar's
+    PRIMARY KEY (digest, derivation)
+) WITHOUT ROWID;
+"""
+
 
 class PictureStore(Database):
     FILENAME = "pictures.sqlite"
-    VERSION = 2
-    SCHEMA = _TABLES_OF_2
-    MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _FROM_1}
+    VERSION = 3
+    SCHEMA = _TABLES_OF_2 + _ADDED_IN_3
+    MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _FROM_1, 2: _ADDED_IN_3}
 
     def traits(self, digest: str) -> Traits | None:
         """Those of `fingerprint`."""
@@ -146,6 +157,22 @@ class PictureStore(Database):
             "REPLACE INTO fingerprints VALUES (?, ?, ?, ?)", (digest, derivation, traits, packed)
         )
 
+    def assets(self, digest: str) -> Assets | None:
+        """Without any sidecar's, and perhaps not examined."""
+        query = "SELECT assets FROM assets WHERE digest = ? AND derivation = ?"
+        row = self.db.execute(query, (digest, ASSETS_DERIVATION)).fetchone()
+        return msgspec.json.decode(row[0], type=Assets) if row else None
+
+    def add_assets(self, digest: str, assets: Assets) -> None:
+        with self.db:
+            self._insert_assets(digest, assets)
+
+    def _insert_assets(self, digest: str, assets: Assets) -> None:
+        self.db.execute(
+            "REPLACE INTO assets VALUES (?, ?, ?)",
+            (digest, ASSETS_DERIVATION, msgspec.json.encode(assets).decode()),
+        )
+
     def pixels(self, digest: str) -> str | None:
         query = "SELECT pixels FROM pixels WHERE digest = ? AND derivation = ?"
         row = self.db.execute(query, (digest, PIXELS_DERIVATION)).fetchone()
@@ -184,7 +211,7 @@ class PictureStore(Database):
     def keep_only(self, digests: Collection[bytes]) -> None:
         self.db.create_function("kept", 1, lambda digest: bytes.fromhex(digest) in digests)
         with self.db as db:
-            for table in "fingerprints", "undecodable", "pixels":
+            for table in "fingerprints", "undecodable", "pixels", "assets":
                 db.execute(f"DELETE FROM {table} WHERE NOT kept(digest)")
             db.execute("DELETE FROM verdicts WHERE NOT (kept(one) AND kept(other))")
         if self.db.total_changes:

@@ -67,6 +67,8 @@ def _answer(request: Request, held: _Held) -> Loaded | Glance | Preview | str:
                 return fingerprint(data, path)
             case "pixels":
                 return pixel_digest(data)
+            case "assets" | "sidecar":
+                return Failure("Tags cannot be read yet", lasting=False)
             case "preview":
                 return preview(data, path, request.side)
     except UndecodableError as error:

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, TypeVar
 
+from axdup.model.assets import Assets, Tags
 from axdup.model.pictures import Failure, Fingerprint, Glance, Preview, Sketch
 
 _SECONDS = 300
@@ -22,7 +23,7 @@ _Result = TypeVar("_Result")
 
 
 class Request(NamedTuple):
-    task: Literal["load", "glance", "fingerprint", "pixels", "preview"]
+    task: Literal["load", "glance", "fingerprint", "pixels", "preview", "assets", "sidecar"]
     path: bytes
     digest: str = ""
     side: int = 0  # of a preview
@@ -47,6 +48,15 @@ def pixel_digest(path: str, digest: str) -> str | Failure:
 
 def preview(path: str, digest: str, side: int) -> Preview | Failure:
     return _ask(Request("preview", os.fsencode(path), digest, side), Preview)
+
+
+def assets(path: str, digest: str) -> Assets | Failure:
+    """Those of the content alone, examined."""
+    return _ask(Request("assets", os.fsencode(path), digest), Assets)
+
+
+def sidecar(path: str) -> Tags | Failure:
+    return _ask(Request("sidecar", os.fsencode(path)), Tags)
 
 
 def _ask(request: Request, kind: type[_Result]) -> _Result | Failure:

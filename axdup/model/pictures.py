@@ -10,6 +10,7 @@ KINDS = ("same-pixels", "same-photo", "similar")  # strongest first
 # What is stored of a picture says which code derived it. Raise the number when that code's answers
 # change, and they are derived again.
 FINGERPRINT_DERIVATION = "decoded-1"  # media/decode.py and media/fingerprint.py
+ASSETS_DERIVATION = "assets-1"  # media/metadata/
 PIXELS_DERIVATION = "pixels-1"  # media/pixels.py
 # match/pictures/verify.py and matching.py, which build on both of those
 VERDICT_DERIVATION = f"aligned-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"

@@ -1,0 +1,39 @@
+"""Read what a file holds, with its sidecars. The parsing is done in the decoder's child process."""
+
+import os
+from collections.abc import Iterable
+
+from axdup.media import worker
+from axdup.model.assets import Assets, Tags, with_sidecars
+from axdup.model.companions import families
+from axdup.model.pictures import Failure
+
+
+def read_assets(path: str, digest: str, sidecars: Iterable[str] | None = None) -> Assets | Failure:
+    """As the file and its sidecars are now, and examined. They are looked for unless given."""
+    found = worker.assets(path, digest)
+    return found if isinstance(found, Failure) else add_sidecars(found, path, sidecars)
+
+
+def add_sidecars(assets: Assets, path: str, sidecars: Iterable[str] | None = None) -> Assets:
+    paths = sidecars_of(path) if sidecars is None else sidecars
+    # Takeout's come first, so that what was set later in a photo manager overrules them.
+    ordered = sorted(filter(may_have_tags, paths), key=lambda p: (p.lower().endswith(".xmp"), p))
+    return with_sidecars(assets, map(read_sidecar, ordered))
+
+
+def read_sidecar(path: str) -> Tags | None:
+    """The tags of an XMP file or of Takeout's JSON. None if it cannot be read."""
+    found = worker.sidecar(path)
+    return None if isinstance(found, Failure) else found
+
+
+def may_have_tags(name: str) -> bool:
+    return name.lower().endswith((".xmp", ".json"))
+
+
+def sidecars_of(path: str) -> list[str]:
+    """The paths of the sidecars in its family that may have tags."""
+    folder, name = os.path.split(path)
+    family = families(os.listdir(folder)).get(name, ())
+    return [os.path.join(folder, member) for member in family if may_have_tags(member)]

@@ -1,0 +1,218 @@
+"""What a version holds besides its picture, and what of that another version lacks."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import TypeVar
+
+_Value = TypeVar("_Value")
+
+_DEGREES = 1e-4  # about 11 m; some writers round a coordinate to a tenth of a second, or further
+_METRES = 1.0
+_FACE_SHIFT = 0.02  # of the picture's side
+_ZONE_STEP, _WIDEST_ZONE = timedelta(minutes=15), timedelta(hours=14)
+_BURST_GAP = timedelta(milliseconds=10)
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    time: datetime  # naive where the zone is not known
+    is_local: bool = True  # False for Takeout, which gives UTC and not what the camera's clock said
+
+
+@dataclass(frozen=True, slots=True)
+class Camera:
+    make: str = ""
+    model: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    latitude: float  # in degrees; south and west are negative
+    longitude: float
+    altitude: float | None = None  # in metres
+
+
+@dataclass(frozen=True, slots=True)
+class Area:
+    """In fractions of the picture's sides, as the Metadata Working Group has it."""
+
+    x: float  # of the centre
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True, slots=True)
+class Face:
+    name: str  # empty for a face that was found but not named
+    area: Area | None = None  # Takeout only says who is in the picture
+
+
+@dataclass(frozen=True, slots=True)
+class Tags:
+    """What a sidecar can carry. Each is None or empty where it is not set."""
+
+    taken: Moment | None = None
+    camera: Camera | None = None
+    place: Place | None = None
+    rating: int | None = None  # 1 to 5, or -1 for rejected; no stars is None
+    label: str = ""
+    keywords: tuple[str, ...] = ()  # sorted; "|" parts the levels of a hierarchy
+    title: str = ""
+    caption: str = ""
+    faces: tuple[Face, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Container:
+    """What only the file itself can carry."""
+
+    motion_clip: str = ""  # a digest of the clip
+    gain_map: bool = False
+    depth_map: bool = False
+    frames: int = 1  # or pages
+    layers: bool = False
+    transparency: bool = False  # until the content is examined, an opaque alpha channel counts
+    bit_depth: int = 8  # of one channel
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    examined: bool = False  # whether every pixel was decoded, without which damage may go unseen
+    damage: str = ""  # in words, such as "cut short"
+    lossless: bool = False
+    quality: int | None = None  # of the last compression, on JPEG's scale of 1 to 100
+
+
+@dataclass(frozen=True, slots=True)
+class Assets:
+    tags: Tags = Tags()  # with those of its sidecars, once `with_sidecars` has added them
+    embedded: Tags = Tags()  # those in the content itself
+    container: Container = Container()
+    condition: Condition = Condition()
+    software: str = ""  # that wrote it; a camera gives its firmware
+    maker_note: bool = False  # the camera's private block, which most exports drop
+    unreadable_tags: bool = False  # a block of tags or a sidecar is broken, so it may hold anything
+
+
+def with_sidecars(assets: Assets, sidecars: Iterable[Tags | None]) -> Assets:
+    """A later sidecar overrules an earlier one. None stands for one that cannot be read."""
+    for sidecar in sidecars:
+        if sidecar is None:
+            assets = replace(assets, unreadable_tags=True)
+        else:
+            assets = replace(assets, tags=merged(assets.tags, sidecar))
+    return assets
+
+
+def merged(under: Tags, over: Tags) -> Tags:
+    """Keywords and faces add up. Of two other values that differ, that of `over` counts."""
+    new_faces = (face for face in over.faces if not _has_face(under.faces, face))
+    return Tags(
+        taken=_overruled(under.taken, over.taken, same_moment),
+        camera=_overruled(under.camera, over.camera, _same_camera),
+        place=_overruled(under.place, over.place, _same_place),
+        rating=over.rating or under.rating,
+        label=over.label or under.label,
+        keywords=tuple(sorted({*under.keywords, *over.keywords})),
+        title=over.title or under.title,
+        caption=over.caption or under.caption,
+        faces=(*under.faces, *new_faces),
+    )
+
+
+def holds(version: Assets, keeper: Assets) -> tuple[str, ...]:
+    """The names of the assets that the version has and the keeper lacks, or has otherwise."""
+    # A value that the keeper's sidecar overrules is still there, in the keeper itself.
+    not_embedded = tags_held(version.tags, keeper.embedded)
+    names = [name for name in tags_held(version.tags, keeper.tags) if name in not_embedded]
+    ours, theirs = version.container, keeper.container
+    is_held = {
+        "unreadable tags": version.unreadable_tags,
+        "motion clip": ours.motion_clip not in ("", theirs.motion_clip),
+        "gain map": ours.gain_map and not theirs.gain_map,
+        "depth map": ours.depth_map and not theirs.depth_map,
+        "frames": ours.frames > theirs.frames,
+        "layers": ours.layers and not theirs.layers,
+        "transparency": ours.transparency and not theirs.transparency,
+        "bit depth": ours.bit_depth > max(theirs.bit_depth, 8),
+    }
+    return (*names, *(name for name, held in is_held.items() if held))
+
+
+def tags_held(ours: Tags, theirs: Tags) -> tuple[str, ...]:
+    """The part of `holds` that a sidecar can carry."""
+    is_held = {
+        "date": _lacks(theirs.taken, ours.taken, same_moment),
+        "camera": _lacks(theirs.camera, ours.camera, _same_camera),
+        "place": _lacks(theirs.place, ours.place, _same_place),
+        "rating": ours.rating not in (None, theirs.rating),
+        "label": _plain(ours.label) not in ("", _plain(theirs.label)),
+        "keywords": not _keywords(ours) <= _keywords(theirs),
+        "title": ours.title.split() not in ([], theirs.title.split()),
+        "caption": ours.caption.split() not in ([], theirs.caption.split()),
+        "faces": not all(_has_face(theirs.faces, face) for face in ours.faces),
+    }
+    return tuple(name for name, held in is_held.items() if held)
+
+
+def same_moment(one: Moment, other: Moment) -> bool:
+    """As far as both tell it. One may lack the zone, or the fraction of a second."""
+    a, b = one.time, other.time
+    if not (a.tzinfo and b.tzinfo):
+        a, b = a.replace(tzinfo=None), b.replace(tzinfo=None)
+    if not (a.microsecond and b.microsecond):
+        a, b = a.replace(microsecond=0), b.replace(microsecond=0)
+    gap = abs(a - b)
+    if not a.tzinfo and one.is_local != other.is_local:
+        return gap <= _WIDEST_ZONE and gap % _ZONE_STEP < _BURST_GAP
+    return gap < _BURST_GAP
+
+
+def _lacks(
+    theirs: _Value | None, ours: _Value | None, same: Callable[[_Value, _Value], bool]
+) -> bool:
+    return ours is not None and (theirs is None or not same(ours, theirs))
+
+
+def _overruled(
+    under: _Value | None, over: _Value | None, same: Callable[[_Value, _Value], bool]
+) -> _Value | None:
+    """Where they agree the first stays, since the other is often a rounded copy of it."""
+    return over if _lacks(under, over, same) else under
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _same_camera(one: Camera, other: Camera) -> bool:
+    if one.model or other.model:
+        return _plain(one.model) == _plain(other.model)
+    return _plain(one.make) == _plain(other.make)
+
+
+def _same_place(one: Place, other: Place) -> bool:
+    if one.altitude and other.altitude and abs(one.altitude - other.altitude) > _METRES:
+        return False
+    return max(abs(one.latitude - other.latitude), abs(one.longitude - other.longitude)) < _DEGREES
+
+
+def _keywords(tags: Tags) -> set[str]:
+    """Each level of a hierarchy is a keyword too, since programs write it both ways."""
+    whole = {_plain(keyword) for keyword in tags.keywords}
+    return whole.union(*(keyword.split("|") for keyword in whole))
+
+
+def _has_face(faces: Iterable[Face], wanted: Face) -> bool:
+    return any(
+        _plain(wanted.name) in ("", _plain(face.name))
+        and not _lacks(face.area, wanted.area, _same_area)
+        for face in faces
+    )
+
+
+def _same_area(one: Area, other: Area) -> bool:
+    shifts = one.x - other.x, one.y - other.y, one.width - other.width, one.height - other.height
+    return max(map(abs, shifts)) < _FACE_SHIFT
