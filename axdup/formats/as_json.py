@@ -66,6 +66,9 @@ def _member_record(member: Member) -> MemberJson:
         record.score = None if member.score is None else float(member.score)  # it may be numpy's
         record.width = member.width
         record.height = member.height
+        record.holds = member.holds
+        record.lacks = member.lacks
+        record.damaged = member.damaged
     return record
 
 

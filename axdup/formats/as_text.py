@@ -62,6 +62,10 @@ def _member_line(member: Member) -> str:
         label = "like"
         note = note or f"{member.kind} {member.score:.2f}"
         note = f"{member.width}x{member.height}, {note}"
+        if member.damaged:
+            note += f"; damaged: {member.damaged}"
+        if member.holds:
+            note += f"; holds {', '.join(member.holds)}"
     if member.keep:
         label = "keep"
     if note:

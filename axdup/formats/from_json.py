@@ -123,4 +123,7 @@ def _member(record: MemberJson) -> Member:
         width=record.width,
         height=record.height,
         note=record.note,
+        holds=record.holds or (),
+        lacks=record.lacks or (),
+        damaged=record.damaged,
     )

@@ -41,6 +41,9 @@ class MemberJson(PathJson, kw_only=True):
     score: float | None = None
     width: int | None = None
     height: int | None = None
+    holds: tuple[str, ...] | None = None
+    lacks: tuple[str, ...] | None = None
+    damaged: str | None = None
 
 
 class GroupJson(_Record):

@@ -27,6 +27,9 @@ class Member:
     width: int | None = None
     height: int | None = None
     note: str | None = None  # why a copy that is not kept frees less than its size
+    holds: tuple[str, ...] = ()  # its assets that the keeper lacks, such as "place"
+    lacks: tuple[str, ...] = ()  # the keeper's that it lacks, and "resolution" or "quality"
+    damaged: str | None = None  # in what way
 
 
 @dataclass(frozen=True, slots=True)

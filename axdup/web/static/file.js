@@ -62,6 +62,9 @@ export function details(group, file) {
     row("Taken", marked(taken)),
     row("Modified", marked((one) => one.modified)),
     row("With", marked(types, companions)),
+    row("Lacks", file.lacks.join(", ")),
+    file.holds.length && el("p.warning.holds", {}, `Holds what the suggested keeper lacks: ${file.holds.join(", ")}`),
+    file.damaged && el("p.warning.damaged", {}, `Damaged: ${file.damaged}`),
     file.notes.length && el("p.dim", {}, file.notes.join(" · ")),
   ];
 }
