@@ -27,6 +27,7 @@ from axdup.model.pictures import (
     Traits,
     Verdict,
 )
+from axdup.model.rule import FINDING_DERIVATION, Finding
 
 _TABLES_OF_2 = """
 CREATE TABLE fingerprints (
@@ -206,6 +207,19 @@ class PictureStore(Database):
             db.execute(
                 "REPLACE INTO verdicts VALUES (?, ?, ?, NULL, NULL)",
                 (one, other, DISMISSAL_DERIVATION),
+            )
+
+    def finding(self, version: str, keeper: str) -> Finding | None:
+        """A finding has a direction, so its row has the version first, whichever is lower."""
+        query = "SELECT kind FROM verdicts WHERE one = ? AND other = ? AND derivation = ?"
+        row = self.db.execute(query, (version, keeper, FINDING_DERIVATION)).fetchone()
+        return Finding(row[0]) if row else None
+
+    def add_finding(self, version: str, keeper: str, finding: Finding) -> None:
+        with self.db as db:
+            db.execute(
+                "REPLACE INTO verdicts VALUES (?, ?, ?, ?, NULL)",
+                (version, keeper, FINDING_DERIVATION, finding.value),
             )
 
     def keep_only(self, digests: Collection[bytes]) -> None:

@@ -17,6 +17,7 @@ from axdup.media.pixels import pixel_digest
 from axdup.media.preview import preview
 from axdup.media.worker import Loaded, Request
 from axdup.model.pictures import Failure, Glance, Preview
+from axdup.model.rule import Finding
 
 
 class _Held:
@@ -69,6 +70,8 @@ def _answer(request: Request, held: _Held) -> Loaded | Glance | Preview | str:
                 return pixel_digest(data)
             case "assets" | "sidecar":
                 return Failure("Tags cannot be read yet", lasting=False)
+            case "compare":
+                return _compare(data, path, request, held)
             case "preview":
                 return preview(data, path, request.side)
     except UndecodableError as error:
@@ -78,6 +81,14 @@ def _answer(request: Request, held: _Held) -> Loaded | Glance | Preview | str:
     except Exception as error:  # noqa: BLE001 - decoders raise all sorts on damaged files
         words = "".join(filter(str.isprintable, str(error)))[:200]
         return Failure(f"Cannot be decoded: {words or type(error).__name__}", lasting=True)
+
+
+def _compare(data: bytes, path: str, request: Request, held: _Held) -> Finding | Failure:
+    from axdup.media.closely import compare  # OpenCV is optional, and slow to load
+
+    keeper = os.fsdecode(request.keeper)
+    kept = held.take(keeper, request.keeper_digest)
+    return kept if isinstance(kept, Failure) else compare(data, path, kept, keeper)
 
 
 def _serve() -> None:

@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from axdup.model.assets import Assets, Tags
 from axdup.model.pictures import Failure, Fingerprint, Glance, Preview, Sketch
+from axdup.model.rule import Finding
 
 _SECONDS = 300
 
@@ -23,10 +24,14 @@ _Result = TypeVar("_Result")
 
 
 class Request(NamedTuple):
-    task: Literal["load", "glance", "fingerprint", "pixels", "preview", "assets", "sidecar"]
+    task: Literal[
+        "load", "glance", "fingerprint", "pixels", "preview", "assets", "sidecar", "compare"
+    ]
     path: bytes
     digest: str = ""
     side: int = 0  # of a preview
+    keeper: bytes = b""  # to compare it with
+    keeper_digest: str = ""
 
 
 class Loaded(NamedTuple):
@@ -57,6 +62,11 @@ def assets(path: str, digest: str) -> Assets | Failure:
 
 def sidecar(path: str) -> Tags | Failure:
     return _ask(Request("sidecar", os.fsencode(path)), Tags)
+
+
+def compare(path: str, digest: str, keeper: str, keeper_digest: str) -> Finding | Failure:
+    request = Request("compare", os.fsencode(path), digest)
+    return _ask(request._replace(keeper=os.fsencode(keeper), keeper_digest=keeper_digest), Finding)
 
 
 def _ask(request: Request, kind: type[_Result]) -> _Result | Failure:

@@ -1,0 +1,71 @@
+"""Judge a version beside its keeper, from the two files as they are now."""
+
+from functools import cache
+from typing import Protocol
+
+from axdup.fs.errors import Refused
+from axdup.fs.opened import digest_at
+from axdup.media import worker
+from axdup.media.assets import add_sidecars
+from axdup.model.assets import Assets
+from axdup.model.pictures import Failure
+from axdup.model.rule import Finding, Judgement, judgement_of, objection_to_assets
+
+
+class Memory(Protocol):
+    """What was derived before, by digest. `catalogue.pictures.PictureStore` is one."""
+
+    def assets(self, digest: str) -> Assets | None: ...
+
+    def add_assets(self, digest: str, assets: Assets) -> None: ...
+
+    def finding(self, version: str, keeper: str) -> Finding | None: ...
+
+    def add_finding(self, version: str, keeper: str, finding: Finding) -> None: ...
+
+
+class _Undecodable(Exception):
+    """The message is the objection."""
+
+
+class Judge:
+    """It hashes each file once, so make a new one for each plan or question."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self.digest = cache(digest_at)
+
+    def judge(self, version: str, keeper: str) -> Judgement:
+        """By their paths. Raises Refused or OSError if one of them cannot be read now."""
+        try:
+            ours, theirs = self._assets(version, "It"), self._assets(keeper, "Its keeper")
+            if objection := objection_to_assets(ours, theirs):
+                return Judgement(objection)
+            return judgement_of(self._finding(version, keeper), ours, theirs)
+        except _Undecodable as objection:
+            return Judgement(str(objection))
+
+    def _assets(self, path: str, who: str) -> Assets:
+        digest = self.digest(path)
+        assets = self._memory.assets(digest)
+        if not (assets and assets.condition.examined):
+            found = worker.assets(path, digest)
+            if isinstance(found, Failure):
+                raise _error(f"{who} cannot be examined", found)
+            self._memory.add_assets(digest, assets := found)
+        return add_sidecars(assets, path)
+
+    def _finding(self, version: str, keeper: str) -> Finding:
+        digests = self.digest(version), self.digest(keeper)
+        if stored := self._memory.finding(*digests):
+            return stored
+        found = worker.compare(version, digests[0], keeper, digests[1])
+        if isinstance(found, Failure):
+            raise _error("It cannot be compared with its keeper", found)
+        self._memory.add_finding(*digests, found)
+        return found
+
+
+def _error(what: str, failure: Failure) -> Exception:
+    message = f"{what}. {failure.reason}"
+    return _Undecodable(message) if failure.lasting else Refused(message)

@@ -1,0 +1,90 @@
+"""The rule of `clean --versions`: when a version is plainly derived from another, and no better."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from axdup.model.assets import Assets, holds, same_moment, tags_held
+from axdup.model.pictures import FINGERPRINT_DERIVATION, PIXELS_DERIVATION
+
+# Each kind that the rule can be asked for, with the kinds that it then covers.
+COVERED = {
+    "same-pixels": ("same-pixels",),
+    "same-photo": ("same-pixels", "same-photo"),
+}
+
+# media/closely.py and the modules that it builds on
+FINDING_DERIVATION = f"closely-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"
+
+
+class Finding(StrEnum):
+    """What a close comparison says of a version's picture, beside its keeper's."""
+
+    SAME_PIXELS = "same-pixels"
+    DERIVED = "same-photo"
+    RAW = "raw"
+    FRAMES = "frames"
+    LARGER = "larger"
+    LESS_COMPRESSED = "less-compressed"
+    SOURCE = "source"
+    SHAPE = "shape"
+    TURNED = "turned"
+    COLOUR = "colour"
+    TONE = "tone"
+    SHARPNESS = "sharpness"
+    DETAILS = "details"
+    SPOT = "spot"
+
+
+_OBJECTIONS = {
+    Finding.RAW: "It or its keeper is a RAW file, which shows what somebody develops from it",
+    Finding.FRAMES: "It or its keeper has several frames or pages, and they are not all equal",
+    Finding.LARGER: "Its keeper is smaller",
+    Finding.LESS_COMPRESSED: "It is less compressed than its keeper",
+    Finding.SOURCE: "Its keeper seems to have been made from it",
+    Finding.SHAPE: "It has another shape than its keeper, as after a crop or with a border",
+    Finding.TURNED: "It is its keeper mirrored or rotated",
+    Finding.COLOUR: "It or its keeper was made black and white",
+    Finding.TONE: "Its tones or colours differ from its keeper's",
+    Finding.SHARPNESS: "It is sharper or much softer than its keeper",
+    Finding.DETAILS: "It differs from its keeper throughout, as a crop or another frame does",
+    Finding.SPOT: "It differs from its keeper in places, as after a retouch, a caption or a blink",
+}
+
+
+class Judgement(NamedTuple):
+    """Of a version beside its keeper. It may go if there is no objection and it holds nothing."""
+
+    objection: str | None  # a sentence; carrying would not mend it
+    holds: tuple[str, ...] = ()  # what it has that the keeper lacks, and a sidecar could carry
+    kind: str | None = None  # as the close comparison found it, if there is no objection
+
+    @property
+    def why_it_stays(self) -> str | None:
+        return self.objection or (_holding(self.holds) if self.holds else None)
+
+
+def objection_to_assets(version: Assets, keeper: Assets) -> str | None:
+    """What can be said without comparing the pictures."""
+    if keeper.condition.damage:
+        return f"Its keeper is damaged: {keeper.condition.damage}"
+    if version.condition.damage:
+        return f"It is damaged ({version.condition.damage}), so it cannot be compared"
+    held = holds(version, keeper)
+    # Sidecars may give both one time, although the camera took them at two.
+    ours, theirs = version.embedded.taken, keeper.embedded.taken
+    taken_apart = ours and theirs and not same_moment(ours, theirs)
+    if taken_apart or ("date" in held and keeper.tags.taken):
+        return "It has another capture time than its keeper"
+    if not set(held) <= set(tags_held(version.tags, keeper.tags)):
+        return _holding(held)
+    return None
+
+
+def judgement_of(finding: Finding, version: Assets, keeper: Assets) -> Judgement:
+    if objection := _OBJECTIONS.get(finding):
+        return Judgement(objection)
+    return Judgement(None, holds(version, keeper), finding.value)
+
+
+def _holding(names: tuple[str, ...]) -> str:
+    return f"It holds what its keeper lacks: {', '.join(names)}"
