@@ -1,0 +1,3 @@
+def block_means(
+    data: bytes, start: int, tables: bytes, blocks: bytes, units: int, interval: int, whole: bool, /
+) -> bytes | None: ...
