@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from axdup.media.eighth import eighth
 from axdup.model.extras import advice, is_installed
 from axdup.model.filetypes import RAW
 
@@ -53,7 +54,7 @@ def decode(data: bytes, name: str, least: int) -> Decoded:
             return picture
     if image is None:
         raise UndecodableError("Not a picture in a format that can be decoded")
-    return _from_image(image, least)
+    return _from_image(image, data, least)
 
 
 def open_image(data: bytes) -> Image.Image:
@@ -72,12 +73,12 @@ def names_a_camera_or_time(tags: Image.Exif) -> bool:
     return taken or ExifTags.Base.Model in tags
 
 
-def _from_image(image: Image.Image, least: int) -> Decoded:
+def _from_image(image: Image.Image, data: bytes, least: int) -> Decoded:
     (width, height), kind = image.size, image.format or ""
     # The further images of an MPO or HEIF are previews and depth maps, not other pictures.
     frames = 1 if kind in ("MPO", "HEIF", "PSD") else getattr(image, "n_frames", 1)
     if kind in ("JPEG", "MPO"):
-        image.draft("RGB", (least, least))
+        image = _drafted(image, data, least)
     exif = names_a_camera_or_time(image.getexif())
     wide = width > height
     ImageOps.exif_transpose(image, in_place=True)
@@ -89,6 +90,14 @@ def _from_image(image: Image.Image, least: int) -> Decoded:
     if kind == "MPO":
         kind = "JPEG"
     return Decoded(image, width, height, format=kind, frames=frames, exif=exif)
+
+
+def _drafted(image: Image.Image, data: bytes, least: int) -> Image.Image:
+    if min(image.size) >= 8 * least and (small := eighth(image, data)):
+        small.info = image.info  # for its orientation
+        return small
+    image.draft("RGB", (least, least))
+    return image
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

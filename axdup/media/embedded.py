@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
 from axdup.media.decode import Decoded, names_a_camera_or_time, open_image
+from axdup.media.eighth import eighth
 
 Box = tuple[float, float, float, float]
 
@@ -99,8 +100,9 @@ def _starts_alike(small: Image.Image, box: Box, image: Image.Image, data: bytes)
     height = (bottom - top) * _TOP
     margin = 1.5 if top else 0  # a bar bleeds into the picture
     theirs = _cells(small, (left, top + margin, right, top + height))
-    real = Image.open(io.BytesIO(start), formats=["JPEG"])
-    real.draft("RGB", (small.width, 1))
+    if not (real := eighth(image, start, rows)):
+        real = Image.open(io.BytesIO(start), formats=["JPEG"])
+        real.draft("RGB", (small.width, 1))
     below_margin = 0, real.height * margin / height, real.width, real.height
     ours = _cells(real, below_margin)
     differences = np.abs(ours - theirs)
