@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from axdup.app import cleaning
 from axdup.engine.state import State
-from axdup.model.arguments import StrPath, as_paths
+from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.cleaning import Cleaned, Plan, Purged, Undone
 from axdup.model.plan import DEFAULT_ACTION, Request
 from axdup.model.report import Report
@@ -17,17 +17,22 @@ def plan(
     action: str = DEFAULT_ACTION,
     to: StrPath | None = None,
     only: StrPath | Iterable[StrPath] = (),
+    versions: str | Iterable[str] | None = None,
+    carry: bool = False,
     state: StrPath | None = None,
 ) -> Plan:
     """Say what `axdup clean` would do. This changes no file.
 
     `report` is a report, or the path of one in JSON. By default it is the latest scan.
+    `versions` is a kind such as "same-photo", or several, as for `--versions`.
     """
     request = Request(
         report=report if report is None or isinstance(report, Report) else os.fsdecode(report),
         action=action,
         to=None if to is None else os.fsdecode(to),
         only=as_paths(only),
+        versions=as_strings(versions or ()),
+        carry=carry,
     )
     return cleaning.plan_for_later(State(state), request)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
+from axdup.catalogue.pictures import PictureStore
 from axdup.change import journal, prepare, recovery, requests
 from axdup.change import purge as purging
 from axdup.change import undo as undoing
@@ -14,6 +15,7 @@ from axdup.engine import history
 from axdup.engine.state import State
 from axdup.formats import plans
 from axdup.fs.progress import Listener
+from axdup.media.judge import Judge
 from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan, Purged, Undone
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, Request
@@ -139,7 +141,12 @@ def _resolve(state: State, request: Request) -> tuple[Report, Request]:
 def _plan_for(state: State, report: Report, request: Request) -> DetailedPlan:
     decisions = prepare.decisions_for(report, state.path)
     journals = journal.load_all(state.journals)
-    return prepare.plan_for(report, request, decisions, journals)
+    if not request.versions:
+        return prepare.plan_for(report, request, decisions, journals)
+    with state.explaining():
+        state.workdir.mkdir(parents=True, exist_ok=True)
+    with PictureStore(str(state.workdir)) as store:
+        return prepare.plan_for(report, request, decisions, journals, Judge(store))
 
 
 def _account(state: State, planned: DetailedPlan, executed: Executed) -> DetailedClean:

@@ -41,6 +41,10 @@ class Decisions:
             return self._copies.get(group.digest)
         return next(iter(self._about_versions(group)), None)
 
+    def are_about(self, digest: str) -> bool:
+        """Whether a person has chosen among this content's copies, or its versions."""
+        return digest in self._versions or digest in self._copies
+
     def keeps_several(self, group: Group) -> bool:
         if group.kind != "exact":
             return any(len(decision.kept) > 1 for decision in self._about_versions(group))

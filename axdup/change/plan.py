@@ -3,20 +3,43 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple, Protocol
 
 from axdup.change.facts import DiskFacts, Facts
 from axdup.fs.errors import Refused, explain, reason
+from axdup.media.judge import Judge
 from axdup.model.companions import is_sidecar
 from axdup.model.display import quote
 from axdup.model.keeper import Protection, is_live
 from axdup.model.paths import nearest
-from axdup.model.plan import REMOVING, DetailedPlan, Digests, Dropped, PlannedOperation
+from axdup.model.plan import REMOVING, DetailedPlan, Digests, Dropped, PlannedOperation, Stays, Unit
 from axdup.model.report import Group, Member, Report, Skipped
 from axdup.model.space import Storage
 
 
-class _Stays(Exception):
-    """A rule says that this copy is not to go."""
+class Carrier(Protocol):
+    """One for each plan, so it can remember what it has planned beside each keeper."""
+
+    def before(self, removal: PlannedOperation, orphans: Sequence[str]) -> Unit:
+        """What must be done first, so that the removal loses nothing. Raises Stays if nothing can.
+
+        `orphans` are the file's companions that have no equal beside the keeper. Each needs an
+        operation with its path. It is asked last, so what it returns is always planned.
+        """
+
+
+class Rule(NamedTuple):
+    """`clean --versions`"""
+
+    kinds: Collection[str]
+    judge: Judge
+
+
+class _Reason(NamedTuple):
+    """Why a file may go although its keeper is no copy of it."""
+
+    digests: Digests
+    by_rule: bool
 
 
 def make_plan(
@@ -27,15 +50,18 @@ def make_plan(
     *,
     only: Collection[str] = (),
     facts: Facts | None = None,
+    rule: Rule | None = None,
+    carrier: Carrier | None = None,
 ) -> DetailedPlan:
     """`pinned` has files that must not be removed, with the reason.
 
-    With `only`, no file outside those paths is changed.
+    With `only`, no file outside those paths is changed. A version that is dropped `by_rule` goes
+    only if `rule` lets it.
     """
-    planner = _Planner(report, action, pinned, only, facts or DiskFacts())
+    planner = _Planner(report, action, pinned, only, facts or DiskFacts(), rule, carrier)
     planned = set()
-    for version, kept in dropped:
-        if planner.add_version(version, kept):
+    for version, kept, by_rule in dropped:
+        if planner.add_version(version, kept, by_rule):
             planned.add(version.digest)
     # The report's order follows from what is freed here, so it must not bear on that.
     for group in sorted(planner.groups, key=_largest_first):
@@ -56,6 +82,8 @@ class _Planner:
         pinned: Mapping[str, str],
         only: Collection[str],
         facts: Facts,
+        rule: Rule | None,
+        carrier: Carrier | None,
     ) -> None:
         exact = [group for group in report.groups if group.kind == "exact"]
         self.groups = exact
@@ -63,6 +91,7 @@ class _Planner:
         self._plan.copies = {g.digest: tuple(file.path for file in g.files) for g in exact}
         self._protection = Protection(report.roots, report.references)
         self._pinned, self._only, self._facts = pinned, only, facts
+        self._rule, self._carrier = rule, carrier
         self._copies = {group.digest: group.files for group in exact}
         self._digests = {file.path: group.digest for group in exact for file in group.files}
         self._kept = {file.path for group in exact for file in group.files if file.keep}
@@ -76,7 +105,7 @@ class _Planner:
             if not file.keep:
                 self._try(file, keepers, None)
 
-    def add_version(self, version: Member, kept: Sequence[Member]) -> bool:
+    def add_version(self, version: Member, kept: Sequence[Member], by_rule: bool) -> bool:
         """Its exact copies go with it. If one of them must stay, they are plain copies: False."""
         digests = Digests(copy=version.digest or "", keeper=kept[0].digest or "")
         keepers = self._kept_copies(kept[0])
@@ -94,7 +123,7 @@ class _Planner:
         released = self._kept.intersection(own) if len(kept_files) == 1 else set()
         self._kept -= released
         for file in sorted(copies, key=lambda file: file.path not in own):
-            self._try(file, keepers, digests)
+            self._try(file, keepers, _Reason(digests, by_rule))
             if file.path in own and file.path not in self._going and self._exists(file.path):
                 self._kept |= released
                 return False
@@ -103,7 +132,7 @@ class _Planner:
     def finish(self) -> DetailedPlan:
         plan = self._plan
         operations = plan.operations
-        paths = [operation.path for operation in operations]
+        paths = [operation.path for operation in operations if not operation.carries]
         sharing = {self._digests.get(path, "") for path in paths if plan.storage[path].shared}
         for path in (path for digest in sharing for path in plan.copies.get(digest, ())):
             with suppress(OSError, Refused):
@@ -132,17 +161,17 @@ class _Planner:
         copies = self._copies.get(version.digest or "", ())
         return [file.path for file in copies if file.keep] or [version.path]
 
-    def _try(self, file: Member, keepers: Sequence[str], reviewed: Digests | None) -> None:
+    def _try(self, file: Member, keepers: Sequence[str], version: _Reason | None) -> None:
         try:
             if file.path not in self._going and self._is_in_scope(file.path):
-                self._add_copy(file, keepers, reviewed)
-        except _Stays as why:
+                self._add_copy(file, keepers, version)
+        except Stays as why:
             self._plan.staying.append(Skipped(file.path, str(why)))
         except (Refused, OSError) as error:
             self._plan.skipped.append(Skipped(file.path, explain(error)))
 
-    def _add_copy(self, file: Member, keepers: Sequence[str], reviewed: Digests | None) -> None:
-        action = "quarantine" if reviewed else self._plan.action
+    def _add_copy(self, file: Member, keepers: Sequence[str], version: _Reason | None) -> None:
+        action = "quarantine" if version else self._plan.action
         try:
             storage = self._facts.storage(file.path)
         except FileNotFoundError:
@@ -157,39 +186,59 @@ class _Planner:
         objections = []
         for keeper in sorted(keepers, key=lambda keeper: not is_live(keeper)):
             try:
-                pairs = self._pairs(file.path, keeper, action)
-                return self._accept(file.path, pairs, action, reviewed)
-            except _Stays as why:
+                pairs, orphans = self._pairs(file.path, keeper, action)
+                if version and version.by_rule:
+                    self._judge(file.path, keeper, version.digests)
+                return self._accept(file.path, pairs, orphans, action, version)
+            except Stays as why:
                 objections.append(why)
         raise objections[0]
 
-    def _pairs(self, path: str, keeper: str, action: str) -> list[tuple[str, str]]:
-        """The copy and each companion, with its equal beside the keeper."""
+    def _judge(self, path: str, keeper: str, digests: Digests) -> None:
+        assert self._rule
+        kinds, judge = self._rule
+        if not is_live(keeper):
+            raise Stays(f"Its keeper {quote(keeper)} is in a snapshot or trash folder")
+        if judge.digest(path) != digests.copy:
+            raise Refused("It has changed since the scan")
+        if judge.digest(keeper) != digests.keeper:
+            raise Refused(f"Its keeper {quote(keeper)} has changed since the scan")
+        judgement = judge.judge(path, keeper)
+        if why := judgement.objection if self._carrier else judgement.why_it_stays:
+            raise Stays(why)
+        if judgement.kind not in kinds:
+            raise Stays("Its pixels differ from its keeper's")
+
+    def _pairs(
+        self, path: str, keeper: str, action: str
+    ) -> tuple[list[tuple[str, str]], list[str]]:
+        """The copy and each companion, with its equal beside the keeper; and those with none."""
         if is_live(path) and not is_live(keeper):
-            raise _Stays(f"Its keeper {quote(keeper)} is in a snapshot or trash folder")
+            raise Stays(f"Its keeper {quote(keeper)} is in a snapshot or trash folder")
         try:
             self._file(keeper)
         except OSError as error:
             raise Refused(f"Its keeper {quote(keeper)}: {reason(error)}") from None
         if keeper in self._going:
-            raise _Stays("Its keeper goes with a companion")
-        pairs = []
+            raise Stays("Its keeper goes with a companion")
+        pairs, orphans = [], []
         for member in self._facts.family(path):
-            who = "It" if member == path else f"Its companion {quote(os.path.basename(member))}"
+            who = "It" if member == path else _as_companion(member)
             pin = self._pinned.get(member) if action in REMOVING else None
             if why := self._protection.of(member) or pin:
-                raise _Stays(f"{who} is {why}")
+                raise Stays(f"{who} is {why}")
             if member in self._kept or member in self._relied_on:
-                raise _Stays(f"{who} is kept")
+                raise Stays(f"{who} is kept")
             if not self._is_in_scope(member):
-                raise _Stays(f"{who} is outside --only")
+                raise Stays(f"{who} is outside --only")
             equals = [keeper] if member == path else self._equals(member, keeper)
-            if not equals:
-                raise _Stays(f"{who} has no equal beside the keeper")
-            pairs.append((member, equals[0]))
+            if equals:
+                pairs.append((member, equals[0]))
+            else:
+                orphans.append(member)
         if {member for member, _ in pairs} & {equal for _, equal in pairs}:
-            raise _Stays("It is a companion of its keeper")
-        return pairs
+            raise Stays("It is a companion of its keeper")
+        return pairs, orphans
 
     def _equals(self, path: str, keeper: str) -> list[str]:
         digest = self._digests.get(path)
@@ -204,12 +253,21 @@ class _Planner:
         ]
 
     def _accept(
-        self, copy: str, pairs: list[tuple[str, str]], action: str, reviewed: Digests | None
+        self,
+        copy: str,
+        pairs: list[tuple[str, str]],
+        orphans: list[str],
+        action: str,
+        version: _Reason | None,
     ) -> None:
+        carrier = self._carrier if action in REMOVING else None
+        if orphans and not carrier:
+            raise Stays(f"{_as_companion(orphans[0])} has no equal beside the keeper")
         files = {path: self._file(path) for pair in pairs for path in pair}
+        files |= {path: self._file(path) for path in orphans}
         linked = {path for path, keeper in pairs if files[path].identity == files[keeper].identity}
-        if linked and len(linked) < len(pairs) and action in REMOVING:
-            raise _Stays("It or a companion is a hard link to its keeper")
+        if linked and len(linked) < len(pairs) + len(orphans) and action in REMOVING:
+            raise Stays("It or a companion is a hard link to its keeper")
         unit = []
         for path, keeper in sorted(pairs, key=lambda pair: is_sidecar(pair[0])):
             if path in linked:
@@ -224,15 +282,24 @@ class _Planner:
                 keeper=keeper,
                 size=files[path].size,
                 root=root,
-                reviewed=reviewed if path == copy else None,
             )
+            if version and path == copy:
+                operation = operation._replace(reviewed=version.digests, by_rule=version.by_rule)
             unit.append(operation)
-            if path not in self._digests:
-                self._counts_with[path] = copy
             if action == "reflink":  # which frees the blocks under all of a file's names
                 files[path] = files[path]._replace(links=1)
+        if carrier and unit:
+            removal = next(operation for operation in unit if operation.path == copy)
+            unit = [*carrier.before(removal, orphans), *unit]
+        for operation in unit:
+            if operation.path not in self._digests:
+                self._counts_with[operation.path] = copy
         self._plan.storage.update(files)
-        self._going.update(path for path, _ in pairs)
+        self._going.update((path for path, _ in pairs), orphans)
         self._relied_on.update(keeper for _, keeper in pairs)
         if unit:
             self._plan.units.append(unit)
+
+
+def _as_companion(path: str) -> str:
+    return f"Its companion {quote(os.path.basename(path))}"

@@ -11,13 +11,16 @@ from axdup.change import edits
 from axdup.change.decisions import Decisions
 from axdup.change.journal import Journal
 from axdup.change.pins import pinned_by_cleans, pinned_by_symlinks
-from axdup.change.plan import make_plan
+from axdup.change.plan import Rule, make_plan
+from axdup.change.rule import candidates
 from axdup.fs.volumes import disk_of
+from axdup.media.judge import Judge
 from axdup.model.cleaning import Operation
 from axdup.model.keeper import Protection
 from axdup.model.paths import nearest
 from axdup.model.plan import REMOVING, Crossing, DetailedPlan, PlannedOperation, Request, Unit
 from axdup.model.report import Report, Skipped
+from axdup.model.rule import kinds_up_to
 
 
 def decisions_for(report: Report, state_folder: Path) -> Decisions:
@@ -25,21 +28,34 @@ def decisions_for(report: Report, state_folder: Path) -> Decisions:
 
 
 def plan_for(
-    report: Report, request: Request, decisions: Decisions, journals: Sequence[Journal]
+    report: Report,
+    request: Request,
+    decisions: Decisions,
+    journals: Sequence[Journal],
+    judge: Judge | None = None,
 ) -> DetailedPlan:
-    """`request` comes from `requests.resolve`."""
+    """`request` comes from `requests.resolve`. Its `versions` need a judge."""
     decided, dropped = decisions.applied_to(report)
+    rule = None
+    left: list[Skipped] = []
+    if request.versions:
+        assert judge
+        rule = Rule(kinds_up_to(request.versions), judge)
+        versions, left = candidates(report, decisions, rule.kinds, request.only)
+        dropped += versions
     pinned = pinned_by_cleans(journals)
     if report.groups and (request.action in REMOVING or dropped):
         pinned |= pinned_by_symlinks(report)
-    plan = make_plan(decided, request.action, pinned, dropped, only=request.only)
+    plan = make_plan(decided, request.action, pinned, dropped, only=request.only, rule=rule)
+    going = {operation.path for operation in plan.operations}
+    plan.staying += [item for item in left if item.path not in going and os.path.exists(item.path)]
     plan.unfollowed = list(edits.unfollowed(report, decisions, plan, request.only))
     plan.crossings = _crossings(plan)
     return plan
 
 
 def summarised(planned: PlannedOperation) -> Operation:
-    return Operation(planned.action, planned.path, planned.keeper, planned.size)
+    return Operation(planned.action, planned.path, planned.keeper, planned.size, planned.to)
 
 
 def limited_to(plan: DetailedPlan, wanted: Sequence[Operation]) -> DetailedPlan:
@@ -81,6 +97,8 @@ def _crossings(plan: DetailedPlan) -> list[Crossing]:
     disk = cache(disk_of)
     counts: Counter[tuple[str, str]] = Counter()
     for operation in plan.operations:
+        if operation.carries:
+            continue
         keepers_folder = os.path.dirname(operation.keeper)
         if disk(os.path.dirname(operation.path)) != disk(keepers_folder):
             counts[operation.root, nearest(operation.keeper, plan.roots) or keepers_folder] += 1

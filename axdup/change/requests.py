@@ -7,10 +7,12 @@ from axdup.fs.errors import reason
 from axdup.fs.spelling import true_path
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
+from axdup.model.extras import require
 from axdup.model.keeper import Protection
 from axdup.model.paths import is_within
 from axdup.model.plan import ACTIONS, Request
 from axdup.model.report import Report
+from axdup.model.rule import COVERED
 
 
 def check(request: Request) -> None:
@@ -19,6 +21,10 @@ def check(request: Request) -> None:
         raise AxdupError(f"There is no action {request.action!r}. Use {', '.join(ACTIONS)}.")
     if request.to and request.action != "quarantine":
         raise AxdupError("--to goes with the quarantine action only.")
+    for kind in request.versions:
+        if kind not in COVERED:
+            raise AxdupError(f"--versions cannot be {kind!r}. Use {' or '.join(COVERED)}.")
+        require("similar", "--versions")
 
 
 def resolve(request: Request, report: Report) -> Request:

@@ -7,6 +7,7 @@ from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text, plans
 from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan, Request
+from axdup.model.rule import COVERED
 
 
 @click.command("clean")
@@ -22,6 +23,17 @@ from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan, Request
     metavar="PATH",
     help="Change only the copies under this path. Repeats.",
 )
+@click.option(
+    "--versions",
+    multiple=True,
+    type=click.Choice(list(COVERED)),
+    help="Also quarantine the lesser versions of photos, up to this kind.",
+)
+@click.option(
+    "--carry",
+    is_flag=True,
+    help="First take the tags and companions that only the lesser file has to its keeper.",
+)
 @click.option("--apply", "applying", is_flag=True, help="Do it. Without this, nothing changes.")
 @options.state
 def command(
@@ -29,6 +41,8 @@ def command(
     action: str,
     to: str | None,
     only: tuple[str, ...],
+    versions: tuple[str, ...],
+    carry: bool,
     applying: bool,
     state: State,
 ) -> None:
@@ -38,7 +52,14 @@ def command(
     with the file that stays. `axdup undo` reverses any action. Follows the choices that you made
     in `axdup review`.
     """
-    request = Request(report=str(report) if report else None, action=action, to=to, only=only)
+    request = Request(
+        report=str(report) if report else None,
+        action=action,
+        to=to,
+        only=only,
+        versions=versions,
+        carry=carry,
+    )
     if applying:
         _clean(state, request)
     else:

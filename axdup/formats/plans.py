@@ -32,8 +32,7 @@ def plan_lines(plan: DetailedPlan) -> Iterator[str]:
     for keeper, operations in by_keeper.items():
         yield f"{'keep':10}  {quote(keeper)}\n"
         for operation in operations:
-            note = "  (another version, dropped in the review)" if operation.reviewed else ""
-            yield f"{operation.action:10}  {quote(operation.path)}{note}\n"
+            yield f"{operation.action:10}  {quote(operation.path)}{_note(operation)}\n"
         yield "\n"
     if plan.staying:
         yield f"Staying ({len(plan.staying):,}):\n"
@@ -48,9 +47,17 @@ def plan_lines(plan: DetailedPlan) -> Iterator[str]:
         yield "\n"
 
 
+def _note(operation: PlannedOperation) -> str:
+    if operation.to:
+        return f"  -> {quote(operation.to)}"
+    if operation.by_rule:
+        return "  (a lesser version)"
+    return "  (another version, dropped in the review)" if operation.reviewed else ""
+
+
 def root_lines(plan: DetailedPlan) -> list[str]:
     """The files and bytes that the plan changes in each root."""
-    operations = plan.operations
+    operations = [operation for operation in plan.operations if not operation.carries]
     freed = plan.freed_by(operations)
     by_root: dict[str, list[PlannedOperation]] = {root: [] for root in plan.roots}
     for operation in operations:

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Protocol
 
 from axdup.fs.errors import Refused
-from axdup.fs.opened import digest_at
+from axdup.fs.opened import Opened
 from axdup.media import worker
 from axdup.media.assets import add_sidecars
 from axdup.model.assets import Assets
@@ -33,7 +33,7 @@ class Judge:
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self.digest = cache(digest_at)
+        self.digest = cache(_digest)
 
     def judge(self, version: str, keeper: str) -> Judgement:
         """By their paths. Raises Refused or OSError if one of them cannot be read now."""
@@ -64,6 +64,11 @@ class Judge:
             raise _error("It cannot be compared with its keeper", found)
         self._memory.add_finding(*digests, found)
         return found
+
+
+def _digest(path: str) -> str:
+    with Opened(path) as file:
+        return file.digest()
 
 
 def _error(what: str, failure: Failure) -> Exception:

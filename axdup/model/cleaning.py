@@ -15,7 +15,7 @@ class Operation:
     path: str
     keeper: str  # the file that stays
     size: int
-    to: str | None = None  # its place in quarantine, once it has been moved there
+    to: str | None = None  # what carrying makes, or its place in quarantine once it is there
 
 
 class Origin(NamedTuple):

@@ -22,10 +22,16 @@ class Request:
     action: str = DEFAULT_ACTION
     to: str | None = None  # the folder to put the quarantine in
     only: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()  # the kinds up to which the rule removes lesser versions
+    carry: bool = False  # whether what only a lesser file has is first taken to its keeper
+
+
+class Stays(Exception):
+    """A rule says that a file is not to go. The message says why."""
 
 
 class Digests(NamedTuple):
-    """Of a version that was dropped in a review, and of the one that was kept."""
+    """Of a version that was dropped, in a review or by the rule, and of the one that was kept."""
 
     copy: str
     keeper: str
@@ -38,16 +44,24 @@ class PlannedOperation(NamedTuple):
     size: int
     root: str  # the scanned folder that the path is in
     reviewed: Digests | None = None  # if its keeper is another version
+    by_rule: bool = False  # whether the rule dropped that version, and not a person
+    to: str | None = None  # the path beside the keeper that a carrying operation makes
+
+    @property
+    def carries(self) -> bool:
+        """Such an operation frees nothing."""
+        return self.to is not None
 
 
 Unit: TypeAlias = list[PlannedOperation]  # done together or not at all, as for a family
 
 
 class Dropped(NamedTuple):
-    """A version of a photo that a person chose to be rid of."""
+    """A version of a photo that a person chose to be rid of, or that is put to the rule."""
 
     version: Member
     kept: Sequence[Member]  # the keeper first
+    by_rule: bool = False
 
 
 class Crossing(NamedTuple):
@@ -81,4 +95,5 @@ class DetailedPlan:
 
     def freed_by(self, operations: Sequence[PlannedOperation]) -> dict[str, int]:
         """What each path frees, if only these operations are done."""
-        return space.freed_by([operation.path for operation in operations], self.storage)
+        going = [operation.path for operation in operations if not operation.carries]
+        return space.freed_by(going, self.storage)

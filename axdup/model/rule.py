@@ -1,5 +1,6 @@
 """The rule of `clean --versions`: when a version is plainly derived from another, and no better."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -11,6 +12,11 @@ COVERED = {
     "same-pixels": ("same-pixels",),
     "same-photo": ("same-pixels", "same-photo"),
 }
+
+
+def kinds_up_to(asked: Iterable[str]) -> frozenset[str]:
+    return frozenset(kind for name in asked for kind in COVERED[name])
+
 
 # media/closely.py and the modules that it builds on
 FINDING_DERIVATION = f"closely-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"

@@ -1,0 +1,48 @@
+"""The versions that `clean --versions` puts to the judge, and those that it leaves unasked."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from axdup.change.decisions import Decisions
+from axdup.model.display import quote
+from axdup.model.paths import nearest
+from axdup.model.plan import Dropped
+from axdup.model.report import Member, Report, Skipped
+
+
+class Candidates(NamedTuple):
+    versions: list[Dropped]
+    left: list[Skipped]
+
+
+def candidates(
+    report: Report, decisions: Decisions, kinds: Collection[str], only: Collection[str] = ()
+) -> Candidates:
+    """The report only proposes. Whether a version goes is judged from the files."""
+    found = Candidates([], [])
+    for group in report.groups:
+        if group.kind == "exact":
+            continue
+        _, keeper, going = decisions.outcome(group)
+        for place, file in enumerate(group.files):
+            if place == keeper or place in going:
+                continue
+            if not (why := _why_it_is_left(file, decisions, kinds)):
+                found.versions.append(Dropped(file, [group.files[keeper]], by_rule=True))
+            elif not only or nearest(file.path, only):
+                found.left.append(Skipped(file.path, why))
+    return found
+
+
+def _why_it_is_left(file: Member, decisions: Decisions, kinds: Collection[str]) -> str | None:
+    if decisions.are_about(file.digest or ""):
+        return "You made a choice about it in `axdup review`, which comes first"
+    if file.keep:
+        return (
+            f"The report keeps it: {quote(file.reason)}" if file.reason else "The report keeps it"
+        )
+    if file.kind == "similar":
+        return "It is only similar to its keeper, as an edit or another shot is"
+    if file.kind not in kinds:
+        return f"Its kind is {quote(str(file.kind))}, which --versions was not asked for"
+    return None
