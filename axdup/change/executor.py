@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -106,6 +107,33 @@ class _Executor:
         self._not_done: list[Intent] = []
 
     def run(self, batch: list[Unit]) -> None:
+        for has_stages, units in groupby(batch, key=lambda unit: all(_stages(unit))):
+            if has_stages:
+                for unit in units:
+                    self._run_in_stages(unit)
+            else:
+                self._run_together(list(units))
+
+    def _run_in_stages(self, unit: Unit) -> None:
+        """Alone, since the next unit may build on what this one makes, or takes back."""
+        additions, removals = _stages(unit)
+        with self._skipping(unit):
+            made = self._do(self._prepare(additions))
+            try:
+                removed = self._do(self._prepare(removals))
+            except (Refused, OSError, AxdupError, KeyboardInterrupt):
+                self._roll_back(made)
+                raise
+            self.result.done += map(_as_done, made + removed)
+        self._take_back()
+
+    def _prepare(self, unit: Unit) -> list[_Checked]:
+        with Batch() as batch:
+            checked = _checked(unit, [self._open(planned, batch) for planned in unit])
+        self._record([item.intent for item in checked])
+        return checked
+
+    def _run_together(self, batch: list[Unit]) -> None:
         while batch:
             checked_units = self._check([self._with_next_keepers(unit) for unit in batch])
             self._record([item.intent for checked in checked_units for item in checked])
@@ -117,10 +145,13 @@ class _Executor:
                     batch.append(unit)
                     continue
                 with self._skipping(unit):
-                    self._do(checked)
-            quarantine.tidy_after(self._not_done)  # first, since no undo will come for these
-            self._log.take_back(self._not_done)
-            self._not_done = []
+                    self.result.done += map(_as_done, self._do(checked))
+            self._take_back()
+
+    def _take_back(self) -> None:
+        quarantine.tidy_after(self._not_done)  # first, since no undo will come for these
+        self._log.take_back(self._not_done)
+        self._not_done = []
 
     def _with_next_keepers(self, unit: Unit) -> Unit:
         updated = []
@@ -139,10 +170,10 @@ class _Executor:
         try:
             yield
         except (Refused, OSError) as error:
-            why = explain(error)
-            if len(unit) > 1:
+            why, paths = explain(error), dict.fromkeys(planned.path for planned in unit)
+            if len(paths) > 1:
                 why += " (it, or a companion)"
-            self.result.skipped += [Skipped(planned.path, why) for planned in unit]
+            self.result.skipped += [Skipped(path, why) for path in paths]
 
     def _check(self, units: list[Unit]) -> list[list[_Checked]]:
         """All are opened first, so that the reads overlap. None stays open."""
@@ -153,8 +184,7 @@ class _Executor:
                     opened.append((unit, [self._open(planned, batch) for planned in unit]))
             for unit, operations in opened:
                 with self._skipping(unit):
-                    intents = [operation.check() for operation in operations]
-                    checked.append(list(map(_Checked, unit, operations, intents)))
+                    checked.append(_checked(unit, operations))
         return checked
 
     def _open(self, planned: PlannedOperation, batch: Batch) -> Executable:
@@ -171,7 +201,7 @@ class _Executor:
                 " Stopped there; nothing is lost."
             ) from None
 
-    def _do(self, unit: list[_Checked]) -> None:
+    def _do(self, unit: list[_Checked]) -> list[_Checked]:
         """Companions go together: if one cannot, the others come back."""
         begun: list[_Checked] = []
         try:
@@ -189,7 +219,7 @@ class _Executor:
         except KeyboardInterrupt:
             self._roll_back(begun)
             raise
-        self.result.done += [_as_done(item) for item in begun]
+        return begun
 
     def _make_keeper(self, item: _Checked, why: str) -> None:
         self._next_keepers[item.planned.keeper] = item.planned.path
@@ -214,9 +244,24 @@ class _Executor:
                 self._not_done.append(intent)
 
 
+def _stages(unit: Unit) -> tuple[Unit, Unit]:
+    """A removal cannot be checked until the files that it relies on have been made."""
+    additions = [planned for planned in unit if planned.to]
+    return additions, [planned for planned in unit if not planned.to]
+
+
+def _checked(unit: Unit, operations: list[Executable]) -> list[_Checked]:
+    return [
+        _Checked(planned, operation, intent)
+        for planned, operation in zip(unit, operations, strict=True)
+        if (intent := operation.check())
+    ]
+
+
 def _as_done(item: _Checked) -> Operation:
-    intent = item.intent
-    return Operation(intent.action, intent.path, item.planned.keeper, intent.size, to=intent.stored)
+    planned, intent = item.planned, item.intent
+    to = planned.to or intent.stored
+    return Operation(intent.action, planned.path, planned.keeper, intent.size, to)
 
 
 def _are_linked(path: str, other: str) -> bool:

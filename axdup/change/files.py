@@ -3,7 +3,7 @@
 import base64
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import ParamSpec
 
 from axdup.fs import xattrs
@@ -33,7 +33,23 @@ def beside(target: str, working_name: str) -> str:
 def write_copy(
     source: Opened, target: str, intent: FileIntent, place: Callable[[str, str], None] = rename_new
 ) -> list[str]:
-    """Give `target` the bytes and metadata in the intent: copy, verify, sync, and then name it.
+    return write_chunks(_chunks_of(source), target, intent, place)
+
+
+def _chunks_of(source: Opened) -> Iterable[bytes]:
+    offset = 0
+    while chunk := source.read(offset):
+        yield chunk
+        offset += len(chunk)
+
+
+def write_chunks(
+    chunks: Iterable[bytes],
+    target: str,
+    intent: FileIntent,
+    place: Callable[[str, str], None] = rename_new,
+) -> list[str]:
+    """Give `target` the bytes and metadata in the intent: write, verify, sync, and then name it.
 
     Returns what could not be set, such as "mode".
     """
@@ -42,8 +58,7 @@ def write_copy(
     try:
         descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         with open(descriptor, "wb") as file:
-            while chunk := source.read(file.tell()):
-                file.write(chunk)
+            file.writelines(chunks)
             file.flush()
             if digest_at(temporary) != intent.digest:
                 raise Refused("Its copy did not come out equal")

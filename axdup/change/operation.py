@@ -52,8 +52,11 @@ class Executable(Protocol):
     def open(self, batch: Batch) -> None:
         """Start to read. A whole batch is opened before any is checked, so that reads overlap."""
 
-    def check(self) -> Intent:
-        """Change nothing. The intent is synced to the journal before anything is done."""
+    def check(self) -> Intent | None:
+        """Change nothing. The intent is synced to the journal before anything is done.
+
+        None if the disk is already as the operation would leave it.
+        """
 
     def confirmed(self) -> AbstractContextManager[None]:
         """Lock the files, and refuse if they are no longer those that were checked."""

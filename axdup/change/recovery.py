@@ -10,7 +10,7 @@ from axdup.fs.atomic import rename_new
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.model.display import quote
-from axdup.model.journal import Intent, RemovalIntent
+from axdup.model.journal import AdditionIntent, Intent, RemovalIntent
 
 
 def recover(journals: Path) -> None:
@@ -31,7 +31,16 @@ def put_back(intent: Intent) -> bool:
     if isinstance(intent, RemovalIntent) and status_at(intent.aside) and is_link_to_keeper(intent):
         os.replace(intent.aside, intent.path)
         return True
+    if isinstance(intent, AdditionIntent) and _was_replaced(intent):
+        os.unlink(intent.aside)
     return _rename_back(intent.aside, intent.path)
+
+
+def _was_replaced(intent: AdditionIntent) -> bool:
+    """Whether the old and the new file are both there, one of them set aside for the other."""
+    if not intent.before or not status_at(intent.aside):
+        return False
+    return {digest_at(intent.aside), digest_at(intent.path)} == {intent.before.digest, intent.digest}
 
 
 def _rename_back(aside: str, path: str) -> bool:

@@ -5,7 +5,7 @@ A new kind is a class that fits `Executable`, a row here, and a record in `model
 
 from collections.abc import Mapping
 
-from axdup.change import removals
+from axdup.change import additions, removals
 from axdup.change.operation import Executable
 from axdup.change.restore import Restorer
 from axdup.model.journal import Intent
@@ -17,6 +17,8 @@ KINDS: Mapping[str, type[Executable]] = {
     "hardlink": removals.Hardlink,
     "symlink": removals.Symlink,
     "reflink": removals.Reflink,
+    "copy": additions.Copy,
+    "write": additions.WriteSidecar,
 }
 
 

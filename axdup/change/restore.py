@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from axdup.change import files, proof, recovery
 from axdup.change.aside import delete_copy
 from axdup.change.journal import Journal, known_copies
+from axdup.change.pins import pinned_by_cleans
 from axdup.change.verify import Pair, require_real_folder
 from axdup.fs.aliases import Aliases
 from axdup.fs.atomic import rename_new
@@ -16,7 +17,7 @@ from axdup.fs.mounts import nearest_existing
 from axdup.fs.opened import Opened, digest_at, status_at
 from axdup.fs.volumes import Volumes
 from axdup.model.display import quote
-from axdup.model.journal import RemovalIntent
+from axdup.model.journal import Intent, RemovalIntent
 from axdup.model.report import Skipped
 
 
@@ -32,6 +33,10 @@ class Lost(Refused):
     """No file that we know of has its bytes."""
 
 
+class Kept(Refused):
+    """A file that a clean made is to stay. That is no failure of the undo."""
+
+
 class Restorer:
     def __init__(
         self,
@@ -43,12 +48,20 @@ class Restorer:
     ) -> None:
         self.incomplete: list[Skipped] = []  # restored, but for some of their metadata
         self._journal, self._journals = journal, journals
-        self._volumes, self._aliases = volumes, aliases
+        self._volumes, self.aliases = volumes, aliases
         self._needs_quarantine = not from_keepers and "purged" not in journal.events
         self._sources: dict[str, str | None] = {}  # by digest
         self._restored: dict[tuple[str, str], str] = {}  # by old inode and digest
 
-    def require_reachable(self, intent: RemovalIntent) -> None:
+    @functools.cached_property
+    def pinned(self) -> dict[str, str]:
+        return pinned_by_cleans(self._journals)
+
+    def note_not_set(self, path: str, not_set: Sequence[str]) -> None:
+        if not_set:
+            self.incomplete.append(Skipped(path, f"Could not set its {', '.join(not_set)}"))
+
+    def require_reachable(self, intent: Intent) -> None:
         self._require_plugged_in(intent)
         require_real_folder(os.path.dirname(intent.path))
 
@@ -70,7 +83,7 @@ class Restorer:
         self._drop_spare(intent)
         return came_back
 
-    def _require_plugged_in(self, intent: RemovalIntent) -> None:
+    def _require_plugged_in(self, intent: Intent) -> None:
         if not self._is_on_its_volume(intent):
             raise Unplugged("Its drive is not mounted where it was")
         if not intent.stored or intent.stored_volume in (None, intent.volume):
@@ -82,7 +95,10 @@ class Restorer:
                 " If it is gone for good, add --from-keepers"
             )
 
-    def _is_on_its_volume(self, intent: RemovalIntent) -> bool:
+    def _is_on_its_volume(self, intent: Intent) -> bool:
+        if not isinstance(intent, RemovalIntent):
+            # Its folder may have been moved to a new disk, but an empty mount point has no files.
+            return self._volumes.holding(intent.path) == intent.volume or bool(status_at(intent.path))
         if not intent.volume:  # version 1 knew only the device, which changes between mounts
             folder = nearest_existing(os.path.dirname(intent.path))
             return intent.inode.startswith(f"{os.stat(folder).st_dev}:") or bool(os.listdir(folder))
@@ -127,10 +143,7 @@ class Restorer:
                 source.close()  # it may be the file that is renamed over, which SMB takes badly
                 _give_name(temporary, path, replace=over_link)
 
-            if not_set := files.write_copy(source, intent.path, intent, place):
-                self.incomplete.append(
-                    Skipped(intent.path, f"Could not set its {', '.join(not_set)}")
-                )
+            self.note_not_set(intent.path, files.write_copy(source, intent.path, intent, place))
 
     def _link_again(self, intent: RemovalIntent) -> None:
         """What was set aside may be a copy of the bytes, or its twin may have been made anew."""
@@ -180,7 +193,7 @@ class Restorer:
             return
         if digest_at(intent.stored) is None:
             return  # a mount remembered a file that came back through another mount
-        proof.require_two_files(intent.stored, intent.path, self._aliases)
+        proof.require_two_files(intent.stored, intent.path, self.aliases)
         with Pair(intent.stored, intent.path) as pair:
             if not os.path.samestat(pair.copy.status, pair.keeper.status):
                 pair.compare()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from axdup.change import quarantine, registry
 from axdup.change.journal import Journal
-from axdup.change.restore import Lost, Restorer, Unplugged
+from axdup.change.restore import Kept, Lost, Restorer, Unplugged
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
 from axdup.fs.volumes import Volumes
@@ -14,7 +14,7 @@ from axdup.model.cleaning import Undone
 from axdup.model.companions import families, is_sidecar
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.journal import Intent
+from axdup.model.journal import AdditionIntent, Intent
 from axdup.model.report import Skipped
 
 
@@ -33,12 +33,16 @@ def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
 
 
 def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = False) -> Undone:
-    """After an undo that lost files, another tries only those."""
-    intents = [i for i in reversed(journal.intents) if not journal.lost or i.path in journal.lost]
+    """After an undo that lost files, another tries only those, and what was kept for them."""
+    intents = [
+        intent
+        for intent in reversed(journal.intents)
+        if not journal.lost or intent.path in journal.lost or isinstance(intent, AdditionIntent)
+    ]
     with Aliases() as aliases:
         attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers))
-        attempt.restore_photos([intent for intent in intents if not is_sidecar(intent.path)])
-        attempt.restore_sidecars([intent for intent in intents if is_sidecar(intent.path)])
+        attempt.restore_photos([intent for intent in intents if _is_photo(intent)])
+        attempt.restore_the_rest([intent for intent in intents if not _is_photo(intent)])
     if intents and attempt.unplugged == len(intents):
         first = attempt.skipped[0]
         raise AxdupError(
@@ -53,7 +57,13 @@ def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = Fal
         skipped=tuple(attempt.skipped),
         lost=tuple(attempt.lost),
         incomplete=tuple(attempt.restorer.incomplete),
+        taken_back=len(attempt.taken_back - attempt.kept.keys()),
+        kept=tuple(Skipped(path, why) for path, why in attempt.kept.items()),
     )
+
+
+def _is_photo(intent: Intent) -> bool:
+    return not isinstance(intent, AdditionIntent) and not is_sidecar(intent.path)
 
 
 class _Attempt:
@@ -62,13 +72,15 @@ class _Attempt:
         self.restored = self.unplugged = 0
         self.skipped: list[Skipped] = []
         self.lost: list[Skipped] = []
+        self.taken_back: set[str] = set()  # the files that the clean had made or added to
+        self.kept: dict[str, str] = {}  # those of them that stay, with the reason
 
     def restore_photos(self, intents: Sequence[Intent]) -> None:
         for intent in intents:
             self._restore(intent)
 
-    def restore_sidecars(self, intents: Sequence[Intent]) -> None:
-        """None is put beside a stranger that has taken its photo's name."""
+    def restore_the_rest(self, intents: Sequence[Intent]) -> None:
+        """No sidecar is put beside a stranger that has taken its photo's name."""
         lost = {item.path for item in self.lost}
         taken = {item.path for item in self.skipped + self.lost if os.path.lexists(item.path)}
         names: dict[str, list[str]] = defaultdict(list)
@@ -78,7 +90,7 @@ class _Attempt:
         for intent in intents:
             folder, name = os.path.split(intent.path)
             family = {os.path.join(folder, member) for member in related[folder].get(name, ())}
-            if family & taken:
+            if family & taken and not isinstance(intent, AdditionIntent):
                 hopeless = family & lost
                 failures = self.lost if hopeless else self.skipped
                 failures.append(Skipped(intent.path, "Its photo could not be restored"))
@@ -87,11 +99,18 @@ class _Attempt:
 
     def _restore(self, intent: Intent) -> None:
         try:
-            if registry.undo(intent, self.restorer):
-                self.restored += 1
+            changed = registry.undo(intent, self.restorer)
+        except Kept as why:
+            self.kept.setdefault(intent.path, str(why))
         except Lost as why:
             self.lost.append(Skipped(intent.path, str(why)))
         except (Refused, OSError) as error:
             self.skipped.append(Skipped(intent.path, explain(error)))
             if isinstance(error, Unplugged):
                 self.unplugged += 1
+        else:
+            self.kept.pop(intent.path, None)  # a second undo may find it halfway back
+            if changed and isinstance(intent, AdditionIntent):
+                self.taken_back.add(intent.path)
+            elif changed:
+                self.restored += 1

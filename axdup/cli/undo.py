@@ -25,6 +25,9 @@ def command(clean: str | None, from_keepers: bool, state: State) -> None:
     """
     undone = cleaning.undo(state, clean, from_keepers=from_keepers)
     lines = [f"Restored {counted(undone.restored, 'file')} of {undone.name}.\n"]
+    if undone.taken_back:
+        lines.append(f"Took back what it had written to {counted(undone.taken_back, 'file')}.\n")
+    lines += _section("Written by the clean, and kept", undone.kept)
     lines += _section("Restored, but not in every detail", undone.incomplete)
     lines += as_text.skipped_lines(undone.skipped)
     lines += _section("Lost", undone.lost)

@@ -57,6 +57,8 @@ class Undone:
     skipped: tuple[Skipped, ...]  # these can come back once their cause is mended
     lost: tuple[Skipped, ...]
     incomplete: tuple[Skipped, ...]  # restored, but for some of their metadata
+    taken_back: int = 0  # the files that the clean had made or added to
+    kept: tuple[Skipped, ...] = ()  # those of them that stay as they are, each with the reason
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,30 @@ class ReflinkIntent(RemovalIntent, frozen=True, tag="reflink"):
     pass
 
 
+class Before(Struct, frozen=True):
+    """What a file was until it was added to. It keeps its owner, mode and attributes."""
+
+    content: str  # in base64
+    digest: str
+    atime_ns: int
+    mtime_ns: int
+
+
+class AdditionIntent(FileIntent, frozen=True, kw_only=True):
+    """A file is written at the path."""
+
+    sources: dict[str, str]  # with their digests. Unless all are there, an undo leaves the file
+    before: Before | None = None
+
+
+class CopyIntent(AdditionIntent, frozen=True, kw_only=True, tag="copy"):
+    source: str
+
+
+class SidecarIntent(AdditionIntent, frozen=True, tag="write"):
+    pass
+
+
 class Links(_Line, frozen=True, tag="links"):
     """The names of a file that has several."""
 
@@ -108,6 +132,8 @@ Line: TypeAlias = (
     | HardlinkIntent
     | SymlinkIntent
     | ReflinkIntent
+    | CopyIntent
+    | SidecarIntent
     | Links
     | Left
     | Event

@@ -1,0 +1,1 @@
+"""Write XMP sidecars, and join two of them."""

@@ -1,0 +1,163 @@
+"""Add what one XMP document says to another, which loses nothing by it.
+
+This goes by the structure of XMP, so it serves properties that axdup knows nothing of.
+"""
+
+import copy
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+from lxml import etree
+
+from axdup.formats.xmp.names import NAMESPACES, tag
+
+MOST_BYTES = 8 * 2**20
+
+_Element: TypeAlias = etree._Element
+
+_RDF, _DESCRIPTION, _ABOUT = tag("rdf:RDF"), tag("rdf:Description"), tag("rdf:about")
+_BAG, _SEQUENCE, _ITEM = tag("rdf:Bag"), tag("rdf:Seq"), tag("rdf:li")
+_SYNTAX = {_ABOUT, "about", tag("rdf:parseType")}
+_KEYWORDS = set(map(tag, ("dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList")))
+# The steps of two edits would make a third that nobody chose.
+_EDITS = {NAMESPACES["crs"], NAMESPACES["darktable"]}
+# These describe a file and not the photo, so they would be untrue of another file.
+_OF_THE_FILE = {
+    *map(tag, ("xmp:CreatorTool", "xmp:MetadataDate", "xmp:ModifyDate", "dc:format")),
+    *map(tag, ("tiff:ImageWidth", "tiff:ImageLength", "tiff:Software")),
+    *map(tag, ("exif:PixelXDimension", "exif:PixelYDimension", "photoshop:SidecarForExtension")),
+    *map(tag, ("xmpMM:DocumentID", "xmpMM:InstanceID", "xmpMM:OriginalDocumentID")),
+    *map(tag, ("xmpMM:DerivedFrom", "xmpMM:History", "xmpMM:PreservedFileName")),
+}
+
+
+class CannotMerge(Exception):
+    """The message can follow "since"."""
+
+
+class _Property(NamedTuple):
+    description: _Element
+    element: _Element  # made up, if the property is written as an attribute
+
+    def remove(self) -> None:
+        if self.element.tag in self.description.attrib:
+            del self.description.attrib[self.element.tag]
+        else:
+            self.description.remove(self.element)
+
+
+def merged(existing: bytes, addition: bytes) -> bytes:
+    """Returns `existing` itself if it says it all already. Keywords are joined."""
+    rdf = _parse(existing)
+    own = {found.element.tag: found for found in _properties(rdf)}
+    edits = _EDITS.intersection(etree.QName(name).namespace for name in own)
+    new, extended = [], False
+    for _, element in _properties(_parse(addition)):
+        present = own.get(element.tag)
+        if element.tag in _OF_THE_FILE or _is_blank(element):
+            continue
+        if present and _meaning(present.element) == _meaning(element):
+            continue
+        if etree.QName(element).namespace in edits:
+            raise CannotMerge("the two have different edits")
+        if not present:
+            new.append(element)
+        elif _is_blank(present.element):
+            own.pop(element.tag).remove()
+            new.append(element)
+        else:
+            extended |= _extend(present.element, element)
+    if new:
+        _describe(rdf, new)
+    if not new and not extended:
+        return existing
+    return etree.tostring(rdf.getroottree(), encoding="utf-8") + b"\n"
+
+
+def _parse(document: bytes) -> _Element:
+    if len(document) > MOST_BYTES:
+        raise CannotMerge(f"a sidecar is larger than {MOST_BYTES // 2**20} MB")
+    try:
+        root = etree.fromstring(document, etree.XMLParser(resolve_entities=False))
+    except etree.XMLSyntaxError:
+        raise CannotMerge("a sidecar is not well-formed XML") from None
+    found = list(root.iter(_RDF))
+    if len(found) != 1 or root.getroottree().docinfo.internalDTD:
+        raise CannotMerge("a sidecar is not XMP")
+    if any(child.tag != _DESCRIPTION for child in _children(found[0])):
+        raise CannotMerge("a sidecar is in a form of XMP that axdup does not know")
+    return found[0]
+
+
+def _children(element: _Element) -> list[_Element]:
+    return list(element.iterchildren("*"))  # but no comments
+
+
+def _attributes(element: _Element) -> dict[str, str]:
+    return {str(name): str(value) for name, value in element.items() if name not in _SYNTAX}
+
+
+def _properties(rdf: _Element) -> Iterator[_Property]:
+    for description in _children(rdf):
+        prefixes = {prefix: uri for prefix, uri in description.nsmap.items() if prefix}
+        for name, value in _attributes(description).items():
+            if etree.QName(name).namespace != NAMESPACES["xml"]:
+                element = etree.Element(name, nsmap=prefixes)
+                element.text = value
+                yield _Property(description, element)
+        for element in _children(description):
+            yield _Property(description, element)
+
+
+def _is_blank(element: _Element) -> bool:
+    """Programs write these for a value that nobody has set."""
+    if element.tag == tag("xmp:Rating") and element.text == "0":
+        return True
+    parts = list(element.iter("*"))
+    has_fields = any(_attributes(part).keys() - {tag("xml:lang")} for part in parts)
+    return not has_fields and not "".join(map(str, element.itertext())).strip()
+
+
+def _meaning(element: _Element) -> object:
+    """The same for the several ways in which XMP can spell one value."""
+    children, attributes = _children(element), _attributes(element)
+    if not children:
+        text = element.text or ""
+        if not attributes:
+            return text
+        return attributes, [], text.strip()
+    if [child.tag for child in children] == [_DESCRIPTION] and not attributes:
+        return _meaning(children[0])
+    fields = {child.tag: _meaning(child) for child in children if child.tag != _ITEM}
+    items = [_meaning(child) for child in children if child.tag == _ITEM]
+    return attributes | fields, items, ""
+
+
+def _extend(present: _Element, other: _Element) -> bool:
+    """Whether there was an item to add."""
+    own, others = _set_in(present), _set_in(other)
+    if own is None or others is None:
+        raise CannotMerge(f"the two differ in {etree.QName(present).localname}")
+    known = list(map(_meaning, _children(own)))
+    items = [item for item in _children(others) if _meaning(item) not in known]
+    own.extend(map(copy.deepcopy, items))
+    return bool(items)
+
+
+def _set_in(element: _Element) -> _Element | None:
+    """The property's list, if its order means nothing."""
+    kinds = (_BAG, _SEQUENCE) if element.tag in _KEYWORDS else (_BAG,)
+    return next((child for child in _children(element) if child.tag in kinds), None)
+
+
+def _describe(rdf: _Element, properties: list[_Element]) -> None:
+    """In a description of their own, so that no prefix of the others changes its meaning."""
+    about = next((child.get(_ABOUT, "") for child in _children(rdf)), "")
+    prefixes = {
+        element.prefix: element.nsmap[element.prefix] for element in properties if element.prefix
+    }
+    description = etree.SubElement(rdf, _DESCRIPTION, {_ABOUT: about}, nsmap=prefixes)
+    description.text = description.tail = "\n "
+    for element in properties:
+        description.append(added := copy.deepcopy(element))
+        added.tail = "\n "
