@@ -47,7 +47,7 @@ class _Property(NamedTuple):
 
 
 def merged(existing: bytes, addition: bytes) -> bytes:
-    """Returns `existing` itself if it says it all already. Keywords are joined."""
+    """Returns `existing` itself if it says it all already. Keywords and faces are joined."""
     rdf = _parse(existing)
     own = {found.element.tag: found for found in _properties(rdf)}
     edits = _EDITS.intersection(etree.QName(name).namespace for name in own)
@@ -146,6 +146,8 @@ def _extend(present: _Element, other: _Element) -> bool:
 
 def _set_in(element: _Element) -> _Element | None:
     """The property's list, if its order means nothing."""
+    if element.tag == tag("mwg-rs:Regions"):
+        element = next(element.iter(tag("mwg-rs:RegionList")), element)
     kinds = (_BAG, _SEQUENCE) if element.tag in _KEYWORDS else (_BAG,)
     return next((child for child in _children(element) if child.tag in kinds), None)
 
