@@ -18,7 +18,7 @@ from axdup.change.aside import delete_copy
 from axdup.change.operation import Batch, Context
 from axdup.change.restore import Kept, Restorer
 from axdup.change.verify import Pair
-from axdup.formats.xmp.merging import MOST_BYTES, CannotMerge, merged
+from axdup.formats.xmp.merging import CannotMerge, merged
 from axdup.fs.atomic import rename_new, sync_folder, temporary_name
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
@@ -110,7 +110,7 @@ class WriteSidecar(_Addition):
         return self._describe(addition, keeper.status, mode, {}, None)
 
     def _check_existing(self, old: Opened, addition: bytes) -> Intent | None:
-        status, existing = old.status, old.read(0, MOST_BYTES + 1)
+        status, existing = old.status, files.read_sidecar(old)
         try:
             document = merged(existing, addition)
         except CannotMerge as why:

@@ -246,8 +246,8 @@ class _Executor:
 
 def _stages(unit: Unit) -> tuple[Unit, Unit]:
     """A removal cannot be checked until the files that it relies on have been made."""
-    additions = [planned for planned in unit if planned.to]
-    return additions, [planned for planned in unit if not planned.to]
+    additions = [planned for planned in unit if planned.carries]
+    return additions, [planned for planned in unit if not planned.carries]
 
 
 def _checked(unit: Unit, operations: list[Executable]) -> list[_Checked]:

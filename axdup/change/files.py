@@ -14,11 +14,19 @@ from axdup.model.journal import FileIntent
 
 _P = ParamSpec("_P")
 
+_LARGEST_SIDECAR = 8 * 2**20  # it is held in memory, and in the journal
+
 
 def xattrs_of(descriptor: int) -> dict[str, str]:
     """As an intent holds them."""
     values = xattrs.read_all(descriptor)
     return {name: base64.b64encode(value).decode() for name, value in values.items()}
+
+
+def read_sidecar(file: Opened) -> bytes:
+    if file.status.st_size > _LARGEST_SIDECAR:
+        raise Refused(f"{file.who} is larger than {_LARGEST_SIDECAR // 2**20} MB")
+    return b"".join(_chunks_of(file))
 
 
 def discard(path: str) -> None:

@@ -11,8 +11,6 @@ from lxml import etree
 
 from axdup.formats.xmp.names import NAMESPACES, tag
 
-MOST_BYTES = 8 * 2**20
-
 _Element: TypeAlias = etree._Element
 
 _RDF, _DESCRIPTION, _ABOUT = tag("rdf:RDF"), tag("rdf:Description"), tag("rdf:about")
@@ -75,8 +73,6 @@ def merged(existing: bytes, addition: bytes) -> bytes:
 
 
 def _parse(document: bytes) -> _Element:
-    if len(document) > MOST_BYTES:
-        raise CannotMerge(f"a sidecar is larger than {MOST_BYTES // 2**20} MB")
     try:
         root = etree.fromstring(document, etree.XMLParser(resolve_entities=False))
     except etree.XMLSyntaxError:

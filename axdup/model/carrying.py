@@ -1,0 +1,89 @@
+"""What can be carried to a keeper's side, and under which name."""
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+
+from axdup.model.assets import Face, Tags, merged, tags_held
+from axdup.model.companions import families, is_sidecar
+from axdup.model.filetypes import VIDEOS, is_picture
+
+_CLIPS = tuple(f".{extension}" for extension in f"{VIDEOS} mp".split())
+_ADD_UP = ("keywords", "faces")
+
+
+def can_move(companion: str, photo: str) -> bool:
+    """Another picture of the shot, such as its RAW file, is a photo in its own right."""
+    return is_sidecar(companion) or (is_picture(photo) and companion.lower().endswith(_CLIPS))
+
+
+def xmp_names(photo: str) -> tuple[str, str]:
+    """As digiKam and darktable name its sidecar, and as Lightroom does."""
+    return f"{photo}.xmp", f"{os.path.splitext(photo)[0]}.xmp"
+
+
+def is_xmp_of(path: str, photo: str) -> bool:
+    return path.casefold() in map(str.casefold, xmp_names(photo))
+
+
+def place_beside(keeper: str, companion: str, photo: str) -> str | None:
+    """For a companion of the photo. None if no name would make it the keeper's."""
+    folder, keepers_name = os.path.split(keeper)
+    stem, extension = os.path.splitext(os.path.basename(photo))
+    keepers_stem, keepers_extension = os.path.splitext(keepers_name)
+    name = os.path.basename(companion)
+    if name.lower().startswith(stem.lower()):
+        rest = name[len(stem) :]
+        between, found, _ = rest.lower().partition(f"{extension.lower()}.")
+        if found:  # as in "1.jpg.xmp" and darktable's "1_01.jpg.xmp"
+            rest = rest[: len(between)] + keepers_extension + rest[len(between + extension) :]
+        name = keepers_stem + rest
+    if is_xmp_of(companion, photo):  # digiKam and darktable look for it in lower case
+        name = f"{os.path.splitext(name)[0]}.xmp"
+    is_companion = name in families([keepers_name, name])
+    return os.path.join(folder, name) if is_companion else None
+
+
+def only(tags: Tags, names: Collection[str]) -> Tags:
+    """`names` are as `holds` gives them."""
+    return Tags(
+        taken=tags.taken if "date" in names else None,
+        camera=tags.camera if "camera" in names else None,
+        place=tags.place if "place" in names else None,
+        rating=tags.rating if "rating" in names else None,
+        label=tags.label if "label" in names else "",
+        keywords=tags.keywords if "keywords" in names else (),
+        title=tags.title if "title" in names else "",
+        caption=tags.caption if "caption" in names else "",
+        faces=tags.faces if "faces" in names else (),
+    )
+
+
+def conflicts(ours: Tags, theirs: Tags) -> list[str]:
+    """The assets for which the two have different values, where there is room for only one."""
+    is_set = tags_held(theirs, Tags())
+    names = [name for name in tags_held(ours, theirs) if name in is_set and name not in _ADD_UP]
+    if any(_contradicts(face, theirs) for face in _new_faces(ours, theirs)):
+        names.append("faces")
+    return names
+
+
+def to_write(ours: Tags, theirs: Tags) -> Tags:
+    """What a sidecar must say for `theirs` to lack nothing of `ours`."""
+    lacking = only(ours, tags_held(ours, theirs))
+    # Programs take a sidecar's keywords in place of the photo's own.
+    keywords = merged(theirs, ours).keywords if lacking.keywords else ()
+    return replace(lacking, keywords=keywords, faces=_new_faces(ours, theirs))
+
+
+def _new_faces(ours: Tags, theirs: Tags) -> tuple[Face, ...]:
+    return merged(theirs, ours).faces[len(theirs.faces) :]
+
+
+def _contradicts(face: Face, tags: Tags) -> bool:
+    """Whether the tags have another name at that spot, or that name at another."""
+    if not face.name or not face.area:
+        return False
+    named = Tags(faces=tuple(other for other in tags.faces if other.name and other.area))
+    halves = Face(face.name), Face("", face.area)
+    return any(not tags_held(Tags(faces=(half,)), named) for half in halves)
