@@ -40,7 +40,10 @@ def _was_replaced(intent: AdditionIntent) -> bool:
     """Whether the old and the new file are both there, one of them set aside for the other."""
     if not intent.before or not status_at(intent.aside):
         return False
-    return {digest_at(intent.aside), digest_at(intent.path)} == {intent.before.digest, intent.digest}
+    return {digest_at(intent.aside), digest_at(intent.path)} == {
+        intent.before.digest,
+        intent.digest,
+    }
 
 
 def _rename_back(aside: str, path: str) -> bool:

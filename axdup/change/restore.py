@@ -98,7 +98,9 @@ class Restorer:
     def _is_on_its_volume(self, intent: Intent) -> bool:
         if not isinstance(intent, RemovalIntent):
             # Its folder may have been moved to a new disk, but an empty mount point has no files.
-            return self._volumes.holding(intent.path) == intent.volume or bool(status_at(intent.path))
+            return self._volumes.holding(intent.path) == intent.volume or bool(
+                status_at(intent.path)
+            )
         if not intent.volume:  # version 1 knew only the device, which changes between mounts
             folder = nearest_existing(os.path.dirname(intent.path))
             return intent.inode.startswith(f"{os.stat(folder).st_dev}:") or bool(os.listdir(folder))

@@ -4,17 +4,22 @@ import ctypes
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 from blake3 import blake3
 
 from axdup import AxdupError, Group, Member, Report, Stats
 from axdup.app import cleaning
-from axdup.change import journal, proof
+from axdup.change import carrying, journal, proof
+from axdup.change.decisions import Decisions
 from axdup.engine.state import State
 from axdup.fs import atomic
-from axdup.model.plan import Request
+from axdup.media.assets import sidecars_of
+from axdup.model.assets import Assets, Tags, with_sidecars
+from axdup.model.plan import Dropped, Request
 from bench.faults.calls import Calls
-from bench.faults.reports import Claim
+from bench.faults.reports import Claim, Version
+from bench.faults.tags import tags_in
 
 # The command tells these in one line. Any other exception would be a traceback.
 EXPLAINED = (AxdupError, OSError)
@@ -49,6 +54,27 @@ def watch_renames(calls: Calls, *, has_renameat2: bool) -> None:
     vars(atomic).update(_libc=lambda: library)
 
 
+def _report(roots: Sequence[str], claims: Sequence[Claim]) -> Report:
+    groups = []
+    for claim in claims:
+        files = tuple(Member(path, len(claim.content), keep) for path, keep in claim.files)
+        groups.append(Group("exact", blake3(claim.content).hexdigest(), 0, files))
+    return Report(tuple(roots), Stats(0, 0, 0), tuple(groups), ())
+
+
+def _member(path: str, content: bytes) -> Member:
+    return Member(path, len(content), True, digest=blake3(content).hexdigest())
+
+
+def _read_tags(path: str) -> Tags:
+    return Tags(keywords=tuple(sorted(tags_in(Path(path).read_bytes()))))
+
+
+def _read_assets(path: str, digest: str) -> Assets:
+    tags = _read_tags(path)
+    return with_sidecars(Assets(tags, tags), map(_read_tags, sidecars_of(path)))
+
+
 class Axdup:
     def __init__(self, state: str) -> None:
         with State(Path(state)).locked() as created:  # as a scan leaves it
@@ -57,13 +83,26 @@ class Axdup:
     def clean(
         self, roots: Sequence[str], claims: Sequence[Claim], action: str, to: str | None
     ) -> None:
-        groups = []
-        for claim in claims:
-            files = tuple(Member(path, len(claim.content), keep) for path, keep in claim.files)
-            groups.append(Group("exact", blake3(claim.content).hexdigest(), 0, files))
-        report = Report(tuple(roots), Stats(0, 0, 0), tuple(groups), ())
-        request = Request(report, action, to)
+        request = Request(_report(roots, claims), action, to)
         cleaning.clean(self._state, request, approve=lambda plan: plan)
+
+    def carry(
+        self, roots: Sequence[str], claims: Sequence[Claim], action: str, versions: list[Version]
+    ) -> None:
+        """As if the versions had been dropped in a review."""
+        report = _report(roots, claims)
+        dropped = [
+            Dropped(
+                _member(version.path, version.content), [_member(version.keeper, version.original)]
+            )
+            for version in versions
+        ]
+        with (
+            patch.object(Decisions, "applied_to", lambda *_: (report, dropped)),
+            patch.multiple(carrying, read_assets=_read_assets, read_sidecar=_read_tags),
+        ):
+            request = Request(report, action, carry=True)
+            cleaning.clean(self._state, request, approve=lambda plan: plan)
 
     def purge(self) -> None:
         cleaning.purge(self._state, apply=True)

@@ -18,10 +18,10 @@ from random import Random
 from bench import mounts
 from bench.faults import adapter
 from bench.faults.calls import KILLED, Calls, Fault
-from bench.faults.oracle import Excuses, Oracle, Violation
+from bench.faults.oracle import CarryingOracle, Excuses, Oracle, Violation
 from bench.faults.places import TRAITS, Place, open_place
-from bench.faults.reports import kept_in_first_view, random_claims
-from bench.faults.scenarios import ACTIONS, LINKING, Command, Scenario
+from bench.faults.reports import kept_in_first_view, random_claims, versions_in
+from bench.faults.scenarios import ACTIONS, CARRYING, LINKING, Command, Scenario
 from bench.faults.trees import build
 
 _HOUR_NS = 3600 * 10**9
@@ -107,7 +107,7 @@ class _Case:
         self._scenario, self._axdup, self._calls = scenario, axdup, calls
         self._views, self._elsewhere = place.views(case), elsewhere
         self._truth = partial(place.truth, case)
-        self._oracle = Oracle(self._truth())
+        self._oracle = (CarryingOracle if scenario.carries else Oracle)(self._truth())
         self.outcome = Outcome()
 
     def run(self, fault: Fault | None) -> None:
@@ -125,7 +125,7 @@ class _Case:
                 self._calls.release()
                 refused = self._calls.refused
                 outcome.steps, outcome.struck = self._calls.steps, self._calls.struck
-            removes = command.name in ACTIONS and command.name not in LINKING
+            removes = command.name in (*ACTIONS, *CARRYING) and command.name not in LINKING
             self._oracle.after_command(self._truth(), removes=removes, faulted=outcome.struck)
             outcome.changed = self._oracle.ever_changed
         for _ in scenario.commands:
@@ -153,9 +153,12 @@ class _Case:
         if command.name == "symlink":
             claims = kept_in_first_view(claims, self._views)
         action, _, option = command.name.partition(" ")
-        to = self._elsewhere if option else None
+        to = self._elsewhere if option == "--to" else None
         if self._calls.trace:
             print(*map(ascii, claims), sep="\n")
+        if option == "--carry":
+            versions = versions_in(Random(command.seed), tree, self._views)
+            return partial(self._axdup.carry, self._views, claims, action, versions)
         return partial(self._axdup.clean, self._views, claims, action, to)
 
     def _attempt(self, work: Callable[[], None]) -> None:

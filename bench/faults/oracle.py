@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from bench.faults.tags import is_whole_sidecar, original_of, tags_in
 from bench.faults.trees import read_file, read_tree
 
 
@@ -36,21 +37,30 @@ class Oracle:
                 continue
             now = self.tree.get(name)
             if now is None:
-                if not removes:
+                if not removes and not (faulted and self._may_be_set_aside(name)):
                     raise Violation("a name is missing", name)
                 continue
             content = read_file(f"{root}/{name}") if now.kind == "symlink" else now.content
-            if content != first.content:
+            if not self._stands_for(first.content, content):
                 raise Violation("a name no longer gives its bytes", (name, content))
 
-    def _nothing_is_lost(self, faulted: bool) -> None:
+    def _may_be_set_aside(self, name: str) -> bool:
+        return False
+
+    def _stands_for(self, first: bytes, now: bytes | None) -> bool:
+        return now == first
+
+    def _present(self, faulted: bool) -> set[bytes]:
         """Quarantine and trash do not count. Only after a fault may a file wait under .aside."""
-        present = {
+        return {
             entry.content
             for name, entry in self.tree.items()
             if entry.kind == "file"
             and (not _is_ours(name) or (faulted and name.endswith(".aside")))
         }
+
+    def _nothing_is_lost(self, faulted: bool) -> None:
+        present = self._present(faulted)
         for name, entry in self.original.items():
             if entry.kind == "file" and entry.content not in present:
                 raise Violation("a content is lost", name)
@@ -69,3 +79,29 @@ class Oracle:
                 if was != now and not (field == "same_as" and excuses.hard_links):
                     what = "hard links" if field == "same_as" else field
                     raise Violation(f"undo did not restore the {what}", (name, was, now))
+
+
+class CarryingOracle(Oracle):
+    """A lesser version or a sidecar may go, and a sidecar may grow, but no tag is ever lost."""
+
+    def _may_be_set_aside(self, name: str) -> bool:
+        return name.endswith(".xmp") and any(other.endswith(".aside") for other in self.tree)
+
+    def _stands_for(self, first: bytes, now: bytes | None) -> bool:
+        if now and is_whole_sidecar(first) and is_whole_sidecar(now):
+            return tags_in(first) <= tags_in(now)
+        return now == first
+
+    def _nothing_is_lost(self, faulted: bool) -> None:
+        present = self._present(faulted)
+        tags = tags_in(b" ".join(present))
+        contents = {entry.content for entry in self.original.values()}
+        for name, entry in self.original.items():
+            may_go = original_of(entry.content) in present or is_whole_sidecar(entry.content)
+            if entry.kind == "file" and entry.content not in present and not may_go:
+                raise Violation("a content is lost", name)
+            if not tags_in(entry.content) <= tags:
+                raise Violation("a tag is lost", name)
+        for content in present - contents:
+            if not is_whole_sidecar(content):
+                raise Violation("a partial file has a real name", content)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
+from bench.faults.tags import original_of
 from bench.faults.trees import Tree
 
 
@@ -40,6 +41,28 @@ def random_claims(rng: Random, tree: Tree, views: Sequence[str], *, follow: bool
     if claims and rng.random() < 0.25:
         _falsify(rng, claims, [path for found in paths.values() for path in found])
     return claims
+
+
+class Version(NamedTuple):
+    """A lesser version that is to go for its original."""
+
+    path: str
+    content: bytes
+    keeper: str
+    original: bytes
+
+
+def versions_in(rng: Random, tree: Tree, views: Sequence[str]) -> list[Version]:
+    paths = {
+        entry.content: f"{rng.choice(views)}/{name}"
+        for name, entry in sorted(tree.items())
+        if entry.kind == "file" and ".axdup-" not in name
+    }
+    return [
+        Version(path, content, paths[original], original)
+        for content, path in paths.items()
+        if (original := original_of(content)) and original in paths
+    ]
 
 
 def kept_in_first_view(claims: Sequence[Claim], views: Sequence[str]) -> list[Claim]:

@@ -6,11 +6,14 @@ from random import Random
 from typing import NamedTuple
 
 from bench.faults.places import TRAITS
-from bench.faults.trees import Tree, changed_after_scan, random_tree
+from bench.faults.trees import Tree, changed_after_scan, random_tree, tree_to_carry
 
 LINKING = ("hardlink", "symlink", "reflink")
 QUARANTINING = ("quarantine", "quarantine --to")
 ACTIONS = (*QUARANTINING, "trash", "delete", *LINKING)
+CARRYING = ("quarantine --carry", "delete --carry")
+
+_SHARE_THAT_CARRIES = 0.2
 
 
 class Command(NamedTuple):
@@ -29,6 +32,7 @@ class Scenario:
     target: int  # the command that meets the fault
     aged: bool  # whether the files' ctimes are old enough to be trusted
     has_renameat2: bool
+    carries: bool
 
 
 def make_scenario(seed: int, number: int, places: Sequence[str]) -> Scenario:
@@ -37,15 +41,18 @@ def make_scenario(seed: int, number: int, places: Sequence[str]) -> Scenario:
     actions = [action for action in ACTIONS if action != "reflink"]
     if place == "xfs":
         actions += ["reflink"] * len(actions)
-    scanned = random_tree(rng, TRAITS[place])
+    carries = Random(f"{seed} {number} carries").random() < _SHARE_THAT_CARRIES
+    if carries:
+        actions = [*CARRYING, *CARRYING]
+    scanned = (tree_to_carry if carries else random_tree)(rng, TRAITS[place])
     tree = changed_after_scan(rng, scanned, TRAITS[place]) if rng.random() < 0.3 else scanned
 
     commands = [Command(rng.choice(actions), rng.getrandbits(32))]
     for _ in range(rng.choice([0, 0, 1, 1, 1, 2, 3, 4])):
         names = ["undo"] * 3 + rng.sample(actions, 3)
-        if any(command.name in QUARANTINING for command in commands):
+        if any(command.name in (*QUARANTINING, *CARRYING) for command in commands):
             names += ["purge"] * 4
         commands.append(Command(rng.choice(names), rng.getrandbits(32), rng.random() < 0.7))
     target = rng.choice([rng.randrange(len(commands)), len(commands) - 1])
     aged, has_renameat2 = rng.random() < 0.7, rng.random() < 0.5
-    return Scenario(number, place, scanned, tree, commands, target, aged, has_renameat2)
+    return Scenario(number, place, scanned, tree, commands, target, aged, has_renameat2, carries)

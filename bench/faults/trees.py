@@ -3,10 +3,12 @@
 import os
 import stat
 from contextlib import suppress
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
 from bench.faults.places import Traits
+from bench.faults.tags import sidecar_with, version_of
 
 _FOLDERS = ("a", "b", "b/deep", "c d")
 _NAMES = ("1.jpg", "2.jpg", "3.cr2")
@@ -27,13 +29,31 @@ class Entry(NamedTuple):
 Tree = dict[str, Entry]
 
 
-def random_tree(rng: Random, traits: Traits) -> Tree:
-    def file(content: bytes) -> Entry:
-        mtime = rng.randrange(10**18, 16 * 10**17) // traits.tick_ns * traits.tick_ns
-        mode = rng.choice([0o644] * 6 + [0o600, 0o444]) if traits.modes else 0
-        tagged = traits.xattrs and rng.random() < 0.3
-        return Entry("file", content, mode, mtime, (("user.tag", rng.randbytes(4)),) * tagged)
+def _random_file(rng: Random, traits: Traits, content: bytes) -> Entry:
+    mtime = rng.randrange(10**18, 16 * 10**17) // traits.tick_ns * traits.tick_ns
+    mode = rng.choice([0o644] * 6 + [0o600, 0o444]) if traits.modes else 0
+    tagged = traits.xattrs and rng.random() < 0.3
+    return Entry("file", content, mode, mtime, (("user.tag", rng.randbytes(4)),) * tagged)
 
+
+def tree_to_carry(rng: Random, traits: Traits) -> Tree:
+    """Copies and lesser versions of one photo, each with companions of its own."""
+    contents = {}
+    for place, folder in enumerate(rng.sample(_FOLDERS, rng.choice([2, 2, 3]))):
+        stem = f"{folder}/{rng.choice('12')}"
+        is_version = place > 0 and rng.random() < 0.5
+        version = version_of(_PHOTOS[0], f"tag-{rng.choice('vw')}")
+        contents[f"{stem}.jpg"] = version if is_version else _PHOTOS[0]
+        if rng.random() < 0.5:
+            name = stem + rng.choice([".xmp", ".jpg.xmp"])
+            contents[name] = sidecar_with([f"tag-{rng.choice('abc')}"])
+        if rng.random() < 0.25:
+            contents[f"{stem}.mov"] = rng.choice([b"a clip", b"a clip", b"another clip"])
+    return {name: _random_file(rng, traits, content) for name, content in contents.items()}
+
+
+def random_tree(rng: Random, traits: Traits) -> Tree:
+    file = partial(_random_file, rng, traits)
     tree: Tree = {}
     names = _NAMES * 3 + _ODD_NAMES if traits.any_name else _NAMES
     contents = _PHOTOS[: rng.choice([1, 2, 2, 3])]
@@ -125,7 +145,7 @@ def read_file(path: str) -> bytes | None:
     """Through a symlink too. None if there is no such file."""
     try:
         with open(path, "rb", buffering=0) as file:
-            return file.read(4096)
+            return file.read(2**14)
     except OSError:
         return None
 
