@@ -20,11 +20,11 @@ from axdup.model.space import Storage
 class Carrier(Protocol):
     """One for each plan, so it can remember what it has planned beside each keeper."""
 
-    def before(self, removal: PlannedOperation, orphans: Sequence[str]) -> Unit:
-        """What must be done first, so that the removal loses nothing. Raises Stays if nothing can.
+    def completed(self, unit: Unit, removal: PlannedOperation, orphans: Sequence[str]) -> Unit:
+        """The unit with all it takes for its removal to lose nothing. Raises Stays if nothing can.
 
-        `orphans` are the file's companions that have no equal beside the keeper. Each needs an
-        operation with its path. It is asked last, so what it returns is always planned.
+        `orphans` are the file's companions that have no equal beside the keeper. Each gets a
+        removal too. It is asked last, so what it returns is always planned.
         """
 
 
@@ -131,6 +131,11 @@ class _Planner:
 
     def finish(self) -> DetailedPlan:
         plan = self._plan
+        if self._carrier:
+            # A sidecar is added to only after its copies have been compared with it.
+            plan.units.sort(key=lambda unit: any(operation.xmp for operation in unit))
+            # A clip that could not go by itself may have gone with its photo since.
+            plan.staying = [item for item in plan.staying if item.path not in self._going]
         operations = plan.operations
         paths = [operation.path for operation in operations if not operation.carries]
         sharing = {self._digests.get(path, "") for path in paths if plan.storage[path].shared}
@@ -290,7 +295,7 @@ class _Planner:
                 files[path] = files[path]._replace(links=1)
         if carrier and unit:
             removal = next(operation for operation in unit if operation.path == copy)
-            unit = [*carrier.before(removal, orphans), *unit]
+            unit = carrier.completed(unit, removal, orphans)
         for operation in unit:
             if operation.path not in self._digests:
                 self._counts_with[operation.path] = copy

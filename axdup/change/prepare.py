@@ -8,7 +8,9 @@ from functools import cache
 from pathlib import Path
 
 from axdup.change import edits
+from axdup.change.carrying import Carrier
 from axdup.change.decisions import Decisions
+from axdup.change.facts import DiskFacts
 from axdup.change.journal import Journal
 from axdup.change.pins import pinned_by_cleans, pinned_by_symlinks
 from axdup.change.plan import Rule, make_plan
@@ -46,7 +48,18 @@ def plan_for(
     pinned = pinned_by_cleans(journals)
     if report.groups and (request.action in REMOVING or dropped):
         pinned |= pinned_by_symlinks(report)
-    plan = make_plan(decided, request.action, pinned, dropped, only=request.only, rule=rule)
+    facts = DiskFacts()
+    carrier = Carrier(facts, Protection(report.roots, report.references)) if request.carry else None
+    plan = make_plan(
+        decided,
+        request.action,
+        pinned,
+        dropped,
+        only=request.only,
+        facts=facts,
+        rule=rule,
+        carrier=carrier,
+    )
     going = {operation.path for operation in plan.operations}
     plan.staying += [item for item in left if item.path not in going and os.path.exists(item.path)]
     plan.unfollowed = list(edits.unfollowed(report, decisions, plan, request.only))

@@ -22,6 +22,8 @@ _WORDS = {
     "hardlink": _Words("replace {} with hard links", "replaced {} with hard links"),
     "symlink": _Words("replace {} with symlinks", "replaced {} with symlinks"),
     "reflink": _Words("share the blocks of {}", "shared the blocks of {}"),
+    "copy": _Words("copy {} to the keeper's side", "copied {} to the keeper's side"),
+    "write": _Words("write {}", "wrote {}"),
 }
 
 
@@ -50,6 +52,8 @@ def plan_lines(plan: DetailedPlan) -> Iterator[str]:
 def _note(operation: PlannedOperation) -> str:
     if operation.to:
         return f"  -> {quote(operation.to)}"
+    if operation.joined:
+        return "  (joined with the keeper's sidecar)"
     if operation.by_rule:
         return "  (a lesser version)"
     return "  (another version, dropped in the review)" if operation.reviewed else ""
@@ -101,10 +105,12 @@ def outcome(clean: DetailedClean) -> str:
 
 
 def _in_words(plan: DetailedPlan, *, past: bool) -> str:
-    counts = Counter(operation.action for operation in plan.operations)
+    # Several operations may write to one file.
+    targets = dict.fromkeys((item.action, item.to or item.path) for item in plan.operations)
+    counts = Counter(action for action, _ in targets)
     phrases = []
     for action, count in counts.items():
         phrase = _WORDS[action].past if past else _WORDS[action].future
-        phrases.append(phrase.format(counted(count, "file")))
+        phrases.append(phrase.format(counted(count, "sidecar" if action == "write" else "file")))
     when = max(_WORDS[action].when_freed for action in counts)
     return f"{' and '.join(phrases)}, freeing {size(plan.freed)}{when}"

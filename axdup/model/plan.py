@@ -46,6 +46,9 @@ class PlannedOperation(NamedTuple):
     reviewed: Digests | None = None  # if its keeper is another version
     by_rule: bool = False  # whether the rule dropped that version, and not a person
     to: str | None = None  # the path beside the keeper that a carrying operation makes
+    xmp: bytes = b""  # what the sidecar there is to say, besides what it says already
+    sources: tuple[str, ...] = ()  # the files that must be back before an undo takes it away
+    joined: bool = False  # whether it is an XMP sidecar that goes since the keeper's says the same
 
     @property
     def carries(self) -> bool:
@@ -95,5 +98,6 @@ class DetailedPlan:
 
     def freed_by(self, operations: Sequence[PlannedOperation]) -> dict[str, int]:
         """What each path frees, if only these operations are done."""
-        going = [operation.path for operation in operations if not operation.carries]
+        moved = {operation.path for operation in operations if operation.action == "copy"}
+        going = [item.path for item in operations if not item.carries and item.path not in moved]
         return space.freed_by(going, self.storage)
