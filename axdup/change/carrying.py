@@ -101,7 +101,10 @@ class Carrier:
         self._require_agreement(xmp, own)
         writes = not status_at(target) or _adds_to(target, xmp)
         if writes:  # and then a copy of the keeper's sidecar no longer equals it
-            documents |= {item.path: _read(item.path) for item in unit if item.keeper == target}
+            for path in (planned.path for planned in unit if planned.keeper == target):
+                documents[path] = _read(path)
+                if documents[path] != _read(target):
+                    raise Refused(f"{_companion(path)} no longer equals the keeper's")
         unit = [planned for planned in unit if planned.path not in documents]
         unit += [self._joined(path, document, removal) for path, document in documents.items()]
         if writes:

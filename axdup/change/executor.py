@@ -8,6 +8,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from axdup.change import journal, quarantine, registry
 from axdup.change.hard_links import HardLinks
 from axdup.change.journal import Journal
@@ -122,7 +124,8 @@ class _Executor:
             try:
                 removed = self._do(self._prepare(removals))
             except (Refused, OSError, AxdupError, KeyboardInterrupt):
-                self._roll_back(made)
+                # While nothing is gone, what was made is the only holder of nothing.
+                self._roll_back(made if self.in_doubt else list(map(_without_sources, made)))
                 raise
             self.result.done += map(_as_done, made + removed)
         self._take_back()
@@ -256,6 +259,10 @@ def _checked(unit: Unit, operations: list[Executable]) -> list[_Checked]:
         for planned, operation in zip(unit, operations, strict=True)
         if (intent := operation.check())
     ]
+
+
+def _without_sources(item: _Checked) -> _Checked:
+    return item._replace(intent=replace(item.intent, sources={}))
 
 
 def _as_done(item: _Checked) -> Operation:

@@ -43,6 +43,8 @@ def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = Fal
         attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers))
         attempt.restore_photos([intent for intent in intents if _is_photo(intent)])
         attempt.restore_the_rest([intent for intent in intents if not _is_photo(intent)])
+        # What a file was kept for may have come back since.
+        attempt.restore_the_rest([intent for intent in intents if attempt.is_kept(intent)])
     if intents and attempt.unplugged == len(intents):
         first = attempt.skipped[0]
         raise AxdupError(
@@ -74,6 +76,9 @@ class _Attempt:
         self.lost: list[Skipped] = []
         self.taken_back: set[str] = set()  # the files that the clean had made or added to
         self.kept: dict[str, str] = {}  # those of them that stay, with the reason
+
+    def is_kept(self, intent: Intent) -> bool:
+        return isinstance(intent, AdditionIntent) and intent.path in self.kept
 
     def restore_photos(self, intents: Sequence[Intent]) -> None:
         for intent in intents:

@@ -10,6 +10,7 @@ from functools import partial
 
 from bench.faults.campaign import Settings, Tally, replay, run_share
 from bench.faults.places import TRAITS
+from bench.faults.scenarios import CARRYING_SHARE
 from bench.mounts import CannotMount
 
 
@@ -21,6 +22,7 @@ def _parse() -> argparse.Namespace:
     add("--jobs", type=int, default=1, help="processes")
     add("--on", nargs="+", choices=TRAITS, default=list(TRAITS), help="all but tmpfs need root")
     add("--sample", type=int, metavar="N", help="try only N faults in each scenario")
+    add("--carrying", type=float, default=CARRYING_SHARE, help="share of scenarios with --carry")
     add("--without-proof", action="store_true", help="take out the check for a second mount")
     add("--replay", metavar="CASE", help="trace one case; give the same --seed and --on")
     add("--show", type=int, default=5, metavar="N", help="failures to list of each kind")
@@ -49,6 +51,7 @@ def main() -> int:
         places=tuple(given.on),
         sample=given.sample,
         without_proof=given.without_proof,
+        carrying=given.carrying,
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it unmounts
     try:

@@ -23,6 +23,7 @@ class Settings:
     places: tuple[str, ...]
     sample: int | None  # at most this many faults for each scenario
     without_proof: bool
+    carrying: float  # the share of scenarios with --carry
 
 
 @dataclass
@@ -69,7 +70,7 @@ def run_share(settings: Settings, job: int) -> Tally:
 def replay(settings: Settings, case: str) -> Tally:
     """Run one case, and print its tree, its reports and the calls of the command that is hit."""
     number, _, text = case.partition("/")
-    scenario = make_scenario(settings.seed, int(number), settings.places)
+    scenario = make_scenario(settings.seed, int(number), settings.places, settings.carrying)
     fault = Fault.parse(text) if text else None
     print(*map(ascii, [*scenario.tree.items(), *scenario.commands]), sep="\n")
     tally = Tally()
@@ -89,7 +90,7 @@ def _prepare(stack: ExitStack, settings: Settings) -> Bench:
 def _scenarios(settings: Settings, job: int) -> Iterator[Scenario]:
     for number in count():
         if number // len(settings.places) % settings.jobs == job:
-            yield make_scenario(settings.seed, number, settings.places)
+            yield make_scenario(settings.seed, number, settings.places, settings.carrying)
 
 
 def _faults(settings: Settings, scenario: Scenario, unharmed: Outcome) -> list[Fault]:

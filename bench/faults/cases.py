@@ -137,9 +137,15 @@ class _Case:
     def _excuses(self, refused: set[str]) -> Excuses:
         had_links = any(entry.same_as for entry in self._scenario.tree.values())
         cannot_link = bool(refused & {"link EPERM", "link EMLINK"}) or len(self._views) > 1
+        # A link to a file with other bytes, made since the scan, is in no group of the report.
+        scanned = self._scenario.scanned
+        unknown_link = any(
+            entry.same_as and entry.content != scanned[name].content
+            for name, entry in self._scenario.tree.items()
+        )
         return Excuses(
             empty_folders=any(call.startswith("rmdir") for call in refused),
-            hard_links=had_links and cannot_link,
+            hard_links=(had_links and cannot_link) or (unknown_link and self._scenario.carries),
         )
 
     def _work(self, command: Command) -> Callable[[], None]:

@@ -16,7 +16,7 @@ class Excuses(NamedTuple):
     """The two things that an undo cannot always give back."""
 
     empty_folders: bool  # those of the quarantine stay, if the disk refused to remove one
-    hard_links: bool  # if the disk refused a link, or the names lie on two mounts
+    hard_links: bool  # if the disk refused a link, the names lie on two mounts, or one is unknown
 
 
 def _is_ours(name: str) -> bool:

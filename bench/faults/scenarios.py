@@ -13,7 +13,7 @@ QUARANTINING = ("quarantine", "quarantine --to")
 ACTIONS = (*QUARANTINING, "trash", "delete", *LINKING)
 CARRYING = ("quarantine --carry", "delete --carry")
 
-_SHARE_THAT_CARRIES = 0.2
+CARRYING_SHARE = 0.2
 
 
 class Command(NamedTuple):
@@ -35,13 +35,15 @@ class Scenario:
     carries: bool
 
 
-def make_scenario(seed: int, number: int, places: Sequence[str]) -> Scenario:
+def make_scenario(
+    seed: int, number: int, places: Sequence[str], carrying: float = CARRYING_SHARE
+) -> Scenario:
     rng = Random(f"{seed} {number}")
     place = places[number % len(places)]
     actions = [action for action in ACTIONS if action != "reflink"]
     if place == "xfs":
         actions += ["reflink"] * len(actions)
-    carries = Random(f"{seed} {number} carries").random() < _SHARE_THAT_CARRIES
+    carries = Random(f"{seed} {number} carries").random() < carrying
     if carries:
         actions = [*CARRYING, *CARRYING]
     scanned = (tree_to_carry if carries else random_tree)(rng, TRAITS[place])

@@ -50,3 +50,11 @@ def test_the_campaign_catches_a_double_mount_once_the_proof_is_taken_out():
     case = re.search(r"a content is lost\n  --replay (\S+)", output)[1]
     assert campaign("--replay", case, "--on", "bindfs", "--without-proof")[0] == 1
     assert campaign("--replay", case, "--on", "bindfs")[0] == 0
+
+
+def test_no_fault_in_carrying_loses_a_tag_or_leaves_a_partial_file():
+    code, output = campaign("--cases", "250", "--sample", "6", "--on", "tmpfs", "--carrying", "1")
+    assert code == 0, output
+    counts = counts_in(output)
+    assert counts["of them changed the tree"] > counts["cases"] / 3
+    assert counts.keys() >= {"quarantine --carry", "delete --carry", "purge", "undo", "kill"}
