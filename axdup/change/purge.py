@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from axdup.change import files, proof, quarantine, recovery
 from axdup.change.aside import delete_copy
+from axdup.change.carried import Carried
 from axdup.change.journal import Journal, known_copies
 from axdup.change.verify import Pair, digest_of, require_real_folder
 from axdup.fs.aliases import Aliases
@@ -52,7 +53,7 @@ def purge(
         purger = _Purger(journals, aliases, apply)
         for journal, found in held:
             for intent, stored in found:
-                intent = _with_last_keeper(intent, dropped)
+                intent = purger.carried.with_grown_keeper(_with_last_keeper(intent, dropped))
                 if intent.keeper_digest and not reviewed:
                     versions.append(Operation("delete", stored, intent.keeper, intent.size))
                 else:
@@ -98,6 +99,7 @@ class _Purger:
         self.deleted: list[Operation] = []  # or would be
         self.skipped: list[Skipped] = []
         self.freed = 0
+        self.carried = Carried(journals)
         self._copies, self._aliases, self._apply = known_copies(journals), aliases, apply
         self._names_gone: Counter[tuple[int, int]] = Counter()
         self._check_folder = functools.cache(_require_lasting_folder)
@@ -129,6 +131,7 @@ class _Purger:
 
     def _delete(self, intent: RemovalIntent, stored: str, keeper: str) -> None:
         self._check_folder(os.path.dirname(keeper))
+        self.carried.require_in_place(intent, keeper)
         reviewed = Digests(intent.digest, intent.keeper_digest) if intent.keeper_digest else None
         with Pair(stored, keeper, reviewed) as pair:
             proof.require_two_files(stored, keeper, self._aliases)

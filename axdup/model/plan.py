@@ -98,6 +98,7 @@ class DetailedPlan:
 
     def freed_by(self, operations: Sequence[PlannedOperation]) -> dict[str, int]:
         """What each path frees, if only these operations are done."""
-        moved = {operation.path for operation in operations if operation.action == "copy"}
+        # Of the companions that move to one place, one still takes up space.
+        moved = set({item.to: item.path for item in operations if item.action == "copy"}.values())
         going = [item.path for item in operations if not item.carries and item.path not in moved]
         return space.freed_by(going, self.storage)

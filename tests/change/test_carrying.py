@@ -126,6 +126,25 @@ def test_what_was_written_is_taken_back_if_the_copy_cannot_go(copies, root):
     assert snapshot(root) == copies.before
 
 
+def test_purge_keeps_a_file_once_what_was_carried_from_it_is_gone(copies, root):
+    files = {"a/1.jpg": 1, "a/1.xmp": xmp(), "b/1.jpg": 1, "b/1.xmp": xmp('xmp:Rating="5"')}
+    copies.clean(files)
+    (root / "a/1.xmp").unlink()
+    purged = api.purge(apply=True, reviewed=True, state=copies.state)
+    assert purged.operations == ()
+    assert f"carried to {root}/a/1.xmp, which is gone" in purged.skipped[0].reason
+
+
+def test_undo_keeps_the_only_holder_of_what_was_purged(copies, root):
+    files = {"a/1.jpg": 1, "a/1.xmp": xmp(), "b/1.jpg": 1, "b/1.xmp": xmp('xmp:Rating="5"')}
+    cleaned = copies.clean(files)
+    assert len(api.purge(apply=True, reviewed=True, state=copies.state).operations) == 2
+    undone = api.undo(cleaned)
+    assert [item.path for item in undone.lost] == [f"{root}/b/1.xmp"]
+    assert [item.path for item in undone.kept] == [f"{root}/a/1.xmp"]
+    assert read_back(root / "a/1.xmp") == [{"Rating": 5}]
+
+
 def test_undo_leaves_a_sidecar_that_was_changed_since(copies, root):
     cleaned = copies.clean({"a/1.jpg": 1, "b/1.jpg": 1, "b/1.xmp": xmp('xmp:Rating="5"')})
     write(root, {"a/1.xmp": (edited := xmp('xmp:Rating="1"'))})
