@@ -12,6 +12,7 @@ NAMES = (
     "lines",
     "cleanup",
     "similar",
+    "rule",
     "matching",
     "review",
     "cluster",

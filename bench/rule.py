@@ -33,7 +33,9 @@ def _opened(data: bytes) -> Image.Image:
     return Image.open(io.BytesIO(data)).convert("RGB")
 
 
-def _edits(number: int, image: Image.Image, rng: np.random.Generator) -> Iterator[tuple[str, bytes]]:
+def _edits(
+    number: int, image: Image.Image, rng: np.random.Generator
+) -> Iterator[tuple[str, bytes]]:
     """Some of the edits, so that each photo has others. Half of them are then sent."""
     for place in range(_EDITS_EACH):
         turn, which = divmod(number * _EDITS_EACH + place, len(EDITS))
@@ -65,7 +67,6 @@ def _vary(number: int, source: Path, root: Path) -> None:
         ("half size PNG.png", saved(shrunk(image, 0.5), "PNG")),
     ][number % 4]
     files[f"other {other_name}"] = other
-    # The originals are references in all but name: this measures the rule, not the keeper policy.
     for name, data in files.items():
         folder = root / ("originals" if name == "original.jpg" else "versions") / str(number)
         folder.mkdir(parents=True, exist_ok=True)
@@ -141,7 +142,9 @@ def _lookalikes(work: Path, folder: Path) -> None:
     target("removed by a scan and a plan", len(_removed(root)), at_most=0)
     # A blank has nothing to compare, and no scan groups it.
     paths = sorted(path for path in root.iterdir() if not path.name.startswith("blank"))
-    pairs = [pair for start in range(len(paths)) for pair in permutations(paths[start : start + 2], 2)]
+    pairs = [
+        pair for start in range(len(paths)) for pair in permutations(paths[start : start + 2], 2)
+    ]
     with ProcessPoolExecutor() as pool:
         going = sum(pool.map(_goes_beside, *zip(*pairs, strict=True)))
     target(f"taken for derived from a neighbour by name, of {len(pairs)}", going, at_most=0)

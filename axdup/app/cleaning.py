@@ -29,16 +29,16 @@ def report_for(state: State, report: Report | str | None) -> Report:
     return history.report_from(state, None if report is None else Path(report))
 
 
-def plan(state: State, request: Request) -> DetailedPlan:
+def plan(state: State, request: Request, listener: Listener | None = None) -> DetailedPlan:
     requests.check(request)
     with state.locked():
-        return preview(state, request)
+        return preview(state, request, listener)
 
 
-def preview(state: State, request: Request) -> DetailedPlan:
+def preview(state: State, request: Request, listener: Listener | None = None) -> DetailedPlan:
     """A plan to look at, made without waiting for other commands."""
     report, request = _resolve(state, request)
-    return _plan_for(state, report, request)
+    return _plan_for(state, report, request, listener)
 
 
 def plan_for_later(state: State, request: Request) -> Plan:
@@ -69,7 +69,7 @@ def clean(
         report, request = _resolve(state, request)
         with state.explaining():
             recovery.recover(state.journals)
-        planned = approve(_plan_for(state, report, request))
+        planned = approve(_plan_for(state, report, request, listener))
         executed = Executed("")
         if planned.units:
             with state.explaining():
@@ -138,7 +138,9 @@ def _resolve(state: State, request: Request) -> tuple[Report, Request]:
     return report, requests.resolve(request, report)
 
 
-def _plan_for(state: State, report: Report, request: Request) -> DetailedPlan:
+def _plan_for(
+    state: State, report: Report, request: Request, listener: Listener | None = None
+) -> DetailedPlan:
     decisions = prepare.decisions_for(report, state.path)
     journals = journal.load_all(state.journals)
     if not request.versions:
@@ -146,7 +148,7 @@ def _plan_for(state: State, report: Report, request: Request) -> DetailedPlan:
     with state.explaining():
         state.workdir.mkdir(parents=True, exist_ok=True)
     with PictureStore(str(state.workdir)) as store:
-        return prepare.plan_for(report, request, decisions, journals, Judge(store))
+        return prepare.plan_for(report, request, decisions, journals, Judge(store), listener)
 
 
 def _account(state: State, planned: DetailedPlan, executed: Executed) -> DetailedClean:

@@ -70,6 +70,10 @@ def make_plan(
     return planner.finish()
 
 
+def is_in_scope(path: str, only: Collection[str]) -> bool:
+    return not only or nearest(path, only) is not None
+
+
 def _largest_first(group: Group) -> tuple[int, str]:
     return -sum(file.size for file in group.files[1:]), group.digest
 
@@ -148,7 +152,7 @@ class _Planner:
         return plan
 
     def _is_in_scope(self, path: str) -> bool:
-        return not self._only or nearest(path, self._only) is not None
+        return is_in_scope(path, self._only)
 
     def _exists(self, path: str) -> bool:
         try:

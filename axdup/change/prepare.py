@@ -13,8 +13,9 @@ from axdup.change.decisions import Decisions
 from axdup.change.facts import DiskFacts
 from axdup.change.journal import Journal
 from axdup.change.pins import pinned_by_cleans, pinned_by_symlinks
-from axdup.change.plan import Rule, make_plan
+from axdup.change.plan import Rule, is_in_scope, make_plan
 from axdup.change.rule import candidates
+from axdup.fs.progress import Listener
 from axdup.fs.volumes import disk_of
 from axdup.media.judge import Judge
 from axdup.model.cleaning import Operation
@@ -35,6 +36,7 @@ def plan_for(
     decisions: Decisions,
     journals: Sequence[Journal],
     judge: Judge | None = None,
+    listener: Listener | None = None,
 ) -> DetailedPlan:
     """`request` comes from `requests.resolve`. Its `versions` need a judge."""
     decided, dropped = decisions.applied_to(report)
@@ -45,6 +47,14 @@ def plan_for(
         rule = Rule(kinds_up_to(request.versions), judge)
         versions, left = candidates(report, decisions, rule.kinds, request.only)
         dropped += versions
+        rule.judge.study(
+            [
+                (item.version.path, item.kept[0].path)
+                for item in versions
+                if is_in_scope(item.version.path, request.only)
+            ],
+            listener,
+        )
     pinned = pinned_by_cleans(journals)
     if report.groups and (request.action in REMOVING or dropped):
         pinned |= pinned_by_symlinks(report)

@@ -85,7 +85,7 @@ def _held(journal: Journal, apply: bool) -> Iterator[tuple[RemovalIntent, str]]:
 
 
 def _with_last_keeper(intent: RemovalIntent, dropped: Mapping[str, RemovalIntent]) -> RemovalIntent:
-    """A later review may have dropped the keeper for another version."""
+    """A later review, or the rule, may have dropped the keeper for another version."""
     for _ in dropped:
         later = dropped.get(intent.keeper_digest or intent.digest)
         if not later or os.path.lexists(intent.keeper):

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from axdup.change.decisions import Decisions
+from axdup.change.plan import is_in_scope
 from axdup.model.display import quote
-from axdup.model.paths import nearest
 from axdup.model.plan import Dropped
 from axdup.model.report import Member, Report, Skipped
 
@@ -29,7 +29,7 @@ def candidates(
                 continue
             if not (why := _why_it_is_left(file, decisions, kinds)):
                 found.versions.append(Dropped(file, [group.files[keeper]], by_rule=True))
-            elif not only or nearest(file.path, only):
+            elif is_in_scope(file.path, only):
                 found.left.append(Skipped(file.path, why))
     return found
 

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -6,7 +7,8 @@ from axdup.app import cleaning
 from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text, plans
-from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan, Request
+from axdup.model.cleaning import DetailedClean, Operation
+from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan, PlannedOperation, Request
 from axdup.model.rule import COVERED
 
 
@@ -35,6 +37,9 @@ from axdup.model.rule import COVERED
     help="First take the tags and companions that only the lesser file has to its keeper.",
 )
 @click.option("--apply", "applying", is_flag=True, help="Do it. Without this, nothing changes.")
+@click.option(
+    "--format", "style", type=click.Choice(["text", "json"]), default="text", help="Default: text."
+)
 @options.state
 def command(
     report: Path | None,
@@ -44,6 +49,7 @@ def command(
     versions: tuple[str, ...],
     carry: bool,
     applying: bool,
+    style: str,
     state: State,
 ) -> None:
     """Remove or link the copies that a scan found.
@@ -60,26 +66,23 @@ def command(
         versions=versions,
         carry=carry,
     )
+    operations: Sequence[Operation | PlannedOperation]
     if applying:
-        _clean(state, request)
+        with terminal.progress_bar() as bar:
+            clean = cleaning.clean(state, request, approve=_warn, listener=bar)
+        plan, summary = clean.done, _outcome(clean)
+        operations = clean.cleaned.operations
     else:
-        plan = cleaning.plan(state, request)
-        summary = plans.intention(plan)
-        if plan.units:
-            summary += "\nNothing was changed. Add --apply to do it."
-        _finish(plan, summary, changed=False)
-
-
-def _clean(state: State, request: Request) -> None:
-    with terminal.progress_bar() as bar:
-        clean = cleaning.clean(state, request, approve=_warn, listener=bar)
-    summary = plans.outcome(clean) if clean.planned.units else plans.intention(clean.planned)
-    changed = bool(clean.done.units)
-    if changed:
-        summary += "\n`axdup undo` reverses this."
-        if request.action == "quarantine":
-            summary += " `axdup purge` frees the space."
-    _finish(clean.done, summary, changed=changed)
+        with terminal.progress_bar() as bar:
+            plan = cleaning.plan(state, request, bar)
+        summary, operations = _intention(plan), plan.operations
+    write = terminal.after_changes if applying and plan.units else terminal.Output().write
+    if style == "json":
+        write(list(plans.render_json(plan, operations, applied=applying)))
+    else:
+        write(_lines(plan, summary))
+    if plan.skipped:
+        raise SystemExit(exit_codes.INCOMPLETE)
 
 
 def _warn(plan: DetailedPlan) -> DetailedPlan:
@@ -89,14 +92,22 @@ def _warn(plan: DetailedPlan) -> DetailedPlan:
     return plan
 
 
-def _finish(plan: DetailedPlan, summary: str, *, changed: bool) -> None:
+def _intention(plan: DetailedPlan) -> str:
+    summary = plans.intention(plan)
+    return f"{summary}\nNothing was changed. Add --apply to do it." if plan.units else summary
+
+
+def _outcome(clean: DetailedClean) -> str:
+    summary = plans.outcome(clean) if clean.planned.units else plans.intention(clean.planned)
+    if clean.done.units:
+        summary += "\n`axdup undo` reverses this."
+        if clean.done.action == "quarantine":
+            summary += " `axdup purge` frees the space."
+    return summary
+
+
+def _lines(plan: DetailedPlan, summary: str) -> list[str]:
     lines = list(plans.plan_lines(plan))
     if plan.skipped:
         lines.append("".join(as_text.skipped_lines(plan.skipped)).lstrip() + "\n")
-    lines.append(f"{summary}\n")
-    if changed:
-        terminal.after_changes(lines)
-    else:
-        terminal.Output().write(lines)
-    if plan.skipped:
-        raise SystemExit(exit_codes.INCOMPLETE)
+    return [*lines, f"{summary}\n"]

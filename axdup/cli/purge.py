@@ -12,7 +12,7 @@ from axdup.model.display import counted, quote, size
 @click.option(
     "--reviewed",
     is_flag=True,
-    help="Also the versions of photos that you dropped in a review. That cannot be undone.",
+    help="Also the versions of photos that a review or --versions dropped. That cannot be undone.",
 )
 @options.state
 def command(apply: bool, reviewed: bool, state: State) -> None:
@@ -32,8 +32,9 @@ def command(apply: bool, reviewed: bool, state: State) -> None:
         summary = f"Would delete {amount}.\nNothing was changed. Add --apply to do it."
     if versions:
         summary += (
-            f"\nLeft in quarantine: {counted(len(versions), 'reviewed photo')} with no exact copy,"
-            f" {size(sum(item.size for item in versions))}. --reviewed deletes those for good."
+            f"\nLeft in quarantine: {counted(len(versions), 'version')} with no exact copy,"
+            f" {size(sum(item.size for item in versions))}, dropped in a review or by --versions."
+            " --reviewed deletes those for good."
         )
     lines = [f"delete  {quote(operation.path)}\n" for operation in gone]
     lines += as_text.skipped_lines(purged.skipped)

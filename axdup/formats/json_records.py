@@ -157,6 +157,25 @@ class CleanJson(_Record):
     status: str
 
 
+class OperationJson(_Record, kw_only=True):
+    action: str
+    path: str
+    path_base64: str | None = None
+    to: str | None
+    to_base64: str | None = None
+    size: int
+    keeper: str
+    keeper_base64: str | None = None
+
+
+class PlanJson(Document, kw_only=True):
+    operations: list[OperationJson]
+    left: list[SkippedJson]
+    applied: bool
+    reclaimable_bytes: int
+    warnings: list[str]
+
+
 class HistoryJson(Document):
     scans: list[ScanJson]
     cleans: list[CleanJson]

@@ -1,10 +1,14 @@
-"""A plan and its outcome, in words."""
+"""A plan and its outcome, in words and as JSON."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from axdup.model.cleaning import DetailedClean
+from axdup.formats import json_text
+from axdup.formats.as_json import skipped_records
+from axdup.formats.json_records import VERSION, OperationJson, PlanJson
+from axdup.formats.path_text import spell
+from axdup.model.cleaning import DetailedClean, Operation
 from axdup.model.display import counted, quote, size
 from axdup.model.plan import DetailedPlan, PlannedOperation
 
@@ -47,6 +51,38 @@ def plan_lines(plan: DetailedPlan) -> Iterator[str]:
     if found := warnings(plan):
         yield from (f"Warning: {warning}\n" for warning in found)
         yield "\n"
+
+
+def render_json(
+    plan: DetailedPlan, operations: Iterable[Operation | PlannedOperation], *, applied: bool
+) -> Iterator[str]:
+    return json_text.document(
+        PlanJson(
+            format="axdup-plan",
+            version=VERSION,
+            operations=[_operation_record(operation) for operation in operations],
+            left=skipped_records((*plan.staying, *plan.skipped)),
+            applied=applied,
+            reclaimable_bytes=plan.freed,
+            warnings=warnings(plan),
+        )
+    )
+
+
+def _operation_record(operation: Operation | PlannedOperation) -> OperationJson:
+    path, path_base64 = spell(operation.path)
+    keeper, keeper_base64 = spell(operation.keeper)
+    to, to_base64 = spell(operation.to) if operation.to else (None, None)
+    return OperationJson(
+        action=operation.action,
+        path=path,
+        path_base64=path_base64,
+        to=to,
+        to_base64=to_base64,
+        size=operation.size,
+        keeper=keeper,
+        keeper_base64=keeper_base64,
+    )
 
 
 def _note(operation: PlannedOperation) -> str:

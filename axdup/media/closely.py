@@ -140,7 +140,9 @@ def _finding(ours: _Picture, theirs: _Picture) -> Finding:
 
 
 def _has_shape_of(size: tuple[int, int], full: tuple[int, int]) -> bool:
-    (short, full_short), (long, full_long) = sorted(zip(size, full, strict=True), key=lambda p: p[1])
+    (short, full_short), (long, full_long) = sorted(
+        zip(size, full, strict=True), key=lambda p: p[1]
+    )
     return abs(short - full_short * long / full_long) <= _ROUNDING
 
 
@@ -180,7 +182,9 @@ def _in_colours_of(ours: _Picture, image: Image.Image, profile: bytes) -> Iterat
 
 
 def _opened(profile: bytes) -> ImageCms.ImageCmsProfile:
-    return ImageCms.ImageCmsProfile(io.BytesIO(profile) if profile else ImageCms.createProfile("sRGB"))
+    return ImageCms.ImageCmsProfile(
+        io.BytesIO(profile) if profile else ImageCms.createProfile("sRGB")
+    )
 
 
 def _weigh(planes: list[residue.Plane], step: float) -> Finding:

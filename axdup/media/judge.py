@@ -1,15 +1,23 @@
 """Judge a version beside its keeper, from the two files as they are now."""
 
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Protocol
 
+from axdup.fs.cores import usable_cores
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
+from axdup.fs.progress import Listener
 from axdup.media import worker
 from axdup.media.assets import add_sidecars
 from axdup.model.assets import Assets
 from axdup.model.pictures import Failure
 from axdup.model.rule import Finding, Judgement, judgement_of, objection_to_assets
+
+_MOST_DECODERS = 4  # each holds two whole pictures
+_BATCH = 16  # pairs
 
 
 class Memory(Protocol):
@@ -45,10 +53,47 @@ class Judge:
         except _Undecodable as objection:
             return Judgement(str(objection))
 
+    def study(self, pairs: Sequence[tuple[str, str]], listener: Listener | None = None) -> None:
+        """Do the slow part of judging these pairs ahead, several at once."""
+        if listener:
+            listener.stage("Comparing", len(pairs), " versions")
+        pool = ThreadPoolExecutor(min(usable_cores(), _MOST_DECODERS))
+        try:
+            for start in range(0, len(pairs), _BATCH):
+                batch = pairs[start : start + _BATCH]
+                self._study(batch, pool)
+                if listener:
+                    listener.advance(len(batch))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _study(self, pairs: Sequence[tuple[str, str]], pool: ThreadPoolExecutor) -> None:
+        """Only this thread uses the memory. What fails here fails again in `judge`, which tells."""
+        assets, findings = {}, {}
+        for version, keeper in pairs:
+            with suppress(Refused, OSError):
+                ours, theirs = self.digest(version), self.digest(keeper)
+                for path, digest in (version, ours), (keeper, theirs):
+                    if digest not in assets and not self._examined(digest):
+                        assets[digest] = pool.submit(worker.assets, path, digest)
+                if not self._memory.finding(ours, theirs):
+                    findings[ours, theirs] = pool.submit(
+                        worker.compare, version, ours, keeper, theirs
+                    )
+        for digest, reading in assets.items():
+            if isinstance(found := reading.result(), Assets):
+                self._memory.add_assets(digest, found)
+        for digests, comparing in findings.items():
+            if isinstance(finding := comparing.result(), Finding):
+                self._memory.add_finding(*digests, finding)
+
+    def _examined(self, digest: str) -> Assets | None:
+        assets = self._memory.assets(digest)
+        return assets if assets and assets.condition.examined else None
+
     def _assets(self, path: str, who: str) -> Assets:
         digest = self.digest(path)
-        assets = self._memory.assets(digest)
-        if not (assets and assets.condition.examined):
+        if not (assets := self._examined(digest)):
             found = worker.assets(path, digest)
             if isinstance(found, Failure):
                 raise _error(f"{who} cannot be examined", found)

@@ -48,6 +48,13 @@ def tone_change(plane: Plane) -> float:
     return float(np.sqrt(np.mean((powers @ fit) ** 2)))
 
 
+def is_colour_on_one_side(chroma: list[Plane]) -> bool:
+    """Whether one of the pictures is grey."""
+    theirs = sum(float(np.abs(plane.level).mean()) for plane in chroma)
+    ours = sum(float(np.abs(plane.level + plane.shift).mean()) for plane in chroma)
+    return min(ours, theirs) < 0.1 * max(ours, theirs)
+
+
 def noise(plane: Plane) -> float:
     return float(np.mean(plane.peak))
 
@@ -70,7 +77,9 @@ def spot(plane: Plane, floor: float, ceiling: float, times: float) -> float:
 def patch(plane: Plane) -> float:
     """The largest shift over some 25 pixels each way, over what is usual. Over 1 is an edit."""
     shift = np.abs(_blur(plane.shift - np.median(_sampled(plane.shift)), 2.5))
-    return float(shift.max()) / (1.5 + 1.5 * float(np.percentile(_sampled(np.abs(plane.shift)), 70)))
+    return float(shift.max()) / (
+        1.5 + 1.5 * float(np.percentile(_sampled(np.abs(plane.shift)), 70))
+    )
 
 
 def _sampled(cells: Floats) -> Floats:
@@ -84,13 +93,17 @@ class _Band(NamedTuple):
     rows: slice  # of the arrays, without the margins
 
 
-def _bands(version: Image.Image, keeper: Image.Image, channel: int, most: int = 0) -> Iterator[_Band]:
+def _bands(
+    version: Image.Image, keeper: Image.Image, channel: int, most: int = 0
+) -> Iterator[_Band]:
     width, height = version.size
     step = max(_MARGIN, _BAND_PIXELS // width // _CELL * _CELL)
     starts = range(0, height, step)
     for start in starts[:: -(-len(starts) // most) if most else 1]:
         top, bottom = max(0, start - _MARGIN), min(height, start + step + _MARGIN)
-        ours, theirs = (_channel(i.crop((0, top, width, bottom)), channel) for i in (version, keeper))
+        ours, theirs = (
+            _channel(i.crop((0, top, width, bottom)), channel) for i in (version, keeper)
+        )
         yield _Band(ours, theirs, top, slice(start - top, start - top + step))
 
 

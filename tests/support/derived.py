@@ -18,7 +18,9 @@ def saved(image: Image.Image, kind: str = "JPEG", **options: object) -> bytes:
     return buffer.getvalue()
 
 
-def shrunk(image: Image.Image, share: float, resample: int = Image.Resampling.BICUBIC) -> Image.Image:
+def shrunk(
+    image: Image.Image, share: float, resample: int = Image.Resampling.BICUBIC
+) -> Image.Image:
     size = round(image.width * share), round(image.height * share)
     return image.resize(size, resample)
 
@@ -65,7 +67,9 @@ def retouched(image: Image.Image, rng: np.random.Generator) -> Image.Image:
 
 def _signed(image: Image.Image, rng: np.random.Generator) -> Image.Image:
     image = image.copy()
-    ImageDraw.Draw(image).text(_place(image, rng), "Ann", "white", font_size=12, stroke_width=1, stroke_fill="grey")
+    ImageDraw.Draw(image).text(
+        _place(image, rng), "Ann", "white", font_size=12, stroke_width=1, stroke_fill="grey"
+    )
     return image
 
 
@@ -89,7 +93,16 @@ def _plain(change: Callable[[Image.Image], Image.Image]) -> Make:
     return lambda image, _: change(image)
 
 
-_OF_THE_SEARCH = "grey", "mirror", "rotate-90", "tone", "border", "straighten-2", "caption", "crop-5"
+_OF_THE_SEARCH = (
+    "grey",
+    "mirror",
+    "rotate-90",
+    "tone",
+    "border",
+    "straighten-2",
+    "caption",
+    "crop-5",
+)
 
 EDITS: dict[str, Make] = {
     **{name: _plain(CHANGES[name][0]) for name in _OF_THE_SEARCH},
