@@ -48,7 +48,7 @@ def purge(
         listener.stage("Checking", total, "B")
     if apply:
         sync_all_disks()
-    versions = []
+    versions, by_rule = [], []
     with Aliases() as aliases:
         purger = _Purger(journals, aliases, apply)
         for journal, found in held:
@@ -56,6 +56,8 @@ def purge(
                 intent = purger.carried.with_grown_keeper(_with_last_keeper(intent, dropped))
                 if intent.keeper_digest and not reviewed:
                     versions.append(Operation("delete", stored, intent.keeper, intent.size))
+                    if intent.by_rule:
+                        by_rule.append(versions[-1])
                 else:
                     purger.purge(intent, stored)
                 if listener:
@@ -70,6 +72,7 @@ def purge(
         skipped=tuple(purger.skipped),
         versions=tuple(versions),
         reclaimable_bytes=purger.freed,
+        by_rule=tuple(by_rule),
     )
 
 
@@ -90,7 +93,10 @@ def _with_last_keeper(intent: RemovalIntent, dropped: Mapping[str, RemovalIntent
         later = dropped.get(intent.keeper_digest or intent.digest)
         if not later or os.path.lexists(intent.keeper):
             break
-        intent = replace(intent, keeper=later.keeper, keeper_digest=later.keeper_digest)
+        by_rule = intent.by_rule or later.by_rule
+        intent = replace(
+            intent, by_rule=by_rule, keeper=later.keeper, keeper_digest=later.keeper_digest
+        )
     return intent
 
 

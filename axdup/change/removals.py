@@ -103,6 +103,7 @@ class _Removal(ABC):
             temporary=temporary_name(planned.path),
             stored=stored,
             keeper_digest=planned.reviewed.keeper if planned.reviewed else None,
+            by_rule=planned.by_rule,
             volume=volumes.holding(planned.path),
             keeper_volume=volumes.holding(planned.keeper),
             stored_volume=volumes.holding(stored) if stored else None,

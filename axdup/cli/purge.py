@@ -4,6 +4,7 @@ from axdup.app import cleaning
 from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text
+from axdup.model.cleaning import Purged
 from axdup.model.display import counted, quote, size
 
 
@@ -32,9 +33,8 @@ def command(apply: bool, reviewed: bool, state: State) -> None:
         summary = f"Would delete {amount}.\nNothing was changed. Add --apply to do it."
     if versions:
         summary += (
-            f"\nLeft in quarantine: {counted(len(versions), 'version')} with no exact copy,"
-            f" {size(sum(item.size for item in versions))}, dropped in a review or by --versions."
-            " --reviewed deletes those for good."
+            f"\nLeft in quarantine: {_versions_in_words(purged)} with no exact copy,"
+            f" {size(sum(item.size for item in versions))}. --reviewed deletes those for good."
         )
     lines = [f"delete  {quote(operation.path)}\n" for operation in gone]
     lines += as_text.skipped_lines(purged.skipped)
@@ -42,3 +42,9 @@ def command(apply: bool, reviewed: bool, state: State) -> None:
     write([*lines, "\n" if lines else "", summary, "\n"])
     if purged.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
+
+
+def _versions_in_words(purged: Purged) -> str:
+    by_rule = len(purged.by_rule)
+    counts = {"reviewed photo": len(purged.versions) - by_rule, "lesser version": by_rule}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)

@@ -22,6 +22,7 @@ MAX_PIXELS = 120_000_000  # of a version, since several pictures of its size are
 _WHOLE = 2**31  # pixels a side, so that nothing is reduced
 _LEAST_SIDE = 16
 _ROUNDING = 1.5  # pixels by which a side may be off after scaling
+_SHARPEST, _SOFTEST = -0.2, 0.6  # the blur that resampling and compression can add, as a variance
 _UNKNOWN_STEP = 14  # for the lossy formats that do not tell theirs; as JPEG's at quality 50
 _LOSSLESS = ("PNG", "TIFF", "BMP", "PSD")
 # What turns an upright picture back to the way it is stored, by its EXIF orientation.
@@ -125,8 +126,8 @@ def _finding(ours: _Picture, theirs: _Picture) -> Finding:
         return Finding.LARGER
     if min(width, height) < _LEAST_SIDE:
         return Finding.TINY
-    if _is_mirrored(ours.image, theirs.image):
-        return Finding.TURNED
+    if seen := _seen_at_a_glance(ours.image, theirs.image):
+        return seen
     first = None
     for shrunk in _shrunk(theirs.image, ours.image.size):
         for reference in _in_colours_of(ours, shrunk, theirs.profile):
@@ -146,15 +147,16 @@ def _has_shape_of(size: tuple[int, int], full: tuple[int, int]) -> bool:
     return abs(short - full_short * long / full_long) <= _ROUNDING
 
 
-def _is_mirrored(version: Image.Image, keeper: Image.Image) -> bool:
-    """Or upside down. Only for the words: the comparison would refuse it anyway."""
+def _seen_at_a_glance(version: Image.Image, keeper: Image.Image) -> Finding | None:
     ours, theirs = (
         np.asarray(image.resize((16, 16), Image.Resampling.BOX), np.float32)
         for image in (version, keeper)
     )
     turned = theirs[::-1], theirs[:, ::-1], theirs[::-1, ::-1]
-    nearest = min(np.abs(ours - other).mean() for other in turned)
-    return bool(4 * nearest < np.abs(ours - theirs).mean() - 1)
+    if 4 * min(np.abs(ours - other).mean() for other in turned) < np.abs(ours - theirs).mean() - 1:
+        return Finding.TURNED
+    duller, brighter = sorted(np.ptp(pixels, axis=2).mean() for pixels in (ours, theirs))
+    return Finding.COLOUR if duller < 0.25 and brighter > 2 else None
 
 
 def _shrunk(image: Image.Image, size: tuple[int, int]) -> Iterator[Image.Image]:
@@ -190,22 +192,24 @@ def _opened(profile: bytes) -> ImageCms.ImageCmsProfile:
 def _weigh(planes: list[residue.Plane], step: float) -> Finding:
     """The limits are in levels of 255, and were tuned on the photos that bench/rule.py skips."""
     luma, *chroma = planes
-    colour_change = float(np.hypot(*map(residue.tone_change, chroma)))
-    if colour_change > 0.7 + 0.025 * step:
-        return Finding.COLOUR if residue.is_colour_on_one_side(chroma) else Finding.TONE
+    stands_out = (
+        residue.spot(luma, 2.5 + 0.4 * step, ceiling=12 + 0.5 * min(step, 30)) > 1
+        or any(residue.spot(plane, 2 + 0.1 * step, ceiling=20) > 1 for plane in chroma)
+        or any(residue.patch(plane) > 1 for plane in planes)
+    )
     is_noisy = residue.noise(luma) > 1.5 + 0.22 * step
-    if is_noisy and luma.softening > 0.6:
+    colour_change = float(np.hypot(*map(residue.tone_change, chroma)))
+    # Any of these keeps it. Their order only chooses the truest words.
+    if stands_out and all(residue.usual_shift(plane) < 1 for plane in planes):
+        return Finding.SPOT
+    if is_noisy and luma.softening > _SOFTEST:
         return Finding.DETAILS
-    if residue.tone_change(luma) > 0.6 + 0.02 * step:
+    if luma.softening < 3 * _SHARPEST:
+        return Finding.SHARPNESS
+    if residue.tone_change(luma) > 0.6 + 0.02 * step or colour_change > 0.7 + 0.025 * step:
         return Finding.TONE
-    if not -0.2 < luma.softening < 0.6:
+    if not _SHARPEST < luma.softening < _SOFTEST:
         return Finding.SHARPNESS
     if is_noisy:
         return Finding.DETAILS
-    floor = 2.5 + 0.4 * step
-    stands_out = (
-        residue.spot(luma, floor, ceiling=12 + 0.5 * min(step, 30), times=2.5) > 1
-        or any(residue.spot(plane, 2 + 0.1 * step, ceiling=20, times=2.5) > 1 for plane in chroma)
-        or any(residue.patch(plane) > 1 for plane in planes)
-    )
     return Finding.SPOT if stands_out else Finding.DERIVED

@@ -48,18 +48,15 @@ def tone_change(plane: Plane) -> float:
     return float(np.sqrt(np.mean((powers @ fit) ** 2)))
 
 
-def is_colour_on_one_side(chroma: list[Plane]) -> bool:
-    """Whether one of the pictures is grey."""
-    theirs = sum(float(np.abs(plane.level).mean()) for plane in chroma)
-    ours = sum(float(np.abs(plane.level + plane.shift).mean()) for plane in chroma)
-    return min(ours, theirs) < 0.1 * max(ours, theirs)
+def usual_shift(plane: Plane) -> float:
+    return float(np.median(np.abs(_sampled(plane.shift))))
 
 
 def noise(plane: Plane) -> float:
     return float(np.mean(plane.peak))
 
 
-def spot(plane: Plane, floor: float, ceiling: float, times: float) -> float:
+def spot(plane: Plane, floor: float, ceiling: float) -> float:
     """The largest difference, over what cells with as much detail allow. Over 1 is an edit."""
     classes = np.digitize(plane.activity, _ACTIVITIES).astype(np.uint8)
     worst, usual = 0.0, 0.0
@@ -70,7 +67,7 @@ def spot(plane: Plane, floor: float, ceiling: float, times: float) -> float:
         else:
             usual *= 1.15
         if len(peaks):
-            worst = max(worst, float(peaks.max()) / min(floor + times * usual, ceiling))
+            worst = max(worst, float(peaks.max()) / min(floor + 2.5 * usual, ceiling))
     return worst
 
 

@@ -69,6 +69,7 @@ class Purged:
     skipped: tuple[Skipped, ...]  # kept, since no copy outside could be shown to be equal
     versions: tuple[Operation, ...]  # not done, since these files have only another version outside
     reclaimable_bytes: int
+    by_rule: tuple[Operation, ...] = ()  # those of `versions` that no person chose to drop
 
 
 @dataclass(frozen=True)

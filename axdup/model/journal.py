@@ -54,6 +54,7 @@ class RemovalIntent(FileIntent, frozen=True, kw_only=True):
     keeper: str
     keeper_inode: int
     keeper_digest: str | None = None  # if the keeper is another version
+    by_rule: bool = False  # whether `--versions` dropped it for that version, and not a person
     keeper_volume: str | None = None
 
 

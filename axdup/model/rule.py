@@ -54,7 +54,7 @@ _OBJECTIONS = {
     Finding.COLOUR: "It or its keeper was made black and white",
     Finding.TONE: "Its tones or colours differ from its keeper's",
     Finding.SHARPNESS: "It is sharper or much softer than its keeper",
-    Finding.DETAILS: "It differs from its keeper throughout, as after a crop or a blur, or as another frame does",
+    Finding.DETAILS: "It differs from its keeper throughout, as a crop or another frame does",
     Finding.SPOT: "It differs from its keeper in places, as after a retouch, a caption or a blink",
 }
 
