@@ -5,6 +5,7 @@ version's own compression explains. Raise FINDING_DERIVATION when an answer chan
 """
 
 import io
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -198,7 +199,7 @@ def _weigh(planes: list[residue.Plane], step: float) -> Finding:
         or any(residue.patch(plane) > 1 for plane in planes)
     )
     is_noisy = residue.noise(luma) > 1.5 + 0.22 * step
-    colour_change = float(np.hypot(*map(residue.tone_change, chroma)))
+    colour_change = math.hypot(*map(residue.tone_change, chroma))
     # Any of these keeps it. Their order only chooses the truest words.
     if stands_out and all(residue.usual_shift(plane) < 1 for plane in planes):
         return Finding.SPOT

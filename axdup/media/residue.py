@@ -164,4 +164,4 @@ def _cell_means(values: Floats) -> Floats:
 
 def _cell_middles(values: Floats) -> Floats:
     down, across = (np.minimum(np.arange(0, n, _CELL) + _CELL // 2, n - 1) for n in values.shape)
-    return values[np.ix_(down, across)]
+    return np.asarray(values[np.ix_(down, across)], np.float32)

@@ -47,7 +47,9 @@ def report_of(root, *groups, references=()):
             data, keep = (root / name).read_bytes(), not files
             digest = blake3(data).hexdigest()
             reason = "first" if keep else None
-            files.append(Member(str(root / name), len(data), keep, reason, digest=digest, kind=kind))
+            files.append(
+                Member(str(root / name), len(data), keep, reason, digest=digest, kind=kind)
+            )
         made.append(Group(kind, files[0].digest, 0, tuple(files)))
     references = tuple(str(root / name) for name in references)
     return Report((str(root), *references), Stats(0, 0, 0), tuple(made), (), references)
