@@ -19,10 +19,10 @@ from axdup.fs.progress import Listener
 from axdup.fs.volumes import disk_of
 from axdup.media.judge import Judge
 from axdup.model.cleaning import Operation
-from axdup.model.keeper import Protection
+from axdup.model.keeper import OWN_COMPANIONS, Protection
 from axdup.model.paths import nearest
 from axdup.model.plan import REMOVING, Crossing, DetailedPlan, PlannedOperation, Request, Unit
-from axdup.model.report import Report, Skipped
+from axdup.model.report import Group, Report, Skipped
 from axdup.model.rule import kinds_up_to
 
 
@@ -39,6 +39,8 @@ def plan_for(
     listener: Listener | None = None,
 ) -> DetailedPlan:
     """`request` comes from `requests.resolve`. Its `versions` need a judge."""
+    if request.carry and request.action in REMOVING:
+        report = replace(report, groups=tuple(map(_open_to_carrying, report.groups)))
     decided, dropped = decisions.applied_to(report)
     rule = None
     left: list[Skipped] = []
@@ -75,6 +77,18 @@ def plan_for(
     plan.unfollowed = list(edits.unfollowed(report, decisions, plan, request.only))
     plan.crossings = _crossings(plan)
     return plan
+
+
+def _open_to_carrying(group: Group) -> Group:
+    """A copy that the scan kept only for its companions can go once they are carried."""
+    released = {file.path for file in group.files[1:] if file.reason == OWN_COMPANIONS}
+    if not released:
+        return group
+    files = (
+        replace(file, keep=False, reason=None) if (file.link_of or file.path) in released else file
+        for file in group.files
+    )
+    return replace(group, files=tuple(files))
 
 
 def summarised(planned: PlannedOperation) -> Operation:

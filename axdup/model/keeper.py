@@ -28,6 +28,7 @@ WORDS = ("oldest", "newest", "shortest")  # every other rule is a glob
 
 BUNDLED = "in a managed bundle"
 REFERENCE = "in a reference folder"
+OWN_COMPANIONS = "has companions that the keeper lacks"
 _OUTSIDE = "outside bundles and trash"
 _NOT_A_COPY = "not named as a copy"
 _BY_NAME = "first by name"
@@ -175,7 +176,7 @@ class Chooser:
         """Why a file with these names cannot go although others are kept, if so."""
         for name in names:
             if name.companions and not any(_has_companions_of(name, other) for other in kept):
-                return "has companions that the keeper lacks"
+                return OWN_COMPANIONS
             if why := self.protection.of(name.path):
                 return why
         return None

@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, ImageOps
 
 import axdup as api
 from axdup.change.prepare import decisions_for
+from axdup.model.keeper import OWN_COMPANIONS
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.model.review import Decision
 from tests.support.derived import saved, shrunk, with_eyes
@@ -160,6 +161,16 @@ def test_a_version_that_the_report_keeps_stays(root, outcome):
     files = tuple(replace(file, keep=True) for file in group.files)
     going, left = outcome(replace(report, groups=(replace(group, files=files),)))
     assert (going, left) == ({}, {"sent.jpg": "The report keeps it"})
+
+
+def test_carrying_frees_a_copy_that_was_kept_only_for_its_companions(root, outcome):
+    write(root, {"a/1.jpg": ORIGINAL, "b/1.jpg": ORIGINAL, "b/1.mov": b"clip"})
+    report = report_of(root, ("exact", "a/1.jpg", "b/1.jpg"))
+    [group] = report.groups
+    files = group.files[0], replace(group.files[1], keep=True, reason=OWN_COMPANIONS)
+    report = replace(report, groups=(replace(group, files=files),))
+    assert outcome(report, None) == ({}, {})
+    assert outcome(report, None, carry=True)[0].keys() == {"b/1.jpg", "b/1.mov"}
 
 
 def test_from_a_scan_to_a_purge(axdup, root):
