@@ -45,7 +45,7 @@ def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = Fal
         attempt.restore_the_rest([intent for intent in intents if not _is_photo(intent)])
         # What a file was kept for may have come back since.
         attempt.restore_the_rest([intent for intent in intents if attempt.is_kept(intent)])
-    if intents and attempt.unplugged == len(intents):
+    if intents and attempt.unplugged == len({intent.path for intent in intents}):
         first = attempt.skipped[0]
         raise AxdupError(
             f"Cannot restore {quote(first.path)}: {first.reason}. Nothing was changed."
@@ -76,6 +76,7 @@ class _Attempt:
         self.lost: list[Skipped] = []
         self.taken_back: set[str] = set()  # the files that the clean had made or added to
         self.kept: dict[str, str] = {}  # those of them that stay, with the reason
+        self._stuck: set[str] = set()
 
     def is_kept(self, intent: Intent) -> bool:
         return isinstance(intent, AdditionIntent) and intent.path in self.kept
@@ -103,6 +104,8 @@ class _Attempt:
                 self._restore(intent)
 
     def _restore(self, intent: Intent) -> None:
+        if isinstance(intent, AdditionIntent) and intent.path in self._stuck:
+            return  # what was added to a file is taken back in order
         try:
             changed = registry.undo(intent, self.restorer)
         except Kept as why:
@@ -111,6 +114,7 @@ class _Attempt:
             self.lost.append(Skipped(intent.path, str(why)))
         except (Refused, OSError) as error:
             self.skipped.append(Skipped(intent.path, explain(error)))
+            self._stuck.add(intent.path)
             if isinstance(error, Unplugged):
                 self.unplugged += 1
         else:

@@ -121,6 +121,8 @@ def read_tree(root: str) -> Tree:
     while folders:
         folder = folders.pop()
         for base in sorted(os.listdir(f"{root}/{folder}")):
+            if base.startswith(".fuse_hidden"):
+                continue  # deleted, and gone once the mount has heard that it was closed
             name, path = f"{folder}{base}", f"{root}/{folder}{base}"
             status = os.lstat(path)
             if stat.S_ISDIR(status.st_mode):
