@@ -126,7 +126,12 @@ def known_copies(journals: Sequence[Journal]) -> dict[str, dict[str, None]]:
 
 
 def _files(folder: Path) -> list[Path]:
-    return [file for file in folder.glob("*.jsonl") if file.stem.isdecimal()]
+    """`glob` would take a folder that it may not read for empty, and a number would be reused."""
+    try:
+        files = list(folder.iterdir())
+    except FileNotFoundError:
+        return []
+    return [file for file in files if file.suffix == ".jsonl" and file.stem.isdecimal()]
 
 
 def _number(file: Path) -> int:

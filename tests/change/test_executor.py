@@ -104,3 +104,16 @@ def test_what_a_kill_leaves_is_cleared_up(root, plan, tmp_path, monkeypatch):
     recovery.recover(tmp_path / "cleans")
     assert os.listdir(root / "a") == ["1.jpg"]
     assert snapshot(root) == before
+
+
+def test_a_journal_is_not_overwritten_when_its_folder_cannot_be_listed(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
+    first = journal.begin(tmp_path, "delete")
+    before = first.file.read_bytes()
+    with monkeypatch.context() as patch, pytest.raises(PermissionError):
+        patch.setattr(os, "listdir", refuse)
+        patch.setattr(os, "scandir", refuse)
+        journal.begin(tmp_path, "quarantine")
+    assert first.file.read_bytes() == before
