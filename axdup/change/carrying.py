@@ -18,6 +18,7 @@ from axdup.formats.xmp.writing import document_of
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, status_at
 from axdup.media.assets import read_assets, read_sidecar
+from axdup.media.judge import Judge
 from axdup.model import assets, carrying
 from axdup.model.assets import Assets, Tags
 from axdup.model.display import quote
@@ -41,8 +42,8 @@ class _Held(NamedTuple):
 
 
 class Carrier:
-    def __init__(self, facts: Facts, protection: Protection) -> None:
-        self._facts, self._protection = facts, protection
+    def __init__(self, facts: Facts, protection: Protection, judge: Judge | None) -> None:
+        self._facts, self._protection, self._judge = facts, protection, judge
         self._copies: dict[str, str] = {}  # for each new file, its source
         self._sidecars: dict[str, _Sidecar] = {}
 
@@ -85,7 +86,10 @@ class Carrier:
         target = own[0] if own else f"{removal.keeper}.xmp"
         earlier = self._sidecars.get(target)
         planned_tags = earlier.tags if earlier else Tags()
-        held = _held_by(removal, list(documents), planned_tags)
+        held = _Held()
+        if removal.reviewed:
+            version, keeper = self._assets_of_pair(removal, removal.reviewed)
+            held = _held_by(version, keeper, list(documents), planned_tags)
         if not documents and held.tags == Tags():
             return unit, {}
         tags = assets.merged(planned_tags, held.tags)
@@ -110,6 +114,15 @@ class Carrier:
         if writes:
             unit.append(_addition("write", removal.path, len(xmp), target, removal, xmp))
         return unit, {target: _Sidecar(xmp, tags)}
+
+    def _assets_of_pair(self, removal: PlannedOperation, digests: Digests) -> tuple[Assets, Assets]:
+        if removal.by_rule and self._judge:
+            known = self._judge.assets_of_judged
+            return known(removal.path), known(removal.keeper)
+        return (
+            _assets(removal.path, digests.copy, "It"),
+            _assets(removal.keeper, digests.keeper, "Its keeper"),
+        )
 
     def _sidecars_of(self, keeper: str) -> list[str]:
         """With those that are planned. "1.jpg.xmp" comes before "1.xmp"."""
@@ -172,11 +185,7 @@ def _adds_to(sidecar: str, xmp: bytes) -> bool:
     return True
 
 
-def _held_by(removal: PlannedOperation, documents: Sequence[str], planned: Tags) -> _Held:
-    if not removal.reviewed:
-        return _Held()
-    version = _assets(removal.path, removal.reviewed.copy, "It")
-    keeper = _assets(removal.keeper, removal.reviewed.keeper, "Its keeper")
+def _held_by(version: Assets, keeper: Assets, documents: Sequence[str], planned: Tags) -> _Held:
     names = assets.holds(version, keeper)
     if stuck := [name for name in names if name not in assets.tags_held(version.tags, Tags())]:
         raise Stays(f"It holds what no sidecar can carry: {', '.join(stuck)}")

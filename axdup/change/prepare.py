@@ -61,7 +61,8 @@ def plan_for(
     if report.groups and (request.action in REMOVING or dropped):
         pinned |= pinned_by_symlinks(report)
     facts = DiskFacts()
-    carrier = Carrier(facts, Protection(report.roots, report.references)) if request.carry else None
+    protection = Protection(report.roots, report.references)
+    carrier = Carrier(facts, protection, judge) if request.carry else None
     plan = make_plan(
         decided,
         request.action,

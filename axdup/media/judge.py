@@ -53,6 +53,10 @@ class Judge:
         except _Undecodable as objection:
             return Judgement(str(objection))
 
+    def assets_of_judged(self, path: str) -> Assets:
+        """Of a file in a pair that met no objection, without decoding it again."""
+        return self._assets(path, "It")
+
     def study(self, pairs: Sequence[tuple[str, str]], listener: Listener | None = None) -> None:
         """Do the slow part of judging these pairs ahead, several at once."""
         if listener:
