@@ -8,6 +8,7 @@ from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.fs import progress
 from axdup.match.versions import Leads
+from axdup.model.pictures import Fingerprint
 
 # numpy is slow to load, and threadpoolctl is optional, so the functions import what needs them.
 if TYPE_CHECKING:
@@ -24,8 +25,20 @@ jobs: Injected = ("fingerprint",)
 _BATCH = 250  # pictures; enough that many windows go to each cluster
 
 
+class Look(NamedTuple):
+    """A picture with transparent parts has two: on white and on black."""
+
+    number: int  # of the picture
+    digest: str
+    on_black: bool
+
+    def fingerprint(self, store: PictureStore) -> Fingerprint:
+        found = store.fingerprint(self.digest)
+        return found.on_black if self.on_black and found.on_black else found
+
+
 class Prepared(NamedTuple):
-    digests: list[str]
+    looks: list[Look]
     search_index: "Index"
 
 
@@ -36,26 +49,32 @@ def prepare(job: Job) -> Prepared:
 
     threadpool_limits(1)  # the slices are the parallelism, and they inherit this
     digests = [picture.content.digest for picture in jobs.fingerprint.load("pictures.pickle")]
-    progress.stage("Searching", len(digests), " pictures")
     with PictureStore(handover.workdir(job)) as store:
-        return Prepared(digests, Index(map(store.fingerprint, digests)))
+        see_through = store.see_through()
+        looks = [Look(number, digest, on_black=False) for number, digest in enumerate(digests)]
+        looks += [look._replace(on_black=True) for look in looks if look.digest in see_through]
+        progress.stage("Searching", len(looks), " pictures")
+        return Prepared(looks, Index(look.fingerprint(store) for look in looks))
 
 
 def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> list["Pairs"]:
-    digests, index = prepare_res
+    looks, index = prepare_res
     found = []
     with PictureStore(handover.workdir(job)) as store:
-        for start in range(sliceno * _BATCH, len(digests), slices * _BATCH):
-            batch = enumerate(digests[start : start + _BATCH], start)
-            pictures = {number: store.fingerprint(digest) for number, digest in batch}
+        for start in range(sliceno * _BATCH, len(looks), slices * _BATCH):
+            batch = enumerate(looks[start : start + _BATCH], start)
+            pictures = {number: look.fingerprint(store) for number, look in batch}
             found.append(index.search(pictures))
             progress.advance(len(pictures))
     return found
 
 
-def synthesis(analysis_res: Iterable[list["Pairs"]]) -> Leads:
-    from axdup.match.pictures.candidates import leads_of
+def synthesis(prepare_res: Prepared, analysis_res: Iterable[list["Pairs"]]) -> Leads:
+    import numpy as np
 
-    leads = leads_of(chain.from_iterable(analysis_res))
+    from axdup.match.pictures.candidates import leads_of, of_pictures
+
+    numbers = np.array([look.number for look in prepare_res.looks], np.intp)
+    leads = leads_of(of_pictures(pairs, numbers) for pairs in chain.from_iterable(analysis_res))
     print(f"{sum(map(len, leads.values())):,} pairs.")
     return leads

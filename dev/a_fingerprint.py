@@ -7,6 +7,7 @@ from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.fs import progress
 from axdup.match.contents import COLUMNS, contents_of
+from axdup.match.pictures.revisit import revisit
 from axdup.media import worker
 from axdup.model.display import counted
 from axdup.model.filetypes import is_picture
@@ -37,6 +38,7 @@ jobs: Injected = ("inventory",)
 class Prepared(NamedTuple):
     contents: list[Content]
     to_decode: list[Content]
+    to_revisit: list[Content]  # fingerprinted by the first release
 
 
 def prepare(job: Job) -> Prepared:
@@ -46,11 +48,13 @@ def prepare(job: Job) -> Prepared:
     contents = list(contents_of(rows, inventory, chooser, is_picture))
     with PictureStore(handover.workdir(job)) as store:
         untried = store.untried([content.digest for content in contents])
+        without_assets = store.without_assets()
     to_decode = [content for content in contents if content.digest in untried]
     # Largest first and dealt in turn, so that the slices finish together.
     to_decode.sort(key=lambda content: -content.size)
     progress.stage("Decoding", len(to_decode), " pictures")
-    return Prepared(contents, to_decode)
+    to_revisit = [content for content in contents if content.digest in without_assets]
+    return Prepared(contents, to_decode, to_revisit)
 
 
 def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> dict[str, str]:
@@ -58,11 +62,13 @@ def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> dict
     passing = {}
     with PictureStore(handover.workdir(job)) as store:
         for content in prepare_res.to_decode[sliceno::slices]:
-            result = worker.glance(content.copy.path, content.digest)
-            store.add(content.digest, result)
-            if isinstance(result, Failure) and not result.lasting:
-                passing[content.digest] = result.reason
+            seen = worker.glance(content.copy.path, content.digest)
+            store.add_all({content.digest: seen})
+            if isinstance(seen.glance, Failure) and not seen.glance.lasting:
+                passing[content.digest] = seen.glance.reason
             progress.advance(1)
+        for content in prepare_res.to_revisit[sliceno::slices]:
+            revisit(store, content.copy.path, content.digest)
     return passing
 
 

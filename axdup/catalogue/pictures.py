@@ -16,6 +16,7 @@ from axdup.model.pictures import (
     ASSETS_DERIVATION,
     DISMISSAL_DERIVATION,
     FINGERPRINT_DERIVATION,
+    ON_BLACK_DERIVATION,
     PIXELS_DERIVATION,
     SIDE,
     SKETCH_DERIVATION,
@@ -23,6 +24,7 @@ from axdup.model.pictures import (
     Fingerprint,
     Glance,
     Match,
+    Seen,
     Sketch,
     Traits,
     Verdict,
@@ -121,7 +123,18 @@ class PictureStore(Database):
 
     def decoded(self, digest: str) -> Fingerprint | None:
         """The fingerprint of the picture itself."""
-        return self._fingerprint(digest, FINGERPRINT_DERIVATION)
+        found = self._fingerprint(digest, FINGERPRINT_DERIVATION)
+        if found is None or found.traits.format == "JPEG":
+            return found
+        return found._replace(on_black=self.on_black(digest))
+
+    def on_black(self, digest: str) -> Fingerprint | None:
+        return self._fingerprint(digest, ON_BLACK_DERIVATION)
+
+    def see_through(self) -> set[str]:
+        """The digests that have a fingerprint on black."""
+        query = "SELECT digest FROM fingerprints WHERE derivation = ?"
+        return {digest for (digest,) in self.db.execute(query, (ON_BLACK_DERIVATION,))}
 
     def _fingerprint(self, digest: str, derivation: str) -> Fingerprint | None:
         query = "SELECT traits, thumbnails FROM fingerprints WHERE digest = ? AND derivation = ?"
@@ -136,20 +149,41 @@ class PictureStore(Database):
         )
 
     def add(self, digest: str, result: Glance) -> None:
-        self.add_all({digest: result})
+        self.add_all({digest: Seen(result)})
 
-    def add_all(self, results: Mapping[str, Glance]) -> None:
+    def add_all(self, results: Mapping[str, Seen]) -> None:
         with self.db as db:
-            for digest, result in results.items():
+            for digest, (result, assets) in results.items():
+                if assets:
+                    self._insert_assets(digest, assets)
                 if isinstance(result, Sketch):
                     self._insert(digest, SKETCH_DERIVATION, result.fingerprint)
                 elif isinstance(result, Fingerprint):
                     self._insert(digest, FINGERPRINT_DERIVATION, result)
+                    if result.on_black:
+                        self._insert(digest, ON_BLACK_DERIVATION, result.on_black)
                 elif result.lasting:
                     db.execute(
                         "REPLACE INTO undecodable VALUES (?, ?, ?, ?)",
                         (digest, FINGERPRINT_DERIVATION, decoders(), result.reason),
                     )
+
+    def without_assets(self) -> set[str]:
+        """The digests that were fingerprinted by a release that did not read assets as we do."""
+        query = """
+            SELECT digest FROM fingerprints WHERE derivation IN (?, ?)
+            EXCEPT SELECT digest FROM assets WHERE derivation = ?"""
+        rows = self.db.execute(
+            query, (SKETCH_DERIVATION, FINGERPRINT_DERIVATION, ASSETS_DERIVATION)
+        )
+        return {digest for (digest,) in rows}
+
+    def forget(self, digest: str) -> None:
+        """All that was derived from its pixels."""
+        with self.db as db:
+            for table in "fingerprints", "pixels":
+                db.execute(f"DELETE FROM {table} WHERE digest = ?", (digest,))
+            db.execute("DELETE FROM verdicts WHERE ? IN (one, other)", (digest,))
 
     def _insert(self, digest: str, derivation: str, fingerprint: Fingerprint) -> None:
         traits = msgspec.json.encode(fingerprint.traits).decode()

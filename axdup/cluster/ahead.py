@@ -13,12 +13,12 @@ import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.pictures import PictureStore
-from axdup.cluster.requests import Decoded, Outcome, ToDecode, ToHash
+from axdup.cluster.requests import Outcome, ToDecode, ToHash
 from axdup.cluster.settings import on_workers
 from axdup.fs import progress
 from axdup.model.files import UNREAD, Files, HashKind, Mask, Numbers
 from axdup.model.filetypes import is_picture
-from axdup.model.pictures import Fingerprint
+from axdup.model.pictures import Failure, Seen
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import hashing
@@ -101,10 +101,10 @@ class _ReadAhead:
         untried = store.untried(pictures)
         requests = [request for digest, request in pictures.items() if digest in untried]
 
-        def receive(batch: slice, results: list[Decoded]) -> None:
+        def receive(batch: slice, results: list[Seen]) -> None:
             for request, result in zip(requests[batch], results, strict=True):
-                store.add(request.digest, result)
-                if isinstance(result, Fingerprint) or result.lasting:
+                store.add_all({request.digest: result})
+                if not isinstance(result.glance, Failure) or result.glance.lasting:
                     untried.remove(request.digest)
             progress.advance(len(results))
 

@@ -13,9 +13,10 @@ from axdup.cluster import tasks
 from axdup.cluster.batching import Batches
 from axdup.cluster.checks import Checks
 from axdup.cluster.connection import Connection, connected
-from axdup.cluster.requests import Decoded, Outcome, ToDecode, ToHash
+from axdup.cluster.requests import Outcome, ToDecode, ToHash
 from axdup.model.display import counted
 from axdup.model.files import Files, HashKind
+from axdup.model.pictures import Seen
 from axdup.model.settings import Settings
 
 _UNDER_WAY = 3  # batches for each thread
@@ -56,7 +57,7 @@ class Dispatcher:
         function = partial(tasks.hash_files, kind, self._readers, old_samples)
         asyncio.run(self._run(_Work(kind, function, requests, receive)))
 
-    def fingerprint(self, requests: Sequence[ToDecode], receive: Receiver[Decoded]) -> None:
+    def fingerprint(self, requests: Sequence[ToDecode], receive: Receiver[Seen]) -> None:
         asyncio.run(self._run(_Work("fingerprint", tasks.fingerprint_files, requests, receive)))
 
     async def _run(self, work: _Work[Request, Result]) -> None:

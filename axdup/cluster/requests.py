@@ -2,8 +2,6 @@
 
 from typing import NamedTuple, TypeAlias
 
-from axdup.model.pictures import Failure, Fingerprint
-
 
 class ToHash(NamedTuple):
     path: bytes
@@ -18,4 +16,3 @@ class ToDecode(NamedTuple):
 
 
 Outcome: TypeAlias = bytes | str  # a hash, or why there is none
-Decoded: TypeAlias = Fingerprint | Failure

@@ -11,10 +11,11 @@ from typing import Generic, TypeVar
 import numpy as np
 from distributed import get_worker
 
-from axdup.cluster.requests import Decoded, Outcome, ToDecode, ToHash
+from axdup.cluster.requests import Outcome, ToDecode, ToHash
 from axdup.media import worker
 from axdup.model.extras import decoders
 from axdup.model.files import ROW, HashKind, Numbers
+from axdup.model.pictures import Seen
 from axdup.scanning.reading import read_all
 
 Result = TypeVar("Result")
@@ -41,8 +42,8 @@ def perform(payload: bytes) -> bytes:
     return pickle.dumps(Answer(get_worker().address, time.monotonic() - started, results))
 
 
-def fingerprint_files(requests: Sequence[ToDecode]) -> list[Decoded]:
-    return [worker.fingerprint(os.fsdecode(file.path), file.digest) for file in requests]
+def fingerprint_files(requests: Sequence[ToDecode]) -> list[Seen]:
+    return [worker.glance(os.fsdecode(file.path), file.digest, thorough=True) for file in requests]
 
 
 def hash_files(

@@ -1,11 +1,14 @@
 """Read what a file holds, with its sidecars. The parsing is done in the decoder's child process."""
 
+import functools
 import os
+import time
 from collections.abc import Iterable
 
+from axdup.fs.ticks import is_settled
 from axdup.media import worker
 from axdup.model.assets import Assets, Tags, with_sidecars
-from axdup.model.companions import families
+from axdup.model.companions import families, may_have_tags, tag_sidecars
 from axdup.model.pictures import Failure
 
 
@@ -28,12 +31,20 @@ def read_sidecar(path: str) -> Tags | None:
     return None if isinstance(found, Failure) else found
 
 
-def may_have_tags(name: str) -> bool:
-    return name.lower().endswith((".xmp", ".json"))
-
-
 def sidecars_of(path: str) -> list[str]:
-    """The paths of the sidecars in its family that may have tags."""
+    """The paths of the sidecars that may have tags for it."""
     folder, name = os.path.split(path)
-    family = families(os.listdir(folder)).get(name, ())
-    return [os.path.join(folder, member) for member in family if may_have_tags(member)]
+    folder = folder or os.curdir
+    try:
+        changed = os.stat(folder).st_mtime_ns
+        find = _families_in if is_settled(changed, time.time_ns()) else _families_in.__wrapped__
+        family = find(folder, changed).get(name, ())
+    except FileNotFoundError:
+        return []
+    return [os.path.join(folder, member) for member in tag_sidecars(name, family)]
+
+
+@functools.lru_cache(64)
+def _families_in(folder: str, changed: int) -> dict[str, tuple[str, ...]]:
+    """Kept while the folder is unchanged, or a large one would be listed for each picture."""
+    return families(os.listdir(folder))

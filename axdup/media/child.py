@@ -13,11 +13,16 @@ from axdup.fs.opened import Opened
 from axdup.fs.statuses import packed
 from axdup.media.decode import MAX_BYTES, UndecodableError
 from axdup.media.fingerprint import fingerprint, sketch
+from axdup.media.metadata.jpeg import damage
+from axdup.media.metadata.reading import assets_of, sidecar_tags
 from axdup.media.pixels import pixel_digest
 from axdup.media.preview import preview
 from axdup.media.worker import Loaded, Request
-from axdup.model.pictures import Failure, Glance, Preview
+from axdup.model.assets import Tags
+from axdup.model.pictures import Failure, Seen
 from axdup.model.rule import Finding
+
+_MAX_SIDECAR_BYTES = 32 * 2**20
 
 
 class _Held:
@@ -53,23 +58,26 @@ class _Held:
         return data if is_same else Failure(CHANGED, lasting=False)
 
 
-def _answer(request: Request, held: _Held) -> Loaded | Glance | Preview | str:
+def _answer(request: Request, held: _Held) -> object:
     path = os.fsdecode(request.path)
     if request.task == "load":
         return held.load(path)
+    if request.task == "sidecar":
+        return _sidecar(path)
     data = held.take(path, request.digest)
     if isinstance(data, Failure):
         return data
     try:
         match request.task:
             case "glance":
-                return sketch(data) or fingerprint(data, path)
+                quick = None if request.thorough else sketch(data)
+                return Seen(quick or fingerprint(data, path), assets_of(data, path, examine=False))
             case "fingerprint":
                 return fingerprint(data, path)
             case "pixels":
                 return pixel_digest(data)
-            case "assets" | "sidecar":
-                return Failure("Tags cannot be read yet", lasting=False)
+            case "assets":
+                return assets_of(data, path, examine=request.thorough)
             case "compare":
                 return _compare(data, path, request, held)
             case "preview":
@@ -79,8 +87,24 @@ def _answer(request: Request, held: _Held) -> Loaded | Glance | Preview | str:
     except MemoryError:
         return Failure("Not enough memory to decode it", lasting=False)
     except Exception as error:  # noqa: BLE001 - decoders raise all sorts on damaged files
-        words = "".join(filter(str.isprintable, str(error)))[:200]
-        return Failure(f"Cannot be decoded: {words or type(error).__name__}", lasting=True)
+        if data.startswith(b"\xff\xd8") and (found := damage(data)):
+            return Failure(f"Cannot be decoded: it is damaged ({found})", lasting=True)
+        return Failure(f"Cannot be decoded: {_words(error)}", lasting=True)
+
+
+def _words(error: Exception) -> str:
+    return "".join(filter(str.isprintable, str(error)))[:200] or type(error).__name__
+
+
+def _sidecar(path: str) -> Tags | Failure:
+    try:
+        with Opened(os.path.realpath(path)) as opened:
+            if (size := opened.status.st_size) > _MAX_SIDECAR_BYTES:
+                return Failure("Over the limit of 32 MiB for a sidecar", lasting=True)
+            with open(opened.descriptor, "rb", closefd=False) as file:
+                return sidecar_tags(file.read(size), path)
+    except Exception as error:  # noqa: BLE001 - it may be broken in any way
+        return Failure(f"Cannot be read: {_words(error)}", lasting=False)
 
 
 def _compare(data: bytes, path: str, request: Request, held: _Held) -> Finding | Failure:

@@ -1,12 +1,16 @@
 """Turn a file's bytes into a picture, by content and whatever its extension says."""
 
 import io
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
 
+from axdup.media import avif, jxl
 from axdup.media.eighth import eighth
+from axdup.media.structure import bit_depth, frame_count
 from axdup.model.extras import advice, is_installed
 from axdup.model.filetypes import RAW
 
@@ -16,6 +20,16 @@ MAX_BYTES = 2**31
 Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below what cameras make today
 _FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP", "JPEG2000", "PSD"]
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
+_TURNS = {  # that undo each EXIF orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 if is_installed("heic"):
     import pillow_heif
@@ -35,32 +49,86 @@ class Decoded(NamedTuple):
     format: str
     frames: int
     exif: bool
+    on_black: Image.Image | None = None  # if any of it is transparent; `image` is on white
 
 
 def decode(data: bytes, name: str, least: int) -> Decoded:
     """The picture at `least` pixels a side or more, which for a JPEG skips most of the work."""
-    named_raw = name.rpartition(".")[2].lower() in RAW.split()
-    try:
-        image = open_image(data)
-    except UnidentifiedImageError:
-        if data[4:8] == b"ftyp" and data[8:12] in _HEIF_BRANDS and not is_installed("heic"):
-            raise UndecodableError(f"HEIC {advice('heic')}") from None
-        image = None
-    # Most RAW files pass for TIFF, of which Pillow would show a tiny thumbnail or nothing.
-    if image is None or (named_raw and image.format == "TIFF"):
-        if named_raw and not is_installed("raw"):
+    image = _identified(data)
+    if _may_be_raw(image, name):
+        if _is_named_raw(name) and not is_installed("raw"):
             raise UndecodableError(f"RAW {advice('raw')}")
         if is_installed("raw") and (picture := _from_raw(data, least)):
             return picture
     if image is None:
-        raise UndecodableError("Not a picture in a format that can be decoded")
+        raise UndecodableError(_why_unidentified(data))
     return _from_image(image, data, least)
 
 
+def open_unless_raw(data: bytes, name: str) -> Image.Image | None:
+    """For a file that `decode` has shown to be a picture."""
+    image = _identified(data)
+    return None if _may_be_raw(image, name) else image
+
+
 def open_image(data: bytes) -> Image.Image:
-    image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    if jxl.is_jxl(data):
+        return _open_jxl(data)
+    try:
+        image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    except (UnidentifiedImageError, ValueError):
+        if data[4:12] not in (b"ftypavif", b"ftypavis"):
+            raise
+        image = Image.open(io.BytesIO(avif.without_exif(data)), formats=["AVIF"])
+        image.info["broken_exif"] = True
     check_size(*image.size)
+    if image.format == "AVIF":
+        image.info["crop"] = avif.crop_box(data, image.size)
     return image
+
+
+def _open_jxl(data: bytes) -> Image.Image:
+    if not is_installed("jxl"):
+        raise UndecodableError(f"JPEG XL {advice('jxl')}")
+    check_size(*jxl.stated_size(data))
+    frames = jxl.frames(data)
+    first = frames[0]
+    if first.dtype != np.uint8:
+        top = np.iinfo(first.dtype).max if first.dtype.kind == "u" else 1
+        first = _as_bytes(np.asarray(first, np.float32), top)
+    image = Image.fromarray(first[..., 0] if first.shape[2] == 1 else first)
+    image.format = "JXL"
+    image.info = {"frames": len(frames), "bit_depth": 8 * frames.itemsize, "is_upright": True}
+    image.info.update(jxl.tag_blocks(data).items())
+    return image
+
+
+def _identified(data: bytes) -> Image.Image | None:
+    try:
+        return open_image(data)
+    except UnidentifiedImageError:
+        if data[4:8] == b"ftyp" and data[8:12] in _HEIF_BRANDS and not is_installed("heic"):
+            raise UndecodableError(f"HEIC {advice('heic')}") from None
+        return None
+
+
+def _is_named_raw(name: str) -> bool:
+    return name.rpartition(".")[2].lower() in RAW.split()
+
+
+def _may_be_raw(image: Image.Image | None, name: str) -> bool:
+    """Most RAW files pass for TIFF, of which Pillow would show a tiny thumbnail or nothing."""
+    return image is None or (image.format == "TIFF" and _is_named_raw(name))
+
+
+def _why_unidentified(data: bytes) -> str:
+    if data.startswith(_TIFF_SIGNATURES):
+        tags = Image.Exif()
+        with suppress(Exception):  # then it is no TIFF after all
+            tags.load(data)
+            bits = np.max(tags[ExifTags.Base.BitsPerSample])
+            return f"This kind of TIFF, with {bits} bits a sample, cannot be decoded"
+    return "Not a picture in a format that can be decoded"
 
 
 def check_size(width: int, height: int) -> None:
@@ -73,23 +141,53 @@ def names_a_camera_or_time(tags: Image.Exif) -> bool:
     return taken or ExifTags.Base.Model in tags
 
 
+def exif_of(image: Image.Image) -> Image.Exif:
+    """Empty if the block is broken, since the picture may be whole."""
+    try:
+        tags = image.getexif()
+        tags.get_ifd(ExifTags.IFD.Exif)
+    except Exception:  # noqa: BLE001 - Pillow raises all sorts
+        return Image.Exif()
+    return tags
+
+
+def upright(image: Image.Image) -> Image.Image:
+    """Cropped and turned as a viewer shows it. The result may be the same object."""
+    image.load()  # which turns a TIFF
+    turn = _TURNS.get(exif_of(image).get(ExifTags.Base.Orientation, 1))
+    if image.info.get("is_upright"):
+        return image
+    if box := image.info.get("crop"):
+        image = image.crop(box)
+    return image if turn is None else image.transpose(turn)
+
+
+def is_see_through(image: Image.Image) -> bool:
+    """Many pictures have an alpha channel and do not use it."""
+    if not image.has_transparency_data or image.mode[0] in "IF":
+        return False
+    return any(image.convert("RGBA").getchannel("A").histogram()[:255])
+
+
 def _from_image(image: Image.Image, data: bytes, least: int) -> Decoded:
     (width, height), kind = image.size, image.format or ""
-    # The further images of an MPO or HEIF are previews and depth maps, not other pictures.
-    frames = 1 if kind in ("MPO", "HEIF", "PSD") else getattr(image, "n_frames", 1)
+    frames = frame_count(image)
+    # Pillow widens the samples of other formats, but not those of a TIFF.
+    bits = bit_depth(image, data) if kind == "TIFF" else 16
     if kind in ("JPEG", "MPO"):
-        image = _drafted(image, data, least)
-    exif = names_a_camera_or_time(image.getexif())
-    wide = width > height
-    ImageOps.exif_transpose(image, in_place=True)
-    if (image.width > image.height) != wide:
+        kind, image = "JPEG", _drafted(image, data, least)
+    exif = names_a_camera_or_time(exif_of(image))
+    wide = image.width > image.height
+    image = upright(image)
+    if kind != "JPEG":
+        width, height = image.size
+    elif (image.width > image.height) != wide:
         width, height = height, width
-    image = _as_rgb(image)
-    if (factor := min(image.size) // least) > 1:
-        image = image.reduce(factor)
-    if kind == "MPO":
-        kind = "JPEG"
-    return Decoded(image, width, height, format=kind, frames=frames, exif=exif)
+    if image.mode[0] in "IF":  # which Pillow would clip to 8 bits, not scale
+        image = _scaled(image, bits)
+    on_black = _reduced(_flat(image, "black"), least) if is_see_through(image) else None
+    image = _reduced(_flat(image, "white"), least)
+    return Decoded(image, width, height, kind, frames, exif, on_black)
 
 
 def _drafted(image: Image.Image, data: bytes, least: int) -> Image.Image:
@@ -100,14 +198,25 @@ def _drafted(image: Image.Image, data: bytes, least: int) -> Image.Image:
     return image
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
-    if image.mode[0] in "IF":  # which Pillow would clip to 8 bits, not scale
-        values = np.asarray(image, np.float32)
-        top = 65535 if image.mode.startswith("I;16") else max(float(values.max()), 1)
-        image = Image.fromarray((values * (255 / top) + 0.5).clip(0, 255).astype(np.uint8))
+def _scaled(image: Image.Image, bits: int) -> Image.Image:
+    values = np.asarray(image, np.float32)
+    top = 2**bits - 1 if image.mode.startswith("I;16") else max(float(values.max()), 1)
+    return Image.fromarray(_as_bytes(values, top))
+
+
+def _as_bytes(values: NDArray[np.float32], top: float) -> NDArray[np.uint8]:
+    return (values * (255 / top) + 0.5).clip(0, 255).astype(np.uint8)
+
+
+def _flat(image: Image.Image, ground: str) -> Image.Image:
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = Image.alpha_composite(Image.new("RGBA", image.size, ground), image.convert("RGBA"))
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _reduced(image: Image.Image, least: int) -> Image.Image:
+    factor = min(image.size) // least
+    return image.reduce(factor) if factor > 1 else image
 
 
 def _from_raw(data: bytes, least: int) -> Decoded | None:

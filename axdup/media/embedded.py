@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
+from axdup.media import jxl
 from axdup.media.decode import Decoded, names_a_camera_or_time, open_image
 from axdup.media.eighth import eighth
+from axdup.media.structure import frame_count
 
 Box = tuple[float, float, float, float]
 
@@ -36,11 +38,13 @@ _WORST_DIFFERENCE = 32
 
 def thumbnail(data: bytes) -> Decoded | None:
     """With the size and the format of the picture itself."""
+    if jxl.is_jxl(data):  # which is decoded when it is opened
+        return None
     image = open_image(data)
     (width, height), tags = image.size, image.getexif()
     if image.format not in ("JPEG", "MPO", "HEIF") or width * height < _LEAST_PIXELS:
         return None
-    if _was_edited(tags):
+    if _was_edited(tags) or frame_count(image) > 1:
         return None
     kind, exif = "HEIF" if image.format == "HEIF" else "JPEG", names_a_camera_or_time(tags)
     small = _of_heif(image) if kind == "HEIF" else _of_jpeg(image, data)

@@ -15,7 +15,11 @@ _SMOOTH = np.linalg.qr(np.vander(np.linspace(-1, 1, SIDE // 2), 5))[0]
 
 
 def fingerprint(data: bytes, name: str) -> Fingerprint:
-    return _reduced(decode(data, name, 2 * SIDE))
+    picture = decode(data, name, 2 * SIDE)
+    found = _reduced(picture)
+    if picture.on_black:
+        return found._replace(on_black=_reduced(picture._replace(image=picture.on_black)))
+    return found
 
 
 def sketch(data: bytes) -> Sketch | None:

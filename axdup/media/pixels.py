@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 from blake3 import blake3
-from PIL import ExifTags, Image, ImageOps, ImageSequence
-from PIL.TiffImagePlugin import TiffImageFile
+from PIL import ExifTags, ImageSequence
 
-from axdup.media.decode import check_size, open_image
+from axdup.media import jxl
+from axdup.media.decode import check_size, exif_of, open_image, upright
+from axdup.media.structure import bit_depth, frame_count
 
 
 def pixel_digest(data: bytes) -> str:
@@ -22,15 +23,19 @@ def pixel_digest(data: bytes) -> str:
 
 def _frames(data: bytes) -> Iterator[tuple[object, bytes]]:
     image = open_image(data)
-    if _bits(image, data) <= 8 or image.mode[0] in "IF":
+    # Pillow cuts these two to 8 bits, and shows a layer of a PSD as a frame.
+    bits = 16 if image.format in ("JPEG2000", "PSD") else bit_depth(image, data)
+    if image.format == "JXL" and (bits > 8 or frame_count(image) > 1):
+        yield from ((pixels.shape, pixels.tobytes()) for pixels in jxl.frames(data))
+    elif bits <= 8 or image.mode[0] in "IF":
         for frame in ImageSequence.Iterator(image):
             check_size(*frame.size)
-            upright = ImageOps.exif_transpose(frame)
+            shown = upright(frame)
             if frame.mode[0] in "IF":
-                yield upright.size, np.asarray(upright, np.float64).tobytes()
+                yield shown.size, np.asarray(shown, np.float64).tobytes()
             else:
                 mode = frame.mode if frame.mode in ("CMYK", "LAB") else "RGBA"
-                yield (upright.size, mode), upright.convert(mode).tobytes()
+                yield (shown.size, mode), shown.convert(mode).tobytes()
     elif image.format == "HEIF":  # Pillow would cut this and the next to 8 bits
         import pillow_heif
 
@@ -40,15 +45,5 @@ def _frames(data: bytes) -> Iterator[tuple[object, bytes]]:
         import cv2
 
         _, arrays = cv2.imdecodemulti(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-        turn = image.getexif().get(ExifTags.Base.Orientation, 1)
+        turn = exif_of(image).get(ExifTags.Base.Orientation, 1)
         yield from (((array.shape, turn), array.tobytes()) for array in arrays)
-
-
-def _bits(image: Image.Image, data: bytes) -> int:
-    if image.format == "PNG":
-        return data[24]
-    if isinstance(image, TiffImageFile):
-        return int(max(image.tag_v2.get(ExifTags.Base.BitsPerSample, (1,))))
-    if image.format == "AVIF":  # the high_bitdepth flag of the codec's configuration
-        return 10 if data[data.find(b"av1C") + 6] & 0x40 else 8
-    return 16 if image.format in ("JPEG2000", "PSD") else int(image.info.get("bit_depth", 8))

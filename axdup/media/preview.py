@@ -6,14 +6,14 @@ from contextlib import suppress
 
 from PIL import ExifTags, ImageCms
 
-from axdup.media.decode import decode
+from axdup.media.decode import decode, exif_of
 from axdup.model.pictures import Preview
 
 
 def preview(data: bytes, name: str, side: int) -> Preview:
     picture = decode(data, name, side * 3 // 4)
     image = picture.image
-    taken = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+    taken = exif_of(image).get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
     moment = re.match(r"([12]\d{3}):(\d\d):(\d\d \d\d:\d\d:\d\d)", str(taken))
     image.thumbnail((side, side))
     if profile := image.info.get("icc_profile"):

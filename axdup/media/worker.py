@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, TypeVar
 
 from axdup.model.assets import Assets, Tags
-from axdup.model.pictures import Failure, Fingerprint, Glance, Preview, Sketch
+from axdup.model.pictures import Failure, Fingerprint, Preview, Seen
 from axdup.model.rule import Finding
 
 _SECONDS = 300
@@ -30,6 +30,7 @@ class Request(NamedTuple):
     path: bytes
     digest: str = ""
     side: int = 0  # of a preview
+    thorough: bool = False  # a glance decodes the picture itself; assets are examined
     keeper: bytes = b""  # to compare it with
     keeper_digest: str = ""
 
@@ -39,8 +40,8 @@ class Loaded(NamedTuple):
     status: bytes  # after the read, as fs/statuses.py packs it
 
 
-def glance(path: str, digest: str) -> Glance:
-    return _ours.decoder.glance(os.fsencode(path), digest)
+def glance(path: str, digest: str, thorough: bool = False) -> Seen:
+    return _ours.decoder.glance(os.fsencode(path), digest, thorough)
 
 
 def fingerprint(path: str, digest: str) -> Fingerprint | Failure:
@@ -55,9 +56,9 @@ def preview(path: str, digest: str, side: int) -> Preview | Failure:
     return _ask(Request("preview", os.fsencode(path), digest, side), Preview)
 
 
-def assets(path: str, digest: str) -> Assets | Failure:
-    """Those of the content alone, examined."""
-    return _ask(Request("assets", os.fsencode(path), digest), Assets)
+def assets(path: str, digest: str, examine: bool = True) -> Assets | Failure:
+    """Those of the content alone."""
+    return _ask(Request("assets", os.fsencode(path), digest, thorough=examine), Assets)
 
 
 def sidecar(path: str) -> Tags | Failure:
@@ -89,10 +90,10 @@ class Decoder:
         assert isinstance(answer, (Loaded, Failure))
         return answer
 
-    def glance(self, path: bytes, digest: str) -> Glance:
-        answer = self.ask(Request("glance", path, digest))
-        assert isinstance(answer, (Sketch, Fingerprint, Failure))
-        return answer
+    def glance(self, path: bytes, digest: str, thorough: bool = False) -> Seen:
+        answer = self.ask(Request("glance", path, digest, thorough=thorough))
+        assert isinstance(answer, (Seen, Failure))
+        return Seen(answer) if isinstance(answer, Failure) else answer
 
     def ask(self, request: Request) -> object:
         if self._stopped:

@@ -33,6 +33,21 @@ def is_sidecar(name: str) -> bool:
     return _extension(name) not in _ROLES
 
 
+def may_have_tags(name: str) -> bool:
+    """Whether a sidecar is of a type that we read: XMP, or Takeout's JSON."""
+    return _extension(name) in ("xmp", "json")
+
+
+def tag_sidecars(name: str, family: Collection[str]) -> list[str]:
+    """Those that speak of this member. "1.cr2.xmp" does not speak of "1.jpg"; "1.xmp" does."""
+    others = {member.casefold() for member in family if member != name and not is_sidecar(member)}
+    return [
+        member
+        for member in family
+        if may_have_tags(member) and not (_extension(member) == "xmp" and _stem(member) in others)
+    ]
+
+
 def families(names: Collection[str]) -> dict[str, tuple[str, ...]]:
     """For each name that has companions: its whole family, in name order."""
     if not _may_have_families(names):

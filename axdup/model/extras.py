@@ -7,6 +7,7 @@ from axdup.model.errors import AxdupError
 _MODULES = {
     "similar": ("cv2", "threadpoolctl"),
     "heic": ("pillow_heif",),
+    "jxl": ("imagecodecs",),
     "raw": ("rawpy",),
     "dask": ("distributed",),
 }
@@ -27,4 +28,4 @@ def require(extra: str, feature: str) -> None:
 
 def decoders() -> str:
     """A file that could not be decoded is tried again when this changes."""
-    return " ".join(["1", *filter(is_installed, ("heic", "raw"))])
+    return " ".join(["2", *filter(is_installed, ("heic", "jxl", "raw"))])

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+from axdup.model.assets import Assets
+
 SIDE = 128  # of the grey thumbnail
 COLOUR_SIDE = 16
 KINDS = ("same-pixels", "same-photo", "similar")  # strongest first
@@ -10,6 +12,7 @@ KINDS = ("same-pixels", "same-photo", "similar")  # strongest first
 # What is stored of a picture says which code derived it. Raise the number when that code's answers
 # change, and they are derived again.
 FINGERPRINT_DERIVATION = "decoded-1"  # media/decode.py and media/fingerprint.py
+ON_BLACK_DERIVATION = f"on-black-1 {FINGERPRINT_DERIVATION}"
 ASSETS_DERIVATION = "assets-1"  # media/metadata/
 PIXELS_DERIVATION = "pixels-1"  # media/pixels.py
 # match/pictures/verify.py and matching.py, which build on both of those
@@ -37,6 +40,8 @@ class Fingerprint(NamedTuple):
     traits: Traits
     grey: bytes  # SIDE x SIDE, whatever the picture's shape
     colour: bytes  # COLOUR_SIDE x COLOUR_SIDE x (Cb, Cr)
+    # What is transparent counts as white. Other programs make it black.
+    on_black: "Fingerprint | None" = None
 
 
 class Sketch(NamedTuple):
@@ -59,6 +64,13 @@ class Failure(NamedTuple):
 
 # The cheapest look at a picture that lets it be searched for.
 Glance: TypeAlias = Sketch | Fingerprint | Failure
+
+
+class Seen(NamedTuple):
+    """All that the first read of a content shows."""
+
+    glance: Glance
+    assets: Assets | None = None  # None if it cannot be decoded
 
 
 class Match(NamedTuple):

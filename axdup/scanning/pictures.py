@@ -18,7 +18,7 @@ from axdup.fs.statuses import failure
 from axdup.media.worker import Decoder, Decoders, Loaded
 from axdup.model.files import UNREAD, Files, Mask, Numbers, Rows
 from axdup.model.filetypes import is_picture
-from axdup.model.pictures import Glance
+from axdup.model.pictures import Seen
 from axdup.model.tally import Tally
 from axdup.scanning import hashing
 from axdup.scanning.reading import Hashed, in_order, judged
@@ -67,7 +67,7 @@ def _batches(numbers: Numbers, threads: int) -> Iterator[Numbers]:
 
 class _Batch(NamedTuple):
     hashed: Hashed
-    glances: dict[str, Glance]  # by digest
+    glances: dict[str, Seen]  # by digest
 
 
 class _Reader:
@@ -76,14 +76,14 @@ class _Reader:
         self._lock = threading.Lock()
 
     def read(self, batch: Numbers, paths: list[bytes]) -> _Batch:
-        started, glances = time.time_ns(), dict[str, Glance]()
+        started, glances = time.time_ns(), dict[str, Seen]()
         with self._decoders.one() as decoder:
             found = [self._read_one(decoder, path, glances) for path in paths]
         digests = b"".join(loaded.digest for loaded in found)
         statuses = b"".join(loaded.status for loaded in found)
         return _Batch(judged(self._stamps, batch, digests, statuses, started), glances)
 
-    def _read_one(self, decoder: Decoder, path: bytes, glances: dict[str, Glance]) -> Loaded:
+    def _read_one(self, decoder: Decoder, path: bytes, glances: dict[str, Seen]) -> Loaded:
         loaded = decoder.load(path)
         if not isinstance(loaded, Loaded):
             return _NOT_LOADED

@@ -15,7 +15,7 @@ from axdup.model.inventory import Inventory
 from axdup.model.keeper import unmatched_warnings
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
-from axdup.scanning import entanglement, hashing, quick
+from axdup.scanning import entanglement, hashing, quick, sidecars
 from axdup.scanning.pictures import new_pictures, pictures_in, read_pictures
 from axdup.scanning.reading import bytes_to_read
 from axdup.scanning.walk import Walk, walk
@@ -86,6 +86,7 @@ def _inventory(
         left_out=found.left_out,
         skipped=sorted({*found.skipped, *tally.skipped}),
         entanglement=entangled,
+        sidecars=sidecars.key(found, settings) if settings.similar else "",
     )
 
 

@@ -16,6 +16,7 @@ from axdup.match.pictures.verify import examine
 from axdup.media import worker
 from axdup.media.fingerprint import fingerprint, sketch
 from axdup.model.keeper import Content, Copy
+from axdup.model.pictures import Seen
 from axdup.model.settings import Settings
 from axdup.scanning.survey import survey_here
 from axdup.scanning.walk import walk
@@ -142,7 +143,7 @@ def test_sketches_dismiss_a_pair_unread_but_confirm_none(tmp_path):
         for name, data in files.items()
     )
     with PictureStore(str(tmp_path)) as store:
-        store.add_all({digest_of(data): sketch(data) for data in files.values()})
+        store.add_all({digest_of(data): Seen(sketch(data)) for data in files.values()})
         verifier = Verifier(store)
         assert (verifier.verify(a, b), verifier.skipped, verifier.reusable) == (None, set(), True)
         assert (verifier.verify(a, like_a), verifier.reusable) == (None, False)

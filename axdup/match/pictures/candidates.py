@@ -136,6 +136,12 @@ def _nearest(cosines: Mapping[int, float], most: int) -> list[int]:
     return sorted(cosines, key=lambda number: (-cosines[number], number))[:most]
 
 
+def of_pictures(pairs: Pairs, numbers: Numbers) -> Pairs:
+    """Where a picture is in the index more than once. `numbers` has the picture of each entry."""
+    renumbered = np.column_stack([numbers[pairs[:, :2].astype(np.intp)], pairs[:, 2]])
+    return np.asarray(renumbered[renumbered[:, 0] != renumbered[:, 1]])
+
+
 def leads_of(batches: Iterable[Pairs]) -> Leads:
     """For each picture, the better ones that it looks most like."""
     found: dict[int, dict[int, float]] = defaultdict(dict)

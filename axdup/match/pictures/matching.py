@@ -1,6 +1,6 @@
 """Verdicts on pairs of pictures, each reached only once, and the groups that they lead to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from axdup.catalogue.pictures import PictureStore
 from axdup.match.pictures.verify import compare, may_match
@@ -29,15 +29,17 @@ class Verifier:
         self.verified += 1
         a, b = self._store.decoded(one.digest), self._store.decoded(other.digest)
         if not (a and b):
-            if not may_match(
-                *(self._store.fingerprint(content.digest) for content in (one, other))
-            ):
+            rough = (
+                a or self._store.fingerprint(one.digest),
+                b or self._store.fingerprint(other.digest),
+            )
+            if not any(may_match(*pair) for pair in _on_each_ground(*rough)):
                 self._store.add_dismissal(one.digest, other.digest)
                 return None
             a, b = a or self._decode(one), b or self._decode(other)
             if not (a and b):
                 return None
-        match = None if a.traits.featureless or b.traits.featureless else compare(a, b)
+        match = _best_match(a, b)
         if _may_have_equal_pixels(a, b, match):
             ours, theirs = self._pixels(one), self._pixels(other)
             if ours is None or theirs is None:
@@ -68,6 +70,21 @@ class Verifier:
             pixels = "" if isinstance(result, Failure) else result
             self._store.add_pixels(content.digest, pixels)
         return pixels
+
+
+def _on_each_ground(a: Fingerprint, b: Fingerprint) -> Iterator[tuple[Fingerprint, Fingerprint]]:
+    yield a, b
+    if bool(a.on_black) != bool(b.on_black):  # one may be the other, flattened
+        yield a.on_black or a, b.on_black or b
+
+
+def _best_match(a: Fingerprint, b: Fingerprint) -> Match | None:
+    matches = (
+        compare(one, other)
+        for one, other in _on_each_ground(a, b)
+        if not (one.traits.featureless or other.traits.featureless)
+    )
+    return min(filter(None, matches), key=lambda match: KINDS.index(match.kind), default=None)
 
 
 def _may_have_equal_pixels(a: Fingerprint, b: Fingerprint, match: Match | None) -> bool:

@@ -1,0 +1,62 @@
+"""A JPEG's end, its damage and its quality."""
+
+import re
+
+import simplejpeg
+from PIL.JpegImagePlugin import JpegImageFile
+
+_END = b"\xff\xd9"
+_MARKER = re.compile(rb"\xff[^\0\xff\xd0-\xd8\x01]")  # that has a length, or ends the picture
+_STANDARD_TABLE_SUM = 3688  # of the luminance table in the standard, which is quality 50
+
+# libjpeg decodes on through damage, and only warns. Its other warnings are of harmless quirks.
+_CORRUPT = re.compile("premature end of data|bad Huffman|bad arithmetic|instead of RST")
+_LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0xd[0-79]")
+_HARMLESS_LEFT_OVER = 8  # bytes; some cameras leave a few
+
+
+def after_picture(data: bytes) -> bytes:
+    return data[_end_of(data) or len(data) :]
+
+
+def damage(data: bytes) -> str:
+    if (end := _end_of(data)) is None:
+        return "cut short"
+    # Zeros decode as well as any data. As padding, they are not missed when they are gone.
+    body = data[: end - len(_END)]
+    if len(body) - len(stripped := body.rstrip(b"\0")) > _HARMLESS_LEFT_OVER:
+        if _is_corrupt(body + _END) and _is_corrupt(stripped + bytes(4) + _END):
+            return "its end is overwritten with zeros"
+        return ""
+    return "its picture data is corrupt" if _is_corrupt(body + _END) else ""
+
+
+def quality(image: JpegImageFile) -> int | None:
+    """The setting at which libjpeg would round as coarsely, on average."""
+    if not (table := image.quantization.get(0)):
+        return None
+    if max(table) == 1:
+        return 100
+    scale = 100 * sum(table) / _STANDARD_TABLE_SUM
+    return max(1, round(100 - scale / 2 if scale <= 100 else 5000 / scale))
+
+
+def _end_of(data: bytes) -> int | None:
+    """Segments are stepped over, since a thumbnail in one has an end of its own."""
+    place = 2
+    while marker := _MARKER.search(data, place):
+        if marker[0] == _END:
+            return marker.end()
+        place = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
+    return None
+
+
+def _is_corrupt(data: bytes) -> bool:
+    try:
+        is_cmyk = simplejpeg.decode_jpeg_header(data)[2] in ("CMYK", "YCCK")
+        simplejpeg.decode_jpeg(data, "CMYK" if is_cmyk else "GRAY", min_height=1, min_width=1)
+    except ValueError as error:
+        if left_over := _LEFT_OVER.search(str(error)):
+            return int(left_over[1]) > _HARMLESS_LEFT_OVER
+        return bool(_CORRUPT.search(str(error)) or "Premature end" in str(error))
+    return False

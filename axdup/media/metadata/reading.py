@@ -1,0 +1,97 @@
+"""From the bytes of a picture or a sidecar to our records."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from PIL import ExifTags
+
+from axdup.media.decode import open_unless_raw
+from axdup.media.metadata import blocks, condition, container, exif, iptc, takeout, xmp
+from axdup.model.assets import Assets, Condition, Container, Tags, merged
+
+_EMPTY_EXIF = 32  # bytes; a longer block in which no tag can be found is broken
+_RAW_DEPTH = 16  # as it is developed; the sensor gave 12 or 14 bits
+
+
+def assets_of(data: bytes, name: str, examine: bool) -> Assets:
+    """Unless it is examined, only the header is read."""
+    if (image := open_unless_raw(data, name)) is None:
+        found = _from_blocks(lambda: blocks.of_raw(data))
+        state = Condition(examined=examine, lossless=True)
+        return replace(found, container=Container(bit_depth=_RAW_DEPTH), condition=state)
+    found = _from_blocks(lambda: blocks.of_image(image, data))
+    if image.info.get("broken_exif"):
+        found = replace(found, unreadable_tags=True)
+    carried, state = container.from_header(image, data), condition.from_header(image, data)
+    if examine:
+        carried = container.with_appended(carried, image, data)
+        damage, transparency = condition.examine(image, data)
+        carried = replace(carried, transparency=transparency)
+        state = replace(state, examined=True, damage=damage)
+    return replace(found, container=carried, condition=state)
+
+
+def sidecar_tags(data: bytes, name: str) -> Tags:
+    """Raises an error if it is broken."""
+    return takeout.tags_of(data) if name.lower().endswith(".json") else xmp.tags_of(xmp.parse(data))
+
+
+def _from_blocks(find: Callable[[], blocks.Blocks | None]) -> Assets:
+    found, broken = None, list[Exception]()
+    with _noting(broken):
+        found = find()
+    if found is None:
+        return Assets(unreadable_tags=True)
+
+    from_exif = from_iptc = Tags()
+    software, maker_note = "", False
+    with _noting(broken):
+        directories = _directories(found.exif)
+        from_exif = exif.tags_of(directories)
+        software = exif.text(directories.main, ExifTags.Base.Software)
+        maker_note = ExifTags.Base.MakerNote in directories.shot
+    if found.iptc:
+        from_iptc = iptc.tags_of(found.iptc)
+    properties: xmp.Properties = {}
+    for packet in found.xmp:
+        with _noting(broken):
+            properties |= xmp.parse(packet)
+
+    # Words are most often kept up in XMP, and what the camera recorded in EXIF.
+    tags = merged(from_exif, from_iptc)
+    if properties:
+        tags = merged(tags, xmp.tags_of(properties))
+    tags = replace(
+        tags,
+        taken=from_exif.taken or tags.taken,
+        camera=from_exif.camera or tags.camera,
+        place=from_exif.place or tags.place,
+    )
+    return Assets(
+        tags=tags,
+        embedded=tags,
+        software=software or xmp.text(properties, "xmp:CreatorTool"),
+        maker_note=maker_note,
+        unreadable_tags=bool(broken),
+    )
+
+
+def _directories(block: bytes | exif.Exif) -> exif.Exif:
+    if isinstance(block, exif.Exif):
+        return block
+    found = exif.directories(block)
+    if len(block.rstrip(b"\0")) > _EMPTY_EXIF and not found.main:
+        raise ValueError("No tag can be read")
+    return found
+
+
+@contextmanager
+def _noting(errors: list[Exception]) -> Iterator[None]:
+    """One block may be broken in any way, and the picture and the other blocks whole."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # noqa: BLE001
+        errors.append(error)

@@ -1,0 +1,59 @@
+"""The JSON file that Google Takeout puts beside each photo."""
+
+import json
+from datetime import UTC, datetime
+
+import msgspec
+
+from axdup.media.metadata import values
+from axdup.model.assets import Face, Moment, Place, Tags
+
+_FAVOURITE = 5  # stars
+
+
+class _Time(msgspec.Struct, frozen=True):
+    timestamp: int = 0
+
+
+class _Position(msgspec.Struct, frozen=True):
+    latitude: float | None = None
+    longitude: float | None = None
+    altitude: float | None = None
+
+
+class _Person(msgspec.Struct):
+    name: str = ""
+
+
+class _Photo(msgspec.Struct, rename="camel"):
+    """Its `title` is only the file's name, and its `creationTime` that of the upload."""
+
+    photo_taken_time: _Time | None = None
+    geo_data: _Position | None = None
+    geo_data_exif: _Position | None = None
+    description: str | None = None
+    people: list[_Person] | None = None
+    tags: list[str] | None = None
+    favorited: bool | None = None
+
+
+def tags_of(data: bytes) -> Tags:
+    """Raises an error if it is no JSON object, or has one of these fields in another form."""
+    written = data.decode(json.detect_encoding(data))
+    photo = msgspec.json.decode(written, type=_Photo, strict=False)
+    seconds = photo.photo_taken_time.timestamp if photo.photo_taken_time else 0
+    names = (values.text(person.name) for person in photo.people or ())
+    return Tags(
+        taken=Moment(datetime.fromtimestamp(seconds, UTC), is_local=False) if seconds else None,
+        place=_place(photo.geo_data) or _place(photo.geo_data_exif),
+        rating=_FAVOURITE if photo.favorited else None,
+        keywords=values.keywords(map(values.text, photo.tags or ())),
+        caption=values.text(photo.description),
+        faces=tuple(Face(name) for name in names if name),
+    )
+
+
+def _place(position: _Position | None) -> Place | None:
+    if position is None:
+        return None
+    return values.place(position.latitude, position.longitude, position.altitude)

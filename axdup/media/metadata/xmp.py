@@ -1,0 +1,160 @@
+"""XMP's tags, from a picture or a sidecar. Programs differ in where and how they put each."""
+
+import codecs
+from collections.abc import Iterator
+from typing import TypeAlias
+from xml.etree.ElementTree import Element
+
+from defusedxml import ElementTree
+
+from axdup.media.metadata import values
+from axdup.model.assets import Area, Face, Place, Tags, merged
+
+# By "prefix:name", with the usual prefix whatever the file chose.
+Properties: TypeAlias = dict[str, Element]
+
+_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_PREFIXES = {
+    "http://purl.org/dc/elements/1.1/": "dc",
+    "http://ns.adobe.com/xap/1.0/": "xmp",
+    "http://ns.adobe.com/exif/1.0/": "exif",
+    "http://ns.adobe.com/tiff/1.0/": "tiff",
+    "http://ns.adobe.com/photoshop/1.0/": "photoshop",
+    "http://ns.adobe.com/lightroom/1.0/": "lr",
+    "http://ns.adobe.com/xmp/sType/Area#": "stArea",
+    "http://www.metadataworkinggroup.com/schemas/regions/": "mwg-rs",
+    "http://iptc.org/std/Iptc4xmpExt/2008-02-29/": "Iptc4xmpExt",
+    "http://www.digikam.org/ns/1.0/": "digiKam",
+    "http://darktable.sf.net/": "darktable",
+    "http://ns.microsoft.com/photo/1.0/": "MicrosoftPhoto",
+    "http://ns.microsoft.com/photo/1.0": "MicrosoftPhoto",
+    "http://ns.microsoft.com/photo/1.2/": "MP",
+    "http://ns.microsoft.com/photo/1.2/t/RegionInfo#": "MPRI",
+    "http://ns.microsoft.com/photo/1.2/t/Region#": "MPReg",
+}
+_TIMES = "exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate"
+_COLOURS = "Red", "Orange", "Yellow", "Green", "Blue", "Magenta", "Gray", "Black", "White"
+_DIGIKAM_LABELS = {str(number): colour for number, colour in enumerate(_COLOURS, 1)}
+_DARKTABLE_LABELS = {"0": "Red", "1": "Yellow", "2": "Green", "3": "Blue", "4": "Purple"}
+
+
+def parse(packet: bytes) -> Properties:
+    """Raises an error for broken XML, and for any with a DTD, whose entities could be a bomb."""
+    if packet.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        written = packet.decode("utf-16")
+    else:
+        written = values.text(packet.removeprefix(codecs.BOM_UTF8))
+    if not (written := written.strip()):
+        return {}
+    found: Properties = {}
+    for rdf in ElementTree.fromstring(written, forbid_dtd=True).iter(f"{_RDF}RDF"):
+        found |= _fields(rdf)
+    return found
+
+
+def tags_of(found: Properties) -> Tags:
+    moments = (values.moment(text(found, name)) for name in _TIMES)
+    tags = Tags(
+        taken=next(filter(None, moments), None),
+        camera=values.camera(text(found, "tiff:Make"), text(found, "tiff:Model")),
+        place=_place(found),
+        rating=values.rating(text(found, "xmp:Rating")),
+        label=_label(found),
+        keywords=values.keywords(_keywords(found)),
+        title=text(found, "dc:title"),
+        caption=text(found, "dc:description"),
+        faces=tuple(_faces(found)),
+    )
+    # digiKam writes each face in all three ways.
+    people = tuple(map(Face, _texts(found, "Iptc4xmpExt:PersonInImage")))
+    return merged(merged(tags, Tags(faces=tuple(_windows_faces(found)))), Tags(faces=people))
+
+
+def text(found: Properties, name: str) -> str:
+    """Of several languages, the default one."""
+    return next(iter(_texts(found, name)), "")
+
+
+def _fields(element: Element | None) -> Properties:
+    """A field may be an attribute or a child, of the element or of a description in it."""
+    found: Properties = {}
+    if element is None:
+        return found
+    for holder in element, *element.findall(f"{_RDF}Description"):
+        for name, value in holder.attrib.items():
+            found[_prefixed(name)] = field = Element(name)
+            field.text = value
+        found.update((_prefixed(child.tag), child) for child in holder)
+    return found
+
+
+def _prefixed(name: str) -> str:
+    namespace, _, local = name.removeprefix("{").partition("}")
+    return f"{_PREFIXES.get(namespace, namespace)}:{local}"
+
+
+def _items(found: Properties, name: str) -> list[Element]:
+    """Where a list belongs, some write its one item alone."""
+    if (element := found.get(name)) is None:
+        return []
+    return element.findall(f"*/{_RDF}li") or [element]
+
+
+def _texts(found: Properties, name: str) -> list[str]:
+    items = sorted(_items(found, name), key=lambda item: item.get(_LANGUAGE) != "x-default")
+    return [words for item in items if (words := values.text(item.text))]
+
+
+def _place(found: Properties) -> Place | None:
+    def degrees(name: str) -> float | None:
+        """As "48,51.5N", "48,51,30N" or "48.858"."""
+        written = text(found, name).upper()
+        side = written[-1] if written[-1:].isalpha() else text(found, f"{name}Ref")
+        return values.degrees(written.rstrip("NSEW").split(","), side)
+
+    altitude = values.number(text(found, "exif:GPSAltitude"))
+    if altitude and text(found, "exif:GPSAltitudeRef") == "1":
+        altitude = -altitude
+    return values.place(degrees("exif:GPSLatitude"), degrees("exif:GPSLongitude"), altitude)
+
+
+def _label(found: Properties) -> str:
+    colours = (_DARKTABLE_LABELS.get(n, n) for n in _texts(found, "darktable:colorlabels"))
+    digikam = _DIGIKAM_LABELS.get(text(found, "digiKam:ColorLabel"), "")
+    return text(found, "xmp:Label") or digikam or ", ".join(colours)
+
+
+def _keywords(found: Properties) -> Iterator[str]:
+    yield from _texts(found, "dc:subject")
+    for keyword in _texts(found, "lr:hierarchicalSubject"):
+        if not keyword.startswith("darktable|"):  # its own notes, such as "darktable|exported"
+            yield keyword
+    for name in "digiKam:TagsList", "MicrosoftPhoto:LastKeywordXMP":
+        yield from (keyword.replace("/", "|") for keyword in _texts(found, name))
+
+
+def _faces(found: Properties) -> Iterator[Face]:
+    for item in _items(_fields(found.get("mwg-rs:Regions")), "mwg-rs:RegionList"):
+        region = _fields(item)
+        name, area = text(region, "mwg-rs:Name"), _fields(region.get("mwg-rs:Area"))
+        numbers = _numbers([text(area, f"stArea:{side}") for side in "xywh"])
+        if name or (numbers and text(region, "mwg-rs:Type") == "Face"):  # and not a focus point
+            yield Face(name, Area(*numbers) if numbers else None)
+
+
+def _windows_faces(found: Properties) -> Iterator[Face]:
+    for item in _items(_fields(found.get("MP:RegionInfo")), "MPRI:Regions"):
+        region = _fields(item)
+        name = text(region, "MPReg:PersonDisplayName")
+        if numbers := _numbers(text(region, "MPReg:Rectangle").split(",")):
+            left, top, width, height = numbers
+            yield Face(name, Area(left + width / 2, top + height / 2, width, height))
+        elif name:
+            yield Face(name)
+
+
+def _numbers(written: list[str]) -> list[float]:
+    """The four of an area, or none."""
+    numbers = [number for number in map(values.number, written) if number is not None]
+    return numbers if len(numbers) == 4 else []
