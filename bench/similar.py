@@ -2,6 +2,7 @@
 
 PHOTOS names a folder of distinct photos. Every second one, from the second, is used: the others
 are the ones to tune on. LOOKALIKES names one of different pictures that resemble each other.
+FORMATS names one of sound files from real cameras and phones.
 """
 
 import functools
@@ -9,6 +10,7 @@ import json
 import math
 import os
 import shutil
+import subprocess
 import tempfile
 import time
 from collections import Counter
@@ -23,16 +25,25 @@ import msgspec
 import numpy as np
 from PIL import Image
 
+from axdup.catalogue.pictures import PictureStore
 from axdup.media.fingerprint import sketch
+from axdup.media.metadata.reading import assets_of
+from axdup.model.filetypes import is_picture
 from axdup.model.report import Group
 from bench.measure import ROUNDS, in_turn, target, timed
 from tests.support.cameras import jpeg, thumbnail_of, with_exif
 from tests.support.changes import CHANGES, changed
+from tests.support.formats import exiftool
 from tests.support.pictures import picture
 from tests.support.project import BIN
 
 _SHOTS = 1000
 _LARGE = (4000, 3000)
+_TAGS = (
+    *("-DateTimeOriginal=2020:01:02 03:04:05", "-ModifyDate=2020:01:02 03:04:05", "-Make=Acme"),
+    *("-GPSLatitude*=48.8", "-GPSLongitude*=2.3", "-IPTC:Keywords=sea", "-XMP:Subject=sea"),
+    *("-XMP:Rating=3", "-XMP:Description=A caption"),
+)
 
 
 class _Report(msgspec.Struct):
@@ -255,14 +266,65 @@ def rate(work: Path, rounds: int = ROUNDS) -> None:
         target(f"times the rate of pHash, {name}", times["pHash"] / times[name], at_least=least)
 
 
+def metadata(work: Path) -> None:
+    """A scan cannot leave the metadata out, so its share is timed apart, with a camera's tags."""
+    root = work / "tagged"
+    shutil.rmtree(root, ignore_errors=True)
+    shutil.copytree(shots(work) / "with", root)
+    exiftool(*_TAGS, root)
+    before = os.times()
+    scan(root)
+    after = os.times()
+    whole = sum(after[2:4]) - sum(before[2:4])  # the children's CPU seconds
+    part = 0.0
+    with tempfile.TemporaryDirectory(dir=work) as folder, PictureStore(folder) as store:
+        for path in root.iterdir():
+            data, started = path.read_bytes(), time.process_time()
+            store.add_assets(path.name, assets_of(data, path.name, examine=False))
+            part += time.process_time() - started
+    print(f"\nMetadata of {_SHOTS:,} JPEGs: {part:.2f} of a first scan's {whole:.2f} CPU seconds")
+    target("share that it adds", part / (whole - part), at_most=0.2)
+    shutil.rmtree(root)
+
+
+def readings(work: Path, folder: Path) -> None:
+    """Ours beside exiftool's, for every picture under a folder of real ones."""
+    names = "Model", "DateTimeOriginal", "Composite:GPSLatitude", "Composite:GPSLongitude", "Rating"
+    command = ["exiftool", "-q", "-r", "-json", "-n", *(f"-{name}" for name in names), str(folder)]
+    files = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+    differing = 0
+    for theirs in (file for file in files if is_picture(file["SourceFile"])):
+        path = Path(theirs.pop("SourceFile"))
+        found = assets_of(path.read_bytes(), path.name, examine=True)
+        tags = found.tags
+        ours = {
+            "Model": tags.camera and tags.camera.model,
+            "DateTimeOriginal": tags.taken and f"{tags.taken.time:%Y:%m:%d %H:%M:%S}",
+            "GPSLatitude": tags.place and tags.place.latitude,
+            "GPSLongitude": tags.place and tags.place.longitude,
+            "Rating": tags.rating,
+        }
+        wrong = [name for name, value in ours.items() if _rough(value) != _rough(theirs.get(name))]
+        if wrong or found.unreadable_tags or found.condition.damage:
+            differing += 1
+            print(f"  {path.name}: {wrong} {found.condition.damage}")
+    target(f"of {len(files)} files, those read otherwise than by exiftool", differing, at_most=0)
+
+
+def _rough(value: object) -> object:
+    return round(value, 6) if isinstance(value, float) else str(value or "").strip()
+
+
 def main(work: Path) -> None:
     for variable, measure in (
         ("PHOTOS", _recall),
         ("PHOTOS", thumbnails),
         ("LOOKALIKES", _lookalikes),
+        ("FORMATS", readings),
     ):
         if folder := os.environ.get(variable):
             measure(work, Path(folder))
         else:
             print(f"\nNot measured: set {variable} to a folder. See bench/similar.py.")
+    metadata(work)
     rate(work)

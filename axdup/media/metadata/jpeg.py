@@ -11,7 +11,7 @@ _STANDARD_TABLE_SUM = 3688  # of the luminance table in the standard, which is q
 
 # libjpeg decodes on through damage, and only warns. Its other warnings are of harmless quirks.
 _CORRUPT = re.compile("premature end of data|bad Huffman|bad arithmetic|instead of RST")
-_LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0xd[0-79]")
+_LEFT_OVER = re.compile(r"(\d+) extraneous bytes")
 _HARMLESS_LEFT_OVER = 8  # bytes; some cameras leave a few
 
 
@@ -54,6 +54,9 @@ def _end_of(data: bytes) -> int | None:
 def _is_corrupt(data: bytes) -> bool:
     try:
         is_cmyk = simplejpeg.decode_jpeg_header(data)[2] in ("CMYK", "YCCK")
+    except ValueError:  # a quirk in its header, at which the check stops
+        return False
+    try:
         simplejpeg.decode_jpeg(data, "CMYK" if is_cmyk else "GRAY", min_height=1, min_width=1)
     except ValueError as error:
         if left_over := _LEFT_OVER.search(str(error)):
