@@ -33,7 +33,6 @@ from axdup.model.report import Group
 from bench.measure import ROUNDS, in_turn, target, timed
 from tests.support.cameras import jpeg, thumbnail_of, with_exif
 from tests.support.changes import CHANGES, changed
-from tests.support.formats import exiftool
 from tests.support.pictures import picture
 from tests.support.project import BIN
 
@@ -271,7 +270,7 @@ def metadata(work: Path) -> None:
     root = work / "tagged"
     shutil.rmtree(root, ignore_errors=True)
     shutil.copytree(shots(work) / "with", root)
-    exiftool(*_TAGS, root)
+    subprocess.run(["exiftool", "-q", "-m", "-overwrite_original", *_TAGS, root], check=True)
     before = os.times()
     scan(root)
     after = os.times()
