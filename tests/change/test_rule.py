@@ -78,7 +78,7 @@ def test_only_what_is_plainly_derived_goes_whatever_the_report_says(root, outcom
         "mirror.jpg": (small(image=ImageOps.mirror(SEEN)), "mirrored"),
         "larger.jpg": (small(1.2), "Its keeper is smaller"),
         "stranger.jpg": (small(image=picture(2)), "differ"),
-        "text.jpg": (b"not a picture", "cannot be"),
+        "cut.jpg": (small()[:-2000], "damaged"),
     }
     files = {"original.jpg": original, "sent.jpg": small(), "stripped.jpg": ORIGINAL}
     files |= {name: data for name, (data, _) in staying.items()}
