@@ -94,6 +94,7 @@ class Assets:
     software: str = ""  # that wrote it; a camera gives its firmware
     maker_note: bool = False  # the camera's private block, which most exports drop
     unreadable_tags: bool = False  # a block of tags or a sidecar is broken, so it may hold anything
+    orientation: int = 1  # as in EXIF. The areas of faces are those before this turn
 
 
 def with_sidecars(assets: Assets, sidecars: Iterable[Tags | None]) -> Assets:

@@ -45,12 +45,14 @@ def _from_blocks(find: Callable[[], blocks.Blocks | None]) -> Assets:
         return Assets(unreadable_tags=True)
 
     from_exif = from_iptc = Tags()
-    software, maker_note = "", False
+    software, maker_note, orientation = "", False, 1
     with _noting(broken):
         directories = _directories(found.exif)
         from_exif = exif.tags_of(directories)
         software = exif.text(directories.main, ExifTags.Base.Software)
         maker_note = ExifTags.Base.MakerNote in directories.shot
+        turn = directories.main.get(ExifTags.Base.Orientation)
+        orientation = turn if isinstance(turn, int) and 1 <= turn <= 8 else 1
     if found.iptc:
         from_iptc = iptc.tags_of(found.iptc)
     properties: xmp.Properties = {}
@@ -74,6 +76,7 @@ def _from_blocks(find: Callable[[], blocks.Blocks | None]) -> Assets:
         software=software or xmp.text(properties, "xmp:CreatorTool"),
         maker_note=maker_note,
         unreadable_tags=bool(broken),
+        orientation=orientation,
     )
 
 
