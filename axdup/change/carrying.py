@@ -192,6 +192,8 @@ def _held_by(version: Assets, keeper: Assets, documents: Sequence[str], planned:
     held, there = carrying.only(version.tags, names), assets.merged(keeper.tags, planned)
     if conflicts := carrying.conflicts(held, there):
         raise Stays(f"Its values conflict with its keeper's: {', '.join(conflicts)}")
+    if version.orientation != keeper.orientation and any(face.area for face in held.faces):
+        raise Stays("Its face regions would not fit its keeper, which is stored another way up")
     for path in documents:
         there = assets.merged(there, read_sidecar(path) or Tags())
     return _Held(held, carrying.to_write(held, there))

@@ -173,6 +173,9 @@ def test_versions_hand_over_what_they_hold(axdup, root):
     camera = "-Make=Canon", "-Model=R5", "-DateTimeOriginal=2021:03:14 23:30:00"
     exiftool(*place, *camera, "-Rating=5", f"-RegionInfo={region}", root / "b/v1.jpg")
     exiftool(*place, "-IPTC:Keywords=sea", "-Label=Red", "-Description=Dusk", root / "b/w1.jpg")
+    write(root, {"a/6.jpg": jpeg(picture(6).rotate(180), 95), "b/v6.jpg": small(6)})
+    exiftool("-Orientation#=3", root / "a/6.jpg")
+    exiftool(f"-RegionInfo={region}", root / "b/v6.jpg")
     exiftool("-XMP:Subject=new", "-Rating=2", root / "b/v2.jpg")
     exiftool("-Rating=1", root / "a/3.jpg")
     exiftool("-Rating=4", root / "b/v3.jpg")
@@ -183,11 +186,11 @@ def test_versions_hand_over_what_they_hold(axdup, root):
     assert f"-> {root}/a/1.jpg.xmp" in axdup(*clean)
     assert snapshot(root) == before
     result = axdup.json(*clean, "--apply")
-    assert result["left"] == [
-        {"path": f"{root}/b/v3.jpg", "reason": "Its values conflict with its keeper's: rating"}
-    ]
+    left = {item["path"]: item["reason"] for item in result["left"]}
+    assert "would not fit its keeper" in left.pop(f"{root}/b/v6.jpg")
+    assert left == {f"{root}/b/v3.jpg": "Its values conflict with its keeper's: rating"}
     after = outside_quarantine(root)
-    untouched = {*(f"a/{seed}.jpg" for seed in range(1, 6)), "b/v3.jpg"}
+    untouched = {*(f"a/{seed}.jpg" for seed in range(1, 7)), "b/v3.jpg", "b/v6.jpg"}
     made = {"a/1.jpg.xmp", "a/2.xmp", "a/4.jpg.xmp", "a/4.MOV", "a/5.jpg.xmp", "a/5.jpg.json"}
     assert after.keys() == untouched | made
     assert all(after[name] == before[name] for name in untouched)
