@@ -9,9 +9,10 @@ from axdup.fs import progress
 from axdup.match.contents import COLUMNS, contents_of
 from axdup.match.pictures.revisit import revisit
 from axdup.media import worker
+from axdup.model.best_version import best_first
 from axdup.model.display import counted
 from axdup.model.filetypes import is_picture
-from axdup.model.keeper import Chooser, Content, Protection, best_first
+from axdup.model.keeper import Chooser, Content, Protection
 from axdup.model.pictures import Failure
 from axdup.model.report import Skipped
 from axdup.model.results import Fingerprinted

@@ -62,7 +62,8 @@ def match_pictures(urd: Urd, files: Job, inventory: Job, settings: Settings) -> 
     options = dict(keep=settings.keep, decoders=decoders())
     pictures = build_whole(urd, "fingerprint", options, source=files, inventory=inventory)
     leads = urd.build("candidates", fingerprint=pictures)
-    return build_whole(urd, "similar", fingerprint=pictures, candidates=leads, inventory=inventory)
+    inputs = dict(fingerprint=pictures, candidates=leads, inventory=inventory)
+    return build_whole(urd, "similar", keep=settings.keep, **inputs)
 
 
 def publish(urd: Urd, duplicates: Job) -> int:

@@ -64,9 +64,21 @@ class Choices:
             if review.groups[number].kind == "exact":
                 changes[number] = self._decision(number, [sound], ())
             elif versions:
-                changes[number] = self._decision(number, inside, review.places(number))
+                kept = [*inside, *self._irreplaceable(number, inside)]
+                changes[number] = self._decision(number, kept, review.places(number))
         self._save(changes)
         return len(changes)
+
+    def _irreplaceable(self, number: int, preferred: Collection[int]) -> list[int]:
+        """The other versions that have something which the preferred ones may lack."""
+        files = self._review.groups[number].files
+        is_equalled = any(not (files[place].lacks or files[place].damaged) for place in preferred)
+        return [
+            place
+            for place, file in enumerate(files)
+            if place not in preferred
+            and (not is_equalled if place == 0 else file.keep or file.holds)
+        ]
 
     def take_back(self) -> None:
         if not self._before_last:

@@ -12,6 +12,7 @@ import msgspec
 from axdup.catalogue.database import Database
 from axdup.model.assets import Assets
 from axdup.model.extras import decoders
+from axdup.model.lineage import LINEAGE_DERIVATION, Lineage
 from axdup.model.pictures import (
     ASSETS_DERIVATION,
     DISMISSAL_DERIVATION,
@@ -254,6 +255,18 @@ class PictureStore(Database):
             db.execute(
                 "REPLACE INTO verdicts VALUES (?, ?, ?, ?, NULL)",
                 (version, keeper, FINDING_DERIVATION, finding.value),
+            )
+
+    def lineage(self, one: str, other: str) -> Lineage | None:
+        query = "SELECT kind FROM verdicts WHERE one = ? AND other = ? AND derivation = ?"
+        row = self.db.execute(query, (one, other, LINEAGE_DERIVATION)).fetchone()
+        return msgspec.json.decode(row[0], type=Lineage) if row else None
+
+    def add_lineage(self, one: str, other: str, lineage: Lineage) -> None:
+        with self.db as db:
+            db.execute(
+                "REPLACE INTO verdicts VALUES (?, ?, ?, ?, NULL)",
+                (one, other, LINEAGE_DERIVATION, msgspec.json.encode(lineage).decode()),
             )
 
     def keep_only(self, digests: Collection[bytes]) -> None:

@@ -17,6 +17,7 @@ from axdup.media.metadata.jpeg import damage
 from axdup.media.metadata.reading import assets_of, sidecar_tags
 from axdup.media.pixels import pixel_digest
 from axdup.media.preview import preview
+from axdup.media.strip import strip
 from axdup.media.worker import Loaded, Request
 from axdup.model.assets import Tags
 from axdup.model.pictures import Failure, Seen
@@ -80,6 +81,8 @@ def _answer(request: Request, held: _Held) -> object:
                 return assets_of(data, path, examine=request.thorough)
             case "compare":
                 return _compare(data, path, request, held)
+            case "strip":
+                return strip(data, path)
             case "preview":
                 return preview(data, path, request.side)
     except UndecodableError as error:

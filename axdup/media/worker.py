@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, TypeVar
 
 from axdup.model.assets import Assets, Tags
+from axdup.model.lineage import Strip
 from axdup.model.pictures import Failure, Fingerprint, Preview, Seen
 from axdup.model.rule import Finding
 
@@ -25,7 +26,15 @@ _Result = TypeVar("_Result")
 
 class Request(NamedTuple):
     task: Literal[
-        "load", "glance", "fingerprint", "pixels", "preview", "assets", "sidecar", "compare"
+        "load",
+        "glance",
+        "fingerprint",
+        "pixels",
+        "preview",
+        "assets",
+        "sidecar",
+        "compare",
+        "strip",
     ]
     path: bytes
     digest: str = ""
@@ -68,6 +77,10 @@ def sidecar(path: str) -> Tags | Failure:
 def compare(path: str, digest: str, keeper: str, keeper_digest: str) -> Finding | Failure:
     request = Request("compare", os.fsencode(path), digest)
     return _ask(request._replace(keeper=os.fsencode(keeper), keeper_digest=keeper_digest), Finding)
+
+
+def strip(path: str, digest: str) -> Strip | Failure:
+    return _ask(Request("strip", os.fsencode(path), digest), Strip)
 
 
 def _ask(request: Request, kind: type[_Result]) -> _Result | Failure:

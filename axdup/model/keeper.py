@@ -1,7 +1,6 @@
-"""The keeper policy: which copy of a content stays, and which version of a picture."""
+"""The keeper policy: which copy of a content stays. `best_version` extends it to versions."""
 
 import functools
-import math
 import os
 import re
 from collections import Counter
@@ -13,7 +12,6 @@ from typing import NamedTuple, TypeAlias
 from axdup.model.display import quote
 from axdup.model.filters import compile_globs, is_system_file, is_system_folder
 from axdup.model.paths import nearest, with_parents
-from axdup.model.pictures import Traits
 
 _BUNDLE = re.compile(
     r"(\.(photoslibrary|photolibrary|aplibrary|migratedphotolibrary|lrdata|lrlibrary|cocatalog"
@@ -36,7 +34,6 @@ _BY_NAME = "first by name"
 _SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE)
 _GUESSES = ("has companions", _NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME)
 
-_CAMERA_FORMATS = {"RAW": 0, "HEIF": 1}
 _CACHED = 2**16  # folders
 
 Rank: TypeAlias = tuple[float | str, ...]  # the lowest is the keeper's
@@ -53,12 +50,6 @@ class Content(NamedTuple):
     size: int
     copy: Copy  # of its exact copies, the one that is kept
     families: frozenset[str]  # the stems under which it has companions
-
-
-class Picture(NamedTuple):
-    content: Content
-    traits: Traits
-    resolution: float  # pixels; the same for pictures within a few percent of each other
 
 
 def unmatched_warnings(
@@ -169,6 +160,13 @@ class Chooser:
         """By safety and the user's rules alone."""
         return self.rank(copy)[: -len(_GUESSES)]
 
+    def firm_merits(self, copy: Copy) -> list[tuple[str, float | str]]:
+        """Each place of `firm_rank`, after the reason that it gives."""
+        return list(zip(self._reasons, self.rank(copy), strict=True))[: -len(_GUESSES)]
+
+    def guessed_merits(self, copy: Copy) -> list[tuple[str, float | str]]:
+        return list(zip(self._reasons, self.rank(copy), strict=True))[-len(_GUESSES) :]
+
     def reason(self, keeper: Rank, runner_up: Rank) -> str:
         return _deciding(self._reasons, keeper, runner_up)
 
@@ -191,51 +189,3 @@ def _deciding(reasons: Sequence[str], keeper: Rank, runner_up: Rank) -> str:
         if ours != theirs:
             return reason
     return _BY_NAME
-
-
-def best_first(found: Iterable[tuple[Content, Traits]]) -> list[Picture]:
-    """Among versions: the likeliest original first."""
-    measured = [Picture(content, traits, _pixels(traits)) for content, traits in found]
-    pictures, level = [], math.inf
-    for picture in sorted(measured, key=lambda picture: -picture.resolution):
-        if picture.resolution < 0.96 * level:
-            level = picture.resolution
-        pictures.append(picture._replace(resolution=level))
-    return sorted(pictures, key=_rank_version)
-
-
-def why_better(keeper: Picture, runner_up: Picture) -> str:
-    reasons = tuple(_merits(keeper))
-    return _deciding(reasons, _rank_version(keeper), _rank_version(runner_up))
-
-
-def _rank_version(picture: Picture) -> Rank:
-    return tuple(_merits(picture).values())
-
-
-def _merits(picture: Picture) -> dict[str, float | str]:
-    """By the reason that each gives, in order of weight. The lowest wins."""
-    traits, copy = picture.traits, picture.content.copy
-    folder, _, name = copy.path.rpartition("/")
-    return {
-        "the camera's own format": _CAMERA_FORMATS.get(traits.format, len(_CAMERA_FORMATS)),
-        "the highest resolution": -picture.resolution,
-        "has the camera's EXIF": not traits.exif,
-        "in colour": not traits.coloured,
-        "has no border": _has_border(traits),
-        _NOT_A_COPY: _place_of(folder).copy_marks + _says_copy(name),
-        "oldest": copy.mtime_ns,
-        "the largest file": -picture.content.size,
-        _BY_NAME: copy.path,
-    }
-
-
-def _has_border(traits: Traits) -> bool:
-    return traits.inner_width * traits.inner_height < 0.98 * traits.width * traits.height
-
-
-def _pixels(traits: Traits) -> float:
-    # Trimming leaves a row or two of a border, which must not count as more of the photo.
-    if _has_border(traits):
-        return 0.98 * traits.inner_width * traits.inner_height
-    return traits.width * traits.height

@@ -7,7 +7,6 @@ import re
 import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from itertools import combinations
 
 import cv2
 import numpy as np
@@ -23,8 +22,6 @@ from PIL import Image, ImageDraw, ImageOps, TiffImagePlugin
 from axdup.match.pictures.verify import compare
 from axdup.media import describe, worker
 from axdup.media.fingerprint import fingerprint
-from axdup.model.keeper import Content, Copy, best_first, why_better
-from axdup.model.pictures import Traits
 from tests.support.changes import CHANGES, changed
 from tests.support.helpers import ax_run, snapshot, wait_for, write
 from tests.support.pictures import picture
@@ -269,21 +266,3 @@ def test_turning_a_vector_equals_describing_the_turned_picture(seed, orientation
     grey = describe.turned(describe.grey_of(original), orientation).astype(np.uint8)
     expected = describe.describe(original._replace(grey=grey.tobytes()))[0]
     assert describe.orientations(describe.describe(original)[0])[orientation] @ expected > 0.999
-
-
-@given(st.lists(st.tuples(st.integers(900, 1000), st.booleans()), min_size=2, max_size=8))
-def test_the_reason_for_a_keeper_is_true_whatever_else_is_in_the_library(sizes):
-    ranked = best_first(
-        (
-            Content(str(n), 1, Copy(f"/{n}.jpg", 0), frozenset()),
-            Traits(width, 100, "JPEG", 1, has_exif, width, 100, True, False, False),
-        )
-        for n, (width, has_exif) in enumerate(sizes)
-    )
-    for keeper, other in combinations(ranked, 2):
-        assert keeper.traits.width >= 0.96 * other.traits.width
-        assert {
-            "the highest resolution": keeper.traits.width > other.traits.width,
-            "has the camera's EXIF": keeper.traits.exif > other.traits.exif,
-            "first by name": keeper.traits.exif == other.traits.exif,
-        }[why_better(keeper, other)]

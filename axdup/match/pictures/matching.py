@@ -1,14 +1,13 @@
-"""Verdicts on pairs of pictures, each reached only once, and the groups that they lead to."""
+"""Verdicts on pairs of pictures, each reached only once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from axdup.catalogue.pictures import PictureStore
 from axdup.match.pictures.verify import compare, may_match
-from axdup.match.versions import Version
 from axdup.media import worker
-from axdup.model.keeper import Content, Picture, Protection, why_better
+from axdup.model.keeper import Content
 from axdup.model.pictures import KINDS, Failure, Fingerprint, Match, Verdict
-from axdup.model.report import Group, Member, Skipped
+from axdup.model.report import Skipped
 
 _SAME_PIXELS = Match("same-pixels", 1.0)
 
@@ -98,33 +97,3 @@ def _may_have_equal_pixels(a: Fingerprint, b: Fingerprint, match: Match | None) 
     # A JPEG is decoded small, so its thumbnail differs a little from another format's.
     one_jpeg = (a.traits.format == "JPEG") != (b.traits.format == "JPEG")
     return one_jpeg and match is not None and match.kind == "same-photo"
-
-
-def as_group(
-    pictures: Sequence[Picture], number: int, versions: Sequence[Version], protection: Protection
-) -> Group:
-    keeper, runner_up = pictures[number], pictures[versions[0].number]
-    files = [_member(keeper, _SAME_PIXELS, why_better(keeper, runner_up))]
-    for version in versions:
-        picture = pictures[version.number]
-        files.append(_member(picture, version.match, protection.of(picture.content.copy.path)))
-    return Group(
-        kind=max((version.match.kind for version in versions), key=KINDS.index),
-        digest=keeper.content.digest,
-        reclaimable_bytes=sum(file.size for file in files if not file.keep),
-        files=tuple(files),
-    )
-
-
-def _member(picture: Picture, match: Match, why_kept: str | None) -> Member:
-    return Member(
-        path=picture.content.copy.path,
-        size=picture.content.size,
-        keep=why_kept is not None,
-        reason=why_kept,
-        digest=picture.content.digest,
-        kind=match.kind,
-        score=match.score,
-        width=picture.traits.width,
-        height=picture.traits.height,
-    )

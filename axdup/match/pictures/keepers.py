@@ -1,0 +1,130 @@
+"""Settle each group of versions: its keeper, and what the others hold and lack beside it."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from axdup.catalogue.pictures import PictureStore
+from axdup.match.pictures.assets import examined_assets
+from axdup.match.pictures.lineage import lineage
+from axdup.match.versions import Verify
+from axdup.media import worker
+from axdup.media.assets import may_have_tags
+from axdup.model.assets import Assets
+from axdup.model.best_version import Contender, Picture, VersionChooser, held_by
+from axdup.model.keeper import Chooser, Content
+from axdup.model.lineage import Lineage, Strip
+from axdup.model.pictures import KINDS, Failure, Match
+from axdup.model.report import Group, Member, Skipped
+
+_ITSELF = Match("same-pixels", 1.0)
+_STRIPS = 16  # held in memory
+_ROUNDS = 4  # of regrouping, which bounds the work where thousands look alike
+
+
+class Keepers:
+    def __init__(self, store: PictureStore, chooser: Chooser, verify: Verify) -> None:
+        self._store, self._verify = store, verify
+        self._protection = chooser.protection
+        self._chooser = VersionChooser(chooser, self._trace)
+        self._strip = lru_cache(_STRIPS)(self._read_strip)
+        self.skipped: set[Skipped] = set()
+        self.reusable = True
+
+    def study(self, one: Picture, other: Picture) -> None:
+        """Stores most of what `groups` will ask about a pair. This can run in parallel."""
+        self._chooser.decide(self._contender(one), self._contender(other))
+
+    def groups(self, pictures: Sequence[Picture]) -> Iterator[Group]:
+        """Mostly one. But each member must match the keeper, so those that do not are regrouped."""
+        contenders = [self._contender(picture) for picture in pictures]
+        for _ in range(_ROUNDS):
+            if len(contenders) < 2:
+                return
+            keeper = self._chooser.best(contenders)
+            matches = [
+                (other, self._verify(keeper.picture.content, other.picture.content))
+                for other in contenders
+                if other is not keeper
+            ]
+            if versions := [(other, match) for other, match in matches if match]:
+                yield self._group(keeper, versions)
+            contenders = [other for other, match in matches if not match]
+
+    def _group(self, keeper: Contender, versions: list[tuple[Contender, Match]]) -> Group:
+        others = [version for version, _ in versions]
+        files = [_member(keeper, _ITSELF, self._chooser.reason(keeper, others))]
+        finest = self._chooser.best([keeper, *others], by_rules=False)
+        for version, match in versions:
+            why_kept = self._protection.of(version.picture.content.copy.path)
+            # A rule chooses the keeper, but does not give up the best picture for it.
+            if version is finest and not why_kept:
+                for lack in self._chooser.shortfall(keeper.picture, version.picture):
+                    why_kept = f"has a higher {lack} than the keeper"
+            shortfall = self._chooser.shortfall(version.picture, keeper.picture)
+            holds, lacks = held_by(version, keeper), (*shortfall, *held_by(keeper, version))
+            files.append(_member(version, match, why_kept, holds, lacks))
+        return Group(
+            kind=max((match.kind for _, match in versions), key=KINDS.index),
+            digest=keeper.picture.content.digest,
+            reclaimable_bytes=sum(file.size for file in files if not file.keep),
+            files=tuple(files),
+        )
+
+    def _contender(self, picture: Picture) -> Contender:
+        content = picture.content
+        # A sidecar can be edited with no trace in what a scan records.
+        if any(may_have_tags(f".{extension}") for extension in content.copy.companions):
+            self.reusable = False
+        assets = examined_assets(self._store, content.copy.path, content.digest)
+        if isinstance(assets, Failure):
+            self._note(content, assets)
+            assets = Assets(unreadable_tags=True)
+        return Contender(picture, assets)
+
+    def _trace(self, one: Picture, other: Picture) -> Lineage:
+        if one.content.digest > other.content.digest:
+            return self._trace(other, one).swapped()
+        digests = one.content.digest, other.content.digest
+        if (found := self._store.lineage(*digests)) is None:
+            ours, theirs = self._strip(one.content), self._strip(other.content)
+            if not (ours and theirs):
+                return Lineage()
+            found = lineage(ours, theirs)
+            self._store.add_lineage(*digests, found)
+        return found
+
+    def _read_strip(self, content: Content) -> Strip | None:
+        found = worker.strip(content.copy.path, content.digest)
+        if isinstance(found, Failure):
+            self._note(content, found)
+            return None
+        return found
+
+    def _note(self, content: Content, failure: Failure) -> None:
+        if not failure.lasting:
+            self.skipped.add(Skipped(content.copy.path, failure.reason))
+            self.reusable = False
+
+
+def _member(
+    contender: Contender,
+    match: Match,
+    why_kept: str | None,
+    holds: tuple[str, ...] = (),
+    lacks: tuple[str, ...] = (),
+) -> Member:
+    content, traits = contender.picture
+    return Member(
+        path=content.copy.path,
+        size=content.size,
+        keep=why_kept is not None,
+        reason=why_kept,
+        digest=content.digest,
+        kind=match.kind,
+        score=match.score,
+        width=traits.width,
+        height=traits.height,
+        holds=holds,
+        lacks=lacks,
+        damaged=contender.assets.condition.damage or None,
+    )

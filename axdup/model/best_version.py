@@ -1,0 +1,188 @@
+"""The keeper policy among versions: the one for copies, with the merits of the picture added."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from axdup.model.assets import Assets, holds, tags_held
+from axdup.model.filetypes import VIDEOS
+from axdup.model.keeper import Chooser, Content
+from axdup.model.lineage import Flaw, Lineage
+from axdup.model.pictures import Traits
+
+_AS_LARGE = 0.96  # of the pixels
+_LARGEST_EXPORT = 5  # times the pixels of a HEIC
+_WEB_FORMATS = ("WEBP", "AVIF", "GIF")
+_LOSSES = (Flaw.CRUSHED, Flaw.COMPRESSED, Flaw.BLURRED)
+_CLIPS = frozenset(VIDEOS.split())
+_LOSSLESS = 101  # on JPEG's scale of quality
+
+_Merit: TypeAlias = tuple[str, float | str]  # the reason that it gives; the lowest value wins
+
+
+class Picture(NamedTuple):
+    content: Content
+    traits: Traits
+
+    @property
+    def pixels(self) -> float:
+        # Trimming leaves a row or two of a border, which must not count as more of the photo.
+        if self.has_border:
+            return 0.98 * self.traits.inner_width * self.traits.inner_height
+        return self.traits.width * self.traits.height
+
+    @property
+    def has_border(self) -> bool:
+        traits = self.traits
+        return traits.inner_width * traits.inner_height < 0.98 * traits.width * traits.height
+
+    def is_smaller_than(self, other: "Picture") -> bool:
+        return self.pixels < _AS_LARGE * other.pixels
+
+
+class Contender(NamedTuple):
+    picture: Picture
+    assets: Assets  # with those of its sidecars
+
+
+class Decision(NamedTuple):
+    is_first: bool  # whether the first of the two wins
+    reason: str
+    place: int  # of that reason among all; a later one means a closer contest
+
+
+def best_first(found: Iterable[tuple[Content, Traits]]) -> list[Picture]:
+    """A first guess, by which pictures are grouped. `VersionChooser` then settles each group."""
+
+    def rank(picture: Picture) -> tuple[float | str, ...]:
+        traits, content = picture.traits, picture.content
+        likely = (traits.format != "RAW", -picture.pixels, not traits.exif, not traits.coloured)
+        return (*likely, -content.size, content.copy.path)
+
+    return sorted((Picture(content, traits) for content, traits in found), key=rank)
+
+
+def is_worth_tracing(one: Picture, other: Picture) -> bool:
+    """False where their lineage would decide nothing, which spares decoding both."""
+    small, large = sorted((one, other), key=lambda picture: picture.pixels)
+    if "RAW" in (small.traits.format, large.traits.format):
+        return False
+    # What still names its camera was not made from a small picture that does not.
+    is_stripped = small.is_smaller_than(large) and large.traits.exif and not small.traits.exif
+    return not is_stripped or small.traits.format == "HEIF"
+
+
+def held_by(version: Contender, keeper: Contender) -> tuple[str, ...]:
+    """Its assets that the keeper lacks. A Live Photo's clip counts, although it is a file."""
+    names = holds(version.assets, keeper.assets)
+    if _has_clip(version) and not _has_clip(keeper) and "motion clip" not in names:
+        return (*names, "motion clip")
+    return names
+
+
+def _has_clip(contender: Contender) -> bool:
+    companions = contender.picture.content.copy.companions
+    return any(extension.lower() in _CLIPS for extension in companions)
+
+
+class VersionChooser:
+    """Versions are weighed in pairs, since much of the evidence only exists for a pair."""
+
+    def __init__(self, chooser: Chooser, trace: Callable[[Picture, Picture], Lineage]) -> None:
+        self._chooser, self._trace = chooser, trace
+
+    def best(self, contenders: Sequence[Contender], *, by_rules: bool = True) -> Contender:
+        best, *others = contenders
+        for other in others:
+            if not self.decide(best, other, by_rules=by_rules).is_first:
+                best = other
+        return best
+
+    def decide(self, one: Contender, other: Contender, *, by_rules: bool = True) -> Decision:
+        lineage = self.lineage(one.picture, other.picture)
+        ours = self._merits(one, other, lineage, by_rules)
+        theirs = self._merits(other, one, lineage.swapped(), by_rules)
+        for place, (our, their) in enumerate(zip(ours, theirs, strict=True)):
+            if our != their:
+                reason, _ = our
+                return Decision(our < their, reason, place)
+        raise AssertionError("Two contents have one path")
+
+    def reason(self, keeper: Contender, others: Iterable[Contender]) -> str:
+        """What sets it apart from its closest rival."""
+        decisions = (self.decide(keeper, other) for other in others)
+        closest = max(decisions, key=lambda decision: (decision.is_first, decision.place))
+        return closest.reason if closest.is_first else "the best of these"
+
+    def shortfall(self, version: Picture, other: Picture) -> tuple[str, ...]:
+        """What its picture lacks of the other's."""
+        lineage = self.lineage(version, other)
+        if lineage.one == Flaw.ENLARGED or lineage.one in _LOSSES:
+            return ("quality",)
+        if version.is_smaller_than(other) and lineage.other != Flaw.ENLARGED:
+            return ("resolution",)
+        return ()
+
+    def lineage(self, one: Picture, other: Picture) -> Lineage:
+        return self._trace(one, other) if is_worth_tracing(one, other) else Lineage()
+
+    def _merits(
+        self, own: Contender, rival: Contender, lineage: Lineage, by_rules: bool
+    ) -> list[_Merit]:
+        """In order of weight."""
+        copy = own.picture.content.copy
+        return [
+            ("not damaged", bool(own.assets.condition.damage)),
+            *(self._chooser.firm_merits(copy) if by_rules else ()),
+            *_size_merits(own.picture, rival.picture, lineage),
+            *_other_merits(own, rival, lineage),
+            *self._chooser.guessed_merits(copy),
+        ]
+
+
+def _size_merits(own: Picture, rival: Picture, lineage: Lineage) -> list[_Merit]:
+    # Phones shoot HEIC, and what is exported from that may be larger.
+    is_export = (
+        rival.traits.format == "HEIF" != own.traits.format
+        and rival.is_smaller_than(own)
+        and own.pixels <= _LARGEST_EXPORT * rival.pixels
+        and (lineage.one == Flaw.HOLLOW or (rival.traits.exif and not own.traits.exif))
+    )
+    return [
+        ("the camera's own format", own.traits.format != "RAW"),
+        ("the other is an enlargement", lineage.one == Flaw.ENLARGED),
+        ("the camera's own format", is_export),
+        ("the highest resolution", own.is_smaller_than(rival)),
+    ]
+
+
+def _other_merits(own: Contender, rival: Contender, lineage: Lineage) -> list[_Merit]:
+    """Between pictures of one size."""
+    traits, flaw = own.picture.traits, lineage.one
+    container, condition = own.assets.container, own.assets.condition
+    tags = tags_held(own.assets.tags, rival.assets.tags)
+    keeps_colour = traits.coloured and not rival.picture.traits.coloured
+    is_heif = traits.format == "HEIF"
+    return [
+        ("has a motion clip", not (container.motion_clip or _has_clip(own))),
+        ("has a gain map", not container.gain_map),
+        ("has a depth map", not container.depth_map),
+        ("has layers", not container.layers),
+        ("has the most frames", -container.frames),
+        ("has transparency", not container.transparency),
+        ("the least compressed", flaw == Flaw.CRUSHED and not keeps_colour),
+        ("has the camera's EXIF", not traits.exif),
+        ("in colour", not traits.coloured),
+        ("has no border", own.picture.has_border),
+        ("the least compressed", flaw == Flaw.COMPRESSED),
+        ("the sharpest", flaw == Flaw.BLURRED),
+        ("the other was saved again from it", flaw == Flaw.RESAVED and not tags),
+        ("has the most tags", -len(tags)),
+        ("has the camera's maker notes", not own.assets.maker_note),
+        ("the camera's own format", not (is_heif and traits.exif)),
+        ("the greatest bit depth", -max(8, container.bit_depth)),
+        ("the other was converted from it", lineage.equal and condition.lossless),
+        ("not in a format for the web", traits.format in _WEB_FORMATS),
+        ("the sharpest", flaw == Flaw.SOFTER),
+        ("the camera's own format", not is_heif),
+        ("the least compressed", -(_LOSSLESS if condition.lossless else condition.quality or 0)),
+    ]
