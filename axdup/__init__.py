@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from axdup.model.diff import Diff, Duplicate, Move
     from axdup.model.errors import AxdupError
     from axdup.model.folders import FoldersReport, RepeatedFolder
-    from axdup.model.missing import MissingFile, MissingReport
+    from axdup.model.missing import MissingFile, MissingReport, PresentVersion
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "Move",
     "Operation",
     "Plan",
+    "PresentVersion",
     "Purged",
     "RepeatedFolder",
     "Report",
@@ -57,7 +58,7 @@ _NAMES_BY_MODULE = {
     "model.diff": ("Diff", "Duplicate", "Move"),
     "model.errors": ("AxdupError",),
     "model.folders": ("FoldersReport", "RepeatedFolder"),
-    "model.missing": ("MissingFile", "MissingReport"),
+    "model.missing": ("MissingFile", "MissingReport", "PresentVersion"),
     "model.report": ("Group", "Member", "Report", "Run", "Skipped", "Stats"),
 }
 

@@ -13,6 +13,7 @@ NAMES = (
     "cleanup",
     "similar",
     "rule",
+    "keepers",
     "matching",
     "review",
     "cluster",

@@ -16,6 +16,7 @@ def missing(
     sources: StrPath | Iterable[StrPath],
     archives: StrPath | Iterable[StrPath],
     *,
+    similar: bool = False,
     extensions: Iterable[str] = (),
     all_files: bool = False,
     exclude: Iterable[str] = (),
@@ -29,9 +30,11 @@ def missing(
 
     Looks at every file type, and finds a copy under any name. The result is `safe` only if every
     file was checked and found, and so never with a filter. AxdupError means that there is no
-    verdict.
+    verdict. With `similar`, a photo is also found if the archive has it in an equal or better
+    version that lacks nothing, and is then listed in `versions`.
     """
     options = ScanOptions(
+        similar=similar,
         extensions=as_strings(extensions),
         all_files=all_files,
         exclude=as_paths(exclude),

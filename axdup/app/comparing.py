@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.pictures import PictureStore
 from axdup.engine.history import Session
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
@@ -22,6 +25,7 @@ from axdup.model.settings import ScanOptions, Settings
 from axdup.query import folders
 from axdup.query.missing import check_backups
 from axdup.query.scanned import ScannedFiles, scanned_files
+from axdup.query.versions import ArchivedVersions
 from axdup.scanning.settings import make_settings, resolve_roots
 
 # Apart from the history, so that `clean` never takes such a scan for the latest.
@@ -43,13 +47,24 @@ def find_missing(
     # A copy counts under any extension. As references, the sources are walked first, so that a
     # mount of one inside the archive cannot pass for a backup.
     settings = replace(asked, extensions=ANY_EXTENSION, references=real_sources)
-    session, scanned = _scan(state, settings, listener)
-    suffixes = Filter(asked).suffixes
-    check = check_backups(scanned, real_sources, suffixes, filtered=options.has_filters)
+    with state.locked(), ExitStack() as stack:
+        session, scanned = _scan(state, settings, listener)
+        versions_in = None
+        if settings.similar:
+            store = stack.enter_context(PictureStore(str(state.workdir)))
+            versions_in = partial(ArchivedVersions, session.report().groups, store=store)
+        check = check_backups(
+            scanned,
+            real_sources,
+            Filter(asked).suffixes,
+            filtered=options.has_filters,
+            versions_in=versions_in,
+        )
     return MissingReport(
         safe=check.safe,
         verdict=verdict(check),
         missing=check.missing,
+        versions=check.versions if settings.similar else None,
         skipped=check.skipped,
         roots=scanned.roots,
         stats=check.checked,
@@ -72,7 +87,8 @@ def find_folders(
 ) -> FoldersReport:
     settings = make_settings(paths, options, default_extensions=ANY_EXTENSION)
     # The rules choose between folders here, and would only slow the scan's choice between files.
-    session, scanned = _scan(state, replace(settings, keep=()), listener)
+    with state.locked():
+        session, scanned = _scan(state, replace(settings, keep=()), listener)
     chooser = Chooser(Protection(settings.roots, settings.references), settings.keep)
     found = folders.find(scanned, chooser)
     return FoldersReport(
@@ -89,7 +105,7 @@ def find_folders(
 def _scan(
     state: State, settings: Settings, listener: Listener | None
 ) -> tuple[Session, ScannedFiles]:
-    with state.locked():
-        session = run_scan(state, settings, listener, _URD_LIST)
-        with Catalogue(str(state.workdir)) as catalogue:
-            return session, scanned_files(catalogue, session.inventory())
+    """The caller holds the state's lock."""
+    session = run_scan(state, settings, listener, _URD_LIST)
+    with Catalogue(str(state.workdir)) as catalogue:
+        return session, scanned_files(catalogue, session.inventory())

@@ -22,6 +22,11 @@ from axdup.model.settings import ScanOptions
     metavar="ARCHIVE",
     help="Where the copies should be. Repeats.",
 )
+@click.option(
+    "--similar",
+    is_flag=True,
+    help="Count a photo that the archive has in an equal or better version, lacking nothing.",
+)
 @options.filters
 @options.output("text", "json", "csv", "fdupes")
 @options.state

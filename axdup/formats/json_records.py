@@ -87,9 +87,17 @@ class MissingFileJson(PathJson, kw_only=True):
     reason: str | None = None
 
 
+class PresentVersionJson(PathJson, kw_only=True):
+    size: int
+    kind: str
+    version: str
+    version_base64: str | None = None
+
+
 class MissingJson(_OfRoots, kw_only=True):
     stats: Stats
     missing: list[MissingFileJson]
+    versions: list[PresentVersionJson] | None
     safe: bool
     verdict: str
     skipped: list[SkippedJson]

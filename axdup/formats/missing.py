@@ -4,14 +4,25 @@ from collections.abc import Iterator
 
 from axdup.formats import as_json, as_table, as_text, json_text
 from axdup.formats.as_table import Show, path_cells
-from axdup.formats.json_records import REPORT, VERSION, MissingFileJson, MissingJson
+from axdup.formats.json_records import (
+    REPORT,
+    VERSION,
+    MissingFileJson,
+    MissingJson,
+    PresentVersionJson,
+)
 from axdup.formats.path_text import spell, spell_all
 from axdup.model.display import counted, quote, size
-from axdup.model.missing import BackupCheck, MissingReport
+from axdup.model.missing import BackupCheck, MissingReport, PresentVersion
 
 
 def verdict(check: BackupCheck) -> str:
     text = _answer(check)
+    if check.versions:
+        files = counted(len(check.versions), "file")
+        text = (
+            f"{text.removesuffix('.')}. The archive has {files} only as an equal or better version."
+        )
     if check.on_same_disk and not check.missing:
         is_all = check.on_same_disk == check.checked.files
         which = "them" if is_all else f"{check.on_same_disk:,} of them"
@@ -48,6 +59,8 @@ def _answer(check: BackupCheck) -> str:
         return f"A copy of each of {files} was found. Not checked: {folders}"
     if check.skipped:
         return f"A copy of each of {files} was found, but part of the archive could not be read."
+    if check.versions:
+        return f"All backed up: each of {files} is in the archive."
     return f"All backed up: each of {files} has a copy in the archive."
 
 
@@ -76,6 +89,7 @@ def _json(report: MissingReport) -> Iterator[str]:
             roots_base64=roots_base64,
             stats=report.stats,
             missing=missing,
+            versions=None if report.versions is None else [*map(_version_record, report.versions)],
             safe=report.safe,
             verdict=report.verdict,
             skipped=as_json.skipped_records(report.skipped),
@@ -84,7 +98,19 @@ def _json(report: MissingReport) -> Iterator[str]:
     )
 
 
+def _version_record(file: PresentVersion) -> PresentVersionJson:
+    version, exact = spell(file.version)
+    return PresentVersionJson(
+        *spell(file.path), size=file.size, kind=file.kind, version=version, version_base64=exact
+    )
+
+
 def _text(report: MissingReport) -> Iterator[str]:
+    if report.versions:
+        yield f"In the archive as an equal or better version ({len(report.versions):,}):\n"
+        for found in report.versions:
+            yield f"  {quote(found.path)}  ({found.kind}: {quote(found.version)})\n"
+        yield f"\nMissing ({len(report.missing):,}):\n" if report.missing else "\n"
     for file in report.missing:
         remark = f"  ({file.reason})" if file.reason else ""
         yield f"{size(file.size):>10}  {quote(file.path)}{remark}\n"

@@ -11,7 +11,17 @@ class MissingFile:
 
     path: str
     size: int
-    reason: str | None = None  # why a copy that the archive does have is no backup
+    reason: str | None = None  # why a copy or version that the archive does have is no backup
+
+
+@dataclass(frozen=True)
+class PresentVersion:
+    """A file of the source that the archive has only in an equal or better version."""
+
+    path: str
+    size: int
+    version: str  # the path in the archive
+    kind: str  # same-pixels or same-photo
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +30,7 @@ class BackupCheck:
 
     checked: Stats  # the source's files that were looked for
     missing: tuple[MissingFile, ...]
+    versions: tuple[PresentVersion, ...] = ()
     unsure: int  # missing files whose copy may be the file itself
     on_same_disk: int  # files whose every copy is on their own disk
     skipped: tuple[Skipped, ...]  # in the source and in the archive
@@ -44,3 +55,4 @@ class MissingReport:
     stats: Stats  # of the source's files that were checked
     run: Run
     possibly_corrupt: tuple[str, ...]
+    versions: tuple[PresentVersion, ...] | None = None  # None unless they were looked for

@@ -3,17 +3,20 @@
 import functools
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from enum import IntEnum, auto
+from typing import NamedTuple
 
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.volumes import disk_of
+from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.filters import is_litter, is_system_file, is_system_folder
-from axdup.model.missing import BackupCheck, MissingFile
+from axdup.model.missing import BackupCheck, MissingFile, PresentVersion
 from axdup.model.paths import nearest, with_parents
 from axdup.model.report import Stats
 from axdup.query.scanned import File, ScannedFiles
+from axdup.query.versions import ArchivedVersion, ArchivedVersions
 
 
 class _Backup(IntEnum):
@@ -32,10 +35,25 @@ _REASONS = {
 }
 
 
+class _Found(NamedTuple):
+    """The best that the archive has of one file."""
+
+    backup: _Backup
+    version: ArchivedVersion | None = None  # if that is no copy
+
+
 def check_backups(
-    scanned: ScannedFiles, sources: Collection[str], suffixes: tuple[str, ...], *, filtered: bool
+    scanned: ScannedFiles,
+    sources: Collection[str],
+    suffixes: tuple[str, ...],
+    *,
+    filtered: bool,
+    versions_in: Callable[[Sequence[File]], ArchivedVersions] | None = None,
 ) -> BackupCheck:
-    """Looks for the files in `sources` that have one of the suffixes. Other roots are archives."""
+    """Looks for the files in `sources` that have one of the suffixes. Other roots are archives.
+
+    With `versions_in`, which is given the archives' files, a version may stand in for a copy.
+    """
 
     @functools.cache
     def in_source(path: str) -> bool:
@@ -46,18 +64,26 @@ def check_backups(
     skipped_in_source = sum(in_source(item.path) for item in scanned.skipped)
     if not checked and not skipped_in_source:
         raise AxdupError("Nothing was checked: the source has no matching files.")
-    backups = _best_backups(source, scanned.files)
-    to_back_up = [file for file in checked if file.size]
-    counts = Counter(backups[file.content] for file in to_back_up)
+    own = {file.first_link for file in source}  # a file is never its own backup, under any name
+    archive = [file for file in scanned.files if file.first_link not in own]
+    with Aliases() as aliases:
+        backups = _Backups(source, archive, aliases, versions_in(archive) if versions_in else None)
+        found = [(file, backups.of(file)) for file in checked if file.size]
+    counts = Counter(best.backup for _, best in found)
     left_out = [path for path in scanned.left_out if in_source(path)]
     for folder in filter(in_source, scanned.partial):
         left_out += _system_files_in(folder)
     return BackupCheck(
         checked=Stats(len(checked), sum(file.size for file in checked), reclaimable_bytes=0),
         missing=tuple(
-            MissingFile(file.path, file.size, _REASONS.get(backups[file.content]))
-            for file in to_back_up
-            if backups[file.content] < _Backup.SAME_DISK
+            MissingFile(file.path, file.size, _why_missing(best))
+            for file, best in found
+            if best.backup < _Backup.SAME_DISK
+        ),
+        versions=tuple(
+            PresentVersion(file.path, file.size, version.file.path, version.judgement.kind or "")
+            for file, (backup, version) in found
+            if version and backup >= _Backup.SAME_DISK
         ),
         unsure=counts[_Backup.UNSURE],
         on_same_disk=counts[_Backup.SAME_DISK],
@@ -66,6 +92,12 @@ def check_backups(
         left_out=tuple(left_out),
         filtered=filtered,
     )
+
+
+def _why_missing(best: _Found) -> str | None:
+    if best.version and (why := best.version.judgement.why_it_stays):
+        return f"The archive's version {quote(best.version.file.path)} cannot be its keeper. {why}"
+    return _REASONS.get(best.backup)
 
 
 def _system_files_in(folder: str) -> list[str]:
@@ -77,31 +109,50 @@ def _system_files_in(folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in wanted]
 
 
-def _best_backups(source: Sequence[File], everything: Sequence[File]) -> dict[str, _Backup]:
-    """The best that the archive has of each of the source's contents."""
-    originals: dict[str, list[File]] = defaultdict(list)
-    for file in source:
-        if file.size:
-            originals[file.content].append(file)
-    own = {file.first_link for file in source}  # a file is never its own backup, under any name
-    backups = dict.fromkeys(originals, _Backup.NONE)
-    with Aliases() as aliases:
-        judge = _Judge(aliases)
-        for copy in everything:
-            best = backups.get(copy.content)
-            if best is not None and best < _Backup.OTHER_DISK and copy.first_link not in own:
-                backups[copy.content] = max(best, judge.worth(copy, originals[copy.content]))
-    return backups
-
-
-class _Judge:
-    def __init__(self, aliases: Aliases) -> None:
-        self._aliases = aliases
+class _Backups:
+    def __init__(
+        self,
+        source: Sequence[File],
+        archive: Sequence[File],
+        aliases: Aliases,
+        versions: ArchivedVersions | None,
+    ) -> None:
+        self._aliases, self._versions = aliases, versions
         self._disk_of = functools.cache(disk_of)
         self._is_transient = functools.cache(_is_transient)
+        self._originals: dict[str, list[File]] = defaultdict(list)
+        for file in source:
+            if file.size:
+                self._originals[file.content].append(file)
+        self._copies = dict.fromkeys(self._originals, _Backup.NONE)  # the best, by content
+        for copy in archive:
+            best = self._copies.get(copy.content)
+            if best is not None and best < _Backup.OTHER_DISK:
+                worth = self._worth(copy, self._originals[copy.content])
+                self._copies[copy.content] = max(best, worth)
 
-    def worth(self, copy: File, originals: Sequence[File]) -> _Backup:
-        """As a backup of the source's files with its content."""
+    def of(self, file: File) -> _Found:
+        best = _Found(self._copies[file.content])
+        if best.backup >= _Backup.SAME_DISK or not self._versions:
+            return best
+        for version in self._versions.of(file):
+            if not version.lacks_nothing:
+                if best == _Found(_Backup.NONE):
+                    best = _Found(_Backup.NONE, version)  # only to say why
+            elif (worth := self._worth_of_version(version.file, file)) > best.backup:
+                best = _Found(worth, version)
+                if worth == _Backup.OTHER_DISK:
+                    break
+        return best
+
+    def _worth_of_version(self, version: File, file: File) -> _Backup:
+        worth = self._worth(version, [file])
+        # It may be another file of the source, seen through a second mount.
+        twins = self._originals.get(version.content)
+        return min(worth, self._worth(version, twins)) if twins else worth
+
+    def _worth(self, copy: File, originals: Sequence[File]) -> _Backup:
+        """As a backup of these files of the source."""
         if self._is_transient(os.path.dirname(self._aliases.origin(copy.path))):
             return _Backup.SNAPSHOT
         relayed = self._aliases.is_relayed

@@ -1,0 +1,68 @@
+"""Whether an archive has a picture in an equal or better version, which lacks nothing of it.
+
+The scan's groups only propose. The answer is that of the rule by which versions are cleaned.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from axdup.catalogue.pictures import PictureStore
+from axdup.fs.errors import Refused, reason
+from axdup.media.judge import Judge
+from axdup.model.report import Group, Member
+from axdup.model.rule import Judgement
+from axdup.query.scanned import File
+
+_MOST = 16  # contents to try for one picture, which bounds the work where thousands look alike
+
+
+class ArchivedVersion(NamedTuple):
+    file: File
+    judgement: Judgement  # of the picture that was asked about, with this one as its keeper
+
+    @property
+    def lacks_nothing(self) -> bool:
+        return self.judgement.why_it_stays is None
+
+
+class ArchivedVersions:
+    def __init__(self, groups: Iterable[Group], archive: Iterable[File], store: PictureStore):
+        """The groups come from one `--similar` scan of both the archive and the source."""
+        self._judge = Judge(store)
+        self._places = {
+            member.digest: (member, group)
+            for group in groups
+            if group.kind != "exact"
+            for member in group.files
+        }
+        self._files: dict[str | None, list[File]] = defaultdict(list)
+        for file in archive:
+            if file.content in self._places:
+                self._files[file.content].append(file)
+
+    def of(self, picture: File) -> Iterator[ArchivedVersion]:
+        """The archive's versions of it, the likeliest first. Each is judged when it is reached.
+
+        Every copy of a version is among them, since each has sidecars of its own.
+        """
+        if picture.content not in self._places:
+            return
+        own, group = self._places[picture.content]
+        others = [m for m in group.files if m is not own and m.digest in self._files]
+        for member in sorted(others, key=lambda member: _distance(own, member))[:_MOST]:
+            for file in self._files[member.digest]:
+                yield ArchivedVersion(file, self._judgement(picture, file))
+
+    def _judgement(self, picture: File, version: File) -> Judgement:
+        try:
+            return self._judge.judge(picture.path, version.path)
+        except Refused as error:
+            return Judgement(f"The two could not be compared: {error}")
+        except OSError as error:
+            return Judgement(f"The two could not be compared: {reason(error)}")
+
+
+def _distance(one: Member, other: Member) -> tuple[bool, float]:
+    """In a burst, two versions of one frame stand alike to the keeper."""
+    return one.kind != other.kind, abs((one.score or 0) - (other.score or 0))
