@@ -64,7 +64,7 @@ class Choices:
             if review.groups[number].kind == "exact":
                 changes[number] = self._decision(number, [sound], ())
             elif versions:
-                kept = [*inside, *self._irreplaceable(number, inside)]
+                kept = self._keeper_first(number, [*inside, *self._irreplaceable(number, inside)])
                 changes[number] = self._decision(number, kept, review.places(number))
         self._save(changes)
         return len(changes)

@@ -3,12 +3,38 @@
 import io
 from collections.abc import Callable
 
+import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
+
+from tests.support.pictures import picture
 
 pillow_heif.register_heif_opener()
 
 _LANCZOS, _BICUBIC = Image.Resampling.LANCZOS, Image.Resampling.BICUBIC
+
+
+def photo(seed: int, width: int = 480, height: int = 320) -> Image.Image:
+    """With grain, as a camera's has."""
+    grain = np.random.default_rng(seed).normal(0, 5, (height, width, 1))
+    return Image.fromarray((picture(seed, width, height) + grain).clip(0, 255).astype(np.uint8))
+
+
+def camera_exif() -> bytes:
+    tags = Image.Exif()
+    tags[ExifTags.Base.Model] = "X"
+    return tags.tobytes()
+
+
+def xmp(**tags: object) -> bytes:
+    """The tags are those of XMP's basic schema, such as rating and label."""
+    values = " ".join(f'xmp:{name.title()}="{value}"' for name, value in tags.items())
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" {values}/>'
+        "</rdf:RDF></x:xmpmeta>"
+    ).encode()
 
 
 def saved(image: Image.Image, kind: str = "JPEG", **options: object) -> bytes:

@@ -143,7 +143,7 @@ def test_preferring_a_folder_spares_versions_and_wider_choices_and_can_be_taken_
         group, file = review.files("exact")["b/0.mov"]
         prefer = f"prefer/{group['id']}/{file['id']}"
         assert review.post(prefer, level=0, versions=True) == {"groups": 3}
-        assert review.fates(PHOTO)["a/big.jpg"] == "remove"
+        assert review.fates(PHOTO) == {"a/big.jpg": "keeper", "b/small.jpg": "keep"}
         review.post("take-back")
         assert review.fates() == before
         assert review.post(prefer, level=0, versions=False) == {"groups": 2}

@@ -40,6 +40,8 @@ def lineage(one: Strip, other: Strip) -> Lineage:
         return _of_one_size(one, other, waves)
     if waves.is_mirrored_beyond() or waves.is_washed_out(other) or waves.repeats_rounding(other):
         return Lineage(one=Flaw.ENLARGED)
+    if _is_rounded_from_enlargement(one, other):
+        return Lineage(one=Flaw.ENLARGED)
     return Lineage(one=Flaw.HOLLOW) if waves.is_empty_beyond() else Lineage()
 
 
@@ -182,6 +184,22 @@ class _Blocks:
         errors = (self.waves - other.waves) ** 2
         is_wiped = (np.abs(self.waves) < 1) & (np.abs(other.waves) > 2)
         return float(errors[is_wiped].sum() / (errors.sum() + 1))
+
+
+def _is_rounded_from_enlargement(large: Strip, small: Strip) -> bool:
+    """Whether enlarging the small one, and saving that as the large one is saved, would give it."""
+    ours, theirs, scale = _grey(large), _grey(small), large.height / small.height
+    top = large.top / scale - small.top
+    bottom = min(top + len(ours) / scale, len(theirs))
+    if not large.steps or top < 0:
+        return False
+    blocks, box = _Blocks(ours.astype(np.float64), large.steps), (0, top, small.width, bottom)
+    for how in _LANCZOS, Image.Resampling.BICUBIC:
+        enlarged = Image.fromarray(theirs).resize((large.width, len(ours)), how, box)
+        source = _Blocks(np.asarray(enlarged, np.float64), ())
+        if 0.26 < blocks.distance(source) < 0.36 and blocks.strays(source) < 0.01:
+            return True
+    return False
 
 
 def _of_one_size(one: Strip, other: Strip, waves: _Waves) -> Lineage:

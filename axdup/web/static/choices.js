@@ -31,7 +31,7 @@ export async function preferFolder(group, file) {
     extra.hidden = !folders[level].versions;
     about.textContent =
       `Also remove the versions outside it in ${counted(folders[level].versions, "group")} ` +
-      "of similar photos, without looking at each";
+      "of similar photos, without looking at each. Better ones stay, and so do those that hold more";
   };
   const options = folders.map(({ name, exact }, number) =>
     el(
