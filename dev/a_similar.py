@@ -93,6 +93,7 @@ def synthesis(job: Job, prepare_res: Prepared, analysis_res: Iterable[Part]) -> 
     print(f"Verified {counted(verifier.verified + sum(part.verified for part in parts), 'pair')}.")
 
     fingerprinted: Fingerprinted = jobs.fingerprint.load()
-    reusable = all(step.reusable for step in (fingerprinted, verifier, keepers, *parts))
+    reusable = fingerprinted.reusable and verifier.reusable and keepers.reusable
+    reusable &= all(part.reusable for part in parts)
     undecoded = verifier.skipped.union(keepers.skipped, *(part.skipped for part in parts))
     return Matched(tuple(groups), (*fingerprinted.skipped, *sorted(undecoded)), reusable)

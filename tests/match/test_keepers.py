@@ -18,7 +18,6 @@ from tests.support.keepers import RIVALS, camera_exif, heic, opened, photo, save
 from tests.support.pictures import picture
 
 
-
 def by_folder(report):
     """Each group of versions as {name: its record}, under the folder of its keeper."""
     return {
@@ -59,14 +58,24 @@ def test_the_richer_one_is_kept_and_the_report_says_what_the_others_hold(axdup, 
     phone = heic(photo(7), exif=camera_exif())
     camera = photo(6, 1536, 1024)
     files = {
-        **{f"{name}/{n}.jpg": plain[seed] for seed, name in enumerate(("place", "words")) for n in "az"},
+        **{
+            f"{name}/{n}.jpg": plain[seed]
+            for seed, name in enumerate(("place", "words"))
+            for n in "az"
+        },
         "sidecar/a.jpg": saved(opened(plain[2]), "PNG"),
         "sidecar/z.jpg": plain[2],
         "sidecar/a.xmp": xmp(rating=3),
         "motion/a.jpg": plain[3],
         "motion/z.jpg": plain[3] + clip,
         "pages/a.tif": saved(photo(4), "TIFF"),
-        "pages/z.tif": saved(photo(4), "TIFF", tiffinfo={37724: b"Adobe Photoshop Document Data Block\0" + b"8BIMLayr\0\0\0\4\0\2\0\0"}),
+        "pages/z.tif": saved(
+            photo(4),
+            "TIFF",
+            tiffinfo={
+                37724: b"Adobe Photoshop Document Data Block\0" + b"8BIMLayr\0\0\0\4\0\2\0\0"
+            },
+        ),
         "both/big.jpg": plain[5],
         "both/small.jpg": small,
         "both/small.xmp": xmp(rating=5),
@@ -78,11 +87,19 @@ def test_the_richer_one_is_kept_and_the_report_says_what_the_others_hold(axdup, 
         "quality/z.jpg": saved(photo(8), quality=96),
     }
     write(root, files)
-    tagged(root / "place/z.jpg", "-GPSLatitude=59.3", "-GPSLatitudeRef=N", "-GPSLongitude=18.1", "-GPSLongitudeRef=E")
+    tagged(
+        root / "place/z.jpg",
+        "-GPSLatitude=59.3",
+        "-GPSLatitudeRef=N",
+        "-GPSLongitude=18.1",
+        "-GPSLongitudeRef=E",
+    )
     tagged(root / "words/z.jpg", "-IPTC:Keywords=lake")
     report = axdup.json("scan", root, "--similar")
     groups = by_folder(report)
-    assert {folder: next((n, f["reason"]) for n, f in group.items()) for folder, group in groups.items()} == {
+    assert {
+        folder: next((n, f["reason"]) for n, f in group.items()) for folder, group in groups.items()
+    } == {
         "place": ("z.jpg", "has the most tags"),
         "words": ("z.jpg", "has the most tags"),
         "sidecar": ("a.jpg", "has the most tags"),
@@ -93,7 +110,12 @@ def test_the_richer_one_is_kept_and_the_report_says_what_the_others_hold(axdup, 
         "export": ("z.heic", "the other is an enlargement"),
         "quality": ("z.jpg", "the least compressed"),
     }
-    holds = {(folder, name): f["holds"] for folder, group in groups.items() for name, f in group.items() if f["holds"]}
+    holds = {
+        (folder, name): f["holds"]
+        for folder, group in groups.items()
+        for name, f in group.items()
+        if f["holds"]
+    }
     assert holds == {("both", "small.jpg"): ["rating"], ("quality", "a.jpg"): ["camera"]}
     assert groups["place"]["a.jpg"]["lacks"] == ["place"]
 
@@ -105,7 +127,9 @@ def test_the_richer_one_is_kept_and_the_report_says_what_the_others_hold(axdup, 
     assert "; holds label)" in axdup("scan", root, "--similar", "--format", "text")
 
 
-@pytest.mark.parametrize(("option", "reason"), [("--reference", "in a reference folder"), ("--keep", "matches ")])
+@pytest.mark.parametrize(
+    ("option", "reason"), [("--reference", "in a reference folder"), ("--keep", "matches ")]
+)
 def test_a_rule_chooses_among_versions_but_gives_up_no_better_one(axdup, root, option, reason):
     original = saved(photo(1), quality=90)
     half, third = (saved(scaled(opened(original), share)) for share in (1 / 2, 1 / 3))
@@ -121,10 +145,14 @@ def test_a_rule_chooses_among_versions_but_gives_up_no_better_one(axdup, root, o
     st.integers(0, 99),
     st.floats(0.2, 0.95),
     st.integers(30, 98),
-    st.sampled_from([Image.Resampling.LANCZOS, Image.Resampling.BICUBIC, Image.Resampling.BILINEAR]),
+    st.sampled_from(
+        [Image.Resampling.LANCZOS, Image.Resampling.BICUBIC, Image.Resampling.BILINEAR]
+    ),
     st.sampled_from([0, 1, 2]),
 )
-def test_an_original_is_never_taken_for_an_enlargement_however_soft(seed, share, quality, how, blur):
+def test_an_original_is_never_taken_for_an_enlargement_however_soft(
+    seed, share, quality, how, blur
+):
     original = saved(photo(seed).filter(ImageFilter.GaussianBlur(blur)), quality=92)
     smaller = saved(scaled(opened(original), share, how), quality=quality)
     large, small = strip(original, "a.jpg"), strip(smaller, "b.jpg")

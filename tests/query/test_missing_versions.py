@@ -7,6 +7,7 @@ from PIL import ImageDraw
 import axdup as library
 from tests.support.helpers import write
 from tests.support.keepers import opened, photo, saved, scaled, xmp
+from tests.support.mounts import bindfs
 
 
 def jpeg(seed, **options):

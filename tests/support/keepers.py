@@ -17,7 +17,8 @@ _LANCZOS, _BICUBIC = Image.Resampling.LANCZOS, Image.Resampling.BICUBIC
 def photo(seed: int, width: int = 480, height: int = 320) -> Image.Image:
     """With grain, as a camera's has."""
     grain = np.random.default_rng(seed).normal(0, 5, (height, width, 1))
-    return Image.fromarray((picture(seed, width, height) + grain).clip(0, 255).astype(np.uint8))
+    pixels = np.asarray(picture(seed, width, height)) + grain
+    return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
 
 def camera_exif() -> bytes:

@@ -113,7 +113,7 @@ class _Waves:
 
     def is_empty_beyond(self) -> bool:
         band = self._beyond(1.1, 1.5)
-        if len(band) < 2:
+        if len(band) < 2 or self.gain(0.5, 0.9) > 1:
             return False
         beyond = self._levels(self._large[:, band])
         return beyond < min(1.5, 0.3 * self._levels(self._large[:, self._band(0.5, 0.9)]))
@@ -197,7 +197,8 @@ def _is_rounded_from_enlargement(large: Strip, small: Strip) -> bool:
     for how in _LANCZOS, Image.Resampling.BICUBIC:
         enlarged = Image.fromarray(theirs).resize((large.width, len(ours)), how, box)
         source = _Blocks(np.asarray(enlarged, np.float64), ())
-        if 0.26 < blocks.distance(source) < 0.36 and blocks.strays(source) < 0.01:
+        # Any nearer, and the small one has the large one's errors, so was made from it.
+        if 0.3 < blocks.distance(source) < 0.6 and blocks.strays(source) < 0.018:
             return True
     return False
 
