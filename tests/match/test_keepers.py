@@ -3,7 +3,6 @@
 import os
 import subprocess
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,7 +14,6 @@ from axdup.media.strip import strip
 from axdup.model.lineage import Flaw
 from tests.support.helpers import write
 from tests.support.keepers import RIVALS, camera_exif, heic, opened, photo, saved, scaled, xmp
-from tests.support.pictures import picture
 
 
 def by_folder(report):

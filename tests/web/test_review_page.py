@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.match.test_similar import dng, encoded
 from tests.support.helpers import ODD_NAMES, browser_page, snapshot, write
+from tests.support.keepers import RIVALS, photo, saved, scaled, xmp
 from tests.support.long_report import write_report
 from tests.support.pictures import picture
 from tests.support.reviewing import jpeg, reviewing
@@ -35,6 +36,21 @@ def scan_photos(axdup, root):
     files = {f"{folder}/one.jpg": jpeg(1, 900) for folder in ("a", "backup")}
     write(root, {**files, "a/two.jpg": jpeg(2), "phone/two.jpg": jpeg(2, 300), "a/two.xmp": b"x"})
     axdup("scan", root, "--similar")
+
+
+def test_a_version_shows_what_it_holds_and_lacks_and_its_damage(axdup, root):
+    whole = saved(photo(1), quality=90)
+    write(root, {"big.jpg": whole, "broken.jpg": RIVALS["damaged.jpg"](photo(1))})
+    write(root, {"small.jpg": saved(scaled(photo(1), 0.5), xmp=xmp(rating=5))})
+    axdup("scan", root, "--similar")
+    with opened(axdup) as page:
+        small = page.locator(".card", has_text="small.jpg")
+        expect(small.locator(".holds")).to_have_text(
+            "Holds what the suggested keeper lacks: rating"
+        )
+        expect(small).to_contain_text("Lacks resolution")
+        expect(page.locator(".card", has_text="broken.jpg").locator(".damaged")).to_be_visible()
+        expect(page.locator(".card .warning")).to_have_count(2)
 
 
 def test_by_keyboard_from_choosing_to_cleaning_and_undoing(axdup, root):

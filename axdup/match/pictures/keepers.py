@@ -8,7 +8,6 @@ from axdup.match.pictures.assets import examined_assets
 from axdup.match.pictures.lineage import lineage
 from axdup.match.versions import Verify
 from axdup.media import worker
-from axdup.media.assets import may_have_tags
 from axdup.model.assets import Assets
 from axdup.model.best_version import Contender, Picture, VersionChooser, held_by
 from axdup.model.keeper import Chooser, Content
@@ -72,9 +71,6 @@ class Keepers:
 
     def _contender(self, picture: Picture) -> Contender:
         content = picture.content
-        # A sidecar can be edited with no trace in what a scan records.
-        if any(may_have_tags(f".{extension}") for extension in content.copy.companions):
-            self.reusable = False
         assets = examined_assets(self._store, content.copy.path, content.digest)
         if isinstance(assets, Failure):
             self._note(content, assets)

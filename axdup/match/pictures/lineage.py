@@ -120,7 +120,7 @@ class _Waves:
 
     def _beyond(self, low: float, high: float) -> NDArray[np.intp]:
         band = self._band(low, high)
-        return band[band < self._large.shape[1] - 1]
+        return np.extract(band < self._large.shape[1] - 1, band)
 
     def _levels(self, waves: _Spectrum) -> float:
         """The grey levels of a noise that is as strong. The window leaves 3/8 of the power."""
