@@ -35,8 +35,12 @@ class Picture(NamedTuple):
         traits = self.traits
         return traits.inner_width * traits.inner_height < 0.98 * traits.width * traits.height
 
+    def has_size_of(self, other: "Picture") -> bool:
+        return (self.traits.width, self.traits.height) == (other.traits.width, other.traits.height)
+
     def is_smaller_than(self, other: "Picture") -> bool:
-        return self.pixels < _AS_LARGE * other.pixels
+        # A dark or plain edge may pass for a border in only one of two versions.
+        return not self.has_size_of(other) and self.pixels < _AS_LARGE * other.pixels
 
 
 class Contender(NamedTuple):
@@ -162,6 +166,9 @@ def _other_merits(own: Contender, rival: Contender, lineage: Lineage) -> list[_M
     tags = tags_held(own.assets.tags, rival.assets.tags)
     keeps_colour = traits.coloured and not rival.picture.traits.coloured
     is_heif = traits.format == "HEIF"
+    is_softer = flaw == Flaw.SOFTER
+    if is_heif:  # it passes for a phone's, unless it may have been converted from a JPEG
+        is_softer = rival.picture.traits.format == "JPEG" and flaw in (Flaw.SOFTER, Flaw.RECODED)
     return [
         ("has a motion clip", not (container.motion_clip or _has_clip(own))),
         ("has a gain map", not container.gain_map),
@@ -172,7 +179,7 @@ def _other_merits(own: Contender, rival: Contender, lineage: Lineage) -> list[_M
         ("the least compressed", flaw == Flaw.CRUSHED and not keeps_colour),
         ("has the camera's EXIF", not traits.exif),
         ("in colour", not traits.coloured),
-        ("has no border", own.picture.has_border),
+        ("has no border", own.picture.has_border and not own.picture.has_size_of(rival.picture)),
         ("the least compressed", flaw == Flaw.COMPRESSED),
         ("the sharpest", flaw == Flaw.BLURRED),
         ("the other was saved again from it", flaw == Flaw.RESAVED and not tags),
@@ -182,7 +189,7 @@ def _other_merits(own: Contender, rival: Contender, lineage: Lineage) -> list[_M
         ("the greatest bit depth", -max(8, container.bit_depth)),
         ("the other was converted from it", lineage.equal and condition.lossless),
         ("not in a format for the web", traits.format in _WEB_FORMATS),
-        ("the sharpest", flaw == Flaw.SOFTER),
+        ("the sharpest", is_softer),
         ("the camera's own format", not is_heif),
         ("the least compressed", -(_LOSSLESS if condition.lossless else condition.quality or 0)),
     ]

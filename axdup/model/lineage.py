@@ -29,6 +29,7 @@ class Flaw(StrEnum):
     RESAVED = "resaved"  # at a higher quality, which adds nothing
     BLURRED = "blurred"
     SOFTER = "softer"  # only a little, which proves nothing
+    RECODED = "recoded"  # the other is a JPEG, and too far from it to have been saved from it
 
 
 class Lineage(NamedTuple):

@@ -216,9 +216,15 @@ def _of_one_size(one: Strip, other: Strip, waves: _Waves) -> Lineage:
     if not 0.3 < gain < 1 / 0.3:
         return Lineage(one=Flaw.BLURRED) if gain < 1 else Lineage(other=Flaw.BLURRED)
     loss = a.loss(b)
-    if 0.1 < abs(loss) < 2:  # more than that is a change of contrast or of sharpness
-        return Lineage(one=Flaw.SOFTER) if loss > 0 else Lineage(other=Flaw.SOFTER)
-    return Lineage()
+    if abs(loss) > 2:  # a change of contrast or of sharpness
+        return Lineage()
+    if one.steps and not other.steps and loss < 0.5:
+        return Lineage(other=Flaw.SOFTER if loss < -0.1 else Flaw.RECODED)
+    if other.steps and not one.steps and loss > -0.5:
+        return Lineage(one=Flaw.SOFTER if loss > 0.1 else Flaw.RECODED)
+    if abs(loss) < 0.1:
+        return Lineage()
+    return Lineage(one=Flaw.SOFTER) if loss > 0 else Lineage(other=Flaw.SOFTER)
 
 
 def _flaw(suspect: _Blocks, source: _Blocks) -> Flaw | None:
