@@ -8,7 +8,7 @@ from axdup.engine import handover, inventories
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.fs import progress
-from axdup.match.versions import Grouper, Leads
+from axdup.match.versions import Grouper, Leads, with_twins
 from axdup.model.best_version import Picture
 from axdup.model.display import counted
 from axdup.model.keeper import Chooser, Content, Protection
@@ -51,10 +51,17 @@ def prepare() -> Prepared:
     # OpenCV is optional, and slow to load. Loaded here, it is shared by the slices.
     importlib.import_module("axdup.match.pictures.matching")
     pictures, leads = jobs.fingerprint.load("pictures.pickle"), jobs.candidates.load()
+    leads = with_twins(leads, map(shape_of, pictures))
     inventory = inventories.load(jobs.inventory.path)
     chooser = Chooser(Protection(inventory.roots, inventory.references), options.keep)
     progress.stage("Comparing", len(leads), " pictures")
     return Prepared(pictures, [picture.content for picture in pictures], leads, chooser)
+
+
+def shape_of(picture: Picture) -> tuple[int, int, int] | None:
+    """Damage can change a JPEG's looks too much for the index, but seldom changes its length."""
+    traits = picture.traits
+    return (picture.content.size, traits.width, traits.height) if traits.format == "JPEG" else None
 
 
 def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> Part:

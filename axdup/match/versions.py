@@ -4,7 +4,7 @@ Contents go by their place in a list that has the best keeper first.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from axdup.model.keeper import Content
@@ -13,6 +13,16 @@ from axdup.model.pictures import Match
 # For each content, the better ones that it may be a version of, best first.
 Leads: TypeAlias = dict[int, list[int]]
 Verify: TypeAlias = Callable[[Content, Content], Match | None]
+
+
+def with_twins(leads: Leads, keys: Iterable[Hashable | None]) -> Leads:
+    """Each content also gets the best one with its key as a lead. None equals no other key."""
+    leads = dict(leads)
+    firsts: dict[Hashable, int] = {}
+    for number, key in enumerate(keys):
+        if key is not None and (first := firsts.setdefault(key, number)) != number:
+            leads[number] = sorted({*leads.get(number, ()), first})
+    return leads
 
 
 class Version(NamedTuple):

@@ -13,7 +13,17 @@ from axdup.match.pictures.lineage import lineage
 from axdup.media.strip import strip
 from axdup.model.lineage import Flaw
 from tests.support.helpers import write
-from tests.support.keepers import RIVALS, camera_exif, heic, opened, photo, saved, scaled, xmp
+from tests.support.keepers import (
+    RIVALS,
+    camera_exif,
+    damaged,
+    heic,
+    opened,
+    photo,
+    saved,
+    scaled,
+    xmp,
+)
 
 
 def by_folder(report):
@@ -32,14 +42,15 @@ def test_the_original_beats_every_rival_although_that_is_older_and_first_by_name
     for seed, (name, make) in enumerate(RIVALS.items()):
         original = saved(photo(seed), quality=92)
         files |= {f"{name}/{name}": make(opened(original)), f"{name}/z.jpg": original}
+    files["damaged.jpg/damaged.jpg"] = damaged(files["damaged.jpg/z.jpg"])
     write(root, files)
     for name in RIVALS:
         os.utime(root / name / name, (1, 1))
     groups = by_folder(axdup.json("scan", root, "--similar"))
     keepers = {name: next(iter(group)) for name, group in groups.items()}
     assert keepers == dict.fromkeys(RIVALS, "z.jpg")
-    damaged = groups["damaged.jpg"]
-    assert damaged["damaged.jpg"]["damaged"] and damaged["z.jpg"]["reason"] == "not damaged"
+    assert "zeros" in groups["damaged.jpg"]["damaged.jpg"]["damaged"]
+    assert groups["damaged.jpg"]["z.jpg"]["reason"] == "not damaged"
     assert groups["enlarged-200.jpg"]["z.jpg"]["reason"] == "the other is an enlargement"
     assert groups["quality-25.jpg"]["quality-25.jpg"]["lacks"] == ["quality"]
     assert "; damaged: " in axdup("scan", root, "--similar", "--format", "text")

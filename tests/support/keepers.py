@@ -60,8 +60,7 @@ def _after(image: Image.Image, quality: int) -> Image.Image:
     return opened(saved(image, quality=quality))
 
 
-def _damaged(image: Image.Image) -> bytes:
-    data = saved(image, quality=97)
+def damaged(data: bytes) -> bytes:
     third = len(data) // 3
     return data[: -third - 2] + bytes(third) + data[-2:]
 
@@ -82,5 +81,5 @@ RIVALS: dict[str, Callable[[Image.Image], bytes]] = {
     "enlarged-200.jpg": lambda i: saved(scaled(i, 2), quality=85),
     "messenger-enlarged.jpg": lambda i: saved(scaled(_after(scaled(i, 0.5), 75), 3), quality=95),
     "grey.jpg": lambda i: saved(ImageOps.grayscale(i), quality=98),
-    "damaged.jpg": _damaged,
+    "damaged.jpg": lambda i: damaged(saved(i, quality=97)),
 }

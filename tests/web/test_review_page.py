@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.match.test_similar import dng, encoded
 from tests.support.helpers import ODD_NAMES, browser_page, snapshot, write
-from tests.support.keepers import RIVALS, photo, saved, scaled, xmp
+from tests.support.keepers import damaged, photo, saved, scaled, xmp
 from tests.support.long_report import write_report
 from tests.support.pictures import picture
 from tests.support.reviewing import jpeg, reviewing
@@ -40,7 +40,7 @@ def scan_photos(axdup, root):
 
 def test_a_version_shows_what_it_holds_and_lacks_and_its_damage(axdup, root):
     whole = saved(photo(1), quality=90)
-    write(root, {"big.jpg": whole, "broken.jpg": RIVALS["damaged.jpg"](photo(1))})
+    write(root, {"big.jpg": whole, "broken.jpg": damaged(whole)})
     write(root, {"small.jpg": saved(scaled(photo(1), 0.5), xmp=xmp(rating=5))})
     axdup("scan", root, "--similar")
     with opened(axdup) as page:

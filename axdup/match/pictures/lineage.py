@@ -113,10 +113,10 @@ class _Waves:
 
     def is_empty_beyond(self) -> bool:
         band = self._beyond(1.1, 1.5)
-        if len(band) < 2 or self.gain(0.5, 0.9) > 1:
+        if len(band) < 2:
             return False
         beyond = self._levels(self._large[:, band])
-        return beyond < min(1.5, 0.3 * self._levels(self._large[:, self._band(0.5, 0.9)]))
+        return beyond < max(1.0, 0.36 * self._levels(self._large[:, self._band(0.5, 0.9)]))
 
     def _beyond(self, low: float, high: float) -> NDArray[np.intp]:
         band = self._band(low, high)
