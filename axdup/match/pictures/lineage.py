@@ -163,7 +163,12 @@ class _Blocks:
     def strays(self, other: "_Blocks") -> float:
         """The share of waves that are further from the other's than rounding can take them."""
         is_stray = np.abs(self.waves - other.waves) > self.steps / 2 + 1
-        return float(np.mean(is_stray[np.abs(self.waves) > self.steps / 2]))
+        is_set = np.abs(self.waves) > self.steps / 2
+        return float(is_stray[is_set].sum() / max(1, is_set.sum()))
+
+    def may_be_saved_from(self, source: "_Blocks") -> bool:
+        """For a JPEG, and a source that is none. Unless its steps are tiny, it has wiped waves."""
+        return self.strays(source) < 0.04 and (self.steps.max() < 10 or self.wiped(source) > 0.03)
 
     def loss(self, other: "_Blocks") -> float:
         """The power that it lacks, over that of their difference. A lossy codec gives about 1."""
@@ -215,16 +220,16 @@ def _of_one_size(one: Strip, other: Strip, waves: _Waves) -> Lineage:
     gain = waves.gain(0.5, 1) / waves.gain(0.02, 0.15)
     if not 0.3 < gain < 1 / 0.3:
         return Lineage(one=Flaw.BLURRED) if gain < 1 else Lineage(other=Flaw.BLURRED)
-    loss = a.loss(b)
-    if abs(loss) > 2:  # a change of contrast or of sharpness
-        return Lineage()
-    if one.steps and not other.steps and loss < 0.5:
-        return Lineage(other=Flaw.SOFTER if loss < -0.1 else Flaw.RECODED)
-    if other.steps and not one.steps and loss > -0.5:
-        return Lineage(one=Flaw.SOFTER if loss > 0.1 else Flaw.RECODED)
-    if abs(loss) < 0.1:
-        return Lineage()
-    return Lineage(one=Flaw.SOFTER) if loss > 0 else Lineage(other=Flaw.SOFTER)
+    if 0.1 < abs(loss := a.loss(b)) < 2:  # more than that is a change of contrast or of sharpness
+        softer, sharper = (a, b) if loss > 0 else (b, a)
+        # JPEG adds about as much noise as it takes detail away.
+        if len(softer.steps) or not len(sharper.steps) or not sharper.may_be_saved_from(softer):
+            return Lineage(one=Flaw.SOFTER) if loss > 0 else Lineage(other=Flaw.SOFTER)
+    if one.steps and not other.steps and not a.may_be_saved_from(b):
+        return Lineage(other=Flaw.RECODED)
+    if other.steps and not one.steps and not b.may_be_saved_from(a):
+        return Lineage(one=Flaw.RECODED)
+    return Lineage()
 
 
 def _flaw(suspect: _Blocks, source: _Blocks) -> Flaw | None:
@@ -236,7 +241,7 @@ def _flaw(suspect: _Blocks, source: _Blocks) -> Flaw | None:
     if not 0.22 <= ours < 0.42:
         return None
     if not len(source.steps):
-        return Flaw.COMPRESSED if suspect.strays(source) < 0.02 else None
+        return Flaw.COMPRESSED if suspect.may_be_saved_from(source) else None
     if theirs >= 0.52:
         return Flaw.COMPRESSED
     # Their steps are alike. Finer ones can be rounded back to the source, and coarser ones not.
