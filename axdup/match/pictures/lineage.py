@@ -160,6 +160,17 @@ class _Blocks:
         errors = np.minimum(np.abs(self.waves - other.waves) / self.steps, 1)[is_set]
         return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.inf
 
+    def is_echoed_by(self, other: "_Blocks") -> bool:
+        """Whether most of the other's waves lie far nearer to its own than chance would put them.
+
+        Unlike `distance`, this is not thrown by the few blocks whose colours were clipped.
+        """
+        if not len(self.steps) or (len(other.steps) and other.steps.sum() > self.steps.sum() / 2):
+            return False
+        is_set = np.abs(self.waves) > self.steps / 2
+        errors = (np.abs(self.waves - other.waves) / self.steps)[is_set]
+        return len(errors) > 0 and bool(np.median(errors) < 0.13)
+
     def strays(self, other: "_Blocks") -> float:
         """The share of waves that are further from the other's than rounding can take them."""
         is_stray = np.abs(self.waves - other.waves) > self.steps / 2 + 1
@@ -212,6 +223,10 @@ def _of_one_size(one: Strip, other: Strip, waves: _Waves) -> Lineage:
     if one.grey == other.grey:
         return Lineage(equal=True)
     a, b = (_Blocks(_grey(strip).astype(np.float64), strip.steps) for strip in (one, other))
+    if a.is_echoed_by(b):
+        return Lineage(other=Flaw.RESAVED)
+    if b.is_echoed_by(a):
+        return Lineage(one=Flaw.RESAVED)
     if flaw := _flaw(a, b):
         return Lineage(one=flaw)
     if flaw := _flaw(b, a):
