@@ -80,7 +80,7 @@ class Container:
 @dataclass(frozen=True, slots=True)
 class Condition:
     examined: bool = False  # whether every pixel was decoded, without which damage may go unseen
-    damage: str = ""  # in words, such as "cut short"
+    damage: str = ""  # in words, such as "truncated"
     lossless: bool = False
     quality: int | None = None  # of the last compression, on JPEG's scale of 1 to 100
 

@@ -201,7 +201,7 @@ def test_what_cannot_be_decoded_is_listed(axdup, root):
     png = encoded(picture(1), "PNG")
     header = b"IHDR" + struct.pack(">II", 60_000, 60_000) + png[24:29]
     huge = png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
-    files = {"cut.jpg": encoded(picture(1))[:9000], "huge.png": huge, "x.jxl": b"\xff\x0a" * 50}
+    files = {"cut.jpg": encoded(picture(1))[:9000], "huge.png": huge, "x.jxl": b"no picture"}
     files |= {"a.png": png, "b.jpg": encoded(picture(1)), "film.mp4": b"not decoded"}
     report = similar(axdup, root, files, expect=3)
     for item, words in zip(

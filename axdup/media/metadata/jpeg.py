@@ -21,7 +21,7 @@ def after_picture(data: bytes) -> bytes:
 
 def damage(data: bytes) -> str:
     if (end := _end_of(data)) is None:
-        return "cut short"
+        return "truncated"
     # Zeros decode as well as any data. As padding, they are not missed when they are gone.
     body = data[: end - len(_END)]
     if len(body) - len(stripped := body.rstrip(b"\0")) > _HARMLESS_LEFT_OVER:
