@@ -11,8 +11,9 @@ from bench.measure import Run, in_turn, target, timed
 from bench.pipeline import cold
 from tests.support.project import BIN
 
+TUNED = "fclones -t 16"
 PEERS = {
-    "fclones -t 16": ["fclones", "group", "-t", "16"],
+    TUNED: ["fclones", "group", "-t", "16"],
     "fclones": ["fclones", "group"],
     "jdupes": ["jdupes", "-r"],
     "rmlint": ["rmlint", "-T", "df", "-o", "fdupes:stdout"],
@@ -38,9 +39,11 @@ def scan(
 
 def _first_scans(work: Path, tree: trees.Tree, at_most: float) -> None:
     peers = {n: cold(tree, *c, tree.root) for n, c in PEERS.items() if shutil.which(c[0])}
-    times = in_turn(f"{tree.shape.name}, cold, empty state", {"axdup": scan(work, tree), **peers})
-    if tuned := times.get("fclones -t 16"):
-        target("of fclones -t 16", times["axdup"] / tuned, at_most=at_most)
+    title, ours = f"{tree.shape.name}, cold, empty state", {"axdup": scan(work, tree)}
+    if tuned := peers.pop(TUNED, None):
+        times = in_turn(title, ours | {TUNED: tuned})
+        target(f"of {TUNED}", times["axdup"] / times[TUNED], at_most=at_most)
+    in_turn(f"{title}, the peers at their defaults", ours | peers, rounds=1)
 
 
 def _last_run(state: Path) -> dict[str, int]:
