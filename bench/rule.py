@@ -74,13 +74,22 @@ def _vary(number: int, source: Path, root: Path) -> None:
 
 
 def _as_found(folder: Path) -> dict[str, tuple[bool, bool]]:
-    """For each version, whether it would go beside the original, and the original beside it."""
+    """For each version, whether it would go beside the original, and the original beside it.
+
+    "grown" is an enlargement, or the original saved again at a higher quality.
+    """
     original = (folder.parents[1] / "originals" / folder.name / "original.jpg").read_bytes()
     found = {}
     for path in folder.iterdir():
         data = path.read_bytes()
         goes = compare(data, path.name, original, "original.jpg") in _GOING
         found[path.stem] = goes, compare(original, "original.jpg", data, path.name) in _GOING
+    image = _opened(original)
+    grown = saved(shrunk(image, 1.5), quality=92), saved(image, quality=98)
+    found["grown"] = (
+        False,
+        compare(original, "original.jpg", grown[int(folder.name) % 2], "") in _GOING,
+    )
     return found
 
 

@@ -14,13 +14,15 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from axdup.media import residue
-from axdup.media.decode import UndecodableError, decode, open_image
+from axdup.media.decode import Decoded, UndecodableError, decode, open_image
+from axdup.media.lineage import lineage
 from axdup.media.pixels import pixel_digest
+from axdup.media.strip import WHOLE, strip_of
+from axdup.model.lineage import Flaw, Strip
 from axdup.model.rule import Finding
 
 MAX_PIXELS = 120_000_000  # of a version, since several pictures of its size are held at once
 
-_WHOLE = 2**31  # pixels a side, so that nothing is reduced
 _LEAST_SIDE = 16
 _ROUNDING = 1.5  # pixels by which a side may be off after scaling
 _SHARPEST, _SOFTEST = -0.2, 0.6  # the blur that resampling and compression can add, as a variance
@@ -46,6 +48,7 @@ class _Picture(NamedTuple):
     profile: bytes  # ICC; empty stands for sRGB
     step: float  # of quantisation, in the coarse detail
     length: int  # of the file
+    strip: Strip
 
 
 def compare(version: bytes, version_name: str, keeper: bytes, keeper_name: str) -> Finding:
@@ -62,17 +65,33 @@ def compare(version: bytes, version_name: str, keeper: bytes, keeper_name: str) 
     # With its tags, a version may have lost the one that turned it upright.
     if ours.orientation is None and theirs.orientation in _AS_STORED:
         stored = theirs._replace(image=theirs.image.transpose(_AS_STORED[theirs.orientation]))
-        if _is_derived(ours, stored) and not _is_less_compressed(ours, stored):
-            return Finding.DERIVED
+        if _is_derived(ours, stored):
+            turned = Decoded(stored.image, *stored.image.size, stored.format, 1, exif=False)
+            return _direction(ours, stored._replace(strip=strip_of(turned, keeper)))
     finding = _finding(ours, theirs)
-    if finding is Finding.DERIVED and _is_less_compressed(ours, theirs):
+    return _direction(ours, theirs) if finding is Finding.DERIVED else finding
+
+
+def _direction(ours: _Picture, theirs: _Picture) -> Finding:
+    """They show the same, but the keeper may be the one that was made from the other."""
+    our_flaw, their_flaw, _ = lineage(ours.strip, theirs.strip)
+    if their_flaw in (Flaw.ENLARGED, Flaw.RESAVED):
+        return Finding.SOURCE
+    if their_flaw in (Flaw.CRUSHED, Flaw.COMPRESSED):
         return Finding.LESS_COMPRESSED
-    return finding
+    # A hint is enough against a WebP or HEIC, which may be a JPEG's conversion and yet larger.
+    may_be_converted = ours.format == "JPEG" != theirs.format and theirs.step > 0
+    if may_be_converted and their_flaw in (Flaw.SOFTER, Flaw.RECODED):
+        return Finding.SOURCE
+    is_shown_lesser = our_flaw in (Flaw.RESAVED, Flaw.COMPRESSED, Flaw.CRUSHED)
+    if _is_less_compressed(ours, theirs) and not is_shown_lesser:
+        return Finding.LESS_COMPRESSED
+    return Finding.DERIVED
 
 
 def _load(data: bytes, name: str) -> _Picture | None:
     """None for a RAW file."""
-    decoded = decode(data, name, _WHOLE)
+    decoded = decode(data, name, WHOLE)
     if decoded.format == "RAW":
         return None
     header = open_image(data)
@@ -85,6 +104,7 @@ def _load(data: bytes, name: str) -> _Picture | None:
         profile=profile if profile[16:20] == b"RGB " else b"",
         step=_step(header),
         length=len(data),
+        strip=strip_of(decoded, data),
     )
 
 

@@ -3,16 +3,19 @@
 import numpy as np
 from PIL import ExifTags
 
-from axdup.media.decode import decode, open_image
+from axdup.media.decode import Decoded, decode, open_image
 from axdup.model.lineage import Strip
 
 _ROWS = 512
-_WHOLE = 2**31  # pixels a side, so that nothing is reduced
+WHOLE = 2**31  # pixels a side, so that nothing is reduced
 _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 
 
 def strip(data: bytes, name: str) -> Strip:
-    picture = decode(data, name, _WHOLE)
+    return strip_of(decode(data, name, WHOLE), data)
+
+
+def strip_of(picture: Decoded, data: bytes) -> Strip:
     width, height = picture.image.size
     top = max(0, height - _ROWS) // 16 * 8
     rows = picture.image.crop((0, top, width, min(height, top + _ROWS))).convert("L")

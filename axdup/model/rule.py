@@ -5,7 +5,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from axdup.model.assets import Assets, holds, same_moment, tags_held
-from axdup.model.pictures import FINGERPRINT_DERIVATION, PIXELS_DERIVATION
+from axdup.model.lineage import LINEAGE_DERIVATION
+from axdup.model.pictures import PIXELS_DERIVATION
 
 # Each kind that the rule can be asked for, with the kinds that it then covers.
 COVERED = {
@@ -19,7 +20,7 @@ def kinds_up_to(asked: Iterable[str]) -> frozenset[str]:
 
 
 # media/closely.py and the modules that it builds on
-FINDING_DERIVATION = f"closely-2 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"
+FINDING_DERIVATION = f"closely-3 {LINEAGE_DERIVATION} {PIXELS_DERIVATION}"
 
 
 class Finding(StrEnum):

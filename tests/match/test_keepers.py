@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 
 from axdup.formats import from_json
-from axdup.match.pictures.lineage import lineage
+from axdup.media.lineage import lineage
 from axdup.media.strip import strip
 from axdup.model.lineage import Flaw
 from tests.support.helpers import write

@@ -100,6 +100,13 @@ def test_a_better_version_is_not_derived():
         assert found(ORIGINAL, keeper) not in (Finding.DERIVED, Finding.SAME_PIXELS)
 
 
+def test_an_original_stays_beside_a_keeper_that_was_made_from_it():
+    resaved = saved(SEEN, quality=98)
+    assert found(ORIGINAL, resaved) is Finding.SOURCE
+    assert found(ORIGINAL, saved(shrunk(SEEN, 1.5), quality=92)) is Finding.SOURCE
+    assert found(resaved, ORIGINAL) is Finding.DERIVED
+
+
 def test_colours_are_compared_through_their_profiles():
     plain = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = plain.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from axdup.catalogue.pictures import PictureStore
 from axdup.match.pictures.assets import examined_assets
-from axdup.match.pictures.lineage import lineage
 from axdup.match.versions import Verify
 from axdup.media import worker
+from axdup.media.lineage import lineage
 from axdup.model.assets import Assets
 from axdup.model.best_version import Contender, Picture, VersionChooser, held_by
 from axdup.model.keeper import Chooser, Content
