@@ -66,8 +66,16 @@ class Catalogue(Database):
 
     def save(self, files: Files) -> None:
         """Add the files that have no row yet, and the hashes that were learnt."""
+        self._save(files, np.flatnonzero(files.rows["id"] == 0))
+
+    def save_so_far(self, files: Files) -> None:
+        """Folders of which nothing was read can wait, and are then written only once."""
         rows = files.rows
-        new = np.flatnonzero(rows["id"] == 0)
+        is_begun = np.bincount(rows["folder"], rows["unsaved"], len(files.folders)) > 0
+        self._save(files, np.flatnonzero((rows["id"] == 0) & is_begun[rows["folder"]]))
+
+    def _save(self, files: Files, new: Numbers) -> None:
+        rows = files.rows
         learnt = np.flatnonzero(rows["unsaved"] & (rows["id"] != 0))
         if not len(new) and not len(learnt):
             return

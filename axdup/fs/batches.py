@@ -64,14 +64,20 @@ def new_buffer(length: int) -> memoryview:
 
 
 def read_ranges(
-    paths: list[bytes], ranges: NDArray[np.int64], buffer: memoryview, whole: bool
+    paths: list[bytes], ranges: NDArray[np.int64], buffer: memoryview, whole: bool, at_once: int
 ) -> bytes:
     """Read an offset and a length of each file into the buffer, each `in_whole_blocks`.
 
-    The kernel is asked for all before any is read, so that the reads overlap. Returns each
-    file's STATUS after its read. Files that are read `whole` do not stay in the page cache.
+    The kernel is asked for `at_once` files before any is read, so that the reads overlap. Returns
+    each file's STATUS after its read. Files that are read `whole` do not stay in the page cache.
     """
-    return _calls.read_ranges(plain_batches.pack(paths), ranges.tobytes(), buffer, whole)
+    statuses = []
+    for first in range(0, len(paths), at_once):
+        run = slice(first, first + at_once)
+        names = plain_batches.pack(paths[run])
+        statuses.append(_calls.read_ranges(names, ranges[run].tobytes(), buffer, whole))
+        buffer = buffer[in_whole_blocks(ranges[run, 1]).sum() :]
+    return b"".join(statuses)
 
 
 def finish_reading() -> None:

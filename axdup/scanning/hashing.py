@@ -49,7 +49,7 @@ def hash_files(
     for hashed in read_all(kind, files.rows, numbers, files.raw_paths, threads, old_samples=old):
         tally.add(take_in(files, kind, hashed, catalogue))
         if time.monotonic() - saved > _SAVE_SECONDS[kind]:
-            catalogue.save(files)
+            catalogue.save_so_far(files)
             saved = time.monotonic()
     return tally
 

@@ -52,7 +52,7 @@ def read_pictures(files: Files, numbers: Numbers, readers: int, catalogue: Catal
             progress.advance(cost.bytes_read)
             tally.add(cost)
             if time.monotonic() - saved > _SAVE_SECONDS:
-                catalogue.save(files)
+                catalogue.save_so_far(files)
                 saved = time.monotonic()
     return tally
 

@@ -25,6 +25,7 @@ SAMPLE_SIZE = 4096
 
 _SMALL = 256 * 1024  # the kernel's own readahead does better on larger files
 _BATCH_BYTES = 4 * 2**20
+_BATCH_FILES = 512
 _SMALL_READERS = 4
 _STRIDE = 32 * 2**20  # progress within a large file
 _MOST_OPEN_FILES = 512  # for each process
@@ -64,10 +65,11 @@ def read_all(
     is_large = bytes_to_read(kind, stamps["size"][numbers]) > _SMALL
     # The helpers only read. Hashing small files needs the interpreter too often to be shared.
     readers = min(batches.useful_threads(min(threads, _SMALL_READERS)), open_files)
-    parts = _batches(kind, stamps, numbers[~is_large], open_files // max(readers, 2) or 1)
+    parts = _batches(kind, stamps, numbers[~is_large])
+    at_once = open_files // max(readers, 2) or 1
     free: list[memoryview] = []  # a new buffer costs a page fault for every block
     calls = (
-        partial(_read_batch, kind, stamps, part, paths_of(part), _take_buffer(free))
+        partial(_read_batch, kind, stamps, part, paths_of(part), _take_buffer(free), at_once)
         for part in parts
     )
     for read in in_order(calls, readers):
@@ -105,12 +107,12 @@ def in_order(calls: Iterable[Callable[[], _Result]], threads: int) -> Iterator[_
             yield running.popleft()()
 
 
-def _batches(kind: HashKind, stamps: Rows, numbers: Numbers, most: int) -> Iterator[Numbers]:
+def _batches(kind: HashKind, stamps: Rows, numbers: Numbers) -> Iterator[Numbers]:
     ends = np.cumsum(batches.in_whole_blocks(bytes_to_read(kind, stamps["size"][numbers])))
     start = 0
     while start < len(numbers):
         room = _BATCH_BYTES - _SMALL + ends[start]
-        stop = min(start + most, int(np.searchsorted(ends, room, "right")))
+        stop = min(start + _BATCH_FILES, int(np.searchsorted(ends, room, "right")))
         yield numbers[start:stop]
         start = stop
 
@@ -124,7 +126,7 @@ class _Read(NamedTuple):
 
 
 def _read_batch(
-    kind: HashKind, stamps: Rows, batch: Numbers, paths: list[bytes], data: memoryview
+    kind: HashKind, stamps: Rows, batch: Numbers, paths: list[bytes], data: memoryview, at_once: int
 ) -> _Read:
     sizes = stamps["size"][batch]
     offsets, lengths = np.zeros_like(sizes), sizes
@@ -134,7 +136,7 @@ def _read_batch(
         lengths = np.minimum(SAMPLE_SIZE, sizes - offsets)
     started = time.time_ns()
     ranges = np.column_stack([offsets, lengths])
-    found = batches.read_ranges(paths, ranges, data, whole=kind == "digest")
+    found = batches.read_ranges(paths, ranges, data, whole=kind == "digest", at_once=at_once)
     return _Read(batch, started, data, lengths, found)
 
 

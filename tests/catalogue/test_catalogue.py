@@ -4,6 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from blake3 import blake3
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,7 +14,8 @@ from axdup.catalogue.catalogue import Catalogue
 from axdup.model.settings import Settings
 from axdup.scanning import hashing, reading
 from axdup.scanning.survey import survey
-from tests.support.helpers import content, write
+from axdup.scanning.walk import walk
+from tests.support.helpers import content, settle, write
 from tests.support.mounts import sshfs
 
 folders = st.sampled_from("abc")
@@ -102,3 +104,14 @@ def test_a_file_dated_beyond_64_bits_of_nanoseconds_is_catalogued(root, tmp_path
         assert [scan(catalogue, root).tally.files_hashed for _ in range(2)] == [2, 0]
         rows = catalogue.db.execute("SELECT * FROM latest_contents").fetchall()
     assert rows == [(blake3(content(1)).hexdigest(), 10_000, 2)]
+
+
+def test_what_was_saved_halfway_is_not_read_again(root, tmp_path):
+    write(root, {"a/1.jpg": 1, "a/2.jpg": 2, "b/3.jpg": 3})
+    settle()
+    files = walk(Settings((str(root),))).files
+    with Catalogue(str(tmp_path)) as catalogue:
+        hashing.hash_files(files, "digest", np.array([0]), 1, catalogue)
+        catalogue.save_so_far(files)
+        assert (files.rows["id"] != 0).tolist() == [True, True, False]
+        assert scan(catalogue, root).tally.files_hashed == 2
