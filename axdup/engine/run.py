@@ -18,6 +18,7 @@ from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 
 _KEEP_SCANS = 30
+_MANY_FILES = 50_000
 _FULL = ("No space left", "disk is full", "Disk quota exceeded")
 
 
@@ -83,14 +84,14 @@ def _attempt(
 ) -> bool:
     """False if it failed in a way that another attempt may mend."""
     with PipelineServer(state, request) as server:
-        if not alike:
+        if not alike and request.number > 1:
             server.start()
         upkeep.refuse_newer_stores(state)
         if request.settings.cluster.address:
             server.give(None)  # its workers read, from within the pipeline
             return _went_well(state, *server.wait(listener))
         with progress.shown_to(listener):
-            unchanged = _survey(state, request.settings, alike, tally, server)
+            unchanged = _survey(state, request, alike, tally, server)
         if not unchanged:
             _free_what_the_survey_held()
             return _went_well(state, *server.wait(listener))
@@ -100,7 +101,7 @@ def _attempt(
 
 def _survey(
     state: State,
-    settings: Settings,
+    request: Request,
     alike: Sequence[history.Session],
     tally: Tally,
     server: PipelineServer,
@@ -110,18 +111,20 @@ def _survey(
     from axdup.scanning.survey import inventory_if_unchanged, survey_here
     from axdup.scanning.walk import walk
 
-    last_scan = repeats.latest_time(alike)
+    settings, last_scan = request.settings, repeats.latest_time(alike)
 
     def start_if_changed(folder: str) -> None:
-        if not server.has_started and _changed_since(folder, last_scan):
+        if alike and not server.has_started and _changed_since(folder, last_scan):
             server.start()
 
     found, workdir = walk(settings, start_if_changed), str(state.workdir)
     inventory = inventory_if_unchanged(settings, found, workdir, tally) if alike else None
     if inventory and (unchanged := repeats.with_same_inventory(alike, inventory)):
         return unchanged
-    server.start()
-    survey = survey_here(settings, workdir, found)
+    # Sampling many files keeps the cores busy, while hashing them waits for the disk.
+    if request.number > 1 or len(found.files) < _MANY_FILES:
+        server.start()
+    survey = survey_here(settings, workdir, found, before_digests=server.start)
     tally.add(survey.tally)
     server.give(replace(survey, tally=tally))
     return None

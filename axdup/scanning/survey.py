@@ -90,9 +90,19 @@ def _inventory(
     )
 
 
-def survey_here(settings: Settings, workdir: str, found: Walk | None = None) -> Survey:
+def survey_here(
+    settings: Settings,
+    workdir: str,
+    found: Walk | None = None,
+    before_digests: Callable[[], object] = lambda: None,
+) -> Survey:
     """With no jobs: threads of this process do the reading."""
     with Catalogue(workdir) as catalogue:
+
+        def announce(files: Files, kind: HashKind, wanted: Mask) -> Tally:
+            if kind == "digest":
+                before_digests()
+            return Tally()
 
         def read_new_pictures(files: Files, kind: HashKind, wanted: Mask) -> Tally:
             if kind != "digest" or not len(numbers := new_pictures(files, wanted)):
@@ -115,4 +125,4 @@ def survey_here(settings: Settings, workdir: str, found: Walk | None = None) -> 
                 raise
 
         readers = [read_new_pictures, read] if settings.similar else [read]
-        return survey(settings, catalogue, readers, found)
+        return survey(settings, catalogue, [announce, *readers], found)
