@@ -25,7 +25,7 @@ The source must be partitioned and sorted on the digest, so that each slice find
 its own groups in one pass. Each job in `similar` adds one matcher's groups of versions.
 """
 
-depend_extra = sources("match", "change", "catalogue", "formats", "engine")
+depend_extra = sources("match", "change", "catalogue", "media", "formats", "engine")
 
 options: Injected
 options = dict(

@@ -14,7 +14,7 @@ Quick mode: hash one block of each file that shares its size with another.
 The parent job has the list of files, and builds this only for those with no stored sample.
 """
 
-depend_extra = sources("scanning", "catalogue", "formats", "engine")
+depend_extra = sources("scanning", "catalogue", "media", "formats", "engine")
 
 options: Injected
 options = dict(

@@ -18,7 +18,7 @@ In quick mode, small directories share a job. The name is the absolute path, as 
 and the digest is BLAKE3, as b3sum prints it.
 """
 
-depend_extra = sources("scanning", "catalogue", "formats", "engine")
+depend_extra = sources("scanning", "catalogue", "media", "formats", "engine")
 
 options: Injected
 options = dict(

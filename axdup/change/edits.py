@@ -48,7 +48,7 @@ def _why_it_goes(group: Group, decisions: Decisions) -> str:
 
 def _why_it_stays(group: Group, place: int, decisions: Decisions, action: str) -> str:
     if group.kind != "exact":
-        return "a version is removed only by a choice in `axdup review`, or by --versions"
+        return "a version of a photo is removed only by a choice in `axdup review`, or --versions"
     outcome = decisions.outcome(group)
     if outcome.status != "open" and place not in outcome.going:
         return _REVIEWED

@@ -1,5 +1,7 @@
 """Reduce a picture to the little that matching needs."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -18,7 +20,8 @@ def fingerprint(data: bytes, name: str) -> Fingerprint:
     picture = decode(data, name, 2 * SIDE)
     found = _reduced(picture)
     if picture.on_black:
-        return found._replace(on_black=_reduced(picture._replace(image=picture.on_black)))
+        on_black = _reduced(picture._replace(image=picture.on_black))
+        return found._replace(traits=replace(found.traits, transparent=True), on_black=on_black)
     return found
 
 

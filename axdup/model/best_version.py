@@ -60,7 +60,8 @@ def best_first(found: Iterable[tuple[Content, Traits]]) -> list[Picture]:
     def rank(picture: Picture) -> tuple[float | str, ...]:
         traits, content = picture.traits, picture.content
         likely = (traits.format != "RAW", -picture.pixels, not traits.exif, not traits.coloured)
-        return (*likely, -content.size, content.copy.path)
+        # Only a cut-out itself matches its versions on every background.
+        return (not traits.transparent, *likely, -content.size, content.copy.path)
 
     return sorted((Picture(content, traits) for content, traits in found), key=rank)
 

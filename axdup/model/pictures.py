@@ -34,6 +34,7 @@ class Traits:
     coloured: bool
     graphic: bool  # mostly a few exact shades, as a page or a screenshot is
     featureless: bool  # too plain to be told from other plain pictures
+    transparent: bool = False
 
 
 class Fingerprint(NamedTuple):

@@ -176,7 +176,7 @@ def test_a_cluster_that_fails_mid_scan_gives_an_error_and_work_is_kept(axdup, ro
 
 def test_an_unreachable_or_empty_cluster_is_refused(tmp_path, root, cluster):
     expected = {
-        f"tcp://127.0.0.1:{free_port()}": b"Connection refused",
+        f"tcp://127.0.0.1:{free_port()}": b"Cannot reach",
         cluster.address: b"has no workers",
         "nonsense://127.0.0.1:1": b"Cannot reach",
     }

@@ -23,7 +23,7 @@ from axdup.match.pictures.verify import compare
 from axdup.media import describe, worker
 from axdup.media.fingerprint import fingerprint
 from tests.support.changes import CHANGES, changed
-from tests.support.helpers import ax_run, snapshot, wait_for, write
+from tests.support.helpers import ax_run, groups_in, snapshot, wait_for, write
 from tests.support.pictures import picture
 
 pillow_heif.register_heif_opener()
@@ -220,7 +220,7 @@ def test_a_missing_extra_is_named(axdup, root, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(hide("pillow_heif"))
     assert "pip install 'axdup[heic]'" in axdup("scan", root, "--similar", expect=3)
     del axdup.environment["PYTHONPATH"]
-    assert kinds(similar(axdup, root, {})).keys() == {"a.heic"}
+    assert groups_in(similar(axdup, root, {}), root) == [["a.heic", "b.jpg"]]
 
 
 def test_a_decoder_that_dies_costs_one_file(root):

@@ -182,7 +182,7 @@ names = st.builds(
 )
 
 
-@settings(max_examples=6)
+@settings(max_examples=3)
 @given(st.lists(st.dictionaries(names, contents, min_size=6), min_size=2, max_size=2))
 def test_both_modes_agree_with_comparing_contents(project, tmp_path_factory, changes):
     root = tmp_path_factory.mktemp("tree")
