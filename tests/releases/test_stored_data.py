@@ -120,10 +120,10 @@ def test_old_scans_are_listed_and_compared(scanned, upgraded):
     assert all(changes[key] for key in ("appeared", "gone", "added", "removed", "changed", "moved"))
 
 
-def test_a_rescan_reads_and_decodes_nothing_also_after_a_prune(scanned, upgraded):
+def test_a_rescan_reads_only_the_tags_of_versions_also_after_a_prune(scanned, upgraded):
     with files_read(scanned.root) as read:
         report = upgraded.json("scan", scanned.root, "--full", "--similar")
-    assert (read, report["run"]["bytes_read"]) == (set(), 0)
+    assert (read, report["run"]["bytes_read"]) == ({"2.jpg"}, 0)  # that release read no tags
     assert_keeps(report, scanned.report, but=["run"])
 
     expected = old_changes(scanned, "2", "3")
