@@ -1,0 +1,95 @@
+"""The files that an import takes, and the plan that says where each is to go."""
+
+import os
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from axdup.model.report import Skipped
+
+DEFAULT_LAYOUT = "{year}/{year}-{month}-{day}"
+
+
+class InPack(NamedTuple):
+    """Where a member of a zip or tar file lies."""
+
+    pack: str  # the path of that file
+    member: str  # its name there, as it is stored
+    number: int  # its place among the members, since a name may repeat
+
+
+class SourceFile(NamedTuple):
+    """A file on disk, or a member of a pack."""
+
+    path: str  # for a member, its pack's path and then its own name. That cannot be opened
+    folder: str  # relative to its source, "" at the top. It never leads upwards
+    size: int
+    mtime_ns: int
+    digest: str | None = None  # None if its size or sample showed it to be new, so it is unread
+    packed: InPack | None = None
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path)
+
+
+class Arrival(NamedTuple):
+    """One file that an import makes. Its folders may not exist yet.
+
+    It is refused if the source no longer has the size, mtime or digest that it was planned with.
+    """
+
+    source: SourceFile
+    to: str
+    xmp: bytes = b""  # if given, `to` is a sidecar that is to say this about the source's picture
+    supersedes: tuple[str, ...] = ()  # the archive's lesser versions of it, which stay
+
+
+Family: TypeAlias = tuple[Arrival, ...]  # they arrive together or not at all; the photo is first
+
+
+class Present(NamedTuple):
+    """A file that is not copied, since the archive has it, or gets it from another source file."""
+
+    source: SourceFile
+    at: str  # the path in the archive
+    kind: str = "exact"  # or the kind of the equal or better version that is there
+
+
+class Move(NamedTuple):
+    """A source file to quarantine, once it has been compared with its copy in the archive."""
+
+    source: SourceFile
+    keeper: str
+    root: str  # the source folder that it is in
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    """What a user asks of an import."""
+
+    sources: tuple[str, ...]
+    archive: str
+    layout: str = DEFAULT_LAYOUT
+    move: bool = False
+    similar: bool = False
+    carry: bool = False
+    all_files: bool = False
+
+
+@dataclass
+class ImportPlan:
+    archive: str
+    families: list[Family] = field(default_factory=list)
+    present: list[Present] = field(default_factory=list)
+    moves: list[tuple[Move, ...]] = field(default_factory=list)  # by family, after all arrivals
+    left: list[Skipped] = field(default_factory=list)  # by rule
+    skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
+    free_bytes: int = 0
+
+    @property
+    def arrivals(self) -> list[Arrival]:
+        return [arrival for family in self.families for arrival in family]
+
+    @property
+    def needed_bytes(self) -> int:
+        return sum(len(arrival.xmp) or arrival.source.size for arrival in self.arrivals)
