@@ -1,0 +1,77 @@
+"""Zip files."""
+
+import copy
+import os
+import stat
+import struct
+import sys
+import zipfile
+from contextlib import suppress
+from datetime import datetime
+from typing import IO
+
+from axdup.fs.errors import Refused
+from axdup.packs.members import NOT_A_FILE, Entry
+
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags
+_DOS = 0  # the system that made it
+_UNIX_TIME = 0x5455  # an extra field
+_SPLIT_MARKER = 4  # bytes that may come before the first member
+# zipfile inflates the other methods with no bound on memory, if at all.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+class Zip:
+    def __init__(self, file: IO[bytes]) -> None:
+        try:
+            self._zip = zipfile.ZipFile(file)
+        except zipfile.BadZipFile:
+            raise Refused("It is truncated or damaged: its list of members is missing") from None
+        infos = sorted(self._zip.infolist(), key=lambda info: info.header_offset)
+        # zipfile takes a zip that is cut off just after a zip inside it for that inner one.
+        if infos and infos[0].header_offset not in (0, _SPLIT_MARKER):
+            raise Refused("It is truncated or damaged: its list of members does not cover it")
+        self._infos = [info for info in infos if info.file_size or not _name(info).endswith("/")]
+
+    def entry(self, number: int) -> Entry | None:
+        if number >= len(self._infos):
+            return None
+        info = self._infos[number]
+        return Entry(_name(info), info.file_size, _seconds(info), _refusal(info))
+
+    def open(self, number: int) -> IO[bytes]:
+        info = copy.copy(self._infos[number])
+        info.file_size = sys.maxsize  # or zipfile would silently drop what outgrows it
+        return self._zip.open(info)
+
+
+def _name(info: zipfile.ZipInfo) -> str:
+    raw = info.orig_filename.encode("utf-8" if info.flag_bits & _UTF8_NAME else "cp437")
+    if info.create_system == _DOS:
+        # Windows may part folders by backslashes. Outside UTF-8 that byte may be half a letter.
+        with suppress(UnicodeDecodeError):
+            raw = raw.decode().replace("\\", "/").encode()
+    return os.fsdecode(raw)
+
+
+def _refusal(info: zipfile.ZipInfo) -> str | None:
+    if stat.S_IFMT(info.external_attr >> 16) not in (0, stat.S_IFREG):
+        return NOT_A_FILE
+    if info.flag_bits & _ENCRYPTED:
+        return "It is encrypted. Unpack the zip with its password first"
+    if info.compress_type not in _METHODS:
+        return "It is compressed by another method than deflate. Unpack the zip first"
+    return None
+
+
+def _seconds(info: zipfile.ZipInfo) -> float | None:
+    extra = info.extra
+    while len(extra) >= 4:
+        kind, length = struct.unpack_from("<HH", extra)
+        field, extra = extra[4 : 4 + length], extra[4 + length :]
+        if kind == _UNIX_TIME and len(field) >= 5 and field[0] & 1:
+            return int.from_bytes(field[1:5], "little", signed=True)
+    try:
+        return datetime(*info.date_time).timestamp()  # local time, in an unknown zone
+    except ValueError:
+        return None
