@@ -11,7 +11,7 @@ from axdup.model.assets import Moment, Place, Tags
 
 Directory = Mapping[int, object]
 
-_TIMES = (
+TIMES = (
     (Base.DateTimeOriginal, Base.SubsecTimeOriginal, Base.OffsetTimeOriginal),
     (Base.DateTimeDigitized, Base.SubsecTimeDigitized, Base.OffsetTimeDigitized),
 )
@@ -33,7 +33,7 @@ def directories(block: bytes) -> Exif:
 def tags_of(exif: Exif) -> Tags:
     main = exif.main
     return Tags(
-        taken=_taken(exif.shot) or _taken(main),
+        taken=taken(exif.shot) or taken(main),
         camera=values.camera(text(main, Base.Make), text(main, Base.Model)),
         place=_place(exif.gps),
         rating=values.rating(main.get(Base.Rating)),
@@ -54,8 +54,8 @@ def _from_windows(directory: Directory, tag: int) -> str:
     return values.text(value.decode("utf-16-le", "ignore")) if isinstance(value, bytes) else ""
 
 
-def _taken(directory: Directory) -> Moment | None:
-    for tags in _TIMES:
+def taken(directory: Directory) -> Moment | None:
+    for tags in TIMES:
         time, fraction, zone = (text(directory, tag) for tag in tags)
         if found := values.moment(f"{time}.{fraction if fraction.isdigit() else 0}{zone}"):
             return found

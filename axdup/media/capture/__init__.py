@@ -1,0 +1,1 @@
+"""When a photo or video was taken, read from its header alone."""

@@ -1,0 +1,91 @@
+"""Where each format of video keeps its times. Each function yields them, the best first.
+
+The libraries that read them are under the GPL, or bring all of FFmpeg or MediaInfo with them.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate
+
+from axdup.media.capture.spans import Span
+from axdup.media.metadata import values
+from axdup.model.assets import Moment
+
+_APPLE_DATE, _DATE = b"com.apple.quicktime.creationdate", b"\xa9day"
+_SAMSUNG_ZONE = b"com.samsung.android.utc_offset"
+_FROM_1904_TO_1970 = 2_082_844_800  # seconds
+_FIRST_YEAR = 1991  # of QuickTime. An earlier time comes from a clock that was never set
+_HEAD = 2**16  # bytes
+_ISO_TIME = re.compile(rb"\d{4}-\d\d-\d\d(?:T[-+:.\dZ]+)?")
+_EXIF_TIME = re.compile(rb"(?:19|20)\d\d:\d\d:\d\d \d\d:\d\d:\d\d")
+_AVCHD_TIME = re.compile(rb"MDPM.\x18.(...)\x19(.)", re.DOTALL)
+
+
+def in_movie(file: Span) -> Iterator[Moment | None]:
+    """MP4, MOV and 3GP. The header's own time is in UTC, so any local time comes before it."""
+    header, user_data = b"", b""
+    tags: dict[bytes, bytes] = {}
+    for kind, inner in file.box(b"moov").boxes():
+        if kind == b"mvhd":
+            header = inner.read(0, 12)
+        elif kind == b"meta":
+            tags |= _tags(inner)
+        elif kind == b"udta":
+            user_data = inner.read(0, _HEAD)
+            tags |= {_DATE: inner.box(_DATE).read(), **_tags(inner.box(b"meta"))}
+    yield _iso_time(tags.get(_APPLE_DATE, b""))
+    yield _exif_time(user_data)  # cameras keep their own tags there, each maker in another form
+    yield _iso_time(tags.get(_DATE, b""))
+    if created := _header_time(header):
+        if zone := re.search(rb"[-+]\d{4}", tags.get(_SAMSUNG_ZONE, b"")):
+            yield Moment(created.astimezone(datetime.strptime(zone[0].decode(), "%z").tzinfo))
+        yield Moment(created, is_local=False)
+
+
+def in_avi(file: Span) -> Iterator[Moment | None]:
+    head = file.read(0, _HEAD)
+    yield _exif_time(head)
+    _, _, chunk = head.partition(b"IDIT")
+    if parts := parsedate(values.text(chunk[4:36])):  # as "SUN MAR 14 23:30:00 2021"
+        yield Moment(datetime(*parts[:6]))
+
+
+def in_avchd(file: Span) -> Iterator[Moment | None]:
+    """A camcorder writes the day into the first frame, with two decimal digits to a byte."""
+    if match := _AVCHD_TIME.search(file.read(0, _HEAD)):
+        yield values.moment((match[1] + match[2]).hex())
+
+
+def _tags(meta: Span) -> dict[bytes, bytes]:
+    """By their names. QuickTime lists the names apart, and numbers the values."""
+    if meta.read(0, 4) == bytes(4):  # MP4 has a version here, and QuickTime none
+        meta = meta.part(4)
+    names: dict[bytes, bytes] = {}
+    found = {}
+    for kind, inner in meta.boxes():
+        if kind == b"keys":
+            keys = enumerate(inner.part(8).boxes(), 1)
+            names = {number.to_bytes(4): key.read(0, 64) for number, (_, key) in keys}
+        elif kind == b"ilst":
+            found = {key: item.read(16, 64) for key, item in inner.boxes()}
+    return {names.get(key, key): value for key, value in found.items()}
+
+
+def _iso_time(data: bytes) -> Moment | None:
+    if not (match := _ISO_TIME.search(data)) or not (found := values.moment(match[0].decode())):
+        return None
+    return Moment(found.time, is_local=not match[0].endswith(b"Z"))
+
+
+def _exif_time(data: bytes) -> Moment | None:
+    match = _EXIF_TIME.search(data)
+    return values.moment(match[0].decode()) if match else None
+
+
+def _header_time(header: bytes) -> datetime | None:
+    seconds = int.from_bytes(header[4:12] if header[:1] == b"\1" else header[4:8])
+    if seconds >= _FROM_1904_TO_1970:  # else it is unset, or its writer counted from 1970
+        seconds -= _FROM_1904_TO_1970
+    created = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
+    return created if created.year >= _FIRST_YEAR else None

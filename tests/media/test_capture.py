@@ -1,0 +1,158 @@
+"""The day of capture. ExifTool and FFmpeg write the files, so they are the oracle."""
+
+import io
+import struct
+import subprocess
+import time
+import zipfile
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from axdup.media.capture.reading import capture_time
+from axdup.model.days import family_day
+from tests.support.formats import boxed, exiftool, saved
+from tests.support.helpers import need
+
+DAY = date(2021, 3, 14)
+UTC = "2021-03-15T04:30:00Z"  # 23:30 on that day in Bogota, and 13:30 on the next in Tokyo
+KINDS = {"jpg": "JPEG", "png": "PNG", "webp": "WEBP", "tif": "TIFF", "heic": "HEIF", "avif": "AVIF"}
+TAKEOUT = b'{"photoTakenTime": {"timestamp": "1615782600"}}'
+
+
+@pytest.fixture
+def zone(monkeypatch):
+    def live_in(name):
+        monkeypatch.setenv("TZ", name)
+        time.tzset()
+
+    live_in("JST-9")
+    yield live_in
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dated")
+    image = Image.new("RGB", (64, 48), "teal")
+    for extension, kind in KINDS.items():
+        (folder / f"late.{extension}").write_bytes(saved(image, kind))
+    late = "-EXIF:DateTimeOriginal=2021:03:14 23:30:00", "-EXIF:OffsetTimeOriginal=-05:00"
+    exiftool(*late, "-EXIF:ModifyDate=2023:01:01 00:00:00", folder)
+    for name in "none.jpg", "zeros.jpg", "xmp.jpg", "xmp.png":
+        (folder / name).write_bytes(saved(image, KINDS[name[-3:]]))
+    exiftool("-EXIF:DateTimeOriginal#=0000:00:00 00:00:00", folder / "zeros.jpg")
+    with_xmp = [folder / name for name in ("xmp.jpg", "xmp.png", "side.xmp")]
+    exiftool("-XMP:DateTimeOriginal=2021:03:14 23:30:00-05:00", *with_xmp)
+
+    in_utc = ["-metadata", f"creation_time={UTC}"]
+    keys = [*in_utc, "-movflags", "use_metadata_tags", "-metadata"]
+    outputs = {
+        "utc.mp4": in_utc,
+        "apple.mov": in_utc,
+        "keys.mp4": [*keys, "com.apple.quicktime.creationdate=2021-03-14T23:30:00-0500"],
+        "samsung.mp4": [*keys, "com.samsung.android.utc_offset=-0500"],
+        "day.mov": [*in_utc, "-metadata", "date=2021-03-14T23:30:00-0500"],
+        "1904.mp4": [],
+        "1970.mp4": ["-metadata", "creation_time=1970-01-01T00:00:07Z"],
+    }
+    command = [need("ffmpeg"), "-v", "error", "-f", "lavfi", "-i", "color=s=32x32:d=0.1"]
+    for name, options in outputs.items():
+        command += ["-c:v", "mpeg4", *options, folder / name]
+    subprocess.run(command, check=True)
+    exiftool("-Keys:CreationDate=2021:03:14 23:30:00-05:00", folder / "apple.mov")
+    found = {path.name: path.read_bytes() for path in folder.iterdir()}
+
+    # No tool here writes these, so they are put together as their makers lay them out.
+    canon = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48") + boxed(b"CMT2", found["late.tif"])
+    found["late.cr3"] = boxed(b"ftyp", b"crx ") + boxed(b"moov", boxed(b"uuid", canon))
+    found["late.raf"] = b"FUJIFILM".ljust(84) + struct.pack(">I", 88) + found["late.jpg"]
+    found["late.jxl"] = boxed(b"JXL ", b"\r\n\x87\n") + boxed(b"Exif", bytes(4) + found["late.tif"])
+    found["late.avi"] = b"RIFF\0\0\0\0AVI IDIT\x1a\0\0\0SUN MAR 14 23:30:00 2021\n\0"
+    found["late.mts"] = b"\0\0\0\0G@MDPM\x09\x18\x0a\x20\x21\x03\x19\x14\x23\x30\x00"
+    return found
+
+
+def day(members):
+    return family_day({name: capture_time(io.BytesIO(d), name) for name, d in members.items()})
+
+
+def test_late_in_the_evening_is_that_day_wherever_we_are(files, zone):
+    local = ("late", "xmp", "side", "apple", "keys", "samsung", "day")
+    names = [name for name in files if name.startswith(local)]
+    assert len(names) == 18
+    assert {name: day({name: files[name]}) for name in names} == dict.fromkeys(names, DAY)
+
+
+def test_a_time_in_utc_takes_the_local_day_from_its_family_or_name_or_else_our_zone(files, zone):
+    video = files["utc.mp4"]
+    assert day({"a.mp4": video, "a.jpg": files["late.jpg"]}) == DAY
+    assert day({"a.mp4": video, "a.xmp": files["side.xmp"]}) == DAY
+    assert day({"VID_20210314_233000.mp4": video}) == DAY
+    assert day({"IMG-20210314-WA0001.jpg": files["none.jpg"], "x.json": TAKEOUT}) == DAY
+    alone = [{"a.mp4": video}, {"a.json": TAKEOUT}, {"PXL_20210315_043000123.mp4": b""}]
+    alone.append({"VID-20220101-WA0001.mp4": video})  # sent on much later
+    assert {day(members) for members in alone} == {date(2021, 3, 15)}
+    zone("COT5")
+    assert {day(members) for members in alone} == {DAY}
+
+
+def test_a_clock_that_was_never_set_gives_way_to_a_sidecar_or_a_name(files):
+    for name in "zeros.jpg", "none.jpg", "1904.mp4", "1970.mp4":
+        assert day({name: files[name]}) is None
+        assert day({f"IMG-20210314-WA0001{name[-4:]}": files[name]}) == DAY
+        assert day({f"2019-01-01 {name}": files[name], "a.xmp": files["side.xmp"]}) == DAY
+    newer = files["side.xmp"].replace(b"2021-", b"2022-")
+    assert day({"2019-01-01.jpg": files["late.jpg"], "2019-01-01.xmp": newer}) == DAY
+
+
+def test_dates_in_names():
+    dated = """IMG-20210314-WA0001.jpg|VID-20210314-WA0012.mp4|IMG_20210314_233000_HDR.jpg
+        |20210314_233000.jpg|IMG20210314233000.jpg|DJI_20210314233000_0001_D.JPG|WP_20210314_001.jpg
+        |00000IMG_00000_BURST20210314233000123_COVER.jpg|Screenshot_20210314-233000_Maps.png
+        |Screenshot 2021-03-14 at 23.30.00.png|Screenshot_2021-03-14-23-30-00-123_com.app.jpg
+        |WhatsApp Image 2021-03-14 at 23.30.00.jpeg|signal-2021-03-14-233000.jpg
+        |photo_2021-03-14_23-30-00.jpg|KakaoTalk_20210314_233000123.jpg|2021-03-14 23.30.00.jpg
+        |Screenshot_2021-03-14-23-30-00-12_0123456789abcdef0123456789abcdef.jpg
+        |20210314 Birthday.jpg|20210314_001.jpg|2019-01-01/IMG_20210314.jpg"""
+    counters = """IMG_2021.JPG|P1010314.JPG|DSC20210314.JPG|20210314.jpg|shutterstock_20110314.jpg
+        |IMG_20211399_233000.jpg|IMG_20990314_233000.jpg|120210314_233000.jpg|20210314996000.jpg
+        |20110314_101530_1234567_n.jpg|20210314-abcd-4bcd-8bcd-0123456789ab.jpg|1615782600000.jpg
+        |ab20210314233000cdef0123456789ab.jpg|2021-03-1456.jpg|2021-03-14/IMG_1.jpg"""
+    for names, expected in (dated, DAY), (counters, None):
+        found = {name.strip(): family_day({name.strip(): None}) for name in names.split("|")}
+        assert found == dict.fromkeys(found, expected)
+    assert family_day({"FB_IMG_1615723200000.jpg": None}) in (DAY, date(2021, 3, 15))
+
+
+def test_only_the_header_of_a_zip_member_is_read(files):
+    class Counting(io.BytesIO):
+        count = 0
+
+        def read(self, size=-1):
+            data = super().read(size)
+            self.count += len(data)
+            return data
+
+    pack = Counting()
+    with zipfile.ZipFile(pack, "w") as writer:
+        writer.writestr("a.jpg", files["late.jpg"] + bytes(2**22))
+    with zipfile.ZipFile(pack) as reader, reader.open("a.jpg") as member:
+        assert capture_time(member, "a.jpg").time.date() == DAY
+    assert pack.count < 2**16
+
+
+@settings(max_examples=600)
+@given(st.data())
+def test_a_malformed_file_is_no_crash(files, data):
+    name = data.draw(st.sampled_from(sorted(files)))
+    broken = bytearray(files[name])
+    places = st.integers(0, min(len(broken), 1500) - 1)
+    for place, junk in data.draw(st.lists(st.tuples(places, st.binary(max_size=4)), max_size=8)):
+        broken[place : place + len(junk)] = junk
+    found = day({name: bytes(broken[: data.draw(st.none() | places)])})
+    assert found is None or date(1825, 1, 1) < found <= date.fromtimestamp(time.time() + 3 * 86400)
