@@ -46,7 +46,7 @@ def _holds_files(top: str, wanted: Filter) -> bool:
     while pending:
         for entry in _entries(pending.pop()):
             if not entry.is_dir(follow_symlinks=False):
-                if not is_litter(entry.name):
+                if not is_litter(entry.path):
                     return True
             elif wanted.wants_folder(entry.path):
                 pending.append(entry.path)

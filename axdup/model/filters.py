@@ -60,7 +60,54 @@ _SYSTEM_FOLDER = _ending_in(*_CACHES, *_TRASH, *_SNAPSHOTS, *_OLD_VERSIONS)
 _SYSTEM_FILE = re.compile("|".join(_SYSTEM_FILES), re.DOTALL)
 _MOST_PARTS = 3  # in any of the folders' patterns
 
-_LITTER = {".ds_store", ".localized", ".directory", "thumbs.db", "ehthumbs.db", "desktop.ini"}
+_LITTER = {
+    *(".ds_store", ".localized", ".directory", "thumbs.db", "ehthumbs.db", "desktop.ini"),
+    *(".nomedia", ".metadata_never_index", ".dropbox.device"),
+}
+# A camera's own records on its card. Each is known by its name, and never by its folder alone,
+# since people have folders named MISC too.
+_CARD_FILE = _ending_in(
+    r"(?:[a-z]?\d{2,4}|(?:CANONMSC|DCIM|MISC)/[^/]+)\.CTG",  # Canon
+    r"NIKON\d{3}\.DSC|NC_FLLST\.DAT|NCFL/[^/]+\.DAT",
+    r"FFDB/(?:FFX|FFDB)[^/]*\.(?:DAT|DB)",  # Fujifilm
+    r"(?:SONYCARD|MEMSTICK|MSTK_PRO)\.IND|AVF_INFO/[^/]+\.(?:BNP|INP|INT|BIN)",  # Sony
+    r"M4ROOT/(?:MEDIAPRO\.XML|STATUS\.BIN)|PRIVATE/DATABASE/DATABASE\.BIN",
+    r"PANA_GRP/[^/]+/[^/]+\.(?:DAT|TMP|HST)",  # Panasonic
+    r"BDMV/(?:INDEX|MOVIEOBJ)\.BDM|CLIPINF/\d{5}\.CPI|PLAYLIST/\d{5}\.MPL",  # AVCHD
+    r"AVCHDTN/THUMB\.(?:TDT|TID)",
+    r"leinfo\.sav|Get_started_with_GoPro\.url|(?-i:MISC/version\.txt)",  # GoPro
+    r"MISC/(?:GIS/dji\.gis|THM/\w+/\w+\.(?:THM|SCR))",  # DJI
+    r"MISC/[^/]+\.MRK",  # print orders
+)
+# Their extensions, which spare most files the search.
+_CARD_SUFFIXES = tuple(
+    [
+        ".ctg",
+        ".dsc",
+        ".dat",
+        ".db",
+        ".ind",
+        ".bnp",
+        ".inp",
+        ".int",
+        ".bin",
+        ".xml",
+        ".tmp",
+        ".hst",
+        ".bdm",
+        ".cpi",
+        ".mpl",
+        ".tdt",
+        ".tid",
+        ".sav",
+        ".url",
+        ".txt",
+        ".gis",
+        ".thm",
+        ".scr",
+        ".mrk",
+    ]
+)
 
 
 def is_system_folder(path: str) -> bool:
@@ -74,9 +121,20 @@ def is_system_file(name: str) -> bool:
     return _SYSTEM_FILE.fullmatch(name) is not None
 
 
-def is_litter(name: str) -> bool:
-    """Made by a file manager, and of no loss to anyone."""
-    return name.lower() in _LITTER or name.startswith("._")
+def is_cache_folder(path: str) -> bool:
+    """A system's index or thumbnails, such as `.Spotlight-V100`. It is litter as a whole."""
+    return _CACHE_FOLDER.search(path) is not None
+
+
+def is_litter(path: str) -> bool:
+    """Made by a file manager or a camera for its own use, and of no loss to anyone.
+
+    A name alone will do, but some of a camera's files are known only with their folder.
+    """
+    name = path.rpartition("/")[2].lower()
+    if name in _LITTER or name.startswith("._"):
+        return True
+    return name.endswith(_CARD_SUFFIXES) and _CARD_FILE.search(f"/{path}") is not None
 
 
 def is_our_state(names: Collection[str]) -> bool:
@@ -116,7 +174,7 @@ class Filter:
 
     def hides_files(self, folder: str) -> bool:
         """Whether leaving the folder out may hide something of worth, unlike a thumbnail cache."""
-        return not self.wants_folder(folder) and not _CACHE_FOLDER.search(folder)
+        return not self.wants_folder(folder) and not is_cache_folder(folder)
 
     def wanted_files(self, prefix: str, names: Iterable[str]) -> list[str]:
         wanted = [

@@ -50,7 +50,7 @@ def scanned_files(catalogue: Catalogue, inventory: Inventory) -> ScannedFiles:
             continue
         content = (digest or path) if size else ""
         for name in path, *links:
-            if not is_litter(name.rpartition("/")[2]):
+            if not is_litter(name):
                 files.append(File(name, size, content, first_link=path, mtime_ns=mtime_ns))
     return ScannedFiles(
         roots=inventory.roots,

@@ -84,7 +84,8 @@ class _Lister:
         others = set(entries.files).difference(wanted) if len(wanted) < len(entries.files) else ()
         if wanted:
             self._add(path, entries, wanted)
-        if entries.has_others or entries.symlinks or not all(map(is_litter, others)):
+        only_litter = all(is_litter(prefix + name) for name in others)
+        if entries.has_others or entries.symlinks or not only_litter:
             listed.partial.append(path)
         listed.symlinks += [prefix + name for name in entries.symlinks]
         folders = [prefix + name for name in entries.folders]

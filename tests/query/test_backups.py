@@ -60,6 +60,29 @@ def test_safe_means_that_everything_was_checked_and_found(axdup, root, tmp_path)
     assert not axdup.json(*arguments)["safe"]
 
 
+def test_a_cards_own_files_block_no_verdict_but_what_a_person_put_in_misc_does(axdup, root):
+    own = [
+        "DCIM/CANONMSC/M0100.CTG",
+        "MISC/AUTPRINT.MRK",
+        "MISC/version.txt",
+        "NIKON001.DSC",
+        "DCIM/100NIKON/NC_FLLST.DAT",
+        "PRIVATE/SONY/SONYCARD.IND",
+        "AVF_INFO/AVIN0001.BNP",
+        "PRIVATE/M4ROOT/MEDIAPRO.XML",
+        "PRIVATE/AVCHD/BDMV/INDEX.BDM",
+        ".Spotlight-V100/Store-V2/store.db",
+        ".fseventsd/0001",
+    ]
+    own.append("System Volume Information/IndexerVolumeGuid")
+    write(root / "card", {name: number for number, name in enumerate(own, 10)})
+    write(root, {"card/DCIM/100CANON/1.jpg": 1, "nas/1.jpg": 1})
+    assert axdup.json("missing", root / "card", "--in", root / "nas")["safe"]
+    mine = ["card/MISC/2.jpg", "card/MISC/wallet.dat", "card/MISC/will.txt", "card/openings.ctg"]
+    write(root, {name: number for number, name in enumerate(mine, 2)})
+    assert missing(axdup, root, "card", "nas") == mine
+
+
 def test_a_copy_in_a_snapshot_is_no_backup(axdup, root):
     places = ".snapshots/1/snapshot", ".zfs/snapshot/daily", ".stversions", ".dtrash", ".recycle"
     write(root, {"card/1.jpg": 1, **{f"nas/{place}/1.jpg": 1 for place in places}})
