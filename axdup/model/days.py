@@ -49,9 +49,8 @@ def family_day(members: Mapping[str, Moment | None]) -> date | None:
     instant = moments[0].time
     earliest, latest = (instant + _WESTMOST).date(), (instant + _EASTMOST).date()
     local_days = (moment.time.date() for moment in moments if moment.is_local)
-    return next(
-        (day for day in local_days if earliest <= day <= latest), instant.astimezone().date()
-    )
+    possible = (day for day in local_days if earliest <= day <= latest)
+    return next(possible, instant.astimezone().date())
 
 
 def is_plausible(moment: Moment) -> bool:

@@ -80,34 +80,10 @@ _CARD_FILE = _ending_in(
     r"MISC/[^/]+\.MRK",  # print orders
 )
 # Their extensions, which spare most files the search.
-_CARD_SUFFIXES = tuple(
-    [
-        ".ctg",
-        ".dsc",
-        ".dat",
-        ".db",
-        ".ind",
-        ".bnp",
-        ".inp",
-        ".int",
-        ".bin",
-        ".xml",
-        ".tmp",
-        ".hst",
-        ".bdm",
-        ".cpi",
-        ".mpl",
-        ".tdt",
-        ".tid",
-        ".sav",
-        ".url",
-        ".txt",
-        ".gis",
-        ".thm",
-        ".scr",
-        ".mrk",
-    ]
+_CARD_TYPES = (
+    "bdm bin bnp cpi ctg dat db dsc gis hst ind inp int mpl mrk sav scr tdt thm tid tmp txt url xml"
 )
+_CARD_SUFFIXES = tuple(f".{extension}" for extension in _CARD_TYPES.split())
 
 
 def is_system_folder(path: str) -> bool:
