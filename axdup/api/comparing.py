@@ -31,7 +31,8 @@ def missing(
     Looks at every file type, and finds a copy under any name. The result is `safe` only if every
     file was checked and found, and so never with a filter. AxdupError means that there is no
     verdict. With `similar`, a photo is also found if the archive has it in an equal or better
-    version that lacks nothing, and is then listed in `versions`.
+    version that lacks nothing, and is then listed in `versions`. A source may be a zip or
+    tar file, whose members need exact copies.
     """
     options = ScanOptions(
         similar=similar,

@@ -12,7 +12,7 @@ from axdup.engine.history import Session
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
 from axdup.formats.missing import verdict
-from axdup.fs.progress import Listener
+from axdup.fs.progress import Listener, shown_to
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION
@@ -22,9 +22,10 @@ from axdup.model.keeper import Chooser, Protection, unmatched_warnings
 from axdup.model.missing import MissingReport
 from axdup.model.paths import is_within
 from axdup.model.settings import ScanOptions, Settings
+from axdup.packs.hashing import HashedPacks, folders_and_packs, hash_packs
 from axdup.query import folders
 from axdup.query.missing import check_backups
-from axdup.query.scanned import ScannedFiles, scanned_files
+from axdup.query.scanned import File, ScannedFiles, scanned_files
 from axdup.query.versions import ArchivedVersions
 from axdup.scanning.settings import make_settings, resolve_roots
 
@@ -41,14 +42,18 @@ def find_missing(
 ) -> MissingReport:
     if not archives:
         raise AxdupError("No archive to look in was given.")
-    real_sources = resolve_roots(sources)
+    source_folders, packs = folders_and_packs(sources)
+    real_sources = resolve_roots(source_folders) if source_folders or not packs else ()
     _check_sources(real_sources, resolve_roots(archives))
-    asked = make_settings([*sources, *archives], options, default_extensions=ANY_EXTENSION)
+    asked = make_settings([*source_folders, *archives], options, default_extensions=ANY_EXTENSION)
     # A copy counts under any extension. As references, the sources are walked first, so that a
     # mount of one inside the archive cannot pass for a backup.
     settings = replace(asked, extensions=ANY_EXTENSION, references=real_sources)
+    with shown_to(listener):
+        packed = hash_packs(packs)
     with state.locked(), ExitStack() as stack:
         session, scanned = _scan(state, settings, listener)
+        stack.enter_context(shown_to(listener))
         versions_in = None
         if settings.similar:
             store = stack.enter_context(PictureStore(str(state.workdir)))
@@ -59,6 +64,8 @@ def find_missing(
             Filter(asked).suffixes,
             filtered=options.has_filters,
             versions_in=versions_in,
+            members=_wanted_members(packed, asked),
+            unread_members=packed.skipped,
         )
     return MissingReport(
         safe=check.safe,
@@ -66,11 +73,19 @@ def find_missing(
         missing=check.missing,
         versions=check.versions if settings.similar else None,
         skipped=check.skipped,
-        roots=scanned.roots,
+        roots=tuple(sorted([*scanned.roots, *packs])),
         stats=check.checked,
         run=session.run,
         possibly_corrupt=session.possibly_corrupt,
     )
+
+
+def _wanted_members(packed: HashedPacks, settings: Settings) -> list[File]:
+    return [
+        File(file.path, file.size, file.digest, file.path, file.mtime_ns, file.packed.pack)
+        for file in packed.wanted(settings)
+        if file.digest and file.packed
+    ]
 
 
 def _check_sources(sources: Sequence[str], archives: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ from axdup.model.settings import ScanOptions
 
 
 @click.command("missing", cls=options.ScanningCommand)
-@click.argument("sources", nargs=-1, required=True, type=options.FOLDER, metavar="SOURCE...")
+@click.argument("sources", nargs=-1, required=True, type=options.SOURCE, metavar="SOURCE...")
 @click.option(
     "--in",
     "--from",
@@ -41,6 +41,7 @@ def command(
     """Can I wipe this? List what has no copy in an archive.
 
     Looks at every file type, and finds a copy under any name. Exits with 1 if any is missing.
+    A source is a folder, a zip file or a tar file.
     """
     out = terminal.Output(output)
     with terminal.progress_bar() as bar:

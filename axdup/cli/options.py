@@ -19,6 +19,7 @@ from axdup.model.sizes import parse_size
 F = TypeVar("F", bound=Callable[..., object])
 
 FOLDER = click.Path(file_okay=False, readable=False)
+SOURCE = click.Path(readable=False)  # a folder, or a zip or tar file
 TABLE_STYLES = ("csv", "fdupes")  # these have no room for remarks, which go to standard error
 
 _EXTENSION = re.compile(r"(\*?\.)?[A-Za-z0-9]{1,8},?")

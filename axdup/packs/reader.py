@@ -41,6 +41,7 @@ class Pack:
         self.path = path
         self._members: list[PackMember] = []
         self._names: set[str] = set()
+        self._damage: Refused | None = None
         with ExitStack() as stack, _explained():
             self._opened = stack.enter_context(Opened(path))
             self._file = stack.enter_context(open(self._opened.descriptor, "rb", closefd=False))
@@ -72,6 +73,8 @@ class Pack:
 
     def member(self, number: int) -> PackMember | None:
         """None past the last."""
+        if self._damage:
+            raise self._damage
         while number >= len(self._members):
             with _explained():
                 entry = self._contents.entry(len(self._members))
@@ -98,11 +101,16 @@ class Pack:
         if member.refusal:
             raise Refused(member.refusal)
         left = member.size
-        with _explained(), self._contents.open(number) as stream:
-            while chunk := stream.read(CHUNK):
-                if (left := left - len(chunk)) < 0:
-                    raise Refused("It outgrows the size that is declared for it")
-                yield chunk
+        try:
+            with _explained(), self._contents.open(number) as stream:
+                while chunk := stream.read(CHUNK):
+                    if (left := left - len(chunk)) < 0:
+                        raise Refused("It outgrows the size that is declared for it")
+                    yield chunk
+        except Refused as error:
+            if isinstance(self._contents, Tar):  # a decompressor that has failed cannot go on
+                self._damage = error
+            raise
         if left:
             raise Refused("It is shorter than the size that is declared for it")
 

@@ -4,17 +4,21 @@ import functools
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from enum import IntEnum, auto
 from typing import NamedTuple
 
+from axdup.fs import progress
 from axdup.fs.aliases import Aliases, Relation
+from axdup.fs.errors import Refused, explain
+from axdup.fs.opened import Opened
 from axdup.fs.volumes import disk_of
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.filters import is_litter, is_system_file, is_system_folder
 from axdup.model.missing import BackupCheck, MissingFile, PresentVersion
 from axdup.model.paths import nearest, with_parents
-from axdup.model.report import Stats
+from axdup.model.report import Skipped, Stats
 from axdup.query.scanned import File, ScannedFiles
 from axdup.query.versions import ArchivedVersion, ArchivedVersions
 
@@ -49,19 +53,25 @@ def check_backups(
     *,
     filtered: bool,
     versions_in: Callable[[Sequence[File]], ArchivedVersions] | None = None,
+    members: Sequence[File] = (),
+    unread_members: Sequence[Skipped] = (),
 ) -> BackupCheck:
     """Looks for the files in `sources` that have one of the suffixes. Other roots are archives.
 
     With `versions_in`, which is given the archives' files, a version may stand in for a copy.
+    The members are those of the packs that are sources too.
     """
+    if members:
+        scanned = _with_digests(scanned, {member.size for member in members})
 
     @functools.cache
     def in_source(path: str) -> bool:
         return nearest(path, scanned.roots) in sources
 
     source = [file for file in scanned.files if in_source(file.folder)]
+    source += members
     checked = [file for file in source if file.path.lower().endswith(suffixes)]
-    skipped_in_source = sum(in_source(item.path) for item in scanned.skipped)
+    skipped_in_source = sum(in_source(item.path) for item in scanned.skipped) + len(unread_members)
     if not checked and not skipped_in_source:
         raise AxdupError("Nothing was checked: the source has no matching files.")
     own = {file.first_link for file in source}  # a file is never its own backup, under any name
@@ -87,11 +97,34 @@ def check_backups(
         ),
         unsure=counts[_Backup.UNSURE],
         on_same_disk=counts[_Backup.SAME_DISK],
-        skipped=scanned.skipped,
+        skipped=(*scanned.skipped, *unread_members),
         skipped_in_source=skipped_in_source,
         left_out=tuple(left_out),
         filtered=filtered,
     )
+
+
+def _with_digests(scanned: ScannedFiles, sizes: Collection[int]) -> ScannedFiles:
+    """A quick scan leaves a file unread if it has no copy on disk, but a pack may hold one."""
+    unread = {
+        file.first_link: file.size
+        for file in scanned.files
+        if file.size in sizes and file.content == file.first_link
+    }
+    progress.stage("Hashing", sum(unread.values()))
+    digests, skipped = {}, list(scanned.skipped)
+    for path, size in unread.items():
+        try:
+            with Opened(path) as opened:
+                digests[path] = opened.digest()
+        except (Refused, OSError) as error:
+            skipped.append(Skipped(path, explain(error)))
+        progress.advance(size)
+    files = [
+        file._replace(content=digests[file.content]) if file.content in digests else file
+        for file in scanned.files
+    ]
+    return replace(scanned, files=files, skipped=tuple(skipped))
 
 
 def _why_missing(best: _Found) -> str | None:
@@ -133,7 +166,7 @@ class _Backups:
 
     def of(self, file: File) -> _Found:
         best = _Found(self._copies[file.content])
-        if best.backup >= _Backup.SAME_DISK or not self._versions:
+        if best.backup >= _Backup.SAME_DISK or not self._versions or file.pack:
             return best
         for version in self._versions.of(file):
             if not version.lacks_nothing:
@@ -159,6 +192,7 @@ class _Backups:
         relations = {
             self._aliases.relation(copy.path, original.path)
             for original in originals
+            if not original.pack
             if relayed(copy.path) or relayed(original.path)  # else the walk has told them apart
         }
         if Relation.SAME in relations:
@@ -166,7 +200,7 @@ class _Backups:
         if Relation.UNKNOWN in relations:
             return _Backup.UNSURE
         disk = self._disk_of(copy.folder)
-        apart = any(self._disk_of(original.folder) != disk for original in originals)
+        apart = any(self._disk_of(file.pack or file.folder) != disk for file in originals)
         return _Backup.OTHER_DISK if apart else _Backup.SAME_DISK
 
 

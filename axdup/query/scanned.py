@@ -18,6 +18,7 @@ class File(NamedTuple):
     content: str  # the digest; or for a file that a quick scan found unique, its first link
     first_link: str  # the same path for all that are hard links to each other
     mtime_ns: int = 0
+    pack: str = ""  # the zip or tar file that it is a member of; its path cannot be opened then
 
     @property
     def folder(self) -> str:
