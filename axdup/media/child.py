@@ -65,7 +65,7 @@ def _answer(request: Request, held: _Held) -> object:
         return held.load(path)
     if request.task == "sidecar":
         return _sidecar(path)
-    data = held.take(path, request.digest)
+    data = request.data if request.task == "header" else held.take(path, request.digest)
     if isinstance(data, Failure):
         return data
     try:
@@ -79,6 +79,8 @@ def _answer(request: Request, held: _Held) -> object:
                 return pixel_digest(data)
             case "assets":
                 return assets_of(data, path, examine=request.thorough)
+            case "header":
+                return assets_of(data, path, examine=False).tags
             case "compare":
                 return _compare(data, path, request, held)
             case "strip":

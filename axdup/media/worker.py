@@ -33,6 +33,7 @@ class Request(NamedTuple):
         "preview",
         "assets",
         "sidecar",
+        "header",
         "compare",
         "strip",
     ]
@@ -42,6 +43,7 @@ class Request(NamedTuple):
     thorough: bool = False  # a glance decodes the picture itself; assets are examined
     keeper: bytes = b""  # to compare it with
     keeper_digest: str = ""
+    data: bytes = b""  # the start of a picture that need not be on disk
 
 
 class Loaded(NamedTuple):
@@ -72,6 +74,10 @@ def assets(path: str, digest: str, examine: bool = True) -> Assets | Failure:
 
 def sidecar(path: str) -> Tags | Failure:
     return _ask(Request("sidecar", os.fsencode(path)), Tags)
+
+
+def header_tags(data: bytes, name: str) -> Tags | Failure:
+    return _ask(Request("header", os.fsencode(name), data=data), Tags)
 
 
 def compare(path: str, digest: str, keeper: str, keeper_digest: str) -> Finding | Failure:

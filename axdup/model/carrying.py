@@ -1,6 +1,7 @@
 """What can be carried to a keeper's side, and under which name."""
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from axdup.model.companions import families, is_sidecar
 from axdup.model.filetypes import VIDEOS, is_picture
 
 _CLIPS = tuple(f".{extension}" for extension in f"{VIDEOS} mp".split())
+NOT_IN_XML = re.compile("[\0-\b\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ADD_UP = ("keywords", "faces")
 
 
@@ -42,6 +44,10 @@ def place_beside(keeper: str, companion: str, photo: str) -> str | None:
         name = f"{os.path.splitext(name)[0]}.xmp"
     is_companion = name in families([keepers_name, name])
     return os.path.join(folder, name) if is_companion else None
+
+
+def writable(text: str) -> str:
+    return NOT_IN_XML.sub(" ", text)
 
 
 def only(tags: Tags, names: Collection[str]) -> Tags:

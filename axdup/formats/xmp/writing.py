@@ -1,6 +1,5 @@
 """Tags as an XMP document, in the properties that Lightroom, digiKam and darktable read."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from lxml import etree
@@ -8,10 +7,10 @@ from lxml import etree
 from axdup.formats.xmp.merging import CannotMerge
 from axdup.formats.xmp.names import NAMESPACES, tag
 from axdup.model.assets import Face, Place, Tags
+from axdup.model.carrying import NOT_IN_XML
 
 _Element = etree._Element
 
-_NOT_IN_XML = re.compile("[\0-\b\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PREFIXES = {prefix: uri for prefix, uri in NAMESPACES.items() if prefix not in ("x", "xml")}
 
 
@@ -49,7 +48,7 @@ def _structure(parent: _Element, name: str) -> _Element:
 
 
 def _text(parent: _Element, name: str, text: str) -> None:
-    if _NOT_IN_XML.search(text):
+    if NOT_IN_XML.search(text):
         raise CannotMerge("a value has a character that XMP does not allow")
     if text:
         _child(parent, name).text = text
