@@ -16,6 +16,8 @@ from axdup.packs.members import NOT_A_FILE, Entry
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags
 _DOS = 0  # the system that made it
 _UNIX_TIME = 0x5455  # an extra field
+_END_RECORD, _LONGEST_END = b"PK\5\6", 22 + 2**16  # with a comment
+_MANY = 0xFFFF  # members; the end record can count no further
 _SPLIT_MARKER = 4  # bytes that may come before the first member
 # zipfile inflates the other methods with no bound on memory, if at all.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -28,8 +30,11 @@ class Zip:
         except zipfile.BadZipFile:
             raise Refused("It is truncated or damaged: its list of members is missing") from None
         infos = sorted(self._zip.infolist(), key=lambda info: info.header_offset)
+        count = _declared_count(file)
+        file.seek(0)  # progress goes by this
         # zipfile takes a zip that is cut off just after a zip inside it for that inner one.
-        if infos and infos[0].header_offset not in (0, _SPLIT_MARKER):
+        starts_late = bool(infos) and infos[0].header_offset not in (0, _SPLIT_MARKER)
+        if starts_late or count not in (len(infos) & _MANY, _MANY):
             raise Refused("It is truncated or damaged: its list of members does not cover it")
         self._infos = [info for info in infos if info.file_size or not _name(info).endswith("/")]
 
@@ -43,6 +48,14 @@ class Zip:
         info = copy.copy(self._infos[number])
         info.file_size = sys.maxsize  # or zipfile would silently drop what outgrows it
         return self._zip.open(info)
+
+
+def _declared_count(file: IO[bytes]) -> int:
+    """zipfile does not compare it, and one wrong length in the list can hide all that follows."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _LONGEST_END))
+    end = file.read()
+    start = end.rfind(_END_RECORD, 0, len(end) - 18)
+    return int.from_bytes(end[start + 10 : start + 12], "little")
 
 
 def _name(info: zipfile.ZipInfo) -> str:

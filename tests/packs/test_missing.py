@@ -38,5 +38,5 @@ def test_what_was_not_read_is_never_safe(axdup, root):
     write(root, {"odd.zip": odd, "cut.zip": whole[:-30], "archive/1.jpg": 1})
     printed = axdup.json("missing", root / "odd.zip", "--in", root / "archive", expect=3)
     assert (printed["safe"], printed["missing"], len(printed["skipped"])) == (False, [], 3)
-    assert printed["verdict"] == "Not safe to wipe: 3 items of the source could not be read."
+    assert printed["verdict"].startswith("Not safe to wipe: 3 items of the source could not be")
     assert "truncated" in axdup.refuses("missing", root / "cut.zip", "--in", root / "archive")

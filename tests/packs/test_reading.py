@@ -37,7 +37,7 @@ def digests(members):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_names_bytes_and_times_are_exact(tmp_path, kind):
-    members = {f"é/{name}": content(name) for name in ODD_NAMES} | {"empty": b""}
+    members = {f"é/{name}": content(ascii(name)) for name in ODD_NAMES} | {"empty": b""}
     assert read(tmp_path, packed(kind, members | {"a/.DS_Store": b"1"})) == (digests(members), {})
     files = hash_packs([str(tmp_path / "pack")]).files
     assert {file.mtime_ns for file in files} == {SECONDS * 10**9}
@@ -105,6 +105,7 @@ BROKEN = {
     "zeros": (bytes(20_000), "holds no files"),
     "empty zip": (packed("zip", {}), "holds no files"),
     "inner zip": (_cut_after_an_inner_zip(), "truncated"),
+    "hidden members": (declaring(packed("zip", THREE), "a/0.jpg", comment=500), "does not cover"),
     "cut between members": (_TAR[:_SECOND_HEADER], "truncated"),
     "bad header": (flipped(_TAR, _SECOND_HEADER), "damaged"),
     "two tars": (_TAR * 2, "several tar files"),

@@ -52,7 +52,7 @@ def packed(kind, members):
 
 def declaring(data, name, **values):
     """A zip whose list of members says something else of one."""
-    fields = {"flags": (8, "<H"), "crc": (16, "<I"), "size": (24, "<I")}
+    fields = {"flags": (8, "<H"), "crc": (16, "<I"), "size": (24, "<I"), "comment": (32, "<H")}
     changed, header = bytearray(data), data.rindex(name.encode()) - 46
     for field, value in values.items():
         offset, form = fields[field]
