@@ -1,0 +1,133 @@
+"""Hand out the paths of an import's new files, none of which is taken.
+
+Names that differ only in case count as one on every disk, since an archive gets copied to others.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import count
+
+from axdup.fs.naming import fitting_for
+from axdup.fs.spelling import folded
+from axdup.model.companions import families, is_sidecar
+from axdup.model.filters import is_system_folder
+from axdup.model.renaming import numbered, shot_keys, spare_sidecar
+
+
+class _Folder:
+    """What is in it, and what is planned to be."""
+
+    def __init__(self, path: str) -> None:
+        self.taken: set[str] = set()  # folded
+        self.subfolders: dict[str, str] = {}  # by their folded names, and by their own
+        self.numbers: dict[str, int] = {}  # the last that each name got, so as not to try them all
+        self._by_shot: dict[str, set[str]] = defaultdict(set)
+        with suppress(FileNotFoundError), os.scandir(path) as entries:
+            for entry in sorted(entries, key=lambda entry: entry.name):
+                if entry.is_dir(follow_symlinks=False):
+                    self.add_subfolder(entry.name)
+                else:
+                    self.add(entry.name)
+
+    def add(self, name: str) -> None:
+        self.taken.add(folded(name))
+        for key in shot_keys(name):
+            self._by_shot[key].add(name)
+
+    def add_subfolder(self, name: str) -> None:
+        self.taken.add(folded(name))
+        self.subfolders.setdefault(folded(name), name)
+        self.subfolders[name] = name
+
+    def near(self, names: Iterable[str]) -> set[str]:
+        """Those that could be of one family with these."""
+        keys = {key for name in names for key in shot_keys(name)}
+        return {other for key in keys for other in self._by_shot.get(key, ())}
+
+    def has_room_for(self, names: Sequence[str]) -> bool:
+        """Whether the names are free, and would make no stranger a companion."""
+        if any(folded(name) in self.taken for name in names):
+            return False
+        strangers = self.near(names)
+        found = families({*strangers, *names}) if strangers else {}
+        return all(strangers.isdisjoint(found.get(name, ())) for name in names)
+
+
+class ArchiveNames:
+    def __init__(self, archive: str) -> None:
+        self._archive = archive
+        self._fit = fitting_for(archive)
+        self._folders: dict[str, _Folder] = {}
+
+    def key(self, name: str) -> str:
+        """Equal for two names that the archive cannot hold side by side."""
+        return folded(self._fit(name))
+
+    def family_of(self, path: str) -> list[str]:
+        """With the members that are planned. Empty if it has no companions."""
+        folder, name = os.path.split(path)
+        family = families(self._folder(folder).near([name])).get(name, ())
+        return [os.path.join(folder, member) for member in family]
+
+    def take_family(self, way: Sequence[str], names: Sequence[str]) -> list[str]:
+        """Their own names if those are free, and else one new stem for all."""
+        path = self._take_way(way)
+        folder, names = self._folder(path), [self._fit(name) for name in names]
+        chosen, lead = names, folded(names[0])
+        while not folder.has_room_for(chosen) or len({*map(folded, chosen)}) < len(names):
+            folder.numbers[lead] = folder.numbers.get(lead, 1) + 1
+            chosen = _distinct(numbered(names, folder.numbers[lead]))
+        for name in chosen:
+            folder.add(name)
+        return [os.path.join(path, name) for name in chosen]
+
+    def take(self, path: str) -> str | None:
+        """This very path, as nearly as its file system spells it, if it is free."""
+        folder, name = os.path.split(path)
+        name = self._fit(name)
+        if folded(name) in self._folder(folder).taken:
+            return None
+        self._folder(folder).add(name)
+        return os.path.join(folder, name)
+
+    def take_spare(self, photo: str, sidecar: str) -> str:
+        paths = (self.take(spare_sidecar(photo, sidecar, number)) for number in count(2))
+        return next(filter(None, paths))
+
+    def _take_way(self, way: Sequence[str]) -> str:
+        path = self._archive
+        for wanted in map(self._fit, way):
+            path = os.path.join(path, self._take_subfolder(path, wanted))
+        return path
+
+    def _take_subfolder(self, path: str, wanted: str) -> str:
+        """A file or a symlink may be in the way, and a symlink could lead out of the archive."""
+        folder, name, number = self._folder(path), wanted, 1
+        while True:
+            if not is_system_folder(os.path.join(path, name)):
+                if found := folder.subfolders.get(name) or folder.subfolders.get(folded(name)):
+                    return found
+                if folded(name) not in folder.taken:
+                    folder.add_subfolder(name)
+                    return name
+            number += 1
+            name = f"{wanted} ({number})"
+
+    def _folder(self, path: str) -> _Folder:
+        if path not in self._folders:
+            self._folders[path] = _Folder(path)
+        return self._folders[path]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Shortening a stem can make two names equal."""
+    seen = set()
+    for place, name in enumerate(names):
+        if folded(name) in seen:
+            stem, extension = os.path.splitext(name)
+            spare = spare_sidecar(names[0], name, place)
+            names[place] = spare if is_sidecar(name) else f"{stem} ({place}){extension}"
+        seen.add(folded(names[place]))
+    return names

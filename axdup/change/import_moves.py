@@ -1,0 +1,42 @@
+"""Which files `import --move` takes out of the sources."""
+
+from collections.abc import Iterable, Sequence
+
+from axdup.catalogue.symlinks import symlinks_under, targets_of
+from axdup.change.import_plan import families_of
+from axdup.change.journal import Journal
+from axdup.change.pins import pinned_by_cleans, symlink_pins
+from axdup.model.importing import ImportPlan, Move, SourceFile
+from axdup.model.keeper import Protection
+from axdup.model.paths import nearest
+from axdup.model.report import Skipped
+
+
+def add_moves(plan: ImportPlan, folders: Sequence[str], journals: Iterable[Journal]) -> None:
+    """A family goes as one, and only if the archive has the very bytes of each member."""
+    keepers = {item.source: item.to for item in plan.arrivals if not item.xmp}
+    keepers |= {item.source: item.at for item in plan.present if item.kind == "exact"}
+    versions = {item.source for item in plan.present if item.kind != "exact"}
+    unread = [SourceFile(item.path, "", 0, 0) for item in plan.skipped]
+    pins = pinned_by_cleans(journals) | symlink_pins(targets_of(symlinks_under(folders), folders))
+
+    def why_it_stays(file: SourceFile) -> str | None:
+        if file in versions:
+            return "in the archive only as another version"
+        if file not in keepers:
+            return "not in the archive"
+        return Protection().of(file.path) or pins.get(file.path)
+
+    on_disk = [file for file in (*keepers, *versions, *unread) if not file.packed]
+    for members in families_of(sorted(on_disk, key=lambda file: file.path)):
+        reasons = {file: why for file in members if (why := why_it_stays(file))}
+        if not reasons:
+            root = nearest(members[0].path, folders)
+            assert root
+            plan.moves.append(tuple(Move(file, keepers[file], root) for file in members))
+            continue
+        for file in members:
+            why = f"it is {reasons[file]}" if file in reasons else "a companion of it stays"
+            if file in keepers or file in versions:
+                plan.left.append(Skipped(file.path, f"It is not moved, since {why}"))
+    plan.left.sort()
