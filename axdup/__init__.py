@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from axdup.api.cleaning import apply, plan, purge, undo
     from axdup.api.comparing import diff, folders, missing
+    from axdup.api.importing import import_files
     from axdup.api.scanning import scan
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.cleaning import Cleaned, Operation, Plan, Purged, Undone
     from axdup.model.diff import Diff, Duplicate, Move
     from axdup.model.errors import AxdupError
     from axdup.model.folders import FoldersReport, RepeatedFolder
+    from axdup.model.imported import Imported, PresentFile, Superseded
     from axdup.model.missing import MissingFile, MissingReport, PresentVersion
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
 
@@ -22,6 +24,7 @@ __all__ = [
     "Duplicate",
     "FoldersReport",
     "Group",
+    "Imported",
     "LineCounts",
     "Member",
     "MissingFile",
@@ -29,6 +32,7 @@ __all__ = [
     "Move",
     "Operation",
     "Plan",
+    "PresentFile",
     "PresentVersion",
     "Purged",
     "RepeatedFolder",
@@ -36,11 +40,13 @@ __all__ = [
     "Run",
     "Skipped",
     "Stats",
+    "Superseded",
     "Undone",
     "apply",
     "dedup_lines",
     "diff",
     "folders",
+    "import_files",
     "missing",
     "plan",
     "purge",
@@ -52,12 +58,14 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "api.cleaning": ("apply", "plan", "purge", "undo"),
     "api.comparing": ("diff", "folders", "missing"),
+    "api.importing": ("import_files",),
     "api.scanning": ("scan",),
     "lines.dedup": ("LineCounts", "dedup_lines"),
     "model.cleaning": ("Cleaned", "Operation", "Plan", "Purged", "Undone"),
     "model.diff": ("Diff", "Duplicate", "Move"),
     "model.errors": ("AxdupError",),
     "model.folders": ("FoldersReport", "RepeatedFolder"),
+    "model.imported": ("Imported", "PresentFile", "Superseded"),
     "model.missing": ("MissingFile", "MissingReport", "PresentVersion"),
     "model.report": ("Group", "Member", "Report", "Run", "Skipped", "Stats"),
 }

@@ -18,6 +18,7 @@ from axdup.fs.progress import Listener
 from axdup.media.judge import Judge
 from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan, Purged, Undone
 from axdup.model.errors import AxdupError
+from axdup.model.imported import Imported
 from axdup.model.plan import DetailedPlan, Request
 from axdup.model.report import Report
 
@@ -111,7 +112,7 @@ def undo(state: State, name: str | None, *, from_keepers: bool = False) -> Undon
         return undoing.undo(undoing.find_clean(journals, name), journals, from_keepers)
 
 
-def undo_cleaned(cleaned: Cleaned, state: State | None, *, from_keepers: bool) -> Undone:
+def undo_cleaned(cleaned: Cleaned | Imported, state: State | None, *, from_keepers: bool) -> Undone:
     """Its name may mean another clean in another state folder, and no name means the last."""
     if cleaned.name is None:
         raise AxdupError("That clean changed nothing, so there is nothing to undo.")

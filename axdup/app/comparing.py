@@ -30,7 +30,7 @@ from axdup.query.versions import ArchivedVersions
 from axdup.scanning.settings import make_settings, resolve_roots
 
 # Apart from the history, so that `clean` never takes such a scan for the latest.
-_URD_LIST = "compare"
+URD_LIST = "compare"
 
 
 def find_missing(
@@ -121,6 +121,6 @@ def _scan(
     state: State, settings: Settings, listener: Listener | None
 ) -> tuple[Session, ScannedFiles]:
     """The caller holds the state's lock."""
-    session = run_scan(state, settings, listener, _URD_LIST)
+    session = run_scan(state, settings, listener, URD_LIST)
     with Catalogue(str(state.workdir)) as catalogue:
         return session, scanned_files(catalogue, session.inventory())

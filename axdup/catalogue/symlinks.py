@@ -14,7 +14,7 @@ from axdup.model.paths import is_within
 def targets_of(symlinks: Iterable[str], roots: Sequence[str]) -> dict[str, str]:
     """Each file at the end of a chain of symlinks, with the first link that leads there."""
     targets: dict[str, str] = {}
-    origin = cache(_origin)
+    origin = cache(origin_of)
     for link in sorted(symlinks):
         if not os.path.isfile(link):
             continue
@@ -33,7 +33,7 @@ def targets_of(symlinks: Iterable[str], roots: Sequence[str]) -> dict[str, str]:
     return targets
 
 
-def _origin(folder: str) -> tuple[str, str]:
+def origin_of(folder: str) -> tuple[str, str]:
     """The disk or host, and the folder's path there, as far as the mount table tells."""
     with suppress(OSError):
         mount = mount_of(folder)

@@ -12,7 +12,9 @@ from axdup.model.paths import nearest
 from axdup.model.report import Skipped
 
 
-def add_moves(plan: ImportPlan, folders: Sequence[str], journals: Iterable[Journal]) -> None:
+def add_moves(
+    plan: ImportPlan, folders: Sequence[str], packs: Sequence[str], journals: Iterable[Journal]
+) -> None:
     """A family goes as one, and only if the archive has the very bytes of each member."""
     keepers = {item.source: item.to for item in plan.arrivals if not item.xmp}
     keepers |= {item.source: item.at for item in plan.present if item.kind == "exact"}
@@ -39,4 +41,5 @@ def add_moves(plan: ImportPlan, folders: Sequence[str], journals: Iterable[Journ
             why = f"it is {reasons[file]}" if file in reasons else "a companion of it stays"
             if file in keepers or file in versions:
                 plan.left.append(Skipped(file.path, f"It is not moved, since {why}"))
+    plan.left += [Skipped(pack, "It is not moved, since it is a zip or tar file") for pack in packs]
     plan.left.sort()

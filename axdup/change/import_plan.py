@@ -14,8 +14,7 @@ from axdup.model.filetypes import is_picture
 from axdup.model.importing import Arrival, ImportPlan, Present, SourceFile
 from axdup.model.layout import Layout
 from axdup.model.report import Skipped
-
-OTHER_TYPE = "It is not a photo, a video or a companion of one. --all-files takes it"
+from axdup.packs.members import has_pack_name
 
 Members: TypeAlias = list[SourceFile]  # a family, its photo first, or one file alone
 
@@ -76,13 +75,19 @@ def plan_import(
         if all_files or len(members) > 1 or not is_sidecar(members[0].name):
             wanted.append(members)
         elif not planner.note_if_present(members[0]):
-            left.append(Skipped(members[0].path, OTHER_TYPE))
+            left.append(Skipped(members[0].path, _why_not_taken(members[0])))
     planner.place_all(wanted)
     plan = planner.plan
     plan.families.sort(key=lambda family: family[0].source.path)
     plan.present.sort(key=lambda present: present.source.path)
     plan.left = sorted(left)
     return plan
+
+
+def _why_not_taken(file: SourceFile) -> str:
+    if has_pack_name(file.name) and not file.packed:
+        return "It is a zip or tar file. Name it as a source to import what it holds"
+    return "It is not a photo, a video or a companion of one. --all-files takes it"
 
 
 class _Planner:

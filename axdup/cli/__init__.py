@@ -6,6 +6,7 @@ COMMANDS = (
     "clean",
     "undo",
     "purge",
+    "import",
     "missing",
     "folders",
     "history",

@@ -80,6 +80,24 @@ def output(*formats: str) -> Callable[[F], F]:
     )
 
 
+def reading(command: F) -> F:
+    add: Callable[[F], F] = together(
+        click.option(
+            "--ignore-inodes",
+            is_flag=True,
+            help="For FAT and network shares: trust a digest by path, size and mtime alone.",
+        ),
+        click.option(
+            "--readers",
+            type=int,
+            default=DEFAULT_READERS,
+            metavar="N",
+            help=f"Files read at once. Default: {DEFAULT_READERS}; a spinning disk wants 1.",
+        ),
+    )
+    return add(command)
+
+
 def filters(command: F) -> F:
     add: Callable[[F], F] = together(
         click.option(
@@ -93,18 +111,7 @@ def filters(command: F) -> F:
         click.option(
             "--rehash", is_flag=True, help="Trust no stored digest, and report corruption."
         ),
-        click.option(
-            "--ignore-inodes",
-            is_flag=True,
-            help="For FAT and network shares: trust a digest by path, size and mtime alone.",
-        ),
-        click.option(
-            "--readers",
-            type=int,
-            default=DEFAULT_READERS,
-            metavar="N",
-            help=f"Files read at once. Default: {DEFAULT_READERS}; a spinning disk wants 1.",
-        ),
+        reading,
     )
     return add(command)
 

@@ -60,7 +60,7 @@ def render_json(
         PlanJson(
             format="axdup-plan",
             version=VERSION,
-            operations=[_operation_record(operation) for operation in operations],
+            operations=[operation_record(operation) for operation in operations],
             left=skipped_records((*plan.staying, *plan.skipped)),
             applied=applied,
             reclaimable_bytes=plan.freed,
@@ -69,7 +69,7 @@ def render_json(
     )
 
 
-def _operation_record(operation: Operation | PlannedOperation) -> OperationJson:
+def operation_record(operation: Operation | PlannedOperation) -> OperationJson:
     path, path_base64 = spell(operation.path)
     keeper, keeper_base64 = spell(operation.keeper)
     to, to_base64 = spell(operation.to) if operation.to else (None, None)

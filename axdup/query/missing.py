@@ -62,7 +62,7 @@ def check_backups(
     The members are those of the packs that are sources too.
     """
     if members:
-        scanned = _with_digests(scanned, {member.size for member in members})
+        scanned = with_digests(scanned, {member.size for member in members})
 
     @functools.cache
     def in_source(path: str) -> bool:
@@ -104,7 +104,7 @@ def check_backups(
     )
 
 
-def _with_digests(scanned: ScannedFiles, sizes: Collection[int]) -> ScannedFiles:
+def with_digests(scanned: ScannedFiles, sizes: Collection[int]) -> ScannedFiles:
     """A quick scan leaves a file unread if it has no copy on disk, but a pack may hold one."""
     unread = {
         file.first_link: file.size

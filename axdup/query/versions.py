@@ -38,21 +38,34 @@ class ArchivedVersions:
         }
         self._files: dict[str | None, list[File]] = defaultdict(list)
         for file in archive:
-            if file.content in self._places:
-                self._files[file.content].append(file)
+            self.add(file)
+
+    def add(self, file: File) -> None:
+        """It counts as one of the archive's from now on."""
+        if file.content in self._places:
+            self._files[file.content].append(file)
 
     def of(self, picture: File) -> Iterator[ArchivedVersion]:
         """The archive's versions of it, the likeliest first. Each is judged when it is reached.
 
         Every copy of a version is among them, since each has sidecars of its own.
         """
+        for file in self._likeliest(picture):
+            yield ArchivedVersion(file, self._judgement(picture, file))
+
+    def lesser_than(self, picture: File) -> Iterator[File]:
+        """The archive's versions that have nothing which the picture lacks."""
+        for file in self._likeliest(picture):
+            if self._judgement(file, picture).why_it_stays is None:
+                yield file
+
+    def _likeliest(self, picture: File) -> Iterator[File]:
         if picture.content not in self._places:
             return
         own, group = self._places[picture.content]
         others = [m for m in group.files if m is not own and m.digest in self._files]
         for member in sorted(others, key=lambda member: _distance(own, member))[:_MOST]:
-            for file in self._files[member.digest]:
-                yield ArchivedVersion(file, self._judgement(picture, file))
+            yield from self._files[member.digest]
 
     def _judgement(self, picture: File, version: File) -> Judgement:
         try:

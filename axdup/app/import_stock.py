@@ -1,0 +1,126 @@
+"""Take stock for an import: what the sources hold, what the archive holds, and what is equal."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import IO
+
+from axdup.app.comparing import URD_LIST
+from axdup.catalogue.catalogue import Catalogue
+from axdup.change.import_plan import Stock
+from axdup.engine import upkeep
+from axdup.engine.run import run_scan
+from axdup.engine.state import State
+from axdup.fs import progress
+from axdup.fs.errors import Refused
+from axdup.fs.opened import Opened
+from axdup.media.capture.reading import capture_time
+from axdup.model.assets import Moment
+from axdup.model.companions import is_sidecar, may_have_tags
+from axdup.model.days import family_day
+from axdup.model.importing import SourceFile
+from axdup.model.paths import is_within, nearest
+from axdup.model.report import Group
+from axdup.model.settings import Settings
+from axdup.packs.hashing import HashedPacks
+from axdup.query.missing import with_digests
+from axdup.query.scanned import File, ScannedFiles, scanned_files
+from axdup.scanning.survey import survey_here
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    folders: Sequence[str]  # the sources that are no packs
+    archive: str
+    scanned: ScannedFiles  # those folders and the archive
+    packed: HashedPacks
+    groups: Sequence[Group] = ()  # of versions
+
+    @property
+    def in_archive(self) -> list[File]:
+        return [file for file in self.scanned.files if is_within(file.path, self.archive)]
+
+    @property
+    def in_folders(self) -> list[File]:
+        return [file for file in self.scanned.files if not is_within(file.path, self.archive)]
+
+    @property
+    def in_packs(self) -> list[File]:
+        return [
+            File(file.path, file.size, file.digest, file.path, file.mtime_ns, file.packed.pack)
+            for file in self.packed.files
+            if file.digest and file.packed
+        ]
+
+    def stock(self) -> Stock:
+        return Stock(
+            sources=[*map(self._as_source, self.in_folders), *self.packed.files],
+            archived=[file.path for file in self.in_archive],
+            contents={file.path: file.content for file in (*self.scanned.files, *self.in_packs)},
+        )
+
+    def _as_source(self, file: File) -> SourceFile:
+        root = nearest(file.path, self.folders) or ""
+        digest = None if file.content == file.first_link else file.content or None
+        return SourceFile(
+            file.path, file.folder[len(root) :].lstrip("/"), file.size, file.mtime_ns, digest
+        )
+
+
+def take_stock(
+    state: State,
+    settings: Settings,
+    archive: str,
+    packed: HashedPacks,
+    listener: progress.Listener | None,
+) -> Surveyed:
+    """The caller holds the state's lock. A file whose size or sample is its own is not read."""
+    if not settings.roots:
+        return Surveyed((), archive, ScannedFiles((), []), packed)
+    groups: Sequence[Group] = ()
+    if settings.similar:
+        session = run_scan(state, settings, listener, URD_LIST)
+        inventory, groups = session.inventory(), session.report().groups
+    else:  # the catalogue has the answer, so the pipeline would only write a report for nobody
+        with state.explaining(), progress.shown_to(listener):
+            upkeep.repair(state)
+            upkeep.refuse_newer_stores(state)
+            inventory = survey_here(settings, str(state.workdir)).inventory
+    with Catalogue(str(state.workdir)) as catalogue:
+        scanned = scanned_files(catalogue, inventory)
+    if packed.files:
+        with progress.shown_to(listener):
+            scanned = with_digests(scanned, {file.size for file in packed.files})
+    # A pack that is a source counts by its members, wherever it lies.
+    files = [file for file in scanned.files if file.path not in packed.packs]
+    return Surveyed(settings.references, archive, replace(scanned, files=files), packed, groups)
+
+
+class Days:
+    """The day of capture of a family. Only the headers of the files to import are read."""
+
+    def __init__(self) -> None:
+        self._moments: dict[str, Moment | None] = {}
+
+    def look(self, path: str, file: IO[bytes]) -> None:
+        """A pack's members are looked at in the one pass over it."""
+        if _may_be_dated(name := os.path.basename(path)):
+            self._moments[path] = capture_time(file, name)
+
+    def of(self, members: Sequence[SourceFile]) -> date | None:
+        for file in members:
+            if not file.packed and file.path not in self._moments and _may_be_dated(file.name):
+                # If it cannot be read, its copy will fail too, and say why.
+                with (
+                    suppress(Refused, OSError),
+                    Opened(file.path) as opened,
+                    open(opened.descriptor, "rb", closefd=False) as stream,
+                ):
+                    self.look(file.path, stream)
+        return family_day({file.name: self._moments.get(file.path) for file in members})
+
+
+def _may_be_dated(name: str) -> bool:
+    return not is_sidecar(name) or may_have_tags(name) or name.lower().endswith(".thm")

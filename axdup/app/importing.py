@@ -1,0 +1,215 @@
+"""Import: copy into an archive what it lacks, and say whether the sources can then be wiped."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+
+from axdup.app.import_stock import Days, Surveyed, take_stock
+from axdup.app.placing import carry_out
+from axdup.catalogue.pictures import PictureStore
+from axdup.change import import_checks, journal, recovery
+from axdup.change.executor import Executed
+from axdup.change.import_moves import add_moves
+from axdup.change.import_plan import plan_import
+from axdup.engine import history, unplugged
+from axdup.engine.state import State
+from axdup.formats.missing import verdict
+from axdup.fs.mount_points import bare_mount_point
+from axdup.fs.mounts import nearest_existing
+from axdup.fs.progress import Listener, shown_to
+from axdup.model.cleaning import Operation
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.extras import require
+from axdup.model.filetypes import ANY_EXTENSION
+from axdup.model.imported import Imported, PresentFile, Superseded
+from axdup.model.importing import ImportPlan, ImportRequest
+from axdup.model.layout import Layout
+from axdup.model.missing import BackupCheck
+from axdup.model.plan import DEFAULT_ACTION
+from axdup.model.settings import ScanOptions, Settings
+from axdup.packs.hashing import folders_and_packs, hash_packs
+from axdup.query.import_versions import ImportVersions
+from axdup.query.missing import check_backups
+from axdup.query.versions import ArchivedVersions
+from axdup.scanning.settings import resolve_roots
+
+
+def import_files(
+    state: State,
+    request: ImportRequest,
+    options: ScanOptions,
+    *,
+    apply: bool,
+    allow_empty: bool = False,
+    listener: Listener | None = None,
+) -> Imported:
+    """Of the options, only `readers` and `ignore_inodes` count."""
+    layout, days = Layout(request.layout), Days()
+    archive = import_checks.resolve_archive(request.archive)
+    typed_folders, packs = folders_and_packs(request.sources)
+    folders = resolve_roots(typed_folders) if typed_folders or not packs else ()
+    _check(request, folders, archive, apply=apply)
+    settings = _settings(request, options, folders, archive)
+    with state.locked(), ExitStack() as stack:
+        if not allow_empty:
+            _require_mounted(state, archive)
+        if apply:
+            with state.explaining():
+                recovery.recover(state.journals)
+        with shown_to(listener):
+            packed = hash_packs(packs, days.look)
+        surveyed = take_stock(state, settings, archive, packed, listener)
+        store = stack.enter_context(PictureStore(str(state.workdir))) if surveyed.groups else None
+        if listener:
+            listener.stage("Planning", 0, "")
+        plan = _plan(state, request, surveyed, layout, days, store)
+        import_checks.require_room(plan)
+        if not apply:
+            is_final = not plan.families and not plan.moves
+            return _account(state, plan, None, _backups(surveyed, (), store) if is_final else None)
+        if plan.families:
+            import_checks.require_writable(nearest_existing(archive), "The archive")
+        executed = carry_out(state, plan, listener)
+        return _account(state, plan, executed, _backups(surveyed, executed.done, store))
+
+
+def _check(request: ImportRequest, folders: Sequence[str], archive: str, *, apply: bool) -> None:
+    if request.similar:
+        require("similar", "--similar")
+    if request.carry:
+        require("similar", "--carry")
+    import_checks.require_apart(folders, archive)
+    for folder in folders:
+        if not os.listdir(folder):
+            raise AxdupError(f"{quote(folder)} is empty. Is it mounted?")
+        if request.move and apply:
+            import_checks.require_writable(folder, "--move cannot work, since the source")
+
+
+def _settings(
+    request: ImportRequest, options: ScanOptions, folders: tuple[str, ...], archive: str
+) -> Settings:
+    """As for `missing`: a copy counts under any extension, and the sources are walked first."""
+    roots = [*folders, *(resolve_roots([archive]) if os.path.exists(archive) else ())]
+    return Settings(
+        roots=tuple(sorted(roots)),
+        references=folders,
+        extensions=ANY_EXTENSION,
+        quick=True,
+        similar=request.similar,
+        ignore_inodes=options.ignore_inodes,
+        readers=options.readers,
+    )
+
+
+def _require_mounted(state: State, archive: str) -> None:
+    """Or the photos would fill the system's disk, and be hidden once the real one is mounted."""
+    places = unplugged.survey(Settings((archive,)), history.sessions(state))
+    bare = next((place.path for place in places if place.unplugged), bare_mount_point(archive))
+    holds_files = any(place.path == archive for place in places)
+    if not bare and not holds_files:
+        journals = journal.load_all(state.journals)
+        bare = archive if import_checks.was_on_another_volume(archive, journals) else None
+    if bare:
+        raise AxdupError(
+            f"{quote(bare)} has no files, and looks like the place of a disk that is not mounted."
+            " Mount it, or add --allow-empty to import there all the same."
+        )
+
+
+def _plan(
+    state: State,
+    request: ImportRequest,
+    surveyed: Surveyed,
+    layout: Layout,
+    days: Days,
+    store: PictureStore | None,
+) -> ImportPlan:
+    archive, versions = surveyed.archive, None
+    if store:
+        versions = ImportVersions(surveyed.groups, surveyed.in_folders, surveyed.in_archive, store)
+    plan = plan_import(
+        surveyed.stock(), archive, layout, days.of, all_files=request.all_files, versions=versions
+    )
+    plan.skipped += [*surveyed.scanned.skipped, *surveyed.packed.skipped]
+    if request.move:
+        add_moves(plan, surveyed.folders, surveyed.packed.packs, journal.load_all(state.journals))
+    plan.free_bytes = shutil.disk_usage(nearest_existing(archive)).free
+    return plan
+
+
+def _backups(
+    surveyed: Surveyed, done: Sequence[Operation], store: PictureStore | None
+) -> BackupCheck | None:
+    """What `missing` would find now. Each copy was read back, so no second scan is needed."""
+    members, unread = surveyed.in_packs, surveyed.packed.skipped
+    if not surveyed.in_folders and not members and not unread:
+        return None
+    files = {file.path: file for file in surveyed.scanned.files}
+    sources = files | {file.path: file for file in members}
+    for operation in done:
+        if operation.to and operation.action != "write":
+            moved = sources[operation.path]._replace(path=operation.to, pack="")
+            if operation.action == "copy":
+                files[operation.to] = moved._replace(first_link=operation.to)
+            else:  # it is looked for in its place in quarantine
+                files[operation.path] = moved
+    roots = tuple({*surveyed.scanned.roots, surveyed.archive})
+    return check_backups(
+        replace(surveyed.scanned, roots=roots, files=sorted(files.values())),
+        surveyed.folders,
+        ("",),
+        filtered=False,
+        versions_in=partial(ArchivedVersions, surveyed.groups, store=store) if store else None,
+        members=members,
+        unread_members=unread,
+    )
+
+
+def _planned(plan: ImportPlan) -> list[Operation]:
+    arrivals = [
+        Operation("write" if xmp else "copy", source.path, to, len(xmp) or source.size, to)
+        for source, to, xmp, *_ in plan.arrivals
+    ]
+    moves = (move for family in plan.moves for move in family)
+    return arrivals + [
+        Operation(DEFAULT_ACTION, move.source.path, move.keeper, move.source.size) for move in moves
+    ]
+
+
+def _account(
+    state: State, plan: ImportPlan, executed: Executed | None, check: BackupCheck | None
+) -> Imported:
+    operations = executed.done if executed else _planned(plan)
+    made = {operation.to for operation in operations}
+    failed = {arrival.to for arrival in plan.arrivals if not arrival.xmp} - made
+    skipped = (*plan.skipped, *(executed.skipped if executed else ()))
+    return Imported(
+        name=executed.name if executed and executed.done else None,
+        applied=executed is not None,
+        archive=plan.archive,
+        operations=tuple(operations),
+        present=tuple(
+            PresentFile(item.source.path, item.source.size, item.at, item.kind)
+            for item in plan.present
+            if item.at not in failed
+        ),
+        superseded=tuple(
+            Superseded(path, arrival.to)
+            for arrival in plan.arrivals
+            for path in arrival.supersedes
+            if arrival.to in made
+        ),
+        left=(*plan.left, *(executed.staying if executed else ()), *skipped),
+        skipped=skipped,
+        needed_bytes=plan.needed_bytes,
+        free_bytes=plan.free_bytes,
+        safe=check.safe if check else None,
+        verdict=verdict(check) if check else None,
+        missing=check.missing if check else (),
+        _state=str(state.path),
+    )
