@@ -7,6 +7,7 @@ from axdup.app import cleaning
 from axdup.engine.state import State
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.cleaning import Cleaned, Plan, Purged, Undone
+from axdup.model.imported import Imported
 from axdup.model.plan import DEFAULT_ACTION, Request
 from axdup.model.report import Report
 
@@ -47,14 +48,17 @@ def apply(plan: Plan) -> Cleaned:
 
 
 def undo(
-    clean: Cleaned | str | None = None, *, from_keepers: bool = False, state: StrPath | None = None
+    clean: Cleaned | Imported | str | None = None,
+    *,
+    from_keepers: bool = False,
+    state: StrPath | None = None,
 ) -> Undone:
     """Reverse a clean, as `axdup undo` does.
 
-    `clean` is what `apply` returned, or a name from `axdup history`. By default it is the last
-    clean that is not undone.
+    `clean` is what `apply` or `import_files` returned, or a name from `axdup history`. By default
+    it is the last clean or import that is not undone.
     """
-    if isinstance(clean, Cleaned):
+    if isinstance(clean, Cleaned | Imported):
         given = State(state) if state else None
         return cleaning.undo_cleaned(clean, given, from_keepers=from_keepers)
     return cleaning.undo(State(state), clean, from_keepers=from_keepers)

@@ -166,7 +166,7 @@ class _Planner:
             else:
                 together.append(file)
         for file in sidecars:
-            if _owner(file, shots) in later_shots or self._clashes(file, together):
+            if owner_of(file, shots) in later_shots or self._clashes(file, together):
                 later_sidecars.append(file)
             else:
                 together.append(file)
@@ -174,11 +174,11 @@ class _Planner:
         paths = self._names.take_family(way, [file.name for file in together])
         arrivals = [self._arrival(file, to) for file, to in zip(together, paths, strict=True)]
         for file in later_sidecars:
-            if _owner(file, shots) not in later_shots:
+            if owner_of(file, shots) not in later_shots:
                 arrivals.append(self._arrival(file, self._names.take_spare(paths[0], file.name)))
         self.plan.families.append(tuple(arrivals))
         for shot in later_shots:
-            self._place([shot, *(file for file in later_sidecars if _owner(file, shots) == shot)])
+            self._place([shot, *(file for file in later_sidecars if owner_of(file, shots) == shot)])
 
     def _clashes(self, file: SourceFile, others: Members) -> bool:
         return any(self._names.key(file.name) == self._names.key(other.name) for other in others)
@@ -205,7 +205,7 @@ class _Planner:
         # Looked up first, so that the family's own sidecars are not taken for rivals.
         there = {file: self._names.family_of(place) for file, place in places.items()}
         for file in sidecars:
-            owner = _owner(file, shots)
+            owner = owner_of(file, shots)
             if owner in apart:
                 continue
             if at := self._sidecar_in_archive(file, places):
@@ -216,7 +216,7 @@ class _Planner:
         if arrivals:
             self.plan.families.append(tuple(arrivals))
         for shot in apart:
-            self._place([shot, *(file for file in sidecars if _owner(file, shots) == shot)])
+            self._place([shot, *(file for file in sidecars if owner_of(file, shots) == shot)])
 
     def _sidecar_in_archive(self, file: SourceFile, places: Mapping[SourceFile, str]) -> str | None:
         """Another photo's sidecar does not count, although it may say the same.
@@ -254,7 +254,7 @@ def _is_other(members: Members) -> bool:
     return len(members) == 1 and is_sidecar(members[0].name)
 
 
-def _owner(sidecar: SourceFile, shots: Members) -> SourceFile:
+def owner_of(sidecar: SourceFile, shots: Members) -> SourceFile:
     """The member whose whole name the sidecar has, or its stem, or else the first."""
     name = sidecar.name
 
