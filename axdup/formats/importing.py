@@ -95,7 +95,7 @@ def _operations(result: Imported) -> Iterator[str]:
         line = f"{operation.action:10}  {quote(operation.path)}"
         if operation.to and operation.action != "quarantine":
             line += f"  -> {quote(operation.to)}"
-        if operation.to in lesser:
+        if operation.to and operation.to in lesser:
             line += f"  (supersedes {', '.join(lesser[operation.to])})"
         yield f"{line}\n"
 
