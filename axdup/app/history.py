@@ -17,11 +17,12 @@ def history(state: State) -> History:
 
 
 def _clean_summary(journal: Journal) -> CleanSummary:
+    intents = journal.imports or journal.intents  # a file that was moved counts once
     return CleanSummary(
         name=journal.name,
         time=f"{journal.time}Z",
         action=journal.action,
-        files=len(journal.intents),
-        bytes=sum(intent.size for intent in journal.intents),
+        files=len(intents),
+        bytes=sum(intent.size for intent in intents),
         status=journal.status,
     )

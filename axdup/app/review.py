@@ -46,7 +46,8 @@ class Review:
         self.outcomes: list[Outcome] = [self.decisions.outcome(group) for group in self.groups]
         journals = journal.load_all(self.state.journals)
         standing = [earlier for earlier in journals if earlier.can_be_undone]
-        self.last_clean = standing[-1] if standing else None
+        cleans = [earlier for earlier in standing if earlier.action != journal.IMPORT]
+        self.last_clean = cleans[-1] if cleans else None
         self.cleaned = {
             intent.path
             for earlier in standing

@@ -168,7 +168,7 @@ class WriteSidecar(_Addition):
         if not _is_to_be_undone(intent, restorer):
             return False
         if not (before := intent.before):
-            with _giving_way(intent.path, intent.digest, intent.aside):
+            with giving_way(intent.path, intent.digest, intent.aside):
                 return True
         old = replace(
             intent, digest=before.digest, atime_ns=before.atime_ns, mtime_ns=before.mtime_ns
@@ -199,7 +199,7 @@ def _is_to_be_undone(intent: AdditionIntent, restorer: Restorer) -> bool:
 
 def _in_place_of(digest: str, aside: str) -> Callable[[str, str], None]:
     def place(temporary: str, path: str) -> None:
-        with _giving_way(path, digest, aside):
+        with giving_way(path, digest, aside):
             rename_new(temporary, path)
             sync_folder(os.path.dirname(path))
 
@@ -207,15 +207,15 @@ def _in_place_of(digest: str, aside: str) -> Callable[[str, str], None]:
 
 
 @contextmanager
-def _giving_way(path: str, digest: str, aside: str) -> Iterator[None]:
+def giving_way(path: str, digest: str, aside: str, who: str = "The sidecar") -> Iterator[None]:
     """Free the name of a file with this digest, and delete the file if all goes well.
 
     A rename over it could destroy what an editor saved just now.
     """
-    with Opened(path, "The sidecar") as file:
+    with Opened(path, who) as file:
         file.lock(EXCLUSIVE_LOCK)
         if file.digest() != digest:
-            raise Refused("The sidecar changed while it was being checked")
+            raise Refused(f"{who} changed while it was being checked")
         file.require_untouched()
         rename_new(path, aside)
         file.follow(aside)

@@ -11,25 +11,25 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from axdup.change import journal, quarantine, registry
+from axdup.change.arrivals import Arrivals
+from axdup.change.batching import batches
 from axdup.change.hard_links import HardLinks
 from axdup.change.journal import Journal
 from axdup.change.link_targets import LinkTargets
+from axdup.change.moves import plan_moves
 from axdup.change.operation import Batch, BecomesKeeper, Context, Executable
 from axdup.change.restore import NameTaken, Restorer
 from axdup.fs.aliases import Aliases
-from axdup.fs.errors import Refused, explain, reason
+from axdup.fs.errors import Refused, explain
 from axdup.fs.progress import Listener
-from axdup.fs.system import most_open_files, sync_all_disks
+from axdup.fs.system import sync_all_disks
 from axdup.fs.volumes import Volumes
 from axdup.model.cleaning import Operation
-from axdup.model.display import quote
 from axdup.model.errors import AxdupError
+from axdup.model.importing import ImportPlan
 from axdup.model.journal import Intent
-from axdup.model.plan import DetailedPlan, PlannedOperation, Unit
+from axdup.model.plan import DetailedPlan, Learnt, PlannedOperation, Unit
 from axdup.model.report import Skipped
-
-_BATCH_FILES = 256
-_BATCH_BYTES = 256 * 2**20
 
 
 @dataclass
@@ -38,6 +38,8 @@ class Executed:
     done: list[Operation] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
     staying: list[Skipped] = field(default_factory=list)  # as further keepers
+    learnt: list[Learnt] = field(default_factory=list)
+    in_doubt: bool = False  # whether a file that failed may have been changed all the same
 
 
 class _Checked(NamedTuple):
@@ -55,8 +57,36 @@ def execute(
     """`elsewhere` is the folder for the quarantine, if it is not to lie beside the files."""
     sync_all_disks()  # a keeper that is only in the page cache would not survive a power cut
     log = journal.begin(journals, plan.action)
+    result = _run_units(plan, log, elsewhere, "Cleaning", listener)
+    _close(log, result)
+    return result
+
+
+def execute_import(plan: ImportPlan, journals: Path, listener: Listener | None = None) -> Executed:
+    """The files arrive, and then the sources that are to move go to quarantine."""
+    log = journal.begin(journals, journal.IMPORT)
     if listener:
-        listener.stage("Cleaning", _size_of(plan.operations), "B")
+        listener.stage("Copying", plan.needed_bytes, "B")
+    arrivals = Arrivals(log, plan.families, listener.advance if listener else lambda amount: None)
+    arrivals.run()
+    result = Executed(log.name)
+    if plan.moves:
+        sync_all_disks()
+        result = _run_units(plan_moves(plan, arrivals.done), log, None, "Moving", listener)
+    result.done[:0] = (item.as_done() for item in arrivals.done)
+    result.skipped[:0] = arrivals.skipped
+    result.learnt = [learnt for item in arrivals.done for learnt in item.learnt]
+    result.in_doubt |= arrivals.in_doubt
+    _close(log, result)
+    return result
+
+
+def _run_units(
+    plan: DetailedPlan, log: Journal, elsewhere: str | None, stage: str, listener: Listener | None
+) -> Executed:
+    journals = log.file.parent
+    if listener:
+        listener.stage(stage, _size_of(plan.operations), "B")
     with Aliases() as aliases:
         context = Context(
             aliases=aliases,
@@ -66,43 +96,30 @@ def execute(
             link_targets=LinkTargets(journals, aliases),
         )
         executor = _Executor(log, context)
-        for batch in _batches(plan.units):
+        for batch in batches(plan.units, lambda unit: (len(unit), _size_of(unit))):
             executor.run(batch)
             if listener:
                 listener.advance(sum(map(_size_of, batch)))
     quarantine.tidy(log)
-    if executor.in_doubt:
-        return executor.result  # it counts as interrupted, so the next clean looks at it again
-    if executor.result.done:
+    return executor.result
+
+
+def _close(log: Journal, result: Executed) -> None:
+    if result.in_doubt:
+        return  # it counts as interrupted, so the next clean looks at it again
+    if result.done:
         log.note("finished")
     else:
         log.file.unlink()  # so that `undo` means the last clean that did something
-    return executor.result
 
 
 def _size_of(operations: list[PlannedOperation]) -> int:
     return sum(operation.size for operation in operations)
 
 
-def _batches(units: list[Unit]) -> Iterator[list[Unit]]:
-    # Each file holds two descriptors, and half of them are left for all else.
-    most = min(_BATCH_FILES, most_open_files() // 4)
-    batch, count, size = [], 0, 0
-    for unit in units:
-        batch.append(unit)
-        count += len(unit)
-        size += _size_of(unit)
-        if count >= most or size >= _BATCH_BYTES:
-            yield batch
-            batch, count, size = [], 0, 0
-    if batch:
-        yield batch
-
-
 class _Executor:
     def __init__(self, log: Journal, context: Context) -> None:
         self.result = Executed(log.name)
-        self.in_doubt = False  # whether a file that failed may have been changed all the same
         self._log = log
         self._context = context
         self._next_keepers: dict[str, str] = {}  # for keepers whose place another file has taken
@@ -125,7 +142,7 @@ class _Executor:
                 removed = self._do(self._prepare(removals))
             except (Refused, OSError, AxdupError, KeyboardInterrupt):
                 # While nothing is gone, what was made is the only holder of nothing.
-                self._roll_back(made if self.in_doubt else list(map(_without_sources, made)))
+                self._roll_back(made if self.result.in_doubt else list(map(_without_sources, made)))
                 raise
             self.result.done += map(_as_done, made + removed)
         self._take_back()
@@ -196,13 +213,7 @@ class _Executor:
         return operation
 
     def _record(self, intents: list[Intent]) -> None:
-        try:
-            self._log.add(intents, self._context.hard_links.take_found())
-        except OSError as error:
-            raise AxdupError(
-                f"Cannot write the journal {quote(str(self._log.file))}: {reason(error)}."
-                " Stopped there; nothing is lost."
-            ) from None
+        self._log.add(intents, self._context.hard_links.take_found())
 
     def _do(self, unit: list[_Checked]) -> list[_Checked]:
         """Companions go together: if one cannot, the others come back."""
@@ -238,11 +249,11 @@ class _Executor:
                 registry.undo(intent, restorer)
             except NameTaken:
                 if intent.stored and os.path.lexists(intent.stored):
-                    self.in_doubt = True
+                    self.result.in_doubt = True
                 else:
                     self._not_done.append(intent)  # it was edited, which is why it stays
             except (Refused, OSError):
-                self.in_doubt = True
+                self.result.in_doubt = True
             else:
                 self._not_done.append(intent)
 

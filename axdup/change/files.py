@@ -83,21 +83,21 @@ def _set_metadata(descriptor: int, intent: FileIntent) -> list[str]:
     """FAT and many shares refuse some of it, which must not cost the bytes."""
     not_set = []
     for name, value in intent.xattrs.items():
-        if not _succeeds(xattrs.write, descriptor, name, base64.b64decode(value)):
+        if not succeeds(xattrs.write, descriptor, name, base64.b64decode(value)):
             not_set = ["extended attributes"]
-    _succeeds(os.fchown, descriptor, intent.uid, intent.gid)
-    _succeeds(os.fchmod, descriptor, stat.S_IMODE(intent.mode))
+    succeeds(os.fchown, descriptor, intent.uid, intent.gid)
+    succeeds(os.fchmod, descriptor, stat.S_IMODE(intent.mode))
     status = os.fstat(descriptor)
     if (status.st_uid, status.st_gid) != (intent.uid, intent.gid):
         not_set.append("owner")
     if status.st_mode != intent.mode:
         not_set.append("mode")
-    if not _succeeds(os.utime, descriptor, ns=(intent.atime_ns, intent.mtime_ns)):
+    if not succeeds(os.utime, descriptor, ns=(intent.atime_ns, intent.mtime_ns)):
         not_set.append("times")
     return not_set
 
 
-def _succeeds(call: Callable[_P, None], *arguments: _P.args, **keywords: _P.kwargs) -> bool:
+def succeeds(call: Callable[_P, None], *arguments: _P.args, **keywords: _P.kwargs) -> bool:
     try:
         call(*arguments, **keywords)
     except OSError as error:

@@ -8,13 +8,28 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from axdup.formats import records
 from axdup.fs.atomic import replacing, sync, sync_folder
+from axdup.fs.errors import reason
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.journal import Event, EventName, Header, Intent, Left, Line, Links, RemovalIntent
+from axdup.model.journal import (
+    Event,
+    EventName,
+    Header,
+    ImportIntent,
+    Intent,
+    Left,
+    Line,
+    Links,
+    RemovalIntent,
+    Verified,
+)
 
 VERSION = 2
+IMPORT = "import"  # the action of an import's journal
 
 
 @dataclass
@@ -32,13 +47,14 @@ class Journal:
 
     @property
     def name(self) -> str:
-        return f"clean-{self.number}"
+        command = IMPORT if self.action == IMPORT else "clean"
+        return f"{command}-{self.number}"
 
     @property
     def status(self) -> str:
         if self.lost:
             return "partly undone"
-        for event in "undone", "purged", "finished":
+        for event in "undone", "partly undone", "purged", "finished":
             if event in self.events:
                 return event
         return "interrupted"
@@ -51,9 +67,17 @@ class Journal:
     def removals(self) -> list[RemovalIntent]:
         return [intent for intent in self.intents if isinstance(intent, RemovalIntent)]
 
+    @property
+    def imports(self) -> list[ImportIntent]:
+        return [intent for intent in self.intents if isinstance(intent, ImportIntent)]
+
     def add(self, intents: Sequence[Intent], links: Sequence[Links]) -> None:
-        self._append([*links, *intents])
+        self._append_or_stop([*links, *intents])
         self.index(intents, links)
+
+    def add_digests(self, lines: Sequence[Verified]) -> None:
+        """The intents have them once the journal is loaded again."""
+        self._append_or_stop(lines)
 
     def index(self, intents: Sequence[Intent], links: Iterable[Links]) -> None:
         self.intents += intents
@@ -89,6 +113,15 @@ class Journal:
         if line.lost is not None:
             self.lost = frozenset(line.lost)
 
+    def _append_or_stop(self, lines: Sequence[Intent | Line]) -> None:
+        try:
+            self._append(lines)
+        except OSError as error:
+            raise AxdupError(
+                f"Cannot write the journal {quote(str(self.file))}: {reason(error)}."
+                " Stopped there; nothing is lost."
+            ) from None
+
     def _append(self, lines: Sequence[Intent | Line]) -> None:
         # The first newline ends a line that a crash may have torn.
         text = "\n" + "".join(records.dumps(line) + "\n" for line in lines)
@@ -122,6 +155,9 @@ def known_copies(journals: Sequence[Journal]) -> dict[str, dict[str, None]]:
         for intent in journal.removals:
             copies[intent.keeper_digest or intent.digest][intent.keeper] = None
             copies[intent.digest][intent.path] = None
+        for imported in journal.imports:
+            if imported.digest and not imported.composed:
+                copies[imported.digest].update({imported.path: None, imported.source: None})
     return copies
 
 
@@ -147,8 +183,11 @@ def _load(file: Path) -> Journal:
         ) from None
     journal = Journal(file, _number(file), header.time, header.action)
     left = {line.left for line in lines if isinstance(line, Left)}
+    digests = {line.temporary: line.digest for line in lines if isinstance(line, Verified)}
     intents: list[Intent] = []
     for line in lines:
+        if isinstance(line, ImportIntent):
+            line = replace(line, digest=digests.get(line.temporary))
         if isinstance(line, Event):
             journal.take_in(line)
         elif isinstance(line, Intent):

@@ -5,21 +5,39 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from axdup.change import files, journal
+from axdup.change import files, journal, new_folders
 from axdup.fs.atomic import rename_new
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
+from axdup.fs.volumes import Volumes
 from axdup.model.display import quote
 from axdup.model.journal import AdditionIntent, Intent, RemovalIntent
 
 
 def recover(journals: Path) -> None:
-    """Give their names back to the files that an interrupted clean had set aside."""
+    """Give their names back to the files that an interrupted clean had set aside.
+
+    Of an interrupted import, remove the copies that never got their names.
+    """
     for earlier in journal.load_all(journals):
         if earlier.status == "interrupted":
+            _clear_unnamed(earlier)
             for intent in earlier.intents:
                 with suppress(Refused, OSError):  # an undo of that clean will tell of it
                     put_back(intent)
+
+
+def _clear_unnamed(log: journal.Journal) -> None:
+    volumes = Volumes()
+    unnamed = []
+    for intent in log.imports:
+        with suppress(OSError):
+            is_plugged_in = volumes.holding(intent.path) == intent.volume
+            if is_plugged_in and (not intent.digest or status_at(intent.temporary)):
+                files.discard(intent.temporary)
+                unnamed.append(intent)
+    if new_folders.tidy(unnamed):
+        log.take_back(unnamed)
 
 
 def put_back(intent: Intent) -> bool:

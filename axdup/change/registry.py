@@ -1,6 +1,7 @@
 """The kinds of operation, by their action.
 
 A new kind is a class that fits `Executable`, a row here, and a record in `model.journal.Line`.
+An import is not among them, since it learns its digest only by copying: see `arrivals`.
 """
 
 from collections.abc import Mapping

@@ -1,12 +1,14 @@
-"""Reverse a clean."""
+"""Reverse a clean or an import."""
 
 import os
 from collections import defaultdict
 from collections.abc import Sequence
 
-from axdup.change import quarantine, registry
+from axdup.change import new_folders, quarantine, registry
 from axdup.change.journal import Journal
 from axdup.change.restore import Kept, Lost, Restorer, Unplugged
+from axdup.change.sources import Sources
+from axdup.change.withdrawal import OnlyCopy, Withdrawal
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
 from axdup.fs.volumes import Volumes
@@ -14,7 +16,7 @@ from axdup.model.cleaning import Undone
 from axdup.model.companions import families, is_sidecar
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.journal import AdditionIntent, Intent
+from axdup.model.journal import AdditionIntent, EventName, ImportIntent, Intent
 from axdup.model.report import Skipped
 
 
@@ -37,22 +39,27 @@ def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = Fal
     intents = [
         intent
         for intent in reversed(journal.intents)
+        if not isinstance(intent, ImportIntent)
         if not journal.lost or intent.path in journal.lost or isinstance(intent, AdditionIntent)
     ]
+    paths = {intent.path for intent in (*intents, *journal.imports)}
     with Aliases() as aliases:
         attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers))
         attempt.restore_photos([intent for intent in intents if _is_photo(intent)])
         attempt.restore_the_rest([intent for intent in intents if not _is_photo(intent)])
         # What a file was kept for may have come back since.
         attempt.restore_the_rest([intent for intent in intents if attempt.is_kept(intent)])
-    if intents and attempt.unplugged == len({intent.path for intent in intents}):
+        attempt.withdraw(journal.imports)  # last, since their sources must be back
+    if paths and attempt.unplugged == len(paths):
         first = attempt.skipped[0]
         raise AxdupError(
             f"Cannot restore {quote(first.path)}: {first.reason}. Nothing was changed."
         )
     tidied = quarantine.tidy(journal)
+    tidied &= new_folders.tidy(journal.intents + journal.taken_back)
     if tidied and not attempt.skipped:
-        journal.note("undone", lost=[item.path for item in attempt.lost])
+        event: EventName = "partly undone" if attempt.awaits_sources else "undone"
+        journal.note(event, lost=[item.path for item in attempt.lost])
     return Undone(
         name=journal.name,
         restored=attempt.restored,
@@ -61,6 +68,7 @@ def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = Fal
         incomplete=tuple(attempt.restorer.incomplete),
         taken_back=len(attempt.taken_back - attempt.kept.keys()),
         kept=tuple(Skipped(path, why) for path, why in attempt.kept.items()),
+        awaits_sources=attempt.awaits_sources,
     )
 
 
@@ -76,6 +84,7 @@ class _Attempt:
         self.lost: list[Skipped] = []
         self.taken_back: set[str] = set()  # the files that the clean had made or added to
         self.kept: dict[str, str] = {}  # those of them that stay, with the reason
+        self.awaits_sources = False  # whether an imported file stays as the only copy
         self._stuck: set[str] = set()
 
     def is_kept(self, intent: Intent) -> bool:
@@ -102,6 +111,30 @@ class _Attempt:
                 failures.append(Skipped(intent.path, "Its photo could not be restored"))
             else:
                 self._restore(intent)
+
+    def withdraw(self, intents: Sequence[ImportIntent]) -> None:
+        by_family = defaultdict(list)
+        for intent in intents:
+            by_family[intent.family].append(intent)
+        with Sources() as sources:
+            withdrawal = Withdrawal(intents, self.restorer, sources)
+            for family in by_family.values():
+                self._withdraw_family(family, withdrawal)
+
+    def _withdraw_family(self, family: list[ImportIntent], withdrawal: Withdrawal) -> None:
+        suffix = " (it, or a companion)" if len(family) > 1 else ""
+        try:
+            family = withdrawal.present(family)
+            withdrawal.remove(family)
+        except Kept as why:
+            self.kept.update({intent.path: f"{why}{suffix}" for intent in family})
+            self.awaits_sources |= isinstance(why, OnlyCopy)
+        except (Refused, OSError) as error:
+            self.skipped += [Skipped(intent.path, explain(error) + suffix) for intent in family]
+            if isinstance(error, Unplugged):
+                self.unplugged += len(family)
+        else:
+            self.taken_back.update(intent.path for intent in family)
 
     def _restore(self, intent: Intent) -> None:
         if isinstance(intent, AdditionIntent) and intent.path in self._stuck:

@@ -6,6 +6,7 @@ from axdup.app import cleaning
 from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text
+from axdup.model.cleaning import Undone
 from axdup.model.display import counted, quote
 from axdup.model.report import Skipped
 
@@ -19,15 +20,12 @@ from axdup.model.report import Skipped
 )
 @options.state
 def command(clean: str | None, from_keepers: bool, state: State) -> None:
-    """Reverse a clean, whatever its action.
+    """Reverse a clean, whatever its action, or an import.
 
-    CLEAN is a name from `axdup history`. Default: the last clean that is not undone.
+    CLEAN is a name from `axdup history`. Default: the last one that is not undone.
     """
     undone = cleaning.undo(state, clean, from_keepers=from_keepers)
-    lines = [f"Restored {counted(undone.restored, 'file')} of {undone.name}.\n"]
-    if undone.taken_back:
-        lines.append(f"Took back what it had written to {counted(undone.taken_back, 'file')}.\n")
-    lines += _section("Written by the clean, and kept", undone.kept)
+    lines = list(_of_import(undone) if undone.name.startswith("import") else _of_clean(undone))
     lines += _section("Restored, but not in every detail", undone.incomplete)
     lines += as_text.skipped_lines(undone.skipped)
     lines += _section("Lost", undone.lost)
@@ -38,6 +36,22 @@ def command(clean: str | None, from_keepers: bool, state: State) -> None:
     terminal.after_changes(lines)
     if undone.skipped or undone.lost:
         raise SystemExit(exit_codes.INCOMPLETE)
+
+
+def _of_clean(undone: Undone) -> Iterator[str]:
+    yield f"Restored {counted(undone.restored, 'file')} of {undone.name}.\n"
+    if undone.taken_back:
+        yield f"Took back what it had written to {counted(undone.taken_back, 'file')}.\n"
+    yield from _section("Written by the clean, and kept", undone.kept)
+
+
+def _of_import(undone: Undone) -> Iterator[str]:
+    yield f"Removed {counted(undone.taken_back, 'file')} that {undone.name} had made.\n"
+    if undone.restored:
+        yield f"Restored {counted(undone.restored, 'file')} that it had moved.\n"
+    yield from _section("Imported, and kept", undone.kept)
+    if undone.awaits_sources:
+        yield f"\nTo finish, put the source back where it was and run `axdup undo {undone.name}`.\n"
 
 
 def _section(title: str, items: Sequence[Skipped]) -> Iterator[str]:

@@ -59,6 +59,7 @@ class Undone:
     incomplete: tuple[Skipped, ...]  # restored, but for some of their metadata
     taken_back: int = 0  # the files that the clean had made or added to
     kept: tuple[Skipped, ...] = ()  # those of them that stay as they are, each with the reason
+    awaits_sources: bool = False  # whether another undo can remove more, once a source is back
 
 
 @dataclass(frozen=True)

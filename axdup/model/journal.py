@@ -4,6 +4,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from axdup.model.importing import InPack
+
 
 class Header(Struct, frozen=True):
     time: str
@@ -106,6 +108,24 @@ class SidecarIntent(AdditionIntent, frozen=True, tag="write"):
     pass
 
 
+class ImportIntent(Intent, frozen=True, kw_only=True, tag="import"):
+    """A file is brought into an archive. It has no name there until it is `Verified`."""
+
+    source: str  # for a member of a pack, the pack's path and then its own name
+    packed: InPack | None = None
+    composed: bool = False  # whether it is a new sidecar about the source, and no copy of it
+    family: int  # the same for those that arrive together
+    new_folder: str | None = None  # the topmost of its folders that the import makes
+    digest: str | None = None  # from its `Verified` line
+
+
+class Verified(_Line, frozen=True, tag="verified"):
+    """An import's copy was read back, and is about to be named."""
+
+    temporary: str
+    digest: str
+
+
 class Links(_Line, frozen=True, tag="links"):
     """The names of a file that has several."""
 
@@ -118,7 +138,7 @@ class Left(_Line, frozen=True, tag="left"):
     left: str  # its temporary name; in version 1, its path
 
 
-EventName: TypeAlias = Literal["finished", "undone", "purged"]
+EventName: TypeAlias = Literal["finished", "undone", "partly undone", "purged"]
 
 
 class Event(_Line, frozen=True, tag="event", omit_defaults=True):
@@ -135,6 +155,8 @@ Line: TypeAlias = (
     | ReflinkIntent
     | CopyIntent
     | SidecarIntent
+    | ImportIntent
+    | Verified
     | Links
     | Left
     | Event

@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 Tree = dict[str, Entry]
 
 
-def _random_file(rng: Random, traits: Traits, content: bytes) -> Entry:
+def random_file(rng: Random, traits: Traits, content: bytes) -> Entry:
     mtime = rng.randrange(10**18, 16 * 10**17) // traits.tick_ns * traits.tick_ns
     mode = rng.choice([0o644] * 6 + [0o600, 0o444]) if traits.modes else 0
     tagged = traits.xattrs and rng.random() < 0.3
@@ -49,11 +49,11 @@ def tree_to_carry(rng: Random, traits: Traits) -> Tree:
             contents[name] = sidecar_with([f"tag-{rng.choice('abc')}"])
         if rng.random() < 0.25:
             contents[f"{stem}.mov"] = rng.choice([b"a clip", b"a clip", b"another clip"])
-    return {name: _random_file(rng, traits, content) for name, content in contents.items()}
+    return {name: random_file(rng, traits, content) for name, content in contents.items()}
 
 
 def random_tree(rng: Random, traits: Traits) -> Tree:
-    file = partial(_random_file, rng, traits)
+    file = partial(random_file, rng, traits)
     tree: Tree = {}
     names = _NAMES * 3 + _ODD_NAMES if traits.any_name else _NAMES
     contents = _PHOTOS[: rng.choice([1, 2, 2, 3])]

@@ -1,0 +1,157 @@
+"""The operation that brings one file into an archive, step by step. `arrivals` runs the steps."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+
+from blake3 import blake3
+
+from axdup.change import files
+from axdup.change.sources import CHANGED, Sources, Stream, mode_like
+from axdup.fs import hints, xattrs
+from axdup.fs.atomic import rename_new, sync, temporary_name
+from axdup.fs.errors import Refused
+from axdup.fs.opened import CHUNK, Opened, digest_at, status_at
+from axdup.fs.ticks import is_settled
+from axdup.model.cleaning import Operation
+from axdup.model.display import quote
+from axdup.model.importing import Arrival
+from axdup.model.journal import ImportIntent
+from axdup.model.plan import Learnt
+
+
+class Import:
+    """Its methods are called in this order. To refuse, one raises Refused or OSError."""
+
+    intent: ImportIntent  # from `check`
+    digest: str  # from `write`
+
+    def __init__(self, arrival: Arrival, family: int, advance: Callable[[int], None]) -> None:
+        self.arrival, self.family = arrival, family
+        self.size = len(arrival.xmp) or arrival.source.size
+        self.learnt: list[Learnt] = []  # of the source and of the copy
+        self.is_verified = False
+        self._advance, self._unshown = advance, self.size
+        self._may_be_named = False
+
+    def check(self, volume: str, new_folder: str | None) -> ImportIntent:
+        source, to = self.arrival.source, self.arrival.to
+        if status_at(to):
+            raise self._name_taken()
+        self.intent = ImportIntent(
+            path=to,
+            size=self.size,
+            temporary=temporary_name(to),
+            volume=volume,
+            source=source.path,
+            packed=source.packed,
+            composed=bool(self.arrival.xmp),
+            family=self.family,
+            new_folder=new_folder,
+        )
+        return self.intent
+
+    def write(self, sources: Sources, open_files: ExitStack) -> None:
+        """The disk starts to write at once. `sync` waits for it."""
+        started = time.time_ns()
+        with self._open(sources) as stream:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            self._file = open(os.open(self.intent.temporary, flags, stream.mode), "wb")  # noqa: SIM115
+            open_files.callback(self._close_quietly)
+            self._copy(stream.chunks)
+        descriptor = self._file.fileno()
+        for name, value in stream.tags:
+            files.succeeds(xattrs.write, descriptor, name, value)
+        if not self.arrival.xmp:
+            mtime = self.arrival.source.mtime_ns
+            atime = stream.status.st_atime_ns if stream.status else mtime
+            files.succeeds(os.utime, descriptor, ns=(atime, mtime))
+        hints.forget_pages(descriptor)
+        if status := stream.status:
+            settled = is_settled(status.st_ctime_ns, started)
+            self.learnt.append(Learnt(self.intent.source, status, self.digest, settled))
+
+    def _open(self, sources: Sources) -> AbstractContextManager[Stream]:
+        source = self.arrival.source
+        if not self.arrival.xmp:
+            return sources.open(source)
+        stream = Stream(iter([self.arrival.xmp]))
+        if not source.packed:
+            stream = stream._replace(mode=mode_like(os.stat(source.path)))
+        return nullcontext(stream)
+
+    def _copy(self, chunks: Iterator[bytes]) -> None:
+        hasher, size = blake3(), 0
+        for chunk in chunks:
+            if (size := size + len(chunk)) > self.size:
+                raise Refused(CHANGED)
+            hasher.update(chunk)
+            self._file.write(chunk)
+            self._show(len(chunk) // 2)  # the other half when it is read back
+        self._file.flush()
+        self.digest = hasher.hexdigest()
+        planned = None if self.arrival.xmp else self.arrival.source.digest
+        if size != self.size or planned not in (None, self.digest):
+            raise Refused(CHANGED)
+
+    def _close_quietly(self) -> None:
+        with suppress(OSError):  # only a copy that has failed is still open
+            self._file.close()
+
+    def sync(self) -> None:
+        with self._file as file:
+            sync(file.fileno())
+            hints.forget_pages(file.fileno())  # so that it is read back from the disk
+
+    def start_reading_back(self, open_files: ExitStack) -> None:
+        self._written = open_files.enter_context(Opened(self.intent.temporary, "Its copy"))
+        hints.prefetch(self._written.descriptor, min(self.size, CHUNK))
+
+    def verify(self) -> None:
+        hasher, offset = blake3(), 0
+        self._read_at = time.time_ns()
+        with self._written as copy:
+            while chunk := copy.read(offset):
+                hasher.update(chunk)
+                offset += len(chunk)
+                self._show(len(chunk) // 2)
+            hints.forget_pages(copy.descriptor)
+        if hasher.hexdigest() != self.digest:
+            raise Refused("Its copy did not come out equal")
+        self.is_verified = True
+
+    def name(self) -> None:
+        self._may_be_named = True
+        try:
+            rename_new(self.intent.temporary, self.intent.path)
+        except FileExistsError:
+            raise self._name_taken() from None
+        now, verified = os.lstat(self.intent.path), self._written.status
+        if (now.st_size, now.st_mtime_ns) == (verified.st_size, verified.st_mtime_ns):
+            # Its ctime is fresh, but its mtime is the source's, and any write would change that.
+            settled = is_settled(now.st_mtime_ns, self._read_at)
+            self.learnt.append(Learnt(self.intent.path, now, self.digest, settled))
+
+    def roll_back(self) -> None:
+        """An error says little about what was done, so this looks."""
+        intent = self.intent
+        if status_at(intent.temporary):
+            os.unlink(intent.temporary)
+        elif self._may_be_named and digest_at(intent.path) == self.digest:
+            os.unlink(intent.path)
+
+    def as_done(self) -> Operation:
+        action, to = "write" if self.arrival.xmp else "copy", self.arrival.to
+        return Operation(action, self.arrival.source.path, to, self.size, to)
+
+    def finish_progress(self) -> None:
+        self._show(self._unshown)
+
+    def _show(self, amount: int) -> None:
+        amount = min(amount, self._unshown)
+        self._unshown -= amount
+        self._advance(amount)
+
+    def _name_taken(self) -> Refused:
+        return Refused(f"Another file is at {quote(self.arrival.to)}")

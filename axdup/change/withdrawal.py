@@ -1,0 +1,111 @@
+"""Take away what an import made, a family at a time, as long as its source still has it."""
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+
+from blake3 import blake3
+
+from axdup.change import proof, recovery
+from axdup.change.additions import giving_way
+from axdup.change.aside import delete_copy
+from axdup.change.restore import Kept, Restorer
+from axdup.change.sources import Sources, reading_order
+from axdup.change.verify import Pair
+from axdup.fs.errors import Refused
+from axdup.fs.opened import digest_at, status_at
+from axdup.model.companions import families, is_sidecar
+from axdup.model.display import quote
+from axdup.model.importing import InPack
+from axdup.model.journal import ImportIntent
+
+
+class OnlyCopy(Kept):
+    """It can go once its source is back."""
+
+
+class Withdrawal:
+    def __init__(self, intents: Sequence[ImportIntent], restorer: Restorer, sources: Sources):
+        self._intents, self._restorer, self._sources = intents, restorer, sources
+        self._imported = {intent.path for intent in intents}
+        self._families_in = functools.cache(lambda folder: families(os.listdir(folder)))
+
+    def present(self, family: Sequence[ImportIntent]) -> list[ImportIntent]:
+        """Those that are in the archive under their names. Clears up after a kill."""
+        for intent in family:
+            self._restorer.require_reachable(intent)
+            recovery.put_back(intent)
+        return [intent for intent in family if intent.digest and status_at(intent.path)]
+
+    def remove(self, family: Sequence[ImportIntent]) -> None:
+        """Raises Kept if one of them must stay, since then they all do."""
+        for intent in family:
+            self._require_as_imported(intent)
+        with ExitStack() as open_files:
+            removals = [self._removal(intent, open_files) for intent in family]
+            for remove in reversed(removals):  # the photo last
+                remove()
+
+    def _require_as_imported(self, intent: ImportIntent) -> None:
+        if digest_at(intent.path) != intent.digest:
+            raise Kept("It has changed since")
+        if why := self._restorer.pinned.get(intent.path):
+            raise Kept(f"It is {why}")
+        folder, name = os.path.split(intent.path)
+        family = self._families_in(folder).get(name, ())
+        others = [other for other in family if os.path.join(folder, other) not in self._imported]
+        if others and all(map(is_sidecar, others)):
+            raise Kept(f"It has a sidecar that this import did not bring, {quote(others[0])}")
+
+    def _removal(self, intent: ImportIntent, open_files: ExitStack) -> Callable[[], None]:
+        try:
+            if intent.composed:
+                os.stat(intent.packed.pack if intent.packed else intent.source)
+            elif intent.packed:
+                if self._member_digests.get(intent.packed) != intent.digest:
+                    raise Refused("Its source differs")
+                self._sources.require_same_pack(intent.packed.pack)
+            else:
+                pair = open_files.enter_context(self._compared(intent))
+                return functools.partial(_delete_compared, pair, intent)
+        except (Refused, OSError):
+            raise OnlyCopy(
+                f"It may be the only copy, since {quote(intent.source)} is gone or has changed"
+            ) from None
+        return functools.partial(_delete, intent)
+
+    def _compared(self, intent: ImportIntent) -> Pair:
+        proof.require_two_files(intent.path, intent.source, self._restorer.aliases)
+        with ExitStack() as on_failure:
+            pair = on_failure.enter_context(Pair(intent.path, intent.source))
+            pair.digest = intent.digest or ""
+            pair.compare()
+            on_failure.pop_all()
+        return pair
+
+    @functools.cached_property
+    def _member_digests(self) -> dict[InPack, str]:
+        """All in one pass over each pack."""
+        members = [x.packed for x in self._intents if x.packed and x.digest and not x.composed]
+        digests = {}
+        for member in sorted(members, key=reading_order):
+            with suppress(Refused, OSError):
+                hasher = blake3()
+                for chunk in self._sources.member_chunks(member):
+                    hasher.update(chunk)
+                digests[member] = hasher.hexdigest()
+        return digests
+
+
+def _delete_compared(pair: Pair, intent: ImportIntent) -> None:
+    pair.lock()
+    pair.copy.require_untouched()
+    pair.keeper.require_untouched()
+    delete_copy(pair, intent.aside)
+
+
+def _delete(intent: ImportIntent) -> None:
+    assert intent.digest
+    with giving_way(intent.path, intent.digest, intent.aside, "It"):
+        pass
