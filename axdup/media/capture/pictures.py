@@ -96,7 +96,7 @@ def in_tiff(tiff: Span) -> Moments:
         return {tag: (size, value) for tag, size, value in unpacked}
 
     def taken(entries: dict[int, tuple[int, bytes]]) -> Moment | None:
-        texts = {}
+        texts: dict[int, bytes] = {}
         for tag in sorted(_TIME_TAGS.intersection(entries)):
             size, value = entries[tag]
             texts[tag] = value if size <= 4 else tiff.read(number(value), min(size, _LONGEST_TIME))
