@@ -80,7 +80,7 @@ def check_backups(
         backups = _Backups(source, archive, aliases, versions_in(archive) if versions_in else None)
         found = [(file, backups.of(file)) for file in checked if file.size]
     counts = Counter(best.backup for _, best in found)
-    left_out = [path for path in scanned.left_out if in_source(path)]
+    left_out = [path for path in scanned.left_out if in_source(path) and _holds_anything(path)]
     for folder in filter(in_source, scanned.partial):
         left_out += _system_files_in(folder)
     return BackupCheck(
@@ -131,6 +131,13 @@ def _why_missing(best: _Found) -> str | None:
     if best.version and (why := best.version.judgement.why_it_stays):
         return f"The archive's version {quote(best.version.file.path)} cannot be its keeper. {why}"
     return _REASONS.get(best.backup)
+
+
+def _holds_anything(folder: str) -> bool:
+    """A card that has been in a computer has a trash folder, which is most often empty."""
+    unread: list[OSError] = []
+    walk = os.walk(folder, onerror=unread.append)
+    return any(not is_litter(name) for _, _, names in walk for name in names) or bool(unread)
 
 
 def _system_files_in(folder: str) -> list[str]:

@@ -74,7 +74,8 @@ def test_a_cards_own_files_block_no_verdict_but_what_a_person_put_in_misc_does(a
         ".Spotlight-V100/Store-V2/store.db",
         ".fseventsd/0001",
     ]
-    own.append("System Volume Information/IndexerVolumeGuid")
+    own += ["System Volume Information/IndexerVolumeGuid", "$RECYCLE.BIN/desktop.ini"]
+    (root / "card/.Trashes/501").mkdir(parents=True)
     write(root / "card", {name: number for number, name in enumerate(own, 10)})
     write(root, {"card/DCIM/100CANON/1.jpg": 1, "nas/1.jpg": 1})
     assert axdup.json("missing", root / "card", "--in", root / "nas")["safe"]
