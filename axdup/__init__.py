@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from axdup.api.cleaning import apply, plan, purge, undo
     from axdup.api.comparing import diff, folders, missing
     from axdup.api.importing import import_files
+    from axdup.api.retiring import retire
     from axdup.api.scanning import scan
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.cleaning import Cleaned, Operation, Plan, Purged, Undone
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from axdup.model.imported import Imported, PresentFile, Superseded
     from axdup.model.missing import MissingFile, MissingReport, PresentVersion
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
+    from axdup.model.retiring import Retired
 
 __all__ = [
     "AxdupError",
@@ -37,6 +39,7 @@ __all__ = [
     "Purged",
     "RepeatedFolder",
     "Report",
+    "Retired",
     "Run",
     "Skipped",
     "Stats",
@@ -50,6 +53,7 @@ __all__ = [
     "missing",
     "plan",
     "purge",
+    "retire",
     "scan",
     "undo",
 ]
@@ -59,6 +63,7 @@ _NAMES_BY_MODULE = {
     "api.cleaning": ("apply", "plan", "purge", "undo"),
     "api.comparing": ("diff", "folders", "missing"),
     "api.importing": ("import_files",),
+    "api.retiring": ("retire",),
     "api.scanning": ("scan",),
     "lines.dedup": ("LineCounts", "dedup_lines"),
     "model.cleaning": ("Cleaned", "Operation", "Plan", "Purged", "Undone"),
@@ -68,6 +73,7 @@ _NAMES_BY_MODULE = {
     "model.imported": ("Imported", "PresentFile", "Superseded"),
     "model.missing": ("MissingFile", "MissingReport", "PresentVersion"),
     "model.report": ("Group", "Member", "Report", "Run", "Skipped", "Stats"),
+    "model.retiring": ("Retired",),
 }
 
 if not TYPE_CHECKING:

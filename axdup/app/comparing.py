@@ -52,7 +52,7 @@ def find_missing(
     with shown_to(listener):
         packed = hash_packs(packs)
     with state.locked(), ExitStack() as stack:
-        session, scanned = _scan(state, settings, listener)
+        session, scanned = scan_to_compare(state, settings, listener)
         stack.enter_context(shown_to(listener))
         versions_in = None
         if settings.similar:
@@ -103,7 +103,7 @@ def find_folders(
     settings = make_settings(paths, options, default_extensions=ANY_EXTENSION)
     # The rules choose between folders here, and would only slow the scan's choice between files.
     with state.locked():
-        session, scanned = _scan(state, replace(settings, keep=()), listener)
+        session, scanned = scan_to_compare(state, replace(settings, keep=()), listener)
     chooser = Chooser(Protection(settings.roots, settings.references), settings.keep)
     found = folders.find(scanned, chooser)
     return FoldersReport(
@@ -117,7 +117,7 @@ def find_folders(
     )
 
 
-def _scan(
+def scan_to_compare(
     state: State, settings: Settings, listener: Listener | None
 ) -> tuple[Session, ScannedFiles]:
     """The caller holds the state's lock."""

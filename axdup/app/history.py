@@ -5,6 +5,7 @@ from axdup.change.journal import Journal, load_all
 from axdup.engine.history import sessions
 from axdup.engine.state import State
 from axdup.model.history import CleanSummary, History
+from axdup.model.journal import FolderIntent, RmdirIntent
 
 
 def history(state: State) -> History:
@@ -18,6 +19,7 @@ def history(state: State) -> History:
 
 def _clean_summary(journal: Journal) -> CleanSummary:
     intents = journal.imports or journal.intents  # a file that was moved counts once
+    intents = [intent for intent in intents if not isinstance(intent, FolderIntent | RmdirIntent)]
     return CleanSummary(
         name=journal.name,
         time=f"{journal.time}Z",

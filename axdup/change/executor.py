@@ -17,7 +17,7 @@ from axdup.change.hard_links import HardLinks
 from axdup.change.journal import Journal
 from axdup.change.link_targets import LinkTargets
 from axdup.change.moves import plan_moves
-from axdup.change.operation import Batch, BecomesKeeper, Context, Executable
+from axdup.change.operation import Batch, BecomesKeeper, Context, Executable, RefusedFor
 from axdup.change.restore import NameTaken, Restorer
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
@@ -189,6 +189,8 @@ class _Executor:
     def _skipping(self, unit: Unit) -> Iterator[None]:
         try:
             yield
+        except RefusedFor as error:
+            self.result.skipped.append(Skipped(error.path, str(error)))
         except (Refused, OSError) as error:
             why, paths = explain(error), dict.fromkeys(planned.path for planned in unit)
             if len(paths) > 1:
@@ -227,7 +229,8 @@ class _Executor:
                     except BecomesKeeper as why:
                         self._make_keeper(begun.pop(), str(why))
         except (Refused, OSError):
-            self._not_done += [item.intent for item in unit if item not in begun]
+            names = {item.intent.temporary for item in begun}
+            self._not_done += [item.intent for item in unit if item.intent.temporary not in names]
             self._roll_back(begun)
             raise
         except KeyboardInterrupt:

@@ -70,7 +70,7 @@ def write_chunks(
             file.flush()
             if digest_at(temporary) != intent.digest:
                 raise Refused("Its copy did not come out equal")
-            not_set = _set_metadata(descriptor, intent)
+            not_set = set_metadata(descriptor, intent)
             sync(descriptor)
         place(temporary, target)
     finally:
@@ -79,7 +79,7 @@ def write_chunks(
     return not_set
 
 
-def _set_metadata(descriptor: int, intent: FileIntent) -> list[str]:
+def set_metadata(descriptor: int, intent: FileIntent) -> list[str]:
     """FAT and many shares refuse some of it, which must not cost the bytes."""
     not_set = []
     for name, value in intent.xattrs.items():

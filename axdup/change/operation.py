@@ -21,6 +21,14 @@ class BecomesKeeper(Refused):
     """Nothing was changed, and the file takes its keeper's place in the operations to come."""
 
 
+class RefusedFor(Refused):
+    """A unit is too large to list, so only the path that is the cause is told."""
+
+    def __init__(self, path: str, why: str) -> None:
+        super().__init__(why)
+        self.path = path
+
+
 @dataclass(frozen=True)
 class Context:
     """What the operations of one run share."""

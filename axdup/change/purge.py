@@ -13,6 +13,7 @@ from axdup.change import files, proof, quarantine, recovery
 from axdup.change.aside import delete_copy
 from axdup.change.carried import Carried
 from axdup.change.journal import Journal, known_copies
+from axdup.change.retiring import litter
 from axdup.change.verify import Pair, digest_of, require_real_folder
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
@@ -20,7 +21,7 @@ from axdup.fs.progress import Listener
 from axdup.fs.system import sync_all_disks
 from axdup.model.cleaning import Operation, Purged
 from axdup.model.filters import is_system_folder
-from axdup.model.journal import RemovalIntent
+from axdup.model.journal import LitterIntent, RemovalIntent
 from axdup.model.paths import with_parents
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
@@ -52,6 +53,7 @@ def purge(
     with Aliases() as aliases:
         purger = _Purger(journals, aliases, apply)
         for journal, found in held:
+            deleted_before = len(purger.deleted)
             for intent, stored in found:
                 intent = purger.carried.with_grown_keeper(_with_last_keeper(intent, dropped))
                 if intent.keeper_digest and not reviewed:
@@ -62,7 +64,11 @@ def purge(
                     purger.purge(intent, stored)
                 if listener:
                     listener.advance(intent.size)
-            if apply and found:
+            # While a file of a retired folder stays, so does its litter, for an undo.
+            if len(purger.deleted) - deleted_before == len(found):
+                for item, stored in _held_litter(journal):
+                    purger.purge_litter(item, stored)
+            if apply and (found or len(purger.deleted) > deleted_before):
                 quarantine.tidy(journal)
                 places = (intent.stored for intent in journal.intents if intent.stored)
                 if not any(map(os.path.lexists, places)):
@@ -84,6 +90,12 @@ def _held(journal: Journal, apply: bool) -> Iterator[tuple[RemovalIntent, str]]:
             with suppress(Refused, OSError):  # an undo will tell of it
                 recovery.put_back(intent)
         if os.path.lexists(intent.stored):
+            yield intent, intent.stored
+
+
+def _held_litter(journal: Journal) -> Iterator[tuple[LitterIntent, str]]:
+    for intent in journal.intents:
+        if isinstance(intent, LitterIntent) and intent.stored and os.path.lexists(intent.stored):
             yield intent, intent.stored
 
 
@@ -125,6 +137,19 @@ class _Purger:
                 self.deleted.append(Operation("delete", stored, keeper, intent.size))
                 return
         self.skipped.append(Skipped(stored, f"{refusals[0]}. `axdup undo` brings it back"))
+
+    def purge_litter(self, intent: LitterIntent, stored: str) -> None:
+        try:
+            litter.require_unchanged(intent, stored)
+            status = os.lstat(stored)
+            if self._apply:
+                os.unlink(stored)
+        except (Refused, OSError) as error:
+            self.skipped.append(Skipped(stored, f"{explain(error)}. `axdup undo` brings it back"))
+            return
+        self.deleted.append(Operation("delete", stored, "", intent.size))
+        if intent.size:
+            self._count(status)
 
     def _keepers(self, intent: RemovalIntent) -> Iterator[str]:
         yield intent.keeper

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from axdup.change import additions, removals
 from axdup.change.operation import Executable
 from axdup.change.restore import Restorer
+from axdup.change.retiring import operations as retiring
 from axdup.model.journal import Intent
 
 KINDS: Mapping[str, type[Executable]] = {
@@ -20,6 +21,10 @@ KINDS: Mapping[str, type[Executable]] = {
     "reflink": removals.Reflink,
     "copy": additions.Copy,
     "write": additions.WriteSidecar,
+    "folder": retiring.NoteFolder,
+    "retire": retiring.RetireFile,  # in the journal it is a quarantine like any other
+    "litter": retiring.MoveLitter,
+    "rmdir": retiring.RemoveFolder,
 }
 
 

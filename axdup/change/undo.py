@@ -16,7 +16,14 @@ from axdup.model.cleaning import Undone
 from axdup.model.companions import families, is_sidecar
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.journal import AdditionIntent, EventName, ImportIntent, Intent
+from axdup.model.journal import (
+    AdditionIntent,
+    EventName,
+    FolderIntent,
+    ImportIntent,
+    Intent,
+    RmdirIntent,
+)
 from axdup.model.report import Skipped
 
 
@@ -50,7 +57,7 @@ def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = Fal
         # What a file was kept for may have come back since.
         attempt.restore_the_rest([intent for intent in intents if attempt.is_kept(intent)])
         attempt.withdraw(journal.imports)  # last, since their sources must be back
-    if paths and attempt.unplugged == len(paths):
+    if paths and attempt.unplugged >= len(paths):
         first = attempt.skipped[0]
         raise AxdupError(
             f"Cannot restore {quote(first.path)}: {first.reason}. Nothing was changed."
@@ -73,6 +80,9 @@ def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = Fal
 
 
 def _is_photo(intent: Intent) -> bool:
+    """These come back first. A folder is made before its files, and gets its times after them."""
+    if isinstance(intent, RmdirIntent | FolderIntent):
+        return isinstance(intent, RmdirIntent)
     return not isinstance(intent, AdditionIntent) and not is_sidecar(intent.path)
 
 

@@ -4,6 +4,7 @@ COMMANDS = (
     "scan",
     "review",
     "clean",
+    "retire",
     "undo",
     "purge",
     "import",

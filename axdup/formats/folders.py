@@ -7,7 +7,7 @@ from axdup.formats import as_json, as_table, as_text, json_text
 from axdup.formats.as_table import Show, path_cells
 from axdup.formats.json_records import REPORT, VERSION, FoldersJson, RepeatedFolderJson
 from axdup.formats.path_text import spell, spell_all
-from axdup.model.display import counted, quote, size
+from axdup.model.display import command_line, counted, quote, size
 from axdup.model.folders import FoldersReport, RepeatedFolder
 
 
@@ -86,3 +86,7 @@ def _summary(report: FoldersReport) -> Iterator[str]:
     yield f" Overlapping, and not safe to remove: {len(report.folders) - len(whole):,}.\n"
     if freed != total:
         yield f"Removing the former frees {size(freed)}: the rest is hard links or shared blocks.\n"
+    if whole:
+        command = command_line(["axdup", "retire", whole[0].path, "--in", whole[0].other])
+        which = "the largest" if len(whole) > 1 else "it"
+        yield f"To quarantine {which} with all its litter: {command}\n"

@@ -1,6 +1,8 @@
 """Names, sizes and counts as text for people."""
 
 import os
+import shlex
+from collections.abc import Iterable
 
 _ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", "\\": "\\\\", "'": r"\'"}
 
@@ -13,6 +15,11 @@ def quote(name: str) -> str:
     if name.isprintable() and name == name.strip() and not name.startswith("$'"):
         return name
     return "$'" + "".join(map(_escape, name)) + "'"
+
+
+def command_line(words: Iterable[str]) -> str:
+    """A command that can be pasted into a shell, whatever its words hold."""
+    return " ".join(shlex.quote(word) if word.isprintable() else quote(word) for word in words)
 
 
 def _escape(character: str) -> str:

@@ -126,6 +126,20 @@ class Verified(_Line, frozen=True, tag="verified"):
     digest: str
 
 
+class LitterIntent(FileIntent, frozen=True, kw_only=True, tag="litter"):
+    """What needs no copy goes with its retired folder. Only an empty file has a digest."""
+
+    target: str | None = None  # of a symlink
+
+
+class FolderIntent(FileIntent, frozen=True, tag="folder"):
+    """What a folder was like before its files were retired. It has no digest."""
+
+
+class RmdirIntent(Intent, frozen=True, tag="rmdir"):
+    """A retired folder is removed, now that it is empty."""
+
+
 class Links(_Line, frozen=True, tag="links"):
     """The names of a file that has several."""
 
@@ -157,6 +171,9 @@ Line: TypeAlias = (
     | SidecarIntent
     | ImportIntent
     | Verified
+    | LitterIntent
+    | FolderIntent
+    | RmdirIntent
     | Links
     | Left
     | Event

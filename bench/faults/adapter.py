@@ -1,6 +1,7 @@
 """All that the campaign knows of axdup's insides. Each function does what its command does."""
 
 import ctypes
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,9 +10,10 @@ from unittest.mock import patch
 from blake3 import blake3
 
 from axdup import AxdupError, Group, Member, Report, Stats
-from axdup.app import cleaning
-from axdup.change import carrying, journal, proof
+from axdup.app import cleaning, retiring
+from axdup.change import carrying, journal, proof, recovery
 from axdup.change.decisions import Decisions
+from axdup.change.retiring.plan import Scanned, plan_retirement
 from axdup.engine.state import State
 from axdup.fs import atomic
 from axdup.media.assets import sidecars_of
@@ -75,6 +77,13 @@ def _read_assets(path: str, digest: str) -> Assets:
     return with_sidecars(Assets(tags, tags), map(_read_tags, sidecars_of(path)))
 
 
+def claimed_in(roots: Sequence[str]) -> dict[str, Scanned]:
+    """In place of a scan. It is taken in by symlinks and second mounts, and enters snapshots."""
+    paths = (Path(top, name) for root in roots for top, _, names in os.walk(root) for name in names)
+    contents = {str(path): path.read_bytes() for path in paths if path.is_file()}
+    return {path: Scanned(len(data), blake3(data).hexdigest()) for path, data in contents.items()}
+
+
 class Axdup:
     def __init__(self, state: str) -> None:
         with State(Path(state)).locked() as created:  # as a scan leaves it
@@ -103,6 +112,15 @@ class Axdup:
         ):
             request = Request(report, action, carry=True)
             cleaning.clean(self._state, request, approve=lambda plan: plan)
+
+    def retire(self, folder: str, archives: Sequence[str]) -> None:
+        journals = self._state.journals
+        recovery.recover(journals)
+        known = claimed_in([folder, *archives])
+        plan = plan_retirement([folder], archives, known, journal.load_all(journals))
+        planned = retiring.as_planned(plan, archives[0], [])
+        if planned.safe:
+            retiring.carry_out(self._state, plan, planned)
 
     def purge(self) -> None:
         cleaning.purge(self._state, apply=True)

@@ -1,0 +1,69 @@
+"""All that folders hold, including what a scan leaves out."""
+
+import os
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from axdup.fs.errors import reason
+from axdup.fs.mounts import mount_points
+from axdup.model.filters import QUARANTINE, is_cache_folder, is_litter
+from axdup.model.keeper import Protection
+from axdup.model.report import Skipped
+
+
+@dataclass
+class Contents:
+    folders: list[str] = field(default_factory=list)  # each before those in it
+    files: dict[str, int] = field(default_factory=dict)  # that need a copy, with their sizes
+    litter: dict[str, int] = field(default_factory=dict)  # with empty files and symlinks
+    obstacles: list[Skipped] = field(default_factory=list)
+
+
+def contents_of(tops: Sequence[str]) -> Contents:
+    found, mounted = Contents(), mount_points()
+    pending = [(top, False) for top in reversed(tops)]
+    while pending:
+        folder, in_cache = pending.pop()
+        try:
+            entries = _entries(folder)
+            why = _why_it_stays(folder, mounted, is_empty=not entries)
+        except OSError as error:
+            why = f"It cannot be read: {reason(error)}"
+        if why:
+            found.obstacles.append(Skipped(folder, why))
+            continue
+        found.folders.append(folder)
+        for path, status in entries:
+            if stat.S_ISDIR(status.st_mode):
+                pending.append((path, in_cache or is_cache_folder(path)))
+            elif path in mounted:
+                found.obstacles.append(Skipped(path, "It is a mount point"))
+            elif stat.S_ISLNK(status.st_mode):
+                found.litter[path] = 0
+            elif not stat.S_ISREG(status.st_mode):
+                found.obstacles.append(Skipped(path, "It is a pipe, a socket or a device"))
+            elif in_cache or is_litter(path) or not status.st_size:
+                found.litter[path] = status.st_size
+            else:
+                found.files[path] = status.st_size
+    return found
+
+
+def _entries(folder: str) -> list[tuple[str, os.stat_result]]:
+    paths = (os.path.join(folder, name) for name in sorted(os.listdir(folder)))
+    return [(path, os.lstat(path)) for path in paths]
+
+
+def _why_it_stays(folder: str, mounted: set[str], *, is_empty: bool) -> str | None:
+    if folder in mounted or os.path.ismount(folder):
+        return "It is a mount point"
+    if is_empty:
+        return None
+    if os.path.basename(folder) == QUARANTINE:
+        return "It is the quarantine of an earlier clean. Purge or undo that first"
+    if Protection().of(f"{folder}/"):
+        return "It is a managed bundle, or in one, and axdup never changes those"
+    if not os.access(folder, os.W_OK):
+        return "You may not change it"
+    return None

@@ -1,0 +1,63 @@
+"""Choose the file of the archive that stands in for some equal files of a folder."""
+
+import os
+from collections.abc import Sequence
+from enum import IntEnum, auto
+
+from axdup.fs.aliases import Aliases, Relation
+from axdup.fs.errors import Refused
+from axdup.model.keeper import Protection, is_live
+
+
+class _Worth(IntEnum):
+    """From the least to the most."""
+
+    GONE = auto()
+    ITSELF = auto()
+    SNAPSHOT = auto()
+    UNSURE = auto()  # only the move can prove that it is another file
+    BUNDLED = auto()
+    SURE = auto()
+
+
+_REASONS = {
+    _Worth.GONE: "It has no copy in the archive",
+    _Worth.ITSELF: "The archive has only the file itself, by a hard link or a second mount",
+    _Worth.SNAPSHOT: "Its only copy is in a snapshot or trash folder",
+}
+
+
+def keeper_for(files: Sequence[str], copies: Sequence[str], aliases: Aliases) -> str:
+    """One for them all, so that no two files can each pass for the other's copy.
+
+    A copy of the same name comes first, since its companions are the likeliest to be beside it.
+    """
+    names = set(map(os.path.basename, files))
+    best, best_worth = "", _Worth.GONE
+    for copy in sorted(copies, key=lambda copy: (os.path.basename(copy) not in names, copy)):
+        if (worth := _worth(copy, files, aliases)) > best_worth:
+            best, best_worth = copy, worth
+        if best_worth == _Worth.SURE:
+            break
+    if best_worth in _REASONS:
+        raise Refused(_REASONS[best_worth])
+    return best
+
+
+def _worth(copy: str, files: Sequence[str], aliases: Aliases) -> _Worth:
+    if os.path.islink(copy) or not os.path.isfile(copy):
+        return _Worth.GONE
+    if not is_live(copy) or not is_live(aliases.origin(copy)):
+        return _Worth.SNAPSHOT
+    relations = {_relation(copy, file, aliases) for file in files}
+    if Relation.SAME in relations:
+        return _Worth.ITSELF
+    if Relation.UNKNOWN in relations:
+        return _Worth.UNSURE
+    return _Worth.BUNDLED if Protection().of(copy) else _Worth.SURE
+
+
+def _relation(copy: str, file: str, aliases: Aliases) -> Relation:
+    if aliases.is_relayed(copy) or aliases.is_relayed(file):
+        return aliases.relation(copy, file)
+    return Relation.SAME if os.path.samefile(copy, file) else Relation.DISTINCT

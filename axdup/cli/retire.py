@@ -1,0 +1,40 @@
+"""`axdup retire`: quarantine a whole folder that an archive makes redundant."""
+
+import click
+
+from axdup.app.retiring import retire
+from axdup.cli import exit_codes, options, terminal
+from axdup.engine.state import State
+from axdup.formats.retiring import render_json, render_text
+
+
+@click.command("retire")
+@click.argument("folders", nargs=-1, required=True, type=options.FOLDER, metavar="FOLDER...")
+@click.option(
+    "--in",
+    "archives",
+    multiple=True,
+    required=True,
+    type=options.FOLDER,
+    metavar="ARCHIVE",
+    help="Where the copies should be. Repeats.",
+)
+@click.option("--apply", is_flag=True, help="Do it. Without this, nothing changes.")
+@click.option(
+    "--format", "style", type=click.Choice(["text", "json"]), default="text", help="Default: text."
+)
+@options.state
+def command(
+    folders: tuple[str, ...], archives: tuple[str, ...], apply: bool, style: str, state: State
+) -> None:
+    """Quarantine a whole folder that is all in an archive.
+
+    Each file is compared byte by byte with its copy. Litter and empty folders go too. If anything
+    is missing, nothing changes and the exit code is 1. `axdup undo` gives the folder back.
+    """
+    with terminal.progress_bar() as bar:
+        retired = retire(state, folders, archives, apply=apply, listener=bar)
+    write = terminal.after_changes if retired.name else terminal.Output().write
+    write(list(render_json(retired) if style == "json" else render_text(retired)))
+    if not retired.safe:
+        raise SystemExit(exit_codes.INCOMPLETE if retired.name else exit_codes.ANSWER_IS_NO)
