@@ -21,6 +21,7 @@ from bench.faults.calls import KILLED, Calls, Fault
 from bench.faults.oracle import CarryingOracle, Excuses, Oracle, Violation
 from bench.faults.places import TRAITS, Place, open_place
 from bench.faults.reports import kept_in_first_view, random_claims, versions_in
+from bench.faults.retiring import ARCHIVE, OLD, RetiringOracle
 from bench.faults.scenarios import ACTIONS, CARRYING, LINKING, Command, Scenario
 from bench.faults.trees import build
 
@@ -108,6 +109,9 @@ class _Case:
         self._views, self._elsewhere = place.views(case), elsewhere
         self._truth = partial(place.truth, case)
         self._oracle = (CarryingOracle if scenario.carries else Oracle)(self._truth())
+        if scenario.retires:
+            purges = any(command.name == "purge" for command in scenario.commands)
+            self._oracle = RetiringOracle(self._truth(), purges=purges)
         self.outcome = Outcome()
 
     def run(self, fault: Fault | None) -> None:
@@ -126,6 +130,7 @@ class _Case:
                 refused = self._calls.refused
                 outcome.steps, outcome.struck = self._calls.steps, self._calls.struck
             removes = command.name in (*ACTIONS, *CARRYING) and command.name not in LINKING
+            removes |= command.name == "retire"
             self._oracle.after_command(self._truth(), removes=removes, faulted=outcome.struck)
             outcome.changed = self._oracle.ever_changed
         for _ in scenario.commands:
@@ -153,6 +158,10 @@ class _Case:
             return self._axdup.undo
         if command.name == "purge":
             return self._axdup.purge
+        if command.name == "retire":
+            # The last view may be a second mount, which also shows the folder itself.
+            archive = Random(command.seed).choice([f"{self._views[0]}/{ARCHIVE}", self._views[-1]])
+            return partial(self._axdup.retire, f"{self._views[0]}/{OLD}", [archive])
         tree = self._oracle.tree if command.rescan else self._scenario.scanned
         follow = TRAITS[self._scenario.place].follows_symlinks
         claims = random_claims(Random(command.seed), tree, self._views, follow=follow)

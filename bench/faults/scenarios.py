@@ -6,6 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from bench.faults.places import TRAITS
+from bench.faults.retiring import tree_to_retire
 from bench.faults.trees import Tree, changed_after_scan, random_tree, tree_to_carry
 
 LINKING = ("hardlink", "symlink", "reflink")
@@ -14,6 +15,7 @@ ACTIONS = (*QUARANTINING, "trash", "delete", *LINKING)
 CARRYING = ("quarantine --carry", "delete --carry")
 
 CARRYING_SHARE = 0.2
+RETIRING_SHARE = 0.1  # of the others
 
 
 class Command(NamedTuple):
@@ -34,6 +36,10 @@ class Scenario:
     has_renameat2: bool
     carries: bool
 
+    @property
+    def retires(self) -> bool:
+        return self.commands[0].name == "retire"
+
 
 def make_scenario(
     seed: int, number: int, places: Sequence[str], carrying: float = CARRYING_SHARE
@@ -44,6 +50,8 @@ def make_scenario(
     if place == "xfs":
         actions += ["reflink"] * len(actions)
     carries = Random(f"{seed} {number} carries").random() < carrying
+    if not carries and Random(f"{seed} {number} retires").random() < RETIRING_SHARE:
+        return _retiring(rng, number, place)
     if carries:
         actions = [*CARRYING, *CARRYING]
     scanned = (tree_to_carry if carries else random_tree)(rng, TRAITS[place])
@@ -58,3 +66,11 @@ def make_scenario(
     target = rng.choice([rng.randrange(len(commands)), len(commands) - 1])
     aged, has_renameat2 = rng.random() < 0.7, rng.random() < 0.5
     return Scenario(number, place, scanned, tree, commands, target, aged, has_renameat2, carries)
+
+
+def _retiring(rng: Random, number: int, place: str) -> Scenario:
+    tree = tree_to_retire(rng, TRAITS[place])
+    later = rng.choice(["", "retire", "undo", "purge", "purge undo", "retire purge"]).split()
+    commands = [Command(name, rng.getrandbits(32)) for name in ("retire", *later)]
+    target, aged = rng.randrange(len(commands)), rng.random() < 0.7
+    return Scenario(number, place, tree, tree, commands, target, aged, rng.random() < 0.5, False)

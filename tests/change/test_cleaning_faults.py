@@ -38,7 +38,7 @@ def test_no_fault_or_kill_loses_a_content_and_undo_gives_the_tree_back():
     assert counts["of them changed the tree"] > counts["cases"] / 3
     assert counts.keys() >= {
         *("quarantine", "quarantine --to", "trash", "delete", "hardlink", "symlink", "reflink"),
-        *("quarantine --carry", "delete --carry"),
+        *("quarantine --carry", "delete --carry", "retire"),
         *("purge", "undo", "error", "late", "lasting", "kill"),
         *("tmpfs", "xfs", "bindfs", "sshfs", "sshfs-follow", "exfat"),
     }
