@@ -8,7 +8,7 @@ from axdup.formats.json_records import VERSION, PlanJson
 from axdup.formats.plans import operation_record
 from axdup.model.display import command_line, counted, quote, size
 from axdup.model.filetypes import MEDIA_EXTENSIONS
-from axdup.model.paths import nearest
+from axdup.model.paths import is_within, nearest
 from axdup.model.retiring import Retired, RetirementPlan
 
 
@@ -18,7 +18,8 @@ class _RetiredJson(PlanJson, kw_only=True):
 
 
 def import_command(plan: RetirementPlan, archive: str) -> str | None:
-    paths = [item.path for item in plan.missing]
+    """None if no import would help. It takes no source that lies inside its archive."""
+    paths = [item.path for item in plan.missing if not is_within(item.path, archive)]
     if not paths:
         return None
     holding = {nearest(path, plan.folders) for path in paths}

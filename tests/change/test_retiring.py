@@ -212,6 +212,13 @@ def test_each_thing_in_the_way_is_named(state, root):
     assert not planned.unit
 
 
+def test_no_import_is_offered_for_a_folder_inside_the_archive(state, root):
+    write(root, {"old/1.jpg": 1})
+    planned = plan(state, root, archive="")
+    assert retiring.as_planned(planned, "/nas", []).import_command.endswith("/nas --apply")
+    assert retiring.as_planned(planned, str(root), []).import_command is None
+
+
 def test_a_second_mount_of_the_folder_is_no_archive(state, root):
     write(root, {"old/1.jpg": 1, "old/same.jpg": 1})
     before = snapshot(root / "old")
