@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from typing import IO
 
 from axdup.app.import_stock import Days, Surveyed, take_stock
 from axdup.app.placing import carry_out
@@ -14,6 +15,7 @@ from axdup.change import import_checks, journal, recovery
 from axdup.change.executor import Executed
 from axdup.change.import_moves import add_moves
 from axdup.change.import_plan import plan_import
+from axdup.change.import_tags import TagReader, add_sidecars
 from axdup.engine import history, unplugged
 from axdup.engine.state import State
 from axdup.formats.missing import verdict
@@ -48,7 +50,13 @@ def import_files(
     listener: Listener | None = None,
 ) -> Imported:
     """Of the options, only `readers` and `ignore_inodes` count."""
-    layout, days = Layout(request.layout), Days()
+    layout, days, tags = Layout(request.layout), Days(), TagReader()
+
+    def look(path: str, member: IO[bytes]) -> None:
+        days.look(path, member)
+        if request.carry:
+            tags.look(path, member)
+
     archive = import_checks.resolve_archive(request.archive)
     typed_folders, packs = folders_and_packs(request.sources)
     folders = resolve_roots(typed_folders) if typed_folders or not packs else ()
@@ -61,15 +69,17 @@ def import_files(
             with state.explaining():
                 recovery.recover(state.journals)
         with shown_to(listener):
-            packed = hash_packs(packs, days.look)
+            packed = hash_packs(packs, look)
         surveyed = take_stock(state, settings, archive, packed, listener)
         store = stack.enter_context(PictureStore(str(state.workdir))) if surveyed.groups else None
         if listener:
             listener.stage("Planning", 0, "")
         plan = _plan(state, request, surveyed, layout, days, store)
+        if request.carry:
+            add_sidecars(plan, surveyed.stock().sources, tags)
         import_checks.require_room(plan)
         if not apply:
-            is_final = not plan.families and not plan.moves
+            is_final = not plan.families and not plan.moves and not plan.amendments
             return _account(state, plan, None, _backups(surveyed, (), store) if is_final else None)
         if plan.families:
             import_checks.require_writable(nearest_existing(archive), "The archive")
@@ -80,8 +90,6 @@ def import_files(
 def _check(request: ImportRequest, folders: Sequence[str], archive: str, *, apply: bool) -> None:
     if request.similar:
         require("similar", "--similar")
-    if request.carry:
-        require("similar", "--carry")
     import_checks.require_apart(folders, archive)
     for folder in folders:
         if not os.listdir(folder):
@@ -173,7 +181,7 @@ def _backups(
 def _planned(plan: ImportPlan) -> list[Operation]:
     arrivals = [
         Operation("write" if xmp else "copy", source.path, to, len(xmp) or source.size, to)
-        for source, to, xmp, *_ in plan.arrivals
+        for source, to, xmp, *_ in (*plan.arrivals, *plan.amendments)
     ]
     moves = (move for family in plan.moves for move in family)
     return arrivals + [

@@ -26,7 +26,7 @@ def carry_out(state: State, plan: ImportPlan, listener: Listener | None = None) 
 
     Nothing was changed, and there is no journal, if the result's `done` is empty.
     """
-    if not plan.families and not plan.moves:
+    if not plan.families and not plan.moves and not plan.amendments:
         return Executed("")
     with state.explaining():
         executed = execute_import(plan, state.journals, listener)

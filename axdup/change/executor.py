@@ -26,8 +26,8 @@ from axdup.fs.system import sync_all_disks
 from axdup.fs.volumes import Volumes
 from axdup.model.cleaning import Operation
 from axdup.model.errors import AxdupError
-from axdup.model.importing import ImportPlan
-from axdup.model.journal import Intent
+from axdup.model.importing import Arrival, ImportPlan
+from axdup.model.journal import Intent, Repeat
 from axdup.model.plan import DetailedPlan, Learnt, PlannedOperation, Unit
 from axdup.model.report import Skipped
 
@@ -65,20 +65,28 @@ def execute(
 def execute_import(plan: ImportPlan, journals: Path, listener: Listener | None = None) -> Executed:
     """The files arrive, and then the sources that are to move go to quarantine."""
     log = journal.begin(journals, journal.IMPORT)
+    log.add_repeats([Repeat(item.source.path, item.at) for item in plan.present])
     if listener:
         listener.stage("Copying", plan.needed_bytes, "B")
     arrivals = Arrivals(log, plan.families, listener.advance if listener else lambda amount: None)
     arrivals.run()
     result = Executed(log.name)
-    if plan.moves:
+    if plan.moves or plan.amendments:
         sync_all_disks()
-        result = _run_units(plan_moves(plan, arrivals.done), log, None, "Moving", listener)
+        rest = plan_moves(plan, arrivals.done)
+        rest.units[:0] = ([_amending(sidecar, plan.archive)] for sidecar in plan.amendments)
+        result = _run_units(rest, log, None, "Moving" if plan.moves else "Tagging", listener)
     result.done[:0] = (item.as_done() for item in arrivals.done)
     result.skipped[:0] = arrivals.skipped
     result.learnt = [learnt for item in arrivals.done for learnt in item.learnt]
     result.in_doubt |= arrivals.in_doubt
     _close(log, result)
     return result
+
+
+def _amending(sidecar: Arrival, archive: str) -> PlannedOperation:
+    source, to, xmp = sidecar.source.path, sidecar.to, sidecar.xmp
+    return PlannedOperation("write", source, to, len(xmp), archive, to=to, xmp=xmp)
 
 
 def _run_units(

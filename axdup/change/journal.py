@@ -25,6 +25,7 @@ from axdup.model.journal import (
     Line,
     Links,
     RemovalIntent,
+    Repeat,
     Verified,
 )
 
@@ -78,6 +79,10 @@ class Journal:
     def add_digests(self, lines: Sequence[Verified]) -> None:
         """The intents have them once the journal is loaded again."""
         self._append_or_stop(lines)
+
+    def add_repeats(self, lines: Sequence[Repeat]) -> None:
+        if lines:
+            self._append_or_stop(lines)
 
     def index(self, intents: Sequence[Intent], links: Iterable[Links]) -> None:
         self.intents += intents

@@ -80,6 +80,7 @@ class ImportRequest:
 class ImportPlan:
     archive: str
     families: list[Family] = field(default_factory=list)
+    amendments: list[Arrival] = field(default_factory=list)  # sidecars that exist and are added to
     present: list[Present] = field(default_factory=list)
     moves: list[tuple[Move, ...]] = field(default_factory=list)  # by family, after all arrivals
     left: list[Skipped] = field(default_factory=list)  # by rule

@@ -140,6 +140,13 @@ class RmdirIntent(Intent, frozen=True, tag="rmdir"):
     """A retired folder is removed, now that it is empty."""
 
 
+class Repeat(_Line, frozen=True, tag="repeat"):
+    """An import met a file and did not copy it. Its path may be all that tells of an album."""
+
+    source: str
+    at: str  # where the archive has it, or is to get it from another source
+
+
 class Links(_Line, frozen=True, tag="links"):
     """The names of a file that has several."""
 
@@ -174,6 +181,7 @@ Line: TypeAlias = (
     | LitterIntent
     | FolderIntent
     | RmdirIntent
+    | Repeat
     | Links
     | Left
     | Event

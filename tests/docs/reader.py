@@ -12,6 +12,7 @@ from contextlib import ExitStack, suppress
 from urllib.request import ProxyHandler, Request, build_opener
 
 from tests.support.helpers import need, write
+from tests.support.packs import packed, takeout_json
 from tests.support.project import BIN, CHECKOUT, Project
 
 HOME = "/home/you"
@@ -54,6 +55,11 @@ class Reader(ExitStack):
             os.utime(path, (time.time() - age, time.time() - age))
         photo = (pictures / "2023/alps/IMG_0101.jpg").read_bytes()
         write(self.home, {"Downloads/alps.jpg": photo})
+        album = "Takeout/Google Photos/Rome"
+        parts = {"IMG_1.jpg": photo + b"edited"}, {"IMG_1.jpg.json": takeout_json(1_560_600_000)}
+        for number, members in enumerate(parts, start=1):
+            in_album = {f"{album}/{name}": data for name, data in members.items()}
+            write(self.home, {f"Takeout/takeout-{number}.zip": packed("zip", in_album)})
         write(self.card, {"DCIM/IMG_0101.jpg": photo, "DCIM/IMG_0104.jpg": "a new photo"})
 
     def follow(self, block):
