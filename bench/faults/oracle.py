@@ -47,6 +47,9 @@ class Oracle:
     def _may_be_set_aside(self, name: str) -> bool:
         return False
 
+    def _is_our_folder(self, name: str) -> bool:
+        return _is_ours(name)
+
     def _stands_for(self, first: bytes, now: bytes | None) -> bool:
         return now == first
 
@@ -72,7 +75,7 @@ class Oracle:
                 raise Violation("undo left a name missing", name)
         strays = read_tree(elsewhere) | {name: tree[name] for name in tree.keys() - self.original}
         for name, entry in sorted(strays.items(), reverse=True):
-            if not (entry.kind == "folder" and _is_ours(name) and excuses.empty_folders):
+            if not (entry.kind == "folder" and self._is_our_folder(name) and excuses.empty_folders):
                 raise Violation(f"undo left a stray {entry.kind}", name)
         for name, entry in self.original.items():
             for field, was, now in zip(entry._fields, entry, tree[name], strict=True):
