@@ -11,6 +11,7 @@ NAMES = (
     "scale",
     "lines",
     "cleanup",
+    "importing",
     "similar",
     "rule",
     "keepers",

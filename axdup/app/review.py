@@ -46,8 +46,8 @@ class Review:
         self.outcomes: list[Outcome] = [self.decisions.outcome(group) for group in self.groups]
         journals = journal.load_all(self.state.journals)
         standing = [earlier for earlier in journals if earlier.can_be_undone]
-        cleans = [earlier for earlier in standing if earlier.action != journal.IMPORT]
-        self.last_clean = cleans[-1] if cleans else None
+        undoable = [earlier for earlier in standing if earlier.action != journal.IMPORT]
+        self.last_clean = undoable[-1] if undoable else None
         self.cleaned = {
             intent.path
             for earlier in standing

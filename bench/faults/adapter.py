@@ -10,7 +10,7 @@ from unittest.mock import patch
 from blake3 import blake3
 
 from axdup import AxdupError, Group, Member, Report, Stats
-from axdup.app import cleaning, retiring
+from axdup.app import cleaning, placing, retiring
 from axdup.change import carrying, journal, proof, recovery
 from axdup.change.decisions import Decisions
 from axdup.change.retiring.plan import Scanned, plan_retirement
@@ -18,8 +18,10 @@ from axdup.engine.state import State
 from axdup.fs import atomic
 from axdup.media.assets import sidecars_of
 from axdup.model.assets import Assets, Tags, with_sidecars
+from axdup.model.importing import Arrival, ImportPlan, InPack, Move, SourceFile
 from axdup.model.plan import Dropped, Request
 from bench.faults.calls import Calls
+from bench.faults.importing import ARCHIVE, CARD, Step
 from bench.faults.reports import Claim, Version
 from bench.faults.tags import tags_in
 
@@ -121,6 +123,30 @@ class Axdup:
         planned = retiring.as_planned(plan, archives[0], [])
         if planned.safe:
             retiring.carry_out(self._state, plan, planned)
+
+    def recover(self) -> None:
+        recovery.recover(self._state.journals)
+
+    def bring_in(self, families: list[list[Step]], card: str, archive: str, *, move: bool) -> None:
+        """`card` and `archive` are views of the tree. The real planner would need a scan."""
+        plan = ImportPlan(f"{archive}/{ARCHIVE}")
+        for family in families:
+            arrivals, moves = [], []
+            for step in family:
+                path, to = f"{card}/{step.source}", f"{archive}/{step.to}"
+                packed = None if step.member is None else InPack(path, step.to, step.member)
+                mtime = os.stat(path).st_mtime_ns
+                source = SourceFile(path, "", len(step.content), mtime, None, packed)
+                if step.is_new:
+                    arrivals.append(Arrival(source, to))
+                if move and not packed:
+                    moves.append(Move(source, to, f"{card}/{CARD}"))
+            if arrivals:
+                plan.families.append(tuple(arrivals))
+            if moves:
+                plan.moves.append(tuple(moves))
+        with self._state.locked():
+            placing.carry_out(self._state, plan)
 
     def purge(self) -> None:
         cleaning.purge(self._state, apply=True)

@@ -24,6 +24,7 @@ class Settings:
     sample: int | None  # at most this many faults for each scenario
     without_proof: bool
     carrying: float  # the share of scenarios with --carry
+    importing: float  # the share that import
 
 
 @dataclass
@@ -70,7 +71,9 @@ def run_share(settings: Settings, job: int) -> Tally:
 def replay(settings: Settings, case: str) -> Tally:
     """Run one case, and print its tree, its reports and the calls of the command that is hit."""
     number, _, text = case.partition("/")
-    scenario = make_scenario(settings.seed, int(number), settings.places, settings.carrying)
+    scenario = make_scenario(
+        settings.seed, int(number), settings.places, settings.carrying, settings.importing
+    )
     fault = Fault.parse(text) if text else None
     print(*map(ascii, [*scenario.tree.items(), *scenario.commands]), sep="\n")
     tally = Tally()
@@ -90,7 +93,9 @@ def _prepare(stack: ExitStack, settings: Settings) -> Bench:
 def _scenarios(settings: Settings, job: int) -> Iterator[Scenario]:
     for number in count():
         if number // len(settings.places) % settings.jobs == job:
-            yield make_scenario(settings.seed, number, settings.places, settings.carrying)
+            yield make_scenario(
+                settings.seed, number, settings.places, settings.carrying, settings.importing
+            )
 
 
 def _faults(settings: Settings, scenario: Scenario, unharmed: Outcome) -> list[Fault]:

@@ -18,12 +18,13 @@ from random import Random
 from bench import mounts
 from bench.faults import adapter
 from bench.faults.calls import KILLED, Calls, Fault
+from bench.faults.importing import ImportOracle, Step, families_to_import
 from bench.faults.oracle import CarryingOracle, Excuses, Oracle, Violation
 from bench.faults.places import TRAITS, Place, open_place
 from bench.faults.reports import kept_in_first_view, random_claims, versions_in
 from bench.faults.retiring import ARCHIVE, OLD, RetiringOracle
-from bench.faults.scenarios import ACTIONS, CARRYING, LINKING, Command, Scenario
-from bench.faults.trees import build
+from bench.faults.scenarios import ACTIONS, CARRYING, IMPORTING, LINKING, Command, Scenario
+from bench.faults.trees import build, read_tree
 
 _HOUR_NS = 3600 * 10**9
 
@@ -112,6 +113,9 @@ class _Case:
         if scenario.retires:
             purges = any(command.name == "purge" for command in scenario.commands)
             self._oracle = RetiringOracle(self._truth(), purges=purges)
+        if scenario.imports:
+            self._oracle = ImportOracle(self._truth())
+        self._steps: list[list[Step]] = []  # of the last import
         self.outcome = Outcome()
 
     def run(self, fault: Fault | None) -> None:
@@ -130,8 +134,12 @@ class _Case:
                 refused = self._calls.refused
                 outcome.steps, outcome.struck = self._calls.steps, self._calls.struck
             removes = command.name in (*ACTIONS, *CARRYING) and command.name not in LINKING
-            removes |= command.name == "retire"
+            removes |= command.name in ("retire", "import --move")
             self._oracle.after_command(self._truth(), removes=removes, faulted=outcome.struck)
+            if isinstance(self._oracle, ImportOracle) and command.name in IMPORTING:
+                hit = outcome.struck and number == scenario.target
+                kind, moves = fault.kind if fault and hit else None, "--move" in command.name
+                self._oracle.after_import(self._steps, moves=moves, fault=kind)
             outcome.changed = self._oracle.ever_changed
         for _ in scenario.commands:
             if self._axdup.can_undo():
@@ -162,6 +170,11 @@ class _Case:
             # The last view may be a second mount, which also shows the folder itself.
             archive = Random(command.seed).choice([f"{self._views[0]}/{ARCHIVE}", self._views[-1]])
             return partial(self._axdup.retire, f"{self._views[0]}/{OLD}", [archive])
+        if command.name in IMPORTING:
+            self._axdup.recover()
+            self._steps = families_to_import(read_tree(self._truth()))
+            views, move = (self._views[0], self._views[-1]), "--move" in command.name
+            return partial(self._axdup.bring_in, self._steps, *views, move=move)
         tree = self._oracle.tree if command.rescan else self._scenario.scanned
         follow = TRAITS[self._scenario.place].follows_symlinks
         claims = random_claims(Random(command.seed), tree, self._views, follow=follow)

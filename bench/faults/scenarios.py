@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
+from bench.faults.importing import tree_to_import
 from bench.faults.places import TRAITS
 from bench.faults.retiring import tree_to_retire
 from bench.faults.trees import Tree, changed_after_scan, random_tree, tree_to_carry
@@ -14,6 +15,9 @@ QUARANTINING = ("quarantine", "quarantine --to")
 ACTIONS = (*QUARANTINING, "trash", "delete", *LINKING)
 CARRYING = ("quarantine --carry", "delete --carry")
 
+IMPORTING = ("import", "import --move")
+
+IMPORTING_SHARE = 0.1
 CARRYING_SHARE = 0.2
 RETIRING_SHARE = 0.1  # of the others
 
@@ -37,15 +41,25 @@ class Scenario:
     carries: bool
 
     @property
+    def imports(self) -> bool:
+        return self.commands[0].name in IMPORTING
+
+    @property
     def retires(self) -> bool:
         return self.commands[0].name == "retire"
 
 
 def make_scenario(
-    seed: int, number: int, places: Sequence[str], carrying: float = CARRYING_SHARE
+    seed: int,
+    number: int,
+    places: Sequence[str],
+    carrying: float = CARRYING_SHARE,
+    importing: float = IMPORTING_SHARE,
 ) -> Scenario:
     rng = Random(f"{seed} {number}")
     place = places[number % len(places)]
+    if Random(f"{seed} {number} imports").random() < importing:
+        return _importing(rng, number, place)
     actions = [action for action in ACTIONS if action != "reflink"]
     if place == "xfs":
         actions += ["reflink"] * len(actions)
@@ -74,3 +88,13 @@ def _retiring(rng: Random, number: int, place: str) -> Scenario:
     commands = [Command(name, rng.getrandbits(32)) for name in ("retire", *later)]
     target, aged = rng.randrange(len(commands)), rng.random() < 0.7
     return Scenario(number, place, tree, tree, commands, target, aged, rng.random() < 0.5, False)
+
+
+def _importing(rng: Random, number: int, place: str) -> Scenario:
+    tree, name = tree_to_import(rng, TRAITS[place]), rng.choice(IMPORTING)
+    names, target = rng.choice(
+        [([name], 0), ([name, name], 0), ([name, "undo"], 1), ([name, "purge", "undo"], 2)]
+    )
+    commands = [Command(name, rng.getrandbits(32)) for name in names]
+    aged, has_renameat2 = rng.random() < 0.7, rng.random() < 0.5
+    return Scenario(number, place, tree, tree, commands, target, aged, has_renameat2, False)

@@ -53,8 +53,16 @@ def test_the_campaign_catches_a_double_mount_once_the_proof_is_taken_out():
 
 
 def test_no_fault_in_carrying_loses_a_tag_or_leaves_a_partial_file():
-    code, output = campaign("--cases", "250", "--sample", "6", "--on", "tmpfs", "--carrying", "1")
+    code, output = campaign(
+        "--cases", "250", "--sample", "6", "--on", "tmpfs", "--carrying", "1", "--importing", "0"
+    )
     assert code == 0, output
     counts = counts_in(output)
     assert counts["of them changed the tree"] > counts["cases"] / 3
     assert counts.keys() >= {"quarantine --carry", "delete --carry", "purge", "undo", "kill"}
+
+
+def test_no_fault_in_an_import_leaves_a_partial_file_and_running_it_again_finishes():
+    code, output = campaign("--cases", "200", "--sample", "8", "--on", "tmpfs", "--importing", "1")
+    assert code == 0, output
+    assert counts_in(output).keys() >= {"import", "import --move", "undo", "kill", "lasting"}

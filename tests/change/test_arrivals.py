@@ -1,0 +1,76 @@
+"""How an import's files arrive, and how an undo takes them away."""
+
+import tarfile
+
+import pytest
+
+from axdup.app import cleaning, placing
+from axdup.engine.state import State
+from axdup.model.importing import Arrival, ImportPlan, InPack, SourceFile
+from tests.support.helpers import content, small_disk, snapshot, write
+
+
+@pytest.fixture
+def state(tmp_path):
+    with State(tmp_path / "state").locked() as created:
+        pass
+    return created
+
+
+def source(path):
+    return SourceFile(str(path), "", path.stat().st_size, path.stat().st_mtime_ns)
+
+
+def plan_for(card, archive, *families):
+    arrivals = [
+        tuple(Arrival(source(card / name), f"{archive}/day/{name}") for name in family)
+        for family in families
+    ]
+    return ImportPlan(str(archive), arrivals)
+
+
+def test_undo_keeps_changed_families_and_only_copies_until_the_card_is_back(root, state):
+    card, archive = root / "card", root / "archive"
+    write(card, {"1.jpg": 1, "1.xmp": 2, "2.jpg": 3})
+    placing.carry_out(state, plan_for(card, archive, ["1.jpg", "1.xmp"], ["2.jpg"]))
+    assert snapshot(archive / "day") == snapshot(card)
+    write(archive, {"day/1.xmp": b"five stars"})
+    card.rename(root / "away")
+    undone = cleaning.undo(state, None)
+    assert (undone.taken_back, len(undone.kept), undone.awaits_sources) == (0, 3, True)
+    (root / "away").rename(card)
+    assert cleaning.undo(state, None).taken_back == 1
+    assert snapshot(archive).keys() == {"day/1.jpg", "day/1.xmp"}
+
+
+def test_a_changed_source_or_a_taken_name_keeps_its_whole_family_out(root, state):
+    card, archive = root / "card", root / "archive"
+    write(card, {"1.jpg": 1, "1.xmp": 2, "2.jpg": 3, "2.xmp": 4})
+    plan = plan_for(card, archive, ["1.jpg", "1.xmp"], ["2.jpg", "2.xmp"])
+    write(root, {"card/1.xmp": 5, "archive/day/2.xmp": 6})
+    before = snapshot(root)
+    assert len(placing.carry_out(state, plan).skipped) == 4
+    assert snapshot(root) == before
+
+
+def test_a_full_disk_leaves_only_whole_files(root, state):
+    write(root, {"1.jpg": 1, "2.jpg": content(2, 2**21)})
+    with small_disk(root / "archive", "1m") as archive:
+        executed = placing.carry_out(state, plan_for(root, archive, ["1.jpg"], ["2.jpg"]))
+        assert [item.reason for item in executed.skipped] == ["No space left on device"]
+        assert snapshot(archive).keys() == {"day/1.jpg"}
+
+
+def test_a_member_stays_while_its_pack_is_gone(root, state):
+    write(root, {"1.jpg": 1})
+    pack, archive = root / "takeout.tgz", root / "archive"
+    with tarfile.open(pack, "w:gz") as file:
+        file.add(root / "1.jpg", "1.jpg")
+    member = SourceFile(f"{pack}/1.jpg", "", 10_000, 10**18, None, InPack(str(pack), "1.jpg", 0))
+    placing.carry_out(state, ImportPlan(str(archive), [(Arrival(member, f"{archive}/1.jpg"),)]))
+    pack.rename(root / "away")
+    assert cleaning.undo(state, None).awaits_sources
+    assert (archive / "1.jpg").read_bytes() == content(1)
+    (root / "away").rename(pack)
+    cleaning.undo(state, None)
+    assert not archive.exists()
