@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import IO
 
 from axdup.app.comparing import URD_LIST
@@ -38,11 +39,13 @@ class Surveyed:
     packed: HashedPacks
     groups: Sequence[Group] = ()  # of versions
 
-    @property
+    @cached_property
     def in_archive(self) -> list[File]:
-        return [file for file in self.scanned.files if is_within(file.path, self.archive)]
+        """As in the verdict, a hard link to a source's file is no copy of it."""
+        own = {file.first_link for file in self.in_folders}
+        return [file for file in self.scanned.files if file.first_link not in own]
 
-    @property
+    @cached_property
     def in_folders(self) -> list[File]:
         return [file for file in self.scanned.files if not is_within(file.path, self.archive)]
 
@@ -55,10 +58,11 @@ class Surveyed:
         ]
 
     def stock(self) -> Stock:
+        in_folders, in_archive = self.in_folders, self.in_archive
         return Stock(
-            sources=[*map(self._as_source, self.in_folders), *self.packed.files],
-            archived=[file.path for file in self.in_archive],
-            contents={file.path: file.content for file in (*self.scanned.files, *self.in_packs)},
+            sources=[*map(self._as_source, in_folders), *self.packed.files],
+            archived=[file.path for file in in_archive],
+            contents={f.path: f.content for f in (*in_folders, *in_archive, *self.in_packs)},
         )
 
     def _as_source(self, file: File) -> SourceFile:

@@ -95,6 +95,18 @@ def test_the_same_import_again_copies_nothing_however_the_archive_was_reorganise
     assert (again.operations, again.safe, again.name) == ((), True, None)
 
 
+@pytest.mark.parametrize("move", [False, True])
+def test_a_hard_link_in_the_archive_is_no_copy(run, root, move):
+    write(root, {"card/1.jpg": 1, "card/2.jpg": 2, "card/2.xmp": 3, "nas/old/2.jpg": 2})
+    for name in "1.jpg", "2.xmp":
+        os.link(root / "card" / name, root / "nas/old" / name)
+    done = run(move=move)
+    assert (done.safe, done.skipped) == (True, ())
+    copies = [os.path.relpath(item.to, root) for item in done.operations if item.action == "copy"]
+    assert copies == ["nas/undated/1.jpg", "nas/old/2.jpg.2.xmp"]
+    assert run().operations == ()
+
+
 def test_a_companion_arrives_beside_the_archives_photo_and_replaces_nothing(run, root):
     archive = {"x/beach.jpg": shot(1), "x/both.jpg": shot(2), "x/both.xmp": content("theirs")}
     archive |= {"x/clip.jpg": shot(3), "x/clip.MOV": content("their clip"), "y/raw.cr2": shot(4)}
