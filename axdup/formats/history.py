@@ -1,6 +1,7 @@
 """The history, as text and as JSON."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from axdup.formats import json_text
 from axdup.formats.as_text import to_the_second
@@ -10,7 +11,8 @@ from axdup.model.display import counted, quote, size
 from axdup.model.history import CleanSummary, History, Pruned, ScanSummary
 
 _SCAN_ROW = "{:>4}  {:19}  {:5}  {:>9}  {:>7}  {:>10}  {}\n"
-_CLEAN_ROW = "{:9}  {:19}  {:10}  {:>9}  {:>10}  {}\n"
+_NAME_WIDTH = 9  # at the least
+_CLEAN_ROW = "{:{width}}  {:19}  {:10}  {:>9}  {:>10}  {}\n"
 
 
 def render_text(history: History) -> Iterator[str]:
@@ -38,9 +40,11 @@ def _scan_table(scans: Sequence[ScanSummary]) -> Iterator[str]:
 
 
 def _clean_table(cleans: Sequence[CleanSummary]) -> Iterator[str]:
-    yield _CLEAN_ROW.format("Clean", "Time (UTC)", "Action", "Files", "Size", "Status")
+    width = max(_NAME_WIDTH, *(len(clean.name) for clean in cleans))
+    row = partial(_CLEAN_ROW.format, width=width)
+    yield row("Clean", "Time (UTC)", "Action", "Files", "Size", "Status")
     for clean in cleans:
-        yield _CLEAN_ROW.format(
+        yield row(
             clean.name,
             to_the_second(clean.time),
             clean.action,
