@@ -1,13 +1,19 @@
 """How an import's files arrive, and how an undo takes them away."""
 
+import subprocess
 import tarfile
+from types import SimpleNamespace
 
 import pytest
 
+import axdup as library
 from axdup.app import cleaning, placing
+from axdup.change import batching
 from axdup.engine.state import State
+from axdup.fs.opened import CHUNK
 from axdup.model.importing import Arrival, ImportPlan, InPack, SourceFile
 from tests.support.helpers import content, small_disk, snapshot, write
+from tests.support.mounts import bindfs
 
 
 @pytest.fixture
@@ -59,6 +65,45 @@ def test_a_full_disk_leaves_only_whole_files(root, state):
         executed = placing.carry_out(state, plan_for(root, archive, ["1.jpg"], ["2.jpg"]))
         assert [item.reason for item in executed.skipped] == ["No space left on device"]
         assert snapshot(archive).keys() == {"day/1.jpg"}
+
+
+def test_a_card_pulled_in_the_middle_of_a_copy_leaves_no_part_and_the_next_run_finishes(
+    root, state
+):
+    card, archive, shown = root / "card", root / "archive", []
+    files = {"1.jpg": 1, "2.jpg": 2, "2.mov": content(3, 4 * CHUNK), "3.jpg": 4}
+    write(root / "flash", files)
+
+    def pull_after_a_chunk(amount):
+        shown.append(amount)
+        if shown.count(CHUNK // 2) == 1 and amount == CHUNK // 2:
+            subprocess.run(["umount", "--force", card], capture_output=True, check=False)
+
+    with bindfs(root / "flash", card, "-o", "direct_io"):
+        plan = plan_for(card, archive, ["1.jpg"], ["2.jpg", "2.mov"], ["3.jpg"])
+        listener = SimpleNamespace(stage=lambda *_: None, advance=pull_after_a_chunk)
+        executed = placing.carry_out(state, plan, listener)
+    assert [item.path for item in executed.skipped] == [f"{card}/{name}" for name in [*files][1:]]
+    assert snapshot(archive).keys() == {"day/1.jpg"}
+    with bindfs(root / "flash", card):
+        assert library.import_files(card, archive, layout="day", apply=True, state=state.path).safe
+    assert snapshot(archive / "day") == snapshot(root / "flash")
+
+
+def test_a_family_that_spans_batches_arrives_whole_or_not_at_all(root, state, monkeypatch):
+    monkeypatch.setattr(batching, "_BATCH_FILES", 2)
+    card, archive = root / "card", root / "archive"
+    families = [[f"{stem}.{extension}" for extension in ("jpg", "mov", "xmp")] for stem in "123"]
+    write(card, {name: name for family in families for name in family})
+    plan = plan_for(card, archive, *families)
+    (card / "1.xmp").unlink()  # it shares its batch with 2.jpg, and comes after its photo's
+    executed = placing.carry_out(state, plan)
+    assert [item.path for item in executed.skipped] == [f"{card}/{name}" for name in families[0]]
+    assert snapshot(archive / "day") == {
+        name: facts for name, facts in snapshot(card).items() if name not in families[0]
+    }
+    assert cleaning.undo(state, None).taken_back == 6
+    assert not archive.exists()
 
 
 def test_a_member_stays_while_its_pack_is_gone(root, state):
