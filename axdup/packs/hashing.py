@@ -12,7 +12,7 @@ from axdup.fs.errors import Refused, explain
 from axdup.fs.spelling import true_path
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.filters import compile_globs, is_litter
+from axdup.model.filters import compile_globs, is_cache_folder, is_litter
 from axdup.model.importing import InPack, SourceFile
 from axdup.model.paths import with_parents
 from axdup.model.report import Skipped
@@ -79,7 +79,7 @@ def _hash_members(pack: Pack, look: Look | None, hashed: HashedPacks) -> None:
             shown = position
 
     for member in pack.members():
-        if is_litter(member.name) and not member.refusal:
+        if not member.refusal and _is_litter(member.name):
             continue
         file = MemberFile(pack, member.number, show_progress)
         try:
@@ -95,3 +95,8 @@ def _hash_members(pack: Pack, look: Look | None, hashed: HashedPacks) -> None:
         )
     if pack.member(0) is None:
         raise Refused("It holds no files")
+
+
+def _is_litter(name: str) -> bool:
+    """As in a folder, where a scan does not enter a cache of thumbnails."""
+    return is_litter(name) or any(map(is_cache_folder, with_parents(os.path.dirname(f"/{name}"))))

@@ -9,6 +9,7 @@ import tarfile
 import pytest
 from PIL import ExifTags, Image
 
+import axdup as library
 from axdup.model.albums import albums_of
 from tests.support.helpers import ODD_NAMES, content, exact_path, snapshot, write
 from tests.support.packs import (
@@ -161,3 +162,19 @@ def test_no_member_is_written_outside_the_archive_or_called_safe_unread(axdup, r
 )
 def test_only_names_that_say_something_become_keywords(folder, albums):
     assert albums_of(folder) == albums
+
+
+@pytest.fixture
+def import_zip(root, tmp_path):
+    def run(members):
+        write(root, {"card.zip": packed("zip", members)})
+        state = tmp_path / "state"
+        return library.import_files(root / "card.zip", root / "nas", apply=True, state=state)
+
+    return run
+
+
+def test_caches_in_a_pack_are_litter(import_zip, root):
+    caches = ["a/@eaDir/1.jpg/THUMB.jpg", ".Spotlight-V100/store.db"]
+    assert import_zip({name: content(name) for name in ["1.jpg", *caches]}).safe
+    assert files_in(root / "nas").keys() == {"undated/1.jpg"}
