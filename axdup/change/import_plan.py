@@ -11,6 +11,7 @@ from axdup.change.archive_names import ArchiveNames
 from axdup.model.carrying import is_xmp_of, place_beside
 from axdup.model.companions import families, is_sidecar
 from axdup.model.filetypes import is_picture
+from axdup.model.filters import is_system_file
 from axdup.model.importing import Arrival, ImportPlan, Present, SourceFile
 from axdup.model.layout import Layout
 from axdup.model.report import Skipped
@@ -72,7 +73,8 @@ def plan_import(
     left = [Skipped(file.path, "It is empty") for file in stock.sources if not file.size]
     wanted = []
     for members in families_of(file for file in stock.sources if file.size):
-        if all_files or len(members) > 1 or not is_sidecar(members[0].name):
+        name = members[0].name
+        if not is_system_file(name) and (all_files or len(members) > 1 or not is_sidecar(name)):
             wanted.append(members)
         elif not planner.note_if_present(members[0]):
             left.append(Skipped(members[0].path, _why_not_taken(members[0])))
@@ -85,6 +87,8 @@ def plan_import(
 
 
 def _why_not_taken(file: SourceFile) -> str:
+    if is_system_file(file.name):  # only a pack lists these, and no scan would find the copy
+        return "Its name marks it as deleted or temporary. Unpack and rename it to import it"
     if has_pack_name(file.name) and not file.packed:
         return "It is a zip or tar file. Name it as a source to import what it holds"
     return "It is not a photo, a video or a companion of one. --all-files takes it"

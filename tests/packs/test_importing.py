@@ -178,3 +178,10 @@ def test_caches_in_a_pack_are_litter(import_zip, root):
     caches = ["a/@eaDir/1.jpg/THUMB.jpg", ".Spotlight-V100/store.db"]
     assert import_zip({name: content(name) for name in ["1.jpg", *caches]}).safe
     assert files_in(root / "nas").keys() == {"undated/1.jpg"}
+
+
+def test_no_member_arrives_under_a_name_that_scans_leave_out(import_zip, root):
+    done = import_zip({"1.jpg": content(1), ".trashed-17-2.jpg": content(2)})
+    assert files_in(root / "nas").keys() == {"undated/1.jpg"}
+    assert "deleted or temporary" in done.left[0].reason
+    assert not done.safe
