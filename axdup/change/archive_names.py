@@ -3,10 +3,10 @@
 Names that differ only in case count as one on every disk, since an archive gets copied to others.
 """
 
+import errno
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import count
 
 from axdup.fs.naming import fitting_for
@@ -24,12 +24,11 @@ class _Folder:
         self.subfolders: dict[str, str] = {}  # by their folded names, and by their own
         self.numbers: dict[str, int] = {}  # the last that each name got, so as not to try them all
         self._by_shot: dict[str, set[str]] = defaultdict(set)
-        with suppress(FileNotFoundError), os.scandir(path) as entries:
-            for entry in sorted(entries, key=lambda entry: entry.name):
-                if entry.is_dir(follow_symlinks=False):
-                    self.add_subfolder(entry.name)
-                else:
-                    self.add(entry.name)
+        for entry in _entries(path):
+            if entry.is_dir(follow_symlinks=False):
+                self.add_subfolder(entry.name)
+            else:
+                self.add(entry.name)
 
     def add(self, name: str) -> None:
         self.taken.add(folded(name))
@@ -119,6 +118,17 @@ class ArchiveNames:
         if path not in self._folders:
             self._folders[path] = _Folder(path)
         return self._folders[path]
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    """A folder whose name is too long fails when it is made, and so costs only its own files."""
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENAMETOOLONG):
+            return []
+        raise
 
 
 def _distinct(names: list[str]) -> list[str]:

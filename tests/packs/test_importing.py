@@ -185,3 +185,12 @@ def test_no_member_arrives_under_a_name_that_scans_leave_out(import_zip, root):
     assert files_in(root / "nas").keys() == {"undated/1.jpg"}
     assert "deleted or temporary" in done.left[0].reason
     assert not done.safe
+
+
+def test_a_member_whose_path_is_too_long_costs_only_itself(import_zip, root):
+    write(root, {"nas/undated/0.jpg": 0})
+    long = [f"{'x' * 300}/2.jpg", f"{'y' * 200}/" * 25 + "3.jpg", f"{'z' * 300}.jpg"]
+    done = import_zip({name: content(name) for name in ["1.jpg", *long]})
+    assert [item.reason for item in done.skipped] == ["File name too long"] * 3
+    assert sorted(os.listdir(root / "nas/undated")) == ["0.jpg", "1.jpg"]
+    assert not done.safe
