@@ -57,7 +57,7 @@ def import_files(
         if request.carry:
             tags.look(path, member)
 
-    archive = import_checks.resolve_archive(request.archive)
+    archive = import_checks.resolve_archive(request.archive, str(state.path))
     typed_folders, packs = folders_and_packs(request.sources)
     folders = resolve_roots(typed_folders) if typed_folders or not packs else ()
     _check(request, folders, archive, apply=apply)

@@ -18,7 +18,7 @@ from axdup.model.paths import is_within
 _PROBES = 8  # files
 
 
-def resolve_archive(typed: str) -> str:
+def resolve_archive(typed: str, state: str) -> str:
     """It may be new, but a missing parent is more likely a typing error or an absent disk."""
     if not typed:
         raise AxdupError("No archive to import into was given.")
@@ -31,6 +31,8 @@ def resolve_archive(typed: str) -> str:
         raise AxdupError(f"The archive cannot be {why}: {quote(archive)}.")
     if not is_live(f"{archive}/"):
         raise AxdupError(f"The archive cannot be in a snapshot or trash folder: {quote(archive)}.")
+    if is_within(archive, true_path(state)):
+        raise AxdupError(f"The archive cannot be in the state folder: {quote(archive)}.")
     return archive
 
 

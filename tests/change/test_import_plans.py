@@ -206,6 +206,7 @@ def test_sources_that_overlap_the_archive_and_absent_disks_are_refused(root, tmp
     assert "Is it mounted?" in refusal("card", "disk/photos")
     assert "Is it mounted?" in refusal("empty", "nas")
     assert "not a folder" in refusal("card", "nas/inbox/2.jpg")
+    assert "state folder" in refusal("card", state)
     for view in bindfs, sshfs, partial(sshfs, hidden=True):
         with view(root / "card", tmp_path / "view") as point:
             assert "itself, seen through a second mount" in refusal("card", point)
