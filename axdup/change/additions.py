@@ -40,6 +40,7 @@ class _Addition:
     def _sources(self) -> dict[str, str]:
         digests = {}
         for path in self._planned.sources:
+            proof.require_two_files_to_carry(path, self._planned.keeper, self._context.aliases)
             with Opened(path) as source:
                 digests[path] = source.digest()
         return digests

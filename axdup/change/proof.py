@@ -10,6 +10,7 @@ from axdup.change.verify import Pair
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Gone, status_at
+from axdup.fs.spelling import folded, true_path
 
 _ONE_FILE = "It is the same file as its keeper, under another path"
 
@@ -20,6 +21,13 @@ def require_two_files(path: str, keeper: str, aliases: Aliases) -> None:
     if relayed and aliases.relation(path, keeper) is Relation.SAME:
         raise Refused(_ONE_FILE)
     if aliases.may_be_two_spellings(path, keeper):
+        raise Refused(_ONE_FILE)
+
+
+def require_two_files_to_carry(path: str, keeper: str, aliases: Aliases) -> None:
+    """Carrying comes before the proof. Two views of one sidecar may differ while one is cached."""
+    require_two_files(path, keeper, aliases)
+    if folded(path) == folded(keeper) and true_path(path) == true_path(keeper):
         raise Refused(_ONE_FILE)
 
 

@@ -26,6 +26,7 @@ MAX_PIXELS = 120_000_000  # of a version, since several pictures of its size are
 _LEAST_SIDE = 16
 _ROUNDING = 1.5  # pixels by which a side may be off after scaling
 _SHARPEST, _SOFTEST = -0.2, 0.6  # the blur that resampling and compression can add, as a variance
+_LUMA_SPOT = 0.85  # a blink in a small, poor JPEG can come just under 1
 _UNKNOWN_STEP = 14  # for the lossy formats that do not tell theirs; as JPEG's at quality 50
 _LOSSLESS = ("PNG", "TIFF", "BMP", "PSD")
 # What turns an upright picture back to the way it is stored, by its EXIF orientation.
@@ -149,13 +150,15 @@ def _finding(ours: _Picture, theirs: _Picture) -> Finding:
         return Finding.TINY
     if seen := _seen_at_a_glance(ours.image, theirs.image):
         return seen
-    first = None
+    first, least_noise = None, math.inf
     for shrunk in _shrunk(theirs.image, ours.image.size):
+        to_beat = least_noise  # the noise of a filter that fits worse could hide an edit
         for reference in _in_colours_of(ours, shrunk, theirs.profile):
-            finding = _weigh(residue.planes(ours.image, reference), ours.step)
-            if finding is Finding.DERIVED:
+            planes = residue.planes(ours.image, reference)
+            finding, noise = _weigh(planes, ours.step), residue.noise(planes[0])
+            if finding is Finding.DERIVED and noise < to_beat:
                 return finding
-            first = first or finding
+            first, least_noise = first or finding, min(least_noise, noise)
         if first not in (Finding.SPOT, Finding.DETAILS):  # which no other filter would mend
             break
     return first or Finding.DETAILS
@@ -214,7 +217,7 @@ def _weigh(planes: list[residue.Plane], step: float) -> Finding:
     """The limits are in levels of 255, and were tuned on the photos that bench/rule.py skips."""
     luma, *chroma = planes
     stands_out = (
-        residue.spot(luma, 2.5 + 0.4 * step, ceiling=12 + 0.5 * min(step, 30)) > 1
+        residue.spot(luma, 2.5 + 0.4 * step, ceiling=12 + 0.5 * min(step, 30)) > _LUMA_SPOT
         or any(residue.spot(plane, 2 + 0.1 * step, ceiling=20) > 1 for plane in chroma)
         or any(residue.patch(plane) > 1 for plane in planes)
     )

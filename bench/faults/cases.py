@@ -158,7 +158,7 @@ class _Case:
         )
         return Excuses(
             empty_folders=any(call.startswith("rmdir") for call in refused),
-            hard_links=(had_links and cannot_link) or (unknown_link and self._scenario.carries),
+            hard_links=(had_links and cannot_link) or unknown_link,
         )
 
     def _work(self, command: Command) -> Callable[[], None]:

@@ -7,10 +7,13 @@ import pytest
 from axdup.change import journal
 from axdup.change.executor import execute
 from axdup.change.plan import make_plan
+from axdup.change.proof import require_two_files_to_carry
 from axdup.change.undo import find_clean, undo
+from axdup.fs.aliases import Aliases
+from axdup.fs.errors import Refused
 from axdup.model.report import Group, Member, Report, Stats
 from tests.support.helpers import content, snapshot, write
-from tests.support.mounts import bindfs, sshfs
+from tests.support.mounts import bindfs, loop_disk, sshfs
 
 
 def report_of(roots, keeper, *copies):
@@ -100,3 +103,12 @@ def test_a_hard_link_that_came_back_as_a_copy_gets_its_own_time_again(root, tmp_
         for _ in range(2):
             undo_last(tmp_path)
     assert snapshot(root) == before
+
+
+def test_nothing_is_carried_from_the_keeper_itself_under_another_spelling(tmp_path):
+    with loop_disk("exfat", tmp_path / "card") as card, Aliases() as aliases:
+        write(card, {"Photos/1.jpg": 1, "Other/1.jpg": 1})
+        keeper = f"{card}/Photos/1.jpg"
+        require_two_files_to_carry(f"{card}/Other/1.jpg", keeper, aliases)
+        with pytest.raises(Refused, match="same file"):
+            require_two_files_to_carry(f"{card}/photos/1.jpg", keeper, aliases)
