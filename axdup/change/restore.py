@@ -57,6 +57,13 @@ class Restorer:
     def pinned(self) -> dict[str, str]:
         return pinned_by_cleans(self._journals)
 
+    @functools.cached_property
+    def keepers_of_others(self) -> dict[str, str]:
+        """The keepers of the other cleans that still stand, each with its clean's name."""
+        others = (other for other in self._journals if other.name != self._journal.name)
+        standing = (other for other in others if other.can_be_undone)
+        return {intent.keeper: other.name for other in standing for intent in other.removals}
+
     def note_not_set(self, path: str, not_set: Sequence[str]) -> None:
         if not_set:
             self.incomplete.append(Skipped(path, f"Could not set its {', '.join(not_set)}"))

@@ -52,6 +52,8 @@ class Withdrawal:
             raise Kept("It has changed since")
         if why := self._restorer.pinned.get(intent.path):
             raise Kept(f"It is {why}")
+        if clean := self._restorer.keepers_of_others.get(intent.path):
+            raise OnlyCopy(f"It stands for a file that {clean} removed. Undo that first")
         folder, name = os.path.split(intent.path)
         family = self._families_in(folder).get(name, ())
         others = [other for other in family if os.path.join(folder, other) not in self._imported]

@@ -26,8 +26,8 @@ def verdict(check: BackupCheck) -> str:
     if check.on_same_disk and not check.missing:
         is_all = check.on_same_disk == check.checked.files
         which = "them" if is_all else f"{check.on_same_disk:,} of them"
-        text += (
-            f" But the archive has {which} only on the same disk as the source,"
+        text = (
+            f"{text.removesuffix('.')}. But the archive has {which} only on the same disk as the source,"
             " so one failure of that disk would take both."
         )
     return text

@@ -265,3 +265,14 @@ def test_any_plan_brings_each_content_once_overwrites_nothing_and_is_final(ours,
         for arrival in plan.arrivals:
             folder, name = os.path.split(arrival.to)
             assert not is_sidecar(name) or name in families(os.listdir(folder))
+
+
+def test_undo_keeps_what_a_later_retire_relies_on(run, root, tmp_path):
+    write(root, {"card/1.jpg": shot(1), "old/1.jpg": shot(1)})
+    imported, state = run(), tmp_path / "state"
+    assert library.retire(root / "old", root / "nas", apply=True, state=state).safe
+    library.undo(imported)
+    assert list(files_in(root / "nas")) == [f"{DAY}/1.jpg"]
+    library.undo(state=state)
+    library.undo(imported)
+    assert (root / "old/1.jpg").exists() and not (root / "nas" / DAY).exists()
