@@ -27,8 +27,8 @@ def verdict(check: BackupCheck) -> str:
         is_all = check.on_same_disk == check.checked.files
         which = "them" if is_all else f"{check.on_same_disk:,} of them"
         text = (
-            f"{text.removesuffix('.')}. But the archive has {which} only on the same disk as the source,"
-            " so one failure of that disk would take both."
+            f"{text.removesuffix('.')}. But the archive has {which} only on the same disk as"
+            " the source, so one failure of that disk would take both."
         )
     return text
 
