@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One more than the cores, since many tests wait for a timeout or a disk.
+WORKERS ?= $(shell expr $$(nproc) + 1)
 
 # Passed through the environment, so that any character in a folder's name stays as it is.
 ifdef INPUT
@@ -12,7 +14,7 @@ run: .venv/installed
 	@scripts/run.sh $(if $(FLAGS),-f $(FLAGS))
 
 test: .venv/dev-installed
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check
