@@ -157,7 +157,8 @@ def _backups(
     members, unread = surveyed.in_packs, surveyed.packed.skipped
     if not surveyed.in_folders and not members and not unread:
         return None
-    files = {file.path: file for file in surveyed.scanned.files}
+    wanted = {file.content for file in (*surveyed.in_folders, *members)}
+    files = {file.path: file for file in surveyed.scanned.files if store or file.content in wanted}
     sources = files | {file.path: file for file in members}
     for operation in done:
         if operation.to and operation.action != "write":

@@ -207,7 +207,7 @@ class _Planner:
             else:
                 apart.append(file)
         # Looked up first, so that the family's own sidecars are not taken for rivals.
-        there = {file: self._names.family_of(place) for file, place in places.items()}
+        there = {file: self._names.family_of(at) for file, at in places.items() if sidecars}
         for file in sidecars:
             owner = owner_of(file, shots)
             if owner in apart:
