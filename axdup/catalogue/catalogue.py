@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from blake3 import blake3
@@ -32,7 +32,15 @@ VALUES
 """
 # Python's sqlite3 is slow to bind None and bytes. So 0 stands for NULL, and a blob is a bytearray.
 _VALUES = "(?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?)"
-_UPDATE = "UPDATE files SET sample = nullif(?, 0), digest = nullif(?, 0), settled = ? WHERE id = ?"
+# A read that failed takes no digest away, since a drive may rely on it.
+_UPDATE = """
+UPDATE files
+SET sample = nullif(?1, 0),
+    digest = ifnull(nullif(?2, 0), digest),
+    settled = iif(?2 = 0, settled, ?3)
+WHERE id = ?4
+"""
+_DRIVE_TABLES = Path(__file__).with_name("drives.sql").read_text()
 
 
 class Listed(NamedTuple):
@@ -46,8 +54,13 @@ class Listed(NamedTuple):
 
 class Catalogue(Database):
     FILENAME = "catalogue.sqlite"
-    VERSION = 1
-    SCHEMA = Path(__file__).with_name("schema.sql").read_text()
+    VERSION = 2
+    SCHEMA = Path(__file__).with_name("schema.sql").read_text() + _DRIVE_TABLES
+    MIGRATIONS: ClassVar = {1: _DRIVE_TABLES}
+    IF_DAMAGED = (
+        "Restore it from a backup, or delete it. If you delete it, the next scan reads the files"
+        " again, and each drive has to be plugged in and added again."
+    )
 
     def __init__(self, workdir: str) -> None:
         super().__init__(workdir)

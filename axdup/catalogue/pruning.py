@@ -1,4 +1,4 @@
-"""Drop the rows that no scan lists and no file can match any more, and none that one still may."""
+"""Drop the rows that no scan or drive lists, once no file can match them any more."""
 
 import os
 import sqlite3
@@ -22,6 +22,8 @@ SELECT seen_at, volumes.name, folders.inode,
 FROM files JOIN folders ON folders.id = folder JOIN volumes ON volumes.id = volume
 WHERE files.id NOT IN (
     SELECT files.id FROM listing_runs JOIN files ON files.id BETWEEN first_file AND last_file
+    UNION ALL SELECT file FROM drive_contents
+    UNION ALL SELECT file FROM damage
 )
 ORDER BY folder
 """

@@ -1,0 +1,260 @@
+"""The drives in the catalogue: their files, when each was verified, and which are damaged."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from axdup.catalogue.catalogue import Catalogue
+from axdup.fs.statuses import clamped, signed
+from axdup.model.display import quote
+from axdup.model.drives import Drive, DriveFile
+from axdup.model.errors import AxdupError
+
+_DRIVES = """
+SELECT id, name, volume, path, seen_at, disk, hardware,
+    updated, verified, files, bytes, unverified, unread
+FROM drives
+"""
+_FILE = """
+files.id, runs.drive, runs.prefix, files.name, inode, size, mtime_ns, ctime_ns,
+ifnull(damage.digest, files.digest), settled, runs.verified, cause, unread
+"""
+_BY_RUN = f"""
+SELECT {_FILE} FROM drive_runs AS runs
+CROSS JOIN files ON files.id BETWEEN first_file AND last_file
+LEFT JOIN damage ON damage.file = files.id
+CROSS JOIN drive_contents AS contents ON key = content_key(ifnull(damage.digest, files.digest))
+    AND contents.drive = runs.drive AND contents.file = files.id
+"""
+_BY_CONTENT = f"""
+SELECT {_FILE} FROM drive_contents AS contents
+CROSS JOIN files ON files.id = contents.file
+LEFT JOIN damage ON damage.file = files.id
+CROSS JOIN drive_runs AS runs ON runs.drive = contents.drive AND first_file = (
+    SELECT max(first_file) FROM drive_runs WHERE drive = contents.drive AND first_file <= files.id
+)
+"""
+_SUM_UP = """
+UPDATE drives SET (unverified, verified) = (
+    SELECT ifnull(sum((last_file - first_file + 1) * (runs.verified IS NULL)), 0),
+        iif(count(runs.verified) = count(*), min(runs.verified), drives.verified)
+    FROM drive_runs AS runs WHERE drive = drives.id
+)
+WHERE id = ?
+"""
+
+
+class Run(NamedTuple):
+    """Files of one folder of a drive, with consecutive ids, that were verified together."""
+
+    drive: int
+    first_file: int
+    last_file: int
+    prefix: bytes  # their folder within the drive: empty, or ending with a slash
+    verified: float | None
+
+
+def content_key(digest: bytes) -> int:
+    return int.from_bytes(digest[:6], signed=True)
+
+
+class DriveStore:
+    """Each write is one transaction."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.db = catalogue.db
+        self.db.create_function("content_key", 1, content_key, deterministic=True)
+
+    def drives(self) -> list[Drive]:
+        return [_drive(row) for row in self.db.execute(f"{_DRIVES} ORDER BY name")]
+
+    def named(self, name: str) -> Drive:
+        drives = {drive.name: drive for drive in self.drives()}
+        if name in drives:
+            return drives[name]
+        advice = "Add it with: axdup drives add NAME PATH"
+        if drives:
+            advice = f"The drives are {', '.join(map(quote, drives))}."
+        raise AxdupError(f"There is no drive named {quote(name)}. {advice}")
+
+    def add(
+        self, name: str, volume: str, inner_path: str, seen_at: str, disk: str, hardware: str = ""
+    ) -> Drive:
+        """It has no files until `set_files`."""
+        with self.db as db:
+            db.execute(
+                "INSERT INTO drives (name, volume, path, seen_at, disk, hardware)"
+                " VALUES (?, ?, ?, ?, ?, ?)",
+                (name, volume, os.fsencode(inner_path), os.fsencode(seen_at), disk, hardware),
+            )
+        return self.named(name)
+
+    def save_place(self, drive: Drive) -> None:
+        paths = os.fsencode(drive.inner_path), os.fsencode(drive.seen_at)
+        with self.db as db:
+            db.execute(
+                "UPDATE drives SET volume = ?, path = ?, seen_at = ?, disk = ?, hardware = ?"
+                " WHERE id = ?",
+                (drive.volume, *paths, drive.disk, drive.hardware, drive.id),
+            )
+
+    def forget(self, drive: Drive) -> None:
+        with self.db as db:
+            self._clear(drive)
+            db.execute("DELETE FROM drives WHERE id = ?", (drive.id,))
+
+    def set_files(
+        self,
+        drive: Drive,
+        runs: Iterable[Run],
+        updated: float,
+        unread_files: Iterable[DriveFile] = (),
+        unread: int = 0,
+    ) -> None:
+        """Replace its files. Each must have a digest. `unread_files` are among the runs."""
+        with self.db as db:
+            self._clear(drive)
+            db.executemany("INSERT INTO drive_runs VALUES (?, ?, ?, ?, ?)", runs)
+            its_files = (
+                "FROM drive_runs CROSS JOIN files ON files.id BETWEEN first_file AND last_file"
+                " LEFT JOIN damage ON file = files.id WHERE drive = :drive"
+            )
+            values = {"drive": drive.id, "updated": updated, "unread": unread}
+            db.execute(
+                "INSERT INTO drive_contents (key, drive, file)"
+                " SELECT content_key(ifnull(damage.digest, files.digest)), drive, files.id"
+                f" {its_files} ORDER BY 1",
+                values,
+            )
+            db.executemany(
+                "UPDATE drive_contents SET unread = 1 WHERE key = ? AND drive = ? AND file = ?",
+                ((content_key(file.digest), drive.id, file.id) for file in unread_files),
+            )
+            db.execute(
+                "UPDATE drives SET updated = :updated, unread = :unread, (files, bytes) ="
+                f" (SELECT count(*), ifnull(sum(size), 0) {its_files}) WHERE id = :drive",
+                values,
+            )
+            db.execute(_SUM_UP, (drive.id,))
+
+    def _clear(self, drive: Drive) -> None:
+        self.db.execute("DELETE FROM drive_runs WHERE drive = ?", (drive.id,))
+        self.db.execute("DELETE FROM drive_contents WHERE drive = ?", (drive.id,))
+
+    def runs(self, drive: Drive) -> list[Run]:
+        """In order of id."""
+        query = "SELECT * FROM drive_runs WHERE drive = ? ORDER BY first_file"
+        return list(map(Run._make, self.db.execute(query, (drive.id,))))
+
+    def files_in(self, run: Run) -> list[DriveFile]:
+        """The run may have been split since it was read."""
+        query = (
+            f"{_BY_RUN} WHERE runs.drive = :drive AND first_file BETWEEN (SELECT max(first_file)"
+            " FROM drive_runs WHERE drive = :drive AND first_file <= :first_file) AND :last_file"
+            " AND +files.id BETWEEN :first_file AND :last_file"
+        )
+        return list(map(_file, self.db.execute(query, run._asdict())))
+
+    def files(self, drive: Drive) -> Iterator[DriveFile]:
+        return map(_file, self.db.execute(f"{_BY_RUN} WHERE runs.drive = ?", (drive.id,)))
+
+    def with_key(self, key: int) -> list[DriveFile]:
+        return list(map(_file, self.db.execute(f"{_BY_CONTENT} WHERE key = ?", (key,))))
+
+    def with_digest(self, digest: bytes) -> list[DriveFile]:
+        """The files that should have these bytes, on all drives. See `DriveFile.counts`."""
+        return [file for file in self.with_key(content_key(digest)) if file.digest == digest]
+
+    def damaged(self) -> list[DriveFile]:
+        rows = self.db.execute("SELECT DISTINCT digest FROM damage").fetchall()
+        return [file for (digest,) in rows for file in self.with_digest(digest) if file.damage]
+
+    def mark_damaged(self, file: DriveFile, cause: str, wrong_digest: bytes | None = None) -> None:
+        with self.db as db:
+            add_damage(db, file.id, file.digest, wrong_digest, cause)
+
+    def was_damaged(self, file: DriveFile, wrong_digest: bytes) -> bool:
+        """Whether its content has decayed into these very bytes before, as after an undo."""
+        query = "SELECT 1 FROM damage WHERE digest = ? AND wrong_digest = ?"
+        return bool(self.db.execute(query, (file.digest, wrong_digest)).fetchone())
+
+    def mark_verified(self, files: Iterable[DriveFile], when: float) -> None:
+        """Give many at once: files that are marked together take no more room."""
+        ordered = sorted({(file.drive, file.id) for file in files})
+        with self.db as db:
+            for _, group in groupby(enumerate(ordered), lambda x: (x[1][0], x[1][1] - x[0])):
+                members = [member for _, member in group]
+                (drive, first), (_, last) = members[0], members[-1]
+                self._isolate(drive, first, last)
+                db.execute(
+                    "UPDATE drive_runs SET verified = ?"
+                    " WHERE drive = ? AND first_file BETWEEN ? AND ?",
+                    (when, drive, first, last),
+                )
+            db.executemany(_SUM_UP, {(drive,) for drive, _ in ordered})
+
+    def mark_sound(self, file: DriveFile, status: os.stat_result) -> DriveFile:
+        """It was just read, and has its right bytes, perhaps under a new stamp after a repair.
+
+        It gets a new row on every drive that has it, and is no longer damaged.
+        """
+        times = clamped(status.st_mtime_ns), clamped(status.st_ctime_ns)
+        with self.db as db:
+            new_id = db.execute(
+                "INSERT INTO files (folder, name, inode, size, mtime_ns, ctime_ns, digest, settled)"
+                " SELECT folder, name, ?, size, ?, ?, ?, 1 FROM files WHERE id = ?",
+                (signed(status.st_ino), *times, file.digest, file.id),
+            ).lastrowid
+            for drive in [x.drive for x in self.with_digest(file.digest) if x.id == file.id]:
+                self._isolate(drive, file.id, file.id)
+                db.execute(
+                    "UPDATE drive_runs SET first_file = ?1, last_file = ?1, verified = ?2"
+                    " WHERE drive = ?3 AND first_file = ?4",
+                    (new_id, time.time(), drive, file.id),
+                )
+                db.execute(_SUM_UP, (drive,))
+            db.execute(
+                "UPDATE drive_contents SET file = ?, unread = 0 WHERE key = ? AND file = ?",
+                (new_id, content_key(file.digest), file.id),
+            )
+        renewed = (x for x in self.with_digest(file.digest) if x.id == new_id)
+        return next((x for x in renewed if x.drive == file.drive), file)
+
+    def _isolate(self, drive: int, first: int, last: int) -> None:
+        """Split the runs so that none reaches across either end of this range."""
+        for start in first, last + 1:
+            row = self.db.execute(
+                "SELECT * FROM drive_runs WHERE drive = ? AND first_file < ?"
+                " ORDER BY first_file DESC LIMIT 1",
+                (drive, start),
+            ).fetchone()
+            if row and (run := Run._make(row)).last_file >= start:
+                halves = run._replace(last_file=start - 1), run._replace(first_file=start)
+                self.db.executemany("REPLACE INTO drive_runs VALUES (?, ?, ?, ?, ?)", halves)
+
+
+def add_damage(
+    db: sqlite3.Connection, file_id: int, digest: bytes, wrong_digest: bytes | None, cause: str
+) -> None:
+    """Within the caller's transaction. What was first known to be right stays so."""
+    db.execute(
+        "INSERT INTO damage VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET wrong_digest = ifnull(excluded.wrong_digest, wrong_digest), cause = excluded.cause",
+        (file_id, digest, wrong_digest, time.time(), cause),
+    )
+
+
+def _drive(row: tuple[Any, ...]) -> Drive:
+    number, name, volume, path, seen_at, *rest = row
+    return Drive(number, name, volume, os.fsdecode(path), os.fsdecode(seen_at), *rest)
+
+
+def _file(row: tuple[Any, ...]) -> DriveFile:
+    number, drive, prefix, name, *stamp, digest, settled, verified, cause, unread = row
+    path = os.fsdecode(prefix + name)
+    return DriveFile._make(
+        (number, drive, path, *stamp, digest, bool(settled), verified, cause, bool(unread))
+    )

@@ -1,0 +1,61 @@
+"""Drives: named folders that stay in the catalogue while they are unplugged."""
+
+import os
+from dataclasses import dataclass
+from typing import NamedTuple
+
+OTHER_BYTES = "its bytes have changed, though its size and times have not"
+
+
+@dataclass(frozen=True)
+class Drive:
+    """As the catalogue has it. Times are seconds since 1970."""
+
+    id: int
+    name: str
+    volume: str
+    inner_path: str  # from the top of the volume
+    seen_at: str  # the absolute path that it last had
+    disk: str  # drives with the same value count as one copy
+    hardware: str  # what tells its disk from a clone; empty if nothing does
+    updated: float | None  # None until its first reading is complete
+    verified: float | None  # when the file that waited longest was verified, once all had been
+    files: int
+    bytes: int
+    unverified: int  # files that were never verified
+    unread: int  # files and folders that the last update could not read
+
+
+class DriveFile(NamedTuple):
+    id: int  # its row in `files`. Two drives share it if one lies inside the other
+    drive: int
+    path: str  # within the drive
+    inode: int
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    digest: bytes  # of the bytes that it should have
+    settled: bool  # if not, it was hashed so soon after a write that other bytes are no damage
+    verified: float | None
+    damage: str | None  # the cause, while it is damaged
+    unread: bool  # the last update could not look at it
+
+    @property
+    def counts(self) -> bool:
+        """Whether it may be counted as a copy."""
+        return self.damage is None and not self.unread
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """Where a drive is now."""
+
+    path: str | None  # None while it is away
+    # If not, inode numbers and ctimes say nothing about whether a file has changed.
+    has_lasting_inodes: bool = False
+    doubt: str = ""  # a sentence on why something that looks like the drive was not taken for it
+
+    def path_of(self, file: DriveFile) -> str:
+        if self.path is None:
+            raise ValueError("the drive is away")
+        return os.path.join(self.path, file.path)
