@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import fields
+from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ import msgspec
 
 from axdup.cli.terminal import tell_of_wait
 from axdup.engine.state import State
+from axdup.model.durations import as_duration
 from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
 from axdup.model.sizes import parse_size
@@ -37,6 +39,18 @@ class Size(click.ParamType):  # type: ignore[type-arg]
             self.fail(str(error), param, ctx)
 
 
+class Duration(click.ParamType):  # type: ignore[type-arg]
+    name = "duration"
+
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> timedelta:
+        try:
+            return as_duration(value if isinstance(value, timedelta) else str(value))
+        except AxdupError as error:
+            self.fail(str(error), param, ctx)
+
+
 def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     def apply(function: F) -> F:
         for decorator in reversed(decorators):
@@ -47,7 +61,11 @@ def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 
 
 def _state(ctx: click.Context, _param: click.Parameter, value: str | None) -> State:
-    return State(value or ctx.find_root().params.get("state"), on_wait=tell_of_wait)
+    def on_wait(state: State) -> None:
+        if not ctx.params.get("quiet"):
+            tell_of_wait(state)
+
+    return State(value or ctx.find_root().params.get("state"), on_wait=on_wait)
 
 
 state = click.option(
@@ -57,6 +75,10 @@ state = click.option(
     callback=_state,
     help="Where digests and history are kept. Default: $AXDUP_STATE, or your state folder.",
 )
+
+
+# With it, `state` waits in silence. The command holds back its progress bar and its good news.
+quiet = click.option("-q", "--quiet", is_flag=True, help="Print nothing when all is well.")
 
 
 report = click.option(
