@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable
+from datetime import timedelta
 
 from axdup.app import cleaning
 from axdup.engine.state import State
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.cleaning import Cleaned, Plan, Purged, Undone
+from axdup.model.durations import as_duration
 from axdup.model.imported import Imported
 from axdup.model.plan import DEFAULT_ACTION, Request
 from axdup.model.report import Report
@@ -64,6 +66,16 @@ def undo(
     return cleaning.undo(State(state), clean, from_keepers=from_keepers)
 
 
-def purge(*, apply: bool = False, reviewed: bool = False, state: StrPath | None = None) -> Purged:
-    """Empty the quarantine, as `axdup purge` does. Without `apply`, only say what would go."""
-    return cleaning.purge(State(state), apply=apply, reviewed=reviewed)
+def purge(
+    *,
+    apply: bool = False,
+    reviewed: bool = False,
+    older_than: str | timedelta | None = None,
+    state: StrPath | None = None,
+) -> Purged:
+    """Empty the quarantine, as `axdup purge` does. Without `apply`, only say what would go.
+
+    `older_than`, such as "30d", spares what was quarantined more recently.
+    """
+    age = None if older_than is None else as_duration(older_than)
+    return cleaning.purge(State(state), apply=apply, reviewed=reviewed, older_than=age)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 from blake3 import blake3
@@ -127,11 +128,14 @@ def purge(
     *,
     apply: bool,
     reviewed: bool = False,
+    older_than: timedelta | None = None,
     listener: Listener | None = None,
 ) -> Purged:
     with state.locked():
         journals = journal.load_all(state.journals)
-        return purging.purge(journals, apply=apply, reviewed=reviewed, listener=listener)
+        return purging.purge(
+            journals, apply=apply, reviewed=reviewed, older_than=older_than, listener=listener
+        )
 
 
 def _resolve(state: State, request: Request) -> tuple[Report, Request]:

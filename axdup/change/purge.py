@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from msgspec.structs import replace
@@ -34,6 +35,7 @@ def purge(
     *,
     apply: bool,
     reviewed: bool = False,
+    older_than: timedelta | None = None,
     listener: Listener | None = None,
 ) -> Purged:
     standing = (journal for journal in journals if "undone" not in journal.events)
@@ -43,7 +45,14 @@ def purge(
         for intent in journal.removals
         if intent.keeper_digest
     }
-    held = [(journal, list(_held(journal, apply))) for journal in journals]
+    due = {journal.number: journal for journal in journals if _is_due(journal, older_than)}
+    held = [(journal, list(_held(journal, apply))) for journal in due.values()]
+    recent = [
+        Operation("delete", stored, intent.keeper, intent.size)
+        for journal in journals
+        if journal.number not in due
+        for intent, stored in _held(journal, apply=False)
+    ]
     if listener:
         total = sum(intent.size for _, found in held for intent, _ in found)
         listener.stage("Checking", total, "B")
@@ -79,7 +88,18 @@ def purge(
         versions=tuple(versions),
         reclaimable_bytes=purger.freed,
         by_rule=tuple(by_rule),
+        recent=tuple(recent),
     )
+
+
+def _is_due(journal: Journal, older_than: timedelta | None) -> bool:
+    if not older_than:
+        return True
+    try:
+        began = datetime.fromisoformat(journal.time).replace(tzinfo=UTC)
+    except ValueError:  # what cannot be dated is not known to be old
+        return False
+    return datetime.now(UTC) - began >= older_than
 
 
 def _held(journal: Journal, apply: bool) -> Iterator[tuple[RemovalIntent, str]]:

@@ -71,6 +71,7 @@ class Purged:
     versions: tuple[Operation, ...]  # not done, since these files have only another version outside
     reclaimable_bytes: int
     by_rule: tuple[Operation, ...] = ()  # those of `versions` that no person chose to drop
+    recent: tuple[Operation, ...] = ()  # not done, since their clean is younger than `older_than`
 
 
 @dataclass(frozen=True)
