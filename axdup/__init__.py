@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from axdup.api.cleaning import apply, plan, purge, undo
     from axdup.api.comparing import diff, folders, missing
+    from axdup.api.drives import add_drive, drives, forget_drive, update_drive
     from axdup.api.importing import import_files
     from axdup.api.retiring import retire
     from axdup.api.scanning import scan
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.cleaning import Cleaned, Operation, Plan, Purged, Undone
     from axdup.model.diff import Diff, Duplicate, Move
+    from axdup.model.drives import DriveStatus, DriveUpdate
     from axdup.model.errors import AxdupError
     from axdup.model.folders import FoldersReport, RepeatedFolder
     from axdup.model.imported import Imported, PresentFile, Superseded
@@ -23,6 +25,8 @@ __all__ = [
     "AxdupError",
     "Cleaned",
     "Diff",
+    "DriveStatus",
+    "DriveUpdate",
     "Duplicate",
     "FoldersReport",
     "Group",
@@ -45,10 +49,13 @@ __all__ = [
     "Stats",
     "Superseded",
     "Undone",
+    "add_drive",
     "apply",
     "dedup_lines",
     "diff",
+    "drives",
     "folders",
+    "forget_drive",
     "import_files",
     "missing",
     "plan",
@@ -56,18 +63,21 @@ __all__ = [
     "retire",
     "scan",
     "undo",
+    "update_drive",
 ]
 
 # Imported on first use, so that a command or an ExAx job loads only what it needs.
 _NAMES_BY_MODULE = {
     "api.cleaning": ("apply", "plan", "purge", "undo"),
     "api.comparing": ("diff", "folders", "missing"),
+    "api.drives": ("add_drive", "drives", "forget_drive", "update_drive"),
     "api.importing": ("import_files",),
     "api.retiring": ("retire",),
     "api.scanning": ("scan",),
     "lines.dedup": ("LineCounts", "dedup_lines"),
     "model.cleaning": ("Cleaned", "Operation", "Plan", "Purged", "Undone"),
     "model.diff": ("Diff", "Duplicate", "Move"),
+    "model.drives": ("DriveStatus", "DriveUpdate"),
     "model.errors": ("AxdupError",),
     "model.folders": ("FoldersReport", "RepeatedFolder"),
     "model.imported": ("Imported", "PresentFile", "Superseded"),

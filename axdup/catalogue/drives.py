@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from axdup.catalogue.catalogue import Catalogue
 from axdup.fs.statuses import clamped, signed
 from axdup.model.display import quote
-from axdup.model.drives import Drive, DriveFile
+from axdup.model.drives import OTHER_BYTES, Drive, DriveFile
 from axdup.model.errors import AxdupError
 
 _DRIVES = """
@@ -101,6 +101,10 @@ class DriveStore:
                 (drive.volume, *paths, drive.disk, drive.hardware, drive.id),
             )
 
+    def rename_disk(self, old: str, new: str) -> None:
+        with self.db as db:
+            db.execute("UPDATE drives SET disk = ? WHERE disk = ?", (new, old))
+
     def forget(self, drive: Drive) -> None:
         with self.db as db:
             self._clear(drive)
@@ -160,6 +164,15 @@ class DriveStore:
 
     def files(self, drive: Drive) -> Iterator[DriveFile]:
         return map(_file, self.db.execute(f"{_BY_RUN} WHERE runs.drive = ?", (drive.id,)))
+
+    def sample(self, drive: Drive, count: int) -> list[DriveFile]:
+        """About this many of its sound files, evenly spread."""
+        step, passed, files = max(1, drive.files // count), 0, []
+        for run in self.runs(drive):
+            for number in range(run.first_file + -passed % step, run.last_file + 1, step):
+                files += self.files_in(run._replace(first_file=number, last_file=number))
+            passed += run.last_file - run.first_file + 1
+        return [file for file in files if file.counts]
 
     def with_key(self, key: int) -> list[DriveFile]:
         return list(map(_file, self.db.execute(f"{_BY_CONTENT} WHERE key = ?", (key,))))
@@ -245,6 +258,22 @@ def add_damage(
         " SET wrong_digest = ifnull(excluded.wrong_digest, wrong_digest), cause = excluded.cause",
         (file_id, digest, wrong_digest, time.time(), cause),
     )
+    query = "SELECT files.digest, damage.digest FROM damage JOIN files ON id = file WHERE id = ?"
+    for in_row, right in db.execute(query, (file_id,)).fetchall():
+        if in_row and in_row != right:
+            db.execute(
+                "UPDATE drive_contents SET key = ? WHERE key = ? AND file = ?",
+                (content_key(right), content_key(in_row), file_id),
+            )
+
+
+def note_corruption(catalogue: Catalogue, file_ids: Iterable[int]) -> None:
+    """A rehash found other bytes in these, which must not become what a drive expects."""
+    query = "SELECT digest FROM files WHERE id = ? AND digest IS NOT NULL"
+    with catalogue.db as db:
+        for file_id in file_ids:
+            for (digest,) in db.execute(query, (file_id,)).fetchall():
+                add_damage(db, file_id, digest, None, OTHER_BYTES)
 
 
 def _drive(row: tuple[Any, ...]) -> Drive:

@@ -9,6 +9,7 @@ COMMANDS = (
     "purge",
     "import",
     "missing",
+    "drives",
     "folders",
     "history",
     "diff",

@@ -56,10 +56,14 @@ def mount_of(path: str) -> Mount:
 
 
 def mount_points() -> set[str]:
+    return {mount.point for mount in all_mounts()}
+
+
+def all_mounts() -> list[Mount]:
     try:
-        return {mount.point for mount in _table().values()}
+        return list(_table().values())
     except FileNotFoundError:
-        return set()
+        return []
 
 
 def _table() -> dict[bytes, Mount]:

@@ -76,6 +76,12 @@ class Volumes:
 
 def disk_of(path: str) -> str:
     """Equal for two paths on one file system, also through a second mount. Not for storing."""
+    path, mount = behind_relays(path)
+    return mount.source if mount.relays and mount.address_of(path) else mount.device
+
+
+def behind_relays(path: str) -> tuple[str, Mount]:
+    """The folder of this machine that a second mount shows at this path; or else the path."""
     path = nearest_existing(path)
     mount = mount_of(path)
     for _ in range(_MOST_RELAYS):
@@ -86,7 +92,16 @@ def disk_of(path: str) -> str:
         if behind == mount:
             break
         path, mount = address[1], behind
-    return mount.source if mount.relays and mount.address_of(path) else mount.device
+    return path, mount
+
+
+def could_be(mount: Mount, volume: str) -> bool:
+    """Whether `volume_of` might give this name there. The mount is not touched, as it may hang."""
+    if mount.type in _LASTING_FSID:
+        return volume.startswith("fsid:")
+    if volume.startswith(f"{mount.type}:{mount.source}"):
+        return True
+    return not mount.relays and mount.source.startswith("/dev/") and not volume.startswith("fsid:")
 
 
 def _look_like_one_disk(path: str, other: str) -> bool:

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from axdup.model.report import Skipped
+
 OTHER_BYTES = "its bytes have changed, though its size and times have not"
 
 
@@ -59,3 +61,34 @@ class Whereabouts:
         if self.path is None:
             raise ValueError("the drive is away")
         return os.path.join(self.path, file.path)
+
+
+@dataclass(frozen=True)
+class DriveStatus:
+    """A drive as `axdup drives` lists it. Times are in UTC, as in 2024-05-01T12:00:00Z."""
+
+    name: str
+    path: str  # where it is now, or else where it was last updated
+    online: bool
+    files: int
+    bytes: int
+    updated: str | None
+    verified: str | None
+    unverified: int
+    damaged: int
+    unread: int
+    same_disk: tuple[str, ...]  # the other drives with which it counts as one copy
+    doubt: str  # why something that looks like it was not taken for it
+
+
+@dataclass(frozen=True)
+class DriveUpdate:
+    """What adding or updating a drive found. A file that has moved is removed and added."""
+
+    drive: DriveStatus
+    added: int
+    changed: int
+    removed: int
+    bytes_read: int
+    skipped: tuple[Skipped, ...]
+    warnings: tuple[str, ...]

@@ -5,6 +5,7 @@ import time
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.drives import note_corruption
 from axdup.model.files import (
     FAILED,
     KNOWN,
@@ -62,8 +63,9 @@ def take_in(files: Files, kind: HashKind, hashed: Hashed, catalogue: Catalogue) 
     hashes = np.frombuffer(hashed.hashes, rows[kind].dtype)[is_good]
 
     differing = numbers[(states[numbers] != UNREAD) & (rows[kind][numbers] != hashes)]
-    corrupt = files.paths(differing[states[differing] == TO_CHECK])
+    corrupt = differing[states[differing] == TO_CHECK]
     if len(differing):
+        note_corruption(catalogue, rows["id"][corrupt].tolist())
         _start_afresh(files, differing, catalogue)
     rows[kind][numbers] = hashes
     rows["unsaved"][numbers] = True
@@ -73,7 +75,7 @@ def take_in(files: Files, kind: HashKind, hashed: Hashed, catalogue: Catalogue) 
         bytes_read=int(bytes_to_read(kind, rows["size"][numbers]).sum()),
         files_hashed=len(numbers) if kind == "digest" else 0,
         skipped=list(map(Skipped, files.paths(failed), hashed.failures.values())),
-        corrupt=corrupt,
+        corrupt=files.paths(corrupt),
         reusable=not hashed.failures and bool(hashed.settled.all()),
     )
 

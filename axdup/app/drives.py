@@ -1,0 +1,197 @@
+"""List, add, update and forget drives. Nothing here writes to one."""
+
+import glob
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from axdup.app import drive_places
+from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.drive_updates import update_files
+from axdup.catalogue.drives import DriveStore
+from axdup.catalogue.whereabouts import locate
+from axdup.engine import upkeep
+from axdup.engine.state import State
+from axdup.fs.disks import Identity, identify
+from axdup.fs.mounts import all_mounts
+from axdup.fs.progress import Listener, shown_to
+from axdup.model.display import counted, quote
+from axdup.model.drives import Drive, DriveStatus, DriveUpdate, Whereabouts
+from axdup.model.errors import AxdupError
+from axdup.model.files import Files, Folder
+from axdup.model.filetypes import ANY_EXTENSION
+from axdup.model.paths import is_within
+from axdup.model.settings import DEFAULT_READERS, Settings
+from axdup.scanning.settings import resolve_roots
+from axdup.scanning.survey import survey_here
+from axdup.scanning.walk import walk
+
+_LONGEST_NAME = 64
+
+
+def list_drives(state: State) -> tuple[DriveStatus, ...]:
+    """It takes no lock, so that it answers while a long job runs."""
+    with state.explaining():
+        if not state.check() or not Catalogue.exists_in(str(state.workdir)):
+            return ()
+    with Catalogue(str(state.workdir)) as catalogue:
+        store = DriveStore(catalogue)
+        return tuple(_status(store, drive, locate(store, drive)) for drive in store.drives())
+
+
+def add(
+    state: State,
+    name: str,
+    path: str,
+    readers: int = DEFAULT_READERS,
+    listener: Listener | None = None,
+) -> DriveUpdate:
+    """Adding a drive again takes up where it was interrupted, or updates it."""
+    _check_name(name)
+    settings = Settings(resolve_roots([path]), ANY_EXTENSION, readers=readers)
+    (path,) = settings.roots
+    with _opened(state) as store, shown_to(listener):
+        for drive in store.drives():
+            is_here = locate(store, drive).path == path
+            if is_here and drive.name == name:
+                return _read(state, store, replace(drive, seen_at=path), settings, [])
+            if is_here:
+                raise AxdupError(f"{quote(path)} is already the drive {quote(drive.name)}.")
+            if drive.name == name:
+                raise AxdupError(
+                    f"There is already a drive named {quote(name)}, last seen at"
+                    f" {quote(drive.seen_at)}. Choose another name, or update or forget that one."
+                )
+        drive, warnings = drive_places.enter(store, name, path)
+        if not os.listdir(path):
+            warnings.append(f"{quote(path)} is empty. If its disk is not mounted, forget it.")
+        return _read(state, store, drive, settings, warnings)
+
+
+def update(
+    state: State,
+    name: str,
+    path: str | None = None,
+    readers: int = DEFAULT_READERS,
+    listener: Listener | None = None,
+    *,
+    allow_empty: bool = False,
+) -> DriveUpdate:
+    with _opened(state) as store, shown_to(listener):
+        drive = store.named(name)
+        warnings: list[str] = []
+        if path is None:
+            drive = drive_places.find(store, drive)
+        else:
+            drive, warnings = drive_places.confirm(store, drive, resolve_roots([path])[0])
+        settings = Settings(resolve_roots([drive.seen_at]), ANY_EXTENSION, readers=readers)
+        return _read(state, store, drive, settings, warnings, allow_empty=allow_empty)
+
+
+def forget(state: State, name: str) -> None:
+    with _opened(state) as store:
+        store.forget(store.named(name))
+
+
+def _check_name(name: str) -> None:
+    is_plain = name.isprintable() and name == name.strip() and not name.startswith("-")
+    if not is_plain or "/" in name or not 0 < len(name) <= _LONGEST_NAME:
+        raise AxdupError(
+            f"Cannot name a drive {quote(name) or repr('')}. Use 1 to {_LONGEST_NAME} printable"
+            " characters, with no slash and no leading dash. The name comes before the path."
+        )
+
+
+@contextmanager
+def _opened(state: State) -> Iterator[DriveStore]:
+    with state.locked():
+        with state.explaining():
+            upkeep.repair(state)
+        with Catalogue(str(state.workdir)) as catalogue:
+            yield DriveStore(catalogue)
+
+
+def _read(
+    state: State,
+    store: DriveStore,
+    drive: Drive,
+    settings: Settings,
+    warnings: list[str],
+    *,
+    allow_empty: bool = False,
+) -> DriveUpdate:
+    started, top = time.time(), drive.seen_at
+    place = identify(top)
+    foreign = _foreign_mounts(top, place)
+    warnings += [f"{quote(path)} is another file system, and was left out." for path in foreign]
+    # At the top of ext4, this one is root's alone.
+    left_out = [*foreign, os.path.join(place.mount.point, "lost+found")]
+    settings = replace(settings, exclude=tuple(map(glob.escape, left_out)))
+    found = walk(settings)
+    if drive.files and not len(found.files) and not found.skipped and not allow_empty:
+        raise AxdupError(
+            f"{quote(top)} had {counted(drive.files, 'file')} and now has none. Is it mounted?"
+            " If you emptied it, update it with --allow-empty."
+        )
+    folders = [_as_stored(folder, drive, place) for folder in found.files.folders]
+    found = replace(found, files=Files(folders, found.files.names, found.files.rows))
+    survey = survey_here(settings, str(state.workdir), found)
+    if not os.path.isdir(top) or identify(top) != place:
+        raise AxdupError(f"{quote(top)} was unplugged while it was read. Plug it in and try again.")
+    files, skipped = survey.hashed.only(survey.hashed.have("digest")), survey.inventory.skipped
+    store.save_place(drive)
+    changes = update_files(store, drive, files, [item.path for item in skipped], foreign, started)
+    drive_places.join_disks(store, store.named(drive.name))
+    warnings += [
+        f"{quote(path)} was rewritten with its size and date kept. That was taken for an edit."
+        for path in changes.quietly_changed
+    ]
+    return DriveUpdate(
+        drive=_status(store, store.named(drive.name), Whereabouts(top)),
+        added=changes.added,
+        changed=changes.changed,
+        removed=changes.removed,
+        bytes_read=survey.tally.bytes_read,
+        skipped=tuple(skipped),
+        warnings=tuple(warnings),
+    )
+
+
+def _foreign_mounts(top: str, place: Identity) -> list[str]:
+    inside = (x for x in all_mounts() if x.point != top and is_within(x.point, top))
+    return sorted({mount.point for mount in inside if mount.device != place.mount.device})
+
+
+def _as_stored(folder: Folder, drive: Drive, place: Identity) -> Folder:
+    """The folder as the catalogue knows it on this drive, whichever mount shows it."""
+    if place.volume != drive.volume:
+        folder = replace(folder, volume=drive.volume)
+    return folder if folder.has_lasting_inodes else replace(folder, inode=0)
+
+
+def _status(store: DriveStore, drive: Drive, where: Whereabouts) -> DriveStatus:
+    others = (x for x in store.drives() if x.id != drive.id)
+    return DriveStatus(
+        name=drive.name,
+        path=where.path or drive.seen_at,
+        online=where.path is not None,
+        files=drive.files,
+        bytes=drive.bytes,
+        updated=_as_text(drive.updated),
+        verified=_as_text(drive.verified),
+        unverified=drive.unverified,
+        damaged=Counter(file.drive for file in store.damaged())[drive.id],
+        unread=drive.unread,
+        same_disk=tuple(other.name for other in others if other.disk == drive.disk),
+        doubt=where.doubt,
+    )
+
+
+def _as_text(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -1,0 +1,77 @@
+"""`axdup drives`: list, add, update and forget drives."""
+
+import click
+
+from axdup.app import drives
+from axdup.cli import exit_codes, options, terminal
+from axdup.engine.state import State
+from axdup.formats import drives as formats
+from axdup.model.display import quote
+from axdup.model.settings import DEFAULT_READERS
+
+_ACTION = click.Choice(["add", "update", "forget"])
+
+
+@click.command("drives")
+@click.argument("action", required=False, type=_ACTION, metavar="[add|update|forget]")
+@click.argument("name", required=False)
+@click.argument("path", required=False, type=options.FOLDER)
+@options.allow_empty
+@click.option(
+    "--readers",
+    type=int,
+    default=DEFAULT_READERS,
+    metavar="N",
+    help=f"Files read at once. Default: {DEFAULT_READERS}; a spinning disk wants 1.",
+)
+@click.option("-q", "--quiet", is_flag=True, help="Print nothing when all is well.")
+@options.output("text", "json")
+@options.state
+def command(
+    action: str | None,
+    name: str | None,
+    path: str | None,
+    allow_empty: bool,
+    readers: int,
+    quiet: bool,
+    style: str,
+    output: str | None,
+    state: State,
+) -> None:
+    """Remember what is on your disks, also while they are unplugged.
+
+    \b
+    axdup drives                     lists them
+    axdup drives add NAME PATH       reads every file in a folder, and names it
+    axdup drives update NAME [PATH]  reads what has changed, wherever it is mounted
+    axdup drives forget NAME         drops it from the catalogue; its files stay
+    """
+    out, as_json = terminal.Output(output), style == "json"
+    if not action:
+        render = formats.render_json if as_json else formats.render_text
+        out.write(render(drives.list_drives(state)))
+        return
+    if name is None:
+        raise click.UsageError("Give the drive's name.")
+    if action == "forget":
+        if path is not None:
+            raise click.UsageError("To forget a drive, give only its name.")
+        drives.forget(state, name)
+        if as_json:
+            out.write(formats.render_json(drives.list_drives(state)))
+        elif not quiet:
+            out.write([f"Forgot the drive {quote(name)}. Its files were not touched.\n"])
+        return
+    with terminal.progress_bar(not quiet) as bar:
+        if action == "update":
+            done = drives.update(state, name, path, readers, bar, allow_empty=allow_empty)
+        elif path is None:
+            raise click.UsageError("Give the drive's name, and then its path.")
+        else:
+            done = drives.add(state, name, path, readers, bar)
+    if as_json:
+        out.write(formats.render_update_json(done))
+    elif not quiet or output or done.skipped or done.warnings or done.drive.damaged:
+        out.write(formats.render_update_text(done))
+    if done.skipped:
+        raise SystemExit(exit_codes.INCOMPLETE)
