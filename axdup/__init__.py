@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from axdup.api.importing import import_files
     from axdup.api.retiring import retire
     from axdup.api.scanning import scan
+    from axdup.api.waiting import no_wait
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.cleaning import Cleaned, Operation, Plan, Purged, Undone
     from axdup.model.diff import Diff, Duplicate, Move
@@ -58,6 +59,7 @@ __all__ = [
     "forget_drive",
     "import_files",
     "missing",
+    "no_wait",
     "plan",
     "purge",
     "retire",
@@ -74,6 +76,7 @@ _NAMES_BY_MODULE = {
     "api.importing": ("import_files",),
     "api.retiring": ("retire",),
     "api.scanning": ("scan",),
+    "api.waiting": ("no_wait",),
     "lines.dedup": ("LineCounts", "dedup_lines"),
     "model.cleaning": ("Cleaned", "Operation", "Plan", "Purged", "Undone"),
     "model.diff": ("Diff", "Duplicate", "Move"),

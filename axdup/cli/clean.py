@@ -37,9 +37,8 @@ from axdup.model.rule import COVERED
     help="First take the tags and companions that only the lesser file has to its keeper.",
 )
 @click.option("--apply", "applying", is_flag=True, help="Do it. Without this, nothing changes.")
-@click.option(
-    "--format", "style", type=click.Choice(["text", "json"]), default="text", help="Default: text."
-)
+@options.quiet
+@options.style("text", "json")
 @options.state
 def command(
     report: Path | None,
@@ -49,6 +48,7 @@ def command(
     versions: tuple[str, ...],
     carry: bool,
     applying: bool,
+    quiet: bool,
     style: str,
     state: State,
 ) -> None:
@@ -68,19 +68,20 @@ def command(
     )
     operations: Sequence[Operation | PlannedOperation]
     if applying:
-        with terminal.progress_bar() as bar:
+        with terminal.progress_bar(not quiet) as bar:
             clean = cleaning.clean(state, request, approve=_warn, listener=bar)
         plan, summary = clean.done, _outcome(clean)
         operations = clean.cleaned.operations
     else:
-        with terminal.progress_bar() as bar:
+        with terminal.progress_bar(not quiet) as bar:
             plan = cleaning.plan(state, request, bar)
         summary, operations = _intention(plan), plan.operations
     write = terminal.after_changes if applying and plan.units else terminal.Output().write
-    if style == "json":
-        write(list(plans.render_json(plan, operations, applied=applying)))
-    else:
-        write(_lines(plan, summary))
+    if not quiet or plan.skipped or plans.warnings(plan):
+        if style == "json":
+            write(list(plans.render_json(plan, operations, applied=applying)))
+        else:
+            write([*(_troubles(plan) if quiet else _lines(plan)), f"{summary}\n"])
     if plan.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
 
@@ -106,8 +107,13 @@ def _outcome(clean: DetailedClean) -> str:
     return summary
 
 
-def _lines(plan: DetailedPlan, summary: str) -> list[str]:
-    lines = list(plans.plan_lines(plan))
-    if plan.skipped:
-        lines.append("".join(as_text.skipped_lines(plan.skipped)).lstrip() + "\n")
-    return [*lines, f"{summary}\n"]
+def _lines(plan: DetailedPlan) -> list[str]:
+    return [*plans.plan_lines(plan), _skipped(plan)]
+
+
+def _troubles(plan: DetailedPlan) -> list[str]:
+    return [*(f"Warning: {warning}\n" for warning in plans.warnings(plan)), _skipped(plan)]
+
+
+def _skipped(plan: DetailedPlan) -> str:
+    return "".join(as_text.skipped_lines(plan.skipped)).lstrip() + "\n" if plan.skipped else ""

@@ -11,13 +11,17 @@ from axdup.formats.diff import render_json, render_text
 @click.command("diff")
 @click.argument("old", required=False)
 @click.argument("new", required=False)
+@click.option("--exit-code", is_flag=True, help="Exit with 1 if the scans differ.")
 @options.allow_empty
+@options.quiet
 @options.output("text", "json")
 @options.state
 def command(
     old: str | None,
     new: str | None,
+    exit_code: bool,
     allow_empty: bool,
+    quiet: bool,
     style: str,
     output: str | None,
     state: State,
@@ -29,6 +33,10 @@ def command(
     """
     out = terminal.Output(output)
     found = diff(state, old, new, allow_empty=allow_empty)
-    out.write(render_json(found) if style == "json" else render_text(found))
+    answer_is_no = exit_code and found.differs
+    if not quiet or out.file or answer_is_no or found.unplugged or found.possibly_corrupt:
+        out.write(render_json(found) if style == "json" else render_text(found))
     if found.unplugged:
         raise SystemExit(exit_codes.INCOMPLETE)
+    if answer_is_no:
+        raise SystemExit(exit_codes.ANSWER_IS_NO)

@@ -12,7 +12,7 @@ import click
 import msgspec
 
 from axdup.cli.terminal import tell_of_wait
-from axdup.engine.state import State
+from axdup.engine.state import State, refusing_to_wait
 from axdup.model.durations import as_duration
 from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
@@ -68,13 +68,29 @@ def _state(ctx: click.Context, _param: click.Parameter, value: str | None) -> St
     return State(value or ctx.find_root().params.get("state"), on_wait=on_wait)
 
 
-state = click.option(
+def _no_wait(ctx: click.Context, _param: click.Parameter, value: bool) -> None:
+    if value:
+        ctx.find_root().with_resource(refusing_to_wait())
+
+
+_state_folder = click.option(
     "--state",
     type=FOLDER,
     metavar="DIR",
     callback=_state,
     help="Where digests and history are kept. Default: $AXDUP_STATE, or your state folder.",
 )
+
+
+def state(command: F) -> F:
+    no_wait = click.option(
+        "--no-wait",
+        is_flag=True,
+        expose_value=False,
+        callback=_no_wait,
+        help="Fail if another command is using the state folder. Or set AXDUP_NO_WAIT=1.",
+    )
+    return _state_folder(no_wait(command))
 
 
 # With it, `state` waits in silence. The command holds back its progress bar and its good news.
@@ -93,11 +109,15 @@ allow_empty = click.option(
 )
 
 
+def style(*formats: str) -> Callable[[F], F]:
+    return click.option(
+        "--format", "style", type=click.Choice(formats), default="text", help="Default: text."
+    )
+
+
 def output(*formats: str) -> Callable[[F], F]:
     return together(
-        click.option(
-            "--format", "style", type=click.Choice(formats), default="text", help="Default: text."
-        ),
+        style(*formats),
         click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write to this file."),
     )
 

@@ -5,17 +5,19 @@ import click
 from axdup.app.prune import prune
 from axdup.cli import options, terminal
 from axdup.engine.state import State
-from axdup.formats.history import render_pruned
+from axdup.formats.history import render_pruned, render_pruned_json
 
 
 @click.command("prune")
 @click.option(
     "--keep", type=click.IntRange(1), default=2, metavar="N", help="Scans to keep. Default: 2."
 )
+@options.style("text", "json")
 @options.state
-def command(keep: int, state: State) -> None:
+def command(keep: int, style: str, state: State) -> None:
     """Drop old scans from the state folder.
 
     Keeps every digest that may still be of use, those of unplugged drives included.
     """
-    terminal.after_changes(render_pruned(prune(state, keep)))
+    render = render_pruned_json if style == "json" else render_pruned
+    terminal.after_changes(render(prune(state, keep)))

@@ -1,9 +1,12 @@
+from datetime import timedelta
+
 import click
 
 from axdup.app import cleaning
 from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text
+from axdup.formats.quarantine import render_purged
 from axdup.model.cleaning import Purged
 from axdup.model.display import counted, quote, size
 
@@ -15,14 +18,40 @@ from axdup.model.display import counted, quote, size
     is_flag=True,
     help="Also the versions of photos that a review or --versions dropped. That cannot be undone.",
 )
+@click.option(
+    "--older-than",
+    type=options.Duration(),
+    metavar="AGE",
+    help="Only what has been in quarantine this long, as in 30d.",
+)
+@options.quiet
+@options.style("text", "json")
 @options.state
-def command(apply: bool, reviewed: bool, state: State) -> None:
+def command(
+    apply: bool, reviewed: bool, older_than: timedelta | None, quiet: bool, style: str, state: State
+) -> None:
     """Empty the quarantine, to get the space back.
 
     A file is deleted only if it still has a copy outside, compared byte by byte.
     """
-    with terminal.progress_bar() as bar:
-        purged = cleaning.purge(state, apply=apply, reviewed=reviewed, listener=bar)
+    with terminal.progress_bar(not quiet) as bar:
+        purged = cleaning.purge(
+            state, apply=apply, reviewed=reviewed, older_than=older_than, listener=bar
+        )
+    write = terminal.after_changes if apply and purged.operations else terminal.Output().write
+    if not quiet or purged.skipped:
+        if style == "json":
+            write(render_purged(purged, applied=apply))
+        else:
+            listed = () if quiet else purged.operations
+            lines = [f"delete  {quote(operation.path)}\n" for operation in listed]
+            lines += as_text.skipped_lines(purged.skipped)
+            write([*lines, "\n" if lines else "", _summary(purged, apply), "\n"])
+    if purged.skipped:
+        raise SystemExit(exit_codes.INCOMPLETE)
+
+
+def _summary(purged: Purged, apply: bool) -> str:
     gone, versions = purged.operations, purged.versions
     amount = f"{counted(len(gone), 'file')}, freeing {size(purged.reclaimable_bytes)}"
     if not gone:
@@ -36,12 +65,12 @@ def command(apply: bool, reviewed: bool, state: State) -> None:
             f"\nLeft in quarantine: {_versions_in_words(purged)} with no exact copy,"
             f" {size(sum(item.size for item in versions))}. --reviewed deletes those for good."
         )
-    lines = [f"delete  {quote(operation.path)}\n" for operation in gone]
-    lines += as_text.skipped_lines(purged.skipped)
-    write = terminal.after_changes if apply and gone else terminal.Output().write
-    write([*lines, "\n" if lines else "", summary, "\n"])
-    if purged.skipped:
-        raise SystemExit(exit_codes.INCOMPLETE)
+    if purged.recent:
+        summary += (
+            f"\nLeft in quarantine as too recent: {counted(len(purged.recent), 'file')},"
+            f" {size(sum(item.size for item in purged.recent))}."
+        )
+    return summary
 
 
 def _versions_in_words(purged: Purged) -> str:

@@ -40,12 +40,14 @@ from axdup.model.settings import ScanOptions
     help="Where the cluster's workers see a folder. Repeats.",
 )
 @options.allow_empty
+@options.quiet
 @options.output("text", "json", "csv", "fdupes")
 @options.state
 def command(
     paths: tuple[str, ...],
     asked: ScanOptions,
     allow_empty: bool,
+    quiet: bool,
     style: str,
     output: str | None,
     state: State,
@@ -57,15 +59,19 @@ def command(
     """
     out = terminal.Output(output)
     with (
-        terminal.progress_bar() as bar,
+        terminal.progress_bar(not quiet) as bar,
         scan(state, paths, asked, allow_empty=allow_empty, listener=bar) as finished,
     ):
         if bar:
             bar.close()
         summary = finished.summary
-        if style != "text" or out.file:
+        if style != "text" or out.file or quiet:
             terminal.say_lines(as_text.corrupt_lines(summary.possibly_corrupt))
-        parts = list(_render(finished, style, out))
+        reporting = not quiet or out.file or (style == "json" and not summary.all_is_well)
+        parts = list(_render(finished, style, out)) if reporting else []
+        # A table has listed them already.
+        if quiet and summary.skipped and not (reporting and style in options.TABLE_STYLES):
+            terminal.say_lines(as_text.skipped_lines(finished.report().skipped))
     out.write(parts)  # without the lock, since a pager may take its time
     if summary.warning:
         terminal.warn(summary.warning)
@@ -74,7 +80,7 @@ def command(
             f"{quote(item.path)}: {item.reason}."
             " If you emptied it yourself, scan again with --allow-empty."
         )
-    if out.file or (summary.skipped and style in options.TABLE_STYLES):
+    if not quiet and (out.file or (summary.skipped and style in options.TABLE_STYLES)):
         terminal.say(summary.headline)
     if not summary.is_complete:
         raise SystemExit(exit_codes.INCOMPLETE)

@@ -6,6 +6,7 @@ from axdup.app import cleaning
 from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_text
+from axdup.formats.quarantine import render_undone
 from axdup.model.cleaning import Undone
 from axdup.model.display import counted, quote
 from axdup.model.report import Skipped
@@ -18,13 +19,20 @@ from axdup.model.report import Skipped
     is_flag=True,
     help="If the quarantine's drive is gone for good, copy the files back from their keepers.",
 )
+@options.style("text", "json")
 @options.state
-def command(clean: str | None, from_keepers: bool, state: State) -> None:
+def command(clean: str | None, from_keepers: bool, style: str, state: State) -> None:
     """Reverse a clean, whatever its action, or an import.
 
     CLEAN is a name from `axdup history`. Default: the last one that is not undone.
     """
     undone = cleaning.undo(state, clean, from_keepers=from_keepers)
+    terminal.after_changes(render_undone(undone) if style == "json" else _lines(undone))
+    if undone.skipped or undone.lost:
+        raise SystemExit(exit_codes.INCOMPLETE)
+
+
+def _lines(undone: Undone) -> list[str]:
     lines = list(_of_import(undone) if undone.name.startswith("import") else _of_clean(undone))
     lines += _section("Restored, but not in every detail", undone.incomplete)
     lines += as_text.skipped_lines(undone.skipped)
@@ -33,9 +41,7 @@ def command(clean: str | None, from_keepers: bool, state: State) -> None:
         lines.append(
             f"\nFor what is lost: if its keeper turns up, run `axdup undo {undone.name}`.\n"
         )
-    terminal.after_changes(lines)
-    if undone.skipped or undone.lost:
-        raise SystemExit(exit_codes.INCOMPLETE)
+    return lines
 
 
 def _of_clean(undone: Undone) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -20,6 +21,9 @@ from axdup.model.errors import AxdupError
 VERSION = 2  # version 1 had its digests outside a catalogue
 WORKDIR = "axdup"
 URD_USER = "axdup"
+
+_NO_WAIT = "AXDUP_NO_WAIT"
+_refusing = ContextVar("refusing", default=False)
 
 _MARKER = "axdup-state.json"
 _MAX_SLICES = 16  # each one adds to the cost of every job
@@ -70,9 +74,17 @@ class State:
         with ExitStack() as stack:
             with self.explaining():
                 self._create()
-                stack.enter_context(holding_lock(self.path / "lock", lambda: self._on_wait(self)))
+                stack.enter_context(holding_lock(self.path / "lock", self._before_waiting))
                 self._mark()
             yield self
+
+    def _before_waiting(self) -> None:
+        if _refusing.get() or os.environ.get(_NO_WAIT, "").lower() not in ("", "0", "no", "false"):
+            raise AxdupError(
+                f"Another axdup command is using {self}, and this one was told not to wait."
+                " Try again when it has finished."
+            )
+        self._on_wait(self)
 
     def _create(self) -> None:
         try:
@@ -127,6 +139,16 @@ class State:
             slices = int((self.workdir / ".slices").read_text())
         _ensure(config, _CONFIG.format(slices=slices))
         _ensure(self.workdir / ".slices", f"{slices}\n")
+
+
+@contextmanager
+def refusing_to_wait() -> Iterator[None]:
+    """Meanwhile, every state folder fails where it would wait for its lock."""
+    token = _refusing.set(True)
+    try:
+        yield
+    finally:
+        _refusing.reset(token)
 
 
 def _default_path() -> str:

@@ -1,11 +1,12 @@
 """The history, as text and as JSON."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from functools import partial
 
 from axdup.formats import json_text
 from axdup.formats.as_text import to_the_second
-from axdup.formats.json_records import VERSION, CleanJson, HistoryJson, ScanJson
+from axdup.formats.json_records import VERSION, CleanJson, Document, HistoryJson, ScanJson
 from axdup.formats.path_text import spell_all
 from axdup.model.display import counted, quote, size
 from axdup.model.history import CleanSummary, History, Pruned, ScanSummary
@@ -84,6 +85,17 @@ def _clean_record(clean: CleanSummary) -> CleanJson:
     return CleanJson(
         id=clean.name, time=clean.time, action=clean.action, files=clean.files, status=clean.status
     )
+
+
+class _PrunedJson(Document):
+    scans: int
+    jobs: int
+    bytes_before: int
+    bytes_after: int
+
+
+def render_pruned_json(pruned: Pruned) -> Iterator[str]:
+    return json_text.document(_PrunedJson(format="axdup-prune", version=VERSION, **asdict(pruned)))
 
 
 def render_pruned(pruned: Pruned) -> Iterator[str]:

@@ -39,3 +39,8 @@ class Diff:
     possibly_corrupt: tuple[str, ...]
     not_compared: int  # known files that only one of the scans looked for
     unplugged: tuple[str, ...]  # folders that look so in the newer scan
+
+    @property
+    def differs(self) -> bool:
+        files = self.added, self.removed, self.moved, self.changed, self.possibly_corrupt
+        return any((self.appeared, self.gone, *files))

@@ -26,6 +26,10 @@ class ScanSummary:
         """A drive below a root may come and go, but a scan of a bare mount point missed its aim."""
         return not self.skipped and not any(item.path in self.roots for item in self.unplugged)
 
+    @property
+    def all_is_well(self) -> bool:
+        return not (self.skipped or self.unplugged or self.possibly_corrupt or self.warning)
+
 
 @dataclass(frozen=True, kw_only=True)
 class CleanSummary:
