@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from axdup.engine.history import Place
-from axdup.engine.server import RUN_DIR, Host, hosting, recorded
+from axdup.engine.server import Host, hosting, recorded
 from axdup.engine.state import State
+from axdup.engine.variables import RUN_DIR
 from axdup.formats import records
 from axdup.fs import progress
 from axdup.model.errors import AxdupError

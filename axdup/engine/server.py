@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from axdup.engine.state import URD_USER, State
+from axdup.engine.variables import RUN_DIR
 from axdup.fs import progress
 
 SERVER_DIED = 70  # the host's exit code
-RUN_DIR = "AXDUP_RUN_DIR"
 
 _PREFIX = "axdup-run."
 
@@ -24,7 +24,7 @@ _PREFIX = "axdup-run."
 @dataclass(frozen=True)
 class Host:
     process: subprocess.Popen[bytes]
-    run_dir: Path  # holds the sockets, the request, the progress and the log
+    run_dir: Path
 
     def wait(self, listener: progress.Listener | None = None) -> int:
         if listener:

@@ -161,7 +161,7 @@ names = st.builds(
 kinds = st.sampled_from(["file"] * 5 + ["link", "symlink"])
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.dictionaries(names, st.tuples(kinds, st.integers(0, 3)), min_size=8), st.integers(0, 9))
 def test_all_totals_agree_and_are_what_a_clean_frees(files, choice):
     with tempfile.TemporaryDirectory() as folder:

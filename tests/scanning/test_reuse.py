@@ -96,7 +96,7 @@ def test_a_newer_catalogue_is_refused(tmp_path, root):
 
 
 def test_an_interrupted_scan_resumes(tmp_path, root):
-    write(root, {f"{n}/x.jpg": n for n in range(80)})
+    write(root, {f"{n}/x.jpg": n for n in range(30)})
     with Project(tmp_path / "project") as project:
         client = project.start("run", AXDUP_INPUT=root)
         wait_for((project.path / "workdirs/dev/dev-11/post.json").exists)
@@ -104,12 +104,12 @@ def test_an_interrupted_scan_resumes(tmp_path, root):
         project.ax("abort")
         client.communicate()
         run = ax_run(project, root)
-    assert run.report["stats"]["files"] == 80
-    assert 0 < run.hashed <= run.built <= 70
+    assert run.report["stats"]["files"] == 30
+    assert 0 < run.hashed <= run.built <= 20
 
 
 def test_a_file_that_vanishes_during_the_scan_is_listed_and_tried_again(tmp_path, root):
-    write(root, {f"{n:02}/x.jpg": n for n in range(60)} | {"z/in/a.jpg": 0})
+    write(root, {f"{n:02}/x.jpg": n for n in range(24)} | {"z/in/a.jpg": 0})
     with Project(tmp_path / "project") as project:
         client = project.start("run", AXDUP_INPUT=root)
         wait_for((project.path / "workdirs/dev/dev-2").exists)

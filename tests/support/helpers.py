@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support.forked import run_forked
 from tests.support.project import BIN
 
 # Root without the capabilities that override file modes meets them as any owner does.
@@ -151,16 +152,22 @@ class Axdup:
         self.prefix = []
         self.environment = {}
 
+    def _variables(self):
+        return {**os.environ, "AXDUP_STATE": str(self.state), **self.environment}
+
     def start(self, *arguments, **popen):
-        environment = {**os.environ, "AXDUP_STATE": str(self.state), **self.environment}
         popen = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **popen}
         command = [*self.prefix, BIN / "axdup", *map(str, arguments)]
-        return subprocess.Popen(command, env=environment, **popen)
+        return subprocess.Popen(command, env=self._variables(), **popen)
 
     def __call__(self, *arguments, expect=0, **popen):
-        process = self.start(*arguments, **popen)
-        out, err = (os.fsdecode(data or b"") for data in process.communicate(timeout=300))
-        assert process.returncode == expect, out + err
+        if popen or self.prefix or self.environment:
+            process = self.start(*arguments, **popen)
+            outputs, code = process.communicate(timeout=300), process.returncode
+        else:
+            code, *outputs = run_forked(list(map(str, arguments)), self._variables(), seconds=300)
+        out, err = (os.fsdecode(data or b"") for data in outputs)
+        assert code == expect, out + err
         assert "Traceback" not in err
         self.err = err
         return out
