@@ -4,10 +4,9 @@ import time
 from typing import NamedTuple
 
 import numpy as np
-from blake3 import blake3
 
 from axdup.catalogue.catalogue import Catalogue
-from axdup.model.files import KNOWN, STAMP, UNREAD, Files, Mask
+from axdup.model.files import KNOWN, UNREAD, Files, Mask
 from axdup.model.settings import Settings
 
 
@@ -40,8 +39,4 @@ def recognise(catalogue: Catalogue, settings: Settings, files: Files) -> KnownWa
 
 def _key(catalogue: Catalogue, settings: Settings, files: Files) -> str:
     """The generation rises when a file is found to have other bytes under the same stamp."""
-    hasher = blake3(ascii((catalogue.generation, settings, files.folders)).encode())
-    hasher.update(files.names)
-    for field in "folder", *STAMP:
-        hasher.update(files.rows[field].tobytes())
-    return hasher.hexdigest(16)
+    return files.key(ascii((catalogue.generation, settings, files.folders)).encode())

@@ -16,7 +16,7 @@ from axdup.engine import handover, inventories
 from axdup.engine.exax import Build, Job
 from axdup.engine.scanned import Scanned
 from axdup.model.display import counted, quote
-from axdup.model.files import STAMP, Files, HashKind, Mask, Numbers, Rows
+from axdup.model.files import Files, HashKind, Mask, Numbers, Rows
 from axdup.model.inventory import Inventory
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
@@ -157,11 +157,7 @@ class _Builder:
 
 
 def _key_of(files: Files) -> str:
-    hasher = blake3(os.fsencode(repr([(folder.volume, folder.path) for folder in files.folders])))
-    hasher.update(files.names)
-    for field in "folder", *STAMP:
-        hasher.update(files.rows[field].tobytes())
-    return hasher.hexdigest(16)
+    return files.key(os.fsencode(repr([(folder.volume, folder.path) for folder in files.folders])))
 
 
 def _caption(files: Files) -> str:

@@ -7,6 +7,8 @@ import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
+from axdup.media import jpeg_segments as jpeg
+
 try:
     from axdup.media._eighth import block_means
 except ImportError:  # there was no compiler
@@ -14,7 +16,6 @@ except ImportError:  # there was no compiler
 else:
     IS_COMPILED = True
 
-_BASELINE_FRAME, _HUFFMAN_TABLES, _START_OF_SCAN, _RESTART_INTERVAL = 0xC0, 0xC4, 0xDA, 0xDD
 _TABLE_SIZE = 16 + 256
 _BLOCK = 8
 _YCBCR = [1, 2, 3]  # the names of the components
@@ -64,22 +65,20 @@ def _is_usual(image: JpegImageFile) -> bool:
 
 def _find_scan(data: bytes) -> _Scan | None:
     tables: dict[int, bytes] = {}
-    place, interval, is_baseline = 2, 0, False
-    while len(head := data[place : place + 4]) == 4 and head[0] == 0xFF:
-        marker, end = head[1], place + 2 + int.from_bytes(head[2:])
-        body, place = data[place + 4 : end], end
-        if marker == _BASELINE_FRAME:
+    interval, is_baseline = 0, False
+    for segment in jpeg.segments(data):
+        marker, body = segment.marker, segment.body(data)
+        if marker == jpeg.BASELINE_FRAME:
             is_baseline = True
-        elif marker == _RESTART_INTERVAL:
+        elif marker == jpeg.RESTART_INTERVAL:
             interval = int.from_bytes(body[:2])
-        elif marker == _HUFFMAN_TABLES:
+        elif marker == jpeg.HUFFMAN_TABLES:
             tables |= _tables_in(body)
-        elif marker == _START_OF_SCAN:
+        elif marker == jpeg.START_OF_SCAN:
             names, choices = body[1:-3:2], body[2:-3:2]
             wanted = [key for choice in choices for key in (choice >> 4, 0x10 | choice & 15)]
             if is_baseline and list(names) == _YCBCR and tables.keys() >= set(wanted):
-                return _Scan(end, b"".join(tables[key] for key in wanted), interval)
-            break
+                return _Scan(segment.end, b"".join(tables[key] for key in wanted), interval)
     return None
 
 

@@ -15,6 +15,7 @@ from PIL import ExifTags, Image, ImageOps
 from axdup.media import jxl
 from axdup.media.decode import Decoded, names_a_camera_or_time, open_image
 from axdup.media.eighth import eighth
+from axdup.media.jpeg_segments import BASELINE_FRAME, START_OF_SCAN, segments
 from axdup.media.structure import frame_count
 
 Box = tuple[float, float, float, float]
@@ -26,7 +27,7 @@ _EDITORS = re.compile(
     "|lightroom|luminar|magick|paint|photo|picasa|pixelmator|rawtherapee|shotwell|snapseed|xnview",
     re.IGNORECASE,
 )
-_BASELINE_FRAME, _START_OF_SCAN, _END = 0xC0, 0xDA, b"\xff\xd9"
+_END = b"\xff\xd9"
 _EXIF_PREFIX = len(b"Exif\0\0")
 
 # The top of the picture is compared with the top of the thumbnail, in cells.
@@ -123,12 +124,9 @@ def _cells(image: Image.Image, box: Box) -> NDArray[np.int16]:
 
 def _first_rows(data: bytes, rows: int) -> bytes | None:
     """A JPEG that ends after these rows. None if this one is progressive, or is cut short."""
-    frame, place = None, 2
-    while data[place] == 0xFF and data[place + 1] != _START_OF_SCAN:
-        if data[place + 1] == _BASELINE_FRAME:
-            frame = place
-        place += 2 + int.from_bytes(data[place + 2 : place + 4])
-    if frame is None or data.rfind(_END, place) < 0:
+    starts = {segment.marker: segment.start for segment in segments(data)}
+    frame, place = starts.get(BASELINE_FRAME), starts.get(START_OF_SCAN)
+    if frame is None or place is None or data.rfind(_END, place) < 0:
         return None
     enough = place + round((len(data) - place) * 3 * _TOP)
     return data[: frame + 5] + rows.to_bytes(2) + data[frame + 7 : enough] + _END

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
+from blake3 import blake3
 from numpy.typing import NDArray
 
 # A sample is a hash of the size and one block, and only rules files out. A digest covers the file.
@@ -83,6 +84,14 @@ class Files:
             self.rows["folder"], np.arange(len(self.folders) + 1)
         ).tolist()
         return starts
+
+    def key(self, context: bytes) -> str:
+        """The same only for the same names and stamps. `context` must tell the folders apart."""
+        hasher = blake3(context)
+        hasher.update(self.names)
+        for field in "folder", *STAMP:
+            hasher.update(self.rows[field].tobytes())
+        return hasher.hexdigest(16)
 
     def by_folder(self) -> Iterator[tuple[Folder, slice]]:
         starts = self.folder_starts

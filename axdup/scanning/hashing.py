@@ -1,6 +1,8 @@
 """Read what is not known yet, and save what was learnt."""
 
 import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,6 +22,8 @@ from axdup.model.files import (
 from axdup.model.report import Skipped
 from axdup.model.tally import Tally
 from axdup.scanning.reading import Hashed, bytes_to_read, read_all
+
+_Batch = TypeVar("_Batch")
 
 # How much reading a kill can cost. Saving a sample takes half as long as reading it.
 _SAVE_SECONDS = {"sample": 10.0, "digest": 2.0}
@@ -45,14 +49,24 @@ def hash_files(
     files: Files, kind: HashKind, numbers: Numbers, threads: int, catalogue: Catalogue
 ) -> Tally:
     """Fills in their rows. The caller saves what was learnt last."""
-    tally, saved = Tally(), time.monotonic()
+    tally = Tally()
     old = catalogue.has_old_samples
-    for hashed in read_all(kind, files.rows, numbers, files.raw_paths, threads, old_samples=old):
+    batches = read_all(kind, files.rows, numbers, files.raw_paths, threads, old_samples=old)
+    for hashed in saving_between(batches, files, kind, catalogue):
         tally.add(take_in(files, kind, hashed, catalogue))
+    return tally
+
+
+def saving_between(
+    batches: Iterable[_Batch], files: Files, kind: HashKind, catalogue: Catalogue
+) -> Iterator[_Batch]:
+    """Saves the files' rows every few seconds, so that an interruption loses little."""
+    saved = time.monotonic()
+    for batch in batches:
+        yield batch
         if time.monotonic() - saved > _SAVE_SECONDS[kind]:
             catalogue.save_so_far(files)
             saved = time.monotonic()
-    return tally
 
 
 def take_in(files: Files, kind: HashKind, hashed: Hashed, catalogue: Catalogue) -> Tally:

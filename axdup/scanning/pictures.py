@@ -24,7 +24,6 @@ from axdup.scanning import hashing
 from axdup.scanning.reading import Hashed, in_order, judged
 
 _BATCH = 16  # pictures
-_SAVE_SECONDS = 2.0
 _NOT_LOADED = Loaded(digest=bytes(32), status=failure(None))
 
 
@@ -40,20 +39,18 @@ def new_pictures(files: Files, wanted: Mask) -> Numbers:
 
 def read_pictures(files: Files, numbers: Numbers, readers: int, catalogue: Catalogue) -> Tally:
     """Fills in their rows. One that cannot be read is left to the next reader, which says why."""
-    tally, saved = Tally(), time.monotonic()
+    tally = Tally()
     threads = min(readers, usable_cores() + 1)  # the spare one works while another waits to read
     with PictureStore(catalogue.workdir) as store, closing(Decoders()) as decoders:
         reader = _Reader(files.rows, decoders, store.tried())
         parts = _batches(numbers, threads)
         calls = (partial(reader.read, part, files.raw_paths(part)) for part in parts)
-        for hashed, glances in in_order(calls, threads):
+        batches = in_order(calls, threads)
+        for hashed, glances in hashing.saving_between(batches, files, "digest", catalogue):
             store.add_all(glances)
             cost = hashing.take_in(files, "digest", _without_failures(hashed), catalogue)
             progress.advance(cost.bytes_read)
             tally.add(cost)
-            if time.monotonic() - saved > _SAVE_SECONDS:
-                catalogue.save_so_far(files)
-                saved = time.monotonic()
     return tally
 
 
