@@ -71,6 +71,8 @@ def confirm(store: DriveStore, drive: Drive, path: str) -> tuple[Drive, list[str
             " From now on the name means this one."
         )
     if found.is_recognised and not is_on_its_volume(drive, found):
+        if found.mount.relays:
+            warnings.append(f"From now on {quote(drive.name)} means {quote(found.mount.source)}.")
         drive = replace(drive, volume=found.volume, disk=lasting_disk_of(path))
     hardware = found.hardware or drive.hardware
     return replace(drive, inner_path=found.inner_path, seen_at=path, hardware=hardware), warnings

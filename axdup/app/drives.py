@@ -13,7 +13,7 @@ from axdup.app import drive_places
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_updates import update_files
 from axdup.catalogue.drives import DriveStore
-from axdup.catalogue.whereabouts import locate
+from axdup.catalogue.whereabouts import is_recognised, locate
 from axdup.engine import upkeep
 from axdup.engine.state import State
 from axdup.fs.disks import Identity, identify
@@ -59,7 +59,7 @@ def add(
             is_here = locate(store, drive).path == path
             if is_here and drive.name == name:
                 return _read(state, store, replace(drive, seen_at=path), settings, [])
-            if is_here:
+            if is_here and (is_recognised(drive) or drive.hardware):  # or it may be a mirror
                 raise AxdupError(f"{quote(path)} is already the drive {quote(drive.name)}.")
             if drive.name == name:
                 raise AxdupError(
@@ -127,7 +127,8 @@ def _read(
     started, top = time.time(), drive.seen_at
     place = identify(top)
     foreign = _foreign_mounts(top, place)
-    warnings += [f"{quote(path)} is another file system, and was left out." for path in foreign]
+    if drive.updated is None:  # once, so that a nightly update stays quiet
+        warnings += [f"{quote(path)} is another file system, and was left out." for path in foreign]
     # At the top of ext4, this one is root's alone.
     left_out = [*foreign, os.path.join(place.mount.point, "lost+found")]
     settings = replace(settings, exclude=tuple(map(glob.escape, left_out)))

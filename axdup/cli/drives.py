@@ -24,7 +24,7 @@ _ACTION = click.Choice(["add", "update", "forget"])
     metavar="N",
     help=f"Files read at once. Default: {DEFAULT_READERS}; a spinning disk wants 1.",
 )
-@click.option("-q", "--quiet", is_flag=True, help="Print nothing when all is well.")
+@options.quiet
 @options.output("text", "json")
 @options.state
 def command(

@@ -8,6 +8,7 @@ from importlib import import_module
 import pytest
 
 import axdup
+from axdup.catalogue.catalogue import Catalogue
 from axdup.cli import COMMANDS
 from tests.docs.pages import PAGES, RUNNABLE, anchors, blocks, links, prose, section, walkthroughs
 from tests.docs.reader import Reader, assert_shows
@@ -104,7 +105,7 @@ def test_every_field_of_a_public_record_is_in_its_row():
 
 def test_every_table_and_view_of_the_catalogue_is_documented():
     db = sqlite3.connect(":memory:")
-    db.executescript((CHECKOUT / "axdup/catalogue/schema.sql").read_text())
+    db.executescript(Catalogue.SCHEMA)
     rows = db.execute("SELECT DISTINCT tbl_name FROM sqlite_master WHERE name NOT LIKE 'sqlite%'")
     names = {name for (name,) in rows}
     db.close()
