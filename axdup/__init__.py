@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from axdup.api.importing import import_files
     from axdup.api.retiring import retire
     from axdup.api.scanning import scan
+    from axdup.api.verifying import verify
     from axdup.api.waiting import no_wait
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.cleaning import Cleaned, Operation, Plan, Purged, Undone
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from axdup.model.missing import MissingFile, MissingReport, PresentVersion
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
     from axdup.model.retiring import Retired
+    from axdup.model.verifying import Verification
 
 __all__ = [
     "AxdupError",
@@ -50,6 +52,7 @@ __all__ = [
     "Stats",
     "Superseded",
     "Undone",
+    "Verification",
     "add_drive",
     "apply",
     "dedup_lines",
@@ -66,6 +69,7 @@ __all__ = [
     "scan",
     "undo",
     "update_drive",
+    "verify",
 ]
 
 # Imported on first use, so that a command or an ExAx job loads only what it needs.
@@ -74,6 +78,7 @@ _NAMES_BY_MODULE = {
     "api.comparing": ("diff", "folders", "missing"),
     "api.drives": ("add_drive", "drives", "forget_drive", "update_drive"),
     "api.importing": ("import_files",),
+    "api.verifying": ("verify",),
     "api.retiring": ("retire",),
     "api.scanning": ("scan",),
     "api.waiting": ("no_wait",),
@@ -86,6 +91,7 @@ _NAMES_BY_MODULE = {
     "model.imported": ("Imported", "PresentFile", "Superseded"),
     "model.missing": ("MissingFile", "MissingReport", "PresentVersion"),
     "model.report": ("Group", "Member", "Report", "Run", "Skipped", "Stats"),
+    "model.verifying": ("Verification",),
     "model.retiring": ("Retired",),
 }
 

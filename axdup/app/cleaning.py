@@ -7,6 +7,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
+from axdup.app.examining import note_undone_repairs
 from axdup.catalogue.pictures import PictureStore
 from axdup.change import journal, prepare, recovery, requests
 from axdup.change import purge as purging
@@ -110,7 +111,11 @@ def clean_as_shown(state: State, request: Request, key: str, listener: Listener)
 def undo(state: State, name: str | None, *, from_keepers: bool = False) -> Undone:
     with state.locked():
         journals = journal.load_all(state.journals)
-        return undoing.undo(undoing.find_clean(journals, name), journals, from_keepers)
+        found = undoing.find_clean(journals, name)
+        try:
+            return undoing.undo(found, journals, from_keepers)
+        finally:
+            note_undone_repairs(state, found.repairs)
 
 
 def undo_cleaned(cleaned: Cleaned | Imported, state: State | None, *, from_keepers: bool) -> Undone:

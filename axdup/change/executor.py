@@ -57,7 +57,8 @@ def execute(
     """`elsewhere` is the folder for the quarantine, if it is not to lie beside the files."""
     sync_all_disks()  # a keeper that is only in the page cache would not survive a power cut
     log = journal.begin(journals, plan.action)
-    result = _run_units(plan, log, elsewhere, "Cleaning", listener)
+    stage = "Repairing" if plan.action == journal.REPAIR else "Cleaning"
+    result = _run_units(plan, log, elsewhere, stage, listener)
     _close(log, result)
     return result
 

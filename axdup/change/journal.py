@@ -25,11 +25,14 @@ from axdup.model.journal import (
     Line,
     Links,
     RemovalIntent,
+    RepairIntent,
     Repeat,
     Verified,
 )
 
-VERSION = 2
+VERSION = 3
+_WITHOUT_REPAIRS = 2  # other journals keep this version, so that earlier releases can undo them
+REPAIR = "repair"
 IMPORT = "import"  # the action of an import's journal
 
 
@@ -48,7 +51,7 @@ class Journal:
 
     @property
     def name(self) -> str:
-        command = IMPORT if self.action == IMPORT else "clean"
+        command = self.action if self.action in (IMPORT, REPAIR) else "clean"
         return f"{command}-{self.number}"
 
     @property
@@ -71,6 +74,10 @@ class Journal:
     @property
     def imports(self) -> list[ImportIntent]:
         return [intent for intent in self.intents if isinstance(intent, ImportIntent)]
+
+    @property
+    def repairs(self) -> list[RepairIntent]:
+        return [intent for intent in self.intents if isinstance(intent, RepairIntent)]
 
     def add(self, intents: Sequence[Intent], links: Sequence[Links]) -> None:
         self._append_or_stop([*links, *intents])
@@ -141,8 +148,9 @@ def begin(folder: Path, action: str) -> Journal:
     number = 1 + max(map(_number, _files(folder)), default=0)
     header = Header(datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S"), action)
     journal = Journal(folder / f"{number}.jsonl", number, header.time, action)
+    version = VERSION if action == REPAIR else _WITHOUT_REPAIRS
     with replacing(journal.file) as file:
-        file.write(records.dumps(header, format="axdup-journal", version=VERSION).encode())
+        file.write(records.dumps(header, format="axdup-journal", version=version).encode())
     sync_folder(str(folder))
     sync_folder(str(folder.parent))
     return journal

@@ -10,7 +10,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from axdup.change import files, proof, quarantine, recovery
+from axdup.change import files, proof, quarantine, recovery, repairs
 from axdup.change.aside import delete_copy
 from axdup.change.carried import Carried
 from axdup.change.journal import Journal, known_copies
@@ -22,7 +22,7 @@ from axdup.fs.progress import Listener
 from axdup.fs.system import sync_all_disks
 from axdup.model.cleaning import Operation, Purged
 from axdup.model.filters import is_system_folder
-from axdup.model.journal import LitterIntent, RemovalIntent
+from axdup.model.journal import LitterIntent, RemovalIntent, RepairIntent
 from axdup.model.paths import with_parents
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
@@ -77,6 +77,8 @@ def purge(
             if len(purger.deleted) - deleted_before == len(found):
                 for item, stored in _held_litter(journal):
                     purger.purge_litter(item, stored)
+            for repair in journal.repairs:
+                purger.purge_damaged(repair)
             if apply and (found or len(purger.deleted) > deleted_before):
                 quarantine.tidy(journal)
                 places = (intent.stored for intent in journal.intents if intent.stored)
@@ -170,6 +172,22 @@ class _Purger:
         self.deleted.append(Operation("delete", stored, "", intent.size))
         if intent.size:
             self._count(status)
+
+    def purge_damaged(self, intent: RepairIntent) -> None:
+        stored = intent.stored
+        if not stored or not os.path.lexists(stored):
+            return
+        try:
+            status = os.lstat(stored)
+            repairs.require_purgeable(intent, status)
+            if self._apply:
+                os.unlink(stored)
+        except (Refused, OSError) as error:
+            why = f"{explain(error)}. Delete these damaged bytes by hand if you do not need them"
+            self.skipped.append(Skipped(stored, why))
+            return
+        self.deleted.append(Operation("delete", stored, intent.path, intent.size))
+        self._count(status)
 
     def _keepers(self, intent: RemovalIntent) -> Iterator[str]:
         yield intent.keeper

@@ -11,7 +11,7 @@ from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.fs.volumes import Volumes
 from axdup.model.display import quote
-from axdup.model.journal import AdditionIntent, Intent, RemovalIntent
+from axdup.model.journal import AdditionIntent, Intent, RemovalIntent, RepairIntent
 
 
 def recover(journals: Path) -> None:
@@ -43,6 +43,8 @@ def _clear_unnamed(log: journal.Journal) -> None:
 def put_back(intent: Intent) -> bool:
     """Remove our working files. Returns whether the copy itself was among them."""
     files.discard(intent.temporary)
+    if isinstance(intent, RepairIntent):
+        files.discard(intent.aside)  # the new copy, which has not got its name
     if intent.stored:
         files.discard(files.beside(intent.stored, intent.temporary))
         _rename_back(files.beside(intent.stored, intent.aside), intent.stored)  # from a purge

@@ -6,7 +6,7 @@ An import is not among them, since it learns its digest only by copying: see `ar
 
 from collections.abc import Mapping
 
-from axdup.change import additions, removals
+from axdup.change import additions, removals, repairs
 from axdup.change.operation import Executable
 from axdup.change.restore import Restorer
 from axdup.change.retiring import operations as retiring
@@ -21,6 +21,7 @@ KINDS: Mapping[str, type[Executable]] = {
     "reflink": removals.Reflink,
     "copy": additions.Copy,
     "write": additions.WriteSidecar,
+    "repair": repairs.Repair,
     "folder": retiring.NoteFolder,
     "retire": retiring.RetireFile,  # in the journal it is a quarantine like any other
     "litter": retiring.MoveLitter,

@@ -10,6 +10,7 @@ COMMANDS = (
     "import",
     "missing",
     "drives",
+    "verify",
     "folders",
     "history",
     "diff",

@@ -140,6 +140,13 @@ class RmdirIntent(Intent, frozen=True, tag="rmdir"):
     """A retired folder is removed, now that it is empty."""
 
 
+class RepairIntent(FileIntent, frozen=True, kw_only=True, tag="repair"):
+    """A damaged file gets the bytes with this digest, and its own go to quarantine."""
+
+    sources: list[str]  # the good copies, in the order in which they are tried
+    wrong_digest: str | None  # None if the damaged bytes could not be read
+
+
 class Repeat(_Line, frozen=True, tag="repeat"):
     """An import met a file and did not copy it. Its path may be all that tells of an album."""
 
@@ -181,6 +188,7 @@ Line: TypeAlias = (
     | LitterIntent
     | FolderIntent
     | RmdirIntent
+    | RepairIntent
     | Repeat
     | Links
     | Left

@@ -38,6 +38,15 @@ class Digests(NamedTuple):
     keeper: str
 
 
+class Damage(NamedTuple):
+    """A damaged file, as it was just read."""
+
+    right_digest: str
+    wrong_digest: str | None  # None if it could not be read
+    mtime_ns: int
+    twins: tuple[str, ...] = ()  # its hard links that are repaired before it
+
+
 class PlannedOperation(NamedTuple):
     action: str
     path: str
@@ -50,6 +59,7 @@ class PlannedOperation(NamedTuple):
     xmp: bytes = b""  # what the sidecar there is to say, besides what it says already
     sources: tuple[str, ...] = ()  # the files that must be back before an undo takes it away
     joined: bool = False  # whether it is an XMP sidecar that goes since the keeper's says the same
+    damage: Damage | None = None  # what a repair mends, from the first good one of `sources`
 
     @property
     def carries(self) -> bool:

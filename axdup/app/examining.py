@@ -1,0 +1,226 @@
+"""Read files of drives from the disk, judge each, and save the verdicts as they come."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from threading import Event
+from typing import NamedTuple
+
+from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.drives import DriveStore, Run
+from axdup.catalogue.whereabouts import locate
+from axdup.engine.state import State
+from axdup.fs.errors import Refused, explain
+from axdup.fs.opened import Gone, Opened
+from axdup.fs.progress import Listener
+from axdup.fs.statuses import clamped
+from axdup.fs.uncached import digest_on_disk
+from axdup.model.drives import OTHER_BYTES, DriveFile
+from axdup.model.journal import RepairIntent
+from axdup.model.report import Skipped
+
+UNREADABLE = "the disk cannot read it"
+_SAVE_EVERY = 2  # seconds
+_FILES_AT_ONCE = 2_000
+
+
+class Reading(NamedTuple):
+    status: os.stat_result
+    digest: str | None  # None if the disk has lost some of its bytes
+
+
+class _Changed(Refused):
+    pass
+
+
+class Examiner:
+    """Only the reading is done in threads."""
+
+    def __init__(self, store: DriveStore, readers: int, listener: Listener | None = None) -> None:
+        self._store, self._readers, self._listener = store, readers, listener
+        self.drives = {drive.id: drive for drive in store.drives()}
+        self.places = {drive.id: locate(store, drive) for drive in self.drives.values()}
+        self.right = self.bytes_read = 0
+        self.damaged: dict[str, Reading] = {}
+        self.changed: set[str] = set()
+        self.gone: set[str] = set()
+        self.skipped: list[Skipped] = []
+        self._not_right: set[str] = set()
+        self._unsaved: list[DriveFile] = []
+        self._started = self._saved = time.time()
+        self._stop = Event()
+
+    def has(self, drive: int) -> bool:
+        return self.places[drive].path is not None
+
+    def path_of(self, file: DriveFile) -> str:
+        top = self.places[file.drive].path or self.drives[file.drive].seen_at
+        return os.path.join(top, file.path)
+
+    def is_there(self, file: DriveFile) -> bool:
+        """As far as is known, it has been neither edited nor removed."""
+        return self.path_of(file) not in self.changed and self.path_of(file) not in self.gone
+
+    def examine_runs(self, runs: Sequence[Run], deadline: float | None) -> int:
+        """Returns how many files there was no time for.
+
+        A file that is begun is finished, and there is always one, so each call gets further.
+        """
+        remaining = sum(run.last_file - run.first_file + 1 for run in runs)
+        if self._listener:
+            self._listener.stage("Verifying", remaining, "files")
+
+        def in_time() -> Iterator[DriveFile]:
+            nonlocal remaining
+            right_before = self.right
+            for file in self._files_in(runs):
+                if deadline and time.monotonic() > deadline and self.right > right_before:
+                    return
+                remaining -= 1
+                if self._listener:
+                    self._listener.advance(1)
+                yield file
+
+        self.examine(in_time())
+        return remaining
+
+    def _files_in(self, runs: Sequence[Run]) -> Iterator[DriveFile]:
+        for run in runs:
+            for first in range(run.first_file, run.last_file + 1, _FILES_AT_ONCE):
+                last = min(run.last_file, first + _FILES_AT_ONCE - 1)
+                yield from self._store.files_in(run._replace(first_file=first, last_file=last))
+
+    def examine(self, files: Iterable[DriveFile], *, again: bool = False) -> None:
+        pending: dict[Future[Reading], DriveFile] = {}
+        with ThreadPoolExecutor(self._readers) as pool:
+            try:
+                for file in files:
+                    if self.has(file.drive) and (again or not self._was_examined(file)):
+                        pending[pool.submit(self._read, self.path_of(file), file)] = file
+                    while len(pending) >= self._readers:
+                        self._take_finished(pending)
+                while pending:
+                    self._take_finished(pending)
+            except BaseException:
+                self._stop.set()
+                raise
+            finally:
+                self._save()
+
+    def _was_examined(self, file: DriveFile) -> bool:
+        is_fresh = self._started <= (file.verified or 0) <= time.time() and not file.damage
+        return is_fresh or self.path_of(file) in self._not_right
+
+    def _read(self, path: str, file: DriveFile) -> Reading:
+        with Opened(path) as opened:
+            status = opened.status
+            is_redated = clamped(status.st_mtime_ns) != file.mtime_ns
+            if status.st_size != file.size or (is_redated and not file.damage):
+                raise _Changed
+            digest = digest_on_disk(opened, self._go_on)
+            try:
+                opened.require_untouched()
+            except Refused:
+                raise _Changed from None
+        return Reading(status, digest)
+
+    def _go_on(self, _amount: int) -> None:
+        if self._stop.is_set():
+            raise Refused("Interrupted")
+
+    def _take_finished(self, pending: dict[Future[Reading], DriveFile]) -> None:
+        for future in wait(pending, _SAVE_EVERY, FIRST_COMPLETED).done:
+            self._take(pending.pop(future), future)
+        if abs(time.time() - self._saved) >= _SAVE_EVERY:
+            self._save()
+
+    def _save(self) -> None:
+        self._saved = time.time()
+        self._store.mark_verified(self._unsaved, self._saved)
+        self._unsaved = []
+
+    def _take(self, file: DriveFile, future: Future[Reading]) -> None:
+        path = self.path_of(file)
+        try:
+            reading = future.result()
+        except _Changed:
+            self.changed.add(path)
+        except Gone:
+            if self._is_still_plugged_in(file):
+                self.gone.add(path)
+        except (Refused, OSError) as error:
+            if self._is_still_plugged_in(file):
+                self.skipped.append(Skipped(path, explain(error)))
+        else:
+            self.bytes_read += file.size
+            if reading.digest == file.digest.hex():
+                self._note_right(file, reading)
+                return
+            self._note_wrong(file, reading)
+        self._not_right.add(path)
+
+    def _note_right(self, file: DriveFile, reading: Reading) -> None:
+        self.right += 1
+        self._not_right.discard(self.path_of(file))
+        # With its ctime of today, later damage cannot pass for an edit.
+        if file.damage or not file.settled or self._was_written(file, reading.status):
+            self._store.mark_sound(file, reading.status)
+        else:
+            self._unsaved.append(file)
+
+    def _note_wrong(self, file: DriveFile, reading: Reading) -> None:
+        path = self.path_of(file)
+        if reading.digest is None:
+            if self._is_still_plugged_in(file):
+                self._store.mark_damaged(file, UNREADABLE)
+                self.damaged[path] = reading
+            return
+        wrong = bytes.fromhex(reading.digest)
+        is_untouched = file.settled and not self._was_written(file, reading.status)
+        if is_untouched or self._store.was_damaged(file, wrong):
+            self._store.mark_damaged(file, OTHER_BYTES, wrong)
+            self.damaged[path] = reading
+        else:
+            self.changed.add(path)
+
+    def _was_written(self, file: DriveFile, status: os.stat_result) -> bool:
+        if clamped(status.st_mtime_ns) != file.mtime_ns:
+            return True
+        if self.places[file.drive].has_lasting_inodes:
+            return clamped(status.st_ctime_ns) != file.ctime_ns
+        return clamped(status.st_ctime_ns) > file.ctime_ns  # FAT's falls back at each mount
+
+    def _is_still_plugged_in(self, file: DriveFile) -> bool:
+        """A drive that is pulled out fails every read, and that is no damage."""
+        place = self.places[file.drive]
+        with suppress(OSError):
+            if place.path and locate(self._store, self.drives[file.drive]).path == place.path:
+                os.listdir(place.path)
+                return True
+        self.places[file.drive] = type(place)(None)
+        return False
+
+
+def note_undone_repairs(state: State, intents: Sequence[RepairIntent]) -> None:
+    """These files are damaged again. Their new ctimes would let that pass for an edit."""
+    if not intents or not Catalogue.exists_in(str(state.workdir)):
+        return
+    with Catalogue(str(state.workdir)) as catalogue:
+        store = DriveStore(catalogue)
+        examiner = Examiner(store, 1)
+        for intent in intents:
+            for file in store.with_digest(bytes.fromhex(intent.digest)):
+                if examiner.path_of(file) == intent.path:
+                    _note_if_wrong(store, file, intent)
+
+
+def _note_if_wrong(store: DriveStore, file: DriveFile, intent: RepairIntent) -> None:
+    with suppress(Refused, OSError), Opened(intent.path) as opened:
+        digest = digest_on_disk(opened)
+        if digest is None:
+            store.mark_damaged(file, UNREADABLE)
+        elif digest != intent.digest and not os.path.lexists(intent.stored or ""):
+            if opened.status.st_mtime_ns == intent.mtime_ns:
+                store.mark_damaged(file, OTHER_BYTES, bytes.fromhex(digest))

@@ -1,0 +1,77 @@
+"""`axdup verify`: read the drives again, and mend what has decayed."""
+
+from datetime import timedelta
+
+import click
+
+from axdup.app.verifying import DEFAULT_READERS, verify
+from axdup.cli import exit_codes, options, terminal
+from axdup.engine.state import State
+from axdup.formats.verifying import render_json, render_text
+
+
+@click.command("verify")
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option(
+    "--older-than",
+    type=options.Duration(),
+    metavar="AGE",
+    help="Only the files that were not verified within this time, such as 90d.",
+)
+@click.option(
+    "--for",
+    "duration",
+    type=options.Duration(),
+    metavar="DURATION",
+    help="Begin no file after this time, such as 1h. The next run goes on from there.",
+)
+@click.option("--repair", is_flag=True, help="Plan to replace damaged files with good copies.")
+@click.option("--apply", is_flag=True, help="Do the repairs. Without this, no file changes.")
+@click.option(
+    "--readers",
+    type=int,
+    default=DEFAULT_READERS,
+    metavar="N",
+    help=f"Files read at once. Default: {DEFAULT_READERS}; a spinning disk wants 1.",
+)
+@options.quiet
+@click.option(
+    "--format", "style", type=click.Choice(["text", "json"]), default="text", help="Default: text."
+)
+@options.state
+def command(
+    names: tuple[str, ...],
+    older_than: timedelta | None,
+    duration: timedelta | None,
+    repair: bool,
+    apply: bool,
+    readers: int,
+    quiet: bool,
+    style: str,
+    state: State,
+) -> None:
+    """Read your drives again, to find and mend damaged files.
+
+    It reads the named drives, or all that are plugged in, longest unverified first. The exit code
+    is 1 for as long as a file is damaged.
+    """
+    with terminal.progress_bar(not quiet) as bar:
+        result = verify(
+            state,
+            names,
+            older_than=older_than,
+            duration=duration,
+            repair=repair,
+            apply=apply,
+            readers=readers,
+            listener=bar,
+        )
+    is_incomplete = bool(result.skipped or (names and result.away))
+    has_news = is_incomplete or result.damaged or result.gone or result.operations
+    if style == "json" or has_news or not quiet:
+        write = terminal.after_changes if result.applied else terminal.Output().write
+        write(render_json(result) if style == "json" else render_text(result))
+    if result.damaged:
+        raise SystemExit(exit_codes.ANSWER_IS_NO)
+    if is_incomplete:
+        raise SystemExit(exit_codes.INCOMPLETE)
