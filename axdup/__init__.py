@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from axdup.api.cleaning import apply, plan, purge, undo
     from axdup.api.comparing import diff, folders, missing
+    from axdup.api.copies import copies
     from axdup.api.drives import add_drive, drives, forget_drive, update_drive
     from axdup.api.importing import import_files
     from axdup.api.retiring import retire
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from axdup.api.waiting import no_wait
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.cleaning import Cleaned, Operation, Plan, Purged, Undone
+    from axdup.model.copies import Copies
     from axdup.model.diff import Diff, Duplicate, Move
     from axdup.model.drives import DriveStatus, DriveUpdate
     from axdup.model.errors import AxdupError
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AxdupError",
     "Cleaned",
+    "Copies",
     "Diff",
     "DriveStatus",
     "DriveUpdate",
@@ -55,6 +58,7 @@ __all__ = [
     "Verification",
     "add_drive",
     "apply",
+    "copies",
     "dedup_lines",
     "diff",
     "drives",
@@ -76,6 +80,7 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "api.cleaning": ("apply", "plan", "purge", "undo"),
     "api.comparing": ("diff", "folders", "missing"),
+    "api.copies": ("copies",),
     "api.drives": ("add_drive", "drives", "forget_drive", "update_drive"),
     "api.importing": ("import_files",),
     "api.verifying": ("verify",),
@@ -84,6 +89,7 @@ _NAMES_BY_MODULE = {
     "api.waiting": ("no_wait",),
     "lines.dedup": ("LineCounts", "dedup_lines"),
     "model.cleaning": ("Cleaned", "Operation", "Plan", "Purged", "Undone"),
+    "model.copies": ("Copies",),
     "model.diff": ("Diff", "Duplicate", "Move"),
     "model.drives": ("DriveStatus", "DriveUpdate"),
     "model.errors": ("AxdupError",),

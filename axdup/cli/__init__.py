@@ -10,6 +10,7 @@ COMMANDS = (
     "import",
     "missing",
     "drives",
+    "copies",
     "verify",
     "folders",
     "history",

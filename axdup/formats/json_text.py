@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
@@ -40,7 +40,7 @@ def extended(stored: str, more: msgspec.Struct) -> Iterator[str]:
 
 def _lines(fields: dict[str, object]) -> Iterator[str]:
     for name, value in fields.items():
-        if isinstance(value, list):
+        if isinstance(value, list | Iterator):
             yield f',\n "{name}": ['
             yield from _items(value)
             yield "]"
@@ -49,7 +49,7 @@ def _lines(fields: dict[str, object]) -> Iterator[str]:
     yield "}\n"
 
 
-def _items(items: list[object]) -> Iterator[str]:
+def _items(items: Iterable[object]) -> Iterator[str]:
     """An item that is text has been encoded already."""
     separator = "\n  "
     for item in items:

@@ -1,0 +1,46 @@
+"""`axdup copies`: where the copies of files are, and what has too few."""
+
+import click
+
+from axdup.app.copies import find_copies
+from axdup.cli import exit_codes, options, terminal
+from axdup.engine.state import State
+from axdup.formats.copies import render_json, render_text
+
+
+@click.command("copies")
+@click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
+@click.option("--fewer-than", type=int, metavar="N", help="Only what is on fewer than N volumes.")
+@options.quiet
+@options.output("text", "json")
+@options.state
+def command(
+    paths: tuple[str, ...],
+    fewer_than: int | None,
+    quiet: bool,
+    style: str,
+    output: str | None,
+    state: State,
+) -> None:
+    """Count the copies on your drives, also on unplugged ones.
+
+    For a file, it says where its copies are. Folders, or all drives if no path is given, are
+    summed up. With --fewer-than it prints the commands that would make the missing copies, and
+    exits with 1 if anything has too few.
+    """
+    out = terminal.Output(output)
+    with (
+        terminal.progress_bar(not quiet) as bar,
+        find_copies(state, paths, fewer_than, bar) as (answer, contents),
+    ):
+        if bar:
+            bar.close()
+        is_incomplete = bool(answer.warnings or answer.skipped)
+        if style == "json":
+            out.write(render_json(answer, contents))
+        elif not quiet or output or answer.too_few or is_incomplete:
+            out.write(render_text(answer))
+    if answer.too_few:
+        raise SystemExit(exit_codes.ANSWER_IS_NO)
+    if is_incomplete:
+        raise SystemExit(exit_codes.INCOMPLETE)
