@@ -21,12 +21,13 @@ if TYPE_CHECKING:
     from axdup.model.errors import AxdupError
     from axdup.model.folders import FoldersReport, RepeatedFolder
     from axdup.model.imported import Imported, PresentFile, Superseded
-    from axdup.model.missing import MissingFile, MissingReport, PresentVersion
+    from axdup.model.missing import AskedDrive, MissingFile, MissingReport, PresentVersion
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
     from axdup.model.retiring import Retired
     from axdup.model.verifying import Verification
 
 __all__ = [
+    "AskedDrive",
     "AxdupError",
     "Cleaned",
     "Copies",
@@ -95,7 +96,7 @@ _NAMES_BY_MODULE = {
     "model.errors": ("AxdupError",),
     "model.folders": ("FoldersReport", "RepeatedFolder"),
     "model.imported": ("Imported", "PresentFile", "Superseded"),
-    "model.missing": ("MissingFile", "MissingReport", "PresentVersion"),
+    "model.missing": ("AskedDrive", "MissingFile", "MissingReport", "PresentVersion"),
     "model.report": ("Group", "Member", "Report", "Run", "Skipped", "Stats"),
     "model.verifying": ("Verification",),
     "model.retiring": ("Retired",),

@@ -14,8 +14,9 @@ from axdup.model.settings import DEFAULT_READERS, ScanOptions
 
 def missing(
     sources: StrPath | Iterable[StrPath],
-    archives: StrPath | Iterable[StrPath],
+    archives: StrPath | Iterable[StrPath] = (),
     *,
+    drives: str | Iterable[str] = (),
     similar: bool = False,
     extensions: Iterable[str] = (),
     all_files: bool = False,
@@ -32,7 +33,8 @@ def missing(
     file was checked and found, and so never with a filter. AxdupError means that there is no
     verdict. With `similar`, a photo is also found if the archive has it in an equal or better
     version that lacks nothing, and is then listed in `versions`. A source may be a zip or
-    tar file, whose members need exact copies.
+    tar file, whose members need exact copies. Of the `drives`, one that is away answers from the
+    catalogue, and a copy that is only remembered is never `safe`.
     """
     options = ScanOptions(
         similar=similar,
@@ -44,7 +46,9 @@ def missing(
         ignore_inodes=ignore_inodes,
         readers=readers,
     )
-    return comparing.find_missing(State(state), as_paths(sources), as_paths(archives), options)
+    return comparing.find_missing(
+        State(state), as_paths(sources), as_paths(archives), options, drives=as_strings(drives)
+    )
 
 
 def folders(

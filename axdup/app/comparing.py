@@ -1,12 +1,16 @@
 """Compare folders by their contents: what an archive lacks, and which folders repeat."""
 
 import os
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
+from axdup.app import drive_archives
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.drives import DriveStore
 from axdup.catalogue.pictures import PictureStore
 from axdup.engine.history import Session
 from axdup.engine.run import run_scan
@@ -21,16 +25,28 @@ from axdup.model.folders import FoldersReport
 from axdup.model.keeper import Chooser, Protection, unmatched_warnings
 from axdup.model.missing import MissingReport
 from axdup.model.paths import is_within
+from axdup.model.report import Run
 from axdup.model.settings import ScanOptions, Settings
+from axdup.model.tally import Tally
 from axdup.packs.hashing import HashedPacks, folders_and_packs, hash_packs
 from axdup.query import folders
+from axdup.query.damage import discount_damage
 from axdup.query.missing import check_backups
+from axdup.query.remembered import Remembered
 from axdup.query.scanned import File, ScannedFiles, scanned_files
 from axdup.query.versions import ArchivedVersions
 from axdup.scanning.settings import make_settings, resolve_roots
+from axdup.scanning.survey import survey_here
 
 # Apart from the history, so that `clean` never takes such a scan for the latest.
 URD_LIST = "compare"
+
+
+class _Compared(NamedTuple):
+    scanned: ScannedFiles
+    run: Run
+    possibly_corrupt: tuple[str, ...]
+    session: Session | None = None  # only if there was an archive to scan
 
 
 def find_missing(
@@ -39,45 +55,91 @@ def find_missing(
     archives: Sequence[str],
     options: ScanOptions,
     listener: Listener | None = None,
+    *,
+    drives: Sequence[str] = (),
 ) -> MissingReport:
-    if not archives:
+    if not archives and not drives:
         raise AxdupError("No archive to look in was given.")
     source_folders, packs = folders_and_packs(sources)
     real_sources = resolve_roots(source_folders) if source_folders or not packs else ()
-    _check_sources(real_sources, resolve_roots(archives))
-    asked = make_settings([*source_folders, *archives], options, default_extensions=ANY_EXTENSION)
+    drive_archives.refuse_empty_places(state, archives)
+    named = drive_archives.find(state, drives)
+    real_archives = resolve_roots(archives) if archives else ()
+    _check_sources(real_sources, [*real_archives, *named.folders])
+    roots = [*source_folders, *archives, *named.folders]
+    asked = make_settings(roots or None, options, default_extensions=ANY_EXTENSION)
     # A copy counts under any extension. As references, the sources are walked first, so that a
     # mount of one inside the archive cannot pass for a backup.
-    settings = replace(asked, extensions=ANY_EXTENSION, references=real_sources)
+    settings = replace(
+        asked,
+        extensions=ANY_EXTENSION,
+        references=real_sources,
+        exclude=(*asked.exclude, *named.excludes([*real_sources, *real_archives])),
+    )
     with shown_to(listener):
         packed = hash_packs(packs)
     with state.locked(), ExitStack() as stack:
-        session, scanned = scan_to_compare(state, settings, listener)
+        versions_in = remembered = None
+        if named.away:
+            compared = _scan_with_digests(state, settings, listener)
+            catalogue = stack.enter_context(Catalogue(str(state.workdir)))
+            remembered = Remembered(DriveStore(catalogue), named.away)
+        else:
+            compared = _scan(state, settings, listener)
         stack.enter_context(shown_to(listener))
-        versions_in = None
-        if settings.similar:
+        if settings.similar and compared.session:
             store = stack.enter_context(PictureStore(str(state.workdir)))
-            versions_in = partial(ArchivedVersions, session.report().groups, store=store)
+            versions_in = partial(ArchivedVersions, compared.session.report().groups, store=store)
         check = check_backups(
-            scanned,
+            compared.scanned,
             real_sources,
             Filter(asked).suffixes,
             filtered=options.has_filters,
             versions_in=versions_in,
             members=_wanted_members(packed, asked),
             unread_members=packed.skipped,
+            remembered=remembered,
         )
     return MissingReport(
         safe=check.safe,
-        verdict=verdict(check),
+        verdict=verdict(check, named.told, similar=settings.similar),
         missing=check.missing,
         versions=check.versions if settings.similar else None,
         skipped=check.skipped,
-        roots=tuple(sorted([*scanned.roots, *packs])),
+        roots=tuple(sorted([*compared.scanned.roots, *packs])),
         stats=check.checked,
-        run=session.run,
-        possibly_corrupt=session.possibly_corrupt,
+        run=compared.run,
+        possibly_corrupt=compared.possibly_corrupt,
+        drives=named.told,
+        remembered=check.remembered,
     )
+
+
+def _scan(state: State, settings: Settings, listener: Listener | None) -> _Compared:
+    session, scanned = scan_to_compare(state, settings, listener)
+    return _Compared(scanned, session.run, session.possibly_corrupt, session)
+
+
+def _scan_with_digests(state: State, settings: Settings, listener: Listener | None) -> _Compared:
+    """A drive that is away is asked by digest, so the sources are read in full."""
+    started, tally, sources = time.time(), Tally(), settings.references
+    compared = _Compared(ScannedFiles((), []), Run(0, 0, 0), ())
+    if sources:
+        in_full = replace(settings, roots=sources, quick=False, similar=False)
+        with state.explaining(), shown_to(listener):
+            survey = survey_here(in_full, str(state.workdir))
+        tally = survey.tally
+        with Catalogue(str(state.workdir)) as catalogue:
+            compared = compared._replace(scanned=scanned_files(catalogue, survey.inventory))
+    if settings.roots != sources:
+        compared = _scan(state, settings, listener)
+    run = Run(
+        compared.run.bytes_read + tally.bytes_read,
+        compared.run.files_hashed + tally.files_hashed,
+        round(time.time() - started, 3),
+    )
+    corrupt = tuple(sorted({*compared.possibly_corrupt, *tally.corrupt}))
+    return compared._replace(run=run, possibly_corrupt=corrupt)
 
 
 def _wanted_members(packed: HashedPacks, settings: Settings) -> list[File]:
@@ -123,4 +185,5 @@ def scan_to_compare(
     """The caller holds the state's lock."""
     session = run_scan(state, settings, listener, URD_LIST)
     with Catalogue(str(state.workdir)) as catalogue:
-        return session, scanned_files(catalogue, session.inventory())
+        inventory = session.inventory()
+        return session, discount_damage(scanned_files(catalogue, inventory), catalogue, inventory)

@@ -129,9 +129,7 @@ def _read(
     foreign = _foreign_mounts(top, place)
     if drive.updated is None:  # once, so that a nightly update stays quiet
         warnings += [f"{quote(path)} is another file system, and was left out." for path in foreign]
-    # At the top of ext4, this one is root's alone.
-    left_out = [*foreign, os.path.join(place.mount.point, "lost+found")]
-    settings = replace(settings, exclude=tuple(map(glob.escape, left_out)))
+    settings = replace(settings, exclude=tuple(map(glob.escape, left_out_of(top))))
     found = walk(settings)
     if drive.files and not len(found.files) and not found.skipped and not allow_empty:
         raise AxdupError(
@@ -160,6 +158,13 @@ def _read(
         skipped=tuple(skipped),
         warnings=tuple(warnings),
     )
+
+
+def left_out_of(top: str) -> list[str]:
+    """The folders that are no part of the drive at `top`."""
+    place = identify(top)
+    # At the top of ext4, this one is root's alone.
+    return [*_foreign_mounts(top, place), os.path.join(place.mount.point, "lost+found")]
 
 
 def _foreign_mounts(top: str, place: Identity) -> list[str]:

@@ -26,6 +26,7 @@ from axdup.model.paths import is_within, nearest
 from axdup.model.report import Group
 from axdup.model.settings import Settings
 from axdup.packs.hashing import HashedPacks
+from axdup.query.damage import discount_damage
 from axdup.query.missing import with_digests
 from axdup.query.scanned import File, ScannedFiles, scanned_files
 from axdup.scanning.survey import survey_here
@@ -93,7 +94,7 @@ def take_stock(
             upkeep.refuse_newer_stores(state)
             inventory = survey_here(settings, str(state.workdir)).inventory
     with Catalogue(str(state.workdir)) as catalogue:
-        scanned = scanned_files(catalogue, inventory)
+        scanned = discount_damage(scanned_files(catalogue, inventory), catalogue, inventory)
     if packed.files:
         with progress.shown_to(listener):
             scanned = with_digests(scanned, {file.size for file in packed.files})

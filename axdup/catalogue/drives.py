@@ -185,6 +185,18 @@ class DriveStore:
         rows = self.db.execute("SELECT DISTINCT digest FROM damage").fetchall()
         return [file for (digest,) in rows for file in self.with_digest(digest) if file.damage]
 
+    def knows_damage(self) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM damage").fetchone())
+
+    def damaged_in_listing(self, key: str) -> set[str]:
+        """The paths at which a scan saw damaged files, on a drive or not."""
+        query = (
+            "SELECT prefix, name FROM listings JOIN listing_runs ON listing = listings.id"
+            " CROSS JOIN damage ON file BETWEEN first_file AND last_file"
+            " CROSS JOIN files ON files.id = file WHERE key = ?"
+        )
+        return {os.fsdecode(prefix + name) for prefix, name in self.db.execute(query, (key,))}
+
     def mark_damaged(self, file: DriveFile, cause: str, wrong_digest: bytes | None = None) -> None:
         with self.db as db:
             add_damage(db, file.id, file.digest, wrong_digest, cause)

@@ -17,10 +17,16 @@ from axdup.model.settings import ScanOptions
     "--from",
     "archives",
     multiple=True,
-    required=True,
     type=options.FOLDER,
     metavar="ARCHIVE",
     help="Where the copies should be. Repeats.",
+)
+@click.option(
+    "--drive",
+    "drives",
+    multiple=True,
+    metavar="NAME",
+    help="Look on this drive, or in what it last held if it is away. Repeats.",
 )
 @click.option(
     "--similar",
@@ -33,6 +39,7 @@ from axdup.model.settings import ScanOptions
 def command(
     sources: tuple[str, ...],
     archives: tuple[str, ...],
+    drives: tuple[str, ...],
     asked: ScanOptions,
     style: str,
     output: str | None,
@@ -43,9 +50,11 @@ def command(
     Looks at every file type, and finds a copy under any name. Exits with 1 if any is missing.
     A source is a folder, a zip file or a tar file.
     """
+    if not archives and not drives:
+        raise click.UsageError("Say where the copies should be, with --in ARCHIVE or --drive NAME.")
     out = terminal.Output(output)
     with terminal.progress_bar() as bar:
-        report = find_missing(state, sources, archives, asked, bar)
+        report = find_missing(state, sources, archives, asked, bar, drives=drives)
     terminal.say_lines(as_text.corrupt_lines(report.possibly_corrupt))
     if out.file or style in options.TABLE_STYLES:
         terminal.say(report.verdict)

@@ -94,6 +94,12 @@ class PresentVersionJson(PathJson, kw_only=True):
     version_base64: str | None = None
 
 
+class AskedDriveJson(PathJson, kw_only=True):
+    name: str
+    online: bool
+    as_of: str | None
+
+
 class MissingJson(_OfRoots, kw_only=True):
     stats: Stats
     missing: list[MissingFileJson]
@@ -102,6 +108,8 @@ class MissingJson(_OfRoots, kw_only=True):
     verdict: str
     skipped: list[SkippedJson]
     run: Run
+    drives: list[AskedDriveJson] | None = None
+    remembered: int | None = None
 
 
 class RepeatedFolderJson(_Record):

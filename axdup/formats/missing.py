@@ -1,22 +1,23 @@
 """The answer of `axdup missing`, in each format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from axdup.formats import as_json, as_table, as_text, json_text
 from axdup.formats.as_table import Show, path_cells
 from axdup.formats.json_records import (
     REPORT,
     VERSION,
+    AskedDriveJson,
     MissingFileJson,
     MissingJson,
     PresentVersionJson,
 )
 from axdup.formats.path_text import spell, spell_all
 from axdup.model.display import counted, quote, size
-from axdup.model.missing import BackupCheck, MissingReport, PresentVersion
+from axdup.model.missing import AskedDrive, BackupCheck, MissingReport, PresentVersion
 
 
-def verdict(check: BackupCheck) -> str:
+def verdict(check: BackupCheck, drives: Sequence[AskedDrive] = (), *, similar: bool = False) -> str:
     text = _answer(check)
     if check.versions:
         files = counted(len(check.versions), "file")
@@ -30,7 +31,18 @@ def verdict(check: BackupCheck) -> str:
             f"{text.removesuffix('.')}. But the archive has {which} only on the same disk as"
             " the source, so one failure of that disk would take both."
         )
+    for drive in drives:
+        if drive.as_of:
+            text = f"{text.removesuffix('.')}. {_away(drive, drive.as_of, similar=similar)}"
     return text
+
+
+def _away(drive: AskedDrive, as_of: str, *, similar: bool) -> str:
+    day, _, time = as_of.partition("T")
+    text = f"The drive {drive.name} is away, so its answer is as of {day} {time[:5]} UTC"
+    if similar:
+        text += ", and counts only exact copies"
+    return f"{text}. {drive.doubt}".rstrip()
 
 
 def _answer(check: BackupCheck) -> str:
@@ -50,6 +62,8 @@ def _answer(check: BackupCheck) -> str:
     if check.skipped_in_source:
         unread = counted(check.skipped_in_source, "item")
         return f"Not safe to wipe: {unread} of the source could not be read."
+    if check.remembered:
+        return _from_memory(check)
     if check.filtered:
         return (
             f"The {files} that the filters let through are in the archive. Others were not checked."
@@ -62,6 +76,19 @@ def _answer(check: BackupCheck) -> str:
     if check.versions:
         return f"All backed up: each of {files} is in the archive."
     return f"All backed up: each of {files} has a copy in the archive."
+
+
+def _from_memory(check: BackupCheck) -> str:
+    files = counted(check.checked.files, "file")
+    if check.filtered:
+        files = f"the {files} that the filters let through"
+    text = (
+        f"Nothing is missing, but for {check.remembered:,} of {files} the copy is only remembered."
+        " Plug in the drive and ask again before you wipe the source."
+    )
+    if check.left_out:
+        text += f" Not checked: {', '.join(map(quote, check.left_out))}"
+    return text
 
 
 def render(report: MissingReport, style: str, show: Show) -> Iterator[str]:
@@ -94,7 +121,15 @@ def _json(report: MissingReport) -> Iterator[str]:
             verdict=report.verdict,
             skipped=as_json.skipped_records(report.skipped),
             run=report.run,
+            drives=[*map(_drive_record, report.drives)] or None,
+            remembered=report.remembered if report.drives else None,
         )
+    )
+
+
+def _drive_record(drive: AskedDrive) -> AskedDriveJson:
+    return AskedDriveJson(
+        *spell(drive.path), name=drive.name, online=drive.online, as_of=drive.as_of
     )
 
 

@@ -1,8 +1,32 @@
 """Which files of a source have no copy in an archive."""
 
 from dataclasses import dataclass
+from enum import IntEnum, auto
 
 from axdup.model.report import Run, Skipped, Stats
+
+
+class Backup(IntEnum):
+    """What a copy is worth, from the least to the most."""
+
+    NONE = auto()
+    DAMAGED = auto()
+    SNAPSHOT = auto()
+    UNSURE = auto()
+    REMEMBERED = auto()  # on a drive that is away. From here on, the file is not missing
+    SAME_DISK = auto()
+    OTHER_DISK = auto()
+
+
+@dataclass(frozen=True)
+class AskedDrive:
+    """A drive that `missing` was asked to look in."""
+
+    name: str
+    path: str  # where it is now, or else where it was last updated
+    online: bool
+    as_of: str | None = None  # if it is away, when it was last updated, in UTC
+    doubt: str = ""  # why something that looks like it was not taken for it
 
 
 @dataclass(frozen=True)
@@ -37,10 +61,13 @@ class BackupCheck:
     skipped_in_source: int
     left_out: tuple[str, ...]  # trash, quarantine and state in the source
     filtered: bool
+    remembered: int = 0  # files whose every copy is on a drive that is away
 
     @property
     def safe(self) -> bool:
-        return not (self.missing or self.skipped or self.left_out or self.filtered)
+        return not (
+            self.missing or self.skipped or self.left_out or self.filtered or self.remembered
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,3 +83,5 @@ class MissingReport:
     run: Run
     possibly_corrupt: tuple[str, ...]
     versions: tuple[PresentVersion, ...] | None = None  # None unless they were looked for
+    drives: tuple[AskedDrive, ...] = ()
+    remembered: int = 0  # files whose every copy is on a drive that is away

@@ -5,7 +5,6 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from enum import IntEnum, auto
 from typing import NamedTuple
 
 from axdup.fs import progress
@@ -16,33 +15,24 @@ from axdup.fs.volumes import disk_of
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.filters import is_litter, is_system_file, is_system_folder
-from axdup.model.missing import BackupCheck, MissingFile, PresentVersion
+from axdup.model.missing import Backup, BackupCheck, MissingFile, PresentVersion
 from axdup.model.paths import nearest, with_parents
 from axdup.model.report import Skipped, Stats
+from axdup.query.remembered import Remembered
 from axdup.query.scanned import File, ScannedFiles
 from axdup.query.versions import ArchivedVersion, ArchivedVersions
 
-
-class _Backup(IntEnum):
-    """What a copy is worth, from the least to the most."""
-
-    NONE = auto()
-    SNAPSHOT = auto()
-    UNSURE = auto()
-    SAME_DISK = auto()
-    OTHER_DISK = auto()
-
-
 _REASONS = {
-    _Backup.SNAPSHOT: "Its only copy is in a snapshot or trash folder",
-    _Backup.UNSURE: "Its copy may be the file itself, seen through a second mount",
+    Backup.DAMAGED: "Its only copy is damaged",
+    Backup.SNAPSHOT: "Its only copy is in a snapshot or trash folder",
+    Backup.UNSURE: "Its copy may be the file itself, seen through a second mount",
 }
 
 
 class _Found(NamedTuple):
     """The best that the archive has of one file."""
 
-    backup: _Backup
+    backup: Backup
     version: ArchivedVersion | None = None  # if that is no copy
 
 
@@ -55,6 +45,7 @@ def check_backups(
     versions_in: Callable[[Sequence[File]], ArchivedVersions] | None = None,
     members: Sequence[File] = (),
     unread_members: Sequence[Skipped] = (),
+    remembered: Remembered | None = None,
 ) -> BackupCheck:
     """Looks for the files in `sources` that have one of the suffixes. Other roots are archives.
 
@@ -77,10 +68,11 @@ def check_backups(
     own = {file.first_link for file in source}  # a file is never its own backup, under any name
     archive = [file for file in scanned.files if file.first_link not in own]
     with Aliases() as aliases:
-        backups = _Backups(source, archive, aliases, versions_in(archive) if versions_in else None)
+        versions = versions_in(archive) if versions_in else None
+        backups = _Backups(source, archive, aliases, versions, remembered)
         found = [(file, backups.of(file)) for file in checked if file.size]
     counts = Counter(best.backup for _, best in found)
-    left_out = [path for path in scanned.left_out if in_source(path) and _holds_anything(path)]
+    left_out = [path for path in scanned.left_out if in_source(path) and holds_anything(path)]
     for folder in filter(in_source, scanned.partial):
         left_out += _system_files_in(folder)
     return BackupCheck(
@@ -88,15 +80,19 @@ def check_backups(
         missing=tuple(
             MissingFile(file.path, file.size, _why_missing(best))
             for file, best in found
-            if best.backup < _Backup.SAME_DISK
+            if best.backup < Backup.REMEMBERED
         ),
         versions=tuple(
             PresentVersion(file.path, file.size, version.file.path, version.judgement.kind or "")
             for file, (backup, version) in found
-            if version and backup >= _Backup.SAME_DISK
+            if version and backup >= Backup.SAME_DISK
         ),
-        unsure=counts[_Backup.UNSURE],
-        on_same_disk=counts[_Backup.SAME_DISK],
+        unsure=counts[Backup.UNSURE],
+        on_same_disk=sum(
+            best.backup == Backup.SAME_DISK and backups.away(file) < Backup.REMEMBERED
+            for file, best in found
+        ),
+        remembered=counts[Backup.REMEMBERED],
         skipped=(*scanned.skipped, *unread_members),
         skipped_in_source=skipped_in_source,
         left_out=tuple(left_out),
@@ -133,7 +129,7 @@ def _why_missing(best: _Found) -> str | None:
     return _REASONS.get(best.backup)
 
 
-def _holds_anything(folder: str) -> bool:
+def holds_anything(folder: str) -> bool:
     """A card that has been in a computer has a trash folder, which is most often empty."""
     unread: list[OSError] = []
     walk = os.walk(folder, onerror=unread.append)
@@ -156,6 +152,7 @@ class _Backups:
         archive: Sequence[File],
         aliases: Aliases,
         versions: ArchivedVersions | None,
+        remembered: Remembered | None,
     ) -> None:
         self._aliases, self._versions = aliases, versions
         self._disk_of = functools.cache(disk_of)
@@ -164,37 +161,52 @@ class _Backups:
         for file in source:
             if file.size:
                 self._originals[file.content].append(file)
-        self._copies = dict.fromkeys(self._originals, _Backup.NONE)  # the best, by content
+        self._copies = dict.fromkeys(self._originals, Backup.NONE)  # the best, by content
         for copy in archive:
             best = self._copies.get(copy.content)
-            if best is not None and best < _Backup.OTHER_DISK:
+            if best is not None and best < Backup.OTHER_DISK:
                 worth = self._worth(copy, self._originals[copy.content])
                 self._copies[copy.content] = max(best, worth)
+            elif self._copies.get(copy.lost) == Backup.NONE:
+                self._copies[copy.lost] = Backup.DAMAGED
+        self._away: dict[str, Backup] = {}
+        if remembered:
+            self._away = {
+                content: remembered.best_for(files) for content, files in self._originals.items()
+            }
+
+    def away(self, file: File) -> Backup:
+        """The best that the drives which are away had of it."""
+        return self._away.get(file.content, Backup.NONE)
 
     def of(self, file: File) -> _Found:
+        best, away = self._at_hand(file), self.away(file)
+        return _Found(away) if away > best.backup else best
+
+    def _at_hand(self, file: File) -> _Found:
         best = _Found(self._copies[file.content])
-        if best.backup >= _Backup.SAME_DISK or not self._versions or file.pack:
+        if best.backup >= Backup.SAME_DISK or not self._versions or file.pack:
             return best
         for version in self._versions.of(file):
             if not version.lacks_nothing:
-                if best == _Found(_Backup.NONE):
-                    best = _Found(_Backup.NONE, version)  # only to say why
+                if best == _Found(Backup.NONE):
+                    best = _Found(Backup.NONE, version)  # only to say why
             elif (worth := self._worth_of_version(version.file, file)) > best.backup:
                 best = _Found(worth, version)
-                if worth == _Backup.OTHER_DISK:
+                if worth == Backup.OTHER_DISK:
                     break
         return best
 
-    def _worth_of_version(self, version: File, file: File) -> _Backup:
+    def _worth_of_version(self, version: File, file: File) -> Backup:
         worth = self._worth(version, [file])
         # It may be another file of the source, seen through a second mount.
         twins = self._originals.get(version.content)
         return min(worth, self._worth(version, twins)) if twins else worth
 
-    def _worth(self, copy: File, originals: Sequence[File]) -> _Backup:
+    def _worth(self, copy: File, originals: Sequence[File]) -> Backup:
         """As a backup of these files of the source."""
         if self._is_transient(os.path.dirname(self._aliases.origin(copy.path))):
-            return _Backup.SNAPSHOT
+            return Backup.SNAPSHOT
         relayed = self._aliases.is_relayed
         relations = {
             self._aliases.relation(copy.path, original.path)
@@ -203,12 +215,12 @@ class _Backups:
             if relayed(copy.path) or relayed(original.path)  # else the walk has told them apart
         }
         if Relation.SAME in relations:
-            return _Backup.NONE
+            return Backup.NONE
         if Relation.UNKNOWN in relations:
-            return _Backup.UNSURE
+            return Backup.UNSURE
         disk = self._disk_of(copy.folder)
         apart = any(self._disk_of(file.pack or file.folder) != disk for file in originals)
-        return _Backup.OTHER_DISK if apart else _Backup.SAME_DISK
+        return Backup.OTHER_DISK if apart else Backup.SAME_DISK
 
 
 def _is_transient(folder: str) -> bool:

@@ -19,6 +19,7 @@ class File(NamedTuple):
     first_link: str  # the same path for all that are hard links to each other
     mtime_ns: int = 0
     pack: str = ""  # the zip or tar file that it is a member of; its path cannot be opened then
+    lost: str = ""  # if it is damaged, the content that it should have
 
     @property
     def folder(self) -> str:

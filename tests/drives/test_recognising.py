@@ -87,9 +87,11 @@ def test_subvolumes_are_one_disk_and_a_bind_mount_is_found(tmp_path):
         add_drive("a", point / "a/photos")
     with loop_disk("btrfs", point):
         assert add_drive("b", point / "b").drive.same_disk == ("a",)
-        with mounted(tmp_path / "bound", "--bind", point / "a") as bound:
-            with mounted(point, "-t", "tmpfs", "tmpfs"):
-                assert online() == {"a": str(bound / "photos")}
+        with (
+            mounted(tmp_path / "bound", "--bind", point / "a") as bound,
+            mounted(point, "-t", "tmpfs", "tmpfs"),
+        ):
+            assert online() == {"a": str(bound / "photos")}
 
 
 def test_a_share_is_found_elsewhere_and_is_one_disk_however_it_is_mounted(tmp_path):
