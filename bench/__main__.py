@@ -12,6 +12,7 @@ NAMES = (
     "lines",
     "cleanup",
     "importing",
+    "verify",
     "similar",
     "rule",
     "keepers",

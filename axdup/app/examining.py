@@ -5,12 +5,13 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from itertools import chain
 from threading import Event
 from typing import NamedTuple
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore, Run
-from axdup.catalogue.whereabouts import locate
+from axdup.catalogue.whereabouts import has_its_stamp, locate
 from axdup.engine.state import State
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Gone, Opened
@@ -45,6 +46,7 @@ class Examiner:
         self.right = self.bytes_read = 0
         self.damaged: dict[str, Reading] = {}
         self.changed: set[str] = set()
+        self.rewritten: set[str] = set()  # those of the changed that kept their size and date
         self.gone: set[str] = set()
         self.skipped: list[Skipped] = []
         self._not_right: set[str] = set()
@@ -63,27 +65,45 @@ class Examiner:
         """As far as is known, it has been neither edited nor removed."""
         return self.path_of(file) not in self.changed and self.path_of(file) not in self.gone
 
-    def examine_runs(self, runs: Sequence[Run], deadline: float | None) -> int:
-        """Returns how many files there was no time for.
+    def may_be_mended(self, file: DriveFile) -> bool:
+        """Whether something has touched this damaged file, which takes no reading to tell."""
+        with suppress(OSError):
+            if self.has(file.drive):
+                return not has_its_stamp(
+                    file, os.lstat(self.path_of(file)), self.places[file.drive]
+                )
+        return True
+
+    def examine_runs(
+        self, runs: Sequence[Run], damaged: Sequence[DriveFile], deadline: float | None
+    ) -> int:
+        """Returns how many files of the runs there was no time for.
 
         A file that is begun is finished, and there is always one, so each call gets further.
+        Known damage comes last, or a failing disk would take up all the time, night after night.
         """
         remaining = sum(run.last_file - run.first_file + 1 for run in runs)
         if self._listener:
             self._listener.stage("Verifying", remaining, "files")
 
+        judged_before = self.right + len(self.damaged)
+
+        def is_late() -> bool:
+            has_got_further = self.right + len(self.damaged) > judged_before
+            return deadline is not None and time.monotonic() > deadline and has_got_further
+
         def in_time() -> Iterator[DriveFile]:
             nonlocal remaining
-            right_before = self.right
             for file in self._files_in(runs):
-                if deadline and time.monotonic() > deadline and self.right > right_before:
+                if is_late():
                     return
                 remaining -= 1
                 if self._listener:
                     self._listener.advance(1)
-                yield file
+                if not file.damage:
+                    yield file
 
-        self.examine(in_time())
+        self.examine(chain(in_time(), (file for file in damaged if not is_late())))
         return remaining
 
     def _files_in(self, runs: Sequence[Run]) -> Iterator[DriveFile]:
@@ -164,6 +184,7 @@ class Examiner:
     def _note_right(self, file: DriveFile, reading: Reading) -> None:
         self.right += 1
         self._not_right.discard(self.path_of(file))
+        self.damaged.pop(self.path_of(file), None)
         # With its ctime of today, later damage cannot pass for an edit.
         if file.damage or not file.settled or self._was_written(file, reading.status):
             self._store.mark_sound(file, reading.status)
@@ -184,6 +205,8 @@ class Examiner:
             self.damaged[path] = reading
         else:
             self.changed.add(path)
+            if clamped(reading.status.st_mtime_ns) == file.mtime_ns:
+                self.rewritten.add(path)
 
     def _was_written(self, file: DriveFile, status: os.stat_result) -> bool:
         if clamped(status.st_mtime_ns) != file.mtime_ns:
@@ -219,8 +242,9 @@ def note_undone_repairs(state: State, intents: Sequence[RepairIntent]) -> None:
 def _note_if_wrong(store: DriveStore, file: DriveFile, intent: RepairIntent) -> None:
     with suppress(Refused, OSError), Opened(intent.path) as opened:
         digest = digest_on_disk(opened)
+        has_its_time = opened.status.st_mtime_ns == intent.mtime_ns
+        is_back = has_its_time and not os.path.lexists(intent.stored or "")
         if digest is None:
             store.mark_damaged(file, UNREADABLE)
-        elif digest != intent.digest and not os.path.lexists(intent.stored or ""):
-            if opened.status.st_mtime_ns == intent.mtime_ns:
-                store.mark_damaged(file, OTHER_BYTES, bytes.fromhex(digest))
+        elif digest != intent.digest and is_back:
+            store.mark_damaged(file, OTHER_BYTES, bytes.fromhex(digest))

@@ -1,7 +1,7 @@
 """Read the plugged-in drives again, tell what has decayed, and mend it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -11,11 +11,12 @@ from axdup.catalogue.drives import DriveStore, Run
 from axdup.change import recovery
 from axdup.change.executor import execute
 from axdup.change.journal import REPAIR
+from axdup.change.other_names import names_within
 from axdup.engine.state import State
 from axdup.fs.progress import Listener
 from axdup.model.cleaning import Operation
 from axdup.model.display import counted, quote
-from axdup.model.drives import DriveFile
+from axdup.model.drives import Drive, DriveFile
 from axdup.model.errors import AxdupError
 from axdup.model.plan import Damage, DetailedPlan, PlannedOperation
 from axdup.model.report import Skipped
@@ -49,18 +50,17 @@ def verify(
             with state.explaining():
                 recovery.recover(state.journals)
         examiner, ids = Examiner(store, readers, listener), {drive.id for drive in chosen}
-        # Known damage is always looked at, since it may have been mended by hand.
-        examiner.examine(file for file in store.damaged() if file.drive in ids)
+        known = [file for file in store.damaged() if file.drive in ids]
+        examiner.examine(file for file in known if repair or examiner.may_be_mended(file))
         runs = [run for drive in chosen if examiner.has(drive.id) for run in store.runs(drive)]
         deadline = None if duration is None else started + duration.total_seconds()
-        remaining = examiner.examine_runs(_due(runs, older_than), deadline)
+        remaining = examiner.examine_runs(_due(runs, older_than), known, deadline)
         stats = VerifyStats(
             examiner.right, examiner.bytes_read, remaining, time.monotonic() - started
         )
         result = Verification((), (), (), (), (), stats)
         if repair:
             result = _repair(state, store, examiner, ids, result, listener, apply=apply)
-        doubts = (examiner.places[drive.id].doubt for drive in chosen)
         return replace(
             result,
             damaged=tuple(_told(store, examiner, x) for x in _damaged(store, examiner, ids)),
@@ -68,26 +68,44 @@ def verify(
             gone=tuple(sorted(examiner.gone)),
             skipped=tuple(examiner.skipped),
             away=tuple(drive.name for drive in chosen if not examiner.has(drive.id)),
-            warnings=(*filter(None, doubts), *result.warnings),
+            warnings=(*_warnings(examiner, chosen), *result.warnings),
+        )
+
+
+def _warnings(examiner: Examiner, chosen: Sequence[Drive]) -> Iterator[str]:
+    for drive in chosen:
+        if doubt := examiner.places[drive.id].doubt:
+            yield doubt
+        if drive.updated is None:
+            yield f"{quote(drive.name)} was never read to its end. Add it again to finish that."
+    for path in sorted(examiner.rewritten):
+        yield (
+            f"{quote(path)} was rewritten with its size and date kept. That was taken for an edit."
+            " If you made none, compare it with a copy before you update its drive."
         )
 
 
 def _due(runs: list[Run], older_than: timedelta | None) -> list[Run]:
     """Longest unverified first. What was never verified has waited longest."""
+    now = time.time()
+    # A time in the future comes from a wrong clock, and must not put a file off until then.
+    runs = [run._replace(verified=None) if (run.verified or 0) > now else run for run in runs]
     if older_than:
-        limit = time.time() - older_than.total_seconds()
+        limit = now - older_than.total_seconds()
         runs = [run for run in runs if run.verified is None or run.verified <= limit]
     return sorted(runs, key=lambda run: (run.verified or 0, run.drive, run.first_file))
 
 
 def _damaged(store: DriveStore, examiner: Examiner, ids: set[int]) -> list[DriveFile]:
+    """Their copies that are plugged in are read first, since those may be damaged too."""
+    digests = {file.digest for file in store.damaged() if file.drive in ids}
+    examiner.examine(x for digest in digests for x in store.with_digest(digest) if x.counts)
     found = (file for file in store.damaged() if file.drive in ids and examiner.is_there(file))
     return sorted(found, key=examiner.path_of)
 
 
 def _good_copies(store: DriveStore, examiner: Examiner, file: DriveFile) -> list[DriveFile]:
-    """Those that are plugged in come first. Each of them is read, unless it just was."""
-    examiner.examine(copy for copy in store.with_digest(file.digest) if copy.counts)
+    """Those that are plugged in come first."""
     copies = [x for x in store.with_digest(file.digest) if x.counts and examiner.is_there(x)]
     return sorted(copies, key=lambda copy: (not examiner.has(copy.drive), examiner.path_of(copy)))
 
@@ -132,12 +150,30 @@ def _repair(
     )
 
 
+def _hard_links(examiner: Examiner, damaged: list[DriveFile]) -> dict[tuple[str, int], list[str]]:
+    """By drive and inode. A drive lists such a file once, but each of its names needs mending."""
+    inodes: dict[str, set[int]] = {}
+    for file in damaged:
+        reading, root = (
+            examiner.damaged.get(examiner.path_of(file)),
+            examiner.places[file.drive].path,
+        )
+        if root and reading and reading.status.st_nlink > 1:
+            inodes.setdefault(root, set()).add(reading.status.st_ino)
+    return {
+        (root, inode): paths
+        for root, wanted in inodes.items()
+        for inode, paths in names_within(root, wanted).items()
+    }
+
+
 def _plan(
     store: DriveStore, examiner: Examiner, damaged: list[DriveFile]
 ) -> tuple[DetailedPlan, list[str]]:
     plan, warnings = DetailedPlan(REPAIR), []
     names: dict[tuple[int, int], list[str]] = {}  # of each damaged file, so far
     links: dict[tuple[int, int], int] = {}
+    other_names = _hard_links(examiner, damaged)
     # A drive may lie within another.
     for path, file in {examiner.path_of(file): file for file in damaged}.items():
         copies = _good_copies(store, examiner, file)
@@ -154,10 +190,13 @@ def _plan(
             status = reading.status
             identity = status.st_dev, status.st_ino
             twins, links[identity] = names.setdefault(identity, []), status.st_nlink
-            damage = Damage(file.digest.hex(), reading.digest, status.st_mtime_ns, tuple(twins))
-            twins.append(path)
-            planned = PlannedOperation(REPAIR, path, sources[0], file.size, root)
-            plan.units.append([planned._replace(sources=sources, damage=damage)])
+            damage = Damage(file.digest.hex(), reading.digest, status.st_mtime_ns)
+            for name in path, *other_names.get((root, status.st_ino), ()):
+                if name not in twins:
+                    planned = PlannedOperation(REPAIR, name, sources[0], file.size, root)
+                    linked = damage._replace(twins=tuple(twins))
+                    plan.units.append([planned._replace(sources=sources, damage=linked)])
+                    twins.append(name)
     for identity, paths in names.items():
         if (others := links[identity] - len(paths)) > 0:
             warnings.append(

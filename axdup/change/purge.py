@@ -53,6 +53,13 @@ def purge(
         if journal.number not in due
         for intent, stored in _held(journal, apply=False)
     ]
+    recent += (
+        Operation("delete", intent.stored, intent.path, intent.size)
+        for journal in journals
+        if journal.number not in due
+        for intent in journal.repairs
+        if intent.stored and os.path.lexists(intent.stored)
+    )
     if listener:
         total = sum(intent.size for _, found in held for intent, _ in found)
         listener.stage("Checking", total, "B")

@@ -133,11 +133,13 @@ class Repair:
             if _is_right(intent.path, intent):
                 raise Kept("Its damaged bytes are no longer in quarantine")
             return False
-        if not _is_right(intent.path, intent):
-            if not _holds_the_same(intent.stored, intent.path):
-                raise Kept(f"It has changed since; its damaged bytes are at {quote(intent.stored)}")
-            os.unlink(intent.stored)  # the repair was cut short
-            return False
+        if (digest := _digest_at(intent.path)) != intent.digest:
+            if _holds_the_same(intent.stored, intent.path):
+                os.unlink(intent.stored)  # the repair was cut short
+                return False
+            if digest is None:  # which may pass, so a later undo must try again
+                raise Refused("The disk cannot read it")
+            raise Kept(f"It has changed since; its damaged bytes are at {quote(intent.stored)}")
         with Opened(intent.path) as repaired:
             repaired.lock(EXCLUSIVE_LOCK)
             _require_another_copy(intent, repaired, restorer)
@@ -167,9 +169,14 @@ def _require_another_copy(intent: RepairIntent, repaired: Opened, restorer: Rest
 
 
 def _is_right(path: str, intent: RepairIntent) -> bool:
+    return _digest_at(path) == intent.digest
+
+
+def _digest_at(path: str) -> str | None:
+    """Empty if no file is there, and None if the disk has lost some of its bytes."""
     with suppress(Gone), Opened(path) as file:
-        return digest_on_disk(file) == intent.digest
-    return False
+        return digest_on_disk(file)
+    return ""
 
 
 def _holds_the_same(path: str, other: str) -> bool:

@@ -67,8 +67,8 @@ def command(
             listener=bar,
         )
     is_incomplete = bool(result.skipped or (names and result.away))
-    has_news = is_incomplete or result.damaged or result.gone or result.operations
-    if style == "json" or has_news or not quiet:
+    has_news = any((is_incomplete, result.damaged, result.gone, result.operations, result.warnings))
+    if has_news or not quiet:
         write = terminal.after_changes if result.applied else terminal.Output().write
         write(render_json(result) if style == "json" else render_text(result))
     if result.damaged:

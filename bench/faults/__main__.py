@@ -10,7 +10,7 @@ from functools import partial
 
 from bench.faults.campaign import Settings, Tally, replay, run_share
 from bench.faults.places import TRAITS
-from bench.faults.scenarios import CARRYING_SHARE, IMPORTING_SHARE
+from bench.faults.scenarios import CARRYING_SHARE, IMPORTING_SHARE, REPAIRING_SHARE
 from bench.mounts import CannotMount
 
 
@@ -24,6 +24,7 @@ def _parse() -> argparse.Namespace:
     add("--sample", type=int, metavar="N", help="try only N faults in each scenario")
     add("--carrying", type=float, default=CARRYING_SHARE, help="share of scenarios with --carry")
     add("--importing", type=float, default=IMPORTING_SHARE, help="share of scenarios that import")
+    add("--repairing", type=float, default=REPAIRING_SHARE, help="share of scenarios that repair")
     add("--without-proof", action="store_true", help="take out the check for a second mount")
     add("--replay", metavar="CASE", help="trace one case; give the same --seed and --on")
     add("--show", type=int, default=5, metavar="N", help="failures to list of each kind")
@@ -54,6 +55,7 @@ def main() -> int:
         without_proof=given.without_proof,
         carrying=given.carrying,
         importing=given.importing,
+        repairing=given.repairing,
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it unmounts
     try:

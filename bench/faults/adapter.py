@@ -13,15 +13,17 @@ from axdup import AxdupError, Group, Member, Report, Stats
 from axdup.app import cleaning, placing, retiring
 from axdup.change import carrying, journal, proof, recovery
 from axdup.change.decisions import Decisions
+from axdup.change.executor import execute
 from axdup.change.retiring.plan import Scanned, plan_retirement
 from axdup.engine.state import State
 from axdup.fs import atomic
 from axdup.media.assets import sidecars_of
 from axdup.model.assets import Assets, Tags, with_sidecars
 from axdup.model.importing import Arrival, ImportPlan, InPack, Move, SourceFile
-from axdup.model.plan import Dropped, Request
+from axdup.model.plan import Damage, DetailedPlan, Dropped, PlannedOperation, Request
 from bench.faults.calls import Calls
 from bench.faults.importing import ARCHIVE, CARD, Step
+from bench.faults.repairing import RIGHT, Mending
 from bench.faults.reports import Claim, Version
 from bench.faults.tags import tags_in
 
@@ -123,6 +125,22 @@ class Axdup:
         planned = retiring.as_planned(plan, archives[0], [])
         if planned.safe:
             retiring.carry_out(self._state, plan, planned)
+
+    def repair(self, mendings: list[Mending], drive: str, backup: str) -> None:
+        """`drive` and `backup` are views of the tree. The real planner would need a catalogue."""
+        plan = DetailedPlan(journal.REPAIR)
+        for mending in mendings:
+            path = f"{drive}/{mending.name}"
+            sources = tuple(f"{backup}/{name}" for name in mending.sources)
+            twins = tuple(f"{drive}/{name}" for name in mending.twins)
+            digests = blake3(RIGHT).hexdigest(), blake3(mending.wrong).hexdigest()
+            damage = Damage(*digests, os.stat(path).st_mtime_ns, twins)
+            planned = PlannedOperation(journal.REPAIR, path, sources[0], len(RIGHT), drive)
+            plan.units.append([planned._replace(sources=sources, damage=damage)])
+        with self._state.locked():
+            recovery.recover(self._state.journals)
+            if plan.units:
+                execute(plan, self._state.journals)
 
     def recover(self) -> None:
         recovery.recover(self._state.journals)

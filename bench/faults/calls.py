@@ -17,7 +17,7 @@ _READING = {
     "open": "EIO EACCES EMFILE ESTALE",
     "flock": "ENOLCK EAGAIN EACCES EBADF",
     **dict.fromkeys(("stat", "lstat", "readlink", "listdir", "scandir"), "EIO EACCES ESTALE"),
-    **dict.fromkeys(("fstat", "read", "pread", "statvfs", "fstatvfs"), "EIO ESTALE"),
+    **dict.fromkeys(("fstat", "read", "pread", "preadv", "statvfs", "fstatvfs"), "EIO ESTALE"),
     **dict.fromkeys(("getxattr", "listxattr"), "EIO ESTALE"),
     "fsync": "EIO ENOSPC EDQUOT EINVAL",
 }

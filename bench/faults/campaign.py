@@ -25,6 +25,11 @@ class Settings:
     without_proof: bool
     carrying: float  # the share of scenarios with --carry
     importing: float  # the share that import
+    repairing: float  # the share that repair
+
+    def scenario(self, number: int) -> Scenario:
+        shares = self.carrying, self.importing, self.repairing
+        return make_scenario(self.seed, number, self.places, *shares)
 
 
 @dataclass
@@ -71,9 +76,7 @@ def run_share(settings: Settings, job: int) -> Tally:
 def replay(settings: Settings, case: str) -> Tally:
     """Run one case, and print its tree, its reports and the calls of the command that is hit."""
     number, _, text = case.partition("/")
-    scenario = make_scenario(
-        settings.seed, int(number), settings.places, settings.carrying, settings.importing
-    )
+    scenario = settings.scenario(int(number))
     fault = Fault.parse(text) if text else None
     print(*map(ascii, [*scenario.tree.items(), *scenario.commands]), sep="\n")
     tally = Tally()
@@ -93,9 +96,7 @@ def _prepare(stack: ExitStack, settings: Settings) -> Bench:
 def _scenarios(settings: Settings, job: int) -> Iterator[Scenario]:
     for number in count():
         if number // len(settings.places) % settings.jobs == job:
-            yield make_scenario(
-                settings.seed, number, settings.places, settings.carrying, settings.importing
-            )
+            yield settings.scenario(number)
 
 
 def _faults(settings: Settings, scenario: Scenario, unharmed: Outcome) -> list[Fault]:

@@ -21,6 +21,7 @@ from bench.faults.calls import KILLED, Calls, Fault
 from bench.faults.importing import ImportOracle, Step, families_to_import
 from bench.faults.oracle import CarryingOracle, Excuses, Oracle, Violation
 from bench.faults.places import TRAITS, Place, open_place
+from bench.faults.repairing import RepairOracle, mendings_in
 from bench.faults.reports import kept_in_first_view, random_claims, versions_in
 from bench.faults.retiring import ARCHIVE, OLD, RetiringOracle
 from bench.faults.scenarios import ACTIONS, CARRYING, IMPORTING, LINKING, Command, Scenario
@@ -115,6 +116,8 @@ class _Case:
             self._oracle = RetiringOracle(self._truth(), purges=purges)
         if scenario.imports:
             self._oracle = ImportOracle(self._truth())
+        if scenario.repairs:
+            self._oracle = RepairOracle(self._truth())
         self._steps: list[list[Step]] = []  # of the last import
         self.outcome = Outcome()
 
@@ -135,9 +138,13 @@ class _Case:
                 outcome.steps, outcome.struck = self._calls.steps, self._calls.struck
             removes = command.name in (*ACTIONS, *CARRYING) and command.name not in LINKING
             removes |= command.name in ("retire", "import --move")
+            if isinstance(self._oracle, RepairOracle):
+                self._oracle.has_purged |= command.name == "purge"
             self._oracle.after_command(self._truth(), removes=removes, faulted=outcome.struck)
+            hit = outcome.struck and number == scenario.target
+            if isinstance(self._oracle, RepairOracle) and command.name == "repair" and not hit:
+                self._oracle.after_unharmed_repair()
             if isinstance(self._oracle, ImportOracle) and command.name in IMPORTING:
-                hit = outcome.struck and number == scenario.target
                 kind, moves = fault.kind if fault and hit else None, "--move" in command.name
                 self._oracle.after_import(self._steps, moves=moves, fault=kind)
             outcome.changed = self._oracle.ever_changed
@@ -166,6 +173,9 @@ class _Case:
             return self._axdup.undo
         if command.name == "purge":
             return self._axdup.purge
+        if command.name == "repair":
+            mendings = mendings_in(self._oracle.tree)
+            return partial(self._axdup.repair, mendings, self._views[0], self._views[-1])
         if command.name == "retire":
             # The last view may be a second mount, which also shows the folder itself.
             archive = Random(command.seed).choice([f"{self._views[0]}/{ARCHIVE}", self._views[-1]])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bench.faults.importing import tree_to_import
 from bench.faults.places import TRAITS
+from bench.faults.repairing import tree_to_repair
 from bench.faults.retiring import tree_to_retire
 from bench.faults.trees import Tree, changed_after_scan, random_tree, tree_to_carry
 
@@ -18,6 +19,7 @@ CARRYING = ("quarantine --carry", "delete --carry")
 IMPORTING = ("import", "import --move")
 
 IMPORTING_SHARE = 0.1
+REPAIRING_SHARE = 0.05
 CARRYING_SHARE = 0.2
 RETIRING_SHARE = 0.1  # of the others
 
@@ -48,6 +50,10 @@ class Scenario:
     def retires(self) -> bool:
         return self.commands[0].name == "retire"
 
+    @property
+    def repairs(self) -> bool:
+        return self.commands[0].name == "repair"
+
 
 def make_scenario(
     seed: int,
@@ -55,9 +61,12 @@ def make_scenario(
     places: Sequence[str],
     carrying: float = CARRYING_SHARE,
     importing: float = IMPORTING_SHARE,
+    repairing: float = REPAIRING_SHARE,
 ) -> Scenario:
     rng = Random(f"{seed} {number}")
     place = places[number % len(places)]
+    if Random(f"{seed} {number} repairs").random() < repairing:
+        return _repairing(rng, number, place)
     if Random(f"{seed} {number} imports").random() < importing:
         return _importing(rng, number, place)
     actions = [action for action in ACTIONS if action != "reflink"]
@@ -86,6 +95,14 @@ def _retiring(rng: Random, number: int, place: str) -> Scenario:
     tree = tree_to_retire(rng, TRAITS[place])
     later = rng.choice(["", "retire", "undo", "purge", "purge undo", "retire purge"]).split()
     commands = [Command(name, rng.getrandbits(32)) for name in ("retire", *later)]
+    target, aged = rng.randrange(len(commands)), rng.random() < 0.7
+    return Scenario(number, place, tree, tree, commands, target, aged, rng.random() < 0.5, False)
+
+
+def _repairing(rng: Random, number: int, place: str) -> Scenario:
+    tree = tree_to_repair(rng, TRAITS[place])
+    later = rng.choice(["", "repair", "undo", "purge", "purge undo", "undo repair"]).split()
+    commands = [Command(name, rng.getrandbits(32)) for name in ("repair", *later)]
     target, aged = rng.randrange(len(commands)), rng.random() < 0.7
     return Scenario(number, place, tree, tree, commands, target, aged, rng.random() < 0.5, False)
 

@@ -66,3 +66,9 @@ def test_no_fault_in_an_import_leaves_a_partial_file_and_running_it_again_finish
     code, output = campaign("--cases", "200", "--sample", "8", "--on", "tmpfs", "--importing", "1")
     assert code == 0, output
     assert counts_in(output).keys() >= {"import", "import --move", "undo", "kill", "lasting"}
+
+
+def test_no_fault_in_a_repair_loses_the_damaged_bytes_or_leaves_the_name_missing():
+    code, output = campaign("--cases", "150", "--sample", "8", "--on", "tmpfs", "--repairing", "1")
+    assert code == 0, output
+    assert counts_in(output).keys() >= {"repair", "undo", "purge", "kill", "lasting"}

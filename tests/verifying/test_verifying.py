@@ -3,47 +3,14 @@
 import errno
 import json
 import os
-import sqlite3
-from types import SimpleNamespace
+import time
 
 import pytest
 
 import axdup
 from axdup.formats.verifying import render_json, render_text
 from tests.support.mounts import loop_disk
-
-RIGHT, WRONG = b"the right bytes " * 300, b"the wrong bytes " * 300
-
-
-@pytest.fixture
-def home(tmp_path):
-    state = tmp_path / "state"
-    for name in "abc":
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "photo").write_bytes(RIGHT)
-    os.link(tmp_path / "a/photo", tmp_path / "a/twin")
-    for name in "abc":
-        axdup.add_drive(name, tmp_path / name, state=state)
-
-    def verify(*names, **options):
-        return axdup.verify(names, state=state, **options)
-
-    def edit(path, content):
-        before = path.stat()
-        path.write_bytes(content)
-        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-    def decay(path):
-        """No call keeps a ctime, so the catalogue is given the new one."""
-        edit(path, WRONG)
-        db = sqlite3.connect(state / "workdir/catalogue.sqlite")
-        with db:
-            query = "UPDATE files SET ctime_ns = ?, settled = 1 WHERE inode = ?"
-            db.execute(query, (path.stat().st_ctime_ns, path.stat().st_ino))
-        db.close()
-
-    a, b, c = (tmp_path / name / "photo" for name in "abc")
-    return SimpleNamespace(state=state, verify=verify, edit=edit, decay=decay, a=a, b=b, c=c)
+from tests.verifying.conftest import RIGHT, WRONG
 
 
 def test_a_bit_that_flips_beneath_a_cached_file_is_found(tmp_path):
@@ -94,7 +61,12 @@ def test_a_repair_passes_over_a_damaged_copy_keeps_links_and_can_be_undone(home)
     home.c.with_name("moved").rename(home.c)
     assert axdup.undo(state=home.state).restored == 2
     assert home.a.read_bytes() == WRONG and home.a.samefile(twin)
-    assert axdup.drives(state=home.state)[0].damaged == 2
+    assert axdup.drives(state=home.state)[0].damaged == 1
+    for _ in range(2):
+        assert len(home.verify("a", older_than="1d").damaged) == 1
+        home.update("a")
+    assert not home.verify(repair=True, apply=True).damaged and twin.read_bytes() == RIGHT
+    assert home.update("a").drive.damaged == 0
 
 
 def test_an_edit_is_never_repaired(home):
@@ -102,10 +74,11 @@ def test_an_edit_is_never_repaired(home):
     home.verify()
     for path in home.b, home.c:
         home.edit(path, RIGHT.upper())
-    home.a.with_name("twin").unlink()
+    home.a.unlink()
     result = home.verify(repair=True, apply=True)
     assert result.changed == (str(home.b), str(home.c)) and len(result.gone) == 1
     assert not result.damaged and home.b.read_bytes() == home.c.read_bytes() == RIGHT.upper()
+    assert ["size and date kept" in warning for warning in result.warnings] == [True] * 2
 
 
 def test_damaged_bytes_are_purged_only_while_the_repaired_file_is_right(home):
@@ -114,7 +87,10 @@ def test_damaged_bytes_are_purged_only_while_the_repaired_file_is_right(home):
     home.edit(home.b, RIGHT.upper())
     assert axdup.purge(apply=True, state=home.state).skipped and os.path.exists(repair.to)
     home.edit(home.b, RIGHT)
+    young = axdup.purge(apply=True, older_than="1d", state=home.state)
+    assert [x.path for x in young.recent] == [repair.to] and os.path.exists(repair.to)
     assert axdup.purge(apply=True, state=home.state).operations and not os.path.exists(repair.to)
+    assert axdup.undo(state=home.state).kept and home.b.read_bytes() == RIGHT
 
 
 @pytest.mark.parametrize("code", [errno.EIO, errno.EACCES])
@@ -135,6 +111,78 @@ def test_only_lost_bytes_are_damage_and_they_need_not_be_read_to_be_repaired(
 
 
 def test_short_runs_in_turn_cover_everything(home):
-    assert [home.verify(duration="0s", readers=1).stats.files for _ in range(4)] == [1] * 4
+    assert [home.verify(duration="0s", readers=1).stats.files for _ in range(3)] == [1] * 3
     assert not any(drive.unverified for drive in axdup.drives(state=home.state))
     assert home.verify(older_than="1d").stats.bytes_read == 0
+
+
+def test_the_file_that_has_waited_longest_comes_first(home):
+    for name in "bca":
+        home.verify(name)
+    home.decay(home.c)
+    assert not home.verify(duration="0s", readers=1).damaged
+    result = home.verify(duration="0s", readers=1)
+    assert [file.drive for file in result.damaged] == ["c"] and result.stats.remaining == 2
+
+
+def test_known_damage_takes_no_time_from_the_other_files(home):
+    home.decay(home.a)
+    home.decay(home.b)
+    home.decay(home.c)
+    assert len(home.verify().damaged) == 3
+    home.c.with_name("new").write_bytes(b"new")
+    home.update("c")
+    result = home.verify(duration="0s", readers=1)
+    assert (result.stats.bytes_read, len(result.damaged)) == (3, 3)
+    assert home.verify(repair=True, apply=True).left[0].reason == "No drive has a good copy"
+
+
+def test_a_clock_that_was_ahead_puts_no_file_off(home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: 4e9)
+        home.verify()
+    assert home.verify(older_than="1d").stats.files == 3
+
+
+def test_damage_outlasts_an_update_and_a_good_copy_may_be_away(home):
+    home.decay(home.a)
+    home.decay(home.b)
+    home.c.parent.rename(home.c.parent.with_name("drawer"))
+    home.verify()
+    home.update("b")
+    result = home.verify("b", older_than="1d", repair=True, apply=True)
+    assert [(x.drive, x.online) for x in result.damaged[0].good] == [("c", False)]
+    assert result.left[0].reason == "Plug in c, which has a good copy"
+    assert not result.applied and home.b.read_bytes() == WRONG
+
+
+def test_without_apply_nothing_is_written_to_a_drive(home):
+    def stamps():
+        paths = [path for x in (home.a, home.b, home.c) for path in (x.parent, *x.parent.iterdir())]
+        return {path: (path.stat().st_mtime_ns, path.stat().st_ctime_ns) for path in paths}
+
+    home.decay(home.b)
+    before = stamps()
+    assert home.verify().damaged and home.verify(repair=True).operations
+    assert stamps() == before
+
+
+def test_a_source_that_decays_after_it_was_read_is_not_put_in_place(home, monkeypatch):
+    home.decay(home.b)
+    # This is called between the plan and the first repair.
+    monkeypatch.setattr(os, "sync", lambda: [home.edit(x, RIGHT.upper()) for x in (home.a, home.c)])
+    result = home.verify(repair=True, apply=True)
+    assert "did not come out equal" in result.left[0].reason and result.damaged
+    assert os.listdir(home.b.parent) == ["photo"] and home.b.read_bytes() == WRONG
+
+
+def test_an_undo_that_meets_a_read_error_can_be_tried_again(home, monkeypatch):
+    def failing(*_):
+        raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    home.decay(home.b)
+    home.verify(repair=True, apply=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "preadv", failing)
+        assert axdup.undo(state=home.state).skipped
+    assert axdup.undo(state=home.state).restored == 1 and home.b.read_bytes() == WRONG
