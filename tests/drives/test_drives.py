@@ -3,9 +3,11 @@
 import json
 import os
 import shutil
-import sqlite3
+import signal
+import subprocess
+import sys
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -14,12 +16,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from axdup import AxdupError, add_drive, drives, forget_drive, update_drive
+from axdup.app.prune import prune
 from axdup.catalogue import pruning
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore
+from axdup.engine.state import State
 from axdup.model.settings import Settings
 from axdup.scanning import reading
 from axdup.scanning.survey import survey_here
+from tests.releases.evidence import files_read
 from tests.support.helpers import ODD_NAMES, UNPRIVILEGED, content, edit_in_place, snapshot, write
 from tests.support.mounts import sshfs
 
@@ -166,6 +171,42 @@ def test_an_interrupted_add_is_taken_up_again(root, monkeypatch):
     assert (done.drive.files, done.bytes_read) == (2, 300_000)
 
 
+KILLED_ADD = """
+import os, signal, sys
+from axdup import add_drive
+from axdup.catalogue.catalogue import Catalogue
+from axdup.scanning import hashing
+
+save = Catalogue.save_so_far
+Catalogue.save_so_far = lambda *given: (save(*given), os.kill(os.getpid(), signal.SIGKILL))
+hashing._SAVE_SECONDS["digest"] = -1
+add_drive("d", sys.argv[1], readers=1)
+"""
+
+
+def test_a_killed_add_reads_no_finished_file_again(root):
+    write(root, {"a.jpg": content(1, 300_000), "b.jpg": content(2, 300_000)})
+    killed = subprocess.run([sys.executable, "-c", KILLED_ADD, root], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    assert drives()[0].updated is None
+    with files_read(root) as read:
+        done = add_drive("d", root)
+    assert (done.drive.files, done.bytes_read, len(read)) == (2, 300_000, 1)
+
+
+def test_pruning_keeps_a_drive_whose_files_are_long_gone(root, state, monkeypatch):
+    monkeypatch.setattr(pruning, "GRACE_SECONDS", -1)
+    write(root, {"drive/1.jpg": 1, "other/2.jpg": 2})
+    add_drive("d", root / "drive")
+    scan(state, root)
+    before = remembered(state)
+    shutil.rmtree(root)
+    prune(State(state), keep=0)
+    assert remembered(state) == before
+    with opened(state) as store:
+        assert store.db.execute("SELECT name FROM files").fetchall() == [(b"1.jpg",)]
+
+
 def test_mistakes_are_refused_and_cost_nothing(root, tmp_path):
     write(root, {"a/1.jpg": 1, "b/2.jpg": 2})
     add_drive("d", root / "a")
@@ -185,14 +226,3 @@ def test_mistakes_are_refused_and_cost_nothing(root, tmp_path):
     with pytest.raises(AxdupError, match="Cannot find"):
         update_drive("d")
     assert [(x.files, x.updated) for x in drives()] == [(1, before[0].updated)]
-
-
-def test_a_catalogue_of_version_1_keeps_its_digests(root, state):
-    write(root, {"a.jpg": 1})
-    add_drive("d", root)
-    with closing(sqlite3.connect(state / "workdir/catalogue.sqlite")) as db:
-        for table in "drives", "drive_runs", "drive_contents", "damage":
-            db.execute(f"DROP TABLE {table}")
-        db.execute("PRAGMA user_version = 1")
-    done = add_drive("d", root)
-    assert (done.added, done.bytes_read) == (1, 0)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from axdup import AxdupError, add_drive, drives, update_drive
+from axdup import AxdupError, add_drive, drives, missing, update_drive
 from axdup.fs import volumes
 from tests.support.helpers import mounted, need, settle, small_disk, write
 from tests.support.mounts import loop_disk, sshfs
@@ -34,12 +34,15 @@ def online():
 
 
 @pytest.mark.parametrize("kind", ["ext4", "xfs", "btrfs", "exfat"])
-def test_a_disk_is_found_at_another_mount_point_and_not_read_again(kind, tmp_path):
+def test_a_disk_is_found_at_another_mount_point_and_not_read_again(kind, root, tmp_path):
+    write(root, {"1.jpg": 1})
     image = tmp_path / "image"
     with loop_disk(kind, tmp_path / "here", image) as point:
         fill(point)
         updated = add_drive("d", point / "photos").drive.updated
     assert [(x.online, x.files, x.updated) for x in drives()] == [(False, 2, updated)]
+    answer = missing(root, drives="d")
+    assert (answer.remembered, answer.drives[0].as_of) == (1, updated)
     with loop_disk(kind, tmp_path / "there", image) as point:
         assert online() == {"d": str(point / "photos")}
         done = update_drive("d")
@@ -76,6 +79,13 @@ def test_a_clone_is_not_taken_for_its_twin(tmp_path):
             assert online() == {"d": str(other), "twin": str(point)}
     assert "clone" in done.warnings[0]
     assert (done.bytes_read, done.drive.same_disk) == (20_000, ())
+
+
+def test_drives_on_one_volume_are_one_disk_and_hard_links_one_file(root):
+    write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
+    os.link(root / "a/1.jpg", root / "a/link.jpg")
+    assert add_drive("a", root / "a").drive.files == 1
+    assert add_drive("b", root / "b").drive.same_disk == ("a",)
 
 
 def test_subvolumes_are_one_disk_and_a_bind_mount_is_found(tmp_path):

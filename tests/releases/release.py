@@ -21,6 +21,7 @@ from tests.support.reviewing import Review
 
 CHECKOUT = Path(__file__).parents[2]
 FIRST_RELEASE = "1f60f55"
+BEFORE_DRIVES = "c37a657"
 
 _SCRIPTS = {"axdup": "axdup.cli", "ax": "accelerator.shell"}
 
@@ -152,6 +153,7 @@ def install(commit, folder):
     shutil.copytree(source / "dev", packages / "axdup/pipeline")
     # Python does not run the .pth files of a folder named here, so today's axdup is not found.
     libraries = {sysconfig.get_path("purelib"), sysconfig.get_path("platlib")}
+    libraries.add(str(Path(pytest.__file__).parents[1]))  # ours may be borrowed too
     (packages / "libraries.pth").write_text("".join(f"{path}\n" for path in libraries))
     for name, module in _SCRIPTS.items():
         script = home / "bin" / name

@@ -159,6 +159,11 @@ def test_a_kill_during_the_migration_loses_no_digest(scanned, upgraded, loads):
     assert not (upgraded.state / "workdir/digests.sqlite").exists()
 
 
+def test_a_drive_is_added_from_the_old_digests(scanned, upgraded):
+    added = upgraded.json("drives", "add", "d", scanned.root)["stats"]
+    assert (added["added"], added["bytes_read"]) == (scanned.report["stats"]["files"], 0)
+
+
 def test_a_prune_as_the_first_command_keeps_the_latest_old_scan(scanned, upgraded):
     assert "Dropped 2 scans" in upgraded("prune", "--keep", "1")
     assert_keeps_lines(upgraded("clean"), scanned.axdup("clean"))
