@@ -2,10 +2,12 @@
 
 import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from axdup.app import drives as drive_cases
+from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.drives import DriveStore
 from axdup.catalogue.whereabouts import locate
 from axdup.engine.state import State
 from axdup.fs.spelling import true_path
@@ -59,16 +61,34 @@ def find(state: State, names: Sequence[str]) -> Asked:
 
 
 def refuse_empty_places(state: State, archives: Sequence[str]) -> None:
-    """Where a drive was until it was unplugged, all would seem missing."""
-    for path in map(true_path, filter(None, archives)):
-        if os.path.lexists(path) and holds_anything(path):
+    """In the place that a drive has left, every photo would seem to be missing."""
+    paths = map(true_path, filter(None, archives))
+    empty = [path for path in paths if not os.path.lexists(path) or not holds_anything(path)]
+    with state.explaining():
+        if not empty or not state.check() or not Catalogue.exists_in(str(state.workdir)):
+            return
+    with Catalogue(str(state.workdir)) as catalogue:
+        store = DriveStore(catalogue)
+        places = {drive: locate(store, drive).path for drive in store.drives()}
+    for path in empty:
+        if any(place and is_within(path, place) for place in places.values()):
             continue
-        drives = drive_cases.list_drives(state)
-        here = [x for x in drives if is_within(path, x.path) or is_within(x.path, path)]
-        away = [drive.name for drive in here if not drive.online]
-        if away and not any(drive.online and is_within(path, drive.path) for drive in here):
-            options = " or ".join(command_line(["--drive", name]) for name in away)
-            raise AxdupError(
-                f"{quote(path)} has no files, since the drive {' or '.join(map(quote, away))}"
-                f" is away. Plug it in, or ask what it held with {options}."
-            )
+        gone = {
+            drive.name: place
+            for drive, place in places.items()
+            if place != drive.seen_at
+            if is_within(path, drive.seen_at) or is_within(drive.seen_at, path)
+        }
+        if gone:
+            raise AxdupError(f"{quote(path)} has no files. {_where_they_went(gone)}")
+
+
+def _where_they_went(places: Mapping[str, str | None]) -> str:
+    if len(places) > 1:
+        names = ", ".join(map(quote, places))
+        return f"These drives were there, and are away: {names}. Ask one with --drive NAME."
+    ((name, place),) = places.items()
+    option = command_line(["--drive", name])
+    if place:
+        return f"The drive {quote(name)} is now at {quote(place)}. Use {option}."
+    return f"The drive {quote(name)} is away. Plug it in, or ask what it held with {option}."

@@ -34,7 +34,10 @@ def verdict(check: BackupCheck, drives: Sequence[AskedDrive] = (), *, similar: b
     for drive in drives:
         if drive.as_of:
             text = f"{text.removesuffix('.')}. {_away(drive, drive.as_of, similar=similar)}"
-    return text
+    if check.remembered and not check.missing:
+        text = f"{text.removesuffix('.')}. Before you wipe, plug it in and ask again."
+    # Each ends with a command, which no full stop may follow.
+    return "\n".join([text, *(drive.doubt for drive in drives if drive.doubt)])
 
 
 def _away(drive: AskedDrive, as_of: str, *, similar: bool) -> str:
@@ -42,7 +45,7 @@ def _away(drive: AskedDrive, as_of: str, *, similar: bool) -> str:
     text = f"The drive {drive.name} is away, so its answer is as of {day} {time[:5]} UTC"
     if similar:
         text += ", and counts only exact copies"
-    return f"{text}. {drive.doubt}".rstrip()
+    return f"{text}."
 
 
 def _answer(check: BackupCheck) -> str:
@@ -84,7 +87,6 @@ def _from_memory(check: BackupCheck) -> str:
         files = f"the {files} that the filters let through"
     text = (
         f"Nothing is missing, but for {check.remembered:,} of {files} the copy is only remembered."
-        " Plug in the drive and ask again before you wipe the source."
     )
     if check.left_out:
         text += f" Not checked: {', '.join(map(quote, check.left_out))}"

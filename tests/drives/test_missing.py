@@ -47,6 +47,8 @@ def test_a_drive_is_remembered_while_away_and_looked_at_while_there(root, tmp_pa
     assert names(missing(tmp_path / "card.zip", drives="d")) == {"4.jpg": None}
 
     with loop_disk("ext4", tmp_path / "elsewhere", tmp_path / "usb.ext4") as usb:
+        with pytest.raises(AxdupError, match="now at"):
+            missing(root, tmp_path / "usb")
         write(usb, {"b.jpg": 3})
         os.chown(usb / "lost+found", 1, 1)
         axdup.prefix = UNPRIVILEGED
