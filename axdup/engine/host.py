@@ -87,12 +87,14 @@ def _wait_for(path: str) -> None:
         time.sleep(0.005)
 
 
-def _end_with_server(pid: int) -> None:
+def _end_with_server(pid: int) -> threading.Thread:
     def watch() -> None:
         killed = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) < 0
         os._exit(SERVER_DIED if killed else 1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    return watcher
 
 
 def _show_board(config: Config, run_dir: str, address: str) -> None:
@@ -114,14 +116,20 @@ def main(run_dir: str, task: str) -> int:
     if not (pid := os.fork()):
         _serve(config, run_dir)
     _end_with_command(run_dir)
-    _end_with_server(pid)
+    watcher = _end_with_server(pid)
     if ":" not in task:
         import_module(task)  # while the server starts
     _wait_for(config.listen)
     _wait_for(config.urd_listen)
     if ":" in task:
         _show_board(config, run_dir, task)
-    return int(ax_run(["run", "--quick", "--quiet", task], config))
+    code = 1
+    try:
+        code = int(ax_run(["run", "--quick", "--quiet", task], config))
+    finally:
+        if code:  # if the server's death was the cause, the watcher's exit code says so
+            watcher.join(0.5)
+    return code
 
 
 if __name__ == "__main__":
