@@ -13,6 +13,7 @@ NAMES = (
     "cleanup",
     "importing",
     "verify",
+    "drives",
     "similar",
     "rule",
     "keepers",
