@@ -13,7 +13,6 @@ from axdup.catalogue.drives import DriveStore
 from tests.support.helpers import ODD_NAMES, content, exact_path, mounted, snapshot, write
 from tests.support.mounts import loop_disk, sshfs
 from tests.support.packs import packed, takeout_json
-from tests.support.project import BIN
 
 
 @pytest.fixture(autouse=True)
@@ -36,15 +35,15 @@ def disk(tmp_path):
         yield plug_in
 
 
-def run_printed(text, **variables):
+def run_printed(axdup, text):
+    """bash reads each command, and hands back its words."""
     lines = [line for line in text.splitlines() if line.startswith("  axdup ")]
     assert lines, text
-    environment = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}", **variables}
-    script = "\n".join(lines)
-    done = subprocess.run(
-        ["bash", "-ec", script], env=environment, capture_output=True, check=False
-    )
-    assert done.returncode == 0, (script, done.stdout, done.stderr)
+    for line in lines:
+        words = subprocess.check_output(
+            ["bash", "-c", f"axdup() {{ printf '%s\\0' \"$@\"; }}\n{line}"]
+        )
+        axdup(*os.fsdecode(words).split("\0")[:-1])
 
 
 def test_the_printed_commands_mend_every_kind_of_file(axdup, tmp_path, state, disk, monkeypatch):
@@ -55,12 +54,12 @@ def test_the_printed_commands_mend_every_kind_of_file(axdup, tmp_path, state, di
         *("old/p.jpg", "old/p.jpg.xmp", "old/p.mov", "taken.jpg", "Thumbs.db", "DCIM/100.CTG"),
         *(f"odd/{name}" for name in ODD_NAMES),
     ]
-    write(root, {name: name for name in names})
-    write(root, {"twin/x.jpg": "a/x.jpg", "twin/x.jpg.xmp": "another sidecar", "empty": b""})
+    write(root, {name: ascii(name) for name in names})
+    write(root, {"twin/x.jpg": ascii("a/x.jpg"), "twin/x.jpg.xmp": "another sidecar", "empty": b""})
     write(root, {"t.zip": packed("zip", {"in.jpg": content(1)}), "a/x.jpg.json": takeout_json(1)})
     os.link(root / "notes.txt", root / "link.txt")
     add_drive("laptop", root)
-    backup = disk("my backup", {"p.jpg": "old/p.jpg", "p.jpg.xmp": 1, "taken.jpg": 2})
+    backup = disk("my backup", {"p.jpg": ascii("old/p.jpg"), "p.jpg.xmp": 1, "taken.jpg": 2})
     before = snapshot(root)
 
     monkeypatch.delenv("AXDUP_STATE")
@@ -68,9 +67,9 @@ def test_the_printed_commands_mend_every_kind_of_file(axdup, tmp_path, state, di
     text = axdup("copies", "--fewer-than", 2, "--quiet", "--state", state, expect=1)
     assert "--layout '{folder}'" in text
     assert text.replace("\n", "").isprintable()
-    run_printed(text, AXDUP_STATE=str(axdup.state))
+    run_printed(axdup, text)
     assert axdup("copies", "--fewer-than", 2, "--quiet", "--state", state) + axdup.err == ""
-    assert (backup / "~/{year}/1.jpg").read_bytes() == content("~/{year}/1.jpg")
+    assert (backup / "~/{year}/1.jpg").read_bytes() == content(ascii("~/{year}/1.jpg"))
     assert before.items() <= snapshot(root).items()
 
 
@@ -78,7 +77,7 @@ def test_only_the_folder_that_lacks_copies_is_imported(axdup, root, disk):
     write(root, {"safe/1.jpg": 1, "new/{x}/2.jpg": 2, "new/{x}/y/3.jpg": 3})
     add_drive("laptop", root)
     backup = disk("backup", {})
-    run_printed(axdup("copies", root / "new", "--fewer-than", 2, expect=1))
+    run_printed(axdup, axdup("copies", root / "new", "--fewer-than", 2, expect=1))
     assert set(snapshot(backup)) == {"new/{x}/2.jpg", "new/{x}/y/3.jpg"}
     assert "Every file is on at least 2 volumes" in axdup("copies", root / "new", "--fewer-than", 2)
     assert [x.path for x in copies(fewer_than=2).folders] == [str(root / "safe")]
@@ -97,7 +96,7 @@ def test_a_damaged_file_is_no_copy_until_the_printed_command_repairs_it(axdup, r
     subprocess.run(["mount", "-o", "loop", image, backup], check=True)
     axdup("verify", expect=1)
     assert "on backup: not counted, since it is damaged" in axdup("copies", root / "1.jpg")
-    run_printed(axdup("copies", "--fewer-than", 2, expect=1))
+    run_printed(axdup, axdup("copies", "--fewer-than", 2, expect=1))
     assert (backup / "1.jpg").read_bytes() == content(1)
     assert not copies(fewer_than=2).too_few
 

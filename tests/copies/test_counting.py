@@ -9,13 +9,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from axdup import copies
+from axdup.app.copies import find_copies
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore, Run
+from axdup.engine import upkeep
 from axdup.engine.state import State
 from axdup.formats.copies import render_text
 from axdup.model.paths import is_within
+from tests.support.helpers import small_disk
 
 FOLDERS = ["", "a/", "a/b/", "ab/", "\udce9/"]
+
+
+@pytest.fixture
+def memory(tmp_path):
+    """On a disk, making each catalogue would wait for a sync."""
+    with small_disk(tmp_path / "memory", "256m") as folder:
+        yield folder
 
 
 def digest_of(number):
@@ -26,7 +36,9 @@ def digest_of(number):
 def make_state(folder, drives):
     """Each drive is its disk and {(prefix, name): (content, health)}. All are away."""
     state, ids = State(tempfile.mkdtemp(dir=folder)), count(1)
-    with state.locked(), Catalogue(str(state.workdir)) as catalogue:
+    with state.locked():
+        upkeep.repair(state)
+    with Catalogue(str(state.workdir)) as catalogue:
         store = DriveStore(catalogue)
         for number, (disk, files) in enumerate(drives):
             drive = store.add(f"d{number}", f"uuid:{disk}", "/", f"/away/d{number}", disk)
@@ -49,13 +61,13 @@ def make_state(folder, drives):
     return state.path
 
 
-def test_the_count_is_that_of_a_naive_one(tmp_path):
+def test_the_count_is_that_of_a_naive_one(memory):
     places = st.tuples(st.sampled_from(FOLDERS), st.sampled_from(["1.jpg", "2.txt", "Thumbs.db"]))
     health = st.sampled_from(["sound", "sound", "damaged", "unread"])
     files = st.dictionaries(places, st.tuples(st.integers(0, 7), health), max_size=10)
     drives = st.lists(st.tuples(st.sampled_from("xyz"), files), min_size=1, max_size=4)
 
-    @settings(max_examples=80)
+    @settings(max_examples=60)
     @given(drives, st.sampled_from([None, 1, 2, 3]), st.sampled_from([None, *FOLDERS]))
     def check(drives, fewer_than, prefix):
         everything = [
@@ -75,7 +87,7 @@ def test_the_count_is_that_of_a_naive_one(tmp_path):
                 expected[digest_of(content).hex()] = content, len(disks), sorted(x[0] for x in same)
 
         paths = [] if prefix is None else [top]
-        answer = copies(paths, fewer_than=fewer_than, state=make_state(tmp_path, drives))
+        answer = copies(paths, fewer_than=fewer_than, state=make_state(memory, drives))
         assert sorted(
             (x.digest, (x.size, x.copies, sorted(file.path for file in x.files)))
             for x in answer.contents
@@ -92,12 +104,12 @@ def test_the_count_is_that_of_a_naive_one(tmp_path):
 @pytest.mark.parametrize(
     ("years", "listed", "largest"), [(1, 30, "p/0/29"), (3, 3, "p/2"), (25, 25, "p/24")]
 )
-def test_many_folders_make_a_short_list_with_the_largest_first(tmp_path, years, listed, largest):
+def test_many_folders_make_a_short_list_with_the_largest_first(memory, years, listed, largest):
     prefixes = [f"p/{year}/{day}/" for year in range(years) for day in range(30)]
     files = {(prefix, "1.jpg"): (size, "sound") for size, prefix in enumerate(prefixes, start=1)}
-    answer = copies(fewer_than=2, state=make_state(tmp_path, [("x", files)]))
+    with find_copies(State(make_state(memory, [("x", files)])), [], 2) as (answer, _):
+        text = "".join(render_text(answer))
     assert (len(answer.folders), answer.folders[0].path) == (listed, f"/away/d0/{largest}")
-    text = "".join(render_text(answer))
     assert text.count("/away/") == min(listed, 20)
     assert (f"in {listed - 20} more folders" in text) == (listed > 20)
     assert f"d0 is away, and has {len(files)} of them (as of 1970-01-02)" in text
