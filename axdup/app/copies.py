@@ -212,6 +212,8 @@ class _Question:
     def _content(self, digest: bytes, size: int, *, look: bool) -> Content:
         files, disks = [], set()
         for file in self._store.with_digest(digest):
+            if file.drive not in self._drives:  # it was added while we waited for the lock
+                continue
             drive, place = self._drives[file.drive], self._places[file.drive]
             path = os.path.join(place.path, file.path)
             problem = self._problem(file, path if look and place.online else None)
