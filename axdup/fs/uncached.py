@@ -6,6 +6,7 @@ import mmap
 import os
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from blake3 import blake3
 
@@ -42,7 +43,7 @@ def digest_on_disk(file: Opened, advance: Callable[[int], None] = lambda _: None
 
 def _digest(file: Opened, advance: Callable[[int], None]) -> str:
     if not hasattr(_own, "buffer"):
-        _own.buffer = memoryview(mmap.mmap(-1, _BUFFER, mmap.MAP_PRIVATE))  # starts at a page
+        _own.buffer = _new_buffer()
     hasher, offset, size = blake3(), 0, file.status.st_size
     while offset < size:
         left = size - offset
@@ -53,6 +54,14 @@ def _digest(file: Opened, advance: Callable[[int], None]) -> str:
         offset += count
         advance(count)
     return hasher.hexdigest()
+
+
+def _new_buffer() -> memoryview:
+    """It starts at a page. A read into scattered small pages is cut into many requests."""
+    memory = mmap.mmap(-1, _BUFFER, mmap.MAP_PRIVATE)
+    with suppress(OSError):  # a kernel may be built without huge pages
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return memoryview(memory)
 
 
 def salvaged(file: Opened) -> Iterator[bytes]:
