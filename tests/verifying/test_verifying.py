@@ -186,3 +186,23 @@ def test_an_undo_that_meets_a_read_error_can_be_tried_again(home, monkeypatch):
         patch.setattr(os, "preadv", failing)
         assert axdup.undo(state=home.state).skipped
     assert axdup.undo(state=home.state).restored == 1 and home.b.read_bytes() == WRONG
+
+
+def test_a_file_on_exfat_is_repaired_and_undone_across_mounts(home, tmp_path):
+    image = tmp_path / "image"
+    with loop_disk("exfat", tmp_path / "card", image) as card:
+        (card / "photo").write_bytes(RIGHT)
+        for number in range(4):  # by which the card is recognised
+            (card / str(number)).write_text(str(number))
+        for path in card.iterdir():
+            os.utime(path, (10**9, 10**9))
+        axdup.add_drive("card", card, state=home.state)
+        home.verify("card")
+    with image.open("r+b") as file:
+        file.seek(file.read().index(RIGHT))
+        file.write(WRONG)
+    with loop_disk("exfat", tmp_path / "card", image) as card:
+        assert home.verify("card", repair=True, apply=True).applied
+        assert (card / "photo").read_bytes() == RIGHT and not home.update("card").drive.damaged
+        assert axdup.undo(state=home.state).restored == 1
+        assert (card / "photo").read_bytes() == WRONG and home.update("card").drive.damaged == 1
