@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 
-from axdup.app.drives import _as_text
+from axdup.app.drives import time_text
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.copies import Census, file_at, has_folder
 from axdup.catalogue.drives import DriveStore, Run
@@ -217,7 +217,7 @@ class _Question:
             drive, place = self._drives[file.drive], self._places[file.drive]
             path = os.path.join(place.path, file.path)
             problem = self._problem(file, path if look and place.online else None)
-            files.append(Copy(drive.name, path, place.online, _as_text(drive.updated), problem))
+            files.append(Copy(drive.name, path, place.online, time_text(drive.updated), problem))
             if not problem:
                 disks.add(drive.disk)
         outside = self._outside_files.get(digest, set()) - {x.path for x in files if x.online}
@@ -237,7 +237,9 @@ class _Question:
         return None
 
     def _share(self, drive: Drive, files: int) -> DriveShare:
-        return DriveShare(drive.name, self._places[drive.id].online, _as_text(drive.updated), files)
+        return DriveShare(
+            drive.name, self._places[drive.id].online, time_text(drive.updated), files
+        )
 
     def _warnings(self) -> Iterator[str]:
         for drive in self._drives.values():

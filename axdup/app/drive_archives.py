@@ -42,7 +42,7 @@ def find(state: State, names: Sequence[str]) -> Asked:
     if not names:
         return Asked()
     told, away = [], []
-    with drive_cases._opened(state) as store:
+    with drive_cases.open_store(state) as store:
         for drive in map(store.named, dict.fromkeys(names)):
             if drive.updated is None:
                 command = command_line(["axdup", "drives", "update", drive.name])
@@ -54,7 +54,7 @@ def find(state: State, names: Sequence[str]) -> Asked:
             if where.path:
                 told.append(AskedDrive(drive.name, where.path, online=True))
             else:
-                as_of = drive_cases._as_text(drive.updated)
+                as_of = drive_cases.time_text(drive.updated)
                 told.append(AskedDrive(drive.name, drive.seen_at, False, as_of, where.doubt))
                 away.append(drive)
     return Asked(tuple(told), tuple(away))

@@ -54,7 +54,7 @@ def add(
     _check_name(name)
     settings = Settings(resolve_roots([path]), ANY_EXTENSION, readers=readers)
     (path,) = settings.roots
-    with _opened(state) as store, shown_to(listener):
+    with open_store(state) as store, shown_to(listener):
         for drive in store.drives():
             is_here = locate(store, drive).path == path
             if is_here and drive.name == name:
@@ -81,7 +81,7 @@ def update(
     *,
     allow_empty: bool = False,
 ) -> DriveUpdate:
-    with _opened(state) as store, shown_to(listener):
+    with open_store(state) as store, shown_to(listener):
         drive = store.named(name)
         warnings: list[str] = []
         if path is None:
@@ -93,7 +93,7 @@ def update(
 
 
 def forget(state: State, name: str) -> None:
-    with _opened(state) as store:
+    with open_store(state) as store:
         store.forget(store.named(name))
 
 
@@ -107,7 +107,7 @@ def _check_name(name: str) -> None:
 
 
 @contextmanager
-def _opened(state: State) -> Iterator[DriveStore]:
+def open_store(state: State) -> Iterator[DriveStore]:
     with state.locked():
         with state.explaining():
             upkeep.repair(state)
@@ -187,8 +187,8 @@ def _status(store: DriveStore, drive: Drive, where: Whereabouts) -> DriveStatus:
         online=where.path is not None,
         files=drive.files,
         bytes=drive.bytes,
-        updated=_as_text(drive.updated),
-        verified=_as_text(drive.verified),
+        updated=time_text(drive.updated),
+        verified=time_text(drive.verified),
         unverified=drive.unverified,
         damaged=Counter(file.drive for file in store.damaged())[drive.id],
         unread=drive.unread,
@@ -197,7 +197,7 @@ def _status(store: DriveStore, drive: Drive, where: Whereabouts) -> DriveStatus:
     )
 
 
-def _as_text(seconds: float | None) -> str | None:
+def time_text(seconds: float | None) -> str | None:
     if seconds is None:
         return None
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -41,7 +41,7 @@ def verify(
         raise AxdupError("--apply goes with --repair.")
     if not 1 <= readers <= _MOST_READERS:
         raise AxdupError(f"--readers must be between 1 and {_MOST_READERS}.")
-    with drive_cases._opened(state) as store:
+    with drive_cases.open_store(state) as store:
         started = time.monotonic()
         chosen = [store.named(name) for name in dict.fromkeys(names)] or store.drives()
         if not chosen:
@@ -114,7 +114,7 @@ def _told(store: DriveStore, examiner: Examiner, file: DriveFile) -> Damaged:
     good = []
     for copy in _good_copies(store, examiner, file):
         drive = examiner.drives[copy.drive]
-        as_of = drive_cases._as_text(copy.verified or drive.updated)
+        as_of = drive_cases.time_text(copy.verified or drive.updated)
         good.append(GoodCopy(drive.name, examiner.path_of(copy), examiner.has(drive.id), as_of))
     name, online = examiner.drives[file.drive].name, examiner.has(file.drive)
     return Damaged(name, examiner.path_of(file), online, file.damage or "", tuple(good))
