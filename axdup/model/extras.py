@@ -9,6 +9,7 @@ _MODULES = {
     "heic": ("pillow_heif",),
     "jxl": ("imagecodecs",),
     "raw": ("rawpy",),
+    "video": ("av",),
     "dask": ("distributed",),
 }
 

@@ -30,6 +30,8 @@ class Member:
     holds: tuple[str, ...] = ()  # its assets that the keeper lacks, such as "place"
     lacks: tuple[str, ...] = ()  # the keeper's that it lacks, and "resolution" or "quality"
     damaged: str | None = None  # in what way
+    seconds: float | None = None  # how long a video plays
+    start: float | None = None  # where in the keeper a `part-of` clip begins, in seconds
 
 
 @dataclass(frozen=True, slots=True)

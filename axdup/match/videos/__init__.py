@@ -1,0 +1,1 @@
+"""The matcher for videos: proposes pairs from their outlines, and verifies them by what moves."""

@@ -1,0 +1,1 @@
+"""Reading videos, with PyAV. All but `worker` runs in the decoder's child process."""
