@@ -12,6 +12,7 @@ from axdup.model.keeper import Content
 SIDE = 32
 RATE = 10  # frames a second in a stretch
 STRETCH_SECONDS = 2
+BLANK = 2.5  # of 255: a frame whose pixels deviate by less shows nothing
 SAME_STREAMS, SAME_VIDEO, PART_OF = VIDEO_KINDS = ("same-streams", "same-video", "part-of")
 
 # As in model/pictures.py: raise a number when that code's answers change.
@@ -40,6 +41,11 @@ class VideoTraits:
     flag: int  # the turn that its rotation flag asks for
     bars: Bars
     damage: str = ""  # in words, as far as packets and key frames show it
+
+    @property
+    def steps(self) -> int:
+        """How many frames its stretches have."""
+        return max(1, round(self.seconds * RATE))
 
     @property
     def inner_size(self) -> tuple[int, int]:

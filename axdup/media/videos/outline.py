@@ -1,0 +1,138 @@
+"""Outline a video in one pass over its packets, decoding about one key frame a second."""
+
+from __future__ import annotations  # only the stubs make Packet generic
+
+import math
+from typing import BinaryIO
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.packet import Packet
+from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
+from PIL import Image
+
+from axdup.media.videos.bars import bars_of
+from axdup.media.videos.container import UnreadableVideo, opened, picture_stream
+from axdup.media.videos.frames import playing, scaled, without_bars
+from axdup.media.videos.packets import Packets
+from axdup.media.videos.turns import TURNS, swaps_sides, turned
+from axdup.model.videos import BLANK, SIDE, Bars, Outline, VideoTraits
+
+_KEY_GAP = 0.9  # seconds, at least
+_MOST_KEYS = 2000
+_LONGEST_FADE = 4  # seconds that are searched for a first frame with something in it
+_FINE = 320  # pixels each way, at which bars are found
+_HELD = 80  # and at which key frames wait for that
+_LONGEST = 24  # hours
+
+
+def outline(file: BinaryIO) -> Outline:
+    with opened(file) as container:
+        stream = picture_stream(container)
+        stream.codec_context.options = {"skip_loop_filter": "all"}  # too fine to show
+        claimed = (container.duration or 0) / av.time_base
+        packets, keys = Packets(container, stream), _Keys(stream, claimed)
+        for packet, time in packets.read():
+            keys.offer(packet, time)
+        if packets.seconds > _LONGEST * 3600:
+            raise UnreadableVideo(f"Over the limit of {_LONGEST} hours for a video")
+        keys.add_opening(container)
+        traits = _traits(stream, packets, keys, packets.damage(claimed) or keys.damage)
+    images = [keys.images[time] for time in sorted(keys.images)]
+    half = SIDE // 2
+    return Outline(
+        traits=traits,
+        streams=packets.digest(),
+        pace=packets.pace(),
+        activity=packets.activity(),
+        key_times=tuple(sorted(keys.images)),
+        key_frames=b"".join(_reduced(image.convert("L"), traits.bars, SIDE) for image in images),
+        key_colours=b"".join(_reduced(image, traits.bars, half) for image in images),
+    )
+
+
+def _reduced(image: Image.Image, bars: Bars, side: int) -> bytes:
+    return without_bars(image, bars, (side, side)).tobytes()
+
+
+def _traits(stream: VideoStream, packets: Packets, keys: _Keys, damage: str) -> VideoTraits:
+    if (frame := keys.first) is None:
+        raise UnreadableVideo("Its frames cannot be decoded")
+    flag = _flag(frame)
+    width, height = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
+    if swaps_sides(flag):
+        width, height = height, width
+    return VideoTraits(
+        width=width,
+        height=height,
+        seconds=packets.seconds,
+        frames=packets.frames,
+        codec=stream.codec_context.codec.canonical_name,
+        picture_bytes=packets.picture_bytes,
+        bit_depth=max(component.bits for component in frame.format.components),
+        sound_bytes=packets.sound_bytes,
+        flag=flag,
+        bars=bars_of(keys.brightest),
+        damage=damage,
+    )
+
+
+def _flag(frame: VideoFrame) -> int:
+    """The turn that is nearest to its display matrix, which maps (x, y) to (ax + cy, bx + dy)."""
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return 0
+    a, b, _, c, d, *_ = np.frombuffer(bytes(matrix), np.int32).astype(float)
+    y, x = np.mgrid[-1:2, -1:2]
+    # Turning the coordinates tells where each place of the result came from.
+    fits = [
+        ((a * x + b * y) * turned(x, turn) + (c * x + d * y) * turned(y, turn)).sum()
+        for turn in TURNS
+    ]
+    return int(np.argmax(fits))
+
+
+class _Keys:
+    def __init__(self, stream: VideoStream, claimed_seconds: float) -> None:
+        self._stream = stream
+        self._gap, self._last = max(_KEY_GAP, claimed_seconds / _MOST_KEYS), -math.inf
+        self.images: dict[float, Image.Image] = {}  # by time, as they are shown
+        self.brightest: NDArray[np.uint8] = np.zeros((_FINE, _FINE), np.uint8)
+        self.first: VideoFrame | None = None
+        self.damage = ""
+
+    def offer(self, packet: Packet[VideoStream], time: float) -> None:
+        if not packet.is_keyframe or packet.is_discard or time < self._last + self._gap:
+            return
+        self._last = time
+        decoder = self._stream.codec_context
+        try:
+            frames = decoder.decode(packet) or decoder.decode(None)
+        except av.InvalidDataError:
+            frames, self.damage = [], "a key frame cannot be decoded"
+        decoder.flush_buffers()
+        if frames:
+            self._add(frames[0], time)
+
+    def add_opening(self, container: InputContainer) -> None:
+        """Where the first key frame is blank, or an edit list hides it."""
+        if min(self.images, default=math.inf) < 0.05:
+            return
+        for shown in playing(container, 0):
+            is_last = shown.end >= _LONGEST_FADE
+            if self._add(shown.frame, shown.start) or is_last:
+                return
+
+    def _add(self, frame: VideoFrame, time: float) -> bool:
+        """False if it is blank."""
+        self.first = self.first or frame
+        fine = turned(scaled(frame, (_FINE, _FINE), colour=True), _flag(self.first), (0, 1))
+        image = Image.fromarray(fine)
+        grey = np.asarray(image.convert("L"))
+        if grey[::4, ::4].std() < BLANK:
+            return False
+        self.brightest = np.maximum(self.brightest, grey)
+        self.images[time] = image.reduce(_FINE // _HELD)
+        return True
