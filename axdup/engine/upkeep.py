@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.videos import VideoStore
 from axdup.engine import history, urdlog
 from axdup.engine.server import end_leftovers
 from axdup.engine.state import URD_USER, WORKDIR, State
 
 if TYPE_CHECKING:
     from axdup.catalogue.catalogue import Catalogue
+
+_DERIVED = PictureStore, VideoStore
 
 
 def repair(state: State) -> None:
@@ -53,8 +56,9 @@ def drop_old(state: State, keep: int) -> tuple[int, int]:
 def refuse_newer_stores(state: State) -> None:
     """Here, since in a job the refusal would be a traceback. This also migrates older ones."""
     _catalogue(state).close()
-    if PictureStore.exists_in(str(state.workdir)):
-        PictureStore(str(state.workdir)).close()
+    for store in _DERIVED:
+        if store.exists_in(str(state.workdir)):
+            store(str(state.workdir)).close()
 
 
 def distrust_jobs(state: State) -> None:
@@ -71,9 +75,10 @@ def compact_stores(state: State, *, only_if_grown: bool = False) -> None:
         sessions = (s for name in _lists(state) for s in history.sessions(state, name))
         pruning.keep_listings(catalogue, {session.listing_key for session in sessions})
         pruning.prune(catalogue)
-        if PictureStore.exists_in(catalogue.workdir):
-            with PictureStore(catalogue.workdir) as pictures:
-                pictures.keep_only(pruning.all_digests(catalogue))
+        for store in _DERIVED:
+            if store.exists_in(catalogue.workdir):
+                with store(catalogue.workdir) as derived:
+                    derived.keep_only(pruning.all_digests(catalogue))
 
 
 def _catalogue(state: State) -> "Catalogue":

@@ -55,6 +55,10 @@ class Opened:
         if descriptor >= 0:
             os.close(descriptor)
 
+    def lasting_stamp(self) -> tuple[int, ...] | None:
+        """What any later write will change. None while a write could leave no trace."""
+        return _stamp(self.status) if is_settled(self.status.st_ctime_ns, self._seen_at) else None
+
     def read(self, offset: int, most: int = CHUNK) -> bytes:
         return os.pread(self.descriptor, min(most, max(1, self.status.st_size - offset)), offset)
 

@@ -1,10 +1,8 @@
 """The process that decodes for `worker`: a request on standard input, an answer on the output."""
 
 import os
-import pickle
-import signal
-import warnings
 from contextlib import closing
+from functools import partial
 
 from blake3 import blake3
 
@@ -17,6 +15,7 @@ from axdup.media.metadata.jpeg import damage
 from axdup.media.metadata.reading import assets_of, sidecar_tags
 from axdup.media.pixels import pixel_digest
 from axdup.media.preview import preview
+from axdup.media.serving import serve, words
 from axdup.media.strip import strip
 from axdup.media.worker import Loaded, Request
 from axdup.model.assets import Tags
@@ -94,11 +93,7 @@ def _answer(request: Request, held: _Held) -> object:
     except Exception as error:  # noqa: BLE001 - decoders raise all sorts on damaged files
         if data.startswith(b"\xff\xd8") and (found := damage(data)):
             return Failure(f"Cannot be decoded: it is damaged ({found})", lasting=True)
-        return Failure(f"Cannot be decoded: {_words(error)}", lasting=True)
-
-
-def _words(error: Exception) -> str:
-    return "".join(filter(str.isprintable, str(error)))[:200] or type(error).__name__
+        return Failure(f"Cannot be decoded: {words(error)}", lasting=True)
 
 
 def _sidecar(path: str) -> Tags | Failure:
@@ -109,7 +104,7 @@ def _sidecar(path: str) -> Tags | Failure:
             with open(opened.descriptor, "rb", closefd=False) as file:
                 return sidecar_tags(file.read(size), path)
     except Exception as error:  # noqa: BLE001 - it may be broken in any way
-        return Failure(f"Cannot be read: {_words(error)}", lasting=False)
+        return Failure(f"Cannot be read: {words(error)}", lasting=False)
 
 
 def _compare(data: bytes, path: str, request: Request, held: _Held) -> Finding | Failure:
@@ -120,16 +115,5 @@ def _compare(data: bytes, path: str, request: Request, held: _Held) -> Finding |
     return kept if isinstance(kept, Failure) else compare(data, path, kept, keeper)
 
 
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    warnings.simplefilter("ignore")
-    with open(0, "rb") as requests, open(os.dup(1), "wb") as answers:
-        os.dup2(2, 1)  # some decoders print
-        held = _Held()
-        while requests.peek(1):
-            pickle.dump(_answer(pickle.load(requests), held), answers)
-            answers.flush()
-
-
 if __name__ == "__main__":
-    _serve()
+    serve(partial(_answer, held=_Held()))

@@ -98,7 +98,8 @@ def _ask(request: Request, kind: type[_Result]) -> _Result | Failure:
 class Decoder:
     """A child, for one thread at a time. It ends when its input closes, so never outlives us."""
 
-    def __init__(self) -> None:
+    def __init__(self, module: str = "axdup.media.child") -> None:
+        self._module = module
         self._child: subprocess.Popen[bytes] | None = None
         self._parent = 0  # a fork inherits the pipes, and must not talk on them
         self._stopped = False
@@ -114,7 +115,8 @@ class Decoder:
         assert isinstance(answer, (Seen, Failure))
         return Seen(answer) if isinstance(answer, Failure) else answer
 
-    def ask(self, request: Request) -> object:
+    def ask(self, request: object, seconds: int | None = None) -> object:
+        seconds = seconds or _SECONDS
         if self._stopped:
             return Failure("The scan was stopped", lasting=False)
         child = self._running()
@@ -124,9 +126,9 @@ class Decoder:
             child.stdin.flush()
             waiting = select.poll()
             waiting.register(child.stdout)
-            if waiting.poll(_SECONDS * 1000):
+            if waiting.poll(seconds * 1000):
                 return pickle.load(child.stdout)
-            why = f"Decoding took over {_SECONDS} s"
+            why = f"Decoding took over {seconds} s"
         except (EOFError, OSError, pickle.UnpicklingError):
             why = "The decoder crashed"
         self.close()
@@ -149,7 +151,7 @@ class Decoder:
     def _running(self) -> subprocess.Popen[bytes]:
         if not self._child or self._parent != os.getpid() or self._child.poll() is not None:
             self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "axdup.media.child"],
+                [sys.executable, "-P", "-m", self._module],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

@@ -1,0 +1,130 @@
+"""What was derived from videos, by digest and derivation, as in pictures.py."""
+
+import zlib
+from collections.abc import Collection, Sequence
+
+import msgspec
+
+from axdup.catalogue.database import Database
+from axdup.model.pictures import Failure
+from axdup.model.videos import (
+    OUTLINE_DERIVATION,
+    STRETCH_DERIVATION,
+    VIDEO_VERDICT_DERIVATION,
+    Outline,
+    VideoTraits,
+    VideoVerdict,
+)
+
+_SCHEMA = """
+CREATE TABLE outlines (
+    digest TEXT NOT NULL,
+    derivation TEXT NOT NULL,
+    traits TEXT NOT NULL,      -- JSON
+    outline BLOB NOT NULL,     -- MessagePack; deflated
+    PRIMARY KEY (digest, derivation)
+);
+CREATE TABLE undecodable (
+    digest TEXT NOT NULL,
+    derivation TEXT NOT NULL,  -- of the outline that could not be made
+    reason TEXT NOT NULL,
+    PRIMARY KEY (digest, derivation)
+) WITHOUT ROWID;
+CREATE TABLE stretches (
+    digest TEXT NOT NULL,
+    derivation TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    frames BLOB NOT NULL,      -- deflated
+    PRIMARY KEY (digest, derivation, number)
+);
+CREATE TABLE derived (
+    one TEXT NOT NULL,
+    other TEXT NOT NULL,       -- empty for what is derived from one content
+    derivation TEXT NOT NULL,
+    value BLOB NOT NULL,
+    PRIMARY KEY (one, other, derivation)
+);
+"""
+
+
+class VideoStore(Database):
+    FILENAME = "videos.sqlite"
+    VERSION = 1
+    SCHEMA = _SCHEMA
+
+    def outline(self, digest: str) -> Outline | None:
+        query = "SELECT outline FROM outlines WHERE digest = ? AND derivation = ?"
+        row = self.db.execute(query, (digest, OUTLINE_DERIVATION)).fetchone()
+        return msgspec.msgpack.decode(zlib.decompress(row[0]), type=Outline) if row else None
+
+    def traits(self, digest: str) -> VideoTraits | None:
+        """Those of `outline`."""
+        query = "SELECT traits FROM outlines WHERE digest = ? AND derivation = ?"
+        row = self.db.execute(query, (digest, OUTLINE_DERIVATION)).fetchone()
+        return msgspec.json.decode(row[0], type=VideoTraits) if row else None
+
+    def add_outline(self, digest: str, result: Outline | Failure) -> None:
+        """A failure that may pass is not stored."""
+        key = digest, OUTLINE_DERIVATION
+        with self.db as db:
+            if isinstance(result, Outline):
+                traits = msgspec.json.encode(result.traits).decode()
+                packed = zlib.compress(msgspec.msgpack.encode(result), 1)
+                db.execute("REPLACE INTO outlines VALUES (?, ?, ?, ?)", (*key, traits, packed))
+            elif result.lasting:
+                db.execute("REPLACE INTO undecodable VALUES (?, ?, ?)", (*key, result.reason))
+
+    def failures(self) -> dict[str, str]:
+        """Why each digest has no outline, where another try would end the same way."""
+        query = "SELECT digest, reason FROM undecodable WHERE derivation = ?"
+        return dict(self.db.execute(query, (OUTLINE_DERIVATION,)))
+
+    def untried(self, digests: Collection[str]) -> set[str]:
+        query = "SELECT digest FROM outlines WHERE derivation = ?"
+        outlined = (digest for (digest,) in self.db.execute(query, (OUTLINE_DERIVATION,)))
+        return set(digests).difference(outlined, self.failures())
+
+    def stretches(self, digest: str, first: int, count: int) -> dict[int, bytes]:
+        """Those that are stored, by number."""
+        query = """
+            SELECT number, frames FROM stretches
+            WHERE digest = ? AND derivation = ? AND number BETWEEN ? AND ?"""
+        # SQLite would take one of numpy's integers for a blob.
+        rows = self.db.execute(
+            query, (digest, STRETCH_DERIVATION, int(first), int(first + count - 1))
+        )
+        return {number: zlib.decompress(frames) for number, frames in rows}
+
+    def add_stretches(self, digest: str, first: int, stretches: Sequence[bytes]) -> None:
+        rows = [
+            (digest, STRETCH_DERIVATION, number, zlib.compress(frames, 1))
+            for number, frames in enumerate(stretches, first)
+        ]
+        with self.db as db:
+            db.executemany("REPLACE INTO stretches VALUES (?, ?, ?, ?)", rows)
+
+    def verdict(self, whole: str, version: str) -> VideoVerdict | None:
+        """None if the pair has not been verified in this order."""
+        found = self.derived(whole, version, VIDEO_VERDICT_DERIVATION)
+        return msgspec.json.decode(found, type=VideoVerdict) if found else None
+
+    def add_verdict(self, whole: str, version: str, verdict: VideoVerdict) -> None:
+        self.add_derived(whole, version, VIDEO_VERDICT_DERIVATION, msgspec.json.encode(verdict))
+
+    def derived(self, one: str, other: str, derivation: str) -> bytes | None:
+        query = "SELECT value FROM derived WHERE one = ? AND other = ? AND derivation = ?"
+        row = self.db.execute(query, (one, other, derivation)).fetchone()
+        return bytes(row[0]) if row else None
+
+    def add_derived(self, one: str, other: str, derivation: str, value: bytes) -> None:
+        with self.db as db:
+            db.execute("REPLACE INTO derived VALUES (?, ?, ?, ?)", (one, other, derivation, value))
+
+    def keep_only(self, digests: Collection[bytes]) -> None:
+        self.db.create_function("kept", 1, lambda digest: bytes.fromhex(digest) in digests)
+        with self.db as db:
+            for table in "outlines", "undecodable", "stretches":
+                db.execute(f"DELETE FROM {table} WHERE NOT kept(digest)")
+            db.execute("DELETE FROM derived WHERE NOT (kept(one) AND (other = '' OR kept(other)))")
+        if self.db.total_changes:
+            self.db.execute("VACUUM")
