@@ -65,6 +65,15 @@ class Tags:
 
 
 @dataclass(frozen=True, slots=True)
+class Tracks:
+    """What a video has besides its picture."""
+
+    channels: int = 0  # of its first sound track
+    others: tuple[tuple[str, str], ...] = ()  # each further one's name as an asset, and a digest
+    hdr: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Container:
     """What only the file itself can carry."""
 
@@ -75,6 +84,7 @@ class Container:
     layers: bool = False
     transparency: bool = False  # until the content is examined, an opaque alpha channel counts
     bit_depth: int = 8  # of one channel
+    tracks: Tracks = Tracks()
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +148,11 @@ def holds(version: Assets, keeper: Assets) -> tuple[str, ...]:
         "layers": ours.layers and not theirs.layers,
         "transparency": ours.transparency and not theirs.transparency,
         "bit depth": ours.bit_depth > max(theirs.bit_depth, 8),
+        "HDR": ours.tracks.hdr and not theirs.tracks.hdr,
+        "sound": ours.tracks.channels > 0 == theirs.tracks.channels,
+        "surround sound": ours.tracks.channels > max(theirs.tracks.channels, 2),
     }
+    is_held |= {track[0]: True for track in ours.tracks.others if track not in theirs.tracks.others}
     return (*names, *(name for name, held in is_held.items() if held))
 
 

@@ -1,0 +1,130 @@
+"""Settle each group of videos: its keeper, and what the others hold and lack beside it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from axdup.catalogue.videos import VideoStore
+from axdup.media.videos.facts import File, VideoFacts
+from axdup.model.assets import Assets, holds
+from axdup.model.best_video import Contender, Kinship, VideoChooser, longest_first
+from axdup.model.keeper import Chooser, Content
+from axdup.model.pictures import Failure
+from axdup.model.report import Group, Member, Skipped
+from axdup.model.videos import PART_OF, SAME_STREAMS, VIDEO_KINDS, Video, VideoMatch
+
+_ITSELF = VideoMatch(SAME_STREAMS, 1.0)
+_ROUNDS = 4  # of regrouping, which bounds the work where thousands look alike
+
+
+class VideoKeepers:
+    def __init__(
+        self,
+        store: VideoStore,
+        chooser: Chooser,
+        verify: Callable[[Content, Content], VideoMatch | None],
+    ) -> None:
+        self._facts, self._verify = VideoFacts(store), verify
+        self._protection = chooser.protection
+        self._chooser = VideoChooser(chooser, self._kinship)
+        self.skipped: set[Skipped] = set()
+        self.reusable = True
+
+    def groups(self, videos: Sequence[Video]) -> Iterator[Group]:
+        """Mostly one. But each member must match the keeper, so those that do not are regrouped."""
+        contenders = [self._contender(video) for video in longest_first(videos)]
+        for _ in range(_ROUNDS):
+            if len(contenders) < 2 or contenders[0].video.traits.damage:
+                return
+            longest, *others = contenders
+            complete = [longest, *(other for other in others if self._is_all_of(longest, other))]
+            keeper = self._chooser.best(complete)
+            matches = [
+                (other, self._verify(keeper.video.content, other.video.content))
+                for other in contenders
+                if other is not keeper
+            ]
+            if versions := [(other, match) for other, match in matches if match]:
+                yield self._group(keeper, versions)
+            contenders = [other for other, match in matches if not match]
+
+    def _is_all_of(self, longest: Contender, other: Contender) -> bool:
+        if other.video.traits.damage:
+            return False
+        match = self._verify(longest.video.content, other.video.content)
+        return match is not None and match.kind != PART_OF
+
+    def _group(self, keeper: Contender, versions: list[tuple[Contender, VideoMatch]]) -> Group:
+        rivals = [other for other, match in versions if _is_complete(other, match)]
+        if rivals:
+            reason = self._chooser.reason(keeper, rivals)
+        elif any(other.video.traits.damage for other, _ in versions):
+            reason = "not damaged"
+        else:
+            reason = "the complete one"
+        files = [_member(keeper, _ITSELF, reason)]
+        files += [self._beside(keeper, version, match) for version, match in versions]
+        return Group(
+            kind=max((match.kind for _, match in versions), key=VIDEO_KINDS.index),
+            digest=keeper.video.content.digest,
+            reclaimable_bytes=sum(file.size for file in files if not file.keep),
+            files=tuple(files),
+        )
+
+    def _beside(self, keeper: Contender, version: Contender, match: VideoMatch) -> Member:
+        why_kept = self._protection.of(version.video.content.copy.path)
+        lacks = holds(keeper.assets, version.assets)
+        if _is_complete(version, match):
+            lacks = (*self._chooser.shortfall(version.video, keeper.video), *lacks)
+            # A rule or the sound chooses the keeper, but a finer picture is not given up for it.
+            if "resolution" in self._chooser.shortfall(keeper.video, version.video):
+                why_kept = why_kept or "has a higher resolution than the keeper"
+        member = _member(version, match, why_kept)
+        return replace(member, holds=holds(version.assets, keeper.assets), lacks=lacks)
+
+    def _contender(self, video: Video) -> Contender:
+        assets = self._facts.assets(_file(video))
+        if isinstance(assets, Failure):
+            self._note(video, assets)
+            assets = Assets(unreadable_tags=True)
+        return Contender(video, assets)
+
+    def _kinship(self, one: Video, other: Video) -> Kinship:
+        ours, theirs = one.traits, other.traits
+        if (ours.picture_bytes, ours.frames) == (theirs.picture_bytes, theirs.frames):
+            return Kinship(close=True)  # the same packets, which need no decoding
+        found = self._facts.kinship(_file(one), _file(other), ours, theirs)
+        if isinstance(found, Failure):
+            self._note(other, found)
+            return Kinship()
+        return found
+
+    def _note(self, video: Video, failure: Failure) -> None:
+        if not failure.lasting:
+            self.skipped.add(Skipped(video.content.copy.path, failure.reason))
+            self.reusable = False
+
+
+def _file(video: Video) -> File:
+    return video.content.copy.path, video.content.digest
+
+
+def _is_complete(version: Contender, match: VideoMatch) -> bool:
+    return match.kind != PART_OF and not version.video.traits.damage
+
+
+def _member(contender: Contender, match: VideoMatch, why_kept: str | None) -> Member:
+    content, traits = contender.video
+    return Member(
+        path=content.copy.path,
+        size=content.size,
+        keep=why_kept is not None,
+        reason=why_kept,
+        digest=content.digest,
+        kind=match.kind,
+        score=match.score,
+        width=traits.width,
+        height=traits.height,
+        damaged=traits.damage or None,
+        seconds=round(traits.seconds, 3),
+        start=round(match.start, 3) if match.kind == PART_OF else None,
+    )

@@ -1,0 +1,106 @@
+"""Look at a few frames of two versions of a video, for signs of which was made from which."""
+
+from itertools import islice
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from axdup.media.videos.container import opened
+from axdup.media.videos.frames import pixels, playing, stills
+from axdup.media.videos.turns import TURNS, swaps_sides, turned
+from axdup.model.best_video import Kinship, frame_rate, is_slower, is_smaller
+from axdup.model.videos import VideoTraits
+
+_MOMENTS = (0.01, 0.21, 0.61)  # seconds; at a fifth of a second, most frame rates agree
+_CLOSE = 2.2  # grey levels, as a root mean square
+_FINEST_BAND = (0.5, 0.95)  # of the highest frequency that the smaller one can show
+_COUNTED = 90  # frames
+_REPEAT = 0.3  # of the change that the frames around it bring
+
+_Frames = NDArray[np.float32]
+
+
+def kinship(one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTraits) -> Kinship:
+    """For two videos of one length. Their order does not matter."""
+    padded = False
+    if is_slower(ours, theirs):
+        padded = _only_repeats(other, theirs, frame_rate(ours))
+    elif is_slower(theirs, ours):
+        padded = _only_repeats(one, ours, frame_rate(theirs))
+    if is_smaller(theirs, ours):
+        one, other, ours, theirs = other, one, theirs, ours
+    small = _stills(one, ours, ours.inner_size)
+    if is_smaller(ours, theirs):
+        large = _stills(other, theirs, theirs.inner_size)
+        return Kinship(enlarged=_is_enlarged(large, small), padded=padded)
+    width, height = ours.inner_size
+    sizes = {False: (width, height), True: (height, width)}
+    is_turned = (width > height) != (theirs.inner_size[0] > theirs.inner_size[1])
+    errors = [
+        np.sqrt(np.square(candidate - small).mean(axis=(1, 2)))
+        for candidate in _turns(_stills(other, theirs, sizes[is_turned]), small)
+    ]
+    return Kinship(padded=padded, close=min(map(np.median, errors)) < _CLOSE)
+
+
+def _stills(file: BinaryIO, traits: VideoTraits, size: tuple[int, int]) -> _Frames:
+    second = int(traits.seconds / 2) if traits.seconds > 2 else 0
+    data = b"".join(stills(file, traits, [second + moment for moment in _MOMENTS], size))
+    return np.frombuffer(data, np.uint8).reshape(-1, size[1], size[0]).astype(np.float32)
+
+
+def _turns(frames: _Frames, like: _Frames) -> list[_Frames]:
+    """Those that give them the other frames' shape."""
+    (_, height, width), (_, its_height, its_width) = frames.shape, like.shape
+    is_turned = (width > height) != (its_width > its_height)
+    return [turned(frames, t) for t in TURNS if width == height or swaps_sides(t) == is_turned]
+
+
+def _is_enlarged(large: _Frames, small: _Frames) -> bool:
+    """Scaling either way weakens the finest detail that both can show, so the source has more.
+
+    Only the detail that they share is counted, since compression adds some of its own.
+    """
+    _, height, width = small.shape
+    rows, columns = np.fft.fftfreq(height, 1 / height), np.arange(width // 2 + 1)
+    frequency = np.maximum(np.abs(rows)[:, None] / height, columns / width) * 2
+    band = (frequency >= _FINEST_BAND[0]) & (frequency <= _FINEST_BAND[1])
+    ours = _spectrum(small)[:, band]
+    for candidate in _turns(large, small):
+        _, its_height, its_width = candidate.shape
+        if its_height < height or its_width < width:
+            continue
+        theirs = _spectrum(candidate)[:, rows.astype(int)][:, :, columns][:, band]
+        shared = (ours * theirs.conj()).real.sum(axis=1)
+        our_power, their_power = (np.square(np.abs(s)).sum(axis=1) + 1e-12 for s in (ours, theirs))
+        is_alike = shared > 0.8 * np.sqrt(our_power * their_power)
+        if (is_alike & (their_power < 0.9 * our_power)).sum() >= 2:
+            return True
+    return False
+
+
+def _spectrum(frames: _Frames) -> NDArray[np.complex64]:
+    """Independent of their size: by cycles across the frame, and measured from its corner."""
+    _, height, width = frames.shape
+    down, across = (np.arange(height) + 0.5) / height, (np.arange(width) + 0.5) / width
+    window = np.outer(np.sin(np.pi * down), np.sin(np.pi * across)) ** 2
+    shift = np.fft.fftfreq(height)[:, None] + np.fft.rfftfreq(width)
+    spectrum = np.fft.rfft2(frames * window.astype(np.float32), norm="forward")
+    return np.asarray(spectrum * np.exp(-1j * np.pi * shift), np.complex64)
+
+
+def _only_repeats(file: BinaryIO, traits: VideoTraits, rate: float) -> bool:
+    """Whether it shows about this many different frames a second."""
+    with opened(file) as container:
+        shown = islice(playing(container, max(traits.seconds / 2 - 1.5, 0)), _COUNTED)
+        frames = np.array([pixels(item.frame, traits, (48, 48)) for item in shown], np.float32)
+    if len(frames) < 8:
+        return False
+    changes = np.abs(np.diff(frames, axis=0)).max(axis=(1, 2))
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(changes, 2), 5).max(axis=1)
+    is_moving = around > 8
+    if is_moving.sum() < 6:
+        return False
+    new = (changes > _REPEAT * around)[is_moving].mean()
+    return bool(0.7 * rate < new * frame_rate(traits) < 1.08 * rate)
