@@ -1,18 +1,20 @@
 """What choosing and judging ask about videos. Each answer is derived once, in the child process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol, TypeAlias, TypeVar
 
 import msgspec
 
 from axdup.media.assets import add_sidecars
 from axdup.media.videos import worker
-from axdup.media.videos.assets import assets
-from axdup.media.videos.kinship import kinship
 from axdup.model.assets import Assets
 from axdup.model.best_video import KINSHIP_DERIVATION, VIDEO_ASSETS_DERIVATION, Kinship
 from axdup.model.pictures import Failure
 from axdup.model.videos import Outline, VideoTraits
+
+ASSETS = "axdup.media.videos.assets:assets"
+_KINSHIP = "axdup.media.videos.kinship:kinship"
+_KINSHIP_SECONDS = 45  # of each video, at most, with the way from the key frames
 
 _Fact = TypeVar("_Fact")
 File: TypeAlias = tuple[str, str]  # a path, and the digest that it must still have
@@ -23,23 +25,28 @@ class VideoMemory(Protocol):
 
     def outline(self, digest: str) -> Outline | None: ...
 
-    def add_outline(self, digest: str, outline: Outline | Failure, /) -> None: ...
+    def add_outline(self, digest: str, result: Outline | Failure) -> None: ...
 
-    def derived(self, one: str, other: str, derivation: str, /) -> bytes | None: ...
+    def derived(self, one: str, other: str, derivation: str) -> bytes | None: ...
 
-    def add_derived(self, one: str, other: str, derivation: str, data: bytes, /) -> None: ...
+    def add_derived(self, one: str, other: str, derivation: str, value: bytes) -> None: ...
 
 
 class VideoFacts:
     def __init__(self, memory: VideoMemory) -> None:
         self._memory = memory
 
+    def outline(self, file: File) -> Outline | Failure:
+        path, digest = file
+        if stored := self._memory.outline(digest):
+            return stored
+        self._memory.add_outline(digest, found := worker.outline(path, digest))
+        return found
+
     def assets(self, file: File) -> Assets | Failure:
         """With its sidecars as they are now."""
         path, _ = file
-        found = self._derived(
-            [file], VIDEO_ASSETS_DERIVATION, Assets, lambda: worker.run(assets, [file])
-        )
+        found = self._derived(Assets, VIDEO_ASSETS_DERIVATION, ASSETS, [file])
         return found if isinstance(found, Failure) else add_sidecars(found, path)
 
     def kinship(
@@ -47,22 +54,25 @@ class VideoFacts:
     ) -> Kinship | Failure:
         if one[1] > other[1]:
             return self.kinship(other, one, theirs, ours)
-        files = [one, other]
+        seconds = sum(worker.time_to_decode(t, _KINSHIP_SECONDS) for t in (ours, theirs))
         return self._derived(
-            files, KINSHIP_DERIVATION, Kinship, lambda: worker.run(kinship, files, ours, theirs)
+            Kinship, KINSHIP_DERIVATION, _KINSHIP, [one, other], ours, theirs, seconds=seconds
         )
 
     def _derived(
         self,
-        files: Sequence[File],
-        derivation: str,
         kind: type[_Fact],
-        derive: Callable[[], _Fact | Failure],
+        derivation: str,
+        function: str,
+        files: Sequence[File],
+        *arguments: object,
+        seconds: float = 0,
     ) -> _Fact | Failure:
         one, other, *_ = *(digest for _, digest in files), ""
         if stored := self._memory.derived(one, other, derivation):
             return msgspec.json.decode(stored, type=kind)
-        found = derive()
+        found = worker.run(function, files, *arguments, seconds=seconds)
         if not isinstance(found, Failure):
+            assert isinstance(found, kind)
             self._memory.add_derived(one, other, derivation, msgspec.json.encode(found))
         return found
