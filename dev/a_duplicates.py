@@ -75,7 +75,7 @@ def synthesis(
     copies += map(render, as_planned(entangled, inventory))
 
     matchers: list[Matched] = [matcher.load() for matcher in jobs.similar]
-    versions = [render(group) for matched in matchers for group in matched.groups]
+    versions = [group for matched in matchers for group in matched.groups]
     unmatched = [file for matched in matchers for file in matched.skipped]
 
     reclaimable_bytes = sum(group.reclaimable_bytes for group in copies)
@@ -88,9 +88,10 @@ def synthesis(
         warnings=tuple(unmatched_warnings(options.keep, lambda: scanned_names(inventory))),
         entangled=tuple(sorted(group.digest for group in entangled)),
     )
-    summary = as_text.summary(report, len(copies), [group.reclaimable_bytes for group in versions])
+    summary = as_text.summary(report, len(copies), versions)
     # The JSON breaks ties, so that the order does not depend on the number of slices.
-    groups = sorted(copies + versions, key=lambda group: (-group.reclaimable_bytes, group.json))
+    groups = [*copies, *map(render, versions)]
+    groups.sort(key=lambda group: (-group.reclaimable_bytes, group.json))
     write_reports(job, report, summary, groups)
     print(summary)
     return Duplicates(

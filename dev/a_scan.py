@@ -25,6 +25,7 @@ options = dict(
     min_size=0,  # in bytes
     quick=False,  # hash only files that share a size and a sample with another
     similar=False,  # in quick mode too, hash every picture: fingerprints go by digest
+    videos=False,  # likewise for every video
     rehash=False,  # read files again although they look unchanged
     ignore_inodes=False,  # for FAT and network shares: go by path, size and mtime
     readers=16,  # files read at once

@@ -11,7 +11,9 @@ from axdup.model.filetypes import MEDIA_EXTENSIONS
 from axdup.model.results import Duplicates
 from axdup.model.settings import Settings
 
-description = "Find duplicate photos. Flags: quick, similar, rehash, all-files, ignore-inodes."
+description = (
+    "Find duplicate photos. Flags: quick, similar, videos, rehash, all-files, ignore-inodes."
+)
 
 # Photos, RAW files and videos, in any letter case. Try ("jpg", "png"), or ("*",) for any file.
 EXTENSIONS = MEDIA_EXTENSIONS
@@ -50,6 +52,8 @@ def find_duplicates(
     similar = []
     if settings.similar:
         similar.append(match_pictures(urd, files, inventory, settings))
+    if settings.videos:
+        similar.append(match_videos(urd, files, inventory, settings))
 
     # Now each slice can find its groups in one pass.
     return urd.build(
@@ -64,6 +68,15 @@ def match_pictures(urd: Urd, files: Job, inventory: Job, settings: Settings) -> 
     leads = urd.build("candidates", fingerprint=pictures)
     inputs = dict(fingerprint=pictures, candidates=leads, inventory=inventory)
     return build_whole(urd, "similar", keep=settings.keep, **inputs)
+
+
+def match_videos(urd: Urd, files: Job, inventory: Job, settings: Settings) -> Job:
+    """Outline each video, gather those of equal length, add their parts, and choose keepers."""
+    videos = build_whole(urd, "outline", keep=settings.keep, source=files, inventory=inventory)
+    wholes = build_whole(urd, "video_sets", outline=videos)
+    sets = build_whole(urd, "video_sets", outline=videos, previous=wholes)
+    inputs = dict(outline=videos, sets=sets, inventory=inventory)
+    return build_whole(urd, "videos", keep=settings.keep, **inputs)
 
 
 def publish(urd: Urd, duplicates: Job) -> int:

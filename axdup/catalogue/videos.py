@@ -1,7 +1,7 @@
 """What was derived from videos, by digest and derivation, as in pictures.py."""
 
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
 
@@ -56,6 +56,15 @@ class VideoStore(Database):
         query = "SELECT outline FROM outlines WHERE digest = ? AND derivation = ?"
         row = self.db.execute(query, (digest, OUTLINE_DERIVATION)).fetchone()
         return msgspec.msgpack.decode(zlib.decompress(row[0]), type=Outline) if row else None
+
+    def outlines(self, digests: Iterable[str]) -> list[Outline]:
+        """Each of them must have one."""
+        outlines = []
+        for digest in digests:
+            found = self.outline(digest)
+            assert found
+            outlines.append(found)
+        return outlines
 
     def traits(self, digest: str) -> VideoTraits | None:
         """Those of `outline`."""

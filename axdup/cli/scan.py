@@ -17,6 +17,7 @@ from axdup.model.settings import ScanOptions
 @click.argument("paths", nargs=-1, required=True, type=options.FOLDER, metavar="PATH...")
 @click.option("--full", is_flag=True, help="Hash every file, so that `diff` can follow files.")
 @click.option("--similar", is_flag=True, help="Also find resized, converted and edited photos.")
+@click.option("--videos", is_flag=True, help="Also find remuxed, re-encoded and trimmed videos.")
 @click.option(
     "--reference",
     "references",

@@ -7,20 +7,23 @@ read, or saw otherwise than the walk did, is left to those jobs, which read it h
 
 import os
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.videos import VideoStore
 from axdup.cluster.requests import Outcome, ToDecode, ToHash
 from axdup.cluster.settings import on_workers
 from axdup.fs import progress
 from axdup.model.files import UNREAD, Files, HashKind, Mask, Numbers
-from axdup.model.filetypes import is_picture
+from axdup.model.filetypes import is_picture, is_video
 from axdup.model.pictures import Failure, Seen
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
+from axdup.model.videos import Outline
 from axdup.scanning import hashing
 from axdup.scanning.reading import Hashed, settled_by
 from axdup.scanning.survey import Reader
@@ -56,6 +59,9 @@ class _ReadAhead:
         if kind == "digest" and self._settings.similar:
             with PictureStore(self._workdir) as store:
                 tally.read_here += self._fingerprint(self._dispatcher, files, store)
+        if kind == "digest" and self._settings.videos:
+            with VideoStore(self._workdir) as videos:
+                tally.read_here += self._outline(self._dispatcher, files, videos)
         return tally
 
     def _paths(self, files: Files, numbers: Numbers) -> list[bytes]:
@@ -89,15 +95,19 @@ class _ReadAhead:
             dispatcher.hash(kind, requests, receive, catalogue.has_old_samples)
         return tally
 
-    def _fingerprint(self, dispatcher: "Dispatcher", files: Files, store: PictureStore) -> int:
-        """Returns how many pictures are left to decode here."""
+    def _contents(self, files: Files, is_wanted: Callable[[str], bool]) -> dict[str, ToDecode]:
+        """One file for each digest."""
         numbers = np.flatnonzero(files.have("digest") & (files.rows["size"] > 0))
         rows = files.rows[["digest", "size"]][numbers].tolist()
-        pictures = {
+        return {
             digest.hex(): ToDecode(path, size, digest.hex())
             for path, (digest, size) in zip(self._paths(files, numbers), rows, strict=True)
-            if is_picture(os.fsdecode(path))
+            if is_wanted(os.fsdecode(path))
         }
+
+    def _fingerprint(self, dispatcher: "Dispatcher", files: Files, store: PictureStore) -> int:
+        """Returns how many pictures are left to decode here."""
+        pictures = self._contents(files, is_picture)
         untried = store.untried(pictures)
         requests = [request for digest, request in pictures.items() if digest in untried]
 
@@ -112,6 +122,22 @@ class _ReadAhead:
         if requests:
             dispatcher.fingerprint(requests, receive)
         return len(untried)
+
+    def _outline(self, dispatcher: "Dispatcher", files: Files, store: VideoStore) -> int:
+        """Returns how many videos are left to outline here."""
+        videos = self._contents(files, is_video)
+        untried = store.untried(videos)
+        requests = [request for digest, request in videos.items() if digest in untried]
+
+        def receive(batch: slice, results: list[Outline | Failure]) -> None:
+            for request, result in zip(requests[batch], results, strict=True):
+                store.add_outline(request.digest, result)
+            progress.advance(len(results))
+
+        progress.stage("Outlining", len(requests), " videos")
+        if requests:
+            dispatcher.outline(requests, receive)
+        return len(store.untried(untried))
 
 
 def _usable(files: Files, kind: HashKind, numbers: Numbers, outcomes: list[Outcome]) -> Hashed:

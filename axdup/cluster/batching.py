@@ -6,7 +6,12 @@ from itertools import accumulate
 
 _SHORTEST, _LONGEST = 0.3, 1.0  # seconds
 # Seconds for a file and for a byte, on a fast machine. The workers' own times then correct them.
-_COSTS = {"sample": (2e-5, 0), "digest": (2e-5, 5e-10), "fingerprint": (3e-3, 1e-8)}
+_COSTS = {
+    "sample": (2e-5, 0),
+    "digest": (2e-5, 5e-10),
+    "fingerprint": (3e-3, 1e-8),
+    "outline": (2e-2, 1e-8),
+}
 
 
 class Batches:

@@ -13,7 +13,7 @@ from axdup.cluster.requests import Outcome, ToHash
 from axdup.cluster.settings import ClusterError, on_workers
 from axdup.fs.errors import CHANGED
 from axdup.model.display import quote
-from axdup.model.extras import decoders
+from axdup.model.extras import advice, decoders
 from axdup.model.files import Files
 from axdup.model.paths import is_within
 from axdup.model.settings import Settings
@@ -25,6 +25,7 @@ class Checks:
     def __init__(self, settings: Settings, walked: Files | None) -> None:
         self.passed: set[str] = set()
         self._similar, paths = settings.similar, settings.cluster.paths
+        self._videos = settings.videos
         self._here = _probes(walked, [*settings.roots, *paths]) if walked else []
         self._there = [
             file._replace(path=os.fsencode(on_workers(os.fsdecode(file.path), paths)))
@@ -60,6 +61,8 @@ class Checks:
         assert isinstance(answer, tasks.Probed)
         if self._similar and answer.decoders != decoders():
             return "has other decoders than this machine. Install the same extras: heic and raw."
+        if self._videos and not answer.decodes_videos:
+            return advice("video")
         ours = tasks.read("sample", self._here)  # after theirs, in case a file has just changed
         for file, our, their in zip(self._there, ours, answer.samples, strict=True):
             if why := _difference(our, their):

@@ -16,8 +16,9 @@ from axdup.cluster.connection import Connection, connected
 from axdup.cluster.requests import Outcome, ToDecode, ToHash
 from axdup.model.display import counted
 from axdup.model.files import Files, HashKind
-from axdup.model.pictures import Seen
+from axdup.model.pictures import Failure, Seen
 from axdup.model.settings import Settings
+from axdup.model.videos import Outline
 
 _UNDER_WAY = 3  # batches for each thread
 _WATCH_SECONDS = 1.0
@@ -59,6 +60,9 @@ class Dispatcher:
 
     def fingerprint(self, requests: Sequence[ToDecode], receive: Receiver[Seen]) -> None:
         asyncio.run(self._run(_Work("fingerprint", tasks.fingerprint_files, requests, receive)))
+
+    def outline(self, requests: Sequence[ToDecode], receive: Receiver[Outline | Failure]) -> None:
+        asyncio.run(self._run(_Work("outline", tasks.outline_files, requests, receive)))
 
     async def _run(self, work: _Work[Request, Result]) -> None:
         async with connected(self._cluster) as connection:

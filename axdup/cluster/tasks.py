@@ -13,9 +13,11 @@ from distributed import get_worker
 
 from axdup.cluster.requests import Outcome, ToDecode, ToHash
 from axdup.media import worker
-from axdup.model.extras import decoders
+from axdup.media.videos import worker as video_worker
+from axdup.model.extras import decoders, is_installed
 from axdup.model.files import ROW, HashKind, Numbers
-from axdup.model.pictures import Seen
+from axdup.model.pictures import Failure, Seen
+from axdup.model.videos import Outline
 from axdup.scanning.reading import read_all
 
 Result = TypeVar("Result")
@@ -31,6 +33,7 @@ class Answer(Generic[Result]):
 @dataclass(frozen=True)
 class Probed:
     decoders: str
+    decodes_videos: bool
     samples: list[Outcome]
 
 
@@ -44,6 +47,10 @@ def perform(payload: bytes) -> bytes:
 
 def fingerprint_files(requests: Sequence[ToDecode]) -> list[Seen]:
     return [worker.glance(os.fsdecode(file.path), file.digest, thorough=True) for file in requests]
+
+
+def outline_files(requests: Sequence[ToDecode]) -> list[Outline | Failure]:
+    return [video_worker.outline(os.fsdecode(file.path), file.digest) for file in requests]
 
 
 def hash_files(
@@ -82,4 +89,5 @@ def read(
 
 async def probe(requests: Sequence[ToHash]) -> Probed:
     """In a thread, since a mount that hangs must not stop the worker."""
-    return Probed(decoders(), await asyncio.to_thread(read, "sample", requests))
+    samples = await asyncio.to_thread(read, "sample", requests)
+    return Probed(decoders(), is_installed("video"), samples)

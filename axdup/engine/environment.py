@@ -12,7 +12,7 @@ from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions, Settings
 from axdup.scanning.settings import make_settings
 
-_FLAGS = {"quick", "similar", "rehash", "all-files", "ignore-inodes"}
+_FLAGS = {"quick", "similar", "videos", "rehash", "all-files", "ignore-inodes"}
 _ENGINE_FLAGS = {"", "why_build", "force_build"}
 
 
@@ -40,6 +40,7 @@ def read_settings(
         exclude=_split("AXDUP_EXCLUDE"),
         full="quick" not in urd.flags,
         similar="similar" in urd.flags,
+        videos="videos" in urd.flags,
         rehash="rehash" in urd.flags,
         ignore_inodes="ignore-inodes" in urd.flags,
         readers=int(readers),

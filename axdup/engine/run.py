@@ -13,7 +13,6 @@ from axdup.engine.server import SERVER_DIED
 from axdup.engine.state import State
 from axdup.fs import memory, progress
 from axdup.model.errors import AxdupError
-from axdup.model.extras import require
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 
@@ -34,8 +33,7 @@ def run_scan(
     keep = os.environ.get("AXDUP_KEEP_SCANS") or str(_KEEP_SCANS)
     if not keep.isdecimal() or not int(keep):
         raise AxdupError(f"AXDUP_KEEP_SCANS must be a number above 0, not {keep!r}.")
-    if settings.similar:
-        require("similar", "Finding similar photos")
+    settings.require_extras()
     with state.explaining():
         upkeep.repair(state)
         scans = history.sessions(state)

@@ -69,7 +69,13 @@ def _member_record(member: Member) -> MemberJson:
         record.holds = member.holds
         record.lacks = member.lacks
         record.damaged = member.damaged
+        record.seconds = _to_the_millisecond(member.seconds)
+        record.start = _to_the_millisecond(member.start)
     return record
+
+
+def _to_the_millisecond(seconds: float | None) -> float | None:
+    return None if seconds is None else round(float(seconds), 3)
 
 
 def path_records(paths: Iterable[str]) -> list[PathJson]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from axdup.formats.path_text import spell
 from axdup.model.report import Report
+from axdup.model.videos import VIDEO_KINDS
 
 Show = Callable[[str], str]  # how a path is shown: as it is, or quoted for a terminal
 
@@ -34,16 +35,19 @@ def path_lists(groups: Iterable[Iterable[str]], show: Show) -> Iterator[str]:
 
 def render_csv(report: Report, show: Show) -> Iterator[str]:
     header = ("group", "kind", "digest", "size", "keep", "reason", "path", "path_base64")
-    return table(header, _rows(report, show))
+    has_videos = any(group.kind in VIDEO_KINDS for group in report.groups)
+    times = ("seconds", "start") if has_videos else ()
+    return table((*header, *times), _rows(report, show, has_videos))
 
 
-def _rows(report: Report, show: Show) -> Iterator[Sequence[object]]:
+def _rows(report: Report, show: Show, with_times: bool) -> Iterator[Sequence[object]]:
     for number, group in enumerate(report.groups, 1):
         for file in group.files:
             digest = file.digest or group.digest
             keep = "true" if file.keep else "false"
             path, exact = path_cells(file.path, show)
-            yield number, group.kind, digest, file.size, keep, file.reason or "", path, exact
+            row = number, group.kind, digest, file.size, keep, file.reason or "", path, exact
+            yield (*row, file.seconds, file.start) if with_times else row
 
 
 def render_fdupes(report: Report, show: Show) -> Iterator[str]:

@@ -3,8 +3,9 @@
 import functools
 from collections.abc import Iterator, Sequence
 
-from axdup.model.display import counted, quote, size
-from axdup.model.report import Group, Member, Report, Skipped
+from axdup.model.display import clock, counted, quote, size
+from axdup.model.report import Group, Member, Report, Skipped, version_noun
+from axdup.model.videos import VIDEO_KINDS
 
 # A group mostly frees the size of its keeper, which it has just shown.
 _size = functools.lru_cache(maxsize=1)(size)
@@ -17,8 +18,8 @@ def render(report: Report, summary: str, groups: Sequence[str]) -> Iterator[str]
     yield from skipped_lines(report.skipped)
 
 
-def summary(report: Report, groups: int, similar: Sequence[int]) -> str:
-    """`similar` has the reclaimable bytes of each group that is not exact."""
+def summary(report: Report, groups: int, versions: Sequence[Group]) -> str:
+    """`groups` is the number of exact ones, and `versions` are the others."""
     stats = report.stats
     text = f"{counted(stats.files, 'file')}, {size(stats.bytes)}: "
     if groups:
@@ -26,10 +27,12 @@ def summary(report: Report, groups: int, similar: Sequence[int]) -> str:
         text += f" {size(stats.reclaimable_bytes)} to reclaim."
     else:
         text += "no duplicates."
-    if similar:
-        text += (
-            f" {counted(len(similar), 'group')} of similar photos, {size(sum(similar))} to review."
-        )
+    photos = [group.reclaimable_bytes for group in versions if group.kind not in VIDEO_KINDS]
+    videos = [group.reclaimable_bytes for group in versions if group.kind in VIDEO_KINDS]
+    for noun, sizes in ("photos", photos), ("videos", videos):
+        if sizes:
+            text += f" {counted(len(sizes), 'group')} of similar {noun},"
+            text += f" {size(sum(sizes))} to review."
     if report.skipped:
         text += f" {len(report.skipped):,} skipped."
     return text
@@ -48,7 +51,8 @@ def render_group(group: Group, most: int | None = None) -> str:
 def _title(group: Group) -> str:
     reclaimable = _size(group.reclaimable_bytes)
     if group.kind != "exact":
-        return f"{len(group.files)} pictures, {group.kind}, {reclaimable} to review\n"
+        noun = version_noun(group.kind)
+        return f"{len(group.files)} {noun}s, {group.kind}, {reclaimable} to review\n"
     copies = len([member for member in group.files if member.link_of is None])
     return f"{copies} copies of {_size(group.files[0].size)}, {reclaimable} to reclaim\n"
 
@@ -61,6 +65,10 @@ def _member_line(member: Member) -> str:
     if member.kind:
         label = "like"
         note = note or f"{member.kind} {member.score:.2f}"
+        if member.start is not None:
+            note += f", starts at {clock(member.start)}"
+        if member.seconds is not None:
+            note = f"{clock(member.seconds)}, {note}"
         note = f"{member.width}x{member.height}, {note}"
         if member.damaged:
             note += f"; damaged: {member.damaged}"

@@ -23,8 +23,9 @@ from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.pictures import KINDS
 from axdup.model.report import Group, Member, Report, Skipped
+from axdup.model.videos import VIDEO_KINDS
 
-_GROUP_KINDS = ("exact", *KINDS)
+_GROUP_KINDS = ("exact", *KINDS, *VIDEO_KINDS)
 _MISSING_FIELD = re.compile(r"missing required field `(\w+)`")
 
 
@@ -126,4 +127,6 @@ def _member(record: MemberJson) -> Member:
         holds=record.holds or (),
         lacks=record.lacks or (),
         damaged=record.damaged,
+        seconds=record.seconds,
+        start=record.start,
     )

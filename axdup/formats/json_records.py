@@ -44,6 +44,8 @@ class MemberJson(PathJson, kw_only=True):
     holds: tuple[str, ...] | None = None
     lacks: tuple[str, ...] | None = None
     damaged: str | None = None
+    seconds: float | None = None
+    start: float | None = None
 
 
 class GroupJson(_Record):

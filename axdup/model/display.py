@@ -42,3 +42,11 @@ def size(count: float) -> str:
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def clock(seconds: float) -> str:
+    """A time in a video, to a tenth of a second: 0:12.4, or 1:02:03.0."""
+    minutes, tenths = divmod(max(0, round(seconds * 10)), 600)
+    hours, minutes = divmod(minutes, 60)
+    start = f"{hours}:{minutes:02}" if hours else str(minutes)
+    return f"{start}:{tenths / 10:04.1f}"

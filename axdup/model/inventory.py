@@ -37,4 +37,4 @@ class Inventory:
     left_out: list[str]  # folders that were not entered, other than caches
     skipped: list[Skipped]
     entanglement: Entanglement = field(default_factory=Entanglement)
-    sidecars: str = ""  # with --similar: a key that changes when a sidecar with tags does
+    sidecars: str = ""  # with --similar or --videos: a key that changes when a tag sidecar does

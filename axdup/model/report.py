@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from axdup.model.videos import VIDEO_KINDS
+
 
 @dataclass(frozen=True, order=True)
 class Skipped:
@@ -36,12 +38,17 @@ class Member:
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """Files with the same content, or versions of one photo. The first is the keeper."""
+    """Equal files, or versions of one photo or video. The first is the keeper."""
 
     kind: str
     digest: str
     reclaimable_bytes: int
     files: tuple[Member, ...]
+
+
+def version_noun(kind: str) -> str:
+    """What to call a member of a group that is not exact."""
+    return "video" if kind in VIDEO_KINDS else "picture"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,15 @@ class Fingerprinted:
 
 
 @dataclass(frozen=True)
+class VideoSets:
+    """Every video is in one set, by its number. Most are alone in theirs."""
+
+    sets: list[list[int]]
+    skipped: frozenset[Skipped]
+    reusable: bool
+
+
+@dataclass(frozen=True)
 class Matched:
     """What the last job of any matcher gives the `duplicates` job."""
 

@@ -7,6 +7,7 @@ from typing import Self
 import msgspec
 
 from axdup.model.errors import AxdupError
+from axdup.model.extras import require
 from axdup.model.filetypes import MEDIA_EXTENSIONS
 
 DEFAULT_READERS = 16
@@ -23,6 +24,7 @@ class ScanOptions:
     min_size: int = 0
     full: bool = False
     similar: bool = False
+    videos: bool = False
     rehash: bool = False
     ignore_inodes: bool = False
     readers: int = DEFAULT_READERS
@@ -61,10 +63,17 @@ class Settings:
     references: tuple[str, ...] = ()  # those of the roots that are never changed
     keep: tuple[str, ...] = ()  # rules for choosing the keeper
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
+    videos: bool = False
 
     @classmethod
     def from_options(cls, options: Mapping[str, object]) -> Self:
         return msgspec.convert(dict(options), cls)
+
+    def require_extras(self) -> None:
+        if self.similar:
+            require("similar", "Finding similar photos")
+        if self.videos:
+            require("video", "Finding versions of videos")
 
     def __post_init__(self) -> None:
         if not 1 <= self.readers <= MAX_READERS:

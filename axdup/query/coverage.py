@@ -7,16 +7,21 @@ from functools import cache
 from axdup.model.filters import Filter
 from axdup.model.paths import with_parents
 from axdup.model.settings import Settings
+from axdup.model.videos import VIDEO_KINDS
 
 
 class Coverage:
     def __init__(self, settings: Settings, unseen: Iterable[str] = ()) -> None:
         """`unseen` are folders that the scan wanted, but did not get to see."""
-        self.similar = settings.similar
+        self._similar, self._videos = settings.similar, settings.videos
         self._min_size = settings.min_size
         self._filter = Filter(settings)
         self._unseen = set(unseen)
         self._covers_folder = cache(self._saw_folder)
+
+    def looked_for(self, kind: str) -> bool:
+        """For a kind of version."""
+        return self._videos if kind in VIDEO_KINDS else self._similar
 
     def covers(self, path: str, size: int) -> bool:
         folder, name = os.path.split(path)

@@ -105,7 +105,8 @@ def _duplicates_only_in(side: Side, other: Side, hidden: set[str]) -> tuple[Dupl
     for group in side.report.groups:
         files = [file for file in group.files if file.path not in hidden]
         if group.kind != "exact":
-            if not other.coverage.similar or any(file.path in regrouped for file in files):
+            looked_for = other.coverage.looked_for(group.kind)
+            if not looked_for or any(file.path in regrouped for file in files):
                 continue
         elif len({file.link_of or file.path for file in files}) < 2:
             continue

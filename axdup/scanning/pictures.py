@@ -1,6 +1,5 @@
 """Read each new picture once, for both its digest and its fingerprint."""
 
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -17,19 +16,14 @@ from axdup.fs.cores import usable_cores
 from axdup.fs.statuses import failure
 from axdup.media.worker import Decoder, Decoders, Loaded
 from axdup.model.files import UNREAD, Files, Mask, Numbers, Rows
-from axdup.model.filetypes import is_picture
 from axdup.model.pictures import Seen
 from axdup.model.tally import Tally
 from axdup.scanning import hashing
 from axdup.scanning.reading import Hashed, in_order, judged
+from axdup.scanning.types import pictures_in
 
 _BATCH = 16  # pictures
 _NOT_LOADED = Loaded(digest=bytes(32), status=failure(None))
-
-
-def pictures_in(files: Files) -> Mask:
-    names = os.fsdecode(files.names).split("\0")[:-1]
-    return np.fromiter(map(is_picture, names), np.bool_, len(files))
 
 
 def new_pictures(files: Files, wanted: Mask) -> Numbers:

@@ -9,7 +9,6 @@ from axdup.fs.spelling import true_path
 from axdup.model import keeper
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.extras import require
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.filetypes import MEDIA_EXTENSIONS as MEDIA_EXTENSIONS  # users import it from here
 from axdup.model.settings import ScanOptions
@@ -31,9 +30,7 @@ def make_settings(
     in `working_folder`.
     """
     roots = [*(paths or ()), *options.references]
-    if options.similar:
-        require("similar", "Finding similar photos")
-    return Settings(
+    settings = Settings(
         roots=() if paths is None else resolve_roots(roots),
         references=resolve_roots(options.references) if options.references else (),
         keep=resolve_rules(options.keep),
@@ -42,11 +39,14 @@ def make_settings(
         min_size=options.min_size,
         quick=not options.full,
         similar=options.similar,
+        videos=options.videos,
         rehash=options.rehash,
         ignore_inodes=options.ignore_inodes,
         readers=options.readers,
         cluster=resolve_cluster(options.scheduler, options.path_map, working_folder),
     )
+    settings.require_extras()
+    return settings
 
 
 def _resolve_extensions(options: ScanOptions) -> tuple[str, ...]:

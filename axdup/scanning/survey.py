@@ -16,8 +16,9 @@ from axdup.model.keeper import unmatched_warnings
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import entanglement, hashing, quick, sidecars
-from axdup.scanning.pictures import new_pictures, pictures_in, read_pictures
+from axdup.scanning.pictures import new_pictures, read_pictures
 from axdup.scanning.reading import bytes_to_read
+from axdup.scanning.types import pictures_in, videos_in
 from axdup.scanning.walk import Walk, walk
 
 # Gives those of the wanted files that lack a hash of this kind their hash, in their rows.
@@ -52,6 +53,8 @@ def survey(
         wanted = quick.needing_digests(files, lambda mask: read("sample", mask))
         if settings.similar:  # fingerprints go by digest
             wanted |= pictures_in(files)
+        if settings.videos:  # and so do outlines
+            wanted |= videos_in(files)
     read("digest", wanted)
     known = walks.KnownWalk(catalogue.record(files), entanglement.duplicates_among(files))
     walks.remember(catalogue, settings, files, known)
@@ -86,7 +89,7 @@ def _inventory(
         left_out=found.left_out,
         skipped=sorted({*found.skipped, *tally.skipped}),
         entanglement=entangled,
-        sidecars=sidecars.key(found, settings) if settings.similar else "",
+        sidecars=sidecars.key(found, settings) if settings.similar or settings.videos else "",
     )
 
 

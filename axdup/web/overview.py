@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from axdup.app.review import Review
 from axdup.model.display import counted, quote, size
 from axdup.model.pictures import KINDS
+from axdup.model.videos import VIDEO_KINDS
 from axdup.web.views import View
 
 _FOLDERS = 6
@@ -37,7 +38,7 @@ def overview(review: Review) -> View:
                 amount.waiting += saving.size
     report = review.report
     groups = Counter(group.kind for group in review.groups)
-    present = [kind for kind in ("exact", *KINDS) if groups[kind]]
+    present = [kind for kind in ("exact", *KINDS, *VIDEO_KINDS) if groups[kind]]
     waiting = sum(kinds[kind].waiting for kind in present)
     return {
         "roots": [quote(root) for root in report.roots],

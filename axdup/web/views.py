@@ -8,8 +8,9 @@ from datetime import datetime
 from typing import TypeAlias
 
 from axdup.app.review import Review, companions
-from axdup.model.display import counted, quote, size
+from axdup.model.display import clock, counted, quote, size
 from axdup.model.filetypes import is_picture
+from axdup.model.report import version_noun
 
 View: TypeAlias = dict[str, object]  # goes to the page as JSON
 
@@ -53,7 +54,7 @@ def _group_view(review: Review, number: int, most: int, frees: Mapping[int, int]
         saving = f"{size(group.reclaimable_bytes)} to review"
     else:
         saving = "all stay"
-    noun = ("copy", "copies") if group.kind == "exact" else ("picture",)
+    noun = ("copy", "copies") if group.kind == "exact" else (version_noun(group.kind),)
     return {
         "id": number,
         "kind": group.kind,
@@ -78,6 +79,10 @@ def _file_view(review: Review, number: int, place: int) -> View:
         notes.append(f"and {counted(copies, 'exact copy', 'exact copies')}")
     if not exact and place and file.score is not None:
         notes.append(f"{file.kind}, score {file.score:.2f}")
+    if file.seconds is not None:
+        notes.append(f"{clock(file.seconds)} long")
+    if file.start is not None:
+        notes.append(f"starts at {clock(file.start)}")
     fate = review.fate(number, place)
     return {
         "id": place,

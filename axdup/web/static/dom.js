@@ -7,6 +7,9 @@ export const KINDS = {
   "same-pixels": "Same pixels",
   "same-photo": "Same photo",
   similar: "Similar",
+  "same-streams": "Same streams",
+  "same-video": "Same video",
+  "part-of": "Part of a video",
 };
 
 export const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
