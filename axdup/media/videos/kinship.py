@@ -41,7 +41,7 @@ def kinship(one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTrai
         np.sqrt(np.square(candidate - small).mean(axis=(1, 2)))
         for candidate in _turns(_stills(other, theirs, sizes[is_turned]), small)
     ]
-    return Kinship(padded=padded, close=min(map(np.median, errors)) < _CLOSE)
+    return Kinship(padded=padded, close=bool(min(map(np.median, errors)) < _CLOSE))
 
 
 def _stills(file: BinaryIO, traits: VideoTraits, size: tuple[int, int]) -> _Frames:
