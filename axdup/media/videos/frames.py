@@ -1,5 +1,6 @@
 """Decode the frames of a part of a video."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
@@ -103,6 +104,11 @@ def scaled(frame: VideoFrame, size: tuple[int, int], colour: bool) -> NDArray[np
 def without_bars(image: Image.Image, bars: Bars, size: tuple[int, int]) -> NDArray[np.uint8]:
     left, top = bars.sides * image.width, bars.top * image.height
     box = left, top, image.width - left, image.height - top
+    if left or top:  # or else scaling would blend the bars into the picture's edge
+        rows, columns = math.ceil(top), math.ceil(left)
+        inner = np.asarray(image)[rows : image.height - rows, columns : image.width - columns]
+        margins = [(rows, rows), (columns, columns), (0, 0)][: inner.ndim]
+        image = Image.fromarray(np.pad(inner, margins, mode="edge"))
     return np.asarray(image.resize(size, Image.Resampling.BILINEAR, box))
 
 

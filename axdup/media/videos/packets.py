@@ -15,9 +15,8 @@ from av.video.stream import VideoStream
 from blake3 import blake3
 
 from axdup.media.videos.container import frame_seconds, origin
-from axdup.model.videos import RATE
+from axdup.model.videos import PACES, RATE
 
-_PACES = 16  # packets of each stream
 _SLACK = 0.3  # seconds, by which a whole file may fall short of what it claims
 _LEVELS = 10  # of activity, for each doubling
 
@@ -100,7 +99,7 @@ class Packets:
         """The picture's come first."""
         found: list[float] = []
         for track in self._tracks():
-            places = np.linspace(0, len(track.times) - 1, _PACES).astype(int)
+            places = np.linspace(0, len(track.times) - 1, PACES).astype(int)
             found += np.sort(track.times)[places].round(4).tolist()
         return tuple(found)
 

@@ -19,3 +19,7 @@ def turned(frames: NDArray[_Value], turn: int, axes: tuple[int, int] = (-2, -1))
 
 def swaps_sides(turn: int) -> bool:
     return turn % 2 == 1
+
+
+def undoing(turn: int) -> int:
+    return turn if turn >= 4 else -turn % 4

@@ -1,0 +1,68 @@
+"""Verdicts on pairs of videos, each reached only once."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from axdup.catalogue.videos import VideoStore
+from axdup.match.videos.footage import Footage, Undecoded
+from axdup.match.videos.verify import compare
+from axdup.media.videos.turns import undoing
+from axdup.model.keeper import Content
+from axdup.model.report import Skipped
+from axdup.model.videos import PACES, PART_OF, SAME_STREAMS, Outline, VideoMatch, VideoVerdict
+
+_HELD = 64  # outlines
+# Containers round times in their own ways, and disagree on the silence before the sound.
+_PICTURE_SHIFT, _SOUND_SHIFT, _END_SHIFT = 0.012, 0.1, 0.1  # seconds
+
+
+class VideoVerifier:
+    def __init__(self, store: VideoStore) -> None:
+        self._store = store
+        self._footage = lru_cache(_HELD)(partial(Footage, store=store))
+        self.skipped: set[Skipped] = set()  # videos that have an outline, but cannot be decoded
+        self.verified = 0  # pairs that had no stored verdict
+        self.reusable = True
+
+    def verify(self, whole: Content, version: Content) -> VideoMatch | None:
+        ours, theirs = self._footage(whole), self._footage(version)
+        if ours.traits.damage:
+            return None
+        if _play_alike(ours.outline, theirs.outline):
+            return VideoMatch(SAME_STREAMS, 1.0)
+        if (ours.traits.seconds, whole.digest) > (theirs.traits.seconds, version.digest):
+            return self._verdict(ours, theirs)
+        match = self._verdict(theirs, ours)
+        if match is None or match.kind == PART_OF:
+            return None
+        return match._replace(start=-match.start or 0, turn=undoing(match.turn))
+
+    def _verdict(self, longer: Footage, shorter: Footage) -> VideoMatch | None:
+        digests = longer.content.digest, shorter.content.digest
+        if stored := self._store.verdict(*digests):
+            return stored.match
+        self.verified += 1
+        try:
+            match = compare(longer, shorter)
+        except Undecoded as error:
+            match = None
+            self.skipped.add(Skipped(error.content.copy.path, error.failure.reason))
+            if not error.failure.lasting:
+                self.reusable = False
+                return None
+        self._store.add_verdict(*digests, VideoVerdict(match))
+        return match
+
+
+def _play_alike(one: Outline, other: Outline) -> bool:
+    """The same packets may be slowed down, turned, stretched, or trimmed by an edit list."""
+    ours, theirs = one.traits, other.traits
+    if one.streams != other.streams or ours.damage or theirs.damage:
+        return False
+    if (ours.width, ours.height, ours.flag) != (theirs.width, theirs.height, theirs.flag):
+        return False
+    if ours.frames != theirs.frames or abs(ours.seconds - theirs.seconds) > _END_SHIFT:
+        return False
+    shifts = np.abs(np.subtract(one.pace, other.pace))
+    return bool((shifts[:PACES] <= _PICTURE_SHIFT).all() and (shifts <= _SOUND_SHIFT).all())

@@ -1,0 +1,140 @@
+"""Whether one video shows a stretch of another. Each stage decodes only if the last was passed."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from axdup.match.videos import closely, motion
+from axdup.match.videos.footage import Footage
+from axdup.match.videos.keys import windows
+from axdup.match.videos.motion import OVERHANG, Agreement, Placement
+from axdup.media.videos.turns import swaps_sides, turned
+from axdup.model.videos import PART_OF, RATE, SAME_VIDEO, VideoMatch
+
+_PROBE = 6 * RATE  # steps of the version by which it is placed
+_PIECE = 10 * RATE  # steps that are compared at a time
+_ALL_PIECES = 6  # of a longer video, the ends and every fourth piece are compared
+_SHORTEST_PART = 0.8  # seconds
+_SAME_END = 0.15  # seconds
+_LONGEST_BLANK = 10 * RATE  # steps at either end
+
+_USUAL, _WORST, _MOVING = 0.9, 0.8, 0.92  # correlations
+_WORST_MOVING = 0.7
+# What moves less than this, in levels of 255, is largely hidden by compression.
+_FAINT, _FAINTLY_MOVING, _UNEXPLAINED = 2.5, 0.85, 1.0
+
+_MOMENTS = (0.1, 0.5, 0.9)  # of the version, for the closer look
+_CLOSEST = 1280  # pixels
+_SPOT, _NOISES = 12, 3  # a larger difference than _SPOT + _NOISES * noise is no compression
+_ALIVE, _FINELY_MOVING = 0.5, 0.2
+
+
+def compare(whole: Footage, version: Footage) -> VideoMatch | None:
+    """The whole is no shorter than the version."""
+    if not (whole.outline.key_times and version.outline.key_times):
+        return None  # a blank video is like any other
+    for placement in _placements(whole, version):
+        if (pieces := _agreeing_pieces(whole, version, placement)) is None:
+            continue
+        moves = any(map(_moves_alike, pieces.values()))
+        if not moves:  # so nothing tells where it lies
+            placement = placement._replace(step=0)
+        start = placement.step / RATE
+        is_all = _covers(whole, version, start)
+        if not is_all and not (moves and version.traits.seconds >= _SHORTEST_PART):
+            continue
+        if _passes_closer_look(whole, version, placement, pieces, moves):
+            score = round(min(1, float(np.median([piece.usual for piece in pieces.values()]))), 3)
+            kind = SAME_VIDEO if is_all else PART_OF
+            return VideoMatch(kind, score, round(max(0, start), 2), placement.turn)
+    return None
+
+
+def _placements(whole: Footage, version: Footage) -> Iterator[Placement]:
+    """Of the version's first frame, by its liveliest stretch."""
+    activity = version.keys.activity
+    first = int(np.convolve(activity, np.ones(min(_PROBE, len(activity))), "valid").argmax())
+    probe = version.frames(first, first + _PROBE)
+    for window in windows(whole.keys, version.keys):
+        earliest = max(0, math.floor(window.earliest * RATE) + first - OVERHANG)
+        latest = math.ceil(window.latest * RATE) + first + OVERHANG
+        found = motion.place(whole.frames(earliest, latest + len(probe)), probe)
+        if found and found.likeness >= _WORST * (1 - motion.is_faint(probe).mean()):
+            step = earliest + found.step - first
+            if -OVERHANG <= step <= whole.traits.steps - version.traits.steps + OVERHANG:
+                yield found._replace(step=step)
+
+
+def _agreeing_pieces(
+    whole: Footage, version: Footage, placement: Placement
+) -> dict[int, Agreement] | None:
+    """By their first steps in the version. None as soon as one disagrees."""
+    first = max(0, round(-placement.step))
+    stop = min(version.traits.steps, round(whole.traits.steps - placement.step))
+    edges = np.linspace(first, stop, 1 + math.ceil((stop - first) / _PIECE)).astype(int).tolist()
+    pieces = list(pairwise(edges))
+    if len(pieces) > _ALL_PIECES:
+        pieces = [pieces[-1], *pieces[:-1:4]]
+    found = {}
+    for start, end in pieces:
+        at = placement.step + start
+        base = max(0, math.floor(at))
+        theirs = motion.between(whole.frames(base, base + end - start + 1), at - base, end - start)
+        piece = motion.agreement(turned(version.frames(start, end), placement.turn), theirs)
+        is_still = piece.movement < _FAINT and piece.unexplained < _UNEXPLAINED
+        looks_alike = piece.usual >= _USUAL and piece.worst >= _WORST
+        if not looks_alike or piece.worst_moving > _WORST_MOVING:
+            return None
+        if not (is_still or _moves_alike(piece)):
+            return None
+        found[start] = piece
+    return found or None
+
+
+def _moves_alike(piece: Agreement) -> bool:
+    return piece.moving >= (_FAINTLY_MOVING if piece.movement < _FAINT else _MOVING)
+
+
+def _covers(whole: Footage, version: Footage, start: float) -> bool:
+    """Whether it leaves out no more of the whole than blank ends, or a frame or two."""
+    frame = max(one.traits.seconds / max(1, one.traits.frames) for one in (whole, version))
+    leeway = max(_SAME_END, 1.5 * min(frame, 0.25))
+    end = start + version.traits.seconds
+    for first, last in (0, start - leeway), (end + leeway, whole.traits.seconds):
+        if first >= last:
+            continue
+        steps = range(min(math.floor(first * RATE), whole.traits.steps - 1), math.ceil(last * RATE))
+        has_key = any(first <= time < last for time in whole.outline.key_times)
+        if has_key or len(steps) > _LONGEST_BLANK:
+            return False
+        if not motion.is_blank(whole.frames(steps.start, steps.stop)).all():
+            return False
+    return True
+
+
+def _passes_closer_look(
+    whole: Footage,
+    version: Footage,
+    placement: Placement,
+    pieces: dict[int, Agreement],
+    moves: bool,
+) -> bool:
+    first, oddest = max(pieces.items(), key=lambda item: item[1].worst_moving)
+    times = [share * version.traits.seconds for share in _MOMENTS]
+    times.append((first + oddest.oddest + 0.5) / RATE)
+    scale = min(1, min(_CLOSEST, max(version.traits.inner_size)) / max(whole.traits.inner_size))
+    width, height = (max(16, round(scale * side)) for side in whole.traits.inner_size)
+    size = (height, width) if swaps_sides(placement.turn) else (width, height)
+    ours = turned(version.stills(times, size), placement.turn)
+    nearby = np.array(times)[:, None] + placement.step / RATE + closely.NEARBY
+    theirs = whole.stills(nearby.ravel().tolist(), (width, height))
+    glimpses = []
+    for frame, others in zip(ours, np.split(theirs, len(times)), strict=True):
+        glimpses.append(glimpse := closely.glimpse(frame, others))
+        if glimpse.spot > _SPOT + _NOISES * glimpse.noise:
+            return False
+    # Two takes of a scene in which nothing happens still differ in their grain.
+    movement, alike = closely.fine_movement(glimpses)
+    return moves or movement < _ALIVE or alike >= _FINELY_MOVING
