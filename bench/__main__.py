@@ -18,6 +18,7 @@ NAMES = (
     "rule",
     "keepers",
     "matching",
+    "videos",
     "review",
     "cluster",
     "faults",

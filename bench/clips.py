@@ -76,7 +76,7 @@ def _frames(source: Path) -> list[tuple[float, bool]]:
 def _parts(source: Path) -> dict[str, tuple[str, ...]]:
     frames, chance = _frames(source), random.Random(source.stem)
     seconds = frames[-1][0]
-    parts = {}
+    parts: dict[str, tuple[str, ...]] = {}
     for number, scale in (1, "null"), (2, _HALF):
         length = max(_SHORTEST_PART, chance.uniform(0.35, 0.7) * seconds)
         starts = [n for n, (time, key) in enumerate(frames) if not key and time + length < seconds]
