@@ -4,6 +4,7 @@ CLIPS names a folder of clips, no two of which hold the same footage. They are n
 PARTS names some of the parts, as in `CLIPS=DIR PARTS="recall decoded" make bench BENCH=videos`.
 """
 
+import ctypes
 import itertools
 import math
 import os
@@ -11,13 +12,15 @@ import random
 import shutil
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import av
 import msgspec
+import psutil
 
 from axdup.catalogue.videos import VideoStore
 from axdup.model.report import Group, Member
@@ -30,6 +33,7 @@ from tests.support.videos import encoded, scene
 _PLACED_WITHIN = 0.2  # seconds
 _FEW = 60  # clips; ten times as many are timed against these
 _MINUTES = 2  # videos of a minute each, so that there is something to compare
+_SET_CHILD_SUBREAPER = 36
 _LEAST_RECALL = {SAME_STREAMS: 100, SAME_VIDEO: 97, TINY: 90, PART_OF: 92}
 
 
@@ -44,10 +48,26 @@ class _Scan(NamedTuple):
     stretches: int  # that were decoded
 
 
+@contextmanager
+def _adopting() -> Iterator[None]:
+    """Waits for orphans too, since only a process that was waited for counts in `os.times`."""
+    prctl, ourselves = ctypes.CDLL(None).prctl, psutil.Process()
+    earlier = set(ourselves.children())
+    prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        yield
+        while orphans := set(ourselves.children()) - earlier:
+            for orphan in orphans:
+                orphan.wait(timeout=60)
+    finally:
+        prctl(_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+
+
 def _timed(command: Sequence[str | Path], output: Path | None = None) -> tuple[float, float]:
     """The seconds that passed, and the CPU seconds of the command and all its descendants."""
     before = os.times()
-    seconds = timed(command, output)
+    with _adopting():
+        seconds = timed(command, output)
     after = os.times()
     user = after.children_user - before.children_user
     return seconds, user + after.children_system - before.children_system
