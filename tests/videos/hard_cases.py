@@ -2,6 +2,8 @@
 
 import random
 import subprocess
+import tempfile
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -78,6 +80,10 @@ def in_theora(footage, muxer):
     """Theora writes an empty packet for a repeated frame. In AVI that is a dropped frame."""
     height, width = footage.shape[1:3]
     source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {RATE} -i -"
-    target = f"-c:v libtheora -pix_fmt yuv420p -q:v 8 -f {muxer} -"
+    target = f"-c:v libtheora -pix_fmt yuv420p -q:v 8 -f {muxer}"
     command = [need("ffmpeg"), "-v", "error", *source.split(), *target.split()]
-    return subprocess.run(command, input=footage.tobytes(), capture_output=True, check=True).stdout
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(
+            [*command, path := Path(folder, "clip")], input=footage.tobytes(), check=True
+        )
+        return path.read_bytes()

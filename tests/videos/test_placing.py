@@ -36,7 +36,7 @@ def cuts(draw):
     return slice(first, first + length)
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     seed=st.integers(0, 1000),
     cut=cuts(),

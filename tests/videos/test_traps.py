@@ -105,12 +105,22 @@ def ordinary_versions():
     return files
 
 
+def live_photo():
+    footage = scene(70, 2)
+    return {
+        "live/IMG_1.JPG": saved(picture(70)),
+        "live/IMG_1.MOV": encoded(scaled(footage, (120, 90)), "mov", crf=26),
+        "live/sent.mp4": encoded(scaled(footage, (120, 90)), crf=27),
+        "live/the original.mp4": encoded(footage),
+    }
+
+
 class Scanned:
     def __init__(self, folder):
-        self.root = folder / "videos"
-        for case in same_packets, different_footage, awkward_footage, ordinary_versions:
+        self.root, self.axdup = folder / "videos", Axdup(folder / "state")
+        for case in same_packets, different_footage, awkward_footage, ordinary_versions, live_photo:
             write(self.root, case())
-        self.report = Axdup(folder / "state").json("scan", self.root, "--videos")
+        self.report = self.axdup.json("scan", self.root, "--videos")
 
     def groups(self, case):
         """Those that have a file of this case, each as {name: member} with the keeper first."""
@@ -215,15 +225,8 @@ def test_parts_are_found_and_placed(scanned):
     assert {name: m["start"] for name, m in others.items()} == pytest.approx(starts, abs=0.2)
 
 
-def test_the_clip_of_a_live_photo_goes_only_with_its_photo(axdup, root):
-    footage = scene(70)
-    files = {
-        "live/IMG_1.JPG": saved(picture(70)),
-        "live/IMG_1.MOV": encoded(scaled(footage, (120, 90)), "mov", crf=26),
-        "sent.mp4": encoded(scaled(footage, (120, 90)), crf=27),
-        "original.mp4": encoded(footage),
-    }
-    write(root, files)
-    axdup("scan", root, "--videos")
-    axdup("clean", "--versions", "same-video", "--apply")
-    assert files.keys() - snapshot(root).keys() == {"sent.mp4"}
+def test_the_clip_of_a_live_photo_goes_only_with_its_photo(scanned):
+    folder = scanned.root / "live"
+    before = snapshot(folder)
+    scanned.axdup("clean", "--versions", "same-video", "--only", folder, "--apply")
+    assert before.keys() - snapshot(folder).keys() == {"sent.mp4"}
