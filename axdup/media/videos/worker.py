@@ -13,6 +13,8 @@ from axdup.media.worker import Decoder
 from axdup.model.pictures import Failure
 from axdup.model.videos import STRETCH_SECONDS, Outline, VideoTraits
 
+CHILD = "axdup.media.videos.child"
+
 # The time allowed grows with the work, at rates that a slow disk and a busy machine still reach.
 _SECONDS = 120
 _BYTES_A_SECOND = 2e6
@@ -79,7 +81,7 @@ def run(
 
 class _PerThread(threading.local):
     def __init__(self) -> None:
-        self.decoder = Decoder("axdup.media.videos.child")
+        self.decoder = Decoder(CHILD)
 
 
 _ours = _PerThread()
