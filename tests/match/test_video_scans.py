@@ -1,0 +1,176 @@
+"""`scan --videos` from end to end: its reports, its store, and its place among the scans."""
+
+import csv
+import io
+import json
+import sqlite3
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+import axdup as library
+from axdup.catalogue.videos import VideoStore
+from axdup.formats import from_json
+from axdup.model.display import clock
+from axdup.model.pictures import Failure
+from axdup.model.settings import Settings
+from axdup.model.videos import VideoVerdict
+from tests.support.helpers import Axdup, ax_run, groups_in, write
+from tests.support.loopback import Cluster
+from tests.support.project import free_port
+from tests.support.reviewing import jpeg, reviewing
+from tests.support.standins import stand_in
+from tests.support.videos import RATE, clip, encoded, remuxed, scaled, scene
+
+VIDEOS = ["part.mp4", "remuxed.mkv", "small.mp4", "whole.mp4"]
+WITHOUT = "import sys\nfor name in {!r}: sys.modules[name] = None".format
+
+
+@pytest.fixture(scope="module")
+def scanned(tmp_path_factory):
+    """A plain scan, and then the first with --videos, which has none of the `similar` extra."""
+    root, axdup = tmp_path_factory.mktemp("videos"), Axdup(tmp_path_factory.mktemp("a") / "state")
+    footage = scene(1, 8)
+    whole = encoded(footage, sound=1)
+    files = {
+        "whole.mp4": whole,
+        "remuxed.mkv": remuxed(whole, "mkv"),
+        "small.mp4": encoded(scaled(footage, (120, 90))),
+        "part.mp4": encoded(footage[round(2.4 * RATE) : 7 * RATE]),
+        "other.mp4": clip(2),
+        "broken.mp4": b"no video",
+        "1.jpg": jpeg(1),
+        "2.jpg": jpeg(1, 240),
+    }
+    write(root, files)
+    assert axdup.json("scan", root)["groups"] == []
+    stand_in(axdup, WITHOUT(["cv2", "threadpoolctl"]))
+    report = axdup.json("scan", root, "--videos", expect=3)
+    axdup.environment = {}
+    return SimpleNamespace(root=root, axdup=axdup, report=report)
+
+
+def members(report):
+    return {file["path"].rpartition("/")[2]: file for g in report["groups"] for file in g["files"]}
+
+
+def test_the_report_has_each_kind_with_its_times(scanned):
+    report = scanned.report
+    assert groups_in(report, scanned.root) == [VIDEOS]
+    files = members(report)
+    kinds = ["part-of", "same-streams", "same-video", "same-streams"]
+    assert [files[name]["kind"] for name in VIDEOS] == kinds
+    assert [files[name]["seconds"] for name in VIDEOS] == pytest.approx([4.6, 8, 8, 8], abs=0.1)
+    assert [name for name in files if "start" in files[name]] == ["part.mp4"]
+    assert files["part.mp4"]["start"] == pytest.approx(2.4, abs=0.2)
+    [skipped] = report["skipped"]
+    assert skipped["path"].endswith("broken.mp4") and "not a video" in skipped["reason"]
+
+
+def test_every_format_shows_them(scanned, tmp_path):
+    scan = ["scan", scanned.root, "--videos"]
+    start = members(scanned.report)["part.mp4"]["start"]
+    text = scanned.axdup(*scan, expect=3)
+    assert "1 group of similar videos" in text and "4 videos, part-of" in text
+    assert "160x120, 0:04.6, part-of" in text and f"starts at {clock(start)})" in text
+
+    rows = csv.DictReader(io.StringIO(scanned.axdup(*scan, "--format", "csv", expect=3)))
+    assert sorted(row["start"] for row in rows) == ["", "", "", str(start)]
+    assert rows.fieldnames[-3:] == ["path_base64", "seconds", "start"]
+
+    (tmp_path / "report.json").write_text(json.dumps(scanned.report))
+    [group] = from_json.load(tmp_path / "report.json").groups
+    assert library.scan(scanned.root, videos=True, state=scanned.axdup.state).groups == (group,)
+    assert {file.start for file in group.files} == {None, start}
+
+    with reviewing(scanned.axdup) as review:
+        assert [kind["name"] for kind in review.get("overview")["kinds"]] == ["part-of"]
+        view, part = review.files("part-of")[f"{scanned.root.name}/part.mp4"]
+    assert view["title"] == "4 videos" and f"starts at {clock(start)}" in part["notes"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"),
+    [(0, "0:00.0"), (12.44, "0:12.4"), (59.96, "1:00.0"), (3723, "1:02:03.0")],
+)
+def test_times_read_as_on_a_clock(seconds, text):
+    assert clock(seconds) == text
+
+
+def test_a_rescan_decodes_nothing_and_combines_with_similar(scanned):
+    """The other option makes the jobs run again, and the child could not even start."""
+    axdup = Axdup(scanned.axdup.state)
+    stand_in(axdup, "import sys\nif 'axdup.media.videos.child' in sys.orig_argv: os._exit(1)")
+    report = axdup.json("scan", scanned.root, "--videos", "--similar", "--keep=shortest", expect=3)
+    assert groups_in(report, scanned.root) == [["1.jpg", "2.jpg"], VIDEOS]
+    assert report["skipped"] == scanned.report["skipped"]
+    assert "seconds" not in members(report)["1.jpg"]
+
+
+def test_a_failure_that_may_pass_is_tried_again(axdup, root):
+    data = clip(3)
+    write(root, {"a.mp4": data, "b.mkv": remuxed(data, "mkv")})
+    stand_in(axdup, "import sys\nif 'axdup.media.videos.child' in sys.orig_argv: os._exit(1)")
+    assert axdup("scan", root, "--videos", expect=3).count("The decoder crashed") == 2
+    axdup.environment = {}
+    assert groups_in(axdup.json("scan", root, "--videos"), root) == [["a.mp4", "b.mkv"]]
+
+
+def test_diff_compares_videos_only_if_both_scans_looked_for_them(scanned):
+    diff = library.diff(1, 2, state=scanned.axdup.state)
+    assert diff.appeared == diff.gone == ()
+
+
+def test_ax_run_finds_them_but_never_groups_one_familys_clips(project, root):
+    data = clip(4)
+    family = {"IMG_1.jpg": jpeg(1), "IMG_1.mov": remuxed(data, "mov"), "IMG_1.mp4": data}
+    write(root, {**family, "z.mkv": remuxed(data, "mkv")})
+    [group] = ax_run(project, root, "videos").groups
+    assert group in (["IMG_1.mov", "z.mkv"], ["IMG_1.mp4", "z.mkv"])
+
+
+def test_workers_make_the_outlines_and_must_have_the_extra(scanned, axdup, tmp_path):
+    write(tmp_path / "site", {"sitecustomize.py": WITHOUT(["av"]).encode()})
+    with Cluster(tmp_path / "dask") as cluster:
+        cluster.add_worker()
+        scan = ["scan", scanned.root, "--videos", "--scheduler", cluster.address]
+        report = axdup.json(*scan, expect=3)
+        cluster.add_worker(port=(port := free_port()), PYTHONPATH=str(tmp_path / "site"))
+        assert f":{port} needs the video extra" in axdup.refuses(*scan)
+    assert {**report, "run": None} == {**scanned.report, "run": None}
+    output = "".join(path.read_text() for path in axdup.state.glob("workdir/*/OUTPUT/*"))
+    assert "Cluster: outlines" in output and "Outlined 0 videos." in output
+
+
+def test_a_missing_extra_is_named(axdup, root):
+    stand_in(axdup, WITHOUT(["av"]))
+    assert "pip install 'axdup[video]'" in axdup.refuses("scan", root, "--videos")
+
+
+def test_settings_that_were_stored_before_videos_have_none():
+    assert Settings.from_options({"roots": ["/a"], "similar": True}).videos is False
+
+
+def test_pruning_keeps_what_the_catalogue_knows_and_refuses_a_newer_store(scanned):
+    workdir, gone = str(scanned.axdup.state / "workdir"), "00" * 32
+    kept = members(scanned.report)["whole.mp4"]["digest"]
+    with VideoStore(workdir) as store:
+        store.add_outline(gone, store.outline(kept))
+        store.add_outline("11" * 32, Failure("No", lasting=True))
+        store.add_verdict(kept, gone, VideoVerdict(None))
+        store.add_stretches(gone, 7, [b"frames"])
+        for digest in kept, gone:
+            store.add_derived(digest, "", "test", b"value")
+    scanned.axdup("prune", "--keep", 99)
+    with VideoStore(workdir) as store:
+        assert store.untried([kept, gone, "11" * 32]) == {gone, "11" * 32}
+        assert not store.verdict(kept, gone) and not store.stretches(gone, 7, 1)
+        assert [store.derived(digest, "", "test") for digest in (kept, gone)] == [b"value", None]
+
+    with closing(sqlite3.connect(f"{workdir}/videos.sqlite")) as db:
+        db.execute("PRAGMA user_version = 99")
+        try:
+            assert "newer axdup" in scanned.axdup.refuses("scan", scanned.root, "--videos")
+        finally:
+            db.execute(f"PRAGMA user_version = {VideoStore.VERSION}")
