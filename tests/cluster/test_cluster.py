@@ -32,6 +32,7 @@ from tests.support.loopback import Cluster
 from tests.support.pictures import picture
 from tests.support.project import Project, free_port
 from tests.support.reviewing import jpeg
+from tests.support.videos import clip, remuxed
 
 BIG = 2**29
 
@@ -98,6 +99,15 @@ def test_the_report_is_the_local_one_and_each_reuses_the_others_work(tmp_path, r
     assert job_output(there, "sample") == ""
     assert job_output(there, "fingerprint") == "Decoded 0 pictures.\n" * ("--similar" in mode)
     assert snapshot(root) == before
+
+
+def test_the_workers_outline_the_videos(axdup, root, shared):
+    data = clip(1, 1)
+    write(root, {"a.mp4": data, "b.mkv": remuxed(data, "mkv"), "c.mp4": b"no video"})
+    report = axdup.json("scan", root, "--videos", "--scheduler", shared.address, expect=3)
+    assert groups_in(report, root) == [["a.mp4", "b.mkv"]]
+    assert "not a video" in report["skipped"][0]["reason"]
+    assert job_output(axdup, "outline") == "Outlined 0 videos.\n"
 
 
 def test_ax_run_and_python_use_the_cluster_too(tmp_path, project, root, shared):
@@ -194,7 +204,11 @@ def test_an_unreachable_or_empty_cluster_is_refused(tmp_path, root, cluster):
     ("file", "text", "words"),
     [
         ("axdup-0.0.1.dist-info/METADATA", "Name: axdup\nVersion: 0.0.1\n", "has axdup 0.0.1"),
-        ("sitecustomize.py", "import sys\nsys.modules['pillow_heif'] = None", "has other decoders"),
+        (
+            "sitecustomize.py",
+            "import sys\nsys.modules.update(pillow_heif=None, av=None)",
+            "has other decoders",
+        ),
     ],
 )
 def test_a_worker_with_another_installation_is_named(axdup, root, cluster, file, text, words):
@@ -203,6 +217,9 @@ def test_a_worker_with_another_installation_is_named(axdup, root, cluster, file,
     cluster.add_worker(port=(port := free_port()), PYTHONPATH=str(site))
     message = axdup.refuses("scan", root, "--similar", "--scheduler", cluster.address)
     assert f"tcp://127.0.0.1:{port} {words}" in message
+    if file == "sitecustomize.py":
+        message = axdup.refuses("scan", root, "--videos", "--scheduler", cluster.address)
+        assert f"tcp://127.0.0.1:{port} needs the video extra" in message
 
 
 def test_tls_works_with_dasks_settings_and_refuses_without(tmp_path, axdup, root):

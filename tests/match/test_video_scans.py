@@ -17,19 +17,18 @@ from axdup.model.pictures import Failure
 from axdup.model.settings import Settings
 from axdup.model.videos import VideoVerdict
 from tests.support.helpers import Axdup, ax_run, groups_in, write
-from tests.support.loopback import Cluster
-from tests.support.project import free_port
 from tests.support.reviewing import jpeg, reviewing
 from tests.support.standins import stand_in
 from tests.support.videos import RATE, clip, encoded, remuxed, scaled, scene
 
 VIDEOS = ["part.mp4", "remuxed.mkv", "small.mp4", "whole.mp4"]
 WITHOUT = "import sys\nfor name in {!r}: sys.modules[name] = None".format
+CHILD_DIES = "import sys\nif 'axdup.media.videos.child' in sys.orig_argv: os._exit(1)"
 
 
 @pytest.fixture(scope="module")
 def scanned(tmp_path_factory):
-    """A plain scan, and then the first with --videos, which has none of the `similar` extra."""
+    """A plain scan, one whose decoder crashes, and one without the `similar` extra."""
     root, axdup = tmp_path_factory.mktemp("videos"), Axdup(tmp_path_factory.mktemp("a") / "state")
     footage = scene(1, 8)
     whole = encoded(footage, sound=1)
@@ -45,10 +44,12 @@ def scanned(tmp_path_factory):
     }
     write(root, files)
     assert axdup.json("scan", root)["groups"] == []
+    stand_in(axdup, CHILD_DIES)
+    crashed = axdup.json("scan", root, "--videos", expect=3)
     stand_in(axdup, WITHOUT(["cv2", "threadpoolctl"]))
     report = axdup.json("scan", root, "--videos", expect=3)
     axdup.environment = {}
-    return SimpleNamespace(root=root, axdup=axdup, report=report)
+    return SimpleNamespace(root=root, axdup=axdup, crashed=crashed, report=report)
 
 
 def members(report):
@@ -101,25 +102,21 @@ def test_times_read_as_on_a_clock(seconds, text):
 def test_a_rescan_decodes_nothing_and_combines_with_similar(scanned):
     """The other option makes the jobs run again, and the child could not even start."""
     axdup = Axdup(scanned.axdup.state)
-    stand_in(axdup, "import sys\nif 'axdup.media.videos.child' in sys.orig_argv: os._exit(1)")
+    stand_in(axdup, CHILD_DIES)
     report = axdup.json("scan", scanned.root, "--videos", "--similar", "--keep=shortest", expect=3)
     assert groups_in(report, scanned.root) == [["1.jpg", "2.jpg"], VIDEOS]
     assert report["skipped"] == scanned.report["skipped"]
     assert "seconds" not in members(report)["1.jpg"]
 
 
-def test_a_failure_that_may_pass_is_tried_again(axdup, root):
-    data = clip(3)
-    write(root, {"a.mp4": data, "b.mkv": remuxed(data, "mkv")})
-    stand_in(axdup, "import sys\nif 'axdup.media.videos.child' in sys.orig_argv: os._exit(1)")
-    assert axdup("scan", root, "--videos", expect=3).count("The decoder crashed") == 2
-    axdup.environment = {}
-    assert groups_in(axdup.json("scan", root, "--videos"), root) == [["a.mp4", "b.mkv"]]
+def test_a_failure_that_may_pass_is_tried_again(scanned):
+    assert [item["reason"] for item in scanned.crashed["skipped"]] == ["The decoder crashed"] * 6
+    assert len(scanned.report["skipped"]) == 1
 
 
 def test_diff_compares_videos_only_if_both_scans_looked_for_them(scanned):
-    diff = library.diff(1, 2, state=scanned.axdup.state)
-    assert diff.appeared == diff.gone == ()
+    assert library.diff(1, 3, state=scanned.axdup.state).appeared == ()
+    assert len(library.diff(2, 3, state=scanned.axdup.state).appeared) == len(VIDEOS)
 
 
 def test_ax_run_finds_them_but_never_groups_one_familys_clips(project, root):
@@ -128,19 +125,6 @@ def test_ax_run_finds_them_but_never_groups_one_familys_clips(project, root):
     write(root, {**family, "z.mkv": remuxed(data, "mkv")})
     [group] = ax_run(project, root, "videos").groups
     assert group in (["IMG_1.mov", "z.mkv"], ["IMG_1.mp4", "z.mkv"])
-
-
-def test_workers_make_the_outlines_and_must_have_the_extra(scanned, axdup, tmp_path):
-    write(tmp_path / "site", {"sitecustomize.py": WITHOUT(["av"]).encode()})
-    with Cluster(tmp_path / "dask") as cluster:
-        cluster.add_worker()
-        scan = ["scan", scanned.root, "--videos", "--scheduler", cluster.address]
-        report = axdup.json(*scan, expect=3)
-        cluster.add_worker(port=(port := free_port()), PYTHONPATH=str(tmp_path / "site"))
-        assert f":{port} needs the video extra" in axdup.refuses(*scan)
-    assert {**report, "run": None} == {**scanned.report, "run": None}
-    output = "".join(path.read_text() for path in axdup.state.glob("workdir/*/OUTPUT/*"))
-    assert "Cluster: outlines" in output and "Outlined 0 videos." in output
 
 
 def test_a_missing_extra_is_named(axdup, root):
