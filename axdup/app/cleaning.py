@@ -8,7 +8,7 @@ from pathlib import Path
 from blake3 import blake3
 
 from axdup.app.examining import note_undone_repairs
-from axdup.catalogue.pictures import PictureStore
+from axdup.app.judging import judges_in
 from axdup.change import journal, prepare, recovery, requests
 from axdup.change import purge as purging
 from axdup.change import undo as undoing
@@ -17,12 +17,12 @@ from axdup.engine import history
 from axdup.engine.state import State
 from axdup.formats import plans
 from axdup.fs.progress import Listener
-from axdup.media.judge import Judge
 from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan, Purged, Undone
 from axdup.model.errors import AxdupError
 from axdup.model.imported import Imported
 from axdup.model.plan import DetailedPlan, Request
 from axdup.model.report import Report
+from axdup.model.videos import VIDEO_KINDS
 
 
 def report_for(state: State, report: Report | str | None) -> Report:
@@ -157,8 +157,8 @@ def _plan_for(
         return prepare.plan_for(report, request, decisions, journals)
     with state.explaining():
         state.workdir.mkdir(parents=True, exist_ok=True)
-    with PictureStore(str(state.workdir)) as store:
-        return prepare.plan_for(report, request, decisions, journals, Judge(store), listener)
+    with judges_in(state, videos=not set(VIDEO_KINDS).isdisjoint(request.versions)) as new_judge:
+        return prepare.plan_for(report, request, decisions, journals, new_judge(), listener)
 
 
 def _account(state: State, planned: DetailedPlan, executed: Executed) -> DetailedClean:

@@ -10,6 +10,7 @@ from axdup.fs.errors import Refused, explain, reason
 from axdup.media.judge import Judge
 from axdup.model.companions import is_sidecar
 from axdup.model.display import quote
+from axdup.model.filetypes import is_video
 from axdup.model.keeper import Protection, is_live
 from axdup.model.paths import nearest
 from axdup.model.plan import REMOVING, DetailedPlan, Digests, Dropped, PlannedOperation, Stays, Unit
@@ -216,7 +217,8 @@ class _Planner:
         if why := judgement.objection if self._carrier else judgement.why_it_stays:
             raise Stays(why)
         if judgement.kind not in kinds:
-            raise Stays("Its pixels differ from its keeper's")
+            what = "streams" if is_video(path) else "pixels"
+            raise Stays(f"Its {what} differ from its keeper's")
 
     def _pairs(
         self, path: str, keeper: str, action: str

@@ -13,6 +13,7 @@ from axdup.model.paths import is_within
 from axdup.model.plan import ACTIONS, Request
 from axdup.model.report import Report
 from axdup.model.rule import COVERED
+from axdup.model.videos import VIDEO_KINDS
 
 
 def check(request: Request) -> None:
@@ -23,8 +24,11 @@ def check(request: Request) -> None:
         raise AxdupError("--to goes with the quarantine action only.")
     for kind in request.versions:
         if kind not in COVERED:
-            raise AxdupError(f"--versions cannot be {kind!r}. Use {' or '.join(COVERED)}.")
-        require("similar", "--versions")
+            raise AxdupError(f"--versions cannot be {kind!r}. Use {', '.join(COVERED)}.")
+        if kind in VIDEO_KINDS:
+            require("video", f"--versions {kind}")
+        else:
+            require("similar", "--versions")
 
 
 def resolve(request: Request, report: Report) -> Request:

@@ -8,6 +8,8 @@ from axdup.change.plan import is_in_scope
 from axdup.model.display import quote
 from axdup.model.plan import Dropped
 from axdup.model.report import Member, Report, Skipped
+from axdup.model.video_rule import CUT_ON_PURPOSE
+from axdup.model.videos import PART_OF
 
 
 class Candidates(NamedTuple):
@@ -43,6 +45,10 @@ def _why_it_is_left(file: Member, decisions: Decisions, kinds: Collection[str]) 
         )
     if file.kind == "similar":
         return "It is only similar to its keeper, as an edit or another shot is"
+    if file.kind == PART_OF and not file.damaged:
+        return CUT_ON_PURPOSE
+    if file.kind == PART_OF:
+        return f"It is damaged ({quote(str(file.damaged))}), so it cannot be compared"
     if file.kind not in kinds:
         return f"Its kind is {quote(str(file.kind))}, which --versions was not asked for"
     return None

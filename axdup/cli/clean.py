@@ -29,7 +29,7 @@ from axdup.model.rule import COVERED
     "--versions",
     multiple=True,
     type=click.Choice(list(COVERED)),
-    help="Also quarantine the lesser versions of photos, up to this kind.",
+    help="Also quarantine the lesser versions of photos or videos, up to this kind. Repeats.",
 )
 @click.option(
     "--carry",

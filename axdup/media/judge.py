@@ -12,9 +12,12 @@ from axdup.fs.opened import Opened
 from axdup.fs.progress import Listener
 from axdup.media import worker
 from axdup.media.assets import add_sidecars
+from axdup.media.videos.facts import File, VideoMemory
+from axdup.media.videos.judge import VideoJudge
 from axdup.model.assets import Assets
+from axdup.model.filetypes import is_video
 from axdup.model.pictures import Failure
-from axdup.model.rule import Finding, Judgement, judgement_of, objection_to_assets
+from axdup.model.rule import Finding, Judgement, Unexamined, judgement_of, objection_to_assets
 
 _MOST_DECODERS = 4  # each holds two whole pictures
 _BATCH = 16  # pairs
@@ -32,35 +35,48 @@ class Memory(Protocol):
     def add_finding(self, version: str, keeper: str, finding: Finding) -> None: ...
 
 
-class _Undecodable(Exception):
-    """The message is the objection."""
-
-
 class Judge:
     """It hashes each file once, so make a new one for each plan or question."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, videos: VideoMemory | None = None) -> None:
         self._memory = memory
+        self._videos = VideoJudge(videos) if videos else None
         self.digest = cache(_digest)
 
     def judge(self, version: str, keeper: str) -> Judgement:
         """By their paths. Raises Refused or OSError if one of them cannot be read now."""
         try:
+            if self._videos and is_video(version):
+                return self._videos.judge(self._file(version), self._file(keeper))
             ours, theirs = self._assets(version, "It"), self._assets(keeper, "Its keeper")
             if objection := objection_to_assets(ours, theirs):
                 return Judgement(objection)
             return judgement_of(self._finding(version, keeper), ours, theirs)
-        except _Undecodable as objection:
-            return Judgement(str(objection))
+        except Unexamined as error:
+            if not error.failure.lasting:
+                raise Refused(str(error)) from None
+            return Judgement(str(error))
 
     def assets_of_judged(self, path: str) -> Assets:
         """Of a file in a pair that met no objection, without decoding it again."""
+        if self._videos and is_video(path):
+            return self._videos.assets(self._file(path), "It")
         return self._assets(path, "It")
+
+    def _file(self, path: str) -> File:
+        return path, self.digest(path)
 
     def study(self, pairs: Sequence[tuple[str, str]], listener: Listener | None = None) -> None:
         """Do the slow part of judging these pairs ahead, several at once."""
         if listener:
             listener.stage("Comparing", len(pairs), " versions")
+        videos = [pair for pair in pairs if self._videos and is_video(pair[0])]
+        pairs = [pair for pair in pairs if not (self._videos and is_video(pair[0]))]
+        for version, keeper in videos:
+            with suppress(Refused, OSError):
+                self.judge(version, keeper)
+            if listener:
+                listener.advance(1)
         pool = ThreadPoolExecutor(min(usable_cores(), _MOST_DECODERS))
         try:
             for start in range(0, len(pairs), _BATCH):
@@ -100,7 +116,7 @@ class Judge:
         if not (assets := self._examined(digest)):
             found = worker.assets(path, digest)
             if isinstance(found, Failure):
-                raise _error(f"{who} cannot be examined", found)
+                raise Unexamined(f"{who} cannot be examined", found)
             self._memory.add_assets(digest, assets := found)
         return add_sidecars(assets, path)
 
@@ -110,7 +126,7 @@ class Judge:
             return stored
         found = worker.compare(version, digests[0], keeper, digests[1])
         if isinstance(found, Failure):
-            raise _error("It cannot be compared with its keeper", found)
+            raise Unexamined("It cannot be compared with its keeper", found)
         self._memory.add_finding(*digests, found)
         return found
 
@@ -118,8 +134,3 @@ class Judge:
 def _digest(path: str) -> str:
     with Opened(path) as file:
         return file.digest()
-
-
-def _error(what: str, failure: Failure) -> Exception:
-    message = f"{what}. {failure.reason}"
-    return _Undecodable(message) if failure.lasting else Refused(message)

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from axdup.model.assets import Assets, holds, same_moment, tags_held
 from axdup.model.lineage import LINEAGE_DERIVATION
-from axdup.model.pictures import PIXELS_DERIVATION
+from axdup.model.pictures import PIXELS_DERIVATION, Failure
+from axdup.model.videos import SAME_STREAMS, SAME_VIDEO
 
 # Each kind that the rule can be asked for, with the kinds that it then covers.
 COVERED = {
     "same-pixels": ("same-pixels",),
     "same-photo": ("same-pixels", "same-photo"),
+    SAME_STREAMS: (SAME_STREAMS,),
+    SAME_VIDEO: (SAME_STREAMS, SAME_VIDEO),
 }
 
 
@@ -70,6 +73,14 @@ class Judgement(NamedTuple):
     @property
     def why_it_stays(self) -> str | None:
         return self.objection or (_holding(self.holds) if self.holds else None)
+
+
+class Unexamined(Exception):
+    """A file that a judgement needs could not be decoded."""
+
+    def __init__(self, what: str, failure: Failure) -> None:
+        super().__init__(f"{what}. {failure.reason}")
+        self.failure = failure
 
 
 def objection_to_assets(version: Assets, keeper: Assets) -> str | None:

@@ -5,15 +5,17 @@ from typing import Protocol, TypeAlias, TypeVar
 
 import msgspec
 
-from axdup.media.assets import add_sidecars
+from axdup.media.assets import VIDEO_ASSETS, add_sidecars
 from axdup.media.videos import worker
 from axdup.model.assets import Assets
 from axdup.model.best_video import KINSHIP_DERIVATION, VIDEO_ASSETS_DERIVATION, Kinship
 from axdup.model.pictures import Failure
+from axdup.model.video_rule import VIDEO_FINDING_DERIVATION, VideoFinding
 from axdup.model.videos import Outline, VideoTraits
 
-ASSETS = "axdup.media.videos.assets:assets"
 _KINSHIP = "axdup.media.videos.kinship:kinship"
+_COMPARE = "axdup.media.videos.closely:compare"
+_SECONDS_A_FRAME = 0.1  # to allow for comparing it, besides decoding
 _KINSHIP_SECONDS = 45  # of each video, at most, with the way from the key frames
 
 _Fact = TypeVar("_Fact")
@@ -46,7 +48,7 @@ class VideoFacts:
     def assets(self, file: File) -> Assets | Failure:
         """With its sidecars as they are now."""
         path, _ = file
-        found = self._derived(Assets, VIDEO_ASSETS_DERIVATION, ASSETS, [file])
+        found = self._derived(Assets, VIDEO_ASSETS_DERIVATION, VIDEO_ASSETS, [file])
         return found if isinstance(found, Failure) else add_sidecars(found, path)
 
     def kinship(
@@ -57,6 +59,18 @@ class VideoFacts:
         seconds = sum(worker.time_to_decode(t, _KINSHIP_SECONDS) for t in (ours, theirs))
         return self._derived(
             Kinship, KINSHIP_DERIVATION, _KINSHIP, [one, other], ours, theirs, seconds=seconds
+        )
+
+    def finding(
+        self, version: File, keeper: File, ours: VideoTraits, theirs: VideoTraits
+    ) -> VideoFinding | Failure:
+        seconds = sum(
+            worker.time_to_decode(traits, traits.seconds) + _SECONDS_A_FRAME * traits.frames
+            for traits in (ours, theirs)
+        )
+        files = [version, keeper]
+        return self._derived(
+            VideoFinding, VIDEO_FINDING_DERIVATION, _COMPARE, files, ours, theirs, seconds=seconds
         )
 
     def _derived(

@@ -1,0 +1,206 @@
+"""Play a version and its keeper to their ends, and compare every frame of the version."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import BinaryIO, NamedTuple
+
+import av
+import numpy as np
+from av.video.frame import VideoFrame
+from numpy.typing import NDArray
+from PIL import Image
+
+from axdup.media.videos.container import frame_seconds, opened, origin, picture_stream
+from axdup.media.videos.differences import BLOCK, Differences, Run
+from axdup.media.videos.frames import scaled, stills
+from axdup.media.videos.sound import has_its_sound, plays_whole
+from axdup.media.videos.turns import TURNS, swaps_sides, turned
+from axdup.model.video_rule import SLACK, VideoFinding
+from axdup.model.videos import Bars, VideoTraits
+
+_LONG_SIDE = 480  # pixels, at most, at which frames are compared
+_SAME_SHAPE = 0.025
+_RIM = 2  # pixels beside a bar, into which the picture and the bar bleed
+_PLAIN = 48  # levels, by which a bar may vary
+_GLANCE = 32  # pixels each way, at which turns are told
+
+# Ordinary re-encodes stay within these.
+_OVERALL = 4
+_SPOT = 14
+_LASTING = 5
+_TONE = 4
+_TINT = 4
+_DETAIL = (0.55, 1.35)
+_BLURRED = 0.45
+
+
+class _Stop(Exception):
+    """The argument is the finding."""
+
+
+class _Frame(NamedTuple):
+    time: float
+    image: Image.Image
+    small: NDArray[np.float32]
+
+
+def compare(
+    version: BinaryIO, keeper: BinaryIO, ours: VideoTraits, theirs: VideoTraits
+) -> VideoFinding:
+    finding = _picture_finding(version, keeper, ours, theirs)
+    if finding != VideoFinding.DERIVED:
+        return VideoFinding.TURNED if _is_turned(version, keeper, ours, theirs) else finding
+    if not plays_whole(keeper):
+        return VideoFinding.KEEPER_DAMAGED
+    try:
+        return finding if has_its_sound(version, keeper) else VideoFinding.SOUND
+    except av.FFmpegError:
+        return VideoFinding.DAMAGED
+
+
+def _is_turned(version: BinaryIO, keeper: BinaryIO, ours: VideoTraits, theirs: VideoTraits) -> bool:
+    times = [share * ours.seconds for share in (0.2, 0.5, 0.8)]
+    our, their = (
+        np.frombuffer(b"".join(stills(file, traits, times, (_GLANCE, _GLANCE))), np.uint8)
+        .reshape(-1, _GLANCE, _GLANCE)
+        .astype(float)
+        for file, traits in ((version, ours), (keeper, theirs))
+    )
+    upright, *others = (np.abs(turned(our, turn) - their).mean() for turn in TURNS)
+    return bool(min(others) < upright / 2)
+
+
+def _picture_finding(
+    version: BinaryIO, keeper: BinaryIO, ours: VideoTraits, theirs: VideoTraits
+) -> VideoFinding:
+    try:
+        for differences in runs(version, keeper, ours, theirs):
+            if finding := _finding(differences):
+                return finding
+    except _Stop as stop:
+        return VideoFinding(stop.args[0])
+    return VideoFinding.DERIVED
+
+
+def _finding(found: Differences) -> VideoFinding | None:
+    least, most = sorted(found.colours)
+    if most > 4 and least < most / 3:
+        return VideoFinding.COLOUR
+    if found.tone > _TONE or found.tint > _TINT:
+        return VideoFinding.TONE
+    if found.overall > _OVERALL:
+        return VideoFinding.DETAILS
+    if not _DETAIL[0] < found.detail < _DETAIL[1]:
+        return VideoFinding.SHARPNESS
+    if found.spot > _SPOT or found.lasting > _LASTING or found.blurred < _BLURRED:
+        return VideoFinding.SPOT
+    return None
+
+
+def runs(
+    version: BinaryIO, keeper: BinaryIO, ours: VideoTraits, theirs: VideoTraits
+) -> Iterator[Differences]:
+    """For each second or so. Each frame is compared with the keeper's likest near its time."""
+    ours, theirs = _framed_alike(ours, theirs)
+    width, height = min(ours.inner_size, theirs.inner_size)
+    scale = min(1, _LONG_SIDE / max(width, height))
+    size = max(round(width * scale), 3 * BLOCK), max(round(height * scale), 3 * BLOCK)
+    rim = _RIM if any(ours.bars) or any(theirs.bars) else 0
+    keepers = _frames(keeper, theirs, size, rim, is_keeper=True)
+    near: deque[_Frame] = deque()
+    run, run_start = Run(), 0.0
+    for frame in _frames(version, ours, size, rim, is_keeper=False):
+        while (not near or near[-1].time < frame.time + SLACK) and (later := next(keepers, None)):
+            near.append(later)
+            while len(near) > 1 and near[1].time < frame.time - SLACK:
+                near.popleft()
+        if frame.time >= run_start + 1 and frame.time < ours.seconds - 0.5 and run.frames:
+            yield run.differences()
+            run, run_start = Run(), frame.time
+        errors = [np.square(frame.small - other.small).sum() for other in near]
+        run.add(frame.image, near[int(np.argmin(errors))].image)
+    yield run.differences()
+    deque(keepers, maxlen=0)  # it must play to its end
+
+
+def _framed_alike(ours: VideoTraits, theirs: VideoTraits) -> tuple[VideoTraits, VideoTraits]:
+    """With the bars to take off each. Their shapes tell those better than their dark edges do."""
+    our_whole, their_whole = replace(ours, bars=Bars()), replace(theirs, bars=Bars())
+    wider = (ours.width / ours.height) / (theirs.width / theirs.height)
+    added, removed = _bars_for(wider), _bars_for(1 / wider)
+    if abs(wider - 1) < _SAME_SHAPE:
+        if all(abs(a - b) < 0.04 for a, b in zip(ours.bars, theirs.bars, strict=True)):
+            return our_whole, their_whole
+    elif _has_bars(ours, added):
+        return replace(ours, bars=added), their_whole
+    elif _has_bars(theirs, removed):
+        return our_whole, replace(theirs, bars=removed)
+    (width, height), (its_width, its_height) = ours.inner_size, theirs.inner_size
+    if abs(width / height / (its_width / its_height) - 1) < 2 * _SAME_SHAPE:
+        return ours, theirs
+    if abs(wider - 1) < _SAME_SHAPE:
+        return our_whole, their_whole
+    raise _Stop(VideoFinding.SHAPE)
+
+
+def _bars_for(wider: float) -> Bars:
+    """Those that make a picture so many times as wide for its height."""
+    return Bars(sides=(1 - 1 / wider) / 2) if wider > 1 else Bars(top=(1 - wider) / 2)
+
+
+def _has_bars(traits: VideoTraits, bars: Bars) -> bool:
+    return all(found > wanted - 0.02 for found, wanted in zip(traits.bars, bars, strict=True))
+
+
+def _frames(
+    file: BinaryIO, traits: VideoTraits, size: tuple[int, int], rim: int, *, is_keeper: bool
+) -> Iterator[_Frame]:
+    width, height = size
+    left, top = (
+        round(side * bar / (1 - 2 * bar)) for side, bar in zip(size, traits.bars, strict=True)
+    )
+    whole = width + 2 * left, height + 2 * top
+    stored = (whole[1], whole[0]) if swaps_sides(traits.flag) else whole
+    box = left + rim, top + rim, left + width - rim, top + height - rim
+    damaged = VideoFinding.KEEPER_DAMAGED if is_keeper else VideoFinding.DAMAGED
+    for time, frame in _decoded_strictly(file, traits, damaged):
+        rgb = turned(scaled(frame, stored, colour=True), traits.flag, (0, 1))
+        if not is_keeper and not _has_plain_bars(rgb, left - 2 * _RIM, top - 2 * _RIM):
+            raise _Stop(VideoFinding.SPOT)  # subtitles often stand in a bar
+        image = Image.fromarray(rgb).crop(box).convert("YCbCr")
+        yield _Frame(time, image, np.asarray(image.getchannel(0).reduce(3), np.float32))
+
+
+def _has_plain_bars(rgb: NDArray[np.uint8], left: int, top: int) -> bool:
+    bars = [rgb[:, :left], rgb[:, -left:]] if left > 0 else []
+    bars += [rgb[:top], rgb[-top:]] if top > 0 else []
+    return all(np.ptp(bar[..., 1]) <= _PLAIN for bar in bars)
+
+
+def _decoded_strictly(
+    file: BinaryIO, traits: VideoTraits, damaged: VideoFinding
+) -> Iterator[tuple[float, VideoFrame]]:
+    """Players hide an error under parts of other frames, and so would `frames.playing`."""
+    count, time = 0, 0.0
+    with opened(file) as container:
+        stream = picture_stream(container)
+        stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        zero, usual = origin(stream), frame_seconds(stream)
+        packets = (packet for packet in container.demux(stream) if packet.size)
+        try:
+            for frame in chain.from_iterable(map(stream.decode, chain(packets, [None]))):
+                if frame.is_corrupt:
+                    raise _Stop(damaged)
+                if frame.pts is not None and stream.time_base:
+                    time = max(time, float(frame.pts * stream.time_base) - zero)
+                else:
+                    time += usual
+                count += 1
+                yield time, frame
+        except av.FFmpegError:
+            raise _Stop(damaged) from None
+    # A camcorder's fields come two to a frame, and its first frames may refer to an earlier file.
+    if not count or (count < traits.frames - 3 and abs(2 * count - traits.frames) > 6):
+        raise _Stop(damaged)

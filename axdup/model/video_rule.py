@@ -1,0 +1,111 @@
+"""The rule of `clean --versions` for videos: when one shows and sounds as its keeper, no better."""
+
+from enum import StrEnum
+
+from axdup.model.assets import Assets, holds
+from axdup.model.best_video import (
+    Kinship,
+    is_more_compressed,
+    is_smaller,
+    seems_converted,
+    shortfall,
+)
+from axdup.model.rule import Judgement
+from axdup.model.videos import SAME_STREAMS, SAME_VIDEO, STRETCH_DERIVATION, Outline, VideoTraits
+
+# media/videos/closely.py and the modules that it builds on
+VIDEO_FINDING_DERIVATION = f"throughout-1 {STRETCH_DERIVATION}"
+SLACK = 0.25  # seconds, by which encoders and frame rates shift a video or change its length
+CUT_ON_PURPOSE = (
+    "It is a part of its keeper. It was cut on purpose, so it goes only by your choice in"
+    " `axdup review`"
+)
+
+_PACE = 0.03  # seconds
+_SMALLEST = 64  # pixels, on the longer side
+
+
+class VideoFinding(StrEnum):
+    """What playing both to their ends says of a version, beside its keeper."""
+
+    EQUAL = SAME_STREAMS
+    DERIVED = SAME_VIDEO
+    KEEPER_DAMAGED = "keeper-damaged"
+    DAMAGED = "damaged"
+    SHAPE = "shape"
+    TURNED = "turned"
+    COLOUR = "colour"
+    TONE = "tone"
+    SHARPNESS = "sharpness"
+    DETAILS = "details"
+    SPOT = "spot"
+    SOUND = "sound"
+
+
+_OBJECTIONS = {
+    VideoFinding.KEEPER_DAMAGED: "Its keeper is damaged: it does not play to its end without error",
+    VideoFinding.DAMAGED: "It is damaged (it does not play without error), so it cannot be compared",
+    VideoFinding.SHAPE: "It has another shape than its keeper, as after a crop",
+    VideoFinding.TURNED: "It is its keeper mirrored or rotated",
+    VideoFinding.COLOUR: "It or its keeper was made black and white",
+    VideoFinding.TONE: "Its tones or colours differ from its keeper's",
+    VideoFinding.SHARPNESS: "It is sharper or much softer than its keeper",
+    VideoFinding.DETAILS: "It shows other frames than its keeper, as a crop or another take does",
+    VideoFinding.SPOT: "It differs from its keeper in places, as with a caption, a logo or a blur",
+    VideoFinding.SOUND: "Its sound is not its keeper's, as with music or another voice",
+}
+_BETTER = {
+    "resolution": "Its keeper is smaller",
+    "frame rate": "It has a higher frame rate than its keeper",
+    "quality": "It is less compressed than its keeper",
+}
+_SOURCE = "Its keeper seems to have been made from it"
+
+
+def has_same_streams(version: Outline, keeper: Outline) -> bool:
+    ours, theirs = version.traits, keeper.traits
+    return (
+        version.streams == keeper.streams
+        and (ours.width, ours.height, ours.flag) == (theirs.width, theirs.height, theirs.flag)
+        and ours.frames == theirs.frames
+        and all(abs(a - b) <= _PACE for a, b in zip(version.pace, keeper.pace, strict=True))
+    )
+
+
+def objection_to_traits(version: VideoTraits, keeper: VideoTraits) -> str | None:
+    """What their packets are enough to say."""
+    if keeper.damage:
+        return f"Its keeper is damaged: {keeper.damage}"
+    if version.damage:
+        return f"It is damaged ({version.damage}), so it cannot be compared"
+    if version.seconds > keeper.seconds + SLACK:
+        return "It is longer than its keeper"
+    if version.seconds < keeper.seconds - SLACK:
+        return "It is shorter than its keeper, as a clip that was cut on purpose is"
+    return None
+
+
+def objection_to_merit(
+    version: VideoTraits, keeper: VideoTraits, kinship: Kinship, ours: Assets, theirs: Assets
+) -> str | None:
+    """Why a re-encoded version may be the better of the two."""
+    if max(version.inner_size) < _SMALLEST:
+        return "It is too small to be compared"
+    if kinship.enlarged and is_smaller(version, keeper):
+        return _SOURCE
+    if is_smaller(keeper, version):
+        return _BETTER["resolution"]  # the signs of an enlargement are not sure enough for this
+    for lack in shortfall(keeper, version, kinship):
+        return _BETTER[lack]
+    if not is_smaller(version, keeper):
+        if is_more_compressed(keeper, version) and not seems_converted(ours, theirs):
+            return _BETTER["quality"]
+        if ours.embedded.camera and not theirs.embedded.camera and kinship.close:
+            return _SOURCE
+    return None
+
+
+def video_judgement_of(finding: VideoFinding, version: Assets, keeper: Assets) -> Judgement:
+    if objection := _OBJECTIONS.get(finding):
+        return Judgement(objection)
+    return Judgement(None, holds(version, keeper), finding.value)
