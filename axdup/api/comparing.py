@@ -18,6 +18,7 @@ def missing(
     *,
     drives: str | Iterable[str] = (),
     similar: bool = False,
+    videos: bool = False,
     extensions: Iterable[str] = (),
     all_files: bool = False,
     exclude: Iterable[str] = (),
@@ -32,12 +33,13 @@ def missing(
     Looks at every file type, and finds a copy under any name. The result is `safe` only if every
     file was checked and found, and so never with a filter. AxdupError means that there is no
     verdict. With `similar`, a photo is also found if the archive has it in an equal or better
-    version that lacks nothing, and is then listed in `versions`. A source may be a zip or
-    tar file, whose members need exact copies. Of the `drives`, one that is away answers from the
-    catalogue, and a copy that is only remembered is never `safe`.
+    version that lacks nothing, and is then listed in `versions`; `videos` does the same for videos.
+    A source may be a zip or tar file, whose members need exact copies. Of the `drives`, one that
+    is away answers from the catalogue, and a copy that is only remembered is never `safe`.
     """
     options = ScanOptions(
         similar=similar,
+        videos=videos,
         extensions=as_strings(extensions),
         all_files=all_files,
         exclude=as_paths(exclude),

@@ -18,6 +18,7 @@ def import_files(
     layout: str = DEFAULT_LAYOUT,
     move: bool = False,
     similar: bool = False,
+    videos: bool = False,
     carry: bool = False,
     all_files: bool = False,
     ignore_inodes: bool = False,
@@ -36,6 +37,7 @@ def import_files(
         layout,
         move=move,
         similar=similar,
+        videos=videos,
         carry=carry,
         all_files=all_files,
     )

@@ -9,9 +9,9 @@ from functools import partial
 from typing import NamedTuple
 
 from axdup.app import drive_archives
+from axdup.app.judging import judges_in
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore
-from axdup.catalogue.pictures import PictureStore
 from axdup.engine.history import Session
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
@@ -76,6 +76,7 @@ def find_missing(
         references=real_sources,
         exclude=(*asked.exclude, *named.excludes([*real_sources, *real_archives])),
     )
+    with_versions = settings.similar or settings.videos
     with shown_to(listener):
         packed = hash_packs(packs)
     with state.locked(), ExitStack() as stack:
@@ -87,9 +88,9 @@ def find_missing(
         else:
             compared = _scan(state, settings, listener)
         stack.enter_context(shown_to(listener))
-        if settings.similar and compared.session:
-            store = stack.enter_context(PictureStore(str(state.workdir)))
-            versions_in = partial(ArchivedVersions, compared.session.report().groups, store=store)
+        if with_versions and compared.session:
+            judge = stack.enter_context(judges_in(state, videos=settings.videos))()
+            versions_in = partial(ArchivedVersions, compared.session.report().groups, judge=judge)
         check = check_backups(
             compared.scanned,
             real_sources,
@@ -102,9 +103,9 @@ def find_missing(
         )
     return MissingReport(
         safe=check.safe,
-        verdict=verdict(check, named.told, similar=settings.similar),
+        verdict=verdict(check, named.told, similar=with_versions),
         missing=check.missing,
-        versions=check.versions if settings.similar else None,
+        versions=check.versions if with_versions else None,
         skipped=check.skipped,
         roots=tuple(sorted([*compared.scanned.roots, *packs])),
         stats=check.checked,
@@ -125,7 +126,7 @@ def _scan_with_digests(state: State, settings: Settings, listener: Listener | No
     started, tally, sources = time.time(), Tally(), settings.references
     compared = _Compared(ScannedFiles((), []), Run(0, 0, 0), ())
     if sources:
-        in_full = replace(settings, roots=sources, quick=False, similar=False)
+        in_full = replace(settings, roots=sources, quick=False, similar=False, videos=False)
         with state.explaining(), shown_to(listener):
             survey = survey_here(in_full, str(state.workdir))
         tally = survey.tally

@@ -85,7 +85,7 @@ def take_stock(
     if not settings.roots:
         return Surveyed((), archive, ScannedFiles((), []), packed)
     groups: Sequence[Group] = ()
-    if settings.similar:
+    if settings.similar or settings.videos:
         session = run_scan(state, settings, listener, URD_LIST)
         inventory, groups = session.inventory(), session.report().groups
     else:  # the catalogue has the answer, so the pipeline would only write a report for nobody

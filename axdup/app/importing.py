@@ -2,15 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import IO
 
 from axdup.app.import_stock import Days, Surveyed, take_stock
+from axdup.app.judging import judges_in
 from axdup.app.placing import carry_out
-from axdup.catalogue.pictures import PictureStore
 from axdup.change import import_checks, journal, recovery
 from axdup.change.executor import Executed
 from axdup.change.import_moves import add_moves
@@ -22,6 +22,7 @@ from axdup.formats.missing import verdict
 from axdup.fs.mount_points import bare_mount_point
 from axdup.fs.mounts import nearest_existing
 from axdup.fs.progress import Listener, shown_to
+from axdup.media.judge import Judge
 from axdup.model.cleaning import Operation
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
@@ -71,25 +72,29 @@ def import_files(
         with shown_to(listener):
             packed = hash_packs(packs, look)
         surveyed = take_stock(state, settings, archive, packed, listener)
-        store = stack.enter_context(PictureStore(str(state.workdir))) if surveyed.groups else None
+        judges = None
+        if surveyed.groups:
+            judges = stack.enter_context(judges_in(state, videos=request.videos))
         if listener:
             listener.stage("Planning", 0, "")
-        plan = _plan(state, request, surveyed, layout, days, store)
+        plan = _plan(state, request, surveyed, layout, days, judges)
         if request.carry:
             add_sidecars(plan, surveyed.stock().sources, tags)
         import_checks.require_room(plan)
         if not apply:
             is_final = not plan.families and not plan.moves and not plan.amendments
-            return _account(state, plan, None, _backups(surveyed, (), store) if is_final else None)
+            return _account(state, plan, None, _backups(surveyed, (), judges) if is_final else None)
         if plan.families:
             import_checks.require_writable(nearest_existing(archive), "The archive")
         executed = carry_out(state, plan, listener)
-        return _account(state, plan, executed, _backups(surveyed, executed.done, store))
+        return _account(state, plan, executed, _backups(surveyed, executed.done, judges))
 
 
 def _check(request: ImportRequest, folders: Sequence[str], archive: str, *, apply: bool) -> None:
     if request.similar:
         require("similar", "--similar")
+    if request.videos:
+        require("video", "--videos")
     import_checks.require_apart(folders, archive)
     for folder in folders:
         if not os.listdir(folder):
@@ -109,6 +114,7 @@ def _settings(
         extensions=ANY_EXTENSION,
         quick=True,
         similar=request.similar,
+        videos=request.videos,
         ignore_inodes=options.ignore_inodes,
         readers=options.readers,
     )
@@ -135,11 +141,13 @@ def _plan(
     surveyed: Surveyed,
     layout: Layout,
     days: Days,
-    store: PictureStore | None,
+    judges: Callable[[], Judge] | None,
 ) -> ImportPlan:
     archive, versions = surveyed.archive, None
-    if store:
-        versions = ImportVersions(surveyed.groups, surveyed.in_folders, surveyed.in_archive, store)
+    if judges:
+        versions = ImportVersions(
+            surveyed.groups, surveyed.in_folders, surveyed.in_archive, judges()
+        )
     plan = plan_import(
         surveyed.stock(), archive, layout, days.of, all_files=request.all_files, versions=versions
     )
@@ -151,14 +159,14 @@ def _plan(
 
 
 def _backups(
-    surveyed: Surveyed, done: Sequence[Operation], store: PictureStore | None
+    surveyed: Surveyed, done: Sequence[Operation], judges: Callable[[], Judge] | None
 ) -> BackupCheck | None:
     """What `missing` would find now. Each copy was read back, so no second scan is needed."""
     members, unread = surveyed.in_packs, surveyed.packed.skipped
     if not surveyed.in_folders and not members and not unread:
         return None
     wanted = {file.content for file in (*surveyed.in_folders, *members)}
-    files = {file.path: file for file in surveyed.scanned.files if store or file.content in wanted}
+    files = {file.path: file for file in surveyed.scanned.files if judges or file.content in wanted}
     sources = files | {file.path: file for file in members}
     for operation in done:
         if operation.to and operation.action != "write":
@@ -173,7 +181,7 @@ def _backups(
         surveyed.folders,
         ("",),
         filtered=False,
-        versions_in=partial(ArchivedVersions, surveyed.groups, store=store) if store else None,
+        versions_in=partial(ArchivedVersions, surveyed.groups, judge=judges()) if judges else None,
         members=members,
         unread_members=unread,
     )

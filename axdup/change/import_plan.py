@@ -10,7 +10,7 @@ from typing import Protocol, TypeAlias
 from axdup.change.archive_names import ArchiveNames
 from axdup.model.carrying import is_xmp_of, place_beside
 from axdup.model.companions import families, is_sidecar
-from axdup.model.filetypes import is_picture
+from axdup.model.filetypes import is_picture, is_video
 from axdup.model.filters import is_system_file
 from axdup.model.importing import Arrival, ImportPlan, Present, SourceFile
 from axdup.model.layout import Layout
@@ -21,7 +21,7 @@ Members: TypeAlias = list[SourceFile]  # a family, its photo first, or one file 
 
 
 class Versions(Protocol):
-    """What `--similar` knows, by the paths of the sources' files."""
+    """What `--similar` and `--videos` know, by the paths of the sources' files."""
 
     def rank(self, path: str) -> tuple[int, ...]:
         """Of the versions of one picture, the best has the lowest."""
@@ -140,6 +140,13 @@ class _Planner:
         shots = [file for file in members if not is_sidecar(file.name)] or members[:1]
         sidecars = [file for file in members if file not in shots]
         found = {file: present for file in shots if (present := self._find(file, members))}
+        if is_picture(shots[0].name) and shots[0] not in found:
+            # A Live Photo comes with its own clip, whatever version of that the archive has.
+            found = {
+                file: present
+                for file, present in found.items()
+                if present.kind == "exact" or not is_video(file.name)
+            }
         if found:
             self._complete(found, [file for file in shots if file not in found], sidecars)
         else:

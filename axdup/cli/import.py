@@ -33,6 +33,11 @@ from axdup.model.settings import ScanOptions
     help="Leave out a photo that the archive has in an equal or better version.",
 )
 @click.option(
+    "--videos",
+    is_flag=True,
+    help="Leave out a video that the archive has in an equal or better version.",
+)
+@click.option(
     "--carry", is_flag=True, help="Write albums, and a Takeout's tags, into XMP sidecars."
 )
 @click.option("--all-files", is_flag=True, help="Take every type of file.")
@@ -49,6 +54,7 @@ def command(
     layout: str,
     move: bool,
     similar: bool,
+    videos: bool,
     carry: bool,
     all_files: bool,
     ignore_inodes: bool,
@@ -65,7 +71,14 @@ def command(
     a file of a source is still not in the archive.
     """
     request = ImportRequest(
-        sources, archive, layout, move=move, similar=similar, carry=carry, all_files=all_files
+        sources,
+        archive,
+        layout,
+        move=move,
+        similar=similar,
+        videos=videos,
+        carry=carry,
+        all_files=all_files,
     )
     reading = ScanOptions(ignore_inodes=ignore_inodes, readers=readers)
     with terminal.progress_bar() as bar:

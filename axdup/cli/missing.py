@@ -33,6 +33,11 @@ from axdup.model.settings import ScanOptions
     is_flag=True,
     help="Count a photo that the archive has in an equal or better version, lacking nothing.",
 )
+@click.option(
+    "--videos",
+    is_flag=True,
+    help="Count a video that the archive has in an equal or better version, lacking nothing.",
+)
 @options.filters
 @options.output("text", "json", "csv", "fdupes")
 @options.state

@@ -72,6 +72,7 @@ class ImportRequest:
     layout: str = DEFAULT_LAYOUT
     move: bool = False
     similar: bool = False
+    videos: bool = False
     carry: bool = False
     all_files: bool = False
 

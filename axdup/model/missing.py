@@ -45,7 +45,7 @@ class PresentVersion:
     path: str
     size: int
     version: str  # the path in the archive
-    kind: str  # same-pixels or same-photo
+    kind: str  # same-pixels, same-photo, same-streams or same-video
 
 
 @dataclass(frozen=True, kw_only=True)

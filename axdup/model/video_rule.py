@@ -44,7 +44,7 @@ class VideoFinding(StrEnum):
 
 _OBJECTIONS = {
     VideoFinding.KEEPER_DAMAGED: "Its keeper is damaged: it does not play to its end without error",
-    VideoFinding.DAMAGED: "It is damaged (it does not play without error), so it cannot be compared",
+    VideoFinding.DAMAGED: "It is damaged (it plays with errors), so it cannot be compared",
     VideoFinding.SHAPE: "It has another shape than its keeper, as after a crop",
     VideoFinding.TURNED: "It is its keeper mirrored or rotated",
     VideoFinding.COLOUR: "It or its keeper was made black and white",

@@ -1,8 +1,8 @@
-"""What `import --similar` asks about the versions of the sources' pictures."""
+"""What `import` asks about the versions of the sources' photos and videos."""
 
 from collections.abc import Iterable, Sequence
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.media.judge import Judge
 from axdup.model.report import Group
 from axdup.query.scanned import File
 from axdup.query.versions import ArchivedVersions
@@ -16,9 +16,9 @@ class ImportVersions:
         groups: Sequence[Group],
         sources: Iterable[File],
         archive: Iterable[File],
-        store: PictureStore,
+        judge: Judge,
     ) -> None:
-        self._versions = ArchivedVersions(groups, archive, store)
+        self._versions = ArchivedVersions(groups, archive, judge)
         self._sources = {file.path: file for file in sources}
         self._ranks = {
             member.digest: (place > 0, -(member.width or 0) * (member.height or 0), -member.size)

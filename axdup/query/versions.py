@@ -1,4 +1,4 @@
-"""Whether an archive has a picture in an equal or better version, which lacks nothing of it.
+"""Whether an archive has a photo or video in an equal or better version, which lacks nothing of it.
 
 The scan's groups only propose. The answer is that of the rule by which versions are cleaned.
 """
@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from axdup.catalogue.pictures import PictureStore
 from axdup.fs.errors import Refused, reason
 from axdup.media.judge import Judge
 from axdup.model.report import Group, Member
 from axdup.model.rule import Judgement
+from axdup.model.video_rule import SLACK
 from axdup.query.scanned import File
 
 _MOST = 16  # contents to try for one picture, which bounds the work where thousands look alike
@@ -27,9 +27,9 @@ class ArchivedVersion(NamedTuple):
 
 
 class ArchivedVersions:
-    def __init__(self, groups: Iterable[Group], archive: Iterable[File], store: PictureStore):
-        """The groups come from one `--similar` scan of both the archive and the source."""
-        self._judge = Judge(store)
+    def __init__(self, groups: Iterable[Group], archive: Iterable[File], judge: Judge):
+        """The groups come from one scan for versions, of both the archive and the source."""
+        self._judge = judge
         self._places = {
             member.digest: (member, group)
             for group in groups
@@ -68,12 +68,22 @@ class ArchivedVersions:
             yield from self._files[member.digest]
 
     def _judgement(self, picture: File, version: File) -> Judgement:
+        (own, _), (other, _) = self._places[picture.content], self._places[version.content]
+        if _are_cut_differently(own, other):
+            return Judgement("The two are not the same stretch of their video")
         try:
             return self._judge.judge(picture.path, version.path)
         except Refused as error:
             return Judgement(f"The two could not be compared: {error}")
         except OSError as error:
             return Judgement(f"The two could not be compared: {reason(error)}")
+
+
+def _are_cut_differently(one: Member, other: Member) -> bool:
+    """Where little moves, the judge could take one stretch for another."""
+    if one.start is None or other.start is None:
+        return one.start != other.start
+    return abs(one.start - other.start) > SLACK
 
 
 def _distance(one: Member, other: Member) -> tuple[bool, float]:

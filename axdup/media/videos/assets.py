@@ -44,6 +44,8 @@ def assets(file: BinaryIO) -> Assets:
         sounds = container.streams.audio
         channels = sounds[0].channels if sounds and sounds[0].codec_context else len(sounds[:1])
         others = tuple(sorted(_other_tracks(container)))
+        if link := written.get("content.identifier"):
+            others += (("Live Photo link", link),)
         first = next(playing(container, 0), None)
         depth = max(part.bits for part in first.frame.format.components) if first else 8
         tracks = Tracks(channels, others, picture.codec_context.color_trc in _HDR_TRANSFERS)
