@@ -32,6 +32,7 @@ _SPOT = 14
 _LASTING = 5
 _TONE = 4
 _TINT = 4
+_SATURATION = 1.2
 _DETAIL = (0.55, 1.35)
 _BLURRED = 0.45
 
@@ -88,7 +89,7 @@ def _finding(found: Differences) -> VideoFinding | None:
     least, most = sorted(found.colours)
     if most > 4 and least < most / 3:
         return VideoFinding.COLOUR
-    if found.tone > _TONE or found.tint > _TINT:
+    if found.tone > _TONE or found.tint > _TINT or most > _SATURATION * least + 1:
         return VideoFinding.TONE
     if found.overall > _OVERALL:
         return VideoFinding.DETAILS

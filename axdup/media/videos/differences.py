@@ -1,6 +1,6 @@
 """How the frames of a version differ from its keeper's, beyond what scaling and encoding do."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ BLOCK = 8  # pixels
 _TONES = 8  # ranges of brightness
 _TEXTURED = 3  # levels of `_detail`, from which a block has detail to lose
 
-_Plane = NDArray[np.float32]
+_Plane = NDArray[np.floating[Any]]
 
 
 class Differences(NamedTuple):
@@ -102,7 +102,7 @@ def _detail(plane: NDArray[np.uint8]) -> _Plane:
 
 def _standing_out(blocks: _Plane) -> float:
     """Compression errs in many places, and an edit in few."""
-    return float(blocks.max() - 2 * max(0, np.quantile(blocks, 0.9)))
+    return float(blocks.max()) - 2 * max(0, float(np.quantile(blocks, 0.9)))
 
 
 def _by_range(shift: _Plane, by: _Plane) -> float:

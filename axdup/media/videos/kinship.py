@@ -14,7 +14,7 @@ from axdup.model.videos import VideoTraits
 
 _MOMENTS = (0.01, 0.21, 0.61)  # seconds; at a fifth of a second, most frame rates agree
 _CLOSE = 2.2  # grey levels, as a root mean square
-_FINEST_BAND = (0.5, 0.95)  # of the highest frequency that the smaller one can show
+_FINEST_BAND = (0.5, 0.75)  # of the highest frequency that the smaller one can show
 _COUNTED = 90  # frames
 _REPEAT = 0.3  # of the change that the frames around it bring
 
@@ -63,7 +63,7 @@ def _is_enlarged(large: _Frames, small: _Frames) -> bool:
     Only the detail that they share is counted, since compression adds some of its own.
     """
     _, height, width = small.shape
-    rows, columns = np.fft.fftfreq(height, 1 / height), np.arange(width // 2 + 1)
+    rows, columns = np.fft.fftfreq(height, 1 / height).round(), np.arange(width // 2 + 1)
     frequency = np.maximum(np.abs(rows)[:, None] / height, columns / width) * 2
     band = (frequency >= _FINEST_BAND[0]) & (frequency <= _FINEST_BAND[1])
     ours = _spectrum(small)[:, band]
@@ -74,8 +74,8 @@ def _is_enlarged(large: _Frames, small: _Frames) -> bool:
         theirs = _spectrum(candidate)[:, rows.astype(int)][:, :, columns][:, band]
         shared = (ours * theirs.conj()).real.sum(axis=1)
         our_power, their_power = (np.square(np.abs(s)).sum(axis=1) + 1e-12 for s in (ours, theirs))
-        is_alike = shared > 0.8 * np.sqrt(our_power * their_power)
-        if (is_alike & (their_power < 0.9 * our_power)).sum() >= 2:
+        is_alike = shared > 0.6 * np.sqrt(our_power * their_power)
+        if (is_alike & (their_power < 0.95 * our_power)).sum() >= 2:
             return True
     return False
 
