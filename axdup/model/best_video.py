@@ -9,7 +9,7 @@ from axdup.model.keeper import Chooser
 from axdup.model.videos import STRETCH_DERIVATION, Video, VideoTraits
 
 VIDEO_ASSETS_DERIVATION = "video-assets-1"  # media/videos/assets.py
-KINSHIP_DERIVATION = f"kinship-1 {STRETCH_DERIVATION}"  # media/videos/kinship.py
+KINSHIP_DERIVATION = f"kinship-2 {STRETCH_DERIVATION}"  # media/videos/kinship.py
 
 _AS_LARGE = 0.9  # of the pixels; bars are not found to the pixel
 _AS_FAST = 0.9  # of the frame rate
@@ -30,6 +30,7 @@ class Kinship(NamedTuple):
     enlarged: bool = False  # the one with more pixels was made from the other
     padded: bool = False  # the one with more frames only repeats some
     close: bool = False  # they differ so little that neither has lost anything to be seen
+    resaved: bool = False  # at one size, the one with more bits was made from the other
 
 
 class Contender(NamedTuple):
@@ -60,7 +61,7 @@ def is_slower(one: VideoTraits, other: VideoTraits) -> bool:
 
 
 def is_more_compressed(one: VideoTraits, other: VideoTraits) -> bool:
-    return _bits(one) < _AS_RICH * _bits(other)
+    return bits(one) < _AS_RICH * bits(other)
 
 
 def frame_rate(traits: VideoTraits) -> float:
@@ -72,7 +73,8 @@ def _pixels(traits: VideoTraits) -> int:
     return width * height
 
 
-def _bits(traits: VideoTraits) -> float:
+def bits(traits: VideoTraits) -> float:
+    """Those of its picture, as H.264 would need them."""
     usual = _WITHOUT_MOTION if traits.codec in _FRAME_BY_FRAME else _OLDER
     return 8 * traits.picture_bytes * _WORTH.get(traits.codec, usual)
 
@@ -86,7 +88,7 @@ def shortfall(one: VideoTraits, other: VideoTraits, kinship: Kinship) -> tuple[s
     elif is_smaller(other, one):
         if kinship.enlarged:
             lacks.append("quality")
-    elif is_more_compressed(one, other) and not kinship.close:
+    elif is_more_compressed(one, other) and not (kinship.close or kinship.resaved):
         lacks.append("quality")
     if is_slower(one, other) and not kinship.padded:
         lacks.append("frame rate")
@@ -163,8 +165,9 @@ class VideoChooser:
             ("has the camera's tags", not has_camera),
             ("has the most tags", -len(tags_held(own.assets.tags, rival.assets.tags))),
             ("holds the most", -len(holds(own.assets, rival.assets))),
+            ("the other was encoded again from it", kinship.resaved and bits(ours) > bits(theirs)),
             ("the other was converted from it", seems_converted(own.assets, rival.assets)),
-            ("the least compressed", -_bits(ours)),
+            ("the least compressed", -bits(ours)),
             *self._chooser.guessed_merits(content.copy),
         ]
 

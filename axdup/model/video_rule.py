@@ -98,8 +98,11 @@ def objection_to_merit(
     for lack in shortfall(keeper, version, kinship):
         return _BETTER[lack]
     if not is_smaller(version, keeper):
-        if is_more_compressed(keeper, version) and not seems_converted(ours, theirs):
+        is_derived = kinship.close and (kinship.resaved or seems_converted(ours, theirs))
+        if is_more_compressed(keeper, version) and not is_derived:
             return _BETTER["quality"]
+        if kinship.resaved and is_more_compressed(version, keeper):
+            return _SOURCE
         if ours.embedded.camera and not theirs.embedded.camera and kinship.close:
             return _SOURCE
     return None

@@ -3,6 +3,8 @@
 import io
 import subprocess
 
+import av
+import numpy as np
 import pytest
 from blake3 import blake3
 
@@ -52,6 +54,11 @@ def members(root, tmp_path):
     return settle
 
 
+def decoded(data):
+    with av.open(io.BytesIO(data)) as container:
+        return np.stack([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
+
+
 RIVALS = {
     "has sound": (SMALL, encoded(FOOTAGE)),
     "the highest resolution": (ORIGINAL, remuxed(SMALL, tags=PHONE)),
@@ -66,6 +73,10 @@ RIVALS = {
         encoded(FOOTAGE, crf=12, tags=PHONE),
     ),
     "has the most tags": (remuxed(ORIGINAL, tags={"title": "Hi"}), remuxed(ORIGINAL, "mkv")),
+    "the other was encoded again from it": (
+        encoded(FOOTAGE, crf=26),
+        encoded(decoded(encoded(FOOTAGE, crf=26)), crf=16),
+    ),
     "the complete one": (SMALL, encoded(FOOTAGE[10:], sound=1)),
     "not damaged": (SMALL, ORIGINAL[: len(ORIGINAL) * 6 // 10]),
 }

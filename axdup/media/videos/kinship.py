@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from axdup.media.videos.container import opened
 from axdup.media.videos.frames import pixels, playing, stills
 from axdup.media.videos.turns import TURNS, swaps_sides, turned
-from axdup.model.best_video import Kinship, frame_rate, is_slower, is_smaller
+from axdup.model.best_video import Kinship, bits, frame_rate, is_slower, is_smaller
 from axdup.model.videos import VideoTraits
 
 _MOMENTS = (0.01, 0.21, 0.61)  # seconds; at a fifth of a second, most frame rates agree
 _CLOSE = 2.2  # grey levels, as a root mean square
 _FINEST_BAND = (0.5, 0.75)  # of the highest frequency that the smaller one can show
+_MIDDLE_BAND = (0.15, 0.35)
+_FAITHFUL = 0.96  # as a correlation in that band
 _COUNTED = 90  # frames
 _REPEAT = 0.3  # of the change that the frames around it bring
 
@@ -37,11 +39,17 @@ def kinship(one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTrai
     width, height = ours.inner_size
     sizes = {False: (width, height), True: (height, width)}
     is_turned = (width > height) != (theirs.inner_size[0] > theirs.inner_size[1])
-    errors = [
-        np.sqrt(np.square(candidate - small).mean(axis=(1, 2)))
-        for candidate in _turns(_stills(other, theirs, sizes[is_turned]), small)
-    ]
-    return Kinship(padded=padded, close=bool(min(map(np.median, errors)) < _CLOSE))
+    candidates = _turns(_stills(other, theirs, sizes[is_turned]), small)
+    upright = min(candidates, key=lambda candidate: np.square(candidate - small).sum())
+    error = float(np.median(np.sqrt(np.square(upright - small).mean(axis=(1, 2)))))
+    likeness, power = _beside(upright, small, _MIDDLE_BAND)
+    if likeness < _FAITHFUL:
+        return Kinship(padded=padded)
+    # An encoder drops more of this band than it adds, however many bits it may spend.
+    resaved = power < 1 if bits(theirs) > bits(ours) else power > 1
+    close = error < _CLOSE
+    is_plausible = close or max(bits(ours), bits(theirs)) < 3 * min(bits(ours), bits(theirs))
+    return Kinship(padded=padded, close=close, resaved=resaved and is_plausible)
 
 
 def _stills(file: BinaryIO, traits: VideoTraits, size: tuple[int, int]) -> _Frames:
@@ -58,26 +66,25 @@ def _turns(frames: _Frames, like: _Frames) -> list[_Frames]:
 
 
 def _is_enlarged(large: _Frames, small: _Frames) -> bool:
-    """Scaling either way weakens the finest detail that both can show, so the source has more.
+    """Scaling either way weakens the finest detail that both can show, so the source has more."""
+    likeness, power = max(_beside(frames, small, _FINEST_BAND) for frames in _turns(large, small))
+    return likeness > 0.6 and power < 0.95
 
-    Only the detail that they share is counted, since compression adds some of its own.
-    """
-    _, height, width = small.shape
+
+def _beside(large: _Frames, small: _Frames, band: tuple[float, float]) -> tuple[float, float]:
+    """How well their details in this band agree, and how many times the power the first has."""
+    (_, height, width), (_, its_height, its_width) = small.shape, large.shape
+    if its_height < height or its_width < width:
+        return 0, 1
     rows, columns = np.fft.fftfreq(height, 1 / height).round(), np.arange(width // 2 + 1)
     frequency = np.maximum(np.abs(rows)[:, None] / height, columns / width) * 2
-    band = (frequency >= _FINEST_BAND[0]) & (frequency <= _FINEST_BAND[1])
-    ours = _spectrum(small)[:, band]
-    for candidate in _turns(large, small):
-        _, its_height, its_width = candidate.shape
-        if its_height < height or its_width < width:
-            continue
-        theirs = _spectrum(candidate)[:, rows.astype(int)][:, :, columns][:, band]
-        shared = (ours * theirs.conj()).real.sum(axis=1)
-        our_power, their_power = (np.square(np.abs(s)).sum(axis=1) + 1e-12 for s in (ours, theirs))
-        is_alike = shared > 0.6 * np.sqrt(our_power * their_power)
-        if (is_alike & (their_power < 0.95 * our_power)).sum() >= 2:
-            return True
-    return False
+    is_in = (frequency >= band[0]) & (frequency <= band[1])
+    ours = _spectrum(small)[:, is_in]
+    theirs = _spectrum(large)[:, rows.astype(int)][:, :, columns][:, is_in]
+    shared = (ours * theirs.conj()).real.sum(axis=1)
+    our_power, their_power = (np.square(np.abs(s)).sum(axis=1) + 1e-12 for s in (ours, theirs))
+    likeness = np.median(shared / np.sqrt(our_power * their_power))
+    return float(likeness), float(np.median(their_power / our_power))
 
 
 def _spectrum(frames: _Frames) -> NDArray[np.complex64]:
