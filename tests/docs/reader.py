@@ -9,14 +9,26 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
+from functools import cache
 from urllib.request import ProxyHandler, Request, build_opener
 
 from tests.support.helpers import need, write
 from tests.support.packs import packed, takeout_json
 from tests.support.project import BIN, CHECKOUT, Project
+from tests.support.videos import RATE, encoded, scaled, scene
 
 HOME = "/home/you"
 CARD = "/media/card"
+
+
+@cache
+def _videos():
+    footage = scene(1, 4, (320, 240))
+    return {
+        "Videos/lake.mp4": encoded(footage),
+        "Videos/sent.mp4": encoded(scaled(footage, (160, 120)), crf=24),
+        "Videos/jump.mp4": encoded(footage[round(1.5 * RATE) : 3 * RATE]),
+    }
 
 
 class Reader(ExitStack):
@@ -54,7 +66,7 @@ class Reader(ExitStack):
         for age, path in enumerate(sorted(pictures.rglob("*.*"), reverse=True), start=1):
             os.utime(path, (time.time() - age, time.time() - age))
         photo = (pictures / "2023/alps/IMG_0101.jpg").read_bytes()
-        write(self.home, {"Downloads/alps.jpg": photo})
+        write(self.home, {"Downloads/alps.jpg": photo, **_videos()})
         album = "Takeout/Google Photos/Rome"
         parts = {"IMG_1.jpg": photo + b"edited"}, {"IMG_1.jpg.json": takeout_json(1_560_600_000)}
         for number, members in enumerate(parts, start=1):
