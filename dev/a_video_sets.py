@@ -37,7 +37,6 @@ class Part:
 
 def prepare(job: Job) -> "Round":
     from axdup.match.videos.candidates import leads_of_equal_length, leads_of_parts
-
     from axdup.match.videos.sets import Round
 
     videos = jobs.outline.load("videos.pickle")

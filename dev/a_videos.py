@@ -40,9 +40,8 @@ def prepare() -> Prepared:
 
 def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> Matched:
     # Not at the top, where every scan would pay for them.
-    from axdup.match.videos.matching import VideoVerifier
-
     from axdup.match.videos.keepers import VideoKeepers
+    from axdup.match.videos.matching import VideoVerifier
 
     groups: list[Group] = []
     with VideoStore(handover.workdir(job)) as store:

@@ -21,8 +21,8 @@ _BLOCK = 128  # videos
 _SAME_SCENE = 0.9  # the cosine of two palettes
 _NEW_SCENE = 0.995  # a key frame that is more like the last one adds nothing to the index
 _RANKED = 96  # videos, for each part
-_DENSE = 2.5  # seconds between key frames, up to which a part must look like those beside it
-_ALIKE = 0.65
+_DENSE = 1.5  # seconds between key frames, up to which a part must look like those beside it
+_ALIKE = 0.55
 _RHYTHM = 0.1  # its weight in the ranking, beside that of looks
 # These bound the work where thousands look alike, as takes from a fixed camera do.
 _PART_LEADS = 48
@@ -78,7 +78,7 @@ def _score(whole: Keys, part: Keys) -> float:
     if part.seconds > whole.seconds + _SAME_LENGTH:
         return 0
     look = float(looks(whole, part).max())
-    if whole.gap <= _DENSE and len(whole.times) > 2 and look < _ALIKE:
+    if whole.gap <= _DENSE and look < _ALIKE:
         return 0
     return 2 + look + _RHYTHM * float(rhythms(whole, part).max())
 

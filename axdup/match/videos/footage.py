@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from axdup.catalogue.videos import VideoStore
+from axdup.match.videos.closely import Stills
 from axdup.match.videos.keys import Keys
 from axdup.match.videos.motion import Frames
 from axdup.media.videos import worker
@@ -45,9 +46,9 @@ class Footage:
             self._store.add_stretches(self.content.digest, first, decoded)
             found.update(enumerate(decoded, first))
         frames = _as_frames([found[number] for number in numbers], (SIDE, SIDE))
-        return frames[start % _LENGTH :][: max(0, stop - start)]
+        return frames[start % _LENGTH :][: max(0, stop - start)].astype(np.float32)
 
-    def stills(self, times: Sequence[float], size: tuple[int, int]) -> Frames:
+    def stills(self, times: Sequence[float], size: tuple[int, int]) -> Stills:
         times = [max(0.0, float(time)) for time in times]
         return _as_frames(self._checked(worker.stills(*self._file, self.traits, times, size)), size)
 
@@ -57,6 +58,6 @@ class Footage:
         return answer
 
 
-def _as_frames(parts: list[bytes], size: tuple[int, int]) -> Frames:
+def _as_frames(parts: list[bytes], size: tuple[int, int]) -> Stills:
     width, height = size
-    return np.frombuffer(b"".join(parts), np.uint8).reshape(-1, height, width).astype(np.float32)
+    return np.frombuffer(b"".join(parts), np.uint8).reshape(-1, height, width)

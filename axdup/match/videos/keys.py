@@ -40,8 +40,8 @@ class Keys:
 
     @property
     def gap(self) -> float:
-        """The usual time from one key frame to the next."""
-        return self.seconds / max(1, len(self.times))
+        """The longest time without a key frame."""
+        return float(np.diff([0, *self.times, self.seconds]).max())
 
     @cached_property
     def activity(self) -> Frames:

@@ -1,8 +1,9 @@
 """Whether one video shows a stretch of another. Each stage decodes only if the last was passed."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from axdup.match.videos.footage import Footage
 from axdup.match.videos.keys import windows
 from axdup.match.videos.motion import OVERHANG, Agreement, Placement
 from axdup.media.videos.turns import swaps_sides, turned
+from axdup.model.best_video import frame_rate
 from axdup.model.videos import PART_OF, RATE, SAME_VIDEO, VideoMatch
 
 _PROBE = 6 * RATE  # steps of the version by which it is placed
@@ -27,7 +29,6 @@ _FAINT, _FAINTLY_MOVING, _UNEXPLAINED = 2.5, 0.85, 1.0
 
 _MOMENTS = (0.1, 0.5, 0.9)  # of the version, for the closer look
 _CLOSEST = 1280  # pixels
-_SPOT, _NOISES = 12, 3  # a larger difference than _SPOT + _NOISES * noise is no compression
 _ALIVE, _FINELY_MOVING = 0.5, 0.2
 
 
@@ -99,8 +100,8 @@ def _moves_alike(piece: Agreement) -> bool:
 
 def _covers(whole: Footage, version: Footage, start: float) -> bool:
     """Whether it leaves out no more of the whole than blank ends, or a frame or two."""
-    frame = max(one.traits.seconds / max(1, one.traits.frames) for one in (whole, version))
-    leeway = max(_SAME_END, 1.5 * min(frame, 0.25))
+    rate = min(frame_rate(whole.traits), frame_rate(version.traits))
+    leeway = max(_SAME_END, 1.5 / max(rate, 4))
     end = start + version.traits.seconds
     for first, last in (0, start - leeway), (end + leeway, whole.traits.seconds):
         if first >= last:
@@ -124,17 +125,37 @@ def _passes_closer_look(
     first, oddest = max(pieces.items(), key=lambda item: item[1].worst_moving)
     times = [share * version.traits.seconds for share in _MOMENTS]
     times.append((first + oddest.oddest + 0.5) / RATE)
+    ours, theirs = _Stills(version, 0, placement.turn), _Stills(whole, placement.step / RATE, 0)
     scale = min(1, min(_CLOSEST, max(version.traits.inner_size)) / max(whole.traits.inner_size))
     width, height = (max(16, round(scale * side)) for side in whole.traits.inner_size)
-    size = (height, width) if swaps_sides(placement.turn) else (width, height)
-    ours = turned(version.stills(times, size), placement.turn)
-    nearby = np.array(times)[:, None] + placement.step / RATE + closely.NEARBY
-    theirs = whole.stills(nearby.ravel().tolist(), (width, height))
+    # The one with fewer frames has none that the other lacks.
+    if frame_rate(whole.traits) < frame_rate(version.traits):
+        ours, theirs = theirs, ours
     glimpses = []
-    for frame, others in zip(ours, np.split(theirs, len(times)), strict=True):
-        glimpses.append(glimpse := closely.glimpse(frame, others))
-        if glimpse.spot > _SPOT + _NOISES * glimpse.noise:
+    for tried, nearby in zip(
+        ours.around(times, closely.TRIED, (width, height)),
+        theirs.around(times, closely.NEARBY, (width, height)),
+        strict=True,
+    ):
+        if (glimpse := closely.agreeing_glimpse(tried, nearby)) is None:
             return False
+        glimpses.append(glimpse)
     # Two takes of a scene in which nothing happens still differ in their grain.
     movement, alike = closely.fine_movement(glimpses)
     return moves or movement < _ALIVE or alike >= _FINELY_MOVING
+
+
+class _Stills(NamedTuple):
+    """A video, by the version's clock and the whole's way up."""
+
+    footage: Footage
+    start: float
+    turn: int
+
+    def around(
+        self, times: list[float], offsets: Sequence[float], size: tuple[int, int]
+    ) -> list[closely.Stills]:
+        wanted = [self.start + time + offset for time in times for offset in offsets]
+        width, height = size
+        found = self.footage.stills(wanted, (height, width) if swaps_sides(self.turn) else size)
+        return np.split(turned(found, self.turn), len(times))
