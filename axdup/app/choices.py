@@ -11,6 +11,7 @@ from axdup.change.decisions import name_of
 from axdup.model.errors import AxdupError
 from axdup.model.paths import nearest
 from axdup.model.review import Decision
+from axdup.model.videos import PART_OF
 
 _Changes: TypeAlias = dict[int, Decision | None]  # by group; None takes its decision back
 
@@ -72,12 +73,15 @@ class Choices:
     def _irreplaceable(self, number: int, preferred: Collection[int]) -> list[int]:
         """The other versions that have something which the preferred ones may lack."""
         files = self._review.groups[number].files
-        is_equalled = any(not (files[place].lacks or files[place].damaged) for place in preferred)
+        is_equalled = any(
+            not (file.lacks or file.damaged or file.kind == PART_OF)
+            for file in (files[place] for place in preferred)
+        )
         return [
             place
             for place, file in enumerate(files)
             if place not in preferred
-            and (not is_equalled if place == 0 else file.keep or file.holds)
+            and (not is_equalled if place == 0 else file.keep or file.holds or file.kind == PART_OF)
         ]
 
     def take_back(self) -> None:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from axdup.model.assets import Assets, holds
 from axdup.model.best_video import (
     Kinship,
+    frame_rate,
     is_more_compressed,
     is_smaller,
     seems_converted,
@@ -78,7 +79,8 @@ def objection_to_traits(version: VideoTraits, keeper: VideoTraits) -> str | None
         return f"Its keeper is damaged: {keeper.damage}"
     if version.damage:
         return f"It is damaged ({version.damage}), so it cannot be compared"
-    if version.seconds > keeper.seconds + SLACK:
+    # The last frame of a slow version may outlast the keeper's. Each frame is compared anyway.
+    if version.seconds > keeper.seconds + SLACK + 1 / max(frame_rate(version), 4):
         return "It is longer than its keeper"
     if version.seconds < keeper.seconds - SLACK:
         return "It is shorter than its keeper, as a clip that was cut on purpose is"

@@ -1,13 +1,17 @@
 """`clean --versions` for videos. The reports are made up, since the rule must not trust them."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 import axdup as api
+from axdup.app.choices import Choices
+from axdup.app.review import Review
 from axdup.change.prepare import decisions_for
+from axdup.engine.state import State
 from axdup.media.assets import read_sidecar
 from axdup.model import extras
 from axdup.model.assets import Place
@@ -183,3 +187,15 @@ def test_a_part_goes_only_by_a_choice(root, tmp_path):
     plan = api.plan(report, state=state)
     (root / "1.mp4").write_bytes(ORIGINAL[:-1] + b"x")
     assert not api.apply(plan).operations
+
+
+@pytest.mark.parametrize("preferred", ["whole", "part"])
+def test_preferring_a_folder_drops_neither_a_part_nor_its_whole(root, tmp_path, preferred):
+    write(root, {"whole/1.mp4": ORIGINAL, "part/2.mp4": LESSER})
+    report, state = report_of(root, ("part-of", "whole/1.mp4", "part/2.mp4")), tmp_path / "state"
+    (group,) = report.groups
+    whole, part = group.files
+    files = replace(whole, kind="same-streams"), part
+    report = replace(report, groups=(replace(group, files=files),))
+    assert Choices(Review(report, State(state))).prefer(str(root / preferred), versions=True) == 1
+    assert not api.plan(report, state=state).operations

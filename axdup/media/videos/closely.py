@@ -89,10 +89,10 @@ def _finding(found: Differences) -> VideoFinding | None:
     least, most = sorted(found.colours)
     if most > 4 and least < most / 3:
         return VideoFinding.COLOUR
+    if found.overall > max(_OVERALL, found.tone):
+        return VideoFinding.DETAILS
     if found.tone > _TONE or found.tint > _TINT or most > _SATURATION * least + 1:
         return VideoFinding.TONE
-    if found.overall > _OVERALL:
-        return VideoFinding.DETAILS
     if not _DETAIL[0] < found.detail < _DETAIL[1]:
         return VideoFinding.SHARPNESS
     if found.spot > _SPOT or found.lasting > _LASTING or found.blurred < _BLURRED:

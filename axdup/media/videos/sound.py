@@ -16,6 +16,7 @@ _REACH = int(SLACK * _RATE)
 _SILENT = 3e-4  # as a root mean square; -70 dB
 _QUIET = 4e-3  # under which encoders keep little of a waveform
 _EDGE = 2048  # samples at the start and the end, where encoders pad and fade
+_LOWEST = 60  # Hz. Below this, encoders filter rumble away
 _FAITHFUL = 2000  # Hz. Above this, encoders may put noise in place of noise
 _MOST_ERROR = 0.12  # of the power below that
 _MOST_NEW = 0.01  # of the power, in bands where the keeper has far less
@@ -62,11 +63,19 @@ def _level(sound: _Sound) -> float:
 
 def _is_in(second: _Sound, around: _Sound) -> bool:
     """Each channel must be the keeper's on that side, or both of the keeper's mixed."""
+    second, around = _without_rumble(second), _without_rumble(around)
     mixed = around.mean(axis=0)
     return all(
         _is_alike(ours, theirs) or _is_alike(ours, mixed)
         for ours, theirs in zip(second, around, strict=True)
     )
+
+
+def _without_rumble(sound: _Sound) -> _Sound:
+    size = 2 * _RATE
+    spectrum = np.fft.rfft(sound, size)
+    spectrum[:, : 2 * _LOWEST] *= np.linspace(0, 1, 2 * _LOWEST) ** 4
+    return np.asarray(np.fft.irfft(spectrum)[:, : sound.shape[1]], np.float32)
 
 
 def _is_alike(ours: _Sound, around: _Sound) -> bool:
