@@ -24,7 +24,7 @@ def check(request: Request) -> None:
         raise AxdupError("--to goes with the quarantine action only.")
     for kind in request.versions:
         if kind not in COVERED:
-            raise AxdupError(f"--versions cannot be {kind!r}. Use {', '.join(COVERED)}.")
+            raise AxdupError(f"--versions cannot be {kind!r}. Use {' or '.join(COVERED)}.")
         if kind in VIDEO_KINDS:
             require("video", f"--versions {kind}")
         else:

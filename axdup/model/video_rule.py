@@ -15,7 +15,7 @@ from axdup.model.rule import Judgement
 from axdup.model.videos import SAME_STREAMS, SAME_VIDEO, STRETCH_DERIVATION, Outline, VideoTraits
 
 # media/videos/closely.py and the modules that it builds on
-VIDEO_FINDING_DERIVATION = f"throughout-1 {STRETCH_DERIVATION}"
+VIDEO_FINDING_DERIVATION = f"throughout-2 {STRETCH_DERIVATION}"
 SLACK = 0.25  # seconds, by which encoders and frame rates shift a video or change its length
 CUT_ON_PURPOSE = (
     "It is a part of its keeper. It was cut on purpose, so it goes only by your choice in"

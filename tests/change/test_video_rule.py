@@ -196,6 +196,7 @@ def test_preferring_a_folder_drops_neither_a_part_nor_its_whole(root, tmp_path, 
     (group,) = report.groups
     whole, part = group.files
     files = replace(whole, kind="same-streams"), part
+    api.plan(report, state=state)  # makes the state folder
     report = replace(report, groups=(replace(group, files=files),))
     assert Choices(Review(report, State(state))).prefer(str(root / preferred), versions=True) == 1
     assert not api.plan(report, state=state).operations

@@ -34,7 +34,7 @@ _TONE = 4
 _TINT = 4
 _SATURATION = 1.2
 _DETAIL = (0.55, 1.35)
-_BLURRED = 0.45
+_BLURRED = 0.3
 
 
 class _Stop(Exception):
