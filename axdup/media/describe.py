@@ -71,12 +71,6 @@ def describe(picture: Fingerprint, only_anchors: bool = False) -> Floats:
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9), np.float32)
 
 
-def turned(image: Floats, orientation: int) -> Floats:
-    """One of the eight ways to rotate and mirror."""
-    image = image[:: -1 if orientation & 1 else 1, :: -1 if orientation & 2 else 1]
-    return np.ascontiguousarray(image.swapaxes(0, 1) if orientation & 4 else image)
-
-
 def orientations(vector: Floats) -> Floats:
     """The vector of each `turned` picture: a mirror flips signs, and a transpose transposes."""
     spectrum = vector.reshape(8, 8)

@@ -81,7 +81,7 @@ class VideoMatch(NamedTuple):
     kind: str
     score: float  # the median correlation of their frames, from 0 to 1
     start: float = 0  # where in that video the version's first frame plays
-    turn: int = 0  # that makes the version stand as that video does; see media/videos/turns.py
+    turn: int = 0  # that makes the version stand as that video does; see media/turns.py
 
 
 class VideoVerdict(NamedTuple):

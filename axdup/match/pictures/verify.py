@@ -15,9 +15,9 @@ from axdup.media.describe import (
     describe,
     grey_of,
     orientations,
-    turned,
     windows_of,
 )
+from axdup.media.turns import turned
 from axdup.model.pictures import COLOUR_SIDE, SIDE, Fingerprint, Match
 
 cv2.setNumThreads(1)

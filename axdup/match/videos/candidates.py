@@ -10,7 +10,7 @@ import numpy as np
 from axdup.match.versions import Leads, with_twins
 from axdup.match.videos.keys import Keys, looks, rhythms, windows
 from axdup.match.videos.motion import Frames, unit
-from axdup.media.videos.turns import TURNS, turned
+from axdup.media.turns import TURNS, turned
 from axdup.model.videos import SIDE, Outline
 
 _SAME_LENGTH = 0.4  # seconds

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from axdup.match.videos.motion import Frames, unit
-from axdup.media.videos.turns import TURNS, turned
+from axdup.media.turns import TURNS, turned
 from axdup.model.videos import RATE, SIDE, Outline
 
 _COARSE = 8  # pixels each way; finer frames are unlike as soon as the camera moves

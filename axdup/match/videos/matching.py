@@ -7,7 +7,7 @@ import numpy as np
 from axdup.catalogue.videos import VideoStore
 from axdup.match.videos.footage import Footage, Undecoded
 from axdup.match.videos.verify import compare
-from axdup.media.videos.turns import undoing
+from axdup.media.turns import undoing
 from axdup.model.keeper import Content
 from axdup.model.report import Skipped
 from axdup.model.videos import PACES, PART_OF, SAME_STREAMS, Outline, VideoMatch, VideoVerdict

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from axdup.media.videos.turns import TURNS, turned
+from axdup.media.turns import TURNS, turned
 from axdup.model.videos import BLANK, RATE
 
 Frames: TypeAlias = NDArray[np.float32]  # time, rows, columns

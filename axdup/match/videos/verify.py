@@ -11,13 +11,14 @@ from axdup.match.videos import closely, motion
 from axdup.match.videos.footage import Footage
 from axdup.match.videos.keys import windows
 from axdup.match.videos.motion import OVERHANG, Agreement, Placement
-from axdup.media.videos.turns import swaps_sides, turned
+from axdup.media.turns import swaps_sides, turned
 from axdup.model.best_video import frame_rate
 from axdup.model.videos import PART_OF, RATE, SAME_VIDEO, VideoMatch
 
 _PROBE = 6 * RATE  # steps of the version by which it is placed
 _PIECE = 10 * RATE  # steps that are compared at a time
 _ALL_PIECES = 6  # of a longer video, the ends and every fourth piece are compared
+_RAGGED = 2  # steps at either end, in which a converter may repeat a frame
 _SHORTEST_PART = 0.8  # seconds
 _SAME_END = 0.15  # seconds
 _LONGEST_BLANK = 10 * RATE  # steps at either end
@@ -74,6 +75,8 @@ def _agreeing_pieces(
     """By their first steps in the version. None as soon as one disagrees."""
     first = max(0, round(-placement.step))
     stop = min(version.traits.steps, round(whole.traits.steps - placement.step))
+    if stop - first > 8 * _RAGGED:
+        first, stop = first + _RAGGED, stop - _RAGGED
     edges = np.linspace(first, stop, 1 + math.ceil((stop - first) / _PIECE)).astype(int).tolist()
     pieces = list(pairwise(edges))
     if len(pieces) > _ALL_PIECES:
@@ -101,7 +104,7 @@ def _moves_alike(piece: Agreement) -> bool:
 def _covers(whole: Footage, version: Footage, start: float) -> bool:
     """Whether it leaves out no more of the whole than blank ends, or a frame or two."""
     rate = min(frame_rate(whole.traits), frame_rate(version.traits))
-    leeway = max(_SAME_END, 1.5 / max(rate, 4))
+    leeway = max(_SAME_END, 2.6 / max(rate, 5))
     end = start + version.traits.seconds
     for first, last in (0, start - leeway), (end + leeway, whole.traits.seconds):
         if first >= last:

@@ -12,11 +12,11 @@ from av.video.frame import VideoFrame
 from numpy.typing import NDArray
 from PIL import Image
 
+from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.container import frame_seconds, opened, origin, picture_stream
 from axdup.media.videos.differences import BLOCK, Differences, Run
 from axdup.media.videos.frames import scaled, stills
 from axdup.media.videos.sound import has_its_sound, plays_whole
-from axdup.media.videos.turns import TURNS, swaps_sides, turned
 from axdup.model.video_rule import SLACK, VideoFinding
 from axdup.model.videos import Bars, VideoTraits
 

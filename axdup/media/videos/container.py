@@ -26,6 +26,8 @@ def opened(file: BinaryIO) -> Iterator[InputContainer]:
         container = av.open(
             file, "r", container_options=limits, metadata_errors="replace", buffer_size=2**18
         )
+    except MemoryError:  # which says nothing about the file
+        raise
     except av.FFmpegError:
         raise UnreadableVideo("It is not a video in a known format, or it is damaged") from None
     with container:

@@ -14,6 +14,7 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 from PIL import Image
 
+from axdup.media.turns import swaps_sides, turned
 from axdup.media.videos.container import (
     UnreadableVideo,
     frame_seconds,
@@ -21,7 +22,6 @@ from axdup.media.videos.container import (
     origin,
     picture_stream,
 )
-from axdup.media.videos.turns import swaps_sides, turned
 from axdup.model.videos import RATE, SIDE, STRETCH_SECONDS, Bars, VideoTraits
 
 _FINER = 4  # bars are cut at this many times the wanted size, since they seldom end on a pixel

@@ -1,14 +1,14 @@
 """Look at a few frames of two versions of a video, for signs of which was made from which."""
 
-from itertools import islice
+from itertools import takewhile
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.container import opened
 from axdup.media.videos.frames import pixels, playing, stills
-from axdup.media.videos.turns import TURNS, swaps_sides, turned
 from axdup.model.best_video import Kinship, bits, frame_rate, is_slower, is_smaller
 from axdup.model.videos import VideoTraits
 
@@ -17,7 +17,9 @@ _CLOSE = 2.2  # grey levels, as a root mean square
 _FINEST_BAND = (0.5, 0.75)  # of the highest frequency that the smaller one can show
 _MIDDLE_BAND = (0.15, 0.35)
 _FAITHFUL = 0.96  # as a correlation in that band
-_COUNTED = 90  # frames
+_COUNTED = 3  # seconds
+_STRETCHES = (0.5, 0, 1)  # where in the video they are, until one has enough new frames
+_ENOUGH = 6
 _REPEAT = 0.3  # of the change that the frames around it bring
 
 _Frames = NDArray[np.float32]
@@ -27,9 +29,9 @@ def kinship(one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTrai
     """For two videos of one length. Their order does not matter."""
     padded = False
     if is_slower(ours, theirs):
-        padded = _only_repeats(other, theirs, frame_rate(ours))
+        padded = _shows_no_more(other, theirs, one, ours)
     elif is_slower(theirs, ours):
-        padded = _only_repeats(one, ours, frame_rate(theirs))
+        padded = _shows_no_more(one, ours, other, theirs)
     if is_smaller(theirs, ours):
         one, other, ours, theirs = other, one, theirs, ours
     small = _stills(one, ours, ours.inner_size)
@@ -97,17 +99,29 @@ def _spectrum(frames: _Frames) -> NDArray[np.complex64]:
     return np.asarray(spectrum * np.exp(-1j * np.pi * shift), np.complex64)
 
 
-def _only_repeats(file: BinaryIO, traits: VideoTraits, rate: float) -> bool:
-    """Whether it shows about this many different frames a second."""
+def _shows_no_more(
+    faster: BinaryIO, ours: VideoTraits, slower: BinaryIO, theirs: VideoTraits
+) -> bool:
+    """Whether the one with more frames has no more different ones, where something moves."""
+    for share in _STRETCHES:
+        start = share * max(ours.seconds - _COUNTED, 0)
+        new, moving = _new_frames(faster, ours, start)
+        if new >= _ENOUGH:
+            # A camera in poor light repeats frames too, and then a slower copy has lost some.
+            their_new, _ = _new_frames(slower, theirs, start)
+            is_as_slow = new / moving * frame_rate(ours) < 1.08 * frame_rate(theirs)
+            return is_as_slow and new <= 1.05 * their_new + 1
+    return False
+
+
+def _new_frames(file: BinaryIO, traits: VideoTraits, start: float) -> tuple[int, int]:
+    """How many frames differ from the last, of how many around which something moves."""
     with opened(file) as container:
-        shown = islice(playing(container, max(traits.seconds / 2 - 1.5, 0)), _COUNTED)
+        shown = takewhile(lambda item: item.start < start + _COUNTED, playing(container, start))
         frames = np.array([pixels(item.frame, traits, (48, 48)) for item in shown], np.float32)
-    if len(frames) < 8:
-        return False
+    if len(frames) < 2:
+        return 0, 0
     changes = np.abs(np.diff(frames, axis=0)).max(axis=(1, 2))
     around = np.lib.stride_tricks.sliding_window_view(np.pad(changes, 2), 5).max(axis=1)
     is_moving = around > 8
-    if is_moving.sum() < 6:
-        return False
-    new = (changes > _REPEAT * around)[is_moving].mean()
-    return bool(0.7 * rate < new * frame_rate(traits) < 1.08 * rate)
+    return int((changes > _REPEAT * around)[is_moving].sum()), int(is_moving.sum())

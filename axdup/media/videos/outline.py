@@ -14,11 +14,11 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 from PIL import Image
 
+from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.bars import bars_of
 from axdup.media.videos.container import UnreadableVideo, opened, picture_stream
 from axdup.media.videos.frames import playing, scaled, without_bars
 from axdup.media.videos.packets import Packets
-from axdup.media.videos.turns import TURNS, swaps_sides, turned
 from axdup.model.videos import BLANK, SIDE, Bars, Outline, VideoTraits
 
 _KEY_GAP = 0.9  # seconds, at least
