@@ -96,34 +96,40 @@ def halves(clips: Sequence[str]) -> tuple[set[str], set[str]]:
     return tuning, set(clips) - tuning
 
 
-def _is_found(member: Member, group: Group) -> bool:
-    """In the group of its original, and as the right kind. Kinds are relative to the keeper."""
-    truth, keeper = Truth.of(member.path), group.files[0]
-    wanted = Truth(truth.clip, ORIGINAL, 0)
-    original = next((file for file in group.files if Truth.of(file.path) == wanted), None)
-    if original is None:
-        return False
-    if member is keeper:
-        return truth.kind != PART_OF and original.kind == truth.kind
-    return member.kind == truth.kind
+def _has_its_kind(member: Member, group: Group) -> bool:
+    """Kinds are relative to the keeper, so a wrong keeper makes a remux `same-video`."""
+    truth = Truth.of(member.path)
+    if member is not group.files[0]:
+        return member.kind == truth.kind
+    original = next(f for f in group.files if Truth.of(f.path) == Truth(truth.clip, ORIGINAL, 0))
+    return truth.kind != PART_OF and original.kind == truth.kind
+
+
+def _with_their_originals(groups: list[Group]) -> set[Truth]:
+    truths = [{Truth.of(file.path) for file in group.files} for group in groups]
+    return {one for group in truths for one in group if Truth(one.clip, ORIGINAL, 0) in group}
 
 
 def _recall_of(clips: set[str], files: list[Path], groups: list[Group]) -> None:
-    made = Counter(truth for truth in map(Truth.of, files) if truth.clip in clips)
-    found: dict[Truth, Member] = {
+    grouped = _with_their_originals(groups)
+    found = {
         Truth.of(member.path): member
         for group in groups
         for member in group.files
-        if _is_found(member, group)
+        if Truth.of(member.path) in grouped and _has_its_kind(member, group)
     }
     rows, kinds = defaultdict(list), defaultdict(list)
-    for truth in sorted(truth for truth in made if truth.variant != ORIGINAL):
-        rows[truth.variant].append(truth)
-        kinds[TINY if truth.variant == TINY else truth.kind].append(truth)
+    for truth in sorted(map(Truth.of, files)):
+        if truth.clip in clips and truth.variant != ORIGINAL:
+            rows[truth.variant].append(truth)
+            kinds[TINY if truth.variant == TINY else truth.kind].append(truth)
     for variant, truths in rows.items():
-        missed = [truth.clip for truth in truths if truth not in found]
-        line = f"  {variant:14}{len(truths) - len(missed):3} of {len(truths)}"
-        print(f"{line}  missed: {' '.join(missed)}" if missed else line)
+        line = f"  {variant:14}{sum(truth in found for truth in truths):3} of {len(truths)}"
+        if apart := [truth.clip for truth in truths if truth not in grouped]:
+            line += f"; apart from the original: {' '.join(apart)}"
+        if mistaken := [t.clip for t in truths if t in grouped and t not in found]:
+            line += f"; as another kind: {' '.join(mistaken)}"
+        print(line)
     for kind, least in _LEAST_RECALL.items():
         if truths := kinds[kind]:
             share = sum(truth in found for truth in truths) / len(truths)
