@@ -15,6 +15,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,6 +97,21 @@ def halves(clips: Sequence[str]) -> tuple[set[str], set[str]]:
     return tuning, set(clips) - tuning
 
 
+def _with_copies(groups: list[Group]) -> list[Group]:
+    """Two variants may come out byte for byte alike. A report lists one among the versions."""
+    copies = {group.digest: group.files for group in groups if group.kind == "exact"}
+
+    def all_of(member: Member) -> list[Member]:
+        others = (file for file in copies.get(member.digest or "", ()) if file.path != member.path)
+        return [member, *(replace(member, path=file.path) for file in others)]
+
+    return [
+        replace(group, files=tuple(file for member in group.files for file in all_of(member)))
+        for group in groups
+        if group.kind != "exact"
+    ]
+
+
 def _has_its_kind(member: Member, group: Group) -> bool:
     """Kinds are relative to the keeper, so a wrong keeper makes a remux `same-video`."""
     truth = Truth.of(member.path)
@@ -167,17 +183,18 @@ def recall(work: Path, clips: Path) -> None:
     make_variants(clips, root := work / f"variants-of-{clips.name}")
     files, result = sorted(root.glob("[!.]*")), scan(work, root, "--videos")
     tuning, measuring = halves([path.stem for path in sources(clips)])
-    false = _false_pairs(result.groups)
+    groups = _with_copies(result.groups)
+    false = _false_pairs(groups)
     print(f"\n{len(files)} files took {result.cpu_seconds:.0f} CPU seconds.")
 
     print(f"\nThe {len(tuning)} clips to tune on")
-    _recall_of(tuning, files, result.groups)
+    _recall_of(tuning, files, groups)
     tuned_pairs = _pairs_among(tuning, files)
     tuned_false = sum(count for pair, count in false.items() if pair <= tuning)
     target(f"false pairs among {tuned_pairs:,}", tuned_false, at_most=0)
 
     print(f"\nThe {len(measuring)} clips to measure")
-    _recall_of(measuring, files, result.groups)
+    _recall_of(measuring, files, groups)
     other_pairs = _pairs_among(tuning | measuring, files) - tuned_pairs
     target(f"false pairs among the other {other_pairs:,}", false.total() - tuned_false, at_most=0)
     for pair, count in false.items():
