@@ -9,14 +9,21 @@ from numpy.typing import NDArray
 from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.container import opened
 from axdup.media.videos.frames import pixels, playing, stills
-from axdup.model.best_video import Kinship, bits, frame_rate, is_slower, is_smaller
+from axdup.model.best_video import (
+    Kinship,
+    bits,
+    frame_rate,
+    is_more_compressed,
+    is_slower,
+    is_smaller,
+)
 from axdup.model.videos import VideoTraits
 
 _MOMENTS = (0.01, 0.21, 0.61)  # seconds; at a fifth of a second, most frame rates agree
 _CLOSE = 2.2  # grey levels, as a root mean square
 _FINEST_BAND = (0.5, 0.75)  # of the highest frequency that the smaller one can show
 _MIDDLE_BAND = (0.15, 0.35)
-_FAITHFUL = 0.96  # as a correlation in that band
+_FAITHFUL, _RELATED = 0.96, 0.6  # as a correlation in that band
 _COUNTED = 3  # seconds
 _STRETCHES = (0.5, 0, 1)  # where in the video they are, until one has enough new frames
 _ENOUGH = 6
@@ -45,11 +52,13 @@ def kinship(one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTrai
     upright = min(candidates, key=lambda candidate: np.square(candidate - small).sum())
     error = float(np.median(np.sqrt(np.square(upright - small).mean(axis=(1, 2)))))
     likeness, power = _beside(upright, small, _MIDDLE_BAND)
-    if likeness < _FAITHFUL:
+    # Where their bits tell nothing, a fainter sign is better than none.
+    is_as_rich = not (is_more_compressed(ours, theirs) or is_more_compressed(theirs, ours))
+    if likeness < (_RELATED if is_as_rich else _FAITHFUL):
         return Kinship(padded=padded)
     # An encoder drops more of this band than it adds, however many bits it may spend.
     resaved = power < 1 if bits(theirs) > bits(ours) else power > 1
-    close = error < _CLOSE
+    close = error < _CLOSE and likeness >= _FAITHFUL
     is_plausible = close or max(bits(ours), bits(theirs)) < 3 * min(bits(ours), bits(theirs))
     return Kinship(padded=padded, close=close, resaved=resaved and is_plausible)
 
@@ -70,7 +79,7 @@ def _turns(frames: _Frames, like: _Frames) -> list[_Frames]:
 def _is_enlarged(large: _Frames, small: _Frames) -> bool:
     """Scaling either way weakens the finest detail that both can show, so the source has more."""
     likeness, power = max(_beside(frames, small, _FINEST_BAND) for frames in _turns(large, small))
-    return likeness > 0.6 and power < 0.95
+    return likeness > _RELATED and power < 0.95
 
 
 def _beside(large: _Frames, small: _Frames, band: tuple[float, float]) -> tuple[float, float]:
@@ -109,7 +118,7 @@ def _shows_no_more(
         if new >= _ENOUGH:
             # A camera in poor light repeats frames too, and then a slower copy has lost some.
             their_new, _ = _new_frames(slower, theirs, start)
-            is_as_slow = new / moving * frame_rate(ours) < 1.08 * frame_rate(theirs)
+            is_as_slow = (new - 1) / moving * frame_rate(ours) < 1.08 * frame_rate(theirs)
             return is_as_slow and new <= 1.05 * their_new + 1
     return False
 
