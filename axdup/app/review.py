@@ -60,6 +60,14 @@ class Review:
             self._savings = Savings(self.report, self.groups, pinned_by_cleans(journals))
             self._cleans_counted = cleans
 
+    def number_of(self, key: str) -> int | None:
+        """The reverse of `key_of`."""
+        sort, _, digest = key.partition("-")
+        if sort == "copies":
+            return self._exact.get(digest)
+        spot = self._versions.get(digest) if sort == "versions" else None
+        return spot.number if spot else None
+
     def places(self, number: int) -> list[int]:
         """Further hard links follow their first name, and have no say of their own."""
         return [place for place, file in enumerate(self.groups[number].files) if not file.link_of]
@@ -210,6 +218,11 @@ class Review:
         if group.kind == "exact":
             return is_within(group.files[place].path, folder)
         return any(is_within(path, folder) for path in self.content(number, place).paths)
+
+
+def key_of(group: Group) -> str:
+    """Names a group by its content, so that the name holds in any order and after a rescan."""
+    return f"copies-{group.digest}" if group.kind == "exact" else f"versions-{group.digest}"
 
 
 def open_review(state: State, report: str | None) -> Review:

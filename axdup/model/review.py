@@ -29,6 +29,20 @@ class Outcome(NamedTuple):
     going: frozenset[int]
 
 
+@dataclass(frozen=True)
+class Filters:
+    """Which groups a person looks at, and in what order. Each is empty unless it is set."""
+
+    kind: str = ""
+    status: str = ""
+    path: str = ""  # as typed
+    folder: str = ""  # a file lies directly in it
+    pile: str = ""
+    pair: str = ""  # of folders
+    step: str = ""  # of the log of choices, which changed them
+    order: str = ""
+
+
 class Spot(NamedTuple):
     """Where a file is in a review."""
 

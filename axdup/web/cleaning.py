@@ -8,8 +8,8 @@ from axdup.formats import plans
 from axdup.model.display import counted, quote
 from axdup.model.errors import AxdupError
 from axdup.model.plan import Request
-from axdup.model.report import Report, Skipped
-from axdup.web.views import View
+from axdup.model.report import Skipped
+from axdup.web.routing import Route, Served, View, field
 
 _LISTED = 500
 
@@ -17,9 +17,21 @@ _LISTED = 500
 class Cleaning:
     """Also the listener to the progress of a clean."""
 
-    def __init__(self, report: Report, state: State) -> None:
-        self._request, self._state = Request(report), State(state.path, on_wait=_refuse_to_wait)
+    def __init__(self, served: Served) -> None:
+        self._served, self._request = served, Request(served.review.report)
+        self._state = State(served.review.state.path, on_wait=_refuse_to_wait)
         self.done = self.total = 0
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/plan", self.plan),
+            Route("GET", "/progress", self.progress),
+            Route("POST", "/apply", self.apply),
+            Route("POST", "/undo", self.undo),
+        ]
+
+    def progress(self) -> View:
+        return {"done": self.done, "total": self.total}
 
     def stage(self, name: str, total: int, unit: str) -> None:
         self.done, self.total = 0, total
@@ -49,16 +61,18 @@ class Cleaning:
             **_left(plan.skipped + plan.staying),
         }
 
-    def apply(self, key: str) -> View:
-        self.done = self.total = 0
-        clean = cleaning.clean_as_shown(self._state, self._request, key, self)
+    def apply(self) -> View:
+        with self._served.changing:
+            self.done = self.total = 0
+            clean = cleaning.clean_as_shown(self._state, self._request, field("key", str), self)
         foreseen = set(clean.planned.staying)  # the plan has told of these
         staying = [item for item in clean.done.staying if item not in foreseen]
         return {"summary": plans.outcome(clean), **_left(clean.done.skipped + staying)}
 
-    def undo(self, name: str) -> View:
-        self.done = self.total = 0
-        undone = cleaning.undo(self._state, name)
+    def undo(self) -> View:
+        with self._served.changing:
+            self.done = self.total = 0
+            undone = cleaning.undo(self._state, field("name", str))
         return {
             "summary": f"Restored {counted(undone.restored, 'file')}.",
             **_left(undone.skipped + undone.lost),

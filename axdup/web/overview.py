@@ -8,7 +8,7 @@ from axdup.app.review import Review
 from axdup.model.display import counted, quote, size
 from axdup.model.pictures import KINDS
 from axdup.model.videos import VIDEO_KINDS
-from axdup.web.views import View
+from axdup.web.routing import View
 
 _FOLDERS = 6
 _SKIPPED = 500

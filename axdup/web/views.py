@@ -1,38 +1,15 @@
 """What the page shows of a group. Every name is quoted, so that it is plain, valid text."""
 
 import os
-import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
-from typing import TypeAlias
 
-from axdup.app.review import Review, companions
+from axdup.app.review import Review, companions, key_of
 from axdup.model.display import clock, counted, quote, size
 from axdup.model.filetypes import is_picture
 from axdup.model.report import version_noun
-
-View: TypeAlias = dict[str, object]  # goes to the page as JSON
-
-
-def matching(review: Review, kind: str, status: str, text: str) -> list[int]:
-    wanted = _folded(text.strip())
-    return [
-        number
-        for number, (group, outcome) in enumerate(zip(review.groups, review.outcomes, strict=True))
-        if kind in ("", group.kind)
-        and status in ("", "open" if outcome.status == "open" else "decided")
-        and (not wanted or any(_has(file.path, wanted) for file in group.files))
-    ]
-
-
-def _has(path: str, wanted: str) -> bool:
-    # The page shows an odd folder's name quoted, and offers it as a filter in that form.
-    return wanted in _folded(path) or wanted in _folded(quote(os.path.dirname(path)))
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
+from axdup.web.routing import View
 
 
 def group_views(review: Review, wanted: Mapping[int, int]) -> list[View]:
@@ -57,6 +34,7 @@ def _group_view(review: Review, number: int, most: int, frees: Mapping[int, int]
     noun = ("copy", "copies") if group.kind == "exact" else (version_noun(group.kind),)
     return {
         "id": number,
+        "key": key_of(group),
         "kind": group.kind,
         "status": outcome.status,
         "title": counted(len(places), *noun),
@@ -102,7 +80,7 @@ def _file_view(review: Review, number: int, place: int) -> View:
         "reason": quote(fate.reason) if fate.reason else None,
         "trouble": review.trouble(number, place),
         # Exact copies look alike, so the browser needs only one image.
-        "picture": f"{number}/{0 if exact else place}" if is_picture(path) else None,
+        "picture": f"{key_of(group)}/{0 if exact else place}" if is_picture(path) else None,
     }
 
 

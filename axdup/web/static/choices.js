@@ -14,13 +14,13 @@ function save(path, body, then) {
 }
 
 export function choose(choice, group, file) {
-  save(`${choice}/${group.id}/${file.id}`, { seen: group.files.map(({ id }) => id) });
+  save(`${choice}/${group.key}/${file.id}`, { seen: group.files.map(({ id }) => id) });
 }
 
 export const takeBack = () => save("take-back", {}, () => toast("The last choice was taken back."));
 
 export async function preferFolder(group, file) {
-  const where = `${group.id}/${file.id}`;
+  const where = `${group.key}/${file.id}`;
   const { folders } = await get(`folders/${where}`);
   const versions = el("input", { type: "checkbox" });
   const about = el("span");
