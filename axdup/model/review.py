@@ -12,6 +12,8 @@ class Decision:
     kept: Sequence[str]  # the keeper first
     dropped: Sequence[str] = ()
     distinct: bool = False  # "not duplicates"
+    in_bulk: bool = False  # made for many groups at once, and not by hand
+    by_rule: Sequence[str] = ()  # versions that go only if a clean's judge lets them
 
 
 class Subject(NamedTuple):
@@ -27,6 +29,7 @@ class Outcome(NamedTuple):
     status: Literal["open", "decided", "distinct"]
     keeper: int
     going: frozenset[int]
+    by_rule: frozenset[int] = frozenset()  # not among `going`: a clean judges them from the files
 
 
 @dataclass(frozen=True)
