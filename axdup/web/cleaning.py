@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from bottle import request
+
 from axdup.app import cleaning
 from axdup.engine.state import State
 from axdup.formats import plans
@@ -18,7 +20,7 @@ class Cleaning:
     """Also the listener to the progress of a clean."""
 
     def __init__(self, served: Served) -> None:
-        self._served, self._request = served, Request(served.review.report)
+        self._served, self._report = served, served.review.report
         self._state = State(served.review.state.path, on_wait=_refuse_to_wait)
         self.done = self.total = 0
 
@@ -40,7 +42,8 @@ class Cleaning:
         self.done += amount
 
     def plan(self) -> View:
-        plan = cleaning.preview(self._state, self._request)
+        carry = request.query.get("carry") == "true"
+        plan = cleaning.preview(self._state, Request(self._report, carry=carry))
         # Those first which have no exact copy, since they most need a second look.
         operations = sorted(plan.operations, key=lambda operation: not operation.reviewed)
         return {
@@ -64,7 +67,9 @@ class Cleaning:
     def apply(self) -> View:
         with self._served.changing:
             self.done = self.total = 0
-            clean = cleaning.clean_as_shown(self._state, self._request, field("key", str), self)
+            key = field("key", str)
+            asked = Request(self._report, carry=request.json.get("carry") is True)
+            clean = cleaning.clean_as_shown(self._state, asked, key, self)
         foreseen = set(clean.planned.staying)  # the plan has told of these
         staying = [item for item in clean.done.staying if item not in foreseen]
         return {"summary": plans.outcome(clean), **_left(clean.done.skipped + staying)}

@@ -3,6 +3,20 @@
 import { changed, get, post } from "./api.js";
 import { closer, counted, dialog, el, listed } from "./dom.js";
 
+/** Whether a clean first takes what only a removed file has to its keeper. */
+export const carrying = () => sessionStorage.getItem("carry") === "true";
+
+export const setCarrying = (on) => sessionStorage.setItem("carry", Boolean(on));
+
+function carryOption() {
+  const onchange = ({ target }) => {
+    setCarrying(target.checked);
+    showPlan();
+  };
+  const box = el("input", { type: "checkbox", checked: carrying(), onchange });
+  return el("label.option", {}, box, "Carry dates, places and tags over to the keepers, in sidecars");
+}
+
 const left = (answer) =>
   listed(`${counted(answer.left, "file")} left in place`, answer.left, answer.reasons);
 
@@ -32,7 +46,8 @@ async function carryOut(title, path, body, note) {
 }
 
 export async function showPlan() {
-  const plan = await working("Making the plan…", get("plan"));
+  const carry = carrying();
+  const plan = await working("Making the plan…", get("plan", { carry }));
   if (!plan) return;
   const steps = plan.steps.map(({ path, keeper, version }) => [
     path,
@@ -41,7 +56,7 @@ export async function showPlan() {
   const moving = listed(`${counted(plan.files, "file")} to move`, plan.files, steps);
   if (moving) moving.open = true;
   const note = "“axdup purge” frees the space. Until then, everything can be undone.";
-  const onclick = () => carryOut("Cleaning…", "apply", { key: plan.key }, note);
+  const onclick = () => carryOut("Cleaning…", "apply", { key: plan.key, carry }, note);
   const scope = "This covers every group, whatever the filter: all exact copies, reviewed or not";
   const versions = plan.versions ? `, and ${counted(plan.versions, "version")} that you removed` : "";
   dialog(
@@ -51,6 +66,7 @@ export async function showPlan() {
       plan.files && el("ul.paths", {}, plan.roots.map((line) => el("li", {}, line))),
       plan.warnings.map((warning) => el("p.warning", {}, warning)),
       plan.files && el("p.dim", {}, `${scope}${versions}.`),
+      carryOption(),
       moving,
       left(plan),
     ],
