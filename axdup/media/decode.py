@@ -2,7 +2,7 @@
 
 import io
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,9 @@ from axdup.media.eighth import eighth
 from axdup.media.structure import bit_depth, frame_count
 from axdup.model.extras import advice, is_installed
 from axdup.model.filetypes import RAW
+
+if TYPE_CHECKING:
+    from rawpy import RawPy
 
 MAX_PIXELS = 300_000_000
 MAX_BYTES = 2**31
@@ -50,6 +53,7 @@ class Decoded(NamedTuple):
     frames: int
     exif: bool
     on_black: Image.Image | None = None  # if any of it is transparent; `image` is on white
+    embedded: bool = False  # `image` is the preview in a RAW file
 
 
 def decode(data: bytes, name: str, least: int) -> Decoded:
@@ -227,17 +231,27 @@ def _from_raw(data: bytes, least: int) -> Decoded | None:
             raw.open_buffer(io.BytesIO(data))
             width, height, flip = raw.sizes.width, raw.sizes.height, raw.sizes.flip
             check_size(width, height)
-            try:
-                thumb = raw.extract_thumb()
-            except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
-                image = Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True))
-            else:
-                shown = thumb.data
-                image = open_image(shown) if isinstance(shown, bytes) else Image.fromarray(shown)
-                image.draft("RGB", (least, least))
-                turns = {3: 180, 5: 90, 6: 270}.get(flip, 0)
-                image = image.convert("RGB").rotate(turns, expand=True)
+            embedded = _embedded_in(raw, least)
+            image = embedded or developed(raw, half_size=True)
     except rawpy.LibRawError:
         return None
     width, height = (height, width) if flip in (5, 6) else (width, height)
-    return Decoded(image, width, height, format="RAW", frames=1, exif=True)
+    return Decoded(image, width, height, format="RAW", frames=1, exif=True, embedded=bool(embedded))
+
+
+def _embedded_in(raw: "RawPy", least: int) -> Image.Image | None:
+    """The camera's preview, upright."""
+    import rawpy
+
+    try:
+        shown = raw.extract_thumb().data
+    except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+        return None
+    image = open_image(shown) if isinstance(shown, bytes) else Image.fromarray(shown)
+    image.draft("RGB", (least, least))
+    turns = {3: 180, 5: 90, 6: 270}.get(raw.sizes.flip, 0)
+    return image.convert("RGB").rotate(turns, expand=True)
+
+
+def developed(raw: "RawPy", half_size: bool) -> Image.Image:
+    return Image.fromarray(raw.postprocess(half_size=half_size, use_camera_wb=True))

@@ -1,7 +1,7 @@
 """Previews, made on demand and cached by digest."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -10,14 +10,15 @@ import diskcache
 import msgspec
 
 from axdup.media import worker
-from axdup.model.extras import decoders
-from axdup.model.filetypes import is_picture
+from axdup.media.videos import worker as video_worker
+from axdup.model.extras import advice, decoders, is_installed
+from axdup.model.filetypes import is_picture, is_video
 from axdup.model.pictures import Failure, Preview
 
-SIDES = {"small": 480, "large": 2048, "full": 8000}
+SIDES = {"tiny": 240, "small": 480, "large": 2048, "full": 8000}
 CACHE_BYTES = 256 * 2**20
 
-_FORMAT = 1  # of an entry, and part of its key
+_FORMAT = 2  # of an entry, and part of its key
 _TROUBLE = (OSError, ValueError, sqlite3.Error, diskcache.Timeout, msgspec.DecodeError)
 
 
@@ -47,25 +48,36 @@ class Previews:
             eviction_policy="least-recently-used",
         )
 
-    def _key(self, digest: str, size: str) -> str:
-        return f"{_FORMAT} {digest} {SIDES[size]} {self._decoders}"
+    def _key(self, digest: str, size: str, times: Sequence[float]) -> str:
+        return f"{_FORMAT} {digest} {SIDES[size]} {self._decoders} {list(times)}"
 
-    def cached(self, digest: str, size: str) -> Preview | Failure | None:
+    def cached(
+        self, digest: str, size: str, times: Sequence[float] = ()
+    ) -> Preview | Failure | None:
         with suppress(*_TROUBLE):
-            entry = self._cache.get(self._key(digest, size))
+            entry = self._cache.get(self._key(digest, size, times))
             if isinstance(entry, bytes):
                 found: Preview | str = msgspec.msgpack.decode(entry, type=Preview | str)
                 return Failure(found, lasting=True) if isinstance(found, str) else found
         return None
 
-    def make(self, digest: str, size: str, paths: Iterable[str]) -> Preview | Failure:
-        """From the first of the paths that still has this digest."""
+    def make(
+        self, digest: str, size: str, paths: Iterable[str], times: Sequence[float] = ()
+    ) -> Preview | Failure:
+        """From the first of the paths that still has this digest. `times` are in a video."""
         result: Preview | Failure = Failure("Not a picture", lasting=True)
-        for path in filter(is_picture, paths):
-            result = worker.preview(path, digest, SIDES[size])
+        for path in paths:
+            if is_picture(path):
+                result = worker.preview(path, digest, SIDES[size])
+            elif not is_video(path):
+                continue
+            elif is_installed("video"):
+                result = video_worker.preview(path, digest, SIDES[size], times)
+            else:
+                result = Failure(f"A video {advice('video')}", lasting=False)
             if isinstance(result, Preview) or result.lasting:
                 if size != "full":  # one of these would push out hundreds of thumbnails
-                    self._store(self._key(digest, size), result)
+                    self._store(self._key(digest, size, times), result)
                 break
         return result
 

@@ -56,6 +56,7 @@ class Preview(NamedTuple):
     width: int  # of the picture itself
     height: int
     taken: str | None
+    embedded: bool = False  # it shows what a camera stored in a RAW file, not the sensor's data
 
 
 class Failure(NamedTuple):

@@ -30,7 +30,12 @@ class Looking:
     def facts(self, group: str, place: int) -> View:
         if isinstance(found := self._preview(group, place, "small"), Failure):
             return {"failure": found.reason}
-        return {"width": found.width, "height": found.height, "taken": found.taken}
+        return {
+            "width": found.width,
+            "height": found.height,
+            "taken": found.taken,
+            "embedded": found.embedded,
+        }
 
     def image(self, group: str, place: int, size: str) -> bytes:
         if size not in SIDES:

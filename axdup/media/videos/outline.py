@@ -61,7 +61,7 @@ def _reduced(image: Image.Image, bars: Bars, side: int) -> bytes:
 def _traits(stream: VideoStream, packets: Packets, keys: _Keys, damage: str) -> VideoTraits:
     if (frame := keys.first) is None:
         raise UnreadableVideo("Its frames cannot be decoded")
-    flag = _flag(frame)
+    flag = rotation_flag(frame)
     width, height = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
     if swaps_sides(flag):
         width, height = height, width
@@ -80,7 +80,7 @@ def _traits(stream: VideoStream, packets: Packets, keys: _Keys, damage: str) -> 
     )
 
 
-def _flag(frame: VideoFrame) -> int:
+def rotation_flag(frame: VideoFrame) -> int:
     """The turn that is nearest to its display matrix, which maps (x, y) to (ax + cy, bx + dy)."""
     if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
         return 0
@@ -128,7 +128,7 @@ class _Keys:
     def _add(self, frame: VideoFrame, time: float) -> bool:
         """False if it is blank."""
         self.first = self.first or frame
-        fine = turned(scaled(frame, (_FINE, _FINE), colour=True), _flag(self.first), (0, 1))
+        fine = turned(scaled(frame, (_FINE, _FINE), colour=True), rotation_flag(self.first), (0, 1))
         image = Image.fromarray(fine)
         grey = np.asarray(image.convert("L"))
         if grey[::4, ::4].std() < BLANK:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from axdup.media.worker import Decoder
-from axdup.model.pictures import Failure
+from axdup.model.pictures import Failure, Preview
 from axdup.model.videos import STRETCH_SECONDS, Outline, VideoTraits
 
 CHILD = "axdup.media.videos.child"
@@ -53,6 +53,12 @@ def stills(
     seconds = len(times) * time_to_decode(traits, _LEAD_IN)
     answer = run(function, [(path, digest)], traits, times, size, seconds=seconds)
     assert isinstance(answer, (list, Failure))
+    return answer
+
+
+def preview(path: str, digest: str, side: int, times: Sequence[float]) -> Preview | Failure:
+    answer = run("axdup.media.videos.preview:preview", [(path, digest)], side, times)
+    assert isinstance(answer, (Preview, Failure))
     return answer
 
 
