@@ -8,8 +8,9 @@ import shutil
 import subprocess
 import termios
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -119,14 +120,31 @@ def mounted(path, *arguments):
         subprocess.run(["umount", "--lazy", path], check=True)
 
 
+_browsers = []
+
+
 @contextmanager
-def browser_page(**context):
+def chromium():
+    """Pages that are opened meanwhile share this browser, since it is slow to start."""
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=need("chromium"))
-        yield browser.new_context(**context).new_page()
-        browser.close()
+    with ExitStack() as stack:
+
+        @cache
+        def start():
+            program = need("chromium")
+            playwright = stack.enter_context(sync_playwright())
+            return stack.enter_context(playwright.chromium.launch(executable_path=program))
+
+        _browsers.append(start)
+        stack.callback(_browsers.pop)
+        yield
+
+
+@contextmanager
+def browser_page(**context):
+    with nullcontext() if _browsers else chromium(), _browsers[-1]().new_context(**context) as own:
+        yield own.new_page()
 
 
 @contextmanager
