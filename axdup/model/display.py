@@ -5,27 +5,36 @@ import shlex
 from collections.abc import Iterable
 
 _ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", "\\": "\\\\", "'": r"\'"}
+# Python calls these unprintable, but they are part of ordinary names: spaces of other widths, as
+# in a screenshot's "9.41 AM", and the joiners in emoji and in Persian or Indic words.
+_SPACES = (0x00A0, 0x1680, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000)
+_JOINERS = (0x200C, 0x200D)
+_WITHOUT_HARMLESS = dict.fromkeys(_SPACES + _JOINERS)
 
 
 def quote(name: str) -> str:
-    """A name that is inert on a terminal, and cannot be mistaken for another.
+    """A name that is inert on a terminal, and hides no control, invalid byte or outer space.
 
-    Plain names stay as they are. Others take bash's `$'...'` form, which can be pasted.
+    Plain names stay as they read. Others take bash's `$'...'` form, which can be pasted.
     """
-    if name.isprintable() and name == name.strip() and not name.startswith("$'"):
+    if _is_readable(name) and name == name.strip() and not name.startswith("$'"):
         return name
     return "$'" + "".join(map(_escape, name)) + "'"
 
 
 def command_line(words: Iterable[str]) -> str:
     """A command that can be pasted into a shell, whatever its words hold."""
-    return " ".join(shlex.quote(word) if word.isprintable() else quote(word) for word in words)
+    return " ".join(shlex.quote(word) if _is_readable(word) else quote(word) for word in words)
+
+
+def _is_readable(text: str) -> bool:
+    return text.isprintable() or text.translate(_WITHOUT_HARMLESS).isprintable()
 
 
 def _escape(character: str) -> str:
     if character in _ESCAPES:
         return _ESCAPES[character]
-    if character.isprintable():
+    if _is_readable(character):
         return character
     return "".join(f"\\x{byte:02x}" for byte in os.fsencode(character))
 
