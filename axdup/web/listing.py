@@ -1,18 +1,26 @@
 """The routes that show the totals and the groups."""
 
+import itertools
+from collections.abc import Sequence
+
 from bottle import HTTPError, request
 
+from axdup.app.review import key_of
 from axdup.app.selecting import selected
+from axdup.model.review import Filters
 from axdup.web import views
 from axdup.web.overview import overview
 from axdup.web.routing import Route, Served, View, filters
 
 _MOST_GROUPS = 500
+_LISTS_KEPT = 16
 
 
 class Listing:
     def __init__(self, served: Served) -> None:
         self._served, self._review = served, served.review
+        self._lists: dict[int, Sequence[int]] = {}
+        self._serials = itertools.count(1)
 
     def routes(self) -> list[Route]:
         return [
@@ -31,7 +39,22 @@ class Listing:
         return overview(self._review)
 
     def ids(self) -> View:
-        return {"ids": selected(self._review, filters())}
+        """A page of a list. Pages that name the first one's `list` do not shift with choices."""
+        serial = _whole_number("list", 0)
+        if (numbers := self._lists.get(serial)) is None:
+            wanted, every = filters(), range(len(self._review.groups))
+            numbers = every if wanted == Filters() else selected(self._review, wanted)
+            serial = next(self._serials)
+            self._lists[serial] = numbers
+            self._lists.pop(serial - _LISTS_KEPT, None)
+        start = _whole_number("start", 0)
+        page = numbers[start : start + _whole_number("count", len(numbers))]
+        return {
+            "ids": list(page),
+            "keys": [key_of(self._review.groups[number]) for number in page],
+            "total": len(numbers),
+            "list": serial,
+        }
 
     def groups(self) -> View:
         """Each is asked for as `group.files`."""
@@ -43,3 +66,10 @@ class Listing:
         except ValueError:
             raise HTTPError(400, "The request needs ids.") from None
         return {"groups": views.group_views(self._review, most_files)}
+
+
+def _whole_number(name: str, default: int) -> int:
+    text = request.query.get(name, str(default))
+    if not (text.isascii() and text.isdecimal() and len(text) < 12):
+        raise HTTPError(400, f"The request's {name} must be a whole number.")
+    return int(text)

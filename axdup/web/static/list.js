@@ -6,6 +6,7 @@ import { drawGroup } from "./group.js";
 import { forget } from "./pictures.js";
 
 const CHUNK = 10;
+const LONG = 1000;
 const FILES = 12;
 const GROUP_HEIGHT = 430;
 const MOST_HEIGHT = 15e6; // browsers cannot scroll much further
@@ -23,19 +24,33 @@ const observer = new IntersectionObserver(
   { rootMargin: "1500px 0px" },
 );
 
-export async function showGroups(ids) {
+/** The groups that the filters select: their `total`, and `keys(start)` for each chunk. */
+export async function findGroups(filters) {
+  const first = await get("ids", { ...filters, count: CHUNK });
+  const later = (start) => get("ids", { ...filters, list: first.list, start, count: CHUNK });
+  return { total: first.total, keys: async (start) => (start ? await later(start) : first).keys };
+}
+
+export async function showGroups(found) {
   observer.disconnect();
   mounted.forEach(unmount);
-  const height = Math.min(GROUP_HEIGHT, MOST_HEIGHT / ids.length);
-  const chunks = [];
-  for (let start = 0; start < ids.length; start += CHUNK) {
-    const chunk = el("div.chunk", { ids: ids.slice(start, start + CHUNK) });
-    chunk.style.height = `${chunk.ids.length * height}px`;
+  const height = Math.min(GROUP_HEIGHT, MOST_HEIGHT / found.total);
+  const chunkAt = (start) => {
+    const chunk = el("div.chunk", { found, start });
+    chunk.style.height = `${Math.min(CHUNK, found.total - start) * height}px`;
     observer.observe(chunk);
-    chunks.push(chunk);
-  }
-  fill(byId("groups"), chunks);
-  if (chunks.length) await mount(chunks[0]);
+    return chunk;
+  };
+  const first = found.total && chunkAt(0);
+  fill(byId("groups"), first);
+  if (!first) return;
+  await mount(first);
+  // The rest of a long list takes a while to lay out, so the first screen is painted before it.
+  if (found.total > LONG) await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  if (!first.isConnected) return;
+  const rest = new DocumentFragment();
+  for (let start = CHUNK; start < found.total; start += CHUNK) rest.append(chunkAt(start));
+  first.after(rest);
 }
 
 function mount(chunk) {
@@ -54,14 +69,15 @@ function unmount(chunk) {
 }
 
 async function load(chunk) {
-  const ids = chunk.ids.map((id) => `${id}.${filesShown.get(id) ?? FILES}`);
   const turn = (chunk.turn = Symbol());
+  chunk.keys ??= await chunk.found.keys(chunk.start);
+  const ids = chunk.keys.map((key) => `${key}.${filesShown.get(key) ?? FILES}`);
   const { groups } = await get("groups", { ids });
   if (!mounted.has(chunk) || turn !== chunk.turn) return;
   groups.forEach((group, number) => {
     const element = chunk.children[number] ?? chunk.appendChild(el("article.group"));
     drawGroup(element, group, () => {
-      filesShown.set(group.id, group.files.length + 4 * FILES);
+      filesShown.set(group.key, group.files.length + 4 * FILES);
       load(chunk);
     });
   });

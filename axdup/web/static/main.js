@@ -6,7 +6,7 @@ import { showPlan, showUndo } from "./cleaning.js";
 import { byId, counted, el, fill, toast } from "./dom.js";
 import { clearFilters, offerKinds } from "./filters.js";
 import { showKeys } from "./keys.js";
-import { showGroups } from "./list.js";
+import { findGroups, showGroups } from "./list.js";
 import { drawOverview } from "./overview.js";
 
 let turn;
@@ -29,12 +29,12 @@ const listTop = () => scrollY + byId("bulk").getBoundingClientRect().top - byId(
 
 async function applyFilters() {
   const mine = (turn = Symbol());
-  const { ids } = await get("ids", filters());
+  const found = await findGroups(filters());
   if (mine !== turn) return;
-  byId("count").textContent = counted(ids.length, "group");
-  showEmpty(!ids.length && "No group matches", el("button", { onclick: clearFilters }, "Clear the filters"));
+  byId("count").textContent = counted(found.total, "group");
+  showEmpty(!found.total && "No group matches", el("button", { onclick: clearFilters }, "Clear the filters"));
   scrollTo(0, Math.min(scrollY, listTop()));
-  await showGroups(ids);
+  await showGroups(found);
 }
 
 async function start() {
