@@ -5,7 +5,7 @@ from axdup.change.journal import Journal, load_all
 from axdup.engine.history import sessions
 from axdup.engine.state import State
 from axdup.model.history import CleanSummary, History
-from axdup.model.journal import FolderIntent, RmdirIntent
+from axdup.model.journal import FolderIntent, Intent, RmdirIntent
 
 
 def history(state: State) -> History:
@@ -17,9 +17,13 @@ def history(state: State) -> History:
     )
 
 
-def _clean_summary(journal: Journal) -> CleanSummary:
+def file_intents(journal: Journal) -> list[Intent]:
     intents = journal.imports or journal.intents  # a file that was moved counts once
-    intents = [intent for intent in intents if not isinstance(intent, FolderIntent | RmdirIntent)]
+    return [intent for intent in intents if not isinstance(intent, FolderIntent | RmdirIntent)]
+
+
+def _clean_summary(journal: Journal) -> CleanSummary:
+    intents = file_intents(journal)
     return CleanSummary(
         name=journal.name,
         time=f"{journal.time}Z",

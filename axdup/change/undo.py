@@ -11,6 +11,7 @@ from axdup.change.sources import Sources
 from axdup.change.withdrawal import OnlyCopy, Withdrawal
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
+from axdup.fs.progress import Listener
 from axdup.fs.volumes import Volumes
 from axdup.model.cleaning import Undone
 from axdup.model.companions import families, is_sidecar
@@ -41,7 +42,7 @@ def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
     raise AxdupError(f"There is no clean {name!r}. `axdup history` lists them.")
 
 
-def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = False) -> Undone:
+def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = False, listener: Listener | None = None) -> Undone:
     """After an undo that lost files, another tries only those, and what was kept for them."""
     intents = [
         intent
@@ -50,8 +51,10 @@ def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = Fal
         if not journal.lost or intent.path in journal.lost or isinstance(intent, AdditionIntent)
     ]
     paths = {intent.path for intent in (*intents, *journal.imports)}
+    if listener:
+        listener.stage("Undoing", len(intents) + len(journal.imports), "file")
     with Aliases() as aliases:
-        attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers))
+        attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers), listener)
         attempt.restore_photos([intent for intent in intents if _is_photo(intent)])
         attempt.restore_the_rest([intent for intent in intents if not _is_photo(intent)])
         # What a file was kept for may have come back since.
@@ -87,8 +90,8 @@ def _is_photo(intent: Intent) -> bool:
 
 
 class _Attempt:
-    def __init__(self, restorer: Restorer) -> None:
-        self.restorer = restorer
+    def __init__(self, restorer: Restorer, listener: Listener | None) -> None:
+        self.restorer, self._listener = restorer, listener
         self.restored = self.unplugged = 0
         self.skipped: list[Skipped] = []
         self.lost: list[Skipped] = []
@@ -103,6 +106,7 @@ class _Attempt:
     def restore_photos(self, intents: Sequence[Intent]) -> None:
         for intent in intents:
             self._restore(intent)
+            self._advance(1)
 
     def restore_the_rest(self, intents: Sequence[Intent]) -> None:
         """No sidecar is put beside a stranger that has taken its photo's name."""
@@ -113,6 +117,7 @@ class _Attempt:
             names[os.path.dirname(path)].append(os.path.basename(path))
         related = {folder: families(found) for folder, found in names.items()}
         for intent in intents:
+            self._advance(0 if self.is_kept(intent) else 1)  # a second try is not counted
             folder, name = os.path.split(intent.path)
             family = {os.path.join(folder, member) for member in related[folder].get(name, ())}
             if family & taken and not isinstance(intent, AdditionIntent):
@@ -130,6 +135,11 @@ class _Attempt:
             withdrawal = Withdrawal(intents, self.restorer, sources)
             for family in by_family.values():
                 self._withdraw_family(family, withdrawal)
+                self._advance(len(family))
+
+    def _advance(self, files: int) -> None:
+        if self._listener:
+            self._listener.advance(files)
 
     def _withdraw_family(self, family: list[ImportIntent], withdrawal: Withdrawal) -> None:
         suffix = " (it, or a companion)" if len(family) > 1 else ""

@@ -3,12 +3,15 @@
 import itertools
 from collections.abc import Sequence
 
+from contextlib import suppress
+
 from bottle import HTTPError, request
 
 from axdup.app.review import key_of
 from axdup.app.selecting import selected
 from axdup.model.review import Filters
 from axdup.web import views
+from axdup.web.changing import Busy
 from axdup.web.overview import overview
 from axdup.web.routing import Route, Served, View, filters
 
@@ -31,7 +34,7 @@ class Listing:
         ]
 
     def refresh(self) -> View:
-        with self._served.changing:
+        with suppress(Busy), self._served.changing:  # the work ends with a refresh
             self._review.refresh()
         return {}
 

@@ -1,6 +1,5 @@
 """What the modules of routes share. A request names a group by its key, and a file by its place."""
 
-import threading
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -9,6 +8,7 @@ from bottle import HTTPError, request
 
 from axdup.app.review import Review
 from axdup.model.review import Filters, Spot
+from axdup.web.changing import Changing
 
 FILE = "<group>/<place:int>"
 
@@ -28,7 +28,7 @@ class Served:
 
     def __init__(self, review: Review) -> None:
         self.review = review
-        self.changing = threading.Lock()
+        self.changing = Changing()
 
     def number(self, group: str) -> int:
         """From its key. The first release's routes gave the number itself, which still works."""

@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import threading
 
 import waitress
 
@@ -11,6 +12,7 @@ from axdup.model.errors import AxdupError
 from axdup.model.review import Announce, PageAddress
 from axdup.web.app import make_app
 from axdup.web.guard import Guard
+from axdup.web.work import Worker
 
 
 def serve(review: Review, port: int, announce: Announce) -> None:
@@ -21,11 +23,14 @@ def serve(review: Review, port: int, announce: Announce) -> None:
         why = os.strerror(error.errno or 0)
         raise AxdupError(f"Cannot use port {port}: {why}. Try another --port.") from None
     _, port = listener.getsockname()
-    guard = Guard(make_app(review))
+    worker = Worker()
+    guard = Guard(make_app(review, worker))
     logging.getLogger("waitress").setLevel(logging.ERROR)  # it warns of every queued request
     server = waitress.create_server(
         guard, sockets=[listener], threads=8, max_request_body_size=2**20
     )
     base = f"http://127.0.0.1:{port}"
     announce(PageAddress(port, lasting=f"{base}/{guard.token}/", once=f"{base}/{guard.ticket}"))
-    server.run()
+    threading.Thread(target=server.run, daemon=True).start()
+    worker.run()
+    server.task_dispatcher.shutdown()  # lets the requests that have begun end

@@ -1,0 +1,125 @@
+"""What each clean, import, retirement and repair did, and how much of that still stands."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from axdup.app.history import file_intents
+from axdup.change import journal, recovery
+from axdup.change.journal import Journal
+from axdup.engine.state import State
+from axdup.model.errors import AxdupError
+from axdup.model.filters import QUARANTINE
+from axdup.model.journal import AdditionIntent, ImportIntent, Intent, RemovalIntent, RepairIntent
+
+# "unheld" is neither back nor in quarantine: it was purged, or its drive is away.
+_Standing = Literal["stands", "undone", "unheld", "blocked"]
+
+
+class PastFile(NamedTuple):
+    path: str
+    size: int
+    standing: _Standing
+    is_version: bool  # whether its keeper is no exact copy
+    is_written: bool  # whether it was carried to a keeper
+
+
+class PastChange(NamedTuple):
+    name: str
+    time: str
+    action: str
+    status: str
+    can_be_undone: bool
+    is_purged: bool
+    is_elsewhere: bool  # whether its quarantine is on another volume
+    folders: list[str]
+    sources: list[str]  # the folders that an import read
+    files: list[PastFile]
+
+
+def past_changes(state: State) -> list[PastChange]:
+    """The latest first. Takes no lock, and looks at the files as they are now."""
+    return [_change(log) for log in reversed(journal.load_all(state.journals)) if log.intents]
+
+
+def past_change(state: State, name: str) -> PastChange:
+    for log in journal.load_all(state.journals):
+        if log.name == name:
+            return _change(log)
+    raise AxdupError(f"The history has no {name!r}.")
+
+
+def _change(log: Journal) -> PastChange:
+    intents = file_intents(log)
+    files = {intent.path: _file(log, intent) for intent in intents}
+    status = log.status
+    # An undo that left some files stuck notes nothing in the journal.
+    if status in ("finished", "purged") and any(f.standing == "undone" for f in files.values()):
+        status = "partly undone"
+    return PastChange(
+        name=log.name,
+        time=log.time,
+        action=log.action,
+        status=status,
+        can_be_undone=log.can_be_undone or bool(log.lost),
+        is_purged="purged" in log.events,
+        is_elsewhere=any(
+            intent.stored and intent.stored_volume not in (None, intent.volume)
+            for intent in intents
+        ),
+        folders=_folders(intents or log.intents),
+        sources=_common([intent.source for intent in log.imports]),
+        files=list(files.values()),
+    )
+
+
+def _file(log: Journal, intent: Intent) -> PastFile:
+    return PastFile(
+        intent.path,
+        intent.size,
+        _standing(log, intent),
+        is_version=isinstance(intent, RemovalIntent) and bool(intent.keeper_digest),
+        is_written=isinstance(intent, AdditionIntent),
+    )
+
+
+def _standing(log: Journal, intent: Intent) -> _Standing:
+    if intent.path in log.lost:
+        return "unheld"
+    if "undone" in log.events:
+        return "undone"
+    is_there = os.path.lexists(intent.path)
+    if isinstance(intent, ImportIntent | AdditionIntent):
+        return "stands" if is_there else "unheld"
+    if intent.stored and os.path.lexists(intent.stored):
+        return "blocked" if is_there and not isinstance(intent, RepairIntent) else "stands"
+    if not is_there:
+        return "unheld" if intent.stored else "stands"
+    return "undone" if _is_back(intent) else "stands"
+
+
+def _is_back(intent: Intent) -> bool:
+    """A repaired or reflinked file looks the same before and after an undo."""
+    if isinstance(intent, RepairIntent) or intent.action == "reflink":
+        return False
+    with suppress(OSError):
+        if isinstance(intent, RemovalIntent) and recovery.is_link_to_keeper(intent):
+            return False
+        return os.lstat(intent.path).st_size == intent.size
+    return False
+
+
+def _folders(intents: Iterable[Intent]) -> list[str]:
+    """A journal does not name the scanned folders, but each has a quarantine of its own."""
+    by_place = defaultdict(list)
+    for intent in intents:
+        if not isinstance(intent, AdditionIntent):
+            quarantine = (intent.stored or "").partition(f"/{QUARANTINE}/")[0]
+            by_place[intent.volume, quarantine].append(intent.path)
+    return sorted({folder for paths in by_place.values() for folder in _common(paths)})
+
+
+def _common(paths: list[str]) -> list[str]:
+    return [os.path.commonpath(list(set(map(os.path.dirname, paths))))] if paths else []
