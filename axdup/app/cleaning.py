@@ -108,7 +108,9 @@ def clean_as_shown(state: State, request: Request, key: str, listener: Listener)
     return clean(state, request, approve=approve, listener=listener)
 
 
-def undo(state: State, name: str | None, *, from_keepers: bool = False, listener: Listener | None = None) -> Undone:
+def undo(
+    state: State, name: str | None, *, from_keepers: bool = False, listener: Listener | None = None
+) -> Undone:
     with state.locked():
         journals = journal.load_all(state.journals)
         found = undoing.find_clean(journals, name)

@@ -42,7 +42,12 @@ def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
     raise AxdupError(f"There is no clean {name!r}. `axdup history` lists them.")
 
 
-def undo(journal: Journal, journals: Sequence[Journal], from_keepers: bool = False, listener: Listener | None = None) -> Undone:
+def undo(
+    journal: Journal,
+    journals: Sequence[Journal],
+    from_keepers: bool = False,
+    listener: Listener | None = None,
+) -> Undone:
     """After an undo that lost files, another tries only those, and what was kept for them."""
     intents = [
         intent

@@ -13,22 +13,25 @@ from axdup.fs.errors import reason
 from axdup.model.errors import AxdupError
 from axdup.web.cleaning import Cleaning
 from axdup.web.deciding import Deciding
+from axdup.web.history import History
 from axdup.web.listing import Listing
 from axdup.web.looking import Looking
 from axdup.web.routing import Served
+from axdup.web.work import Worker
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "html", ".css": "css", ".js": "javascript"}
 
 
-def make_app(review: Review) -> WSGIApplication:
+def make_app(review: Review, worker: Worker) -> WSGIApplication:
     served, app = Served(review), bottle.Bottle()
     app.install(_explaining)
     app.default_error_handler = _error
     app.route(["/", "/static/<name>"], "GET", _static)
-    for part in Listing, Looking, Deciding, Cleaning:
-        for method, path, handler in part(served).routes():
-            app.route(path, method, handler)
+    parts = Listing, Looking, Deciding, History
+    routes = [route for part in parts for route in part(served).routes()]
+    for method, path, handler in routes + Cleaning(served, worker).routes():
+        app.route(path, method, handler)
     application: WSGIApplication = app
     return application
 

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-
 from contextlib import suppress
 
 from bottle import HTTPError, request

@@ -1,5 +1,6 @@
 """A clean or an undo, which goes on while the page is used, closed or loaded anew."""
 
+import logging
 import secrets
 import threading
 from collections.abc import Callable
@@ -55,6 +56,9 @@ class Work:
             self._error = str(error)
         except OSError as error:
             self._error = f"{reason(error)}."
+        except Exception:  # a fault of ours, which must not end the review
+            logging.exception("%s failed", self._title)
+            self._error = "It failed unexpectedly. The terminal has the details."
 
     def result(self) -> View:
         """Waits for the end."""
