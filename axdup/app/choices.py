@@ -3,94 +3,79 @@
 `seen` has the places of the files that the person was shown.
 """
 
+import os
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import TypeAlias
 
 from axdup.app.review import Review
 from axdup.change.decisions import name_of
+from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.paths import nearest
-from axdup.model.review import Decision
-from axdup.model.videos import PART_OF
+from axdup.model.review import Decision, Step
 
-_Changes: TypeAlias = dict[int, Decision | None]  # by group; None takes its decision back
+Changes: TypeAlias = dict[int, Decision | None]  # by group; None takes its decision back
 
 
 class Choices:
+    """Each returns its step of the log, or None if it changed nothing."""
+
     def __init__(self, review: Review) -> None:
         self._review = review
-        self._before_last: _Changes = {}
 
-    def keep_only(self, number: int, place: int, seen: Collection[int]) -> None:
+    def keep_only(self, number: int, place: int, seen: Collection[int]) -> Step | None:
         review = self._review
-        changes: _Changes = {number: self._decision(number, [place], seen)}
+        changes: Changes = {number: self.decision(number, [place], seen)}
         if review.groups[number].kind == "exact":
             changes |= self._revived(number)
             # Companions move as one, so keepers in two folders would leave both in place.
             for other, its_place in review.companion_spots(number, place):
                 if not review.is_settled(other) and not review.trouble(other, its_place):
-                    changes.setdefault(other, self._decision(other, [its_place], ()))
-        self._save(changes)
+                    changes.setdefault(other, self.decision(other, [its_place], ()))
+        return self.save(changes, f"Keep only {self._name(number, place)}")
 
-    def toggle(self, number: int, place: int, seen: Collection[int]) -> None:
+    def toggle(self, number: int, place: int, seen: Collection[int]) -> Step | None:
         """Keep a file that was to go, or the reverse."""
+        name, outcome = self._name(number, place), self._review.outcomes[number]
         if self._review.goes_as_version(number, place):
-            self._save(self._revived(number))
-        else:
-            self._save({number: self._toggled(number, place, seen)})
+            return self.save(self._revived(number), f"Keep {name} too")
+        was_to_go = place in outcome.going | outcome.by_rule
+        changes: Changes = {number: self._toggled(number, place, seen)}
+        return self.save(changes, f"Keep {name} too" if was_to_go else f"Remove {name}")
 
-    def mark_distinct(self, number: int) -> None:
+    def mark_distinct(self, number: int) -> Step | None:
         group = self._review.groups[number]
-        names = [name_of(group, file) for file in group.files]
-        self._save({number: Decision(names, distinct=True)})
+        decision = Decision([name_of(group, file) for file in group.files], distinct=True)
+        return self.save({number: decision}, f"Not duplicates: {self._name(number, 0)}")
 
-    def reset(self, number: int) -> None:
+    def reset(self, number: int) -> Step | None:
         review = self._review
-        changes: _Changes = {number: None}
+        changes: Changes = {number: None}
         if review.groups[number].kind == "exact":
             for spot in review.companion_spots(number, review.outcomes[number].keeper):
                 if not review.is_settled(spot.number):
                     changes[spot.number] = None
-        self._save(changes)
+        return self.save(changes, f"Reset {self._name(number, 0)}")
 
-    def prefer(self, folder: str, *, versions: bool) -> int:
-        """Returns the number of groups that were decided."""
+    def take_back(self, step: int | None = None) -> Step:
+        """By default the last."""
+        return self._followed(self._review.decisions.take_back(step))
+
+    def redo(self) -> Step:
+        return self._followed(self._review.decisions.redo())
+
+    def _followed(self, step: Step) -> Step:
         review = self._review
-        changes: _Changes = {}
-        for number, inside in review.reached_by(folder).items():
-            inside = self._keeper_first(number, inside)
-            sound = self._first_sound(number, inside)
-            if sound is None:
-                continue
-            if review.groups[number].kind == "exact":
-                changes[number] = self._decision(number, [sound], ())
-            elif versions:
-                kept = self._keeper_first(number, [*inside, *self._irreplaceable(number, inside)])
-                changes[number] = self._decision(number, kept, review.places(number))
-        self._save(changes)
-        return len(changes)
+        changed_by = review.decisions.changed_by
+        self._update([n for n, group in enumerate(review.groups) if changed_by(step.id, group)])
+        return step
 
-    def _irreplaceable(self, number: int, preferred: Collection[int]) -> list[int]:
-        """The other versions that have something which the preferred ones may lack."""
-        files = self._review.groups[number].files
-        is_equalled = any(
-            not (file.lacks or file.damaged or file.kind == PART_OF)
-            for file in (files[place] for place in preferred)
-        )
-        return [
-            place
-            for place, file in enumerate(files)
-            if place not in preferred
-            and (not is_equalled if place == 0 else file.keep or file.holds or file.kind == PART_OF)
-        ]
+    def _name(self, number: int, place: int) -> str:
+        folder, name = os.path.split(self._review.path(number, place))
+        return quote(os.path.join(os.path.basename(folder), name))
 
-    def take_back(self) -> None:
-        if not self._before_last:
-            raise AxdupError("There is no choice to take back.")
-        self._save(self._before_last)
-        self._before_last = {}
-
-    def _revived(self, number: int) -> _Changes:
+    def _revived(self, number: int) -> Changes:
         """To keep a copy of a dropped version is to keep that version."""
         spot = self._review.dropped_at(number)
         if spot is None:
@@ -99,12 +84,13 @@ class Choices:
 
     def _toggled(self, number: int, place: int, seen: Collection[int]) -> Decision:
         review = self._review
-        group, going = review.groups[number], review.outcomes[number].going
+        group, outcome = review.groups[number], review.outcomes[number]
+        going = outcome.going | outcome.by_rule
         if place not in going and (why := review.protection.of(review.path(number, place))):
             raise AxdupError(f"This file is {why}, and is never changed.")
         earlier = review.decisions.get(group) or Decision(())
         kept = []
-        for other in self._keeper_first(number, review.places(number)):
+        for other in self.keeper_first(number, review.places(number)):
             if other == place or other in going:
                 continue
             # A version that nobody has looked at stays undecided.
@@ -112,13 +98,18 @@ class Choices:
                 kept.append(other)
         if place in going:
             kept.append(place)
-        return self._decision(number, kept, [place])
+        decision = self.decision(number, kept, [place])
+        if not outcome.by_rule or decision.kept[0] != earlier.kept[0]:
+            return decision
+        # The others are still left to the rule, as long as they have the same keeper.
+        others = sorted(outcome.by_rule - {place})
+        return replace(decision, by_rule=[name_of(group, group.files[n]) for n in others])
 
-    def _decision(self, number: int, kept: list[int], seen: Iterable[int]) -> Decision:
+    def decision(self, number: int, kept: list[int], seen: Iterable[int]) -> Decision:
         """All other exact copies go. Of versions, only those that the person has seen."""
         review = self._review
         group = review.groups[number]
-        keeper = self._first_sound(number, kept)
+        keeper = self.first_sound(number, kept)
         if keeper is None:
             raise AxdupError("One file must stay, and it must be there as the scan saw it.")
         kept = [keeper, *(place for place in kept if place != keeper)]
@@ -133,18 +124,24 @@ class Choices:
         dropped = sorted(judged.difference(kept))
         return Decision(kept_names, [name_of(group, group.files[place]) for place in dropped])
 
-    def _keeper_first(self, number: int, places: Iterable[int]) -> list[int]:
+    def keeper_first(self, number: int, places: Iterable[int]) -> list[int]:
         keeper = self._review.outcomes[number].keeper
         return sorted(places, key=lambda place: place != keeper)
 
-    def _first_sound(self, number: int, places: Iterable[int]) -> int | None:
+    def first_sound(self, number: int, places: Iterable[int]) -> int | None:
         return next((place for place in places if not self._review.trouble(number, place)), None)
 
-    def _save(self, changes: _Changes) -> None:
+    def save(self, changes: Changes, description: str, *, in_bulk: bool = False) -> Step | None:
         review = self._review
-        groups, decisions = review.groups, review.decisions
-        before = {number: decisions.get(groups[number]) for number in changes}
-        decisions.save((groups[number], decision) for number, decision in changes.items())
-        self._before_last = before
-        for number in changes:
-            review.outcomes[number] = decisions.outcome(groups[number])
+        decided = ((review.groups[number], decision) for number, decision in changes.items())
+        step = review.decisions.save(decided, description, in_bulk=in_bulk)
+        self._update(changes)
+        return step
+
+    def _update(self, numbers: Collection[int]) -> None:
+        review = self._review
+        # A choice among a version's copies bears on whether the rule may take that version.
+        versions = {review.number_of(f"versions-{review.groups[n].digest}") for n in numbers}
+        for number in versions.union(numbers):
+            if number is not None:
+                review.outcomes[number] = review.decisions.outcome(review.groups[number])

@@ -13,6 +13,7 @@ from axdup.change import journal, prepare, recovery, requests
 from axdup.change import purge as purging
 from axdup.change import undo as undoing
 from axdup.change.executor import Executed, execute
+from axdup.change.rule import accepted_in_review
 from axdup.engine import history
 from axdup.engine.state import State
 from axdup.formats import plans
@@ -155,11 +156,13 @@ def _plan_for(
 ) -> DetailedPlan:
     decisions = prepare.decisions_for(report, state.path)
     journals = journal.load_all(state.journals)
-    if not request.versions:
+    accepted = accepted_in_review(report, decisions)
+    if not (request.versions or accepted):
         return prepare.plan_for(report, request, decisions, journals)
     with state.explaining():
         state.workdir.mkdir(parents=True, exist_ok=True)
-    with judges_in(state, videos=not set(VIDEO_KINDS).isdisjoint(request.versions)) as new_judge:
+    kinds = {*request.versions, *(item.version.kind for item in accepted)}
+    with judges_in(state, videos=not kinds.isdisjoint(VIDEO_KINDS)) as new_judge:
         return prepare.plan_for(report, request, decisions, journals, new_judge(), listener)
 
 

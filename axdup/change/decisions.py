@@ -1,14 +1,14 @@
 """What a person decided in `axdup review`, and what that means for a later report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from axdup.catalogue.decisions import DecisionStore
+from axdup.catalogue.decisions import Changes, DecisionStore
 from axdup.model.keeper import Protection
 from axdup.model.plan import Dropped
 from axdup.model.report import Group, Member, Report
-from axdup.model.review import Decision, Outcome, Subject
+from axdup.model.review import Decision, Outcome, Step, Subject
 
 
 def name_of(group: Group, file: Member) -> str:
@@ -16,34 +16,75 @@ def name_of(group: Group, file: Member) -> str:
     return file.path if group.kind == "exact" else file.digest or ""
 
 
+class Log(NamedTuple):
+    recent: Sequence[Step] = ()  # the latest first
+    to_take_back: Step | None = None
+    to_redo: Step | None = None
+
+
 class Decisions:
     def __init__(self, folder: str, protection: Protection) -> None:
         self._folder, self._protection = folder, protection
         self._copies: dict[str, Decision] = {}
         self._versions: dict[str, Decision] = {}  # under each digest that it names
+        self._listed: tuple[int, set[Subject]] = 0, set()  # a step, and what it is about
         if DecisionStore.exists_in(folder):
             with DecisionStore(folder) as store:
-                for subject, decision in store.load().items():
-                    self._index(subject, decision)
+                self._take_in(store.load())
 
-    def _index(self, subject: Subject, decision: Decision) -> None:
-        if subject.exact:
-            self._copies[subject.digest] = decision
-        else:
-            self._versions |= dict.fromkeys([*decision.kept, *decision.dropped], decision)
+    @property
+    def is_empty(self) -> bool:
+        return not (self._copies or self._versions)
+
+    def _take_in(self, changes: Changes) -> None:
+        for exact, digest in changes:
+            if exact:
+                self._copies.pop(digest, None)
+            elif gone := self._versions.get(digest):
+                for name in gone.names:
+                    self._versions.pop(name, None)
+        for (exact, digest), decision in changes.items():
+            if decision and exact:
+                self._copies[digest] = decision
+            elif decision:
+                self._versions |= dict.fromkeys(decision.names, decision)
 
     def _about_versions(self, group: Group) -> list[Decision]:
         found = (self._versions.get(file.digest or "") for file in group.files)
         return list({decision.kept[0]: decision for decision in found if decision}.values())
 
+    def about(self, group: Group) -> list[Decision]:
+        """Several, if a later scan joined groups of versions."""
+        if group.kind != "exact":
+            return self._about_versions(group)
+        return [self._copies[group.digest]] if group.digest in self._copies else []
+
     def get(self, group: Group) -> Decision | None:
-        if group.kind == "exact":
-            return self._copies.get(group.digest)
-        return next(iter(self._about_versions(group)), None)
+        return next(iter(self.about(group)), None)
 
     def are_about(self, digest: str) -> bool:
         """Whether a person has chosen among this content's copies, or its versions."""
-        return digest in self._versions or digest in self._copies
+        decision = self._versions.get(digest)
+        is_named = decision is not None and digest not in decision.by_rule
+        return is_named or self.are_about_copies(digest)
+
+    def are_about_copies(self, digest: str) -> bool:
+        """To accept the scan's suggestion is not to choose among them."""
+        return digest in self._copies and not self._copies[digest].accepted
+
+    def why_kept(self, group: Group, file: Member) -> str | None:
+        """What a person's choice has to do with a file that stays. None if it is not about it."""
+        exact = group.kind == "exact"
+        decision = self._copies.get(group.digest) if exact else self._versions.get(file.digest or "")
+        if not decision:
+            return None
+        if decision.distinct:
+            return "you marked them as not duplicates"
+        if name_of(group, file) in decision.kept:
+            return "the suggestion that you accepted" if decision.accepted else "your choice"
+        if exact and file.path not in decision.dropped and self.outcome(group).status == "decided":
+            return "it may be the copy that you kept, moved"
+        return None
 
     def keeps_several(self, group: Group) -> bool:
         if group.kind != "exact":
@@ -51,31 +92,72 @@ class Decisions:
         decision = self._copies.get(group.digest, Decision(()))
         return decision.distinct or len({f.path for f in group.files} & {*decision.kept}) > 1
 
-    def save(self, changes: Iterable[tuple[Group, Decision | None]]) -> None:
-        """All or nothing, and synced. None takes a group's decision back."""
-        old = []
-        new = {}
+    def save(
+        self,
+        changes: Iterable[tuple[Group, Decision | None]],
+        description: str = "",
+        *,
+        in_bulk: bool = False,
+    ) -> Step | None:
+        """As one step of the log, unless nothing changes. None takes a group's decision back."""
+        old: dict[Subject, Decision | None] = {}
+        new: dict[Subject, Decision | None] = {}
+        groups = 0
         for group, decision in changes:
-            exact = group.kind == "exact"
-            if exact:
-                old.append(Subject(exact, group.digest))
-            else:
-                old += [Subject(exact, other.kept[0]) for other in self._about_versions(group)]
-            if decision:
-                new[Subject(exact, group.digest if exact else decision.kept[0])] = decision
+            earlier = self.about(group)
+            if earlier != ([decision] if decision else []):
+                groups += 1
+                old |= {_subject(group, other): None for other in earlier}
+                if decision:
+                    new[_subject(group, decision)] = decision
+        if not groups:
+            return None
         with DecisionStore(self._folder) as store:
-            store.replace(old, new)
-        for exact, digest in old:
-            if exact:
-                self._copies.pop(digest, None)
-            elif gone := self._versions.get(digest):
-                for name in *gone.kept, *gone.dropped:
-                    self._versions.pop(name, None)
-        for subject, decision in new.items():
-            self._index(subject, decision)
+            step = store.add(old | new, description, in_bulk, groups)
+        self._take_in(old | new)
+        self._listed = 0, set()  # the new step may have been asked for before it existed
+        return step
+
+    def take_back(self, wanted: int | None = None) -> Step:
+        with DecisionStore(self._folder) as store:
+            step, changes = store.take_back(wanted)
+        self._take_in(changes)
+        return step
+
+    def redo(self) -> Step:
+        with DecisionStore(self._folder) as store:
+            step, changes = store.redo()
+        self._take_in(changes)
+        return step
+
+    def log(self, most: int) -> Log:
+        if not DecisionStore.exists_in(self._folder):
+            return Log()
+        with DecisionStore(self._folder) as store:
+            return Log(store.recent(most), store.to_take_back(), store.to_redo())
+
+    def changed_by(self, step: int | str, group: Group) -> bool:
+        """`step` may be as an address has it. One that does not exist changed nothing."""
+        if isinstance(step, str):
+            step = int(step) if step.isascii() and step.isdecimal() and len(step) < 12 else 0
+        listed, touched = self._listed
+        if listed != step:
+            with DecisionStore(self._folder) as store:
+                touched = store.touched_by(step)
+            self._listed = step, touched
+        if group.kind == "exact":
+            return (True, group.digest) in touched
+        return any((False, file.digest) in touched for file in group.files)
 
     def outcome(self, group: Group) -> Outcome:
-        found = self._of_copies(group) if group.kind == "exact" else self._of_versions(group)
+        return self.outcome_with(group, self.about(group))
+
+    def outcome_with(self, group: Group, decisions: Sequence[Decision]) -> Outcome:
+        """What would become of the group if these were the decisions about it."""
+        if group.kind == "exact":
+            found = self._of_copies(group, decisions[0] if decisions else None)
+        else:
+            found = self._of_versions(group, decisions)
         if found.status == "open" and group.kind == "exact":
             return found
         # A file stays or goes with all its hard links.
@@ -87,11 +169,11 @@ class Decisions:
         going = (n for n, f in enumerate(group.files) if (f.link_of or f.path) not in staying)
         return found._replace(going=frozenset(going))
 
-    def _of_copies(self, group: Group) -> Outcome:
+    def _of_copies(self, group: Group, decision: Decision | None) -> Outcome:
         files = group.files
         kept = [number for number, file in enumerate(files) if file.keep]
         status: Literal["open", "decided"] = "open"
-        if decision := self._copies.get(group.digest):
+        if decision:
             if decision.distinct:
                 return Outcome("distinct", 0, frozenset())
             numbers = {file.path: number for number, file in enumerate(files)}
@@ -104,25 +186,32 @@ class Decisions:
                 kept, status = chosen, "decided"
         return Outcome(status, kept[0] if kept else 0, frozenset(range(len(files))) - set(kept))
 
-    def _of_versions(self, group: Group) -> Outcome:
+    def _of_versions(self, group: Group, decisions: Sequence[Decision]) -> Outcome:
         numbers = {file.digest: number for number, file in enumerate(group.files)}
-        for decision in self._about_versions(group):
+        for decision in decisions:
             # Any of the kept ones may have been the reason for dropping the others.
             if decision.distinct or numbers.keys() >= set(decision.kept):
                 going = frozenset(numbers[d] for d in decision.dropped if d in numbers)
                 keeper = numbers.get(decision.kept[0], 0)
-                if numbers.keys() - {*decision.kept, *decision.dropped}:
-                    return Outcome("open", keeper, going)
-                return Outcome("distinct" if decision.distinct else "decided", keeper, going)
+                by_rule = frozenset(
+                    numbers[digest]
+                    for digest in decision.by_rule
+                    if digest in numbers and not self.are_about_copies(digest)
+                )
+                if numbers.keys() - set(decision.names):
+                    return Outcome("open", keeper, going, by_rule)
+                status: Literal["distinct", "decided"]
+                status = "distinct" if decision.distinct else "decided"
+                return Outcome(status, keeper, going, by_rule)
         return Outcome("open", 0, frozenset())
 
     def applied_to(self, report: Report) -> tuple[Report, list[Dropped]]:
         """The report with the chosen copies kept, and the dropped versions."""
-        if not (self._copies or self._versions):
+        if self.is_empty:
             return report, []
         groups, dropped = [], []
         for group in report.groups:
-            status, keeper, going = self.outcome(group)
+            status, keeper, going, _ = self.outcome(group)
             if group.kind != "exact":
                 dropped += [self._dropped(group, n, keeper) for n in sorted(going)]
             elif status != "open":
@@ -135,3 +224,9 @@ class Decisions:
         kept = self._versions[group.files[number].digest or ""].kept
         others = (f for n, f in enumerate(group.files) if n != keeper and f.digest in kept)
         return Dropped(group.files[number], [group.files[keeper], *others])
+
+
+def _subject(group: Group, decision: Decision) -> Subject:
+    if group.kind == "exact":
+        return Subject(True, group.digest)
+    return Subject(False, decision.kept[0])

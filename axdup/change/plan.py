@@ -34,6 +34,7 @@ class Rule(NamedTuple):
 
     kinds: Collection[str]
     judge: Judge
+    accepted: Collection[str] = ()  # digests that a review left to the rule, whatever their kind
 
 
 class _Reason(NamedTuple):
@@ -206,7 +207,7 @@ class _Planner:
 
     def _judge(self, path: str, keeper: str, digests: Digests) -> None:
         assert self._rule
-        kinds, judge = self._rule
+        kinds, judge, accepted = self._rule
         if not is_live(keeper):
             raise Stays(f"Its keeper {quote(keeper)} is in a snapshot or trash folder")
         if judge.digest(path) != digests.copy:
@@ -216,7 +217,7 @@ class _Planner:
         judgement = judge.judge(path, keeper)
         if why := judgement.objection if self._carrier else judgement.why_it_stays:
             raise Stays(why)
-        if judgement.kind not in kinds:
+        if judgement.kind not in kinds and digests.copy not in accepted:
             what = "streams" if is_video(path) else "pixels"
             raise Stays(f"Its {what} differ from its keeper's")
 

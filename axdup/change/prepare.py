@@ -14,7 +14,7 @@ from axdup.change.facts import DiskFacts
 from axdup.change.journal import Journal
 from axdup.change.pins import pinned_by_cleans, pinned_by_symlinks
 from axdup.change.plan import Rule, is_in_scope, make_plan
-from axdup.change.rule import candidates
+from axdup.change.rule import accepted_in_review, candidates
 from axdup.fs.progress import Listener
 from axdup.fs.volumes import disk_of
 from axdup.media.judge import Judge
@@ -38,16 +38,23 @@ def plan_for(
     judge: Judge | None = None,
     listener: Listener | None = None,
 ) -> DetailedPlan:
-    """`request` comes from `requests.resolve`. Its `versions` need a judge."""
+    """`request` comes from `requests.resolve`. Its `versions` need a judge.
+
+    Without a judge, the versions that a review left to the rule stay.
+    """
     if request.carry and request.action in REMOVING:
         report = replace(report, groups=tuple(map(_open_to_carrying, report.groups)))
     decided, dropped = decisions.applied_to(report)
     rule = None
     left: list[Skipped] = []
-    if request.versions:
+    versions = accepted_in_review(report, decisions) if judge else []
+    if request.versions or versions:
         assert judge
-        rule = Rule(kinds_up_to(request.versions), judge)
-        versions, left = candidates(report, decisions, rule.kinds, request.only)
+        accepted = {item.version.digest or "" for item in versions}
+        rule = Rule(kinds_up_to(request.versions), judge, accepted)
+        if request.versions:
+            asked, left = candidates(report, decisions, rule.kinds, request.only)
+            versions += asked
         dropped += versions
         rule.judge.study(
             [

@@ -25,9 +25,9 @@ def candidates(
     for group in report.groups:
         if group.kind == "exact":
             continue
-        _, keeper, going = decisions.outcome(group)
+        _, keeper, going, accepted = decisions.outcome(group)
         for place, file in enumerate(group.files):
-            if place == keeper or place in going:
+            if place == keeper or place in going or place in accepted:
                 continue
             if not (why := _why_it_is_left(file, decisions, kinds)):
                 found.versions.append(Dropped(file, [group.files[keeper]], by_rule=True))
@@ -36,9 +36,24 @@ def candidates(
     return found
 
 
+def accepted_in_review(report: Report, decisions: Decisions) -> list[Dropped]:
+    """The versions that a choice in bulk left to the rule. Every clean puts them to the judge."""
+    found = []
+    for group in () if decisions.is_empty else report.groups:
+        if group.kind != "exact":
+            outcome = decisions.outcome(group)
+            kept = [group.files[outcome.keeper]]
+            found += [Dropped(group.files[n], kept, by_rule=True) for n in sorted(outcome.by_rule)]
+    return found
+
+
 def _why_it_is_left(file: Member, decisions: Decisions, kinds: Collection[str]) -> str | None:
     if decisions.are_about(file.digest or ""):
         return "You made a choice about it in `axdup review`, which comes first"
+    return why_the_report_leaves(file, kinds)
+
+
+def why_the_report_leaves(file: Member, kinds: Collection[str]) -> str | None:
     if file.keep:
         return (
             f"The report keeps it: {quote(file.reason)}" if file.reason else "The report keeps it"

@@ -14,6 +14,16 @@ class Decision:
     distinct: bool = False  # "not duplicates"
     in_bulk: bool = False  # made for many groups at once, and not by hand
     by_rule: Sequence[str] = ()  # versions that go only if a clean's judge lets them
+    accepted: bool = False  # it only agrees with the scan's suggestion
+
+    def __post_init__(self) -> None:
+        # So that it equals itself as read from the store, whether it was given lists or tuples.
+        for name in "kept", "dropped", "by_rule":
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.kept, *self.dropped, *self.by_rule]
 
 
 class Subject(NamedTuple):
@@ -21,6 +31,16 @@ class Subject(NamedTuple):
 
     exact: bool
     digest: str  # the keeper's
+
+
+class Step(NamedTuple):
+    """One entry in the log of choices."""
+
+    id: int
+    description: str
+    in_bulk: bool
+    groups: int  # how many it changed
+    undone: bool
 
 
 class Outcome(NamedTuple):

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 import axdup as api
-from axdup.app.choices import Choices
+from axdup.app.bulk import Bulk
 from axdup.app.review import Review
 from axdup.change.prepare import decisions_for
 from axdup.engine.state import State
@@ -198,5 +198,6 @@ def test_preferring_a_folder_drops_neither_a_part_nor_its_whole(root, tmp_path, 
     files = replace(whole, kind="same-streams"), part
     api.plan(report, state=state)  # makes the state folder
     report = replace(report, groups=(replace(group, files=files),))
-    assert Choices(Review(report, State(state))).prefer(str(root / preferred), versions=True) == 1
+    bulk = Bulk(Review(report, State(state)), "prefer", str(root / preferred))
+    assert bulk.apply(bulk.propose([0])).groups == 1
     assert not api.plan(report, state=state).operations

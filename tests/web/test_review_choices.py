@@ -232,7 +232,7 @@ def test_the_page_applies_only_the_plan_that_it_showed_and_only_with_the_lock(ax
 def test_decisions_from_a_newer_release_stop_a_clean(axdup, root):
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
     axdup("scan", root)
-    sqlite3.connect(axdup.state / "decisions.sqlite").execute("PRAGMA user_version = 2")
+    sqlite3.connect(axdup.state / "decisions.sqlite").execute("PRAGMA user_version = 3")
     assert "newer axdup" in axdup.refuses("clean", "--apply")
     assert "newer axdup" in axdup.refuses("review")
 

@@ -1,60 +1,63 @@
-// What a person can decide about a file or its group.
+// What a person can decide about a file or its group, and how it is taken back.
 
 import { changed, get, post } from "./api.js";
-import { byId, closer, counted, dialog, el, toast } from "./dom.js";
+import { openBulk } from "./bulk.js";
+import { counted, el, toast } from "./dom.js";
 
 let pending = Promise.resolve();
 
 /** One at a time, so that quick keys take effect in the order in which they were pressed. */
-function save(path, body, then) {
+export function save(path, body, then) {
   pending = pending
     .then(() => post(path, body))
     .then((answer) => changed().then(() => then?.(answer)))
     .catch((error) => toast(error.message));
 }
 
+let hasChosen = false;
+
+// A choice redraws the page, so the second click of a double click would land on something else.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2) hasChosen = false;
+    else if (hasChosen) {
+      event.stopPropagation();
+      event.preventDefault();
+    }
+  },
+  { capture: true },
+);
+
 export function choose(choice, group, file) {
-  save(`${choice}/${group.key}/${file.id}`, { seen: group.files.map(({ id }) => id) });
+  hasChosen = true;
+  const seen = group.files.map(({ id }) => id);
+  save(`${choice}/${group.key}/${file.id}`, { seen }, ({ step }) => {
+    if (step && (choice === "distinct" || step.groups > 1)) announce(step);
+  });
 }
 
-export const takeBack = () => save("take-back", {}, () => toast("The last choice was taken back."));
+export const describe = ({ description, in_bulk, groups }) =>
+  in_bulk || groups > 1 ? `${description} (${counted(groups, "group")})` : description;
+
+/** The toast takes back this very step, whatever has been chosen since. */
+export function announce(step, ...buttons) {
+  const back = el("button", { onclick: () => takeBackStep(step) }, "Take back");
+  toast(describe(step), [buttons, back]);
+}
+
+const takenBack = ({ step }) => toast(`Taken back: ${describe(step)}`);
+
+export const takeBackStep = ({ id }) => save("take-back", { step: id }, takenBack);
+
+export const takeBack = () => save("take-back", {}, takenBack);
+
+export const redo = () => save("redo", {}, ({ step }) => toast(`Redone: ${describe(step)}`));
 
 export async function preferFolder(group, file) {
-  const where = `${group.key}/${file.id}`;
-  const { folders } = await get(`folders/${where}`);
-  const versions = el("input", { type: "checkbox" });
-  const about = el("span");
-  const extra = el("label.option", {}, versions, about);
-  let level;
-  const pick = (number) => {
-    level = number;
-    extra.hidden = !folders[level].versions;
-    about.textContent =
-      `Also remove the versions outside it in ${counted(folders[level].versions, "group")} ` +
-      "of similar photos, without looking at each. Better ones stay, and so do those that hold more";
-  };
-  const options = folders.map(({ name, exact }, number) =>
-    el(
-      "label.option",
-      {},
-      el("input", { type: "radio", name: "folder", checked: !number, onchange: () => pick(number) }),
-      el("span", {}, name, el("small.dim", {}, `${counted(exact, "group")} of exact copies`)),
-    ),
-  );
-  pick(0);
-  const onclick = () => {
-    byId("dialog").close();
-    save(`prefer/${where}`, { level, versions: versions.checked }, ({ groups }) => {
-      const button = el("button", { onclick: takeBack }, "Take back");
-      toast(`Chose the keeper in ${counted(groups, "group")}.`, button);
-    });
-  };
-  const note = "The copy in this folder stays. Groups where you keep several are left as they are.";
-  dialog(
-    "Prefer a folder",
-    [el("p.dim", {}, note), options, extra],
-    [closer("Cancel"), el("button.primary", { onclick }, "Prefer it")],
-  );
+  const { folders } = await get(`folders/${group.key}/${file.id}`);
+  const names = folders.map(({ name }) => name);
+  await openBulk({ action: "prefer", folder: names[0], folders: names });
 }
 
 /** Whether the key stood for a choice. */

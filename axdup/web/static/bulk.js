@@ -1,0 +1,98 @@
+// One choice for many groups: a dialog shows what it would change, and then applies just that.
+
+import { filters as addressFilters } from "./address.js";
+import { post } from "./api.js";
+import { announce, save } from "./choices.js";
+import { byId, closer, counted, dialog, el, fill, keepingFocus } from "./dom.js";
+import { listGroupsOf } from "./steps.js";
+
+const ACTIONS = {
+  accept: { heading: "Accept the suggestions", confirm: "Accept" },
+  prefer: { heading: "Prefer a folder", confirm: "Prefer it" },
+  distinct: { heading: "Mark as not duplicates", confirm: "Mark them" },
+  reset: { heading: "Reset to the scan’s suggestions", confirm: "Reset them" },
+};
+const FATES = { keep: "Stays", remove: "Goes", rule: "Goes if the rule agrees" };
+
+/** `folders` are offered in place of `folder`, if there are several. */
+export async function openBulk({ action, filters, folder = "", folders = [folder], title }) {
+  const asked = { action, filters: filters ?? addressFilters(), folder, override: false };
+  const { heading, confirm } = ACTIONS[action];
+  const preview = el("div.bulk-preview");
+  const button = el("button.primary", {}, confirm);
+  let turn;
+
+  async function ask(changes) {
+    const request = { ...Object.assign(asked, changes) };
+    const mine = (turn = Symbol());
+    button.disabled = true;
+    preview.ariaBusy = "true";
+    const shown = await post("bulk/preview", request).catch(({ message }) => ({ message }));
+    if (mine !== turn) return;
+    preview.ariaBusy = "false";
+    if (shown.message) return fill(preview, el("p.warning", {}, shown.message));
+    keepingFocus(preview, () => fill(preview, drawPreview(shown, request, ask)));
+    button.disabled = !shown.groups;
+    button.onclick = () => apply({ ...request, key: shown.key });
+  }
+
+  const option = (name) => {
+    const onchange = () => ask({ folder: name });
+    const input = el("input", { type: "radio", name: "folder", checked: name === folder, onchange });
+    return el("label.option", {}, input, el("span", {}, name));
+  };
+  fill(preview, el("p.dim", {}, "Working out what would change…"));
+  const options = action === "prefer" && folders.map(option);
+  dialog(title ?? heading, [options, preview], [closer("Cancel"), button]);
+  await ask();
+}
+
+function apply(request) {
+  byId("dialog").close();
+  save("bulk", request, ({ step }) => {
+    announce(step, el("button", { onclick: () => listGroupsOf(step) }, "Show them"));
+  });
+}
+
+const amount = ({ files, size }) => (files ? `${counted(files, "file")}, ${size}` : "none");
+
+function drawPreview(shown, request, ask) {
+  const { groups, before, after, by_rule, open, left, standing, sample } = shown;
+  const isFiltered = Object.entries(request.filters).some(([id, value]) => value && id !== "order");
+  const changes = groups ? `${counted(groups, "group")} will change` : "No group will change";
+  const override = el("input", {
+    type: "checkbox",
+    name: "override",
+    checked: request.override,
+    onchange: () => ask({ override: override.checked }),
+  });
+  const also = `Also change ${counted(standing, "group")} chosen by hand or marked as not duplicates`;
+  const rule =
+    `${counted(by_rule.files, "lesser version")} (${by_rule.size}) will be left to the rule: ` +
+    "a clean compares each closely with its keeper, and leaves it if anything would be lost.";
+  const lines = [
+    groups && `Marked to go in them: ${amount(after)}. Until now: ${amount(before)}.`,
+    by_rule.files && rule,
+    open && request.action !== "reset" && `Other versions wait for a look in ${counted(open, "group")}.`,
+  ];
+  const reasons = left.map((item) => el("li", {}, `${counted(item.groups, "group")}: ${item.reason}`));
+  return [
+    el("p", { role: "status" }, el("b", {}, changes), isFiltered ? ", of those selected." : "."),
+    lines.map((line) => line && el("p", {}, line)),
+    left.length && el("div.dim", {}, "Left as they are:", el("ul", {}, reasons)),
+    standing && el("label.option", {}, override, el("span", {}, also)),
+    groups && drawSample(sample),
+    groups && el("p.dim", {}, "No file changes until you clean, and you can take this back."),
+  ];
+}
+
+function drawSample(sample) {
+  const figure = ({ path, fate, picture }) => {
+    const onerror = ({ target }) => target.remove();
+    const image = picture && el("img", { alt: "", src: `image/${picture}/small`, onerror });
+    const caption = el("figcaption", {}, el("b", {}, FATES[fate]), el("small", {}, path));
+    return el(`figure.${fate}`, {}, image, caption);
+  };
+  const rows = sample.map((files) => el("li", {}, files.map(figure)));
+  return el("ul.bulk-sample", { ariaLabel: "A sample of the groups", tabIndex: 0 }, rows);
+}

@@ -1,0 +1,62 @@
+// The bar above the list: choices in bulk, Undo and Redo, and the recent steps of the log.
+
+import { setFilters } from "./address.js";
+import { get, whenChanged } from "./api.js";
+import { openBulk } from "./bulk.js";
+import { describe, redo, takeBack, takeBackStep } from "./choices.js";
+import { byId, closer, dialog, el, fill } from "./dom.js";
+
+export async function listGroupsOf(step) {
+  byId("dialog").close();
+  await setFilters({ step: String(step.id) }, { only: true });
+  byId("bulk").scrollIntoView();
+}
+
+async function showSteps() {
+  const { steps } = await get("steps");
+  const row = (step) => {
+    const button = (label, onclick) =>
+      el("button", { ariaLabel: `${label}: ${step.description}`, onclick }, label);
+    const back = () => {
+      byId("dialog").close();
+      takeBackStep(step);
+    };
+    const how = [step.in_bulk ? "In bulk" : "By hand", step.undone && "taken back"];
+    return el(
+      "li",
+      {},
+      el("span.gap", {}, describe(step), el("small.dim", {}, how.filter(Boolean).join(", "))),
+      !step.undone && button("Take back", back),
+      button("Show groups", () => listGroupsOf(step)),
+    );
+  };
+  dialog("Recent choices", el("ol.steps", {}, steps.map(row)), closer("Close"));
+}
+
+function start() {
+  const inBulk = (action, label) => el("button", { onclick: () => openBulk({ action }) }, label);
+  const undoButton = el("button", { onclick: () => takeBack() }, "Undo choice");
+  const redoButton = el("button", { onclick: () => redo() }, "Redo choice");
+  const recent = el("button", { onclick: showSteps }, "Recent choices…");
+  fill(
+    byId("bulk"),
+    el("span.dim", {}, "All listed groups:"),
+    inBulk("accept", "Accept…"),
+    inBulk("distinct", "Keep all files…"),
+    inBulk("reset", "Clear choices…"),
+    el("span.gap"),
+    el("span.log", {}, undoButton, redoButton, recent),
+  );
+  const update = async () => {
+    const log = await get("steps");
+    undoButton.disabled = !log.undo;
+    undoButton.title = log.undo ? describe(log.undo) : "";
+    redoButton.disabled = !log.redo;
+    redoButton.title = log.redo ? describe(log.redo) : "";
+    recent.disabled = !log.steps.length;
+  };
+  whenChanged(update);
+  update();
+}
+
+start();
