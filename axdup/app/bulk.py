@@ -50,7 +50,9 @@ class Proposal:
 
 
 class Bulk:
-    def __init__(self, review: Review, action: str, folder: str = "", *, override: bool = False):
+    def __init__(
+        self, review: Review, action: str, folder: str = "", *, override: bool = False
+    ) -> None:
         """With `override`, choices made by hand and "not duplicates" change too."""
         actions = {
             "accept": (self._accept, "Accept the suggestions"),

@@ -66,7 +66,8 @@ class DecisionStore(Database):
             step = Step(added.lastrowid or 0, description, in_bulk, groups, undone=False)
             self.db.executemany(
                 "INSERT INTO changes VALUES (:step, :exact, :digest,"
-                " (SELECT decision FROM decisions WHERE exact = :exact AND digest = :digest), :new)",
+                " (SELECT decision FROM decisions WHERE exact = :exact AND digest = :digest),"
+                " :new)",
                 (
                     {"step": step.id, "exact": exact, "digest": digest, "new": _text(decision)}
                     for (exact, digest), decision in sorted(changes.items())
@@ -128,7 +129,7 @@ class DecisionStore(Database):
         for other in later:
             if not touched.isdisjoint(self.touched_by(other.id)):
                 raise AxdupError(
-                    f"A later choice changed the same files. Take it back first: {other.description}"
+                    f"First take back a later choice about the same files: {other.description}"
                 )
 
     def _steps(self, clauses: str, *values: int) -> list[Step]:

@@ -75,7 +75,9 @@ class Decisions:
     def why_kept(self, group: Group, file: Member) -> str | None:
         """What a person's choice has to do with a file that stays. None if it is not about it."""
         exact = group.kind == "exact"
-        decision = self._copies.get(group.digest) if exact else self._versions.get(file.digest or "")
+        decision = (
+            self._copies.get(group.digest) if exact else self._versions.get(file.digest or "")
+        )
         if not decision:
             return None
         if decision.distinct:
