@@ -8,16 +8,18 @@ from typing import Literal
 
 from axdup.app.cleaning import report_for
 from axdup.change import journal
-from axdup.change.pins import pinned_by_cleans
+from axdup.change.decisions import name_of
+from axdup.change.pins import pinned_by_cleans, pinned_by_symlinks
 from axdup.change.prepare import decisions_for
-from axdup.change.savings import Savings
+from axdup.change.savings import Foreseen, Savings
 from axdup.engine.state import State
 from axdup.model.companions import families
 from axdup.model.keeper import Protection
 from axdup.model.paths import is_within, nearest, with_parents
 from axdup.model.report import Group, Report
 from axdup.model.review import Content, Fate, Outcome, Reach, Saving, Spot
-from axdup.model.space import freed_by_plain
+
+_AT_ONCE = 200  # groups that are planned before another request has its turn
 
 
 class Review:
@@ -37,11 +39,11 @@ class Review:
             else:
                 for place, file in enumerate(group.files):
                     self._versions[file.digest or ""] = Spot(number, place)
-        self._cleans_counted: tuple[list[str], set[str]] | None = None
+        self._savings = Savings(report, self.groups)
         self.refresh()
 
     def refresh(self) -> None:
-        """Take in what other commands have decided or cleaned."""
+        """Take in what other commands have decided or cleaned, and what has become of the files."""
         self.decisions = decisions_for(self.report, self.state.path)
         self.outcomes: list[Outcome] = [self.decisions.outcome(group) for group in self.groups]
         journals = journal.load_all(self.state.journals)
@@ -55,10 +57,10 @@ class Review:
             if (intent.digest in self._exact or intent.digest in self._versions)
             and _is_gone_or_linked(intent.path, intent.keeper)
         }
-        cleans = [earlier.name for earlier in standing], self.cleaned
-        if cleans != self._cleans_counted:
-            self._savings = Savings(self.report, self.groups, pinned_by_cleans(journals))
-            self._cleans_counted = cleans
+        pinned = pinned_by_cleans(journals)
+        if self.groups:
+            pinned |= pinned_by_symlinks(self.report)
+        self._savings.start(self.outcomes, self.decisions, pinned)
 
     def number_of(self, key: str) -> int | None:
         """The reverse of `key_of`."""
@@ -105,22 +107,46 @@ class Review:
             return "missing"
         return None if size == self.groups[number].files[place].size else "changed"
 
-    def fate(self, number: int, place: int) -> Fate:
+    def is_dropped(self, number: int, place: int) -> bool:
+        """Whether the choices so far are against the file. A clean may leave it all the same."""
+        return place in self.outcomes[number].going or self.goes_as_version(number, place)
+
+    def fate(self, number: int, place: int, plan: Foreseen) -> Fate:
+        if not self.is_dropped(number, place):
+            return self._fate_of_kept(number, place)
+        paths = self._kept_paths(number, place)
+        if any(path in plan.going or path in self.cleaned for path in paths):
+            is_own = place in self.outcomes[number].going
+            return Fate("remove", None if is_own else "you kept another version")
+        for path in (*paths, self.groups[number].files[place].path):
+            if path in plan.left:
+                return Fate("stays", plan.left[path])
+        # The plan passes over these in silence, since there is nothing to free.
+        return Fate("stays", None if self.trouble(number, place) else "It is a link to its keeper")
+
+    def _fate_of_kept(self, number: int, place: int) -> Fate:
         group, outcome = self.groups[number], self.outcomes[number]
-        file = group.files[place]
-        if place in outcome.going:
-            return Fate("remove")
-        if self.goes_as_version(number, place):
-            return Fate("remove", "you kept another version")
+        file, decision = group.files[place], self.decisions.get(group)
         is_open = outcome.status == "open"
-        if is_open and group.kind != "exact" and not outcome.going:
+        protected = self.protection.of(file.path)
+        if decision and name_of(group, file) in decision.kept and not self._has_lapsed(number):
+            reason = protected or ("chosen in bulk" if decision.in_bulk else "your choice")
+            is_keeper = place == outcome.keeper and not decision.distinct
+            return Fate("keeper" if is_keeper else "keep", reason)
+        if is_open and group.kind != "exact":
             return Fate("suggested" if place == outcome.keeper else "undecided", file.reason)
-        reason = file.reason
-        if not is_open or group.kind != "exact":
-            reason = self.protection.of(file.path) or "your choice"
-        if place == outcome.keeper and outcome.status != "distinct":
-            return Fate("keeper", reason)
-        return Fate("keep", reason)
+        if outcome.status == "distinct":
+            return Fate("keep", protected or "in a group that is not duplicates")
+        reason = file.reason if is_open else protected or "it may be the copy that you kept, moved"
+        return Fate("keeper" if place == outcome.keeper else "keep", reason)
+
+    def _has_lapsed(self, number: int) -> bool:
+        """A choice among versions holds only while all that it kept are in the group."""
+        group = self.groups[number]
+        decision = self.decisions.get(group)
+        if group.kind == "exact" or not decision or decision.distinct:
+            return False
+        return not {file.digest for file in group.files}.issuperset(decision.kept)
 
     def goes_as_version(self, number: int, place: int) -> bool:
         """Whether this is the one kept copy of a version that was dropped."""
@@ -152,38 +178,57 @@ class Review:
             for place, file in enumerate(self.groups[number].files)
         }
 
-    def savings(self) -> Iterator[Saving]:
-        """Of each file that is to go, or that waits for a choice."""
-        for number, frees in enumerate(self.frees(range(len(self.groups)))):
-            group, outcome = self.groups[number], self.outcomes[number]
-            for place, size in frees.items():
-                yield Saving(group.kind, group.files[place].path, size, ready=True)
-            if outcome.status == "open" and group.kind != "exact":
-                for place, file in enumerate(group.files):
-                    if not (file.keep or place in outcome.going or file.path in self.cleaned):
-                        yield Saving(group.kind, file.path, file.size, ready=False)
+    def planned(self, numbers: Sequence[int], *, afresh: bool = False) -> list[Foreseen]:
+        """For each of these groups, the part of a clean's plan that has it."""
+        return self._savings.planned(numbers, afresh=afresh)
+
+    def plans(self) -> list[Foreseen | None]:
+        """For each group, what `planned` has given, if it still holds."""
+        return self._savings.known()
 
     def frees(self, numbers: Iterable[int]) -> Iterator[dict[int, int]]:
-        """For each of these groups, what a clean would free by each file that is to go."""
-        planned = self._savings.planned(self.outcomes, self.decisions)
-        for number in numbers:
-            files, going = self.groups[number].files, self.outcomes[number].going
-            if number in planned:
-                yield {place: self._credit(planned[number], number, place) for place in going}
-            else:
-                left = (place for place in going if files[place].path not in self.cleaned)
-                yield {place: freed_by_plain(files[place]) for place in left}
+        """For each of these groups, the files that a clean would remove, and what each frees."""
+        pending = list(numbers)
+        for start in range(0, len(pending), _AT_ONCE):
+            some = pending[start : start + _AT_ONCE]
+            yield from map(self.frees_of, some, self.planned(some))
 
-    def _credit(self, frees: Mapping[str, int], number: int, place: int) -> int:
+    def frees_of(self, number: int, plan: Foreseen) -> dict[int, int]:
         """A version counts with its kept copies. Its others count in their own group."""
+        found = {}
+        for place in self.outcomes[number].going:
+            paths = self._kept_paths(number, place)
+            if sizes := [plan.going[path] for path in paths if path in plan.going]:
+                found[place] = sum(sizes)
+        return found
+
+    def waiting(self, number: int) -> list[int]:
+        """The versions that stay only because nobody has chosen yet."""
+        group, outcome = self.groups[number], self.outcomes[number]
+        if outcome.status != "open" or group.kind == "exact":
+            return []
+        return [
+            place
+            for place, file in enumerate(group.files)
+            if not (file.keep or self.is_dropped(number, place) or self.trouble(number, place))
+            and self._fate_of_kept(number, place).name == "undecided"
+        ]
+
+    def savings_of(self, number: int, plan: Foreseen) -> Iterator[Saving]:
+        """Of each file that a clean would remove, or that waits for a choice."""
+        group = self.groups[number]
+        for place, size in self.frees_of(number, plan).items():
+            yield Saving(group.kind, self.path(number, place), size, ready=True)
+        for place in self.waiting(number):
+            yield Saving(group.kind, self.path(number, place), group.files[place].size, ready=False)
+
+    def _kept_paths(self, number: int, place: int) -> list[str]:
+        """The file itself, or for a version, those of its exact copies that are kept."""
         copies = self._copies_of_version(number, place)
         if copies is None:
-            return frees.get(self.groups[number].files[place].path, 0)
-        return sum(
-            frees.get(copy.path, 0)
-            for its_place, copy in enumerate(self.groups[copies].files)
-            if its_place not in self.outcomes[copies].going
-        )
+            return [self.groups[number].files[place].path]
+        going = self.outcomes[copies].going
+        return [copy.path for n, copy in enumerate(self.groups[copies].files) if n not in going]
 
     def folders_of(self, number: int, place: int) -> list[str]:
         """The file's folder, and those above it as far as the scanned one."""

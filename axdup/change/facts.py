@@ -2,15 +2,19 @@
 
 import errno
 import os
-from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple, Protocol, TypeVar
 
 from axdup.catalogue.storage import StorageReader
 from axdup.change.verify import digest_of, have_equal_bytes
 from axdup.model.companions import families
 from axdup.model.inventory import Entanglement
 from axdup.model.space import Storage
+
+_REMEMBERED = 2**14
+
+_Found = TypeVar("_Found")
 
 
 class Facts(Protocol):
@@ -24,15 +28,54 @@ class Facts(Protocol):
 
     def digest(self, path: str) -> str | None: ...
 
+    def is_newer(self, path: str, time_ns: int) -> bool:
+        """Whether it was modified after that time."""
+
+
+def _families_in(folder: str) -> dict[str, tuple[str, ...]]:
+    with os.scandir(folder) as entries:
+        return families([e.name for e in entries if e.is_symlink() or e.is_file()])
+
+
+class Reads(NamedTuple):
+    """The look-ups that cost more than a file's status."""
+
+    families: Callable[[str], Mapping[str, Sequence[str]]]
+    are_equal: Callable[[str, str], bool]
+    digest: Callable[[str], str | None]
+
+    @classmethod
+    def remembering(cls) -> "Reads":
+        """For many plans that are only looked at."""
+        return cls(
+            _while_unchanged(_families_in),
+            _while_unchanged(have_equal_bytes),
+            _while_unchanged(digest_of),
+        )
+
+
+def _while_unchanged(read: Callable[..., _Found]) -> Callable[..., _Found]:
+    remembered = lru_cache(_REMEMBERED)(lambda paths, _stamps: read(*paths))
+
+    def reading(*paths: str) -> _Found:
+        try:
+            stamps = tuple((s.st_ino, s.st_size, s.st_ctime_ns) for s in map(os.stat, paths))
+        except OSError:
+            return read(*paths)
+        return remembered(paths, stamps)
+
+    return reading
+
 
 class DiskFacts:
     """Looks each thing up once."""
 
-    def __init__(self) -> None:
+    def __init__(self, reads: Reads | None = None) -> None:
+        reads = reads or Reads(_families_in, have_equal_bytes, digest_of)
         self._storage = cache(StorageReader().read)
-        self._families = cache(_families_in)
-        self._are_equal = cache(have_equal_bytes)
-        self._digest = cache(digest_of)
+        self._families = cache(reads.families)
+        self._are_equal = cache(reads.are_equal)
+        self._digest = cache(reads.digest)
 
     def storage(self, path: str) -> Storage | None:
         return self._storage(path)
@@ -51,10 +94,8 @@ class DiskFacts:
     def digest(self, path: str) -> str | None:
         return self._digest(path)
 
-
-def _families_in(folder: str) -> dict[str, tuple[str, ...]]:
-    with os.scandir(folder) as entries:
-        return families([e.name for e in entries if e.is_symlink() or e.is_file()])
+    def is_newer(self, path: str, time_ns: int) -> bool:
+        return os.lstat(path).st_mtime_ns > time_ns
 
 
 class RecordedFacts:
@@ -83,3 +124,6 @@ class RecordedFacts:
 
     def digest(self, path: str) -> str | None:
         return self._recorded.digests.get(path)
+
+    def is_newer(self, path: str, time_ns: int) -> bool:
+        return False

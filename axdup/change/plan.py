@@ -98,6 +98,7 @@ class _Planner:
         self._protection = Protection(report.roots, report.references)
         self._pinned, self._only, self._facts = pinned, only, facts
         self._rule, self._carrier = rule, carrier
+        self._reported_ns = report._written_ns
         self._copies = {group.digest: group.files for group in exact}
         self._digests = {file.path: group.digest for group in exact for file in group.files}
         self._kept = {file.path for group in exact for file in group.files if file.keep}
@@ -200,10 +201,24 @@ class _Planner:
                 pairs, orphans = self._pairs(file.path, keeper, action)
                 if version and version.by_rule:
                     self._judge(file.path, keeper, version.digests)
+                else:
+                    self._require_unedited(file, keeper, version.digests if version else None)
                 return self._accept(file.path, pairs, orphans, action, version)
             except Stays as why:
                 objections.append(why)
         raise objections[0]
+
+    def _require_unedited(self, file: Member, keeper: str, reviewed: Digests | None) -> None:
+        """Foresees what the executor would refuse. Only files newer than the report are read."""
+        facts, paths = self._facts, (file.path, keeper)
+        since = self._reported_ns
+        newer = [path for path in paths if since is not None and facts.is_newer(path, since)]
+        if reviewed:
+            for who, path, digest in zip(("It", "Its keeper"), paths, reviewed, strict=True):
+                if path in newer and facts.digest(path) != digest:
+                    raise Refused(f"{who} has changed since the review")
+        elif self._file(keeper).size != file.size or (newer and not facts.are_equal(*paths)):
+            raise Refused("It no longer equals its keeper")
 
     def _judge(self, path: str, keeper: str, digests: Digests) -> None:
         assert self._rule

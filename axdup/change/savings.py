@@ -1,96 +1,132 @@
-"""What a clean would free with the choices so far. The planner runs only where it must."""
+"""What a clean would do with the choices so far: its plan, made in parts as they are asked for."""
 
 import threading
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from itertools import compress, count
+from operator import ne
 
 from axdup.change.decisions import Decisions
-from axdup.change.edits import is_edited
-from axdup.change.facts import DiskFacts
-from axdup.change.pins import pinned_by_symlinks
+from axdup.change.facts import DiskFacts, Reads
 from axdup.change.plan import make_plan
-from axdup.model.plan import DEFAULT_ACTION
+from axdup.model.plan import DEFAULT_ACTION, DetailedPlan
 from axdup.model.report import Group, Report
 from axdup.model.review import Outcome
 
 
+@dataclass(frozen=True, eq=False)
+class Foreseen:
+    """A part of the plan, by path."""
+
+    going: Mapping[str, int]  # with the bytes that each frees
+    versions: frozenset[str]  # those that go although no exact copy stays
+    left: Mapping[str, str]  # why a file that was to go does not
+
+    @classmethod
+    def of(cls, plan: DetailedPlan) -> "Foreseen":
+        operations = plan.operations
+        return cls(
+            going={item.path: plan.frees[item.path] for item in operations},
+            versions=frozenset(item.path for item in operations if item.reviewed),
+            left={item.path: item.reason for item in (*plan.staying, *plan.skipped)},
+        )
+
+
 class Savings:
-    """A group goes by its place in `groups`. The disk is looked at once, when first needed."""
+    """A group goes by its place in `groups`. It is planned with all the groups that bear on it."""
 
-    def __init__(self, report: Report, groups: Sequence[Group], pinned: Mapping[str, str]) -> None:
-        self._report, self._groups, self._pinned_by_cleans = report, groups, pinned
-        self._entangled = None if report.entangled is None else set(report.entangled)
-        self._facts = DiskFacts()
+    def __init__(self, report: Report, groups: Sequence[Group]) -> None:
+        self._report, self._groups = report, groups
+        self._digests: dict[str, str] = {}  # by path
+        self._holders: dict[str, list[int]] = defaultdict(list)  # the groups that have a digest
+        for number, group in enumerate(groups):
+            self._digests.update((file.path, file.digest or group.digest) for file in group.files)
+            for digest in _contents(group):
+                self._holders[digest].append(number)
+        self._reads = Reads.remembering()
         self._lock = threading.Lock()
-        self._outcomes: list[Outcome | None] = [None] * len(groups)  # as they were planned
-        self._frees: dict[int, Mapping[str, int]] = {}
 
-    def planned(
-        self, outcomes: Sequence[Outcome], decisions: Decisions
-    ) -> Mapping[int, Mapping[str, int]]:
-        """For each group that needs the planner, what it credits to each path."""
+    def start(
+        self, outcomes: Sequence[Outcome], decisions: Decisions, pinned: Mapping[str, str]
+    ) -> None:
+        """Forget all plans. From now on, a change in `outcomes` drops only those it bears on."""
         with self._lock:
-            outcomes = list(outcomes)
-            if outcomes != self._outcomes:
-                changed = (n for n, now in enumerate(outcomes) if now != self._outcomes[n])
-                stale = [n for n in changed if self._needs_planner(n, outcomes[n])]
-                if stale:
-                    self._plan(self._with_neighbours(stale), decisions)
-                self._outcomes = list(outcomes)
-            return self._frees
+            self._outcomes, self._decisions, self._pinned = outcomes, decisions, pinned
+            self._as_planned = list(outcomes)
+            self._plans: list[Foreseen | None] = [None] * len(self._groups)
+            self._together: dict[int, set[int]] = {}  # only groups that are tied to others
+            self._linked: dict[str, set[int]] = defaultdict(set)  # by a hard link's identity
 
-    def _needs_planner(self, number: int, outcome: Outcome) -> bool:
-        group = self._groups[number]
-        if number in self._frees:
-            return True
-        if group.kind != "exact":
-            return bool(outcome.going)
-        if self._entangled is None or group.digest in self._entangled:
-            return True
-        return any(is_edited(file) or file.path in self._pinned_by_cleans for file in group.files)
+    def known(self) -> list[Foreseen | None]:
+        """For each group, its plan if that has been made and still holds."""
+        with self._lock:
+            self._follow_choices()
+            return list(self._plans)
 
-    def _plan(self, numbers: set[int], decisions: Decisions) -> None:
+    def planned(self, numbers: Sequence[int], *, afresh: bool = False) -> list[Foreseen]:
+        """With `afresh`, the files of these groups are looked at again."""
+        with self._lock:
+            self._follow_choices()
+            if afresh:
+                self._forget(numbers)
+            if unplanned := [number for number in numbers if not self._plans[number]]:
+                self._plan(unplanned)
+            return [plan for number in numbers if (plan := self._plans[number])]
+
+    def _follow_choices(self) -> None:
+        if self._outcomes != self._as_planned:
+            now = list(self._outcomes)
+            self._forget(compress(count(), map(ne, now, self._as_planned)))
+            self._as_planned = now
+
+    def _forget(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            for other in self._together.get(number, (number,)):
+                self._plans[other] = None
+                self._together.pop(other, None)
+
+    def _plan(self, wanted: Iterable[int]) -> None:
+        facts = DiskFacts(self._reads)
+        numbers: set[int] = set()
+        for number in wanted:
+            if number not in numbers:
+                together = self._with_neighbours(number, facts)
+                numbers |= together
+                if len(together) > 1:
+                    self._together.update(dict.fromkeys(together, together))
         groups = tuple(self._groups[number] for number in sorted(numbers))
-        decided, dropped = decisions.applied_to(replace(self._report, groups=groups))
-        plan = make_plan(decided, DEFAULT_ACTION, self._pinned, dropped, facts=self._facts)
-        self._frees.update(dict.fromkeys(numbers, plan.frees))
+        decided, dropped = self._decisions.applied_to(replace(self._report, groups=groups))
+        plan = Foreseen.of(make_plan(decided, DEFAULT_ACTION, self._pinned, dropped, facts=facts))
+        for number in numbers:
+            self._plans[number] = plan
 
-    @cached_property
-    def _pinned(self) -> dict[str, str]:
-        return {**self._pinned_by_cleans, **pinned_by_symlinks(self._report)}
-
-    def _with_neighbours(self, numbers: Iterable[int]) -> set[int]:
-        """These groups, and all whose plans may bear on theirs."""
-        found = set(numbers)
-        pending = list(found)
+    def _with_neighbours(self, number: int, facts: DiskFacts) -> set[int]:
+        """This group, and all whose plans may bear on its own."""
+        found, pending = {number}, [number]
         while pending:
-            for tie in self._ties(pending.pop()):
-                new = self._tied.get(tie, set()) - found
-                found |= new
-                pending += new
+            new = set(self._neighbours(pending.pop(), facts)) - found
+            found |= new
+            pending += new
         return found
 
-    @cached_property
-    def _tied(self) -> dict[Hashable, set[int]]:
-        tied = defaultdict(set)
-        for number in range(len(self._groups)):
-            for tie in self._ties(number):
-                tied[tie].add(number)
-        return tied
-
-    def _ties(self, number: int) -> set[Hashable]:
+    def _neighbours(self, number: int, facts: DiskFacts) -> Iterator[int]:
         """A group is tied to others by its contents, and by the files of its families."""
         group = self._groups[number]
-        ties: set[Hashable] = {file.digest or group.digest for file in group.files}
-        entangled = self._entangled
-        if group.kind == "exact" and entangled is not None and group.digest not in entangled:
-            return ties
+        for digest in _contents(group):
+            yield from self._holders[digest]
         for file in group.files:
             with suppress(OSError):
-                if len(family := self._facts.family(file.path)) > 1:
-                    stored = filter(None, map(self._facts.storage, family))
-                    ties.update(storage.identity for storage in stored)
-        return ties
+                if len(family := facts.family(file.path)) == 1:
+                    continue
+                for member in family:
+                    yield from self._holders.get(self._digests.get(member, ""), ())
+                    # Such a companion frees its bytes only once all of its names go.
+                    if (storage := facts.storage(member)) and storage.links > 1:
+                        self._linked[storage.identity].add(number)
+                        yield from self._linked[storage.identity]
+
+
+def _contents(group: Group) -> set[str]:
+    return {file.digest or group.digest for file in group.files}

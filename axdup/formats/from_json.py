@@ -5,6 +5,7 @@ import mmap
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -31,7 +32,8 @@ _MISSING_FIELD = re.compile(r"missing required field `(\w+)`")
 
 def load(path: Path) -> Report:
     with _explaining(path):
-        return _report(_decode(path.read_bytes(), path))
+        report = _report(_decode(path.read_bytes(), path))
+        return replace(report, _written_ns=path.stat().st_mtime_ns)
 
 
 def load_start(path: Path, groups: int) -> Report:

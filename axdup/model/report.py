@@ -1,6 +1,6 @@
 """What a scan found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from axdup.model.videos import VIDEO_KINDS
 
@@ -86,3 +86,4 @@ class Report:
     warnings: tuple[str, ...] = ()
     # The digests of the groups in which a copy may free other than its size. None if not known.
     entangled: tuple[str, ...] | None = None
+    _written_ns: int | None = field(default=None, repr=False, compare=False)  # if read from a file

@@ -79,7 +79,7 @@ class Content(NamedTuple):
 
 
 class Fate(NamedTuple):
-    name: Literal["keeper", "keep", "remove", "suggested", "undecided"]
+    name: Literal["keeper", "keep", "remove", "stays", "suggested", "undecided"]
     reason: str | None = None
 
 

@@ -8,6 +8,7 @@ from bottle import HTTPError, request
 
 from axdup.app.review import key_of
 from axdup.app.selecting import selected
+from axdup.app.totals import Totals
 from axdup.model.review import Filters
 from axdup.web import views
 from axdup.web.changing import Busy
@@ -21,6 +22,7 @@ _LISTS_KEPT = 16
 class Listing:
     def __init__(self, served: Served) -> None:
         self._served, self._review = served, served.review
+        self._totals = Totals(served.review)
         self._lists: dict[int, Sequence[int]] = {}
         self._serials = itertools.count(1)
 
@@ -38,7 +40,9 @@ class Listing:
         return {}
 
     def overview(self) -> View:
-        return overview(self._review)
+        """With `wait`, in milliseconds, it answers by then, and may have more to count."""
+        seconds = _whole_number("wait", 0) / 1000 if "wait" in request.query else float("inf")
+        return overview(self._review, self._totals, seconds)
 
     def ids(self) -> View:
         """A page of a list. Pages that name the first one's `list` do not shift with choices."""

@@ -1,10 +1,11 @@
 """The totals at the top of the page."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from axdup.app.review import Review
+from axdup.app.totals import Totals
 from axdup.model.display import counted, quote, size
 from axdup.model.pictures import KINDS
 from axdup.model.videos import VIDEO_KINDS
@@ -24,20 +25,21 @@ class _Bytes:
         return self.ready + self.waiting
 
 
-def overview(review: Review) -> View:
+def overview(review: Review, totals: Totals | None = None, seconds: float = float("inf")) -> View:
+    """If counting takes longer than `seconds`, the figures are unfinished, and say so."""
+    totals = totals or Totals(review)
+    sizes, uncounted = totals.sums(seconds)
     kinds: dict[str, _Bytes] = defaultdict(_Bytes)
     folders: dict[str, _Bytes] = defaultdict(_Bytes)
-    for saving in review.savings():
-        if not saving.size:
-            continue
-        folder, _, _ = saving.path.rpartition("/")
-        for amount in kinds[saving.kind], folders[folder]:
-            if saving.ready:
-                amount.ready += saving.size
+    for share, count in sizes.items():
+        for amount in kinds[share.kind], folders[share.folder]:
+            if share.ready:
+                amount.ready += count
             else:
-                amount.waiting += saving.size
+                amount.waiting += count
+    versions = sum(count for share, count in sizes.items() if share.version)
     report = review.report
-    groups = Counter(group.kind for group in review.groups)
+    groups = totals.kinds
     present = [kind for kind in ("exact", *KINDS, *VIDEO_KINDS) if groups[kind]]
     waiting = sum(kinds[kind].waiting for kind in present)
     return {
@@ -47,6 +49,8 @@ def overview(review: Review) -> View:
         "decided": sum(outcome.status != "open" for outcome in review.outcomes),
         "ready": size(sum(kinds[kind].ready for kind in present)),
         "open": size(waiting) if waiting else None,
+        "versions": size(versions) if versions else None,
+        "uncounted": uncounted,
         "kinds": [{**_bar(kind, kinds[kind]), "groups": groups[kind]} for kind in present],
         "folders": _folder_bars(folders),
         "skipped": len(report.skipped),
@@ -86,4 +90,16 @@ def _folder_bars(folders: Mapping[str, _Bytes]) -> list[View]:
         above.ready += amount.ready
         above.waiting += amount.waiting
     largest = sorted(merged, key=lambda folder: (-merged[folder].total, folder))
-    return [_bar(folder, merged[folder]) for folder in largest[:_FOLDERS]]
+    deeper = {"/".join(names[:depth]) for names in parts.values() if len(names) > depth}
+    return [
+        {**_bar(folder, merged[folder]), "filter": _filter_for(folder, folder in deeper)}
+        for folder in largest[:_FOLDERS]
+    ]
+
+
+def _filter_for(folder: str, has_subfolders: bool) -> dict[str, str]:
+    """A bar that counts only a folder's own files must not select those further down."""
+    name = quote(folder or "/")
+    if not has_subfolders:
+        return {"folder": name, "path": ""}
+    return {"folder": "", "path": name.removesuffix("'") if name != folder else f"{name}/"}

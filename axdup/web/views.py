@@ -6,31 +6,25 @@ from contextlib import suppress
 from datetime import datetime
 
 from axdup.app.review import Review, companions, key_of
+from axdup.change.savings import Foreseen
 from axdup.model.display import clock, counted, quote, size
-from axdup.model.filetypes import is_picture
+from axdup.model.filetypes import is_picture, is_video
 from axdup.model.report import version_noun
 from axdup.web.routing import View
 
 
 def group_views(review: Review, wanted: Mapping[int, int]) -> list[View]:
     """`wanted` has the most files to show of each group."""
-    pairs = zip(wanted.items(), review.frees(wanted), strict=True)
-    return [_group_view(review, number, most, frees) for (number, most), frees in pairs]
+    plans = review.planned(list(wanted), afresh=True)
+    pairs = zip(wanted.items(), plans, strict=True)
+    return [_group_view(review, number, most, plan) for (number, most), plan in pairs]
 
 
-def _group_view(review: Review, number: int, most: int, frees: Mapping[int, int]) -> View:
+def _group_view(review: Review, number: int, most: int, plan: Foreseen) -> View:
     group, outcome = review.groups[number], review.outcomes[number]
     places = review.places(number)
     shown = sorted({*places[:most], *({outcome.keeper} & set(places))})
-    going = [n for n in places if n in outcome.going]
-    if any(review.path(number, n) not in review.cleaned for n in going):
-        saving = f"{size(sum(frees.values()))} to reclaim"
-    elif going:
-        saving = "cleaned"
-    elif outcome.status == "open" and group.kind != "exact":
-        saving = f"{size(group.reclaimable_bytes)} to review"
-    else:
-        saving = "all stay"
+    decision = review.decisions.get(group)
     noun = ("copy", "copies") if group.kind == "exact" else (version_noun(group.kind),)
     return {
         "id": number,
@@ -38,13 +32,28 @@ def _group_view(review: Review, number: int, most: int, frees: Mapping[int, int]
         "kind": group.kind,
         "status": outcome.status,
         "title": counted(len(places), *noun),
-        "saving": saving,
+        "saving": _saving(review, number, plan),
+        "has_decision": decision is not None,
+        "distinct": bool(decision and decision.distinct),
+        "in_bulk": bool(decision and decision.in_bulk),
         "more": len(places) - len(shown),
-        "files": [_file_view(review, number, place) for place in shown],
+        "files": [_file_view(review, number, place, plan) for place in shown],
     }
 
 
-def _file_view(review: Review, number: int, place: int) -> View:
+def _saving(review: Review, number: int, plan: Foreseen) -> str:
+    files = review.groups[number].files
+    if frees := review.frees_of(number, plan):
+        return f"{size(sum(frees.values()))} to reclaim"
+    if waiting := review.waiting(number):
+        return f"{size(sum(files[place].size for place in waiting))} to review"
+    paths = [review.path(number, place) for place in range(len(files))]
+    if not review.cleaned.isdisjoint(paths):
+        return "cleaned"
+    return "goes as a version" if any(path in plan.going for path in paths) else "all stay"
+
+
+def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
     group, path = review.groups[number], review.path(number, place)
     file, exact = group.files[place], group.kind == "exact"
     modified = None
@@ -61,7 +70,8 @@ def _file_view(review: Review, number: int, place: int) -> View:
         notes.append(f"{clock(file.seconds)} long")
     if file.start is not None:
         notes.append(f"starts at {clock(file.start)}")
-    fate = review.fate(number, place)
+    has_picture = is_picture(path) or is_video(path)
+    fate = review.fate(number, place, plan)
     return {
         "id": place,
         "folder": quote(os.path.dirname(path)),
@@ -78,9 +88,10 @@ def _file_view(review: Review, number: int, place: int) -> View:
         "damaged": file.damaged,
         "fate": fate.name,
         "reason": quote(fate.reason) if fate.reason else None,
+        "dropped": review.is_dropped(number, place),
         "trouble": review.trouble(number, place),
         # Exact copies look alike, so the browser needs only one image.
-        "picture": f"{key_of(group)}/{0 if exact else place}" if is_picture(path) else None,
+        "picture": f"{key_of(group)}/{0 if exact else place}" if has_picture else None,
     }
 
 

@@ -63,7 +63,7 @@ def test_companions_links_and_symlinks_give_one_total(axdup, root, tmp_path):
     for note in "stays: its companion 1.xmp has no equal", "has another hard link", "of a symlink":
         assert note in text
     with reviewing(axdup) as review:
-        assert review.files("exact")["b/1.CR2"][0]["saving"] == "0 B to reclaim"
+        assert review.files("exact")["b/1.CR2"][0]["saving"] == "all stay"
         review.choose("keeper", "b/4.CR2")
         assert review.get("overview")["ready"] == "29.3 KiB"
         assert "freeing 29.3 KiB" in review.get("plan")["summary"]
