@@ -51,7 +51,10 @@ def overview(review: Review, totals: Totals | None = None, seconds: float = floa
         "open": size(waiting) if waiting else None,
         "versions": size(versions) if versions else None,
         "uncounted": uncounted,
-        "kinds": [{**_bar(kind, kinds[kind]), "groups": groups[kind]} for kind in present],
+        "kinds": [
+            {**_bar(kind, kinds[kind]), "groups": groups[kind], "filter": {"kind": kind}}
+            for kind in present
+        ],
         "folders": _folder_bars(folders),
         "skipped": len(report.skipped),
         "skips": [
@@ -102,4 +105,5 @@ def _filter_for(folder: str, has_subfolders: bool) -> dict[str, str]:
     name = quote(folder or "/")
     if not has_subfolders:
         return {"folder": name, "path": ""}
-    return {"folder": "", "path": name.removesuffix("'") if name != folder else f"{name}/"}
+    start = f"{name}/" if name == folder else name.removesuffix("'")
+    return {"folder": "", "path": f'"{start}"' if " " in start else start}

@@ -8,6 +8,7 @@ const FATES = {
   keeper: "Keeper",
   keep: "Keep",
   remove: "Remove",
+  stays: "A clean leaves it",
   suggested: "Suggested keeper",
   undecided: "Stays until you choose",
 };
@@ -18,8 +19,8 @@ const TROUBLES = {
 };
 
 export function verdict(file) {
-  if (file.trouble) return el("p.verdict.trouble", {}, el("b", {}, TROUBLES[file.trouble]));
   const reason = file.reason && el("span", {}, ` ${file.reason}`);
+  if (file.trouble) return el("p.verdict.trouble", {}, el("b", {}, TROUBLES[file.trouble]));
   return el(`p.verdict.${file.fate}`, {}, el("b", {}, FATES[file.fate]), reason);
 }
 
@@ -77,7 +78,7 @@ export function buttons(group, file) {
     "div.actions",
     {},
     button("keeper", "Keep only this", "K"),
-    button("toggle", file.fate === "remove" ? "Keep too" : "Remove", "X"),
+    button("toggle", file.dropped ? "Keep too" : "Remove", "X"),
     button("folder", "Prefer folder…", "F", () => preferFolder(group, file)),
   );
 }

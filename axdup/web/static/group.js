@@ -6,7 +6,11 @@ import { buttons, details, icon, verdict } from "./file.js";
 import { facts, forget, whenKnown } from "./pictures.js";
 import { openViewer, updateViewer } from "./viewer.js";
 
-const STATUSES = { decided: "Reviewed", distinct: "Not duplicates" };
+function status(group) {
+  if (group.distinct) return "Not duplicates";
+  if (group.status === "open") return null;
+  return group.in_bulk ? "Decided in bulk" : "Reviewed";
+}
 
 /** Draws the group into its element, unless that shows the same already. */
 export function drawGroup(element, group, showMore) {
@@ -21,9 +25,9 @@ export function drawGroup(element, group, showMore) {
     el("h2", {}, group.saving),
     el("span.dim", {}, group.title),
     el("span.tag", {}, KINDS[group.kind]),
-    group.status !== "open" && el("span.tag.done", {}, STATUSES[group.status]),
+    status(group) && el("span.tag.done", {}, status(group)),
     el("span.gap"),
-    group.status !== "open" && button("reset", "Reset", "Key: R"),
+    group.has_decision && button("reset", "Reset", "Key: R"),
     group.status !== "distinct" && button("distinct", "Not duplicates", "Key: N"),
   );
   const unseen = group.kind === "exact" ? "" : ", which stay until you have seen them";

@@ -1,13 +1,13 @@
 // Starts the page, and ties the filters to the list.
 
-import { closeOnBack, filters, setFilters, whenFiltered } from "./address.js";
-import { changed, get, whenChanged } from "./api.js";
+import { closeOnBack, filters, whenFiltered } from "./address.js";
+import { changed, whenChanged } from "./api.js";
 import { showPlan, showUndo } from "./cleaning.js";
 import { byId, counted, el, fill, toast } from "./dom.js";
 import { clearFilters, offerKinds } from "./filters.js";
 import { showKeys } from "./keys.js";
 import { findGroups, showGroups } from "./list.js";
-import { drawOverview } from "./overview.js";
+import { showTotals } from "./overview.js";
 
 let turn;
 
@@ -16,8 +16,7 @@ function showEmpty(title, ...rest) {
 }
 
 async function showOverview() {
-  const totals = await get("overview");
-  drawOverview(totals, (name, value) => setFilters({ [name]: filters()[name] === value ? "" : value }));
+  const totals = await showTotals();
   byId("filters").hidden = byId("clean").hidden = !totals.groups;
   byId("undo").hidden = !totals.clean;
   byId("undo").onclick = () => showUndo(totals.clean);

@@ -1,44 +1,88 @@
 // The totals, and the charts of space by kind and by folder.
 
+import { filters, setFilters } from "./address.js";
+import { get, post } from "./api.js";
 import { KINDS, byId, counted, el, fill, keepingFocus, listed } from "./dom.js";
 
-/** `filter(id, value)` sets one of the page's filters. */
-export function drawOverview(totals, filter) {
+const FIRST_WAIT = 30; // ms; the groups are not shown until this has passed
+const PAUSE = 300;
+const LATER_WAIT = 500;
+
+// After a reload, the files are looked at again.
+let reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
+let latest;
+
+/** Returns the first answer. If the server has more to count, the figures follow by themselves. */
+export async function showTotals() {
+  const turn = (latest = Symbol());
+  if (reloaded) {
+    reloaded = false;
+    await post("refresh");
+  }
+  const show = async (wait, pause) => {
+    const totals = await get("overview", { wait });
+    if (turn !== latest) return totals;
+    drawOverview(totals);
+    if (totals.uncounted) setTimeout(() => turn === latest && show(LATER_WAIT, 0), pause);
+    return totals;
+  };
+  return show(FIRST_WAIT, PAUSE);
+}
+
+/** A second click on a bar takes its filter off. */
+function filterBy(wanted) {
+  const entries = Object.entries(wanted);
+  const isSet = entries.every(([name, value]) => filters()[name] === value);
+  setFilters(isSet ? Object.fromEntries(entries.map(([name]) => [name, ""])) : wanted);
+}
+
+function figures(totals) {
+  if (totals.uncounted) {
+    const left = el("span.dim", {}, `${counted(totals.uncounted, "group")} to go`);
+    return el("p", {}, el("strong", {}, "Counting…"), " ", left);
+  }
+  const versions = `${totals.versions} of it is in versions, which only “axdup purge --reviewed” frees`;
+  return [
+    el("p", {}, el("strong", {}, totals.ready), el("span.key.ready"), "to reclaim"),
+    totals.versions && el("p.dim", {}, versions),
+    totals.open && el("p", {}, el("span.key.open"), `${totals.open} more if you choose to`),
+  ];
+}
+
+function drawOverview(totals) {
   byId("roots").textContent = byId("roots").title = totals.roots.join(", ");
   const reviewed = `${totals.decided.toLocaleString("en")} of ${counted(totals.groups, "group")}`;
   const headline = el(
     "div.headline",
     {},
-    el("p", {}, el("strong", {}, totals.ready), el("span.key.ready"), "to reclaim"),
-    totals.open && el("p", {}, el("span.key.open"), `${totals.open} more if you choose to`),
+    figures(totals),
     el("p.dim", {}, `${reviewed} reviewed`),
     el("p.dim", {}, `Scanned ${totals.scanned}`),
   );
-  const kinds = chart("By kind", totals.kinds, (name) => KINDS[name], (name) => filter("kind", name));
+  const kinds = chart("By kind", totals.kinds, (name) => KINDS[name], totals.uncounted);
   const root = totals.roots.length === 1 ? `${totals.roots[0]}/` : null;
   const short = (name) => (name.startsWith(root) ? name.slice(root.length) : name);
-  const inside = (name) => filter("path", name.endsWith("'") ? name.slice(0, -1) : `${name}/`);
-  const folders = chart("By folder", totals.folders, short, inside);
+  const folders = chart("By folder", totals.folders, short, totals.uncounted);
   const skipped = listed(`${totals.skipped} skipped by the scan`, totals.skipped, totals.skips);
   const section = byId("overview");
   if (skipped) skipped.open = section.querySelector("details")?.open;
   keepingFocus(section, () => fill(section, totals.groups && [headline, kinds, folders], skipped));
 }
 
-function chart(title, bars, label, pick) {
+function chart(title, bars, label, uncounted) {
   const longest = Math.max(1, ...bars.map((bar) => bar.ready + bar.open));
   const rows = bars.map((bar) => {
     const parts = ["ready", "open"].map((part) => {
       const span = el(`span.${part}`);
-      span.style.width = `${(100 * bar[part]) / longest}%`;
+      span.style.width = `${uncounted ? 0 : (100 * bar[part]) / longest}%`;
       return span;
     });
     return el(
       "button.bar",
-      { name: bar.name, title: `Show only ${bar.name}`, onclick: () => pick(bar.name) },
+      { name: bar.name, title: `Show only ${bar.name}`, onclick: () => filterBy(bar.filter) },
       el("span.label", {}, el("bdi", {}, label(bar.name))),
       el("span.track", {}, parts),
-      el("span.dim", {}, bar.size),
+      el("span.dim", {}, uncounted ? "…" : bar.size),
     );
   });
   return rows.length && el("div.chart", {}, el("h2", {}, title), rows);
