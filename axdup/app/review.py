@@ -129,6 +129,7 @@ class Review:
         file, decision = group.files[place], self.decisions.get(group)
         is_open = outcome.status == "open"
         protected = self.protection.of(file.path)
+        reason: str | None
         if decision and name_of(group, file) in decision.kept and not self._has_lapsed(number):
             reason = protected or ("chosen in bulk" if decision.in_bulk else "your choice")
             is_keeper = place == outcome.keeper and not decision.distinct
@@ -213,6 +214,13 @@ class Review:
             if not (file.keep or self.is_dropped(number, place) or self.trouble(number, place))
             and self._fate_of_kept(number, place).name == "undecided"
         ]
+
+    def savings(self) -> Iterator[Saving]:
+        """Of every group, so the first call waits for the whole plan."""
+        for start in range(0, len(self.groups), _AT_ONCE):
+            some = range(len(self.groups))[start : start + _AT_ONCE]
+            for number, plan in zip(some, self.planned(some), strict=True):
+                yield from self.savings_of(number, plan)
 
     def savings_of(self, number: int, plan: Foreseen) -> Iterator[Saving]:
         """Of each file that a clean would remove, or that waits for a choice."""
