@@ -226,9 +226,9 @@ class Review:
         """Of each file that a clean would remove, or that waits for a choice."""
         group = self.groups[number]
         for place, size in self.frees_of(number, plan).items():
-            yield Saving(group.kind, self.path(number, place), size, ready=True)
+            yield Saving(group.kind, group.files[place].path, size, ready=True)
         for place in self.waiting(number):
-            yield Saving(group.kind, self.path(number, place), group.files[place].size, ready=False)
+            yield Saving(group.kind, group.files[place].path, group.files[place].size, ready=False)
 
     def _kept_paths(self, number: int, place: int) -> list[str]:
         """The file itself, or for a version, those of its exact copies that are kept."""
