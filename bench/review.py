@@ -1,4 +1,4 @@
-"""`axdup review` on 20,000 groups, in headless Chromium."""
+"""`axdup review` in headless Chromium: scrolling, and how it grows with the groups."""
 
 import os
 import shutil
@@ -6,17 +6,21 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Browser, sync_playwright
 
 from bench.measure import ROUNDS, target
 from tests.support.long_report import write_report
 from tests.support.pictures import picture
 from tests.support.project import BIN
+from tests.support.reviewing import Review
 
 _GROUPS = 20_000
 _REAL = 200  # the groups that the scrolling passes have real files
+_FEW, _SOME, _MANY = 2_000, 10_000, 100_000
 _SCROLL = """async () => {
   const times = [];
   for (let frame = 0; frame < 600; frame++) {
@@ -27,16 +31,25 @@ _SCROLL = """async () => {
 }"""
 
 
-def _round(report: Path) -> dict[str, float]:
-    with tempfile.TemporaryDirectory(dir=report.parent) as state, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+@contextmanager
+def _serving(report: Path) -> Iterator[tuple[str, int]]:
+    """The address and the process id of a review with an empty state folder."""
+    with tempfile.TemporaryDirectory(dir=report.parent) as state:
         command = ["review", "--no-browser", f"--report={report}", f"--state={state}"]
-        started = time.perf_counter()
         with subprocess.Popen(
             [BIN / "axdup", *command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         ) as server:
             assert server.stdout
-            address = server.stdout.readline().strip()
+            try:
+                yield server.stdout.readline().strip(), server.pid
+            finally:
+                server.terminate()
+
+
+def _round(browser: Browser, report: Path) -> dict[str, float]:
+    with browser.new_page() as page:
+        started = time.perf_counter()
+        with _serving(report) as (address, _):
             printed = time.perf_counter()
             page.goto(address)
             page.locator(".card").first.wait_for()
@@ -44,7 +57,6 @@ def _round(report: Path) -> dict[str, float]:
             page.locator(".thumb img").first.wait_for()
             pictured = time.perf_counter()
             frames = page.evaluate(_SCROLL)
-            server.terminate()
     return {
         "seconds to the address": printed - started,
         "seconds to the first screen": shown - printed,
@@ -54,7 +66,7 @@ def _round(report: Path) -> dict[str, float]:
     }
 
 
-def main(work: Path) -> None:
+def _scrolling(browser: Browser, work: Path) -> None:
     root = work / "review"
     for number in range(_REAL):
         first, copy = (root / f"{side}/{number // 100}/{number}.jpg" for side in ("2024", "backup"))
@@ -64,7 +76,7 @@ def main(work: Path) -> None:
             picture(number).resize((4000, 3000)).save(first)
             shutil.copy(first, copy)
     write_report(report := work / "review.json", root, _GROUPS)
-    rounds = [_round(report) for _ in range(ROUNDS)]
+    rounds = [_round(browser, report) for _ in range(ROUNDS)]
     medians = {name: statistics.median(r[name] for r in rounds) for name in rounds[0]}
     print(f"\n{_GROUPS:,} groups of 12-megapixel JPEGs, with an empty cache")
     for name, value in medians.items():
@@ -73,3 +85,87 @@ def main(work: Path) -> None:
         "first screen, as a share of a second", medians["seconds to the first screen"], at_most=1
     )
     target("% of frames over 34 ms", medians["% of frames over 34 ms"], at_most=5)
+
+
+def _small_files(work: Path, groups: int) -> Path:
+    """The report of so many pairs of real files."""
+    root, report = work / f"review-{groups}", work / f"review-{groups}.json"
+    if not report.exists():
+        for number in range(groups):
+            for side in "2024", "backup":
+                path = root / f"{side}/{number // 100}/{number}.jpg"
+                if number % 100 == 0:
+                    os.makedirs(path.parent, exist_ok=True)
+                path.write_bytes(b"%d" % number)
+        write_report(report, root, groups)
+    return report
+
+
+def _session(browser: Browser, report: Path, groups: int) -> dict[str, float]:
+    """Seconds for each step, and the server's peak memory."""
+    found = {}
+
+    @contextmanager
+    def timing(step: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        found[step] = time.perf_counter() - started
+
+    started = time.perf_counter()
+    with _serving(report) as (address, server):
+        found["start"] = time.perf_counter() - started
+        with browser.new_page() as page:
+            with timing("first screen"):
+                page.goto(address, wait_until="commit")
+                page.locator(".card").first.wait_for()
+            with timing("totals, after that"):
+                page.locator(".headline", has_text="to reclaim").wait_for(timeout=600_000)
+            page.wait_for_load_state("networkidle", timeout=600_000)
+        review = Review(address)
+        with timing("filter"):
+            listed = review.get("ids?path=backup+7.jpg&status=open&count=10")
+            review.get(f"groups?ids={','.join(f'{key}.12' for key in listed['keys'])}")
+        assert listed["total"] == groups // 10
+        with timing("one choice, with new totals"):
+            review.post(f"keeper/{listed['keys'][0]}/1", seen=[0, 1])
+            review.get("overview")
+        folder = str(report.with_suffix("") / "backup")
+        choice = {"action": "prefer", "folder": folder, "override": False, "filters": {}}
+        with timing("bulk choice"):
+            key = review.post("bulk/preview", **choice)["key"]
+            step = review.post("bulk", key=key, **choice)["step"]
+        assert step["groups"] == groups - 1
+        with timing("totals, after the bulk choice"):
+            review.get("overview")
+        status = Path(f"/proc/{server}/status").read_text()
+        found["peak MB"] = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    return found
+
+
+def _growth(browser: Browser, work: Path, rounds: int = ROUNDS) -> None:
+    reports = {groups: _small_files(work, groups) for groups in (_FEW, _SOME, _MANY)}
+    runs = [
+        {n: _session(browser, report, n) for n, report in reports.items()} for _ in range(rounds)
+    ]
+    medians = {
+        step: {groups: statistics.median(run[groups][step] for run in runs) for groups in reports}
+        for step in runs[0][_FEW]
+    }
+    print(f"\n{'Seconds, by the number of groups':36}" + "".join(f"{n:10,}" for n in reports))
+    for step, values in medians.items():
+        print(f"  {step:34}" + "".join(f"{value:10.2f}" for value in values.values()))
+    for step, fewer, limit in (
+        ("first screen", _FEW, 1.5),
+        ("filter", _SOME, 12),
+        ("bulk choice", _SOME, 12),
+    ):
+        ratio = medians[step][_MANY] / medians[step][fewer]
+        target(f"{step}, {_MANY:,} groups over {fewer:,}", ratio, at_most=limit)
+    target(f"the server's MB at {_MANY:,} groups", medians["peak MB"][_MANY], at_most=600)
+
+
+def main(work: Path) -> None:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        _scrolling(browser, work)
+        _growth(browser, work)
