@@ -2,24 +2,27 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import Literal
 
 from axdup.app.cleaning import report_for
+from axdup.app.judging import judges_in
 from axdup.change import journal
-from axdup.change.decisions import name_of
 from axdup.change.pins import pinned_by_cleans, pinned_by_symlinks
 from axdup.change.prepare import decisions_for
 from axdup.change.savings import Foreseen, Savings
 from axdup.engine.state import State
+from axdup.media.judge import Judge
 from axdup.model.companions import families
 from axdup.model.keeper import Protection
 from axdup.model.paths import is_within, nearest, with_parents
+from axdup.model.plan import Dropped
 from axdup.model.report import Group, Report
 from axdup.model.review import Content, Fate, Outcome, Reach, Saving, Spot
+from axdup.model.videos import VIDEO_KINDS
 
-_AT_ONCE = 200  # groups that are planned before another request has its turn
+_AT_ONCE = 200  # groups
 
 
 class Review:
@@ -39,7 +42,7 @@ class Review:
             else:
                 for place, file in enumerate(group.files):
                     self._versions[file.digest or ""] = Spot(number, place)
-        self._savings = Savings(report, self.groups)
+        self._savings = Savings(report, self.groups, self._judging)
         self.refresh()
 
     def refresh(self) -> None:
@@ -61,6 +64,14 @@ class Review:
         if self.groups:
             pinned |= pinned_by_symlinks(self.report)
         self._savings.start(self.outcomes, self.decisions, pinned)
+
+    @contextmanager
+    def _judging(self, versions: Sequence[Dropped]) -> Iterator[Judge]:
+        with self.state.explaining():
+            self.state.workdir.mkdir(parents=True, exist_ok=True)
+        videos = any(item.version.kind in VIDEO_KINDS for item in versions)
+        with judges_in(self.state, videos=videos) as new_judge:
+            yield new_judge()
 
     def number_of(self, key: str) -> int | None:
         """The reverse of `key_of`."""
@@ -109,13 +120,24 @@ class Review:
 
     def is_dropped(self, number: int, place: int) -> bool:
         """Whether the choices so far are against the file. A clean may leave it all the same."""
-        return place in self.outcomes[number].going or self.goes_as_version(number, place)
+        if place in self._against(number):
+            return True
+        group = self.groups[number]
+        spot = self._versions.get(group.digest) if group.kind == "exact" else None
+        if spot and spot.place in self.outcomes[spot.number].by_rule:
+            return not self.protection.of(group.files[place].path)
+        return self.goes_as_version(number, place)
+
+    def _against(self, number: int) -> frozenset[int]:
+        return self.outcomes[number].going | self.outcomes[number].by_rule
 
     def fate(self, number: int, place: int, plan: Foreseen) -> Fate:
         if not self.is_dropped(number, place):
             return self._fate_of_kept(number, place)
         paths = self._kept_paths(number, place)
         if any(path in plan.going or path in self.cleaned for path in paths):
+            if place in self.outcomes[number].by_rule:
+                return Fate("remove", "a lesser version that holds nothing more")
             is_own = place in self.outcomes[number].going
             return Fate("remove", None if is_own else "you kept another version")
         for path in (*paths, self.groups[number].files[place].path):
@@ -127,19 +149,15 @@ class Review:
     def _fate_of_kept(self, number: int, place: int) -> Fate:
         group, outcome = self.groups[number], self.outcomes[number]
         file, decision = group.files[place], self.decisions.get(group)
-        is_open = outcome.status == "open"
-        protected = self.protection.of(file.path)
-        reason: str | None
-        if decision and name_of(group, file) in decision.kept and not self._has_lapsed(number):
-            reason = protected or ("chosen in bulk" if decision.in_bulk else "your choice")
-            is_keeper = place == outcome.keeper and not decision.distinct
-            return Fate("keeper" if is_keeper else "keep", reason)
-        if is_open and group.kind != "exact":
+        is_distinct = bool(decision and decision.distinct)
+        name: Literal["keeper", "keep"]
+        name = "keeper" if place == outcome.keeper and not is_distinct else "keep"
+        chosen = None if self._has_lapsed(number) else self.decisions.why_kept(group, file)
+        if not chosen and outcome.status == "open":
+            if group.kind == "exact":
+                return Fate(name, file.reason)
             return Fate("suggested" if place == outcome.keeper else "undecided", file.reason)
-        if outcome.status == "distinct":
-            return Fate("keep", protected or "in a group that is not duplicates")
-        reason = file.reason if is_open else protected or "it may be the copy that you kept, moved"
-        return Fate("keeper" if place == outcome.keeper else "keep", reason)
+        return Fate(name, self.protection.of(file.path) or chosen)
 
     def _has_lapsed(self, number: int) -> bool:
         """A choice among versions holds only while all that it kept are in the group."""
@@ -189,15 +207,25 @@ class Review:
 
     def frees(self, numbers: Iterable[int]) -> Iterator[dict[int, int]]:
         """For each of these groups, the files that a clean would remove, and what each frees."""
-        pending = list(numbers)
-        for start in range(0, len(pending), _AT_ONCE):
-            some = pending[start : start + _AT_ONCE]
+        for some in self.batches(numbers):
             yield from map(self.frees_of, some, self.planned(some))
+
+    def batches(self, numbers: Iterable[int]) -> Iterator[list[int]]:
+        """Parts that are soon planned, so that other requests get their turn."""
+        plans, some = self.plans(), []
+        for number in numbers:
+            some.append(number)
+            # To judge a version takes as long as to plan hundreds of groups.
+            if len(some) == _AT_ONCE or (self.outcomes[number].by_rule and not plans[number]):
+                yield some
+                some = []
+        if some:
+            yield some
 
     def frees_of(self, number: int, plan: Foreseen) -> dict[int, int]:
         """A version counts with its kept copies. Its others count in their own group."""
         found = {}
-        for place in self.outcomes[number].going:
+        for place in self._against(number):
             paths = self._kept_paths(number, place)
             if sizes := [plan.going[path] for path in paths if path in plan.going]:
                 found[place] = sum(sizes)
@@ -217,8 +245,7 @@ class Review:
 
     def savings(self) -> Iterator[Saving]:
         """Of every group, so the first call waits for the whole plan."""
-        for start in range(0, len(self.groups), _AT_ONCE):
-            some = range(len(self.groups))[start : start + _AT_ONCE]
+        for some in self.batches(range(len(self.groups))):
             for number, plan in zip(some, self.planned(some), strict=True):
                 yield from self.savings_of(number, plan)
 

@@ -10,8 +10,6 @@ from typing import NamedTuple
 from axdup.app.review import Review
 from axdup.change.savings import Foreseen
 
-_AT_ONCE = 200  # groups; few enough to keep to the time that is given
-
 
 class Share(NamedTuple):
     """What bytes are summed under."""
@@ -42,10 +40,12 @@ class Totals:
         with self._lock:
             # Planning some groups may plan others again, which were counted already.
             while stale := self._stale():
-                for start in range(0, len(stale), _AT_ONCE):
-                    self._count(stale[start : start + _AT_ONCE])
-                    if time.monotonic() > deadline and start + _AT_ONCE < len(stale):
-                        return Sums(+self._sizes, len(stale) - start - _AT_ONCE)
+                left = len(stale)
+                for some in self._review.batches(stale):
+                    self._count(some)
+                    left -= len(some)
+                    if left and time.monotonic() > deadline:
+                        return Sums(+self._sizes, left)
             return Sums(+self._sizes, 0)
 
     def _stale(self) -> list[int]:

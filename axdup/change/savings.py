@@ -2,18 +2,23 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import compress, count
 from operator import ne
+from typing import TypeAlias
 
 from axdup.change.decisions import Decisions
 from axdup.change.facts import DiskFacts, Reads
-from axdup.change.plan import make_plan
-from axdup.model.plan import DEFAULT_ACTION, DetailedPlan
+from axdup.change.plan import Rule, make_plan
+from axdup.change.rule import accepted_in_review
+from axdup.media.judge import Judge
+from axdup.model.plan import DEFAULT_ACTION, DetailedPlan, Dropped
 from axdup.model.report import Group, Report
 from axdup.model.review import Outcome
+
+Judging: TypeAlias = Callable[[Sequence[Dropped]], AbstractContextManager[Judge]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +42,8 @@ class Foreseen:
 class Savings:
     """A group goes by its place in `groups`. It is planned with all the groups that bear on it."""
 
-    def __init__(self, report: Report, groups: Sequence[Group]) -> None:
-        self._report, self._groups = report, groups
+    def __init__(self, report: Report, groups: Sequence[Group], judging: Judging) -> None:
+        self._report, self._groups, self._judging = report, groups, judging
         self._digests: dict[str, str] = {}  # by path
         self._holders: dict[str, list[int]] = defaultdict(list)  # the groups that have a digest
         for number, group in enumerate(groups):
@@ -97,10 +102,18 @@ class Savings:
                 if len(together) > 1:
                     self._together.update(dict.fromkeys(together, together))
         groups = tuple(self._groups[number] for number in sorted(numbers))
-        decided, dropped = self._decisions.applied_to(replace(self._report, groups=groups))
-        plan = Foreseen.of(make_plan(decided, DEFAULT_ACTION, self._pinned, dropped, facts=facts))
+        plan = Foreseen.of(self._plan_of(replace(self._report, groups=groups), facts))
         for number in numbers:
             self._plans[number] = plan
+
+    def _plan_of(self, part: Report, facts: DiskFacts) -> DetailedPlan:
+        decided, dropped = self._decisions.applied_to(part)
+        accepted = accepted_in_review(part, self._decisions)
+        with self._judging(accepted) if accepted else nullcontext() as judge:
+            digests = {item.version.digest or "" for item in accepted}
+            rule = Rule((), judge, digests) if judge else None
+            dropped += accepted
+            return make_plan(decided, DEFAULT_ACTION, self._pinned, dropped, facts=facts, rule=rule)
 
     def _with_neighbours(self, number: int, facts: DiskFacts) -> set[int]:
         """This group, and all whose plans may bear on its own."""

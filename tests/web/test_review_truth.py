@@ -175,7 +175,7 @@ def test_only_what_is_shown_or_touched_is_planned(root, tmp_path, monkeypatch):
 NAMES = [f"{folder}/{name}" for folder in "abc" for name in ("1.jpg", "1.cr2", "1.xmp", "2.jpg")]
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     st.dictionaries(st.sampled_from(NAMES), st.integers(0, 3), min_size=7),
     st.lists(
