@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from axdup.app.summaries import summary_of
+from axdup.catalogue.decisions import DecisionStore
 from axdup.engine.history import Session
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
@@ -18,9 +19,9 @@ from axdup.scanning.settings import make_settings
 class FinishedScan:
     """A report can be large, so it is parsed only as far as it is asked for."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, state: State) -> None:
         self.summary = summary_of(session)
-        self._session = session
+        self._session, self._state = session, state
         self._json_file = session.file("duplicates", "duplicates.json")
         self._text_file = session.file("duplicates", "duplicates.txt")
 
@@ -31,6 +32,19 @@ class FinishedScan:
         report = from_json.load_start(self._json_file, groups)
         return replace(report, skipped=(*self.summary.unplugged, *report.skipped))
 
+    def chosen(self) -> Report | None:
+        """The report with the choices saved in a review, if any of them bears on it."""
+        if not DecisionStore.exists_in(str(self._state.path)):
+            return None
+        # Only a scan that has choices to show pays for loading the code of a clean.
+        from axdup.app.chosen import as_chosen
+        from axdup.change.prepare import decisions_for
+
+        report = self.report()
+        decisions = decisions_for(report, self._state.path)
+        groups = tuple(as_chosen(group, decisions) for group in report.groups)
+        return replace(report, groups=groups) if groups != report.groups else None
+
     def json(self) -> Iterator[str]:
         if self.summary.unplugged:  # only the history shows that, so the stored report lacks it
             report = self.report()
@@ -39,8 +53,13 @@ class FinishedScan:
             text = self._json_file.read_text()
         return as_json.with_run(text, self.summary.run, self.summary.possibly_corrupt)
 
-    def text(self) -> Iterator[str]:
-        yield self._text_file.read_text("utf-8")
+    def text(self, chosen: Report | None = None) -> Iterator[str]:
+        if chosen:
+            summary = f"{self.summary.headline}\n{as_text.WITH_CHOICES}"
+            groups = [as_text.render_group(group) for group in chosen.groups]
+            yield from as_text.render(chosen, summary, groups)
+        else:
+            yield self._text_file.read_text("utf-8")
         yield from as_text.corrupt_lines(self.summary.possibly_corrupt)
 
 
@@ -56,4 +75,4 @@ def scan(
     """The state stays locked until the block ends, so that nothing prunes the report meanwhile."""
     settings = make_settings(paths, options)
     with state.locked():
-        yield FinishedScan(run_scan(state, settings, listener, allow_empty=allow_empty))
+        yield FinishedScan(run_scan(state, settings, listener, allow_empty=allow_empty), state)

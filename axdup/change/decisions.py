@@ -82,6 +82,8 @@ class Decisions:
             return None
         if decision.distinct:
             return "you marked them as not duplicates"
+        if not exact and not {other.digest for other in group.files}.issuperset(decision.kept):
+            return None  # it has lapsed
         if name_of(group, file) in decision.kept:
             return "the suggestion that you accepted" if decision.accepted else "your choice"
         if exact and file.path not in decision.dropped and self.outcome(group).status == "decided":
@@ -143,7 +145,7 @@ class Decisions:
         if isinstance(step, str):
             step = int(step) if step.isascii() and step.isdecimal() and len(step) < 12 else 0
         listed, touched = self._listed
-        if listed != step:
+        if listed != step and DecisionStore.exists_in(self._folder):
             with DecisionStore(self._folder) as store:
                 touched = store.touched_by(step)
             self._listed = step, touched

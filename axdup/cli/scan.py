@@ -1,6 +1,7 @@
 """`axdup scan`: find duplicates."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import click
@@ -10,6 +11,8 @@ from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import as_table, as_text, overview
 from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.report import Report
 from axdup.model.settings import ScanOptions
 
 
@@ -92,9 +95,12 @@ def _render(finished: FinishedScan, style: str, out: terminal.Output) -> Iterato
         return finished.json()
     if style == "text" and out.is_terminal:
         start = finished.start_of_report(overview.SHOWN)
-        return overview.render(finished.summary, start, partial(click.style, bold=True))
+        if chosen := _chosen(finished):
+            start = replace(start, groups=chosen.groups[: overview.SHOWN])
+        bold = partial(click.style, bold=True)
+        return overview.render(finished.summary, start, bold, chosen=chosen is not None)
     if style == "text":
-        return finished.text()
+        return finished.text(_chosen(finished))
     report = finished.report()
     terminal.say_lines(as_text.skipped_lines(report.skipped))
     if style == "csv":
@@ -102,3 +108,12 @@ def _render(finished: FinishedScan, style: str, out: terminal.Output) -> Iterato
     for warning in as_table.fdupes_warnings(report):
         terminal.warn(warning)
     return as_table.render_fdupes(report, out.show)
+
+
+def _chosen(finished: FinishedScan) -> Report | None:
+    """A scan changes nothing, so choices that cannot be read need not stop it."""
+    try:
+        return finished.chosen()
+    except AxdupError as error:
+        terminal.warn(f"Your review choices are not shown. {error}")
+        return None

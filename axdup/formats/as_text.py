@@ -10,6 +10,11 @@ from axdup.model.videos import VIDEO_KINDS
 # A group mostly frees the size of its keeper, which it has just shown.
 _size = functools.lru_cache(maxsize=1)(size)
 
+WITH_CHOICES = (
+    "The groups show your choices from `axdup review`. The total is without them;"
+    " `axdup clean` gives it with them."
+)
+
 
 def render(report: Report, summary: str, groups: Sequence[str]) -> Iterator[str]:
     yield from (f"Duplicates in {quote(root)}\n" for root in report.roots)

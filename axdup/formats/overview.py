@@ -10,7 +10,9 @@ from axdup.model.report import Report
 SHOWN = 10  # groups, and files in each
 
 
-def render(scan: ScanSummary, start: Report, bold: Callable[[str], str]) -> Iterator[str]:
+def render(
+    scan: ScanSummary, start: Report, bold: Callable[[str], str], *, chosen: bool = False
+) -> Iterator[str]:
     """`start` is the scan's report, with only the groups to show."""
     for group in start.groups:
         yield as_text.render_group(group, most=SHOWN) + "\n"
@@ -21,6 +23,8 @@ def render(scan: ScanSummary, start: Report, bold: Callable[[str], str]) -> Iter
     if remarks:
         yield "".join(remarks).lstrip() + "\n"
     yield bold(scan.headline) + "\n"
+    if chosen:
+        yield as_text.WITH_CHOICES + "\n"
     yield f"Read {size(scan.run.bytes_read)} in {scan.run.seconds:.1f} s.\n"
     if more_groups or any(len(group.files) > SHOWN for group in start.groups):
         yield "To list everything, add `| less` or `-o FILE`.\n"

@@ -186,6 +186,14 @@ def test_a_clean_works_from_an_old_scan_an_old_report_and_old_choices(old, new, 
     axdup = new.on(first.state)
     with axdup.reviewing() as review:
         assert_keeps(review_groups(review), groups)
+        # They count as made by hand, and taking back a new step brings them back.
+        assert len(review.get("ids?status=by-hand")["ids"]) == 3
+        reset = {"action": "reset", "filters": {}, "folder": ""}
+        assert review.post("bulk/preview", **reset, override=False)["groups"] == 0
+        key = review.post("bulk/preview", **reset, override=True)["key"]
+        assert review.post("bulk", **reset, override=True, key=key)["step"]["groups"] == 3
+        review.post("take-back")
+        review.post("take-back", expect=409)
     axdup("clean", "--apply")
     kept = ["a/2.mov", "a/3.mov", "a/large.jpg", f"a/{ODD_NAMES[3]}", "b/1.mov", "b/2.mov"]
     assert names_in(root) == kept

@@ -235,6 +235,7 @@ def test_decisions_from_a_newer_release_stop_a_clean(axdup, root):
     sqlite3.connect(axdup.state / "decisions.sqlite").execute("PRAGMA user_version = 3")
     assert "newer axdup" in axdup.refuses("clean", "--apply")
     assert "newer axdup" in axdup.refuses("review")
+    assert "b/1.jpg" in axdup("scan", root)
 
 
 def report_of(root, copies):
