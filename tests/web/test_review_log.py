@@ -62,7 +62,20 @@ def shown(review, number):
     return "distinct" if outcome.status == "distinct" else "ab"[outcome.keeper], decision.in_bulk
 
 
-ACTIONS = "a b distinct reset bulk override undo undo toast redo redo restart".split()
+ACTIONS = [
+    "a",
+    "b",
+    "distinct",
+    "reset",
+    "bulk",
+    "override",
+    "undo",
+    "undo",
+    "toast",
+    "redo",
+    "redo",
+    "restart",
+]
 
 
 @settings(max_examples=60)
