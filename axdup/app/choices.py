@@ -40,6 +40,11 @@ class Choices:
         name, outcome = self._name(number, place), self._review.outcomes[number]
         if self._review.goes_as_version(number, place):
             return self.save(self._revived(number), f"Keep {name} too")
+        if self._is_left_to_the_rule(number) and place not in outcome.going:
+            # A choice by hand among its copies comes before the rule.
+            staying = [n for n in self._review.places(number) if n not in outcome.going]
+            decision = self.decision(number, self.keeper_first(number, staying), ())
+            return self.save({number: decision}, f"Keep {name} too")
         was_to_go = place in outcome.going | outcome.by_rule
         changes: Changes = {number: self._toggled(number, place, seen)}
         return self.save(changes, f"Keep {name} too" if was_to_go else f"Remove {name}")
@@ -74,6 +79,15 @@ class Choices:
     def _name(self, number: int, place: int) -> str:
         folder, name = os.path.split(self._review.path(number, place))
         return quote(os.path.join(os.path.basename(folder), name))
+
+    def _is_left_to_the_rule(self, number: int) -> bool:
+        """Whether these are the exact copies of a version that the rule may take."""
+        review, group = self._review, self._review.groups[number]
+        versions = review.number_of(f"versions-{group.digest}")
+        if group.kind != "exact" or versions is None:
+            return False
+        files = review.groups[versions].files
+        return any(files[n].digest == group.digest for n in review.outcomes[versions].by_rule)
 
     def _revived(self, number: int) -> Changes:
         """To keep a copy of a dropped version is to keep that version."""

@@ -28,7 +28,7 @@ def make_app(review: Review, worker: Worker) -> WSGIApplication:
     app.install(_explaining)
     app.default_error_handler = _error
     app.route(["/", "/static/<name>"], "GET", _static)
-    parts = Listing, Looking, Deciding, History
+    parts = Listing, Looking, Deciding, InBulk, History
     routes = [route for part in parts for route in part(served).routes()]
     for method, path, handler in routes + Cleaning(served, worker).routes():
         app.route(path, method, handler)

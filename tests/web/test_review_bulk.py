@@ -105,7 +105,7 @@ def test_accepted_versions_are_judged_and_choices_outlast_a_rename_and_a_newcome
     assert "left it to the rule" in lines["b/lake.jpg"]
 
     with opened(axdup) as page:
-        expect(card(page, "lake", 1)).to_contain_text("if the rule agrees")
+        expect(card(page, "lake", 1)).to_contain_text("a lesser version")
         for name in "twins", "2.mov":
             expect(group(page, name).locator(".tag.done")).to_have_text("Not duplicates")
         expect(group(page, "hill").locator(".card", has_text="your choice")).to_have_count(1)

@@ -173,6 +173,25 @@ def test_a_hand_choice_leaves_the_other_versions_to_the_rule(root, state):
     assert bulk.propose([0]).left == {"you chose by hand": 1}
 
 
+def test_keeping_a_copy_takes_its_version_from_the_rule_but_accepting_the_copies_does_not(
+    root, state
+):
+    report = versions_review(root, state, lesser={}).report
+    write(root, {"copy.jpg": b"x"})
+    files = Member(f"{root}/lesser/x.jpg", 1, True), Member(f"{root}/copy.jpg", 1, False)
+    review = Review(
+        replace(report, groups=(*report.groups, Group("exact", "lesser", 0, files))), state
+    )
+    bulk, person = Bulk(review, "accept"), Choices(review)
+    for number in 1, 0:
+        bulk.apply(bulk.propose([number]))
+    assert review.outcomes[0].by_rule == {1}
+    person.toggle(1, 0, ())
+    assert (review.outcomes[0].by_rule, review.outcomes[1].going) == (set(), {1})
+    person.take_back()
+    assert review.outcomes[0].by_rule == {1}
+
+
 def test_a_step_is_not_taken_back_from_under_a_later_one_with_another_keeper(root, state):
     person = Choices(versions_review(root, state, other={}))
     person.keep_only(0, 0, (0, 1))
