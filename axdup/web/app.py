@@ -11,6 +11,7 @@ from bottle import HTTPError, response
 from axdup.app.review import Review
 from axdup.fs.errors import reason
 from axdup.model.errors import AxdupError
+from axdup.web.bulk import InBulk
 from axdup.web.cleaning import Cleaning
 from axdup.web.deciding import Deciding
 from axdup.web.history import History
