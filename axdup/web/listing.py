@@ -60,7 +60,12 @@ class Listing:
             "keys": [key_of(self._review.groups[number]) for number in page],
             "total": len(numbers),
             "list": serial,
+            "at": self._position(request.query.at, numbers),
         }
+
+    def _position(self, key: str, numbers: Sequence[int]) -> int | None:
+        number = self._review.number_of(key) if key else None
+        return numbers.index(number) if number is not None and number in numbers else None
 
     def groups(self) -> View:
         """Each is asked for as `group.files`."""

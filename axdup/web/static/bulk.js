@@ -18,7 +18,7 @@ const FATES = { keep: "Stays", remove: "Goes", rule: "Goes if the rule agrees" }
 export async function openBulk({ action, filters, folder = "", folders = [folder], title }) {
   const asked = { action, filters: filters ?? addressFilters(), folder, override: false };
   const { heading, confirm } = ACTIONS[action];
-  const preview = el("div.bulk-preview");
+  const preview = el("div.bulk-preview", { tabIndex: -1, autofocus: true });
   const button = el("button.primary", {}, confirm);
   let turn;
 

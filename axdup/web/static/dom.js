@@ -57,8 +57,17 @@ export function dialog(title, body, buttons) {
   );
   box.oncancel = (event) => buttons || event.preventDefault();
   if (!box.open) box.showModal();
-  box.querySelector("input:checked, footer button")?.focus();
+  box.querySelector("[type=radio]:checked, [autofocus], footer button")?.focus();
 }
+
+// Enter confirms, as in a form, unless the focus is on a control that it might be meant for.
+byId("dialog").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  const own = event.target.matches("button, summary, select, a, [type=checkbox]");
+  // A key that is still held from opening the dialog must not answer it.
+  if (event.repeat || !own) event.preventDefault();
+  if (!event.repeat && !own) byId("dialog").querySelector("footer .primary")?.click();
+});
 
 export const closer = (label) => el("button", { onclick: () => byId("dialog").close() }, label);
 

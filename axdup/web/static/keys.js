@@ -1,9 +1,13 @@
 // The keyboard.
 
-import { chooseByKey, takeBack } from "./choices.js";
+import { chooseByKey, redo, takeBack } from "./choices.js";
 import { byId, closer, dialog } from "./dom.js";
-import { neighbour } from "./list.js";
+import { firstOnScreen, neighbour, onScreen } from "./list.js";
 import { viewerKey } from "./viewer.js";
+
+const GROUP_KEY = /^([kxnfr]|enter|arrow.*)$/;
+
+const first = () => byId("groups").querySelector(".card");
 
 export function showKeys() {
   dialog("Keys", byId("keys").content.cloneNode(true), closer("Close"));
@@ -15,12 +19,24 @@ function focus(card) {
   (group?.offsetHeight < innerHeight - 80 ? group : card)?.scrollIntoView({ block: "nearest" });
 }
 
+/** In lower case. On a keyboard without Latin letters, it is the letter in that position. */
+function keyOf({ key, code }) {
+  const foreign = /^[^\p{ASCII}\p{Script=Latin}]+$/u.test(key);
+  if (foreign && code.startsWith("Key")) return code.at(-1).toLowerCase();
+  // A Russian keyboard has these two in the place of the slash and the question mark.
+  return (code === "Slash" && { ".": "/", ",": "?" }[key]) || key.toLowerCase();
+}
+
 /** Whether the key meant something here. */
 function listKey(key, target) {
-  const [group, card] = [target.closest(".group"), target.closest(".card")];
+  const [group, card] = [target.closest("#groups .group"), target.closest("#groups .card")];
+  const unseen = group && !onScreen(card ?? group);
   if (key === "/") byId("path").focus();
   else if (key === "?") showKeys();
-  else if (key === "arrowdown" || (key === "arrowup" && group)) {
+  else if (unseen && key === " ") return target.blur(); // so that it scrolls, and presses nothing
+  // Nothing is chosen unseen: the key only brings the focus to what is on screen.
+  else if (unseen ? GROUP_KEY.test(key) : !group && key === "arrowdown") focus(firstOnScreen() ?? first());
+  else if (group && (key === "arrowdown" || key === "arrowup")) {
     neighbour(group, key === "arrowdown" ? 1 : -1).then((g) => focus(g?.querySelector(".card")));
   } else if (card && key === "arrowleft") focus(card.previousElementSibling);
   else if (card && key === "arrowright") focus(card.nextElementSibling);
@@ -29,14 +45,22 @@ function listKey(key, target) {
   return true;
 }
 
+/** Undo or redo, if that is what the key asks for. */
+function stepFor(key, { ctrlKey, metaKey, shiftKey }) {
+  const command = ctrlKey || metaKey;
+  if (key === (command ? "z" : "u")) return shiftKey ? redo : takeBack;
+  return ctrlKey && key === "y" && redo;
+}
+
 addEventListener("keydown", (event) => {
   const { target } = event;
-  const key = event.key.toLowerCase();
-  if (event.ctrlKey || event.metaKey || event.altKey || byId("dialog").open) return;
-  if (target.matches("select") || (target.matches("input") && key !== "arrowdown")) return;
+  const key = keyOf(event);
+  if (event.altKey || byId("dialog").open || target.matches("select")) return;
+  if (target.matches("input") && !(target.id === "path" && key === "arrowdown")) return;
   if (event.repeat && !key.startsWith("arrow")) return;
-  if (key === "u") takeBack();
-  else if (byId("viewer").open ? viewerKey(key, event.shiftKey) : listKey(key, target)) {
-    event.preventDefault();
-  }
+  const step = stepFor(key, event);
+  if (step) step();
+  else if (event.ctrlKey || event.metaKey) return;
+  else if (!(byId("viewer").open ? viewerKey(key, event.shiftKey) : listKey(key, target))) return;
+  event.preventDefault();
 });

@@ -1,5 +1,6 @@
 // The list of groups. It is cut into chunks, of which only those near the screen have content.
 
+import { setPlace } from "./address.js";
 import { get, whenChanged } from "./api.js";
 import { byId, el, fill } from "./dom.js";
 import { drawGroup } from "./group.js";
@@ -7,6 +8,7 @@ import { forget } from "./pictures.js";
 
 const CHUNK = 10;
 const LONG = 1000;
+const GLIMPSE = 100;
 const FILES = 12;
 const GROUP_HEIGHT = 430;
 const MOST_HEIGHT = 15e6; // browsers cannot scroll much further
@@ -24,11 +26,12 @@ const observer = new IntersectionObserver(
   { rootMargin: "1500px 0px" },
 );
 
-/** The groups that the filters select: their `total`, and `keys(start)` for each chunk. */
-export async function findGroups(filters) {
-  const first = await get("ids", { ...filters, count: CHUNK });
+/** The groups that the filters select: their `total`, `keys(start)` for each chunk, and where `at` is. */
+export async function findGroups(filters, at) {
+  const first = await get("ids", { ...filters, at, count: CHUNK });
   const later = (start) => get("ids", { ...filters, list: first.list, start, count: CHUNK });
-  return { total: first.total, keys: async (start) => (start ? await later(start) : first).keys };
+  const keys = async (start) => (start ? await later(start) : first).keys;
+  return { total: first.total, at: first.at, keys };
 }
 
 export async function showGroups(found) {
@@ -51,6 +54,17 @@ export async function showGroups(found) {
   const rest = new DocumentFragment();
   for (let start = CHUNK; start < found.total; start += CHUNK) rest.append(chunkAt(start));
   first.after(rest);
+  if (found.at !== null) await goTo(found.at);
+}
+
+async function goTo(position) {
+  const chunk = byId("groups").children[Math.floor(position / CHUNK)];
+  chunk.scrollIntoView();
+  // The one before it too, whose true height would otherwise shift the page later.
+  await Promise.all([chunk.previousElementSibling, chunk].filter(Boolean).map(mount));
+  const group = chunk.children[position % CHUNK];
+  group?.scrollIntoView();
+  group?.querySelector(".thumb").focus({ preventScroll: true });
 }
 
 function mount(chunk) {
@@ -82,16 +96,39 @@ async function load(chunk) {
     });
   });
   chunk.style.height = "";
+  notePlaceSoon();
 }
 
 whenChanged(() => Promise.all([...mounted].map(load)));
 
-/** The group before or after this one, or without one the first on screen. */
+/** Whether enough of it shows, below the filters, to tell what it is. */
+export function onScreen(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  const covered = Math.max(0, byId("filters").getBoundingClientRect().bottom);
+  return bottom > covered + GLIMPSE && top < innerHeight - GLIMPSE;
+}
+
+export const firstOnScreen = () => [...byId("groups").querySelectorAll(".card")].find(onScreen);
+
+function notePlace() {
+  const focused = document.activeElement.closest("#groups .group");
+  const inList = byId("groups").getBoundingClientRect().top < 0;
+  const group = focused && onScreen(focused) ? focused : inList && firstOnScreen()?.closest(".group");
+  if (group || !inList) setPlace(group ? group.group.key : "");
+}
+
+let noting;
+
+function notePlaceSoon() {
+  clearTimeout(noting);
+  noting = setTimeout(() => document.querySelector("dialog[open]") || notePlace(), 120);
+}
+
+addEventListener("scroll", notePlaceSoon);
+byId("groups").addEventListener("focusin", notePlaceSoon);
+
+/** The group before or after this one. */
 export async function neighbour(element, step) {
-  if (!element) {
-    const groups = [...document.querySelectorAll(".group")];
-    return groups.find((group) => group.getBoundingClientRect().bottom > 200);
-  }
   const side = step > 0 ? "nextElementSibling" : "previousElementSibling";
   if (element[side]) return element[side];
   const chunk = element.parentElement[side];

@@ -1,6 +1,6 @@
 // Starts the page, and ties the filters to the list.
 
-import { closeOnBack, filters, whenFiltered } from "./address.js";
+import { closeOnBack, filters, place, whenFiltered } from "./address.js";
 import { changed, whenChanged } from "./api.js";
 import { showPlan, showUndo } from "./cleaning.js";
 import { byId, counted, el, fill, toast } from "./dom.js";
@@ -23,16 +23,13 @@ async function showOverview() {
   return totals;
 }
 
-/** How far the page is scrolled when the list begins right under the filters. */
-const listTop = () => scrollY + byId("bulk").getBoundingClientRect().top - byId("filters").offsetHeight;
-
 async function applyFilters() {
   const mine = (turn = Symbol());
-  const found = await findGroups(filters());
+  const found = await findGroups(filters(), place());
   if (mine !== turn) return;
   byId("count").textContent = counted(found.total, "group");
   showEmpty(!found.total && "No group matches", el("button", { onclick: clearFilters }, "Clear the filters"));
-  scrollTo(0, Math.min(scrollY, listTop()));
+  scrollTo(0, Math.min(scrollY, byId("list-top").offsetTop));
   await showGroups(found);
 }
 
