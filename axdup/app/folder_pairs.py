@@ -14,7 +14,6 @@ from blake3 import blake3
 
 from axdup.app.piles import LOOKALIKES, pile_of
 from axdup.app.review import Review
-from axdup.model.errors import AxdupError
 from axdup.model.paths import is_within
 from axdup.model.review import Spot
 
@@ -43,12 +42,12 @@ def pair_named(review: Review, key: str) -> Pair | None:
     return _pairs(review).get(key)
 
 
-def side_of(review: Review, key: str, side: int) -> tuple[str, str]:
-    """The folder on that side of a pair, and the other one."""
-    pair = pair_named(review, key)
-    if pair is None or side not in (0, 1):
-        raise AxdupError("The report has no such pair of folders.")
-    return pair.folders[side], pair.folders[1 - side]
+def other_side(review: Review, key: str, folder: str) -> str:
+    """Of the pair, or empty if the folder is not one of its sides."""
+    pair = pair_named(review, key) if key else None
+    if pair is None or folder not in pair.folders:
+        return ""
+    return pair.folders[1 - pair.folders.index(folder)]
 
 
 def largest_pairs(review: Review) -> list[Standing]:

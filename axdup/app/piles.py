@@ -4,7 +4,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from axdup.app.review import Review
-from axdup.model.report import Group, Member
+from axdup.model.filetypes import is_raw
+from axdup.model.report import Group
 from axdup.model.rule import COVERED
 
 # The least judgement first.
@@ -27,16 +28,14 @@ def pile_of(group: Group) -> str:
     """That of its hardest version, as far as the report tells. It stays when a choice is made."""
     if group.kind == "exact":
         return EXACT
-    keeper, *versions = group.files
+    versions = group.files[1:]
     if any(version.kind not in COVERED for version in versions):
         return LOOKALIKES
-    if keeper.damaged or any(map(_needs_a_look, versions)):
+    if any(file.damaged or is_raw(file.path) for file in group.files):
+        return HOLDING
+    if any(version.holds or version.keep for version in versions):
         return HOLDING
     return LESSER
-
-
-def _needs_a_look(version: Member) -> bool:
-    return bool(version.holds or version.keep or version.damaged)
 
 
 def piles(review: Review) -> list[Pile]:

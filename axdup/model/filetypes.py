@@ -9,11 +9,16 @@ VIDEOS = "3g2 3gp avi flv insv m2ts m4v mkv mod mov mp4 mpeg mpg mts vob webm wm
 MEDIA_EXTENSIONS = tuple(f"{PHOTOS} {RAW} {VIDEOS}".split())
 ANY_EXTENSION = ("*",)
 _PICTURE_SUFFIXES = tuple(f".{extension}" for extension in f"{PHOTOS} {RAW}".split())
+_RAW_SUFFIXES = tuple(f".{extension}" for extension in RAW.split())
 _VIDEO_SUFFIXES = tuple(f".{extension}" for extension in VIDEOS.split())
 
 
 def is_video(name: str) -> bool:
     return name.lower().endswith(_VIDEO_SUFFIXES)
+
+
+def is_raw(name: str) -> bool:
+    return name.lower().endswith(_RAW_SUFFIXES)
 
 
 def is_picture(name: str) -> bool:

@@ -1,0 +1,76 @@
+// The pairs of folders that share duplicates, largest first. One choice settles a pair.
+
+import { get } from "./api.js";
+import { openBulk } from "./bulk.js";
+import { byId, el, fill, keepingFocus } from "./dom.js";
+import { facts, forget, whenKnown } from "./pictures.js";
+import { keepShown, picker, tally } from "./piles.js";
+
+const AT_FIRST = 3;
+const MORE = 12;
+let count = AT_FIRST;
+let drawn, update;
+
+function thumbnail(picture) {
+  const box = el("span.pair-thumb");
+  const show = () => facts.get(picture).failure || fill(box, el("img", { src: `image/${picture}/small`, alt: "" }));
+  if (facts.has(picture)) show();
+  else whenKnown(box, picture, show);
+  return box;
+}
+
+/** The names without the folders above that both share, so that what differs has room. */
+function shortNames(folders) {
+  const [one, other] = folders.map((folder) => folder.split("/"));
+  let shared = 0;
+  while (shared < Math.min(one.length, other.length) - 1 && one[shared] === other[shared]) shared++;
+  return shared > 1 ? [one, other].map((names) => names.slice(shared).join("/")) : folders;
+}
+
+function card(pair) {
+  const names = shortNames(pair.folders);
+  const label = names.join(" and ");
+  const pick = picker("pair", pair.key, label, pair.pictures.map(thumbnail), tally(pair));
+  pick.title = `Show only what is in ${label}`;
+  const sides = pair.folders.map((folder, side) => {
+    const title = `Keep the files in ${folder}`;
+    const onclick = () => openBulk({ action: "prefer", filters: { pair: pair.key }, folder, title });
+    const properties = { name: `keep-${pair.key}-${side}`, ariaLabel: `Keep these, in ${folder}`, onclick };
+    return el(
+      "div.side",
+      {},
+      el("span", { title: folder }, el("bdi", {}, names[side])),
+      el("button.settle", properties, "Keep these…"),
+    );
+  });
+  return el("div.pair", { role: "group", ariaLabel: label }, pick, sides);
+}
+
+function resizer(name, label, wanted) {
+  const onclick = () => {
+    count = wanted;
+    update();
+  };
+  return el("button.quiet", { name, onclick }, label);
+}
+
+async function show() {
+  const answer = await get("pairs", { count });
+  if (JSON.stringify(answer) === drawn) return;
+  drawn = JSON.stringify(answer);
+  const { pairs, more } = answer;
+  const heading = el(
+    "header",
+    {},
+    el("h2", {}, "Pairs of folders"),
+    pairs.length > AT_FIRST && resizer("fewer", "Fewer pairs", AT_FIRST),
+    more && resizer("more", "More pairs", count + MORE),
+  );
+  const section = byId("pairs");
+  forget(section, ".pair-thumb");
+  keepingFocus(section, () => fill(section, pairs.length && [heading, pairs.map(card)]));
+}
+
+export function startPairs() {
+  update = keepShown(show);
+}

@@ -1,0 +1,74 @@
+// The piles: the groups by how much judgement they need.
+
+import { filters, setFilters, whenFiltered } from "./address.js";
+import { get, whenChanged } from "./api.js";
+import { openBulk } from "./bulk.js";
+import { byId, counted, el, fill, keepingFocus } from "./dom.js";
+
+const PILES = {
+  exact: { label: "Exact copies", hint: "Files with the same bytes" },
+  lesser: { label: "Lesser versions", hint: "Smaller or more compressed, with nothing of their own" },
+  holding: { label: "Versions that hold something", hint: "They have what the keeper lacks, or are RAW or damaged" },
+  lookalikes: { label: "Edits and lookalikes", hint: "Edits, other shots and parts of videos" },
+};
+
+/** "12 groups · 3.0 MiB · 5 open" */
+export function tally({ groups, size, open }) {
+  const progress = open ? `${open.toLocaleString("en")} open` : "all reviewed";
+  return el("small.dim", {}, `${counted(groups, "group")} · ${size} · ${progress}`);
+}
+
+/** A button that shows just the groups of one pile or pair, or all again. */
+export function picker(filter, value, label, ...children) {
+  const onclick = () => {
+    const wanted = filters()[filter] === value ? "" : value;
+    setFilters({ [filter]: wanted, order: filters().order }, { only: true, labels: { [filter]: label } });
+  };
+  const ariaPressed = `${filters()[filter] === value}`;
+  return el("button.pick", { name: `${filter}-${value}`, filter, value, ariaPressed, onclick }, children);
+}
+
+whenFiltered(() => {
+  const now = filters();
+  for (const button of document.querySelectorAll("button.pick")) {
+    button.ariaPressed = `${now[button.filter] === button.value}`;
+  }
+});
+
+/** Runs `show` now and after each change. Nothing waits for it, and it never runs twice at once. */
+export function keepShown(show) {
+  let running, stale;
+  const update = async () => {
+    stale = true;
+    if (running) return;
+    running = true;
+    try {
+      while (stale) {
+        stale = false;
+        await show();
+      }
+    } finally {
+      running = false;
+    }
+  };
+  whenChanged(() => void update());
+  update();
+  return update;
+}
+
+function tile(pile) {
+  const { label, hint } = PILES[pile.name];
+  const pick = picker("pile", pile.name, label, el("b", {}, label), tally(pile));
+  pick.title = hint;
+  const title = `Accept ${label.toLowerCase()}`;
+  const onclick = () => openBulk({ action: "accept", filters: { pile: pile.name }, title });
+  const accept = el("button.settle", { name: `accept-${pile.name}`, ariaLabel: `${title}…`, onclick }, "Accept…");
+  return el("div.pile", {}, pick, pile.safe && pile.open && accept);
+}
+
+export function startPiles() {
+  keepShown(async () => {
+    const { piles } = await get("piles");
+    keepingFocus(byId("piles"), () => fill(byId("piles"), piles.map(tile)));
+  });
+}

@@ -1,0 +1,260 @@
+"""Filters, orders, piles and pairs of folders."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from blake3 import blake3
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from playwright.sync_api import expect
+
+from axdup.app.choices import Choices
+from axdup.app.folder_pairs import largest_pairs
+from axdup.app.piles import pile_of, piles
+from axdup.app.review import Review
+from axdup.app.selecting import selected
+from axdup.engine.state import State
+from axdup.formats import as_json
+from axdup.model.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.path_search import PathSearch
+from axdup.model.paths import nearest
+from axdup.model.report import Group, Member, Report, Stats
+from axdup.model.review import Filters
+from tests.support.reviewing import jpeg
+from tests.web.test_review_page import opened
+
+SCREENSHOT = "Screenshot at 9.41\u202fAM.png"
+NAMES = [SCREENSHOT, "写真\u3000一.jpg", "👩\u200d🔬.jpg", "cafe\u0301.jpg"]
+OVERRIDDEN = "\u202egpj.exe"
+ODD = os.fsdecode(b"old\xff")
+
+
+def member(path, data, **fields):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return Member(str(path), len(data), **fields)
+
+
+def copies(root, data, *names):
+    files = tuple(member(root / name, data, keep=name == names[0]) for name in names)
+    return Group("exact", blake3(data).hexdigest(), len(data) * (len(names) - 1), files)
+
+
+def versions(root, name, kind="same-photo", score=0.9, **fields):
+    big, small = name.encode() * 20, name.encode() * 10
+    fields = {"keep": False, "digest": blake3(small).hexdigest(), "score": score, **fields}
+    files = (
+        member(root / "camera" / name, big, keep=True, digest=blake3(big).hexdigest(), kind=kind),
+        member(root / "sent" / name, small, kind=kind, **fields),
+    )
+    return Group(kind, files[0].digest, len(small), files)
+
+
+def report_of(root, groups):
+    return Report((str(root),), Stats(0, 0, 0), tuple(groups), (), entangled=())
+
+
+def album(root):
+    groups = [
+        copies(root, jpeg(n), f"{month}/{name}", f"backup/{month}/{name}")
+        for n, (month, name) in enumerate(zip(["2019/May", "2020/June"] * 2, NAMES, strict=True))
+    ]
+    return [
+        *groups,
+        copies(root, b"1" * 900, "notes/one.txt", f"{ODD}/one.txt"),
+        copies(root, b"2" * 800, f"notes/{OVERRIDDEN}", f"{ODD}/two.txt"),
+        copies(root, b"3" * 700, "top.txt", "notes/top [1].txt", "notes/top [2].txt"),
+        copies(root, b"lesser.jpg" * 10, "sent/lesser.jpg", "phone/forwarded.jpg"),
+        versions(root, "lesser.jpg", score=0.95),
+        versions(root, "rated.jpg", holds=("rating",)),
+        versions(root, "edit.jpg", "similar", score=0.7),
+    ]
+
+
+@pytest.fixture
+def review(root, tmp_path):
+    (tmp_path / "state").mkdir()
+    return Review(report_of(root, album(root)), State(tmp_path / "state"))
+
+
+def found(review, **filters):
+    """The name of each group's suggested keeper."""
+    groups = (review.groups[number] for number in selected(review, Filters(**filters)))
+    return [os.path.basename(group.files[0].path) for group in groups]
+
+
+@pytest.mark.parametrize(
+    ("typed", "path", "finds"),
+    [
+        ("screenshot at 9.41 am", SCREENSHOT, True),
+        ('"9.41 AM"', SCREENSHOT, True),
+        ('"AM 9.41"', SCREENSHOT, False),
+        ("png 9.41", SCREENSHOT, True),
+        ("png 9.42", SCREENSHOT, False),
+        ("Screenshot at *.png", SCREENSHOT, True),
+        ("👩🔬", "👩\u200d🔬.jpg", True),
+        ("CAF\u00c9", "cafe\u0301.jpg", True),
+        ("cafe\u0301", "caf\u00e9.jpg", True),
+        ("*.jpg", "a.JPG", True),
+        ("*.jpg", "a.jpg.xmp", False),
+        ("img_?.jpg", "my_img_1.jpg", False),
+        ("20[01]? *.jpg", "2019/May/a.jpg", True),
+        ("/p/*/may/", "2019/May/a.jpg", True),
+        ("top [1]", "top [1].txt", True),
+        ("[z-a] ([", "a.jpg", False),
+        ("*a" * 40 + "b", "a" * 250, False),
+        ("$'new\\nline'", "new\nline", True),
+        ("$'/p/old\\xff'", f"{ODD}/a", True),
+    ],
+)
+def test_what_is_typed_finds_a_path(typed, path, finds):
+    assert PathSearch(typed).finds(f"/p/{path}") == finds
+
+
+def test_a_filter_or_order_that_makes_no_sense_is_refused_or_selects_nothing(review):
+    for name in "kind", "status", "folder", "pile", "pair", "step":
+        assert found(review, **{name: "nonsense"}) == []
+    for filters in {"order": "nonsense"}, {"path": "a" * 10_000}:
+        with pytest.raises(AxdupError):
+            found(review, **filters)
+
+
+def test_the_words_must_be_in_one_path_and_a_folder_is_not_its_subfolders(review, root):
+    assert found(review, path="backup may png") == [SCREENSHOT]
+    assert found(review, path="camera sent") == []
+    assert found(review, folder=str(root)) == ["top.txt"]
+    assert found(review, folder=quote(f"{root}/{ODD}")) == ["one.txt", OVERRIDDEN]
+
+
+def test_a_version_is_found_by_the_copy_that_is_shown_for_it(review):
+    (number,) = selected(review, Filters(path="forwarded"))
+    Choices(review).keep_only(number, 1, [0, 1])
+    assert found(review, path="phone/forwarded", kind="same-photo") == ["lesser.jpg"]
+
+
+def test_groups_are_found_by_their_state(review):
+    choices = Choices(review)
+    choices.mark_distinct(*selected(review, Filters(path="edit")))
+    choices.keep_only(*selected(review, Filters(path="top.txt")), 1, [0, 1, 2])
+    assert found(review, status="distinct") == ["edit.jpg"]
+    assert found(review, status="decided") == ["top.txt", "edit.jpg"]
+    assert found(review, status="by-hand") == ["top.txt", "edit.jpg"]
+    assert found(review, status="in-bulk") == []
+    assert len(found(review, status="open")) == len(review.groups) - 2
+
+
+def test_orders(review):
+    assert found(review, order="count")[0] == "top.txt"
+    assert found(review, order="score")[-3:] == ["lesser.jpg", "rated.jpg", "edit.jpg"]
+    by_path = ["top.txt", SCREENSHOT, NAMES[2], NAMES[3], NAMES[1], "edit.jpg"]
+    assert found(review, order="path")[:6] == by_path
+
+
+def test_a_group_lies_in_the_pile_of_its_hardest_version(root):
+    lesser, trimmed = versions(root, "a.mp4", "same-video"), versions(root, "b.mp4", "part-of")
+    assert pile_of(lesser) == "lesser"
+    assert pile_of(replace(lesser, files=(*lesser.files, trimmed.files[1]))) == "lookalikes"
+    for fields in {"holds": ("place",)}, {"keep": True}, {"damaged": "cut short"}:
+        assert pile_of(versions(root, "a.jpg", **fields)) == "holding"
+    assert pile_of(versions(root, "a.NEF")) == "holding"
+
+
+def test_the_piles_share_out_the_groups_and_the_bytes(review):
+    Choices(review).mark_distinct(*selected(review, Filters(path="edit")))
+    found_piles = piles(review)
+    assert [(pile.name, pile.groups, pile.open) for pile in found_piles] == [
+        ("exact", 8, 8),
+        ("lesser", 1, 1),
+        ("holding", 1, 1),
+        ("lookalikes", 1, 0),
+    ]
+    assert [pile.size for pile in found_piles[1:]] == [100, 90, 0]
+    assert sum(pile.size for pile in found_piles) == sum(one.size for one in review.savings())
+
+
+FOLDERS = st.lists(st.sampled_from("ab"), max_size=3).map(lambda names: Path(*names))
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.lists(st.lists(FOLDERS, min_size=2, max_size=4, unique=True), min_size=1, max_size=6))
+def test_each_group_is_in_a_pair_and_has_a_file_on_either_side(tmp_path_factory, layouts):
+    root = tmp_path_factory.mktemp("pairs")
+    groups = [
+        copies(root, b"%d" % n, *(folder / f"{n}.txt" for folder in folders))
+        for n, folders in enumerate(layouts * 2)
+    ]
+    review = Review(report_of(root, groups), State(root))
+    pairs = largest_pairs(review)
+    assert {number for pair in pairs for number in pair.numbers} == set(range(len(groups)))
+    for pair in pairs:
+        assert selected(review, Filters(pair=pair.key)) == pair.numbers
+        for number in pair.numbers:
+            sides = {nearest(file.path, pair.folders) for file in review.groups[number].files}
+            assert sides >= set(pair.folders)
+
+
+def test_a_group_of_many_copies_makes_a_pair_for_each_and_not_for_each_two(root, tmp_path):
+    groups = [copies(root, b"%d" % n, *(f"{f}/{n}.txt" for f in range(200))) for n in (1, 2)]
+    assert len(largest_pairs(Review(report_of(root, groups), State(tmp_path)))) == 199
+
+
+@pytest.fixture
+def page(axdup, root, tmp_path):
+    groups = [
+        *album(root),
+        *(copies(root, name.encode(), f"x/{name}", f"y/{name}") for name in "ab"),
+    ]
+    text = as_json.render(report_of(root, ()), map(as_json.render_group, groups))
+    (tmp_path / "report.json").write_text("".join(text))
+    with opened(axdup, "--report", tmp_path / "report.json") as page:
+        yield page
+
+
+def test_names_are_shown_as_they_read_and_filters_find_just_what_they_name(page, root):
+    names = page.locator(".card .name")
+    for typed, name in zip(["9.41 am", "写真 一", "👩🔬", "caf\u00e9"], NAMES, strict=True):
+        page.fill("#path", typed)
+        expect(names).to_have_text([name, name])
+        assert names.all_text_contents() == [name, name]
+    page.fill("#path", "notes *.exe")
+    expect(names).to_have_text([r"$'\xe2\x80\xaegpj.exe'", "two.txt"])
+    page.fill("#path", "forwarded")
+    page.locator(".card", has_text="forwarded.jpg").get_by_text("Keep only this").click()
+    expect(page.locator(".tag.done")).to_have_count(1)
+    page.fill("#path", "phone/forwarded.jpg")
+    expect(page.locator("#count")).to_have_text("2 groups")
+
+
+def test_piles_and_pairs_filter_the_list_and_one_choice_settles_them(page, root):
+    piles, pairs = page.locator(".pile"), page.locator(".pair")
+    expect(piles).to_have_count(4)
+    expect(piles.get_by_text("Accept…")).to_have_count(2)
+    expect(pairs).to_have_count(3)
+    expect(pairs.first.locator("img")).to_have_count(3)
+    expect(pairs.first.locator("bdi")).to_have_text(["photos", "photos/backup"])
+    assert page.locator(".group").first.bounding_box()["y"] < 640
+    page.get_by_text("More pairs").click()
+    expect(pairs).to_have_count(4)
+
+    piles.get_by_text("Versions that hold something").click()
+    expect(page.locator(".card .name")).to_have_text(["rated.jpg", "rated.jpg"])
+
+    # In the first pair one side lies within the other. The second has a name that is not UTF-8.
+    for pair, count, side, fates in (
+        (pairs.first, 4, 0, ["Keeper", "Remove"]),
+        (pairs.filter(has_text="old\\xff"), 2, 1, ["Remove", "Keeper"]),
+    ):
+        pair.locator(".pick").click()
+        expect(page.locator("#count")).to_have_text(f"{count} groups")
+        pair.get_by_text("Keep these").nth(side).click()
+        page.locator("dialog[open] button.primary").click()
+        expect(pair).to_contain_text("all reviewed")
+        expect(page.locator(".verdict b")).to_have_text(fates * count)
+
+    piles.filter(has_text="Lesser versions").get_by_text("Accept…").click()
+    page.locator("dialog[open] button.primary").click()
+    expect(piles.filter(has_text="Lesser versions")).to_contain_text("all reviewed")
+    expect(piles.filter(has_text="Exact copies")).to_contain_text("4 open")
