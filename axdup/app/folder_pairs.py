@@ -5,7 +5,8 @@ steps. Folders that mirror each other, as `a/2019/May` and `b/2019/May` do, coun
 """
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,32 +15,33 @@ from blake3 import blake3
 
 from axdup.app.piles import LOOKALIKES, pile_of
 from axdup.app.review import Review
+from axdup.app.totals import Totals
 from axdup.model.paths import is_within
-from axdup.model.review import Spot
+from axdup.model.report import Group, Member
 
 
 @dataclass(slots=True)
 class Pair:
+    key: str
     folders: list[str]  # the two sides, each as deep as all its files allow
-    spots: list[Spot] = field(default_factory=list)  # of the files that are paired with a keeper
-
-    @property
-    def numbers(self) -> list[int]:
-        return list(dict.fromkeys(spot.number for spot in self.spots))
+    numbers: list[int] = field(default_factory=list)  # of its groups
 
 
 class Standing(NamedTuple):
     """A pair with the choices so far."""
 
-    key: str
-    folders: list[str]
-    numbers: list[int]  # of its groups
-    open: int  # how many of them
+    pair: Pair
+    open: int  # of its groups
     size: int  # that a clean would free in the two folders, or that waits for a choice
 
 
+class _Index(NamedTuple):
+    by_key: dict[str, Pair]
+    by_folders: dict[tuple[str, str], Pair]  # a keeper's folder, and that of another file
+
+
 def pair_named(review: Review, key: str) -> Pair | None:
-    return _pairs(review).get(key)
+    return _index(review).by_key.get(key)
 
 
 def other_side(review: Review, key: str, folder: str) -> str:
@@ -50,55 +52,64 @@ def other_side(review: Review, key: str, folder: str) -> str:
     return pair.folders[1 - pair.folders.index(folder)]
 
 
-def largest_pairs(review: Review) -> list[Standing]:
-    """Those of several groups. A single group is as quickly settled in the list."""
-    copies: dict[str, int] = {}
-    versions: dict[str, int] = {}
-    for saving in review.savings():
-        (copies if saving.kind == "exact" else versions)[saving.path] = saving.size
+def largest_pairs(review: Review, totals: Totals | None) -> list[Standing]:
+    """Those of several groups, with something to gain. Without totals, most groups come first."""
+    index = _index(review)
+    sizes = _sizes(review, index, totals) if totals else Counter()
+    found = [
+        Standing(pair, sum(review.outcomes[n].status == "open" for n in pair.numbers), sizes[key])
+        for key, pair in index.by_key.items()
+        if len(pair.numbers) > 1 and (sizes[key] or not totals)
+    ]
+    return sorted(found, key=lambda one: (-one.size, -len(one.pair.numbers), one.pair.folders))
 
-    def size_at(number: int, place: int) -> int:
-        group = review.groups[number]
-        return (copies if group.kind == "exact" else versions).get(group.files[place].path, 0)
 
-    found = []
-    for key, pair in _pairs(review).items():
-        if len(numbers := pair.numbers) < 2:
-            continue
-        size = sum(size_at(*spot) for spot in pair.spots) + sum(size_at(n, 0) for n in numbers)
-        still_open = sum(review.outcomes[number].status == "open" for number in numbers)
-        if size:
-            found.append(Standing(key, pair.folders, numbers, still_open, size))
-    return sorted(found, key=lambda standing: (-standing.size, standing.folders))
+def _sizes(review: Review, index: _Index, totals: Totals) -> Counter[str]:
+    """By key. What goes from a keeper's folder counts in each of its group's pairs."""
+    sizes: Counter[str] = Counter()
+    for number, group in enumerate(review.groups):
+        in_folder: dict[str, int] = defaultdict(int)
+        for share, size in totals.of_group(number):
+            in_folder[share.folder or "/"] += size
+        for keepers, other in _paired_folders(group):
+            sizes[index.by_folders[keepers, other].key] += in_folder[keepers] + in_folder[other]
+    return sizes
 
 
 @lru_cache(1)
-def _pairs(review: Review) -> Mapping[str, Pair]:
-    """By key. They follow from the report alone, so a choice does not move a group out of one."""
+def _index(review: Review) -> _Index:
+    """Pairs follow from the report alone, so a choice does not move a group out of one."""
     roots = {"/", *review.report.roots}
-    pairs: dict[str, Pair] = {}
-    by_folders: dict[tuple[str, str], Pair] = {}
-    for spot, folders in _paired_files(review):
-        if folders not in by_folders:
-            tops = _tops(*folders, roots)
-            sides = list(folders if tops[0] < tops[1] else reversed(folders))
-            pair = by_folders[folders] = pairs.setdefault(_key(tops), Pair(sides))
-            if pair.folders != sides:
-                both = zip(pair.folders, sides, strict=True)
-                pair.folders = [os.path.commonpath(paths) for paths in both]
-        by_folders[folders].spots.append(spot)
-    return pairs
-
-
-def _paired_files(review: Review) -> Iterator[tuple[Spot, tuple[str, str]]]:
-    """Each file with its keeper's folder and its own. Lookalikes are not settled by folder."""
+    index = _Index({}, {})
     for number, group in enumerate(review.groups):
-        if pile_of(group) == LOOKALIKES:
-            continue
-        keepers = os.path.dirname(group.files[0].path)
-        for place in review.places(number):
-            if (folder := os.path.dirname(group.files[place].path)) != keepers:
-                yield Spot(number, place), (keepers, folder)
+        for folders in _paired_folders(group):
+            if folders not in index.by_folders:
+                index.by_folders[folders] = _enter(index.by_key, *folders, roots)
+            index.by_folders[folders].numbers.append(number)
+    return index
+
+
+def _enter(pairs: dict[str, Pair], one: str, other: str, roots: Collection[str]) -> Pair:
+    """The pair that the two folders count under, widened to hold them."""
+    tops = _tops(one, other, roots)
+    key = _key(tops)
+    sides = [one, other] if tops[0] < tops[1] else [other, one]
+    if pair := pairs.get(key):
+        pair.folders = [os.path.commonpath(both) for both in zip(pair.folders, sides, strict=True)]
+    return pairs.setdefault(key, Pair(key, sides))
+
+
+def _paired_folders(group: Group) -> list[tuple[str, str]]:
+    """The keeper's with each other one. A folder does not tell which lookalike to keep."""
+    if pile_of(group) == LOOKALIKES:
+        return []
+    keepers = _folder(group.files[0])
+    folders = {_folder(file) for file in group.files if not file.link_of}
+    return [(keepers, other) for other in folders if other != keepers]
+
+
+def _folder(file: Member) -> str:
+    return file.path.rpartition("/")[0] or "/"
 
 
 def _tops(one: str, other: str, roots: Collection[str]) -> tuple[str, str]:

@@ -4,6 +4,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from axdup.app.review import Review
+from axdup.app.totals import Totals
+from axdup.change.rule import why_the_report_leaves
 from axdup.model.filetypes import is_raw
 from axdup.model.report import Group
 from axdup.model.rule import COVERED
@@ -33,25 +35,21 @@ def pile_of(group: Group) -> str:
         return LOOKALIKES
     if any(file.damaged or is_raw(file.path) for file in group.files):
         return HOLDING
-    if any(version.holds or version.keep for version in versions):
+    if any(version.holds or why_the_report_leaves(version, COVERED) for version in versions):
         return HOLDING
     return LESSER
 
 
-def piles(review: Review) -> list[Pile]:
-    """Those that have groups."""
+def piles(review: Review, totals: Totals) -> list[Pile]:
+    """Those that have groups, with the bytes that have been counted so far."""
     groups: Counter[str] = Counter()
     still_open: Counter[str] = Counter()
-    pile_of_version = {}
-    for group, outcome in zip(review.groups, review.outcomes, strict=True):
+    sizes: Counter[str] = Counter()
+    for number, group in enumerate(review.groups):
         name = pile_of(group)
         groups[name] += 1
-        still_open[name] += outcome.status == "open"
-        if name != EXACT:
-            pile_of_version.update((file.path, name) for file in group.files)
-    sizes: Counter[str] = Counter()
-    for saving in review.savings():
-        sizes[EXACT if saving.kind == "exact" else pile_of_version[saving.path]] += saving.size
+        still_open[name] += review.outcomes[number].status == "open"
+        sizes[name] += sum(size for _, size in totals.of_group(number))
     return [
         Pile(name, groups[name], still_open[name], sizes[name]) for name in PILES if groups[name]
     ]

@@ -18,7 +18,7 @@ def selected(review: Review, filters: Filters) -> list[int]:
     groups = review.groups
     if filters.pair:
         pair = pair_named(review, filters.pair)
-        numbers = pair.numbers if pair else []
+        numbers = list(pair.numbers) if pair else []
     else:
         numbers = list(range(len(groups)))
     for passes in _tests(review, filters):
@@ -53,13 +53,12 @@ def _tests(review: Review, filters: Filters) -> Iterator[Callable[[int], bool]]:
 
 
 def _has_status(review: Review, number: int, wanted: str) -> bool:
-    status = review.outcomes[number].status
-    if wanted in ("open", "distinct") or status == "open":
-        return status == wanted
+    """A group may be open although some of its versions have been chosen among."""
     if wanted in ("by-hand", "in-bulk"):
-        decision = review.decisions.get(review.groups[number])
-        return decision is not None and decision.in_bulk == (wanted == "in-bulk")
-    return wanted == "decided"
+        decisions = review.decisions.about(review.groups[number])
+        return any(decision.in_bulk == (wanted == "in-bulk") for decision in decisions)
+    status = review.outcomes[number].status
+    return status != "open" if wanted == "decided" else status == wanted
 
 
 def _paths(review: Review, number: int) -> Iterator[str]:

@@ -13,16 +13,21 @@ from axdup.web.routing import Route, Served, View
 
 _MOST_PAIRS = 300
 _THUMBNAILS = 3
+_PATIENCE = 0.2  # seconds. If the bytes take longer to count, the page asks again
 
 
 class Piles:
     def __init__(self, served: Served) -> None:
-        self._review = served.review
+        self._review, self._totals = served.review, served.totals
 
     def routes(self) -> list[Route]:
         return [Route("GET", "/piles", self.piles), Route("GET", "/pairs", self.pairs)]
 
+    def _is_counted(self) -> bool:
+        return not self._totals.sums(_PATIENCE).uncounted
+
     def piles(self) -> View:
+        is_counted = self._is_counted()
         views = [
             {
                 "name": pile.name,
@@ -32,28 +37,30 @@ class Piles:
                 "size": size(pile.size),
                 "safe": pile.is_safe,
             }
-            for pile in piles(self._review)
+            for pile in piles(self._review, self._totals)
         ]
-        return {"piles": views}
+        return {"piles": views, "counting": not is_counted}
 
     def pairs(self) -> View:
         """The largest `count` of them. `more` tells how many more can be asked for."""
         count = request.query.count
         if not (count.isascii() and count.isdecimal() and len(count) < 12):
             raise HTTPError(400, "The request needs count.")
-        found = largest_pairs(self._review)[:_MOST_PAIRS]
-        shown = found[: int(count)]
-        return {"pairs": [self._pair_view(pair) for pair in shown], "more": len(found) - len(shown)}
+        is_counted = self._is_counted()
+        found = largest_pairs(self._review, self._totals if is_counted else None)[:_MOST_PAIRS]
+        views = [self._pair_view(standing) for standing in found[: int(count)]]
+        return {"pairs": views, "more": len(found) - len(views), "counting": not is_counted}
 
-    def _pair_view(self, pair: Standing) -> View:
+    def _pair_view(self, standing: Standing) -> View:
+        pair = standing.pair
         groups = (self._review.groups[number] for number in pair.numbers)
         pictures = (f"{key_of(group)}/0" for group in groups if is_picture(group.files[0].path))
         return {
             "key": pair.key,
             "folders": [quote(folder) for folder in pair.folders],
             "groups": len(pair.numbers),
-            "open": pair.open,
-            "bytes": pair.size,
-            "size": size(pair.size),
+            "open": standing.open,
+            "bytes": standing.size,
+            "size": size(standing.size),
             "pictures": list(islice(pictures, _THUMBNAILS)),
         }

@@ -15,6 +15,7 @@ from axdup.app.folder_pairs import largest_pairs
 from axdup.app.piles import pile_of, piles
 from axdup.app.review import Review
 from axdup.app.selecting import selected
+from axdup.app.totals import Totals
 from axdup.engine.state import State
 from axdup.formats import as_json
 from axdup.model.display import quote
@@ -78,6 +79,12 @@ def album(root):
 def review(root, tmp_path):
     (tmp_path / "state").mkdir()
     return Review(report_of(root, album(root)), State(tmp_path / "state"))
+
+
+def counted(review):
+    totals = Totals(review)
+    totals.sums()
+    return review, totals
 
 
 def found(review, **filters):
@@ -164,7 +171,7 @@ def test_a_group_lies_in_the_pile_of_its_hardest_version(root):
 
 def test_the_piles_share_out_the_groups_and_the_bytes(review):
     Choices(review).mark_distinct(*selected(review, Filters(path="edit")))
-    found_piles = piles(review)
+    found_piles = piles(*counted(review))
     assert [(pile.name, pile.groups, pile.open) for pile in found_piles] == [
         ("exact", 8, 8),
         ("lesser", 1, 1),
@@ -187,7 +194,9 @@ def test_each_group_is_in_a_pair_and_has_a_file_on_either_side(tmp_path_factory,
         for n, folders in enumerate(layouts * 2)
     ]
     review = Review(report_of(root, groups), State(root))
-    pairs = largest_pairs(review)
+    standings = largest_pairs(*counted(review))
+    assert sum(one.size for one in standings) == sum(one.size for one in review.savings())
+    pairs = [standing.pair for standing in standings]
     assert {number for pair in pairs for number in pair.numbers} == set(range(len(groups)))
     for pair in pairs:
         assert selected(review, Filters(pair=pair.key)) == pair.numbers
@@ -198,7 +207,7 @@ def test_each_group_is_in_a_pair_and_has_a_file_on_either_side(tmp_path_factory,
 
 def test_a_group_of_many_copies_makes_a_pair_for_each_and_not_for_each_two(root, tmp_path):
     groups = [copies(root, b"%d" % n, *(f"{f}/{n}.txt" for f in range(200))) for n in (1, 2)]
-    assert len(largest_pairs(Review(report_of(root, groups), State(tmp_path)))) == 199
+    assert len(largest_pairs(Review(report_of(root, groups), State(tmp_path)), None)) == 199
 
 
 @pytest.fixture

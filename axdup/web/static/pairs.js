@@ -27,10 +27,10 @@ function shortNames(folders) {
   return shared > 1 ? [one, other].map((names) => names.slice(shared).join("/")) : folders;
 }
 
-function card(pair) {
+function card(pair, counting) {
   const names = shortNames(pair.folders);
   const label = names.join(" and ");
-  const pick = picker("pair", pair.key, label, pair.pictures.map(thumbnail), tally(pair));
+  const pick = picker("pair", pair.key, label, pair.pictures.map(thumbnail), tally(pair, counting));
   pick.title = `Show only what is in ${label}`;
   const sides = pair.folders.map((folder, side) => {
     const title = `Keep the files in ${folder}`;
@@ -54,11 +54,7 @@ function resizer(name, label, wanted) {
   return el("button.quiet", { name, onclick }, label);
 }
 
-async function show() {
-  const answer = await get("pairs", { count });
-  if (JSON.stringify(answer) === drawn) return;
-  drawn = JSON.stringify(answer);
-  const { pairs, more } = answer;
+function draw({ pairs, more, counting }) {
   const heading = el(
     "header",
     {},
@@ -68,9 +64,14 @@ async function show() {
   );
   const section = byId("pairs");
   forget(section, ".pair-thumb");
-  keepingFocus(section, () => fill(section, pairs.length && [heading, pairs.map(card)]));
+  keepingFocus(section, () => fill(section, pairs.length && [heading, pairs.map((pair) => card(pair, counting))]));
 }
 
 export function startPairs() {
-  update = keepShown(show);
+  update = keepShown(async () => {
+    const answer = await get("pairs", { count });
+    if (JSON.stringify(answer) !== drawn) draw(answer);
+    drawn = JSON.stringify(answer);
+    return answer.counting;
+  });
 }

@@ -5,6 +5,7 @@ import { get, whenChanged } from "./api.js";
 import { openBulk } from "./bulk.js";
 import { byId, counted, el, fill, keepingFocus } from "./dom.js";
 
+const PAUSE = 2000;
 const PILES = {
   exact: { label: "Exact copies", hint: "Files with the same bytes" },
   lesser: { label: "Lesser versions", hint: "Smaller or more compressed, with nothing of their own" },
@@ -13,9 +14,9 @@ const PILES = {
 };
 
 /** "12 groups · 3.0 MiB · 5 open" */
-export function tally({ groups, size, open }) {
+export function tally({ groups, size, open }, counting) {
   const progress = open ? `${open.toLocaleString("en")} open` : "all reviewed";
-  return el("small.dim", {}, `${counted(groups, "group")} · ${size} · ${progress}`);
+  return el("small.dim", {}, `${counted(groups, "group")} · ${counting ? "counting…" : size} · ${progress}`);
 }
 
 /** A button that shows just the groups of one pile or pair, or all again. */
@@ -35,7 +36,10 @@ whenFiltered(() => {
   }
 });
 
-/** Runs `show` now and after each change. Nothing waits for it, and it never runs twice at once. */
+/**
+ * Runs `show` now, after each change, and again while it returns that the server is counting.
+ * Nothing waits for it, and it never runs twice at once.
+ */
 export function keepShown(show) {
   let running, stale;
   const update = async () => {
@@ -45,7 +49,10 @@ export function keepShown(show) {
     try {
       while (stale) {
         stale = false;
-        await show();
+        if (await show()) {
+          stale = true;
+          await new Promise((resolve) => setTimeout(resolve, PAUSE));
+        }
       }
     } finally {
       running = false;
@@ -56,9 +63,9 @@ export function keepShown(show) {
   return update;
 }
 
-function tile(pile) {
+function tile(pile, counting) {
   const { label, hint } = PILES[pile.name];
-  const pick = picker("pile", pile.name, label, el("b", {}, label), tally(pile));
+  const pick = picker("pile", pile.name, label, el("b", {}, label), tally(pile, counting));
   pick.title = hint;
   const title = `Accept ${label.toLowerCase()}`;
   const onclick = () => openBulk({ action: "accept", filters: { pile: pile.name }, title });
@@ -68,7 +75,8 @@ function tile(pile) {
 
 export function startPiles() {
   keepShown(async () => {
-    const { piles } = await get("piles");
-    keepingFocus(byId("piles"), () => fill(byId("piles"), piles.map(tile)));
+    const { piles, counting } = await get("piles");
+    keepingFocus(byId("piles"), () => fill(byId("piles"), piles.map((pile) => tile(pile, counting))));
+    return counting;
   });
 }
