@@ -17,7 +17,7 @@ from axdup.change.decisions import name_of
 from axdup.change.rule import why_the_report_leaves
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.paths import is_within
+from axdup.model.paths import nearest
 from axdup.model.review import Decision, Outcome, Step
 from axdup.model.rule import COVERED
 from axdup.model.videos import SAME_STREAMS
@@ -51,9 +51,18 @@ class Proposal:
 
 class Bulk:
     def __init__(
-        self, review: Review, action: str, folder: str = "", *, override: bool = False
+        self,
+        review: Review,
+        action: str,
+        folder: str = "",
+        *,
+        override: bool = False,
+        over: str = "",
     ) -> None:
-        """With `override`, choices made by hand and "not duplicates" change too."""
+        """With `override`, choices made by hand and "not duplicates" change too.
+
+        `folder` is preferred `over` another one, even if that lies within it.
+        """
         actions = {
             "accept": (self._accept, "Accept the suggestions"),
             "prefer": (self._prefer, f"Prefer {quote(folder)}"),
@@ -67,6 +76,7 @@ class Bulk:
         self._decide, self._description = actions[action]
         self._review, self._choices = review, Choices(review)
         self._action, self._folder, self._override = action, folder, override
+        self._sides = [folder, over] if over else [folder]
 
     def propose(self, numbers: Iterable[int]) -> Proposal:
         proposal = Proposal()
@@ -150,7 +160,7 @@ class Bulk:
             n: [group.files[n].path] if group.kind == "exact" else review.content(number, n).paths
             for n in places
         }
-        inside = [n for n in places if any(is_within(path, folder) for path in paths[n])]
+        inside = [n for n in places if any(nearest(p, self._sides) == folder for p in paths[n])]
         if not inside:
             raise _Left(_OUTSIDE)
         if inside == places:

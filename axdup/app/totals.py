@@ -48,6 +48,10 @@ class Totals:
                         return Sums(+self._sizes, left)
             return Sums(+self._sizes, 0)
 
+    def of_group(self, number: int) -> tuple[tuple[Share, int], ...]:
+        """As `sums` last counted it."""
+        return self._parts[number]
+
     def _stale(self) -> list[int]:
         return list(compress(count(), map(is_not, self._review.plans(), self._counted_from)))
 

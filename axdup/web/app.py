@@ -17,6 +17,7 @@ from axdup.web.deciding import Deciding
 from axdup.web.history import History
 from axdup.web.listing import Listing
 from axdup.web.looking import Looking
+from axdup.web.piles import Piles
 from axdup.web.routing import Served
 from axdup.web.work import Worker
 
@@ -29,7 +30,7 @@ def make_app(review: Review, worker: Worker) -> WSGIApplication:
     app.install(_explaining)
     app.default_error_handler = _error
     app.route(["/", "/static/<name>"], "GET", _static)
-    parts = Listing, Looking, Deciding, InBulk, History
+    parts = Listing, Piles, Looking, Deciding, InBulk, History
     routes = [route for part in parts for route in part(served).routes()]
     for method, path, handler in routes + Cleaning(served, worker).routes():
         app.route(path, method, handler)

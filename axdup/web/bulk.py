@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from bottle import HTTPError
 
 from axdup.app.bulk import BY_HAND, DISTINCT, Bulk, Proposal
+from axdup.app.folder_pairs import other_side
 from axdup.app.review import key_of
 from axdup.app.selecting import selected
 from axdup.model.display import quote, size
@@ -57,7 +58,8 @@ class InBulk:
 
     def _proposed(self) -> tuple[Bulk, Proposal]:
         folder = self._folder(field("folder", str))
-        bulk = Bulk(self._review, field("action", str), folder, override=field("override", bool))
+        over, override = other_side(self._review, filters().pair, folder), field("override", bool)
+        bulk = Bulk(self._review, field("action", str), folder, override=override, over=over)
         return bulk, bulk.propose(selected(self._review, filters()))
 
     def _folder(self, shown: str) -> str:

@@ -8,7 +8,6 @@ from bottle import HTTPError, request
 
 from axdup.app.review import key_of
 from axdup.app.selecting import selected
-from axdup.app.totals import Totals
 from axdup.model.review import Filters
 from axdup.web import views
 from axdup.web.changing import Busy
@@ -22,7 +21,7 @@ _LISTS_KEPT = 16
 class Listing:
     def __init__(self, served: Served) -> None:
         self._served, self._review = served, served.review
-        self._totals = Totals(served.review)
+        self._totals = served.totals
         self._lists: dict[int, Sequence[int]] = {}
         self._serials = itertools.count(1)
 

@@ -7,6 +7,7 @@ import msgspec
 from bottle import HTTPError, request
 
 from axdup.app.review import Review
+from axdup.app.totals import Totals
 from axdup.model.review import Filters, Spot
 from axdup.web.changing import Changing
 
@@ -28,6 +29,7 @@ class Served:
 
     def __init__(self, review: Review) -> None:
         self.review = review
+        self.totals = Totals(review)
         self.changing = Changing()
 
     def number(self, group: str) -> int:

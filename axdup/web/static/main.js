@@ -8,6 +8,8 @@ import { clearFilters, offerKinds } from "./filters.js";
 import { showKeys } from "./keys.js";
 import { findGroups, showGroups } from "./list.js";
 import { showTotals } from "./overview.js";
+import { startPairs } from "./pairs.js";
+import { startPiles } from "./piles.js";
 
 let turn;
 
@@ -36,8 +38,11 @@ async function applyFilters() {
 async function start() {
   const totals = await showOverview();
   offerKinds(totals.kinds);
-  if (totals.groups) await applyFilters();
-  else {
+  if (totals.groups) {
+    await applyFilters();
+    startPiles();
+    startPairs();
+  } else {
     const hint = "“axdup scan --similar” also finds resized and edited photos.";
     showEmpty("No duplicates", el("p.dim", {}, `Scanned ${totals.scanned}. ${hint}`));
   }

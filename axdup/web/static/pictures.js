@@ -27,8 +27,8 @@ export function whenKnown(element, picture, then) {
   observer.observe(element);
 }
 
-export function forget(parent) {
-  for (const element of parent.querySelectorAll(".thumb")) {
+export function forget(parent, selector = ".thumb") {
+  for (const element of parent.querySelectorAll(selector)) {
     observer.unobserve(element);
     wanted.delete(element);
   }
