@@ -23,7 +23,7 @@ def test_a_quoted_name_is_printable_and_bash_reads_it_back(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["at 9.41\u202fAM.png", "写真\u3000一", "👩\u200d🔬", "نامه\u200cها", "cafe\u0301"]
+    "name", ["at 9.41\u202fAM.png", "写真\u3000一", "👩\u200d🔬", "shelf\u200cful", "cafe\u0301"]
 )
 def test_a_name_that_reads_well_is_not_quoted_and_stays_one_word_in_a_command(name):
     assert quote(name) == name
