@@ -6,7 +6,7 @@ import { byId, el, fill, keepingFocus } from "./dom.js";
 import { facts, forget, whenKnown } from "./pictures.js";
 import { keepShown, picker, tally } from "./piles.js";
 
-const AT_FIRST = 3;
+const AT_FIRST = matchMedia("(max-width: 50rem)").matches ? 1 : 3; // one row
 const MORE = 12;
 let count = AT_FIRST;
 let drawn, update;
