@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import Browser, sync_playwright
 
 from bench.measure import ROUNDS, target
@@ -101,19 +102,26 @@ def _small_files(work: Path, groups: int) -> Path:
     return report
 
 
+def _processor_seconds(process: int) -> float:
+    times = psutil.Process(process).cpu_times()
+    return float(times.user + times.system)
+
+
 def _session(browser: Browser, report: Path, groups: int) -> dict[str, float]:
     """Seconds for each step, and the server's peak memory."""
     found = {}
 
     @contextmanager
     def timing(step: str) -> Iterator[None]:
-        started = time.perf_counter()
+        started, used = time.perf_counter(), _processor_seconds(server)
         yield
         found[step] = time.perf_counter() - started
+        found[f"{step} (CPU)"] = _processor_seconds(server) - used
 
     started = time.perf_counter()
     with _serving(report) as (address, server):
         found["start"] = time.perf_counter() - started
+        found["start (CPU)"] = _processor_seconds(server)
         with browser.new_page() as page:
             with timing("first screen"):
                 page.goto(address, wait_until="commit")
@@ -151,9 +159,9 @@ def _growth(browser: Browser, work: Path, rounds: int = ROUNDS) -> None:
         step: {groups: statistics.median(run[groups][step] for run in runs) for groups in reports}
         for step in runs[0][_FEW]
     }
-    print(f"\n{'Seconds, by the number of groups':36}" + "".join(f"{n:10,}" for n in reports))
+    print(f"\n{'Seconds, by the number of groups':40}" + "".join(f"{n:10,}" for n in reports))
     for step, values in medians.items():
-        print(f"  {step:34}" + "".join(f"{value:10.2f}" for value in values.values()))
+        print(f"  {step:38}" + "".join(f"{value:10.2f}" for value in values.values()))
     for step, fewer, limit in (
         ("first screen", _FEW, 1.5),
         ("filter", _SOME, 12),

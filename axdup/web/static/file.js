@@ -8,7 +8,7 @@ const FATES = {
   keeper: "Keeper",
   keep: "Keep",
   remove: "Remove",
-  stays: "A clean leaves it",
+  stays: "A clean leaves it.",
   suggested: "Suggested keeper",
   undecided: "Stays until you choose",
 };
