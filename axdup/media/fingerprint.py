@@ -25,6 +25,13 @@ def fingerprint(data: bytes, name: str) -> Fingerprint:
     return found
 
 
+def inner_box(data: bytes, name: str) -> tuple[float, float, float, float]:
+    """What its fingerprint shows: left, top, right and bottom, as fractions of its sides."""
+    grey = decode(data, name, 2 * SIDE).image.convert("L")
+    left, top, right, bottom = _inside_borders(np.asarray(grey))
+    return left / grey.width, top / grey.height, right / grey.width, bottom / grey.height
+
+
 def sketch(data: bytes) -> Sketch | None:
     """None unless the picture has a thumbnail that can stand in for it."""
     try:

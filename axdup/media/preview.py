@@ -48,9 +48,7 @@ def _of_raw(data: bytes, picture: Decoded, side: int) -> tuple[Image.Image, bool
             raw.open_buffer(io.BytesIO(data))
             return developed(raw, half_size=is_half_enough), False
     except rawpy.LibRawError:  # as for a compression that LibRaw does not know
-        if picture.embedded and _can_stand_in(picture, min(side, _LARGEST_EMBEDDED)):
-            return picture.image, True
-        raise UndecodableError("It cannot be developed, and its preview is too small") from None
+        raise UndecodableError("This RAW file cannot be developed") from None
 
 
 def _can_stand_in(picture: Decoded, side: int) -> bool:

@@ -28,7 +28,7 @@ _LEAST_COSINE = 0.6
 _LEAST_IN_A_SKETCH = 0.5  # correlation
 _INVERSE = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 # Its type stubs do not allow for having no mask.
-_fit: Callable[..., tuple[float, object]] = cv2.findTransformECC
+find_warp: Callable[..., tuple[float, object]] = cv2.findTransformECC
 
 
 class Evidence(NamedTuple):
@@ -39,6 +39,13 @@ class Evidence(NamedTuple):
     tone: float  # the mean difference in grey levels
     hue: float  # the same in colour, if both have any
     resampled: bool  # cropped, tilted or tiny, which leaves differences of its own
+
+
+class Fit(NamedTuple):
+    evidence: Evidence
+    outer: int  # 0 if the second picture lies within the first, and 1 for the reverse
+    orientation: int  # the turn that makes the inner one stand as the outer one does
+    warp: Floats  # from the pixels of the inner thumbnail, once turned, to those of the outer
 
 
 def compare(one: Fingerprint, other: Fingerprint) -> Match | None:
@@ -65,6 +72,11 @@ def judge(e: Evidence) -> str | None:
 
 
 def examine(one: Fingerprint, other: Fingerprint) -> Evidence | None:
+    found = fit(one, other)
+    return found.evidence if found else None
+
+
+def fit(one: Fingerprint, other: Fingerprint) -> Fit | None:
     """Either may be a crop of the other, in any orientation."""
     guesses = []
     pictures, vectors = (one, other), (describe(one), describe(other))
@@ -76,11 +88,16 @@ def examine(one: Fingerprint, other: Fingerprint) -> Evidence | None:
         (_, width), (_, height) = window
         if cosines.max() >= _LEAST_COSINE and width * height < 1.1:
             guesses.append((-float(cosines.max()), outer, window, orientation))
-    best = None
+    best: Fit | None = None
     for _, outer, window, orientation in sorted(guesses)[:2]:
-        evidence = _examine(pictures[outer], pictures[1 - outer], window, orientation)
-        best = max(filter(None, (best, evidence)), default=None)
-        if not best or best.correlation < 0.3 or judge(best) == "same-photo":
+        large, small = pictures[outer], pictures[1 - outer]
+        if (
+            warp := _align(grey_of(large), turned(grey_of(small), orientation), window)
+        ) is not None:
+            evidence = _examine(large, small, warp, orientation)
+            if evidence and (not best or evidence > best.evidence):
+                best = Fit(evidence, outer, orientation, warp)
+        if not best or best.evidence.correlation < 0.3 or judge(best.evidence) == "same-photo":
             break
     return best
 
@@ -93,11 +110,9 @@ def _around(span: Span) -> Span:
 
 
 def _examine(
-    outer: Fingerprint, inner: Fingerprint, window: tuple[Span, Span], orientation: int
+    outer: Fingerprint, inner: Fingerprint, warp: Floats, orientation: int
 ) -> Evidence | None:
     large, small = grey_of(outer), turned(grey_of(inner), orientation)
-    if (warp := _align(large, small, window)) is None:
-        return None
     # Compare at the sharpness that both have. Each blur is in pixels of the inner thumbnail.
     zoom = 1 / np.sqrt(abs(np.linalg.det(warp[:, :2])))
     blurs = [
@@ -150,7 +165,7 @@ def _align(large: Floats, small: Floats, window: tuple[Span, Span]) -> Floats | 
         images.append(detail / np.sqrt(_blur(detail * detail, 3) + 4))
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-4)
     try:
-        _, fitted = _fit(*images, warp, cv2.MOTION_AFFINE, stop, None, 3)
+        _, fitted = find_warp(*images, warp, cv2.MOTION_AFFINE, stop, None, 3)
     except cv2.error:
         return None
     warp = np.asarray(fitted, np.float32)

@@ -1,123 +1,136 @@
 // The large view. It flips between a group's files in place: zoom and position stay as they are.
 
-import { chooseByKey } from "./choices.js";
+import { get, whenChanged } from "./api.js";
+import { choose, chooseByKey } from "./choices.js";
+import { differences, forgetDifferences } from "./differences.js";
 import { byId, el, fill, keepingFocus } from "./dom.js";
-import { buttons, details, icon, verdict } from "./file.js";
+import { buttons, details, verdict } from "./file.js";
+import { closeStage, openStage, pan, showOnStage, zoomBy } from "./stage.js";
+import { drawStrips, forgetMoment, strips } from "./strips.js";
 
-const MOST_ZOOM = 32;
 const PAN = 80;
+const MORE_FILES = 48;
+const MODES = [
+  { name: "both", label: "Side by side", key: "s" },
+  { name: "difference", label: "Difference", key: "d" },
+];
 
 const viewer = byId("viewer");
-const stage = byId("stage");
-const images = new Map();
-let group, file, zoom, x, y;
+const modes = el("div.modes", { role: "group", ariaLabel: "Compare with the keeper" });
+let group, file, mode, turn;
+let previous; // the last file shown that is not the keeper, to compare the keeper with
+let seen; // ids; a choice leaves alone the versions that were never on the screen
 
 export function openViewer(itsGroup, first) {
-  [group, zoom, x, y] = [itsGroup, 1, 0, 0];
+  [group, mode, previous] = [itsGroup, "one", null];
+  seen = new Set(group.files.map(({ id }) => id));
+  forgetMoment();
+  forgetDifferences();
+  openStage(keeper().trouble ? first : keeper(), (step) => show(following(step)));
   viewer.showModal();
   show(first);
 }
 
 export function updateViewer(newer) {
-  if (!viewer.open || newer.id !== group.id) return;
+  if (!viewer.open || newer.key !== group.key || newer.files.length < group.files.length) return;
   group = newer;
   show(group.files.find(({ id }) => id === file.id) ?? group.files[0]);
 }
 
-function show(next) {
-  file = next;
-  const tabs = group.files.map((other, number) => {
-    const properties = { name: `tab-${other.id}`, title: other.name, onclick: () => show(other) };
-    return el("button", { ...properties, ariaCurrent: `${other === file}` }, `${number + 1}`);
-  });
-  keepingFocus(viewer, () => {
-    fill(byId("viewer-tabs"), tabs);
-    const about = el("div.details", {}, verdict(file), details(group, file));
-    fill(byId("viewer-file"), about, buttons(group, file));
-  });
-  draw();
-  if (following(1).picture) image(following(1), "large"); // so that the first flip is instant
+/** The list may show fewer of its files, or no longer show the group. */
+async function load(count) {
+  const mine = (turn = Symbol());
+  const { groups } = await get("groups", { ids: `${group.key}.${count}` });
+  if (mine === turn && JSON.stringify(groups[0]) !== JSON.stringify(group)) updateViewer(groups[0]);
 }
+
+const keeper = () =>
+  group.files.find(({ fate }) => fate === "keeper" || fate === "suggested") ?? group.files[0];
+const asSeen = () => ({ ...group, files: group.files.filter(({ id }) => seen.has(id)) });
 
 function following(step) {
   return group.files.at((group.files.indexOf(file) + step) % group.files.length);
 }
 
-function image({ picture }, size) {
-  const src = `image/${picture}/${size}`;
-  if (!images.has(src)) {
-    images.set(src, el("img", { alt: "", draggable: false, onload: draw, onerror: draw, src }));
+function show(next) {
+  file = next;
+  seen.add(file.id);
+  if (file !== keeper()) previous = file.id;
+  const others = group.files.filter((other) => other !== keeper());
+  const version = others.find(({ id }) => id === previous) ?? others[0] ?? file;
+  keepingFocus(viewer, () => {
+    drawHeader();
+    drawStrips(group.files, file, show);
+    drawFooter(mode === "one" ? file : version);
+  });
+  byId("viewer-tabs").querySelector("[aria-current=true]").scrollIntoView({ block: "nearest" });
+  showOnStage(mode, file, [keeper(), version], following(1));
+  if (group.more && group.files.length - group.files.indexOf(file) <= MORE_FILES / 2) {
+    load(group.files.length + MORE_FILES);
   }
-  return images.get(src);
 }
 
-function draw() {
-  if (!viewer.open) return;
-  // The sharpest that has arrived. Every pixel is fetched only when the zoom calls for it.
-  const sizes = file.picture ? [...(zoom > 1 ? ["full"] : []), "large", "small"] : [];
-  const candidates = sizes.map((size) => image(file, size));
-  const best = candidates.find((one) => one.complete && one.naturalWidth);
-  stage.ariaBusy = `${candidates.some((one) => !one.complete)}`;
-  stage.classList.toggle("zoomed", zoom > 1);
-  if (best) best.style.transform = `translate(${x}px, ${y}px) scale(${zoom})`;
-  if (stage.firstChild !== best) fill(stage, best ?? (stage.ariaBusy === "false" && icon(file)));
+function setMode(name) {
+  mode = mode === name ? "one" : name;
+  show(file);
 }
 
-function pan(dx, dy) {
-  const within = (value, side) => Math.max(-side, Math.min(side, value));
-  x = within(x + dx, ((zoom - 1) * stage.clientWidth) / 2);
-  y = within(y + dy, ((zoom - 1) * stage.clientHeight) / 2);
-  draw();
+function drawHeader() {
+  const tabs = group.files.map((other, number) => {
+    const properties = { name: `tab-${other.id}`, title: other.name, onclick: () => show(other) };
+    return el("button", { ...properties, ariaCurrent: `${other === file}` }, `${number + 1}`);
+  });
+  fill(byId("viewer-tabs"), tabs);
+  const button = ({ name, label, key }) => {
+    const properties = { name, title: `Key: ${key.toUpperCase()}`, onclick: () => setMode(name) };
+    return el("button", { ...properties, ariaPressed: `${mode === name}` }, label);
+  };
+  fill(modes, MODES.map(button)).hidden = !canCompare();
 }
 
-/** About the pointer if there is one, else about the middle. */
-function zoomBy(factor, pointer) {
-  const box = stage.getBoundingClientRect();
-  const px = pointer ? pointer.clientX - box.left - box.width / 2 : 0;
-  const py = pointer ? pointer.clientY - box.top - box.height / 2 : 0;
-  const before = zoom;
-  zoom = Math.max(1, Math.min(MOST_ZOOM, zoom * factor));
-  pan((x - px) * (zoom / before - 1), (y - py) * (zoom / before - 1));
+const canCompare = () => group.kind !== "exact";
+
+function drawFooter(compared) {
+  const button = (name, label, key) =>
+    el("button", { name, title: `Key: ${key}`, onclick: () => choose(name, asSeen(), file) }, label);
+  const forGroup = el(
+    "div.actions",
+    {},
+    group.status !== "distinct" && button("distinct", "Not duplicates", "N"),
+    group.status !== "open" && button("reset", "Reset", "R"),
+  );
+  fill(
+    byId("viewer-file"),
+    el("div.choices", {}, verdict(file), buttons(asSeen(), file), forGroup),
+    canCompare() && differences(group, compared, keeper()),
+    el("div.details", {}, details(group, file)),
+  );
 }
 
+byId("zoom-out").before(modes);
+byId("stage").after(strips);
 byId("zoom-in").onclick = () => zoomBy(2);
 byId("zoom-out").onclick = () => zoomBy(1 / 2);
 byId("viewer-close").onclick = () => viewer.close();
-stage.ondblclick = (event) => zoomBy(zoom > 1 ? 0 : 4, event);
-stage.onwheel = (event) => {
-  event.preventDefault();
-  zoomBy(Math.exp(-event.deltaY / 400), event);
-};
-stage.onpointerdown = (down) => {
-  let last = down;
-  stage.setPointerCapture(down.pointerId);
-  stage.onpointermove = (move) => {
-    if (move.pointerId !== down.pointerId) return;
-    pan(move.clientX - last.clientX, move.clientY - last.clientY);
-    last = move;
-  };
-  stage.onpointerup = stage.onpointercancel = () => {
-    stage.onpointermove = null;
-    const swipe = last.clientX - down.clientX;
-    if (zoom === 1 && Math.abs(swipe) > 50) show(following(-Math.sign(swipe)));
-  };
-};
+whenChanged(() => viewer.open && load(group.files.length));
 
 viewer.onclose = () => {
   if (viewer.open) return; // opened again before this event came
-  images.clear();
-  stage.replaceChildren();
-  const element = [...document.querySelectorAll(".group")].find((e) => e.group.id === group.id);
-  element?.querySelector(`[name="thumb-${file.id}"]`)?.focus();
+  closeStage();
+  const element = [...document.querySelectorAll(".group")].find((e) => e.group?.key === group.key);
+  const thumb = element?.querySelector(`[name="thumb-${file.id}"]`);
+  (thumb ?? element?.querySelector(".thumb"))?.focus();
 };
 
 /** Whether the key meant something here. */
 export function viewerKey(key, shift) {
   const arrow = { arrowleft: [1, 0], arrowright: [-1, 0], arrowup: [0, 1], arrowdown: [0, -1] }[key];
   const factor = { "+": 2, "=": 2, "-": 1 / 2, 0: 0 }[key];
+  const itsMode = canCompare() && MODES.find((one) => one.key === key);
   if (arrow && (shift || arrow[1])) pan(arrow[0] * PAN, arrow[1] * PAN);
   else if (arrow) show(following(-arrow[0]));
   else if (factor !== undefined) zoomBy(factor);
-  else return chooseByKey(key, group, file);
+  else if (itsMode) setMode(itsMode.name);
+  else return chooseByKey(key, asSeen(), file);
   return true;
 }

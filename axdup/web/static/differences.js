@@ -1,0 +1,52 @@
+// How the file in the large view differs from the keeper: in words, and tag by tag.
+
+import { get } from "./api.js";
+import { carrying, setCarrying } from "./cleaning.js";
+import { el, fill } from "./dom.js";
+
+const CARRY =
+  "Carry tags over when cleaning. This applies to all removed versions, not only this one. " +
+  "Only a new XMP sidecar is written beside the keeper, and the keeper itself is not changed.";
+
+const asked = new Map();
+let last = Promise.resolve();
+
+export const forgetDifferences = () => asked.clear();
+
+export function differences(group, file, keeper) {
+  if (file === keeper || !file.picture || !keeper.picture) return null;
+  const box = el("div.differences", {}, el("p.dim", {}, "Comparing…"));
+  const path = `differences/${group.key}/${file.id}/${keeper.id}`;
+  // One at a time, and only for a file that is still shown, so that pictures never wait in line.
+  last = last.then(async () => {
+    if (!box.isConnected) return;
+    const found =
+      asked.get(path) ??
+      (await get(path).catch((error) => ({ words: [], tags: [], failure: error.message })));
+    asked.set(path, found);
+    fill(box, content(found, file));
+  });
+  return box;
+}
+
+function content({ words, tags, failure }, file) {
+  const said = words.join(", ") || (!failure && "the same frame, size and tags");
+  const onchange = ({ target }) => setCarrying(target.checked);
+  const offer = el("input", { type: "checkbox", name: "carry", checked: carrying(), onchange });
+  return [
+    said && el("p.words", {}, el("span.dim", {}, `${file.name} against the keeper: `), el("b", {}, said)),
+    failure && el("p.warning", {}, `The tags cannot be compared. ${failure}`),
+    tags.length && table(tags),
+    tags.some(({ held }) => held) && el("label.option", {}, offer, CARRY),
+  ];
+}
+
+function table(tags) {
+  const heads = ["Tag", "This version", "Keeper"].map((text) => el("th", { scope: "col" }, text));
+  const cell = (text, marked) =>
+    el("td", {}, text ? el(marked ? "mark" : "span", {}, text) : el("span.dim", {}, "none"));
+  const rows = tags.map(({ name, ours, theirs, held }) =>
+    el("tr", {}, el("th", { scope: "row" }, name), cell(ours, held), cell(theirs)),
+  );
+  return el("table", {}, el("thead", {}, el("tr", {}, heads)), el("tbody", {}, rows));
+}

@@ -1,0 +1,139 @@
+// The pictures of the large view: one, two side by side, or the difference between two.
+
+import { get } from "./api.js";
+import { byId, el, fill } from "./dom.js";
+import { icon } from "./file.js";
+import { followGestures } from "./gestures.js";
+import { Scene } from "./scene.js";
+import { frameOf } from "./strips.js";
+
+const MOST_IMAGES = 24;
+
+const stage = byId("stage");
+const panes = [0, 1].map(() => el("div.pane", {}, el("div.layers"), el("p.caption")));
+const images = new Map();
+const answers = new Map();
+let scene, base, shown, onSwipe;
+
+/** `first` is the file that all others are laid on. */
+export function openStage(first, swipe) {
+  [scene, base, onSwipe] = [new Scene(), first, swipe];
+}
+
+export function closeStage() {
+  shown = null;
+  images.clear();
+  answers.clear();
+  stage.replaceChildren();
+}
+
+/** `mode` is "one", "both" or "difference". `pair` is the keeper and a version. */
+export function showOnStage(mode, file, pair, next) {
+  shown = { mode, file, pair };
+  draw();
+  if (next.picture && next.seconds == null) layer(next, ["large"]); // so that a flip is instant
+}
+
+/** Undefined until it has come. */
+function answer(path, query) {
+  const key = JSON.stringify([path, query]);
+  if (!answers.has(key)) {
+    answers.set(key, undefined);
+    get(path, query)
+      .catch((error) => ({ failure: error.message }))
+      .then((found) => {
+        if (answers.has(key)) answers.set(key, found);
+        draw();
+      });
+  }
+  return answers.get(key);
+}
+
+/** Those that were used longest ago are let go, since each may hold 64 megapixels. */
+function image(src) {
+  const found = images.get(src) ?? el("img", { alt: "", draggable: false, onload: draw, onerror: draw, src });
+  images.delete(src);
+  images.set(src, found);
+  if (images.size > MOST_IMAGES) images.delete(images.keys().next().value);
+  return found;
+}
+
+/** The sharpest picture of a file that has arrived, its place in the scene, and what to say of it. */
+function layer(file, sizes = [...(scene.zoom > 1 ? ["full"] : []), "large", "small"]) {
+  if (!file.picture) return {};
+  const frame = frameOf(file);
+  if (frame === null) return { note: "This moment is not in this video" };
+  if (frame) sizes = ["large"];
+  const candidates = sizes.map((size) => image(`image/${file.picture}/${size}${frame}`));
+  const best = candidates.find((one) => one.complete && one.naturalWidth);
+  const isBase = file.picture === base.picture || !base.picture;
+  const alignment = isBase ? {} : answer(`alignment/${file.picture}/${base.id}`);
+  const size = sizes[candidates.indexOf(best)];
+  const facts = (of) => answer(`facts/${of.picture}`);
+  const [own, bases] = [facts(file), facts(base.picture ? base : file)];
+  const about = size === "large" && own?.embedded ? answer(`facts/${file.picture}`, { size }) : own;
+  const waiting = !alignment || !bases || !about;
+  const busy = waiting || candidates.some((one) => !one.complete);
+  if (!best || waiting) return { busy, note: own?.failure };
+
+  const shape = best.naturalWidth / best.naturalHeight;
+  scene.shape = bases.failure ? scene.shape : bases.width / bases.height;
+  let matrix = new DOMMatrix(alignment.matrix ?? undefined);
+  if (!alignment.matrix && (!isBase || !base.picture)) matrix = scene.centred(shape);
+  scene.include(matrix);
+  const notes = [];
+  if (!isBase && !alignment.matrix) notes.push("Not aligned");
+  if (size !== "full" && about.embedded) {
+    const why = busy ? "developing…" : "this RAW file cannot be developed";
+    notes.push(`The camera's preview: ${scene.zoom > 1 ? why : "zoom in to develop the RAW file"}`);
+  }
+  return { busy, best, matrix, note: notes.join(" · ") };
+}
+
+function draw() {
+  if (!shown) return;
+  const { mode, file, pair } = shown;
+  const contents = { one: [[file]], both: pair.map((one) => [one]), difference: [pair] }[mode];
+  const layers = contents.map((files) => files.map((one) => layer(one)));
+  if (stage.children.length !== contents.length) fill(stage, panes.slice(0, contents.length));
+  stage.className = `${mode}${scene.zoom > 1 ? " zoomed" : ""}`;
+  stage.ariaBusy = `${layers.flat().some(({ busy }) => busy)}`;
+  contents.forEach((files, number) => drawPane(panes[number], files, layers[number], mode));
+}
+
+function drawPane(pane, files, layers, mode) {
+  const [holder, caption] = pane.children;
+  const isReady = layers.every(({ best }) => best);
+  let wanted = isReady ? layers.map(({ best }) => best) : [];
+  const isBlank = layers.some(({ busy, note }) => busy || note);
+  if (!isReady && !isBlank) wanted = [icon(files.at(-1))];
+  if (wanted.length !== holder.children.length || wanted.some((one, n) => holder.children[n] !== one)) {
+    fill(holder, wanted);
+  }
+  holder.classList.toggle("subtracted", isReady && mode === "difference");
+  const box = pane.getBoundingClientRect();
+  if (isReady) for (const { best, matrix } of layers) scene.place(box, best, matrix);
+  const names = files.map(({ name }) => name).join(" and ");
+  const title = { both: names, difference: `${names}: black is the same, and bright differs` }[mode];
+  const notes = new Set([title, ...layers.map(({ note }) => note)]);
+  caption.textContent = [...notes].filter(Boolean).join(" · ");
+}
+
+export function pan(dx, dy) {
+  scene.pan(panes[0].getBoundingClientRect(), dx, dy);
+  draw();
+}
+
+/** About the pointer if there is one, else about the middle. */
+export function zoomBy(factor, pointer) {
+  const boxes = [...stage.children].map((pane) => pane.getBoundingClientRect());
+  const box = boxes.findLast(({ x, y }) => pointer?.clientX >= x && pointer?.clientY >= y) ?? boxes[0];
+  const dx = pointer ? pointer.clientX - box.left - box.width / 2 : 0;
+  const dy = pointer ? pointer.clientY - box.top - box.height / 2 : 0;
+  scene.zoomBy(box, factor, dx, dy);
+  draw();
+}
+
+followGestures(stage, { pan, zoom: zoomBy, swipe: (step) => scene.zoom === 1 && onSwipe(step) });
+stage.ondblclick = (event) => zoomBy(scene.zoom > 1 ? 0 : 4, event);
+new ResizeObserver(draw).observe(stage);

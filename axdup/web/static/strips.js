@@ -1,0 +1,56 @@
+// A strip of frames for each video, on one line of time, and the moment that the large view shows.
+
+import { el, fill } from "./dom.js";
+
+const slider = el("input", { type: "range", step: 0.1, ariaLabel: "Moment, in seconds" });
+const rows = el("div.rows");
+export const strips = el("div.strips", { hidden: true }, rows, slider);
+
+const startOf = (file) => file.start ?? 0;
+const endOf = (file) => startOf(file) + file.seconds;
+let moment; // on the line of time, once a video is shown
+
+export function forgetMoment() {
+  moment = undefined;
+}
+
+/** What to add to its picture's address. Null if the video does not have this moment. */
+export function frameOf(file) {
+  if (file.seconds == null || moment === undefined) return "";
+  if (moment < startOf(file) - 0.05 || moment > endOf(file) + 0.05) return null;
+  const tenths = Math.min(Math.round((moment - startOf(file)) * 10), Math.ceil(file.seconds * 10) - 1);
+  return `/${Math.max(0, tenths)}`;
+}
+
+export function drawStrips(files, file, show) {
+  const videos = files.filter((one) => one.picture && one.seconds != null);
+  strips.hidden = !videos.length;
+  if (strips.hidden) return;
+  const from = Math.floor(Math.min(...videos.map(startOf)) * 10) / 10;
+  const to = Math.max(...videos.map(endOf));
+  const shortest = videos.reduce((one, other) => (other.seconds < one.seconds ? other : one));
+  moment ??= Math.round((startOf(shortest) + shortest.seconds / 2) * 10) / 10;
+  const go = (time, video) => {
+    moment = Math.round(time * 10) / 10;
+    show(video);
+  };
+  Object.assign(slider, { min: from, max: to, value: moment });
+  slider.onchange = () => go(slider.valueAsNumber, file);
+  const percent = (seconds) => `${(100 * seconds) / (to - from)}%`;
+  const row = (video) => {
+    const onclick = ({ detail, offsetX }) =>
+      go(detail ? startOf(video) + (video.seconds * offsetX) / strip.clientWidth : moment, video);
+    const strip = el(
+      "button.strip",
+      { name: `strip-${video.id}`, ariaLabel: `Frames of ${video.name}`, title: video.name, onclick },
+      el("img", { alt: "", loading: "lazy", src: `strip/${video.picture}` }),
+    );
+    strip.ariaCurrent = `${video === file}`;
+    strip.style.marginLeft = percent(startOf(video) - from);
+    strip.style.width = percent(video.seconds);
+    return strip;
+  };
+  const playhead = el("span.playhead");
+  playhead.style.left = percent(moment - from);
+  fill(rows, el("div", {}, videos.map(row), playhead));
+}
