@@ -80,6 +80,8 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
         "size": size(file.size),
         "width": file.width,
         "height": file.height,
+        "seconds": file.seconds,
+        "start": file.start,
         "modified": modified,
         "companions": [quote(os.path.basename(other)) for other in companions(path)],
         "notes": notes,

@@ -213,4 +213,4 @@ def _hue(outer: Fingerprint, inner: Fingerprint, warp: Floats, orientation: int)
     warped = cv2.warpAffine(
         large, warp, large.shape[:2], flags=_INVERSE, borderMode=cv2.BORDER_REPLICATE
     )
-    return float(np.abs(warped - turned(small, orientation)).mean())
+    return float(np.abs(warped - turned(small, orientation, (0, 1))).mean())

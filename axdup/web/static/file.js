@@ -63,6 +63,7 @@ export function details(group, file) {
     row("Taken", marked(taken)),
     row("Modified", marked((one) => one.modified)),
     row("With", marked(types, companions)),
+    facts.get(file.picture)?.embedded && el("p.dim.embedded", {}, "The thumbnail is the camera's preview"),
     row("Lacks", file.lacks.join(", ")),
     file.holds.length && el("p.warning.holds", {}, `Holds what the suggested keeper lacks: ${file.holds.join(", ")}`),
     file.damaged && el("p.warning.damaged", {}, `Damaged: ${file.damaged}`),

@@ -97,11 +97,13 @@ function drawFooter(compared) {
     "div.actions",
     {},
     group.status !== "distinct" && button("distinct", "Not duplicates", "N"),
-    group.status !== "open" && button("reset", "Reset", "R"),
+    (group.status !== "open" || group.has_decision) && button("reset", "Reset", "R"),
   );
+  const unseen = canCompare() && group.files.length + group.more - asSeen().files.length;
+  const note = unseen && el("small.dim", {}, `${unseen} more stay until you have seen them`);
   fill(
     byId("viewer-file"),
-    el("div.choices", {}, verdict(file), buttons(asSeen(), file), forGroup),
+    el("div.choices", {}, verdict(file), buttons(asSeen(), file), forGroup, note),
     canCompare() && differences(group, compared, keeper()),
     el("div.details", {}, details(group, file)),
   );
