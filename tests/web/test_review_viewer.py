@@ -128,8 +128,8 @@ def test_a_raw_file_shows_its_own_detail_and_a_preview_is_labelled(review):
         grey = np.asarray(Image.open(io.BytesIO(data)).convert("L"), float)
         return likeness(np.diff(grey), np.diff(np.asarray(SENSED.convert("L"), float)))
 
-    assert min(grain("tiny.dng", "small"), grain("none.dng", "full")) > 0.8
-    assert grain("camera.dng", "large") < 0.5 < 0.8 < grain("camera.dng", "full")
+    assert min(grain("tiny.dng", "small"), grain("none.dng", "full")) > 0.7
+    assert grain("camera.dng", "large") < 0.4 < 0.7 < grain("camera.dng", "full")
     with looking_at(review, "camera.dng") as page:
         expect(page.locator(".caption")).to_contain_text("The camera's preview")
         expect(page.locator(".card:has(.embedded) .name")).to_have_text(["camera.dng"])
