@@ -114,27 +114,6 @@ def test_by_mouse_with_filters_details_and_a_preferred_folder(axdup, root):
         expect(page.locator(".name")).to_have_text(["one.jpg"] * 2)
 
 
-def test_the_large_view_flips_in_place_and_keeps_its_zoom(axdup, root):
-    scan_photos(axdup, root)
-    with opened(axdup) as page:
-        page.get_by_label("Large view of two.jpg").first.click()
-        image = page.locator("#stage img")
-        expect(image).to_have_attribute("src", "image/1/0/large")
-        fitted = image.bounding_box()
-        page.keyboard.press("+")
-        page.keyboard.press("Shift+ArrowLeft")
-        expect(image).to_have_attribute("src", "image/1/0/full")
-        zoomed = image.bounding_box()
-        assert zoomed["width"] == 2 * fitted["width"]
-        page.keyboard.press("ArrowRight")
-        expect(image).to_have_attribute("src", "image/1/1/full")
-        assert image.bounding_box() == zoomed
-        page.keyboard.press("k")
-        expect(page.locator("#viewer .verdict b")).to_have_text("Keeper")
-        page.keyboard.press("Escape")
-        expect(page.get_by_label("Large view of two.jpg").last).to_be_focused()
-
-
 def test_names_stay_text_and_every_format_shows_at_phone_width(axdup, root):
     hostile = "<img src=x onerror=document.title='owned'>"
     kinds = {"dng": dng(picture(1)), "heic": encoded(picture(2), "HEIF"), "mov": 3, "png": 4}

@@ -15,6 +15,7 @@ from tests.match.test_similar import dng
 from tests.support import videos
 from tests.support.helpers import Axdup, browser_page, write
 from tests.support.keepers import photo, saved, xmp
+from tests.support.long_report import write_report
 from tests.support.pictures import picture
 from tests.support.raw import dng_with_preview
 from tests.support.reviewing import jpeg, reviewing
@@ -61,12 +62,10 @@ def review(tmp_path_factory):
         group(root, "part-of", clips, film={"seconds": 4}, clip={"seconds": 2, "start": 2}),
         group(root, "same-photo", {f"many{n}.jpg": jpeg(3, 300 - 3 * n) for n in range(15)}),
     ]
-    stats = {"files": 23, "bytes": 1, "reclaimable_bytes": 0}
     axdup = Axdup(folder / "state")
-    (empty := folder / "empty").mkdir()
-    report = axdup.json("scan", empty) | {"roots": [str(root)], "stats": stats, "groups": groups}
-    (folder / "report.json").write_text(json.dumps(report))
-    with reviewing(axdup, "--no-browser", "--report", folder / "report.json") as running:
+    write_report(file := folder / "report.json", root, 0)
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"groups": groups}))
+    with reviewing(axdup, "--no-browser", "--report", file) as running:
         yield running
 
 
@@ -110,6 +109,9 @@ def test_a_cropped_or_turned_version_shows_the_same_spot_when_zoomed(review):
         page.get_by_role("button", name="Side by side").click()
         page.keyboard.press("+")
         assert likeness(shown(page, 0), shown(page, 1)) > 0.98
+        expect(page.locator(".caption.current")).to_have_text("turned.png")
+        page.keyboard.press("Escape")
+        expect(page.get_by_label("Large view of turned.png")).to_be_focused()
 
 
 def test_it_says_how_a_version_differs_and_offers_to_carry_its_tags(review):

@@ -5,8 +5,8 @@ import { carrying, setCarrying } from "./cleaning.js";
 import { el, fill } from "./dom.js";
 
 const CARRY =
-  "Carry tags over when cleaning. This applies to all removed versions, not only this one. " +
-  "Only a new XMP sidecar is written beside the keeper, and the keeper itself is not changed.";
+  "Carry tags over when cleaning. This applies to all removed versions. " +
+  "Only a new XMP sidecar is written: the keeper itself is not changed.";
 
 const asked = new Map();
 let last = Promise.resolve();

@@ -116,6 +116,7 @@ function drawPane(pane, files, layers, mode) {
   const names = files.map(({ name }) => name).join(" and ");
   const title = { both: names, difference: `${names}: black is the same, and bright differs` }[mode];
   const notes = new Set([title, ...layers.map(({ note }) => note)]);
+  caption.classList.toggle("current", mode === "both" && files[0] === shown.file);
   caption.textContent = [...notes].filter(Boolean).join(" · ");
 }
 
