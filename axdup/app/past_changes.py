@@ -10,12 +10,13 @@ from axdup.app.history import file_intents
 from axdup.change import journal, recovery
 from axdup.change.journal import Journal
 from axdup.engine.state import State
+from axdup.fs.volumes import Volumes
 from axdup.model.errors import AxdupError
 from axdup.model.filters import QUARANTINE
 from axdup.model.journal import AdditionIntent, ImportIntent, Intent, RemovalIntent, RepairIntent
 
-# "unheld" is neither back nor in quarantine: it was purged, or its drive is away.
-_Standing = Literal["stands", "undone", "unheld", "blocked"]
+# "unheld" is neither back nor in quarantine, as after a purge. "away" is on an unplugged drive.
+_Standing = Literal["stands", "undone", "unheld", "away", "blocked"]
 
 
 class PastFile(NamedTuple):
@@ -33,7 +34,6 @@ class PastChange(NamedTuple):
     status: str
     can_be_undone: bool
     is_purged: bool
-    is_elsewhere: bool  # whether its quarantine is on another volume
     folders: list[str]
     sources: list[str]  # the folders that an import read
     files: list[PastFile]
@@ -52,8 +52,8 @@ def past_change(state: State, name: str) -> PastChange:
 
 
 def _change(log: Journal) -> PastChange:
-    intents = file_intents(log)
-    files = {intent.path: _file(log, intent) for intent in intents}
+    intents, volumes = file_intents(log), Volumes()
+    files = {intent.path: _file(log, intent, volumes) for intent in intents}
     status = log.status
     # An undo that left some files stuck notes nothing in the journal.
     if status in ("finished", "purged") and any(f.standing == "undone" for f in files.values()):
@@ -65,39 +65,44 @@ def _change(log: Journal) -> PastChange:
         status=status,
         can_be_undone=log.can_be_undone or bool(log.lost),
         is_purged="purged" in log.events,
-        is_elsewhere=any(
-            intent.stored and intent.stored_volume not in (None, intent.volume)
-            for intent in intents
-        ),
         folders=_folders(intents or log.intents),
         sources=_common([intent.source for intent in log.imports]),
         files=list(files.values()),
     )
 
 
-def _file(log: Journal, intent: Intent) -> PastFile:
+def _file(log: Journal, intent: Intent, volumes: Volumes) -> PastFile:
     return PastFile(
         intent.path,
         intent.size,
-        _standing(log, intent),
+        _standing(log, intent, volumes),
         is_version=isinstance(intent, RemovalIntent) and bool(intent.keeper_digest),
         is_written=isinstance(intent, AdditionIntent),
     )
 
 
-def _standing(log: Journal, intent: Intent) -> _Standing:
+def _standing(log: Journal, intent: Intent, volumes: Volumes) -> _Standing:
     if intent.path in log.lost:
         return "unheld"
     if "undone" in log.events:
         return "undone"
     is_there = os.path.lexists(intent.path)
     if isinstance(intent, ImportIntent | AdditionIntent):
-        return "stands" if is_there else "unheld"
+        return "stands" if is_there else _absence(intent.path, intent.volume, volumes)
     if intent.stored and os.path.lexists(intent.stored):
         return "blocked" if is_there and not isinstance(intent, RepairIntent) else "stands"
-    if not is_there:
+    if not is_there and "purged" in log.events:
         return "unheld" if intent.stored else "stands"
+    if not is_there:
+        return _absence(intent.stored, intent.stored_volume, volumes) if intent.stored else "stands"
     return "undone" if _is_back(intent) else "stands"
+
+
+def _absence(path: str, volume: str | None, volumes: Volumes) -> _Standing:
+    with suppress(OSError):
+        if volume in (None, volumes.holding(path)):
+            return "unheld"
+    return "away"
 
 
 def _is_back(intent: Intent) -> bool:

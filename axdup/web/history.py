@@ -22,7 +22,7 @@ class History:
     def one(self, name: str) -> View:
         change = past_change(self._state, name)
         # Those first which are stuck, and those last which are back.
-        order = ["blocked", "unheld", "stands", "undone"]
+        order = ["blocked", "away", "unheld", "stands", "undone"]
         files = sorted(change.files, key=lambda file: order.index(file.standing))
         return {**_change_view(change), "listed": [_file_view(file) for file in files[:_LISTED]]}
 
@@ -36,7 +36,6 @@ def _change_view(change: PastChange) -> View:
         "status": change.status,
         "undoable": change.can_be_undone,
         "purged": change.is_purged,
-        "elsewhere": change.is_elsewhere,
         "folders": list(map(quote, change.folders)),
         "sources": list(map(quote, change.sources)),
         "files": len(own),

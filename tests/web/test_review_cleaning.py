@@ -24,7 +24,7 @@ from tests.support.helpers import (
     write,
 )
 from tests.support.keepers import photo, saved, scaled, xmp
-from tests.support.reviewing import Review, reviewing
+from tests.support.reviewing import Review, jpeg, reviewing
 
 expect.set_options(timeout=20_000)
 
@@ -122,14 +122,14 @@ def test_a_clean_outlasts_escape_and_a_reload(axdup, root):
 
 
 def test_ctrl_c_ends_a_clean_where_it_is(axdup, root):
-    pairs(root, *range(800), size=100)
+    pairs(root, *range(500), size=100)
     axdup("scan", root)
     before = snapshot(root)
     with axdup.start("review", "--no-browser") as process:
         try:
             review = Review(process.stdout.readline().decode().strip())
             assert review.post("work/apply", key=review.get("plan")["key"])["running"]
-            wait_for(lambda: len(os.listdir(root / "backup")) < 790)
+            wait_for(lambda: len(os.listdir(root / "backup")) < 495)
         finally:
             process.send_signal(signal.SIGINT)
         errors = process.communicate(timeout=30)[1]
@@ -150,7 +150,7 @@ def test_the_history_names_each_change_and_undoes_any(axdup, root, tmp_path):
     write(old, {"1.jpg": content(1)})
     archive.mkdir()
     before = snapshot(root), snapshot(other), snapshot(old)
-    axdup("scan", root)
+    (report := tmp_path / "report.json").write_text(axdup("scan", root, "--format", "json"))
     axdup("clean", "--apply")
     axdup("purge", "--apply")
     axdup("retire", old, "--in", root, "--apply")
@@ -158,8 +158,7 @@ def test_the_history_names_each_change_and_undoes_any(axdup, root, tmp_path):
     axdup("scan", other)
     axdup("clean", "--apply")
     write(other, {"backup/2.jpg": b"a newcomer"})
-    axdup("scan", root)
-    with reviewing(axdup) as review, opened(review) as page:
+    with reviewing(axdup, "--no-browser", "--report", report) as review, opened(review) as page:
         page.locator("#undo").click()
         says(page, f"In {other}/backup", f"{other}/backup/3.jpg", "Bring back 2 files of clean-4")
         press(page, "Bring back")
@@ -197,6 +196,7 @@ def test_the_history_names_each_change_and_undoes_any(axdup, root, tmp_path):
 def test_a_dropped_version_is_carried_as_shown_and_no_plain_purge_is_promised(axdup, root):
     small = saved(scaled(photo(1), 0.5), xmp=xmp(rating=5))
     write(root, {"a/big.jpg": saved(photo(1), quality=90), "a/small.jpg": small})
+    write(root, dict.fromkeys(["a/7.jpg", "backup/7.jpg"], jpeg(7)))
     axdup("scan", root, "--similar")
     with reviewing(axdup) as review, opened(review) as page:
         review.choose("keeper", "a/big.jpg", "same-photo")
@@ -206,9 +206,13 @@ def test_a_dropped_version_is_carried_as_shown_and_no_plain_purge_is_promised(ax
         page.locator("#dialog").get_by_label("Carry dates").click()
         says(page, "1 file to write beside the keepers", "A plain purge leaves removed versions")
         press(page, "Move to quarantine")
-        says(page, "Wrote 1 sidecar and moved 1 file", "axdup purge --reviewed --apply")
+        says(page, "1 sidecar", "2 files to quarantine", "axdup purge --reviewed --apply")
         press(page, "Close")
         assert b"Rating" in next(root.glob("a/big*.xmp")).read_bytes()
+        axdup("purge", "--apply")
+        ask_to_undo(page, "clean-1")
+        says(page, "Purged, or gone from the quarantine: 1 file")
+        press(page, "Cancel")
         axdup("purge", "--reviewed", "--apply")
         ask_to_undo(page, "clean-1")
         says(page, "was purged", "No exact copy can replace 1 removed version")
@@ -253,6 +257,12 @@ def test_a_full_disk_a_locked_folder_and_a_quarantine_elsewhere(axdup, root, tmp
                 (journals / "filler").write_bytes(bytes(4096))
                 clean(page, "That did not work", "No space left on device")
                 assert snapshot(root) == before
-            clean(page, "Moved 2 files")
-            undo(page, "clean-1", "Restored 2 files")
+
+            with small_disk(tmp_path / "lost", "1m") as lost:
+                axdup("clean", "--to", lost, "--apply")
+            ask_to_undo(page, "clean-1")
+            says(page, "On a drive that is not mounted where it was: 2 files")
+            page.get_by_label("gone for good").check()
+            press(page, "Bring back")
+            says(page, "Restored 2 files")
     assert snapshot(root) == before

@@ -25,14 +25,15 @@ function where({ folders, sources }) {
 
 function warnings({ action, status, undoable, purged, standing, unheldVersions }) {
   if (!undoable) return [];
-  const { undone, blocked, unheld } = standing;
-  const away = action === "import" ? "Not where it was put" : "Not in the quarantine now";
+  const { undone, blocked, unheld, away } = standing;
+  const gone = action === "import" ? "No longer in the archive" : "Purged, or gone from the quarantine";
   return [
     status === "interrupted" && "It has not finished. What it did can be undone.",
     undone && `Back already: ${counted(undone, "file")}.`,
     blocked && `Stuck, since another file has the name now: ${counted(blocked, "file")}.`,
     purged && "Its quarantine was purged. An undo copies what it can back from the keepers.",
-    unheld && !purged && `${away}: ${counted(unheld, "file")}. A drive may be away.`,
+    unheld && !purged && `${gone}: ${counted(unheld, "file")}.`,
+    away && `On a drive that is not mounted where it was: ${counted(away, "file")}.`,
     unheldVersions && `No exact copy can replace ${counted(unheldVersions, "removed version")}.`,
   ]
     .filter(Boolean)
@@ -43,6 +44,7 @@ function fileList({ listed: files, files: count, written, action }) {
   const states = {
     undone: "undone",
     blocked: "another file has its name",
+    away: "its drive is away",
     unheld: action === "import" ? "not there now" : "not in the quarantine",
   };
   const rows = files.map((file) => {
@@ -82,7 +84,7 @@ export async function showUndo({ name }) {
       where(change),
       warnings(change),
       fileList(change),
-      change.elsewhere && change.standing.unheld && el("label.option", {}, fromKeepers, gone),
+      isBringing && change.standing.away && el("label.option", {}, fromKeepers, gone),
     ],
     [closer("Cancel"), el("button.primary", { onclick }, isBringing ? "Bring back" : "Undo it")],
   );
