@@ -1,6 +1,7 @@
 """The routes that show a choice in bulk, and then apply just that."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 
 from bottle import HTTPError
@@ -11,12 +12,13 @@ from axdup.app.review import key_of
 from axdup.app.selecting import selected
 from axdup.model.display import quote, size
 from axdup.model.errors import AxdupError
-from axdup.model.filetypes import is_picture
+from axdup.model.filetypes import is_picture, is_video
 from axdup.model.paths import with_parents
 from axdup.model.review import Outcome
 from axdup.web.deciding import step_view
 from axdup.web.routing import Route, Served, View, field, filters
 
+_FOLDERS = 6
 _SAMPLE_GROUPS = 6
 _SAMPLE_FILES = 4
 
@@ -26,7 +28,19 @@ class InBulk:
         self._served, self._review = served, served.review
 
     def routes(self) -> list[Route]:
-        return [Route("POST", "/bulk/preview", self.preview), Route("POST", "/bulk", self.apply)]
+        return [
+            Route("GET", "/bulk/folders", self.folders),
+            Route("POST", "/bulk/preview", self.preview),
+            Route("POST", "/bulk", self.apply),
+        ]
+
+    def folders(self) -> View:
+        """Those in which most of the selected groups have a file."""
+        counts: Counter[str] = Counter()
+        for number in selected(self._review, filters()):
+            counts.update({os.path.dirname(f.path) for f in self._review.groups[number].files})
+        most = sorted(counts, key=lambda folder: (-counts[folder], folder))[:_FOLDERS]
+        return {"folders": [quote(folder) for folder in most]}
 
     def preview(self) -> View:
         with self._served.changing:
@@ -91,6 +105,6 @@ class InBulk:
             path = review.path(number, place)
             picture = f"{key_of(group)}/{0 if group.kind == 'exact' else place}"
             fate = "rule" if place in outcome.by_rule else "remove" if place in leaving else "keep"
-            shown = picture if is_picture(path) else None
+            shown = picture if is_picture(path) or is_video(path) else None
             views.append({"path": quote(path), "fate": fate, "picture": shown})
         return views

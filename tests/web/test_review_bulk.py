@@ -64,6 +64,10 @@ def test_a_filtered_choice_in_bulk_and_taking_choices_back_across_a_restart(axdu
 
         page.go_back()
         expect(page.locator(".group")).to_have_count(4)
+        press(page, "Prefer a folder")
+        dialog.get_by_role("radio").last.check()
+        expect(dialog.locator("figure.keep", has_text="b/home")).to_be_visible()
+        press(dialog, "Cancel")
         # The second click comes once the page has been redrawn, and lands on Reset.
         first = page.locator(".group").first
         first.get_by_role("button", name="Not duplicates").click()

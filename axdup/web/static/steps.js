@@ -1,6 +1,6 @@
 // The bar above the list: choices in bulk, Undo and Redo, and the recent steps of the log.
 
-import { setFilters } from "./address.js";
+import { filters, setFilters } from "./address.js";
 import { get, whenChanged } from "./api.js";
 import { openBulk } from "./bulk.js";
 import { describe, redo, takeBack, takeBackStep } from "./choices.js";
@@ -33,6 +33,11 @@ async function showSteps() {
   dialog("Recent choices", el("ol.steps", {}, steps.map(row)), closer("Close"));
 }
 
+async function preferAFolder() {
+  const { folders } = await get("bulk/folders", filters());
+  await openBulk({ action: "prefer", folder: folders[0], folders });
+}
+
 function start() {
   const inBulk = (action, label) => el("button", { onclick: () => openBulk({ action }) }, label);
   const undoButton = el("button", { onclick: () => takeBack() }, "Undo choice");
@@ -42,6 +47,7 @@ function start() {
     byId("bulk"),
     el("span.dim", {}, "All listed groups:"),
     inBulk("accept", "Accept…"),
+    el("button", { onclick: preferAFolder }, "Prefer a folder…"),
     inBulk("distinct", "Keep all files…"),
     inBulk("reset", "Clear choices…"),
     el("span.gap"),
