@@ -31,5 +31,7 @@ def _member(group: Group, place: int, outcome: Outcome, decisions: Decisions) ->
         note = file.note if group.kind == "exact" else "you chose to remove it"
         return replace(file, keep=False, reason=None, note=note)
     if reason := decisions.why_kept(group, file):
+        if any(decision.distinct for decision in decisions.about(group)):
+            reason = "not duplicates"
         return replace(file, keep=True, reason=reason, note=None)
     return replace(file, keep=True) if group.kind == "exact" else file

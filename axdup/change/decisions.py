@@ -81,7 +81,8 @@ class Decisions:
         if not decision:
             return None
         if decision.distinct:
-            return "you marked them as not duplicates"
+            is_named = name_of(group, file) in decision.kept
+            return "your choice" if is_named else "in a group that you marked as not duplicates"
         if not exact and not {other.digest for other in group.files}.issuperset(decision.kept):
             return None  # it has lapsed
         if name_of(group, file) in decision.kept:
