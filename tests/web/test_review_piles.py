@@ -1,6 +1,7 @@
 """Filters, orders, piles and pairs of folders."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
+from axdup.app.bulk import Bulk
 from axdup.app.choices import Choices
 from axdup.app.folder_pairs import largest_pairs
 from axdup.app.piles import pile_of, piles
@@ -17,7 +19,7 @@ from axdup.app.review import Review
 from axdup.app.selecting import selected
 from axdup.app.totals import Totals
 from axdup.engine.state import State
-from axdup.formats import as_json
+from axdup.formats import as_json, as_text
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.path_search import PathSearch
@@ -47,8 +49,9 @@ def copies(root, data, *names):
 def versions(root, name, kind="same-photo", score=0.9, **fields):
     big, small = name.encode() * 20, name.encode() * 10
     fields = {"keep": False, "digest": blake3(small).hexdigest(), "score": score, **fields}
+    best = {"digest": blake3(big).hexdigest(), "kind": kind, "score": 1.0}
     files = (
-        member(root / "camera" / name, big, keep=True, digest=blake3(big).hexdigest(), kind=kind),
+        member(root / "camera" / name, big, keep=True, **best),
         member(root / "sent" / name, small, kind=kind, **fields),
     )
     return Group(kind, files[0].digest, len(small), files)
@@ -67,7 +70,7 @@ def album(root):
         *groups,
         copies(root, b"1" * 900, "notes/one.txt", f"{ODD}/one.txt"),
         copies(root, b"2" * 800, f"notes/{OVERRIDDEN}", f"{ODD}/two.txt"),
-        copies(root, b"3" * 700, "top.txt", "notes/top [1].txt", "notes/top [2].txt"),
+        copies(root, b"3" * 700, "top.txt", "top [1].txt", "notes/top [2].txt"),
         copies(root, b"lesser.jpg" * 10, "sent/lesser.jpg", "phone/forwarded.jpg"),
         versions(root, "lesser.jpg", score=0.95),
         versions(root, "rated.jpg", holds=("rating",)),
@@ -149,8 +152,16 @@ def test_groups_are_found_by_their_state(review):
     assert found(review, status="distinct") == ["edit.jpg"]
     assert found(review, status="decided") == ["top.txt", "edit.jpg"]
     assert found(review, status="by-hand") == ["top.txt", "edit.jpg"]
-    assert found(review, status="in-bulk") == []
-    assert len(found(review, status="open")) == len(review.groups) - 2
+    bulk = Bulk(review, "accept")
+    step = bulk.apply(bulk.propose(selected(review, Filters(pile="lesser"))))
+    assert found(review, status="in-bulk") == found(review, step=f"{step.id}") == ["lesser.jpg"]
+    assert len(found(review, status="open")) == len(review.groups) - 3
+
+
+def test_the_terminal_shows_names_as_they_read(review):
+    text = "".join(map(as_text.render_group, review.groups))
+    assert all(f"/{name}\n" in text for name in NAMES)
+    assert OVERRIDDEN not in text
 
 
 def test_orders(review):
@@ -230,6 +241,9 @@ def test_names_are_shown_as_they_read_and_filters_find_just_what_they_name(page,
         assert names.all_text_contents() == [name, name]
     page.fill("#path", "notes *.exe")
     expect(names).to_have_text([r"$'\xe2\x80\xaegpj.exe'", "two.txt"])
+    page.locator(".bar", has_text=re.compile(rf"{root.name}\D*700 B")).click()
+    expect(names).to_have_text(["top.txt", "top [1].txt", "top [2].txt"])
+    page.locator(".chip").click()
     page.fill("#path", "forwarded")
     page.locator(".card", has_text="forwarded.jpg").get_by_text("Keep only this").click()
     expect(page.locator(".tag.done")).to_have_count(1)
