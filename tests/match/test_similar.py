@@ -263,6 +263,6 @@ def test_many_near_identical_pictures_take_few_comparisons_each(project, root):
 @given(st.integers(0, 99), st.integers(0, 7))
 def test_turning_a_vector_equals_describing_the_turned_picture(seed, orientation):
     original = fingerprint(encoded(ImageOps.grayscale(picture(seed, 128, 128)), "PNG"), "x")
-    grey = describe.turned(describe.grey_of(original), orientation).astype(np.uint8)
+    grey = turned(describe.grey_of(original), orientation).astype(np.uint8)
     expected = describe.describe(original._replace(grey=grey.tobytes()))[0]
     assert describe.orientations(describe.describe(original)[0])[orientation] @ expected > 0.999
