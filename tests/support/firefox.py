@@ -1,7 +1,8 @@
 """Firefox, driven by Mozilla's own client, since Playwright drives only its own build of it."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from marionette_driver.errors import StaleElementException
 from marionette_driver.marionette import Marionette
 
 from tests.support.helpers import need, wait_for
@@ -24,10 +25,12 @@ class Firefox:
         return wait_for(lambda: self.shown(selector, text), seconds=30)[0]
 
     def click(self, selector, text=""):
-        self.wait(selector, text).click()
+        def clicked():
+            with suppress(StaleElementException):  # the page drew it anew meanwhile
+                self.wait(selector, text).click()
+                return True
 
-    def press(self, key):
-        self.client.actions.sequence("key", "keyboard").send_keys(key).perform()
+        wait_for(clicked)
 
 
 @contextmanager

@@ -1,0 +1,148 @@
+"""The main paths in Firefox and on a phone, and every screen through axe-core."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.firefox import firefox
+from tests.support.helpers import Axdup, browser_page, settle, snapshot
+from tests.support.project import BIN
+from tests.support.reviewing import reviewing
+
+expect.set_options(timeout=20_000)
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+AXE = BIN.parent / "node_modules/axe-core/axe.min.js"  # where .ci/run installs it
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+
+_AUDIT = """async (rules) => {
+  const within = document.querySelector("dialog[open]") ?? document;
+  const { violations } = await axe.run(within, { resultTypes: ["violations"], runOnly: rules ?? undefined });
+  return violations
+    .filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+}"""
+
+
+@pytest.fixture(scope="module")
+def scanned(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("everywhere")
+    root = shutil.copytree(EXAMPLES, folder / "photos")
+    settle()
+    axdup = Axdup(folder / "state")
+    axdup("scan", root, "--similar")
+    with reviewing(axdup) as review:
+        yield review, root
+
+
+class Person:
+    """Taps or clicks in Chromium, and has the methods of `Firefox`."""
+
+    def __init__(self, page, address, touch=False):
+        self.page, self.touch = page, touch
+        page.goto(address)
+
+    def wait(self, selector, text=""):
+        element = self.page.locator(selector, has_text=text).filter(visible=True).first
+        expect(element).to_be_visible()
+        return element
+
+    def click(self, selector, text=""):
+        element = self.wait(selector, text)
+        element.tap() if self.touch else element.click()
+
+
+def main_paths(person, root, look=lambda screen: None):
+    """Leaves the files and the choices as it found them. `look` is called on each screen."""
+    before = snapshot(root)
+    confirm = "#dialog .primary:enabled"
+    person.click(".group button", "Not duplicates")
+    person.wait(".group .tag", "Not duplicates")
+    look("list")
+    person.click(".group button", "Reset")
+
+    person.click(".thumb:has(img)")
+    person.wait("#stage img")
+    person.click("#viewer-tabs button:nth-child(2)")
+    person.wait("#viewer-tabs button:nth-child(2)[aria-current=true]")
+    look("large view")
+    person.click("#viewer-close")
+
+    person.click("[name=accept-exact]")
+    person.wait(confirm, "Accept")
+    look("bulk")
+    person.click(confirm)
+    person.wait("#toast", "Accept the suggestions")
+    look("toast")
+    person.click("#toast button", "Take back")
+    person.wait("[name=accept-exact]")
+
+    for button, confirmation, outcome, files in (
+        ("#clean", "Move to quarantine", "Moved 5 files", len(before) - 5),
+        ("#undo", "Bring back", "Restored 5 files", len(before)),
+    ):
+        person.click(button)
+        person.wait(confirm, confirmation)
+        look(confirmation)
+        person.click(confirm)
+        person.wait("#dialog p", outcome)
+        look(outcome)
+        assert len([name for name in snapshot(root) if ".axdup" not in name]) == files
+        person.click("#dialog button", "Close")
+        if button == "#clean":
+            look("cleaned list")
+    assert snapshot(root) == before
+
+    person.click("#history")
+    person.wait("#dialog .history")
+    look("history")
+    person.click("#dialog button", "Close")
+
+
+def test_the_main_paths_work_in_firefox(scanned, tmp_path):
+    review, root = scanned
+    with firefox(review.address, tmp_path) as person:
+        main_paths(person, root)
+
+
+def test_the_main_paths_work_by_touch_and_fit_a_phone(scanned):
+    review, root = scanned
+    widest = """Math.max(...[document.documentElement, ...document.querySelectorAll("dialog[open]")]
+      .map((element) => element.scrollWidth))"""
+
+    def fits(screen):
+        assert page.evaluate(widest) == PHONE["viewport"]["width"], screen
+
+    with browser_page(**PHONE) as page:
+        main_paths(Person(page, review.address, touch=True), root, fits)
+
+
+def test_axe_finds_nothing_serious_on_any_screen_light_or_dark(scanned):
+    if not AXE.exists():
+        assert not os.environ.get("CI"), "CI must install axe-core"
+        pytest.skip("needs axe-core")
+    review, root = scanned
+    findings = []
+
+    def audit(screen):
+        # Only the colours differ in the dark.
+        for scheme, rules in (("light", None), ("dark", ["color-contrast"])):
+            page.emulate_media(color_scheme=scheme)
+            findings.extend(f"{screen}, {scheme}: {text}" for text in page.evaluate(_AUDIT, rules))
+
+    with browser_page() as page:
+        person = Person(page, review.address)
+        page.evaluate(AXE.read_text())
+        main_paths(person, root, audit)
+        for opener, sign, screen in (
+            ("#show-keys", "#dialog .keys", "keys"),
+            ("[name^=folder-]", "#dialog .bulk-preview[aria-busy=false]", "prefer"),
+        ):
+            person.click(opener)
+            person.wait(sign)
+            audit(screen)
+            page.keyboard.press("Escape")
+    assert not findings, "\n".join(findings)
