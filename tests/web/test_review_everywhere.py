@@ -20,7 +20,8 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 
 _AUDIT = """async (rules) => {
   const within = document.querySelector("dialog[open]") ?? document;
-  const { violations } = await axe.run(within, { resultTypes: ["violations"], runOnly: rules ?? undefined });
+  const options = { resultTypes: ["violations"], runOnly: rules ?? undefined };
+  const { violations } = await axe.run(within, options);
   return violations
     .filter(({ impact }) => ["serious", "critical"].includes(impact))
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
@@ -139,10 +140,13 @@ def test_axe_finds_nothing_serious_on_any_screen_light_or_dark(scanned):
         main_paths(person, root, audit)
         for opener, sign, screen in (
             ("#show-keys", "#dialog .keys", "keys"),
+            ("#bulk .log button:last-child", "#dialog .steps", "recent choices"),
             ("[name^=folder-]", "#dialog .bulk-preview[aria-busy=false]", "prefer"),
         ):
             person.click(opener)
             person.wait(sign)
             audit(screen)
             page.keyboard.press("Escape")
-    assert not findings, "\n".join(findings)
+        assert not findings, "\n".join(findings)
+        page.evaluate("document.getElementById('clean').textContent = ''")
+        assert page.evaluate(_AUDIT, ["button-name"]), "the audit must notice a nameless button"
