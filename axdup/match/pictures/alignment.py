@@ -31,9 +31,8 @@ def align(base: bytes, version: bytes) -> Alignment | None:
     if not found or not (kind := judge(found.evidence)):
         return None
     pixels = _to_pixels(SIDE, SIDE)
-    inside = np.linalg.inv(pixels) @ _square(found.warp) @ pixels @ _turn(found.orientation)
-    if found.outer:
-        inside = np.linalg.inv(inside)
+    outwards = np.linalg.inv(pixels) @ _square(found.warp) @ pixels @ _turn(found.orientation)
+    inside = np.linalg.inv(outwards) if found.outer else outwards
     rough = _to_whole(base) @ inside @ np.linalg.inv(_to_whole(version))
     fine = _refined(rough, base, version)
     if np.abs(fine - fine.round()).max() < _ROUNDING:  # the same frame, perhaps turned

@@ -8,6 +8,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.video.frame import VideoFrame
+from numpy.typing import NDArray
 from PIL import Image
 
 from axdup.media.turns import swaps_sides, turned
@@ -24,7 +25,7 @@ def preview(file: BinaryIO, side: int, times: Sequence[float]) -> Preview:
     with opened(file) as container:
         stretch = picture_stream(container).sample_aspect_ratio or 1
         poster = min(_POSTER_SECONDS, (container.duration or 0) / av.time_base / 2)
-        row = []
+        row: list[NDArray[np.uint8]] = []
         for time in times or [poster]:
             frame = _frame_at(container, time)
             if not row:  # a video may change its size as it plays

@@ -6,7 +6,7 @@ import { el, fill } from "./dom.js";
 
 const CARRY =
   "Carry tags over when cleaning. This applies to all removed versions. " +
-  "Only a new XMP sidecar is written: the keeper itself is not changed.";
+  "The tags go into an XMP sidecar, new or existing, and the keeper itself is not changed.";
 
 const asked = new Map();
 let last = Promise.resolve();
