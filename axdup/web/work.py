@@ -5,7 +5,7 @@ import secrets
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from axdup.fs.errors import reason
 from axdup.fs.progress import Listener
@@ -92,4 +92,6 @@ class Worker:
         """Until Ctrl-C."""
         with suppress(KeyboardInterrupt):
             while True:
-                self._waiting.get().run()
+                # A signal that comes just before a wait does not end it, so each wait is short.
+                with suppress(Empty):
+                    self._waiting.get(timeout=0.25).run()
