@@ -22,6 +22,7 @@ from PIL import Image, ImageDraw, ImageOps, TiffImagePlugin
 from axdup.match.pictures.verify import compare
 from axdup.media import describe, worker
 from axdup.media.fingerprint import fingerprint
+from axdup.media.turns import turned
 from tests.support.changes import CHANGES, changed
 from tests.support.helpers import ax_run, groups_in, snapshot, wait_for, write
 from tests.support.pictures import picture
