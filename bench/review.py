@@ -128,8 +128,9 @@ def _session(browser: Browser, report: Path, groups: int) -> dict[str, float]:
                 page.locator(".card").first.wait_for()
             with timing("totals, after that"):
                 page.locator(".headline", has_text="to reclaim").wait_for(timeout=600_000)
-            page.wait_for_load_state("networkidle", timeout=600_000)
         review = Review(address)
+        for route in "piles", "pairs?count=1":  # lets the page's last requests for these end
+            review.get(route)
         with timing("filter"):
             listed = review.get("ids?path=backup+7.jpg&status=open&count=10")
             review.get(f"groups?ids={','.join(f'{key}.12' for key in listed['keys'])}")

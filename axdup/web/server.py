@@ -1,5 +1,6 @@
 """Serve the page of a review, to this machine only."""
 
+import gc
 import logging
 import os
 import socket
@@ -30,6 +31,7 @@ def serve(review: Review, port: int, announce: Announce) -> None:
         guard, sockets=[listener], threads=8, max_request_body_size=2**20
     )
     base = f"http://127.0.0.1:{port}"
+    gc.freeze()  # or each full collection walks through all the groups
     announce(PageAddress(port, lasting=f"{base}/{guard.token}/", once=f"{base}/{guard.ticket}"))
     threading.Thread(target=server.run, daemon=True).start()
     worker.run()
