@@ -1,5 +1,7 @@
 """`axdup review` in headless Chromium: scrolling, and how it grows with the groups."""
 
+import http.client
+import json
 import os
 import shutil
 import statistics
@@ -7,8 +9,10 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 import psutil
 from playwright.sync_api import Browser, sync_playwright
@@ -17,7 +21,6 @@ from bench.measure import ROUNDS, target
 from tests.support.long_report import write_report
 from tests.support.pictures import picture
 from tests.support.project import BIN
-from tests.support.reviewing import Review
 
 _GROUPS = 20_000
 _REAL = 200  # the groups that the scrolling passes have real files
@@ -102,6 +105,18 @@ def _small_files(work: Path, groups: int) -> Path:
     return report
 
 
+def _ask(address: str, route: str, **body: object) -> Any:
+    """A POST if there is a body."""
+    _, host, base, *_ = urlsplit(address)
+    headers = {"Origin": f"http://{host}", "Content-Type": "application/json"}
+    with closing(http.client.HTTPConnection(host)) as connection:
+        method, data = ("POST", json.dumps(body)) if body else ("GET", None)
+        connection.request(method, base + route, data, headers)
+        response = connection.getresponse()
+        assert response.status == 200, response.read()
+        return json.load(response)
+
+
 def _processor_seconds(process: int) -> float:
     times = psutil.Process(process).cpu_times()
     return float(times.user + times.system)
@@ -128,24 +143,23 @@ def _session(browser: Browser, report: Path, groups: int) -> dict[str, float]:
                 page.locator(".card").first.wait_for()
             with timing("totals, after that"):
                 page.locator(".headline", has_text="to reclaim").wait_for(timeout=600_000)
-        review = Review(address)
         for route in "piles", "pairs?count=1":  # lets the page's last requests for these end
-            review.get(route)
+            _ask(address, route)
         with timing("filter"):
-            listed = review.get("ids?path=backup+7.jpg&status=open&count=10")
-            review.get(f"groups?ids={','.join(f'{key}.12' for key in listed['keys'])}")
+            listed = _ask(address, "ids?path=backup+7.jpg&status=open&count=10")
+            _ask(address, f"groups?ids={','.join(f'{key}.12' for key in listed['keys'])}")
         assert listed["total"] == groups // 10
         with timing("one choice, with new totals"):
-            review.post(f"keeper/{listed['keys'][0]}/1", seen=[0, 1])
-            review.get("overview")
+            _ask(address, f"keeper/{listed['keys'][0]}/1", seen=[0, 1])
+            _ask(address, "overview")
         folder = str(report.with_suffix("") / "backup")
         choice = {"action": "prefer", "folder": folder, "override": False, "filters": {}}
         with timing("bulk choice"):
-            key = review.post("bulk/preview", **choice)["key"]
-            step = review.post("bulk", key=key, **choice)["step"]
+            key = _ask(address, "bulk/preview", **choice)["key"]
+            step = _ask(address, "bulk", key=key, **choice)["step"]
         assert step["groups"] == groups - 1
         with timing("totals, after the bulk choice"):
-            review.get("overview")
+            _ask(address, "overview")
         status = Path(f"/proc/{server}/status").read_text()
         found["peak MB"] = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
     return found
