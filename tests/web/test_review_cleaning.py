@@ -7,7 +7,6 @@ import shutil
 import signal
 from contextlib import contextmanager
 
-import pytest
 from playwright.sync_api import expect
 
 from axdup.app.past_changes import past_changes
@@ -16,7 +15,6 @@ from axdup.model.filters import QUARANTINE
 from tests.support.helpers import (
     UNPRIVILEGED,
     browser_page,
-    chromium,
     content,
     small_disk,
     snapshot,
@@ -27,12 +25,6 @@ from tests.support.keepers import photo, saved, scaled, xmp
 from tests.support.reviewing import Review, jpeg, reviewing
 
 expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def browser():
-    with chromium():
-        yield
 
 
 @contextmanager
