@@ -93,7 +93,9 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
         "dropped": review.is_dropped(number, place),
         "trouble": review.trouble(number, place),
         # Exact copies look alike, so the browser needs only one image.
-        "picture": f"{key_of(group)}/{0 if exact else place}" if has_picture else None,
+        "image": f"{key_of(group)}/{0 if exact else place}" if has_picture else None,
+        # The same as the first release gave it, for programs that use these routes.
+        "picture": f"{number}/{0 if exact else place}" if is_picture(path) else None,
     }
 
 

@@ -129,8 +129,6 @@ def test_the_routes_of_the_review_answer_as_before(old, new, tmp_path, photos):
                 found.append([status, headers["Content-Type"]])
             for choice in "toggle", "keeper", "distinct", "reset":
                 found += [choose(review, choice, "c/1.jpg"), review_groups(review)]
-                for file in (file for group in found[-1] for file in group["files"]):
-                    del file["picture"]  # it now has the group's key, and videos have one too
             found.append(review.post(f"prefer/{place}", level=0, versions=False))
             found += [review.post("take-back"), review.post("refresh"), review.get("overview")]
             found.append(review.get("ids?kind=exact&status=open&path=mov"))

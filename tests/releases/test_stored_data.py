@@ -182,8 +182,6 @@ def test_a_clean_works_from_an_old_scan_an_old_report_and_old_choices(old, new, 
         choose(review, "distinct", "b/2.mov")
         choose(review, "keeper", "a/large.jpg")
         groups = review_groups(review)
-    for file in (file for group in groups for file in group["files"]):
-        del file["picture"]  # the address of a thumbnail, which is not stored
 
     axdup = new.on(first.state)
     with axdup.reviewing() as review:

@@ -14,7 +14,7 @@ let last = Promise.resolve();
 export const forgetDifferences = () => asked.clear();
 
 export function differences(group, file, keeper) {
-  if (file === keeper || !file.picture || !keeper.picture) return null;
+  if (file === keeper || !file.image || !keeper.image) return null;
   const box = el("div.differences", {}, el("p.dim", {}, "Comparing…"));
   const path = `differences/${group.key}/${file.id}/${keeper.id}`;
   // One at a time, and only for a file that is still shown, so that pictures never wait in line.

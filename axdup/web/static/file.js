@@ -25,7 +25,7 @@ export function verdict(file) {
 }
 
 export function icon(file) {
-  const failure = facts.get(file.picture)?.failure;
+  const failure = facts.get(file.image)?.failure;
   const extension = /\.(\w{1,5})$/.exec(file.name)?.[1] ?? "";
   return el("span.icon", {}, el("span.page", {}, extension), failure && el("small", {}, failure));
 }
@@ -48,10 +48,10 @@ export function details(group, file) {
     return text && (differs ? el("mark", {}, text) : text);
   };
   const pixels = (one) => {
-    const { width, height } = one.width ? one : (facts.get(one.picture) ?? {});
+    const { width, height } = one.width ? one : (facts.get(one.image) ?? {});
     return width && `${width} × ${height}`;
   };
-  const taken = (one) => facts.get(one.picture)?.taken;
+  const taken = (one) => facts.get(one.image)?.taken;
   const row = (label, value) => value && el("p", {}, el("span.dim", {}, `${label} `), value);
   const size = el("span", { title: `${file.bytes.toLocaleString("en")} bytes` }, file.size);
   const companions = file.companions.join(", ");
@@ -63,7 +63,7 @@ export function details(group, file) {
     row("Taken", marked(taken)),
     row("Modified", marked((one) => one.modified)),
     row("With", marked(types, companions)),
-    facts.get(file.picture)?.embedded && el("p.dim.embedded", {}, "The thumbnail is the camera's preview"),
+    facts.get(file.image)?.embedded && el("p.dim.embedded", {}, "The thumbnail is the camera's preview"),
     row("Lacks", file.lacks.join(", ")),
     file.holds.length && el("p.warning.holds", {}, `Holds what the suggested keeper lacks: ${file.holds.join(", ")}`),
     file.damaged && el("p.warning.damaged", {}, `Damaged: ${file.damaged}`),

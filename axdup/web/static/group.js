@@ -46,13 +46,13 @@ function card(element, group, file) {
     onclick: () => openViewer(group, file),
   });
   const show = () => {
-    const shown = file.picture && !facts.get(file.picture).failure;
-    const src = `image/${file.picture}/small`;
+    const shown = file.image && !facts.get(file.image).failure;
+    const src = `image/${file.image}/small`;
     fill(thumb, shown ? el("img", { alt: "", decoding: "async", src }) : icon(file));
   };
-  if (!file.picture || facts.has(file.picture)) show();
+  if (!file.image || facts.has(file.image)) show();
   else {
-    whenKnown(thumb, file.picture, () => {
+    whenKnown(thumb, file.image, () => {
       show();
       // What is known of one picture changes what stands out in the others.
       for (const other of element.querySelectorAll(".card")) {

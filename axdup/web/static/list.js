@@ -48,12 +48,13 @@ export async function showGroups(found) {
   fill(byId("groups"), first);
   if (!first) return;
   await mount(first);
-  // The rest of a long list takes a while to lay out, so the first screen is painted before it.
-  if (found.total > LONG) await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-  if (!first.isConnected) return;
-  const rest = new DocumentFragment();
-  for (let start = CHUNK; start < found.total; start += CHUNK) rest.append(chunkAt(start));
-  first.after(rest);
+  // A long list takes a while to lay out, so it starts short and doubles with each frame.
+  for (let start = CHUNK; start < found.total; ) {
+    if (found.total > LONG) await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    if (!first.isConnected) return;
+    const end = Math.min(found.total, start + Math.max(LONG, start));
+    for (; start < end; start += CHUNK) byId("groups").append(chunkAt(start));
+  }
   if (found.at !== null) await goTo(found.at);
 }
 

@@ -31,7 +31,7 @@ export function closeStage() {
 export function showOnStage(mode, file, pair, next) {
   shown = { mode, file, pair };
   draw();
-  if (next.picture && next.seconds == null) layer(next, ["large"]); // so that a flip is instant
+  if (next.image && next.seconds == null) layer(next, ["large"]); // so that a flip is instant
 }
 
 /** Undefined until it has come. */
@@ -60,18 +60,18 @@ function image(src) {
 
 /** The sharpest picture of a file that has arrived, its place in the scene, and what to say of it. */
 function layer(file, sizes = [...(scene.zoom > 1 ? ["full"] : []), "large", "small"]) {
-  if (!file.picture) return {};
+  if (!file.image) return {};
   const frame = frameOf(file);
   if (frame === null) return { note: "This moment is not in this video" };
   if (frame) sizes = ["large"];
-  const candidates = sizes.map((size) => image(`image/${file.picture}/${size}${frame}`));
+  const candidates = sizes.map((size) => image(`image/${file.image}/${size}${frame}`));
   const best = candidates.find((one) => one.complete && one.naturalWidth);
-  const isBase = file.picture === base.picture || !base.picture;
-  const alignment = isBase ? {} : answer(`alignment/${file.picture}/${base.id}`);
+  const isBase = file.image === base.image || !base.image;
+  const alignment = isBase ? {} : answer(`alignment/${file.image}/${base.id}`);
   const size = sizes[candidates.indexOf(best)];
-  const facts = (of) => answer(`facts/${of.picture}`);
-  const [own, bases] = [facts(file), facts(base.picture ? base : file)];
-  const about = size === "large" && own?.embedded ? answer(`facts/${file.picture}`, { size }) : own;
+  const facts = (of) => answer(`facts/${of.image}`);
+  const [own, bases] = [facts(file), facts(base.image ? base : file)];
+  const about = size === "large" && own?.embedded ? answer(`facts/${file.image}`, { size }) : own;
   const waiting = !alignment || !bases || !about;
   const busy = waiting || candidates.some((one) => !one.complete);
   if (!best || waiting) return { busy, note: own?.failure };
@@ -79,7 +79,7 @@ function layer(file, sizes = [...(scene.zoom > 1 ? ["full"] : []), "large", "sma
   const shape = best.naturalWidth / best.naturalHeight;
   scene.shape = bases.failure ? scene.shape : bases.width / bases.height;
   let matrix = new DOMMatrix(alignment.matrix ?? undefined);
-  if (!alignment.matrix && (!isBase || !base.picture)) matrix = scene.centred(shape);
+  if (!alignment.matrix && (!isBase || !base.image)) matrix = scene.centred(shape);
   scene.include(matrix);
   const notes = [];
   if (!isBase && !alignment.matrix) notes.push("Not aligned");

@@ -23,7 +23,7 @@ export function frameOf(file) {
 }
 
 export function drawStrips(files, file, show) {
-  const videos = files.filter((one) => one.picture && one.seconds != null);
+  const videos = files.filter((one) => one.image && one.seconds != null);
   strips.hidden = !videos.length;
   if (strips.hidden) return;
   const from = Math.floor(Math.min(...videos.map(startOf)) * 10) / 10;
@@ -43,7 +43,7 @@ export function drawStrips(files, file, show) {
     const strip = el(
       "button.strip",
       { name: `strip-${video.id}`, ariaLabel: `Frames of ${video.name}`, title: video.name, onclick },
-      el("img", { alt: "", loading: "lazy", src: `strip/${video.picture}` }),
+      el("img", { alt: "", loading: "lazy", src: `strip/${video.image}` }),
     );
     strip.ariaCurrent = `${video === file}`;
     strip.style.marginLeft = percent(startOf(video) - from);
