@@ -15,7 +15,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import psutil
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from bench.measure import ROUNDS, target
 from tests.support.long_report import write_report
@@ -33,6 +33,12 @@ _SCROLL = """async () => {
   }
   return times.slice(1).map((time, n) => time - times[n]);
 }"""
+# In the page, since Playwright notices a card only when it next polls and the page is idle.
+_NOTE_FIRST_SCREEN = """window.firstScreen = new Promise((done) => {
+  const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now())));
+  const look = () => document.querySelector(".card") && painted();
+  new MutationObserver(look).observe(document, { childList: true, subtree: true });
+})"""
 
 
 @contextmanager
@@ -122,6 +128,13 @@ def _processor_seconds(process: int) -> float:
     return float(times.user + times.system)
 
 
+def _first_screen(page: Page, address: str) -> float:
+    """Seconds from opening the address until the first cards are painted."""
+    page.add_init_script(_NOTE_FIRST_SCREEN)
+    page.goto(address, wait_until="commit")
+    return float(page.evaluate("firstScreen")) / 1000
+
+
 def _session(browser: Browser, report: Path, groups: int) -> dict[str, float]:
     """Seconds for each step, and the server's peak memory."""
     found = {}
@@ -138,9 +151,7 @@ def _session(browser: Browser, report: Path, groups: int) -> dict[str, float]:
         found["start"] = time.perf_counter() - started
         found["start (CPU)"] = _processor_seconds(server)
         with browser.new_page() as page:
-            with timing("first screen"):
-                page.goto(address, wait_until="commit")
-                page.locator(".card").first.wait_for()
+            found["first screen"] = _first_screen(page, address)
             with timing("totals, after that"):
                 page.locator(".headline", has_text="to reclaim").wait_for(timeout=600_000)
         for route in "piles", "pairs?count=1":  # lets the page's last requests for these end
