@@ -1,9 +1,13 @@
-"""`axdup lines` beside GNU sort."""
+"""`axdup lines` beside GNU sort, awk and DuckDB.
+
+PARTS names some of the parts, as in `PARTS="sort awk" make bench BENCH=lines`.
+"""
 
 import filecmp
 import os
 import shutil
-from collections.abc import Callable
+import subprocess
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +20,17 @@ from tests.support.project import BIN
 GB = 10**9
 _LETTERS = np.frombuffer(b"abcdefghijklmnopqrstuvwxyz0123456789", np.uint8)
 _BATCH = 500_000
+_DUCKDB = """
+import os, sys, duckdb
+path = sys.argv[1]
+limits = dict(memory_limit="250MB", threads=2, temp_directory=os.path.dirname(path) + "/duckdb")
+duckdb.connect(config=limits).execute(f'''
+    COPY (
+        SELECT DISTINCT line
+        FROM read_csv('{path}', columns = {{'line': 'VARCHAR'}}, header = false, auto_detect = false)
+        ORDER BY line
+    ) TO '/dev/stdout' (HEADER false, USE_TMP_FILE false)''')
+"""
 
 Make = Callable[[np.random.Generator], bytes]
 
@@ -77,47 +92,107 @@ def _ours(path: Path, peaks: list[float], *options: str) -> Run:
     return run
 
 
-def _sort(path: Path) -> Run:
+def _other(path: Path, *command: str | Path) -> Run:
+    """Of a command that prints its result."""
+
     def run() -> float:
-        out = path.with_name("sort.out")
+        out = path.with_name("other.out")
         out.unlink(missing_ok=True)
         os.sync()
-        options: list[str | Path] = ["-u", "-S", "250M", "--parallel=2", "-T", path.parent]
-        return timed(["env", "LC_ALL=C", "sort", *options, "-o", out, path])
+        return timed(["env", "LC_ALL=C", *command], out)
 
     return run
 
 
-def _beside_sort(title: str, path: Path, speedup: float | None, budget: int = 250) -> float:
+def _sort_options(path: Path) -> list[str | Path]:
+    return ["-S", "250M", "--parallel=2", "-T", path.parent, path]
+
+
+def _beside(
+    title: str,
+    path: Path,
+    others: dict[str, Run],
+    speedup: float | None,
+    options: Sequence[str] = (),
+    rounds: int = 3,
+) -> None:
     peaks: list[float] = []
-    ours = _ours(path, peaks, "--memory", f"{budget}MB")
-    times = in_turn(title, {"axdup": ours, "sort": _sort(path)}, 3 if speedup else 1)
-    if not filecmp.cmp(path.with_name("ours.out"), path.with_name("sort.out"), shallow=False):
+    times = in_turn(title, {"axdup": _ours(path, peaks, *options), **others}, rounds)
+    if not filecmp.cmp(path.with_name("ours.out"), path.with_name("other.out"), shallow=False):
         raise SystemExit(f"The outputs for {path} differ.")
+    fastest = min(others, key=lambda name: times[name])
     if speedup:
-        target("times faster than sort", times["sort"] / times["axdup"], at_least=speedup)
-    target("peak MB", max(peaks), at_most=max(budget, 50))
-    return times["axdup"]
+        target(f"times faster than {fastest}", times[fastest] / times["axdup"], at_least=speedup)
+    target("peak MB", max(peaks), at_most=50 if "--memory" in options else 250)
+
+
+def _beside_sort(
+    title: str, path: Path, speedup: float | None, options: Sequence[str] = (), rounds: int = 3
+) -> None:
+    sort = _other(path, "sort", "-u", *_sort_options(path))
+    _beside(title, path, {"sort": sort}, speedup, options, rounds)
+
+
+def _urls_in(work: Path) -> Path:
+    return _input(work / "urls", GB, _urls)
+
+
+def _sorting(work: Path) -> None:
+    _beside_sort("1 GB of URLs, 75% repeats", _urls_in(work), 3)
+    _beside_sort("1 GB, 90% one line", _input(work / "skewed", GB, lambda: _skewed), 2)
+    _beside_sort("1 GB of random lines", _input(work / "random", GB, lambda: _random), 5.3)
+    short = _input(work / "short", 3 * GB // 10, lambda: _short)
+    _beside_sort("300 MB of 8 to 12 byte lines", short, 6)
+
+
+def _small_budget(work: Path) -> None:
+    _beside_sort("The URLs, 10 MB budget", _urls_in(work), None, ["--memory", "10MB"], rounds=1)
+
+
+def _counting(work: Path) -> None:
+    path = _urls_in(work)
+    pipe = _other(path, "sh", "-c", 'sort "$@" | uniq -c', "sh", *_sort_options(path))
+    _beside("The URLs, --count", path, {"sort | uniq -c": pipe}, 3, ["--count"])
+
+
+def _keeping_order(work: Path) -> None:
+    path = _urls_in(work)
+    awks = {awk: _other(path, awk, "!seen[$0]++", path) for awk in ("mawk", "gawk")}
+    _beside("The URLs, --keep-order", path, awks, 2, ["--keep-order"])
+
+
+def _duckdb(work: Path) -> None:
+    """It needs `pip install duckdb`."""
+    for path in _urls_in(work), _input(work / "random", GB, lambda: _random):
+        usage = path.with_name("usage.duckdb")
+        python = BIN / "python"
+        query = _other(path, python, "-m", "bench.peak", usage, python, "-c", _DUCKDB, path)
+        try:
+            _beside(f"1 GB of {path.name}, beside DuckDB", path, {"DuckDB": query}, 1, rounds=1)
+        except (subprocess.CalledProcessError, SystemExit) as error:
+            print(f"  DuckDB gave no result: {error}")
+        else:
+            print(f"  DuckDB's peak: {float(usage.read_text()):.0f} MB")
+
+
+def _large(work: Path) -> None:
+    large = work / "large"
+    large.mkdir(exist_ok=True)
+    path = _input(large / "random", 10 * GB, lambda: _random)
+    _beside_sort("10 GB of random lines", path, 3, rounds=1)
+    shutil.rmtree(large)
 
 
 def main(work: Path) -> None:
     work = work / "lines"
     work.mkdir(exist_ok=True)
-    _beside_sort("1 GB of URLs, 75% repeats", _input(work / "urls", GB, _urls), 1.5)
-    one = _beside_sort("1 GB of random lines", _input(work / "random", GB, lambda: _random), 2.5)
-    short = _input(work / "short", 3 * GB // 10, lambda: _short)
-    _beside_sort("300 MB of 8 to 12 byte lines", short, 4)
-    _beside_sort("1 GB, 90% one line", _input(work / "skewed", GB, lambda: _skewed), None)
-    _beside_sort("1 GB of URLs, 10 MB budget", work / "urls", None, budget=10)
-
-    peaks: list[float] = []
-    large = work / "large"
-    large.mkdir(exist_ok=True)
-    ours = _ours(_input(large / "random", 10 * GB, lambda: _random), peaks)
-    ten = in_turn("10 GB of random lines", {"axdup": ours}, 1)["axdup"]
-    timed(["env", "LC_ALL=C", "sort", "-c", "-u", large / "ours.out"])
-    if (large / "ours.out").stat().st_size != (large / "random").stat().st_size:
-        raise SystemExit("Lines were lost.")
-    shutil.rmtree(large)
-    target("times as long as 1 GB", ten / one, at_most=13)
-    target("peak MB", max(peaks), at_most=250)
+    parts = {
+        "sort": _sorting,
+        "count": _counting,
+        "awk": _keeping_order,
+        "small": _small_budget,
+        "duckdb": _duckdb,
+        "large": _large,
+    }
+    for name in os.environ.get("PARTS", "").split() or parts:
+        parts[name](work)

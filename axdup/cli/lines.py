@@ -10,6 +10,7 @@ from axdup.cli import options, terminal
 from axdup.lines import dedup
 from axdup.lines.budget import DEFAULT_MEMORY
 from axdup.lines.inputs import STDIN, expand
+from axdup.lines.options import LineOptions
 from axdup.lines.output import Destination
 
 
@@ -46,7 +47,19 @@ class _GoFlags(click.Command):
     help="Drop lines that match anywhere. Repeats.",
 )
 @click.option("--tmp-dir", type=options.FOLDER, help="Default: $TMPDIR, or /var/tmp.")
-@click.option("--raw", is_flag=True, help="Give CRLF and a byte order mark no meaning.")
+@click.option("--raw", is_flag=True, help="Take the input's bytes as they are, even if compressed.")
+@click.option("--keep-order", is_flag=True, help="Keep the order in which lines first appear.")
+@click.option("--count", is_flag=True, help="Put before each line how often it appeared.")
+@click.option(
+    "--not-in",
+    multiple=True,
+    type=click.Path(readable=False),
+    metavar="FILE",
+    help="Leave out the lines of this file. Repeats.",
+)
+@click.option("--key", type=int, metavar="N", help="Keep the first line for each value of field N.")
+@click.option("--delimiter", metavar="C", help="What parts the fields. Default: a tab.")
+@click.option("-z", "--zero-terminated", is_flag=True, help="Lines end with NUL.")
 def command(
     files: tuple[str, ...],
     globs: tuple[str, ...],
@@ -57,21 +70,44 @@ def command(
     patterns: tuple[str, ...],
     tmp_dir: str | None,
     raw: bool,
+    keep_order: bool,
+    count: bool,
+    not_in: tuple[str, ...],
+    key: int | None,
+    delimiter: str | None,
+    zero_terminated: bool,
 ) -> None:
     """Sort lines and drop repeats, in files larger than memory.
 
-    Reads standard input and writes standard output, unless told otherwise.
+    Reads standard input and writes standard output, unless told otherwise. Files may be
+    compressed with gzip, zstd, xz or bzip2.
     """
     for number in signal.SIGTERM, signal.SIGHUP:  # unwind, which removes any temporary file
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, _exit)
     paths = [*files, *expand(globs)] or [STDIN]
     destination = Destination(None if out == "-" else out, append, force)
+    wanted = LineOptions(
+        patterns=patterns,
+        memory=memory,
+        tmp_dir=tmp_dir,
+        raw=raw,
+        keep_order=keep_order,
+        count=count,
+        not_in=not_in,
+        key=key,
+        delimiter=delimiter,
+        zero_terminated=zero_terminated,
+    )
     # A bar would mix with lines that go to the same terminal.
     to_terminal = not destination.path and sys.stdout.isatty()
     with terminal.progress_bar(wanted=not to_terminal) as bar:
-        counts = dedup.run(paths, destination, patterns, memory, tmp_dir, raw, bar)
+        counts = dedup.run(paths, destination, wanted, _warn, bar)
     terminal.say(str(counts))
+
+
+def _warn(text: str) -> None:
+    terminal.say(f"Warning: {text}")
 
 
 def _exit(number: int, _frame: object) -> None:

@@ -2,15 +2,14 @@
 
 import errno
 import fcntl
-import mmap
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
 from blake3 import blake3
 
 from axdup.fs.hints import forget_pages
+from axdup.fs.memory import scratch
 from axdup.fs.opened import CHUNK, Opened
 
 # How a disk, or a file system with checksums, says that bytes are lost.
@@ -58,10 +57,7 @@ def _digest(file: Opened, advance: Callable[[int], None]) -> str:
 
 def _new_buffer() -> memoryview:
     """It starts at a page. A read into scattered small pages is cut into many requests."""
-    memory = mmap.mmap(-1, _BUFFER, mmap.MAP_PRIVATE)
-    with suppress(OSError):  # a kernel may be built without huge pages
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(memory)
+    return memoryview(scratch(_BUFFER))
 
 
 def salvaged(file: Opened) -> Iterator[bytes]:

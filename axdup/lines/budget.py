@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 
 DEFAULT_MEMORY = 250_000_000
+BYTES_TO_SORT = 32  # for each line, besides the line itself
 
-_LIBRARIES = 105_000_000  # the interpreter with numpy and Arrow loaded
-_INTERPRETER = 30_000_000
-_PER_THREAD = 55_000_000
-_WORTH_IMPORTING = 2_000_000  # smaller inputs are done before numpy and Arrow have loaded
+_INTERPRETER = 40_000_000  # with a decompressor
+_ARROW = 80_000_000  # with numpy
+_PER_THREAD = 40_000_000
+_LEAST = 12_000_000
+_BYTES_IN_PYTHON = 400  # for each line
+_WORTH_IMPORTING = 2_000_000  # smaller inputs are done before Arrow has loaded
 
 
 @dataclass(frozen=True)
 class Budget:
-    vectorised: bool
+    compiled: bool
     threads: int
     block: int  # bytes read at a time, once runs go to disk
     block_lines: int  # the most lines that are sorted at once
@@ -21,21 +24,25 @@ class Budget:
     smallest_read: int  # from a run; bounds how many are merged at once
 
     @classmethod
-    def of(cls, memory: int, cores: int, input_size: int | None) -> "Budget":
-        small = input_size is not None and input_size < _WORTH_IMPORTING
-        if memory >= _LIBRARIES + _PER_THREAD and not small:
-            working = memory - _LIBRARIES
-            return cls.dividing(working, min(cores, working // _PER_THREAD), vectorised=True)
-        return cls.dividing(max(memory - _INTERPRETER, min(memory, 16_000_000)), 1, False)
+    def of(cls, memory: int, cores: int, *, compiled: bool, arrow: bool) -> "Budget":
+        working = max(memory - _INTERPRETER - (_ARROW if arrow else 0), min(memory, _LEAST))
+        threads = max(1, min(cores, working // _PER_THREAD)) if compiled else 1
+        return cls.dividing(working, threads, compiled)
 
     @classmethod
-    def dividing(cls, working: int, threads: int, vectorised: bool) -> "Budget":
+    def dividing(cls, working: int, threads: int, compiled: bool) -> "Budget":
         working = max(working, 64)
-        # Sorting takes about 60 bytes for each line, besides the block.
-        block = min(working // 2 // (threads + 1), 2**28)
-        lines = min(working // threads // 195, 2**21)
+        per_line = BYTES_TO_SORT if compiled else _BYTES_IN_PYTHON
+        lines = min(working // 4 // threads // per_line, 2**21)
+        block = min(working // 2 // (threads + 1), 2**28 if compiled else 16 + 64 * lines)
         # A run has no repeats, so a range cannot be filled with lines of a byte or two.
-        merged = min(lines * 11, 2**23) + 16
+        merged = min(lines * (4 if compiled else 11), 2**22) + 16
         return cls(
-            vectorised, threads, block, lines + 4, merged, working // 4, min(8192, merged // 3)
+            compiled, threads, block, lines + 4, merged, working // 5, min(8192, merged // 3)
         )
+
+
+def affords_arrow(memory: int, input_size: int | None) -> bool:
+    """It matches patterns several times as fast, but is large and slow to load."""
+    is_small = input_size is not None and input_size < _WORTH_IMPORTING
+    return memory >= _INTERPRETER + _ARROW + _PER_THREAD and not is_small

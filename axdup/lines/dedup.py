@@ -1,16 +1,21 @@
 """`axdup lines`, as a Python function."""
 
 import os
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
 from axdup.fs.cores import usable_cores
 from axdup.fs.progress import Listener
-from axdup.lines.budget import DEFAULT_MEMORY, Budget
-from axdup.lines.inputs import total_size
-from axdup.lines.kernel import Kernel
+from axdup.lines.budget import DEFAULT_MEMORY, Budget, affords_arrow
+from axdup.lines.cleaning import Cleaner
+from axdup.lines.compression import format_named_by
+from axdup.lines.inputs import STDIN, Reader, total_size
+from axdup.lines.kernel import IS_COMPILED
+from axdup.lines.options import LineOptions
 from axdup.lines.output import Destination
+from axdup.lines.reordering import write_in_first_order
 from axdup.lines.sorter import Sorter
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.display import counted, quote
@@ -38,44 +43,74 @@ def dedup_lines(
     raw: bool = False,
     append: bool = False,
     force: bool = False,
+    keep_order: bool = False,
+    count: bool = False,
+    not_in: StrPath | Iterable[StrPath] = (),
+    key: int | None = None,
+    delimiter: str | None = None,
+    zero_terminated: bool = False,
 ) -> LineCounts:
-    """Write the inputs' unique lines in byte order, as `axdup lines` does.
+    """Write the inputs' unique lines, in byte order by default, as `axdup lines` does.
 
     `-` reads standard input, and no `output` writes to standard output. After an AxdupError,
     the output file is as it was.
     """
     destination = Destination(None if output is None else os.fspath(output), append, force)
-    return run(as_paths(inputs), destination, as_strings(skip_patterns), memory, tmp_dir, raw)
+    options = LineOptions(
+        patterns=tuple(as_strings(skip_patterns)),
+        memory=memory,
+        tmp_dir=None if tmp_dir is None else os.fspath(tmp_dir),
+        raw=raw,
+        keep_order=keep_order,
+        count=count,
+        not_in=tuple(as_paths(not_in)),
+        key=key,
+        delimiter=delimiter,
+        zero_terminated=zero_terminated,
+    )
+    return run(as_paths(inputs), destination, options, warnings.warn)
 
 
 def run(
     paths: Sequence[str],
     destination: Destination,
-    patterns: Sequence[str],
-    memory: int,
-    tmp_dir: StrPath | None,
-    raw: bool,
+    options: LineOptions,
+    warn: Callable[[str], object],
     listener: Listener | None = None,
+    budget: Budget | None = None,
 ) -> LineCounts:
-    if memory < 1:
-        raise AxdupError("The memory budget must be above 0.")
-    if tmp_dir and not os.path.isdir(tmp_dir):
-        raise AxdupError(f"No folder {quote(os.fspath(tmp_dir))} for temporary files.")
-    # /tmp is often held in memory, which would defeat the purpose.
-    on_disk = "/var/tmp" if os.access("/var/tmp", os.W_OK) else "/tmp"
-    folder = os.fspath(tmp_dir or os.environ.get("TMPDIR") or on_disk)
-    size = total_size(paths)
-    budget = Budget.of(memory, usable_cores(), size)
-    with closing(Sorter(kernel_for(budget, patterns), budget, folder, raw, listener)) as sorter:
-        sorter.read(paths, size)
-        with destination.open() as file:
-            written = sorter.write(file.write)
-    return LineCounts(sorter.lines_read, sorter.lines_skipped, written)
+    """A `budget` takes the place of the one that follows from the options."""
+    size = total_size([*paths, *options.not_in])
+    _refuse_clashes(paths, destination, options)
+    arrow = bool(options.patterns) and affords_arrow(options.memory, size)
+    budget = budget or Budget.of(options.memory, usable_cores(), compiled=IS_COMPILED, arrow=arrow)
+    end = options.layout.end
+    cleaner = Cleaner(end, raw=options.raw, patterns=options.patterns, arrow=arrow)
+    if listener:
+        listener.stage("Reading", size or 0, "B")
+    advance = listener.advance if listener else lambda _: None
+    reader = Reader(budget.threads + 1, budget.block, end, options.raw, advance, warn)
+    with closing(Sorter(options.layout, budget, options.folder, listener)) as sorter:
+        if options.not_in:
+            unwanted = reader.blocks(options.not_in, sorter.block_size, left_out=True)
+            sorter.read(unwanted, Cleaner(end, raw=options.raw))
+        taken = sorter.read(reader.blocks(paths, sorter.block_size), cleaner)
+        with destination.open(end) as file:
+            if options.keep_order:
+                written = write_in_first_order(sorter, file.write, options.form)
+            else:
+                written = sorter.write(file.write, options.form)
+    return LineCounts(taken.sorted + taken.skipped, taken.skipped, written)
 
 
-def kernel_for(budget: Budget, patterns: Sequence[str]) -> Kernel:
-    if not budget.vectorised:
-        return Kernel(patterns)
-    from axdup.lines.vectorised import VectorisedKernel
-
-    return VectorisedKernel(patterns)
+def _refuse_clashes(paths: Sequence[str], destination: Destination, options: LineOptions) -> None:
+    if STDIN in paths and STDIN in options.not_in:
+        raise AxdupError("Standard input cannot be both an input and a file for --not-in.")
+    output = destination.path
+    if options.raw and output and format_named_by(output) and os.path.exists(output):
+        files = (path for path in paths if path != STDIN)
+        if any(os.path.samefile(path, output) for path in files):
+            raise AxdupError(
+                f"--raw would take the compressed bytes of {quote(output)} for lines, and so"
+                " destroy it. Leave out --raw."
+            )

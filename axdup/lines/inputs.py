@@ -7,21 +7,29 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BufferedReader
 from itertools import cycle
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from axdup.fs.errors import reason
+from axdup.fs.memory import scratch
+from axdup.lines.compression import damage, decompressing
+from axdup.lines.records import LEFT_OUT, PADDING
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
 STDIN = "-"
 MAX_LINE = 64 * 2**20
-PADDING = 16  # after a block: room for a last newline, and for reading its last bytes as a word
+_READ = 2**20  # bytes at a time
+_SAMPLE = 2**16  # bytes at the start of an input, in which its line ends are judged
 
 
 class Block(NamedTuple):
     buffer: mmap.mmap
-    size: int  # up to and including the last newline
+    size: int  # up to and including the last line end
+    place: int  # of its first byte among all the input, or LEFT_OUT
 
 
 def expand(patterns: Iterable[str]) -> list[str]:
@@ -52,69 +60,106 @@ def total_size(paths: Sequence[str]) -> int | None:
 
 
 def _unreadable(path: str, why: str) -> AxdupError:
-    return AxdupError(f"Cannot read {'standard input' if path == STDIN else quote(path)}: {why}.")
+    return AxdupError(f"Cannot read {_name(path)}: {why}.")
 
 
+def _name(path: str) -> str:
+    return "standard input" if path == STDIN else quote(path)
+
+
+class _Input:
+    """One open input. Whatever goes wrong in reading it becomes an error that names it."""
+
+    def __init__(self, path: str, file: BufferedReader, raw: bool) -> None:
+        self.path, self._file, self._told = path, file, 0
+        self.lines = file if raw else cast(BufferedReader, decompressing(file, path))
+
+    def progress(self, plain_bytes: int) -> int:
+        """The bytes of the file itself that were read since the last call."""
+        if self.lines is self._file or not self._file.seekable():
+            return plain_bytes
+        before, self._told = self._told, self._file.tell()
+        return self._told - before
+
+
+@contextmanager
+def _opened(path: str, raw: bool) -> Iterator[_Input]:
+    name = sys.stdin.fileno() if path == STDIN else path
+    try:
+        with open(name, "rb", _SAMPLE, closefd=path != STDIN) as file:
+            yield _Input(path, file, raw)
+    except (AxdupError, MemoryError, Warning):
+        raise
+    except Exception as error:  # noqa: BLE001 - each decompressor has its own
+        why = reason(error) if isinstance(error, OSError) and error.errno else damage(error)
+        raise _unreadable(path, why) from None
+
+
+@dataclass
 class Reader:
     """Fills a ring of buffers in turn, so a block is valid until `buffers` more are read."""
 
-    def __init__(self, buffers: int, capacity: int, on_read: Callable[[int], object]) -> None:
+    buffers: int
+    capacity: int
+    end: bytes
+    raw: bool
+    on_read: Callable[[int], object]
+    warn: Callable[[str], object]
+
+    def blocks(
+        self, paths: Sequence[str], size: Callable[[], int], *, left_out: bool = False
+    ) -> Iterator[Block]:
         # Pages are taken only when touched, so the room for the longest line costs nothing.
-        room = capacity + MAX_LINE + 2 * PADDING
-        self._ring = cycle([mmap.mmap(-1, room, mmap.MAP_PRIVATE) for _ in range(buffers)])
-        self._on_read = on_read
-
-    def blocks(self, paths: Sequence[str], raw: bool, size: Callable[[], int]) -> Iterator[Block]:
-        buffer, filled = next(self._ring), 0
+        room = self.capacity + MAX_LINE + 2 * PADDING
+        ring = cycle([scratch(room) for _ in range(self.buffers)])
+        buffer, filled, place = next(ring), 0, LEFT_OUT + 1
         for path in paths:
-            try:
-                with open(
-                    sys.stdin.fileno() if path == STDIN else path, "rb", -1, closefd=path != STDIN
-                ) as file:
-                    start = file.read(3)
-                    start = start if raw else _without_bom(start, path)
-                    buffer[filled : filled + len(start)] = start
-                    filled += len(start)
-                    while True:
-                        filled += file.readinto(memoryview(buffer)[filled : max(filled, size())])
-                        line_start = buffer.rfind(b"\n", 0, filled) + 1
-                        if line_start < filled:
-                            filled = self._finish_line(
-                                file.readline, buffer, filled, line_start, path
-                            )
-                        if filled < size():
-                            break
-                        if filled > MAX_LINE:
-                            _check_lengths(buffer, filled, path)
-                        self._on_read(filled)
-                        yield Block(buffer, filled)
-                        buffer, filled = next(self._ring), 0
-            except OSError as error:
-                raise _unreadable(path, reason(error)) from None
-        if filled > MAX_LINE:
-            _check_lengths(buffer, filled, paths[-1])
-        self._on_read(filled)
-        yield Block(buffer, filled)
+            with _opened(path, self.raw) as source:
+                start, has_more = self._start_of(source), True
+                buffer[filled : filled + len(start)] = start
+                filled += len(start)
+                while has_more:
+                    before, wanted = filled, max(filled, size(), 1)
+                    filled = self._fill(source, buffer, filled, wanted)
+                    self.on_read(source.progress(filled - before))
+                    if has_more := filled >= wanted:
+                        yield Block(buffer, filled, LEFT_OUT if left_out else place)
+                        buffer, filled, place = next(ring), 0, place + filled
+        yield Block(buffer, filled, LEFT_OUT if left_out else place)
 
-    @staticmethod
-    def _finish_line(
-        readline: Callable[[int], bytes], buffer: mmap.mmap, filled: int, start: int, path: str
-    ) -> int:
-        while buffer[filled - 1] != ord("\n"):
-            part = readline(2**20) or b"\n"  # an input's last line is not glued to the next's first
-            if filled + len(part.removesuffix(b"\n")) - start > MAX_LINE:
-                raise _too_long(path)
+    def _start_of(self, source: _Input) -> bytes:
+        if self.raw or self.end != b"\n":
+            return b""
+        start = _without_bom(source.lines.read(3), source.path)
+        sample = start + source.lines.peek(_SAMPLE)[:_SAMPLE]
+        if sample.count(b"\r") - sample.count(b"\r\n") > sample.count(b"\n"):
+            self.warn(
+                f"The lines of {_name(source.path)} seem to end in CR alone, which does not end"
+                " a line here. Convert it with `tr '\\r' '\\n'`."
+            )
+        return start
+
+    def _fill(self, source: _Input, buffer: mmap.mmap, filled: int, wanted: int) -> int:
+        """Up to a line's end. It stops short of `wanted` only at the end of the input."""
+        view = memoryview(buffer)
+        # A decompressor makes a copy of all that it is asked for.
+        while count := source.lines.readinto(view[filled : min(wanted, filled + _READ)]):
+            filled += count
+        start = buffer.rfind(self.end, 0, filled) + 1
+        while start < filled and buffer[filled - 1 : filled] != self.end:
+            line, end, _ = source.lines.peek(1).partition(self.end)
+            # An input's last line is not glued to the next's first.
+            part = source.lines.read(len(line + end)) or self.end
+            if filled + len(line) - start > MAX_LINE:
+                raise _too_long(source.path)
             buffer[filled : filled + len(part)] = part
             filled += len(part)
+        start = 0
+        while filled - start > MAX_LINE:
+            start = buffer.rfind(self.end, start, start + MAX_LINE + 1) + 1
+            if not start:
+                raise _too_long(source.path)
         return filled
-
-
-def _check_lengths(buffer: mmap.mmap, size: int, path: str) -> None:
-    start = 0
-    while start < size:
-        start = buffer.rfind(b"\n", start, min(size, start + MAX_LINE + 1)) + 1
-        if not start:
-            raise _too_long(path)
 
 
 def _too_long(path: str) -> AxdupError:

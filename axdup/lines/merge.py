@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from axdup.lines.budget import Budget
-from axdup.lines.inputs import PADDING
+from axdup.lines.records import PADDING, Layout
 from axdup.lines.runs import Run
 
 _READ_AHEAD = 4  # windows; with hundreds of runs, a read for each one is mostly overhead
@@ -26,7 +26,8 @@ def groups(runs: Sequence[Run], budget: Budget) -> list[list[Run]]:
 class _Window:
     """The next whole lines of a run: `data[start:end]`."""
 
-    def __init__(self, run: Run, size: int) -> None:
+    def __init__(self, run: Run, size: int, layout: Layout) -> None:
+        self._line_end, self._key = layout.end, layout.key_of_record
         self.run, self.size = run, max(size, run.longest + 1)
         self._read_size = max(size * _READ_AHEAD, self.size)
         self.data, self.start = b"", 0
@@ -40,42 +41,43 @@ class _Window:
             self._offset, self.start = self._offset + self.start, 0
             self._kept_from = self.run.store.discard(self._kept_from, self._offset)
             self.data = self.run.store.read(self._offset, min(self._read_size, left))
-        data, start = self.data, self.start
-        self.end = end = data.rfind(b"\n", start, start + self.size) + 1 or start
-        self.first = data[start : data.find(b"\n", start)]
-        self.last = data[data.rfind(b"\n", start, end - 1) + 1 or start : end - 1]
+        data, start, line_end = self.data, self.start, self._line_end
+        self.end = end = data.rfind(line_end, start, start + self.size) + 1 or start
+        self.first = self._key(data[start : data.find(line_end, start)])
+        self.last = self._key(data[data.rfind(line_end, start, end - 1) + 1 or start : end - 1])
         self.is_final = end - start == left
 
-    def take(self, bound: bytes | None) -> bytes:
-        """The lines up to and including `bound`."""
+    def take(self, bound: bytes | None) -> memoryview:
+        """The lines whose keys are up to and including `bound`."""
         data, low, high = self.data, self.start, self.end
         if bound is None or self.last <= bound:
             low = high
         while bound is not None and low < high:
-            start = data.rfind(b"\n", low, (low + high) >> 1) + 1 or low
-            end = data.find(b"\n", start)
-            if data[start:end] <= bound:
+            start = data.rfind(self._line_end, low, (low + high) >> 1) + 1 or low
+            end = data.find(self._line_end, start)
+            if self._key(data[start:end]) <= bound:
                 low = end + 1
             else:
                 high = start
-        taken, self.start = data[self.start : low], low
+        taken, self.start = memoryview(data)[self.start : low], low
         self._slide()
         return taken
 
 
-def ranges(runs: Sequence[Run], budget: Budget) -> Iterator[bytes]:
+def ranges(runs: Sequence[Run], layout: Layout, budget: Budget) -> Iterator[bytes]:
     """Padded blocks of lines. Every line in one sorts before every line in the next.
 
     This uses the runs up.
     """
     total = sum(run.end - run.start for run in runs)
+    least = budget.smallest_read // 2
     # Windows in proportion to their runs tend to end at about the same key.
     windows = [
-        _Window(run, max(budget.smallest_read // 2, budget.range * (run.end - run.start) // total))
+        _Window(run, max(least, budget.range * (run.end - run.start) // total), layout)
         for run in runs
         if run.end > run.start
     ]
-    parts: list[bytes] = []
+    parts: list[memoryview] = []
     size = 0
     while windows:
         # No run can have an unread line at or below this.

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from axdup.fs.atomic import replacing
 from axdup.fs.errors import reason
+from axdup.lines.compression import compressing, decompressing, format_named_by
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
@@ -47,20 +48,24 @@ class Destination:
         return self._error("it exists. Add --force to replace it, or --append to add to it")
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self, end: bytes) -> Iterator[BinaryIO]:
+        """It compresses if the name says so. `end` is what ends a line."""
         try:
             if self.path is None:
                 sys.stdout.flush()
                 with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
                     yield stream
             elif self._is_stream():
-                with open(self.path, "wb") as stream:
-                    yield stream
+                with open(self.path, "wb") as stream, compressing(stream, self.path) as lines:
+                    yield lines
             elif self.append and os.path.exists(self.path):
-                yield from self._appending(self.path)
+                yield from self._appending(self.path, end)
             else:
-                with replacing(self.path, overwrite=self.force) as file:
-                    yield file
+                with (
+                    replacing(self.path, overwrite=self.force) as file,
+                    compressing(file, self.path) as lines,
+                ):
+                    yield lines
         except BrokenPipeError:
             raise
         except FileExistsError:
@@ -68,16 +73,32 @@ class Destination:
         except OSError as error:
             raise self._error(reason(error)) from None
 
-    def _appending(self, path: str) -> Iterator[BinaryIO]:
+    def _appending(self, path: str, end: bytes) -> Iterator[BinaryIO]:
         """Appends to a copy: nothing could take back half an append after a SIGKILL."""
         with replacing(path) as file, open(path, "rb") as old:
             before = os.fstat(old.fileno())
             shutil.copyfileobj(old, file, 2**20)
-            if before.st_size and os.pread(old.fileno(), 1, before.st_size - 1) != b"\n":
-                file.write(b"\n")
-            yield file
+            last = self._last_byte(old, path) if before.st_size else b""
+            with compressing(file, path) as lines:  # each format lets one stream follow another
+                if last not in (b"", end):
+                    lines.write(end)
+                yield lines
             now = os.stat(path)
             if (now.st_ino, now.st_size, now.st_mtime_ns) != (
                 (before.st_ino, before.st_size, before.st_mtime_ns)
             ):
                 raise self._error("another program changed it meanwhile")
+
+    def _last_byte(self, file: BinaryIO, path: str) -> bytes:
+        if not format_named_by(path):
+            file.seek(-1, os.SEEK_END)
+            return file.read(1)
+        file.seek(0)
+        last = b""
+        try:
+            lines = decompressing(file, path)
+            while data := lines.read(2**20):
+                last = data[-1:]
+        except Exception:  # noqa: BLE001 - each decompressor has its own
+            raise self._error("it is not a whole file of the kind that its name says") from None
+        return last

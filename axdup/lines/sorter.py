@@ -2,20 +2,30 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from axdup.fs.progress import Listener
 from axdup.lines import merge
 from axdup.lines.budget import Budget
-from axdup.lines.inputs import PADDING, Block, Reader
-from axdup.lines.kernel import Kernel, Write, Written
+from axdup.lines.cleaning import Cleaner
+from axdup.lines.inputs import Block
+from axdup.lines.kernel import Sorted, Write, kernel_for
+from axdup.lines.records import IN_RUN, LEFT_OUT, PADDING, Form, Layout
 from axdup.lines.runs import Run, Store
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+class Taken(NamedTuple):
+    """Numbers of lines."""
+
+    sorted: int = 0
+    skipped: int = 0
 
 
 def _with_turns(items: Iterable[T]) -> Iterator[tuple[T, threading.Event, threading.Event]]:
@@ -28,15 +38,15 @@ def _with_turns(items: Iterable[T]) -> Iterator[tuple[T, threading.Event, thread
 
 @dataclass
 class Sorter:
-    kernel: Kernel
+    layout: Layout
     budget: Budget
     folder: str  # for temporary files
-    raw: bool
     listener: Listener | None = None
 
     def __post_init__(self) -> None:
-        self.runs: list[Run] = []
-        self.lines_read = self.lines_skipped = 0
+        self._kernel = kernel_for(self.layout, self.budget)
+        self._on_disk: list[Run] = []
+        self._held: list[Run] = []
         self._spilling = False
         self._stores: list[Store] = []
         self._local = threading.local()
@@ -47,70 +57,69 @@ class Sorter:
         for store in self._stores:
             store.close()
 
-    def read(self, paths: Sequence[str], size: int | None) -> None:
-        budget = self.budget
-        self._stage("Reading", size or 0)
-        reader = Reader(budget.threads + 1, budget.block, self._advance)
-        # While runs are held in memory, the blocks leave room for them.
-        blocks = reader.blocks(
-            paths, self.raw, lambda: budget.block // (1 if self._spilling else 6)
-        )
-        held: list[Run] = []
-        for runs, read, kept in self._in_order(self._make_runs, blocks):
-            self.lines_read += read
-            self.lines_skipped += read - kept
-            for run in runs:
-                (self.runs if run.store.on_disk else held).append(run)
-            if sum(run.end - run.start for run in held) > budget.held:
-                # Repeats may shrink them enough to go on without the disk.
-                run = self._merge_to_run(held, 0 if self._spilling else budget.held // 2)
-                self._spilling |= run.store.on_disk
-                held = []
-                (self.runs if run.store.on_disk else held).append(run)
-        self.runs += held
+    def block_size(self) -> int:
+        """While runs are held in memory, the blocks leave room for them."""
+        return self.budget.block // (1 if self._spilling else 6)
 
-    def write(self, write: Write) -> int:
+    def read(self, blocks: Iterable[Block], cleaner: Cleaner) -> Taken:
+        total = Taken()
+        for runs, taken in self._in_order(partial(self._cleaned_runs, cleaner), blocks):
+            total = Taken(total.sorted + taken.sorted, total.skipped + taken.skipped)
+            self._keep(runs)
+        self._kernel.rest()
+        return total
+
+    def add_records(self, padded: memoryview, size: int) -> None:
+        """Tagged ones, from another sorter."""
+        runs, _ = self._make_runs(padded, size, IN_RUN)
+        self._keep(runs)
+
+    def write(self, write: Write, form: Form, stage: str = "Writing") -> int:
         """Returns the number of lines."""
-        runs = self._narrow(self.runs, 0 if self._spilling else self.budget.held)
-        self._stage("Writing", sum(run.end - run.start for run in runs))
-        return self._merge(runs, write, self._advance).lines
+        runs = self._narrow(self._on_disk + self._held, 0 if self._spilling else self.budget.held)
+        if self.listener:
+            self.listener.stage(stage, sum(run.end - run.start for run in runs), "B")
+        written, _ = self._merge(runs, write, form, self._advance)
+        self._release(runs)
+        self._kernel.rest()
+        return written
 
-    def _make_runs(self, block: Block) -> tuple[list[Run], int, int]:
-        """Also returns the lines read, and those not skipped."""
-        buffer, size = block
-        view = memoryview(buffer)
+    def _keep(self, runs: list[Run]) -> None:
+        for run in runs:
+            (self._on_disk if run.store.on_disk else self._held).append(run)
+        if sum(run.end - run.start for run in self._held) > self.budget.held:
+            # Repeats may shrink them enough to go on without the disk.
+            held, self._held = self._held, []
+            run = self._merge_to_run(held, 0 if self._spilling else self.budget.held // 2)
+            self._spilling |= run.store.on_disk
+            (self._on_disk if run.store.on_disk else self._held).append(run)
+
+    def _cleaned_runs(self, cleaner: Cleaner, block: Block) -> tuple[list[Run], Taken]:
+        size, skipped = cleaner.clean(block)
+        runs, lines = self._make_runs(memoryview(block.buffer), size, block.place)
+        return runs, Taken(lines, skipped)
+
+    def _make_runs(self, padded: memoryview, size: int, place: int) -> tuple[list[Run], int]:
+        """Also returns the number of lines."""
         runs = []
-        read = kept = lines = 0
-        end = position = 0  # view[:end] is cleaned, and not sorted yet
-        while position < size:
-            stop = buffer.find(b"\n", min(position + self.budget.block_lines // 2, size - 1)) + 1
-            piece = view[position:stop]
-            count = self.kernel.count(piece)
-            read += count
-            if not self.raw and buffer.find(b"\r", position, stop) >= 0:
-                piece = memoryview(bytes(piece).replace(b"\r\n", b"\n"))
-            if self.kernel.patterns:
-                piece = memoryview(self.kernel.drop_matches(bytes(piece)))
-                count = self.kernel.count(piece)
-            if lines + count > self.budget.block_lines:
-                runs.append(self._sort_to_run(view, end))
-                end = lines = 0
-            if end + len(piece) != stop:
-                view[end : end + len(piece)] = piece
-            end, position = end + len(piece), stop
-            lines, kept = lines + count, kept + count
-        if lines:
-            runs.append(self._sort_to_run(view, end))
-        return runs, read, kept
+        done = lines = 0
+        while done < size:
+            store = self._store_for_run()
+            start, here = store.size, place if place in (IN_RUN, LEFT_OUT) else place + done
+            found = self._kernel.sort(
+                padded[done:], size - done, here, self.layout.run_form, store.write, whole=False
+            )
+            runs.append(Run(store, start, store.size, found.longest))
+            done, lines = done + found.consumed, lines + found.read
+        return runs, lines
 
-    def _sort_to_run(self, padded: memoryview, size: int) -> Run:
+    def _store_for_run(self) -> Store:
         if not self._spilling:
-            store = Store(self.folder, limit=size)
-        elif not (store := getattr(self._local, "store", None)):  # type: ignore[assignment]
-            store = self._local.store = self._new_store(0)
-        start = store.size
-        written = self.kernel.sort(padded, size, store.write)
-        return Run(store, start, store.size, written.longest)
+            return Store(self.folder, limit=2**62)  # `_keep` bounds these
+        if not hasattr(self._local, "store"):
+            self._local.store = self._new_store(0)
+        store: Store = self._local.store
+        return store
 
     def _narrow(self, runs: list[Run], limit: int) -> list[Run]:
         """Merge in levels, until the runs are few enough to be merged at once."""
@@ -129,31 +138,40 @@ class Sorter:
 
     def _append_merged(self, runs: list[Run], store: Store) -> Run:
         start = store.size
-        written = self._merge(runs, store.write, lambda _: self._advance(0))
-        return Run(store, start, store.size, written.longest)
+        _, longest = self._merge(runs, store.write, self.layout.run_form, lambda _: None)
+        self._advance(0)
+        return Run(store, start, store.size, longest)
 
-    def _merge(self, runs: list[Run], write: Write, advance: Callable[[int], None]) -> Written:
-        def sort(task: tuple[bytes, threading.Event, threading.Event]) -> tuple[Written, int]:
+    def _merge(
+        self, runs: list[Run], write: Write, form: Form, advance: Callable[[int], None]
+    ) -> tuple[int, int]:
+        """Returns the number of lines, and the length of the longest."""
+
+        def sort(task: tuple[bytes, threading.Event, threading.Event]) -> Sorted:
             block, turn, done = task
-            parts: list[bytes | memoryview] = []
-            try:
-                written = self.kernel.sort(memoryview(block), len(block) - PADDING, parts.append)
+
+            def write_in_turn(data: bytes | memoryview) -> None:
                 turn.wait()  # writing here leaves the main thread free to read the runs
-                while parts:
-                    write(parts.pop(0))
+                write(data)
+
+            try:
+                size = len(block) - PADDING
+                view = memoryview(block)
+                return self._kernel.sort(view, size, IN_RUN, form, write_in_turn, whole=True)
             finally:
+                turn.wait()  # it may have had nothing to write
                 done.set()
-            return written, len(block) - PADDING
 
         lines = longest = 0
-        for written, size in self._in_order(sort, _with_turns(merge.ranges(runs, self.budget))):
-            lines, longest = lines + written.lines, max(longest, written.longest)
-            advance(size)
-        return Written(lines, longest)
+        ranges = merge.ranges(runs, self.layout, self.budget)
+        for found in self._in_order(sort, _with_turns(ranges)):
+            lines, longest = lines + found.written, max(longest, found.longest)
+            advance(found.consumed)
+        return lines, longest
 
     def _in_order(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Like `map`, with one item at most waiting for a thread."""
-        if not self.budget.vectorised:
+        if not self.budget.compiled:
             yield from map(function, items)
             return
         pending: deque[Future[R]] = deque()
@@ -175,10 +193,6 @@ class Sorter:
     def _release(self, runs: list[Run]) -> None:
         for store in {run.store for run in runs}:
             store.close()
-
-    def _stage(self, name: str, total: int) -> None:
-        if self.listener:
-            self.listener.stage(name, total, "B")
 
     def _advance(self, amount: int) -> None:
         if self.listener:

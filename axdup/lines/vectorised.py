@@ -1,36 +1,34 @@
-"""The work on one block of lines, with numpy and Arrow, which leave the GIL to other threads."""
+"""Match patterns with Arrow, which takes many lines at once and leaves the GIL to other threads."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from axdup.lines.kernel import Kernel, Write, Written
-from axdup.lines.ordering import POOL, Lines, to_mask
 from axdup.lines.patterns import as_characters
 
+_POOL = pa.system_memory_pool()  # Arrow's own pool holds on to what is freed
 
-class VectorisedKernel(Kernel):
-    def count(self, lines: memoryview) -> int:
-        return int(np.count_nonzero(np.frombuffer(lines, np.uint8) == 10))
 
-    def drop_matches(self, lines: bytes) -> bytes:
-        text = as_characters(lines)
-        parsed = Lines(memoryview(text), len(text))
-        # On a string array, `.` and `(?i)` work on characters; on a binary one, on bytes.
-        rows = np.arange(len(parsed.lengths), dtype=np.int32)
-        strings = parsed.without_newlines(rows).view(pa.string())
-        keep = np.ones(len(rows), bool)
-        for pattern in self.patterns:
-            keep &= ~to_mask(pc.match_substring_regex(strings, pattern, memory_pool=POOL))
-        original = parsed if text == lines else Lines(memoryview(lines), len(lines))
-        return bytes(original.joined(rows[keep]))
+def without_matches(lines: bytes, end: bytes, patterns: Sequence[str]) -> tuple[bytes, int]:
+    """Also returns how many lines matched."""
+    text = as_characters(lines)
+    array = _as_array(text, end)
+    # On a string array, `.` and `(?i)` work on characters; on a binary one, on bytes.
+    strings = pc.binary_slice(array, 0, -1, memory_pool=_POOL).view(pa.string())
+    first, *others = (pc.match_substring_regex(strings, p, memory_pool=_POOL) for p in patterns)
+    for other in others:
+        first = pc.or_(first, other, memory_pool=_POOL)
+    original = array if text == lines else _as_array(lines, end)
+    kept = pc.filter(original, pc.invert(first, memory_pool=_POOL), memory_pool=_POOL)
+    _, offsets, data = kept.buffers()
+    size = np.frombuffer(offsets, np.int32)[len(kept)] if len(kept) else 0
+    return bytes(memoryview(data or b"")[:size]), len(array) - len(kept)
 
-    def sort(self, padded: memoryview, size: int, write: Write) -> Written:
-        if not size:
-            return Written(0, 0)
-        lines = Lines(padded, size)
-        rows = lines.unique_in_order()
-        step = lines.rows_per_step()
-        for start in range(0, len(rows), step):
-            write(lines.joined(rows[start : start + step]))
-        return Written(len(rows), int(lines.lengths.max()))
+
+def _as_array(lines: bytes, end: bytes) -> pa.Array:
+    """Over the same memory, line ends included. `pa.array` would import pandas, if installed."""
+    stops = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord(end)) + 1
+    offsets = pa.py_buffer(np.append(0, stops).astype(np.int32))
+    return pa.Array.from_buffers(pa.binary(), len(stops), [None, offsets, pa.py_buffer(lines)])

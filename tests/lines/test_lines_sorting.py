@@ -1,72 +1,125 @@
 """The line sorter against naive oracles, with both kernels."""
 
-import io
 import os
 import random
 import re
 import subprocess
-from contextlib import closing
+from collections import Counter
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axdup.lines import merge, ordering
+from axdup.lines import dedup, merge
 from axdup.lines.budget import Budget
-from axdup.lines.dedup import kernel_for
-from axdup.lines.sorter import Sorter
+from axdup.lines.options import LineOptions
+from axdup.lines.output import Destination
 
-both = pytest.mark.parametrize("fast", [False, True], ids=["lean", "vectorised"])
+both = pytest.mark.parametrize("fast", [False, True], ids=["plain", "compiled"])
 
 pieces = [b"\0", b"\t", b"\r", b"a", b"b", b"\xff", b"\xef\xbb\xbf", b"https://x.org/", b"\0" * 9]
 line = st.lists(st.sampled_from(pieces), max_size=6).map(b"".join)
-files = st.lists(st.lists(line, max_size=80).map(b"\n".join), min_size=1, max_size=3)
+file = st.lists(line, max_size=80).map(b"\n".join)
+files = st.lists(file, min_size=1, max_size=3)
 
 
-def sort(folder, contents, fast, working, raw=True, patterns=()):
-    paths = [str(folder / str(number)) for number in range(len(contents))]
+def saved(folder, name, contents):
+    paths = [folder / f"{name}{number}" for number in range(len(contents))]
     for path, data in zip(paths, contents, strict=True):
-        with open(path, "wb") as file:
-            file.write(data)
+        path.write_bytes(data)
+    return tuple(map(str, paths))
+
+
+def sort(folder, contents, fast, working, raw=True, unwanted=(), **options):
+    paths, out = saved(folder, "in", contents), folder / "out"
+    options = LineOptions(
+        raw=raw, tmp_dir=str(folder), not_in=saved(folder, "not", unwanted), **options
+    )
     budget = Budget.dividing(working, 2 if fast else 1, fast)
-    out = io.BytesIO()
-    with closing(Sorter(kernel_for(budget, patterns), budget, str(folder), raw)) as sorter:
-        sorter.read(paths, None)
-        assert sorter.write(out.write) == out.getvalue().count(b"\n")
-    return out.getvalue(), paths
+    counts = dedup.run(paths, Destination(str(out), force=True), options, [].append, None, budget)
+    assert counts.written == out.read_bytes().count(options.layout.end)
+    return out.read_bytes(), paths
+
+
+def lines_of(contents, end):
+    for data in contents:
+        lines = data.split(end)
+        yield from lines if lines[-1] else lines[:-1]
+
+
+def naively(contents, unwanted, keep_order, count, key, delimiter, zero_terminated):
+    end = b"\0" if zero_terminated else b"\n"
+
+    def key_of(line):
+        return [*line.split((delimiter or "\t").encode()), *[b""] * key][key - 1] if key else line
+
+    firsts, times = {}, Counter()
+    for line in lines_of(contents, end):
+        firsts.setdefault(key_of(line), line)
+        times[key_of(line)] += 1
+    for line in lines_of(unwanted, end):
+        firsts.pop(key_of(line), None)
+    keys = firsts if keep_order else sorted(firsts)
+    return b"".join((b"%7d " % times[k] if count else b"") + firsts[k] + end for k in keys)
+
+
+@st.composite
+def options(draw):
+    key = draw(st.sampled_from([None, None, 1, 2, 3]))
+    return dict(
+        keep_order=draw(st.booleans()),
+        count=draw(st.booleans()),
+        key=key,
+        delimiter=draw(st.sampled_from([None, "a", "\ufeff"])) if key else None,
+        zero_terminated=draw(st.booleans()),
+    )
 
 
 @both
-@settings(max_examples=120)
-@given(files, st.sampled_from([1, 600, 5000, 10**6]), st.sampled_from([2, 6, 2048]))
-def test_raw_output_equals_gnu_sort(tmp_path_factory, fast, contents, working, large_tie):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ordering, "_LARGE_TIE", large_tie)
-        patch.setattr(ordering, "_SMALL_TIE", 2)
-        output, paths = sort(tmp_path_factory.mktemp("lines"), contents, fast, working)
+@settings(max_examples=60)
+@given(files, st.sampled_from([1, 600, 5000, 10**6]))
+def test_raw_output_equals_gnu_sort(tmp_path_factory, fast, contents, working):
+    output, paths = sort(tmp_path_factory.mktemp("lines"), contents, fast, working)
     environment = {**os.environ, "LC_ALL": "C"}
     assert output == subprocess.check_output(["sort", "-u", *paths], env=environment)
+
+
+@both
+@settings(max_examples=150)
+@given(files, st.lists(file, max_size=2), options(), st.sampled_from([1, 600, 5000, 10**6]))
+def test_any_options_at_any_budget(tmp_path_factory, fast, contents, unwanted, asked, working):
+    folder = tmp_path_factory.mktemp("lines")
+    output, _ = sort(folder, contents, fast, working, unwanted=unwanted, **asked)
+    assert output == naively(contents, unwanted, **asked)
 
 
 @both
 @settings(max_examples=60)
 @given(files, st.sampled_from([1, 600, 10**6]), st.sampled_from([(), ("a$", "^b\t"), ("^$",)]))
 def test_crlf_bom_and_patterns_at_any_budget(tmp_path_factory, fast, contents, working, patterns):
-    expected = set()
-    for data in contents:
-        lines = data.removeprefix(b"\xef\xbb\xbf").split(b"\n")
-        expected.update(x.removesuffix(b"\r") for x in (lines if lines[-1] else lines[:-1]))
+    texts = [data.removeprefix(b"\xef\xbb\xbf") for data in contents]
+    expected = {x.removesuffix(b"\r") for x in lines_of(texts, b"\n")}
     kept = [x for x in expected if not any(re.search(p.encode(), x) for p in patterns)]
-    output, _ = sort(tmp_path_factory.mktemp("lines"), contents, fast, working, False, patterns)
+    folder = tmp_path_factory.mktemp("lines")
+    output, _ = sort(folder, contents, fast, working, raw=False, patterns=patterns)
     assert output == b"".join(x + b"\n" for x in sorted(kept))
 
 
-def test_many_lines_with_nested_prefixes(tmp_path):
+@pytest.mark.parametrize("working", [10**6, 10**8])
+@pytest.mark.parametrize(("keep_order", "key"), [(False, None), (True, None), (True, 2)])
+def test_many_lines_with_nested_prefixes_and_repeats(tmp_path, working, keep_order, key):
     rng = random.Random(0)
     parts = [*pieces, b"photos/2024/", b"photos/2025/", b"0123456789" * 3]
-    lines = [b"".join(rng.choices(parts, k=rng.randrange(9))) for _ in range(200_000)]
-    output, _ = sort(tmp_path, [b"\n".join(lines) + b"\n"], True, 10**8)
-    assert output == b"".join(line + b"\n" for line in sorted(set(lines)))
+    lines = [b"".join(rng.choices(parts, k=rng.randrange(9))) for _ in range(150_000)]
+    contents, unwanted = [b"\n".join(lines) + b"\n"], [b"\n".join(lines[::1000])]
+    asked = dict(keep_order=keep_order, count=True, key=key, delimiter=None, zero_terminated=False)
+    output, _ = sort(tmp_path, contents, True, working, unwanted=unwanted, **asked)
+    assert output == naively(contents, unwanted, **asked)
+
+
+def test_a_count_of_eight_digits_is_written_as_uniq_writes_it(tmp_path):
+    output, _ = sort(tmp_path, [b"\n" * 10_000_001 + b"a\n"], True, 10**8, count=True)
+    assert output == b"10000001 \n      1 a\n"
 
 
 @both
@@ -79,7 +132,7 @@ def test_a_small_budget_merges_in_several_levels(tmp_path, monkeypatch, fast):
     assert widths[-4] > widths[-3] > widths[-2] > widths[-1]
 
 
-@both
+@pytest.mark.parametrize("arrow", [False, True])
 @pytest.mark.parametrize(
     ("pattern", "kept"),
     [
@@ -89,15 +142,19 @@ def test_a_small_budget_merges_in_several_levels(tmp_path, monkeypatch, fast):
         ("x*", []),
     ],
 )
-def test_patterns_work_on_characters_as_in_go(tmp_path, fast, pattern, kept):
+def test_patterns_work_on_characters_as_in_go(tmp_path, monkeypatch, arrow, pattern, kept):
+    monkeypatch.setattr(dedup, "affords_arrow", lambda *_: arrow)
     data = "ab\nåland\né\n".encode() + b"\xff\n\xe2\x82"
-    assert sort(tmp_path, [data], fast, 10**6, patterns=[pattern])[0].splitlines() == kept
+    output, _ = sort(tmp_path, [data], True, 10**6, patterns=(pattern, "never"))
+    assert output.splitlines() == kept
 
 
 @both
-def test_lines_of_several_megabytes_stay_whole_when_spilling(tmp_path, fast):
+@pytest.mark.parametrize("keep_order", [False, True])
+def test_lines_of_several_megabytes_stay_whole_when_spilling(tmp_path, fast, keep_order):
     lines = [b"a" * 12_000_000 + b"%d\n" % (n % 2) for n in range(3)] + [b"a\n", b"b\n"]
-    assert sort(tmp_path, [b"".join(lines)], fast, 10**6)[0] == b"".join(sorted(set(lines)))
+    output, _ = sort(tmp_path, [b"".join(lines)], fast, 10**6, keep_order=keep_order)
+    assert output == b"".join(dict.fromkeys(lines if keep_order else sorted(lines)))
 
 
 @both
@@ -107,7 +164,6 @@ def test_a_result_that_fits_is_not_spilled(tmp_path, monkeypatch, fast):
     assert sort(tmp_path, [data * 300], fast, 200_000)[0] == data
 
 
-def test_lines_that_differ_only_after_a_long_prefix_all_stay(tmp_path):
-    for length in range(4090, 4125):
-        lines = [b"a" * length + end for end in (b"2\n", b"1\n", b"2\n")]
-        assert sort(tmp_path, [b"".join(lines)], True, 10**7)[0] == lines[1] + lines[0]
+def test_lines_that_nest_thousands_deep_are_sorted(tmp_path):
+    lines = [b"a" * 8 * depth + b"b\n" for depth in range(2000)]
+    assert sort(tmp_path, [b"".join(lines * 2)], True, 10**9)[0] == b"".join(reversed(lines))

@@ -1,0 +1,46 @@
+"""What is done to lines before they are sorted: CRLF becomes LF, and skipped lines go."""
+
+from collections.abc import Sequence
+
+from axdup.lines.inputs import Block
+from axdup.lines.patterns import as_characters, compile_all
+
+_PIECE = 2**19  # bytes at a time, which bounds the copies
+
+
+class Cleaner:
+    def __init__(
+        self, end: bytes, *, raw: bool, patterns: Sequence[str] = (), arrow: bool = False
+    ) -> None:
+        self._end, self._mends_crlf = end, end == b"\n" and not raw
+        self._patterns, self._searches = patterns, compile_all(patterns)
+        self._arrow = arrow
+
+    def clean(self, block: Block) -> tuple[int, int]:
+        """In place. Returns the block's new size, and how many lines were skipped."""
+        buffer, size, _ = block
+        has_crlf = self._mends_crlf and buffer.find(b"\r", 0, size) >= 0
+        if not (has_crlf or self._patterns):
+            return size, 0
+        kept = start = skipped = 0
+        while start < size:
+            stop = buffer.find(self._end, min(start + _PIECE, size - 1)) + 1
+            piece = buffer[start:stop]
+            if has_crlf:
+                piece = piece.replace(b"\r\n", b"\n")
+            if self._patterns:
+                piece, matches = self._without_matches(piece)
+                skipped += matches
+            buffer[kept : kept + len(piece)] = piece
+            kept, start = kept + len(piece), stop
+        return kept, skipped
+
+    def _without_matches(self, lines: bytes) -> tuple[bytes, int]:
+        if self._arrow:
+            from axdup.lines.vectorised import without_matches
+
+            return without_matches(lines, self._end, self._patterns)
+        texts = as_characters(lines).split(self._end)[:-1]
+        pairs = zip(lines.split(self._end), texts, strict=False)
+        kept = [line for line, text in pairs if not any(search(text) for search in self._searches)]
+        return self._end.join([*kept, b""]), len(texts) - len(kept)

@@ -1,0 +1,102 @@
+"""`axdup lines` on the files that people have: compressed, with fields, or with odd line ends."""
+
+import bz2
+import gzip
+import lzma
+import subprocess
+
+import pytest
+from xopen import xopen
+
+import axdup as api
+from tests.support.helpers import content, write
+
+TEXT = b"b\r\na\nb\n" + content(1, 3000).hex("\n", 20).encode() + b"\n"
+UNIQUE = b"".join(sorted(set(TEXT.replace(b"\r", b"").splitlines(keepends=True))))
+MAGIC = {"gz": b"\x1f\x8b", "zst": b"\x28\xb5", "xz": b"\xfd7", "bz2": b"BZ"}
+
+each_format = pytest.mark.parametrize("extension", MAGIC)
+
+
+def pack(path, data):
+    with xopen(path, "wb", threads=0) as file:
+        file.write(data)
+    return path
+
+
+def unpack(path):
+    assert path.read_bytes().startswith(MAGIC[path.suffix[1:].lower()])
+    with xopen(path, threads=0, mode="rb") as file:
+        return file.read()
+
+
+@each_format
+def test_a_compressed_file_can_replace_itself_and_be_added_to(axdup, root, extension):
+    path = pack(root / f"b.{extension}", TEXT)
+    axdup("lines", path, "-o", path, "--force")
+    assert unpack(path) == UNIQUE
+    pack(path, b"no end")
+    write(root, {"more": b"z\n"})
+    api.dedup_lines(root / "more", path, append=True)
+    assert unpack(path) == b"no end\nz\n"
+
+
+@each_format
+def test_a_file_that_is_cut_short_or_broken_is_an_error_with_no_output(root, extension):
+    path = pack(root / f"b.{extension}", TEXT)
+    whole = path.read_bytes()
+    for data in whole[:-1], whole[:-5], whole[:500], whole[:2], whole[:4] + bytes(500):
+        path.write_bytes(data)
+        with pytest.raises(api.AxdupError, match=r"Cannot read .*(cut short|decompressed)"):
+            api.dedup_lines(path, root / "out")
+        assert not (root / "out").exists()
+
+
+@pytest.mark.parametrize("library", [gzip, lzma, bz2])
+def test_a_pipe_of_several_streams_is_known_by_its_bytes(axdup, library):
+    process = axdup.start("lines", stdin=subprocess.PIPE)
+    out, _ = process.communicate(library.compress(TEXT[:9]) + library.compress(TEXT[9:]))
+    assert (out, process.returncode) == (UNIQUE, 0)
+
+
+def test_raw_takes_compressed_bytes_as_they_are_but_does_not_destroy_them(axdup, root):
+    path = pack(root / "b.gz", TEXT)
+    before = path.read_bytes()
+    api.dedup_lines(path, root / "out", raw=True)
+    assert set((root / "out").read_bytes().split(b"\n")) == {*before.split(b"\n"), b""}
+    assert "destroy" in axdup.refuses("lines", "--raw", path, "-o", path, "--force")
+    assert path.read_bytes() == before
+
+
+def test_the_options_work_together_on_the_command_line(axdup, root):
+    write(root, {"log": b"3,ann\n1,bo\n2,ann\n4,cy\n"})
+    seen = pack(root / "seen.gz", b"9,cy\r\n")
+    by_name = "lines", root / "log", "--key", "2", "--delimiter", ","
+    assert axdup(*by_name) == "3,ann\n1,bo\n4,cy\n"
+    assert axdup(*by_name, "--count", "--not-in", seen) == "      2 3,ann\n      1 1,bo\n"
+    assert axdup.err == "4 lines read, 0 skipped, 2 written.\n"
+    write(root, {"names": b"b\r\nc\0a\0b\r\nc"})
+    assert axdup("lines", "-z", "--keep-order", root / "names") == "b\r\nc\0a\0"
+
+
+def test_options_without_a_meaning_are_refused(axdup, root):
+    write(root, {"in": b"a\n"})
+    for arguments, message in {
+        ("--delimiter", ","): "needs --key",
+        ("--key", "0"): "from 1",
+        ("--key", "1", "--delimiter", ", "): "one character",
+        ("--key", "1", "--delimiter", "\n"): "ends lines",
+        ("-", "--not-in", "-"): "both an input",
+        ("--not-in", root / "gone"): "No such file",
+    }.items():
+        assert message in axdup.refuses("lines", root / "in", *arguments)
+
+
+def test_line_ends_of_cr_alone_get_a_warning(axdup, root):
+    write(root, {"old": b"b\ra\rb\r", "crlf": b"b\r\na\r\n"})
+    assert axdup("lines", root / "old") == "b\ra\rb\n"
+    assert "end in CR alone" in axdup.err
+    with pytest.warns(UserWarning, match="CR alone"):
+        api.dedup_lines(root / "old", root / "out")
+    axdup("lines", root / "crlf")
+    assert "Warning" not in axdup.err
