@@ -27,7 +27,7 @@ limits = dict(memory_limit="250MB", threads=2, temp_directory=os.path.dirname(pa
 duckdb.connect(config=limits).execute(f'''
     COPY (
         SELECT DISTINCT line
-        FROM read_csv('{path}', columns = {{'line': 'VARCHAR'}}, header = false, auto_detect = false)
+        FROM read_csv('{path}', columns={{'line': 'VARCHAR'}}, header=false, auto_detect=false)
         ORDER BY line
     ) TO '/dev/stdout' (HEADER false, USE_TMP_FILE false)''')
 """
