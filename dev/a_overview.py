@@ -6,6 +6,7 @@ from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.formats.from_json import group_from
+from axdup.model.filetypes import is_picture
 from axdup.model.pictures import Failure, Preview
 from axdup.model.report import Group
 from axdup.model.results import Overview
@@ -43,7 +44,7 @@ def analysis(sliceno: int, slices: int, job: Job, prepare_res: list[Group]) -> F
         found[number] = previews.cached(group.digest, "small")
         if not found[number] and options.read:
             paths = [file.path for file in group.files if file.digest in (None, group.digest)]
-            found[number] = previews.make(group.digest, "small", paths)
+            found[number] = previews.make(group.digest, "small", filter(is_picture, paths))
     return found
 
 

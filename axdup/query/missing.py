@@ -131,9 +131,18 @@ def _why_missing(best: _Found) -> str | None:
 
 def holds_anything(folder: str) -> bool:
     """A card that has been in a computer has a trash folder, which is most often empty."""
-    unread: list[OSError] = []
-    walk = os.walk(folder, onerror=unread.append)
-    return any(not is_litter(name) for _, _, names in walk for name in names) or bool(unread)
+    folders = [folder]  # `os.walk` recurses, and so fails in a very deep tree
+    while folders:
+        try:
+            with os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    elif not (entry.is_dir() or is_litter(entry.name)):
+                        return True
+        except OSError:
+            return True
+    return False
 
 
 def _system_files_in(folder: str) -> list[str]:

@@ -45,7 +45,7 @@ export async function showGroups(found) {
     return chunk;
   };
   const first = found.total && chunkAt(0);
-  fill(byId("groups"), first);
+  fill(byId("groups"), first).style.minHeight = found.total > LONG ? `${found.total * height}px` : "";
   if (!first) return;
   await mount(first);
   // A long list takes a while to lay out, so it starts short and doubles with each frame.
@@ -55,6 +55,7 @@ export async function showGroups(found) {
     const end = Math.min(found.total, start + Math.max(LONG, start));
     for (; start < end; start += CHUNK) byId("groups").append(chunkAt(start));
   }
+  byId("groups").style.minHeight = ""; // it let the end be reached meanwhile
   if (found.at !== null) await goTo(found.at);
 }
 
