@@ -87,7 +87,7 @@ def _opened(path: str, raw: bool) -> Iterator[_Input]:
     name = sys.stdin.fileno() if path == STDIN else path
     try:
         with open(name, "rb", _SAMPLE, closefd=path != STDIN) as file:
-            yield _Input(path, file, raw)
+            yield _Input(path, cast(BufferedReader, file), raw)
     except (AxdupError, MemoryError, Warning):
         raise
     except Exception as error:  # noqa: BLE001 - each decompressor has its own

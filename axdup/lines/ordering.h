@@ -2,7 +2,7 @@
  * by the next seven bytes, which each entry holds. Eight bytes must be readable after each key. */
 
 #define REPEAT UINT64_MAX /* the word of a sorted entry whose key equals the one before */
-#define AHEAD 12          /* entries, by which memory is fetched before it is needed */
+#define AHEAD 24          /* entries, by which memory is fetched before it is needed */
 #define FEW 20            /* entries, which are sorted by insertion */
 #define MOST_BITS 16
 
@@ -105,7 +105,7 @@ static int split(Ordering *ordering, Group group) {
     if (!differing) return settle(ordering, group.first, group.count, group.depth);
 
     /* Text leaves most buckets empty, so a key gets more bits than its group would need. */
-    int bits = 34 - __builtin_clz(group.count), top = 64 - __builtin_clzll(differing);
+    int bits = 33 - __builtin_clz(group.count), top = 64 - __builtin_clzll(differing);
     if (bits > MOST_BITS) bits = MOST_BITS;
     if (bits > top) bits = top;
     int shift = top - bits;

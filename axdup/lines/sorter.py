@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from axdup.fs.memory import give_back
 from axdup.fs.progress import Listener
 from axdup.lines import merge
 from axdup.lines.budget import Budget
@@ -92,6 +93,7 @@ class Sorter:
             held, self._held = self._held, []
             run = self._merge_to_run(held, 0 if self._spilling else self.budget.held // 2)
             self._spilling |= run.store.on_disk
+            give_back()  # the blocks may now grow into that room
             (self._on_disk if run.store.on_disk else self._held).append(run)
 
     def _cleaned_runs(self, cleaner: Cleaner, block: Block) -> tuple[list[Run], Taken]:
