@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from axdup.lines import dedup, merge
 from axdup.lines.budget import Budget
+from axdup.lines.kernel import IS_COMPILED
 from axdup.lines.options import LineOptions
 from axdup.lines.output import Destination
 
@@ -31,6 +32,9 @@ def saved(folder, name, contents):
 
 
 def sort(folder, contents, fast, working, raw=True, unwanted=(), **options):
+    if fast and not IS_COMPILED:
+        assert not os.environ.get("CI"), "CI must have a C compiler"
+        pytest.skip("needs a C compiler at install")
     paths, out = saved(folder, "in", contents), folder / "out"
     options = LineOptions(
         raw=raw, tmp_dir=str(folder), not_in=saved(folder, "not", unwanted), **options
