@@ -25,6 +25,7 @@ import os, sys, duckdb
 path = sys.argv[1]
 limits = dict(memory_limit="250MB", threads=2, temp_directory=os.path.dirname(path) + "/duckdb")
 duckdb.connect(config=limits).execute(f'''
+    SET enable_progress_bar = false;  -- it would be printed among the lines
     COPY (
         SELECT DISTINCT line
         FROM read_csv('{path}', columns={{'line': 'VARCHAR'}}, header=false, auto_detect=false)
