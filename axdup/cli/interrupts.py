@@ -8,7 +8,7 @@ _EXIT_CODE = 128 + signal.SIGINT
 
 
 def exit_at_once() -> None:
-    """For start-up, when there is nothing to tidy.
+    """For when there is nothing to tidy, as at start-up.
 
     An import may swallow a KeyboardInterrupt, or turn it into another error.
     """

@@ -1,12 +1,13 @@
 """`axdup lines`: sort lines and drop repeats."""
 
+import os
 import re
 import signal
 import sys
 
 import click
 
-from axdup.cli import options, terminal
+from axdup.cli import interrupts, options, terminal
 from axdup.lines import dedup
 from axdup.lines.budget import DEFAULT_MEMORY
 from axdup.lines.inputs import STDIN, expand
@@ -82,11 +83,14 @@ def command(
     Reads standard input and writes standard output, unless told otherwise. Files may be
     compressed with gzip, zstd, xz or bzip2.
     """
-    for number in signal.SIGTERM, signal.SIGHUP:  # unwind, which removes any temporary file
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, _exit)
     paths = [*files, *expand(globs)] or [STDIN]
     destination = Destination(None if out == "-" else out, append, force)
+    # Unwinding removes an unfinished file. A stream has none, and a full pipe would hold us up.
+    if destination.is_stream():
+        interrupts.exit_at_once()
+    for number in signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _exit_now if destination.is_stream() else _exit)
     wanted = LineOptions(
         patterns=patterns,
         memory=memory,
@@ -112,3 +116,7 @@ def _warn(text: str) -> None:
 
 def _exit(number: int, _frame: object) -> None:
     raise SystemExit(128 + number)
+
+
+def _exit_now(number: int, _frame: object) -> None:
+    os._exit(128 + number)

@@ -5,20 +5,20 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 from axdup.fs.cores import usable_cores
 from axdup.fs.progress import Listener
 from axdup.lines.budget import DEFAULT_MEMORY, Budget, affords_arrow
 from axdup.lines.cleaning import Cleaner
-from axdup.lines.compression import format_named_by
-from axdup.lines.inputs import STDIN, Reader, total_size
+from axdup.lines.inputs import STDIN, Reader, name_of, status_of, total_size
 from axdup.lines.kernel import IS_COMPILED
 from axdup.lines.options import LineOptions
 from axdup.lines.output import Destination
 from axdup.lines.reordering import write_in_first_order
 from axdup.lines.sorter import Sorter
 from axdup.model.arguments import StrPath, as_paths, as_strings
-from axdup.model.display import counted, quote
+from axdup.model.display import counted
 from axdup.model.errors import AxdupError
 
 
@@ -89,7 +89,10 @@ def run(
     if listener:
         listener.stage("Reading", size or 0, "B")
     advance = listener.advance if listener else lambda _: None
-    reader = Reader(budget.threads + 1, budget.block, end, options.raw, advance, warn)
+    on_keyless = partial(_tell_of_missing_key, destination, options.key, warn)
+    reader = Reader(
+        budget.threads + 1, budget.block, options.layout, options.raw, advance, warn, on_keyless
+    )
     with closing(Sorter(options.layout, budget, options.folder, listener)) as sorter:
         if options.not_in:
             unwanted = reader.blocks(options.not_in, sorter.block_size, left_out=True)
@@ -106,11 +109,21 @@ def run(
 def _refuse_clashes(paths: Sequence[str], destination: Destination, options: LineOptions) -> None:
     if STDIN in paths and STDIN in options.not_in:
         raise AxdupError("Standard input cannot be both an input and a file for --not-in.")
-    output = destination.path
-    if options.raw and output and format_named_by(output) and os.path.exists(output):
-        files = (path for path in paths if path != STDIN)
-        if any(os.path.samefile(path, output) for path in files):
+    for path in paths:
+        if options.raw and destination.rewrites(status_of(path)) and destination.is_compressed():
             raise AxdupError(
-                f"--raw would take the compressed bytes of {quote(output)} for lines, and so"
+                f"--raw would take the compressed bytes of {name_of(path)} for lines, and so"
                 " destroy it. Leave out --raw."
             )
+
+
+def _tell_of_missing_key(
+    destination: Destination, key: int | None, warn: Callable[[str], object], path: str
+) -> None:
+    """All of its lines then count as one, which is seldom meant."""
+    text = (
+        f"No line of {name_of(path)} has a field {key}. Say with --delimiter what parts its fields."
+    )
+    if destination.rewrites(status_of(path)):
+        raise AxdupError(text)
+    warn(text)

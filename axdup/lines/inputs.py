@@ -15,8 +15,8 @@ from typing import NamedTuple, cast
 
 from axdup.fs.errors import reason
 from axdup.fs.memory import scratch
-from axdup.lines.compression import damage, decompressing
-from axdup.lines.records import LEFT_OUT, PADDING
+from axdup.lines.compression import WrongFormat, damage, decompressing
+from axdup.lines.records import LEFT_OUT, PADDING, Layout
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
@@ -45,12 +45,16 @@ def expand(patterns: Iterable[str]) -> list[str]:
     return paths
 
 
+def status_of(path: str) -> os.stat_result:
+    return os.fstat(0) if path == STDIN else os.stat(path)
+
+
 def total_size(paths: Sequence[str]) -> int | None:
     """None if a pipe is among the inputs. A missing input is refused here, before any work."""
     sizes = []
     for path in paths:
         try:
-            status = os.fstat(0) if path == STDIN else os.stat(path)
+            status = status_of(path)
         except OSError as error:
             raise _unreadable(path, reason(error)) from None
         if stat.S_ISDIR(status.st_mode):
@@ -60,10 +64,10 @@ def total_size(paths: Sequence[str]) -> int | None:
 
 
 def _unreadable(path: str, why: str) -> AxdupError:
-    return AxdupError(f"Cannot read {_name(path)}: {why}.")
+    return AxdupError(f"Cannot read {name_of(path)}: {why}.")
 
 
-def _name(path: str) -> str:
+def name_of(path: str) -> str:
     return "standard input" if path == STDIN else quote(path)
 
 
@@ -72,7 +76,7 @@ class _Input:
 
     def __init__(self, path: str, file: BufferedReader, raw: bool) -> None:
         self.path, self._file, self._told = path, file, 0
-        self.lines = file if raw else cast(BufferedReader, decompressing(file, path))
+        self.lines = file if raw else decompressing(file, path)
 
     def progress(self, plain_bytes: int) -> int:
         """The bytes of the file itself that were read since the last call."""
@@ -91,8 +95,10 @@ def _opened(path: str, raw: bool) -> Iterator[_Input]:
     except (AxdupError, MemoryError, Warning):
         raise
     except Exception as error:  # noqa: BLE001 - each decompressor has its own
-        why = reason(error) if isinstance(error, OSError) and error.errno else damage(error)
-        raise _unreadable(path, why) from None
+        if isinstance(error, OSError) and error.errno:
+            raise _unreadable(path, reason(error)) from None
+        hint = ". If it is plain text, use --raw" if isinstance(error, WrongFormat) else ""
+        raise _unreadable(path, damage(error) + hint) from None
 
 
 @dataclass
@@ -101,10 +107,15 @@ class Reader:
 
     buffers: int
     capacity: int
-    end: bytes
+    layout: Layout
     raw: bool
     on_read: Callable[[int], object]
     warn: Callable[[str], object]
+    on_keyless: Callable[[str], object]  # with an input in which no line has the key's field
+
+    @property
+    def end(self) -> bytes:
+        return self.layout.end
 
     def blocks(
         self, paths: Sequence[str], size: Callable[[], int], *, left_out: bool = False
@@ -116,16 +127,30 @@ class Reader:
         for path in paths:
             with _opened(path, self.raw) as source:
                 start, has_more = self._start_of(source), True
+                first, has_lines, has_key = filled, False, self.layout.field < 2
                 buffer[filled : filled + len(start)] = start
                 filled += len(start)
                 while has_more:
                     before, wanted = filled, max(filled, size(), 1)
                     filled = self._fill(source, buffer, filled, wanted)
                     self.on_read(source.progress(filled - before))
+                    has_lines = has_lines or filled > first
+                    has_key = has_key or self._has_key(buffer, first, filled)
                     if has_more := filled >= wanted:
                         yield Block(buffer, filled, LEFT_OUT if left_out else place)
-                        buffer, filled, place = next(ring), 0, place + filled
+                        buffer, first, filled, place = next(ring), 0, 0, place + filled
+            if has_lines and not has_key:
+                self.on_keyless(path)
         yield Block(buffer, filled, LEFT_OUT if left_out else place)
+
+    def _has_key(self, buffer: mmap.mmap, start: int, stop: int) -> bool:
+        """Whether any of these lines has the field."""
+        delimiter = self.layout.delimiter
+        while (first := buffer.find(delimiter, start, stop)) >= 0:
+            start = buffer.find(self.end, first, stop)
+            if buffer[first:start].count(delimiter) >= self.layout.field - 1:
+                return True
+        return False
 
     def _start_of(self, source: _Input) -> bytes:
         if self.raw or self.end != b"\n":
@@ -134,7 +159,7 @@ class Reader:
         sample = start + source.lines.peek(_SAMPLE)[:_SAMPLE]
         if sample.count(b"\r") - sample.count(b"\r\n") > sample.count(b"\n"):
             self.warn(
-                f"The lines of {_name(source.path)} seem to end in CR alone, which does not end"
+                f"The lines of {name_of(source.path)} seem to end in CR alone, which does not end"
                 " a line here. Convert it with `tr '\\r' '\\n'`."
             )
         return start

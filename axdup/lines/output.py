@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from typing import BinaryIO
 
 from axdup.fs.atomic import replacing
 from axdup.fs.errors import reason
-from axdup.lines.compression import compressing, decompressing, format_named_by
+from axdup.lines.compression import compressing, damage, decompressing, format_named_by, format_of
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
@@ -35,11 +36,25 @@ class Destination:
         if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
             raise self._error("Permission denied")
         folder = os.path.dirname(os.path.realpath(self.path))
-        if not self._is_stream() and not os.access(folder, os.W_OK):
+        if not self.is_stream() and not os.access(folder, os.W_OK):
             raise self._error("no such writable folder")
 
-    def _is_stream(self) -> bool:
+    def is_stream(self) -> bool:
         return not self.path or (os.path.exists(self.path) and not os.path.isfile(self.path))
+
+    def rewrites(self, status: os.stat_result) -> bool:
+        """Whether the result goes into that very file."""
+        if not self.path or not os.path.isfile(self.path):
+            return False
+        return os.path.samestat(os.stat(self.path), status)
+
+    def is_compressed(self) -> bool:
+        """Of a file that exists, by its bytes."""
+        try:
+            with open(self.path or "", "rb") as file:
+                return format_of(file) is not None
+        except OSError as error:
+            raise self._error(reason(error)) from None
 
     def _error(self, why: str) -> AxdupError:
         return AxdupError(f"Cannot write {quote(self.path or 'standard output')}: {why}.")
@@ -50,20 +65,21 @@ class Destination:
     @contextmanager
     def open(self, end: bytes) -> Iterator[BinaryIO]:
         """It compresses if the name says so. `end` is what ends a line."""
+        named = format_named_by(self.path or "")
         try:
             if self.path is None:
                 sys.stdout.flush()
                 with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
                     yield stream
-            elif self._is_stream():
-                with open(self.path, "wb") as stream, compressing(stream, self.path) as lines:
+            elif self.is_stream():
+                with open(self.path, "wb") as stream, compressing(stream, named) as lines:
                     yield lines
             elif self.append and os.path.exists(self.path):
                 yield from self._appending(self.path, end)
             else:
                 with (
                     replacing(self.path, overwrite=self.force) as file,
-                    compressing(file, self.path) as lines,
+                    compressing(file, named) as lines,
                 ):
                     yield lines
         except BrokenPipeError:
@@ -77,9 +93,10 @@ class Destination:
         """Appends to a copy: nothing could take back half an append after a SIGKILL."""
         with replacing(path) as file, open(path, "rb") as old:
             before = os.fstat(old.fileno())
+            wanted = format_of(old) or format_named_by(path)
             shutil.copyfileobj(old, file, 2**20)
-            last = self._last_byte(old, path) if before.st_size else b""
-            with compressing(file, path) as lines:  # each format lets one stream follow another
+            last = self._last_byte(old, path, wanted) if before.st_size else b""
+            with compressing(file, wanted) as lines:  # each format lets one stream follow another
                 if last not in (b"", end):
                     lines.write(end)
                 yield lines
@@ -89,8 +106,8 @@ class Destination:
             ):
                 raise self._error("another program changed it meanwhile")
 
-    def _last_byte(self, file: BinaryIO, path: str) -> bytes:
-        if not format_named_by(path):
+    def _last_byte(self, file: BufferedReader, path: str, packing: str | None) -> bytes:
+        if not packing:
             file.seek(-1, os.SEEK_END)
             return file.read(1)
         file.seek(0)
@@ -99,6 +116,6 @@ class Destination:
             lines = decompressing(file, path)
             while data := lines.read(2**20):
                 last = data[-1:]
-        except Exception:  # noqa: BLE001 - each decompressor has its own
-            raise self._error("it is not a whole file of the kind that its name says") from None
+        except Exception as error:  # noqa: BLE001 - each decompressor has its own
+            raise self._error(damage(error)) from None
         return last

@@ -3,7 +3,10 @@
 import bz2
 import gzip
 import lzma
+import signal
 import subprocess
+import zipfile
+from contextlib import suppress
 
 import pytest
 from xopen import xopen
@@ -45,9 +48,9 @@ def test_a_compressed_file_can_replace_itself_and_be_added_to(axdup, root, exten
 def test_a_file_that_is_cut_short_or_broken_is_an_error_with_no_output(root, extension):
     path = pack(root / f"b.{extension}", TEXT)
     whole = path.read_bytes()
-    for data in whole[:-1], whole[:-5], whole[:500], whole[:2], whole[:4] + bytes(500):
+    for data in whole[:-1], whole[:-5], whole[:500], whole[:2], b"", whole[:4] + bytes(500):
         path.write_bytes(data)
-        with pytest.raises(api.AxdupError, match=r"Cannot read .*(cut short|decompressed)"):
+        with pytest.raises(api.AxdupError, match=r"Cannot read .*(cut short|decompressed|damaged)"):
             api.dedup_lines(path, root / "out")
         assert not (root / "out").exists()
 
@@ -65,7 +68,71 @@ def test_raw_takes_compressed_bytes_as_they_are_but_does_not_destroy_them(axdup,
     api.dedup_lines(path, root / "out", raw=True)
     assert set((root / "out").read_bytes().split(b"\n")) == {*before.split(b"\n"), b""}
     assert "destroy" in axdup.refuses("lines", "--raw", path, "-o", path, "--force")
+    other = path.rename(root / "b.1")
+    with other.open("rb") as file:
+        assert "destroy" in axdup.refuses("lines", "--raw", "-o", other, "--force", stdin=file)
+    assert other.read_bytes() == before
+
+
+@each_format
+def test_no_damage_to_what_was_written_reads_back_as_other_lines(root, extension):
+    path, out = root / f"b.{extension}", root / "out"
+    for part in b"", TEXT[:200], TEXT[200:300]:
+        (root / "part").write_bytes(part)
+        api.dedup_lines(root / "part", path, append=True)
+        api.dedup_lines(path, out, force=True)  # the first is empty, and still valid
+    whole, lines = path.read_bytes(), out.read_bytes()
+    for spot in range(0, len(whole), 3):
+        path.write_bytes(whole[:spot] + bytes([whole[spot] ^ 4]) + whole[spot + 1 :])
+        with suppress(api.AxdupError):
+            api.dedup_lines(path, out, force=True)
+        assert out.read_bytes() == lines, spot
+
+
+def test_a_format_is_known_by_its_bytes(root):
+    zstd = pack(root / "a.zst", b"a\nb\n").read_bytes()
+    for data, lines in {
+        lzma.compress(b"b\n") + bytes(4) + lzma.compress(b"a\n") + bytes(8): b"a\nb\n",
+        b"\x50\x2a\x4d\x18\1\0\0\0?" + zstd: b"a\nb\n",
+        b"BZhang\nAli\n": b"Ali\nBZhang\n",
+    }.items():
+        (root / "in").write_bytes(data)
+        api.dedup_lines(root / "in", root / "out", force=True)
+        assert (root / "out").read_bytes() == lines
+    (root / "log.1").write_bytes(gzip.compress(b"z\n"))
+    api.dedup_lines(root / "in", root / "log.1", append=True)
+    assert gzip.decompress((root / "log.1").read_bytes()) == b"z\nAli\nBZhang\n"
+
+
+def test_an_archive_is_neither_sorted_nor_added_to(root):
+    path = root / "a.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("a", TEXT)
+    before = path.read_bytes()
+    with pytest.raises(api.AxdupError, match="is a zip file"):
+        api.dedup_lines(path, path, force=True)
+    with pytest.raises(api.AxdupError, match="is a zip file"):
+        api.dedup_lines(__file__, path, append=True)
     assert path.read_bytes() == before
+
+
+def test_a_key_that_no_line_has_gets_a_warning_and_replaces_no_input(axdup, root):
+    write(root, {"csv": b"title\na,1\nb,2\n", "ids": b"1\n", "empty": b""})
+    path = root / "csv"
+    assert "--delimiter" in axdup.refuses("lines", path, "--key", "2", "-o", path, "--force")
+    assert path.read_bytes() == b"title\na,1\nb,2\n"
+    axdup("lines", path, root / "empty", "--key", "2", "--delimiter", ",", "--not-in", root / "ids")
+    assert axdup.err.count("Warning") == 1
+    assert "ids has a field 2" in axdup.err
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_while_nobody_reads_its_output(axdup, root, number):
+    (root / "in").write_bytes(content(1, 500_000).hex("\n", 20).encode())
+    with axdup.start("lines", root / "in") as process:
+        process.stdout.read(1)
+        process.send_signal(number)
+        assert process.wait(30) == 128 + number
 
 
 def test_the_options_work_together_on_the_command_line(axdup, root):
