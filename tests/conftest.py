@@ -4,6 +4,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import warm_host
 from tests.support.helpers import Axdup
 from tests.support.project import Project
 
@@ -20,6 +21,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_hosts():
+    with warm_host.serving():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -44,9 +44,7 @@ def survives_every_action(axdup, report, folder):
     axdup.environment["HOME"] = str(report.parent)
     before = snapshot(folder)
     for action in ACTIONS:
-        process = axdup.start("clean", "--report", report, "--action", action, "--apply")
-        shown = os.fsdecode(b"".join(process.communicate()))
-        assert process.returncode in (0, 3), shown
+        axdup("clean", "--report", report, "--action", action, "--apply", expect={0, 3})
         assert snapshot(folder) == before, action
 
 

@@ -146,7 +146,9 @@ def test_a_wheel_works_outside_the_checkout(tmp_path, root):
     subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, tmp_path / "source"], check=True)
     [wheel] = tmp_path.glob("*.whl")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
-    subprocess.run([*pip, "--python", tmp_path / "venv", "install", wheel], check=True)
+    subprocess.run(
+        [*pip, "--python", tmp_path / "venv", "install", "--no-compile", wheel], check=True
+    )
     command = [tmp_path / "venv/bin/axdup", "scan", root, "--state", tmp_path / "state"]
     assert b"2 groups of duplicates" in subprocess.check_output(command, cwd=root)
     assert not list(tmp_path.glob("venv/lib/*/site-packages/dev"))

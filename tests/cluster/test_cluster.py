@@ -122,7 +122,7 @@ def test_ax_run_and_python_use_the_cluster_too(tmp_path, project, root, shared):
     assert bytes_read(*shared.workers) - before >= 2**23
 
     elsewhere = dict(AXDUP_SCHEDULER=shared.address, AXDUP_PATH_MAP=f"{root}=/nowhere")
-    code, output = project.ax("run", "-f", "rehash", AXDUP_INPUT=root, **elsewhere)
+    code, output = project.ax("run", "--quick", "-f", "rehash", AXDUP_INPUT=root, **elsewhere)
     assert (code, "/nowhere/0/a.jpg" in output, "Traceback" in output) == (2, True, False)
 
 

@@ -106,7 +106,7 @@ def test_a_terminal_shows_progress(axdup, root):
 
 def test_the_job_is_reused_while_its_inputs_are_unchanged(project, root):
     def run(expect=0):
-        code, output = project.ax("run", "lines", AXDUP_INPUT=root / "*.txt")
+        code, output = project.ax("run", "--quick", "lines", AXDUP_INPUT=root / "*.txt")
         assert code == expect, output
         return output
 

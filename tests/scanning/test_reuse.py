@@ -80,7 +80,7 @@ def test_new_code_keeps_the_digests(tmp_path, root):
         ax_run(project, root)
         with (project.path / "dev/a_scandir.py").open("a") as source:
             source.write("# a new release\n")
-        run = ax_run(project, root)
+        run = ax_run(project, root, reload=True)
     assert (run.built, run.read_nothing) == (3, True)
 
 

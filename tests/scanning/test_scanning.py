@@ -157,7 +157,7 @@ def test_an_empty_tree_gives_an_empty_report(project, root, flags):
     ],
 )
 def test_bad_settings_get_a_clear_error(project, flag, variables, message):
-    code, output = project.ax("run", "-f", flag, **variables)
+    code, output = project.ax("run", "--quick", "-f", flag, **variables)
     assert code == 2
     assert message in output
     assert "Traceback" not in output

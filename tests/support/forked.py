@@ -6,13 +6,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-_PRELOADED = ("cleaning", "comparing", "diff", "importing", "retiring", "scan")
+from tests.support import warm_host
+
+_USE_CASES = ("cleaning", "comparing", "copies", "diff", "drives", "importing", "retiring", "scan")
+_PRELOADED = (
+    *(f"axdup.app.{name}" for name in (*_USE_CASES, "verifying")),
+    "axdup.cli.group",
+    "axdup.engine.processes",
+    "axdup.scanning.survey",
+    "axdup.scanning.walk",
+    "pytest",
+)
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does, before numpy loads
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(
-    [__name__, "pytest", "axdup.cli.group", *(f"axdup.app.{name}" for name in _PRELOADED)]
-)
+_context.set_forkserver_preload([__name__, *_PRELOADED])
 
 
 def run_forked(arguments, environment, seconds):
@@ -37,5 +45,6 @@ def _run(arguments, environment, outputs):
         with path.open("wb") as file:
             os.dup2(file.fileno(), descriptor)
     multiprocessing.set_start_method(None, force=True)
+    warm_host.use()
     sys.argv = ["axdup", *arguments]
     main()

@@ -26,6 +26,9 @@ UNPRIVILEGED = (
     else []
 )
 
+# Variables that still take effect in a process that has done its imports.
+_READ_LATE = {"HOME", "XDG_DATA_HOME", "AXDUP_KEEP_SCANS"}
+
 ODD_NAMES = [
     "new\nline.jpg",
     "space .jpg",
@@ -179,13 +182,14 @@ class Axdup:
         return subprocess.Popen(command, env=self._variables(), **popen)
 
     def __call__(self, *arguments, expect=0, **popen):
-        if popen or self.prefix or self.environment:
+        """`expect` is the exit code, or a set of them."""
+        if popen or self.prefix or not self.environment.keys() <= _READ_LATE:
             process = self.start(*arguments, **popen)
             outputs, code = process.communicate(timeout=300), process.returncode
         else:
             code, *outputs = run_forked(list(map(str, arguments)), self._variables(), seconds=300)
         out, err = (os.fsdecode(data or b"") for data in outputs)
-        assert code == expect, out + err
+        assert code in (expect if isinstance(expect, set) else {expect}), out + err
         assert "Traceback" not in err
         self.err = err
         return out
@@ -236,9 +240,12 @@ class Run:
         return "read 0 B" in self.output
 
 
-def ax_run(project, root, flags="", script="build", expect=0, **variables):
+def ax_run(project, root, flags="", script="build", expect=0, reload=False, **variables):
+    """Loading the methods again is over half of a small run, and only a changed one needs it."""
     variables.setdefault("AXDUP_INPUT", root)
-    code, output = project.ax("run", script, "-f", flags, **variables)
+    code, output = project.ax(
+        "run", script, *([] if reload else ["--quick"]), "-f", flags, **variables
+    )
     assert code == expect, output
     results = project.path / "results"
     report = json.loads((results / "duplicates.json").read_bytes())
