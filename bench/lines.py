@@ -15,11 +15,12 @@ import numpy as np
 
 from bench.measure import Run, in_turn, target, timed
 from bench.trees import require_space
-from tests.support.project import BIN
+from tests.support.project import BIN, CHECKOUT
 
 GB = 10**9
 _LETTERS = np.frombuffer(b"abcdefghijklmnopqrstuvwxyz0123456789", np.uint8)
 _BATCH = 500_000
+_FIRST = "1f60f55"
 _DUCKDB = """
 import os, sys, duckdb
 path = sys.argv[1]
@@ -105,6 +106,16 @@ def _other(path: Path, *command: str | Path) -> Run:
     return run
 
 
+def _first_release(path: Path) -> Run:
+    """How far sort is behind depends on the machine, so "no slower" needs the earlier code."""
+    source = path.with_name("release")
+    source.mkdir(exist_ok=True)
+    archive = subprocess.check_output(["git", "archive", _FIRST, "axdup"], cwd=CHECKOUT)
+    subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+    program = BIN / "python", "-P", "-c", "from axdup.cli import main; main()"
+    return _other(path, f"PYTHONPATH={source}", *program, "lines", path, "--tmp-dir", path.parent)
+
+
 def _sort_options(path: Path) -> list[str | Path]:
     return ["-S", "250M", "--parallel=2", "-T", path.parent, path]
 
@@ -141,7 +152,9 @@ def _urls_in(work: Path) -> Path:
 def _sorting(work: Path) -> None:
     _beside_sort("1 GB of URLs, 75% repeats", _urls_in(work), 3)
     _beside_sort("1 GB, 90% one line", _input(work / "skewed", GB, lambda: _skewed), 2)
-    _beside_sort("1 GB of random lines", _input(work / "random", GB, lambda: _random), 5.3)
+    random = _input(work / "random", GB, lambda: _random)
+    sort = _other(random, "sort", "-u", *_sort_options(random))
+    _beside("1 GB of random lines", random, {"sort": sort, _FIRST: _first_release(random)}, 1)
     short = _input(work / "short", 3 * GB // 10, lambda: _short)
     _beside_sort("300 MB of 8 to 12 byte lines", short, 6)
 
