@@ -24,7 +24,7 @@ from axdup.fs.progress import Listener, shown_to
 from axdup.fs.spelling import true_path
 from axdup.model.copies import Content, Copies, Copy, DriveShare
 from axdup.model.display import command_line, counted, quote
-from axdup.model.drives import Drive, DriveFile
+from axdup.model.drives import Drive, DriveFile, Lapse
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.paths import is_within
@@ -35,6 +35,11 @@ from axdup.query.mending import Mending
 from axdup.scanning.settings import resolve_roots
 
 _NO_DRIVES = "There are no drives to count copies on. Add each with: axdup drives add NAME PATH"
+_LAPSES = {
+    Lapse.UNREAD: "it could not be read",
+    Lapse.GONE: "it is gone",
+    Lapse.CHANGED: "it has changed since the last update",
+}
 
 
 @contextmanager
@@ -227,13 +232,13 @@ class _Question:
     def _problem(self, file: DriveFile, look_at: str | None) -> str | None:
         if file.damage:
             return "it is damaged"
-        if file.unread:
-            return "the last update could not read it"
+        if file.lapse:
+            return _LAPSES[file.lapse]
         try:
             if look_at and not has_its_stamp(file, os.lstat(look_at), self._where[file.drive]):
-                return "it has changed since the last update"
+                return _LAPSES[Lapse.CHANGED]
         except OSError as error:
-            return "it is gone" if isinstance(error, FileNotFoundError) else reason(error)
+            return _LAPSES[Lapse.GONE] if isinstance(error, FileNotFoundError) else reason(error)
         return None
 
     def _share(self, drive: Drive, files: int) -> DriveShare:

@@ -141,14 +141,10 @@ def _read(
     survey = survey_here(settings, str(state.workdir), found)
     if not os.path.isdir(top) or identify(top) != place:
         raise AxdupError(f"{quote(top)} was unplugged while it was read. Plug it in and try again.")
-    files, skipped = survey.hashed.only(survey.hashed.have("digest")), survey.inventory.skipped
+    skipped = survey.inventory.skipped
     store.save_place(drive)
-    changes = update_files(store, drive, files, [item.path for item in skipped], foreign, started)
+    changes = update_files(store, drive, survey.hashed, skipped, foreign, started)
     drive_places.join_disks(store, store.named(drive.name))
-    warnings += [
-        f"{quote(path)} was rewritten with its size and date kept. That was taken for an edit."
-        for path in changes.quietly_changed
-    ]
     return DriveUpdate(
         drive=_status(store, store.named(drive.name), Whereabouts(top)),
         added=changes.added,
@@ -156,7 +152,7 @@ def _read(
         removed=changes.removed,
         bytes_read=survey.tally.bytes_read,
         skipped=tuple(skipped),
-        warnings=tuple(warnings),
+        warnings=(*warnings, *changes.warnings),
     )
 
 
@@ -174,7 +170,7 @@ def _foreign_mounts(top: str, place: Identity) -> list[str]:
 
 def _as_stored(folder: Folder, drive: Drive, place: Identity) -> Folder:
     """The folder as the catalogue knows it on this drive, whichever mount shows it."""
-    if place.volume != drive.volume:
+    if place.volume != drive.volume or place.mount.is_in_a_home:
         folder = replace(folder, volume=drive.volume)
     return folder if folder.has_lasting_inodes else replace(folder, inode=0)
 

@@ -2,10 +2,10 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from itertools import chain
 from threading import Event
 from typing import NamedTuple
 
@@ -14,15 +14,16 @@ from axdup.catalogue.drives import DriveStore, Run
 from axdup.catalogue.whereabouts import has_its_stamp, locate
 from axdup.engine.state import State
 from axdup.fs.errors import Refused, explain
-from axdup.fs.opened import Gone, Opened
+from axdup.fs.opened import Decayed, Gone, Opened
 from axdup.fs.progress import Listener
-from axdup.fs.statuses import clamped
+from axdup.fs.statuses import clamped, signed
 from axdup.fs.uncached import digest_on_disk
-from axdup.model.drives import OTHER_BYTES, DriveFile
+from axdup.model import decay
+from axdup.model.decay import OTHER_BYTES, UNOPENABLE, UNREADABLE
+from axdup.model.drives import DriveFile, Lapse
 from axdup.model.journal import RepairIntent
 from axdup.model.report import Skipped
 
-UNREADABLE = "the disk cannot read it"
 _SAVE_EVERY = 2  # seconds
 _FILES_AT_ONCE = 2_000
 
@@ -33,7 +34,8 @@ class Reading(NamedTuple):
 
 
 class _Changed(Refused):
-    pass
+    def __init__(self, *, kept_its_date: bool = False) -> None:
+        self.kept_its_date = kept_its_date
 
 
 class Examiner:
@@ -46,11 +48,15 @@ class Examiner:
         self.right = self.bytes_read = 0
         self.damaged: dict[str, Reading] = {}
         self.changed: set[str] = set()
-        self.rewritten: set[str] = set()  # those of the changed that kept their size and date
+        self.rewritten: set[str] = set()  # those of the changed that kept their date
         self.gone: set[str] = set()
         self.skipped: list[Skipped] = []
-        self._not_right: set[str] = set()
+        self.found: Counter[tuple[int, Lapse]] = Counter()  # files, by drive and lapse
+        self._readings = 0
+        self._not_right: set[tuple[int, str]] = set()  # by id and path
         self._unsaved: list[DriveFile] = []
+        self._renewed: list[tuple[DriveFile, os.stat_result]] = []
+        self._lapses: list[DriveFile] = []
         self._started = self._saved = time.time()
         self._stop = Event()
 
@@ -61,10 +67,6 @@ class Examiner:
         top = self.places[file.drive].path or self.drives[file.drive].seen_at
         return os.path.join(top, file.path)
 
-    def is_there(self, file: DriveFile) -> bool:
-        """As far as is known, it has been neither edited nor removed."""
-        return self.path_of(file) not in self.changed and self.path_of(file) not in self.gone
-
     def may_be_mended(self, file: DriveFile) -> bool:
         """Whether something has touched this damaged file, which takes no reading to tell."""
         with suppress(OSError):
@@ -74,22 +76,21 @@ class Examiner:
                 )
         return True
 
-    def examine_runs(
-        self, runs: Sequence[Run], damaged: Sequence[DriveFile], deadline: float | None
-    ) -> int:
+    def examine_runs(self, runs: Sequence[Run], drives: set[int], deadline: float | None) -> int:
         """Returns how many files of the runs there was no time for.
 
         A file that is begun is finished, and there is always one, so each call gets further.
-        Known damage comes last, or a failing disk would take up all the time, night after night.
+        The drives' files that are known to be amiss come last, due or not. Otherwise a failing
+        disk would take up all the time, night after night.
         """
         remaining = sum(run.last_file - run.first_file + 1 for run in runs)
         if self._listener:
             self._listener.stage("Verifying", remaining, "files")
 
-        judged_before = self.right + len(self.damaged)
+        readings_before = self._readings
 
         def is_late() -> bool:
-            has_got_further = self.right + len(self.damaged) > judged_before
+            has_got_further = self._readings > readings_before
             return deadline is not None and time.monotonic() > deadline and has_got_further
 
         def in_time() -> Iterator[DriveFile]:
@@ -100,10 +101,13 @@ class Examiner:
                 remaining -= 1
                 if self._listener:
                     self._listener.advance(1)
-                if not file.damage:
+                if not file.damage and file.lapse != Lapse.CHANGED:
                     yield file
 
-        self.examine(chain(in_time(), (file for file in damaged if not is_late())))
+        self.examine(in_time())
+        amiss = [file for drive in sorted(drives) for file in self._store.lapsed(drive)]
+        amiss += [x for x in self._store.damaged() if x.drive in drives and not x.lapse]
+        self.examine(file for file in amiss if not is_late())
         return remaining
 
     def _files_in(self, runs: Sequence[Run]) -> Iterator[DriveFile]:
@@ -130,15 +134,15 @@ class Examiner:
                 self._save()
 
     def _was_examined(self, file: DriveFile) -> bool:
-        is_fresh = self._started <= (file.verified or 0) <= time.time() and not file.damage
-        return is_fresh or self.path_of(file) in self._not_right
+        is_fresh = self._started <= (file.verified or 0) <= time.time() and file.counts
+        return is_fresh or (file.id, self.path_of(file)) in self._not_right
 
     def _read(self, path: str, file: DriveFile) -> Reading:
         with Opened(path) as opened:
             status = opened.status
-            is_redated = clamped(status.st_mtime_ns) != file.mtime_ns
-            if status.st_size != file.size or (is_redated and not file.damage):
-                raise _Changed
+            is_resized = status.st_size != file.size
+            if is_resized and not file.damage and not self._is_untouched(file, status):
+                raise _Changed(kept_its_date=_kept_its_date(file, status))
             digest = digest_on_disk(opened, self._go_on)
             try:
                 opened.require_untouched()
@@ -158,55 +162,102 @@ class Examiner:
 
     def _save(self) -> None:
         self._saved = time.time()
+        self._store.save_lapses(self._lapses)
         self._store.mark_verified(self._unsaved, self._saved)
-        self._unsaved = []
+        self._store.mark_sound(self._renewed)
+        self._lapses, self._unsaved, self._renewed = [], [], []
 
     def _take(self, file: DriveFile, future: Future[Reading]) -> None:
-        path = self.path_of(file)
+        self._not_right.add((file.id, self.path_of(file)))
         try:
             reading = future.result()
-        except _Changed:
-            self.changed.add(path)
-        except Gone:
-            if self._is_still_plugged_in(file):
-                self.gone.add(path)
+        except _Changed as change:
+            self._note_changed(file, kept_its_date=change.kept_its_date)
         except (Refused, OSError) as error:
             if self._is_still_plugged_in(file):
-                self.skipped.append(Skipped(path, explain(error)))
+                self._note_failure(file, error)
         else:
-            self.bytes_read += file.size
+            self._readings += 1
+            self.bytes_read += reading.status.st_size
             if reading.digest == file.digest.hex():
                 self._note_right(file, reading)
-                return
-            self._note_wrong(file, reading)
-        self._not_right.add(path)
+            else:
+                self._note_wrong(file, reading)
+
+    def _note_failure(self, file: DriveFile, error: Refused | OSError) -> None:
+        path = self.path_of(file)
+        if isinstance(error, Decayed):
+            self._note_damage(file, UNOPENABLE)
+        elif isinstance(error, Gone):
+            self.gone.add(path)
+            self._note_lapse(file, Lapse.GONE)
+        else:
+            self.skipped.append(Skipped(path, explain(error)))
+            self._note_lapse(file, Lapse.UNREAD)
 
     def _note_right(self, file: DriveFile, reading: Reading) -> None:
         self.right += 1
-        self._not_right.discard(self.path_of(file))
+        self._not_right.discard((file.id, self.path_of(file)))
         self.damaged.pop(self.path_of(file), None)
+        self._note_lapse(file, Lapse.NONE)
         # With its ctime of today, later damage cannot pass for an edit.
-        if file.damage or not file.settled or self._was_written(file, reading.status):
-            self._store.mark_sound(file, reading.status)
+        if file.damage or not self._is_untouched(file, reading.status):
+            self._renewed.append((file, reading.status))
         else:
             self._unsaved.append(file)
 
     def _note_wrong(self, file: DriveFile, reading: Reading) -> None:
-        path = self.path_of(file)
+        path, status = self.path_of(file), reading.status
         if reading.digest is None:
             if self._is_still_plugged_in(file):
-                self._store.mark_damaged(file, UNREADABLE)
-                self.damaged[path] = reading
+                self._note_unreadable(file, reading)
             return
         wrong = bytes.fromhex(reading.digest)
-        is_untouched = file.settled and not self._was_written(file, reading.status)
-        if is_untouched or self._store.was_damaged(file, wrong):
-            self._store.mark_damaged(file, OTHER_BYTES, wrong)
-            self.damaged[path] = reading
+        if self._store.was_damaged(file, wrong):
+            cause = file.damage or decay.cause_of(file.size, status.st_size)
+        elif self._is_untouched(file, status):
+            cause = decay.cause_of(file.size, status.st_size)
         else:
-            self.changed.add(path)
-            if clamped(reading.status.st_mtime_ns) == file.mtime_ns:
-                self.rewritten.add(path)
+            self._note_changed(file, kept_its_date=_kept_its_date(file, status))
+            return
+        self._note_damage(file, cause, wrong)
+        self.damaged[path] = reading
+
+    def _note_unreadable(self, file: DriveFile, reading: Reading) -> None:
+        is_known = file.damage and reading.status.st_size == file.size
+        if is_known or _kept_its_date(file, reading.status):
+            self._note_damage(file, UNREADABLE)
+            self.damaged[self.path_of(file)] = reading
+        else:  # a repair would take the edit back
+            self._note_failure(file, Refused(f"It has changed, and {UNREADABLE}"))
+
+    def _note_damage(self, file: DriveFile, cause: str, wrong_digest: bytes | None = None) -> None:
+        self._store.mark_damaged(file, cause, wrong_digest)
+        self._note_lapse(file, Lapse.NONE)
+
+    def _note_changed(self, file: DriveFile, *, kept_its_date: bool) -> None:
+        self.changed.add(self.path_of(file))
+        if kept_its_date:
+            self.rewritten.add(self.path_of(file))
+        self._note_lapse(file, Lapse.CHANGED)
+
+    def _note_lapse(self, file: DriveFile, lapse: Lapse) -> None:
+        """A drive that lies within another has the same file, which is not examined twice."""
+        self.found[file.drive, lapse] += 1
+        if lapse != file.lapse:
+            self._lapses += [
+                same._replace(lapse=lapse)
+                for same in self._store.with_digest(file.digest)
+                if same.id == file.id and self.path_of(same) == self.path_of(file)
+            ]
+
+    def _is_untouched(self, file: DriveFile, status: os.stat_result) -> bool:
+        """Whether other bytes would be damage. With no ctime, a new size may be an edit."""
+        if not file.settled or self._was_written(file, status):
+            return False
+        if status.st_size == file.size:
+            return True
+        return self.places[file.drive].has_lasting_inodes and signed(status.st_ino) == file.inode
 
     def _was_written(self, file: DriveFile, status: os.stat_result) -> bool:
         if clamped(status.st_mtime_ns) != file.mtime_ns:
@@ -224,6 +275,10 @@ class Examiner:
                 return True
         self.places[file.drive] = type(place)(None)
         return False
+
+
+def _kept_its_date(file: DriveFile, status: os.stat_result) -> bool:
+    return decay.is_same_date(file.mtime_ns, clamped(status.st_mtime_ns))
 
 
 def note_undone_repairs(state: State, intents: Sequence[RepairIntent]) -> None:

@@ -1,7 +1,7 @@
 """Take stock for an import: what the sources hold, what the archive holds, and what is equal."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -23,13 +23,15 @@ from axdup.model.companions import is_sidecar, may_have_tags
 from axdup.model.days import family_day
 from axdup.model.importing import SourceFile
 from axdup.model.paths import is_within, nearest
-from axdup.model.report import Group
+from axdup.model.report import Group, Skipped
 from axdup.model.settings import Settings
 from axdup.packs.hashing import HashedPacks
-from axdup.query.damage import discount_damage
+from axdup.query.damage import damaged_paths, discount_damage
 from axdup.query.missing import with_digests
 from axdup.query.scanned import File, ScannedFiles, scanned_files
 from axdup.scanning.survey import survey_here
+
+_DAMAGED = "It is damaged. `axdup verify --repair` shows whether it can be mended"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Surveyed:
     scanned: ScannedFiles  # those folders and the archive
     packed: HashedPacks
     groups: Sequence[Group] = ()  # of versions
+    damaged: Collection[str] = ()  # the paths that are known to be
 
     @cached_property
     def in_archive(self) -> list[File]:
@@ -58,8 +61,21 @@ class Surveyed:
             if file.digest and file.packed
         ]
 
+    @cached_property
+    def not_to_copy(self) -> list[Skipped]:
+        """The sources' damaged files, unless the archive has what they should hold."""
+        if not self.damaged:
+            return []
+        archived = {file.content for file in self.in_archive}
+        return [
+            Skipped(file.path, _DAMAGED)
+            for file in self.in_folders
+            if file.path in self.damaged and file.content not in archived
+        ]
+
     def stock(self) -> Stock:
-        in_folders, in_archive = self.in_folders, self.in_archive
+        left_out, in_archive = {item.path for item in self.not_to_copy}, self.in_archive
+        in_folders = [file for file in self.in_folders if file.path not in left_out]
         return Stock(
             sources=[*map(self._as_source, in_folders), *self.packed.files],
             archived=[file.path for file in in_archive],
@@ -95,12 +111,14 @@ def take_stock(
             inventory = survey_here(settings, str(state.workdir)).inventory
     with Catalogue(str(state.workdir)) as catalogue:
         scanned = discount_damage(scanned_files(catalogue, inventory), catalogue, inventory)
+        damaged = damaged_paths(scanned, catalogue, inventory)
     if packed.files:
         with progress.shown_to(listener):
             scanned = with_digests(scanned, {file.size for file in packed.files})
     # A pack that is a source counts by its members, wherever it lies.
     files = [file for file in scanned.files if file.path not in packed.packs]
-    return Surveyed(settings.references, archive, replace(scanned, files=files), packed, groups)
+    scanned = replace(scanned, files=files)
+    return Surveyed(settings.references, archive, scanned, packed, groups, damaged)
 
 
 class Days:

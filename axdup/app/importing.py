@@ -151,7 +151,7 @@ def _plan(
     plan = plan_import(
         surveyed.stock(), archive, layout, days.of, all_files=request.all_files, versions=versions
     )
-    plan.skipped += [*surveyed.scanned.skipped, *surveyed.packed.skipped]
+    plan.skipped += [*surveyed.scanned.skipped, *surveyed.packed.skipped, *surveyed.not_to_copy]
     if request.move:
         add_moves(plan, surveyed.folders, surveyed.packed.packs, journal.load_all(state.journals))
     plan.free_bytes = shutil.disk_usage(nearest_existing(archive)).free

@@ -15,8 +15,9 @@ from axdup.change.other_names import names_within
 from axdup.engine.state import State
 from axdup.fs.progress import Listener
 from axdup.model.cleaning import Operation
-from axdup.model.display import counted, quote
-from axdup.model.drives import Drive, DriveFile
+from axdup.model.decay import UNOPENABLE, taken_for_an_edit
+from axdup.model.display import command_line, counted, quote
+from axdup.model.drives import Drive, DriveFile, Lapse
 from axdup.model.errors import AxdupError
 from axdup.model.plan import Damage, DetailedPlan, PlannedOperation
 from axdup.model.report import Skipped
@@ -54,7 +55,7 @@ def verify(
         examiner.examine(file for file in known if repair or examiner.may_be_mended(file))
         runs = [run for drive in chosen if examiner.has(drive.id) for run in store.runs(drive)]
         deadline = None if duration is None else started + duration.total_seconds()
-        remaining = examiner.examine_runs(_due(runs, older_than), known, deadline)
+        remaining = examiner.examine_runs(_due(runs, older_than), ids, deadline)
         stats = VerifyStats(
             examiner.right, examiner.bytes_read, remaining, time.monotonic() - started
         )
@@ -66,7 +67,7 @@ def verify(
             damaged=tuple(_told(store, examiner, x) for x in _damaged(store, examiner, ids)),
             changed=tuple(sorted(examiner.changed)),
             gone=tuple(sorted(examiner.gone)),
-            skipped=tuple(examiner.skipped),
+            skipped=(*examiner.skipped, *_unchecked(examiner, chosen)),
             away=tuple(drive.name for drive in chosen if not examiner.has(drive.id)),
             warnings=(*_warnings(examiner, chosen), *result.warnings),
         )
@@ -78,11 +79,32 @@ def _warnings(examiner: Examiner, chosen: Sequence[Drive]) -> Iterator[str]:
             yield doubt
         if drive.updated is None:
             yield f"{quote(drive.name)} was never read to its end. Add it again to finish that."
+        if examiner.found[drive.id, Lapse.CHANGED] and not examiner.found[drive.id, Lapse.NONE]:
+            yield (
+                f"No file on {quote(drive.name)} could be checked, since those that were due have"
+                f" changed. If you changed them, run: {_update_command(drive)}"
+            )
     for path in sorted(examiner.rewritten):
         yield (
-            f"{quote(path)} was rewritten with its size and date kept. That was taken for an edit."
-            " If you made none, compare it with a copy before you update its drive."
+            f"{taken_for_an_edit(path)} If you made none, compare it with a copy before you"
+            " update its drive."
         )
+
+
+def _unchecked(examiner: Examiner, chosen: Sequence[Drive]) -> Iterator[Skipped]:
+    """What was passed over, and is not a file that the catalogue could name."""
+    if not any(examiner.has(drive.id) for drive in chosen):
+        for drive in chosen:
+            yield Skipped(drive.seen_at, f"The drive {quote(drive.name)} is away")
+    for drive in chosen:
+        if drive.unread and (top := examiner.places[drive.id].path):
+            unread = counted(drive.unread, "file or folder", "files or folders")
+            advice = f"To try again, run: {_update_command(drive)}"
+            yield Skipped(top, f"The last update could not read {unread} in it. {advice}")
+
+
+def _update_command(drive: Drive) -> str:
+    return command_line(["axdup", "drives", "update", drive.name])
 
 
 def _due(runs: list[Run], older_than: timedelta | None) -> list[Run]:
@@ -97,16 +119,19 @@ def _due(runs: list[Run], older_than: timedelta | None) -> list[Run]:
 
 
 def _damaged(store: DriveStore, examiner: Examiner, ids: set[int]) -> list[DriveFile]:
-    """Their copies that are plugged in are read first, since those may be damaged too."""
+    """Their copies that are plugged in are read first, since those may be damaged too.
+
+    One that is gone may only have moved, and so stays among them until an update finds out.
+    """
     digests = {file.digest for file in store.damaged() if file.drive in ids}
-    examiner.examine(x for digest in digests for x in store.with_digest(digest) if x.counts)
-    found = (file for file in store.damaged() if file.drive in ids and examiner.is_there(file))
+    examiner.examine(x for digest in digests for x in store.with_digest(digest) if not x.damage)
+    found = (file for file in store.damaged() if file.drive in ids and file.lapse != Lapse.CHANGED)
     return sorted(found, key=examiner.path_of)
 
 
 def _good_copies(store: DriveStore, examiner: Examiner, file: DriveFile) -> list[DriveFile]:
     """Those that are plugged in come first."""
-    copies = [x for x in store.with_digest(file.digest) if x.counts and examiner.is_there(x)]
+    copies = [x for x in store.with_digest(file.digest) if x.counts]
     return sorted(copies, key=lambda copy: (not examiner.has(copy.drive), examiner.path_of(copy)))
 
 
@@ -117,7 +142,10 @@ def _told(store: DriveStore, examiner: Examiner, file: DriveFile) -> Damaged:
         as_of = drive_cases.time_text(copy.verified or drive.updated)
         good.append(GoodCopy(drive.name, examiner.path_of(copy), examiner.has(drive.id), as_of))
     name, online = examiner.drives[file.drive].name, examiner.has(file.drive)
-    return Damaged(name, examiner.path_of(file), online, file.damage or "", tuple(good))
+    reason = file.damage or ""
+    if file.lapse == Lapse.GONE:
+        reason += ", and it has since been moved or deleted"
+    return Damaged(name, examiner.path_of(file), online, reason, tuple(good))
 
 
 def _repair(
@@ -167,6 +195,14 @@ def _hard_links(examiner: Examiner, damaged: list[DriveFile]) -> dict[tuple[str,
     }
 
 
+def _why_out_of_reach(examiner: Examiner, file: DriveFile) -> str:
+    if file.lapse == Lapse.GONE:
+        return f"It is gone. If you moved it, run: {_update_command(examiner.drives[file.drive])}"
+    if file.damage == UNOPENABLE and examiner.has(file.drive):
+        return "Its file system needs mending first, as with fsck"
+    return "It cannot be reached"
+
+
 def _plan(
     store: DriveStore, examiner: Examiner, damaged: list[DriveFile]
 ) -> tuple[DetailedPlan, list[str]]:
@@ -180,7 +216,7 @@ def _plan(
         sources = tuple(examiner.path_of(copy) for copy in copies if examiner.has(copy.drive))
         reading, root = examiner.damaged.get(path), examiner.places[file.drive].path
         if not root or not reading:
-            plan.staying.append(Skipped(path, "It cannot be reached"))
+            plan.staying.append(Skipped(path, _why_out_of_reach(examiner, file)))
         elif not copies:
             plan.staying.append(Skipped(path, "No drive has a good copy"))
         elif not sources:
@@ -193,7 +229,7 @@ def _plan(
             damage = Damage(file.digest.hex(), reading.digest, status.st_mtime_ns)
             for name in path, *other_names.get((root, status.st_ino), ()):
                 if name not in twins:
-                    planned = PlannedOperation(REPAIR, name, sources[0], file.size, root)
+                    planned = PlannedOperation(REPAIR, name, sources[0], status.st_size, root)
                     linked = damage._replace(twins=tuple(twins))
                     plan.units.append([planned._replace(sources=sources, damage=linked)])
                     twins.append(name)

@@ -56,15 +56,16 @@ class Census:
         self.damaged: Mask = rows["damaged"]
         self.sound: Mask = ~self.damaged
         for drive in store.drives():
-            if drive.unread:
-                self._leave_out_unread(drive)
+            self._leave_out_lapsed(drive)
 
-    def _leave_out_unread(self, drive: Drive) -> None:
-        query = "SELECT file FROM drive_contents WHERE drive = ? AND unread"
-        unread = [file for (file,) in self._db.execute(query, (drive.id,))]
+    def _leave_out_lapsed(self, drive: Drive) -> None:
+        query = "SELECT file FROM drive_contents WHERE drive = ? AND lapse > 0"
+        lapsed = [file for (file,) in self._db.execute(query, (drive.id,))]
+        if not lapsed:
+            return
         offsets = np.array([run.first_file for run in self.runs], np.int64) - self._starts
         numbers = np.flatnonzero(self.drive == drive.id)
-        self.sound[numbers[np.isin(numbers + offsets[self.run[numbers]], unread)]] = False
+        self.sound[numbers[np.isin(numbers + offsets[self.run[numbers]], lapsed)]] = False
 
     def contents_of(self, files: Mask | Numbers) -> Mask:
         """For each content, whether one of these files has it."""

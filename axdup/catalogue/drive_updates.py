@@ -1,16 +1,21 @@
 """Make what a survey found a drive's files, without taking rotten bytes for an edit."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from axdup.catalogue.drives import DriveStore, Run, add_damage
-from axdup.model.drives import OTHER_BYTES, Drive, DriveFile
+from axdup.catalogue.moves import Arrival, Move, Moves
+from axdup.fs.errors import tells_of_decay
+from axdup.model import decay
+from axdup.model.display import quote
+from axdup.model.drives import Drive, DriveFile, Lapse
 from axdup.model.files import Files
 from axdup.model.paths import with_parents
+from axdup.model.report import Skipped
 
 _NEVER = -1.0  # in place of a time of verification
 
@@ -30,72 +35,150 @@ class Changes:
     added: int = 0
     changed: int = 0
     removed: int = 0
-    # Changed files that kept their size and modification time, so that only the ctime tells.
-    quietly_changed: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def update_files(
     store: DriveStore,
     drive: Drive,
-    files: Files,
-    unread: Collection[str],
+    found: Files,
+    skipped: Sequence[Skipped],
     hidden: Collection[str],
     when: float,
 ) -> Changes:
-    """`files` all have digests, and lie in `drive.seen_at`.
+    """`found` all lie in `drive.seen_at`, and have digests unless they were `skipped`.
 
-    What the drive had in the paths that are `unread`, or `hidden` by a mount, stays as unread.
+    What the drive had in the paths that were skipped, or are `hidden` by a mount, stays as unread.
     """
-    old_runs = store.runs(drive)
-    unseen = {*unread, *hidden}
-    verified, is_new = _earlier_times(old_runs, files.rows["id"])
-    gone = {os.path.join(drive.seen_at, x.path): x for x in _gone(store, old_runs, files)}
-    numbers = np.flatnonzero(is_new)
-    changes = Changes(added=len(numbers))
+    old_runs, is_read = store.runs(drive), found.have("digest")
+    verified, is_new = _earlier_times(old_runs, found.rows["id"])
+    departed = list(_gone(store, old_runs, found.rows["id"][is_read]))
+    comparison = _Comparison(store, drive.seen_at, departed, skipped, hidden)
+    comparison.changes.added = int(np.count_nonzero(is_new & is_read))
     with store.db as db:
         for number, right, wrong in {row[0]: row for row in db.execute(_SUCCESSORS)}.values():
             if right != wrong:
-                add_damage(db, number, right, wrong, OTHER_BYTES)
-        if gone:
-            _compare(store, gone, files, numbers, changes)
-    kept = [file for path, file in gone.items() if not unseen.isdisjoint(with_parents(path))]
-    changes.removed = len(gone) - len(kept)
-    runs = [*_runs(drive, files, verified), *map(_run_of, kept)]
-    store.set_files(drive, runs, when, kept, len(unread) or len(kept))
-    return changes
+                add_damage(db, number, right, wrong, decay.OTHER_BYTES)
+        if departed:
+            comparison.take(list(_arrivals(drive, found, np.flatnonzero(is_new | ~is_read))))
+    taken = is_read | np.isin(found.rows["id"], comparison.unreadable)
+    kept = [file._replace(lapse=Lapse.UNREAD) for file in comparison.kept.values()]
+    runs = [*_runs(drive, found.only(taken), verified[taken]), *map(_run_of, kept)]
+    # Where such a file still has its row, only `verify` has seen its bytes.
+    changed = [file for file in store.lapsed(drive.id) if file.lapse == Lapse.CHANGED]
+    store.set_files(drive, runs, when, [*changed, *kept], len(skipped) or len(kept))
+    return comparison.changes
 
 
-def _compare(
-    store: DriveStore,
-    gone: dict[str, DriveFile],
-    files: Files,
-    numbers: NDArray[np.intp],
-    changes: Changes,
-) -> None:
-    """Take the files that have a successor among `numbers` out of `gone`, and pass damage on."""
-    wrong_digests = dict(store.db.execute("SELECT file, wrong_digest FROM damage"))
-    rotten = {wrong_digests.get(file.id): file for file in gone.values() if file.damage}
+def _arrivals(drive: Drive, files: Files, numbers: NDArray[np.intp]) -> Iterator[Arrival]:
+    top, is_read = os.path.join(drive.seen_at, ""), files.have("digest")
     for number, path in zip(numbers.tolist(), files.paths(numbers), strict=True):
         row = files.rows[number]
-        digest = row["digest"].tobytes()
-        old = gone.pop(path, None)
-        if old is None:
-            if moved := rotten.get(digest):
-                add_damage(store.db, int(row["id"]), moved.digest, digest, OTHER_BYTES)
-            continue
-        changes.added -= 1
-        if digest == old.digest:
-            continue
-        looks_alike = (old.size, old.mtime_ns) == (row["size"], row["mtime_ns"])
-        has_ctimes = files.folders[row["folder"]].inode and old.ctime_ns
-        was_written = has_ctimes and (old.inode, old.ctime_ns) != (row["inode"], row["ctime_ns"])
-        has_rotted = looks_alike and (old.damage or (old.settled and not was_written))
-        if has_rotted or store.was_damaged(old, digest):
-            add_damage(store.db, int(row["id"]), old.digest, digest, OTHER_BYTES)
-            continue
-        changes.changed += 1
-        if looks_alike and old.settled:
-            changes.quietly_changed.append(path)
+        yield Arrival(
+            id=int(row["id"]),
+            path=path.removeprefix(top),
+            inode=int(row["inode"]) if files.folders[row["folder"]].inode else 0,
+            size=int(row["size"]),
+            mtime_ns=int(row["mtime_ns"]),
+            ctime_ns=int(row["ctime_ns"]),
+            digest=row["digest"].tobytes() if is_read[number] else None,
+        )
+
+
+class _Comparison:
+    """Of the files that have left a drive with those that have come. It passes damage on."""
+
+    def __init__(
+        self,
+        store: DriveStore,
+        top: str,
+        departed: Sequence[DriveFile],
+        skipped: Sequence[Skipped],
+        hidden: Collection[str],
+    ) -> None:
+        self._store, self._top = store, top
+        self._decayed = {item.path for item in skipped if tells_of_decay(item.reason)}
+        unseen = {*(item.path for item in skipped), *hidden}
+        self.kept = {
+            file.path: file
+            for file in departed
+            if not unseen.isdisjoint(with_parents(self._path_of(file)))
+        }
+        self._departed = {file.path: file for file in departed if file.path not in self.kept}
+        wrong_digests = dict(store.db.execute("SELECT file, wrong_digest FROM damage"))
+        self._rotten = {wrong_digests.get(file.id): file for file in departed if file.damage}
+        self.unreadable: list[int] = []  # the ids of files that are taken in, with no digest
+        self.changes = Changes(removed=len(self._departed))
+
+    def take(self, arrivals: Sequence[Arrival]) -> None:
+        moves, paths = Moves(self._departed.values(), arrivals), {new.path for new in arrivals}
+        for new in arrivals:
+            if new.path in self.kept:
+                continue
+            old = self._departed.get(new.path)
+            move = moves.of(new, old)
+            if new.digest is None:
+                if move:
+                    self._take_unread(new, move, paths)
+                continue
+            if old:
+                self.changes.added -= 1
+                self.changes.removed -= 1
+            elif rotten := self._rotten.get(new.digest):
+                self._damage(new, rotten, rotten.damage or decay.OTHER_BYTES)
+                continue
+            if move and new.digest != move.origin.digest:
+                self._take_moved(new, move)
+            elif old and new.digest != old.digest:
+                self._take_successor(new, old)
+
+    def _take_unread(self, new: Arrival, move: Move, taken_paths: Collection[str]) -> None:
+        old = move.origin
+        is_damaged = old.damage or self._path_of(new) in self._decayed
+        if is_damaged and move.is_sure:
+            self._damage(new, old, old.damage or decay.UNREADABLE)
+            self.unreadable.append(new.id)
+            self.changes.added += 1
+        elif old.path not in self.kept and old.path not in taken_paths:
+            self.kept[old.path] = old  # so that a later update can compare the two
+            self.changes.removed -= 1
+
+    def _take_moved(self, new: Arrival, move: Move) -> None:
+        """A move changes the ctime, so nothing speaks for an edit."""
+        old = move.origin
+        path, origin = quote(self._path_of(new)), quote(self._path_of(old))
+        if old.damage and move.is_sure:
+            self._damage(new, old, old.damage)
+        elif old.settled and move.is_sure:
+            self._damage(new, old, decay.MOVED)
+            self.changes.warnings.append(
+                f"{path} was at {origin}, and has other bytes under the same date."
+                " That was taken for damage."
+            )
+        elif old.settled:
+            self.changes.warnings.append(
+                f"{path} may have been at {origin}, and has other bytes under the same date."
+                " It was taken for a new file."
+            )
+
+    def _take_successor(self, new: Arrival, old: DriveFile) -> None:
+        assert new.digest
+        looks_alike = (old.size, old.mtime_ns) == (new.size, new.mtime_ns)
+        has_ctimes = new.inode and old.ctime_ns
+        is_untouched = new.is_untouched_since(old) if has_ctimes else looks_alike
+        has_rotted = (old.damage and looks_alike) or (old.settled and is_untouched)
+        if has_rotted or self._store.was_damaged(old, new.digest):
+            self._damage(new, old, decay.cause_of(old.size, new.size))
+            return
+        self.changes.changed += 1
+        if old.settled and decay.is_same_date(old.mtime_ns, new.mtime_ns):
+            self.changes.warnings.append(decay.taken_for_an_edit(self._path_of(new)))
+
+    def _damage(self, new: Arrival, old: DriveFile, cause: str) -> None:
+        add_damage(self._store.db, new.id, old.digest, new.digest, cause)
+
+    def _path_of(self, file: Arrival | DriveFile) -> str:
+        return os.path.join(self._top, file.path)
 
 
 def _earlier_times(
@@ -110,8 +193,8 @@ def _earlier_times(
     return np.where(is_new, _NEVER, times[places]), is_new
 
 
-def _gone(store: DriveStore, runs: list[Run], files: Files) -> Iterator[DriveFile]:
-    ids = np.sort(files.rows["id"])
+def _gone(store: DriveStore, runs: list[Run], present: NDArray[np.int64]) -> Iterator[DriveFile]:
+    ids = np.sort(present)
     for run in runs:
         start, stop = np.searchsorted(ids, [run.first_file, run.last_file + 1])
         if stop - start <= run.last_file - run.first_file:

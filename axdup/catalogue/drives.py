@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.fs.statuses import clamped, signed
+from axdup.model.decay import OTHER_BYTES
 from axdup.model.display import quote
-from axdup.model.drives import OTHER_BYTES, Drive, DriveFile
+from axdup.model.drives import Drive, DriveFile, Lapse
 from axdup.model.errors import AxdupError
 
 _DRIVES = """
@@ -20,7 +21,7 @@ FROM drives
 """
 _FILE = """
 files.id, runs.drive, runs.prefix, files.name, inode, size, mtime_ns, ctime_ns,
-ifnull(damage.digest, files.digest), settled, runs.verified, cause, unread
+ifnull(damage.digest, files.digest), settled, runs.verified, cause, lapse
 """
 _BY_RUN = f"""
 SELECT {_FILE} FROM drive_runs AS runs
@@ -115,10 +116,10 @@ class DriveStore:
         drive: Drive,
         runs: Iterable[Run],
         updated: float,
-        unread_files: Iterable[DriveFile] = (),
+        lapsed: Iterable[DriveFile] = (),
         unread: int = 0,
     ) -> None:
-        """Replace its files. Each must have a digest. `unread_files` are among the runs."""
+        """Replace its files. Each must have a digest. The `lapsed` are among the runs."""
         with self.db as db:
             self._clear(drive)
             db.executemany("INSERT INTO drive_runs VALUES (?, ?, ?, ?, ?)", runs)
@@ -133,10 +134,7 @@ class DriveStore:
                 f" {its_files} ORDER BY 1",
                 values,
             )
-            db.executemany(
-                "UPDATE drive_contents SET unread = 1 WHERE key = ? AND drive = ? AND file = ?",
-                ((content_key(file.digest), drive.id, file.id) for file in unread_files),
-            )
+            self._set_lapses(lapsed)
             db.execute(
                 "UPDATE drives SET updated = :updated, unread = :unread, (files, bytes) ="
                 f" (SELECT count(*), ifnull(sum(size), 0) {its_files}) WHERE id = :drive",
@@ -172,7 +170,9 @@ class DriveStore:
             for number in range(run.first_file + -passed % step, run.last_file + 1, step):
                 files += self.files_in(run._replace(first_file=number, last_file=number))
             passed += run.last_file - run.first_file + 1
-        return [file for file in files if file.counts]
+        undamaged = [file for file in files if not file.damage]
+        # An empty sample would fit any disk.
+        return [file for file in undamaged if file.counts] or undamaged
 
     def with_key(self, key: int) -> list[DriveFile]:
         return list(map(_file, self.db.execute(f"{_BY_CONTENT} WHERE key = ?", (key,))))
@@ -184,6 +184,20 @@ class DriveStore:
     def damaged(self) -> list[DriveFile]:
         rows = self.db.execute("SELECT DISTINCT digest FROM damage").fetchall()
         return [file for (digest,) in rows for file in self.with_digest(digest) if file.damage]
+
+    def lapsed(self, drive: int) -> list[DriveFile]:
+        query = f"{_BY_CONTENT} WHERE contents.drive = ? AND lapse > 0"
+        return list(map(_file, self.db.execute(query, (drive,))))
+
+    def save_lapses(self, files: Iterable[DriveFile]) -> None:
+        with self.db:
+            self._set_lapses(files)
+
+    def _set_lapses(self, files: Iterable[DriveFile]) -> None:
+        self.db.executemany(
+            "UPDATE drive_contents SET lapse = ? WHERE key = ? AND drive = ? AND file = ?",
+            ((int(x.lapse), content_key(x.digest), x.drive, x.id) for x in files),
+        )
 
     def knows_damage(self) -> bool:
         return bool(self.db.execute("SELECT 1 FROM damage").fetchone())
@@ -221,32 +235,39 @@ class DriveStore:
                 )
             db.executemany(_SUM_UP, {(drive,) for drive, _ in ordered})
 
-    def mark_sound(self, file: DriveFile, status: os.stat_result) -> DriveFile:
-        """It was just read, and has its right bytes, perhaps under a new stamp after a repair.
+    def mark_sound(self, files: Iterable[tuple[DriveFile, os.stat_result]]) -> None:
+        """These were just read, and have their right bytes, perhaps under new stamps.
 
-        It gets a new row on every drive that has it, and is no longer damaged.
+        Each gets a new row on every drive that has it, and is no longer damaged.
         """
-        times = clamped(status.st_mtime_ns), clamped(status.st_ctime_ns)
+        by_id, drives = {file.id: (file, status) for file, status in files}, set()
+        when = time.time()
         with self.db as db:
-            new_id = db.execute(
-                "INSERT INTO files (folder, name, inode, size, mtime_ns, ctime_ns, digest, settled)"
-                " SELECT folder, name, ?, size, ?, ?, ?, 1 FROM files WHERE id = ?",
-                (signed(status.st_ino), *times, file.digest, file.id),
-            ).lastrowid
-            for drive in [x.drive for x in self.with_digest(file.digest) if x.id == file.id]:
-                self._isolate(drive, file.id, file.id)
-                db.execute(
-                    "UPDATE drive_runs SET first_file = ?1, last_file = ?1, verified = ?2"
-                    " WHERE drive = ?3 AND first_file = ?4",
-                    (new_id, time.time(), drive, file.id),
-                )
-                db.execute(_SUM_UP, (drive,))
-            db.execute(
-                "UPDATE drive_contents SET file = ?, unread = 0 WHERE key = ? AND file = ?",
-                (new_id, content_key(file.digest), file.id),
+            for number in sorted(by_id):
+                drives.update(self._renew(*by_id[number], when))
+            db.executemany(_SUM_UP, ((drive,) for drive in drives))
+
+    def _renew(self, file: DriveFile, status: os.stat_result, when: float) -> list[int]:
+        """Returns the drives that have it."""
+        times = clamped(status.st_mtime_ns), clamped(status.st_ctime_ns)
+        new_id = self.db.execute(
+            "INSERT INTO files (folder, name, inode, size, mtime_ns, ctime_ns, digest, settled)"
+            " SELECT folder, name, ?, ?, ?, ?, ?, 1 FROM files WHERE id = ?",
+            (signed(status.st_ino), status.st_size, *times, file.digest, file.id),
+        ).lastrowid
+        drives = [x.drive for x in self.with_digest(file.digest) if x.id == file.id]
+        for drive in drives:
+            self._isolate(drive, file.id, file.id)
+            self.db.execute(
+                "UPDATE drive_runs SET first_file = ?1, last_file = ?1, verified = ?2"
+                " WHERE drive = ?3 AND first_file = ?4",
+                (new_id, when, drive, file.id),
             )
-        renewed = (x for x in self.with_digest(file.digest) if x.id == new_id)
-        return next((x for x in renewed if x.drive == file.drive), file)
+        self.db.execute(
+            "UPDATE drive_contents SET file = ?, lapse = 0 WHERE key = ? AND file = ?",
+            (new_id, content_key(file.digest), file.id),
+        )
+        return drives
 
     def _isolate(self, drive: int, first: int, last: int) -> None:
         """Split the runs so that none reaches across either end of this range."""
@@ -294,8 +315,8 @@ def _drive(row: tuple[Any, ...]) -> Drive:
 
 
 def _file(row: tuple[Any, ...]) -> DriveFile:
-    number, drive, prefix, name, *stamp, digest, settled, verified, cause, unread = row
+    number, drive, prefix, name, *stamp, digest, settled, verified, cause, lapse = row
     path = os.fsdecode(prefix + name)
     return DriveFile._make(
-        (number, drive, path, *stamp, digest, bool(settled), verified, cause, bool(unread))
+        (number, drive, path, *stamp, digest, bool(settled), verified, cause, Lapse(lapse))
     )

@@ -31,9 +31,10 @@ CREATE TABLE drive_contents (
     key INTEGER NOT NULL,  -- the first 6 bytes of the right digest, as a signed number
     drive INTEGER NOT NULL REFERENCES drives,
     file INTEGER NOT NULL REFERENCES files,
-    unread INTEGER NOT NULL DEFAULT 0,  -- 1 if the last update could not look at it
+    lapse INTEGER NOT NULL DEFAULT 0,  -- at the last look it was 1: unread, 2: gone, 3: changed
     PRIMARY KEY (key, drive, file)
 ) WITHOUT ROWID;
+CREATE INDEX lapsed_files ON drive_contents (drive, lapse) WHERE lapse > 0;
 
 -- A row outlasts a repair, so that the same wrong bytes are known if they come back.
 CREATE TABLE damage (

@@ -80,6 +80,7 @@ def _candidates(drive: Drive) -> Iterator[tuple[str, Identity]]:
             if (
                 path == drive.seen_at
                 or mount.type == "btrfs"
+                or (mount.is_in_a_home and is_recognised(drive))
                 or (drive.hardware and drive.hardware == hardware_of(mount))
                 or drive.volume.startswith(volume_of(mount.point))
             ):

@@ -36,10 +36,8 @@ def command(
         if bar:
             bar.close()
         is_incomplete = bool(answer.warnings or answer.skipped)
-        if style == "json":
-            out.write(render_json(answer, contents))
-        elif not quiet or output or answer.too_few or is_incomplete:
-            out.write(render_text(answer))
+        if not quiet or output or answer.too_few or is_incomplete:
+            out.write(render_json(answer, contents) if style == "json" else render_text(answer))
     if answer.too_few:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
     if is_incomplete:

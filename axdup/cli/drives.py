@@ -7,6 +7,7 @@ from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
 from axdup.formats import drives as formats
 from axdup.model.display import quote
+from axdup.model.drives import DriveStatus
 from axdup.model.settings import DEFAULT_READERS
 
 _ACTION = click.Choice(["add", "update", "forget"])
@@ -47,9 +48,11 @@ def command(
     axdup drives forget NAME         drops it from the catalogue; its files stay
     """
     out, as_json = terminal.Output(output), style == "json"
+    always_writes = bool(output) or not quiet
     if not action:
-        render = formats.render_json if as_json else formats.render_text
-        out.write(render(drives.list_drives(state)))
+        listed = drives.list_drives(state)
+        if always_writes or any(map(_needs_care, listed)):
+            out.write(formats.render_json(listed) if as_json else formats.render_text(listed))
         return
     if name is None:
         raise click.UsageError("Give the drive's name.")
@@ -57,9 +60,9 @@ def command(
         if path is not None:
             raise click.UsageError("To forget a drive, give only its name.")
         drives.forget(state, name)
-        if as_json:
+        if always_writes and as_json:
             out.write(formats.render_json(drives.list_drives(state)))
-        elif not quiet:
+        elif always_writes:
             out.write([f"Forgot the drive {quote(name)}. Its files were not touched.\n"])
         return
     with terminal.progress_bar(not quiet) as bar:
@@ -69,9 +72,12 @@ def command(
             raise click.UsageError("Give the drive's name, and then its path.")
         else:
             done = drives.add(state, name, path, readers, bar)
-    if as_json:
-        out.write(formats.render_update_json(done))
-    elif not quiet or output or done.skipped or done.warnings or done.drive.damaged:
-        out.write(formats.render_update_text(done))
+    if always_writes or done.skipped or done.warnings or done.drive.damaged:
+        render = formats.render_update_json if as_json else formats.render_update_text
+        out.write(render(done))
     if done.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
+
+
+def _needs_care(drive: DriveStatus) -> bool:
+    return bool(drive.damaged or drive.unread or drive.doubt or not drive.updated)

@@ -39,6 +39,7 @@ from axdup.model.settings import ScanOptions
     help="Count a video that the archive has in an equal or better version, lacking nothing.",
 )
 @options.filters
+@options.quiet
 @options.output("text", "json", "csv", "fdupes")
 @options.state
 def command(
@@ -46,6 +47,7 @@ def command(
     archives: tuple[str, ...],
     drives: tuple[str, ...],
     asked: ScanOptions,
+    quiet: bool,
     style: str,
     output: str | None,
     state: State,
@@ -58,12 +60,14 @@ def command(
     if not archives and not drives:
         raise click.UsageError("Say where the copies should be, with --in ARCHIVE or --drive NAME.")
     out = terminal.Output(output)
-    with terminal.progress_bar() as bar:
+    with terminal.progress_bar(not quiet) as bar:
         report = find_missing(state, sources, archives, asked, bar, drives=drives)
     terminal.say_lines(as_text.corrupt_lines(report.possibly_corrupt))
-    if out.file or style in options.TABLE_STYLES:
+    speaks = not quiet or not report.safe
+    if speaks and (out.file or style in options.TABLE_STYLES):
         terminal.say(report.verdict)
-    out.write(render(report, style, out.show))
+    if speaks or output:
+        out.write(render(report, style, out.show))
     if style in options.TABLE_STYLES:
         terminal.say_lines(as_text.skipped_lines(report.skipped))
     if report.skipped:

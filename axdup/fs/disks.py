@@ -26,7 +26,11 @@ class Identity(NamedTuple):
 
 def identify(folder: str) -> Identity:
     mount = mount_of(folder)
-    return Identity(mount, *Volumes().locate(folder, os.stat(folder).st_dev), hardware_of(mount))
+    place = Volumes().locate(folder, os.stat(folder).st_dev)
+    if mount.is_in_a_home and not mount.source.endswith(":"):
+        # `volume_of` adds the mount point, and must go on doing so since journals hold its names.
+        place = place._replace(volume=f"{mount.type}:{mount.source}")
+    return Identity(mount, *place, hardware_of(mount))
 
 
 def hardware_of(mount: Mount) -> str:
@@ -47,9 +51,8 @@ def lasting_disk_of(folder: str) -> str:
     """Equal for folders that would be lost together, as far as their mounts tell."""
     folder, mount = behind_relays(folder)
     if mount.relays:
-        address = mount.address_of(folder)
-        if address and address[0]:
-            return f"server:{address[0].lower()}"
+        if mount.server:
+            return f"server:{mount.server.lower()}"
         return f"{mount.type}:{mount.source}"
     if devices := _btrfs_devices(mount):  # each subvolume is a volume of its own
         return f"uuid:{devices[0].parents[1].name}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 _RELAYING = re.compile(r"fuse(\..*)?|nfs4?|cifs|smb3|9p|virtiofs|overlay|ecryptfs|vboxsf|ceph|afs")
 _SERVED = re.compile(r"(?:[^/]*@)?(?P<host>[^/]*):(?P<path>/.*)|//(?P<server>[^/]+)(?P<share>/.*)")
+_IN_A_HOME = re.compile(r"(?:[^/]*@)?(?P<host>\[[^/]*\]|[^/:]+):(?:[^/].*)?")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,23 @@ class Mount:
     def relays(self) -> bool:
         """Whether it shows files that lie elsewhere, so that one file may have two faces."""
         return bool(_RELAYING.fullmatch(self.type))
+
+    @property
+    def is_in_a_home(self) -> bool:
+        """Whether its source is like nas:photos, which does not tell the path on the server."""
+        return self.type in ("fuse.sshfs", "fuse.rclone") and bool(self._host_of_home())
+
+    @property
+    def server(self) -> str:
+        """The host that its source names, if any."""
+        if self.is_in_a_home:
+            return self._host_of_home()
+        address = self.address_of(self.point)
+        return address[0] if address else ""
+
+    def _host_of_home(self) -> str:
+        found = _IN_A_HOME.fullmatch(self.source)
+        return found["host"] if found else ""
 
     def inner_path(self, path: str) -> str:
         """A path under the mount point, as seen from the top of the file system."""

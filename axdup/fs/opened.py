@@ -9,7 +9,7 @@ from typing import Self
 
 from blake3 import blake3
 
-from axdup.fs.errors import Refused, reason
+from axdup.fs.errors import DECAY, Refused, reason
 from axdup.fs.ticks import is_settled
 
 CHUNK = 2**20
@@ -19,6 +19,10 @@ _FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
 
 class Gone(Refused):
     """No regular file has the name. Unlike a failure to read, this will not pass by itself."""
+
+
+class Decayed(Refused):
+    """The disk has lost what its file system needs to open the file."""
 
 
 class Opened:
@@ -36,9 +40,8 @@ class Opened:
             self.close()
             if error.errno == errno.ELOOP:
                 raise Gone(f"{self.who} is now a symlink") from None
-            kind = Gone if error.errno in (errno.ENOENT, errno.ENOTDIR) else Refused
             verb = "read" if access == os.O_RDONLY else "opened for locking"
-            raise kind(f"{self.who} cannot be {verb}: {reason(error)}") from None
+            raise _kind_of(error)(f"{self.who} cannot be {verb}: {reason(error)}") from None
         if not stat.S_ISREG(self.status.st_mode):
             self.close()
             raise Gone(f"{self.who} is not a regular file")
@@ -116,6 +119,12 @@ class Opened:
 
     def _changed(self) -> Refused:
         return Refused(f"{self.who} changed while it was being checked")
+
+
+def _kind_of(error: OSError) -> type[Refused]:
+    if error.errno in (errno.ENOENT, errno.ENOTDIR):
+        return Gone
+    return Decayed if error.errno in DECAY else Refused
 
 
 def _size_and_time(status: os.stat_result) -> tuple[int, int]:

@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterator
 
 from blake3 import blake3
 
+from axdup.fs.errors import DECAY
 from axdup.fs.hints import forget_pages
 from axdup.fs.memory import scratch
 from axdup.fs.opened import CHUNK, Opened
 
-# How a disk, or a file system with checksums, says that bytes are lost.
-_DECAY = (errno.EIO, errno.EBADMSG, errno.EUCLEAN, errno.ENODATA)
 _BUFFER = 4 * 2**20
 _BLOCK = 4096
 
@@ -35,7 +34,7 @@ def digest_on_disk(file: Opened, advance: Callable[[int], None] = lambda _: None
             fcntl.fcntl(file.descriptor, fcntl.F_SETFL, flags)
         return _digest(file, advance)
     except OSError as error:
-        if error.errno not in _DECAY:
+        if error.errno not in DECAY:
             raise
         return None
 
@@ -75,6 +74,6 @@ def _read_unless_lost(file: Opened, offset: int, length: int) -> bytes | None:
     try:
         return file.read(offset, length)
     except OSError as error:
-        if error.errno not in _DECAY:
+        if error.errno not in DECAY:
             raise
         return None

@@ -2,11 +2,19 @@
 
 import os
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 from axdup.model.report import Skipped
 
-OTHER_BYTES = "its bytes have changed, though its size and times have not"
+
+class Lapse(IntEnum):
+    """What the last look at a file found in its place. The catalogue stores these numbers."""
+
+    NONE = 0
+    UNREAD = 1
+    GONE = 2
+    CHANGED = 3
 
 
 @dataclass(frozen=True)
@@ -40,12 +48,12 @@ class DriveFile(NamedTuple):
     settled: bool  # if not, it was hashed so soon after a write that other bytes are no damage
     verified: float | None
     damage: str | None  # the cause, while it is damaged
-    unread: bool  # the last update could not look at it
+    lapse: Lapse  # it lasts until an update takes the file in, or `verify` reads it
 
     @property
     def counts(self) -> bool:
         """Whether it may be counted as a copy."""
-        return self.damage is None and not self.unread
+        return self.damage is None and not self.lapse
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ class Count:
         for disk in {drive.disk for drive in self.drives}:
             self.copies += self.on_disk(disk)
         runs = [run.prefix.startswith(tuple(asked.get(run.drive, ()))) for run in census.runs]
-        wanted = np.array(runs, np.bool_)[census.run] & (census.size > 0)
+        has_bytes = (census.size > 0) | census.damaged  # damage may have cut it to nothing
+        wanted = np.array(runs, np.bool_)[census.run] & has_bytes
         if fewer_than is not None:
             wanted &= (self.copies < fewer_than)[census.content]
         self._leave_out_litter(wanted)

@@ -17,21 +17,31 @@ def discount_damage(
     scanned: ScannedFiles, catalogue: Catalogue, inventory: Inventory
 ) -> ScannedFiles:
     """Make each damaged file a copy of nothing. The sources, which are references, stay."""
-    store = DriveStore(catalogue)
-    if not store.knows_damage():
+    damaged = damaged_paths(scanned, catalogue, inventory)
+    if not damaged:
         return scanned
-    listed = store.damaged_in_listing(inventory.listing)
-    # A scan has another row for a drive's file if it came by another hard link, say.
-    statuses = list(_damaged_on_drives(store))
-    sizes, inodes = {x.st_size for x in statuses}, {(x.st_dev, x.st_ino) for x in statuses}
 
     def discounted(file: File) -> File:
-        damaged = file.first_link in listed or (file.size in sizes and _inode(file.path) in inodes)
-        if damaged and nearest(file.path, scanned.roots) not in inventory.references:
+        if file.path in damaged and nearest(file.path, scanned.roots) not in inventory.references:
             return file._replace(content=f"damaged:{file.first_link}", lost=file.content)
         return file
 
     return replace(scanned, files=[*map(discounted, scanned.files)])
+
+
+def damaged_paths(scanned: ScannedFiles, catalogue: Catalogue, inventory: Inventory) -> set[str]:
+    store = DriveStore(catalogue)
+    if not store.knows_damage():
+        return set()
+    listed = store.damaged_in_listing(inventory.listing)
+    # A scan has another row for a drive's file if it came by another hard link, say.
+    statuses = list(_damaged_on_drives(store))
+    sizes, inodes = {x.st_size for x in statuses}, {(x.st_dev, x.st_ino) for x in statuses}
+    return {
+        file.path
+        for file in scanned.files
+        if file.first_link in listed or (file.size in sizes and _inode(file.path) in inodes)
+    }
 
 
 def _damaged_on_drives(store: DriveStore) -> Iterator[os.stat_result]:

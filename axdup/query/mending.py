@@ -95,8 +95,8 @@ class Mending:
         )
         if lost := np.count_nonzero(has_no_source):
             self.advice.append(
-                f"No drive has a good copy of {counted(int(lost), 'damaged or unreadable file')}."
-                " For details, run `axdup verify` and `axdup drives`."
+                f"No drive has a good copy of {counted(int(lost), 'file')} that turned out to be"
+                " damaged, unreadable, changed or gone. For details, run `axdup verify`."
             )
         if left := len(short) - lost:
             self.advice.append(

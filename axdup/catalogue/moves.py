@@ -1,0 +1,75 @@
+"""Tell which of a drive's files a new one used to be, where its digest does not say."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from axdup.model.drives import DriveFile
+
+
+class Arrival(NamedTuple):
+    """A file that the drive did not have under this stamp."""
+
+    id: int
+    path: str  # within the drive
+    inode: int  # 0 where inode numbers and ctimes do not last
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    digest: bytes | None  # None if it could not be read
+
+    def is_untouched_since(self, old: DriveFile) -> bool:
+        """Whether that is certain. It says nothing of the size, which decay can change."""
+        stamp = self.inode, self.mtime_ns, self.ctime_ns
+        return bool(self.inode) and stamp == (old.inode, old.mtime_ns, old.ctime_ns)
+
+
+class Move(NamedTuple):
+    origin: DriveFile
+    is_sure: bool
+
+
+class Moves:
+    """A move keeps the modification time, and the inode number or else the name and size."""
+
+    def __init__(self, departed: Collection[DriveFile], arrivals: Iterable[Arrival]) -> None:
+        vanished = Counter(file.digest for file in departed)
+        taken_paths = set()
+        for arrival in arrivals:
+            vanished[arrival.digest or b""] -= 1
+            taken_paths.add(arrival.path)
+        self._intact = {(file.digest, file.mtime_ns) for file in departed if not file.damage}
+        self._by_inode = {(file.inode, file.mtime_ns): file for file in departed}
+        self._by_name: dict[tuple[str, int, int], DriveFile] = {}
+        self._vanished_by_time: dict[int, set[bytes]] = defaultdict(set)
+        for file in departed:
+            if vanished[file.digest] > 0:
+                self._vanished_by_time[file.mtime_ns].add(file.digest)
+                if file.path not in taken_paths:
+                    self._by_name[_name_and_stamp(file)] = file
+
+    def of(self, arrival: Arrival, replaced: DriveFile | None) -> Move | None:
+        """`replaced` is the file that had its path. None if it is that one, new, or intact."""
+        if (arrival.digest, arrival.mtime_ns) in self._intact:
+            return None
+        origin = self._by_inode.get((arrival.inode, arrival.mtime_ns)) if arrival.inode else None
+        if origin:
+            if origin == replaced:
+                return None
+            has_its_name = _name_and_stamp(origin) == _name_and_stamp(arrival)
+            if has_its_name or arrival.is_untouched_since(origin):
+                return Move(origin, is_sure=True)
+        elif not replaced:
+            origin = self._by_name.get(_name_and_stamp(arrival))
+        if not origin:
+            return None
+        # Unpacked files may all have one time, and a new file may get a deleted one's inode.
+        is_alone = self._vanished_by_time[arrival.mtime_ns] <= {origin.digest}
+        if origin.size != arrival.size:
+            return Move(origin, is_sure=False) if is_alone else None
+        return Move(origin, is_sure=is_alone)
+
+
+def _name_and_stamp(file: DriveFile | Arrival) -> tuple[str, int, int]:
+    return os.path.basename(file.path), file.size, file.mtime_ns
