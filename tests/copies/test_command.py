@@ -7,9 +7,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from axdup import AxdupError, add_drive, copies, update_drive
+from axdup import AxdupError, add_drive, copies, update_drive, verify
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore
+from tests.drives.images import overwrite
 from tests.support.helpers import ODD_NAMES, content, exact_path, mounted, snapshot, write
 from tests.support.mounts import loop_disk, sshfs
 from tests.support.packs import packed, takeout_json
@@ -68,7 +69,9 @@ def test_the_printed_commands_mend_every_kind_of_file(axdup, tmp_path, state, di
     assert "--layout '{folder}'" in text
     assert text.replace("\n", "").isprintable()
     run_printed(axdup, text)
-    assert axdup("copies", "--fewer-than", 2, "--quiet", "--state", state) + axdup.err == ""
+    quietly = "--quiet", "--format", "json", "--state", state
+    assert axdup("copies", "--fewer-than", 2, *quietly) + axdup.err == ""
+    assert axdup("drives", "update", "laptop", *quietly) + axdup.err == ""
     assert (backup / "~/{year}/1.jpg").read_bytes() == content(ascii("~/{year}/1.jpg"))
     assert before.items() <= snapshot(root).items()
 
@@ -90,11 +93,9 @@ def test_a_damaged_file_is_no_copy_until_the_printed_command_repairs_it(axdup, r
     assert not copies(fewer_than=2).too_few
     subprocess.run(["umount", backup], check=True)
     image = backup.with_suffix(".ext4")
-    with image.open("r+b") as file:
-        file.seek(file.read().index(content(1)[:64]))
-        file.write(b"rot")
+    overwrite(image, content(1)[:64], b"rot")
     subprocess.run(["mount", "-o", "loop", image, backup], check=True)
-    axdup("verify", expect=1)
+    assert verify().damaged
     assert "on backup: not counted, since it is damaged" in axdup("copies", root / "1.jpg")
     run_printed(axdup, axdup("copies", "--fewer-than", 2, expect=1))
     assert (backup / "1.jpg").read_bytes() == content(1)

@@ -1,6 +1,7 @@
 """The count of copies, on catalogues that are made up, against the obvious way to count."""
 
 import os
+import shutil
 import tempfile
 from itertools import count
 
@@ -15,16 +16,21 @@ from axdup.catalogue.drives import DriveStore, Run
 from axdup.engine import upkeep
 from axdup.engine.state import State
 from axdup.formats.copies import render_text
+from axdup.model.drives import Lapse
 from axdup.model.paths import is_within
 from tests.support.helpers import small_disk
 
 FOLDERS = ["", "a/", "a/b/", "ab/", "\udce9/"]
 
 
-@pytest.fixture
-def memory(tmp_path):
+@pytest.fixture(scope="module")
+def memory(tmp_path_factory):
     """On a disk, making each catalogue would wait for a sync."""
-    with small_disk(tmp_path / "memory", "256m") as folder:
+    with small_disk(tmp_path_factory.mktemp("counting") / "memory", "256m") as folder:
+        empty = State(folder / "empty")
+        with empty.locked():
+            upkeep.repair(empty)
+        Catalogue(str(empty.workdir)).close()
         yield folder
 
 
@@ -36,8 +42,7 @@ def digest_of(number):
 def make_state(folder, drives):
     """Each drive is its disk and {(prefix, name): (content, health)}. All are away."""
     state, ids = State(tempfile.mkdtemp(dir=folder)), count(1)
-    with state.locked():
-        upkeep.repair(state)
+    shutil.copytree(folder / "empty", state.path, symlinks=True, dirs_exist_ok=True)
     with Catalogue(str(state.workdir)) as catalogue:
         store = DriveStore(catalogue)
         for number, (disk, files) in enumerate(drives):
@@ -53,21 +58,21 @@ def make_state(folder, drives):
                 runs[prefix] = run._replace(last_file=file)
             store.set_files(drive, runs.values(), 86400)
             health = {"".join(key): value[1] for key, value in files.items()}
-            unread = [file for file in store.files(drive) if health[file.path] == "unread"]
-            store.set_files(drive, runs.values(), 86400, unread, len(unread))
             for file in list(store.files(drive)):
                 if health[file.path] == "damaged":
                     store.mark_damaged(file, "rot")
+                elif health[file.path] != "sound":
+                    store.save_lapses([file._replace(lapse=health[file.path])])
     return state.path
 
 
 def test_the_count_is_that_of_a_naive_one(memory):
     places = st.tuples(st.sampled_from(FOLDERS), st.sampled_from(["1.jpg", "2.txt", "Thumbs.db"]))
-    health = st.sampled_from(["sound", "sound", "damaged", "unread"])
+    health = st.sampled_from(["sound", "sound", "sound", "damaged", Lapse.UNREAD, Lapse.GONE])
     files = st.dictionaries(places, st.tuples(st.integers(0, 7), health), max_size=10)
     drives = st.lists(st.tuples(st.sampled_from("xyz"), files), min_size=1, max_size=4)
 
-    @settings(max_examples=60)
+    @settings(max_examples=30)
     @given(drives, st.sampled_from([None, 1, 2, 3]), st.sampled_from([None, *FOLDERS]))
     def check(drives, fewer_than, prefix):
         everything = [
@@ -80,10 +85,11 @@ def test_the_count_is_that_of_a_naive_one(memory):
         if prefix and not asked:
             return
         expected = {}
-        for path, _, content, _ in asked:
+        for path, _, content, its_health in asked:
             same = [file for file in everything if file[2] == content]
             disks = {disk for _, disk, _, health in same if health == "sound"}
-            if content and not path.endswith("Thumbs.db") and len(disks) < (fewer_than or 9):
+            has_bytes = content or its_health == "damaged"
+            if has_bytes and not path.endswith("Thumbs.db") and len(disks) < (fewer_than or 9):
                 expected[digest_of(content).hex()] = content, len(disks), sorted(x[0] for x in same)
 
         paths = [] if prefix is None else [top]

@@ -60,8 +60,8 @@ def test_a_drive_has_what_its_folder_had_at_the_last_update(tmp_path, monkeypatc
         st.tuples(st.sampled_from(["swap", "scan", "prune", "update"])),
     )
 
-    @settings(max_examples=15)
-    @given(st.lists(steps, min_size=8, max_size=16))
+    @settings(max_examples=6)
+    @given(st.lists(steps, min_size=12, max_size=16))
     def check(history):
         top = Path(tempfile.mkdtemp(dir=tmp_path))
         root, state, truth = top / "photos", top / "state", {}

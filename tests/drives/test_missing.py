@@ -4,13 +4,19 @@ import os
 import shutil
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from click.testing import CliRunner
 
 import axdup as api
 from axdup import AxdupError, add_drive, missing
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore
+from axdup.cli.missing import command
+from axdup.model.report import Run
+from axdup.scanning.survey import survey_here
+from tests.drives.images import overwrite
 from tests.support.helpers import UNPRIVILEGED, content, settle, snapshot, write
 from tests.support.mounts import loop_disk, sshfs
 
@@ -19,6 +25,17 @@ from tests.support.mounts import loop_disk, sshfs
 def state(tmp_path, monkeypatch):
     monkeypatch.setenv("AXDUP_STATE", str(tmp_path / "state"))
     return tmp_path / "state"
+
+
+@pytest.fixture(autouse=True)
+def without_a_server(monkeypatch):
+    """A comparison needs only the catalogue. What is run as a command still starts the pipeline."""
+
+    def scan(state, settings, *_):
+        inventory = survey_here(settings, str(state.workdir)).inventory
+        return SimpleNamespace(inventory=lambda: inventory, run=Run(0, 0, 0), possibly_corrupt=())
+
+    monkeypatch.setattr("axdup.app.comparing.run_scan", scan)
 
 
 def names(report):
@@ -37,7 +54,9 @@ def test_a_drive_is_remembered_while_away_and_looked_at_while_there(root, tmp_pa
         assert "--drive d" in axdup.refuses("missing", root, "--in", place)
 
     write(tmp_path, {"photos/3.jpg": 3, "other/3.jpg": 3})
-    text = axdup("missing", root, "--drive", "d", "--similar", expect=1)
+    asked = CliRunner().invoke(command, [str(root), "--drive", "d", "--similar", "--quiet"])
+    text = asked.output
+    assert asked.exit_code == 1
     assert "3.jpg" in text and f"as of {updated[:10]}" in text and "only exact copies" in text
     both = missing(root, tmp_path / "other", drives="d")
     assert (both.missing, both.remembered, both.safe) == ((), 2, False)
@@ -89,9 +108,7 @@ def test_a_damaged_file_is_never_a_backup(root, tmp_path):
         os.link(usb / "a/1.jpg", usb / "b/1.jpg")  # the drive lists only one of the two names
         settle()
         add_drive("d", usb)
-    with image.open("r+b") as file:
-        file.seek(file.read().index(content(1)[:512]) + 5)
-        file.write(b"rot")
+    overwrite(image, content(1)[:512], b"rot")
     damaged = {"1.jpg": "Its only copy is damaged"}
     with loop_disk("ext4", usb, image):
         assert api.verify().damaged
@@ -99,9 +116,13 @@ def test_a_damaged_file_is_never_a_backup(root, tmp_path):
     with loop_disk("ext4", usb, image):
         assert names(missing(root, drives="d")) == damaged
         assert not api.retire(root, usb / "a").safe
+        (refused,) = api.import_files(usb / "a", tmp_path / "rescued").skipped
+        assert "It is damaged" in refused.reason
         done = api.import_files(root, usb, apply=True)
         assert [Path(x.to).read_bytes() for x in done.operations] == [content(1)]
         assert done.safe
+        quiet = CliRunner().invoke(command, [str(root), "--drive", "d", "--quiet"])
+        assert (quiet.exit_code, quiet.output) == (0, "")
 
 
 def test_a_remembered_copy_lets_nothing_be_removed(root, tmp_path, axdup):
@@ -113,6 +134,6 @@ def test_a_remembered_copy_lets_nothing_be_removed(root, tmp_path, axdup):
         axdup("scan", root, "--reference", usb)
     assert not missing(root, drives="d").missing
     axdup("clean", "--apply", expect=3)
-    axdup("retire", root, "--in", usb, "--apply", expect=1)
+    assert not api.retire(root, usb, apply=True).safe
     assert "not mounted" in axdup.refuses("import", root, "--into", usb, "--move", "--apply")
     assert snapshot(root) == before

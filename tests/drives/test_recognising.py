@@ -1,15 +1,16 @@
 """A drive is found wherever it is mounted, and no other disk is taken for it."""
 
 import os
-import shutil
+import shlex
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
 from axdup import AxdupError, add_drive, drives, missing, update_drive
 from axdup.fs import volumes
 from tests.support.helpers import mounted, need, settle, small_disk, write
-from tests.support.mounts import loop_disk, sshfs
+from tests.support.mounts import SFTP_SERVER, loop_disk, sshfs
 
 PHOTOS = {"photos/a/1.jpg": 1, "photos/2.jpg": 2}
 
@@ -70,7 +71,7 @@ def test_a_clone_is_not_taken_for_its_twin(tmp_path):
     with loop_disk("ext4", tmp_path / "usb", one) as point:
         fill(point)
         add_drive("d", point)
-    shutil.copy(one, two)
+    subprocess.run(["cp", "--sparse=always", one, two], check=True)
     with loop_disk("ext4", point, two):
         assert not online()
         assert "clone" in drives()[0].doubt
@@ -115,6 +116,28 @@ def test_a_share_is_found_elsewhere_and_is_one_disk_however_it_is_mounted(tmp_pa
             assert update_drive("a").bytes_read == 0
             with sshfs(server, tmp_path / "again", hidden=True) as again:
                 assert add_drive("b", again).drive.same_disk == ("a",)
+
+
+def test_folders_in_a_home_on_one_server_are_one_disk_and_are_found_elsewhere(tmp_path):
+    script = tmp_path / "ssh"
+    script.write_text(f"#!/bin/sh\nexec {need(SFTP_SERVER)} -d {shlex.quote(str(tmp_path))}\n")
+    script.chmod(0o700)
+
+    @contextmanager
+    def share(folder, point):
+        point.mkdir()
+        source = f"{need('sshfs')}#nas:{folder}"
+        with mounted(point, "-t", "fuse", "-o", f"ssh_command={script}", source):
+            yield point
+
+    for name in "ab":
+        fill(tmp_path / name)
+        with share(name, tmp_path / f"{name} here") as point:
+            done = add_drive(name, point)
+    assert (done.drive.same_disk, done.warnings) == (("a",), ())
+    with share("a", tmp_path / "there") as point:
+        assert online() == {"a": str(point)}
+        assert update_drive("a").bytes_read == 0
 
 
 def test_an_unrecognised_volume_is_believed_only_after_a_sample(root, tmp_path):

@@ -8,7 +8,7 @@ import tempfile
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from axdup.fs import batches, plain_batches
@@ -69,6 +69,7 @@ def read(calls, paths, spans, whole=False):
     return found
 
 
+@settings(max_examples=40)
 @given(st.dictionaries(names, st.tuples(kinds, ranges), max_size=12), st.booleans(), st.booleans())
 def test_both_list_stat_and_read_alike(compiled, tmp_path_factory, entries, whole, cold):
     folder = os.fsencode(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 import axdup
+from tests.support.helpers import settle
 
 RIGHT, WRONG = b"the right bytes " * 300, b"the wrong bytes " * 300
 
@@ -17,6 +18,7 @@ def home(tmp_path, monkeypatch):
         (tmp_path / name).mkdir()
         (tmp_path / name / "photo").write_bytes(RIGHT)
     os.link(tmp_path / "a/photo", tmp_path / "a/twin")
+    settle()
     for name in "abc":
         axdup.add_drive(name, tmp_path / name, state=state)
 
@@ -31,9 +33,9 @@ def home(tmp_path, monkeypatch):
         path.write_bytes(content)
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
-    def decay(path):
+    def decay(path, content=WRONG):
         """No call keeps a ctime, so the catalogue is given the new one."""
-        edit(path, WRONG)
+        edit(path, content)
         db = sqlite3.connect(state / "workdir/catalogue.sqlite")
         with db:
             query = "UPDATE files SET ctime_ns = ?, settled = 1 WHERE inode = ?"

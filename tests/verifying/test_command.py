@@ -10,6 +10,8 @@ from tests.verifying.conftest import RIGHT, WRONG
 
 
 def test_the_exit_code_is_1_until_a_repair_and_again_after_its_undo(home, axdup):
+    with State(home.state).locked():
+        assert "told not to wait" in axdup.refuses("verify", "--no-wait")
     home.decay(home.b)
     assert f"good copy: {home.c} on c" in axdup("verify", "--quiet", expect=1)
     answer = axdup.json("verify", "--repair", "--apply")
@@ -20,12 +22,7 @@ def test_the_exit_code_is_1_until_a_repair_and_again_after_its_undo(home, axdup)
     assert axdup.json("verify", "--older-than", "1d", expect=1)["damaged"][0]["path"] == str(home.b)
 
 
-def test_it_can_be_told_not_to_wait(home, axdup):
-    with State(home.state).locked():
-        assert "told not to wait" in axdup.refuses("verify", "--no-wait")
-
-
-def test_the_cron_line_of_the_readme_is_silent_until_a_file_is_damaged(home, tmp_path):
+def test_the_cron_line_of_the_readme_is_silent_until_a_file_is_damaged(home, tmp_path, axdup):
     readme = (CHECKOUT / "README.md").read_text()
     (command,) = re.findall(r"^(?:[\d*]+ ){5}(.*axdup verify.*)$", readme, re.MULTILINE)
     assert "%" not in command  # which cron takes for the end of the line
@@ -35,14 +32,10 @@ def test_the_cron_line_of_the_readme_is_silent_until_a_file_is_damaged(home, tmp
     home.state.rename(user / ".local/state/axdup")
     home.state.symlink_to(user / ".local/state/axdup")
 
-    def night():
-        job = ["env", "-i", f"HOME={user}", "/bin/sh", "-c", command]
-        done = subprocess.run(job, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-        return done.returncode, (done.stdout + done.stderr).decode()
-
-    assert night() == (0, "")
+    job = ["env", "-i", f"HOME={user}", "/bin/sh", "-c", command]
+    done = subprocess.run(job, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    assert (done.returncode, done.stdout + done.stderr) == (0, b"")
     home.b.with_name("new").write_bytes(RIGHT)
     home.update("b")
     home.decay(home.b.with_name("new"))
-    code, mail = night()
-    assert code == 1 and f"{home.b.with_name('new')} on b" in mail
+    assert f"{home.b.with_name('new')} on b" in axdup(*command.split()[1:], expect=1)

@@ -9,6 +9,7 @@ import pytest
 
 import axdup
 from axdup.formats.verifying import render_json, render_text
+from tests.drives.images import overwrite
 from tests.support.mounts import loop_disk
 from tests.verifying.conftest import RIGHT, WRONG
 
@@ -23,18 +24,23 @@ def test_a_bit_that_flips_beneath_a_cached_file_is_found(tmp_path):
         with photo.open("rb") as file:
             os.fsync(file.fileno())
             assert file.read() == RIGHT
-        with image.open("r+b") as file:
-            file.seek(file.read().index(RIGHT))
-            file.write(b"u")
+        overwrite(image, RIGHT, b"u")
         assert photo.read_bytes() == RIGHT
         assert [file.path for file in axdup.verify(state=state).damaged] == [str(photo)]
     away = axdup.verify(state=state)
     assert (away.away, len(away.damaged)) == (("disk",), 1)
+    assert "is away" in away.skipped[0].reason  # with no drive to check, cron must hear of it
 
 
 def test_damage_is_told_until_the_right_bytes_are_back(home):
+    def stamps():
+        paths = [path for x in (home.a, home.b, home.c) for path in (x.parent, *x.parent.iterdir())]
+        return {path: (path.stat().st_mtime_ns, path.stat().st_ctime_ns) for path in paths}
+
     home.decay(home.b)
-    home.verify()
+    before = stamps()
+    assert home.verify().damaged and home.verify(repair=True).operations
+    assert stamps() == before  # without --apply, nothing is written to a drive
     home.b.chmod(0o600)
     result = home.verify(older_than="1d")
     (damaged,) = json.loads("".join(render_json(result)))["damaged"]
@@ -78,7 +84,7 @@ def test_an_edit_is_never_repaired(home):
     result = home.verify(repair=True, apply=True)
     assert result.changed == (str(home.b), str(home.c)) and len(result.gone) == 1
     assert not result.damaged and home.b.read_bytes() == home.c.read_bytes() == RIGHT.upper()
-    assert ["size and date kept" in warning for warning in result.warnings] == [True] * 2
+    assert sum("kept its date" in warning for warning in result.warnings) == 2
 
 
 def test_damaged_bytes_are_purged_only_while_the_repaired_file_is_right(home):
@@ -110,10 +116,14 @@ def test_only_lost_bytes_are_damage_and_they_need_not_be_read_to_be_repaired(
     assert not result.damaged
 
 
-def test_short_runs_in_turn_cover_everything(home):
+def test_short_runs_in_turn_cover_everything_even_after_a_wrong_clock(home, monkeypatch):
     assert [home.verify(duration="0s", readers=1).stats.files for _ in range(3)] == [1] * 3
     assert not any(drive.unverified for drive in axdup.drives(state=home.state))
     assert home.verify(older_than="1d").stats.bytes_read == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: 4e9)
+        home.verify()
+    assert home.verify(older_than="1d").stats.files == 3
 
 
 def test_the_file_that_has_waited_longest_comes_first(home):
@@ -137,13 +147,6 @@ def test_known_damage_takes_no_time_from_the_other_files(home):
     assert home.verify(repair=True, apply=True).left[0].reason == "No drive has a good copy"
 
 
-def test_a_clock_that_was_ahead_puts_no_file_off(home, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(time, "time", lambda: 4e9)
-        home.verify()
-    assert home.verify(older_than="1d").stats.files == 3
-
-
 def test_damage_outlasts_an_update_and_a_good_copy_may_be_away(home):
     home.decay(home.a)
     home.decay(home.b)
@@ -154,17 +157,6 @@ def test_damage_outlasts_an_update_and_a_good_copy_may_be_away(home):
     assert [(x.drive, x.online) for x in result.damaged[0].good] == [("c", False)]
     assert result.left[0].reason == "Plug in c, which has a good copy"
     assert not result.applied and home.b.read_bytes() == WRONG
-
-
-def test_without_apply_nothing_is_written_to_a_drive(home):
-    def stamps():
-        paths = [path for x in (home.a, home.b, home.c) for path in (x.parent, *x.parent.iterdir())]
-        return {path: (path.stat().st_mtime_ns, path.stat().st_ctime_ns) for path in paths}
-
-    home.decay(home.b)
-    before = stamps()
-    assert home.verify().damaged and home.verify(repair=True).operations
-    assert stamps() == before
 
 
 def test_a_source_that_decays_after_it_was_read_is_not_put_in_place(home, monkeypatch):
@@ -198,9 +190,7 @@ def test_a_file_on_exfat_is_repaired_and_undone_across_mounts(home, tmp_path):
             os.utime(path, (10**9, 10**9))
         axdup.add_drive("card", card, state=home.state)
         home.verify("card")
-    with image.open("r+b") as file:
-        file.seek(file.read().index(RIGHT))
-        file.write(WRONG)
+    overwrite(image, RIGHT, WRONG)
     with loop_disk("exfat", tmp_path / "card", image) as card:
         assert home.verify("card", repair=True, apply=True).applied
         assert (card / "photo").read_bytes() == RIGHT and not home.update("card").drive.damaged
