@@ -7,7 +7,6 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from click.testing import CliRunner
 
 import axdup as api
 from axdup import AxdupError, add_drive, missing
@@ -54,9 +53,7 @@ def test_a_drive_is_remembered_while_away_and_looked_at_while_there(root, tmp_pa
         assert "--drive d" in axdup.refuses("missing", root, "--in", place)
 
     write(tmp_path, {"photos/3.jpg": 3, "other/3.jpg": 3})
-    asked = CliRunner().invoke(command, [str(root), "--drive", "d", "--similar", "--quiet"])
-    text = asked.output
-    assert asked.exit_code == 1
+    text = axdup("missing", root, "--drive", "d", "--similar", expect=1)
     assert "3.jpg" in text and f"as of {updated[:10]}" in text and "only exact copies" in text
     both = missing(root, tmp_path / "other", drives="d")
     assert (both.missing, both.remembered, both.safe) == ((), 2, False)
@@ -99,7 +96,13 @@ def test_an_unknown_or_unfinished_drive_gives_no_verdict(root, axdup, state):
         missing(root)
 
 
-def test_a_damaged_file_is_never_a_backup(root, tmp_path):
+def test_a_damaged_file_is_never_a_backup(root, tmp_path, capfd):
+    def quietly(expect):
+        with pytest.raises(SystemExit) as stop:
+            command([str(root), "--drive", "d", "--quiet"])
+        assert stop.value.code == expect
+        return "".join(capfd.readouterr())
+
     write(root, {"1.jpg": 1})
     image = tmp_path / "image"
     with loop_disk("ext4", tmp_path / "usb", image) as usb:
@@ -115,14 +118,14 @@ def test_a_damaged_file_is_never_a_backup(root, tmp_path):
     assert names(missing(root, drives="d")) == damaged
     with loop_disk("ext4", usb, image):
         assert names(missing(root, drives="d")) == damaged
+        assert "only copy is damaged" in quietly(expect=1)
         assert not api.retire(root, usb / "a").safe
         (refused,) = api.import_files(usb / "a", tmp_path / "rescued").skipped
         assert "It is damaged" in refused.reason
         done = api.import_files(root, usb, apply=True)
         assert [Path(x.to).read_bytes() for x in done.operations] == [content(1)]
         assert done.safe
-        quiet = CliRunner().invoke(command, [str(root), "--drive", "d", "--quiet"])
-        assert (quiet.exit_code, quiet.output) == (0, "")
+        assert quietly(expect=0) == ""
 
 
 def test_a_remembered_copy_lets_nothing_be_removed(root, tmp_path, axdup):
