@@ -4,6 +4,7 @@ import os
 import shutil
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +12,10 @@ import axdup as api
 from axdup import AxdupError, add_drive, missing
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore
+from axdup.cli.missing import command
+from axdup.model.report import Run
+from axdup.scanning.survey import survey_here
+from tests.drives.images import overwrite
 from tests.support.helpers import UNPRIVILEGED, content, settle, snapshot, write
 from tests.support.mounts import loop_disk, sshfs
 
@@ -19,6 +24,17 @@ from tests.support.mounts import loop_disk, sshfs
 def state(tmp_path, monkeypatch):
     monkeypatch.setenv("AXDUP_STATE", str(tmp_path / "state"))
     return tmp_path / "state"
+
+
+@pytest.fixture(autouse=True)
+def without_a_server(monkeypatch):
+    """A comparison needs only the catalogue. What is run as a command still starts the pipeline."""
+
+    def scan(state, settings, *_):
+        inventory = survey_here(settings, str(state.workdir)).inventory
+        return SimpleNamespace(inventory=lambda: inventory, run=Run(0, 0, 0), possibly_corrupt=())
+
+    monkeypatch.setattr("axdup.app.comparing.run_scan", scan)
 
 
 def names(report):
@@ -80,7 +96,13 @@ def test_an_unknown_or_unfinished_drive_gives_no_verdict(root, axdup, state):
         missing(root)
 
 
-def test_a_damaged_file_is_never_a_backup(root, tmp_path):
+def test_a_damaged_file_is_never_a_backup(root, tmp_path, capfd):
+    def quietly(expect):
+        with pytest.raises(SystemExit) as stop:
+            command([str(root), "--drive", "d", "--quiet"])
+        assert stop.value.code == expect
+        return "".join(capfd.readouterr())
+
     write(root, {"1.jpg": 1})
     image = tmp_path / "image"
     with loop_disk("ext4", tmp_path / "usb", image) as usb:
@@ -89,19 +111,21 @@ def test_a_damaged_file_is_never_a_backup(root, tmp_path):
         os.link(usb / "a/1.jpg", usb / "b/1.jpg")  # the drive lists only one of the two names
         settle()
         add_drive("d", usb)
-    with image.open("r+b") as file:
-        file.seek(file.read().index(content(1)[:512]) + 5)
-        file.write(b"rot")
+    overwrite(image, content(1)[:512], b"rot")
     damaged = {"1.jpg": "Its only copy is damaged"}
     with loop_disk("ext4", usb, image):
         assert api.verify().damaged
     assert names(missing(root, drives="d")) == damaged
     with loop_disk("ext4", usb, image):
         assert names(missing(root, drives="d")) == damaged
+        assert "only copy is damaged" in quietly(expect=1)
         assert not api.retire(root, usb / "a").safe
+        (refused,) = api.import_files(usb / "a", tmp_path / "rescued").skipped
+        assert "It is damaged" in refused.reason
         done = api.import_files(root, usb, apply=True)
         assert [Path(x.to).read_bytes() for x in done.operations] == [content(1)]
         assert done.safe
+        assert quietly(expect=0) == ""
 
 
 def test_a_remembered_copy_lets_nothing_be_removed(root, tmp_path, axdup):
@@ -113,6 +137,6 @@ def test_a_remembered_copy_lets_nothing_be_removed(root, tmp_path, axdup):
         axdup("scan", root, "--reference", usb)
     assert not missing(root, drives="d").missing
     axdup("clean", "--apply", expect=3)
-    axdup("retire", root, "--in", usb, "--apply", expect=1)
+    assert not api.retire(root, usb, apply=True).safe
     assert "not mounted" in axdup.refuses("import", root, "--into", usb, "--move", "--apply")
     assert snapshot(root) == before
