@@ -12,6 +12,12 @@ _METRES = 1.0
 _FACE_SHIFT = 0.02  # of the picture's side
 _ZONE_STEP, _WIDEST_ZONE = timedelta(minutes=15), timedelta(hours=14)
 _BURST_GAP = timedelta(milliseconds=10)
+_FULL_RATE = 44_100  # samples a second, which hold all that can be heard
+_FEW_BITS = 28_000  # a second, for each channel
+_HIGHER_RATE, _MORE_BITS = 1.2, 1.45  # times
+_SAME_SECONDS = 0.25
+
+BETTER_SOUND = "better sound"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,11 +71,27 @@ class Tags:
 
 
 @dataclass(frozen=True, slots=True)
+class Sound:
+    channels: int
+    sample_rate: int
+    bit_rate: int  # as AAC would need it
+
+
+@dataclass(frozen=True, slots=True)
+class Footage:
+    """A player that trims a video may only hide the rest, with an edit list."""
+
+    seconds: float = 0  # with the hidden ones
+    hidden: str = ""  # a digest of the picture's packets, if some are hidden
+
+
+@dataclass(frozen=True, slots=True)
 class Tracks:
     """What a video has besides its picture."""
 
-    channels: int = 0  # of its first sound track
-    others: tuple[tuple[str, str], ...] = ()  # each further one's name as an asset, and a digest
+    sound: Sound | None = None  # of its first sound track, unless that is silent throughout
+    footage: Footage = Footage()
+    others: tuple[tuple[str, str], ...] = ()  # each further asset's name, and a digest
     hdr: bool = False
 
 
@@ -102,6 +124,7 @@ class Assets:
     container: Container = Container()
     condition: Condition = Condition()
     software: str = ""  # that wrote it; a camera gives its firmware
+    can_name_software: bool = True  # False in a format that has no place for it
     maker_note: bool = False  # the camera's private block, which most exports drop
     unreadable_tags: bool = False  # a block of tags or a sidecar is broken, so it may hold anything
     orientation: int = 1  # as in EXIF. The areas of faces are those before this turn
@@ -149,11 +172,41 @@ def holds(version: Assets, keeper: Assets) -> tuple[str, ...]:
         "transparency": ours.transparency and not theirs.transparency,
         "bit depth": ours.bit_depth > max(theirs.bit_depth, 8),
         "HDR": ours.tracks.hdr and not theirs.tracks.hdr,
-        "sound": ours.tracks.channels > 0 == theirs.tracks.channels,
-        "surround sound": ours.tracks.channels > max(theirs.tracks.channels, 2),
+        **_sound_held(ours.tracks.sound, theirs.tracks.sound),
+        "hidden footage": _hides_more(ours.tracks.footage, theirs.tracks.footage),
     }
     is_held |= {track[0]: True for track in ours.tracks.others if track not in theirs.tracks.others}
     return (*names, *(name for name, held in is_held.items() if held))
+
+
+def _sound_held(ours: Sound | None, theirs: Sound | None) -> dict[str, bool]:
+    if ours is None:
+        return {}
+    return {
+        "sound": theirs is None,
+        "surround sound": ours.channels > max(theirs.channels if theirs else 0, 2),
+        BETTER_SOUND: theirs is not None and sounds_better(ours, theirs),
+    }
+
+
+def sounds_better(ours: Sound, theirs: Sound) -> bool:
+    """Converters often spend more bits than their source had, so those count only beside few."""
+    is_starved = theirs.bit_rate < _FEW_BITS * theirs.channels
+    return (
+        (ours.channels, theirs.channels) == (2, 1)
+        or min(ours.sample_rate, _FULL_RATE) > _HIGHER_RATE * theirs.sample_rate
+        or (is_starved and has_more_bits(ours, theirs))
+    )
+
+
+def has_more_bits(ours: Sound, theirs: Sound) -> bool:
+    return ours.bit_rate > _MORE_BITS * theirs.bit_rate
+
+
+def _hides_more(ours: Footage, theirs: Footage) -> bool:
+    """A keeper that hides nothing and is as long plays what the version hides."""
+    is_longer = ours.seconds > theirs.seconds + _SAME_SECONDS
+    return bool(ours.hidden) and (is_longer or theirs.hidden not in ("", ours.hidden))
 
 
 def tags_held(ours: Tags, theirs: Tags) -> tuple[str, ...]:

@@ -3,12 +3,20 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from axdup.model.assets import Assets, Tags, holds, same_moment, tags_held
+from axdup.model.assets import (
+    BETTER_SOUND,
+    Assets,
+    Tags,
+    has_more_bits,
+    holds,
+    same_moment,
+    tags_held,
+)
 from axdup.model.best_version import Decision
 from axdup.model.keeper import Chooser
 from axdup.model.videos import STRETCH_DERIVATION, Video, VideoTraits
 
-VIDEO_ASSETS_DERIVATION = "video-assets-1"  # media/videos/assets.py
+VIDEO_ASSETS_DERIVATION = "video-assets-2"  # media/videos/assets.py
 KINSHIP_DERIVATION = f"kinship-2 {STRETCH_DERIVATION}"  # media/videos/kinship.py
 
 _AS_LARGE = 0.9  # of the pixels; bars are not found to the pixel
@@ -20,6 +28,8 @@ _OLDER = 0.5
 _FRAME_BY_FRAME = ("mjpeg", "dvvideo", "prores", "dnxhd", "ffv1", "huffyuv", "rawvideo")
 _WITHOUT_MOTION = 0.1
 _CONVERTERS = ("lavf", "lavc", "handbrake", "x264", "x265", "google", "mencoder", "gstreamer")
+
+UNREAD = Assets(unreadable_tags=True)  # those of a video that could not be examined
 
 _Merit: TypeAlias = tuple[str, float | str]  # the reason that it gives; the lowest value wins
 
@@ -95,6 +105,12 @@ def shortfall(one: VideoTraits, other: VideoTraits, kinship: Kinship) -> tuple[s
     return tuple(lacks)
 
 
+def has_richer_sound(own: Assets, rival: Assets) -> bool:
+    """Whether its sound has clearly more bits, which a converter may have added in vain."""
+    ours, theirs = own.container.tracks.sound, rival.container.tracks.sound
+    return bool(ours and theirs and has_more_bits(ours, theirs))
+
+
 def seems_converted(own: Assets, rival: Assets) -> bool:
     """Whether its own tags say that it is further from the camera than its rival."""
     return _distance_from_camera(own, rival) > _distance_from_camera(rival, own)
@@ -103,6 +119,7 @@ def seems_converted(own: Assets, rival: Assets) -> bool:
 def _distance_from_camera(own: Assets, rival: Assets) -> tuple[bool, ...]:
     ours, theirs = own.embedded, rival.embedded
     is_converted = any(name in own.software.lower() for name in _CONVERTERS)
+    is_converted &= rival.can_name_software  # or else the rival may be converted too
     return not ours.camera, not ours.taken, _is_later(ours, theirs), not ours.place, is_converted
 
 
@@ -114,7 +131,7 @@ def _is_later(ours: Tags, theirs: Tags) -> bool:
 
 
 class VideoChooser:
-    """Among complete, undamaged videos. They are weighed in pairs, as photos are."""
+    """Among complete videos whose packets are whole. They are weighed in pairs, as photos are."""
 
     def __init__(self, chooser: Chooser, kinship: Callable[[Video, Video], Kinship]) -> None:
         self._chooser, self._kinship = chooser, kinship
@@ -151,9 +168,11 @@ class VideoChooser:
         has_camera = bool(own.assets.embedded.camera)
         # An export for an older player has more bits than the phone's own file, and shows no more.
         is_original = has_camera and ours.codec == "hevc" != theirs.codec
+        held = set(holds(own.assets, rival.assets))
         return [
+            ("not damaged", bool(own.assets.condition.damage)),
             *self._chooser.firm_merits(content.copy),
-            ("has sound", not ours.sound_bytes),
+            ("has sound", not _has_sound(own)),
             ("the other is an enlargement", kinship.enlarged and is_smaller(theirs, ours)),
             ("the highest resolution", "resolution" in lacks),
             ("the highest frame rate", "frame rate" in lacks),
@@ -164,12 +183,22 @@ class VideoChooser:
             ("the other repeats frames", kinship.padded and is_slower(theirs, ours)),
             ("has the camera's tags", not has_camera),
             ("has the most tags", -len(tags_held(own.assets.tags, rival.assets.tags))),
-            ("holds the most", -len(holds(own.assets, rival.assets))),
+            ("holds the most", -len(held - {BETTER_SOUND})),
             ("the other was encoded again from it", kinship.resaved and bits(ours) > bits(theirs)),
             ("the other was converted from it", seems_converted(own.assets, rival.assets)),
+            # Only now, since a converter may raise the figures of a sound that it makes worse.
+            ("has the better sound", BETTER_SOUND not in held),
+            ("has the better sound", not has_richer_sound(own.assets, rival.assets)),
             ("the least compressed", -bits(ours)),
             *self._chooser.guessed_merits(content.copy),
         ]
+
+
+def _has_sound(contender: Contender) -> bool:
+    video, assets = contender
+    if assets == UNREAD:
+        return video.traits.sound_bytes > 0
+    return assets.container.tracks.sound is not None
 
 
 def _has_added_bars(own: VideoTraits, rival: VideoTraits) -> bool:

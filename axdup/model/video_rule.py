@@ -5,8 +5,11 @@ from enum import StrEnum
 from axdup.model.assets import Assets, holds
 from axdup.model.best_video import (
     Kinship,
+    bits,
     frame_rate,
+    has_richer_sound,
     is_more_compressed,
+    is_slower,
     is_smaller,
     seems_converted,
     shortfall,
@@ -16,6 +19,7 @@ from axdup.model.videos import SAME_STREAMS, SAME_VIDEO, STRETCH_DERIVATION, Out
 
 # media/videos/closely.py and the modules that it builds on
 VIDEO_FINDING_DERIVATION = f"throughout-2 {STRETCH_DERIVATION}"
+DAMAGE_DERIVATION = f"damage-1 {VIDEO_FINDING_DERIVATION}"  # what a finding says of one content
 SLACK = 0.25  # seconds, by which encoders and frame rates shift a video or change its length
 CUT_ON_PURPOSE = (
     "It is a part of its keeper. It was cut on purpose, so it goes only by your choice in"
@@ -107,7 +111,16 @@ def objection_to_merit(
             return _SOURCE
         if ours.embedded.camera and not theirs.embedded.camera and kinship.close:
             return _SOURCE
+        is_later = _seems_made_from(version, keeper, kinship) or seems_converted(ours, theirs)
+        if has_richer_sound(ours, theirs) and not is_later:
+            return "Its sound is less compressed than its keeper's"
     return None
+
+
+def _seems_made_from(version: VideoTraits, keeper: VideoTraits, kinship: Kinship) -> bool:
+    if bits(version) > bits(keeper):
+        return kinship.resaved
+    return is_more_compressed(version, keeper) or is_slower(version, keeper)
 
 
 def video_judgement_of(finding: VideoFinding, version: Assets, keeper: Assets) -> Judgement:

@@ -17,7 +17,7 @@ BLANK = 2.5  # of 255: a frame whose pixels deviate by less shows nothing
 SAME_STREAMS, SAME_VIDEO, PART_OF = VIDEO_KINDS = ("same-streams", "same-video", "part-of")
 
 # As in model/pictures.py: raise a number when that code's answers change.
-OUTLINE_DERIVATION = "outline-1"  # media/videos/outline.py
+OUTLINE_DERIVATION = "outline-2"  # media/videos/outline.py
 STRETCH_DERIVATION = f"stretch-1 {OUTLINE_DERIVATION}"  # media/videos/frames.py
 VIDEO_VERDICT_DERIVATION = f"moving-1 {STRETCH_DERIVATION}"  # match/videos/
 
@@ -36,9 +36,9 @@ class VideoTraits:
     seconds: float  # that are really there
     frames: int
     codec: str  # FFmpeg's name for it
-    picture_bytes: int  # in the packets of the picture
+    picture_bytes: int  # in the packets of the picture, without their container's framing
     bit_depth: int
-    sound_bytes: int  # 0 without sound
+    sound_bytes: int  # 0 without a sound track
     flag: int  # the turn that its rotation flag asks for
     bars: Bars
     damage: str = ""  # in words, as far as packets and key frames show it

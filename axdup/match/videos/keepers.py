@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from axdup.catalogue.videos import VideoStore
 from axdup.media.videos.facts import File, VideoFacts
-from axdup.model.assets import Assets, holds
-from axdup.model.best_video import Contender, Kinship, VideoChooser, longest_first
+from axdup.model.assets import Condition, holds
+from axdup.model.best_video import UNREAD, Contender, Kinship, VideoChooser, longest_first
 from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Group, Member, Skipped
@@ -85,7 +85,9 @@ class VideoKeepers:
         assets = self._facts.assets(_file(video))
         if isinstance(assets, Failure):
             self._note(video, assets)
-            assets = Assets(unreadable_tags=True)
+            assets = UNREAD
+        if damage := self._facts.damage(_file(video)):
+            assets = replace(assets, condition=Condition(examined=True, damage=damage))
         return Contender(video, assets)
 
     def _kinship(self, one: Video, other: Video) -> Kinship:
@@ -124,7 +126,7 @@ def _member(contender: Contender, match: VideoMatch, why_kept: str | None) -> Me
         score=match.score,
         width=traits.width,
         height=traits.height,
-        damaged=traits.damage or None,
+        damaged=traits.damage or contender.assets.condition.damage or None,
         seconds=round(traits.seconds, 3),
         start=round(match.start, 3) if match.kind == PART_OF else None,
     )

@@ -1,4 +1,4 @@
-"""Read what a video holds besides its picture. No more than its first frame is decoded."""
+"""Read what a video holds besides its picture. Of that, only the first frame is decoded."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -6,56 +6,64 @@ from dataclasses import replace
 from typing import BinaryIO
 from xml.etree.ElementTree import ParseError
 
-from av.container import InputContainer
-from av.stream import Disposition, Stream
 from blake3 import blake3
 
 from axdup.media.capture.reading import capture_time
 from axdup.media.capture.spans import Span
 from axdup.media.metadata import values, xmp
-from axdup.media.videos.container import opened, picture_stream
+from axdup.media.videos import boxes
+from axdup.media.videos.container import is_movie, opened, picture_stream
 from axdup.media.videos.frames import playing
-from axdup.model.assets import Assets, Container, Moment, Place, Tags, Tracks, merged
+from axdup.media.videos.tracks import footage_of, further_tracks, sound_of, ways_to_show
+from axdup.model.assets import Assets, Container, Moment, Place, Tags, Tracks, merged, tags_held
 from axdup.model.days import is_plausible
 
 _ISO_6709 = re.compile(r"([-+]\d+(?:\.\d+)?)([-+]\d+(?:\.\d+)?)([-+]\d+(?:\.\d+)?)?")
 _MAKERS = re.compile(r"\A(com\.apple\.quicktime|com\.android)\.")
-_XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG, as ITU-T H.273 numbers them
-_TRACKS = {
-    "audio": "sound tracks",
-    "video": "picture tracks",
-    "subtitle": "subtitles",
-    "attachment": "attachments",
-}
-_CHAPTER_TITLES = "SubtitleHandler"  # an MP4 keeps them in a track of data
+_WITHOUT_TAGS = ("mpegts", "mpeg", "mpegvideo")
+_MKV_DOLBY_VISION = re.compile(rb"\x41\xe7\x84dv[cvw]C")  # the type of a track's addition
+_DATES = ("creationdate", "date", "creation_time", "date_recorded")
+_LIVE_PHOTO = "content.identifier"
+# Tags that say only how the file was written. Matroska may add a language to a name.
+_TECHNICAL = re.compile(
+    r"(encoder|encoder_options|software|version|major_brand|minor_version|compatible_brands"
+    r"|handler_name|vendor_id|language|duration|creation_time|timecode|stereo_mode|bps"
+    r"|number_of_\w+|_statistics_\w+|itunsmpb|gsst|gstd|location\.accuracy\.\w+)(-\w+)?"
+)
 
 
 def assets(file: BinaryIO) -> Assets:
     """Those of the content alone."""
     taken = capture_time(file, "video.mts")  # the name only lets it try a camcorder's format too
     try:
-        in_xmp, is_broken = xmp.tags_of(xmp.parse(_xmp_packet(Span(file)))), False
+        in_xmp, is_broken = xmp.tags_of(xmp.parse(boxes.xmp_packet(Span(file)))), False
     except (ValueError, ParseError):
         in_xmp, is_broken = Tags(), True
     with opened(file) as container:
         picture = picture_stream(container)
         written = _by_name({**picture.metadata, **container.metadata})
-        sounds = container.streams.audio
-        channels = sounds[0].channels if sounds and sounds[0].codec_context else len(sounds[:1])
-        others = tuple(sorted(_other_tracks(container)))
-        if link := written.get("content.identifier"):
-            others += (("Live Photo link", link),)
-        first = next(playing(container, 0), None)
-        depth = max(part.bits for part in first.frame.format.components) if first else 8
-        tracks = Tracks(channels, others, picture.codec_context.color_trc in _HDR_TRANSFERS)
+        has_boxes, has_tags = is_movie(container), container.format.name not in _WITHOUT_TAGS
+        others = list(further_tracks(container))
+        depth = 8
+        if first := next(playing(container, 0), None):
+            depth = max(part.bits for part in first.frame.format.components)
+            others += ways_to_show(first.frame)
+        is_hdr = picture.codec_context.color_trc in _HDR_TRANSFERS
+    if has_boxes:
+        others += boxes.unread(Span(file), written.values())
+    elif _MKV_DOLBY_VISION.search(Span(file).read()):
+        others.append((boxes.DOLBY_VISION, ""))
     tags = _tags(written)
     tags = merged(in_xmp, replace(tags, taken=taken or tags.taken))
+    others += _other_tags(written, tags)
+    tracks = Tracks(sound_of(file), footage_of(file), tuple(sorted(set(others))), is_hdr)
     return Assets(
         tags=tags,
         embedded=tags,
         container=Container(bit_depth=depth, tracks=tracks),
         software=written.get("encoder") or written.get("software", ""),
+        can_name_software=has_tags,
         unreadable_tags=is_broken,
     )
 
@@ -69,7 +77,7 @@ def _tags(written: Mapping[str, str]) -> Tags:
         return next(filter(None, map(written.get, names)), "")
 
     return Tags(
-        taken=_moment(first("creationdate")) or _moment(first("creation_time", "date_recorded")),
+        taken=next(filter(None, (_moment(first(name)) for name in _DATES)), None),
         camera=values.camera(first("make", "manufacturer"), first("model")),
         place=_place(first("location.iso6709", "location", "location-eng")),
         rating=values.rating(first("rating.user", "rating")),
@@ -77,6 +85,24 @@ def _tags(written: Mapping[str, str]) -> Tags:
         title=first("title", "displayname"),
         caption=first("description", "comment"),
     )
+
+
+def _other_tags(written: Mapping[str, str], tags: Tags) -> Iterator[tuple[str, str]]:
+    """Each is known by its text alone, since every container has its own names."""
+    for name, text in written.items():
+        if name == _LIVE_PHOTO and text:
+            yield "Live Photo link", text
+        elif text and not _TECHNICAL.fullmatch(name) and not _is_among(tags, name, text):
+            yield boxes.OTHER_TAGS, blake3(text.encode()).hexdigest()
+
+
+def _is_among(tags: Tags, name: str, text: str) -> bool:
+    """A second caption, or a date that another one overrules, is not."""
+    name, _, _ = name.partition("-")  # FFmpeg repeats a tag under its language
+    alone = _tags({name: text})
+    if alone == Tags():
+        return not text.strip("+-0./")  # as a place or a rating that is not set
+    return bool(alone.camera) or not tags_held(alone, tags)
 
 
 def _moment(written: str) -> Moment | None:
@@ -98,38 +124,3 @@ def _degrees(written: str, digits: int) -> float | None:
     parts = [whole[:digits], *re.findall("..?", whole[digits:])]
     parts[-1] += point + fraction
     return values.degrees(parts, "S" if written[0] == "-" else "N")
-
-
-def _xmp_packet(file: Span) -> bytes:
-    """Where MP4 keeps it, or else where QuickTime does."""
-    for kind, inner in file.boxes():
-        if kind == b"uuid" and inner.read(0, 16) == _XMP_UUID:
-            return inner.read(16)
-    return file.box(b"moov").box(b"udta").box(b"XMP_").read()
-
-
-def _other_tracks(container: InputContainer) -> Iterator[tuple[str, str]]:
-    if chapters := container.chapters():
-        marks = [
-            (round(float(mark["start"] * (mark["time_base"] or 0)), 1), _by_name(mark["metadata"]))
-            for mark in chapters
-        ]
-        yield "chapters", blake3(ascii(marks).encode()).hexdigest()
-    main = {picture_stream(container).index, *(s.index for s in container.streams.audio[:1])}
-    streams = [
-        stream
-        for stream in container.streams
-        if stream.index not in main and not (chapters and _has_chapter_titles(stream))
-    ]
-    hashes = {stream.index: blake3(getattr(stream, "data", b"")) for stream in streams}
-    for packet in container.demux(streams) if streams else ():
-        if packet.size:
-            hashes[packet.stream.index].update(bytes(packet))
-    for stream in streams:
-        is_cover = Disposition.attached_pic in stream.disposition
-        name = "cover picture" if is_cover else _TRACKS.get(stream.type, "telemetry")
-        yield name, hashes[stream.index].hexdigest()
-
-
-def _has_chapter_titles(stream: Stream) -> bool:
-    return stream.type == "data" and stream.metadata.get("handler_name") == _CHAPTER_TITLES

@@ -34,6 +34,11 @@ def opened(file: BinaryIO) -> Iterator[InputContainer]:
         yield container
 
 
+def is_movie(container: InputContainer) -> bool:
+    """Whether it is an MP4, a MOV or a 3GP, which are made of boxes."""
+    return container.format.name.startswith("mov")
+
+
 def picture_stream(container: InputContainer) -> VideoStream:
     """The first that is no cover picture."""
     for stream in container.streams.video:

@@ -10,7 +10,7 @@ from axdup.media.videos import worker
 from axdup.model.assets import Assets
 from axdup.model.best_video import KINSHIP_DERIVATION, VIDEO_ASSETS_DERIVATION, Kinship
 from axdup.model.pictures import Failure
-from axdup.model.video_rule import VIDEO_FINDING_DERIVATION, VideoFinding
+from axdup.model.video_rule import DAMAGE_DERIVATION, VIDEO_FINDING_DERIVATION, VideoFinding
 from axdup.model.videos import Outline, VideoTraits
 
 _KINSHIP = "axdup.media.videos.kinship:kinship"
@@ -69,9 +69,18 @@ class VideoFacts:
             for traits in (ours, theirs)
         )
         files = [version, keeper]
-        return self._derived(
+        found = self._derived(
             VideoFinding, VIDEO_FINDING_DERIVATION, _COMPARE, files, ours, theirs, seconds=seconds
         )
+        if found in (VideoFinding.DAMAGED, VideoFinding.KEEPER_DAMAGED):
+            _, digest = version if found == VideoFinding.DAMAGED else keeper
+            self._memory.add_derived(digest, "", DAMAGE_DERIVATION, b"it plays with errors")
+        return found
+
+    def damage(self, file: File) -> str:
+        """In words, if an earlier finding came upon any."""
+        _, digest = file
+        return (self._memory.derived(digest, "", DAMAGE_DERIVATION) or b"").decode()
 
     def _derived(
         self,

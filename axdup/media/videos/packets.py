@@ -15,6 +15,7 @@ from av.video.stream import VideoStream
 from blake3 import blake3
 
 from axdup.media.videos.container import frame_seconds, origin
+from axdup.media.videos.payloads import Payload, payload_of
 from axdup.model.videos import PACES, RATE
 
 _SLACK = 0.3  # seconds, by which a whole file may fall short of what it claims
@@ -23,9 +24,8 @@ _LEVELS = 10  # of activity, for each doubling
 
 @dataclass
 class _Track:
-    hasher: blake3 = field(default_factory=blake3)
+    payload: Payload
     times: array[float] = field(default_factory=lambda: array("d"))
-    size: int = 0
 
 
 class Packets:
@@ -33,8 +33,8 @@ class Packets:
 
     def __init__(self, container: InputContainer, stream: VideoStream) -> None:
         self._container, self._stream = container, stream
-        self._picture = _Track()
-        self._sounds = {sound.index: _Track() for sound in container.streams.audio}
+        self._picture = _Track(payload_of(stream))
+        self._sounds = {sound.index: _Track(payload_of(sound)) for sound in container.streams.audio}
         self._played: list[tuple[float, int]] = []  # time and size; 0 for a key frame
         self._end = 0.0  # of any stream
         self._fault = ""
@@ -55,13 +55,13 @@ class Packets:
                 self._fault = "a packet is broken"
             if not (track := tracks.get(packet.stream_index)):
                 continue
+            if packet.size and not track.payload.add(bytes(packet)):
+                continue  # so a file that ends in zeros is as short as what is left of it
             if track is self._picture and not packet.is_discard:
                 self.seconds = max(self.seconds, end)
             if not packet.size:
                 continue
-            track.hasher.update(memoryview(packet))
             track.times.append(time)
-            track.size += packet.size
             if track is self._picture:
                 if not packet.is_discard:
                     self._played.append((time, 0 if packet.is_keyframe else packet.size))
@@ -81,19 +81,23 @@ class Packets:
 
     @property
     def picture_bytes(self) -> int:
-        return self._picture.size
+        return self._picture.payload.size
 
     @property
     def sound_bytes(self) -> int:
-        return sum(track.size for track in self._sounds.values())
+        return sum(track.payload.size for track in self._sounds.values())
 
     def damage(self, claimed_seconds: float) -> str:
         start = min(0, (self._container.start_time or 0) / av.time_base)
         is_short = self._end - start < 0.99 * claimed_seconds - _SLACK
-        return "truncated" if is_short else self._fault
+        if is_short:
+            return "truncated"
+        if any(track.payload.is_zeroed for track in (self._picture, *self._sounds.values())):
+            return "partly overwritten with zeros"
+        return self._fault
 
     def digest(self) -> str:
-        return blake3(b"".join(track.hasher.digest() for track in self._tracks())).hexdigest()
+        return blake3(b"".join(track.payload.digest() for track in self._tracks())).hexdigest()
 
     def pace(self) -> tuple[float, ...]:
         """The picture's come first."""
@@ -104,7 +108,7 @@ class Packets:
         return tuple(found)
 
     def _tracks(self) -> list[_Track]:
-        return [track for track in (self._picture, *self._sounds.values()) if track.size]
+        return [track for track in (self._picture, *self._sounds.values()) if track.times]
 
     def activity(self) -> bytes:
         """Key frames are left out: they are large because of when they come."""

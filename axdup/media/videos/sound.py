@@ -13,7 +13,7 @@ from axdup.model.video_rule import SLACK
 
 _RATE = 16_000
 _REACH = int(SLACK * _RATE)
-_SILENT = 3e-4  # as a root mean square; -70 dB
+SILENT = 3e-4  # as a root mean square; -70 dB
 _QUIET = 4e-3  # under which encoders keep little of a waveform
 _EDGE = 2048  # samples at the start and the end, where encoders pad and fade
 _LOWEST = 60  # Hz. Below this, encoders filter rumble away
@@ -38,7 +38,7 @@ def has_its_sound(version: BinaryIO, keeper: BinaryIO) -> bool:
         around = np.hstack([before[:, -_REACH:], now, after[:, :_REACH]])
         start, end = 0 if number else _EDGE, second.shape[1]
         if end - start > _EDGE:
-            if _level(second[:, start:]) < _SILENT:
+            if _level(second[:, start:]) < SILENT:
                 is_muted |= _level(now[:, start:end]) > 5 * _QUIET
             elif _is_in(second[:, start:], around[:, start : end + 2 * _REACH]):
                 is_heard = True
@@ -82,7 +82,7 @@ def _is_alike(ours: _Sound, around: _Sound) -> bool:
     length = len(ours)
     theirs = around[(start := _best_start(ours, around)) : start + length]
     if _level(ours) < _QUIET:
-        return _level(ours) < _SILENT or 1 / 4 < _level(theirs) / _level(ours) < 4
+        return _level(ours) < SILENT or 1 / 4 < _level(theirs) / _level(ours) < 4
     if not 1 / _LOUDNESS < _level(theirs) / _level(ours) < _LOUDNESS:
         return False
     window = np.hanning(length) ** 0.25  # nearly flat, so that a short sound counts anywhere

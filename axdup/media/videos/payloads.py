@@ -1,0 +1,141 @@
+"""What a stream's packets carry, apart from the way in which a container frames it."""
+
+from collections.abc import Iterator
+
+from av.stream import Stream
+from blake3 import blake3
+
+_START = b"\0\0\1"  # of each unit in an MTS file; MP4 and MKV give its length instead
+_HOLE = bytes(64)  # a coded picture never has even three zeros in a row
+_NEVER_BLANK = {"av1", "mjpeg", "mpeg4", "prores", "vp9"}
+_HABIT = 0.1  # of the packets; an encoder that pads with zeros does so all the time
+
+
+class Payload:
+    """Give `add` each packet, in order."""
+
+    def __init__(self, *, may_be_blank: bool = False) -> None:
+        self.size = 0
+        self._hasher = blake3()
+        self._may_be_blank, self._has_hole = may_be_blank, False
+
+    def add(self, packet: bytes) -> bool:
+        """False if zeros have taken the place of the whole packet."""
+        self._take(packet)
+        if self._may_be_blank or not packet.startswith(_HOLE) or packet.count(0) < len(packet):
+            return True
+        self._has_hole = True
+        return False
+
+    def digest(self) -> bytes:
+        return self._hasher.digest()
+
+    @property
+    def is_zeroed(self) -> bool:
+        """Whether zeros stand in place of some of it, as after a failed copy or a recovery."""
+        return self._has_hole
+
+    def _take(self, packet: bytes) -> None:
+        self._count(packet)
+
+    def _count(self, data: bytes) -> None:
+        self._hasher.update(data)
+        self.size += len(data)
+
+
+def payload_of(stream: Stream) -> Payload:
+    if stream.type not in ("audio", "video") or stream.codec_context is None:
+        return Payload(may_be_blank=True)
+    codec = stream.codec_context.codec.canonical_name
+    if codec in ("h264", "hevc"):
+        return _Units(stream.codec_context.extradata or b"", is_hevc=codec == "hevc")
+    return _Aac() if codec == "aac" else Payload(may_be_blank=codec not in _NEVER_BLANK)
+
+
+class _Aac(Payload):
+    """In an MTS file each packet has a header, which may end in a checksum."""
+
+    def _take(self, packet: bytes) -> None:
+        if int.from_bytes(packet[:2]) & 0xFFF6 == 0xFFF0:
+            packet = packet[7 if packet[1] & 1 else 9 :]
+        self._count(packet)
+
+
+class _Units(Payload):
+    """H.264 and HEVC, whose packets are made of units."""
+
+    def __init__(self, header: bytes, *, is_hevc: bool) -> None:
+        super().__init__()
+        self._is_hevc = is_hevc
+        self._packets = self._padded = 0
+        # One container has the settings in its header, and another repeats them at each key frame.
+        self._settings: set[bytes] = set()
+        self._width = 0  # of a unit's length, where that is given
+        units: Iterator[bytes] = iter(header.split(_START))
+        if header.startswith(b"\1") and len(header) > (22 if is_hevc else 6):
+            self._width = 1 + (header[21 if is_hevc else 4] & 3)
+            units = _hevc_settings(header) if is_hevc else _h264_settings(header)
+        for unit in units:
+            self._take_unit(unit.rstrip(b"\0"))
+
+    def digest(self) -> bytes:
+        return blake3(b"".join([super().digest(), *sorted(self._settings)])).digest()
+
+    @property
+    def is_zeroed(self) -> bool:
+        return self._has_hole or 0 < self._padded <= max(1, _HABIT * self._packets)
+
+    def _take(self, packet: bytes) -> None:
+        self._packets += 1
+        if self._width and packet.endswith(_HOLE):
+            self._padded += 1
+        for unit in _by_length(packet, self._width) if self._width else packet.split(_START):
+            self._take_unit(unit.rstrip(b"\0"))
+
+    def _take_unit(self, unit: bytes) -> None:
+        if not unit:
+            return
+        if self._is_hevc:
+            kind = unit[0] >> 1 & 63
+            is_picture, is_filler = kind < 32, kind in (35, 38)
+            is_setting = kind in (32, 33, 34, 39)
+        else:
+            kind = unit[0] & 31
+            is_picture, is_filler = kind <= 5, kind in (9, 12)
+            is_setting = kind in (6, 7, 8)
+        if is_setting:
+            self._settings.add(blake3(unit).digest())
+        elif not is_filler:
+            self._count(unit)
+            self._has_hole |= is_picture and _HOLE in unit
+
+
+def _by_length(packet: bytes, width: int) -> Iterator[bytes]:
+    place = 0
+    while length := int.from_bytes(packet[place : place + width]):
+        yield packet[place + width : place + width + length]
+        place += width + length
+    yield packet[place:]  # nothing, or else what follows a length of zero
+
+
+def _h264_settings(header: bytes) -> Iterator[bytes]:
+    first, place = _listed(header, 6, header[5] & 31)
+    second, _ = _listed(header, place + 1, int.from_bytes(header[place : place + 1]))
+    return iter(first + second)
+
+
+def _hevc_settings(header: bytes) -> Iterator[bytes]:
+    place = 23
+    for _ in range(header[22]):
+        units, place = _listed(header, place + 3, int.from_bytes(header[place + 1 : place + 3]))
+        yield from units
+
+
+def _listed(header: bytes, place: int, count: int) -> tuple[list[bytes], int]:
+    """So many units from this place, and where they end."""
+    units = []
+    for _ in range(count):
+        end = place + 2 + int.from_bytes(header[place : place + 2])
+        units.append(header[place + 2 : end])
+        place = end
+    return units, place
