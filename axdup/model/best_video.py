@@ -186,10 +186,10 @@ class VideoChooser:
             ("holds the most", -len(held - {BETTER_SOUND})),
             ("the other was encoded again from it", kinship.resaved and bits(ours) > bits(theirs)),
             ("the other was converted from it", seems_converted(own.assets, rival.assets)),
+            ("the least compressed", -bits(ours)),
             # Only now, since a converter may raise the figures of a sound that it makes worse.
             ("has the better sound", BETTER_SOUND not in held),
             ("has the better sound", not has_richer_sound(own.assets, rival.assets)),
-            ("the least compressed", -bits(ours)),
             *self._chooser.guessed_merits(content.copy),
         ]
 

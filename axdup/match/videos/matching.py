@@ -14,7 +14,8 @@ from axdup.model.videos import PACES, PART_OF, SAME_STREAMS, Outline, VideoMatch
 
 _HELD = 64  # outlines
 # Containers round times in their own ways, and disagree on the silence before the sound.
-_PICTURE_SHIFT, _SOUND_SHIFT, _END_SHIFT = 0.012, 0.1, 0.1  # seconds
+_PICTURE_SHIFT, _SOUND_SHIFT = 0.012, 0.1  # seconds
+_END_SHIFT = 0.25  # an MTS file does not say how long its last frame lasts
 
 
 class VideoVerifier:

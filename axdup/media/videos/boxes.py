@@ -22,7 +22,7 @@ _PASSED = {
     *b"mvhd iods mvex tkhd edts tref tapt trgr load hdlr keys".split(),  # that of its tracks
     *b"name tsel kind hinf hnti WLOC LOOP SelO AllF".split(),  # hints for a player
     *b"\xa9too \xa9swr \xa9enc beam gsst gstd".split(),  # marks of the program that wrote it
-    *b"XMP_ loci covr chpl".split(),  # read as tags, a cover picture or chapters
+    *b"XMP_ loci trkn disk gnre covr chpl".split(),  # read as tags, a cover picture or chapters
 }
 # In the description of a track's samples.
 _FEATURES = {
