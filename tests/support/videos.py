@@ -6,6 +6,7 @@ makes a file of it.
 """
 
 import io
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -19,7 +20,6 @@ from PIL import Image
 from tests.support.pictures import picture
 
 RATE = 20
-_SAMPLE_RATE = 16_000
 _THINGS = 3
 
 Tags = Mapping[str, str]
@@ -72,14 +72,14 @@ def _written(container: str, write: Callable[[av.container.OutputContainer], Non
         return path.read_bytes()
 
 
-def _tune(seed: int, seconds: float) -> av.AudioFrame:
+def _tune(seed: int, seconds: float, sample_rate: int) -> av.AudioFrame:
     """Four notes a second. Seed 0 is silence."""
-    count = round(seconds * _SAMPLE_RATE)
+    count = round(seconds * sample_rate)
     notes = np.random.default_rng(seed).uniform(200, 900, int(seconds * 4) + 1)
-    pitch = np.repeat(notes, _SAMPLE_RATE // 4)[:count]
-    wave = np.sin(2 * np.pi * np.cumsum(pitch) / _SAMPLE_RATE) * (0.3 if seed else 0)
+    pitch = np.repeat(notes, sample_rate // 4)[:count]
+    wave = np.sin(2 * np.pi * np.cumsum(pitch) / sample_rate) * (0.3 if seed else 0)
     frame = av.AudioFrame.from_ndarray(wave.astype(np.float32)[None], "fltp", "mono")
-    frame.sample_rate, frame.pts = _SAMPLE_RATE, 0
+    frame.sample_rate, frame.pts = sample_rate, 0
     return frame
 
 
@@ -92,6 +92,7 @@ def encoded(
     rate: int = RATE,
     key_seconds: float = 1,
     sound: int | None = None,
+    sample_rate: int = 16_000,
     tags: Tags | None = None,
 ) -> bytes:
     """At another `rate` it plays as long. `sound` is the seed of a tune.
@@ -108,7 +109,7 @@ def encoded(
         video.height, video.width = footage.shape[1:3]
         video.pix_fmt, video.thread_count = "yuv420p", 1
         video.gop_size = round(key_seconds * rate)
-        audio = None if sound is None else output.add_stream("aac", _SAMPLE_RATE, layout="mono")
+        audio = None if sound is None else output.add_stream("aac", sample_rate, layout="mono")
         for number in range(round(seconds * rate)):
             pixels = np.ascontiguousarray(footage[number * RATE // rate])
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
@@ -116,7 +117,7 @@ def encoded(
             output.mux(video.encode(frame))
         output.mux(video.encode())
         if audio is not None and sound is not None:
-            output.mux([*audio.encode(_tune(sound, seconds)), *audio.encode()])
+            output.mux([*audio.encode(_tune(sound, seconds, sample_rate)), *audio.encode()])
 
     return _written(container, write)
 
@@ -127,7 +128,7 @@ def clip(seed: int, seconds: float = 3, *, sound: bool = False, tags: Tags | Non
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[av.container.InputContainer]:
+def opened(data: bytes) -> Iterator[av.container.InputContainer]:
     with av.open(io.BytesIO(data), "r") as source:
         yield source
 
@@ -150,7 +151,7 @@ def remuxed(
 
     def write(output: av.container.OutputContainer) -> None:
         output.metadata.update(tags or {})
-        with _opened(data) as source:
+        with opened(data) as source:
             streams = [stream for stream in source.streams if sound or stream.type == "video"]
             copies = {stream.index: output.add_stream_from_template(stream) for stream in streams}
             if rotation:
@@ -167,3 +168,24 @@ def remuxed(
                 output.mux(packet)
 
     return _written(container, write)
+
+
+def box(kind: str, contents: bytes = b"") -> bytes:
+    return (8 + len(contents)).to_bytes(4) + kind.encode() + contents
+
+
+def with_box(data: bytes, path: str, added: bytes) -> bytes:
+    """An mp4 with one more box in the last of the boxes that `path` names, as in "moov udta"."""
+    grown, start = bytearray(data), 0
+    for kind in path.encode().split():
+        start = grown.index(kind, start + 8) - 4
+        size = int.from_bytes(grown[start : start + 4])
+        grown[start : start + 4] = (size + len(added)).to_bytes(4)
+    # The packets come after the index, which says where each run of them lies.
+    for table in re.finditer(b"stco", data[: data.index(b"mdat")]):
+        first = table.end() + 8
+        for place in range(first, first + 4 * int.from_bytes(data[first - 4 : first]), 4):
+            moved = int.from_bytes(data[place : place + 4]) + len(added)
+            grown[place : place + 4] = moved.to_bytes(4)
+    grown[start + size : start + size] = added
+    return bytes(grown)

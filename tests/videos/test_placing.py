@@ -1,5 +1,8 @@
 """A part that is cut from a drawn clip is found where it was cut."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from blake3 import blake3
@@ -36,26 +39,30 @@ def cuts(draw):
     return slice(first, first + length)
 
 
+@pytest.fixture(scope="module")
+def takes(tmp_path_factory):
+    """Two scenes, each as its footage, its clip, and another take. What is decoded stays stored."""
+    folder = tmp_path_factory.mktemp("placing")
+    with VideoStore(str(folder)) as store:
+        outline, scenes = partial(outlined, store, folder), []
+        for seed in 0, 500:
+            footage = scene(seed, WHOLE / RATE)
+            other = scene(seed + 1, WHOLE / RATE, background=seed)
+            scenes.append((footage, outline(encoded(footage)), outline(encoded(other))))
+        yield SimpleNamespace(scenes=scenes, outline=outline, verifier=VideoVerifier(store))
+
+
 @settings(max_examples=8)
 @given(
-    seed=st.integers(0, 1000),
+    number=st.integers(0, 1),
     cut=cuts(),
     change=st.sampled_from(list(CHANGES)),
     rate=st.sampled_from([RATE, 15, 30]),
 )
-def test_a_part_is_placed_in_its_clip_and_not_in_another_take(
-    tmp_path_factory, seed, cut, change, rate
-):
-    folder, footage = tmp_path_factory.mktemp("placing"), scene(seed, WHOLE / RATE)
-    files = (
-        encoded(footage),
-        encoded(scene(seed + 1, WHOLE / RATE, background=seed)),
-        encoded(CHANGES[change](footage[cut]), crf=26, rate=rate, key_seconds=10),
-    )
-    with VideoStore(str(folder)) as store:
-        whole, other_take, part = (outlined(store, folder, data) for data in files)
-        verifier = VideoVerifier(store)
-        match = verifier.verify(whole, part)
-        assert match and match.kind == "part-of"
-        assert match.start == pytest.approx(cut.start / RATE, abs=0.2)
-        assert verifier.verify(other_take, part) is None
+def test_a_part_is_placed_in_its_clip_and_not_in_another_take(takes, number, cut, change, rate):
+    footage, whole, other_take = takes.scenes[number]
+    part = takes.outline(encoded(CHANGES[change](footage[cut]), crf=26, rate=rate, key_seconds=10))
+    match = takes.verifier.verify(whole, part)
+    assert match and match.kind == "part-of"
+    assert match.start == pytest.approx(cut.start / RATE, abs=0.2)
+    assert takes.verifier.verify(other_take, part) is None
