@@ -20,6 +20,7 @@ depend_extra = sources("match", "catalogue", "media", "formats", "engine")
 options: Injected
 options = dict(
     keep=[str],  # rules for the keeper, in order: oldest, newest, shortest, or a path glob
+    damage="",  # stands for the videos that were found damaged by playing them
 )
 
 jobs: Injected = ("outline", "sets", "inventory")

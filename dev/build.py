@@ -3,8 +3,10 @@
 import time
 from dataclasses import asdict
 
+from axdup.catalogue.videos import VideoStore
 from axdup.engine.environment import build_script, build_whole, read_settings
 from axdup.engine.exax import Job, Urd
+from axdup.engine.handover import workdir
 from axdup.engine.scanned import Scanned
 from axdup.model.extras import decoders
 from axdup.model.filetypes import MEDIA_EXTENSIONS
@@ -76,7 +78,9 @@ def match_videos(urd: Urd, files: Job, inventory: Job, settings: Settings) -> Jo
     wholes = build_whole(urd, "video_sets", outline=videos)
     sets = build_whole(urd, "video_sets", outline=videos, previous=wholes)
     inputs = dict(outline=videos, sets=sets, inventory=inventory)
-    return build_whole(urd, "videos", keep=settings.keep, **inputs)
+    with VideoStore(workdir(sets)) as store:
+        options = dict(keep=settings.keep, damage=store.known_damage())
+    return build_whole(urd, "videos", options, **inputs)
 
 
 def publish(urd: Urd, duplicates: Job) -> int:

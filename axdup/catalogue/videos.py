@@ -4,9 +4,11 @@ import zlib
 from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
+from blake3 import blake3
 
 from axdup.catalogue.database import Database
 from axdup.model.pictures import Failure
+from axdup.model.video_rule import DAMAGE_DERIVATION
 from axdup.model.videos import (
     OUTLINE_DERIVATION,
     STRETCH_DERIVATION,
@@ -128,6 +130,12 @@ class VideoStore(Database):
     def add_derived(self, one: str, other: str, derivation: str, value: bytes) -> None:
         with self.db as db:
             db.execute("REPLACE INTO derived VALUES (?, ?, ?, ?)", (one, other, derivation, value))
+
+    def known_damage(self) -> str:
+        """It changes when a clean finds a video damaged, which bears on the next scan's keepers."""
+        query = "SELECT one FROM derived WHERE derivation = ? ORDER BY one"
+        digests = "".join(one for (one,) in self.db.execute(query, (DAMAGE_DERIVATION,)))
+        return blake3(digests.encode()).hexdigest(16)
 
     def keep_only(self, digests: Collection[bytes]) -> None:
         self.db.create_function("kept", 1, lambda digest: bytes.fromhex(digest) in digests)

@@ -20,12 +20,18 @@ from axdup.engine.state import State
 from axdup.model.extras import decoders
 from axdup.model.inventory import Inventory
 from axdup.model.report import Run
+from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 
 
-def release() -> str:
-    """It changes with the installed code, which may then come to another answer."""
+def release(state: State, settings: Settings) -> str:
+    """It changes with whatever may give the same files another answer: above all, the code."""
     stamps = [decoders()]
+    if settings.videos:
+        from axdup.catalogue.videos import VideoStore  # which other scans can spare
+
+        with VideoStore(str(state.workdir)) as store:
+            stamps.append(store.known_damage())
     for package in map(import_module, ("axdup", "axdup.pipeline")):
         for folder, _, names in os.walk(package.__path__[0]):
             for path in (os.path.join(folder, name) for name in names if name.endswith(".py")):

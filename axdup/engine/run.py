@@ -44,7 +44,7 @@ def run_scan(
             urd_list=urd_list,
             number=1 + max((session.number for session in earlier), default=0),
             places=tuple(place for place in places if not (place.unplugged and allow_empty)),
-            release=repeats.release(),
+            release=repeats.release(state, settings),
             started=time.time(),
         )
         _scan(state, request, earlier, listener)

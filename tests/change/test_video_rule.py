@@ -20,7 +20,7 @@ from tests.change.test_rule import report_of
 from tests.support.derived import saved
 from tests.support.helpers import snapshot, write
 from tests.support.pictures import picture
-from tests.support.videos import encoded, remuxed, scaled, scene, with_bars
+from tests.support.videos import encoded, remuxed, scaled, scene, scribbled, with_bars
 
 FOOTAGE = scene(1, 2, (256, 192))
 SMALL = scaled(FOOTAGE, (160, 120))
@@ -100,12 +100,6 @@ def test_only_what_is_plainly_derived_goes_whatever_the_report_says(planned):
     assert going(plan) == dict.fromkeys(derived, "quarantine"), reasons(plan)
     assert {n: why for n, why in reasons(plan).items() if staying[n][1] not in why} == {}
     assert reasons(plan).keys() == staying.keys()
-
-
-def scribbled(data):
-    """Its packets and its key frames are all there, so only playing it shows the damage."""
-    start = len(data) * 8 // 10
-    return data[:start] + bytes(range(256)) + data[start + 256 :]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import os
 import shutil
 import zipfile
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -13,8 +12,6 @@ from axdup import AxdupError, add_drive, missing
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore
 from axdup.cli.missing import command
-from axdup.model.report import Run
-from axdup.scanning.survey import survey_here
 from tests.drives.images import overwrite
 from tests.support.helpers import UNPRIVILEGED, content, settle, snapshot, write
 from tests.support.mounts import loop_disk, sshfs
@@ -24,17 +21,6 @@ from tests.support.mounts import loop_disk, sshfs
 def state(tmp_path, monkeypatch):
     monkeypatch.setenv("AXDUP_STATE", str(tmp_path / "state"))
     return tmp_path / "state"
-
-
-@pytest.fixture(autouse=True)
-def without_a_server(monkeypatch):
-    """A comparison needs only the catalogue. What is run as a command still starts the pipeline."""
-
-    def scan(state, settings, *_):
-        inventory = survey_here(settings, str(state.workdir)).inventory
-        return SimpleNamespace(inventory=lambda: inventory, run=Run(0, 0, 0), possibly_corrupt=())
-
-    monkeypatch.setattr("axdup.app.comparing.run_scan", scan)
 
 
 def names(report):

@@ -19,7 +19,7 @@ from axdup.model.videos import VideoVerdict
 from tests.support.helpers import Axdup, ax_run, groups_in, write
 from tests.support.reviewing import jpeg, reviewing
 from tests.support.standins import stand_in
-from tests.support.videos import RATE, clip, encoded, remuxed, scaled, scene
+from tests.support.videos import RATE, clip, encoded, remuxed, scaled, scene, scribbled
 
 VIDEOS = ["part.mp4", "remuxed.mkv", "small.mp4", "whole.mp4"]
 WITHOUT = "import sys\nfor name in {!r}: sys.modules[name] = None".format
@@ -125,6 +125,15 @@ def test_ax_run_finds_them_but_never_groups_one_familys_clips(project, root):
     write(root, {**family, "z.mkv": remuxed(data, "mkv")})
     [group] = ax_run(project, root, "videos").groups
     assert group in (["IMG_1.mov", "z.mkv"], ["IMG_1.mp4", "z.mkv"])
+
+
+def test_a_keeper_that_a_clean_found_damaged_gives_way_in_the_next_scan(axdup, root):
+    footage = scene(1, 2)
+    write(root, {"a.mp4": scribbled(encoded(footage, crf=12, key_seconds=9))})
+    write(root, {"b.mp4": encoded(footage, crf=24)})
+    assert members(axdup.json("scan", root, "--videos"))["a.mp4"]["keep"]
+    assert "keeper is damaged" in axdup("clean", "--versions", "same-video")
+    assert members(axdup.json("scan", root, "--videos"))["b.mp4"]["keep"]
 
 
 def test_a_missing_extra_is_named(axdup, root):

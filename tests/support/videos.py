@@ -189,3 +189,9 @@ def with_box(data: bytes, path: str, added: bytes) -> bytes:
             grown[place : place + 4] = moved.to_bytes(4)
     grown[start + size : start + size] = added
     return bytes(grown)
+
+
+def scribbled(data):
+    """Its packets and its key frames are all there, so only playing it shows the damage."""
+    start = len(data) * 8 // 10
+    return data[:start] + bytes(range(256)) + data[start + 256 :]

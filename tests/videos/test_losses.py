@@ -20,7 +20,7 @@ from axdup.model.best_video import Kinship, seems_converted
 from axdup.model.keeper import Chooser, Content, Copy, Protection
 from axdup.model.video_rule import has_same_streams, objection_to_merit
 from axdup.model.videos import Video, VideoMatch
-from tests.support.videos import box, encoded, opened, remuxed, scene, with_box
+from tests.support.videos import box, encoded, opened, remuxed, scene, scribbled, with_box
 
 FOOTAGE = scene(1, 1.5, (96, 72))
 PLAIN = encoded(FOOTAGE, sound=1, key_seconds=9)
@@ -176,9 +176,7 @@ def test_zeros_at_a_packets_end_are_damage_unless_they_are_a_habit(padded, is_ze
 
 def test_a_keeper_that_played_with_errors_is_not_chosen_again(settle):
     data = encoded(FOOTAGE, crf=12, key_seconds=9)
-    start = len(data) * 8 // 10
-    scribbled = data[:start] + bytes(range(256)) + data[start + 256 :]
-    files = {"a.mp4": scribbled, "b.mp4": encoded(FOOTAGE, crf=24)}
+    files = {"a.mp4": scribbled(data), "b.mp4": encoded(FOOTAGE, crf=24)}
     members, why = settle(files)
     assert list(members) == ["a.mp4", "b.mp4"]
     assert "keeper is damaged" in why("b.mp4", "a.mp4")
