@@ -18,13 +18,7 @@ _ACTION = click.Choice(["add", "update", "forget"])
 @click.argument("name", required=False)
 @click.argument("path", required=False, type=options.FOLDER)
 @options.allow_empty
-@click.option(
-    "--readers",
-    type=int,
-    default=DEFAULT_READERS,
-    metavar="N",
-    help=f"Files read at once. Default: {DEFAULT_READERS}; a spinning disk wants 1.",
-)
+@options.readers(DEFAULT_READERS)
 @options.quiet
 @options.output("text", "json")
 @options.state

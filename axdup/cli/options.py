@@ -97,6 +97,11 @@ def state(command: F) -> F:
 quiet = click.option("-q", "--quiet", is_flag=True, help="Print nothing when all is well.")
 
 
+def readers(default: int) -> Callable[[F], F]:
+    text = f"Files read at once. Default: {default}; a spinning disk wants 1."
+    return click.option("--readers", type=int, default=default, metavar="N", help=text)
+
+
 report = click.option(
     "--report",
     type=click.Path(path_type=Path, readable=False),
@@ -129,13 +134,7 @@ def reading(command: F) -> F:
             is_flag=True,
             help="For FAT and network shares: trust a digest by path, size and mtime alone.",
         ),
-        click.option(
-            "--readers",
-            type=int,
-            default=DEFAULT_READERS,
-            metavar="N",
-            help=f"Files read at once. Default: {DEFAULT_READERS}; a spinning disk wants 1.",
-        ),
+        readers(DEFAULT_READERS),
     )
     return add(command)
 

@@ -27,13 +27,7 @@ from axdup.formats.verifying import render_json, render_text
 )
 @click.option("--repair", is_flag=True, help="Plan to replace damaged files with good copies.")
 @click.option("--apply", is_flag=True, help="Do the repairs. Without this, no file changes.")
-@click.option(
-    "--readers",
-    type=int,
-    default=DEFAULT_READERS,
-    metavar="N",
-    help=f"Files read at once. Default: {DEFAULT_READERS}; a spinning disk wants 1.",
-)
+@options.readers(DEFAULT_READERS)
 @options.quiet
 @click.option(
     "--format", "style", type=click.Choice(["text", "json"]), default="text", help="Default: text."

@@ -191,7 +191,7 @@ def with_box(data: bytes, path: str, added: bytes) -> bytes:
     return bytes(grown)
 
 
-def scribbled(data):
+def scribbled(data: bytes) -> bytes:
     """Its packets and its key frames are all there, so only playing it shows the damage."""
     start = len(data) * 8 // 10
     return data[:start] + bytes(range(256)) + data[start + 256 :]
