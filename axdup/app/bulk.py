@@ -18,7 +18,7 @@ from axdup.change.rule import why_the_report_leaves
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.paths import nearest
-from axdup.model.review import Decision, Outcome, Step
+from axdup.model.review import Decision, Step
 from axdup.model.rule import COVERED
 from axdup.model.videos import SAME_STREAMS
 
@@ -100,11 +100,6 @@ class Bulk:
     def apply(self, proposal: Proposal) -> Step | None:
         return self._choices.save(proposal.changes, self._description, in_bulk=True)
 
-    def outcome(self, proposal: Proposal, number: int) -> Outcome:
-        decision = proposal.changes[number]
-        group = self._review.groups[number]
-        return self._review.decisions.outcome_with(group, [decision] if decision else [])
-
     def _why_it_stands(self, earlier: list[Decision]) -> str | None:
         if any(not decision.in_bulk for decision in earlier):
             return BY_HAND
@@ -143,13 +138,15 @@ class Bulk:
         if (sound := choices.first_sound(number, inside)) is None:
             raise _Left(_UNSOUND)
         if review.groups[number].kind == "exact":
-            return replace(choices.decision(number, [sound], ()), in_bulk=True)
+            return replace(choices.decision(number, [sound], (), chosen=[sound]), in_bulk=True)
         outside = [place for place in review.places(number) if place not in inside]
         lesser = [place for place in outside if self._is_lesser(number, place)]
         keeper = 0
         if 0 in outside and self._equals_the_best(number, sound) and self._may_go(number, 0):
             keeper, lesser = sound, [0, *lesser]
-        return self._of_versions(number, list(dict.fromkeys([keeper, *sorted(inside)])), lesser)
+        kept = list(dict.fromkeys([keeper, *sorted(inside)]))
+        decision = self._of_versions(number, kept, lesser)
+        return decision if keeper in inside else replace(decision, unchosen=decision.kept[:1])
 
     def _inside(self, number: int) -> list[int]:
         """The files in the folder. If it holds them all, those that lie directly in it."""

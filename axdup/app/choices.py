@@ -26,13 +26,13 @@ class Choices:
 
     def keep_only(self, number: int, place: int, seen: Collection[int]) -> Step | None:
         review = self._review
-        changes: Changes = {number: self.decision(number, [place], seen)}
+        changes: Changes = {number: self.decision(number, [place], seen, chosen=[place])}
         if review.groups[number].kind == "exact":
             changes |= self._revived(number)
             # Companions move as one, so keepers in two folders would leave both in place.
             for other, its_place in review.companion_spots(number, place):
                 if not review.is_settled(other) and not review.trouble(other, its_place):
-                    changes.setdefault(other, self.decision(other, [its_place], ()))
+                    changes.setdefault(other, self.decision(other, [its_place], (), chosen=()))
         return self.save(changes, f"Keep only {self._name(number, place)}")
 
     def toggle(self, number: int, place: int, seen: Collection[int]) -> Step | None:
@@ -43,7 +43,7 @@ class Choices:
         if self._is_left_to_the_rule(number) and place not in outcome.going:
             # A choice by hand among its copies comes before the rule.
             staying = [n for n in self._review.places(number) if n not in outcome.going]
-            decision = self.decision(number, self.keeper_first(number, staying), ())
+            decision = self.decision(number, self.keeper_first(number, staying), (), chosen=[place])
             return self.save({number: decision}, f"Keep {name} too")
         was_to_go = place in outcome.going | outcome.by_rule
         changes: Changes = {number: self._toggled(number, place, seen)}
@@ -63,6 +63,12 @@ class Choices:
                     changes[spot.number] = None
         return self.save(changes, f"Reset {self._name(number, 0)}")
 
+    def set_carrying(self, wanted: bool) -> Step | None:
+        """Whether every clean does as with `--carry`."""
+        if step := self._review.decisions.set_carrying(wanted):
+            self._review.follow_all()
+        return step
+
     def take_back(self, step: int | None = None) -> Step:
         """By default the last."""
         return self._followed(self._review.decisions.take_back(step))
@@ -73,7 +79,10 @@ class Choices:
     def _followed(self, step: Step) -> Step:
         review = self._review
         changed_by = review.decisions.changed_by
-        self._update([n for n, group in enumerate(review.groups) if changed_by(step.id, group)])
+        if step.groups:
+            review.follow([n for n, one in enumerate(review.groups) if changed_by(step.id, one)])
+        else:  # it is about carrying
+            review.follow_all()
         return step
 
     def _name(self, number: int, place: int) -> str:
@@ -112,15 +121,20 @@ class Choices:
                 kept.append(other)
         if place in going:
             kept.append(place)
-        decision = self.decision(number, kept, [place])
+        decision = self.decision(number, kept, [place], chosen=[place])
         if not outcome.by_rule or decision.kept[0] != earlier.kept[0]:
             return decision
         # The others are still left to the rule, as long as they have the same keeper.
         others = sorted(outcome.by_rule - {place})
         return replace(decision, by_rule=[name_of(group, group.files[n]) for n in others])
 
-    def decision(self, number: int, kept: list[int], seen: Iterable[int]) -> Decision:
-        """All other exact copies go. Of versions, only those that the person has seen."""
+    def decision(
+        self, number: int, kept: list[int], seen: Iterable[int], *, chosen: Iterable[int]
+    ) -> Decision:
+        """All other exact copies go. Of versions, only those that the person has seen.
+
+        `chosen` has the files that the person has just picked.
+        """
         review = self._review
         group = review.groups[number]
         keeper = self.first_sound(number, kept)
@@ -128,15 +142,17 @@ class Choices:
             raise AxdupError("One file must stay, and it must be there as the scan saw it.")
         kept = [keeper, *(place for place in kept if place != keeper)]
         kept_names = [name_of(group, group.files[place]) for place in kept]
+        earlier = review.decisions.get(group) or Decision(())
         if group.kind == "exact":
             judged = set(range(len(group.files)))
             # What was kept in a review of other folders stays kept.
-            earlier = review.decisions.get(group) or Decision(())
             kept_names += [path for path in earlier.kept if not nearest(path, review.report.roots)]
         else:
             judged = {*seen, *review.outcomes[number].going}
-        dropped = sorted(judged.difference(kept))
-        return Decision(kept_names, [name_of(group, group.files[place]) for place in dropped])
+        dropped = [name_of(group, group.files[place]) for place in sorted(judged.difference(kept))]
+        picked = earlier.chosen.union(name_of(group, group.files[place]) for place in chosen)
+        unchosen = [name for name in kept_names if name not in picked]
+        return Decision(kept_names, dropped, unchosen=unchosen)
 
     def keeper_first(self, number: int, places: Iterable[int]) -> list[int]:
         keeper = self._review.outcomes[number].keeper
@@ -149,13 +165,5 @@ class Choices:
         review = self._review
         decided = ((review.groups[number], decision) for number, decision in changes.items())
         step = review.decisions.save(decided, description, in_bulk=in_bulk)
-        self._update(changes)
+        review.follow(changes)
         return step
-
-    def _update(self, numbers: Collection[int]) -> None:
-        review = self._review
-        # A choice among a version's copies bears on whether the rule may take that version.
-        versions = {review.number_of(f"versions-{review.groups[n].digest}") for n in numbers}
-        for number in versions.union(numbers):
-            if number is not None:
-                review.outcomes[number] = review.decisions.outcome(review.groups[number])

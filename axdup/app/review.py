@@ -1,10 +1,11 @@
 """A report under review: its groups, and what becomes of each file with the choices so far."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from copy import copy
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Literal, Self
 
 from axdup.app.cleaning import report_for
 from axdup.app.judging import judges_in
@@ -19,7 +20,7 @@ from axdup.model.keeper import Protection
 from axdup.model.paths import is_within, nearest, with_parents
 from axdup.model.plan import Dropped
 from axdup.model.report import Group, Report
-from axdup.model.review import Content, Fate, Outcome, Reach, Saving, Spot
+from axdup.model.review import Content, Decision, Fate, Outcome, Reach, Saving, Spot
 from axdup.model.videos import VIDEO_KINDS
 
 _AT_ONCE = 200  # groups
@@ -47,8 +48,6 @@ class Review:
 
     def refresh(self) -> None:
         """Take in what other commands have decided or cleaned, and what has become of the files."""
-        self.decisions = decisions_for(self.report, self.state.path)
-        self.outcomes: list[Outcome] = [self.decisions.outcome(group) for group in self.groups]
         journals = journal.load_all(self.state.journals)
         standing = [earlier for earlier in journals if earlier.can_be_undone]
         undoable = [earlier for earlier in standing if earlier.action != journal.IMPORT]
@@ -60,10 +59,32 @@ class Review:
             if (intent.digest in self._exact or intent.digest in self._versions)
             and _is_gone_or_linked(intent.path, intent.keeper)
         }
-        pinned = pinned_by_cleans(journals)
+        self._pinned = pinned_by_cleans(journals)
         if self.groups:
-            pinned |= pinned_by_symlinks(self.report)
-        self._savings.start(self.outcomes, self.decisions, pinned)
+            self._pinned |= pinned_by_symlinks(self.report)
+        self.decisions = decisions_for(self.report, self.state.path)
+        self.follow_all()
+
+    def follow_all(self) -> None:
+        """After a change in the decisions that may bear on any group."""
+        self.outcomes: list[Outcome] = [self.decisions.outcome(group) for group in self.groups]
+        self._savings.start(self.outcomes, self.decisions, self._pinned)
+
+    def follow(self, numbers: Collection[int]) -> None:
+        """After a change in the decisions about these groups."""
+        # A choice among a version's copies bears on whether the rule may take that version.
+        spots = (self._versions.get(self.groups[number].digest) for number in numbers)
+        for number in {spot.number for spot in spots if spot}.union(numbers):
+            self.outcomes[number] = self.decisions.outcome(self.groups[number])
+
+    def supposing(self, changes: Mapping[int, Decision | None]) -> Self:
+        """The review as it would be with these decisions, by group. It is only to be looked at."""
+        other = copy(self)
+        other.decisions = self.decisions.supposing((self.groups[n], changes[n]) for n in changes)
+        other.outcomes = list(self.outcomes)
+        other.follow(changes)
+        other._savings = self._savings.following(other.outcomes, other.decisions)
+        return other
 
     @contextmanager
     def _judging(self, versions: Sequence[Dropped]) -> Iterator[Judge]:
@@ -98,7 +119,7 @@ class Review:
         digest = group.digest if group.kind == "exact" else file.digest or ""
         if digest not in self._exact:
             return Content(digest, [file.path])
-        return Content(digest, [copy.path for copy in self.groups[self._exact[digest]].files])
+        return Content(digest, [other.path for other in self.groups[self._exact[digest]].files])
 
     def _copies_of_version(self, number: int, place: int) -> int | None:
         """The number of the exact group that a version has, if it has one."""
@@ -120,7 +141,7 @@ class Review:
 
     def is_dropped(self, number: int, place: int) -> bool:
         """Whether the choices so far are against the file. A clean may leave it all the same."""
-        if place in self._against(number):
+        if place in self.against(number):
             return True
         group = self.groups[number]
         spot = self._versions.get(group.digest) if group.kind == "exact" else None
@@ -128,7 +149,8 @@ class Review:
             return not self.protection.of(group.files[place].path)
         return self.goes_as_version(number, place)
 
-    def _against(self, number: int) -> frozenset[int]:
+    def against(self, number: int) -> frozenset[int]:
+        """The files that the group's own decision, or else the scan, marks to go."""
         return self.outcomes[number].going | self.outcomes[number].by_rule
 
     def fate(self, number: int, place: int, plan: Foreseen) -> Fate:
@@ -152,20 +174,12 @@ class Review:
         is_distinct = bool(decision and decision.distinct)
         name: Literal["keeper", "keep"]
         name = "keeper" if place == outcome.keeper and not is_distinct else "keep"
-        chosen = None if self._has_lapsed(number) else self.decisions.why_kept(group, file)
+        chosen = self.decisions.why_kept(group, file)
         if not chosen and outcome.status == "open":
             if group.kind == "exact":
                 return Fate(name, file.reason)
             return Fate("suggested" if place == outcome.keeper else "undecided", file.reason)
         return Fate(name, self.protection.of(file.path) or chosen)
-
-    def _has_lapsed(self, number: int) -> bool:
-        """A choice among versions holds only while all that it kept are in the group."""
-        group = self.groups[number]
-        decision = self.decisions.get(group)
-        if group.kind == "exact" or not decision or decision.distinct:
-            return False
-        return not {file.digest for file in group.files}.issuperset(decision.kept)
 
     def goes_as_version(self, number: int, place: int) -> bool:
         """Whether this is the one kept copy of a version that was dropped."""
@@ -215,17 +229,22 @@ class Review:
         plans, some = self.plans(), []
         for number in numbers:
             some.append(number)
-            # To judge a version takes as long as to plan hundreds of groups.
-            if len(some) == _AT_ONCE or (self.outcomes[number].by_rule and not plans[number]):
+            if len(some) == _AT_ONCE or (not plans[number] and self._needs_decoding(number)):
                 yield some
                 some = []
         if some:
             yield some
 
+    def _needs_decoding(self, number: int) -> bool:
+        """To judge a version, or to carry from it, takes as long as to plan hundreds of groups."""
+        outcome = self.outcomes[number]
+        is_carried = self.decisions.carries and self.groups[number].kind != "exact"
+        return bool(outcome.by_rule or (is_carried and outcome.going))
+
     def frees_of(self, number: int, plan: Foreseen) -> dict[int, int]:
         """A version counts with its kept copies. Its others count in their own group."""
         found = {}
-        for place in self._against(number):
+        for place in self.against(number):
             paths = self._kept_paths(number, place)
             if sizes := [plan.going[path] for path in paths if path in plan.going]:
                 found[place] = sum(sizes)
@@ -263,7 +282,7 @@ class Review:
         if copies is None:
             return [self.groups[number].files[place].path]
         going = self.outcomes[copies].going
-        return [copy.path for n, copy in enumerate(self.groups[copies].files) if n not in going]
+        return [file.path for n, file in enumerate(self.groups[copies].files) if n not in going]
 
     def folders_of(self, number: int, place: int) -> list[str]:
         """The file's folder, and those above it as far as the scanned one."""

@@ -17,7 +17,7 @@ from axdup.formats.xmp.merging import CannotMerge, merged
 from axdup.formats.xmp.writing import document_of
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, status_at
-from axdup.media.assets import read_assets, read_sidecar
+from axdup.media.assets import add_sidecars, read_assets, read_sidecar
 from axdup.media.judge import Judge
 from axdup.model import assets, carrying
 from axdup.model.assets import Assets, Tags
@@ -42,8 +42,16 @@ class _Held(NamedTuple):
 
 
 class Carrier:
-    def __init__(self, facts: Facts, protection: Protection, judge: Judge | None) -> None:
+    def __init__(
+        self,
+        facts: Facts,
+        protection: Protection,
+        judge: Judge | None,
+        embedded: dict[str, Assets] | None = None,
+    ) -> None:
+        """`embedded` remembers, by digest, what contents hold. Many plans can share it."""
         self._facts, self._protection, self._judge = facts, protection, judge
+        self._embedded = {} if embedded is None else embedded
         self._copies: dict[str, str] = {}  # for each new file, its source
         self._sidecars: dict[str, _Sidecar] = {}
 
@@ -120,9 +128,16 @@ class Carrier:
             known = self._judge.assets_of_judged
             return known(removal.path), known(removal.keeper)
         return (
-            _assets(removal.path, digests.copy, "It"),
-            _assets(removal.keeper, digests.keeper, "Its keeper"),
+            self._assets(removal.path, digests.copy, "It"),
+            self._assets(removal.keeper, digests.keeper, "Its keeper"),
         )
+
+    def _assets(self, path: str, digest: str, who: str) -> Assets:
+        found = self._embedded.get(digest) or read_assets(path, digest, sidecars=())
+        if isinstance(found, Failure):
+            raise Stays(f"{who} cannot be read for what it holds: {found.reason}")
+        self._embedded[digest] = found
+        return add_sidecars(found, path)
 
     def _sidecars_of(self, keeper: str) -> list[str]:
         """With those that are planned. "1.jpg.xmp" comes before "1.xmp"."""
@@ -197,13 +212,6 @@ def _held_by(version: Assets, keeper: Assets, documents: Sequence[str], planned:
     for path in documents:
         there = assets.merged(there, read_sidecar(path) or Tags())
     return _Held(held, carrying.to_write(held, there))
-
-
-def _assets(path: str, digest: str, who: str) -> Assets:
-    found = read_assets(path, digest)
-    if isinstance(found, Failure):
-        raise Stays(f"{who} cannot be read for what it holds: {found.reason}")
-    return found
 
 
 def _read(sidecar: str) -> bytes:

@@ -1,14 +1,19 @@
 """What a person decided in `axdup review`, and what that means for a later report."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from axdup.catalogue.decisions import Changes, DecisionStore
+from axdup.model.carrying import opened_group
 from axdup.model.keeper import Protection
 from axdup.model.plan import Dropped
 from axdup.model.report import Group, Member, Report
 from axdup.model.review import Decision, Outcome, Step, Subject
+
+# No digest looks like this. Stored as a decision, the choice to carry is a step like any other.
+_CARRYING = Subject(True, "carry")
 
 
 def name_of(group: Group, file: Member) -> str:
@@ -27,6 +32,7 @@ class Decisions:
         self._folder, self._protection = folder, protection
         self._copies: dict[str, Decision] = {}
         self._versions: dict[str, Decision] = {}  # under each digest that it names
+        self.carries = False  # whether every clean does as with `--carry`
         self._listed: tuple[int, set[Subject]] = 0, set()  # a step, and what it is about
         if DecisionStore.exists_in(folder):
             with DecisionStore(folder) as store:
@@ -43,9 +49,11 @@ class Decisions:
             elif gone := self._versions.get(digest):
                 for name in gone.names:
                     self._versions.pop(name, None)
-        for (exact, digest), decision in changes.items():
-            if decision and exact:
-                self._copies[digest] = decision
+        for subject, decision in changes.items():
+            if subject == _CARRYING:
+                self.carries = decision is not None
+            elif decision and subject.exact:
+                self._copies[subject.digest] = decision
             elif decision:
                 self._versions |= dict.fromkeys(decision.names, decision)
 
@@ -65,8 +73,9 @@ class Decisions:
     def are_about(self, digest: str) -> bool:
         """Whether a person has chosen among this content's copies, or its versions."""
         decision = self._versions.get(digest)
-        is_named = decision is not None and digest not in decision.by_rule
-        return is_named or self.are_about_copies(digest)
+        if decision and not decision.accepted and digest not in decision.by_rule:
+            return True
+        return self.are_about_copies(digest)
 
     def are_about_copies(self, digest: str) -> bool:
         """To accept the scan's suggestion is not to choose among them."""
@@ -83,8 +92,10 @@ class Decisions:
         if decision.distinct:
             is_named = name_of(group, file) in decision.kept
             return "your choice" if is_named else "in a group that you marked as not duplicates"
-        if not exact and not {other.digest for other in group.files}.issuperset(decision.kept):
-            return None  # it has lapsed
+        if _has_lapsed(decision, group):
+            return None
+        if name_of(group, file) in decision.unchosen:
+            return file.reason or "you did not remove it"
         if name_of(group, file) in decision.kept:
             return "the suggestion that you accepted" if decision.accepted else "your choice"
         if exact and file.path not in decision.dropped and self.outcome(group).status == "decided":
@@ -95,6 +106,8 @@ class Decisions:
         if group.kind != "exact":
             return any(len(decision.kept) > 1 for decision in self._about_versions(group))
         decision = self._copies.get(group.digest, Decision(()))
+        if _has_lapsed(decision, group):
+            return False
         return decision.distinct or len({f.path for f in group.files} & {*decision.kept}) > 1
 
     def save(
@@ -105,6 +118,24 @@ class Decisions:
         in_bulk: bool = False,
     ) -> Step | None:
         """As one step of the log, unless nothing changes. None takes a group's decision back."""
+        stored, groups = self._as_stored(changes)
+        return self._add(stored, description, in_bulk, groups) if groups else None
+
+    def set_carrying(self, wanted: bool) -> Step | None:
+        if wanted == self.carries:
+            return None
+        description = "Carry tags over" if wanted else "Do not carry tags over"
+        return self._add({_CARRYING: Decision(()) if wanted else None}, description, False, 0)
+
+    def supposing(self, changes: Iterable[tuple[Group, Decision | None]]) -> Self:
+        """As they would be after `save`. Nothing is stored."""
+        other = copy(self)
+        other._copies, other._versions = dict(self._copies), dict(self._versions)
+        other._take_in(self._as_stored(changes)[0])
+        return other
+
+    def _as_stored(self, changes: Iterable[tuple[Group, Decision | None]]) -> tuple[Changes, int]:
+        """With the number of groups for which they make a difference."""
         old: dict[Subject, Decision | None] = {}
         new: dict[Subject, Decision | None] = {}
         groups = 0
@@ -115,11 +146,12 @@ class Decisions:
                 old |= {_subject(group, other): None for other in earlier}
                 if decision:
                     new[_subject(group, decision)] = decision
-        if not groups:
-            return None
+        return old | new, groups
+
+    def _add(self, changes: Changes, description: str, in_bulk: bool, groups: int) -> Step:
         with DecisionStore(self._folder) as store:
-            step = store.add(old | new, description, in_bulk, groups)
-        self._take_in(old | new)
+            step = store.add(changes, description, in_bulk, groups)
+        self._take_in(changes)
         self._listed = 0, set()  # the new step may have been asked for before it existed
         return step
 
@@ -155,14 +187,11 @@ class Decisions:
         return any((False, file.digest) in touched for file in group.files)
 
     def outcome(self, group: Group) -> Outcome:
-        return self.outcome_with(group, self.about(group))
-
-    def outcome_with(self, group: Group, decisions: Sequence[Decision]) -> Outcome:
-        """What would become of the group if these were the decisions about it."""
+        standing = [decision for decision in self.about(group) if not _has_lapsed(decision, group)]
         if group.kind == "exact":
-            found = self._of_copies(group, decisions[0] if decisions else None)
+            found = self._of_copies(group, standing[0] if standing else None)
         else:
-            found = self._of_versions(group, decisions)
+            found = self._of_versions(group, standing)
         if found.status == "open" and group.kind == "exact":
             return found
         # A file stays or goes with all its hard links.
@@ -176,9 +205,12 @@ class Decisions:
 
     def _of_copies(self, group: Group, decision: Decision | None) -> Outcome:
         files = group.files
-        kept = [number for number, file in enumerate(files) if file.keep]
+        suggested = opened_group(group).files if self.carries else files
+        kept = [number for number, file in enumerate(suggested) if file.keep]
         status: Literal["open", "decided"] = "open"
-        if decision:
+        if decision and decision.accepted:
+            status = "decided"
+        elif decision:
             if decision.distinct:
                 return Outcome("distinct", 0, frozenset())
             numbers = {file.path: number for number, file in enumerate(files)}
@@ -192,23 +224,20 @@ class Decisions:
         return Outcome(status, kept[0] if kept else 0, frozenset(range(len(files))) - set(kept))
 
     def _of_versions(self, group: Group, decisions: Sequence[Decision]) -> Outcome:
+        if not decisions:
+            return Outcome("open", 0, frozenset())
+        decision = decisions[0]
         numbers = {file.digest: number for number, file in enumerate(group.files)}
-        for decision in decisions:
-            # Any of the kept ones may have been the reason for dropping the others.
-            if decision.distinct or numbers.keys() >= set(decision.kept):
-                going = frozenset(numbers[d] for d in decision.dropped if d in numbers)
-                keeper = numbers.get(decision.kept[0], 0)
-                by_rule = frozenset(
-                    numbers[digest]
-                    for digest in decision.by_rule
-                    if digest in numbers and not self.are_about_copies(digest)
-                )
-                if numbers.keys() - set(decision.names):
-                    return Outcome("open", keeper, going, by_rule)
-                status: Literal["distinct", "decided"]
-                status = "distinct" if decision.distinct else "decided"
-                return Outcome(status, keeper, going, by_rule)
-        return Outcome("open", 0, frozenset())
+        going = frozenset(numbers[digest] for digest in decision.dropped if digest in numbers)
+        keeper = numbers.get(decision.kept[0], 0)
+        by_rule = frozenset(
+            numbers[digest]
+            for digest in decision.by_rule
+            if digest in numbers and not self.are_about_copies(digest)
+        )
+        if numbers.keys() - set(decision.names):
+            return Outcome("open", keeper, going, by_rule)
+        return Outcome("distinct" if decision.distinct else "decided", keeper, going, by_rule)
 
     def applied_to(self, report: Report) -> tuple[Report, list[Dropped]]:
         """The report with the chosen copies kept, and the dropped versions."""
@@ -216,12 +245,11 @@ class Decisions:
             return report, []
         groups, dropped = [], []
         for group in report.groups:
-            status, keeper, going, _ = self.outcome(group)
+            outcome = self.outcome(group)
             if group.kind != "exact":
-                dropped += [self._dropped(group, n, keeper) for n in sorted(going)]
-            elif status != "open":
-                files = [replace(f, keep=n not in going) for n, f in enumerate(group.files)]
-                group = replace(group, files=(files.pop(keeper), *files))
+                dropped += [self._dropped(group, n, outcome.keeper) for n in sorted(outcome.going)]
+            elif outcome.status != "open" and self.are_about_copies(group.digest):
+                group = _with_chosen_copies(group, outcome)
             groups.append(group)
         return replace(report, groups=tuple(groups)), dropped
 
@@ -229,6 +257,31 @@ class Decisions:
         kept = self._versions[group.files[number].digest or ""].kept
         others = (f for n, f in enumerate(group.files) if n != keeper and f.digest in kept)
         return Dropped(group.files[number], [group.files[keeper], *others])
+
+
+def _has_lapsed(decision: Decision, group: Group) -> bool:
+    """To accept a suggestion says nothing of another, such as a later `--keep` makes."""
+    if decision.distinct:
+        return False
+    if group.kind == "exact":
+        return decision.accepted and {f.path for f in group.files if f.keep} != {*decision.kept}
+    # Any of the kept ones may have been the reason for dropping the others.
+    if not {file.digest for file in group.files}.issuperset(decision.kept):
+        return True
+    return decision.accepted and (
+        group.files[0].digest != decision.kept[0]
+        or any(file.keep and file.digest in decision.by_rule for file in group.files)
+    )
+
+
+def _with_chosen_copies(group: Group, outcome: Outcome) -> Group:
+    is_distinct = outcome.status == "distinct"
+    reason = "you marked them as not duplicates" if is_distinct else "you chose to keep them"
+    files = [
+        replace(file, keep=place not in outcome.going, reason=reason)
+        for place, file in enumerate(group.files)
+    ]
+    return replace(group, files=(files.pop(outcome.keeper), *files))
 
 
 def _subject(group: Group, decision: Decision) -> Subject:

@@ -127,6 +127,13 @@ class _Planner:
                 self._plan.skipped.append(Skipped(version.path, why))
                 return False
         kept_files = [file for file in copies if file.keep and not file.link_of]
+        if len(kept_files) > 1 and self._exists(kept_files[0].path):
+            first, second, *_ = kept_files
+            why = f"It is kept with its exact copy {quote(second.path)}"
+            if second.reason:
+                why += f": {quote(second.reason)}"
+            self._plan.staying.append(Skipped(first.path, why))
+            return False
         released = self._kept.intersection(own) if len(kept_files) == 1 else set()
         self._kept -= released
         for file in sorted(copies, key=lambda file: file.path not in own):
@@ -254,6 +261,8 @@ class _Planner:
             pin = self._pinned.get(member) if action in REMOVING else None
             if why := self._protection.of(member) or pin:
                 raise Stays(f"{who} is {why}")
+            if member == path and path in self._relied_on:
+                raise Stays("It is the keeper of another file that goes")
             if member in self._kept or member in self._relied_on:
                 raise Stays(f"{who} is kept")
             if not self._is_in_scope(member):

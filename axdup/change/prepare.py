@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from axdup.change import edits
+from axdup.change import cautions, edits
 from axdup.change.carrying import Carrier
 from axdup.change.decisions import Decisions
 from axdup.change.facts import DiskFacts
@@ -18,11 +18,12 @@ from axdup.change.rule import accepted_in_review, candidates
 from axdup.fs.progress import Listener
 from axdup.fs.volumes import disk_of
 from axdup.media.judge import Judge
+from axdup.model.carrying import opened_report
 from axdup.model.cleaning import Operation
-from axdup.model.keeper import OWN_COMPANIONS, Protection
+from axdup.model.keeper import Protection
 from axdup.model.paths import nearest
 from axdup.model.plan import REMOVING, Crossing, DetailedPlan, PlannedOperation, Request, Unit
-from axdup.model.report import Group, Report, Skipped
+from axdup.model.report import Report, Skipped
 from axdup.model.rule import kinds_up_to
 
 
@@ -42,8 +43,9 @@ def plan_for(
 
     Without a judge, the versions that a review left to the rule stay.
     """
-    if request.carry and request.action in REMOVING:
-        report = replace(report, groups=tuple(map(_open_to_carrying, report.groups)))
+    carry = request.carry or decisions.carries
+    if carry and request.action in REMOVING:
+        report = opened_report(report)
     decided, dropped = decisions.applied_to(report)
     rule = None
     left: list[Skipped] = []
@@ -69,7 +71,7 @@ def plan_for(
         pinned |= pinned_by_symlinks(report)
     facts = DiskFacts()
     protection = Protection(report.roots, report.references)
-    carrier = Carrier(facts, protection, judge) if request.carry else None
+    carrier = Carrier(facts, protection, judge) if carry else None
     plan = make_plan(
         decided,
         request.action,
@@ -84,19 +86,10 @@ def plan_for(
     plan.staying += [item for item in left if item.path not in going and os.path.exists(item.path)]
     plan.unfollowed = list(edits.unfollowed(report, decisions, plan, request.only))
     plan.crossings = _crossings(plan)
+    plan.carry = carry
+    plan.uncarried = {} if carry else cautions.uncarried(dropped, plan)
+    plan.overruled = cautions.overruled(report, decisions)
     return plan
-
-
-def _open_to_carrying(group: Group) -> Group:
-    """A copy that the scan kept only for its companions can go once they are carried."""
-    released = {file.path for file in group.files[1:] if file.reason == OWN_COMPANIONS}
-    if not released:
-        return group
-    files = (
-        replace(file, keep=False, reason=None) if (file.link_of or file.path) in released else file
-        for file in group.files
-    )
-    return replace(group, files=tuple(files))
 
 
 def summarised(planned: PlannedOperation) -> Operation:

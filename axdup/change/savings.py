@@ -4,16 +4,21 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import compress, count
 from operator import ne
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
+from axdup.change.carrying import Carrier
 from axdup.change.decisions import Decisions
 from axdup.change.facts import DiskFacts, Reads
 from axdup.change.plan import Rule, make_plan
 from axdup.change.rule import accepted_in_review
 from axdup.media.judge import Judge
+from axdup.model.assets import Assets
+from axdup.model.carrying import opened_report
+from axdup.model.keeper import Protection
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan, Dropped
 from axdup.model.report import Group, Report
 from axdup.model.review import Outcome
@@ -31,7 +36,7 @@ class Foreseen:
 
     @classmethod
     def of(cls, plan: DetailedPlan) -> "Foreseen":
-        operations = plan.operations
+        operations = [item for item in plan.operations if not item.carries]
         return cls(
             going={item.path: plan.frees[item.path] for item in operations},
             versions=frozenset(item.path for item in operations if item.reviewed),
@@ -51,6 +56,7 @@ class Savings:
             for digest in _contents(group):
                 self._holders[digest].append(number)
         self._reads = Reads.remembering()
+        self._embedded: dict[str, Assets] = {}  # by digest, for the carriers
         self._lock = threading.Lock()
 
     def start(
@@ -63,6 +69,13 @@ class Savings:
             self._plans: list[Foreseen | None] = [None] * len(self._groups)
             self._together: dict[int, set[int]] = {}  # only groups that are tied to others
             self._linked: dict[str, set[int]] = defaultdict(set)  # by a hard link's identity
+
+    def following(self, outcomes: Sequence[Outcome], decisions: Decisions) -> Self:
+        """Another that plans for these choices, and shares what has been read of the files."""
+        other = copy(self)
+        other._lock = threading.Lock()
+        other.start(outcomes, decisions, self._pinned)
+        return other
 
     def known(self) -> list[Foreseen | None]:
         """For each group, its plan if that has been made and still holds."""
@@ -107,13 +120,21 @@ class Savings:
             self._plans[number] = plan
 
     def _plan_of(self, part: Report, facts: DiskFacts) -> DetailedPlan:
-        decided, dropped = self._decisions.applied_to(part)
+        carry, protection = self._decisions.carries, Protection(part.roots, part.references)
+        decided, dropped = self._decisions.applied_to(opened_report(part) if carry else part)
         accepted = accepted_in_review(part, self._decisions)
         with self._judging(accepted) if accepted else nullcontext() as judge:
             digests = {item.version.digest or "" for item in accepted}
             rule = Rule((), judge, digests) if judge else None
-            dropped += accepted
-            return make_plan(decided, DEFAULT_ACTION, self._pinned, dropped, facts=facts, rule=rule)
+            return make_plan(
+                decided,
+                DEFAULT_ACTION,
+                self._pinned,
+                dropped + accepted,
+                facts=facts,
+                rule=rule,
+                carrier=Carrier(facts, protection, judge, self._embedded) if carry else None,
+            )
 
     def _with_neighbours(self, number: int, facts: DiskFacts) -> set[int]:
         """This group, and all whose plans may bear on its own."""

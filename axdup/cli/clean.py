@@ -88,7 +88,7 @@ def command(
 
 def _warn(plan: DetailedPlan) -> DetailedPlan:
     """The output comes when all is done, which is too late for Ctrl-C."""
-    for warning in plans.backup_warnings(plan):
+    for warning in plans.urgent_warnings(plan):
         terminal.warn(warning)
     return plan
 
@@ -102,7 +102,9 @@ def _outcome(clean: DetailedClean) -> str:
     summary = plans.outcome(clean) if clean.planned.units else plans.intention(clean.planned)
     if clean.done.units:
         summary += "\n`axdup undo` reverses this."
-        if clean.done.action == "quarantine":
+        if any(operation.reviewed for operation in clean.done.operations):
+            summary += " `axdup purge --reviewed` frees the space. A plain purge leaves versions."
+        elif clean.done.action == "quarantine":
             summary += " `axdup purge` frees the space."
     return summary
 

@@ -116,10 +116,34 @@ def root_lines(plan: DetailedPlan) -> list[str]:
 def warnings(plan: DetailedPlan) -> list[str]:
     of_scan = [quote(warning) for warning in plan.warnings]  # a report may hold anything
     edits = [f"{quote(item.path)}: {item.reason}." for item in plan.unfollowed]
-    return [*of_scan, *edits, *backup_warnings(plan)]
+    return [*of_scan, *edits, *urgent_warnings(plan)]
 
 
-def backup_warnings(plan: DetailedPlan) -> Iterator[str]:
+def urgent_warnings(plan: DetailedPlan) -> list[str]:
+    """Those for which somebody may want to stop a clean."""
+    return [*_about_keep(plan), *_about_backups(plan), *_about_assets(plan)]
+
+
+def _about_keep(plan: DetailedPlan) -> Iterator[str]:
+    if paths := [item.path for item in plan.operations if item.path in plan.overruled]:
+        paths = list(dict.fromkeys(paths))  # a file is named again for what is carried from it
+        yield (
+            f"A choice saved in `axdup review` overrules --keep for {counted(len(paths), 'file')},"
+            f" such as {quote(paths[0])} ({quote(plan.overruled[paths[0]])})."
+            " Reset those groups there to follow the rule."
+        )
+
+
+def _about_assets(plan: DetailedPlan) -> Iterator[str]:
+    for operation in plan.operations:
+        if names := plan.uncarried.get(operation.path):
+            yield (
+                f"{quote(operation.path)} holds what its keeper lacks, and that is not carried"
+                f" over: {quote(', '.join(names))}."
+            )
+
+
+def _about_backups(plan: DetailedPlan) -> Iterator[str]:
     for root, keepers_root, count in plan.crossings:
         yield (
             f"For {counted(count, 'file')} in {quote(root)}, the keeper is on another volume,"

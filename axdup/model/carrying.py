@@ -8,10 +8,28 @@ from dataclasses import replace
 from axdup.model.assets import Face, Tags, merged, tags_held
 from axdup.model.companions import families, is_sidecar
 from axdup.model.filetypes import VIDEOS, is_picture
+from axdup.model.keeper import OWN_COMPANIONS
+from axdup.model.report import Group, Report
 
 _CLIPS = tuple(f".{extension}" for extension in f"{VIDEOS} mp".split())
 NOT_IN_XML = re.compile("[\0-\b\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ADD_UP = ("keywords", "faces")
+
+
+def opened_group(group: Group) -> Group:
+    """A copy that the scan kept only for its companions can go once they are carried."""
+    released = {file.path for file in group.files[1:] if file.reason == OWN_COMPANIONS}
+    if not released:
+        return group
+    files = (
+        replace(file, keep=False, reason=None) if (file.link_of or file.path) in released else file
+        for file in group.files
+    )
+    return replace(group, files=tuple(files))
+
+
+def opened_report(report: Report) -> Report:
+    return replace(report, groups=tuple(map(opened_group, report.groups)))
 
 
 def can_move(companion: str, photo: str) -> bool:

@@ -30,6 +30,8 @@ OWN_COMPANIONS = "has companions that the keeper lacks"
 _OUTSIDE = "outside bundles and trash"
 _NOT_A_COPY = "not named as a copy"
 _BY_NAME = "first by name"
+_SHORTEST = "shortest path"
+_MATCHES = "matches "
 # A reason for each place in a copy's rank, before and after those of the user's rules.
 _SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE)
 _GUESSES = ("has companions", _NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME)
@@ -119,7 +121,7 @@ def _rule(text: str) -> _Rule:
     if text == "newest":
         return _Rule(text, lambda copy: -copy.mtime_ns)
     if text == "shortest":
-        return _Rule("shortest path", lambda copy: len(copy.path))
+        return _Rule(_SHORTEST, lambda copy: len(copy.path))
     matches = compile_globs([text]).match
 
     @functools.lru_cache(_CACHED)
@@ -130,7 +132,12 @@ def _rule(text: str) -> _Rule:
         folder, _, _ = copy.path.rpartition("/")
         return 0 if matches_above(folder) or matches(copy.path) else 1
 
-    return _Rule(f"matches {quote(text)}", score)
+    return _Rule(f"{_MATCHES}{quote(text)}", score)
+
+
+def is_by_users_rule(reason: str) -> bool:
+    """Whether a keeper's reason comes from `--keep`. "oldest" may be a guess, so it cannot tell."""
+    return reason in ("newest", _SHORTEST) or reason.startswith(_MATCHES)
 
 
 class Chooser:

@@ -111,6 +111,10 @@ class DetailedPlan:
     warnings: tuple[str, ...] = ()  # the scan's
     unfollowed: list[Skipped] = field(default_factory=list)  # edits to the report's `keep`
     crossings: list[Crossing] = field(default_factory=list)
+    carry: bool = False  # as was asked for, or chosen in a review
+    # By path, for files that a choice in a review is against:
+    uncarried: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # what the keeper lacks
+    overruled: Mapping[str, str] = field(default_factory=dict)  # the reason that `--keep` gave
 
     @property
     def operations(self) -> list[PlannedOperation]:

@@ -15,15 +15,21 @@ class Decision:
     in_bulk: bool = False  # made for many groups at once, and not by hand
     by_rule: Sequence[str] = ()  # versions that go only if a clean's judge lets them
     accepted: bool = False  # it only agrees with the scan's suggestion
+    unchosen: Sequence[str] = ()  # those of `kept` that stay although nobody picked them
 
     def __post_init__(self) -> None:
         # So that it equals itself as read from the store, whether it was given lists or tuples.
-        for name in "kept", "dropped", "by_rule":
+        for name in "kept", "dropped", "by_rule", "unchosen":
             object.__setattr__(self, name, tuple(getattr(self, name)))
 
     @property
     def names(self) -> list[str]:
         return [*self.kept, *self.dropped, *self.by_rule]
+
+    @property
+    def chosen(self) -> set[str]:
+        """The files that the person picked to stay."""
+        return set() if self.accepted else set(self.kept).difference(self.unchosen)
 
 
 class Subject(NamedTuple):

@@ -2,24 +2,22 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
 
 from bottle import HTTPError
 
 from axdup.app.bulk import BY_HAND, DISTINCT, Bulk, Proposal
+from axdup.app.bulk_preview import Amount, Preview
 from axdup.app.folder_pairs import other_side
-from axdup.app.review import key_of
+from axdup.app.review import Review, key_of
 from axdup.app.selecting import selected
 from axdup.model.display import quote, size
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.paths import with_parents
-from axdup.model.review import Outcome
 from axdup.web.deciding import step_view
 from axdup.web.routing import Route, Served, View, field, filters
 
 _FOLDERS = 6
-_SAMPLE_GROUPS = 6
 _SAMPLE_FILES = 4
 
 
@@ -44,23 +42,22 @@ class InBulk:
 
     def preview(self) -> View:
         with self._served.changing:
-            bulk, proposal = self._proposed()
-            after = {number: bulk.outcome(proposal, number) for number in proposal.changes}
-            before = {number: self._review.outcomes[number] for number in after}
-        numbers = list(after)
-        # From the first to the last, so that it is not only the largest that are looked at.
-        count = min(len(numbers), _SAMPLE_GROUPS)
-        sample = [numbers[n * len(numbers) // count] for n in range(count)]
+            _, proposal = self._proposed()
+            preview = Preview(self._review, proposal)
+            reversed_paths = preview.reversed()
+        after = preview.after
         return {
             "key": proposal.key,
-            "groups": len(numbers),
-            "before": self._total((n, o.going | o.by_rule) for n, o in before.items()),
-            "after": self._total((n, o.going | o.by_rule) for n, o in after.items()),
-            "by_rule": self._total((n, o.by_rule) for n, o in after.items()),
-            "open": sum(outcome.status == "open" for outcome in after.values()),
+            "groups": len(preview.numbers),
+            "before": _amount_view(preview.removed(preview.before)),
+            "after": _amount_view(preview.removed(after)),
+            "by_rule": _amount_view(preview.left_to_the_rule()),
+            "open": sum(after.outcomes[number].status == "open" for number in preview.numbers),
+            "reversed": len(reversed_paths),
+            "first_reversed": quote(reversed_paths[0]) if reversed_paths else None,
             "left": [{"reason": why, "groups": n} for why, n in proposal.left.most_common()],
             "standing": proposal.overridden + proposal.left[BY_HAND] + proposal.left[DISTINCT],
-            "sample": [self._files(number, after[number]) for number in sample],
+            "sample": [_sample_files(after, number) for number in preview.sample()],
         }
 
     def apply(self) -> View:
@@ -88,23 +85,27 @@ class InBulk:
             raise HTTPError(404, "No duplicate lies in that folder.")
         return found
 
-    def _total(self, going: Iterable[tuple[int, frozenset[int]]]) -> View:
-        groups = self._review.groups
-        files = [groups[number].files[place] for number, places in going for place in places]
-        total = sum(file.size for file in files if not file.link_of)
-        return {"files": len(files), "bytes": total, "size": size(total)}
 
-    def _files(self, number: int, outcome: Outcome) -> list[View]:
-        review = self._review
-        group, leaving = review.groups[number], outcome.going | outcome.by_rule
-        places = sorted(
-            review.places(number), key=lambda n: (n != outcome.keeper, n not in leaving)
+def _amount_view(amount: Amount) -> View:
+    files, total, at_most = amount
+    return {"files": files, "bytes": total, "size": size(total), "at_most": at_most}
+
+
+def _sample_files(review: Review, number: int) -> list[View]:
+    group, keeper = review.groups[number], review.outcomes[number].keeper
+    [plan], against = review.planned([number]), review.against(number)
+    places = sorted(review.places(number), key=lambda n: (n != keeper, n not in against))
+    views: list[View] = []
+    for place in places[:_SAMPLE_FILES]:
+        path, fate = review.path(number, place), review.fate(number, place, plan)
+        picture = f"{key_of(group)}/{0 if group.kind == 'exact' else place}"
+        views.append(
+            {
+                "path": quote(path),
+                "fate": fate.name if fate.name in ("remove", "stays") else "keep",
+                "reason": quote(fate.reason) if fate.name == "stays" and fate.reason else None,
+                "trouble": review.trouble(number, place),
+                "picture": picture if is_picture(path) or is_video(path) else None,
+            }
         )
-        views: list[View] = []
-        for place in places[:_SAMPLE_FILES]:
-            path = review.path(number, place)
-            picture = f"{key_of(group)}/{0 if group.kind == 'exact' else place}"
-            fate = "rule" if place in outcome.by_rule else "remove" if place in leaving else "keep"
-            shown = picture if is_picture(path) or is_video(path) else None
-            views.append({"path": quote(path), "fate": fate, "picture": shown})
-        return views
+    return views

@@ -21,7 +21,8 @@ _LISTED = 500
 
 class Cleaning:
     def __init__(self, served: Served, worker: Worker) -> None:
-        self._served, self._worker, self._report = served, worker, served.review.report
+        self._served, self._worker = served, worker
+        self._request = Request(served.review.report)
         self._state = State(served.review.state.path, on_wait=_refuse_to_wait)
         self._planning = Progress()
 
@@ -47,19 +48,17 @@ class Cleaning:
         return {"done": progress.done, "total": progress.total}
 
     def plan(self) -> View:
-        asked = Request(self._report, carry=request.query.get("carry") == "true")
         self._planning = Progress()
-        return _plan_view(cleaning.preview(self._state, asked, self._planning))
+        return _plan_view(cleaning.preview(self._state, self._request, self._planning))
 
     def planning(self) -> View:
         return self._planning.view()
 
     def _apply(self) -> Work:
         key = field("key", str)
-        asked = Request(self._report, carry=request.json.get("carry") is True)
 
         def clean(listener: Listener) -> View:
-            return _clean_view(cleaning.clean_as_shown(self._state, asked, key, listener))
+            return _clean_view(cleaning.clean_as_shown(self._state, self._request, key, listener))
 
         return self._worker.start(Work(self._served, "Cleaning", clean))
 
@@ -91,6 +90,7 @@ def _plan_view(plan: DetailedPlan) -> View:
         "warnings": plans.warnings(plan)[:_LISTED],
         "versions": len([operation for operation in removals if operation.reviewed]),
         "steps": [_step_view(operation) for operation in removals[:_LISTED]],
+        "carry": plan.carry,
         "carried": len(carried),
         "carries": [
             {"to": quote(to), "path": quote(path)} for to, path in list(carried.items())[:_LISTED]

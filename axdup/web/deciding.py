@@ -21,6 +21,7 @@ class Deciding:
             Route("GET", f"/folders/{FILE}", self.folders),
             Route("POST", f"/<choice:re:keeper|toggle|distinct|reset>/{FILE}", self.choose),
             Route("POST", f"/prefer/{FILE}", self.prefer),
+            Route("POST", "/carry", self.carry),
             Route("POST", "/take-back", self.take_back),
             Route("POST", "/redo", self.redo),
             Route("GET", "/steps", self.steps),
@@ -55,6 +56,10 @@ class Deciding:
             step = bulk.apply(bulk.propose(numbers))
         return {"groups": step.groups if step else 0}
 
+    def carry(self) -> View:
+        with self._served.changing:
+            return {"step": step_view(self._choices.set_carrying(field("carry", bool)))}
+
     def take_back(self) -> View:
         """The step that is named, or else the last."""
         is_named = isinstance(request.json, dict) and "step" in request.json
@@ -72,6 +77,7 @@ class Deciding:
             "steps": [step_view(step) for step in log.recent],
             "undo": step_view(log.to_take_back),
             "redo": step_view(log.to_redo),
+            "carry": self._review.decisions.carries,
         }
 
 

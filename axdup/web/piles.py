@@ -1,5 +1,7 @@
 """The routes that sum up the work: its piles, and its pairs of folders."""
 
+import os
+from collections.abc import Sequence
 from itertools import islice
 
 from bottle import HTTPError, request
@@ -58,9 +60,16 @@ class Piles:
         return {
             "key": pair.key,
             "folders": [quote(folder) for folder in pair.folders],
+            "names": [quote(name) for name in _shortened(pair.folders)],
             "groups": len(pair.numbers),
             "open": standing.open,
             "bytes": standing.size,
             "size": size(standing.size),
             "pictures": list(islice(pictures, _THUMBNAILS)),
         }
+
+
+def _shortened(folders: Sequence[str]) -> Sequence[str]:
+    """Without the folders above that both share, so that what differs has room."""
+    shared = os.path.commonpath([os.path.dirname(folder) for folder in folders])
+    return folders if shared == "/" else [os.path.relpath(folder, shared) for folder in folders]

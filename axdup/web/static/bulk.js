@@ -1,9 +1,10 @@
 // One choice for many groups: a dialog shows what it would change, and then applies just that.
 
-import { filters as addressFilters } from "./address.js";
+import { filters } from "./address.js";
 import { post } from "./api.js";
 import { announce, save } from "./choices.js";
 import { byId, closer, counted, dialog, el, fill, keepingFocus } from "./dom.js";
+import { TROUBLES } from "./file.js";
 import { listGroupsOf } from "./steps.js";
 
 const ACTIONS = {
@@ -12,11 +13,15 @@ const ACTIONS = {
   distinct: { heading: "Mark as not duplicates", confirm: "Mark them" },
   reset: { heading: "Reset to the scan’s suggestions", confirm: "Reset them" },
 };
-const FATES = { keep: "Stays", remove: "Goes", rule: "Goes if the rule agrees" };
+const FATES = { keep: "Stays", remove: "Goes", stays: "A clean leaves it" };
 
-/** `folders` are offered in place of `folder`, if there are several. */
-export async function openBulk({ action, filters, folder = "", folders = [folder], title }) {
-  const asked = { action, filters: filters ?? addressFilters(), folder, override: false };
+/**
+ * It applies to the groups that the filters list, `within` a pile or a pair if one is given.
+ * `folders` are offered in place of `folder`, if there are several.
+ */
+export async function openBulk({ action, within = {}, folder = "", folders = [folder], title }) {
+  const asked = { action, filters: { ...filters(), ...within }, folder, override: false };
+  const isFiltered = Object.entries(filters()).some(([id, value]) => value && id !== "order" && !within[id]);
   const { heading, confirm } = ACTIONS[action];
   const preview = el("div.bulk-preview", { tabIndex: -1, autofocus: true });
   const button = el("button.primary", {}, confirm);
@@ -31,7 +36,7 @@ export async function openBulk({ action, filters, folder = "", folders = [folder
     if (mine !== turn) return;
     preview.ariaBusy = "false";
     if (shown.message) return fill(preview, el("p.warning", {}, shown.message));
-    keepingFocus(preview, () => fill(preview, drawPreview(shown, request, ask)));
+    keepingFocus(preview, () => fill(preview, drawPreview(shown, request, isFiltered, ask)));
     button.disabled = !shown.groups;
     button.onclick = () => apply({ ...request, key: shown.key });
   }
@@ -54,11 +59,11 @@ function apply(request) {
   });
 }
 
-const amount = ({ files, size }) => (files ? `${counted(files, "file")}, ${size}` : "none");
+const amount = ({ files, size, at_most }) =>
+  files ? `${at_most ? "at most " : ""}${counted(files, "file")}, ${size}` : "nothing";
 
-function drawPreview(shown, request, ask) {
+function drawPreview(shown, request, isFiltered, ask) {
   const { groups, before, after, by_rule, open, left, standing, sample } = shown;
-  const isFiltered = Object.entries(request.filters).some(([id, value]) => value && id !== "order");
   const changes = groups ? `${counted(groups, "group")} will change` : "No group will change";
   const override = el("input", {
     type: "checkbox",
@@ -71,13 +76,17 @@ function drawPreview(shown, request, ask) {
     `${counted(by_rule.files, "lesser version")} (${by_rule.size}) will be left to the rule: ` +
     "a clean compares each closely with its keeper, and leaves it if anything would be lost.";
   const lines = [
-    groups && `Marked to go in them: ${amount(after)}. Until now: ${amount(before)}.`,
+    groups && `From them, a clean would remove ${amount(after)}. Until now: ${amount(before)}.`,
     by_rule.files && rule,
     open && request.action !== "reset" && `Other versions wait for a look in ${counted(open, "group")}.`,
   ];
+  const reversal =
+    `This reverses an earlier choice in ${counted(shown.reversed, "group")}. ` +
+    `A file that you kept there is now to go, such as ${shown.first_reversed}.`;
   const reasons = left.map((item) => el("li", {}, `${counted(item.groups, "group")}: ${item.reason}`));
   return [
-    el("p", { role: "status" }, el("b", {}, changes), isFiltered ? ", of those selected." : "."),
+    el("p", { role: "status" }, el("b", {}, changes), isFiltered ? ", of those that your filters list." : "."),
+    shown.reversed && el("p.warning", {}, reversal),
     lines.map((line) => line && el("p", {}, line)),
     left.length && el("div.dim", {}, "Left as they are:", el("ul", {}, reasons)),
     standing && el("label.option", {}, override, el("span", {}, also)),
@@ -87,10 +96,11 @@ function drawPreview(shown, request, ask) {
 }
 
 function drawSample(sample) {
-  const figure = ({ path, fate, picture }) => {
+  const figure = ({ path, fate, reason, trouble, picture }) => {
     const onerror = ({ target }) => target.remove();
     const image = picture && el("img", { alt: "", src: `image/${picture}/small`, onerror });
-    const caption = el("figcaption", {}, el("b", {}, FATES[fate]), el("small", {}, path));
+    const notes = [path, !trouble && reason].map((text) => text && el("small", {}, text));
+    const caption = el("figcaption", {}, el("b", {}, TROUBLES[trouble] ?? FATES[fate]), notes);
     return el(`figure.${fate}`, {}, image, caption);
   };
   const rows = sample.map((files) => el("li", {}, files.map(figure)));

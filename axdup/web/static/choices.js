@@ -12,6 +12,7 @@ export function save(path, body, then) {
     .then(() => post(path, body))
     .then((answer) => changed().then(() => then?.(answer)))
     .catch((error) => toast(error.message));
+  return pending;
 }
 
 let hasChosen = false;

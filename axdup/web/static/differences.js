@@ -1,12 +1,8 @@
 // How the file in the large view differs from the keeper: in words, and tag by tag.
 
 import { get } from "./api.js";
-import { carrying, setCarrying } from "./cleaning.js";
+import { carryOption, isCarrying } from "./carrying.js";
 import { el, fill } from "./dom.js";
-
-const CARRY =
-  "Carry tags over when cleaning. This applies to all removed versions. " +
-  "The tags go into an XMP sidecar, new or existing, and the keeper itself is not changed.";
 
 const asked = new Map();
 let last = Promise.resolve();
@@ -24,20 +20,18 @@ export function differences(group, file, keeper) {
       asked.get(path) ??
       (await get(path).catch((error) => ({ words: [], tags: [], failure: error.message })));
     asked.set(path, found);
-    fill(box, content(found, file));
+    const offer = found.tags.some(({ held }) => held) && (await isCarrying().then(carryOption, () => null));
+    fill(box, content(found, file), offer);
   });
   return box;
 }
 
 function content({ words, tags, failure }, file) {
   const said = words.join(", ") || (!failure && "the same frame, size and tags");
-  const onchange = ({ target }) => setCarrying(target.checked);
-  const offer = el("input", { type: "checkbox", name: "carry", checked: carrying(), onchange });
   return [
     said && el("p.words", {}, el("span.dim", {}, `${file.name} against the keeper: `), el("b", {}, said)),
     failure && el("p.warning", {}, `The tags cannot be compared. ${failure}`),
     tags.length && table(tags),
-    tags.some(({ held }) => held) && el("label.option", {}, offer, CARRY),
   ];
 }
 

@@ -12,7 +12,7 @@ const FATES = {
   suggested: "Suggested keeper",
   undecided: "Stays until you choose",
 };
-const TROUBLES = {
+export const TROUBLES = {
   cleaned: "Cleaned away",
   missing: "No longer there",
   changed: "Changed since the scan",

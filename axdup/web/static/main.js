@@ -7,7 +7,7 @@ import { byId, counted, el, fill, toast } from "./dom.js";
 import { clearFilters, offerKinds } from "./filters.js";
 import { showKeys } from "./keys.js";
 import { findGroups, showGroups } from "./list.js";
-import { showTotals } from "./overview.js";
+import { lookAgain, showTotals } from "./overview.js";
 import { startPairs } from "./pairs.js";
 import { startPiles } from "./piles.js";
 
@@ -39,12 +39,13 @@ async function start() {
   const totals = await showOverview();
   offerKinds(totals.kinds);
   if (totals.groups) {
-    await applyFilters();
+    await applyFilters().finally(lookAgain);
     startPiles();
     startPairs();
   } else {
     const hint = "“axdup scan --similar” also finds resized and edited photos.";
     showEmpty("No duplicates", el("p.dim", {}, `Scanned ${totals.scanned}. ${hint}`));
+    await lookAgain();
   }
 }
 

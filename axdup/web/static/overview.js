@@ -1,23 +1,30 @@
 // The totals, and the charts of space by kind and by folder.
 
 import { filters, setFilters } from "./address.js";
-import { get, post } from "./api.js";
+import { changed, get, post } from "./api.js";
 import { KINDS, byId, counted, el, fill, keepingFocus, listed } from "./dom.js";
 
-const FIRST_WAIT = 30; // ms; the groups are not shown until this has passed
+const FIRST_WAIT = 30; // ms; a choice is not finished until this has passed
 const PAUSE = 300;
 const LATER_WAIT = 500;
 
-// After a reload, the files are looked at again.
-let reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
+let isFresh = false; // until then, the server's figures may be from before this page was opened
 let latest;
+
+/** Has the server look at the files again. That takes a while, so the first screen does not wait. */
+export async function lookAgain() {
+  await post("refresh");
+  isFresh = true;
+  await changed();
+}
 
 /** Returns the first answer. If the server has more to count, the figures follow by themselves. */
 export async function showTotals() {
   const turn = (latest = Symbol());
-  if (reloaded) {
-    reloaded = false;
-    await post("refresh");
+  if (!isFresh) {
+    const totals = await get("overview", { wait: 0 });
+    if (turn === latest) drawOverview({ ...totals, uncounted: totals.groups });
+    return totals;
   }
   const show = async (wait, pause) => {
     const totals = await get("overview", { wait });

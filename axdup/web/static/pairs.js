@@ -19,27 +19,18 @@ function thumbnail(picture) {
   return box;
 }
 
-/** The names without the folders above that both share, so that what differs has room. */
-function shortNames(folders) {
-  const [one, other] = folders.map((folder) => folder.split("/"));
-  let shared = 0;
-  while (shared < Math.min(one.length, other.length) - 1 && one[shared] === other[shared]) shared++;
-  return shared > 1 ? [one, other].map((names) => names.slice(shared).join("/")) : folders;
-}
-
 function card(pair, counting) {
-  const names = shortNames(pair.folders);
-  const label = names.join(" and ");
+  const label = pair.names.join(" and ");
   const pick = picker("pair", pair.key, label, pair.pictures.map(thumbnail), tally(pair, counting));
   pick.title = `Show only what is in ${label}`;
   const sides = pair.folders.map((folder, side) => {
     const title = `Keep the files in ${folder}`;
-    const onclick = () => openBulk({ action: "prefer", filters: { pair: pair.key }, folder, title });
+    const onclick = () => openBulk({ action: "prefer", within: { pair: pair.key }, folder, title });
     const properties = { name: `keep-${pair.key}-${side}`, ariaLabel: `Keep these, in ${folder}`, onclick };
     return el(
       "div.side",
       {},
-      el("span", { title: folder }, el("bdi", {}, names[side])),
+      el("span", { title: folder }, el("bdi", {}, pair.names[side])),
       el("button.settle", properties, "Keep these…"),
     );
   });

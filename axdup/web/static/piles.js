@@ -68,7 +68,7 @@ function tile(pile, counting) {
   const pick = picker("pile", pile.name, label, el("b", {}, label), tally(pile, counting));
   pick.title = hint;
   const title = `Accept ${label.toLowerCase()}`;
-  const onclick = () => openBulk({ action: "accept", filters: { pile: pile.name }, title });
+  const onclick = () => openBulk({ action: "accept", within: { pile: pile.name }, title });
   const accept = el("button.settle", { name: `accept-${pile.name}`, ariaLabel: `${title}…`, onclick }, "Accept…");
   return el("div.pile", {}, pick, pile.safe && pile.open && accept);
 }

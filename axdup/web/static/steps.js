@@ -27,7 +27,7 @@ async function showSteps() {
       {},
       el("span.gap", {}, describe(step), el("small.dim", {}, how.filter(Boolean).join(", "))),
       !step.undone && button("Take back", back),
-      button("Show groups", () => listGroupsOf(step)),
+      step.groups && button("Show groups", () => listGroupsOf(step)),
     );
   };
   dialog("Recent choices", el("ol.steps", {}, steps.map(row)), closer("Close"));

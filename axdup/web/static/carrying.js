@@ -1,0 +1,27 @@
+// The choice to carry. It is saved with the other choices, and every clean follows it.
+
+import { get, whenChanged } from "./api.js";
+import { save } from "./choices.js";
+import { el } from "./dom.js";
+
+const LABEL =
+  "Carry dates, places and tags over to the keepers, in sidecars. This holds for all groups and for " +
+  "“axdup clean” too. An exact copy that stays only for its sidecar or clip can then go as well.";
+
+export const isCarrying = async () => (await get("steps")).carry;
+
+async function showAsSaved() {
+  for (const box of document.querySelectorAll("dialog[open] [name=carry]")) box.checked = await isCarrying();
+}
+
+whenChanged(showAsSaved);
+
+export function carryOption(checked, afterwards) {
+  const onchange = async () => {
+    await save("carry", { carry: box.checked });
+    await showAsSaved(); // the choice may have been refused
+    afterwards?.();
+  };
+  const box = el("input", { type: "checkbox", name: "carry", checked, onchange });
+  return el("label.option", {}, box, LABEL);
+}
