@@ -3,8 +3,9 @@
 from playwright.sync_api import expect
 
 from tests.support.helpers import snapshot, write
-from tests.support.reviewing import jpeg, reviewing
-from tests.web.test_review_page import opened
+from tests.support.reviewing import jpeg
+from tests.web.browsing import opened
+from tests.web.unscanned import Routes, all_copies, report_file
 
 
 def group(page, name):
@@ -22,8 +23,8 @@ def press(within, name):
 def test_a_filtered_choice_in_bulk_and_taking_choices_back_across_a_restart(axdup, root):
     names = "trip1", "trip2", "trip3", "home"
     write(root, {f"{f}/{name}.jpg": jpeg(n) for f in "ab" for n, name in enumerate(names)})
-    axdup("scan", root)
-    with opened(axdup) as page:
+    report = report_file(root, *all_copies(root))
+    with opened(axdup, "--report", report) as page:
         dialog, toast = page.locator("#dialog"), page.locator("#toast")
         press(card(page, "trip1", 0), "Keep only this")
         page.locator("#path").fill("trip")
@@ -34,6 +35,7 @@ def test_a_filtered_choice_in_bulk_and_taking_choices_back_across_a_restart(axdu
         expect(dialog.locator("figure.keep", has_text="b/trip3").locator("img")).to_be_visible()
         dialog.get_by_role("checkbox").check()
         expect(dialog).to_contain_text("3 groups will change")
+        expect(dialog.locator(".warning")).to_contain_text("reverses an earlier choice in 1 group")
         dialog.get_by_role("checkbox").uncheck()
         expect(dialog).to_contain_text("2 groups will change")
         press(dialog, "Prefer it")
@@ -45,7 +47,7 @@ def test_a_filtered_choice_in_bulk_and_taking_choices_back_across_a_restart(axdu
         expect(page.locator(".card.keeper", has_text="trip2")).to_contain_text("/a")
         expect(group(page, "trip1").locator(".card.remove")).to_have_count(0)
 
-    with opened(axdup) as page:
+    with opened(axdup, "--report", report) as page:
         dialog, toast = page.locator("#dialog"), page.locator("#toast")
         press(page, "Redo choice")
         expect(card(page, "trip2", 1).locator(".verdict b")).to_have_text("Keeper")
@@ -84,18 +86,18 @@ def test_accepted_versions_are_judged_and_choices_outlast_a_rename_and_a_newcome
     files |= {f"b/{name}.jpg": jpeg(n, 300) for n, name in enumerate(("lake", "twins", "hill"), 1)}
     write(root, files | {f"{f}/{n}.mov": n for f in ("a", "old") for n in (1, 2)})
     axdup("scan", root, "--similar")
-    with reviewing(axdup) as review:
-        accept = {"action": "accept", "filters": {}, "folder": "", "override": False}
-        stale = review.post("bulk/preview", **accept)["key"]
-        review.choose("distinct", "a/twins.jpg", "same-photo")
-        review.choose("keeper", "a/hill.jpg", "same-photo")
-        review.choose("keeper", "old/1.mov")
-        review.choose("distinct", "old/2.mov")
-        assert "have changed" in review.post("bulk", 409, **accept, key=stale)["error"]
-        shown = review.post("bulk/preview", **accept)
-        assert (shown["groups"], shown["by_rule"]["bytes"]) == (1, len(files["b/lake.jpg"]))
-        review.post("bulk", **accept, key=shown["key"])
-        review.post("bulk/preview", 404, **accept | {"action": "prefer", "folder": "/elsewhere"})
+    review = Routes(axdup)
+    accept = {"action": "accept", "filters": {}, "folder": "", "override": False}
+    stale = review.post("bulk/preview", **accept)["key"]
+    review.choose("distinct", "a/twins.jpg", "same-photo")
+    review.choose("keeper", "a/hill.jpg", "same-photo")
+    review.choose("keeper", "old/1.mov")
+    review.choose("distinct", "old/2.mov")
+    assert "have changed" in review.post("bulk", 409, **accept, key=stale)["error"]
+    shown = review.post("bulk/preview", **accept)
+    assert (shown["groups"], shown["by_rule"]["bytes"]) == (1, len(files["b/lake.jpg"]))
+    review.post("bulk", **accept, key=shown["key"])
+    review.post("bulk/preview", 404, **accept | {"action": "prefer", "folder": "/elsewhere"})
 
     (root / "old").rename(root / "new")
     write(root, {"c/twins.jpg": jpeg(2, 240), "c/hill.jpg": jpeg(3, 240)})

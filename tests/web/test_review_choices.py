@@ -21,6 +21,7 @@ from axdup.model.plan import Request
 from axdup.model.report import Group, Member, Report, Stats
 from tests.support.helpers import content, edit_in_place, snapshot, write
 from tests.support.reviewing import jpeg, reviewing
+from tests.web.unscanned import Routes, all_copies, report_file, versions
 
 PHOTO = "same-photo"
 
@@ -29,25 +30,36 @@ def names(root):
     return sorted(name for name in snapshot(root) if not name.startswith(".axdup"))
 
 
-def scan_versions(axdup, root, **more):
-    write(root, {"a/big.jpg": jpeg(1), "b/small.jpg": jpeg(1, 240), **more})
-    axdup("scan", root, "--similar")
+class Album:
+    """A photo in two or more sizes, with the report that a scan would make of it."""
+
+    def __init__(self, axdup, root, **more):
+        write(root, {"a/big.jpg": jpeg(1), "b/small.jpg": jpeg(1, 240), **more})
+        sizes = "a/big.jpg", "c/mid.jpg", "b/small.jpg", "d/tiny.jpg"
+        group = versions(root, *(name for name in sizes if (root / name).exists()))
+        self._axdup, self._report = axdup, report_file(root, group, *all_copies(root))
+
+    def review(self):
+        return Routes(self._axdup, self._report)
+
+    def clean(self, *options, expect=0):
+        return self._axdup("clean", "--report", self._report, "--apply", *options, expect=expect)
 
 
 def test_choices_survive_a_restart_a_rescan_and_a_prune(axdup, root):
     write(root, {f"{folder}/{n}.jpg": n for folder in "abc" for n in range(4)})
     axdup("scan", root)
-    with reviewing(axdup) as review:
-        review.choose("keeper", "c/0.jpg")
-        review.choose("toggle", "b/1.jpg")
-        review.choose("distinct", "a/2.jpg")
-        review.choose("keeper", "b/3.jpg")
-        review.choose("reset", "b/3.jpg")
-        fates = review.fates()
+    review = Routes(axdup)
+    review.choose("keeper", "c/0.jpg")
+    review.choose("toggle", "b/1.jpg")
+    review.choose("distinct", "a/2.jpg")
+    review.choose("keeper", "b/3.jpg")
+    review.choose("reset", "b/3.jpg")
+    fates = review.fates()
     axdup("scan", root, "--full")
     axdup("prune", "--keep", "1")
-    with reviewing(axdup) as review:
-        assert review.fates() == fates
+    review = Routes(axdup)
+    assert review.fates() == fates
     axdup("clean", "--apply")
     assert names(root) == [
         *("a/1.jpg", "a/2.jpg", "a/3.jpg", "b/1.jpg", "b/2.jpg", "c/0.jpg", "c/2.jpg")
@@ -55,35 +67,34 @@ def test_choices_survive_a_restart_a_rescan_and_a_prune(axdup, root):
 
 
 def test_a_choice_lapses_when_the_files_change(axdup, root):
-    scan_versions(axdup, root, **{"a/x.mov": 1, "b/x.mov": 1})
-    with reviewing(axdup) as review:
-        review.choose("keeper", "b/x.mov")
-        review.choose("keeper", "a/big.jpg", PHOTO)
-    write(root, {"a/x.mov": 2, "b/x.mov": 2, "a/big.jpg": jpeg(1, 470)})
-    axdup("scan", root, "--similar")
-    axdup("clean", "--apply")
+    album = Album(axdup, root, **{"a/x.mov": 1, "b/x.mov": 1})
+    review = album.review()
+    review.choose("keeper", "b/x.mov")
+    review.choose("keeper", "a/big.jpg", PHOTO)
+    album = Album(axdup, root, **{"a/x.mov": 2, "b/x.mov": 2, "a/big.jpg": jpeg(1, 470)})
+    album.clean()
     assert names(root) == ["a/big.jpg", "a/x.mov", "b/small.jpg"]
 
 
 def test_the_last_file_cannot_be_dropped_nor_a_lost_one_kept(axdup, root):
-    scan_versions(axdup, root, **{"a/x.mov": 1, "b/x.mov": 1})
-    with reviewing(axdup) as review:
-        assert "must stay" in review.choose("toggle", "a/x.mov", expect=409)["error"]
-        review.choose("toggle", "a/big.jpg", PHOTO)
-        review.choose("toggle", "b/small.jpg", PHOTO, expect=409)
-        (root / "b/x.mov").unlink()
-        review.choose("keeper", "b/x.mov", expect=409)
-        assert review.files("exact")["b/x.mov"][1]["trouble"] == "missing"
+    album = Album(axdup, root, **{"a/x.mov": 1, "b/x.mov": 1})
+    review = album.review()
+    assert "must stay" in review.choose("toggle", "a/x.mov", expect=409)["error"]
+    review.choose("toggle", "a/big.jpg", PHOTO)
+    review.choose("toggle", "b/small.jpg", PHOTO, expect=409)
+    (root / "b/x.mov").unlink()
+    review.choose("keeper", "b/x.mov", expect=409)
+    assert review.files("exact")["b/x.mov"][1]["trouble"] == "missing"
 
 
 @pytest.mark.parametrize("action", ["delete", "hardlink", "symlink"])
 def test_a_dropped_version_only_ever_goes_to_quarantine(axdup, root, action):
-    scan_versions(axdup, root, **{"c/small.jpg": jpeg(1, 240)})
+    album = Album(axdup, root, **{"c/small.jpg": jpeg(1, 240)})
     before = snapshot(root)
-    with reviewing(axdup) as review:
-        review.choose("keeper", "a/big.jpg", PHOTO)
-        assert set(review.fates().values()) == {"remove"}
-    axdup("clean", "--action", action, "--apply")
+    review = album.review()
+    review.choose("keeper", "a/big.jpg", PHOTO)
+    assert set(review.fates().values()) == {"remove"}
+    album.clean("--action", action)
     assert names(root) == ["a/big.jpg"]
     assert "--reviewed" in axdup("purge", "--apply")
     assert [data for data, *_ in snapshot(root).values()].count(jpeg(1, 240)) == 2
@@ -92,10 +103,10 @@ def test_a_dropped_version_only_ever_goes_to_quarantine(axdup, root, action):
 
 
 def test_purge_deletes_a_version_only_when_told_and_while_its_keeper_is_whole(axdup, root):
-    scan_versions(axdup, root)
-    with reviewing(axdup) as review:
-        review.choose("keeper", "a/big.jpg", PHOTO)
-    axdup("clean", "--apply")
+    album = Album(axdup, root)
+    review = album.review()
+    review.choose("keeper", "a/big.jpg", PHOTO)
+    album.clean()
     edit_in_place(root / "a/big.jpg", 900)
     assert "changed since the review" in axdup("purge", "--reviewed", "--apply", expect=3)
     edit_in_place(root / "a/big.jpg", 900)
@@ -106,20 +117,20 @@ def test_purge_deletes_a_version_only_when_told_and_while_its_keeper_is_whole(ax
 
 @pytest.mark.parametrize("name", ["a/big.jpg", "b/small.jpg"])
 def test_a_version_stays_if_either_file_differs_from_what_was_reviewed(axdup, root, name):
-    scan_versions(axdup, root)
-    with reviewing(axdup) as review:
-        review.choose("keeper", "a/big.jpg", PHOTO)
+    album = Album(axdup, root)
+    review = album.review()
+    review.choose("keeper", "a/big.jpg", PHOTO)
     edit_in_place(root / name, 900)
-    assert "changed since the review" in axdup("clean", "--apply", expect=3)
+    assert "changed since the review" in album.clean(expect=3)
     assert names(root) == ["a/big.jpg", "b/small.jpg"]
 
 
 def test_versions_that_were_not_seen_or_have_a_sidecar_stay(axdup, root):
     more = {"c/mid.jpg": jpeg(1, 300), "c/mid.xmp": b"edits", "d/tiny.jpg": jpeg(1, 200)}
-    scan_versions(axdup, root, **more)
-    with reviewing(axdup) as review:
-        review.choose("keeper", "a/big.jpg", PHOTO, seen=[0, 1, 2])
-    assert "mid.xmp" in axdup("clean", "--apply")
+    album = Album(axdup, root, **more)
+    review = album.review()
+    review.choose("keeper", "a/big.jpg", PHOTO, seen=[0, 1, 2])
+    assert "mid.xmp" in album.clean()
     assert names(root) == ["a/big.jpg", *more]
 
 
@@ -127,27 +138,27 @@ def test_companions_follow_the_keeper_and_references_stay(axdup, root):
     write(root, {f"{f}/1.{e}": e for f in "ab" for e in ("jpg", "cr2")})
     write(root, {"r/2.jpg": 2, "b/2.jpg": 2})
     axdup("scan", root, "--reference", root / "r")
-    with reviewing(axdup) as review:
-        review.choose("keeper", "b/1.jpg")
-        assert "reference" in review.choose("toggle", "r/2.jpg", expect=409)["error"]
-        review.choose("keeper", "b/2.jpg")
+    review = Routes(axdup)
+    review.choose("keeper", "b/1.jpg")
+    assert "reference" in review.choose("toggle", "r/2.jpg", expect=409)["error"]
+    review.choose("keeper", "b/2.jpg")
     axdup("clean", "--apply")
     assert names(root) == ["b/1.cr2", "b/1.jpg", "b/2.jpg", "r/2.jpg"]
 
 
 def test_preferring_a_folder_spares_versions_and_wider_choices_and_can_be_taken_back(axdup, root):
-    scan_versions(axdup, root, **{f"{f}/{n}.mov": n for f in "ab" for n in range(3)})
-    with reviewing(axdup) as review:
-        review.choose("distinct", "a/2.mov")
-        before = review.fates()
-        group, file = review.files("exact")["b/0.mov"]
-        prefer = f"prefer/{group['id']}/{file['id']}"
-        assert review.post(prefer, level=0, versions=True) == {"groups": 3}
-        assert review.fates(PHOTO) == {"a/big.jpg": "keeper", "b/small.jpg": "keep"}
-        review.post("take-back")
-        assert review.fates() == before
-        assert review.post(prefer, level=0, versions=False) == {"groups": 2}
-    axdup("clean", "--apply")
+    album = Album(axdup, root, **{f"{f}/{n}.mov": n for f in "ab" for n in range(3)})
+    review = album.review()
+    review.choose("distinct", "a/2.mov")
+    before = review.fates()
+    group, file = review.files("exact")["b/0.mov"]
+    prefer = f"prefer/{group['id']}/{file['id']}"
+    assert review.post(prefer, level=0, versions=True) == {"groups": 3}
+    assert review.fates(PHOTO) == {"a/big.jpg": "keeper", "b/small.jpg": "keep"}
+    review.post("take-back")
+    assert review.fates() == before
+    assert review.post(prefer, level=0, versions=False) == {"groups": 2}
+    album.clean()
     assert names(root) == ["a/2.mov", "a/big.jpg", "b/0.mov", "b/1.mov", "b/2.mov", "b/small.jpg"]
 
 
@@ -157,60 +168,59 @@ def prefer(review, name, kind):
 
 
 def test_preferring_a_folder_keeps_a_version_that_has_a_copy_in_it(axdup, root):
-    scan_versions(axdup, root, **{"b/big.jpg": jpeg(1)})
-    with reviewing(axdup) as review:
-        prefer(review, "b/small.jpg", PHOTO)
-    axdup("clean", "--apply")
+    album = Album(axdup, root, **{"b/big.jpg": jpeg(1)})
+    review = album.review()
+    prefer(review, "b/small.jpg", PHOTO)
+    album.clean()
     assert names(root) == ["b/big.jpg", "b/small.jpg"]
 
 
 def test_a_newcomer_does_not_let_a_preferred_folder_override_not_duplicates(axdup, root):
-    scan_versions(axdup, root)
-    with reviewing(axdup) as review:
-        review.choose("distinct", "a/big.jpg", PHOTO)
-    scan_versions(axdup, root, **{"c/mid.jpg": jpeg(1, 300)})
-    with reviewing(axdup) as review:
-        prefer(review, "a/big.jpg", PHOTO)
-        assert "remove" not in review.fates(PHOTO).values()
+    album = Album(axdup, root)
+    review = album.review()
+    review.choose("distinct", "a/big.jpg", PHOTO)
+    album = Album(axdup, root, **{"c/mid.jpg": jpeg(1, 300)})
+    review = album.review()
+    prefer(review, "a/big.jpg", PHOTO)
+    assert "remove" not in review.fates(PHOTO).values()
 
 
 def test_a_choice_in_one_folder_leaves_those_in_another(axdup, root):
     write(root, {f"{folder}/{n}.jpg": 1 for folder in "xy" for n in range(2)})
     for folder, choice in ("x", "toggle"), ("y", "keeper"):
-        axdup("scan", root / folder)
-        with reviewing(axdup) as review:
-            review.choose(choice, f"{folder}/1.jpg")
-    axdup("scan", root)
-    axdup("clean", "--apply")
+        review = Routes(axdup, report_file(root / folder, *all_copies(root / folder)))
+        review.choose(choice, f"{folder}/1.jpg")
+    (root / "report.json").unlink()
+    axdup("clean", "--report", report_file(root, *all_copies(root)), "--apply")
     assert names(root) == ["x/0.jpg", "x/1.jpg", "y/1.jpg"]
 
 
 def test_a_version_stays_if_a_second_kept_one_has_changed(axdup, root):
-    scan_versions(axdup, root, **{"c/mid.jpg": jpeg(1, 300)})
-    with reviewing(axdup) as review:
-        review.choose("toggle", "b/small.jpg", PHOTO)
+    album = Album(axdup, root, **{"c/mid.jpg": jpeg(1, 300)})
+    review = album.review()
+    review.choose("toggle", "b/small.jpg", PHOTO)
     edit_in_place(root / "c/mid.jpg", 900)
-    assert "which you kept, has changed" in axdup("clean", "--apply", expect=3)
+    assert "which you kept, has changed" in album.clean(expect=3)
     edit_in_place(root / "c/mid.jpg", 900)
-    axdup("clean", "--apply")
+    album.clean()
     assert names(root) == ["a/big.jpg", "c/mid.jpg"]
 
 
 def test_the_copies_of_a_version_that_must_stay_are_still_cleaned(axdup, root):
     sidecars = {f"{folder}/small.xmp": b"edits" for folder in "bc"}
-    scan_versions(axdup, root, **{"c/small.jpg": jpeg(1, 240)}, **sidecars)
-    with reviewing(axdup) as review:
-        review.choose("keeper", "a/big.jpg", PHOTO)
-    axdup("clean", "--apply")
+    album = Album(axdup, root, **{"c/small.jpg": jpeg(1, 240)}, **sidecars)
+    review = album.review()
+    review.choose("keeper", "a/big.jpg", PHOTO)
+    album.clean()
     assert names(root) == ["a/big.jpg", "b/small.jpg", "b/small.xmp"]
 
 
 def test_a_copy_whose_keeper_was_dropped_later_is_purged_as_a_version(axdup, root):
-    scan_versions(axdup, root, **{"c/small.jpg": jpeg(1, 240)})
-    axdup("clean", "--apply")
-    with reviewing(axdup) as review:
-        review.choose("keeper", "a/big.jpg", PHOTO)
-    axdup("clean", "--apply")
+    album = Album(axdup, root, **{"c/small.jpg": jpeg(1, 240)})
+    album.clean()
+    review = album.review()
+    review.choose("keeper", "a/big.jpg", PHOTO)
+    album.clean()
     assert "2 reviewed photos" in axdup("purge", "--apply")
     axdup("purge", "--apply", "--reviewed")
     assert list(snapshot(root)) == ["a/big.jpg"]
@@ -218,8 +228,8 @@ def test_a_copy_whose_keeper_was_dropped_later_is_purged_as_a_version(axdup, roo
 
 def test_the_page_applies_only_the_plan_that_it_showed_and_only_with_the_lock(axdup, root):
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
-    axdup("scan", root)
-    with reviewing(axdup) as review:
+    report = report_file(root, *all_copies(root))
+    with reviewing(axdup, "--no-browser", "--report", report) as review:
         key = review.get("plan")["key"]
         with open(axdup.state / "lock") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)

@@ -14,7 +14,6 @@ from axdup.engine.state import State
 from axdup.model.filters import QUARANTINE
 from tests.support.helpers import (
     UNPRIVILEGED,
-    browser_page,
     content,
     small_disk,
     snapshot,
@@ -23,18 +22,7 @@ from tests.support.helpers import (
 )
 from tests.support.keepers import photo, saved, scaled, xmp
 from tests.support.reviewing import Review, jpeg, reviewing
-
-expect.set_options(timeout=20_000)
-
-
-@contextmanager
-def opened(review):
-    with browser_page() as page:
-        problems = []
-        page.on("pageerror", problems.append)
-        page.goto(review.address)
-        yield page
-        assert problems == []
+from tests.web.browsing import page_of
 
 
 def press(page, name):
@@ -86,7 +74,7 @@ def test_a_clean_outlasts_escape_and_a_reload(axdup, root):
     pairs(root, 1, 2)
     axdup("scan", root)
     before = snapshot(root)
-    with reviewing(axdup) as review, opened(review) as page:
+    with reviewing(axdup) as review, page_of(review) as page:
         page.locator("#clean").click()
         says(page, "Would move 2 files")
         with held_up(axdup.state / "axdup-state.json") as is_waited_for:
@@ -150,7 +138,7 @@ def test_the_history_names_each_change_and_undoes_any(axdup, root, tmp_path):
     axdup("scan", other)
     axdup("clean", "--apply")
     write(other, {"backup/2.jpg": b"a newcomer"})
-    with reviewing(axdup, "--no-browser", "--report", report) as review, opened(review) as page:
+    with reviewing(axdup, "--no-browser", "--report", report) as review, page_of(review) as page:
         page.locator("#undo").click()
         says(page, f"In {other}/backup", f"{other}/backup/3.jpg", "Bring back 2 files of clean-4")
         press(page, "Bring back")
@@ -190,13 +178,14 @@ def test_a_dropped_version_is_carried_as_shown_and_no_plain_purge_is_promised(ax
     write(root, {"a/big.jpg": saved(photo(1), quality=90), "a/small.jpg": small})
     write(root, dict.fromkeys(["a/7.jpg", "backup/7.jpg"], jpeg(7)))
     axdup("scan", root, "--similar")
-    with reviewing(axdup) as review, opened(review) as page:
+    with reviewing(axdup) as review, page_of(review) as page:
         review.choose("keeper", "a/big.jpg", "same-photo")
         key = review.get("plan")["key"]
-        assert "has changed" in review.post("apply", 409, key=key, carry=True)["error"]
         page.locator("#clean").click()
+        says(page, "small.jpg holds what its keeper lacks, and that is not carried over: rating")
         page.locator("#dialog").get_by_label("Carry dates").click()
         says(page, "1 file to write beside the keepers", "A plain purge leaves removed versions")
+        assert "has changed" in review.post("apply", 409, key=key)["error"]
         press(page, "Move to quarantine")
         says(page, "1 sidecar", "2 files to quarantine", "axdup purge --reviewed --apply")
         press(page, "Close")
@@ -218,7 +207,7 @@ def test_a_full_disk_a_locked_folder_and_a_quarantine_elsewhere(axdup, root, tmp
     with small_disk(tmp_path / "disk", "1m") as disk:
         axdup("clean", "--to", disk, "--apply")
         axdup.prefix = UNPRIVILEGED
-        with reviewing(axdup) as review, opened(review) as page:
+        with reviewing(axdup) as review, page_of(review) as page:
             ask_to_undo(page, "clean-1")
             (root / "backup").chmod(0o555)
             press(page, "Bring back")

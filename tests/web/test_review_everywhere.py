@@ -8,11 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.firefox import firefox
-from tests.support.helpers import Axdup, browser_page, settle, snapshot
+from tests.support.helpers import Axdup, settle, snapshot
 from tests.support.project import BIN
 from tests.support.reviewing import reviewing
-
-expect.set_options(timeout=20_000)
+from tests.web.browsing import page_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 AXE = BIN.parent / "node_modules/axe-core/axe.min.js"  # where .ci/run installs it
@@ -42,9 +41,8 @@ def scanned(tmp_path_factory):
 class Person:
     """Taps or clicks in Chromium, and has the methods of `Firefox`."""
 
-    def __init__(self, page, address, touch=False):
+    def __init__(self, page, touch=False):
         self.page, self.touch = page, touch
-        page.goto(address)
 
     def wait(self, selector, text=""):
         element = self.page.locator(selector, has_text=text).filter(visible=True).first
@@ -117,8 +115,8 @@ def test_the_main_paths_work_by_touch_and_fit_a_phone(scanned):
     def fits(screen):
         assert page.evaluate(widest) == PHONE["viewport"]["width"], screen
 
-    with browser_page(**PHONE) as page:
-        main_paths(Person(page, review.address, touch=True), root, fits)
+    with page_of(review, **PHONE) as page:
+        main_paths(Person(page, touch=True), root, fits)
 
 
 def test_axe_finds_nothing_serious_on_any_screen_light_or_dark(scanned):
@@ -134,8 +132,8 @@ def test_axe_finds_nothing_serious_on_any_screen_light_or_dark(scanned):
             page.emulate_media(color_scheme=scheme)
             findings.extend(f"{screen}, {scheme}: {text}" for text in page.evaluate(_AUDIT, rules))
 
-    with browser_page() as page:
-        person = Person(page, review.address)
+    with page_of(review) as page:
+        person = Person(page)
         page.evaluate(AXE.read_text())
         main_paths(person, root, audit)
         for opener, sign, screen in (

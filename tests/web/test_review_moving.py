@@ -6,10 +6,9 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.helpers import Axdup, browser_page, wait_for, write
+from tests.support.helpers import Axdup, wait_for, write
 from tests.support.reviewing import reviewing
-
-expect.set_options(timeout=20_000)
+from tests.web.browsing import page_of
 
 GROUPS = 60
 
@@ -27,14 +26,10 @@ def review(tmp_path_factory):
 
 @pytest.fixture
 def page(review):
-    with browser_page() as page:
-        errors = []
-        page.on("pageerror", errors.append)
-        page.goto(review.address)
+    with page_of(review) as page:
         expect(page.locator("#count")).to_have_text(f"{GROUPS} groups")
         expect(group(page, 0)).to_be_visible()
         yield page
-        assert errors == []
 
 
 def group(page, number):

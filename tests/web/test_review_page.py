@@ -1,31 +1,17 @@
 """The review page, in a real browser."""
 
 import json
-from contextlib import contextmanager
+from contextlib import ExitStack
 
 from playwright.sync_api import expect
 
 from tests.match.test_similar import dng, encoded
-from tests.support.helpers import ODD_NAMES, browser_page, snapshot, write
+from tests.support.helpers import ODD_NAMES, snapshot, write
 from tests.support.keepers import damaged, photo, saved, scaled, xmp
 from tests.support.long_report import write_report
 from tests.support.pictures import picture
 from tests.support.reviewing import jpeg, reviewing
-
-expect.set_options(timeout=20_000)
-
-
-@contextmanager
-def opened(axdup, *arguments, **context):
-    """The page. It must raise no error, break no policy and ask for nothing from elsewhere."""
-    with reviewing(axdup, "--no-browser", *arguments) as review, browser_page(**context) as page:
-        problems = []
-        page.on("pageerror", problems.append)
-        page.on("console", lambda m: "Content Security" in m.text and problems.append(m.text))
-        page.on("request", lambda r: r.url.startswith(review.address) or problems.append(r.url))
-        page.goto(review.address)
-        yield page
-        assert problems == []
+from tests.web.browsing import opened, page_of
 
 
 def verdicts(page, group):
@@ -149,9 +135,9 @@ def test_a_long_list_is_reachable_to_its_end_with_little_of_it_in_the_page(axdup
 
 def test_nothing_to_review_and_a_stopped_server_are_explained(axdup, root):
     axdup("scan", root)
-    with browser_page() as page:
+    with ExitStack() as stack:
         with reviewing(axdup) as review:
-            page.goto(review.address)
+            page = stack.enter_context(page_of(review))
             expect(page.get_by_text("No duplicates")).to_be_visible()
             expect(page.locator("#clean")).to_be_hidden()
         page.evaluate("dispatchEvent(new Event('focus'))")

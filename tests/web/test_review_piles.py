@@ -27,7 +27,7 @@ from axdup.model.paths import nearest
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.model.review import Filters
 from tests.support.reviewing import jpeg
-from tests.web.test_review_page import opened
+from tests.web.browsing import opened
 
 SCREENSHOT = "Screenshot at 9.41\u202fAM.png"
 NAMES = [SCREENSHOT, "写真\u3000一.jpg", "👩\u200d🔬.jpg", "cafe\u0301.jpg"]
@@ -261,6 +261,7 @@ def test_piles_and_pairs_filter_the_list_and_one_choice_settles_them(page, root)
     assert page.locator(".group").first.bounding_box()["y"] < 640
     page.get_by_text("More pairs").click()
     expect(pairs).to_have_count(4)
+    expect(pairs.filter(has_text="old").locator("bdi")).to_have_text(["notes", r"$'old\xff'"])
 
     piles.get_by_text("Versions that hold something").click()
     expect(page.locator(".card .name")).to_have_text(["rated.jpg", "rated.jpg"])
@@ -277,6 +278,11 @@ def test_piles_and_pairs_filter_the_list_and_one_choice_settles_them(page, root)
         expect(pair).to_contain_text("all reviewed")
         expect(page.locator(".verdict b")).to_have_text(fates * count)
 
+    # The filter still lists only that pair.
+    piles.filter(has_text="Lesser versions").get_by_text("Accept…").click()
+    expect(page.locator("#dialog")).to_contain_text("No group will change, of those that your")
+    page.keyboard.press("Escape")
+    page.locator(".chip").click()
     piles.filter(has_text="Lesser versions").get_by_text("Accept…").click()
     page.locator("dialog[open] button.primary").click()
     expect(piles.filter(has_text="Lesser versions")).to_contain_text("all reviewed")

@@ -5,7 +5,6 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from blake3 import blake3
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
@@ -17,42 +16,16 @@ from axdup.app.review import Review
 from axdup.app.totals import Totals
 from axdup.change import savings
 from axdup.engine.state import State
-from axdup.formats import as_json, from_json
+from axdup.formats import from_json
 from axdup.model.errors import AxdupError
 from axdup.model.plan import Request
-from axdup.model.report import Group, Member, Report, Stats
 from axdup.web.overview import overview
 from axdup.web.views import group_views
 from tests.support.helpers import content, snapshot, write
 from tests.support.keepers import photo, saved, scaled
 from tests.support.long_report import write_report
-from tests.web.test_review_page import opened
-
-
-def digest(path):
-    return blake3(path.read_bytes()).hexdigest()
-
-
-def copies(root, *names):
-    paths = [root / name for name in names]
-    files = tuple(Member(str(path), path.stat().st_size, path == paths[0]) for path in paths)
-    return Group("exact", digest(paths[0]), 0, files)
-
-
-def versions(root, *names):
-    paths = [root / name for name in names]
-    files = tuple(
-        Member(str(p), p.stat().st_size, p == paths[0], digest=digest(p), kind="same-photo")
-        for p in paths
-    )
-    return Group("same-photo", digest(paths[0]), 0, files)
-
-
-def report_file(root, *groups):
-    report = Report((str(root),), Stats(0, 0, 0), (), ())
-    file = root.parent / "report.json"
-    file.write_text("".join(as_json.render(report, map(as_json.render_group, groups))))
-    return file
+from tests.web.browsing import opened
+from tests.web.unscanned import copies, report_file, versions
 
 
 def rewrite(path):
@@ -83,7 +56,7 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
         (root / "a/orphan.cr2").unlink()
         rewrite(root / "b/edited.cr2")
         (root / "a/grown.cr2").write_bytes(content("grown", 1025))
-        page.reload()
+        page.goto(f"{page.url}?order=path")  # no reload, just as in a new tab
         expect(headline.locator("strong")).to_have_text("3.0 KiB")
         for name, saving, verdict in (
             ("plain", "1.0 KiB to reclaim", "Remove"),
@@ -102,8 +75,12 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
         expect(page.locator(".name")).to_have_text(["big.cr2", "small.cr2"])
         page.locator("#clean").click()
         expect(page.locator("#dialog")).to_contain_text("2 files to quarantine, freeing 3.0 KiB")
-    before = set(snapshot(root))
-    assert "freeing 3.0 KiB" in axdup("clean", "--report", report, "--apply", expect=3)
+        before = set(snapshot(root))
+        said = axdup("clean", "--report", report, "--apply", expect=3)
+        page.goto(page.url.partition("?")[0])
+        expect(headline.locator("strong")).to_have_text("0 B")
+        expect(page.locator("#undo")).to_be_visible()
+    assert "freeing 3.0 KiB" in said and "`axdup purge --reviewed` frees the space" in said
     assert before - set(snapshot(root)) == {"b/plain.cr2", "small.cr2"}
 
 
@@ -179,7 +156,7 @@ NAMES = [f"{folder}/{name}" for folder in "abc" for name in ("1.jpg", "1.cr2", "
 @given(
     st.dictionaries(st.sampled_from(NAMES), st.integers(0, 3), min_size=7),
     st.lists(
-        st.tuples(st.sampled_from("kkxxnde"), st.integers(0, 9), st.integers(0, 9)), max_size=6
+        st.tuples(st.sampled_from("kkxxndec"), st.integers(0, 9), st.integers(0, 9)), max_size=6
     ),
 )
 def test_after_any_choices_and_edits_the_page_is_the_whole_plan(seeds, events):
@@ -200,6 +177,8 @@ def test_after_any_choices_and_edits_the_page_is_the_whole_plan(seeds, events):
             with suppress(AxdupError, FileNotFoundError):
                 if event in "kx":
                     (person.keep_only if event == "k" else person.toggle)(number, place, seen)
+                elif event == "c":
+                    person.set_carrying(not review.decisions.carries)
                 elif event == "n":
                     person.mark_distinct(number)
                 else:
@@ -210,5 +189,5 @@ def test_after_any_choices_and_edits_the_page_is_the_whole_plan(seeds, events):
         views = [group_views(review, {number: 99})[0] for number in range(len(review.groups))]
     files = [file for view in views for file in view["files"]]
     removed = {f"{file['folder']}/{file['name']}" for file in files if file["fate"] == "remove"}
-    assert removed == {operation.path for operation in plan.operations}
+    assert removed == {item.path for item in plan.operations if not item.carries}
     assert all(file["reason"] or file["trouble"] for file in files if file["fate"] == "stays")

@@ -13,14 +13,13 @@ from playwright.sync_api import expect
 from axdup.media import previews
 from tests.match.test_similar import dng
 from tests.support import videos
-from tests.support.helpers import Axdup, browser_page, write
+from tests.support.helpers import Axdup, wait_for, write
 from tests.support.keepers import photo, saved, xmp
 from tests.support.long_report import write_report
 from tests.support.pictures import picture
 from tests.support.raw import dng_with_preview
 from tests.support.reviewing import jpeg, reviewing
-
-expect.set_options(timeout=20_000)
+from tests.web.browsing import page_of
 
 PHOTO, SENSED = picture(1), photo(2)
 CROP = PHOTO.crop((48, 32, 432, 288)).reduce(2)
@@ -71,14 +70,9 @@ def review(tmp_path_factory):
 
 @contextmanager
 def looking_at(review, name, **context):
-    with browser_page(**{"viewport": {"width": 900, "height": 640}, **context}) as page:
-        problems = []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda m: "Content Security" in m.text and problems.append(m.text))
-        page.goto(review.address)
+    with page_of(review, **{"viewport": {"width": 900, "height": 640}, **context}) as page:
         page.get_by_label(f"Large view of {name}").click()
         yield page
-        assert problems == []
 
 
 def shown(page, pane=0):
@@ -119,8 +113,10 @@ def test_it_says_how_a_version_differs_and_offers_to_carry_its_tags(review):
         words = "cropped, half the size, no label, has rating"
         expect(page.locator(".words b")).to_have_text(words)
         expect(page.locator(".differences td")).to_have_text(["5 of 5", "none", "none", "Red"])
-        page.get_by_label("This applies to all removed versions").check()
-        assert page.evaluate("import('./static/cleaning.js').then((module) => module.carrying())")
+        page.get_by_label("Carry dates").check()
+        wait_for(lambda: review.get("steps")["carry"])
+        page.get_by_role("button", name="Side by side").press("u")
+        expect(page.get_by_label("Carry dates")).not_to_be_checked()
 
 
 def test_a_raw_file_shows_its_own_detail_and_a_preview_is_labelled(review):
