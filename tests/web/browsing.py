@@ -35,11 +35,11 @@ def _browser():
 
 
 @contextmanager
-def page_of(review, **context):
+def page_of(review, *, may_fail=False, **context):
     """The page. It must raise no error, break no policy and ask for nothing from elsewhere."""
     with _browser().new_context(**context) as own:
         page, problems = own.new_page(), []
-        page.on("pageerror", lambda error: problems.append(error))
+        page.on("pageerror", lambda error: may_fail or problems.append(error))
         page.on("console", lambda m: "Content Security" in m.text and problems.append(m.text))
         page.on("request", lambda r: r.url.startswith(review.address) or problems.append(r.url))
         page.goto(review.address)

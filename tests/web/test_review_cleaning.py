@@ -23,6 +23,7 @@ from tests.support.helpers import (
 from tests.support.keepers import photo, saved, scaled, xmp
 from tests.support.reviewing import Review, jpeg, reviewing
 from tests.web.browsing import page_of
+from tests.web.unscanned import all_copies, report_file
 
 
 def press(page, name):
@@ -72,9 +73,8 @@ def held_up(path):
 
 def test_a_clean_outlasts_escape_and_a_reload(axdup, root):
     pairs(root, 1, 2)
-    axdup("scan", root)
-    before = snapshot(root)
-    with reviewing(axdup) as review, page_of(review) as page:
+    report, before = report_file(root, *all_copies(root)), snapshot(root)
+    with reviewing(axdup, "--no-browser", "--report", report) as review, page_of(review) as page:
         page.locator("#clean").click()
         says(page, "Would move 2 files")
         with held_up(axdup.state / "axdup-state.json") as is_waited_for:
@@ -103,9 +103,8 @@ def test_a_clean_outlasts_escape_and_a_reload(axdup, root):
 
 def test_ctrl_c_ends_a_clean_where_it_is(axdup, root):
     pairs(root, *range(500), size=100)
-    axdup("scan", root)
-    before = snapshot(root)
-    with axdup.start("review", "--no-browser") as process:
+    report, before = report_file(root, *all_copies(root)), snapshot(root)
+    with axdup.start("review", "--no-browser", "--report", report) as process:
         try:
             review = Review(process.stdout.readline().decode().strip())
             assert review.post("work/apply", key=review.get("plan")["key"])["running"]
@@ -130,13 +129,12 @@ def test_the_history_names_each_change_and_undoes_any(axdup, root, tmp_path):
     write(old, {"1.jpg": content(1)})
     archive.mkdir()
     before = snapshot(root), snapshot(other), snapshot(old)
-    (report := tmp_path / "report.json").write_text(axdup("scan", root, "--format", "json"))
-    axdup("clean", "--apply")
+    report = report_file(root, *all_copies(root)).rename(tmp_path / "first.json")
+    axdup("clean", "--report", report, "--apply")
     axdup("purge", "--apply")
     axdup("retire", old, "--in", root, "--apply")
     axdup("import", card, "--into", archive, "--apply")
-    axdup("scan", other)
-    axdup("clean", "--apply")
+    axdup("clean", "--report", report_file(other, *all_copies(other)), "--apply")
     write(other, {"backup/2.jpg": b"a newcomer"})
     with reviewing(axdup, "--no-browser", "--report", report) as review, page_of(review) as page:
         page.locator("#undo").click()

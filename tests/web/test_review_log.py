@@ -154,13 +154,15 @@ PRECIOUS = {
 }
 
 
-@pytest.mark.parametrize("folder", ["", "a", "lesser", *PRECIOUS])
-def test_no_choice_in_bulk_gives_up_a_version_that_has_something(root, state, folder):
+def test_no_choice_in_bulk_gives_up_a_version_that_has_something(root, state):
     review = versions_review(root, state, lesser={"lacks": ("resolution",)}, **PRECIOUS)
-    bulk = Bulk(review, "prefer", f"{root}/{folder}") if folder else Bulk(review, "accept")
-    bulk.apply(bulk.propose([0]))
-    assert review.outcomes[0] == ("open", 0, set(), set() if folder == "lesser" else {1})
-    # These files are no photos, so the judge refuses even the one that the report calls lesser.
+    for folder in "", "a", "lesser", *PRECIOUS:
+        Choices(review).reset(0)
+        bulk = Bulk(review, "prefer", f"{root}/{folder}") if folder else Bulk(review, "accept")
+        bulk.apply(bulk.propose([0]))
+        assert review.outcomes[0] == ("open", 0, set(), set() if folder == "lesser" else {1})
+        # These files are no photos, so the judge refuses even the one that the report calls lesser.
+        assert not review.planned([0])[0].going
     assert not preview(state, Request(review.report)).operations
 
 

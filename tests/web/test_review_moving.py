@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.support.helpers import Axdup, wait_for, write
 from tests.support.reviewing import reviewing
 from tests.web.browsing import page_of
+from tests.web.unscanned import all_copies, report_file
 
 GROUPS = 60
 
@@ -18,18 +19,30 @@ def review(tmp_path_factory):
     folder = tmp_path_factory.mktemp("moving")
     names = [(f"{side}/{n:02}.mov", n) for side in ("a", "backup") for n in range(GROUPS)]
     write(folder / "files", {name: b"x" * (1000 - n) for name, n in names})
-    axdup = Axdup(folder / "state")
-    axdup("scan", folder / "files")
-    with reviewing(axdup) as running:
+    report = report_file(folder / "files", *all_copies(folder / "files"))
+    with reviewing(Axdup(folder / "state"), "--no-browser", "--report", report) as running:
         yield running
 
 
-@pytest.fixture
-def page(review):
+@pytest.fixture(scope="module")
+def shared_page(review):
     with page_of(review) as page:
-        expect(page.locator("#count")).to_have_text(f"{GROUPS} groups")
-        expect(group(page, 0)).to_be_visible()
         yield page
+
+
+@pytest.fixture
+def page(shared_page):
+    """At its top and without filters, as if it had just been opened."""
+    page = shared_page
+    expect(page.locator("#count")).not_to_be_empty()
+    page.evaluate("""async () => {
+      document.activeElement.blur();
+      scrollTo(0, 0);
+      await (await import("./static/address.js")).setFilters({}, { only: true });
+    }""")
+    expect(page.locator("#count")).to_have_text(f"{GROUPS} groups")
+    expect(group(page, 0)).to_be_visible()
+    return page
 
 
 def group(page, number):
@@ -45,14 +58,9 @@ def query(page):
 
 
 def scroll_to(page, number):
-    def arrived():
-        page.evaluate("scrollBy(0, 900)")
-        return group(page, number).count()
-
-    page.evaluate("scrollTo(0, 0)")
-    wait_for(lambda: page.wait_for_timeout(50) or arrived())
+    page.locator("#groups > .chunk").nth(number // 10).evaluate("chunk => chunk.scrollIntoView()")
     key = group(page, number).evaluate("element => (element.scrollIntoView(), element.group.key)")
-    wait_for(lambda: query(page).get("at") == key, seconds=20)
+    expect(page).to_have_url(re.compile(f"at={key}"))
 
 
 def test_reload_and_back_keep_the_filters_the_order_and_the_place(page):

@@ -19,15 +19,17 @@ from axdup.app.review import Review
 from axdup.app.selecting import selected
 from axdup.app.totals import Totals
 from axdup.engine.state import State
-from axdup.formats import as_json, as_text
+from axdup.formats import as_text
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.path_search import PathSearch
 from axdup.model.paths import nearest
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.model.review import Filters
+from tests.support.helpers import Axdup
 from tests.support.reviewing import jpeg
 from tests.web.browsing import opened
+from tests.web.unscanned import report_file
 
 SCREENSHOT = "Screenshot at 9.41\u202fAM.png"
 NAMES = [SCREENSHOT, "写真\u3000一.jpg", "👩\u200d🔬.jpg", "cafe\u0301.jpg"]
@@ -221,19 +223,19 @@ def test_a_group_of_many_copies_makes_a_pair_for_each_and_not_for_each_two(root,
     assert len(largest_pairs(Review(report_of(root, groups), State(tmp_path)), None)) == 199
 
 
-@pytest.fixture
-def page(axdup, root, tmp_path):
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    """Two tests share it, and the first leaves no filter and no choice behind."""
+    root = tmp_path_factory.mktemp("piles") / "photos"
     groups = [
         *album(root),
         *(copies(root, name.encode(), f"x/{name}", f"y/{name}") for name in "ab"),
     ]
-    text = as_json.render(report_of(root, ()), map(as_json.render_group, groups))
-    (tmp_path / "report.json").write_text("".join(text))
-    with opened(axdup, "--report", tmp_path / "report.json") as page:
+    with opened(Axdup(root.parent / "state"), "--report", report_file(root, *groups)) as page:
         yield page
 
 
-def test_names_are_shown_as_they_read_and_filters_find_just_what_they_name(page, root):
+def test_names_are_shown_as_they_read_and_filters_find_just_what_they_name(page):
     names = page.locator(".card .name")
     for typed, name in zip(["9.41 am", "写真 一", "👩🔬", "caf\u00e9"], NAMES, strict=True):
         page.fill("#path", typed)
@@ -241,7 +243,7 @@ def test_names_are_shown_as_they_read_and_filters_find_just_what_they_name(page,
         assert names.all_text_contents() == [name, name]
     page.fill("#path", "notes *.exe")
     expect(names).to_have_text([r"$'\xe2\x80\xaegpj.exe'", "two.txt"])
-    page.locator(".bar", has_text=re.compile(rf"{root.name}\D*700 B")).click()
+    page.locator(".bar", has_text=re.compile(r"photos\D*700 B")).click()
     expect(names).to_have_text(["top.txt", "top [1].txt", "top [2].txt"])
     page.locator(".chip").click()
     page.fill("#path", "forwarded")
@@ -249,9 +251,13 @@ def test_names_are_shown_as_they_read_and_filters_find_just_what_they_name(page,
     expect(page.locator(".tag.done")).to_have_count(1)
     page.fill("#path", "phone/forwarded.jpg")
     expect(page.locator("#count")).to_have_text("2 groups")
+    page.fill("#path", "")
+    page.get_by_text("Undo choice").click()
+    expect(page.locator("#count")).to_have_text("13 groups")
+    expect(page.locator(".tag.done")).to_have_count(0)
 
 
-def test_piles_and_pairs_filter_the_list_and_one_choice_settles_them(page, root):
+def test_piles_and_pairs_filter_the_list_and_one_choice_settles_them(page):
     piles, pairs = page.locator(".pile"), page.locator(".pair")
     expect(piles).to_have_count(4)
     expect(piles.get_by_text("Accept…")).to_have_count(2)

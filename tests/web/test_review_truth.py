@@ -46,7 +46,7 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
     write(root, {"b/sidecar.xmp": b"edits", "a/big.cr2": 1, "small.cr2": content(2, 2048)})
     groups = [copies(root, f"a/{name}.cr2", f"b/{name}.cr2") for name in names]
     report = report_file(root, versions(root, "a/big.cr2", "small.cr2"), *groups)
-    with opened(axdup, "--report", report, viewport={"width": 1200, "height": 4000}) as page:
+    with opened(axdup, "--report", report, viewport={"width": 1200, "height": 1200}) as page:
         headline = page.locator(".headline")
         expect(headline.locator("strong")).to_have_text("5.0 KiB")
         page.get_by_role("button", name="Keep only this").first.click()

@@ -68,11 +68,22 @@ def review(tmp_path_factory):
         yield running
 
 
-@contextmanager
-def looking_at(review, name, **context):
-    with page_of(review, **{"viewport": {"width": 900, "height": 640}, **context}) as page:
-        page.get_by_label(f"Large view of {name}").click()
+@pytest.fixture(scope="module")
+def page(review):
+    """All the tests share it, since a page is slow to open."""
+    with page_of(review, has_touch=True) as page:
         yield page
+
+
+@contextmanager
+def looking_at(page, name, width=900, height=640):
+    page.set_viewport_size({"width": width, "height": height})
+    page.get_by_label(f"Large view of {name}").click()
+    try:
+        yield
+    finally:
+        page.evaluate("document.getElementById('viewer').close()")
+        wait_for(lambda: not page.evaluate("history.state?.covered"), seconds=20)
 
 
 def shown(page, pane=0):
@@ -87,8 +98,8 @@ def likeness(one, other):
     return np.corrcoef(one.ravel(), other.ravel())[0, 1]
 
 
-def test_a_cropped_or_turned_version_shows_the_same_spot_when_zoomed(review):
-    with looking_at(review, "whole.jpg") as page:
+def test_a_cropped_or_turned_version_shows_the_same_spot_when_zoomed(page):
+    with looking_at(page, "whole.jpg"):
         fitted = shown(page)
         for key in "+", "Shift+ArrowLeft", "ArrowUp":
             page.keyboard.press(key)
@@ -108,8 +119,8 @@ def test_a_cropped_or_turned_version_shows_the_same_spot_when_zoomed(review):
         expect(page.get_by_label("Large view of turned.png")).to_be_focused()
 
 
-def test_it_says_how_a_version_differs_and_offers_to_carry_its_tags(review):
-    with looking_at(review, "crop.jpg") as page:
+def test_it_says_how_a_version_differs_and_offers_to_carry_its_tags(review, page):
+    with looking_at(page, "crop.jpg"):
         words = "cropped, half the size, no label, has rating"
         expect(page.locator(".words b")).to_have_text(words)
         expect(page.locator(".differences td")).to_have_text(["5 of 5", "none", "none", "Red"])
@@ -119,7 +130,7 @@ def test_it_says_how_a_version_differs_and_offers_to_carry_its_tags(review):
         expect(page.get_by_label("Carry dates")).not_to_be_checked()
 
 
-def test_a_raw_file_shows_its_own_detail_and_a_preview_is_labelled(review):
+def test_a_raw_file_shows_its_own_detail_and_a_preview_is_labelled(review, page):
     def grain(name, size):
         _, file = review.files("same-photo")[f"photos/{name}"]
         data = review.request("GET", f"image/{file['picture']}/{size}")[2]
@@ -128,7 +139,7 @@ def test_a_raw_file_shows_its_own_detail_and_a_preview_is_labelled(review):
 
     assert min(grain("tiny.dng", "small"), grain("none.dng", "full")) > 0.7
     assert grain("camera.dng", "large") < 0.4 < 0.7 < grain("camera.dng", "full")
-    with looking_at(review, "camera.dng") as page:
+    with looking_at(page, "camera.dng"):
         expect(page.locator(".caption")).to_contain_text("The camera's preview")
         expect(page.locator(".card:has(.embedded) .name")).to_have_text(["camera.dng"])
         page.keyboard.press("+")
@@ -136,8 +147,8 @@ def test_a_raw_file_shows_its_own_detail_and_a_preview_is_labelled(review):
         expect(page.locator(".caption")).not_to_contain_text("preview")
 
 
-def test_all_of_a_group_of_15_can_be_reached_and_it_can_be_reset(review):
-    with looking_at(review, "many0.jpg") as page:
+def test_all_of_a_group_of_15_can_be_reached_and_it_can_be_reset(review, page):
+    with looking_at(page, "many0.jpg"):
         expect(page.locator("#viewer-tabs button")).to_have_count(15)
         page.keyboard.press("ArrowLeft")
         expect(page.locator("#viewer .name")).to_have_text("many14.jpg")
@@ -152,9 +163,8 @@ def test_all_of_a_group_of_15_can_be_reached_and_it_can_be_reset(review):
         expect(page.locator("#viewer .verdict b")).to_have_text("Stays until you choose")
 
 
-def test_a_pinch_zooms_and_does_not_flip(review):
-    phone = {"viewport": {"width": 380, "height": 760}, "has_touch": True}
-    with looking_at(review, "whole.jpg", **phone) as page:
+def test_a_pinch_zooms_and_does_not_flip(page):
+    with looking_at(page, "whole.jpg", 380, 760):
         before = page.locator("#stage img").bounding_box()
         touch = page.context.new_cdp_session(page)
         for kind, reach in ("touchStart", 30), ("touchMove", 60), ("touchMove", 90):
@@ -165,8 +175,8 @@ def test_a_pinch_zooms_and_does_not_flip(review):
         assert image.bounding_box()["width"] == pytest.approx(3 * before["width"], rel=0.01)
 
 
-def test_a_trimmed_video_lies_along_its_original_and_shows_the_same_moment(review):
-    with looking_at(review, "film.mp4") as page:
+def test_a_trimmed_video_lies_along_its_original_and_shows_the_same_moment(page):
+    with looking_at(page, "film.mp4"):
         expect(page.locator(".strip img").last).to_have_js_property("naturalWidth", 5 * 160)
         film, clip = (strip.bounding_box() for strip in page.locator(".strip").all())
         assert clip["width"] == pytest.approx(film["width"] / 2, abs=1)
