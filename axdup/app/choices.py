@@ -121,7 +121,9 @@ class Choices:
                 kept.append(other)
         if place in going:
             kept.append(place)
-        decision = self.decision(number, kept, [place], chosen=[place])
+        # To keep a copy "too" is to choose it and those that stay already.
+        chosen = kept if place in going and group.kind == "exact" else [place]
+        decision = self.decision(number, kept, [place], chosen=chosen)
         if not outcome.by_rule or decision.kept[0] != earlier.kept[0]:
             return decision
         # The others are still left to the rule, as long as they have the same keeper.
