@@ -6,7 +6,7 @@ Each unit has all the additions that it needs, since an earlier unit may fail.
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from blake3 import blake3
@@ -17,7 +17,7 @@ from axdup.formats.xmp.merging import CannotMerge, merged
 from axdup.formats.xmp.writing import document_of
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, status_at
-from axdup.media.assets import add_sidecars, read_assets, read_sidecar
+from axdup.media.assets import read_assets, read_sidecar
 from axdup.media.judge import Judge
 from axdup.model import assets, carrying
 from axdup.model.assets import Assets, Tags
@@ -47,11 +47,11 @@ class Carrier:
         facts: Facts,
         protection: Protection,
         judge: Judge | None,
-        embedded: dict[str, Assets] | None = None,
+        read: Callable[[str, str], Assets | Failure] | None = None,
     ) -> None:
-        """`embedded` remembers, by digest, what contents hold. Many plans can share it."""
+        """`read` takes the place of `read_assets`, for those who plan again and again."""
         self._facts, self._protection, self._judge = facts, protection, judge
-        self._embedded = {} if embedded is None else embedded
+        self._read_assets = read or read_assets
         self._copies: dict[str, str] = {}  # for each new file, its source
         self._sidecars: dict[str, _Sidecar] = {}
 
@@ -133,11 +133,10 @@ class Carrier:
         )
 
     def _assets(self, path: str, digest: str, who: str) -> Assets:
-        found = self._embedded.get(digest) or read_assets(path, digest, sidecars=())
+        found = self._read_assets(path, digest)
         if isinstance(found, Failure):
             raise Stays(f"{who} cannot be read for what it holds: {found.reason}")
-        self._embedded[digest] = found
-        return add_sidecars(found, path)
+        return found
 
     def _sidecars_of(self, keeper: str) -> list[str]:
         """With those that are planned. "1.jpg.xmp" comes before "1.xmp"."""

@@ -15,10 +15,12 @@ from axdup.change.decisions import Decisions
 from axdup.change.facts import DiskFacts, Reads
 from axdup.change.plan import Rule, make_plan
 from axdup.change.rule import accepted_in_review
+from axdup.media.assets import add_sidecars, read_assets
 from axdup.media.judge import Judge
 from axdup.model.assets import Assets
 from axdup.model.carrying import opened_report
 from axdup.model.keeper import Protection
+from axdup.model.pictures import Failure
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan, Dropped
 from axdup.model.report import Group, Report
 from axdup.model.review import Outcome
@@ -56,7 +58,7 @@ class Savings:
             for digest in _contents(group):
                 self._holders[digest].append(number)
         self._reads = Reads.remembering()
-        self._embedded: dict[str, Assets] = {}  # by digest, for the carriers
+        self._embedded: dict[str, Assets] = {}  # by digest
         self._lock = threading.Lock()
 
     def start(
@@ -133,8 +135,16 @@ class Savings:
                 dropped + accepted,
                 facts=facts,
                 rule=rule,
-                carrier=Carrier(facts, protection, judge, self._embedded) if carry else None,
+                carrier=Carrier(facts, protection, judge, self._assets) if carry else None,
             )
+
+    def _assets(self, path: str, digest: str) -> Assets | Failure:
+        """A content is decoded once, however often it is planned. Its sidecars may change."""
+        found = self._embedded.get(digest) or read_assets(path, digest, sidecars=())
+        if isinstance(found, Failure):
+            return found
+        self._embedded[digest] = found
+        return add_sidecars(found, path)
 
     def _with_neighbours(self, number: int, facts: DiskFacts) -> set[int]:
         """This group, and all whose plans may bear on its own."""
