@@ -6,7 +6,7 @@ Each unit has all the additions that it needs, since an earlier unit may fail.
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from blake3 import blake3
@@ -42,8 +42,16 @@ class _Held(NamedTuple):
 
 
 class Carrier:
-    def __init__(self, facts: Facts, protection: Protection, judge: Judge | None) -> None:
+    def __init__(
+        self,
+        facts: Facts,
+        protection: Protection,
+        judge: Judge | None,
+        read: Callable[[str, str], Assets | Failure] | None = None,
+    ) -> None:
+        """`read` takes the place of `read_assets`, for those who plan again and again."""
         self._facts, self._protection, self._judge = facts, protection, judge
+        self._read_assets = read or read_assets
         self._copies: dict[str, str] = {}  # for each new file, its source
         self._sidecars: dict[str, _Sidecar] = {}
 
@@ -120,9 +128,15 @@ class Carrier:
             known = self._judge.assets_of_judged
             return known(removal.path), known(removal.keeper)
         return (
-            _assets(removal.path, digests.copy, "It"),
-            _assets(removal.keeper, digests.keeper, "Its keeper"),
+            self._assets(removal.path, digests.copy, "It"),
+            self._assets(removal.keeper, digests.keeper, "Its keeper"),
         )
+
+    def _assets(self, path: str, digest: str, who: str) -> Assets:
+        found = self._read_assets(path, digest)
+        if isinstance(found, Failure):
+            raise Stays(f"{who} cannot be read for what it holds: {found.reason}")
+        return found
 
     def _sidecars_of(self, keeper: str) -> list[str]:
         """With those that are planned. "1.jpg.xmp" comes before "1.xmp"."""
@@ -197,13 +211,6 @@ def _held_by(version: Assets, keeper: Assets, documents: Sequence[str], planned:
     for path in documents:
         there = assets.merged(there, read_sidecar(path) or Tags())
     return _Held(held, carrying.to_write(held, there))
-
-
-def _assets(path: str, digest: str, who: str) -> Assets:
-    found = read_assets(path, digest)
-    if isinstance(found, Failure):
-        raise Stays(f"{who} cannot be read for what it holds: {found.reason}")
-    return found
 
 
 def _read(sidecar: str) -> bytes:

@@ -14,7 +14,6 @@ from axdup.engine.state import State
 from axdup.model.filters import QUARANTINE
 from tests.support.helpers import (
     UNPRIVILEGED,
-    browser_page,
     content,
     small_disk,
     snapshot,
@@ -23,18 +22,8 @@ from tests.support.helpers import (
 )
 from tests.support.keepers import photo, saved, scaled, xmp
 from tests.support.reviewing import Review, jpeg, reviewing
-
-expect.set_options(timeout=20_000)
-
-
-@contextmanager
-def opened(review):
-    with browser_page() as page:
-        problems = []
-        page.on("pageerror", problems.append)
-        page.goto(review.address)
-        yield page
-        assert problems == []
+from tests.web.browsing import page_of
+from tests.web.unscanned import all_copies, report_file
 
 
 def press(page, name):
@@ -84,9 +73,8 @@ def held_up(path):
 
 def test_a_clean_outlasts_escape_and_a_reload(axdup, root):
     pairs(root, 1, 2)
-    axdup("scan", root)
-    before = snapshot(root)
-    with reviewing(axdup) as review, opened(review) as page:
+    report, before = report_file(root, *all_copies(root)), snapshot(root)
+    with reviewing(axdup, "--no-browser", "--report", report) as review, page_of(review) as page:
         page.locator("#clean").click()
         says(page, "Would move 2 files")
         with held_up(axdup.state / "axdup-state.json") as is_waited_for:
@@ -115,9 +103,8 @@ def test_a_clean_outlasts_escape_and_a_reload(axdup, root):
 
 def test_ctrl_c_ends_a_clean_where_it_is(axdup, root):
     pairs(root, *range(500), size=100)
-    axdup("scan", root)
-    before = snapshot(root)
-    with axdup.start("review", "--no-browser") as process:
+    report, before = report_file(root, *all_copies(root)), snapshot(root)
+    with axdup.start("review", "--no-browser", "--report", report) as process:
         try:
             review = Review(process.stdout.readline().decode().strip())
             assert review.post("work/apply", key=review.get("plan")["key"])["running"]
@@ -142,15 +129,14 @@ def test_the_history_names_each_change_and_undoes_any(axdup, root, tmp_path):
     write(old, {"1.jpg": content(1)})
     archive.mkdir()
     before = snapshot(root), snapshot(other), snapshot(old)
-    (report := tmp_path / "report.json").write_text(axdup("scan", root, "--format", "json"))
-    axdup("clean", "--apply")
+    report = report_file(root, *all_copies(root)).rename(tmp_path / "first.json")
+    axdup("clean", "--report", report, "--apply")
     axdup("purge", "--apply")
     axdup("retire", old, "--in", root, "--apply")
     axdup("import", card, "--into", archive, "--apply")
-    axdup("scan", other)
-    axdup("clean", "--apply")
+    axdup("clean", "--report", report_file(other, *all_copies(other)), "--apply")
     write(other, {"backup/2.jpg": b"a newcomer"})
-    with reviewing(axdup, "--no-browser", "--report", report) as review, opened(review) as page:
+    with reviewing(axdup, "--no-browser", "--report", report) as review, page_of(review) as page:
         page.locator("#undo").click()
         says(page, f"In {other}/backup", f"{other}/backup/3.jpg", "Bring back 2 files of clean-4")
         press(page, "Bring back")
@@ -190,13 +176,14 @@ def test_a_dropped_version_is_carried_as_shown_and_no_plain_purge_is_promised(ax
     write(root, {"a/big.jpg": saved(photo(1), quality=90), "a/small.jpg": small})
     write(root, dict.fromkeys(["a/7.jpg", "backup/7.jpg"], jpeg(7)))
     axdup("scan", root, "--similar")
-    with reviewing(axdup) as review, opened(review) as page:
+    with reviewing(axdup) as review, page_of(review) as page:
         review.choose("keeper", "a/big.jpg", "same-photo")
         key = review.get("plan")["key"]
-        assert "has changed" in review.post("apply", 409, key=key, carry=True)["error"]
         page.locator("#clean").click()
+        says(page, "small.jpg holds what its keeper lacks, and that is not carried over: rating")
         page.locator("#dialog").get_by_label("Carry dates").click()
         says(page, "1 file to write beside the keepers", "A plain purge leaves removed versions")
+        assert "has changed" in review.post("apply", 409, key=key)["error"]
         press(page, "Move to quarantine")
         says(page, "1 sidecar", "2 files to quarantine", "axdup purge --reviewed --apply")
         press(page, "Close")
@@ -218,7 +205,7 @@ def test_a_full_disk_a_locked_folder_and_a_quarantine_elsewhere(axdup, root, tmp
     with small_disk(tmp_path / "disk", "1m") as disk:
         axdup("clean", "--to", disk, "--apply")
         axdup.prefix = UNPRIVILEGED
-        with reviewing(axdup) as review, opened(review) as page:
+        with reviewing(axdup) as review, page_of(review) as page:
             ask_to_undo(page, "clean-1")
             (root / "backup").chmod(0o555)
             press(page, "Bring back")
