@@ -8,9 +8,8 @@ import shutil
 import subprocess
 import termios
 import time
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import psutil
@@ -123,31 +122,36 @@ def mounted(path, *arguments):
         subprocess.run(["umount", "--lazy", path], check=True)
 
 
-_browsers = []
+# Even a headless window draws its address bar, in a process that costs more than our page does.
+_UNUSED = (
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI"),
+    *("WebUIReloadButton", "SpareRendererForSitePerProcess"),
+    # Our list takes the place of Playwright's own.
+    *("MediaRouter", "OptimizationHints", "PaintHolding", "Translate", "LensOverlay"),
+)
+_ARGUMENTS = (
+    "--disable-gpu",
+    f"--disable-features={','.join(_UNUSED)}",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+)
 
 
 @contextmanager
 def chromium():
-    """Pages that are opened meanwhile share this browser, since it is slow to start."""
     from playwright.sync_api import sync_playwright
 
-    with ExitStack() as stack:
-
-        @cache
-        def start():
-            program = need("chromium")
-            playwright = stack.enter_context(sync_playwright())
-            return stack.enter_context(playwright.chromium.launch(executable_path=program))
-
-        _browsers.append(start)
-        stack.callback(_browsers.pop)
-        yield
+    program = need("chromium")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program, args=_ARGUMENTS) as browser,
+    ):
+        yield browser
 
 
 @contextmanager
 def browser_page(**context):
-    with nullcontext() if _browsers else chromium(), _browsers[-1]().new_context(**context) as own:
-        yield own.new_page()
+    with chromium() as browser:
+        yield browser.new_context(**context).new_page()
 
 
 @contextmanager

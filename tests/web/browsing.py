@@ -3,35 +3,20 @@
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.helpers import need
+from tests.support.helpers import chromium
 from tests.support.reviewing import reviewing
 
 expect.set_options(timeout=20_000)
-
-# Even a headless window draws its address bar, in a process that costs more than our page does.
-_UNUSED = (
-    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI"),
-    *("WebUIReloadButton", "SpareRendererForSitePerProcess"),
-    # Our list takes the place of Playwright's own.
-    *("MediaRouter", "OptimizationHints", "PaintHolding", "Translate", "LensOverlay"),
-)
-_ARGUMENTS = (
-    "--disable-gpu",
-    f"--disable-features={','.join(_UNUSED)}",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-)
 
 running = ExitStack()
 
 
 @cache
 def _browser():
-    program = need("chromium")
     running.callback(_browser.cache_clear)
-    chromium = running.enter_context(sync_playwright()).chromium
-    return running.enter_context(chromium.launch(executable_path=program, args=_ARGUMENTS))
+    return running.enter_context(chromium())
 
 
 @contextmanager
