@@ -33,7 +33,7 @@ def test_alternative_gives_the_same_report_and_noscan_does_not_touch_the_photos(
         root.rename(tmp_path / "unplugged")
         with (project.path / "dev/a_duplicates.py").open("a") as source:
             source.write("# changed\n")
-        again = ax_run(project, root, "noscan", "alternative")
+        again = ax_run(project, root, "noscan", "alternative", reload=True)
         assert again.report == first.report
         assert re.search(r"duplicates +DONE", again.output)
 
