@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from axdup.match.versions import Leads, with_twins
-from axdup.match.videos.keys import Keys, looks, rhythms, windows
+from axdup.match.videos.keys import Keys, is_ruled_out, looks, rhythms, windows
 from axdup.match.videos.motion import Frames, unit
 from axdup.media.turns import TURNS, turned
 from axdup.model.videos import SIDE, Outline
@@ -21,8 +21,6 @@ _BLOCK = 128  # videos
 _SAME_SCENE = 0.9  # the cosine of two palettes
 _NEW_SCENE = 0.995  # a key frame that is more like the last one adds nothing to the index
 _RANKED = 96  # videos, for each part
-_DENSE = 1.5  # seconds between key frames, up to which a part must look like those beside it
-_ALIKE = 0.55
 _RHYTHM = 0.1  # its weight in the ranking, beside that of looks
 # These bound the work where thousands look alike, as takes from a fixed camera do.
 _PART_LEADS = 48
@@ -75,12 +73,9 @@ def leads_of_parts(outlines: Iterable[Outline]) -> Leads:
 
 def _score(whole: Keys, part: Keys) -> float:
     """0 if the part cannot lie in it."""
-    if part.seconds > whole.seconds + _SAME_LENGTH:
+    if part.seconds > whole.seconds + _SAME_LENGTH or is_ruled_out(whole, part):
         return 0
-    look = float(looks(whole, part).max())
-    if whole.gap <= _DENSE and look < _ALIKE:
-        return 0
-    return 2 + look + _RHYTHM * float(rhythms(whole, part).max())
+    return 2 + float(looks(whole, part).max() + _RHYTHM * rhythms(whole, part).max())
 
 
 class _SceneIndex:

@@ -13,6 +13,8 @@ from axdup.model.videos import RATE, SIDE, Outline
 _COARSE = 8  # pixels each way; finer frames are unlike as soon as the camera moves
 _ASKED = 12  # key frames of the part
 _STEP = 0.25  # seconds between the starts that are tried
+_NEAR = 0.9  # seconds, within which frames still look alike; an outline keeps no closer key frames
+_ALIKE = 0.55
 _SEARCHED_WHOLE = 20  # seconds; a range of starts up to this long needs no guess
 _GUESSES = 3  # from key frames, and as many from activity
 _SMOOTHED = 4  # steps, over which large and small packets take turns
@@ -38,11 +40,6 @@ class Keys:
         self.colours = _palettes(outline.key_colours)
         self.asked = np.linspace(0, len(frames) - 1, min(len(frames), _ASKED)).astype(int)
 
-    @property
-    def gap(self) -> float:
-        """The longest time without a key frame."""
-        return float(np.diff([0, *self.times, self.seconds]).max())
-
     @cached_property
     def activity(self) -> Frames:
         sizes = np.exp2(np.frombuffer(self._activity or b"\0", np.uint8) / np.float32(10))
@@ -67,14 +64,31 @@ def _palettes(key_colours: bytes) -> Frames:
 
 def looks(whole: Keys, part: Keys) -> Frames:
     """For each start, how like the part's key frames are to those of the whole beside them."""
+    likeness, _ = _beside(whole, part)
+    return np.asarray(likeness.mean(axis=1).max(axis=1))
+
+
+def is_ruled_out(whole: Keys, part: Keys) -> bool:
+    """Whether, at every start, most of the part's key frames have one near, and are unlike it."""
+    likeness, distance = _beside(whole, part)
+    is_near = distance <= _NEAR
+    if (is_near.mean(axis=1) < 0.5).any():
+        return False
+    return bool(likeness.mean(axis=1, where=is_near[..., None]).max() < _ALIKE)
+
+
+def _beside(whole: Keys, part: Keys) -> tuple[Frames, NDArray[np.floating]]:
+    """By start and key frame of the part: the likeness at each turn, and the seconds between."""
     starts = np.arange(0, max(0, whole.seconds - part.seconds) + _STEP, _STEP)
-    after = np.searchsorted(whole.times, starts[:, None] + part.times[part.asked])
+    times = starts[:, None] + part.times[part.asked]
+    after = np.searchsorted(whole.times, times)
     before, after = (after - 1).clip(min=0), after.clip(max=len(whole.times) - 1)
     asked = np.concatenate([turned(part.frames[part.asked], turn) for turn in TURNS])
     alike = (unit(whole.frames) @ unit(asked).T).reshape(len(whole.times), len(TURNS), -1)
     columns = np.arange(len(part.asked))
-    beside = np.maximum(alike[before, :, columns], alike[after, :, columns])
-    return np.asarray(beside.mean(axis=1).max(axis=1))
+    likeness = np.maximum(alike[before, :, columns], alike[after, :, columns])
+    distance = np.minimum(np.abs(times - whole.times[before]), np.abs(times - whole.times[after]))
+    return likeness, distance
 
 
 def rhythms(whole: Keys, part: Keys) -> NDArray[np.floating]:
