@@ -1,10 +1,12 @@
 """Give back the room of a part of a file."""
 
-import mmap
-from contextlib import suppress
+import ctypes
+
+_KEEP_SIZE, _PUNCH_HOLE = 1, 2
 
 
 def punch_hole(descriptor: int, offset: int, length: int) -> None:
-    """The offset is a multiple of the page size. Where the file system cannot, nothing happens."""
-    with suppress(OSError), mmap.mmap(descriptor, length, offset=offset) as part:
-        part.madvise(mmap.MADV_REMOVE)
+    """Where the file system cannot, nothing happens. Other threads run while it waits."""
+    libc = ctypes.CDLL(None)
+    fallocate = getattr(libc, "fallocate64", libc.fallocate)  # musl's plain one has 64 bits
+    fallocate(descriptor, _KEEP_SIZE | _PUNCH_HOLE, ctypes.c_int64(offset), ctypes.c_int64(length))

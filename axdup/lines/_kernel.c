@@ -37,7 +37,7 @@ typedef struct {
     size_t tag;      /* its size in `data`: 0 or TAG */
     long long place; /* of `data` in the input; 0 for lines to leave out, and -1 for runs */
     Slot *slots;
-    size_t dropped, consumed, read, written, longest;
+    size_t dropped, consumed, read, written, longest, shortest;
 } Block;
 
 typedef struct {
@@ -198,12 +198,13 @@ static int write_lines(Block *block, const Entry *entries, size_t count, Output 
         }
         block->written++;
         if (prefix + length - 1 > block->longest) block->longest = prefix + length - 1;
+        if (prefix + length > 1 && prefix + length - 1 < block->shortest) block->shortest = prefix + length - 1;
     }
     return flush(output);
 }
 
 static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    Block block = {0};
+    Block block = {.shortest = INT32_MAX};
     Py_buffer lines, work, out;
     Py_ssize_t size, room;
     PyObject *write, *result = NULL;
@@ -226,7 +227,8 @@ static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *arguments) {
         free(block.slots);
         PyEval_RestoreThread(output.thread);
         if (!is_sorted) PyErr_NoMemory();
-        if (is_written) result = Py_BuildValue("nnnn", block.consumed, block.read, block.written, block.longest);
+        if (is_written)
+            result = Py_BuildValue("nnnnn", block.consumed, block.read, block.written, block.longest, block.shortest);
     }
     PyBuffer_Release(&lines);
     PyBuffer_Release(&work);

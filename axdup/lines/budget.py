@@ -10,6 +10,8 @@ _ARROW = 80_000_000  # with numpy
 _PER_THREAD = 40_000_000
 _LEAST = 12_000_000
 _BYTES_IN_PYTHON = 400  # for each line
+_RANGES_BEING_READ = 6  # besides one for each thread
+_WORTH_CUTTING = 2**15  # bytes from a run
 _WORTH_IMPORTING = 2_000_000  # smaller inputs are done before Arrow has loaded
 
 
@@ -19,7 +21,8 @@ class Budget:
     threads: int
     block: int  # bytes read at a time, once runs go to disk
     block_lines: int  # the most lines that are sorted at once
-    range: int  # bytes merged at a time
+    range: int  # bytes merged at a time, however short the lines are
+    widest_range: int
     held: int  # bytes of runs that may stay in memory
     smallest_read: int  # from a run; bounds how many are merged at once
 
@@ -38,8 +41,20 @@ class Budget:
         # A run has no repeats, so a range cannot be filled with lines of a byte or two.
         merged = min(lines * (4 if compiled else 11), 2**22) + 16
         return cls(
-            compiled, threads, block, lines + 4, merged, working // 5, min(8192, merged // 3)
+            compiled=compiled,
+            threads=threads,
+            block=block,
+            block_lines=lines + 4,
+            range=merged,
+            widest_range=min(working // 3 // (threads + _RANGES_BEING_READ), 2**24),
+            held=working // 5,
+            smallest_read=min(8192, merged // 3),
         )
+
+    def range_for(self, runs: int, shortest_line: int) -> int:
+        """Each range is cut from every run, so many runs call for wide ones, if their lines fit."""
+        wanted = min(runs * _WORTH_CUTTING, self.block_lines * shortest_line, self.widest_range)
+        return max(self.range, wanted)
 
 
 def affords_arrow(memory: int, input_size: int | None) -> bool:

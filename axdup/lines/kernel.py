@@ -20,6 +20,7 @@ class Sorted(NamedTuple):
     read: int  # lines
     written: int
     longest: int  # record that was written
+    shortest: int = 0  # no record but an empty one is shorter
 
 
 class Kernel:
@@ -96,7 +97,7 @@ class CompiledKernel(Kernel):
         except IndexError:
             work, out = scratch(room * BYTES_TO_SORT), scratch(self._budget.range + 2**12)
         if len(work) < room * BYTES_TO_SORT:
-            work = scratch(2 * room * BYTES_TO_SORT)
+            work = scratch((room + room // 4) * BYTES_TO_SORT)
         is_tagged = layout.tagged and place == IN_RUN
         shape = layout.end, layout.delimiter, layout.field, layout.by_place, is_tagged
         found = Sorted(*sort(padded, size, work, room, out, write, *shape, place, form))

@@ -7,6 +7,7 @@ from axdup.lines.records import PADDING, Layout
 from axdup.lines.runs import Run
 
 _READ_AHEAD = 4  # windows; with hundreds of runs, a read for each one is mostly overhead
+_DISCARDS = 8  # for each run; one may wait for the disk, however little it frees
 
 
 def groups(runs: Sequence[Run], budget: Budget) -> list[list[Run]]:
@@ -39,7 +40,8 @@ class _Window:
         left = self.run.end - self._offset - self.start
         if len(self.data) - self.start < min(self.size, left):
             self._offset, self.start = self._offset + self.start, 0
-            self._kept_from = self.run.store.discard(self._kept_from, self._offset)
+            if self._offset - self._kept_from >= (self.run.end - self.run.start) // _DISCARDS:
+                self._kept_from = self.run.store.discard(self._kept_from, self._offset)
             self.data = self.run.store.read(self._offset, min(self._read_size, left))
         data, start, line_end = self.data, self.start, self._line_end
         self.end = end = data.rfind(line_end, start, start + self.size) + 1 or start
@@ -71,9 +73,10 @@ def ranges(runs: Sequence[Run], layout: Layout, budget: Budget) -> Iterator[byte
     """
     total = sum(run.end - run.start for run in runs)
     least = budget.smallest_read // 2
+    width = budget.range_for(len(runs), min((run.shortest for run in runs), default=0))
     # Windows in proportion to their runs tend to end at about the same key.
     windows = [
-        _Window(run, max(least, budget.range * (run.end - run.start) // total), layout)
+        _Window(run, max(least, width * (run.end - run.start) // total), layout)
         for run in runs
         if run.end > run.start
     ]
@@ -86,7 +89,7 @@ def ranges(runs: Sequence[Run], layout: Layout, budget: Budget) -> Iterator[byte
         parts += [window.take(bound) for window in giving]
         size += sum(map(len, parts[-len(giving) :]))
         windows = [window for window in windows if window.start < window.end]
-        if size >= budget.range // 4 or not windows:
+        if size >= width // 4 or not windows:
             block = b"".join([*parts, bytes(PADDING)])
             parts, size = [], 0
             yield block

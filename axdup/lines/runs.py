@@ -70,3 +70,4 @@ class Run(NamedTuple):
     start: int
     end: int
     longest: int  # line
+    shortest: int  # no line but an empty one is shorter

@@ -111,7 +111,7 @@ class Sorter:
             found = self._kernel.sort(
                 padded[done:], size - done, here, self.layout.run_form, store.write, whole=False
             )
-            runs.append(Run(store, start, store.size, found.longest))
+            runs.append(Run(store, start, store.size, found.longest, found.shortest))
             done, lines = done + found.consumed, lines + found.read
         return runs, lines
 
@@ -142,7 +142,7 @@ class Sorter:
         start = store.size
         _, longest = self._merge(runs, store.write, self.layout.run_form, lambda _: None)
         self._advance(0)
-        return Run(store, start, store.size, longest)
+        return Run(store, start, store.size, longest, min(run.shortest for run in runs))
 
     def _merge(
         self, runs: list[Run], write: Write, form: Form, advance: Callable[[int], None]

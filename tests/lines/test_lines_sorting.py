@@ -171,3 +171,26 @@ def test_a_result_that_fits_is_not_spilled(tmp_path, monkeypatch, fast):
 def test_lines_that_nest_thousands_deep_are_sorted(tmp_path):
     lines = [b"a" * 8 * depth + b"b\n" for depth in range(2000)]
     assert sort(tmp_path, [b"".join(lines * 2)], True, 10**9)[0] == b"".join(reversed(lines))
+
+
+@pytest.mark.parametrize("short_share", [0, 0.8])
+def test_many_runs_are_merged_in_wider_ranges_unless_too_many_lines_would_fit(
+    tmp_path, monkeypatch, short_share
+):
+    rng, working, seen, ranges = random.Random(0), 8_000_000, [], merge.ranges
+    lines = [
+        b"%05x" % rng.getrandbits(19) if rng.random() < short_share else b"z%099d" % number
+        for number in rng.sample(range(10**9), 500_000 if short_share else 150_000)
+    ]
+
+    def watched(*arguments):
+        for block in ranges(*arguments):
+            seen.append((len(block), block.count(b"\n")))
+            yield block
+
+    monkeypatch.setattr(merge, "ranges", watched)
+    output, _ = sort(tmp_path, [b"\n".join([b"", *lines])], True, working)
+    assert output.splitlines() == sorted({b"", *lines})
+    budget = Budget.dividing(working, 2, True)
+    assert max(count for _, count in seen) <= 1.25 * budget.block_lines
+    assert short_share or max(size for size, _ in seen) > 2 * budget.range
