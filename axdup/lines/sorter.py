@@ -37,6 +37,13 @@ def _with_turns(items: Iterable[T]) -> Iterator[tuple[T, threading.Event, thread
         yield item, turn, (turn := threading.Event())
 
 
+def _result(future: Future[R]) -> R:
+    """Python misses a signal that comes just as a wait begins, until that wait ends."""
+    while not wait([future], timeout=0.1).done:
+        pass
+    return future.result()
+
+
 @dataclass
 class Sorter:
     layout: Layout
@@ -181,9 +188,9 @@ class Sorter:
             for item in items:
                 pending.append(self._pool.submit(function, item))
                 if len(pending) > self.budget.threads:
-                    yield pending.popleft().result()
+                    yield _result(pending.popleft())
             while pending:
-                yield pending.popleft().result()
+                yield _result(pending.popleft())
         finally:
             wait(pending)  # no thread may write once the output is closed
 
