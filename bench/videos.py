@@ -240,7 +240,7 @@ def decoded(work: Path, clips: Path) -> None:
 
 
 def _minutes(work: Path) -> Path:
-    """As a phone records: 1080p at 30 frames and 15 Mbit a second, with a key frame each second."""
+    """As a phone records: 1080p at 30 frames and 15 Mbit a second, key frames up to 1 s apart."""
     folder, parts = work / "minutes", work / "minutes-in-the-making"
     for path in folder, parts:
         path.mkdir(exist_ok=True)

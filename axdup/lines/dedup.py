@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from axdup.fs.cores import usable_cores
@@ -84,6 +84,8 @@ def run(
     _refuse_clashes(paths, destination, options)
     arrow = bool(options.patterns) and affords_arrow(options.memory, size)
     budget = budget or Budget.of(options.memory, usable_cores(), compiled=IS_COMPILED, arrow=arrow)
+    if options.keep_order:  # its second sorter needs that room
+        budget = replace(budget, widest_range=budget.range)
     end = options.layout.end
     cleaner = Cleaner(end, raw=options.raw, patterns=options.patterns, arrow=arrow)
     if listener:

@@ -73,7 +73,8 @@ def ranges(runs: Sequence[Run], layout: Layout, budget: Budget) -> Iterator[byte
     """
     total = sum(run.end - run.start for run in runs)
     least = budget.smallest_read // 2
-    width = budget.range_for(len(runs), min((run.shortest for run in runs), default=0))
+    on_disk = sum(run.store.on_disk for run in runs)  # those in memory need the room themselves
+    width = budget.range_for(on_disk, min((run.shortest for run in runs), default=0))
     # Windows in proportion to their runs tend to end at about the same key.
     windows = [
         _Window(run, max(least, width * (run.end - run.start) // total), layout)
