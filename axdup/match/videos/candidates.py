@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from axdup.match.versions import Leads, with_twins
-from axdup.match.videos.keys import Keys, is_ruled_out, looks, rhythms, windows
+from axdup.match.videos.keys import Keys, beside, rhythms, windows
 from axdup.match.videos.motion import Frames, unit
 from axdup.media.turns import TURNS, turned
 from axdup.model.videos import SIDE, Outline
@@ -73,9 +73,12 @@ def leads_of_parts(outlines: Iterable[Outline]) -> Leads:
 
 def _score(whole: Keys, part: Keys) -> float:
     """0 if the part cannot lie in it."""
-    if part.seconds > whole.seconds + _SAME_LENGTH or is_ruled_out(whole, part):
+    if part.seconds > whole.seconds + _SAME_LENGTH:
         return 0
-    return 2 + float(looks(whole, part).max() + _RHYTHM * rhythms(whole, part).max())
+    key_frames = beside(whole, part)
+    if key_frames.rules_out():
+        return 0
+    return 2 + float(key_frames.looks().max() + _RHYTHM * rhythms(whole, part).max())
 
 
 class _SceneIndex:

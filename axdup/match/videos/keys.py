@@ -62,23 +62,25 @@ def _palettes(key_colours: bytes) -> Frames:
     return np.asarray(np.sqrt(counts / rgb.shape[1]), np.float32)
 
 
-def looks(whole: Keys, part: Keys) -> Frames:
-    """For each start, how like the part's key frames are to those of the whole beside them."""
-    likeness, _ = _beside(whole, part)
-    return np.asarray(likeness.mean(axis=1).max(axis=1))
+class Beside(NamedTuple):
+    """For each start, the part's key frames against those of the whole beside them."""
+
+    likeness: Frames  # by start, key frame and turn
+    seconds_apart: NDArray[np.floating]  # by start and key frame
+
+    def looks(self) -> Frames:
+        """For each start, how alike they are."""
+        return np.asarray(self.likeness.mean(axis=1).max(axis=1))
+
+    def rules_out(self) -> bool:
+        """Whether, at every start, most of them have one near, and are unlike it."""
+        is_near = self.seconds_apart <= _NEAR
+        if (is_near.mean(axis=1) < 0.5).any():
+            return False
+        return bool(self.likeness.mean(axis=1, where=is_near[..., None]).max() < _ALIKE)
 
 
-def is_ruled_out(whole: Keys, part: Keys) -> bool:
-    """Whether, at every start, most of the part's key frames have one near, and are unlike it."""
-    likeness, distance = _beside(whole, part)
-    is_near = distance <= _NEAR
-    if (is_near.mean(axis=1) < 0.5).any():
-        return False
-    return bool(likeness.mean(axis=1, where=is_near[..., None]).max() < _ALIKE)
-
-
-def _beside(whole: Keys, part: Keys) -> tuple[Frames, NDArray[np.floating]]:
-    """By start and key frame of the part: the likeness at each turn, and the seconds between."""
+def beside(whole: Keys, part: Keys) -> Beside:
     starts = np.arange(0, max(0, whole.seconds - part.seconds) + _STEP, _STEP)
     times = starts[:, None] + part.times[part.asked]
     after = np.searchsorted(whole.times, times)
@@ -88,7 +90,7 @@ def _beside(whole: Keys, part: Keys) -> tuple[Frames, NDArray[np.floating]]:
     columns = np.arange(len(part.asked))
     likeness = np.maximum(alike[before, :, columns], alike[after, :, columns])
     distance = np.minimum(np.abs(times - whole.times[before]), np.abs(times - whole.times[after]))
-    return likeness, distance
+    return Beside(likeness, distance)
 
 
 def rhythms(whole: Keys, part: Keys) -> NDArray[np.floating]:
@@ -108,7 +110,7 @@ def windows(whole: Keys, part: Keys) -> list[Window]:
     slack = max(0, whole.seconds - part.seconds)
     if slack <= _SEARCHED_WHOLE:
         return [Window(0, slack)]
-    by_looks = _peaks(looks(whole, part), _STEP)
+    by_looks = _peaks(beside(whole, part).looks(), _STEP)
     by_rhythm = _peaks(rhythms(whole, part), 1 / RATE)
     return [window for pair in zip(by_looks, by_rhythm, strict=True) for window in pair]
 
