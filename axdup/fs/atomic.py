@@ -1,12 +1,13 @@
 """Write a file so that it appears whole or not at all."""
 
 import errno
-import functools
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
+
+from axdup.fs.libc import libc
 
 _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
@@ -72,7 +73,7 @@ def _open_unnamed(folder: str) -> int | None:
 
 def rename_new(source: str, target: str) -> None:
     """Rename, but raise FileExistsError where `os.rename` would overwrite."""
-    renameat2 = getattr(_libc(), "renameat2", None)
+    renameat2 = getattr(libc(), "renameat2", None)
     if renameat2:
         names = os.fsencode(source), os.fsencode(target)
         if renameat2(_AT_FDCWD, names[0], _AT_FDCWD, names[1], _RENAME_NOREPLACE) == 0:
@@ -81,10 +82,3 @@ def rename_new(source: str, target: str) -> None:
     if os.path.lexists(target):
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
     os.rename(source, target)
-
-
-@functools.cache
-def _libc() -> object:
-    import ctypes
-
-    return ctypes.CDLL(None)

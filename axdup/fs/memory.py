@@ -1,13 +1,14 @@
 """Take memory from the system, and hand it back."""
 
-import ctypes
 import mmap
 from contextlib import suppress
+
+from axdup.fs.libc import libc
 
 
 def give_back() -> None:
     """glibc keeps what was freed in small pieces, which after a large walk is hundreds of MB."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+    if trim := getattr(libc(), "malloc_trim", None):
         trim(0)
 
 

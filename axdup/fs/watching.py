@@ -4,10 +4,11 @@ Whatever serves a file of this machine through a second mount must open it to do
 kernel tells of that through inotify.
 """
 
-import ctypes
 import os
 import struct
 from contextlib import suppress
+
+from axdup.fs.libc import libc
 
 _IN_OPEN = 0x20
 _EVENT = struct.Struct("iIII")  # the watch, what happened, and two fields that files lack
@@ -16,7 +17,6 @@ _TRIES = 2  # another program may open the file at the same moment, but hardly t
 
 class Watcher:
     def __init__(self) -> None:
-        self._libc = ctypes.CDLL(None)
         self._descriptor: int | None = None  # made on first use, since closing it takes 10 ms
 
     def close(self) -> None:
@@ -26,8 +26,8 @@ class Watcher:
     def opens(self, path: str, watched: str) -> bool | None:
         """Whether opening `path` opens `watched`, or None if that cannot be seen."""
         if self._descriptor is None:
-            self._descriptor = int(self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
-        watch = self._libc.inotify_add_watch(self._descriptor, os.fsencode(watched), _IN_OPEN)
+            self._descriptor = int(libc().inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
+        watch = libc().inotify_add_watch(self._descriptor, os.fsencode(watched), _IN_OPEN)
         if watch < 0:
             return None
         try:
@@ -35,7 +35,7 @@ class Watcher:
         except OSError:
             return None
         finally:
-            self._libc.inotify_rm_watch(self._descriptor, watch)
+            libc().inotify_rm_watch(self._descriptor, watch)
 
 
 def _watches_woken_by(path: str, descriptor: int) -> set[int]:

@@ -56,8 +56,8 @@ def watch_renames(calls: Calls, *, has_renameat2: bool) -> None:
         return 0
 
     library = SimpleNamespace(renameat2=renameat2) if has_renameat2 else SimpleNamespace()
-    assert hasattr(atomic, "_libc")
-    vars(atomic).update(_libc=lambda: library)
+    assert hasattr(atomic, "libc")
+    vars(atomic).update(libc=lambda: library)
 
 
 def _report(roots: Sequence[str], claims: Sequence[Claim]) -> Report:
