@@ -58,6 +58,7 @@ def query(page):
 
 
 def scroll_to(page, number):
+    expect(page.locator("#groups")).to_have_attribute("aria-busy", "false")
     page.locator("#groups > .chunk").nth(number // 10).evaluate("chunk => chunk.scrollIntoView()")
     key = group(page, number).evaluate("element => (element.scrollIntoView(), element.group.key)")
     expect(page).to_have_url(re.compile(f"at={key}"))
@@ -83,6 +84,20 @@ def test_reload_and_back_keep_the_filters_the_order_and_the_place(page):
     page.go_back()
     expect(page.locator("#path")).to_have_value("")
     expect(thumb(page, 34)).to_be_in_viewport(ratio=1)
+
+
+def test_the_old_list_is_dimmed_and_gives_no_place_while_a_filter_is_worked_out(page):
+    held = []
+    with page.route("**/ids?*order=path*", lambda request: held.append(request), times=1):
+        page.get_by_label("Order").select_option("path")
+        group(page, 5).evaluate("element => element.scrollIntoView()")
+        expect(group(page, 5)).to_have_css("opacity", "0.4")
+        page.wait_for_timeout(300)  # longer than the page waits before it notes a place
+        assert query(page) == {"order": "path"}
+        held[0].continue_()
+        expect(page.locator("#groups")).to_have_attribute("aria-busy", "false")
+    expect(group(page, 0)).to_have_css("opacity", "1")
+    scroll_to(page, 5)
 
 
 def test_back_closes_the_large_view_and_closing_it_leaves_no_step_behind(page):

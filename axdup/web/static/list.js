@@ -113,6 +113,7 @@ export function onScreen(element) {
 export const firstOnScreen = () => [...byId("groups").querySelectorAll(".card")].find(onScreen);
 
 function notePlace() {
+  if (byId("groups").ariaBusy === "true") return; // the list is still that of the earlier filters
   const focused = document.activeElement.closest("#groups .group");
   const inList = byId("groups").getBoundingClientRect().top < 0;
   const group = focused && onScreen(focused) ? focused : inList && firstOnScreen()?.closest(".group");

@@ -27,8 +27,10 @@ async function showOverview() {
 
 async function applyFilters() {
   const mine = (turn = Symbol());
+  byId("groups").ariaBusy = "true";
   const found = await findGroups(filters(), place());
   if (mine !== turn) return;
+  byId("groups").ariaBusy = "false";
   byId("count").textContent = counted(found.total, "group");
   showEmpty(!found.total && "No group matches", el("button", { onclick: clearFilters }, "Clear the filters"));
   scrollTo(0, Math.min(scrollY, byId("list-top").offsetTop));
