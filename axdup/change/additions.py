@@ -221,4 +221,4 @@ def giving_way(path: str, digest: str, aside: str, who: str = "The sidecar") -> 
         rename_new(path, aside)
         file.follow(aside)
     yield
-    os.unlink(aside)
+    files.delete_closed(aside)

@@ -4,6 +4,7 @@ import base64
 import os
 import stat
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import ParamSpec
 
 from axdup.fs import xattrs
@@ -32,6 +33,17 @@ def read_sidecar(file: Opened) -> bytes:
 def discard(path: str) -> None:
     if status_at(path):  # a read-only mount refuses to unlink even what is not there
         os.unlink(path)
+
+
+def delete_closed(path: str) -> None:
+    """For a file that was open a moment ago.
+
+    A FUSE driver hears of a close late, and may keep for good, under a hidden name, a file that
+    is deleted meanwhile. A question that it must answer gives it time.
+    """
+    with suppress(OSError):
+        os.statvfs(os.path.dirname(path))
+    os.unlink(path)
 
 
 def beside(target: str, working_name: str) -> str:

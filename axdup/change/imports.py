@@ -137,9 +137,9 @@ class Import:
         """An error says little about what was done, so this looks."""
         intent = self.intent
         if status_at(intent.temporary):
-            os.unlink(intent.temporary)
+            files.delete_closed(intent.temporary)
         elif self._may_be_named and digest_at(intent.path) == self.digest:
-            os.unlink(intent.path)
+            files.delete_closed(intent.path)
 
     def as_done(self) -> Operation:
         action, to = "write" if self.arrival.xmp else "copy", self.arrival.to

@@ -52,7 +52,7 @@ def put_back(intent: Intent) -> bool:
         os.replace(intent.aside, intent.path)
         return True
     if isinstance(intent, AdditionIntent) and _was_replaced(intent):
-        os.unlink(intent.aside)
+        files.delete_closed(intent.aside)
     return _rename_back(intent.aside, intent.path)
 
 
@@ -74,7 +74,7 @@ def _rename_back(aside: str, path: str) -> bool:
         return True
     if digest_at(path) != digest_at(aside):
         raise Refused(f"Another file has its name now; the old one is at {quote(aside)}")
-    os.unlink(aside)
+    files.delete_closed(aside)
     return False
 
 

@@ -135,7 +135,7 @@ class Repair:
             return False
         if (digest := _digest_at(intent.path)) != intent.digest:
             if _holds_the_same(intent.stored, intent.path):
-                os.unlink(intent.stored)  # the repair was cut short
+                files.delete_closed(intent.stored)  # the repair was cut short
                 return False
             if digest is None:  # which may pass, so a later undo must try again
                 raise Refused("The disk cannot read it")

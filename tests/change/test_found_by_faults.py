@@ -93,6 +93,32 @@ def test_a_share_that_remembers_a_quarantined_file_does_not_stop_an_undo(root, t
     assert snapshot(root) == before
 
 
+def test_a_share_that_hears_late_of_a_close_keeps_no_deleted_file(root, tmp_path, monkeypatch):
+    write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
+    close, statvfs, unlink, unheard = os.close, os.statvfs, os.unlink, set()
+
+    def close_unheard(descriptor):
+        unheard.add(os.fstat(descriptor).st_ino)
+        close(descriptor)
+
+    def hear(path):
+        unheard.clear()
+        return statvfs(path)
+
+    def unlink_or_hide(path):
+        if os.lstat(path).st_ino in unheard:
+            os.rename(path, root / "b/.fuse_hidden01")
+        else:
+            unlink(path)
+
+    with monkeypatch.context() as share:
+        share.setattr(os, "close", close_unheard)
+        share.setattr(os, "statvfs", hear)
+        share.setattr(os, "unlink", unlink_or_hide)
+        clean(report_of([root], root / "a/1.jpg", root / "b/1.jpg"), "delete", tmp_path)
+    assert os.listdir(root / "b") == []
+
+
 def test_a_hard_link_that_came_back_as_a_copy_gets_its_own_time_again(root, tmp_path):
     write(root, {"1.jpg": 1, "2.jpg": 1, "3.jpg": 1})
     os.utime(root / "2.jpg", (1, 1))

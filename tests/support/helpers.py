@@ -74,6 +74,8 @@ def snapshot(root):
     found = {}
     for folder, _, names in os.walk(root):
         for path in (Path(folder, name) for name in names):
+            if path.name.startswith(".fuse_hidden"):
+                continue  # deleted, though the mount has not let go of it
             data = os.readlink(path) if path.is_symlink() else path.read_bytes()
             found[os.path.relpath(path, root)] = (
                 data,
