@@ -25,12 +25,16 @@ lint: .venv/dev-installed
 bench: .venv/dev-installed
 	$(BIN)/python -m bench $(BENCH)
 
+define INSTALL
+$(PYTHON) -m venv .venv
+$(BIN)/pip install --quiet --upgrade 'pip>=25.1'
+$(BIN)/pip install --quiet --editable
+endef
+
 .venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --upgrade 'pip>=25.1'
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) .
 	touch $@
 
-.venv/dev-installed: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[all]' --group dev
-	touch $@
+.venv/dev-installed: pyproject.toml
+	$(INSTALL) '.[all]' --group dev
+	touch .venv/installed $@

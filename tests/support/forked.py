@@ -15,6 +15,7 @@ _PRELOADED = (
     "axdup.engine.processes",
     "axdup.scanning.survey",
     "axdup.scanning.walk",
+    "numpy.ma",
     "pytest",
 )
 

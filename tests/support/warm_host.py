@@ -25,6 +25,7 @@ from tests.support.project import CHECKOUT
 ADDRESS = "AXDUP_TESTS_WARM_HOST"
 _PRELOADED = (
     "accelerator.launch",
+    "accelerator.urd",
     "axdup.change.reclaimable",
     "axdup.cluster.ahead",
     "axdup.engine.host",
@@ -33,6 +34,8 @@ _PRELOADED = (
     "axdup.lines.dedup",
     "axdup.match.pictures.revisit",
     "axdup.pipeline.build_command",
+    "numpy.ma",
+    "waitress",
 )
 _LARGEST_MESSAGE = 2**17
 
