@@ -5,6 +5,7 @@ A command that a test starts as a program of its own, as the manual's are, does 
 """
 
 import gc
+import importlib._bootstrap
 import multiprocessing
 import os
 import pickle
@@ -144,8 +145,17 @@ def _host(connection, arguments, folder, environment, log, umask):
         os._exit(1)
 
 
+def _forget_imports_under_way():
+    """The server's other threads did not survive the fork, and would hold these locks for ever."""
+    locks = importlib._bootstrap._module_locks
+    for name in list(locks):
+        sys.modules.pop(name, None)
+    locks.clear()
+
+
 def _run_in_place(_python, command):
     try:
+        _forget_imports_under_way()
         for number in signal.SIGTERM, signal.SIGUSR1:
             signal.signal(number, signal.SIG_DFL)
         sys.argv = command[1:]
