@@ -17,6 +17,7 @@
 #define TAG (2 * NUMBER)
 #define LONGEST_PREFIX 24 /* a tag, or a count as it is printed */
 #define SLOTS (1 << 17)
+#define MARKS 32749 /* a prime, so that lines of one length spread over them all */
 #define STRETCH (1 << 17) /* lines, of which the first SAMPLE decide for the rest */
 #define SAMPLE (1 << 13)
 
@@ -37,6 +38,7 @@ typedef struct {
     size_t tag;      /* its size in `data`: 0 or TAG */
     long long place; /* of `data` in the input; 0 for lines to leave out, and -1 for runs */
     Slot *slots;
+    char marks[MARKS]; /* by a key's start: its slot may have repeats. It spares most keys the hash. */
     size_t dropped, consumed, read, written, longest, shortest;
 } Block;
 
@@ -88,10 +90,15 @@ static Slot *slot_of(const Block *block, uint32_t start, uint32_t length) {
 }
 
 /* The hash only picks a slot. The bytes decide. */
+static int holds(const Block *block, const Slot *slot, Entry key) {
+    return slot->length == key.length + 1 && !memcmp(block->data + slot->start, block->data + key.start, key.length);
+}
+
 static int is_repeat(Block *block, Entry key) {
     Slot *slot = slot_of(block, key.start, key.length);
-    if (slot->length == key.length + 1 && !memcmp(block->data + slot->start, block->data + key.start, key.length)) {
+    if (holds(block, slot, key)) {
         slot->repeats++;
+        block->marks[slot->start % MARKS] = 1;
         return 1;
     }
     if (!slot->repeats) *slot = (Slot){key.start, key.length + 1, 0}; /* a length of 0 is unused */
@@ -158,12 +165,14 @@ static int write_lines(Block *block, const Entry *entries, size_t count, Output 
         const char *line = line_of(block, key);
         uint64_t place = block->place > 0 ? block->place + (line - block->data) : block->place;
         uint64_t times = 0;
+        int is_marked = 0;
         for (next = first; next < count && (next == first || entries[next].word == REPEAT); next++) {
             if (next + AHEAD < count) {
                 const char *ahead = block->data + entries[next + AHEAD].start;
                 __builtin_prefetch(ahead - block->tag);
                 __builtin_prefetch(ahead + entries[next + AHEAD].length);
             }
+            is_marked |= block->marks[entries[next].start % MARKS];
             if (!block->tag) {
                 times++;
                 continue;
@@ -174,10 +183,9 @@ static int write_lines(Block *block, const Entry *entries, size_t count, Output 
             if (next == first || its_place < place) place = its_place, line = other;
         }
         if (!place && block->form != TAGGED) continue;
-        if (block->dropped && block->form != PLAIN) {
+        if (is_marked && block->form != PLAIN) {
             const Slot *slot = slot_of(block, key.start, key.length);
-            if (slot->length == key.length + 1 && !memcmp(block->data + slot->start, block->data + key.start, key.length))
-                times += slot->repeats;
+            if (holds(block, slot, key)) times += slot->repeats;
         }
         size_t length = key.length + 1;
         if (block->field || block->by_place)
