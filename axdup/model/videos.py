@@ -12,6 +12,7 @@ from axdup.model.keeper import Content
 SIDE = 32
 RATE = 10  # frames a second in a stretch
 STRETCH_SECONDS = 2
+KEY_GAP = 0.9  # seconds, within which frames still look alike; an outline has no closer key frames
 PACES = 16  # packets of each stream whose times an outline has
 BLANK = 2.5  # of 255: a frame whose pixels deviate by less shows nothing
 SAME_STREAMS, SAME_VIDEO, PART_OF = VIDEO_KINDS = ("same-streams", "same-video", "part-of")

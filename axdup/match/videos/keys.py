@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from axdup.match.videos.motion import Frames, unit
 from axdup.media.turns import TURNS, turned
-from axdup.model.videos import RATE, SIDE, Outline
+from axdup.model.videos import KEY_GAP, RATE, SIDE, Outline
 
 _COARSE = 8  # pixels each way; finer frames are unlike as soon as the camera moves
 _ASKED = 12  # key frames of the part
 _STEP = 0.25  # seconds between the starts that are tried
-_NEAR = 0.9  # seconds, within which frames still look alike; an outline keeps no closer key frames
 _ALIKE = 0.55
 _SEARCHED_WHOLE = 20  # seconds; a range of starts up to this long needs no guess
 _GUESSES = 3  # from key frames, and as many from activity
@@ -74,7 +73,7 @@ class Beside(NamedTuple):
 
     def rules_out(self) -> bool:
         """Whether, at every start, most of them have one near, and are unlike it."""
-        is_near = self.seconds_apart <= _NEAR
+        is_near = self.seconds_apart <= KEY_GAP
         if (is_near.mean(axis=1) < 0.5).any():
             return False
         return bool(self.likeness.mean(axis=1, where=is_near[..., None]).max() < _ALIKE)

@@ -19,9 +19,8 @@ from axdup.media.videos.bars import bars_of
 from axdup.media.videos.container import UnreadableVideo, opened, picture_stream
 from axdup.media.videos.frames import playing, scaled, without_bars
 from axdup.media.videos.packets import Packets
-from axdup.model.videos import BLANK, SIDE, Bars, Outline, VideoTraits
+from axdup.model.videos import BLANK, KEY_GAP, SIDE, Bars, Outline, VideoTraits
 
-_KEY_GAP = 0.9  # seconds, at least
 _MOST_KEYS = 2000
 _LONGEST_FADE = 4  # seconds that are searched for a first frame with something in it
 _FINE = 320  # pixels each way, at which bars are found
@@ -97,7 +96,7 @@ def rotation_flag(frame: VideoFrame) -> int:
 class _Keys:
     def __init__(self, stream: VideoStream, claimed_seconds: float) -> None:
         self._stream = stream
-        self._gap, self._last = max(_KEY_GAP, claimed_seconds / _MOST_KEYS), -math.inf
+        self._gap, self._last = max(KEY_GAP, claimed_seconds / _MOST_KEYS), -math.inf
         self.images: dict[float, Image.Image] = {}  # by time, as they are shown
         self.brightest: NDArray[np.uint8] = np.zeros((_FINE, _FINE), np.uint8)
         self.first: VideoFrame | None = None
