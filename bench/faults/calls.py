@@ -121,7 +121,10 @@ class Calls:
             return function(*given, **keywords)
         self.struck = True
         if fault.kind == "late":
-            function(*given, **keywords)
+            result = function(*given, **keywords)
+            if call == "create":  # a real one that fails leaves no descriptor open
+                assert isinstance(result, int)
+                os.close(result)
         elif call == "write" and fault.kind != "lasting":
             descriptor, data = given
             assert isinstance(data, bytes | bytearray | memoryview)
