@@ -213,7 +213,9 @@ class Symlink(_Link):
         status = status_at(intent.path)
         if not status:
             return False
-        return stat.S_ISLNK(status.st_mode) and recovery.is_link_to_keeper(intent)
+        if stat.S_ISLNK(status.st_mode):
+            return recovery.is_link_to_keeper(intent)
+        return _stands_in_for_link(intent, status) and digest_at(intent.path) == intent.digest
 
 
 class Hardlink(_Link):
@@ -247,8 +249,16 @@ class Hardlink(_Link):
             return False
         # The keeper may have been renamed since. An edit since then must stay.
         linked = status.st_ino == intent.keeper_inode or recovery.is_link_to_keeper(intent)
-        if not linked and status.st_mtime_ns != intent.mtime_ns:
-            # The undo of a later clean makes a copy where it cannot make the link again.
-            keeper = status_at(intent.keeper)
-            linked = keeper is not None and keeper.st_mtime_ns == status.st_mtime_ns
-        return linked and digest_at(intent.path) == intent.digest
+        is_ours = linked or _stands_in_for_link(intent, status)
+        return is_ours and digest_at(intent.path) == intent.digest
+
+
+def _stands_in_for_link(intent: RemovalIntent, status: os.stat_result) -> bool:
+    """The undo of a later clean makes a copy of a link that it cannot make again, or did not see.
+
+    Such a copy has the keeper's time in place of its own.
+    """
+    if status.st_mtime_ns == intent.mtime_ns:
+        return False
+    keeper = status_at(intent.keeper)
+    return keeper is not None and keeper.st_mtime_ns == status.st_mtime_ns

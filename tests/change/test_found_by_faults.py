@@ -61,6 +61,20 @@ def test_no_hard_link_is_made_to_a_symlink_that_a_share_disguises(root, tmp_path
     assert snapshot(root) == before
 
 
+def test_a_symlink_that_was_removed_in_disguise_gets_its_own_time_back(root, tmp_path):
+    write(root, {"a/1.jpg": 1, "b/2.jpg": 1})
+    os.utime(root / "a/1.jpg", (1, 1))
+    os.utime(root / "b/2.jpg", (2, 2))
+    before = snapshot(root)
+    clean(report_of([root], root / "a/1.jpg", root / "b/2.jpg"), "symlink", tmp_path)
+    with sshfs(root, tmp_path / "view", "follow_symlinks", hidden=True) as view:
+        clean(report_of([view], view / "a/1.jpg", view / "b/2.jpg"), "delete", tmp_path)
+        assert os.listdir(root / "b") == []
+        undo_last(tmp_path)
+    undo_last(tmp_path)
+    assert snapshot(root) == before
+
+
 def test_an_interrupted_clean_that_moved_nothing_leaves_no_folder(root, tmp_path, monkeypatch):
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
     take_back = journal.Journal.take_back
