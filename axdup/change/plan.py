@@ -94,7 +94,7 @@ class _Planner:
         exact = [group for group in report.groups if group.kind == "exact"]
         self.groups = exact
         self._plan = DetailedPlan(action, roots=report.roots, warnings=report.warnings)
-        self._plan.copies = {g.digest: tuple(file.path for file in g.files) for g in exact}
+        self._plan.copies = _paths_by_digest(exact)
         self._protection = Protection(report.roots, report.references)
         self._pinned, self._only, self._facts = pinned, only, facts
         self._rule, self._carrier = rule, carrier
@@ -339,3 +339,11 @@ class _Planner:
 
 def _as_companion(path: str) -> str:
     return f"Its companion {quote(os.path.basename(path))}"
+
+
+def _paths_by_digest(groups: Sequence[Group]) -> dict[str, tuple[str, ...]]:
+    """An edited report may have one content in several groups."""
+    paths: dict[str, tuple[str, ...]] = {}
+    for group in groups:
+        paths[group.digest] = (*paths.get(group.digest, ()), *(file.path for file in group.files))
+    return paths

@@ -1,8 +1,10 @@
 """Faults that the campaign found, each as a plain case."""
 
 import os
+from dataclasses import replace
 
 import pytest
+from blake3 import blake3
 
 from axdup.change import journal
 from axdup.change.executor import execute
@@ -73,6 +75,21 @@ def test_a_symlink_that_was_removed_in_disguise_gets_its_own_time_back(root, tmp
         undo_last(tmp_path)
     undo_last(tmp_path)
     assert snapshot(root) == before
+
+
+def test_a_hard_link_comes_back_though_its_content_is_in_two_groups(root, tmp_path):
+    write(root, dict.fromkeys(["1.jpg", "2.jpg", "3.jpg"], 1))
+    os.link(root / "2.jpg", root / "link.jpg")
+    groups = (
+        *report_of([root], root / "2.jpg", root / "1.jpg").groups,
+        *report_of([root], root / "3.jpg", root / "link.jpg").groups,
+    )
+    digest = blake3(content(1)).hexdigest()
+    groups = tuple(replace(group, digest=digest) for group in groups)
+    clean(Report((str(root),), Stats(0, 0, 0), groups, ()), "delete", tmp_path)
+    assert sorted(os.listdir(root)) == ["2.jpg", "3.jpg"]
+    undo_last(tmp_path)
+    assert (root / "link.jpg").samefile(root / "2.jpg")
 
 
 def test_an_interrupted_clean_that_moved_nothing_leaves_no_folder(root, tmp_path, monkeypatch):
