@@ -201,7 +201,7 @@ def _adds_to(sidecar: str, xmp: bytes) -> bool:
 
 def _held_by(version: Assets, keeper: Assets, documents: Sequence[str], planned: Tags) -> _Held:
     names = assets.holds(version, keeper)
-    if stuck := [name for name in names if name not in assets.tags_held(version.tags, Tags())]:
+    if stuck := assets.cannot_be_carried(version, keeper):
         raise Stays(f"It holds what no sidecar can carry: {', '.join(stuck)}")
     held, there = carrying.only(version.tags, names), assets.merged(keeper.tags, planned)
     if conflicts := carrying.conflicts(held, there):

@@ -1,4 +1,12 @@
-"""What a version holds besides its picture, and what of that another version lacks."""
+"""What a version holds besides its picture, and what of that another version lacks.
+
+A reader takes a file apart, and each piece of it, known or not, ends in one of four ways:
+
+- as a field of `Tags` or `Container`, if axdup knows what it means;
+- as a `Property`, if XMP can hold it, so that it can be carried;
+- left out, if media/metadata/how_written.py lists it as saying only how the file was written;
+- as a `Part`, in every other case. So is whatever the reader cannot take apart.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -56,6 +64,25 @@ class Face:
 
 
 @dataclass(frozen=True, slots=True)
+class Part:
+    """A piece of a picture or a video that no sidecar can carry. A keeper needs an equal one."""
+
+    name: str  # in words for a person, such as "subtitles" or "12 bytes after the picture's end"
+    value: str = ""  # a digest of what it says, which should not depend on where it lies
+
+
+@dataclass(frozen=True, slots=True)
+class Property:
+    """Any further tag, as XMP has it. media/metadata/properties.py makes them."""
+
+    name: str  # in words for a person, such as "Artist". Several may share one
+    tag: str  # of XMP, as "{namespace}name"
+    value: str  # the same for each way of spelling it
+    xml: str  # the element, to write in a sidecar
+    adds_up: bool = False  # it is one item of a list that has no order
+
+
+@dataclass(frozen=True, slots=True)
 class Tags:
     """What a sidecar can carry. Each is None or empty where it is not set."""
 
@@ -68,6 +95,7 @@ class Tags:
     title: str = ""
     caption: str = ""
     faces: tuple[Face, ...] = ()
+    properties: tuple[Property, ...] = ()  # all that the fields above do not say
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +119,6 @@ class Tracks:
 
     sound: Sound | None = None  # of its first sound track, unless that is silent throughout
     footage: Footage = Footage()
-    others: tuple[tuple[str, str], ...] = ()  # each further asset's name, and a digest
     hdr: bool = False
 
 
@@ -122,6 +149,7 @@ class Assets:
     tags: Tags = Tags()  # with those of its sidecars, once `with_sidecars` has added them
     embedded: Tags = Tags()  # those in the content itself
     container: Container = Container()
+    parts: tuple[Part, ...] = ()  # of a picture, known only once it is examined
     condition: Condition = Condition()
     software: str = ""  # that wrote it; a camera gives its firmware
     can_name_software: bool = True  # False in a format that has no place for it
@@ -141,7 +169,7 @@ def with_sidecars(assets: Assets, sidecars: Iterable[Tags | None]) -> Assets:
 
 
 def merged(under: Tags, over: Tags) -> Tags:
-    """Keywords and faces add up. Of two other values that differ, that of `over` counts."""
+    """Keywords, faces and properties add up. Of two other values, that of `over` counts."""
     new_faces = (face for face in over.faces if not _has_face(under.faces, face))
     return Tags(
         taken=_overruled(under.taken, over.taken, same_moment),
@@ -153,14 +181,24 @@ def merged(under: Tags, over: Tags) -> Tags:
         title=over.title or under.title,
         caption=over.caption or under.caption,
         faces=(*under.faces, *new_faces),
+        properties=(*under.properties, *properties_held(over, under)),
     )
 
 
 def holds(version: Assets, keeper: Assets) -> tuple[str, ...]:
-    """The names of the assets that the version has and the keeper lacks, or has otherwise."""
+    """The names of all that the version has and the keeper lacks, or has otherwise."""
+    names = *_tags_not_in(keeper, version.tags), *cannot_be_carried(version, keeper)
+    return tuple(dict.fromkeys(names))
+
+
+def _tags_not_in(keeper: Assets, tags: Tags) -> list[str]:
     # A value that the keeper's sidecar overrules is still there, in the keeper itself.
-    not_embedded = tags_held(version.tags, keeper.embedded)
-    names = [name for name in tags_held(version.tags, keeper.tags) if name in not_embedded]
+    not_embedded = tags_held(tags, keeper.embedded)
+    return [name for name in tags_held(tags, keeper.tags) if name in not_embedded]
+
+
+def cannot_be_carried(version: Assets, keeper: Assets) -> tuple[str, ...]:
+    """The part of `holds` that no sidecar can carry."""
     ours, theirs = version.container, keeper.container
     is_held = {
         "unreadable tags": version.unreadable_tags,
@@ -175,8 +213,9 @@ def holds(version: Assets, keeper: Assets) -> tuple[str, ...]:
         **_sound_held(ours.tracks.sound, theirs.tracks.sound),
         "hidden footage": _hides_more(ours.tracks.footage, theirs.tracks.footage),
     }
-    is_held |= {track[0]: True for track in ours.tracks.others if track not in theirs.tracks.others}
-    return (*names, *(name for name, held in is_held.items() if held))
+    kept = set(keeper.parts)
+    is_held |= {part.name: True for part in version.parts if part not in kept}
+    return tuple(name for name, held in is_held.items() if held)
 
 
 def _sound_held(ours: Sound | None, theirs: Sound | None) -> dict[str, bool]:
@@ -222,7 +261,13 @@ def tags_held(ours: Tags, theirs: Tags) -> tuple[str, ...]:
         "caption": ours.caption.split() not in ([], theirs.caption.split()),
         "faces": not all(_has_face(theirs.faces, face) for face in ours.faces),
     }
+    is_held |= {found.name: True for found in properties_held(ours, theirs)}
     return tuple(name for name, held in is_held.items() if held)
+
+
+def properties_held(ours: Tags, theirs: Tags) -> tuple[Property, ...]:
+    known = {(found.tag, found.value) for found in theirs.properties}
+    return tuple(found for found in ours.properties if (found.tag, found.value) not in known)
 
 
 def same_moment(one: Moment, other: Moment) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from axdup.model.assets import Assets, holds, same_moment, tags_held
+from axdup.model.assets import Assets, cannot_be_carried, holds, same_moment
 from axdup.model.lineage import LINEAGE_DERIVATION
 from axdup.model.pictures import PIXELS_DERIVATION, Failure
 from axdup.model.videos import SAME_STREAMS, SAME_VIDEO
@@ -95,7 +95,7 @@ def objection_to_assets(version: Assets, keeper: Assets) -> str | None:
     taken_apart = ours and theirs and not same_moment(ours, theirs)
     if taken_apart or ("date" in held and keeper.tags.taken):
         return "It has another capture time than its keeper"
-    if not set(held) <= set(tags_held(version.tags, keeper.tags)):
+    if cannot_be_carried(version, keeper):
         return _holding(held)
     if version.maker_note and not keeper.maker_note:
         return "It has the camera's private tags, which its keeper has lost"

@@ -15,7 +15,17 @@ from axdup.media.videos import boxes
 from axdup.media.videos.container import is_movie, opened, picture_stream
 from axdup.media.videos.frames import playing
 from axdup.media.videos.tracks import footage_of, further_tracks, sound_of, ways_to_show
-from axdup.model.assets import Assets, Container, Moment, Place, Tags, Tracks, merged, tags_held
+from axdup.model.assets import (
+    Assets,
+    Container,
+    Moment,
+    Part,
+    Place,
+    Tags,
+    Tracks,
+    merged,
+    tags_held,
+)
 from axdup.model.days import is_plausible
 
 _ISO_6709 = re.compile(r"([-+]\d+(?:\.\d+)?)([-+]\d+(?:\.\d+)?)([-+]\d+(?:\.\d+)?)?")
@@ -57,11 +67,12 @@ def assets(file: BinaryIO) -> Assets:
     tags = _tags(written)
     tags = merged(in_xmp, replace(tags, taken=taken or tags.taken))
     others += _other_tags(written, tags)
-    tracks = Tracks(sound_of(file), footage_of(file), tuple(sorted(set(others))), is_hdr)
+    tracks = Tracks(sound_of(file), footage_of(file), is_hdr)
     return Assets(
         tags=tags,
         embedded=tags,
         container=Container(bit_depth=depth, tracks=tracks),
+        parts=tuple(Part(*other) for other in sorted(set(others))),
         software=written.get("encoder") or written.get("software", ""),
         can_name_software=has_tags,
         unreadable_tags=is_broken,
