@@ -30,7 +30,7 @@ def render(report: Report, groups: Iterable[str]) -> Iterator[str]:
             references=references or None,
             references_base64=references_base64,
             stats=report.stats,
-            groups=list(groups),
+            groups=list(map(json_text.Encoded, groups)),
             skipped=skipped_records(report.skipped),
             warnings=report.warnings or None,
             entangled=report.entangled,

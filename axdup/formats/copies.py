@@ -53,9 +53,9 @@ def render_json(answer: Copies, contents: Iterable[Content]) -> Iterator[str]:
             contents=map(_content_record, contents),
             folders=folders,
             drives=list(answer.drives),
-            commands=[json_text.encode(command_line(words)) for words in answer.commands],
-            advice=list(map(json_text.encode, answer.advice)),
-            warnings=list(map(json_text.encode, answer.warnings)),
+            commands=list(map(command_line, answer.commands)),
+            advice=list(answer.advice),
+            warnings=list(answer.warnings),
             skipped=skipped_records(answer.skipped),
         )
     )

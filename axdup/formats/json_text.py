@@ -9,6 +9,10 @@ import msgspec
 _NOT_PLAIN = re.compile(r"[^ -~]+")
 
 
+class Encoded(str):
+    """An item of a list that is JSON already."""
+
+
 def encode(record: object) -> str:
     """On one line."""
     try:
@@ -50,8 +54,7 @@ def _lines(fields: dict[str, object]) -> Iterator[str]:
 
 
 def _items(items: Iterable[object]) -> Iterator[str]:
-    """An item that is text has been encoded already."""
     separator = "\n  "
     for item in items:
-        yield separator + (item if isinstance(item, str) else encode(item))
+        yield separator + (item if isinstance(item, Encoded) else encode(item))
         separator = ",\n  "

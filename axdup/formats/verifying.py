@@ -49,11 +49,11 @@ def render_json(result: Verification) -> Iterator[str]:
             changed=[PathJson(*spell(path)) for path in result.changed],
             gone=[PathJson(*spell(path)) for path in result.gone],
             skipped=skipped_records(result.skipped),
-            away=[json_text.encode(name) for name in result.away],
+            away=list(result.away),
             operations=[operation_record(operation) for operation in result.operations],
             left=skipped_records(result.left),
             applied=result.applied,
-            warnings=[json_text.encode(warning) for warning in result.warnings],
+            warnings=list(result.warnings),
             stats=result.stats,
         )
     )
