@@ -13,7 +13,6 @@ from axdup.change import journal, prepare, recovery, requests
 from axdup.change import purge as purging
 from axdup.change import undo as undoing
 from axdup.change.executor import Executed, execute
-from axdup.change.rule import accepted_in_review
 from axdup.engine import history
 from axdup.engine.state import State
 from axdup.formats import plans
@@ -156,12 +155,12 @@ def _plan_for(
 ) -> DetailedPlan:
     decisions = prepare.decisions_for(report, state.path)
     journals = journal.load_all(state.journals)
-    accepted = accepted_in_review(report, decisions)
-    if not (request.versions or accepted):
+    decided = (group.kind for group in report.groups if decisions.about(group))
+    kinds = {*request.versions, *decided} - {"exact"}
+    if not kinds:
         return prepare.plan_for(report, request, decisions, journals)
     with state.explaining():
         state.workdir.mkdir(parents=True, exist_ok=True)
-    kinds = {*request.versions, *(item.version.kind for item in accepted)}
     with judges_in(state, videos=not kinds.isdisjoint(VIDEO_KINDS)) as new_judge:
         return prepare.plan_for(report, request, decisions, journals, new_judge(), listener)
 

@@ -39,17 +39,14 @@ def plan_for(
     judge: Judge | None = None,
     listener: Listener | None = None,
 ) -> DetailedPlan:
-    """`request` comes from `requests.resolve`. Its `versions` need a judge.
-
-    Without a judge, the versions that a review left to the rule stay.
-    """
+    """`request` comes from `requests.resolve`. Only a plan for exact copies needs no judge."""
     carry = request.carry or decisions.carries
     if carry and request.action in REMOVING:
         report = opened_report(report)
     decided, dropped = decisions.applied_to(report)
     rule = None
     left: list[Skipped] = []
-    versions = accepted_in_review(report, decisions) if judge else []
+    versions = accepted_in_review(report, decisions)
     if request.versions or versions:
         assert judge
         accepted = {item.version.digest or "" for item in versions}
@@ -87,7 +84,7 @@ def plan_for(
     plan.unfollowed = list(edits.unfollowed(report, decisions, plan, request.only))
     plan.crossings = _crossings(plan)
     plan.carry = carry
-    plan.uncarried = {} if carry else cautions.uncarried(dropped, plan)
+    plan.losses = cautions.losses(dropped, plan, judge) if judge else {}
     plan.overruled = cautions.overruled(report, decisions)
     return plan
 

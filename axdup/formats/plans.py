@@ -32,6 +32,9 @@ _WORDS = {
 
 
 def plan_lines(plan: DetailedPlan) -> Iterator[str]:
+    if found := losses(plan):
+        yield from (f"Warning: {loss}\n" for loss in found)
+        yield "\n"
     by_keeper: dict[str, list[PlannedOperation]] = {}
     for operation in plan.operations:
         by_keeper.setdefault(operation.keeper, []).append(operation)
@@ -48,7 +51,7 @@ def plan_lines(plan: DetailedPlan) -> Iterator[str]:
         yield "In each scanned folder:\n"
         yield from (f"  {line}\n" for line in root_lines(plan))
         yield "\n"
-    if found := warnings(plan):
+    if found := other_warnings(plan):
         yield from (f"Warning: {warning}\n" for warning in found)
         yield "\n"
 
@@ -114,14 +117,28 @@ def root_lines(plan: DetailedPlan) -> list[str]:
 
 
 def warnings(plan: DetailedPlan) -> list[str]:
+    return [*losses(plan), *other_warnings(plan)]
+
+
+def losses(plan: DetailedPlan) -> list[str]:
+    """What goes with the versions that a person dropped. A plan says this first."""
+    return [
+        f"By your choice, {quote(operation.path)} goes and {quote(operation.keeper)} stays."
+        f" That loses: {'; '.join(map(quote, lost))}."
+        for operation in plan.operations
+        if operation.reviewed and (lost := plan.losses.get(operation.path))
+    ]
+
+
+def other_warnings(plan: DetailedPlan) -> list[str]:
     of_scan = [quote(warning) for warning in plan.warnings]  # a report may hold anything
     edits = [f"{quote(item.path)}: {item.reason}." for item in plan.unfollowed]
-    return [*of_scan, *edits, *urgent_warnings(plan)]
+    return [*of_scan, *edits, *_about_keep(plan), *_about_backups(plan)]
 
 
 def urgent_warnings(plan: DetailedPlan) -> list[str]:
     """Those for which somebody may want to stop a clean."""
-    return [*_about_keep(plan), *_about_backups(plan), *_about_assets(plan)]
+    return [*losses(plan), *_about_keep(plan), *_about_backups(plan)]
 
 
 def _about_keep(plan: DetailedPlan) -> Iterator[str]:
@@ -132,15 +149,6 @@ def _about_keep(plan: DetailedPlan) -> Iterator[str]:
             f" such as {quote(paths[0])} ({quote(plan.overruled[paths[0]])})."
             " Reset those groups there to follow the rule."
         )
-
-
-def _about_assets(plan: DetailedPlan) -> Iterator[str]:
-    for operation in plan.operations:
-        if names := plan.uncarried.get(operation.path):
-            yield (
-                f"{quote(operation.path)} holds what its keeper lacks, and that is not carried"
-                f" over: {quote(', '.join(names))}."
-            )
 
 
 def _about_backups(plan: DetailedPlan) -> Iterator[str]:

@@ -113,7 +113,7 @@ class DetailedPlan:
     crossings: list[Crossing] = field(default_factory=list)
     carry: bool = False  # as was asked for, or chosen in a review
     # By path, for files that a choice in a review is against:
-    uncarried: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # what the keeper lacks
+    losses: Mapping[str, Sequence[str]] = field(default_factory=dict)  # what no kept file has
     overruled: Mapping[str, str] = field(default_factory=dict)  # the reason that `--keep` gave
 
     @property

@@ -180,7 +180,7 @@ def test_a_dropped_version_is_carried_as_shown_and_no_plain_purge_is_promised(ax
         review.choose("keeper", "a/big.jpg", "same-photo")
         key = review.get("plan")["key"]
         page.locator("#clean").click()
-        says(page, "small.jpg holds what its keeper lacks, and that is not carried over: rating")
+        says(page, "small.jpg goes and", "big.jpg stays. That loses: rating.")
         page.locator("#dialog").get_by_label("Carry dates").click()
         says(page, "1 file to write beside the keepers", "A plain purge leaves removed versions")
         assert "has changed" in review.post("apply", 409, key=key)["error"]

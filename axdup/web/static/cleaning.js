@@ -49,8 +49,8 @@ export async function showPlan() {
     "The plan",
     [
       el("p", {}, plan.summary),
-      plan.files && el("ul.paths", {}, plan.roots.map((line) => el("li", {}, line))),
       plan.warnings.map((warning) => el("p.warning", {}, warning)),
+      plan.files && el("ul.paths", {}, plan.roots.map((line) => el("li", {}, line))),
       plan.files && el("p.dim", {}, `${scope}${versions}. ${plan.purging}`),
       carryOption(plan.carry, planAgain),
       moving,
