@@ -22,9 +22,16 @@ def losses(dropped: Iterable[Dropped], plan: DetailedPlan, judge: Judge) -> dict
         if not (operation.reviewed and (item := by_hand.get(operation.reviewed.copy))):
             continue
         lost = list(_picture_lost(item.version, item.kept))
-        if not plan.carry:  # or else the version goes only if all its assets are carried
-            kept = [operation.keeper, *(other.path for other in item.kept[1:])]
-            lost += _assets_lost(operation.path, kept, judge)
+        try:
+            if not plan.carry:  # or else the version goes only if all its assets are carried
+                kept = [operation.keeper, *(other.path for other in item.kept[1:])]
+                lost += _assets_lost(operation.path, kept, judge)
+            # The scan would have kept it, so the rule may know what speaks for it.
+            if item.version.reason and not lost:
+                why = judge.judge(operation.path, operation.keeper).objection
+                lost = [f"a version that is no lesser copy. {why}"] if why else []
+        except (Unexamined, Refused, OSError):
+            lost.append("any tags of its own, since the files cannot be compared")
         if lost:
             found[operation.path] = lost
     return found
@@ -44,8 +51,6 @@ def _picture_lost(version: Member, kept: Iterable[Member]) -> Iterator[str]:
     for lack in "quality", "frame rate":
         if lack not in version.lacks and all(lack in other.lacks for other in sound):
             yield f"its higher {lack}"
-    if version.kind != "similar" and all(other.kind == "similar" for other in sound):
-        yield "its own picture, for an edit or another shot"
 
 
 def seconds_lost(version: Member, kept: Iterable[Member]) -> float:
@@ -72,11 +77,8 @@ def _size(file: Member) -> str:
 
 
 def _assets_lost(path: str, kept: Iterable[str], judge: Judge) -> list[str]:
-    try:
-        ours = judge.assets_of_judged(path)
-        first, *others = (holds(ours, judge.assets_of_judged(other)) for other in kept)
-    except (Unexamined, Refused, OSError):
-        return ["any tags of its own, since the files cannot be compared"]
+    ours = judge.assets_of_judged(path)
+    first, *others = (holds(ours, judge.assets_of_judged(other)) for other in kept)
     return [name for name in first if all(name in held for held in others)]
 
 

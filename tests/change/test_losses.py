@@ -4,6 +4,7 @@ from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import ImageOps
 
 from axdup.change.cautions import seconds_lost
 from axdup.change.prepare import decisions_for
@@ -34,13 +35,13 @@ def test_the_plan_says_first_what_a_choice_loses(axdup, root):
         "original.jpg": saved(photo(1), quality=92),
         "small.jpg": saved(scaled(photo(1), 0.5)),
         "full.jpg": saved(photo(2), quality=92),
-        "crop.jpg": saved(photo(2).crop((40, 30, 440, 300)), quality=92),
+        "mirror.jpg": saved(ImageOps.mirror(photo(2)), quality=92),
         "best.jpg": saved(photo(3), quality=92),
         "plain.jpg": saved(scaled(photo(3), 0.5)),
     }
     write(root, files)
     axdup("scan", root, "--similar", "--videos")
-    keep(axdup, {"clip.mp4", "small.jpg", "crop.jpg", "best.jpg"})
+    keep(axdup, {"clip.mp4", "small.jpg", "mirror.jpg", "best.jpg"})
 
     def losses(*options):
         first, _, _ = axdup("clean", *options).partition("\n\n")
@@ -50,7 +51,7 @@ def test_the_plan_says_first_what_a_choice_loses(axdup, root):
         return {who.removeprefix("By your choice, "): what for who, what in lost}
 
     lost = losses()
-    assert lost.pop("full.jpg goes and crop.jpg").endswith("for an edit or another shot.")
+    assert lost.pop("full.jpg goes and mirror.jpg").startswith("a version that is no lesser copy")
     assert lost == {
         "whole.mp4 goes and clip.mp4": "0:04.0 of its 0:08.0 of video.",
         "original.jpg goes and small.jpg": "its size of 480 x 320, for 240 x 160.",
