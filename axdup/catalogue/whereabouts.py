@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from blake3 import blake3
@@ -40,11 +40,14 @@ def is_other_hardware(drive: Drive, found: Identity) -> bool:
     return bool(drive.hardware and found.hardware and drive.hardware != found.hardware)
 
 
-def locate(store: DriveStore, drive: Drive) -> Whereabouts:
-    """Its `path` is None if the drive is away. This writes nothing, and needs no lock."""
+def locate(store: DriveStore, drive: Drive, near: Collection[str] = ("/",)) -> Whereabouts:
+    """Its `path` is None if the drive is away. This writes nothing, and needs no lock.
+
+    It touches only the mounts that hold one of the folders in `near`, or lie in one.
+    """
     matches: dict[str, Identity] = {}
     doubt = ""
-    for path, found in _candidates(drive):
+    for path, found in _candidates(drive, near):
         if is_on_its_volume(drive, found):
             if not is_other_hardware(drive, found):
                 matches[path] = found
@@ -68,10 +71,12 @@ def _ask(drive: Drive, path: str, problem: str) -> str:
     return f"{quote(path)} {problem}. If it is the drive, run: {command}"
 
 
-def _candidates(drive: Drive) -> Iterator[tuple[str, Identity]]:
+def _candidates(drive: Drive, near: Collection[str]) -> Iterator[tuple[str, Identity]]:
     """The drive's folder on each mount that may be its volume. No other mount is touched."""
     for mount in all_mounts():
         if not could_be(mount, drive.volume) or not is_within(drive.inner_path, mount.root):
+            continue
+        if not any(is_within(top, mount.point) or is_within(mount.point, top) for top in near):
             continue
         below = os.path.relpath(drive.inner_path, mount.root)
         path = os.path.normpath(os.path.join(mount.point, below))

@@ -11,6 +11,7 @@ from axdup.fs import xattrs
 from axdup.fs.atomic import rename_new, sync, sync_folder
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
+from axdup.fs.pools import require_one_file
 from axdup.model.journal import FileIntent
 
 _P = ParamSpec("_P")
@@ -41,6 +42,7 @@ def delete_closed(path: str) -> None:
     A FUSE driver hears of a close late, and may keep for good, under a hidden name, a file that
     is deleted meanwhile. A question that it must answer gives it time.
     """
+    require_one_file(path)
     with suppress(OSError):
         os.statvfs(os.path.dirname(path))
     os.unlink(path)

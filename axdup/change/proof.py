@@ -7,6 +7,7 @@ spelling on exFAT gives one file two sets of them.
 import os
 
 from axdup.change.verify import Pair
+from axdup.fs import pools
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Gone, status_at
@@ -22,6 +23,15 @@ def require_two_files(path: str, keeper: str, aliases: Aliases) -> None:
         raise Refused(_ONE_FILE)
     if aliases.may_be_two_spellings(path, keeper):
         raise Refused(_ONE_FILE)
+
+
+def require_nothing_hidden(path: str, aliases: Aliases) -> None:
+    """The one file that was compared must be all that the path stands for."""
+    mount = aliases.mount_holding(path)
+    if pools.is_silent_pool(mount):
+        raise Refused("Its pool does not tell whether it stands for several files")
+    if pools.may_be_pool(mount):
+        pools.require_one_file(path)
 
 
 def require_two_files_to_carry(path: str, keeper: str, aliases: Aliases) -> None:

@@ -172,7 +172,7 @@ class _Purger:
             litter.require_unchanged(intent, stored)
             status = os.lstat(stored)
             if self._apply:
-                os.unlink(stored)
+                files.delete_closed(stored)
         except (Refused, OSError) as error:
             self.skipped.append(Skipped(stored, f"{explain(error)}. `axdup undo` brings it back"))
             return
@@ -188,7 +188,7 @@ class _Purger:
             status = os.lstat(stored)
             repairs.require_purgeable(intent, status)
             if self._apply:
-                os.unlink(stored)
+                files.delete_closed(stored)
         except (Refused, OSError) as error:
             why = f"{explain(error)}. Delete these damaged bytes by hand if you do not need them"
             self.skipped.append(Skipped(stored, why))

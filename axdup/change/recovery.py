@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from axdup.change import files, journal, new_folders
-from axdup.fs.atomic import rename_new
+from axdup.fs.atomic import rename_new, rename_over
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.fs.volumes import Volumes
@@ -49,7 +49,7 @@ def put_back(intent: Intent) -> bool:
         files.discard(files.beside(intent.stored, intent.temporary))
         _rename_back(files.beside(intent.stored, intent.aside), intent.stored)  # from a purge
     if isinstance(intent, RemovalIntent) and status_at(intent.aside) and is_link_to_keeper(intent):
-        os.replace(intent.aside, intent.path)
+        rename_over(intent.aside, intent.path)
         return True
     if isinstance(intent, AdditionIntent) and _was_replaced(intent):
         files.delete_closed(intent.aside)

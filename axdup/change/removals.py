@@ -13,7 +13,7 @@ from axdup.change.aside import delete_copy, set_aside
 from axdup.change.operation import Batch, BecomesKeeper, Context
 from axdup.change.restore import Lost, Restorer
 from axdup.change.verify import Pair
-from axdup.fs.atomic import rename_new, temporary_name
+from axdup.fs.atomic import rename_new, rename_over, temporary_name
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import mount_of
 from axdup.fs.opened import digest_at, status_at
@@ -42,6 +42,7 @@ class _Removal(ABC):
         planned = self._planned
         batch.require_real_folder(os.path.dirname(planned.path))
         batch.require_real_folder(os.path.dirname(planned.keeper))
+        proof.require_nothing_hidden(planned.path, self._context.aliases)
         proof.require_two_files(planned.path, planned.keeper, self._context.aliases)
         self._pair = batch.enter_context(Pair(planned.path, planned.keeper, planned.reviewed))
         self._pair.prefetch()
@@ -184,7 +185,7 @@ class _Link(_Removal):
         proof.require_keeper_apart(pair, intent.aside)
         pair.copy.follow(intent.path)
         pair.copy.close()  # to rename over an open file, SMB first unlinks it
-        os.replace(intent.temporary, intent.path)
+        rename_over(intent.temporary, intent.path)
         pair.keeper.follow(intent.keeper)
         proof.require_keeper_apart(pair, intent.aside)
         os.unlink(intent.aside)

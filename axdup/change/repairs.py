@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from axdup.change import files, proof, recovery
 from axdup.change.operation import Batch, Context
 from axdup.change.restore import Kept, Restorer
-from axdup.fs.atomic import sync_folder, temporary_name
+from axdup.fs.atomic import rename_over, sync_folder, temporary_name
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Gone, Opened, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
@@ -36,6 +36,7 @@ class Repair:
 
     def open(self, batch: Batch) -> None:
         batch.require_real_folder(os.path.dirname(self._planned.path))
+        proof.require_nothing_hidden(self._planned.path, self._context.aliases)
 
     def check(self) -> Intent:
         planned, volumes = self._planned, self._context.volumes
@@ -88,7 +89,7 @@ class Repair:
         self._keep_damaged_bytes()
         self._file.follow(intent.path)
         self._file.close()  # to rename over an open file, SMB first unlinks it
-        os.replace(intent.aside, intent.path)
+        rename_over(intent.aside, intent.path)
         sync_folder(os.path.dirname(intent.path))
 
     def _link_to_repaired_twin(self) -> bool:
@@ -146,7 +147,7 @@ class Repair:
             if digest_on_disk(repaired) != intent.digest:
                 raise Refused("It changed while it was being checked")
             repaired.follow(intent.path)
-        os.replace(intent.stored, intent.path)
+        rename_over(intent.stored, intent.path)
         sync_folder(os.path.dirname(intent.path))
         return True
 

@@ -11,7 +11,7 @@ from axdup.change.journal import Journal, known_copies
 from axdup.change.pins import pinned_by_cleans
 from axdup.change.verify import Pair, require_real_folder
 from axdup.fs.aliases import Aliases
-from axdup.fs.atomic import rename_new
+from axdup.fs.atomic import rename_new, rename_over
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import nearest_existing
 from axdup.fs.opened import Opened, digest_at, status_at
@@ -245,6 +245,6 @@ class Restorer:
 
 def _give_name(temporary: str, path: str, *, replace: bool) -> None:
     if replace:
-        os.replace(temporary, path)
+        rename_over(temporary, path)
     else:
         rename_new(temporary, path)

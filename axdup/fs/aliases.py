@@ -8,8 +8,10 @@ import enum
 import functools
 import os
 from contextlib import suppress
+from itertools import product
 from typing import NamedTuple, Self
 
+from axdup.fs import pools
 from axdup.fs.mounts import Mount, mount_of
 from axdup.fs.spelling import folded
 from axdup.fs.watching import Watcher
@@ -72,8 +74,11 @@ class Aliases:
     def __exit__(self, *_: object) -> None:
         self._watcher.close()
 
+    def mount_holding(self, path: str) -> Mount:
+        return self._mount_of_folder(os.path.dirname(path))
+
     def is_relayed(self, path: str) -> bool:
-        return self._mount_of_folder(os.path.dirname(path)).relays
+        return self.mount_holding(path).relays
 
     def may_be_two_spellings(self, path: str, other_path: str) -> bool:
         """Whether the names could be one to their file system, and are not both listed."""
@@ -86,7 +91,10 @@ class Aliases:
     def origin(self, path: str) -> str:
         """The file of this machine that a second mount shows at this path; or else the path."""
         for _ in range(_MOST_RELAYS):
-            mount = self._mount_of_folder(os.path.dirname(path))
+            if parts := self._parts_of(path):
+                path = parts[0]
+                continue
+            mount = self.mount_holding(path)
             address = mount.address_of(path) if mount.relays else None
             if not address or not os.path.isfile(address[1]):
                 break
@@ -97,7 +105,23 @@ class Aliases:
             path = behind
         return path
 
+    def _parts_of(self, path: str) -> tuple[str, ...]:
+        """The files behind a pool's path. In a container, its disks may be out of sight."""
+        with suppress(OSError):
+            parts = pools.parts_of(path) if pools.may_be_pool(self.mount_holding(path)) else ()
+            if path not in parts and all(map(os.path.isfile, parts)):
+                return parts
+        return ()
+
     def relation(self, path: str, other_path: str) -> Relation:
+        """A path of a pool is the same as each of the files that it stands for."""
+        pairs = product(self._parts_of(path) or [path], self._parts_of(other_path) or [other_path])
+        found = {self._relation(*pair) for pair in pairs}
+        if Relation.SAME in found:
+            return Relation.SAME
+        return Relation.UNKNOWN if Relation.UNKNOWN in found else Relation.DISTINCT
+
+    def _relation(self, path: str, other_path: str) -> Relation:
         try:
             one, other = self._look_at(path), self._look_at(other_path)
             if one.mount.relays or other.mount.relays:
@@ -108,7 +132,7 @@ class Aliases:
 
     def _look_at(self, path: str) -> _File:
         path = self.origin(path)
-        return _File(path, self._mount_of_folder(os.path.dirname(path)), os.stat(path))
+        return _File(path, self.mount_holding(path), os.stat(path))
 
     def _through_a_relay(self, one: _File, other: _File) -> Relation:
         if not one.mount.relays:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from axdup.fs.libc import libc
+from axdup.fs.pools import require_one_file
 
 _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
@@ -71,8 +72,15 @@ def _open_unnamed(folder: str) -> int | None:
     return None
 
 
+def rename_over(source: str, target: str) -> None:
+    require_one_file(source)
+    require_one_file(target)
+    os.replace(source, target)
+
+
 def rename_new(source: str, target: str) -> None:
     """Rename, but raise FileExistsError where `os.rename` would overwrite."""
+    require_one_file(source)
     renameat2 = getattr(libc(), "renameat2", None)
     if renameat2:
         names = os.fsencode(source), os.fsencode(target)

@@ -9,6 +9,7 @@ from axdup.fs.mounts import Mount, mount_of
 from axdup.fs.volumes import Volumes, behind_relays, volume_of
 
 _SERIALS = ("wwid", "device/wwid", "serial", "device/serial", "dm/uuid", "md/uuid")
+_AS_CAMERAS_FORMAT = ("vfat", "msdos", "exfat", "fuseblk")  # the last is exFAT through FUSE
 
 
 class Identity(NamedTuple):
@@ -45,6 +46,15 @@ def hardware_of(mount: Mount) -> str:
     places += [folder / "serial" for folder in disk.parents if (folder / "idVendor").exists()][:1]
     serial = next(filter(None, map(_read, places)), "")
     return f"{serial} part {partition}" if serial and partition else serial
+
+
+def is_card_like(mount: Mount) -> bool:
+    """Whether it is a removable disk, or formatted as cameras do it."""
+    if mount.type in _AS_CAMERAS_FORMAT:
+        return True
+    device = (Path("/sys/class/block") / _device_name(mount)).resolve()
+    disk = device.parent if _read(device / "partition") else device
+    return _read(disk / "removable") == "1" or _read(disk / "device/type") == "SD"
 
 
 def lasting_disk_of(folder: str) -> str:
