@@ -11,8 +11,10 @@ from itertools import count
 
 from axdup.fs.naming import fitting_for
 from axdup.fs.spelling import folded
-from axdup.model.companions import families, is_sidecar
+from axdup.model.companions import families, has_photos, is_sidecar
+from axdup.model.families import Families, Names
 from axdup.model.filters import is_system_folder
+from axdup.model.paths import is_within
 from axdup.model.renaming import numbered, shot_keys, spare_sidecar
 
 
@@ -23,6 +25,7 @@ class _Folder:
         self.taken: set[str] = set()  # folded
         self.subfolders: dict[str, str] = {}  # by their folded names, and by their own
         self.numbers: dict[str, int] = {}  # the last that each name got, so as not to try them all
+        self.a_photo: tuple[str, ...] = ()  # any one, if it has some
         self._by_shot: dict[str, set[str]] = defaultdict(set)
         for entry in _entries(path):
             if entry.is_dir(follow_symlinks=False):
@@ -32,6 +35,8 @@ class _Folder:
 
     def add(self, name: str) -> None:
         self.taken.add(folded(name))
+        if not self.a_photo and has_photos([name]):
+            self.a_photo = (name,)
         for key in shot_keys(name):
             self._by_shot[key].add(name)
 
@@ -66,13 +71,20 @@ class ArchiveNames:
 
     def family_of(self, path: str) -> list[str]:
         """With the members that are planned. Empty if it has no companions."""
-        folder, name = os.path.split(path)
-        family = families(self._folder(folder).near([name])).get(name, ())
-        return [os.path.join(folder, member) for member in family]
+
+        def related_in(place: str) -> Names:
+            if not is_within(place, self._archive):
+                return Names()
+            folder = self._folder(place)
+            files = {*folder.near([os.path.basename(path)]), *folder.a_photo}
+            return Names(tuple(files), tuple(set(folder.subfolders.values())))
+
+        family = Families(related_in).of(path)
+        return family if len(family) > 1 else []
 
     def take_family(self, way: Sequence[str], names: Sequence[str]) -> list[str]:
         """Their own names if those are free, and else one new stem for all."""
-        path = self._take_way(way)
+        path = self.take_way(self._archive, way)
         folder, names = self._folder(path), [self._fit(name) for name in names]
         chosen, lead = names, folded(names[0])
         while not folder.has_room_for(chosen) or len({*map(folded, chosen)}) < len(names):
@@ -95,8 +107,8 @@ class ArchiveNames:
         paths = (self.take(spare_sidecar(photo, sidecar, number)) for number in count(2))
         return next(filter(None, paths))
 
-    def _take_way(self, way: Sequence[str]) -> str:
-        path = self._archive
+    def take_way(self, path: str, way: Sequence[str]) -> str:
+        """The folder to which these subfolders lead from the path."""
         for wanted in map(self._fit, way):
             path = os.path.join(path, self._take_subfolder(path, wanted))
         return path

@@ -2,13 +2,14 @@
 
 import errno
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, Protocol, TypeVar
 
+from axdup.catalogue.companions import attributes_of, names_in
 from axdup.catalogue.storage import StorageReader
 from axdup.change.verify import digest_of, have_equal_bytes
-from axdup.model.companions import families
+from axdup.model.families import Families, Names
 from axdup.model.inventory import Entanglement
 from axdup.model.space import Storage
 
@@ -24,6 +25,9 @@ class Facts(Protocol):
     def family(self, path: str) -> Sequence[str]:
         """The path and its companions."""
 
+    def attributes(self, path: str) -> Collection[str]:
+        """The tags in its extended attributes."""
+
     def are_equal(self, path: str, other: str) -> bool: ...
 
     def digest(self, path: str) -> str | None: ...
@@ -32,15 +36,10 @@ class Facts(Protocol):
         """Whether it was modified after that time."""
 
 
-def _families_in(folder: str) -> dict[str, tuple[str, ...]]:
-    with os.scandir(folder) as entries:
-        return families([e.name for e in entries if e.is_symlink() or e.is_file()])
-
-
 class Reads(NamedTuple):
     """The look-ups that cost more than a file's status."""
 
-    families: Callable[[str], Mapping[str, Sequence[str]]]
+    names_in: Callable[[str], Names]
     are_equal: Callable[[str, str], bool]
     digest: Callable[[str], str | None]
 
@@ -48,7 +47,7 @@ class Reads(NamedTuple):
     def remembering(cls) -> "Reads":
         """For many plans that are only looked at."""
         return cls(
-            _while_unchanged(_families_in),
+            _while_unchanged(names_in),
             _while_unchanged(have_equal_bytes),
             _while_unchanged(digest_of),
         )
@@ -71,9 +70,10 @@ class DiskFacts:
     """Looks each thing up once."""
 
     def __init__(self, reads: Reads | None = None) -> None:
-        reads = reads or Reads(_families_in, have_equal_bytes, digest_of)
+        reads = reads or Reads(names_in, have_equal_bytes, digest_of)
         self._storage = cache(StorageReader().read)
-        self._families = cache(reads.families)
+        self._families = Families(reads.names_in)
+        self._attributes = cache(attributes_of)
         self._are_equal = cache(reads.are_equal)
         self._digest = cache(reads.digest)
 
@@ -81,9 +81,10 @@ class DiskFacts:
         return self._storage(path)
 
     def family(self, path: str) -> Sequence[str]:
-        folder, name = os.path.split(path)
-        family = self._families(folder).get(name)
-        return [os.path.join(folder, member) for member in family] if family else [path]
+        return self._families.of(path)
+
+    def attributes(self, path: str) -> Collection[str]:
+        return self._attributes(path)
 
     def are_equal(self, path: str, other: str) -> bool:
         one, another = self.storage(path), self.storage(other)
@@ -113,6 +114,9 @@ class RecordedFacts:
 
     def family(self, path: str) -> Sequence[str]:
         return self._recorded.families.get(path, (path,))
+
+    def attributes(self, path: str) -> Collection[str]:
+        return self._recorded.attributes.get(path, ())
 
     def are_equal(self, path: str, other: str) -> bool:
         one, another = self.storage(path), self.storage(other)

@@ -1,11 +1,14 @@
 """Which files `import --move` takes out of the sources."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
+from axdup.catalogue.companions import attributes_of
 from axdup.catalogue.symlinks import symlinks_under, targets_of
 from axdup.change.import_plan import families_of
 from axdup.change.journal import Journal
 from axdup.change.pins import pinned_by_cleans, symlink_pins
+from axdup.model.attributes import lacking
 from axdup.model.importing import ImportPlan, Move, SourceFile
 from axdup.model.keeper import Protection
 from axdup.model.paths import nearest
@@ -19,6 +22,7 @@ def add_moves(
     keepers = {item.source: item.to for item in plan.arrivals if not item.xmp}
     keepers |= {item.source: item.at for item in plan.present if item.kind == "exact"}
     versions = {item.source for item in plan.present if item.kind != "exact"}
+    origins = {item.to: item.source.path for item in plan.arrivals if not item.source.packed}
     unread = [SourceFile(item.path, "", 0, 0) for item in plan.skipped]
     pins = pinned_by_cleans(journals) | symlink_pins(targets_of(symlinks_under(folders), folders))
 
@@ -27,6 +31,12 @@ def add_moves(
             return "in the archive only as another version"
         if file not in keepers:
             return "not in the archive"
+        with suppress(OSError):  # the move asks again, and says why it fails
+            theirs = origins.get(keepers[file], keepers[file])
+            if (ours := attributes_of(file.path)) and (
+                tags := lacking(ours, attributes_of(theirs))
+            ):
+                return f"in the archive without its tags, in {tags}"
         return Protection().of(file.path) or pins.get(file.path)
 
     on_disk = [file for file in (*keepers, *versions, *unread) if not file.packed]

@@ -3,17 +3,21 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Protocol, TypeAlias
 
+from axdup.catalogue.companions import attributes_of
 from axdup.change.archive_names import ArchiveNames
 from axdup.model.carrying import is_xmp_of, place_beside
-from axdup.model.companions import families, is_sidecar
+from axdup.model.companions import is_sidecar
+from axdup.model.families import Families
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.filters import is_system_file
 from axdup.model.importing import Arrival, ImportPlan, Present, SourceFile
 from axdup.model.layout import Layout
+from axdup.model.names import composed, name_key
 from axdup.model.report import Skipped
 from axdup.packs.members import has_pack_name
 
@@ -44,20 +48,34 @@ class Stock:
 
 def families_of(files: Iterable[SourceFile]) -> Iterator[Members]:
     """All packs count as one tree, since a Takeout parts a photo from its JSON."""
-    folders: dict[tuple[str, int], dict[str, SourceFile]] = defaultdict(dict)
+    layers: dict[int, dict[str, SourceFile]] = defaultdict(dict)
     for file in files:
-        folder, layer = file.folder if file.packed else os.path.dirname(file.path), 0
-        while file.name in folders[folder, layer]:  # two packs may each have that name
+        path, layer = os.path.join(_folder_of(file), file.name), 0
+        while path in layers[layer]:  # two packs may each have that name
             layer += 1
-        folders[folder, layer][file.name] = file
-    for by_name in folders.values():
-        found = families(by_name)
-        for names in dict.fromkeys(found.get(name, (name,)) for name in by_name):
-            yield [by_name[name] for name in sorted(names, key=_photo_first)]
+        layers[layer][path] = file
+    for by_path in layers.values():
+        found, seen = Families.among(by_path), set[str]()
+        for path in by_path:
+            if path not in seen:
+                family = [member for member in found.of(path) if member not in seen]
+                seen.update(family)
+                yield sorted((by_path[member] for member in family), key=_photo_first)
 
 
-def _photo_first(name: str) -> tuple[bool, bool, int, str]:
-    return is_sidecar(name), not is_picture(name), len(os.path.splitext(name)[0]), name
+def _folder_of(file: SourceFile) -> str:
+    return file.folder if file.packed else os.path.dirname(file.path)
+
+
+def _way_to(sidecar: SourceFile, photo: SourceFile) -> list[str]:
+    """The subfolders that lead to it from the photo's folder."""
+    inner = _folder_of(sidecar).removeprefix(_folder_of(photo))
+    return [name for name in inner.split("/") if name]
+
+
+def _photo_first(file: SourceFile) -> tuple[bool, int, bool, int, str]:
+    name, depth = file.name, len(_folder_of(file))
+    return is_sidecar(name), depth, not is_picture(name), len(os.path.splitext(name)[0]), name
 
 
 def plan_import(
@@ -131,7 +149,15 @@ class _Planner:
         """Of several copies, the first gives the name. "IMG_1 - Copy.JPG" is the longer."""
         photo = members[0]
         rank = self._versions.rank(photo.path) if self._versions else ()
-        return _is_other(members), rank, -len(members), len(photo.name), photo.path
+        tags = sum(len(self._attributes(file)) for file in members)
+        return _is_other(members), rank, -tags, -len(members), len(photo.name), photo.path
+
+    def _attributes(self, file: SourceFile) -> frozenset[str]:
+        """Only the first copy brings its own. A file with no digest has no copy to compete with."""
+        if file.digest and not file.packed:
+            with suppress(OSError):
+                return attributes_of(file.path)
+        return frozenset()
 
     def _places_of(self, file: SourceFile) -> list[str]:
         return self._places[self._contents[file.path]]
@@ -177,7 +203,8 @@ class _Planner:
             else:
                 together.append(file)
         for file in sidecars:
-            if owner_of(file, shots) in later_shots or self._clashes(file, together):
+            owner = owner_of(file, shots)
+            if owner in later_shots or _way_to(file, owner) or self._clashes(file, together):
                 later_sidecars.append(file)
             else:
                 together.append(file)
@@ -185,8 +212,13 @@ class _Planner:
         paths = self._names.take_family(way, [file.name for file in together])
         arrivals = [self._arrival(file, to) for file, to in zip(together, paths, strict=True)]
         for file in later_sidecars:
-            if owner_of(file, shots) not in later_shots:
-                arrivals.append(self._arrival(file, self._names.take_spare(paths[0], file.name)))
+            if (owner := owner_of(file, shots)) in later_shots:
+                continue
+            if _way_to(file, owner):
+                to = self._take_in_subfolder(file, owner, paths[together.index(owner)])
+            else:
+                to = self._names.take_spare(paths[0], file.name)
+            arrivals.append(self._arrival(file, to))
         self.plan.families.append(tuple(arrivals))
         for shot in later_shots:
             self._place([shot, *(file for file in later_sidecars if owner_of(file, shots) == shot)])
@@ -249,10 +281,21 @@ class _Planner:
         self, file: SourceFile, owner: SourceFile, photo: str, family: Sequence[str]
     ) -> str:
         """A second XMP must not hide the archive's from the programs that prefer its name."""
+        if _way_to(file, owner):
+            return self._take_in_subfolder(file, owner, photo)
         place = place_beside(photo, file.path, owner.path)
         if place and is_xmp_of(place, photo) and any(is_xmp_of(path, photo) for path in family):
             place = None
         return (place and self._names.take(place)) or self._names.take_spare(photo, file.name)
+
+    def _take_in_subfolder(self, file: SourceFile, owner: SourceFile, photo: str) -> str:
+        """Its editor looks for it in the same subfolder beside the archive's photo."""
+        folder, name = os.path.split(photo)
+        inside = os.path.join(self._names.take_way(folder, _way_to(file, owner)), name)
+        place: str | None = os.path.join(os.path.dirname(inside), file.name)
+        if name != owner.name:
+            place = place_beside(inside, file.path, owner.path)
+        return (place and self._names.take(place)) or self._names.take_spare(inside, file.name)
 
     def _arrival(self, file: SourceFile, to: str) -> Arrival:
         self._contents[to] = self._contents[file.path]
@@ -267,14 +310,14 @@ def _is_other(members: Members) -> bool:
 
 def owner_of(sidecar: SourceFile, shots: Members) -> SourceFile:
     """The member whose whole name the sidecar has, or its stem, or else the first."""
-    name = sidecar.name
+    name = composed(sidecar.name)
 
     def fit(shot: SourceFile) -> tuple[bool, bool, bool]:
-        stem = os.path.splitext(shot.name)[0]
+        whole = composed(shot.name)
         return (
-            name.startswith(f"{shot.name}."),
-            name.lower().startswith(f"{shot.name.lower()}."),
-            name.startswith(f"{stem}."),
+            name.startswith(f"{whole}."),
+            name_key(name).startswith(name_key(f"{whole}.")),
+            name.startswith(f"{os.path.splitext(whole)[0]}."),
         )
 
     return max(shots, key=fit)

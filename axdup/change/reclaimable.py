@@ -17,6 +17,7 @@ def is_entangled(group: Group, recorded: Entanglement) -> bool:
     return any(
         file.path in recorded.storage
         or file.path in recorded.symlink_targets
+        or file.path in recorded.attributes
         or not is_live(file.path)
         for file in group.files
     )

@@ -14,9 +14,10 @@ from axdup.fs.errors import Refused, explain
 from axdup.fs.progress import Listener
 from axdup.fs.volumes import Volumes
 from axdup.model.cleaning import Undone
-from axdup.model.companions import families, is_sidecar
+from axdup.model.companions import is_sidecar
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
+from axdup.model.families import Families
 from axdup.model.journal import (
     AdditionIntent,
     EventName,
@@ -117,14 +118,11 @@ class _Attempt:
         """No sidecar is put beside a stranger that has taken its photo's name."""
         lost = {item.path for item in self.lost}
         taken = {item.path for item in self.skipped + self.lost if os.path.lexists(item.path)}
-        names: dict[str, list[str]] = defaultdict(list)
-        for path in [*taken, *(intent.path for intent in intents)]:
-            names[os.path.dirname(path)].append(os.path.basename(path))
-        related = {folder: families(found) for folder, found in names.items()}
+        related = Families.among([*taken, *(intent.path for intent in intents)])
         for intent in intents:
             self._advance(0 if self.is_kept(intent) else 1)  # a second try is not counted
-            folder, name = os.path.split(intent.path)
-            family = {os.path.join(folder, member) for member in related[folder].get(name, ())}
+            members = related.of(intent.path)
+            family = set(members) if len(members) > 1 else set()
             if family & taken and not isinstance(intent, AdditionIntent):
                 hopeless = family & lost
                 failures = self.lost if hopeless else self.skipped

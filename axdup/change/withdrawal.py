@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 
 from blake3 import blake3
 
+from axdup.catalogue.companions import names_in
 from axdup.change import proof, recovery
 from axdup.change.additions import giving_way
 from axdup.change.aside import delete_copy
@@ -15,8 +16,9 @@ from axdup.change.sources import Sources, reading_order
 from axdup.change.verify import Pair
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
-from axdup.model.companions import families, is_sidecar
+from axdup.model.companions import is_sidecar
 from axdup.model.display import quote
+from axdup.model.families import Families
 from axdup.model.importing import InPack
 from axdup.model.journal import ImportIntent
 
@@ -29,7 +31,7 @@ class Withdrawal:
     def __init__(self, intents: Sequence[ImportIntent], restorer: Restorer, sources: Sources):
         self._intents, self._restorer, self._sources = intents, restorer, sources
         self._imported = {intent.path for intent in intents}
-        self._families_in = functools.cache(lambda folder: families(os.listdir(folder)))
+        self._families = Families(names_in)
 
     def present(self, family: Sequence[ImportIntent]) -> list[ImportIntent]:
         """Those that are in the archive under their names. Clears up after a kill."""
@@ -54,11 +56,10 @@ class Withdrawal:
             raise Kept(f"It is {why}")
         if clean := self._restorer.keepers_of_others.get(intent.path):
             raise OnlyCopy(f"It stands for a file that {clean} removed. Undo that first")
-        folder, name = os.path.split(intent.path)
-        family = self._families_in(folder).get(name, ())
-        others = [other for other in family if os.path.join(folder, other) not in self._imported]
+        others = [other for other in self._families.of(intent.path) if other not in self._imported]
         if others and all(map(is_sidecar, others)):
-            raise Kept(f"It has a sidecar that this import did not bring, {quote(others[0])}")
+            name = quote(os.path.basename(others[0]))
+            raise Kept(f"It has a sidecar that this import did not bring, {name}")
 
     def _removal(self, intent: ImportIntent, open_files: ExitStack) -> Callable[[], None]:
         try:

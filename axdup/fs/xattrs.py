@@ -2,6 +2,7 @@
 
 import errno
 import os
+from collections.abc import Callable
 
 # How FAT and many shares refuse metadata that they cannot hold.
 NOT_OFFERED = (errno.EPERM, errno.EACCES, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
@@ -14,6 +15,17 @@ def read_all(descriptor: int) -> dict[str, bytes]:
         if error.errno not in NOT_OFFERED:
             raise
         return {}
+
+
+def read_some(file: str | int, is_wanted: Callable[[str], bool]) -> dict[str, bytes]:
+    """Of a path or a descriptor. One that is there and cannot be read is an error."""
+    try:
+        names = os.listxattr(file)
+    except OSError as error:
+        if error.errno not in NOT_OFFERED:
+            raise
+        return {}
+    return {name: os.getxattr(file, name) for name in names if is_wanted(name)} if names else {}
 
 
 def write(descriptor: int, name: str, value: bytes) -> None:

@@ -1,17 +1,21 @@
-"""Companions: files in one folder that make up one photo, such as a RAW, its JPEG and its XMP.
+"""Companions: the files that make up one photo, such as a RAW, its JPEG and its XMP.
 
 Pictures and clips belong together if they are of one shot. Any other file is a sidecar of the
-picture or clip that it is named after.
+picture or clip that it is named after. `Families` finds those in subfolders too.
 """
 
 import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
 from axdup.model.filetypes import PHOTOS, RAW, VIDEOS
 from axdup.model.filters import is_litter, is_system_file
+from axdup.model.names import composed, name_key
 from axdup.model.shots import has_variants, shots_of
+
+APPLE_DOUBLE = ".AppleDouble"  # whose sidecars have the very names of their photos
 
 # Not scanned by default, but no sidecars either.
 _OTHER_MEDIA = "360 afphoto braw crm exr hdr kra mp mpo mv mxf nev osv psb r3d tga xcf"
@@ -24,13 +28,30 @@ _ROLES = {
 _EDITS = frozenset({"aae", "arp", "dop", "on1", "pp3", "thm", "xmp"})
 
 _NUMBERED = re.compile(r"(.*?)( ?\(\d+\))?", re.DOTALL)
+_EXTENSION = re.compile(r"\.([a-z0-9]+)")
 _DARKTABLE_VERSION = re.compile(r"_\d{2,3}\Z")
 _TAKEOUT_CUT = range(43, 48)  # the length of a JSON's stem, if Google Takeout has cut it short
 
 
 def is_sidecar(name: str) -> bool:
     """Whether a member of a family only describes the others."""
-    return _extension(name) not in _ROLES
+    return _extension(name) not in _ROLES or f"/{APPLE_DOUBLE}/" in name
+
+
+def has_photos(names: Iterable[str]) -> bool:
+    return any(not is_sidecar(name) and not _is_stray(name) for name in names)
+
+
+def names_a_photo(sidecar: str) -> bool:
+    """Whether it has a photo's whole name in its own, as "1.dng.cos" has."""
+    return any(_whole_names_in(sidecar))
+
+
+def _whole_names_in(sidecar: str) -> Iterator[str]:
+    """The stem of each, the longest first."""
+    name = name_key(sidecar).removeprefix(".")
+    found = [match for match in _EXTENSION.finditer(name) if match[1] in _ROLES]
+    return (name[: match.start()] for match in reversed(found))
 
 
 def may_have_tags(name: str) -> bool:
@@ -40,7 +61,7 @@ def may_have_tags(name: str) -> bool:
 
 def tag_sidecars(name: str, family: Collection[str]) -> list[str]:
     """Those that speak of this member. "1.cr2.xmp" does not speak of "1.jpg"; "1.xmp" does."""
-    others = {member.casefold() for member in family if member != name and not is_sidecar(member)}
+    others = {name_key(member) for member in family if member != name and not is_sidecar(member)}
     return [
         member
         for member in family
@@ -48,9 +69,12 @@ def tag_sidecars(name: str, family: Collection[str]) -> list[str]:
     ]
 
 
-def families(names: Collection[str]) -> dict[str, tuple[str, ...]]:
-    """For each name that has companions: its whole family, in name order."""
-    if not _may_have_families(names):
+def families(names: Collection[str], below: Collection[str] = ()) -> dict[str, tuple[str, ...]]:
+    """For each name that has companions: its whole family, in name order.
+
+    `below` has the relative paths of files in subfolders, which can only be sidecars.
+    """
+    if not below and not _may_have_families(names):
         return {}
     # A name without an extension may well be a folder's.
     names = [name for name in names if "." in name[1:] and not _is_stray(name)]
@@ -58,6 +82,8 @@ def families(names: Collection[str]) -> dict[str, tuple[str, ...]]:
     shots = _Shots(media)
     unclaimed = [name for name in sidecars if not shots.claim(name)]
     shots.claim_cut([name for name in unclaimed if _extension(name) == "json"])
+    for path in below:
+        shots.claim_below(path)
     return {name: family for family in shots.families() for name in family}
 
 
@@ -79,7 +105,7 @@ def _extension(name: str) -> str:
 
 
 def _stem(name: str) -> str:
-    return name.rpartition(".")[0].casefold()
+    return name_key(name.rpartition(".")[0])
 
 
 def _split_number(stem: str) -> tuple[str, str]:
@@ -93,10 +119,10 @@ def _media_and_sidecars(names: list[str]) -> tuple[list[str], list[str]]:
     others = [name for name in names if is_sidecar(name)]
     edited = {_stem(name) for name in others if _extension(name) in _EDITS}
     if edited:
-        edited.difference_update(map(_stem, media), map(str.casefold, media))
+        edited.difference_update(map(_stem, media), map(name_key, media))
     sidecars = []
     for name in others:
-        has_edits = name.casefold() in edited or _stem(name) in edited
+        has_edits = name_key(name) in edited or _stem(name) in edited
         if has_edits and _extension(name) not in _EDITS:
             media.append(name)
         else:
@@ -139,8 +165,16 @@ class _Shots:
             self._members.setdefault(self._shot_of[stem], []).append(name)
 
     def claim(self, sidecar: str) -> bool:
-        for stem in _owners(sidecar):
-            shot = self._shot_of.get(stem) or shots_of([stem])[0]
+        return self._give(sidecar, _owners(sidecar))
+
+    def claim_below(self, path: str) -> None:
+        name = os.path.basename(path)
+        if "." in name[1:] and not _is_stray(name):
+            self._give(path, chain(_owners(name), _whole_names_in(name)))
+
+    def _give(self, sidecar: str, owners: Iterable[str]) -> bool:
+        for stem in owners:
+            shot = self._current(self._shot_of.get(stem) or shots_of([stem])[0])
             if shot in self._members:
                 self._members[shot].append(sidecar)
                 return True
@@ -151,8 +185,9 @@ class _Shots:
         cut: dict[tuple[str, str], list[str]] = defaultdict(list)
         for name in sidecars:
             start, number = _split_number(name.rpartition(".")[0])
-            if len(start) in _TAKEOUT_CUT or len(os.fsencode(start)) in _TAKEOUT_CUT:
-                cut[start.casefold(), number].append(name)
+            forms = start, composed(start)
+            if any(len(x) in _TAKEOUT_CUT or len(os.fsencode(x)) in _TAKEOUT_CUT for x in forms):
+                cut[name_key(start), number].append(name)
         numbered, any_number = self._by_start({len(start) for start, _ in cut})
         for (start, number), names in cut.items():
             # Where the name fits several photos, they stay together.
@@ -169,7 +204,7 @@ class _Shots:
                 shot = self._shot_of[_stem(name)]
                 stem, number = _split_number(_stem(name))
                 numbered[f"{stem}.{_extension(name)}"[:length], number].append(shot)
-                any_number[name.casefold()[:length]].append(shot)
+                any_number[name_key(name)[:length]].append(shot)
         return numbered, any_number
 
     def _join(self, shots: Iterable[str]) -> str:

@@ -21,6 +21,8 @@ class Entanglement:
     symlink_targets: dict[str, str] = field(default_factory=dict)  # with a link that leads there
     # Of every file with several names, duplicate or not.
     link_counts: dict[str, int] = field(default_factory=dict)
+    # The tags in the extended attributes of duplicates and their companions.
+    attributes: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

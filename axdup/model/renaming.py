@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from axdup.model.companions import families, is_sidecar
+from axdup.model.names import composed, name_key
 from axdup.model.shots import shots_of
 
 _LONGEST_STEM = 160  # bytes. That leaves room in a name for a number and a sidecar's extensions
@@ -40,8 +41,11 @@ def shot_keys(name: str) -> set[str]:
 def _with_number(name: str, stems: Sequence[str], number: int) -> str:
     stem = os.path.splitext(name)[0]
     if is_sidecar(name):
-        own = (other for other in stems if name.lower().startswith(f"{other.lower()}."))
-        stem = name[: len(next(own, stem))]
+        own = (other for other in stems if name_key(name).startswith(name_key(f"{other}.")))
+        if photo := next(own, None):
+            if not name.lower().startswith(photo.lower()):  # its accents are written another way
+                name = photo + composed(name)[len(composed(photo)) :]
+            stem = name[: len(photo)]
     return f"{_shortened(stem)} ({number}){name[len(stem) :]}"
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from axdup.model.names import name_key
+
 # What Google Takeout adds to an edited photo's stem, in the account's language.
 _EDITED = (
     *("edited", "effects", "smile", "mix", "bearbeitet", "bewerkt", "edytowane", "modifié"),
@@ -39,7 +41,7 @@ _RULES = [
 
 
 def _joined(stems: Sequence[str]) -> str:
-    return f"/{'/'.join(stems)}/".casefold()
+    return name_key(f"/{'/'.join(stems)}/")
 
 
 def has_variants(stems: Sequence[str]) -> bool:

@@ -1,16 +1,18 @@
-"""What ties a duplicate to other files: companions, hard links, shared blocks and symlinks.
+"""What ties a duplicate to other files: companions, hard links, shared blocks, symlinks, tags.
 
 A scan records it, so that the space to reclaim can be counted without touching a photo again.
 """
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.companions import attributes_of
 from axdup.catalogue.storage import StorageReader
 from axdup.catalogue.symlinks import targets_of
 from axdup.fs import batches
@@ -40,16 +42,32 @@ def record(
     targets = targets_of(walk.symlinks, settings.roots)
     some_folder = {folder.volume: folder.path for folder in files.folders}
     reflinking = {volume for volume, path in some_folder.items() if reflinking_disk(path)}
-    if not (walk.families or walk.link_counts or walk.links or reflinking):
-        return Entanglement(symlink_targets=targets)
-    recorder = _Recorder(walk)
     duplicates = np.flatnonzero(is_duplicate)
+    attributes = _attributes(files.paths(duplicates))
+    if not (walk.families or walk.wide_families or walk.link_counts or walk.links or reflinking):
+        return Entanglement(symlink_targets=targets, attributes=attributes)
+    recorder = _Recorder(walk)
     folders = files.rows["folder"][duplicates].tolist()
     for path, folder in zip(files.paths(duplicates), folders, strict=True):
         recorder.add_duplicate(path, may_share=files.folders[folder].volume in reflinking)
     companions = _files_at(recorder.companions_to_hash(), settings.ignore_inodes)
     digests = _digests_of(companions, settings, catalogue, tally)
-    return Entanglement(recorder.families, recorder.storage, digests, targets, walk.link_counts)
+    # Hard links and companions, other than those that were asked already.
+    attributes |= _attributes(sorted(recorder.storage.keys() - files.paths(duplicates)))
+    return Entanglement(
+        recorder.families, recorder.storage, digests, targets, walk.link_counts, attributes
+    )
+
+
+def _attributes(paths: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    found = {}
+    for path in paths:
+        try:
+            if tags := attributes_of(path):
+                found[path] = tuple(sorted(tags))
+        except OSError:
+            continue  # a plan asks again, and tells of it
+    return found
 
 
 class _Recorder:
@@ -70,10 +88,9 @@ class _Recorder:
             if found and not found.shared:
                 del self.storage[first]
         for path in names:
-            folder, _, name = path.rpartition("/")
-            if family := self._walk.families.get(folder or "/", {}).get(name):
-                self.families[path] = tuple(f"{folder}/{member}" for member in family)
-                for member in self.families[path]:
+            if family := self._walk.family_of(path):
+                self.families[path] = family
+                for member in family:
                     self._add(member)
 
     def _add(self, path: str) -> Storage | None:

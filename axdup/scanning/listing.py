@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from axdup.fs import batches, progress
 from axdup.fs.errors import reason
 from axdup.fs.volumes import Volumes
-from axdup.model.companions import families
+from axdup.model.companions import families, has_photos
 from axdup.model.files import Folder
 from axdup.model.filters import Filter, is_litter, is_our_state
 from axdup.model.report import Skipped
@@ -29,6 +29,7 @@ class Listed:
     left_out: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     symlinks: list[str] = field(default_factory=list)
+    nesting: set[str] = field(default_factory=set)
 
 
 def list_folders(
@@ -88,6 +89,8 @@ class _Lister:
         if entries.has_others or entries.symlinks or not only_litter:
             listed.partial.append(path)
         listed.symlinks += [prefix + name for name in entries.symlinks]
+        if entries.folders and has_photos(entries.files):
+            listed.nesting.add(path)
         folders = [prefix + name for name in entries.folders]
         listed.left_out += filter(self._filter.hides_files, folders)
         return list(filter(self._filter.wants_folder, folders))

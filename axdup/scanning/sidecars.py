@@ -1,14 +1,57 @@
-"""Sidecars are not among a scan's files, and yet their tags decide which version is kept."""
+"""Sidecars are not among a scan's files, and yet their tags decide which file is kept."""
 
 import os
 import time
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 
+import numpy as np
 from blake3 import blake3
 
+from axdup.catalogue.companions import names_in
 from axdup.fs.ticks import is_settled
 from axdup.model.companions import may_have_tags
+from axdup.model.families import DEEPEST, Families
+from axdup.model.files import Mask
+from axdup.model.paths import with_parents
 from axdup.model.settings import Settings
-from axdup.scanning.walk import Walk
+from axdup.scanning.walk import Walk, extensions_beside
+
+
+def with_those_in_subfolders(walk: Walk, is_duplicate: Mask) -> Walk:
+    """They are looked for only where there are duplicates."""
+    if not walk.nesting or not (found := _families_across_folders(walk, is_duplicate)):
+        return walk
+    files, numbers = walk.files, np.flatnonzero(is_duplicate)
+    mtimes = {
+        path: mtime
+        for first, mtime in zip(
+            files.paths(numbers), files.rows["mtime_ns"][numbers].tolist(), strict=True
+        )
+        for path in (first, *walk.links.get(first, ()))
+        if path in found
+    }
+    companions = dict(walk.companions)
+    for path in mtimes:
+        oldest = min(mtimes[member] for member in found[path] if member in mtimes)
+        companions[path] = oldest, extensions_beside(path, found[path])
+    return replace(walk, companions=companions, wide_families=found)
+
+
+def _families_across_folders(walk: Walk, is_duplicate: Mask) -> dict[str, tuple[str, ...]]:
+    numbers = np.unique(walk.files.rows["folder"][is_duplicate]).tolist()
+    folders = {walk.files.folders[number].path for number in numbers}
+    folders.update(os.path.dirname(path) for links in walk.links.values() for path in links)
+    near = {path for folder in folders for path in islice(with_parents(folder), 1 + DEEPEST)}
+    on_disk, found = Families(names_in), dict[str, tuple[str, ...]]()
+    for folder in sorted(near & walk.nesting):
+        with suppress(OSError):  # a plan asks again, and tells of it
+            for family in set(on_disk.in_folder(folder).values()):
+                if any("/" in member for member in family):
+                    paths = tuple(os.path.join(folder, member) for member in family)
+                    found |= dict.fromkeys(paths, paths)
+    return found
 
 
 def key(walk: Walk, settings: Settings) -> str:

@@ -75,6 +75,7 @@ def inventory_if_unchanged(
 def _inventory(
     settings: Settings, found: Walk, known: walks.KnownWalk, catalogue: Catalogue, tally: Tally
 ) -> Inventory:
+    found = sidecars.with_those_in_subfolders(found, known.duplicates)
     files = found.files
     entangled = entanglement.record(found, known.duplicates, settings, catalogue, tally)
     return Inventory(

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,10 +29,21 @@ class Walk:
     link_counts: dict[str, int]
     companions: dict[str, tuple[int, tuple[str, ...]]]
     families: dict[str, dict[str, tuple[str, ...]]]  # by folder and name
+    nesting: set[str]  # the folders that have both photos and subfolders
     symlinks: list[str]
     partial: list[str]
     left_out: list[str]
     skipped: list[Skipped]
+    # By path, those that reach into subfolders. They are added once the duplicates are known.
+    wide_families: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def family_of(self, path: str) -> tuple[str, ...]:
+        """Empty if it has no companions."""
+        if path in self.wide_families:
+            return self.wide_families[path]
+        folder, _, name = path.rpartition("/")
+        family = self.families.get(folder or "/", {}).get(name)
+        return tuple(f"{folder}/{member}" for member in family) if family else ()
 
     def names_by_folder(self) -> Iterator[tuple[str, Iterator[str]]]:
         """Further hard links too, so a folder may come more than once."""
@@ -65,6 +76,7 @@ def walk(settings: Settings, on_folder: Callable[[str], object] = lambda path: N
         link_counts=link_counts,
         companions=companions,
         families={x.folder.path: x.families for x in listings if x.families},
+        nesting=listed.nesting,
         symlinks=sorted(listed.symlinks),
         partial=sorted({*listed.partial, *(listings[n].folder.path for n in incomplete)}),
         left_out=sorted(listed.left_out),
@@ -76,8 +88,8 @@ def files_from(folders: Sequence[Folder], names: Sequence[bytes], statuses: Rows
     """`names` has each folder's, packed."""
     rows = np.zeros(len(statuses), ROW)
     rows["folder"] = np.repeat(np.arange(len(folders)), [packed.count(0) for packed in names])
-    for field in STAMP:
-        rows[field] = statuses[field]
+    for column in STAMP:
+        rows[column] = statuses[column]
     return Files(folders, b"".join(names), rows)
 
 
@@ -131,10 +143,12 @@ def _companions(
         for name, family in listing.families.items():
             if name in mtimes:
                 oldest = min(mtimes[member] for member in family if member in mtimes)
-                others = (member for member in family if member != name)
-                extensions = tuple(member.rpartition(".")[2].lower() for member in others)
-                companions[prefix + name] = oldest, extensions
+                companions[prefix + name] = oldest, extensions_beside(name, family)
     return companions
+
+
+def extensions_beside(name: str, family: Sequence[str]) -> tuple[str, ...]:
+    return tuple(member.rpartition(".")[2].lower() for member in family if member != name)
 
 
 def _set_links_aside(files: Files, usable: Mask, statuses: Rows) -> dict[str, list[str]]:
