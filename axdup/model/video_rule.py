@@ -18,7 +18,7 @@ from axdup.model.rule import Judgement
 from axdup.model.videos import SAME_STREAMS, SAME_VIDEO, STRETCH_DERIVATION, Outline, VideoTraits
 
 # media/videos/closely.py and the modules that it builds on
-VIDEO_FINDING_DERIVATION = f"throughout-2 {STRETCH_DERIVATION}"
+VIDEO_FINDING_DERIVATION = f"throughout-3 {STRETCH_DERIVATION}"
 DAMAGE_DERIVATION = f"damage-1 {VIDEO_FINDING_DERIVATION}"  # what a finding says of one content
 SLACK = 0.25  # seconds, by which encoders and frame rates shift a video or change its length
 CUT_ON_PURPOSE = (
@@ -45,6 +45,10 @@ class VideoFinding(StrEnum):
     DETAILS = "details"
     SPOT = "spot"
     SOUND = "sound"
+    SOUND_MOVED = "sound-moved"
+    LEVEL = "level"
+    SILENCE = "silence"
+    BETTER_SOUND = "better-sound"
 
 
 _OBJECTIONS = {
@@ -58,6 +62,10 @@ _OBJECTIONS = {
     VideoFinding.DETAILS: "It shows other frames than its keeper, as a crop or another take does",
     VideoFinding.SPOT: "It differs from its keeper in places, as with a caption, a logo or a blur",
     VideoFinding.SOUND: "Its sound is not its keeper's, as with music or another voice",
+    VideoFinding.SOUND_MOVED: "Its sound comes earlier or later than its keeper's",
+    VideoFinding.LEVEL: "Its sound is louder or softer than its keeper's, wholly or in part",
+    VideoFinding.SILENCE: "It or its keeper is silent where the other has sound",
+    VideoFinding.BETTER_SOUND: "Its sound has detail that its keeper's has lost",
 }
 _BETTER = {
     "resolution": "Its keeper is smaller",

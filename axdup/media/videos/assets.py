@@ -14,7 +14,8 @@ from axdup.media.metadata import values, xmp
 from axdup.media.videos import boxes
 from axdup.media.videos.container import is_movie, opened, picture_stream
 from axdup.media.videos.frames import playing
-from axdup.media.videos.tracks import footage_of, further_tracks, sound_of, ways_to_show
+from axdup.media.videos.sound_track import sound_of
+from axdup.media.videos.tracks import footage_of, further_tracks, ways_to_show
 from axdup.model.assets import (
     Assets,
     Container,

@@ -16,7 +16,8 @@ from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.container import frame_seconds, opened, origin, picture_stream
 from axdup.media.videos.differences import BLOCK, Differences, Run
 from axdup.media.videos.frames import scaled, stills
-from axdup.media.videos.sound import has_its_sound, plays_whole
+from axdup.media.videos.sound import sound_finding
+from axdup.media.videos.sound_track import plays_whole
 from axdup.model.video_rule import SLACK, VideoFinding
 from axdup.model.videos import Bars, VideoTraits
 
@@ -56,7 +57,7 @@ def compare(
     if not plays_whole(keeper):
         return VideoFinding.KEEPER_DAMAGED
     try:
-        return finding if has_its_sound(version, keeper) else VideoFinding.SOUND
+        return sound_finding(version, keeper, ours, theirs) or finding
     except av.FFmpegError:
         return VideoFinding.DAMAGED
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import BinaryIO
 
 import av
@@ -16,8 +15,7 @@ from axdup.media.metadata import values
 from axdup.media.videos.boxes import PROJECTION, STEREO_3D
 from axdup.media.videos.container import is_movie, opened, picture_stream
 from axdup.media.videos.payloads import payload_of
-from axdup.media.videos.sound import SILENT
-from axdup.model.assets import Footage, Sound
+from axdup.model.assets import Footage
 
 _TRACKS = {
     "audio": "sound tracks",
@@ -26,45 +24,8 @@ _TRACKS = {
     "attachment": "attachments",
 }
 _CHAPTER_TITLES = "SubtitleHandler"  # an MP4 keeps them in a track of data
-_MEASURED = 1000  # packets of sound, which play for about 20 seconds
-# What a bit is worth, beside one of AAC. These are rules of thumb.
-_WORTH = {"opus": 1.4, "mp3": 0.75, "ac3": 0.6, "mp2": 0.5}
 _HIDDEN = 0.5  # seconds; an ordinary edit list hides a frame or two
 _FLAT = (0, 8)  # FFmpeg's kinds of stereo picture that say "none" and "not known"
-
-
-def sound_of(file: BinaryIO) -> Sound | None:
-    """That of its first sound track. None if it has none, or one that is silent throughout."""
-    with opened(file) as container:
-        if not container.streams.audio:
-            return None
-        if container.streams.audio[0].codec_context is None:
-            return Sound(1, 0, 0)
-        if _is_silent(container):
-            return None
-    with opened(file) as container:
-        stream = container.streams.audio[0]
-        payload, seconds = payload_of(stream), 0.0
-        with suppress(av.InvalidDataError, av.EOFError):
-            for packet in islice(container.demux(stream), _MEASURED):
-                payload.add(bytes(packet))
-                seconds += float((packet.duration or 0) * (stream.time_base or 0))
-        bit_rate = 8 * payload.size / seconds if seconds else stream.bit_rate or 0
-        worth = _WORTH.get(stream.codec_context.codec.canonical_name, 1)
-        return Sound(stream.channels, stream.sample_rate, round(worth * bit_rate))
-
-
-def _is_silent(container: InputContainer) -> bool:
-    """It is decoded only up to the first sound. What cannot be decoded may hold any."""
-    as_floats = av.AudioResampler("fltp")
-    try:
-        for frame in container.decode(audio=0):
-            for piece in as_floats.resample(frame):
-                if np.square(piece.to_ndarray()).mean(axis=1).max() > SILENT**2:
-                    return False
-    except (av.FFmpegError, ValueError):
-        return False
-    return True
 
 
 def footage_of(file: BinaryIO) -> Footage:
