@@ -4,11 +4,11 @@ A reader takes a file apart, and each piece of it, known or not, ends in one of 
 
 - as a field of `Tags` or `Container`, if axdup knows what it means;
 - as a `Property`, if XMP can hold it, so that it can be carried;
-- left out, if media/metadata/how_written.py lists it as saying only how the file was written;
+- left out, if model/how_written.py lists it as saying only how the file was written;
 - as a `Part`, in every other case. So is whatever the reader cannot take apart.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import TypeVar
@@ -26,6 +26,13 @@ _HIGHER_RATE, _MORE_BITS = 1.2, 1.45  # times
 _SAME_SECONDS = 0.25
 
 BETTER_SOUND = "better sound"
+# What one of two values may lack, although they are the same as far as both go.
+_DETAILS = {
+    "time zone": "date",
+    "fraction of a second": "date",
+    "camera's make": "camera",
+    "altitude": "place",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +85,7 @@ class Property:
     name: str  # in words for a person, such as "Artist". Several may share one
     tag: str  # of XMP, as "{namespace}name"
     value: str  # the same for each way of spelling it
-    xml: str  # the element, to write in a sidecar
+    xml: str  # the element, to write in a sidecar. Empty for a field of Takeout's JSON
     adds_up: bool = False  # it is one item of a list that has no order
 
 
@@ -148,6 +155,7 @@ class Condition:
 class Assets:
     tags: Tags = Tags()  # with those of its sidecars, once `with_sidecars` has added them
     embedded: Tags = Tags()  # those in the content itself
+    sidecars: tuple[Tags, ...] = ()  # those in each sidecar
     container: Container = Container()
     parts: tuple[Part, ...] = ()  # of a picture, known only once it is examined
     condition: Condition = Condition()
@@ -164,7 +172,8 @@ def with_sidecars(assets: Assets, sidecars: Iterable[Tags | None]) -> Assets:
         if sidecar is None:
             assets = replace(assets, unreadable_tags=True)
         else:
-            assets = replace(assets, tags=merged(assets.tags, sidecar))
+            each = *assets.sidecars, sidecar
+            assets = replace(assets, tags=merged(assets.tags, sidecar), sidecars=each)
     return assets
 
 
@@ -187,14 +196,23 @@ def merged(under: Tags, over: Tags) -> Tags:
 
 def holds(version: Assets, keeper: Assets) -> tuple[str, ...]:
     """The names of all that the version has and the keeper lacks, or has otherwise."""
-    names = *_tags_not_in(keeper, version.tags), *cannot_be_carried(version, keeper)
+    names = *_in_none(tags_held, version.tags, keeper), *cannot_be_carried(version, keeper)
     return tuple(dict.fromkeys(names))
 
 
-def _tags_not_in(keeper: Assets, tags: Tags) -> list[str]:
-    # A value that the keeper's sidecar overrules is still there, in the keeper itself.
-    not_embedded = tags_held(tags, keeper.embedded)
-    return [name for name in tags_held(tags, keeper.tags) if name in not_embedded]
+def _in_none(held: Callable[[Tags, Tags], tuple[str, ...]], tags: Tags, of: Assets) -> list[str]:
+    """A value that a sidecar overrules is still there, so each place is asked."""
+    elsewhere = [held(tags, theirs) for theirs in (of.embedded, *of.sidecars)]
+    return [name for name in held(tags, of.tags) if all(name in names for names in elsewhere)]
+
+
+def _beneath_tags(version: Assets, keeper: Assets) -> Iterator[str]:
+    """What its file or a sidecar says, and a comparison of the two's `tags` would overlook."""
+    for said in version.embedded, *version.sidecars:
+        lacking = _in_none(tags_held, said, keeper)
+        yield from (f"earlier {name}" for name in tags_held(said, version.tags) if name in lacking)
+        details = _in_none(_details_lacking, said, keeper)
+        yield from (detail for detail in details if _DETAILS[detail] not in lacking)
 
 
 def cannot_be_carried(version: Assets, keeper: Assets) -> tuple[str, ...]:
@@ -213,6 +231,7 @@ def cannot_be_carried(version: Assets, keeper: Assets) -> tuple[str, ...]:
         **_sound_held(ours.tracks.sound, theirs.tracks.sound),
         "hidden footage": _hides_more(ours.tracks.footage, theirs.tracks.footage),
     }
+    is_held |= dict.fromkeys(_beneath_tags(version, keeper), True)
     kept = set(keeper.parts)
     is_held |= {part.name: True for part in version.parts if part not in kept}
     return tuple(name for name, held in is_held.items() if held)
@@ -268,6 +287,29 @@ def tags_held(ours: Tags, theirs: Tags) -> tuple[str, ...]:
 def properties_held(ours: Tags, theirs: Tags) -> tuple[Property, ...]:
     known = {(found.tag, found.value) for found in theirs.properties}
     return tuple(found for found in ours.properties if (found.tag, found.value) not in known)
+
+
+def details_held(ours: Tags, theirs: Tags) -> tuple[str, ...]:
+    """What `ours` adds to a date, a camera or a place that both have."""
+    held = tags_held(ours, theirs)
+    return tuple(name for name in _details_lacking(ours, theirs) if _DETAILS[name] not in held)
+
+
+def _details_lacking(ours: Tags, theirs: Tags) -> tuple[str, ...]:
+    held, known = tags_held(ours, theirs), _details(theirs)
+    return tuple(name for name in _details(ours) if name not in known or _DETAILS[name] in held)
+
+
+def _details(tags: Tags) -> list[str]:
+    taken = tags.taken
+    is_given = {
+        # A sidecar gives Takeout's time in UTC, which says nothing of where it was.
+        "time zone": taken and taken.is_local and taken.time.utcoffset(),
+        "fraction of a second": taken and taken.time.microsecond,
+        "camera's make": tags.camera and tags.camera.make,
+        "altitude": tags.place and tags.place.altitude,
+    }
+    return [name for name, given in is_given.items() if given]
 
 
 def same_moment(one: Moment, other: Moment) -> bool:

@@ -5,11 +5,12 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from axdup.model.assets import Face, Tags, merged, tags_held
+from axdup.model.assets import Face, Tags, merged, properties_held, tags_held
 from axdup.model.companions import families, is_sidecar
 from axdup.model.filetypes import VIDEOS, is_picture
 from axdup.model.keeper import OWN_COMPANIONS
 from axdup.model.report import Group, Report
+from axdup.model.xmp_names import EDITS, prefix_of
 
 _CLIPS = tuple(f".{extension}" for extension in f"{VIDEOS} mp".split())
 NOT_IN_XML = re.compile("[\0-\b\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -80,16 +81,22 @@ def only(tags: Tags, names: Collection[str]) -> Tags:
         title=tags.title if "title" in names else "",
         caption=tags.caption if "caption" in names else "",
         faces=tags.faces if "faces" in names else (),
+        properties=tuple(found for found in tags.properties if found.name in names),
     )
 
 
 def conflicts(ours: Tags, theirs: Tags) -> list[str]:
     """The assets for which the two have different values, where there is room for only one."""
-    is_set = tags_held(theirs, Tags())
+    is_set = tags_held(replace(theirs, properties=()), Tags())
     names = [name for name in tags_held(ours, theirs) if name in is_set and name not in _ADD_UP]
     if any(_contradicts(face, theirs) for face in _new_faces(ours, theirs)):
         names.append("faces")
-    return names
+    taken = {found.tag for found in theirs.properties}
+    edits = set(EDITS).intersection(map(prefix_of, taken))
+    for found in properties_held(ours, theirs):
+        if (found.tag in taken and not found.adds_up) or prefix_of(found.tag) in edits:
+            names.append(found.name)
+    return list(dict.fromkeys(names))
 
 
 def to_write(ours: Tags, theirs: Tags) -> Tags:
@@ -97,7 +104,12 @@ def to_write(ours: Tags, theirs: Tags) -> Tags:
     lacking = only(ours, tags_held(ours, theirs))
     # Programs take a sidecar's keywords in place of the photo's own.
     keywords = merged(theirs, ours).keywords if lacking.keywords else ()
-    return replace(lacking, keywords=keywords, faces=_new_faces(ours, theirs))
+    new = properties_held(ours, theirs)
+    lists = {found.tag for found in new if found.adds_up}
+    properties = *(found for found in theirs.properties if found.tag in lists), *new
+    return replace(
+        lacking, keywords=keywords, faces=_new_faces(ours, theirs), properties=properties
+    )
 
 
 def _new_faces(ours: Tags, theirs: Tags) -> tuple[Face, ...]:

@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
-from axdup.formats.xmp.names import NAMESPACES, tag
+from axdup.model import how_written
+from axdup.model.xmp_names import EDITS, NAMESPACES, prefix_of, prefixed, tag
 
 _Element: TypeAlias = etree._Element
 
@@ -17,16 +18,6 @@ _RDF, _DESCRIPTION, _ABOUT = tag("rdf:RDF"), tag("rdf:Description"), tag("rdf:ab
 _BAG, _SEQUENCE, _ITEM = tag("rdf:Bag"), tag("rdf:Seq"), tag("rdf:li")
 _SYNTAX = {_ABOUT, "about", tag("rdf:parseType")}
 _KEYWORDS = set(map(tag, ("dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList")))
-# The steps of two edits would make a third that nobody chose.
-_EDITS = {NAMESPACES["crs"], NAMESPACES["darktable"]}
-# These describe a file and not the photo, so they would be untrue of another file.
-_OF_THE_FILE = {
-    *map(tag, ("xmp:CreatorTool", "xmp:MetadataDate", "xmp:ModifyDate", "dc:format")),
-    *map(tag, ("tiff:ImageWidth", "tiff:ImageLength", "tiff:Software")),
-    *map(tag, ("exif:PixelXDimension", "exif:PixelYDimension", "photoshop:SidecarForExtension")),
-    *map(tag, ("xmpMM:DocumentID", "xmpMM:InstanceID", "xmpMM:OriginalDocumentID")),
-    *map(tag, ("xmpMM:DerivedFrom", "xmpMM:History", "xmpMM:PreservedFileName")),
-}
 
 
 class CannotMerge(Exception):
@@ -48,15 +39,15 @@ def merged(existing: bytes, addition: bytes) -> bytes:
     """Returns `existing` itself if it says it all already. Keywords and faces are joined."""
     rdf = _parse(existing)
     own = {found.element.tag: found for found in _properties(rdf)}
-    edits = _EDITS.intersection(etree.QName(name).namespace for name in own)
+    edits = set(EDITS).intersection(map(prefix_of, own))
     new, extended = [], False
     for _, element in _properties(_parse(addition)):
         present = own.get(element.tag)
-        if element.tag in _OF_THE_FILE or _is_blank(element):
+        if _is_of_the_file(element) or _is_blank(element):
             continue
         if present and _meaning(present.element) == _meaning(element):
             continue
-        if etree.QName(element).namespace in edits:
+        if prefix_of(element.tag) in edits:
             raise CannotMerge("the two have different edits")
         if not present:
             new.append(element)
@@ -103,6 +94,13 @@ def _properties(rdf: _Element) -> Iterator[_Property]:
                 yield _Property(description, element)
         for element in _children(description):
             yield _Property(description, element)
+
+
+def _is_of_the_file(element: _Element) -> bool:
+    """How one file was written would be untrue of another."""
+    parts = element.iter("*")
+    texts = (text for part in parts for text in (part.text or "", *_attributes(part).values()))
+    return how_written.is_in_xmp(prefixed(element.tag), filter(None, map(str.strip, texts)))
 
 
 def _is_blank(element: _Element) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from lxml import etree
 
 from axdup.formats.xmp.merging import CannotMerge
-from axdup.formats.xmp.names import NAMESPACES, tag
-from axdup.model.assets import Face, Place, Tags
+from axdup.model.assets import Face, Place, Property, Tags
 from axdup.model.carrying import NOT_IN_XML
+from axdup.model.xmp_names import NAMESPACES, tag
 
 _Element = etree._Element
 
@@ -33,8 +33,26 @@ def document_of(tags: Tags) -> bytes:
     _in_any_language(photo, "dc:title", tags.title)
     _in_any_language(photo, "dc:description", tags.caption)
     _faces(photo, tags.faces)
+    _properties(photo, tags.properties)
     etree.cleanup_namespaces(root)
     return etree.tostring(root, encoding="utf-8", pretty_print=True)
+
+
+def _properties(photo: _Element, properties: Iterable[Property]) -> None:
+    written: dict[str, _Element] = {}
+    for found in properties:
+        if not found.xml:
+            raise CannotMerge(f"XMP has no place for {found.name}")
+        element = etree.fromstring(found.xml, etree.XMLParser(huge_tree=True))
+        if (earlier := written.setdefault(found.tag, element)) is element:
+            continue
+        if not found.adds_up or earlier.find(tag("rdf:Bag")) is None:
+            raise CannotMerge(f"it has two values for {found.name}")
+        earlier[0].extend(element[0])
+    for element in list(photo):  # as a title, which the property has in more languages
+        if element.tag in written:
+            photo.remove(element)
+    photo.extend(written.values())
 
 
 def _child(parent: _Element, *names: str) -> _Element:

@@ -47,6 +47,10 @@ def moment(written: str) -> Moment | None:
         return None
 
 
+def is_all_a_moment(written: str) -> bool:
+    return bool(_MOMENT.fullmatch(written))
+
+
 def _zone(written: str) -> timezone | None:
     if not written:
         return None

@@ -9,31 +9,22 @@ from defusedxml import ElementTree
 
 from axdup.media.metadata import values
 from axdup.model.assets import Area, Face, Place, Tags, merged
+from axdup.model.xmp_names import prefixed
 
 # By "prefix:name", with the usual prefix whatever the file chose.
 Properties: TypeAlias = dict[str, Element]
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-_PREFIXES = {
-    "http://purl.org/dc/elements/1.1/": "dc",
-    "http://ns.adobe.com/xap/1.0/": "xmp",
-    "http://ns.adobe.com/exif/1.0/": "exif",
-    "http://ns.adobe.com/tiff/1.0/": "tiff",
-    "http://ns.adobe.com/photoshop/1.0/": "photoshop",
-    "http://ns.adobe.com/lightroom/1.0/": "lr",
-    "http://ns.adobe.com/xmp/sType/Area#": "stArea",
-    "http://www.metadataworkinggroup.com/schemas/regions/": "mwg-rs",
-    "http://iptc.org/std/Iptc4xmpExt/2008-02-29/": "Iptc4xmpExt",
-    "http://www.digikam.org/ns/1.0/": "digiKam",
-    "http://darktable.sf.net/": "darktable",
-    "http://ns.microsoft.com/photo/1.0/": "MicrosoftPhoto",
-    "http://ns.microsoft.com/photo/1.0": "MicrosoftPhoto",
-    "http://ns.microsoft.com/photo/1.2/": "MP",
-    "http://ns.microsoft.com/photo/1.2/t/RegionInfo#": "MPRI",
-    "http://ns.microsoft.com/photo/1.2/t/Region#": "MPReg",
+TIMES = "exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate"
+# All that `tags_of` reads, besides the position.
+KNOWN = {
+    *TIMES,
+    *("tiff:Make", "tiff:Model", "dc:title", "dc:description"),
+    *("xmp:Rating", "xmp:Label", "digiKam:ColorLabel", "darktable:colorlabels"),
+    *("dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList", "MicrosoftPhoto:LastKeywordXMP"),
+    *("mwg-rs:Regions", "MP:RegionInfo", "Iptc4xmpExt:PersonInImage"),
 }
-_TIMES = "exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate"
 _COLOURS = "Red", "Orange", "Yellow", "Green", "Blue", "Magenta", "Gray", "Black", "White"
 _DIGIKAM_LABELS = {str(number): colour for number, colour in enumerate(_COLOURS, 1)}
 _DARKTABLE_LABELS = {"0": "Red", "1": "Yellow", "2": "Green", "3": "Blue", "4": "Purple"}
@@ -41,11 +32,7 @@ _DARKTABLE_LABELS = {"0": "Red", "1": "Yellow", "2": "Green", "3": "Blue", "4": 
 
 def parse(packet: bytes) -> Properties:
     """Raises an error for broken XML, and for any with a DTD, whose entities could be a bomb."""
-    if packet.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        written = packet.decode("utf-16")
-    else:
-        written = values.text(packet.removeprefix(codecs.BOM_UTF8))
-    if not (written := written.strip()):
+    if not (written := decoded(packet)):
         return {}
     found: Properties = {}
     for rdf in ElementTree.fromstring(written, forbid_dtd=True).iter(f"{_RDF}RDF"):
@@ -53,8 +40,14 @@ def parse(packet: bytes) -> Properties:
     return found
 
 
+def decoded(packet: bytes) -> str:
+    if packet.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return packet.decode("utf-16").strip()
+    return values.text(packet.removeprefix(codecs.BOM_UTF8))
+
+
 def tags_of(found: Properties) -> Tags:
-    moments = (values.moment(text(found, name)) for name in _TIMES)
+    moments = (values.moment(text(found, name)) for name in TIMES)
     tags = Tags(
         taken=next(filter(None, moments), None),
         camera=values.camera(text(found, "tiff:Make"), text(found, "tiff:Model")),
@@ -83,15 +76,10 @@ def _fields(element: Element | None) -> Properties:
         return found
     for holder in element, *element.findall(f"{_RDF}Description"):
         for name, value in holder.attrib.items():
-            found[_prefixed(name)] = field = Element(name)
+            found[prefixed(name)] = field = Element(name)
             field.text = value
-        found.update((_prefixed(child.tag), child) for child in holder)
+        found.update((prefixed(child.tag), child) for child in holder)
     return found
-
-
-def _prefixed(name: str) -> str:
-    namespace, _, local = name.removeprefix("{").partition("}")
-    return f"{_PREFIXES.get(namespace, namespace)}:{local}"
 
 
 def _items(found: Properties, name: str) -> list[Element]:

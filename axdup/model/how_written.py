@@ -1,0 +1,87 @@
+"""The one list of what only says how a file was written, for pictures and for videos.
+
+It is all that a version may have and its keeper lack. An entry belongs here only if a program
+writes it unasked, and it tells nothing of the photo, of who made it or of what was done to it.
+Raise ASSETS_DERIVATION and VIDEO_ASSETS_DERIVATION when the list changes.
+"""
+
+import re
+from collections.abc import Iterable
+
+# fmt: off
+EXIF_TAGS = {
+    254, 255, 256, 257, 274, 282, 283, 296, 297, 0xA002, 0xA003,  # size, turn and print size
+    258, 259, 262, 266, 277, 278, 284, 317, 320, 322, 323, 339, 340, 341,  # how pixels are stored
+    292, 293, 347, 512, 529, 530, 531, 532, 0x9101, 0x9102, 0xA001,  # and compressed
+    11, 305, 306, 0x9010, 0x9290,  # the software, and the time of writing
+    0x9000, 0xA000, 0xEA1C, 0xEA1D,  # versions, and Windows' padding
+}
+GPS_TAGS = {0}  # the version
+INTEROPERABILITY_TAGS = {1, 2, 0x1001, 0x1002}  # versions and sizes
+IPTC_DATASETS = {(1, 0), (1, 90), (2, 0), (2, 65), (2, 70)}  # versions, encoding and software
+# The print size, the quality, two thumbnails, the software and a digest of the IPTC block.
+PHOTOSHOP_RESOURCES = {0x3ED, 0x406, 0x409, 0x40C, 0x421, 0x425}
+
+JPEG_TABLES = {*range(0xC0, 0xD0), 0xDA, 0xDB, 0xDC, 0xDD}
+# JFIF with its thumbnail, Motion JPEG, the index of further pictures, and Adobe's two settings.
+JPEG_SEGMENTS = re.compile(
+    rb"\xe0(JFIF\0|JFXX\0|AVI1).*|\xe2MPF\0.*|\xeeAdobe.{7,9}|\xecDucky\0\x01\0\x04.{4}\0\0",
+    re.DOTALL,
+)
+PNG_CHUNKS = {
+    b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"fdAT", b"IEND", b"sBIT", b"sRGB", b"bKGD", b"pHYs",
+    b"tIME", b"iDOT", b"orNT",
+}
+PNG_TEXTS = re.compile(r"[Ss]oftware|date:(create|modify|timestamp)|(jpeg|png|tiff|heic):[a-z-]+")
+WEBP_CHUNKS = {b"VP8X", b"VP8 ", b"VP8L", b"ALPH"}
+GIF_APPLICATIONS = re.compile(rb"NETSCAPE2\.0.{3}|ImageMagickgamma=0\.4545\d*", re.DOTALL)
+PICTURE_BOXES = {
+    b"ftyp", b"hdlr", b"dinf", b"pitm", b"iloc", b"iinf", b"iref", b"ipma",  # of HEIF and AVIF
+    b"hvcC", b"av1C", b"ispe", b"pixi", b"pasp", b"irot", b"imir", b"auxC",
+    b"jP  ", b"rreq", b"ihdr", b"bpcc", b"pclr", b"cmap", b"cdef", b"res ",  # of JPEG 2000
+    b"JXL ", b"jxll", b"jxli", b"jxlc", b"jxlp",
+}
+_XMP_PROPERTIES = {
+    "tiff:ImageWidth", "tiff:ImageLength", "exif:PixelXDimension", "exif:PixelYDimension",
+    "tiff:XResolution", "tiff:YResolution", "tiff:ResolutionUnit", "tiff:BitsPerSample",
+    "tiff:Compression", "tiff:PhotometricInterpretation", "tiff:SamplesPerPixel",
+    "tiff:PlanarConfiguration", "tiff:YCbCrPositioning", "tiff:YCbCrSubSampling",
+    "exif:ComponentsConfiguration", "exif:CompressedBitsPerPixel", "exif:ColorSpace",
+    "photoshop:ColorMode", "xmp:CreatorTool", "tiff:Software", "xmp:ModifyDate", "tiff:DateTime",
+    "xmp:MetadataDate", "exif:ExifVersion", "exif:FlashpixVersion", "exif:GPSVersionID",
+    "xmp:Thumbnails",
+}
+# These count only with the values that programs make up, since they have room for any words.
+_XMP_BOOKKEEPING = {
+    "xmpMM:DocumentID", "xmpMM:InstanceID", "xmpMM:OriginalDocumentID", "xmpMM:DerivedFrom",
+    "xmpMM:History", "dc:format", "photoshop:SidecarForExtension", "photoshop:ICCProfile",
+    "photoshop:EmbeddedXMPDigest", "photoshop:LegacyIPTCDigest", "xmpNote:HasExtendedXMP",
+    "tiff:NativeDigest", "exif:NativeDigest",
+}
+TAKEOUT_FIELDS = {  # the file's name and address, and when and how it was uploaded
+    "title", "url", "imageViews", "creationTime", "modificationTime", "photoLastModifiedTime",
+    "googlePhotosOrigin", "appSource",
+}
+# fmt: on
+_MADE_UP = re.compile(
+    r"\S*([0-9a-fA-F]-?){32}|\d{4}-\d\d-\d\dT\S+"  # an identifier, or a time
+    r"|[A-Z\d]{3,4}|.+\.\w{3,4}|(image|video|application)/\S+|sRGB.*"  # a file's name or type
+    r"|created|saved|derived|converted|/\w*|(Adobe|Gimp|GIMP) .*|(converted )?from \S+ to \S+"
+)
+# What encoders write in the place of a comment.
+ENCODERS = re.compile(
+    r"Lav[cf][\d.]+|CREATOR: gd-jpeg v[\d.]+ \(using IJG JPEG v\d+\), (default )?quality( = \d+)?"
+    r"|Created with (The )?GIMP|Created by OpenJPEG version [\d.]+|Kakadu-v[\d.]+|AppleMark"
+    r"|CS=ITU601|File written by Adobe Photoshop. [\d.]+"
+)
+
+
+def is_in_xmp(name: str, texts: Iterable[str]) -> bool:
+    """For a property such as "xmp:CreatorTool", with every text that it has."""
+    if name in _XMP_BOOKKEEPING:
+        return all(_MADE_UP.fullmatch(text) for text in texts)
+    return name in _XMP_PROPERTIES
+
+
+def is_padding(data: bytes) -> bool:
+    return not data.strip(b"\0\xff \r\n")
