@@ -14,7 +14,7 @@ from axdup.formats import as_json, as_text
 from axdup.match import exact
 from axdup.match.contents import COLUMNS
 from axdup.model.inventory import Inventory
-from axdup.model.keeper import Chooser, Protection, unmatched_warnings
+from axdup.model.keeper import Chooser, unmatched_warnings
 from axdup.model.report import Group, Report, Stats
 from axdup.model.results import Duplicates, Matched
 
@@ -52,12 +52,12 @@ def prepare() -> Inventory:
 def analysis(sliceno: int, job: Job, prepare_res: Inventory) -> list[Group]:
     """Returns the entangled groups: what these free may depend on groups in other slices."""
     inventory = prepare_res
-    chooser = Chooser(Protection(inventory.roots, inventory.references), options.keep)
+    chooser = Chooser(inventory.places(), options.keep)
     rows = datasets.source.iterate(sliceno, COLUMNS, hashlabel="digest")
     entangled = []
     with job.open(f"rendered.{sliceno}", "wb", temp=True) as file:
         for group in exact.find_groups(rows, inventory, chooser):
-            if reclaimable.is_entangled(group, inventory.entanglement):
+            if reclaimable.is_entangled(group, inventory.entanglement, chooser.places):
                 entangled.append(group)
             else:  # rendered here, in parallel, and not held in memory
                 file.write(msgspec.json.encode(render(group)) + b"\n")
@@ -117,7 +117,7 @@ def as_planned(groups: tuple[Group, ...], inventory: Inventory) -> Iterable[Grou
         groups=groups,
         skipped=(),
     )
-    return reclaimable.as_planned(report, inventory.entanglement)
+    return reclaimable.as_planned(report, inventory.entanglement, inventory.places())
 
 
 def scanned_names(inventory: Inventory) -> Iterator[tuple[str, list[str]]]:

@@ -12,7 +12,7 @@ from axdup.media import worker
 from axdup.model.best_version import best_first
 from axdup.model.display import counted
 from axdup.model.filetypes import is_picture
-from axdup.model.keeper import Chooser, Content, Protection
+from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Skipped
 from axdup.model.results import Fingerprinted
@@ -44,7 +44,7 @@ class Prepared(NamedTuple):
 
 def prepare(job: Job) -> Prepared:
     inventory = inventories.load(jobs.inventory.path)
-    chooser = Chooser(Protection(inventory.roots, inventory.references), options.keep)
+    chooser = Chooser(inventory.places(), options.keep)
     rows = datasets.source.iterate(None, COLUMNS)
     contents = list(contents_of(rows, inventory, chooser, is_picture))
     with PictureStore(handover.workdir(job)) as store:

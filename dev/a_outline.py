@@ -9,7 +9,7 @@ from axdup.fs import progress
 from axdup.match.contents import COLUMNS, contents_of
 from axdup.model.display import counted
 from axdup.model.filetypes import is_video
-from axdup.model.keeper import Chooser, Content, Protection
+from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Skipped
 from axdup.model.results import Fingerprinted
@@ -40,7 +40,7 @@ class Prepared(NamedTuple):
 
 def prepare(job: Job) -> Prepared:
     inventory = inventories.load(jobs.inventory.path)
-    chooser = Chooser(Protection(inventory.roots, inventory.references), options.keep)
+    chooser = Chooser(inventory.places(), options.keep)
     rows = datasets.source.iterate(None, COLUMNS)
     contents = list(contents_of(rows, inventory, chooser, is_video))
     with VideoStore(handover.workdir(job)) as store:

@@ -11,7 +11,7 @@ from axdup.fs import progress
 from axdup.match.versions import Grouper, Leads, with_twins
 from axdup.model.best_version import Picture
 from axdup.model.display import counted
-from axdup.model.keeper import Chooser, Content, Protection
+from axdup.model.keeper import Chooser, Content
 from axdup.model.report import Group, Skipped
 from axdup.model.results import Fingerprinted, Matched
 
@@ -53,7 +53,7 @@ def prepare() -> Prepared:
     pictures, leads = jobs.fingerprint.load("pictures.pickle"), jobs.candidates.load()
     leads = with_twins(leads, map(shape_of, pictures))
     inventory = inventories.load(jobs.inventory.path)
-    chooser = Chooser(Protection(inventory.roots, inventory.references), options.keep)
+    chooser = Chooser(inventory.places(), options.keep)
     progress.stage("Comparing", len(leads), " pictures")
     return Prepared(pictures, [picture.content for picture in pictures], leads, chooser)
 

@@ -6,7 +6,7 @@ from axdup.engine import handover, inventories
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.fs import progress
-from axdup.model.keeper import Chooser, Protection
+from axdup.model.keeper import Chooser
 from axdup.model.report import Group
 from axdup.model.results import Matched, VideoSets
 from axdup.model.videos import Video
@@ -36,7 +36,7 @@ def prepare() -> Prepared:
     sets = [[videos[number] for number in numbers] for numbers in found.sets if len(numbers) > 1]
     inventory = inventories.load(jobs.inventory.path)
     progress.stage("Choosing", len(sets), " keepers")
-    return Prepared(sets, Chooser(Protection(inventory.roots, inventory.references), options.keep))
+    return Prepared(sets, Chooser(inventory.places(), options.keep))
 
 
 def analysis(sliceno: int, slices: int, job: Job, prepare_res: Prepared) -> Matched:

@@ -182,7 +182,7 @@ class Bulk:
         review = self._review
         if review.decisions.are_about_copies(review.groups[number].files[place].digest or ""):
             return False
-        return not review.protection.of(review.path(number, place))
+        return not review.why_fixed(review.path(number, place))
 
     def _equals_the_best(self, number: int, place: int) -> bool:
         file = self._review.groups[number].files[place]

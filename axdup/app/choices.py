@@ -109,7 +109,7 @@ class Choices:
         review = self._review
         group, outcome = review.groups[number], review.outcomes[number]
         going = outcome.going | outcome.by_rule
-        if place not in going and (why := review.protection.of(review.path(number, place))):
+        if place not in going and (why := review.why_fixed(review.path(number, place))):
             raise AxdupError(f"This file is {why}, and is never changed.")
         earlier = review.decisions.get(group) or Decision(())
         kept = []

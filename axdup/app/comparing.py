@@ -12,6 +12,7 @@ from axdup.app import drive_archives
 from axdup.app.judging import judges_in
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore
+from axdup.catalogue.landmarks import places_now
 from axdup.engine.history import Session
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
@@ -22,7 +23,7 @@ from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.filters import Filter
 from axdup.model.folders import FoldersReport
-from axdup.model.keeper import Chooser, Protection, unmatched_warnings
+from axdup.model.keeper import Chooser, unmatched_warnings
 from axdup.model.missing import MissingReport
 from axdup.model.paths import is_within
 from axdup.model.report import Run
@@ -167,8 +168,8 @@ def find_folders(
     # The rules choose between folders here, and would only slow the scan's choice between files.
     with state.locked():
         session, scanned = scan_to_compare(state, replace(settings, keep=()), listener)
-    chooser = Chooser(Protection(settings.roots, settings.references), settings.keep)
-    found = folders.find(scanned, chooser)
+    places = places_now(settings.roots, settings.references, str(state.workdir))
+    found = folders.find(scanned, Chooser(places, settings.keep))
     return FoldersReport(
         folders=tuple(found),
         skipped=scanned.skipped,

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import numpy as np
+
 from axdup.app import drive_places
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_updates import update_files
@@ -24,11 +26,13 @@ from axdup.model.drives import Drive, DriveStatus, DriveUpdate, Whereabouts
 from axdup.model.errors import AxdupError
 from axdup.model.files import Files, Folder
 from axdup.model.filetypes import ANY_EXTENSION
+from axdup.model.landmarks import RecordedLandmarks
 from axdup.model.paths import is_within
+from axdup.model.places import Places
 from axdup.model.settings import DEFAULT_READERS, Settings
 from axdup.scanning.settings import resolve_roots
 from axdup.scanning.survey import survey_here
-from axdup.scanning.walk import walk
+from axdup.scanning.walk import Walk, walk
 
 _LONGEST_NAME = 64
 
@@ -136,8 +140,9 @@ def _read(
             f"{quote(top)} had {counted(drive.files, 'file')} and now has none. Is it mounted?"
             " If you emptied it, update it with --allow-empty."
         )
-    folders = [_as_stored(folder, drive, place) for folder in found.files.folders]
-    found = replace(found, files=Files(folders, found.files.names, found.files.rows))
+    files = _without_caches(found, top)
+    folders = [_as_stored(folder, drive, place) for folder in files.folders]
+    found = replace(found, files=Files(folders, files.names, files.rows))
     survey = survey_here(settings, str(state.workdir), found)
     if not os.path.isdir(top) or identify(top) != place:
         raise AxdupError(f"{quote(top)} was unplugged while it was read. Plug it in and try again.")
@@ -154,6 +159,15 @@ def _read(
         skipped=tuple(skipped),
         warnings=(*warnings, *changes.warnings),
     )
+
+
+def _without_caches(found: Walk, top: str) -> Files:
+    """A file in one is no backup. But a drive that lies in one was named on purpose."""
+    places, files = Places(landmarks=RecordedLandmarks.of(found.landmarks)), found.files
+    if places.of_folder(top).why_transient:
+        return files
+    lasting = [not places.of_folder(folder.path).why_transient for folder in files.folders]
+    return files.only(np.array(lasting, np.bool_)[files.rows["folder"]])
 
 
 def left_out_of(top: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import IO
 
 from axdup.app.comparing import URD_LIST
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.landmarks import places_now
 from axdup.change.import_plan import Stock
 from axdup.engine import upkeep
 from axdup.engine.run import run_scan
@@ -45,9 +46,10 @@ class Surveyed:
 
     @cached_property
     def in_archive(self) -> list[File]:
-        """As in the verdict, a hard link to a source's file is no copy of it."""
-        own = {file.first_link for file in self.in_folders}
-        return [file for file in self.scanned.files if file.first_link not in own]
+        """As in the verdict, neither a hard link to a source nor a file in a cache is a copy."""
+        own, places = {file.first_link for file in self.in_folders}, places_now()
+        others = (file for file in self.scanned.files if file.first_link not in own)
+        return [file for file in others if not places.of_folder(file.folder).why_transient]
 
     @cached_property
     def in_folders(self) -> list[File]:

@@ -16,7 +16,6 @@ from axdup.change.savings import Foreseen, Savings
 from axdup.engine.state import State
 from axdup.media.judge import Judge
 from axdup.model.companions import families
-from axdup.model.keeper import Protection
 from axdup.model.paths import is_within, nearest, with_parents
 from axdup.model.plan import Dropped
 from axdup.model.report import Group, Report
@@ -31,7 +30,6 @@ class Review:
 
     def __init__(self, report: Report, state: State) -> None:
         self.report, self.state = report, state
-        self.protection = Protection(report.roots, report.references)
         self.groups = sorted(
             filter(_can_be_reviewed, report.groups), key=lambda group: -group.reclaimable_bytes
         )
@@ -94,6 +92,10 @@ class Review:
         with judges_in(self.state, videos=videos) as new_judge:
             yield new_judge()
 
+    def why_fixed(self, path: str) -> str | None:
+        """Why no choice can remove the file, if so."""
+        return self.decisions.places.of(path).why_fixed
+
     def number_of(self, key: str) -> int | None:
         """The reverse of `key_of`."""
         sort, _, digest = key.partition("-")
@@ -146,7 +148,7 @@ class Review:
         group = self.groups[number]
         spot = self._versions.get(group.digest) if group.kind == "exact" else None
         if spot and spot.place in self.outcomes[spot.number].by_rule:
-            return not self.protection.of(group.files[place].path)
+            return not self.why_fixed(group.files[place].path)
         return self.goes_as_version(number, place)
 
     def against(self, number: int) -> frozenset[int]:
@@ -179,7 +181,7 @@ class Review:
             if group.kind == "exact":
                 return Fate(name, file.reason)
             return Fate("suggested" if place == outcome.keeper else "undecided", file.reason)
-        return Fate(name, self.protection.of(file.path) or chosen)
+        return Fate(name, self.why_fixed(file.path) or chosen)
 
     def goes_as_version(self, number: int, place: int) -> bool:
         """Whether this is the one kept copy of a version that was dropped."""

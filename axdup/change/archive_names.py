@@ -13,8 +13,8 @@ from axdup.fs.naming import fitting_for
 from axdup.fs.spelling import folded
 from axdup.model.companions import families, has_photos, is_sidecar
 from axdup.model.families import Families, Names
-from axdup.model.filters import is_system_folder
 from axdup.model.paths import is_within
+from axdup.model.places import why_transient_by_name
 from axdup.model.renaming import numbered, shot_keys, spare_sidecar
 
 
@@ -117,7 +117,7 @@ class ArchiveNames:
         """A file or a symlink may be in the way, and a symlink could lead out of the archive."""
         folder, name, number = self._folder(path), wanted, 1
         while True:
-            if not is_system_folder(os.path.join(path, name)):
+            if not why_transient_by_name(os.path.join(path, name)):
                 if found := folder.subfolders.get(name) or folder.subfolders.get(folded(name)):
                     return found
                 if folded(name) not in folder.taken:

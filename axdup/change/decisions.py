@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 from axdup.catalogue.decisions import Changes, DecisionStore
 from axdup.model.carrying import opened_group
-from axdup.model.keeper import Protection
+from axdup.model.places import Places
 from axdup.model.plan import Dropped
 from axdup.model.report import Group, Member, Report
 from axdup.model.review import Decision, Outcome, Step, Subject
@@ -28,8 +28,8 @@ class Log(NamedTuple):
 
 
 class Decisions:
-    def __init__(self, folder: str, protection: Protection) -> None:
-        self._folder, self._protection = folder, protection
+    def __init__(self, folder: str, places: Places) -> None:
+        self._folder, self.places = folder, places
         self._copies: dict[str, Decision] = {}
         self._versions: dict[str, Decision] = {}  # under each digest that it names
         self.carries = False  # whether every clean does as with `--carry`
@@ -198,7 +198,7 @@ class Decisions:
         staying = {
             file.link_of or file.path
             for number, file in enumerate(group.files)
-            if number not in found.going or self._protection.of(file.path)
+            if number not in found.going or self.places.of(file.path).why_fixed
         }
         going = (n for n, f in enumerate(group.files) if (f.link_of or f.path) not in staying)
         return found._replace(going=frozenset(going))
@@ -252,6 +252,11 @@ class Decisions:
                 group = _with_chosen_copies(group, outcome)
             groups.append(group)
         return replace(report, groups=tuple(groups)), dropped
+
+    def copies_dropped_by_hand(self, report: Report) -> set[str]:
+        """The person saw where each of them lies, which nobody does in a choice in bulk."""
+        decisions = (self._copies.get(group.digest) for group in report.groups)
+        return {path for one in decisions if one and not one.in_bulk for path in one.dropped}
 
     def _dropped(self, group: Group, number: int, keeper: int) -> Dropped:
         kept = self._versions[group.files[number].digest or ""].kept

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from axdup.catalogue.landmarks import places_now
 from axdup.catalogue.symlinks import origin_of
 from axdup.change.journal import Journal
 from axdup.fs.aliases import Aliases, Relation
@@ -12,7 +13,6 @@ from axdup.fs.volumes import Volumes
 from axdup.model.display import quote, size
 from axdup.model.errors import AxdupError
 from axdup.model.importing import ImportPlan
-from axdup.model.keeper import Protection, is_live
 from axdup.model.paths import is_within
 
 _PROBES = 8  # files
@@ -27,10 +27,9 @@ def resolve_archive(typed: str, state: str) -> str:
         raise AxdupError(f"The archive {quote(archive)} is not a folder.")
     if not os.path.isdir(parent := os.path.dirname(archive)):
         raise AxdupError(f"There is no folder {quote(parent)} for the archive. Is it mounted?")
-    if why := Protection().of(f"{archive}/"):
+    place = places_now().of_folder(archive)
+    if why := place.why_closed or place.why_transient:
         raise AxdupError(f"The archive cannot be {why}: {quote(archive)}.")
-    if not is_live(f"{archive}/"):
-        raise AxdupError(f"The archive cannot be in a snapshot or trash folder: {quote(archive)}.")
     if is_within(archive, true_path(state)):
         raise AxdupError(f"The archive cannot be in the state folder: {quote(archive)}.")
     return archive

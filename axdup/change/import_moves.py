@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from axdup.catalogue.companions import attributes_of
+from axdup.catalogue.landmarks import places_now
 from axdup.catalogue.symlinks import symlinks_under, targets_of
 from axdup.change.import_plan import families_of
 from axdup.change.journal import Journal
 from axdup.change.pins import pinned_by_cleans, symlink_pins
 from axdup.model.attributes import lacking
 from axdup.model.importing import ImportPlan, Move, SourceFile
-from axdup.model.keeper import Protection
 from axdup.model.paths import nearest
 from axdup.model.report import Skipped
 
@@ -25,6 +25,7 @@ def add_moves(
     origins = {item.to: item.source.path for item in plan.arrivals if not item.source.packed}
     unread = [SourceFile(item.path, "", 0, 0) for item in plan.skipped]
     pins = pinned_by_cleans(journals) | symlink_pins(targets_of(symlinks_under(folders), folders))
+    places = places_now()
 
     def why_it_stays(file: SourceFile) -> str | None:
         if file in versions:
@@ -37,7 +38,7 @@ def add_moves(
                 tags := lacking(ours, attributes_of(theirs))
             ):
                 return f"in the archive without its tags, in {tags}"
-        return Protection().of(file.path) or pins.get(file.path)
+        return places.of(file.path).why_fixed_in_full or pins.get(file.path)
 
     on_disk = [file for file in (*keepers, *versions, *unread) if not file.packed]
     for members in families_of(sorted(on_disk, key=lambda file: file.path)):

@@ -5,14 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
+from axdup.catalogue.landmarks import places_now
+from axdup.change.borders import left_by_place, with_named_places_opened
 from axdup.change.facts import DiskFacts, Facts
 from axdup.fs.errors import Refused, explain, reason
 from axdup.media.judge import Judge
 from axdup.model.companions import is_sidecar
 from axdup.model.display import quote
 from axdup.model.filetypes import is_video
-from axdup.model.keeper import Protection, is_live
 from axdup.model.paths import nearest
+from axdup.model.places import Places
 from axdup.model.plan import REMOVING, DetailedPlan, Digests, Dropped, PlannedOperation, Stays, Unit
 from axdup.model.report import Group, Member, Report, Skipped
 from axdup.model.space import Storage
@@ -54,13 +56,17 @@ def make_plan(
     facts: Facts | None = None,
     rule: Rule | None = None,
     carrier: Carrier | None = None,
+    places: Places | None = None,
+    by_hand: Collection[str] = (),
 ) -> DetailedPlan:
     """`pinned` has files that must not be removed, with the reason.
 
     With `only`, no file outside those paths is changed. A version that is dropped `by_rule` goes
-    only if `rule` lets it.
+    only if `rule` lets it. `by_hand` has the exact copies that a person chose to be rid of.
     """
-    planner = _Planner(report, action, pinned, only, facts or DiskFacts(), rule, carrier)
+    places, facts = places or places_now(report.roots, report.references), facts or DiskFacts()
+    report = with_named_places_opened(report, places, only)
+    planner = _Planner(report, action, pinned, only, facts, rule, carrier, places, by_hand)
     planned = set()
     for version, kept, by_rule in dropped:
         if planner.add_version(version, kept, by_rule):
@@ -90,12 +96,14 @@ class _Planner:
         facts: Facts,
         rule: Rule | None,
         carrier: Carrier | None,
+        places: Places,
+        by_hand: Collection[str],
     ) -> None:
         exact = [group for group in report.groups if group.kind == "exact"]
         self.groups = exact
         self._plan = DetailedPlan(action, roots=report.roots, warnings=report.warnings)
         self._plan.copies = _paths_by_digest(exact)
-        self._protection = Protection(report.roots, report.references)
+        self._places, self._by_hand = places, by_hand
         self._pinned, self._only, self._facts = pinned, only, facts
         self._rule, self._carrier = rule, carrier
         self._reported_ns = report._written_ns
@@ -111,6 +119,9 @@ class _Planner:
         for file in group.files:
             if not file.keep:
                 self._try(file, keepers, None)
+        for item in left_by_place(group, self._places):
+            if self._is_in_scope(item.path) and self._exists(item.path):
+                self._plan.staying.append(item)
 
     def add_version(self, version: Member, kept: Sequence[Member], by_rule: bool) -> bool:
         """Its exact copies go with it. If one of them must stay, they are plain copies: False."""
@@ -203,7 +214,7 @@ class _Planner:
             raise Refused("The report keeps no file of its group")
         # The first keeper, or another whose companions cover this copy's.
         objections = []
-        for keeper in sorted(keepers, key=lambda keeper: not is_live(keeper)):
+        for keeper in self._allowed(file.path, keepers, version):
             try:
                 pairs, orphans = self._pairs(file.path, keeper, action)
                 if version and version.by_rule:
@@ -214,6 +225,21 @@ class _Planner:
             except Stays as why:
                 objections.append(why)
         raise objections[0]
+
+    def _allowed(self, path: str, keepers: Sequence[str], version: _Reason | None) -> list[str]:
+        """Those that the places let the file go for, lasting ones first. Raises Stays if none."""
+        places = self._places
+        by_hand = not version.by_rule if version else path in self._by_hand
+        keepers = sorted(keepers, key=lambda keeper: bool(places.of(keeper).why_transient))
+        lifted = {one: by_hand or places.is_named(path, one, self._only) for one in keepers}
+        objections = {one: places.objection(path, one, lifted=lifted[one]) for one in keepers}
+        for keeper, why in objections.items():
+            # If each of two mirrors lost the copy that the other keeps, a sync would leave none.
+            if why and places.may_be_mirrors(path, keeper):
+                raise Stays(why)
+        if all(objections.values()):
+            raise Stays(objections[keepers[0]])
+        return [keeper for keeper, why in objections.items() if not why]
 
     def _require_unedited(self, file: Member, keeper: str, reviewed: Digests | None) -> None:
         """Foresees what the executor would refuse. Only files newer than the report are read."""
@@ -230,8 +256,8 @@ class _Planner:
     def _judge(self, path: str, keeper: str, digests: Digests) -> None:
         assert self._rule
         kinds, judge, accepted = self._rule
-        if not is_live(keeper):
-            raise Stays(f"Its keeper {quote(keeper)} is in a snapshot or trash folder")
+        if why := self._places.of(keeper).why_transient:
+            raise Stays(f"Its keeper {quote(keeper)} is {why}")
         if judge.digest(path) != digests.copy:
             raise Refused("It has changed since the scan")
         if judge.digest(keeper) != digests.keeper:
@@ -247,8 +273,6 @@ class _Planner:
         self, path: str, keeper: str, action: str
     ) -> tuple[list[tuple[str, str]], list[str]]:
         """The copy and each companion, with its equal beside the keeper; and those with none."""
-        if is_live(path) and not is_live(keeper):
-            raise Stays(f"Its keeper {quote(keeper)} is in a snapshot or trash folder")
         try:
             self._file(keeper)
         except OSError as error:
@@ -259,7 +283,7 @@ class _Planner:
         for member in self._facts.family(path):
             who = "It" if member == path else _as_companion(member)
             pin = self._pinned.get(member) if action in REMOVING else None
-            if why := self._protection.of(member) or pin:
+            if why := self._places.of(member).why_fixed_in_full or pin:
                 raise Stays(f"{who} is {why}")
             if member == path and path in self._relied_on:
                 raise Stays("It is the keeper of another file that goes")
@@ -311,7 +335,7 @@ class _Planner:
             # A link leaves every name in place. Linked sidecars would be edited together.
             if action not in REMOVING and len(pairs) > 1 and is_sidecar(path):
                 continue
-            root = nearest(path, self._protection.roots) or os.path.dirname(path)
+            root = nearest(path, self._plan.roots) or os.path.dirname(path)
             operation = PlannedOperation(
                 action=action,
                 path=path,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from axdup.catalogue.landmarks import places_now
 from axdup.change import cautions, edits
 from axdup.change.carrying import Carrier
 from axdup.change.decisions import Decisions
@@ -28,7 +29,8 @@ from axdup.model.rule import kinds_up_to
 
 
 def decisions_for(report: Report, state_folder: Path) -> Decisions:
-    return Decisions(str(state_folder), Protection(report.roots, report.references))
+    places = places_now(report.roots, report.references, str(state_folder / "workdir"))
+    return Decisions(str(state_folder), places)
 
 
 def plan_for(
@@ -67,8 +69,7 @@ def plan_for(
     if report.groups and (request.action in REMOVING or dropped):
         pinned |= pinned_by_symlinks(report)
     facts = DiskFacts()
-    protection = Protection(report.roots, report.references)
-    carrier = Carrier(facts, protection, judge) if carry else None
+    carrier = Carrier(facts, Protection(decisions.places), judge) if carry else None
     plan = make_plan(
         decided,
         request.action,
@@ -78,6 +79,8 @@ def plan_for(
         facts=facts,
         rule=rule,
         carrier=carrier,
+        places=decisions.places,
+        by_hand=decisions.copies_dropped_by_hand(report),
     )
     going = {operation.path for operation in plan.operations}
     plan.staying += [item for item in left if item.path not in going and os.path.exists(item.path)]

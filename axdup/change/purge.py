@@ -10,6 +10,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from axdup.catalogue.landmarks import places_now
 from axdup.change import files, proof, quarantine, recovery, repairs
 from axdup.change.aside import delete_copy
 from axdup.change.carried import Carried
@@ -21,9 +22,7 @@ from axdup.fs.errors import Refused, explain
 from axdup.fs.progress import Listener
 from axdup.fs.system import sync_all_disks
 from axdup.model.cleaning import Operation, Purged
-from axdup.model.filters import is_system_folder
 from axdup.model.journal import LitterIntent, RemovalIntent, RepairIntent
-from axdup.model.paths import with_parents
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
 
@@ -149,7 +148,8 @@ class _Purger:
         self.carried = Carried(journals)
         self._copies, self._aliases, self._apply = known_copies(journals), aliases, apply
         self._names_gone: Counter[tuple[int, int]] = Counter()
-        self._check_folder = functools.cache(_require_lasting_folder)
+        self._check_folder = functools.cache(require_real_folder)
+        self._places = places_now()
         self._other_keepers = functools.cache(self._find_other_keepers)
 
     def purge(self, intent: RemovalIntent, stored: str) -> None:
@@ -207,6 +207,12 @@ class _Purger:
 
     def _delete(self, intent: RemovalIntent, stored: str, keeper: str) -> None:
         self._check_folder(os.path.dirname(keeper))
+        if why := self._places.of(keeper).why_transient:
+            raise Refused(f"Its keeper is {why}")
+        if self._places.may_be_mirrors(intent.path, keeper):
+            raise Refused(
+                "Its keeper has its path in another synced folder, and may go with a sync"
+            )
         self.carried.require_in_place(intent, keeper)
         reviewed = Digests(intent.digest, intent.keeper_digest) if intent.keeper_digest else None
         with Pair(stored, keeper, reviewed) as pair:
@@ -231,9 +237,3 @@ def _has_digest(path: str, digest: str) -> bool:
     with suppress(OSError):
         return digest_of(path) == digest
     return False
-
-
-def _require_lasting_folder(folder: str) -> None:
-    require_real_folder(folder)
-    if any(map(is_system_folder, with_parents(folder))):
-        raise Refused("Its keeper is in a snapshot or trash folder")

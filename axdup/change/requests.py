@@ -3,12 +3,12 @@
 import os
 from dataclasses import replace
 
+from axdup.catalogue.landmarks import places_now
 from axdup.fs.errors import reason
 from axdup.fs.spelling import true_path
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
-from axdup.model.keeper import Protection
 from axdup.model.paths import is_within
 from axdup.model.plan import ACTIONS, Request
 from axdup.model.report import Report
@@ -45,7 +45,7 @@ def _resolve_to(typed: str, report: Report) -> str:
     folder = true_path(typed)
     if os.path.exists(folder) and not os.path.isdir(folder):
         raise AxdupError(f"--to {quote(folder)} is not a folder.")
-    if why := Protection(report.roots, report.references).of(f"{folder}/"):
+    if why := places_now(report.roots, report.references).of_folder(folder).why_closed:
         raise AxdupError(f"The quarantine cannot be {why}: {quote(folder)}.")
     return folder
 

@@ -122,7 +122,7 @@ class Savings:
             self._plans[number] = plan
 
     def _plan_of(self, part: Report, facts: DiskFacts) -> DetailedPlan:
-        carry, protection = self._decisions.carries, Protection(part.roots, part.references)
+        carry, places = self._decisions.carries, self._decisions.places
         decided, dropped = self._decisions.applied_to(opened_report(part) if carry else part)
         accepted = accepted_in_review(part, self._decisions)
         with self._judging(accepted) if accepted else nullcontext() as judge:
@@ -135,7 +135,9 @@ class Savings:
                 dropped + accepted,
                 facts=facts,
                 rule=rule,
-                carrier=Carrier(facts, protection, judge, self._assets) if carry else None,
+                carrier=Carrier(facts, Protection(places), judge, self._assets) if carry else None,
+                places=places,
+                by_hand=self._decisions.copies_dropped_by_hand(part),
             )
 
     def _assets(self, path: str, digest: str) -> Assets | Failure:

@@ -24,12 +24,12 @@ def _members(files: list[list[Copy]], size: int, chooser: Chooser) -> tuple[Memb
         if len(names) > 1:
             names.sort(key=chooser.rank)
     ranked = sorted([(chooser.rank(names[0]), names) for names in files])
-    (best, _), (second_best, _) = ranked[:2]
+    why_first = chooser.reason([rank for rank, _ in ranked])
     members = []
     kept: list[Copy] = []
     for _, names in ranked:
         first, *links = names
-        why = chooser.why_it_stays(names, kept) if kept else chooser.reason(best, second_best)
+        why = chooser.why_it_stays(names, kept) if kept else why_first
         keep = why is not None
         if keep:
             kept.append(first)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from axdup.model.landmarks import RecordedLandmarks
+from axdup.model.places import Places
 from axdup.model.report import Skipped
 from axdup.model.space import Storage
 
@@ -40,3 +42,8 @@ class Inventory:
     skipped: list[Skipped]
     entanglement: Entanglement = field(default_factory=Entanglement)
     sidecars: str = ""  # with --similar or --videos: a key that changes when a tag sidecar does
+    landmarks: RecordedLandmarks = field(default_factory=RecordedLandmarks)
+
+    def places(self) -> Places:
+        """As they were at the scan."""
+        return Places(self.roots, self.references, self.landmarks)

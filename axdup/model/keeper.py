@@ -5,27 +5,20 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from axdup.model.display import quote
-from axdup.model.filters import compile_globs, is_system_file, is_system_folder
-from axdup.model.paths import nearest, with_parents
+from axdup.model.filters import compile_globs
+from axdup.model.paths import with_parents
+from axdup.model.places import MANAGED, OFF_THE_CARD, ON_A_DRIVE, REFERENCE, Places
 
-_BUNDLE = re.compile(
-    r"(\.(photoslibrary|photolibrary|aplibrary|migratedphotolibrary|lrdata|lrlibrary|cocatalog"
-    r"|imovielibrary|fcpbundle|app)|/\.(git|hg|svn))/",
-    re.IGNORECASE,
-)
 _COPY_WORDS = r"(?<![a-z])(copy|copies|kopie|kopia|copia|copie|back-?ups?|bak|duplicates?)(?![a-z])"
 _COPY = re.compile(rf"{_COPY_WORDS}|\(\d{{1,3}}\)(\.\w+)?\Z", re.IGNORECASE)
 _HINT_OF_COPY = re.compile(r"op[iy]|ba[ck]|dup|\(")  # ten times as fast, and most names fail it
 
 WORDS = ("oldest", "newest", "shortest")  # every other rule is a glob
 
-BUNDLED = "in a managed bundle"
-REFERENCE = "in a reference folder"
 OWN_COMPANIONS = "has companions that the keeper lacks"
 _OUTSIDE = "outside bundles and trash"
 _NOT_A_COPY = "not named as a copy"
@@ -33,8 +26,8 @@ _BY_NAME = "first by name"
 _SHORTEST = "shortest path"
 _MATCHES = "matches "
 # A reason for each place in a copy's rank, before and after those of the user's rules.
-_SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE)
-_GUESSES = ("has companions", _NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME)
+_SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE, "a single file", OFF_THE_CARD)
+_GUESSES = (MANAGED, ON_A_DRIVE, "has companions", _NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME)
 
 _CACHED = 2**16  # folders
 
@@ -68,46 +61,25 @@ def unmatched_warnings(
     return warnings
 
 
-@dataclass(frozen=True)
-class Protection:
-    roots: tuple[str, ...] = ()
-    references: tuple[str, ...] = ()  # those of the roots that are never changed
-
-    def is_reference(self, path: str) -> bool:
-        return bool(self.references) and nearest(path, self.roots) in self.references
-
-    def of(self, path: str) -> str | None:
-        """Why the file must never be changed, if so."""
-        if self.is_reference(path):
-            return REFERENCE
-        folder, _, _ = path.rpartition("/")
-        return BUNDLED if _place_of(folder).in_bundle else None
-
-
-class _Place(NamedTuple):
-    in_bundle: bool
-    in_trash: bool  # or in a snapshot
-    copy_marks: int  # how many of its names say "copy"
-
-
 @functools.lru_cache(_CACHED)
-def _place_of(folder: str) -> _Place:
-    """The folder is a path up to its last slash, so the top one is empty."""
-    return _Place(
-        in_bundle=bool(_BUNDLE.search(f"{folder}/")),
-        in_trash=any(map(is_system_folder, with_parents(folder or "/"))),
-        copy_marks=sum(map(_says_copy, folder.split("/"))),
-    )
+def _copy_marks(folder: str) -> int:
+    """How many of its names say "copy"."""
+    return sum(map(_says_copy, folder.split("/")))
 
 
 def _says_copy(name: str) -> bool:
     return bool(_HINT_OF_COPY.search(name.lower()) and _COPY.search(name))
 
 
+class Protection(NamedTuple):
+    places: Places
+
+    def of(self, path: str) -> str | None:
+        return self.places.of(path).why_fixed
+
+
 def is_live(path: str) -> bool:
-    """Whether the file is outside snapshots and trash, which are emptied without asking."""
-    folder, _, name = path.rpartition("/")
-    return not (_place_of(folder).in_trash or is_system_file(name))
+    return not Places().of(path).why_transient
 
 
 class _Rule(NamedTuple):
@@ -143,23 +115,27 @@ def is_by_users_rule(reason: str) -> bool:
 class Chooser:
     """Among copies: safety first, then the user's rules, then guesses to break their ties."""
 
-    def __init__(self, protection: Protection, rules: Sequence[str] = ()) -> None:
-        self.protection, self.rules = protection, rules
+    def __init__(self, places: Places, rules: Sequence[str] = ()) -> None:
+        self.places, self.rules = places, rules
+        self.protection = Protection(places)
         self._rules = [_rule(text) for text in rules]
         self._reasons = (*_SAFETY, *(rule.reason for rule in self._rules), *_GUESSES)
-        self._roots = frozenset(protection.roots)
-        self._is_reference = functools.lru_cache(_CACHED)(protection.is_reference)
 
     def rank(self, copy: Copy) -> Rank:
         folder, _, name = copy.path.rpartition("/")
-        place = _place_of(folder)
-        # A file has its folder's answer, unless it is a root itself.
-        is_reference = self._is_reference(copy.path if copy.path in self._roots else folder or "/")
-        # A program may delete what is in its bundle, without asking.
-        rank: Rank = (place.in_trash, not is_reference, place.in_bundle)
+        place = self.places.of(copy.path)
+        rank: Rank = (
+            place.why_transient is not None,
+            not place.is_reference,
+            place.store is not None,  # its program may delete it without asking
+            place.pooled is not None,
+            place.card is not None,
+        )
         for rule in self._rules:
             rank += (rule.score(copy),)
-        marks = place.copy_marks + _says_copy(name)
+        # These stay in any case. As guesses, they never put a poor version before a better one.
+        rank += (not place.library, not place.drive)
+        marks = _copy_marks(folder) + _says_copy(name)
         # By folder before name, so that of two equal folders one stays whole.
         return (*rank, -len(copy.companions), marks, copy.mtime_ns, folder, name)
 
@@ -174,16 +150,30 @@ class Chooser:
     def guessed_merits(self, copy: Copy) -> list[tuple[str, float | str]]:
         return list(zip(self._reasons, self.rank(copy), strict=True))[-len(_GUESSES) :]
 
-    def reason(self, keeper: Rank, runner_up: Rank) -> str:
-        return _deciding(self._reasons, keeper, runner_up)
+    def reason(self, ranks: Sequence[Rank]) -> str:
+        """Why the first of these sorted ranks is the keeper's.
+
+        It is a drive only if another file would be the keeper but for that, since `clean --only`
+        can take that preference back.
+        """
+        at = self._reasons.index(ON_A_DRIVE)
+        if is_off_drives := ranks[0][at]:
+            return _deciding(self._reasons, *ranks[:2])
+        plain = sorted((*rank[:at], is_off_drives, *rank[at + 1 :]) for rank in ranks)
+        return _deciding(self._reasons, *plain[:2]) if plain[0] == ranks[0] else ON_A_DRIVE
 
     def why_it_stays(self, names: Iterable[Copy], kept: Sequence[Copy]) -> str | None:
         """Why a file with these names cannot go although others are kept, if so."""
         for name in names:
-            if name.companions and not any(_has_companions_of(name, other) for other in kept):
+            place = self.places.of(name.path)
+            if place.why_fixed:
+                return place.why_fixed
+            borders = [place.border_to(self.places.of(other.path)) for other in kept]
+            if all(borders):
+                return borders[0]
+            keepers = (other for other, border in zip(kept, borders, strict=True) if not border)
+            if name.companions and not any(_has_companions_of(name, other) for other in keepers):
                 return OWN_COMPANIONS
-            if why := self.protection.of(name.path):
-                return why
         return None
 
 

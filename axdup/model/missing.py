@@ -10,8 +10,10 @@ class Backup(IntEnum):
     """What a copy is worth, from the least to the most."""
 
     NONE = auto()
+    HIDES_ANOTHER = auto()  # the source's path stands for more than the file that was looked for
     DAMAGED = auto()
     SNAPSHOT = auto()
+    MIRRORED = auto()
     UNSURE = auto()
     REMEMBERED = auto()  # on a drive that is away. From here on, the file is not missing
     SAME_DISK = auto()

@@ -1,10 +1,10 @@
 """The keeper policy, applied to whole folders."""
 
-import os
 from collections.abc import Sequence
 
-from axdup.model.keeper import Chooser, Copy, Rank, is_live
+from axdup.model.keeper import Chooser, Copy, Rank
 from axdup.model.paths import with_parents
+from axdup.model.places import Place
 from axdup.query.scanned import File, ScannedFiles
 
 
@@ -12,16 +12,16 @@ class FolderPolicy:
     def __init__(self, scanned: ScannedFiles, chooser: Chooser) -> None:
         self._chooser = chooser
         self._companions = scanned.companions
-        folders = {file.folder for file in scanned.files}
-        protected = [*chooser.protection.references, *filter(self.is_protected, folders)]
+        self._places = places = chooser.places
+        by_path = {file.path: places.of(file.path) for file in scanned.files}
+        protected = [*places.references, *(path for path, at in by_path.items() if at.why_fixed)]
         self._above_protected = {parent for path in protected for parent in with_parents(path)}
-        all_live = all(is_live(os.path.join(folder, "")) for folder in folders)
-        self.allows_any = all_live and not protected and not chooser.rules
+        self.allows_any = set(by_path.values()) <= {Place()} and not chooser.rules
         self._ranks: dict[str, Rank] = {}
         self._firm_ranks: dict[str, Rank] = {}
 
     def is_protected(self, folder: str) -> bool:
-        return self._chooser.protection.of(os.path.join(folder, "")) is not None
+        return self._places.of_folder(folder).why_fixed is not None
 
     def holds_protected(self, folder: str) -> bool:
         return folder in self._above_protected
@@ -34,7 +34,7 @@ class FolderPolicy:
     def allows(self, ours: Sequence[File], theirs: Sequence[File]) -> bool:
         """Whether our files may go in favour of theirs.
 
-        No live file goes for one in a snapshot. Where the rules prefer ours for some files and
+        Their places must let each of them go. Where the rules prefer ours for some files and
         theirs for others, the bytes decide.
         """
         keepers: dict[str, File] = {}
@@ -44,7 +44,7 @@ class FolderPolicy:
         for file in ours:
             if not (keeper := keepers.get(file.content)):
                 continue
-            if is_live(file.path) and not is_live(keeper.path):
+            if self._places.objection(file.path, keeper.path):
                 return False
             if self._firm_rank(file) < self._firm_rank(keeper):
                 lead += file.size

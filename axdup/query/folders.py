@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from axdup.model.folders import RepeatedFolder
 from axdup.model.inventory import Entanglement
-from axdup.model.keeper import Chooser, Protection
+from axdup.model.keeper import Chooser
 from axdup.model.paths import is_within
+from axdup.model.places import Places
 from axdup.model.report import Stats
 from axdup.model.space import Storage, freed_by
 from axdup.query.folder_policy import FolderPolicy
@@ -18,7 +19,7 @@ _OVERLAP = 0.5  # of a folder's bytes
 
 def find(scanned: ScannedFiles, chooser: Chooser | None = None) -> list[RepeatedFolder]:
     """Largest first. All the identical and contained `path`s can go together with nothing lost."""
-    policy = FolderPolicy(scanned, chooser or Chooser(Protection(scanned.roots)))
+    policy = FolderPolicy(scanned, chooser or Chooser(Places(scanned.roots)))
     tree = FolderTree(scanned, policy)
     candidates = tree.largest_first(_OVERLAP)
     whole = _take_whole(tree, policy, candidates)

@@ -7,24 +7,27 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from axdup.catalogue.landmarks import places_now
 from axdup.fs import progress
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused, explain
-from axdup.fs.opened import Opened
+from axdup.fs.opened import Opened, digest_at
 from axdup.fs.volumes import disk_of
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.filters import is_litter, is_system_file, is_system_folder
+from axdup.model.filters import is_litter, is_system_file
 from axdup.model.missing import Backup, BackupCheck, MissingFile, PresentVersion
-from axdup.model.paths import nearest, with_parents
+from axdup.model.paths import nearest
 from axdup.model.report import Skipped, Stats
 from axdup.query.remembered import Remembered
 from axdup.query.scanned import File, ScannedFiles
 from axdup.query.versions import ArchivedVersion, ArchivedVersions
 
 _REASONS = {
+    Backup.HIDES_ANOTHER: "Its path may also stand for a different file, on a disk of its pool",
     Backup.DAMAGED: "Its only copy is damaged",
-    Backup.SNAPSHOT: "Its only copy is in a snapshot or trash folder",
+    Backup.SNAPSHOT: "Its only copy is in a snapshot or trash folder, or in a cache",
+    Backup.MIRRORED: "Its only copy has its path in another synced folder, and may go with a sync",
     Backup.UNSURE: "Its copy may be the file itself, seen through a second mount",
 }
 
@@ -165,7 +168,7 @@ class _Backups:
     ) -> None:
         self._aliases, self._versions = aliases, versions
         self._disk_of = functools.cache(disk_of)
-        self._is_transient = functools.cache(_is_transient)
+        self._places = places_now()
         self._originals: dict[str, list[File]] = defaultdict(list)
         for file in source:
             if file.size:
@@ -189,8 +192,20 @@ class _Backups:
         return self._away.get(file.content, Backup.NONE)
 
     def of(self, file: File) -> _Found:
+        if not file.pack and self._hides_another(file.path):
+            return _Found(Backup.HIDES_ANOTHER)
         best, away = self._at_hand(file), self.away(file)
         return _Found(away) if away > best.backup else best
+
+    def _hides_another(self, path: str) -> bool:
+        """To wipe a pool's path is to wipe all that it stands for, but a scan saw one file."""
+        parts = self._places.of(path).pooled
+        if parts is None:
+            return False
+        try:
+            return not parts or len(set(map(digest_at, parts))) > 1 or not os.path.exists(parts[0])
+        except (Refused, OSError):
+            return True
 
     def _at_hand(self, file: File) -> _Found:
         best = _Found(self._copies[file.content])
@@ -214,7 +229,11 @@ class _Backups:
 
     def _worth(self, copy: File, originals: Sequence[File]) -> Backup:
         """As a backup of these files of the source."""
-        if self._is_transient(os.path.dirname(self._aliases.origin(copy.path))):
+        places = self._places
+        if (
+            places.of(copy.path).why_transient
+            or places.of(self._aliases.origin(copy.path)).why_transient
+        ):
             return Backup.SNAPSHOT
         relayed = self._aliases.is_relayed
         relations = {
@@ -225,12 +244,10 @@ class _Backups:
         }
         if Relation.SAME in relations:
             return Backup.NONE
+        if any(places.may_be_mirrors(file.path, copy.path) for file in originals if not file.pack):
+            return Backup.MIRRORED
         if Relation.UNKNOWN in relations:
             return Backup.UNSURE
         disk = self._disk_of(copy.folder)
         apart = any(self._disk_of(file.pack or file.folder) != disk for file in originals)
         return Backup.OTHER_DISK if apart else Backup.SAME_DISK
-
-
-def _is_transient(folder: str) -> bool:
-    return any(map(is_system_folder, with_parents(folder)))

@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from axdup.catalogue.landmarks import DiskLandmarks
 from axdup.fs import batches, progress
 from axdup.fs.errors import reason
 from axdup.fs.volumes import Volumes
 from axdup.model.companions import families, has_photos
 from axdup.model.files import Folder
 from axdup.model.filters import Filter, is_litter, is_our_state
+from axdup.model.landmarks import Landmark
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 
@@ -29,6 +31,7 @@ class Listed:
     left_out: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     symlinks: list[str] = field(default_factory=list)
+    landmarks: list[Landmark] = field(default_factory=list)
     nesting: set[str] = field(default_factory=set)
 
 
@@ -59,6 +62,7 @@ class _Lister:
         self.listed = Listed()
         self._helpers = helpers
         self._filter, self._volumes = Filter(settings), Volumes()
+        self._landmarks = DiskLandmarks()
         self._ignore_inodes = settings.ignore_inodes
         self._visited: dict[tuple[int, int | str], str] = {}
 
@@ -80,6 +84,8 @@ class _Lister:
         if is_our_state(entries.files):
             listed.left_out.append(path)
             return []
+        files = entries.files + entries.symlinks
+        listed.landmarks += self._landmarks.among(path, files, entries.folders)
         prefix = os.path.join(path, "")
         wanted = self._filter.wanted_files(prefix, entries.files)
         others = set(entries.files).difference(wanted) if len(wanted) < len(entries.files) else ()

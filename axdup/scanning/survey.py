@@ -1,5 +1,6 @@
 """A scan up to its digests: walk, recall, read what is needed, and record it all."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,10 +10,13 @@ import numpy as np
 
 from axdup.catalogue import walks
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.landmarks import DiskLandmarks, drives_near
 from axdup.fs import progress
 from axdup.model.files import Files, HashKind, Mask
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import unmatched_warnings
+from axdup.model.landmarks import RecordedLandmarks
+from axdup.model.paths import with_parents
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import entanglement, hashing, quick, sidecars
@@ -90,8 +94,22 @@ def _inventory(
         left_out=found.left_out,
         skipped=sorted({*found.skipped, *tally.skipped}),
         entanglement=entangled,
+        landmarks=_landmarks(settings, found, known.duplicates, catalogue),
         sidecars=sidecars.key(found, settings) if settings.similar or settings.videos else "",
     )
+
+
+def _landmarks(
+    settings: Settings, found: Walk, is_duplicate: Mask, catalogue: Catalogue
+) -> RecordedLandmarks:
+    """As part of the inventory, a new one keeps the earlier jobs from being reused."""
+    disk = DiskLandmarks()
+    above = {folder for root in settings.roots for folder in with_parents(os.path.dirname(root))}
+    landmarks = [*found.landmarks, *drives_near(catalogue, settings.roots)]
+    landmarks += (landmark for folder in above for landmark in disk.at(folder))
+    paths = found.files.paths(np.flatnonzero(is_duplicate)) if disk.has_pools else ()
+    pooled = {path: parts for path in paths if (parts := disk.pooled(path)) is not None}
+    return RecordedLandmarks.of(landmarks, pooled)
 
 
 def survey_here(

@@ -12,6 +12,7 @@ from axdup.fs import batches, memory, progress
 from axdup.fs.errors import reason
 from axdup.fs.statuses import STATUS
 from axdup.model.files import ROW, STAMP, Files, Folder, Mask, Rows, repeated
+from axdup.model.landmarks import Landmark
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 from axdup.scanning.aliased import second_faces
@@ -34,6 +35,7 @@ class Walk:
     partial: list[str]
     left_out: list[str]
     skipped: list[Skipped]
+    landmarks: list[Landmark]  # in the folders that it listed
     # By path, those that reach into subfolders. They are added once the duplicates are known.
     wide_families: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -81,6 +83,7 @@ def walk(settings: Settings, on_folder: Callable[[str], object] = lambda path: N
         partial=sorted({*listed.partial, *(listings[n].folder.path for n in incomplete)}),
         left_out=sorted(listed.left_out),
         skipped=sorted(listed.skipped),
+        landmarks=listed.landmarks,
     )
 
 

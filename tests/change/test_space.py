@@ -18,7 +18,8 @@ from axdup.change import reclaimable
 from axdup.engine.state import State
 from axdup.formats import from_json
 from axdup.match import exact
-from axdup.model.keeper import Chooser, Protection
+from axdup.model.keeper import Chooser
+from axdup.model.places import Places
 from axdup.model.plan import Request
 from axdup.model.report import Report, Stats
 from axdup.model.settings import Settings
@@ -139,9 +140,13 @@ def report_of(root, catalogue_folder):
             if file.digest
         )
     recorded = inventory.entanglement
-    groups = list(exact.find_groups(rows, inventory, Chooser(Protection((root,)))))
-    tied = tuple(group for group in groups if reclaimable.is_entangled(group, recorded))
-    planned = reclaimable.as_planned(Report((root,), Stats(0, 0, 0), tied, ()), recorded)
+    groups = list(exact.find_groups(rows, inventory, Chooser(Places((root,)))))
+    tied = tuple(
+        group for group in groups if reclaimable.is_entangled(group, recorded, inventory.places())
+    )
+    planned = reclaimable.as_planned(
+        Report((root,), Stats(0, 0, 0), tied, ()), recorded, inventory.places()
+    )
     groups = (*planned, *(group for group in groups if group not in tied))
     stats = Stats(0, 0, sum(group.reclaimable_bytes for group in groups))
     return Report((root,), stats, groups, (), entangled=frozenset(g.digest for g in tied))

@@ -13,7 +13,8 @@ from axdup.match.videos.keepers import VideoKeepers
 from axdup.media.videos.assets import assets
 from axdup.media.videos.outline import outline
 from axdup.model.assets import Camera, Place, holds
-from axdup.model.keeper import Chooser, Content, Copy, Protection
+from axdup.model.keeper import Chooser, Content, Copy
+from axdup.model.places import Places
 from axdup.model.videos import Video, VideoMatch
 from tests.support.helpers import need, write
 from tests.support.keepers import xmp
@@ -46,7 +47,7 @@ def members(root, tmp_path):
             return VideoMatch("part-of", 1, lost) if lost > 0.3 else VideoMatch("same-video", 1)
 
         with VideoStore(str(tmp_path)) as store:
-            keepers = VideoKeepers(store, Chooser(Protection((str(root),)), rules), verify)
+            keepers = VideoKeepers(store, Chooser(Places((str(root),)), rules), verify)
             (group,) = keepers.groups(list(videos.values()))
         assert not keepers.skipped
         return {file.path.removeprefix(f"{root}/"): file for file in group.files}

@@ -5,7 +5,8 @@ import os
 import pytest
 
 from axdup.model.companions import families
-from axdup.model.keeper import Chooser, Copy, Protection
+from axdup.model.keeper import Chooser, Copy
+from axdup.model.places import Places
 from axdup.scanning.settings import resolve_rules
 from tests.support.helpers import write
 
@@ -39,9 +40,9 @@ OLD, NEW = 1, 2
     ],
 )
 def test_the_keeper_and_its_reason(rules, keeper, other, reason):
-    chooser = Chooser(Protection(("/p", "/ref"), ("/ref",)), resolve_rules(rules))
+    chooser = Chooser(Places(("/p", "/ref"), ("/ref",)), resolve_rules(rules))
     assert chooser.rank(keeper) < chooser.rank(other)
-    assert chooser.reason(chooser.rank(keeper), chooser.rank(other)) == reason
+    assert chooser.reason([chooser.rank(keeper), chooser.rank(other)]) == reason
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ import os
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axdup.model.keeper import Chooser, Protection
+from axdup.model.keeper import Chooser
 from axdup.model.paths import is_within
+from axdup.model.places import Places
 from axdup.query import folders
 from axdup.query.scanned import File, ScannedFiles
 from tests.support.helpers import write
@@ -56,7 +57,7 @@ paths = st.builds("/r/{}/{}".format, st.sampled_from(FOLDERS), st.integers(0, 1)
 def test_nothing_protected_is_named_and_every_live_photo_stays_live(files, keep_d):
     roots = ("/r", "/r/c/.snapshots", *REFERENCES)
     items = sorted(File(path, 10, token, path) for path, token in files.items())
-    chooser = Chooser(Protection(roots, REFERENCES), ["/r/d"] if keep_d else [])
+    chooser = Chooser(Places(roots, REFERENCES), ["/r/d"] if keep_d else [])
     found = folders.find(ScannedFiles(roots, items, (), [], []), chooser)
     gone = [f.path for f in found if f.relation != "overlap"]
     left = {path for path in files if not any(is_within(path, folder) for folder in gone)}

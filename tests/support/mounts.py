@@ -65,3 +65,8 @@ def loop_disk(kind, point, image=None):
             yield point
     finally:
         subprocess.run(["losetup", "--detach", device], check=True)
+
+
+def mergerfs(disks, point, *options):
+    arguments = [f"-o{option}" for option in ("minfreespace=0", *options)]
+    return _fuse(point, need("mergerfs"), *arguments, ":".join(map(str, disks)))

@@ -17,7 +17,8 @@ from axdup.media.videos.outline import outline
 from axdup.media.videos.payloads import payload_of
 from axdup.model.assets import Assets, Container, Sound, Tracks, holds
 from axdup.model.best_video import Kinship, seems_converted
-from axdup.model.keeper import Chooser, Content, Copy, Protection
+from axdup.model.keeper import Chooser, Content, Copy
+from axdup.model.places import Places
 from axdup.model.video_rule import has_same_streams, objection_to_merit
 from axdup.model.videos import Video, VideoMatch
 from tests.support.videos import box, encoded, opened, remuxed, scene, scribbled, with_box
@@ -51,7 +52,7 @@ def settle(root, tmp_path, monkeypatch):
             named[name] = path, digest = str(root / name), blake3(data).hexdigest()
             content = Content(digest, len(data), Copy(path, 0), frozenset())
             videos.append(Video(content, VideoFacts(store).outline(named[name]).traits))
-        chooser = Chooser(Protection((str(root),)), ())
+        chooser = Chooser(Places((str(root),)), ())
         keepers = VideoKeepers(store, chooser, lambda *_: VideoMatch("same-video", 1))
         (group,) = keepers.groups(videos)
         members = {file.path.removeprefix(f"{root}/"): file for file in group.files}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from axdup.fs.errors import reason
 from axdup.fs.mounts import mount_points
 from axdup.model.filters import QUARANTINE, is_cache_folder, is_litter
-from axdup.model.keeper import Protection
+from axdup.model.places import Places
 from axdup.model.report import Skipped
 
 
@@ -20,14 +20,14 @@ class Contents:
     obstacles: list[Skipped] = field(default_factory=list)
 
 
-def contents_of(tops: Sequence[str]) -> Contents:
+def contents_of(tops: Sequence[str], places: Places) -> Contents:
     found, mounted = Contents(), mount_points()
     pending = [(top, False) for top in reversed(tops)]
     while pending:
         folder, in_cache = pending.pop()
         try:
             entries = _entries(folder)
-            why = _why_it_stays(folder, mounted, is_empty=not entries)
+            why = _why_it_stays(folder, mounted, places, is_empty=not entries)
         except OSError as error:
             why = f"It cannot be read: {reason(error)}"
         if why:
@@ -39,6 +39,8 @@ def contents_of(tops: Sequence[str]) -> Contents:
                 pending.append((path, in_cache or is_cache_folder(path)))
             elif path in mounted:
                 found.obstacles.append(Skipped(path, "It is a mount point"))
+            elif why := places.of(path).why_fixed_in_full:
+                found.obstacles.append(Skipped(path, f"It is {why}"))
             elif stat.S_ISLNK(status.st_mode):
                 found.litter[path] = 0
             elif not stat.S_ISREG(status.st_mode):
@@ -55,15 +57,15 @@ def _entries(folder: str) -> list[tuple[str, os.stat_result]]:
     return [(path, os.lstat(path)) for path in paths]
 
 
-def _why_it_stays(folder: str, mounted: set[str], *, is_empty: bool) -> str | None:
+def _why_it_stays(folder: str, mounted: set[str], places: Places, *, is_empty: bool) -> str | None:
     if folder in mounted or os.path.ismount(folder):
         return "It is a mount point"
     if is_empty:
         return None
     if os.path.basename(folder) == QUARANTINE:
         return "It is the quarantine of an earlier clean. Purge or undo that first"
-    if Protection().of(f"{folder}/"):
-        return "It is a managed bundle, or in one, and axdup never changes those"
+    if why := places.of_folder(folder).why_fixed_in_full:
+        return f"Its files are {why}"
     if not os.access(folder, os.W_OK):
         return "You may not change it"
     return None

@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused
-from axdup.model.keeper import Protection, is_live
+from axdup.model.places import Places
 
 
 class _Worth(IntEnum):
@@ -16,18 +16,20 @@ class _Worth(IntEnum):
     ITSELF = auto()
     SNAPSHOT = auto()
     UNSURE = auto()  # only the move can prove that it is another file
-    BUNDLED = auto()
+    LAST_CHOICE = auto()
     SURE = auto()
 
 
 _REASONS = {
     _Worth.GONE: "It has no copy in the archive",
     _Worth.ITSELF: "The archive has only the file itself, by a hard link or a second mount",
-    _Worth.SNAPSHOT: "Its only copy is in a snapshot or trash folder",
+    _Worth.SNAPSHOT: "Its only copy is in a snapshot or trash folder, or in a cache",
 }
 
 
-def keeper_for(files: Sequence[str], copies: Sequence[str], aliases: Aliases) -> str:
+def keeper_for(
+    files: Sequence[str], copies: Sequence[str], aliases: Aliases, places: Places
+) -> str:
     """One for them all, so that no two files can each pass for the other's copy.
 
     A copy of the same name comes first, since its companions are the likeliest to be beside it.
@@ -35,7 +37,7 @@ def keeper_for(files: Sequence[str], copies: Sequence[str], aliases: Aliases) ->
     names = set(map(os.path.basename, files))
     best, best_worth = "", _Worth.GONE
     for copy in sorted(copies, key=lambda copy: (os.path.basename(copy) not in names, copy)):
-        if (worth := _worth(copy, files, aliases)) > best_worth:
+        if (worth := _worth(copy, files, aliases, places)) > best_worth:
             best, best_worth = copy, worth
         if best_worth == _Worth.SURE:
             break
@@ -44,17 +46,18 @@ def keeper_for(files: Sequence[str], copies: Sequence[str], aliases: Aliases) ->
     return best
 
 
-def _worth(copy: str, files: Sequence[str], aliases: Aliases) -> _Worth:
+def _worth(copy: str, files: Sequence[str], aliases: Aliases, places: Places) -> _Worth:
     if os.path.islink(copy) or not os.path.isfile(copy):
         return _Worth.GONE
-    if not is_live(copy) or not is_live(aliases.origin(copy)):
+    place = places.of(copy)
+    if place.why_transient or places.of(aliases.origin(copy)).why_transient:
         return _Worth.SNAPSHOT
     relations = {_relation(copy, file, aliases) for file in files}
     if Relation.SAME in relations:
         return _Worth.ITSELF
     if Relation.UNKNOWN in relations:
         return _Worth.UNSURE
-    return _Worth.BUNDLED if Protection().of(copy) else _Worth.SURE
+    return _Worth.LAST_CHOICE if place.store or place.card else _Worth.SURE
 
 
 def _relation(copy: str, file: str, aliases: Aliases) -> Relation:

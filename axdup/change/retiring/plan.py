@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from axdup.catalogue.landmarks import places_now
 from axdup.catalogue.symlinks import symlinks_under, targets_of
 from axdup.change.facts import DiskFacts
 from axdup.change.journal import Journal
@@ -39,14 +40,15 @@ def plan_retirement(
     journals: Sequence[Journal],
 ) -> RetirementPlan:
     """No folder may lie in another. `scanned` has the files of the folders and of the archives."""
-    contents = contents_of(folders)
+    places = places_now()
+    contents = contents_of(folders, places)
     plan = RetirementPlan(tuple(folders), obstacles=contents.obstacles)
     plan.obstacles += _link_targets(folders, archives, journals)
     keepers: dict[str, str] = {}
     with Aliases() as aliases:
         for files, copies in _with_copies(contents.files, scanned, folders):
             try:
-                keepers.update(dict.fromkeys(files, keeper_for(files, copies, aliases)))
+                keepers.update(dict.fromkeys(files, keeper_for(files, copies, aliases, places)))
             except (Refused, OSError) as error:
                 for path in files:
                     _note_missing(plan, path, explain(error))

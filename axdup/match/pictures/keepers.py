@@ -23,7 +23,7 @@ _ROUNDS = 4  # of regrouping, which bounds the work where thousands look alike
 class Keepers:
     def __init__(self, store: PictureStore, chooser: Chooser, verify: Verify) -> None:
         self._store, self._verify = store, verify
-        self._protection = chooser.protection
+        self._places = chooser.places
         self._chooser = VersionChooser(chooser, self._trace)
         self._strip = lru_cache(_STRIPS)(self._read_strip)
         self.skipped: set[Skipped] = set()
@@ -54,7 +54,7 @@ class Keepers:
         files = [_member(keeper, _ITSELF, self._chooser.reason(keeper, others))]
         finest = self._chooser.best([keeper, *others], by_rules=False)
         for version, match in versions:
-            why_kept = self._protection.of(version.picture.content.copy.path)
+            why_kept = self._places.of(version.picture.content.copy.path).why_fixed
             # A rule chooses the keeper, but does not give up the best picture for it.
             if version is finest and not why_kept:
                 for lack in self._chooser.shortfall(keeper.picture, version.picture):

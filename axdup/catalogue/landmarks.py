@@ -1,0 +1,88 @@
+"""Look for the landmarks of places, on the disk as it is now and among the named drives."""
+
+import functools
+import os
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.drives import DriveStore
+from axdup.catalogue.whereabouts import locate
+from axdup.fs import pools
+from axdup.fs.disks import is_card_like
+from axdup.fs.mounts import all_mounts
+from axdup.model.landmarks import MARKER_FILES, MARKER_FOLDERS, Landmark, marked_by
+from axdup.model.paths import nearest
+from axdup.model.places import Places
+
+
+def places_now(
+    roots: Sequence[str] = (), references: Sequence[str] = (), workdir: str | None = None
+) -> Places:
+    """Without the `workdir` of a state folder, it knows of no drive."""
+    drives: list[Landmark] = []
+    if workdir and Catalogue.exists_in(workdir):
+        with Catalogue(workdir) as catalogue:
+            drives = drives_near(catalogue, roots)
+    return Places(roots, references, DiskLandmarks(drives))
+
+
+def drives_near(catalogue: Catalogue, roots: Collection[str]) -> list[Landmark]:
+    """Those that are plugged in, on the disks of these folders."""
+    store = DriveStore(catalogue)
+    found = ((drive.name, locate(store, drive, near=roots).path) for drive in store.drives())
+    return [Landmark("drive", path, name) for name, path in found if path]
+
+
+class DiskLandmarks:
+    """Make one for each piece of work."""
+
+    def __init__(self, drives: Sequence[Landmark] = ()) -> None:
+        self._drives = drives
+        self._mounts = {mount.point: mount for mount in all_mounts()}
+        self._pools = {point: m for point, m in self._mounts.items() if pools.may_be_pool(m)}
+        self._sharing = functools.cache(self._disks_sharing)
+
+    @property
+    def has_pools(self) -> bool:
+        return bool(self._pools)
+
+    def at(self, folder: str) -> list[Landmark]:
+        try:
+            names = os.listdir(folder)
+        except OSError:  # a folder that may not be listed may still be passed through
+            names = [*MARKER_FILES, *MARKER_FOLDERS, "DCIM"]
+            names = [name for name in names if os.path.lexists(os.path.join(folder, name))]
+        asked = {*MARKER_FILES, *MARKER_FOLDERS, "DCIM"}.intersection(names)
+        folders = {name for name in asked if os.path.isdir(os.path.join(folder, name))}
+        return self.among(folder, [name for name in names if name not in folders], folders)
+
+    def among(
+        self, folder: str, files: Collection[str], folders: Collection[str]
+    ) -> list[Landmark]:
+        """For a folder that has been listed already."""
+        found = marked_by(folder, files, folders)
+        mount = self._mounts.get(folder)
+        if mount and "DCIM" in folders and is_card_like(mount):
+            found.append(Landmark("card", folder, ""))
+        return found + [drive for drive in self._drives if drive.folder == folder]
+
+    def pooled(self, path: str) -> tuple[str, ...] | None:
+        if not self._pools:
+            return None
+        disks = self._sharing(path.rpartition("/")[0] or "/")
+        if disks is None:
+            return ()
+        with suppress(OSError):  # which whatever acts on the file will meet too
+            if disks > 1 and len(parts := pools.parts_of(path)) > 1:
+                return parts
+        return None
+
+    def _disks_sharing(self, folder: str) -> int | None:
+        """How many of a pool's disks have the folder. None if it will not say."""
+        with suppress(OSError):
+            if point := nearest(folder, self._pools):
+                if pools.is_silent_pool(self._pools[point]):
+                    return None
+                return len(pools.parts_of(folder))
+        return 0

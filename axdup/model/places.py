@@ -1,0 +1,188 @@
+"""What kind of place a file is in, and so whether it may go, be a keeper or count as a backup.
+
+The keeper rules, the plans, the verdicts and the review all ask `Places.of`.
+"""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from axdup.model.display import command_line, quote
+from axdup.model.filters import is_system_file, is_system_folder
+from axdup.model.landmarks import Landmark, Landmarks, RecordedLandmarks
+from axdup.model.paths import is_within, nearest, with_parents
+
+_BUNDLE = re.compile(
+    r"(\.(photoslibrary|photolibrary|aplibrary|migratedphotolibrary|lrdata|lrlibrary|cocatalog"
+    r"|imovielibrary|fcpbundle|app)|/\.(git|hg|svn))\Z",
+    re.IGNORECASE,
+)
+
+# These end the sentence "It is ...". Reports hold them as reasons, and plans look for them there.
+IN_TRASH = "in a snapshot or trash folder"
+IN_A_CACHE = "in a cache folder"
+REFERENCE = "in a reference folder"
+BUNDLED = "in a managed bundle"
+MANAGED = "in a photo manager's folder"
+POOLED = "a path that may stand for several files of a pool"
+ON_A_DRIVE = "on a named drive"
+SYNCED = "in a synced folder"
+NOT_SYNCED = "outside its keeper's synced folder"
+OFF_THE_CARD = "not on a camera's card"
+BORDERS = (ON_A_DRIVE, SYNCED, NOT_SYNCED)  # a person can lift these
+
+
+class Place(NamedTuple):
+    """Of two landmarks of one kind, it has the inner one."""
+
+    is_reference: bool = False
+    why_transient: str | None = None  # trash, snapshots and caches are emptied without asking
+    store: Landmark | None = None  # a program's own
+    library: Landmark | None = None  # a photo manager's catalogue lies there
+    synced: Landmark | None = None
+    drive: Landmark | None = None
+    card: Landmark | None = None
+    pooled: Sequence[str] | None = None  # as `Landmarks.pooled` gives it
+
+    @property
+    def why_closed(self) -> str | None:
+        """Why not even a new file may be put there, if so."""
+        if self.is_reference:
+            return REFERENCE
+        return BUNDLED if self.store else None
+
+    @property
+    def why_fixed(self) -> str | None:
+        """Why a file there is never changed, if so."""
+        if self.pooled is not None:
+            return POOLED
+        return self.why_closed or (MANAGED if self.library else None)
+
+    @property
+    def why_fixed_in_full(self) -> str | None:
+        why, owner = self.why_fixed, self.store or self.library
+        if why == POOLED and self.pooled:
+            files = " and ".join(map(quote, self.pooled))
+            return f"{why}: {files}. Clean the pool's disks themselves"
+        if why in (BUNDLED, MANAGED) and owner and owner.name:
+            return f"{why}: {owner.name} keeps {quote(owner.folder)}. Remove it in that program"
+        return why
+
+    def border_to(self, keeper: "Place") -> str | None:
+        """Why a file here is there on purpose, although a keeper in that place has its bytes."""
+        if keeper.is_reference:
+            return None
+        if self.drive and self.drive != keeper.drive:
+            return ON_A_DRIVE
+        if self.synced != keeper.synced:
+            return SYNCED if self.synced else NOT_SYNCED
+        return OFF_THE_CARD if keeper.card and not self.card else None
+
+
+def why_transient_by_name(folder: str) -> str | None:
+    if is_system_folder(folder):
+        return IN_TRASH
+    return IN_A_CACHE if folder.endswith("/.cache") else None
+
+
+class Places:
+    """It remembers each folder's answer, so make one for each piece of work."""
+
+    def __init__(
+        self,
+        roots: Sequence[str] = (),
+        references: Sequence[str] = (),
+        landmarks: Landmarks | None = None,
+    ) -> None:
+        """`references` are those of the roots that are never changed."""
+        self.roots, self.references = roots, references
+        self._landmarks = landmarks or RecordedLandmarks()
+        self._roots = frozenset(roots)
+        self._folders: dict[str, Place] = {}
+
+    def of(self, path: str) -> Place:
+        folder, _, name = path.rpartition("/")
+        place = self._folders.get(folder) or self.of_folder(folder or "/")
+        if path in self._roots:
+            place = place._replace(is_reference=path in self.references)
+        if name[:1] == "." and is_system_file(name):
+            place = place._replace(why_transient=IN_TRASH)
+        pooled = self._landmarks.pooled(path)
+        return place if pooled is None else place._replace(pooled=pooled)
+
+    def of_folder(self, folder: str) -> Place:
+        """That of the files in it."""
+        place, unknown = Place(), []
+        for above in with_parents(folder):
+            if above in self._folders:
+                place = self._folders[above]
+                break
+            unknown.append(above)
+        for below in reversed(unknown):
+            place = self._folders[below] = self._enter(below, place)
+        return place
+
+    def _enter(self, folder: str, place: Place) -> Place:
+        found = {landmark.kind: landmark for landmark in self._landmarks.at(folder)}
+        bundle = Landmark("store", folder, "") if _BUNDLE.search(folder) else None
+        why_transient = IN_A_CACHE if "cache" in found else why_transient_by_name(folder)
+        return Place(
+            is_reference=folder in self.references if folder in self._roots else place.is_reference,
+            why_transient=place.why_transient or why_transient,
+            store=found.get("store") or bundle or place.store,
+            library=found.get("library") or place.library,
+            synced=found.get("synced") or place.synced,
+            drive=found.get("drive") or place.drive,
+            card=found.get("card") or place.card,
+        )
+
+    def objection(self, path: str, keeper: str, *, lifted: bool = False) -> str | None:
+        """A sentence on why the file may not go for this keeper, if so.
+
+        It is `lifted` if a person has named the file's place on purpose.
+        """
+        ours, theirs = self.of(path), self.of(keeper)
+        if why := ours.why_fixed_in_full:
+            return f"It is {why}"
+        if theirs.why_transient and not ours.why_transient:
+            return f"Its keeper {quote(keeper)} is {theirs.why_transient}"
+        if path in (theirs.pooled or ()):
+            return f"It is one of the files that its keeper {quote(keeper)} stands for"
+        border = None if lifted else ours.border_to(theirs)
+        return _at_a_border(border, path, ours, theirs) if border else None
+
+    def is_named(self, path: str, keeper: str, only: Collection[str]) -> bool:
+        """Whether `--only` picks the file's side of a border.
+
+        A path that holds both sides does not, nor one that just happens to hold the file's place.
+        """
+        named, ours = nearest(path, only), self.of(path)
+        if not named or nearest(keeper, only):
+            return False
+        theirs = self.of(keeper)
+        crossed = {ours.drive, ours.synced} - {theirs.drive, theirs.synced}
+        return all(is_within(named, landmark.folder) for landmark in crossed if landmark)
+
+    def may_be_mirrors(self, path: str, other: str) -> bool:
+        """Whether they lie alike in two synced folders, where a sync may remove both or none."""
+        ours, theirs = self.of(path).synced, self.of(other).synced
+        if not ours or not theirs or ours == theirs:
+            return False
+        return os.path.relpath(path, ours.folder) == os.path.relpath(other, theirs.folder)
+
+
+def _at_a_border(border: str, path: str, ours: Place, theirs: Place) -> str:
+    side = os.path.dirname(path)
+    if border == ON_A_DRIVE and ours.drive:
+        why = f"It is on the drive {quote(ours.drive.name)}, and its keeper is not"
+        side = ours.drive.folder
+    elif border == SYNCED and ours.synced:
+        why = f"It is in a folder that {ours.synced.name} syncs, and its keeper is not in that one"
+        side = ours.synced.folder
+    elif theirs.synced:
+        why = f"Its keeper is in a folder that {theirs.synced.name} syncs, and may go with a sync"
+    else:
+        why = "Its keeper is on a camera's card"
+    command = command_line(["axdup", "clean", "--only", side])
+    return f"{why}. To remove it all the same: {command}"
