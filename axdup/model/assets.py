@@ -21,7 +21,7 @@ _FACE_SHIFT = 0.02  # of the picture's side
 _ZONE_STEP, _WIDEST_ZONE = timedelta(minutes=15), timedelta(hours=14)
 _BURST_GAP = timedelta(milliseconds=10)
 _FULL_RATE = 44_100  # samples a second, which hold all that can be heard
-_FEW_BITS = 28_000  # a second, for each channel
+_FEW_BITS = 20_000  # a second, for each channel
 _HIGHER_RATE, _MORE_BITS = 1.2, 1.45  # times
 _SAME_SECONDS = 0.25
 
@@ -110,6 +110,7 @@ class Sound:
     channels: int
     sample_rate: int
     bit_rate: int  # as AAC would need it
+    depth: int = 0  # bits a sample, if it was stored without loss
 
 
 @dataclass(frozen=True, slots=True)
@@ -252,6 +253,7 @@ def sounds_better(ours: Sound, theirs: Sound) -> bool:
     is_starved = theirs.bit_rate < _FEW_BITS * theirs.channels
     return (
         (ours.channels, theirs.channels) == (2, 1)
+        or ours.depth > theirs.depth
         or min(ours.sample_rate, _FULL_RATE) > _HIGHER_RATE * theirs.sample_rate
         or (is_starved and has_more_bits(ours, theirs))
     )

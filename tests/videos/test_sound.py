@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from axdup.media.videos.assets import assets
 from axdup.media.videos.outline import outline
 from axdup.media.videos.sound import sound_finding
+from axdup.model.assets import holds
 from axdup.model.video_rule import VideoFinding, has_same_streams
 from tests.support.videos import encoded, opened, scene
 
@@ -126,3 +128,11 @@ def test_better_sound_from_the_same_source_stays(codec, bits):
     version, keeper = film(STREET, codec, bits=bits), film(STREET, bits=128_000)
     assert finding(version, keeper) == VideoFinding.BETTER_SOUND
     assert finding(keeper, version) is None
+
+
+def test_deeper_sound_is_an_asset():
+    deep, shallow, lossy = (
+        assets(io.BytesIO(film(NOTE, codec))) for codec in ("pcm_s24le", "pcm_s16le", "aac")
+    )
+    assert holds(deep, shallow) == holds(shallow, lossy) == ("better sound",)
+    assert holds(shallow, deep) == holds(lossy, shallow) == ()

@@ -7,6 +7,7 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 
 import av
 import numpy as np
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from numpy.typing import NDArray
 
@@ -60,11 +61,17 @@ def coding_of(file: BinaryIO) -> Coding | None:
         bit_rate = round(8 * payload.size / seconds) if seconds else stream.bit_rate or 0
         codec = stream.codec_context.codec.canonical_name
         as_aac = round(_WORTH.get(codec, 1) * bit_rate)
-        sound = Sound(stream.channels, stream.sample_rate, as_aac)
+        sound = Sound(stream.channels, stream.sample_rate, as_aac, _depth(stream))
         layout = {1: "mono", 2: "stereo"}.get(stream.channels, stream.layout.name)
         start = float((stream.start_time or 0) * (stream.time_base or 0))
         start -= origin(picture_stream(container))
         return Coding(codec, layout, bit_rate, sound, start, container.format.name != "avi")
+
+
+def _depth(stream: AudioStream) -> int:
+    if stream.codec_context.codec.lossy or not stream.format:
+        return 0
+    return 24 if "24" in stream.codec_context.name else min(stream.format.bits, 32)
 
 
 def _is_silent(container: InputContainer) -> bool:
