@@ -124,8 +124,9 @@ def _middle(image: Image.Image, share: float) -> Image.Image:
     return image.resize(image.size, box=tuple(box))
 
 
-def _new_foreground(image: Image.Image, other: Image.Image) -> Image.Image:
-    image, box = image.copy(), (0, image.height // 2, image.width, image.height)
+def _replaced(shares: tuple[float, ...], image: Image.Image, other: Image.Image) -> Image.Image:
+    left, top, right, bottom = (round(x) for x in np.array(shares) * (*image.size, *image.size))
+    image, box = image.copy(), (left, top, right, bottom)
     image.paste(other.crop(box), box)
     return image
 
@@ -137,7 +138,9 @@ _SHOWN: dict[str, Callable[[Image.Image, Image.Image], Image.Image]] = {
     "stale, cropped by 10%": lambda image, _: _middle(image, 0.9),
     "stale, cropped by 40%": lambda image, _: _middle(image, 0.6),
     "stale, another photo": lambda _, other: other,
-    "stale, lower half replaced": _new_foreground,
+    "stale, lower half replaced": functools.partial(_replaced, (0, 0.5, 1, 1)),
+    "stale, middle replaced": functools.partial(_replaced, (0.2, 0.3, 0.8, 0.7)),
+    "stale, a thin band replaced": functools.partial(_replaced, (0, 0.55, 1, 0.68)),
 }
 
 

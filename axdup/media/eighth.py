@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
@@ -20,6 +21,11 @@ _TABLE_SIZE = 16 + 256
 _BLOCK = 8
 _YCBCR = [1, 2, 3]  # the names of the components
 _USUAL_SAMPLING = [[(across, down), (1, 1), (1, 1)] for across in (1, 2) for down in (1, 2)]
+_END = b"\xff\xd9"
+_LAST_RESTART = b"\xff\xd7"  # the markers count from 0 to 7
+_TO_FALL_IN_STEP = 24  # units
+_TRIES = 32  # since what is read before that may be refused as damage
+_STRIDE = 151  # bytes between two tries. Closer ones would soon take the same wrong path
 
 
 class _Scan(NamedTuple):
@@ -30,9 +36,7 @@ class _Scan(NamedTuple):
 
 def eighth(image: Image.Image, data: bytes, rows: int | None = None) -> Image.Image | None:
     """Of the opened `data`, or of its first rows, unrotated. None for an unusual or damaged one."""
-    if not IS_COMPILED or not isinstance(image, JpegImageFile) or not _is_usual(image):
-        return None
-    if not (scan := _find_scan(data)):
+    if not isinstance(image, JpegImageFile) or not (scan := _usual_scan(image, data)):
         return None
     _, across, down, _ = image.layer[0]
     width, height = math.ceil(image.width / _BLOCK), math.ceil((rows or image.height) / _BLOCK)
@@ -52,6 +56,54 @@ def eighth(image: Image.Image, data: bytes, rows: int | None = None) -> Image.Im
     for colour in shades[..., -2], shades[..., -1]:
         planes.append(Image.fromarray(colour).resize(planes[0].size, Image.Resampling.NEAREST))
     return Image.merge("YCbCr", planes).crop((0, 0, width, height)).convert("RGB")
+
+
+class Rows:
+    """Reads a row from anywhere in a JPEG, without what comes before it.
+
+    Huffman codes fall in step by themselves, wherever one starts to read. But a block's place and
+    its brightness follow from all before it. So a row starts in an unknown column and wraps around
+    into the next, and its shades are known only up to a constant.
+    """
+
+    def __init__(self, image: JpegImageFile, data: bytes, scan: _Scan) -> None:
+        _, across, down, table = image.layer[0]
+        self.count = math.ceil(image.height / (_BLOCK * down))
+        self.start, self.end = scan.start, len(data)
+        self._data, self._scan = data, scan
+        self._blocks = bytes([across * down, 1, 1])
+        self._columns = math.ceil(image.width / (_BLOCK * across))
+        self._step = image.quantization[table][0] / _BLOCK
+        if (end := data.find(_END, scan.start)) > 0:  # a clip or a gain map may follow
+            self.end = end
+
+    @classmethod
+    def of(cls, image: Image.Image, data: bytes) -> "Rows | None":
+        if isinstance(image, JpegImageFile) and (scan := _usual_scan(image, data)):
+            return cls(image, data, scan)
+        return None
+
+    def near(self, offset: int) -> NDArray[np.float32] | None:
+        """The brightness of each unit. None if no row can be read there."""
+        _, tables, interval = self._scan
+        units = _TO_FALL_IN_STEP + self._columns
+        starts = range(offset, offset + _TRIES * _STRIDE, _STRIDE)
+        if interval:
+            start = self._data.find(_LAST_RESTART, offset, self.end) + len(_LAST_RESTART)
+            starts = range(start, start + 1) if start > offset else range(0)
+        enough = 8 * units * (self.end - self.start) // (self._columns * self.count)
+        for start in starts:
+            piece = self._data[start : start + enough]
+            if means := block_means(
+                piece, 0, tables, self._blocks, units, interval or units, False
+            ):
+                levels = np.frombuffer(means, np.int16).reshape(units, -1)[_TO_FALL_IN_STEP:, :-2]
+                return np.asarray(levels.mean(axis=1) * self._step, np.float32)
+        return None
+
+
+def _usual_scan(image: JpegImageFile, data: bytes) -> _Scan | None:
+    return _find_scan(data) if IS_COMPILED and _is_usual(image) else None
 
 
 def _is_usual(image: JpegImageFile) -> bool:

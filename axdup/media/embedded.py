@@ -4,7 +4,6 @@ A wrong one would hide the picture's versions, and a refused one only costs a de
 doubt refuses it.
 """
 
-import io
 import math
 import re
 
@@ -14,7 +13,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from axdup.media import jxl
 from axdup.media.decode import Decoded, names_a_camera_or_time, open_image
-from axdup.media.eighth import eighth
+from axdup.media.eighth import Rows, eighth
 from axdup.media.jpeg_segments import BASELINE_FRAME, START_OF_SCAN, segments
 from axdup.media.structure import frame_count
 
@@ -35,6 +34,13 @@ _TOP = 1 / 14  # of the height
 _CELLS = (32, 2)
 _MEAN_DIFFERENCE = (5, 3, 3)  # in Y, Cb and Cr
 _WORST_DIFFERENCE = 32
+
+# Below that, single rows of the picture are looked for in the thumbnail.
+_GRID = (64, 96)  # the cells of a row, and the most rows
+_WIDEST_GAP = 1 / 5  # of the height, between two rows that were found
+_MOST_ROWS = 20
+_NOISE = 3  # shades by which a plain row may differ
+_LOOSENESS = 0.4  # and any other, as a share of its contrast
 
 
 def thumbnail(data: bytes) -> Decoded | None:
@@ -85,6 +91,8 @@ def _of_jpeg(image: Image.Image, data: bytes) -> Image.Image | None:
     if min(right - left, bottom - top) < _LEAST_SIDE or not _starts_alike(small, box, image, data):
         return None
     small = small.crop((math.ceil(left), math.ceil(top), math.floor(right), math.floor(bottom)))
+    if not (rows := Rows.of(image, data)) or not _goes_on_alike(small, rows):
+        return None
     small.getexif()[ExifTags.Base.Orientation] = tags.get(ExifTags.Base.Orientation, 1)
     return ImageOps.exif_transpose(small)
 
@@ -106,13 +114,44 @@ def _starts_alike(small: Image.Image, box: Box, image: Image.Image, data: bytes)
     margin = 1.5 if top else 0  # a bar bleeds into the picture
     theirs = _cells(small, (left, top + margin, right, top + height))
     if not (real := eighth(image, start, rows)):
-        real = Image.open(io.BytesIO(start), formats=["JPEG"])
-        real.draft("RGB", (small.width, 1))
+        return False
     below_margin = 0, real.height * margin / height, real.width, real.height
     ours = _cells(real, below_margin)
     differences = np.abs(ours - theirs)
     is_close = (differences.mean(axis=(0, 1)) < _MEAN_DIFFERENCE).all()
     return bool(is_close and differences.max() < _WORST_DIFFERENCE)
+
+
+def _goes_on_alike(small: Image.Image, rows: Rows) -> bool:
+    """Whether rows from all over the picture are in the thumbnail, in their order.
+
+    A row from halfway between two places in the file must lie between theirs in the thumbnail.
+    """
+    width, height = _GRID[0], min(_GRID[1], rows.count)
+    shades = np.asarray(small.convert("F").resize((width, height), Image.Resampling.BILINEAR))
+    # A row may start in any cell, and so the thumbnail is taken as one long line.
+    line, ones = shades.ravel().astype(np.float64), np.ones(width)
+    energies = np.correlate(line**2, ones) - np.correlate(line, ones) ** 2 / width
+    gaps = [(rows.start, rows.end, 0, len(energies))]  # in the file, and on that line
+    for _ in range(_MOST_ROWS):
+        start, end, first, last = gaps.pop()
+        middle = (start + end) // 2
+        if (units := rows.near(middle)) is None:
+            return False
+        row = np.asarray(Image.fromarray(units[None]).resize((width, 1), Image.Resampling.BILINEAR))
+        row = row[0] - row.mean()
+        squares = energies[first:last] - 2 * np.correlate(line[first : last + width - 1], row)
+        differences = np.sqrt((squares + row @ row).clip(0) / width)
+        if differences.min() > _NOISE + _LOOSENESS * row.std():
+            return False
+        # A row of plain sky fits in many places, and is then taken to be in the middle one.
+        fitting = np.flatnonzero(differences < differences.min() + _NOISE / 4)
+        found = first + int(fitting[len(fitting) // 2])
+        halves = (start, middle, first, found), (middle, end, found, last)
+        gaps += [gap for gap in halves if gap[3] - gap[2] > _WIDEST_GAP * len(energies)]
+        if not gaps:
+            return True
+    return False
 
 
 def _cells(image: Image.Image, box: Box) -> NDArray[np.int16]:

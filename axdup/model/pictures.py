@@ -17,7 +17,7 @@ ASSETS_DERIVATION = "assets-1"  # media/metadata/
 PIXELS_DERIVATION = "pixels-1"  # media/pixels.py
 # match/pictures/verify.py and matching.py, which build on both of those
 VERDICT_DERIVATION = f"aligned-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"
-SKETCH_DERIVATION = f"embedded-1 {FINGERPRINT_DERIVATION}"  # media/embedded.py
+SKETCH_DERIVATION = f"embedded-2 {FINGERPRINT_DERIVATION}"  # media/embedded.py
 # That of a verdict of "different" for which a sketch was enough
 DISMISSAL_DERIVATION = f"{VERDICT_DERIVATION} {SKETCH_DERIVATION}"
 

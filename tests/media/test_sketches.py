@@ -63,7 +63,25 @@ def test_a_heic_is_sketched_only_if_it_has_a_thumbnail():
     assert sketch(encoded(PHOTO, "HEIF", **options)) is None
 
 
+def pasted(box, other=None):
+    image = PHOTO.copy()
+    image.paste((other or large(3)).crop(box), box)
+    return shot(image, PHOTO)
+
+
+@pytest.mark.parametrize(
+    "options", [{"subsampling": 0}, {"subsampling": 1}, {"restart_marker_blocks": 20}]
+)
+def test_a_thumbnail_is_checked_however_the_rows_are_stored(options):
+    for image, is_trusted in (PHOTO, True), (Image.open(io.BytesIO(DOUBTFUL["middle"]())), False):
+        data = with_exif(encoded(image, quality=90, **options), SIZE, thumbnail_of(PHOTO))
+        assert (sketch(data + bytes(200_000)) is not None) == is_trusted
+
+
 DOUBTFUL = {
+    "lower half": lambda: pasted((0, 420, *SIZE)),
+    "middle": lambda: pasted((300, 250, 960, 590)),
+    "a plain band": lambda: pasted((0, 300, SIZE[0], 520), Image.new("RGB", SIZE, "grey")),
     "another picture": lambda: shot(large(2), PHOTO),
     "cropped": lambda: shot(PHOTO.resize(SIZE, box=(126, 84, 1134, 756)), PHOTO),
     "mirrored": lambda: shot(ImageOps.mirror(PHOTO), PHOTO),
@@ -96,30 +114,25 @@ def test_damaged_metadata_never_gives_a_sketch_of_another_size(place, value):
         ).size
 
 
-def painted_over():
-    """It has PHOTO's thumbnail, tags and top, and is another picture below that."""
-    image = large(3)
-    image.paste(PHOTO.crop((0, 0, SIZE[0], 100)))
-    return shot(image, PHOTO)
-
-
-def test_thumbnails_find_pairs_and_only_pictures_confirm_them(axdup, project, root):
+def test_thumbnails_find_pairs_and_an_old_one_hides_none(axdup, project, root):
+    painted_over = pasted((0, 100, *SIZE))
     files = {
         "a.jpg": SHOT,
         "a-sent.jpg": jpeg(picture(1)),
-        "a-painted-over.jpg": painted_over(),
+        "a-painted-over.jpg": painted_over,
+        "a-painted-over-sent.jpg": jpeg(Image.open(io.BytesIO(painted_over)).reduce(2)),
         "b.jpg": shot(large(2), PHOTO),
         "b-sent.jpg": jpeg(picture(2)),
         "c.jpg": shot(large(4), orientation=6),
         "c-retagged.jpg": with_exif(jpeg(large(4)), SIZE, thumbnail_of(large(4)), 6, "Other 2"),
         "alone.jpg": shot(large(5)),
     }
-    assert sketch(files["a-painted-over.jpg"]) == sketch(SHOT)
     report = similar(axdup, root, files)
     assert {
         frozenset([keeper, *others]): [*others.values()] for keeper, others in kinds(report).items()
     } == {
         frozenset(["a.jpg", "a-sent.jpg"]): ["same-photo"],
+        frozenset(["a-painted-over.jpg", "a-painted-over-sent.jpg"]): ["same-photo"],
         frozenset(["b.jpg", "b-sent.jpg"]): ["same-photo"],
         frozenset(["c.jpg", "c-retagged.jpg"]): ["same-pixels"],
     }
