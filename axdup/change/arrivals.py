@@ -14,6 +14,7 @@ from axdup.change import files, new_folders
 from axdup.change.batching import batches
 from axdup.change.imports import Import
 from axdup.change.journal import Journal
+from axdup.change.privacy import ImportPrivacy
 from axdup.change.sources import Sources, prefetch, reading_order
 from axdup.change.verify import require_real_folder
 from axdup.fs.atomic import sync_folder
@@ -43,11 +44,13 @@ class Arrivals:
         self._failed: set[int] = set()
         self._disk_full: str | None = None  # in the system's words
         self._places = new_folders.Places(Volumes())
+        self._privacy = ImportPrivacy()
 
     def run(self) -> None:
         imports = [item for family in self._families for item in family]
         # Before any folder is made, so that each import knows which of its folders are new.
         self._for_each(imports, lambda item: self._places.of(item.arrival.to))
+        self._for_each(imports, lambda item: self._privacy.add(item.arrival))
         imports.sort(key=lambda item: reading_order(item.arrival.source.packed))
         try:
             with Sources() as sources:
@@ -88,14 +91,14 @@ class Arrivals:
         @functools.cache
         def make_folder(folder: str) -> None:
             self._places.require_plugged_in(folder)
-            files.make_folders(folder, synced=False)
+            files.make_folders(folder, self._privacy.folder_mode, synced=False)
 
         def write(item: Import) -> None:
             self._require_room()
             if (later := next(upcoming, None)) and not later.arrival.xmp:
                 prefetch(later.arrival.source)
             make_folder(os.path.dirname(item.intent.path))
-            item.write(sources, open_files)
+            item.write(sources, open_files, self._privacy.file_mask(item.arrival))
 
         with ExitStack() as open_files:
             self._for_each(batch, write)

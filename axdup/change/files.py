@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import ParamSpec
 
+from axdup.change.privacy import PRIVATE
 from axdup.fs import xattrs
 from axdup.fs.atomic import rename_new, sync, sync_folder
 from axdup.fs.errors import Refused
@@ -121,8 +122,10 @@ def succeeds(call: Callable[_P, None], *arguments: _P.args, **keywords: _P.kwarg
     return True
 
 
-def make_folders(folder: str, mode: int = 0o777, *, synced: bool = True) -> None:
-    """`os.makedirs` recurses, and fails on a deep path. `mode` is for the last folder.
+def make_folders(
+    folder: str, mode_of: Callable[[str], int] = lambda _: PRIVATE, *, synced: bool = True
+) -> None:
+    """`os.makedirs` recurses, fails on a deep path, and sets only the last folder's mode.
 
     A file in a folder that a power cut undoes is lost with it, unless the folder was synced.
     """
@@ -132,6 +135,6 @@ def make_folders(folder: str, mode: int = 0o777, *, synced: bool = True) -> None
         missing.append(path)
         path = os.path.dirname(path)
     for path in reversed(missing):
-        os.mkdir(path, mode if path == folder else 0o777)
+        os.mkdir(path, mode_of(path))
         if synced:
             sync_folder(os.path.dirname(path))

@@ -52,12 +52,13 @@ class Import:
         )
         return self.intent
 
-    def write(self, sources: Sources, open_files: ExitStack) -> None:
+    def write(self, sources: Sources, open_files: ExitStack, mask: int) -> None:
         """The disk starts to write at once. `sync` waits for it."""
         started = time.time_ns()
         with self._open(sources) as stream:
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-            self._file = open(os.open(self.intent.temporary, flags, stream.mode), "wb")  # noqa: SIM115
+            mode = stream.mode & mask
+            self._file = open(os.open(self.intent.temporary, flags, mode), "wb")  # noqa: SIM115
             open_files.callback(self._close_quietly)
             self._copy(stream.chunks)
         descriptor = self._file.fileno()

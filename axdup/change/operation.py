@@ -1,12 +1,14 @@
 """What the executor and an undo ask of each kind of operation."""
 
 import functools
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from axdup.change.hard_links import HardLinks
 from axdup.change.link_targets import LinkTargets
+from axdup.change.privacy import folder_modes
 from axdup.change.quarantine import QuarantinePlaces
 from axdup.change.restore import Restorer
 from axdup.change.verify import require_real_folder
@@ -38,6 +40,9 @@ class Context:
     places: QuarantinePlaces
     hard_links: HardLinks
     link_targets: LinkTargets
+    folder_modes: Callable[[str], tuple[int, ...]] = field(
+        default_factory=lambda: functools.cache(folder_modes)
+    )
 
 
 class Batch(ExitStack):

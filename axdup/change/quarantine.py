@@ -30,9 +30,9 @@ class QuarantinePlaces:
     def prepare(self, place: str) -> None:
         folder = os.path.dirname(place)
         if not os.path.isdir(folder):
-            # Private, since the files may come from folders that were.
-            top = folder[: folder.rindex(self._name)] + self._name
-            make_folders(top, 0o700, synced=bool(self._elsewhere))
+            # A clean's own folders are private, since its files may come from folders that were.
+            shared = os.path.dirname(folder[: folder.rindex(self._name)])
+            make_folders(shared, lambda _: 0o777, synced=bool(self._elsewhere))
             make_folders(folder, synced=bool(self._elsewhere))
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import ClassVar
 
+from axdup.catalogue.companions import attributes_of
 from axdup.change import files, proof, recovery
 from axdup.change.aside import delete_copy, set_aside
 from axdup.change.operation import Batch, BecomesKeeper, Context
@@ -20,6 +21,7 @@ from axdup.fs.opened import digest_at, status_at
 from axdup.fs.reflinks import share_blocks
 from axdup.fs.trash import move_to_trash
 from axdup.model import journal
+from axdup.model.attributes import lacking
 from axdup.model.journal import Intent, RemovalIntent
 from axdup.model.plan import PlannedOperation
 
@@ -51,6 +53,9 @@ class _Removal(ABC):
         self._require_possible()
         self._context.link_targets.protect(self._planned)
         self._pair.compare()
+        descriptors = self._pair.copy.descriptor, self._pair.keeper.descriptor
+        if tags := lacking(*map(attributes_of, descriptors)):
+            raise Refused(f"It has tags that its keeper lacks, in {tags}")
         self._intent = self._describe(self._place_in_quarantine())
         self._context.hard_links.look_for(self._intent, self._pair.copy.status)
         return self._intent
@@ -108,6 +113,7 @@ class _Removal(ABC):
             volume=volumes.holding(planned.path),
             keeper_volume=volumes.holding(planned.keeper),
             stored_volume=volumes.holding(stored) if stored else None,
+            folder_modes=self._context.folder_modes(os.path.dirname(planned.path)),
         )
 
 

@@ -9,6 +9,7 @@ from axdup.change import files, proof, recovery
 from axdup.change.aside import delete_copy
 from axdup.change.journal import Journal, known_copies
 from axdup.change.pins import pinned_by_cleans
+from axdup.change.privacy import as_they_were
 from axdup.change.verify import Pair, require_real_folder
 from axdup.fs.aliases import Aliases
 from axdup.fs.atomic import rename_new, rename_over
@@ -78,7 +79,8 @@ class Restorer:
         came_back = recovery.put_back(intent)
         over_link = not came_back and left_a_link(intent)
         if over_link or not status_at(intent.path):
-            files.make_folders(os.path.dirname(intent.path))
+            folder = os.path.dirname(intent.path)
+            files.make_folders(folder, as_they_were(folder, intent.folder_modes))
             self._bring_back(intent, over_link)
             came_back = True
         elif digest_at(intent.path) != intent.digest:

@@ -58,6 +58,7 @@ class RemovalIntent(FileIntent, frozen=True, kw_only=True):
     keeper_digest: str | None = None  # if the keeper is another version
     by_rule: bool = False  # whether `--versions` dropped it for that version, and not a person
     keeper_volume: str | None = None
+    folder_modes: tuple[int, ...] = ()  # of its folder, and of each above that
 
 
 class QuarantineIntent(RemovalIntent, frozen=True, tag="quarantine"):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bench.faults.tags import is_whole_sidecar, original_of, tags_in
-from bench.faults.trees import read_file, read_tree
+from bench.faults.trees import RATING, Tree, read_file, read_tree
 
 
 class Violation(Exception):
@@ -23,6 +23,17 @@ def _is_ours(name: str) -> bool:
     return ".axdup-" in name
 
 
+def _ratings(tree: Tree) -> set[bytes]:
+    """Those in quarantine do not count."""
+    return {
+        value
+        for name, entry in tree.items()
+        if not _is_ours(name) or name.endswith(".aside")
+        for attribute, value in entry.xattrs
+        if attribute == RATING
+    }
+
+
 class Oracle:
     def __init__(self, root: str) -> None:
         self.original = self.tree = read_tree(root)
@@ -32,6 +43,8 @@ class Oracle:
         before, self.tree = self.tree, read_tree(root)
         self.ever_changed |= self.tree != before
         self._nothing_is_lost(faulted)
+        if lost := _ratings(self.original) - _ratings(self.tree):
+            raise Violation("a rating is lost", lost)
         for name, first in self.original.items():
             if first.kind != "file" or name not in before:
                 continue

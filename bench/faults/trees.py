@@ -10,6 +10,8 @@ from typing import NamedTuple
 from bench.faults.places import Traits
 from bench.faults.tags import sidecar_with, version_of
 
+RATING = "user.baloo.rating"
+
 _FOLDERS = ("a", "b", "b/deep", "c d")
 _NAMES = ("1.jpg", "2.jpg", "3.cr2")
 _ODD_NAMES = ("new\nline.jpg", os.fsdecode(b"caf\xe9.jpg"), "-end .jpg ", f"{'x' * 200}.jpg")
@@ -32,8 +34,12 @@ Tree = dict[str, Entry]
 def random_file(rng: Random, traits: Traits, content: bytes) -> Entry:
     mtime = rng.randrange(10**18, 16 * 10**17) // traits.tick_ns * traits.tick_ns
     mode = rng.choice([0o644] * 6 + [0o600, 0o444]) if traits.modes else 0
-    tagged = traits.xattrs and rng.random() < 0.3
-    return Entry("file", content, mode, mtime, (("user.tag", rng.randbytes(4)),) * tagged)
+    attributes = []
+    if traits.xattrs and rng.random() < 0.1:
+        attributes.append((RATING, rng.choice([b"8", b"10"])))
+    if traits.xattrs and rng.random() < 0.3:
+        attributes.append(("user.xdg.origin.url", rng.randbytes(4)))
+    return Entry("file", content, mode, mtime, tuple(attributes))
 
 
 def tree_to_carry(rng: Random, traits: Traits) -> Tree:
@@ -62,7 +68,9 @@ def random_tree(rng: Random, traits: Traits) -> Tree:
         name = f"{rng.choice(_FOLDERS)}/{rng.choice(names)}"
         tree[name] = file(rng.choice(contents))
         if with_sidecars and rng.random() < 0.8:
-            tree[f"{name.rpartition('.')[0]}.xmp"] = file(rng.choice([*_SIDECARS, _SIDECARS[0]]))
+            folder, base = os.path.split(name)
+            sidecar = rng.choice([f"{base.rpartition('.')[0]}.xmp", f"Edits/{base}.cos"])
+            tree[f"{folder}/{sidecar}"] = file(rng.choice([*_SIDECARS, _SIDECARS[0]]))
     originals = list(tree)
     for number in range(2):
         name, target = f"{rng.choice(_FOLDERS)}/link{number}.jpg", rng.choice(originals)

@@ -42,7 +42,7 @@ def test_each_action_is_planned_applied_and_undone(axdup, root, tmp_path, action
     copies = [f"backup/{name}" for name in (*ODD_NAMES, longest, "b ")]
     write(root, {"a.jpg": 1, "backup/b": 2, **dict.fromkeys(copies, 1)})
     os.utime(root / copies[0], (5, 7))
-    os.setxattr(root / copies[0], "user.rating", b"5")
+    os.setxattr(root / copies[0], "user.xdg.origin.url", b"5")
     os.link(root / copies[1], root / "backup/twin.jpg")
     before = scanned(axdup, root, {}, "--all-files")
 
@@ -59,7 +59,7 @@ def test_each_action_is_planned_applied_and_undone(axdup, root, tmp_path, action
     assert "Restored 11 files" in axdup("undo")
     assert snapshot(root) == before
     assert sorted(os.listdir(root)) == ["a.jpg", "backup"]
-    assert os.getxattr(root / copies[0], "user.rating") == b"5"
+    assert os.getxattr(root / copies[0], "user.xdg.origin.url") == b"5"
     assert (root / copies[1]).samefile(root / "backup/twin.jpg")
     assert "no clean to undo" in axdup.refuses("undo")
 

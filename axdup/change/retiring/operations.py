@@ -174,7 +174,7 @@ class RemoveFolder(_Step):
 def _make_folder(intent: Intent, restorer: Restorer) -> None:
     """It is private until it has its own mode again."""
     restorer.require_reachable(intent)
-    files.make_folders(intent.path, 0o700)
+    files.make_folders(intent.path)
     status = status_at(intent.path)
     if not status or not stat.S_ISDIR(status.st_mode):
         raise NameTaken("Something else has the name of this folder now, and is left as it is")
