@@ -9,13 +9,14 @@ from typing import Literal, Self
 
 from axdup.app.cleaning import report_for
 from axdup.app.judging import judges_in
+from axdup.catalogue.companions import names_in
 from axdup.change import journal
 from axdup.change.pins import pinned_by_cleans, pinned_by_symlinks
 from axdup.change.prepare import decisions_for
 from axdup.change.savings import Foreseen, Savings
 from axdup.engine.state import State
 from axdup.media.judge import Judge
-from axdup.model.companions import families
+from axdup.model.families import Families, Names
 from axdup.model.paths import is_within, nearest, with_parents
 from axdup.model.plan import Dropped
 from axdup.model.report import Group, Report
@@ -333,17 +334,16 @@ def open_review(state: State, report: str | None) -> Review:
 
 
 def companions(path: str) -> list[str]:
-    folder, name = os.path.split(path)
+    families = Families(lambda folder: _names_in(folder, os.stat(folder).st_mtime_ns))
     try:
-        family = _families(folder, os.stat(folder).st_mtime_ns).get(name, ())
+        return [other for other in families.of(path) if other != path]
     except OSError:
         return []
-    return [os.path.join(folder, other) for other in family if other != name]
 
 
 @lru_cache(1024)
-def _families(folder: str, _mtime_ns: int) -> Mapping[str, Sequence[str]]:
-    return families(os.listdir(folder))
+def _names_in(folder: str, _mtime_ns: int) -> Names:
+    return names_in(folder)
 
 
 def _can_be_reviewed(group: Group) -> bool:

@@ -10,6 +10,7 @@ from axdup.change.borders import left_by_place, with_named_places_opened
 from axdup.change.facts import DiskFacts, Facts
 from axdup.fs.errors import Refused, explain, reason
 from axdup.media.judge import Judge
+from axdup.model.attributes import lacking
 from axdup.model.companions import is_sidecar
 from axdup.model.display import quote
 from axdup.model.filetypes import is_video
@@ -291,8 +292,13 @@ class _Planner:
                 raise Stays(f"{who} is kept")
             if not self._is_in_scope(member):
                 raise Stays(f"{who} is outside --only")
+            is_above = len(os.path.dirname(member)) < len(os.path.dirname(path))
+            if is_above and not nearest(member, self._plan.roots):
+                raise Stays(f"{who} is outside the scanned folders")
             equals = [keeper] if member == path else self._equals(member, keeper)
             if equals:
+                if tags := lacking(*map(self._facts.attributes, (member, equals[0]))):
+                    raise Stays(f"{who} has tags that its keeper lacks, in {tags}")
                 pairs.append((member, equals[0]))
             else:
                 orphans.append(member)
@@ -321,8 +327,9 @@ class _Planner:
         version: _Reason | None,
     ) -> None:
         carrier = self._carrier if action in REMOVING else None
-        if orphans and not carrier:
-            raise Stays(f"{_as_companion(orphans[0])} has no equal beside the keeper")
+        for path in orphans:
+            if not carrier or os.path.dirname(path) != os.path.dirname(copy):
+                raise Stays(f"{_as_companion(path)} has no equal beside the keeper")
         files = {path: self._file(path) for pair in pairs for path in pair}
         files |= {path: self._file(path) for path in orphans}
         linked = {path for path, keeper in pairs if files[path].identity == files[keeper].identity}

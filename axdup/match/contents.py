@@ -6,8 +6,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import TypeAlias
 
-from axdup.model.inventory import Inventory
+from axdup.model.inventory import Entanglement, Inventory
 from axdup.model.keeper import Chooser, Content, Copy
+from axdup.model.names import name_key
 
 COLUMNS = ("digest", "name", "size", "mtime_ns")
 Row: TypeAlias = tuple[str, bytes, int, int]
@@ -26,10 +27,22 @@ def names_of(row: Row, inventory: Inventory) -> list[Copy]:
     """A row's file, and its hard links."""
     _, name, _, mtime_ns = row
     first, alone = os.fsdecode(name), (mtime_ns, ())
-    return [
+    copies = [
         Copy(path, *inventory.companions.get(path, alone))
         for path in (first, *inventory.links.get(first, ()))
     ]
+    if (recorded := inventory.entanglement).attributes:
+        return [copy._replace(attributes=_attributes(copy.path, recorded)) for copy in copies]
+    return copies
+
+
+def _attributes(path: str, recorded: Entanglement) -> frozenset[str]:
+    """With those of its companions, so that they all rank alike."""
+    return frozenset(
+        tag if member == path else f"{os.path.splitext(member)[1].lower()} {tag}"
+        for member in recorded.families.get(path, (path,))
+        for tag in recorded.attributes.get(member, ())
+    )
 
 
 def contents_of(
@@ -45,4 +58,4 @@ def contents_of(
 
 def _stem(path: str) -> str:
     stem, _ = os.path.splitext(path)
-    return stem.lower()
+    return name_key(stem)

@@ -20,6 +20,7 @@ _HINT_OF_COPY = re.compile(r"op[iy]|ba[ck]|dup|\(")  # ten times as fast, and mo
 WORDS = ("oldest", "newest", "shortest")  # every other rule is a glob
 
 OWN_COMPANIONS = "has companions that the keeper lacks"
+_OWN_TAGS = "has tags that the keeper lacks"
 _OUTSIDE = "outside bundles and trash"
 _NOT_A_COPY = "not named as a copy"
 _BY_NAME = "first by name"
@@ -27,7 +28,10 @@ _SHORTEST = "shortest path"
 _MATCHES = "matches "
 # A reason for each place in a copy's rank, before and after those of the user's rules.
 _SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE, "a single file", OFF_THE_CARD)
-_GUESSES = (MANAGED, ON_A_DRIVE, "has companions", _NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME)
+_GUESSES = (
+    *(MANAGED, ON_A_DRIVE, "has tags", "has companions"),
+    *(_NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME),
+)
 
 _CACHED = 2**16  # folders
 
@@ -38,6 +42,7 @@ class Copy(NamedTuple):
     path: str
     mtime_ns: int  # of the oldest in its family, so that companions rank alike
     companions: tuple[str, ...] = ()  # their extensions
+    attributes: frozenset[str] = frozenset()  # the tags in its family's extended attributes
 
 
 class Content(NamedTuple):
@@ -135,9 +140,10 @@ class Chooser:
             rank += (rule.score(copy),)
         # These stay in any case. As guesses, they never put a poor version before a better one.
         rank += (not place.library, not place.drive)
+        rank += (-len(copy.attributes), -len(copy.companions))
         marks = _copy_marks(folder) + _says_copy(name)
         # By folder before name, so that of two equal folders one stays whole.
-        return (*rank, -len(copy.companions), marks, copy.mtime_ns, folder, name)
+        return (*rank, marks, copy.mtime_ns, folder, name)
 
     def firm_rank(self, copy: Copy) -> Rank:
         """By safety and the user's rules alone."""
@@ -171,9 +177,11 @@ class Chooser:
             borders = [place.border_to(self.places.of(other.path)) for other in kept]
             if all(borders):
                 return borders[0]
-            keepers = (other for other, border in zip(kept, borders, strict=True) if not border)
+            keepers = [other for other, border in zip(kept, borders, strict=True) if not border]
             if name.companions and not any(_has_companions_of(name, other) for other in keepers):
                 return OWN_COMPANIONS
+            if name.attributes and not any(name.attributes <= x.attributes for x in keepers):
+                return _OWN_TAGS
         return None
 
 

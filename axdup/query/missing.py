@@ -7,12 +7,14 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from axdup.catalogue.companions import attributes_of
 from axdup.catalogue.landmarks import places_now
 from axdup.fs import progress
 from axdup.fs.aliases import Aliases, Relation
-from axdup.fs.errors import Refused, explain
+from axdup.fs.errors import Refused, explain, reason
 from axdup.fs.opened import Opened, digest_at
 from axdup.fs.volumes import disk_of
+from axdup.model.attributes import lacking
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.filters import is_litter, is_system_file
@@ -37,6 +39,7 @@ class _Found(NamedTuple):
 
     backup: Backup
     version: ArchivedVersion | None = None  # if that is no copy
+    objection: str = ""  # why it is no backup of this file, though it has the picture
 
 
 def check_backups(
@@ -87,7 +90,7 @@ def check_backups(
         ),
         versions=tuple(
             PresentVersion(file.path, file.size, version.file.path, version.judgement.kind or "")
-            for file, (backup, version) in found
+            for file, (backup, version, _) in found
             if version and backup >= Backup.SAME_DISK
         ),
         unsure=counts[Backup.UNSURE],
@@ -127,6 +130,8 @@ def with_digests(scanned: ScannedFiles, sizes: Collection[int]) -> ScannedFiles:
 
 
 def _why_missing(best: _Found) -> str | None:
+    if best.objection:
+        return best.objection
     if best.version and (why := best.version.judgement.why_it_stays):
         return f"The archive's version {quote(best.version.file.path)} cannot be its keeper. {why}"
     return _REASONS.get(best.backup)
@@ -166,7 +171,7 @@ class _Backups:
         versions: ArchivedVersions | None,
         remembered: Remembered | None,
     ) -> None:
-        self._aliases, self._versions = aliases, versions
+        self._aliases, self._versions, self._archive = aliases, versions, archive
         self._disk_of = functools.cache(disk_of)
         self._places = places_now()
         self._originals: dict[str, list[File]] = defaultdict(list)
@@ -195,6 +200,13 @@ class _Backups:
         if not file.pack and self._hides_another(file.path):
             return _Found(Backup.HIDES_ANOTHER)
         best, away = self._at_hand(file), self.away(file)
+        if best.backup >= Backup.SAME_DISK and not file.pack:
+            try:
+                best = self._with_tags(file, best)
+            except OSError as error:
+                best = _Found(
+                    Backup.NONE, objection=f"Its tags cannot be compared: {reason(error)}"
+                )
         return _Found(away) if away > best.backup else best
 
     def _hides_another(self, path: str) -> bool:
@@ -206,6 +218,25 @@ class _Backups:
             return not parts or len(set(map(digest_at, parts))) > 1 or not os.path.exists(parts[0])
         except (Refused, OSError):
             return True
+
+    def _with_tags(self, file: File, best: _Found) -> _Found:
+        """Only a copy that has the file's extended attributes too stands in for it."""
+        if not (tags := attributes_of(file.path)):
+            return best
+        copies = self._by_content[best.version.file.content if best.version else file.content]
+        lacks = {copy: lacking(tags, attributes_of(copy.path)) for copy in copies}
+        worths = [self._worth(copy, [file]) for copy in copies if not lacks[copy]]
+        if worths and max(worths) >= Backup.SAME_DISK:
+            return best._replace(backup=min(best.backup, max(worths)))
+        why = f"Its copy lacks its tags, in {max(lacks.values())}"
+        return _Found(Backup.NONE, objection=why)
+
+    @functools.cached_property
+    def _by_content(self) -> dict[str, list[File]]:
+        found = defaultdict(list)
+        for copy in self._archive:
+            found[copy.content].append(copy)
+        return found
 
     def _at_hand(self, file: File) -> _Found:
         best = _Found(self._copies[file.content])

@@ -4,9 +4,15 @@ import os
 from collections.abc import Sequence
 from enum import IntEnum, auto
 
+from axdup.catalogue.companions import attributes_of
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused
+from axdup.model.attributes import lacking
 from axdup.model.places import Places
+
+
+class LacksTags(Refused):
+    """An import would not help, since the archive has the bytes."""
 
 
 class _Worth(IntEnum):
@@ -35,6 +41,8 @@ def keeper_for(
     A copy of the same name comes first, since its companions are the likeliest to be beside it.
     """
     names = set(map(os.path.basename, files))
+    if tags := frozenset[str]().union(*map(attributes_of, files)):
+        copies = _with_tags(tags, [copy for copy in copies if os.path.isfile(copy)])
     best, best_worth = "", _Worth.GONE
     for copy in sorted(copies, key=lambda copy: (os.path.basename(copy) not in names, copy)):
         if (worth := _worth(copy, files, aliases, places)) > best_worth:
@@ -44,6 +52,13 @@ def keeper_for(
     if best_worth in _REASONS:
         raise Refused(_REASONS[best_worth])
     return best
+
+
+def _with_tags(tags: frozenset[str], copies: Sequence[str]) -> list[str]:
+    lacks = {copy: lacking(tags, attributes_of(copy)) for copy in copies}
+    if lacks and all(lacks.values()):
+        raise LacksTags(f"Its copy in the archive lacks its tags, in {lacks[copies[0]]}")
+    return [copy for copy in copies if not lacks[copy]]
 
 
 def _worth(copy: str, files: Sequence[str], aliases: Aliases, places: Places) -> _Worth:

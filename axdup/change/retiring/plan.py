@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from axdup.catalogue.companions import attributes_of
 from axdup.catalogue.landmarks import places_now
 from axdup.catalogue.symlinks import symlinks_under, targets_of
 from axdup.change.facts import DiskFacts
 from axdup.change.journal import Journal
 from axdup.change.retiring.contents import Contents, contents_of
-from axdup.change.retiring.keepers import keeper_for
+from axdup.change.retiring.keepers import LacksTags, keeper_for
 from axdup.change.verify import have_equal_bytes
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
@@ -49,6 +50,8 @@ def plan_retirement(
         for files, copies in _with_copies(contents.files, scanned, folders):
             try:
                 keepers.update(dict.fromkeys(files, keeper_for(files, copies, aliases, places)))
+            except LacksTags as why:
+                plan.obstacles += [Skipped(path, str(why)) for path in files if attributes_of(path)]
             except (Refused, OSError) as error:
                 for path in files:
                     _note_missing(plan, path, explain(error))
