@@ -19,6 +19,7 @@ NAMES = (
     "keepers",
     "matching",
     "videos",
+    "video_rule",
     "review",
     "cluster",
     "faults",

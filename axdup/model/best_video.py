@@ -17,10 +17,11 @@ from axdup.model.keeper import Chooser
 from axdup.model.videos import STRETCH_DERIVATION, Video, VideoTraits
 
 VIDEO_ASSETS_DERIVATION = "video-assets-3"  # media/videos/assets.py
-KINSHIP_DERIVATION = f"kinship-2 {STRETCH_DERIVATION}"  # media/videos/kinship.py
+KINSHIP_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/kinship.py
 
 _AS_LARGE = 0.9  # of the pixels; bars are not found to the pixel
 _AS_FAST = 0.9  # of the frame rate
+_FASTEST_INTERLACED = 35  # frames a second
 _AS_RICH = 0.75  # of the bits
 # What a bit is worth, beside one of H.264. These are rules of thumb.
 _WORTH = {"hevc": 1.5, "vp9": 1.4, "av1": 1.8, "vvc": 2.0, "h264": 1.0, "vp8": 0.9, "vc1": 0.8}
@@ -41,6 +42,8 @@ class Kinship(NamedTuple):
     padded: bool = False  # the one with more frames only repeats some
     close: bool = False  # they differ so little that neither has lost anything to be seen
     resaved: bool = False  # at one size, the one with more bits was made from the other
+    deinterlaced: bool = False  # only one is interlaced, and the other seems to be made from it
+    filled_in: bool = False  # and its lines show that for sure
 
 
 class Contender(NamedTuple):
@@ -78,6 +81,12 @@ def frame_rate(traits: VideoTraits) -> float:
     return traits.frames / max(traits.seconds, 0.01)
 
 
+def field_rate(traits: VideoTraits) -> float:
+    """Of an interlaced video. Some camcorders write each field as a packet of its own."""
+    rate = frame_rate(traits)
+    return rate if rate > _FASTEST_INTERLACED else 2 * rate
+
+
 def _pixels(traits: VideoTraits) -> int:
     width, height = traits.inner_size
     return width * height
@@ -91,6 +100,10 @@ def bits(traits: VideoTraits) -> float:
 
 def shortfall(one: VideoTraits, other: VideoTraits, kinship: Kinship) -> tuple[str, ...]:
     """What the first one's picture lacks of the other's."""
+    if kinship.deinterlaced:
+        if one.display.interlaced:
+            return ()
+        return (*shortfall(one, other, kinship._replace(deinterlaced=False)), "fields")
     lacks = []
     if is_smaller(one, other):
         if not kinship.enlarged:
@@ -173,10 +186,12 @@ class VideoChooser:
             ("not damaged", bool(own.assets.condition.damage)),
             *self._chooser.firm_merits(content.copy),
             ("has sound", not _has_sound(own)),
+            ("the interlaced master", not _is_interlaced_master(own, rival, kinship)),
             ("the other is an enlargement", kinship.enlarged and is_smaller(theirs, ours)),
             ("the highest resolution", "resolution" in lacks),
             ("the highest frame rate", "frame rate" in lacks),
             ("has HDR", not container.tracks.hdr),
+            ("has transparency", not ours.display.transparent),
             ("the camera's own format", not is_original),
             ("has no bars", _has_added_bars(ours, theirs)),
             ("the least compressed", "quality" in lacks),
@@ -192,6 +207,16 @@ class VideoChooser:
             ("has the better sound", not has_richer_sound(own.assets, rival.assets)),
             *self._chooser.guessed_merits(content.copy),
         ]
+
+
+def _is_interlaced_master(own: Contender, rival: Contender, kinship: Kinship) -> bool:
+    """An export for a disc is interlaced too, but then the camera's tags are in the other."""
+    ours, theirs = own.assets.embedded, rival.assets.embedded
+    if not own.video.traits.display.interlaced or rival.video.traits.display.interlaced:
+        return False
+    if theirs.camera and not ours.camera:
+        return False
+    return kinship.deinterlaced or bool(ours.taken and not theirs.taken)
 
 
 def _has_sound(contender: Contender) -> bool:

@@ -5,7 +5,7 @@ RAW = (
     "3fr arw cr2 cr3 crw dcr dng erf fff gpr iiq kdc mef mos mrw nef nrw orf ori pef raf raw"
     " rw2 rwl sr2 srf srw x3f"
 )
-VIDEOS = "3g2 3gp avi flv insv m2ts m4v mkv mod mov mp4 mpeg mpg mts vob webm wmv"
+VIDEOS = "3g2 3gp avi dv flv insv m2ts m4v mkv mod mov mp4 mpeg mpg mts vob webm wmv"
 MEDIA_EXTENSIONS = tuple(f"{PHOTOS} {RAW} {VIDEOS}".split())
 ANY_EXTENSION = ("*",)
 _PICTURE_SUFFIXES = tuple(f".{extension}" for extension in f"{PHOTOS} {RAW}".split())

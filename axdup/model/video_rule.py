@@ -1,5 +1,6 @@
 """The rule of `clean --versions` for videos: when one shows and sounds as its keeper, no better."""
 
+from dataclasses import replace
 from enum import StrEnum
 
 from axdup.model.assets import Assets, holds
@@ -15,7 +16,14 @@ from axdup.model.best_video import (
     shortfall,
 )
 from axdup.model.rule import Judgement
-from axdup.model.videos import SAME_STREAMS, SAME_VIDEO, STRETCH_DERIVATION, Outline, VideoTraits
+from axdup.model.videos import (
+    SAME_STREAMS,
+    SAME_VIDEO,
+    STRETCH_DERIVATION,
+    Display,
+    Outline,
+    VideoTraits,
+)
 
 # media/videos/closely.py and the modules that it builds on
 VIDEO_FINDING_DERIVATION = f"throughout-3 {STRETCH_DERIVATION}"
@@ -26,6 +34,7 @@ CUT_ON_PURPOSE = (
     " `axdup review`"
 )
 
+_USUAL = {"BT.709", "BT.601", "BT.601 PAL", "BT.601 NTSC", "sRGB"}  # where a video states none
 _PACE = 0.03  # seconds
 _SMALLEST = 64  # pixels, on the longer side
 
@@ -44,6 +53,8 @@ class VideoFinding(StrEnum):
     SHARPNESS = "sharpness"
     DETAILS = "details"
     SPOT = "spot"
+    NOISE = "noise"
+    TRANSPARENT = "transparent"
     SOUND = "sound"
     SOUND_MOVED = "sound-moved"
     LEVEL = "level"
@@ -61,6 +72,8 @@ _OBJECTIONS = {
     VideoFinding.SHARPNESS: "It is sharper or much softer than its keeper",
     VideoFinding.DETAILS: "It shows other frames than its keeper, as a crop or another take does",
     VideoFinding.SPOT: "It differs from its keeper in places, as with a caption, a logo or a blur",
+    VideoFinding.NOISE: "It has noise of its own, as another take or added grain has",
+    VideoFinding.TRANSPARENT: "It or its keeper is partly transparent",
     VideoFinding.SOUND: "Its sound is not its keeper's, as with music or another voice",
     VideoFinding.SOUND_MOVED: "Its sound comes earlier or later than its keeper's",
     VideoFinding.LEVEL: "Its sound is louder or softer than its keeper's, wholly or in part",
@@ -79,10 +92,19 @@ def has_same_streams(version: Outline, keeper: Outline) -> bool:
     ours, theirs = version.traits, keeper.traits
     return (
         version.streams == keeper.streams
-        and (ours.width, ours.height, ours.flag) == (theirs.width, theirs.height, theirs.flag)
+        and is_shown_alike(ours, theirs)
         and ours.frames == theirs.frames
         and all(abs(a - b) <= _PACE for a, b in zip(version.pace, keeper.pace, strict=True))
     )
+
+
+def is_shown_alike(one: VideoTraits, other: VideoTraits) -> bool:
+    """Whether the same packets would look the same in both."""
+    ours, theirs = one.display, other.display
+    if not (ours.first_field and theirs.first_field):  # the frames say it too
+        ours, theirs = replace(ours, first_field=""), replace(theirs, first_field="")
+    is_framed_alike = (one.width, one.height, one.flag) == (other.width, other.height, other.flag)
+    return is_framed_alike and ours == theirs
 
 
 def objection_to_traits(version: VideoTraits, keeper: VideoTraits) -> str | None:
@@ -96,7 +118,39 @@ def objection_to_traits(version: VideoTraits, keeper: VideoTraits) -> str | None
         return "It is longer than its keeper"
     if version.seconds < keeper.seconds - SLACK:
         return "It is shorter than its keeper, as a clip that was cut on purpose is"
-    return None
+    return _objection_to_display(version, keeper)
+
+
+def _objection_to_display(version: VideoTraits, keeper: VideoTraits) -> str | None:
+    """How a video is to be shown is an edit too, even where no pixel has changed."""
+    ours, theirs = version.display, keeper.display
+    if ours.transparent or theirs.transparent:
+        return _OBJECTIONS[VideoFinding.TRANSPARENT]
+    if ours.interlaced and not theirs.interlaced:
+        return "It is interlaced, as a camcorder's master is, and its keeper is not"
+    if len({ours.first_field, theirs.first_field} - {""}) > 1:
+        return "Its fields play in another order than its keeper's"
+    is_remux = (version.picture_bytes, version.frames) == (keeper.picture_bytes, keeper.frames)
+    if is_remux and version.flag != keeper.flag:
+        return _OBJECTIONS[VideoFinding.TURNED]
+    if is_remux and (version.width, version.height) != (keeper.width, keeper.height):
+        return _OBJECTIONS[VideoFinding.SHAPE]
+    is_alike = is_shown_alike(version, keeper) if is_remux else _may_be_converted(ours, theirs)
+    return None if is_alike else "It tells a player to show it otherwise than its keeper does"
+
+
+def _may_be_converted(ours: Display, theirs: Display) -> bool:
+    """A converter may drop a usual value, or state one. Whether the look is kept shows later."""
+    stated = (
+        (ours.matrix, theirs.matrix),
+        (ours.primaries, theirs.primaries),
+        (ours.transfer, theirs.transfer),
+    )
+    return (
+        all(a == b if a and b else {*a, *b} <= _USUAL for a, b in stated)
+        and (len(ours.range) == 1 or ours.range == theirs.range)
+        and set(ours.hints) <= set(theirs.hints)
+    )
 
 
 def objection_to_merit(
@@ -111,7 +165,13 @@ def objection_to_merit(
         return _BETTER["resolution"]  # the signs of an enlargement are not sure enough for this
     for lack in shortfall(keeper, version, kinship):
         return _BETTER[lack]
-    if not is_smaller(version, keeper):
+    if not is_smaller(version, keeper) and not kinship.filled_in:
+        if (
+            kinship.deinterlaced
+            and is_slower(keeper, version)
+            and not seems_converted(ours, theirs)
+        ):
+            return "It shows all the fields of its keeper, and may be what that was made from"
         is_derived = kinship.close and (kinship.resaved or seems_converted(ours, theirs))
         if is_more_compressed(keeper, version) and not is_derived:
             return _BETTER["quality"]

@@ -18,7 +18,7 @@ BLANK = 2.5  # of 255: a frame whose pixels deviate by less shows nothing
 SAME_STREAMS, SAME_VIDEO, PART_OF = VIDEO_KINDS = ("same-streams", "same-video", "part-of")
 
 # As in model/pictures.py: raise a number when that code's answers change.
-OUTLINE_DERIVATION = "outline-2"  # media/videos/outline.py
+OUTLINE_DERIVATION = "outline-3"  # media/videos/outline.py
 STRETCH_DERIVATION = f"stretch-1 {OUTLINE_DERIVATION}"  # media/videos/frames.py
 VIDEO_VERDICT_DERIVATION = f"moving-1 {STRETCH_DERIVATION}"  # match/videos/
 
@@ -28,6 +28,23 @@ class Bars(NamedTuple):
 
     sides: float = 0
     top: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Display:
+    """How its pixels are to be shown, as far as its container and its key frames say.
+
+    A tuple has all that they state: nothing, one value, or several where they disagree.
+    """
+
+    range: tuple[str, ...] = ("limited",)
+    matrix: tuple[str, ...] = ()
+    primaries: tuple[str, ...] = ()
+    transfer: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()  # such as a colour profile, or the light that HDR was made for
+    interlaced: bool = False
+    first_field: str = ""  # "top" or "bottom", where the container says
+    transparent: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +60,7 @@ class VideoTraits:
     flag: int  # the turn that its rotation flag asks for
     bars: Bars
     damage: str = ""  # in words, as far as packets and key frames show it
+    display: Display = Display()
 
     @property
     def steps(self) -> int:

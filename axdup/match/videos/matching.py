@@ -10,6 +10,7 @@ from axdup.match.videos.verify import compare
 from axdup.media.turns import undoing
 from axdup.model.keeper import Content
 from axdup.model.report import Skipped
+from axdup.model.video_rule import is_shown_alike
 from axdup.model.videos import PACES, PART_OF, SAME_STREAMS, Outline, VideoMatch, VideoVerdict
 
 _HELD = 64  # outlines
@@ -57,11 +58,11 @@ class VideoVerifier:
 
 
 def _play_alike(one: Outline, other: Outline) -> bool:
-    """The same packets may be slowed down, turned, stretched, or trimmed by an edit list."""
+    """The same packets may be slowed down, turned, stretched, recoloured or trimmed."""
     ours, theirs = one.traits, other.traits
     if one.streams != other.streams or ours.damage or theirs.damage:
         return False
-    if (ours.width, ours.height, ours.flag) != (theirs.width, theirs.height, theirs.flag):
+    if not is_shown_alike(ours, theirs):
         return False
     if ours.frames != theirs.frames or abs(ours.seconds - theirs.seconds) > _END_SHIFT:
         return False

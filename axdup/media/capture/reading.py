@@ -53,4 +53,6 @@ def _moments(file: IO[bytes], name: str) -> Iterable[Moment | None]:
         return pictures.in_heif(whole)
     if head[4:8] in _FIRST_MOVIE_BOXES:
         return videos.in_movie(whole)
+    if videos.is_dv(head):
+        return videos.in_dv(whole)
     return videos.in_avchd(whole) if name.endswith((".mts", ".m2ts")) else ()

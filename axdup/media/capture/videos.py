@@ -19,11 +19,17 @@ _FIRST_YEAR = 1991  # of QuickTime. An earlier time comes from a clock that was 
 _HEAD = 2**16  # bytes
 _ISO_TIME = re.compile(rb"\d{4}-\d\d-\d\d(?:T[-+:.\dZ]+)?")
 _EXIF_TIME = re.compile(rb"(?:19|20)\d\d:\d\d:\d\d \d\d:\d\d:\d\d")
-_AVCHD_TIME = re.compile(rb"MDPM.\x18.(...)\x19(.)", re.DOTALL)
+_AVCHD_TIME = re.compile(rb"MDPM.\x18.(...)\x19(....)", re.DOTALL)
+# A frame of DV is made of blocks of 80 bytes: a header, two of time codes, and three of notes.
+_DV_HEADER = rb"\x1f\x07\x00[\x3f\xbf]"
+_DV_NOTES = re.compile(_DV_HEADER + rb".{76}[\x20-\x3f].{159}([\x40-\x5f].{239})", re.DOTALL)
+_DV_DAY, _DV_TIME = 0x62, 0x63  # the kinds of note
+_DV_START = 2**18  # bytes, within which the first frame begins
 
 
 def in_movie(file: Span) -> Iterator[Moment | None]:
     """MP4, MOV and 3GP. The header's own time is in UTC, so any local time comes before it."""
+    yield from in_dv(file.box(b"mdat"))
     header, user_data = b"", b""
     tags: dict[bytes, bytes] = {}
     for kind, inner in file.box(b"moov").boxes():
@@ -44,6 +50,7 @@ def in_movie(file: Span) -> Iterator[Moment | None]:
 
 
 def in_avi(file: Span) -> Iterator[Moment | None]:
+    yield from in_dv(file)
     head = file.read(0, _HEAD)
     yield _exif_time(head)
     _, _, chunk = head.partition(b"IDIT")
@@ -52,9 +59,32 @@ def in_avi(file: Span) -> Iterator[Moment | None]:
 
 
 def in_avchd(file: Span) -> Iterator[Moment | None]:
-    """A camcorder writes the day into the first frame, with two decimal digits to a byte."""
+    """A camcorder writes the time into the first frame, with two decimal digits to a byte."""
     if match := _AVCHD_TIME.search(file.read(0, _HEAD)):
-        yield values.moment((match[1] + match[2]).hex())
+        yield _decimal_time(match[1] + match[2])
+
+
+def is_dv(head: bytes) -> bool:
+    return re.match(_DV_HEADER, head) is not None
+
+
+def in_dv(file: Span) -> Iterator[Moment | None]:
+    """The time of recording. The container's own time is when the tape was read."""
+    if not (match := _DV_NOTES.search(file.read(0, _DV_START))):
+        return
+    starts = (block + note for block in (0, 80, 160) for note in range(3, 78, 5))
+    notes = {match[1][start]: match[1][start + 2 : start + 5] for start in starts}
+    if _DV_DAY in notes:
+        (day, month, year), (second, minute, hour) = notes[_DV_DAY], notes.get(_DV_TIME, bytes(3))
+        century = 0x19 if year >= 0x70 else 0x20
+        digits = century, year, month & 0x1F, day & 0x3F, hour & 0x3F, minute & 0x7F, second & 0x7F
+        yield _decimal_time(bytes(digits))
+
+
+def _decimal_time(digits: bytes) -> Moment | None:
+    """From the century to the second. Where the clock is not set, the day alone."""
+    day, clock = digits[:4].hex(), digits[4:].hex()
+    return values.moment(f"{day}T{clock}") or values.moment(day)
 
 
 def _tags(meta: Span) -> dict[bytes, bytes]:

@@ -8,20 +8,22 @@ from typing import BinaryIO, NamedTuple
 
 import av
 import numpy as np
-from av.video.frame import VideoFrame
 from numpy.typing import NDArray
 from PIL import Image
 
 from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.container import frame_seconds, opened, origin, picture_stream
 from axdup.media.videos.differences import BLOCK, Differences, Run
-from axdup.media.videos.frames import scaled, stills
+from axdup.media.videos.display import is_transparent
+from axdup.media.videos.fields import as_fields
+from axdup.media.videos.fine_detail import FineDetail
+from axdup.media.videos.frames import Shown, scaled, stills
 from axdup.media.videos.sound import sound_finding
 from axdup.media.videos.sound_track import plays_whole
 from axdup.model.video_rule import SLACK, VideoFinding
 from axdup.model.videos import Bars, VideoTraits
 
-_LONG_SIDE = 480  # pixels, at most, at which frames are compared
+_LONG_SIDE = 480  # pixels, at most, at which colours and tones are compared
 _SAME_SHAPE = 0.025
 _RIM = 2  # pixels beside a bar, into which the picture and the bar bleed
 _PLAIN = 48  # levels, by which a bar may vary
@@ -46,6 +48,7 @@ class _Frame(NamedTuple):
     time: float
     image: Image.Image
     small: NDArray[np.float32]
+    grey: NDArray[np.uint8]  # at the full size of the smaller video
 
 
 def compare(
@@ -77,13 +80,16 @@ def _is_turned(version: BinaryIO, keeper: BinaryIO, ours: VideoTraits, theirs: V
 def _picture_finding(
     version: BinaryIO, keeper: BinaryIO, ours: VideoTraits, theirs: VideoTraits
 ) -> VideoFinding:
+    fine = FineDetail()
     try:
-        for differences in runs(version, keeper, ours, theirs):
+        for differences in _runs(version, keeper, ours, theirs, fine):
             if finding := _finding(differences):
                 return finding
+            if fine.end_run():
+                return VideoFinding.SPOT
     except _Stop as stop:
         return VideoFinding(stop.args[0])
-    return VideoFinding.DERIVED
+    return VideoFinding.NOISE if fine.has_own_noise() else VideoFinding.DERIVED
 
 
 def _finding(found: Differences) -> VideoFinding | None:
@@ -101,19 +107,21 @@ def _finding(found: Differences) -> VideoFinding | None:
     return None
 
 
-def runs(
-    version: BinaryIO, keeper: BinaryIO, ours: VideoTraits, theirs: VideoTraits
+def _runs(
+    version: BinaryIO, keeper: BinaryIO, ours: VideoTraits, theirs: VideoTraits, fine: FineDetail
 ) -> Iterator[Differences]:
     """For each second or so. Each frame is compared with the keeper's likest near its time."""
     ours, theirs = _framed_alike(ours, theirs)
-    width, height = min(ours.inner_size, theirs.inner_size)
-    scale = min(1, _LONG_SIDE / max(width, height))
-    size = max(round(width * scale), 3 * BLOCK), max(round(height * scale), 3 * BLOCK)
+    size = min(ours.inner_size, theirs.inner_size)
     rim = _RIM if any(ours.bars) or any(theirs.bars) else 0
-    keepers = _frames(keeper, theirs, size, rim, is_keeper=True)
+    played = _decoded_strictly(keeper, theirs, VideoFinding.KEEPER_DAMAGED)
+    if theirs.display.interlaced and not ours.display.interlaced:
+        played = chain.from_iterable(as_fields(played))  # a converter takes frames, or fields
+    keepers = (_frame(shown, theirs, size, rim, is_keeper=True) for shown in played)
     near: deque[_Frame] = deque()
     run, run_start = Run(), 0.0
-    for frame in _frames(version, ours, size, rim, is_keeper=False):
+    for shown in _decoded_strictly(version, ours, VideoFinding.DAMAGED):
+        frame = _frame(shown, ours, size, rim, is_keeper=False)
         while (not near or near[-1].time < frame.time + SLACK) and (later := next(keepers, None)):
             near.append(later)
             while len(near) > 1 and near[1].time < frame.time - SLACK:
@@ -122,7 +130,9 @@ def runs(
             yield run.differences()
             run, run_start = Run(), frame.time
         errors = [np.square(frame.small - other.small).sum() for other in near]
-        run.add(frame.image, near[int(np.argmin(errors))].image)
+        likest = near[int(np.argmin(errors))]
+        run.add(frame.image, likest.image)
+        fine.add(frame.grey, likest.grey)
     yield run.differences()
     deque(keepers, maxlen=0)  # it must play to its end
 
@@ -156,23 +166,40 @@ def _has_bars(traits: VideoTraits, bars: Bars) -> bool:
     return all(found > wanted - 0.02 for found, wanted in zip(traits.bars, bars, strict=True))
 
 
-def _frames(
-    file: BinaryIO, traits: VideoTraits, size: tuple[int, int], rim: int, *, is_keeper: bool
-) -> Iterator[_Frame]:
-    width, height = size
+def _frame(
+    shown: Shown, traits: VideoTraits, size: tuple[int, int], rim: int, *, is_keeper: bool
+) -> _Frame:
+    """`size` is that of the smaller video, without bars."""
+    if is_transparent(shown.frame):
+        raise _Stop(VideoFinding.TRANSPARENT)
+    scale = min(1, _LONG_SIDE / max(size))
+    stored, bars = _framing(traits, size, scale)
+    rgb = turned(scaled(shown.frame, stored, colour=True), traits.flag, (0, 1))
+    if not is_keeper and not _has_plain_bars(rgb, *(bar - 2 * _RIM for bar in bars)):
+        raise _Stop(VideoFinding.SPOT)  # subtitles often stand in a bar
+    image = Image.fromarray(_inside(rgb, bars, rim)).convert("YCbCr")
+    stored, bars = _framing(traits, size, 1)
+    grey = turned(scaled(shown.frame, stored, colour=False, method="BICUBIC"), traits.flag)
+    small = np.asarray(image.getchannel(0).reduce(3), np.float32)
+    return _Frame(shown.start, image, small, _inside(grey, bars, round(rim / scale)))
+
+
+def _framing(
+    traits: VideoTraits, size: tuple[int, int], scale: float
+) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The size to give its frames before they are turned, and the pixels that each bar then has."""
+    width, height = (max(round(side * scale), 3 * BLOCK) for side in size)
     left, top = (
-        round(side * bar / (1 - 2 * bar)) for side, bar in zip(size, traits.bars, strict=True)
+        round(side * bar / (1 - 2 * bar))
+        for side, bar in zip((width, height), traits.bars, strict=True)
     )
     whole = width + 2 * left, height + 2 * top
-    stored = (whole[1], whole[0]) if swaps_sides(traits.flag) else whole
-    box = left + rim, top + rim, left + width - rim, top + height - rim
-    damaged = VideoFinding.KEEPER_DAMAGED if is_keeper else VideoFinding.DAMAGED
-    for time, frame in _decoded_strictly(file, traits, damaged):
-        rgb = turned(scaled(frame, stored, colour=True), traits.flag, (0, 1))
-        if not is_keeper and not _has_plain_bars(rgb, left - 2 * _RIM, top - 2 * _RIM):
-            raise _Stop(VideoFinding.SPOT)  # subtitles often stand in a bar
-        image = Image.fromarray(rgb).crop(box).convert("YCbCr")
-        yield _Frame(time, image, np.asarray(image.getchannel(0).reduce(3), np.float32))
+    return (whole[1], whole[0]) if swaps_sides(traits.flag) else whole, (left, top)
+
+
+def _inside(pixels: NDArray[np.uint8], bars: tuple[int, int], rim: int) -> NDArray[np.uint8]:
+    left, top = (bar + rim for bar in bars)
+    return pixels[top : len(pixels) - top, left : pixels.shape[1] - left]
 
 
 def _has_plain_bars(rgb: NDArray[np.uint8], left: int, top: int) -> bool:
@@ -183,7 +210,7 @@ def _has_plain_bars(rgb: NDArray[np.uint8], left: int, top: int) -> bool:
 
 def _decoded_strictly(
     file: BinaryIO, traits: VideoTraits, damaged: VideoFinding
-) -> Iterator[tuple[float, VideoFrame]]:
+) -> Iterator[Shown]:
     """Players hide an error under parts of other frames, and so would `frames.playing`."""
     count, time = 0, 0.0
     with opened(file) as container:
@@ -200,7 +227,7 @@ def _decoded_strictly(
                 else:
                     time += usual
                 count += 1
-                yield time, frame
+                yield Shown(time, time + usual, frame)
         except av.FFmpegError:
             raise _Stop(damaged) from None
     # A camcorder's fields come two to a frame, and its first frames may refer to an earlier file.

@@ -10,7 +10,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 # FFmpeg goes by content, so a playlist named .mp4 would have it open whatever that lists.
-_FORMATS = "asf,avi,flv,matroska,mov,mpeg,mpegts,mpegvideo,ogg"
+_FORMATS = "asf,avi,dv,flv,matroska,mov,mpeg,mpegts,mpegvideo,ogg"
 _MOST_PIXELS = 8192 * 8192
 
 

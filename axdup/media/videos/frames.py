@@ -27,7 +27,7 @@ from axdup.model.videos import RATE, SIDE, STRETCH_SECONDS, Bars, VideoTraits
 _FINER = 4  # bars are cut at this many times the wanted size, since they seldom end on a pixel
 _SEEK_MARGINS = (0, 3, 30)  # seconds; in a file without an index, a seek may land too late
 _NEAR = 2  # seconds ahead, within which decoding on is cheaper than seeking
-_scalers: dict[tuple[int, int, str], VideoReformatter] = {}  # setting one up is slow
+_scalers: dict[tuple[int, int, str, str], VideoReformatter] = {}  # setting one up is slow
 
 
 class Shown(NamedTuple):
@@ -89,14 +89,16 @@ def _frames(container: InputContainer, stream: VideoStream) -> Iterator[VideoFra
         yield from stream.decode(None)
 
 
-def scaled(frame: VideoFrame, size: tuple[int, int], colour: bool) -> NDArray[np.uint8]:
+def scaled(
+    frame: VideoFrame, size: tuple[int, int], colour: bool, method: str = "AREA"
+) -> NDArray[np.uint8]:
     """As it is stored, bars and all."""
     kind = "rgb24" if colour else "gray"
     if len(_scalers) > 8:
         _scalers.clear()
-    scaler = _scalers.setdefault((*size, kind), VideoReformatter())
+    scaler = _scalers.setdefault((*size, kind, method), VideoReformatter())
     small = scaler.reformat(
-        frame, *size, kind, interpolation="AREA", dst_color_range="JPEG", threads=1
+        frame, *size, kind, interpolation=method, dst_color_range="JPEG", threads=1
     )
     return np.asarray(small.to_ndarray(), np.uint8)
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.container import opened
+from axdup.media.videos.fields import with_fields
 from axdup.media.videos.frames import pixels, playing, stills
 from axdup.model.best_video import (
     Kinship,
@@ -34,6 +35,17 @@ _Frames = NDArray[np.float32]
 
 def kinship(one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTraits) -> Kinship:
     """For two videos of one length. Their order does not matter."""
+    found = _kinship_of_frames(one, other, ours, theirs)
+    if ours.display.interlaced == theirs.display.interlaced:
+        return found
+    if ours.display.interlaced:
+        one, other, ours, theirs = other, one, theirs, ours
+    return with_fields(found, one, other, ours, theirs)
+
+
+def _kinship_of_frames(
+    one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTraits
+) -> Kinship:
     padded = False
     if is_slower(ours, theirs):
         padded = _shows_no_more(other, theirs, one, ours)

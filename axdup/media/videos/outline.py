@@ -14,9 +14,10 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 from PIL import Image
 
-from axdup.media.turns import TURNS, swaps_sides, turned
+from axdup.media.turns import swaps_sides, turned
 from axdup.media.videos.bars import bars_of
 from axdup.media.videos.container import UnreadableVideo, opened, picture_stream
+from axdup.media.videos.display import DisplayNotes, rotation_flag
 from axdup.media.videos.frames import playing, scaled, without_bars
 from axdup.media.videos.packets import Packets
 from axdup.model.videos import BLANK, KEY_GAP, SIDE, Bars, Outline, VideoTraits
@@ -76,21 +77,8 @@ def _traits(stream: VideoStream, packets: Packets, keys: _Keys, damage: str) -> 
         flag=flag,
         bars=bars_of(keys.brightest),
         damage=damage,
+        display=keys.notes.display(),
     )
-
-
-def rotation_flag(frame: VideoFrame) -> int:
-    """The turn that is nearest to its display matrix, which maps (x, y) to (ax + cy, bx + dy)."""
-    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
-        return 0
-    a, b, _, c, d, *_ = np.frombuffer(bytes(matrix), np.int32).astype(float)
-    y, x = np.mgrid[-1:2, -1:2]
-    # Turning the coordinates tells where each place of the result came from.
-    fits = [
-        ((a * x + b * y) * turned(x, turn) + (c * x + d * y) * turned(y, turn)).sum()
-        for turn in TURNS
-    ]
-    return int(np.argmax(fits))
 
 
 class _Keys:
@@ -100,6 +88,7 @@ class _Keys:
         self.images: dict[float, Image.Image] = {}  # by time, as they are shown
         self.brightest: NDArray[np.uint8] = np.zeros((_FINE, _FINE), np.uint8)
         self.first: VideoFrame | None = None
+        self.notes = DisplayNotes(stream)
         self.damage = ""
 
     def offer(self, packet: Packet[VideoStream], time: float) -> None:
@@ -127,6 +116,7 @@ class _Keys:
     def _add(self, frame: VideoFrame, time: float) -> bool:
         """False if it is blank."""
         self.first = self.first or frame
+        self.notes.add(frame)
         fine = turned(scaled(frame, (_FINE, _FINE), colour=True), rotation_flag(self.first), (0, 1))
         image = Image.fromarray(fine)
         grey = np.asarray(image.convert("L"))
