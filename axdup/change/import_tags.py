@@ -22,6 +22,7 @@ from axdup.model.companions import is_sidecar, may_have_tags
 from axdup.model.display import quote
 from axdup.model.filetypes import is_picture
 from axdup.model.importing import Arrival, ImportPlan, SourceFile
+from axdup.model.names import name_key
 from axdup.model.report import Skipped
 
 _LARGEST_SIDECAR = 8 * 2**20
@@ -107,12 +108,12 @@ def _meetings(sources: Iterable[SourceFile]) -> Iterator[_Meeting]:
 class _Writer:
     def __init__(self, plan: ImportPlan, reader: TagReader) -> None:
         self._plan, self._reader = plan, reader
-        self._arriving = {item.to.casefold(): item for item in plan.arrivals}
+        self._arriving = {name_key(item.to): item for item in plan.arrivals}
         self._family_numbers = {
             item.to: number for number, family in enumerate(plan.families) for item in family
         }
         # These must stay as they are, or a source would no longer have its copy.
-        self._copies = {*self._arriving, *(item.at.casefold() for item in plan.present)}
+        self._copies = {*self._arriving, *(name_key(item.at) for item in plan.present)}
         self._versions = {item.at for item in plan.present if item.kind != "exact"}
 
     def add(self, photo: str, met: Sequence[_Meeting]) -> None:
@@ -155,19 +156,19 @@ class _Writer:
         """Those that it will have without us. "1.jpg.xmp" comes before "1.xmp"."""
         found = {path for path in sidecars_of(photo) if carrying.is_xmp_of(path, photo)}
         for name in carrying.xmp_names(photo):
-            if arrival := self._arriving.get(name.casefold()):
+            if arrival := self._arriving.get(name_key(name)):
                 found.add(arrival.to)
         return sorted(found, key=lambda path: (-len(path), path))
 
     def _said_at(self, path: str) -> _Said:
-        arrival = self._arriving.get(path.casefold())
+        arrival = self._arriving.get(name_key(path))
         return self._reader.of(arrival.source.path if arrival and arrival.to == path else path)
 
     def _target(self, photo: str, sidecars: Iterable[str]) -> str:
         for path in *sidecars, *carrying.xmp_names(photo):
             fits = len(os.fsencode(os.path.basename(path))) <= _LONGEST_NAME
-            if fits and path.casefold() not in self._copies:
-                self._copies.add(path.casefold())
+            if fits and name_key(path) not in self._copies:
+                self._copies.add(name_key(path))
                 return path
         raise CannotMerge("no name is free for its XMP sidecar")
 

@@ -74,7 +74,7 @@ class Rows:
         self._blocks = bytes([across * down, 1, 1])
         self._columns = math.ceil(image.width / (_BLOCK * across))
         self._step = image.quantization[table][0] / _BLOCK
-        if (end := data.find(_END, scan.start)) > 0:  # a clip or a gain map may follow
+        if not data.endswith(_END) and (end := data.find(_END, scan.start)) > 0:  # a clip follows
             self.end = end
 
     @classmethod
@@ -83,22 +83,25 @@ class Rows:
             return cls(image, data, scan)
         return None
 
-    def near(self, offset: int) -> NDArray[np.float32] | None:
-        """The brightness of each unit. None if no row can be read there."""
+    def near(self, offset: int, cells: int) -> NDArray[np.float64] | None:
+        """Its brightness in so many cells, around a mean of zero. None if no row can be read there."""
         _, tables, interval = self._scan
         units = _TO_FALL_IN_STEP + self._columns
         starts = range(offset, offset + _TRIES * _STRIDE, _STRIDE)
         if interval:
             start = self._data.find(_LAST_RESTART, offset, self.end) + len(_LAST_RESTART)
             starts = range(start, start + 1) if start > offset else range(0)
-        enough = 8 * units * (self.end - self.start) // (self._columns * self.count)
+        enough = 4 * units * (self.end - self.start) // (self._columns * self.count)
         for start in starts:
             piece = self._data[start : start + enough]
             if means := block_means(
                 piece, 0, tables, self._blocks, units, interval or units, False
             ):
                 levels = np.frombuffer(means, np.int16).reshape(units, -1)[_TO_FALL_IN_STEP:, :-2]
-                return np.asarray(levels.mean(axis=1) * self._step, np.float32)
+                sums = np.cumsum(levels, dtype=np.float64) * self._step
+                edges = np.arange(cells + 1) * (levels.size / cells)
+                row = np.diff(np.interp(edges, np.arange(levels.size + 1), np.append(0, sums)))
+                return np.asarray((row - sums[-1] / cells) * (cells / levels.size))
         return None
 
 

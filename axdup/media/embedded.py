@@ -36,7 +36,7 @@ _MEAN_DIFFERENCE = (5, 3, 3)  # in Y, Cb and Cr
 _WORST_DIFFERENCE = 32
 
 # Below that, single rows of the picture are looked for in the thumbnail.
-_GRID = (64, 96)  # the cells of a row, and the most rows
+_GRID = (48, 80)  # the cells of a row, and the most rows
 _WIDEST_GAP = 1 / 5  # of the height, between two rows that were found
 _MOST_ROWS = 20
 _NOISE = 3  # shades by which a plain row may differ
@@ -136,13 +136,11 @@ def _goes_on_alike(small: Image.Image, rows: Rows) -> bool:
     for _ in range(_MOST_ROWS):
         start, end, first, last = gaps.pop()
         middle = (start + end) // 2
-        if (units := rows.near(middle)) is None:
+        if (row := rows.near(middle, width)) is None:
             return False
-        row = np.asarray(Image.fromarray(units[None]).resize((width, 1), Image.Resampling.BILINEAR))
-        row = row[0] - row.mean()
         squares = energies[first:last] - 2 * np.correlate(line[first : last + width - 1], row)
         differences = np.sqrt((squares + row @ row).clip(0) / width)
-        if differences.min() > _NOISE + _LOOSENESS * row.std():
+        if differences.min() > _NOISE + _LOOSENESS * math.sqrt(row @ row / width):
             return False
         # A row of plain sky fits in many places, and is then taken to be in the middle one.
         fitting = np.flatnonzero(differences < differences.min() + _NOISE / 4)
