@@ -19,7 +19,7 @@ from axdup.catalogue.whereabouts import is_recognised, locate
 from axdup.engine import upkeep
 from axdup.engine.state import State
 from axdup.fs.disks import Identity, identify
-from axdup.fs.mounts import all_mounts
+from axdup.fs.mounts import foreign_mounts
 from axdup.fs.progress import Listener, shown_to
 from axdup.model.display import counted, quote
 from axdup.model.drives import Drive, DriveStatus, DriveUpdate, Whereabouts
@@ -27,7 +27,6 @@ from axdup.model.errors import AxdupError
 from axdup.model.files import Files, Folder
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.landmarks import RecordedLandmarks
-from axdup.model.paths import is_within
 from axdup.model.places import Places
 from axdup.model.settings import DEFAULT_READERS, Settings
 from axdup.scanning.settings import resolve_roots
@@ -130,7 +129,7 @@ def _read(
 ) -> DriveUpdate:
     started, top = time.time(), drive.seen_at
     place = identify(top)
-    foreign = _foreign_mounts(top, place)
+    foreign = foreign_mounts(top)
     if drive.updated is None:  # once, so that a nightly update stays quiet
         warnings += [f"{quote(path)} is another file system, and was left out." for path in foreign]
     settings = replace(settings, exclude=tuple(map(glob.escape, left_out_of(top))))
@@ -174,12 +173,7 @@ def left_out_of(top: str) -> list[str]:
     """The folders that are no part of the drive at `top`."""
     place = identify(top)
     # At the top of ext4, this one is root's alone.
-    return [*_foreign_mounts(top, place), os.path.join(place.mount.point, "lost+found")]
-
-
-def _foreign_mounts(top: str, place: Identity) -> list[str]:
-    inside = (x for x in all_mounts() if x.point != top and is_within(x.point, top))
-    return sorted({mount.point for mount in inside if mount.device != place.mount.device})
+    return [*foreign_mounts(top), os.path.join(place.mount.point, "lost+found")]
 
 
 def _as_stored(folder: Folder, drive: Drive, place: Identity) -> Folder:

@@ -10,7 +10,7 @@ from axdup.catalogue.drives import DriveStore
 from axdup.catalogue.whereabouts import locate
 from axdup.fs import pools
 from axdup.fs.disks import is_card_like
-from axdup.fs.mounts import all_mounts
+from axdup.fs.mounts import all_mounts, foreign_mounts
 from axdup.model.landmarks import MARKER_FILES, MARKER_FOLDERS, Landmark, marked_by
 from axdup.model.paths import nearest
 from axdup.model.places import Places
@@ -28,10 +28,13 @@ def places_now(
 
 
 def drives_near(catalogue: Catalogue, roots: Collection[str]) -> list[Landmark]:
-    """Those that are plugged in, on the disks of these folders."""
-    store = DriveStore(catalogue)
-    found = ((drive.name, locate(store, drive, near=roots).path) for drive in store.drives())
-    return [Landmark("drive", path, name) for name, path in found if path]
+    """Those that are plugged in, on the disks of these folders. A drive ends at another disk."""
+    store, found = DriveStore(catalogue), []
+    for drive in store.drives():
+        if top := locate(store, drive, near=roots).path:
+            found.append(Landmark("drive", top, drive.name))
+            found += (Landmark("other disk", point, "") for point in foreign_mounts(top))
+    return found
 
 
 class DiskLandmarks:
@@ -50,6 +53,8 @@ class DiskLandmarks:
     def at(self, folder: str) -> list[Landmark]:
         try:
             names = os.listdir(folder)
+        except FileNotFoundError:
+            return []
         except OSError:  # a folder that may not be listed may still be passed through
             names = [*MARKER_FILES, *MARKER_FOLDERS, "DCIM"]
             names = [name for name in names if os.path.lexists(os.path.join(folder, name))]

@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
 
+from axdup.catalogue.landmarks import places_now
 from axdup.fs.naming import fitting_for
 from axdup.fs.spelling import folded
 from axdup.model.companions import families, has_photos, is_sidecar
 from axdup.model.families import Families, Names
 from axdup.model.paths import is_within
-from axdup.model.places import why_transient_by_name
 from axdup.model.renaming import numbered, shot_keys, spare_sidecar
 
 
@@ -62,7 +62,7 @@ class _Folder:
 class ArchiveNames:
     def __init__(self, archive: str) -> None:
         self._archive = archive
-        self._fit = fitting_for(archive)
+        self._fit, self._places = fitting_for(archive), places_now()
         self._folders: dict[str, _Folder] = {}
 
     def key(self, name: str) -> str:
@@ -113,11 +113,16 @@ class ArchiveNames:
             path = os.path.join(path, self._take_subfolder(path, wanted))
         return path
 
+    def _begins_transient_place(self, folder: str) -> bool:
+        """What was imported into a cache or a trash folder would be no backup."""
+        above, here = map(self._places.of_folder, (os.path.dirname(folder), folder))
+        return bool(here.why_transient and not above.why_transient)
+
     def _take_subfolder(self, path: str, wanted: str) -> str:
         """A file or a symlink may be in the way, and a symlink could lead out of the archive."""
         folder, name, number = self._folder(path), wanted, 1
         while True:
-            if not why_transient_by_name(os.path.join(path, name)):
+            if not self._begins_transient_place(os.path.join(path, name)):
                 if found := folder.subfolders.get(name) or folder.subfolders.get(folded(name)):
                     return found
                 if folded(name) not in folder.taken:

@@ -23,7 +23,7 @@ from axdup.model.rule import COVERED
     multiple=True,
     type=click.Path(readable=False),
     metavar="PATH",
-    help="Change only the copies under this path. Repeats.",
+    help="Change only the copies under this path, also on a drive or in a synced folder. Repeats.",
 )
 @click.option(
     "--versions",

@@ -77,6 +77,13 @@ def mount_points() -> set[str]:
     return {mount.point for mount in all_mounts()}
 
 
+def foreign_mounts(top: str) -> list[str]:
+    """Where other file systems are mounted inside the folder."""
+    device, prefix = mount_of(top).device, os.path.join(top, "")
+    inside = (x for x in all_mounts() if x.point != top and x.point.startswith(prefix))
+    return sorted({mount.point for mount in inside if mount.device != device})
+
+
 def all_mounts() -> list[Mount]:
     try:
         return list(_table().values())

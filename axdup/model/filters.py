@@ -62,7 +62,7 @@ _MOST_PARTS = 3  # in any of the folders' patterns
 
 _LITTER = {
     *(".ds_store", ".localized", ".directory", "thumbs.db", "ehthumbs.db", "desktop.ini"),
-    *(".nomedia", ".metadata_never_index", ".dropbox.device"),
+    *(".nomedia", ".metadata_never_index", ".dropbox.device", "cachedir.tag"),
 }
 # A camera's own records on its card. Each is known by its name, and never by its folder alone,
 # since people have folders named MISC too.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, Self, TypeAlias
 
-Kind: TypeAlias = Literal["cache", "store", "library", "synced", "drive", "card"]
+Kind: TypeAlias = Literal["cache", "store", "library", "synced", "drive", "other disk", "card"]
 
 
 class Landmark(NamedTuple):
@@ -59,9 +59,8 @@ MARKER_FILES: dict[str, _Marker] = {
     ".ppstorage": ("store", "PhotoPrism"),
     "digikam4.db": ("library", "digiKam"),
     "digikam3.db": ("library", "digiKam"),
-    "library.db": ("library", "darktable"),
-    "photo.db": ("library", "Shotwell"),
-    "photos.db": ("library", "F-Spot"),
+    "library.db": ("library", "darktable (library.db)"),
+    "photo.db": ("library", "Shotwell (photo.db)"),
     ".picasa.ini": ("library", "Picasa"),
     "Picasa.ini": ("library", "Picasa"),
     "picasa.ini": ("library", "Picasa"),

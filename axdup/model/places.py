@@ -80,7 +80,7 @@ class Place(NamedTuple):
         return OFF_THE_CARD if keeper.card and not self.card else None
 
 
-def why_transient_by_name(folder: str) -> str | None:
+def _why_transient_by_name(folder: str) -> str | None:
     if is_system_folder(folder):
         return IN_TRASH
     return IN_A_CACHE if folder.endswith("/.cache") else None
@@ -126,14 +126,14 @@ class Places:
     def _enter(self, folder: str, place: Place) -> Place:
         found = {landmark.kind: landmark for landmark in self._landmarks.at(folder)}
         bundle = Landmark("store", folder, "") if _BUNDLE.search(folder) else None
-        why_transient = IN_A_CACHE if "cache" in found else why_transient_by_name(folder)
+        why_transient = IN_A_CACHE if "cache" in found else _why_transient_by_name(folder)
         return Place(
             is_reference=folder in self.references if folder in self._roots else place.is_reference,
             why_transient=place.why_transient or why_transient,
             store=found.get("store") or bundle or place.store,
             library=found.get("library") or place.library,
             synced=found.get("synced") or place.synced,
-            drive=found.get("drive") or place.drive,
+            drive=found.get("drive") or (None if "other disk" in found else place.drive),
             card=found.get("card") or place.card,
         )
 

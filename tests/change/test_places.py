@@ -10,7 +10,7 @@ from axdup.app.bulk import Bulk
 from axdup.app.choices import Choices
 from axdup.app.review import open_review
 from axdup.engine.state import State
-from tests.support.helpers import write
+from tests.support.helpers import small_disk, write
 from tests.support.mounts import loop_disk
 from tests.support.reviewing import jpeg
 
@@ -129,8 +129,10 @@ def test_a_cache_is_no_keeper_and_no_backup(axdup, root, tmp_path, cache):
     assert "cache" in axdup("retire", tmp_path / "card", "--in", root / cache / "x", expect=1)
     axdup("drives", "add", "photos", root)
     assert axdup.json("copies", tmp_path / "card/2.jpg")["contents"][0]["copies"] == 0
-    imported = axdup.json("import", tmp_path / "card", "--into", root, "--apply")
-    assert going(imported, tmp_path) == ["card/2.jpg"]
+    (tmp_path / "card" / cache).mkdir()
+    (tmp_path / "card/2.jpg").rename(tmp_path / "card" / cache / "2.jpg")
+    axdup("import", tmp_path / "card", "--into", root, "--layout", "{folder}", "--apply")
+    assert axdup.json("missing", tmp_path / "card", "--in", root)["safe"]
 
 
 def test_a_named_drive_keeps_its_files(axdup, root):
@@ -149,6 +151,14 @@ def test_a_named_drive_keeps_its_files(axdup, root):
     assert going(axdup.json("clean", "--only", root / "one"), root) == ["one/1.jpg", "one/x/1.jpg"]
     axdup("scan", root, "--reference", root / "laptop")
     assert len(axdup.json("clean")["operations"]) == 3
+
+
+def test_a_disk_that_is_mounted_inside_a_drive_is_no_part_of_it(axdup, root):
+    with small_disk(root / "usb", "1m"):
+        write(root, {"1.jpg": 1, "usb/1.jpg": 1})
+        make_old(root / "usb/1.jpg")
+        axdup("drives", "add", "photos", root)
+        assert keepers(axdup.json("scan", root), root) == ["1.jpg"]
 
 
 def test_a_card_is_the_last_choice_for_keeper(axdup, root, tmp_path):
