@@ -84,7 +84,7 @@ class Rows:
         return None
 
     def near(self, offset: int, cells: int) -> NDArray[np.float64] | None:
-        """Its brightness in so many cells, around a mean of zero. None if no row can be read there."""
+        """Its brightness in so many cells, around a mean of zero. None if there is no row."""
         _, tables, interval = self._scan
         units = _TO_FALL_IN_STEP + self._columns
         starts = range(offset, offset + _TRIES * _STRIDE, _STRIDE)
