@@ -122,7 +122,6 @@ class Chooser:
 
     def __init__(self, places: Places, rules: Sequence[str] = ()) -> None:
         self.places, self.rules = places, rules
-        self.protection = Protection(places)
         self._rules = [_rule(text) for text in rules]
         self._reasons = (*_SAFETY, *(rule.reason for rule in self._rules), *_GUESSES)
 

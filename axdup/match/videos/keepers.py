@@ -24,7 +24,7 @@ class VideoKeepers:
         verify: Callable[[Content, Content], VideoMatch | None],
     ) -> None:
         self._facts, self._verify = VideoFacts(store), verify
-        self._protection = chooser.protection
+        self._places = chooser.places
         self._chooser = VideoChooser(chooser, self._kinship)
         self.skipped: set[Skipped] = set()
         self.reusable = True
@@ -71,7 +71,7 @@ class VideoKeepers:
         )
 
     def _beside(self, keeper: Contender, version: Contender, match: VideoMatch) -> Member:
-        why_kept = self._protection.of(version.video.content.copy.path)
+        why_kept = self._places.of(version.video.content.copy.path).why_fixed
         lacks = holds(keeper.assets, version.assets)
         if _is_complete(version, match):
             lacks = (*self._chooser.shortfall(version.video, keeper.video), *lacks)
