@@ -34,7 +34,7 @@ _MEASURING = {
     "beeps": "sine=300:beep_factor=4:r=48000",
     "brown": f"{_NOISE.format('brown', 0.4, 5)},tremolo=3:0.6",
     "voices": f"{_SPEECH.format('rms', 'It was cold')}[a];{_SPEECH.format('awb', 'Why')}[b];"
-    f"[a][b]amerge[c];{_NOISE.format('pink', 0.02, 6)},pan=stereo|c0=c0|c1=c0[d];[c][d]amix",
+    f"[a][b]join[c];{_NOISE.format('pink', 0.02, 6)},pan=stereo|c0=c0|c1=c0[d];[c][d]amix",
     "sweep": "aevalsrc='0.3*sin(2*PI*(200+150*t)*t)|0.2*sin(2*PI*(900-90*t)*t)':s=48000",
     "band": f"{_CHORD.format(196)}[a];{_NOISE.format('pink', 0.1, 7)}[b];[a][b]amix",
 }

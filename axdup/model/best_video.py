@@ -16,7 +16,7 @@ from axdup.model.best_version import Decision
 from axdup.model.keeper import Chooser
 from axdup.model.videos import STRETCH_DERIVATION, Video, VideoTraits
 
-VIDEO_ASSETS_DERIVATION = "video-assets-3"  # media/videos/assets.py
+VIDEO_ASSETS_DERIVATION = "video-assets-4"  # media/videos/assets.py
 KINSHIP_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/kinship.py
 
 _AS_LARGE = 0.9  # of the pixels; bars are not found to the pixel

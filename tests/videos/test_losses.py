@@ -110,13 +110,13 @@ RICHER = {
     ),
     "st3d": (with_box(PLAIN, SAMPLES, box("st3d", bytes(4) + b"\1")), "stereo 3D"),
     "360": (with_box(PLAIN, "moov trak", box("uuid", SPHERICAL + b"<a/>")), "spherical projection"),
-    "box": (PLAIN + box("sefd", b"depth"), "maker's data"),
-    "trailer": (PLAIN + bytes(20) + b"gyroscope", "maker's data"),
-    "after many": (PLAIN + box("free") * 300 + b"gps", "maker's data"),
-    "Xtra": (with_box(PLAIN, "moov udta", box("Xtra", b"WM/Category")), "other tags"),
-    "dscp": (with_box(PLAIN, "moov udta", box("dscp", bytes(6) + b"Lake\0")), "other tags"),
-    "synopsis": (remuxed(PLAIN, tags={"synopsis": "A long day"}), "other tags"),
-    "mkv": (remuxed(PLAIN, "mkv", tags={"artist": "Ann"}), "other tags"),
+    "box": (PLAIN + box("sefd", b"depth"), "the box sefd"),
+    "trailer": (PLAIN + bytes(20) + b"gyroscope", "bytes after the video's end"),
+    "after many": (PLAIN + box("free") * 300 + b"gps", "bytes after the video's end"),
+    "Xtra": (with_box(PLAIN, "moov udta", box("Xtra", b"WM/Category")), "the tag Xtra"),
+    "dscp": (with_box(PLAIN, "moov udta", box("dscp", bytes(6) + b"Lake\0")), "the tag dscp"),
+    "synopsis": (remuxed(PLAIN, tags={"synopsis": "A long day"}), "the tag synopsis"),
+    "mkv": (remuxed(PLAIN, "mkv", tags={"artist": "Ann"}), "artist"),
 }
 
 
@@ -129,14 +129,16 @@ def test_what_a_remux_drops_is_an_asset(case):
 
 
 def test_padding_and_a_messengers_mark_are_no_assets():
-    marked = PLAIN + box("beam", b"\1") + box("free", b"old") * 300 + bytes(99)
+    marked = PLAIN + box("beam", b"\1") + box("free", bytes(3)) * 300 + bytes(99)
     assert holds(assets_of(marked), assets_of(PLAIN)) == ()
 
 
 def test_a_second_caption_is_an_asset_and_a_tag_is_the_same_in_any_container():
     tags = {"description": "Lake", "comment": "Cold", "artist": "Ann"}
     tagged = assets_of(remuxed(PLAIN, tags=tags))
-    assert holds(tagged, assets_of(remuxed(PLAIN, tags=tags | {"comment": ""}))) == ("other tags",)
+    assert holds(tagged, assets_of(remuxed(PLAIN, tags=tags | {"comment": ""}))) == (
+        "the tag comment",
+    )
     other = assets_of(remuxed(PLAIN, "mkv", tags=tags))
     assert holds(tagged, other) == holds(other, tagged) == ()
 

@@ -1,87 +1,137 @@
-"""Read what a video holds besides its picture. Of that, only the first frame is decoded."""
+"""Read what a video holds besides its picture. Of that, only the first frame is decoded.
 
+FFmpeg reads its tracks and most of its tags. The readers in `parts` then go over the file's own
+bytes, and each piece that FFmpeg has not told of is a part.
+"""
+
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import BinaryIO
-from xml.etree.ElementTree import ParseError
+from datetime import timedelta
+from typing import BinaryIO, NamedTuple
 
+from av.container import InputContainer
 from blake3 import blake3
 
 from axdup.media.capture.reading import capture_time
 from axdup.media.capture.spans import Span
-from axdup.media.metadata import values, xmp
-from axdup.media.videos import boxes
-from axdup.media.videos.container import is_movie, opened, picture_stream
+from axdup.media.metadata import properties, values
+from axdup.media.videos.container import opened, picture_stream
 from axdup.media.videos.frames import playing
+from axdup.media.videos.parts import asf, avi, boxes, flv, how_written, matroska, mpeg, pieces
+from axdup.media.videos.parts.pieces import Piece
 from axdup.media.videos.sound_track import sound_of
 from axdup.media.videos.tracks import footage_of, further_tracks, ways_to_show
-from axdup.model.assets import (
-    Assets,
-    Container,
-    Moment,
-    Part,
-    Place,
-    Tags,
-    Tracks,
-    merged,
-    tags_held,
-)
+from axdup.model.assets import Assets, Container, Moment, Part, Place, Tags, Tracks, tags_held
 from axdup.model.days import is_plausible
 
+_READERS: dict[str, Callable[[Span], Iterable[Piece]]] = {  # by FFmpeg's name for a format
+    "mov": boxes.pieces_of,
+    "matroska": matroska.pieces_of,
+    "avi": avi.pieces_of,
+    "asf": asf.pieces_of,
+    "flv": flv.pieces_of,
+    "mpegts": mpeg.transport_pieces,
+    "mpeg": mpeg.program_pieces,
+}
 _ISO_6709 = re.compile(r"([-+]\d+(?:\.\d+)?)([-+]\d+(?:\.\d+)?)([-+]\d+(?:\.\d+)?)?")
-_MAKERS = re.compile(r"\A(com\.apple\.quicktime|com\.android)\.")
+_APPLE = "com.apple.quicktime."
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG, as ITU-T H.273 numbers them
 _WITHOUT_TAGS = ("mpegts", "mpeg", "mpegvideo")
-_MKV_DOLBY_VISION = re.compile(rb"\x41\xe7\x84dv[cvw]C")  # the type of a track's addition
 _DATES = ("creationdate", "date", "creation_time", "date_recorded")
 _LIVE_PHOTO = "content.identifier"
-# Tags that say only how the file was written. Matroska may add a language to a name.
-_TECHNICAL = re.compile(
-    r"(encoder|encoder_options|software|version|major_brand|minor_version|compatible_brands"
-    r"|handler_name|vendor_id|language|duration|creation_time|timecode|stereo_mode|bps"
-    r"|number_of_\w+|_statistics_\w+|itunsmpb|gsst|gstd|location\.accuracy\.\w+)(-\w+)?"
-)
+_IN_XMP = {"artist": ("dc:creator", "Seq"), "copyright": ("dc:rights", "Alt")}
+_LANGUAGE = re.compile(r"-[a-z]{3}\Z")  # under which FFmpeg repeats a tag
+
+
+class _Tag(NamedTuple):
+    owner: str  # "" for the file, or else the type of a track
+    name: str
+    text: str
 
 
 def assets(file: BinaryIO) -> Assets:
     """Those of the content alone."""
     taken = capture_time(file, "video.mts")  # the name only lets it try a camcorder's format too
-    try:
-        in_xmp, is_broken = xmp.tags_of(xmp.parse(boxes.xmp_packet(Span(file)))), False
-    except (ValueError, ParseError):
-        in_xmp, is_broken = Tags(), True
     with opened(file) as container:
-        picture = picture_stream(container)
-        written = _by_name({**picture.metadata, **container.metadata})
-        has_boxes, has_tags = is_movie(container), container.format.name not in _WITHOUT_TAGS
-        others = list(further_tracks(container))
+        picture, kind = picture_stream(container), container.format.name.partition(",")[0]
+        listed = list(_listed(container))
+        written = dict(_by_name({**picture.metadata, **container.metadata}))
+        told = _texts_read(container, listed)
+        parts = list(further_tracks(container))
         depth = 8
         if first := next(playing(container, 0), None):
             depth = max(part.bits for part in first.frame.format.components)
-            others += ways_to_show(first.frame)
+            parts += ways_to_show(first.frame)
         is_hdr = picture.codec_context.color_trc in _HDR_TRANSFERS
-    if has_boxes:
-        others += boxes.unread(Span(file), written.values())
-    elif _MKV_DOLBY_VISION.search(Span(file).read()):
-        others.append((boxes.DOLBY_VISION, ""))
     tags = _tags(written)
-    tags = merged(in_xmp, replace(tags, taken=taken or tags.taken))
-    others += _other_tags(written, tags)
+    tags, is_broken = replace(tags, taken=taken or tags.taken), False
+    for tag in listed:
+        if not _is_accounted_for(tag, tags):
+            if tag.name in _IN_XMP and not tag.owner:
+                name, form = _IN_XMP[tag.name]
+                tags = properties.completed(tags, [(properties.made(name, tag.text, form), "")])
+            else:
+                parts.append(_as_part(tag))
+    for piece in _pieces(file, kind):
+        if piece.name == pieces.XMP:
+            try:
+                tags = properties.completed(tags, properties.of_packet(piece.texts[0]))
+            except ValueError:
+                is_broken = True
+        elif not _was_read(piece, told):
+            parts.append(Part(piece.name, piece.value))
     tracks = Tracks(sound_of(file), footage_of(file), is_hdr)
     return Assets(
         tags=tags,
         embedded=tags,
         container=Container(bit_depth=depth, tracks=tracks),
-        parts=tuple(Part(*other) for other in sorted(set(others))),
+        parts=tuple(sorted(set(parts), key=lambda part: (part.name, part.value))),
         software=written.get("encoder") or written.get("software", ""),
-        can_name_software=has_tags,
+        can_name_software=kind not in _WITHOUT_TAGS,
         unreadable_tags=is_broken,
     )
 
 
-def _by_name(metadata: Mapping[str, str]) -> dict[str, str]:
-    return {_MAKERS.sub("", name.lower()): values.text(value) for name, value in metadata.items()}
+def _pieces(file: BinaryIO, kind: str) -> Iterable[Piece]:
+    whole = Span(file, 0, file.seek(0, os.SEEK_END))
+    return _READERS[kind](whole) if kind in _READERS else [pieces.piece(pieces.UNKNOWN, whole)]
+
+
+def _texts_read(container: InputContainer, listed: list[_Tag]) -> Counter[str]:
+    """Those of its tags and chapters, as often as FFmpeg has told of each."""
+    titles = (text for mark in container.chapters() for text in mark["metadata"].values())
+    # FFmpeg gives the name "encoder" also to the tag for the person who encoded it.
+    texts = (tag.text for tag in listed if not how_written.VIDEO_TAGS.fullmatch(tag.name))
+    return Counter([*texts, *map(values.text, titles)])
+
+
+def _was_read(piece: Piece, told: Counter[str]) -> bool:
+    """FFmpeg keeps one tag of each name, so a text that it told of once answers for one piece."""
+    for written in piece.texts:
+        text = values.text(written)
+        if written.strip(b"\0 \r\n").decode(errors="replace") == text and told[text]:
+            told[text] -= 1
+            return True
+    return False
+
+
+def _listed(container: InputContainer) -> Iterator[_Tag]:
+    owners = [("", container.metadata), *((s.type, s.metadata) for s in container.streams)]
+    for owner, metadata in owners:
+        named = list(_by_name(metadata))
+        for name, text in named:
+            plain = _LANGUAGE.sub("", name)
+            if plain == name or (plain, text) not in named:
+                yield _Tag(owner, name, text)
+
+
+def _by_name(metadata: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    for name, value in metadata.items():
+        name = name.lower().removeprefix(_APPLE)
+        yield re.sub(r"\Acom\.android\.(?=manufacturer|model)", "", name), values.text(value)
 
 
 def _tags(written: Mapping[str, str]) -> Tags:
@@ -99,22 +149,39 @@ def _tags(written: Mapping[str, str]) -> Tags:
     )
 
 
-def _other_tags(written: Mapping[str, str], tags: Tags) -> Iterator[tuple[str, str]]:
-    """Each is known by its text alone, since every container has its own names."""
-    for name, text in written.items():
-        if name == _LIVE_PHOTO and text:
-            yield "Live Photo link", text
-        elif text and not _TECHNICAL.fullmatch(name) and not _is_among(tags, name, text):
-            yield boxes.OTHER_TAGS, blake3(text.encode()).hexdigest()
-
-
-def _is_among(tags: Tags, name: str, text: str) -> bool:
+def _is_accounted_for(tag: _Tag, tags: Tags) -> bool:
     """A second caption, or a date that another one overrules, is not."""
-    name, _, _ = name.partition("-")  # FFmpeg repeats a tag under its language
-    alone = _tags({name: text})
+    if not tag.text or how_written.VIDEO_TAGS.fullmatch(tag.name):
+        return True
+    if how_written.VIDEO_DEFAULTS.fullmatch(f"{tag.name}={tag.text}"):
+        return True
+    if tag.name == "creation_time" and (tag.owner or _is_when_written(tag.text, tags.taken)):
+        return True
+    name = _LANGUAGE.sub("", tag.name)
+    alone = _tags({name: tag.text})
     if alone == Tags():
-        return not text.strip("+-0./")  # as a place or a rating that is not set
-    return bool(alone.camera) or not tags_held(alone, tags)
+        return name.startswith(("location", "rating")) and not tag.text.strip("+-0./")  # not set
+    if alone.camera and tags.camera:
+        return tag.text in (tags.camera.make, tags.camera.model)
+    if alone.place and _ISO_6709.sub("", tag.text).strip("/"):
+        return False  # the name of the place follows
+    if alone.rating and values.number(tag.text) != alone.rating:
+        return False
+    return not tags_held(alone, tags)
+
+
+def _is_when_written(text: str, taken: Moment | None) -> bool:
+    """Which an earlier time than that of the recording cannot be."""
+    if not (taken and (written := _moment(text))):
+        return True
+    return written.time.replace(tzinfo=None) > taken.time.replace(tzinfo=None) - timedelta(days=1)
+
+
+def _as_part(tag: _Tag) -> Part:
+    if tag.name == _LIVE_PHOTO:
+        return Part("Live Photo link", tag.text)
+    what = f"{tag.owner} track's tag" if tag.owner else "tag"
+    return Part(pieces.named(what, tag.name), blake3(ascii(tag).encode()).hexdigest())
 
 
 def _moment(written: str) -> Moment | None:

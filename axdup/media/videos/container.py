@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import IO
 
 import av
 from av.container import InputContainer
@@ -19,9 +19,9 @@ class UnreadableVideo(Exception):
 
 
 @contextmanager
-def opened(file: BinaryIO) -> Iterator[InputContainer]:
+def opened(file: IO[bytes], **options: str) -> Iterator[InputContainer]:
     file.seek(0)
-    limits = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
+    limits = options | {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
     try:
         container = av.open(
             file, "r", container_options=limits, metadata_errors="replace", buffer_size=2**18

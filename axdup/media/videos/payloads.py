@@ -1,6 +1,6 @@
 """What a stream's packets carry, apart from the way in which a container frames it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from av.stream import Stream
 from blake3 import blake3
@@ -70,12 +70,8 @@ class _Units(Payload):
         self._packets = self._padded = 0
         # One container has the settings in its header, and another repeats them at each key frame.
         self._settings: set[bytes] = set()
-        self._width = 0  # of a unit's length, where that is given
-        units: Iterator[bytes] = iter(header.split(_START))
-        if header.startswith(b"\1") and len(header) > (22 if is_hevc else 6):
-            self._width = 1 + (header[21 if is_hevc else 4] & 3)
-            units = _hevc_settings(header) if is_hevc else _h264_settings(header)
-        for unit in units:
+        self._width, settings = header_units(header, is_hevc=is_hevc)
+        for unit in settings:
             self._take_unit(unit.rstrip(b"\0"))
 
     def digest(self) -> bytes:
@@ -89,7 +85,7 @@ class _Units(Payload):
         self._packets += 1
         if self._width and packet.endswith(_HOLE):
             self._padded += 1
-        for unit in _by_length(packet, self._width) if self._width else packet.split(_START):
+        for unit in units(packet, self._width):
             self._take_unit(unit.rstrip(b"\0"))
 
     def _take_unit(self, unit: bytes) -> None:
@@ -110,6 +106,18 @@ class _Units(Payload):
             self._has_hole |= is_picture and _HOLE in unit
 
 
+def header_units(header: bytes, *, is_hevc: bool) -> tuple[int, Iterable[bytes]]:
+    """The width of a unit's length, or 0 where none is given, and the header's own units."""
+    if header.startswith(b"\1") and len(header) > (22 if is_hevc else 6):
+        width = 1 + (header[21 if is_hevc else 4] & 3)
+        return width, _hevc_settings(header) if is_hevc else _h264_settings(header)
+    return 0, header.split(_START)
+
+
+def units(packet: bytes, width: int) -> Iterable[bytes]:
+    return _by_length(packet, width) if width else packet.split(_START)
+
+
 def _by_length(packet: bytes, width: int) -> Iterator[bytes]:
     place = 0
     while length := int.from_bytes(packet[place : place + width]):
@@ -127,15 +135,15 @@ def _h264_settings(header: bytes) -> Iterator[bytes]:
 def _hevc_settings(header: bytes) -> Iterator[bytes]:
     place = 23
     for _ in range(header[22]):
-        units, place = _listed(header, place + 3, int.from_bytes(header[place + 1 : place + 3]))
-        yield from units
+        found, place = _listed(header, place + 3, int.from_bytes(header[place + 1 : place + 3]))
+        yield from found
 
 
 def _listed(header: bytes, place: int, count: int) -> tuple[list[bytes], int]:
     """So many units from this place, and where they end."""
-    units = []
+    found = []
     for _ in range(count):
         end = place + 2 + int.from_bytes(header[place : place + 2])
-        units.append(header[place + 2 : end])
+        found.append(header[place + 2 : end])
         place = end
-    return units, place
+    return found, place

@@ -1,0 +1,1 @@
+"""Take each kind of container apart, to find what FFmpeg passes over and a remux so drops."""
