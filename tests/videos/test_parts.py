@@ -76,8 +76,10 @@ def test_a_text_counts_under_its_own_name_and_on_any_track(tmp_path):
         remuxed(PLAIN, "mkv", tags={name: "Ann"}) for name in ("director", "writer")
     )
     assert held(director, writer) == ("the tag director",)
-    made = converted(tmp_path, {"mkv": "-c copy -metadata:s:a title=Commentary"})
+    titles = {"mkv": "s:a title=Commentary", "mp4": "s:v handler_name=Ann"}
+    made = converted(tmp_path, {name: f"-c copy -metadata:{titles[name]}" for name in titles})
     assert held(made["mkv"]) == ("the audio track's tag title",)
+    assert held(made["mp4"]) == ("the video track's tag handler_name",)
 
 
 def overwritten(data, mark, new, offset=0):
@@ -161,6 +163,12 @@ def test_rights_in_its_xmp_are_held_and_can_be_carried(plain, tmp_path):
     assert held(in_xmp) == held(in_list) == ("copyright",)
     assert held(in_xmp, in_list) == ()
     assert cannot_be_carried(assets(io.BytesIO(in_xmp)), assets(io.BytesIO(PLAIN))) == ()
+
+
+def test_a_date_in_any_header_counts(plain, tmp_path):
+    dates = "CreateDate=1965", "CreateDate=1985", "TrackCreateDate=2011", "MediaModifyDate=2011"
+    assignments = [f"QuickTime:{date}:02:03 04:05:06" for date in dates]
+    assert all(held(data) for data in with_exiftool(tmp_path, plain["mp4"], assignments))
 
 
 def writable(group):

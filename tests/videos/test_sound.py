@@ -136,3 +136,11 @@ def test_deeper_sound_is_an_asset():
     )
     assert holds(deep, shallow) == holds(shallow, lossy) == ("better sound",)
     assert holds(shallow, deep) == holds(lossy, shallow) == ()
+
+
+def test_the_same_packets_with_a_gain_in_their_header_are_louder():
+    keeper = film(NOTE, "libopus", "matroska")
+    gain = keeper.index(b"OpusHead") + 17
+    louder = keeper[:gain] + b"\6" + keeper[gain + 1 :]
+    assert not has_same_streams(outline(io.BytesIO(louder)), outline(io.BytesIO(keeper)))
+    assert finding(louder, keeper) == VideoFinding.LEVEL

@@ -173,7 +173,7 @@ def _is_accounted_for(tag: _Tag, tags: Tags) -> bool:
 def _is_when_written(text: str, taken: Moment | None) -> bool:
     """Which an earlier time than that of the recording cannot be."""
     if not (taken and (written := _moment(text))):
-        return True
+        return False
     return written.time.replace(tzinfo=None) > taken.time.replace(tzinfo=None) - timedelta(days=1)
 
 

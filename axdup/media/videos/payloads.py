@@ -49,7 +49,10 @@ def payload_of(stream: Stream) -> Payload:
     codec = stream.codec_context.codec.canonical_name
     if codec in ("h264", "hevc"):
         return _Units(stream.codec_context.extradata or b"", is_hevc=codec == "hevc")
-    return _Aac() if codec == "aac" else Payload(may_be_blank=codec not in _NEVER_BLANK)
+    payload = _Aac() if codec == "aac" else Payload(may_be_blank=codec not in _NEVER_BLANK)
+    if codec == "opus" and any(gain := (stream.codec_context.extradata or b"")[16:18]):
+        payload.add(gain)  # its header makes the same packets louder or softer
+    return payload
 
 
 class _Aac(Payload):

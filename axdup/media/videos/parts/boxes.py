@@ -13,14 +13,14 @@ _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _SPHERICAL_UUID = bytes.fromhex("ffcc8263f8554a938814587a02521fdd")
 _DEEPEST = 12
 _HOLDERS = b"moov trak edts mdia minf stbl udta meta mvex moof traf wave".split()
-_PADDING = b"free", b"skip", b"wide"
+_PADDING = b"free", b"skip", b"wide", bytes(4)
 _LAYOUT = {
     *b"ftyp mdat mfra sidx ssix styp prft pdin mehd trex trep mfhd tfhd tfdt trun".split(),
     *b"iods elst tref tapt trgr load hdlr keys dinf nmhd gmhd sthd hmhd".split(),
     *b"stts ctts cslg stsc stsz stz2 stco co64 stss stps sdtp sgpd sbgp".split(),
     # What a decoder needs. The colour and the fields are compared with the picture.
     *b"avcC hvcC av1C vpcC vvcC esds d263 glbl pasp btrt colr fiel clap mdcv clli chrm".split(),
-    *b"frma mp4a enda chan chnl srat pcmC dOps dac3 dec3 dfLa alac damr \0\0\0\0".split(),
+    *b"frma mp4a enda chan chnl srat pcmC dOps dac3 dec3 dfLa alac damr".split(),
 }
 _FEATURES = {
     b"dvcC": pieces.DOLBY_VISION,

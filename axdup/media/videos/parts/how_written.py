@@ -5,7 +5,7 @@ import re
 # The names of a video's tags, in lower case. Matroska may add a language to one.
 VIDEO_TAGS = re.compile(
     r"(encoder|encoder_options|encoder_settings|(com\.apple\.quicktime\.)?software|©too|©swr|isft"
-    r"|com\.android\.version|handler_name|vendor_id"
+    r"|com\.android\.version|vendor_id"
     r"|major_brand|minor_version|compatible_brands|itunsmpb|stereo_mode|alpha_mode"
     r"|duration|bps|number_of_(frames|bytes)|_statistics_\w+"  # what a muxer has counted
     r"|wm/encodingsettings|wm/tool(name|version)|wmfsdk\w+|isvbr|deviceconformancetemplate"
@@ -15,6 +15,8 @@ VIDEO_TAGS = re.compile(
 # Tags, as "name=text", that programs set when nobody has.
 VIDEO_DEFAULTS = re.compile(
     r"language=(und|eng)|timecode=00:00:00[:;]00|(name|title)=(Mono|Stereo)|gs(st|td)=\d+"
+    r"|handler_name=.*(Handler?|Core Media|ISO Media|GPAC|Mainconcept|L-SMASH).*"
+    r"|creation_time=19(04|70)-01-01.*"
 )
 VIDEO_BOXES = {b"beam"}  # WhatsApp's mark
 # What encoders write among the frames. A message in H.264 and HEVC starts with a UUID.
