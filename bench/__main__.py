@@ -16,6 +16,7 @@ NAMES = (
     "drives",
     "similar",
     "rule",
+    "parts",
     "keepers",
     "matching",
     "videos",

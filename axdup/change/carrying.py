@@ -6,7 +6,7 @@ Each unit has all the additions that it needs, since an earlier unit may fail.
 
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from blake3 import blake3
@@ -19,8 +19,10 @@ from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, status_at
 from axdup.media.assets import read_assets, read_sidecar
 from axdup.media.judge import Judge
+from axdup.media.metadata.reading import all_in_sidecar
 from axdup.model import assets, carrying
 from axdup.model.assets import Assets, Tags
+from axdup.model.companions import may_have_tags
 from axdup.model.display import quote
 from axdup.model.keeper import Protection, is_live
 from axdup.model.pictures import Failure
@@ -39,6 +41,8 @@ class _Held(NamedTuple):
 
     tags: Tags = Tags()
     unwritten: Tags = Tags()  # what is neither planned already nor in the version's own XMP
+    version: Assets = Assets()
+    keeper: Assets = Assets()  # with what is planned, and the version's sidecars that are no XMP
 
 
 class Carrier:
@@ -97,12 +101,13 @@ class Carrier:
         held = _Held()
         if removal.reviewed:
             version, keeper = self._assets_of_pair(removal, removal.reviewed)
-            held = _held_by(version, keeper, list(documents), planned_tags)
+            held = _held_by(version, keeper, orphans, list(documents), planned_tags)
         if not documents and held.tags == Tags():
             return unit, {}
         tags = assets.merged(planned_tags, held.tags)
 
         if not own and held.unwritten == Tags():
+            _require_carried(held, documents.values())
             moved = {_place_for(p, removal): _Sidecar(xmp, tags) for p, xmp in documents.items()}
             return unit, moved
         if held.tags == Tags() and all(self._is_copied(path, removal) for path in documents):
@@ -111,6 +116,7 @@ class Carrier:
         parts = [*documents.values(), document_of(held.unwritten)]
         xmp = functools.reduce(merged, [earlier.xmp, *parts] if earlier else parts)
         self._require_agreement(xmp, own)
+        _require_carried(held, [merged(_read(target), xmp) if status_at(target) else xmp])
         writes = not status_at(target) or _adds_to(target, xmp)
         if writes:  # and then a copy of the keeper's sidecar no longer equals it
             for path in (planned.path for planned in unit if planned.keeper == target):
@@ -199,7 +205,9 @@ def _adds_to(sidecar: str, xmp: bytes) -> bool:
     return True
 
 
-def _held_by(version: Assets, keeper: Assets, documents: Sequence[str], planned: Tags) -> _Held:
+def _held_by(
+    version: Assets, keeper: Assets, orphans: Sequence[str], documents: Sequence[str], planned: Tags
+) -> _Held:
     names = assets.holds(version, keeper)
     if stuck := assets.cannot_be_carried(version, keeper):
         raise Stays(f"It holds what no sidecar can carry: {', '.join(stuck)}")
@@ -210,7 +218,21 @@ def _held_by(version: Assets, keeper: Assets, documents: Sequence[str], planned:
         raise Stays("Its face regions would not fit its keeper, which is stored another way up")
     for path in documents:
         there = assets.merged(there, read_sidecar(path) or Tags())
-    return _Held(held, carrying.to_write(held, there))
+    moving = (read_sidecar(p) for p in orphans if may_have_tags(p) and p not in documents)
+    after = assets.with_sidecars(keeper, [planned, *moving])
+    return _Held(held, carrying.to_write(held, there), version, after)
+
+
+def _require_carried(held: _Held, documents: Iterable[bytes]) -> None:
+    """What will lie beside the keeper is read back, and put to the rule."""
+    if held.tags == Tags():
+        return
+    try:
+        sidecars = [all_in_sidecar(document, ".xmp") for document in documents]
+    except (ValueError, SyntaxError):
+        raise CannotMerge("a sidecar is not XMP") from None
+    if left := assets.holds(held.version, assets.with_sidecars(held.keeper, sidecars)):
+        raise Stays(f"It holds what no sidecar can carry: {', '.join(left)}")
 
 
 def _read(sidecar: str) -> bytes:

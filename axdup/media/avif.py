@@ -38,17 +38,22 @@ def without_exif(data: bytes) -> bytes:
 
 def _properties(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
     """Those of the primary item."""
-    primary = int.from_bytes(box(data, b"meta", b"pitm")[4:])
-    properties = dict(enumerate(boxes(box(data, b"meta", b"iprp", b"ipco")), 1))
-    if not (table := box(data, b"meta", b"iprp", b"ipma")):
+    meta = box(data, b"meta")
+    primary = int.from_bytes(box(meta, b"pitm")[4:])
+    return ((kind, inner) for item, kind, inner in properties_by_item(meta) if item == primary)
+
+
+def properties_by_item(meta: memoryview) -> Iterator[tuple[int, bytes, memoryview]]:
+    """HEIF has them in the same way."""
+    properties = dict(enumerate(boxes(box(meta, b"iprp", b"ipco")), 1))
+    if not (table := box(meta, b"iprp", b"ipma")):
         return
     item_size, index_size = 4 if table[0] else 2, 2 if table[3] & 1 else 1
     rest = table[8:]
     while len(rest) > item_size:
         item, count = int.from_bytes(rest[:item_size]), rest[item_size]
         indexes, rest = rest[item_size + 1 :], rest[item_size + 1 + count * index_size :]
-        if item == primary:
-            for start in range(0, count * index_size, index_size):
-                flagged = int.from_bytes(indexes[start : start + index_size])
-                if found := properties.get(flagged % 2 ** (8 * index_size - 1)):
-                    yield found
+        for start in range(0, count * index_size, index_size):
+            flagged = int.from_bytes(indexes[start : start + index_size])
+            if found := properties.get(flagged % 2 ** (8 * index_size - 1)):
+                yield item, *found

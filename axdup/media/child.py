@@ -11,8 +11,8 @@ from axdup.fs.opened import Opened
 from axdup.fs.statuses import packed
 from axdup.media.decode import MAX_BYTES, UndecodableError
 from axdup.media.fingerprint import fingerprint, sketch
-from axdup.media.metadata.jpeg import damage
-from axdup.media.metadata.reading import assets_of, sidecar_tags
+from axdup.media.metadata.jpeg import damage, with_end_marker
+from axdup.media.metadata.reading import all_in_sidecar, assets_of
 from axdup.media.pixels import pixel_digest
 from axdup.media.preview import preview
 from axdup.media.serving import serve, words
@@ -47,7 +47,7 @@ class _Held:
         if len(data) != status.st_size:
             return Failure(CHANGED, lasting=False)
         digest = blake3(data).digest()
-        self._data, self._digest = data, digest.hex()
+        self._data, self._digest = with_end_marker(data), digest.hex()
         return Loaded(digest, packed(status))
 
     def take(self, path: str, digest: str) -> bytes | Failure:
@@ -102,7 +102,7 @@ def _sidecar(path: str) -> Tags | Failure:
             if (size := opened.status.st_size) > _MAX_SIDECAR_BYTES:
                 return Failure("Over the limit of 32 MiB for a sidecar", lasting=True)
             with open(opened.descriptor, "rb", closefd=False) as file:
-                return sidecar_tags(file.read(size), path)
+                return all_in_sidecar(file.read(size), path)
     except Exception as error:  # noqa: BLE001 - it may be broken in any way
         return Failure(f"Cannot be read: {words(error)}", lasting=False)
 

@@ -25,7 +25,7 @@ _FEW_BITS = 20_000  # a second, for each channel
 _HIGHER_RATE, _MORE_BITS = 1.2, 1.45  # times
 _SAME_SECONDS = 0.25
 
-BETTER_SOUND = "better sound"
+BETTER_SOUND, UNREADABLE = "better sound", "unreadable tags"
 # What one of two values may lack, although they are the same as far as both go.
 _DETAILS = {
     "time zone": "date",
@@ -220,7 +220,7 @@ def cannot_be_carried(version: Assets, keeper: Assets) -> tuple[str, ...]:
     """The part of `holds` that no sidecar can carry."""
     ours, theirs = version.container, keeper.container
     is_held = {
-        "unreadable tags": version.unreadable_tags,
+        UNREADABLE: version.unreadable_tags,
         "motion clip": ours.motion_clip not in ("", theirs.motion_clip),
         "gain map": ours.gain_map and not theirs.gain_map,
         "depth map": ours.depth_map and not theirs.depth_map,

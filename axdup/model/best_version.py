@@ -1,9 +1,10 @@
 """The keeper policy among versions: the one for copies, with the merits of the picture added."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from axdup.model.assets import Assets, holds, tags_held
+from axdup.model.assets import UNREADABLE, Assets, holds, tags_held
 from axdup.model.filetypes import VIDEOS
 from axdup.model.keeper import Chooser, Content
 from axdup.model.lineage import Flaw, Lineage
@@ -164,7 +165,10 @@ def _other_merits(own: Contender, rival: Contender, lineage: Lineage) -> list[_M
     """Between pictures of one size."""
     traits, flaw = own.picture.traits, lineage.one
     container, condition = own.assets.container, own.assets.condition
-    tags = tags_held(own.assets.tags, rival.assets.tags)
+    # An export adds tags of its own, so only equal pictures are told apart by all that they have.
+    held = [name for name in holds(own.assets, rival.assets) if name != UNREADABLE]
+    known = replace(own.assets.tags, properties=())
+    tags = held if lineage.equal else tags_held(known, rival.assets.tags)
     keeps_colour = traits.coloured and not rival.picture.traits.coloured
     is_heif = traits.format == "HEIF"
     is_softer = flaw == Flaw.SOFTER
@@ -193,4 +197,5 @@ def _other_merits(own: Contender, rival: Contender, lineage: Lineage) -> list[_M
         ("the sharpest", is_softer),
         ("the camera's own format", not is_heif),
         ("the least compressed", -(_LOSSLESS if condition.lossless else condition.quality or 0)),
+        ("has the most tags", -len(held)),
     ]

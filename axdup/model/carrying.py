@@ -104,7 +104,7 @@ def to_write(ours: Tags, theirs: Tags) -> Tags:
     lacking = only(ours, tags_held(ours, theirs))
     # Programs take a sidecar's keywords in place of the photo's own.
     keywords = merged(theirs, ours).keywords if lacking.keywords else ()
-    new = properties_held(ours, theirs)
+    new = [found for found in properties_held(ours, theirs) if found.xml]
     lists = {found.tag for found in new if found.adds_up}
     properties = *(found for found in theirs.properties if found.tag in lists), *new
     return replace(

@@ -1,15 +1,17 @@
 """How a version differs from another, in words."""
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from axdup.model.assets import Assets, Tags, holds, tags_held
+from axdup.model.assets import UNREADABLE, Assets, Property, Tags, holds, properties_held, tags_held
 from axdup.model.display import clock
 
 Size: TypeAlias = tuple[int, int]
 
 _MARGIN = 0.012  # of a side; less is within the error of a fit
+_LISTED = 6  # values in one row
 _TILT = 0.4  # degrees
 _SAME_SECONDS = 0.25
 _TURNS = {1: "rotated left", 2: "upside down", 3: "rotated right"}  # by quarters that undo it
@@ -98,7 +100,7 @@ def asset_words(ours: Assets, theirs: Assets) -> Iterator[str]:
     if ours.condition.damage:
         yield "damaged"
     for name in lacking:
-        if name == "unreadable tags":  # which nobody lacks
+        if name == UNREADABLE:  # which nobody lacks
             continue
         if name in held:
             yield f"other {name}"
@@ -114,16 +116,20 @@ def asset_words(ours: Assets, theirs: Assets) -> Iterator[str]:
 def tag_rows(ours: Assets, theirs: Assets) -> list[TagRow]:
     """Only those that differ."""
     differing = {*tags_held(ours.tags, theirs.tags), *tags_held(theirs.tags, ours.tags)}
-    held, their_texts = holds(ours, theirs), _texts(theirs.tags)
+    held = holds(ours, theirs)
+    our_texts, their_texts = _texts(ours.tags, theirs.tags), _texts(theirs.tags, ours.tags)
     return [
-        TagRow(name, text, their_texts[name], name in held)
-        for name, text in _texts(ours.tags).items()
+        TagRow(name, our_texts.get(name, ""), their_texts.get(name, ""), name in held)
+        for name in our_texts | their_texts
         if name in differing
     ]
 
 
-def _texts(tags: Tags) -> dict[str, str]:
-    """By the names that `holds` gives them."""
+def _texts(tags: Tags, other: Tags) -> dict[str, str]:
+    """By the names that `holds` gives them. Of the properties, only those that the other lacks."""
+    values = defaultdict(list)
+    for found in properties_held(tags, other):
+        values[found.name].append(found)
     place = rating = ""
     if tags.place:
         place = f"{tags.place.latitude:.5f}, {tags.place.longitude:.5f}"
@@ -141,4 +147,11 @@ def _texts(tags: Tags) -> dict[str, str]:
         "title": tags.title,
         "caption": tags.caption,
         "faces": ", ".join(face.name or "unnamed" for face in tags.faces),
-    }
+    } | {name: _listed(found) for name, found in values.items()}
+
+
+def _listed(properties: Sequence[Property]) -> str:
+    if len({found.tag for found in properties}) == 1:
+        return ", ".join(found.value for found in properties)
+    shown = [f"{found.tag.rpartition('}')[2]} {found.value}" for found in properties]
+    return ", ".join(shown[:_LISTED]) + (", …" if len(shown) > _LISTED else "")

@@ -29,4 +29,4 @@ def require(extra: str, feature: str) -> None:
 
 def decoders() -> str:
     """A file that could not be decoded is tried again when this changes."""
-    return " ".join(["2", *filter(is_installed, ("heic", "jxl", "raw"))])
+    return " ".join(["3", *filter(is_installed, ("heic", "jxl", "raw"))])

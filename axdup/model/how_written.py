@@ -6,11 +6,11 @@ Raise ASSETS_DERIVATION and VIDEO_ASSETS_DERIVATION when the list changes.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # fmt: off
 EXIF_TAGS = {
-    254, 255, 256, 257, 274, 282, 283, 296, 297, 0xA002, 0xA003,  # size, turn and print size
+    254, 255, 256, 257, 274, 282, 283, 286, 287, 296, 297, 0xA002, 0xA003,  # size, turn and print
     258, 259, 262, 266, 277, 278, 284, 317, 320, 322, 323, 339, 340, 341,  # how pixels are stored
     292, 293, 347, 512, 529, 530, 531, 532, 0x9101, 0x9102, 0xA001,  # and compressed
     11, 305, 306, 0x9010, 0x9290,  # the software, and the time of writing
@@ -22,17 +22,20 @@ IPTC_DATASETS = {(1, 0), (1, 90), (2, 0), (2, 65), (2, 70)}  # versions, encodin
 # The print size, the quality, two thumbnails, the software and a digest of the IPTC block.
 PHOTOSHOP_RESOURCES = {0x3ED, 0x406, 0x409, 0x40C, 0x421, 0x425}
 
+JPEG_PREVIEWS = range(0x10001, 0x10006)  # among the types of further pictures
 JPEG_TABLES = {*range(0xC0, 0xD0), 0xDA, 0xDB, 0xDC, 0xDD}
-# JFIF with its thumbnail, Motion JPEG, the index of further pictures, and Adobe's two settings.
+# JFIF with its thumbnail, Motion JPEG, and Adobe's two settings.
 JPEG_SEGMENTS = re.compile(
-    rb"\xe0(JFIF\0|JFXX\0|AVI1).*|\xe2MPF\0.*|\xeeAdobe.{7,9}|\xecDucky\0\x01\0\x04.{4}\0\0",
+    rb"\xe0(JFIF\0|JFXX\0|AVI1).*|\xeeAdobe.{7,9}|\xecDucky\0\x01\0\x04.{4}\0\0",
     re.DOTALL,
 )
 PNG_CHUNKS = {
     b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"fdAT", b"IEND", b"sBIT", b"sRGB", b"bKGD", b"pHYs",
     b"tIME", b"iDOT", b"orNT",
 }
-PNG_TEXTS = re.compile(r"[Ss]oftware|date:(create|modify|timestamp)|(jpeg|png|tiff|heic):[a-z-]+")
+PNG_TEXTS = re.compile(
+    r"[Ss]oftware|date:(create|modify|timestamp)|(icc|jpeg|png|tiff|heic):[a-z-]+"
+)
 WEBP_CHUNKS = {b"VP8X", b"VP8 ", b"VP8L", b"ALPH"}
 GIF_APPLICATIONS = re.compile(rb"NETSCAPE2\.0.{3}|ImageMagickgamma=0\.4545\d*", re.DOTALL)
 PICTURE_BOXES = {
@@ -49,7 +52,7 @@ _XMP_PROPERTIES = {
     "exif:ComponentsConfiguration", "exif:CompressedBitsPerPixel", "exif:ColorSpace",
     "photoshop:ColorMode", "xmp:CreatorTool", "tiff:Software", "xmp:ModifyDate", "tiff:DateTime",
     "xmp:MetadataDate", "exif:ExifVersion", "exif:FlashpixVersion", "exif:GPSVersionID",
-    "xmp:Thumbnails",
+    "xmp:Thumbnails", "exifEX:InteroperabilityIndex",
 }
 # These count only with the values that programs make up, since they have room for any words.
 _XMP_BOOKKEEPING = {
@@ -74,6 +77,17 @@ ENCODERS = re.compile(
     r"|Created with (The )?GIMP|Created by OpenJPEG version [\d.]+|Kakadu-v[\d.]+|AppleMark"
     r"|CS=ITU601|File written by Adobe Photoshop. [\d.]+"
 )
+_SRGB = [0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06]  # x and y of white, red, green and blue
+
+
+def is_srgb(chromaticities: Sequence[float], among: slice = slice(None)) -> bool:
+    """A picture that says nothing of its colours is taken for sRGB too."""
+    return [round(number, 4) for number in chromaticities] == _SRGB[among]
+
+
+def is_srgb_code(primaries: int, transfer: int) -> bool:
+    """As ITU-T H.273 numbers them. 2 says nothing."""
+    return primaries in (1, 2) and transfer in (2, 13)
 
 
 def is_in_xmp(name: str, texts: Iterable[str]) -> bool:

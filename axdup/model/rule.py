@@ -97,8 +97,6 @@ def objection_to_assets(version: Assets, keeper: Assets) -> str | None:
         return "It has another capture time than its keeper"
     if cannot_be_carried(version, keeper):
         return _holding(held)
-    if version.maker_note and not keeper.maker_note:
-        return "It has the camera's private tags, which its keeper has lost"
     return None
 
 

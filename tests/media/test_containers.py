@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import struct
 import subprocess
 import time
 from dataclasses import replace
@@ -37,11 +38,12 @@ from tests.support.formats import (
 )
 from tests.support.helpers import need
 from tests.support.pictures import picture
+from tests.support.sidecars import xmp
 
 PHOTO, OTHER = picture(1), picture(2)
 JPEG = jpeg(PHOTO)
-GAIN_MAP = b'<a xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/" hdrgm:Version="1.0"/>'
-DEPTH = b'<a xmlns:GDepth="http://ns.google.com/photos/1.0/depthmap/" GDepth:Data="AAAA"/>'
+GAIN_MAP = xmp('xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/" hdrgm:Version="1.0"')
+DEPTH = xmp('xmlns:GDepth="http://ns.google.com/photos/1.0/depthmap/" GDepth:Data="AAAA"')
 
 
 def examined(data):
@@ -62,17 +64,27 @@ def zeroed(data):
     return data[:kept] + bytes(len(data) - kept)
 
 
+def with_preview():
+    """Pillow gives the second picture no type, and such a one might be anything."""
+    data = two("MPO", second=PHOTO)
+    entry = data.index(struct.pack("<I", len(data) - data.rindex(b"\xff\xd8\xff"))) - 4
+    return data[:entry] + struct.pack("<I", 0x10002) + data[entry + 4 :]
+
+
 CARRIED = {
     "a motion photo": (lambda: JPEG + b"MotionPhoto_Data" + CLIP, "motion clip"),
     "a HEIC with a clip": (lambda: saved(PHOTO, "HEIF") + boxed(b"mpvd", CLIP), "motion clip"),
-    "Ultra HDR": (lambda: saved(PHOTO, "JPEG", xmp=GAIN_MAP) + jpeg(OTHER), "gain map"),
-    "Ultra HDR that lost its map": (lambda: saved(PHOTO, "JPEG", xmp=GAIN_MAP), ""),
-    "a portrait": (lambda: saved(PHOTO, "JPEG", xmp=DEPTH), "depth map"),
+    "Ultra HDR": (
+        lambda: saved(PHOTO, "JPEG", xmp=GAIN_MAP) + jpeg(OTHER),
+        "XMP tag Version, gain map",
+    ),
+    "Ultra HDR that lost its map": (lambda: saved(PHOTO, "JPEG", xmp=GAIN_MAP), "XMP tag Version"),
+    "a portrait": (lambda: saved(PHOTO, "JPEG", xmp=DEPTH), "XMP tag Data, depth map"),
     "a layered TIFF": (lambda: saved(PHOTO, "TIFF", tiffinfo={37724: b"8BIMLayr"}), "layers"),
     "two pages": (lambda: two("TIFF"), "frames"),
     "two pictures": (lambda: two("HEIF"), "frames"),
-    "an animation": (lambda: two("WEBP"), "frames"),
-    "a JPEG with a preview": (lambda: two("MPO"), ""),
+    "an animation": (lambda: two("WEBP"), "frames, timing of its frames"),
+    "a JPEG with a preview": (with_preview, ""),
     "a cut-out": (lambda: saved(cut_out(PHOTO), "PNG"), "transparency"),
     "an AVIF cut-out": (lambda: saved(cut_out(PHOTO), "AVIF"), "transparency"),
     "an unused alpha channel": (lambda: saved(PHOTO.convert("RGBA"), "PNG"), ""),

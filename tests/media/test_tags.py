@@ -74,7 +74,9 @@ def test_xmp_is_read_from_every_format_and_from_a_sidecar(root):
     for found in tagged(root, KINDS | XMP_ONLY, AS_XMP).values():
         assert_equal_but_for_rounding(found.tags, ALL_TAGS)
     exiftool(*AS_XMP, root / "a.xmp")
-    assert_equal_but_for_rounding(read_sidecar(str(root / "a.xmp")), ALL_TAGS)
+    in_sidecar = read_sidecar(str(root / "a.xmp"))
+    assert_equal_but_for_rounding(replace(in_sidecar, properties=()), ALL_TAGS)
+    assert {found.name for found in in_sidecar.properties} == {"further caption", "Regions"}
 
 
 @pytest.mark.parametrize("encoding", [[], ["-IPTC:CodedCharacterSet=UTF8"]])

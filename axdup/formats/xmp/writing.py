@@ -41,8 +41,6 @@ def document_of(tags: Tags) -> bytes:
 def _properties(photo: _Element, properties: Iterable[Property]) -> None:
     written: dict[str, _Element] = {}
     for found in properties:
-        if not found.xml:
-            raise CannotMerge(f"XMP has no place for {found.name}")
         element = etree.fromstring(found.xml, etree.XMLParser(huge_tree=True))
         if (earlier := written.setdefault(found.tag, element)) is element:
             continue

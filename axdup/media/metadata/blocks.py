@@ -14,10 +14,11 @@ from axdup.media.metadata.exif import Exif, directories
 
 _PHOTOSHOP_IPTC, _PHOTOSHOP_EXIF, _PHOTOSHOP_XMP = 0x404, 0x422, 0x424
 _TIFF_IPTC = 33723
-_XMP_SEGMENT = b"http://ns.adobe.com/xap/1.0/\0"
-_XMP_EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"
+XMP_SEGMENT = b"http://ns.adobe.com/xap/1.0/\0"
+XMP_EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"
 _CANON_TAGS = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
-_ADOBE_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+ADOBE_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+JP2_EXIF = b"JpgTiffExif->JP2"
 
 
 class Blocks(NamedTuple):
@@ -40,33 +41,45 @@ def of_image(image: Image.Image, data: bytes) -> Blocks:
         exif, iptc = found.get(_PHOTOSHOP_EXIF, b""), found.get(_PHOTOSHOP_IPTC, b"")
         return Blocks(exif, iptc, (found.get(_PHOTOSHOP_XMP, b""),))
     if image.format in ("GIF", "JPEG2000"):
-        return Blocks(_uuid_box(data, b"JpgTiffExif->JP2"), xmp=(_loose_packet(data),))
+        return Blocks(_uuid_box(data, JP2_EXIF), xmp=(_loose_packet(data),))
     return Blocks(info.get("exif") or b"", xmp=(info.get("xmp") or b"",))
 
 
 def of_raw(data: bytes) -> Blocks | None:
     """None for a layout that we do not know."""
     if data.startswith(b"FUJIFILM"):  # its preview has the tags
-        start, size = int.from_bytes(data[84:88]), int.from_bytes(data[88:92])
-        preview = data[start : start + size]
+        preview = fuji_preview(data)
         return of_image(open_image(preview), preview)
-    if data[4:12] == b"ftypcrx ":
-        canon = _uuid_box(box(data, b"moov"), _CANON_TAGS)
+    if canon := canon_boxes(data):
         parts = (directories(bytes(box(canon, name))).main for name in (b"CMT1", b"CMT2", b"CMT4"))
-        return Blocks(Exif(*parts), xmp=(_uuid_box(data, _ADOBE_XMP),))
-    if data[:4] in (b"IIRO", b"IIRS", b"IIU\0"):  # Olympus and Panasonic change TIFF's signature
-        return _of_tiff(b"II*\0" + data[4:])
+        return Blocks(Exif(*parts), xmp=(_uuid_box(data, ADOBE_XMP),))
+    data = as_tiff(data)
     return _of_tiff(data) if data[:4] in (b"II*\0", b"MM\0*") else None
+
+
+def fuji_preview(data: bytes) -> bytes:
+    start, size = int.from_bytes(data[84:88]), int.from_bytes(data[88:92])
+    return data[start : start + size]
+
+
+def canon_boxes(data: bytes) -> bytes:
+    """Those in which a CR3 file has its tags."""
+    return _uuid_box(box(data, b"moov"), _CANON_TAGS) if data[4:12] == b"ftypcrx " else b""
+
+
+def as_tiff(data: bytes) -> bytes:
+    """Olympus and Panasonic change TIFF's signature."""
+    return b"II*\0" + data[4:] if data[:4] in (b"IIRO", b"IIRS", b"IIU\0") else data
 
 
 def _jpeg_packets(image: JpegImageFile) -> Iterator[bytes]:
     """What does not fit one segment is a second packet, cut into parts that have an offset."""
     parts = {}
     for _, segment in image.applist:
-        if segment.startswith(_XMP_SEGMENT):
-            yield segment.removeprefix(_XMP_SEGMENT)
-        elif segment.startswith(_XMP_EXTENSION):
-            part = segment.removeprefix(_XMP_EXTENSION)
+        if segment.startswith(XMP_SEGMENT):
+            yield segment.removeprefix(XMP_SEGMENT)
+        elif segment.startswith(XMP_EXTENSION):
+            part = segment.removeprefix(XMP_EXTENSION)
             parts[part[36:40]] = part[40:]
     yield b"".join(part for _, part in sorted(parts.items()))
 

@@ -1,10 +1,15 @@
-"""A JPEG's end, its damage and its quality."""
+"""A JPEG's segments and end, its damage and its quality."""
 
 import re
+import struct
+from collections.abc import Iterator
 
 import simplejpeg
 from PIL.JpegImagePlugin import JpegImageFile
 
+from axdup.media.jpeg_segments import Segment
+
+END_OF_PICTURE = 0xD9
 _END = b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[^\0\xff\xd0-\xd8\x01]")  # that has a length, or ends the picture
 _STANDARD_TABLE_SUM = 3688  # of the luminance table in the standard, which is quality 50
@@ -41,14 +46,37 @@ def quality(image: JpegImageFile) -> int | None:
     return max(1, round(100 - scale / 2 if scale <= 100 else 5000 / scale))
 
 
-def _end_of(data: bytes) -> int | None:
-    """Segments are stepped over, since a thumbnail in one has an end of its own."""
+def with_end_marker(data: bytes) -> bytes:
+    """Samsung's panoramas have none before their trailer. Damage is still seen, in the pixels."""
+    if not (data.endswith(b"SEFT") and data.startswith(b"\xff\xd8")):
+        return data
+    # It ends with a directory, whose entries say how far before it their data starts.
+    directory = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    if directory < 0 or not data.startswith(b"SEFH", directory):
+        return data
+    count = int.from_bytes(data[directory + 8 : directory + 12], "little")
+    table = data[directory + 12 : -8]
+    entries = struct.iter_unpack("<4xI4x", table[: 12 * min(count, len(table) // 12)])
+    start = directory - max((distance for (distance,) in entries), default=0)
+    if start <= 0 or _end_of(data[:start]):
+        return data
+    return data[:start] + _END + data[start:]
+
+
+def all_segments(data: bytes) -> Iterator[Segment]:
+    """Also those between the scans. The last is the end marker, unless the file is cut short."""
     place = 2
     while marker := _MARKER.search(data, place):
         if marker[0] == _END:
-            return marker.end()
+            yield Segment(END_OF_PICTURE, *marker.span())
+            return
+        # Each is stepped over, since a thumbnail in one has an end of its own.
         place = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
-    return None
+        yield Segment(marker[0][1], marker.start(), place)
+
+
+def _end_of(data: bytes) -> int | None:
+    return next((end for marker, _, end in all_segments(data) if marker == END_OF_PICTURE), None)
 
 
 def _is_corrupt(data: bytes) -> bool:

@@ -40,7 +40,7 @@ _WORDS = {
     "xmpMM:History": "editing history",
 }
 _UNSET = re.compile(r"[-0:/.,; TNSEW]*")  # as a rating, a date or a position that nobody gave
-_POSITION = re.compile(r"exif:GPS(Latitude|Longitude|Altitude)(Ref)?")
+_COORDINATES = "exif:GPSLatitude", "exif:GPSLongitude"
 _KEYWORDS = [
     "dc:subject",
     "lr:hierarchicalSubject",
@@ -55,6 +55,7 @@ _FACE_FIELDS = re.compile(
 )
 _MAY_BE_UNSET = (
     *xmp.TIMES,
+    *_COORDINATES,
     *("xmp:Rating", "MicrosoftPhoto:Rating", "digiKam:ColorLabel", "digiKam:PickLabel"),
 )
 
@@ -201,11 +202,11 @@ def _as_tags(elements: Sequence[Element]) -> Tags:
 
 def _is_said_by(tags: Tags, element: Element, name: str, value: str, together: Tags) -> bool:
     """Whether the fields of `tags` say all of it. `together` is what its whole block says."""
-    is_position = _POSITION.fullmatch(name)
-    if (is_position or name in _MAY_BE_UNSET) and _UNSET.fullmatch(value):
+    if name in _MAY_BE_UNSET and _UNSET.fullmatch(value):
         return True
-    if is_position:
-        alone = Tags(place=together.place)
+    place, stem = together.place, name.removesuffix("Ref")
+    if stem in _COORDINATES or (stem == "exif:GPSAltitude" and place and place.altitude):
+        alone = Tags(place=place)
     elif name in xmp.KNOWN:
         alone = _as_tags([element])
     else:

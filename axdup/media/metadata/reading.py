@@ -7,7 +7,8 @@ from dataclasses import replace
 from PIL import ExifTags
 
 from axdup.media.decode import open_unless_raw
-from axdup.media.metadata import blocks, condition, container, exif, iptc, takeout, xmp
+from axdup.media.metadata import blocks, condition, container, exif, iptc, properties, takeout, xmp
+from axdup.media.parts.reading import with_parts, with_tags_of_raw
 from axdup.model.assets import Assets, Condition, Container, Tags, merged
 
 _EMPTY_EXIF = 32  # bytes; a longer block in which no tag can be found is broken
@@ -15,9 +16,10 @@ _RAW_DEPTH = 16  # as it is developed; the sensor gave 12 or 14 bits
 
 
 def assets_of(data: bytes, name: str, examine: bool) -> Assets:
-    """Unless it is examined, only the header is read."""
+    """Unless it is examined, only the header is read, and only for the fields of `Tags`."""
     if (image := open_unless_raw(data, name)) is None:
         found = _from_blocks(lambda: blocks.of_raw(data))
+        found = with_tags_of_raw(found, data) if examine else found
         state = Condition(examined=examine, lossless=True)
         return replace(found, container=Container(bit_depth=_RAW_DEPTH), condition=state)
     found = _from_blocks(lambda: blocks.of_image(image, data))
@@ -29,12 +31,21 @@ def assets_of(data: bytes, name: str, examine: bool) -> Assets:
         damage, transparency = condition.examine(image, data)
         carried = replace(carried, transparency=transparency)
         state = replace(state, examined=True, damage=damage)
-    return replace(found, container=carried, condition=state)
+    found = replace(found, container=carried, condition=state)
+    return with_parts(found, data, image.format or "") if examine else found
 
 
 def sidecar_tags(data: bytes, name: str) -> Tags:
     """Raises an error if it is broken."""
     return takeout.tags_of(data) if name.lower().endswith(".json") else xmp.tags_of(xmp.parse(data))
+
+
+def all_in_sidecar(data: bytes, name: str) -> Tags:
+    """With the properties that `sidecar_tags` passes over."""
+    tags = sidecar_tags(data, name)
+    if name.lower().endswith(".json"):
+        return replace(tags, properties=takeout.other_fields(data))
+    return properties.completed(tags, properties.of_packet(data))
 
 
 def _from_blocks(find: Callable[[], blocks.Blocks | None]) -> Assets:
@@ -55,15 +66,15 @@ def _from_blocks(find: Callable[[], blocks.Blocks | None]) -> Assets:
         orientation = turn if isinstance(turn, int) and 1 <= turn <= 8 else 1
     if found.iptc:
         from_iptc = iptc.tags_of(found.iptc)
-    properties: xmp.Properties = {}
+    in_xmp: xmp.Properties = {}
     for packet in found.xmp:
         with _noting(broken):
-            properties |= xmp.parse(packet)
+            in_xmp |= xmp.parse(packet)
 
     # Words are most often kept up in XMP, and what the camera recorded in EXIF.
     tags = merged(from_exif, from_iptc)
-    if properties:
-        tags = merged(tags, xmp.tags_of(properties))
+    if in_xmp:
+        tags = merged(tags, xmp.tags_of(in_xmp))
     tags = replace(
         tags,
         taken=from_exif.taken or tags.taken,
@@ -73,7 +84,7 @@ def _from_blocks(find: Callable[[], blocks.Blocks | None]) -> Assets:
     return Assets(
         tags=tags,
         embedded=tags,
-        software=software or xmp.text(properties, "xmp:CreatorTool"),
+        software=software or xmp.text(in_xmp, "xmp:CreatorTool"),
         maker_note=maker_note,
         unreadable_tags=bool(broken),
         orientation=orientation,

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 import msgspec
 
 from axdup.media.metadata import values
-from axdup.model.assets import Face, Moment, Place, Tags
+from axdup.model import how_written
+from axdup.model.assets import Face, Moment, Place, Property, Tags
 
 _FAVOURITE = 5  # stars
 
@@ -50,6 +51,16 @@ def tags_of(data: bytes) -> Tags:
         keywords=values.keywords(map(values.text, photo.tags or ())),
         caption=values.text(photo.description),
         faces=tuple(Face(name) for name in names if name),
+    )
+
+
+def other_fields(data: bytes) -> tuple[Property, ...]:
+    """Such as the comments in a shared album. They are carried only with the JSON file itself."""
+    known = {*_Photo.__struct_encode_fields__, *how_written.TAKEOUT_FIELDS}
+    return tuple(
+        Property(f"Takeout's {json.dumps(key[:40])}", ascii(key), json.dumps(value), xml="")
+        for key, value in json.loads(data).items()
+        if value and key not in known
     )
 
 

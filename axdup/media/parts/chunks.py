@@ -1,0 +1,243 @@
+"""The formats that are a row of pieces: JPEG, PNG, WebP and GIF."""
+
+import re
+import struct
+import zlib
+from collections import defaultdict
+
+from axdup.media.metadata import jpeg, values
+from axdup.media.metadata.blocks import XMP_EXTENSION, XMP_SEGMENT
+from axdup.media.metadata.properties import made
+from axdup.media.parts import photoshop, tiff
+from axdup.media.parts.inventory import Inventory, shown, words_in
+from axdup.model import how_written
+
+_APP0, _APP1, _APP2, _APP13, _COMMENT, _START_OF_SCAN = 0xE0, 0xE1, 0xE2, 0xED, 0xFE, 0xDA
+# These may be cut into several segments, each with a header that ends with its place.
+_PROFILE, _PHOTOSHOP = b"ICC_PROFILE\0", b"Photoshop 3.0\0"
+_INDEX, _PICTURES = b"MPF\0", 0xB002
+_LARGEST_TEXT = 64 * 2**20
+# As the XMP specification has them: a property, and the kind of list that it is, if any.
+_PNG_TEXTS = {
+    "title": ("dc:title", "Alt"),
+    "description": ("dc:description", "Alt"),
+    "author": ("dc:creator", "Seq"),
+    "artist": ("dc:creator", "Seq"),
+    "copyright": ("dc:rights", "Alt"),
+    "creation time": ("xmp:CreateDate", ""),
+}
+_PNG_XMP = b"XML:com.adobe.xmp"
+_WHOLE_DAY = len("2020-01-31")
+_SRGB_GAMMA = range(45450, 45460)  # in 100,000ths
+_TIMING = "timing of its frames"
+_GIF_TEXT, _GIF_CONTROL, _GIF_COMMENT, _GIF_APPLICATION = 0x01, 0xF9, 0xFE, 0xFF
+
+
+def take_apart_jpeg(data: bytes, found: Inventory) -> None:
+    used, profile, resources = [(0, 2)], [], []
+    extensions: dict[bytes, list[bytes]] = defaultdict(list)
+    is_in_scan, previews = False, []
+    for marker, start, end in jpeg.all_segments(data):
+        used.append((used[-1][1] if is_in_scan else start, end))
+        is_in_scan, body = marker == _START_OF_SCAN, data[start + 4 : end]
+        if marker in how_written.JPEG_TABLES or marker == jpeg.END_OF_PICTURE:
+            continue
+        if marker == _COMMENT:
+            found.add_comment("JPEG comment", body)
+        elif marker == _APP1 and body.startswith(b"Exif\0"):
+            tiff.add_exif(body, found)
+        elif marker == _APP1 and body.startswith(XMP_SEGMENT):
+            found.add_xmp(body.removeprefix(XMP_SEGMENT))
+        elif marker == _APP1 and body.startswith(XMP_EXTENSION):
+            body = body.removeprefix(XMP_EXTENSION)
+            extensions[body[:32]].append(body[36:])
+        elif marker == _APP2 and body.startswith(_PROFILE):
+            profile.append(body.removeprefix(_PROFILE))
+        elif marker == _APP2 and body.startswith(_INDEX):
+            with found.taking_apart("an index of pictures", body):
+                previews += _previews(body.removeprefix(_INDEX), start + 4 + len(_INDEX))
+        elif marker == _APP13 and body.startswith(_PHOTOSHOP):
+            resources.append(body.removeprefix(_PHOTOSHOP))
+        elif not how_written.JPEG_SEGMENTS.fullmatch(bytes([marker]) + body):
+            kind = f"APP{marker - _APP0}" if 0 <= marker - _APP0 < 16 else f"0x{marker:02x}"
+            title = re.match(rb"[A-Za-z][ -~]{2,}", body)
+            name = f"JPEG segment {kind} {shown(title[0]) if title else ''}"
+            found.add_unless_padding(name.strip(), body)
+    for pieces in extensions.values():
+        found.add_xmp(b"".join(piece[4:] for piece in sorted(pieces)))
+    found.add_profile(b"".join(piece[2:] for piece in sorted(profile)))
+    photoshop.add_resources(b"".join(resources), found)
+    end = found.add_unused(data, used, "the file")
+    if not is_in_scan:  # or it is cut short, which counts as damage
+        trailer = data[end:]
+        for start, size in sorted(previews, reverse=True):
+            if start >= end and data.startswith(b"\xff\xd8", start):
+                trailer = trailer[: start - end] + trailer[start - end + size :]
+        found.add_trailer(trailer)
+
+
+def _previews(index: bytes, base: int) -> list[tuple[int, int]]:
+    """Where each lies in the file, and its size."""
+    order, table = tiff.first_value(index, _PICTURES)
+    entries = struct.iter_unpack(f"{order}III4x", table)
+    kinds = how_written.JPEG_PREVIEWS
+    return [(base + start, size) for kind, size, start in entries if kind & 0xFFFFFF in kinds]
+
+
+def take_apart_png(data: bytes, found: Inventory) -> None:
+    place, kind, timing, texts = 8, b"", [], []
+    has_exif = False
+    while kind != b"IEND" and place + 12 <= len(data):
+        size, kind = struct.unpack_from(">I4s", data, place)
+        start, place = place + 8, place + 12 + size
+        if kind in how_written.PNG_CHUNKS:
+            continue
+        body = data[start : start + size]
+        with found.taking_apart(f"PNG chunk {shown(kind)}", body):
+            if kind in (b"tEXt", b"zTXt", b"iTXt"):
+                texts.append(_png_text(kind, body))
+            elif kind == b"eXIf":
+                tiff.add_exif(body, found)
+                has_exif = True
+            elif kind == b"iCCP":
+                found.add_profile(_inflated(body.partition(b"\0")[2][1:]))
+            elif kind in (b"acTL", b"fcTL"):
+                timing.append(body[4:8] if kind == b"acTL" else body[20:24])
+            elif not _says_srgb(kind, body):
+                found.add(f"PNG chunk {shown(kind)}", body)
+    _add_png_texts(texts, has_exif, found)
+    if timing:
+        found.add(_TIMING, b"".join(timing))
+    found.add_trailer(data[place:])
+
+
+def _says_srgb(kind: bytes, body: bytes) -> bool:
+    if kind == b"cHRM":
+        return how_written.is_srgb([number / 1e5 for number in struct.unpack(">8I", body)])
+    if kind == b"cICP":
+        return how_written.is_srgb_code(body[0], body[1])
+    return kind == b"gAMA" and int.from_bytes(body) in _SRGB_GAMMA
+
+
+def _png_text(kind: bytes, body: bytes) -> tuple[bytes, bytes]:
+    key, _, text = body.partition(b"\0")
+    if kind == b"zTXt":
+        return key, _inflated(text[1:])
+    if kind == b"iTXt":
+        _, _, words = text[2:].split(b"\0", 2)  # its language, and the key in that
+        return key, _inflated(words) if text[0] else words
+    return key, text
+
+
+def _inflated(data: bytes) -> bytes:
+    inflater = zlib.decompressobj()
+    whole = inflater.decompress(data, _LARGEST_TEXT)
+    if not inflater.eof or inflater.unused_data:
+        raise ValueError("It is too large, or broken")
+    return whole
+
+
+def _add_png_texts(texts: list[tuple[bytes, bytes]], has_exif: bool, found: Inventory) -> None:
+    """ImageMagick repeats as texts what the blocks of EXIF and XMP say."""
+    by_key = dict(texts)
+    has_exif |= not by_key.keys().isdisjoint((b"Raw profile type exif", b"Raw profile type APP1"))
+    packet = by_key.get(_PNG_XMP) or _block_in(by_key.get(b"Raw profile type xmp", b""))
+    for key, text in texts:
+        repeats_exif = has_exif and (key.startswith(b"exif:") or key == b"unknown")
+        repeats_xmp = any(form % (key, text) in packet for form in (b'%s="%s"', b"<%s>%s<"))
+        if not (repeats_exif or repeats_xmp):
+            with found.taking_apart(f"PNG text {shown(key)}", text):
+                _add_png_text(key, text, found)
+
+
+def _add_png_text(key: bytes, text: bytes, found: Inventory) -> None:
+    name, word = f"PNG text {shown(key)}", key.decode("latin-1")
+    target, kind = _PNG_TEXTS.get(word.lower(), ("", ""))
+    words = words_in(text) if target else None
+    if key == _PNG_XMP:
+        found.add_xmp(text)
+    elif word.startswith("Raw profile type "):
+        _add_block(word.rpartition(" ")[2].lower(), _block_in(text), name, found)
+    elif word.lower() == "comment":
+        found.add_comment(name, text)
+    elif words and (kind or (len(words) >= _WHOLE_DAY and values.is_all_a_moment(words))):
+        moment = None if kind else values.moment(words)
+        found.add_tags([(made(target, moment.time.isoformat() if moment else words, kind), name)])
+    elif not how_written.PNG_TEXTS.fullmatch(word):
+        found.add_unless_padding(name, text)
+
+
+def _block_in(text: bytes) -> bytes:
+    """As ImageMagick writes it: three lines of header, and then hexadecimal."""
+    return bytes.fromhex("".join(text.decode().split("\n")[3:]))
+
+
+def _add_block(kind: str, block: bytes, name: str, found: Inventory) -> None:
+    if kind in ("exif", "app1"):
+        tiff.add_exif(block, found)
+    elif kind == "xmp":
+        found.add_xmp(block)
+    elif kind in ("icc", "icm", "iccp"):
+        found.add_profile(block)
+    elif kind in ("iptc", "8bim"):
+        is_bare = not block.startswith(b"8BIM")
+        (photoshop.add_iptc if is_bare else photoshop.add_resources)(block, found)
+    else:
+        found.add_unless_padding(name, block)
+
+
+def take_apart_webp(data: bytes, found: Inventory) -> None:
+    place, end, timing = 12, 8 + int.from_bytes(data[4:8], "little"), []
+    while place + 8 <= min(end, len(data)):
+        kind, size = struct.unpack_from("<4sI", data, place)
+        start, place = place + 8, place + 8 + size + size % 2
+        if kind in (b"ANIM", b"ANMF"):
+            timing.append(data[start : start + 6] if kind == b"ANIM" else data[start + 12 :][:3])
+            place = place if kind == b"ANIM" else start + 16  # a frame has chunks of its own
+        elif kind not in how_written.WEBP_CHUNKS:
+            block, name = data[start : start + size], f"WebP chunk {shown(kind)}"
+            _add_block(kind.decode("latin-1").strip().lower(), block, name, found)
+    if timing:
+        found.add(_TIMING, b"".join(timing))
+    found.add_trailer(data[place:])
+
+
+def take_apart_gif(data: bytes, found: Inventory) -> None:
+    place, frames, timing = 13 + _palette_size(data[10]), 0, []
+    while (kind := data[place : place + 1]) in (b",", b"!"):
+        if kind == b",":
+            _, place = _sub_blocks(data, place + 11 + _palette_size(data[place + 9]))
+            frames += 1
+            continue
+        label, start = data[place + 1], place + 2
+        body, place = _sub_blocks(data, start)
+        if label == _GIF_CONTROL:
+            timing.append(body[1:3])
+        elif label == _GIF_COMMENT:
+            found.add_comment("GIF comment", body)
+        elif label == _GIF_APPLICATION and body.startswith(b"XMP DataXMP"):
+            found.add_xmp(data[start + 12 : place - 258])  # a ramp of sizes leads readers past it
+        elif label == _GIF_APPLICATION and body.startswith(b"ICCRGBG1012"):
+            found.add_profile(body[11:])
+        elif label != _GIF_APPLICATION:
+            found.add("GIF text" if label == _GIF_TEXT else f"GIF extension {label}", body)
+        elif how_written.GIF_APPLICATIONS.fullmatch(body):
+            timing.append(body if body.startswith(b"NETSCAPE") else b"")
+        else:
+            found.add(f"GIF extension {shown(body[:11])}", body)
+    if frames > 1:
+        found.add(_TIMING, b"".join(timing))
+    found.add_trailer(data[place:].removeprefix(b";"))
+
+
+def _palette_size(flags: int) -> int:
+    return 3 << (flags & 7) + 1 if flags & 0x80 else 0
+
+
+def _sub_blocks(data: bytes, place: int) -> tuple[bytes, int]:
+    """Their contents, and where they end."""
+    pieces = []
+    while size := data[place]:
+        pieces.append(data[place + 1 : place + 1 + size])
+        place += 1 + size
+    return b"".join(pieces), place + 1
