@@ -17,7 +17,7 @@ from axdup.media.metadata.reading import all_in_sidecar, assets_of
 from axdup.model.assets import cannot_be_carried, holds, with_sidecars
 from tests.support.cameras import jpeg
 from tests.support.formats import CLIP, boxed, saved
-from tests.support.helpers import write
+from tests.support.helpers import need, write
 from tests.support.pictures import picture
 from tests.support.random_tags import clean, make_cases
 from tests.support.sidecars import exiftool, read_back, xmp
@@ -174,6 +174,7 @@ def test_no_segment_with_words_in_it_is_overlooked(marker, before, is_last):
 
 
 def test_no_tag_that_exiftool_writes_is_lost(root, tmp_path):
+    need("exiftool")
     cases = make_cases(root, seed=3, count=25)
     plainly = clean(root, cases, tmp_path / "state", carry=False)
     left = [case for case in cases if case.version.exists()]

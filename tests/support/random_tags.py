@@ -3,21 +3,26 @@
 Only exiftool's reading says what a file has, so nothing here depends on axdup's own lists.
 """
 
+import io
 import json
 import random
 import re
 import subprocess
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import imagecodecs
 import numpy as np
+import pillow_heif
 from blake3 import blake3
 
 import axdup as api
-from tests.support.formats import saved
-from tests.support.helpers import need
 from tests.support.pictures import picture
+
+pillow_heif.register_heif_opener()
+
+Tags = dict[str, object]  # by exiftool's group and name
 
 _EXIF = "EXIF", "EXIF", "GPS"
 GROUPS = {
@@ -52,15 +57,15 @@ _OF_THE_LAYOUT = re.compile(
 class Case(NamedTuple):
     keeper: Path
     version: Path
-    written: dict[str, object]  # all that exiftool reads in the version, and not in the keeper
+    written: Tags  # all that exiftool reads in the version, and not in the keeper
 
     @property
-    def worth_keeping(self):
+    def worth_keeping(self) -> Tags:
         tags = self.written.items()
         return {tag: v for tag, v in tags if not _MAY_BE_LOST.fullmatch(tag.rpartition(":")[2])}
 
 
-def make_cases(root, seed, count):
+def make_cases(root: Path, seed: int, count: int) -> list[Case]:
     """Pairs that differ in one tag. One version in ten has it in a sidecar."""
     rng, pairs, commands = random.Random(seed), [], []
     tags = _writable({group for groups in GROUPS.values() for group in groups} - {"File"})
@@ -90,7 +95,7 @@ def make_cases(root, seed, count):
     return cases
 
 
-def clean(root, cases, state, carry):
+def clean(root: Path, cases: Sequence[Case], state: Path, carry: bool) -> list[tuple[Case, Tags]]:
     """Returns the cases whose version went, each with the tags that are nowhere now."""
     groups = tuple(_group(case) for case in cases)
     report = api.Report((str(root),), api.Stats(0, 0, 0), groups, ())
@@ -105,21 +110,22 @@ def clean(root, cases, state, carry):
     return gone
 
 
-def _plain(extension):
+def _plain(extension: str) -> bytes:
     photo = picture(1, 96, 64)
     if extension == "jxl":
-        return imagecodecs.jpegxl_encode(np.asarray(photo), usecontainer=True)
-    return saved(photo, _KINDS.get(extension, extension.upper()))
+        return bytes(imagecodecs.jpegxl_encode(np.asarray(photo), usecontainer=True))
+    photo.save(file := io.BytesIO(), _KINDS.get(extension, extension.upper()))
+    return file.getvalue()
 
 
-def _writable(groups):
+def _writable(groups: Collection[str]) -> dict[str, list[str]]:
     names = sorted(groups)
     listed = _exiftool(*(line for name in names for line in ("-listw", f"-{name}:all", "-execute")))
     lists = re.split(r"Writable .*:\n", listed)[1:]
     return {name: tags.split() for name, tags in zip(names, lists, strict=True)}
 
 
-def _values(rng):
+def _values(rng: random.Random) -> list[str]:
     """exiftool keeps the last that suits the tag."""
     numbers = [str(rng.randrange(2, 6)) for _ in range(4)]
     date = f"{rng.randrange(1995, 2020)}:07:04 18:30:{rng.randrange(10, 60)}"
@@ -127,14 +133,14 @@ def _values(rng):
     return [*several, "=True", f"={date}", f"=wørd{rng.randrange(10**6)}x"]
 
 
-def _exiftool(*arguments):
+def _exiftool(*arguments: object) -> str:
     common = ["-common_args", "-overwrite_original"]
     lines = "\n".join(map(str, arguments)).removesuffix("\n-execute")
-    command = [need("exiftool"), "-@", "-", *common]
+    command = ["exiftool", "-@", "-", *common]
     return subprocess.run(command, input=lines, capture_output=True, text=True, check=False).stdout
 
 
-def _read(root, *options):
+def _read(root: Path, *options: str) -> dict[Path, Tags]:
     found = json.loads(
         _exiftool("-q", "-json", "-G1", "-a", "-n", "-u", "-r", *options, root) or "[]"
     )
@@ -144,16 +150,16 @@ def _read(root, *options):
     }
 
 
-def _group(case):
+def _group(case: Case) -> api.Group:
     members = []
     for path in case.keeper, case.version:
         data, keep = path.read_bytes(), path == case.keeper
         digest = blake3(data).hexdigest()
         members.append(api.Member(str(path), len(data), keep, digest=digest, kind="same-pixels"))
-    return api.Group("same-pixels", members[0].digest, 0, tuple(members))
+    return api.Group("same-pixels", str(members[0].digest), 0, tuple(members))
 
 
-def _is_among(value, others):
+def _is_among(value: object, others: Collection[object]) -> bool:
     """XMP has some values in another form, such as a day with its time."""
     if isinstance(value, list):
         return all(_is_among(item, others) for item in value)
@@ -163,5 +169,5 @@ def _is_among(value, others):
     if isinstance(value, (int, float)):
         numbers = [item for item in items if isinstance(item, (int, float))]
         return any(abs(value - number) <= 1e-5 * abs(value) for number in numbers)
-    is_date = re.match(r"\d{4}:\d\d:\d\d", value)
-    return bool(is_date) and any(str(item).startswith(value) for item in items)
+    is_date = re.match(r"\d{4}:\d\d:\d\d", str(value))
+    return bool(is_date) and any(str(item).startswith(str(value)) for item in items)
