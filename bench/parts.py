@@ -10,17 +10,20 @@ import shutil
 import subprocess
 import time
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
+import msgspec
 from PIL import Image
 
 from axdup.media.metadata.reading import assets_of
 from axdup.media.parts.reading import with_parts
+from axdup.model.assets import Assets, holds
 from bench.measure import target
 from bench.similar import scan
 from tests.support.random_tags import clean, make_cases
 
-_PHOTOS = 150
+_PHOTOS, _COMPARISONS = 150, 5
 _CAMERA = """Make=Acme Model=One DateTimeOriginal=2019:07:04T18:30:15 ExposureTime=0.01 FNumber=2.8
     ISO=200 FocalLength=35 Flash#=16 MeteringMode#=5 WhiteBalance#=0 ExposureProgram#=2
     LensModel=Wide GPSLatitude*=48.5 GPSLongitude*=2.2 Artist=Ann Copyright=Ann IPTC:City=Paris
@@ -59,8 +62,10 @@ def cost(root: Path, photos: Path) -> None:
     contents = [Path(file.path).read_bytes() for group in groups for file in group.files]
     headers = [assets_of(data, "a.jpg", examine=False) for data in contents]
     started = time.process_time()
-    for assets, data in zip(headers, contents, strict=True):
-        with_parts(assets, data, "JPEG")
+    found = [with_parts(*pair, "JPEG") for pair in zip(headers, contents, strict=True)]
+    for one, other in pairwise(found):  # a scan also stores and compares them
+        for _ in range(_COMPARISONS):
+            holds(msgspec.json.decode(msgspec.json.encode(one), type=Assets), other)
     parts = time.process_time() - started
     print(
         f"\nCPU seconds: {whole:.1f} to scan, of which {parts:.2f} for {len(contents)} files' parts"

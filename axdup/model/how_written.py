@@ -10,14 +10,22 @@ from collections.abc import Iterable, Sequence
 
 # fmt: off
 EXIF_TAGS = {
-    254, 255, 256, 257, 274, 282, 283, 286, 287, 296, 297, 0xA002, 0xA003,  # size, turn and print
+    254, 255, 256, 257, 274, 282, 283, 296, 0xA002, 0xA003,  # size, turn and print size
     258, 259, 262, 266, 277, 278, 284, 317, 320, 322, 323, 339, 340, 341,  # how pixels are stored
-    292, 293, 347, 512, 529, 530, 531, 532, 0x9101, 0x9102, 0xA001,  # and compressed
+    292, 293, 347, 512, 529, 530, 531, 532, 0x9101, 0x9102,  # and compressed
     11, 305, 306, 0x9010, 0x9290,  # the software, and the time of writing
     0x9000, 0xA000, 0xEA1C, 0xEA1D,  # versions, and Windows' padding
 }
+_SRGB = [0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06]  # x and y of white, red, green and blue
+# These count only with the values that say nothing.
+EXIF_DEFAULTS: dict[int, list[Sequence[float]]] = {
+    286: [[0]], 287: [[0]], 297: [[0, 0], [0, 1]],  # its place on a page, and that page's number
+    318: [_SRGB[:2]], 319: [_SRGB[2:]], 0xA001: [[1], [0xFFFF]],  # sRGB, or as its profile says
+    338: [[1], [2]],  # an alpha channel, which is judged with the pixels
+    1: [b"R98", b"THM"],  # the basic rules for cameras. "R03" would mean Adobe RGB
+}
 GPS_TAGS = {0}  # the version
-INTEROPERABILITY_TAGS = {1, 2, 0x1001, 0x1002}  # versions and sizes
+INTEROPERABILITY_TAGS = {2, 0x1001, 0x1002}  # versions and sizes
 IPTC_DATASETS = {(1, 0), (1, 90), (2, 0), (2, 65), (2, 70)}  # versions, encoding and software
 # The print size, the quality, two thumbnails, the software and a digest of the IPTC block.
 PHOTOSHOP_RESOURCES = {0x3ED, 0x406, 0x409, 0x40C, 0x421, 0x425}
@@ -77,12 +85,11 @@ ENCODERS = re.compile(
     r"|Created with (The )?GIMP|Created by OpenJPEG version [\d.]+|Kakadu-v[\d.]+|AppleMark"
     r"|CS=ITU601|File written by Adobe Photoshop. [\d.]+"
 )
-_SRGB = [0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06]  # x and y of white, red, green and blue
 
 
-def is_srgb(chromaticities: Sequence[float], among: slice = slice(None)) -> bool:
+def is_srgb(chromaticities: Sequence[float]) -> bool:
     """A picture that says nothing of its colours is taken for sRGB too."""
-    return [round(number, 4) for number in chromaticities] == _SRGB[among]
+    return [round(number, 4) for number in chromaticities] == _SRGB
 
 
 def is_srgb_code(primaries: int, transfer: int) -> bool:

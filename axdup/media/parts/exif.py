@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from PIL import ExifTags
-from PIL.ExifTags import GPS, Base
+from PIL.ExifTags import GPS
 
 from axdup.media.metadata import values
 from axdup.media.metadata.exif import TIMES
@@ -58,9 +58,7 @@ _WORDS = {"Artist": "Artist", "UserComment": "UserComment", "XPComment": "Window
 _WITH_ENCODING = "UserComment", "GPSProcessingMethod", "GPSAreaInformation"
 _ONE_BYTE = "FileSource", "SceneType", "GPSAltitudeRef"
 _COORDINATES = GPS.GPSLatitude, GPS.GPSLongitude, GPS.GPSDestLatitude, GPS.GPSDestLongitude
-_EXTRA_SAMPLES, _ALPHA = 338, (((1, 1),), ((2, 1),))
-_PRIMARIES = {Base.WhitePoint: slice(0, 2), Base.PrimaryChromaticities: slice(2, 8)}
-_CALLED = {_EXTRA_SAMPLES: "further channels", 37724: "layers"}
+_CALLED = {338: "further channels", 37724: "layers"}
 
 
 def add_directory(kind: str, tags: dict[int, Value], found: Inventory) -> None:
@@ -84,11 +82,11 @@ def name_of(kind: str, number: int) -> str:
 
 
 def _says_how_written(kind: str, number: int, value: Value) -> bool:
-    if kind == "main" and number in _PRIMARIES and not isinstance(value, bytes):
-        given = [above / (below or 1) for above, below in value]
-        return how_written.is_srgb(given, _PRIMARIES[Base(number)])
-    # Transparency is judged with the pixels, and another channel is not.
-    return number in _HOW_WRITTEN[kind] or (number == _EXTRA_SAMPLES and value in _ALPHA)
+    if kind == "GPS" or not (defaults := how_written.EXIF_DEFAULTS.get(number)):
+        return number in _HOW_WRITTEN[kind]
+    if isinstance(value, bytes):
+        return value.rstrip(b"\0") in defaults
+    return [round(above / (below or 1), 4) for above, below in value] in defaults
 
 
 def _plain(value: Value) -> bytes:
