@@ -25,6 +25,7 @@ from axdup.model.assets import Assets, Tags
 from axdup.model.companions import may_have_tags
 from axdup.model.display import quote
 from axdup.model.keeper import Protection, is_live
+from axdup.model.names import name_key
 from axdup.model.pictures import Failure
 from axdup.model.plan import Digests, PlannedOperation, Stays, Unit
 
@@ -176,7 +177,7 @@ class Carrier:
         place, size = _place_for(path, removal), os.lstat(path).st_size
         taken = [*self._facts.family(removal.keeper), *(item.to for item in unit if item.to)]
         is_promised = place in self._copies and not self._is_copied(path, removal)
-        if is_promised or place.casefold() in map(str.casefold, taken) or status_at(place):
+        if is_promised or name_key(place) in map(name_key, taken) or status_at(place):
             raise Stays(f"{_companion(path)} differs from the keeper's")
         return [
             _addition("copy", path, size, place, removal),

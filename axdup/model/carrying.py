@@ -9,6 +9,7 @@ from axdup.model.assets import Face, Tags, merged, properties_held, tags_held
 from axdup.model.companions import families, is_sidecar
 from axdup.model.filetypes import VIDEOS, is_picture
 from axdup.model.keeper import OWN_COMPANIONS
+from axdup.model.names import composed, name_key
 from axdup.model.report import Group, Report
 from axdup.model.xmp_names import EDITS, prefix_of
 
@@ -44,15 +45,15 @@ def xmp_names(photo: str) -> tuple[str, str]:
 
 
 def is_xmp_of(path: str, photo: str) -> bool:
-    return path.casefold() in map(str.casefold, xmp_names(photo))
+    return name_key(path) in map(name_key, xmp_names(photo))
 
 
 def place_beside(keeper: str, companion: str, photo: str) -> str | None:
     """For a companion of the photo. None if no name would make it the keeper's."""
     folder, keepers_name = os.path.split(keeper)
-    stem, extension = os.path.splitext(os.path.basename(photo))
+    stem, extension = os.path.splitext(composed(os.path.basename(photo)))
     keepers_stem, keepers_extension = os.path.splitext(keepers_name)
-    name = os.path.basename(companion)
+    name = composed(os.path.basename(companion))
     if name.lower().startswith(stem.lower()):
         rest = name[len(stem) :]
         between, found, _ = rest.lower().partition(f"{extension.lower()}.")
