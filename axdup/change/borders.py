@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from axdup.model.places import BORDERS, BUNDLED, MANAGED, POOLED, Places
+from axdup.model.places import BORDERS, BUNDLED, MANAGED, POOLED, STORED, Places
 from axdup.model.report import Group, Member, Report, Skipped
 
-_TOLD = (*BORDERS, BUNDLED, MANAGED, POOLED)
+_TOLD = (*BORDERS, BUNDLED, STORED, MANAGED, POOLED)
 
 
 def left_by_place(group: Group, places: Places) -> Iterator[Skipped]:

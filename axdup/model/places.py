@@ -24,6 +24,7 @@ IN_TRASH = "in a snapshot or trash folder"
 IN_A_CACHE = "in a cache folder"
 REFERENCE = "in a reference folder"
 BUNDLED = "in a managed bundle"
+STORED = "in a program's own store"
 MANAGED = "in a photo manager's folder"
 POOLED = "a path that may stand for several files of a pool"
 ON_A_DRIVE = "on a named drive"
@@ -50,7 +51,9 @@ class Place(NamedTuple):
         """Why not even a new file may be put there, if so."""
         if self.is_reference:
             return REFERENCE
-        return BUNDLED if self.store else None
+        if self.store:
+            return STORED if self.store.name else BUNDLED
+        return None
 
     @property
     def why_fixed(self) -> str | None:
@@ -65,7 +68,7 @@ class Place(NamedTuple):
         if why == POOLED and self.pooled:
             files = " and ".join(map(quote, self.pooled))
             return f"{why}: {files}. Clean the pool's disks themselves"
-        if why in (BUNDLED, MANAGED) and owner and owner.name:
+        if why in (STORED, MANAGED) and owner:
             return f"{why}: {owner.name} keeps {quote(owner.folder)}. Remove it in that program"
         return why
 
