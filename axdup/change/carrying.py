@@ -24,9 +24,9 @@ from axdup.model import assets, carrying
 from axdup.model.assets import Assets, Tags
 from axdup.model.companions import may_have_tags
 from axdup.model.display import quote
-from axdup.model.keeper import Protection, is_live
 from axdup.model.names import name_key
 from axdup.model.pictures import Failure
+from axdup.model.places import Places
 from axdup.model.plan import Digests, PlannedOperation, Stays, Unit
 
 
@@ -50,12 +50,12 @@ class Carrier:
     def __init__(
         self,
         facts: Facts,
-        protection: Protection,
+        places: Places,
         judge: Judge | None,
         read: Callable[[str, str], Assets | Failure] | None = None,
     ) -> None:
         """`read` takes the place of `read_assets`, for those who plan again and again."""
-        self._facts, self._protection, self._judge = facts, protection, judge
+        self._facts, self._places, self._judge = facts, places, judge
         self._read_assets = read or read_assets
         self._copies: dict[str, str] = {}  # for each new file, its source
         self._sidecars: dict[str, _Sidecar] = {}
@@ -85,10 +85,9 @@ class Carrier:
         return additions + removals
 
     def _require_writable(self, keeper: str) -> None:
-        if why := self._protection.of(keeper):
+        place = self._places.of(keeper)
+        if why := place.why_closed or place.why_transient:
             raise Stays(f"Nothing can be carried to its keeper, which is {why}")
-        if not is_live(keeper):
-            raise Stays("Nothing can be carried into a snapshot or trash folder")
 
     def _with_sidecars(
         self, unit: Unit, removal: PlannedOperation, orphans: Sequence[str]

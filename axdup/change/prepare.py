@@ -21,7 +21,6 @@ from axdup.fs.volumes import disk_of
 from axdup.media.judge import Judge
 from axdup.model.carrying import opened_report
 from axdup.model.cleaning import Operation
-from axdup.model.keeper import Protection
 from axdup.model.paths import nearest
 from axdup.model.plan import REMOVING, Crossing, DetailedPlan, PlannedOperation, Request, Unit
 from axdup.model.report import Report, Skipped
@@ -69,7 +68,7 @@ def plan_for(
     if report.groups and (request.action in REMOVING or dropped):
         pinned |= pinned_by_symlinks(report)
     facts = DiskFacts()
-    carrier = Carrier(facts, Protection(decisions.places), judge) if carry else None
+    carrier = Carrier(facts, decisions.places, judge) if carry else None
     plan = make_plan(
         decided,
         request.action,

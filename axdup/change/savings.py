@@ -19,7 +19,6 @@ from axdup.media.assets import add_sidecars, read_assets
 from axdup.media.judge import Judge
 from axdup.model.assets import Assets
 from axdup.model.carrying import opened_report
-from axdup.model.keeper import Protection
 from axdup.model.pictures import Failure
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan, Dropped
 from axdup.model.report import Group, Report
@@ -135,7 +134,7 @@ class Savings:
                 dropped + accepted,
                 facts=facts,
                 rule=rule,
-                carrier=Carrier(facts, Protection(places), judge, self._assets) if carry else None,
+                carrier=Carrier(facts, places, judge, self._assets) if carry else None,
                 places=places,
                 by_hand=self._decisions.copies_dropped_by_hand(part),
             )

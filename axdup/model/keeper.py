@@ -76,17 +76,6 @@ def _says_copy(name: str) -> bool:
     return bool(_HINT_OF_COPY.search(name.lower()) and _COPY.search(name))
 
 
-class Protection(NamedTuple):
-    places: Places
-
-    def of(self, path: str) -> str | None:
-        return self.places.of(path).why_fixed
-
-
-def is_live(path: str) -> bool:
-    return not Places().of(path).why_transient
-
-
 class _Rule(NamedTuple):
     reason: str
     score: Callable[[Copy], int]  # the lowest wins
