@@ -151,6 +151,12 @@ def test_a_small_plate_that_is_blurred_or_changed_is_seen_in_1080p(why_it_stays)
     assert "in places" in why_it_stays(small, encoded(street(blur=1.5), crf=16))
 
 
+def test_a_small_place_of_another_colour_is_seen(converted, why_it_stays):
+    sharp = encoded(scene(2, 0.2, (1280, 720)), crf=16)
+    tinted = "split[a][b];[b]crop=14:14:300:300,lutyuv=v=val+40[b];[a][b]overlay=300:300"
+    assert "in places" in why_it_stays(converted(sharp, f"{X264} -vf {tinted}"), sharp)
+
+
 def test_another_take_of_a_still_scene_has_noise_of_its_own(why_it_stays):
     still = np.repeat(FOOTAGE[:1], 20, axis=0)
     first = encoded(with_grain(still, 1), crf=10)

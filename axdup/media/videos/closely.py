@@ -16,8 +16,8 @@ from axdup.media.videos.container import frame_seconds, opened, origin, picture_
 from axdup.media.videos.differences import BLOCK, Differences, Run
 from axdup.media.videos.display import is_transparent
 from axdup.media.videos.fields import as_fields
-from axdup.media.videos.fine_detail import FineDetail
-from axdup.media.videos.frames import Shown, scaled, stills
+from axdup.media.videos.fine_detail import FineDetail, FineFrame
+from axdup.media.videos.frames import Shown, converted, scaled, stills
 from axdup.media.videos.sound import sound_finding
 from axdup.media.videos.sound_track import plays_whole
 from axdup.model.video_rule import SLACK, VideoFinding
@@ -33,7 +33,7 @@ _GLANCE = 32  # pixels each way, at which turns are told
 _OVERALL = 4
 _SPOT = 14
 _LASTING = 5
-_TONE = 4
+_TONE = 2.7  # a change from full to limited range may shift the levels by 2
 _TINT = 4
 _SATURATION = 1.2
 _DETAIL = (0.55, 1.35)
@@ -48,7 +48,7 @@ class _Frame(NamedTuple):
     time: float
     image: Image.Image
     small: NDArray[np.float32]
-    grey: NDArray[np.uint8]  # at the full size of the smaller video
+    fine: FineFrame  # at the full size of the smaller video
 
 
 def compare(
@@ -132,7 +132,7 @@ def _runs(
         errors = [np.square(frame.small - other.small).sum() for other in near]
         likest = near[int(np.argmin(errors))]
         run.add(frame.image, likest.image)
-        fine.add(frame.grey, likest.grey)
+        fine.add(frame.fine, likest.fine)
     yield run.differences()
     deque(keepers, maxlen=0)  # it must play to its end
 
@@ -177,11 +177,19 @@ def _frame(
     rgb = turned(scaled(shown.frame, stored, colour=True), traits.flag, (0, 1))
     if not is_keeper and not _has_plain_bars(rgb, *(bar - 2 * _RIM for bar in bars)):
         raise _Stop(VideoFinding.SPOT)  # subtitles often stand in a bar
-    image = Image.fromarray(_inside(rgb, bars, rim)).convert("YCbCr")
-    stored, bars = _framing(traits, size, 1)
-    grey = turned(scaled(shown.frame, stored, colour=False, method="BICUBIC"), traits.flag)
+    left, top = (bar + rim for bar in bars)
+    box = left, top, rgb.shape[1] - left, len(rgb) - top
+    image = Image.fromarray(rgb).crop(box).convert("YCbCr")
     small = np.asarray(image.getchannel(0).reduce(3), np.float32)
-    return _Frame(shown.start, image, small, _inside(grey, bars, round(rim / scale)))
+
+    def fine(pixel_format: str, share: float) -> NDArray[np.uint8]:
+        stored, bars = _framing(traits, size, share)
+        planes = turned(converted(shown.frame, stored, pixel_format, "BICUBIC"), traits.flag)
+        left, top = (bar + round(rim * share / scale) for bar in bars)
+        return planes[..., top : planes.shape[-2] - top, left : planes.shape[-1] - left]
+
+    _, blue, red = fine("yuv444p", 0.5)
+    return _Frame(shown.start, image, small, FineFrame(fine("gray", 1), blue, red))
 
 
 def _framing(
@@ -195,11 +203,6 @@ def _framing(
     )
     whole = width + 2 * left, height + 2 * top
     return (whole[1], whole[0]) if swaps_sides(traits.flag) else whole, (left, top)
-
-
-def _inside(pixels: NDArray[np.uint8], bars: tuple[int, int], rim: int) -> NDArray[np.uint8]:
-    left, top = (bar + rim for bar in bars)
-    return pixels[top : len(pixels) - top, left : pixels.shape[1] - left]
 
 
 def _has_plain_bars(rgb: NDArray[np.uint8], left: int, top: int) -> bool:

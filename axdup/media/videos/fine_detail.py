@@ -13,6 +13,7 @@ from PIL import Image
 _BLOCK = 8  # pixels; a place is a square of four blocks
 _ROUNDING = 0.7  # levels, by which even a faithful copy errs
 _SOFTEST = 0.8  # the share of a strong edge that a soft scaler keeps
+_STRONGEST = 50  # places
 _FRAMES = 3  # in which a faint flaw must show, since an encoder neglects a single one at times
 _LIVELY = 0.5  # levels of change from frame to frame
 _FEW_BLOCKS = 0.1  # of the picture
@@ -32,6 +33,13 @@ class Flaws(NamedTuple):
 _BRIEF = Flaws(changed=2.1, faded=3.4)
 _LASTING = Flaws(changed=1.7, faded=3.0)
 _IN_ONE_FRAME = 1.5  # times _BRIEF
+_IN_COLOUR = 1.2  # times either
+
+
+class FineFrame(NamedTuple):
+    grey: NDArray[np.uint8]
+    blue: NDArray[np.uint8]  # Cb, at half the size
+    red: NDArray[np.uint8]  # Cr
 
 
 class FineDetail:
@@ -39,18 +47,19 @@ class FineDetail:
 
     def __init__(self) -> None:
         self._flaws: list[Flaws] = []  # of each frame in this run
-        self._run: _Planes | float = 0
+        self._sums: list[_Planes] = []  # of the products in this run, for each plane
         self._changes: _Planes | float = 0
         self._last: tuple[_Planes, _Planes] | None = None
         self._steps = 0
 
-    def add(self, version: NDArray[np.uint8], keeper: NDArray[np.uint8]) -> None:
-        """Both are grey, at one size."""
-        ours, theirs = _edges(version), _edges(keeper)
-        products = _products(ours, theirs)
-        self._flaws.append(_flaws(products))
-        self._run = self._run + products
-        ours, theirs = ours[::2, ::2], theirs[::2, ::2]
+    def add(self, version: FineFrame, keeper: FineFrame) -> None:
+        edges = [(_edges(a), _edges(b)) for a, b in zip(version, keeper, strict=True)]
+        products = [_products(*pair) for pair in edges]
+        self._flaws.append(_worst_flaws(*products))
+        if self._sums:
+            products = [a + b for a, b in zip(products, self._sums, strict=True)]
+        self._sums = products
+        ours, theirs = (grey[::2, ::2] for grey in edges[0])
         if self._last:
             self._changes = self._changes + _products(ours - self._last[0], theirs - self._last[1])
             self._steps += 1
@@ -58,10 +67,10 @@ class FineDetail:
 
     def end_run(self) -> bool:
         """Whether a place was edited in the frames since the last call."""
-        lasting = _flaws(np.asarray(self._run) / len(self._flaws))
+        lasting = _worst_flaws(*(total / np.float32(len(self._flaws)) for total in self._sums))
         worst = np.sort(self._flaws, axis=0)[-_FRAMES:]
         brief = np.maximum(worst[0], worst[-1] / _IN_ONE_FRAME)
-        self._flaws, self._run = [], 0
+        self._flaws, self._sums = [], []
         return bool((brief > _BRIEF).any() or np.greater(lasting, _LASTING).any())
 
     def has_own_noise(self) -> bool:
@@ -88,6 +97,11 @@ def _products(ours: _Planes, theirs: _Planes) -> _Planes:
     return np.array([np.asarray(Image.fromarray(plane).reduce(_BLOCK)) for plane in planes])
 
 
+def _worst_flaws(grey: _Planes, *colours: _Planes) -> Flaws:
+    in_colour = np.max([_flaws(colour) for colour in colours], axis=0) / _IN_COLOUR
+    return Flaws(*np.maximum(_flaws(grey), in_colour))
+
+
 def _flaws(blocks: _Planes) -> Flaws:
     rows = blocks[:, 1:] + blocks[:, :-1]
     our_power, their_power, shared = (rows[:, :, 1:] + rows[:, :, :-1]) / 4
@@ -100,6 +114,10 @@ def _flaws(blocks: _Planes) -> Flaws:
     changed = np.sqrt((our_power - 2 * kept * shared + kept**2 * their_power).clip(min=0))
     faded = np.abs(ours - np.clip(ours, usual * theirs, most * theirs))
     strength = np.maximum(ours, theirs)
+    # An encoder may give up on a dense pattern, and then does so in many places.
+    strongest = np.argsort(theirs, axis=None)[-_STRONGEST:]
+    lost = np.quantile(changed.flat[strongest] / (theirs.flat[strongest] + 1), 0.75)
+    allowed = np.maximum(0.2 * strength, lost * theirs)
 
     def ordinary(errors: _Planes, times_the_median: float) -> float:
         """The median counts where an edit covers many of the busiest places."""
@@ -107,6 +125,6 @@ def _flaws(blocks: _Planes) -> Flaws:
         return float(min(high, times_the_median * middle)) + _ROUNDING
 
     return Flaws(
-        changed=float((changed - 0.2 * strength).max()) / ordinary(changed, 2.5),
+        changed=float((changed - allowed).max()) / ordinary(changed, 2.5),
         faded=float((faded - 0.12 * strength).max()) / ordinary(np.abs(ours - usual * theirs), 4),
     )

@@ -89,16 +89,19 @@ def _frames(container: InputContainer, stream: VideoStream) -> Iterator[VideoFra
         yield from stream.decode(None)
 
 
-def scaled(
-    frame: VideoFrame, size: tuple[int, int], colour: bool, method: str = "AREA"
-) -> NDArray[np.uint8]:
+def scaled(frame: VideoFrame, size: tuple[int, int], colour: bool) -> NDArray[np.uint8]:
     """As it is stored, bars and all."""
-    kind = "rgb24" if colour else "gray"
+    return converted(frame, size, "rgb24" if colour else "gray", "AREA")
+
+
+def converted(
+    frame: VideoFrame, size: tuple[int, int], pixel_format: str, method: str
+) -> NDArray[np.uint8]:
     if len(_scalers) > 8:
         _scalers.clear()
-    scaler = _scalers.setdefault((*size, kind, method), VideoReformatter())
+    scaler = _scalers.setdefault((*size, pixel_format, method), VideoReformatter())
     small = scaler.reformat(
-        frame, *size, kind, interpolation=method, dst_color_range="JPEG", threads=1
+        frame, *size, pixel_format, interpolation=method, dst_color_range="JPEG", threads=1
     )
     return np.asarray(small.to_ndarray(), np.uint8)
 
