@@ -57,9 +57,9 @@ _PLAIN = {
     "remux.mpegts": "-c copy",
 }
 _EDITS = {
-    "muted": "volume=0:enable='between(t,1.3,1.5)'",
+    "muted": "volume=0:enable='between(t,0.5,0.7)'",
     "muted-0.1s": "volume=0:enable='between(t,0.95,1.05)'",
-    "ducked": "volume=0.4:enable='between(t,1.2,1.6)'",
+    "ducked": "volume=0.4:enable='between(t,0.4,0.8)'",
     "louder-2dB": "volume=2dB",
     "softer-2dB": "volume=-2dB",
     "late-0.1s": f"adelay=100:all=1,atrim=0:{_SECONDS}",

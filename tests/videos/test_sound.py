@@ -144,3 +144,10 @@ def test_the_same_packets_with_a_gain_in_their_header_are_louder():
     louder = keeper[:gain] + b"\6" + keeper[gain + 1 :]
     assert not has_same_streams(outline(io.BytesIO(louder)), outline(io.BytesIO(keeper)))
     assert finding(louder, keeper) == VideoFinding.LEVEL
+
+
+@pytest.mark.parametrize(
+    "wave", [STREET / 80, [0.1 * np.sin(2 * np.pi * 5000 * TIMES)]], ids=["quiet room", "whistle"]
+)
+def test_a_muted_moment_shows_in_any_sound(wave):
+    assert finding(film(wave * during(0.6, 0.8, 0)), film(np.array(wave))) == VideoFinding.SILENCE

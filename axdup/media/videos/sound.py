@@ -36,6 +36,7 @@ _HZ = RATE // _WINDOW  # of a line in a spectrum
 _TAPER = (np.hanning(_WINDOW) / (_WINDOW * np.sqrt(3 / 16))).astype(np.float32)
 # Below these, encoders filter rumble away. Above them, they may put noise in place of noise.
 _FAITHFUL = slice(100 // _HZ, 2000 // _HZ)
+_NEVER_LOST = _FAITHFUL, slice(100 // _HZ, 7000 // _HZ)
 _BANDS = np.array([100, 200, 400, 800, 1400, 2000, *range(3000, 21_000, 1000)]) // _HZ
 _NARROW_BANDS = np.array([*range(100, 2000, 50), *range(2000, 12_001, 250)]) // _HZ
 _LOW_BANDS = 5  # of those, which are faithful
@@ -206,22 +207,32 @@ def _brief_finding(ours: _Spectra, theirs: _Spectra) -> VideoFinding | None:
     inner = slice(_MARGIN, -_MARGIN)
     our_lines, their_lines = _power(ours), _power(theirs)
     our, their = our_lines[..., _FAITHFUL].sum(axis=2), their_lines[..., _FAITHFUL].sum(axis=2)
-    for one, other in (our, their), (their, our):
-        smeared = 0.05 * _greatest_near(other, _MARGIN) + 4 * _FLOOR
-        if np.any(one[:, inner] < _MUTED * (other[:, inner] - smeared)):
-            return VideoFinding.SILENCE
+    if any(_has_silence(our_lines[..., lines], their_lines[..., lines]) for lines in _NEVER_LOST):
+        return VideoFinding.SILENCE
     cross = (ours * theirs.conj())[:, inner, _FAITHFUL].sum(axis=2)
     sums = _Sums()
     sums.add(ours, theirs)
-    spill = 0.02 * _greatest_near(their, _MARGIN) + _QUIET
+    spill = 0.02 * _greatest_near(their, _MARGIN)
     for moments, most_error in (8, _MOST_BRIEF_ERROR), (50, _MOST_ERROR):
         a, b, floor = (_running(v, moments) for v in (our[:, inner], their[:, inner], spill))
         shared = np.abs(_running(cross, moments))
-        if np.any(a - shared**2 / (b + 1e-20) > most_error * a + floor):
+        if np.any(a - shared**2 / (b + 1e-20) > most_error * a + floor + _QUIET):
             return VideoFinding.SOUND
-        if np.any((np.maximum(a, b) > floor) & _is_off(a, b, shared, _PART_LEVEL + sums.noise())):
+        if np.any(
+            (np.maximum(a, b) > floor + _FLOOR) & _is_off(a, b, shared, _PART_LEVEL + sums.noise())
+        ):
             return VideoFinding.LEVEL
     return VideoFinding.SOUND if _has_new_sound(our_lines, their_lines) else None
+
+
+def _has_silence(our_lines: _Powers, their_lines: _Powers) -> bool:
+    """In either of them, where the other has as little as the sound of a quiet room."""
+    our, their = our_lines.sum(axis=2), their_lines.sum(axis=2)
+    for one, other in (our, their), (their, our):
+        sure = other[:, _MARGIN:-_MARGIN] - 0.05 * _greatest_near(other, _MARGIN) - _FLOOR / 8
+        if np.any(one[:, _MARGIN:-_MARGIN] < _MUTED * sure):
+            return True
+    return False
 
 
 def _has_new_sound(our_lines: _Powers, their_lines: _Powers) -> bool:
@@ -264,7 +275,7 @@ class _Sums:
         total = theirs.sum(axis=1, keepdims=True)
         # Coarse coding raises some bands and drops others, so the middle one tells the level.
         for our, their in zip(ours, theirs, strict=True):
-            if their.sum() > 4 * _FLOOR:
+            if their.sum() > _FLOOR:
                 ratios = our / (their + 1e-20)
                 weights = np.minimum(our, their) + 1e-20
                 middle = np.quantile(ratios, 0.5, weights=weights, method="inverted_cdf")
