@@ -20,6 +20,7 @@ NAMES = (
     "keepers",
     "matching",
     "videos",
+    "sound_rule",
     "video_rule",
     "review",
     "cluster",

@@ -20,10 +20,11 @@ from axdup.media.capture.spans import Span
 from axdup.media.metadata import properties, values
 from axdup.media.videos.container import opened, picture_stream
 from axdup.media.videos.frames import playing
-from axdup.media.videos.parts import asf, avi, boxes, flv, how_written, matroska, mpeg, pieces
+from axdup.media.videos.parts import asf, avi, boxes, flv, matroska, mpeg, pieces
 from axdup.media.videos.parts.pieces import Piece
 from axdup.media.videos.sound_track import sound_of
 from axdup.media.videos.tracks import footage_of, further_tracks, ways_to_show
+from axdup.model import how_written
 from axdup.model.assets import Assets, Container, Moment, Part, Place, Tags, Tracks, tags_held
 from axdup.model.days import is_plausible
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from axdup.media.capture.spans import Span
 from axdup.media.videos.container import opened
-from axdup.media.videos.parts import how_written, pieces
+from axdup.media.videos.parts import pieces
 from axdup.media.videos.parts.pieces import Piece, named, piece, tag_pieces, unless_blank, xmp_piece
+from axdup.model import how_written
 
 _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _SPHERICAL_UUID = bytes.fromhex("ffcc8263f8554a938814587a02521fdd")

@@ -6,8 +6,9 @@ import numpy as np
 
 from axdup.media.capture.spans import Span
 from axdup.media.videos.container import opened
-from axdup.media.videos.parts import how_written, pieces
+from axdup.media.videos.parts import pieces
 from axdup.media.videos.parts.pieces import Piece, of_chunks, unless_blank
+from axdup.model import how_written
 
 _SYNC, _PACKET = 0x47, 188
 _AT_ONCE = 1024  # packets

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from blake3 import blake3
 
 from axdup.media.capture.spans import Span
-from axdup.media.videos.parts import how_written
+from axdup.model import how_written
 
 XMP = "XMP"
 AFTER_THE_END = "bytes after the video's end"
@@ -47,7 +47,7 @@ def unless_blank(name: str, *spans: Span) -> list[Piece]:
 def of_chunks(name: str, chunks: Iterable[bytes]) -> list[Piece]:
     hasher, is_blank = blake3(), True
     for chunk in chunks:
-        if chunk.strip(b"\0\xff ") and not how_written.VIDEO_PADDING.fullmatch(chunk):
+        if not (how_written.is_padding(chunk) or how_written.VIDEO_PADDING.fullmatch(chunk)):
             hasher.update(chunk)
             is_blank = False
     return [] if is_blank else [Piece(name, hasher.hexdigest())]

@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 from av.stream import Stream
 
-from axdup.media.videos.parts import how_written
 from axdup.media.videos.parts.pieces import DOLBY_VISION
 from axdup.media.videos.payloads import header_units, units
+from axdup.model import how_written
 
 _MAKERS_DATA = "data among its frames"
 _USER_DATA = re.compile(rb"\0\0\x01\xb2(.*?)(?=\0\0\x01|\Z)", re.DOTALL)
