@@ -11,22 +11,36 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from itertools import permutations, repeat
+from itertools import chain, permutations, repeat
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 import axdup
 from axdup.media.closely import compare
 from axdup.model.rule import Finding
 from bench.measure import target
-from tests.support.derived import EDITS, saved, sent, shrunk, with_eyes
+from tests.support.derived import EDITS, exposure, paper, saved, sent, shrunk, with_eyes
 
 _PHOTOS = int(os.environ.get("BENCH_PHOTOS", 250))
 _EDITS_EACH = 4
 _MESSENGER = "messenger"
 _GOING = (Finding.SAME_PIXELS, Finding.DERIVED)
+_NOISES = (1, 2, 4)  # of an exposure, in levels of each colour
+
+
+def _exif(tag: int, text: str) -> bytes:
+    exif = Image.Exif()
+    exif[tag] = text
+    return exif.tobytes()
+
+
+_TAGS: dict[str, dict[str, object]] = {
+    "caption": {"exif": _exif(ExifTags.Base.ImageDescription, "Ann's first day")},
+    "copyright": {"exif": _exif(ExifTags.Base.Copyright, "Ann Lee")},
+    "comment": {"comment": "Ann's first day"},
+}
 
 
 def _opened(data: bytes) -> Image.Image:
@@ -53,9 +67,12 @@ def _vary(number: int, source: Path, root: Path) -> None:
     place = int(rng.integers(20, photo.width - 40)), int(rng.integers(20, photo.height - 40))
     original = saved(with_eyes(photo, place, shut=False), quality=94)
     image, blink = _opened(original), with_eyes(photo, place, shut=True)
+    tag = list(_TAGS)[number % len(_TAGS)]
     files = {
         "original.jpg": original,
         f"{_MESSENGER}.jpg": sent(image, rng),
+        f"{_MESSENGER}.jpeg": sent(image, rng, subsampling=number % 3, progressive=True),
+        f"edit tags, {tag}.jpg": sent(image, rng, **_TAGS[tag]),
         "edit blink.jpg": saved(blink, quality=92),
         "edit blink, sent.jpg": sent(blink, rng),
         **{f"{name}.jpg": data for name, data in _edits(number, image, rng)},
@@ -63,9 +80,10 @@ def _vary(number: int, source: Path, root: Path) -> None:
     other_name, other = [
         ("quality 30.jpg", saved(image, quality=30)),
         ("WebP.webp", saved(image, "WEBP", quality=75)),
-        ("sent twice.jpg", sent(_opened(sent(image, rng)), rng)),
+        ("sent, and saved again.jpg", saved(_opened(sent(image, rng)), quality=60 + number % 26)),
+        ("sent, and scaled again.jpg", sent(_opened(sent(image, rng)), rng)),
         ("half size PNG.png", saved(shrunk(image, 0.5), "PNG")),
-    ][number % 4]
+    ][number % 5]
     files[f"other {other_name}"] = other
     for name, data in files.items():
         folder = root / ("originals" if name == "original.jpg" else "versions") / str(number)
@@ -73,41 +91,59 @@ def _vary(number: int, source: Path, root: Path) -> None:
         (folder / name).write_bytes(data)
 
 
-def _as_found(folder: Path) -> dict[str, tuple[bool, bool]]:
-    """For each version, whether it would go beside the original, and the original beside it.
+def _goes(version: bytes, keeper: bytes) -> bool:
+    return compare(version, "version", keeper, "keeper") in _GOING
 
-    "grown" is an enlargement, or the original saved again at a higher quality.
-    """
+
+def _strangers(number: int, source: Path) -> list[tuple[str, bool]]:
+    """Whether another exposure of the photo would go, and a paper with another digit."""
+    rng, scene = np.random.default_rng(number), Image.open(source).convert("RGB")
+    noise, quality = _NOISES[number % 3], (85, 90, 92, 95)[number % 4]
+    one, other = (exposure(scene, noise, rng) for _ in range(2))
+    keeper, frame = saved(one, quality=quality), saved(other, quality=quality - number % 5 * 5)
+    eight, six = (saved(paper(digit, 3 + number % 22), quality=quality) for digit in "86")
+    return [
+        ("exposures of the keeper's size", _goes(frame, keeper) or _goes(keeper, frame)),
+        (f"exposures with noise {noise}, sent", _goes(sent(other, rng), keeper)),
+        ("papers with another digit, sent", _goes(sent(_opened(six), rng), eight)),
+    ]
+
+
+def _pairs(root: Path, sources: list[Path]) -> None:
+    """The close comparison by itself, without the help of the scan's kinds and keepers."""
+    made, going = Counter[str](), Counter[str]()
+    with ProcessPoolExecutor() as pool:
+        folders = [root / "versions" / str(number) for number in range(len(sources))]
+        results = [*pool.map(_as_found, folders)]
+        results += pool.map(_strangers, range(len(sources)), sources)
+    for name, goes in chain(*results):
+        made[name] += 1
+        going[name] += goes
+    print("\nEach version compared with its original, and the other way round")
+    _tell(made, +going)
+    for name in sorted(made):
+        if name.startswith(("originals", "exposures", "papers")):
+            target(f"{name}, of {made[name]}", going[name], at_most=0)
+
+
+def _as_found(folder: Path) -> list[tuple[str, bool]]:
+    """For each version, whether it would go beside the original, and the original beside it."""
     original = (folder.parents[1] / "originals" / folder.name / "original.jpg").read_bytes()
-    found = {}
-    for path in folder.iterdir():
-        data = path.read_bytes()
-        goes = compare(data, path.name, original, "original.jpg") in _GOING
-        found[path.stem] = goes, compare(original, "original.jpg", data, path.name) in _GOING
     image = _opened(original)
     grown = saved(shrunk(image, 1.5), quality=92), saved(image, quality=98)
-    found["grown"] = (
-        False,
-        compare(original, "original.jpg", grown[int(folder.name) % 2], "") in _GOING,
-    )
-    return found
-
-
-def _pairs(root: Path) -> None:
-    """The close comparison by itself, without the help of the scan's kinds and keepers."""
-    made, going, originals = Counter[str](), Counter[str](), Counter[str]()
-    with ProcessPoolExecutor() as pool:
-        for found in pool.map(_as_found, sorted((root / "versions").iterdir())):
-            made.update(list(found))
-            going.update(name for name, (goes, _) in found.items() if goes)
-            originals.update(name for name, (_, goes) in found.items() if goes)
-    print("\nEach version compared with its original, and the other way round")
-    _tell(made, going)
-    target(f"originals taken for derived {dict(originals) or ''}", originals.total(), at_most=0)
+    # Tags are no matter for this comparison.
+    versions = [(path.stem, path.read_bytes()) for path in folder.iterdir()]
+    versions = [(name, data) for name, data in versions if not name.startswith("edit tags")]
+    keepers = [*(data for _, data in versions), grown[int(folder.name) % 2]]
+    return [
+        *((name, _goes(data, original)) for name, data in versions),
+        *(("originals taken for derived", _goes(original, data)) for data in keepers),
+    ]
 
 
 def _tell(made: Counter[str], going: Counter[str]) -> None:
-    target("% of messenger copies", 100 * going[_MESSENGER] / made[_MESSENGER], at_least=95)
+    share = 100 * going[_MESSENGER] / made[_MESSENGER]
+    target(f"% of {made[_MESSENGER]} messenger copies", share, at_least=98)
     for name in sorted(name for name in made if name.startswith("other")):
         print(f"         {name.removeprefix('other ')}: {going[name]} of {made[name]}")
     edits = {name: count for name, count in going.items() if name.startswith("edit")}
@@ -133,7 +169,7 @@ def _photos(work: Path, photos: Path) -> None:
     shutil.rmtree(root, ignore_errors=True)
     with ProcessPoolExecutor() as pool:
         list(pool.map(_vary, range(len(sources)), sources, repeat(root)))
-    _pairs(root)
+    _pairs(root, sources)
     print(f"\nRemoved by a scan and a plan, of {len(sources)} photos with their versions")
     going = Counter(path.stem for path in _removed(root))
     _tell(Counter(path.stem for path in root.glob("*/*/*")), going)

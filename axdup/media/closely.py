@@ -1,20 +1,18 @@
 """Compare a version with its keeper, at the version's full resolution.
 
-The keeper is shrunk as the version might have been. What differs then must be no more than the
-version's own compression explains. Raise FINDING_DERIVATION when an answer changes.
+It must have the keeper's pixels, or show that it descends from the keeper, and not the keeper
+from it. Raise FINDING_DERIVATION when an answer changes.
 """
 
 import io
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
-from axdup.media import residue
-from axdup.media.decode import Decoded, UndecodableError, decode, open_image
+from axdup.media.decode import Decoded, UndecodableError, decode, exif_of, open_image
+from axdup.media.descent import Recolour, Source, descent
 from axdup.media.lineage import lineage
 from axdup.media.pixels import pixel_digest
 from axdup.media.strip import WHOLE, strip_of
@@ -25,8 +23,6 @@ MAX_PIXELS = 120_000_000  # of a version, since several pictures of its size are
 
 _LEAST_SIDE = 16
 _ROUNDING = 1.5  # pixels by which a side may be off after scaling
-_SHARPEST, _SOFTEST = -0.2, 0.6  # the blur that resampling and compression can add, as a variance
-_LUMA_SPOT = 0.85  # a blink in a small, poor JPEG can come just under 1
 _UNKNOWN_STEP = 14  # for the lossy formats that do not tell theirs; as JPEG's at quality 50
 _LOSSLESS = ("PNG", "TIFF", "BMP", "PSD")
 # What turns an upright picture back to the way it is stored, by its EXIF orientation.
@@ -48,7 +44,7 @@ class _Picture(NamedTuple):
     orientation: int | None
     profile: bytes  # ICC; empty stands for sRGB
     step: float  # of quantisation, in the coarse detail
-    length: int  # of the file
+    data: bytes  # the file
     strip: Strip
 
 
@@ -70,7 +66,13 @@ def compare(version: bytes, version_name: str, keeper: bytes, keeper_name: str) 
             turned = Decoded(stored.image, *stored.image.size, stored.format, 1, exif=False)
             return _direction(ours, stored._replace(strip=strip_of(turned, keeper)))
     finding = _finding(ours, theirs)
-    return _direction(ours, theirs) if finding is Finding.DERIVED else finding
+    if finding is Finding.DERIVED:
+        return _direction(ours, theirs)
+    if finding in (Finding.SPOT, Finding.DETAILS, Finding.SHARPNESS):  # there may be a truer reason
+        flaw = lineage(ours.strip, theirs.strip).other
+        if flaw is Flaw.ENLARGED or (flaw is Flaw.RESAVED and theirs.step < ours.step):
+            return Finding.SOURCE
+    return finding
 
 
 def _direction(ours: _Picture, theirs: _Picture) -> Finding:
@@ -101,10 +103,10 @@ def _load(data: bytes, name: str) -> _Picture | None:
         image=decoded.image,
         format=decoded.format,
         frames=decoded.frames,
-        orientation=header.getexif().get(ExifTags.Base.Orientation),
+        orientation=exif_of(header).get(ExifTags.Base.Orientation),
         profile=profile if profile[16:20] == b"RGB " else b"",
         step=_step(header),
-        length=len(data),
+        data=data,
         strip=strip_of(decoded, data),
     )
 
@@ -130,7 +132,7 @@ def _is_less_compressed(ours: _Picture, theirs: _Picture) -> bool:
         return False
     if ours.format == theirs.format == "JPEG":
         return ours.step < theirs.step
-    return theirs.step > 0 and ours.length > theirs.length
+    return theirs.step > 0 and len(ours.data) > len(theirs.data)
 
 
 def _is_derived(ours: _Picture, theirs: _Picture) -> bool:
@@ -150,18 +152,15 @@ def _finding(ours: _Picture, theirs: _Picture) -> Finding:
         return Finding.TINY
     if seen := _seen_at_a_glance(ours.image, theirs.image):
         return seen
-    first, least_noise = None, math.inf
-    for shrunk in _shrunk(theirs.image, ours.image.size):
-        to_beat = least_noise  # the noise of a filter that fits worse could hide an edit
-        for reference in _in_colours_of(ours, shrunk, theirs.profile):
-            planes = residue.planes(ours.image, reference)
-            finding, noise = _weigh(planes, ours.step), residue.noise(planes[0])
-            if finding is Finding.DERIVED and noise < to_beat:
-                return finding
-            first, least_noise = first or finding, min(least_noise, noise)
-        if first not in (Finding.SPOT, Finding.DETAILS):  # which no other filter would mend
-            break
-    return first or Finding.DETAILS
+    return _descent(ours, theirs)
+
+
+def _descent(ours: _Picture, theirs: _Picture) -> Finding:
+    image, keeper = ours.image, theirs.image
+    if ours.format == "JPEG" and ours.orientation in _AS_STORED:  # its blocks lie as it is stored
+        image, keeper = (one.transpose(_AS_STORED[ours.orientation]) for one in (image, keeper))
+    sources = Source(image, ours.data), Source(keeper, theirs.data)
+    return descent(*sources, _recolourings(ours, theirs))
 
 
 def _has_shape_of(size: tuple[int, int], full: tuple[int, int]) -> bool:
@@ -183,57 +182,20 @@ def _seen_at_a_glance(version: Image.Image, keeper: Image.Image) -> Finding | No
     return Finding.COLOUR if duller < 0.25 and brighter > 2 else None
 
 
-def _shrunk(image: Image.Image, size: tuple[int, int]) -> Iterator[Image.Image]:
-    """All smooth filters come near the first. The others leave jagged edges of their own."""
-    if image.size == size:
-        yield image
-        return
-    yield image.resize(size, Image.Resampling.LANCZOS)
-    yield Image.fromarray(cv2.resize(np.asarray(image), size, interpolation=cv2.INTER_LINEAR))
-    yield image.resize(size, Image.Resampling.BOX)
-    yield image.resize(size, Image.Resampling.NEAREST)
-
-
-def _in_colours_of(ours: _Picture, image: Image.Image, profile: bytes) -> Iterator[Image.Image]:
+def _recolourings(ours: _Picture, theirs: _Picture) -> Iterator[Recolour]:
     """A version with no profile may have been converted to sRGB, or may just have lost it."""
-    if ours.profile in (b"", profile):
-        yield image
-    if ours.profile != profile:
+    if ours.profile in (b"", theirs.profile):
+        yield lambda image: image
+    if ours.profile != theirs.profile:
         try:
-            converted = ImageCms.profileToProfile(image, _opened(profile), _opened(ours.profile))
+            profiles = _opened(theirs.profile), _opened(ours.profile)
+            conversion = ImageCms.buildTransform(*profiles, "RGB", "RGB")
         except (ImageCms.PyCMSError, OSError):
             return  # a broken profile; what it would show is not known
-        assert converted
-        yield converted
+        yield conversion.apply
 
 
 def _opened(profile: bytes) -> ImageCms.ImageCmsProfile:
     return ImageCms.ImageCmsProfile(
         io.BytesIO(profile) if profile else ImageCms.createProfile("sRGB")
     )
-
-
-def _weigh(planes: list[residue.Plane], step: float) -> Finding:
-    """The limits are in levels of 255, and were tuned on the photos that bench/rule.py skips."""
-    luma, *chroma = planes
-    stands_out = (
-        residue.spot(luma, 2.5 + 0.4 * step, ceiling=12 + 0.5 * min(step, 30)) > _LUMA_SPOT
-        or any(residue.spot(plane, 2 + 0.1 * step, ceiling=20) > 1 for plane in chroma)
-        or any(residue.patch(plane) > 1 for plane in planes)
-    )
-    is_noisy = residue.noise(luma) > 1.5 + 0.22 * step
-    colour_change = math.hypot(*map(residue.tone_change, chroma))
-    # Any of these keeps it. Their order only chooses the truest words.
-    if stands_out and all(residue.usual_shift(plane) < 1 for plane in planes):
-        return Finding.SPOT
-    if is_noisy and luma.softening > _SOFTEST:
-        return Finding.DETAILS
-    if luma.softening < 3 * _SHARPEST:
-        return Finding.SHARPNESS
-    if residue.tone_change(luma) > 0.6 + 0.02 * step or colour_change > 0.7 + 0.025 * step:
-        return Finding.TONE
-    if not _SHARPEST < luma.softening < _SOFTEST:
-        return Finding.SHARPNESS
-    if is_noisy:
-        return Finding.DETAILS
-    return Finding.SPOT if stands_out else Finding.DERIVED

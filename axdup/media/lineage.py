@@ -18,8 +18,8 @@ _ALIGNED = 0.9  # the least coherence of their coarse detail
 _LANCZOS = Image.Resampling.LANCZOS
 _COARSEST = [0, 1, 7, 8, 15]  # of a block's waves; resampling leaves these as they are
 _PLACES = np.arange(8)
-_DCT = np.cos(np.outer(_PLACES, 2 * _PLACES + 1) * np.pi / 16) / 2
-_DCT[0] /= np.sqrt(2)
+DCT = np.cos(np.outer(_PLACES, 2 * _PLACES + 1) * np.pi / 16) / 2
+DCT[0] /= np.sqrt(2)
 
 _Values = NDArray[np.float64]
 _Spectrum = NDArray[np.complex128]
@@ -149,7 +149,7 @@ class _Blocks:
     def __init__(self, grey: _Values, steps: tuple[int, ...]) -> None:
         down, across = grey.shape[0] // 8, grey.shape[1] // 8
         blocks = grey[: 8 * down, : 8 * across].reshape(down, 8, across, 8).swapaxes(1, 2)
-        self.waves = (_DCT @ blocks @ _DCT.T).reshape(-1, 64)[:, 1:]
+        self.waves = (DCT @ blocks @ DCT.T).reshape(-1, 64)[:, 1:]
         self.steps = np.array(steps[1:], np.float64)
 
     def distance(self, other: "_Blocks") -> float:

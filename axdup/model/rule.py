@@ -23,7 +23,7 @@ def kinds_up_to(asked: Iterable[str]) -> frozenset[str]:
 
 
 # media/closely.py and the modules that it builds on
-FINDING_DERIVATION = f"closely-4 {LINEAGE_DERIVATION} {PIXELS_DERIVATION}"
+FINDING_DERIVATION = f"closely-5 {LINEAGE_DERIVATION} {PIXELS_DERIVATION}"
 
 
 class Finding(StrEnum):
@@ -52,13 +52,13 @@ _OBJECTIONS = {
     Finding.LARGER: "Its keeper is smaller",
     Finding.LESS_COMPRESSED: "It is less compressed than its keeper",
     Finding.SOURCE: "Its keeper seems to have been made from it",
-    Finding.TINY: "It is too small to be compared",
+    Finding.TINY: "It is too small or too plain to show that it was made from its keeper",
     Finding.SHAPE: "It has another shape than its keeper, as after a crop or with a border",
     Finding.TURNED: "It is its keeper mirrored or rotated",
     Finding.COLOUR: "It or its keeper was made black and white",
     Finding.TONE: "Its tones or colours differ from its keeper's",
     Finding.SHARPNESS: "It is sharper or much softer than its keeper",
-    Finding.DETAILS: "It differs from its keeper throughout, as a crop or another frame does",
+    Finding.DETAILS: "It differs from its keeper throughout, as a crop or another exposure does",
     Finding.SPOT: "It differs from its keeper in places, as after a retouch, a caption or a blink",
 }
 

@@ -1,23 +1,30 @@
 """The close comparison of a version with its keeper."""
 
 import io
+from fractions import Fraction
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageCms, ImageDraw
+from PIL import Image, ImageCms, ImageDraw, ImageEnhance
 
-from axdup.media import residue
+from axdup.media import blocks, quantisation
 from axdup.media.closely import compare
 from axdup.model.rule import Finding
 from tests.support.cameras import with_exif
-from tests.support.derived import EDITS, saved, sent, shrunk, with_eyes
+from tests.support.derived import EDITS, exposure, paper, saved, sent, shrunk, with_eyes
 from tests.support.pictures import picture
 
 PHOTO = picture(1)
 ORIGINAL = saved(PHOTO, quality=94)
 SEEN = Image.open(io.BytesIO(ORIGINAL)).convert("RGB")
+SCENE = picture(2).crop((0, 0, 320, 240))
+GOING = Finding.DERIVED, Finding.SAME_PIXELS
+
+
+def opened(data):
+    return Image.open(io.BytesIO(data)).convert("RGB")
 
 
 def found(version, keeper=ORIGINAL):
@@ -34,6 +41,8 @@ def test_a_smaller_jpeg_is_derived_whatever_the_filter(resample):
     [
         ("JPEG", {"quality": 25}, Finding.DERIVED),
         ("WEBP", {"quality": 70}, Finding.DERIVED),
+        ("AVIF", {"quality": 60}, Finding.DERIVED),
+        ("HEIF", {"quality": 50}, Finding.DERIVED),
         ("PNG", {}, Finding.SAME_PIXELS),
     ],
 )
@@ -46,7 +55,7 @@ def test_an_edit_is_not_derived(name):
     rng = np.random.default_rng(0)
     edited = EDITS[name](SEEN, rng).convert("RGB")
     for version in saved(edited, quality=88), saved(shrunk(edited, 0.7), quality=80):
-        assert found(version) not in (Finding.DERIVED, Finding.SAME_PIXELS)
+        assert found(version) not in GOING
 
 
 @pytest.mark.parametrize(
@@ -69,12 +78,13 @@ def test_a_blink_is_seen_anywhere_and_its_absence_too(seed, x, y):
     photo = picture(seed)
     awake, blinking = (with_eyes(photo, (x, y), shut=shut) for shut in (False, True))
     keeper = saved(awake, quality=94)
-    assert found(sent(awake, np.random.default_rng(seed)), keeper) is Finding.DERIVED
+    assert found(sent(opened(keeper), np.random.default_rng(seed)), keeper) is Finding.DERIVED
     assert found(sent(blinking, np.random.default_rng(seed)), keeper) is Finding.SPOT
 
 
-def test_a_small_change_is_seen_in_every_band_of_a_large_picture(monkeypatch):
-    monkeypatch.setattr(residue, "_BAND_PIXELS", 480 * 40)
+def test_a_small_change_is_seen_in_every_part_of_a_large_picture(monkeypatch):
+    monkeypatch.setattr(quantisation, "_SAMPLE", 300)
+    monkeypatch.setattr(quantisation, "_BATCH", 500)
     assert found(saved(SEEN, quality=80)) is Finding.DERIVED
     for y in 0, 38, 78, 200, 316:
         marked = SEEN.copy()
@@ -83,12 +93,95 @@ def test_a_small_change_is_seen_in_every_band_of_a_large_picture(monkeypatch):
         assert found(saved(marked, quality=80)) is Finding.SPOT, y
 
 
+@pytest.mark.parametrize("noise", [1, 3, 10])
+@pytest.mark.parametrize(
+    ("kind", "better", "worse"),
+    [
+        ("JPEG", {"quality": 95}, {"quality": 95}),
+        ("JPEG", {"quality": 92}, {"quality": 60}),
+        ("JPEG", {"quality": 70}, {"quality": 70}),
+        ("PNG", {"compress_level": 0}, {"compress_level": 0}),
+    ],
+)
+def test_another_exposure_stays_whichever_is_the_keeper(noise, kind, better, worse):
+    rng = np.random.default_rng(noise)
+    one, other = (
+        saved(exposure(SCENE, noise, rng), kind, **options) for options in (better, worse)
+    )
+    assert found(other, one) not in GOING
+    assert found(one, other) not in GOING
+
+
+@pytest.mark.parametrize("share", [0.5, 0.8])
+@pytest.mark.parametrize(
+    ("kind", "options"), [("JPEG", {"quality": 70}), ("PNG", {}), ("WEBP", {"quality": 85})]
+)
+def test_a_small_copy_goes_only_beside_its_own_exposure(share, kind, options):
+    rng = np.random.default_rng(0)
+    own, other = (saved(exposure(SCENE, 4, rng), quality=94) for _ in range(2))
+    version = saved(shrunk(opened(own), share), kind, **options)
+    assert found(version, own) is Finding.DERIVED
+    assert found(version, other) not in GOING
+
+
+@pytest.mark.parametrize("share", [1, 0.6])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_papers_that_differ_in_a_tiny_digit_stay(kind, share):
+    eight, six = (saved(paper(digit), kind, quality=92) for digit in "86")
+    assert found(saved(shrunk(opened(eight), share), quality=70), eight) is Finding.DERIVED
+    assert found(saved(shrunk(opened(six), share), quality=70), eight) is Finding.SPOT
+    assert found(six, eight) is Finding.SPOT
+
+
+@pytest.mark.parametrize("share", [1, 0.8])
+def test_a_copy_that_was_sent_twice_goes_unless_it_was_retouched_between(share):
+    first = opened(saved(shrunk(SEEN, 0.7), quality=65))
+    retouched = EDITS["faint retouch"](first, np.random.default_rng(0))
+    assert found(saved(shrunk(first, share), quality=80)) is Finding.DERIVED
+    assert found(saved(shrunk(retouched, share), quality=80)) not in GOING
+
+
+def test_a_small_file_that_was_saved_beside_the_keeper_from_one_picture_goes():
+    assert found(saved(shrunk(PHOTO, 0.6), quality=75)) is Finding.DERIVED
+    assert found(saved(PHOTO, quality=75)) is Finding.DERIVED
+
+
+def test_an_encoder_may_round_down_to_save_bits():
+    import av
+
+    encoder = av.CodecContext.create("mjpeg", "w")
+    encoder.width, encoder.height, encoder.pix_fmt = 288, 192, "yuvj420p"
+    encoder.time_base, encoder.qmin, encoder.qmax = Fraction(1), 6, 6
+    [packet] = encoder.encode(av.VideoFrame.from_image(shrunk(SEEN, 0.6)))
+    assert found(bytes(packet)) is Finding.DERIVED
+
+
+def test_a_version_that_is_too_plain_to_show_its_descent_stays():
+    blank = Image.new("RGB", (480, 320), (90, 120, 200))
+    assert found(saved(shrunk(blank, 0.5), quality=70), saved(blank, quality=94)) is Finding.TINY
+
+
+@settings(max_examples=12)
+@given(st.integers(33, 70), st.integers(33, 70), st.integers(0, 2), st.booleans())
+def test_a_jpegs_channels_are_read_as_they_are_stored(width, height, subsampling, progressive):
+    """Each wave must be near a multiple of its step, even where the decoder clips it."""
+    harsh = ImageEnhance.Contrast(picture(width, width, height)).enhance(4)
+    data = saved(harsh, quality=40, subsampling=subsampling, progressive=progressive)
+    for channel in blocks.jpeg_channels(data):
+        plane, steps, *_ = channel.dimmed or channel
+        whole = blocks.Blocks(plane[: len(plane) // 8 * 8, : plane.shape[1] // 8 * 8])
+        waves = blocks.waves(whole[np.arange(whole.count)] - 128)
+        assert np.abs(waves - blocks.rounded(waves, steps)).max() <= 4  # half a level, 8 times
+
+
 @pytest.mark.parametrize(("orientation", "degrees"), [(3, 180), (6, -90), (8, 90)])
 def test_a_rotation_may_be_baked_in_or_lost_with_the_tags(orientation, degrees):
     keeper = with_exif(ORIGINAL, PHOTO.size, orientation=orientation)
     upright = shrunk(SEEN.rotate(degrees, expand=True), 0.7)
     assert found(saved(upright, quality=75), keeper) is Finding.DERIVED
     assert found(saved(shrunk(SEEN, 0.7), quality=75), keeper) is Finding.DERIVED
+    tagged = with_exif(saved(shrunk(SEEN, 0.7), quality=75), PHOTO.size, orientation=orientation)
+    assert found(tagged, keeper) is Finding.DERIVED
     # Here somebody has set the tag, or the keeper is the one that lost it.
     assert found(with_exif(ORIGINAL, PHOTO.size, orientation=1), keeper) is Finding.TURNED
     assert found(keeper, ORIGINAL) is Finding.TURNED
@@ -97,7 +190,7 @@ def test_a_rotation_may_be_baked_in_or_lost_with_the_tags(orientation, degrees):
 def test_a_better_version_is_not_derived():
     assert found(ORIGINAL, saved(shrunk(SEEN, 0.9), quality=95)) is Finding.LARGER
     for keeper in saved(SEEN, quality=85), saved(SEEN, quality=25), saved(SEEN, "WEBP"):
-        assert found(ORIGINAL, keeper) not in (Finding.DERIVED, Finding.SAME_PIXELS)
+        assert found(ORIGINAL, keeper) not in GOING
 
 
 def test_an_original_stays_beside_a_keeper_that_was_made_from_it():

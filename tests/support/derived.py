@@ -25,7 +25,7 @@ def shrunk(
     return image.resize(size, resample)
 
 
-def sent(image: Image.Image, rng: np.random.Generator) -> bytes:
+def sent(image: Image.Image, rng: np.random.Generator, **options: object) -> bytes:
     """As a messenger sends it: smaller, by any filter, at a middling quality, with no tags."""
     share = rng.uniform(0.4, 0.95)
     if rng.random() < 0.2:  # as Android does it, with no smoothing first
@@ -34,7 +34,23 @@ def sent(image: Image.Image, rng: np.random.Generator) -> bytes:
     else:
         filters = Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS
         image = shrunk(image, share, filters[rng.integers(3)])
-    return saved(image, quality=int(rng.integers(60, 86)))
+    return saved(image, "JPEG", quality=int(rng.integers(60, 86)), **options)
+
+
+def exposure(scene: Image.Image, noise: float, rng: np.random.Generator) -> Image.Image:
+    """From a tripod. It differs from the next only by its noise, in levels of each colour."""
+    pixels = np.asarray(scene) + rng.normal(0, noise, (scene.height, scene.width, 3))
+    return Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
+
+
+def paper(digit: str, lines: int = 12) -> Image.Image:
+    """Figures that are 5 pixels high, of which one is given."""
+    page, rng = Image.new("RGB", (480, 320), "white"), np.random.default_rng(lines)
+    for line in range(lines):
+        figures = " ".join(map(str, rng.integers(0, 99999, 14)))
+        text = f"{figures} 1{digit}0" if line == 1 else figures
+        ImageDraw.Draw(page).text((10, 10 + 12 * line), text, "black", font_size=7)
+    return page
 
 
 def _place(image: Image.Image, rng: np.random.Generator) -> tuple[int, int]:
@@ -80,6 +96,18 @@ def _red_spot(image: Image.Image, rng: np.random.Generator) -> Image.Image:
     return Image.fromarray(pixels, "YCbCr").convert("RGB")
 
 
+def _faintly(change: tuple[int, int, int], side: int) -> Make:
+    """A square gains these levels of red, green and blue, or loses them if it is bright."""
+
+    def edit(image: Image.Image, rng: np.random.Generator) -> Image.Image:
+        pixels, (x, y) = np.array(image, np.int16), _place(image, rng)
+        square = pixels[y : y + side, x : x + side]
+        square += np.array(change, np.int16) * (1 if square.mean() < 128 else -1)
+        return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+
+    return edit
+
+
 def _vignette(image: Image.Image, _: np.random.Generator) -> Image.Image:
     shade = Image.radial_gradient("L").resize(image.size).point(lambda far: max(0, far - 150) // 2)
     return Image.composite(Image.new("RGB", image.size), image, shade)
@@ -118,4 +146,6 @@ EDITS: dict[str, Make] = {
     "retouch": retouched,
     "signature": _signed,
     "red spot": _red_spot,
+    "faint retouch": _faintly((4, 4, 4), side=12),
+    "faint tint": _faintly((10, -5, 0), side=16),
 }
