@@ -48,6 +48,7 @@ _MOST_ERROR, _MOST_BRIEF_ERROR = 0.3, 0.6
 _MOST_NEW, _MOST_BRIEF_NEW = 0.01, 0.15
 _LEVEL, _TREBLE_LEVEL = 1.12, 2  # times
 _PART_LEVEL = 1.25  # of a band or a moment. Coarse coding adds its share of noise to this
+_STARVED, _STARVED_SLACK = 32_000, 0.1  # with fewer bits for a channel, levels stray further
 _MUTED = 1 / 16
 _NOISIER = 4  # times the noise that our own encoder adds
 _TRIED = 8  # seconds that we compress to learn that
@@ -77,7 +78,8 @@ def sound_finding(
     our_seconds = _seconds(played(version, ours.layout, zero))
     their_seconds = _seconds(played(keeper, ours.layout, zero - picture_lag))
     silence = np.zeros((ours.sound.channels, RATE + 2 * _AROUND), np.float32)
-    whole, tried, lag = _Sums(), list[Samples](), 0
+    slack = _STARVED_SLACK if ours.bit_rate < _STARVED * ours.sound.channels else 0
+    whole, tried, noise, lag = _Sums(), list[Samples](), 0.0, 0
     end = round((our_traits.seconds - zero) * RATE)
     for start in count(0, RATE):
         our, length = next(our_seconds, (silence, 0))
@@ -89,17 +91,18 @@ def sound_finding(
         lag = _lag(our, their, reach, lag)
         a, b = _spectra(our, first, last), _spectra(their, first + lag, last + lag)
         b, gains = _mixed_as(a, b, gains)
-        if finding := _brief_finding(a, b):
+        if finding := _brief_finding(a, b, slack):
             is_moved = abs(_lag(our, their, _AROUND - _MARGIN * _HOP, 0, likeness=0.8)) > reach
             return VideoFinding.SOUND_MOVED if is_moved else finding
         whole.add(a, b)
-        if len(tried) < _TRIED and _power(b).sum(axis=2).mean() > _FLOOR:
+        if len(tried) < _TRIED and last > RATE // 4 and _power(b).sum(axis=2).mean() > _FLOOR:
+            noise += _noise_in(our, their, lag, last)
             tried.append(their[:, _AROUND:-_AROUND])
-    if finding := whole.finding():
+    if finding := whole.finding(slack):
         return finding
     # More bits either went into copying the keeper closely, or hold what the keeper has lost.
     if tried and has_more_bits(ours.sound, theirs.sound):
-        is_close = whole.noise(_LOW_BANDS) <= _NOISIER * _noise_of(np.hstack(tried), ours) + 1e-4
+        is_close = noise <= _NOISIER * _noise_of(np.hstack(tried), ours) + 1e-4 * len(tried)
         return None if is_close else VideoFinding.BETTER_SOUND
     return None
 
@@ -202,7 +205,7 @@ def _running(values: NDArray[np.generic], moments: int) -> _Powers:
     return np.asarray(near.mean(axis=-1))
 
 
-def _brief_finding(ours: _Spectra, theirs: _Spectra) -> VideoFinding | None:
+def _brief_finding(ours: _Spectra, theirs: _Spectra, slack: float) -> VideoFinding | None:
     """What shows within a second, in any channel."""
     inner = slice(_MARGIN, -_MARGIN)
     our_lines, their_lines = _power(ours), _power(theirs)
@@ -219,7 +222,8 @@ def _brief_finding(ours: _Spectra, theirs: _Spectra) -> VideoFinding | None:
         if np.any(a - shared**2 / (b + 1e-20) > most_error * a + floor + _QUIET):
             return VideoFinding.SOUND
         if np.any(
-            (np.maximum(a, b) > floor + _FLOOR) & _is_off(a, b, shared, _PART_LEVEL + sums.noise())
+            (np.maximum(a, b) > floor + _FLOOR)
+            & _is_off(a, b, shared, _PART_LEVEL + sums.noise() + 3 * slack)
         ):
             return VideoFinding.LEVEL
     return VideoFinding.SOUND if _has_new_sound(our_lines, their_lines) else None
@@ -270,7 +274,7 @@ class _Sums:
         self._sums = self._sums + bands
         self._moments += ours.shape[1]
 
-    def finding(self) -> VideoFinding | None:
+    def finding(self, slack: float) -> VideoFinding | None:
         ours, theirs, shared = self._sums / max(1, self._moments)
         total = theirs.sum(axis=1, keepdims=True)
         # Coarse coding raises some bands and drops others, so the middle one tells the level.
@@ -279,7 +283,7 @@ class _Sums:
                 ratios = our / (their + 1e-20)
                 weights = np.minimum(our, their) + 1e-20
                 middle = np.quantile(ratios, 0.5, weights=weights, method="inverted_cdf")
-                if not 1 / _LEVEL < middle**0.5 < _LEVEL:
+                if not 1 / (_LEVEL + slack) < middle**0.5 < _LEVEL + slack:
                     return VideoFinding.LEVEL
         is_off = _is_off(ours, theirs, shared, _PART_LEVEL + self.noise())
         is_raised = (shared > _TREBLE_LEVEL * theirs) & (theirs > 0.003 * total)
@@ -298,15 +302,21 @@ class _Sums:
         return float((ours - shared**2 / (theirs + 1e-20)).sum() / (ours.sum() + 1e-20))
 
 
+def _noise_in(our: Samples, their: Samples, lag: int, last: int = RATE) -> float:
+    """In the middle of a second, since those that we compress are joined from single ones."""
+    first, last, sums = RATE // 8, min(last, RATE * 7 // 8), _Sums()
+    sums.add(_spectra(our, first, last), _spectra(their, first + lag, last + lag))
+    return sums.noise(_LOW_BANDS)
+
+
 def _noise_of(samples: Samples, coding: Coding) -> float:
-    """What compressing them in that way adds. Nothing, if we have no such encoder."""
+    """What compressing them so adds, summed over the seconds. Nothing, without such an encoder."""
     try:
         copy = compressed(samples, coding)
     except (av.FFmpegError, ValueError):
         return 0
-    sums, lag = _Sums(), 0
+    noise, lag = 0.0, 0
     for (our, _), (their, _) in zip(_seconds([copy]), _seconds([samples]), strict=False):
         lag = _lag(our, their, _AROUND // 2, lag)
-        first, last = RATE // 8, RATE * 7 // 8  # they were joined from single seconds
-        sums.add(_spectra(our, first, last), _spectra(their, first + lag, last + lag))
-    return sums.noise(_LOW_BANDS)
+        noise += _noise_in(our, their, lag)
+    return noise
