@@ -81,7 +81,9 @@ def _versions(
     edited = {name: f"{_X264} -vf {edit.format(**place)}" for name, edit in edits.items()}
     for name, options in (_PLAIN | edited).items():
         version = master.with_name(f"{master.stem}__{name}.mp4")
-        ffmpeg(version, "-threads", "1", "-i", master, *options.split(), "-threads", "1")
+        # The cut may leave a gap before the master's last frame, which must not be filled.
+        written = *options.split(), "-fps_mode", "vfr", "-threads", "1"
+        ffmpeg(version, "-threads", "1", "-i", master, *written)
         yield name, name in edits, version
 
 

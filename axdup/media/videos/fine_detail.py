@@ -30,7 +30,7 @@ class Flaws(NamedTuple):
 
 
 # Ordinary re-encodes stay within these.
-_BRIEF = Flaws(changed=2.1, faded=3.4)
+_BRIEF = Flaws(changed=1.9, faded=3.4)
 _LASTING = Flaws(changed=1.7, faded=3.0)
 _IN_ONE_FRAME = 1.5  # times _BRIEF
 _IN_COLOUR = 1.2  # times either
