@@ -8,6 +8,7 @@ from datetime import timedelta
 from axdup.app import drives as drive_cases
 from axdup.app.examining import Examiner
 from axdup.catalogue.drives import DriveStore, Run
+from axdup.catalogue.landmarks import places_now
 from axdup.change import recovery
 from axdup.change.executor import execute
 from axdup.change.journal import REPAIR
@@ -206,7 +207,7 @@ def _why_out_of_reach(examiner: Examiner, file: DriveFile) -> str:
 def _plan(
     store: DriveStore, examiner: Examiner, damaged: list[DriveFile]
 ) -> tuple[DetailedPlan, list[str]]:
-    plan, warnings = DetailedPlan(REPAIR), []
+    plan, warnings, places = DetailedPlan(REPAIR), [], places_now()
     names: dict[tuple[int, int], list[str]] = {}  # of each damaged file, so far
     links: dict[tuple[int, int], int] = {}
     other_names = _hard_links(examiner, damaged)
@@ -217,6 +218,8 @@ def _plan(
         reading, root = examiner.damaged.get(path), examiner.places[file.drive].path
         if not root or not reading:
             plan.staying.append(Skipped(path, _why_out_of_reach(examiner, file)))
+        elif why := places.of(path).why_closed:
+            plan.staying.append(Skipped(path, f"It is {why}. Restore it with that program"))
         elif not copies:
             plan.staying.append(Skipped(path, "No drive has a good copy"))
         elif not sources:
@@ -228,7 +231,7 @@ def _plan(
             twins, links[identity] = names.setdefault(identity, []), status.st_nlink
             damage = Damage(file.digest.hex(), reading.digest, status.st_mtime_ns)
             for name in path, *other_names.get((root, status.st_ino), ()):
-                if name not in twins:
+                if name not in twins and not places.of(name).why_closed:
                     planned = PlannedOperation(REPAIR, name, sources[0], status.st_size, root)
                     linked = damage._replace(twins=tuple(twins))
                     plan.units.append([planned._replace(sources=sources, damage=linked)])
@@ -237,6 +240,7 @@ def _plan(
         if (others := links[identity] - len(paths)) > 0:
             warnings.append(
                 f"{quote(paths[0])} has {counted(others, 'hard link')} outside the drives that"
-                " were verified. A repair leaves the damaged bytes there."
+                " were verified, or in a program's own store. A repair leaves the damaged bytes"
+                " there."
             )
     return plan, warnings

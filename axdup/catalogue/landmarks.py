@@ -10,9 +10,9 @@ from axdup.catalogue.drives import DriveStore
 from axdup.catalogue.whereabouts import locate
 from axdup.fs import pools
 from axdup.fs.disks import is_card_like
-from axdup.fs.mounts import all_mounts, foreign_mounts
+from axdup.fs.mounts import Mount, all_mounts, foreign_mounts
 from axdup.model.landmarks import MARKER_FILES, MARKER_FOLDERS, Landmark, marked_by
-from axdup.model.paths import nearest
+from axdup.model.paths import is_within, nearest
 from axdup.model.places import Places
 
 
@@ -30,10 +30,33 @@ def places_now(
 def drives_near(catalogue: Catalogue, roots: Collection[str]) -> list[Landmark]:
     """Those that are plugged in, on the disks of these folders. A drive ends at another disk."""
     store, found = DriveStore(catalogue), []
-    for drive in store.drives():
-        if top := locate(store, drive, near=roots).path:
+    drives, near = store.drives(), list(roots)
+    for mount in all_mounts() if drives else ():
+        if any(is_within(root, mount.point) or is_within(mount.point, root) for root in roots):
+            near += _shown_by(mount)
+    for drive in drives:
+        if top := locate(store, drive, near=near).path:
             found.append(Landmark("drive", top, drive.name))
             found += (Landmark("other disk", point, "") for point in foreign_mounts(top))
+    return found
+
+
+def _shown_by(mount: Mount) -> list[str]:
+    """The folders of this machine that it shows a second time."""
+    with suppress(OSError):
+        if pools.may_be_pool(mount) and (disks := pools.parts_of(mount.point)):
+            return list(disks)
+    if mount.relays:
+        host, folder = mount.address_of(mount.point) or ("", "")
+        return [os.path.realpath(folder)] if not host and os.path.isdir(folder) else []
+    found = []
+    for wider in all_mounts():
+        is_wider = wider.root != mount.root and is_within(mount.root, wider.root)
+        if is_wider and wider.device == mount.device:
+            folder = os.path.join(wider.point, os.path.relpath(mount.root, wider.root))
+            with suppress(OSError):
+                if os.path.samefile(folder, mount.point):
+                    found.append(folder)
     return found
 
 
@@ -45,6 +68,8 @@ class DiskLandmarks:
         self._mounts = {mount.point: mount for mount in all_mounts()}
         self._pools = {point: m for point, m in self._mounts.items() if pools.may_be_pool(m)}
         self._sharing = functools.cache(self._disks_sharing)
+        self._behind = Places(landmarks=self)
+        self._followed: set[str] = set()
 
     @property
     def has_pools(self) -> bool:
@@ -66,11 +91,32 @@ class DiskLandmarks:
         self, folder: str, files: Collection[str], folders: Collection[str]
     ) -> list[Landmark]:
         """For a folder that has been listed already."""
-        found = marked_by(folder, files, folders)
         mount = self._mounts.get(folder)
+        found = self._inherited(mount) if mount else []
+        found += marked_by(folder, files, folders)
         if mount and "DCIM" in folders and is_card_like(mount):
             found.append(Landmark("card", folder, ""))
         return found + [drive for drive in self._drives if drive.folder == folder]
+
+    def _inherited(self, mount: Mount) -> list[Landmark]:
+        """A second mount of a subfolder hides the landmarks that lie above that."""
+        if mount.point in self._followed:  # it lies over the folder that it shows
+            return []
+        self._followed.add(mount.point)
+        places = [self._behind.of_folder(folder) for folder in _shown_by(mount)]
+        self._followed.remove(mount.point)
+        if len(places) > 1 and mount.relays:  # each file of a pool has its own drive
+            places = [place._replace(drive=None) for place in places]
+        return [landmark for place in places for landmark in place.shown_at(mount.point)]
+
+    def drive_behind(self, path: str) -> Landmark | None:
+        if not (self._drives and self._pools and (point := nearest(path, self._pools))):
+            return None
+        with suppress(OSError):
+            for part in pools.parts_of(path):
+                if drive := self._behind.of_folder(os.path.dirname(part)).drive:
+                    return drive._replace(folder=point)
+        return None
 
     def pooled(self, path: str) -> tuple[str, ...] | None:
         if not self._pools:

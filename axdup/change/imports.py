@@ -63,7 +63,7 @@ class Import:
             self._copy(stream.chunks)
         descriptor = self._file.fileno()
         for name, value in stream.tags:
-            files.succeeds(xattrs.write, descriptor, name, value)
+            xattrs.write_if_it_fits(descriptor, name, value)  # the verdict compares them
         if not self.arrival.xmp:
             mtime = self.arrival.source.mtime_ns
             atime = stream.status.st_atime_ns if stream.status else mtime

@@ -14,7 +14,6 @@ from axdup.model.attributes import lacking
 from axdup.model.companions import is_sidecar
 from axdup.model.display import quote
 from axdup.model.filetypes import is_video
-from axdup.model.filters import is_cache_folder
 from axdup.model.paths import nearest
 from axdup.model.places import Places
 from axdup.model.plan import REMOVING, DetailedPlan, Digests, Dropped, PlannedOperation, Stays, Unit
@@ -342,9 +341,6 @@ class _Planner:
                 continue
             # A link leaves every name in place. Linked sidecars would be edited together.
             if action not in REMOVING and len(pairs) > 1 and is_sidecar(path):
-                continue
-            # Left behind, an AppleDouble sidecar is litter. A purge would not trust its keeper.
-            if path != copy and is_cache_folder(os.path.dirname(path)):
                 continue
             root = nearest(path, self._plan.roots) or os.path.dirname(path)
             operation = PlannedOperation(

@@ -53,8 +53,7 @@ class _Removal(ABC):
         self._require_possible()
         self._context.link_targets.protect(self._planned)
         self._pair.compare()
-        descriptors = self._pair.copy.descriptor, self._pair.keeper.descriptor
-        if tags := lacking(*map(attributes_of, descriptors)):
+        if tags := lacking(attributes_of(self._planned.path), attributes_of(self._planned.keeper)):
             raise Refused(f"It has tags that its keeper lacks, in {tags}")
         self._intent = self._describe(self._place_in_quarantine())
         self._context.hard_links.look_for(self._intent, self._pair.copy.status)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import NamedTuple
 
+from axdup.catalogue.companions import attributes_beside
 from axdup.fs import hints, xattrs
 from axdup.fs.errors import Refused
 from axdup.fs.opened import CHUNK, Opened
@@ -41,7 +42,7 @@ class Sources(AbstractContextManager["Sources"]):
             status = file.status
             if (status.st_size, clamped(status.st_mtime_ns)) != (source.size, source.mtime_ns):
                 raise Refused(CHANGED)
-            attributes = xattrs.read_all(file.descriptor).items()
+            attributes = (attributes_beside(source.path) | xattrs.read_all(file.descriptor)).items()
             tags = tuple(item for item in attributes if item[0].startswith("user."))
             yield Stream(_file_chunks(file), mode_like(status), status, tags)
 

@@ -17,15 +17,24 @@ def read_all(descriptor: int) -> dict[str, bytes]:
         return {}
 
 
-def read_some(file: str | int, is_wanted: Callable[[str], bool]) -> dict[str, bytes]:
-    """Of a path or a descriptor. One that is there and cannot be read is an error."""
+def read_some(path: str, is_wanted: Callable[[str], bool]) -> dict[str, bytes]:
+    """One that is there and cannot be read is an error."""
     try:
-        names = os.listxattr(file)
+        names = os.listxattr(path)
     except OSError as error:
         if error.errno not in NOT_OFFERED:
             raise
         return {}
-    return {name: os.getxattr(file, name) for name in names if is_wanted(name)} if names else {}
+    return {name: os.getxattr(path, name) for name in names if is_wanted(name)} if names else {}
+
+
+def write_if_it_fits(descriptor: int, name: str, value: bytes) -> None:
+    """Many disks hold none, and ext4 holds only 4 KiB for each file."""
+    try:
+        write(descriptor, name, value)
+    except OSError as error:
+        if error.errno not in (*NOT_OFFERED, errno.E2BIG, errno.ENOSPC, errno.ERANGE):
+            raise
 
 
 def write(descriptor: int, name: str, value: bytes) -> None:

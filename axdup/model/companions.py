@@ -15,8 +15,6 @@ from axdup.model.filters import is_litter, is_system_file
 from axdup.model.names import composed, name_key
 from axdup.model.shots import has_variants, shots_of
 
-APPLE_DOUBLE = ".AppleDouble"  # whose sidecars have the very names of their photos
-
 # Not scanned by default, but no sidecars either.
 _OTHER_MEDIA = "360 afphoto braw crm exr hdr kra mp mpo mv mxf nev osv psb r3d tga xcf"
 _ROLES = {
@@ -35,7 +33,7 @@ _TAKEOUT_CUT = range(43, 48)  # the length of a JSON's stem, if Google Takeout h
 
 def is_sidecar(name: str) -> bool:
     """Whether a member of a family only describes the others."""
-    return _extension(name) not in _ROLES or f"/{APPLE_DOUBLE}/" in name
+    return _extension(name) not in _ROLES
 
 
 def has_photos(names: Iterable[str]) -> bool:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from axdup.model.companions import APPLE_DOUBLE, families, has_photos, is_sidecar, names_a_photo
+from axdup.model.companions import families, has_photos, is_sidecar, names_a_photo
 from axdup.model.filters import is_system_folder
 from axdup.model.paths import with_parents
 
@@ -77,13 +77,13 @@ class Families:
     def _without_photo(self, top: str, inner: str) -> Iterator[str]:
         """The sidecars in and under a subfolder that no photo there claims."""
         folder = os.path.join(top, inner)
-        if inner != APPLE_DOUBLE and is_system_folder(folder):
+        if is_system_folder(folder):
             return
         try:
             files, subfolders = self._names_in(folder)
         except (FileNotFoundError, PermissionError):  # as lost+found is
             return
-        if inner != APPLE_DOUBLE and has_photos(files):
+        if has_photos(files):
             # Among other photos, "1.txt" is too weak a sign, and it takes "1.jpg.txt".
             named = [name for name in files if is_sidecar(name) and names_a_photo(name)]
             claimed = _remembered_families(files, ()) if named else {}

@@ -29,7 +29,7 @@ _MATCHES = "matches "
 # A reason for each place in a copy's rank, before and after those of the user's rules.
 _SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE, "a single file", OFF_THE_CARD)
 _GUESSES = (
-    *(MANAGED, ON_A_DRIVE, "has tags", "has companions"),
+    *(MANAGED, ON_A_DRIVE, "not in a hidden folder", "has tags", "has companions"),
     *(_NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME),
 )
 
@@ -128,7 +128,8 @@ class Chooser:
             rank += (rule.score(copy),)
         # These stay in any case. As guesses, they never put a poor version before a better one.
         rank += (not place.library, not place.drive)
-        rank += (-len(copy.attributes), -len(copy.companions))
+        # A hidden folder is most often some program's, where nobody would look for a photo.
+        rank += (folder.count("/."), -len(copy.attributes), -len(copy.companions))
         marks = _copy_marks(folder) + _says_copy(name)
         # By folder before name, so that of two equal folders one stays whole.
         return (*rank, marks, copy.mtime_ns, folder, name)

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, Self, TypeAlias
 
-Kind: TypeAlias = Literal["cache", "store", "library", "synced", "drive", "other disk", "card"]
+Kind: TypeAlias = Literal[
+    "trash", "cache", "store", "library", "synced", "drive", "other disk", "card"
+]
 
 
 class Landmark(NamedTuple):
@@ -24,6 +26,9 @@ class Landmarks(Protocol):
     def pooled(self, path: str) -> Sequence[str] | None:
         """The files that the path stands for, if those are several. Empty if its pool won't say."""
 
+    def drive_behind(self, path: str) -> Landmark | None:
+        """The named drive that a pool has the file on."""
+
 
 @dataclass(frozen=True)
 class RecordedLandmarks:
@@ -31,21 +36,28 @@ class RecordedLandmarks:
 
     folders: dict[str, tuple[Landmark, ...]] = field(default_factory=dict)
     pooled_duplicates: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    drives_of_duplicates: dict[str, Landmark] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, landmarks: Iterable[Landmark], pooled: dict[str, tuple[str, ...]] | None = None
+        cls,
+        landmarks: Iterable[Landmark],
+        pooled: dict[str, tuple[str, ...]] | None = None,
+        drives: dict[str, Landmark] | None = None,
     ) -> Self:
         folders: dict[str, tuple[Landmark, ...]] = {}
         for landmark in sorted(set(landmarks)):
             folders[landmark.folder] = (*folders.get(landmark.folder, ()), landmark)
-        return cls(folders, pooled or {})
+        return cls(folders, pooled or {}, drives or {})
 
     def at(self, folder: str) -> Sequence[Landmark]:
         return self.folders.get(folder, ())
 
     def pooled(self, path: str) -> Sequence[str] | None:
         return self.pooled_duplicates.get(path)
+
+    def drive_behind(self, path: str) -> Landmark | None:
+        return self.drives_of_duplicates.get(path)
 
 
 _Marker: TypeAlias = tuple[Kind, str]

@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 from axdup.model.display import command_line, quote
 from axdup.model.filters import is_system_file, is_system_folder
-from axdup.model.landmarks import Landmark, Landmarks, RecordedLandmarks
+from axdup.model.landmarks import Kind, Landmark, Landmarks, RecordedLandmarks
 from axdup.model.paths import is_within, nearest, with_parents
 
 _BUNDLE = re.compile(
     r"(\.(photoslibrary|photolibrary|aplibrary|migratedphotolibrary|lrdata|lrlibrary|cocatalog"
     r"|imovielibrary|fcpbundle|app)|/\.(git|hg|svn))\Z",
     re.IGNORECASE,
+)
+_CACHE = re.compile(
+    r"/(\.cache|\.thumbnails|Library/Caches|AppData/Local/Temp|(\.var/app|Android/data)/[^/]+/cache)\Z"
 )
 
 # These end the sentence "It is ...". Reports hold them as reasons, and plans look for them there.
@@ -72,6 +75,13 @@ class Place(NamedTuple):
             return f"{why}: {owner.name} keeps {quote(owner.folder)}. Remove it in that program"
         return why
 
+    def shown_at(self, folder: str) -> list[Landmark]:
+        """The landmarks of a folder where a second mount shows this place."""
+        found = [self.store, self.library, self.synced, self.drive, self.card]
+        if self.why_transient:
+            found.append(Landmark("trash" if self.why_transient == IN_TRASH else "cache", "", ""))
+        return [landmark._replace(folder=folder) for landmark in found if landmark]
+
     def border_to(self, keeper: "Place") -> str | None:
         """Why a file here is there on purpose, although a keeper in that place has its bytes."""
         if keeper.is_reference:
@@ -83,10 +93,10 @@ class Place(NamedTuple):
         return OFF_THE_CARD if keeper.card and not self.card else None
 
 
-def _why_transient_by_name(folder: str) -> str | None:
-    if is_system_folder(folder):
+def _why_transient(folder: str, kinds: Collection[Kind]) -> str | None:
+    if "trash" in kinds or is_system_folder(folder):
         return IN_TRASH
-    return IN_A_CACHE if folder.endswith("/.cache") else None
+    return IN_A_CACHE if "cache" in kinds or _CACHE.search(folder) else None
 
 
 class Places:
@@ -111,6 +121,8 @@ class Places:
             place = place._replace(is_reference=path in self.references)
         if name[:1] == "." and is_system_file(name):
             place = place._replace(why_transient=IN_TRASH)
+        if drive := self._landmarks.drive_behind(path):
+            place = place._replace(drive=drive)
         pooled = self._landmarks.pooled(path)
         return place if pooled is None else place._replace(pooled=pooled)
 
@@ -129,10 +141,9 @@ class Places:
     def _enter(self, folder: str, place: Place) -> Place:
         found = {landmark.kind: landmark for landmark in self._landmarks.at(folder)}
         bundle = Landmark("store", folder, "") if _BUNDLE.search(folder) else None
-        why_transient = IN_A_CACHE if "cache" in found else _why_transient_by_name(folder)
         return Place(
             is_reference=folder in self.references if folder in self._roots else place.is_reference,
-            why_transient=place.why_transient or why_transient,
+            why_transient=place.why_transient or _why_transient(folder, found),
             store=found.get("store") or bundle or place.store,
             library=found.get("library") or place.library,
             synced=found.get("synced") or place.synced,

@@ -12,11 +12,12 @@ from axdup.catalogue import walks
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.landmarks import DiskLandmarks, drives_near
 from axdup.fs import progress
+from axdup.fs.mounts import mount_points
 from axdup.model.files import Files, HashKind, Mask
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import unmatched_warnings
 from axdup.model.landmarks import RecordedLandmarks
-from axdup.model.paths import with_parents
+from axdup.model.paths import nearest, with_parents
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import entanglement, hashing, quick, sidecars
@@ -103,13 +104,17 @@ def _landmarks(
     settings: Settings, found: Walk, is_duplicate: Mask, catalogue: Catalogue
 ) -> RecordedLandmarks:
     """As part of the inventory, a new one keeps the earlier jobs from being reused."""
-    disk = DiskLandmarks()
+    drives = drives_near(catalogue, settings.roots)
+    disk = DiskLandmarks(drives)
     above = {folder for root in settings.roots for folder in with_parents(os.path.dirname(root))}
-    landmarks = [*found.landmarks, *drives_near(catalogue, settings.roots)]
-    landmarks += (landmark for folder in above for landmark in disk.at(folder))
-    paths = found.files.paths(np.flatnonzero(is_duplicate)) if disk.has_pools else ()
+    # The walk knew of no drive, and a second mount may show one.
+    mounted = [point for point in mount_points() if drives and nearest(point, settings.roots)]
+    landmarks = [*found.landmarks, *drives]
+    landmarks += (landmark for folder in (*above, *mounted) for landmark in disk.at(folder))
+    paths = list(found.files.paths(np.flatnonzero(is_duplicate))) if disk.has_pools else []
     pooled = {path: parts for path in paths if (parts := disk.pooled(path)) is not None}
-    return RecordedLandmarks.of(landmarks, pooled)
+    behind = {path: drive for path in paths if (drive := disk.drive_behind(path))}
+    return RecordedLandmarks.of(landmarks, pooled, behind)
 
 
 def survey_here(

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import ExitStack
 
 import pytest
 
@@ -10,8 +11,8 @@ from axdup.app.bulk import Bulk
 from axdup.app.choices import Choices
 from axdup.app.review import open_review
 from axdup.engine.state import State
-from tests.support.helpers import small_disk, write
-from tests.support.mounts import loop_disk
+from tests.support.helpers import mounted, small_disk, write
+from tests.support.mounts import bindfs, loop_disk
 from tests.support.reviewing import jpeg
 
 OWNED = [
@@ -167,3 +168,26 @@ def test_a_card_is_the_last_choice_for_keeper(axdup, root, tmp_path):
         os.utime(card / "DCIM/100CANON/1.jpg", (10**9, 10**9))
         report = axdup.json("scan", card / "DCIM", root, "--keep", "oldest")
     assert keepers(report, root) == ["backup/DCIM/1 (1).jpg"]
+
+
+def test_a_programs_hidden_copy_is_not_the_keeper(axdup, root):
+    folders = ".local/share/app", ".thumbnails", "Library/Caches", "Android/data/org.app/cache"
+    for number, folder in enumerate(folders):
+        write(root, {f"{folder}/{number}.jpg": number, f"Pictures/{number}.jpg": number})
+        make_old(root / folder / f"{number}.jpg")
+    assert keepers(axdup.json("scan", root), root) == [f"Pictures/{n}.jpg" for n in range(4)]
+
+
+@pytest.mark.parametrize("mount", [lambda folder, at: mounted(at, "--bind", folder), bindfs])
+def test_a_second_mount_of_a_subfolder_is_in_the_same_place(axdup, root, tmp_path, mount):
+    places = "drive", "Dropbox", "immich", ".snapshots"
+    write(tmp_path, {"Dropbox/.dropbox": b"", "immich/.immich": b""})
+    with ExitStack() as mounts:
+        for number, place in enumerate(places):
+            write(tmp_path, {f"{place}/2020/1.jpg": number, f"photos/{number}.jpg": number})
+            make_old(tmp_path / place / "2020/1.jpg" if number == 3 else root / f"{number}.jpg")
+            (root / f"m{number}").mkdir()
+            mounts.enter_context(mount(tmp_path / place / "2020", root / f"m{number}"))
+        axdup("drives", "add", "backup", tmp_path / "drive")
+        axdup("scan", root)
+        assert going(axdup.json("clean"), root) == ["0.jpg", "m3/1.jpg"]

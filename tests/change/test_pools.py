@@ -66,3 +66,12 @@ def test_a_pool_is_no_backup_of_its_own_disks(axdup, root):
             assert len(found["missing"]) == 2
         axdup("scan", pool)
         assert len(axdup.json("clean", "--apply")["operations"]) == 1  # a plain duplicate
+
+
+def test_named_drives_keep_their_files_in_a_pool(axdup, root):
+    write(root, {"1/x/a.jpg": 1, "1/x/b.jpg": 1, "2/x/c.jpg": 1})
+    axdup("drives", "add", "one", root / "1")
+    axdup("drives", "add", "two", root / "2")
+    with pool_of(root) as pool:
+        assert axdup.json("scan", pool)["stats"]["reclaimable_bytes"] == 10_000
+        assert [item["path"] for item in axdup.json("clean")["operations"]] == [f"{pool}/x/b.jpg"]

@@ -1,6 +1,7 @@
 """Sidecars in subfolders, tags in extended attributes, and names whose accents differ in form."""
 
 import os
+import struct
 import unicodedata
 import zipfile
 
@@ -18,7 +19,6 @@ PLACES = [
     "NKSC_PARAM/{}.dng.nksc",
     "SILKYPIX_DS/{}.dng.10.spd",
     ".comments/{}.dng.xml",
-    ".AppleDouble/{}.dng",
     "New Editor/v2/state/{}.DNG_edits.bin",
     "xmp/{}.xmp",
 ]
@@ -33,6 +33,23 @@ def tag(path, **attributes):
     for name, value in attributes.items():
         os.setxattr(path, f"user.{name.replace('_', '.')}", value.encode())
     settle()
+
+
+def apple_double(label=0, fork=bytes(286), **attributes):
+    """As macOS writes one, with a header of 120 bytes."""
+    names = [f"com.apple.{name}\0".encode() for name in attributes]
+    names = [
+        (bytes([len(name)]) + name).ljust((len(name) + 14) // 4 * 4 - 10, b"\0") for name in names
+    ]
+    at, listed = 120 + sum(10 + len(name) for name in names), b""
+    for name, value in zip(names, attributes.values(), strict=True):
+        listed += struct.pack(">IIH", at, len(value), 0) + name
+        at += len(value)
+    head = struct.pack(
+        ">II16sH6I", 0x51607, 0x20000, b"Mac OS X", 2, 9, 50, at - 50, 2, at, len(fork)
+    )
+    head += struct.pack(">8sH24x4s30xH", b"JPEG8BIM", label, b"ATTR", len(names))
+    return head + listed + b"".join(attributes.values()) + fork
 
 
 @given(
@@ -92,7 +109,7 @@ def test_copies_with_something_of_their_own_stay_and_equal_families_go(axdup, ro
     for folder in "ab":
         write(root / folder, {f"{n}.dng": n for n in range(5)})
         write(root / folder, {"C1/S/0.dng.cos": b"same", "C1/S/1.dng.cos": folder.encode()})
-        write(root / folder, {".AppleDouble/0.dng": b"a label"})
+        write(root / folder, {".AppleDouble/0.dng": apple_double(label=2)})
         tag(root / folder / "2.dng", baloo_rating=str(ord(folder)))
     axdup("scan", root)
     tag(root / "b/3.dng", baloo_rating="2")
@@ -188,3 +205,33 @@ def test_a_sidecar_is_carried_and_joined_whatever_the_form_of_its_name(axdup, ro
     axdup("clean", "--carry", "--apply")
     assert names(root) == {f"a/{NFC}.jpg", f"a/{NFD}.jpg.xmp", "a/1.jpg", "a/1.jpg.pp3"}
     assert b"tag-b" in (root / f"a/{NFD}.jpg.xmp").read_bytes()
+
+
+def test_the_finders_tags_in_an_apple_double_file_are_its_photos(axdup, root, tmp_path):
+    mac, archive = root / "mac", root / "archive"
+    doubles = {
+        "._0.jpg": apple_double(quarantine=b"0081", **{"metadata:_kMDItemUserTags": b"Anna"}),
+        ".AppleDouble/1.jpg": apple_double(label=4),
+        "._2.jpg": apple_double(fork=bytes(70_000)),  # more than an attribute can hold
+        "._3.jpg": apple_double(quarantine=b"0081"),
+        "._4.jpg": apple_double(label=4)[:40],
+    }
+    for folder in mac, archive:
+        write(folder, {f"{n}.jpg": n for n in range(5)})
+    write(mac, doubles)
+
+    def missing(archive):
+        found = axdup.json("missing", mac, "--in", archive, expect=1)["missing"]
+        return [os.path.basename(item["path"]) for item in found]
+
+    assert missing(archive) == ["0.jpg", "1.jpg", "2.jpg"]
+    assert "_kMDItemUserTags" in axdup("retire", mac, "--in", archive, expect=1)
+    axdup("import", mac, "--into", tmp_path / "new", "--layout", "all", "--apply", expect=1)
+    assert missing(tmp_path / "new") == ["2.jpg"]
+    assert (
+        os.getxattr(tmp_path / "new/all/0.jpg", "user.com.apple.metadata:_kMDItemUserTags")
+        == b"Anna"
+    )
+    axdup("scan", root, "--keep", archive)
+    axdup("clean", "--apply")
+    assert names(mac) == {*doubles, "0.jpg", "1.jpg", "2.jpg"}

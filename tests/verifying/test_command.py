@@ -39,3 +39,10 @@ def test_the_cron_line_of_the_readme_is_silent_until_a_file_is_damaged(home, tmp
     home.update("b")
     home.decay(home.b.with_name("new"))
     assert f"{home.b.with_name('new')} on b" in axdup(*command.split()[1:], expect=1)
+
+
+def test_a_repair_changes_nothing_in_a_programs_own_store(home, axdup):
+    home.b.with_name(".immich").touch()
+    home.decay(home.b)
+    assert "own store" in axdup("verify", "--repair", "--apply", expect=1)
+    assert home.b.read_bytes() == WRONG
