@@ -117,22 +117,24 @@ class Chooser:
     def rank(self, copy: Copy) -> Rank:
         folder, _, name = copy.path.rpartition("/")
         place = self.places.of(copy.path)
-        rank: Rank = (
+        return (
             place.why_transient is not None,
             not place.is_reference,
             place.store is not None,  # its program may delete it without asking
             place.pooled is not None,
             place.card is not None,
+            *[rule.score(copy) for rule in self._rules],
+            # These stay in any case. As guesses, they never put a poor version before a better one.
+            not place.library,
+            not place.drive,
+            folder.count("/."),  # most often a program's, where nobody would look for a photo
+            -len(copy.attributes),
+            -len(copy.companions),
+            _copy_marks(folder) + _says_copy(name),
+            copy.mtime_ns,
+            folder,  # before the name, so that of two equal folders one stays whole
+            name,
         )
-        for rule in self._rules:
-            rank += (rule.score(copy),)
-        # These stay in any case. As guesses, they never put a poor version before a better one.
-        rank += (not place.library, not place.drive)
-        # A hidden folder is most often some program's, where nobody would look for a photo.
-        rank += (folder.count("/."), -len(copy.attributes), -len(copy.companions))
-        marks = _copy_marks(folder) + _says_copy(name)
-        # By folder before name, so that of two equal folders one stays whole.
-        return (*rank, marks, copy.mtime_ns, folder, name)
 
     def firm_rank(self, copy: Copy) -> Rank:
         """By safety and the user's rules alone."""

@@ -164,7 +164,7 @@ class Places:
         if path in (theirs.pooled or ()):
             return f"It is one of the files that its keeper {quote(keeper)} stands for"
         border = None if lifted else ours.border_to(theirs)
-        return _at_a_border(border, path, ours, theirs) if border else None
+        return _at_a_border(border, path, keeper, ours, theirs) if border else None
 
     def is_named(self, path: str, keeper: str, only: Collection[str]) -> bool:
         """Whether `--only` picks the file's side of a border.
@@ -186,8 +186,8 @@ class Places:
         return os.path.relpath(path, ours.folder) == os.path.relpath(other, theirs.folder)
 
 
-def _at_a_border(border: str, path: str, ours: Place, theirs: Place) -> str:
-    side = os.path.dirname(path)
+def _at_a_border(border: str, path: str, keeper: str, ours: Place, theirs: Place) -> str:
+    side = folder = os.path.dirname(path)
     if border == ON_A_DRIVE and ours.drive:
         why = f"It is on the drive {quote(ours.drive.name)}, and its keeper is not"
         side = ours.drive.folder
@@ -198,5 +198,7 @@ def _at_a_border(border: str, path: str, ours: Place, theirs: Place) -> str:
         why = f"Its keeper is in a folder that {theirs.synced.name} syncs, and may go with a sync"
     else:
         why = "Its keeper is on a camera's card"
+    # A path that holds the keeper too would lift nothing.
+    side = next(one for one in (side, folder, path) if one == path or not is_within(keeper, one))
     command = command_line(["axdup", "clean", "--only", side])
     return f"{why}. To remove it all the same: {command}"

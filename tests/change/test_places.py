@@ -120,20 +120,24 @@ def test_a_version_stays_across_a_border(axdup, root):
     assert "Syncthing syncs" in staying(plan, root)["b/1.jpg"]
 
 
-@pytest.mark.parametrize("cache", [".cache", "thumbs"])
-def test_a_cache_is_no_keeper_and_no_backup(axdup, root, tmp_path, cache):
-    write(root, {f"{cache}/x/1.jpg": 1, "z/1.jpg": 1, f"{cache}/x/2.jpg": 2})
-    write(tmp_path, {"card/2.jpg": 2, "photos/thumbs/CACHEDIR.TAG": b"Signature"})
-    make_old(root / cache / "x/1.jpg")
-    assert keepers(axdup.json("scan", root), root) == ["z/1.jpg"]
-    assert "cache" in axdup("missing", tmp_path / "card", "--in", root, expect=1)
-    assert "cache" in axdup("retire", tmp_path / "card", "--in", root / cache / "x", expect=1)
+def test_a_cache_is_no_keeper_and_no_backup(axdup, root, tmp_path):
+    card, caches = tmp_path / "card", {1: ".cache", 2: "thumbs"}
+    write(root, {"thumbs/CACHEDIR.TAG": b"Signature"})
+    for n, cache in caches.items():
+        write(root, {f"{cache}/x/{n}.jpg": n, f"z/{n}.jpg": n, f"{cache}/x/only.jpg": n + 2})
+        write(card, {f"{n}.jpg": n + 2})
+        make_old(root / cache / f"x/{n}.jpg")
+    assert keepers(axdup.json("scan", root), root) == ["z/1.jpg", "z/2.jpg"]
+    missing = axdup.json("missing", card, "--in", root, expect=1)["missing"]
+    assert ["cache" in item["reason"] for item in missing] == [True, True]
+    inside = [f"--in={root}/{cache}/x" for cache in caches.values()]
+    assert axdup("retire", card, *inside, expect=1).count("in a cache") == 2
     axdup("drives", "add", "photos", root)
-    assert axdup.json("copies", tmp_path / "card/2.jpg")["contents"][0]["copies"] == 0
-    (tmp_path / "card" / cache).mkdir()
-    (tmp_path / "card/2.jpg").rename(tmp_path / "card" / cache / "2.jpg")
-    axdup("import", tmp_path / "card", "--into", root, "--layout", "{folder}", "--apply")
-    assert axdup.json("missing", tmp_path / "card", "--in", root)["safe"]
+    assert [item["copies"] for item in axdup.json("copies", card)["contents"]] == [0, 0]
+    for n, cache in caches.items():
+        os.renames(card / f"{n}.jpg", card / cache / f"{n}.jpg")
+    axdup("import", card, "--into", root, "--layout", "{folder}", "--apply")
+    assert axdup.json("missing", card, "--in", root)["safe"]
 
 
 def test_a_named_drive_keeps_its_files(axdup, root):

@@ -74,4 +74,7 @@ def test_named_drives_keep_their_files_in_a_pool(axdup, root):
     axdup("drives", "add", "two", root / "2")
     with pool_of(root) as pool:
         assert axdup.json("scan", pool)["stats"]["reclaimable_bytes"] == 10_000
-        assert [item["path"] for item in axdup.json("clean")["operations"]] == [f"{pool}/x/b.jpg"]
+        plan = axdup.json("clean")
+        assert [item["path"] for item in plan["operations"]] == [f"{pool}/x/b.jpg"]
+        advised = plan["left"][0]["reason"].rpartition(": axdup ")[2].split()
+        assert [item["path"] for item in axdup.json(*advised)["operations"]] == [f"{pool}/x/c.jpg"]
