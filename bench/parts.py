@@ -4,12 +4,14 @@ SEED draws other tags, and CASES says how many. Seeds under 100 are the ones to 
 PHOTOS names a folder of distinct photos for the scan.
 """
 
+import ctypes
 import os
 import resource
 import shutil
 import subprocess
 import time
 from collections import Counter
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,6 +26,7 @@ from bench.similar import scan
 from tests.support.random_tags import clean, make_cases
 
 _PHOTOS, _COMPARISONS = 150, 5
+_SET_CHILD_SUBREAPER = 36
 _CAMERA = """Make=Acme Model=One DateTimeOriginal=2019:07:04T18:30:15 ExposureTime=0.01 FNumber=2.8
     ISO=200 FocalLength=35 Flash#=16 MeteringMode#=5 WhiteBalance#=0 ExposureProgram#=2
     LensModel=Wide GPSLatitude*=48.5 GPSLongitude*=2.2 Artist=Ann Copyright=Ann IPTC:City=Paris
@@ -56,6 +59,8 @@ def cost(root: Path, photos: Path) -> None:
             photo.reduce(2).save(files / f"small-{source.name}", quality=75)
     tags = [f"-{tag}" for tag in _CAMERA.split()]
     subprocess.run(["exiftool", "-q", "-overwrite_original", *tags, files], check=True)
+    # Or the time of the decoders, which outlive their parents, would go uncounted.
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1)
     before = _seconds_of_children()
     groups, _ = scan(files)
     whole = _seconds_of_children() - before
@@ -74,6 +79,9 @@ def cost(root: Path, photos: Path) -> None:
 
 
 def _seconds_of_children() -> float:
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     return used.ru_utime + used.ru_stime
 

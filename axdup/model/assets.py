@@ -277,7 +277,7 @@ def tags_held(ours: Tags, theirs: Tags) -> tuple[str, ...]:
         "place": _lacks(theirs.place, ours.place, _same_place),
         "rating": ours.rating not in (None, theirs.rating),
         "label": _plain(ours.label) not in ("", _plain(theirs.label)),
-        "keywords": not _keywords(ours) <= _keywords(theirs),
+        "keywords": bool(ours.keywords) and not _keywords(ours) <= _keywords(theirs),
         "title": ours.title.split() not in ([], theirs.title.split()),
         "caption": ours.caption.split() not in ([], theirs.caption.split()),
         "faces": not all(_has_face(theirs.faces, face) for face in ours.faces),
@@ -287,6 +287,8 @@ def tags_held(ours: Tags, theirs: Tags) -> tuple[str, ...]:
 
 
 def properties_held(ours: Tags, theirs: Tags) -> tuple[Property, ...]:
+    if not ours.properties:
+        return ()
     known = {(found.tag, found.value) for found in theirs.properties}
     return tuple(found for found in ours.properties if (found.tag, found.value) not in known)
 

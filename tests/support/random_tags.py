@@ -164,7 +164,8 @@ def _is_among(value: object, others: Collection[object]) -> bool:
     if isinstance(value, list):
         return all(_is_among(item, others) for item in value)
     items = [item for other in others for item in (other if isinstance(other, list) else [other])]
-    if str(value) in (*map(str, items), " ".join(map(str, items))):
+    rows = [" ".join(map(str, other)) for other in others if isinstance(other, list)]
+    if str(value) in (*map(str, items), *rows):
         return True
     if isinstance(value, (int, float)):
         numbers = [item for item in items if isinstance(item, (int, float))]

@@ -213,7 +213,9 @@ def _is_said_by(tags: Tags, element: Element, name: str, value: str, together: T
         return False
     if name == "tiff:Make" and alone.camera and tags.camera:
         alone = Tags(camera=replace(alone.camera, model=tags.camera.model))
-    if alone == Tags() or tags_held(alone, tags) or details_held(alone, tags):
+    if alone == Tags() or tags_held(alone, tags):
+        return False
+    if (alone.taken or alone.camera or alone.place) and details_held(alone, tags):
         return False
     if name in ("mwg-rs:Regions", "MP:RegionInfo"):
         names = {str(key) for part in element.iter() for key in (part.tag, *part.keys())}

@@ -47,7 +47,7 @@ def decoded(packet: bytes) -> str:
 
 
 def tags_of(found: Properties) -> Tags:
-    moments = (values.moment(text(found, name)) for name in TIMES)
+    moments = (values.moment(text(found, name)) for name in TIMES if name in found)
     tags = Tags(
         taken=next(filter(None, moments), None),
         camera=values.camera(text(found, "tiff:Make"), text(found, "tiff:Model")),
@@ -61,12 +61,14 @@ def tags_of(found: Properties) -> Tags:
     )
     # digiKam writes each face in all three ways.
     people = tuple(map(Face, _texts(found, "Iptc4xmpExt:PersonInImage")))
-    return merged(merged(tags, Tags(faces=tuple(_windows_faces(found)))), Tags(faces=people))
+    for faces in tuple(_windows_faces(found)), people:
+        tags = merged(tags, Tags(faces=faces)) if faces else tags
+    return tags
 
 
 def text(found: Properties, name: str) -> str:
     """Of several languages, the default one."""
-    return next(iter(_texts(found, name)), "")
+    return next(iter(_texts(found, name)), "") if name in found else ""
 
 
 def _fields(element: Element | None) -> Properties:
@@ -90,11 +92,16 @@ def _items(found: Properties, name: str) -> list[Element]:
 
 
 def _texts(found: Properties, name: str) -> list[str]:
+    if name not in found:
+        return []
     items = sorted(_items(found, name), key=lambda item: item.get(_LANGUAGE) != "x-default")
     return [words for item in items if (words := values.text(item.text))]
 
 
 def _place(found: Properties) -> Place | None:
+    if "exif:GPSLatitude" not in found:
+        return None
+
     def degrees(name: str) -> float | None:
         """As "48,51.5N", "48,51,30N" or "48.858"."""
         written = text(found, name).upper()
