@@ -98,10 +98,13 @@ class _Remake:
         channel = self._channels[number]
         across, down = channel.subsampling
         # Rounding as libjpeg does helps only where the reference is the very picture that it got.
-        is_exact = not self._is_scaled and channel.steps.min() >= 1
+        planes = [
+            plane_of(self.reference, number, channel.subsampling, in_whole_levels=is_rounded)
+            for is_rounded in (True, False)
+        ]
         return Comparison(
             channel,
-            plane_of(self.reference, number, channel.subsampling, in_whole_levels=is_exact),
+            planes[int(np.argmin(misfits(channel, planes)))],
             plane_of(self._rough, number)[::down, ::across],
             is_colour=number > 0,
             is_scaled=self._is_scaled,

@@ -39,6 +39,8 @@ _FILTER_DOUBT = 0.05  # the share of a block's doubt that may reach each of its 
 _MOST_FILTER_DOUBT = 0.15  # and each of the others, where the filter is none of the usual ones
 _MOST_DOUBT = 3.0  # in any wave, or else a changed letter could hide in it
 _LARGE = 8  # an encoder may drop a smaller wave, which looks like a softer filter
+_EXACT = 0.01  # the share of waves with any excess, up to which a reference needs no fitting
+_CAUTION = 400  # holds the fit near the usual filter, where few waves speak against that
 _SPOT = 9.0  # a block's excess, in units of the allowed noise
 # How far a filter may be from the nearest usual one: a blur as a variance, a shift and a stretch
 # in pixels, each across and down, and last the bias of its rounding.
@@ -162,13 +164,12 @@ class Comparison:
         seen[is_cut] = version[is_cut] = self._version.guessed(numbers[is_cut], reference[is_cut])
         detail = sizes(reference[:, 1:]) / 8
         slack = np.tile(self._steps / 2, (len(numbers), 1)).astype(np.float32)
-        slack[:, :1] += _FLAT_ROUNDING / (1 + (2 * detail) ** 2)
+        slack[:, :1] += _FLAT_ROUNDING / (1 + (0.6 * detail / self._smooth) ** 2)
         if self.is_thrifty:
             slack[:, 0] += self._steps[0] / 2
             slack[:, 1:] += (self._steps * (np.abs(version) < np.abs(reference)))[:, 1:]
         doubt = sizes((self._rough[numbers] - plain).reshape(-1, 64) / np.float32(8))
         noise = np.full_like(slack, ROUNDING)
-        noise[:, COARSE] *= 1 + 2 / (1 + (detail / self._smooth) ** 4)
         if self._twin:
             blocks, shares, most = self._twin
             twins = shares * sizes((blocks[numbers] - plain).reshape(-1, 64))
@@ -201,14 +202,16 @@ class Comparison:
         effect_waves = waves(self._effects(self._reference[numbers], numbers))
         effects = (effect_waves.reshape(len(_MOST), -1, 64) * weights)[:, counts]
         difference = ((batch.version - batch.reference) * weights)[counts]
-        slack = (np.maximum(self._steps / 2 - ROUNDING, 0) * weights)[counts]
+        slack = (np.maximum(batch.slack - ROUNDING, 0) * weights)[counts]
+        if np.sum(batch.excess[counts] > ROUNDING / 5) <= _EXACT * counts.sum():
+            return self._amounts
         for _ in range(5):
             left = difference - amounts @ effects
             beyond = np.flatnonzero(np.abs(left) > slack)
             active, excess = effects[:, beyond], left[beyond]
             excess -= np.copysign(slack[beyond], excess)
-            products = active @ active.T + 10 * np.eye(len(_MOST))
-            amounts += np.linalg.solve(products, active @ excess)
+            products = active @ active.T + _CAUTION * np.eye(len(_MOST))
+            amounts += np.linalg.solve(products, active @ excess - _CAUTION * amounts)
         return amounts.astype(np.float32)
 
     def _strays(self, which: Numbers, times: float = 1) -> tuple[Floats, Floats]:
@@ -219,7 +222,9 @@ class Comparison:
         batch = self._sample
         order = np.argsort(batch.doubt[:, 0], kind="stable")
         cells = np.ix_(order[batch.tells_noise[order]], which)
-        allowed = times * batch.allowed(_FILTER_DOUBT)[cells]
+        detail = sizes(batch.reference[:, 1:]) / 8
+        bands = ROUNDING * (1 + 2 / (1 + (detail / self._smooth) ** 4))
+        allowed = times * np.maximum(batch.allowed(_FILTER_DOUBT), bands)[cells]
         reference, steps = batch.reference[cells], self._steps[which]
         upward = np.where(reference < 0, -1, 1)
         leeway = np.where(which == 0, batch.slack[cells] - steps / 2, 0) + allowed
