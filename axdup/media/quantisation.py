@@ -231,7 +231,7 @@ class Comparison:
         chances = np.zeros_like(allowed)
         for side in upward, -upward:
             nearest_edge = leeway + (steps / 2 - side * reference - leeway) % steps
-            chances += _tail(nearest_edge / allowed)
+            chances += _tail(np.asarray(nearest_edge / allowed, np.float32))
             if self.is_thrifty:
                 break
         return (batch.excess[cells] > allowed).sum(axis=1), chances.sum(axis=1)
