@@ -88,9 +88,9 @@ def _seconds_of_children() -> float:
 
 def main(work: Path) -> None:
     shutil.rmtree(root := work / "parts", ignore_errors=True)
-    losses(root, int(os.environ.get("SEED", "100")), int(os.environ.get("CASES", "1500")))
     if photos := os.environ.get("PHOTOS"):
-        cost(root, Path(photos))
+        cost(root, Path(photos))  # first, since it waits for every child of this process
     else:
         print("\nThe cost is not measured: set PHOTOS to a folder.")
+    losses(root, int(os.environ.get("SEED", "102")), int(os.environ.get("CASES", "1500")))
     shutil.rmtree(root)

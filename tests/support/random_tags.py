@@ -49,8 +49,8 @@ _MAY_BE_LOST = re.compile(
     r"|SubSecTime|OffsetTime|Thumbnail\w+|Padding|OffsetSchema|\w*IPTCDigest"
 )
 _OF_THE_LAYOUT = re.compile(
-    r"SourceFile|(System|ExifTool|Composite|RIFF|QuickTime|Jpeg2000|GIF):.*|.*:StripOffsets"
-    r"|File:(?!Comment).*"
+    r"SourceFile|(System|ExifTool|RIFF|QuickTime|Jpeg2000|GIF):.*|.*:StripOffsets"
+    r"|File:(?!Comment).*|Composite:(?!Flash$).*"  # XMP has the flash's number as five fields
 )
 
 
