@@ -13,6 +13,7 @@ from axdup.media.decode import MAX_BYTES, UndecodableError
 from axdup.media.fingerprint import fingerprint, sketch
 from axdup.media.metadata.jpeg import damage, with_end_marker
 from axdup.media.metadata.reading import all_in_sidecar, assets_of
+from axdup.media.picture_makeup import makeup_of_picture
 from axdup.media.pixels import pixel_digest
 from axdup.media.preview import preview
 from axdup.media.serving import serve, words
@@ -84,6 +85,8 @@ def _answer(request: Request, held: _Held) -> object:
                 return _compare(data, path, request, held)
             case "strip":
                 return strip(data, path)
+            case "makeup":
+                return makeup_of_picture(data, path)
             case "preview":
                 return preview(data, path, request.side)
     except UndecodableError as error:

@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, TypeVar
 
 from axdup.model.assets import Assets, Tags
+from axdup.model.changes import Makeup
 from axdup.model.lineage import Strip
 from axdup.model.pictures import Failure, Fingerprint, Preview, Seen
 from axdup.model.rule import Finding
@@ -36,6 +37,7 @@ class Request(NamedTuple):
         "header",
         "compare",
         "strip",
+        "makeup",
     ]
     path: bytes
     digest: str = ""
@@ -87,6 +89,10 @@ def compare(path: str, digest: str, keeper: str, keeper_digest: str) -> Finding 
 
 def strip(path: str, digest: str) -> Strip | Failure:
     return _ask(Request("strip", os.fsencode(path), digest), Strip)
+
+
+def makeup(path: str, digest: str) -> Makeup | Failure:
+    return _ask(Request("makeup", os.fsencode(path), digest), Makeup)
 
 
 def _ask(request: Request, kind: type[_Result]) -> _Result | Failure:

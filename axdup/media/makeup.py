@@ -1,0 +1,133 @@
+"""Whether a file of any type is sound, and what it is made of. Decoders run in their children."""
+
+import codecs
+import os
+import re
+from dataclasses import replace
+from typing import IO
+from xml.etree.ElementTree import ParseError
+
+from defusedxml import ElementTree
+
+from axdup.fs.errors import CHANGED, Refused
+from axdup.fs.opened import CHUNK, Opened
+from axdup.media import worker
+from axdup.media.assets import read_assets
+from axdup.media.capture.reading import capture_time
+from axdup.media.capture.spans import Span
+from axdup.media.videos import worker as video_worker
+from axdup.media.videos.parts.pieces import piece
+from axdup.model.changes import Makeup, with_assets
+from axdup.model.extras import is_installed
+from axdup.model.filetypes import is_picture, is_video
+from axdup.model.pictures import Failure
+
+_BOXES = re.compile(rb".{4}(ftyp|moov|mdat|wide|free|skip|pnot)", re.DOTALL)
+# How the other pictures, RAW files and videos begin. Names often give the wrong one of these.
+_SIGNATURES = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|GIF8|BM|8BPS|RIFF|\xff\x0a|\xff\x4f|.{4}(JXL |jP  )"
+    rb"|II|MM|FUJIFILM|\0MRM|FOVb"
+    rb"|\x1a\x45\xdf\xa3|\x30\x26\xb2\x75|FLV|OggS|\0\0\x01[\xb3\xba]|\x1f\x07\0"
+    rb"|(.{4})?G.{187}(.{4})?G",
+    re.DOTALL,
+)
+_HEAD = 4096
+_ALSO_SOURCE_CODE = (".mod", ".mts")
+_TEXT = (".xmp", ".xml", ".aae", ".gpx", ".json", ".txt", ".md", ".csv", ".srt")
+_LARGEST_DOCUMENT = 32 * 2**20
+_WIDE_TEXT = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+_NO_TEXT = re.compile(rb"[\0-\x08\x0e-\x19]")
+
+
+def makeup_of(path: str, digest: str, name: str = "") -> Makeup:
+    """As a file of the type that `name` gives, or else its own. Raises unless it has the digest."""
+    name = os.path.basename(name or path).lower()
+    with Opened(path) as opened, open(opened.descriptor, "rb", closefd=False) as file:
+        if opened.digest() != digest:
+            raise Refused(CHANGED)
+        found, head = Makeup(opened.status.st_size), file.read(_HEAD)
+        is_named_media = (is_picture(name) or is_video(name)) and not name.startswith("._")
+        if not is_named_media or (name.endswith(_ALSO_SOURCE_CODE) and _is_text(head)):
+            return replace(found, fault=_fault_of_document(file, name))
+        if not (_BOXES.match(head) or _SIGNATURES.match(head)):
+            what = "video" if is_video(name) else "picture"
+            return replace(found, fault=f"it is no longer a {what}")
+        found = replace(found, is_media=True)
+        if _BOXES.match(head):
+            found = _of_boxes(file, found, name)
+    if found.fault:
+        return found
+    return _of_video(path, digest, found) if is_video(name) else _of_picture(path, digest, found)
+
+
+def _is_text(data: bytes) -> bool:
+    return data.startswith(_WIDE_TEXT) or not _NO_TEXT.search(data)
+
+
+def _fault_of_document(file: IO[bytes], name: str) -> str:
+    file.seek(0)
+    if not any(chunk.strip(b"\0") for chunk in iter(lambda: file.read(CHUNK), b"")):
+        return "it has nothing but zeros"
+    if name.startswith("._") or not name.endswith(_TEXT):
+        return ""
+    file.seek(0)
+    data = file.read(_LARGEST_DOCUMENT)
+    if name.endswith(".xmp"):
+        data = data.removesuffix(b"\0")  # as some programs end it
+    if not _is_text(data):
+        return "it is no longer text"
+    # People edit the others by hand, and a slip of theirs is no damage.
+    try:
+        if name.endswith(".xmp") and len(data) < _LARGEST_DOCUMENT:
+            ElementTree.fromstring(data.strip())
+    except (ParseError, ValueError, LookupError):
+        return "it is no longer sound XMP"
+    return ""
+
+
+def _of_boxes(file: IO[bytes], found: Makeup, name: str) -> Makeup:
+    """What MP4, MOV, HEIC and CR3 tell with no decoder. A phone may append what is no box."""
+    boxes = list(Span(file, 0, found.size).boxes())
+    for kind, inner in boxes:
+        claimed = int.from_bytes(Span(file).read(inner.start - 8, 4))
+        if kind in (b"mdat", b"moov") and inner.start - 8 + claimed > found.size:
+            return replace(found, fault="it is cut short")
+    if not any(kind in (b"moov", b"meta") for kind, _ in boxes):
+        return replace(found, fault="it has lost its index")
+    if not is_video(name):  # a HEIC keeps its tags among its picture data
+        return found
+    streams = "".join(piece("", inner).value for kind, inner in boxes if kind == b"mdat")
+    tags = {"date": repr(taken)} if (taken := capture_time(file, name)) else {}
+    return replace(found, is_checked=True, picture=streams, tags=tags)
+
+
+def _of_picture(path: str, digest: str, found: Makeup) -> Makeup:
+    answer = worker.makeup(path, digest)
+    if isinstance(answer, Failure):
+        _require_lasting(answer)
+        return found
+    return replace(answer, size=found.size)  # the child may have added an end marker
+
+
+def _of_video(path: str, digest: str, found: Makeup) -> Makeup:
+    if not is_installed("video"):
+        return found
+    outline = video_worker.outline(path, digest)
+    if isinstance(outline, Failure):  # as for a codec that FFmpeg lacks
+        _require_lasting(outline)
+        return replace(found, is_checked=False)
+    damage, tags = outline.traits.damage, {**found.tags, "turn": str(outline.traits.flag)}
+    found = replace(found, is_checked=True, picture=found.picture + outline.streams, tags=tags)
+    if damage:
+        found = replace(found, fault=f"it is no longer a sound video ({damage})")
+    assets = read_assets(path, digest, sidecars=())
+    if isinstance(assets, Failure):
+        _require_lasting(assets)
+        return found
+    return with_assets(found, assets)
+
+
+def _require_lasting(failure: Failure) -> None:
+    """A crash or a lack of memory says nothing about the file."""
+    if not failure.lasting:
+        raise Refused(failure.reason)

@@ -1,0 +1,89 @@
+"""What a picture or a RAW file is made of. This runs in the decoder's child process."""
+
+import io
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+
+from blake3 import blake3
+from PIL import ExifTags, Image
+
+from axdup.media.boxes import box
+from axdup.media.decode import UndecodableError, open_unless_raw
+from axdup.media.metadata import blocks, exif, jpeg
+from axdup.media.metadata.reading import assets_of
+from axdup.media.pixels import pixel_digest
+from axdup.model.changes import Makeup, with_assets
+from axdup.model.extras import is_installed
+from axdup.model.filetypes import is_raw
+
+_START_OF_SCAN, _JPEG_TAG_SEGMENTS = 0xDA, {*range(0xE0, 0xF0), 0xFE}
+_UNCOMPRESSED = ("BMP", "TIFF", "PSD")
+_ALWAYS_DECODED = (b"\xff\xd8", b"\x89PNG", b"GIF8")  # the others have kinds that Pillow lacks
+
+
+def makeup_of_picture(data: bytes, name: str) -> Makeup:
+    found = Makeup(len(data), is_media=True)
+    try:
+        image = open_unless_raw(data, name)
+        assets = assets_of(data, name, examine=True)
+    except (UndecodableError, MemoryError):  # an extra is missing, or it is too large
+        raise
+    except Exception:  # noqa: BLE001 - decoders raise all sorts on damaged files
+        image = assets = None
+    if assets is None or (image is None and not is_raw(name)):
+        fault = "it can no longer be decoded" if data.startswith(_ALWAYS_DECODED) else ""
+        return replace(found, fault=fault)
+    found = with_assets(replace(found, tags=_exif_of(image, data)), assets)
+    if image is None:
+        return _with_sensor_data(found, data) if is_installed("raw") else found
+    found = replace(found, is_checked=True, is_uncompressed=image.format in _UNCOMPRESSED)
+    if damage := assets.condition.damage:
+        found = replace(found, fault=f"it is no longer a sound picture ({damage})")
+    if image.format in ("JPEG", "MPO"):
+        return _with_jpeg_data(found, data, assets.container.motion_clip)
+    if image.format in ("HEIF", "AVIF"):  # a turn is one of these, and changes the pixels
+        found = replace(found, tags={**found.tags, "shape": box(data, b"meta", b"iprp").hex()})
+    with suppress(ImportError):  # deep PNGs and TIFFs need OpenCV
+        found = found if damage else replace(found, picture=pixel_digest(data))
+    return found
+
+
+def _exif_of(image: Image.Image | None, data: bytes) -> dict[str, str]:
+    """Also the tags that only say how it was written, since an edit may change those alone."""
+    with suppress(Exception):  # a block may be broken in any way
+        if found := blocks.of_image(image, data) if image else blocks.of_raw(data):
+            block = found.exif
+            directories = block if isinstance(block, exif.Exif) else exif.directories(block)
+            return {
+                f"EXIF {place} {number}": blake3(repr(value).encode()).hexdigest(16)
+                for place, directory in enumerate(directories)
+                for number, value in directory.items()
+                if number != ExifTags.Base.MakerNote
+            }
+    return {}
+
+
+def _with_jpeg_data(found: Makeup, data: bytes, clip: str) -> Makeup:
+    """All up to its end but the segments of tags, and the clip that a phone put after that."""
+    hasher, size = blake3(clip.encode()), 0
+    for (marker, start, end), following in pairwise(jpeg.all_segments(data)):
+        if marker == _START_OF_SCAN:
+            end, size = following.start, size + following.start - end
+        if marker not in _JPEG_TAG_SEGMENTS:
+            hasher.update(data[start:end])
+    return replace(found, picture=hasher.hexdigest(), picture_size=size)
+
+
+def _with_sensor_data(found: Makeup, data: bytes) -> Makeup:
+    import rawpy
+
+    try:
+        with rawpy.RawPy() as raw:
+            raw.open_buffer(io.BytesIO(data))
+            digest = blake3(raw.raw_image.tobytes()).hexdigest()
+    except (rawpy.LibRawIOError, rawpy.LibRawDataError):
+        return replace(found, is_checked=True, fault="its sensor data cannot be decoded")
+    except rawpy.LibRawError:  # as for a camera that it does not know
+        return found
+    return replace(found, is_checked=True, picture=digest)
