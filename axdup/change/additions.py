@@ -20,6 +20,7 @@ from axdup.change.restore import Kept, Restorer
 from axdup.change.verify import Pair
 from axdup.formats.xmp.merging import CannotMerge, merged
 from axdup.fs.atomic import rename_new, sync_folder, temporary_name
+from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
@@ -221,4 +222,4 @@ def giving_way(path: str, digest: str, aside: str, who: str = "The sidecar") -> 
         rename_new(path, aside)
         file.follow(aside)
     yield
-    files.delete_closed(aside)
+    delete_closed(aside)

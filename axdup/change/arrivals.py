@@ -105,9 +105,7 @@ class Arrivals:
             self._for_each(batch, Import.sync)
 
     def _verify(self, batch: list[Import]) -> None:
-        with ExitStack() as open_files:
-            self._for_each(batch, lambda item: item.start_reading_back(open_files))
-            verified = self._for_each(batch, Import.verify)
+        verified = self._for_each(batch, Import.verify)
         if verified:
             self._log.add_digests(
                 [Verified(item.intent.temporary, item.digest) for item in verified]

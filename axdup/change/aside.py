@@ -4,9 +4,10 @@ Until the keeper is proved to be another file, the copy's bytes stay under a sec
 After any failure or kill, `recovery.put_back` gives them their own name again.
 """
 
-from axdup.change import files, proof
+from axdup.change import proof
 from axdup.change.verify import Pair
 from axdup.fs.atomic import rename_new
+from axdup.fs.deleting import delete_closed
 
 
 def set_aside(pair: Pair, aside: str) -> None:
@@ -18,4 +19,4 @@ def set_aside(pair: Pair, aside: str) -> None:
 def delete_copy(pair: Pair, aside: str) -> None:
     set_aside(pair, aside)
     pair.copy.close()  # NFS and FUSE would keep an open file, under a hidden name
-    files.delete_closed(aside)
+    delete_closed(aside)

@@ -4,15 +4,15 @@ import base64
 import os
 import stat
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import ParamSpec
 
 from axdup.change.privacy import PRIVATE
+from axdup.change.verified_copy import NOT_EQUAL, VerifiedCopy
 from axdup.fs import xattrs
 from axdup.fs.atomic import rename_new, sync, sync_folder
+from axdup.fs.deleting import delete_closed as delete_closed
 from axdup.fs.errors import Refused
-from axdup.fs.opened import Opened, digest_at, status_at
-from axdup.fs.pools import require_one_file
+from axdup.fs.opened import Opened, status_at
 from axdup.model.journal import FileIntent
 
 _P = ParamSpec("_P")
@@ -35,18 +35,6 @@ def read_sidecar(file: Opened) -> bytes:
 def discard(path: str) -> None:
     if status_at(path):  # a read-only mount refuses to unlink even what is not there
         os.unlink(path)
-
-
-def delete_closed(path: str) -> None:
-    """For a file that was open a moment ago.
-
-    A FUSE driver hears of a close late, and may keep for good, under a hidden name, a file that
-    is deleted meanwhile. A question that it must answer gives it time.
-    """
-    require_one_file(path)
-    with suppress(OSError):
-        os.statvfs(os.path.dirname(path))
-    os.unlink(path)
 
 
 def beside(target: str, working_name: str) -> str:
@@ -72,24 +60,27 @@ def write_chunks(
     intent: FileIntent,
     place: Callable[[str, str], None] = rename_new,
 ) -> list[str]:
-    """Give `target` the bytes and metadata in the intent: write, verify, sync, and then name it.
+    """Give `target` the bytes and metadata in the intent, as a `VerifiedCopy`.
 
     Returns what could not be set, such as "mode".
     """
     temporary = beside(target, intent.temporary)
     discard(temporary)
     try:
-        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        with open(descriptor, "wb") as file:
-            file.writelines(chunks)
-            file.flush()
-            if digest_at(temporary) != intent.digest:
-                raise Refused("Its copy did not come out equal")
-            not_set = set_metadata(descriptor, intent)
-            sync(descriptor)
-        place(temporary, target)
+        with VerifiedCopy(temporary, 0o600) as copy:
+            copy.write(chunks)
+            if copy.digest != intent.digest:
+                raise Refused(NOT_EQUAL)
+            copy.sync()
+        copy.read_back()
+        # Only now, since a read changes its access time, and its mode may forbid one.
+        with Opened(temporary, "Its copy") as file:
+            not_set = set_metadata(file.descriptor, intent)
+            sync(file.descriptor)
+        copy.name(target, place)
     finally:
-        discard(temporary)
+        if status_at(temporary):
+            delete_closed(temporary)
     sync_folder(os.path.dirname(target))
     return not_set
 

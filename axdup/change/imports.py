@@ -3,16 +3,16 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
-
-from blake3 import blake3
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 
 from axdup.change import files
 from axdup.change.sources import CHANGED, Sources, Stream, mode_like
-from axdup.fs import hints, xattrs
-from axdup.fs.atomic import rename_new, sync, temporary_name
+from axdup.change.verified_copy import VerifiedCopy
+from axdup.fs import xattrs
+from axdup.fs.atomic import temporary_name
+from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused
-from axdup.fs.opened import CHUNK, Opened, digest_at, status_at
+from axdup.fs.opened import digest_at, status_at
 from axdup.fs.ticks import is_settled
 from axdup.model.cleaning import Operation
 from axdup.model.display import quote
@@ -53,22 +53,21 @@ class Import:
         return self.intent
 
     def write(self, sources: Sources, open_files: ExitStack, mask: int) -> None:
-        """The disk starts to write at once. `sync` waits for it."""
         started = time.time_ns()
         with self._open(sources) as stream:
-            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-            mode = stream.mode & mask
-            self._file = open(os.open(self.intent.temporary, flags, mode), "wb")  # noqa: SIM115
-            open_files.callback(self._close_quietly)
-            self._copy(stream.chunks)
-        descriptor = self._file.fileno()
+            copy = VerifiedCopy(self.intent.temporary, stream.mode & mask)
+            self._copy = open_files.enter_context(copy)
+            copy.write(self._up_to_its_size(stream.chunks))
+        self.digest, descriptor = copy.digest, copy.descriptor
+        planned = None if self.arrival.xmp else self.arrival.source.digest
+        if copy.size != self.size or planned not in (None, self.digest):
+            raise Refused(CHANGED)
         for name, value in stream.tags:
             xattrs.write_if_it_fits(descriptor, name, value)  # the verdict compares them
         if not self.arrival.xmp:
             mtime = self.arrival.source.mtime_ns
             atime = stream.status.st_atime_ns if stream.status else mtime
             files.succeeds(os.utime, descriptor, ns=(atime, mtime))
-        hints.forget_pages(descriptor)
         if status := stream.status:
             settled = is_settled(status.st_ctime_ns, started)
             self.learnt.append(Learnt(self.intent.source, status, self.digest, settled))
@@ -82,53 +81,29 @@ class Import:
             stream = stream._replace(mode=mode_like(os.stat(source.path)))
         return nullcontext(stream)
 
-    def _copy(self, chunks: Iterator[bytes]) -> None:
-        hasher, size = blake3(), 0
+    def _up_to_its_size(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        size = 0
         for chunk in chunks:
             if (size := size + len(chunk)) > self.size:
                 raise Refused(CHANGED)
-            hasher.update(chunk)
-            self._file.write(chunk)
+            yield chunk
             self._show(len(chunk) // 2)  # the other half when it is read back
-        self._file.flush()
-        self.digest = hasher.hexdigest()
-        planned = None if self.arrival.xmp else self.arrival.source.digest
-        if size != self.size or planned not in (None, self.digest):
-            raise Refused(CHANGED)
-
-    def _close_quietly(self) -> None:
-        with suppress(OSError):  # only a copy that has failed is still open
-            self._file.close()
 
     def sync(self) -> None:
-        with self._file as file:
-            sync(file.fileno())
-            hints.forget_pages(file.fileno())  # so that it is read back from the disk
-
-    def start_reading_back(self, open_files: ExitStack) -> None:
-        self._written = open_files.enter_context(Opened(self.intent.temporary, "Its copy"))
-        hints.prefetch(self._written.descriptor, min(self.size, CHUNK))
+        self._copy.sync()
 
     def verify(self) -> None:
-        hasher, offset = blake3(), 0
         self._read_at = time.time_ns()
-        with self._written as copy:
-            while chunk := copy.read(offset):
-                hasher.update(chunk)
-                offset += len(chunk)
-                self._show(len(chunk) // 2)
-            hints.forget_pages(copy.descriptor)
-        if hasher.hexdigest() != self.digest:
-            raise Refused("Its copy did not come out equal")
+        self._copy.read_back(lambda amount: self._show(amount // 2))
         self.is_verified = True
 
     def name(self) -> None:
         self._may_be_named = True
         try:
-            rename_new(self.intent.temporary, self.intent.path)
+            self._copy.name(self.intent.path)
         except FileExistsError:
             raise self._name_taken() from None
-        now, verified = os.lstat(self.intent.path), self._written.status
+        now, verified = os.lstat(self.intent.path), self._copy.status
         if (now.st_size, now.st_mtime_ns) == (verified.st_size, verified.st_mtime_ns):
             # Its ctime is fresh, but its mtime is the source's, and any write would change that.
             settled = is_settled(now.st_mtime_ns, self._read_at)
@@ -138,9 +113,9 @@ class Import:
         """An error says little about what was done, so this looks."""
         intent = self.intent
         if status_at(intent.temporary):
-            files.delete_closed(intent.temporary)
+            delete_closed(intent.temporary)
         elif self._may_be_named and digest_at(intent.path) == self.digest:
-            files.delete_closed(intent.path)
+            delete_closed(intent.path)
 
     def as_done(self) -> Operation:
         action, to = "write" if self.arrival.xmp else "copy", self.arrival.to

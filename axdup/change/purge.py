@@ -18,6 +18,7 @@ from axdup.change.journal import Journal, known_copies
 from axdup.change.retiring import litter
 from axdup.change.verify import Pair, digest_of, require_real_folder
 from axdup.fs.aliases import Aliases
+from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused, explain
 from axdup.fs.progress import Listener
 from axdup.fs.system import sync_all_disks
@@ -172,7 +173,7 @@ class _Purger:
             litter.require_unchanged(intent, stored)
             status = os.lstat(stored)
             if self._apply:
-                files.delete_closed(stored)
+                delete_closed(stored)
         except (Refused, OSError) as error:
             self.skipped.append(Skipped(stored, f"{explain(error)}. `axdup undo` brings it back"))
             return
@@ -188,7 +189,7 @@ class _Purger:
             status = os.lstat(stored)
             repairs.require_purgeable(intent, status)
             if self._apply:
-                files.delete_closed(stored)
+                delete_closed(stored)
         except (Refused, OSError) as error:
             why = f"{explain(error)}. Delete these damaged bytes by hand if you do not need them"
             self.skipped.append(Skipped(stored, why))

@@ -15,6 +15,7 @@ from axdup.change.operation import Batch, BecomesKeeper, Context
 from axdup.change.restore import Lost, Restorer
 from axdup.change.verify import Pair
 from axdup.fs.atomic import rename_new, rename_over, temporary_name
+from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import mount_of
 from axdup.fs.opened import digest_at, status_at
@@ -47,7 +48,6 @@ class _Removal(ABC):
         proof.require_nothing_hidden(planned.path, self._context.aliases)
         proof.require_two_files(planned.path, planned.keeper, self._context.aliases)
         self._pair = batch.enter_context(Pair(planned.path, planned.keeper, planned.reviewed))
-        self._pair.prefetch()
 
     def check(self) -> Intent:
         self._require_possible()
@@ -193,7 +193,7 @@ class _Link(_Removal):
         rename_over(intent.temporary, intent.path)
         pair.keeper.follow(intent.keeper)
         proof.require_keeper_apart(pair, intent.aside)
-        os.unlink(intent.aside)
+        delete_closed(intent.aside)
 
     def _make_checked_link(self) -> None:
         intent = self._intent

@@ -1,14 +1,15 @@
-"""Show, at this moment, that a copy equals its keeper."""
+"""Show, at this moment, that a copy equals its keeper. Both are always read from the disk."""
 
 import os
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Self
 
 from blake3 import blake3
 
 from axdup.fs.errors import Refused
 from axdup.fs.hints import prefetch
-from axdup.fs.opened import CHUNK, Opened, digest_at
+from axdup.fs.opened import Opened, digest_at
 from axdup.fs.system import EXCLUSIVE_LOCK, SHARED_LOCK
 from axdup.model.plan import Digests
 
@@ -37,10 +38,6 @@ class Pair:
         finally:
             self.keeper.close()
 
-    def prefetch(self) -> None:
-        for file in self.copy, self.keeper:
-            prefetch(file.descriptor, min(file.status.st_size, CHUNK))
-
     def compare(self) -> None:
         """Byte by byte. Sets `digest`, which lets an undo trust the keeper later."""
         if os.path.samestat(self.copy.status, self.keeper.status):
@@ -50,11 +47,12 @@ class Pair:
                 if file.digest() != wanted:
                     raise Refused(f"{file.who} has changed since the review")
             self.digest = self._reviewed.copy
-            return
-        digest = _common_digest(self.copy, self.keeper)
-        if not digest or self.digest not in ("", digest):
-            raise Refused("It no longer equals its keeper")
-        self.digest = digest
+        else:
+            digest = _common_digest(self.copy, self.keeper)
+            if not digest or self.digest not in ("", digest):
+                raise Refused("It no longer equals its keeper")
+            self.digest = digest
+        prefetch(self.keeper.descriptor, _HEAD)  # for `open_keeper_again`
 
     def lock(self) -> None:
         """This stops a second clean, even on another state folder, from removing the keeper."""
@@ -86,13 +84,12 @@ class Pair:
 def _common_digest(one: Opened, other: Opened) -> str | None:
     if one.status.st_size != other.status.st_size:
         return None
-    hasher, offset = blake3(), 0
-    while offset < one.status.st_size:
-        chunk = one.read(offset)
-        if not chunk or chunk != other.read(offset):
+    hasher = blake3()
+    chunks = (map(bytes, file.pieces_on_disk()) for file in (one, other))
+    for chunk, other_chunk in zip_longest(*chunks):
+        if chunk != other_chunk:
             return None
         hasher.update(chunk)
-        offset += len(chunk)
     return hasher.hexdigest()
 
 

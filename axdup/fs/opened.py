@@ -5,10 +5,12 @@ import fcntl
 import os
 import stat
 import time
+from collections.abc import Callable, Iterator
 from typing import Self
 
 from blake3 import blake3
 
+from axdup.fs.direct import pieces_on_disk
 from axdup.fs.errors import DECAY, Refused, reason
 from axdup.fs.ticks import is_settled
 
@@ -65,11 +67,15 @@ class Opened:
     def read(self, offset: int, most: int = CHUNK) -> bytes:
         return os.pread(self.descriptor, min(most, max(1, self.status.st_size - offset)), offset)
 
-    def digest(self) -> str:
-        hasher, offset = blake3(), 0
-        while chunk := self.read(offset):
-            hasher.update(chunk)
-            offset += len(chunk)
+    def pieces_on_disk(self) -> Iterator[memoryview]:
+        return pieces_on_disk(self.descriptor, self.status.st_size)
+
+    def digest(self, advance: Callable[[int], None] = lambda _: None) -> str:
+        """Always of what the disk holds, since another file may be deleted on its word."""
+        hasher = blake3()
+        for piece in self.pieces_on_disk():
+            hasher.update(piece)
+            advance(len(piece))
         return hasher.hexdigest()
 
     def lock(self, mode: int) -> None:

@@ -124,7 +124,10 @@ def test_a_share_that_remembers_a_quarantined_file_does_not_stop_an_undo(root, t
     assert snapshot(root) == before
 
 
-def test_a_share_that_hears_late_of_a_close_keeps_no_deleted_file(root, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("action", "left"), [("delete", []), ("symlink", ["1.jpg"])])
+def test_a_share_that_hears_late_of_a_close_keeps_no_deleted_file(
+    root, tmp_path, monkeypatch, action, left
+):
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
     close, statvfs, unlink, unheard = os.close, os.statvfs, os.unlink, set()
 
@@ -142,12 +145,12 @@ def test_a_share_that_hears_late_of_a_close_keeps_no_deleted_file(root, tmp_path
         else:
             unlink(path)
 
-    with monkeypatch.context() as share:
+    with bindfs(root, tmp_path / "view") as view, monkeypatch.context() as share:
         share.setattr(os, "close", close_unheard)
         share.setattr(os, "statvfs", hear)
         share.setattr(os, "unlink", unlink_or_hide)
-        clean(report_of([root], root / "a/1.jpg", root / "b/1.jpg"), "delete", tmp_path)
-    assert os.listdir(root / "b") == []
+        clean(report_of([view], view / "a/1.jpg", view / "b/1.jpg"), action, tmp_path)
+    assert os.listdir(root / "b") == left
 
 
 def test_a_hard_link_that_came_back_as_a_copy_gets_its_own_time_again(root, tmp_path):

@@ -15,7 +15,7 @@ def descriptors_of(status):
         except OSError:
             pass
 
-real_flock, real_pread, real_replace, real_close = fcntl.flock, os.pread, os.replace, os.close
+real_flock, real_replace, real_close = fcntl.flock, os.replace, os.close
 """
 
 NFS = """
@@ -49,10 +49,12 @@ def close(descriptor):
     locked.discard(descriptor)
     real_close(descriptor)
 
-def pread(descriptor, size, offset):
-    if (locked - {descriptor}) & set(descriptors_of(os.fstat(descriptor))):
-        fail(errno.EACCES)
-    return real_pread(descriptor, size, offset)
+def unless_locked(read):
+    def reading(descriptor, *rest):
+        if (locked - {descriptor}) & set(descriptors_of(os.fstat(descriptor))):
+            fail(errno.EACCES)
+        return read(descriptor, *rest)
+    return reading
 
 def replace(source, target):
     if os.path.lexists(target) and any(descriptors_of(os.lstat(target))):
@@ -60,7 +62,8 @@ def replace(source, target):
         os._exit(9)  # the connection drops before the second try
     real_replace(source, target)
 
-fcntl.flock, os.close, os.pread, os.replace = flock, close, pread, replace
+fcntl.flock, os.close, os.replace = flock, close, replace
+os.pread, os.preadv = unless_locked(os.pread), unless_locked(os.preadv)
 """
 
 GVFS = """
