@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from contextlib import suppress
 from functools import partial
 from random import Random
@@ -11,6 +12,8 @@ from bench.faults.places import Traits
 from bench.faults.tags import sidecar_with, version_of
 
 RATING = "user.baloo.rating"
+
+_SECONDS_TO_CLOSE = 3
 
 _FOLDERS = ("a", "b", "b/deep", "c d")
 _NAMES = ("1.jpg", "2.jpg", "3.cr2")
@@ -129,9 +132,9 @@ def read_tree(root: str) -> Tree:
     while folders:
         folder = folders.pop()
         for base in sorted(os.listdir(f"{root}/{folder}")):
-            if base.startswith(".fuse_hidden"):
-                continue  # deleted, and gone once the mount has heard that it was closed
             name, path = f"{folder}{base}", f"{root}/{folder}{base}"
+            if base.startswith(".fuse_hidden") and _goes_away(path):
+                continue
             status = os.lstat(path)
             if stat.S_ISDIR(status.st_mode):
                 tree[name] = Entry("folder", mode=status.st_mode)
@@ -149,6 +152,16 @@ def read_tree(root: str) -> Tree:
                     "" if first == name else first,
                 )
     return tree
+
+
+def _goes_away(path: str) -> bool:
+    """A FUSE driver hides a deleted file until it hears of its close. One that stays is a stray."""
+    deadline = time.monotonic() + _SECONDS_TO_CLOSE
+    while os.path.basename(path) in os.listdir(os.path.dirname(path)):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.001)
+    return True
 
 
 def read_file(path: str) -> bytes | None:

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from tests.support import standins
-from tests.support.helpers import content, snapshot, write
+from tests.support.helpers import content, snapshot, wait_for, write
 from tests.support.mounts import bindfs, loop_disk, sshfs
 
 ACTIONS = ("quarantine", "trash", "delete", "hardlink", "symlink", "reflink")
@@ -69,7 +69,7 @@ def test_a_true_copy_behind_a_mount_is_a_backup_and_a_keeper(axdup, root, tmp_pa
         assert axdup.json("missing", root, "--in", view)["safe"]
         axdup("scan", root, view, "--keep", root)
         axdup("clean", "--action", "delete", "--apply")
-        assert snapshot(tmp_path / "backup") == {}
+        wait_for(lambda: not os.listdir(tmp_path / "backup"))  # FUSE closes files late
         axdup("undo")
     assert [value[0] for value in snapshot(tmp_path / "backup").values()] == [
         value[0] for value in before.values()

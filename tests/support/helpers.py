@@ -28,6 +28,9 @@ UNPRIVILEGED = (
 # Variables that still take effect in a process that has done its imports.
 _READ_LATE = {"HOME", "XDG_DATA_HOME", "AXDUP_KEEP_SCANS"}
 
+FUSE_HIDDEN = ".fuse_hidden"
+behind_fuse = []  # the points of the FUSE mounts that are up, and the folders that they show
+
 ODD_NAMES = [
     "new\nline.jpg",
     "space .jpg",
@@ -74,7 +77,7 @@ def snapshot(root):
     found = {}
     for folder, _, names in os.walk(root):
         for path in (Path(folder, name) for name in names):
-            if path.name.startswith(".fuse_hidden"):
+            if path.name.startswith(FUSE_HIDDEN) and any(map(path.is_relative_to, behind_fuse)):
                 continue  # deleted, though the mount has not let go of it
             data = os.readlink(path) if path.is_symlink() else path.read_bytes()
             found[os.path.relpath(path, root)] = (
