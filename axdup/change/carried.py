@@ -1,29 +1,34 @@
 """What earlier cleans wrote beside keepers, as far as it bears on a purge."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from axdup.change.journal import Journal
 from axdup.fs.errors import Refused
-from axdup.fs.opened import status_at
+from axdup.fs.opened import Gone, Opened, status_at
+from axdup.model.companions import is_xmp
 from axdup.model.display import quote
-from axdup.model.journal import AdditionIntent, RemovalIntent
+from axdup.model.journal import AdditionIntent, RemovalIntent, SidecarIntent
 
 
 class Carried:
     def __init__(self, journals: Iterable[Journal]) -> None:
-        self._places: dict[tuple[str, str], list[str]] = defaultdict(list)  # by source and digest
-        self._grown: dict[tuple[str, str], str] = {}  # a sidecar's next digest, by path and digest
+        # All by a path and a digest.
+        self._additions: dict[tuple[str, str], list[AdditionIntent]] = defaultdict(list)  # from it
+        self._grown: dict[tuple[str, str], str] = {}  # a sidecar's next digest
+        self._keepers: dict[tuple[str, str], str] = {}  # the equal file that it was removed for
         standing = (journal for journal in journals if "undone" not in journal.events)
         for intent in (intent for journal in standing for intent in journal.intents):
             if isinstance(intent, AdditionIntent):
                 for source in intent.sources.items():
-                    self._places[source].append(intent.path)
+                    self._additions[source].append(intent)
                 if intent.before:
                     self._grown[intent.path, intent.before.digest] = intent.digest
+            elif isinstance(intent, RemovalIntent) and not intent.keeper_digest:
+                self._keepers[intent.path, intent.digest] = intent.keeper
 
     def with_grown_keeper(self, intent: RemovalIntent) -> RemovalIntent:
         """A sidecar that was added to is no longer a copy of its old copies, but a version."""
@@ -34,8 +39,33 @@ class Carried:
             intent = replace(intent, keeper_digest=digest)
         return intent
 
-    def require_in_place(self, intent: RemovalIntent, keeper: str) -> None:
-        for place in self._places.get((intent.path, intent.digest), ()):
-            # If the keeper is elsewhere by now, its companions went with it.
-            if os.path.dirname(place) == os.path.dirname(keeper) and not status_at(place):
-                raise Refused(f"What it held was carried to {quote(place)}, which is gone")
+    def require_still_held(self, intent: RemovalIntent) -> None:
+        """All that was carried from the file must be on the disk, outside the quarantine."""
+        for addition in self._additions.get((intent.path, intent.digest), ()):
+            if not any(_holds(*heir) for heir in self._heirs(addition)):
+                fate = "has changed or is damaged" if status_at(addition.path) else "is gone"
+                raise Refused(f"What it held was carried to {quote(addition.path)}, which {fate}")
+
+    def _heirs(self, addition: AdditionIntent) -> Iterator[tuple[str, str]]:
+        """The file as it was written, and then all that later cleans have made of it."""
+        heirs = [(addition.path, addition.digest)]
+        for path, digest in heirs:
+            yield path, digest
+            made = self._additions.get((path, digest), ())
+            later = [(new.path, new.digest) for new in made if _took_over(new, path, digest)]
+            if grown := self._grown.get((path, digest)):
+                later.append((path, grown))
+            if keeper := self._keepers.get((path, digest)):
+                later.append((keeper, digest))
+            heirs += (heir for heir in later if heir not in heirs)
+
+
+def _took_over(addition: AdditionIntent, path: str, digest: str) -> bool:
+    """Of the files that were made when this one went, the one that got what it held."""
+    return addition.digest == digest or (isinstance(addition, SidecarIntent) and is_xmp(path))
+
+
+def _holds(path: str, digest: str) -> bool:
+    with suppress(Gone), Opened(path, quote(path)) as file:
+        return file.digest() == digest
+    return False

@@ -19,6 +19,7 @@ from axdup.change.link_targets import LinkTargets
 from axdup.change.moves import plan_moves
 from axdup.change.operation import Batch, BecomesKeeper, Context, Executable, RefusedFor
 from axdup.change.restore import NameTaken, Restorer
+from axdup.change.verify import Unequal
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
 from axdup.fs.progress import Listener
@@ -39,6 +40,7 @@ class Executed:
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
     staying: list[Skipped] = field(default_factory=list)  # as further keepers
     learnt: list[Learnt] = field(default_factory=list)
+    unequal: set[str] = field(default_factory=set)  # the files of comparisons that failed
     in_doubt: bool = False  # whether a file that failed may have been changed all the same
 
 
@@ -201,6 +203,8 @@ class _Executor:
         except RefusedFor as error:
             self.result.skipped.append(Skipped(error.path, str(error)))
         except (Refused, OSError) as error:
+            if isinstance(error, Unequal):
+                self.result.unequal.update(error.paths)
             why, paths = explain(error), dict.fromkeys(planned.path for planned in unit)
             if len(paths) > 1:
                 why += " (it, or a companion)"

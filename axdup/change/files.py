@@ -29,7 +29,7 @@ def xattrs_of(descriptor: int) -> dict[str, str]:
 def read_sidecar(file: Opened) -> bytes:
     if file.status.st_size > _LARGEST_SIDECAR:
         raise Refused(f"{file.who} is larger than {_LARGEST_SIDECAR // 2**20} MB")
-    return b"".join(_chunks_of(file))
+    return b"".join(map(bytes, file.pieces_on_disk()))
 
 
 def discard(path: str) -> None:

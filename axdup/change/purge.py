@@ -3,7 +3,7 @@
 import functools
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -16,7 +16,7 @@ from axdup.change.aside import delete_copy
 from axdup.change.carried import Carried
 from axdup.change.journal import Journal, known_copies
 from axdup.change.retiring import litter
-from axdup.change.verify import Pair, digest_of, require_real_folder
+from axdup.change.verify import Pair, Unequal, digest_of, require_real_folder
 from axdup.fs.aliases import Aliases
 from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused, explain
@@ -37,6 +37,7 @@ def purge(
     reviewed: bool = False,
     older_than: timedelta | None = None,
     listener: Listener | None = None,
+    on_unequal: Callable[[set[str]], None] = lambda keepers: None,
 ) -> Purged:
     standing = (journal for journal in journals if "undone" not in journal.events)
     dropped = {
@@ -91,6 +92,7 @@ def purge(
                 places = (intent.stored for intent in journal.intents if intent.stored)
                 if not any(map(os.path.lexists, places)):
                     journal.note("purged")
+    on_unequal(purger.unequal)
     return Purged(
         operations=tuple(purger.deleted),
         skipped=tuple(purger.skipped),
@@ -145,6 +147,7 @@ class _Purger:
     def __init__(self, journals: Sequence[Journal], aliases: Aliases, apply: bool) -> None:
         self.deleted: list[Operation] = []  # or would be
         self.skipped: list[Skipped] = []
+        self.unequal: set[str] = set()  # the keepers that failed a comparison
         self.freed = 0
         self.carried = Carried(journals)
         self._copies, self._aliases, self._apply = known_copies(journals), aliases, apply
@@ -160,6 +163,8 @@ class _Purger:
                 self._delete(intent, stored, keeper)
             except (Refused, OSError) as error:
                 refusals.append(explain(error))
+                if isinstance(error, Unequal):
+                    self.unequal.add(keeper)
                 with suppress(Refused, OSError):
                     if self._apply:
                         recovery.put_back(intent)
@@ -214,7 +219,7 @@ class _Purger:
             raise Refused(
                 "Its keeper has its path in another synced folder, and may go with a sync"
             )
-        self.carried.require_in_place(intent, keeper)
+        self.carried.require_still_held(intent)
         reviewed = Digests(intent.digest, intent.keeper_digest) if intent.keeper_digest else None
         with Pair(stored, keeper, reviewed) as pair:
             proof.require_two_files(stored, keeper, self._aliases)

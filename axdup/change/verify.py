@@ -7,13 +7,21 @@ from typing import Self
 
 from blake3 import blake3
 
-from axdup.fs.errors import Refused
+from axdup.fs.errors import DECAY, Refused, reason
 from axdup.fs.hints import prefetch
 from axdup.fs.opened import Opened, digest_at
 from axdup.fs.system import EXCLUSIVE_LOCK, SHARED_LOCK
 from axdup.model.plan import Digests
 
 _HEAD = 4096
+
+
+class Unequal(Refused):
+    """The disk did not give the bytes that were expected, so either file may be damaged."""
+
+    def __init__(self, why: str, pair: "Pair") -> None:
+        super().__init__(why)
+        self.paths = pair.copy.path, pair.keeper.path
 
 
 class Pair:
@@ -42,17 +50,25 @@ class Pair:
         """Byte by byte. Sets `digest`, which lets an undo trust the keeper later."""
         if os.path.samestat(self.copy.status, self.keeper.status):
             raise Refused("It is the same file as its keeper")
-        if self._reviewed:
-            for file, wanted in zip((self.copy, self.keeper), self._reviewed, strict=True):
-                if file.digest() != wanted:
-                    raise Refused(f"{file.who} has changed since the review")
-            self.digest = self._reviewed.copy
-        else:
-            digest = _common_digest(self.copy, self.keeper)
-            if not digest or self.digest not in ("", digest):
-                raise Refused("It no longer equals its keeper")
-            self.digest = digest
+        try:
+            self.digest = self._as_reviewed(self._reviewed) if self._reviewed else self._as_equal()
+        except OSError as error:
+            if error.errno not in DECAY:
+                raise
+            raise Unequal(f"It or its keeper cannot be read: {reason(error)}", self) from None
         prefetch(self.keeper.descriptor, _HEAD)  # for `open_keeper_again`
+
+    def _as_reviewed(self, reviewed: Digests) -> str:
+        for file, wanted in zip((self.copy, self.keeper), reviewed, strict=True):
+            if file.digest() != wanted:
+                raise Unequal(f"{file.who} has changed since the review", self)
+        return reviewed.copy
+
+    def _as_equal(self) -> str:
+        digest = _common_digest(self.copy, self.keeper)
+        if not digest or self.digest not in ("", digest):
+            raise Unequal("It no longer equals its keeper", self)
+        return digest
 
     def lock(self) -> None:
         """This stops a second clean, even on another state folder, from removing the keeper."""

@@ -78,6 +78,14 @@ class Opened:
             advance(len(piece))
         return hasher.hexdigest()
 
+    def cached_digest(self) -> str:
+        """To look a file up by. It says nothing of what the disk holds."""
+        hasher, offset = blake3(), 0
+        while chunk := self.read(offset):
+            hasher.update(chunk)
+            offset += len(chunk)
+        return hasher.hexdigest()
+
     def lock(self, mode: int) -> None:
         """A lock that fails, for whatever cause, is not held."""
         try:

@@ -133,4 +133,4 @@ class Judge:
 
 def _digest(path: str) -> str:
     with Opened(path) as file:
-        return file.digest()
+        return file.cached_digest()

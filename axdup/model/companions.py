@@ -52,6 +52,10 @@ def _whole_names_in(sidecar: str) -> Iterator[str]:
     return (name[: match.start()] for match in reversed(found))
 
 
+def is_xmp(name: str) -> bool:
+    return _extension(name) == "xmp"
+
+
 def may_have_tags(name: str) -> bool:
     """Whether a sidecar is of a type that we read: XMP, or Takeout's JSON."""
     return _extension(name) in ("xmp", "json")
