@@ -12,6 +12,7 @@ NAMES = (
     "lines",
     "cleanup",
     "importing",
+    "missing",
     "verify",
     "drives",
     "similar",

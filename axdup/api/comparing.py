@@ -19,6 +19,7 @@ def missing(
     drives: str | Iterable[str] = (),
     similar: bool = False,
     videos: bool = False,
+    quick: bool = False,
     extensions: Iterable[str] = (),
     all_files: bool = False,
     exclude: Iterable[str] = (),
@@ -36,6 +37,8 @@ def missing(
     version that lacks nothing, and is then listed in `versions`; `videos` does the same for videos.
     A source may be a zip or tar file, whose members need exact copies. Of the `drives`, one that
     is away answers from the catalogue, and a copy that is only remembered is never `safe`.
+    Each file and its copy are read from the disk. `quick` goes by remembered digests instead, and
+    is never `safe`.
     """
     options = ScanOptions(
         similar=similar,
@@ -49,7 +52,12 @@ def missing(
         readers=readers,
     )
     return comparing.find_missing(
-        State(state), as_paths(sources), as_paths(archives), options, drives=as_strings(drives)
+        State(state),
+        as_paths(sources),
+        as_paths(archives),
+        options,
+        drives=as_strings(drives),
+        quick=quick,
     )
 
 

@@ -1,53 +1,37 @@
 """Compare folders by their contents: what an archive lacks, and which folders repeat."""
 
 import os
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from axdup.app import drive_archives
+from axdup.app.compare_scan import Compared, drop_from_cache, scan_to_compare
 from axdup.app.judging import judges_in
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore
 from axdup.catalogue.landmarks import places_now
-from axdup.engine.history import Session
-from axdup.engine.run import run_scan
 from axdup.engine.state import State
 from axdup.formats.missing import verdict
 from axdup.fs.progress import Listener, shown_to
+from axdup.media.judge import Judge
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.filters import Filter
 from axdup.model.folders import FoldersReport
 from axdup.model.keeper import Chooser, unmatched_warnings
-from axdup.model.missing import MissingReport
+from axdup.model.missing import BackupCheck, MissingReport
 from axdup.model.paths import is_within
-from axdup.model.report import Run
 from axdup.model.settings import ScanOptions, Settings
-from axdup.model.tally import Tally
 from axdup.packs.hashing import HashedPacks, folders_and_packs, hash_packs
 from axdup.query import folders
-from axdup.query.damage import discount_damage
 from axdup.query.missing import check_backups
 from axdup.query.remembered import Remembered
-from axdup.query.scanned import File, ScannedFiles, scanned_files
+from axdup.query.scanned import File, ScannedFiles
 from axdup.query.versions import ArchivedVersions
 from axdup.scanning.settings import make_settings, resolve_roots
-from axdup.scanning.survey import survey_here
-
-# Apart from the history, so that `clean` never takes such a scan for the latest.
-URD_LIST = "compare"
-
-
-class _Compared(NamedTuple):
-    scanned: ScannedFiles
-    run: Run
-    possibly_corrupt: tuple[str, ...]
-    session: Session | None = None  # only if there was an archive to scan
 
 
 def find_missing(
@@ -58,6 +42,7 @@ def find_missing(
     listener: Listener | None = None,
     *,
     drives: Sequence[str] = (),
+    quick: bool = False,
 ) -> MissingReport:
     if not archives and not drives:
         raise AxdupError("No archive to look in was given.")
@@ -78,29 +63,39 @@ def find_missing(
         exclude=(*asked.exclude, *named.excludes([*real_sources, *real_archives])),
     )
     with_versions = settings.similar or settings.videos
+    if not quick:
+        drop_from_cache(packs)
     with shown_to(listener):
         packed = hash_packs(packs)
     with state.locked(), ExitStack() as stack:
-        versions_in = remembered = None
+        compared = scan_to_compare(
+            state,
+            settings,
+            listener,
+            sources=real_sources,
+            members=packed.files,
+            hash_sources=bool(named.away),  # a drive that is away is asked by digest
+            quick=quick,
+        )
+        remembered = judges = None
         if named.away:
-            compared = _scan_with_digests(state, settings, listener)
             catalogue = stack.enter_context(Catalogue(str(state.workdir)))
             remembered = Remembered(DriveStore(catalogue), named.away)
-        else:
-            compared = _scan(state, settings, listener)
+        if compared.groups:
+            judges = stack.enter_context(judges_in(state, videos=settings.videos))
         stack.enter_context(shown_to(listener))
-        if with_versions and compared.session:
-            judge = stack.enter_context(judges_in(state, videos=settings.videos))()
-            versions_in = partial(ArchivedVersions, compared.session.report().groups, judge=judge)
-        check = check_backups(
-            compared.scanned,
-            real_sources,
-            Filter(asked).suffixes,
-            filtered=options.has_filters,
-            versions_in=versions_in,
-            members=_wanted_members(packed, asked),
-            unread_members=packed.skipped,
-            remembered=remembered,
+        check = confirmed_backups(
+            compared,
+            judges,
+            partial(
+                check_backups,
+                sources=real_sources,
+                suffixes=Filter(asked).suffixes,
+                filtered=options.has_filters,
+                members=_wanted_members(packed, asked),
+                unread_members=packed.skipped,
+                remembered=remembered,
+            ),
         )
     return MissingReport(
         safe=check.safe,
@@ -117,31 +112,17 @@ def find_missing(
     )
 
 
-def _scan(state: State, settings: Settings, listener: Listener | None) -> _Compared:
-    session, scanned = scan_to_compare(state, settings, listener)
-    return _Compared(scanned, session.run, session.possibly_corrupt, session)
+def confirmed_backups(
+    compared: Compared, judges: Callable[[], Judge] | None, check: Callable[..., BackupCheck]
+) -> BackupCheck:
+    """`check` is `check_backups`, with all but the files and the versions filled in."""
 
+    def answer(scanned: ScannedFiles) -> BackupCheck:
+        versions_in = partial(ArchivedVersions, compared.groups, judge=judges()) if judges else None
+        return check(scanned, versions_in=versions_in)
 
-def _scan_with_digests(state: State, settings: Settings, listener: Listener | None) -> _Compared:
-    """A drive that is away is asked by digest, so the sources are read in full."""
-    started, tally, sources = time.time(), Tally(), settings.references
-    compared = _Compared(ScannedFiles((), []), Run(0, 0, 0), ())
-    if sources:
-        in_full = replace(settings, roots=sources, quick=False, similar=False, videos=False)
-        with state.explaining(), shown_to(listener):
-            survey = survey_here(in_full, str(state.workdir))
-        tally = survey.tally
-        with Catalogue(str(state.workdir)) as catalogue:
-            compared = compared._replace(scanned=scanned_files(catalogue, survey.inventory))
-    if settings.roots != sources:
-        compared = _scan(state, settings, listener)
-    run = Run(
-        compared.run.bytes_read + tally.bytes_read,
-        compared.run.files_hashed + tally.files_hashed,
-        round(time.time() - started, 3),
-    )
-    corrupt = tuple(sorted({*compared.possibly_corrupt, *tally.corrupt}))
-    return compared._replace(run=run, possibly_corrupt=corrupt)
+    _, found = compared.reads.confirm(compared.scanned, answer, lambda _, found: found.rests_on)
+    return replace(found, is_read=not compared.reads.quick)
 
 
 def _wanted_members(packed: HashedPacks, settings: Settings) -> list[File]:
@@ -165,27 +146,19 @@ def find_folders(
     state: State, paths: Sequence[str], options: ScanOptions, listener: Listener | None = None
 ) -> FoldersReport:
     settings = make_settings(paths, options, default_extensions=ANY_EXTENSION)
-    # The rules choose between folders here, and would only slow the scan's choice between files.
     with state.locked():
-        session, scanned = scan_to_compare(state, replace(settings, keep=()), listener)
-    places = places_now(settings.roots, settings.references, str(state.workdir))
-    found = folders.find(scanned, Chooser(places, settings.keep))
+        # The rules choose between folders here, and would only slow the scan.
+        compared = scan_to_compare(state, replace(settings, keep=()), listener, every_file=True)
+        places = places_now(settings.roots, settings.references, str(state.workdir))
+        answer = partial(folders.find, chooser=Chooser(places, settings.keep))
+        with shown_to(listener):
+            scanned, found = compared.reads.confirm(compared.scanned, answer, folders.rests_on)
     return FoldersReport(
         folders=tuple(found),
         skipped=scanned.skipped,
         roots=scanned.roots,
         stats=folders.stats_of(scanned, found),
-        run=session.run,
-        possibly_corrupt=session.possibly_corrupt,
+        run=compared.run,
+        possibly_corrupt=compared.possibly_corrupt,
         warnings=tuple(unmatched_warnings(settings.keep, scanned.names_by_folder)),
     )
-
-
-def scan_to_compare(
-    state: State, settings: Settings, listener: Listener | None
-) -> tuple[Session, ScannedFiles]:
-    """The caller holds the state's lock."""
-    session = run_scan(state, settings, listener, URD_LIST)
-    with Catalogue(str(state.workdir)) as catalogue:
-        inventory = session.inventory()
-        return session, discount_damage(scanned_files(catalogue, inventory), catalogue, inventory)

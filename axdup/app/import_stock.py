@@ -1,19 +1,16 @@
 """Take stock for an import: what the sources hold, what the archive holds, and what is equal."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import IO
 
-from axdup.app.comparing import URD_LIST
-from axdup.catalogue.catalogue import Catalogue
+from axdup.app.compare_scan import Compared, scan_to_compare
 from axdup.catalogue.landmarks import places_now
 from axdup.change.import_plan import Stock
-from axdup.engine import upkeep
-from axdup.engine.run import run_scan
 from axdup.engine.state import State
 from axdup.fs import progress
 from axdup.fs.errors import Refused
@@ -24,13 +21,10 @@ from axdup.model.companions import is_sidecar, may_have_tags
 from axdup.model.days import family_day
 from axdup.model.importing import SourceFile
 from axdup.model.paths import is_within, nearest
-from axdup.model.report import Group, Skipped
+from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 from axdup.packs.hashing import HashedPacks
-from axdup.query.damage import damaged_paths, discount_damage
-from axdup.query.missing import with_digests
-from axdup.query.scanned import File, ScannedFiles, scanned_files
-from axdup.scanning.survey import survey_here
+from axdup.query.scanned import File, ScannedFiles
 
 _DAMAGED = "It is damaged. `axdup verify --repair` shows whether it can be mended"
 
@@ -39,10 +33,15 @@ _DAMAGED = "It is damaged. `axdup verify --repair` shows whether it can be mende
 class Surveyed:
     folders: Sequence[str]  # the sources that are no packs
     archive: str
-    scanned: ScannedFiles  # those folders and the archive
+    compared: Compared  # those folders and the archive
     packed: HashedPacks
-    groups: Sequence[Group] = ()  # of versions
-    damaged: Collection[str] = ()  # the paths that are known to be
+
+    @property
+    def scanned(self) -> ScannedFiles:
+        return self.compared.scanned
+
+    def with_files(self, scanned: ScannedFiles) -> "Surveyed":
+        return replace(self, compared=replace(self.compared, scanned=scanned))
 
     @cached_property
     def in_archive(self) -> list[File]:
@@ -66,13 +65,13 @@ class Surveyed:
     @cached_property
     def not_to_copy(self) -> list[Skipped]:
         """The sources' damaged files, unless the archive has what they should hold."""
-        if not self.damaged:
+        if not self.compared.damaged:
             return []
         archived = {file.content for file in self.in_archive}
         return [
             Skipped(file.path, _DAMAGED)
             for file in self.in_folders
-            if file.path in self.damaged and file.content not in archived
+            if file.path in self.compared.damaged and file.content not in archived
         ]
 
     def stock(self) -> Stock:
@@ -100,27 +99,12 @@ def take_stock(
     listener: progress.Listener | None,
 ) -> Surveyed:
     """The caller holds the state's lock. A file whose size or sample is its own is not read."""
-    if not settings.roots:
-        return Surveyed((), archive, ScannedFiles((), []), packed)
-    groups: Sequence[Group] = ()
-    if settings.similar or settings.videos:
-        session = run_scan(state, settings, listener, URD_LIST)
-        inventory, groups = session.inventory(), session.report().groups
-    else:  # the catalogue has the answer, so the pipeline would only write a report for nobody
-        with state.explaining(), progress.shown_to(listener):
-            upkeep.repair(state)
-            upkeep.refuse_newer_stores(state)
-            inventory = survey_here(settings, str(state.workdir)).inventory
-    with Catalogue(str(state.workdir)) as catalogue:
-        scanned = discount_damage(scanned_files(catalogue, inventory), catalogue, inventory)
-        damaged = damaged_paths(scanned, catalogue, inventory)
-    if packed.files:
-        with progress.shown_to(listener):
-            scanned = with_digests(scanned, {file.size for file in packed.files})
+    folders = settings.references
+    compared = scan_to_compare(state, settings, listener, sources=folders, members=packed.files)
     # A pack that is a source counts by its members, wherever it lies.
-    files = [file for file in scanned.files if file.path not in packed.packs]
-    scanned = replace(scanned, files=files)
-    return Surveyed(settings.references, archive, scanned, packed, groups, damaged)
+    files = [file for file in compared.scanned.files if file.path not in packed.packs]
+    surveyed = Surveyed(folders, archive, compared, packed)
+    return surveyed.with_files(replace(compared.scanned, files=files))
 
 
 class Days:

@@ -2,12 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import IO
 
+from axdup.app.compare_scan import drop_from_cache
+from axdup.app.comparing import confirmed_backups
 from axdup.app.import_stock import Days, Surveyed, take_stock
 from axdup.app.judging import judges_in
 from axdup.app.placing import carry_out
@@ -37,7 +39,8 @@ from axdup.model.settings import ScanOptions, Settings
 from axdup.packs.hashing import folders_and_packs, hash_packs
 from axdup.query.import_versions import ImportVersions
 from axdup.query.missing import check_backups
-from axdup.query.versions import ArchivedVersions
+from axdup.query.scanned import ScannedFiles
+from axdup.query.versions import judged_files
 from axdup.scanning.settings import resolve_roots
 
 
@@ -69,25 +72,35 @@ def import_files(
         if apply:
             with state.explaining():
                 recovery.recover(state.journals)
+        drop_from_cache(packs)
         with shown_to(listener):
             packed = hash_packs(packs, look)
         surveyed = take_stock(state, settings, archive, packed, listener)
         judges = None
-        if surveyed.groups:
+        if surveyed.compared.groups:
             judges = stack.enter_context(judges_in(state, videos=request.videos))
-        if listener:
-            listener.stage("Planning", 0, "")
-        plan = _plan(state, request, surveyed, layout, days, judges)
+
+        def answer(scanned: ScannedFiles) -> ImportPlan:
+            if listener:
+                listener.stage("Planning", 0, "")
+            return _plan(state, request, surveyed.with_files(scanned), layout, days, judges)
+
+        with shown_to(listener):
+            scanned, plan = surveyed.compared.reads.confirm(surveyed.scanned, answer, _rests_on)
+        surveyed = surveyed.with_files(scanned)
         if request.carry:
             add_sidecars(plan, surveyed.stock().sources, tags)
         import_checks.require_room(plan)
-        if not apply:
-            is_final = not plan.families and not plan.moves and not plan.amendments
-            return _account(state, plan, None, _backups(surveyed, (), judges) if is_final else None)
-        if plan.families:
-            import_checks.require_writable(nearest_existing(archive), "The archive")
-        executed = carry_out(state, plan, listener)
-        return _account(state, plan, executed, _backups(surveyed, executed.done, judges))
+        executed = check = None
+        if apply:
+            if plan.families:
+                import_checks.require_writable(nearest_existing(archive), "The archive")
+            executed = carry_out(state, plan, listener)
+        if apply or not (plan.families or plan.moves or plan.amendments):
+            with shown_to(listener):
+                check = _backups(surveyed, plan, executed or Executed(""), judges)
+        imported = _account(state, plan, executed, check)
+        return replace(imported, possibly_corrupt=surveyed.compared.possibly_corrupt)
 
 
 def _check(request: ImportRequest, folders: Sequence[str], archive: str, *, apply: bool) -> None:
@@ -146,7 +159,7 @@ def _plan(
     archive, versions = surveyed.archive, None
     if judges:
         versions = ImportVersions(
-            surveyed.groups, surveyed.in_folders, surveyed.in_archive, judges()
+            surveyed.compared.groups, surveyed.in_folders, surveyed.in_archive, judges()
         )
     plan = plan_import(
         surveyed.stock(), archive, layout, days.of, all_files=request.all_files, versions=versions
@@ -158,33 +171,52 @@ def _plan(
     return plan
 
 
+def _rests_on(_scanned: ScannedFiles, plan: ImportPlan) -> Iterator[str]:
+    """What the plan leaves out because the archive has it, or is to get it from another file."""
+    to_come = {arrival.to: arrival.source for arrival in plan.arrivals}
+    for source, at, kind in plan.present:
+        if kind != "exact":
+            yield from judged_files(source.path, to_come[at].path if at in to_come else at)
+            continue
+        if not source.packed:
+            yield source.path
+        if at not in to_come:
+            yield at
+
+
 def _backups(
-    surveyed: Surveyed, done: Sequence[Operation], judges: Callable[[], Judge] | None
+    surveyed: Surveyed, plan: ImportPlan, executed: Executed, judges: Callable[[], Judge] | None
 ) -> BackupCheck | None:
     """What `missing` would find now. Each copy was read back, so no second scan is needed."""
     members, unread = surveyed.in_packs, surveyed.packed.skipped
     if not surveyed.in_folders and not members and not unread:
         return None
-    wanted = {file.content for file in (*surveyed.in_folders, *members)}
-    files = {file.path: file for file in surveyed.scanned.files if judges or file.content in wanted}
+    files, reads = {file.path: file for file in surveyed.scanned.files}, surveyed.compared.reads
     sources = files | {file.path: file for file in members}
-    for operation in done:
+    for operation in executed.done:
         if operation.to and operation.action != "write":
             moved = sources[operation.path]._replace(path=operation.to, pack="")
             if operation.action == "copy":
                 files[operation.to] = moved._replace(first_link=operation.to)
+                reads.take_as_read([moved, files[operation.to]])
             else:  # it is looked for in its place in quarantine
                 files[operation.path] = moved
+    refused = {item.path for item in executed.skipped}
+    for move in (move for family in plan.moves for move in family if move.source.path in refused):
+        reads.doubt(files[path] for path in (move.source.path, move.keeper) if path in files)
     roots = tuple({*surveyed.scanned.roots, surveyed.archive})
-    return check_backups(
-        replace(surveyed.scanned, roots=roots, files=sorted(files.values())),
-        surveyed.folders,
-        ("",),
+    after = surveyed.with_files(
+        replace(surveyed.scanned, roots=roots, files=sorted(files.values()))
+    )
+    check = partial(
+        check_backups,
+        sources=surveyed.folders,
+        suffixes=("",),
         filtered=False,
-        versions_in=partial(ArchivedVersions, surveyed.groups, judge=judges()) if judges else None,
         members=members,
         unread_members=unread,
     )
+    return confirmed_backups(after.compared, judges, check)
 
 
 def _planned(plan: ImportPlan) -> list[Operation]:

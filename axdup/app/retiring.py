@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from axdup.app.comparing import scan_to_compare
+from axdup.app.compare_scan import scan_to_compare
 from axdup.change import journal, recovery
 from axdup.change.executor import execute
 from axdup.change.retiring.plan import Scanned, plan_retirement
@@ -22,6 +22,7 @@ from axdup.model.paths import is_within, nearest
 from axdup.model.plan import DetailedPlan, PlannedOperation
 from axdup.model.retiring import RETIRE, Retired, RetirementPlan
 from axdup.model.settings import ScanOptions
+from axdup.query.scanned import ScannedFiles
 from axdup.scanning.settings import make_settings, resolve_roots
 
 
@@ -45,16 +46,35 @@ def retire(
             with state.explaining():
                 recovery.recover(state.journals)
         # As references, the folders are walked first, and so are known by their own paths.
-        _, scanned = scan_to_compare(state, replace(settings, references=tops), listener)
-        known = {file.path: Scanned(file.size, file.content) for file in scanned.files}
-        plan = plan_retirement(tops, archives, known, journal.load_all(state.journals))
+        settings = replace(settings, references=tops)
+        compared = scan_to_compare(state, settings, listener, sources=tops, every_file=True)
+        reads, journals = compared.reads, journal.load_all(state.journals)
+
+        def answer(scanned: ScannedFiles) -> RetirementPlan:
+            files = (*scanned.files, *reads.unscanned)
+            known = {file.path: Scanned(file.size, file.content) for file in files}
+            return plan_retirement(tops, archives, known, journals)
+
+        with progress.shown_to(listener):
+            scanned, plan = reads.confirm(compared.scanned, answer, _rests_on)
+        relied_on = set(_rests_on(scanned, plan))
+        if unread := [item for item in scanned.skipped if item.path in relied_on]:
+            plan = RetirementPlan(plan.folders, obstacles=unread)
         warnings = [
             f"Part of the archive was not read: {quote(item.path)}: {item.reason}."
             for item in scanned.skipped
             if not nearest(item.path, tops)
         ]
+        warnings += [
+            f"The archive's {quote(path)} is damaged, and is no copy."
+            for path in compared.possibly_corrupt
+        ]
         planned = as_planned(plan, first_archive, warnings)
         return carry_out(state, plan, planned, listener) if apply and planned.safe else planned
+
+
+def _rests_on(_scanned: ScannedFiles, plan: RetirementPlan) -> list[str]:
+    return [path for item in plan.unit if item.keeper for path in (item.path, item.keeper)]
 
 
 def carry_out(

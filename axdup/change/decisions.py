@@ -28,8 +28,9 @@ class Log(NamedTuple):
 
 
 class Decisions:
-    def __init__(self, folder: str, places: Places) -> None:
+    def __init__(self, folder: str, places: Places, doubted: frozenset[str] = frozenset()) -> None:
         self._folder, self.places = folder, places
+        self.doubted = doubted  # files that may no longer be as the report says
         self._copies: dict[str, Decision] = {}
         self._versions: dict[str, Decision] = {}  # under each digest that it names
         self.carries = False  # whether every clean does as with `--carry`

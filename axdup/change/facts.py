@@ -33,7 +33,7 @@ class Facts(Protocol):
     def digest(self, path: str) -> str | None: ...
 
     def is_newer(self, path: str, time_ns: int) -> bool:
-        """Whether it was modified after that time."""
+        """Whether it was modified after that time, or is in doubt for another reason."""
 
 
 class Reads(NamedTuple):
@@ -69,7 +69,8 @@ def _while_unchanged(read: Callable[..., _Found]) -> Callable[..., _Found]:
 class DiskFacts:
     """Looks each thing up once."""
 
-    def __init__(self, reads: Reads | None = None) -> None:
+    def __init__(self, reads: Reads | None = None, doubted: Collection[str] = ()) -> None:
+        self._doubted = doubted
         reads = reads or Reads(names_in, have_equal_bytes, digest_of)
         self._storage = cache(StorageReader().read)
         self._families = Families(reads.names_in)
@@ -96,7 +97,7 @@ class DiskFacts:
         return self._digest(path)
 
     def is_newer(self, path: str, time_ns: int) -> bool:
-        return os.lstat(path).st_mtime_ns > time_ns
+        return os.lstat(path).st_mtime_ns > time_ns or path in self._doubted
 
 
 class RecordedFacts:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from axdup.catalogue.doubts import doubted_paths
 from axdup.catalogue.landmarks import places_now
 from axdup.change import cautions, edits
 from axdup.change.carrying import Carrier
@@ -28,8 +29,9 @@ from axdup.model.rule import kinds_up_to
 
 
 def decisions_for(report: Report, state_folder: Path) -> Decisions:
-    places = places_now(report.roots, report.references, str(state_folder / "workdir"))
-    return Decisions(str(state_folder), places)
+    workdir = str(state_folder / "workdir")
+    places = places_now(report.roots, report.references, workdir)
+    return Decisions(str(state_folder), places, doubted_paths(workdir))
 
 
 def plan_for(
@@ -67,7 +69,7 @@ def plan_for(
     pinned = pinned_by_cleans(journals)
     if report.groups and (request.action in REMOVING or dropped):
         pinned |= pinned_by_symlinks(report)
-    facts = DiskFacts()
+    facts = DiskFacts(doubted=decisions.doubted)
     carrier = Carrier(facts, decisions.places, judge) if carry else None
     plan = make_plan(
         decided,

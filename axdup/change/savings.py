@@ -107,7 +107,7 @@ class Savings:
                 self._together.pop(other, None)
 
     def _plan(self, wanted: Iterable[int]) -> None:
-        facts = DiskFacts(self._reads)
+        facts = DiskFacts(self._reads, self._decisions.doubted)
         numbers: set[int] = set()
         for number in wanted:
             if number not in numbers:

@@ -5,6 +5,7 @@ import click
 from axdup.app.importing import import_files
 from axdup.cli import exit_codes, options, terminal
 from axdup.engine.state import State
+from axdup.formats import as_text
 from axdup.formats.importing import render_json, render_text
 from axdup.model.importing import DEFAULT_LAYOUT, ImportRequest
 from axdup.model.settings import ScanOptions
@@ -85,6 +86,7 @@ def command(
         result = import_files(
             state, request, reading, apply=applying, allow_empty=allow_empty, listener=bar
         )
+    terminal.say_lines(as_text.corrupt_lines(result.possibly_corrupt))
     write = terminal.after_changes if result.name else terminal.Output().write
     write(render_json(result) if style == "json" else render_text(result))
     if result.skipped:

@@ -38,6 +38,11 @@ from axdup.model.settings import ScanOptions
     is_flag=True,
     help="Count a video that the archive has in an equal or better version, lacking nothing.",
 )
+@click.option(
+    "--quick",
+    is_flag=True,
+    help="Only list: go by remembered checksums, which is no ground for wiping.",
+)
 @options.filters
 @options.quiet
 @options.output("text", "json", "csv", "fdupes")
@@ -46,6 +51,7 @@ def command(
     sources: tuple[str, ...],
     archives: tuple[str, ...],
     drives: tuple[str, ...],
+    quick: bool,
     asked: ScanOptions,
     quiet: bool,
     style: str,
@@ -55,13 +61,13 @@ def command(
     """Can I wipe this? List what has no copy in an archive.
 
     Looks at every file type, and finds a copy under any name. Exits with 1 if any is missing.
-    A source is a folder, a zip file or a tar file.
+    Each file and its copy are read from the disk. A source is a folder, a zip file or a tar file.
     """
     if not archives and not drives:
         raise click.UsageError("Say where the copies should be, with --in ARCHIVE or --drive NAME.")
     out = terminal.Output(output)
     with terminal.progress_bar(not quiet) as bar:
-        report = find_missing(state, sources, archives, asked, bar, drives=drives)
+        report = find_missing(state, sources, archives, asked, bar, drives=drives, quick=quick)
     terminal.say_lines(as_text.corrupt_lines(report.possibly_corrupt))
     speaks = not quiet or not report.safe
     if speaks and (out.file or style in options.TABLE_STYLES):

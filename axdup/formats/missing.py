@@ -18,7 +18,7 @@ from axdup.model.missing import AskedDrive, BackupCheck, MissingReport, PresentV
 
 
 def verdict(check: BackupCheck, drives: Sequence[AskedDrive] = (), *, similar: bool = False) -> str:
-    text = _answer(check)
+    text = _answer(check) if check.is_read else _quick_answer(check)
     if check.versions:
         files = counted(len(check.versions), "file")
         text = (
@@ -46,6 +46,22 @@ def _away(drive: AskedDrive, as_of: str, *, similar: bool) -> str:
     if similar:
         text += ", and counts only exact copies"
     return f"{text}."
+
+
+def _quick_answer(check: BackupCheck) -> str:
+    """It has no word on wiping but to ask again, since nothing was confirmed."""
+    files = counted(check.checked.files, "file")
+    if check.missing:
+        lost = size(sum(file.size for file in check.missing))
+        text = f"No copy in the archive of {len(check.missing):,} of {files} ({lost})"
+    else:
+        text = f"None of {files} seems to be missing"
+    text += ", going by remembered checksums."
+    if check.skipped:
+        text += f" {counted(len(check.skipped), 'item')} could not be read."
+    if check.left_out:
+        text += f" Not checked: {', '.join(map(quote, check.left_out))}."
+    return f"{text} Before you wipe, ask again without --quick."
 
 
 def _answer(check: BackupCheck) -> str:

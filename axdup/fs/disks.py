@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from axdup.fs.mounts import Mount, mount_of
-from axdup.fs.volumes import Volumes, behind_relays, volume_of
+from axdup.fs.volumes import Volumes, behind_relays, block_device, volume_of
 
 _SERIALS = ("wwid", "device/wwid", "serial", "device/serial", "dm/uuid", "md/uuid")
+_PARTITION = " part "
 _AS_CAMERAS_FORMAT = ("vfat", "msdos", "exfat", "fuseblk")  # the last is exFAT through FUSE
 
 
@@ -36,16 +37,16 @@ def identify(folder: str) -> Identity:
 
 def hardware_of(mount: Mount) -> str:
     """The device's serial number or a loop's image, which a clone does not share. May be empty."""
-    if not mount.source.startswith("/dev/") or len(_btrfs_devices(mount)) > 1:
+    device = block_device(mount)
+    if not device or len(_btrfs_devices(mount)) > 1:
         return ""
-    device = (Path("/sys/class/block") / _device_name(mount)).resolve()
     partition = _read(device / "partition")
     disk = device.parent if partition else device
     places = [disk / name for name in ("loop/backing_file", *_SERIALS)]
     # A USB disk often has a serial number only as a USB device.
     places += [folder / "serial" for folder in disk.parents if (folder / "idVendor").exists()][:1]
     serial = next(filter(None, map(_read, places)), "")
-    return f"{serial} part {partition}" if serial and partition else serial
+    return f"{serial}{_PARTITION}{partition}" if serial and partition else serial
 
 
 def is_card_like(mount: Mount) -> bool:
@@ -64,6 +65,9 @@ def lasting_disk_of(folder: str) -> str:
         if mount.server:
             return f"server:{mount.server.lower()}"
         return f"{mount.type}:{mount.source}"
+    serial, is_partition, _ = hardware_of(mount).rpartition(_PARTITION)
+    if is_partition:
+        return f"disk:{serial}"
     if devices := _btrfs_devices(mount):  # each subvolume is a volume of its own
         return f"uuid:{devices[0].parents[1].name}"
     if mount.type == "zfs":

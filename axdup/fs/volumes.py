@@ -75,9 +75,38 @@ class Volumes:
 
 
 def disk_of(path: str) -> str:
-    """Equal for two paths on one file system, also through a second mount. Not for storing."""
+    """Equal for two paths on one disk, also in two partitions or through a second mount.
+
+    Not for storing.
+    """
     path, mount = behind_relays(path)
-    return mount.source if mount.relays and mount.address_of(path) else mount.device
+    if mount.relays:
+        return mount.source if mount.address_of(path) else mount.device
+    return _whole_disk(mount) or mount.device
+
+
+def _whole_disk(mount: Mount) -> str:
+    """The kernel's name for the one disk that holds it. Empty if there is none, or several."""
+    device = block_device(mount)
+    disks = _disks_under(device) if device else set()
+    return disks.pop() if len(disks) == 1 else ""
+
+
+def block_device(mount: Mount) -> Path | None:
+    """The kernel's folder about the device that is mounted, if it is one."""
+    places = [Path("/sys/dev/block", mount.device)] if mount.device else []
+    if mount.source.startswith("/dev/"):  # btrfs and FUSE make up their numbers
+        places.append(Path("/sys/class/block", os.path.basename(os.path.realpath(mount.source))))
+    return next((place.resolve() for place in places if place.exists()), None)
+
+
+def _disks_under(device: Path) -> set[str]:
+    """An encrypted or a logical volume lies on other devices."""
+    device = device.resolve()
+    if (device / "partition").exists():
+        device = device.parent
+    below = [disk for part in device.glob("slaves/*") for disk in _disks_under(part)]
+    return set(below) or {device.name}
 
 
 def behind_relays(path: str) -> tuple[str, Mount]:

@@ -43,4 +43,5 @@ class Imported:
     safe: bool | None
     verdict: str | None
     missing: tuple[MissingFile, ...]
+    possibly_corrupt: tuple[str, ...] = ()  # copies in the archive that were found damaged
     _state: str | None = field(default=None, repr=False, compare=False)

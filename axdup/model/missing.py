@@ -64,10 +64,12 @@ class BackupCheck:
     left_out: tuple[str, ...]  # trash, quarantine and state in the source
     filtered: bool
     remembered: int = 0  # files whose every copy is on a drive that is away
+    rests_on: tuple[str, ...] = ()  # the paths of the files that were found, and of their backups
+    is_read: bool = False  # whether all of those were read from the disk in this run
 
     @property
     def safe(self) -> bool:
-        return not (
+        return self.is_read and not (
             self.missing or self.skipped or self.left_out or self.filtered or self.remembered
         )
 

@@ -1,7 +1,7 @@
 """A damaged file keeps its size and times, so its stored digest would still vouch for it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,19 +14,21 @@ from axdup.query.scanned import File, ScannedFiles
 
 
 def discount_damage(
-    scanned: ScannedFiles, catalogue: Catalogue, inventory: Inventory
+    scanned: ScannedFiles, damaged: Collection[str], sources: Collection[str]
 ) -> ScannedFiles:
-    """Make each damaged file a copy of nothing. The sources, which are references, stay."""
-    damaged = damaged_paths(scanned, catalogue, inventory)
+    """Make each damaged file a copy of nothing. The sources' files stay, to be looked for."""
     if not damaged:
         return scanned
 
     def discounted(file: File) -> File:
-        if file.path in damaged and nearest(file.path, scanned.roots) not in inventory.references:
-            return file._replace(content=f"damaged:{file.first_link}", lost=file.content)
-        return file
+        is_discounted = file.path in damaged and nearest(file.path, scanned.roots) not in sources
+        return file.as_damaged() if is_discounted else file
 
     return replace(scanned, files=[*map(discounted, scanned.files)])
+
+
+def damaged_ids(catalogue: Catalogue) -> list[int]:
+    return [file for (file,) in catalogue.db.execute("SELECT file FROM damage")]
 
 
 def damaged_paths(scanned: ScannedFiles, catalogue: Catalogue, inventory: Inventory) -> set[str]:

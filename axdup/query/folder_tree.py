@@ -3,7 +3,7 @@
 import os
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, groupby, islice
 
@@ -32,7 +32,7 @@ class FolderTree:
             if copies[file.content] > 1:
                 self._homes[file.content][file.folder] = None
         self._upwards = _ways_up({file.folder for file in files}, scanned.roots)
-        self._spans = {folder: self._span(folder) for folder in self._upwards}
+        self._spans = {folder: span_of(folder, self._paths) for folder in self._upwards}
         self._holders: dict[str, Counter[str]] = {}
         self._ranks: dict[str, Rank] = {}
         self._gone: set[str] = set()
@@ -172,10 +172,6 @@ class FolderTree:
             self._ranks[folder] = self._policy.rank(self.files_in(folder))
         return self._ranks[folder]
 
-    def _span(self, folder: str) -> tuple[int, int]:
-        prefix = folder.rstrip("/")  # "0" is the character after "/"
-        return bisect_left(self._paths, f"{prefix}/"), bisect_left(self._paths, f"{prefix}0")
-
     def _count(self, folder: str) -> int:
         start, end = self._spans[folder]
         return end - start
@@ -183,6 +179,11 @@ class FolderTree:
     def _size(self, folder: str) -> int:
         start, end = self._spans[folder]
         return self._bytes_before[end] - self._bytes_before[start]
+
+
+def span_of(folder: str, sorted_paths: Sequence[str]) -> tuple[int, int]:
+    prefix = folder.rstrip("/")  # "0" is the character after "/"
+    return bisect_left(sorted_paths, f"{prefix}/"), bisect_left(sorted_paths, f"{prefix}0")
 
 
 def _ways_up(folders: Iterable[str], roots: tuple[str, ...]) -> dict[str, list[str]]:

@@ -1,6 +1,7 @@
 """Folders that are identical to another, contained in one, or mostly overlap one."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from axdup.model.folders import RepeatedFolder
@@ -11,8 +12,8 @@ from axdup.model.places import Places
 from axdup.model.report import Stats
 from axdup.model.space import Storage, freed_by
 from axdup.query.folder_policy import FolderPolicy
-from axdup.query.folder_tree import FolderTree
-from axdup.query.scanned import ScannedFiles, bytes_of
+from axdup.query.folder_tree import FolderTree, span_of
+from axdup.query.scanned import File, ScannedFiles, bytes_of
 
 _OVERLAP = 0.5  # of a folder's bytes
 
@@ -25,6 +26,23 @@ def find(scanned: ScannedFiles, chooser: Chooser | None = None) -> list[Repeated
     whole = _take_whole(tree, policy, candidates)
     found = _with_savings(whole, tree, scanned.entanglement) + _overlaps(tree, policy, candidates)
     return sorted(found, key=lambda folder: (-folder.bytes, folder.path))
+
+
+def rests_on(scanned: ScannedFiles, found: list[RepeatedFolder]) -> Iterator[str]:
+    """The files of each folder that can go, and their copies in the other."""
+    paths = [file.path for file in scanned.files]
+
+    def files_in(folder: str) -> list[File]:
+        return scanned.files[slice(*span_of(folder, paths))]
+
+    contents: dict[str, set[str]] = defaultdict(set)  # by the folder that is to have them
+    for folder in found:
+        if folder.relation != "overlap":
+            for file in files_in(folder.path):
+                contents[folder.other].add(file.content)
+                yield file.path
+    for other, wanted in contents.items():
+        yield from (file.path for file in files_in(other) if file.content in wanted)
 
 
 def stats_of(scanned: ScannedFiles, found: list[RepeatedFolder]) -> Stats:

@@ -4,15 +4,13 @@ import functools
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from axdup.catalogue.companions import attributes_of
 from axdup.catalogue.landmarks import places_now
-from axdup.fs import progress
 from axdup.fs.aliases import Aliases, Relation
-from axdup.fs.errors import Refused, explain, reason
-from axdup.fs.opened import Opened, digest_at
+from axdup.fs.errors import Refused, reason
+from axdup.fs.opened import digest_at
 from axdup.fs.volumes import disk_of
 from axdup.model.attributes import lacking
 from axdup.model.display import quote
@@ -23,7 +21,7 @@ from axdup.model.paths import nearest
 from axdup.model.report import Skipped, Stats
 from axdup.query.remembered import Remembered
 from axdup.query.scanned import File, ScannedFiles
-from axdup.query.versions import ArchivedVersion, ArchivedVersions
+from axdup.query.versions import ArchivedVersion, ArchivedVersions, judged_files
 
 _REASONS = {
     Backup.HIDES_ANOTHER: "Its path may also stand for a different file, on a disk of its pool",
@@ -40,6 +38,7 @@ class _Found(NamedTuple):
     backup: Backup
     version: ArchivedVersion | None = None  # if that is no copy
     objection: str = ""  # why it is no backup of this file, though it has the picture
+    copy: File | None = None  # the copy or version, if it is at hand
 
 
 def check_backups(
@@ -56,10 +55,9 @@ def check_backups(
     """Looks for the files in `sources` that have one of the suffixes. Other roots are archives.
 
     With `versions_in`, which is given the archives' files, a version may stand in for a copy.
-    The members are those of the packs that are sources too.
+    The members are those of the packs that are sources too. It goes by the digests that it is
+    given, so its answer is not `safe` until what that `rests_on` has been read.
     """
-    if members:
-        scanned = with_digests(scanned, {member.size for member in members})
 
     @functools.cache
     def in_source(path: str) -> bool:
@@ -90,7 +88,7 @@ def check_backups(
         ),
         versions=tuple(
             PresentVersion(file.path, file.size, version.file.path, version.judgement.kind or "")
-            for file, (backup, version, _) in found
+            for file, (backup, version, *_) in found
             if version and backup >= Backup.SAME_DISK
         ),
         unsure=counts[Backup.UNSURE],
@@ -103,30 +101,16 @@ def check_backups(
         skipped_in_source=skipped_in_source,
         left_out=tuple(left_out),
         filtered=filtered,
+        rests_on=tuple(path for file, best in found for path in _rests_on(file, best)),
     )
 
 
-def with_digests(scanned: ScannedFiles, sizes: Collection[int]) -> ScannedFiles:
-    """A quick scan leaves a file unread if it has no copy on disk, but a pack may hold one."""
-    unread = {
-        file.first_link: file.size
-        for file in scanned.files
-        if file.size in sizes and file.content == file.first_link
-    }
-    progress.stage("Hashing", sum(unread.values()))
-    digests, skipped = {}, list(scanned.skipped)
-    for path, size in unread.items():
-        try:
-            with Opened(path) as opened:
-                digests[path] = opened.digest()
-        except (Refused, OSError) as error:
-            skipped.append(Skipped(path, explain(error)))
-        progress.advance(size)
-    files = [
-        file._replace(content=digests[file.content]) if file.content in digests else file
-        for file in scanned.files
-    ]
-    return replace(scanned, files=files, skipped=tuple(skipped))
+def _rests_on(file: File, best: _Found) -> list[str]:
+    if best.backup < Backup.SAME_DISK or not best.copy:
+        return []
+    if best.version:
+        return judged_files(file.path, best.copy.path)
+    return [best.copy.path] if file.pack else [file.path, best.copy.path]
 
 
 def _why_missing(best: _Found) -> str | None:
@@ -178,14 +162,15 @@ class _Backups:
         for file in source:
             if file.size:
                 self._originals[file.content].append(file)
-        self._copies = dict.fromkeys(self._originals, Backup.NONE)  # the best, by content
+        self._copies = dict.fromkeys(self._originals, _Found(Backup.NONE))  # the best, by content
         for copy in archive:
             best = self._copies.get(copy.content)
-            if best is not None and best < Backup.OTHER_DISK:
+            if best is not None and best.backup < Backup.OTHER_DISK:
                 worth = self._worth(copy, self._originals[copy.content])
-                self._copies[copy.content] = max(best, worth)
-            elif self._copies.get(copy.lost) == Backup.NONE:
-                self._copies[copy.lost] = Backup.DAMAGED
+                if worth > best.backup:
+                    self._copies[copy.content] = _Found(worth, copy=copy)
+            elif self._copies.get(copy.lost) == _Found(Backup.NONE):
+                self._copies[copy.lost] = _Found(Backup.DAMAGED)
         self._away: dict[str, Backup] = {}
         if remembered:
             self._away = {
@@ -225,9 +210,10 @@ class _Backups:
             return best
         copies = self._by_content[best.version.file.content if best.version else file.content]
         lacks = {copy: lacking(tags, attributes_of(copy.path)) for copy in copies}
-        worths = [self._worth(copy, [file]) for copy in copies if not lacks[copy]]
-        if worths and max(worths) >= Backup.SAME_DISK:
-            return best._replace(backup=min(best.backup, max(worths)))
+        worths = [(self._worth(copy, [file]), copy) for copy in copies if not lacks[copy]]
+        if worths and max(worths)[0] >= Backup.SAME_DISK:
+            worth, copy = max(worths)
+            return best._replace(backup=min(best.backup, worth), copy=copy)
         why = f"Its copy lacks its tags, in {max(lacks.values())}"
         return _Found(Backup.NONE, objection=why)
 
@@ -239,7 +225,7 @@ class _Backups:
         return found
 
     def _at_hand(self, file: File) -> _Found:
-        best = _Found(self._copies[file.content])
+        best = self._copies[file.content]
         if best.backup >= Backup.SAME_DISK or not self._versions or file.pack:
             return best
         for version in self._versions.of(file):
@@ -247,7 +233,7 @@ class _Backups:
                 if best == _Found(Backup.NONE):
                     best = _Found(Backup.NONE, version)  # only to say why
             elif (worth := self._worth_of_version(version.file, file)) > best.backup:
-                best = _Found(worth, version)
+                best = _Found(worth, version, copy=version.file)
                 if worth == Backup.OTHER_DISK:
                     break
         return best

@@ -1,4 +1,4 @@
-"""Every file of a scan with its content: what `missing` and `folders` work from."""
+"""Files of a scan with their contents: what `missing` and `folders` work from."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from axdup.catalogue.catalogue import Catalogue
+import numpy as np
+
+from axdup.model.files import Files
 from axdup.model.filters import is_litter
 from axdup.model.inventory import Entanglement, Inventory
 from axdup.model.report import Skipped
@@ -25,6 +27,10 @@ class File(NamedTuple):
     def folder(self) -> str:
         return self.path.rpartition("/")[0] or "/"
 
+    def as_damaged(self) -> "File":
+        """It is then a copy of nothing."""
+        return self._replace(content=f"damaged:{self.first_link}", lost=self.content)
+
 
 @dataclass(frozen=True)
 class ScannedFiles:
@@ -41,16 +47,18 @@ class ScannedFiles:
             yield folder, [os.path.basename(file.path) for file in files]
 
 
-def scanned_files(catalogue: Catalogue, inventory: Inventory) -> ScannedFiles:
+def scanned_files(listed: Files, inventory: Inventory) -> ScannedFiles:
     skipped = list(inventory.skipped)
     unread = {item.path for item in skipped}
     files = []
-    for path, size, mtime_ns, digest in catalogue.listed(inventory.listing):
+    columns = (listed.rows[column].tolist() for column in ("size", "mtime_ns", "digest"))
+    paths, is_hashed = listed.paths(np.arange(len(listed))), listed.have("digest").tolist()
+    for path, hashed, size, mtime_ns, digest in zip(paths, is_hashed, *columns, strict=True):
         links = inventory.links.get(path, ())
         if path in unread:
             skipped += [Skipped(link, "Could not be read") for link in links]
             continue
-        content = (digest or path) if size else ""
+        content = (digest.hex() if hashed else path) if size else ""
         for name in path, *links:
             if not is_litter(name):
                 files.append(File(name, size, content, first_link=path, mtime_ns=mtime_ns))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from axdup.fs.errors import Refused, reason
+from axdup.media.assets import sidecars_of
 from axdup.media.judge import Judge
 from axdup.model.report import Group, Member
 from axdup.model.rule import Judgement
@@ -77,6 +78,11 @@ class ArchivedVersions:
             return Judgement(f"The two could not be compared: {error}")
         except OSError as error:
             return Judgement(f"The two could not be compared: {reason(error)}")
+
+
+def judged_files(picture: str, version: str) -> list[str]:
+    """All that is read to judge the two."""
+    return [picture, version, *sidecars_of(picture), *sidecars_of(version)]
 
 
 def _are_cut_differently(one: Member, other: Member) -> bool:

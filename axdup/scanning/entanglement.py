@@ -50,7 +50,7 @@ def record(
     folders = files.rows["folder"][duplicates].tolist()
     for path, folder in zip(files.paths(duplicates), folders, strict=True):
         recorder.add_duplicate(path, may_share=files.folders[folder].volume in reflinking)
-    companions = _files_at(recorder.companions_to_hash(), settings.ignore_inodes)
+    companions = files_at(recorder.companions_to_hash(), settings.ignore_inodes)
     digests = _digests_of(companions, settings, catalogue, tally)
     # Hard links and companions, other than those that were asked already.
     attributes |= _attributes(sorted(recorder.storage.keys() - files.paths(duplicates)))
@@ -119,7 +119,8 @@ class _Recorder:
         return by_folder
 
 
-def _files_at(names_by_folder: dict[str, list[str]], ignore_inodes: bool) -> Files:
+def files_at(names_by_folder: dict[str, list[str]], ignore_inodes: bool) -> Files:
+    """Those of the files that are there, with nothing recalled yet."""
     volumes = Volumes()
     folders, names, statuses = [], [], bytearray()
     for path, found in sorted(names_by_folder.items()):

@@ -39,12 +39,22 @@ class Survey:
 
 
 def survey(
-    settings: Settings, catalogue: Catalogue, readers: Sequence[Reader], found: Walk | None = None
+    settings: Settings,
+    catalogue: Catalogue,
+    readers: Sequence[Reader],
+    found: Walk | None = None,
+    *,
+    after_recall: Callable[[Catalogue], object] = lambda catalogue: None,
+    also_wanted: Mask | bool = False,
 ) -> Survey:
-    """Each of the readers gets what those before it left unread."""
+    """Each of the readers gets what those before it left unread.
+
+    `also_wanted` are hashed even in a quick scan, since their copies may lie outside it.
+    """
     found = found or walk(settings)
     files, tally = found.files, Tally()
     catalogue.recall(files, rehash=settings.rehash)
+    after_recall(catalogue)
 
     def read(kind: HashKind, wanted: Mask) -> None:
         sizes = files.rows["size"][wanted & files.lack(kind)]
@@ -55,7 +65,7 @@ def survey(
 
     wanted = np.ones(len(files), np.bool_)
     if settings.quick:
-        wanted = quick.needing_digests(files, lambda mask: read("sample", mask))
+        wanted = quick.needing_digests(files, lambda mask: read("sample", mask)) | also_wanted
         if settings.similar:  # fingerprints go by digest
             wanted |= pictures_in(files)
         if settings.videos:  # and so do outlines
@@ -122,6 +132,10 @@ def survey_here(
     workdir: str,
     found: Walk | None = None,
     before_digests: Callable[[], object] = lambda: None,
+    *,
+    first_reader: Reader = lambda files, kind, wanted: Tally(),
+    after_recall: Callable[[Catalogue], object] = lambda catalogue: None,
+    also_wanted: Mask | bool = False,
 ) -> Survey:
     """With no jobs: threads of this process do the reading."""
     with Catalogue(workdir) as catalogue:
@@ -152,4 +166,11 @@ def survey_here(
                 raise
 
         readers = [read_new_pictures, read] if settings.similar else [read]
-        return survey(settings, catalogue, [announce, *readers], found)
+        return survey(
+            settings,
+            catalogue,
+            [announce, first_reader, *readers],
+            found,
+            after_recall=after_recall,
+            also_wanted=also_wanted,
+        )
