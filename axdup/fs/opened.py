@@ -12,11 +12,15 @@ from blake3 import blake3
 
 from axdup.fs.direct import pieces_on_disk
 from axdup.fs.errors import DECAY, Refused, reason
+from axdup.fs.libc import libc
 from axdup.fs.ticks import is_settled
 
 CHUNK = 2**20
 
 _FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
+_ASK_THE_SERVER = 0x1000 | 0x2000  # AT_EMPTY_PATH and AT_STATX_FORCE_SYNC
+_BASIC_STATS = 0x7FF
+_STATX_SIZE = 256
 
 
 class Gone(Refused):
@@ -37,7 +41,7 @@ class Opened:
     def _open(self, access: int) -> None:
         try:
             self.descriptor = os.open(self.path, access | _FLAGS)
-            self.status = os.fstat(self.descriptor)
+            self.status = _fresh_status(self.descriptor)
         except OSError as error:
             self.close()
             if error.errno == errno.ELOOP:
@@ -133,6 +137,17 @@ class Opened:
 
     def _changed(self) -> Refused:
         return Refused(f"{self.who} changed while it was being checked")
+
+
+def _fresh_status(descriptor: int) -> os.stat_result:
+    """A mount may remember the mode and times that a name had, even those of another file.
+
+    An undo sets what the journal says, so the mount is first made to ask again.
+    """
+    from ctypes import create_string_buffer  # only once it is needed
+
+    libc().statx(descriptor, b"", _ASK_THE_SERVER, _BASIC_STATS, create_string_buffer(_STATX_SIZE))
+    return os.fstat(descriptor)
 
 
 def _kind_of(error: OSError) -> type[Refused]:

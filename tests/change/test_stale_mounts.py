@@ -1,0 +1,44 @@
+"""One folder is cleaned directly, and also through a share that remembers files as they were."""
+
+import os
+
+import pytest
+
+from tests.change.test_found_by_faults import clean, report_of, undo_last
+from tests.support.helpers import snapshot, write
+from tests.support.mounts import bindfs, sshfs
+
+REMEMBERS = "attr_timeout=600", "entry_timeout=600"
+MOUNTS = {
+    "sshfs": lambda *where: sshfs(*where, "follow_symlinks", *REMEMBERS, hidden=True),
+    "bindfs": lambda *where: bindfs(*where, "-o", ",".join(REMEMBERS)),
+}
+
+
+def test_a_file_that_was_a_link_a_moment_ago_comes_back_with_its_own_time(root, tmp_path):
+    write(root, {"a/1.jpg": 1, "b/2.jpg": 1})
+    os.utime(root / "a/1.jpg", (1, 1))
+    os.utime(root / "b/2.jpg", (2, 2))
+    before = snapshot(root)
+    with MOUNTS["sshfs"](root, tmp_path / "view") as view:
+        clean(report_of([root], root / "a/1.jpg", root / "b/2.jpg"), "symlink", tmp_path)
+        assert (view / "b/2.jpg").stat().st_mtime == 1
+        undo_last(tmp_path)
+        report = report_of([root, view], root / "a/1.jpg", view / "b/2.jpg")
+        assert clean(report, "delete", tmp_path).done
+        undo_last(tmp_path)
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize("kind", MOUNTS)
+def test_the_journal_has_the_mode_and_time_that_the_server_has_now(root, tmp_path, kind):
+    write(root, {"a/1.jpg": 1, "b/2.jpg": 1})
+    with MOUNTS[kind](root, tmp_path / "view") as view:
+        (view / "b/2.jpg").stat()
+        os.utime(root / "b/2.jpg", (2, 2))
+        os.chmod(root / "b/2.jpg", 0o600)
+        before = snapshot(root)
+        report = report_of([root, view], root / "a/1.jpg", view / "b/2.jpg")
+        assert clean(report, "delete", tmp_path).done
+        undo_last(tmp_path)
+    assert snapshot(root) == before
