@@ -14,9 +14,7 @@ from axdup.engine import upkeep
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
 from axdup.fs import progress
-from axdup.fs.errors import Refused
-from axdup.fs.hints import forget_pages
-from axdup.fs.opened import Opened
+from axdup.fs.uncached import drop_from_cache
 from axdup.model.errors import AxdupError
 from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask
 from axdup.model.importing import SourceFile
@@ -146,13 +144,6 @@ def _distrust(files: Files, which: Mask) -> None:
     samples[which & (samples == KNOWN)] = UNREAD
     digests[which & (digests == KNOWN)] = TO_CONFIRM
     drop_from_cache(files.paths(np.flatnonzero(which)))
-
-
-def drop_from_cache(paths: Iterable[str]) -> None:
-    """So that whatever reads them next, such as the reader of a zip file, asks the disk."""
-    for path in paths:
-        with suppress(Refused, OSError), Opened(path) as file:
-            forget_pages(file.descriptor)
 
 
 def _with_digests(files: Files, of_these: Mask, others: Iterable[str]) -> Mask:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from axdup.app import drive_archives
-from axdup.app.compare_scan import Compared, drop_from_cache, scan_to_compare
+from axdup.app.compare_scan import Compared, scan_to_compare
 from axdup.app.judging import judges_in
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drives import DriveStore
@@ -15,6 +15,7 @@ from axdup.catalogue.landmarks import places_now
 from axdup.engine.state import State
 from axdup.formats.missing import verdict
 from axdup.fs.progress import Listener, shown_to
+from axdup.fs.uncached import drop_from_cache
 from axdup.media.judge import Judge
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError

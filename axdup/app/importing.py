@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from axdup.app.compare_scan import drop_from_cache
 from axdup.app.comparing import confirmed_backups
 from axdup.app.import_stock import Days, Surveyed, take_stock
 from axdup.app.judging import judges_in
@@ -24,6 +23,7 @@ from axdup.formats.missing import verdict
 from axdup.fs.mount_points import bare_mount_point
 from axdup.fs.mounts import nearest_existing
 from axdup.fs.progress import Listener, shown_to
+from axdup.fs.uncached import drop_from_cache
 from axdup.media.judge import Judge
 from axdup.model.cleaning import Operation
 from axdup.model.display import quote
@@ -65,13 +65,14 @@ def import_files(
     typed_folders, packs = folders_and_packs(request.sources)
     folders = resolve_roots(typed_folders) if typed_folders or not packs else ()
     _check(request, folders, archive, apply=apply)
-    settings = _settings(request, options, folders, archive)
     with state.locked(), ExitStack() as stack:
         if not allow_empty:
             _require_mounted(state, archive)
         if apply:
             with state.explaining():
                 recovery.recover(state.journals)
+        # Only now: an archive that an interrupted import made and left empty has just been removed.
+        settings = _settings(request, options, folders, archive)
         drop_from_cache(packs)
         with shown_to(listener):
             packed = hash_packs(packs, look)

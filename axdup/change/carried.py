@@ -6,11 +6,16 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from axdup.catalogue.companions import names_in
+from axdup.change import files
 from axdup.change.journal import Journal
+from axdup.formats.xmp.merging import CannotMerge, merged
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Gone, Opened, status_at
+from axdup.model.carrying import is_xmp_of
 from axdup.model.companions import is_xmp
 from axdup.model.display import quote
+from axdup.model.families import Families
 from axdup.model.journal import AdditionIntent, RemovalIntent, SidecarIntent
 
 
@@ -41,7 +46,10 @@ class Carried:
 
     def require_still_held(self, intent: RemovalIntent) -> None:
         """All that was carried from the file must be on the disk, outside the quarantine."""
-        for addition in self._additions.get((intent.path, intent.digest), ()):
+        additions = self._additions.get((intent.path, intent.digest), ())
+        if not additions and is_xmp(intent.path) and not is_xmp(intent.keeper):
+            _require_said_beside_keeper(intent)
+        for addition in additions:
             if not any(_holds(*heir) for heir in self._heirs(addition)):
                 fate = "has changed or is damaged" if status_at(addition.path) else "is gone"
                 raise Refused(f"What it held was carried to {quote(addition.path)}, which {fate}")
@@ -58,6 +66,23 @@ class Carried:
             if keeper := self._keepers.get((path, digest)):
                 later.append((keeper, digest))
             heirs += (heir for heir in later if heir not in heirs)
+
+
+def _require_said_beside_keeper(intent: RemovalIntent) -> None:
+    """This sidecar went with nothing written, since the keeper's said it all already."""
+    assert intent.stored
+    with Opened(intent.stored) as file:
+        xmp = files.read_sidecar(file)
+    family = Families(names_in).of(intent.keeper)
+    if not any(_says(path, xmp) for path in family if is_xmp_of(path, intent.keeper)):
+        raise Refused(f"No sidecar of {quote(intent.keeper)} says any longer what it says")
+
+
+def _says(sidecar: str, xmp: bytes) -> bool:
+    with suppress(Gone, CannotMerge), Opened(sidecar, quote(sidecar)) as file:
+        document = files.read_sidecar(file)
+        return merged(document, xmp) == document
+    return False
 
 
 def _took_over(addition: AdditionIntent, path: str, digest: str) -> bool:

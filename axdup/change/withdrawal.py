@@ -14,10 +14,10 @@ from axdup.change.aside import delete_copy
 from axdup.change.restore import Kept, Restorer
 from axdup.change.sources import Sources, reading_order
 from axdup.change.verify import Pair
-from axdup.fs.direct import drop_from_cache
 from axdup.fs.errors import Refused
-from axdup.fs.opened import Opened, digest_at, status_at
+from axdup.fs.opened import digest_at, status_at
 from axdup.fs.system import sync_all_disks
+from axdup.fs.uncached import drop_from_cache
 from axdup.model.companions import is_sidecar
 from axdup.model.display import quote
 from axdup.model.families import Families
@@ -95,9 +95,7 @@ class Withdrawal:
     def _member_digests(self) -> dict[InPack, str]:
         """All in one pass over each pack, as the disk has it."""
         members = [x.packed for x in self._intents if x.packed and x.digest and not x.composed]
-        for pack in {member.pack for member in members}:
-            with suppress(Refused, OSError), Opened(os.path.realpath(pack)) as file:
-                drop_from_cache(file.descriptor)
+        drop_from_cache({member.pack for member in members})
         digests = {}
         for member in sorted(members, key=reading_order):
             with suppress(Refused, OSError):

@@ -18,7 +18,7 @@ _WRITE_AND_WAIT = 7  # the three flags of sync_file_range
 _own = threading.local()
 
 
-def drop_from_cache(descriptor: int) -> None:
+def drop_pages(descriptor: int) -> None:
     """A page must be written before it can be dropped. A sync would cost even if all were."""
     from ctypes import c_int64  # only once it is needed
 
@@ -29,7 +29,7 @@ def drop_from_cache(descriptor: int) -> None:
 
 def pieces_on_disk(descriptor: int, likely_size: int) -> Iterator[memoryview]:
     """To the file's end. Each piece lasts only until this thread reads another, of any file."""
-    drop_from_cache(descriptor)  # some file systems have no direct reads, or only feign them
+    drop_pages(descriptor)  # some file systems have no direct reads, or only feign them
     if not hasattr(_own, "buffer"):
         # It starts at a page. A read into scattered small pages is cut into many requests.
         _own.buffer = memoryview(scratch(_BUFFER))

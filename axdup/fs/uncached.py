@@ -1,9 +1,11 @@
-"""Read a file of which the disk may have lost some bytes."""
+"""Read files from a disk that may have lost some of their bytes."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
-from axdup.fs.direct import BLOCK
-from axdup.fs.errors import DECAY
+from axdup.fs.direct import BLOCK, drop_pages
+from axdup.fs.errors import DECAY, Refused
 from axdup.fs.opened import CHUNK, Opened
 
 
@@ -15,6 +17,13 @@ def digest_on_disk(file: Opened, advance: Callable[[int], None] = lambda _: None
         if error.errno not in DECAY:
             raise
         return None
+
+
+def drop_from_cache(paths: Iterable[str]) -> None:
+    """So that whatever reads them next, such as the reader of a zip file, asks the disk."""
+    for path in paths:
+        with suppress(Refused, OSError), Opened(os.path.realpath(path)) as file:
+            drop_pages(file.descriptor)
 
 
 def salvaged(file: Opened) -> Iterator[bytes]:

@@ -1,19 +1,23 @@
 """How an import's files arrive, and how an undo takes them away."""
 
+import functools
 import subprocess
 import tarfile
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 
+import axdup as api
 import axdup as library
 from axdup.app import cleaning, placing
 from axdup.change import batching
+from axdup.change.imports import Import
 from axdup.engine.state import State
 from axdup.fs.opened import CHUNK
 from axdup.model.importing import Arrival, ImportPlan, InPack, SourceFile
 from tests.support.helpers import content, small_disk, snapshot, write
-from tests.support.mounts import bindfs
+from tests.support.mounts import bindfs, sshfs
 
 
 @pytest.fixture
@@ -119,3 +123,27 @@ def test_a_member_stays_while_its_pack_is_gone(root, state):
     (root / "away").rename(pack)
     cleaning.undo(state, None)
     assert not archive.exists()
+
+
+@pytest.mark.parametrize("step", ["write", "name"])
+def test_an_import_is_resumed_after_its_share_dropped(root, tmp_path, monkeypatch, step):
+    write(root, {f"IMG_2024030{day}_120000.jpg": day for day in (1, 2, 3)})
+    server, view = tmp_path / "server", tmp_path / "view"
+    server.mkdir()
+    importing = functools.partial(
+        api.import_files, root, view / "Archive", apply=True, state=tmp_path / "state"
+    )
+    with ExitStack() as share, monkeypatch.context() as patch:
+        share.enter_context(sshfs(server, view))
+        take_step = getattr(Import, step)
+
+        def take_step_and_drop(*arguments):
+            take_step(*arguments)
+            share.close()
+
+        patch.setattr(Import, step, take_step_and_drop)
+        assert importing().skipped
+    with sshfs(server, view):
+        resumed = importing()
+    assert resumed.safe and not resumed.skipped
+    assert [path.suffix for path in server.rglob("*.*")] == [".jpg"] * 3

@@ -157,3 +157,12 @@ def test_what_was_carried_is_followed_through_a_later_clean(root, state, beside_
     assert api.purge(apply=False, reviewed=True, state=state).skipped == ()
     (root / "0/1.xmp").unlink()
     assert api.purge(apply=True, reviewed=True, state=state).operations == ()
+
+
+def test_purge_keeps_a_sidecar_that_went_because_the_keepers_said_it_all(root, state):
+    fuller = xmp('xmp:Label="Red" xmp:Rating="5"')
+    Copies(root, state).clean({"a/1.jpg": 1, "a/1.xmp": fuller, "b/1.jpg": 1, "b/1.xmp": RATED})
+    assert len(api.purge(apply=False, reviewed=True, state=state).operations) == 2
+    (root / "a/1.xmp").write_bytes(xmp('xmp:Label="Red"'))
+    (skipped,) = api.purge(apply=True, reviewed=True, state=state).skipped
+    assert skipped.path.endswith("b/1.xmp") and os.path.exists(skipped.path)
