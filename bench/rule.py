@@ -1,10 +1,9 @@
 """What the rule of `clean --versions same-photo` removes, of versions that are made here.
 
 PHOTOS and LOOKALIKES are as in bench/similar.py. Every second photo, from the second, is used: the
-others are the ones to tune on, and TUNING=1 takes those.
+others are the ones to tune on, and TUNING=1 takes those. SEED draws other versions.
 """
 
-import io
 import os
 import shutil
 import time
@@ -21,9 +20,20 @@ import axdup
 from axdup.media.closely import compare
 from axdup.model.rule import Finding
 from bench.measure import target
-from tests.support.derived import EDITS, exposure, paper, saved, sent, shrunk, with_eyes
+from tests.support.derived import (
+    EDITS,
+    by_ffmpeg,
+    exposure,
+    opened,
+    paper,
+    saved,
+    sent,
+    shrunk,
+    with_eyes,
+)
 
 _PHOTOS = int(os.environ.get("BENCH_PHOTOS", 250))
+_SEED = int(os.environ.get("SEED", 0))
 _EDITS_EACH = 4
 _MESSENGER = "messenger"
 _GOING = (Finding.SAME_PIXELS, Finding.DERIVED)
@@ -43,10 +53,6 @@ _TAGS: dict[str, dict[str, object]] = {
 }
 
 
-def _opened(data: bytes) -> Image.Image:
-    return Image.open(io.BytesIO(data)).convert("RGB")
-
-
 def _edits(
     number: int, image: Image.Image, rng: np.random.Generator
 ) -> Iterator[tuple[str, bytes]]:
@@ -63,10 +69,10 @@ def _edits(
 
 def _vary(number: int, source: Path, root: Path) -> None:
     """Each photo gets a small face, so that another frame of it can have the eyes shut."""
-    rng, photo = np.random.default_rng(number), Image.open(source).convert("RGB")
+    rng, photo = np.random.default_rng([_SEED, number]), Image.open(source).convert("RGB")
     place = int(rng.integers(20, photo.width - 40)), int(rng.integers(20, photo.height - 40))
     original = saved(with_eyes(photo, place, shut=False), quality=94)
-    image, blink = _opened(original), with_eyes(photo, place, shut=True)
+    image, blink = opened(original), with_eyes(photo, place, shut=True)
     tag = list(_TAGS)[number % len(_TAGS)]
     files = {
         "original.jpg": original,
@@ -75,15 +81,17 @@ def _vary(number: int, source: Path, root: Path) -> None:
         f"edit tags, {tag}.jpg": sent(image, rng, **_TAGS[tag]),
         "edit blink.jpg": saved(blink, quality=92),
         "edit blink, sent.jpg": sent(blink, rng),
+        "edit faint retouch, WebP.webp": saved(EDITS["faint retouch"](image, rng), "WEBP"),
         **{f"{name}.jpg": data for name, data in _edits(number, image, rng)},
     }
     other_name, other = [
         ("quality 30.jpg", saved(image, quality=30)),
         ("WebP.webp", saved(image, "WEBP", quality=75)),
-        ("sent, and saved again.jpg", saved(_opened(sent(image, rng)), quality=60 + number % 26)),
-        ("sent, and scaled again.jpg", sent(_opened(sent(image, rng)), rng)),
+        ("sent, and saved again.jpg", saved(opened(sent(image, rng)), quality=60 + number % 26)),
+        ("sent, and scaled again.jpg", sent(opened(sent(image, rng)), rng)),
         ("half size PNG.png", saved(shrunk(image, 0.5), "PNG")),
-    ][number % 5]
+        ("shrunk by FFmpeg.jpg", by_ffmpeg(original, image.width * 2 // 3, 2 + number % 7)),
+    ][number % 6]
     files[f"other {other_name}"] = other
     for name, data in files.items():
         folder = root / ("originals" if name == "original.jpg" else "versions") / str(number)
@@ -97,7 +105,7 @@ def _goes(version: bytes, keeper: bytes) -> bool:
 
 def _strangers(number: int, source: Path) -> list[tuple[str, bool]]:
     """Whether another exposure of the photo would go, and a paper with another digit."""
-    rng, scene = np.random.default_rng(number), Image.open(source).convert("RGB")
+    rng, scene = np.random.default_rng([_SEED, number]), Image.open(source).convert("RGB")
     noise, quality = _NOISES[number % 3], (85, 90, 92, 95)[number % 4]
     one, other = (exposure(scene, noise, rng) for _ in range(2))
     keeper, frame = saved(one, quality=quality), saved(other, quality=quality - number % 5 * 5)
@@ -105,7 +113,8 @@ def _strangers(number: int, source: Path) -> list[tuple[str, bool]]:
     return [
         ("exposures of the keeper's size", _goes(frame, keeper) or _goes(keeper, frame)),
         (f"exposures with noise {noise}, sent", _goes(sent(other, rng), keeper)),
-        ("papers with another digit, sent", _goes(sent(_opened(six), rng), eight)),
+        ("exposures shrunk by FFmpeg", _goes(by_ffmpeg(frame, 300, 2 + number % 7), keeper)),
+        ("papers with another digit, sent", _goes(sent(opened(six), rng), eight)),
     ]
 
 
@@ -129,7 +138,7 @@ def _pairs(root: Path, sources: list[Path]) -> None:
 def _as_found(folder: Path) -> list[tuple[str, bool]]:
     """For each version, whether it would go beside the original, and the original beside it."""
     original = (folder.parents[1] / "originals" / folder.name / "original.jpg").read_bytes()
-    image = _opened(original)
+    image = opened(original)
     grown = saved(shrunk(image, 1.5), quality=92), saved(image, quality=98)
     # Tags are no matter for this comparison.
     versions = [(path.stem, path.read_bytes()) for path in folder.iterdir()]

@@ -20,7 +20,6 @@ Numbers = NDArray[np.intp]  # of blocks, row by row
 _PLACES = np.arange(8)
 _WAVES = np.kron(DCT, DCT).astype(np.float32)
 COARSE = np.flatnonzero(np.add.outer(_PLACES, _PLACES) <= 3)  # all filters treat these much alike
-EVERY = np.arange(64)
 _NO_STEPS = np.full(64, 0.125, np.float32)
 _FROM_RGB = np.array(
     [(0.299, 0.587, 0.114, 0), (-0.16874, -0.33126, 0.5, 128), (0.5, -0.41869, -0.08131, 128)]

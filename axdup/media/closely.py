@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
+from axdup.media.blocks import channels_of, jpeg_channels
 from axdup.media.decode import Decoded, UndecodableError, decode, exif_of, open_image
-from axdup.media.descent import Recolour, Source, descent
+from axdup.media.descent import Recolour, descent
 from axdup.media.lineage import lineage
 from axdup.media.pixels import pixel_digest
 from axdup.media.strip import WHOLE, strip_of
@@ -35,6 +36,7 @@ _AS_STORED = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_270,
 }
+_UPRIGHT = {**_AS_STORED, 6: _AS_STORED[8], 8: _AS_STORED[6]}
 
 
 class _Picture(NamedTuple):
@@ -55,13 +57,14 @@ def compare(version: bytes, version_name: str, keeper: bytes, keeper_name: str) 
     if ours.image.width * ours.image.height > MAX_PIXELS:
         raise UndecodableError(f"Over the limit of {MAX_PIXELS // 10**6} megapixels for that")
     if _look_equal(ours.image, theirs.image) and _have_equal_pixels(version, keeper):
-        is_shown_alike = ours.profile in (b"", theirs.profile) or _is_derived(ours, theirs)
+        is_shown_alike = _keeps_colours(ours, theirs) or _is_derived(ours, theirs)
         return Finding.SAME_PIXELS if is_shown_alike else Finding.TONE
     if ours.frames > 1 or theirs.frames > 1:
         return Finding.FRAMES
     # With its tags, a version may have lost the one that turned it upright.
     if ours.orientation is None and theirs.orientation in _AS_STORED:
-        stored = theirs._replace(image=theirs.image.transpose(_AS_STORED[theirs.orientation]))
+        image = theirs.image.transpose(_AS_STORED[theirs.orientation])
+        stored = theirs._replace(image=image, orientation=None)
         if _is_derived(ours, stored):
             turned = Decoded(stored.image, *stored.image.size, stored.format, 1, exif=False)
             return _direction(ours, stored._replace(strip=strip_of(turned, keeper)))
@@ -156,11 +159,25 @@ def _finding(ours: _Picture, theirs: _Picture) -> Finding:
 
 
 def _descent(ours: _Picture, theirs: _Picture) -> Finding:
-    image, keeper = ours.image, theirs.image
-    if ours.format == "JPEG" and ours.orientation in _AS_STORED:  # its blocks lie as it is stored
-        image, keeper = (one.transpose(_AS_STORED[ours.orientation]) for one in (image, keeper))
-    sources = Source(image, ours.data), Source(keeper, theirs.data)
-    return descent(*sources, _recolourings(ours, theirs))
+    def as_ours(image: Image.Image) -> Image.Image:
+        """A JPEG's blocks lie as it is stored."""
+        is_turned = ours.format == "JPEG" and ours.orientation in _AS_STORED
+        return image.transpose(_AS_STORED[ours.orientation or 0]) if is_turned else image
+
+    planes = (
+        np.asarray(as_ours(plane)) for plane in _planes(theirs) if _keeps_colours(ours, theirs)
+    )
+    version, keeper = as_ours(ours.image), as_ours(theirs.image)
+    return descent(version, ours.data, keeper, planes, _recolourings(ours, theirs))
+
+
+def _planes(picture: _Picture) -> Iterator[Image.Image]:
+    """Its Y, Cb and Cr as the file holds them, but upright."""
+    stored = jpeg_channels(picture.data)
+    for channel in stored or channels_of(picture.image):
+        plane = Image.fromarray(np.asarray(channel.plane, np.float32))
+        is_turned = stored and picture.orientation in _UPRIGHT
+        yield plane.transpose(_UPRIGHT[picture.orientation or 0]) if is_turned else plane
 
 
 def _has_shape_of(size: tuple[int, int], full: tuple[int, int]) -> bool:
@@ -182,9 +199,13 @@ def _seen_at_a_glance(version: Image.Image, keeper: Image.Image) -> Finding | No
     return Finding.COLOUR if duller < 0.25 and brighter > 2 else None
 
 
-def _recolourings(ours: _Picture, theirs: _Picture) -> Iterator[Recolour]:
+def _keeps_colours(ours: _Picture, theirs: _Picture) -> bool:
     """A version with no profile may have been converted to sRGB, or may just have lost it."""
-    if ours.profile in (b"", theirs.profile):
+    return ours.profile in (b"", theirs.profile)
+
+
+def _recolourings(ours: _Picture, theirs: _Picture) -> Iterator[Recolour]:
+    if _keeps_colours(ours, theirs):
         yield lambda image: image
     if ours.profile != theirs.profile:
         try:

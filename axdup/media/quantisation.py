@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from axdup.media import ffmpeg_jpeg
 from axdup.media.blocks import (
     COARSE,
     Blocks,
@@ -29,19 +30,21 @@ from axdup.media.describe import Floats
 
 ROUNDING = 0.5  # the noise that comes of working in whole levels
 
-_TWIN_MARGIN = 0.35  # the noise that is allowed on top of a twin's
 _SAMPLE = 6000  # blocks in which noise is looked for
 _FITTED = 800  # blocks to which a filter is fitted
 _BATCH = 4096  # blocks that are held at once
 _FLAT_ROUNDING = 5  # in the first wave of a flat block, whose pixels are all rounded the same way
 _SMOOTH, _SMOOTH_COLOUR = 0.3, 1.0  # the detail under which rounding leaves bands, and not noise
 _FILTER_DOUBT = 0.05  # the share of a block's doubt that may reach each of its coarse waves
+_ERRING = 4  # coarse waves that quick arithmetic may spoil
 _MOST_FILTER_DOUBT = 0.15  # and each of the others, where the filter is none of the usual ones
 _MOST_DOUBT = 3.0  # in any wave, or else a changed letter could hide in it
 _LARGE = 8  # an encoder may drop a smaller wave, which looks like a softer filter
 _EXACT = 0.01  # the share of waves with any excess, up to which a reference needs no fitting
 _CAUTION = 400  # holds the fit near the usual filter, where few waves speak against that
-_SPOT = 9.0  # a block's excess, in units of the allowed noise
+_SPOT = 10.0  # a block's excess, in units of the allowed noise
+_EXACT_SPOT = 3.0  # and where the reference is the very picture that the encoder got
+_BUSY = 8.0  # the detail over which the decoder's rounding does not hide a wave
 # How far a filter may be from the nearest usual one: a blur as a variance, a shift and a stretch
 # in pixels, each across and down, and last the bias of its rounding.
 _LEAST = np.array([-0.3, -0.3, -0.5, -0.5, -0.5, -0.5, -1.0], np.float32)
@@ -55,9 +58,12 @@ class _Batch(NamedTuple):
     version: Floats  # and as stored, except where the decoder's rounding has misled
     reference: Floats
     doubt: Floats  # how much filters disagree there
-    noise: Floats  # that each wave may have had before the encoder rounded it
     slack: Floats  # how far the encoder can have moved each wave
     tells_noise: NDArray[np.bool_]  # it is not flat, and no part of it is guessed
+
+    @property
+    def is_busy(self) -> NDArray[np.bool_]:
+        return _detail(self.version) > _BUSY
 
     @property
     def excess(self) -> Floats:
@@ -73,7 +79,7 @@ class _Batch(NamedTuple):
 
     def allowed(self, filter_doubt: float) -> Floats:
         doubt = np.minimum(filter_doubt * self.doubt, _MOST_DOUBT)
-        return np.asarray(np.sqrt(self.noise**2 + doubt**2), np.float32)
+        return np.asarray(np.hypot(ROUNDING, doubt), np.float32)
 
 
 class _Waves:
@@ -81,6 +87,7 @@ class _Waves:
 
     def __init__(self, channel: Channel) -> None:
         self.blocks, self._steps = Blocks(channel.plane), channel.steps
+        self.is_ffmpegs = ffmpeg_jpeg.is_ffmpegs(channel.steps)
         self._dimmed = channel.dimmed and (Blocks(channel.dimmed.plane), channel.dimmed.steps)
 
     def seen(self, numbers: Numbers) -> tuple[Floats, NDArray[np.bool_]]:
@@ -93,6 +100,11 @@ class _Waves:
             seen[is_cut] = waves(blocks[numbers[is_cut]] - 128) * (self._steps / steps)
             is_cut[:] = False
         return seen, is_cut | self.blocks.is_padding(numbers).any(axis=(1, 2))
+
+    def unrounded(self, pixels: Floats) -> Floats:
+        """What its encoder would round to the nearest step, given these blocks."""
+        found = waves(pixels - 128)
+        return ffmpeg_jpeg.biased(found, self._steps) if self.is_ffmpegs else found
 
     def guessed(self, numbers: Numbers, reference: Floats) -> Floats:
         """With what is missing filled in, so as to come nearest the reference."""
@@ -112,14 +124,14 @@ def misfits(version: Channel, references: Iterable[Plane]) -> list[float]:
     numbers, slack = ours.blocks.sample(_FITTED), version.steps / 2
     stored = rounded(ours.seen(numbers)[0], version.steps)
     is_large = np.abs(stored) > _LARGE
-    differences = (is_large * (stored - waves(Blocks(one)[numbers] - 128)) for one in references)
+    differences = (is_large * (stored - ours.unrounded(Blocks(one)[numbers])) for one in references)
     return [float(sizes(np.maximum(np.abs(one) - slack, 0)).mean()) for one in differences]
 
 
 class Comparison:
     """Of one channel. `rough` is the keeper scaled with no filter at all.
 
-    A thrifty encoder, such as mozjpeg or FFmpeg's, rounds a wave down where that saves bits.
+    A thrifty encoder, such as mozjpeg, rounds a wave down where that saves bits.
     With `is_thrifty` as None, the channel itself tells whether it had such an encoder.
     """
 
@@ -136,7 +148,6 @@ class Comparison:
         self._version, self._steps = _Waves(version), version.steps
         self._reference, self._rough = Blocks(reference, margin=1), Blocks(rough)
         self._smooth = _SMOOTH_COLOUR if is_colour else _SMOOTH
-        self._twin: tuple[Blocks, Floats, Floats | float] | None = None
         self.is_thrifty, self._amounts = False, np.zeros(len(_MOST), np.float32)
         fitted = self._fit()
         self.softening = float(fitted[:2].mean())  # a variance; negative if it was sharpened
@@ -144,38 +155,28 @@ class Comparison:
         if not is_scaled and version.subsampling == (1, 1):
             self._amounts[:-1] = 0
         self.is_thrifty = self._was_rounded_down() if is_thrifty is None else is_thrifty
+        self._is_exact = not (fitted.any() or self.is_thrifty or is_colour)
         self._sample = self._batch(self._reference.sample(_SAMPLE))
-
-    def allow_for(self, twin: Plane, times: float, most: Floats | float) -> None:
-        """The noise that this other reference has beside the first, by block and by wave."""
-        numbers, blocks = self._reference.sample(_SAMPLE), Blocks(twin)
-        errors = waves(blocks[numbers] - self._reference[numbers][:, 1:-1, 1:-1])
-        shares = np.mean((errors / (sizes(errors) + 1)) ** 2, axis=0)
-        self._twin = blocks, times * np.sqrt(shares / (shares.sum() + 1e-6)), most
-        self._sample = self._batch(numbers)
 
     def _batch(self, numbers: Numbers) -> _Batch:
         around = self._reference[numbers]
         pixels = plain = around[:, 1:-1, 1:-1]
         if self._amounts.any():
             pixels = plain + np.tensordot(self._amounts, self._effects(around, numbers), 1)
-        reference, (seen, is_cut) = waves(pixels - 128), self._version.seen(numbers)
+        reference, (seen, is_cut) = self._version.unrounded(pixels), self._version.seen(numbers)
         version = rounded(seen, self._steps)
         seen[is_cut] = version[is_cut] = self._version.guessed(numbers[is_cut], reference[is_cut])
-        detail = sizes(reference[:, 1:]) / 8
+        detail = _detail(reference)
         slack = np.tile(self._steps / 2, (len(numbers), 1)).astype(np.float32)
-        slack[:, :1] += _FLAT_ROUNDING / (1 + (0.6 * detail / self._smooth) ** 2)
+        # The decoder rounds a flat block too, which hides a step of a level or less.
+        flatness = np.minimum(detail, _detail(version)) if self._steps[0] <= 8 else detail
+        slack[:, :1] += _FLAT_ROUNDING / (1 + (0.6 * flatness / self._smooth) ** 2)
         if self.is_thrifty:
             slack[:, 0] += self._steps[0] / 2
             slack[:, 1:] += (self._steps * (np.abs(version) < np.abs(reference)))[:, 1:]
         doubt = sizes((self._rough[numbers] - plain).reshape(-1, 64) / np.float32(8))
-        noise = np.full_like(slack, ROUNDING)
-        if self._twin:
-            blocks, shares, most = self._twin
-            twins = shares * sizes((blocks[numbers] - plain).reshape(-1, 64))
-            noise = np.maximum(noise, np.minimum(np.hypot(twins, _TWIN_MARGIN), most))
         tells_noise = ~is_cut & (detail[:, 0] > 0.1)
-        return _Batch(seen, version, reference, doubt, noise, slack, tells_noise)
+        return _Batch(seen, version, reference, doubt, slack, tells_noise)
 
     def _effects(self, around: Floats, numbers: Numbers) -> Floats:
         """What another filter can add, in the order of _MOST."""
@@ -214,61 +215,74 @@ class Comparison:
             amounts += np.linalg.solve(products, active @ excess - _CAUTION * amounts)
         return amounts.astype(np.float32)
 
-    def _strays(self, which: Numbers, times: float = 1) -> tuple[Floats, Floats]:
-        """How many of these waves have more excess than the noise, and how many would by chance.
+    def _strays(self, times: float = 1) -> tuple[NDArray[np.bool_], Floats]:
+        """Which coarse waves have more excess than the noise, and the chance that they would.
 
-        Both are by block, from the calmest on. There the filter matters least.
+        Both have a row for each block, from the calmest on. There the filter matters least.
         """
         batch = self._sample
         order = np.argsort(batch.doubt[:, 0], kind="stable")
-        cells = np.ix_(order[batch.tells_noise[order]], which)
-        detail = sizes(batch.reference[:, 1:]) / 8
-        bands = ROUNDING * (1 + 2 / (1 + (detail / self._smooth) ** 4))
-        allowed = times * np.maximum(batch.allowed(_FILTER_DOUBT), bands)[cells]
-        reference, steps = batch.reference[cells], self._steps[which]
+        rows = order[batch.tells_noise[order]]
+        cells = np.ix_(rows, COARSE)
+        bands = ROUNDING * (1 + 2 / (1 + (_detail(batch.reference) / self._smooth) ** 4))
+        # The filter is in doubt only as far as the fit found it to be none of the usual ones.
+        filter_doubt = min(_FILTER_DOUBT, float(np.abs(self._amounts[:-1]).max()))
+        allowed = times * np.maximum(batch.allowed(filter_doubt), bands)[rows]
+        reference, steps = batch.reference[cells], self._steps[COARSE]
         upward = np.where(reference < 0, -1, 1)
-        leeway = np.where(which == 0, batch.slack[cells] - steps / 2, 0) + allowed
-        chances = np.zeros_like(allowed)
+        leeway = np.where(COARSE == 0, batch.slack[cells] - steps / 2, 0) + allowed
+        chances = np.zeros_like(reference)
         for side in upward, -upward:
             nearest_edge = leeway + (steps / 2 - side * reference - leeway) % steps
             chances += _tail(np.asarray(nearest_edge / allowed, np.float32))
             if self.is_thrifty:
                 break
-        return (batch.excess[cells] > allowed).sum(axis=1), chances.sum(axis=1)
+        return batch.excess[cells] > allowed, chances
 
     def evidence(self) -> float:
         """How many waves the faintest noise of its own would have pushed into another step."""
-        return float(self._strays(COARSE, times=2)[1].sum())
+        return float(self._strays(times=2)[1].sum())
 
-    def is_noisy(self, which: Numbers) -> bool:
-        """Whether it had more noise than that before it was rounded."""
-        quarters = [
-            np.array([part.sum() for part in np.array_split(counts, 4)])
-            for counts in self._strays(which)
-        ]
-        strays, chances = (np.append(sums, sums.sum()) for sums in quarters)
-        return bool(np.any(strays > chances + 2 * np.sqrt(chances) + 3))
+    def is_noisy(self) -> bool:
+        """Whether it had more noise than that before it was rounded.
+
+        Noise is in every wave. The quick arithmetic of ImageMagick's encoder errs in only a few,
+        so the worst are left out. The first always counts, since it holds the tone.
+        """
+        strays, chances = self._strays()
+        ratios = strays.sum(axis=0) / (chances.sum(axis=0) + 1)
+        counted = np.append(0, 1 + np.argsort(ratios[1:], kind="stable")[:-_ERRING])
+        quarters = zip(*(np.array_split(one, 4) for one in (strays, chances)), strict=True)
+        for part in (strays, chances), *quarters:
+            found, expected = (one[:, counted].sum() for one in part)
+            if found > expected + 2 * np.sqrt(expected) + 3:
+                return True
+        return False
 
     def _was_rounded_down(self) -> bool:
         """Whether its excess lies nearly all on one side, which that of noise does not."""
+        if self._version.is_ffmpegs or self._steps.min() < 1:
+            return False
         batch = self._batch(self._reference.sample(_FITTED))
         version, reference = np.abs(batch.version[:, 1:]), np.abs(batch.reference[:, 1:])
-        is_stray = batch.excess[:, 1:] > 2 * ROUNDING
-        down, up = ((is_stray & side).sum() for side in (version < reference, version > reference))
-        return bool(self._steps.min() >= 1 and down > 3 * up + 10)
+        is_stray = (batch.excess[:, 1:] > ROUNDING) & batch.is_busy
+        # By block, so that one changed place does not decide.
+        leaning = (is_stray * np.sign(reference - version)).sum(axis=1)
+        return bool(np.sum(leaning > 0) > 3 * np.sum(leaning < 0) + 10)
 
     def has_spot(self) -> bool:
         """Whether any block has too much excess. Doubt counts as far as the whole picture needs."""
         sample = self._sample
         is_doubtful = sample.doubt > 1.5
-        unexplained = sizes(np.maximum(sample.excess - sample.noise, 0))
+        unexplained = sizes(np.maximum(sample.excess - ROUNDING, 0))
         shares = unexplained[is_doubtful] / sample.doubt[is_doubtful]
         usual = float(np.percentile(shares, 80)) if len(shares) >= 20 else 0
         filter_doubt = _MOST_FILTER_DOUBT if self.is_thrifty else min(usual, _MOST_FILTER_DOUBT)
-        return any(
-            sizes(batch.sure_excess / batch.allowed(filter_doubt)).max() > _SPOT
-            for batch in self._batches()
-        )
+        for batch in self._batches():
+            most = np.where(batch.is_busy & self._is_exact, _EXACT_SPOT, _SPOT)
+            if np.any(sizes(batch.sure_excess / batch.allowed(filter_doubt)) > most):
+                return True
+        return False
 
     def _batches(self) -> Iterator[_Batch]:
         if self._reference.count <= _SAMPLE:
@@ -285,6 +299,11 @@ class Comparison:
         powers = np.vander((level - level.mean()) / 128, 4)
         fit, *_ = np.linalg.lstsq(powers, ours - level, rcond=None)
         return float(np.sqrt(np.mean((powers @ fit) ** 2)))
+
+
+def _detail(blocks: Floats) -> Floats:
+    """How far the pixels of each block lie from their mean, as a column."""
+    return np.asarray(sizes(blocks[:, 1:]) / 8, np.float32)
 
 
 def _tail(deviations: Floats) -> Floats:

@@ -29,17 +29,17 @@ def _halved_first(image: Image.Image, size: Size) -> Image.Image:
 
 nearest: Filter = partial(_pillow, Image.Resampling.NEAREST)
 
+# The first is the one that is nearest to all.
+_COMMONEST = Image.Resampling.BICUBIC, Image.Resampling.LANCZOS, Image.Resampling.BILINEAR
+COMMON_FILTERS: tuple[Filter, ...] = tuple(partial(_pillow, one) for one in _COMMONEST)
+
 FILTERS: tuple[Filter, ...] = (
-    partial(_pillow, Image.Resampling.BICUBIC),  # first, as the one that is nearest to all
-    partial(_pillow, Image.Resampling.LANCZOS),
-    partial(_pillow, Image.Resampling.BILINEAR),
-    partial(_pillow, Image.Resampling.HAMMING),
-    partial(_pillow, Image.Resampling.BOX),
+    *COMMON_FILTERS,
+    *(partial(_pillow, one) for one in Image.Resampling if one not in _COMMONEST),
     partial(_opencv, cv2.INTER_AREA),
     # These do not smooth first, and so leave jagged edges of their own.
     partial(_opencv, cv2.INTER_LINEAR),
     partial(_opencv, cv2.INTER_CUBIC),
     partial(_opencv, cv2.INTER_NEAREST),
     _halved_first,
-    nearest,
 )

@@ -23,7 +23,7 @@ def kinds_up_to(asked: Iterable[str]) -> frozenset[str]:
 
 
 # media/closely.py and the modules that it builds on
-FINDING_DERIVATION = f"closely-5 {LINEAGE_DERIVATION} {PIXELS_DERIVATION}"
+FINDING_DERIVATION = f"closely-6 {LINEAGE_DERIVATION} {PIXELS_DERIVATION}"
 
 
 class Finding(StrEnum):

@@ -9,6 +9,7 @@ import axdup as api
 from axdup import Group, Member, Report, Stats
 from axdup.model.carrying import place_beside
 from tests.support.cameras import jpeg
+from tests.support.derived import opened
 from tests.support.helpers import snapshot, write
 from tests.support.pictures import picture
 from tests.support.sidecars import HISTORY, exiftool, read_back, xmp
@@ -160,7 +161,7 @@ def test_undo_leaves_a_sidecar_that_was_changed_since(copies, root):
 
 def test_versions_hand_over_what_they_hold(axdup, root):
     def small(seed, width=320):
-        return jpeg(picture(seed).resize((width, width * 2 // 3)), 75)
+        return jpeg(opened(jpeg(picture(seed), 95)).resize((width, width * 2 // 3)), 75)
 
     takeout = {"photoTakenTime": {"timestamp": "1615764600"}, "description": "From Takeout"}
     write(root, {f"a/{seed}.jpg": jpeg(picture(seed), 95) for seed in range(1, 6)})
@@ -173,7 +174,9 @@ def test_versions_hand_over_what_they_hold(axdup, root):
     camera = "-Make=Canon", "-Model=R5", "-DateTimeOriginal=2021:03:14 23:30:00"
     exiftool(*place, *camera, "-Rating=5", f"-RegionInfo={region}", root / "b/v1.jpg")
     exiftool(*place, "-IPTC:Keywords=sea", "-Label=Red", "-Description=Dusk", root / "b/w1.jpg")
-    write(root, {"a/6.jpg": jpeg(picture(6).rotate(180), 95), "b/v6.jpg": small(6)})
+    turned = jpeg(picture(6).rotate(180), 95)
+    upright = opened(turned).rotate(180).resize((320, 213))
+    write(root, {"a/6.jpg": turned, "b/v6.jpg": jpeg(upright, 75)})
     exiftool("-Orientation#=3", root / "a/6.jpg")
     exiftool(f"-RegionInfo={region}", root / "b/v6.jpg")
     exiftool("-XMP:Subject=new", "-Rating=2", root / "b/v2.jpg")

@@ -1,6 +1,5 @@
 """`clean --versions`. Most reports here are made up, since the rule must not take their word."""
 
-import io
 import json
 import os
 from dataclasses import replace
@@ -14,13 +13,13 @@ from axdup.change.prepare import decisions_for
 from axdup.model.keeper import OWN_COMPANIONS
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.model.review import Decision
-from tests.support.derived import saved, shrunk, with_eyes
+from tests.support.derived import opened, saved, shrunk, with_eyes
 from tests.support.helpers import exact_path, snapshot, write
 from tests.support.pictures import picture
 
 PHOTO = picture(1)
 ORIGINAL = saved(PHOTO, quality=94)
-SEEN = Image.open(io.BytesIO(ORIGINAL))
+SEEN = opened(ORIGINAL)
 RATED = (
     b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
     b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
@@ -174,15 +173,15 @@ def test_carrying_frees_a_copy_that_was_kept_only_for_its_companions(root, outco
 
 
 def test_from_a_scan_to_a_purge(axdup, root):
-    group, other = picture(3, 1200, 800), picture(4)
+    group, other = picture(3, 1200, 800), saved(picture(4), quality=94)
     sent = os.fsdecode(b"sent\xe9.jpg")
     files = {
         "original.jpg": ORIGINAL,
         sent: small(),
         "awake.jpg": saved(with_eyes(group, (700, 300), shut=False), quality=92),
         "blink.jpg": saved(with_eyes(group, (700, 300), shut=True), quality=92),
-        "large.jpg": saved(other, quality=94),
-        "rated.jpg": small(image=other, xmp=RATED),
+        "large.jpg": other,
+        "rated.jpg": small(image=opened(other), xmp=RATED),
     }
     write(root, files)
     before = snapshot(root)

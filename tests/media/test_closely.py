@@ -1,7 +1,6 @@
 """The close comparison of a version with its keeper."""
 
 import io
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -13,18 +12,24 @@ from axdup.media import blocks, quantisation
 from axdup.media.closely import compare
 from axdup.model.rule import Finding
 from tests.support.cameras import with_exif
-from tests.support.derived import EDITS, exposure, paper, saved, sent, shrunk, with_eyes
+from tests.support.derived import (
+    EDITS,
+    by_ffmpeg,
+    exposure,
+    opened,
+    paper,
+    saved,
+    sent,
+    shrunk,
+    with_eyes,
+)
 from tests.support.pictures import picture
 
 PHOTO = picture(1)
 ORIGINAL = saved(PHOTO, quality=94)
-SEEN = Image.open(io.BytesIO(ORIGINAL)).convert("RGB")
+SEEN = opened(ORIGINAL)
 SCENE = picture(2).crop((0, 0, 320, 240))
 GOING = Finding.DERIVED, Finding.SAME_PIXELS
-
-
-def opened(data):
-    return Image.open(io.BytesIO(data)).convert("RGB")
 
 
 def found(version, keeper=ORIGINAL):
@@ -141,19 +146,65 @@ def test_a_copy_that_was_sent_twice_goes_unless_it_was_retouched_between(share):
     assert found(saved(shrunk(retouched, share), quality=80)) not in GOING
 
 
-def test_a_small_file_that_was_saved_beside_the_keeper_from_one_picture_goes():
-    assert found(saved(shrunk(PHOTO, 0.6), quality=75)) is Finding.DERIVED
-    assert found(saved(PHOTO, quality=75)) is Finding.DERIVED
+@pytest.mark.parametrize("quality", [85, 95])
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP"])
+def test_a_small_copy_of_an_exposure_with_the_faintest_noise_stays(kind, quality):
+    rng = np.random.default_rng(quality)
+    own, other = (saved(exposure(SCENE, 1, rng), quality=quality) for _ in range(2))
+    version = saved(shrunk(opened(own), 0.5), kind, quality=75)
+    assert found(version, own) is Finding.DERIVED
+    assert found(version, other) not in GOING
+
+
+@pytest.mark.parametrize("share", [0.4, 0.41, 0.42, 0.43])
+def test_a_digit_that_was_shrunk_to_two_pixels_counts(share):
+    eight, six = (saved(paper(digit), quality=92) for digit in "86")
+    small = shrunk(opened(six), share, Image.Resampling.BILINEAR)
+    assert found(saved(small, quality=65), eight) is Finding.SPOT
+
+
+def test_a_faint_retouch_that_is_less_than_a_webps_errors_stays():
+    retouched = EDITS["faint retouch"](SEEN, np.random.default_rng(0))
+    assert found(saved(shrunk(retouched, 0.5), "WEBP", quality=60)) not in GOING
+
+
+def test_the_quality_and_filter_of_a_large_webp_are_found():
+    keeper = saved(picture(3, 900, 700), quality=94)
+    small = shrunk(opened(keeper), 0.8, Image.Resampling.LANCZOS)
+    assert found(saved(small, "WEBP", quality=80), keeper) is Finding.DERIVED
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_ffmpegs_copy_goes_only_beside_its_own_exposure(orientation):
+    rng = np.random.default_rng(0)
+    own, other = (saved(exposure(PHOTO, 1, rng), quality=92) for _ in range(2))
+    version = by_ffmpeg(own, 300, 4)
+    if orientation != 1:
+        tagged = (with_exif(one, PHOTO.size, orientation=6) for one in (version, own, other))
+        version, own, other = tagged
+    assert found(version, own) is Finding.DERIVED
+    assert found(version, other) not in GOING
+
+
+def test_an_encoders_quick_arithmetic_may_err_in_a_few_waves():
+    """As ImageMagick's does, by about these amounts."""
+    small, errors = np.asarray(shrunk(SEEN, 0.6)), np.zeros(64, np.float32)
+    errors[1:4] = -1.7, -0.9, 1.8
+    pattern = np.tile(blocks.pixels_of(errors)[0], (24, 36))[..., None]
+    dither = np.random.default_rng(0).random(small.shape)
+    erring = Image.fromarray((small + pattern + dither).clip(0, 255).astype(np.uint8))
+    assert found(saved(erring, quality=80)) is Finding.DERIVED
 
 
 def test_an_encoder_may_round_down_to_save_bits():
-    import av
-
-    encoder = av.CodecContext.create("mjpeg", "w")
-    encoder.width, encoder.height, encoder.pix_fmt = 288, 192, "yuvj420p"
-    encoder.time_base, encoder.qmin, encoder.qmax = Fraction(1), 6, 6
-    [packet] = encoder.encode(av.VideoFrame.from_image(shrunk(SEEN, 0.6)))
-    assert found(bytes(packet)) is Finding.DERIVED
+    small = np.asarray(shrunk(SEEN, 0.6).convert("L"))
+    steps = blocks.jpeg_channels(saved(SEEN, quality=70))[0].steps
+    plane = blocks.Blocks(small)
+    waves = blocks.waves(plane[np.arange(plane.count)])
+    waves[:, 1:] = (np.trunc(waves / steps) * steps)[:, 1:]
+    pixels = blocks.pixels_of(waves).reshape(24, 36, 8, 8).swapaxes(1, 2).reshape(small.shape)
+    thrifty = Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
+    assert found(saved(thrifty, quality=70), saved(SEEN.convert("L"), "PNG")) is Finding.DERIVED
 
 
 def test_a_version_that_is_too_plain_to_show_its_descent_stays():

@@ -1,6 +1,7 @@
 """Versions of a photo: those that merely lose something, and those that somebody made."""
 
 import io
+import subprocess
 from collections.abc import Callable
 
 import cv2
@@ -16,6 +17,16 @@ def saved(image: Image.Image, kind: str = "JPEG", **options: object) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, kind, **options)
     return buffer.getvalue()
+
+
+def opened(data: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(data)).convert("RGB")
+
+
+def by_ffmpeg(data: bytes, width: int, quantiser: int) -> bytes:
+    """A smaller JPEG of a picture's file."""
+    command = f"ffmpeg -v error -threads 1 -i - -vf scale={width}:-1 -q:v {quantiser} -f mjpeg -"
+    return subprocess.run(command.split(), input=data, capture_output=True, check=True).stdout
 
 
 def shrunk(
