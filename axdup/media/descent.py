@@ -23,7 +23,7 @@ from axdup.model.rule import Finding
 Recolour = Callable[[Image.Image], Image.Image]
 
 _LEAST_EVIDENCE = 5  # waves
-_LIKELY_FILTERS = 4
+_LIKELY_FILTERS = 6
 
 
 class _Remake:

@@ -169,7 +169,7 @@ def test_a_faint_retouch_that_is_less_than_a_webps_errors_stays():
 
 
 def test_the_quality_and_filter_of_a_large_webp_are_found():
-    keeper = saved(picture(3, 900, 700), quality=94)
+    keeper = saved(exposure(picture(3, 900, 700), 6, np.random.default_rng(0)), quality=94)
     small = shrunk(opened(keeper), 0.8, Image.Resampling.LANCZOS)
     assert found(saved(small, "WEBP", quality=80), keeper) is Finding.DERIVED
 
