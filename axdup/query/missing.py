@@ -107,7 +107,8 @@ def check_backups(
 
 def _rests_on(file: File, best: _Found) -> list[str]:
     if best.backup < Backup.SAME_DISK or not best.copy:
-        return []
+        # A version that falls short may do so because it has decayed, which is worth knowing.
+        return [best.version.file.path] if best.version else []
     if best.version:
         return judged_files(file.path, best.copy.path)
     return [best.copy.path] if file.pack else [file.path, best.copy.path]

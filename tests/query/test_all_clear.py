@@ -1,6 +1,7 @@
 """Nothing is called safe from memory. Bytes decay here beneath a mounted file system."""
 
 import os
+import re
 import shutil
 import subprocess
 import zipfile
@@ -8,6 +9,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import axdup as api
 from axdup.app import importing
@@ -159,6 +162,29 @@ def test_an_edit_that_kept_its_size_and_time_is_seen_and_is_no_damage(root, tmp_
         assert not api.missing(root, share, quick=True).missing
 
 
+_NAMES = [f"{side}/{number}.txt" for side in ("card", "nas") for number in range(3)]
+
+
+@settings(max_examples=15)
+@given(
+    st.fixed_dictionaries(dict.fromkeys(_NAMES, st.integers(0, 2))),
+    st.dictionaries(st.sampled_from(_NAMES), st.integers(0, 3), min_size=1),
+)
+def test_no_stale_digest_keeps_a_file_off_the_list(tmp_path_factory, before, changes):
+    top = tmp_path_factory.mktemp("stale")
+    options = {"ignore_inodes": True, "state": top / "state"}
+    write(top, before)
+    api.missing(top / "card", top / "nas", **options)
+    for name, seed in changes.items():
+        rewrite(top / name, content(seed))
+    now = before | changes
+    archived = {now[name] for name in _NAMES[3:]}
+    lacking = {str(top / name) for name in _NAMES[:3] if now[name] not in archived}
+    report = api.missing(top / "card", top / "nas", **options)
+    assert lacking <= {file.path for file in report.missing}
+    assert not (lacking and report.safe)
+
+
 def test_quick_never_says_safe(root, tmp_path, axdup):
     write(tmp_path, {"photos/1.jpg": 1, "nas/1.jpg": 1})
     arguments = ["missing", root, "--in", tmp_path / "nas", "--quick"]
@@ -166,6 +192,8 @@ def test_quick_never_says_safe(root, tmp_path, axdup):
     assert (answer["safe"], answer["missing"]) == (False, [])
     assert axdup.json(*arguments)["run"]["bytes_read"] == 0
     assert axdup.json(*arguments[:-1])["run"]["files_hashed"] == 2
+    progress = r"Reading from the disk.*/9.77k \[00:00<"  # the bytes, and the time left
+    assert re.search(progress, axdup.on_terminal(*arguments[:-1]))
     write(root, {"2.jpg": 2})
     for verdict in answer["verdict"], axdup.json(*arguments, expect=1)["verdict"]:
         assert "safe" not in verdict and "backed up" not in verdict and "--quick" in verdict
