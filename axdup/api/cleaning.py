@@ -58,7 +58,7 @@ def undo(
     """Reverse a clean, as `axdup undo` does.
 
     `clean` is what `apply` or `import_files` returned, or a name from `axdup history`. By default
-    it is the last clean or import that is not undone.
+    it is the last clean or import that is not undone. It may also be the path of a quarantine.
     """
     if isinstance(clean, Cleaned | Imported):
         given = State(state) if state else None
@@ -67,6 +67,7 @@ def undo(
 
 
 def purge(
+    quarantine: StrPath | None = None,
     *,
     apply: bool = False,
     reviewed: bool = False,
@@ -75,7 +76,9 @@ def purge(
 ) -> Purged:
     """Empty the quarantine, as `axdup purge` does. Without `apply`, only say what would go.
 
-    `older_than`, such as "30d", spares what was quarantined more recently.
+    `older_than`, such as "30d", spares what was quarantined more recently. `quarantine` is
+    the path of the only one to purge, which needs no journal.
     """
     age = None if older_than is None else as_duration(older_than)
-    return cleaning.purge(State(state), apply=apply, reviewed=reviewed, older_than=age)
+    path = None if quarantine is None else os.fspath(quarantine)
+    return cleaning.purge(State(state), apply=apply, reviewed=reviewed, older_than=age, path=path)

@@ -1,5 +1,6 @@
 """Plan, clean, undo and purge. Every face gets its safety rules from here."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
@@ -7,11 +8,10 @@ from pathlib import Path
 
 from blake3 import blake3
 
-from axdup.app.examining import note_undone_repairs
 from axdup.app.judging import judges_in
+from axdup.app.quarantines import Quarantines
 from axdup.change import journal, prepare, recovery, requests
 from axdup.change import purge as purging
-from axdup.change import undo as undoing
 from axdup.change.executor import Executed, execute
 from axdup.engine import history
 from axdup.engine.state import State
@@ -111,13 +111,27 @@ def clean_as_shown(state: State, request: Request, key: str, listener: Listener)
 def undo(
     state: State, name: str | None, *, from_keepers: bool = False, listener: Listener | None = None
 ) -> Undone:
+    """`name` may also be the path of a quarantine, or of a folder that has several."""
     with state.locked():
-        journals = journal.load_all(state.journals)
-        found = undoing.find_clean(journals, name)
-        try:
-            return undoing.undo(found, journals, from_keepers, listener)
-        finally:
-            note_undone_repairs(state, found.repairs)
+        quarantines = Quarantines(state)
+        logs = quarantines.to_undo(name)
+        return functools.reduce(
+            _joined, (quarantines.undo(x, from_keepers, listener) for x in logs)
+        )
+
+
+def _joined(one: Undone, other: Undone) -> Undone:
+    return Undone(
+        name=f"{one.name}, {other.name}",
+        restored=one.restored + other.restored,
+        skipped=one.skipped + other.skipped,
+        lost=one.lost + other.lost,
+        incomplete=one.incomplete + other.incomplete,
+        taken_back=one.taken_back + other.taken_back,
+        kept=one.kept + other.kept,
+        awaits_sources=one.awaits_sources or other.awaits_sources,
+        damage=f"{one.damage} {other.damage}".strip(),
+    )
 
 
 def undo_cleaned(cleaned: Cleaned | Imported, state: State | None, *, from_keepers: bool) -> Undone:
@@ -137,12 +151,23 @@ def purge(
     reviewed: bool = False,
     older_than: timedelta | None = None,
     listener: Listener | None = None,
+    path: str | None = None,
 ) -> Purged:
+    """With `path`, only the quarantines there, even if this state folder does not know them."""
     with state.locked():
-        journals = journal.load_all(state.journals)
-        return purging.purge(
-            journals, apply=apply, reviewed=reviewed, older_than=older_than, listener=listener
+        quarantines = Quarantines(state)
+        chosen = quarantines.to_purge(path, apply)
+        purged = purging.purge(
+            quarantines.journals,
+            only=chosen.journals,
+            apply=apply,
+            reviewed=reviewed,
+            older_than=older_than,
+            listener=listener,
         )
+        unknown = () if path else tuple(found.folder for found in quarantines.unknown)
+    skipped = (*chosen.skipped, *purged.skipped)
+    return replace(purged, skipped=skipped, unknown=unknown, damage=chosen.damage)
 
 
 def _resolve(state: State, request: Request) -> tuple[Report, Request]:

@@ -30,5 +30,5 @@ def _clean_summary(journal: Journal) -> CleanSummary:
         action=journal.action,
         files=len(intents),
         bytes=sum(intent.size for intent in intents),
-        status=journal.status,
+        status=journal.shown_status,
     )

@@ -41,7 +41,8 @@ class PastChange(NamedTuple):
 
 def past_changes(state: State) -> list[PastChange]:
     """The latest first. Takes no lock, and looks at the files as they are now."""
-    return [_change(log) for log in reversed(journal.load_all(state.journals)) if log.intents]
+    journals = reversed(journal.load_all(state.journals))
+    return [_change(log) for log in journals if log.intents or log.has_hole]
 
 
 def past_change(state: State, name: str) -> PastChange:
@@ -54,7 +55,7 @@ def past_change(state: State, name: str) -> PastChange:
 def _change(log: Journal) -> PastChange:
     intents, volumes = file_intents(log), Volumes()
     files = {intent.path: _file(log, intent, volumes) for intent in intents}
-    status = log.status
+    status = log.shown_status
     # An undo that left some files stuck notes nothing in the journal.
     if status in ("finished", "purged") and any(f.standing == "undone" for f in files.values()):
         status = "partly undone"

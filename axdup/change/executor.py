@@ -60,7 +60,7 @@ def execute(
     sync_all_disks()  # a keeper that is only in the page cache would not survive a power cut
     log = journal.begin(journals, plan.action)
     stage = "Repairing" if plan.action == journal.REPAIR else "Cleaning"
-    result = _run_units(plan, log, elsewhere, stage, listener)
+    result = _run_units(plan, log, journals, elsewhere, stage, listener)
     _close(log, result)
     return result
 
@@ -78,7 +78,9 @@ def execute_import(plan: ImportPlan, journals: Path, listener: Listener | None =
         sync_all_disks()
         rest = plan_moves(plan, arrivals.done)
         rest.units[:0] = ([_amending(sidecar, plan.archive)] for sidecar in plan.amendments)
-        result = _run_units(rest, log, None, "Moving" if plan.moves else "Tagging", listener)
+        result = _run_units(
+            rest, log, journals, None, "Moving" if plan.moves else "Tagging", listener
+        )
     result.done[:0] = (item.as_done() for item in arrivals.done)
     result.skipped[:0] = arrivals.skipped
     result.learnt = [learnt for item in arrivals.done for learnt in item.learnt]
@@ -93,9 +95,13 @@ def _amending(sidecar: Arrival, archive: str) -> PlannedOperation:
 
 
 def _run_units(
-    plan: DetailedPlan, log: Journal, elsewhere: str | None, stage: str, listener: Listener | None
+    plan: DetailedPlan,
+    log: Journal,
+    journals: Path,
+    elsewhere: str | None,
+    stage: str,
+    listener: Listener | None,
 ) -> Executed:
-    journals = log.file.parent
     if listener:
         listener.stage(stage, _size_of(plan.operations), "B")
     with Aliases() as aliases:
@@ -121,7 +127,7 @@ def _close(log: Journal, result: Executed) -> None:
     if result.done:
         log.note("finished")
     else:
-        log.file.unlink()  # so that `undo` means the last clean that did something
+        log.remove()  # so that `undo` means the last clean that did something
 
 
 def _size_of(operations: list[PlannedOperation]) -> int:

@@ -1,6 +1,5 @@
 """The journal of a clean: JSON lines, synced before the files that they name are touched."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -10,9 +9,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from axdup.formats import records
-from axdup.fs.atomic import replacing, sync, sync_folder
+from axdup.change.journal_file import JournalFile, numbers_in
+from axdup.change.remounts import DiskNotes, Remounts
 from axdup.fs.errors import reason
+from axdup.fs.volumes import Volumes
 from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.journal import (
@@ -30,15 +30,13 @@ from axdup.model.journal import (
     Verified,
 )
 
-VERSION = 3
-_WITHOUT_REPAIRS = 2  # other journals keep this version, so that earlier releases can undo them
 REPAIR = "repair"
 IMPORT = "import"  # the action of an import's journal
 
 
 @dataclass
 class Journal:
-    file: Path
+    file: JournalFile | None  # None for a quarantine whose journal is lost
     number: int
     time: str
     action: str
@@ -46,13 +44,23 @@ class Journal:
     events: set[EventName] = field(default_factory=set)
     taken_back: list[Intent] = field(default_factory=list)  # known not to be carried out
     lost: frozenset[str] = frozenset()  # the paths that the last undo found no bytes for
+    is_damaged: bool = False
+    has_hole: bool = False  # whether the damage has cost lines that its spare lacks too
+    has_header: bool = True  # without it, `time` is only known not to be too early
+    lost_name: str = ""  # what a lost journal was called
+    _remounts: Remounts = field(default_factory=Remounts)
+    _disk_notes: DiskNotes = field(default_factory=DiskNotes)
     _links: dict[str, Sequence[str]] = field(default_factory=dict)  # by each of the names
     _paths_by_inode: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         command = self.action if self.action in (IMPORT, REPAIR) else "clean"
-        return f"{command}-{self.number}"
+        return self.lost_name or f"{command}-{self.number}"
+
+    @property
+    def is_unreadable(self) -> bool:
+        return bool(self.file and self.file.is_unreadable)
 
     @property
     def status(self) -> str:
@@ -65,7 +73,11 @@ class Journal:
 
     @property
     def can_be_undone(self) -> bool:
-        return bool(self.intents) and "undone" not in self.events
+        return (bool(self.intents) or self.has_hole) and "undone" not in self.events
+
+    @property
+    def shown_status(self) -> str:
+        return "damaged" if self.is_damaged and "undone" not in self.events else self.status
 
     @property
     def removals(self) -> list[RemovalIntent]:
@@ -80,7 +92,7 @@ class Journal:
         return [intent for intent in self.intents if isinstance(intent, RepairIntent)]
 
     def add(self, intents: Sequence[Intent], links: Sequence[Links]) -> None:
-        self._append_or_stop([*links, *intents])
+        self._append_or_stop([*self._disk_notes.new_for(intents), *links, *intents])
         self.index(intents, links)
 
     def add_digests(self, lines: Sequence[Verified]) -> None:
@@ -111,11 +123,11 @@ class Journal:
         self.intents = [intent for intent in self.intents if intent.temporary not in names]
         self.taken_back += intents
         with suppress(OSError):
-            self._append([Left(name) for name in sorted(names)])
+            self._append([Left(self._remounts.as_written(name)) for name in sorted(names)])
 
     def note(self, event: EventName, lost: list[str] | None = None) -> None:
         """For the history only, so a full disk here is no failure."""
-        line = Event(event, lost)
+        line = Event(event, lost and list(map(self._remounts.as_written, lost)))
         self.take_in(line)
         with suppress(OSError):
             self._append([line])
@@ -123,42 +135,40 @@ class Journal:
     def take_in(self, line: Event) -> None:
         self.events.add(line.event)
         if line.lost is not None:
-            self.lost = frozenset(line.lost)
+            self.lost = frozenset(map(self._remounts.now, line.lost))
 
     def _append_or_stop(self, lines: Sequence[Intent | Line]) -> None:
         try:
             self._append(lines)
         except OSError as error:
+            assert self.file
             raise AxdupError(
-                f"Cannot write the journal {quote(str(self.file))}: {reason(error)}."
+                f"Cannot write the journal {quote(str(self.file.path))}: {reason(error)}."
                 " Stopped there; nothing is lost."
             ) from None
 
     def _append(self, lines: Sequence[Intent | Line]) -> None:
-        # The first newline ends a line that a crash may have torn.
-        text = "\n" + "".join(records.dumps(line) + "\n" for line in lines)
-        with open(self.file, "ab") as file:
-            file.write(text.encode())
-            file.flush()
-            sync(file.fileno())
+        if self.file:
+            self.file.append(lines)
+
+    def remove(self) -> None:
+        if self.file:
+            self.file.remove()
 
 
-def begin(folder: Path, action: str) -> Journal:
+def begin(folder: Path, action: str, time: str | None = None) -> Journal:
     folder.mkdir(0o700, exist_ok=True)
-    number = 1 + max(map(_number, _files(folder)), default=0)
-    header = Header(datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S"), action)
-    journal = Journal(folder / f"{number}.jsonl", number, header.time, action)
-    version = VERSION if action == REPAIR else _WITHOUT_REPAIRS
-    with replacing(journal.file) as file:
-        file.write(records.dumps(header, format="axdup-journal", version=version).encode())
-    sync_folder(str(folder))
-    sync_folder(str(folder.parent))
-    return journal
+    number = 1 + max(numbers_in(folder), default=0)
+    header = Header(time or _as_time(datetime.now(UTC)), action)
+    file = JournalFile(folder, number)
+    file.create(header)
+    return Journal(file, number, header.time, action)
 
 
 def load_all(folder: Path) -> list[Journal]:
-    """Oldest first."""
-    return [_load(file) for file in sorted(_files(folder), key=_number)]
+    """Oldest first. Their paths are those that the files have where their disks are now."""
+    volumes = Volumes()
+    return [_load(JournalFile(folder, number), number, volumes) for number in numbers_in(folder)]
 
 
 def known_copies(journals: Sequence[Journal]) -> dict[str, dict[str, None]]:
@@ -174,27 +184,18 @@ def known_copies(journals: Sequence[Journal]) -> dict[str, dict[str, None]]:
     return copies
 
 
-def _files(folder: Path) -> list[Path]:
-    """`glob` would take a folder that it may not read for empty, and a number would be reused."""
-    try:
-        files = list(folder.iterdir())
-    except FileNotFoundError:
-        return []
-    return [file for file in files if file.suffix == ".jsonl" and file.stem.isdecimal()]
+def _as_time(moment: datetime) -> str:
+    return moment.strftime("%Y-%m-%dT%H:%M:%S")
 
 
-def _number(file: Path) -> int:
-    return int(file.stem)
-
-
-def _load(file: Path) -> Journal:
-    try:
-        header, lines = _read(file)
-    except ValueError:
-        raise AxdupError(
-            f"The journal {quote(str(file))} is damaged. Move it away to go on."
-        ) from None
-    journal = Journal(file, _number(file), header.time, header.action)
+def _load(file: JournalFile, number: int, volumes: Volumes) -> Journal:
+    contents = file.read()
+    lines = contents.lines
+    header = contents.header or _likely_header(file, lines)
+    remounts = Remounts(lines, volumes)
+    journal = Journal(file, number, header.time, header.action, _remounts=remounts)
+    journal.is_damaged, journal.has_hole = contents.is_damaged, contents.has_hole
+    journal.has_header = contents.header is not None
     left = {line.left for line in lines if isinstance(line, Left)}
     digests = {line.temporary: line.digest for line in lines if isinstance(line, Verified)}
     intents: list[Intent] = []
@@ -204,33 +205,17 @@ def _load(file: Path) -> Journal:
         if isinstance(line, Event):
             journal.take_in(line)
         elif isinstance(line, Intent):
-            if line.temporary in left or line.path in left:
-                journal.taken_back.append(line)
-            else:
-                intents.append(line)
-    journal.index(intents, [line for line in lines if isinstance(line, Links)])
+            is_left = line.temporary in left or line.path in left
+            (journal.taken_back if is_left else intents).append(remounts.followed(line))
+    links = (line.links for line in lines if isinstance(line, Links))
+    journal.index(intents, [Links(list(map(remounts.now, names))) for names in links])
     return journal
 
 
-def _read(file: Path) -> tuple[Header, list[Line]]:
-    """Raises ValueError if it is no journal."""
-    parsed = []
-    for text in file.read_bytes().splitlines():
-        with suppress(ValueError):  # torn before its sync, so nothing was done on its word
-            parsed.append(json.loads(text))
-    first, *others = parsed
-    records.version_of(first, VERSION, file)
-    header = records.convert(first, Header)
-    tagged = [_with_kind(fields, header) for fields in others]
-    return header, records.convert(tagged, list[Line])
-
-
-def _with_kind(fields: object, header: Header) -> object:
-    """The lines of version 1 do not name their kind."""
-    if not isinstance(fields, dict) or "kind" in fields:
-        return fields
-    for kind in "left", "event", "links":
-        if kind in fields:
-            return {**fields, "kind": kind}
-    # A version that was dropped in a review went to quarantine, whatever the action.
-    return {**fields, "kind": "quarantine" if fields.get("stored") else header.action}
+def _likely_header(file: JournalFile, lines: Sequence[Line]) -> Header:
+    """Its time is no earlier than the true one, so `purge --older-than` takes nothing too soon."""
+    written = datetime.now(UTC)
+    with suppress(OSError):
+        written = datetime.fromtimestamp(file.path.stat().st_mtime, UTC)
+    actions = (line.action for line in lines if isinstance(line, Intent))
+    return Header(_as_time(written), next(actions, "quarantine"))

@@ -27,18 +27,22 @@ from axdup.model.journal import LitterIntent, RemovalIntent, RepairIntent
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
 
+_UNPROVEN = "It has no exact copy, and its journal is damaged. `axdup undo` brings it back"
 _OTHER_KEEPERS = 3  # more than one, since one may be the quarantined file under another path
 
 
 def purge(
     journals: Sequence[Journal],
     *,
+    only: Sequence[Journal] | None = None,
     apply: bool,
     reviewed: bool = False,
     older_than: timedelta | None = None,
     listener: Listener | None = None,
     on_unequal: Callable[[set[str]], None] = lambda keepers: None,
 ) -> Purged:
+    """`only` are the journals to purge, if not all."""
+    chosen = journals if only is None else only
     standing = (journal for journal in journals if "undone" not in journal.events)
     dropped = {
         intent.digest: intent
@@ -46,17 +50,17 @@ def purge(
         for intent in journal.removals
         if intent.keeper_digest
     }
-    due = {journal.number: journal for journal in journals if _is_due(journal, older_than)}
+    due = {journal.number: journal for journal in chosen if _is_due(journal, older_than)}
     held = [(journal, list(_held(journal, apply))) for journal in due.values()]
     recent = [
         Operation("delete", stored, intent.keeper, intent.size)
-        for journal in journals
+        for journal in chosen
         if journal.number not in due
         for intent, stored in _held(journal, apply=False)
     ]
     recent += (
         Operation("delete", intent.stored, intent.path, intent.size)
-        for journal in journals
+        for journal in chosen
         if journal.number not in due
         for intent in journal.repairs
         if intent.stored and os.path.lexists(intent.stored)
@@ -77,6 +81,8 @@ def purge(
                     versions.append(Operation("delete", stored, intent.keeper, intent.size))
                     if intent.by_rule:
                         by_rule.append(versions[-1])
+                elif intent.keeper_digest and journal.has_hole:  # which may hide what it carried
+                    purger.skipped.append(Skipped(stored, _UNPROVEN))
                 else:
                     purger.purge(intent, stored)
                 if listener:

@@ -1,8 +1,15 @@
-"""Where quarantined files lie."""
+"""Where quarantined files lie. That alone says where they came from, should a journal be lost.
+
+BASE/.axdup-quarantine/clean-1-TIME-TOKEN-here/a/1.jpg was BASE/a/1.jpg, and with `--to`,
+BASE/.axdup-quarantine/clean-1-TIME-TOKEN-root/a/1.jpg was /a/1.jpg.
+"""
 
 import errno
+import functools
 import os
+import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from axdup.change.files import make_folders
 from axdup.change.journal import Journal
@@ -11,10 +18,83 @@ from axdup.model.journal import Intent
 from axdup.model.paths import is_within, with_parents
 from axdup.model.plan import PlannedOperation
 
+_NAME = re.compile(
+    r"(?P<command>clean|import|repair)-(?P<number>\d+)-(?P<day>\d{4}-\d\d-\d\d)"
+    r"T(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)(?:-[0-9a-f]+-(?P<start>here|root))?"
+)
+
+
+@dataclass(frozen=True, order=True)
+class Quarantine:
+    """The folder that one clean, import or repair made."""
+
+    folder: str
+
+    @property
+    def _parts(self) -> re.Match[str]:
+        parts = _NAME.fullmatch(os.path.basename(self.folder))
+        assert parts
+        return parts
+
+    @property
+    def name(self) -> str:
+        return f"{self._parts['command']}-{self.number}"
+
+    @property
+    def number(self) -> int:
+        return int(self._parts["number"])
+
+    @property
+    def time(self) -> str:
+        return "{day}T{hour}:{minute}:{second}".format_map(self._parts.groupdict())
+
+    @property
+    def base(self) -> str:
+        return os.path.dirname(os.path.dirname(self.folder))
+
+    @functools.cached_property
+    def has_full_paths(self) -> bool:
+        if start := self._parts["start"]:
+            return start == "root"
+        # The names that earlier releases gave do not say, so it goes by which folders there are.
+        return all(
+            os.path.isdir(f"/{name}") and not os.path.lexists(os.path.join(self.base, name))
+            for name in os.listdir(self.folder)
+        )
+
+    def origin_of(self, stored: str) -> str:
+        start = "/" if self.has_full_paths else self.base
+        return os.path.join(start, os.path.relpath(stored, self.folder))
+
+
+def quarantines_in(path: str) -> list[Quarantine]:
+    """`path` is a quarantine, a `.axdup-quarantine` folder, or the folder that has that."""
+    if os.path.isdir(path) and _is_quarantine(path):
+        return [Quarantine(path)]
+    top = path if os.path.basename(path) == QUARANTINE else os.path.join(path, QUARANTINE)
+    if not os.path.isdir(top) or os.path.islink(top):
+        return []
+    with os.scandir(top) as entries:
+        folders = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+    return [Quarantine(folder) for folder in folders if _is_quarantine(folder)]
+
+
+def quarantines_of(journal: Journal) -> set[Quarantine]:
+    folders = {os.path.dirname(x.stored) for x in journal.intents + journal.taken_back if x.stored}
+    inside = {path for folder in folders for path in with_parents(folder)}
+    return {Quarantine(path) for path in inside if _is_quarantine(path)}
+
+
+def _is_quarantine(path: str) -> bool:
+    top, name = os.path.split(path)
+    return os.path.basename(top) == QUARANTINE and bool(_NAME.fullmatch(name))
+
 
 class QuarantinePlaces:
     def __init__(self, journal: Journal, elsewhere: str | None) -> None:
-        self._name = f"{journal.name}-{journal.time.replace(':', '')}"
+        time, start = journal.time.replace(":", ""), "root" if elsewhere else "here"
+        # Two state folders may each begin a clean of one number in one second.
+        self._name = f"{journal.name}-{time}-{os.urandom(2).hex()}-{start}"
         self._elsewhere = elsewhere
         self._bases: dict[str, str] = {}
 

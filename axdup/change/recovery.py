@@ -11,7 +11,7 @@ from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.fs.volumes import Volumes
 from axdup.model.display import quote
-from axdup.model.journal import AdditionIntent, Intent, RemovalIntent, RepairIntent
+from axdup.model.journal import AdditionIntent, Intent, RemovalIntent, RepairIntent, SymlinkIntent
 
 
 def recover(journals: Path) -> None:
@@ -21,7 +21,8 @@ def recover(journals: Path) -> None:
     """
     for earlier in journal.load_all(journals):
         if earlier.status == "interrupted":
-            _clear_unnamed(earlier)
+            if not earlier.has_hole:  # or a copy that was verified may seem not to be
+                _clear_unnamed(earlier)
             for intent in earlier.intents:
                 with suppress(Refused, OSError):  # an undo of that clean will tell of it
                     put_back(intent)
@@ -81,6 +82,7 @@ def _rename_back(aside: str, path: str) -> bool:
 def is_link_to_keeper(intent: RemovalIntent) -> bool:
     status = status_at(intent.path)
     if status and stat.S_ISLNK(status.st_mode):
-        return os.readlink(intent.path) == intent.keeper
+        old_path = intent.target if isinstance(intent, SymlinkIntent) else None
+        return os.readlink(intent.path) in (intent.keeper, old_path)
     keeper = status_at(intent.keeper)
     return bool(status and keeper and os.path.samestat(status, keeper))

@@ -13,9 +13,11 @@ from axdup.change.privacy import as_they_were
 from axdup.change.verify import Pair, require_real_folder
 from axdup.fs.aliases import Aliases
 from axdup.fs.atomic import rename_new, rename_over
+from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import nearest_existing
-from axdup.fs.opened import Opened, digest_at, status_at
+from axdup.fs.opened import CHUNK, Opened, digest_at, status_at
+from axdup.fs.uncached import digest_on_disk
 from axdup.fs.volumes import Volumes
 from axdup.model.display import quote
 from axdup.model.journal import Intent, RemovalIntent
@@ -32,6 +34,10 @@ class Unplugged(Refused):
 
 class Lost(Refused):
     """No file that we know of has its bytes."""
+
+
+class CameBackChanged(Lost):
+    """What was left of it in quarantine has its name again."""
 
 
 class Kept(Refused):
@@ -132,12 +138,14 @@ class Restorer:
 
     def _bring_back(self, intent: RemovalIntent, over_link: bool) -> None:
         stored = intent.stored if intent.stored and status_at(intent.stored) else None
+        if stored and _digest_on_disk(stored) != intent.digest:
+            if not self._journals:  # a clean is taking back a file that was saved just now
+                rename_new(stored, intent.path)
+                return
+            self._require_other_source(intent, stored)
+            stored = None
         twin = self._twin(intent)
-        if (
-            twin
-            and stored
-            and (os.path.samefile(twin, stored) or digest_at(stored) != intent.digest)
-        ):
+        if twin and stored and os.path.samefile(twin, stored):
             twin = None
         if twin and self._link(twin, intent, replace=over_link):
             return
@@ -155,6 +163,20 @@ class Restorer:
                 _give_name(temporary, path, replace=over_link)
 
             self.note_not_set(intent.path, files.write_copy(source, intent.path, intent, place))
+
+    def _require_other_source(self, intent: RemovalIntent, stored: str) -> None:
+        """If its right bytes are nowhere, what is left of them is better than nothing."""
+        try:
+            self._source(intent)
+        except Lost:
+            why = "It has changed in quarantine, and no copy of what it was is left"
+            try:
+                rename_new(stored, intent.path)
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+                raise Lost(f"{why}. It is still at {quote(stored)}") from None
+            raise CameBackChanged(f"{why}. It is back as it is now") from None
 
     def _link_again(self, intent: RemovalIntent) -> None:
         """What was set aside may be a copy of the bytes, or its twin may have been made anew."""
@@ -205,11 +227,24 @@ class Restorer:
         if digest_at(intent.stored) is None:
             return  # a mount remembered a file that came back through another mount
         proof.require_two_files(intent.stored, intent.path, self.aliases)
+        if self._journals and digest_at(intent.stored) != intent.digest:
+            self._drop_changed(intent, intent.stored)
+            return
         with Pair(intent.stored, intent.path) as pair:
             if not os.path.samestat(pair.copy.status, pair.keeper.status):
                 pair.compare()
                 pair.lock()
                 delete_copy(pair, files.beside(intent.stored, intent.aside))
+
+    def _drop_changed(self, intent: RemovalIntent, stored: str) -> None:
+        """One that was cut short has nothing of its own. Any other may be someone's edit."""
+        if _is_start_of(stored, intent.path):
+            delete_closed(stored)
+            fate = "was cut short"
+        else:
+            fate = f"has changed, and is still at {quote(stored)}"
+        why = f"It was copied from a good copy, since the one in quarantine {fate}"
+        self.incomplete.append(Skipped(intent.path, why))
 
     @functools.cached_property
     def _copies(self) -> dict[str, dict[str, None]]:
@@ -243,6 +278,18 @@ class Restorer:
         found = (path for path in self._copies[digest] if digest_at(path) == digest)
         self._sources[digest] = next(found, None)
         return self._sources[digest]
+
+
+def _digest_on_disk(path: str) -> str | None:
+    with Opened(path) as file:
+        return digest_on_disk(file)
+
+
+def _is_start_of(path: str, whole: str) -> bool:
+    with Opened(path) as part, Opened(whole) as other:
+        offsets = range(0, part.status.st_size, CHUNK)
+        is_shorter = part.status.st_size < other.status.st_size
+        return is_shorter and all(other.read(at).startswith(part.read(at)) for at in offsets)
 
 
 def _give_name(temporary: str, path: str, *, replace: bool) -> None:

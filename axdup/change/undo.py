@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from axdup.change import new_folders, quarantine, registry
 from axdup.change.journal import Journal
-from axdup.change.restore import Kept, Lost, Restorer, Unplugged
+from axdup.change.restore import CameBackChanged, Kept, Lost, Restorer, Unplugged
 from axdup.change.sources import Sources
 from axdup.change.withdrawal import OnlyCopy, Withdrawal
 from axdup.fs.aliases import Aliases
@@ -48,8 +48,12 @@ def undo(
     journals: Sequence[Journal],
     from_keepers: bool = False,
     listener: Listener | None = None,
+    can_finish: bool = True,
 ) -> Undone:
-    """After an undo that lost files, another tries only those, and what was kept for them."""
+    """After an undo that lost files, another tries only those, and what was kept for them.
+
+    Without `can_finish`, something that could not be read is left for a later undo.
+    """
     intents = [
         intent
         for intent in reversed(journal.intents)
@@ -73,7 +77,7 @@ def undo(
         )
     tidied = quarantine.tidy(journal)
     tidied &= new_folders.tidy(journal.intents + journal.taken_back)
-    if tidied and not attempt.skipped:
+    if tidied and not attempt.skipped and can_finish:
         event: EventName = "partly undone" if attempt.awaits_sources else "undone"
         journal.note(event, lost=[item.path for item in attempt.lost])
     return Undone(
@@ -105,6 +109,7 @@ class _Attempt:
         self.kept: dict[str, str] = {}  # those of them that stay, with the reason
         self.awaits_sources = False  # whether an imported file stays as the only copy
         self._stuck: set[str] = set()
+        self._changed: set[str] = set()  # lost, but no stranger has their names
 
     def is_kept(self, intent: Intent) -> bool:
         return isinstance(intent, AdditionIntent) and intent.path in self.kept
@@ -118,6 +123,7 @@ class _Attempt:
         """No sidecar is put beside a stranger that has taken its photo's name."""
         lost = {item.path for item in self.lost}
         taken = {item.path for item in self.skipped + self.lost if os.path.lexists(item.path)}
+        taken -= self._changed
         related = Families.among([*taken, *(intent.path for intent in intents)])
         for intent in intents:
             self._advance(0 if self.is_kept(intent) else 1)  # a second try is not counted
@@ -168,6 +174,8 @@ class _Attempt:
             self.kept.setdefault(intent.path, str(why))
         except Lost as why:
             self.lost.append(Skipped(intent.path, str(why)))
+            if isinstance(why, CameBackChanged):
+                self._changed.add(intent.path)
         except (Refused, OSError) as error:
             self.skipped.append(Skipped(intent.path, explain(error)))
             self._stuck.add(intent.path)

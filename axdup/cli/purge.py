@@ -8,10 +8,11 @@ from axdup.engine.state import State
 from axdup.formats import as_text
 from axdup.formats.quarantine import render_purged
 from axdup.model.cleaning import Purged
-from axdup.model.display import counted, quote, size
+from axdup.model.display import command_line, counted, quote, size
 
 
 @click.command("purge")
+@click.argument("quarantine", required=False)
 @click.option("--apply", is_flag=True, help="Do it. Without this, nothing changes.")
 @click.option(
     "--reviewed",
@@ -28,18 +29,31 @@ from axdup.model.display import counted, quote, size
 @options.style("text", "json")
 @options.state
 def command(
-    apply: bool, reviewed: bool, older_than: timedelta | None, quiet: bool, style: str, state: State
+    quarantine: str | None,
+    apply: bool,
+    reviewed: bool,
+    older_than: timedelta | None,
+    quiet: bool,
+    style: str,
+    state: State,
 ) -> None:
     """Empty the quarantine, to get the space back.
 
     A file is deleted only if it still has a copy outside, compared byte by byte.
+
+    QUARANTINE is a .axdup-quarantine folder. Name it to purge only that, or if its journal is lost.
     """
     with terminal.progress_bar(not quiet) as bar:
         purged = cleaning.purge(
-            state, apply=apply, reviewed=reviewed, older_than=older_than, listener=bar
+            state,
+            apply=apply,
+            reviewed=reviewed,
+            older_than=older_than,
+            listener=bar,
+            path=quarantine,
         )
     write = terminal.after_changes if apply and purged.operations else terminal.Output().write
-    if not quiet or purged.skipped:
+    if not quiet or purged.skipped or purged.damage:
         if style == "json":
             write(render_purged(purged, applied=apply))
         else:
@@ -47,6 +61,8 @@ def command(
             lines = [f"delete  {quote(operation.path)}\n" for operation in listed]
             lines += as_text.skipped_lines(purged.skipped)
             write([*lines, "\n" if lines else "", _summary(purged, apply), "\n"])
+    if purged.damage:
+        raise SystemExit(exit_codes.ANSWER_IS_NO)
     if purged.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
 
@@ -70,7 +86,12 @@ def _summary(purged: Purged, apply: bool) -> str:
             f"\nLeft in quarantine as too recent: {counted(len(purged.recent), 'file')},"
             f" {size(sum(item.size for item in purged.recent))}."
         )
-    return summary
+    for folder in purged.unknown:
+        summary += (
+            "\nLeft alone: a quarantine that this state folder does not know. To list it, run: "
+            + command_line(["axdup", "purge", folder])
+        )
+    return f"{summary}\n{purged.damage}" if purged.damage else summary
 
 
 def _versions_in_words(purged: Purged) -> str:

@@ -25,9 +25,12 @@ def command(clean: str | None, from_keepers: bool, style: str, state: State) -> 
     """Reverse a clean, whatever its action, or an import.
 
     CLEAN is a name from `axdup history`. Default: the last one that is not undone.
+    It may also be the path of a .axdup-quarantine folder, which needs no journal.
     """
     undone = cleaning.undo(state, clean, from_keepers=from_keepers)
     terminal.after_changes(render_undone(undone) if style == "json" else _lines(undone))
+    if undone.damage:
+        raise SystemExit(exit_codes.ANSWER_IS_NO)
     if undone.skipped or undone.lost:
         raise SystemExit(exit_codes.INCOMPLETE)
 
@@ -41,6 +44,8 @@ def _lines(undone: Undone) -> list[str]:
         lines.append(
             f"\nFor what is lost: if its keeper turns up, run `axdup undo {undone.name}`.\n"
         )
+    if undone.damage:
+        lines.append(f"\n{undone.damage}\n")
     return lines
 
 

@@ -7,6 +7,9 @@ from axdup.formats.as_json import skipped_records
 from axdup.formats.json_records import VERSION, Document, OperationJson, SkippedJson
 from axdup.formats.plans import operation_record
 from axdup.model.cleaning import Purged, Undone
+from axdup.model.report import Skipped
+
+_UNKNOWN = "This state folder has no journal of it"
 
 
 class _UndoJson(Document, kw_only=True):
@@ -18,6 +21,7 @@ class _UndoJson(Document, kw_only=True):
     incomplete: list[SkippedJson]
     kept: list[SkippedJson]
     awaits_sources: bool
+    damage: str
 
 
 class _PurgeJson(Document, kw_only=True):
@@ -25,6 +29,8 @@ class _PurgeJson(Document, kw_only=True):
     skipped: list[SkippedJson]
     versions: list[OperationJson]
     recent: list[OperationJson]
+    unknown: list[SkippedJson]
+    damage: str
     applied: bool
     reclaimable_bytes: int
 
@@ -42,6 +48,7 @@ def render_undone(undone: Undone) -> Iterator[str]:
             incomplete=skipped_records(undone.incomplete),
             kept=skipped_records(undone.kept),
             awaits_sources=undone.awaits_sources,
+            damage=undone.damage,
         )
     )
 
@@ -55,6 +62,8 @@ def render_purged(purged: Purged, *, applied: bool) -> Iterator[str]:
             skipped=skipped_records(purged.skipped),
             versions=list(map(operation_record, purged.versions)),
             recent=list(map(operation_record, purged.recent)),
+            unknown=skipped_records([Skipped(path, _UNKNOWN) for path in purged.unknown]),
+            damage=purged.damage,
             applied=applied,
             reclaimable_bytes=purged.reclaimable_bytes,
         )

@@ -60,6 +60,7 @@ class Undone:
     taken_back: int = 0  # the files that the clean had made or added to
     kept: tuple[Skipped, ...] = ()  # those of them that stay as they are, each with the reason
     awaits_sources: bool = False  # whether another undo can remove more, once a source is back
+    damage: str = ""  # what is wrong with the clean's journal, if anything
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ class Purged:
     reclaimable_bytes: int
     by_rule: tuple[Operation, ...] = ()  # those of `versions` that no person chose to drop
     recent: tuple[Operation, ...] = ()  # not done, since their clean is younger than `older_than`
+    unknown: tuple[str, ...] = ()  # quarantines that were left alone, since no journal knows them
+    damage: str = ""  # which journals are damaged, of those with files in quarantine
 
 
 @dataclass(frozen=True)

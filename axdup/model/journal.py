@@ -77,8 +77,8 @@ class HardlinkIntent(RemovalIntent, frozen=True, tag="hardlink"):
     pass
 
 
-class SymlinkIntent(RemovalIntent, frozen=True, tag="symlink"):
-    pass
+class SymlinkIntent(RemovalIntent, frozen=True, kw_only=True, tag="symlink"):
+    target: str | None = None  # the keeper's old path, if its disk is mounted elsewhere by now
 
 
 class ReflinkIntent(RemovalIntent, frozen=True, tag="reflink"):
@@ -155,6 +155,15 @@ class Repeat(_Line, frozen=True, tag="repeat"):
     at: str  # where the archive has it, or is to get it from another source
 
 
+class Disk(_Line, frozen=True, tag="disk"):
+    """Where a disk was mounted, so that its files are found when it is mounted elsewhere."""
+
+    volume: str
+    point: str
+    root: str  # its folder that was mounted there
+    sample: str  # a file on it, since the subvolumes of a btrfs share a mount point
+
+
 class Links(_Line, frozen=True, tag="links"):
     """The names of a file that has several."""
 
@@ -191,6 +200,7 @@ Line: TypeAlias = (
     | RmdirIntent
     | RepairIntent
     | Repeat
+    | Disk
     | Links
     | Left
     | Event

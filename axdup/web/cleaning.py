@@ -144,6 +144,7 @@ def _undo_view(undone: Undone) -> View:
         note = "If the keeper of a lost file turns up, undo again."
     elif undone.awaits_sources:
         note = "To finish, put the source back where it was and undo again."
+    note = f"{undone.damage} {note}".strip()
     sections = {
         "Not undone": undone.skipped,
         "Lost": undone.lost,

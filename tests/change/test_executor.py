@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from axdup.change import journal, purge, recovery, registry, undo
+from axdup.change import journal, journal_file, purge, recovery, registry, undo
 from axdup.change.executor import execute
 from axdup.fs.atomic import rename_new, temporary_name
 from axdup.model.journal import Intent
@@ -59,7 +59,7 @@ class WriteNote:
 def plan(root, monkeypatch):
     """A note for the keeper, and then its copy goes: both or neither."""
     monkeypatch.setitem(registry.KINDS, "note", WriteNote)
-    monkeypatch.setattr(journal, "Line", journal.Line | NoteIntent)
+    monkeypatch.setattr(journal_file, "Line", journal_file.Line | NoteIntent)
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
     keeper = f"{root}/a/1.jpg"
     unit = [
@@ -111,9 +111,9 @@ def test_a_journal_is_not_overwritten_when_its_folder_cannot_be_listed(tmp_path,
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
 
     first = journal.begin(tmp_path, "delete")
-    before = first.file.read_bytes()
+    before = first.file.path.read_bytes()
     with monkeypatch.context() as patch, pytest.raises(PermissionError):
         patch.setattr(os, "listdir", refuse)
         patch.setattr(os, "scandir", refuse)
         journal.begin(tmp_path, "quarantine")
-    assert first.file.read_bytes() == before
+    assert first.file.path.read_bytes() == before

@@ -21,6 +21,7 @@ from tests.support.reviewing import Review
 
 CHECKOUT = Path(__file__).parents[2]
 FIRST_RELEASE = "1f60f55"
+LAST_RELEASE = "84dcfaa"
 BEFORE_DRIVES = "c37a657"
 
 _SCRIPTS = {"axdup": "axdup.cli", "ax": "accelerator.shell"}

@@ -28,6 +28,7 @@ function warnings({ action, status, undoable, purged, standing, unheldVersions }
   const { undone, blocked, unheld, away } = standing;
   const gone = action === "import" ? "No longer in the archive" : "Purged, or gone from the quarantine";
   return [
+    status === "damaged" && "Its journal is damaged. What is in its quarantine can still be restored.",
     status === "interrupted" && "It has not finished. What it did can be undone.",
     undone && `Back already: ${counted(undone, "file")}.`,
     blocked && `Stuck, since another file has the name now: ${counted(blocked, "file")}.`,
