@@ -1,17 +1,14 @@
-"""A JPEG's segments and end, its damage and its quality."""
+"""A JPEG's end, its damage and its quality."""
 
 import re
 import struct
-from collections.abc import Iterator
 
 import simplejpeg
 from PIL.JpegImagePlugin import JpegImageFile
 
-from axdup.media.jpeg_segments import Segment
+from axdup.media.jpeg_segments import END_OF_PICTURE, all_segments
 
-END_OF_PICTURE = 0xD9
 _END = b"\xff\xd9"
-_MARKER = re.compile(rb"\xff[^\0\xff\xd0-\xd8\x01]")  # that has a length, or ends the picture
 _STANDARD_TABLE_SUM = 3688  # of the luminance table in the standard, which is quality 50
 
 # libjpeg decodes on through damage, and only warns. Its other warnings are of harmless quirks.
@@ -61,18 +58,6 @@ def with_end_marker(data: bytes) -> bytes:
     if start <= 0 or _end_of(data[:start]):
         return data
     return data[:start] + _END + data[start:]
-
-
-def all_segments(data: bytes) -> Iterator[Segment]:
-    """Also those between the scans. The last is the end marker, unless the file is cut short."""
-    place = 2
-    while marker := _MARKER.search(data, place):
-        if marker[0] == _END:
-            yield Segment(END_OF_PICTURE, *marker.span())
-            return
-        # Each is stepped over, since a thumbnail in one has an end of its own.
-        place = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
-        yield Segment(marker[0][1], marker.start(), place)
 
 
 def _end_of(data: bytes) -> int | None:

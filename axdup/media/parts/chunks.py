@@ -5,14 +5,15 @@ import struct
 import zlib
 from collections import defaultdict
 
-from axdup.media.metadata import jpeg, values
+from axdup.media.jpeg_segments import END_OF_PICTURE, START_OF_SCAN, all_segments
+from axdup.media.metadata import values
 from axdup.media.metadata.blocks import XMP_EXTENSION, XMP_SEGMENT
 from axdup.media.metadata.properties import made
 from axdup.media.parts import photoshop, tiff
 from axdup.media.parts.inventory import Inventory, shown, words_in
 from axdup.model import how_written
 
-_APP0, _APP1, _APP2, _APP13, _COMMENT, _START_OF_SCAN = 0xE0, 0xE1, 0xE2, 0xED, 0xFE, 0xDA
+_APP0, _APP1, _APP2, _APP13, _COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xFE
 # These may be cut into several segments, each with a header that ends with its place.
 _PROFILE, _PHOTOSHOP = b"ICC_PROFILE\0", b"Photoshop 3.0\0"
 _INDEX, _PICTURES = b"MPF\0", 0xB002
@@ -37,10 +38,10 @@ def take_apart_jpeg(data: bytes, found: Inventory) -> None:
     used, profile, resources = [(0, 2)], [], []
     extensions: dict[bytes, list[bytes]] = defaultdict(list)
     is_in_scan, previews = False, []
-    for marker, start, end in jpeg.all_segments(data):
+    for marker, start, end in all_segments(data):
         used.append((used[-1][1] if is_in_scan else start, end))
-        is_in_scan, body = marker == _START_OF_SCAN, data[start + 4 : end]
-        if marker in how_written.JPEG_TABLES or marker == jpeg.END_OF_PICTURE:
+        is_in_scan, body = marker == START_OF_SCAN, data[start + 4 : end]
+        if marker in how_written.JPEG_TABLES or marker == END_OF_PICTURE:
             continue
         if marker == _COMMENT:
             found.add_comment("JPEG comment", body)

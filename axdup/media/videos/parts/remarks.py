@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from av.stream import Stream
 
+from axdup.media.jpeg_segments import segments
 from axdup.media.videos.parts.pieces import DOLBY_VISION
 from axdup.media.videos.payloads import header_units, units
 from axdup.model import how_written
@@ -67,12 +68,9 @@ def _user_data(packet: bytes) -> Iterator[tuple[str, bytes]]:
 
 def _segments(jpeg: bytes) -> Iterator[tuple[str, bytes]]:
     """Comments and those of applications, but for the first, which only names the format."""
-    place = 2
-    while len(head := jpeg[place : place + 4]) == 4 and head[0] == 0xFF and head[1] != 0xDA:
-        data = jpeg[place + 4 : place + 2 + int.from_bytes(head[2:])]
-        if head[1] > 0xE0 and not how_written.VIDEO_ENCODERS.match(data):
-            yield _MAKERS_DATA, data
-        place += 4 + len(data)
+    for segment in segments(jpeg):
+        if segment.marker > 0xE0 and not how_written.VIDEO_ENCODERS.match(segment.body(jpeg)):
+            yield _MAKERS_DATA, segment.body(jpeg)
 
 
 def _of_tape(frame: bytes) -> Iterator[tuple[str, bytes]]:
