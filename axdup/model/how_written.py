@@ -76,7 +76,7 @@ TAKEOUT_FIELDS = {  # the file's name and address, and when and how it was uploa
 # fmt: on
 _MADE_UP = re.compile(
     r"\S*([0-9a-fA-F]-?){32}|\d{4}-\d\d-\d\dT\S+"  # an identifier, or a time
-    r"|[A-Z\d]{3,4}|.+\.\w{3,4}|(image|video|application)/\S+|sRGB.*"  # a file's name or type
+    r"|[A-Z\d]{3,4}|[\w-]+\.\w{3,4}|(image|video|application)/\S+|sRGB.*"  # a file's name or type
     r"|created|saved|derived|converted|/\w*|(Adobe|Gimp|GIMP) .*|(converted )?from \S+ to \S+"
 )
 # What encoders write in the place of a comment.

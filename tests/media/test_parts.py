@@ -132,6 +132,15 @@ def test_what_only_says_how_it_was_written_does_not_count():
         assert held(version) == ""
 
 
+def test_words_in_its_history_count_although_they_end_as_a_files_name_does():
+    def history(text):
+        space = 'xmlns:mm="http://ns.adobe.com/xap/1.0/mm/"'
+        return saved(PHOTO, "JPEG", xmp=xmp(f'{space} mm:History="{text}"'))
+
+    assert held(history("IMG_1.jpg")) == ""
+    assert held(history("Printed for Ann, see ann.com")) == "editing history"
+
+
 def test_tags_are_the_same_in_any_format_and_however_they_were_copied(root):
     # A maker note whose one value lies at an offset from the start of the EXIF block.
     def camera(offset):

@@ -186,9 +186,10 @@ def test_no_tag_that_exiftool_writes_at_random_is_lost(plain, tmp_path):
     known = [
         one
         for one in known
-        if not re.search(r":(Encoder(ID)?|AndroidVersion|Software\w*|Google\w+)#", one)
+        if not re.search(r":(Encoder|AndroidVersion|Software\w*|Google\w+)#", one)
     ]
-    drawn = [*software, *random.Random(1).sample(known, 40)]
+    people = "ItemList:EncodedBy#=3", "UserData:EncoderID#=3"  # which FFmpeg takes for software
+    drawn = [*software, *people, *random.Random(1).sample(known, 40)]
     written = zip(drawn, with_exiftool(tmp_path, plain["mp4"], drawn), strict=True)
     changed = {one: data for one, data in written if data and data != plain["mp4"]}
     assert len(changed) > 30
