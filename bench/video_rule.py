@@ -35,7 +35,9 @@ _PLAIN = {
     "mpeg4": f"-c:v mpeg4 -q:v 6 -an -vf {_HALF}",
 }
 _BLUR = "split[a][b];[b]crop={w}:{h}:{x}:{y},gblur=sigma={sigma}[b];[a][b]overlay={x}:{y}"
+_TINT = "split[a][b];[b]crop=14:14:{x}:{y},lutyuv=v=val+20[b];[a][b]overlay={x}:{y}"
 _EDITS = {
+    "tint": _TINT,
     "blur": _BLUR.replace("{sigma}", "1.5"),
     "short-blur": _BLUR.replace("{sigma}", "2") + ":enable='between(n,4,6)'",
     "faint-mark": "drawbox={x}:{y}:14:14:white@0.3:2,drawbox={x}+3:{y}+3:8:8:black@0.3:2",

@@ -16,7 +16,7 @@ from axdup.model.best_version import Decision
 from axdup.model.keeper import Chooser
 from axdup.model.videos import STRETCH_DERIVATION, Video, VideoTraits
 
-VIDEO_ASSETS_DERIVATION = "video-assets-4"  # media/videos/assets.py
+VIDEO_ASSETS_DERIVATION = "video-assets-5"  # media/videos/assets.py
 KINSHIP_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/kinship.py
 
 _AS_LARGE = 0.9  # of the pixels; bars are not found to the pixel
@@ -85,6 +85,11 @@ def field_rate(traits: VideoTraits) -> float:
     """Of an interlaced video. Some camcorders write each field as a packet of its own."""
     rate = frame_rate(traits)
     return rate if rate > _FASTEST_INTERLACED else 2 * rate
+
+
+def has_each_field(progressive: VideoTraits, interlaced: VideoTraits) -> bool:
+    """Whether it has a frame for each."""
+    return frame_rate(progressive) >= 0.75 * field_rate(interlaced)
 
 
 def _pixels(traits: VideoTraits) -> int:

@@ -8,6 +8,7 @@ from axdup.model.best_video import (
     Kinship,
     bits,
     frame_rate,
+    has_each_field,
     has_richer_sound,
     is_more_compressed,
     is_slower,
@@ -26,7 +27,7 @@ from axdup.model.videos import (
 )
 
 # media/videos/closely.py and the modules that it builds on
-VIDEO_FINDING_DERIVATION = f"throughout-3 {STRETCH_DERIVATION}"
+VIDEO_FINDING_DERIVATION = f"throughout-4 {STRETCH_DERIVATION}"
 DAMAGE_DERIVATION = f"damage-1 {VIDEO_FINDING_DERIVATION}"  # what a finding says of one content
 SLACK = 0.25  # seconds, by which encoders and frame rates shift a video or change its length
 CUT_ON_PURPOSE = (
@@ -54,6 +55,7 @@ class VideoFinding(StrEnum):
     DETAILS = "details"
     SPOT = "spot"
     NOISE = "noise"
+    STILL = "still"
     TRANSPARENT = "transparent"
     SOUND = "sound"
     SOUND_MOVED = "sound-moved"
@@ -73,6 +75,7 @@ _OBJECTIONS = {
     VideoFinding.DETAILS: "It shows other frames than its keeper, as a crop or another take does",
     VideoFinding.SPOT: "It differs from its keeper in places, as with a caption, a logo or a blur",
     VideoFinding.NOISE: "It has noise of its own, as another take or added grain has",
+    VideoFinding.STILL: "Too little moves in it to tell it from another take",
     VideoFinding.TRANSPARENT: "It or its keeper is partly transparent",
     VideoFinding.SOUND: "Its sound is not its keeper's, as with music or another voice",
     VideoFinding.SOUND_MOVED: "Its sound comes earlier or later than its keeper's",
@@ -166,14 +169,10 @@ def objection_to_merit(
     for lack in shortfall(keeper, version, kinship):
         return _BETTER[lack]
     if not is_smaller(version, keeper) and not kinship.filled_in:
-        if (
-            kinship.deinterlaced
-            and is_slower(keeper, version)
-            and not seems_converted(ours, theirs)
-        ):
+        if kinship.deinterlaced and has_each_field(version, keeper):
             return "It shows all the fields of its keeper, and may be what that was made from"
-        is_derived = kinship.close and (kinship.resaved or seems_converted(ours, theirs))
-        if is_more_compressed(keeper, version) and not is_derived:
+        # Tags cannot show that the richer one is the copy, since anyone may add them to the other.
+        if is_more_compressed(keeper, version) and not (kinship.close and kinship.resaved):
             return _BETTER["quality"]
         if kinship.resaved and is_more_compressed(version, keeper):
             return _SOURCE

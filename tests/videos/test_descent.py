@@ -2,13 +2,16 @@
 
 import io
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from axdup.media.capture.reading import capture_time
-from axdup.model.video_rule import has_same_streams
+from axdup.model.assets import Assets
+from axdup.model.best_video import Kinship
+from axdup.model.video_rule import has_same_streams, objection_to_merit
 from tests.support.helpers import need
 from tests.support.pictures import picture
 from tests.support.videos import encoded, scaled, scene
@@ -18,6 +21,7 @@ from tests.videos.test_losses import outline_of, settle  # noqa: F401
 FOOTAGE = scene(1, 1, (160, 120))
 ORIGINAL = encoded(FOOTAGE, crf=14)
 X264 = "-c:v libx264 -preset veryfast -pix_fmt yuv420p"
+TAGGED = Assets(software="Lavf"), Assets(software="Camera")  # as if the first were the conversion
 
 
 @pytest.fixture
@@ -152,8 +156,9 @@ def test_a_small_plate_that_is_blurred_or_changed_is_seen_in_1080p(why_it_stays)
 
 
 def test_a_small_place_of_another_colour_is_seen(converted, why_it_stays):
-    sharp = encoded(scene(2, 0.2, (1280, 720)), crf=16)
-    tinted = "split[a][b];[b]crop=14:14:300:300,lutyuv=v=val+40[b];[a][b]overlay=300:300"
+    sharp = encoded(with_grain(scene(2, 0.3, (640, 360)), 1), crf=16)
+    tinted = "split[a][b];[b]crop=14:14:300:200,lutyuv=v=val+20[b];[a][b]overlay=300:200"
+    assert why_it_stays(converted(sharp, X264), sharp) is None
     assert "in places" in why_it_stays(converted(sharp, f"{X264} -vf {tinted}"), sharp)
 
 
@@ -162,3 +167,24 @@ def test_another_take_of_a_still_scene_has_noise_of_its_own(why_it_stays):
     first = encoded(with_grain(still, 1), crf=10)
     assert why_it_stays(encoded(with_grain(still, 1), crf=16), first) is None
     assert "noise of its own" in why_it_stays(encoded(with_grain(still, 2), crf=16), first)
+
+
+def test_a_still_scene_whose_noise_was_compressed_away_stays(why_it_stays):
+    still = np.repeat(FOOTAGE[:1], 20, axis=0)
+    first, second = encoded(with_grain(still, 1), crf=18), encoded(with_grain(still, 2), crf=28)
+    assert "Too little moves" in why_it_stays(second, first)
+
+
+def test_tags_on_a_poorer_version_never_make_its_master_go():
+    poorer = outline_of(ORIGINAL).traits
+    master = replace(poorer, picture_bytes=4 * poorer.picture_bytes)
+    assert "less compressed" in objection_to_merit(master, poorer, Kinship(close=True), *TAGGED)
+
+
+@pytest.mark.parametrize("packets", [1, 2], ids=["for a frame", "for each field"])
+def test_a_progressive_version_with_every_field_goes_only_if_its_lines_were_filled_in(packets):
+    master = replace(outline_of(ORIGINAL).traits, frames=50, seconds=1)
+    export = replace(master, frames=25 * packets, display=replace(master.display, interlaced=True))
+    guessed, shown = Kinship(deinterlaced=True), Kinship(deinterlaced=True, filled_in=True)
+    assert "all the fields" in objection_to_merit(master, export, guessed, *TAGGED)
+    assert objection_to_merit(master, export, shown, *TAGGED) is None

@@ -89,7 +89,9 @@ def _picture_finding(
                 return VideoFinding.SPOT
     except _Stop as stop:
         return VideoFinding(stop.args[0])
-    return VideoFinding.NOISE if fine.has_own_noise() else VideoFinding.DERIVED
+    if fine.has_own_noise():
+        return VideoFinding.NOISE
+    return VideoFinding.DERIVED if fine.follows_keeper() else VideoFinding.STILL
 
 
 def _finding(found: Differences) -> VideoFinding | None:

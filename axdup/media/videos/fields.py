@@ -17,7 +17,7 @@ from PIL import Image
 from axdup.media.turns import turned
 from axdup.media.videos.container import opened
 from axdup.media.videos.frames import Shown, playing, scaled
-from axdup.model.best_video import Kinship, field_rate, frame_rate, is_smaller
+from axdup.model.best_video import Kinship, field_rate, frame_rate, has_each_field, is_smaller
 from axdup.model.videos import VideoTraits
 
 _FRAMES, _FEWEST = 24, 5
@@ -76,7 +76,7 @@ def with_fields(
     if _is_faster(ours, theirs) or min(len(fields), len(frames)) < _FEWEST:
         return kinship
     is_no_finer = kinship.enlarged or not is_smaller(theirs, ours)
-    if frame_rate(ours) < 0.75 * field_rate(theirs):
+    if not has_each_field(ours, theirs):
         return kinship._replace(deinterlaced=is_no_finer and _are_two_moments(fields))
     if _alternation(frames) > _ALTERNATION:
         return kinship._replace(deinterlaced=True, filled_in=True)

@@ -17,7 +17,8 @@ _STRONGEST = 50  # places
 _FRAMES = 3  # in which a faint flaw must show, since an encoder neglects a single one at times
 _LIVELY = 0.5  # levels of change from frame to frame
 _FEW_BLOCKS = 0.1  # of the picture
-_ECHO = 0.1  # as a correlation
+_ECHO, _FAINT_ECHO = 0.1, 0.05  # as correlations: in a usual lively block, and over all
+_TINT = 3.2  # times the usual shift of colour
 
 _Planes = NDArray[np.float32]
 
@@ -47,6 +48,7 @@ class FineDetail:
 
     def __init__(self) -> None:
         self._flaws: list[Flaws] = []  # of each frame in this run
+        self._tints: list[float] = []  # and its worst
         self._sums: list[_Planes] = []  # of the products in this run, for each plane
         self._changes: _Planes | float = 0
         self._last: tuple[_Planes, _Planes] | None = None
@@ -56,6 +58,7 @@ class FineDetail:
         edges = [(_edges(a), _edges(b)) for a, b in zip(version, keeper, strict=True)]
         products = [_products(*pair) for pair in edges]
         self._flaws.append(_worst_flaws(*products))
+        self._tints.append(max(_tint(version.blue, keeper.blue), _tint(version.red, keeper.red)))
         if self._sums:
             products = [a + b for a, b in zip(products, self._sums, strict=True)]
         self._sums = products
@@ -70,8 +73,16 @@ class FineDetail:
         lasting = _worst_flaws(*(total / np.float32(len(self._flaws)) for total in self._sums))
         worst = np.sort(self._flaws, axis=0)[-_FRAMES:]
         brief = np.maximum(worst[0], worst[-1] / _IN_ONE_FRAME)
-        self._flaws, self._sums = [], []
-        return bool((brief > _BRIEF).any() or np.greater(lasting, _LASTING).any())
+        is_tinted = min(sorted(self._tints)[-_FRAMES:]) > _TINT
+        self._flaws, self._tints, self._sums = [], [], []
+        return is_tinted or bool((brief > _BRIEF).any() or np.greater(lasting, _LASTING).any())
+
+    def follows_keeper(self) -> bool:
+        """Whether their motion or their noise agrees. Two takes of a still scene share neither."""
+        if not self._steps:
+            return False
+        ours, theirs, shared = np.asarray(self._changes).mean(axis=(1, 2))
+        return bool(shared > _FAINT_ECHO * np.sqrt(ours * theirs))
 
     def has_own_noise(self) -> bool:
         """What flickers in a copy follows its source. In another take it does not."""
@@ -89,6 +100,14 @@ def _edges(plane: NDArray[np.uint8]) -> _Planes:
     wide = plane.astype(np.int16)
     around = wide[:-4, 2:-2] + wide[4:, 2:-2] + wide[2:-2, :-4] + wide[2:-2, 4:]
     return np.asarray((4 * wide[2:-2, 2:-2] - around).astype(np.float32) / 4, np.float32)
+
+
+def _tint(ours: NDArray[np.uint8], theirs: NDArray[np.uint8]) -> float:
+    """The largest shift of a square of six pixels, beside what one square in a hundred has."""
+    pairs = np.asarray(Image.fromarray(ours.astype(np.float32) - theirs).reduce(2))
+    rows = pairs[:-2] + pairs[1:-1] + pairs[2:]
+    shifts = np.abs(rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]) / 9
+    return float(shifts.max() / (np.quantile(shifts, 0.99) + 2 * _ROUNDING))
 
 
 def _products(ours: _Planes, theirs: _Planes) -> _Planes:
