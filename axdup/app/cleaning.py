@@ -2,12 +2,14 @@
 
 import functools
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 from blake3 import blake3
 
+from axdup.app.disk_reads import record_refusals
 from axdup.app.judging import judges_in
 from axdup.app.quarantines import Quarantines
 from axdup.change import journal, prepare, recovery, requests
@@ -77,6 +79,8 @@ def clean(
         if planned.units:
             with state.explaining():
                 executed = execute(planned, state.journals, request.to, listener)
+            with suppress(AxdupError):  # the clean is done, and must be told of all the same
+                record_refusals(str(state.workdir), planned, executed.skipped)
     return _account(state, planned, executed)
 
 

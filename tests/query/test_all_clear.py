@@ -17,9 +17,10 @@ from axdup.app import importing
 from axdup.fs.disks import lasting_disk_of
 from axdup.fs.volumes import disk_of
 from tests.drives.images import overwrite
-from tests.support.helpers import content, mounted, need, settle, write
+from tests.support.helpers import content, edit_in_place, mounted, need, settle, write
 from tests.support.keepers import photo, saved, xmp
 from tests.support.mounts import loop_disk, sshfs
+from tests.support.reviewing import jpeg, reviewing
 
 PHOTO = content("photo", 20_000)
 
@@ -211,6 +212,19 @@ def test_the_verdict_agrees_with_a_move_that_found_a_difference(root, disk, monk
     assert "no longer equals its keeper" in done.skipped[0].reason
     assert not done.safe and done.missing[0].reason == "Its only copy is damaged"
     assert api.missing(root, disk.archive, quick=True).missing
+
+
+def test_the_page_remembers_what_a_clean_found(axdup, root, disk):
+    write(root, {"edited.jpg": jpeg(1), "decayed.jpg": jpeg(2)})
+    write(disk.archive, {"edited.jpg": jpeg(1), "decayed.jpg": jpeg(2)})
+    axdup("scan", root, "--reference", disk.archive)
+    edit_in_place(disk.archive / "edited.jpg", 2_000)
+    disk.decay(disk.archive / "decayed.jpg")
+    with reviewing(axdup) as review:
+        plan = review.get("plan")
+        assert (plan["files"], review.post("apply", key=plan["key"])["left"]) == (2, 2)
+        assert "remove" not in review.fates().values()
+    assert not api.plan().operations
 
 
 def test_two_partitions_of_one_disk_are_one_disk(tmp_path):
