@@ -24,6 +24,7 @@ from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
+from axdup.model.companions import is_xmp
 from axdup.model.display import quote
 from axdup.model.journal import AdditionIntent, Before, CopyIntent, Intent, SidecarIntent
 from axdup.model.plan import PlannedOperation
@@ -53,6 +54,7 @@ class Copy(_Addition):
     def check(self) -> Intent | None:
         with Opened(self._planned.path) as source:
             digest, xattrs = source.digest(), files.xattrs_of(source.descriptor)
+            xmp = files.read_sidecar(source) if is_xmp(self._to) else b""
         if status_at(self._to):
             if digest_at(self._to) == digest:
                 return None
@@ -61,6 +63,7 @@ class Copy(_Addition):
         self._intent = CopyIntent(
             path=self._to,
             source=source.path,
+            xmp=base64.b64encode(xmp).decode(),
             sources=self._sources(),
             digest=digest,
             size=status.st_size,
@@ -142,6 +145,7 @@ class WriteSidecar(_Addition):
         self._intent = SidecarIntent(
             path=self._to,
             before=before,
+            xmp=base64.b64encode(self._planned.xmp).decode(),
             sources=self._sources(),
             digest=blake3(document).hexdigest(),
             size=len(document),

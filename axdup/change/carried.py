@@ -1,5 +1,6 @@
 """What earlier cleans wrote beside keepers, as far as it bears on a purge."""
 
+import base64
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,7 +12,7 @@ from axdup.change import files
 from axdup.change.journal import Journal
 from axdup.formats.xmp.merging import CannotMerge, merged
 from axdup.fs.errors import Refused
-from axdup.fs.opened import Gone, Opened, status_at
+from axdup.fs.opened import Gone, Opened, digest_at, status_at
 from axdup.model.carrying import is_xmp_of
 from axdup.model.companions import is_xmp
 from axdup.model.display import quote
@@ -50,7 +51,7 @@ class Carried:
         if not additions and is_xmp(intent.path) and not is_xmp(intent.keeper):
             _require_said_beside_keeper(intent)
         for addition in additions:
-            if not any(_holds(*heir) for heir in self._heirs(addition)):
+            if not any(_holds(*heir, addition) for heir in self._heirs(addition)):
                 fate = "has changed or is damaged" if status_at(addition.path) else "is gone"
                 raise Refused(f"What it held was carried to {quote(addition.path)}, which {fate}")
 
@@ -90,7 +91,8 @@ def _took_over(addition: AdditionIntent, path: str, digest: str) -> bool:
     return addition.digest == digest or (isinstance(addition, SidecarIntent) and is_xmp(path))
 
 
-def _holds(path: str, digest: str) -> bool:
-    with suppress(Gone), Opened(path, quote(path)) as file:
-        return file.digest() == digest
-    return False
+def _holds(path: str, digest: str, addition: AdditionIntent) -> bool:
+    """A photo program may have written a sidecar anew, and kept what it said."""
+    if digest_at(path) == digest:
+        return True
+    return bool(addition.xmp) and _says(path, base64.b64decode(addition.xmp))

@@ -40,7 +40,7 @@ class Executed:
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
     staying: list[Skipped] = field(default_factory=list)  # as further keepers
     learnt: list[Learnt] = field(default_factory=list)
-    unequal: set[str] = field(default_factory=set)  # the files of comparisons that failed
+    unequal: set[tuple[str, str]] = field(default_factory=set)  # copies, each with its keeper
     in_doubt: bool = False  # whether a file that failed may have been changed all the same
 
 
@@ -210,7 +210,7 @@ class _Executor:
             self.result.skipped.append(Skipped(error.path, str(error)))
         except (Refused, OSError) as error:
             if isinstance(error, Unequal):
-                self.result.unequal.update(error.paths)
+                self.result.unequal.add(error.paths)
             why, paths = explain(error), dict.fromkeys(planned.path for planned in unit)
             if len(paths) > 1:
                 why += " (it, or a companion)"

@@ -39,7 +39,7 @@ def purge(
     reviewed: bool = False,
     older_than: timedelta | None = None,
     listener: Listener | None = None,
-    on_unequal: Callable[[set[str]], None] = lambda keepers: None,
+    on_unequal: Callable[[set[tuple[str, str]]], None] = lambda _: None,
 ) -> Purged:
     """`only` are the journals to purge, if not all."""
     chosen = journals if only is None else only
@@ -153,7 +153,7 @@ class _Purger:
     def __init__(self, journals: Sequence[Journal], aliases: Aliases, apply: bool) -> None:
         self.deleted: list[Operation] = []  # or would be
         self.skipped: list[Skipped] = []
-        self.unequal: set[str] = set()  # the keepers that failed a comparison
+        self.unequal: set[tuple[str, str]] = set()  # quarantined files, each with its keeper
         self.freed = 0
         self.carried = Carried(journals)
         self._copies, self._aliases, self._apply = known_copies(journals), aliases, apply
@@ -170,7 +170,7 @@ class _Purger:
             except (Refused, OSError) as error:
                 refusals.append(explain(error))
                 if isinstance(error, Unequal):
-                    self.unequal.add(keeper)
+                    self.unequal.add(error.paths)
                 with suppress(Refused, OSError):
                     if self._apply:
                         recovery.put_back(intent)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from axdup.change import files, journal, new_folders
 from axdup.fs.atomic import rename_new, rename_over
+from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.fs.volumes import Volumes
@@ -53,7 +54,7 @@ def put_back(intent: Intent) -> bool:
         rename_over(intent.aside, intent.path)
         return True
     if isinstance(intent, AdditionIntent) and _was_replaced(intent):
-        files.delete_closed(intent.aside)
+        delete_closed(intent.aside)
     return _rename_back(intent.aside, intent.path)
 
 
@@ -75,7 +76,7 @@ def _rename_back(aside: str, path: str) -> bool:
         return True
     if digest_at(path) != digest_at(aside):
         raise Refused(f"Another file has its name now; the old one is at {quote(aside)}")
-    files.delete_closed(aside)
+    delete_closed(aside)
     return False
 
 

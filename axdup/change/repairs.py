@@ -15,6 +15,7 @@ from axdup.change import files, proof, recovery
 from axdup.change.operation import Batch, Context
 from axdup.change.restore import Kept, Restorer
 from axdup.fs.atomic import rename_over, sync_folder, temporary_name
+from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Gone, Opened, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
@@ -136,7 +137,7 @@ class Repair:
             return False
         if (digest := _digest_at(intent.path)) != intent.digest:
             if _holds_the_same(intent.stored, intent.path):
-                files.delete_closed(intent.stored)  # the repair was cut short
+                delete_closed(intent.stored)  # the repair was cut short
                 return False
             if digest is None:  # which may pass, so a later undo must try again
                 raise Refused("The disk cannot read it")

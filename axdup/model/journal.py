@@ -99,6 +99,7 @@ class AdditionIntent(FileIntent, frozen=True, kw_only=True):
 
     sources: dict[str, str]  # with their digests. Unless all are there, an undo leaves the file
     before: Before | None = None
+    xmp: str = ""  # what was carried to a sidecar, in base64
 
 
 class CopyIntent(AdditionIntent, frozen=True, kw_only=True, tag="copy"):

@@ -149,6 +149,14 @@ def test_purge_keeps_a_file_once_what_was_carried_from_it_is_spoilt(
     assert f"carried to {place}, which has changed or is damaged" in purged.skipped[0].reason
 
 
+@pytest.mark.parametrize("beside_keeper", [{"a/1.xmp": xmp()}, {}], ids=["joined", "moved"])
+def test_a_sidecar_that_was_only_added_to_still_holds_what_was_carried(root, state, beside_keeper):
+    Copies(root, state).clean({"a/1.jpg": 1, **beside_keeper, "b/1.jpg": 1, "b/1.xmp": RATED})
+    (root / "a/1.xmp").write_bytes(xmp('xmp:Label="Red" xmp:Rating="5"'))
+    purged = api.purge(apply=True, reviewed=True, state=state)
+    assert "1.jpg" in [os.path.basename(item.path) for item in purged.operations]
+
+
 @pytest.mark.parametrize("beside_next", [{"0/1.xmp": xmp('xmp:Label="Red"')}, {}])
 def test_what_was_carried_is_followed_through_a_later_clean(root, state, beside_next):
     copies = Copies(root, state)
