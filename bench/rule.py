@@ -24,13 +24,13 @@ from tests.support.derived import (
     EDITS,
     by_ffmpeg,
     exposure,
-    opened,
     paper,
     saved,
     sent,
     shrunk,
     with_eyes,
 )
+from tests.support.keepers import opened
 
 _PHOTOS = int(os.environ.get("BENCH_PHOTOS", 250))
 _SEED = int(os.environ.get("SEED", 0))

@@ -9,8 +9,8 @@ import axdup as api
 from axdup import Group, Member, Report, Stats
 from axdup.model.carrying import place_beside
 from tests.support.cameras import jpeg
-from tests.support.derived import opened
 from tests.support.helpers import snapshot, write
+from tests.support.keepers import opened
 from tests.support.pictures import picture
 from tests.support.sidecars import HISTORY, exiftool, read_back, xmp
 

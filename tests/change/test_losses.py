@@ -13,7 +13,7 @@ from axdup.engine.state import State
 from axdup.model.report import Member
 from axdup.model.review import Decision
 from tests.support.helpers import write
-from tests.support.keepers import photo, saved, scaled
+from tests.support.keepers import opened, photo, saved, scaled
 from tests.support.videos import RATE, encoded, scene
 
 
@@ -37,7 +37,7 @@ def test_the_plan_says_first_what_a_choice_loses(axdup, root):
         "full.jpg": saved(photo(2), quality=92),
         "mirror.jpg": saved(ImageOps.mirror(photo(2)), quality=92),
         "best.jpg": saved(photo(3), quality=92),
-        "plain.jpg": saved(scaled(photo(3), 0.5)),
+        "plain.jpg": saved(scaled(opened(saved(photo(3), quality=92)), 0.5)),
     }
     write(root, files)
     axdup("scan", root, "--similar", "--videos")

@@ -13,8 +13,9 @@ from axdup.change.prepare import decisions_for
 from axdup.model.keeper import OWN_COMPANIONS
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.model.review import Decision
-from tests.support.derived import opened, saved, shrunk, with_eyes
+from tests.support.derived import saved, shrunk, with_eyes
 from tests.support.helpers import exact_path, snapshot, write
+from tests.support.keepers import opened
 from tests.support.pictures import picture
 
 PHOTO = picture(1)

@@ -16,13 +16,13 @@ from tests.support.derived import (
     EDITS,
     by_ffmpeg,
     exposure,
-    opened,
     paper,
     saved,
     sent,
     shrunk,
     with_eyes,
 )
+from tests.support.keepers import opened
 from tests.support.pictures import picture
 
 PHOTO = picture(1)

@@ -19,10 +19,6 @@ def saved(image: Image.Image, kind: str = "JPEG", **options: object) -> bytes:
     return buffer.getvalue()
 
 
-def opened(data: bytes) -> Image.Image:
-    return Image.open(io.BytesIO(data)).convert("RGB")
-
-
 def by_ffmpeg(data: bytes, width: int, quantiser: int) -> bytes:
     """A smaller JPEG of a picture's file."""
     command = f"ffmpeg -v error -threads 1 -i - -vf scale={width}:-1 -q:v {quantiser} -f mjpeg -"

@@ -5,7 +5,7 @@ import pytest
 from axdup.app import bulk_preview
 from axdup.model.keeper import OWN_COMPANIONS
 from tests.support.helpers import content, write
-from tests.support.keepers import photo, saved, scaled, xmp
+from tests.support.keepers import opened, photo, saved, scaled, xmp
 from tests.web.unscanned import Routes, all_copies, copies, report_file, versions, with_file
 
 PHOTO = "same-photo"
@@ -28,7 +28,7 @@ def reasons(review, kind):
 
 
 def test_the_choice_to_carry_is_stored_and_the_cards_and_the_command_follow_it(axdup, root):
-    small = saved(scaled(photo(1), 0.5), xmp=xmp(rating=5))
+    small = saved(scaled(opened(saved(photo(1))), 0.5), xmp=xmp(rating=5))
     write(root, {"a/big.jpg": saved(photo(1)), "b/small.jpg": small})
     write(root, {"a/2.cr2": 2, "b/2.cr2": 2, "b/2.cr2.pp3": b"edits"})
     report = report_file(
@@ -91,7 +91,10 @@ def test_keep_outranks_an_accepted_suggestion_and_a_choice_that_overrules_it_is_
 
 @pytest.mark.parametrize("other_keeper", [True, False])
 def test_accepted_versions_lapse_when_the_scan_keeps_one_of_them(axdup, root, other_keeper):
-    write(root, {"a/big.jpg": saved(photo(1)), "b/small.jpg": saved(scaled(photo(1), 0.5))})
+    write(
+        root,
+        {"a/big.jpg": saved(photo(1)), "b/small.jpg": saved(scaled(opened(saved(photo(1))), 0.5))},
+    )
     group = versions(root, "a/big.jpg", "b/small.jpg")
     assert in_bulk(Routes(axdup, report_file(root, group)), "accept")["after"]["files"] == 1
     if other_keeper:
