@@ -1,6 +1,7 @@
 """`axdup drives`, as Python functions."""
 
 import os
+from collections.abc import Iterable
 
 from axdup.app import drives as use_cases
 from axdup.engine.state import State
@@ -26,12 +27,17 @@ def update_drive(
     path: StrPath | None = None,
     *,
     allow_empty: bool = False,
+    accept: StrPath | Iterable[StrPath] = (),
     readers: int = DEFAULT_READERS,
     state: StrPath | None = None,
 ) -> DriveUpdate:
     """Read what has changed on a drive, wherever it is mounted, as `axdup drives update` does."""
     given = None if path is None else os.fsdecode(path)
-    return use_cases.update(State(state), name, given, readers, allow_empty=allow_empty)
+    paths = [accept] if isinstance(accept, (str, os.PathLike)) else accept
+    accepted = list(map(os.fsdecode, paths))
+    return use_cases.update(
+        State(state), name, given, readers, allow_empty=allow_empty, accept=accepted
+    )
 
 
 def forget_drive(name: str, *, state: StrPath | None = None) -> None:

@@ -230,8 +230,8 @@ class _Question:
         return Content(digest.hex(), size, len(disks), tuple(files))
 
     def _problem(self, file: DriveFile, look_at: str | None) -> str | None:
-        if file.damage:
-            return "it is damaged"
+        if file.damage and file.lapse != Lapse.CHANGED:
+            return "it has an unexplained change" if file.is_unexplained else "it is damaged"
         if file.lapse:
             return _LAPSES[file.lapse]
         try:

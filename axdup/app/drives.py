@@ -3,8 +3,7 @@
 import glob
 import os
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -12,6 +11,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from axdup.app import drive_places
+from axdup.app.examining import Examiner
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_updates import update_files
 from axdup.catalogue.drives import DriveStore
@@ -21,13 +21,16 @@ from axdup.engine.state import State
 from axdup.fs.disks import Identity, identify
 from axdup.fs.mounts import foreign_mounts
 from axdup.fs.progress import Listener, shown_to
+from axdup.fs.spelling import true_path
 from axdup.model.display import counted, quote
-from axdup.model.drives import Drive, DriveStatus, DriveUpdate, Whereabouts
+from axdup.model.drives import Drive, DriveFile, DriveStatus, DriveUpdate, Lapse, Whereabouts
 from axdup.model.errors import AxdupError
 from axdup.model.files import Files, Folder
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.landmarks import RecordedLandmarks
+from axdup.model.paths import is_within
 from axdup.model.places import Places
+from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS, Settings
 from axdup.scanning.settings import resolve_roots
 from axdup.scanning.survey import survey_here
@@ -83,6 +86,7 @@ def update(
     listener: Listener | None = None,
     *,
     allow_empty: bool = False,
+    accept: Sequence[str] = (),
 ) -> DriveUpdate:
     with open_store(state) as store, shown_to(listener):
         drive = store.named(name)
@@ -92,7 +96,19 @@ def update(
         else:
             drive, warnings = drive_places.confirm(store, drive, resolve_roots([path])[0])
         settings = Settings(resolve_roots([drive.seen_at]), ANY_EXTENSION, readers=readers)
-        return _read(state, store, drive, settings, warnings, allow_empty=allow_empty)
+        accepted = [_path_on(drive, typed) for typed in accept]
+        return _read(state, store, drive, settings, warnings, accepted, allow_empty=allow_empty)
+
+
+def _path_on(drive: Drive, typed: str) -> str:
+    """It is given as for any other command, or else from the top of the drive."""
+    if typed and "\0" not in typed:
+        for path in map(true_path, (typed, os.path.join(drive.seen_at, typed))):
+            if is_within(path, drive.seen_at) and os.path.exists(path):
+                return path
+    raise AxdupError(
+        f"Cannot accept {quote(typed) or repr('')}: {quote(drive.name)} has no such file or folder."
+    )
 
 
 def forget(state: State, name: str) -> None:
@@ -124,6 +140,7 @@ def _read(
     drive: Drive,
     settings: Settings,
     warnings: list[str],
+    accepted: Sequence[str] = (),
     *,
     allow_empty: bool = False,
 ) -> DriveUpdate:
@@ -148,16 +165,64 @@ def _read(
     skipped = survey.inventory.skipped
     store.save_place(drive)
     changes = update_files(store, drive, survey.hashed, skipped, foreign, started)
+    where = Whereabouts(top, place.has_lasting_inodes)
+    edited = _take_edits(store, drive, where, accepted, settings.readers)
+    warnings += [
+        f"There was no change to accept in {quote(path)}."
+        for path in accepted
+        if not any(is_within(taken, path) for taken in edited)
+    ]
     drive_places.join_disks(store, store.named(drive.name))
+    amiss = sorted(_amiss(store, drive), key=lambda file: file.path)
+    told = [
+        (file.is_unexplained, Skipped(where.path_of(file), file.damage or "")) for file in amiss
+    ]
     return DriveUpdate(
         drive=_status(store, store.named(drive.name), Whereabouts(top)),
         added=changes.added,
-        changed=changes.changed,
+        changed=len(edited),
         removed=changes.removed,
         bytes_read=survey.tally.bytes_read,
         skipped=tuple(skipped),
-        warnings=(*warnings, *changes.warnings),
+        warnings=tuple(warnings),
+        damaged=tuple(item for is_unexplained, item in told if not is_unexplained),
+        unexplained=tuple(item for is_unexplained, item in told if is_unexplained),
     )
+
+
+def _take_edits(
+    store: DriveStore, drive: Drive, where: Whereabouts, accepted: Sequence[str], readers: int
+) -> list[str]:
+    """Judges the changed files, and returns the paths of those whose new bytes are now right.
+
+    A folder that is accepted stands for its unexplained files. A damaged one must be named.
+    """
+    changed = {x.id: x for x in store.lapsed(drive.id) if x.lapse == Lapse.CHANGED}
+    for file in _amiss(store, drive):
+        if file.is_unexplained or where.path_of(file) in accepted:
+            changed[file.id] = file
+    if not changed:
+        return []
+    examiner, taken = Examiner(store, readers), []
+    examiner.places[drive.id] = where
+    examiner.examine(changed.values())
+    for file in changed.values():
+        path = where.path_of(file)
+        reading = examiner.edited.get(path)
+        if any(is_within(path, top) for top in accepted):
+            reading = reading or examiner.unexplained.get(path)
+        if path in accepted:
+            reading = reading or examiner.damaged.get(path)
+        if reading and reading.digest:
+            store.note_edit(file.digest, digest := bytes.fromhex(reading.digest))
+            store.take_edit(file, reading.status, digest)
+            taken.append(path)
+    return taken
+
+
+def _amiss(store: DriveStore, drive: Drive) -> list[DriveFile]:
+    """Its damaged and unexplained files."""
+    return [x for x in store.damaged() if x.drive == drive.id and x.lapse != Lapse.CHANGED]
 
 
 def _without_caches(found: Walk, top: str) -> Files:
@@ -185,6 +250,7 @@ def _as_stored(folder: Folder, drive: Drive, place: Identity) -> Folder:
 
 def _status(store: DriveStore, drive: Drive, where: Whereabouts) -> DriveStatus:
     others = (x for x in store.drives() if x.id != drive.id)
+    amiss = _amiss(store, drive)
     return DriveStatus(
         name=drive.name,
         path=where.path or drive.seen_at,
@@ -194,7 +260,8 @@ def _status(store: DriveStore, drive: Drive, where: Whereabouts) -> DriveStatus:
         updated=time_text(drive.updated),
         verified=time_text(drive.verified),
         unverified=drive.unverified,
-        damaged=Counter(file.drive for file in store.damaged())[drive.id],
+        damaged=sum(not file.is_unexplained for file in amiss),
+        unexplained=sum(file.is_unexplained for file in amiss),
         unread=drive.unread,
         same_disk=tuple(other.name for other in others if other.disk == drive.disk),
         doubt=where.doubt,

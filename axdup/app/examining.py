@@ -18,14 +18,17 @@ from axdup.fs.opened import Decayed, Gone, Opened
 from axdup.fs.progress import Listener
 from axdup.fs.statuses import clamped, signed
 from axdup.fs.uncached import digest_on_disk
-from axdup.model import decay
+from axdup.media.changes import judge_change
+from axdup.model.changes import Hint, Kind, hint_of_dates
 from axdup.model.decay import OTHER_BYTES, UNOPENABLE, UNREADABLE
-from axdup.model.drives import DriveFile, Lapse
+from axdup.model.display import quote
+from axdup.model.drives import DriveFile, Lapse, Whereabouts
 from axdup.model.journal import RepairIntent
 from axdup.model.report import Skipped
 
 _SAVE_EVERY = 2  # seconds
 _FILES_AT_ONCE = 2_000
+_PROBES = 16  # files that are tried before a disk is said to have failed
 
 
 class Reading(NamedTuple):
@@ -33,9 +36,8 @@ class Reading(NamedTuple):
     digest: str | None  # None if the disk has lost some of its bytes
 
 
-class _Changed(Refused):
-    def __init__(self, *, kept_its_date: bool = False) -> None:
-        self.kept_its_date = kept_its_date
+class _BeingWritten(Refused):
+    pass
 
 
 class Examiner:
@@ -47,8 +49,9 @@ class Examiner:
         self.places = {drive.id: locate(store, drive) for drive in self.drives.values()}
         self.right = self.bytes_read = 0
         self.damaged: dict[str, Reading] = {}
-        self.changed: set[str] = set()
-        self.rewritten: set[str] = set()  # those of the changed that kept their date
+        self.unexplained: dict[str, Reading] = {}
+        self.edited: dict[str, Reading] = {}
+        self.being_written: set[str] = set()
         self.gone: set[str] = set()
         self.skipped: list[Skipped] = []
         self.found: Counter[tuple[int, Lapse]] = Counter()  # files, by drive and lapse
@@ -122,7 +125,7 @@ class Examiner:
             try:
                 for file in files:
                     if self.has(file.drive) and (again or not self._was_examined(file)):
-                        pending[pool.submit(self._read, self.path_of(file), file)] = file
+                        pending[pool.submit(self._read, self.path_of(file))] = file
                     while len(pending) >= self._readers:
                         self._take_finished(pending)
                 while pending:
@@ -137,18 +140,14 @@ class Examiner:
         is_fresh = self._started <= (file.verified or 0) <= time.time() and file.counts
         return is_fresh or (file.id, self.path_of(file)) in self._not_right
 
-    def _read(self, path: str, file: DriveFile) -> Reading:
+    def _read(self, path: str) -> Reading:
         with Opened(path) as opened:
-            status = opened.status
-            is_resized = status.st_size != file.size
-            if is_resized and not file.damage and not self._is_untouched(file, status):
-                raise _Changed(kept_its_date=_kept_its_date(file, status))
             digest = digest_on_disk(opened, self._go_on)
             try:
                 opened.require_untouched()
             except Refused:
-                raise _Changed from None
-        return Reading(status, digest)
+                raise _BeingWritten from None
+        return Reading(opened.status, digest)
 
     def _go_on(self, _amount: int) -> None:
         if self._stop.is_set():
@@ -169,12 +168,15 @@ class Examiner:
 
     def _take(self, file: DriveFile, future: Future[Reading]) -> None:
         self._not_right.add((file.id, self.path_of(file)))
+        for found in self.damaged, self.unexplained, self.edited:
+            found.pop(self.path_of(file), None)
         try:
             reading = future.result()
-        except _Changed as change:
-            self._note_changed(file, kept_its_date=change.kept_its_date)
+        except _BeingWritten:
+            self.being_written.add(self.path_of(file))
+            self._note_lapse(file, Lapse.CHANGED)
         except (Refused, OSError) as error:
-            if self._is_still_plugged_in(file):
+            if self._is_still_plugged_in(file, has_failed=isinstance(error, Decayed)):
                 self._note_failure(file, error)
         else:
             self._readings += 1
@@ -198,48 +200,50 @@ class Examiner:
     def _note_right(self, file: DriveFile, reading: Reading) -> None:
         self.right += 1
         self._not_right.discard((file.id, self.path_of(file)))
-        self.damaged.pop(self.path_of(file), None)
         self._note_lapse(file, Lapse.NONE)
-        # With its ctime of today, later damage cannot pass for an edit.
-        if file.damage or not self._is_untouched(file, reading.status):
+        # With its ctime of today, later decay is known to be no edit.
+        is_as_stored = file.settled and has_its_stamp(file, reading.status, self.places[file.drive])
+        if file.damage or not is_as_stored:
             self._renewed.append((file, reading.status))
         else:
             self._unsaved.append(file)
 
     def _note_wrong(self, file: DriveFile, reading: Reading) -> None:
-        path, status = self.path_of(file), reading.status
         if reading.digest is None:
-            if self._is_still_plugged_in(file):
+            if self._is_still_plugged_in(file, has_failed=True):
                 self._note_unreadable(file, reading)
             return
-        wrong = bytes.fromhex(reading.digest)
-        if self._store.was_damaged(file, wrong):
-            cause = file.damage or decay.cause_of(file.size, status.st_size)
-        elif self._is_untouched(file, status):
-            cause = decay.cause_of(file.size, status.st_size)
-        else:
-            self._note_changed(file, kept_its_date=_kept_its_date(file, status))
-            return
-        self._note_damage(file, cause, wrong)
-        self.damaged[path] = reading
+        store, path, wrong = self._store, self.path_of(file), bytes.fromhex(reading.digest)
+        if not store.is_known_edit(file.digest, wrong):
+            hint = store.hint_for(file, wrong, self._hint(file, reading.status))
+            others = sorted(store.with_digest(file.digest), key=lambda copy: not copy.counts)
+            copies = (self.path_of(x) for x in others if self.has(x.drive) and x.id != file.id)
+            right = file.digest.hex(), store.right_size(file)
+            kind, reason = judge_change(path, reading.digest, *right, copies, hint)
+            if kind != Kind.EDITED:
+                store.mark_damaged(file, reason, wrong, kind, hint)
+                (self.damaged if kind == Kind.DAMAGED else self.unexplained)[path] = reading
+                self._note_lapse(file, Lapse.NONE)
+                return
+            store.note_edit(file.digest, wrong)
+        self.edited[path] = reading
+        self._note_lapse(file, Lapse.CHANGED)
 
     def _note_unreadable(self, file: DriveFile, reading: Reading) -> None:
         is_known = file.damage and reading.status.st_size == file.size
-        if is_known or _kept_its_date(file, reading.status):
+        may_be_edited = file.is_unexplained or file.lapse == Lapse.CHANGED
+        if not may_be_edited and (is_known or self._hint(file, reading.status) != Hint.NEW_DATE):
             self._note_damage(file, UNREADABLE)
             self.damaged[self.path_of(file)] = reading
         else:  # a repair would take the edit back
-            self._note_failure(file, Refused(f"It has changed, and {UNREADABLE}"))
+            self._store.mark_damaged(
+                file, f"it has changed, and {UNREADABLE}", None, Kind.UNEXPLAINED
+            )
+            self._note_lapse(file, Lapse.NONE)
 
-    def _note_damage(self, file: DriveFile, cause: str, wrong_digest: bytes | None = None) -> None:
-        self._store.mark_damaged(file, cause, wrong_digest)
+    def _note_damage(self, file: DriveFile, cause: str) -> None:
+        self._store.mark_damaged(file, cause)
         self._note_lapse(file, Lapse.NONE)
-
-    def _note_changed(self, file: DriveFile, *, kept_its_date: bool) -> None:
-        self.changed.add(self.path_of(file))
-        if kept_its_date:
-            self.rewritten.add(self.path_of(file))
-        self._note_lapse(file, Lapse.CHANGED)
 
     def _note_lapse(self, file: DriveFile, lapse: Lapse) -> None:
         """A drive that lies within another has the same file, which is not examined twice."""
@@ -251,38 +255,49 @@ class Examiner:
                 if same.id == file.id and self.path_of(same) == self.path_of(file)
             ]
 
-    def _is_untouched(self, file: DriveFile, status: os.stat_result) -> bool:
-        """Whether other bytes would be damage. With no ctime, a new size may be an edit."""
-        if not file.settled or self._was_written(file, status):
+    def _hint(self, file: DriveFile, status: os.stat_result) -> Hint:
+        """Its size is left out, since a file system's fault can change that."""
+        stamp = signed(status.st_ino), clamped(status.st_mtime_ns), clamped(status.st_ctime_ns)
+        has_ctime = file.settled and self.places[file.drive].has_lasting_inodes
+        if has_ctime and stamp == (file.inode, file.mtime_ns, file.ctime_ns):
+            return Hint.UNTOUCHED
+        return hint_of_dates(file.mtime_ns, clamped(status.st_mtime_ns))
+
+    def _is_still_plugged_in(self, file: DriveFile, *, has_failed: bool) -> bool:
+        """A drive that is pulled out, or fails as a whole, fails every read. That is no damage."""
+        drive, place = self.drives[file.drive], self.places[file.drive]
+        if not place.path:
             return False
-        if status.st_size == file.size:
-            return True
-        return self.places[file.drive].has_lasting_inodes and signed(status.st_ino) == file.inode
-
-    def _was_written(self, file: DriveFile, status: os.stat_result) -> bool:
-        if clamped(status.st_mtime_ns) != file.mtime_ns:
-            return True
-        if self.places[file.drive].has_lasting_inodes:
-            return clamped(status.st_ctime_ns) != file.ctime_ns
-        return clamped(status.st_ctime_ns) > file.ctime_ns  # FAT's falls back at each mount
-
-    def _is_still_plugged_in(self, file: DriveFile) -> bool:
-        """A drive that is pulled out fails every read, and that is no damage."""
-        place = self.places[file.drive]
+        now = locate(self._store, drive)
         with suppress(OSError):
-            if place.path and locate(self._store, self.drives[file.drive]).path == place.path:
+            if now.path == place.path:
                 os.listdir(place.path)
-                return True
-        self.places[file.drive] = type(place)(None)
+                if not has_failed or not self._fails_throughout(file):
+                    return True
+        doubt = f"{quote(drive.name)} stopped answering, so it counts as away. Check its disk."
+        self.places[file.drive] = Whereabouts(None, doubt=now.doubt or doubt)
         return False
 
-
-def _kept_its_date(file: DriveFile, status: os.stat_result) -> bool:
-    return decay.is_same_date(file.mtime_ns, clamped(status.st_mtime_ns))
+    def _fails_throughout(self, file: DriveFile) -> bool:
+        """Whether the disk has lost each of some other files too."""
+        sample = self._store.sample(self.drives[file.drive], _PROBES)
+        failed = False
+        for other in sorted(sample, key=lambda x: x.size):
+            if other.id == file.id or not other.size:
+                continue
+            try:
+                if self._read(self.path_of(other)).digest:
+                    return False
+            except Decayed:
+                pass
+            except (Refused, OSError):
+                continue
+            failed = True
+        return failed
 
 
 def note_undone_repairs(state: State, intents: Sequence[RepairIntent]) -> None:
-    """These files are damaged again. Their new ctimes would let that pass for an edit."""
+    """These files are damaged again. Nothing else would tell before the next `verify`."""
     if not intents or not Catalogue.exists_in(str(state.workdir)):
         return
     with Catalogue(str(state.workdir)) as catalogue:

@@ -16,7 +16,7 @@ from axdup.change.other_names import names_within
 from axdup.engine.state import State
 from axdup.fs.progress import Listener
 from axdup.model.cleaning import Operation
-from axdup.model.decay import UNOPENABLE, taken_for_an_edit
+from axdup.model.decay import UNOPENABLE
 from axdup.model.display import command_line, counted, quote
 from axdup.model.drives import Drive, DriveFile, Lapse
 from axdup.model.errors import AxdupError
@@ -63,10 +63,12 @@ def verify(
         result = Verification((), (), (), (), (), stats)
         if repair:
             result = _repair(state, store, examiner, ids, result, listener, apply=apply)
+        amiss = _damaged(store, examiner, ids)
         return replace(
             result,
-            damaged=tuple(_told(store, examiner, x) for x in _damaged(store, examiner, ids)),
-            changed=tuple(sorted(examiner.changed)),
+            damaged=tuple(_told(store, examiner, x) for x in amiss if not x.is_unexplained),
+            unexplained=tuple(_told(store, examiner, x) for x in amiss if x.is_unexplained),
+            changed=tuple(sorted({*examiner.edited, *examiner.being_written})),
             gone=tuple(sorted(examiner.gone)),
             skipped=(*examiner.skipped, *_unchecked(examiner, chosen)),
             away=tuple(drive.name for drive in chosen if not examiner.has(drive.id)),
@@ -82,14 +84,9 @@ def _warnings(examiner: Examiner, chosen: Sequence[Drive]) -> Iterator[str]:
             yield f"{quote(drive.name)} was never read to its end. Add it again to finish that."
         if examiner.found[drive.id, Lapse.CHANGED] and not examiner.found[drive.id, Lapse.NONE]:
             yield (
-                f"No file on {quote(drive.name)} could be checked, since those that were due have"
-                f" changed. If you changed them, run: {_update_command(drive)}"
+                f"All the files that were due on {quote(drive.name)} were edited, so later damage"
+                f" to them may go unseen. To take them in, run: {_update_command(drive)}"
             )
-    for path in sorted(examiner.rewritten):
-        yield (
-            f"{taken_for_an_edit(path)} If you made none, compare it with a copy before you"
-            " update its drive."
-        )
 
 
 def _unchecked(examiner: Examiner, chosen: Sequence[Drive]) -> Iterator[Skipped]:
@@ -120,7 +117,7 @@ def _due(runs: list[Run], older_than: timedelta | None) -> list[Run]:
 
 
 def _damaged(store: DriveStore, examiner: Examiner, ids: set[int]) -> list[DriveFile]:
-    """Their copies that are plugged in are read first, since those may be damaged too.
+    """With the unexplained. Their copies are read first, since those may be damaged too.
 
     One that is gone may only have moved, and so stays among them until an update finds out.
     """
@@ -216,7 +213,9 @@ def _plan(
         copies = _good_copies(store, examiner, file)
         sources = tuple(examiner.path_of(copy) for copy in copies if examiner.has(copy.drive))
         reading, root = examiner.damaged.get(path), examiner.places[file.drive].path
-        if not root or not reading:
+        if file.is_unexplained:
+            plan.staying.append(Skipped(path, "Its change is unexplained, and may be an edit"))
+        elif not root or not reading:
             plan.staying.append(Skipped(path, _why_out_of_reach(examiner, file)))
         elif why := places.of(path).why_closed:
             plan.staying.append(Skipped(path, f"It is {why}. Restore it with that program"))

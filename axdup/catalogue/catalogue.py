@@ -41,6 +41,7 @@ SET sample = nullif(?1, 0),
 WHERE id = ?4
 """
 _DRIVE_TABLES = Path(__file__).with_name("drives.sql").read_text()
+_CHANGES = Path(__file__).with_name("changes.sql").read_text()
 
 
 class Listed(NamedTuple):
@@ -54,9 +55,9 @@ class Listed(NamedTuple):
 
 class Catalogue(Database):
     FILENAME = "catalogue.sqlite"
-    VERSION = 2
-    SCHEMA = Path(__file__).with_name("schema.sql").read_text() + _DRIVE_TABLES
-    MIGRATIONS: ClassVar = {1: _DRIVE_TABLES}
+    VERSION = 3
+    SCHEMA = Path(__file__).with_name("schema.sql").read_text() + _DRIVE_TABLES + _CHANGES
+    MIGRATIONS: ClassVar = {1: _DRIVE_TABLES, 2: _CHANGES}
     IF_DAMAGED = (
         "Restore it from a backup, or delete it. If you delete it, the next scan reads the files"
         " again, and each drive has to be plugged in and added again."

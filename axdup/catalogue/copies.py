@@ -11,9 +11,9 @@ from axdup.catalogue.drives import DriveStore, Run
 from axdup.model.drives import Drive, DriveFile
 from axdup.model.files import Mask, Numbers
 
-_ROW = np.dtype([("digest", "V32"), ("size", "i8"), ("damaged", "?")])
+_ROW = np.dtype([("digest", "V32"), ("size", "i8"), ("damaged", "?"), ("sound", "?")])
 _ROWS = """
-SELECT ifnull(damage.digest, files.digest), size, damage.file IS NOT NULL
+SELECT ifnull(damage.digest, files.digest), size, unexplained IS 0, damage.file IS NULL
 FROM files LEFT JOIN damage ON damage.file = files.id WHERE id BETWEEN ? AND ? ORDER BY id
 """
 
@@ -54,7 +54,7 @@ class Census:
         self.run = np.repeat(np.arange(len(runs), dtype=np.int32), lengths)
         self.drive = np.repeat(np.array([run.drive for run in runs], np.int32), lengths)
         self.damaged: Mask = rows["damaged"]
-        self.sound: Mask = ~self.damaged
+        self.sound: Mask = rows["sound"]
         for drive in store.drives():
             self._leave_out_lapsed(drive)
 

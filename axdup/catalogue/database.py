@@ -84,6 +84,12 @@ class Database:
     def _explain(self, error: sqlite3.Error) -> AxdupError:
         if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             advice = self.IF_DAMAGED
+        elif error.sqlite_errorname == "SQLITE_IOERR_SHMMAP":
+            advice = (
+                "Its file system has no shared memory maps (mmap), as mergerfs with"
+                " cache.files=off has none. Give --state a folder on another disk, or mount that"
+                " one with cache.files=auto-full."
+            )
         else:
             advice = "Check that its disk has free space."
         return AxdupError(f"Cannot use {quote(self._path)}: {error}. {advice}")

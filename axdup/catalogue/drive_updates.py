@@ -1,8 +1,12 @@
-"""Make what a survey found a drive's files, without taking rotten bytes for an edit."""
+"""Make what a survey found a drive's files, without taking rotten bytes for an edit.
+
+A file that has other bytes is entered as unexplained, with its right digest. The caller then has
+it judged, so an update that is cut short has adopted nothing.
+"""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +15,7 @@ from axdup.catalogue.drives import DriveStore, Run, add_damage
 from axdup.catalogue.moves import Arrival, Move, Moves
 from axdup.fs.errors import tells_of_decay
 from axdup.model import decay
-from axdup.model.display import quote
+from axdup.model.changes import Hint, Kind, hint_of_dates
 from axdup.model.drives import Drive, DriveFile, Lapse
 from axdup.model.files import Files
 from axdup.model.paths import with_parents
@@ -21,11 +25,12 @@ _NEVER = -1.0  # in place of a time of verification
 
 # Later rows of a damaged file. The earliest damage knows the right digest, and so comes last.
 _SUCCESSORS = """
-SELECT later.id, damage.digest, later.digest
+SELECT later.id, damage.digest, later.digest, right_size
 FROM damage JOIN files AS old ON old.id = damage.file
 CROSS JOIN files AS later ON later.folder = old.folder AND later.name = old.name
 WHERE later.id > old.id AND later.digest IS NOT NULL AND later.size = old.size
     AND later.mtime_ns = old.mtime_ns AND later.ctime_ns = old.ctime_ns
+    AND later.id NOT IN (SELECT file FROM damage)
 ORDER BY old.id DESC
 """
 
@@ -33,9 +38,7 @@ ORDER BY old.id DESC
 @dataclass
 class Changes:
     added: int = 0
-    changed: int = 0
     removed: int = 0
-    warnings: list[str] = field(default_factory=list)
 
 
 def update_files(
@@ -56,11 +59,13 @@ def update_files(
     comparison = _Comparison(store, drive.seen_at, departed, skipped, hidden)
     comparison.changes.added = int(np.count_nonzero(is_new & is_read))
     with store.db as db:
-        for number, right, wrong in {row[0]: row for row in db.execute(_SUCCESSORS)}.values():
-            if right != wrong:
-                add_damage(db, number, right, wrong, decay.OTHER_BYTES)
         if departed:
             comparison.take(list(_arrivals(drive, found, np.flatnonzero(is_new | ~is_read))))
+        for number, right, wrong, size in {x[0]: x for x in db.execute(_SUCCESSORS)}.values():
+            if right != wrong:
+                add_damage(
+                    db, number, right, wrong, decay.OTHER_BYTES, Kind.UNEXPLAINED, None, size
+                )
     taken = is_read | np.isin(found.rows["id"], comparison.unreadable)
     kept = [file._replace(lapse=Lapse.UNREAD) for file in comparison.kept.values()]
     runs = [*_runs(drive, found.only(taken), verified[taken]), *map(_run_of, kept)]
@@ -125,57 +130,35 @@ class _Comparison:
                 self.changes.added -= 1
                 self.changes.removed -= 1
             elif rotten := self._rotten.get(new.digest):
-                self._damage(new, rotten, rotten.damage or decay.OTHER_BYTES)
-                continue
+                move = Move(rotten, is_sure=True)
             if move and new.digest != move.origin.digest:
-                self._take_moved(new, move)
-            elif old and new.digest != old.digest:
-                self._take_successor(new, old)
+                self._take_changed(new, move.origin, is_sure=move.is_sure)
+            elif old and not move and new.digest != old.digest:
+                self._take_changed(new, old, is_sure=True)
 
     def _take_unread(self, new: Arrival, move: Move, taken_paths: Collection[str]) -> None:
         old = move.origin
         is_damaged = old.damage or self._path_of(new) in self._decayed
         if is_damaged and move.is_sure:
-            self._damage(new, old, old.damage or decay.UNREADABLE)
+            cause, size = old.damage or decay.UNREADABLE, self._store.right_size(old)
+            add_damage(self._store.db, new.id, old.digest, None, cause, right_size=size)
             self.unreadable.append(new.id)
             self.changes.added += 1
         elif old.path not in self.kept and old.path not in taken_paths:
             self.kept[old.path] = old  # so that a later update can compare the two
             self.changes.removed -= 1
 
-    def _take_moved(self, new: Arrival, move: Move) -> None:
-        """A move changes the ctime, so nothing speaks for an edit."""
-        old = move.origin
-        path, origin = quote(self._path_of(new)), quote(self._path_of(old))
-        if old.damage and move.is_sure:
-            self._damage(new, old, old.damage)
-        elif old.settled and move.is_sure:
-            self._damage(new, old, decay.MOVED)
-            self.changes.warnings.append(
-                f"{path} was at {origin}, and has other bytes under the same date."
-                " That was taken for damage."
-            )
-        elif old.settled:
-            self.changes.warnings.append(
-                f"{path} may have been at {origin}, and has other bytes under the same date."
-                " It was taken for a new file."
-            )
-
-    def _take_successor(self, new: Arrival, old: DriveFile) -> None:
+    def _take_changed(self, new: Arrival, old: DriveFile, *, is_sure: bool) -> None:
         assert new.digest
-        looks_alike = (old.size, old.mtime_ns) == (new.size, new.mtime_ns)
-        has_ctimes = new.inode and old.ctime_ns
-        is_untouched = new.is_untouched_since(old) if has_ctimes else looks_alike
-        has_rotted = (old.damage and looks_alike) or (old.settled and is_untouched)
-        if has_rotted or self._store.was_damaged(old, new.digest):
-            self._damage(new, old, decay.cause_of(old.size, new.size))
-            return
-        self.changes.changed += 1
-        if old.settled and decay.is_same_date(old.mtime_ns, new.mtime_ns):
-            self.changes.warnings.append(decay.taken_for_an_edit(self._path_of(new)))
-
-    def _damage(self, new: Arrival, old: DriveFile, cause: str) -> None:
-        add_damage(self._store.db, new.id, old.digest, new.digest, cause)
+        if not is_sure:
+            hint = Hint.PERHAPS_ANOTHER
+        elif old.settled and new.is_untouched_since(old):
+            hint = Hint.UNTOUCHED
+        else:
+            hint = hint_of_dates(old.mtime_ns, new.mtime_ns)
+        store = self._store
+        judged = Kind.UNEXPLAINED, store.hint_for(old, new.digest, hint), store.right_size(old)
+        add_damage(store.db, new.id, old.digest, new.digest, decay.OTHER_BYTES, *judged)
 
     def _path_of(self, file: Arrival | DriveFile) -> str:
         return os.path.join(self._top, file.path)

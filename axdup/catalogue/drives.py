@@ -1,4 +1,4 @@
-"""The drives in the catalogue: their files, when each was verified, and which are damaged."""
+"""The drives in the catalogue: their files, when each was verified, and which have changed."""
 
 import os
 import sqlite3
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.fs.statuses import clamped, signed
+from axdup.model.changes import Hint, Kind
 from axdup.model.decay import OTHER_BYTES
 from axdup.model.display import quote
 from axdup.model.drives import Drive, DriveFile, Lapse
@@ -21,7 +22,7 @@ FROM drives
 """
 _FILE = """
 files.id, runs.drive, runs.prefix, files.name, inode, size, mtime_ns, ctime_ns,
-ifnull(damage.digest, files.digest), settled, runs.verified, cause, lapse
+ifnull(damage.digest, files.digest), settled, runs.verified, cause, lapse, unexplained
 """
 _BY_RUN = f"""
 SELECT {_FILE} FROM drive_runs AS runs
@@ -46,6 +47,22 @@ UPDATE drives SET (unverified, verified) = (
 )
 WHERE id = ?
 """
+# With that of its earlier rows, which would pass it on again.
+_FORGET_DAMAGE = """
+DELETE FROM damage WHERE digest = ?2
+    AND file NOT IN (SELECT file FROM drive_contents WHERE key = ?3)
+    AND (SELECT folder, name FROM files WHERE id = file)
+        = (SELECT folder, name FROM files WHERE id = ?1)
+"""
+_ADD_DAMAGE = """
+INSERT INTO damage (file, digest, wrong_digest, found, cause, unexplained, hint, right_size)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6,
+    coalesce(?7, (SELECT max(hint) FROM damage WHERE digest = ?2 AND wrong_digest = ?3), 0),
+    coalesce(?8, (SELECT size FROM files WHERE id = ?1 AND digest = ?2)))
+ON CONFLICT DO UPDATE SET cause = excluded.cause, unexplained = excluded.unexplained,
+    hint = iif(excluded.wrong_digest IS NULL, hint, excluded.hint),
+    wrong_digest = ifnull(excluded.wrong_digest, wrong_digest)
+"""
 
 
 class Run(NamedTuple):
@@ -66,7 +83,7 @@ class DriveStore:
     """Each write is one transaction."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.db = catalogue.db
+        self.db, self._catalogue = catalogue.db, catalogue
         self.db.create_function("content_key", 1, content_key, deterministic=True)
 
     def drives(self) -> list[Drive]:
@@ -182,6 +199,7 @@ class DriveStore:
         return [file for file in self.with_key(content_key(digest)) if file.digest == digest]
 
     def damaged(self) -> list[DriveFile]:
+        """With the unexplained, and those that an edit has replaced since the last update."""
         rows = self.db.execute("SELECT DISTINCT digest FROM damage").fetchall()
         return [file for (digest,) in rows for file in self.with_digest(digest) if file.damage]
 
@@ -211,14 +229,60 @@ class DriveStore:
         )
         return {os.fsdecode(prefix + name) for prefix, name in self.db.execute(query, (key,))}
 
-    def mark_damaged(self, file: DriveFile, cause: str, wrong_digest: bytes | None = None) -> None:
+    def mark_damaged(
+        self,
+        file: DriveFile,
+        cause: str,
+        wrong_digest: bytes | None = None,
+        kind: Kind = Kind.DAMAGED,
+        hint: Hint | None = None,
+    ) -> None:
         with self.db as db:
-            add_damage(db, file.id, file.digest, wrong_digest, cause)
+            size = self.right_size(file)
+            add_damage(db, file.id, file.digest, wrong_digest, cause, kind, hint, size)
 
-    def was_damaged(self, file: DriveFile, wrong_digest: bytes) -> bool:
-        """Whether its content has decayed into these very bytes before, as after an undo."""
-        query = "SELECT 1 FROM damage WHERE digest = ? AND wrong_digest = ?"
-        return bool(self.db.execute(query, (file.digest, wrong_digest)).fetchone())
+    def right_size(self, file: DriveFile) -> int:
+        """Its row has another once an update has met its wrong bytes."""
+        query = "SELECT ifnull(max(right_size), ?) FROM damage WHERE digest = ?"
+        return int(self.db.execute(query, (file.size, file.digest)).fetchone()[0])
+
+    def hint_for(self, file: DriveFile, wrong_digest: bytes, by_its_row: Hint) -> Hint:
+        """What its times said when these bytes first appeared. A later `touch` explains nothing."""
+        if by_its_row == Hint.UNTOUCHED:
+            if self._digest_in_row(file) == file.digest:
+                return by_its_row
+            by_its_row = Hint.SAME_DATE
+        query = "SELECT hint FROM damage WHERE digest = ? AND wrong_digest = ? ORDER BY file DESC"
+        row = self.db.execute(query, (file.digest, wrong_digest)).fetchone()
+        return Hint(row[0]) if row else by_its_row
+
+    def _digest_in_row(self, file: DriveFile) -> bytes | None:
+        (digest,) = self.db.execute("SELECT digest FROM files WHERE id = ?", (file.id,)).fetchone()
+        return bytes(digest) if digest else None
+
+    def is_known_edit(self, old_digest: bytes, new_digest: bytes) -> bool:
+        query = "SELECT 1 FROM edits WHERE old_digest = ? AND new_digest = ?"
+        return bool(self.db.execute(query, (old_digest, new_digest)).fetchone())
+
+    def note_edit(self, old_digest: bytes, new_digest: bytes) -> None:
+        with self.db as db:
+            db.execute("REPLACE INTO edits VALUES (?, ?)", (old_digest, new_digest))
+
+    def take_edit(self, file: DriveFile, status: os.stat_result, digest: bytes) -> None:
+        """The bytes that were just read are its right ones from now on."""
+        has_its_row = self._digest_in_row(file) == digest
+        if not has_its_row:  # as where an edit can keep the whole stamp
+            self._catalogue.raise_generation()
+        with self.db as db:
+            if has_its_row:
+                db.execute(
+                    "UPDATE drive_contents SET key = ?, lapse = 0 WHERE key = ? AND file = ?",
+                    (content_key(digest), content_key(file.digest), file.id),
+                )
+            else:
+                drives = self._renew(file, status, time.time(), digest)
+                db.executemany(_SUM_UP, ((drive,) for drive in drives))
+            db.execute(_FORGET_DAMAGE, (file.id, file.digest, content_key(file.digest)))
 
     def mark_verified(self, files: Iterable[DriveFile], when: float) -> None:
         """Give many at once: files that are marked together take no more room."""
@@ -244,16 +308,19 @@ class DriveStore:
         when = time.time()
         with self.db as db:
             for number in sorted(by_id):
-                drives.update(self._renew(*by_id[number], when))
+                file, status = by_id[number]
+                drives.update(self._renew(file, status, when, file.digest))
             db.executemany(_SUM_UP, ((drive,) for drive in drives))
 
-    def _renew(self, file: DriveFile, status: os.stat_result, when: float) -> list[int]:
+    def _renew(
+        self, file: DriveFile, status: os.stat_result, when: float, digest: bytes
+    ) -> list[int]:
         """Returns the drives that have it."""
         times = clamped(status.st_mtime_ns), clamped(status.st_ctime_ns)
         new_id = self.db.execute(
             "INSERT INTO files (folder, name, inode, size, mtime_ns, ctime_ns, digest, settled)"
             " SELECT folder, name, ?, ?, ?, ?, ?, 1 FROM files WHERE id = ?",
-            (signed(status.st_ino), status.st_size, *times, file.digest, file.id),
+            (signed(status.st_ino), status.st_size, *times, digest, file.id),
         ).lastrowid
         drives = [x.drive for x in self.with_digest(file.digest) if x.id == file.id]
         for drive in drives:
@@ -264,8 +331,8 @@ class DriveStore:
                 (new_id, when, drive, file.id),
             )
         self.db.execute(
-            "UPDATE drive_contents SET file = ?, lapse = 0 WHERE key = ? AND file = ?",
-            (new_id, content_key(file.digest), file.id),
+            "UPDATE drive_contents SET key = ?, file = ?, lapse = 0 WHERE key = ? AND file = ?",
+            (content_key(digest), new_id, content_key(file.digest), file.id),
         )
         return drives
 
@@ -283,14 +350,18 @@ class DriveStore:
 
 
 def add_damage(
-    db: sqlite3.Connection, file_id: int, digest: bytes, wrong_digest: bytes | None, cause: str
+    db: sqlite3.Connection,
+    file_id: int,
+    digest: bytes,
+    wrong_digest: bytes | None,
+    cause: str,
+    kind: Kind = Kind.DAMAGED,
+    hint: Hint | None = None,
+    right_size: int | None = None,
 ) -> None:
     """Within the caller's transaction. What was first known to be right stays so."""
-    db.execute(
-        "INSERT INTO damage VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
-        " SET wrong_digest = ifnull(excluded.wrong_digest, wrong_digest), cause = excluded.cause",
-        (file_id, digest, wrong_digest, time.time(), cause),
-    )
+    judged = kind == Kind.UNEXPLAINED, hint, right_size
+    db.execute(_ADD_DAMAGE, (file_id, digest, wrong_digest, time.time(), cause, *judged))
     query = "SELECT files.digest, damage.digest FROM damage JOIN files ON id = file WHERE id = ?"
     for in_row, right in db.execute(query, (file_id,)).fetchall():
         if in_row and in_row != right:
@@ -306,7 +377,7 @@ def note_corruption(catalogue: Catalogue, file_ids: Iterable[int]) -> None:
     with catalogue.db as db:
         for file_id in file_ids:
             for (digest,) in db.execute(query, (file_id,)).fetchall():
-                add_damage(db, file_id, digest, None, OTHER_BYTES)
+                add_damage(db, file_id, digest, None, OTHER_BYTES, Kind.UNEXPLAINED)
 
 
 def _drive(row: tuple[Any, ...]) -> Drive:
@@ -315,8 +386,7 @@ def _drive(row: tuple[Any, ...]) -> Drive:
 
 
 def _file(row: tuple[Any, ...]) -> DriveFile:
-    number, drive, prefix, name, *stamp, digest, settled, verified, cause, lapse = row
+    number, drive, prefix, name, *stamp, digest, settled, verified, cause, lapse, unexplained = row
     path = os.fsdecode(prefix + name)
-    return DriveFile._make(
-        (number, drive, path, *stamp, digest, bool(settled), verified, cause, Lapse(lapse))
-    )
+    state = bool(settled), verified, cause, Lapse(lapse), bool(unexplained)
+    return DriveFile._make((number, drive, path, *stamp, digest, *state))

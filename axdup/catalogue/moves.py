@@ -2,10 +2,12 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
+from axdup.model.changes import Hint, hint_of_dates
 from axdup.model.drives import DriveFile
+from axdup.model.filetypes import is_picture, is_video
 
 
 class Arrival(NamedTuple):
@@ -31,9 +33,12 @@ class Move(NamedTuple):
 
 
 class Moves:
-    """A move keeps the modification time, and the inode number or else the name and size."""
+    """A move keeps the modification time, and the inode number or else the name and size.
 
-    def __init__(self, departed: Collection[DriveFile], arrivals: Iterable[Arrival]) -> None:
+    A file that was also written to keeps its name, and its inode number or its neighbours.
+    """
+
+    def __init__(self, departed: Collection[DriveFile], arrivals: Collection[Arrival]) -> None:
         vanished = Counter(file.digest for file in departed)
         taken_paths = set()
         for arrival in arrivals:
@@ -42,12 +47,19 @@ class Moves:
         self._intact = {(file.digest, file.mtime_ns) for file in departed if not file.damage}
         self._by_inode = {(file.inode, file.mtime_ns): file for file in departed}
         self._by_name: dict[tuple[str, int, int], DriveFile] = {}
+        self._namesakes: dict[str, list[DriveFile]] = defaultdict(list)
         self._vanished_by_time: dict[int, set[bytes]] = defaultdict(set)
         for file in departed:
             if vanished[file.digest] > 0:
                 self._vanished_by_time[file.mtime_ns].add(file.digest)
                 if file.path not in taken_paths:
                     self._by_name[_name_and_stamp(file)] = file
+                    self._namesakes[os.path.basename(file.path)].append(file)
+        folders = {(os.path.basename(x.path), x.digest): os.path.dirname(x.path) for x in departed}
+        self._moved_folders = {
+            (folders.get((os.path.basename(x.path), x.digest or b"")), os.path.dirname(x.path))
+            for x in arrivals
+        }
 
     def of(self, arrival: Arrival, replaced: DriveFile | None) -> Move | None:
         """`replaced` is the file that had its path. None if it is that one, new, or intact."""
@@ -63,12 +75,26 @@ class Moves:
         elif not replaced:
             origin = self._by_name.get(_name_and_stamp(arrival))
         if not origin:
-            return None
+            return None if replaced else self._of_namesake(arrival)
         # Unpacked files may all have one time, and a new file may get a deleted one's inode.
         is_alone = self._vanished_by_time[arrival.mtime_ns] <= {origin.digest}
         if origin.size != arrival.size:
-            return Move(origin, is_sure=False) if is_alone else None
+            unsure = Move(origin, is_sure=False) if is_alone else None
+            return self._of_namesake(arrival) or unsure
         return Move(origin, is_sure=is_alone)
+
+    def _of_namesake(self, arrival: Arrival) -> Move | None:
+        folder, name = os.path.split(arrival.path)
+        namesakes = self._namesakes.get(name, [])
+        for file in namesakes:
+            has_neighbours = (os.path.dirname(file.path), folder) in self._moved_folders
+            if has_neighbours or (arrival.inode and arrival.inode == file.inode):
+                return Move(file, is_sure=True)
+        if len(namesakes) != 1 or arrival.digest is None:
+            return None
+        has_its_date = hint_of_dates(namesakes[0].mtime_ns, arrival.mtime_ns) == Hint.SAME_DATE
+        is_like_it = (is_picture(name) or is_video(name)) and arrival.size in (0, namesakes[0].size)
+        return Move(namesakes[0], is_sure=False) if has_its_date or is_like_it else None
 
 
 def _name_and_stamp(file: DriveFile | Arrival) -> tuple[str, int, int]:

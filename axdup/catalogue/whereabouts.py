@@ -1,5 +1,6 @@
 """Find where a drive is mounted now, and take no other disk for it."""
 
+import errno
 import os
 import secrets
 from collections.abc import Collection, Iterator
@@ -12,6 +13,7 @@ from axdup.fs.disks import Identity, hardware_of, identify
 from axdup.fs.mounts import all_mounts
 from axdup.fs.statuses import clamped, signed
 from axdup.fs.volumes import could_be, volume_of
+from axdup.model.changes import Hint, hint_of_dates
 from axdup.model.display import command_line, quote
 from axdup.model.drives import Drive, DriveFile, Whereabouts
 from axdup.model.paths import is_within
@@ -49,7 +51,9 @@ def locate(store: DriveStore, drive: Drive, near: Collection[str] = ("/",)) -> W
     doubt = ""
     for path, found in _candidates(drive, near):
         if is_on_its_volume(drive, found):
-            if not is_other_hardware(drive, found):
+            if _is_shut_down(path):
+                doubt = f"The file system of {quote(path)} has stopped. Check its disk."
+            elif not is_other_hardware(drive, found):
                 matches[path] = found
             elif not any(_is_its_device(other, found) for other in store.drives()):
                 doubt = _ask(drive, path, "has its UUID but is another device, perhaps a clone")
@@ -64,6 +68,15 @@ def locate(store: DriveStore, drive: Drive, near: Collection[str] = ("/",)) -> W
     if len({found.mount.device for found in matches.values() if not found.mount.relays}) > 1:
         return Whereabouts(None, doubt=_ask(drive, path, "is one of several disks with its UUID"))
     return Whereabouts(path, matches[path].has_lasting_inodes)
+
+
+def _is_shut_down(folder: str) -> bool:
+    """ext4 then still lists folders from memory, but refuses to look for an attribute."""
+    try:
+        os.getxattr(folder, "user.axdup")
+    except OSError as error:
+        return error.errno == errno.EIO
+    return False
 
 
 def _ask(drive: Drive, path: str, problem: str) -> str:
@@ -123,7 +136,9 @@ def sample_agrees(store: DriveStore, drive: Drive, folder: str) -> bool:
         return True
     for file in sample:
         with suppress(OSError):
-            if has_its_stamp(file, os.lstat(os.path.join(folder, file.path)), Whereabouts(folder)):
+            status = os.lstat(os.path.join(folder, file.path))
+            hint = hint_of_dates(file.mtime_ns, clamped(status.st_mtime_ns))
+            if status.st_size == file.size and hint == Hint.SAME_DATE:
                 present.append(file)
     if 2 * len(present) < len(sample):
         return False

@@ -17,6 +17,12 @@ _ACTION = click.Choice(["add", "update", "forget"])
 @click.argument("action", required=False, type=_ACTION, metavar="[add|update|forget]")
 @click.argument("name", required=False)
 @click.argument("path", required=False, type=options.FOLDER)
+@click.option(
+    "--accept",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="With update: take this changed file, or the unexplained files in this folder, as edited.",
+)
 @options.allow_empty
 @options.readers(DEFAULT_READERS)
 @options.quiet
@@ -26,6 +32,7 @@ def command(
     action: str | None,
     name: str | None,
     path: str | None,
+    accept: tuple[str, ...],
     allow_empty: bool,
     readers: int,
     quiet: bool,
@@ -43,6 +50,8 @@ def command(
     """
     out, as_json = terminal.Output(output), style == "json"
     always_writes = bool(output) or not quiet
+    if accept and action != "update":
+        raise click.UsageError("--accept goes with update.")
     if not action:
         listed = drives.list_drives(state)
         if always_writes or any(map(_needs_care, listed)):
@@ -61,17 +70,23 @@ def command(
         return
     with terminal.progress_bar(not quiet) as bar:
         if action == "update":
-            done = drives.update(state, name, path, readers, bar, allow_empty=allow_empty)
+            done = drives.update(
+                state, name, path, readers, bar, allow_empty=allow_empty, accept=accept
+            )
         elif path is None:
             raise click.UsageError("Give the drive's name, and then its path.")
         else:
             done = drives.add(state, name, path, readers, bar)
-    if always_writes or done.skipped or done.warnings or done.drive.damaged:
+    if always_writes or done.skipped or done.warnings or done.damaged or done.unexplained:
         render = formats.render_update_json if as_json else formats.render_update_text
         out.write(render(done))
+    if done.damaged or done.unexplained:
+        raise SystemExit(exit_codes.ANSWER_IS_NO)
     if done.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
 
 
 def _needs_care(drive: DriveStatus) -> bool:
-    return bool(drive.damaged or drive.unread or drive.doubt or not drive.updated)
+    return bool(
+        drive.damaged or drive.unexplained or drive.unread or drive.doubt or not drive.updated
+    )

@@ -47,7 +47,7 @@ def command(
     """Read your drives again, to find and mend damaged files.
 
     It reads the named drives, or all that are plugged in, longest unverified first. The exit code
-    is 1 for as long as a file is damaged.
+    is 1 for as long as a file is damaged, or has a change that nothing explains.
     """
     with terminal.progress_bar(not quiet) as bar:
         result = verify(
@@ -61,11 +61,12 @@ def command(
             listener=bar,
         )
     is_incomplete = bool(result.skipped or (names and result.away))
-    has_news = any((is_incomplete, result.damaged, result.gone, result.operations, result.warnings))
+    is_amiss = bool(result.damaged or result.unexplained)
+    has_news = any((is_incomplete, is_amiss, result.gone, result.operations, result.warnings))
     if has_news or not quiet:
         write = terminal.after_changes if result.applied else terminal.Output().write
         write(render_json(result) if style == "json" else render_text(result))
-    if result.damaged:
+    if is_amiss:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
     if is_incomplete:
         raise SystemExit(exit_codes.INCOMPLETE)

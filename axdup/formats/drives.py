@@ -22,6 +22,8 @@ class _UpdateJson(_DrivesJson):
     stats: dict[str, int]
     skipped: list[SkippedJson]
     warnings: list[str]
+    damaged: list[SkippedJson]
+    unexplained: list[SkippedJson]
 
 
 def render_text(drives: Sequence[DriveStatus]) -> Iterator[str]:
@@ -61,6 +63,11 @@ def _remarks(drive: DriveStatus) -> Iterator[str]:
     if drive.damaged:
         verify = command_line(["axdup", "verify", drive.name])
         yield f"It has {counted(drive.damaged, 'damaged file')}. For details, run: {verify}"
+    if drive.unexplained:
+        yield (
+            f"It has {counted(drive.unexplained, 'file')} with an unexplained change."
+            f" If you edited one, run: {update} --accept PATH"
+        )
     if drive.unread:
         unread = counted(drive.unread, "file or folder", "files or folders")
         yield f"{unread} could not be read. What was not read does not count as a copy."
@@ -77,6 +84,8 @@ def render_update_text(update: DriveUpdate) -> Iterator[str]:
     yield f" {counted(drive.files, 'file')} ({size(drive.bytes)}).\n"
     yield f"{update.added:,} new, {update.changed:,} changed, {update.removed:,} gone."
     yield f" Read {size(update.bytes_read)}.\n"
+    for title, files in ("Damaged", update.damaged), ("Unexplained", update.unexplained):
+        yield from (f"{title}: {quote(file.path)}: {file.reason}\n" for file in files)
     yield from (f"{remark}\n" for remark in _remarks(drive))
     yield from skipped_lines(update.skipped)
 
@@ -95,6 +104,8 @@ def render_update_json(update: DriveUpdate) -> Iterator[str]:
             stats={name: getattr(update, name) for name in counts},
             skipped=skipped_records(update.skipped),
             warnings=list(update.warnings),
+            damaged=skipped_records(update.damaged),
+            unexplained=skipped_records(update.unexplained),
         )
     )
 

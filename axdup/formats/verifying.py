@@ -11,7 +11,7 @@ from axdup.formats.plans import operation_record
 from axdup.model.display import counted, quote, size
 from axdup.model.verifying import Damaged, Verification, VerifyStats
 
-_MOST_LISTED = 20  # of the files that are not damaged; JSON has all
+_MOST_LISTED = 20  # of the files that are edited or gone; JSON has all
 
 
 class _GoodJson(PathJson, kw_only=True):
@@ -29,6 +29,7 @@ class _DamagedJson(PathJson, kw_only=True):
 
 class _VerificationJson(Document, kw_only=True):
     damaged: list[_DamagedJson]
+    unexplained: list[_DamagedJson]
     changed: list[PathJson]
     gone: list[PathJson]
     skipped: list[SkippedJson]
@@ -46,6 +47,7 @@ def render_json(result: Verification) -> Iterator[str]:
             format="axdup-verify",
             version=VERSION,
             damaged=[_damaged_record(file) for file in result.damaged],
+            unexplained=[_damaged_record(file) for file in result.unexplained],
             changed=[PathJson(*spell(path)) for path in result.changed],
             gone=[PathJson(*spell(path)) for path in result.gone],
             skipped=skipped_records(result.skipped),
@@ -72,8 +74,9 @@ def _damaged_record(file: Damaged) -> _DamagedJson:
 def render_text(result: Verification) -> Iterator[str]:
     sections = (
         (f"Warning: {warning}\n" for warning in result.warnings),
-        _damaged_lines(result.damaged),
-        _listed("Changed, and not damaged", result.changed),
+        _damaged_lines("Damaged", result.damaged),
+        _damaged_lines("Unexplained", result.unexplained),
+        _listed("Edited", result.changed),
         _listed("Gone", result.gone),
         skipped_lines(result.skipped),
         (f"repair  {quote(x.path)}  from {quote(x.keeper)}\n" for x in result.operations),
@@ -83,9 +86,9 @@ def render_text(result: Verification) -> Iterator[str]:
     yield "\n".join(filter(None, ("".join(lines).lstrip("\n") for lines in sections)))
 
 
-def _damaged_lines(damaged: Sequence[Damaged]) -> Iterator[str]:
+def _damaged_lines(title: str, damaged: Sequence[Damaged]) -> Iterator[str]:
     if damaged:
-        yield f"Damaged ({len(damaged):,}):\n"
+        yield f"{title} ({len(damaged):,}):\n"
     for file in damaged:
         away = "" if file.online else ", which is away"
         yield f"  {quote(file.path)} on {quote(file.drive)}{away}: {file.reason}\n"
@@ -107,13 +110,21 @@ def _listed(title: str, paths: Sequence[str]) -> Iterator[str]:
 def _summary(result: Verification) -> Iterator[str]:
     stats = result.stats
     yield f"Read {size(stats.bytes_read)}. {counted(stats.files, 'file is', 'files are')} right"
-    yield f", and {len(result.damaged):,} damaged.\n" if result.damaged else ".\n"
+    for word, files in ("damaged", result.damaged), ("unexplained", result.unexplained):
+        if files:
+            yield f", and {len(files):,} {word}"
+    yield ".\n"
     if stats.remaining:
         yield f"Time ran out with {counted(stats.remaining, 'file')} left for the next run.\n"
     if result.away:
         yield f"Away, and so not checked: {', '.join(map(quote, result.away))}.\n"
     if result.changed or result.gone:
         yield "If you made those changes, `axdup drives update NAME` takes them in.\n"
+    if result.unexplained:
+        yield (
+            "Look at each unexplained file. If you edited it, run"
+            " `axdup drives update NAME --accept PATH`. If not, put a good copy in its place.\n"
+        )
     repairs = counted(len(result.operations), "file")
     if result.applied:
         yield f"Repaired {repairs}. The damaged bytes are in quarantine until `axdup purge`.\n"

@@ -28,10 +28,12 @@ _SIGNATURES = re.compile(
     rb"\xff\xd8\xff|\x89PNG|GIF8|BM|8BPS|RIFF|\xff\x0a|\xff\x4f|.{4}(JXL |jP  )"
     rb"|II|MM|FUJIFILM|\0MRM|FOVb"
     rb"|\x1a\x45\xdf\xa3|\x30\x26\xb2\x75|FLV|OggS|\0\0\x01[\xb3\xba]|\x1f\x07\0"
-    rb"|(.{4})?G.{187}(.{4})?G",
+    rb"|G.{187}G|.{4}G.{191}G",
     re.DOTALL,
 )
+_PACKETS = re.compile(rb"(G.{187}){3}|(.{4}G.{187}){3}", re.DOTALL)  # of a camcorder's stream
 _HEAD = 4096
+_CUT_SHORT = "it is cut short"
 _ALSO_SOURCE_CODE = (".mod", ".mts")
 _TEXT = (".xmp", ".xml", ".aae", ".gpx", ".json", ".txt", ".md", ".csv", ".srt")
 _LARGEST_DOCUMENT = 32 * 2**20
@@ -55,6 +57,10 @@ def makeup_of(path: str, digest: str, name: str = "") -> Makeup:
         found = replace(found, is_media=True)
         if _BOXES.match(head):
             found = _of_boxes(file, found, name)
+        elif head.startswith(b"RIFF") and found.size < 8 + int.from_bytes(head[4:8], "little"):
+            found = replace(found, fault=_CUT_SHORT)
+        elif (packets := _PACKETS.match(head)) and found.size % len(packets[1] or packets[2]):
+            found = replace(found, fault=_CUT_SHORT)
     if found.fault:
         return found
     return _of_video(path, digest, found) if is_video(name) else _of_picture(path, digest, found)
@@ -87,11 +93,9 @@ def _fault_of_document(file: IO[bytes], name: str) -> str:
 
 def _of_boxes(file: IO[bytes], found: Makeup, name: str) -> Makeup:
     """What MP4, MOV, HEIC and CR3 tell with no decoder. A phone may append what is no box."""
+    if has_cut_box(file, 0, found.size):
+        return replace(found, fault=_CUT_SHORT)
     boxes = list(Span(file, 0, found.size).boxes())
-    for kind, inner in boxes:
-        claimed = int.from_bytes(Span(file).read(inner.start - 8, 4))
-        if kind in (b"mdat", b"moov") and inner.start - 8 + claimed > found.size:
-            return replace(found, fault="it is cut short")
     if not any(kind in (b"moov", b"meta") for kind, _ in boxes):
         return replace(found, fault="it has lost its index")
     if not is_video(name):  # a HEIC keeps its tags among its picture data
@@ -99,6 +103,18 @@ def _of_boxes(file: IO[bytes], found: Makeup, name: str) -> Makeup:
     streams = "".join(piece("", inner).value for kind, inner in boxes if kind == b"mdat")
     tags = {"date": repr(taken)} if (taken := capture_time(file, name)) else {}
     return replace(found, is_checked=True, picture=streams, tags=tags)
+
+
+def has_cut_box(file: IO[bytes], start: int, end: int) -> bool:
+    """Whether a movie's data or index reaches past the end."""
+    place = start
+    for kind, inner in Span(file, start, end).boxes():
+        header = Span(file, place, inner.start).read()
+        size = int.from_bytes(header[8:] or header[:4])  # the long form, if it has that
+        if kind in (b"mdat", b"moov") and place + size > end:
+            return True
+        place = inner.end
+    return False
 
 
 def _of_picture(path: str, digest: str, found: Makeup) -> Makeup:

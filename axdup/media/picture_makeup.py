@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 
 from axdup.media.boxes import box
 from axdup.media.decode import UndecodableError, open_unless_raw
+from axdup.media.makeup import has_cut_box
 from axdup.media.metadata import blocks, exif, jpeg
 from axdup.media.metadata.reading import assets_of
 from axdup.media.pixels import pixel_digest
@@ -41,6 +42,9 @@ def makeup_of_picture(data: bytes, name: str) -> Makeup:
     if damage := assets.condition.damage:
         found = replace(found, fault=f"it is no longer a sound picture ({damage})")
     if image.format in ("JPEG", "MPO"):
+        clip = data.find(b"ftyp", len(data) - len(jpeg.after_picture(data))) - 4
+        if clip > 0 and has_cut_box(io.BytesIO(data), clip, len(data)):
+            found = replace(found, fault="its motion clip is cut short")
         return _with_jpeg_data(found, data, assets.container.motion_clip)
     if image.format in ("HEIF", "AVIF"):  # a turn is one of these, and changes the pixels
         found = replace(found, tags={**found.tags, "shape": box(data, b"meta", b"iprp").hex()})

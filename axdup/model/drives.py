@@ -14,7 +14,7 @@ class Lapse(IntEnum):
     NONE = 0
     UNREAD = 1
     GONE = 2
-    CHANGED = 3
+    CHANGED = 3  # by an edit
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,9 @@ class DriveFile(NamedTuple):
     digest: bytes  # of the bytes that it should have
     settled: bool  # if not, it was hashed so soon after a write that other bytes are no damage
     verified: float | None
-    damage: str | None  # the cause, while it is damaged
+    damage: str | None  # the cause, while it is damaged or unexplained
     lapse: Lapse  # it lasts until an update takes the file in, or `verify` reads it
+    is_unexplained: bool = False  # its `damage` may be an edit, so nothing repairs it
 
     @property
     def counts(self) -> bool:
@@ -87,6 +88,7 @@ class DriveStatus:
     unread: int
     same_disk: tuple[str, ...]  # the other drives with which it counts as one copy
     doubt: str  # why something that looks like it was not taken for it
+    unexplained: int = 0
 
 
 @dataclass(frozen=True)
@@ -100,3 +102,5 @@ class DriveUpdate:
     bytes_read: int
     skipped: tuple[Skipped, ...]
     warnings: tuple[str, ...]
+    damaged: tuple[Skipped, ...] = ()  # all that the drive now has, each with the reason
+    unexplained: tuple[Skipped, ...] = ()

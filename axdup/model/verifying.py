@@ -18,6 +18,8 @@ class GoodCopy:
 
 @dataclass(frozen=True)
 class Damaged:
+    """A file that is damaged, or whose change is unexplained."""
+
     drive: str
     path: str
     online: bool
@@ -36,7 +38,7 @@ class VerifyStats:
 @dataclass(frozen=True)
 class Verification:
     damaged: tuple[Damaged, ...]  # still, after any repair
-    changed: tuple[str, ...]
+    changed: tuple[str, ...]  # by an edit
     gone: tuple[str, ...]
     skipped: tuple[Skipped, ...]  # could not be checked, for a cause that is not damage
     away: tuple[str, ...]  # the drives that were not checked
@@ -46,3 +48,4 @@ class Verification:
     applied: bool = False
     name: str | None = None  # of the repair, as in `axdup history`
     warnings: tuple[str, ...] = ()
+    unexplained: tuple[Damaged, ...] = ()

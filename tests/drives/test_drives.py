@@ -53,7 +53,7 @@ def scan(state, root, **options):
 def test_a_drive_has_what_its_folder_had_at_the_last_update(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "is_settled", lambda *_: True)
     monkeypatch.setattr(pruning, "GRACE_SECONDS", -1)
-    folders, names = st.sampled_from("ab"), st.sampled_from(["1.jpg", "\udce9.txt"])
+    folders, names = st.sampled_from("ab"), st.sampled_from(["1.bin", "\udce9.dat"])
     steps = st.one_of(
         st.tuples(st.just("write"), folders, names, st.integers(0, 2)),
         st.tuples(st.just("delete"), folders, names),
@@ -71,7 +71,7 @@ def test_a_drive_has_what_its_folder_had_at_the_last_update(tmp_path, monkeypatc
         for time, (step, *arguments) in enumerate([*history, ("update",)]):
             if step == "write":
                 root.joinpath(*arguments[:2]).write_bytes(content(arguments[2]))
-                os.utime(root.joinpath(*arguments[:2]), (time, time))
+                os.utime(root.joinpath(*arguments[:2]), (time * 7, time * 7))
             elif step == "delete":
                 root.joinpath(*arguments).unlink(missing_ok=True)
             elif step == "swap":
@@ -93,7 +93,7 @@ def test_a_drive_has_what_its_folder_had_at_the_last_update(tmp_path, monkeypatc
 
 
 def test_only_what_changed_is_read_and_the_rest_stays_verified(root, state):
-    write(root, {"a/1.jpg": 1, "a/2.jpg": 2, "a/3.jpg": 3, **dict.fromkeys(ODD_NAMES, 4)})
+    write(root, {"a/1.bin": 1, "a/2.jpg": 2, "a/3.jpg": 3, **dict.fromkeys(ODD_NAMES, 4)})
     before = snapshot(root)
     add_drive("d", root)
     assert snapshot(root) == before
@@ -102,7 +102,7 @@ def test_only_what_changed_is_read_and_the_rest_stays_verified(root, state):
     with opened(state) as store:
         store.mark_verified(remembered(state).values(), 86_400)
     (root / "a/3.jpg").unlink()
-    write(root, {"a/1.jpg": 5, "new.txt": 6})
+    write(root, {"a/1.bin": 5, "new.txt": 6})
     done = update_drive("d")
     assert (done.added, done.changed, done.removed, done.bytes_read) == (1, 1, 1, 20_000)
     assert (done.drive.verified, done.drive.unverified) == ("1970-01-02T00:00:00Z", 2)
@@ -131,15 +131,6 @@ def test_rot_that_a_rehash_finds_stays_damage_until_it_is_mended(
         write(share, {"moved.jpg": 1})
         os.utime(share / "moved.jpg", (1e9, 1e9))
         assert update_drive("d").drive.damaged == 0
-
-
-def test_an_edit_that_keeps_the_date_is_a_change_and_is_pointed_out(root):
-    write(root, {"a.jpg": 1})
-    add_drive("d", root)
-    edit_in_place(root / "a.jpg")
-    done = update_drive("d")
-    assert (done.changed, done.drive.damaged) == (1, 0)
-    assert "taken for an edit" in done.warnings[0]
 
 
 def test_what_cannot_be_read_is_kept_but_does_not_count(root, axdup, state):

@@ -79,8 +79,9 @@ def test_what_is_empty_noise_or_struck_in_its_picture_is_damaged(files, judge, k
     assert judge(kind, right, struck) == Kind.DAMAGED
     assert judge(kind, right, struck, Hint.NEW_DATE) in NOT_EDITED
     assert judge(kind, right, struck, Hint.NEW_DATE, has_copy=False) in NOT_EDITED
-    cut = right[: len(right) * 2 // 3]
-    assert judge(kind, right, cut, Hint.NEW_DATE) in (NOT_EDITED if kind == "mts" else Kind.DAMAGED)
+    cut = right[: len(right) * 2 // 3 | 1]
+    for has_copy in True, False:
+        assert judge(kind, right, cut, has_copy=has_copy) == Kind.DAMAGED
 
 
 @pytest.mark.parametrize("kind", DATED)
@@ -115,6 +116,7 @@ def test_what_may_be_either_is_unexplained(files, judge):
     ]:
         assert judge(kind, before, now, hint) == Kind.UNEXPLAINED
     assert judge("jpg", right + CLIP, right + CLIP[:-1] + b"!") == Kind.DAMAGED
+    assert judge("jpg", right + CLIP, right + CLIP[:-3], has_copy=False) == Kind.DAMAGED
 
 
 def test_a_file_that_was_never_sound_can_still_be_edited(files, judge):
@@ -142,8 +144,8 @@ def test_videos_are_judged_without_the_video_extra(files, judge, monkeypatch):
     assert judge("mp4", right, flipped(right)) == Kind.DAMAGED
     assert judge("mp4", right, right[:-2000], Hint.NEW_DATE, has_copy=False) == Kind.DAMAGED
     stream = files["mts"][0]
-    assert judge("mts", stream, stream[:-2000], Hint.NEW_DATE) == Kind.DAMAGED
-    assert judge("mts", stream, stream[:-2000], Hint.NEW_DATE, has_copy=False) == Kind.UNEXPLAINED
+    assert judge("mts", stream, stream[:-1880], Hint.NEW_DATE) == Kind.DAMAGED
+    assert judge("mts", stream, stream[:-1880], Hint.NEW_DATE, has_copy=False) == Kind.UNEXPLAINED
 
 
 def test_no_wiped_block_passes_for_an_edit(files, judge):

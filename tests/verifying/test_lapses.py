@@ -27,9 +27,9 @@ def test_a_move_hides_no_decay_whether_it_was_known_or_not(home):
     assert [x.path for x in result.damaged] == [str(home.b)]
     assert "axdup drives update b" in result.left[0].reason
     assert home.update("b").drive.damaged == 1
-    assert "taken for damage" in home.update("c").warnings[0]
+    assert [x.path for x in home.update("c").unexplained] == [str(moved[1])]
     assert not home.verify(repair=True, apply=True).damaged
-    assert [path.read_bytes() for path in moved] == [RIGHT] * 2
+    assert [path.read_bytes() for path in moved] == [RIGHT, RIGHT.upper()]
 
 
 def test_a_file_that_cannot_be_read_stays_damaged_when_it_moves(home, tmp_path):
@@ -52,7 +52,7 @@ def test_a_file_that_its_file_system_cut_short_is_damaged(home):
     for path in home.b, home.c:
         home.decay(path, b"")
     assert home.update("c").drive.damaged == 1
-    assert ["size has changed" in x.reason for x in home.verify().damaged] == [True] * 2
+    assert ["it is empty" in x.reason for x in home.verify().damaged] == [True] * 2
     assert not home.verify(repair=True, apply=True).damaged
     assert home.b.read_bytes() == home.c.read_bytes() == RIGHT
     done = home.update("c")
@@ -64,11 +64,10 @@ def test_a_file_that_its_file_system_cut_short_is_damaged(home):
 def test_what_verify_did_not_find_right_counts_again_once_it_does(home, tmp_path):
     home.verify()
     home.b.rename(tmp_path / "aside")
-    home.edit(home.c, RIGHT * 2)
+    home.c.write_bytes(RIGHT * 2)
     result = home.verify()
     assert counted(home) == {"a"}
-    assert "No file on c could be checked" in result.warnings[0]
-    assert "kept its date" in result.warnings[1]
+    assert "due on c were edited" in result.warnings[0]
     (tmp_path / "aside").rename(home.b)
     home.c.write_bytes(RIGHT)
     assert home.verify(older_than="1d").stats.files == 2
@@ -80,8 +79,7 @@ def test_a_shifted_time_zone_stops_no_check(home):
     for path in home.b, home.c:
         os.utime(path, ns=(0, path.stat().st_mtime_ns + HOUR))
     result = home.verify("b", "c")
-    assert (result.stats.files, result.changed) == (1, (str(home.b),))
-    assert "kept its date" in result.warnings[-1]
+    assert (result.stats.files, [x.path for x in result.unexplained]) == (1, [str(home.b)])
     assert home.update("c").bytes_read == 0
 
 

@@ -10,7 +10,9 @@ import pytest
 import axdup
 from axdup.formats.verifying import render_json, render_text
 from tests.drives.images import overwrite
+from tests.support.cameras import jpeg
 from tests.support.mounts import loop_disk
+from tests.support.pictures import picture
 from tests.verifying.conftest import RIGHT, WRONG
 
 
@@ -79,12 +81,11 @@ def test_an_edit_is_never_repaired(home):
     home.decay(home.b)
     home.verify()
     for path in home.b, home.c:
-        home.edit(path, RIGHT.upper())
+        path.write_bytes(RIGHT.upper())
     home.a.unlink()
     result = home.verify(repair=True, apply=True)
     assert result.changed == (str(home.b), str(home.c)) and len(result.gone) == 1
     assert not result.damaged and home.b.read_bytes() == home.c.read_bytes() == RIGHT.upper()
-    assert sum("kept its date" in warning for warning in result.warnings) == 2
 
 
 def test_damaged_bytes_are_purged_only_while_the_repaired_file_is_right(home):
@@ -181,18 +182,21 @@ def test_an_undo_that_meets_a_read_error_can_be_tried_again(home, monkeypatch):
 
 
 def test_a_file_on_exfat_is_repaired_and_undone_across_mounts(home, tmp_path):
-    image = tmp_path / "image"
+    image, right = tmp_path / "image", jpeg(picture(1, 64, 48))
+    wrong = right[:-300] + bytes(200) + right[-100:]
+    home.a.with_name("photo.jpg").write_bytes(right)
+    home.update("a")
     with loop_disk("exfat", tmp_path / "card", image) as card:
-        (card / "photo").write_bytes(RIGHT)
+        (card / "photo.jpg").write_bytes(right)
         for number in range(4):  # by which the card is recognised
             (card / str(number)).write_text(str(number))
         for path in card.iterdir():
             os.utime(path, (10**9, 10**9))
         axdup.add_drive("card", card, state=home.state)
         home.verify("card")
-    overwrite(image, RIGHT, WRONG)
+    overwrite(image, right, wrong)
     with loop_disk("exfat", tmp_path / "card", image) as card:
         assert home.verify("card", repair=True, apply=True).applied
-        assert (card / "photo").read_bytes() == RIGHT and not home.update("card").drive.damaged
+        assert (card / "photo.jpg").read_bytes() == right and not home.update("card").damaged
         assert axdup.undo(state=home.state).restored == 1
-        assert (card / "photo").read_bytes() == WRONG and home.update("card").drive.damaged == 1
+        assert (card / "photo.jpg").read_bytes() == wrong and home.update("card").damaged
