@@ -57,9 +57,9 @@ def makeup_of(path: str, digest: str, name: str = "") -> Makeup:
         found = replace(found, is_media=True)
         if _BOXES.match(head):
             found = _of_boxes(file, found, name)
-        elif head.startswith(b"RIFF") and found.size < 8 + int.from_bytes(head[4:8], "little"):
-            found = replace(found, fault=_CUT_SHORT)
-        elif (packets := _PACKETS.match(head)) and found.size % len(packets[1] or packets[2]):
+        elif (
+            head.startswith(b"RIFF") and found.size < 8 + int.from_bytes(head[4:8], "little")
+        ) or ((packets := _PACKETS.match(head)) and found.size % len(packets[1] or packets[2])):
             found = replace(found, fault=_CUT_SHORT)
     if found.fault:
         return found

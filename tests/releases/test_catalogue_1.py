@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+from axdup.catalogue.catalogue import Catalogue
 from tests.releases import release
 from tests.support.helpers import Axdup, write
 
@@ -24,7 +25,7 @@ def test_a_catalogue_of_version_1_keeps_every_row_and_serves_a_drive(root, tmp_p
     assert version == 1
 
     assert axdup.json("drives")["drives"] == []
-    assert contents(axdup.state) == (2, rows)
+    assert contents(axdup.state) == (Catalogue.VERSION, rows)
     added = axdup.json("drives", "add", "d", root)["stats"]
     assert (added["added"], added["bytes_read"]) == (3, 0)
     assert len(axdup.json("clean")["operations"]) == 1

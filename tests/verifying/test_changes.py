@@ -189,5 +189,5 @@ def test_a_state_folder_without_shared_memory_maps_is_named_as_the_cause(root, t
     (root / "a.jpg").write_bytes(b"a")
     with mergerfs([tmp_path / "disk"], tmp_path / "pool", "cache.files=off") as pool:
         for command in ("drives", "add", "a", root), ("scan", root):
-            axdup(*command, "--state", pool / "state", expect={0, 2})
-            assert "cache.files=off" in axdup.err or not axdup.err.strip()
+            axdup(*command, "--state", pool / "state", expect=2)
+            assert "cache.files=off" in axdup.err
