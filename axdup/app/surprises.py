@@ -42,7 +42,7 @@ def record_surprises(
             if change and change.kind != Kind.EDITED:
                 damaged.add(path)
                 with catalogue.db as db:
-                    add_damage(db, int(row["id"]), right, found or None, change.reason)
+                    add_damage(db, int(row["id"]), right, found or None, change.reason, change.kind)
             elif found:  # the old row stays, for earlier scans and for a drive
                 row["id"], row["digest"] = 0, found
                 row["digest_state"], row["sample_state"] = UNSETTLED, UNREAD

@@ -31,7 +31,7 @@ _SIGNATURES = re.compile(
     rb"|G.{187}G|.{4}G.{191}G",
     re.DOTALL,
 )
-_PACKETS = re.compile(rb"(G.{187}){3}|(.{4}G.{187}){3}", re.DOTALL)  # of a camcorder's stream
+_PACKETS = re.compile(rb"(G.{187}){3}|(.{4}G.{187}){3}", re.DOTALL)
 _HEAD = 4096
 _CUT_SHORT = "it is cut short"
 _ALSO_SOURCE_CODE = (".mod", ".mts")
@@ -57,13 +57,19 @@ def makeup_of(path: str, digest: str, name: str = "") -> Makeup:
         found = replace(found, is_media=True)
         if _BOXES.match(head):
             found = _of_boxes(file, found, name)
-        elif (
-            head.startswith(b"RIFF") and found.size < 8 + int.from_bytes(head[4:8], "little")
-        ) or ((packets := _PACKETS.match(head)) and found.size % len(packets[1] or packets[2])):
+        elif _is_cut_short(head, found.size):
             found = replace(found, fault=_CUT_SHORT)
     if found.fault:
         return found
     return _of_video(path, digest, found) if is_video(name) else _of_picture(path, digest, found)
+
+
+def _is_cut_short(head: bytes, size: int) -> bool:
+    """An AVI or a WebP states its size, and a camcorder's stream is made of whole packets."""
+    if head.startswith(b"RIFF"):
+        return size < 8 + int.from_bytes(head[4:8], "little")
+    packets = _PACKETS.match(head)
+    return bool(packets and size % len(packets[1] or packets[2]))
 
 
 def _is_text(data: bytes) -> bool:

@@ -15,7 +15,7 @@ def test_what_the_old_rule_called_damaged_is_repaired_only_if_it_is(root, tmp_pa
         (tmp_path / "backup" / name).write_bytes(data)
     settle()
     axdup = Axdup(tmp_path / "state")
-    earlier = release.install(release.SECOND_RELEASE, tmp_path / "release").on(axdup.state)
+    earlier = release.install(release.LAST_RELEASE, tmp_path / "release").on(axdup.state)
     earlier("drives", "add", "archive", root)
     edit_in_place(root / "old/a.jpg", right["a.jpg"].index(b"Firmware 1") + len("Firmware "))
     edit_in_place(root / "old/b.jpg", len(right["b.jpg"]) - 500)
