@@ -2,14 +2,13 @@
 
 import functools
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 from blake3 import blake3
 
-from axdup.app.disk_reads import record_refusals
+from axdup.app.disk_reads import record_unequal
 from axdup.app.judging import judges_in
 from axdup.app.quarantines import Quarantines
 from axdup.change import journal, prepare, recovery, requests
@@ -23,8 +22,10 @@ from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan, Purged, U
 from axdup.model.errors import AxdupError
 from axdup.model.imported import Imported
 from axdup.model.plan import DetailedPlan, Request
-from axdup.model.report import Report
+from axdup.model.report import Report, Skipped
 from axdup.model.videos import VIDEO_KINDS
+
+_BAD_KEEPER = "This keeper is damaged. If it is on a named drive, run `axdup verify --repair`"
 
 
 def report_for(state: State, report: Report | str | None) -> Report:
@@ -79,8 +80,8 @@ def clean(
         if planned.units:
             with state.explaining():
                 executed = execute(planned, state.journals, request.to, listener)
-            with suppress(AxdupError):  # the clean is done, and must be told of all the same
-                record_refusals(str(state.workdir), planned, executed.skipped)
+            both = (way for pair in executed.unequal for way in (pair, pair[::-1]))
+            record_unequal(str(state.workdir), both)
     return _account(state, planned, executed)
 
 
@@ -161,6 +162,7 @@ def purge(
     with state.locked():
         quarantines = Quarantines(state)
         chosen = quarantines.to_purge(path, apply)
+        unequal: set[tuple[str, str]] = set()
         purged = purging.purge(
             quarantines.journals,
             only=chosen.journals,
@@ -168,9 +170,12 @@ def purge(
             reviewed=reviewed,
             older_than=older_than,
             listener=listener,
+            on_unequal=unequal.update,
         )
+        keepers = {keeper: stored for stored, keeper in unequal}
+        damaged = sorted(record_unequal(str(state.workdir), keepers.items()))
         unknown = () if path else tuple(found.folder for found in quarantines.unknown)
-    skipped = (*chosen.skipped, *purged.skipped)
+    skipped = (*chosen.skipped, *purged.skipped, *(Skipped(x, _BAD_KEEPER) for x in damaged))
     return replace(purged, skipped=skipped, unknown=unknown, damage=chosen.damage)
 
 

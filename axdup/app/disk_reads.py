@@ -21,9 +21,9 @@ from axdup.fs import progress, statuses
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened
 from axdup.fs.uncached import digest_on_disk
+from axdup.model.errors import AxdupError
 from axdup.model.files import Files, Numbers
 from axdup.model.paths import nearest
-from axdup.model.plan import DetailedPlan
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
@@ -35,7 +35,6 @@ _Answer = TypeVar("_Answer")
 
 _BATCH_BYTES = 4 * 2**20
 _BATCH_FILES = 64
-_OTHER_BYTES = ("no longer equals its keeper", "has changed since the review")
 
 
 class Reading(NamedTuple):
@@ -183,18 +182,20 @@ def read_from_disk(path: str, advance: Callable[[int], None] = lambda _: None) -
     return Reading(digest, opened.status, "" if digest else "The disk cannot read it")
 
 
-def record_refusals(workdir: str, plan: DetailedPlan, skipped: Iterable[Skipped]) -> None:
-    """Where a clean found other bytes than its report said, no later plan may forget that."""
-    refused = {x.path for x in skipped if any(words in x.reason for words in _OTHER_BYTES)}
-    pairs = [(item.path, item.keeper) for item in plan.operations if item.path in refused]
+def record_unequal(workdir: str, suspects: Iterable[tuple[str, str]]) -> set[str]:
+    """Each failed a comparison with the file beside it, and no later plan may forget that.
+
+    Returns those that are damaged.
+    """
     surprises = [
         Surprise(path, reading.digest, good_copy=other)
-        for pair in pairs
-        for path, other in (pair, pair[::-1])
+        for path, other in suspects
         if (reading := read_from_disk(path)).status
     ]
-    if surprises and Catalogue.exists_in(workdir):
-        record_surprises(workdir, surprises)
+    with suppress(AxdupError):  # what the command did must be told all the same
+        if surprises and Catalogue.exists_in(workdir):
+            return record_surprises(workdir, surprises)
+    return set()
 
 
 def _packed_status(reading: Reading) -> bytes:

@@ -9,6 +9,8 @@ import zipfile
 import pytest
 
 import axdup as api
+from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.drives import DriveStore
 from axdup.change import verified_copy
 from tests.change.test_carrying import Copies
 from tests.change.test_found_by_faults import clean, report_of
@@ -81,6 +83,20 @@ def test_purge_keeps_the_last_good_copy(disk, root, state):
     assert purged.operations == () and purged.skipped
     api.undo(state=state)
     assert copy.read_bytes() == content(1)
+
+
+def test_a_damaged_keeper_on_a_drive_is_named_and_remembered(disk, root, state):
+    drive = disk.top / "photos"
+    write(root, {drive / "1.jpg": 1, drive / "2.jpg": 1})
+    api.add_drive("home", drive, state=state)
+    cleaned = api.apply(api.plan(api.scan(drive, state=state), state=state))
+    keeper = cleaned.operations[0].keeper
+    disk.decay(keeper)
+    purged = api.purge(apply=True, state=state)
+    assert purged.operations == ()
+    assert "is damaged" in {item.path: item.reason for item in purged.skipped}[keeper]
+    with Catalogue(str(state / "workdir")) as catalogue:
+        assert [str(drive / file.path) for file in DriveStore(catalogue).damaged()] == [keeper]
 
 
 @pytest.fixture
