@@ -21,8 +21,9 @@ from axdup.model.errors import AxdupError
 from axdup.model.plan import Request
 from axdup.web.overview import overview
 from axdup.web.views import group_views
+from tests.support import keepers
 from tests.support.helpers import content, snapshot, write
-from tests.support.keepers import opened, photo, saved, scaled
+from tests.support.keepers import photo, saved, scaled
 from tests.support.long_report import write_report
 from tests.web.browsing import opened
 from tests.web.unscanned import copies, report_file, versions
@@ -109,7 +110,7 @@ def test_your_choice_is_only_on_what_was_chosen_and_can_always_be_reset(root, tm
 
 
 def test_a_version_left_to_the_rule_is_labelled_as_the_judge_finds_it(root, tmp_path):
-    small = [saved(scaled(opened(saved(photo(seed), quality=95)), 0.5)) for seed in (1, 2)]
+    small = [saved(scaled(keepers.opened(saved(photo(seed), quality=95)), 0.5)) for seed in (1, 2)]
     write(
         root, {"big.jpg": saved(photo(1), quality=95), "small.jpg": small[0], "not.jpg": small[1]}
     )
