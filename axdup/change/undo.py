@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from axdup.change import new_folders, quarantine, registry
 from axdup.change.journal import Journal
-from axdup.change.restore import CameBackChanged, Kept, Lost, Restorer, Unplugged
+from axdup.change.restore import CameBackChanged, Kept, Lost, NameTaken, Restorer, Unplugged
 from axdup.change.sources import Sources
 from axdup.change.withdrawal import OnlyCopy, Withdrawal
 from axdup.fs.aliases import Aliases
@@ -65,8 +65,12 @@ def undo(
         listener.stage("Undoing", len(intents) + len(journal.imports), "file")
     with Aliases() as aliases:
         attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers), listener)
-        attempt.restore_photos([intent for intent in intents if _is_photo(intent)])
-        attempt.restore_the_rest([intent for intent in intents if not _is_photo(intent)])
+        photos = [intent for intent in intents if _is_photo(intent)]
+        rest = [intent for intent in intents if not _is_photo(intent)]
+        attempt.restore_photos(photos)
+        attempt.try_taken_names_again(photos)
+        attempt.restore_the_rest(rest)
+        attempt.try_taken_names_again(rest)
         # What a file was kept for may have come back since.
         attempt.restore_the_rest([intent for intent in intents if attempt.is_kept(intent)])
         attempt.withdraw(journal.imports)  # last, since their sources must be back
@@ -109,6 +113,7 @@ class _Attempt:
         self.kept: dict[str, str] = {}  # those of them that stay, with the reason
         self.awaits_sources = False  # whether an imported file stays as the only copy
         self._stuck: set[str] = set()
+        self._taken: set[str] = set()  # those of them whose names seemed to have other files
         self._changed: set[str] = set()  # lost, but no stranger has their names
 
     def is_kept(self, intent: Intent) -> bool:
@@ -134,6 +139,17 @@ class _Attempt:
                 failures = self.lost if hopeless else self.skipped
                 failures.append(Skipped(intent.path, "Its photo could not be restored"))
             else:
+                self._restore(intent)
+
+    def try_taken_names_again(self, intents: Sequence[Intent]) -> None:
+        """A journal may have one file under two paths. Until it is back under the one, a mount
+        may remember it under the other, which then looks taken.
+        """
+        paths, self._taken = self._taken & {intent.path for intent in intents}, set()
+        self.skipped = [item for item in self.skipped if item.path not in paths]
+        self._stuck -= paths
+        for intent in intents:
+            if intent.path in paths:
                 self._restore(intent)
 
     def withdraw(self, intents: Sequence[ImportIntent]) -> None:
@@ -179,6 +195,8 @@ class _Attempt:
         except (Refused, OSError) as error:
             self.skipped.append(Skipped(intent.path, explain(error)))
             self._stuck.add(intent.path)
+            if isinstance(error, NameTaken):
+                self._taken.add(intent.path)
             if isinstance(error, Unplugged):
                 self.unplugged += 1
         else:

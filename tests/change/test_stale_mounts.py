@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from axdup.change import removals
 from tests.change.test_found_by_faults import clean, report_of, undo_last
 from tests.support.helpers import snapshot, write
 from tests.support.mounts import bindfs, sshfs
@@ -41,4 +42,29 @@ def test_the_journal_has_the_mode_and_time_that_the_server_has_now(root, tmp_pat
         report = report_of([root, view], root / "a/1.jpg", view / "b/2.jpg")
         assert clean(report, "delete", tmp_path).done
         undo_last(tmp_path)
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize("name", ["2.jpg", "2.xmp"])
+@pytest.mark.parametrize("action", ["Quarantine", "Delete"])
+def test_one_undo_mends_a_killed_clean_that_had_a_file_twice(
+    root, tmp_path, monkeypatch, action, name
+):
+    keeper = root / f"a/1{os.path.splitext(name)[1]}"
+    write(root, {keeper: 1, f"b/{name}": 1})
+    before, kind = snapshot(root), getattr(removals, action)
+    do = kind.do
+
+    def die_after(operation):
+        do(operation)
+        raise SystemExit
+
+    with MOUNTS["sshfs"](root, tmp_path / "view") as view:
+        report = report_of([root, view], keeper, root / "b" / name, view / "b" / name)
+        monkeypatch.setattr(kind, "do", die_after)
+        with pytest.raises(SystemExit):
+            clean(report, action.lower(), tmp_path)
+        assert os.listdir(root / "b") == []
+        undone = undo_last(tmp_path)
+    assert (undone.restored, undone.skipped, undone.lost) == (1, (), ())
     assert snapshot(root) == before
