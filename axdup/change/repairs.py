@@ -142,6 +142,8 @@ class Repair:
             if digest is None:  # which may pass, so a later undo must try again
                 raise Refused("The disk cannot read it")
             raise Kept(f"It has changed since; its damaged bytes are at {quote(intent.stored)}")
+        if intent.wrong_digest and _digest_at(intent.stored) not in (intent.wrong_digest, None):
+            raise Kept(f"Its damaged bytes have changed in quarantine, at {quote(intent.stored)}")
         with Opened(intent.path) as repaired:
             repaired.lock(EXCLUSIVE_LOCK)
             _require_another_copy(intent, repaired, restorer)

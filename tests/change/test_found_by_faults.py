@@ -13,8 +13,9 @@ from axdup.change.proof import require_two_files_to_carry
 from axdup.change.undo import find_clean, undo
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused
+from axdup.model.plan import Damage, DetailedPlan, PlannedOperation
 from axdup.model.report import Group, Member, Report, Stats
-from tests.support.helpers import content, snapshot, write
+from tests.support.helpers import content, edit_in_place, snapshot, write
 from tests.support.mounts import bindfs, loop_disk, sshfs
 
 
@@ -172,3 +173,17 @@ def test_nothing_is_carried_from_the_keeper_itself_under_another_spelling(tmp_pa
         require_two_files_to_carry(f"{card}/Other/1.jpg", keeper, aliases)
         with pytest.raises(Refused, match="same file"):
             require_two_files_to_carry(f"{card}/photos/1.jpg", keeper, aliases)
+
+
+def test_the_undo_of_a_repair_keeps_the_right_bytes_if_the_damaged_ones_decayed(root, tmp_path):
+    write(root, {"a/1.jpg": 2, "backup/1.jpg": 1})
+    path, good = f"{root}/a/1.jpg", f"{root}/backup/1.jpg"
+    digests = (blake3(content(seed)).hexdigest() for seed in (1, 2))
+    damage = Damage(*digests, os.stat(path).st_mtime_ns, ())
+    planned = PlannedOperation(journal.REPAIR, path, good, 10_000, str(root))
+    unit = [planned._replace(sources=(good,), damage=damage)]
+    execute(DetailedPlan(journal.REPAIR, [unit]), tmp_path / "cleans")
+    edit_in_place(next((root / ".axdup-quarantine").rglob("1.jpg")))
+    (kept,) = undo_last(tmp_path).kept
+    assert "changed in quarantine" in kept.reason
+    assert (root / "a/1.jpg").read_bytes() == content(1)
