@@ -4,13 +4,15 @@ import argparse
 import signal
 import sys
 import time
-from collections import defaultdict
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
+from bench.faults.adapter import GUARDS
+from bench.faults.calls import KINDS
 from bench.faults.campaign import Settings, Tally, replay, run_share
 from bench.faults.places import TRAITS
-from bench.faults.scenarios import CARRYING_SHARE, IMPORTING_SHARE, REPAIRING_SHARE
+from bench.faults.scenarios import Shares
 from bench.mounts import CannotMount
 
 
@@ -22,26 +24,23 @@ def _parse() -> argparse.Namespace:
     add("--jobs", type=int, default=1, help="processes")
     add("--on", nargs="+", choices=TRAITS, default=list(TRAITS), help="all but tmpfs need root")
     add("--sample", type=int, metavar="N", help="try only N faults in each scenario")
-    add("--carrying", type=float, default=CARRYING_SHARE, help="share of scenarios with --carry")
-    add("--importing", type=float, default=IMPORTING_SHARE, help="share of scenarios that import")
-    add("--repairing", type=float, default=REPAIRING_SHARE, help="share of scenarios that repair")
-    add("--without-proof", action="store_true", help="take out the check for a second mount")
-    add("--replay", metavar="CASE", help="trace one case; give the same --seed and --on")
-    add("--show", type=int, default=5, metavar="N", help="failures to list of each kind")
+    add("--faults", nargs="+", choices=KINDS, default=KINDS, help="try only these kinds")
+    for name, share in Shares()._asdict().items():
+        add(f"--{name}", type=float, default=share, help=f"share of scenarios with {name}")
+    add("--without", choices=GUARDS, help="take a guard out of axdup, to see cases fail")
+    add("--stop-at", type=int, default=100, metavar="N", help="failures that end a job")
+    add("--replay", metavar="CASE", help="trace one case; give the run's other options too")
     return parser.parse_args()
 
 
-def _print(tally: Tally, most: int) -> None:
+def _print(tally: Tally) -> None:
     for heading in "Total", "Command", "File system", "Fault":
         print(f"{heading}:")
         for (under, name), number in sorted(tally.counts.items()):
             if under == heading:
                 print(f"  {number:9,}  {name}")
-    by_rule = defaultdict(list)
-    for rule, case, details in tally.failures:
-        by_rule[rule].append(f"  --replay {case}  {details}")
-    for rule, lines in sorted(by_rule.items()):
-        print(f"FAILED {len(lines):,} times: {rule}", *lines[:most], sep="\n")
+    for rule, number in sorted(Counter(rule for rule, _, _ in tally.failures).items()):
+        print(f"FAILED {number:,} times: {rule}")
 
 
 def main() -> int:
@@ -52,10 +51,10 @@ def main() -> int:
         jobs=given.jobs,
         places=tuple(given.on),
         sample=given.sample,
-        without_proof=given.without_proof,
-        carrying=given.carrying,
-        importing=given.importing,
-        repairing=given.repairing,
+        kinds=tuple(given.faults),
+        most_failures=given.stop_at,
+        without=given.without,
+        shares=Shares(*(getattr(given, name) for name in Shares._fields)),
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it unmounts
     try:
@@ -73,7 +72,7 @@ def main() -> int:
     for share in shares:
         total.counts.update(share.counts)
         total.failures += share.failures
-    _print(total, given.show)
+    _print(total)
     seconds = time.monotonic() - started
     print(f"{total.cases:,} cases, {len(total.failures):,} failures, {seconds:.0f} s.")
     return 1 if total.failures else 0

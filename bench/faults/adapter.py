@@ -1,8 +1,11 @@
 """All that the campaign knows of axdup's insides. Each function does what its command does."""
 
 import ctypes
+import functools
 import os
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -10,17 +13,19 @@ from unittest.mock import patch
 from blake3 import blake3
 
 from axdup import AxdupError, Group, Member, Report, Stats
-from axdup.app import cleaning, placing, retiring
-from axdup.change import carrying, journal, proof, recovery
+from axdup.app import cleaning, comparing, importing, placing, retiring
+from axdup.app.disk_reads import DiskReads
+from axdup.change import carrying, journal, journal_file, proof, recovery
 from axdup.change.decisions import Decisions
 from axdup.change.executor import execute
 from axdup.change.retiring.plan import Scanned, plan_retirement
 from axdup.engine.state import State
-from axdup.fs import atomic
+from axdup.fs import atomic, batches, mounts, plain_batches, volumes, watching
 from axdup.media.assets import sidecars_of
 from axdup.model.assets import Assets, Tags, with_sidecars
-from axdup.model.importing import Arrival, ImportPlan, InPack, Move, SourceFile
+from axdup.model.importing import Arrival, ImportPlan, ImportRequest, InPack, Move, SourceFile
 from axdup.model.plan import Damage, DetailedPlan, Dropped, PlannedOperation, Request
+from axdup.model.settings import ScanOptions
 from bench.faults.calls import Calls
 from bench.faults.importing import ARCHIVE, CARD, Step
 from bench.faults.repairing import RIGHT, Mending
@@ -33,11 +38,62 @@ EXPLAINED = (AxdupError, OSError)
 _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
-def remove_the_proof() -> None:
+def _remove_the_proof() -> None:
     """Take out what shows that a keeper is another file than its copy."""
-    for name in "require_two_files", "require_keeper_apart":
-        assert hasattr(proof, name)
-        setattr(proof, name, lambda *_, **__: None)
+    _replace(proof, require_two_files=lambda *_: None, require_keeper_apart=lambda *_: None)
+
+
+def _answer_from_memory() -> None:
+    """Take out the reading of the files that a verdict rests on."""
+    _replace(DiskReads, confirm=lambda _, scanned, answer, *__: (scanned, answer(scanned)))
+
+
+def _read_through_the_cache() -> None:
+    """Take out both ways to read past the page cache."""
+    vars(os).update(O_DIRECT=0, posix_fadvise=lambda *_: None)
+
+
+def _overlook_holes() -> None:
+    """Take a journal's sound lines for all that it had."""
+    read = journal_file.JournalFile.read
+    _replace(
+        journal_file.JournalFile,
+        read=lambda file: replace(read(file), is_damaged=False, has_hole=False),
+    )
+
+
+GUARDS = {
+    "proof": _remove_the_proof,
+    "confirming": _answer_from_memory,
+    "uncached-reads": _read_through_the_cache,
+    "holes": _overlook_holes,
+}
+
+
+def prepare_for_many_runs() -> None:
+    """Leave out what takes long and decides nothing."""
+    # The compiled calls would pass by the faults.
+    _replace(batches, _calls=plain_batches, IS_COMPILED=False)
+    _replace(mounts, _table=functools.cache(mounts._table))
+    _replace(volumes, _uuid_from_device=functools.cache(volumes._uuid_from_device))
+    # To close an inotify descriptor takes 10 ms, so all watchers share one.
+    shared = _LIBC.inotify_init1(os.O_NONBLOCK)
+    _replace(
+        watching.Watcher,
+        __init__=lambda watcher: setattr(watcher, "_descriptor", shared),
+        close=lambda _: None,
+    )
+
+
+def note_new_mount() -> None:
+    vars(mounts)["_table"].cache_clear()
+    vars(volumes)["_uuid_from_device"].cache_clear()
+
+
+def _replace(owner: object, **values: object) -> None:
+    for name, value in values.items():
+        assert hasattr(owner, name)
+        setattr(owner, name, value)
 
 
 def watch_renames(calls: Calls, *, has_renameat2: bool) -> None:
@@ -92,6 +148,25 @@ class Axdup:
     def __init__(self, state: str) -> None:
         with State(Path(state)).locked() as created:  # as a scan leaves it
             self._state = created
+        self.safe_to_wipe: list[str] = []  # the folders that a verdict has called so
+        self.not_restored: set[str] = set()  # the paths that an undo has told of
+        self.told_of_damage = False  # to a journal
+
+    def judge(self, command: str, card: str, archive: str) -> None:
+        """The whole command, with no stand-in for its scan, its plan or its verdict."""
+        state, options = self._state, ScanOptions(readers=1)
+        if command == "folders":
+            found = comparing.find_folders(state, [card, archive], options).folders
+            self.safe_to_wipe = [folder.path for folder in found if folder.relation != "overlap"]
+            return
+        if command == "missing":
+            safe = comparing.find_missing(state, [card], [archive], options).safe
+        elif command == "retire":
+            safe = retiring.retire(state, [card], [archive], apply=True).safe
+        else:
+            request = ImportRequest((card,), archive, move="--move" in command, carry=False)
+            safe = bool(importing.import_files(state, request, options, apply=True).safe)
+        self.safe_to_wipe = [card] if safe else []
 
     def clean(
         self, roots: Sequence[str], claims: Sequence[Claim], action: str, to: str | None
@@ -169,8 +244,20 @@ class Axdup:
     def purge(self) -> None:
         cleaning.purge(self._state, apply=True)
 
-    def undo(self) -> None:
-        cleaning.undo(self._state, None)
+    def undo(self, name: str | None = None) -> None:
+        undone = cleaning.undo(self._state, name)
+        told = *undone.skipped, *undone.lost, *undone.incomplete
+        self.not_restored.update(item.path for item in told)
+        self.told_of_damage |= bool(undone.damage)
 
-    def can_undo(self) -> bool:
-        return any(log.can_be_undone for log in journal.load_all(self._state.journals))
+    def journal_files(self) -> dict[str, list[Path]]:
+        """Each journal and then its spare, by their number."""
+        files = defaultdict(list)
+        for file in sorted(self._state.journals.glob("[0-9]*")):
+            files[file.stem].append(file)
+        return files
+
+    def undoable(self) -> list[str]:
+        """The latest first."""
+        journals = journal.load_all(self._state.journals)
+        return [log.name for log in reversed(journals) if log.can_be_undone]

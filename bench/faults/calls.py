@@ -10,6 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
+from bench.faults.decay import PageCache, decayed
+from bench.faults.journals import LOSSES
+
+KINDS = ("error", "late", "lasting", "kill", "decay", "stale", "journal")
 KILLED = 9  # the exit code
 
 # The errors that each call can give, by its manual. "create" is an `open` that makes a file.
@@ -36,6 +40,7 @@ _REPEATED = {
 }
 _NOT_IN_OS = {"create", "renameat2", "flock", "ioctl"}
 _Result = TypeVar("_Result")
+_readlink = os.readlink  # before it becomes a step
 
 
 class Fault(NamedTuple):
@@ -45,20 +50,27 @@ class Fault(NamedTuple):
     - late: the call takes effect, and reports an error all the same, as on a share.
     - lasting: it and all later changes fail, as on a disk that turned read-only.
     - kill: the process dies before the call, or in the middle of a write.
+    - decay: the disk changes a byte, of a fresh copy at its write or of a file at rest.
+    - stale: as decay, but the page cache still has the good bytes.
+    - journal: a journal is deleted, or gets a hole.
     """
 
     kind: str
-    call: str
-    number: int  # among the command's calls of that name
-    error: str = ""
+    call: str  # or between two commands: "file", or one of LOSSES
+    number: int  # among the command's calls of that name; or how many commands have run
+    detail: str = ""  # the error, or the number of the file or journal
+
+    @property
+    def is_between_commands(self) -> bool:
+        return self.call in ("file", *LOSSES)
 
     def __str__(self) -> str:
         return ":".join(map(str, self))
 
     @classmethod
     def parse(cls, text: str) -> "Fault":
-        kind, call, number, error = text.split(":")
-        return cls(kind, call, int(number), error)
+        kind, call, number, detail = text.split(":")
+        return cls(kind, call, int(number), detail)
 
 
 def faults_at(call: str, number: int, choose: Callable[[list[str]], str]) -> list[Fault]:
@@ -76,13 +88,16 @@ def faults_at(call: str, number: int, choose: Callable[[list[str]], str]) -> lis
 class Calls:
     """Stands between Python and the system for the rest of the process's life."""
 
-    def __init__(self, folders: tuple[str, ...]) -> None:
+    def __init__(self, folders: tuple[str, ...], states: str) -> None:
         self._folders = folders  # calls on other paths are no steps
+        self._states = states  # how the paths of the state folders begin
         self._watching = False
         self._fault: Fault | None = None
         self._counts: Counter[str] = Counter()
         self._descriptors: set[int] = set()
         self.steps: list[tuple[str, int]] = []
+        self.copies: list[int] = []  # the numbers of the writes that make a user's file
+        self.cache = PageCache()
         self.struck = False
         self.refused: set[str] = set()  # the calls that failed with no effect, as "rmdir EBUSY"
         self.trace = False
@@ -90,7 +105,7 @@ class Calls:
     @contextmanager
     def watching(self, fault: Fault | None) -> Iterator[None]:
         self._fault, self._counts, self.steps, self.struck = fault, Counter(), [], False
-        self.refused = set()
+        self.refused, self.copies = set(), []
         self._watching = True
         try:
             yield
@@ -111,6 +126,8 @@ class Calls:
         self._counts[call] += 1
         self.steps.append((call, self._counts[call]))
         fault = self._fault
+        if call == "write" and not fault and self._is_a_copy(given[0]):
+            self.copies.append(self._counts[call])
         strikes = fault is not None and (fault.call, fault.number) == self.steps[-1]
         if fault and self.struck and fault.kind == "lasting" and call in _CHANGING:
             strikes = True
@@ -120,6 +137,13 @@ class Calls:
         if not fault or not strikes:
             return function(*given, **keywords)
         self.struck = True
+        if fault.kind in ("decay", "stale"):
+            descriptor, data = given
+            assert isinstance(descriptor, int)
+            assert isinstance(data, bytes | bytearray | memoryview)
+            if fault.kind == "stale":
+                self.cache.hold(descriptor, bytes(data), is_written=False)
+            return function(descriptor, decayed(bytes(data)))
         if fault.kind == "late":
             result = function(*given, **keywords)
             if call == "create":  # a real one that fails leaves no descriptor open
@@ -132,9 +156,13 @@ class Calls:
         if fault.kind == "kill":
             os._exit(KILLED)
         if fault.kind != "late":
-            self.refused.add(f"{call} {fault.error}")
-        code = getattr(errno, fault.error)
+            self.refused.add(f"{call} {fault.detail}")
+        code = getattr(errno, fault.detail)
         raise OSError(code, os.strerror(code))
+
+    def _is_a_copy(self, descriptor: object) -> bool:
+        path = _readlink(f"/proc/self/fd/{descriptor}")
+        return path.endswith(".tmp") and not path.startswith(self._states)
 
     def _is_ours(self, target: object) -> bool:
         if isinstance(target, str | bytes | os.PathLike):
@@ -180,8 +208,7 @@ class Calls:
             buffered = io.BufferedWriter(Writer(file, "w", owns))
             return buffered if "b" in mode else io.TextIOWrapper(buffered)
 
-        # Neither a kill nor an error empties the page cache, so a real sync would show nothing.
-        vars(os).update(sync=lambda: None, fsync=lambda descriptor: None)
+        self.cache.install()
         for name in (_READING | _CHANGING).keys() - _NOT_IN_OS:
             setattr(os, name, self._as_step(name, getattr(os, name)))
         for name in "flock", "ioctl":

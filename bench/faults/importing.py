@@ -91,7 +91,7 @@ class ImportOracle(Oracle):
             arrived = [step.to in self.tree for step in family if step.is_new]
             if fault is None and not all(arrived):
                 raise Violation("an import did not finish", family)
-            if fault in ("error", "late") and any(arrived) and not all(arrived):
+            if fault in ("error", "late", "decay", "stale") and any(arrived) and not all(arrived):
                 raise Violation("part of a family arrived", family)
         if fault is None:
             for name in self.tree:

@@ -39,9 +39,17 @@ class Oracle:
         self.original = self.tree = read_tree(root)
         self.ever_changed = False
 
-    def after_command(self, root: str, *, removes: bool, faulted: bool) -> None:
+    def look(self, root: str) -> None:
         before, self.tree = self.tree, read_tree(root)
         self.ever_changed |= self.tree != before
+
+    def precious(self) -> set[bytes]:
+        """The contents that no command may ever take away."""
+        return {entry.content for entry in self.original.values() if entry.kind == "file"}
+
+    def after_command(self, root: str, *, removes: bool, faulted: bool) -> None:
+        before = self.tree
+        self.look(root)
         self._nothing_is_lost(faulted)
         if lost := _ratings(self.original) - _ratings(self.tree):
             raise Violation("a rating is lost", lost)
@@ -54,7 +62,7 @@ class Oracle:
                     raise Violation("a name is missing", name)
                 continue
             content = read_file(f"{root}/{name}") if now.kind == "symlink" else now.content
-            if not self._stands_for(first.content, content):
+            if not self.stands_for(first.content, content):
                 raise Violation("a name no longer gives its bytes", (name, content))
 
     def _may_be_set_aside(self, name: str) -> bool:
@@ -63,7 +71,7 @@ class Oracle:
     def _is_our_folder(self, name: str) -> bool:
         return _is_ours(name)
 
-    def _stands_for(self, first: bytes, now: bytes | None) -> bool:
+    def stands_for(self, first: bytes, now: bytes | None) -> bool:
         return now == first
 
     def _present(self, faulted: bool) -> set[bytes]:
@@ -100,10 +108,14 @@ class Oracle:
 class CarryingOracle(Oracle):
     """A lesser version or a sidecar may go, and a sidecar may grow, but no tag is ever lost."""
 
+    def precious(self) -> set[bytes]:
+        contents = super().precious()
+        return {data for data in contents if not (original_of(data) or is_whole_sidecar(data))}
+
     def _may_be_set_aside(self, name: str) -> bool:
         return name.endswith(".xmp") and any(other.endswith(".aside") for other in self.tree)
 
-    def _stands_for(self, first: bytes, now: bytes | None) -> bool:
+    def stands_for(self, first: bytes, now: bytes | None) -> bool:
         if now and is_whole_sidecar(first) and is_whole_sidecar(now):
             return tags_in(first) <= tags_in(now)
         return now == first

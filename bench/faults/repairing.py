@@ -51,7 +51,10 @@ class RepairOracle(Oracle):
 
     has_purged = False
 
-    def _stands_for(self, first: bytes, now: bytes | None) -> bool:
+    def precious(self) -> set[bytes]:
+        return super().precious() - set(_DECAYED)
+
+    def stands_for(self, first: bytes, now: bytes | None) -> bool:
         return now == first or (first in _DECAYED and now == RIGHT)
 
     def _nothing_is_lost(self, faulted: bool) -> None:

@@ -38,6 +38,9 @@ class RetiringOracle(Oracle):
         self._times = _folder_times(root)
         self._has_lost_litter = False
 
+    def precious(self) -> set[bytes]:
+        return super().precious() - {b"", b"litter"}
+
     def _nothing_is_lost(self, faulted: bool) -> None:
         present = self._present(faulted) | {b"", b"litter"}
         for name, entry in self.original.items():

@@ -10,6 +10,7 @@ from bench.faults.places import TRAITS
 from bench.faults.repairing import tree_to_repair
 from bench.faults.retiring import tree_to_retire
 from bench.faults.trees import Tree, changed_after_scan, random_tree, tree_to_carry
+from bench.faults.verdicts import tree_to_judge
 
 LINKING = ("hardlink", "symlink", "reflink")
 QUARANTINING = ("quarantine", "quarantine --to")
@@ -18,10 +19,25 @@ CARRYING = ("quarantine --carry", "delete --carry")
 
 IMPORTING = ("import", "import --move")
 
-IMPORTING_SHARE = 0.1
-REPAIRING_SHARE = 0.05
-CARRYING_SHARE = 0.2
+# These scan and plan for real, and say whether a folder is safe to wipe.
+VERDICTS = (
+    "verdict of missing",
+    "verdict of import",
+    "verdict of import --move",
+    "verdict of retire",
+    "verdict of folders",
+)
+
 RETIRING_SHARE = 0.1  # of the others
+
+
+class Shares(NamedTuple):
+    """Each is a share of the scenarios that those before it leave."""
+
+    verdicts: float = 0.1
+    repairing: float = 0.05
+    importing: float = 0.1
+    carrying: float = 0.2
 
 
 class Command(NamedTuple):
@@ -47,6 +63,10 @@ class Scenario:
         return self.commands[0].name in IMPORTING
 
     @property
+    def judges(self) -> bool:
+        return self.commands[0].name in VERDICTS
+
+    @property
     def retires(self) -> bool:
         return self.commands[0].name == "retire"
 
@@ -55,24 +75,19 @@ class Scenario:
         return self.commands[0].name == "repair"
 
 
-def make_scenario(
-    seed: int,
-    number: int,
-    places: Sequence[str],
-    carrying: float = CARRYING_SHARE,
-    importing: float = IMPORTING_SHARE,
-    repairing: float = REPAIRING_SHARE,
-) -> Scenario:
+def make_scenario(seed: int, number: int, places: Sequence[str], shares: Shares) -> Scenario:
     rng = Random(f"{seed} {number}")
     place = places[number % len(places)]
-    if Random(f"{seed} {number} repairs").random() < repairing:
+    if Random(f"{seed} {number} verdicts").random() < shares.verdicts:
+        return _judging(rng, number, place)
+    if Random(f"{seed} {number} repairs").random() < shares.repairing:
         return _repairing(rng, number, place)
-    if Random(f"{seed} {number} imports").random() < importing:
+    if Random(f"{seed} {number} imports").random() < shares.importing:
         return _importing(rng, number, place)
     actions = [action for action in ACTIONS if action != "reflink"]
     if place == "xfs":
         actions += ["reflink"] * len(actions)
-    carries = Random(f"{seed} {number} carries").random() < carrying
+    carries = Random(f"{seed} {number} carries").random() < shares.carrying
     if not carries and Random(f"{seed} {number} retires").random() < RETIRING_SHARE:
         return _retiring(rng, number, place)
     if carries:
@@ -89,6 +104,14 @@ def make_scenario(
     target = rng.choice([rng.randrange(len(commands)), len(commands) - 1])
     aged, has_renameat2 = rng.random() < 0.7, rng.random() < 0.5
     return Scenario(number, place, scanned, tree, commands, target, aged, has_renameat2, carries)
+
+
+def _judging(rng: Random, number: int, place: str) -> Scenario:
+    """The first command moves nothing, and leaves its digests for the second to remember."""
+    tree = tree_to_judge(rng, TRAITS[place])
+    names = rng.choice(VERDICTS[:2]), rng.choice(VERDICTS)
+    commands = [Command(name, rng.getrandbits(32)) for name in names]
+    return Scenario(number, place, tree, tree, commands, 1, True, rng.random() < 0.5, False)
 
 
 def _retiring(rng: Random, number: int, place: str) -> Scenario:

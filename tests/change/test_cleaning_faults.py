@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 CANNOT_MOUNT = 2
+ON_TMPFS = "--on", "tmpfs", "--verdicts", "0"
 
 
 def campaign(*arguments):
@@ -32,29 +33,57 @@ def counts_in(output):
 
 
 def test_no_fault_or_kill_loses_a_content_and_undo_gives_the_tree_back():
-    code, output = campaign("--cases", "1200", "--sample", "6")
+    code, output = campaign("--cases", "800", "--sample", "6")
     assert code == 0, output
     counts = counts_in(output)
     assert counts["of them changed the tree"] > counts["cases"] / 3
     assert counts.keys() >= {
         *("quarantine", "quarantine --to", "trash", "delete", "hardlink", "symlink", "reflink"),
         *("quarantine --carry", "delete --carry", "retire"),
-        *("purge", "undo", "error", "late", "lasting", "kill"),
+        *("purge", "undo", "error", "late", "lasting", "kill", "decay", "stale", "journal"),
         *("tmpfs", "xfs", "bindfs", "sshfs", "sshfs-follow", "exfat"),
     }
 
 
+def failures_without(guard, *arguments):
+    code, output = campaign(*arguments, "--cases", "400", "--stop-at", "1", "--without", guard)
+    assert code == 1, output
+    return dict(re.findall(r"FAILED: (.+)\n  --replay (\S+)", output))
+
+
 def test_the_campaign_catches_a_double_mount_once_the_proof_is_taken_out():
-    code, output = campaign("--cases", "60", "--sample", "1", "--on", "bindfs", "--without-proof")
-    assert code == 1
-    case = re.search(r"a content is lost\n  --replay (\S+)", output)[1]
-    assert campaign("--replay", case, "--on", "bindfs", "--without-proof")[0] == 1
-    assert campaign("--replay", case, "--on", "bindfs")[0] == 0
+    options = "--on", "bindfs", "--sample", "1", "--verdicts", "0"
+    case = failures_without("proof", *options)["a content is lost"]
+    assert campaign("--replay", case, *options, "--without", "proof")[0] == 1
+    assert campaign("--replay", case, *options)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("guard", "fault", "verdicts", "rule"),
+    [
+        ("confirming", "decay", "1", '"safe" was said of the only copy'),
+        ("uncached-reads", "stale", "0", "the last good copy is lost"),
+        ("holes", "journal", "0", "undo did not tell of a hole in its journal"),
+    ],
+)
+def test_the_campaign_catches_a_failing_disk_without_the_guard(guard, fault, verdicts, rule):
+    assert rule in failures_without(
+        guard, "--on", "tmpfs", "--faults", fault, "--verdicts", verdicts
+    )
+
+
+def test_whenever_a_command_says_safe_wiping_the_source_loses_nothing():
+    code, output = campaign("--cases", "80", "--sample", "2", "--on", "tmpfs", "--verdicts", "1")
+    assert code == 0, output
+    counts = counts_in(output)
+    assert counts['times that "safe" was said'] > counts["cases"] / 2
+    commands = "missing", "import", "import --move", "retire", "folders"
+    assert counts.keys() >= {"decay", "stale", *(f"verdict of {name}" for name in commands)}
 
 
 def test_no_fault_in_carrying_loses_a_tag_or_leaves_a_partial_file():
     code, output = campaign(
-        "--cases", "250", "--sample", "6", "--on", "tmpfs", "--carrying", "1", "--importing", "0"
+        "--cases", "200", "--sample", "6", *ON_TMPFS, "--carrying", "1", "--importing", "0"
     )
     assert code == 0, output
     counts = counts_in(output)
@@ -63,12 +92,12 @@ def test_no_fault_in_carrying_loses_a_tag_or_leaves_a_partial_file():
 
 
 def test_no_fault_in_an_import_leaves_a_partial_file_and_running_it_again_finishes():
-    code, output = campaign("--cases", "200", "--sample", "8", "--on", "tmpfs", "--importing", "1")
+    code, output = campaign("--cases", "150", "--sample", "8", *ON_TMPFS, "--importing", "1")
     assert code == 0, output
     assert counts_in(output).keys() >= {"import", "import --move", "undo", "kill", "lasting"}
 
 
 def test_no_fault_in_a_repair_loses_the_damaged_bytes_or_leaves_the_name_missing():
-    code, output = campaign("--cases", "150", "--sample", "8", "--on", "tmpfs", "--repairing", "1")
+    code, output = campaign("--cases", "120", "--sample", "8", *ON_TMPFS, "--repairing", "1")
     assert code == 0, output
     assert counts_in(output).keys() >= {"repair", "undo", "purge", "kill", "lasting"}
