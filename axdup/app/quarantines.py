@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -52,7 +53,9 @@ class Quarantines:
 
     @functools.cached_property
     def _scanned(self) -> list[str]:
-        return sorted({root for session in sessions(self._state) for root in session.roots})
+        with suppress(AxdupError, OSError):  # an undo must not depend on the scans
+            return sorted({root for session in sessions(self._state) for root in session.roots})
+        return []
 
     @functools.cached_property
     def unknown(self) -> list[Quarantine]:

@@ -6,6 +6,7 @@ the journal, and it both shows a hole and fills it.
 """
 
 import json
+import os
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ from msgspec import Struct
 from axdup.formats import records
 from axdup.fs.atomic import replacing, sync, sync_folder
 from axdup.fs.errors import DECAY
-from axdup.model.journal import Event, Header, Intent, Line
+from axdup.model.journal import Event, Header, Intent, Line, RemovalIntent
 
 VERSION = 4
 _FIRST_WITH_CHECKSUMS = 4
@@ -201,7 +202,17 @@ def _plain_line(text: bytes, header: Header | None) -> Line:
     fields = json.loads(text)
     if not isinstance(fields, dict) or "crc" in fields:
         raise ValueError("It is no line, or fails its checksum")
-    return _line({"kind": _kind_in_version_1(fields, header), **fields})
+    line = _line({"kind": _kind_in_version_1(fields, header), **fields})
+    if isinstance(line, RemovalIntent) and not _agrees_with_itself(line):
+        raise ValueError("Its path is garbled")
+    return line
+
+
+def _agrees_with_itself(intent: RemovalIntent) -> bool:
+    """Its folder is written twice, and in a quarantine its name too."""
+    folder, name = os.path.split(intent.path)
+    stored_name = os.path.basename(intent.stored or name)
+    return (folder, name) == (os.path.dirname(intent.temporary), stored_name)
 
 
 def _kind_in_version_1(fields: dict[str, object], header: Header | None) -> str:

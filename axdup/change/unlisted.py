@@ -4,6 +4,7 @@ Each is described anew from the disk, and then undone or purged like any other.
 """
 
 import os
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -49,7 +50,11 @@ def find(journal: Journal, journals: Sequence[Journal], also: Iterable[Quarantin
     expected = journal.has_hole or not journal.file
     found, volumes = Unlisted([], []), Volumes()
     for quarantine in sorted({*quarantines_of(journal), *also}):
-        for stored in _files_in(quarantine.folder, found.unreadable):
+        there = list(_files_in(quarantine.folder, found.unreadable))
+        # A disk that ignores case or accents may list a file by another spelling than ours.
+        unseen = {x.stored for x in journal.intents if x.stored}.difference(there)
+        respelled = {_loosely(path) for path in unseen if os.path.lexists(path)}
+        for stored in (path for path in there if _loosely(path) not in respelled):
             # A file manager leaves its own files in any folder that it is shown.
             is_incidental = is_litter(stored) or is_system_file(os.path.basename(stored))
             if stored in listed or _is_passing(stored) or (is_incidental and not expected):
@@ -59,6 +64,10 @@ def find(journal: Journal, journals: Sequence[Journal], also: Iterable[Quarantin
             except (Refused, OSError) as error:
                 found.unreadable.append(Skipped(stored, explain(error)))
     return found
+
+
+def _loosely(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def has_files(quarantine: Quarantine) -> bool:

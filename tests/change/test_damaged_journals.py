@@ -7,8 +7,10 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from axdup.app.past_changes import past_changes
 from axdup.change import journal
 from axdup.change.journal_file import JournalFile
+from axdup.engine.state import State
 from axdup.model.journal import RmdirIntent
 from tests.support.helpers import Axdup, content, snapshot, write
 from tests.support.mounts import loop_disk
@@ -181,6 +183,14 @@ def test_undo_checks_the_bytes_in_quarantine(axdup, root):
     assert (cut.exists(), rewritten.read_bytes()) == (False, content(99))
 
 
+def test_a_quarantine_on_a_disk_that_ignores_case_is_not_taken_for_damage(axdup, root, tmp_path):
+    write(root, {"B/6.jpg": 0})
+    with loop_disk("exfat", tmp_path / "stick") as stick:
+        before = cleaned(axdup, root, "--to", stick)
+        axdup("undo")
+    assert snapshot(root) == before
+
+
 @pytest.mark.parametrize("kind", ["ext4", "exfat"])
 def test_journals_follow_a_disk_to_its_new_mount_point(axdup, tmp_path, kind):
     image, card = tmp_path / "image", tmp_path / "card"
@@ -193,6 +203,10 @@ def test_journals_follow_a_disk_to_its_new_mount_point(axdup, tmp_path, kind):
             axdup("clean", "--only", disk / "all/b/1.jpg", "--apply")
         axdup("import", card, "--into", disk / "archive", "--apply")
     with loop_disk(kind, tmp_path / "Photos1", image) as disk:
+        imported = past_changes(State(axdup.state))[0]
+        assert [(x.path.startswith(f"{disk}/"), x.standing) for x in imported.files] == [
+            (True, "stands")
+        ]
         assert axdup.json("purge", "--apply")["operations"][0]["path"].startswith(f"{disk}/")
         assert axdup.json("undo")["taken_back"] == 1
         for _ in range(2 if kind == "ext4" else 1):

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -37,6 +39,7 @@ def test_a_hole_in_an_old_journal_is_told_and_strands_nothing(
     shutil.copytree(root, tmp_path / "cleaned")
     for damaged, code in (
         (data[:900] + bytes(2048) + data[2948:], 1),
+        (data.replace(b"b/3.jpg", b"b/9.jpg", 1), 1),
         (bytes(len(data)), 1),
         (data.splitlines()[0], 1),
         (data[:-8], 0),  # torn in its last line
@@ -77,6 +80,10 @@ def test_an_old_repair_is_undone(last, axdup, root):
     with file.open("r+b") as opened:
         opened.write(decayed)
     os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    # Decay changes no ctime, but no call keeps one, so the catalogue is given the new one.
+    with closing(sqlite3.connect(axdup.state / "workdir/catalogue.sqlite")) as db, db:
+        query = "UPDATE files SET ctime_ns = ?, settled = 1 WHERE inode = ?"
+        db.execute(query, (file.stat().st_ctime_ns, status.st_ino))
     earlier("verify", "--repair", "--apply")
     assert (version_of(axdup), file.read_bytes()) == (3, (root / "b/1.bin").read_bytes())
     assert "Restored 1 file of repair-1" in axdup("undo")
