@@ -10,7 +10,7 @@ import numpy as np
 
 from axdup.app.disk_reads import DiskReads
 from axdup.catalogue.catalogue import Catalogue
-from axdup.engine import upkeep
+from axdup.engine import history, upkeep
 from axdup.engine.run import run_scan
 from axdup.engine.state import State
 from axdup.fs import progress
@@ -75,6 +75,7 @@ def scan_to_compare(
         return Compared(ScannedFiles((), []), reads, started)
     with state.explaining(), progress.shown_to(listener):
         upkeep.repair(state)
+        history.sessions(state)  # which refuses a history that a newer release has written
         upkeep.refuse_newer_stores(state)
         found = walk(settings)
         files, in_source = found.files, _in_sources(found, settings.roots, sources)

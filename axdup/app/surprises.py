@@ -38,11 +38,15 @@ def record_surprises(
             right, found = row["digest"].tobytes(), bytes.fromhex(surprise.digest or "")
             if found == right:
                 continue
-            change = _judged(surprise, files, number) if row["digest_state"] == KNOWN else None
+            hint = _hint(files, number)
+            is_known = row["digest_state"] == KNOWN
+            change = _judged(surprise, right, int(row["size"]), hint) if is_known else None
             if change and change.kind != Kind.EDITED:
                 damaged.add(path)
                 with catalogue.db as db:
-                    add_damage(db, int(row["id"]), right, found or None, change.reason, change.kind)
+                    add_damage(
+                        db, int(row["id"]), right, found or None, change.reason, change.kind, hint
+                    )
             elif found:  # the old row stays, for earlier scans and for a drive
                 row["id"], row["digest"] = 0, found
                 row["digest_state"], row["sample_state"] = UNSETTLED, UNREAD
@@ -51,19 +55,18 @@ def record_surprises(
     return damaged
 
 
-def _judged(surprise: Surprise, files: Files, number: int) -> Change:
-    if not surprise.digest:
-        return Change(Kind.DAMAGED, decay.UNREADABLE)
+def _hint(files: Files, number: int) -> Hint:
+    """It has all its old times, which proves something only where the ctime is a true one."""
     row = files.rows[number]
     has_true_ctime = row["ctime_ns"] and files.folders[row["folder"]].has_lasting_inodes
-    return judge_change(
-        surprise.path,
-        surprise.digest,
-        right_digest=row["digest"].tobytes().hex(),
-        right_size=int(row["size"]),
-        good_copies=[surprise.good_copy] if surprise.good_copy else [],
-        hint=Hint.UNTOUCHED if has_true_ctime else Hint.SAME_DATE,
-    )
+    return Hint.UNTOUCHED if has_true_ctime else Hint.SAME_DATE
+
+
+def _judged(surprise: Surprise, right_digest: bytes, size: int, hint: Hint) -> Change:
+    if not surprise.digest:
+        return Change(Kind.DAMAGED, decay.UNREADABLE)
+    copies = [surprise.good_copy] if surprise.good_copy else []
+    return judge_change(surprise.path, surprise.digest, right_digest.hex(), size, copies, hint)
 
 
 def _answers(folder: str) -> bool:
