@@ -129,7 +129,7 @@ class Verified(_Line, frozen=True, tag="verified"):
 
 
 class LitterIntent(FileIntent, frozen=True, kw_only=True, tag="litter"):
-    """What needs no copy goes with its retired folder. Only an empty file has a digest."""
+    """What needs no copy goes with its retired folder. Its digest may be unknown."""
 
     target: str | None = None  # of a symlink
 

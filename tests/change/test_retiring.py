@@ -147,6 +147,15 @@ def test_what_was_written_to_after_it_passed_for_litter_is_not_purged(state, roo
     assert (root / "old/download.jpg").read_bytes() == b"a photo"
 
 
+def test_an_undo_tells_of_litter_that_decayed_in_quarantine(state, root):
+    write(root, {"old/Thumbs.db": 1, "old/.DS_Store": 2, "archive/1.jpg": 3})
+    carry_out(state, plan(state, root))
+    edit_in_place(next(root.rglob("Thumbs.db")))
+    assert [item.path for item in cleaning.undo(state, None).incomplete] == [
+        f"{root}/old/Thumbs.db"
+    ]
+
+
 def test_an_undo_overwrites_nothing_and_new_litter_does_not_hold_it_up(state, root):
     write(root, {"old/1.jpg": 1, "old/.DS_Store": 2, "old/nil": b"", "archive/1.jpg": 1})
     carry_out(state, plan(state, root))

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from blake3 import blake3
@@ -19,9 +19,10 @@ from axdup.change.verify import require_real_folder
 from axdup.fs import progress
 from axdup.fs.atomic import rename_new, temporary_name
 from axdup.fs.errors import Refused, explain
-from axdup.fs.opened import Opened, status_at
+from axdup.fs.opened import Opened, digest_at, status_at
 from axdup.model.journal import FileIntent, FolderIntent, Intent, LitterIntent, RmdirIntent
 from axdup.model.plan import PlannedOperation
+from axdup.model.report import Skipped
 
 _Described = TypeVar("_Described", bound=FileIntent)
 
@@ -132,6 +133,9 @@ class MoveLitter(_Step):
                 with Opened(self._path) as file:
                     xattrs = files.xattrs_of(file.descriptor)
                 intent = replace(intent, digest=blake3().hexdigest(), xattrs=xattrs)
+            else:
+                with suppress(Refused, OSError):  # litter that cannot be read goes all the same
+                    intent = replace(intent, digest=digest_at(self._path) or "")
             litter.require_unchanged(intent, self._path)
         self._intent = intent
         return intent
@@ -148,7 +152,10 @@ class MoveLitter(_Step):
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
         assert isinstance(intent, LitterIntent)
         restorer.require_reachable(intent)
-        return litter.bring_back(intent)
+        came_back = litter.bring_back(intent)
+        if came_back and intent.digest and digest_at(intent.path) != intent.digest:
+            restorer.incomplete.append(Skipped(intent.path, "It has changed in quarantine"))
+        return came_back
 
 
 class RemoveFolder(_Step):
