@@ -3,10 +3,14 @@
 import os
 from collections.abc import Iterable
 
+import numpy as np
+
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened
 from axdup.media.makeup import makeup_of
 from axdup.model.changes import Change, Hint, Kind, Makeup
+
+_NEARLY_ALL = 0.9  # of a picture's bytes, which a new encoding changes
 
 
 def judge_change(
@@ -24,10 +28,10 @@ def judge_change(
     """
     try:
         file = makeup_of(path, digest)
-        good, starts_alike = _compared(path, right_digest, good_copies)
+        good, differing = _compared(path, right_digest, good_copies)
     except (Refused, OSError) as error:
         return Change(Kind.UNEXPLAINED, f"it could not be looked into: {explain(error)}")
-    change = _by_bytes(file, good, right_size, hint, starts_alike=starts_alike)
+    change = _by_bytes(file, good, right_size, hint, differing)
     if hint == Hint.PERHAPS_ANOTHER and change.kind == Kind.DAMAGED:
         return Change(Kind.UNEXPLAINED, f"{change.reason}, or it is not the file that was moved")
     if hint == Hint.UNTOUCHED and change.kind == Kind.EDITED:
@@ -35,29 +39,29 @@ def judge_change(
     return change
 
 
-def _compared(path: str, right_digest: str, copies: Iterable[str]) -> tuple[Makeup | None, bool]:
-    """The makeup of a good copy, and whether one of the two is only the start of the other."""
+def _compared(path: str, right_digest: str, copies: Iterable[str]) -> tuple[Makeup | None, int]:
+    """The makeup of a good copy, and how many bytes differ as far as both go."""
     for copy in copies:
         try:
-            return makeup_of(copy, right_digest, name=path), _start_alike(path, copy)
+            return makeup_of(copy, right_digest, name=path), _differing_bytes(path, copy)
         except (Refused, OSError):
             continue
-    return None, False
+    return None, 0
 
 
-def _start_alike(*paths: str) -> bool:
+def _differing_bytes(*paths: str) -> int:
     path, other = sorted(paths, key=os.path.getsize)
     with Opened(path) as short, Opened(other) as long:
-        offset = 0
-        while chunk := short.read(offset):
-            if chunk != long.read(offset, len(chunk)):
-                return False
-            offset += len(chunk)
-    return True
+        offset = count = 0
+        while ours := short.read(offset):
+            theirs = long.read(offset, len(ours)).ljust(len(ours), b"\0")
+            count += int((np.frombuffer(ours, "u1") != np.frombuffer(theirs, "u1")).sum())
+            offset += len(ours)
+    return count
 
 
 def _by_bytes(
-    file: Makeup, good: Makeup | None, right_size: int, hint: Hint, *, starts_alike: bool
+    file: Makeup, good: Makeup | None, right_size: int, hint: Hint, differing: int
 ) -> Change:
     if not file.size:
         return Change(Kind.DAMAGED, "it is empty")
@@ -66,7 +70,8 @@ def _by_bytes(
     if not file.is_media:
         return _without_a_picture(file.size == right_size, hint)
     if good and file.size == right_size:
-        return _at_the_same_size(file, good, hint)
+        return _at_the_same_size(file, good, hint, differing)
+    starts_alike = good and not differing
     if starts_alike and file.size < right_size and (file.fault or not file.is_checked):
         return Change(Kind.DAMAGED, "it is cut short")
     if starts_alike and good and file.tags == good.tags:
@@ -80,11 +85,14 @@ def _by_bytes(
     return Change(Kind.EDITED, "it was written anew")
 
 
-def _at_the_same_size(file: Makeup, good: Makeup, hint: Hint) -> Change:
+def _at_the_same_size(file: Makeup, good: Makeup, hint: Hint, differing: int) -> Change:
     if good.is_checked and not file.is_checked:
         return Change(Kind.DAMAGED, "it can no longer be decoded")
-    if file.picture_size != good.picture_size and not file.fault:
-        return Change(Kind.EDITED, "it was written anew")
+    # Noise can end a JPEG's picture early too, but leaves the rest in place or as unknown bytes.
+    if file.picture_size != good.picture_size and differing > _NEARLY_ALL * good.picture_size:
+        if file.other_parts == good.other_parts and not file.fault:
+            return Change(Kind.EDITED, "it was written anew")
+        return _doubt("nearly all of it has changed at the same size", hint)
     if file.picture != good.picture:
         may_be_retouched = file.is_uncompressed and hint == Hint.NEW_DATE
         if file.tags != good.tags or may_be_retouched:

@@ -119,6 +119,20 @@ def test_what_may_be_either_is_unexplained(files, judge):
     assert judge("jpg", right + CLIP, right + CLIP[:-3], has_copy=False) == Kind.DAMAGED
 
 
+def test_noise_that_the_decoder_steps_over_is_no_new_encoding(judge):
+    right = saved(picture(2), "JPEG", quality=90)
+    middle = len(right) // 2
+    for marker in b"\xff\xd9", b"\xff\xc4\x01\0", b"\xff\xe5\x01\0":
+        for start in 200, middle:
+            assert (
+                judge("jpg", right, right[:start] + marker + right[start + len(marker) :])
+                in NOT_EDITED
+            )
+    for seed in range(12):
+        now = right[:512] + random.Random(seed).randbytes(4096) + right[4608:]
+        assert judge("jpg", right, now) == Kind.DAMAGED
+
+
 def test_a_file_that_was_never_sound_can_still_be_edited(files, judge):
     right, now = (data[:-500] for data in files["jpg"])
     assert judge("jpg", right, now) == Kind.EDITED
