@@ -115,7 +115,7 @@ def test_same_pixels_means_every_frame_at_full_depth(axdup, root):
     assert kinds(similar(axdup, root, files)) == {
         "a.jpg": {"a-stripped.jpg": "same-pixels", "a-as.png": "same-pixels"},
         "b.png": {"b-as.tif": "same-pixels", "b-low-bits.png": "same-photo"},
-        "c.gif": {"c-comment.gif": "same-pixels", "c-ending.gif": "similar"},
+        "c-comment.gif": {"c.gif": "same-pixels", "c-ending.gif": "similar"},
     }
 
 

@@ -121,7 +121,7 @@ def test_a_damaged_jpeg_is_known_and_a_quirk_is_not_damage(options):
 
 def test_damage_is_found_behind_a_sound_thumbnail_and_in_other_formats():
     data = zeroed(shot(PHOTO.resize((1260, 840))))[:-2] + b"\xff\xd9"
-    assert sketch(data) and not assets_of(data, "a", examine=False).condition.examined
+    assert not sketch(data) and not assets_of(data, "a", examine=False).condition.examined
     assert examined(data).condition.damage
     assert examined(zeroed(saved(PHOTO, "WEBP", quality=95))).condition.damage
     assert examined(two("GIF")[:-9999]).condition.damage

@@ -40,7 +40,7 @@ def test_the_choice_to_carry_is_stored_and_the_cards_and_the_command_follow_it(a
     review.choose("keeper", "a/big.jpg", PHOTO)
     in_bulk(review, "accept")
     [warning] = review.get("plan")["warnings"]
-    assert "small.jpg holds what its keeper lacks" in warning and warning.endswith("rating.")
+    assert "small.jpg goes" in warning and warning.endswith("That loses: rating.")
     assert warning in axdup("clean", "--report", report)
 
     def shown():
@@ -63,13 +63,14 @@ def test_the_choice_to_carry_is_stored_and_the_cards_and_the_command_follow_it(a
 
 
 def test_what_a_removed_version_holds_is_told_beside_the_keeper_that_was_chosen(axdup, root):
-    write(root, {"a/best.jpg": 1, "a/bare.jpg": 2, "a/rated.jpg": 3})
+    best = saved(photo(1), xmp=xmp(label="Red"))
+    rated = saved(photo(1), xmp=xmp(label="Red", rating=3))
+    write(root, {"a/best.jpg": best, "a/bare.jpg": saved(photo(1)), "a/rated.jpg": rated})
     group = versions(root, "a/best.jpg", "a/bare.jpg", "a/rated.jpg")
-    group = with_file(group, 1, lacks=("resolution", "place"))
-    review = Routes(axdup, report_file(root, with_file(group, 2, holds=("rating",))))
+    review = Routes(axdup, report_file(root, group))
     review.choose("keeper", "a/bare.jpg", PHOTO)
     held = [warning.rpartition(": ")[2] for warning in review.get("plan")["warnings"]]
-    assert held == ["place.", "rating, place."]
+    assert held == ["label.", "rating; label."]
 
 
 def test_keep_outranks_an_accepted_suggestion_and_a_choice_that_overrules_it_is_told(axdup, root):
