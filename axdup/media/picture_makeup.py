@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 
 from axdup.media.boxes import box
 from axdup.media.decode import UndecodableError, open_unless_raw
+from axdup.media.jpeg_segments import all_segments
 from axdup.media.makeup import has_cut_box
 from axdup.media.metadata import blocks, exif, jpeg
 from axdup.media.metadata.reading import assets_of
@@ -71,7 +72,7 @@ def _exif_of(image: Image.Image | None, data: bytes) -> dict[str, str]:
 def _with_jpeg_data(found: Makeup, data: bytes, clip: str) -> Makeup:
     """All up to its end but the segments of tags, and the clip that a phone put after that."""
     hasher, size = blake3(clip.encode()), 0
-    for (marker, start, end), following in pairwise(jpeg.all_segments(data)):
+    for (marker, start, end), following in pairwise(all_segments(data)):
         if marker == _START_OF_SCAN:
             end, size = following.start, size + following.start - end
         if marker not in _JPEG_TAG_SEGMENTS:
