@@ -48,7 +48,8 @@ def makeup_of_picture(data: bytes, name: str) -> Makeup:
             found = replace(found, fault="its motion clip is cut short")
         return _with_jpeg_data(found, data, assets.container.motion_clip)
     if image.format in ("HEIF", "AVIF"):  # a turn is one of these, and changes the pixels
-        found = replace(found, tags={**found.tags, "shape": box(data, b"meta", b"iprp").hex()})
+        shape = box(data, b"meta", b"iprp").hex(), image.info.get("original_orientation")
+        found = replace(found, tags={**found.tags, "shape": repr(shape)})
     with suppress(ImportError):  # deep PNGs and TIFFs need OpenCV
         found = found if damage else replace(found, picture=pixel_digest(data))
     return found
