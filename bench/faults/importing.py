@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bench.faults.oracle import Oracle, Violation
 from bench.faults.places import Traits
-from bench.faults.trees import Tree, random_file
+from bench.faults.trees import RATING, Entry, Tree, random_file
 
 CARD, ARCHIVE = "card", "archive"
 PACK = f"{CARD}/pack.zip"
@@ -77,6 +77,10 @@ def families_to_import(tree: Tree) -> list[list[Step]]:
     return list(families.values())
 
 
+def _rating(entry: Entry) -> set[bytes]:
+    return {value for attribute, value in entry.xattrs if attribute == RATING}
+
+
 class ImportOracle(Oracle):
     def _nothing_is_lost(self, faulted: bool) -> None:
         super()._nothing_is_lost(faulted)
@@ -97,8 +101,17 @@ class ImportOracle(Oracle):
             for name in self.tree:
                 if name.endswith(".tmp"):
                     raise Violation("an import left a temporary file", name)
-            if moves and (left := _files_in(self.tree, CARD).keys() - {PACK}):
-                raise Violation("a source did not move", left)
+            if moves:
+                self._only_unmatched_ratings_stay(steps)
+
+    def _only_unmatched_ratings_stay(self, steps: list[list[Step]]) -> None:
+        """A file with a rating that its keeper lacks must stay, and so must its family."""
+        must_stay = set()
+        for family in steps:
+            if any(_rating(self.original[x.source]) - _rating(self.tree[x.to]) for x in family):
+                must_stay |= {step.source for step in family}
+        if wrong := (_files_in(self.tree, CARD).keys() ^ must_stay) - {PACK}:
+            raise Violation("a source did not move, or moved with a rating of its own", wrong)
 
     def _is_our_folder(self, name: str) -> bool:
         return name.startswith(ARCHIVE) or super()._is_our_folder(name)

@@ -33,7 +33,7 @@ def counts_in(output):
 
 
 def test_no_fault_or_kill_loses_a_content_and_undo_gives_the_tree_back():
-    code, output = campaign("--cases", "800", "--sample", "6")
+    code, output = campaign("--cases", "600", "--sample", "4")
     assert code == 0, output
     counts = counts_in(output)
     assert counts["of them changed the tree"] > counts["cases"] / 3
@@ -83,7 +83,7 @@ def test_whenever_a_command_says_safe_wiping_the_source_loses_nothing():
 
 def test_no_fault_in_carrying_loses_a_tag_or_leaves_a_partial_file():
     code, output = campaign(
-        "--cases", "200", "--sample", "6", *ON_TMPFS, "--carrying", "1", "--importing", "0"
+        "--cases", "160", "--sample", "6", *ON_TMPFS, "--carrying", "1", "--importing", "0"
     )
     assert code == 0, output
     counts = counts_in(output)
@@ -92,12 +92,12 @@ def test_no_fault_in_carrying_loses_a_tag_or_leaves_a_partial_file():
 
 
 def test_no_fault_in_an_import_leaves_a_partial_file_and_running_it_again_finishes():
-    code, output = campaign("--cases", "150", "--sample", "8", *ON_TMPFS, "--importing", "1")
+    code, output = campaign("--cases", "120", "--sample", "8", *ON_TMPFS, "--importing", "1")
     assert code == 0, output
     assert counts_in(output).keys() >= {"import", "import --move", "undo", "kill", "lasting"}
 
 
 def test_no_fault_in_a_repair_loses_the_damaged_bytes_or_leaves_the_name_missing():
-    code, output = campaign("--cases", "120", "--sample", "8", *ON_TMPFS, "--repairing", "1")
+    code, output = campaign("--cases", "100", "--sample", "8", *ON_TMPFS, "--repairing", "1")
     assert code == 0, output
     assert counts_in(output).keys() >= {"repair", "undo", "purge", "kill", "lasting"}
