@@ -16,10 +16,11 @@ from msgspec.structs import replace
 from axdup.change import files
 from axdup.change.journal import Journal
 from axdup.change.quarantine import Quarantine, quarantines_in, quarantines_of
+from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused, explain
 from axdup.fs.mount_points import bare_mount_point
 from axdup.fs.mounts import foreign_mounts
-from axdup.fs.opened import Opened, digest_at
+from axdup.fs.opened import Gone, Opened, digest_at
 from axdup.fs.volumes import Volumes
 from axdup.model.filters import is_cache_folder, is_litter, is_system_file, is_system_folder
 from axdup.model.journal import Intent, LitterIntent, QuarantineIntent
@@ -49,21 +50,38 @@ def find(journal: Journal, journals: Sequence[Journal], also: Iterable[Quarantin
     listed = {intent.stored for other in journals for intent in other.intents}
     expected = journal.has_hole or not journal.file
     found, volumes = Unlisted([], []), Volumes()
-    for quarantine in sorted({*quarantines_of(journal), *also}):
+    quarantines = sorted({*quarantines_of(journal), *also})
+    for quarantine in quarantines:
         there = list(_files_in(quarantine.folder, found.unreadable))
         # A disk that ignores case or accents may list a file by another spelling than ours.
         unseen = {x.stored for x in journal.intents if x.stored}.difference(there)
         respelled = {_loosely(path) for path in unseen if os.path.lexists(path)}
-        for stored in (path for path in there if _loosely(path) not in respelled):
+        there = [path for path in there if path not in listed and _loosely(path) not in respelled]
+        for stored in _without_second_views(there, quarantine, quarantines, listed):
             # A file manager leaves its own files in any folder that it is shown.
             is_incidental = is_litter(stored) or is_system_file(os.path.basename(stored))
-            if stored in listed or _is_passing(stored) or (is_incidental and not expected):
+            if _is_passing(stored) or (is_incidental and not expected):
                 continue
             try:
                 found.intents.append(_described(stored, quarantine, volumes))
+            except (Gone, FileNotFoundError):
+                continue  # a mount remembered what went through another mount
             except (Refused, OSError) as error:
                 found.unreadable.append(Skipped(stored, explain(error)))
     return found
+
+
+def _without_second_views(
+    paths: list[str], own: Quarantine, quarantines: list[Quarantine], listed: set[str | None]
+) -> list[str]:
+    """One quarantine may be seen through two mounts, and a file be listed under the other."""
+    with Aliases() as aliases:
+
+        def is_listed(path: str) -> bool:
+            others = (x.folder + path.removeprefix(own.folder) for x in quarantines)
+            return any(x in listed and aliases.relation(path, x) is Relation.SAME for x in others)
+
+        return [path for path in paths if not is_listed(path)]
 
 
 def _loosely(path: str) -> str:

@@ -4,7 +4,9 @@ import os
 
 import pytest
 
+from axdup.app import cleaning
 from axdup.change import removals
+from axdup.engine.state import State
 from tests.change.test_found_by_faults import clean, report_of, undo_last
 from tests.support.helpers import snapshot, write
 from tests.support.mounts import bindfs, sshfs
@@ -67,4 +69,21 @@ def test_one_undo_mends_a_killed_clean_that_had_a_file_twice(
         assert os.listdir(root / "b") == []
         undone = undo_last(tmp_path)
     assert (undone.restored, undone.skipped, undone.lost) == (1, (), ())
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize("kind", MOUNTS)
+def test_one_quarantine_under_two_paths_is_purged_and_undone(root, tmp_path, kind):
+    write(root, {"a/1.jpg": 1, "b/2.jpg": 1, "b/3.jpg": 1})
+    os.utime(root / "b/3.jpg", (3, 3))  # sshfs has only whole seconds
+    before = snapshot(root)
+    with State(tmp_path / "state").locked() as state:
+        pass
+    with MOUNTS[kind](root, tmp_path / "view") as view:
+        report = report_of([root, view], root / "a/1.jpg", root / "b/2.jpg", view / "b/3.jpg")
+        assert len(clean(report, "quarantine", state.path).done) == 2
+        purged = cleaning.purge(state, apply=True)
+        assert (len(purged.operations), purged.skipped, purged.damage) == (2, (), "")
+        undone = cleaning.undo(state, None)
+        assert (undone.restored, undone.skipped, undone.damage) == (2, (), "")
     assert snapshot(root) == before
