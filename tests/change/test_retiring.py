@@ -147,6 +147,15 @@ def test_what_was_written_to_after_it_passed_for_litter_is_not_purged(state, roo
     assert (root / "old/download.jpg").read_bytes() == b"a photo"
 
 
+def test_a_rating_on_a_file_that_needs_no_copy_keeps_its_folder(state, root):
+    write(root, {"old/Thumbs.db": 1, "old/nil": b"", "old/plain": b"", "archive/1.jpg": 3})
+    rated = [f"{root}/old/Thumbs.db", f"{root}/old/nil"]
+    for path in rated:
+        os.setxattr(path, "user.baloo.rating", b"10")
+    refused = plan(state, root)
+    assert ([item.path for item in refused.obstacles], refused.unit) == (rated, [])
+
+
 def test_an_undo_tells_of_litter_that_decayed_in_quarantine(state, root):
     write(root, {"old/Thumbs.db": 1, "old/.DS_Store": 2, "archive/1.jpg": 3})
     carry_out(state, plan(state, root))

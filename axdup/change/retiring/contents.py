@@ -5,6 +5,7 @@ import stat
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from axdup.catalogue.companions import attributes_of
 from axdup.fs.errors import reason
 from axdup.fs.mounts import mount_points
 from axdup.model.filters import QUARANTINE, is_cache_folder, is_litter
@@ -45,11 +46,22 @@ def contents_of(tops: Sequence[str], places: Places) -> Contents:
                 found.litter[path] = 0
             elif not stat.S_ISREG(status.st_mode):
                 found.obstacles.append(Skipped(path, "It is a pipe, a socket or a device"))
-            elif in_cache or is_litter(path) or not status.st_size:
-                found.litter[path] = status.st_size
-            else:
+            elif status.st_size and not in_cache and not is_litter(path):
                 found.files[path] = status.st_size
+            elif why := _why_it_is_no_litter(path):
+                found.obstacles.append(Skipped(path, why))
+            else:
+                found.litter[path] = status.st_size
     return found
+
+
+def _why_it_is_no_litter(path: str) -> str | None:
+    """Its bytes need no copy, but a person's tags on it would go with it."""
+    try:
+        is_tagged = bool(attributes_of(path))
+    except OSError as error:
+        return f"Its tags cannot be read: {reason(error)}"
+    return "It has a rating or other tags. Move it out or delete it" if is_tagged else None
 
 
 def _entries(folder: str) -> list[tuple[str, os.stat_result]]:
