@@ -13,11 +13,14 @@ from axdup.change.journal import Journal
 from axdup.formats.xmp.merging import CannotMerge, merged
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Gone, Opened, digest_at, status_at
+from axdup.media.assets import read_assets, sidecars_of
+from axdup.model.assets import cannot_be_carried, holds
 from axdup.model.carrying import is_xmp_of
 from axdup.model.companions import is_xmp
 from axdup.model.display import quote
 from axdup.model.families import Families
 from axdup.model.journal import AdditionIntent, RemovalIntent, SidecarIntent
+from axdup.model.pictures import Failure
 
 
 class Carried:
@@ -67,6 +70,25 @@ class Carried:
             if keeper := self._keepers.get((path, digest)):
                 later.append((keeper, digest))
             heirs += (heir for heir in later if heir not in heirs)
+
+
+def sidecar_digests(photo: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(digest_at, sidecars_of(photo))))
+
+
+def require_tags_beside(keeper: str, intent: RemovalIntent) -> None:
+    """A version may have gone with nothing carried, since its keeper's sidecar had its tags."""
+    if not intent.keeper_sidecars or {*intent.keeper_sidecars} <= {*sidecar_digests(keeper)}:
+        return
+    assert intent.stored and intent.keeper_digest
+    version = read_assets(intent.stored, intent.digest, sidecars=())
+    kept = read_assets(keeper, intent.keeper_digest)
+    change = f"A sidecar of {quote(keeper)} has changed or is gone"
+    if isinstance(version, Failure) or isinstance(kept, Failure):
+        raise Refused(f"{change}, and the tags of the two cannot be compared")
+    never_there = cannot_be_carried(version, kept)
+    if lacking := [name for name in holds(version, kept) if name not in never_there]:
+        raise Refused(f"{change}, and only this version has its {', '.join(lacking)}")
 
 
 def _require_said_beside_keeper(intent: RemovalIntent) -> None:

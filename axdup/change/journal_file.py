@@ -19,6 +19,7 @@ from msgspec import Struct
 from axdup.formats import records
 from axdup.fs.atomic import replacing, sync, sync_folder
 from axdup.fs.errors import DECAY
+from axdup.model.errors import AxdupError
 from axdup.model.journal import Event, Header, Intent, Line, RemovalIntent
 
 VERSION = 4
@@ -92,7 +93,7 @@ class JournalFile:
         with suppress(OSError):  # first, since another process may be adding to both
             spare = self._spare.read_bytes().splitlines()
         own = self._read_own()
-        start, spare_start = self._start_of(own), self._start_of(spare)
+        start, spare_start = self._starts_of(own, spare)
         if start and spare_start and _kind_of(start) != _kind_of(spare_start):
             start = None
         header = start or spare_start
@@ -114,6 +115,20 @@ class JournalFile:
                 raise
             self.is_unreadable = True
             return []
+
+    def _starts_of(self, own: list[bytes], spare: list[bytes]) -> list[_Start | None]:
+        """A header has no checksum. One that alone tells of a newer release is garbled."""
+        starts: list[_Start | None] = []
+        refusal = None
+        for texts in own, spare:
+            try:
+                starts.append(self._start_of(texts))
+            except AxdupError as error:
+                starts.append(None)
+                refusal = refusal or error
+        if refusal and not any(starts):
+            raise refusal
+        return starts
 
     def _start_of(self, texts: list[bytes]) -> _Start | None:
         with suppress(ValueError, IndexError):

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from axdup.catalogue.landmarks import places_now
 from axdup.change import files, proof, quarantine, recovery, repairs
 from axdup.change.aside import delete_copy
-from axdup.change.carried import Carried
+from axdup.change.carried import Carried, require_tags_beside
 from axdup.change.journal import Journal, known_copies
 from axdup.change.retiring import litter
 from axdup.change.verify import Pair, Unequal, digest_of, require_real_folder
@@ -230,6 +230,7 @@ class _Purger:
         with Pair(stored, keeper, reviewed) as pair:
             proof.require_two_files(stored, keeper, self._aliases)
             pair.compare()
+            require_tags_beside(keeper, intent)
             status = pair.copy.status
             if self._apply:
                 pair.lock()

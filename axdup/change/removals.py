@@ -11,6 +11,7 @@ from typing import ClassVar
 from axdup.catalogue.companions import attributes_of
 from axdup.change import files, proof, recovery
 from axdup.change.aside import delete_copy, set_aside
+from axdup.change.carried import sidecar_digests
 from axdup.change.operation import Batch, BecomesKeeper, Context
 from axdup.change.restore import Lost, Restorer
 from axdup.change.verify import Pair
@@ -91,7 +92,7 @@ class _Removal(ABC):
 
     def _describe(self, stored: str | None) -> RemovalIntent:
         planned, pair, volumes = self._planned, self._pair, self._context.volumes
-        status = pair.copy.status
+        status, is_version = pair.copy.status, planned.reviewed and not planned.joined
         return self.INTENT(
             path=planned.path,
             keeper=planned.keeper,
@@ -108,6 +109,7 @@ class _Removal(ABC):
             temporary=temporary_name(planned.path),
             stored=stored,
             keeper_digest=planned.reviewed.keeper if planned.reviewed else None,
+            keeper_sidecars=sidecar_digests(planned.keeper) if is_version else (),
             by_rule=planned.by_rule,
             volume=volumes.holding(planned.path),
             keeper_volume=volumes.holding(planned.keeper),

@@ -7,13 +7,17 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+import axdup as api
 from axdup.app.past_changes import past_changes
 from axdup.change import journal
 from axdup.change.journal_file import JournalFile
 from axdup.engine.state import State
+from axdup.model.errors import AxdupError
 from axdup.model.journal import RmdirIntent
+from tests.change.test_carrying import Copies
 from tests.support.helpers import Axdup, content, snapshot, write
 from tests.support.mounts import loop_disk
+from tests.support.sidecars import xmp
 
 FILES = {f"{folder}/{number}.jpg": number for folder in "ab" for number in range(6)}
 
@@ -141,6 +145,37 @@ def test_a_journal_that_the_disk_cannot_read_is_filled_from_its_spare(tmp_path):
     contents = JournalFile(tmp_path, 1).read()
     assert (contents.is_damaged, contents.has_hole) == (True, False)
     assert log.intents[0] in contents.lines
+
+
+@pytest.mark.parametrize("garbled", [["1.jsonl"], ["1.spare"], ["1.jsonl", "1.spare"]])
+def test_a_journal_is_newer_only_if_its_spare_agrees(tmp_path, garbled):
+    log = journal.begin(tmp_path, "quarantine")
+    log.add([RmdirIntent(path="/a", size=0, temporary="/a.tmp")], ())
+    for file in (tmp_path / name for name in garbled):
+        file.write_text(file.read_text().replace('"version": ', '"version": 9'))
+    if len(garbled) == 2:
+        with pytest.raises(AxdupError, match="newer axdup"):
+            journal.load_all(tmp_path)
+        return
+    (loaded,) = journal.load_all(tmp_path)
+    assert (loaded.intents, loaded.is_damaged) == (log.intents, garbled == ["1.jsonl"])
+
+
+def test_a_hole_that_hides_what_was_carried_keeps_a_file_with_no_exact_copy(root, tmp_path):
+    state, files = tmp_path / "state", {"a/1.jpg": 1, "a/1.xmp": xmp(), "b/1.jpg": 1}
+    Copies(root, state).clean(files | {"b/1.xmp": xmp('xmp:Rating="5"')})
+    for file in (state / "cleans").glob("1.*"):
+        file.write_text(file.read_text().replace('"write"', '"wr1te"'))
+    (skipped,) = api.purge(apply=True, reviewed=True, state=state).skipped
+    assert "its journal is damaged" in skipped.reason
+    assert skipped.path.endswith("b/1.xmp") and os.path.exists(skipped.path)
+
+
+def test_python_purges_a_quarantine_by_its_path(root, tmp_path):
+    Copies(root, tmp_path / "lost").clean({"a/1.jpg": 1, "b/1.jpg": 1})
+    quarantine, state = root / ".axdup-quarantine", tmp_path / "state"
+    assert len(api.purge(quarantine, apply=True, state=state).operations) == 1
+    assert list(snapshot(root)) == ["a/1.jpg"]
 
 
 @pytest.mark.parametrize("elsewhere", [False, True])

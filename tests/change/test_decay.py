@@ -14,6 +14,7 @@ from axdup.catalogue.drives import DriveStore
 from axdup.change import verified_copy
 from tests.change.test_carrying import Copies
 from tests.change.test_found_by_faults import clean, report_of
+from tests.support import keepers
 from tests.support.helpers import content, snapshot, write
 from tests.support.mounts import loop_disk
 from tests.support.sidecars import xmp
@@ -190,3 +191,27 @@ def test_purge_keeps_a_sidecar_that_went_because_the_keepers_said_it_all(root, s
     (root / "a/1.xmp").write_bytes(xmp('xmp:Label="Red"'))
     (skipped,) = api.purge(apply=True, reviewed=True, state=state).skipped
     assert skipped.path.endswith("b/1.xmp") and os.path.exists(skipped.path)
+
+
+def test_purge_keeps_a_version_whose_tags_only_the_keepers_sidecar_had(root, state):
+    fates = {
+        "unchanged": RATED,
+        "added to": xmp('xmp:Label="Red" xmp:Rating="5"'),
+        "replaced": xmp('xmp:Label="Red"'),
+        "emptied": b"",
+        "deleted": None,
+    }
+    for seed, fate in enumerate(fates):
+        master = keepers.saved(keepers.photo(seed), quality=95)
+        small = keepers.scaled(keepers.opened(master), 0.5)
+        version = keepers.saved(small, quality=85, xmp=keepers.xmp(rating=5))
+        write(root / fate, {"k.jpg": master, "k.xmp": RATED, "small.jpg": version})
+    report = api.scan(root, similar=True, state=state)
+    assert len(api.apply(api.plan(report, versions="same-photo", state=state)).operations) == 5
+    for fate, data in fates.items():
+        (root / fate / "k.xmp").unlink()
+        if data is not None:
+            write(root / fate, {"k.xmp": data})
+    purged = api.purge(apply=True, reviewed=True, state=state)
+    assert {item.path.split("/")[-2] for item in purged.operations} == {"unchanged", "added to"}
+    assert ["has its rating" in item.reason for item in purged.skipped] == [True] * 3
