@@ -15,7 +15,7 @@ from axdup.match import exact
 from axdup.match.contents import COLUMNS
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, unmatched_warnings
-from axdup.model.report import Group, Report, Stats
+from axdup.model.report import Group, Report, Skipped, Stats
 from axdup.model.results import Duplicates, Matched
 
 description = """
@@ -36,6 +36,7 @@ datasets: Injected = ("source",)
 jobs: Injected = ("inventory", ["similar"])
 
 _LARGEST = 12  # groups for the overview
+_DAMAGED = "It may be damaged. On a named drive, `axdup verify` says more and can mend it"
 
 
 class Rendered(msgspec.Struct, array_like=True):
@@ -77,6 +78,7 @@ def synthesis(
     matchers: list[Matched] = [matcher.load() for matcher in jobs.similar]
     versions = [group for matched in matchers for group in matched.groups]
     unmatched = [file for matched in matchers for file in matched.skipped]
+    damaged = [Skipped(path, _DAMAGED) for path in inventory.damaged]
 
     reclaimable_bytes = sum(group.reclaimable_bytes for group in copies)
     report = Report(
@@ -84,7 +86,7 @@ def synthesis(
         references=inventory.references,
         stats=Stats(inventory.files, inventory.bytes, reclaimable_bytes),
         groups=(),  # they are rendered already
-        skipped=tuple(sorted([*inventory.skipped, *unmatched])),
+        skipped=tuple(sorted([*inventory.skipped, *unmatched, *damaged])),
         warnings=tuple(unmatched_warnings(options.keep, lambda: scanned_names(inventory))),
         entangled=tuple(sorted(group.digest for group in entangled)),
     )

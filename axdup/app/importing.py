@@ -101,7 +101,8 @@ def import_files(
             with shown_to(listener):
                 check = _backups(surveyed, plan, executed or Executed(""), judges)
         imported = _account(state, plan, executed, check)
-        return replace(imported, possibly_corrupt=surveyed.compared.possibly_corrupt)
+        damaged = {*surveyed.compared.possibly_corrupt, *(x.path for x in scanned.files if x.lost)}
+        return replace(imported, possibly_corrupt=tuple(sorted(damaged)))
 
 
 def _check(request: ImportRequest, folders: Sequence[str], archive: str, *, apply: bool) -> None:

@@ -10,6 +10,11 @@ from axdup.formats.importing import render_json, render_text
 from axdup.model.importing import DEFAULT_LAYOUT, ImportRequest
 from axdup.model.settings import ScanOptions
 
+_HOW_TO_MEND = (
+    "An import overwrites nothing, so a good copy gets another name. To mend these from it, name"
+    " the archive with `axdup drives add`, and run `axdup verify --repair`.\n\n"
+)
+
 
 @click.command("import")
 @click.argument("sources", nargs=-1, required=True, type=options.SOURCE, metavar="SOURCE...")
@@ -86,7 +91,8 @@ def command(
         result = import_files(
             state, request, reading, apply=applying, allow_empty=allow_empty, listener=bar
         )
-    terminal.say_lines(as_text.corrupt_lines(result.possibly_corrupt))
+    if result.possibly_corrupt:
+        terminal.say_lines([*as_text.corrupt_lines(result.possibly_corrupt), _HOW_TO_MEND])
     write = terminal.after_changes if result.name else terminal.Output().write
     write(render_json(result) if style == "json" else render_text(result))
     if result.skipped:

@@ -14,8 +14,10 @@ COLUMNS = ("digest", "name", "size", "mtime_ns")
 Row: TypeAlias = tuple[str, bytes, int, int]
 
 
-def by_digest(rows: Iterable[Row]) -> Iterator[tuple[str, int, list[Row]]]:
-    """Each digest with its size and its rows. Empty files are nobody's copies."""
+def by_digest(rows: Iterable[Row], inventory: Inventory) -> Iterator[tuple[str, int, list[Row]]]:
+    """Each digest with its size and its rows. Empty and damaged files are nobody's copies."""
+    if damaged := set(map(os.fsencode, inventory.damaged)):
+        rows = (row for row in rows if row[1] not in damaged)
     for digest, run in groupby(rows, itemgetter(0)):
         files = list(run)
         _, _, size, _ = files[0]
@@ -49,7 +51,7 @@ def contents_of(
     rows: Iterable[Row], inventory: Inventory, chooser: Chooser, is_wanted: Callable[[str], bool]
 ) -> Iterator[Content]:
     """Each content that has a wanted path, once."""
-    for digest, size, files in by_digest(rows):
+    for digest, size, files in by_digest(rows, inventory):
         copies = [copy for row in files for copy in names_of(row, inventory)]
         if wanted := [copy for copy in copies if is_wanted(copy.path)]:
             families = frozenset(_stem(copy.path) for copy in copies if copy.companions)

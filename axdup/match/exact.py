@@ -11,7 +11,7 @@ from axdup.model.space import freed_by_plain
 
 def find_groups(rows: Iterable[Row], inventory: Inventory, chooser: Chooser) -> Iterator[Group]:
     """From rows sorted by digest."""
-    for digest, size, files in by_digest(rows):
+    for digest, size, files in by_digest(rows, inventory):
         if len(files) > 1:
             members = _members([names_of(row, inventory) for row in files], size, chooser)
             freed = sum(freed_by_plain(member) for member in members if not member.keep)

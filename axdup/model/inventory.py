@@ -43,6 +43,8 @@ class Inventory:
     entanglement: Entanglement = field(default_factory=Entanglement)
     sidecars: str = ""  # with --similar or --videos: a key that changes when a tag sidecar does
     landmarks: RecordedLandmarks = field(default_factory=RecordedLandmarks)
+    # Files that are known to be damaged or unexplained, for which a stored digest may still vouch.
+    damaged: list[str] = field(default_factory=list)
 
     def places(self) -> Places:
         """As they were at the scan."""

@@ -35,7 +35,7 @@ def damaged_paths(scanned: ScannedFiles, catalogue: Catalogue, inventory: Invent
     store = DriveStore(catalogue)
     if not store.knows_damage():
         return set()
-    listed = store.damaged_in_listing(inventory.listing)
+    listed = set(inventory.damaged)
     # A scan has another row for a drive's file if it came by another hard link, say.
     statuses = list(_damaged_on_drives(store))
     sizes, inodes = {x.st_size for x in statuses}, {(x.st_dev, x.st_ino) for x in statuses}

@@ -10,6 +10,7 @@ import numpy as np
 
 from axdup.catalogue import walks
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.drives import DriveStore
 from axdup.catalogue.landmarks import DiskLandmarks, drives_near
 from axdup.fs import progress
 from axdup.fs.mounts import mount_points
@@ -107,6 +108,7 @@ def _inventory(
         entanglement=entangled,
         landmarks=_landmarks(settings, found, known.duplicates, catalogue),
         sidecars=sidecars.key(found, settings) if settings.similar or settings.videos else "",
+        damaged=sorted(DriveStore(catalogue).damaged_in_listing(known.listing)),
     )
 
 

@@ -76,6 +76,16 @@ def test_a_decayed_copy_is_found_recorded_and_made_good_by_an_import(command, ro
     assert calls_it_safe(command, root, disk.archive)
 
 
+def test_a_good_copy_comes_once_and_no_scan_keeps_the_damaged_one_in_its_place(root, disk):
+    copy = imported(root, disk)
+    disk.decay(copy)
+    assert api.import_files(root, disk.archive, apply=True).operations
+    again = api.import_files(root, disk.archive, apply=True)
+    assert (again.safe, again.operations, again.possibly_corrupt) == (True, (), (str(copy),))
+    report = api.scan(disk.archive)
+    assert (report.groups, [item.path for item in report.skipped]) == ((), [str(copy)])
+
+
 def test_the_next_copy_is_tried_and_verify_knows_of_the_bad_one(root, disk):
     write(root, {"1.jpg": PHOTO})
     write(disk.archive, {"a.jpg": PHOTO})
