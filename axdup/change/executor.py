@@ -110,7 +110,7 @@ def _run_units(
             volumes=Volumes(),
             places=quarantine.QuarantinePlaces(log, elsewhere),
             hard_links=HardLinks(plan.copies, journals),
-            link_targets=LinkTargets(journals, aliases),
+            link_targets=LinkTargets(plan.pinned, journals, aliases),
         )
         executor = _Executor(log, context)
         for batch in batches(plan.units, lambda unit: (len(unit), _size_of(unit))):

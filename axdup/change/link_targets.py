@@ -1,7 +1,8 @@
-"""The files that the symlinks of earlier cleans lead to, when seen through another mount."""
+"""The files that symlinks lead to, when seen through another mount."""
 
 import os
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 from axdup.change import journal
@@ -14,9 +15,9 @@ from axdup.model.plan import REMOVING, PlannedOperation
 class LinkTargets:
     """The plan spares them by their paths, which a second mount does not share."""
 
-    def __init__(self, journals: Path, aliases: Aliases) -> None:
+    def __init__(self, pinned: Mapping[str, str], journals: Path, aliases: Aliases) -> None:
         self._aliases = aliases
-        self._reasons = pinned_by_cleans(journal.load_all(journals))
+        self._reasons = {**pinned_by_cleans(journal.load_all(journals)), **pinned}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in self._reasons:
             self._by_name[os.path.basename(path)].append(path)

@@ -76,7 +76,9 @@ def make_plan(
     for group in sorted(planner.groups, key=_largest_first):
         if group.digest not in planned:
             planner.add(group)
-    return planner.finish()
+    plan = planner.finish()
+    plan.pinned = pinned
+    return plan
 
 
 def is_in_scope(path: str, only: Collection[str]) -> bool:

@@ -107,6 +107,7 @@ class DetailedPlan:
     # `freed`, by file of the report. A companion that is in no group counts with its photo.
     frees: Counter[str] = field(default_factory=Counter)
     storage: dict[str, Storage] = field(default_factory=dict)  # of its files, and their copies
+    pinned: Mapping[str, str] = field(default_factory=dict)  # symlinks' targets, with the reason
     roots: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()  # the scan's
     unfollowed: list[Skipped] = field(default_factory=list)  # edits to the report's `keep`

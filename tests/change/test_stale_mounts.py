@@ -7,6 +7,7 @@ import pytest
 from axdup.app import cleaning
 from axdup.change import removals
 from axdup.engine.state import State
+from axdup.model.plan import Request
 from tests.change.test_found_by_faults import clean, report_of, undo_last
 from tests.support.helpers import snapshot, write
 from tests.support.mounts import bindfs, sshfs
@@ -86,4 +87,15 @@ def test_one_quarantine_under_two_paths_is_purged_and_undone(root, tmp_path, kin
         assert (len(purged.operations), purged.skipped, purged.damage) == (2, (), "")
         undone = cleaning.undo(state, None)
         assert (undone.restored, undone.skipped, undone.damage) == (2, (), "")
+    assert snapshot(root) == before
+
+
+def test_a_symlink_that_no_journal_knows_keeps_its_target_behind_a_mount(root, tmp_path):
+    write(root, {"1.jpg": 1, "2.jpg": 1})
+    (root / "link.jpg").symlink_to(root / "2.jpg")
+    before = snapshot(root)
+    with MOUNTS["sshfs"](root, tmp_path / "view") as view:
+        request = Request(report_of([root, view], root / "1.jpg", view / "2.jpg"), "delete")
+        done = cleaning.clean(State(tmp_path / "state"), request, approve=lambda plan: plan)
+    assert "target of a symlink" in done.cleaned.skipped[0].reason
     assert snapshot(root) == before
