@@ -101,7 +101,7 @@ def test_cleaning_keeps_its_words_and_exit_codes(old, new, tmp_path, photos):
         (photos / "a").rename(photos / "away")
         axdup("clean", "--apply", expect=3)
         (photos / "away").rename(photos / "a")
-        return re.sub(r"clean-1-[\dT-]+", "clean-1", "".join(lines))
+        return re.sub(r"clean-1-[\w-]+", "clean-1", "".join(lines))
 
     assert_keeps_lines(transcript(new.on(tmp_path / "new")), transcript(old.on(tmp_path / "old")))
 
