@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.support import warm_host
+from tests.support import warm_decoders, warm_host
 
 _USE_CASES = ("cleaning", "comparing", "copies", "diff", "drives", "importing", "retiring", "scan")
 _PRELOADED = (
@@ -47,5 +47,6 @@ def _run(arguments, environment, outputs):
             os.dup2(file.fileno(), descriptor)
     multiprocessing.set_start_method(None, force=True)
     warm_host.use()
+    warm_decoders.use()
     sys.argv = ["axdup", *arguments]
     main()

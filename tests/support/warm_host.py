@@ -4,7 +4,6 @@ They are half the cost of a small scan. The server is the real one; only Python'
 A command that a test starts as a program of its own, as the manual's are, does without this.
 """
 
-import gc
 import importlib._bootstrap
 import multiprocessing
 import os
@@ -12,16 +11,12 @@ import pickle
 import runpy
 import select
 import signal
-import socket
 import subprocess
 import sys
-import tempfile
 import traceback
-from contextlib import contextmanager
-from importlib import import_module
 from types import SimpleNamespace
 
-from tests.support.project import CHECKOUT
+from tests.support import warm_decoders, warm_processes
 
 ADDRESS = "AXDUP_TESTS_WARM_HOST"
 _PRELOADED = (
@@ -41,29 +36,11 @@ _PRELOADED = (
 _LARGEST_MESSAGE = 2**17
 
 
-@contextmanager
-def serving():
-    with tempfile.TemporaryDirectory(prefix="axdup.", dir="/tmp") as folder, _socket() as listener:
-        os.environ[ADDRESS] = f"{folder}/socket"
-        listener.bind(os.environ[ADDRESS])
-        listener.listen()
-        command = [sys.executable, "-m", __name__, str(listener.fileno())]
-        with subprocess.Popen(
-            command, cwd=CHECKOUT, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]
-        ):
-            use()
-            yield
-
-
 def use():
     """For the scans that this process starts."""
     from axdup.engine import server
 
     server.subprocess = SimpleNamespace(Popen=_start, PIPE=subprocess.PIPE)
-
-
-def _socket(**options):
-    return socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET, **options)
 
 
 def _start(command, **options):
@@ -76,8 +53,7 @@ class _Host:
     """As much of a `Popen` as the command uses. Its connection is the host's standard input."""
 
     def __init__(self, command, cwd, env, stdout, umask, **_):
-        self._connection, self._code = _socket(), None
-        self._connection.connect(os.environ[ADDRESS])
+        self._connection, self._code = warm_processes.connect(ADDRESS), None
         arguments = [os.fspath(argument) for argument in command[-2:]]
         self._connection.send(pickle.dumps((arguments, cwd, env, stdout.name, umask)))
         self.pid = int(self._connection.recv(20))
@@ -100,21 +76,7 @@ class _Host:
             self.wait()
 
 
-def _serve(listener):
-    for name in _PRELOADED:
-        import_module(name)
-    gc.freeze()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-        connection, _ = listener.accept()
-        if not os.fork():
-            listener.close()
-            _watch_host(connection)
-        connection.close()
-
-
 def _watch_host(connection):
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     try:
         if not (pid := os.fork()):
             _host(connection, *pickle.loads(connection.recv(_LARGEST_MESSAGE)))
@@ -139,6 +101,7 @@ def _host(connection, arguments, folder, environment, log, umask):
         for stream in sys.stdout, sys.stderr:
             stream.reconfigure(errors="backslashreplace", write_through=True)
         os.execv = _run_in_place  # the server starts the runner of its methods so
+        warm_decoders.use()
         os._exit(host.main(*arguments))
     finally:
         traceback.print_exc()
@@ -169,5 +132,4 @@ def _run_in_place(_python, command):
 
 
 if __name__ == "__main__":
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    _serve(_socket(fileno=int(sys.argv[1])))
+    warm_processes.serve(_PRELOADED, _watch_host)
