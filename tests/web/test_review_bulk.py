@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.support import keepers
 from tests.support.helpers import snapshot, write
 from tests.support.reviewing import jpeg
 from tests.web.browsing import opened
@@ -83,7 +84,10 @@ def test_a_filtered_choice_in_bulk_and_taking_choices_back_across_a_restart(axdu
 
 def test_accepted_versions_are_judged_and_choices_outlast_a_rename_and_a_newcomer(axdup, root):
     files = {f"a/{name}.jpg": jpeg(n) for n, name in enumerate(("lake", "twins", "hill"), 1)}
-    files |= {f"b/{name}.jpg": jpeg(n, 300) for n, name in enumerate(("lake", "twins", "hill"), 1)}
+    files |= {
+        name.replace("a/", "b/"): keepers.saved(keepers.scaled(keepers.opened(data), 0.625))
+        for name, data in files.items()
+    }
     write(root, files | {f"{f}/{n}.mov": n for f in ("a", "old") for n in (1, 2)})
     axdup("scan", root, "--similar")
     review = Routes(axdup)
