@@ -8,7 +8,7 @@ from axdup.formats import records
 from axdup.model.inventory import Inventory
 
 FILENAME = "inventory.json"
-VERSION = 2
+VERSION = 3  # version 2 lacks the attributes, the landmarks and the damaged files
 
 # Version 1 was pickled, and had the files beside it and not in the catalogue.
 OLD_FILES = "folders.pickle"

@@ -9,5 +9,10 @@ def old(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def last(tmp_path_factory):
+    return release.install(release.LAST_RELEASE, tmp_path_factory.mktemp("last"))
+
+
+@pytest.fixture(scope="session")
 def new():
     return release.todays()

@@ -8,16 +8,10 @@ from contextlib import closing
 
 import pytest
 
-from tests.releases import release
 from tests.support.helpers import settle, snapshot, write
 from tests.support.mounts import loop_disk
 
 FILES = {f"{folder}/{number}.jpg": number for folder in "ab" for number in range(8)}
-
-
-@pytest.fixture(scope="module")
-def last(tmp_path_factory):
-    return release.install(release.LAST_RELEASE, tmp_path_factory.mktemp("last"))
 
 
 def version_of(axdup):
