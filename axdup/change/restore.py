@@ -138,15 +138,15 @@ class Restorer:
 
     def _bring_back(self, intent: RemovalIntent, over_link: bool) -> None:
         stored = intent.stored if intent.stored and status_at(intent.stored) else None
-        if stored and _digest_on_disk(stored) != intent.digest:
+        twin = self._twin(intent)
+        if twin and stored and os.path.samefile(twin, stored):
+            twin = None  # its bytes were just read under that name
+        elif stored and _digest_on_disk(stored) != intent.digest:
             if not self._journals:  # a clean is taking back a file that was saved just now
                 rename_new(stored, intent.path)
                 return
             self._require_other_source(intent, stored)
             stored = None
-        twin = self._twin(intent)
-        if twin and stored and os.path.samefile(twin, stored):
-            twin = None
         if twin and self._link(twin, intent, replace=over_link):
             return
         if stored:

@@ -1,7 +1,9 @@
 """Faults that the campaign found, each as a plain case."""
 
+import errno
 import os
 from dataclasses import replace
+from itertools import count
 
 import pytest
 from blake3 import blake3
@@ -187,3 +189,20 @@ def test_the_undo_of_a_repair_keeps_the_right_bytes_if_the_damaged_ones_decayed(
     (kept,) = undo_last(tmp_path).kept
     assert "changed in quarantine" in kept.reason
     assert (root / "a/1.jpg").read_bytes() == content(1)
+
+
+def test_a_hard_link_leaves_the_quarantine_without_being_read_again(root, tmp_path, monkeypatch):
+    write(root, {"1.jpg": 1, "2.jpg": 1})
+    os.link(root / "2.jpg", root / "3.jpg")
+    before = snapshot(root)
+    clean(report_of([root], *sorted(root.iterdir())), "quarantine", tmp_path)
+    reads, preadv = count(1), os.preadv
+
+    def fail_once(*arguments):
+        if next(reads) == 2:
+            raise OSError(errno.EIO, "Input/output error")
+        return preadv(*arguments)
+
+    monkeypatch.setattr(os, "preadv", fail_once)
+    undo_last(tmp_path)
+    assert snapshot(root) == before
