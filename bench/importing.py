@@ -70,13 +70,18 @@ def _known_photos(folder: Path, archive: trees.Tree) -> None:
         trees.evict(_files_in(card))
         return _import(card, archive.root, state)
 
+    def read() -> float:
+        """An import reads the archive's copies too, before it calls the card safe."""
+        trees.evict(originals)
+        return _cold_read(card) + timed(["cat", *originals])
+
     timed(scan)
-    runs = {"import": ours, "read": lambda: _cold_read(card), "rescan": lambda: timed(scan)}
+    runs = {"import": ours, "read": read, "rescan": lambda: timed(scan)}
     times = in_turn(f"{_PHOTOS:,} photos that a catalogued archive has", runs, _ROUNDS)
     if len(archive.paths()) != archive.shape.files:
         raise SystemExit(f"The import changed {archive.root}.")
     ratio = times["import"] / (times["read"] + times["rescan"])
-    target("of a cold read of the card and a rescan", ratio, at_most=1.5)
+    target("of a cold read of both sides and a rescan", ratio, at_most=1.5)
 
 
 def _large_zip(folder: Path) -> None:
