@@ -13,18 +13,23 @@ if TYPE_CHECKING:
     from axdup.api.scanning import scan
     from axdup.api.verifying import verify
     from axdup.api.waiting import no_wait
+    from axdup.backups.copies_records import Copies
+    from axdup.backups.verify_records import Verification
+    from axdup.comparing.diff_records import Diff, Duplicate, Move
+    from axdup.comparing.folders_records import FoldersReport, RepeatedFolder
+    from axdup.comparing.missing_records import (
+        AskedDrive,
+        MissingFile,
+        MissingReport,
+        PresentVersion,
+    )
+    from axdup.importing.import_result import Imported, PresentFile, Superseded
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.cleaning import Cleaned, Operation, Plan, Purged, Undone
-    from axdup.model.copies import Copies
-    from axdup.model.diff import Diff, Duplicate, Move
     from axdup.model.drives import DriveStatus, DriveUpdate
     from axdup.model.errors import AxdupError
-    from axdup.model.folders import FoldersReport, RepeatedFolder
-    from axdup.model.imported import Imported, PresentFile, Superseded
-    from axdup.model.missing import AskedDrive, MissingFile, MissingReport, PresentVersion
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
-    from axdup.model.retiring import Retired
-    from axdup.model.verifying import Verification
+    from axdup.retiring.retire_records import Retired
 
 __all__ = [
     "AskedDrive",
@@ -90,16 +95,16 @@ _NAMES_BY_MODULE = {
     "api.waiting": ("no_wait",),
     "lines.dedup": ("LineCounts", "dedup_lines"),
     "model.cleaning": ("Cleaned", "Operation", "Plan", "Purged", "Undone"),
-    "model.copies": ("Copies",),
-    "model.diff": ("Diff", "Duplicate", "Move"),
+    "backups.copies_records": ("Copies",),
+    "comparing.diff_records": ("Diff", "Duplicate", "Move"),
     "model.drives": ("DriveStatus", "DriveUpdate"),
     "model.errors": ("AxdupError",),
-    "model.folders": ("FoldersReport", "RepeatedFolder"),
-    "model.imported": ("Imported", "PresentFile", "Superseded"),
-    "model.missing": ("AskedDrive", "MissingFile", "MissingReport", "PresentVersion"),
+    "comparing.folders_records": ("FoldersReport", "RepeatedFolder"),
+    "importing.import_result": ("Imported", "PresentFile", "Superseded"),
+    "comparing.missing_records": ("AskedDrive", "MissingFile", "MissingReport", "PresentVersion"),
     "model.report": ("Group", "Member", "Report", "Run", "Skipped", "Stats"),
-    "model.verifying": ("Verification",),
-    "model.retiring": ("Retired",),
+    "backups.verify_records": ("Verification",),
+    "retiring.retire_records": ("Retired",),
 }
 
 if not TYPE_CHECKING:

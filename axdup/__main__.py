@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from axdup.app.review import Review
     from axdup.model.review import Announce
+    from axdup.review.review import Review
 
 
 def main() -> None:

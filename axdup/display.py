@@ -1,5 +1,61 @@
-"""For users' own methods: show a file name safely."""
+"""Names, sizes and counts as text for people."""
 
-from axdup.model.display import quote
+import os
+import shlex
+from collections.abc import Iterable
 
-__all__ = ["quote"]
+_ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", "\\": "\\\\", "'": r"\'"}
+# Python calls these unprintable, but they are part of ordinary names: spaces of other widths, as
+# in a screenshot's "9.41 AM", and the joiners in emoji and in Persian or Indic words.
+_SPACES = (0x00A0, 0x1680, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000)
+_JOINERS = (0x200C, 0x200D)
+_WITHOUT_HARMLESS = dict.fromkeys(_SPACES + _JOINERS)
+
+
+def quote(name: str) -> str:
+    """A name that is inert on a terminal, and hides no control, invalid byte or outer space.
+
+    Plain names stay as they read. Others take bash's `$'...'` form, which can be pasted.
+    """
+    if _is_readable(name) and name == name.strip() and not name.startswith("$'"):
+        return name
+    return "$'" + "".join(map(_escape, name)) + "'"
+
+
+def command_line(words: Iterable[str]) -> str:
+    """A command that can be pasted into a shell, whatever its words hold."""
+    return " ".join(shlex.quote(word) if _is_readable(word) else quote(word) for word in words)
+
+
+def _is_readable(text: str) -> bool:
+    return text.isprintable() or text.translate(_WITHOUT_HARMLESS).isprintable()
+
+
+def _escape(character: str) -> str:
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    if _is_readable(character):
+        return character
+    return "".join(f"\\x{byte:02x}" for byte in os.fsencode(character))
+
+
+def size(count: float) -> str:
+    if count < 1024:
+        return f"{count:.0f} B"
+    for unit in ("KiB", "MiB", "GiB", "TiB"):
+        count /= 1024
+        if count < 1023.95:
+            return f"{count:.1f} {unit}"
+    return f"{count / 1024:.1f} PiB"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def clock(seconds: float) -> str:
+    """A time in a video, to a tenth of a second: 0:12.4, or 1:02:03.0."""
+    minutes, tenths = divmod(max(0, round(seconds * 10)), 600)
+    hours, minutes = divmod(minutes, 60)
+    start = f"{hours}:{minutes:02}" if hours else str(minutes)
+    return f"{start}:{tenths / 10:04.1f}"

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import axdup
 from axdup.catalogue.catalogue import Catalogue, next_file_id
-from axdup.catalogue.drives import DriveStore, Run
-from axdup.engine.state import State
+from axdup.catalogue.drive_store import DriveStore, Run
+from axdup.catalogue.state_folder import State
 from axdup.model.drives import Drive
 from bench.measure import Run as Timed
 from bench.measure import in_turn, target, timed

@@ -19,7 +19,7 @@ from pathlib import Path
 import msgspec
 from PIL import Image, ImageDraw, ImageOps
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
 from axdup.model.report import Group
 from bench.measure import in_turn, peak_memory, target, timed
 from tests.support.changes import CHANGES, changed

@@ -25,7 +25,7 @@ import msgspec
 import numpy as np
 from PIL import Image
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
 from axdup.media.fingerprint import sketch
 from axdup.media.metadata.reading import assets_of
 from axdup.model.filetypes import is_picture

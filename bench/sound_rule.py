@@ -11,7 +11,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
 from axdup.media.videos.judge import VideoJudge
 from axdup.media.videos.sound_track import sound_of
 from bench.clips import ffmpeg, sources

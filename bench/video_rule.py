@@ -15,7 +15,7 @@ import numpy as np
 from blake3 import blake3
 from PIL import Image, ImageDraw, ImageFont
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
 from axdup.media.videos.judge import VideoJudge
 from bench.clips import ffmpeg, sources
 from bench.measure import target

@@ -23,7 +23,7 @@ import av
 import msgspec
 import psutil
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
 from axdup.model.report import Group, Member
 from axdup.model.videos import PART_OF, SAME_STREAMS, SAME_VIDEO, STRETCH_SECONDS
 from bench.clips import ORIGINAL, TINY, Truth, ffmpeg, make_variants, sources

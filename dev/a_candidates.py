@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
 from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources

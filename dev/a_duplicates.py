@@ -6,17 +6,17 @@ from itertools import chain
 import msgspec
 
 from axdup.catalogue.catalogue import Catalogue
-from axdup.change import reclaimable
+from axdup.cleaning import reclaimable
 from axdup.engine import handover, inventories
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
-from axdup.formats import as_json, as_text
 from axdup.match import exact
 from axdup.match.contents import COLUMNS
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, unmatched_warnings
 from axdup.model.report import Group, Report, Skipped, Stats
 from axdup.model.results import Duplicates, Matched
+from axdup.scanning import report_json, report_text
 
 description = """
 Find the groups of equal files, and write duplicates.txt and duplicates.json.
@@ -25,7 +25,7 @@ The source must be partitioned and sorted on the digest, so that each slice find
 its own groups in one pass. Each job in `similar` adds one matcher's groups of versions.
 """
 
-depend_extra = sources("match", "change", "catalogue", "media", "formats", "engine")
+depend_extra = sources("match", "change", "cleaning", "scanning", "catalogue", "media", "engine")
 
 options: Injected
 options = dict(
@@ -90,7 +90,7 @@ def synthesis(
         warnings=tuple(unmatched_warnings(options.keep, lambda: scanned_names(inventory))),
         entangled=tuple(sorted(group.digest for group in entangled)),
     )
-    summary = as_text.summary(report, len(copies), versions)
+    summary = report_text.summary(report, len(copies), versions)
     # The JSON breaks ties, so that the order does not depend on the number of slices.
     groups = [*copies, *map(render, versions)]
     groups.sort(key=lambda group: (-group.reclaimable_bytes, group.json))
@@ -107,7 +107,7 @@ def synthesis(
 
 
 def render(group: Group) -> Rendered:
-    json, text = as_json.render_group(group), as_text.render_group(group)
+    json, text = report_json.render_group(group), report_text.render_group(group)
     return Rendered(group.reclaimable_bytes, json, text)
 
 
@@ -131,7 +131,7 @@ def scanned_names(inventory: Inventory) -> Iterator[tuple[str, list[str]]]:
 
 def write_reports(job: Job, report: Report, summary: str, groups: list[Rendered]) -> None:
     with job.open("duplicates.json", "w") as file:
-        file.writelines(as_json.render(report, [group.json for group in groups]))
+        file.writelines(report_json.render(report, [group.json for group in groups]))
     with job.open("duplicates.txt", "w") as file:
-        file.writelines(as_text.render(report, summary, [group.text for group in groups]))
+        file.writelines(report_text.render(report, summary, [group.text for group in groups]))
     job.save([group.json for group in groups[:_LARGEST]], "largest.pickle", temp=False)

@@ -1,7 +1,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
+from axdup.display import counted
 from axdup.engine import handover, inventories
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
@@ -10,7 +11,6 @@ from axdup.match.contents import COLUMNS, contents_of
 from axdup.match.pictures.revisit import revisit
 from axdup.media import worker
 from axdup.model.best_version import best_first
-from axdup.model.display import counted
 from axdup.model.filetypes import is_picture
 from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
@@ -24,7 +24,7 @@ that the camera embedded will do. The axdup command has done this already, while
 pictures.pickle lists the pictures that can be matched, the likeliest original first.
 """
 
-depend_extra = sources("match", "catalogue", "media", "formats", "engine")
+depend_extra = sources("match", "catalogue", "media", "engine")
 
 options: Injected
 options = dict(

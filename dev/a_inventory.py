@@ -7,7 +7,7 @@ Record in inventory.json what a walk saw besides the files, which are in the cat
 hard links, companions, and what was skipped.
 """
 
-depend_extra = sources("formats", "engine/exax.py", "engine/handover.py", "engine/inventories.py")
+depend_extra = sources("engine/exax.py", "engine/handover.py", "engine/inventories.py")
 
 options: Injected
 options = dict(

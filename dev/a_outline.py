@@ -1,13 +1,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
+from axdup.display import counted
 from axdup.engine import handover, inventories
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.fs import progress
 from axdup.match.contents import COLUMNS, contents_of
-from axdup.model.display import counted
 from axdup.model.filetypes import is_video
 from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
@@ -22,7 +22,7 @@ and store one.
 videos.pickle lists the videos that can be matched, the longest first.
 """
 
-depend_extra = sources("match", "catalogue", "media", "formats", "engine")
+depend_extra = sources("match", "catalogue", "media", "engine")
 
 options: Injected
 options = dict(

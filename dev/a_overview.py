@@ -5,11 +5,11 @@ from typing import TypeAlias
 from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
-from axdup.formats.from_json import group_from
 from axdup.model.filetypes import is_picture
 from axdup.model.pictures import Failure, Preview
 from axdup.model.report import Group
 from axdup.model.results import Overview
+from axdup.scanning.report_file import group_from
 
 description = """
 Draw overview.png: the largest groups, with the space that each wastes.
@@ -17,7 +17,7 @@ Draw overview.png: the largest groups, with the space that each wastes.
 Thumbnails are cached by digest, so a picture is read for this only once.
 """
 
-depend_extra = sources("media", "formats", "engine/exax.py", "engine/handover.py")
+depend_extra = sources("media", "engine/exax.py", "engine/handover.py")
 
 options: Injected
 options = dict(

@@ -1,10 +1,10 @@
 from collections.abc import Iterable
 
+from axdup.display import size
 from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.engine.subjobs import Share, Task
-from axdup.model.display import size
 from axdup.model.files import Rows
 from axdup.model.tally import Tally
 
@@ -14,7 +14,7 @@ Quick mode: hash one block of each file that shares its size with another.
 The parent job has the list of files, and builds this only for those with no stored sample.
 """
 
-depend_extra = sources("scanning", "catalogue", "media", "formats", "engine")
+depend_extra = sources("scanning", "catalogue", "media", "engine")
 
 options: Injected
 options = dict(

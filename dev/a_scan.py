@@ -1,13 +1,13 @@
 from accelerator import subjobs
 
-from axdup.cluster.ahead import cluster_readers
-from axdup.cluster.settings import ClusterError
 from axdup.engine import handover, requests
 from axdup.engine.exax import Injected, Job
 from axdup.engine.scanned import Scanned
 from axdup.engine.sources import sources
 from axdup.engine.subjobs import scan_in_jobs, store_in_jobs
 from axdup.model.settings import Settings
+from axdup.runners.dask_errors import ClusterError
+from axdup.scanning.cluster_reads import cluster_readers
 
 description = """
 Walk the roots, and build a scandir subjob for each directory with a wanted file.
@@ -15,7 +15,7 @@ Walk the roots, and build a scandir subjob for each directory with a wanted file
 The result names those jobs, and the inventory job that lists what the walk saw.
 """
 
-depend_extra = sources("scanning", "catalogue", "cluster", "media", "formats", "engine")
+depend_extra = sources("scanning", "catalogue", "runners", "media", "engine")
 
 options: Injected
 options = dict(

@@ -2,11 +2,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from axdup.display import counted, size
 from axdup.engine import handover
 from axdup.engine.exax import DatasetWriter, Injected, Job
 from axdup.engine.sources import sources
 from axdup.engine.subjobs import ROWS, Share, Task
-from axdup.model.display import counted, size
 from axdup.model.files import KNOWN
 from axdup.model.tally import Tally
 
@@ -18,7 +18,7 @@ In quick mode, small directories share a job. The name is the absolute path, as 
 and the digest is BLAKE3, as b3sum prints it.
 """
 
-depend_extra = sources("scanning", "catalogue", "media", "formats", "engine")
+depend_extra = sources("scanning", "catalogue", "media", "engine")
 
 options: Injected
 options = dict(

@@ -3,14 +3,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
+from axdup.display import counted
 from axdup.engine import handover, inventories
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.fs import progress
 from axdup.match.versions import Grouper, Leads, with_twins
 from axdup.model.best_version import Picture
-from axdup.model.display import counted
 from axdup.model.keeper import Chooser, Content
 from axdup.model.report import Group, Skipped
 from axdup.model.results import Fingerprinted, Matched
@@ -22,7 +22,7 @@ Then choose each group's keeper, by what its members hold and by their finest de
 A pair that any earlier scan verified is not verified again.
 """
 
-depend_extra = sources("match", "catalogue", "media", "formats", "engine")
+depend_extra = sources("match", "catalogue", "media", "engine")
 
 options: Injected
 options = dict(

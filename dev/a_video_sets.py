@@ -2,12 +2,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
+from axdup.display import counted
 from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.fs import progress
-from axdup.model.display import counted
 from axdup.model.report import Skipped
 from axdup.model.results import VideoSets
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
 from axdup.engine import handover, inventories
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
@@ -15,7 +15,7 @@ description = """
 Choose the keeper in each set of videos, in parallel, and say how the others relate to it.
 """
 
-depend_extra = sources("match", "catalogue", "media", "formats", "engine")
+depend_extra = sources("match", "catalogue", "media", "engine")
 
 options: Injected
 options = dict(

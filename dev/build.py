@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
 from axdup.engine.environment import build_script, build_whole, read_settings
 from axdup.engine.exax import Job, Urd
 from axdup.engine.handover import workdir

@@ -2,13 +2,13 @@
 
 from datetime import UTC, datetime
 
-from axdup.cluster.ahead import cluster_readers
 from axdup.engine import handover
 from axdup.engine.environment import build_script, read_settings
 from axdup.engine.exax import Job, Urd
 from axdup.engine.subjobs import scan_in_jobs
 from axdup.model.errors import AxdupError
 from axdup.model.settings import Settings
+from axdup.scanning.cluster_reads import cluster_readers
 
 from .build import EXTENSIONS, find_duplicates, publish
 

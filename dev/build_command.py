@@ -6,11 +6,12 @@ from pathlib import Path
 
 import accelerator
 
-from axdup.cluster.settings import ClusterError
-from axdup.engine import history, repeats, requests
+from axdup.engine import repeats, requests
 from axdup.engine.exax import Job, Urd
 from axdup.fs import progress
 from axdup.model.report import Run
+from axdup.runners.dask_errors import ClusterError
+from axdup.scanning import history
 
 from .build import catalogue_of, find_duplicates
 

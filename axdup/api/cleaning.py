@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from datetime import timedelta
 
-from axdup.app import cleaning
-from axdup.engine.state import State
+from axdup.catalogue.state_folder import State
+from axdup.cleaning import clean as cleaning
+from axdup.importing.import_result import Imported
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.cleaning import Cleaned, Plan, Purged, Undone
 from axdup.model.durations import as_duration
-from axdup.model.imported import Imported
 from axdup.model.plan import DEFAULT_ACTION, Request
 from axdup.model.report import Report
 

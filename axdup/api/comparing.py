@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from axdup.app import comparing
-from axdup.app.diff import diff as diff_scans
-from axdup.engine.state import State
+from axdup.catalogue.state_folder import State
+from axdup.comparing import compare
+from axdup.comparing.diff import diff as diff_scans
+from axdup.comparing.diff_records import Diff
+from axdup.comparing.folders_records import FoldersReport
+from axdup.comparing.missing_records import MissingReport
 from axdup.model.arguments import StrPath, as_paths, as_strings
-from axdup.model.diff import Diff
-from axdup.model.folders import FoldersReport
-from axdup.model.missing import MissingReport
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
 
 
@@ -51,7 +51,7 @@ def missing(
         ignore_inodes=ignore_inodes,
         readers=readers,
     )
-    return comparing.find_missing(
+    return compare.find_missing(
         State(state),
         as_paths(sources),
         as_paths(archives),
@@ -90,7 +90,7 @@ def folders(
         ignore_inodes=ignore_inodes,
         readers=readers,
     )
-    return comparing.find_folders(State(state), as_paths(paths), options)
+    return compare.find_folders(State(state), as_paths(paths), options)
 
 
 def diff(

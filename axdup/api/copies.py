@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from axdup.app.copies import find_copies
-from axdup.engine.state import State
+from axdup.backups.copies import find_copies
+from axdup.backups.copies_records import Copies
+from axdup.catalogue.state_folder import State
 from axdup.model.arguments import StrPath, as_paths
-from axdup.model.copies import Copies
 
 
 def copies(

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable
 
-from axdup.app import drives as use_cases
-from axdup.engine.state import State
+from axdup.backups import drives as use_cases
+from axdup.catalogue.state_folder import State
 from axdup.model.arguments import StrPath
 from axdup.model.drives import DriveStatus, DriveUpdate
 from axdup.model.settings import DEFAULT_READERS

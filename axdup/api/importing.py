@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable
 
-from axdup.app import importing
-from axdup.engine.state import State
+from axdup.catalogue.state_folder import State
+from axdup.importing import import_files as importing
+from axdup.importing.import_plan import DEFAULT_LAYOUT, ImportRequest
+from axdup.importing.import_result import Imported
 from axdup.model.arguments import StrPath, as_paths
-from axdup.model.imported import Imported
-from axdup.model.importing import DEFAULT_LAYOUT, ImportRequest
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
 
 

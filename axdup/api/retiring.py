@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from axdup.app import retiring
-from axdup.engine.state import State
+from axdup.catalogue.state_folder import State
 from axdup.model.arguments import StrPath, as_paths
-from axdup.model.retiring import Retired
+from axdup.retiring import retire as retiring
+from axdup.retiring.retire_records import Retired
 
 
 def retire(

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from axdup.app.scan import scan as scan_folders
-from axdup.engine.state import State
+from axdup.catalogue.state_folder import State
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.report import Report
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
+from axdup.scanning.scan import scan as scan_folders
 
 
 def scan(

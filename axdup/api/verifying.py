@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from axdup.app import verifying
-from axdup.engine.state import State
+from axdup.backups import verify as verifying
+from axdup.backups.verify_records import Verification
+from axdup.catalogue.state_folder import State
 from axdup.model.arguments import StrPath
 from axdup.model.durations import as_duration
-from axdup.model.verifying import Verification
 
 
 def verify(

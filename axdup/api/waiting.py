@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from axdup.engine.state import refusing_to_wait
+from axdup.catalogue.state_folder import refusing_to_wait
 
 
 def no_wait() -> AbstractContextManager[None]:

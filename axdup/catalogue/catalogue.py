@@ -17,7 +17,7 @@ from blake3 import blake3
 
 from axdup.catalogue import old_digests
 from axdup.catalogue.database import Database
-from axdup.catalogue.folders import FolderRows
+from axdup.catalogue.folder_rows import FolderRows
 from axdup.catalogue.recall import recall
 from axdup.model.files import KNOWN, STAMP, TO_CHECK, TO_CONFIRM, UNSETTLED, Files, Numbers
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, Self
 
-from axdup.model.display import quote
+from axdup.display import quote
 from axdup.model.errors import AxdupError
 
 _PATIENCE = 600  # seconds to wait for another process

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from axdup.catalogue.drives import DriveStore, Run, add_damage
-from axdup.catalogue.moves import Arrival, Move, Moves
+from axdup.catalogue.drive_moves import Arrival, Move, Moves
+from axdup.catalogue.drive_store import DriveStore, Run, add_damage
 from axdup.fs.errors import tells_of_decay
 from axdup.model import decay
 from axdup.model.changes import Hint, Kind, hint_of_dates

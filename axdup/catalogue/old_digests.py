@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import groupby
 
 from axdup.catalogue.database import Database
-from axdup.catalogue.folders import OLD_SCANS, UNPLACED, add_folder, volume_id
+from axdup.catalogue.folder_rows import OLD_SCANS, UNPLACED, add_folder, volume_id
 from axdup.fs.statuses import clamped, signed
 from axdup.model.inventory import OldFile
 

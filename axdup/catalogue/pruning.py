@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from axdup.catalogue.catalogue import Catalogue
-from axdup.catalogue.folders import OLD_SCANS, UNPLACED
+from axdup.catalogue.folder_rows import OLD_SCANS, UNPLACED
 from axdup.fs.statuses import clamped, signed
 from axdup.fs.volumes import volume_of
 

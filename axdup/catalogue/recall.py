@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from axdup.catalogue.folders import FolderRows
+from axdup.catalogue.folder_rows import FolderRows
 from axdup.model.files import KNOWN, STAMP, TO_CONFIRM, UNREAD, Files, Folder, Numbers, Rows
 
 _ROWS_AT_ONCE = 20_000

@@ -1,1 +1,1 @@
-"""Plan, journal and act: all that changes a user's files."""
+"""The one executor, its operations and its journal: all that changes a user's files."""

@@ -13,19 +13,19 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from blake3 import blake3
 from msgspec.structs import replace
 
-from axdup.change import files, proof, recovery
-from axdup.change.aside import delete_copy
+from axdup.change import distinct_files, file_writes, recovery
+from axdup.change.compare_with_keeper import Pair
 from axdup.change.operation import Batch, Context
+from axdup.change.remove_name import delete_copy
 from axdup.change.restore import Kept, Restorer
-from axdup.change.verify import Pair
-from axdup.formats.xmp.merging import CannotMerge, merged
+from axdup.display import quote
 from axdup.fs.atomic import rename_new, sync_folder, temporary_name
 from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
+from axdup.media.metadata.merge_xmp import CannotMerge, merged
 from axdup.model.companions import is_xmp
-from axdup.model.display import quote
 from axdup.model.journal import AdditionIntent, Before, CopyIntent, Intent, SidecarIntent
 from axdup.model.plan import PlannedOperation
 
@@ -42,7 +42,9 @@ class _Addition:
     def _sources(self) -> dict[str, str]:
         digests = {}
         for path in self._planned.sources:
-            proof.require_two_files_to_carry(path, self._planned.keeper, self._context.aliases)
+            distinct_files.require_two_files_to_carry(
+                path, self._planned.keeper, self._context.aliases
+            )
             with Opened(path) as source:
                 digests[path] = source.digest()
         return digests
@@ -53,8 +55,8 @@ class Copy(_Addition):
 
     def check(self) -> Intent | None:
         with Opened(self._planned.path) as source:
-            digest, xattrs = source.digest(), files.xattrs_of(source.descriptor)
-            xmp = files.read_sidecar(source) if is_xmp(self._to) else b""
+            digest, xattrs = source.digest(), file_writes.xattrs_of(source.descriptor)
+            xmp = file_writes.read_sidecar(source) if is_xmp(self._to) else b""
         if status_at(self._to):
             if digest_at(self._to) == digest:
                 return None
@@ -83,7 +85,7 @@ class Copy(_Addition):
 
     def do(self) -> None:
         with Opened(self._intent.source) as source:
-            files.write_copy(source, self._to, self._intent)
+            file_writes.write_copy(source, self._to, self._intent)
 
     @classmethod
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
@@ -92,7 +94,7 @@ class Copy(_Addition):
             return False
         if digest_at(intent.source) != intent.digest:
             raise Kept(f"It is now the only copy of {quote(intent.source)}")
-        proof.require_two_files(intent.path, intent.source, restorer.aliases)
+        distinct_files.require_two_files(intent.path, intent.source, restorer.aliases)
         with Pair(intent.path, intent.source) as pair:
             pair.compare()
             pair.lock()
@@ -115,7 +117,7 @@ class WriteSidecar(_Addition):
         return self._describe(addition, keeper.status, mode, {}, None)
 
     def _check_existing(self, old: Opened, addition: bytes) -> Intent | None:
-        status, existing = old.status, files.read_sidecar(old)
+        status, existing = old.status, file_writes.read_sidecar(old)
         try:
             document = merged(existing, addition)
         except CannotMerge as why:
@@ -130,7 +132,7 @@ class WriteSidecar(_Addition):
             atime_ns=status.st_atime_ns,
             mtime_ns=status.st_mtime_ns,
         )
-        xattrs = files.xattrs_of(old.descriptor)
+        xattrs = file_writes.xattrs_of(old.descriptor)
         return self._describe(document, status, status.st_mode, xattrs, before)
 
     def _describe(
@@ -166,7 +168,7 @@ class WriteSidecar(_Addition):
     def do(self) -> None:
         intent = self._intent
         place = _in_place_of(intent.before.digest, intent.aside) if intent.before else rename_new
-        files.write_chunks([self._document], intent.path, intent, place)
+        file_writes.write_chunks([self._document], intent.path, intent, place)
 
     @classmethod
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
@@ -180,7 +182,9 @@ class WriteSidecar(_Addition):
             intent, digest=before.digest, atime_ns=before.atime_ns, mtime_ns=before.mtime_ns
         )
         content, place = base64.b64decode(before.content), _in_place_of(intent.digest, intent.aside)
-        restorer.note_not_set(intent.path, files.write_chunks([content], intent.path, old, place))
+        restorer.note_not_set(
+            intent.path, file_writes.write_chunks([content], intent.path, old, place)
+        )
         return True
 
 

@@ -11,23 +11,23 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from axdup.change import journal, quarantine, registry
-from axdup.change.arrivals import Arrivals
 from axdup.change.batching import batches
+from axdup.change.compare_with_keeper import Unequal
 from axdup.change.hard_links import HardLinks
 from axdup.change.journal import Journal
 from axdup.change.link_targets import LinkTargets
-from axdup.change.moves import plan_moves
 from axdup.change.operation import Batch, BecomesKeeper, Context, Executable, RefusedFor
 from axdup.change.restore import NameTaken, Restorer
-from axdup.change.verify import Unequal
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
 from axdup.fs.progress import Listener
 from axdup.fs.system import sync_all_disks
 from axdup.fs.volumes import Volumes
+from axdup.importing.import_batches import Arrivals
+from axdup.importing.import_plan import Arrival, ImportPlan
+from axdup.importing.move_sources import plan_moves
 from axdup.model.cleaning import Operation
 from axdup.model.errors import AxdupError
-from axdup.model.importing import Arrival, ImportPlan
 from axdup.model.journal import Intent, Repeat
 from axdup.model.plan import DetailedPlan, Learnt, PlannedOperation, Unit
 from axdup.model.report import Skipped

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from axdup.change.journal_file import JournalFile, numbers_in
 from axdup.change.remounts import DiskNotes, Remounts
+from axdup.display import quote
 from axdup.fs.errors import reason
 from axdup.fs.volumes import Volumes
-from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.journal import (
     Event,

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from axdup.formats import records
 from axdup.fs.atomic import replacing, sync, sync_folder
 from axdup.fs.errors import DECAY
+from axdup.model import stored_json
 from axdup.model.errors import AxdupError
 from axdup.model.journal import Event, Header, Intent, Line, RemovalIntent
 
@@ -60,7 +60,7 @@ class JournalFile:
         self.is_unreadable = False
 
     def create(self, header: Header) -> None:
-        text = records.dumps(header, format=_FORMAT, version=VERSION).encode() + b"\n"
+        text = stored_json.dumps(header, format=_FORMAT, version=VERSION).encode() + b"\n"
         with replacing(self.path) as file:
             file.write(text)
         sync_folder(str(self.path.parent))
@@ -75,7 +75,7 @@ class JournalFile:
         text = b"\n"  # ends a line that a crash may have torn
         for line in lines:
             self._last_number += 1
-            body = records.dumps(line, line=self._last_number, after=self._synced).encode()
+            body = stored_json.dumps(line, line=self._last_number, after=self._synced).encode()
             text += _with_checksum(body.removesuffix(b"}")) + b"\n"
         with open(self.path, "ab") as file:
             file.write(text)
@@ -134,8 +134,8 @@ class JournalFile:
         with suppress(ValueError, IndexError):
             fields = json.loads(texts[0])
             if isinstance(fields, dict) and fields.get("format") == _FORMAT:
-                records.version_of(fields, VERSION, self.path)
-                return records.convert(fields, _Start)
+                stored_json.version_of(fields, VERSION, self.path)
+                return stored_json.convert(fields, _Start)
         return None
 
     def _merged(
@@ -205,12 +205,12 @@ def _sound_lines(texts: list[bytes]) -> dict[bytes, _Numbered]:
         if text == _with_checksum(text.rpartition(_CHECKSUM)[0]):
             with suppress(ValueError):
                 fields = json.loads(text)
-                found[text] = _Numbered(records.convert(fields, _Position), _line(fields))
+                found[text] = _Numbered(stored_json.convert(fields, _Position), _line(fields))
     return found
 
 
 def _line(fields: object) -> Line:
-    return records.convert([fields], list[Line])[0]
+    return stored_json.convert([fields], list[Line])[0]
 
 
 def _plain_line(text: bytes, header: Header | None) -> Line:

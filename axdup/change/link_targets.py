@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from axdup.change import journal
-from axdup.change.pins import pinned_by_cleans
+from axdup.change.symlink_pins import pinned_by_cleans
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused
 from axdup.model.plan import REMOVING, PlannedOperation

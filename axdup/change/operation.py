@@ -6,12 +6,12 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from axdup.change.compare_with_keeper import require_real_folder
 from axdup.change.hard_links import HardLinks
 from axdup.change.link_targets import LinkTargets
 from axdup.change.privacy import folder_modes
 from axdup.change.quarantine import QuarantinePlaces
 from axdup.change.restore import Restorer
-from axdup.change.verify import require_real_folder
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused
 from axdup.fs.volumes import Volumes

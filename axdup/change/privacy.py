@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 
-from axdup.model.importing import Arrival
+from axdup.importing.import_plan import Arrival
 from axdup.model.paths import is_within, with_parents
 
 PRIVATE = 0o700

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from axdup.change.files import make_folders
+from axdup.change.file_writes import make_folders
 from axdup.change.journal import Journal
 from axdup.model.filters import QUARANTINE
 from axdup.model.journal import Intent

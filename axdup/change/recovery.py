@@ -5,13 +5,14 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from axdup.change import files, journal, new_folders
+from axdup.change import file_writes, journal
+from axdup.display import quote
 from axdup.fs.atomic import rename_new, rename_over
 from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.fs.volumes import Volumes
-from axdup.model.display import quote
+from axdup.importing import new_folders
 from axdup.model.journal import AdditionIntent, Intent, RemovalIntent, RepairIntent, SymlinkIntent
 
 
@@ -36,7 +37,7 @@ def _clear_unnamed(log: journal.Journal) -> None:
         with suppress(OSError):
             is_plugged_in = volumes.holding(intent.path) == intent.volume
             if is_plugged_in and (not intent.digest or status_at(intent.temporary)):
-                files.discard(intent.temporary)
+                file_writes.discard(intent.temporary)
                 unnamed.append(intent)
     if new_folders.tidy(unnamed):
         log.take_back(unnamed)
@@ -44,12 +45,12 @@ def _clear_unnamed(log: journal.Journal) -> None:
 
 def put_back(intent: Intent) -> bool:
     """Remove our working files. Returns whether the copy itself was among them."""
-    files.discard(intent.temporary)
+    file_writes.discard(intent.temporary)
     if isinstance(intent, RepairIntent):
-        files.discard(intent.aside)  # the new copy, which has not got its name
+        file_writes.discard(intent.aside)  # the new copy, which has not got its name
     if intent.stored:
-        files.discard(files.beside(intent.stored, intent.temporary))
-        _rename_back(files.beside(intent.stored, intent.aside), intent.stored)  # from a purge
+        file_writes.discard(file_writes.beside(intent.stored, intent.temporary))
+        _rename_back(file_writes.beside(intent.stored, intent.aside), intent.stored)  # from a purge
     if isinstance(intent, RemovalIntent) and status_at(intent.aside) and is_link_to_keeper(intent):
         rename_over(intent.aside, intent.path)
         return True

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from axdup.change import additions, removals, repairs
 from axdup.change.operation import Executable
 from axdup.change.restore import Restorer
-from axdup.change.retiring import operations as retiring
 from axdup.model.journal import Intent
+from axdup.retiring import retire_operations as retiring
 
 KINDS: Mapping[str, type[Executable]] = {
     "quarantine": removals.Quarantine,

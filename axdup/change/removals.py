@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import ClassVar
 
-from axdup.catalogue.companions import attributes_of
-from axdup.change import files, proof, recovery
-from axdup.change.aside import delete_copy, set_aside
-from axdup.change.carried import sidecar_digests
+from axdup.catalogue.disk_companions import attributes_of
+from axdup.change import distinct_files, file_writes, recovery
+from axdup.change.carried_tags import sidecar_digests
+from axdup.change.compare_with_keeper import Pair
 from axdup.change.operation import Batch, BecomesKeeper, Context
+from axdup.change.remove_name import delete_copy, set_aside
 from axdup.change.restore import Lost, Restorer
-from axdup.change.verify import Pair
 from axdup.fs.atomic import rename_new, rename_over, temporary_name
 from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused
@@ -46,8 +46,8 @@ class _Removal(ABC):
         planned = self._planned
         batch.require_real_folder(os.path.dirname(planned.path))
         batch.require_real_folder(os.path.dirname(planned.keeper))
-        proof.require_nothing_hidden(planned.path, self._context.aliases)
-        proof.require_two_files(planned.path, planned.keeper, self._context.aliases)
+        distinct_files.require_nothing_hidden(planned.path, self._context.aliases)
+        distinct_files.require_two_files(planned.path, planned.keeper, self._context.aliases)
         self._pair = batch.enter_context(Pair(planned.path, planned.keeper, planned.reviewed))
 
     def check(self) -> Intent:
@@ -105,7 +105,7 @@ class _Removal(ABC):
             mtime_ns=status.st_mtime_ns,
             inode=f"{status.st_dev}:{status.st_ino}",
             keeper_inode=pair.keeper.status.st_ino,
-            xattrs=files.xattrs_of(pair.copy.descriptor),
+            xattrs=file_writes.xattrs_of(pair.copy.descriptor),
             temporary=temporary_name(planned.path),
             stored=stored,
             keeper_digest=planned.reviewed.keeper if planned.reviewed else None,
@@ -135,7 +135,7 @@ class Quarantine(_Removal):
                 raise
             rename_new(intent.aside, intent.path)  # copying takes long, and a kill may come
             pair.copy.follow(intent.path)
-            files.write_copy(pair.copy, intent.stored, intent)
+            file_writes.write_copy(pair.copy, intent.stored, intent)
             pair.copy.require_untouched()
             delete_copy(pair, intent.aside)
 
@@ -186,15 +186,15 @@ class _Link(_Removal):
         try:
             os.link(intent.path, intent.aside, follow_symlinks=False)
         except OSError:  # the file system has no hard links, or the file is someone else's
-            files.discard(intent.temporary)
-            files.write_copy(pair.copy, intent.aside, intent)
+            file_writes.discard(intent.temporary)
+            file_writes.write_copy(pair.copy, intent.aside, intent)
             self._make_checked_link()
-        proof.require_keeper_apart(pair, intent.aside)
+        distinct_files.require_keeper_apart(pair, intent.aside)
         pair.copy.follow(intent.path)
         pair.copy.close()  # to rename over an open file, SMB first unlinks it
         rename_over(intent.temporary, intent.path)
         pair.keeper.follow(intent.keeper)
-        proof.require_keeper_apart(pair, intent.aside)
+        distinct_files.require_keeper_apart(pair, intent.aside)
         delete_closed(intent.aside)
 
     def _make_checked_link(self) -> None:

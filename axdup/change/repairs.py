@@ -11,16 +11,16 @@ from contextlib import contextmanager, suppress
 from blake3 import blake3
 from msgspec.structs import replace
 
-from axdup.change import files, proof, recovery
+from axdup.change import distinct_files, file_writes, recovery
 from axdup.change.operation import Batch, Context
 from axdup.change.restore import Kept, Restorer
+from axdup.display import quote
 from axdup.fs.atomic import rename_over, sync_folder, temporary_name
 from axdup.fs.deleting import delete_closed
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Gone, Opened, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
 from axdup.fs.uncached import digest_on_disk, salvaged
-from axdup.model.display import quote
 from axdup.model.journal import Intent, RepairIntent
 from axdup.model.plan import PlannedOperation
 
@@ -37,13 +37,13 @@ class Repair:
 
     def open(self, batch: Batch) -> None:
         batch.require_real_folder(os.path.dirname(self._planned.path))
-        proof.require_nothing_hidden(self._planned.path, self._context.aliases)
+        distinct_files.require_nothing_hidden(self._planned.path, self._context.aliases)
 
     def check(self) -> Intent:
         planned, volumes = self._planned, self._context.volumes
         with Opened(planned.path) as self._file:
             self._require_as_verified(self._file)
-            status, xattrs = self._file.status, files.xattrs_of(self._file.descriptor)
+            status, xattrs = self._file.status, file_writes.xattrs_of(self._file.descriptor)
         stored = self._context.places.place_for(planned)
         self._intent = RepairIntent(
             path=planned.path,
@@ -97,7 +97,7 @@ class Repair:
         """Names that were one file stay one file."""
         for twin in self._damage.twins:
             if _is_right(twin, self._intent):
-                return files.succeeds(os.link, twin, self._intent.aside)
+                return file_writes.succeeds(os.link, twin, self._intent.aside)
         return False
 
     def _copy_from_a_source(self) -> None:
@@ -105,10 +105,10 @@ class Repair:
         for path in intent.sources:
             try:
                 with Opened(path, "Its copy") as source:
-                    files.write_copy(source, intent.aside, intent)
+                    file_writes.write_copy(source, intent.aside, intent)
             except (Refused, OSError) as error:
                 refusals.append(f"{quote(path)}: {explain(error)}")
-                files.discard(intent.aside)
+                file_writes.discard(intent.aside)
             else:
                 return
         raise Refused(f"It could not be copied from {'; nor from '.join(refusals)}")
@@ -118,13 +118,13 @@ class Repair:
         assert intent.stored
         self._context.places.prepare(intent.stored)
         file.require_untouched()
-        if files.succeeds(os.link, intent.path, intent.stored):  # which needs no read
+        if file_writes.succeeds(os.link, intent.path, intent.stored):  # which needs no read
             sync_folder(os.path.dirname(intent.stored))
         elif intent.wrong_digest:
-            files.write_copy(file, intent.stored, replace(intent, digest=intent.wrong_digest))
+            file_writes.write_copy(file, intent.stored, replace(intent, digest=intent.wrong_digest))
         else:
             remains = replace(intent, digest=_digest_of_remains(file))
-            files.write_chunks(salvaged(file), intent.stored, remains)
+            file_writes.write_chunks(salvaged(file), intent.stored, remains)
 
     @classmethod
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
@@ -166,7 +166,7 @@ def require_purgeable(intent: RepairIntent, stored: os.stat_result) -> None:
 def _require_another_copy(intent: RepairIntent, repaired: Opened, restorer: Restorer) -> None:
     for path in intent.sources:
         with suppress(Refused, OSError):
-            proof.require_two_files(intent.path, path, restorer.aliases)
+            distinct_files.require_two_files(intent.path, path, restorer.aliases)
             if _is_right(path, intent) and not os.path.samestat(os.stat(path), repaired.status):
                 return
     raise Refused(f"It may be the only good copy, until {quote(intent.sources[0])} is back")

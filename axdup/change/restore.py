@@ -5,12 +5,13 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 
-from axdup.change import files, proof, recovery
-from axdup.change.aside import delete_copy
+from axdup.change import distinct_files, file_writes, recovery
+from axdup.change.compare_with_keeper import Pair, require_real_folder
 from axdup.change.journal import Journal, known_copies
-from axdup.change.pins import pinned_by_cleans
 from axdup.change.privacy import as_they_were
-from axdup.change.verify import Pair, require_real_folder
+from axdup.change.remove_name import delete_copy
+from axdup.change.symlink_pins import pinned_by_cleans
+from axdup.display import quote
 from axdup.fs.aliases import Aliases
 from axdup.fs.atomic import rename_new, rename_over
 from axdup.fs.deleting import delete_closed
@@ -19,7 +20,6 @@ from axdup.fs.mounts import nearest_existing
 from axdup.fs.opened import CHUNK, Opened, digest_at, status_at
 from axdup.fs.uncached import digest_on_disk
 from axdup.fs.volumes import Volumes
-from axdup.model.display import quote
 from axdup.model.journal import Intent, RemovalIntent
 from axdup.model.report import Skipped
 
@@ -86,7 +86,7 @@ class Restorer:
         over_link = not came_back and left_a_link(intent)
         if over_link or not status_at(intent.path):
             folder = os.path.dirname(intent.path)
-            files.make_folders(folder, as_they_were(folder, intent.folder_modes))
+            file_writes.make_folders(folder, as_they_were(folder, intent.folder_modes))
             self._bring_back(intent, over_link)
             came_back = True
         elif digest_at(intent.path) != intent.digest:
@@ -162,7 +162,9 @@ class Restorer:
                 source.close()  # it may be the file that is renamed over, which SMB takes badly
                 _give_name(temporary, path, replace=over_link)
 
-            self.note_not_set(intent.path, files.write_copy(source, intent.path, intent, place))
+            self.note_not_set(
+                intent.path, file_writes.write_copy(source, intent.path, intent, place)
+            )
 
     def _require_other_source(self, intent: RemovalIntent, stored: str) -> None:
         """If its right bytes are nowhere, what is left of them is better than nothing."""
@@ -217,7 +219,7 @@ class Restorer:
         try:
             _give_name(intent.temporary, intent.path, replace=replace)
         finally:
-            files.discard(intent.temporary)
+            file_writes.discard(intent.temporary)
         return True
 
     def _drop_spare(self, intent: RemovalIntent) -> None:
@@ -226,7 +228,7 @@ class Restorer:
             return
         if digest_at(intent.stored) is None:
             return  # a mount remembered a file that came back through another mount
-        proof.require_two_files(intent.stored, intent.path, self.aliases)
+        distinct_files.require_two_files(intent.stored, intent.path, self.aliases)
         if self._journals and digest_at(intent.stored) != intent.digest:
             self._drop_changed(intent, intent.stored)
             return
@@ -234,7 +236,7 @@ class Restorer:
             if not os.path.samestat(pair.copy.status, pair.keeper.status):
                 pair.compare()
                 pair.lock()
-                delete_copy(pair, files.beside(intent.stored, intent.aside))
+                delete_copy(pair, file_writes.beside(intent.stored, intent.aside))
 
     def _drop_changed(self, intent: RemovalIntent, stored: str) -> None:
         """One that was cut short has nothing of its own. Any other may be someone's edit."""

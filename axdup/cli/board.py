@@ -2,9 +2,9 @@
 
 import click
 
-from axdup.app.board import serve_board
+from axdup.catalogue.state_folder import State
 from axdup.cli import options, terminal
-from axdup.engine.state import State
+from axdup.scanning.board import serve_board
 
 
 @click.command("board")

@@ -3,13 +3,14 @@ from pathlib import Path
 
 import click
 
-from axdup.app import cleaning
+from axdup.catalogue.state_folder import State
+from axdup.cleaning import clean as cleaning
+from axdup.cleaning import plan_text
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats import as_text, plans
 from axdup.model.cleaning import DetailedClean, Operation
 from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan, PlannedOperation, Request
 from axdup.model.rule import COVERED
+from axdup.scanning import report_text
 
 
 @click.command("clean")
@@ -77,9 +78,9 @@ def command(
             plan = cleaning.plan(state, request, bar)
         summary, operations = _intention(plan), plan.operations
     write = terminal.after_changes if applying and plan.units else terminal.Output().write
-    if not quiet or plan.skipped or plans.warnings(plan):
+    if not quiet or plan.skipped or plan_text.warnings(plan):
         if style == "json":
-            write(list(plans.render_json(plan, operations, applied=applying)))
+            write(list(plan_text.render_json(plan, operations, applied=applying)))
         else:
             write([*(_troubles(plan) if quiet else _lines(plan)), f"{summary}\n"])
     if plan.skipped:
@@ -88,18 +89,20 @@ def command(
 
 def _warn(plan: DetailedPlan) -> DetailedPlan:
     """The output comes when all is done, which is too late for Ctrl-C."""
-    for warning in plans.urgent_warnings(plan):
+    for warning in plan_text.urgent_warnings(plan):
         terminal.warn(warning)
     return plan
 
 
 def _intention(plan: DetailedPlan) -> str:
-    summary = plans.intention(plan)
+    summary = plan_text.intention(plan)
     return f"{summary}\nNothing was changed. Add --apply to do it." if plan.units else summary
 
 
 def _outcome(clean: DetailedClean) -> str:
-    summary = plans.outcome(clean) if clean.planned.units else plans.intention(clean.planned)
+    summary = (
+        plan_text.outcome(clean) if clean.planned.units else plan_text.intention(clean.planned)
+    )
     if clean.done.units:
         summary += "\n`axdup undo` reverses this."
         if any(operation.reviewed for operation in clean.done.operations):
@@ -110,12 +113,12 @@ def _outcome(clean: DetailedClean) -> str:
 
 
 def _lines(plan: DetailedPlan) -> list[str]:
-    return [*plans.plan_lines(plan), _skipped(plan)]
+    return [*plan_text.plan_lines(plan), _skipped(plan)]
 
 
 def _troubles(plan: DetailedPlan) -> list[str]:
-    return [*(f"Warning: {warning}\n" for warning in plans.warnings(plan)), _skipped(plan)]
+    return [*(f"Warning: {warning}\n" for warning in plan_text.warnings(plan)), _skipped(plan)]
 
 
 def _skipped(plan: DetailedPlan) -> str:
-    return "".join(as_text.skipped_lines(plan.skipped)).lstrip() + "\n" if plan.skipped else ""
+    return "".join(report_text.skipped_lines(plan.skipped)).lstrip() + "\n" if plan.skipped else ""

@@ -2,10 +2,10 @@
 
 import click
 
-from axdup.app.copies import find_copies
+from axdup.backups.copies import find_copies
+from axdup.backups.copies_text import render_json, render_text
+from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats.copies import render_json, render_text
 
 
 @click.command("copies")

@@ -2,10 +2,10 @@
 
 import click
 
-from axdup.app.diff import diff
+from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats.diff import render_json, render_text
+from axdup.comparing.diff import diff
+from axdup.comparing.diff_text import render_json, render_text
 
 
 @click.command("diff")

@@ -2,11 +2,11 @@
 
 import click
 
-from axdup.app import drives
+from axdup.backups import drives
+from axdup.backups import drives_text as formats
+from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats import drives as formats
-from axdup.model.display import quote
+from axdup.display import quote
 from axdup.model.drives import DriveStatus
 from axdup.model.settings import DEFAULT_READERS
 

@@ -2,12 +2,12 @@
 
 import click
 
-from axdup.app.comparing import find_folders
+from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats import as_text
-from axdup.formats.folders import render
+from axdup.comparing.compare import find_folders
+from axdup.comparing.folders_text import render
 from axdup.model.settings import ScanOptions
+from axdup.scanning import report_text
 
 
 @click.command("folders", cls=options.ScanningCommand)
@@ -39,11 +39,11 @@ def command(
     out = terminal.Output(output)
     with terminal.progress_bar() as bar:
         report = find_folders(state, paths, asked, bar)
-    terminal.say_lines(as_text.corrupt_lines(report.possibly_corrupt))
+    terminal.say_lines(report_text.corrupt_lines(report.possibly_corrupt))
     for warning in report.warnings:
         terminal.warn(warning)
     out.write(render(report, style, out.show))
     if style in options.TABLE_STYLES:
-        terminal.say_lines(as_text.skipped_lines(report.skipped))
+        terminal.say_lines(report_text.skipped_lines(report.skipped))
     if report.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)

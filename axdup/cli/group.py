@@ -8,8 +8,8 @@ import click
 
 from axdup.cli import COMMANDS, exit_codes, interrupts
 from axdup.cli.streams import say, silence
+from axdup.display import quote
 from axdup.fs.errors import reason
-from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
 

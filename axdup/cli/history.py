@@ -2,10 +2,10 @@
 
 import click
 
-from axdup.app.history import history
+from axdup.catalogue.state_folder import State
 from axdup.cli import options, terminal
-from axdup.engine.state import State
-from axdup.formats.history import render_json, render_text
+from axdup.undoing.history_list import history
+from axdup.undoing.history_text import render_json, render_text
 
 
 @click.command("history")

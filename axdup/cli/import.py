@@ -2,13 +2,13 @@
 
 import click
 
-from axdup.app.importing import import_files
+from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats import as_text
-from axdup.formats.importing import render_json, render_text
-from axdup.model.importing import DEFAULT_LAYOUT, ImportRequest
+from axdup.importing.import_files import import_files
+from axdup.importing.import_plan import DEFAULT_LAYOUT, ImportRequest
+from axdup.importing.import_text import render_json, render_text
 from axdup.model.settings import ScanOptions
+from axdup.scanning import report_text
 
 _HOW_TO_MEND = (
     "An import overwrites nothing, so a good copy gets another name. To mend these from it, name"
@@ -92,7 +92,7 @@ def command(
             state, request, reading, apply=applying, allow_empty=allow_empty, listener=bar
         )
     if result.possibly_corrupt:
-        terminal.say_lines([*as_text.corrupt_lines(result.possibly_corrupt), _HOW_TO_MEND])
+        terminal.say_lines([*report_text.corrupt_lines(result.possibly_corrupt), _HOW_TO_MEND])
     write = terminal.after_changes if result.name else terminal.Output().write
     write(render_json(result) if style == "json" else render_text(result))
     if result.skipped:

@@ -2,12 +2,12 @@
 
 import click
 
-from axdup.app.comparing import find_missing
+from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats import as_text
-from axdup.formats.missing import render
+from axdup.comparing.compare import find_missing
+from axdup.comparing.missing_text import render
 from axdup.model.settings import ScanOptions
+from axdup.scanning import report_text
 
 
 @click.command("missing", cls=options.ScanningCommand)
@@ -68,14 +68,14 @@ def command(
     out = terminal.Output(output)
     with terminal.progress_bar(not quiet) as bar:
         report = find_missing(state, sources, archives, asked, bar, drives=drives, quick=quick)
-    terminal.say_lines(as_text.corrupt_lines(report.possibly_corrupt))
+    terminal.say_lines(report_text.corrupt_lines(report.possibly_corrupt))
     speaks = not quiet or not report.safe
     if speaks and (out.file or style in options.TABLE_STYLES):
         terminal.say(report.verdict)
     if speaks or output:
         out.write(render(report, style, out.show))
     if style in options.TABLE_STYLES:
-        terminal.say_lines(as_text.skipped_lines(report.skipped))
+        terminal.say_lines(report_text.skipped_lines(report.skipped))
     if report.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
     if report.missing:

@@ -11,8 +11,8 @@ from typing import TypeVar
 import click
 import msgspec
 
+from axdup.catalogue.state_folder import State, refusing_to_wait
 from axdup.cli.terminal import tell_of_wait
-from axdup.engine.state import State, refusing_to_wait
 from axdup.model.durations import as_duration
 from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions

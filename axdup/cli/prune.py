@@ -2,10 +2,10 @@
 
 import click
 
-from axdup.app.prune import prune
+from axdup.catalogue.state_folder import State
 from axdup.cli import options, terminal
-from axdup.engine.state import State
-from axdup.formats.history import render_pruned, render_pruned_json
+from axdup.scanning.prune import prune
+from axdup.undoing.history_text import render_pruned, render_pruned_json
 
 
 @click.command("prune")

@@ -2,13 +2,13 @@ from datetime import timedelta
 
 import click
 
-from axdup.app import cleaning
+from axdup.catalogue.state_folder import State
+from axdup.cleaning import clean
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats import as_text
-from axdup.formats.quarantine import render_purged
+from axdup.display import command_line, counted, quote, size
 from axdup.model.cleaning import Purged
-from axdup.model.display import command_line, counted, quote, size
+from axdup.scanning import report_text
+from axdup.undoing.undo_json import render_purged
 
 
 @click.command("purge")
@@ -44,7 +44,7 @@ def command(
     QUARANTINE is a .axdup-quarantine folder. Name it to purge only that, or if its journal is lost.
     """
     with terminal.progress_bar(not quiet) as bar:
-        purged = cleaning.purge(
+        purged = clean.purge(
             state,
             apply=apply,
             reviewed=reviewed,
@@ -59,7 +59,7 @@ def command(
         else:
             listed = () if quiet else purged.operations
             lines = [f"delete  {quote(operation.path)}\n" for operation in listed]
-            lines += as_text.skipped_lines(purged.skipped)
+            lines += report_text.skipped_lines(purged.skipped)
             write([*lines, "\n" if lines else "", _summary(purged, apply), "\n"])
     if purged.damage:
         raise SystemExit(exit_codes.ANSWER_IS_NO)

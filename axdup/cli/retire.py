@@ -2,10 +2,10 @@
 
 import click
 
-from axdup.app.retiring import retire
+from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats.retiring import render_json, render_text
+from axdup.retiring.retire import retire
+from axdup.retiring.retire_text import render_json, render_text
 
 
 @click.command("retire")

@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 import click
 
-from axdup.app.review import Review, open_review
+from axdup.catalogue.state_folder import State
 from axdup.cli import options, terminal
-from axdup.engine.state import State
 from axdup.model.review import Announce, PageAddress
+from axdup.review.review import Review, open_review
 
 ServePage: TypeAlias = Callable[[Review, int, Announce], None]
 

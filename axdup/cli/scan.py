@@ -6,14 +6,14 @@ from functools import partial
 
 import click
 
-from axdup.app.scan import FinishedScan, scan
+from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats import as_table, as_text, overview
-from axdup.model.display import quote
+from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.report import Report
 from axdup.model.settings import ScanOptions
+from axdup.scanning import report_overview, report_table, report_text
+from axdup.scanning.scan import FinishedScan, scan
 
 
 @click.command("scan", cls=options.ScanningCommand)
@@ -70,12 +70,12 @@ def command(
             bar.close()
         summary = finished.summary
         if style != "text" or out.file or quiet:
-            terminal.say_lines(as_text.corrupt_lines(summary.possibly_corrupt))
+            terminal.say_lines(report_text.corrupt_lines(summary.possibly_corrupt))
         reporting = not quiet or out.file or (style == "json" and not summary.all_is_well)
         parts = list(_render(finished, style, out)) if reporting else []
         # A table has listed them already.
         if quiet and summary.skipped and not (reporting and style in options.TABLE_STYLES):
-            terminal.say_lines(as_text.skipped_lines(finished.report().skipped))
+            terminal.say_lines(report_text.skipped_lines(finished.report().skipped))
     out.write(parts)  # without the lock, since a pager may take its time
     if summary.warning:
         terminal.warn(summary.warning)
@@ -94,20 +94,20 @@ def _render(finished: FinishedScan, style: str, out: terminal.Output) -> Iterato
     if style == "json":
         return finished.json()
     if style == "text" and out.is_terminal:
-        start = finished.start_of_report(overview.SHOWN)
+        start = finished.start_of_report(report_overview.SHOWN)
         if chosen := _chosen(finished):
-            start = replace(start, groups=chosen.groups[: overview.SHOWN])
+            start = replace(start, groups=chosen.groups[: report_overview.SHOWN])
         bold = partial(click.style, bold=True)
-        return overview.render(finished.summary, start, bold, chosen=chosen is not None)
+        return report_overview.render(finished.summary, start, bold, chosen=chosen is not None)
     if style == "text":
         return finished.text(_chosen(finished))
     report = finished.report()
-    terminal.say_lines(as_text.skipped_lines(report.skipped))
+    terminal.say_lines(report_text.skipped_lines(report.skipped))
     if style == "csv":
-        return as_table.render_csv(report, out.show)
-    for warning in as_table.fdupes_warnings(report):
+        return report_table.render_csv(report, out.show)
+    for warning in report_table.fdupes_warnings(report):
         terminal.warn(warning)
-    return as_table.render_fdupes(report, out.show)
+    return report_table.render_fdupes(report, out.show)
 
 
 def _chosen(finished: FinishedScan) -> Report | None:

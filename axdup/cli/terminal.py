@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from axdup.app.output import OutputFile
+from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes
+from axdup.cli.output_file import OutputFile
 from axdup.cli.streams import say as say
 from axdup.cli.streams import silence
-from axdup.engine.state import State
+from axdup.display import quote
 from axdup.fs.errors import reason
-from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
 if TYPE_CHECKING:

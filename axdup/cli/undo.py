@@ -2,14 +2,14 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from axdup.app import cleaning
+from axdup.catalogue.state_folder import State
+from axdup.cleaning import clean as cleaning
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats import as_text
-from axdup.formats.quarantine import render_undone
+from axdup.display import counted, quote
 from axdup.model.cleaning import Undone
-from axdup.model.display import counted, quote
 from axdup.model.report import Skipped
+from axdup.scanning import report_text
+from axdup.undoing.undo_json import render_undone
 
 
 @click.command("undo")
@@ -38,7 +38,7 @@ def command(clean: str | None, from_keepers: bool, style: str, state: State) -> 
 def _lines(undone: Undone) -> list[str]:
     lines = list(_of_import(undone) if undone.name.startswith("import") else _of_clean(undone))
     lines += _section("Restored, but not in every detail", undone.incomplete)
-    lines += as_text.skipped_lines(undone.skipped)
+    lines += report_text.skipped_lines(undone.skipped)
     lines += _section("Lost", undone.lost)
     if undone.lost:
         lines.append(

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import click
 
-from axdup.app.verifying import DEFAULT_READERS, verify
+from axdup.backups.verify import DEFAULT_READERS, verify
+from axdup.backups.verify_text import render_json, render_text
+from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.engine.state import State
-from axdup.formats.verifying import render_json, render_text
 
 
 @click.command("verify")

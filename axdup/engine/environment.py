@@ -10,7 +10,7 @@ from accelerator import g, shell
 from axdup.engine.exax import Job, Urd
 from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions, Settings
-from axdup.scanning.settings import make_settings
+from axdup.scanning.scan_settings import make_settings
 
 _FLAGS = {"quick", "similar", "videos", "rehash", "all-files", "ignore-inodes"}
 _ENGINE_FLAGS = {"", "why_build", "force_build"}

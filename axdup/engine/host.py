@@ -22,9 +22,9 @@ from accelerator import board, configfile, control, g, server, shell
 from accelerator.build import main as ax_run
 from accelerator.job import WORKDIRS
 
+from axdup.catalogue.state_folder import WORKDIR
 from axdup.engine.exax import Config
 from axdup.engine.server import SERVER_DIED
-from axdup.engine.state import WORKDIR
 
 
 class _InlinePool:

@@ -4,7 +4,7 @@ import json
 import pickle
 from pathlib import Path
 
-from axdup.formats import records
+from axdup.model import stored_json
 from axdup.model.inventory import Inventory
 
 FILENAME = "inventory.json"
@@ -16,7 +16,7 @@ _OLD_FILENAME = "result.pickle"
 
 
 def dumps(inventory: Inventory) -> str:
-    return records.dumps(inventory, version=VERSION)
+    return stored_json.dumps(inventory, version=VERSION)
 
 
 def load(job_folder: str | Path) -> Inventory:
@@ -26,10 +26,10 @@ def load(job_folder: str | Path) -> Inventory:
         fields = pickle.loads(path.read_bytes())
     else:
         fields = json.loads(path.read_bytes())
-    if records.version_of(fields, VERSION, path) == 1:
+    if stored_json.version_of(fields, VERSION, path) == 1:
         skipped = [{"path": path, "reason": why} for path, why in fields["skipped"]]
         fields = {**fields, "listing": "", "skipped": skipped}
-    return records.convert(fields, Inventory)
+    return stored_json.convert(fields, Inventory)
 
 
 def is_inventory(job_folder: Path) -> bool:

@@ -5,9 +5,9 @@ import pickle
 import tempfile
 from pathlib import Path
 
+from axdup.catalogue.state_folder import WORKDIR
 from axdup.engine.inventories import OLD_FILES
 from axdup.engine.server import short_temporary_folder
-from axdup.engine.state import WORKDIR
 from axdup.model.inventory import OldFile
 
 

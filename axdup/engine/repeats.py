@@ -13,22 +13,23 @@ from pathlib import Path
 
 from blake3 import blake3
 
-from axdup.engine import history, inventories, urdlog
-from axdup.engine.history import Record, Session
+from axdup.catalogue.state_folder import State
+from axdup.engine import inventories, urdlog
 from axdup.engine.requests import Request
-from axdup.engine.state import State
 from axdup.model.extras import decoders
 from axdup.model.inventory import Inventory
 from axdup.model.report import Run
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
+from axdup.scanning import history
+from axdup.scanning.history import Record, Session
 
 
 def release(state: State, settings: Settings) -> str:
     """It changes with whatever may give the same files another answer: above all, the code."""
     stamps = [decoders()]
     if settings.videos:
-        from axdup.catalogue.videos import VideoStore  # which other scans can spare
+        from axdup.catalogue.video_store import VideoStore  # which other scans can spare
 
         with VideoStore(str(state.workdir)) as store:
             stamps.append(store.known_damage())

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from axdup.engine.history import Place
+from axdup.catalogue.state_folder import State
 from axdup.engine.server import Host, hosting, recorded
-from axdup.engine.state import State
 from axdup.engine.variables import RUN_DIR
-from axdup.formats import records
 from axdup.fs import progress
+from axdup.model import stored_json
 from axdup.model.errors import AxdupError
 from axdup.model.settings import Settings
+from axdup.scanning.history import Place
 
 if TYPE_CHECKING:
     from axdup.scanning.survey import Survey
@@ -55,7 +55,7 @@ class PipelineServer:
 
     def start(self) -> Host:
         if not self._host:
-            text = records.dumps(self._request)
+            text = stored_json.dumps(self._request)
             self._host = self._stack.enter_context(hosting(self._state, _SCRIPT, text))
             self._stack.enter_context(recorded(self._state, self._host))
         return self._host
@@ -78,7 +78,7 @@ class PipelineServer:
 
 
 def read_request() -> Request:
-    return records.loads(Path(os.environ[RUN_DIR], _REQUEST).read_bytes(), Request)
+    return stored_json.loads(Path(os.environ[RUN_DIR], _REQUEST).read_bytes(), Request)
 
 
 def wait_for_survey() -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from axdup.model.display import counted, size
+from axdup.display import counted, size
 from axdup.model.tally import Tally
 
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from axdup.engine.state import URD_USER, State
+from axdup.catalogue.state_folder import URD_USER, State
 from axdup.engine.variables import RUN_DIR
 from axdup.fs import progress
 

@@ -9,7 +9,7 @@ from blake3 import blake3
 from axdup.engine.variables import RUN_DIR
 
 _PACKAGE = Path(__file__).parent.parent
-_EVERYWHERE = ("model", "fs", "engine/sources.py", "engine/variables.py")
+_EVERYWHERE = ("model", "fs", "display.py", "engine/sources.py", "engine/variables.py")
 
 
 def sources(*parts: str) -> list[str]:

@@ -12,10 +12,10 @@ import numpy as np
 from blake3 import blake3
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.display import counted, quote
 from axdup.engine import handover, inventories
 from axdup.engine.exax import Build, Job
 from axdup.engine.scanned import Scanned
-from axdup.model.display import counted, quote
 from axdup.model.files import Files, HashKind, Mask, Numbers, Rows
 from axdup.model.inventory import Inventory
 from axdup.model.settings import Settings

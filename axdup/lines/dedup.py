@@ -7,10 +7,11 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
+from axdup.display import counted
 from axdup.fs.cores import usable_cores
 from axdup.fs.progress import Listener
 from axdup.lines.budget import DEFAULT_MEMORY, Budget, affords_arrow
-from axdup.lines.cleaning import Cleaner
+from axdup.lines.filtering import Cleaner
 from axdup.lines.inputs import STDIN, Reader, name_of, status_of, total_size
 from axdup.lines.kernel import IS_COMPILED
 from axdup.lines.options import LineOptions
@@ -18,7 +19,6 @@ from axdup.lines.output import Destination
 from axdup.lines.reordering import write_in_first_order
 from axdup.lines.sorter import Sorter
 from axdup.model.arguments import StrPath, as_paths, as_strings
-from axdup.model.display import counted
 from axdup.model.errors import AxdupError
 
 

@@ -13,11 +13,11 @@ from io import BufferedReader
 from itertools import cycle
 from typing import NamedTuple, cast
 
+from axdup.display import quote
 from axdup.fs.errors import reason
 from axdup.fs.memory import scratch
 from axdup.lines.compression import WrongFormat, damage, decompressing
 from axdup.lines.records import LEFT_OUT, PADDING, Layout
-from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
 STDIN = "-"

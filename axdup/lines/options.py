@@ -3,9 +3,9 @@
 import os
 from dataclasses import dataclass
 
+from axdup.display import quote
 from axdup.lines.budget import DEFAULT_MEMORY
 from axdup.lines.records import Form, Layout
-from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
 _MOST_FIELDS = 1_000_000

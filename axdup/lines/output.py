@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from io import BufferedReader
 from typing import BinaryIO
 
+from axdup.display import quote
 from axdup.fs.atomic import replacing
 from axdup.fs.errors import reason
 from axdup.lines.compression import compressing, damage, decompressing, format_named_by, format_of
-from axdup.model.display import quote
 from axdup.model.errors import AxdupError
 
 

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Sequence
 
-from axdup.model.display import quote
+from axdup.display import quote
 from axdup.model.errors import AxdupError
 
 codecs.register_error("axdup.each_byte", lambda error: ("\ufffd", error.start + 1))

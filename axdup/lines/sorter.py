@@ -12,7 +12,7 @@ from axdup.fs.memory import give_back
 from axdup.fs.progress import Listener
 from axdup.lines import merge
 from axdup.lines.budget import Budget
-from axdup.lines.cleaning import Cleaner
+from axdup.lines.filtering import Cleaner
 from axdup.lines.inputs import Block
 from axdup.lines.kernel import Sorted, Write, kernel_for
 from axdup.lines.records import IN_RUN, LEFT_OUT, PADDING, Form, Layout

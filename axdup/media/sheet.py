@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from axdup.model.display import counted, quote, size
+from axdup.display import counted, quote, size
 from axdup.model.pictures import Preview
 from axdup.model.report import Group, version_noun
 

@@ -6,7 +6,7 @@ We keep no list of those. Every attribute of the user's is a tag, unless it is k
 import re
 from collections.abc import Collection, Mapping
 
-from axdup.model.display import quote
+from axdup.display import quote
 
 _WRITTEN = (
     r"mime_type|charset|creator|crtime.*|rsync\.%.*|(?:fuse)?overlay(?:fs)?\..*|mergerfs\..*",

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
+from axdup.display import clock
 from axdup.model.assets import UNREADABLE, Assets, Property, Tags, holds, properties_held, tags_held
-from axdup.model.display import clock
 
 Size: TypeAlias = tuple[int, int]
 

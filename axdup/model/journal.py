@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from axdup.model.importing import InPack
+from axdup.importing.import_plan import InPack
 
 
 class Header(Struct, frozen=True):

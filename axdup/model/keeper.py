@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
-from axdup.model.display import quote
+from axdup.display import quote
 from axdup.model.filters import compile_globs
 from axdup.model.paths import with_parents
 from axdup.model.places import MANAGED, OFF_THE_CARD, ON_A_DRIVE, REFERENCE, Places

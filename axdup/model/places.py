@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from axdup.model.display import command_line, quote
+from axdup.display import command_line, quote
 from axdup.model.filters import is_system_file, is_system_folder
 from axdup.model.landmarks import Kind, Landmark, Landmarks, RecordedLandmarks
 from axdup.model.paths import is_within, nearest, with_parents

@@ -7,13 +7,13 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, TypeAlias, cast
 
+from axdup.display import quote
 from axdup.fs import progress
 from axdup.fs.errors import Refused, explain
 from axdup.fs.spelling import true_path
-from axdup.model.display import quote
+from axdup.importing.import_plan import InPack, SourceFile
 from axdup.model.errors import AxdupError
 from axdup.model.filters import compile_globs, is_cache_folder, is_litter
-from axdup.model.importing import InPack, SourceFile
 from axdup.model.paths import with_parents
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings

@@ -1,1 +1,1 @@
-"""From folders on disk to digests. It cannot be named `scan`, which is the public function."""
+"""Scan: from folders on disk to a report. `scan` itself is the public function's name."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from axdup.model.display import quote
+from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
 from axdup.model.settings import ClusterSettings

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
-from axdup.catalogue.companions import attributes_of
+from axdup.catalogue.disk_companions import attributes_of
 from axdup.catalogue.storage import StorageReader
 from axdup.catalogue.symlinks import targets_of
 from axdup.fs import batches

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
-from axdup.catalogue.drives import note_corruption
+from axdup.catalogue.drive_store import note_corruption
 from axdup.model.files import (
     FAILED,
     KNOWN,
@@ -21,7 +21,7 @@ from axdup.model.files import (
 )
 from axdup.model.report import Skipped
 from axdup.model.tally import Tally
-from axdup.scanning.reading import Hashed, bytes_to_read, read_all
+from axdup.scanning.read_files import Hashed, bytes_to_read, read_all
 
 _Batch = TypeVar("_Batch")
 

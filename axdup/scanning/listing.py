@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from axdup.catalogue.landmarks import DiskLandmarks
+from axdup.catalogue.disk_landmarks import DiskLandmarks
 from axdup.fs import batches, progress
 from axdup.fs.errors import reason
 from axdup.fs.volumes import Volumes

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from axdup.model.files import TO_CHECK, TO_CONFIRM, Files, Mask, repeated
-from axdup.scanning.reading import SAMPLE_SIZE
+from axdup.scanning.read_files import SAMPLE_SIZE
 
 # A subjob's average load. Large, because starting one costs as much as reading 2,000 small files.
 _FILES_PER_SUBJOB = 50_000

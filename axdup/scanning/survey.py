@@ -10,8 +10,8 @@ import numpy as np
 
 from axdup.catalogue import walks
 from axdup.catalogue.catalogue import Catalogue
-from axdup.catalogue.drives import DriveStore
-from axdup.catalogue.landmarks import DiskLandmarks, drives_near
+from axdup.catalogue.disk_landmarks import DiskLandmarks, drives_near
+from axdup.catalogue.drive_store import DriveStore
 from axdup.fs import progress
 from axdup.fs.mounts import mount_points
 from axdup.model.files import Files, HashKind, Mask
@@ -22,8 +22,8 @@ from axdup.model.paths import nearest, with_parents
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import entanglement, hashing, quick, sidecars
-from axdup.scanning.pictures import new_pictures, read_pictures
-from axdup.scanning.reading import bytes_to_read
+from axdup.scanning.read_files import bytes_to_read
+from axdup.scanning.read_pictures import new_pictures, read_pictures
 from axdup.scanning.types import pictures_in, videos_in
 from axdup.scanning.walk import Walk, walk
 

@@ -8,9 +8,9 @@ from wsgiref.types import WSGIApplication
 import bottle
 from bottle import HTTPError, response
 
-from axdup.app.review import Review
 from axdup.fs.errors import reason
 from axdup.model.errors import AxdupError
+from axdup.review.review import Review
 from axdup.web.bulk import InBulk
 from axdup.web.cleaning import Cleaning
 from axdup.web.deciding import Deciding

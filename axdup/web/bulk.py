@@ -5,15 +5,15 @@ from collections import Counter
 
 from bottle import HTTPError
 
-from axdup.app.bulk import BY_HAND, DISTINCT, Bulk, Proposal
-from axdup.app.bulk_preview import Amount, Preview
-from axdup.app.folder_pairs import other_side
-from axdup.app.review import Review, key_of
-from axdup.app.selecting import selected
-from axdup.model.display import quote, size
+from axdup.display import quote, size
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.paths import with_parents
+from axdup.review.bulk import BY_HAND, DISTINCT, Bulk, Proposal
+from axdup.review.bulk_preview import Amount, Preview
+from axdup.review.folder_pairs import other_side
+from axdup.review.review import Review, key_of
+from axdup.review.selection import selected
 from axdup.web.deciding import step_view
 from axdup.web.routing import Route, Served, View, field, filters
 

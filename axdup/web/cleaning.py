@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from bottle import request
 
-from axdup.app import cleaning
-from axdup.engine.state import State
-from axdup.formats import plans
+from axdup.catalogue.state_folder import State
+from axdup.cleaning import clean as cleaning
+from axdup.cleaning import plan_text
+from axdup.display import counted, quote
 from axdup.fs.progress import Listener
 from axdup.model.cleaning import DetailedClean, Undone
-from axdup.model.display import counted, quote
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, PlannedOperation, Request
 from axdup.model.report import Skipped
@@ -84,10 +84,10 @@ def _plan_view(plan: DetailedPlan) -> View:
     carried = {operation.to: operation.path for operation in operations if operation.to}
     return {
         "key": cleaning.key_of(plan),
-        "summary": plans.intention(plan),
+        "summary": plan_text.intention(plan),
         "files": len(removals),
-        "roots": plans.root_lines(plan) if operations else [],
-        "warnings": plans.warnings(plan)[:_LISTED],
+        "roots": plan_text.root_lines(plan) if operations else [],
+        "warnings": plan_text.warnings(plan)[:_LISTED],
         "versions": len([operation for operation in removals if operation.reviewed]),
         "steps": [_step_view(operation) for operation in removals[:_LISTED]],
         "carry": plan.carry,
@@ -122,7 +122,7 @@ def _about_purging(plan: DetailedPlan) -> str:
 def _clean_view(clean: DetailedClean) -> View:
     foreseen = set(clean.planned.staying)  # the plan has told of these
     staying = [item for item in clean.done.staying if item not in foreseen]
-    summary = plans.outcome(clean)
+    summary = plan_text.outcome(clean)
     return {
         "summary": summary,
         "outcome": summary,

@@ -2,9 +2,9 @@
 
 from bottle import request
 
-from axdup.app.bulk import Bulk
-from axdup.app.choices import Choices
 from axdup.model.review import Step
+from axdup.review.bulk import Bulk
+from axdup.review.choices import Choices
 from axdup.web import views
 from axdup.web.routing import FILE, Route, Served, View, field, within
 

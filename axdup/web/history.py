@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from axdup.app.past_changes import PastChange, PastFile, past_change, past_changes
-from axdup.model.display import quote, size
+from axdup.display import quote, size
+from axdup.undoing.past_changes import PastChange, PastFile, past_change, past_changes
 from axdup.web.routing import Route, Served, View
 
 _LISTED = 500

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from bottle import HTTPError, request
 
-from axdup.app.review import key_of
-from axdup.app.selecting import selected
 from axdup.model.review import Filters
+from axdup.review.review import key_of
+from axdup.review.selection import selected
 from axdup.web import views
 from axdup.web.changing import Busy
 from axdup.web.overview import overview

@@ -2,10 +2,10 @@
 
 from bottle import HTTPError, request, response
 
-from axdup.app.looking import Looker
+from axdup.display import quote
 from axdup.media.previews import SIDES
-from axdup.model.display import quote
 from axdup.model.pictures import Failure, Preview
+from axdup.review.pictures_shown import Looker
 from axdup.web.routing import FILE, Route, Served, View, within
 
 _MOST_TENTHS = 24 * 36000

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from axdup.app.review import Review
-from axdup.app.totals import Totals
-from axdup.model.display import counted, quote, size
+from axdup.display import counted, quote, size
 from axdup.model.pictures import KINDS
 from axdup.model.videos import VIDEO_KINDS
+from axdup.review.review import Review
+from axdup.review.totals import Totals
 from axdup.web.routing import View
 
 _FOLDERS = 6

@@ -6,11 +6,11 @@ from itertools import islice
 
 from bottle import HTTPError, request
 
-from axdup.app.folder_pairs import Standing, largest_pairs
-from axdup.app.piles import piles
-from axdup.app.review import key_of
-from axdup.model.display import quote, size
+from axdup.display import quote, size
 from axdup.model.filetypes import is_picture
+from axdup.review.folder_pairs import Standing, largest_pairs
+from axdup.review.piles import piles
+from axdup.review.review import key_of
 from axdup.web.routing import Route, Served, View
 
 _MOST_PAIRS = 300

@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import msgspec
 from bottle import HTTPError, request
 
-from axdup.app.review import Review
-from axdup.app.totals import Totals
 from axdup.model.review import Filters, Spot
+from axdup.review.review import Review
+from axdup.review.totals import Totals
 from axdup.web.changing import Changing
 
 FILE = "<group>/<place:int>"

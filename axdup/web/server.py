@@ -8,9 +8,9 @@ import threading
 
 import waitress
 
-from axdup.app.review import Review
 from axdup.model.errors import AxdupError
 from axdup.model.review import Announce, PageAddress
+from axdup.review.review import Review
 from axdup.web.app import make_app
 from axdup.web.guard import Guard
 from axdup.web.work import Worker

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 
-from axdup.app.review import Review, companions, key_of
-from axdup.change.savings import Foreseen
-from axdup.model.display import clock, counted, quote, size
+from axdup.display import clock, counted, quote, size
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.report import version_noun
+from axdup.review.review import Review, companions, key_of
+from axdup.review.savings import Foreseen
 from axdup.web.routing import View
 
 

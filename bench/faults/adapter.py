@@ -13,19 +13,23 @@ from unittest.mock import patch
 from blake3 import blake3
 
 from axdup import AxdupError, Group, Member, Report, Stats
-from axdup.app import cleaning, comparing, importing, placing, retiring
-from axdup.app.disk_reads import DiskReads
-from axdup.change import carrying, journal, journal_file, proof, recovery
-from axdup.change.decisions import Decisions
+from axdup.catalogue.state_folder import State
+from axdup.change import distinct_files, journal, journal_file, recovery
 from axdup.change.executor import execute
-from axdup.change.retiring.plan import Scanned, plan_retirement
-from axdup.engine.state import State
+from axdup.cleaning import carry_plan
+from axdup.cleaning import clean as cleaning
+from axdup.cleaning.review_decisions import Decisions
+from axdup.comparing import compare
+from axdup.comparing.disk_reads import DiskReads
 from axdup.fs import atomic, batches, mounts, plain_batches, volumes, watching
+from axdup.importing import import_files, run_import
+from axdup.importing.import_plan import Arrival, ImportPlan, ImportRequest, InPack, Move, SourceFile
 from axdup.media.assets import sidecars_of
 from axdup.model.assets import Assets, Tags, with_sidecars
-from axdup.model.importing import Arrival, ImportPlan, ImportRequest, InPack, Move, SourceFile
 from axdup.model.plan import Damage, DetailedPlan, Dropped, PlannedOperation, Request
 from axdup.model.settings import ScanOptions
+from axdup.retiring import retire as retiring
+from axdup.retiring.retire_planner import Scanned, plan_retirement
 from bench.faults.calls import Calls
 from bench.faults.importing import ARCHIVE, CARD, Step
 from bench.faults.repairing import RIGHT, Mending
@@ -40,7 +44,9 @@ _LIBC = ctypes.CDLL(None, use_errno=True)
 
 def _remove_the_proof() -> None:
     """Take out what shows that a keeper is another file than its copy."""
-    _replace(proof, require_two_files=lambda *_: None, require_keeper_apart=lambda *_: None)
+    _replace(
+        distinct_files, require_two_files=lambda *_: None, require_keeper_apart=lambda *_: None
+    )
 
 
 def _answer_from_memory() -> None:
@@ -156,16 +162,16 @@ class Axdup:
         """The whole command, with no stand-in for its scan, its plan or its verdict."""
         state, options = self._state, ScanOptions(readers=1)
         if command == "folders":
-            found = comparing.find_folders(state, [card, archive], options).folders
+            found = compare.find_folders(state, [card, archive], options).folders
             self.safe_to_wipe = [folder.path for folder in found if folder.relation != "overlap"]
             return
         if command == "missing":
-            safe = comparing.find_missing(state, [card], [archive], options).safe
+            safe = compare.find_missing(state, [card], [archive], options).safe
         elif command == "retire":
             safe = retiring.retire(state, [card], [archive], apply=True).safe
         else:
             request = ImportRequest((card,), archive, move="--move" in command, carry=False)
-            safe = bool(importing.import_files(state, request, options, apply=True).safe)
+            safe = bool(import_files.import_files(state, request, options, apply=True).safe)
         self.safe_to_wipe = [card] if safe else []
 
     def clean(
@@ -187,7 +193,7 @@ class Axdup:
         ]
         with (
             patch.object(Decisions, "applied_to", lambda *_: (report, dropped)),
-            patch.multiple(carrying, read_assets=_read_assets, read_sidecar=_read_tags),
+            patch.multiple(carry_plan, read_assets=_read_assets, read_sidecar=_read_tags),
         ):
             request = Request(report, action, carry=True)
             cleaning.clean(self._state, request, approve=lambda plan: plan)
@@ -239,7 +245,7 @@ class Axdup:
             if moves:
                 plan.moves.append(tuple(moves))
         with self._state.locked():
-            placing.carry_out(self._state, plan)
+            run_import.carry_out(self._state, plan)
 
     def purge(self) -> None:
         cleaning.purge(self._state, apply=True)

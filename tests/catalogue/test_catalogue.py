@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from axdup.catalogue import pruning
 from axdup.catalogue.catalogue import Catalogue
 from axdup.model.settings import Settings
-from axdup.scanning import hashing, reading
+from axdup.scanning import hashing, read_files
 from axdup.scanning.survey import survey
 from axdup.scanning.walk import walk
 from tests.support.helpers import content, settle, write
@@ -44,7 +44,7 @@ def swap(one, other):
 
 
 def test_each_scan_stays_as_it_saw_the_files_and_none_is_read_twice(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "is_settled", lambda *_: True)
+    monkeypatch.setattr(read_files, "is_settled", lambda *_: True)
 
     @settings(max_examples=60)
     @given(st.lists(steps, min_size=6, max_size=20))

@@ -12,9 +12,9 @@ from typing import ClassVar
 
 import pytest
 
-from axdup.catalogue import pictures
+from axdup.catalogue import picture_store
 from axdup.catalogue.database import Database
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
 from axdup.model.errors import AxdupError
 from axdup.model.extras import decoders
 from axdup.model.pictures import SIDE, Failure, Fingerprint, Match, Traits, Verdict
@@ -147,7 +147,7 @@ def test_all_that_was_known_of_pictures_is_migrated(store):
 def test_each_derivation_sees_only_its_own_rows(store, monkeypatch):
     with monkeypatch.context() as patch:
         for name in "FINGERPRINT", "PIXELS", "VERDICT":
-            patch.setattr(pictures, f"{name}_DERIVATION", "another-1")
+            patch.setattr(picture_store, f"{name}_DERIVATION", "another-1")
         assert store.untried(["aa", "dd"]) == {"aa", "dd"}
         assert [store.traits("aa"), store.pixels("aa"), store.verdict("aa", "bb")] == [None] * 3
         store.add("aa", FINGERPRINT._replace(colour=b"other"))

@@ -10,10 +10,10 @@ import pytest
 
 import axdup as api
 from axdup.catalogue.catalogue import Catalogue
-from axdup.catalogue.drives import DriveStore
+from axdup.catalogue.drive_store import DriveStore
 from axdup.change import verified_copy
-from tests.change.test_carrying import Copies
 from tests.change.test_found_by_faults import clean, report_of
+from tests.cleaning.test_carrying import Copies
 from tests.support import keepers
 from tests.support.helpers import content, snapshot, write
 from tests.support.mounts import loop_disk

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from axdup.change import journal, journal_file, purge, recovery, registry, undo
+from axdup.change import journal, journal_file, recovery, registry
 from axdup.change.executor import execute
 from axdup.fs.atomic import rename_new, temporary_name
 from axdup.model.journal import Intent
 from axdup.model.plan import DetailedPlan, PlannedOperation
+from axdup.undoing import purge, undo
 from tests.support.helpers import snapshot, write
 
 

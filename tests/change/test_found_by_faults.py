@@ -9,14 +9,14 @@ import pytest
 from blake3 import blake3
 
 from axdup.change import journal
+from axdup.change.distinct_files import require_two_files_to_carry
 from axdup.change.executor import execute
-from axdup.change.plan import make_plan
-from axdup.change.proof import require_two_files_to_carry
-from axdup.change.undo import find_clean, undo
+from axdup.cleaning.planner import make_plan
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused
 from axdup.model.plan import Damage, DetailedPlan, PlannedOperation
 from axdup.model.report import Group, Member, Report, Stats
+from axdup.undoing.undo import find_clean, undo
 from tests.support.helpers import content, edit_in_place, snapshot, write
 from tests.support.mounts import bindfs, loop_disk, sshfs
 

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from axdup.app import cleaning
+from axdup.catalogue.state_folder import State
 from axdup.change import removals
-from axdup.engine.state import State
+from axdup.cleaning import clean as cleaning
 from axdup.model.plan import Request
 from tests.change.test_found_by_faults import clean, report_of, undo_last
 from tests.support.helpers import snapshot, write

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import axdup as api
+from axdup.catalogue.state_folder import State
 from axdup.cli.group import axdup as group
-from axdup.engine.state import State
 from tests.support.helpers import Axdup, need, write
 
 ODD = os.fsdecode(b"caf\xe9.jpg")

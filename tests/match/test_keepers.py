@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 
-from axdup.formats import from_json
 from axdup.media.lineage import lineage
 from axdup.media.strip import strip
 from axdup.model.lineage import Flaw
+from axdup.scanning import report_file
 from tests.support.helpers import write
 from tests.support.keepers import (
     RIVALS,
@@ -131,7 +131,9 @@ def test_the_richer_one_is_kept_and_the_report_says_what_the_others_hold(axdup, 
     # The scan does not list sidecars, but sees that one was edited in place.
     (root / "both/small.xmp").write_bytes(xmp(label="Red"))
     axdup("scan", root, "--similar", "--format", "json", "-o", tmp_path / "report.json")
-    members = [f for group in from_json.load(tmp_path / "report.json").groups for f in group.files]
+    members = [
+        f for group in report_file.load(tmp_path / "report.json").groups for f in group.files
+    ]
     assert [f.holds for f in members if f.path.endswith("small.jpg")] == [("label",)]
     assert "; holds label)" in axdup("scan", root, "--similar", "--format", "text")
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from blake3 import blake3
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
 from axdup.match.videos.keepers import VideoKeepers
 from axdup.media.videos.assets import assets
 from axdup.media.videos.outline import outline

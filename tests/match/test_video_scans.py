@@ -10,12 +10,12 @@ from types import SimpleNamespace
 import pytest
 
 import axdup as library
-from axdup.catalogue.videos import VideoStore
-from axdup.formats import from_json
-from axdup.model.display import clock
+from axdup.catalogue.video_store import VideoStore
+from axdup.display import clock
 from axdup.model.pictures import Failure
 from axdup.model.settings import Settings
 from axdup.model.videos import VideoVerdict
+from axdup.scanning import report_file
 from tests.support.helpers import Axdup, ax_run, groups_in, write
 from tests.support.reviewing import jpeg, reviewing
 from tests.support.standins import stand_in
@@ -81,7 +81,7 @@ def test_every_format_shows_them(scanned, tmp_path):
     assert rows.fieldnames[-3:] == ["path_base64", "seconds", "start"]
 
     (tmp_path / "report.json").write_text(json.dumps(scanned.report))
-    [group] = from_json.load(tmp_path / "report.json").groups
+    [group] = report_file.load(tmp_path / "report.json").groups
     assert library.scan(scanned.root, videos=True, state=scanned.axdup.state).groups == (group,)
     assert {file.start for file in group.files} == {None, start}
 

@@ -14,7 +14,7 @@ import pytest
 from blake3 import blake3
 from PIL import Image, ImageOps
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.assets import examined_assets
 from axdup.match.pictures.revisit import revisit
 from axdup.media import jxl, worker

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageEnhance, ImageOps
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.matching import Verifier
 from axdup.match.pictures.verify import examine
 from axdup.media import worker

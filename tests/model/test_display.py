@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from axdup.display import quote
-from axdup.model.display import command_line
+from axdup.display import command_line, quote
 
 
 @given(st.binary(min_size=1).map(lambda name: b"/" + name.replace(b"\0", b" ")))

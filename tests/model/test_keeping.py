@@ -7,7 +7,7 @@ import pytest
 from axdup.model.companions import families
 from axdup.model.keeper import Chooser, Copy
 from axdup.model.places import Places
-from axdup.scanning.settings import resolve_rules
+from axdup.scanning.scan_settings import resolve_rules
 from tests.support.helpers import write
 
 OLD, NEW = 1, 2

@@ -34,7 +34,7 @@ PROGRAM = """
 import dataclasses, json, pickle, sys
 from axdup import *
 from axdup.display import quote
-from axdup.scanning.settings import MEDIA_EXTENSIONS
+from axdup.scanning.scan_settings import MEDIA_EXTENSIONS
 
 root, state = sys.argv[1:]
 report = scan([root], min_size=10, keep=["shortest"], references=f"{root}/b", state=state)

@@ -7,7 +7,7 @@ from axdup import scan
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.settings import Settings
 from axdup.scanning.excludes import resolve_excludes
-from axdup.scanning.settings import resolve_roots
+from axdup.scanning.scan_settings import resolve_roots
 from axdup.scanning.walk import walk
 from tests.support.helpers import ax_run, groups_in, write
 from tests.support.mounts import loop_disk

@@ -9,7 +9,7 @@ import pytest
 from blake3 import blake3
 
 from axdup.model.settings import Settings
-from axdup.scanning import reading
+from axdup.scanning import read_files
 from axdup.scanning.walk import walk
 from tests.support.helpers import content, edit_in_place, write
 
@@ -21,7 +21,7 @@ def files_in(root, **settings):
 def read(kind, files):
     """For each file: why it has no hash, or its hash and whether that may be reused."""
     outcomes, width = {}, files.rows[kind].itemsize
-    for hashed in reading.read_all(kind, files.rows, np.arange(len(files)), files.raw_paths, 2):
+    for hashed in read_files.read_all(kind, files.rows, np.arange(len(files)), files.raw_paths, 2):
         for place, number in enumerate(hashed.numbers):
             found = hashed.hashes[place * width :][:width], bool(hashed.settled[place])
             outcomes[number] = hashed.failures.get(place, found)

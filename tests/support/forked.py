@@ -8,9 +8,14 @@ from pathlib import Path
 
 from tests.support import warm_decoders, warm_host
 
-_USE_CASES = ("cleaning", "comparing", "copies", "diff", "drives", "importing", "retiring", "scan")
 _PRELOADED = (
-    *(f"axdup.app.{name}" for name in (*_USE_CASES, "verifying")),
+    "axdup.backups.copies",
+    "axdup.backups.verify",
+    "axdup.cleaning.clean",
+    "axdup.comparing.diff",
+    "axdup.importing.import_files",
+    "axdup.retiring.retire",
+    "axdup.scanning.scan",
     "axdup.cli.group",
     "axdup.engine.processes",
     "axdup.scanning.survey",

@@ -12,13 +12,13 @@ from blake3 import blake3
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axdup.app.choices import Choices
-from axdup.app.cleaning import preview
-from axdup.app.review import Review
-from axdup.engine.state import State
+from axdup.catalogue.state_folder import State
+from axdup.cleaning.clean import preview
 from axdup.model.errors import AxdupError
 from axdup.model.plan import Request
 from axdup.model.report import Group, Member, Report, Stats
+from axdup.review.choices import Choices
+from axdup.review.review import Review
 from tests.support.helpers import content, edit_in_place, snapshot, write
 from tests.support.reviewing import jpeg, reviewing
 from tests.web.unscanned import Routes, all_copies, report_file, versions

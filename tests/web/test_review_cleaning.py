@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from axdup.app.past_changes import past_changes
-from axdup.engine.state import State
+from axdup.catalogue.state_folder import State
 from axdup.model.filters import QUARANTINE
+from axdup.undoing.past_changes import past_changes
 from tests.support.helpers import (
     UNPRIVILEGED,
     content,

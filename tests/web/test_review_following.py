@@ -2,8 +2,8 @@
 
 import pytest
 
-from axdup.app import bulk_preview
 from axdup.model.keeper import OWN_COMPANIONS
+from axdup.review import bulk_preview
 from tests.support.helpers import content, write
 from tests.support.keepers import opened, photo, saved, scaled, xmp
 from tests.web.unscanned import Routes, all_copies, copies, report_file, versions, with_file

@@ -11,21 +11,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from axdup.app.bulk import Bulk
-from axdup.app.choices import Choices
-from axdup.app.folder_pairs import largest_pairs
-from axdup.app.piles import pile_of, piles
-from axdup.app.review import Review
-from axdup.app.selecting import selected
-from axdup.app.totals import Totals
-from axdup.engine.state import State
-from axdup.formats import as_text
-from axdup.model.display import quote
+from axdup.catalogue.state_folder import State
+from axdup.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.path_search import PathSearch
 from axdup.model.paths import nearest
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.model.review import Filters
+from axdup.review.bulk import Bulk
+from axdup.review.choices import Choices
+from axdup.review.folder_pairs import largest_pairs
+from axdup.review.path_search import PathSearch
+from axdup.review.piles import pile_of, piles
+from axdup.review.review import Review
+from axdup.review.selection import selected
+from axdup.review.totals import Totals
+from axdup.scanning import report_text
 from tests.support.helpers import Axdup
 from tests.support.reviewing import jpeg
 from tests.web.browsing import opened
@@ -161,7 +161,7 @@ def test_groups_are_found_by_their_state(review):
 
 
 def test_the_terminal_shows_names_as_they_read(review):
-    text = "".join(map(as_text.render_group, review.groups))
+    text = "".join(map(report_text.render_group, review.groups))
     assert all(f"/{name}\n" in text for name in NAMES)
     assert OVERRIDDEN not in text
 

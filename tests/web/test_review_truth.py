@@ -9,16 +9,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from axdup.app.bulk import Bulk
-from axdup.app.choices import Choices
-from axdup.app.cleaning import preview
-from axdup.app.review import Review
-from axdup.app.totals import Totals
-from axdup.change import savings
-from axdup.engine.state import State
-from axdup.formats import from_json
+from axdup.catalogue.state_folder import State
+from axdup.cleaning.clean import preview
 from axdup.model.errors import AxdupError
 from axdup.model.plan import Request
+from axdup.review import savings
+from axdup.review.bulk import Bulk
+from axdup.review.choices import Choices
+from axdup.review.review import Review
+from axdup.review.totals import Totals
+from axdup.scanning import report_file as from_json
 from axdup.web.overview import overview
 from axdup.web.views import group_views
 from tests.support import keepers

@@ -8,10 +8,10 @@ from wsgiref.util import setup_testing_defaults
 
 from blake3 import blake3
 
-from axdup.app.review import open_review
-from axdup.engine.state import State
-from axdup.formats import as_json
+from axdup.catalogue.state_folder import State
 from axdup.model.report import Group, Member, Report, Stats
+from axdup.review.review import open_review
+from axdup.scanning import report_json
 from axdup.web.app import make_app
 from axdup.web.work import Worker
 from tests.support.reviewing import Review
@@ -55,7 +55,7 @@ def all_copies(root):
 def report_file(root, *groups):
     report = Report((str(root),), Stats(0, 0, 0), (), ())
     file = root.parent / "report.json"
-    file.write_text("".join(as_json.render(report, map(as_json.render_group, groups))))
+    file.write_text("".join(report_json.render(report, map(report_json.render_group, groups))))
     return file
 
 

@@ -1,6 +1,6 @@
 """What a picture holds, read once for each content."""
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
 from axdup.media import worker
 from axdup.media.assets import add_sidecars
 from axdup.model.assets import Assets

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.verify import compare, may_match
 from axdup.media import worker
 from axdup.model.keeper import Content

@@ -5,7 +5,7 @@ transparent may be shown as black. Its other fingerprints stand, and their pictu
 read when they are first needed.
 """
 
-from axdup.catalogue.pictures import PictureStore
+from axdup.catalogue.picture_store import PictureStore
 from axdup.media import worker
 from axdup.model.pictures import Failure
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
 from axdup.match.videos.closely import Stills
 from axdup.match.videos.keys import Keys
 from axdup.match.videos.motion import Frames

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
 from axdup.media.videos.facts import File, VideoFacts
 from axdup.model.assets import Condition, holds
 from axdup.model.best_video import UNREAD, Contender, Kinship, VideoChooser, longest_first

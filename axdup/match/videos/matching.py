@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from axdup.catalogue.videos import VideoStore
+from axdup.catalogue.video_store import VideoStore
 from axdup.match.videos.footage import Footage, Undecoded
 from axdup.match.videos.verify import compare
 from axdup.media.turns import undoing

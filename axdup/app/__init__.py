@@ -1,1 +1,0 @@
-"""A function for each thing that a user does. It takes settings and returns records."""

@@ -1,0 +1,118 @@
+"""The answers of `axdup drives`, as text and as JSON."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from axdup.display import command_line, counted, quote, size
+from axdup.model import json_text
+from axdup.model.drives import DriveStatus, DriveUpdate
+from axdup.model.json_records import VERSION, Document, SkippedJson
+from axdup.model.path_text import spell
+from axdup.scanning.report_json import skipped_records
+from axdup.scanning.report_text import skipped_lines
+
+_ROW = "{:{width}}  {:10}  {:>9}  {:>10}  {:10}  {:10}  {}\n"
+
+
+class _DrivesJson(Document):
+    drives: list[dict[str, object]]
+
+
+class _UpdateJson(_DrivesJson):
+    stats: dict[str, int]
+    skipped: list[SkippedJson]
+    warnings: list[str]
+    damaged: list[SkippedJson]
+    unexplained: list[SkippedJson]
+
+
+def render_text(drives: Sequence[DriveStatus]) -> Iterator[str]:
+    if not drives:
+        yield "No drives yet. Run `axdup drives add NAME PATH`.\n"
+        return
+    width = max(len("Drive"), *(len(drive.name) for drive in drives))
+    yield _ROW.format(
+        "Drive", "Status", "Files", "Size", "Updated", "Verified", "Path", width=width
+    )
+    for drive in drives:
+        yield _ROW.format(
+            drive.name,
+            "plugged in" if drive.online else "away",
+            f"{drive.files:,}",
+            size(drive.bytes),
+            _day(drive.updated),
+            _day(drive.verified),
+            quote(drive.path),
+            width=width,
+        )
+    if remarks := [f"{drive.name}: {remark}\n" for drive in drives for remark in _remarks(drive)]:
+        yield "\n"
+        yield from remarks
+
+
+def _day(time: str | None) -> str:
+    return time.partition("T")[0] if time else "never"
+
+
+def _remarks(drive: DriveStatus) -> Iterator[str]:
+    update = command_line(["axdup", "drives", "update", drive.name])
+    if drive.doubt:
+        yield drive.doubt
+    if not drive.updated:
+        yield f"It has not been read to the end. To go on, run: {update}"
+    if drive.damaged:
+        verify = command_line(["axdup", "verify", drive.name])
+        yield f"It has {counted(drive.damaged, 'damaged file')}. For details, run: {verify}"
+    if drive.unexplained:
+        yield (
+            f"It has {counted(drive.unexplained, 'file')} with an unexplained change."
+            f" If you edited one, run: {update} --accept PATH"
+        )
+    if drive.unread:
+        unread = counted(drive.unread, "file or folder", "files or folders")
+        yield f"{unread} could not be read. What was not read does not count as a copy."
+    if drive.verified and drive.unverified:
+        yield f"It has {counted(drive.unverified, 'newer file')} not yet verified."
+    if drive.same_disk:
+        yield f"It is on the same disk as {', '.join(drive.same_disk)}, so they count as one copy."
+
+
+def render_update_text(update: DriveUpdate) -> Iterator[str]:
+    drive = update.drive
+    yield from (f"Warning: {warning}\n" for warning in update.warnings)
+    yield f"The drive {drive.name}, at {quote(drive.path)}, has"
+    yield f" {counted(drive.files, 'file')} ({size(drive.bytes)}).\n"
+    yield f"{update.added:,} new, {update.changed:,} changed, {update.removed:,} gone."
+    yield f" Read {size(update.bytes_read)}.\n"
+    for title, files in ("Damaged", update.damaged), ("Unexplained", update.unexplained):
+        yield from (f"{title}: {quote(file.path)}: {file.reason}\n" for file in files)
+    yield from (f"{remark}\n" for remark in _remarks(drive))
+    yield from skipped_lines(update.skipped)
+
+
+def render_json(drives: Sequence[DriveStatus]) -> Iterator[str]:
+    return json_text.document(_DrivesJson("axdup-drives", VERSION, list(map(_record, drives))))
+
+
+def render_update_json(update: DriveUpdate) -> Iterator[str]:
+    counts = ("added", "changed", "removed", "bytes_read")
+    return json_text.document(
+        _UpdateJson(
+            format="axdup-drives",
+            version=VERSION,
+            drives=[_record(update.drive)],
+            stats={name: getattr(update, name) for name in counts},
+            skipped=skipped_records(update.skipped),
+            warnings=list(update.warnings),
+            damaged=skipped_records(update.damaged),
+            unexplained=skipped_records(update.unexplained),
+        )
+    )
+
+
+def _record(drive: DriveStatus) -> dict[str, object]:
+    record = asdict(drive)
+    record["path"], exact = spell(drive.path)
+    if exact:
+        record["path_base64"] = exact
+    return record

@@ -1,0 +1,245 @@
+"""Read the plugged-in drives again, tell what has decayed, and mend it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from axdup.backups import drives as drive_cases
+from axdup.backups.examine_files import Examiner
+from axdup.backups.other_hard_links import names_within
+from axdup.backups.verify_records import Damaged, GoodCopy, Verification, VerifyStats
+from axdup.catalogue.disk_landmarks import places_now
+from axdup.catalogue.drive_store import DriveStore, Run
+from axdup.catalogue.state_folder import State
+from axdup.change import recovery
+from axdup.change.executor import execute
+from axdup.change.journal import REPAIR
+from axdup.display import command_line, counted, quote
+from axdup.fs.progress import Listener
+from axdup.model.cleaning import Operation
+from axdup.model.decay import UNOPENABLE
+from axdup.model.drives import Drive, DriveFile, Lapse
+from axdup.model.errors import AxdupError
+from axdup.model.plan import Damage, DetailedPlan, PlannedOperation
+from axdup.model.report import Skipped
+
+DEFAULT_READERS = 8
+_MOST_READERS = 256
+
+
+def verify(
+    state: State,
+    names: Sequence[str] = (),
+    *,
+    older_than: timedelta | None = None,
+    duration: timedelta | None = None,
+    repair: bool = False,
+    apply: bool = False,
+    readers: int = DEFAULT_READERS,
+    listener: Listener | None = None,
+) -> Verification:
+    if apply and not repair:
+        raise AxdupError("--apply goes with --repair.")
+    if not 1 <= readers <= _MOST_READERS:
+        raise AxdupError(f"--readers must be between 1 and {_MOST_READERS}.")
+    with drive_cases.open_store(state) as store:
+        started = time.monotonic()
+        chosen = [store.named(name) for name in dict.fromkeys(names)] or store.drives()
+        if not chosen:
+            raise AxdupError("There are no drives. Add one with: axdup drives add NAME PATH")
+        if apply:
+            with state.explaining():
+                recovery.recover(state.journals)
+        examiner, ids = Examiner(store, readers, listener), {drive.id for drive in chosen}
+        known = [file for file in store.damaged() if file.drive in ids]
+        examiner.examine(file for file in known if repair or examiner.may_be_mended(file))
+        runs = [run for drive in chosen if examiner.has(drive.id) for run in store.runs(drive)]
+        deadline = None if duration is None else started + duration.total_seconds()
+        remaining = examiner.examine_runs(_due(runs, older_than), ids, deadline)
+        stats = VerifyStats(
+            examiner.right, examiner.bytes_read, remaining, time.monotonic() - started
+        )
+        result = Verification((), (), (), (), (), stats)
+        if repair:
+            result = _repair(state, store, examiner, ids, result, listener, apply=apply)
+        amiss = _damaged(store, examiner, ids)
+        return replace(
+            result,
+            damaged=tuple(_told(store, examiner, x) for x in amiss if not x.is_unexplained),
+            unexplained=tuple(_told(store, examiner, x) for x in amiss if x.is_unexplained),
+            changed=tuple(sorted({*examiner.edited, *examiner.being_written})),
+            gone=tuple(sorted(examiner.gone)),
+            skipped=(*examiner.skipped, *_unchecked(examiner, chosen)),
+            away=tuple(drive.name for drive in chosen if not examiner.has(drive.id)),
+            warnings=(*_warnings(examiner, chosen), *result.warnings),
+        )
+
+
+def _warnings(examiner: Examiner, chosen: Sequence[Drive]) -> Iterator[str]:
+    for drive in chosen:
+        if doubt := examiner.places[drive.id].doubt:
+            yield doubt
+        if drive.updated is None:
+            yield f"{quote(drive.name)} was never read to its end. Add it again to finish that."
+        if examiner.found[drive.id, Lapse.CHANGED] and not examiner.found[drive.id, Lapse.NONE]:
+            yield (
+                f"All the files that were due on {quote(drive.name)} were edited, so later damage"
+                f" to them may go unseen. To take them in, run: {_update_command(drive)}"
+            )
+
+
+def _unchecked(examiner: Examiner, chosen: Sequence[Drive]) -> Iterator[Skipped]:
+    """What was passed over, and is not a file that the catalogue could name."""
+    if not any(examiner.has(drive.id) for drive in chosen):
+        for drive in chosen:
+            yield Skipped(drive.seen_at, f"The drive {quote(drive.name)} is away")
+    for drive in chosen:
+        if drive.unread and (top := examiner.places[drive.id].path):
+            unread = counted(drive.unread, "file or folder", "files or folders")
+            advice = f"To try again, run: {_update_command(drive)}"
+            yield Skipped(top, f"The last update could not read {unread} in it. {advice}")
+
+
+def _update_command(drive: Drive) -> str:
+    return command_line(["axdup", "drives", "update", drive.name])
+
+
+def _due(runs: list[Run], older_than: timedelta | None) -> list[Run]:
+    """Longest unverified first. What was never verified has waited longest."""
+    now = time.time()
+    # A time in the future comes from a wrong clock, and must not put a file off until then.
+    runs = [run._replace(verified=None) if (run.verified or 0) > now else run for run in runs]
+    if older_than:
+        limit = now - older_than.total_seconds()
+        runs = [run for run in runs if run.verified is None or run.verified <= limit]
+    return sorted(runs, key=lambda run: (run.verified or 0, run.drive, run.first_file))
+
+
+def _damaged(store: DriveStore, examiner: Examiner, ids: set[int]) -> list[DriveFile]:
+    """With the unexplained. Their copies are read first, since those may be damaged too.
+
+    One that is gone may only have moved, and so stays among them until an update finds out.
+    """
+    digests = {file.digest for file in store.damaged() if file.drive in ids}
+    examiner.examine(x for digest in digests for x in store.with_digest(digest) if not x.damage)
+    found = (file for file in store.damaged() if file.drive in ids and file.lapse != Lapse.CHANGED)
+    return sorted(found, key=examiner.path_of)
+
+
+def _good_copies(store: DriveStore, examiner: Examiner, file: DriveFile) -> list[DriveFile]:
+    """Those that are plugged in come first."""
+    copies = [x for x in store.with_digest(file.digest) if x.counts]
+    return sorted(copies, key=lambda copy: (not examiner.has(copy.drive), examiner.path_of(copy)))
+
+
+def _told(store: DriveStore, examiner: Examiner, file: DriveFile) -> Damaged:
+    good = []
+    for copy in _good_copies(store, examiner, file):
+        drive = examiner.drives[copy.drive]
+        as_of = drive_cases.time_text(copy.verified or drive.updated)
+        good.append(GoodCopy(drive.name, examiner.path_of(copy), examiner.has(drive.id), as_of))
+    name, online = examiner.drives[file.drive].name, examiner.has(file.drive)
+    reason = file.damage or ""
+    if file.lapse == Lapse.GONE:
+        reason += ", and it has since been moved or deleted"
+    return Damaged(name, examiner.path_of(file), online, reason, tuple(good))
+
+
+def _repair(
+    state: State,
+    store: DriveStore,
+    examiner: Examiner,
+    ids: set[int],
+    result: Verification,
+    listener: Listener | None,
+    *,
+    apply: bool,
+) -> Verification:
+    damaged = _damaged(store, examiner, ids)
+    plan, warnings = _plan(store, examiner, damaged)
+    result = replace(result, left=tuple(plan.staying), warnings=tuple(warnings))
+    if not apply or not plan.units:
+        planned = (Operation(REPAIR, x.path, x.keeper, x.size) for x in plan.operations)
+        return replace(result, operations=tuple(planned))
+    try:
+        with state.explaining():
+            executed = execute(plan, state.journals, listener=listener)
+    finally:
+        examiner.examine(damaged, again=True)
+    return replace(
+        result,
+        operations=tuple(executed.done),
+        left=(*result.left, *executed.skipped),
+        applied=bool(executed.done),
+        name=executed.name if executed.done else None,
+    )
+
+
+def _hard_links(examiner: Examiner, damaged: list[DriveFile]) -> dict[tuple[str, int], list[str]]:
+    """By drive and inode. A drive lists such a file once, but each of its names needs mending."""
+    inodes: dict[str, set[int]] = {}
+    for file in damaged:
+        reading, root = (
+            examiner.damaged.get(examiner.path_of(file)),
+            examiner.places[file.drive].path,
+        )
+        if root and reading and reading.status.st_nlink > 1:
+            inodes.setdefault(root, set()).add(reading.status.st_ino)
+    return {
+        (root, inode): paths
+        for root, wanted in inodes.items()
+        for inode, paths in names_within(root, wanted).items()
+    }
+
+
+def _why_out_of_reach(examiner: Examiner, file: DriveFile) -> str:
+    if file.lapse == Lapse.GONE:
+        return f"It is gone. If you moved it, run: {_update_command(examiner.drives[file.drive])}"
+    if file.damage == UNOPENABLE and examiner.has(file.drive):
+        return "Its file system needs mending first, as with fsck"
+    return "It cannot be reached"
+
+
+def _plan(
+    store: DriveStore, examiner: Examiner, damaged: list[DriveFile]
+) -> tuple[DetailedPlan, list[str]]:
+    plan, warnings, places = DetailedPlan(REPAIR), [], places_now()
+    names: dict[tuple[int, int], list[str]] = {}  # of each damaged file, so far
+    links: dict[tuple[int, int], int] = {}
+    other_names = _hard_links(examiner, damaged)
+    # A drive may lie within another.
+    for path, file in {examiner.path_of(file): file for file in damaged}.items():
+        copies = _good_copies(store, examiner, file)
+        sources = tuple(examiner.path_of(copy) for copy in copies if examiner.has(copy.drive))
+        reading, root = examiner.damaged.get(path), examiner.places[file.drive].path
+        if file.is_unexplained:
+            plan.staying.append(Skipped(path, "Its change is unexplained, and may be an edit"))
+        elif not root or not reading:
+            plan.staying.append(Skipped(path, _why_out_of_reach(examiner, file)))
+        elif why := places.of(path).why_closed:
+            plan.staying.append(Skipped(path, f"It is {why}. Restore it with that program"))
+        elif not copies:
+            plan.staying.append(Skipped(path, "No drive has a good copy"))
+        elif not sources:
+            away = quote(examiner.drives[copies[0].drive].name)
+            plan.staying.append(Skipped(path, f"Plug in {away}, which has a good copy"))
+        else:
+            status = reading.status
+            identity = status.st_dev, status.st_ino
+            twins, links[identity] = names.setdefault(identity, []), status.st_nlink
+            damage = Damage(file.digest.hex(), reading.digest, status.st_mtime_ns)
+            for name in path, *other_names.get((root, status.st_ino), ()):
+                if name not in twins and not places.of(name).why_closed:
+                    planned = PlannedOperation(REPAIR, name, sources[0], status.st_size, root)
+                    linked = damage._replace(twins=tuple(twins))
+                    plan.units.append([planned._replace(sources=sources, damage=linked)])
+                    twins.append(name)
+    for identity, paths in names.items():
+        if (others := links[identity] - len(paths)) > 0:
+            warnings.append(
+                f"{quote(paths[0])} has {counted(others, 'hard link')} outside the drives that"
+                " were verified, or in a program's own store. A repair leaves the damaged bytes"
+                " there."
+            )
+    return plan, warnings

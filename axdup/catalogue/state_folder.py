@@ -1,0 +1,166 @@
+"""The state folder: an ExAx project with a format version and a lock."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+from axdup.display import quote
+from axdup.fs.atomic import replacing
+from axdup.fs.cores import usable_cores
+from axdup.fs.errors import reason
+from axdup.fs.lock_file import holding_lock
+from axdup.model import stored_json
+from axdup.model.errors import AxdupError
+
+VERSION = 2  # version 1 had its digests outside a catalogue
+WORKDIR = "axdup"
+URD_USER = "axdup"
+
+_NO_WAIT = "AXDUP_NO_WAIT"
+_refusing = ContextVar("refusing", default=False)
+
+_MARKER = "axdup-state.json"
+_MAX_SLICES = 16  # each one adds to the cost of every job
+_CONFIG = """\
+# Written by axdup.
+slices: {slices}
+workdirs:
+	axdup ./workdir
+method packages:
+	axdup.pipeline auto-discover
+	accelerator.standard_methods
+result directory: ./results
+listen: "${{AXDUP_RUN_DIR=.socket.dir}}/server"
+urd: local "${{AXDUP_RUN_DIR=.socket.dir}}/urd"
+board listen: "${{AXDUP_RUN_DIR=.socket.dir}}/board"
+"""
+
+
+@dataclass(frozen=True)
+class _Marker:
+    version: int
+
+
+class State:
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        on_wait: Callable[["State"], object] = lambda state: None,
+    ) -> None:
+        """`on_wait` is called before waiting for another command's lock. It may raise instead."""
+        self._on_wait = on_wait
+        chosen = path or os.environ.get("AXDUP_STATE") or _default_path()
+        if Path(chosen).parts[:1] == ("~",) and os.path.expanduser("~") == "~":
+            raise AxdupError(
+                "There is no home folder to keep the state in. Set HOME, or give --state a folder."
+            )
+        self.path = Path(os.path.realpath(os.path.expanduser(chosen)))
+        self.workdir = self.path / "workdir"
+        self.urd = self.path / "urd.db"
+        self.journals = self.path / "cleans"
+
+    def __str__(self) -> str:
+        return quote(str(self.path))
+
+    @contextmanager
+    def locked(self) -> Iterator[Self]:
+        """Create or check the folder, and keep other commands out of it."""
+        with ExitStack() as stack:
+            with self.explaining():
+                self._create()
+                stack.enter_context(holding_lock(self.path / "lock", self._before_waiting))
+                self._mark()
+            yield self
+
+    def _before_waiting(self) -> None:
+        if _refusing.get() or os.environ.get(_NO_WAIT, "").lower() not in ("", "0", "no", "false"):
+            raise AxdupError(
+                f"Another axdup command is using {self}, and this one was told not to wait."
+                " Try again when it has finished."
+            )
+        self._on_wait(self)
+
+    def _create(self) -> None:
+        try:
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
+        except RecursionError:
+            raise AxdupError(f"The state folder {self} is nested too deeply.") from None
+        self.check()
+
+    def _mark(self) -> None:
+        """Before any other write, so that an older axdup never meets newer stores."""
+        version = self.check()
+        if not version:
+            self.path.chmod(0o700)
+        if version < VERSION:
+            with replacing(self.path / _MARKER) as file:
+                file.write(
+                    f"{stored_json.dumps(_Marker(VERSION), format='axdup-state')}\n".encode()
+                )
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise AxdupError(
+                f"Cannot use the state folder {self}: {reason(error)}."
+                " Mend that, or choose another with --state."
+            ) from None
+
+    def check(self) -> int:
+        """The folder's version, or 0 if it is none yet. One that cannot become one is refused."""
+        names = set(os.listdir(self.path)) if self.path.exists() else set()
+        if _MARKER not in names:
+            if any(n not in ("lock", "lost+found") and not n.startswith(".axdup-") for n in names):
+                raise AxdupError(f"{self} holds other files. Give --state a new or empty folder.")
+            return 0
+        try:
+            version = stored_json.loads((self.path / _MARKER).read_bytes(), _Marker).version
+        except ValueError:
+            raise AxdupError(f"{_MARKER} in {self} is damaged. Restore it from a backup.") from None
+        if version > VERSION:
+            raise AxdupError(f"{self} was written by a newer axdup. Upgrade, or use --state.")
+        return version
+
+    def write_project(self) -> None:
+        for folder in self.workdir, self.path / "results":
+            folder.mkdir(exist_ok=True)
+        config = self.path / "accelerator.conf"
+        slices = min(usable_cores(), _MAX_SLICES)
+        # Datasets are tied to their slice count, so the first one stays when the cores change.
+        with suppress(FileNotFoundError, IndexError, ValueError):
+            slices = int(config.read_text().split("slices:")[1].split()[0])
+        with suppress(FileNotFoundError, ValueError):
+            slices = int((self.workdir / ".slices").read_text())
+        _ensure(config, _CONFIG.format(slices=slices))
+        _ensure(self.workdir / ".slices", f"{slices}\n")
+
+
+@contextmanager
+def refusing_to_wait() -> Iterator[None]:
+    """Meanwhile, every state folder fails where it would wait for its lock."""
+    token = _refusing.set(True)
+    try:
+        yield
+    finally:
+        _refusing.reset(token)
+
+
+def _default_path() -> str:
+    try:
+        return platformdirs.user_state_dir("axdup")
+    except RuntimeError:  # with no home, some releases raise this and others leave the ~
+        return "~"
+
+
+def _ensure(path: Path, text: str) -> None:
+    if not path.exists() or path.read_bytes() != text.encode():
+        with replacing(path) as file:
+            file.write(text.encode())

@@ -1,0 +1,184 @@
+"""A plan and its outcome, in words and as JSON."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from axdup.display import counted, quote, size
+from axdup.model import json_text
+from axdup.model.cleaning import DetailedClean, Operation
+from axdup.model.json_records import VERSION, OperationJson, PlanJson
+from axdup.model.path_text import spell
+from axdup.model.plan import DetailedPlan, PlannedOperation
+from axdup.scanning.report_json import skipped_records
+
+
+class _Words(NamedTuple):
+    future: str
+    past: str
+    when_freed: str = ""
+
+
+_WORDS = {
+    "quarantine": _Words("move {} to quarantine", "moved {} to quarantine", " once purged"),
+    "trash": _Words("move {} to the trash", "moved {} to the trash", " once it is emptied"),
+    "delete": _Words("delete {}", "deleted {}"),
+    "hardlink": _Words("replace {} with hard links", "replaced {} with hard links"),
+    "symlink": _Words("replace {} with symlinks", "replaced {} with symlinks"),
+    "reflink": _Words("share the blocks of {}", "shared the blocks of {}"),
+    "copy": _Words("copy {} to the keeper's side", "copied {} to the keeper's side"),
+    "write": _Words("write {}", "wrote {}"),
+}
+
+
+def plan_lines(plan: DetailedPlan) -> Iterator[str]:
+    if found := losses(plan):
+        yield from (f"Warning: {loss}\n" for loss in found)
+        yield "\n"
+    by_keeper: dict[str, list[PlannedOperation]] = {}
+    for operation in plan.operations:
+        by_keeper.setdefault(operation.keeper, []).append(operation)
+    for keeper, operations in by_keeper.items():
+        yield f"{'keep':10}  {quote(keeper)}\n"
+        for operation in operations:
+            yield f"{operation.action:10}  {quote(operation.path)}{_note(operation)}\n"
+        yield "\n"
+    if plan.staying:
+        yield f"Staying ({len(plan.staying):,}):\n"
+        yield from (f"  {quote(item.path)}: {item.reason}\n" for item in plan.staying)
+        yield "\n"
+    if by_keeper:
+        yield "In each scanned folder:\n"
+        yield from (f"  {line}\n" for line in root_lines(plan))
+        yield "\n"
+    if found := other_warnings(plan):
+        yield from (f"Warning: {warning}\n" for warning in found)
+        yield "\n"
+
+
+def render_json(
+    plan: DetailedPlan, operations: Iterable[Operation | PlannedOperation], *, applied: bool
+) -> Iterator[str]:
+    return json_text.document(
+        PlanJson(
+            format="axdup-plan",
+            version=VERSION,
+            operations=[operation_record(operation) for operation in operations],
+            left=skipped_records((*plan.staying, *plan.skipped)),
+            applied=applied,
+            reclaimable_bytes=plan.freed,
+            warnings=warnings(plan),
+        )
+    )
+
+
+def operation_record(operation: Operation | PlannedOperation) -> OperationJson:
+    path, path_base64 = spell(operation.path)
+    keeper, keeper_base64 = spell(operation.keeper)
+    to, to_base64 = spell(operation.to) if operation.to else (None, None)
+    return OperationJson(
+        action=operation.action,
+        path=path,
+        path_base64=path_base64,
+        to=to,
+        to_base64=to_base64,
+        size=operation.size,
+        keeper=keeper,
+        keeper_base64=keeper_base64,
+    )
+
+
+def _note(operation: PlannedOperation) -> str:
+    if operation.to:
+        return f"  -> {quote(operation.to)}"
+    if operation.joined:
+        return "  (joined with the keeper's sidecar)"
+    if operation.by_rule:
+        return "  (a lesser version)"
+    return "  (another version, dropped in the review)" if operation.reviewed else ""
+
+
+def root_lines(plan: DetailedPlan) -> list[str]:
+    """The files and bytes that the plan changes in each root."""
+    operations = [operation for operation in plan.operations if not operation.carries]
+    freed = plan.freed_by(operations)
+    by_root: dict[str, list[PlannedOperation]] = {root: [] for root in plan.roots}
+    for operation in operations:
+        by_root.setdefault(operation.root, []).append(operation)
+    lines = []
+    for root, own in by_root.items():
+        # Hard links to one file count once.
+        sizes = {plan.storage[operation.path].identity: operation.size for operation in own}
+        total = sum(sizes.values())
+        frees = sum(freed.get(operation.path, 0) for operation in own)
+        line = f"{quote(root)}: {counted(len(own), 'file')}, {size(total)}"
+        lines.append(line if frees == total else f"{line}, of which {size(frees)} is freed")
+    return lines
+
+
+def warnings(plan: DetailedPlan) -> list[str]:
+    return [*losses(plan), *other_warnings(plan)]
+
+
+def losses(plan: DetailedPlan) -> list[str]:
+    """What goes with the versions that a person dropped. A plan says this first."""
+    return [
+        f"By your choice, {quote(operation.path)} goes and {quote(operation.keeper)} stays."
+        f" That loses: {'; '.join(map(quote, lost))}."
+        for operation in plan.operations
+        if operation.reviewed and (lost := plan.losses.get(operation.path))
+    ]
+
+
+def other_warnings(plan: DetailedPlan) -> list[str]:
+    of_scan = [quote(warning) for warning in plan.warnings]  # a report may hold anything
+    edits = [f"{quote(item.path)}: {item.reason}." for item in plan.unfollowed]
+    return [*of_scan, *edits, *_about_keep(plan), *_about_backups(plan)]
+
+
+def urgent_warnings(plan: DetailedPlan) -> list[str]:
+    """Those for which somebody may want to stop a clean."""
+    return [*losses(plan), *_about_keep(plan), *_about_backups(plan)]
+
+
+def _about_keep(plan: DetailedPlan) -> Iterator[str]:
+    if paths := [item.path for item in plan.operations if item.path in plan.overruled]:
+        paths = list(dict.fromkeys(paths))  # a file is named again for what is carried from it
+        yield (
+            f"A choice saved in `axdup review` overrules --keep for {counted(len(paths), 'file')},"
+            f" such as {quote(paths[0])} ({quote(plan.overruled[paths[0]])})."
+            " Reset those groups there to follow the rule."
+        )
+
+
+def _about_backups(plan: DetailedPlan) -> Iterator[str]:
+    for root, keepers_root, count in plan.crossings:
+        yield (
+            f"For {counted(count, 'file')} in {quote(root)}, the keeper is on another volume,"
+            f" in {quote(keepers_root)}. These may be a backup, and a clean leaves just one side."
+        )
+
+
+def intention(plan: DetailedPlan) -> str:
+    if not plan.units:
+        return "Nothing to clean."
+    return f"Would {_in_words(plan, past=False)}."
+
+
+def outcome(clean: DetailedClean) -> str:
+    if not clean.done.units:
+        return "Nothing was changed."
+    words = _in_words(clean.done, past=True)
+    return f"{words[0].upper()}{words[1:]}."
+
+
+def _in_words(plan: DetailedPlan, *, past: bool) -> str:
+    # Several operations may write to one file.
+    targets = dict.fromkeys((item.action, item.to or item.path) for item in plan.operations)
+    counts = Counter(action for action, _ in targets)
+    phrases = []
+    for action, count in counts.items():
+        phrase = _WORDS[action].past if past else _WORDS[action].future
+        phrases.append(phrase.format(counted(count, "sidecar" if action == "write" else "file")))
+    when = max(_WORDS[action].when_freed for action in counts)
+    return f"{' and '.join(phrases)}, freeing {size(plan.freed)}{when}"

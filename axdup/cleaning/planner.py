@@ -1,0 +1,382 @@
+"""What a clean would do. Making the plan changes nothing."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, Protocol
+
+from axdup.catalogue.disk_landmarks import places_now
+from axdup.cleaning.borders import left_by_place, with_named_places_opened
+from axdup.cleaning.file_facts import DiskFacts, Facts
+from axdup.display import quote
+from axdup.fs.errors import Refused, explain, reason
+from axdup.media.judge import Judge
+from axdup.model.attributes import lacking
+from axdup.model.companions import is_sidecar
+from axdup.model.filetypes import is_video
+from axdup.model.paths import nearest
+from axdup.model.places import Places
+from axdup.model.plan import REMOVING, DetailedPlan, Digests, Dropped, PlannedOperation, Stays, Unit
+from axdup.model.report import Group, Member, Report, Skipped
+from axdup.model.space import Storage
+
+
+class Carrier(Protocol):
+    """One for each plan, so it can remember what it has planned beside each keeper."""
+
+    def completed(self, unit: Unit, removal: PlannedOperation, orphans: Sequence[str]) -> Unit:
+        """The unit with all it takes for its removal to lose nothing. Raises Stays if nothing can.
+
+        `orphans` are the file's companions that have no equal beside the keeper. Each gets a
+        removal too. It is asked last, so what it returns is always planned.
+        """
+
+
+class Rule(NamedTuple):
+    """`clean --versions`"""
+
+    kinds: Collection[str]
+    judge: Judge
+    accepted: Collection[str] = ()  # digests that a review left to the rule, whatever their kind
+
+
+class _Reason(NamedTuple):
+    """Why a file may go although its keeper is no copy of it."""
+
+    digests: Digests
+    by_rule: bool
+
+
+def make_plan(
+    report: Report,
+    action: str,
+    pinned: Mapping[str, str],
+    dropped: Sequence[Dropped] = (),
+    *,
+    only: Collection[str] = (),
+    facts: Facts | None = None,
+    rule: Rule | None = None,
+    carrier: Carrier | None = None,
+    places: Places | None = None,
+    by_hand: Collection[str] = (),
+) -> DetailedPlan:
+    """`pinned` has files that must not be removed, with the reason.
+
+    With `only`, no file outside those paths is changed. A version that is dropped `by_rule` goes
+    only if `rule` lets it. `by_hand` has the exact copies that a person chose to be rid of.
+    """
+    places, facts = places or places_now(report.roots, report.references), facts or DiskFacts()
+    report = with_named_places_opened(report, places, only)
+    planner = _Planner(report, action, pinned, only, facts, rule, carrier, places, by_hand)
+    planned = set()
+    for version, kept, by_rule in dropped:
+        if planner.add_version(version, kept, by_rule):
+            planned.add(version.digest)
+    # The report's order follows from what is freed here, so it must not bear on that.
+    for group in sorted(planner.groups, key=_largest_first):
+        if group.digest not in planned:
+            planner.add(group)
+    plan = planner.finish()
+    plan.pinned = pinned
+    return plan
+
+
+def is_in_scope(path: str, only: Collection[str]) -> bool:
+    return not only or nearest(path, only) is not None
+
+
+def _largest_first(group: Group) -> tuple[int, str]:
+    return -sum(file.size for file in group.files[1:]), group.digest
+
+
+class _Planner:
+    def __init__(
+        self,
+        report: Report,
+        action: str,
+        pinned: Mapping[str, str],
+        only: Collection[str],
+        facts: Facts,
+        rule: Rule | None,
+        carrier: Carrier | None,
+        places: Places,
+        by_hand: Collection[str],
+    ) -> None:
+        exact = [group for group in report.groups if group.kind == "exact"]
+        self.groups = exact
+        self._plan = DetailedPlan(action, roots=report.roots, warnings=report.warnings)
+        self._plan.copies = _paths_by_digest(exact)
+        self._places, self._by_hand = places, by_hand
+        self._pinned, self._only, self._facts = pinned, only, facts
+        self._rule, self._carrier = rule, carrier
+        self._reported_ns = report._written_ns
+        self._copies = {group.digest: group.files for group in exact}
+        self._digests = {file.path: group.digest for group in exact for file in group.files}
+        self._kept = {file.path for group in exact for file in group.files if file.keep}
+        self._going: set[str] = set()
+        self._relied_on: set[str] = set()  # as the keeper of something that goes
+        self._counts_with: dict[str, str] = {}
+
+    def add(self, group: Group) -> None:
+        keepers = [file.path for file in group.files if file.keep]
+        for file in group.files:
+            if not file.keep:
+                self._try(file, keepers, None)
+        for item in left_by_place(group, self._places):
+            if self._is_in_scope(item.path) and self._exists(item.path):
+                self._plan.staying.append(item)
+
+    def add_version(self, version: Member, kept: Sequence[Member], by_rule: bool) -> bool:
+        """Its exact copies go with it. If one of them must stay, they are plain copies: False."""
+        digests = Digests(copy=version.digest or "", keeper=kept[0].digest or "")
+        keepers = self._kept_copies(kept[0])
+        copies = self._copies.get(digests.copy, (version,))
+        own = self._kept_copies(version)
+        if not all(map(self._is_in_scope, own)):
+            return False
+        # The keeper is checked at the moment of the move.
+        for other in kept[1:]:
+            if all(self._facts.digest(path) != other.digest for path in self._kept_copies(other)):
+                why = f"{quote(other.path)}, which you kept, has changed since the review"
+                self._plan.skipped.append(Skipped(version.path, why))
+                return False
+        kept_files = [file for file in copies if file.keep and not file.link_of]
+        if len(kept_files) > 1 and self._exists(kept_files[0].path):
+            first, second, *_ = kept_files
+            why = f"It is kept with its exact copy {quote(second.path)}"
+            if second.reason:
+                why += f": {quote(second.reason)}"
+            self._plan.staying.append(Skipped(first.path, why))
+            return False
+        released = self._kept.intersection(own) if len(kept_files) == 1 else set()
+        self._kept -= released
+        for file in sorted(copies, key=lambda file: file.path not in own):
+            self._try(file, keepers, _Reason(digests, by_rule))
+            if file.path in own and file.path not in self._going and self._exists(file.path):
+                self._kept |= released
+                return False
+        return True
+
+    def finish(self) -> DetailedPlan:
+        plan = self._plan
+        if self._carrier:
+            # A sidecar is added to only after its copies have been compared with it.
+            plan.units.sort(key=lambda unit: any(operation.xmp for operation in unit))
+            # A clip that could not go by itself may have gone with its photo since.
+            plan.staying = [item for item in plan.staying if item.path not in self._going]
+        operations = plan.operations
+        paths = [operation.path for operation in operations if not operation.carries]
+        sharing = {self._digests.get(path, "") for path in paths if plan.storage[path].shared}
+        for path in (path for digest in sharing for path in plan.copies.get(digest, ())):
+            with suppress(OSError, Refused):
+                plan.storage.setdefault(path, self._file(path))
+        for path, freed in plan.freed_by(operations).items():
+            plan.frees[self._counts_with.get(path, path)] += freed
+        plan.freed = plan.frees.total()
+        return plan
+
+    def _is_in_scope(self, path: str) -> bool:
+        return is_in_scope(path, self._only)
+
+    def _exists(self, path: str) -> bool:
+        try:
+            self._facts.storage(path)
+        except OSError:
+            return False
+        return True
+
+    def _file(self, path: str) -> Storage:
+        if not (storage := self._facts.storage(path)):
+            raise Refused(f"{quote(path)} is now a symlink")
+        return storage
+
+    def _kept_copies(self, version: Member) -> list[str]:
+        copies = self._copies.get(version.digest or "", ())
+        return [file.path for file in copies if file.keep] or [version.path]
+
+    def _try(self, file: Member, keepers: Sequence[str], version: _Reason | None) -> None:
+        try:
+            if file.path not in self._going and self._is_in_scope(file.path):
+                self._add_copy(file, keepers, version)
+        except Stays as why:
+            self._plan.staying.append(Skipped(file.path, str(why)))
+        except (Refused, OSError) as error:
+            self._plan.skipped.append(Skipped(file.path, explain(error)))
+
+    def _add_copy(self, file: Member, keepers: Sequence[str], version: _Reason | None) -> None:
+        action = "quarantine" if version else self._plan.action
+        try:
+            storage = self._facts.storage(file.path)
+        except FileNotFoundError:
+            return None  # cleaned already
+        if not storage:
+            return None
+        if storage.size != file.size:
+            raise Refused("It has changed since the scan")
+        if not keepers:
+            raise Refused("The report keeps no file of its group")
+        # The first keeper, or another whose companions cover this copy's.
+        objections = []
+        for keeper in self._allowed(file.path, keepers, version):
+            try:
+                pairs, orphans = self._pairs(file.path, keeper, action)
+                if version and version.by_rule:
+                    self._judge(file.path, keeper, version.digests)
+                else:
+                    self._require_unedited(file, keeper, version.digests if version else None)
+                return self._accept(file.path, pairs, orphans, action, version)
+            except Stays as why:
+                objections.append(why)
+        raise objections[0]
+
+    def _allowed(self, path: str, keepers: Sequence[str], version: _Reason | None) -> list[str]:
+        """Those that the places let the file go for, lasting ones first. Raises Stays if none."""
+        places = self._places
+        by_hand = not version.by_rule if version else path in self._by_hand
+        keepers = sorted(keepers, key=lambda keeper: bool(places.of(keeper).why_transient))
+        lifted = {one: by_hand or places.is_named(path, one, self._only) for one in keepers}
+        objections = {one: places.objection(path, one, lifted=lifted[one]) for one in keepers}
+        for keeper, why in objections.items():
+            # If each of two mirrors lost the copy that the other keeps, a sync would leave none.
+            if why and places.may_be_mirrors(path, keeper):
+                raise Stays(why)
+        if all(objections.values()):
+            raise Stays(objections[keepers[0]])
+        return [keeper for keeper, why in objections.items() if not why]
+
+    def _require_unedited(self, file: Member, keeper: str, reviewed: Digests | None) -> None:
+        """Foresees what the executor would refuse. Only files newer than the report are read."""
+        facts, paths = self._facts, (file.path, keeper)
+        since = self._reported_ns
+        newer = [path for path in paths if since is not None and facts.is_newer(path, since)]
+        if reviewed:
+            for who, path, digest in zip(("It", "Its keeper"), paths, reviewed, strict=True):
+                if path in newer and facts.digest(path) != digest:
+                    raise Refused(f"{who} has changed since the review")
+        elif self._file(keeper).size != file.size or (newer and not facts.are_equal(*paths)):
+            raise Refused("It no longer equals its keeper")
+
+    def _judge(self, path: str, keeper: str, digests: Digests) -> None:
+        assert self._rule
+        kinds, judge, accepted = self._rule
+        if why := self._places.of(keeper).why_transient:
+            raise Stays(f"Its keeper {quote(keeper)} is {why}")
+        if judge.digest(path) != digests.copy:
+            raise Refused("It has changed since the scan")
+        if judge.digest(keeper) != digests.keeper:
+            raise Refused(f"Its keeper {quote(keeper)} has changed since the scan")
+        judgement = judge.judge(path, keeper)
+        if why := judgement.objection if self._carrier else judgement.why_it_stays:
+            raise Stays(why)
+        if judgement.kind not in kinds and digests.copy not in accepted:
+            what = "streams" if is_video(path) else "pixels"
+            raise Stays(f"Its {what} differ from its keeper's")
+
+    def _pairs(
+        self, path: str, keeper: str, action: str
+    ) -> tuple[list[tuple[str, str]], list[str]]:
+        """The copy and each companion, with its equal beside the keeper; and those with none."""
+        try:
+            self._file(keeper)
+        except OSError as error:
+            raise Refused(f"Its keeper {quote(keeper)}: {reason(error)}") from None
+        if keeper in self._going:
+            raise Stays("Its keeper goes with a companion")
+        pairs, orphans = [], []
+        for member in self._facts.family(path):
+            who = "It" if member == path else _as_companion(member)
+            pin = self._pinned.get(member) if action in REMOVING else None
+            if why := self._places.of(member).why_fixed_in_full or pin:
+                raise Stays(f"{who} is {why}")
+            if member == path and path in self._relied_on:
+                raise Stays("It is the keeper of another file that goes")
+            if member in self._kept or member in self._relied_on:
+                raise Stays(f"{who} is kept")
+            if not self._is_in_scope(member):
+                raise Stays(f"{who} is outside --only")
+            is_above = len(os.path.dirname(member)) < len(os.path.dirname(path))
+            if is_above and not nearest(member, self._plan.roots):
+                raise Stays(f"{who} is outside the scanned folders")
+            equals = [keeper] if member == path else self._equals(member, keeper)
+            if equals:
+                if tags := lacking(*map(self._facts.attributes, (member, equals[0]))):
+                    raise Stays(f"{who} has tags that its keeper lacks, in {tags}")
+                pairs.append((member, equals[0]))
+            else:
+                orphans.append(member)
+        if {member for member, _ in pairs} & {equal for _, equal in pairs}:
+            raise Stays("It is a companion of its keeper")
+        return pairs, orphans
+
+    def _equals(self, path: str, keeper: str) -> list[str]:
+        digest = self._digests.get(path)
+        return [
+            other
+            for other in self._facts.family(keeper)
+            if other not in self._going
+            and (
+                (digest and digest == self._digests.get(other))
+                or self._facts.are_equal(path, other)
+            )
+        ]
+
+    def _accept(
+        self,
+        copy: str,
+        pairs: list[tuple[str, str]],
+        orphans: list[str],
+        action: str,
+        version: _Reason | None,
+    ) -> None:
+        carrier = self._carrier if action in REMOVING else None
+        for path in orphans:
+            if not carrier or os.path.dirname(path) != os.path.dirname(copy):
+                raise Stays(f"{_as_companion(path)} has no equal beside the keeper")
+        files = {path: self._file(path) for pair in pairs for path in pair}
+        files |= {path: self._file(path) for path in orphans}
+        linked = {path for path, keeper in pairs if files[path].identity == files[keeper].identity}
+        if linked and len(linked) < len(pairs) + len(orphans) and action in REMOVING:
+            raise Stays("It or a companion is a hard link to its keeper")
+        unit = []
+        for path, keeper in sorted(pairs, key=lambda pair: is_sidecar(pair[0])):
+            if path in linked:
+                continue
+            # A link leaves every name in place. Linked sidecars would be edited together.
+            if action not in REMOVING and len(pairs) > 1 and is_sidecar(path):
+                continue
+            root = nearest(path, self._plan.roots) or os.path.dirname(path)
+            operation = PlannedOperation(
+                action=action,
+                path=path,
+                keeper=keeper,
+                size=files[path].size,
+                root=root,
+            )
+            if version and path == copy:
+                operation = operation._replace(reviewed=version.digests, by_rule=version.by_rule)
+            unit.append(operation)
+            if action == "reflink":  # which frees the blocks under all of a file's names
+                files[path] = files[path]._replace(links=1)
+        if carrier and unit:
+            removal = next(operation for operation in unit if operation.path == copy)
+            unit = carrier.completed(unit, removal, orphans)
+        for operation in unit:
+            if operation.path not in self._digests:
+                self._counts_with[operation.path] = copy
+        self._plan.storage.update(files)
+        self._going.update((path for path, _ in pairs), orphans)
+        self._relied_on.update(keeper for _, keeper in pairs)
+        if unit:
+            self._plan.units.append(unit)
+
+
+def _as_companion(path: str) -> str:
+    return f"Its companion {quote(os.path.basename(path))}"
+
+
+def _paths_by_digest(groups: Sequence[Group]) -> dict[str, tuple[str, ...]]:
+    """An edited report may have one content in several groups."""
+    paths: dict[str, tuple[str, ...]] = {}
+    for group in groups:
+        paths[group.digest] = (*paths.get(group.digest, ()), *(file.path for file in group.files))
+    return paths

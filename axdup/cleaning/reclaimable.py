@@ -1,0 +1,55 @@
+"""What a scan's entangled groups free: the plan of a default clean, made from recorded facts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from axdup.change.symlink_pins import symlink_pins
+from axdup.cleaning.file_facts import RecordedFacts
+from axdup.cleaning.planner import make_plan
+from axdup.model.inventory import Entanglement
+from axdup.model.places import Place, Places
+from axdup.model.plan import DEFAULT_ACTION, DetailedPlan
+from axdup.model.report import Group, Member, Report
+
+
+def is_entangled(group: Group, recorded: Entanglement, places: Places) -> bool:
+    """Whether a copy of it may have to stay, or may free other than its size."""
+    return any(
+        file.path in recorded.storage
+        or file.path in recorded.symlink_targets
+        or file.path in recorded.attributes
+        or _is_special(places.of(file.path))
+        for file in group.files
+    )
+
+
+def _is_special(place: Place) -> bool:
+    return bool(place.why_transient or place.synced)
+
+
+def as_planned(report: Report, recorded: Entanglement, places: Places) -> Sequence[Group]:
+    """The report's groups, each with what a clean would free."""
+    sizes = {file.path: file.size for group in report.groups for file in group.files}
+    pinned = symlink_pins(recorded.symlink_targets)
+    facts = RecordedFacts(recorded, sizes)
+    plan = make_plan(report, DEFAULT_ACTION, pinned, facts=facts, places=places)
+    staying = {item.path: item.reason for item in (*plan.staying, *plan.skipped)}
+    return [
+        replace(
+            group,
+            reclaimable_bytes=sum(plan.frees[file.path] for file in group.files),
+            files=tuple(_with_note(file, plan, staying.get(file.path)) for file in group.files),
+        )
+        for group in report.groups
+    ]
+
+
+def _with_note(file: Member, plan: DetailedPlan, why_it_stays: str | None) -> Member:
+    if why_it_stays and not file.keep:
+        return replace(file, note=f"stays: {why_it_stays[0].lower()}{why_it_stays[1:]}")
+    storage = plan.storage.get(file.path)
+    if file.keep or file.link_of or not storage or plan.frees[file.path] >= file.size:
+        return file
+    if storage.shared:
+        return replace(file, note="shares its blocks")
+    return replace(file, note="has another hard link")

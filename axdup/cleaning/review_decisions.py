@@ -1,0 +1,296 @@
+"""What a person decided in `axdup review`, and what that means for a later report."""
+
+from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Literal, NamedTuple, Self
+
+from axdup.catalogue.decision_store import Changes, DecisionStore
+from axdup.model.carrying import opened_group
+from axdup.model.places import Places
+from axdup.model.plan import Dropped
+from axdup.model.report import Group, Member, Report
+from axdup.model.review import Decision, Outcome, Step, Subject
+
+# No digest looks like this. Stored as a decision, the choice to carry is a step like any other.
+_CARRYING = Subject(True, "carry")
+
+
+def name_of(group: Group, file: Member) -> str:
+    """What a decision knows the file by."""
+    return file.path if group.kind == "exact" else file.digest or ""
+
+
+class Log(NamedTuple):
+    recent: Sequence[Step] = ()  # the latest first
+    to_take_back: Step | None = None
+    to_redo: Step | None = None
+
+
+class Decisions:
+    def __init__(self, folder: str, places: Places, doubted: frozenset[str] = frozenset()) -> None:
+        self._folder, self.places = folder, places
+        self.doubted = doubted  # files that may no longer be as the report says
+        self._copies: dict[str, Decision] = {}
+        self._versions: dict[str, Decision] = {}  # under each digest that it names
+        self.carries = False  # whether every clean does as with `--carry`
+        self._listed: tuple[int, set[Subject]] = 0, set()  # a step, and what it is about
+        if DecisionStore.exists_in(folder):
+            with DecisionStore(folder) as store:
+                self._take_in(store.load())
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._copies or self._versions)
+
+    def _take_in(self, changes: Changes) -> None:
+        for exact, digest in changes:
+            if exact:
+                self._copies.pop(digest, None)
+            elif gone := self._versions.get(digest):
+                for name in gone.names:
+                    self._versions.pop(name, None)
+        for subject, decision in changes.items():
+            if subject == _CARRYING:
+                self.carries = decision is not None
+            elif decision and subject.exact:
+                self._copies[subject.digest] = decision
+            elif decision:
+                self._versions |= dict.fromkeys(decision.names, decision)
+
+    def _about_versions(self, group: Group) -> list[Decision]:
+        found = (self._versions.get(file.digest or "") for file in group.files)
+        return list({decision.kept[0]: decision for decision in found if decision}.values())
+
+    def about(self, group: Group) -> list[Decision]:
+        """Several, if a later scan joined groups of versions."""
+        if group.kind != "exact":
+            return self._about_versions(group)
+        return [self._copies[group.digest]] if group.digest in self._copies else []
+
+    def get(self, group: Group) -> Decision | None:
+        return next(iter(self.about(group)), None)
+
+    def are_about(self, digest: str) -> bool:
+        """Whether a person has chosen among this content's copies, or its versions."""
+        decision = self._versions.get(digest)
+        if decision and not decision.accepted and digest not in decision.by_rule:
+            return True
+        return self.are_about_copies(digest)
+
+    def are_about_copies(self, digest: str) -> bool:
+        """To accept the scan's suggestion is not to choose among them."""
+        return digest in self._copies and not self._copies[digest].accepted
+
+    def why_kept(self, group: Group, file: Member) -> str | None:
+        """What a person's choice has to do with a file that stays. None if it is not about it."""
+        exact = group.kind == "exact"
+        decision = (
+            self._copies.get(group.digest) if exact else self._versions.get(file.digest or "")
+        )
+        if not decision:
+            return None
+        if decision.distinct:
+            is_named = name_of(group, file) in decision.kept
+            return "your choice" if is_named else "in a group that you marked as not duplicates"
+        if _has_lapsed(decision, group):
+            return None
+        if name_of(group, file) in decision.unchosen:
+            return file.reason or "you did not remove it"
+        if name_of(group, file) in decision.kept:
+            return "the suggestion that you accepted" if decision.accepted else "your choice"
+        if exact and file.path not in decision.dropped and self.outcome(group).status == "decided":
+            return "it may be the copy that you kept, moved"
+        return None
+
+    def keeps_several(self, group: Group) -> bool:
+        if group.kind != "exact":
+            return any(len(decision.kept) > 1 for decision in self._about_versions(group))
+        decision = self._copies.get(group.digest, Decision(()))
+        if _has_lapsed(decision, group):
+            return False
+        return decision.distinct or len({f.path for f in group.files} & {*decision.kept}) > 1
+
+    def save(
+        self,
+        changes: Iterable[tuple[Group, Decision | None]],
+        description: str = "",
+        *,
+        in_bulk: bool = False,
+    ) -> Step | None:
+        """As one step of the log, unless nothing changes. None takes a group's decision back."""
+        stored, groups = self._as_stored(changes)
+        return self._add(stored, description, in_bulk, groups) if groups else None
+
+    def set_carrying(self, wanted: bool) -> Step | None:
+        if wanted == self.carries:
+            return None
+        description = "Carry tags over" if wanted else "Do not carry tags over"
+        return self._add({_CARRYING: Decision(()) if wanted else None}, description, False, 0)
+
+    def supposing(self, changes: Iterable[tuple[Group, Decision | None]]) -> Self:
+        """As they would be after `save`. Nothing is stored."""
+        other = copy(self)
+        other._copies, other._versions = dict(self._copies), dict(self._versions)
+        other._take_in(self._as_stored(changes)[0])
+        return other
+
+    def _as_stored(self, changes: Iterable[tuple[Group, Decision | None]]) -> tuple[Changes, int]:
+        """With the number of groups for which they make a difference."""
+        old: dict[Subject, Decision | None] = {}
+        new: dict[Subject, Decision | None] = {}
+        groups = 0
+        for group, decision in changes:
+            earlier = self.about(group)
+            if earlier != ([decision] if decision else []):
+                groups += 1
+                old |= {_subject(group, other): None for other in earlier}
+                if decision:
+                    new[_subject(group, decision)] = decision
+        return old | new, groups
+
+    def _add(self, changes: Changes, description: str, in_bulk: bool, groups: int) -> Step:
+        with DecisionStore(self._folder) as store:
+            step = store.add(changes, description, in_bulk, groups)
+        self._take_in(changes)
+        self._listed = 0, set()  # the new step may have been asked for before it existed
+        return step
+
+    def take_back(self, wanted: int | None = None) -> Step:
+        with DecisionStore(self._folder) as store:
+            step, changes = store.take_back(wanted)
+        self._take_in(changes)
+        return step
+
+    def redo(self) -> Step:
+        with DecisionStore(self._folder) as store:
+            step, changes = store.redo()
+        self._take_in(changes)
+        return step
+
+    def log(self, most: int) -> Log:
+        if not DecisionStore.exists_in(self._folder):
+            return Log()
+        with DecisionStore(self._folder) as store:
+            return Log(store.recent(most), store.to_take_back(), store.to_redo())
+
+    def changed_by(self, step: int | str, group: Group) -> bool:
+        """`step` may be as an address has it. One that does not exist changed nothing."""
+        if isinstance(step, str):
+            step = int(step) if step.isascii() and step.isdecimal() and len(step) < 12 else 0
+        listed, touched = self._listed
+        if listed != step and DecisionStore.exists_in(self._folder):
+            with DecisionStore(self._folder) as store:
+                touched = store.touched_by(step)
+            self._listed = step, touched
+        if group.kind == "exact":
+            return (True, group.digest) in touched
+        return any((False, file.digest) in touched for file in group.files)
+
+    def outcome(self, group: Group) -> Outcome:
+        standing = [decision for decision in self.about(group) if not _has_lapsed(decision, group)]
+        if group.kind == "exact":
+            found = self._of_copies(group, standing[0] if standing else None)
+        else:
+            found = self._of_versions(group, standing)
+        if found.status == "open" and group.kind == "exact":
+            return found
+        # A file stays or goes with all its hard links.
+        staying = {
+            file.link_of or file.path
+            for number, file in enumerate(group.files)
+            if number not in found.going or self.places.of(file.path).why_fixed
+        }
+        going = (n for n, f in enumerate(group.files) if (f.link_of or f.path) not in staying)
+        return found._replace(going=frozenset(going))
+
+    def _of_copies(self, group: Group, decision: Decision | None) -> Outcome:
+        files = group.files
+        suggested = opened_group(group).files if self.carries else files
+        kept = [number for number, file in enumerate(suggested) if file.keep]
+        status: Literal["open", "decided"] = "open"
+        if decision and decision.accepted:
+            status = "decided"
+        elif decision:
+            if decision.distinct:
+                return Outcome("distinct", 0, frozenset())
+            numbers = {file.path: number for number, file in enumerate(files)}
+            chosen = [numbers[path] for path in decision.kept if path in numbers]
+            known = {*decision.kept, *decision.dropped}
+            new = [number for path, number in numbers.items() if path not in known]
+            if len(chosen) < len(decision.kept):
+                chosen += new  # one of them may be the kept file, moved
+            if chosen:
+                kept, status = chosen, "decided"
+        return Outcome(status, kept[0] if kept else 0, frozenset(range(len(files))) - set(kept))
+
+    def _of_versions(self, group: Group, decisions: Sequence[Decision]) -> Outcome:
+        if not decisions:
+            return Outcome("open", 0, frozenset())
+        decision = decisions[0]
+        numbers = {file.digest: number for number, file in enumerate(group.files)}
+        going = frozenset(numbers[digest] for digest in decision.dropped if digest in numbers)
+        keeper = numbers.get(decision.kept[0], 0)
+        by_rule = frozenset(
+            numbers[digest]
+            for digest in decision.by_rule
+            if digest in numbers and not self.are_about_copies(digest)
+        )
+        if numbers.keys() - set(decision.names):
+            return Outcome("open", keeper, going, by_rule)
+        return Outcome("distinct" if decision.distinct else "decided", keeper, going, by_rule)
+
+    def applied_to(self, report: Report) -> tuple[Report, list[Dropped]]:
+        """The report with the chosen copies kept, and the dropped versions."""
+        if self.is_empty:
+            return report, []
+        groups, dropped = [], []
+        for group in report.groups:
+            outcome = self.outcome(group)
+            if group.kind != "exact":
+                dropped += [self._dropped(group, n, outcome.keeper) for n in sorted(outcome.going)]
+            elif outcome.status != "open" and self.are_about_copies(group.digest):
+                group = _with_chosen_copies(group, outcome)
+            groups.append(group)
+        return replace(report, groups=tuple(groups)), dropped
+
+    def copies_dropped_by_hand(self, report: Report) -> set[str]:
+        """The person saw where each of them lies, which nobody does in a choice in bulk."""
+        decisions = (self._copies.get(group.digest) for group in report.groups)
+        return {path for one in decisions if one and not one.in_bulk for path in one.dropped}
+
+    def _dropped(self, group: Group, number: int, keeper: int) -> Dropped:
+        kept = self._versions[group.files[number].digest or ""].kept
+        others = (f for n, f in enumerate(group.files) if n != keeper and f.digest in kept)
+        return Dropped(group.files[number], [group.files[keeper], *others])
+
+
+def _has_lapsed(decision: Decision, group: Group) -> bool:
+    """To accept a suggestion says nothing of another, such as a later `--keep` makes."""
+    if decision.distinct:
+        return False
+    if group.kind == "exact":
+        return decision.accepted and {f.path for f in group.files if f.keep} != {*decision.kept}
+    # Any of the kept ones may have been the reason for dropping the others.
+    if not {file.digest for file in group.files}.issuperset(decision.kept):
+        return True
+    return decision.accepted and (
+        group.files[0].digest != decision.kept[0]
+        or any(file.keep and file.digest in decision.by_rule for file in group.files)
+    )
+
+
+def _with_chosen_copies(group: Group, outcome: Outcome) -> Group:
+    is_distinct = outcome.status == "distinct"
+    reason = "you marked them as not duplicates" if is_distinct else "you chose to keep them"
+    files = [
+        replace(file, keep=place not in outcome.going, reason=reason)
+        for place, file in enumerate(group.files)
+    ]
+    return replace(group, files=(files.pop(outcome.keeper), *files))
+
+
+def _subject(group: Group, decision: Decision) -> Subject:
+    if group.kind == "exact":
+        return Subject(True, group.digest)
+    return Subject(False, decision.kept[0])

@@ -1,1 +1,0 @@
-"""Reading and fingerprinting on a Dask cluster."""

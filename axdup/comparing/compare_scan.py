@@ -1,0 +1,154 @@
+"""The scan that `missing`, `import`, `retire` and `folders` start from."""
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.state_folder import State
+from axdup.comparing.disk_reads import DiskReads
+from axdup.comparing.known_damage import damaged_ids, damaged_paths, discount_damage
+from axdup.comparing.scanned_files import ScannedFiles, scanned_files
+from axdup.fs import progress
+from axdup.fs.uncached import drop_from_cache
+from axdup.importing.import_plan import SourceFile
+from axdup.model.errors import AxdupError
+from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask
+from axdup.model.paths import nearest
+from axdup.model.report import Group, Run
+from axdup.model.settings import Settings
+from axdup.model.tally import Tally
+from axdup.scanning import hashing, history, upkeep
+from axdup.scanning.run import run_scan
+from axdup.scanning.survey import survey_here
+from axdup.scanning.walk import Walk, walk
+
+# Apart from the history, so that `clean` never takes such a scan for the latest.
+_URD_LIST = "compare"
+_SMALL = 256 * 1024
+
+
+@dataclass(frozen=True)
+class Compared:
+    scanned: ScannedFiles
+    reads: DiskReads
+    started: float
+    groups: Sequence[Group] = ()  # of versions
+    damaged: frozenset[str] = frozenset()  # the paths that were known to be
+
+    @property
+    def run(self) -> Run:
+        tally = self.reads.tally
+        return Run(tally.bytes_read, tally.files_hashed, round(time.time() - self.started, 3))
+
+    @property
+    def possibly_corrupt(self) -> tuple[str, ...]:
+        return tuple(sorted(set(self.reads.tally.corrupt)))
+
+
+def scan_to_compare(
+    state: State,
+    settings: Settings,
+    listener: progress.Listener | None,
+    *,
+    sources: Sequence[str] = (),
+    members: Sequence[SourceFile] = (),
+    every_file: bool = False,
+    hash_sources: bool = False,
+    quick: bool = False,
+) -> Compared:
+    """The caller holds the state's lock. The sources are those of the roots that may be wiped.
+
+    Without `every_file`, the result has only the sources' files, and the copies and versions of
+    those and of the packs' members. A file whose size or sample is its own is not hashed, unless
+    `hash_sources` asks for that.
+    """
+    settings.require_extras()
+    started, workdir = time.time(), str(state.workdir)
+    reads = DiskReads(workdir, settings, sources, quick=quick)
+    if not settings.roots:
+        return Compared(ScannedFiles((), []), reads, started)
+    with state.explaining(), progress.shown_to(listener):
+        upkeep.repair(state)
+        history.sessions(state)  # which refuses a history that a newer release has written
+        upkeep.refuse_newer_stores(state)
+        found = walk(settings)
+        files, in_source = found.files, _in_sources(found, settings.roots, sources)
+        sizes = files.rows["size"]
+        like_a_member = np.isin(sizes, [member.size for member in members])
+        may_be_a_copy = like_a_member | np.isin(sizes, sizes[in_source])
+        if every_file and not sources:  # the scan's own reader is far faster for small files
+            may_be_a_copy = sizes > _SMALL
+
+        def distrust_sources(catalogue: Catalogue) -> None:
+            if not quick:
+                _distrust(files, in_source & ~np.isin(files.rows["id"], damaged_ids(catalogue)))
+
+        def read_from_disk(files: Files, kind: HashKind, wanted: Mask) -> Tally:
+            if quick or kind != "digest":
+                return Tally()
+            return reads.hash_files(files, hashing.to_read(files, kind, wanted & may_be_a_copy))
+
+        survey = survey_here(
+            settings,
+            workdir,
+            found,
+            first_reader=read_from_disk,
+            after_recall=distrust_sources,
+            also_wanted=(like_a_member | (in_source & hash_sources)) & (sizes > 0),
+        )
+    reads.tally.add(survey.tally)
+    groups: Sequence[Group] = ()
+    if settings.similar or settings.videos:
+        session = run_scan(state, replace(settings, rehash=False), listener, _URD_LIST)
+        groups = session.report().groups
+        reads.tally.add(Tally(session.run.bytes_read, session.run.files_hashed))
+    if not every_file:
+        digests = [member.digest for member in members]
+        digests += (x.digest for group in groups if group.kind != "exact" for x in group.files)
+        files = files.where(in_source | _with_digests(files, in_source, filter(None, digests)))
+    scanned = scanned_files(files, survey.inventory)
+    with Catalogue(workdir) as catalogue:
+        damaged = damaged_paths(scanned, catalogue, survey.inventory)
+    with suppress(AxdupError):  # this can wait if the disk is full
+        upkeep.compact_stores(state, only_if_grown=True)
+    scanned = discount_damage(scanned, damaged, sources)
+    return Compared(scanned, reads, started, groups, frozenset(damaged))
+
+
+def _in_sources(found: Walk, roots: Sequence[str], sources: Sequence[str]) -> Mask:
+    """The files that have a name in a source, be it their first or a further hard link."""
+    files = found.files
+    is_source = [nearest(folder.path, roots) in sources for folder in files.folders]
+    mask: Mask = np.array(is_source, np.bool_)[files.rows["folder"]]
+    linked = {
+        first
+        for first, links in found.links.items()
+        if any(nearest(link, roots) in sources for link in links)
+    }
+    homes = set(map(os.path.dirname, linked))
+    for folder, span in files.by_folder():
+        if folder.path in homes:
+            paths = files.paths(np.arange(span.start, span.stop))
+            mask[span] |= np.array([path in linked for path in paths], np.bool_)
+    return mask
+
+
+def _distrust(files: Files, which: Mask) -> None:
+    """A reused card may have a new photo with the name, size and time of an old one."""
+    samples, digests = files.state("sample"), files.state("digest")
+    samples[which & (samples == KNOWN)] = UNREAD
+    digests[which & (digests == KNOWN)] = TO_CONFIRM
+    drop_from_cache(files.paths(np.flatnonzero(which)))
+
+
+def _with_digests(files: Files, of_these: Mask, others: Iterable[str]) -> Mask:
+    """By their first 8 bytes, so a stranger may come along."""
+    keys, known = files.rows["digest"].astype("V8").view(np.int64), files.have("digest")
+    more = np.frombuffer(b"".join(bytes.fromhex(digest[:16]) for digest in others), np.int64)
+    mask: Mask = known & np.isin(keys, np.concatenate([keys[of_these & known], more]))
+    return mask

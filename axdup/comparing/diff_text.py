@@ -1,0 +1,79 @@
+"""The answer of `axdup diff`, as text and as JSON."""
+
+from collections.abc import Iterable, Iterator
+
+from axdup.comparing.diff_records import Diff, Duplicate, Move
+from axdup.display import counted, quote, size
+from axdup.model import json_text
+from axdup.model.json_records import VERSION, DiffJson, DuplicateJson, MoveJson
+from axdup.model.path_text import spell
+from axdup.scanning.report_json import path_records
+from axdup.scanning.report_text import to_the_second
+
+
+def render_text(diff: Diff) -> Iterator[str]:
+    follows_files = diff.added is not None
+    yield f"From scan {diff.old} ({to_the_second(diff.old_time)})"
+    yield f" to scan {diff.new} ({to_the_second(diff.new_time)}).\n"
+    sections = _sections(diff)
+    for title, lines in sections.items():
+        if lines:
+            yield f"\n{title} ({len(lines):,}):\n"
+            yield from (f"  {line}\n" for line in lines)
+    if not any(sections.values()):
+        yield "No differences.\n" if follows_files else "No differences in the duplicates.\n"
+    if diff.not_compared:
+        count = counted(diff.not_compared, "file")
+        yield f"\nNot compared: {count} that only one of the two scans looked at.\n"
+    for path in diff.unplugged:
+        yield f"{quote(path)} held files and is now empty, so its drive is probably unplugged.\n"
+    if diff.unplugged:
+        yield "If you emptied it yourself, add --allow-empty.\n"
+    if not follows_files:
+        yield "\nBetween two scans made with --full, every file is followed too.\n"
+
+
+def _sections(diff: Diff) -> dict[str, list[str]]:
+    corrupt = [quote(path) for path in diff.possibly_corrupt]
+    return {
+        "Duplicates that appeared": [_duplicate_line(file) for file in diff.appeared],
+        "Duplicates that went": [_duplicate_line(file) for file in diff.gone],
+        "Added": [quote(path) for path in diff.added or ()],
+        "Removed": [quote(path) for path in diff.removed or ()],
+        "Moved": [f"{quote(move.old_path)} -> {quote(move.path)}" for move in diff.moved or ()],
+        "Changed": [quote(path) for path in diff.changed or ()],
+        "Possible corruption: other bytes, with the same size and time": corrupt,
+    }
+
+
+def _duplicate_line(file: Duplicate) -> str:
+    return f"{quote(file.path)}  ({size(file.size)}, one of {file.group_size})"
+
+
+def render_json(diff: Diff) -> Iterator[str]:
+    return json_text.document(
+        DiffJson(
+            format="axdup-diff",
+            version=VERSION,
+            old=diff.old,
+            new=diff.new,
+            appeared=_duplicate_records(diff.appeared),
+            gone=_duplicate_records(diff.gone),
+            added=None if diff.added is None else path_records(diff.added),
+            removed=None if diff.removed is None else path_records(diff.removed),
+            moved=None if diff.moved is None else [_move_record(move) for move in diff.moved],
+            changed=None if diff.changed is None else path_records(diff.changed),
+            possibly_corrupt=path_records(diff.possibly_corrupt),
+            not_compared=diff.not_compared,
+            unplugged=path_records(diff.unplugged) or None,
+        )
+    )
+
+
+def _duplicate_records(files: Iterable[Duplicate]) -> list[DuplicateJson]:
+    return [DuplicateJson(*spell(file.path), digest=file.digest) for file in files]
+
+
+def _move_record(move: Move) -> MoveJson:
+    old_path, old_path_base64 = spell(move.old_path)
+    return MoveJson(*spell(move.path), old_path=old_path, old_path_base64=old_path_base64)

@@ -1,0 +1,271 @@
+"""Which files of a source have no copy in an archive."""
+
+import functools
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from axdup.catalogue.disk_companions import attributes_of
+from axdup.catalogue.disk_landmarks import places_now
+from axdup.comparing.archive_versions import ArchivedVersion, ArchivedVersions, judged_files
+from axdup.comparing.missing_records import Backup, BackupCheck, MissingFile, PresentVersion
+from axdup.comparing.remembered_drives import Remembered
+from axdup.comparing.scanned_files import File, ScannedFiles
+from axdup.display import quote
+from axdup.fs.aliases import Aliases, Relation
+from axdup.fs.errors import Refused, reason
+from axdup.fs.opened import digest_at
+from axdup.fs.volumes import disk_of
+from axdup.model.attributes import lacking
+from axdup.model.errors import AxdupError
+from axdup.model.filters import is_litter, is_system_file
+from axdup.model.paths import nearest
+from axdup.model.report import Skipped, Stats
+
+_REASONS = {
+    Backup.HIDES_ANOTHER: "Its path may also stand for a different file, on a disk of its pool",
+    Backup.DAMAGED: "Its only copy is damaged",
+    Backup.SNAPSHOT: "Its only copy is in a snapshot or trash folder, or in a cache",
+    Backup.MIRRORED: "Its only copy has its path in another synced folder, and may go with a sync",
+    Backup.UNSURE: "Its copy may be the file itself, seen through a second mount",
+}
+
+
+class _Found(NamedTuple):
+    """The best that the archive has of one file."""
+
+    backup: Backup
+    version: ArchivedVersion | None = None  # if that is no copy
+    objection: str = ""  # why it is no backup of this file, though it has the picture
+    copy: File | None = None  # the copy or version, if it is at hand
+
+
+def check_backups(
+    scanned: ScannedFiles,
+    sources: Collection[str],
+    suffixes: tuple[str, ...],
+    *,
+    filtered: bool,
+    versions_in: Callable[[Sequence[File]], ArchivedVersions] | None = None,
+    members: Sequence[File] = (),
+    unread_members: Sequence[Skipped] = (),
+    remembered: Remembered | None = None,
+) -> BackupCheck:
+    """Looks for the files in `sources` that have one of the suffixes. Other roots are archives.
+
+    With `versions_in`, which is given the archives' files, a version may stand in for a copy.
+    The members are those of the packs that are sources too. It goes by the digests that it is
+    given, so its answer is not `safe` until what that `rests_on` has been read.
+    """
+
+    @functools.cache
+    def in_source(path: str) -> bool:
+        return nearest(path, scanned.roots) in sources
+
+    source = [file for file in scanned.files if in_source(file.folder)]
+    source += members
+    checked = [file for file in source if file.path.lower().endswith(suffixes)]
+    skipped_in_source = sum(in_source(item.path) for item in scanned.skipped) + len(unread_members)
+    if not checked and not skipped_in_source:
+        raise AxdupError("Nothing was checked: the source has no matching files.")
+    own = {file.first_link for file in source}  # a file is never its own backup, under any name
+    archive = [file for file in scanned.files if file.first_link not in own]
+    with Aliases() as aliases:
+        versions = versions_in(archive) if versions_in else None
+        backups = _Backups(source, archive, aliases, versions, remembered)
+        found = [(file, backups.of(file)) for file in checked if file.size]
+    counts = Counter(best.backup for _, best in found)
+    left_out = [path for path in scanned.left_out if in_source(path) and holds_anything(path)]
+    for folder in filter(in_source, scanned.partial):
+        left_out += _system_files_in(folder)
+    return BackupCheck(
+        checked=Stats(len(checked), sum(file.size for file in checked), reclaimable_bytes=0),
+        missing=tuple(
+            MissingFile(file.path, file.size, _why_missing(best))
+            for file, best in found
+            if best.backup < Backup.REMEMBERED
+        ),
+        versions=tuple(
+            PresentVersion(file.path, file.size, version.file.path, version.judgement.kind or "")
+            for file, (backup, version, *_) in found
+            if version and backup >= Backup.SAME_DISK
+        ),
+        unsure=counts[Backup.UNSURE],
+        on_same_disk=sum(
+            best.backup == Backup.SAME_DISK and backups.away(file) < Backup.REMEMBERED
+            for file, best in found
+        ),
+        remembered=counts[Backup.REMEMBERED],
+        skipped=(*scanned.skipped, *unread_members),
+        skipped_in_source=skipped_in_source,
+        left_out=tuple(left_out),
+        filtered=filtered,
+        rests_on=tuple(path for file, best in found for path in _rests_on(file, best)),
+    )
+
+
+def _rests_on(file: File, best: _Found) -> list[str]:
+    if best.backup < Backup.SAME_DISK or not best.copy:
+        # A version that falls short may do so because it has decayed, which is worth knowing.
+        return [best.version.file.path] if best.version else []
+    if best.version:
+        return judged_files(file.path, best.copy.path)
+    return [best.copy.path] if file.pack else [file.path, best.copy.path]
+
+
+def _why_missing(best: _Found) -> str | None:
+    if best.objection:
+        return best.objection
+    if best.version and (why := best.version.judgement.why_it_stays):
+        return f"The archive's version {quote(best.version.file.path)} cannot be its keeper. {why}"
+    return _REASONS.get(best.backup)
+
+
+def holds_anything(folder: str) -> bool:
+    """A card that has been in a computer has a trash folder, which is most often empty."""
+    folders = [folder]  # `os.walk` recurses, and so fails in a very deep tree
+    while folders:
+        try:
+            with os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    elif not (entry.is_dir() or is_litter(entry.name)):
+                        return True
+        except OSError:
+            return True
+    return False
+
+
+def _system_files_in(folder: str) -> list[str]:
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError:  # then it is among the skipped
+        return []
+    wanted = [name for name in names if is_system_file(name) and not is_litter(name)]
+    return [os.path.join(folder, name) for name in wanted]
+
+
+class _Backups:
+    def __init__(
+        self,
+        source: Sequence[File],
+        archive: Sequence[File],
+        aliases: Aliases,
+        versions: ArchivedVersions | None,
+        remembered: Remembered | None,
+    ) -> None:
+        self._aliases, self._versions, self._archive = aliases, versions, archive
+        self._disk_of = functools.cache(disk_of)
+        self._places = places_now()
+        self._originals: dict[str, list[File]] = defaultdict(list)
+        for file in source:
+            if file.size:
+                self._originals[file.content].append(file)
+        self._copies = dict.fromkeys(self._originals, _Found(Backup.NONE))  # the best, by content
+        for copy in archive:
+            best = self._copies.get(copy.content)
+            if best is not None and best.backup < Backup.OTHER_DISK:
+                worth = self._worth(copy, self._originals[copy.content])
+                if worth > best.backup:
+                    self._copies[copy.content] = _Found(worth, copy=copy)
+            elif self._copies.get(copy.lost) == _Found(Backup.NONE):
+                self._copies[copy.lost] = _Found(Backup.DAMAGED)
+        self._away: dict[str, Backup] = {}
+        if remembered:
+            self._away = {
+                content: remembered.best_for(files) for content, files in self._originals.items()
+            }
+
+    def away(self, file: File) -> Backup:
+        """The best that the drives which are away had of it."""
+        return self._away.get(file.content, Backup.NONE)
+
+    def of(self, file: File) -> _Found:
+        if not file.pack and self._hides_another(file.path):
+            return _Found(Backup.HIDES_ANOTHER)
+        best, away = self._at_hand(file), self.away(file)
+        if best.backup >= Backup.SAME_DISK and not file.pack:
+            try:
+                best = self._with_tags(file, best)
+            except OSError as error:
+                best = _Found(
+                    Backup.NONE, objection=f"Its tags cannot be compared: {reason(error)}"
+                )
+        return _Found(away) if away > best.backup else best
+
+    def _hides_another(self, path: str) -> bool:
+        """To wipe a pool's path is to wipe all that it stands for, but a scan saw one file."""
+        parts = self._places.of(path).pooled
+        if parts is None:
+            return False
+        try:
+            return not parts or len(set(map(digest_at, parts))) > 1 or not os.path.exists(parts[0])
+        except (Refused, OSError):
+            return True
+
+    def _with_tags(self, file: File, best: _Found) -> _Found:
+        """Only a copy that has the file's extended attributes too stands in for it."""
+        if not (tags := attributes_of(file.path)):
+            return best
+        copies = self._by_content[best.version.file.content if best.version else file.content]
+        lacks = {copy: lacking(tags, attributes_of(copy.path)) for copy in copies}
+        worths = [(self._worth(copy, [file]), copy) for copy in copies if not lacks[copy]]
+        if worths and max(worths)[0] >= Backup.SAME_DISK:
+            worth, copy = max(worths)
+            return best._replace(backup=min(best.backup, worth), copy=copy)
+        why = f"Its copy lacks its tags, in {max(lacks.values())}"
+        return _Found(Backup.NONE, objection=why)
+
+    @functools.cached_property
+    def _by_content(self) -> dict[str, list[File]]:
+        found = defaultdict(list)
+        for copy in self._archive:
+            found[copy.content].append(copy)
+        return found
+
+    def _at_hand(self, file: File) -> _Found:
+        best = self._copies[file.content]
+        if best.backup >= Backup.SAME_DISK or not self._versions or file.pack:
+            return best
+        for version in self._versions.of(file):
+            if not version.lacks_nothing:
+                if best == _Found(Backup.NONE):
+                    best = _Found(Backup.NONE, version)  # only to say why
+            elif (worth := self._worth_of_version(version.file, file)) > best.backup:
+                best = _Found(worth, version, copy=version.file)
+                if worth == Backup.OTHER_DISK:
+                    break
+        return best
+
+    def _worth_of_version(self, version: File, file: File) -> Backup:
+        worth = self._worth(version, [file])
+        # It may be another file of the source, seen through a second mount.
+        twins = self._originals.get(version.content)
+        return min(worth, self._worth(version, twins)) if twins else worth
+
+    def _worth(self, copy: File, originals: Sequence[File]) -> Backup:
+        """As a backup of these files of the source."""
+        places = self._places
+        if (
+            places.of(copy.path).why_transient
+            or places.of(self._aliases.origin(copy.path)).why_transient
+        ):
+            return Backup.SNAPSHOT
+        relayed = self._aliases.is_relayed
+        relations = {
+            self._aliases.relation(copy.path, original.path)
+            for original in originals
+            if not original.pack
+            if relayed(copy.path) or relayed(original.path)  # else the walk has told them apart
+        }
+        if Relation.SAME in relations:
+            return Backup.NONE
+        if any(places.may_be_mirrors(file.path, copy.path) for file in originals if not file.pack):
+            return Backup.MIRRORED
+        if Relation.UNKNOWN in relations:
+            return Backup.UNSURE
+        disk = self._disk_of(copy.folder)
+        apart = any(self._disk_of(file.pack or file.folder) != disk for file in originals)
+        return Backup.OTHER_DISK if apart else Backup.SAME_DISK

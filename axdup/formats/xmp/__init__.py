@@ -1,1 +1,0 @@
-"""Write XMP sidecars, and join two of them."""

@@ -1,0 +1,1 @@
+"""Import: copy into an archive what it lacks."""

@@ -1,0 +1,90 @@
+"""What an import refuses before it reads a file."""
+
+import os
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from axdup.catalogue.disk_landmarks import places_now
+from axdup.catalogue.symlinks import origin_of
+from axdup.change.journal import Journal
+from axdup.display import quote, size
+from axdup.fs.aliases import Aliases, Relation
+from axdup.fs.spelling import true_path
+from axdup.fs.volumes import Volumes
+from axdup.importing.import_plan import ImportPlan
+from axdup.model.errors import AxdupError
+from axdup.model.paths import is_within
+
+_PROBES = 8  # files
+
+
+def resolve_archive(typed: str, state: str) -> str:
+    """It may be new, but a missing parent is more likely a typing error or an absent disk."""
+    if not typed:
+        raise AxdupError("No archive to import into was given.")
+    archive = true_path(typed)
+    if os.path.lexists(archive) and not os.path.isdir(archive):
+        raise AxdupError(f"The archive {quote(archive)} is not a folder.")
+    if not os.path.isdir(parent := os.path.dirname(archive)):
+        raise AxdupError(f"There is no folder {quote(parent)} for the archive. Is it mounted?")
+    place = places_now().of_folder(archive)
+    if why := place.why_closed or place.why_transient:
+        raise AxdupError(f"The archive cannot be {why}: {quote(archive)}.")
+    if is_within(archive, true_path(state)):
+        raise AxdupError(f"The archive cannot be in the state folder: {quote(archive)}.")
+    return archive
+
+
+def require_apart(folders: Sequence[str], archive: str) -> None:
+    for source in folders:
+        (disk, inner), (archives_disk, archives_inner) = origin_of(source), origin_of(archive)
+        if is_within(source, archive) or is_within(archive, source):
+            inner, archives_inner, how = source, archive, ""
+        elif disk == archives_disk or _show_the_same_files(source, archive):
+            how = ", seen through a second mount"
+            if disk != archives_disk:
+                inner = archives_inner
+        else:
+            continue
+        ours, theirs = f"source {quote(source)}", f"archive {quote(archive)}"
+        if inner == archives_inner:
+            raise AxdupError(f"The {ours} is the {theirs} itself{how}.")
+        if is_within(inner, archives_inner):
+            raise AxdupError(f"The {ours} is inside the {theirs}{how}. Move it out first.")
+        if is_within(archives_inner, inner):
+            raise AxdupError(f"The {theirs} is inside the {ours}{how}, and would be wiped with it.")
+
+
+def _show_the_same_files(source: str, archive: str) -> bool:
+    """For a second mount whose origin the mount table does not tell."""
+    with Aliases() as aliases:
+        if not aliases.is_relayed(f"{source}/") and not aliases.is_relayed(f"{archive}/"):
+            return False
+        paths = (os.path.join(top, name) for top, _, names in os.walk(source) for name in names)
+        faces = ((path, os.path.join(archive, os.path.relpath(path, source))) for path in paths)
+        relations = {aliases.relation(*pair) for pair in islice(faces, _PROBES)}
+        return relations == {Relation.SAME}
+
+
+def was_on_another_volume(archive: str, journals: Iterable[Journal]) -> bool:
+    """By the last import into it."""
+    volumes = [
+        intent.volume
+        for journal in journals
+        for intent in journal.imports[:1]
+        if is_within(intent.path, archive)
+    ]
+    return bool(volumes) and volumes[-1] != Volumes().holding(f"{archive}/")
+
+
+def require_writable(folder: str, role: str) -> None:
+    if not os.access(folder, os.W_OK):
+        raise AxdupError(f"{role} {quote(folder)} is read-only. Nothing was changed.")
+
+
+def require_room(plan: ImportPlan) -> None:
+    if plan.needed_bytes > plan.free_bytes:
+        raise AxdupError(
+            f"The import needs {size(plan.needed_bytes)}, but only {size(plan.free_bytes)}"
+            f" is free in {quote(plan.archive)}. Nothing was changed."
+        )

@@ -1,0 +1,56 @@
+"""Which files `import --move` takes out of the sources."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from axdup.catalogue.disk_companions import attributes_of
+from axdup.catalogue.disk_landmarks import places_now
+from axdup.catalogue.symlinks import symlinks_under, targets_of
+from axdup.change.journal import Journal
+from axdup.change.symlink_pins import pinned_by_cleans, symlink_pins
+from axdup.importing.import_plan import ImportPlan, Move, SourceFile
+from axdup.importing.import_planner import families_of
+from axdup.model.attributes import lacking
+from axdup.model.paths import nearest
+from axdup.model.report import Skipped
+
+
+def add_moves(
+    plan: ImportPlan, folders: Sequence[str], packs: Sequence[str], journals: Iterable[Journal]
+) -> None:
+    """A family goes as one, and only if the archive has the very bytes of each member."""
+    keepers = {item.source: item.to for item in plan.arrivals if not item.xmp}
+    keepers |= {item.source: item.at for item in plan.present if item.kind == "exact"}
+    versions = {item.source for item in plan.present if item.kind != "exact"}
+    origins = {item.to: item.source.path for item in plan.arrivals if not item.source.packed}
+    unread = [SourceFile(item.path, "", 0, 0) for item in plan.skipped]
+    pins = pinned_by_cleans(journals) | symlink_pins(targets_of(symlinks_under(folders), folders))
+    places = places_now()
+
+    def why_it_stays(file: SourceFile) -> str | None:
+        if file in versions:
+            return "in the archive only as another version"
+        if file not in keepers:
+            return "not in the archive"
+        with suppress(OSError):  # the move asks again, and says why it fails
+            theirs = origins.get(keepers[file], keepers[file])
+            if (ours := attributes_of(file.path)) and (
+                tags := lacking(ours, attributes_of(theirs))
+            ):
+                return f"in the archive without its tags, in {tags}"
+        return places.of(file.path).why_fixed_in_full or pins.get(file.path)
+
+    on_disk = [file for file in (*keepers, *versions, *unread) if not file.packed]
+    for members in families_of(sorted(on_disk, key=lambda file: file.path)):
+        reasons = {file: why for file in members if (why := why_it_stays(file))}
+        if not reasons:
+            root = nearest(members[0].path, folders)
+            assert root
+            plan.moves.append(tuple(Move(file, keepers[file], root) for file in members))
+            continue
+        for file in members:
+            why = f"it is {reasons[file]}" if file in reasons else "a companion of it stays"
+            if file in keepers or file in versions:
+                plan.left.append(Skipped(file.path, f"It is not moved, since {why}"))
+    plan.left += [Skipped(pack, "It is not moved, since it is a zip or tar file") for pack in packs]
+    plan.left.sort()

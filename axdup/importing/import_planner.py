@@ -1,0 +1,323 @@
+"""Decide, for each file of the sources, whether the archive needs it and where it is to go."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Protocol, TypeAlias
+
+from axdup.catalogue.disk_companions import attributes_of
+from axdup.importing.archive_names import ArchiveNames
+from axdup.importing.import_plan import Arrival, ImportPlan, Present, SourceFile
+from axdup.importing.layout import Layout
+from axdup.model.carrying import is_xmp_of, place_beside
+from axdup.model.companions import is_sidecar
+from axdup.model.families import Families
+from axdup.model.filetypes import is_picture, is_video
+from axdup.model.filters import is_system_file
+from axdup.model.names import composed, name_key
+from axdup.model.report import Skipped
+from axdup.packs.members import has_pack_name
+
+Members: TypeAlias = list[SourceFile]  # a family, its photo first, or one file alone
+
+
+class Versions(Protocol):
+    """What `--similar` and `--videos` know, by the paths of the sources' files."""
+
+    def rank(self, path: str) -> tuple[int, ...]:
+        """Of the versions of one picture, the best has the lowest."""
+
+    def no_worse_than(self, path: str) -> tuple[str, str] | None:
+        """An equal or better version that is in the archive or was added, and its kind."""
+
+    def add(self, path: str) -> tuple[str, ...]:
+        """The file is to be imported. Returns the archive's lesser versions of it."""
+
+
+@dataclass(frozen=True)
+class Stock:
+    """The files of the sources and of the archive."""
+
+    sources: Sequence[SourceFile]
+    archived: Sequence[str]
+    contents: Mapping[str, str]  # for each path of either, a key that only its copies share
+
+
+def families_of(files: Iterable[SourceFile]) -> Iterator[Members]:
+    """All packs count as one tree, since a Takeout parts a photo from its JSON."""
+    layers: dict[int, dict[str, SourceFile]] = defaultdict(dict)
+    for file in files:
+        path, layer = os.path.join(_folder_of(file), file.name), 0
+        while path in layers[layer]:  # two packs may each have that name
+            layer += 1
+        layers[layer][path] = file
+    for by_path in layers.values():
+        found, seen = Families.among(by_path), set[str]()
+        for path in by_path:
+            if path not in seen:
+                family = [member for member in found.of(path) if member not in seen]
+                seen.update(family)
+                yield sorted((by_path[member] for member in family), key=_photo_first)
+
+
+def _folder_of(file: SourceFile) -> str:
+    return file.folder if file.packed else os.path.dirname(file.path)
+
+
+def _way_to(sidecar: SourceFile, photo: SourceFile) -> list[str]:
+    """The subfolders that lead to it from the photo's folder."""
+    inner = _folder_of(sidecar).removeprefix(_folder_of(photo))
+    return [name for name in inner.split("/") if name]
+
+
+def _photo_first(file: SourceFile) -> tuple[bool, int, bool, int, str]:
+    name, depth = file.name, len(_folder_of(file))
+    return is_sidecar(name), depth, not is_picture(name), len(os.path.splitext(name)[0]), name
+
+
+def plan_import(
+    stock: Stock,
+    archive: str,
+    layout: Layout,
+    day_of: Callable[[Members], date | None],
+    *,
+    all_files: bool = False,
+    versions: Versions | None = None,
+) -> ImportPlan:
+    planner = _Planner(stock, archive, layout, day_of, versions)
+    left = [Skipped(file.path, "It is empty") for file in stock.sources if not file.size]
+    wanted = []
+    for members in families_of(file for file in stock.sources if file.size):
+        name = members[0].name
+        if not is_system_file(name) and (all_files or len(members) > 1 or not is_sidecar(name)):
+            wanted.append(members)
+        elif not planner.note_if_present(members[0]):
+            left.append(Skipped(members[0].path, _why_not_taken(members[0])))
+    planner.place_all(wanted)
+    plan = planner.plan
+    plan.families.sort(key=lambda family: family[0].source.path)
+    plan.present.sort(key=lambda present: present.source.path)
+    plan.left = sorted(left)
+    return plan
+
+
+def _why_not_taken(file: SourceFile) -> str:
+    if is_system_file(file.name):  # only a pack lists these, and no scan would find the copy
+        return "Its name marks it as deleted or temporary. Unpack and rename it to import it"
+    if has_pack_name(file.name) and not file.packed:
+        return "It is a zip or tar file. Name it as a source to import what it holds"
+    return "It is not a photo, a video or a companion of one. --all-files takes it"
+
+
+class _Planner:
+    def __init__(
+        self,
+        stock: Stock,
+        archive: str,
+        layout: Layout,
+        day_of: Callable[[Members], date | None],
+        versions: Versions | None,
+    ) -> None:
+        self.plan = ImportPlan(archive)
+        self._layout, self._day_of, self._versions = layout, day_of, versions
+        self._names = ArchiveNames(archive)
+        self._contents = dict(stock.contents)  # and those of the files to come
+        self._places: dict[str, list[str]] = {self._contents[f.path]: [] for f in stock.sources}
+        for path in stock.archived:
+            if self._contents[path] in self._places:
+                self._places[self._contents[path]].append(path)
+        self._destinations: dict[str, str] = {}  # by the source's path
+        self._twins: dict[str, list[Members]] = defaultdict(list)  # by the photo's content
+
+    def note_if_present(self, file: SourceFile) -> bool:
+        places = self._places_of(file)
+        if places:
+            self.plan.present.append(Present(file, places[0]))
+        return bool(places)
+
+    def place_all(self, wanted: list[Members]) -> None:
+        wanted.sort(key=self._precedence)
+        for members in wanted:
+            self._twins[self._contents[members[0].path]].append(members)
+        for members in wanted:
+            self._place(members)
+
+    def _precedence(self, members: Members) -> tuple[object, ...]:
+        """Of several copies, the first gives the name. "IMG_1 - Copy.JPG" is the longer."""
+        photo = members[0]
+        rank = self._versions.rank(photo.path) if self._versions else ()
+        tags = sum(len(self._attributes(file)) for file in members)
+        return _is_other(members), rank, -tags, -len(members), len(photo.name), photo.path
+
+    def _attributes(self, file: SourceFile) -> frozenset[str]:
+        """Only the first copy brings its own. A file with no digest has no copy to compete with."""
+        if file.digest and not file.packed:
+            with suppress(OSError):
+                return attributes_of(file.path)
+        return frozenset()
+
+    def _places_of(self, file: SourceFile) -> list[str]:
+        return self._places[self._contents[file.path]]
+
+    def _place(self, members: Members) -> None:
+        shots = [file for file in members if not is_sidecar(file.name)] or members[:1]
+        sidecars = [file for file in members if file not in shots]
+        found = {file: present for file in shots if (present := self._find(file, members))}
+        if is_picture(shots[0].name) and shots[0] not in found:
+            # A Live Photo comes with its own clip, whatever version of that the archive has.
+            found = {
+                file: present
+                for file, present in found.items()
+                if present.kind == "exact" or not is_video(file.name)
+            }
+        if found:
+            self._complete(found, [file for file in shots if file not in found], sidecars)
+        else:
+            self._place_new(shots, sidecars)
+
+    def _find(self, file: SourceFile, members: Members) -> Present | None:
+        if places := self._places_of(file):
+            if len(places) > 1 and len(members) > 1:
+                places = [max(places, key=lambda place: self._companions_at(place, members))]
+            return Present(file, places[0])
+        if self._versions and (version := self._versions.no_worse_than(file.path)):
+            path, kind = version
+            return Present(file, self._destinations.get(path, path), kind)
+        return None
+
+    def _companions_at(self, place: str, members: Members) -> int:
+        there = {self._contents.get(path) for path in self._names.family_of(place)}
+        return sum(self._contents[file.path] in there for file in members)
+
+    def _place_new(self, shots: Members, sidecars: Members) -> None:
+        """Of two with one content or one name, the second is placed afterwards."""
+        together: Members = []
+        later_shots, later_sidecars = [], []
+        for file in shots:
+            is_twin = any(self._contents[file.path] == self._contents[f.path] for f in together)
+            if is_twin or self._clashes(file, together):
+                later_shots.append(file)
+            else:
+                together.append(file)
+        for file in sidecars:
+            owner = owner_of(file, shots)
+            if owner in later_shots or _way_to(file, owner) or self._clashes(file, together):
+                later_sidecars.append(file)
+            else:
+                together.append(file)
+        way = self._layout.folders(self._day(together), together[0].folder)
+        paths = self._names.take_family(way, [file.name for file in together])
+        arrivals = [self._arrival(file, to) for file, to in zip(together, paths, strict=True)]
+        for file in later_sidecars:
+            if (owner := owner_of(file, shots)) in later_shots:
+                continue
+            if _way_to(file, owner):
+                to = self._take_in_subfolder(file, owner, paths[together.index(owner)])
+            else:
+                to = self._names.take_spare(paths[0], file.name)
+            arrivals.append(self._arrival(file, to))
+        self.plan.families.append(tuple(arrivals))
+        for shot in later_shots:
+            self._place([shot, *(file for file in later_sidecars if owner_of(file, shots) == shot)])
+
+    def _clashes(self, file: SourceFile, others: Members) -> bool:
+        return any(self._names.key(file.name) == self._names.key(other.name) for other in others)
+
+    def _day(self, members: Members) -> date | None:
+        """A copy elsewhere may have the sidecar or the name that tells it."""
+        if not self._layout.needs_days or _is_other(members):
+            return None
+        twins = (twin for twin in self._twins[self._contents[members[0].path]] if twin != members)
+        return self._day_of(members) or next(filter(None, map(self._day_of, twins)), None)
+
+    def _complete(self, found: dict[SourceFile, Present], new: Members, sidecars: Members) -> None:
+        """The archive has a part of the family, and the rest goes beside that."""
+        self.plan.present += found.values()
+        anchor, shots = next(iter(found.values())), [*found, *new]
+        places = {file: present.at for file, present in found.items()}
+        arrivals, apart = [], []
+        for file in new:
+            place = place_beside(anchor.at, file.path, anchor.source.path)
+            if not self._places_of(file) and place and (to := self._names.take(place)):
+                arrivals.append(self._arrival(file, places.setdefault(file, to)))
+            else:
+                apart.append(file)
+        # Looked up first, so that the family's own sidecars are not taken for rivals.
+        there = {file: self._names.family_of(at) for file, at in places.items() if sidecars}
+        for file in sidecars:
+            owner = owner_of(file, shots)
+            if owner in apart:
+                continue
+            if at := self._sidecar_in_archive(file, places):
+                self.plan.present.append(Present(file, at))
+            else:
+                to = self._take_for_sidecar(file, owner, places[owner], there[owner])
+                arrivals.append(self._arrival(file, to))
+        if arrivals:
+            self.plan.families.append(tuple(arrivals))
+        for shot in apart:
+            self._place([shot, *(file for file in sidecars if owner_of(file, shots) == shot)])
+
+    def _sidecar_in_archive(self, file: SourceFile, places: Mapping[SourceFile, str]) -> str | None:
+        """Another photo's sidecar does not count, although it may say the same.
+
+        One with no photo does: it was left behind when the archive was reorganised.
+        """
+        copies = self._places_of(file)
+        if not copies:
+            return None
+        content = self._contents[file.path]
+        for shot, place in places.items():
+            for photo in place, *self._places_of(shot):
+                for path in self._names.family_of(photo):
+                    if self._contents.get(path) == content:
+                        return path
+        return next((path for path in copies if not self._names.family_of(path)), None)
+
+    def _take_for_sidecar(
+        self, file: SourceFile, owner: SourceFile, photo: str, family: Sequence[str]
+    ) -> str:
+        """A second XMP must not hide the archive's from the programs that prefer its name."""
+        if _way_to(file, owner):
+            return self._take_in_subfolder(file, owner, photo)
+        place = place_beside(photo, file.path, owner.path)
+        if place and is_xmp_of(place, photo) and any(is_xmp_of(path, photo) for path in family):
+            place = None
+        return (place and self._names.take(place)) or self._names.take_spare(photo, file.name)
+
+    def _take_in_subfolder(self, file: SourceFile, owner: SourceFile, photo: str) -> str:
+        """Its editor looks for it in the same subfolder beside the archive's photo."""
+        folder, name = os.path.split(photo)
+        inside = os.path.join(self._names.take_way(folder, _way_to(file, owner)), name)
+        place: str | None = os.path.join(os.path.dirname(inside), file.name)
+        if name != owner.name:
+            place = place_beside(inside, file.path, owner.path)
+        return (place and self._names.take(place)) or self._names.take_spare(inside, file.name)
+
+    def _arrival(self, file: SourceFile, to: str) -> Arrival:
+        self._contents[to] = self._contents[file.path]
+        self._places_of(file).append(to)
+        self._destinations[file.path] = to
+        return Arrival(file, to, supersedes=self._versions.add(file.path) if self._versions else ())
+
+
+def _is_other(members: Members) -> bool:
+    return len(members) == 1 and is_sidecar(members[0].name)
+
+
+def owner_of(sidecar: SourceFile, shots: Members) -> SourceFile:
+    """The member whose whole name the sidecar has, or its stem, or else the first."""
+    name = composed(sidecar.name)
+
+    def fit(shot: SourceFile) -> tuple[bool, bool, bool]:
+        whole = composed(shot.name)
+        return (
+            name.startswith(f"{whole}."),
+            name_key(name).startswith(name_key(f"{whole}.")),
+            name.startswith(f"{os.path.splitext(whole)[0]}."),
+        )
+
+    return max(shots, key=fit)

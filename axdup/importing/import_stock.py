@@ -1,0 +1,135 @@
+"""Take stock for an import: what the sources hold, what the archive holds, and what is equal."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from typing import IO
+
+from axdup.catalogue.disk_landmarks import places_now
+from axdup.catalogue.state_folder import State
+from axdup.comparing.compare_scan import Compared, scan_to_compare
+from axdup.comparing.scanned_files import File, ScannedFiles
+from axdup.fs import progress
+from axdup.fs.errors import Refused
+from axdup.fs.opened import Opened
+from axdup.importing.import_plan import SourceFile
+from axdup.importing.import_planner import Stock
+from axdup.media.capture.reading import capture_time
+from axdup.model.assets import Moment
+from axdup.model.companions import is_sidecar, may_have_tags
+from axdup.model.days import family_day
+from axdup.model.paths import is_within, nearest
+from axdup.model.report import Skipped
+from axdup.model.settings import Settings
+from axdup.packs.hashing import HashedPacks
+
+_DAMAGED = "It is damaged. `axdup verify --repair` shows whether it can be mended"
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    folders: Sequence[str]  # the sources that are no packs
+    archive: str
+    compared: Compared  # those folders and the archive
+    packed: HashedPacks
+
+    @property
+    def scanned(self) -> ScannedFiles:
+        return self.compared.scanned
+
+    def with_files(self, scanned: ScannedFiles) -> "Surveyed":
+        return replace(self, compared=replace(self.compared, scanned=scanned))
+
+    @cached_property
+    def in_archive(self) -> list[File]:
+        """As in the verdict, neither a hard link to a source nor a file in a cache is a copy."""
+        own, places = {file.first_link for file in self.in_folders}, places_now()
+        others = (file for file in self.scanned.files if file.first_link not in own)
+        return [file for file in others if not places.of_folder(file.folder).why_transient]
+
+    @cached_property
+    def in_folders(self) -> list[File]:
+        return [file for file in self.scanned.files if not is_within(file.path, self.archive)]
+
+    @property
+    def in_packs(self) -> list[File]:
+        return [
+            File(file.path, file.size, file.digest, file.path, file.mtime_ns, file.packed.pack)
+            for file in self.packed.files
+            if file.digest and file.packed
+        ]
+
+    @cached_property
+    def not_to_copy(self) -> list[Skipped]:
+        """The sources' damaged files, unless the archive has what they should hold."""
+        if not self.compared.damaged:
+            return []
+        archived = {file.content for file in self.in_archive}
+        return [
+            Skipped(file.path, _DAMAGED)
+            for file in self.in_folders
+            if file.path in self.compared.damaged and file.content not in archived
+        ]
+
+    def stock(self) -> Stock:
+        left_out, in_archive = {item.path for item in self.not_to_copy}, self.in_archive
+        in_folders = [file for file in self.in_folders if file.path not in left_out]
+        return Stock(
+            sources=[*map(self._as_source, in_folders), *self.packed.files],
+            archived=[file.path for file in in_archive],
+            contents={f.path: f.content for f in (*in_folders, *in_archive, *self.in_packs)},
+        )
+
+    def _as_source(self, file: File) -> SourceFile:
+        root = nearest(file.path, self.folders) or ""
+        digest = None if file.content == file.first_link else file.content or None
+        return SourceFile(
+            file.path, file.folder[len(root) :].lstrip("/"), file.size, file.mtime_ns, digest
+        )
+
+
+def take_stock(
+    state: State,
+    settings: Settings,
+    archive: str,
+    packed: HashedPacks,
+    listener: progress.Listener | None,
+) -> Surveyed:
+    """The caller holds the state's lock. A file whose size or sample is its own is not read."""
+    folders = settings.references
+    compared = scan_to_compare(state, settings, listener, sources=folders, members=packed.files)
+    # A pack that is a source counts by its members, wherever it lies.
+    files = [file for file in compared.scanned.files if file.path not in packed.packs]
+    surveyed = Surveyed(folders, archive, compared, packed)
+    return surveyed.with_files(replace(compared.scanned, files=files))
+
+
+class Days:
+    """The day of capture of a family. Only the headers of the files to import are read."""
+
+    def __init__(self) -> None:
+        self._moments: dict[str, Moment | None] = {}
+
+    def look(self, path: str, file: IO[bytes]) -> None:
+        """A pack's members are looked at in the one pass over it."""
+        if _may_be_dated(name := os.path.basename(path)):
+            self._moments[path] = capture_time(file, name)
+
+    def of(self, members: Sequence[SourceFile]) -> date | None:
+        for file in members:
+            if not file.packed and file.path not in self._moments and _may_be_dated(file.name):
+                # If it cannot be read, its copy will fail too, and say why.
+                with (
+                    suppress(Refused, OSError),
+                    Opened(file.path) as opened,
+                    open(opened.descriptor, "rb", closefd=False) as stream,
+                ):
+                    self.look(file.path, stream)
+        return family_day({file.name: self._moments.get(file.path) for file in members})
+
+
+def _may_be_dated(name: str) -> bool:
+    return not is_sidecar(name) or may_have_tags(name) or name.lower().endswith(".thm")

@@ -1,0 +1,181 @@
+"""What `import --carry` writes beside a photo: its Takeout's tags, and its albums as keywords."""
+
+import functools
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import IO, NamedTuple
+
+from axdup.display import quote
+from axdup.fs.errors import Refused, explain
+from axdup.fs.opened import Opened, status_at
+from axdup.importing.albums import albums_of
+from axdup.importing.import_plan import Arrival, ImportPlan, SourceFile
+from axdup.importing.import_planner import families_of, owner_of
+from axdup.media import worker
+from axdup.media.assets import sidecars_of
+from axdup.media.metadata.merge_xmp import CannotMerge, merged
+from axdup.media.metadata.reading import sidecar_tags
+from axdup.media.metadata.write_xmp import document_of
+from axdup.model import assets, carrying
+from axdup.model.assets import Tags
+from axdup.model.companions import is_sidecar, may_have_tags
+from axdup.model.filetypes import is_picture
+from axdup.model.names import name_key
+from axdup.model.report import Skipped
+
+_LARGEST_SIDECAR = 8 * 2**20
+_HEADER = 24 * 2**20  # bytes of a picture in which its tags are looked for
+_LONGEST_NAME = 255  # bytes
+
+
+class _Said(NamedTuple):
+    """What one file says."""
+
+    tags: Tags = Tags()
+    xmp: bytes = b""  # the whole document, if it is one
+    is_broken: bool = False
+
+
+class TagReader:
+    """A pack is read only once, so `look` keeps what each of its members says."""
+
+    def __init__(self) -> None:
+        self._of_members: dict[str, _Said] = {}
+
+    def look(self, path: str, file: IO[bytes]) -> None:
+        self._of_members[path] = _said_by(path, file)
+
+    def of(self, path: str) -> _Said:
+        if path in self._of_members:
+            return self._of_members[path]
+        with Opened(path, quote(path)) as opened, open(opened.descriptor, "rb", closefd=False) as f:
+            return _said_by(path, f)
+
+
+def _said_by(path: str, file: IO[bytes]) -> _Said:
+    file.seek(0)
+    if is_picture(path):
+        found = worker.header_tags(file.read(_HEADER), path)
+        return _Said(found) if isinstance(found, Tags) else _Said(is_broken=True)
+    if not may_have_tags(path):
+        return _Said()
+    if len(data := file.read(_LARGEST_SIDECAR + 1)) > _LARGEST_SIDECAR:
+        return _Said(is_broken=True)
+    try:
+        return _Said(sidecar_tags(data, path), data if path.lower().endswith(".xmp") else b"")
+    except Exception:  # noqa: BLE001 - it may be broken in any way
+        return _Said(is_broken=True)
+
+
+class _Meeting(NamedTuple):
+    """One of the places where the sources have a photo."""
+
+    photo: SourceFile
+    jsons: Sequence[SourceFile]
+
+
+def add_sidecars(plan: ImportPlan, sources: Iterable[SourceFile], reader: TagReader) -> None:
+    """For each photo or video that the plan brings to the archive, or finds there."""
+    places = {item.source.path: item.at for item in plan.present}
+    places |= {item.source.path: item.to for item in plan.arrivals}
+    meetings: dict[str, list[_Meeting]] = defaultdict(list)
+    for meeting in _meetings(sources):
+        if meeting.photo.path in places:
+            meetings[places[meeting.photo.path]].append(meeting)
+    writer = _Writer(plan, reader)
+    for place, met in meetings.items():
+        try:
+            writer.add(place, met)
+        except CannotMerge as why:
+            plan.left.append(Skipped(met[0].photo.path, f"Its tags are not carried, since {why}"))
+        except (Refused, OSError) as error:
+            why_not = f"Its tags are not carried: {explain(error)}"
+            plan.skipped.append(Skipped(met[0].photo.path, why_not))
+
+
+def _meetings(sources: Iterable[SourceFile]) -> Iterator[_Meeting]:
+    for members in families_of(sources):
+        jsons = [file for file in members if file.name.lower().endswith(".json")]
+        shots = [file for file in members if not is_sidecar(file.name)]
+        # A Live Photo's clip needs no sidecar of its own.
+        for photo in [file for file in shots if is_picture(file.name)] or shots:
+            own = [file for file in jsons if owner_of(file, shots) == photo]
+            yield _Meeting(photo, own or jsons)  # an edit shares the JSON of its original
+
+
+class _Writer:
+    def __init__(self, plan: ImportPlan, reader: TagReader) -> None:
+        self._plan, self._reader = plan, reader
+        self._arriving = {name_key(item.to): item for item in plan.arrivals}
+        self._family_numbers = {
+            item.to: number for number, family in enumerate(plan.families) for item in family
+        }
+        # These must stay as they are, or a source would no longer have its copy.
+        self._copies = {*self._arriving, *(name_key(item.at) for item in plan.present)}
+        self._versions = {item.at for item in plan.present if item.kind != "exact"}
+
+    def add(self, photo: str, met: Sequence[_Meeting]) -> None:
+        if (ours := self._gathered(met)) == Tags():
+            return
+        sidecars = {path: self._said_at(path) for path in self._xmps_of(photo)}
+        if any(said.is_broken for said in sidecars.values()):
+            raise CannotMerge("its XMP sidecar cannot be read")
+        in_sidecars = functools.reduce(assets.merged, (s.tags for s in sidecars.values()), Tags())
+        theirs = assets.merged(self._said_at(photo).tags, in_sidecars)
+        # A Takeout's values are newer than its photo's own. Others may have been set since.
+        newer = theirs if photo in self._versions else in_sidecars
+        lacking, conflicts = assets.tags_held(ours, theirs), carrying.conflicts(ours, newer)
+        names = [name for name in lacking if name not in conflicts]
+        if names:
+            addition = document_of(carrying.to_write(carrying.only(ours, names), theirs))
+            # Whichever sidecar a program prefers, this one hides nothing of another.
+            xmp = functools.reduce(merged, [*(said.xmp for said in sidecars.values()), addition])
+            self._plan_write(Arrival(met[0].photo, self._target(photo, sidecars), xmp), photo)
+        if overruled := [name for name in lacking if name in conflicts]:
+            raise CannotMerge(f"the archive has other values: {', '.join(overruled)}")
+
+    def _gathered(self, met: Sequence[_Meeting]) -> Tags:
+        """Where the JSON files of its repeats disagree, the first counts."""
+        albums = {album for meeting in met for album in albums_of(meeting.photo.folder)}
+        tags = Tags(keywords=tuple(sorted(albums)))
+        for json in (json for meeting in met for json in meeting.jsons):
+            said = self._reader.of(json.path)
+            if said.is_broken:
+                self._plan.left.append(Skipped(json.path, "No tags can be read from it to carry"))
+            tags = assets.merged(said.tags, tags)
+        return replace(
+            tags,
+            caption=carrying.writable(tags.caption),
+            keywords=tuple(map(carrying.writable, tags.keywords)),
+            faces=tuple(replace(face, name=carrying.writable(face.name)) for face in tags.faces),
+        )
+
+    def _xmps_of(self, photo: str) -> list[str]:
+        """Those that it will have without us. "1.jpg.xmp" comes before "1.xmp"."""
+        found = {path for path in sidecars_of(photo) if carrying.is_xmp_of(path, photo)}
+        for name in carrying.xmp_names(photo):
+            if arrival := self._arriving.get(name_key(name)):
+                found.add(arrival.to)
+        return sorted(found, key=lambda path: (-len(path), path))
+
+    def _said_at(self, path: str) -> _Said:
+        arrival = self._arriving.get(name_key(path))
+        return self._reader.of(arrival.source.path if arrival and arrival.to == path else path)
+
+    def _target(self, photo: str, sidecars: Iterable[str]) -> str:
+        for path in *sidecars, *carrying.xmp_names(photo):
+            fits = len(os.fsencode(os.path.basename(path))) <= _LONGEST_NAME
+            if fits and name_key(path) not in self._copies:
+                self._copies.add(name_key(path))
+                return path
+        raise CannotMerge("no name is free for its XMP sidecar")
+
+    def _plan_write(self, sidecar: Arrival, photo: str) -> None:
+        if status_at(sidecar.to):
+            self._plan.amendments.append(sidecar)
+        elif (number := self._family_numbers.get(photo)) is not None:
+            self._plan.families[number] += (sidecar,)
+        else:
+            self._plan.families.append((sidecar,))

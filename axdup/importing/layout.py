@@ -1,0 +1,58 @@
+"""The template that says in which folder of an archive a photo belongs."""
+
+import string
+from datetime import date
+
+from axdup.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.filters import is_system_folder
+from axdup.model.paths import with_parents
+
+UNDATED = "undated"
+
+_DATE_FIELDS = {"year", "month", "day"}
+_FIELDS = {*_DATE_FIELDS, "folder"}
+
+
+class Layout:
+    def __init__(self, template: str) -> None:
+        """Refuses a template that could lead out of the archive, or out of a scan's sight."""
+        self._template = template
+        self._is_dated = not _DATE_FIELDS.isdisjoint(self._fields())
+        sample = self._filled(date(2001, 2, 3), "folder")
+        if sample.startswith(("/", "~")) or ".." in sample.split("/") or "\0" in sample:
+            raise self._refusal("it must stay inside the archive")
+        if any(map(is_system_folder, with_parents(f"/{sample}"))):
+            raise self._refusal("scans leave out a folder of that name")
+
+    @property
+    def needs_days(self) -> bool:
+        return self._is_dated
+
+    def folders(self, day: date | None, folder: str) -> list[str]:
+        """The names on the way down from the archive's top. `folder` is relative to its source."""
+        if self._is_dated and not day:
+            path = f"{UNDATED}/{folder}"
+        else:
+            path = self._filled(day or date.min, folder)
+        # With an empty folder, ".{folder}." would be "..".
+        return [name for name in path.split("/") if name not in ("", ".", "..")]
+
+    def _filled(self, day: date, folder: str) -> str:
+        year, month, day_of_month = day.isoformat().split("-")
+        return self._template.format(year=year, month=month, day=day_of_month, folder=folder)
+
+    def _fields(self) -> set[str]:
+        try:
+            parts = list(string.Formatter().parse(self._template))
+        except ValueError:
+            raise self._refusal("its braces do not match") from None
+        for _, name, form, conversion in parts:
+            if name is not None and (name not in _FIELDS or form or conversion):
+                raise self._refusal("its fields can be {year}, {month}, {day} and {folder}")
+        if not self._template:
+            raise self._refusal("it is empty. Use . for the top of the archive")
+        return {name for _, name, _, _ in parts if name}
+
+    def _refusal(self, why: str) -> AxdupError:
+        return AxdupError(f"--layout cannot be {quote(self._template) or repr('')}: {why}.")

@@ -1,0 +1,119 @@
+"""Take away what an import made, a family at a time, as long as its source still has it."""
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+
+from blake3 import blake3
+
+from axdup.catalogue.disk_companions import names_in
+from axdup.change import distinct_files, recovery
+from axdup.change.additions import giving_way
+from axdup.change.compare_with_keeper import Pair
+from axdup.change.remove_name import delete_copy
+from axdup.change.restore import Kept, Restorer
+from axdup.display import quote
+from axdup.fs.errors import Refused
+from axdup.fs.opened import digest_at, status_at
+from axdup.fs.system import sync_all_disks
+from axdup.fs.uncached import drop_from_cache
+from axdup.importing.import_plan import InPack
+from axdup.importing.read_sources import Sources, reading_order
+from axdup.model.companions import is_sidecar
+from axdup.model.families import Families
+from axdup.model.journal import ImportIntent
+
+
+class OnlyCopy(Kept):
+    """It can go once its source is back."""
+
+
+class Withdrawal:
+    def __init__(self, intents: Sequence[ImportIntent], restorer: Restorer, sources: Sources):
+        self._intents, self._restorer, self._sources = intents, restorer, sources
+        self._imported = {intent.path for intent in intents}
+        self._families = Families(names_in)
+        if intents:
+            sync_all_disks()  # a source that was just put back would not survive a power cut
+
+    def present(self, family: Sequence[ImportIntent]) -> list[ImportIntent]:
+        """Those that are in the archive under their names. Clears up after a kill."""
+        for intent in family:
+            self._restorer.require_reachable(intent)
+            recovery.put_back(intent)
+        return [intent for intent in family if intent.digest and status_at(intent.path)]
+
+    def remove(self, family: Sequence[ImportIntent]) -> None:
+        """Raises Kept if one of them must stay, since then they all do."""
+        for intent in family:
+            self._require_as_imported(intent)
+        with ExitStack() as open_files:
+            removals = [self._removal(intent, open_files) for intent in family]
+            for remove in reversed(removals):  # the photo last
+                remove()
+
+    def _require_as_imported(self, intent: ImportIntent) -> None:
+        if digest_at(intent.path) != intent.digest:
+            raise Kept("It has changed since")
+        if why := self._restorer.pinned.get(intent.path):
+            raise Kept(f"It is {why}")
+        if clean := self._restorer.keepers_of_others.get(intent.path):
+            raise OnlyCopy(f"It stands for a file that {clean} removed. Undo that first")
+        others = [other for other in self._families.of(intent.path) if other not in self._imported]
+        if others and all(map(is_sidecar, others)):
+            name = quote(os.path.basename(others[0]))
+            raise Kept(f"It has a sidecar that this import did not bring, {name}")
+
+    def _removal(self, intent: ImportIntent, open_files: ExitStack) -> Callable[[], None]:
+        try:
+            if intent.composed:
+                os.stat(intent.packed.pack if intent.packed else intent.source)
+            elif intent.packed:
+                if self._member_digests.get(intent.packed) != intent.digest:
+                    raise Refused("Its source differs")
+                self._sources.require_same_pack(intent.packed.pack)
+            else:
+                pair = open_files.enter_context(self._compared(intent))
+                return functools.partial(_delete_compared, pair, intent)
+        except (Refused, OSError):
+            raise OnlyCopy(
+                f"It may be the only copy, since {quote(intent.source)} is gone or has changed"
+            ) from None
+        return functools.partial(_delete, intent)
+
+    def _compared(self, intent: ImportIntent) -> Pair:
+        distinct_files.require_two_files(intent.path, intent.source, self._restorer.aliases)
+        with ExitStack() as on_failure:
+            pair = on_failure.enter_context(Pair(intent.path, intent.source))
+            pair.digest = intent.digest or ""
+            pair.compare()
+            on_failure.pop_all()
+        return pair
+
+    @functools.cached_property
+    def _member_digests(self) -> dict[InPack, str]:
+        """All in one pass over each pack, as the disk has it."""
+        members = [x.packed for x in self._intents if x.packed and x.digest and not x.composed]
+        drop_from_cache({member.pack for member in members})
+        digests = {}
+        for member in sorted(members, key=reading_order):
+            with suppress(Refused, OSError):
+                hasher = blake3()
+                for chunk in self._sources.member_chunks(member):
+                    hasher.update(chunk)
+                digests[member] = hasher.hexdigest()
+        return digests
+
+
+def _delete_compared(pair: Pair, intent: ImportIntent) -> None:
+    pair.lock()
+    pair.copy.require_untouched()
+    pair.keeper.require_untouched()
+    delete_copy(pair, intent.aside)
+
+
+def _delete(intent: ImportIntent) -> None:
+    assert intent.digest
+    with giving_way(intent.path, intent.digest, intent.aside, "It"):
+        pass

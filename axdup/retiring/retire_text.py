@@ -1,0 +1,82 @@
+"""The answer of `axdup retire`, in words and as JSON."""
+
+from collections.abc import Iterator
+
+from axdup.cleaning.plan_text import operation_record
+from axdup.display import command_line, counted, quote, size
+from axdup.model import json_text
+from axdup.model.filetypes import MEDIA_EXTENSIONS
+from axdup.model.json_records import VERSION, PlanJson
+from axdup.model.paths import is_within, nearest
+from axdup.retiring.retire_records import Retired, RetirementPlan
+from axdup.scanning.report_json import skipped_records
+
+
+class _RetiredJson(PlanJson, kw_only=True):
+    safe: bool
+    import_command: str | None
+
+
+def import_command(plan: RetirementPlan, archive: str) -> str | None:
+    """None if no import would help. It takes no source that lies inside its archive."""
+    paths = [item.path for item in plan.missing if not is_within(item.path, archive)]
+    if not paths:
+        return None
+    holding = {nearest(path, plan.folders) for path in paths}
+    words = ["axdup", "import", *(folder for folder in plan.folders if folder in holding)]
+    words += ["--into", archive]
+    if any(path.rpartition(".")[2].lower() not in MEDIA_EXTENSIONS for path in paths):
+        words.append("--all-files")
+    return command_line([*words, "--apply"])
+
+
+def render_json(retired: Retired) -> Iterator[str]:
+    return json_text.document(
+        _RetiredJson(
+            format="axdup-plan",
+            version=VERSION,
+            operations=[operation_record(operation) for operation in retired.operations],
+            left=skipped_records(retired.left),
+            applied=retired.applied,
+            reclaimable_bytes=retired.reclaimable_bytes,
+            warnings=list(retired.warnings),
+            safe=retired.safe,
+            import_command=retired.import_command,
+        )
+    )
+
+
+def render_text(retired: Retired) -> Iterator[str]:
+    yield from (f"Warning: {warning}\n\n" for warning in retired.warnings)
+    yield from _accepted(retired) if retired.safe else _refused(retired)
+
+
+def _accepted(retired: Retired) -> Iterator[str]:
+    moves = [operation for operation in retired.operations if operation.action == "quarantine"]
+    for move in moves:
+        note = f"= {quote(move.keeper)}" if move.keeper else "(needs no copy)"
+        yield f"{move.action}  {quote(move.path)}  {note}\n"
+    if moves:
+        yield "\n"
+    copies = sum(1 for move in moves if move.keeper)
+    what = f"{', '.join(map(quote, retired.folders))}: {counted(copies, 'file')} with a copy"
+    what += " in the archive"
+    if len(moves) > copies:
+        what += f" and {len(moves) - copies:,} with no need of one"
+    what += f", freeing {size(retired.reclaimable_bytes)} once purged"
+    if retired.applied:
+        yield f"Retired {what}.\n`axdup undo` reverses this. `axdup purge` frees the space.\n"
+    else:
+        yield f"Would retire {what}.\nNothing was changed. Add --apply to do it.\n"
+
+
+def _refused(retired: Retired) -> Iterator[str]:
+    yield f"In the way ({len(retired.left):,}):\n"
+    yield from (f"  {quote(item.path)}: {item.reason}\n" for item in retired.left)
+    yield f"\nCannot retire {', '.join(map(quote, retired.folders))}."
+    if retired.name:
+        yield f" Some files may still be in quarantine: run `axdup undo {retired.name}`.\n"
+    else:
+        yield " Nothing was changed.\n"
+    if retired.import_command:
+        yield f"This brings the missing files into the archive:\n  {retired.import_command}\n"

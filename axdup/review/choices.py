@@ -1,0 +1,171 @@
+"""The choices that a person can make in a review. Each is saved at once.
+
+`seen` has the places of the files that the person was shown.
+"""
+
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import TypeAlias
+
+from axdup.cleaning.review_decisions import name_of
+from axdup.display import quote
+from axdup.model.errors import AxdupError
+from axdup.model.paths import nearest
+from axdup.model.review import Decision, Step
+from axdup.review.review import Review
+
+Changes: TypeAlias = dict[int, Decision | None]  # by group; None takes its decision back
+
+
+class Choices:
+    """Each returns its step of the log, or None if it changed nothing."""
+
+    def __init__(self, review: Review) -> None:
+        self._review = review
+
+    def keep_only(self, number: int, place: int, seen: Collection[int]) -> Step | None:
+        review = self._review
+        changes: Changes = {number: self.decision(number, [place], seen, chosen=[place])}
+        if review.groups[number].kind == "exact":
+            changes |= self._revived(number)
+            # Companions move as one, so keepers in two folders would leave both in place.
+            for other, its_place in review.companion_spots(number, place):
+                if not review.is_settled(other) and not review.trouble(other, its_place):
+                    changes.setdefault(other, self.decision(other, [its_place], (), chosen=()))
+        return self.save(changes, f"Keep only {self._name(number, place)}")
+
+    def toggle(self, number: int, place: int, seen: Collection[int]) -> Step | None:
+        """Keep a file that was to go, or the reverse."""
+        name, outcome = self._name(number, place), self._review.outcomes[number]
+        if self._review.goes_as_version(number, place):
+            return self.save(self._revived(number), f"Keep {name} too")
+        if self._is_left_to_the_rule(number) and place not in outcome.going:
+            # A choice by hand among its copies comes before the rule.
+            staying = [n for n in self._review.places(number) if n not in outcome.going]
+            decision = self.decision(number, self.keeper_first(number, staying), (), chosen=[place])
+            return self.save({number: decision}, f"Keep {name} too")
+        was_to_go = place in outcome.going | outcome.by_rule
+        changes: Changes = {number: self._toggled(number, place, seen)}
+        return self.save(changes, f"Keep {name} too" if was_to_go else f"Remove {name}")
+
+    def mark_distinct(self, number: int) -> Step | None:
+        group = self._review.groups[number]
+        decision = Decision([name_of(group, file) for file in group.files], distinct=True)
+        return self.save({number: decision}, f"Not duplicates: {self._name(number, 0)}")
+
+    def reset(self, number: int) -> Step | None:
+        review = self._review
+        changes: Changes = {number: None}
+        if review.groups[number].kind == "exact":
+            for spot in review.companion_spots(number, review.outcomes[number].keeper):
+                if not review.is_settled(spot.number):
+                    changes[spot.number] = None
+        return self.save(changes, f"Reset {self._name(number, 0)}")
+
+    def set_carrying(self, wanted: bool) -> Step | None:
+        """Whether every clean does as with `--carry`."""
+        if step := self._review.decisions.set_carrying(wanted):
+            self._review.follow_all()
+        return step
+
+    def take_back(self, step: int | None = None) -> Step:
+        """By default the last."""
+        return self._followed(self._review.decisions.take_back(step))
+
+    def redo(self) -> Step:
+        return self._followed(self._review.decisions.redo())
+
+    def _followed(self, step: Step) -> Step:
+        review = self._review
+        changed_by = review.decisions.changed_by
+        if step.groups:
+            review.follow([n for n, one in enumerate(review.groups) if changed_by(step.id, one)])
+        else:  # it is about carrying
+            review.follow_all()
+        return step
+
+    def _name(self, number: int, place: int) -> str:
+        folder, name = os.path.split(self._review.path(number, place))
+        return quote(os.path.join(os.path.basename(folder), name))
+
+    def _is_left_to_the_rule(self, number: int) -> bool:
+        """Whether these are the exact copies of a version that the rule may take."""
+        review, group = self._review, self._review.groups[number]
+        versions = review.number_of(f"versions-{group.digest}")
+        if group.kind != "exact" or versions is None:
+            return False
+        files = review.groups[versions].files
+        return any(files[n].digest == group.digest for n in review.outcomes[versions].by_rule)
+
+    def _revived(self, number: int) -> Changes:
+        """To keep a copy of a dropped version is to keep that version."""
+        spot = self._review.dropped_at(number)
+        if spot is None:
+            return {}
+        return {spot.number: self._toggled(spot.number, spot.place, ())}
+
+    def _toggled(self, number: int, place: int, seen: Collection[int]) -> Decision:
+        review = self._review
+        group, outcome = review.groups[number], review.outcomes[number]
+        going = outcome.going | outcome.by_rule
+        if place not in going and (why := review.why_fixed(review.path(number, place))):
+            raise AxdupError(f"This file is {why}, and is never changed.")
+        earlier = review.decisions.get(group) or Decision(())
+        kept = []
+        for other in self.keeper_first(number, review.places(number)):
+            if other == place or other in going:
+                continue
+            # A version that nobody has looked at stays undecided.
+            if group.kind == "exact" or other in seen or group.files[other].digest in earlier.kept:
+                kept.append(other)
+        if place in going:
+            kept.append(place)
+        # To keep a copy "too" is to choose it and those that stay already.
+        chosen = kept if place in going and group.kind == "exact" else [place]
+        decision = self.decision(number, kept, [place], chosen=chosen)
+        if not outcome.by_rule or decision.kept[0] != earlier.kept[0]:
+            return decision
+        # The others are still left to the rule, as long as they have the same keeper.
+        others = sorted(outcome.by_rule - {place})
+        return replace(decision, by_rule=[name_of(group, group.files[n]) for n in others])
+
+    def decision(
+        self, number: int, kept: list[int], seen: Iterable[int], *, chosen: Iterable[int]
+    ) -> Decision:
+        """All other exact copies go. Of versions, only those that the person has seen.
+
+        `chosen` has the files that the person has just picked.
+        """
+        review = self._review
+        group = review.groups[number]
+        keeper = self.first_sound(number, kept)
+        if keeper is None:
+            raise AxdupError("One file must stay, and it must be there as the scan saw it.")
+        kept = [keeper, *(place for place in kept if place != keeper)]
+        kept_names = [name_of(group, group.files[place]) for place in kept]
+        earlier = review.decisions.get(group) or Decision(())
+        if group.kind == "exact":
+            judged = set(range(len(group.files)))
+            # What was kept in a review of other folders stays kept.
+            kept_names += [path for path in earlier.kept if not nearest(path, review.report.roots)]
+        else:
+            judged = {*seen, *review.outcomes[number].going}
+        dropped = [name_of(group, group.files[place]) for place in sorted(judged.difference(kept))]
+        picked = earlier.chosen.union(name_of(group, group.files[place]) for place in chosen)
+        unchosen = [name for name in kept_names if name not in picked]
+        return Decision(kept_names, dropped, unchosen=unchosen)
+
+    def keeper_first(self, number: int, places: Iterable[int]) -> list[int]:
+        keeper = self._review.outcomes[number].keeper
+        return sorted(places, key=lambda place: place != keeper)
+
+    def first_sound(self, number: int, places: Iterable[int]) -> int | None:
+        return next((place for place in places if not self._review.trouble(number, place)), None)
+
+    def save(self, changes: Changes, description: str, *, in_bulk: bool = False) -> Step | None:
+        review = self._review
+        decided = ((review.groups[number], decision) for number, decision in changes.items())
+        step = review.decisions.save(decided, description, in_bulk=in_bulk)
+        review.follow(changes)
+        return step

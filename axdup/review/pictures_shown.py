@@ -1,0 +1,93 @@
+"""Look at the files of a review: their pictures, and how one differs from another."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+
+from axdup.fs.cores import usable_cores
+from axdup.media.assets import read_assets
+from axdup.media.previews import Previews
+from axdup.model import differences
+from axdup.model.assets import Assets
+from axdup.model.differences import Alignment, Differences, Span
+from axdup.model.extras import is_installed
+from axdup.model.pictures import Failure, Preview
+from axdup.model.review import Spot
+from axdup.review.review import Review
+
+_SAME_FRAME = Alignment((1, 0, 0, 1, 0, 0))
+_STRIP_FRAMES = 10  # for the longest video of a group
+
+
+class Looker:
+    def __init__(self, review: Review) -> None:
+        self._review = review
+        self._previews = Previews(str(review.state.path))
+        self._decoders = ThreadPoolExecutor(min(usable_cores(), 4))  # each holds a whole picture
+
+    def preview(self, spot: Spot, size: str, times: Sequence[float] = ()) -> Preview | Failure:
+        digest, paths = self._review.content(*spot)
+        if found := self._previews.cached(digest, size, times):
+            return found
+        return self._decoders.submit(self._previews.make, digest, size, paths, times).result()
+
+    def span(self, spot: Spot) -> Span | None:
+        """None unless it is a version of a video."""
+        file = self._review.groups[spot.number].files[spot.place]
+        return Span(file.start or 0, file.seconds) if file.seconds else None
+
+    def strip(self, spot: Spot) -> Preview | Failure:
+        """Evenly spaced frames. A shorter video has fewer, so that all are to one scale."""
+        if not (span := self.span(spot)):
+            return Failure("Not a version of a video", lasting=True)
+        longest = max(file.seconds or 0 for file in self._review.groups[spot.number].files)
+        count = max(1, round(_STRIP_FRAMES * span.seconds / longest))
+        times = [round((number + 0.5) * span.seconds / count, 3) for number in range(count)]
+        return self.preview(spot, "tiny", times)
+
+    def alignment(self, version: Spot, base: Spot) -> Alignment | None:
+        if self._review.content(*version).digest == self._review.content(*base).digest:
+            return _SAME_FRAME
+        if not is_installed("similar"):
+            return None
+        our_times, their_times = self._shared_moment(version, base)
+        ours = self.preview(version, "large", our_times)
+        theirs = self.preview(base, "large", their_times)
+        if isinstance(ours, Failure) or isinstance(theirs, Failure):
+            return None
+        return self._decoders.submit(_align, theirs.jpeg, ours.jpeg).result()
+
+    def _shared_moment(self, one: Spot, other: Spot) -> tuple[list[float], list[float]]:
+        """The middle of what two videos both show, as a time in each."""
+        ours, theirs = self.span(one), self.span(other)
+        if not (ours and theirs):
+            return [], []
+        end = min(ours.start + ours.seconds, theirs.start + theirs.seconds)
+        middle = (max(ours.start, theirs.start) + end) / 2
+        return [max(0, middle - ours.start)], [max(0, middle - theirs.start)]
+
+    def differences(self, version: Spot, base: Spot) -> Differences:
+        words: list[str] = []
+        ours, theirs = self.preview(version, "small"), self.preview(base, "small")
+        if isinstance(ours, Preview) and isinstance(theirs, Preview):
+            sizes = (ours.width, ours.height), (theirs.width, theirs.height)
+            words += differences.picture_words(self.alignment(version, base), *sizes)
+        if (our_span := self.span(version)) and (their_span := self.span(base)):
+            words += differences.length_words(our_span, their_span)
+        our_assets, their_assets = self._decoders.map(self._assets, (version, base))
+        if isinstance(our_assets, Failure):
+            return Differences(words, [], our_assets.reason)
+        if isinstance(their_assets, Failure):
+            return Differences(words, [], their_assets.reason)
+        words += differences.asset_words(our_assets, their_assets)
+        return Differences(words, differences.tag_rows(our_assets, their_assets))
+
+    def _assets(self, spot: Spot) -> Assets | Failure:
+        return read_assets(self._review.path(*spot), self._review.content(*spot).digest)
+
+
+@lru_cache(8)  # the page asks for the alignment, and then for the words
+def _align(base: bytes, version: bytes) -> Alignment | None:
+    from axdup.match.pictures.alignment import align  # OpenCV is optional, and slow to load
+
+    return align(base, version)

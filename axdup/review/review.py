@@ -1,0 +1,357 @@
+"""A report under review: its groups, and what becomes of each file with the choices so far."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from copy import copy
+from functools import cached_property, lru_cache
+from typing import Literal, Self
+
+from axdup.catalogue.disk_companions import names_in
+from axdup.catalogue.state_folder import State
+from axdup.change import journal
+from axdup.change.symlink_pins import pinned_by_cleans, pinned_by_symlinks
+from axdup.cleaning.clean import report_for
+from axdup.cleaning.prepare_plan import decisions_for
+from axdup.cleaning.version_judge import judges_in
+from axdup.media.judge import Judge
+from axdup.model.families import Families, Names
+from axdup.model.paths import is_within, nearest, with_parents
+from axdup.model.plan import Dropped
+from axdup.model.report import Group, Report
+from axdup.model.review import Content, Decision, Fate, Outcome, Reach, Saving, Spot
+from axdup.model.videos import VIDEO_KINDS
+from axdup.review.savings import Foreseen, Savings
+
+_AT_ONCE = 200  # groups
+
+
+class Review:
+    """A group goes by its number in `groups`, and a file by its place in the group."""
+
+    def __init__(self, report: Report, state: State) -> None:
+        self.report, self.state = report, state
+        self.groups = sorted(
+            filter(_can_be_reviewed, report.groups), key=lambda group: -group.reclaimable_bytes
+        )
+        self._exact: dict[str, int] = {}  # by digest
+        self._versions: dict[str, Spot] = {}  # by digest
+        for number, group in enumerate(self.groups):
+            if group.kind == "exact":
+                self._exact[group.digest] = number
+            else:
+                for place, file in enumerate(group.files):
+                    self._versions[file.digest or ""] = Spot(number, place)
+        self._savings = Savings(report, self.groups, self._judging)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what other commands have decided or cleaned, and what has become of the files."""
+        journals = journal.load_all(self.state.journals)
+        standing = [earlier for earlier in journals if earlier.can_be_undone]
+        undoable = [earlier for earlier in standing if earlier.action != journal.IMPORT]
+        self.last_clean = undoable[-1] if undoable else None
+        self.cleaned = {
+            intent.path
+            for earlier in standing
+            for intent in earlier.removals
+            if (intent.digest in self._exact or intent.digest in self._versions)
+            and _is_gone_or_linked(intent.path, intent.keeper)
+        }
+        self._pinned = pinned_by_cleans(journals)
+        if self.groups:
+            self._pinned |= pinned_by_symlinks(self.report)
+        self.decisions = decisions_for(self.report, self.state.path)
+        self.follow_all()
+
+    def follow_all(self) -> None:
+        """After a change in the decisions that may bear on any group."""
+        self.outcomes: list[Outcome] = [self.decisions.outcome(group) for group in self.groups]
+        self._savings.start(self.outcomes, self.decisions, self._pinned)
+
+    def follow(self, numbers: Collection[int]) -> None:
+        """After a change in the decisions about these groups."""
+        # A choice among a version's copies bears on whether the rule may take that version.
+        spots = (self._versions.get(self.groups[number].digest) for number in numbers)
+        for number in {spot.number for spot in spots if spot}.union(numbers):
+            self.outcomes[number] = self.decisions.outcome(self.groups[number])
+
+    def supposing(self, changes: Mapping[int, Decision | None]) -> Self:
+        """The review as it would be with these decisions, by group. It is only to be looked at."""
+        other = copy(self)
+        other.decisions = self.decisions.supposing((self.groups[n], changes[n]) for n in changes)
+        other.outcomes = list(self.outcomes)
+        other.follow(changes)
+        other._savings = self._savings.following(other.outcomes, other.decisions)
+        return other
+
+    @contextmanager
+    def _judging(self, versions: Sequence[Dropped]) -> Iterator[Judge]:
+        with self.state.explaining():
+            self.state.workdir.mkdir(parents=True, exist_ok=True)
+        videos = any(item.version.kind in VIDEO_KINDS for item in versions)
+        with judges_in(self.state, videos=videos) as new_judge:
+            yield new_judge()
+
+    def why_fixed(self, path: str) -> str | None:
+        """Why no choice can remove the file, if so."""
+        return self.decisions.places.of(path).why_fixed
+
+    def number_of(self, key: str) -> int | None:
+        """The reverse of `key_of`."""
+        sort, _, digest = key.partition("-")
+        if sort == "copies":
+            return self._exact.get(digest)
+        spot = self._versions.get(digest) if sort == "versions" else None
+        return spot.number if spot else None
+
+    def places(self, number: int) -> list[int]:
+        """Further hard links follow their first name, and have no say of their own."""
+        return [place for place, file in enumerate(self.groups[number].files) if not file.link_of]
+
+    def path(self, number: int, place: int) -> str:
+        """For a version of a photo, whichever of its exact copies is kept."""
+        copies = self._copies_of_version(number, place)
+        if copies is None:
+            return self.groups[number].files[place].path
+        return self.groups[copies].files[self.outcomes[copies].keeper].path
+
+    def content(self, number: int, place: int) -> Content:
+        group = self.groups[number]
+        file = group.files[place]
+        digest = group.digest if group.kind == "exact" else file.digest or ""
+        if digest not in self._exact:
+            return Content(digest, [file.path])
+        return Content(digest, [other.path for other in self.groups[self._exact[digest]].files])
+
+    def _copies_of_version(self, number: int, place: int) -> int | None:
+        """The number of the exact group that a version has, if it has one."""
+        group = self.groups[number]
+        if group.kind == "exact":
+            return None
+        return self._exact.get(group.files[place].digest or "")
+
+    def trouble(self, number: int, place: int) -> Literal["cleaned", "missing", "changed"] | None:
+        """Why the file cannot be the one that is kept, if so."""
+        path = self.path(number, place)
+        if path in self.cleaned:
+            return "cleaned"
+        try:
+            size = os.lstat(path).st_size
+        except OSError:
+            return "missing"
+        return None if size == self.groups[number].files[place].size else "changed"
+
+    def is_dropped(self, number: int, place: int) -> bool:
+        """Whether the choices so far are against the file. A clean may leave it all the same."""
+        if place in self.against(number):
+            return True
+        group = self.groups[number]
+        spot = self._versions.get(group.digest) if group.kind == "exact" else None
+        if spot and spot.place in self.outcomes[spot.number].by_rule:
+            return not self.why_fixed(group.files[place].path)
+        return self.goes_as_version(number, place)
+
+    def against(self, number: int) -> frozenset[int]:
+        """The files that the group's own decision, or else the scan, marks to go."""
+        return self.outcomes[number].going | self.outcomes[number].by_rule
+
+    def fate(self, number: int, place: int, plan: Foreseen) -> Fate:
+        if not self.is_dropped(number, place):
+            return self._fate_of_kept(number, place)
+        paths = self._kept_paths(number, place)
+        if any(path in plan.going or path in self.cleaned for path in paths):
+            if place in self.outcomes[number].by_rule:
+                return Fate("remove", "a lesser version that holds nothing more")
+            is_own = place in self.outcomes[number].going
+            return Fate("remove", None if is_own else "you kept another version")
+        for path in (*paths, self.groups[number].files[place].path):
+            if path in plan.left:
+                return Fate("stays", plan.left[path])
+        # The plan passes over these in silence, since there is nothing to free.
+        return Fate("stays", None if self.trouble(number, place) else "It is a link to its keeper")
+
+    def _fate_of_kept(self, number: int, place: int) -> Fate:
+        group, outcome = self.groups[number], self.outcomes[number]
+        file, decision = group.files[place], self.decisions.get(group)
+        is_distinct = bool(decision and decision.distinct)
+        name: Literal["keeper", "keep"]
+        name = "keeper" if place == outcome.keeper and not is_distinct else "keep"
+        chosen = self.decisions.why_kept(group, file)
+        if not chosen and outcome.status == "open":
+            if group.kind == "exact":
+                return Fate(name, file.reason)
+            return Fate("suggested" if place == outcome.keeper else "undecided", file.reason)
+        return Fate(name, self.why_fixed(file.path) or chosen)
+
+    def goes_as_version(self, number: int, place: int) -> bool:
+        """Whether this is the one kept copy of a version that was dropped."""
+        staying = set(self.places(number)) - self.outcomes[number].going
+        return staying == {place} and self.dropped_at(number) is not None
+
+    def dropped_at(self, number: int) -> Spot | None:
+        """Where the content of this exact group was dropped as a version, if it was."""
+        group = self.groups[number]
+        spot = self._versions.get(group.digest) if group.kind == "exact" else None
+        if spot and spot.place in self.outcomes[spot.number].going:
+            return spot
+        return None
+
+    def is_settled(self, number: int) -> bool:
+        """A choice to keep more than one is never overridden by a choice made elsewhere."""
+        return self.decisions.keeps_several(self.groups[number])
+
+    def companion_spots(self, number: int, place: int) -> list[Spot]:
+        """Those of the file's companions that have exact copies."""
+        paths = companions(self.path(number, place))
+        return [self._spots[path] for path in paths if path in self._spots]
+
+    @cached_property
+    def _spots(self) -> dict[str, Spot]:
+        return {
+            file.path: Spot(number, place)
+            for number in self._exact.values()
+            for place, file in enumerate(self.groups[number].files)
+        }
+
+    def planned(self, numbers: Sequence[int], *, afresh: bool = False) -> list[Foreseen]:
+        """For each of these groups, the part of a clean's plan that has it."""
+        return self._savings.planned(numbers, afresh=afresh)
+
+    def plans(self) -> list[Foreseen | None]:
+        """For each group, what `planned` has given, if it still holds."""
+        return self._savings.known()
+
+    def frees(self, numbers: Iterable[int]) -> Iterator[dict[int, int]]:
+        """For each of these groups, the files that a clean would remove, and what each frees."""
+        for some in self.batches(numbers):
+            yield from map(self.frees_of, some, self.planned(some))
+
+    def batches(self, numbers: Iterable[int]) -> Iterator[list[int]]:
+        """Parts that are soon planned, so that other requests get their turn."""
+        plans, some = self.plans(), []
+        for number in numbers:
+            some.append(number)
+            if len(some) == _AT_ONCE or (not plans[number] and self._needs_decoding(number)):
+                yield some
+                some = []
+        if some:
+            yield some
+
+    def _needs_decoding(self, number: int) -> bool:
+        """To judge a version, or to carry from it, takes as long as to plan hundreds of groups."""
+        outcome = self.outcomes[number]
+        is_carried = self.decisions.carries and self.groups[number].kind != "exact"
+        return bool(outcome.by_rule or (is_carried and outcome.going))
+
+    def frees_of(self, number: int, plan: Foreseen) -> dict[int, int]:
+        """A version counts with its kept copies. Its others count in their own group."""
+        found = {}
+        for place in self.against(number):
+            paths = self._kept_paths(number, place)
+            if sizes := [plan.going[path] for path in paths if path in plan.going]:
+                found[place] = sum(sizes)
+        return found
+
+    def waiting(self, number: int) -> list[int]:
+        """The versions that stay only because nobody has chosen yet."""
+        group, outcome = self.groups[number], self.outcomes[number]
+        if outcome.status != "open" or group.kind == "exact":
+            return []
+        return [
+            place
+            for place, file in enumerate(group.files)
+            if not (file.keep or self.is_dropped(number, place) or self.trouble(number, place))
+            and self._fate_of_kept(number, place).name == "undecided"
+        ]
+
+    def savings(self) -> Iterator[Saving]:
+        """Of every group, so the first call waits for the whole plan."""
+        for some in self.batches(range(len(self.groups))):
+            for number, plan in zip(some, self.planned(some), strict=True):
+                yield from self.savings_of(number, plan)
+
+    def savings_of(self, number: int, plan: Foreseen) -> Iterator[Saving]:
+        """Of each file that a clean would remove, or that waits for a choice."""
+        group = self.groups[number]
+        for place, size in self.frees_of(number, plan).items():
+            yield Saving(group.kind, group.files[place].path, size, ready=True)
+        for place in self.waiting(number):
+            yield Saving(group.kind, group.files[place].path, group.files[place].size, ready=False)
+
+    def _kept_paths(self, number: int, place: int) -> list[str]:
+        """The file itself, or for a version, those of its exact copies that are kept."""
+        copies = self._copies_of_version(number, place)
+        if copies is None:
+            return [self.groups[number].files[place].path]
+        going = self.outcomes[copies].going
+        return [file.path for n, file in enumerate(self.groups[copies].files) if n not in going]
+
+    def folders_of(self, number: int, place: int) -> list[str]:
+        """The file's folder, and those above it as far as the scanned one."""
+        path = self.path(number, place)
+        root = nearest(path, self.report.roots) or "/"
+        return [folder for folder in with_parents(os.path.dirname(path)) if is_within(folder, root)]
+
+    def reaches(self, number: int, place: int) -> list[Reach]:
+        """The folders of a file that are worth preferring, its own first."""
+        found: list[Reach] = []
+        for folder in self.folders_of(number, place):
+            kinds = [self.groups[reached].kind for reached in self.reached_by(folder)]
+            if found and not kinds:
+                break
+            exact = kinds.count("exact")
+            found.append(Reach(folder, exact=exact, versions=len(kinds) - exact))
+        return found
+
+    def reached_by(self, folder: str) -> dict[int, list[int]]:
+        """The groups that preferring a folder bears on, each with its files in there."""
+        reached = {}
+        for number in range(len(self.groups)):
+            places = self.places(number)
+            inside = [place for place in places if self._lies_in(folder, number, place)]
+            if 0 < len(inside) < len(places) and not self.is_settled(number):
+                reached[number] = inside
+        return reached
+
+    def _lies_in(self, folder: str, number: int, place: int) -> bool:
+        """A version lies wherever one of its exact copies does."""
+        group = self.groups[number]
+        if group.kind == "exact":
+            return is_within(group.files[place].path, folder)
+        return any(is_within(path, folder) for path in self.content(number, place).paths)
+
+
+def key_of(group: Group) -> str:
+    """Names a group by its content, so that the name holds in any order and after a rescan."""
+    return f"copies-{group.digest}" if group.kind == "exact" else f"versions-{group.digest}"
+
+
+def open_review(state: State, report: str | None) -> Review:
+    """The state folder is locked only while loading, so that scans and cleans can go on."""
+    with state.locked():
+        return Review(report_for(state, report), state)
+
+
+def companions(path: str) -> list[str]:
+    families = Families(lambda folder: _names_in(folder, os.stat(folder).st_mtime_ns))
+    try:
+        return [other for other in families.of(path) if other != path]
+    except OSError:
+        return []
+
+
+@lru_cache(1024)
+def _names_in(folder: str, _mtime_ns: int) -> Names:
+    return names_in(folder)
+
+
+def _can_be_reviewed(group: Group) -> bool:
+    known = group.kind == "exact" or all(file.digest for file in group.files)
+    return known and len(group.files) > 1
+
+
+def _is_gone_or_linked(path: str, keeper: str) -> bool:
+    with suppress(OSError):
+        return os.path.samefile(path, keeper)
+    return not os.path.exists(path)

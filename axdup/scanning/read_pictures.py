@@ -1,0 +1,95 @@
+"""Read each new picture once, for both its digest and its fingerprint."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.picture_store import PictureStore
+from axdup.fs import progress
+from axdup.fs.cores import usable_cores
+from axdup.fs.statuses import failure
+from axdup.media.worker import Decoder, Decoders, Loaded
+from axdup.model.files import UNREAD, Files, Mask, Numbers, Rows
+from axdup.model.pictures import Seen
+from axdup.model.tally import Tally
+from axdup.scanning import hashing
+from axdup.scanning.read_files import Hashed, in_order, judged
+from axdup.scanning.types import pictures_in
+
+_BATCH = 16  # pictures
+_NOT_LOADED = Loaded(digest=bytes(32), status=failure(None))
+
+
+def new_pictures(files: Files, wanted: Mask) -> Numbers:
+    unread = wanted & (files.state("digest") == UNREAD) & (files.rows["size"] > 0)
+    return hashing.to_read(files, "digest", unread & pictures_in(files))
+
+
+def read_pictures(files: Files, numbers: Numbers, readers: int, catalogue: Catalogue) -> Tally:
+    """Fills in their rows. One that cannot be read is left to the next reader, which says why."""
+    tally = Tally()
+    threads = min(readers, usable_cores() + 1)  # the spare one works while another waits to read
+    with PictureStore(catalogue.workdir) as store, closing(Decoders()) as decoders:
+        reader = _Reader(files.rows, decoders, store.tried())
+        parts = _batches(numbers, threads)
+        calls = (partial(reader.read, part, files.raw_paths(part)) for part in parts)
+        batches = in_order(calls, threads)
+        for hashed, glances in hashing.saving_between(batches, files, "digest", catalogue):
+            store.add_all(glances)
+            cost = hashing.take_in(files, "digest", _without_failures(hashed), catalogue)
+            progress.advance(cost.bytes_read)
+            tally.add(cost)
+    return tally
+
+
+def _batches(numbers: Numbers, threads: int) -> Iterator[Numbers]:
+    """Smaller towards the end, so that the threads finish together."""
+    while len(numbers):
+        count = min(_BATCH, 1 + len(numbers) // (4 * threads))
+        yield numbers[:count]
+        numbers = numbers[count:]
+
+
+class _Batch(NamedTuple):
+    hashed: Hashed
+    glances: dict[str, Seen]  # by digest
+
+
+class _Reader:
+    def __init__(self, stamps: Rows, decoders: Decoders, tried: set[str]) -> None:
+        self._stamps, self._decoders, self._tried = stamps, decoders, tried
+        self._lock = threading.Lock()
+
+    def read(self, batch: Numbers, paths: list[bytes]) -> _Batch:
+        started, glances = time.time_ns(), dict[str, Seen]()
+        with self._decoders.one() as decoder:
+            found = [self._read_one(decoder, path, glances) for path in paths]
+        digests = b"".join(loaded.digest for loaded in found)
+        statuses = b"".join(loaded.status for loaded in found)
+        return _Batch(judged(self._stamps, batch, digests, statuses, started), glances)
+
+    def _read_one(self, decoder: Decoder, path: bytes, glances: dict[str, Seen]) -> Loaded:
+        loaded = decoder.load(path)
+        if not isinstance(loaded, Loaded):
+            return _NOT_LOADED
+        if self._is_first(digest := loaded.digest.hex()):
+            glances[digest] = decoder.glance(path, digest)
+        return loaded
+
+    def _is_first(self, digest: str) -> bool:
+        with self._lock:
+            is_first = digest not in self._tried
+            self._tried.add(digest)
+        return is_first
+
+
+def _without_failures(hashed: Hashed) -> Hashed:
+    good = np.delete(np.arange(len(hashed.numbers)), list(hashed.failures))
+    digests = np.frombuffer(hashed.hashes, "V32")[good]
+    return Hashed(hashed.numbers[good], digests.tobytes(), {}, hashed.settled[good])

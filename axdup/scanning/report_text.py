@@ -1,0 +1,103 @@
+"""The report as plain text for people."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+from axdup.display import clock, counted, quote, size
+from axdup.model.report import Group, Member, Report, Skipped, version_noun
+from axdup.model.videos import VIDEO_KINDS
+
+# A group mostly frees the size of its keeper, which it has just shown.
+_size = functools.lru_cache(maxsize=1)(size)
+
+WITH_CHOICES = (
+    "The groups show your choices from `axdup review`. The total is without them;"
+    " `axdup clean` gives it with them."
+)
+
+
+def render(report: Report, summary: str, groups: Sequence[str]) -> Iterator[str]:
+    yield from (f"Duplicates in {quote(root)}\n" for root in report.roots)
+    yield summary + "\n"
+    yield from (f"\n{group}" for group in groups)
+    yield from skipped_lines(report.skipped)
+
+
+def summary(report: Report, groups: int, versions: Sequence[Group]) -> str:
+    """`groups` is the number of exact ones, and `versions` are the others."""
+    stats = report.stats
+    text = f"{counted(stats.files, 'file')}, {size(stats.bytes)}: "
+    if groups:
+        text += f"{counted(groups, 'group')} of duplicates,"
+        text += f" {size(stats.reclaimable_bytes)} to reclaim."
+    else:
+        text += "no duplicates."
+    photos = [group.reclaimable_bytes for group in versions if group.kind not in VIDEO_KINDS]
+    videos = [group.reclaimable_bytes for group in versions if group.kind in VIDEO_KINDS]
+    for noun, sizes in ("photos", photos), ("videos", videos):
+        if sizes:
+            text += f" {counted(len(sizes), 'group')} of similar {noun},"
+            text += f" {size(sum(sizes))} to review."
+    if report.skipped:
+        text += f" {len(report.skipped):,} skipped."
+    return text
+
+
+def render_group(group: Group, most: int | None = None) -> str:
+    """`most` is how many of its files to list."""
+    lines = [_title(group)]
+    for member in group.files[:most]:
+        lines.append(_member_line(member))
+    if most and len(group.files) > most:
+        lines.append(f"  ... and {len(group.files) - most:,} more\n")
+    return "".join(lines)
+
+
+def _title(group: Group) -> str:
+    reclaimable = _size(group.reclaimable_bytes)
+    if group.kind != "exact":
+        noun = version_noun(group.kind)
+        return f"{len(group.files)} {noun}s, {group.kind}, {reclaimable} to review\n"
+    copies = len([member for member in group.files if member.link_of is None])
+    return f"{copies} copies of {_size(group.files[0].size)}, {reclaimable} to reclaim\n"
+
+
+def _member_line(member: Member) -> str:
+    label = "copy"
+    note = member.reason or member.note
+    if member.link_of and not note:
+        note = "hard link"
+    if member.kind:
+        label = "like"
+        note = note or f"{member.kind} {member.score:.2f}"
+        if member.start is not None:
+            note += f", starts at {clock(member.start)}"
+        if member.seconds is not None:
+            note = f"{clock(member.seconds)}, {note}"
+        note = f"{member.width}x{member.height}, {note}"
+        if member.damaged:
+            note += f"; damaged: {member.damaged}"
+        if member.holds:
+            note += f"; holds {', '.join(member.holds)}"
+    if member.keep:
+        label = "keep"
+    if note:
+        return f"  {label}  {quote(member.path)}  ({note})\n"
+    return f"  {label}  {quote(member.path)}\n"
+
+
+def to_the_second(time: str) -> str:
+    """From ISO 8601, without the fraction and the zone."""
+    return time[: len("2000-01-01T00:00:00")]
+
+
+def corrupt_lines(paths: Sequence[str]) -> Iterator[str]:
+    if paths:
+        yield "\nPossible corruption: other bytes than before, with the same size and times:\n"
+        yield from (f"  {quote(path)}\n" for path in paths)
+
+
+def skipped_lines(skipped: Sequence[Skipped]) -> Iterator[str]:
+    if skipped:
+        yield f"\nSkipped ({len(skipped):,}):\n"
+        yield from (f"  {quote(item.path)}: {item.reason}\n" for item in skipped)

@@ -1,0 +1,72 @@
+"""Tell a drive that is unplugged from a folder that was emptied.
+
+Each scan notes which folder stands at each of its roots, and at each mount point below them.
+If a later scan finds another folder there, with no files, that is probably a bare mount point.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from axdup.engine.old_scans import folders_in
+from axdup.fs.mounts import mount_points
+from axdup.fs.volumes import volume_of
+from axdup.model.filters import Filter, is_litter
+from axdup.model.paths import nearest
+from axdup.model.settings import Settings
+from axdup.scanning.history import Place, Session
+
+
+def survey(settings: Settings, earlier: Sequence[Session]) -> list[Place]:
+    """The places that hold files, and those that did and now look unplugged."""
+    wanted = Filter(settings)
+    mounted = mount_points()
+    former = {place.path for scan in earlier for place in scan.places or () if place.is_mount}
+    below = filter(wanted.reaches_folder, mounted | former)
+    places = []
+    for path in sorted({*settings.roots, *below}):
+        with suppress(OSError):  # the scan itself tells what cannot be read
+            if _holds_files(path, wanted):
+                places.append(Place(path, _identity(path), path in mounted))
+            elif (known := _last_known(path, earlier)) and known.identity != _identity(path):
+                places.append(replace(known, unplugged=True))
+    return places
+
+
+def _identity(path: str) -> str | None:
+    try:
+        return f"{os.stat(path).st_ino} on {volume_of(path)}"
+    except FileNotFoundError:  # desktops remove the mount point too
+        return None
+
+
+def _holds_files(top: str, wanted: Filter) -> bool:
+    pending = [top]
+    while pending:
+        for entry in _entries(pending.pop()):
+            if not entry.is_dir(follow_symlinks=False):
+                if not is_litter(entry.path):
+                    return True
+            elif wanted.wants_folder(entry.path):
+                pending.append(entry.path)
+    return False
+
+
+def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    with suppress(FileNotFoundError), os.scandir(folder) as entries:
+        yield from entries
+
+
+def _last_known(path: str, earlier: Sequence[Session]) -> Place | None:
+    for scan in reversed(earlier):
+        if scan.places is None:  # from a release that noted none
+            if path in scan.roots:
+                folders = folders_in(scan.job("inventory"))
+                held_files = any(nearest(folder, [path]) for folder, *_ in folders)
+                return Place(path, "", is_mount=False) if held_files else None
+        elif place := next((place for place in scan.places if place.path == path), None):
+            return place
+        elif path in scan.roots or Filter(scan.settings).reaches_folder(path):
+            return None
+    return None

@@ -1,0 +1,1 @@
+"""The history of changes: list them, undo them, and purge their quarantines."""

@@ -1,0 +1,189 @@
+"""Undo and purge with what the quarantines hold, whether or not a journal still lists it."""
+
+import functools
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from axdup.backups.examine_files import note_undone_repairs
+from axdup.catalogue.state_folder import State
+from axdup.change import journal
+from axdup.change.journal import Journal
+from axdup.change.quarantine import Quarantine, quarantines_in, quarantines_of
+from axdup.display import command_line, counted, quote
+from axdup.fs.errors import reason
+from axdup.fs.progress import Listener
+from axdup.model.cleaning import Undone
+from axdup.model.errors import AxdupError
+from axdup.model.filters import QUARANTINE
+from axdup.model.journal import Intent
+from axdup.model.paths import is_within
+from axdup.model.report import Skipped
+from axdup.scanning.history import sessions
+from axdup.undoing import undo, unlisted_files
+
+_NO_COPY = (
+    "No journal lists it, and no exact copy lies in the quarantine's folder or in a scanned one."
+    " `{command}` brings it back"
+)
+
+
+def _is_path(name: str) -> bool:
+    """As opposed to a clean's name, number or time."""
+    return "/" in name or name in (".", "..", QUARANTINE) or os.path.isdir(f"{name}/{QUARANTINE}")
+
+
+class ToPurge(NamedTuple):
+    journals: list[Journal]  # with the files that they lacked, as far as those have copies
+    skipped: list[Skipped]
+    damage: str
+
+
+class Quarantines:
+    """Use it under the state folder's lock."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self.journals = journal.load_all(state.journals)
+        self._unlinked: dict[int, list[Quarantine]] = {}  # that their journal no longer names
+        for log in self.journals:
+            if log.has_hole or not log.events:
+                self._link_by_name(log)
+
+    @functools.cached_property
+    def _scanned(self) -> list[str]:
+        with suppress(AxdupError, OSError):  # an undo must not depend on the scans
+            return sorted({root for session in sessions(self._state) for root in session.roots})
+        return []
+
+    @functools.cached_property
+    def unknown(self) -> list[Quarantine]:
+        """Those in scanned folders that no journal knows of."""
+        found = unlisted_files.unknown_quarantines(self._scanned, self.journals)
+        return list(filter(unlisted_files.has_files, found))
+
+    def _link_by_name(self, log: Journal) -> None:
+        numbered = [x for x in self.unknown if x.number == log.number and x.time <= log.time]
+        time = log.time
+        if not log.has_header:
+            time = max((x.time for x in quarantines_of(log) or numbered), default=time)
+        if own := [x for x in numbered if x.time == time]:
+            self._unlinked[log.number] = own
+            self.unknown = [x for x in self.unknown if x not in own]
+            log.is_damaged = log.has_hole = True
+
+    def to_undo(self, name: str | None) -> list[Journal]:
+        """The latest first."""
+        if name and _is_path(name):
+            return self._at(name)[::-1]
+        if name is None and not any(log.can_be_undone for log in self.journals) and self.unknown:
+            raise AxdupError(
+                "There is no clean to undo in this state folder. To restore a quarantine that it"
+                f" does not know, run: {_undo_command(self.unknown[-1])}"
+            )
+        return [undo.find_clean(self.journals, name)]
+
+    def _at(self, path: str) -> list[Journal]:
+        """The journals of the quarantines there, oldest first. A lost one gets a stand-in."""
+        try:
+            found = quarantines_in(os.path.realpath(path))
+        except OSError as error:
+            raise AxdupError(f"Cannot read {quote(path)}: {reason(error)}.") from None
+        if not found:
+            raise AxdupError(f"{quote(path)} is no quarantine, and has no {QUARANTINE} in it.")
+        standing = (log for log in self.journals if "undone" not in log.events)
+        owners = {x: log for log in standing for x in self._folders_of(log)}
+        logs = (owners.get(x) or self._stand_in(x) for x in found)
+        by_number = {log.number: log for log in logs}
+        return sorted(by_number.values(), key=lambda log: (log.time, log.number))
+
+    def _folders_of(self, log: Journal) -> set[Quarantine]:
+        return {*quarantines_of(log), *self._unlinked.get(log.number, ())}
+
+    def _stand_in(self, found: Quarantine) -> Journal:
+        number = -1 - len(self._unlinked)
+        self._unlinked[number] = [found]
+        return Journal(None, number, found.time, "quarantine", lost_name=found.name)
+
+    def _unlisted(self, log: Journal) -> unlisted_files.Unlisted:
+        standing = [other for other in self.journals if log.file or "undone" not in other.events]
+        return unlisted_files.find(log, standing, self._folders_of(log))
+
+    def undo(self, log: Journal, from_keepers: bool, listener: Listener | None) -> Undone:
+        found = self._unlisted(log)
+        damage = _damage(log, found.intents)
+        log.index(found.intents, ())
+        can_finish = not found.unreadable and not (log.has_hole and log.is_unreadable)
+        try:
+            undone = undo.undo(log, self.journals or [log], from_keepers, listener, can_finish)
+        finally:
+            note_undone_repairs(self._state, log.repairs)
+        return replace(undone, skipped=(*undone.skipped, *found.unreadable), damage=damage)
+
+    def to_purge(self, path: str | None, apply: bool) -> ToPurge:
+        prepared, skipped, damage = [], [], []
+        for log in self._at(path) if path else self.journals:
+            if "undone" not in log.events:
+                found = self._unlisted(log)
+                skipped += found.unreadable
+                if found.intents or (log.is_damaged and any(map(_is_held, log.intents))):
+                    damage += _words_on_damage(log)
+                log = self._with_proven(log, found.intents, skipped, apply)
+            prepared.append(log)
+        return ToPurge(prepared, skipped, " ".join(damage))
+
+    def _with_proven(
+        self, log: Journal, found: list[Intent], skipped: list[Skipped], apply: bool
+    ) -> Journal:
+        """Those with a copy are journalled anew, so that an undo works after their purge too."""
+        if not found:
+            return log
+        folders = sorted(self._folders_of(log))
+        beside = [x.base for x in folders if not x.has_full_paths]
+        proven = unlisted_files.with_keepers(found, [*beside, *self._scanned])
+        rest = {intent.stored for intent in found} - {intent.stored for intent in proven}
+        for stored in sorted(filter(None, rest)):
+            own = next(x for x in folders if is_within(stored, x.folder))
+            skipped.append(Skipped(stored, _NO_COPY.format(command=_undo_command(own))))
+        if not (apply and proven):
+            log.index(proven, ())
+            return log
+        if not log.file:
+            with self._state.explaining():
+                log = journal.begin(self._state.journals, log.action, log.time)
+            log.note("finished")
+        log.add(proven, ())
+        return log
+
+
+def _undo_command(found: Quarantine) -> str:
+    return command_line(["axdup", "undo", found.folder])
+
+
+def _is_held(intent: Intent) -> bool:
+    return bool(intent.stored and os.path.lexists(intent.stored))
+
+
+def _words_on_damage(log: Journal) -> list[str]:
+    return [f"The journal {quote(str(log.file.path))} is damaged."] if log.file else []
+
+
+def _damage(log: Journal, found: Sequence[Intent]) -> str:
+    if not log.file or not (log.is_damaged or found):
+        return ""
+    said = _words_on_damage(log)
+    if found:
+        said.append(
+            f"It lacks {counted(len(found), 'file')} that lay in the quarantine, whose bytes"
+            " could therefore not be checked."
+        )
+    if log.has_hole:
+        said.append(
+            "Whatever else it lacks, such as a deleted copy, was not undone."
+            f" If a {QUARANTINE} folder is left, `axdup undo FOLDER` restores what is in it."
+        )
+    elif not found:
+        said.append("Its spare copy had all that it lacks.")
+    return " ".join(said)

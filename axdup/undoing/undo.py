@@ -1,0 +1,208 @@
+"""Reverse a clean or an import."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+
+from axdup.change import quarantine, registry
+from axdup.change.journal import Journal
+from axdup.change.restore import CameBackChanged, Kept, Lost, NameTaken, Restorer, Unplugged
+from axdup.display import quote
+from axdup.fs.aliases import Aliases
+from axdup.fs.errors import Refused, explain
+from axdup.fs.progress import Listener
+from axdup.fs.volumes import Volumes
+from axdup.importing import new_folders
+from axdup.importing.read_sources import Sources
+from axdup.importing.undo_import import OnlyCopy, Withdrawal
+from axdup.model.cleaning import Undone
+from axdup.model.companions import is_sidecar
+from axdup.model.errors import AxdupError
+from axdup.model.families import Families
+from axdup.model.journal import (
+    AdditionIntent,
+    EventName,
+    FolderIntent,
+    ImportIntent,
+    Intent,
+    RmdirIntent,
+)
+from axdup.model.report import Skipped
+
+
+def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
+    """By default the last clean that is not undone."""
+    for journal in reversed(journals):
+        if name in (journal.name, str(journal.number), journal.time, f"{journal.time}Z"):
+            if journal.status == "undone":
+                raise AxdupError(f"{journal.name} is undone already.")
+            return journal
+        if name is None and journal.can_be_undone:
+            return journal
+    if name is None:
+        raise AxdupError("There is no clean to undo.")
+    raise AxdupError(f"There is no clean {name!r}. `axdup history` lists them.")
+
+
+def undo(
+    journal: Journal,
+    journals: Sequence[Journal],
+    from_keepers: bool = False,
+    listener: Listener | None = None,
+    can_finish: bool = True,
+) -> Undone:
+    """After an undo that lost files, another tries only those, and what was kept for them.
+
+    Without `can_finish`, something that could not be read is left for a later undo.
+    """
+    intents = [
+        intent
+        for intent in reversed(journal.intents)
+        if not isinstance(intent, ImportIntent)
+        if not journal.lost or intent.path in journal.lost or isinstance(intent, AdditionIntent)
+    ]
+    paths = {intent.path for intent in (*intents, *journal.imports)}
+    if listener:
+        listener.stage("Undoing", len(intents) + len(journal.imports), "file")
+    with Aliases() as aliases:
+        attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers), listener)
+        photos = [intent for intent in intents if _is_photo(intent)]
+        rest = [intent for intent in intents if not _is_photo(intent)]
+        attempt.restore_photos(photos)
+        attempt.try_taken_names_again(photos)
+        attempt.restore_the_rest(rest)
+        attempt.try_taken_names_again(rest)
+        # What a file was kept for may have come back since.
+        attempt.restore_the_rest([intent for intent in intents if attempt.is_kept(intent)])
+        attempt.withdraw(journal.imports)  # last, since their sources must be back
+    if paths and attempt.unplugged >= len(paths):
+        first = attempt.skipped[0]
+        raise AxdupError(
+            f"Cannot restore {quote(first.path)}: {first.reason}. Nothing was changed."
+        )
+    tidied = quarantine.tidy(journal)
+    tidied &= new_folders.tidy(journal.intents + journal.taken_back)
+    if tidied and not attempt.skipped and can_finish:
+        event: EventName = "partly undone" if attempt.awaits_sources else "undone"
+        journal.note(event, lost=[item.path for item in attempt.lost])
+    return Undone(
+        name=journal.name,
+        restored=attempt.restored,
+        skipped=tuple(attempt.skipped),
+        lost=tuple(attempt.lost),
+        incomplete=tuple(attempt.restorer.incomplete),
+        taken_back=len(attempt.taken_back - attempt.kept.keys()),
+        kept=tuple(Skipped(path, why) for path, why in attempt.kept.items()),
+        awaits_sources=attempt.awaits_sources,
+    )
+
+
+def _is_photo(intent: Intent) -> bool:
+    """These come back first. A folder is made before its files, and gets its times after them."""
+    if isinstance(intent, RmdirIntent | FolderIntent):
+        return isinstance(intent, RmdirIntent)
+    return not isinstance(intent, AdditionIntent) and not is_sidecar(intent.path)
+
+
+class _Attempt:
+    def __init__(self, restorer: Restorer, listener: Listener | None) -> None:
+        self.restorer, self._listener = restorer, listener
+        self.restored = self.unplugged = 0
+        self.skipped: list[Skipped] = []
+        self.lost: list[Skipped] = []
+        self.taken_back: set[str] = set()  # the files that the clean had made or added to
+        self.kept: dict[str, str] = {}  # those of them that stay, with the reason
+        self.awaits_sources = False  # whether an imported file stays as the only copy
+        self._stuck: set[str] = set()
+        self._taken: set[str] = set()  # those of them whose names seemed to have other files
+        self._changed: set[str] = set()  # lost, but no stranger has their names
+
+    def is_kept(self, intent: Intent) -> bool:
+        return isinstance(intent, AdditionIntent) and intent.path in self.kept
+
+    def restore_photos(self, intents: Sequence[Intent]) -> None:
+        for intent in intents:
+            self._restore(intent)
+            self._advance(1)
+
+    def restore_the_rest(self, intents: Sequence[Intent]) -> None:
+        """No sidecar is put beside a stranger that has taken its photo's name."""
+        lost = {item.path for item in self.lost}
+        taken = {item.path for item in self.skipped + self.lost if os.path.lexists(item.path)}
+        taken -= self._changed
+        related = Families.among([*taken, *(intent.path for intent in intents)])
+        for intent in intents:
+            self._advance(0 if self.is_kept(intent) else 1)  # a second try is not counted
+            members = related.of(intent.path)
+            family = set(members) if len(members) > 1 else set()
+            if family & taken and not isinstance(intent, AdditionIntent):
+                hopeless = family & lost
+                failures = self.lost if hopeless else self.skipped
+                failures.append(Skipped(intent.path, "Its photo could not be restored"))
+            else:
+                self._restore(intent)
+
+    def try_taken_names_again(self, intents: Sequence[Intent]) -> None:
+        """A journal may have one file under two paths. Until it is back under the one, a mount
+        may remember it under the other, which then looks taken.
+        """
+        paths, self._taken = self._taken & {intent.path for intent in intents}, set()
+        self.skipped = [item for item in self.skipped if item.path not in paths]
+        self._stuck -= paths
+        for intent in intents:
+            if intent.path in paths:
+                self._restore(intent)
+
+    def withdraw(self, intents: Sequence[ImportIntent]) -> None:
+        by_family = defaultdict(list)
+        for intent in intents:
+            by_family[intent.family].append(intent)
+        with Sources() as sources:
+            withdrawal = Withdrawal(intents, self.restorer, sources)
+            for family in by_family.values():
+                self._withdraw_family(family, withdrawal)
+                self._advance(len(family))
+
+    def _advance(self, files: int) -> None:
+        if self._listener:
+            self._listener.advance(files)
+
+    def _withdraw_family(self, family: list[ImportIntent], withdrawal: Withdrawal) -> None:
+        suffix = " (it, or a companion)" if len(family) > 1 else ""
+        try:
+            family = withdrawal.present(family)
+            withdrawal.remove(family)
+        except Kept as why:
+            self.kept.update({intent.path: f"{why}{suffix}" for intent in family})
+            self.awaits_sources |= isinstance(why, OnlyCopy)
+        except (Refused, OSError) as error:
+            self.skipped += [Skipped(intent.path, explain(error) + suffix) for intent in family]
+            if isinstance(error, Unplugged):
+                self.unplugged += len(family)
+        else:
+            self.taken_back.update(intent.path for intent in family)
+
+    def _restore(self, intent: Intent) -> None:
+        if isinstance(intent, AdditionIntent) and intent.path in self._stuck:
+            return  # what was added to a file is taken back in order
+        try:
+            changed = registry.undo(intent, self.restorer)
+        except Kept as why:
+            self.kept.setdefault(intent.path, str(why))
+        except Lost as why:
+            self.lost.append(Skipped(intent.path, str(why)))
+            if isinstance(why, CameBackChanged):
+                self._changed.add(intent.path)
+        except (Refused, OSError) as error:
+            self.skipped.append(Skipped(intent.path, explain(error)))
+            self._stuck.add(intent.path)
+            if isinstance(error, NameTaken):
+                self._taken.add(intent.path)
+            if isinstance(error, Unplugged):
+                self.unplugged += 1
+        else:
+            self.kept.pop(intent.path, None)  # a second undo may find it halfway back
+            if changed and isinstance(intent, AdditionIntent):
+                self.taken_back.add(intent.path)
+            elif changed:
+                self.restored += 1

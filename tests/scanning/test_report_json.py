@@ -1,0 +1,78 @@
+"""The report's JSON is spelled as the standard library spells it, and reads back whole."""
+
+import json
+import os
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from axdup.model import json_text
+from axdup.model.errors import AxdupError
+from axdup.model.report import Group, Member, Report, Skipped, Stats
+from axdup.scanning import report_file, report_json
+from tests.support.helpers import ODD_NAMES
+
+LOOKS_LIKE_THE_LAYOUT = '],\n "skipped": [\n "groups": ['
+
+names = st.sampled_from([*ODD_NAMES, LOOKS_LIKE_THE_LAYOUT, "\x7f", "😀"]) | st.binary(
+    min_size=1, max_size=6
+).filter(lambda raw: b"/" not in raw and b"\0" not in raw).map(os.fsdecode)
+paths = names.map(lambda name: f"/photos/x{name}")
+sizes = st.integers(0, 2**62)
+copies = st.builds(Member, paths, sizes, st.booleans(), link_of=st.none() | paths)
+versions = st.builds(
+    Member,
+    paths,
+    sizes,
+    st.booleans(),
+    digest=st.just("cd"),
+    kind=st.just("exact"),
+    score=st.integers(0, 1000).map(lambda thousandths: thousandths / 1000),
+    width=sizes,
+    height=sizes,
+)
+
+
+def tuples_of(items, most):
+    return st.lists(items, max_size=most).map(tuple)
+
+
+groups = st.builds(Group, st.just("exact"), st.just("ab"), sizes, tuples_of(copies | versions, 3))
+reports = st.builds(
+    Report,
+    roots=tuples_of(paths, 2),
+    references=tuples_of(paths, 2),
+    stats=st.builds(Stats, sizes, sizes, sizes),
+    groups=tuples_of(groups, 4),
+    skipped=tuples_of(st.builds(Skipped, paths, names), 2),
+)
+
+
+def saved(report, folder):
+    path = folder / "report.json"
+    text = "".join(report_json.render(report, map(report_json.render_group, report.groups)))
+    path.write_text(text, "ascii")
+    return path
+
+
+@given(st.lists(st.text() | names | sizes | st.booleans() | st.none()))
+def test_values_are_spelled_as_the_standard_library_spells_them(values):
+    assert json_text.encode({"values": values}) == json.dumps({"values": values})
+
+
+@given(reports, st.integers(0, 5))
+def test_a_report_reads_back_whole_or_as_far_as_asked(tmp_path, report, count):
+    path = saved(report, tmp_path)
+    assert report_file.load(path) == report
+    assert report_file.load_start(path, count) == replace(report, groups=report.groups[:count])
+
+
+def test_the_start_of_a_report_is_read_without_parsing_the_rest(tmp_path):
+    first, second = (Group("exact", digest, 1, (Member("/a", 1, True),)) for digest in ("a", "b"))
+    path = saved(Report(("/",), Stats(2, 2, 2), (first, second), ()), tmp_path)
+    path.write_text(path.read_text().replace('"digest": "b"', "not JSON"))
+    assert report_file.load_start(path, 1).groups == (first,)
+    with pytest.raises(AxdupError, match="is not a scan's JSON report"):
+        report_file.load(path)
