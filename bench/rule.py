@@ -17,7 +17,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 import axdup
-from axdup.media.closely import compare
+from axdup.media.pictures.compare_pixels import compare
 from axdup.model.rule import Finding
 from bench.measure import target
 from tests.support.derived import (

@@ -26,8 +26,8 @@ import numpy as np
 from PIL import Image
 
 from axdup.catalogue.picture_store import PictureStore
-from axdup.media.fingerprint import sketch
 from axdup.media.metadata.reading import assets_of
+from axdup.media.pictures.fingerprint import sketch
 from axdup.model.filetypes import is_picture
 from axdup.model.report import Group
 from bench.measure import ROUNDS, in_turn, target, timed

@@ -49,7 +49,7 @@ def analysis(sliceno: int, slices: int, job: Job, prepare_res: list[Group]) -> F
 
 
 def synthesis(job: Job, prepare_res: list[Group], analysis_res: Iterable[Found]) -> Overview:
-    from axdup.media.sheet import draw
+    from axdup.media.contact_sheet import draw
 
     found = {number: result for part in analysis_res for number, result in part.items()}
     previews = {number: result for number, result in found.items() if isinstance(result, Preview)}

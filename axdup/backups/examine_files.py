@@ -19,7 +19,7 @@ from axdup.fs.opened import Decayed, Gone, Opened
 from axdup.fs.progress import Listener
 from axdup.fs.statuses import clamped, signed
 from axdup.fs.uncached import digest_on_disk
-from axdup.media.changes import judge_change
+from axdup.media.judge_change import judge_change
 from axdup.model.changes import Hint, Kind, hint_of_dates
 from axdup.model.decay import OTHER_BYTES, UNOPENABLE, UNREADABLE
 from axdup.model.drives import DriveFile, Lapse, Whereabouts

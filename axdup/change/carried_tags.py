@@ -13,8 +13,8 @@ from axdup.change.journal import Journal
 from axdup.display import quote
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Gone, Opened, digest_at, status_at
-from axdup.media.assets import read_assets, sidecars_of
 from axdup.media.metadata.merge_xmp import CannotMerge, merged
+from axdup.media.read_assets import read_assets, sidecars_of
 from axdup.model.assets import cannot_be_carried, holds
 from axdup.model.carrying import is_xmp_of
 from axdup.model.companions import is_xmp

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from axdup.comparing.scanned_files import File
 from axdup.fs.errors import Refused, reason
-from axdup.media.assets import sidecars_of
-from axdup.media.judge import Judge
+from axdup.media.judge_version import Judge
+from axdup.media.read_assets import sidecars_of
 from axdup.model.report import Group, Member
 from axdup.model.rule import Judgement
 from axdup.model.video_rule import SLACK

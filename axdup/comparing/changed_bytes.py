@@ -9,7 +9,7 @@ import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import add_damage
-from axdup.media.changes import judge_change
+from axdup.media.judge_change import judge_change
 from axdup.model import decay
 from axdup.model.changes import Change, Hint, Kind
 from axdup.model.files import KNOWN, UNREAD, UNSETTLED, Files

@@ -23,7 +23,7 @@ from axdup.comparing.scanned_files import File, ScannedFiles
 from axdup.display import quote
 from axdup.fs.progress import Listener, shown_to
 from axdup.fs.uncached import drop_from_cache
-from axdup.media.judge import Judge
+from axdup.media.judge_version import Judge
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.filters import Filter

@@ -33,7 +33,7 @@ from axdup.importing.import_tags import TagReader, add_sidecars
 from axdup.importing.import_versions import ImportVersions
 from axdup.importing.layout import Layout
 from axdup.importing.run_import import carry_out
-from axdup.media.judge import Judge
+from axdup.media.judge_version import Judge
 from axdup.model.cleaning import Operation
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require

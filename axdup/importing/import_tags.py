@@ -14,10 +14,10 @@ from axdup.importing.albums import albums_of
 from axdup.importing.import_plan import Arrival, ImportPlan, SourceFile
 from axdup.importing.import_planner import families_of, owner_of
 from axdup.media import worker
-from axdup.media.assets import sidecars_of
 from axdup.media.metadata.merge_xmp import CannotMerge, merged
 from axdup.media.metadata.reading import sidecar_tags
 from axdup.media.metadata.write_xmp import document_of
+from axdup.media.read_assets import sidecars_of
 from axdup.model import assets, carrying
 from axdup.model.assets import Tags
 from axdup.model.companions import is_sidecar, may_have_tags

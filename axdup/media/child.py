@@ -9,15 +9,15 @@ from blake3 import blake3
 from axdup.fs.errors import CHANGED, Refused, reason
 from axdup.fs.opened import Opened
 from axdup.fs.statuses import packed
-from axdup.media.decode import MAX_BYTES, UndecodableError
-from axdup.media.fingerprint import fingerprint, sketch
 from axdup.media.metadata.jpeg import damage, with_end_marker
 from axdup.media.metadata.reading import all_in_sidecar, assets_of
-from axdup.media.picture_makeup import makeup_of_picture
-from axdup.media.pixels import pixel_digest
-from axdup.media.preview import preview
+from axdup.media.pictures.decode import MAX_BYTES, UndecodableError
+from axdup.media.pictures.fingerprint import fingerprint, sketch
+from axdup.media.pictures.picture_preview import preview
+from axdup.media.pictures.picture_soundness import makeup_of_picture
+from axdup.media.pictures.pixel_digest import pixel_digest
+from axdup.media.pictures.strip import strip
 from axdup.media.serving import serve, words
-from axdup.media.strip import strip
 from axdup.media.worker import Loaded, Request
 from axdup.model.assets import Tags
 from axdup.model.pictures import Failure, Seen
@@ -111,7 +111,7 @@ def _sidecar(path: str) -> Tags | Failure:
 
 
 def _compare(data: bytes, path: str, request: Request, held: _Held) -> Finding | Failure:
-    from axdup.media.closely import compare  # OpenCV is optional, and slow to load
+    from axdup.media.pictures.compare_pixels import compare  # OpenCV is optional, and slow to load
 
     keeper = os.fsdecode(request.keeper)
     kept = held.take(keeper, request.keeper_digest)

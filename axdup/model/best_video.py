@@ -16,8 +16,8 @@ from axdup.model.best_version import Decision
 from axdup.model.keeper import Chooser
 from axdup.model.videos import STRETCH_DERIVATION, Video, VideoTraits
 
-VIDEO_ASSETS_DERIVATION = "video-assets-5"  # media/videos/assets.py
-KINSHIP_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/kinship.py
+VIDEO_ASSETS_DERIVATION = "video-assets-5"  # media/videos/video_assets.py
+KINSHIP_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/compare_encodings.py
 
 _AS_LARGE = 0.9  # of the pixels; bars are not found to the pixel
 _AS_FAST = 0.9  # of the frame rate

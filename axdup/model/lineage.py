@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from axdup.model.pictures import FINGERPRINT_DERIVATION
 
-# media/strip.py and media/lineage.py
+# media/pictures/strip.py and media/pictures/compare_quality.py
 LINEAGE_DERIVATION = f"strip-1 {FINGERPRINT_DERIVATION}"
 
 

@@ -11,13 +11,13 @@ KINDS = ("same-pixels", "same-photo", "similar")  # strongest first
 
 # What is stored of a picture says which code derived it. Raise the number when that code's answers
 # change, and they are derived again.
-FINGERPRINT_DERIVATION = "decoded-1"  # media/decode.py and media/fingerprint.py
+FINGERPRINT_DERIVATION = "decoded-1"  # media/pictures/decode.py and media/pictures/fingerprint.py
 ON_BLACK_DERIVATION = f"on-black-1 {FINGERPRINT_DERIVATION}"
 ASSETS_DERIVATION = "assets-3"  # media/metadata/ and media/parts/
-PIXELS_DERIVATION = "pixels-1"  # media/pixels.py
+PIXELS_DERIVATION = "pixels-1"  # media/pictures/pixel_digest.py
 # match/pictures/verify.py and matching.py, which build on both of those
 VERDICT_DERIVATION = f"aligned-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"
-SKETCH_DERIVATION = f"embedded-2 {FINGERPRINT_DERIVATION}"  # media/embedded.py
+SKETCH_DERIVATION = f"embedded-2 {FINGERPRINT_DERIVATION}"  # media/pictures/embedded_thumbnail.py
 # That of a verdict of "different" for which a sketch was enough
 DISMISSAL_DERIVATION = f"{VERDICT_DERIVATION} {SKETCH_DERIVATION}"
 

@@ -22,7 +22,7 @@ def kinds_up_to(asked: Iterable[str]) -> frozenset[str]:
     return frozenset(kind for name in asked for kind in COVERED[name])
 
 
-# media/closely.py and the modules that it builds on
+# media/pictures/compare_pixels.py and the modules that it builds on
 FINDING_DERIVATION = f"closely-6 {LINEAGE_DERIVATION} {PIXELS_DERIVATION}"
 
 

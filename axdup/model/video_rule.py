@@ -26,7 +26,7 @@ from axdup.model.videos import (
     VideoTraits,
 )
 
-# media/videos/closely.py and the modules that it builds on
+# media/videos/compare_frames.py and the modules that it builds on
 VIDEO_FINDING_DERIVATION = f"throughout-4 {STRETCH_DERIVATION}"
 DAMAGE_DERIVATION = f"damage-1 {VIDEO_FINDING_DERIVATION}"  # what a finding says of one content
 SLACK = 0.25  # seconds, by which encoders and frame rates shift a video or change its length

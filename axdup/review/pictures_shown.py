@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 from axdup.fs.cores import usable_cores
-from axdup.media.assets import read_assets
 from axdup.media.previews import Previews
+from axdup.media.read_assets import read_assets
 from axdup.model import differences
 from axdup.model.assets import Assets
 from axdup.model.differences import Alignment, Differences, Span

@@ -24,7 +24,7 @@ from axdup.comparing.disk_reads import DiskReads
 from axdup.fs import atomic, batches, mounts, plain_batches, volumes, watching
 from axdup.importing import import_files, run_import
 from axdup.importing.import_plan import Arrival, ImportPlan, ImportRequest, InPack, Move, SourceFile
-from axdup.media.assets import sidecars_of
+from axdup.media.read_assets import sidecars_of
 from axdup.model.assets import Assets, Tags, with_sidecars
 from axdup.model.plan import Damage, DetailedPlan, Dropped, PlannedOperation, Request
 from axdup.model.settings import ScanOptions

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from axdup.media import makeup
-from axdup.media.changes import judge_change
+from axdup.media import soundness
+from axdup.media.judge_change import judge_change
 from axdup.model.changes import Hint, Kind, hint_of_dates
 from tests.support import videos
 from tests.support.cameras import shot
@@ -152,7 +152,7 @@ def test_other_types_go_by_what_can_be_checked_and_then_by_their_times(judge):
 
 
 def test_videos_are_judged_without_the_video_extra(files, judge, monkeypatch):
-    monkeypatch.setattr(makeup, "is_installed", lambda _: False)
+    monkeypatch.setattr(soundness, "is_installed", lambda _: False)
     right, dated = files["mp4"]
     assert judge("mp4", right, dated) == Kind.EDITED
     assert judge("mp4", right, flipped(right)) == Kind.DAMAGED

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFilter
 import axdup as api
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.prepare_plan import decisions_for
-from axdup.media.assets import read_sidecar
+from axdup.media.read_assets import read_sidecar
 from axdup.model import extras
 from axdup.model.assets import Place
 from axdup.model.review import Decision

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from axdup.match.pictures.candidates import Index, leads_of
-from axdup.media.describe import ANCHORS, describe, orientations
+from axdup.media.pictures.descriptors import ANCHORS, describe, orientations
 from axdup.media.turns import turned
 from axdup.model.pictures import SIDE, Fingerprint, Traits
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 
-from axdup.media.lineage import lineage
-from axdup.media.strip import strip
+from axdup.media.pictures.compare_quality import lineage
+from axdup.media.pictures.strip import strip
 from axdup.model.lineage import Flaw
 from axdup.scanning import report_file
 from tests.support.helpers import write

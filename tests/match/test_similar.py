@@ -20,8 +20,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps, TiffImagePlugin
 
 from axdup.match.pictures.verify import compare
-from axdup.media import describe, worker
-from axdup.media.fingerprint import fingerprint
+from axdup.media import worker
+from axdup.media.pictures import descriptors
+from axdup.media.pictures.fingerprint import fingerprint
 from axdup.media.turns import turned
 from tests.support.changes import CHANGES, changed
 from tests.support.helpers import ax_run, groups_in, snapshot, wait_for, write
@@ -264,6 +265,8 @@ def test_many_near_identical_pictures_take_few_comparisons_each(project, root):
 @given(st.integers(0, 99), st.integers(0, 7))
 def test_turning_a_vector_equals_describing_the_turned_picture(seed, orientation):
     original = fingerprint(encoded(ImageOps.grayscale(picture(seed, 128, 128)), "PNG"), "x")
-    grey = turned(describe.grey_of(original), orientation).astype(np.uint8)
-    expected = describe.describe(original._replace(grey=grey.tobytes()))[0]
-    assert describe.orientations(describe.describe(original)[0])[orientation] @ expected > 0.999
+    grey = turned(descriptors.grey_of(original), orientation).astype(np.uint8)
+    expected = descriptors.describe(original._replace(grey=grey.tobytes()))[0]
+    assert (
+        descriptors.orientations(descriptors.describe(original)[0])[orientation] @ expected > 0.999
+    )

@@ -10,8 +10,8 @@ from blake3 import blake3
 
 from axdup.catalogue.video_store import VideoStore
 from axdup.match.videos.keepers import VideoKeepers
-from axdup.media.videos.assets import assets
 from axdup.media.videos.outline import outline
+from axdup.media.videos.video_assets import assets
 from axdup.model.assets import Camera, Place, holds
 from axdup.model.keeper import Chooser, Content, Copy
 from axdup.model.places import Places

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageDraw, ImageEnhance
 
-from axdup.media import blocks, quantisation
-from axdup.media.closely import compare
+from axdup.media.pictures import jpeg_blocks, quantisation
+from axdup.media.pictures.compare_pixels import compare
 from axdup.model.rule import Finding
 from tests.support.cameras import with_exif
 from tests.support.derived import (
@@ -190,7 +190,7 @@ def test_an_encoders_quick_arithmetic_may_err_in_a_few_waves():
     """As ImageMagick's does, by about these amounts."""
     small, errors = np.asarray(shrunk(SEEN, 0.6)), np.zeros(64, np.float32)
     errors[1:4] = -1.7, -0.9, 1.8
-    pattern = np.tile(blocks.pixels_of(errors)[0], (24, 36))[..., None]
+    pattern = np.tile(jpeg_blocks.pixels_of(errors)[0], (24, 36))[..., None]
     dither = np.random.default_rng(0).random(small.shape)
     erring = Image.fromarray((small + pattern + dither).clip(0, 255).astype(np.uint8))
     assert found(saved(erring, quality=80)) is Finding.DERIVED
@@ -198,11 +198,11 @@ def test_an_encoders_quick_arithmetic_may_err_in_a_few_waves():
 
 def test_an_encoder_may_round_down_to_save_bits():
     small = np.asarray(shrunk(SEEN, 0.6).convert("L"))
-    steps = blocks.jpeg_channels(saved(SEEN, quality=70))[0].steps
-    plane = blocks.Blocks(small)
-    waves = blocks.waves(plane[np.arange(plane.count)])
+    steps = jpeg_blocks.jpeg_channels(saved(SEEN, quality=70))[0].steps
+    plane = jpeg_blocks.Blocks(small)
+    waves = jpeg_blocks.waves(plane[np.arange(plane.count)])
     waves[:, 1:] = (np.trunc(waves / steps) * steps)[:, 1:]
-    pixels = blocks.pixels_of(waves).reshape(24, 36, 8, 8).swapaxes(1, 2).reshape(small.shape)
+    pixels = jpeg_blocks.pixels_of(waves).reshape(24, 36, 8, 8).swapaxes(1, 2).reshape(small.shape)
     thrifty = Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
     assert found(saved(thrifty, quality=70), saved(SEEN.convert("L"), "PNG")) is Finding.DERIVED
 
@@ -218,11 +218,11 @@ def test_a_jpegs_channels_are_read_as_they_are_stored(width, height, subsampling
     """Each wave must be near a multiple of its step, even where the decoder clips it."""
     harsh = ImageEnhance.Contrast(picture(width, width, height)).enhance(4)
     data = saved(harsh, quality=40, subsampling=subsampling, progressive=progressive)
-    for channel in blocks.jpeg_channels(data):
+    for channel in jpeg_blocks.jpeg_channels(data):
         plane, steps, *_ = channel.dimmed or channel
-        whole = blocks.Blocks(plane[: len(plane) // 8 * 8, : plane.shape[1] // 8 * 8])
-        waves = blocks.waves(whole[np.arange(whole.count)] - 128)
-        assert np.abs(waves - blocks.rounded(waves, steps)).max() <= 4  # half a level, 8 times
+        whole = jpeg_blocks.Blocks(plane[: len(plane) // 8 * 8, : plane.shape[1] // 8 * 8])
+        waves = jpeg_blocks.waves(whole[np.arange(whole.count)] - 128)
+        assert np.abs(waves - jpeg_blocks.rounded(waves, steps)).max() <= 4  # half a level, 8 times
 
 
 @pytest.mark.parametrize(("orientation", "degrees"), [(3, 180), (6, -90), (8, 90)])

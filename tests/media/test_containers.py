@@ -17,11 +17,12 @@ from PIL import Image, ImageOps
 from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.assets import examined_assets
 from axdup.match.pictures.revisit import revisit
-from axdup.media import jxl, worker
-from axdup.media.decode import UndecodableError, decode
-from axdup.media.fingerprint import fingerprint, sketch
+from axdup.media import worker
 from axdup.media.metadata.reading import assets_of
-from axdup.media.pixels import pixel_digest
+from axdup.media.pictures import jxl
+from axdup.media.pictures.decode import UndecodableError, decode
+from axdup.media.pictures.fingerprint import fingerprint, sketch
+from axdup.media.pictures.pixel_digest import pixel_digest
 from axdup.model.assets import Container, holds
 from axdup.model.pictures import Match, Verdict
 from axdup.model.settings import Settings

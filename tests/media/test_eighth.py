@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from axdup.media.eighth import IS_COMPILED, eighth
+from axdup.media.pictures.jpeg_eighth import IS_COMPILED, eighth
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.matching import Verifier
 from axdup.match.pictures.verify import examine
 from axdup.media import worker
-from axdup.media.fingerprint import fingerprint, sketch
+from axdup.media.pictures.fingerprint import fingerprint, sketch
 from axdup.model.keeper import Content, Copy
 from axdup.model.pictures import Seen
 from axdup.model.settings import Settings

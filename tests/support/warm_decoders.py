@@ -20,10 +20,10 @@ ADDRESS = "AXDUP_TESTS_WARM_DECODERS"
 _DECODERS = ("axdup.media.child", "axdup.media.videos.child")
 _PRELOADED = (
     *_DECODERS,
-    "axdup.media.closely",
-    "axdup.media.videos.assets",
-    "axdup.media.videos.closely",
-    "axdup.media.videos.kinship",
+    "axdup.media.pictures.compare_pixels",
+    "axdup.media.videos.video_assets",
+    "axdup.media.videos.compare_frames",
+    "axdup.media.videos.compare_encodings",
     "axdup.media.videos.outline",
 )
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from axdup.match.pictures.verify import find_warp, fit, judge
-from axdup.media.fingerprint import fingerprint, inner_box
+from axdup.media.pictures.fingerprint import fingerprint, inner_box
 from axdup.media.turns import swaps_sides
 from axdup.model.differences import Alignment
 from axdup.model.pictures import SIDE

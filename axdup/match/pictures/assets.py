@@ -2,7 +2,7 @@
 
 from axdup.catalogue.picture_store import PictureStore
 from axdup.media import worker
-from axdup.media.assets import add_sidecars
+from axdup.media.read_assets import add_sidecars
 from axdup.model.assets import Assets
 from axdup.model.pictures import Failure
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from axdup.match.versions import Leads
-from axdup.media.describe import ANCHORS, DIMENSIONS, Floats, describe, orientations
+from axdup.media.pictures.descriptors import ANCHORS, DIMENSIONS, Floats, describe, orientations
 from axdup.model.pictures import Fingerprint
 
 _LEAST_COSINE = 0.8

@@ -7,7 +7,7 @@ from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.assets import examined_assets
 from axdup.match.versions import Verify
 from axdup.media import worker
-from axdup.media.lineage import lineage
+from axdup.media.pictures.compare_quality import lineage
 from axdup.model.assets import Assets
 from axdup.model.best_version import Contender, Picture, VersionChooser, held_by
 from axdup.model.keeper import Chooser, Content

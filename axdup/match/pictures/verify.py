@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from axdup.media.describe import (
+from axdup.media.pictures.descriptors import (
     ANCHORS,
     MIDDLE,
     Floats,

@@ -9,8 +9,8 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from axdup.media.boxes import box, boxes
-from axdup.media.decode import open_image
 from axdup.media.metadata.exif import Exif, directories
+from axdup.media.pictures.decode import open_image
 
 _PHOTOSHOP_IPTC, _PHOTOSHOP_EXIF, _PHOTOSHOP_XMP = 0x404, 0x422, 0x424
 _TIFF_IPTC = 33723

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from PIL import Image, ImageSequence
 from PIL.JpegImagePlugin import JpegImageFile
 
-from axdup.media.decode import check_size, is_see_through
 from axdup.media.metadata import jpeg
+from axdup.media.pictures.decode import check_size, is_see_through
 from axdup.model.assets import Condition
 
 _LOSSY_TIFF = ("jpeg", "tiff_jpeg", "webp")

@@ -10,7 +10,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from axdup.media.boxes import box
 from axdup.media.metadata.jpeg import after_picture
-from axdup.media.structure import bit_depth, frame_count
+from axdup.media.pictures.structure import bit_depth, frame_count
 from axdup.model.assets import Container
 
 _PHOTOSHOP_LAYERS = 37724

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from PIL import ExifTags
 
-from axdup.media.decode import open_unless_raw
 from axdup.media.metadata import blocks, condition, container, exif, iptc, properties, takeout, xmp
 from axdup.media.parts.reading import with_parts, with_tags_of_raw
+from axdup.media.pictures.decode import open_unless_raw
 from axdup.model.assets import Assets, Condition, Container, Tags, merged
 
 _EMPTY_EXIF = 32  # bytes; a longer block in which no tag can be found is broken

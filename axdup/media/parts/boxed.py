@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from axdup.media import avif, jxl
 from axdup.media.boxes import box, boxes
 from axdup.media.metadata.blocks import ADOBE_XMP, JP2_EXIF
 from axdup.media.parts import photoshop, tiff
 from axdup.media.parts.inventory import Inventory, shown
+from axdup.media.pictures import avif, jxl
 from axdup.model import how_written
 
 _ALPHA = b"auxid:1\0", b"auxiliary:alpha\0"

@@ -12,7 +12,7 @@ from axdup.fs.errors import CHANGED, Refused, reason
 from axdup.fs.hashed_reads import HashedReads
 from axdup.fs.opened import Opened
 from axdup.media.serving import serve, words
-from axdup.media.videos.container import UnreadableVideo
+from axdup.media.videos.open_video import UnreadableVideo
 from axdup.media.videos.worker import Request
 from axdup.model.pictures import Failure
 

@@ -5,7 +5,7 @@ from typing import Protocol, TypeAlias, TypeVar
 
 import msgspec
 
-from axdup.media.assets import VIDEO_ASSETS, add_sidecars
+from axdup.media.read_assets import VIDEO_ASSETS, add_sidecars
 from axdup.media.videos import worker
 from axdup.model.assets import Assets
 from axdup.model.best_video import KINSHIP_DERIVATION, VIDEO_ASSETS_DERIVATION, Kinship
@@ -13,8 +13,8 @@ from axdup.model.pictures import Failure
 from axdup.model.video_rule import DAMAGE_DERIVATION, VIDEO_FINDING_DERIVATION, VideoFinding
 from axdup.model.videos import Outline, VideoTraits
 
-_KINSHIP = "axdup.media.videos.kinship:kinship"
-_COMPARE = "axdup.media.videos.closely:compare"
+_KINSHIP = "axdup.media.videos.compare_encodings:kinship"
+_COMPARE = "axdup.media.videos.compare_frames:compare"
 _SECONDS_A_FRAME = 0.1  # to allow for comparing it, besides decoding
 _KINSHIP_SECONDS = 45  # of each video, at most, with the way from the key frames
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from axdup.media.turns import swaps_sides, turned
-from axdup.media.videos.container import (
+from axdup.media.videos.open_video import (
     UnreadableVideo,
     frame_seconds,
     opened,

@@ -16,9 +16,9 @@ from PIL import Image
 
 from axdup.media.turns import swaps_sides, turned
 from axdup.media.videos.bars import bars_of
-from axdup.media.videos.container import UnreadableVideo, opened, picture_stream
 from axdup.media.videos.display import DisplayNotes, rotation_flag
 from axdup.media.videos.frames import playing, scaled, without_bars
+from axdup.media.videos.open_video import UnreadableVideo, opened, picture_stream
 from axdup.media.videos.packets import Packets
 from axdup.model.videos import BLANK, KEY_GAP, SIDE, Bars, Outline, VideoTraits
 

@@ -14,7 +14,7 @@ from av.packet import Packet
 from av.video.stream import VideoStream
 from blake3 import blake3
 
-from axdup.media.videos.container import frame_seconds, origin
+from axdup.media.videos.open_video import frame_seconds, origin
 from axdup.media.videos.payloads import Payload, payload_of
 from axdup.model.videos import PACES, RATE
 

@@ -11,7 +11,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from axdup.media.videos.container import opened, origin, picture_stream
+from axdup.media.videos.open_video import opened, origin, picture_stream
 from axdup.media.videos.payloads import payload_of
 from axdup.model.assets import Sound
 

@@ -16,7 +16,7 @@ from av.video.frame import VideoFrame
 from blake3 import blake3
 
 from axdup.media.metadata import values
-from axdup.media.videos.container import is_movie, opened, origin, picture_stream
+from axdup.media.videos.open_video import is_movie, opened, origin, picture_stream
 from axdup.media.videos.parts.pieces import PROJECTION, STEREO_3D
 from axdup.media.videos.parts.remarks import reader_for
 from axdup.media.videos.payloads import payload_of

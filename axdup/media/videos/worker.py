@@ -57,7 +57,7 @@ def stills(
 
 
 def preview(path: str, digest: str, side: int, times: Sequence[float]) -> Preview | Failure:
-    answer = run("axdup.media.videos.preview:preview", [(path, digest)], side, times)
+    answer = run("axdup.media.videos.video_preview:preview", [(path, digest)], side, times)
     assert isinstance(answer, (Preview, Failure))
     return answer
 

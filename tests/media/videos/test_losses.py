@@ -10,11 +10,11 @@ from blake3 import blake3
 from axdup.catalogue.video_store import VideoStore
 from axdup.match.videos.keepers import VideoKeepers
 from axdup.media.videos import worker
-from axdup.media.videos.assets import assets
 from axdup.media.videos.facts import VideoFacts
 from axdup.media.videos.judge import VideoJudge
 from axdup.media.videos.outline import outline
 from axdup.media.videos.payloads import payload_of
+from axdup.media.videos.video_assets import assets
 from axdup.model.assets import Assets, Container, Sound, Tracks, holds
 from axdup.model.best_video import Kinship, seems_converted
 from axdup.model.keeper import Chooser, Content, Copy

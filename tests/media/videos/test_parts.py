@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axdup.media.videos.assets import assets
+from axdup.media.videos.video_assets import assets
 from axdup.model.assets import cannot_be_carried, holds
 from tests.support.helpers import need
 from tests.support.videos import box, encoded, remuxed, scene, with_box

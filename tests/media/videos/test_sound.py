@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axdup.media.videos.assets import assets
+from axdup.media.videos.compare_sound import sound_finding
 from axdup.media.videos.outline import outline
-from axdup.media.videos.sound import sound_finding
+from axdup.media.videos.video_assets import assets
 from axdup.model.assets import holds
 from axdup.model.video_rule import VideoFinding, has_same_streams
 from tests.support.videos import encoded, opened, scene

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from axdup.media.capture.spans import Span
-from axdup.media.videos.container import opened
+from axdup.media.videos.open_video import opened
 from axdup.media.videos.parts import pieces
 from axdup.media.videos.parts.pieces import Piece, named, piece, tag_pieces, unless_blank, xmp_piece
 from axdup.model import how_written

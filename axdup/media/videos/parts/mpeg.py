@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from axdup.media.capture.spans import Span
-from axdup.media.videos.container import opened
+from axdup.media.videos.open_video import opened
 from axdup.media.videos.parts import pieces
 from axdup.media.videos.parts.pieces import Piece, of_chunks, unless_blank
 from axdup.model import how_written

@@ -14,7 +14,7 @@ from axdup.model.extras import advice, is_installed
 from axdup.model.filetypes import is_video
 from axdup.model.pictures import Failure
 
-VIDEO_ASSETS = "axdup.media.videos.assets:assets"  # for the child that reads them
+VIDEO_ASSETS = "axdup.media.videos.video_assets:assets"  # for the child that reads them
 
 
 def read_assets(path: str, digest: str, sidecars: Iterable[str] | None = None) -> Assets | Failure:

@@ -5,8 +5,8 @@ It scales each channel as it is stored, without going through RGB, and it has a 
 
 import numpy as np
 
-from axdup.media.blocks import Plane
-from axdup.media.describe import Floats
+from axdup.media.pictures.descriptors import Floats
+from axdup.media.pictures.jpeg_blocks import Plane
 
 _FIRST_STEPS = np.array([16, 19, 22, 26, 27, 29, 34])  # MPEG's, which it multiplies by its quality
 

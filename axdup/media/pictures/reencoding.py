@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from axdup.media.decode import open_image
+from axdup.media.pictures.decode import open_image
 
 CODECS = "WEBP", "AVIF", "HEIF"
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from PIL import ExifTags, Image, ImageCms
 
-from axdup.media.decode import Decoded, UndecodableError, decode, developed, exif_of
+from axdup.media.pictures.decode import Decoded, UndecodableError, decode, developed, exif_of
 from axdup.model.pictures import Preview
 
 _LARGEST_EMBEDDED = 2048  # pixels a side; whoever asks for more wants a RAW file's own detail

@@ -11,7 +11,7 @@ from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
 from axdup.fs.progress import Listener
 from axdup.media import worker
-from axdup.media.assets import add_sidecars
+from axdup.media.read_assets import add_sidecars
 from axdup.media.videos.facts import File, VideoMemory
 from axdup.media.videos.judge import VideoJudge
 from axdup.model.assets import Assets

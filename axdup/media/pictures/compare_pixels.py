@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
-from axdup.media.blocks import channels_of, jpeg_channels
-from axdup.media.decode import Decoded, UndecodableError, decode, exif_of, open_image
-from axdup.media.descent import Recolour, descent
-from axdup.media.lineage import lineage
-from axdup.media.pixels import pixel_digest
-from axdup.media.strip import WHOLE, strip_of
+from axdup.media.pictures.compare_quality import lineage
+from axdup.media.pictures.decode import Decoded, UndecodableError, decode, exif_of, open_image
+from axdup.media.pictures.jpeg_blocks import channels_of, jpeg_channels
+from axdup.media.pictures.pixel_digest import pixel_digest
+from axdup.media.pictures.remake_version import Recolour, descent
+from axdup.media.pictures.strip import WHOLE, strip_of
 from axdup.model.lineage import Flaw, Strip
 from axdup.model.rule import Finding
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from axdup.media import embedded
-from axdup.media.decode import Decoded, decode
+from axdup.media.pictures import embedded_thumbnail
+from axdup.media.pictures.decode import Decoded, decode
 from axdup.model.pictures import COLOUR_SIDE, SIDE, Fingerprint, Sketch, Traits
 
 _BORDER_NOISE = 10  # grey levels; compression ripples in a plain border
@@ -35,7 +35,7 @@ def inner_box(data: bytes, name: str) -> tuple[float, float, float, float]:
 def sketch(data: bytes) -> Sketch | None:
     """None unless the picture has a thumbnail that can stand in for it."""
     try:
-        thumbnail = embedded.thumbnail(data)
+        thumbnail = embedded_thumbnail.thumbnail(data)
     except Exception:  # noqa: BLE001 - the metadata may be damaged in any way, and the picture whole
         return None
     if thumbnail is None:

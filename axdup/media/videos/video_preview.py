@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from axdup.media.turns import swaps_sides, turned
-from axdup.media.videos.container import UnreadableVideo, opened, picture_stream
 from axdup.media.videos.display import rotation_flag
 from axdup.media.videos.frames import playing, scaled
+from axdup.media.videos.open_video import UnreadableVideo, opened, picture_stream
 from axdup.model.pictures import Preview
 
 _POSTER_SECONDS = 1  # past a fade from black, and still near the first key frame

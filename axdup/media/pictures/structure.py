@@ -3,7 +3,7 @@
 from PIL import ExifTags, Image
 from PIL.TiffImagePlugin import TiffImageFile
 
-from axdup.media import avif
+from axdup.media.pictures import avif
 
 _MP_ENTRIES = 0xB002
 

@@ -15,10 +15,19 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from axdup.media.blocks import Blocks, Channel, Numbers, Plane, jpeg_steps, plane_of, rounded, waves
-from axdup.media.decode import open_image
-from axdup.media.describe import Floats
-from axdup.media.scaling import FILTERS, Filter, Size
+from axdup.media.pictures.decode import open_image
+from axdup.media.pictures.descriptors import Floats
+from axdup.media.pictures.jpeg_blocks import (
+    Blocks,
+    Channel,
+    Numbers,
+    Plane,
+    jpeg_steps,
+    plane_of,
+    rounded,
+    waves,
+)
+from axdup.media.pictures.scaling import FILTERS, Filter, Size
 
 _QUALITIES = range(40, 96)
 _WIDEST = 2560  # of its longer side; messengers seldom send more

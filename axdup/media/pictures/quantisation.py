@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from axdup.media import ffmpeg_jpeg
-from axdup.media.blocks import (
+from axdup.media.pictures import ffmpeg_jpeg
+from axdup.media.pictures.descriptors import Floats
+from axdup.media.pictures.jpeg_blocks import (
     COARSE,
     Blocks,
     Channel,
@@ -26,7 +27,6 @@ from axdup.media.blocks import (
     sizes,
     waves,
 )
-from axdup.media.describe import Floats
 
 ROUNDING = 0.5  # the noise that comes of working in whole levels
 

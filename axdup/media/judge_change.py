@@ -7,7 +7,7 @@ import numpy as np
 
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened
-from axdup.media.makeup import makeup_of
+from axdup.media.soundness import makeup_of
 from axdup.model.changes import Change, Hint, Kind, Makeup
 
 _NEARLY_ALL = 0.9  # of a picture's bytes, which a new encoding changes

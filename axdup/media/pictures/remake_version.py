@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from PIL import Image
 
-from axdup.media import ffmpeg_jpeg
-from axdup.media.blocks import Channel, Plane, channels_of, jpeg_channels, plane_of
-from axdup.media.decode import open_image
-from axdup.media.generations import earlier_generations
 from axdup.media.metadata.condition import from_header
-from axdup.media.quantisation import Comparison, misfits
-from axdup.media.reencoding import CODECS, is_reencoding
-from axdup.media.scaling import COMMON_FILTERS, FILTERS, Filter, nearest
+from axdup.media.pictures import ffmpeg_jpeg
+from axdup.media.pictures.decode import open_image
+from axdup.media.pictures.jpeg_blocks import Channel, Plane, channels_of, jpeg_channels, plane_of
+from axdup.media.pictures.quantisation import Comparison, misfits
+from axdup.media.pictures.reencoding import CODECS, is_reencoding
+from axdup.media.pictures.saved_twice import earlier_generations
+from axdup.media.pictures.scaling import COMMON_FILTERS, FILTERS, Filter, nearest
 from axdup.model.rule import Finding
 
 # One way in which a picture in the keeper's colours may have come into the version's.

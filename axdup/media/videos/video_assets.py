@@ -18,8 +18,8 @@ from blake3 import blake3
 from axdup.media.capture.reading import capture_time
 from axdup.media.capture.spans import Span
 from axdup.media.metadata import properties, values
-from axdup.media.videos.container import opened, picture_stream
 from axdup.media.videos.frames import playing
+from axdup.media.videos.open_video import opened, picture_stream
 from axdup.media.videos.parts import asf, avi, boxes, flv, matroska, mpeg, pieces
 from axdup.media.videos.parts.pieces import Piece
 from axdup.media.videos.sound_track import sound_of

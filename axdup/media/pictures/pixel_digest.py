@@ -7,9 +7,9 @@ import numpy as np
 from blake3 import blake3
 from PIL import ExifTags, ImageSequence
 
-from axdup.media import jxl
-from axdup.media.decode import check_size, exif_of, open_image, upright
-from axdup.media.structure import bit_depth, frame_count
+from axdup.media.pictures import jxl
+from axdup.media.pictures.decode import check_size, exif_of, open_image, upright
+from axdup.media.pictures.structure import bit_depth, frame_count
 
 
 def pixel_digest(data: bytes) -> str:

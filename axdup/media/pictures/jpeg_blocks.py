@@ -8,10 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
-from axdup.media.decode import open_image
-from axdup.media.describe import Floats
 from axdup.media.jpeg_segments import segments
-from axdup.media.lineage import DCT
+from axdup.media.pictures.compare_quality import DCT
+from axdup.media.pictures.decode import open_image
+from axdup.media.pictures.descriptors import Floats
 
 Plane = NDArray[Any]  # of bytes or of floats
 Factors = tuple[int, int]  # across and down

@@ -9,12 +9,12 @@ from blake3 import blake3
 from PIL import ExifTags, Image
 
 from axdup.media.boxes import box
-from axdup.media.decode import UndecodableError, open_unless_raw
 from axdup.media.jpeg_segments import all_segments
-from axdup.media.makeup import has_cut_box
 from axdup.media.metadata import blocks, exif, jpeg
 from axdup.media.metadata.reading import assets_of
-from axdup.media.pixels import pixel_digest
+from axdup.media.pictures.decode import UndecodableError, open_unless_raw
+from axdup.media.pictures.pixel_digest import pixel_digest
+from axdup.media.soundness import has_cut_box
 from axdup.model.changes import Makeup, with_assets
 from axdup.model.extras import is_installed
 from axdup.model.filetypes import is_raw

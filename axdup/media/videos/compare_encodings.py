@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from axdup.media.turns import TURNS, swaps_sides, turned
-from axdup.media.videos.container import opened
 from axdup.media.videos.fields import with_fields
 from axdup.media.videos.frames import pixels, playing, stills
+from axdup.media.videos.open_video import opened
 from axdup.model.best_video import (
     Kinship,
     bits,

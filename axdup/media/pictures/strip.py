@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import ExifTags
 
-from axdup.media.decode import Decoded, decode, open_image
+from axdup.media.pictures.decode import Decoded, decode, open_image
 from axdup.model.lineage import Strip
 
 _ROWS = 512

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from axdup.media.turns import TURNS, swaps_sides, turned
-from axdup.media.videos.container import frame_seconds, opened, origin, picture_stream
-from axdup.media.videos.differences import BLOCK, Differences, Run
+from axdup.media.videos.compare_sound import sound_finding
 from axdup.media.videos.display import is_transparent
 from axdup.media.videos.fields import as_fields
 from axdup.media.videos.fine_detail import FineDetail, FineFrame
+from axdup.media.videos.frame_differences import BLOCK, Differences, Run
 from axdup.media.videos.frames import Shown, converted, scaled, stills
-from axdup.media.videos.sound import sound_finding
+from axdup.media.videos.open_video import frame_seconds, opened, origin, picture_stream
 from axdup.media.videos.sound_track import plays_whole
 from axdup.model.video_rule import SLACK, VideoFinding
 from axdup.model.videos import Bars, VideoTraits

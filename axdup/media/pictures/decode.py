@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from axdup.media import avif, jxl
-from axdup.media.eighth import eighth
-from axdup.media.structure import bit_depth, frame_count
+from axdup.media.pictures import avif, jxl
+from axdup.media.pictures.jpeg_eighth import eighth
+from axdup.media.pictures.structure import bit_depth, frame_count
 from axdup.model.extras import advice, is_installed
 from axdup.model.filetypes import RAW
 

@@ -1,0 +1,1 @@
+"""Decode pictures, reduce them to fingerprints, and compare them closely."""
