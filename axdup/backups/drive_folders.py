@@ -8,9 +8,8 @@ from axdup.catalogue.drive_mounts import is_on_its_volume, is_other_hardware, lo
 from axdup.catalogue.drive_store import DriveStore
 from axdup.display import command_line, quote
 from axdup.fs.aliases import Aliases, Relation
-from axdup.fs.disks import Identity, identify, lasting_disk_of
 from axdup.fs.mounts import mount_of
-from axdup.fs.volumes import disk_of
+from axdup.fs.volumes import Identity, disk_of, identify, lasting_disk_of
 from axdup.model.drives import Drive
 from axdup.model.errors import AxdupError
 

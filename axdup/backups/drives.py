@@ -18,10 +18,10 @@ from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.drive_updates import update_files
 from axdup.catalogue.state_folder import State
 from axdup.display import counted, quote
-from axdup.fs.disks import Identity, identify
 from axdup.fs.mounts import foreign_mounts
 from axdup.fs.progress import Listener, shown_to
 from axdup.fs.spelling import true_path
+from axdup.fs.volumes import Identity, identify
 from axdup.model.drives import Drive, DriveFile, DriveStatus, DriveUpdate, Lapse, Whereabouts
 from axdup.model.errors import AxdupError
 from axdup.model.files import Files, Folder

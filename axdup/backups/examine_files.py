@@ -15,10 +15,9 @@ from axdup.catalogue.drive_store import DriveStore, Run
 from axdup.catalogue.state_folder import State
 from axdup.display import quote
 from axdup.fs.errors import Refused, explain
-from axdup.fs.opened import Decayed, Gone, Opened
+from axdup.fs.opened import Decayed, Gone, Opened, digest_on_disk
 from axdup.fs.progress import Listener
 from axdup.fs.statuses import clamped, signed
-from axdup.fs.uncached import digest_on_disk
 from axdup.media.judge_change import judge_change
 from axdup.model.changes import Hint, Kind, hint_of_dates
 from axdup.model.decay import OTHER_BYTES, UNOPENABLE, UNREADABLE

@@ -9,8 +9,8 @@ from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_mounts import locate
 from axdup.catalogue.drive_store import DriveStore
 from axdup.fs import pools
-from axdup.fs.disks import is_card_like
 from axdup.fs.mounts import Mount, all_mounts, foreign_mounts
+from axdup.fs.volumes import is_card_like
 from axdup.model.landmarks import MARKER_FILES, MARKER_FOLDERS, Landmark, marked_by
 from axdup.model.paths import is_within, nearest
 from axdup.model.places import Places

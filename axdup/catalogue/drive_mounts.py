@@ -10,10 +10,9 @@ from blake3 import blake3
 
 from axdup.catalogue.drive_store import DriveStore
 from axdup.display import command_line, quote
-from axdup.fs.disks import Identity, hardware_of, identify
 from axdup.fs.mounts import all_mounts
 from axdup.fs.statuses import clamped, signed
-from axdup.fs.volumes import could_be, volume_of
+from axdup.fs.volumes import Identity, could_be, hardware_of, identify, volume_of
 from axdup.model.changes import Hint, hint_of_dates
 from axdup.model.drives import Drive, DriveFile, Whereabouts
 from axdup.model.paths import is_within

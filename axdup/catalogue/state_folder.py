@@ -12,9 +12,8 @@ import platformdirs
 
 from axdup.display import quote
 from axdup.fs.atomic import replacing
-from axdup.fs.cores import usable_cores
 from axdup.fs.errors import reason
-from axdup.fs.lock_file import holding_lock
+from axdup.fs.system import holding_lock, usable_cores
 from axdup.model import stored_json
 from axdup.model.errors import AxdupError
 

@@ -3,7 +3,7 @@
 import os
 import stat
 
-from axdup.fs.extents import reflinking_disk, shared_runs
+from axdup.fs.blocks import reflinking_disk, shared_runs
 from axdup.model.space import Storage
 
 

@@ -19,8 +19,7 @@ from axdup.change.operation import Batch, Context
 from axdup.change.remove_name import delete_copy
 from axdup.change.restore import Kept, Restorer
 from axdup.display import quote
-from axdup.fs.atomic import rename_new, sync_folder, temporary_name
-from axdup.fs.deleting import delete_closed
+from axdup.fs.atomic import delete_closed, rename_new, sync_folder, temporary_name
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK

@@ -8,8 +8,8 @@ from typing import Self
 from blake3 import blake3
 
 from axdup.fs.errors import DECAY, Refused, reason
-from axdup.fs.hints import prefetch
 from axdup.fs.opened import Opened, digest_at
+from axdup.fs.page_cache import prefetch
 from axdup.fs.system import EXCLUSIVE_LOCK, SHARED_LOCK
 from axdup.model.plan import Digests
 

@@ -9,8 +9,7 @@ from typing import ParamSpec
 from axdup.change.privacy import PRIVATE
 from axdup.change.verified_copy import NOT_EQUAL, VerifiedCopy
 from axdup.fs import xattrs
-from axdup.fs.atomic import rename_new, sync, sync_folder
-from axdup.fs.deleting import delete_closed
+from axdup.fs.atomic import delete_closed, rename_new, sync, sync_folder
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, status_at
 from axdup.model.journal import FileIntent

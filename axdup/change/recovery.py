@@ -7,8 +7,7 @@ from pathlib import Path
 
 from axdup.change import file_writes, journal
 from axdup.display import quote
-from axdup.fs.atomic import rename_new, rename_over
-from axdup.fs.deleting import delete_closed
+from axdup.fs.atomic import delete_closed, rename_new, rename_over
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.fs.volumes import Volumes

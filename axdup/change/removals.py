@@ -15,13 +15,11 @@ from axdup.change.compare_with_keeper import Pair
 from axdup.change.operation import Batch, BecomesKeeper, Context
 from axdup.change.remove_name import delete_copy, set_aside
 from axdup.change.restore import Lost, Restorer
-from axdup.fs.atomic import rename_new, rename_over, temporary_name
-from axdup.fs.deleting import delete_closed
+from axdup.fs.atomic import delete_closed, move_to_trash, rename_new, rename_over, temporary_name
+from axdup.fs.blocks import share_blocks
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import mount_of
 from axdup.fs.opened import digest_at, status_at
-from axdup.fs.reflinks import share_blocks
-from axdup.fs.trash import move_to_trash
 from axdup.model import journal
 from axdup.model.attributes import lacking
 from axdup.model.journal import Intent, RemovalIntent

@@ -6,8 +6,7 @@ After any failure or kill, `recovery.put_back` gives them their own name again.
 
 from axdup.change import distinct_files
 from axdup.change.compare_with_keeper import Pair
-from axdup.fs.atomic import rename_new
-from axdup.fs.deleting import delete_closed
+from axdup.fs.atomic import delete_closed, rename_new
 
 
 def set_aside(pair: Pair, aside: str) -> None:

@@ -15,12 +15,10 @@ from axdup.change import distinct_files, file_writes, recovery
 from axdup.change.operation import Batch, Context
 from axdup.change.restore import Kept, Restorer
 from axdup.display import quote
-from axdup.fs.atomic import rename_over, sync_folder, temporary_name
-from axdup.fs.deleting import delete_closed
+from axdup.fs.atomic import delete_closed, rename_over, sync_folder, temporary_name
 from axdup.fs.errors import Refused, explain
-from axdup.fs.opened import Gone, Opened, status_at
+from axdup.fs.opened import Gone, Opened, digest_on_disk, salvaged, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
-from axdup.fs.uncached import digest_on_disk, salvaged
 from axdup.model.journal import Intent, RepairIntent
 from axdup.model.plan import PlannedOperation
 

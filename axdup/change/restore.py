@@ -13,12 +13,10 @@ from axdup.change.remove_name import delete_copy
 from axdup.change.symlink_pins import pinned_by_cleans
 from axdup.display import quote
 from axdup.fs.aliases import Aliases
-from axdup.fs.atomic import rename_new, rename_over
-from axdup.fs.deleting import delete_closed
+from axdup.fs.atomic import delete_closed, rename_new, rename_over
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import nearest_existing
-from axdup.fs.opened import CHUNK, Opened, digest_at, status_at
-from axdup.fs.uncached import digest_on_disk
+from axdup.fs.opened import CHUNK, Opened, digest_at, digest_on_disk, status_at
 from axdup.fs.volumes import Volumes
 from axdup.model.journal import Intent, RemovalIntent
 from axdup.model.report import Skipped

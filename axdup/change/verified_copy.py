@@ -7,7 +7,7 @@ from typing import Self
 
 from blake3 import blake3
 
-from axdup.fs import hints
+from axdup.fs import page_cache
 from axdup.fs.atomic import rename_new, sync
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
@@ -45,7 +45,7 @@ class VerifiedCopy:
             self._file.write(chunk)
             self.size += len(chunk)
         self._file.flush()
-        hints.forget_pages(self.descriptor)
+        page_cache.forget_pages(self.descriptor)
         self.digest = hasher.hexdigest()
 
     def sync(self) -> None:

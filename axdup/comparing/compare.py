@@ -21,8 +21,8 @@ from axdup.comparing.missing_text import verdict
 from axdup.comparing.remembered_drives import Remembered
 from axdup.comparing.scanned_files import File, ScannedFiles
 from axdup.display import quote
+from axdup.fs.opened import drop_from_cache
 from axdup.fs.progress import Listener, shown_to
-from axdup.fs.uncached import drop_from_cache
 from axdup.media.judge_version import Judge
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION

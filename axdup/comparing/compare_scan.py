@@ -14,7 +14,7 @@ from axdup.comparing.disk_reads import DiskReads
 from axdup.comparing.known_damage import damaged_ids, damaged_paths, discount_damage
 from axdup.comparing.scanned_files import ScannedFiles, scanned_files
 from axdup.fs import progress
-from axdup.fs.uncached import drop_from_cache
+from axdup.fs.opened import drop_from_cache
 from axdup.importing.import_plan import SourceFile
 from axdup.model.errors import AxdupError
 from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask

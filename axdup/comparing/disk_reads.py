@@ -20,8 +20,7 @@ from axdup.comparing.changed_bytes import Surprise, record_surprises
 from axdup.comparing.scanned_files import File, ScannedFiles
 from axdup.fs import progress, statuses
 from axdup.fs.errors import Refused, explain
-from axdup.fs.opened import Opened
-from axdup.fs.uncached import digest_on_disk
+from axdup.fs.opened import Opened, digest_on_disk
 from axdup.model.errors import AxdupError
 from axdup.model.files import Files, Numbers
 from axdup.model.paths import nearest

@@ -8,8 +8,8 @@ from axdup.catalogue.drive_mounts import is_on_its_volume, is_other_hardware, is
 from axdup.catalogue.drive_store import DriveStore
 from axdup.comparing.missing_records import Backup
 from axdup.comparing.scanned_files import File
-from axdup.fs.disks import identify
 from axdup.fs.statuses import signed
+from axdup.fs.volumes import identify
 from axdup.model.drives import Drive, DriveFile
 
 

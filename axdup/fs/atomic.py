@@ -1,14 +1,16 @@
-"""Write a file so that it appears whole or not at all."""
+"""Write, rename and delete a file, so that each happens whole or not at all."""
 
 import errno
+import functools
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from axdup.fs.libc import libc
+from axdup.fs.mounts import all_mounts
 from axdup.fs.pools import require_one_file
+from axdup.fs.system import libc
 
 _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
@@ -90,3 +92,31 @@ def rename_new(source: str, target: str) -> None:
     if os.path.lexists(target):
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
     os.rename(source, target)
+
+
+def delete_closed(path: str) -> None:
+    """A FUSE driver hears of a close late, and may keep for good, under a hidden name, a file that
+    is deleted meanwhile. A question that it must answer gives it time.
+    """
+    require_one_file(path)
+    folder = os.path.dirname(path)
+    with suppress(OSError):
+        if _is_behind_fuse(folder, os.lstat(folder).st_dev):
+            os.statvfs(folder)
+    os.unlink(path)
+
+
+@functools.lru_cache(256)
+def _is_behind_fuse(_folder: str, device: int) -> bool:
+    """It is remembered by folder too, since a later mount may get the same device number."""
+    number = f"{os.major(device)}:{os.minor(device)}"
+    return any(mount.device == number and mount.type.startswith("fuse") for mount in all_mounts())
+
+
+def move_to_trash(path: str) -> None:
+    # The specification says to ignore an empty or relative value. send2trash takes it as it is.
+    if not os.path.isabs(os.environ.get("XDG_DATA_HOME", "/")):
+        del os.environ["XDG_DATA_HOME"]
+    from send2trash import send2trash  # which reads the variable
+
+    send2trash(os.fsencode(path))

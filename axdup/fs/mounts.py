@@ -3,11 +3,15 @@
 import functools
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 _RELAYING = re.compile(r"fuse(\..*)?|nfs4?|cifs|smb3|9p|virtiofs|overlay|ecryptfs|vboxsf|ceph|afs")
 _SERVED = re.compile(r"(?:[^/]*@)?(?P<host>[^/]*):(?P<path>/.*)|//(?P<server>[^/]+)(?P<share>/.*)")
 _IN_A_HOME = re.compile(r"(?:[^/]*@)?(?P<host>\[[^/]*\]|[^/:]+):(?:[^/].*)?")
+
+_USUAL = re.compile(r"/mnt(/[^/]+)?|(/run)?/media(/[^/]+){0,2}")
 
 
 @dataclass(frozen=True)
@@ -115,3 +119,22 @@ def _parse(table: bytes) -> dict[bytes, Mount]:
 
 def _unescape(field: bytes) -> str:
     return os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), field))
+
+
+def bare_mount_point(path: str, fstab: str = "/etc/fstab") -> str | None:
+    """The empty folder at or above the path, if it is listed or lies where disks are mounted."""
+    folder, mounted = nearest_existing(path), mount_points()
+    if folder in mounted or os.listdir(folder):
+        return None
+    if folder in _listed_in(fstab):
+        return folder
+    is_on_a_disk = _USUAL.fullmatch(mount_of(folder).point)
+    return folder if _USUAL.fullmatch(folder) and not is_on_a_disk else None
+
+
+def _listed_in(fstab: str) -> set[str]:
+    with suppress(OSError):
+        rows = (line.split() for line in os.fsdecode(Path(fstab).read_bytes()).splitlines())
+        points = (row[1] for row in rows if len(row) > 1 and not row[0].startswith("#"))
+        return {os.path.normpath(point.replace(r"\040", " ")) for point in points}
+    return set()

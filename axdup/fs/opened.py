@@ -1,19 +1,19 @@
-"""A regular file, held open, with what it looked like then."""
+"""A regular file, held open, with what it looked like then. Its disk may have lost some bytes."""
 
 import errno
 import fcntl
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Self
 
 from blake3 import blake3
 
-from axdup.fs.direct import pieces_on_disk
 from axdup.fs.errors import DECAY, Refused, reason
-from axdup.fs.libc import libc
-from axdup.fs.ticks import is_settled
+from axdup.fs.page_cache import BLOCK, drop_pages, pieces_on_disk
+from axdup.fs.system import libc
 
 CHUNK = 2**20
 
@@ -21,6 +21,8 @@ _FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
 _ASK_THE_SERVER = 0x1000 | 0x2000  # AT_EMPTY_PATH and AT_STATX_FORCE_SYNC
 _BASIC_STATS = 0x7FF
 _STATX_SIZE = 256
+
+_SECOND = 1_000_000_000
 
 
 class Gone(Refused):
@@ -178,4 +180,47 @@ def status_at(path: str) -> os.stat_result | None:
     try:
         return os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def is_settled(stamp: int, read_at: int) -> bool:
+    """A second write within the same timestamp tick would leave no trace in a file's times."""
+    tick = _SECOND // 20 if stamp % _SECOND else 3 * _SECOND
+    return stamp < read_at - tick or stamp > time.time_ns() + tick
+
+
+def digest_on_disk(file: Opened, advance: Callable[[int], None] = lambda _: None) -> str | None:
+    """None if the disk has lost some of its bytes. Any other failure is raised."""
+    try:
+        return file.digest(advance)
+    except OSError as error:
+        if error.errno not in DECAY:
+            raise
+        return None
+
+
+def drop_from_cache(paths: Iterable[str]) -> None:
+    """So that whatever reads them next, such as the reader of a zip file, asks the disk."""
+    for path in paths:
+        with suppress(Refused, OSError), Opened(os.path.realpath(path)) as file:
+            drop_pages(file.descriptor)
+
+
+def salvaged(file: Opened) -> Iterator[bytes]:
+    """All its bytes, with zeros for each block that the disk has lost."""
+    size = file.status.st_size
+    for start in range(0, size, CHUNK):
+        if (chunk := _read_unless_lost(file, start, CHUNK)) is not None:
+            yield chunk
+            continue
+        for offset in range(start, min(start + CHUNK, size), BLOCK):
+            yield _read_unless_lost(file, offset, BLOCK) or bytes(min(BLOCK, size - offset))
+
+
+def _read_unless_lost(file: Opened, offset: int, length: int) -> bytes | None:
+    try:
+        return file.read(offset, length)
+    except OSError as error:
+        if error.errno not in DECAY:
+            raise
         return None

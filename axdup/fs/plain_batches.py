@@ -7,7 +7,7 @@ import os
 import struct
 from contextlib import suppress
 
-from axdup.fs.hints import forget_pages, prefetch
+from axdup.fs.page_cache import forget_pages, prefetch
 from axdup.fs.statuses import CUT_SHORT, failure, packed, signed
 
 OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block

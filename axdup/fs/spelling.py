@@ -1,8 +1,16 @@
-"""One spelling for each path, also where a file system takes several."""
+"""How a file system spells names: those that it takes for one, and those that it refuses."""
 
 import os
+import re
 import unicodedata
+from collections.abc import Callable
 from contextlib import suppress
+
+from axdup.fs.mounts import mount_of
+
+# fuseblk is exFAT or NTFS, driven from user space.
+_AS_ON_WINDOWS = ("exfat", "vfat", "msdos", "ntfs", "ntfs3", "fuseblk", "cifs", "smb3")
+_FORBIDDEN = re.compile(r'[\x00-\x1f"*:<>?\\|\udc80-\udcff]|[. ]\Z')
 
 
 def true_path(path: str) -> str:
@@ -25,3 +33,10 @@ def _listed_name(folder: str, name: str) -> str:
         if name not in names:
             return next((other for other in names if folded(other) == folded(name)), name)
     return name
+
+
+def fitting_for(folder: str) -> Callable[[str], str]:
+    """A function that puts `_` for each character that the folder's file system would refuse."""
+    if mount_of(folder).type in _AS_ON_WINDOWS:
+        return lambda name: _FORBIDDEN.sub("_", name)
+    return lambda name: name

@@ -10,8 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from axdup.catalogue.disk_landmarks import places_now
-from axdup.fs.naming import fitting_for
-from axdup.fs.spelling import folded
+from axdup.fs.spelling import fitting_for, folded
 from axdup.importing.family_names import numbered, shot_keys, spare_sidecar
 from axdup.model.companions import families, has_photos, is_sidecar
 from axdup.model.families import Families, Names

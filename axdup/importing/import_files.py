@@ -19,10 +19,9 @@ from axdup.comparing.missing_records import BackupCheck
 from axdup.comparing.missing_text import verdict
 from axdup.comparing.scanned_files import ScannedFiles
 from axdup.display import quote
-from axdup.fs.mount_points import bare_mount_point
-from axdup.fs.mounts import nearest_existing
+from axdup.fs.mounts import bare_mount_point, nearest_existing
+from axdup.fs.opened import drop_from_cache
 from axdup.fs.progress import Listener, shown_to
-from axdup.fs.uncached import drop_from_cache
 from axdup.importing import import_checks
 from axdup.importing.import_moves import add_moves
 from axdup.importing.import_plan import ImportPlan, ImportRequest

@@ -9,11 +9,9 @@ from axdup.change import file_writes
 from axdup.change.verified_copy import VerifiedCopy
 from axdup.display import quote
 from axdup.fs import xattrs
-from axdup.fs.atomic import temporary_name
-from axdup.fs.deleting import delete_closed
+from axdup.fs.atomic import delete_closed, temporary_name
 from axdup.fs.errors import Refused
-from axdup.fs.opened import digest_at, status_at
-from axdup.fs.ticks import is_settled
+from axdup.fs.opened import digest_at, is_settled, status_at
 from axdup.importing.import_plan import Arrival
 from axdup.importing.read_sources import CHANGED, Sources, Stream, mode_like
 from axdup.model.cleaning import Operation

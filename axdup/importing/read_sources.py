@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import NamedTuple
 
 from axdup.catalogue.disk_companions import attributes_beside
-from axdup.fs import hints, xattrs
+from axdup.fs import page_cache, xattrs
 from axdup.fs.errors import Refused
 from axdup.fs.opened import CHUNK, Opened
 from axdup.fs.statuses import clamped
@@ -71,7 +71,7 @@ def reading_order(packed: InPack | None) -> tuple[str, int]:
 def prefetch(source: SourceFile) -> None:
     if not source.packed:
         with suppress(Refused, OSError), Opened(source.path) as file:
-            hints.prefetch(file.descriptor, min(source.size, CHUNK))
+            page_cache.prefetch(file.descriptor, min(source.size, CHUNK))
 
 
 def _file_chunks(file: Opened) -> Iterator[bytes]:
@@ -80,4 +80,4 @@ def _file_chunks(file: Opened) -> Iterator[bytes]:
         yield chunk
         offset += len(chunk)
     file.require_untouched()
-    hints.forget_pages(file.descriptor)
+    page_cache.forget_pages(file.descriptor)

@@ -15,9 +15,8 @@ from axdup.change.remove_name import delete_copy
 from axdup.change.restore import Kept, Restorer
 from axdup.display import quote
 from axdup.fs.errors import Refused
-from axdup.fs.opened import digest_at, status_at
+from axdup.fs.opened import digest_at, drop_from_cache, status_at
 from axdup.fs.system import sync_all_disks
-from axdup.fs.uncached import drop_from_cache
 from axdup.importing.import_plan import InPack
 from axdup.importing.read_sources import Sources, reading_order
 from axdup.model.companions import is_sidecar

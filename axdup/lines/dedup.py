@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from axdup.display import counted
-from axdup.fs.cores import usable_cores
 from axdup.fs.progress import Listener
+from axdup.fs.system import usable_cores
 from axdup.lines.budget import DEFAULT_MEMORY, Budget, affords_arrow
 from axdup.lines.filtering import Cleaner
 from axdup.lines.inputs import STDIN, Reader, name_of, status_of, total_size

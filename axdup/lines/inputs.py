@@ -15,7 +15,7 @@ from typing import NamedTuple, cast
 
 from axdup.display import quote
 from axdup.fs.errors import reason
-from axdup.fs.memory import scratch
+from axdup.fs.system import scratch
 from axdup.lines.compression import WrongFormat, damage, decompressing
 from axdup.lines.records import LEFT_OUT, PADDING, Layout
 from axdup.model.errors import AxdupError

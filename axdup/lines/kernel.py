@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from itertools import groupby, islice
 from typing import NamedTuple, TypeAlias
 
-from axdup.fs.memory import scratch
+from axdup.fs.system import scratch
 from axdup.lines.budget import BYTES_TO_SORT, Budget
 from axdup.lines.records import IN_RUN, LEFT_OUT, NUMBER, TAG, Form, Layout, packed, unpacked
 

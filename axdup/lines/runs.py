@@ -5,8 +5,8 @@ import tempfile
 from typing import IO, NamedTuple
 
 from axdup.display import quote
+from axdup.fs.blocks import punch_hole
 from axdup.fs.errors import reason
-from axdup.fs.holes import punch_hole
 from axdup.model.errors import AxdupError
 
 _HOLE = 2**20  # the unit in which room is given back; a multiple of any page size

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from axdup.fs.memory import give_back
 from axdup.fs.progress import Listener
+from axdup.fs.system import give_back
 from axdup.lines import merge
 from axdup.lines.budget import Budget
 from axdup.lines.filtering import Cleaner

@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import cache
 from typing import Protocol
 
-from axdup.fs.cores import usable_cores
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
 from axdup.fs.progress import Listener
+from axdup.fs.system import usable_cores
 from axdup.media import worker
 from axdup.media.read_assets import add_sidecars
 from axdup.media.videos.facts import File, VideoMemory

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterable
 
-from axdup.fs.ticks import is_settled
+from axdup.fs.opened import is_settled
 from axdup.media import worker
 from axdup.media.videos import worker as video_worker
 from axdup.model.assets import Assets, Tags, with_sidecars

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
-from axdup.fs.cores import usable_cores
+from axdup.fs.system import usable_cores
 from axdup.media.previews import Previews
 from axdup.media.read_assets import read_assets
 from axdup.model import differences

@@ -16,7 +16,7 @@ from axdup.catalogue.disk_companions import attributes_of
 from axdup.catalogue.storage import StorageReader
 from axdup.catalogue.symlinks import targets_of
 from axdup.fs import batches
-from axdup.fs.extents import reflinking_disk
+from axdup.fs.blocks import reflinking_disk
 from axdup.fs.statuses import STATUS, signed
 from axdup.fs.volumes import Volumes
 from axdup.model.files import Files, Mask, repeated

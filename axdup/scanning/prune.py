@@ -1,7 +1,7 @@
 """Delete old scans from the state folder."""
 
 from axdup.catalogue.state_folder import State
-from axdup.fs.usage import bytes_used
+from axdup.fs.blocks import bytes_used
 from axdup.model.history import Pruned
 from axdup.scanning import upkeep
 

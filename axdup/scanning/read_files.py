@@ -13,12 +13,12 @@ from blake3 import blake3
 from numpy.typing import NDArray
 from xxhash import xxh3_64_digest
 
-from axdup.fs import batches, hints, progress
+from axdup.fs import batches, page_cache, progress
 from axdup.fs.errors import CHANGED
+from axdup.fs.opened import is_settled
 from axdup.fs.plain_batches import OPEN_FLAGS
 from axdup.fs.statuses import CUT_SHORT, STATUS, failure, packed
 from axdup.fs.system import most_open_files
-from axdup.fs.ticks import is_settled
 from axdup.model.files import HashKind, Mask, Numbers, Rows
 
 SAMPLE_SIZE = 4096
@@ -169,7 +169,7 @@ def _hash_large(stamps: Rows, batch: Numbers, path: bytes, stop: threading.Event
                 if (done + count) // _STRIDE > done // _STRIDE:
                     progress.advance(_STRIDE)
                 done += count
-            hints.forget_pages(file.fileno())
+            page_cache.forget_pages(file.fileno())
             status = packed(os.fstat(file.fileno()))
         if done != size:
             status = failure(CUT_SHORT)

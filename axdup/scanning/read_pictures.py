@@ -12,8 +12,8 @@ import numpy as np
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.picture_store import PictureStore
 from axdup.fs import progress
-from axdup.fs.cores import usable_cores
 from axdup.fs.statuses import failure
+from axdup.fs.system import usable_cores
 from axdup.media.worker import Decoder, Decoders, Loaded
 from axdup.model.files import UNREAD, Files, Mask, Numbers, Rows
 from axdup.model.pictures import Seen

@@ -11,7 +11,7 @@ from axdup.catalogue.state_folder import State
 from axdup.engine import repeats
 from axdup.engine.requests import PipelineServer, Request
 from axdup.engine.server import SERVER_DIED
-from axdup.fs import memory, progress
+from axdup.fs import progress, system
 from axdup.model.errors import AxdupError
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
@@ -140,7 +140,7 @@ def _changed_since(folder: str, seconds: float) -> bool:
 def _free_what_the_survey_held() -> None:
     from axdup.fs import batches  # which needs numpy
 
-    memory.give_back()
+    system.give_back()
     batches.finish_reading()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from blake3 import blake3
 
 from axdup.catalogue.disk_companions import names_in
-from axdup.fs.ticks import is_settled
+from axdup.fs.opened import is_settled
 from axdup.model.companions import may_have_tags
 from axdup.model.families import DEEPEST, Families
 from axdup.model.files import Mask

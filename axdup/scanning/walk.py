@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from axdup.fs import batches, memory, progress
+from axdup.fs import batches, progress, system
 from axdup.fs.errors import reason
 from axdup.fs.statuses import STATUS
 from axdup.model.files import ROW, STAMP, Files, Folder, Mask, Rows, repeated
@@ -112,7 +112,7 @@ def _examine(listed: Listed) -> tuple[list[Listing], Rows]:
             listed.partial.append(listing.folder.path)
         else:
             listings.append(listing)
-    memory.give_back()
+    system.give_back()
     return listings, np.frombuffer(statuses, STATUS)
 
 

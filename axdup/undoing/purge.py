@@ -17,7 +17,7 @@ from axdup.change.compare_with_keeper import Pair, Unequal, digest_of, require_r
 from axdup.change.journal import Journal, known_copies
 from axdup.change.remove_name import delete_copy
 from axdup.fs.aliases import Aliases
-from axdup.fs.deleting import delete_closed
+from axdup.fs.atomic import delete_closed
 from axdup.fs.errors import Refused, explain
 from axdup.fs.progress import Listener
 from axdup.fs.system import sync_all_disks

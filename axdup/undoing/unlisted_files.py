@@ -18,8 +18,7 @@ from axdup.change.journal import Journal
 from axdup.change.quarantine import Quarantine, quarantines_in, quarantines_of
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused, explain
-from axdup.fs.mount_points import bare_mount_point
-from axdup.fs.mounts import foreign_mounts
+from axdup.fs.mounts import bare_mount_point, foreign_mounts
 from axdup.fs.opened import Gone, Opened, digest_at
 from axdup.fs.volumes import Volumes
 from axdup.model.filters import is_cache_folder, is_litter, is_system_file, is_system_folder

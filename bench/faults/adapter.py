@@ -21,7 +21,7 @@ from axdup.cleaning import clean as cleaning
 from axdup.cleaning.review_decisions import Decisions
 from axdup.comparing import compare
 from axdup.comparing.disk_reads import DiskReads
-from axdup.fs import atomic, batches, mounts, plain_batches, volumes, watching
+from axdup.fs import aliases, atomic, batches, mounts, plain_batches, volumes
 from axdup.importing import import_files, run_import
 from axdup.importing.import_plan import Arrival, ImportPlan, ImportRequest, InPack, Move, SourceFile
 from axdup.media.read_assets import sidecars_of
@@ -85,7 +85,7 @@ def prepare_for_many_runs() -> None:
     # To close an inotify descriptor takes 10 ms, so all watchers share one.
     shared = _LIBC.inotify_init1(os.O_NONBLOCK)
     _replace(
-        watching.Watcher,
+        aliases.Watcher,
         __init__=lambda watcher: setattr(watcher, "_descriptor", shared),
         close=lambda _: None,
     )

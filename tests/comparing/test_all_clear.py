@@ -13,8 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import axdup as api
-from axdup.fs.disks import lasting_disk_of
-from axdup.fs.volumes import disk_of
+from axdup.fs.volumes import disk_of, lasting_disk_of
 from axdup.importing import import_files
 from tests.support.disk_images import overwrite
 from tests.support.helpers import content, edit_in_place, mounted, need, settle, write

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 import axdup as library
-from axdup.fs.mount_points import bare_mount_point
+from axdup.fs.mounts import bare_mount_point
 from axdup.importing.import_plan import SourceFile
 from axdup.importing.import_planner import Stock, plan_import
 from axdup.importing.layout import Layout
