@@ -10,12 +10,12 @@ from itertools import chain
 
 import numpy as np
 
+from axdup.backups.census import Census, file_at, has_folder
 from axdup.backups.copies_records import Content, Copies, Copy, DriveShare
 from axdup.backups.copy_advice import Mending
 from axdup.backups.count_copies import Count, Place
 from axdup.backups.drives import time_text
 from axdup.catalogue.catalogue import Catalogue
-from axdup.catalogue.drive_files import Census, file_at, has_folder
 from axdup.catalogue.drive_mounts import has_its_stamp, locate
 from axdup.catalogue.drive_store import DriveStore, Run
 from axdup.catalogue.state_folder import State

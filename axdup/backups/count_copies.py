@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from axdup.backups.census import Census
 from axdup.backups.copies_records import MOST_FOLDERS, FolderCopies
-from axdup.catalogue.drive_files import Census
 from axdup.model.drives import Drive
 from axdup.model.files import Mask, Numbers
 from axdup.model.filters import is_litter

@@ -12,10 +12,10 @@ import numpy as np
 
 from axdup.backups import drive_folders
 from axdup.backups.examine_files import Examiner
+from axdup.backups.update_files import update_files
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_mounts import is_recognised, locate
 from axdup.catalogue.drive_store import DriveStore
-from axdup.catalogue.drive_updates import update_files
 from axdup.catalogue.state_folder import State
 from axdup.display import counted, quote
 from axdup.fs.mounts import foreign_mounts

@@ -15,12 +15,12 @@ from axdup.comparing.known_damage import damaged_ids, damaged_paths, discount_da
 from axdup.comparing.scanned_files import ScannedFiles, scanned_files
 from axdup.fs import progress
 from axdup.fs.opened import drop_from_cache
-from axdup.importing.import_plan import SourceFile
 from axdup.model.errors import AxdupError
 from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask
 from axdup.model.paths import nearest
 from axdup.model.report import Group, Run
 from axdup.model.settings import Settings
+from axdup.model.source_files import SourceFile
 from axdup.model.tally import Tally
 from axdup.scanning import hashing, history, upkeep
 from axdup.scanning.run import run_scan

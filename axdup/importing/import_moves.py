@@ -8,11 +8,12 @@ from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.symlinks import symlinks_under, targets_of
 from axdup.change.journal import Journal
 from axdup.change.symlink_pins import pinned_by_cleans, symlink_pins
-from axdup.importing.import_plan import ImportPlan, Move, SourceFile
+from axdup.importing.import_plan import ImportPlan, Move
 from axdup.importing.import_planner import families_of
 from axdup.model.attributes import lacking
 from axdup.model.paths import nearest
 from axdup.model.report import Skipped
+from axdup.model.source_files import SourceFile
 
 
 def add_moves(

@@ -1,35 +1,12 @@
 """The files that an import takes, and the plan that says where each is to go."""
 
-import os
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from axdup.model.report import Skipped
+from axdup.model.source_files import SourceFile
 
 DEFAULT_LAYOUT = "{year}/{year}-{month}-{day}"
-
-
-class InPack(NamedTuple):
-    """Where a member of a zip or tar file lies."""
-
-    pack: str  # the path of that file
-    member: str  # its name there, as it is stored
-    number: int  # its place among the members, since a name may repeat
-
-
-class SourceFile(NamedTuple):
-    """A file on disk, or a member of a pack."""
-
-    path: str  # for a member, its pack's path and then its own name. That cannot be opened
-    folder: str  # relative to its source, "" at the top. It never leads upwards
-    size: int
-    mtime_ns: int
-    digest: str | None = None  # None if its size or sample showed it to be new, so it is unread
-    packed: InPack | None = None
-
-    @property
-    def name(self) -> str:
-        return os.path.basename(self.path)
 
 
 class Arrival(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Protocol, TypeAlias
 
 from axdup.catalogue.disk_companions import attributes_of
 from axdup.importing.archive_names import ArchiveNames
-from axdup.importing.import_plan import Arrival, ImportPlan, Present, SourceFile
+from axdup.importing.import_plan import Arrival, ImportPlan, Present
 from axdup.importing.layout import Layout
 from axdup.model.carrying import is_xmp_of, place_beside
 from axdup.model.companions import is_sidecar
@@ -19,6 +19,7 @@ from axdup.model.filetypes import is_picture, is_video
 from axdup.model.filters import is_system_file
 from axdup.model.names import composed, name_key
 from axdup.model.report import Skipped
+from axdup.model.source_files import SourceFile
 from axdup.packs.members import has_pack_name
 
 Members: TypeAlias = list[SourceFile]  # a family, its photo first, or one file alone

@@ -15,7 +15,6 @@ from axdup.comparing.scanned_files import File, ScannedFiles
 from axdup.fs import progress
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
-from axdup.importing.import_plan import SourceFile
 from axdup.importing.import_planner import Stock
 from axdup.media.capture.reading import capture_time
 from axdup.model.assets import Moment
@@ -24,6 +23,7 @@ from axdup.model.days import family_day
 from axdup.model.paths import is_within, nearest
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
+from axdup.model.source_files import SourceFile
 from axdup.packs.hashing import HashedPacks
 
 _DAMAGED = "It is damaged. `axdup verify --repair` shows whether it can be mended"

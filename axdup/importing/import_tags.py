@@ -11,7 +11,7 @@ from axdup.display import quote
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened, status_at
 from axdup.importing.albums import albums_of
-from axdup.importing.import_plan import Arrival, ImportPlan, SourceFile
+from axdup.importing.import_plan import Arrival, ImportPlan
 from axdup.importing.import_planner import families_of, owner_of
 from axdup.media import worker
 from axdup.media.metadata.merge_xmp import CannotMerge, merged
@@ -24,6 +24,7 @@ from axdup.model.companions import is_sidecar, may_have_tags
 from axdup.model.filetypes import is_picture
 from axdup.model.names import name_key
 from axdup.model.report import Skipped
+from axdup.model.source_files import SourceFile
 
 _LARGEST_SIDECAR = 8 * 2**20
 _HEADER = 24 * 2**20  # bytes of a picture in which its tags are looked for

@@ -10,7 +10,7 @@ from axdup.fs import page_cache, xattrs
 from axdup.fs.errors import Refused
 from axdup.fs.opened import CHUNK, Opened
 from axdup.fs.statuses import clamped
-from axdup.importing.import_plan import InPack, SourceFile
+from axdup.model.source_files import InPack, SourceFile
 from axdup.packs.reader import OpenPacks
 
 CHANGED = "It has changed since the import was planned"

@@ -17,11 +17,11 @@ from axdup.display import quote
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, drop_from_cache, status_at
 from axdup.fs.system import sync_all_disks
-from axdup.importing.import_plan import InPack
 from axdup.importing.read_sources import Sources, reading_order
 from axdup.model.companions import is_sidecar
 from axdup.model.families import Families
 from axdup.model.journal import ImportIntent
+from axdup.model.source_files import InPack
 
 
 class OnlyCopy(Kept):

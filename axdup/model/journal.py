@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from axdup.importing.import_plan import InPack
+from axdup.model.source_files import InPack
 
 
 class Header(Struct, frozen=True):

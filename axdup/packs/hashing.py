@@ -11,12 +11,12 @@ from axdup.display import quote
 from axdup.fs import progress
 from axdup.fs.errors import Refused, explain
 from axdup.fs.spelling import true_path
-from axdup.importing.import_plan import InPack, SourceFile
 from axdup.model.errors import AxdupError
 from axdup.model.filters import compile_globs, is_cache_folder, is_litter
 from axdup.model.paths import with_parents
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
+from axdup.model.source_files import InPack, SourceFile
 from axdup.packs.member_file import MemberFile
 from axdup.packs.members import is_pack
 from axdup.packs.reader import Pack

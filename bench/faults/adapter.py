@@ -23,11 +23,12 @@ from axdup.comparing import compare
 from axdup.comparing.disk_reads import DiskReads
 from axdup.fs import aliases, atomic, batches, mounts, plain_batches, volumes
 from axdup.importing import import_files, run_import
-from axdup.importing.import_plan import Arrival, ImportPlan, ImportRequest, InPack, Move, SourceFile
+from axdup.importing.import_plan import Arrival, ImportPlan, ImportRequest, Move
 from axdup.media.read_assets import sidecars_of
 from axdup.model.assets import Assets, Tags, with_sidecars
 from axdup.model.plan import Damage, DetailedPlan, Dropped, PlannedOperation, Request
 from axdup.model.settings import ScanOptions
+from axdup.model.source_files import InPack, SourceFile
 from axdup.retiring import retire as retiring
 from axdup.retiring.retire_planner import Scanned, plan_retirement
 from bench.faults.calls import Calls

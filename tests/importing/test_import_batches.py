@@ -16,7 +16,8 @@ from axdup.cleaning import clean
 from axdup.fs.opened import CHUNK
 from axdup.importing import run_import
 from axdup.importing.import_operation import Import
-from axdup.importing.import_plan import Arrival, ImportPlan, InPack, SourceFile
+from axdup.importing.import_plan import Arrival, ImportPlan
+from axdup.model.source_files import InPack, SourceFile
 from tests.support.helpers import content, small_disk, snapshot, write
 from tests.support.mounts import bindfs, sshfs
 

@@ -13,10 +13,10 @@ from PIL import ExifTags, Image
 
 import axdup as library
 from axdup.fs.mounts import bare_mount_point
-from axdup.importing.import_plan import SourceFile
 from axdup.importing.import_planner import Stock, plan_import
 from axdup.importing.layout import Layout
 from axdup.model.companions import families, is_sidecar
+from axdup.model.source_files import SourceFile
 from tests.support.helpers import ODD_NAMES, content, exact_path, small_disk, snapshot, write
 from tests.support.helpers import mounted as mounted_at
 from tests.support.keepers import opened, photo, saved, scaled, xmp

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from axdup.catalogue.drive_moves import Arrival, Move, Moves
+from axdup.backups.moved_files import Arrival, Move, Moves
 from axdup.catalogue.drive_store import DriveStore, Run, add_damage
 from axdup.fs.errors import tells_of_decay
 from axdup.model import decay
