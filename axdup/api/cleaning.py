@@ -12,6 +12,8 @@ from axdup.model.cleaning import Cleaned, Plan, Purged, Undone
 from axdup.model.durations import as_duration
 from axdup.model.plan import DEFAULT_ACTION, Request
 from axdup.model.report import Report
+from axdup.undoing import purge as purging
+from axdup.undoing import undo as undoing
 
 
 def plan(
@@ -62,8 +64,8 @@ def undo(
     """
     if isinstance(clean, Cleaned | Imported):
         given = State(state) if state else None
-        return cleaning.undo_cleaned(clean, given, from_keepers=from_keepers)
-    return cleaning.undo(State(state), clean, from_keepers=from_keepers)
+        return undoing.undo_cleaned(clean, given, from_keepers=from_keepers)
+    return undoing.undo(State(state), clean, from_keepers=from_keepers)
 
 
 def purge(
@@ -81,4 +83,4 @@ def purge(
     """
     age = None if older_than is None else as_duration(older_than)
     path = None if quarantine is None else os.fspath(quarantine)
-    return cleaning.purge(State(state), apply=apply, reviewed=reviewed, older_than=age, path=path)
+    return purging.purge(State(state), apply=apply, reviewed=reviewed, older_than=age, path=path)

@@ -1,9 +1,7 @@
-"""Plan, clean, undo and purge. Every face gets its safety rules from here."""
+"""Plan and clean. Every face gets its safety rules from here."""
 
-import functools
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import timedelta
 from pathlib import Path
 
 from blake3 import blake3
@@ -15,17 +13,12 @@ from axdup.cleaning import clean_options, plan_text, prepare_plan
 from axdup.cleaning.version_judge import judges_in
 from axdup.comparing.disk_reads import record_unequal
 from axdup.fs.progress import Listener
-from axdup.importing.import_result import Imported
-from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan, Purged, Undone
+from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, Request
-from axdup.model.report import Report, Skipped
+from axdup.model.report import Report
 from axdup.model.videos import VIDEO_KINDS
 from axdup.scanning import history
-from axdup.undoing import purge as purging
-from axdup.undoing.quarantines import Quarantines
-
-_BAD_KEEPER = "This keeper is damaged. If it is on a named drive, run `axdup verify --repair`"
 
 
 def report_for(state: State, report: Report | str | None) -> Report:
@@ -111,72 +104,6 @@ def clean_as_shown(state: State, request: Request, key: str, listener: Listener)
         return fresh
 
     return clean(state, request, approve=approve, listener=listener)
-
-
-def undo(
-    state: State, name: str | None, *, from_keepers: bool = False, listener: Listener | None = None
-) -> Undone:
-    """`name` may also be the path of a quarantine, or of a folder that has several."""
-    with state.locked():
-        quarantines = Quarantines(state)
-        logs = quarantines.to_undo(name)
-        return functools.reduce(
-            _joined, (quarantines.undo(x, from_keepers, listener) for x in logs)
-        )
-
-
-def _joined(one: Undone, other: Undone) -> Undone:
-    return Undone(
-        name=f"{one.name}, {other.name}",
-        restored=one.restored + other.restored,
-        skipped=one.skipped + other.skipped,
-        lost=one.lost + other.lost,
-        incomplete=one.incomplete + other.incomplete,
-        taken_back=one.taken_back + other.taken_back,
-        kept=one.kept + other.kept,
-        awaits_sources=one.awaits_sources or other.awaits_sources,
-        damage=f"{one.damage} {other.damage}".strip(),
-    )
-
-
-def undo_cleaned(cleaned: Cleaned | Imported, state: State | None, *, from_keepers: bool) -> Undone:
-    """Its name may mean another clean in another state folder, and no name means the last."""
-    if cleaned.name is None:
-        raise AxdupError("That clean changed nothing, so there is nothing to undo.")
-    own = State(cleaned._state)
-    if state and state.path != own.path:
-        raise AxdupError(f"That clean was made in the state folder {own}, not in {state}.")
-    return undo(own, cleaned.name, from_keepers=from_keepers)
-
-
-def purge(
-    state: State,
-    *,
-    apply: bool,
-    reviewed: bool = False,
-    older_than: timedelta | None = None,
-    listener: Listener | None = None,
-    path: str | None = None,
-) -> Purged:
-    """With `path`, only the quarantines there, even if this state folder does not know them."""
-    with state.locked():
-        quarantines = Quarantines(state)
-        chosen = quarantines.to_purge(path, apply)
-        unequal: set[tuple[str, str]] = set()
-        purged = purging.purge(
-            quarantines.journals,
-            only=chosen.journals,
-            apply=apply,
-            reviewed=reviewed,
-            older_than=older_than,
-            listener=listener,
-            on_unequal=unequal.update,
-        )
-        keepers = {keeper: stored for stored, keeper in unequal}
-        damaged = sorted(record_unequal(str(state.workdir), keepers.items()))
-        unknown = () if path else tuple(found.folder for found in quarantines.unknown)
-    skipped = (*chosen.skipped, *purged.skipped, *(Skipped(x, _BAD_KEEPER) for x in damaged))
-    return replace(purged, skipped=skipped, unknown=unknown, damage=chosen.damage)
 
 
 def _resolve(state: State, request: Request) -> tuple[Report, Request]:

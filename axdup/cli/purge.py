@@ -3,11 +3,11 @@ from datetime import timedelta
 import click
 
 from axdup.catalogue.state_folder import State
-from axdup.cleaning import clean
 from axdup.cli import exit_codes, options, terminal
 from axdup.display import command_line, counted, quote, size
 from axdup.model.cleaning import Purged
 from axdup.scanning import report_text
+from axdup.undoing import purge as purging
 from axdup.undoing.undo_json import render_purged
 
 
@@ -44,7 +44,7 @@ def command(
     QUARANTINE is a .axdup-quarantine folder. Name it to purge only that, or if its journal is lost.
     """
     with terminal.progress_bar(not quiet) as bar:
-        purged = clean.purge(
+        purged = purging.purge(
             state,
             apply=apply,
             reviewed=reviewed,

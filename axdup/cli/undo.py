@@ -3,12 +3,12 @@ from collections.abc import Iterator, Sequence
 import click
 
 from axdup.catalogue.state_folder import State
-from axdup.cleaning import clean as cleaning
 from axdup.cli import exit_codes, options, terminal
 from axdup.display import counted, quote
 from axdup.model.cleaning import Undone
 from axdup.model.report import Skipped
 from axdup.scanning import report_text
+from axdup.undoing import undo as undoing
 from axdup.undoing.undo_json import render_undone
 
 
@@ -27,7 +27,7 @@ def command(clean: str | None, from_keepers: bool, style: str, state: State) -> 
     CLEAN is a name from `axdup history`. Default: the last one that is not undone.
     It may also be the path of a .axdup-quarantine folder, which needs no journal.
     """
-    undone = cleaning.undo(state, clean, from_keepers=from_keepers)
+    undone = undoing.undo(state, clean, from_keepers=from_keepers)
     terminal.after_changes(render_undone(undone) if style == "json" else _lines(undone))
     if undone.damage:
         raise SystemExit(exit_codes.ANSWER_IS_NO)

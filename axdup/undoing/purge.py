@@ -1,5 +1,6 @@
 """Empty the quarantine of the files that still have a copy outside it."""
 
+import dataclasses
 import functools
 import os
 from collections import Counter
@@ -11,11 +12,13 @@ from itertools import islice
 from msgspec.structs import replace
 
 from axdup.catalogue.disk_landmarks import places_now
+from axdup.catalogue.state_folder import State
 from axdup.change import distinct_files, file_writes, quarantine, recovery, repairs
 from axdup.change.carried_tags import Carried, require_tags_beside
 from axdup.change.compare_with_keeper import Pair, Unequal, digest_of, require_real_folder
 from axdup.change.journal import Journal, known_copies
 from axdup.change.remove_name import delete_copy
+from axdup.comparing.disk_reads import record_unequal
 from axdup.fs.aliases import Aliases
 from axdup.fs.atomic import delete_closed
 from axdup.fs.errors import Refused, explain
@@ -26,12 +29,44 @@ from axdup.model.journal import LitterIntent, RemovalIntent, RepairIntent
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
 from axdup.retiring import litter
+from axdup.undoing.quarantines import Quarantines
 
+_BAD_KEEPER = "This keeper is damaged. If it is on a named drive, run `axdup verify --repair`"
 _UNPROVEN = "It has no exact copy, and its journal is damaged. `axdup undo` brings it back"
 _OTHER_KEEPERS = 3  # more than one, since one may be the quarantined file under another path
 
 
 def purge(
+    state: State,
+    *,
+    apply: bool,
+    reviewed: bool = False,
+    older_than: timedelta | None = None,
+    listener: Listener | None = None,
+    path: str | None = None,
+) -> Purged:
+    """With `path`, only the quarantines there, even if this state folder does not know them."""
+    with state.locked():
+        quarantines = Quarantines(state)
+        chosen = quarantines.to_purge(path, apply)
+        unequal: set[tuple[str, str]] = set()
+        purged = purge_journals(
+            quarantines.journals,
+            only=chosen.journals,
+            apply=apply,
+            reviewed=reviewed,
+            older_than=older_than,
+            listener=listener,
+            on_unequal=unequal.update,
+        )
+        keepers = {keeper: stored for stored, keeper in unequal}
+        damaged = sorted(record_unequal(str(state.workdir), keepers.items()))
+        unknown = () if path else tuple(found.folder for found in quarantines.unknown)
+    skipped = (*chosen.skipped, *purged.skipped, *(Skipped(x, _BAD_KEEPER) for x in damaged))
+    return dataclasses.replace(purged, skipped=skipped, unknown=unknown, damage=chosen.damage)
+
+
+def purge_journals(
     journals: Sequence[Journal],
     *,
     only: Sequence[Journal] | None = None,

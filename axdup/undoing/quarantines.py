@@ -4,25 +4,21 @@ import functools
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
-from axdup.backups.examine_files import note_undone_repairs
 from axdup.catalogue.state_folder import State
 from axdup.change import journal
 from axdup.change.journal import Journal
 from axdup.change.quarantine import Quarantine, quarantines_in, quarantines_of
 from axdup.display import command_line, counted, quote
 from axdup.fs.errors import reason
-from axdup.fs.progress import Listener
-from axdup.model.cleaning import Undone
 from axdup.model.errors import AxdupError
 from axdup.model.filters import QUARANTINE
 from axdup.model.journal import Intent
 from axdup.model.paths import is_within
 from axdup.model.report import Skipped
 from axdup.scanning.history import sessions
-from axdup.undoing import undo, unlisted_files
+from axdup.undoing import unlisted_files
 
 _NO_COPY = (
     "No journal lists it, and no exact copy lies in the quarantine's folder or in a scanned one."
@@ -83,7 +79,7 @@ class Quarantines:
                 "There is no clean to undo in this state folder. To restore a quarantine that it"
                 f" does not know, run: {_undo_command(self.unknown[-1])}"
             )
-        return [undo.find_clean(self.journals, name)]
+        return [find_clean(self.journals, name)]
 
     def _at(self, path: str) -> list[Journal]:
         """The journals of the quarantines there, oldest first. A lost one gets a stand-in."""
@@ -107,26 +103,15 @@ class Quarantines:
         self._unlinked[number] = [found]
         return Journal(None, number, found.time, "quarantine", lost_name=found.name)
 
-    def _unlisted(self, log: Journal) -> unlisted_files.Unlisted:
+    def unlisted(self, log: Journal) -> unlisted_files.Unlisted:
         standing = [other for other in self.journals if log.file or "undone" not in other.events]
         return unlisted_files.find(log, standing, self._folders_of(log))
-
-    def undo(self, log: Journal, from_keepers: bool, listener: Listener | None) -> Undone:
-        found = self._unlisted(log)
-        damage = _damage(log, found.intents)
-        log.index(found.intents, ())
-        can_finish = not found.unreadable and not (log.has_hole and log.is_unreadable)
-        try:
-            undone = undo.undo(log, self.journals or [log], from_keepers, listener, can_finish)
-        finally:
-            note_undone_repairs(self._state, log.repairs)
-        return replace(undone, skipped=(*undone.skipped, *found.unreadable), damage=damage)
 
     def to_purge(self, path: str | None, apply: bool) -> ToPurge:
         prepared, skipped, damage = [], [], []
         for log in self._at(path) if path else self.journals:
             if "undone" not in log.events:
-                found = self._unlisted(log)
+                found = self.unlisted(log)
                 skipped += found.unreadable
                 if found.intents or (log.is_damaged and any(map(_is_held, log.intents))):
                     damage += _words_on_damage(log)
@@ -158,6 +143,20 @@ class Quarantines:
         return log
 
 
+def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
+    """By default the last clean that is not undone."""
+    for log in reversed(journals):
+        if name in (log.name, str(log.number), log.time, f"{log.time}Z"):
+            if log.status == "undone":
+                raise AxdupError(f"{log.name} is undone already.")
+            return log
+        if name is None and log.can_be_undone:
+            return log
+    if name is None:
+        raise AxdupError("There is no clean to undo.")
+    raise AxdupError(f"There is no clean {name!r}. `axdup history` lists them.")
+
+
 def _undo_command(found: Quarantine) -> str:
     return command_line(["axdup", "undo", found.folder])
 
@@ -170,7 +169,7 @@ def _words_on_damage(log: Journal) -> list[str]:
     return [f"The journal {quote(str(log.file.path))} is damaged."] if log.file else []
 
 
-def _damage(log: Journal, found: Sequence[Intent]) -> str:
+def damage_of(log: Journal, found: Sequence[Intent]) -> str:
     if not log.file or not (log.is_damaged or found):
         return ""
     said = _words_on_damage(log)

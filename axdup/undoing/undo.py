@@ -1,9 +1,13 @@
 """Reverse a clean or an import."""
 
+import functools
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
+from axdup.backups.examine_files import note_undone_repairs
+from axdup.catalogue.state_folder import State
 from axdup.change import quarantine, registry
 from axdup.change.journal import Journal
 from axdup.change.restore import CameBackChanged, Kept, Lost, NameTaken, Restorer, Unplugged
@@ -13,9 +17,10 @@ from axdup.fs.errors import Refused, explain
 from axdup.fs.progress import Listener
 from axdup.fs.volumes import Volumes
 from axdup.importing import new_folders
+from axdup.importing.import_result import Imported
 from axdup.importing.read_sources import Sources
 from axdup.importing.undo_import import OnlyCopy, Withdrawal
-from axdup.model.cleaning import Undone
+from axdup.model.cleaning import Cleaned, Undone
 from axdup.model.companions import is_sidecar
 from axdup.model.errors import AxdupError
 from axdup.model.families import Families
@@ -28,23 +33,67 @@ from axdup.model.journal import (
     RmdirIntent,
 )
 from axdup.model.report import Skipped
-
-
-def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
-    """By default the last clean that is not undone."""
-    for journal in reversed(journals):
-        if name in (journal.name, str(journal.number), journal.time, f"{journal.time}Z"):
-            if journal.status == "undone":
-                raise AxdupError(f"{journal.name} is undone already.")
-            return journal
-        if name is None and journal.can_be_undone:
-            return journal
-    if name is None:
-        raise AxdupError("There is no clean to undo.")
-    raise AxdupError(f"There is no clean {name!r}. `axdup history` lists them.")
+from axdup.undoing.quarantines import Quarantines, damage_of
 
 
 def undo(
+    state: State, name: str | None, *, from_keepers: bool = False, listener: Listener | None = None
+) -> Undone:
+    """`name` may also be the path of a quarantine, or of a folder that has several."""
+    with state.locked():
+        quarantines = Quarantines(state)
+        logs = quarantines.to_undo(name)
+        return functools.reduce(
+            _joined,
+            (_undo_with_unlisted(state, quarantines, x, from_keepers, listener) for x in logs),
+        )
+
+
+def _joined(one: Undone, other: Undone) -> Undone:
+    return Undone(
+        name=f"{one.name}, {other.name}",
+        restored=one.restored + other.restored,
+        skipped=one.skipped + other.skipped,
+        lost=one.lost + other.lost,
+        incomplete=one.incomplete + other.incomplete,
+        taken_back=one.taken_back + other.taken_back,
+        kept=one.kept + other.kept,
+        awaits_sources=one.awaits_sources or other.awaits_sources,
+        damage=f"{one.damage} {other.damage}".strip(),
+    )
+
+
+def undo_cleaned(cleaned: Cleaned | Imported, state: State | None, *, from_keepers: bool) -> Undone:
+    """Its name may mean another clean in another state folder, and no name means the last."""
+    if cleaned.name is None:
+        raise AxdupError("That clean changed nothing, so there is nothing to undo.")
+    own = State(cleaned._state)
+    if state and state.path != own.path:
+        raise AxdupError(f"That clean was made in the state folder {own}, not in {state}.")
+    return undo(own, cleaned.name, from_keepers=from_keepers)
+
+
+def _undo_with_unlisted(
+    state: State,
+    quarantines: Quarantines,
+    log: Journal,
+    from_keepers: bool,
+    listener: Listener | None,
+) -> Undone:
+    found = quarantines.unlisted(log)
+    damage = damage_of(log, found.intents)
+    log.index(found.intents, ())
+    can_finish = not found.unreadable and not (log.has_hole and log.is_unreadable)
+    try:
+        undone = undo_journal(
+            log, quarantines.journals or [log], from_keepers, listener, can_finish
+        )
+    finally:
+        note_undone_repairs(state, log.repairs)
+    return replace(undone, skipped=(*undone.skipped, *found.unreadable), damage=damage)
+
+
+def undo_journal(
     journal: Journal,
     journals: Sequence[Journal],
     from_keepers: bool = False,

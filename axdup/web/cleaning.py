@@ -13,6 +13,7 @@ from axdup.model.cleaning import DetailedClean, Undone
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, PlannedOperation, Request
 from axdup.model.report import Skipped
+from axdup.undoing import undo as undoing
 from axdup.web.routing import Route, Served, View, field
 from axdup.web.work import Progress, Work, Worker
 
@@ -67,7 +68,7 @@ class Cleaning:
         from_keepers = request.json.get("fromKeepers") is True
 
         def undo(listener: Listener) -> View:
-            undone = cleaning.undo(self._state, name, from_keepers=from_keepers, listener=listener)
+            undone = undoing.undo(self._state, name, from_keepers=from_keepers, listener=listener)
             return _undo_view(undone)
 
         return self._worker.start(Work(self._served, "Undoing", undo))

@@ -31,6 +31,8 @@ from axdup.model.settings import ScanOptions
 from axdup.model.source_files import InPack, SourceFile
 from axdup.retiring import retire as retiring
 from axdup.retiring.retire_planner import Scanned, plan_retirement
+from axdup.undoing import purge as purging
+from axdup.undoing import undo as undoing
 from bench.faults.calls import Calls
 from bench.faults.importing import ARCHIVE, CARD, Step
 from bench.faults.repairing import RIGHT, Mending
@@ -249,10 +251,10 @@ class Axdup:
             run_import.carry_out(self._state, plan)
 
     def purge(self) -> None:
-        cleaning.purge(self._state, apply=True)
+        purging.purge(self._state, apply=True)
 
     def undo(self, name: str | None = None) -> None:
-        undone = cleaning.undo(self._state, name)
+        undone = undoing.undo(self._state, name)
         told = *undone.skipped, *undone.lost, *undone.incomplete
         self.not_restored.update(item.path for item in told)
         self.told_of_damage |= bool(undone.damage)

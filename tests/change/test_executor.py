@@ -76,8 +76,8 @@ def test_a_mixed_plan_is_done_read_back_purged_and_undone(root, plan, tmp_path):
     assert [operation.action for operation in done] == ["note", "quarantine"]
     assert (root / "a/1.txt").read_text() == "1.jpg"
     journals = journal.load_all(tmp_path / "cleans")
-    assert len(purge.purge(journals, apply=True).operations) == 1
-    assert undo.undo(journals[0], journals).restored == 2
+    assert len(purge.purge_journals(journals, apply=True).operations) == 1
+    assert undo.undo_journal(journals[0], journals).restored == 2
     assert snapshot(root) == before
 
 

@@ -16,7 +16,8 @@ from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused
 from axdup.model.plan import Damage, DetailedPlan, PlannedOperation
 from axdup.model.report import Group, Member, Report, Stats
-from axdup.undoing.undo import find_clean, undo
+from axdup.undoing.quarantines import find_clean
+from axdup.undoing.undo import undo_journal
 from tests.support.helpers import content, edit_in_place, snapshot, write
 from tests.support.mounts import bindfs, loop_disk, sshfs
 
@@ -32,7 +33,7 @@ def clean(report, action, tmp_path, to=None):
 
 def undo_last(tmp_path):
     journals = journal.load_all(tmp_path / "cleans")
-    return undo(find_clean(journals, None), journals)
+    return undo_journal(find_clean(journals, None), journals)
 
 
 def test_a_file_of_unknown_type_comes_back_with_its_sidecar(axdup, root):

@@ -8,6 +8,8 @@ from axdup.catalogue.state_folder import State
 from axdup.change import removals
 from axdup.cleaning import clean as cleaning
 from axdup.model.plan import Request
+from axdup.undoing import purge as purging
+from axdup.undoing import undo as undoing
 from tests.change.test_found_by_faults import clean, report_of, undo_last
 from tests.support.helpers import snapshot, write
 from tests.support.mounts import bindfs, sshfs
@@ -83,9 +85,9 @@ def test_one_quarantine_under_two_paths_is_purged_and_undone(root, tmp_path, kin
     with MOUNTS[kind](root, tmp_path / "view") as view:
         report = report_of([root, view], root / "a/1.jpg", root / "b/2.jpg", view / "b/3.jpg")
         assert len(clean(report, "quarantine", state.path).done) == 2
-        purged = cleaning.purge(state, apply=True)
+        purged = purging.purge(state, apply=True)
         assert (len(purged.operations), purged.skipped, purged.damage) == (2, (), "")
-        undone = cleaning.undo(state, None)
+        undone = undoing.undo(state, None)
         assert (undone.restored, undone.skipped, undone.damage) == (2, (), "")
     assert snapshot(root) == before
 

@@ -12,12 +12,12 @@ import axdup as api
 import axdup as library
 from axdup.catalogue.state_folder import State
 from axdup.change import batching
-from axdup.cleaning import clean
 from axdup.fs.opened import CHUNK
 from axdup.importing import run_import
 from axdup.importing.import_operation import Import
-from axdup.importing.import_plan import Arrival, ImportPlan
+from axdup.importing.import_plan import Arrival, ImportPlan, InPack, SourceFile
 from axdup.model.source_files import InPack, SourceFile
+from axdup.undoing import undo as undoing
 from tests.support.helpers import content, small_disk, snapshot, write
 from tests.support.mounts import bindfs, sshfs
 
@@ -48,10 +48,10 @@ def test_undo_keeps_changed_families_and_only_copies_until_the_card_is_back(root
     assert snapshot(archive / "day") == snapshot(card)
     write(archive, {"day/1.xmp": b"five stars"})
     card.rename(root / "away")
-    undone = clean.undo(state, None)
+    undone = undoing.undo(state, None)
     assert (undone.taken_back, len(undone.kept), undone.awaits_sources) == (0, 3, True)
     (root / "away").rename(card)
-    assert clean.undo(state, None).taken_back == 1
+    assert undoing.undo(state, None).taken_back == 1
     assert snapshot(archive).keys() == {"day/1.jpg", "day/1.xmp"}
 
 
@@ -108,7 +108,7 @@ def test_a_family_that_spans_batches_arrives_whole_or_not_at_all(root, state, mo
     assert snapshot(archive / "day") == {
         name: facts for name, facts in snapshot(card).items() if name not in families[0]
     }
-    assert clean.undo(state, None).taken_back == 6
+    assert undoing.undo(state, None).taken_back == 6
     assert not archive.exists()
 
 
@@ -120,10 +120,10 @@ def test_a_member_stays_while_its_pack_is_gone(root, state):
     member = SourceFile(f"{pack}/1.jpg", "", 10_000, 10**18, None, InPack(str(pack), "1.jpg", 0))
     run_import.carry_out(state, ImportPlan(str(archive), [(Arrival(member, f"{archive}/1.jpg"),)]))
     pack.rename(root / "away")
-    assert clean.undo(state, None).awaits_sources
+    assert undoing.undo(state, None).awaits_sources
     assert (archive / "1.jpg").read_bytes() == content(1)
     (root / "away").rename(pack)
-    clean.undo(state, None)
+    undoing.undo(state, None)
     assert not archive.exists()
 
 
