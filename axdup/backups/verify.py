@@ -1,5 +1,6 @@
 """Read the plugged-in drives again, tell what has decayed, and mend it."""
 
+import os
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,7 +8,6 @@ from datetime import timedelta
 
 from axdup.backups import drives as drive_cases
 from axdup.backups.examine_files import Examiner
-from axdup.backups.other_hard_links import names_within
 from axdup.backups.verify_records import Damaged, GoodCopy, Verification, VerifyStats
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.drive_store import DriveStore, Run
@@ -17,10 +17,12 @@ from axdup.change.executor import execute
 from axdup.change.journal import REPAIR
 from axdup.display import command_line, counted, quote
 from axdup.fs.progress import Listener
+from axdup.fs.tree import walk_tree
 from axdup.model.cleaning import Operation
 from axdup.model.decay import UNOPENABLE
 from axdup.model.drives import Drive, DriveFile, Lapse
 from axdup.model.errors import AxdupError
+from axdup.model.filters import is_system_folder
 from axdup.model.plan import Damage, DetailedPlan, PlannedOperation
 from axdup.model.report import Skipped
 
@@ -178,19 +180,23 @@ def _repair(
 
 def _hard_links(examiner: Examiner, damaged: list[DriveFile]) -> dict[tuple[str, int], list[str]]:
     """By drive and inode. A drive lists such a file once, but each of its names needs mending."""
-    inodes: dict[str, set[int]] = {}
+    names: dict[tuple[str, int], list[str]] = {}
     for file in damaged:
-        reading, root = (
-            examiner.damaged.get(examiner.path_of(file)),
-            examiner.places[file.drive].path,
-        )
+        reading = examiner.damaged.get(examiner.path_of(file))
+        root = examiner.places[file.drive].path
         if root and reading and reading.status.st_nlink > 1:
-            inodes.setdefault(root, set()).add(reading.status.st_ino)
-    return {
-        (root, inode): paths
-        for root, wanted in inodes.items()
-        for inode, paths in names_within(root, wanted).items()
-    }
+            names[root, reading.status.st_ino] = []
+    for root in {root for root, _ in names}:
+        for entry in _within_drive(root):
+            if (root, entry.inode()) in names and not entry.is_dir(follow_symlinks=False):
+                names[root, entry.inode()].append(entry.path)
+    return {file: sorted(paths) for file, paths in names.items()}
+
+
+def _within_drive(top: str) -> Iterator[os.DirEntry[str]]:
+    """Other file systems, trash, snapshots and folders that cannot be read are left out."""
+    device = os.stat(top).st_dev
+    return walk_tree(top, lambda x: not is_system_folder(x) and os.stat(x).st_dev == device)
 
 
 def _why_out_of_reach(examiner: Examiner, file: DriveFile) -> str:

@@ -1,6 +1,5 @@
 """Find where a drive is mounted now, and take no other disk for it."""
 
-import errno
 import os
 import secrets
 from collections.abc import Collection, Iterator
@@ -13,6 +12,7 @@ from axdup.display import command_line, quote
 from axdup.fs.mounts import all_mounts
 from axdup.fs.statuses import clamped, signed
 from axdup.fs.volumes import Identity, could_be, hardware_of, identify, volume_of
+from axdup.fs.xattrs import is_shut_down
 from axdup.model.changes import Hint, hint_of_dates
 from axdup.model.drives import Drive, DriveFile, Whereabouts
 from axdup.model.paths import is_within
@@ -50,7 +50,7 @@ def locate(store: DriveStore, drive: Drive, near: Collection[str] = ("/",)) -> W
     doubt = ""
     for path, found in _candidates(drive, near):
         if is_on_its_volume(drive, found):
-            if _is_shut_down(path):
+            if is_shut_down(path):
                 doubt = f"The file system of {quote(path)} has stopped. Check its disk."
             elif not is_other_hardware(drive, found):
                 matches[path] = found
@@ -67,15 +67,6 @@ def locate(store: DriveStore, drive: Drive, near: Collection[str] = ("/",)) -> W
     if len({found.mount.device for found in matches.values() if not found.mount.relays}) > 1:
         return Whereabouts(None, doubt=_ask(drive, path, "is one of several disks with its UUID"))
     return Whereabouts(path, matches[path].has_lasting_inodes)
-
-
-def _is_shut_down(folder: str) -> bool:
-    """ext4 then still lists folders from memory, but refuses to look for an attribute."""
-    try:
-        os.getxattr(folder, "user.axdup")
-    except OSError as error:
-        return error.errno == errno.EIO
-    return False
 
 
 def _ask(drive: Drive, path: str, problem: str) -> str:

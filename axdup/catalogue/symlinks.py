@@ -7,6 +7,7 @@ from functools import cache
 
 from axdup.fs.mounts import mount_of
 from axdup.fs.spelling import true_path
+from axdup.fs.tree import walk_tree
 from axdup.model.filters import is_system_folder
 from axdup.model.paths import is_within
 
@@ -54,18 +55,17 @@ def _may_be_misspelt(path: str) -> bool:
 
 def symlinks_under(roots: Iterable[str]) -> Iterator[str]:
     """Lists every folder once, and stats no file."""
-    pending, visited = list(roots), set()
-    while pending:
-        folder = pending.pop()
-        with suppress(OSError):
-            status = os.stat(folder)
-            identity = status.st_dev, status.st_ino or folder
-            if identity in visited:
-                continue
-            visited.add(identity)
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    if entry.is_symlink():
-                        yield entry.path
-                    elif entry.is_dir() and not is_system_folder(entry.path):
-                        pending.append(entry.path)
+    visited = set()
+
+    def is_new(folder: str) -> bool:
+        status = os.stat(folder)
+        identity = status.st_dev, status.st_ino or folder
+        if identity in visited:
+            return False
+        visited.add(identity)
+        return True
+
+    for root in reversed(list(roots)):
+        if os.path.isdir(root) and is_new(root):
+            entries = walk_tree(root, lambda path: not is_system_folder(path) and is_new(path))
+            yield from (entry.path for entry in entries if entry.is_symlink())

@@ -16,6 +16,7 @@ from axdup.display import quote
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused, reason
 from axdup.fs.opened import digest_at
+from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import disk_of
 from axdup.model.attributes import lacking
 from axdup.model.errors import AxdupError
@@ -124,18 +125,12 @@ def _why_missing(best: _Found) -> str | None:
 
 def holds_anything(folder: str) -> bool:
     """A card that has been in a computer has a trash folder, which is most often empty."""
-    folders = [folder]  # `os.walk` recurses, and so fails in a very deep tree
-    while folders:
-        try:
-            with os.scandir(folders.pop()) as entries:
-                for entry in entries:
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.path)
-                    elif not (entry.is_dir() or is_litter(entry.name)):
-                        return True
-        except OSError:
-            return True
-    return False
+    unread: list[str] = []
+    entries = walk_tree(folder, on_error=lambda path, _: unread.append(path))
+    try:
+        return any(not (x.is_dir() or is_litter(x.name)) for x in entries) or bool(unread)
+    except OSError:  # a symlink that cannot be followed
+        return True
 
 
 def _system_files_in(folder: str) -> list[str]:

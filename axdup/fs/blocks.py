@@ -12,6 +12,7 @@ from typing import NamedTuple
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import mount_of
 from axdup.fs.system import libc
+from axdup.fs.tree import walk_tree
 
 _CAN_REFLINK = ("xfs", "btrfs", "bcachefs", "ocfs2")
 
@@ -103,8 +104,4 @@ def punch_hole(descriptor: int, offset: int, length: int) -> None:
 
 
 def bytes_used(top: Path) -> int:
-    return _BLOCK * sum(
-        os.lstat(os.path.join(folder, name)).st_blocks
-        for folder, folders, files in os.walk(top)
-        for name in folders + files
-    )
+    return _BLOCK * sum(x.stat(follow_symlinks=False).st_blocks for x in walk_tree(str(top)))

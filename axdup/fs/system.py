@@ -62,3 +62,11 @@ def holding_lock(path: Path, on_wait: Callable[[], object]) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def limit_memory(most: int) -> None:
+    """The limit on data leaves out the addresses that threads reserve and never use."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if soft == resource.RLIM_INFINITY or soft > most:
+        resource.setrlimit(resource.RLIMIT_DATA, (most, hard))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

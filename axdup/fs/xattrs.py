@@ -39,3 +39,12 @@ def write_if_it_fits(descriptor: int, name: str, value: bytes) -> None:
 
 def write(descriptor: int, name: str, value: bytes) -> None:
     os.setxattr(descriptor, name, value)
+
+
+def is_shut_down(folder: str) -> bool:
+    """A stopped ext4 still lists folders from memory, but refuses to look for an attribute."""
+    try:
+        os.getxattr(folder, "user.axdup")
+    except OSError as error:
+        return error.errno == errno.EIO
+    return False

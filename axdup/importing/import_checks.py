@@ -10,6 +10,7 @@ from axdup.change.journal import Journal
 from axdup.display import quote, size
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.spelling import true_path
+from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import Volumes
 from axdup.importing.import_plan import ImportPlan
 from axdup.model.errors import AxdupError
@@ -60,7 +61,7 @@ def _show_the_same_files(source: str, archive: str) -> bool:
     with Aliases() as aliases:
         if not aliases.is_relayed(f"{source}/") and not aliases.is_relayed(f"{archive}/"):
             return False
-        paths = (os.path.join(top, name) for top, _, names in os.walk(source) for name in names)
+        paths = (entry.path for entry in walk_tree(source) if not os.path.isdir(entry))
         faces = ((path, os.path.join(archive, os.path.relpath(path, source))) for path in paths)
         relations = {aliases.relation(*pair) for pair in islice(faces, _PROBES)}
         return relations == {Relation.SAME}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from axdup.catalogue.disk_companions import attributes_of
 from axdup.fs.errors import reason
 from axdup.fs.mounts import mount_points
+from axdup.fs.tree import walk_tree
 from axdup.model.filters import QUARANTINE, is_cache_folder, is_litter
 from axdup.model.places import Places
 from axdup.model.report import Skipped
@@ -22,36 +23,43 @@ class Contents:
 
 
 def contents_of(tops: Sequence[str], places: Places) -> Contents:
-    found, mounted = Contents(), mount_points()
-    pending = [(top, False) for top in reversed(tops)]
-    while pending:
-        folder, in_cache = pending.pop()
-        try:
-            entries = _entries(folder)
-            why = _why_it_stays(folder, mounted, places, is_empty=not entries)
-        except OSError as error:
-            why = f"It cannot be read: {reason(error)}"
-        if why:
+    found, mounted, caches = Contents(), mount_points(), set[str]()
+
+    def note_unread(path: str, error: OSError) -> None:
+        found.obstacles.append(Skipped(path, f"It cannot be read: {reason(error)}"))
+
+    def enter(folder: str) -> bool:
+        if why := _why_it_stays(folder, mounted, places):
             found.obstacles.append(Skipped(folder, why))
-            continue
+            return False
         found.folders.append(folder)
-        for path, status in entries:
-            if stat.S_ISDIR(status.st_mode):
-                pending.append((path, in_cache or is_cache_folder(path)))
-            elif path in mounted:
-                found.obstacles.append(Skipped(path, "It is a mount point"))
-            elif why := places.of(path).why_fixed_in_full:
-                found.obstacles.append(Skipped(path, f"It is {why}"))
-            elif stat.S_ISLNK(status.st_mode):
-                found.litter[path] = 0
-            elif not stat.S_ISREG(status.st_mode):
-                found.obstacles.append(Skipped(path, "It is a pipe, a socket or a device"))
-            elif status.st_size and not in_cache and not is_litter(path):
-                found.files[path] = status.st_size
-            elif why := _why_it_is_no_litter(path):
-                found.obstacles.append(Skipped(path, why))
-            else:
-                found.litter[path] = status.st_size
+        if folder not in tops and (os.path.dirname(folder) in caches or is_cache_folder(folder)):
+            caches.add(folder)
+        return True
+
+    def add(path: str, status: os.stat_result) -> None:
+        if path in mounted:
+            found.obstacles.append(Skipped(path, "It is a mount point"))
+        elif why := places.of(path).why_fixed_in_full:
+            found.obstacles.append(Skipped(path, f"It is {why}"))
+        elif stat.S_ISLNK(status.st_mode):
+            found.litter[path] = 0
+        elif not stat.S_ISREG(status.st_mode):
+            found.obstacles.append(Skipped(path, "It is a pipe, a socket or a device"))
+        elif status.st_size and os.path.dirname(path) not in caches and not is_litter(path):
+            found.files[path] = status.st_size
+        elif why := _why_it_is_no_litter(path):
+            found.obstacles.append(Skipped(path, why))
+        else:
+            found.litter[path] = status.st_size
+
+    for top in tops:
+        for entry in walk_tree(top, enter, note_unread, by_name=True) if enter(top) else ():
+            try:
+                if not entry.is_dir(follow_symlinks=False):
+                    add(entry.path, os.lstat(entry))
+            except OSError as error:
+                note_unread(entry.path, error)
     return found
 
 
@@ -64,12 +72,12 @@ def _why_it_is_no_litter(path: str) -> str | None:
     return "It has a rating or other tags. Move it out or delete it" if is_tagged else None
 
 
-def _entries(folder: str) -> list[tuple[str, os.stat_result]]:
-    paths = (os.path.join(folder, name) for name in sorted(os.listdir(folder)))
-    return [(path, os.lstat(path)) for path in paths]
-
-
-def _why_it_stays(folder: str, mounted: set[str], places: Places, *, is_empty: bool) -> str | None:
+def _why_it_stays(folder: str, mounted: set[str], places: Places) -> str | None:
+    try:
+        os.stat(f"{folder}/.")  # it may let us list its files, but not reach them
+        is_empty = not os.listdir(folder)
+    except OSError as error:
+        return f"It cannot be read: {reason(error)}"
     if folder in mounted or os.path.ismount(folder):
         return "It is a mount point"
     if is_empty:

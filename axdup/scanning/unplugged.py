@@ -5,12 +5,13 @@ If a later scan finds another folder there, with no files, that is probably a ba
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from axdup.engine.old_scans import folders_in
 from axdup.fs.mounts import mount_points
+from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import volume_of
 from axdup.model.filters import Filter, is_litter
 from axdup.model.paths import nearest
@@ -42,20 +43,12 @@ def _identity(path: str) -> str | None:
 
 
 def _holds_files(top: str, wanted: Filter) -> bool:
-    pending = [top]
-    while pending:
-        for entry in _entries(pending.pop()):
-            if not entry.is_dir(follow_symlinks=False):
-                if not is_litter(entry.path):
-                    return True
-            elif wanted.wants_folder(entry.path):
-                pending.append(entry.path)
-    return False
+    def unless_gone(_folder: str, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            raise error
 
-
-def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
-    with suppress(FileNotFoundError), os.scandir(folder) as entries:
-        yield from entries
+    entries = walk_tree(top, wanted.wants_folder, unless_gone)
+    return any(not x.is_dir(follow_symlinks=False) and not is_litter(x.path) for x in entries)
 
 
 def _last_known(path: str, earlier: Sequence[Session]) -> Place | None:

@@ -20,6 +20,7 @@ from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused, explain
 from axdup.fs.mounts import bare_mount_point, foreign_mounts
 from axdup.fs.opened import Gone, Opened, digest_at
+from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import Volumes
 from axdup.model.filters import is_cache_folder, is_litter, is_system_file, is_system_folder
 from axdup.model.journal import Intent, LitterIntent, QuarantineIntent
@@ -123,20 +124,12 @@ def _ordinary_files(tops: Iterable[str]) -> Iterator[str]:
 def _files_in(
     top: str, unreadable: list[Skipped], leaving_out: Callable[[str], bool] = is_cache_folder
 ) -> Iterator[str]:
-    """`os.walk` recurses, and fails on a deep path."""
-    folders = [top]
-    while folders:
-        folder = folders.pop()
-        try:
-            with os.scandir(folder) as entries:
-                found = sorted((x.path, x.is_dir(follow_symlinks=False)) for x in entries)
-        except FileNotFoundError:
-            continue
-        except OSError as error:
+    def note(folder: str, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
             unreadable.append(Skipped(folder, explain(error)))
-            continue
-        folders += (path for path, is_folder in found if is_folder and not leaving_out(path))
-        yield from (path for path, is_folder in found if not is_folder)
+
+    entries = walk_tree(top, lambda folder: not leaving_out(folder), note, by_name=True)
+    return (entry.path for entry in entries if not entry.is_dir(follow_symlinks=False))
 
 
 def _is_passing(path: str) -> bool:

@@ -3,7 +3,6 @@
 import io
 import os
 import pkgutil
-import resource
 import signal
 from contextlib import ExitStack
 from typing import BinaryIO
@@ -11,6 +10,7 @@ from typing import BinaryIO
 from axdup.fs.errors import CHANGED, Refused, reason
 from axdup.fs.hashed_reads import HashedReads
 from axdup.fs.opened import Opened
+from axdup.fs.system import limit_memory
 from axdup.media.serving import serve, words
 from axdup.media.videos.open_video import UnreadableVideo
 from axdup.media.videos.worker import Request
@@ -67,14 +67,6 @@ def _call(request: Request, files: list[BinaryIO]) -> object:
         return Failure(f"Cannot be decoded: {words(error)}", lasting=True)
 
 
-def _limit_memory() -> None:
-    """The limit on data leaves out the addresses that threads reserve and never use."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    if soft == resource.RLIM_INFINITY or soft > _MAX_GIB * 2**30:
-        resource.setrlimit(resource.RLIMIT_DATA, (_MAX_GIB * 2**30, hard))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
 if __name__ == "__main__":
-    _limit_memory()
+    limit_memory(_MAX_GIB * 2**30)
     serve(_answer)
