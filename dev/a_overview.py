@@ -2,6 +2,7 @@ import json
 from collections.abc import Iterable
 from typing import TypeAlias
 
+from axdup.catalogue.report_file import group_from
 from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
@@ -9,7 +10,6 @@ from axdup.model.filetypes import is_picture
 from axdup.model.pictures import Failure, Preview
 from axdup.model.report import Group
 from axdup.model.results import Overview
-from axdup.scanning.report_file import group_from
 
 description = """
 Draw overview.png: the largest groups, with the space that each wastes.

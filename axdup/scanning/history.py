@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from axdup.catalogue import report_file
 from axdup.catalogue.state_folder import URD_USER, State
 from axdup.engine import inventories, urdlog
 from axdup.model import stored_json
@@ -13,7 +14,6 @@ from axdup.model.errors import AxdupError
 from axdup.model.inventory import Inventory
 from axdup.model.report import Report, Run, Skipped, Stats
 from axdup.model.settings import Settings
-from axdup.scanning import report_file
 
 RECORD = "session.json"
 VERSION = 2  # of the record. Version 1 lacks the fields that have a default

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from axdup.catalogue import report_file
 from axdup.catalogue.decision_store import DecisionStore
 from axdup.catalogue.state_folder import State
 from axdup.fs.progress import Listener
 from axdup.model.report import Report
 from axdup.model.settings import ScanOptions
-from axdup.scanning import report_file, report_json, report_text
+from axdup.scanning import report_json, report_text
 from axdup.scanning.history import Session
 from axdup.scanning.run import run_scan
 from axdup.scanning.scan_settings import make_settings

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from axdup.catalogue import report_file
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.state_folder import State
 from axdup.cleaning import reclaimable
@@ -23,7 +24,7 @@ from axdup.model.settings import Settings
 from axdup.model.space import Storage, freed_by
 from axdup.review.choices import Choices
 from axdup.review.review import Review
-from axdup.scanning import hashing, report_file
+from axdup.scanning import hashing
 from axdup.scanning.survey import survey
 from axdup.web.overview import overview
 from tests.support.helpers import ax_run, content, settle, write

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 
+from axdup.catalogue import report_file
 from axdup.media.pictures.compare_quality import lineage
 from axdup.media.pictures.strip import strip
 from axdup.model.lineage import Flaw
-from axdup.scanning import report_file
 from tests.support.helpers import write
 from tests.support.keepers import (
     RIVALS,

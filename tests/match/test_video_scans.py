@@ -10,12 +10,12 @@ from types import SimpleNamespace
 import pytest
 
 import axdup as library
+from axdup.catalogue import report_file
 from axdup.catalogue.video_store import VideoStore
 from axdup.display import clock
 from axdup.model.pictures import Failure
 from axdup.model.settings import Settings
 from axdup.model.videos import VideoVerdict
-from axdup.scanning import report_file
 from tests.support.helpers import Axdup, ax_run, groups_in, write
 from tests.support.reviewing import jpeg, reviewing
 from tests.support.standins import stand_in

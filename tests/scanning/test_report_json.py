@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from axdup.catalogue import report_file
 from axdup.model import json_text
 from axdup.model.errors import AxdupError
 from axdup.model.report import Group, Member, Report, Skipped, Stats
-from axdup.scanning import report_file, report_json
+from axdup.scanning import report_json
 from tests.support.helpers import ODD_NAMES
 
 LOOKS_LIKE_THE_LAYOUT = '],\n "skipped": [\n "groups": ['

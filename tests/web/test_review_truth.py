@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
+from axdup.catalogue import report_file as from_json
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.clean import preview
 from axdup.model.errors import AxdupError
@@ -18,7 +19,6 @@ from axdup.review.bulk import Bulk
 from axdup.review.choices import Choices
 from axdup.review.review import Review
 from axdup.review.totals import Totals
-from axdup.scanning import report_file as from_json
 from axdup.web.overview import overview
 from axdup.web.views import group_views
 from tests.support import keepers
