@@ -9,14 +9,13 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from blake3 import blake3
 
 from axdup.catalogue import old_digests
-from axdup.catalogue.database import Database
+from axdup.catalogue.database import CatalogueFile
 from axdup.catalogue.folder_rows import FolderRows
 from axdup.catalogue.recall import recall
 from axdup.model.files import KNOWN, STAMP, TO_CHECK, TO_CONFIRM, UNSETTLED, Files, Numbers
@@ -40,8 +39,6 @@ SET sample = nullif(?1, 0),
     settled = iif(?2 = 0, settled, ?3)
 WHERE id = ?4
 """
-_DRIVE_TABLES = Path(__file__).with_name("drives.sql").read_text()
-_CHANGES = Path(__file__).with_name("changes.sql").read_text()
 
 
 class Listed(NamedTuple):
@@ -53,16 +50,7 @@ class Listed(NamedTuple):
     digest: str | None
 
 
-class Catalogue(Database):
-    FILENAME = "catalogue.sqlite"
-    VERSION = 3
-    SCHEMA = Path(__file__).with_name("schema.sql").read_text() + _DRIVE_TABLES + _CHANGES
-    MIGRATIONS: ClassVar = {1: _DRIVE_TABLES, 2: _CHANGES}
-    IF_DAMAGED = (
-        "Restore it from a backup, or delete it. If you delete it, the next scan reads the files"
-        " again, and each drive has to be plugged in and added again."
-    )
-
+class Catalogue(CatalogueFile):
     def __init__(self, workdir: str) -> None:
         super().__init__(workdir)
         try:

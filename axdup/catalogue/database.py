@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import ClassVar, Self
 
 from axdup.display import quote
@@ -104,6 +105,23 @@ class Database:
 
     def close(self) -> None:
         self.db.close()
+
+
+def _script(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.sql").read_text()
+
+
+class CatalogueFile(Database):
+    """`Catalogue` has its files and `ScanStore` its scans, which can be read without numpy."""
+
+    FILENAME = "catalogue.sqlite"
+    VERSION = 4
+    MIGRATIONS: ClassVar = {1: _script("drives"), 2: _script("changes"), 3: _script("scans")}
+    SCHEMA = _script("schema") + "".join(MIGRATIONS.values())
+    IF_DAMAGED = (
+        "Restore it from a backup, or delete it. If you delete it, the next scan reads the files"
+        " again, and each drive has to be plugged in and added again."
+    )
 
 
 def _statements(script: str) -> Iterator[str]:

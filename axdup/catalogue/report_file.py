@@ -27,6 +27,7 @@ from axdup.model.report import Group, Member, Report, Skipped
 from axdup.model.videos import VIDEO_KINDS
 
 _GROUP_KINDS = ("exact", *KINDS, *VIDEO_KINDS)
+_GROUP = msgspec.json.Decoder(GroupJson)
 _MISSING_FIELD = re.compile(r"missing required field `(\w+)`")
 
 
@@ -46,6 +47,11 @@ def load_start(path: Path, groups: int) -> Report:
                 cut = min(data.find(b"\n", cut + 1), end_of_groups)
             text = data[:cut].removesuffix(b",") + data[end_of_groups:]
         return _report(_decode(text, path))
+
+
+def group_in(line: str) -> Group:
+    """From a line that axdup wrote."""
+    return _group(_GROUP.decode(line))
 
 
 def group_from(fields: object) -> Group:
