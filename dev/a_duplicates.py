@@ -12,6 +12,7 @@ from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.match import exact
 from axdup.match.contents import COLUMNS
+from axdup.model import json_text
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, unmatched_warnings
 from axdup.model.report import Group, Report, Skipped, Stats
@@ -107,7 +108,7 @@ def synthesis(
 
 
 def render(group: Group) -> Rendered:
-    json, text = report_json.render_group(group), report_text.render_group(group)
+    json, text = json_text.encode(group), report_text.render_group(group)
     return Rendered(group.reclaimable_bytes, json, text)
 
 

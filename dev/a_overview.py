@@ -1,8 +1,7 @@
-import json
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from axdup.catalogue.report_file import group_from
+from axdup.catalogue.report_file import group_in
 from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
@@ -31,7 +30,7 @@ Found: TypeAlias = dict[int, Preview | Failure | None]  # by the group's place o
 
 
 def prepare() -> list[Group]:
-    return [group_from(json.loads(text)) for text in jobs.duplicates.load("largest.pickle")]
+    return [group_in(text) for text in jobs.duplicates.load("largest.pickle")]
 
 
 def analysis(sliceno: int, slices: int, job: Job, prepare_res: list[Group]) -> Found:

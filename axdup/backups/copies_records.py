@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from axdup.model import json_text
 from axdup.model.report import Skipped
 
 MOST_FOLDERS = 20  # in a list that a person can act on
@@ -14,6 +15,9 @@ class Copy:
     online: bool
     as_of: str | None  # when its drive was last updated
     problem: str | None = None  # why it does not count
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "drive", "online", "as_of", "problem")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,9 @@ class FolderCopies:
     files: int
     bytes: int
     copies: int  # the fewest that any of them has
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "drive", "files", "bytes", "copies")
 
 
 @dataclass(frozen=True)

@@ -2,76 +2,28 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from axdup.backups.copies_records import MOST_FOLDERS, Content, Copies, DriveShare, FolderCopies
+from axdup.backups.copies_records import MOST_FOLDERS, Content, Copies, FolderCopies
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
-from axdup.model.json_records import VERSION, Document, PathJson, SkippedJson
-from axdup.model.path_text import spell
-from axdup.scanning.report_json import skipped_records
 from axdup.scanning.report_text import skipped_lines
 
 _MOST_FILES = 20  # of one content; JSON has all
 _ROW = "{:>10}  {:>9}  {:>6}  {:{width}}  {}\n"
 
 
-class _CopyJson(PathJson, kw_only=True):
-    drive: str | None
-    online: bool
-    as_of: str | None
-    problem: str | None
-
-
-class _FolderJson(PathJson, kw_only=True):
-    drive: str | None
-    files: int
-    bytes: int
-    copies: int
-
-
-class _CopiesJson(Document):
-    fewer_than: int | None
-    contents: Iterator[dict[str, object]]
-    folders: list[_FolderJson]
-    drives: list[DriveShare]
-    commands: list[str]
-    advice: list[str]
-    warnings: list[str]
-    skipped: list[SkippedJson]
-
-
 def render_json(answer: Copies, contents: Iterable[Content]) -> Iterator[str]:
     """The contents are written as they come, since there may be millions."""
-    folders = [
-        _FolderJson(*spell(x.path), drive=x.drive, files=x.files, bytes=x.bytes, copies=x.copies)
-        for x in answer.folders
-    ]
     return json_text.document(
-        _CopiesJson(
-            format="axdup-copies",
-            version=VERSION,
-            fewer_than=answer.fewer_than,
-            contents=map(_content_record, contents),
-            folders=folders,
-            drives=list(answer.drives),
-            commands=list(map(command_line, answer.commands)),
-            advice=list(answer.advice),
-            warnings=list(answer.warnings),
-            skipped=skipped_records(answer.skipped),
-        )
+        "axdup-copies",
+        fewer_than=answer.fewer_than,
+        contents=iter(contents),
+        folders=answer.folders,
+        drives=answer.drives,
+        commands=list(map(command_line, answer.commands)),
+        advice=list(answer.advice),
+        warnings=list(answer.warnings),
+        skipped=answer.skipped,
     )
-
-
-def _content_record(content: Content) -> dict[str, object]:
-    files = [
-        _CopyJson(*spell(x.path), drive=x.drive, online=x.online, as_of=x.as_of, problem=x.problem)
-        for x in content.files
-    ]
-    return {
-        "digest": content.digest,
-        "size": content.size,
-        "copies": content.copies,
-        "files": files,
-    }
 
 
 def render_text(answer: Copies) -> Iterator[str]:

@@ -1,29 +1,13 @@
 """The answers of `axdup drives`, as text and as JSON."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
 from axdup.model.drives import DriveStatus, DriveUpdate
-from axdup.model.json_records import VERSION, Document, SkippedJson
-from axdup.model.path_text import spell
-from axdup.scanning.report_json import skipped_records
 from axdup.scanning.report_text import skipped_lines
 
 _ROW = "{:{width}}  {:10}  {:>9}  {:>10}  {:10}  {:10}  {}\n"
-
-
-class _DrivesJson(Document):
-    drives: list[dict[str, object]]
-
-
-class _UpdateJson(_DrivesJson):
-    stats: dict[str, int]
-    skipped: list[SkippedJson]
-    warnings: list[str]
-    damaged: list[SkippedJson]
-    unexplained: list[SkippedJson]
 
 
 def render_text(drives: Sequence[DriveStatus]) -> Iterator[str]:
@@ -91,28 +75,16 @@ def render_update_text(update: DriveUpdate) -> Iterator[str]:
 
 
 def render_json(drives: Sequence[DriveStatus]) -> Iterator[str]:
-    return json_text.document(_DrivesJson("axdup-drives", VERSION, list(map(_record, drives))))
+    return json_text.document("axdup-drives", drives=list(drives))
 
 
 def render_update_json(update: DriveUpdate) -> Iterator[str]:
-    counts = ("added", "changed", "removed", "bytes_read")
     return json_text.document(
-        _UpdateJson(
-            format="axdup-drives",
-            version=VERSION,
-            drives=[_record(update.drive)],
-            stats={name: getattr(update, name) for name in counts},
-            skipped=skipped_records(update.skipped),
-            warnings=list(update.warnings),
-            damaged=skipped_records(update.damaged),
-            unexplained=skipped_records(update.unexplained),
-        )
+        "axdup-drives",
+        drives=[update.drive],
+        stats=json_text.pick(update, "added", "changed", "removed", "bytes_read"),
+        skipped=update.skipped,
+        warnings=list(update.warnings),
+        damaged=update.damaged,
+        unexplained=update.unexplained,
     )
-
-
-def _record(drive: DriveStatus) -> dict[str, object]:
-    record = asdict(drive)
-    record["path"], exact = spell(drive.path)
-    if exact:
-        record["path_base64"] = exact
-    return record

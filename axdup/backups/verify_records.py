@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from axdup.model import json_text
 from axdup.model.cleaning import Operation
 from axdup.model.report import Skipped
 
@@ -15,6 +16,9 @@ class GoodCopy:
     online: bool
     as_of: str | None  # when it was last verified, or else when its drive was updated
 
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "drive", "online", "as_of")
+
 
 @dataclass(frozen=True)
 class Damaged:
@@ -25,6 +29,9 @@ class Damaged:
     online: bool
     reason: str
     good: tuple[GoodCopy, ...]
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "drive", "online", "reason", "good")
 
 
 @dataclass(frozen=True)

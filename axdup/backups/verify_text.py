@@ -2,72 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 
-from axdup.backups.verify_records import Damaged, Verification, VerifyStats
-from axdup.cleaning.plan_text import operation_record
+from axdup.backups.verify_records import Damaged, Verification
 from axdup.display import counted, quote, size
 from axdup.model import json_text
-from axdup.model.json_records import VERSION, Document, OperationJson, PathJson, SkippedJson
-from axdup.model.path_text import spell
-from axdup.scanning.report_json import skipped_records
 from axdup.scanning.report_text import skipped_lines
 
 _MOST_LISTED = 20  # of the files that are edited or gone; JSON has all
 
 
-class _GoodJson(PathJson, kw_only=True):
-    drive: str
-    online: bool
-    as_of: str | None
-
-
-class _DamagedJson(PathJson, kw_only=True):
-    drive: str
-    online: bool
-    reason: str
-    good: list[_GoodJson]
-
-
-class _VerificationJson(Document, kw_only=True):
-    damaged: list[_DamagedJson]
-    unexplained: list[_DamagedJson]
-    changed: list[PathJson]
-    gone: list[PathJson]
-    skipped: list[SkippedJson]
-    away: list[str]
-    operations: list[OperationJson]
-    left: list[SkippedJson]
-    applied: bool
-    warnings: list[str]
-    stats: VerifyStats
-
-
 def render_json(result: Verification) -> Iterator[str]:
     return json_text.document(
-        _VerificationJson(
-            format="axdup-verify",
-            version=VERSION,
-            damaged=[_damaged_record(file) for file in result.damaged],
-            unexplained=[_damaged_record(file) for file in result.unexplained],
-            changed=[PathJson(*spell(path)) for path in result.changed],
-            gone=[PathJson(*spell(path)) for path in result.gone],
-            skipped=skipped_records(result.skipped),
-            away=list(result.away),
-            operations=[operation_record(operation) for operation in result.operations],
-            left=skipped_records(result.left),
-            applied=result.applied,
-            warnings=list(result.warnings),
-            stats=result.stats,
-        )
-    )
-
-
-def _damaged_record(file: Damaged) -> _DamagedJson:
-    good = [
-        _GoodJson(*spell(copy.path), drive=copy.drive, online=copy.online, as_of=copy.as_of)
-        for copy in file.good
-    ]
-    return _DamagedJson(
-        *spell(file.path), drive=file.drive, online=file.online, reason=file.reason, good=good
+        "axdup-verify",
+        damaged=result.damaged,
+        unexplained=result.unexplained,
+        changed=json_text.paths(result.changed),
+        gone=json_text.paths(result.gone),
+        skipped=result.skipped,
+        away=list(result.away),
+        operations=result.operations,
+        left=result.left,
+        applied=result.applied,
+        warnings=list(result.warnings),
+        stats=result.stats,
     )
 
 

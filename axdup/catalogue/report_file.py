@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -14,26 +15,26 @@ from axdup.display import quote
 from axdup.fs.errors import reason
 from axdup.model import path_text
 from axdup.model.errors import AxdupError
-from axdup.model.json_records import (
-    REPORT,
-    VERSION,
-    Document,
-    GroupJson,
-    MemberJson,
-    ReportJson,
-)
+from axdup.model.json_text import REPORT, VERSION
 from axdup.model.pictures import KINDS
-from axdup.model.report import Group, Member, Report, Skipped
+from axdup.model.report import Group, Member, Report
 from axdup.model.videos import VIDEO_KINDS
 
 _GROUP_KINDS = ("exact", *KINDS, *VIDEO_KINDS)
-_GROUP = msgspec.json.Decoder(GroupJson)
 _MISSING_FIELD = re.compile(r"missing required field `(\w+)`")
+_GROUP = msgspec.json.Decoder(Group)
+_Spelled = tuple[str, str | None]
+_AllSpelled = tuple[list[str], list[str] | None]
+
+
+class _Head(msgspec.Struct):
+    format: str
+    version: int
 
 
 def load(path: Path) -> Report:
     with _explaining(path):
-        report = _report(_decode(path.read_bytes(), path))
+        report = _decode(path.read_bytes(), path)
         return replace(report, _written_ns=path.stat().st_mtime_ns)
 
 
@@ -46,17 +47,16 @@ def load_start(path: Path, groups: int) -> Report:
             for _ in range(groups + 1):
                 cut = min(data.find(b"\n", cut + 1), end_of_groups)
             text = data[:cut].removesuffix(b",") + data[end_of_groups:]
-        return _report(_decode(text, path))
+        return _decode(text, path)
 
 
 def group_in(line: str) -> Group:
     """From a line that axdup wrote."""
-    return _group(_GROUP.decode(line))
-
-
-def group_from(fields: object) -> Group:
-    """From one of a report's lines, after `json.loads`."""
-    return _group(msgspec.convert(fields, GroupJson))
+    if "_base64" not in line:
+        group = _GROUP.decode(line)
+        if all(map(_has_its_paths, group.files)):
+            return group
+    return msgspec.convert(json.loads(line, object_hook=_as_scanned), Group)
 
 
 @contextmanager
@@ -72,69 +72,51 @@ def _explaining(path: Path) -> Iterator[None]:
         raise AxdupError(f"{name} is not a scan's JSON report: {cause}.") from None
 
 
-def _decode(text: bytes, path: Path) -> ReportJson[GroupJson]:
+def _decode(text: bytes, path: Path) -> Report:
     try:
-        record = msgspec.json.decode(text, type=ReportJson[GroupJson], strict=False)
-    except (ValueError, msgspec.MsgspecError):
-        # `json` also takes a byte order mark and lone surrogates, and tells the line of a fault.
-        # The version comes first, since a newer report may have any shape.
-        fields = json.loads(text)
-        _check_format(msgspec.convert(fields, Document, strict=False), path)
-        return msgspec.convert(fields, ReportJson[GroupJson], strict=False)
-    _check_format(record, path)
-    return record
+        report = _decode_quickly(text, path)
+    except (ValueError, KeyError, msgspec.MsgspecError):
+        report = _decode_leniently(text, path)
+    for group in report.groups:
+        if group.kind not in _GROUP_KINDS:
+            raise ValueError(f"{group.kind!r} is no kind of group that this axdup knows")
+    return report
 
 
-def _check_format(document: Document, path: Path) -> None:
-    if document.format != REPORT:
-        raise ValueError(f"its format is {document.format!r}")
-    if document.version > VERSION:
+def _decode_quickly(text: bytes, path: Path) -> Report:
+    """A report as axdup writes it. Most groups go straight into their records."""
+    fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    lines = msgspec.json.decode(fields["groups"], type=list[msgspec.Raw])
+    rest = _decode_leniently(msgspec.json.encode(fields | {"groups": ()}), path)
+    return replace(rest, groups=tuple(group_in(str(line, "utf-8")) for line in lines))
+
+
+def _has_its_paths(file: Member) -> bool:
+    return file.link_of is None and path_text.read(file.path) == file.path
+
+
+def _decode_leniently(text: bytes, path: Path) -> Report:
+    """`json` takes a byte order mark and lone surrogates, and tells the line of a fault."""
+    # The version comes first, since a newer report may have any shape.
+    head = msgspec.convert(json.loads(text), _Head, strict=False)
+    if head.format != REPORT:
+        raise ValueError(f"its format is {head.format!r}")
+    if head.version > VERSION:
         raise AxdupError(f"{quote(str(path))} was written by a newer axdup. Upgrade axdup.")
+    fields = json.loads(text, object_hook=_as_scanned)
+    of_run = {"run": None, "possibly_corrupt": ()}  # these are not the report's to tell again
+    return msgspec.convert(fields | of_run, Report, strict=False)
 
 
-def _report(record: ReportJson[GroupJson]) -> Report:
-    return Report(
-        roots=path_text.read_all(record.roots, record.roots_base64),
-        references=path_text.read_all(record.references or (), record.references_base64),
-        stats=record.stats,
-        groups=tuple(map(_group, record.groups)),
-        skipped=tuple(
-            Skipped(path_text.read(item.path, item.path_base64), item.reason)
-            for item in record.skipped
-        ),
-        warnings=record.warnings or (),
-        entangled=record.entangled,
-    )
-
-
-def _group(record: GroupJson) -> Group:
-    if record.kind not in _GROUP_KINDS:
-        raise ValueError(f"{record.kind!r} is no kind of group that this axdup knows")
-    files = tuple(map(_member, record.files))
-    return Group(record.kind, record.digest, record.reclaimable_bytes, files)
-
-
-def _member(record: MemberJson) -> Member:
-    if not isinstance(record.keep, bool):
-        raise ValueError(f"keep must be true or false, not {record.keep!r}")
-    link_of = None
-    if record.link_of is not None:
-        link_of = path_text.read(record.link_of, record.link_of_base64)
-    return Member(
-        path=path_text.read(record.path, record.path_base64),
-        size=record.size,
-        keep=record.keep,
-        reason=record.reason,
-        link_of=link_of,
-        digest=record.digest,
-        kind=record.kind,
-        score=record.score,
-        width=record.width,
-        height=record.height,
-        note=record.note,
-        holds=record.holds or (),
-        lacks=record.lacks or (),
-        damaged=record.damaged,
-        seconds=record.seconds,
-        start=record.start,
-    )
+def _as_scanned(fields: dict[str, Any]) -> dict[str, Any]:
+    """One object of the JSON, with its paths checked and exact. A null counts as left out."""
+    if not isinstance(keep := fields.get("keep", True), bool):  # though numbers may be text
+        raise ValueError(f"keep must be true or false, not {keep!r}")
+    fields = {name: value for name, value in fields.items() if value is not None}
+    for name in fields.keys() & {"path", "link_of"}:
+        spelled = fields[name], fields.get(f"{name}_base64")
+        fields[name] = path_text.read(*msgspec.convert(spelled, _Spelled))
+    for name in fields.keys() & {"roots", "references"}:
+        spelled = fields[name], fields.get(f"{name}_base64")
+        fields[name] = path_text.read_all(*msgspec.convert(spelled, _AllSpelled))
+    return fields

@@ -7,10 +7,7 @@ from typing import NamedTuple
 from axdup.display import counted, quote, size
 from axdup.model import json_text
 from axdup.model.cleaning import DetailedClean, Operation
-from axdup.model.json_records import VERSION, OperationJson, PlanJson
-from axdup.model.path_text import spell
 from axdup.model.plan import DetailedPlan, PlannedOperation
-from axdup.scanning.report_json import skipped_records
 
 
 class _Words(NamedTuple):
@@ -60,31 +57,12 @@ def render_json(
     plan: DetailedPlan, operations: Iterable[Operation | PlannedOperation], *, applied: bool
 ) -> Iterator[str]:
     return json_text.document(
-        PlanJson(
-            format="axdup-plan",
-            version=VERSION,
-            operations=[operation_record(operation) for operation in operations],
-            left=skipped_records((*plan.staying, *plan.skipped)),
-            applied=applied,
-            reclaimable_bytes=plan.freed,
-            warnings=warnings(plan),
-        )
-    )
-
-
-def operation_record(operation: Operation | PlannedOperation) -> OperationJson:
-    path, path_base64 = spell(operation.path)
-    keeper, keeper_base64 = spell(operation.keeper)
-    to, to_base64 = spell(operation.to) if operation.to else (None, None)
-    return OperationJson(
-        action=operation.action,
-        path=path,
-        path_base64=path_base64,
-        to=to,
-        to_base64=to_base64,
-        size=operation.size,
-        keeper=keeper,
-        keeper_base64=keeper_base64,
+        "axdup-plan",
+        operations=[Operation(x.action, x.path, x.keeper, x.size, x.to) for x in operations],
+        left=[*plan.staying, *plan.skipped],
+        applied=applied,
+        reclaimable_bytes=plan.freed,
+        warnings=warnings(plan),
     )
 
 

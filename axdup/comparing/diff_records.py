@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from axdup.model import json_text
+
 
 @dataclass(frozen=True)
 class Duplicate:
@@ -12,6 +14,9 @@ class Duplicate:
     size: int  # of the group's keeper
     group_size: int  # how many files the group has
 
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "digest")
+
 
 @dataclass(frozen=True)
 class Move:
@@ -19,6 +24,9 @@ class Move:
 
     path: str
     old_path: str
+
+    def _json(self) -> json_text.Fields:
+        return {"path": self.path, "from": self.old_path}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,13 +1,10 @@
 """The answer of `axdup diff`, as text and as JSON."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from axdup.comparing.diff_records import Diff, Duplicate, Move
+from axdup.comparing.diff_records import Diff, Duplicate
 from axdup.display import counted, quote, size
 from axdup.model import json_text
-from axdup.model.json_records import VERSION, DiffJson, DuplicateJson, MoveJson
-from axdup.model.path_text import spell
-from axdup.scanning.report_json import path_records
 from axdup.scanning.report_text import to_the_second
 
 
@@ -52,28 +49,13 @@ def _duplicate_line(file: Duplicate) -> str:
 
 def render_json(diff: Diff) -> Iterator[str]:
     return json_text.document(
-        DiffJson(
-            format="axdup-diff",
-            version=VERSION,
-            old=diff.old,
-            new=diff.new,
-            appeared=_duplicate_records(diff.appeared),
-            gone=_duplicate_records(diff.gone),
-            added=None if diff.added is None else path_records(diff.added),
-            removed=None if diff.removed is None else path_records(diff.removed),
-            moved=None if diff.moved is None else [_move_record(move) for move in diff.moved],
-            changed=None if diff.changed is None else path_records(diff.changed),
-            possibly_corrupt=path_records(diff.possibly_corrupt),
-            not_compared=diff.not_compared,
-            unplugged=path_records(diff.unplugged) or None,
-        )
+        "axdup-diff",
+        **json_text.pick(diff, "old", "new", "appeared", "gone"),
+        added=None if diff.added is None else json_text.paths(diff.added),
+        removed=None if diff.removed is None else json_text.paths(diff.removed),
+        moved=diff.moved,
+        changed=None if diff.changed is None else json_text.paths(diff.changed),
+        possibly_corrupt=json_text.paths(diff.possibly_corrupt),
+        not_compared=diff.not_compared,
+        unplugged=json_text.paths(diff.unplugged) or None,
     )
-
-
-def _duplicate_records(files: Iterable[Duplicate]) -> list[DuplicateJson]:
-    return [DuplicateJson(*spell(file.path), digest=file.digest) for file in files]
-
-
-def _move_record(move: Move) -> MoveJson:
-    old_path, old_path_base64 = spell(move.old_path)
-    return MoveJson(*spell(move.path), old_path=old_path, old_path_base64=old_path_base64)

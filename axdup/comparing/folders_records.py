@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from axdup.model import json_text
 from axdup.model.report import Run, Skipped, Stats
 
 FolderRelation: TypeAlias = Literal["identical", "contained", "overlap"]
@@ -18,6 +19,9 @@ class RepeatedFolder:
     share: float  # of path's bytes that are also in other
     bytes: int  # a file with several hard links counts once
     reclaimable_bytes: int = 0  # if all the identical and contained folders go
+
+    def _json(self) -> json_text.Fields:
+        return dict(vars(self))  # even those at their default
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from axdup.comparing.folders_records import FoldersReport, RepeatedFolder
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
-from axdup.model.json_records import REPORT, VERSION, FoldersJson, RepeatedFolderJson
-from axdup.model.path_text import spell, spell_all
-from axdup.scanning import report_json, report_table, report_text
+from axdup.scanning import report_table, report_text
 from axdup.scanning.report_table import Show, path_cells
 
 
@@ -25,34 +23,8 @@ def render(report: FoldersReport, style: str, show: Show) -> Iterator[str]:
 
 
 def _json(report: FoldersReport) -> Iterator[str]:
-    roots, roots_base64 = spell_all(report.roots)
-    return json_text.document(
-        FoldersJson(
-            format=REPORT,
-            version=VERSION,
-            roots=roots,
-            roots_base64=roots_base64,
-            stats=report.stats,
-            folders=[_record(folder) for folder in report.folders],
-            skipped=report_json.skipped_records(report.skipped),
-            run=report.run,
-        )
-    )
-
-
-def _record(folder: RepeatedFolder) -> RepeatedFolderJson:
-    path, path_base64 = spell(folder.path)
-    other, other_base64 = spell(folder.other)
-    return RepeatedFolderJson(
-        path=path,
-        other=other,
-        relation=folder.relation,
-        share=folder.share,
-        bytes=folder.bytes,
-        reclaimable_bytes=folder.reclaimable_bytes,
-        path_base64=path_base64,
-        other_base64=other_base64,
-    )
+    fields = json_text.pick(report, "roots", "stats", "folders", "skipped", "run")
+    return json_text.document(json_text.REPORT, **fields)
 
 
 def _row(folder: RepeatedFolder, show: Show) -> tuple[object, ...]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from axdup.model import json_text
 from axdup.model.report import Run, Skipped, Stats
 
 
@@ -30,6 +31,9 @@ class AskedDrive:
     as_of: str | None = None  # if it is away, when it was last updated, in UTC
     doubt: str = ""  # why something that looks like it was not taken for it
 
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "name", "online", "as_of")
+
 
 @dataclass(frozen=True)
 class MissingFile:
@@ -48,6 +52,9 @@ class PresentVersion:
     size: int
     version: str  # the path in the archive
     kind: str  # same-pixels, same-photo, same-streams or same-video
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "size", "kind", "version")
 
 
 @dataclass(frozen=True, kw_only=True)

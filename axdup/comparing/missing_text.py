@@ -2,19 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from axdup.comparing.missing_records import AskedDrive, BackupCheck, MissingReport, PresentVersion
+from axdup.comparing.missing_records import AskedDrive, BackupCheck, MissingReport
 from axdup.display import counted, quote, size
 from axdup.model import json_text
-from axdup.model.json_records import (
-    REPORT,
-    VERSION,
-    AskedDriveJson,
-    MissingFileJson,
-    MissingJson,
-    PresentVersionJson,
-)
-from axdup.model.path_text import spell, spell_all
-from axdup.scanning import report_json, report_table, report_text
+from axdup.scanning import report_table, report_text
 from axdup.scanning.report_table import Show, path_cells
 
 
@@ -122,40 +113,13 @@ def render(report: MissingReport, style: str, show: Show) -> Iterator[str]:
 
 
 def _json(report: MissingReport) -> Iterator[str]:
-    roots, roots_base64 = spell_all(report.roots)
-    missing = [
-        MissingFileJson(*spell(file.path), size=file.size, reason=file.reason)
-        for file in report.missing
-    ]
     return json_text.document(
-        MissingJson(
-            format=REPORT,
-            version=VERSION,
-            roots=roots,
-            roots_base64=roots_base64,
-            stats=report.stats,
-            missing=missing,
-            versions=None if report.versions is None else [*map(_version_record, report.versions)],
-            safe=report.safe,
-            verdict=report.verdict,
-            skipped=report_json.skipped_records(report.skipped),
-            run=report.run,
-            drives=[*map(_drive_record, report.drives)] or None,
-            remembered=report.remembered if report.drives else None,
-        )
-    )
-
-
-def _drive_record(drive: AskedDrive) -> AskedDriveJson:
-    return AskedDriveJson(
-        *spell(drive.path), name=drive.name, online=drive.online, as_of=drive.as_of
-    )
-
-
-def _version_record(file: PresentVersion) -> PresentVersionJson:
-    version, exact = spell(file.version)
-    return PresentVersionJson(
-        *spell(file.path), size=file.size, kind=file.kind, version=version, version_base64=exact
+        json_text.REPORT,
+        **json_text.pick(report, "roots", "stats", "missing", "versions", "safe", "verdict"),
+        skipped=report.skipped,
+        run=report.run,
+        drives=report.drives or None,
+        remembered=report.remembered if report.drives else None,
     )
 
 

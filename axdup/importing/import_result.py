@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from axdup.comparing.missing_records import MissingFile
+from axdup.model import json_text
 from axdup.model.cleaning import Operation
 from axdup.model.report import Skipped
 
@@ -15,6 +16,9 @@ class PresentFile:
     size: int
     at: str  # the path in the archive
     kind: str  # "exact", or the kind of the equal or better version that is there
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "size", "kind", "at")
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,80 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from axdup.cleaning.plan_text import operation_record
 from axdup.display import counted, quote, size
 from axdup.importing.import_result import Imported
 from axdup.model import json_text
-from axdup.model.json_records import (
-    VERSION,
-    Document,
-    MissingFileJson,
-    OperationJson,
-    PathJson,
-    SkippedJson,
-)
-from axdup.model.path_text import spell
 from axdup.scanning import report_text
-from axdup.scanning.report_json import skipped_records
-
-
-class PresentJson(PathJson, kw_only=True):
-    size: int
-    kind: str
-    at: str
-    at_base64: str | None = None
-
-
-class SupersededJson(PathJson, kw_only=True):
-    by: str
-    by_base64: str | None = None
-
-
-class ImportJson(Document, kw_only=True):
-    operations: list[OperationJson]
-    present: list[PresentJson]
-    superseded: list[SupersededJson]
-    left: list[SkippedJson]
-    skipped: list[SkippedJson]
-    applied: bool
-    needed_bytes: int
-    free_bytes: int
-    missing: list[MissingFileJson] | None
-    safe: bool | None
-    verdict: str | None
 
 
 def render_json(result: Imported) -> Iterator[str]:
-    present, superseded = [], []
-    for file in result.present:
-        at, exact = spell(file.at)
-        record = PresentJson(
-            *spell(file.path), size=file.size, kind=file.kind, at=at, at_base64=exact
-        )
-        present.append(record)
-    for lesser in result.superseded:
-        by, exact = spell(lesser.by)
-        superseded.append(SupersededJson(*spell(lesser.path), by=by, by_base64=exact))
-    missing = [
-        MissingFileJson(*spell(file.path), size=file.size, reason=file.reason)
-        for file in result.missing
-    ]
     return json_text.document(
-        ImportJson(
-            format="axdup-import",
-            version=VERSION,
-            operations=[operation_record(operation) for operation in result.operations],
-            present=present,
-            superseded=superseded,
-            left=skipped_records(result.left),
-            skipped=skipped_records(result.skipped),
-            applied=result.applied,
-            needed_bytes=result.needed_bytes,
-            free_bytes=result.free_bytes,
-            missing=missing if result.verdict else None,
-            safe=result.safe,
-            verdict=result.verdict,
-        )
+        "axdup-import",
+        **json_text.pick(result, "operations", "present", "superseded", "left", "skipped"),
+        **json_text.pick(result, "applied", "needed_bytes", "free_bytes"),
+        missing=result.missing if result.verdict else None,
+        safe=result.safe,
+        verdict=result.verdict,
     )
 
 

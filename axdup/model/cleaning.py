@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from axdup.model import json_text
 from axdup.model.plan import DetailedPlan, Request
 from axdup.model.report import Skipped
 
@@ -16,6 +17,9 @@ class Operation:
     keeper: str  # the file that stays
     size: int
     to: str | None = None  # what carrying makes, or its place in quarantine once it is there
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "action", "path", "to", "size", "keeper")
 
 
 class Origin(NamedTuple):

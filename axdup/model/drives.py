@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+from axdup.model import json_text
 from axdup.model.report import Skipped
 
 
@@ -89,6 +90,9 @@ class DriveStatus:
     same_disk: tuple[str, ...]  # the other drives with which it counts as one copy
     doubt: str  # why something that looks like it was not taken for it
     unexplained: int = 0
+
+    def _json(self) -> json_text.Fields:
+        return dict(vars(self))  # even those at their default
 
 
 @dataclass(frozen=True)

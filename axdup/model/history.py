@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from axdup.model import json_text
 from axdup.model.report import Run, Skipped, Stats
 
 
@@ -30,6 +31,10 @@ class ScanSummary:
     def all_is_well(self) -> bool:
         return not (self.skipped or self.unplugged or self.possibly_corrupt or self.warning)
 
+    def _json(self) -> json_text.Fields:
+        shown = json_text.pick(self, "time", "mode", "roots", "stats", "groups", "skipped", "run")
+        return {"id": self.number, **shown}
+
 
 @dataclass(frozen=True, kw_only=True)
 class CleanSummary:
@@ -39,6 +44,9 @@ class CleanSummary:
     files: int
     bytes: int
     status: str
+
+    def _json(self) -> json_text.Fields:
+        return {"id": self.name, **json_text.pick(self, "time", "action", "files", "status")}
 
 
 @dataclass(frozen=True)

@@ -1,49 +1,68 @@
-"""Records as the JSON text that users read: ASCII only, and spaced as `json.dumps` does it."""
+"""Records as the JSON that users read: ASCII only, and spaced as `json.dumps` does it.
 
+A dataclass is written with its public fields in order, and those at their default are left out.
+One whose JSON is to differ from that has a method `_json`, which returns the fields to write.
+
+JSON holds only Unicode, so a path that is not UTF-8 has a `_base64` twin with its exact bytes.
+"""
+
+import dataclasses
 import json
-import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any
 
 import msgspec
 
-_NOT_PLAIN = re.compile(r"[^ -~]+")
+from axdup.model.path_text import spell, spell_all
+
+REPORT = "axdup-report"
+VERSION = 1
+
+_PATH = frozenset({"path", "keeper", "to", "link_of", "other", "version", "at", "by", "from"})
+_PATHS = frozenset({"roots", "references"})
+_SIMPLE = frozenset({str, int, float, bool, type(None)})
+# Where names are read as UTF-8, one that can be encoded needs no spelling, which takes time.
+_ALWAYS_SPELL = sys.getfilesystemencoding() != "utf-8"
+
+Fields = dict[str, object]
 
 
 class Encoded(str):
     """An item of a list that is JSON already."""
 
 
-def encode(record: object) -> str:
-    """On one line."""
-    try:
-        text = msgspec.json.format(msgspec.json.encode(record), indent=0).decode()
-    except UnicodeEncodeError:  # a lone surrogate, in a message that names a file
-        return json.dumps(msgspec.to_builtins(record))
-    if text.isascii() and "\x7f" not in text:
-        return text
-    return _NOT_PLAIN.sub(_escape, text)
+def pick(record: object, *names: str) -> Fields:
+    """These fields in this order, whatever their values."""
+    return {name: getattr(record, name) for name in names}
 
 
-def _escape(match: re.Match[str]) -> str:
-    return json.dumps(match.group()).strip('"')
+def paths(names: Iterable[str]) -> list[Fields]:
+    """A list of paths is one of objects, so that each has room for its twin."""
+    return [{"path": name} for name in names]
 
 
-def document(record: msgspec.Struct) -> Iterator[str]:
-    """The record's `format` and `version` share the first line."""
-    fields = msgspec.structs.asdict(record)
-    head = {name: fields.pop(name) for name in ("format", "version")}
-    yield encode(head).removesuffix("}")
+def document(format: str, /, **fields: object) -> Iterator[str]:
+    """A field that is None is left out.
+
+    A list, an iterator or a tuple of records has one item on each line. An iterator is written as
+    it comes.
+    """
+    yield encode({"format": format, "version": VERSION}).removesuffix("}")
     yield from _lines(fields)
 
 
-def extended(stored: str, more: msgspec.Struct) -> Iterator[str]:
+def extended(stored: str, /, **fields: object) -> Iterator[str]:
     """A document with more fields at its end. It is not parsed."""
     yield stored.removesuffix("}\n")
-    yield from _lines(msgspec.structs.asdict(more))
+    yield from _lines(fields)
 
 
-def _lines(fields: dict[str, object]) -> Iterator[str]:
-    for name, value in fields.items():
+def _lines(fields: Fields) -> Iterator[str]:
+    for name, value in _spelled(fields).items():
+        if isinstance(value, tuple) and value and not isinstance(value[0], str):
+            value = iter(value)
         if isinstance(value, list | Iterator):
             yield f',\n "{name}": ['
             yield from _items(value)
@@ -58,3 +77,54 @@ def _items(items: Iterable[object]) -> Iterator[str]:
     for item in items:
         yield separator + (item if isinstance(item, Encoded) else encode(item))
         separator = ",\n  "
+
+
+def encode(value: object) -> str:
+    """On one line."""
+    fields = _plain(value, spelling=_ALWAYS_SPELL)
+    try:
+        text = msgspec.json.format(msgspec.json.encode(fields), indent=0).decode()
+    except UnicodeEncodeError:  # a lone surrogate, from a name that is not UTF-8
+        return json.dumps(_plain(value, spelling=True))
+    # msgspec is the faster, but only `json` escapes these.
+    return text if text.isascii() and "\x7f" not in text else json.dumps(fields)
+
+
+def _plain(value: Any, spelling: bool) -> object:
+    """With every record as a dict."""
+    kind: type = type(value)
+    if kind is tuple or kind is list:
+        return [_plain(item, spelling) for item in value]
+    if kind in _SIMPLE:
+        return value
+    fields = _fields_getter(kind)(value)
+    for name, item in fields.items():
+        if type(item) not in _SIMPLE:
+            fields[name] = _plain(item, spelling)
+    return _spelled(fields) if spelling else fields
+
+
+@cache
+def _fields_getter(kind: Any) -> Callable[[Any], Fields]:
+    if issubclass(kind, dict):
+        return dict
+    if hasattr(kind, "_json"):
+        return kind._json  # type: ignore[no-any-return]
+    public = [(x.name, x.default) for x in dataclasses.fields(kind) if not x.name.startswith("_")]
+    return lambda record: {
+        name: value for name, default in public if (value := getattr(record, name)) != default
+    }
+
+
+def _spelled(fields: Fields) -> Fields:
+    spelled: Fields = {}
+    for name, value in fields.items():
+        exact: object = None
+        if name in _PATH and isinstance(value, str):
+            value, exact = spell(value)
+        elif name in _PATHS and isinstance(value, tuple | list):
+            value, exact = spell_all(value)
+        spelled[name] = value
+        if exact:
+            spelled[f"{name}_base64"] = exact
+    return spelled

@@ -35,6 +35,30 @@ class Member:
     seconds: float | None = None  # how long a video plays
     start: float | None = None  # where in the keeper a `part-of` clip begins, in seconds
 
+    def _json(self) -> dict[str, object]:
+        fields: dict[str, object] = {"path": self.path, "size": self.size, "keep": self.keep}
+        if self.reason:
+            fields["reason"] = self.reason
+        if self.note:
+            fields["note"] = self.note
+        if self.link_of:
+            fields["link_of"] = self.link_of
+        if not self.kind:
+            return fields
+        of_version = {
+            "digest": self.digest,
+            "kind": self.kind,
+            "score": None if self.score is None else float(self.score),  # it may be numpy's
+            "width": self.width,
+            "height": self.height,
+            "holds": self.holds,
+            "lacks": self.lacks,
+            "damaged": self.damaged,
+            "seconds": None if self.seconds is None else round(float(self.seconds), 3),
+            "start": None if self.start is None else round(float(self.start), 3),
+        }
+        return fields | {name: value for name, value in of_version.items() if value is not None}
+
 
 @dataclass(frozen=True, slots=True)
 class Group:

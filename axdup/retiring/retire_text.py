@@ -2,19 +2,11 @@
 
 from collections.abc import Iterator
 
-from axdup.cleaning.plan_text import operation_record
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
 from axdup.model.filetypes import MEDIA_EXTENSIONS
-from axdup.model.json_records import VERSION, PlanJson
 from axdup.model.paths import is_within, nearest
 from axdup.retiring.retire_records import Retired, RetirementPlan
-from axdup.scanning.report_json import skipped_records
-
-
-class _RetiredJson(PlanJson, kw_only=True):
-    safe: bool
-    import_command: str | None
 
 
 def import_command(plan: RetirementPlan, archive: str) -> str | None:
@@ -32,17 +24,11 @@ def import_command(plan: RetirementPlan, archive: str) -> str | None:
 
 def render_json(retired: Retired) -> Iterator[str]:
     return json_text.document(
-        _RetiredJson(
-            format="axdup-plan",
-            version=VERSION,
-            operations=[operation_record(operation) for operation in retired.operations],
-            left=skipped_records(retired.left),
-            applied=retired.applied,
-            reclaimable_bytes=retired.reclaimable_bytes,
-            warnings=list(retired.warnings),
-            safe=retired.safe,
-            import_command=retired.import_command,
-        )
+        "axdup-plan",
+        **json_text.pick(retired, "operations", "left", "applied", "reclaimable_bytes"),
+        warnings=list(retired.warnings),
+        safe=retired.safe,
+        import_command=retired.import_command,
     )
 
 

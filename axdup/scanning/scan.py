@@ -49,7 +49,7 @@ class FinishedScan:
     def json(self) -> Iterator[str]:
         if self.summary.unplugged:  # only the history shows that, so the stored report lacks it
             report = self.report()
-            text = "".join(report_json.render(report, map(report_json.render_group, report.groups)))
+            text = "".join(report_json.render(report))
         else:
             text = self._json_file.read_text()
         return report_json.with_run(text, self.summary.run, self.summary.possibly_corrupt)

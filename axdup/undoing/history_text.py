@@ -1,14 +1,11 @@
 """The history, as text and as JSON."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from functools import partial
 
 from axdup.display import counted, quote, size
 from axdup.model import json_text
 from axdup.model.history import CleanSummary, History, Pruned, ScanSummary
-from axdup.model.json_records import VERSION, CleanJson, Document, HistoryJson, ScanJson
-from axdup.model.path_text import spell_all
 from axdup.scanning.report_text import to_the_second
 
 _SCAN_ROW = "{:>4}  {:19}  {:5}  {:>9}  {:>7}  {:>10}  {}\n"
@@ -56,46 +53,11 @@ def _clean_table(cleans: Sequence[CleanSummary]) -> Iterator[str]:
 
 
 def render_json(history: History) -> Iterator[str]:
-    return json_text.document(
-        HistoryJson(
-            format="axdup-history",
-            version=VERSION,
-            scans=[_scan_record(scan) for scan in history.scans],
-            cleans=[_clean_record(clean) for clean in history.cleans],
-        )
-    )
-
-
-def _scan_record(scan: ScanSummary) -> ScanJson:
-    roots, roots_base64 = spell_all(scan.roots)
-    return ScanJson(
-        id=scan.number,
-        time=scan.time,
-        mode=scan.mode,
-        roots=roots,
-        roots_base64=roots_base64,
-        stats=scan.stats,
-        groups=scan.groups,
-        skipped=scan.skipped,
-        run=scan.run,
-    )
-
-
-def _clean_record(clean: CleanSummary) -> CleanJson:
-    return CleanJson(
-        id=clean.name, time=clean.time, action=clean.action, files=clean.files, status=clean.status
-    )
-
-
-class _PrunedJson(Document):
-    scans: int
-    jobs: int
-    bytes_before: int
-    bytes_after: int
+    return json_text.document("axdup-history", **vars(history))
 
 
 def render_pruned_json(pruned: Pruned) -> Iterator[str]:
-    return json_text.document(_PrunedJson(format="axdup-prune", version=VERSION, **asdict(pruned)))
+    return json_text.document("axdup-prune", **vars(pruned))
 
 
 def render_pruned(pruned: Pruned) -> Iterator[str]:

@@ -53,7 +53,7 @@ reports = st.builds(
 
 def saved(report, folder):
     path = folder / "report.json"
-    text = "".join(report_json.render(report, map(report_json.render_group, report.groups)))
+    text = "".join(report_json.render(report))
     path.write_text(text, "ascii")
     return path
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
+from axdup.model import json_text
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.scanning import report_json
 
@@ -16,4 +17,4 @@ def write_report(file: Path, root: Path, count: int) -> None:
         files = tuple(Member(str(path), len(data), path == paths[0]) for path in paths)
         groups.append(Group("exact", blake3(data).hexdigest(), count - number, files))
     report = Report((str(root),), Stats(2 * count, 0, 0), (), ())
-    file.write_text("".join(report_json.render(report, map(report_json.render_group, groups))))
+    file.write_text("".join(report_json.render(report, map(json_text.encode, groups))))

@@ -9,6 +9,7 @@ from wsgiref.util import setup_testing_defaults
 from blake3 import blake3
 
 from axdup.catalogue.state_folder import State
+from axdup.model import json_text
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.review.review import open_review
 from axdup.scanning import report_json
@@ -55,7 +56,7 @@ def all_copies(root):
 def report_file(root, *groups):
     report = Report((str(root),), Stats(0, 0, 0), (), ())
     file = root.parent / "report.json"
-    file.write_text("".join(report_json.render(report, map(report_json.render_group, groups))))
+    file.write_text("".join(report_json.render(report, map(json_text.encode, groups))))
     return file
 
 
