@@ -15,7 +15,7 @@ from axdup.change import batching
 from axdup.fs.opened import CHUNK
 from axdup.importing import run_import
 from axdup.importing.import_operation import Import
-from axdup.importing.import_plan import Arrival, ImportPlan, InPack, SourceFile
+from axdup.importing.import_plan import Arrival, ImportPlan
 from axdup.undoing import undo as undoing
 from tests.support.helpers import content, small_disk, snapshot, write
 from tests.support.mounts import bindfs, sshfs
