@@ -7,11 +7,12 @@ from axdup.catalogue.scans import Coverage, Findings, GroupRow
 from axdup.cleaning import reclaimable
 from axdup.match import exact
 from axdup.match.contents import Row
+from axdup.model import json_text
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser
 from axdup.model.report import Group, Report, Skipped, Stats
 from axdup.model.results import Matched
-from axdup.scanning import report_json, report_text
+from axdup.scanning import report_text
 
 _DAMAGED = "It may be damaged. On a named drive, `axdup verify` says more and can mend it"
 
@@ -78,5 +79,5 @@ def findings_of(
 
 
 def as_row(group: Group) -> GroupRow:
-    json, text = report_json.render_group(group), report_text.render_group(group)
+    json, text = json_text.encode(group), report_text.render_group(group)
     return GroupRow(group.kind, group.digest, group.reclaimable_bytes, json, text)
