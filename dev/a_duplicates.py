@@ -12,11 +12,12 @@ from axdup.engine.exax import Injected, Job
 from axdup.engine.sources import sources
 from axdup.match import exact
 from axdup.match.contents import COLUMNS
+from axdup.match.steps import Matched
 from axdup.model import json_text
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, unmatched_warnings
 from axdup.model.report import Group, Report, Skipped, Stats
-from axdup.model.results import Duplicates, Matched
+from axdup.model.results import Duplicates
 from axdup.scanning import report_json, report_text
 
 description = """

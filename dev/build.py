@@ -8,6 +8,7 @@ from axdup.engine.environment import build_script, build_whole, read_settings
 from axdup.engine.exax import Job, Urd
 from axdup.engine.handover import workdir
 from axdup.engine.scanned import Scanned
+from axdup.match.matchers import ROUNDS, wanted_by
 from axdup.model.extras import decoders
 from axdup.model.filetypes import MEDIA_EXTENSIONS
 from axdup.model.results import Duplicates
@@ -51,11 +52,7 @@ def find_duplicates(
     files = urd.build("dataset_sort", source=files, sort_columns=["digest"])
 
     # Each matcher adds its groups of versions.
-    similar = []
-    if settings.similar:
-        similar.append(match_pictures(urd, files, inventory, settings))
-    if settings.videos:
-        similar.append(match_videos(urd, files, inventory, settings))
+    similar = [match(urd, name, files, inventory, settings) for name in wanted_by(settings)]
 
     # Now each slice can find its groups in one pass.
     return urd.build(
@@ -63,24 +60,17 @@ def find_duplicates(
     )
 
 
-def match_pictures(urd: Urd, files: Job, inventory: Job, settings: Settings) -> Job:
-    """Reduce each picture to a fingerprint, propose pairs from an index, and verify them."""
-    options = dict(keep=settings.keep, decoders=decoders())
-    pictures = build_whole(urd, "fingerprint", options, source=files, inventory=inventory)
-    leads = urd.build("candidates", fingerprint=pictures)
-    inputs = dict(fingerprint=pictures, candidates=leads, inventory=inventory)
-    return build_whole(urd, "similar", keep=settings.keep, **inputs)
-
-
-def match_videos(urd: Urd, files: Job, inventory: Job, settings: Settings) -> Job:
-    """Outline each video, gather those of equal length, add their parts, and choose keepers."""
-    videos = build_whole(urd, "outline", keep=settings.keep, source=files, inventory=inventory)
-    wholes = build_whole(urd, "video_sets", outline=videos)
-    sets = build_whole(urd, "video_sets", outline=videos, previous=wholes)
-    inputs = dict(outline=videos, sets=sets, inventory=inventory)
+def match(urd: Urd, matcher: str, files: Job, inventory: Job, settings: Settings) -> Job:
+    """Fingerprint the pictures or the videos, propose pairs, verify them, and choose keepers."""
+    options = dict(matcher=matcher, keep=settings.keep, decoders=decoders())
+    sets = first = build_whole(urd, "fingerprint", options, source=files, inventory=inventory)
+    for turn in range(ROUNDS[matcher]):
+        leads = urd.build("candidates", turn=turn, fingerprint=first, sets=sets)
+        sets = build_whole(urd, "similar", fingerprint=first, sets=sets, candidates=leads)
     with VideoStore(workdir(sets)) as store:
-        options = dict(keep=settings.keep, damage=store.known_damage())
-    return build_whole(urd, "videos", options, **inputs)
+        return build_whole(
+            urd, "keepers", damage=store.known_damage(), fingerprint=first, sets=sets
+        )
 
 
 def publish(urd: Urd, duplicates: Job) -> int:

@@ -114,6 +114,9 @@ class Chooser:
         self._rules = [_rule(text) for text in rules]
         self._reasons = (*_SAFETY, *(rule.reason for rule in self._rules), *_GUESSES)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Chooser, (self.places, self.rules)  # its rules are closures
+
     def rank(self, copy: Copy) -> Rank:
         folder, _, name = copy.path.rpartition("/")
         place = self.places.of(copy.path)

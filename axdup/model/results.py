@@ -6,31 +6,7 @@ be opened. The job is then built again, although its inputs are the same.
 
 from dataclasses import dataclass
 
-from axdup.model.report import Group, Skipped, Stats
-
-
-@dataclass(frozen=True)
-class Fingerprinted:
-    skipped: tuple[Skipped, ...]
-    reusable: bool
-
-
-@dataclass(frozen=True)
-class VideoSets:
-    """Every video is in one set, by its number. Most are alone in theirs."""
-
-    sets: list[list[int]]
-    skipped: frozenset[Skipped]
-    reusable: bool
-
-
-@dataclass(frozen=True)
-class Matched:
-    """What the last job of any matcher gives the `duplicates` job."""
-
-    groups: tuple[Group, ...]
-    skipped: tuple[Skipped, ...]
-    reusable: bool
+from axdup.model.report import Stats
 
 
 @dataclass(frozen=True)

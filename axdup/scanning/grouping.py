@@ -7,11 +7,11 @@ from axdup.catalogue.scans import Coverage, Findings, GroupRow
 from axdup.cleaning import reclaimable
 from axdup.match import exact
 from axdup.match.contents import Row
+from axdup.match.steps import Matched
 from axdup.model import json_text
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser
 from axdup.model.report import Group, Report, Skipped, Stats
-from axdup.model.results import Matched
 from axdup.scanning import report_text
 
 _DAMAGED = "It may be damaged. On a named drive, `axdup verify` says more and can mend it"

@@ -5,7 +5,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from axdup.match.versions import Grouper
+from axdup.match.versions import gather, may_be_versions
 from axdup.model.keeper import Content, Copy
 from axdup.model.pictures import Match
 
@@ -20,10 +20,12 @@ def grouped(proposed, matching, families):
     def verify(better, worse):
         return Match("near", 1.0) if (int(better.digest), int(worse.digest)) in matching else None
 
-    grouper = Grouper(contents, leads, verify)
-    firsts = {n: lead for n in leads if (lead := grouper.first_match(n)) is not None}
-    found = grouper.groups(firsts)
-    return {keeper: [version.number for version in found[keeper]] for keeper in found}
+    def first_match(n):
+        possible = (lead for lead in leads[n] if may_be_versions(contents[lead], contents[n]))
+        return next((lead for lead in possible if verify(contents[lead], contents[n])), None)
+
+    firsts = {n: lead for n in leads if (lead := first_match(n)) is not None}
+    return gather(contents, leads, firsts, verify)
 
 
 @given(st.sets(st.sampled_from(PAIRS)))

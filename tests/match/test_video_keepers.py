@@ -9,6 +9,7 @@ import pytest
 from blake3 import blake3
 
 from axdup.catalogue.video_store import VideoStore
+from axdup.match.steps import Notes
 from axdup.match.videos.keepers import VideoKeepers
 from axdup.media.videos.outline import outline
 from axdup.media.videos.video_assets import assets
@@ -47,9 +48,10 @@ def members(root, tmp_path):
             return VideoMatch("part-of", 1, lost) if lost > 0.3 else VideoMatch("same-video", 1)
 
         with VideoStore(str(tmp_path)) as store:
-            keepers = VideoKeepers(store, Chooser(Places((str(root),)), rules), verify)
+            notes = Notes()
+            keepers = VideoKeepers(store, Chooser(Places((str(root),)), rules), verify, notes)
             (group,) = keepers.groups(list(videos.values()))
-        assert not keepers.skipped
+        assert not notes.skipped
         return {file.path.removeprefix(f"{root}/"): file for file in group.files}
 
     return settle

@@ -13,6 +13,7 @@ from PIL import Image, ImageEnhance, ImageOps
 from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.matching import Verifier
 from axdup.match.pictures.verify import examine
+from axdup.match.steps import Notes
 from axdup.media import worker
 from axdup.media.pictures.fingerprint import fingerprint, sketch
 from axdup.model.keeper import Content, Copy
@@ -157,14 +158,14 @@ def test_sketches_dismiss_a_pair_unread_but_confirm_none(tmp_path):
     )
     with PictureStore(str(tmp_path)) as store:
         store.add_all({digest_of(data): Seen(sketch(data)) for data in files.values()})
-        verifier = Verifier(store)
-        assert (verifier.verify(a, b), verifier.skipped, verifier.reusable) == (None, set(), True)
-        assert (verifier.verify(a, like_a), verifier.reusable) == (None, False)
+        verifier = Verifier(store, notes := Notes())
+        assert (verifier.verify(a, b), notes.skipped, notes.reusable) == (None, set(), True)
+        assert (verifier.verify(a, like_a), notes.reusable) == (None, False)
         write(tmp_path, files)
-        verifier = Verifier(store)
+        verifier = Verifier(store, notes := Notes())
         assert verifier.verify(a, b) is None
         assert verifier.verify(a, like_a).kind == "same-photo"
-        assert verifier.verified == 1
+        assert notes.verified == 1
 
 
 def surveyed(root, workdir):

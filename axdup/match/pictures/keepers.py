@@ -1,11 +1,11 @@
 """Settle each group of versions: its keeper, and what the others hold and lack beside it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.assets import examined_assets
-from axdup.match.versions import Verify
+from axdup.match.steps import Keepers, Notes
 from axdup.media import worker
 from axdup.media.pictures.compare_quality import lineage
 from axdup.model.assets import Assets
@@ -13,28 +13,30 @@ from axdup.model.best_version import Contender, Picture, VersionChooser, held_by
 from axdup.model.keeper import Chooser, Content
 from axdup.model.lineage import Lineage, Strip
 from axdup.model.pictures import KINDS, Failure, Match
-from axdup.model.report import Group, Member, Skipped
+from axdup.model.report import Group, Member
 
 _ITSELF = Match("same-pixels", 1.0)
 _STRIPS = 16  # held in memory
 _ROUNDS = 4  # of regrouping, which bounds the work where thousands look alike
 
 
-class Keepers:
-    def __init__(self, store: PictureStore, chooser: Chooser, verify: Verify) -> None:
-        self._store, self._verify = store, verify
+class PictureKeepers(Keepers[Picture]):
+    def __init__(
+        self,
+        store: PictureStore,
+        chooser: Chooser,
+        verify: Callable[[Content, Content], Match | None],
+        notes: Notes,
+    ) -> None:
+        self._store, self._verify, self._notes = store, verify, notes
         self._places = chooser.places
         self._chooser = VersionChooser(chooser, self._trace)
         self._strip = lru_cache(_STRIPS)(self._read_strip)
-        self.skipped: set[Skipped] = set()
-        self.reusable = True
 
     def study(self, one: Picture, other: Picture) -> None:
-        """Stores most of what `groups` will ask about a pair. This can run in parallel."""
         self._chooser.decide(self._contender(one), self._contender(other))
 
     def groups(self, pictures: Sequence[Picture]) -> Iterator[Group]:
-        """Mostly one. But each member must match the keeper, so those that do not are regrouped."""
         contenders = [self._contender(picture) for picture in pictures]
         for _ in range(_ROUNDS):
             if len(contenders) < 2:
@@ -98,8 +100,7 @@ class Keepers:
 
     def _note(self, content: Content, failure: Failure) -> None:
         if not failure.lasting:
-            self.skipped.add(Skipped(content.copy.path, failure.reason))
-            self.reusable = False
+            self._notes.skip(content, failure)
 
 
 def _member(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.verify import compare, may_match
+from axdup.match.steps import Notes
 from axdup.media import worker
 from axdup.model.keeper import Content
 from axdup.model.pictures import KINDS, Failure, Fingerprint, Match, Verdict
@@ -13,19 +14,16 @@ _SAME_PIXELS = Match("same-pixels", 1.0)
 
 
 class Verifier:
-    def __init__(self, store: PictureStore) -> None:
-        self._store = store
+    def __init__(self, store: PictureStore, notes: Notes) -> None:
+        self._store, self._notes = store, notes
         self._failures = store.failures()
-        self.skipped: set[Skipped] = set()  # pictures that have a sketch, but cannot be decoded
-        self.verified = 0  # pairs that had no stored verdict
-        self.reusable = True
 
     def verify(self, one: Content, other: Content) -> Match | None:
         if one.digest > other.digest:
             one, other = other, one
         if stored := self._store.verdict(one.digest, other.digest):
             return stored.match
-        self.verified += 1
+        self._notes.verified += 1
         a, b = self._store.decoded(one.digest), self._store.decoded(other.digest)
         if not (a and b):
             rough = (
@@ -42,7 +40,7 @@ class Verifier:
         if _may_have_equal_pixels(a, b, match):
             ours, theirs = self._pixels(one), self._pixels(other)
             if ours is None or theirs is None:
-                self.reusable = False
+                self._notes.reusable = False
                 return match
             if ours and ours == theirs:
                 match = _SAME_PIXELS
@@ -56,8 +54,8 @@ class Verifier:
             if isinstance(result, Fingerprint):
                 return result
             self._failures[content.digest] = result.reason
-            self.reusable &= result.lasting
-        self.skipped.add(Skipped(content.copy.path, self._failures[content.digest]))
+            self._notes.reusable &= result.lasting
+        self._notes.skipped.add(Skipped(content.copy.path, self._failures[content.digest]))
         return None
 
     def _pixels(self, content: Content) -> str | None:

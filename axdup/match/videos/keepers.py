@@ -4,33 +4,32 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from axdup.catalogue.video_store import VideoStore
+from axdup.match.steps import Keepers, Notes
 from axdup.media.videos.facts import File, VideoFacts
 from axdup.model.assets import Condition, holds
 from axdup.model.best_video import UNREAD, Contender, Kinship, VideoChooser, longest_first
 from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
-from axdup.model.report import Group, Member, Skipped
+from axdup.model.report import Group, Member
 from axdup.model.videos import PART_OF, SAME_STREAMS, VIDEO_KINDS, Video, VideoMatch
 
 _ITSELF = VideoMatch(SAME_STREAMS, 1.0)
 _ROUNDS = 4  # of regrouping, which bounds the work where thousands look alike
 
 
-class VideoKeepers:
+class VideoKeepers(Keepers[Video]):
     def __init__(
         self,
         store: VideoStore,
         chooser: Chooser,
         verify: Callable[[Content, Content], VideoMatch | None],
+        notes: Notes,
     ) -> None:
-        self._facts, self._verify = VideoFacts(store), verify
+        self._facts, self._verify, self._notes = VideoFacts(store), verify, notes
         self._places = chooser.places
         self._chooser = VideoChooser(chooser, self._kinship)
-        self.skipped: set[Skipped] = set()
-        self.reusable = True
 
     def groups(self, videos: Sequence[Video]) -> Iterator[Group]:
-        """Mostly one. But each member must match the keeper, so those that do not are regrouped."""
         contenders = [self._contender(video) for video in longest_first(videos)]
         for _ in range(_ROUNDS):
             if len(contenders) < 2 or contenders[0].video.traits.damage:
@@ -102,8 +101,7 @@ class VideoKeepers:
 
     def _note(self, video: Video, failure: Failure) -> None:
         if not failure.lasting:
-            self.skipped.add(Skipped(video.content.copy.path, failure.reason))
-            self.reusable = False
+            self._notes.skip(video.content, failure)
 
 
 def _file(video: Video) -> File:

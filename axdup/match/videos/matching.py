@@ -5,11 +5,11 @@ from functools import lru_cache, partial
 import numpy as np
 
 from axdup.catalogue.video_store import VideoStore
+from axdup.match.steps import Notes
 from axdup.match.videos.footage import Footage, Undecoded
 from axdup.match.videos.verify import compare
 from axdup.media.turns import undoing
 from axdup.model.keeper import Content
-from axdup.model.report import Skipped
 from axdup.model.video_rule import is_shown_alike
 from axdup.model.videos import PACES, PART_OF, SAME_STREAMS, Outline, VideoMatch, VideoVerdict
 
@@ -20,12 +20,9 @@ _END_SHIFT = 0.25  # an MTS file does not say how long its last frame lasts
 
 
 class VideoVerifier:
-    def __init__(self, store: VideoStore) -> None:
-        self._store = store
+    def __init__(self, store: VideoStore, notes: Notes) -> None:
+        self._store, self._notes = store, notes
         self._footage = lru_cache(_HELD)(partial(Footage, store=store))
-        self.skipped: set[Skipped] = set()  # videos that have an outline, but cannot be decoded
-        self.verified = 0  # pairs that had no stored verdict
-        self.reusable = True
 
     def verify(self, whole: Content, version: Content) -> VideoMatch | None:
         ours, theirs = self._footage(whole), self._footage(version)
@@ -44,14 +41,13 @@ class VideoVerifier:
         digests = longer.content.digest, shorter.content.digest
         if stored := self._store.verdict(*digests):
             return stored.match
-        self.verified += 1
+        self._notes.verified += 1
         try:
             match = compare(longer, shorter)
         except Undecoded as error:
             match = None
-            self.skipped.add(Skipped(error.content.copy.path, error.failure.reason))
+            self._notes.skip(error.content, error.failure)
             if not error.failure.lasting:
-                self.reusable = False
                 return None
         self._store.add_verdict(*digests, VideoVerdict(match))
         return match

@@ -8,6 +8,7 @@ import pytest
 from blake3 import blake3
 
 from axdup.catalogue.video_store import VideoStore
+from axdup.match.steps import Notes
 from axdup.match.videos.keepers import VideoKeepers
 from axdup.media.videos import worker
 from axdup.media.videos.facts import VideoFacts
@@ -53,7 +54,7 @@ def settle(root, tmp_path, monkeypatch):
             content = Content(digest, len(data), Copy(path, 0), frozenset())
             videos.append(Video(content, VideoFacts(store).outline(named[name]).traits))
         chooser = Chooser(Places((str(root),)), ())
-        keepers = VideoKeepers(store, chooser, lambda *_: VideoMatch("same-video", 1))
+        keepers = VideoKeepers(store, chooser, lambda *_: VideoMatch("same-video", 1), Notes())
         (group,) = keepers.groups(videos)
         members = {file.path.removeprefix(f"{root}/"): file for file in group.files}
         return members, lambda *pair: VideoJudge(store).judge(*map(named.get, pair)).why_it_stays

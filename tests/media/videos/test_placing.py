@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from axdup.catalogue.video_store import VideoStore
+from axdup.match.steps import Notes
 from axdup.match.videos.matching import VideoVerifier
 from axdup.media.videos import worker
 from axdup.model.keeper import Content, Copy
@@ -49,7 +50,9 @@ def takes(tmp_path_factory):
             footage = scene(seed, WHOLE / RATE)
             other = scene(seed + 1, WHOLE / RATE, background=seed)
             scenes.append((footage, outline(encoded(footage)), outline(encoded(other))))
-        yield SimpleNamespace(scenes=scenes, outline=outline, verifier=VideoVerifier(store))
+        yield SimpleNamespace(
+            scenes=scenes, outline=outline, verifier=VideoVerifier(store, Notes())
+        )
 
 
 @settings(max_examples=8)

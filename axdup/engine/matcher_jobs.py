@@ -1,0 +1,22 @@
+"""What the jobs of a matcher's steps share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from axdup.engine import handover, inventories
+from axdup.engine.exax import Job
+from axdup.match import matchers
+from axdup.match.steps import Matcher, Runner
+from axdup.runners.processes import in_processes
+
+
+@contextmanager
+def matching(fingerprint: Job, slices: int) -> Iterator[tuple[Matcher[Any, Any], Runner]]:
+    """The matcher that this `fingerprint` job names, and a pool with a process for each slice."""
+    params = fingerprint.params
+    options, inventory = params.options, inventories.load(params.jobs.inventory.path)
+    matcher = matchers.load(options.matcher, inventory, options.keep, handover.workdir(fingerprint))
+    with matcher.store():  # or SQLite would sync its log whenever a batch closes the store
+        yield matcher, partial(in_processes, workers=slices)

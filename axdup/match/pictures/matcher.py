@@ -1,0 +1,116 @@
+"""Versions of a picture: resized, cropped, turned, or saved again."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from axdup.catalogue.picture_store import PictureStore
+from axdup.fs import progress
+from axdup.match.pictures.candidates import Index, Pairs, leads_of, of_pictures
+from axdup.match.pictures.keepers import PictureKeepers
+from axdup.match.pictures.matching import Verifier
+from axdup.match.pictures.revisit import revisit
+from axdup.match.steps import Matcher, Notes, Runner
+from axdup.match.versions import Leads, Verify, with_twins
+from axdup.media import worker
+from axdup.model.best_version import Picture, best_first
+from axdup.model.filetypes import is_picture
+from axdup.model.keeper import Content
+from axdup.model.pictures import Failure, Fingerprint
+from axdup.model.report import Skipped
+
+_SEARCH_BATCH = 250  # pictures; enough that many windows go to each cluster
+
+
+class Look(NamedTuple):
+    """A picture with transparent parts has two: on white and on black."""
+
+    number: int  # of the picture
+    digest: str
+    on_black: bool
+
+    def fingerprint(self, store: PictureStore) -> Fingerprint:
+        found = store.fingerprint(self.digest)
+        return found.on_black if self.on_black and found.on_black else found
+
+
+class PictureMatcher(Matcher[Picture, PictureStore]):
+    UNIT = " pictures"
+    FINGERPRINTING = "Decoding"
+    BATCH = 16
+
+    def store(self) -> PictureStore:
+        return PictureStore(self.workdir)
+
+    def is_wanted(self, path: str) -> bool:
+        return is_picture(path)
+
+    def lacking(self, store: PictureStore, contents: Sequence[Content]) -> list[Content]:
+        digests = store.untried([content.digest for content in contents])
+        for digest in store.without_assets():  # fingerprinted by the first release
+            if (traits := store.traits(digest)) and traits.format not in ("JPEG", "RAW"):
+                digests.add(digest)
+        return [content for content in contents if content.digest in digests]
+
+    def fingerprint(self, store: PictureStore, content: Content) -> Failure | None:
+        """A thumbnail that the camera embedded will do."""
+        if store.traits(content.digest):
+            revisit(store, content.copy.path, content.digest)
+            return None
+        seen = worker.glance(content.copy.path, content.digest)
+        store.add_all({content.digest: seen})
+        return seen.glance if isinstance(seen.glance, Failure) else None
+
+    def ranked(
+        self,
+        store: PictureStore,
+        contents: Sequence[Content],
+        passing: Mapping[str, str],
+        notes: Notes,
+    ) -> list[Picture]:
+        failures, pictures = {**store.failures(), **passing}, []
+        for content in contents:
+            traits = store.traits(content.digest)
+            if traits is None or content.digest in failures:
+                notes.skipped.add(Skipped(content.copy.path, failures[content.digest]))
+            elif not traits.featureless:
+                pictures.append((content, traits))
+        return best_first(pictures)
+
+    def propose(
+        self, store: PictureStore, items: Sequence[Picture], turn: int, runner: Runner
+    ) -> Leads:
+        see_through = store.see_through()
+        looks = [Look(number, item.content.digest, False) for number, item in enumerate(items)]
+        looks += [look._replace(on_black=True) for look in looks if look.digest in see_through]
+        progress.stage("Searching", len(looks), self.UNIT)
+        numbers, found = np.array([look.number for look in looks], np.intp), []
+        batches = [
+            dict(enumerate(looks[start : start + _SEARCH_BATCH], start))
+            for start in range(0, len(looks), _SEARCH_BATCH)
+        ]
+        with threadpool_limits(1):  # the products are too small to gain from threads
+            search = partial(self._search, Index(look.fingerprint(store) for look in looks))
+            for batch, pairs in zip(batches, runner(search, batches), strict=True):
+                found.append(of_pictures(pairs, numbers))
+                progress.advance(len(batch))
+        return with_twins(leads_of(found), map(_shape_of, items))
+
+    def _search(self, index: Index, looks: dict[int, Look]) -> Pairs:
+        with self.store() as store:
+            return index.search({place: look.fingerprint(store) for place, look in looks.items()})
+
+    def verifier(self, store: PictureStore, notes: Notes) -> Verify:
+        return Verifier(store, notes).verify
+
+    def keepers(self, store: PictureStore, notes: Notes) -> PictureKeepers:
+        return PictureKeepers(store, self.chooser, Verifier(store, notes).verify, notes)
+
+
+def _shape_of(picture: Picture) -> tuple[int, int, int] | None:
+    """Damage can change a JPEG's looks too much for the index, but seldom changes its length."""
+    traits = picture.traits
+    return (picture.content.size, traits.width, traits.height) if traits.format == "JPEG" else None

@@ -1,0 +1,255 @@
+"""The steps that every matcher of versions takes: fingerprint, propose, verify and group.
+
+Each step hands a function and its batches to a runner. What the functions learn goes into the
+matcher's store, so nothing is decoded or verified twice.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+from axdup.catalogue.database import Database
+from axdup.fs import progress
+from axdup.match.contents import Row, contents_of
+from axdup.match.versions import Leads, Verify, gather, may_be_versions
+from axdup.model.inventory import Inventory
+from axdup.model.keeper import Chooser, Content
+from axdup.model.pictures import Failure
+from axdup.model.report import Group, Skipped
+
+_BATCH_BYTES = 32 * 2**20  # so that a few large files still keep every core busy
+
+
+class HasContent(Protocol):
+    @property
+    def content(self) -> Content: ...
+
+
+Item = TypeVar("Item", bound=HasContent)  # a content with its traits: a picture, or a video
+Store = TypeVar("Store", bound=Database)
+_Batch = TypeVar("_Batch")
+_Result = TypeVar("_Result")
+_Work = TypeVar("_Work")
+
+
+class Runner(Protocol):
+    """`map` is one, and so is `runners.processes.in_processes`."""
+
+    def __call__(
+        self, function: Callable[[_Batch], _Result], batches: Sequence[_Batch], /
+    ) -> Iterable[_Result]: ...
+
+
+@dataclass
+class Notes:
+    """What the steps met on their way."""
+
+    skipped: set[Skipped] = field(default_factory=set)
+    reusable: bool = True  # False after a failure that may pass, such as an unreadable file
+    decoded: int = 0  # contents that had no stored fingerprint
+    verified: int = 0  # pairs that had no stored verdict
+
+    def skip(self, content: Content, failure: Failure) -> None:
+        self.skipped.add(Skipped(content.copy.path, failure.reason))
+        self.reusable &= failure.lasting
+
+    def add(self, other: Self) -> None:
+        self.skipped |= other.skipped
+        self.reusable &= other.reusable
+        self.decoded += other.decoded
+        self.verified += other.verified
+
+
+@dataclass(frozen=True)
+class Matched:
+    groups: tuple[Group, ...]
+    skipped: tuple[Skipped, ...]
+    reusable: bool  # whether the same files would give the same answer again
+
+
+class Keepers(ABC, Generic[Item]):
+    def study(self, better: Item, worse: Item) -> None:
+        """A chance to store what `groups` will ask, while a pair that matched is in the cache."""
+
+    @abstractmethod
+    def groups(self, items: Sequence[Item]) -> Iterator[Group]:
+        """Mostly one. But each member must match the keeper, so those that do not are regrouped."""
+
+
+@dataclass(frozen=True)
+class Matcher(ABC, Generic[Item, Store]):
+    """What is particular to one kind of version. It is sent to the runner's workers."""
+
+    workdir: str  # where its store is
+    chooser: Chooser
+
+    UNIT: ClassVar[str]  # for progress
+    FINGERPRINTING: ClassVar[str]
+    BATCH: ClassVar[int]  # enough items to be worth another process
+
+    @abstractmethod
+    def store(self) -> Store: ...
+
+    @abstractmethod
+    def is_wanted(self, path: str) -> bool: ...
+
+    @abstractmethod
+    def lacking(self, store: Store, contents: Sequence[Content]) -> list[Content]:
+        """Those that need `fingerprint`."""
+
+    @abstractmethod
+    def fingerprint(self, store: Store, content: Content) -> Failure | None:
+        """Stores what it finds."""
+
+    @abstractmethod
+    def ranked(
+        self, store: Store, contents: Sequence[Content], passing: Mapping[str, str], notes: Notes
+    ) -> list[Item]:
+        """Those that can be matched, the likeliest keeper first.
+
+        `passing` has the failures that are not stored, by digest.
+        """
+
+    @abstractmethod
+    def propose(self, store: Store, items: Sequence[Item], turn: int, runner: Runner) -> Leads:
+        """`turn` is the number of the round."""
+
+    @abstractmethod
+    def verifier(self, store: Store, notes: Notes) -> Verify: ...
+
+    @abstractmethod
+    def keepers(self, store: Store, notes: Notes) -> Keepers[Item]: ...
+
+
+@dataclass(frozen=True)
+class Sets(Generic[Item]):
+    """What one step hands to the next. Each item is in one set, and most are alone in theirs."""
+
+    items: list[Item]  # the likeliest keeper first
+    sets: list[list[int]]  # of their numbers, in order. A set's first item stands for all of it
+    notes: Notes
+
+    @property
+    def reusable(self) -> bool:
+        return self.notes.reusable
+
+    def firsts(self) -> list[Item]:
+        return [self.items[numbers[0]] for numbers in self.sets]
+
+    def contents(self) -> list[Content]:
+        """Of the firsts, with the families of the whole set, so that companions stay apart."""
+        contents = [item.content for item in self.firsts()]
+        for place, (_, *others) in enumerate(self.sets):
+            if families := [self.items[number].content.families for number in others]:
+                first = contents[place]
+                contents[place] = first._replace(families=first.families.union(*families))
+        return contents
+
+
+def fingerprint(
+    matcher: Matcher[Item, Any], rows: Iterable[Row], inventory: Inventory, runner: Runner
+) -> Sets[Item]:
+    contents = list(contents_of(rows, inventory, matcher.chooser, matcher.is_wanted))
+    with matcher.store() as store:
+        # Largest first, so that the workers finish together.
+        lacking = sorted(matcher.lacking(store, contents), key=lambda content: -content.size)
+        progress.stage(matcher.FINGERPRINTING, len(lacking), matcher.UNIT)
+        parts = _run(runner, _fingerprint_batch, matcher, lacking, lambda content: content.size)
+        passing = {digest: why for part in parts for digest, why in part.items()}
+        notes = Notes(reusable=not passing, decoded=len(lacking))
+        items = matcher.ranked(store, contents, passing, notes)
+    return Sets(items, [[number] for number in range(len(items))], notes)
+
+
+def _fingerprint_batch(matcher: Matcher[Any, Any], contents: list[Content]) -> dict[str, str]:
+    with matcher.store() as store:
+        failures = {content.digest: matcher.fingerprint(store, content) for content in contents}
+    return {digest: why.reason for digest, why in failures.items() if why and not why.lasting}
+
+
+def propose(matcher: Matcher[Item, Any], found: Sets[Item], turn: int, runner: Runner) -> Leads:
+    """For each set, by its place, the earlier ones that it may belong to."""
+    with matcher.store() as store:
+        return matcher.propose(store, found.firsts(), turn, runner)
+
+
+def verify(
+    matcher: Matcher[Item, Any], found: Sets[Item], leads: Leads, runner: Runner
+) -> Sets[Item]:
+    """Joins each set to the best earlier one that it matches."""
+    firsts, contents, notes = found.firsts(), found.contents(), Notes()
+    notes.add(found.notes)
+    tries = []
+    for number, better in sorted(leads.items()):
+        possible = (lead for lead in better if may_be_versions(contents[lead], contents[number]))
+        tries.append((number, firsts[number], {lead: firsts[lead] for lead in possible}))
+    progress.stage("Comparing", len(tries), matcher.UNIT)
+    first_matches: dict[int, int] = {}
+    for part, noted in _run(runner, _verify_batch, matcher, tries, lambda t: t[1].content.size):
+        first_matches |= part
+        notes.add(noted)
+
+    sets = dict(enumerate(found.sets))
+    with matcher.store() as store:
+        joining = gather(contents, leads, first_matches, matcher.verifier(store, notes))
+    for first, others in joining.items():
+        sets[first] = sorted([*sets[first], *(n for other in others for n in sets.pop(other))])
+    return Sets(found.items, list(sets.values()), notes)
+
+
+def _verify_batch(
+    matcher: Matcher[Item, Any], tries: list[tuple[int, Item, dict[int, Item]]]
+) -> tuple[dict[int, int], Notes]:
+    """The first lead that matches each item. This is most of the verifying."""
+    first_matches, notes = {}, Notes()
+    with matcher.store() as store:
+        # What fails in a study is noted when the group is settled, if it still fails.
+        matches, keepers = matcher.verifier(store, notes), matcher.keepers(store, Notes())
+        for number, item, leads in tries:
+            for lead, better in leads.items():
+                if matches(better.content, item.content):
+                    first_matches[number] = lead
+                    keepers.study(better, item)
+                    break
+    return first_matches, notes
+
+
+def group(matcher: Matcher[Item, Any], found: Sets[Item], runner: Runner) -> Matched:
+    """Chooses each set's keeper, and says how the others relate to it."""
+    sets = [[found.items[n] for n in numbers] for numbers in found.sets if len(numbers) > 1]
+    progress.stage("Choosing", len(sets), " keepers")
+    groups, notes = list[Group](), Notes()
+    notes.add(found.notes)
+    for part, noted in _run(runner, _group_batch, matcher, sets, lambda s: s[0].content.size):
+        groups += part
+        notes.add(noted)
+    return Matched(tuple(groups), tuple(sorted(notes.skipped)), notes.reusable)
+
+
+def _group_batch(matcher: Matcher[Item, Any], sets: list[list[Item]]) -> tuple[list[Group], Notes]:
+    notes = Notes()
+    with matcher.store() as store:
+        keepers = matcher.keepers(store, notes)
+        return [found for items in sets for found in keepers.groups(items)], notes
+
+
+def _run(
+    runner: Runner,
+    function: Callable[[Matcher[Item, Any], list[_Work]], _Result],
+    matcher: Matcher[Item, Any],
+    work: Iterable[_Work],
+    size_of: Callable[[_Work], int],
+) -> Iterator[_Result]:
+    batches: list[list[_Work]] = []
+    room = 0
+    for piece in work:
+        if room <= 0 or len(batches[-1]) == matcher.BATCH:
+            batches.append([])
+            room = _BATCH_BYTES
+        batches[-1].append(piece)
+        room -= size_of(piece)
+    for batch, result in zip(batches, runner(partial(function, matcher), batches), strict=True):
+        progress.advance(len(batch))
+        yield result

@@ -1,0 +1,68 @@
+"""Versions of a video: remuxed, encoded again, or trimmed."""
+
+from collections.abc import Mapping, Sequence
+
+from axdup.catalogue.video_store import VideoStore
+from axdup.fs import progress
+from axdup.match.steps import Matcher, Notes, Runner
+from axdup.match.versions import Leads, Verify
+from axdup.match.videos.candidates import leads_of_equal_length, leads_of_parts
+from axdup.match.videos.keepers import VideoKeepers
+from axdup.match.videos.matching import VideoVerifier
+from axdup.media.videos import worker
+from axdup.model.best_video import longest_first
+from axdup.model.filetypes import is_video
+from axdup.model.keeper import Content
+from axdup.model.pictures import Failure
+from axdup.model.report import Skipped
+from axdup.model.videos import Video
+
+_SEARCHES = (leads_of_equal_length, leads_of_parts)  # one for each round
+
+
+class VideoMatcher(Matcher[Video, VideoStore]):
+    UNIT = " videos"
+    FINGERPRINTING = "Outlining"
+    BATCH = 4
+
+    def store(self) -> VideoStore:
+        return VideoStore(self.workdir)
+
+    def is_wanted(self, path: str) -> bool:
+        return is_video(path)
+
+    def lacking(self, store: VideoStore, contents: Sequence[Content]) -> list[Content]:
+        untried = store.untried([content.digest for content in contents])
+        return [content for content in contents if content.digest in untried]
+
+    def fingerprint(self, store: VideoStore, content: Content) -> Failure | None:
+        result = worker.outline(content.copy.path, content.digest)
+        store.add_outline(content.digest, result)
+        return result if isinstance(result, Failure) else None
+
+    def ranked(
+        self,
+        store: VideoStore,
+        contents: Sequence[Content],
+        passing: Mapping[str, str],
+        notes: Notes,
+    ) -> list[Video]:
+        failures, videos = {**store.failures(), **passing}, []
+        for content in contents:
+            if traits := store.traits(content.digest):
+                videos.append(Video(content, traits))
+            else:
+                notes.skipped.add(Skipped(content.copy.path, failures[content.digest]))
+        return longest_first(videos)
+
+    def propose(
+        self, store: VideoStore, items: Sequence[Video], turn: int, runner: Runner
+    ) -> Leads:
+        progress.stage("Searching", unit="")
+        return _SEARCHES[turn](store.outlines(video.content.digest for video in items))
+
+    def verifier(self, store: VideoStore, notes: Notes) -> Verify:
+        return VideoVerifier(store, notes).verify
+
+    def keepers(self, store: VideoStore, notes: Notes) -> VideoKeepers:
+        return VideoKeepers(store, self.chooser, VideoVerifier(store, notes).verify, notes)
