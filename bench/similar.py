@@ -26,7 +26,7 @@ import numpy as np
 from PIL import Image
 
 from axdup.catalogue.picture_store import PictureStore
-from axdup.media.metadata.reading import assets_of
+from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures.fingerprint import sketch
 from axdup.model.filetypes import is_picture
 from axdup.model.report import Group

@@ -15,11 +15,11 @@ from axdup.comparing.scanned_files import File, ScannedFiles
 from axdup.fs import progress
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
+from axdup.importing.capture_day import family_day
 from axdup.importing.import_planner import Stock
-from axdup.media.capture.reading import capture_time
+from axdup.media.metadata.capture_time import capture_time
 from axdup.model.assets import Moment
 from axdup.model.companions import is_sidecar, may_have_tags
-from axdup.model.days import family_day
 from axdup.model.paths import is_within, nearest
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings

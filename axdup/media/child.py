@@ -10,7 +10,7 @@ from axdup.fs.errors import CHANGED, Refused, reason
 from axdup.fs.opened import Opened
 from axdup.fs.statuses import packed
 from axdup.media.metadata.jpeg import damage, with_end_marker
-from axdup.media.metadata.reading import all_in_sidecar, assets_of
+from axdup.media.parts.picture_assets import all_in_sidecar, assets_of
 from axdup.media.pictures.decode import MAX_BYTES, UndecodableError
 from axdup.media.pictures.fingerprint import fingerprint, sketch
 from axdup.media.pictures.picture_preview import preview

@@ -12,8 +12,8 @@ from defusedxml import ElementTree
 from axdup.fs.errors import CHANGED, Refused
 from axdup.fs.opened import CHUNK, Opened
 from axdup.media import worker
-from axdup.media.capture.reading import capture_time
-from axdup.media.capture.spans import Span
+from axdup.media.containers.spans import Span
+from axdup.media.metadata.capture_time import capture_time
 from axdup.media.read_assets import read_assets
 from axdup.media.videos import worker as video_worker
 from axdup.media.videos.parts.pieces import piece

@@ -4,7 +4,7 @@ A reader takes a file apart, and each piece of it, known or not, ends in one of 
 
 - as a field of `Tags` or `Container`, if axdup knows what it means;
 - as a `Property`, if XMP can hold it, so that it can be carried;
-- left out, if model/how_written.py lists it as saying only how the file was written;
+- left out, if media/metadata/how_written.py lists it as saying only how the file was written;
 - as a `Part`, in every other case. So is whatever the reader cannot take apart.
 """
 

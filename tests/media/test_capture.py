@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from axdup.media.capture.reading import capture_time
-from axdup.model.days import family_day
+from axdup.importing.capture_day import family_day
+from axdup.media.metadata.capture_time import capture_time
 from tests.support.formats import boxed, exiftool, saved
 from tests.support.helpers import need
 

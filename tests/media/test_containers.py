@@ -18,7 +18,7 @@ from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.assets import examined_assets
 from axdup.match.pictures.revisit import revisit
 from axdup.media import worker
-from axdup.media.metadata.reading import assets_of
+from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures import jxl
 from axdup.media.pictures.decode import UndecodableError, decode
 from axdup.media.pictures.fingerprint import fingerprint, sketch

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from axdup.media.metadata.jpeg import damage, with_end_marker
-from axdup.media.metadata.reading import all_in_sidecar, assets_of
+from axdup.media.parts.picture_assets import all_in_sidecar, assets_of
 from axdup.model.assets import cannot_be_carried, holds, with_sidecars
 from tests.support.cameras import jpeg
 from tests.support.formats import CLIP, boxed, saved

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from axdup.media.metadata.reading import assets_of, sidecar_tags
+from axdup.media.parts.picture_assets import assets_of, sidecar_tags
 from axdup.media.read_assets import read_assets, read_sidecar
 from axdup.model.assets import Area, Camera, Face, Moment, Place, Tags, tags_held
 from tests.support.formats import boxed, exiftool, saved

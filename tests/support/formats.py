@@ -9,7 +9,7 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageDraw
 
-from axdup.media.boxes import boxes
+from axdup.media.containers.boxes import boxes
 from tests.support.helpers import need
 
 pillow_heif.register_heif_opener()

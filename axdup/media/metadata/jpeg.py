@@ -6,7 +6,7 @@ import struct
 import simplejpeg
 from PIL.JpegImagePlugin import JpegImageFile
 
-from axdup.media.jpeg_segments import END_OF_PICTURE, all_segments
+from axdup.media.containers.jpeg_segments import END_OF_PICTURE, all_segments
 
 _END = b"\xff\xd9"
 _STANDARD_TABLE_SUM = 3688  # of the luminance table in the standard, which is quality 50

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
-from axdup.model import how_written
+from axdup.media.metadata import how_written
 from axdup.model.xmp_names import EDITS, NAMESPACES, prefix_of, prefixed, tag
 
 _Element: TypeAlias = etree._Element

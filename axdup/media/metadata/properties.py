@@ -10,8 +10,7 @@ from typing import TypeAlias, cast
 from blake3 import blake3
 from lxml import etree
 
-from axdup.media.metadata import values, xmp
-from axdup.model import how_written
+from axdup.media.metadata import how_written, values, xmp
 from axdup.model.assets import Property, Tags, details_held, merged, tags_held
 from axdup.model.carrying import writable
 from axdup.model.xmp_names import NAMESPACES, prefix_of, prefixed, tag

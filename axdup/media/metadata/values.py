@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Iterable
-from datetime import datetime, timedelta, timezone
+from datetime import date, datetime, timedelta, timezone
 
 from axdup.model.assets import Camera, Moment, Place
 
+_CLOCK_NEVER_SET = (date(1904, 1, 1), date(1970, 1, 1))
+_FIRST_PHOTO = 1826
 _MOMENT = re.compile(
     r"(\d{4})(?:[-:/]?(\d\d)(?:[-:/]?(\d\d)"
     r"(?:[T ](\d\d):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?(?: ?(Z|[-+]\d\d:?\d\d))?)?)?)?"
@@ -49,6 +51,12 @@ def moment(written: str) -> Moment | None:
 
 def is_all_a_moment(written: str) -> bool:
     return bool(_MOMENT.fullmatch(written))
+
+
+def is_plausible(moment: Moment) -> bool:
+    day = moment.time.date()
+    tomorrow = date.today() + timedelta(days=1)
+    return day.year >= _FIRST_PHOTO and day <= tomorrow and day not in _CLOCK_NEVER_SET
 
 
 def _zone(written: str) -> timezone | None:

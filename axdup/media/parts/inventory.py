@@ -9,8 +9,7 @@ import numpy as np
 from blake3 import blake3
 from PIL import Image, ImageCms
 
-from axdup.media.metadata import properties, values
-from axdup.model import how_written
+from axdup.media.metadata import how_written, properties, values
 from axdup.model.assets import Part, Tags
 from axdup.model.xmp_names import tag
 

@@ -3,25 +3,25 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from axdup.media.boxes import box
-from axdup.media.metadata import blocks
-from axdup.media.parts import bitmaps, boxed, chunks, tiff
+from axdup.media.containers.boxes import box
+from axdup.media.metadata import tag_blocks
+from axdup.media.parts import bitmap_formats, boxed_formats, chunked_formats, nested_blocks
 from axdup.media.parts.inventory import Inventory
 from axdup.model.assets import Assets, Container
 
 _READERS: dict[str, Callable[[bytes, Inventory], None]] = {
-    "JPEG": chunks.take_apart_jpeg,
-    "MPO": chunks.take_apart_jpeg,
-    "PNG": chunks.take_apart_png,
-    "WEBP": chunks.take_apart_webp,
-    "GIF": chunks.take_apart_gif,
-    "TIFF": tiff.take_apart_file,
-    "HEIF": boxed.take_apart_heif,
-    "AVIF": boxed.take_apart_heif,
-    "JPEG2000": boxed.take_apart_jpeg_2000,
-    "JXL": boxed.take_apart_jxl,
-    "BMP": bitmaps.take_apart_bmp,
-    "PSD": bitmaps.take_apart_psd,
+    "JPEG": chunked_formats.take_apart_jpeg,
+    "MPO": chunked_formats.take_apart_jpeg,
+    "PNG": chunked_formats.take_apart_png,
+    "WEBP": chunked_formats.take_apart_webp,
+    "GIF": chunked_formats.take_apart_gif,
+    "TIFF": nested_blocks.take_apart_file,
+    "HEIF": boxed_formats.take_apart_heif,
+    "AVIF": boxed_formats.take_apart_heif,
+    "JPEG2000": boxed_formats.take_apart_jpeg_2000,
+    "JXL": boxed_formats.take_apart_jxl,
+    "BMP": bitmap_formats.take_apart_bmp,
+    "PSD": bitmap_formats.take_apart_psd,
 }
 _CANON_DIRECTORIES = {b"CMT1": "main", b"CMT2": "main", b"CMT4": "GPS"}
 
@@ -39,12 +39,12 @@ def with_tags_of_raw(assets: Assets, data: bytes) -> Assets:
     found = Inventory(assets.tags)
     with found.taking_apart("RAW data", b""):
         if data.startswith(b"FUJIFILM"):
-            chunks.take_apart_jpeg(blocks.fuji_preview(data), found)
-        elif canon := blocks.canon_boxes(data):
+            chunked_formats.take_apart_jpeg(tag_blocks.fuji_preview(data), found)
+        elif canon := tag_blocks.canon_boxes(data):
             for name, kind in _CANON_DIRECTORIES.items():
-                tiff.add_directories(bytes(box(canon, name)), found, kind)
+                nested_blocks.add_directories(bytes(box(canon, name)), found, kind)
         else:
-            tiff.add_directories(blocks.as_tiff(data), found)
+            nested_blocks.add_directories(tag_blocks.as_tiff(data), found)
     return replace(assets, tags=found.tags, embedded=found.tags)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from axdup.media.pictures import avif, jxl
+from axdup.media.containers import heif
+from axdup.media.pictures import jxl
 from axdup.media.pictures.jpeg_eighth import eighth
 from axdup.media.pictures.structure import bit_depth, frame_count
 from axdup.model.extras import advice, is_installed
@@ -83,11 +84,11 @@ def open_image(data: bytes) -> Image.Image:
     except (UnidentifiedImageError, ValueError):
         if data[4:12] not in (b"ftypavif", b"ftypavis"):
             raise
-        image = Image.open(io.BytesIO(avif.without_exif(data)), formats=["AVIF"])
+        image = Image.open(io.BytesIO(heif.without_exif(data)), formats=["AVIF"])
         image.info["broken_exif"] = True
     check_size(*image.size)
     if image.format == "AVIF":
-        image.info["crop"] = avif.crop_box(data, image.size)
+        image.info["crop"] = heif.crop_box(data, image.size)
     return image
 
 

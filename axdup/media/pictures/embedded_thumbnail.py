@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from axdup.media.jpeg_segments import BASELINE_FRAME, START_OF_SCAN, segments
+from axdup.media.containers.jpeg_segments import BASELINE_FRAME, START_OF_SCAN, segments
 from axdup.media.pictures import jxl
 from axdup.media.pictures.decode import Decoded, names_a_camera_or_time, open_image
 from axdup.media.pictures.jpeg_eighth import Rows, eighth

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
-from axdup.media.jpeg_segments import segments
+from axdup.media.containers.jpeg_segments import segments
 from axdup.media.pictures.compare_quality import DCT
 from axdup.media.pictures.decode import open_image
 from axdup.media.pictures.descriptors import Floats

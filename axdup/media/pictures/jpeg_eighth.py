@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from axdup.media import jpeg_segments as jpeg
+from axdup.media.containers import jpeg_segments as jpeg
 
 try:
     from axdup.media._eighth import block_means

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from axdup.media.boxes import box, boxes
+from axdup.media.containers.boxes import box, boxes
 
 _BARE, _BOXED = b"\xff\x0a", b"\0\0\0\x0cJXL \r\n\x87\n"
 _RATIOS = {1: (1, 1), 2: (12, 10), 3: (4, 3), 4: (3, 2), 5: (16, 9), 6: (5, 4), 7: (2, 1)}

@@ -8,10 +8,10 @@ from itertools import pairwise
 from blake3 import blake3
 from PIL import ExifTags, Image
 
-from axdup.media.boxes import box
-from axdup.media.jpeg_segments import all_segments
-from axdup.media.metadata import blocks, exif, jpeg
-from axdup.media.metadata.reading import assets_of
+from axdup.media.containers.boxes import box
+from axdup.media.containers.jpeg_segments import all_segments
+from axdup.media.metadata import exif, jpeg, tag_blocks
+from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures.decode import UndecodableError, open_unless_raw
 from axdup.media.pictures.pixel_digest import pixel_digest
 from axdup.media.soundness import has_cut_box
@@ -58,7 +58,7 @@ def makeup_of_picture(data: bytes, name: str) -> Makeup:
 def _exif_of(image: Image.Image | None, data: bytes) -> dict[str, str]:
     """Also the tags that only say how it was written, since an edit may change those alone."""
     with suppress(Exception):  # a block may be broken in any way
-        if found := blocks.of_image(image, data) if image else blocks.of_raw(data):
+        if found := tag_blocks.of_image(image, data) if image else tag_blocks.of_raw(data):
             block = found.exif
             directories = block if isinstance(block, exif.Exif) else exif.directories(block)
             return {

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from PIL import Image
 
-from axdup.media.metadata.condition import from_header
 from axdup.media.pictures import ffmpeg_jpeg
+from axdup.media.pictures.condition import from_header
 from axdup.media.pictures.decode import open_image
 from axdup.media.pictures.jpeg_blocks import Channel, Plane, channels_of, jpeg_channels, plane_of
 from axdup.media.pictures.quantisation import Comparison, misfits

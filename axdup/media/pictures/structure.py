@@ -3,7 +3,7 @@
 from PIL import ExifTags, Image
 from PIL.TiffImagePlugin import TiffImageFile
 
-from axdup.media.pictures import avif
+from axdup.media.containers import heif
 
 _MP_ENTRIES = 0xB002
 
@@ -24,7 +24,7 @@ def bit_depth(image: Image.Image, data: bytes) -> int:
     if isinstance(image, TiffImageFile):
         return int(max(image.tag_v2.get(ExifTags.Base.BitsPerSample, (1,))))
     if image.format == "AVIF":
-        return avif.bit_depth(data)
+        return heif.bit_depth(data)
     if image.format == "PSD":
         return data[23]
     if image.format == "JPEG2000":  # that of the first component, in the SIZ segment

@@ -15,21 +15,20 @@ from typing import BinaryIO, NamedTuple
 from av.container import InputContainer
 from blake3 import blake3
 
-from axdup.media.capture.reading import capture_time
-from axdup.media.capture.spans import Span
-from axdup.media.metadata import properties, values
+from axdup.media.containers.spans import Span
+from axdup.media.metadata import how_written, properties, values
+from axdup.media.metadata.capture_time import capture_time
+from axdup.media.metadata.values import is_plausible
 from axdup.media.videos.frames import playing
 from axdup.media.videos.open_video import opened, picture_stream
-from axdup.media.videos.parts import asf, avi, boxes, flv, matroska, mpeg, pieces
+from axdup.media.videos.parts import asf, avi, flv, matroska, mp4, mpeg, pieces
 from axdup.media.videos.parts.pieces import Piece
 from axdup.media.videos.sound_track import sound_of
 from axdup.media.videos.tracks import footage_of, further_tracks, ways_to_show
-from axdup.model import how_written
 from axdup.model.assets import Assets, Container, Moment, Part, Place, Tags, Tracks, tags_held
-from axdup.model.days import is_plausible
 
 _READERS: dict[str, Callable[[Span], Iterable[Piece]]] = {  # by FFmpeg's name for a format
-    "mov": boxes.pieces_of,
+    "mov": mp4.pieces_of,
     "matroska": matroska.pieces_of,
     "avi": avi.pieces_of,
     "asf": asf.pieces_of,

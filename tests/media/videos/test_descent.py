@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from axdup.media.capture.reading import capture_time
+from axdup.media.metadata.capture_time import capture_time
 from axdup.model.assets import Assets
 from axdup.model.best_video import Kinship
 from axdup.model.video_rule import has_same_streams, objection_to_merit

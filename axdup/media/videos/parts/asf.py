@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 
-from axdup.media.capture.spans import Span
+from axdup.media.containers.spans import Span
 from axdup.media.videos.parts import pieces
 from axdup.media.videos.parts.pieces import Piece, named, piece, tag_pieces, unless_blank, xmp_piece
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from axdup.media.capture.spans import Span
+from axdup.media.containers.spans import Span
+from axdup.media.metadata import how_written
 from axdup.media.videos.open_video import opened
 from axdup.media.videos.parts import pieces
 from axdup.media.videos.parts.pieces import Piece, of_chunks, unless_blank
-from axdup.model import how_written
 
 _SYNC, _PACKET = 0x47, 188
 _AT_ONCE = 1024  # packets

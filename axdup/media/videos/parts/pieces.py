@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
-from axdup.media.capture.spans import Span
-from axdup.model import how_written
+from axdup.media.containers.spans import Span
+from axdup.media.metadata import how_written
 
 XMP = "XMP"
 AFTER_THE_END = "bytes after the video's end"

@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 from av.stream import Stream
 
-from axdup.media.jpeg_segments import segments
+from axdup.media.containers.jpeg_segments import segments
+from axdup.media.metadata import how_written
 from axdup.media.videos.parts.pieces import DOLBY_VISION
 from axdup.media.videos.payloads import header_units, units
-from axdup.model import how_written
 
 _MAKERS_DATA = "data among its frames"
 _USER_DATA = re.compile(rb"\0\0\x01\xb2(.*?)(?=\0\0\x01|\Z)", re.DOTALL)

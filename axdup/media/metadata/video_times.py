@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate
 
-from axdup.media.capture.spans import Span
+from axdup.media.containers.spans import Span
 from axdup.media.metadata import values
 from axdup.model.assets import Moment
 

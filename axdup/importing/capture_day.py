@@ -4,13 +4,12 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 
+from axdup.media.metadata.values import is_plausible
 from axdup.model.assets import Moment
 from axdup.model.companions import is_sidecar
 from axdup.model.filetypes import is_picture
 
 _WESTMOST, _EASTMOST = timedelta(hours=-12), timedelta(hours=14)
-_CLOCK_NEVER_SET = (date(1904, 1, 1), date(1970, 1, 1))
-_FIRST_PHOTO = 1826
 
 _COMPACT = r"(?P<year>199\d|20\d\d)(?P<month>\d\d)(?P<day>\d\d)"
 _CLOCK = r"(?P<hour>[01]\d|2[0-3])(?P<minute>[0-5]\d)[0-5]\d(?:\d{3})?(?!\d)"
@@ -51,12 +50,6 @@ def family_day(members: Mapping[str, Moment | None]) -> date | None:
     local_days = (moment.time.date() for moment in moments if moment.is_local)
     possible = (day for day in local_days if earliest <= day <= latest)
     return next(possible, instant.astimezone().date())
-
-
-def is_plausible(moment: Moment) -> bool:
-    day = moment.time.date()
-    tomorrow = date.today() + timedelta(days=1)
-    return day.year >= _FIRST_PHOTO and day <= tomorrow and day not in _CLOCK_NEVER_SET
 
 
 def moment_in_name(name: str) -> Moment | None:

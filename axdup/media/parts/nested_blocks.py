@@ -4,8 +4,8 @@ import struct
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from axdup.media.parts import exif, photoshop
-from axdup.media.parts.exif import Value
+from axdup.media.parts import exif_properties, iptc_properties
+from axdup.media.parts.exif_properties import Value
 from axdup.media.parts.inventory import Inventory
 
 _FORMATS = {**dict(enumerate("BcHIIbBhiifdI", 1)), 5: "II", 10: "ii", 129: "c"}  # by type
@@ -66,7 +66,7 @@ def add_directories(data: bytes, found: Inventory, first: str = "main") -> list[
         # After another kind of directory, some writers leave out the link to the next.
         if kind == "main" and not any(e.start == end for e in entries) and end + 4 <= len(data):
             waiting.append((kind, struct.unpack_from(f"{order}I", data, end)[0]))
-        exif.add_directory(kind, tags, found)
+        exif_properties.add_directory(kind, tags, found)
     return used
 
 
@@ -95,16 +95,16 @@ def _tags_among(
         if entry.number == _XMP:
             found.add_xmp(raw)
         elif entry.number == _IPTC:
-            photoshop.add_iptc(raw, found)
+            iptc_properties.add_iptc(raw, found)
         elif entry.number == _PHOTOSHOP:
-            photoshop.add_resources(raw, found)
+            iptc_properties.add_resources(raw, found)
         elif entry.number == _PROFILE:
             found.add_profile(raw)
         elif entry.number == _MAKER_NOTE:
             for piece in _pieces_of_note(raw):
                 found.add_unless_padding("maker notes", piece)
         elif tags.setdefault(entry.number, value := _value(entry, raw, order)) != value:
-            found.add(f"a second {exif.name_of('main', entry.number)}", raw)
+            found.add(f"a second {exif_properties.name_of('main', entry.number)}", raw)
     return tags
 
 

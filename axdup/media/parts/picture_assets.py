@@ -6,8 +6,11 @@ from dataclasses import replace
 
 from PIL import ExifTags
 
-from axdup.media.metadata import blocks, condition, container, exif, iptc, properties, takeout, xmp
+from axdup.media.metadata import exif, iptc, properties, tag_blocks, xmp
+from axdup.media.metadata import sidecar_tags as takeout
+from axdup.media.parts import carried as container
 from axdup.media.parts.reading import with_parts, with_tags_of_raw
+from axdup.media.pictures import condition
 from axdup.media.pictures.decode import open_unless_raw
 from axdup.model.assets import Assets, Condition, Container, Tags, merged
 
@@ -18,11 +21,11 @@ _RAW_DEPTH = 16  # as it is developed; the sensor gave 12 or 14 bits
 def assets_of(data: bytes, name: str, examine: bool) -> Assets:
     """Unless it is examined, only the header is read, and only for the fields of `Tags`."""
     if (image := open_unless_raw(data, name)) is None:
-        found = _from_blocks(lambda: blocks.of_raw(data))
+        found = _from_blocks(lambda: tag_blocks.of_raw(data))
         found = with_tags_of_raw(found, data) if examine else found
         state = Condition(examined=examine, lossless=True)
         return replace(found, container=Container(bit_depth=_RAW_DEPTH), condition=state)
-    found = _from_blocks(lambda: blocks.of_image(image, data))
+    found = _from_blocks(lambda: tag_blocks.of_image(image, data))
     if image.info.get("broken_exif"):
         found = replace(found, unreadable_tags=True)
     carried, state = container.from_header(image, data), condition.from_header(image, data)
@@ -48,7 +51,7 @@ def all_in_sidecar(data: bytes, name: str) -> Tags:
     return properties.completed(tags, properties.of_packet(data))
 
 
-def _from_blocks(find: Callable[[], blocks.Blocks | None]) -> Assets:
+def _from_blocks(find: Callable[[], tag_blocks.Blocks | None]) -> Assets:
     found, broken = None, list[Exception]()
     with _noting(broken):
         found = find()

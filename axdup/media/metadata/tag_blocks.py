@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
-from axdup.media.boxes import box, boxes
+from axdup.media.containers.boxes import box, boxes
 from axdup.media.metadata.exif import Exif, directories
 from axdup.media.pictures.decode import open_image
 

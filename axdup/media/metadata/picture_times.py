@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from PIL.ExifTags import IFD, Base
 
-from axdup.media.capture.spans import Span
+from axdup.media.containers.spans import Span
 from axdup.media.metadata import exif, xmp
 from axdup.model.assets import Moment
 

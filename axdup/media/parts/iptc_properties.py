@@ -5,11 +5,10 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 
-from axdup.media.metadata import values
+from axdup.media.metadata import how_written, values
 from axdup.media.metadata.properties import Element, made
-from axdup.media.parts import tiff
+from axdup.media.parts import nested_blocks
 from axdup.media.parts.inventory import Inventory, words_in
-from axdup.model import how_written
 
 _IPTC, _PROFILE, _EXIF, _XMP = 0x404, 0x40F, 0x422, 0x424
 _PATHS = range(2000, 3000)
@@ -63,7 +62,7 @@ def _add_resource(number: int, title: bytes, data: bytes, found: Inventory) -> N
     elif number == _PROFILE:
         found.add_profile(data)
     elif number == _EXIF:
-        tiff.add_exif(data, found)
+        nested_blocks.add_exif(data, found)
     elif number == _XMP:
         found.add_xmp(data)
     elif number not in how_written.PHOTOSHOP_RESOURCES:

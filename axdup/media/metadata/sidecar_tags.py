@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from axdup.media.metadata import values
-from axdup.model import how_written
+from axdup.media.metadata import how_written, values
 from axdup.model.assets import Face, Moment, Place, Property, Tags
 
 _FAVOURITE = 5  # stars

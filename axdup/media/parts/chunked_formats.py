@@ -5,13 +5,12 @@ import struct
 import zlib
 from collections import defaultdict
 
-from axdup.media.jpeg_segments import END_OF_PICTURE, START_OF_SCAN, all_segments
-from axdup.media.metadata import values
-from axdup.media.metadata.blocks import XMP_EXTENSION, XMP_SEGMENT
+from axdup.media.containers.jpeg_segments import END_OF_PICTURE, START_OF_SCAN, all_segments
+from axdup.media.metadata import how_written, values
 from axdup.media.metadata.properties import made
-from axdup.media.parts import photoshop, tiff
+from axdup.media.metadata.tag_blocks import XMP_EXTENSION, XMP_SEGMENT
+from axdup.media.parts import iptc_properties, nested_blocks
 from axdup.media.parts.inventory import Inventory, shown, words_in
-from axdup.model import how_written
 
 _APP0, _APP1, _APP2, _APP13, _COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xFE
 # These may be cut into several segments, each with a header that ends with its place.
@@ -46,7 +45,7 @@ def take_apart_jpeg(data: bytes, found: Inventory) -> None:
         if marker == _COMMENT:
             found.add_comment("JPEG comment", body)
         elif marker == _APP1 and body.startswith(b"Exif\0"):
-            tiff.add_exif(body, found)
+            nested_blocks.add_exif(body, found)
         elif marker == _APP1 and body.startswith(XMP_SEGMENT):
             found.add_xmp(body.removeprefix(XMP_SEGMENT))
         elif marker == _APP1 and body.startswith(XMP_EXTENSION):
@@ -67,7 +66,7 @@ def take_apart_jpeg(data: bytes, found: Inventory) -> None:
     for pieces in extensions.values():
         found.add_xmp(b"".join(piece[4:] for piece in sorted(pieces)))
     found.add_profile(b"".join(piece[2:] for piece in sorted(profile)))
-    photoshop.add_resources(b"".join(resources), found)
+    iptc_properties.add_resources(b"".join(resources), found)
     end = found.add_unused(data, used, "the file")
     if not is_in_scan:  # or it is cut short, which counts as damage
         trailer = data[end:]
@@ -79,7 +78,7 @@ def take_apart_jpeg(data: bytes, found: Inventory) -> None:
 
 def _previews(index: bytes, base: int) -> list[tuple[int, int]]:
     """Where each lies in the file, and its size."""
-    order, table = tiff.first_value(index, _PICTURES)
+    order, table = nested_blocks.first_value(index, _PICTURES)
     entries = struct.iter_unpack(f"{order}III4x", table)
     kinds = how_written.JPEG_PREVIEWS
     return [(base + start, size) for kind, size, start in entries if kind & 0xFFFFFF in kinds]
@@ -98,7 +97,7 @@ def take_apart_png(data: bytes, found: Inventory) -> None:
             if kind in (b"tEXt", b"zTXt", b"iTXt"):
                 texts.append(_png_text(kind, body))
             elif kind == b"eXIf":
-                tiff.add_exif(body, found)
+                nested_blocks.add_exif(body, found)
                 has_exif = True
             elif kind == b"iCCP":
                 found.add_profile(_inflated(body.partition(b"\0")[2][1:]))
@@ -175,14 +174,14 @@ def _block_in(text: bytes) -> bytes:
 
 def _add_block(kind: str, block: bytes, name: str, found: Inventory) -> None:
     if kind in ("exif", "app1"):
-        tiff.add_exif(block, found)
+        nested_blocks.add_exif(block, found)
     elif kind == "xmp":
         found.add_xmp(block)
     elif kind in ("icc", "icm", "iccp"):
         found.add_profile(block)
     elif kind in ("iptc", "8bim"):
         is_bare = not block.startswith(b"8BIM")
-        (photoshop.add_iptc if is_bare else photoshop.add_resources)(block, found)
+        (iptc_properties.add_iptc if is_bare else iptc_properties.add_resources)(block, found)
     else:
         found.add_unless_padding(name, block)
 

@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from axdup.media.boxes import box, boxes
-from axdup.media.metadata.blocks import ADOBE_XMP, JP2_EXIF
-from axdup.media.parts import photoshop, tiff
+from axdup.media.containers import heif
+from axdup.media.containers.boxes import box, boxes
+from axdup.media.metadata import how_written
+from axdup.media.metadata.tag_blocks import ADOBE_XMP, JP2_EXIF
+from axdup.media.parts import iptc_properties, nested_blocks
 from axdup.media.parts.inventory import Inventory, shown
-from axdup.media.pictures import avif, jxl
-from axdup.model import how_written
+from axdup.media.pictures import jxl
 
 _ALPHA = b"auxid:1\0", b"auxiliary:alpha\0"
 _ENCODERS_MARGIN = 64  # pixels; they add up to so many, and crop them again
@@ -95,7 +96,7 @@ def _links(table: memoryview) -> dict[tuple[bytes, int], list[int]]:
 
 
 def _alpha_planes(meta: memoryview) -> Iterator[int]:
-    for item, kind, inner in avif.properties_by_item(meta):
+    for item, kind, inner in heif.properties_by_item(meta):
         if kind == b"auxC" and any(name in bytes(inner) for name in _ALPHA):
             yield item
 
@@ -125,7 +126,7 @@ def _locations(table: bytes, last: int) -> Iterator[tuple[int, bool, list[tuple[
 
 def _add_item(item: _Item, content: bytes, is_of_picture: bool, found: Inventory) -> None:
     if item.kind == b"Exif" and is_of_picture:
-        tiff.add_exif(content[4 + int.from_bytes(content[:4]) :], found)
+        nested_blocks.add_exif(content[4 + int.from_bytes(content[:4]) :], found)
     elif item.kind == b"mime" and b"application/rdf+xml" in item.about and is_of_picture:
         found.add_xmp(content)
     else:
@@ -160,11 +161,11 @@ def take_apart_jpeg_2000(data: bytes, found: Inventory) -> None:
         elif kind == b"jp2h":
             _add_jp2_header(inner, found)
         elif kind == b"uuid" and inner.startswith(JP2_EXIF):
-            tiff.add_exif(inner[16:], found)
+            nested_blocks.add_exif(inner[16:], found)
         elif kind == b"uuid" and inner.startswith(ADOBE_XMP):
             found.add_xmp(inner[16:])
         elif kind == b"uuid" and inner.startswith(_JP2_IPTC):
-            photoshop.add_iptc(inner[16:], found)
+            iptc_properties.add_iptc(inner[16:], found)
         else:
             _add_box(kind, inner, found)
     found.add_trailer(data[end:])
@@ -201,7 +202,7 @@ def take_apart_jxl(data: bytes, found: Inventory) -> None:
         if kind in (b"jxlc", b"jxlp"):
             stream += inner[4 if kind == b"jxlp" else 0 :]
         elif kind == b"Exif":
-            tiff.add_exif(bytes(inner[4 + int.from_bytes(inner[:4]) :]), found)
+            nested_blocks.add_exif(bytes(inner[4 + int.from_bytes(inner[:4]) :]), found)
         elif kind == b"xml ":
             found.add_xmp(bytes(inner))
         else:

@@ -8,7 +8,7 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 
-from axdup.media.boxes import box
+from axdup.media.containers.boxes import box
 from axdup.media.metadata.jpeg import after_picture
 from axdup.media.pictures.structure import bit_depth, frame_count
 from axdup.model.assets import Container

@@ -8,11 +8,10 @@ from typing import TypeAlias
 from PIL import ExifTags
 from PIL.ExifTags import GPS
 
-from axdup.media.metadata import values
+from axdup.media.metadata import how_written, values
 from axdup.media.metadata.exif import TIMES
 from axdup.media.metadata.properties import Element, Named, made
 from axdup.media.parts.inventory import Inventory, words_in
-from axdup.model import how_written
 
 Value: TypeAlias = bytes | tuple[tuple[float, int], ...]  # numbers are fractions
 

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 
-from axdup.media.boxes import box, boxes
+from axdup.media.containers.boxes import box, boxes
 
 
 def crop_box(data: bytes, size: tuple[int, int]) -> tuple[int, int, int, int] | None:

@@ -4,11 +4,11 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from axdup.media.capture.spans import Span
+from axdup.media.containers.spans import Span
+from axdup.media.metadata import how_written
 from axdup.media.videos.open_video import opened
 from axdup.media.videos.parts import pieces
 from axdup.media.videos.parts.pieces import Piece, named, piece, tag_pieces, unless_blank, xmp_piece
-from axdup.model import how_written
 
 _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _SPHERICAL_UUID = bytes.fromhex("ffcc8263f8554a938814587a02521fdd")

@@ -2,7 +2,7 @@
 
 import struct
 
-from axdup.media.parts import photoshop
+from axdup.media.parts import iptc_properties
 from axdup.media.parts.inventory import Inventory
 
 _UNCOMPRESSED, _BIT_FIELDS = 0, 3
@@ -39,7 +39,7 @@ def take_apart_psd(data: bytes, found: Inventory) -> None:
     colours, resources, layers = sections
     if mode != _PSD_INDEXED:  # whose palette is judged with the pixels
         found.add_unless_padding("Photoshop's inks", colours)
-    photoshop.add_resources(resources, found)
+    iptc_properties.add_resources(resources, found)
     found.add_unless_padding("layers", layers)
     rows = channels * height
     if int.from_bytes(data[place : place + 2]) == _UNCOMPRESSED:

@@ -1,1 +1,0 @@
-"""When a photo or video was taken, read from its header alone."""
