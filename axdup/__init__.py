@@ -5,31 +5,31 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from axdup.api.cleaning import apply, plan, purge, undo
-    from axdup.api.comparing import diff, folders, missing
-    from axdup.api.copies import copies
-    from axdup.api.drives import add_drive, drives, forget_drive, update_drive
-    from axdup.api.importing import import_files
-    from axdup.api.retiring import retire
     from axdup.api.scanning import scan
-    from axdup.api.verifying import verify
     from axdup.api.waiting import no_wait
-    from axdup.backups.copies_records import Copies
-    from axdup.backups.verify_records import Verification
-    from axdup.comparing.diff_records import Diff, Duplicate, Move
-    from axdup.comparing.folders_records import FoldersReport, RepeatedFolder
-    from axdup.comparing.missing_records import (
-        AskedDrive,
-        MissingFile,
-        MissingReport,
-        PresentVersion,
+    from axdup.backups.copies import Copies, copies
+    from axdup.backups.drives import (
+        DriveStatus,
+        DriveUpdate,
+        add_drive,
+        drives,
+        forget_drive,
+        update_drive,
     )
+    from axdup.backups.verify import Verification, verify
+    from axdup.comparing.diff import diff
+    from axdup.comparing.diff_scans import Diff, Duplicate, Move
+    from axdup.comparing.find_missing import MissingReport, missing
+    from axdup.comparing.missing_drives import AskedDrive
+    from axdup.comparing.missing_files import MissingFile, PresentVersion
+    from axdup.comparing.repeated_folders import FoldersReport, RepeatedFolder, folders
+    from axdup.importing.import_files import import_files
     from axdup.importing.import_result import Imported, PresentFile, Superseded
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.cleaning import Cleaned, Operation, Plan, Purged, Undone
-    from axdup.model.drives import DriveStatus, DriveUpdate
     from axdup.model.errors import AxdupError
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
-    from axdup.retiring.retire_records import Retired
+    from axdup.retiring.retire import Retired, retire
 
 __all__ = [
     "AskedDrive",
@@ -84,27 +84,32 @@ __all__ = [
 
 # Imported on first use, so that a command or an ExAx job loads only what it needs.
 _NAMES_BY_MODULE = {
+    "backups.copies": ("Copies", "copies"),
+    "backups.drives": (
+        "DriveStatus",
+        "DriveUpdate",
+        "add_drive",
+        "drives",
+        "forget_drive",
+        "update_drive",
+    ),
+    "backups.verify": ("Verification", "verify"),
+    "comparing.diff": ("diff",),
+    "comparing.diff_scans": ("Diff", "Duplicate", "Move"),
+    "comparing.find_missing": ("MissingReport", "missing"),
+    "comparing.missing_drives": ("AskedDrive",),
+    "comparing.missing_files": ("MissingFile", "PresentVersion"),
+    "comparing.repeated_folders": ("FoldersReport", "RepeatedFolder", "folders"),
+    "importing.import_files": ("import_files",),
+    "importing.import_result": ("Imported", "PresentFile", "Superseded"),
+    "retiring.retire": ("Retired", "retire"),
     "api.cleaning": ("apply", "plan", "purge", "undo"),
-    "api.comparing": ("diff", "folders", "missing"),
-    "api.copies": ("copies",),
-    "api.drives": ("add_drive", "drives", "forget_drive", "update_drive"),
-    "api.importing": ("import_files",),
-    "api.verifying": ("verify",),
-    "api.retiring": ("retire",),
     "api.scanning": ("scan",),
     "api.waiting": ("no_wait",),
     "lines.dedup": ("LineCounts", "dedup_lines"),
     "model.cleaning": ("Cleaned", "Operation", "Plan", "Purged", "Undone"),
-    "backups.copies_records": ("Copies",),
-    "comparing.diff_records": ("Diff", "Duplicate", "Move"),
-    "model.drives": ("DriveStatus", "DriveUpdate"),
     "model.errors": ("AxdupError",),
-    "comparing.folders_records": ("FoldersReport", "RepeatedFolder"),
-    "importing.import_result": ("Imported", "PresentFile", "Superseded"),
-    "comparing.missing_records": ("AskedDrive", "MissingFile", "MissingReport", "PresentVersion"),
     "model.report": ("Group", "Member", "Report", "Run", "Skipped", "Stats"),
-    "backups.verify_records": ("Verification",),
-    "retiring.retire_records": ("Retired",),
 }
 
 if not TYPE_CHECKING:

@@ -23,7 +23,7 @@ def _command(work: Path, tree: trees.Tree, *arguments: str | Path) -> Run:
 def _compare(work: Path, tree: trees.Tree, title: str) -> None:
     runs = {
         "scan": _command(work, tree, "scan", tree.root),
-        "missing": _command(work, tree, "missing", tree.root / "000", "--from", tree.root),
+        "missing": _command(work, tree, "missing", tree.root / "000", "--in", tree.root),
         "folders": _command(work, tree, "folders", tree.root),
     }
     times = in_turn(title, runs, rounds=2)

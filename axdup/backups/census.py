@@ -1,6 +1,5 @@
-"""The drives' files by path, and all of them at once as arrays, to count their copies."""
+"""All the drives' files at once, as arrays, to count their copies."""
 
-import os
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from axdup.catalogue.drive_store import DriveStore, Run
-from axdup.model.drives import Drive, DriveFile
+from axdup.model.drives import Drive
 from axdup.model.files import Mask, Numbers
 
 _ROW = np.dtype([("digest", "V32"), ("size", "i8"), ("damaged", "?"), ("sound", "?")])
@@ -16,23 +15,6 @@ _ROWS = """
 SELECT ifnull(damage.digest, files.digest), size, unexplained IS 0, damage.file IS NULL
 FROM files LEFT JOIN damage ON damage.file = files.id WHERE id BETWEEN ? AND ? ORDER BY id
 """
-
-
-def file_at(store: DriveStore, drive: Drive, path: str) -> DriveFile | None:
-    """`path` is within the drive."""
-    folder, slash, name = os.fsencode(path).rpartition(b"/")
-    row = store.db.execute(
-        "SELECT drive, id, id, prefix, verified"
-        " FROM drive_runs CROSS JOIN files ON id BETWEEN first_file AND last_file"
-        " WHERE drive = ? AND prefix = ? AND name = ?",
-        (drive.id, folder + slash, name),
-    ).fetchone()
-    return store.files_in(Run._make(row))[0] if row else None
-
-
-def has_folder(store: DriveStore, drive: Drive, prefix: bytes) -> bool:
-    query = "SELECT 1 FROM drive_runs WHERE drive = ?1 AND substr(prefix, 1, length(?2)) = ?2"
-    return not prefix or bool(store.db.execute(query, (drive.id, prefix)).fetchone())
 
 
 class Census:

@@ -3,36 +3,35 @@
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
-from axdup.backups.census import Census, file_at, has_folder
-from axdup.backups.copies_records import Content, Copies, Copy, DriveShare
+from axdup.backups.census import Census
 from axdup.backups.copy_advice import Mending
-from axdup.backups.count_copies import Count, Place
-from axdup.backups.drives import time_text
-from axdup.catalogue.catalogue import Catalogue
+from axdup.backups.count_copies import Count, FolderCopies, Place
+from axdup.backups.drives import read_store
 from axdup.catalogue.drive_mounts import has_its_stamp, locate
 from axdup.catalogue.drive_store import DriveStore, Run
 from axdup.catalogue.state_folder import State
-from axdup.display import command_line, counted, quote
+from axdup.display import counted, quote
 from axdup.fs.errors import Refused, reason
 from axdup.fs.mounts import mount_of
 from axdup.fs.opened import Opened
-from axdup.fs.progress import Listener, shown_to
 from axdup.fs.spelling import true_path
-from axdup.model.drives import Drive, DriveFile, Lapse
+from axdup.model import json_text
+from axdup.model.arguments import StrPath, as_paths
+from axdup.model.drives import Drive, DriveFile, Lapse, time_text, update_command
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.paths import is_within
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 from axdup.scanning import upkeep
-from axdup.scanning.scan_settings import resolve_roots
+from axdup.scanning.scan_settings import as_state, resolve_roots
 
 _NO_DRIVES = "There are no drives to count copies on. Add each with: axdup drives add NAME PATH"
 _LAPSES = {
@@ -42,9 +41,66 @@ _LAPSES = {
 }
 
 
+@dataclass(frozen=True)
+class Copy:
+    drive: str | None  # None for a file that was asked about, and is on no drive
+    path: str  # where it is now, or else where its drive was last seen
+    online: bool
+    as_of: str | None  # when its drive was last updated
+    problem: str | None = None  # why it does not count
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "drive", "online", "as_of", "problem")
+
+
+@dataclass(frozen=True)
+class Content:
+    digest: str
+    size: int
+    copies: int  # the volumes on which a drive has it, undamaged
+    files: tuple[Copy, ...]
+
+
+@dataclass(frozen=True)
+class DriveShare:
+    name: str
+    online: bool
+    updated: str | None
+    files: int  # how many of the files in `Copies.folders` it has
+
+
+@dataclass(frozen=True)
+class Copies:
+    """With `fewer_than`, it holds only what has too few copies."""
+
+    fewer_than: int | None
+    contents: tuple[Content, ...]
+    folders: tuple[FolderCopies, ...]  # largest first
+    drives: tuple[DriveShare, ...]
+    commands: tuple[tuple[str, ...], ...]  # that would make the copies, in order
+    advice: tuple[str, ...]  # on what the commands need, and what they cannot mend
+    warnings: tuple[str, ...]  # on what was not checked
+    skipped: tuple[Skipped, ...]
+
+    @property
+    def too_few(self) -> bool:
+        return self.fewer_than is not None and bool(self.contents or self.folders)
+
+
+def copies(
+    paths: StrPath | Iterable[StrPath] = (),
+    *,
+    fewer_than: int | None = None,
+    state: State | StrPath | None = None,
+) -> Copies:
+    """Count the copies of files or folders, or of all that is on drives, as `axdup copies` does."""
+    with find_copies(as_state(state), as_paths(paths), fewer_than) as (answer, contents):
+        return replace(answer, contents=tuple(contents))
+
+
 @contextmanager
 def find_copies(
-    state: State, paths: Sequence[str], fewer_than: int | None, listener: Listener | None = None
+    state: State, paths: Sequence[str], fewer_than: int | None
 ) -> Iterator[tuple[Copies, Iterator[Content]]]:
     """The answer's `contents` are those of the files that were named. The iterator has them all.
 
@@ -52,20 +108,18 @@ def find_copies(
     """
     if fewer_than is not None and fewer_than < 1:
         raise AxdupError(f"--fewer-than must be 1 or more, not {fewer_than}.")
-    with state.explaining():
-        if not state.check() or not Catalogue.exists_in(str(state.workdir)):
+    with read_store(state) as store, ExitStack() as stack:
+        if not store or not store.drives():
             raise AxdupError(_NO_DRIVES)
-    with Catalogue(str(state.workdir)) as catalogue, ExitStack() as stack:
-        question = _Question(DriveStore(catalogue))
+        question = _Question(store)
         for path in paths:
             question.ask_about(path)
         if not paths:
             question.ask_about_all()
         if question.outside:
             stack.enter_context(state.locked())
-            with shown_to(listener):
-                question.read_outside(state)
-        catalogue.db.execute("BEGIN")  # an update may run meanwhile
+            question.read_outside(state)
+        store.db.execute("BEGIN")  # an update may run meanwhile
         yield question.answer(state, fewer_than)
 
 
@@ -73,8 +127,6 @@ class _Question:
     def __init__(self, store: DriveStore) -> None:
         self._store = store
         self._drives = {drive.id: drive for drive in store.drives()}
-        if not self._drives:
-            raise AxdupError(_NO_DRIVES)
         self._where = {drive.id: locate(store, drive) for drive in self._drives.values()}
         self._places: dict[int, Place] = {}
         for drive in self._drives.values():
@@ -119,10 +171,10 @@ class _Question:
         for drive in drives:
             inner = self._inner(path, drive)
             prefix = os.fsencode(os.path.join(inner, ""))
-            if has_folder(self._store, drive, prefix):
+            if self._store.has_folder(drive, prefix):
                 self._prefixes[drive.id].append(prefix)
                 is_known = True
-            elif file := file_at(self._store, drive, inner):
+            elif file := self._store.file_at(drive, inner):
                 self._named[file.digest] = file.size
                 is_known = True
         return is_known
@@ -144,7 +196,7 @@ class _Question:
     def _ask_about_file(self, path: str, status: os.stat_result) -> None:
         for drive in self._holding(path):
             where = self._where[drive.id]
-            file = file_at(self._store, drive, self._inner(path, drive)) if where.path else None
+            file = self._store.file_at(drive, self._inner(path, drive)) if where.path else None
             if file and has_its_stamp(file, status, where):
                 self._named[file.digest] = file.size
                 return
@@ -250,7 +302,7 @@ class _Question:
         for drive in self._drives.values():
             if drive.id not in self._prefixes:
                 continue
-            update = command_line(["axdup", "drives", "update", drive.name])
+            update = update_command(drive.name)
             if drive.updated is None:
                 yield f"{quote(drive.name)} has not been read to the end. Run: {update}"
             elif drive.unread:

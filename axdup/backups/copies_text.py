@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from axdup.backups.copies_records import MOST_FOLDERS, Content, Copies, FolderCopies
+from axdup.backups.copies import Content, Copies
+from axdup.backups.count_copies import MOST_FOLDERS, FolderCopies
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
 from axdup.scanning.report_text import skipped_lines

@@ -7,10 +7,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from axdup.backups.census import Census
-from axdup.backups.copies_records import MOST_FOLDERS, FolderCopies
+from axdup.model import json_text
 from axdup.model.drives import Drive
 from axdup.model.files import Mask, Numbers
 from axdup.model.filters import is_litter
+
+MOST_FOLDERS = 20  # in a list that a person can act on
+
+
+@dataclass(frozen=True)
+class FolderCopies:
+    """Each content is counted once, in one of the folders that have it."""
+
+    drive: str | None
+    path: str
+    files: int
+    bytes: int
+    copies: int  # the fewest that any of them has
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "drive", "files", "bytes", "copies")
 
 
 @dataclass(frozen=True)

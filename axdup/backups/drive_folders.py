@@ -6,11 +6,11 @@ from dataclasses import replace
 from axdup.catalogue import drive_mounts
 from axdup.catalogue.drive_mounts import is_on_its_volume, is_other_hardware, locate
 from axdup.catalogue.drive_store import DriveStore
-from axdup.display import command_line, quote
+from axdup.display import quote
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.mounts import mount_of
 from axdup.fs.volumes import Identity, disk_of, identify, lasting_disk_of
-from axdup.model.drives import Drive
+from axdup.model.drives import Drive, update_command
 from axdup.model.errors import AxdupError
 
 _COMPARED = 8  # files, to see whether a share shows another drive's
@@ -46,8 +46,7 @@ def find(store: DriveStore, drive: Drive) -> Drive:
     where = locate(store, drive)
     if where.path:
         return replace(drive, seen_at=where.path)
-    command = command_line(["axdup", "drives", "update", drive.name])
-    advice = where.doubt or f"Plug it in, or say where it is: {command} PATH"
+    advice = where.doubt or f"Plug it in, or say where it is: {update_command(drive.name)} PATH"
     raise AxdupError(
         f"Cannot find the drive {quote(drive.name)}, last seen at {quote(drive.seen_at)}. {advice}"
     )

@@ -3,10 +3,9 @@
 import glob
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,10 +18,11 @@ from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.state_folder import State
 from axdup.display import counted, quote
 from axdup.fs.mounts import foreign_mounts
-from axdup.fs.progress import Listener, shown_to
 from axdup.fs.spelling import true_path
 from axdup.fs.volumes import Identity, identify
-from axdup.model.drives import Drive, DriveFile, DriveStatus, DriveUpdate, Lapse, Whereabouts
+from axdup.model import json_text
+from axdup.model.arguments import StrPath, as_paths
+from axdup.model.drives import Drive, DriveFile, Lapse, Whereabouts, time_text
 from axdup.model.errors import AxdupError
 from axdup.model.files import Files, Folder
 from axdup.model.filetypes import ANY_EXTENSION
@@ -32,38 +32,72 @@ from axdup.model.places import Places
 from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS, Settings
 from axdup.scanning import upkeep
-from axdup.scanning.scan_settings import resolve_roots
+from axdup.scanning.scan_settings import as_state, resolve_roots
 from axdup.scanning.survey import survey_here
 from axdup.scanning.walk import Walk, walk
 
 _LONGEST_NAME = 64
 
 
-def list_drives(state: State) -> tuple[DriveStatus, ...]:
-    """It takes no lock, so that it answers while a long job runs."""
-    with state.explaining():
-        if not state.check() or not Catalogue.exists_in(str(state.workdir)):
-            return ()
-    with Catalogue(str(state.workdir)) as catalogue:
-        store = DriveStore(catalogue)
-        return tuple(_status(store, drive, locate(store, drive)) for drive in store.drives())
+@dataclass(frozen=True)
+class DriveStatus:
+    """A drive as `axdup drives` lists it. Times are in UTC, as in 2024-05-01T12:00:00Z."""
+
+    name: str
+    path: str  # where it is now, or else where it was last updated
+    online: bool
+    files: int
+    bytes: int
+    updated: str | None
+    verified: str | None
+    unverified: int
+    damaged: int
+    unread: int
+    same_disk: tuple[str, ...]  # the other drives with which it counts as one copy
+    doubt: str  # why something that looks like it was not taken for it
+    unexplained: int = 0
+
+    def _json(self) -> json_text.Fields:
+        return dict(vars(self))  # even those at their default
 
 
-def add(
-    state: State,
+@dataclass(frozen=True)
+class DriveUpdate:
+    """What adding or updating a drive found. A file that has moved is removed and added."""
+
+    drive: DriveStatus
+    added: int
+    changed: int
+    removed: int
+    bytes_read: int
+    skipped: tuple[Skipped, ...]
+    warnings: tuple[str, ...]
+    damaged: tuple[Skipped, ...] = ()  # all that the drive now has, each with the reason
+    unexplained: tuple[Skipped, ...] = ()
+
+
+def drives(*, state: State | StrPath | None = None) -> tuple[DriveStatus, ...]:
+    """List the drives by name, as `axdup drives` does."""
+    with read_store(as_state(state)) as store:
+        return tuple(_status(store, x, locate(store, x)) for x in store.drives()) if store else ()
+
+
+def add_drive(
     name: str,
-    path: str,
+    path: StrPath,
+    *,
     readers: int = DEFAULT_READERS,
-    listener: Listener | None = None,
+    state: State | StrPath | None = None,
 ) -> DriveUpdate:
-    """Adding a drive again takes up where it was interrupted, or updates it."""
+    """Read every file in a folder, and remember it under a name, as `axdup drives add` does."""
+    state = as_state(state)
     _check_name(name)
-    settings = Settings(resolve_roots([path]), ANY_EXTENSION, readers=readers)
+    settings = Settings(resolve_roots(as_paths(path)), ANY_EXTENSION, readers=readers)
     (path,) = settings.roots
-    with open_store(state) as store, shown_to(listener):
+    with open_store(state) as store:
         for drive in store.drives():
             is_here = locate(store, drive).path == path
-            if is_here and drive.name == name:
+            if is_here and drive.name == name:  # it takes up where it was interrupted, or updates
                 return _read(state, store, replace(drive, seen_at=path), settings, [])
             if is_here and (is_recognised(drive) or drive.hardware):  # or it may be a mirror
                 raise AxdupError(f"{quote(path)} is already the drive {quote(drive.name)}.")
@@ -78,25 +112,26 @@ def add(
         return _read(state, store, drive, settings, warnings)
 
 
-def update(
-    state: State,
+def update_drive(
     name: str,
-    path: str | None = None,
-    readers: int = DEFAULT_READERS,
-    listener: Listener | None = None,
+    path: StrPath | None = None,
     *,
     allow_empty: bool = False,
-    accept: Sequence[str] = (),
+    accept: StrPath | Iterable[StrPath] = (),
+    readers: int = DEFAULT_READERS,
+    state: State | StrPath | None = None,
 ) -> DriveUpdate:
-    with open_store(state) as store, shown_to(listener):
+    """Read what has changed on a drive, wherever it is mounted, as `axdup drives update` does."""
+    state = as_state(state)
+    with open_store(state) as store:
         drive = store.named(name)
         warnings: list[str] = []
         if path is None:
             drive = drive_folders.find(store, drive)
         else:
-            drive, warnings = drive_folders.confirm(store, drive, resolve_roots([path])[0])
+            drive, warnings = drive_folders.confirm(store, drive, resolve_roots(as_paths(path))[0])
         settings = Settings(resolve_roots([drive.seen_at]), ANY_EXTENSION, readers=readers)
-        accepted = [_path_on(drive, typed) for typed in accept]
+        accepted = [_path_on(drive, typed) for typed in as_paths(accept)]
         return _read(state, store, drive, settings, warnings, accepted, allow_empty=allow_empty)
 
 
@@ -111,8 +146,9 @@ def _path_on(drive: Drive, typed: str) -> str:
     )
 
 
-def forget(state: State, name: str) -> None:
-    with open_store(state) as store:
+def forget_drive(name: str, *, state: State | StrPath | None = None) -> None:
+    """Drop a drive from the catalogue, as `axdup drives forget` does. Its files stay."""
+    with open_store(as_state(state)) as store:
         store.forget(store.named(name))
 
 
@@ -123,6 +159,15 @@ def _check_name(name: str) -> None:
             f"Cannot name a drive {quote(name) or repr('')}. Use 1 to {_LONGEST_NAME} printable"
             " characters, with no slash and no leading dash. The name comes before the path."
         )
+
+
+@contextmanager
+def read_store(state: State) -> Iterator[DriveStore | None]:
+    """It takes no lock, so that it answers while a long job runs. None if nothing is stored yet."""
+    with state.explaining():
+        exists = state.check() and Catalogue.exists_in(str(state.workdir))
+    with Catalogue(str(state.workdir)) if exists else nullcontext() as catalogue:
+        yield DriveStore(catalogue) if catalogue else None
 
 
 @contextmanager
@@ -266,9 +311,3 @@ def _status(store: DriveStore, drive: Drive, where: Whereabouts) -> DriveStatus:
         same_disk=tuple(other.name for other in others if other.disk == drive.disk),
         doubt=where.doubt,
     )
-
-
-def time_text(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"

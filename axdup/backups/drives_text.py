@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from axdup.backups.drives import DriveStatus, DriveUpdate
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
-from axdup.model.drives import DriveStatus, DriveUpdate
+from axdup.model.drives import update_command
 from axdup.scanning.report_text import skipped_lines
 
 _ROW = "{:{width}}  {:10}  {:>9}  {:>10}  {:10}  {:10}  {}\n"
@@ -39,7 +40,7 @@ def _day(time: str | None) -> str:
 
 
 def _remarks(drive: DriveStatus) -> Iterator[str]:
-    update = command_line(["axdup", "drives", "update", drive.name])
+    update = update_command(drive.name)
     if drive.doubt:
         yield drive.doubt
     if not drive.updated:

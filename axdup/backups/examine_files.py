@@ -14,9 +14,9 @@ from axdup.catalogue.drive_mounts import has_its_stamp, locate
 from axdup.catalogue.drive_store import DriveStore, Run
 from axdup.catalogue.state_folder import State
 from axdup.display import quote
+from axdup.fs import progress
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Decayed, Gone, Opened, digest_on_disk
-from axdup.fs.progress import Listener
 from axdup.fs.statuses import clamped, signed
 from axdup.media.judge_change import judge_change
 from axdup.model.changes import Hint, Kind, hint_of_dates
@@ -42,8 +42,8 @@ class _BeingWritten(Refused):
 class Examiner:
     """Only the reading is done in threads."""
 
-    def __init__(self, store: DriveStore, readers: int, listener: Listener | None = None) -> None:
-        self._store, self._readers, self._listener = store, readers, listener
+    def __init__(self, store: DriveStore, readers: int) -> None:
+        self._store, self._readers = store, readers
         self.drives = {drive.id: drive for drive in store.drives()}
         self.places = {drive.id: locate(store, drive) for drive in self.drives.values()}
         self.right = self.bytes_read = 0
@@ -78,6 +78,22 @@ class Examiner:
                 )
         return True
 
+    def good_copies(self, file: DriveFile) -> list[DriveFile]:
+        """Those that are plugged in come first."""
+        copies = [x for x in self._store.with_digest(file.digest) if x.counts]
+        return sorted(copies, key=lambda copy: (not self.has(copy.drive), self.path_of(copy)))
+
+    def amiss(self, drives: set[int]) -> list[DriveFile]:
+        """The damaged and the unexplained. Their copies are read first, as they may be damaged too.
+
+        One that is gone may only have moved, and so stays among them until an update finds out.
+        """
+        store = self._store
+        digests = {file.digest for file in store.damaged() if file.drive in drives}
+        self.examine(x for digest in digests for x in store.with_digest(digest) if not x.damage)
+        found = (x for x in store.damaged() if x.drive in drives and x.lapse != Lapse.CHANGED)
+        return sorted(found, key=self.path_of)
+
     def examine_runs(self, runs: Sequence[Run], drives: set[int], deadline: float | None) -> int:
         """Returns how many files of the runs there was no time for.
 
@@ -86,8 +102,7 @@ class Examiner:
         disk would take up all the time, night after night.
         """
         remaining = sum(run.last_file - run.first_file + 1 for run in runs)
-        if self._listener:
-            self._listener.stage("Verifying", remaining, "files")
+        progress.stage("Verifying", remaining, "files")
 
         readings_before = self._readings
 
@@ -101,8 +116,7 @@ class Examiner:
                 if is_late():
                     return
                 remaining -= 1
-                if self._listener:
-                    self._listener.advance(1)
+                progress.advance(1)
                 if not file.damage and file.lapse != Lapse.CHANGED:
                     yield file
 

@@ -1,51 +1,103 @@
 """Read the plugged-in drives again, tell what has decayed, and mend it."""
 
-import os
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from axdup.backups import drives as drive_cases
+from axdup.backups.drives import open_store
 from axdup.backups.examine_files import Examiner
-from axdup.backups.verify_records import Damaged, GoodCopy, Verification, VerifyStats
-from axdup.catalogue.disk_landmarks import places_now
-from axdup.catalogue.drive_store import DriveStore, Run
+from axdup.backups.repair_plan import plan_repairs
+from axdup.catalogue.drive_store import Run
 from axdup.catalogue.state_folder import State
 from axdup.change import recovery
 from axdup.change.executor import execute
 from axdup.change.journal import REPAIR
-from axdup.display import command_line, counted, quote
-from axdup.fs.progress import Listener
-from axdup.fs.tree import walk_tree
+from axdup.display import counted, quote
+from axdup.fs import progress
+from axdup.model import json_text
+from axdup.model.arguments import StrPath, as_strings
 from axdup.model.cleaning import Operation
-from axdup.model.decay import UNOPENABLE
-from axdup.model.drives import Drive, DriveFile, Lapse
+from axdup.model.drives import Drive, DriveFile, Lapse, time_text, update_command
+from axdup.model.durations import as_duration
 from axdup.model.errors import AxdupError
-from axdup.model.filters import is_system_folder
-from axdup.model.plan import Damage, DetailedPlan, PlannedOperation
 from axdup.model.report import Skipped
+from axdup.scanning.scan_settings import as_state
 
 DEFAULT_READERS = 8
 _MOST_READERS = 256
 
 
+@dataclass(frozen=True)
+class GoodCopy:
+    """A file that had the right bytes when it was last read."""
+
+    drive: str
+    path: str  # where it is now, or else where its drive was last seen
+    online: bool
+    as_of: str | None  # when it was last verified, or else when its drive was updated
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "drive", "online", "as_of")
+
+
+@dataclass(frozen=True)
+class Damaged:
+    """A file that is damaged, or whose change is unexplained."""
+
+    drive: str
+    path: str
+    online: bool
+    reason: str
+    good: tuple[GoodCopy, ...]
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "drive", "online", "reason", "good")
+
+
+@dataclass(frozen=True)
+class VerifyStats:
+    files: int  # that were read and are right
+    bytes_read: int
+    remaining: int  # files that were due, and for which there was no time
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Verification:
+    damaged: tuple[Damaged, ...]  # still, after any repair
+    changed: tuple[str, ...]  # by an edit
+    gone: tuple[str, ...]
+    skipped: tuple[Skipped, ...]  # could not be checked, for a cause that is not damage
+    away: tuple[str, ...]  # the drives that were not checked
+    stats: VerifyStats
+    operations: tuple[Operation, ...] = ()  # the repairs that were done, or else would be
+    left: tuple[Skipped, ...] = ()  # the damaged files that were not repaired, with the reason
+    applied: bool = False
+    name: str | None = None  # of the repair, as in `axdup history`
+    warnings: tuple[str, ...] = ()
+    unexplained: tuple[Damaged, ...] = ()
+
+
 def verify(
-    state: State,
-    names: Sequence[str] = (),
+    names: str | Iterable[str] = (),
     *,
-    older_than: timedelta | None = None,
-    duration: timedelta | None = None,
+    older_than: str | timedelta | None = None,
+    duration: str | timedelta | None = None,
     repair: bool = False,
     apply: bool = False,
     readers: int = DEFAULT_READERS,
-    listener: Listener | None = None,
+    state: State | StrPath | None = None,
 ) -> Verification:
+    """Read drives again, as `axdup verify` does. `duration` is its `--for`."""
+    age = None if older_than is None else as_duration(older_than)
+    limit = None if duration is None else as_duration(duration).total_seconds()
+    state, names = as_state(state), as_strings(names)
     if apply and not repair:
         raise AxdupError("--apply goes with --repair.")
     if not 1 <= readers <= _MOST_READERS:
         raise AxdupError(f"--readers must be between 1 and {_MOST_READERS}.")
-    with drive_cases.open_store(state) as store:
+    with open_store(state) as store:
         started = time.monotonic()
         chosen = [store.named(name) for name in dict.fromkeys(names)] or store.drives()
         if not chosen:
@@ -53,23 +105,23 @@ def verify(
         if apply:
             with state.explaining():
                 recovery.recover(state.journals)
-        examiner, ids = Examiner(store, readers, listener), {drive.id for drive in chosen}
+        examiner, ids = Examiner(store, readers), {drive.id for drive in chosen}
         known = [file for file in store.damaged() if file.drive in ids]
         examiner.examine(file for file in known if repair or examiner.may_be_mended(file))
         runs = [run for drive in chosen if examiner.has(drive.id) for run in store.runs(drive)]
-        deadline = None if duration is None else started + duration.total_seconds()
-        remaining = examiner.examine_runs(_due(runs, older_than), ids, deadline)
+        deadline = None if limit is None else started + limit
+        remaining = examiner.examine_runs(_due(runs, age), ids, deadline)
         stats = VerifyStats(
             examiner.right, examiner.bytes_read, remaining, time.monotonic() - started
         )
         result = Verification((), (), (), (), (), stats)
         if repair:
-            result = _repair(state, store, examiner, ids, result, listener, apply=apply)
-        amiss = _damaged(store, examiner, ids)
+            result = _repair(state, examiner, ids, result, apply=apply)
+        amiss = examiner.amiss(ids)
         return replace(
             result,
-            damaged=tuple(_told(store, examiner, x) for x in amiss if not x.is_unexplained),
-            unexplained=tuple(_told(store, examiner, x) for x in amiss if x.is_unexplained),
+            damaged=tuple(_told(examiner, x) for x in amiss if not x.is_unexplained),
+            unexplained=tuple(_told(examiner, x) for x in amiss if x.is_unexplained),
             changed=tuple(sorted({*examiner.edited, *examiner.being_written})),
             gone=tuple(sorted(examiner.gone)),
             skipped=(*examiner.skipped, *_unchecked(examiner, chosen)),
@@ -87,7 +139,7 @@ def _warnings(examiner: Examiner, chosen: Sequence[Drive]) -> Iterator[str]:
         if examiner.found[drive.id, Lapse.CHANGED] and not examiner.found[drive.id, Lapse.NONE]:
             yield (
                 f"All the files that were due on {quote(drive.name)} were edited, so later damage"
-                f" to them may go unseen. To take them in, run: {_update_command(drive)}"
+                f" to them may go unseen. To take them in, run: {update_command(drive.name)}"
             )
 
 
@@ -99,12 +151,8 @@ def _unchecked(examiner: Examiner, chosen: Sequence[Drive]) -> Iterator[Skipped]
     for drive in chosen:
         if drive.unread and (top := examiner.places[drive.id].path):
             unread = counted(drive.unread, "file or folder", "files or folders")
-            advice = f"To try again, run: {_update_command(drive)}"
+            advice = f"To try again, run: {update_command(drive.name)}"
             yield Skipped(top, f"The last update could not read {unread} in it. {advice}")
-
-
-def _update_command(drive: Drive) -> str:
-    return command_line(["axdup", "drives", "update", drive.name])
 
 
 def _due(runs: list[Run], older_than: timedelta | None) -> list[Run]:
@@ -118,28 +166,11 @@ def _due(runs: list[Run], older_than: timedelta | None) -> list[Run]:
     return sorted(runs, key=lambda run: (run.verified or 0, run.drive, run.first_file))
 
 
-def _damaged(store: DriveStore, examiner: Examiner, ids: set[int]) -> list[DriveFile]:
-    """With the unexplained. Their copies are read first, since those may be damaged too.
-
-    One that is gone may only have moved, and so stays among them until an update finds out.
-    """
-    digests = {file.digest for file in store.damaged() if file.drive in ids}
-    examiner.examine(x for digest in digests for x in store.with_digest(digest) if not x.damage)
-    found = (file for file in store.damaged() if file.drive in ids and file.lapse != Lapse.CHANGED)
-    return sorted(found, key=examiner.path_of)
-
-
-def _good_copies(store: DriveStore, examiner: Examiner, file: DriveFile) -> list[DriveFile]:
-    """Those that are plugged in come first."""
-    copies = [x for x in store.with_digest(file.digest) if x.counts]
-    return sorted(copies, key=lambda copy: (not examiner.has(copy.drive), examiner.path_of(copy)))
-
-
-def _told(store: DriveStore, examiner: Examiner, file: DriveFile) -> Damaged:
+def _told(examiner: Examiner, file: DriveFile) -> Damaged:
     good = []
-    for copy in _good_copies(store, examiner, file):
+    for copy in examiner.good_copies(file):
         drive = examiner.drives[copy.drive]
-        as_of = drive_cases.time_text(copy.verified or drive.updated)
+        as_of = time_text(copy.verified or drive.updated)
         good.append(GoodCopy(drive.name, examiner.path_of(copy), examiner.has(drive.id), as_of))
     name, online = examiner.drives[file.drive].name, examiner.has(file.drive)
     reason = file.damage or ""
@@ -149,24 +180,17 @@ def _told(store: DriveStore, examiner: Examiner, file: DriveFile) -> Damaged:
 
 
 def _repair(
-    state: State,
-    store: DriveStore,
-    examiner: Examiner,
-    ids: set[int],
-    result: Verification,
-    listener: Listener | None,
-    *,
-    apply: bool,
+    state: State, examiner: Examiner, ids: set[int], result: Verification, *, apply: bool
 ) -> Verification:
-    damaged = _damaged(store, examiner, ids)
-    plan, warnings = _plan(store, examiner, damaged)
+    damaged = examiner.amiss(ids)
+    plan, warnings = plan_repairs(examiner, damaged)
     result = replace(result, left=tuple(plan.staying), warnings=tuple(warnings))
     if not apply or not plan.units:
         planned = (Operation(REPAIR, x.path, x.keeper, x.size) for x in plan.operations)
         return replace(result, operations=tuple(planned))
     try:
         with state.explaining():
-            executed = execute(plan, state.journals, listener=listener)
+            executed = execute(plan, state.journals, listener=progress.current())
     finally:
         examiner.examine(damaged, again=True)
     return replace(
@@ -176,76 +200,3 @@ def _repair(
         applied=bool(executed.done),
         name=executed.name if executed.done else None,
     )
-
-
-def _hard_links(examiner: Examiner, damaged: list[DriveFile]) -> dict[tuple[str, int], list[str]]:
-    """By drive and inode. A drive lists such a file once, but each of its names needs mending."""
-    names: dict[tuple[str, int], list[str]] = {}
-    for file in damaged:
-        reading = examiner.damaged.get(examiner.path_of(file))
-        root = examiner.places[file.drive].path
-        if root and reading and reading.status.st_nlink > 1:
-            names[root, reading.status.st_ino] = []
-    for root in {root for root, _ in names}:
-        for entry in _within_drive(root):
-            if (root, entry.inode()) in names and not entry.is_dir(follow_symlinks=False):
-                names[root, entry.inode()].append(entry.path)
-    return {file: sorted(paths) for file, paths in names.items()}
-
-
-def _within_drive(top: str) -> Iterator[os.DirEntry[str]]:
-    """Other file systems, trash, snapshots and folders that cannot be read are left out."""
-    device = os.stat(top).st_dev
-    return walk_tree(top, lambda x: not is_system_folder(x) and os.stat(x).st_dev == device)
-
-
-def _why_out_of_reach(examiner: Examiner, file: DriveFile) -> str:
-    if file.lapse == Lapse.GONE:
-        return f"It is gone. If you moved it, run: {_update_command(examiner.drives[file.drive])}"
-    if file.damage == UNOPENABLE and examiner.has(file.drive):
-        return "Its file system needs mending first, as with fsck"
-    return "It cannot be reached"
-
-
-def _plan(
-    store: DriveStore, examiner: Examiner, damaged: list[DriveFile]
-) -> tuple[DetailedPlan, list[str]]:
-    plan, warnings, places = DetailedPlan(REPAIR), [], places_now()
-    names: dict[tuple[int, int], list[str]] = {}  # of each damaged file, so far
-    links: dict[tuple[int, int], int] = {}
-    other_names = _hard_links(examiner, damaged)
-    # A drive may lie within another.
-    for path, file in {examiner.path_of(file): file for file in damaged}.items():
-        copies = _good_copies(store, examiner, file)
-        sources = tuple(examiner.path_of(copy) for copy in copies if examiner.has(copy.drive))
-        reading, root = examiner.damaged.get(path), examiner.places[file.drive].path
-        if file.is_unexplained:
-            plan.staying.append(Skipped(path, "Its change is unexplained, and may be an edit"))
-        elif not root or not reading:
-            plan.staying.append(Skipped(path, _why_out_of_reach(examiner, file)))
-        elif why := places.of(path).why_closed:
-            plan.staying.append(Skipped(path, f"It is {why}. Restore it with that program"))
-        elif not copies:
-            plan.staying.append(Skipped(path, "No drive has a good copy"))
-        elif not sources:
-            away = quote(examiner.drives[copies[0].drive].name)
-            plan.staying.append(Skipped(path, f"Plug in {away}, which has a good copy"))
-        else:
-            status = reading.status
-            identity = status.st_dev, status.st_ino
-            twins, links[identity] = names.setdefault(identity, []), status.st_nlink
-            damage = Damage(file.digest.hex(), reading.digest, status.st_mtime_ns)
-            for name in path, *other_names.get((root, status.st_ino), ()):
-                if name not in twins and not places.of(name).why_closed:
-                    planned = PlannedOperation(REPAIR, name, sources[0], status.st_size, root)
-                    linked = damage._replace(twins=tuple(twins))
-                    plan.units.append([planned._replace(sources=sources, damage=linked)])
-                    twins.append(name)
-    for identity, paths in names.items():
-        if (others := links[identity] - len(paths)) > 0:
-            warnings.append(
-                f"{quote(paths[0])} has {counted(others, 'hard link')} outside the drives that"
-                " were verified, or in a program's own store. A repair leaves the damaged bytes"
-                " there."
-            )
-    return plan, warnings

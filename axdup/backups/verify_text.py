@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from axdup.backups.verify_records import Damaged, Verification
+from axdup.backups.verify import Damaged, Verification
 from axdup.display import counted, quote, size
 from axdup.model import json_text
 from axdup.scanning.report_text import skipped_lines

@@ -5,16 +5,16 @@ import secrets
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from blake3 import blake3
-
 from axdup.catalogue.drive_store import DriveStore
-from axdup.display import command_line, quote
+from axdup.display import quote
+from axdup.fs.errors import Refused
 from axdup.fs.mounts import all_mounts
+from axdup.fs.opened import Opened
 from axdup.fs.statuses import clamped, signed
 from axdup.fs.volumes import Identity, could_be, hardware_of, identify, volume_of
 from axdup.fs.xattrs import is_shut_down
 from axdup.model.changes import Hint, hint_of_dates
-from axdup.model.drives import Drive, DriveFile, Whereabouts
+from axdup.model.drives import Drive, DriveFile, Whereabouts, update_command
 from axdup.model.paths import is_within
 
 _UNRECOGNISED = " #unrecognised-"
@@ -70,8 +70,7 @@ def locate(store: DriveStore, drive: Drive, near: Collection[str] = ("/",)) -> W
 
 
 def _ask(drive: Drive, path: str, problem: str) -> str:
-    command = command_line(["axdup", "drives", "update", drive.name, path])
-    return f"{quote(path)} {problem}. If it is the drive, run: {command}"
+    return f"{quote(path)} {problem}. If it is the drive, run: {update_command(drive.name, path)}"
 
 
 def _candidates(drive: Drive, near: Collection[str]) -> Iterator[tuple[str, Identity]]:
@@ -137,15 +136,9 @@ def sample_agrees(store: DriveStore, drive: Drive, folder: str) -> bool:
 
 
 def _has_its_bytes(folder: str, file: DriveFile) -> bool:
-    hasher = blake3()
-    with suppress(OSError), open(os.path.join(folder, file.path), "rb", opener=_at_once) as stream:
-        while block := stream.read(2**20):
-            hasher.update(block)
-    return hasher.digest() == file.digest
-
-
-def _at_once(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
+    with suppress(Refused, OSError), Opened(os.path.join(folder, file.path)) as opened:
+        return opened.cached_digest() == file.digest.hex()
+    return False
 
 
 def has_its_stamp(file: DriveFile, status: os.stat_result, where: Whereabouts) -> bool:

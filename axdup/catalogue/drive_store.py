@@ -180,6 +180,21 @@ class DriveStore:
     def files(self, drive: Drive) -> Iterator[DriveFile]:
         return map(_file, self.db.execute(f"{_BY_RUN} WHERE runs.drive = ?", (drive.id,)))
 
+    def file_at(self, drive: Drive, path: str) -> DriveFile | None:
+        """`path` is within the drive."""
+        folder, slash, name = os.fsencode(path).rpartition(b"/")
+        row = self.db.execute(
+            "SELECT drive, id, id, prefix, verified"
+            " FROM drive_runs CROSS JOIN files ON id BETWEEN first_file AND last_file"
+            " WHERE drive = ? AND prefix = ? AND name = ?",
+            (drive.id, folder + slash, name),
+        ).fetchone()
+        return self.files_in(Run._make(row))[0] if row else None
+
+    def has_folder(self, drive: Drive, prefix: bytes) -> bool:
+        query = "SELECT 1 FROM drive_runs WHERE drive = ?1 AND substr(prefix, 1, length(?2)) = ?2"
+        return not prefix or bool(self.db.execute(query, (drive.id, prefix)).fetchone())
+
     def sample(self, drive: Drive, count: int) -> list[DriveFile]:
         """About this many of its sound files, evenly spread."""
         step, passed, files = max(1, drive.files // count), 0, []

@@ -11,7 +11,6 @@ from axdup.change import journal, recovery
 from axdup.change.executor import Executed, execute
 from axdup.cleaning import clean_options, plan_text, prepare_plan
 from axdup.cleaning.version_judge import judges_in
-from axdup.comparing.disk_reads import record_unequal
 from axdup.fs.progress import Listener
 from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan
 from axdup.model.errors import AxdupError
@@ -19,6 +18,7 @@ from axdup.model.plan import DetailedPlan, Request
 from axdup.model.report import Report
 from axdup.model.videos import VIDEO_KINDS
 from axdup.scanning import history
+from axdup.scanning.changed_bytes import record_unequal
 
 
 def report_for(state: State, report: Report | str | None) -> Report:

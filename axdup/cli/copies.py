@@ -31,7 +31,7 @@ def command(
     out = terminal.Output(output)
     with (
         terminal.progress_bar(not quiet) as bar,
-        find_copies(state, paths, fewer_than, bar) as (answer, contents),
+        find_copies(state, paths, fewer_than) as (answer, contents),
     ):
         if bar:
             bar.close()

@@ -1,8 +1,9 @@
 """`axdup diff`: compare two scans."""
 
+from typing import Any
+
 import click
 
-from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
 from axdup.comparing.diff import diff
 from axdup.comparing.diff_text import render_json, render_text
@@ -16,23 +17,14 @@ from axdup.comparing.diff_text import render_json, render_text
 @options.quiet
 @options.output("text", "json")
 @options.state
-def command(
-    old: str | None,
-    new: str | None,
-    exit_code: bool,
-    allow_empty: bool,
-    quiet: bool,
-    style: str,
-    output: str | None,
-    state: State,
-) -> None:
+def command(exit_code: bool, quiet: bool, style: str, output: str | None, **asked: Any) -> None:
     """Show what changed between two scans.
 
     OLD and NEW are numbers or times from `axdup history`. By default NEW is the latest scan,
     and OLD the one before it of the same folders. Only what both scans looked at is compared.
     """
     out = terminal.Output(output)
-    found = diff(state, old, new, allow_empty=allow_empty)
+    found = diff(**asked)
     answer_is_no = exit_code and found.differs
     if not quiet or out.file or answer_is_no or found.unplugged or found.possibly_corrupt:
         out.write(render_json(found) if style == "json" else render_text(found))

@@ -2,12 +2,11 @@
 
 import click
 
-from axdup.backups import drives
 from axdup.backups import drives_text as formats
+from axdup.backups.drives import DriveStatus, add_drive, drives, forget_drive, update_drive
 from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
 from axdup.display import quote
-from axdup.model.drives import DriveStatus
 from axdup.model.settings import DEFAULT_READERS
 
 _ACTION = click.Choice(["add", "update", "forget"])
@@ -53,7 +52,7 @@ def command(
     if accept and action != "update":
         raise click.UsageError("--accept goes with update.")
     if not action:
-        listed = drives.list_drives(state)
+        listed = drives(state=state)
         if always_writes or any(map(_needs_care, listed)):
             out.write(formats.render_json(listed) if as_json else formats.render_text(listed))
         return
@@ -62,21 +61,21 @@ def command(
     if action == "forget":
         if path is not None:
             raise click.UsageError("To forget a drive, give only its name.")
-        drives.forget(state, name)
+        forget_drive(name, state=state)
         if always_writes and as_json:
-            out.write(formats.render_json(drives.list_drives(state)))
+            out.write(formats.render_json(drives(state=state)))
         elif always_writes:
             out.write([f"Forgot the drive {quote(name)}. Its files were not touched.\n"])
         return
-    with terminal.progress_bar(not quiet) as bar:
+    with terminal.progress_bar(not quiet):
         if action == "update":
-            done = drives.update(
-                state, name, path, readers, bar, allow_empty=allow_empty, accept=accept
+            done = update_drive(
+                name, path, allow_empty=allow_empty, accept=accept, readers=readers, state=state
             )
         elif path is None:
             raise click.UsageError("Give the drive's name, and then its path.")
         else:
-            done = drives.add(state, name, path, readers, bar)
+            done = add_drive(name, path, readers=readers, state=state)
     if always_writes or done.skipped or done.warnings or done.damaged or done.unexplained:
         render = formats.render_update_json if as_json else formats.render_update_text
         out.write(render(done))

@@ -1,16 +1,16 @@
 """`axdup folders`: find folders that repeat another."""
 
+from typing import Any
+
 import click
 
-from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.comparing.compare import find_folders
 from axdup.comparing.folders_text import render
-from axdup.model.settings import ScanOptions
+from axdup.comparing.repeated_folders import folders
 from axdup.scanning import report_text
 
 
-@click.command("folders", cls=options.ScanningCommand)
+@click.command("folders", cls=options.FilteringCommand)
 @click.argument("paths", nargs=-1, required=True, type=options.FOLDER, metavar="PATH...")
 @click.option(
     "--reference",
@@ -29,16 +29,14 @@ from axdup.scanning import report_text
 @options.filters
 @options.output("text", "json", "csv", "fdupes")
 @options.state
-def command(
-    paths: tuple[str, ...], asked: ScanOptions, style: str, output: str | None, state: State
-) -> None:
+def command(style: str, output: str | None, **asked: Any) -> None:
     """Find identical, contained and overlapping folders.
 
     Looks at every file type, and changes nothing.
     """
     out = terminal.Output(output)
-    with terminal.progress_bar() as bar:
-        report = find_folders(state, paths, asked, bar)
+    with terminal.progress_bar():
+        report = folders(**asked)
     terminal.say_lines(report_text.corrupt_lines(report.possibly_corrupt))
     for warning in report.warnings:
         terminal.warn(warning)

@@ -1,20 +1,19 @@
 """`axdup missing`: list what has no copy in an archive."""
 
+from typing import Any
+
 import click
 
-from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.comparing.compare import find_missing
+from axdup.comparing.find_missing import missing
 from axdup.comparing.missing_text import render
-from axdup.model.settings import ScanOptions
 from axdup.scanning import report_text
 
 
-@click.command("missing", cls=options.ScanningCommand)
+@click.command("missing", cls=options.FilteringCommand)
 @click.argument("sources", nargs=-1, required=True, type=options.SOURCE, metavar="SOURCE...")
 @click.option(
     "--in",
-    "--from",
     "archives",
     multiple=True,
     type=options.FOLDER,
@@ -47,27 +46,17 @@ from axdup.scanning import report_text
 @options.quiet
 @options.output("text", "json", "csv", "fdupes")
 @options.state
-def command(
-    sources: tuple[str, ...],
-    archives: tuple[str, ...],
-    drives: tuple[str, ...],
-    quick: bool,
-    asked: ScanOptions,
-    quiet: bool,
-    style: str,
-    output: str | None,
-    state: State,
-) -> None:
+def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
     """Can I wipe this? List what has no copy in an archive.
 
     Looks at every file type, and finds a copy under any name. Exits with 1 if any is missing.
     Each file and its copy are read from the disk. A source is a folder, a zip file or a tar file.
     """
-    if not archives and not drives:
+    if not asked["archives"] and not asked["drives"]:
         raise click.UsageError("Say where the copies should be, with --in ARCHIVE or --drive NAME.")
     out = terminal.Output(output)
-    with terminal.progress_bar(not quiet) as bar:
-        report = find_missing(state, sources, archives, asked, bar, drives=drives, quick=quick)
+    with terminal.progress_bar(not quiet):
+        report = missing(**asked)
     terminal.say_lines(report_text.corrupt_lines(report.possibly_corrupt))
     speaks = not quiet or not report.safe
     if speaks and (out.file or style in options.TABLE_STYLES):

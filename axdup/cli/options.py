@@ -157,9 +157,7 @@ def filters(command: F) -> F:
     return add(command)
 
 
-class ScanningCommand(click.Command):
-    """A command that scans. Its function gets the scan's options as one record, `asked`."""
-
+class FilteringCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Lets `--ext` take several values, which click's options cannot."""
         spelled: list[str] = []
@@ -169,6 +167,10 @@ class ScanningCommand(click.Command):
                 spelled.append("--ext")
             spelled.append(word)
         return super().parse_args(ctx, spelled)
+
+
+class ScanningCommand(FilteringCommand):
+    """Its function gets the scan's options as one record, `asked`."""
 
     def invoke(self, ctx: click.Context) -> object:
         names = {field.name for field in fields(ScanOptions)} & set(ctx.params)

@@ -1,8 +1,9 @@
 """`axdup retire`: quarantine a whole folder that an archive makes redundant."""
 
+from typing import Any
+
 import click
 
-from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
 from axdup.retiring.retire import retire
 from axdup.retiring.retire_text import render_json, render_text
@@ -20,20 +21,16 @@ from axdup.retiring.retire_text import render_json, render_text
     help="Where the copies should be. Repeats.",
 )
 @click.option("--apply", is_flag=True, help="Do it. Without this, nothing changes.")
-@click.option(
-    "--format", "style", type=click.Choice(["text", "json"]), default="text", help="Default: text."
-)
+@options.style("text", "json")
 @options.state
-def command(
-    folders: tuple[str, ...], archives: tuple[str, ...], apply: bool, style: str, state: State
-) -> None:
+def command(style: str, **asked: Any) -> None:
     """Quarantine a whole folder that is all in an archive.
 
     Each file is compared byte by byte with its copy. Litter and empty folders go too. If anything
     is missing, nothing changes and the exit code is 1. `axdup undo` gives the folder back.
     """
-    with terminal.progress_bar() as bar:
-        retired = retire(state, folders, archives, apply=apply, listener=bar)
+    with terminal.progress_bar():
+        retired = retire(**asked)
     write = terminal.after_changes if retired.name else terminal.Output().write
     write(list(render_json(retired) if style == "json" else render_text(retired)))
     if not retired.safe:

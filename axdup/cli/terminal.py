@@ -16,6 +16,7 @@ from axdup.cli.streams import say as say
 from axdup.cli.streams import silence
 from axdup.display import quote
 from axdup.fs.errors import reason
+from axdup.fs.progress import shown_to
 from axdup.model.errors import AxdupError
 
 if TYPE_CHECKING:
@@ -125,7 +126,8 @@ class Bar:
 def progress_bar(wanted: bool = True) -> Iterator[Bar | None]:
     bar = Bar() if wanted and sys.stderr.isatty() else None
     try:
-        yield bar
+        with shown_to(bar):
+            yield bar
     finally:
         if bar:
             bar.close()

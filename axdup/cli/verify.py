@@ -1,12 +1,11 @@
 """`axdup verify`: read the drives again, and mend what has decayed."""
 
-from datetime import timedelta
+from typing import Any
 
 import click
 
 from axdup.backups.verify import DEFAULT_READERS, verify
 from axdup.backups.verify_text import render_json, render_text
-from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
 
 
@@ -29,38 +28,17 @@ from axdup.cli import exit_codes, options, terminal
 @click.option("--apply", is_flag=True, help="Do the repairs. Without this, no file changes.")
 @options.readers(DEFAULT_READERS)
 @options.quiet
-@click.option(
-    "--format", "style", type=click.Choice(["text", "json"]), default="text", help="Default: text."
-)
+@options.style("text", "json")
 @options.state
-def command(
-    names: tuple[str, ...],
-    older_than: timedelta | None,
-    duration: timedelta | None,
-    repair: bool,
-    apply: bool,
-    readers: int,
-    quiet: bool,
-    style: str,
-    state: State,
-) -> None:
+def command(quiet: bool, style: str, **asked: Any) -> None:
     """Read your drives again, to find and mend damaged files.
 
     It reads the named drives, or all that are plugged in, longest unverified first. The exit code
     is 1 for as long as a file is damaged, or has a change that nothing explains.
     """
-    with terminal.progress_bar(not quiet) as bar:
-        result = verify(
-            state,
-            names,
-            older_than=older_than,
-            duration=duration,
-            repair=repair,
-            apply=apply,
-            readers=readers,
-            listener=bar,
-        )
-    is_incomplete = bool(result.skipped or (names and result.away))
+    with terminal.progress_bar(not quiet):
+        result = verify(**asked)
+    is_incomplete = bool(result.skipped or (asked["names"] and result.away))
     is_amiss = bool(result.damaged or result.unexplained)
     has_news = any((is_incomplete, is_amiss, result.gone, result.operations, result.warnings))
     if has_news or not quiet:

@@ -53,7 +53,6 @@ class Compared:
 def scan_to_compare(
     state: State,
     settings: Settings,
-    listener: progress.Listener | None,
     *,
     sources: Sequence[str] = (),
     members: Sequence[SourceFile] = (),
@@ -72,7 +71,7 @@ def scan_to_compare(
     reads = DiskReads(workdir, settings, sources, quick=quick)
     if not settings.roots:
         return Compared(ScannedFiles((), []), reads, started)
-    with state.explaining(), progress.shown_to(listener):
+    with state.explaining():
         upkeep.repair(state)
         history.sessions(state)  # which refuses a history that a newer release has written
         upkeep.refuse_newer_stores(state)
@@ -104,7 +103,7 @@ def scan_to_compare(
     reads.tally.add(survey.tally)
     groups: Sequence[Group] = ()
     if settings.similar or settings.videos:
-        session = run_scan(state, replace(settings, rehash=False), listener, _URD_LIST)
+        session = run_scan(state, replace(settings, rehash=False), progress.current(), _URD_LIST)
         groups = session.report().groups
         reads.tally.add(Tally(session.run.bytes_read, session.run.files_hashed))
     if not every_file:

@@ -2,20 +2,31 @@
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.state_folder import State
-from axdup.comparing.coverage import Coverage
-from axdup.comparing.diff_records import Diff
-from axdup.comparing.diff_scans import Side, compare, hashed_files
+from axdup.comparing.diff_scans import Coverage, Diff, Side, compare, hashed_files
+from axdup.model.arguments import StrPath
 from axdup.model.errors import AxdupError
 from axdup.scanning import history
 from axdup.scanning.history import Session
+from axdup.scanning.scan_settings import as_state
 from axdup.scanning.summaries import summary_of
 
 
-def diff(state: State, old: str | None, new: str | None, *, allow_empty: bool = False) -> Diff:
-    """By default `new` is the latest scan, and `old` the one before it of the same folders."""
-    with state.locked():
-        after = history.find(state, new)
-        before = history.find(state, old) if old else _previous(state, after)
+def diff(
+    old: int | str | None = None,
+    new: int | str | None = None,
+    *,
+    allow_empty: bool = False,
+    state: State | StrPath | None = None,
+) -> Diff:
+    """Tell what changed between two scans, as `axdup diff` does.
+
+    `old` and `new` are numbers or times from the history. By default `new` is the latest scan,
+    and `old` the one before it of the same folders. `allow_empty` says that a folder which looks
+    unplugged was emptied.
+    """
+    with as_state(state).locked() as locked:
+        after = history.find(locked, None if new is None else str(new))
+        before = _previous(locked, after) if old in (None, "") else history.find(locked, str(old))
         with_files = before.full and after.full
         old_side = _side(before, with_files=with_files, allow_empty=allow_empty)
         new_side = _side(after, with_files=with_files, allow_empty=allow_empty)

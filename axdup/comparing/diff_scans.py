@@ -2,14 +2,94 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 from axdup.catalogue.catalogue import Catalogue, Listed
-from axdup.comparing.coverage import Coverage
-from axdup.comparing.diff_records import Diff, Duplicate, Move
+from axdup.model import json_text
+from axdup.model.filters import Filter
 from axdup.model.inventory import Inventory
+from axdup.model.paths import with_parents
 from axdup.model.report import Report
+from axdup.model.settings import Settings
+from axdup.model.videos import VIDEO_KINDS
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """A file that is in its group in only one of the two scans."""
+
+    path: str
+    digest: str  # of the group's keeper
+    size: int  # of the group's keeper
+    group_size: int  # how many files the group has
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "digest")
+
+
+@dataclass(frozen=True)
+class Move:
+    """A content that left one path and came to another."""
+
+    path: str
+    old_path: str
+
+    def _json(self) -> json_text.Fields:
+        return {"path": self.path, "from": self.old_path}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diff:
+    """The differences in what both scans looked at."""
+
+    old: int  # the scans' numbers in the history
+    new: int
+    old_time: str  # ISO 8601, in UTC
+    new_time: str
+    appeared: tuple[Duplicate, ...]
+    gone: tuple[Duplicate, ...]
+    # These four are None unless both scans were full.
+    added: tuple[str, ...] | None = None
+    removed: tuple[str, ...] | None = None
+    moved: tuple[Move, ...] | None = None
+    changed: tuple[str, ...] | None = None
+    possibly_corrupt: tuple[str, ...]
+    not_compared: int  # known files that only one of the scans looked for
+    unplugged: tuple[str, ...]  # folders that look so in the newer scan
+
+    @property
+    def differs(self) -> bool:
+        files = self.added, self.removed, self.moved, self.changed, self.possibly_corrupt
+        return any((self.appeared, self.gone, *files))
+
+
+class Coverage:
+    """What a scan looked at. Of anything else it cannot say that it is absent."""
+
+    def __init__(self, settings: Settings, unseen: Iterable[str] = ()) -> None:
+        """`unseen` are folders that the scan wanted, but did not get to see."""
+        self._similar, self._videos = settings.similar, settings.videos
+        self._min_size = settings.min_size
+        self._filter = Filter(settings)
+        self._unseen = set(unseen)
+        self._covers_folder = cache(self._saw_folder)
+
+    def looked_for(self, kind: str) -> bool:
+        """For a kind of version."""
+        return self._videos if kind in VIDEO_KINDS else self._similar
+
+    def covers(self, path: str, size: int) -> bool:
+        folder, name = os.path.split(path)
+        return (
+            size >= self._min_size
+            and self._covers_folder(folder)
+            and bool(self._filter.wanted_files(path.removesuffix(name), [name]))
+        )
+
+    def _saw_folder(self, folder: str) -> bool:
+        return self._filter.reaches_folder(folder) and self._unseen.isdisjoint(with_parents(folder))
 
 
 @dataclass(frozen=True, kw_only=True)

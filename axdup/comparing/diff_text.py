@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from axdup.comparing.diff_records import Diff, Duplicate
+from axdup.comparing.diff_scans import Diff, Duplicate
 from axdup.display import counted, quote, size
 from axdup.model import json_text
 from axdup.scanning.report_text import to_the_second

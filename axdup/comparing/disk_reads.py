@@ -11,35 +11,27 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
-from axdup.comparing.changed_bytes import Surprise, record_surprises
 from axdup.comparing.scanned_files import File, ScannedFiles
 from axdup.fs import progress, statuses
-from axdup.fs.errors import Refused, explain
-from axdup.fs.opened import Opened, digest_on_disk
-from axdup.model.errors import AxdupError
+from axdup.fs.errors import Refused
 from axdup.model.files import Files, Numbers
 from axdup.model.paths import nearest
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import hashing
+from axdup.scanning.changed_bytes import Reading, Surprise, read_from_disk, record_surprises
 from axdup.scanning.read_files import in_order, judged
 
 _Answer = TypeVar("_Answer")
 
 _BATCH_BYTES = 4 * 2**20
 _BATCH_FILES = 64
-
-
-class Reading(NamedTuple):
-    digest: str | None  # None if it could not be read
-    status: os.stat_result | None = None  # None if it could not even be opened
-    problem: str = ""
 
 
 class DiskReads:
@@ -169,32 +161,6 @@ class DiskReads:
             yield from in_order(calls, self._settings.readers)
         finally:
             stop.set()
-
-
-def read_from_disk(path: str, advance: Callable[[int], None] = lambda _: None) -> Reading:
-    try:
-        with Opened(path) as opened:
-            digest = digest_on_disk(opened, advance)
-            opened.require_untouched()
-    except (Refused, OSError) as error:
-        return Reading(None, problem=explain(error))
-    return Reading(digest, opened.status, "" if digest else "The disk cannot read it")
-
-
-def record_unequal(workdir: str, suspects: Iterable[tuple[str, str]]) -> set[str]:
-    """Each failed a comparison with the file beside it, and no later plan may forget that.
-
-    Returns those that are damaged.
-    """
-    surprises = [
-        Surprise(path, reading.digest, good_copy=other)
-        for path, other in suspects
-        if (reading := read_from_disk(path)).status
-    ]
-    with suppress(AxdupError):  # what the command did must be told all the same
-        if surprises and Catalogue.exists_in(workdir):
-            return record_surprises(workdir, surprises)
-    return set()
 
 
 def _packed_status(reading: Reading) -> bytes:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from axdup.comparing.folders_records import FoldersReport, RepeatedFolder
+from axdup.comparing.repeated_folders import FoldersReport, RepeatedFolder
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
 from axdup.scanning import report_table, report_text

@@ -4,13 +4,14 @@ import functools
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from axdup.catalogue.disk_companions import attributes_of
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.comparing.archive_versions import ArchivedVersion, ArchivedVersions, judged_files
-from axdup.comparing.missing_records import Backup, BackupCheck, MissingFile, PresentVersion
-from axdup.comparing.remembered_drives import Remembered
+from axdup.comparing.compare_scan import Compared
 from axdup.comparing.scanned_files import File, ScannedFiles
 from axdup.display import quote
 from axdup.fs.aliases import Aliases, Relation
@@ -18,11 +19,28 @@ from axdup.fs.errors import Refused, reason
 from axdup.fs.opened import digest_at
 from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import disk_of
+from axdup.media.judge_version import Judge
+from axdup.model import json_text
 from axdup.model.attributes import lacking
 from axdup.model.errors import AxdupError
 from axdup.model.filters import is_litter, is_system_file
 from axdup.model.paths import nearest
 from axdup.model.report import Skipped, Stats
+
+
+class Backup(IntEnum):
+    """What a copy is worth, from the least to the most."""
+
+    NONE = auto()
+    HIDES_ANOTHER = auto()  # the source's path stands for more than the file that was looked for
+    DAMAGED = auto()
+    SNAPSHOT = auto()
+    MIRRORED = auto()
+    UNSURE = auto()
+    REMEMBERED = auto()  # on a drive that is away. From here on, the file is not missing
+    SAME_DISK = auto()
+    OTHER_DISK = auto()
+
 
 _REASONS = {
     Backup.HIDES_ANOTHER: "Its path may also stand for a different file, on a disk of its pool",
@@ -31,6 +49,52 @@ _REASONS = {
     Backup.MIRRORED: "Its only copy has its path in another synced folder, and may go with a sync",
     Backup.UNSURE: "Its copy may be the file itself, seen through a second mount",
 }
+
+
+@dataclass(frozen=True)
+class MissingFile:
+    """A file of the source with no copy in the archive."""
+
+    path: str
+    size: int
+    reason: str | None = None  # why a copy or version that the archive does have is no backup
+
+
+@dataclass(frozen=True)
+class PresentVersion:
+    """A file of the source that the archive has only in an equal or better version."""
+
+    path: str
+    size: int
+    version: str  # the path in the archive
+    kind: str  # same-pixels, same-photo, same-streams or same-video
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "size", "kind", "version")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackupCheck:
+    """All that a verdict rests on."""
+
+    checked: Stats  # the source's files that were looked for
+    missing: tuple[MissingFile, ...]
+    versions: tuple[PresentVersion, ...] = ()
+    unsure: int  # missing files whose copy may be the file itself
+    on_same_disk: int  # files whose every copy is on their own disk
+    skipped: tuple[Skipped, ...]  # in the source and in the archive
+    skipped_in_source: int
+    left_out: tuple[str, ...]  # trash, quarantine and state in the source
+    filtered: bool
+    remembered: int = 0  # files whose every copy is on a drive that is away
+    rests_on: tuple[str, ...] = ()  # the paths of the files that were found, and of their backups
+    is_read: bool = False  # whether all of those were read from the disk in this run
+
+    @property
+    def safe(self) -> bool:
+        return self.is_read and not (
+            self.missing or self.skipped or self.left_out or self.filtered or self.remembered
+        )
 
 
 class _Found(NamedTuple):
@@ -42,68 +106,76 @@ class _Found(NamedTuple):
     copy: File | None = None  # the copy or version, if it is at hand
 
 
-def check_backups(
-    scanned: ScannedFiles,
-    sources: Collection[str],
-    suffixes: tuple[str, ...],
-    *,
-    filtered: bool,
-    versions_in: Callable[[Sequence[File]], ArchivedVersions] | None = None,
-    members: Sequence[File] = (),
-    unread_members: Sequence[Skipped] = (),
-    remembered: Remembered | None = None,
-) -> BackupCheck:
-    """Looks for the files in `sources` that have one of the suffixes. Other roots are archives.
+@dataclass(frozen=True)
+class BackupSearch:
+    """For the files in `sources` that have one of the suffixes. Other roots are archives."""
 
-    With `versions_in`, which is given the archives' files, a version may stand in for a copy.
-    The members are those of the packs that are sources too. It goes by the digests that it is
-    given, so its answer is not `safe` until what that `rests_on` has been read.
-    """
+    sources: Collection[str]
+    members: Sequence[File]  # of the packs that are sources too
+    unread_members: Sequence[Skipped]
+    suffixes: tuple[str, ...] = ("",)
+    filtered: bool = False
+    remembered: Callable[[Sequence[File]], Backup] | None = None  # by the drives that are away
 
-    @functools.cache
-    def in_source(path: str) -> bool:
-        return nearest(path, scanned.roots) in sources
+    def confirmed(self, compared: Compared, judges: Callable[[], Judge] | None) -> BackupCheck:
+        """With `judges`, a version may stand in for a copy."""
+        answer = functools.partial(self._by_digests, compared=compared, judges=judges)
+        _, check = compared.reads.confirm(compared.scanned, answer, lambda _, x: x.rests_on)
+        return replace(check, is_read=not compared.reads.quick)
 
-    source = [file for file in scanned.files if in_source(file.folder)]
-    source += members
-    checked = [file for file in source if file.path.lower().endswith(suffixes)]
-    skipped_in_source = sum(in_source(item.path) for item in scanned.skipped) + len(unread_members)
-    if not checked and not skipped_in_source:
-        raise AxdupError("Nothing was checked: the source has no matching files.")
-    own = {file.first_link for file in source}  # a file is never its own backup, under any name
-    archive = [file for file in scanned.files if file.first_link not in own]
-    with Aliases() as aliases:
-        versions = versions_in(archive) if versions_in else None
-        backups = _Backups(source, archive, aliases, versions, remembered)
-        found = [(file, backups.of(file)) for file in checked if file.size]
-    counts = Counter(best.backup for _, best in found)
-    left_out = [path for path in scanned.left_out if in_source(path) and holds_anything(path)]
-    for folder in filter(in_source, scanned.partial):
-        left_out += _system_files_in(folder)
-    return BackupCheck(
-        checked=Stats(len(checked), sum(file.size for file in checked), reclaimable_bytes=0),
-        missing=tuple(
-            MissingFile(file.path, file.size, _why_missing(best))
-            for file, best in found
-            if best.backup < Backup.REMEMBERED
-        ),
-        versions=tuple(
-            PresentVersion(file.path, file.size, version.file.path, version.judgement.kind or "")
-            for file, (backup, version, *_) in found
-            if version and backup >= Backup.SAME_DISK
-        ),
-        unsure=counts[Backup.UNSURE],
-        on_same_disk=sum(
-            best.backup == Backup.SAME_DISK and backups.away(file) < Backup.REMEMBERED
-            for file, best in found
-        ),
-        remembered=counts[Backup.REMEMBERED],
-        skipped=(*scanned.skipped, *unread_members),
-        skipped_in_source=skipped_in_source,
-        left_out=tuple(left_out),
-        filtered=filtered,
-        rests_on=tuple(path for file, best in found for path in _rests_on(file, best)),
-    )
+    def _by_digests(
+        self, scanned: ScannedFiles, compared: Compared, judges: Callable[[], Judge] | None
+    ) -> BackupCheck:
+        """It is not `safe` until what it `rests_on` has been read."""
+
+        @functools.cache
+        def in_source(path: str) -> bool:
+            return nearest(path, scanned.roots) in self.sources
+
+        source = [file for file in scanned.files if in_source(file.folder)]
+        source += self.members
+        checked = [file for file in source if file.path.lower().endswith(self.suffixes)]
+        skipped_in_source = sum(in_source(item.path) for item in scanned.skipped) + len(
+            self.unread_members
+        )
+        if not checked and not skipped_in_source:
+            raise AxdupError("Nothing was checked: the source has no matching files.")
+        own = {file.first_link for file in source}  # a file is never its own backup, under any name
+        archive = [file for file in scanned.files if file.first_link not in own]
+        with Aliases() as aliases:
+            versions = ArchivedVersions(compared.groups, archive, judges()) if judges else None
+            backups = _Backups(source, archive, aliases, versions, self.remembered)
+            found = [(file, backups.of(file)) for file in checked if file.size]
+        counts = Counter(best.backup for _, best in found)
+        left_out = [path for path in scanned.left_out if in_source(path) and holds_anything(path)]
+        for folder in filter(in_source, scanned.partial):
+            left_out += _system_files_in(folder)
+        return BackupCheck(
+            checked=Stats(len(checked), sum(file.size for file in checked), reclaimable_bytes=0),
+            missing=tuple(
+                MissingFile(file.path, file.size, _why_missing(best))
+                for file, best in found
+                if best.backup < Backup.REMEMBERED
+            ),
+            versions=tuple(
+                PresentVersion(
+                    file.path, file.size, version.file.path, version.judgement.kind or ""
+                )
+                for file, (backup, version, *_) in found
+                if version and backup >= Backup.SAME_DISK
+            ),
+            unsure=counts[Backup.UNSURE],
+            on_same_disk=sum(
+                best.backup == Backup.SAME_DISK and backups.away(file) < Backup.REMEMBERED
+                for file, best in found
+            ),
+            remembered=counts[Backup.REMEMBERED],
+            skipped=(*scanned.skipped, *self.unread_members),
+            skipped_in_source=skipped_in_source,
+            left_out=tuple(left_out),
+            filtered=self.filtered,
+            rests_on=tuple(path for file, best in found for path in _rests_on(file, best)),
+        )
 
 
 def _rests_on(file: File, best: _Found) -> list[str]:
@@ -149,7 +221,7 @@ class _Backups:
         archive: Sequence[File],
         aliases: Aliases,
         versions: ArchivedVersions | None,
-        remembered: Remembered | None,
+        remembered: Callable[[Sequence[File]], Backup] | None,
     ) -> None:
         self._aliases, self._versions, self._archive = aliases, versions, archive
         self._disk_of = functools.cache(disk_of)
@@ -169,9 +241,7 @@ class _Backups:
                 self._copies[copy.lost] = _Found(Backup.DAMAGED)
         self._away: dict[str, Backup] = {}
         if remembered:
-            self._away = {
-                content: remembered.best_for(files) for content, files in self._originals.items()
-            }
+            self._away = {content: remembered(files) for content, files in self._originals.items()}
 
     def away(self, file: File) -> Backup:
         """The best that the drives which are away had of it."""

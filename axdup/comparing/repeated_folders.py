@@ -1,21 +1,113 @@
 """Folders that are identical to another, contained in one, or mostly overlap one."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, TypeAlias
 
+from axdup.catalogue.disk_landmarks import places_now
+from axdup.catalogue.state_folder import State
+from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.folder_keepers import FolderPolicy
 from axdup.comparing.folder_tree import FolderTree, span_of
-from axdup.comparing.folders_records import RepeatedFolder
 from axdup.comparing.scanned_files import File, ScannedFiles, bytes_of
+from axdup.model import json_text
+from axdup.model.arguments import StrPath, as_paths, as_strings
+from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.inventory import Entanglement
-from axdup.model.keeper import Chooser
+from axdup.model.keeper import Chooser, unmatched_warnings
 from axdup.model.paths import is_within
 from axdup.model.places import Places
-from axdup.model.report import Stats
+from axdup.model.report import Run, Skipped, Stats
+from axdup.model.settings import DEFAULT_READERS, ScanOptions
 from axdup.model.space import Storage, freed_by
+from axdup.scanning.scan_settings import as_state, make_settings
+
+FolderRelation: TypeAlias = Literal["identical", "contained", "overlap"]
+
 
 _OVERLAP = 0.5  # of a folder's bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepeatedFolder:
+    """A folder whose files are also in another. One that only overlaps is not safe to remove."""
+
+    path: str
+    other: str
+    relation: FolderRelation
+    share: float  # of path's bytes that are also in other
+    bytes: int  # a file with several hard links counts once
+    reclaimable_bytes: int = 0  # if all the identical and contained folders go
+
+    def _json(self) -> json_text.Fields:
+        return dict(vars(self))  # even those at their default
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoldersReport:
+    """Largest first. All the identical and contained folders can go together with nothing lost."""
+
+    folders: tuple[RepeatedFolder, ...]
+    skipped: tuple[Skipped, ...]
+    roots: tuple[str, ...]
+    stats: Stats
+    run: Run
+    possibly_corrupt: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def folders(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    references: StrPath | Iterable[StrPath] = (),
+    keep: Iterable[str] = (),
+    extensions: Iterable[str] = (),
+    all_files: bool = False,
+    exclude: Iterable[str] = (),
+    min_size: int = 0,
+    rehash: bool = False,
+    ignore_inodes: bool = False,
+    readers: int = DEFAULT_READERS,
+    state: State | StrPath | None = None,
+) -> FoldersReport:
+    """Find identical, contained and overlapping folders, as `axdup folders` does.
+
+    Looks at every file type, and changes nothing.
+    """
+    options = ScanOptions(
+        references=as_paths(references),
+        keep=as_paths(keep),
+        extensions=as_strings(extensions),
+        all_files=all_files,
+        exclude=as_paths(exclude),
+        min_size=min_size,
+        rehash=rehash,
+        ignore_inodes=ignore_inodes,
+        readers=readers,
+    )
+    state = as_state(state)
+    settings = make_settings(as_paths(paths), options, default_extensions=ANY_EXTENSION)
+    with state.locked():
+        # The rules choose between folders here, and would only slow the scan.
+        compared = scan_to_compare(state, replace(settings, keep=()), every_file=True)
+        places = places_now(settings.roots, settings.references, str(state.workdir))
+        answer = partial(find, chooser=Chooser(places, settings.keep))
+        scanned, found = compared.reads.confirm(compared.scanned, answer, _rests_on)
+    return FoldersReport(
+        folders=tuple(found),
+        skipped=scanned.skipped,
+        roots=scanned.roots,
+        stats=Stats(
+            files=len({file.first_link for file in scanned.files}),
+            bytes=bytes_of(scanned.files),
+            reclaimable_bytes=sum(folder.reclaimable_bytes for folder in found),
+        ),
+        run=compared.run,
+        possibly_corrupt=compared.possibly_corrupt,
+        warnings=tuple(unmatched_warnings(settings.keep, scanned.names_by_folder)),
+    )
 
 
 def find(scanned: ScannedFiles, chooser: Chooser | None = None) -> list[RepeatedFolder]:
@@ -28,7 +120,7 @@ def find(scanned: ScannedFiles, chooser: Chooser | None = None) -> list[Repeated
     return sorted(found, key=lambda folder: (-folder.bytes, folder.path))
 
 
-def rests_on(scanned: ScannedFiles, found: list[RepeatedFolder]) -> Iterator[str]:
+def _rests_on(scanned: ScannedFiles, found: list[RepeatedFolder]) -> Iterator[str]:
     """The files of each folder that can go, and their copies in the other."""
     paths = [file.path for file in scanned.files]
 
@@ -43,14 +135,6 @@ def rests_on(scanned: ScannedFiles, found: list[RepeatedFolder]) -> Iterator[str
                 yield file.path
     for other, wanted in contents.items():
         yield from (file.path for file in files_in(other) if file.content in wanted)
-
-
-def stats_of(scanned: ScannedFiles, found: list[RepeatedFolder]) -> Stats:
-    return Stats(
-        files=len({file.first_link for file in scanned.files}),
-        bytes=bytes_of(scanned.files),
-        reclaimable_bytes=sum(folder.reclaimable_bytes for folder in found),
-    )
 
 
 def _take_whole(

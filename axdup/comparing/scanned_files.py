@@ -12,6 +12,7 @@ from axdup.model.files import Files
 from axdup.model.filters import is_litter
 from axdup.model.inventory import Entanglement, Inventory
 from axdup.model.report import Skipped
+from axdup.model.source_files import SourceFile
 
 
 class File(NamedTuple):
@@ -76,3 +77,12 @@ def scanned_files(listed: Files, inventory: Inventory) -> ScannedFiles:
 def bytes_of(files: Iterable[File]) -> int:
     """Hard links count once."""
     return sum({file.first_link: file.size for file in files}.values())
+
+
+def as_files(members: Iterable[SourceFile]) -> list[File]:
+    """Those of zip and tar files."""
+    return [
+        File(file.path, file.size, file.digest, file.path, file.mtime_ns, file.packed.pack)
+        for file in members
+        if file.digest and file.packed
+    ]

@@ -23,7 +23,7 @@ _local: list[Listener] = []  # for work that the command does itself
 
 @contextmanager
 def shown_to(listener: Listener | None) -> Iterator[None]:
-    if not listener:
+    if not listener or listener in _local:
         yield
         return
     _local.append(listener)
@@ -31,6 +31,10 @@ def shown_to(listener: Listener | None) -> Iterator[None]:
         yield
     finally:
         _local.remove(listener)
+
+
+def current() -> Listener | None:
+    return _local[-1] if _local else None
 
 
 def stage(name: str, total: int = 0, unit: str = "B") -> None:

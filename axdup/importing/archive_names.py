@@ -11,10 +11,13 @@ from itertools import count
 
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.fs.spelling import fitting_for, folded
-from axdup.importing.family_names import numbered, shot_keys, spare_sidecar
 from axdup.model.companions import families, has_photos, is_sidecar
 from axdup.model.families import Families, Names
+from axdup.model.names import composed, name_key
 from axdup.model.paths import is_within
+from axdup.model.shots import shots_of
+
+_LONGEST_STEM = 160  # bytes. That leaves room in a name for a number and a sidecar's extensions
 
 
 class _Folder:
@@ -36,7 +39,7 @@ class _Folder:
         self.taken.add(folded(name))
         if not self.a_photo and has_photos([name]):
             self.a_photo = (name,)
-        for key in shot_keys(name):
+        for key in _shot_keys(name):
             self._by_shot[key].add(name)
 
     def add_subfolder(self, name: str) -> None:
@@ -46,7 +49,7 @@ class _Folder:
 
     def near(self, names: Iterable[str]) -> set[str]:
         """Those that could be of one family with these."""
-        keys = {key for name in names for key in shot_keys(name)}
+        keys = {key for name in names for key in _shot_keys(name)}
         return {other for key in keys for other in self._by_shot.get(key, ())}
 
     def has_room_for(self, names: Sequence[str]) -> bool:
@@ -88,7 +91,7 @@ class ArchiveNames:
         chosen, lead = names, folded(names[0])
         while not folder.has_room_for(chosen) or len({*map(folded, chosen)}) < len(names):
             folder.numbers[lead] = folder.numbers.get(lead, 1) + 1
-            chosen = _distinct(numbered(names, folder.numbers[lead]))
+            chosen = _distinct(_numbered(names, folder.numbers[lead]))
         for name in chosen:
             folder.add(name)
         return [os.path.join(path, name) for name in chosen]
@@ -103,7 +106,7 @@ class ArchiveNames:
         return os.path.join(folder, name)
 
     def take_spare(self, photo: str, sidecar: str) -> str:
-        paths = (self.take(spare_sidecar(photo, sidecar, number)) for number in count(2))
+        paths = (self.take(_spare_sidecar(photo, sidecar, number)) for number in count(2))
         return next(filter(None, paths))
 
     def take_way(self, path: str, way: Sequence[str]) -> str:
@@ -153,7 +156,52 @@ def _distinct(names: list[str]) -> list[str]:
     for place, name in enumerate(names):
         if folded(name) in seen:
             stem, extension = os.path.splitext(name)
-            spare = spare_sidecar(names[0], name, place)
+            spare = _spare_sidecar(names[0], name, place)
             names[place] = spare if is_sidecar(name) else f"{stem} ({place}){extension}"
         seen.add(folded(names[place]))
     return names
+
+
+def _numbered(names: Sequence[str], number: int) -> list[str]:
+    """As in "IMG_1 (2).JPG" and "IMG_1 (2).JPG.xmp". The first name is the photo's.
+
+    The rules in `shots` take such a number, and no other mark, for another shot of the same name.
+    """
+    stems = [os.path.splitext(name)[0] for name in names if not is_sidecar(name)]
+    stems.sort(key=len, reverse=True)
+    renamed = [_with_number(name, stems, number) for name in names]
+    family = families(renamed).get(renamed[0], ())
+    for place, name in enumerate(renamed[1:], 1):
+        if is_sidecar(name) and name not in family:
+            renamed[place] = _spare_sidecar(renamed[0], name, place)
+    return renamed
+
+
+def _spare_sidecar(photo: str, sidecar: str, number: int) -> str:
+    """A name that makes it the photo's companion, but that no photo program writes to."""
+    return f"{photo}.{number}{os.path.splitext(sidecar)[1]}"
+
+
+def _shot_keys(name: str) -> set[str]:
+    """Names that could be of one family share a key."""
+    stems = [os.path.splitext(name)[0]]
+    if is_sidecar(name):
+        stems += [name[:place] for place, character in enumerate(name) if character == "."]
+    return set(shots_of(stems))
+
+
+def _with_number(name: str, stems: Sequence[str], number: int) -> str:
+    stem = os.path.splitext(name)[0]
+    if is_sidecar(name):
+        own = (other for other in stems if name_key(name).startswith(name_key(f"{other}.")))
+        if photo := next(own, None):
+            if not name.lower().startswith(photo.lower()):  # its accents are written another way
+                name = photo + composed(name)[len(composed(photo)) :]
+            stem = name[: len(photo)]
+    return f"{_shortened(stem)} ({number}){name[len(stem) :]}"
+
+
+def _shortened(stem: str) -> str:
+    while len(os.fsencode(stem)) > _LONGEST_STEM:
+        stem = stem[:-1]
+    return stem

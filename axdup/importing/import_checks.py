@@ -36,7 +36,16 @@ def resolve_archive(typed: str, state: str) -> str:
     return archive
 
 
-def require_apart(folders: Sequence[str], archive: str) -> None:
+def require_usable_sources(folders: Sequence[str], archive: str, *, to_move: bool) -> None:
+    _require_apart(folders, archive)
+    for folder in folders:
+        if not os.listdir(folder):
+            raise AxdupError(f"{quote(folder)} is empty. Is it mounted?")
+        if to_move:
+            require_writable(folder, "--move cannot work, since the source")
+
+
+def _require_apart(folders: Sequence[str], archive: str) -> None:
     for source in folders:
         (disk, inner), (archives_disk, archives_inner) = origin_of(source), origin_of(archive)
         if is_within(source, archive) or is_within(archive, source):

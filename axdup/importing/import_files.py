@@ -2,10 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from typing import IO
 
 from axdup.catalogue.state_folder import State
@@ -13,58 +12,71 @@ from axdup.change import journal, recovery
 from axdup.change.executor import Executed
 from axdup.cleaning.version_judge import judges_in
 from axdup.comparing.archive_versions import judged_files
-from axdup.comparing.compare import confirmed_backups
-from axdup.comparing.missing_files import check_backups
-from axdup.comparing.missing_records import BackupCheck
-from axdup.comparing.missing_text import verdict
-from axdup.comparing.scanned_files import ScannedFiles
+from axdup.comparing.missing_files import BackupCheck, BackupSearch
+from axdup.comparing.scanned_files import ScannedFiles, as_files
+from axdup.comparing.verdict import verdict
 from axdup.display import quote
+from axdup.fs import progress
 from axdup.fs.mounts import bare_mount_point, nearest_existing
 from axdup.fs.opened import drop_from_cache
-from axdup.fs.progress import Listener, shown_to
 from axdup.importing import import_checks
 from axdup.importing.import_moves import add_moves
-from axdup.importing.import_plan import ImportPlan, ImportRequest
+from axdup.importing.import_plan import ImportPlan
 from axdup.importing.import_planner import plan_import
 from axdup.importing.import_result import Imported, PresentFile, Superseded
-from axdup.importing.import_stock import Days, Surveyed, take_stock
+from axdup.importing.import_scan import Days, ImportScan, scan_for_import
 from axdup.importing.import_tags import TagReader, add_sidecars
 from axdup.importing.import_versions import ImportVersions
-from axdup.importing.layout import Layout
+from axdup.importing.layout import DEFAULT_LAYOUT, Layout
 from axdup.importing.run_import import carry_out
 from axdup.media.judge_version import Judge
+from axdup.model.arguments import StrPath, as_paths
 from axdup.model.cleaning import Operation
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.plan import DEFAULT_ACTION
-from axdup.model.settings import ScanOptions, Settings
-from axdup.packs.hashing import folders_and_packs, hash_packs
+from axdup.model.settings import DEFAULT_READERS, Settings
+from axdup.packs.hash_packs import folders_and_packs, hash_packs
 from axdup.scanning import history, unplugged
-from axdup.scanning.scan_settings import resolve_roots
+from axdup.scanning.scan_settings import as_state, resolve_roots
 
 
 def import_files(
-    state: State,
-    request: ImportRequest,
-    options: ScanOptions,
+    sources: StrPath | Iterable[StrPath],
+    into: StrPath,
     *,
-    apply: bool,
+    layout: str = DEFAULT_LAYOUT,
+    move: bool = False,
+    similar: bool = False,
+    videos: bool = False,
+    carry: bool = False,
+    all_files: bool = False,
+    ignore_inodes: bool = False,
+    readers: int = DEFAULT_READERS,
     allow_empty: bool = False,
-    listener: Listener | None = None,
+    apply: bool = False,
+    state: State | StrPath | None = None,
 ) -> Imported:
-    """Of the options, only `readers` and `ignore_inodes` count."""
-    layout, days, tags = Layout(request.layout), Days(), TagReader()
+    """Copy into an archive the photos and videos that it lacks, as `axdup import` does.
+
+    Nothing is changed unless `apply` is true. AxdupError means that the import was refused.
+    """
+    state, template, days, tags = as_state(state), Layout(layout), Days(), TagReader()
 
     def look(path: str, member: IO[bytes]) -> None:
         days.look(path, member)
-        if request.carry:
+        if carry:
             tags.look(path, member)
 
-    archive = import_checks.resolve_archive(request.archive, str(state.path))
-    typed_folders, packs = folders_and_packs(request.sources)
+    archive = import_checks.resolve_archive(os.fsdecode(into), str(state.path))
+    typed_folders, packs = folders_and_packs(as_paths(sources))
     folders = resolve_roots(typed_folders) if typed_folders or not packs else ()
-    _check(request, folders, archive, apply=apply)
+    if similar:
+        require("similar", "--similar")
+    if videos:
+        require("video", "--videos")
+    import_checks.require_usable_sources(folders, archive, to_move=move and apply)
     with state.locked(), ExitStack() as stack:
         if not allow_empty:
             _require_mounted(state, archive)
@@ -72,67 +84,52 @@ def import_files(
             with state.explaining():
                 recovery.recover(state.journals)
         # Only now: an archive that an interrupted import made and left empty has just been removed.
-        settings = _settings(request, options, folders, archive)
+        roots = [*folders, *(resolve_roots([archive]) if os.path.exists(archive) else ())]
+        # As for `missing`: a copy counts under any extension, and the sources are walked first.
+        settings = Settings(
+            roots=tuple(sorted(roots)),
+            references=folders,
+            extensions=ANY_EXTENSION,
+            quick=True,
+            similar=similar,
+            videos=videos,
+            ignore_inodes=ignore_inodes,
+            readers=readers,
+        )
         drop_from_cache(packs)
-        with shown_to(listener):
-            packed = hash_packs(packs, look)
-        surveyed = take_stock(state, settings, archive, packed, listener)
-        judges = None
-        if surveyed.compared.groups:
-            judges = stack.enter_context(judges_in(state, videos=request.videos))
+        first = scan_for_import(state, settings, archive, hash_packs(packs, look))
+        groups, reads = first.compared.groups, first.compared.reads
+        judges = stack.enter_context(judges_in(state, videos=videos)) if groups else None
 
         def answer(scanned: ScannedFiles) -> ImportPlan:
-            if listener:
-                listener.stage("Planning", 0, "")
-            return _plan(state, request, surveyed.with_files(scanned), layout, days, judges)
+            progress.stage("Planning", 0, "")
+            scan, versions = first.with_files(scanned), None
+            if judges:
+                versions = ImportVersions(groups, scan.in_folders, scan.in_archive, judges())
+            plan = plan_import(
+                scan.stock(), archive, template, days.of, all_files=all_files, versions=versions
+            )
+            plan.skipped += [*scanned.skipped, *scan.packed.skipped, *scan.not_to_copy]
+            if move:
+                add_moves(plan, folders, packs, journal.load_all(state.journals))
+            plan.free_bytes = shutil.disk_usage(nearest_existing(archive)).free
+            return plan
 
-        with shown_to(listener):
-            scanned, plan = surveyed.compared.reads.confirm(surveyed.scanned, answer, _rests_on)
-        surveyed = surveyed.with_files(scanned)
-        if request.carry:
-            add_sidecars(plan, surveyed.stock().sources, tags)
+        scanned, plan = reads.confirm(first.scanned, answer, _rests_on)
+        scan = first.with_files(scanned)
+        if carry:
+            add_sidecars(plan, scan.stock().sources, tags)
         import_checks.require_room(plan)
         executed = check = None
         if apply:
             if plan.families:
                 import_checks.require_writable(nearest_existing(archive), "The archive")
-            executed = carry_out(state, plan, listener)
+            executed = carry_out(state, plan, progress.current())
         if apply or not (plan.families or plan.moves or plan.amendments):
-            with shown_to(listener):
-                check = _backups(surveyed, plan, executed or Executed(""), judges)
+            check = _backups(scan, plan, executed or Executed(""), judges)
+        damaged = {*scan.compared.possibly_corrupt, *(x.path for x in scanned.files if x.lost)}
         imported = _account(state, plan, executed, check)
-        damaged = {*surveyed.compared.possibly_corrupt, *(x.path for x in scanned.files if x.lost)}
         return replace(imported, possibly_corrupt=tuple(sorted(damaged)))
-
-
-def _check(request: ImportRequest, folders: Sequence[str], archive: str, *, apply: bool) -> None:
-    if request.similar:
-        require("similar", "--similar")
-    if request.videos:
-        require("video", "--videos")
-    import_checks.require_apart(folders, archive)
-    for folder in folders:
-        if not os.listdir(folder):
-            raise AxdupError(f"{quote(folder)} is empty. Is it mounted?")
-        if request.move and apply:
-            import_checks.require_writable(folder, "--move cannot work, since the source")
-
-
-def _settings(
-    request: ImportRequest, options: ScanOptions, folders: tuple[str, ...], archive: str
-) -> Settings:
-    """As for `missing`: a copy counts under any extension, and the sources are walked first."""
-    roots = [*folders, *(resolve_roots([archive]) if os.path.exists(archive) else ())]
-    return Settings(
-        roots=tuple(sorted(roots)),
-        references=folders,
-        extensions=ANY_EXTENSION,
-        quick=True,
-        similar=request.similar,
-        videos=request.videos,
-        ignore_inodes=options.ignore_inodes,
-        readers=options.readers,
-    )
 
 
 def _require_mounted(state: State, archive: str) -> None:
@@ -150,29 +147,6 @@ def _require_mounted(state: State, archive: str) -> None:
         )
 
 
-def _plan(
-    state: State,
-    request: ImportRequest,
-    surveyed: Surveyed,
-    layout: Layout,
-    days: Days,
-    judges: Callable[[], Judge] | None,
-) -> ImportPlan:
-    archive, versions = surveyed.archive, None
-    if judges:
-        versions = ImportVersions(
-            surveyed.compared.groups, surveyed.in_folders, surveyed.in_archive, judges()
-        )
-    plan = plan_import(
-        surveyed.stock(), archive, layout, days.of, all_files=request.all_files, versions=versions
-    )
-    plan.skipped += [*surveyed.scanned.skipped, *surveyed.packed.skipped, *surveyed.not_to_copy]
-    if request.move:
-        add_moves(plan, surveyed.folders, surveyed.packed.packs, journal.load_all(state.journals))
-    plan.free_bytes = shutil.disk_usage(nearest_existing(archive)).free
-    return plan
-
-
 def _rests_on(_scanned: ScannedFiles, plan: ImportPlan) -> Iterator[str]:
     """What the plan leaves out because the archive has it, or is to get it from another file."""
     to_come = {arrival.to: arrival.source for arrival in plan.arrivals}
@@ -187,13 +161,13 @@ def _rests_on(_scanned: ScannedFiles, plan: ImportPlan) -> Iterator[str]:
 
 
 def _backups(
-    surveyed: Surveyed, plan: ImportPlan, executed: Executed, judges: Callable[[], Judge] | None
+    scan: ImportScan, plan: ImportPlan, executed: Executed, judges: Callable[[], Judge] | None
 ) -> BackupCheck | None:
     """What `missing` would find now. Each copy was read back, so no second scan is needed."""
-    members, unread = surveyed.in_packs, surveyed.packed.skipped
-    if not surveyed.in_folders and not members and not unread:
+    members, unread = as_files(scan.packed.files), scan.packed.skipped
+    if not scan.in_folders and not members and not unread:
         return None
-    files, reads = {file.path: file for file in surveyed.scanned.files}, surveyed.compared.reads
+    files, reads = {file.path: file for file in scan.scanned.files}, scan.compared.reads
     sources = files | {file.path: file for file in members}
     for operation in executed.done:
         if operation.to and operation.action != "write":
@@ -206,19 +180,9 @@ def _backups(
     refused = {item.path for item in executed.skipped}
     for move in (move for family in plan.moves for move in family if move.source.path in refused):
         reads.doubt(files[path] for path in (move.source.path, move.keeper) if path in files)
-    roots = tuple({*surveyed.scanned.roots, surveyed.archive})
-    after = surveyed.with_files(
-        replace(surveyed.scanned, roots=roots, files=sorted(files.values()))
-    )
-    check = partial(
-        check_backups,
-        sources=surveyed.folders,
-        suffixes=("",),
-        filtered=False,
-        members=members,
-        unread_members=unread,
-    )
-    return confirmed_backups(after.compared, judges, check)
+    roots = tuple({*scan.scanned.roots, scan.archive})
+    after = scan.with_files(replace(scan.scanned, roots=roots, files=sorted(files.values())))
+    return BackupSearch(scan.folders, members, unread).confirmed(after.compared, judges)
 
 
 def _planned(plan: ImportPlan) -> list[Operation]:

@@ -6,8 +6,6 @@ from typing import NamedTuple, TypeAlias
 from axdup.model.report import Skipped
 from axdup.model.source_files import SourceFile
 
-DEFAULT_LAYOUT = "{year}/{year}-{month}-{day}"
-
 
 class Arrival(NamedTuple):
     """One file that an import makes. Its folders may not exist yet.
@@ -38,20 +36,6 @@ class Move(NamedTuple):
     source: SourceFile
     keeper: str
     root: str  # the source folder that it is in
-
-
-@dataclass(frozen=True)
-class ImportRequest:
-    """What a user asks of an import."""
-
-    sources: tuple[str, ...]
-    archive: str
-    layout: str = DEFAULT_LAYOUT
-    move: bool = False
-    similar: bool = False
-    videos: bool = False
-    carry: bool = False
-    all_files: bool = False
 
 
 @dataclass

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 from axdup.catalogue.disk_companions import attributes_of
 from axdup.importing.archive_names import ArchiveNames
 from axdup.importing.import_plan import Arrival, ImportPlan, Present
+from axdup.importing.import_versions import ImportVersions
 from axdup.importing.layout import Layout
 from axdup.model.carrying import is_xmp_of, place_beside
 from axdup.model.companions import is_sidecar
@@ -23,19 +24,6 @@ from axdup.model.source_files import SourceFile
 from axdup.packs.members import has_pack_name
 
 Members: TypeAlias = list[SourceFile]  # a family, its photo first, or one file alone
-
-
-class Versions(Protocol):
-    """What `--similar` and `--videos` know, by the paths of the sources' files."""
-
-    def rank(self, path: str) -> tuple[int, ...]:
-        """Of the versions of one picture, the best has the lowest."""
-
-    def no_worse_than(self, path: str) -> tuple[str, str] | None:
-        """An equal or better version that is in the archive or was added, and its kind."""
-
-    def add(self, path: str) -> tuple[str, ...]:
-        """The file is to be imported. Returns the archive's lesser versions of it."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +74,7 @@ def plan_import(
     day_of: Callable[[Members], date | None],
     *,
     all_files: bool = False,
-    versions: Versions | None = None,
+    versions: ImportVersions | None = None,
 ) -> ImportPlan:
     planner = _Planner(stock, archive, layout, day_of, versions)
     left = [Skipped(file.path, "It is empty") for file in stock.sources if not file.size]
@@ -120,7 +108,7 @@ class _Planner:
         archive: str,
         layout: Layout,
         day_of: Callable[[Members], date | None],
-        versions: Versions | None,
+        versions: ImportVersions | None,
     ) -> None:
         self.plan = ImportPlan(archive)
         self._layout, self._day_of, self._versions = layout, day_of, versions

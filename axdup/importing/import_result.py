@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from axdup.comparing.missing_records import MissingFile
+from axdup.comparing.missing_files import MissingFile
 from axdup.model import json_text
 from axdup.model.cleaning import Operation
 from axdup.model.report import Skipped

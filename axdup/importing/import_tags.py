@@ -2,6 +2,8 @@
 
 import functools
 import os
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +12,6 @@ from typing import IO, NamedTuple
 from axdup.display import quote
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened, status_at
-from axdup.importing.albums import albums_of
 from axdup.importing.import_plan import Arrival, ImportPlan
 from axdup.importing.import_planner import families_of, owner_of
 from axdup.media import worker
@@ -20,6 +21,7 @@ from axdup.media.parts.picture_assets import sidecar_tags
 from axdup.media.read_assets import sidecars_of
 from axdup.model import assets, carrying
 from axdup.model.assets import Tags
+from axdup.model.carrying import writable
 from axdup.model.companions import is_sidecar, may_have_tags
 from axdup.model.filetypes import is_picture
 from axdup.model.names import name_key
@@ -29,6 +31,22 @@ from axdup.model.source_files import SourceFile
 _LARGEST_SIDECAR = 8 * 2**20
 _HEADER = 24 * 2**20  # bytes of a picture in which its tags are looked for
 _LONGEST_NAME = 255  # bytes
+
+_FROM = r"from|von|aus|de|del|do|da|dal|uit|van|fra|från|z|z roku|din|iz|vuodelta"
+_PHOTOS = r"ph?otos?|fotos?|foto's|foton|fotky|fotografi[ei]|bilder|billeder|zdjęcia|kuvat"
+_NO_ALBUM = re.compile(
+    "|".join(
+        (
+            rf"(?:{_PHOTOS}) (?:{_FROM}) \d{{4}}",  # where a Takeout has all photos of a year
+            rf"takeout|takeout-[\dTZ-]+|google[ -](?:{_PHOTOS})|(?:{_PHOTOS}) (?:de |do )?google",
+            r"DCIM|(?-i:[1-9]\d\d[A-Z_][A-Z\d_]{4})|camera(?: roll| uploads)?",
+            r"(?-i:PRIVATE|AVCHD|BDMV|STREAM|M4ROOT|CLIP)",
+            r"(?:my )?(?:pictures|photos|videos)|undated",
+            r"[\d ._-]+",  # a date, or a part of one
+        )
+    ),
+    re.IGNORECASE,
+)
 
 
 class _Said(NamedTuple):
@@ -180,3 +198,16 @@ class _Writer:
             self._plan.families[number] += (sidecar,)
         else:
             self._plan.families.append((sidecar,))
+
+
+def albums_of(folder: str) -> set[str]:
+    """The names in it that say something about a photo. `folder` is relative to its source."""
+    names = map(_as_text, folder.split("/"))
+    # A bar would part the levels of a keyword.
+    return {name.replace("|", "/") for name in names if name and not _NO_ALBUM.fullmatch(name)}
+
+
+def _as_text(name: str) -> str:
+    """XMP holds only text, so a byte that is not UTF-8 is spelled out, as in "\\xe9"."""
+    text = os.fsencode(name).decode(errors="backslashreplace")
+    return " ".join(writable(unicodedata.normalize("NFC", text)).split())

@@ -28,10 +28,12 @@ class ImportVersions:
         }
 
     def rank(self, path: str) -> tuple[int, ...]:
+        """Of the versions of one picture, the best has the lowest."""
         file = self._sources.get(path)
         return self._ranks.get(file.content, ()) if file else ()
 
     def no_worse_than(self, path: str) -> tuple[str, str] | None:
+        """An equal or better version that is in the archive or was added, and its kind."""
         if file := self._sources.get(path):
             for version in self._versions.of(file):
                 if version.lacks_nothing:
@@ -39,6 +41,7 @@ class ImportVersions:
         return None
 
     def add(self, path: str) -> tuple[str, ...]:
+        """The file is to be imported. Returns the archive's lesser versions of it."""
         if not (file := self._sources.get(path)):
             return ()
         lesser = [other.path for other in self._versions.lesser_than(file)]

@@ -8,6 +8,7 @@ from axdup.model.errors import AxdupError
 from axdup.model.filters import is_system_folder
 from axdup.model.paths import with_parents
 
+DEFAULT_LAYOUT = "{year}/{year}-{month}-{day}"
 UNDATED = "undated"
 
 _DATE_FIELDS = {"year", "month", "day"}
@@ -18,20 +19,16 @@ class Layout:
     def __init__(self, template: str) -> None:
         """Refuses a template that could lead out of the archive, or out of a scan's sight."""
         self._template = template
-        self._is_dated = not _DATE_FIELDS.isdisjoint(self._fields())
+        self.needs_days = not _DATE_FIELDS.isdisjoint(self._fields())
         sample = self._filled(date(2001, 2, 3), "folder")
         if sample.startswith(("/", "~")) or ".." in sample.split("/") or "\0" in sample:
             raise self._refusal("it must stay inside the archive")
         if any(map(is_system_folder, with_parents(f"/{sample}"))):
             raise self._refusal("scans leave out a folder of that name")
 
-    @property
-    def needs_days(self) -> bool:
-        return self._is_dated
-
     def folders(self, day: date | None, folder: str) -> list[str]:
         """The names on the way down from the archive's top. `folder` is relative to its source."""
-        if self._is_dated and not day:
+        if self.needs_days and not day:
             path = f"{UNDATED}/{folder}"
         else:
             path = self._filled(day or date.min, folder)

@@ -2,11 +2,11 @@
 
 import os
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import IntEnum
 from typing import NamedTuple
 
-from axdup.model import json_text
-from axdup.model.report import Skipped
+from axdup.display import command_line
 
 
 class Lapse(IntEnum):
@@ -73,38 +73,11 @@ class Whereabouts:
         return os.path.join(self.path, file.path)
 
 
-@dataclass(frozen=True)
-class DriveStatus:
-    """A drive as `axdup drives` lists it. Times are in UTC, as in 2024-05-01T12:00:00Z."""
-
-    name: str
-    path: str  # where it is now, or else where it was last updated
-    online: bool
-    files: int
-    bytes: int
-    updated: str | None
-    verified: str | None
-    unverified: int
-    damaged: int
-    unread: int
-    same_disk: tuple[str, ...]  # the other drives with which it counts as one copy
-    doubt: str  # why something that looks like it was not taken for it
-    unexplained: int = 0
-
-    def _json(self) -> json_text.Fields:
-        return dict(vars(self))  # even those at their default
+def time_text(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-@dataclass(frozen=True)
-class DriveUpdate:
-    """What adding or updating a drive found. A file that has moved is removed and added."""
-
-    drive: DriveStatus
-    added: int
-    changed: int
-    removed: int
-    bytes_read: int
-    skipped: tuple[Skipped, ...]
-    warnings: tuple[str, ...]
-    damaged: tuple[Skipped, ...] = ()  # all that the drive now has, each with the reason
-    unexplained: tuple[Skipped, ...] = ()
+def update_command(name: str, *path: str) -> str:
+    return command_line(["axdup", "drives", "update", name, *path])

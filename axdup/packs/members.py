@@ -1,6 +1,5 @@
 """What a pack lists, and which of that may be read."""
 
-import os
 from dataclasses import dataclass
 from typing import IO, NamedTuple, Protocol
 
@@ -44,11 +43,6 @@ class Contents(Protocol):
 
 def has_pack_name(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES)
-
-
-def is_pack(source: str) -> bool:
-    """Of a source that a user gave. Reading it shows whether it really is one."""
-    return os.path.isfile(source)
 
 
 def plain_name(name: str) -> str | None:

@@ -2,41 +2,54 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from axdup.catalogue.state_folder import State
 from axdup.change import journal, recovery
 from axdup.change.executor import execute
 from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.scanned_files import ScannedFiles
-from axdup.display import quote
+from axdup.display import command_line, quote
 from axdup.fs import progress
 from axdup.fs.mounts import mount_points
-from axdup.fs.progress import Listener
 from axdup.fs.spelling import true_path
-from axdup.model.cleaning import Operation
+from axdup.model.arguments import StrPath, as_paths
+from axdup.model.cleaning import Cleaned, Operation
 from axdup.model.errors import AxdupError
-from axdup.model.filetypes import ANY_EXTENSION
+from axdup.model.filetypes import ANY_EXTENSION, MEDIA_EXTENSIONS
 from axdup.model.paths import is_within, nearest
 from axdup.model.plan import DetailedPlan, PlannedOperation
 from axdup.model.settings import ScanOptions
-from axdup.retiring.retire_planner import Scanned, plan_retirement
-from axdup.retiring.retire_records import RETIRE, Retired, RetirementPlan
-from axdup.retiring.retire_text import import_command
-from axdup.scanning.scan_settings import make_settings, resolve_roots
+from axdup.retiring.retire_planner import RETIRE, RetirementPlan, Scanned, plan_retirement
+from axdup.scanning.scan_settings import as_state, make_settings, resolve_roots
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retired(Cleaned):
+    """What retiring did, or would do. `left` lists what stands in the way."""
+
+    folders: tuple[str, ...]
+    safe: bool  # whether nothing stands in the way
+    applied: bool  # whether the folders went to quarantine
+    import_command: str | None  # for a shell. It brings the missing files into the archive
+    warnings: tuple[str, ...]
 
 
 def retire(
-    state: State,
-    folders: Sequence[str],
-    archives: Sequence[str],
+    folders: StrPath | Iterable[StrPath],
+    archives: StrPath | Iterable[StrPath],
     *,
-    apply: bool,
-    listener: Listener | None = None,
+    apply: bool = False,
+    state: State | StrPath | None = None,
 ) -> Retired:
+    """Quarantine whole folders whose every file has a copy in an archive, as `axdup retire` does.
+
+    Without `apply`, only say what would go. If the result is not `safe`, `left` says why.
+    """
+    state, archives = as_state(state), as_paths(archives)
     if not archives:
         raise AxdupError("No archive to look in was given.")
-    tops = _topmost(folders)
+    tops = _topmost(as_paths(folders))
     first_archive, archives = true_path(archives[0]), resolve_roots(archives)
     for top in tops:
         _check(top, archives, true_path(str(state.path)))
@@ -47,7 +60,7 @@ def retire(
                 recovery.recover(state.journals)
         # As references, the folders are walked first, and so are known by their own paths.
         settings = replace(settings, references=tops)
-        compared = scan_to_compare(state, settings, listener, sources=tops, every_file=True)
+        compared = scan_to_compare(state, settings, sources=tops, every_file=True)
         reads, journals = compared.reads, journal.load_all(state.journals)
 
         def answer(scanned: ScannedFiles) -> RetirementPlan:
@@ -55,8 +68,7 @@ def retire(
             known = {file.path: Scanned(file.size, file.content) for file in files}
             return plan_retirement(tops, archives, known, journals)
 
-        with progress.shown_to(listener):
-            scanned, plan = reads.confirm(compared.scanned, answer, _rests_on)
+        scanned, plan = reads.confirm(compared.scanned, answer, _rests_on)
         relied_on = set(_rests_on(scanned, plan))
         if unread := [item for item in scanned.skipped if item.path in relied_on]:
             plan = RetirementPlan(plan.folders, obstacles=unread)
@@ -70,20 +82,17 @@ def retire(
             for path in compared.possibly_corrupt
         ]
         planned = as_planned(plan, first_archive, warnings)
-        return carry_out(state, plan, planned, listener) if apply and planned.safe else planned
+        return carry_out(state, plan, planned) if apply and planned.safe else planned
 
 
 def _rests_on(_scanned: ScannedFiles, plan: RetirementPlan) -> list[str]:
     return [path for item in plan.unit if item.keeper for path in (item.path, item.keeper)]
 
 
-def carry_out(
-    state: State, plan: RetirementPlan, planned: Retired, listener: Listener | None = None
-) -> Retired:
+def carry_out(state: State, plan: RetirementPlan, planned: Retired) -> Retired:
     """The caller holds the state's lock."""
-    if listener:
-        listener.stage("Comparing", sum(item.size for item in plan.unit if item.keeper), "B")
-    with state.explaining(), progress.shown_to(listener):
+    progress.stage("Comparing", sum(item.size for item in plan.unit if item.keeper))
+    with state.explaining():
         executed = execute(DetailedPlan(RETIRE, [plan.unit]), state.journals)
     changed = bool(executed.done) or executed.in_doubt
     return replace(
@@ -131,7 +140,7 @@ def as_planned(plan: RetirementPlan, archive: str, warnings: Sequence[str]) -> R
         folders=plan.folders,
         safe=not left,
         applied=False,
-        import_command=import_command(plan, archive),
+        import_command=_import_command(plan, archive),
         warnings=tuple(warnings),
     )
 
@@ -144,3 +153,16 @@ def _as_told(operations: Iterable[Operation | PlannedOperation]) -> tuple[Operat
             action = "rmdir" if item.action == "rmdir" else "quarantine"
             told.append(Operation(action, item.path, item.keeper, item.size, item.to))
     return tuple(told)
+
+
+def _import_command(plan: RetirementPlan, archive: str) -> str | None:
+    """None if no import would help. It takes no source that lies inside its archive."""
+    paths = [item.path for item in plan.missing if not is_within(item.path, archive)]
+    if not paths:
+        return None
+    holding = {nearest(path, plan.folders) for path in paths}
+    words = ["axdup", "import", *(folder for folder in plan.folders if folder in holding)]
+    words += ["--into", archive]
+    if any(path.rpartition(".")[2].lower() not in MEDIA_EXTENSIONS for path in paths):
+        words.append("--all-files")
+    return command_line([*words, "--apply"])

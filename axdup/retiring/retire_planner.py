@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from axdup.catalogue.disk_companions import attributes_of
@@ -24,7 +25,17 @@ from axdup.model.plan import PlannedOperation, Unit
 from axdup.model.report import Skipped
 from axdup.retiring.folder_contents import Contents, contents_of
 from axdup.retiring.retire_keepers import LacksTags, keeper_for
-from axdup.retiring.retire_records import RETIRE, RetirementPlan
+
+RETIRE = "retire"
+
+
+@dataclass
+class RetirementPlan:
+    folders: tuple[str, ...]
+    unit: Unit = field(default_factory=list)  # one for all the folders: they go together or not
+    missing: list[Skipped] = field(default_factory=list)  # those that an import would bring
+    obstacles: list[Skipped] = field(default_factory=list)  # all else that stands in the way
+    freed: int = 0
 
 
 class Scanned(NamedTuple):

@@ -2,24 +2,9 @@
 
 from collections.abc import Iterator
 
-from axdup.display import command_line, counted, quote, size
+from axdup.display import counted, quote, size
 from axdup.model import json_text
-from axdup.model.filetypes import MEDIA_EXTENSIONS
-from axdup.model.paths import is_within, nearest
-from axdup.retiring.retire_records import Retired, RetirementPlan
-
-
-def import_command(plan: RetirementPlan, archive: str) -> str | None:
-    """None if no import would help. It takes no source that lies inside its archive."""
-    paths = [item.path for item in plan.missing if not is_within(item.path, archive)]
-    if not paths:
-        return None
-    holding = {nearest(path, plan.folders) for path in paths}
-    words = ["axdup", "import", *(folder for folder in plan.folders if folder in holding)]
-    words += ["--into", archive]
-    if any(path.rpartition(".")[2].lower() not in MEDIA_EXTENSIONS for path in paths):
-        words.append("--all-files")
-    return command_line([*words, "--apply"])
+from axdup.retiring.retire import Retired
 
 
 def render_json(retired: Retired) -> Iterator[str]:

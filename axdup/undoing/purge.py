@@ -18,7 +18,6 @@ from axdup.change.carried_tags import Carried, require_tags_beside
 from axdup.change.compare_with_keeper import Pair, Unequal, digest_of, require_real_folder
 from axdup.change.journal import Journal, known_copies
 from axdup.change.remove_name import delete_copy
-from axdup.comparing.disk_reads import record_unequal
 from axdup.fs.aliases import Aliases
 from axdup.fs.atomic import delete_closed
 from axdup.fs.errors import Refused, explain
@@ -29,6 +28,7 @@ from axdup.model.journal import LitterIntent, RemovalIntent, RepairIntent
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
 from axdup.retiring import litter
+from axdup.scanning.changed_bytes import record_unequal
 from axdup.undoing.quarantines import Quarantines
 
 _BAD_KEEPER = "This keeper is damaged. If it is on a named drive, run `axdup verify --repair`"

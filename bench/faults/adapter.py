@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 from blake3 import blake3
 
+import axdup
 from axdup import AxdupError, Group, Member, Report, Stats
 from axdup.catalogue.state_folder import State
 from axdup.change import distinct_files, journal, journal_file, recovery
@@ -19,15 +20,13 @@ from axdup.change.executor import execute
 from axdup.cleaning import carry_plan
 from axdup.cleaning import clean as cleaning
 from axdup.cleaning.review_decisions import Decisions
-from axdup.comparing import compare
 from axdup.comparing.disk_reads import DiskReads
 from axdup.fs import aliases, atomic, batches, mounts, plain_batches, volumes
-from axdup.importing import import_files, run_import
-from axdup.importing.import_plan import Arrival, ImportPlan, ImportRequest, Move
+from axdup.importing import run_import
+from axdup.importing.import_plan import Arrival, ImportPlan, Move
 from axdup.media.read_assets import sidecars_of
 from axdup.model.assets import Assets, Tags, with_sidecars
 from axdup.model.plan import Damage, DetailedPlan, Dropped, PlannedOperation, Request
-from axdup.model.settings import ScanOptions
 from axdup.model.source_files import InPack, SourceFile
 from axdup.retiring import retire as retiring
 from axdup.retiring.retire_planner import Scanned, plan_retirement
@@ -163,18 +162,19 @@ class Axdup:
 
     def judge(self, command: str, card: str, archive: str) -> None:
         """The whole command, with no stand-in for its scan, its plan or its verdict."""
-        state, options = self._state, ScanOptions(readers=1)
+        state = self._state.path
         if command == "folders":
-            found = compare.find_folders(state, [card, archive], options).folders
+            found = axdup.folders([card, archive], readers=1, state=state).folders
             self.safe_to_wipe = [folder.path for folder in found if folder.relation != "overlap"]
             return
         if command == "missing":
-            safe = compare.find_missing(state, [card], [archive], options).safe
+            safe = axdup.missing(card, archive, readers=1, state=state).safe
         elif command == "retire":
-            safe = retiring.retire(state, [card], [archive], apply=True).safe
+            safe = axdup.retire(card, archive, apply=True, state=state).safe
         else:
-            request = ImportRequest((card,), archive, move="--move" in command, carry=False)
-            safe = bool(import_files.import_files(state, request, options, apply=True).safe)
+            move = "--move" in command
+            done = axdup.import_files(card, archive, move=move, readers=1, apply=True, state=state)
+            safe = bool(done.safe)
         self.safe_to_wipe = [card] if safe else []
 
     def clean(

@@ -88,7 +88,7 @@ def test_a_deeply_nested_path_is_like_any_other(axdup, root, deep):
     for folder in deep:
         write(folder, {"1.jpg": 1})
     assert len(groups_in(axdup.json("scan", root, "--full"), root)) == 1
-    assert "All backed up" in axdup("missing", root / "a", "--from", root / "b")
+    assert "All backed up" in axdup("missing", root / "a", "--in", root / "b")
     assert "is identical to" in axdup("folders", root)
     (deep[1] / "1.jpg").unlink()
     axdup("scan", root, "--full")

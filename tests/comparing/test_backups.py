@@ -12,7 +12,7 @@ from tests.support.helpers import UNPRIVILEGED, mounted, small_disk, write
 
 
 def missing(axdup, root, source, archive, *options, expect=1):
-    report = axdup.json("missing", root / source, "--from", root / archive, *options, expect=expect)
+    report = axdup.json("missing", root / source, "--in", root / archive, *options, expect=expect)
     return [os.path.relpath(item["path"], root) for item in report["missing"]]
 
 
@@ -21,16 +21,16 @@ def test_missing_finds_copies_under_any_name_and_gives_a_verdict(axdup, root):
     write(root, {"card/notes.txt": 4, "nas/renamed.bin": 1})
     assert missing(axdup, root, "card", "nas") == ["card/2.jpg", "card/d/2.jpg", "card/notes.txt"]
     write(root, {"nas/2.jpg": 2})
-    arguments = ["missing", root / "card", "--from", root / "nas"]
+    arguments = ["missing", root / "card", "--in", root / "nas"]
     assert "Not safe to wipe" in axdup(*arguments, expect=1).splitlines()[-1]
     assert "Others were not checked" in axdup(*arguments, "--ext", "jpg")
     write(root, {"usb/n": 4})
-    assert axdup(*arguments, "--from", root / "usb").startswith("All backed up")
+    assert axdup(*arguments, "--in", root / "usb").startswith("All backed up")
     write(root, {"card/.Trashes/old.jpg": 5})
-    assert f"Not checked: {root}/card/.Trashes" in axdup(*arguments, "--from", root / "usb")
-    assert "wiped with the source" in axdup.refuses("missing", root, "--from", root / "nas")
+    assert f"Not checked: {root}/card/.Trashes" in axdup(*arguments, "--in", root / "usb")
+    assert "wiped with the source" in axdup.refuses("missing", root, "--in", root / "nas")
     (root / "mount").mkdir()
-    assert "is empty" in axdup.refuses("missing", root / "mount", "--from", root / "nas")
+    assert "is empty" in axdup.refuses("missing", root / "mount", "--in", root / "nas")
     assert "no scan yet" in axdup.refuses("clean")
 
 
@@ -97,7 +97,7 @@ def test_what_cannot_be_read_is_never_backed_up(axdup, root):
     axdup.prefix = UNPRIVILEGED
     for locked in "card/d", "nas/d":
         (root / locked).chmod(0)
-        shown = axdup("missing", root / "card", "--from", root / "nas", expect=3)
+        shown = axdup("missing", root / "card", "--in", root / "nas", expect=3)
         assert "Not safe to wipe" in shown
         (root / locked).chmod(0o700)
 

@@ -16,6 +16,7 @@ from axdup.fs.opened import CHUNK
 from axdup.importing import run_import
 from axdup.importing.import_operation import Import
 from axdup.importing.import_plan import Arrival, ImportPlan
+from axdup.model.source_files import InPack, SourceFile
 from axdup.undoing import undo as undoing
 from tests.support.helpers import content, small_disk, snapshot, write
 from tests.support.mounts import bindfs, sshfs

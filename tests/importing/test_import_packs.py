@@ -10,7 +10,7 @@ import pytest
 from PIL import ExifTags, Image
 
 import axdup as library
-from axdup.importing.albums import albums_of
+from axdup.importing.import_tags import albums_of
 from tests.support.helpers import ODD_NAMES, content, exact_path, snapshot, write
 from tests.support.packs import (
     SECONDS,

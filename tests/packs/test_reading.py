@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from axdup.model.errors import AxdupError
-from axdup.packs.hashing import hash_packs
+from axdup.packs.hash_packs import hash_packs
 from axdup.packs.reader import OpenPacks
 from tests.support.helpers import ODD_NAMES, content
 from tests.support.packs import KINDS, SECONDS, declaring, flipped, packed, tar_info, zip_info

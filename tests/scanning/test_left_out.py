@@ -49,7 +49,7 @@ def test_a_copy_in_a_snapshot_or_the_trash_is_no_keeper_and_no_backup(axdup, roo
     write(root, dict.fromkeys(hidden, 1) | dict.fromkeys(albums, 2))
     write(tmp_path, {"card/1.jpg": 1})
     assert groups_in(axdup.json("scan", root, tmp_path / "card", "--all-files"), root) == [albums]
-    assert "card/1.jpg" in axdup("missing", tmp_path / "card", "--from", root, expect=1)
+    assert "card/1.jpg" in axdup("missing", tmp_path / "card", "--in", root, expect=1)
 
 
 def test_a_folder_with_one_of_our_working_files_is_not_fully_compared(root):
@@ -125,7 +125,7 @@ def test_every_way_in_resolves_excludes(project, axdup, linked, tmp_path):
     exclude = ["--exclude", "link/private"]
     assert groups_in(axdup.json("scan", "link", *exclude), linked) == public
     assert "private" not in axdup("folders", "link", *exclude, "--format", "csv")
-    missing = axdup("missing", "link", "--from", "archive", *exclude, "--format", "csv", expect=1)
+    missing = axdup("missing", "link", "--in", "archive", *exclude, "--format", "csv", expect=1)
     assert "open/1.jpg" in missing
     assert "private" not in missing
     assert scan("link", exclude="link/private", state=axdup.state).stats.files == 2

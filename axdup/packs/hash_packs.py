@@ -18,7 +18,6 @@ from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 from axdup.model.source_files import InPack, SourceFile
 from axdup.packs.member_file import MemberFile
-from axdup.packs.members import is_pack
 from axdup.packs.reader import Pack
 
 # Gets each member's path and bytes during the one pass, to read its metadata.
@@ -48,7 +47,7 @@ def folders_and_packs(sources: Iterable[str]) -> tuple[list[str], list[str]]:
     """The folders as they were given, and the packs' real, distinct paths."""
     folders, packs = [], set()
     for source in sources:
-        if is_pack(source):
+        if os.path.isfile(source):  # reading it shows whether it really is one
             packs.add(true_path(source))
         else:
             folders.append(source)

@@ -1,4 +1,4 @@
-"""Take stock for an import: what the sources hold, what the archive holds, and what is equal."""
+"""The scan before an import: what the sources hold, what the archive holds, and what is equal."""
 
 import os
 from collections.abc import Sequence
@@ -11,8 +11,7 @@ from typing import IO
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.state_folder import State
 from axdup.comparing.compare_scan import Compared, scan_to_compare
-from axdup.comparing.scanned_files import File, ScannedFiles
-from axdup.fs import progress
+from axdup.comparing.scanned_files import File, ScannedFiles, as_files
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
 from axdup.importing.capture_day import family_day
@@ -24,13 +23,13 @@ from axdup.model.paths import is_within, nearest
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 from axdup.model.source_files import SourceFile
-from axdup.packs.hashing import HashedPacks
+from axdup.packs.hash_packs import HashedPacks
 
 _DAMAGED = "It is damaged. `axdup verify --repair` shows whether it can be mended"
 
 
 @dataclass(frozen=True)
-class Surveyed:
+class ImportScan:
     folders: Sequence[str]  # the sources that are no packs
     archive: str
     compared: Compared  # those folders and the archive
@@ -40,7 +39,7 @@ class Surveyed:
     def scanned(self) -> ScannedFiles:
         return self.compared.scanned
 
-    def with_files(self, scanned: ScannedFiles) -> "Surveyed":
+    def with_files(self, scanned: ScannedFiles) -> "ImportScan":
         return replace(self, compared=replace(self.compared, scanned=scanned))
 
     @cached_property
@@ -53,14 +52,6 @@ class Surveyed:
     @cached_property
     def in_folders(self) -> list[File]:
         return [file for file in self.scanned.files if not is_within(file.path, self.archive)]
-
-    @property
-    def in_packs(self) -> list[File]:
-        return [
-            File(file.path, file.size, file.digest, file.path, file.mtime_ns, file.packed.pack)
-            for file in self.packed.files
-            if file.digest and file.packed
-        ]
 
     @cached_property
     def not_to_copy(self) -> list[Skipped]:
@@ -77,10 +68,11 @@ class Surveyed:
     def stock(self) -> Stock:
         left_out, in_archive = {item.path for item in self.not_to_copy}, self.in_archive
         in_folders = [file for file in self.in_folders if file.path not in left_out]
+        in_packs = as_files(self.packed.files)
         return Stock(
             sources=[*map(self._as_source, in_folders), *self.packed.files],
             archived=[file.path for file in in_archive],
-            contents={f.path: f.content for f in (*in_folders, *in_archive, *self.in_packs)},
+            contents={f.path: f.content for f in (*in_folders, *in_archive, *in_packs)},
         )
 
     def _as_source(self, file: File) -> SourceFile:
@@ -91,20 +83,16 @@ class Surveyed:
         )
 
 
-def take_stock(
-    state: State,
-    settings: Settings,
-    archive: str,
-    packed: HashedPacks,
-    listener: progress.Listener | None,
-) -> Surveyed:
+def scan_for_import(
+    state: State, settings: Settings, archive: str, packed: HashedPacks
+) -> ImportScan:
     """The caller holds the state's lock. A file whose size or sample is its own is not read."""
     folders = settings.references
-    compared = scan_to_compare(state, settings, listener, sources=folders, members=packed.files)
+    compared = scan_to_compare(state, settings, sources=folders, members=packed.files)
     # A pack that is a source counts by its members, wherever it lies.
     files = [file for file in compared.scanned.files if file.path not in packed.packs]
-    surveyed = Surveyed(folders, archive, compared, packed)
-    return surveyed.with_files(replace(compared.scanned, files=files))
+    scan = ImportScan(folders, archive, compared, packed)
+    return scan.with_files(replace(compared.scanned, files=files))
 
 
 class Days:

@@ -2,18 +2,28 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import add_damage
+from axdup.fs.errors import Refused, explain
+from axdup.fs.opened import Opened, digest_on_disk
 from axdup.media.judge_change import judge_change
 from axdup.model import decay
 from axdup.model.changes import Change, Hint, Kind
+from axdup.model.errors import AxdupError
 from axdup.model.files import KNOWN, UNREAD, UNSETTLED, Files
 from axdup.scanning.entanglement import files_at
+
+
+class Reading(NamedTuple):
+    digest: str | None  # None if it could not be read
+    status: os.stat_result | None = None  # None if it could not even be opened
+    problem: str = ""
 
 
 class Surprise(NamedTuple):
@@ -75,3 +85,29 @@ def _answers(folder: str) -> bool:
     except OSError:
         return False
     return True
+
+
+def read_from_disk(path: str, advance: Callable[[int], None] = lambda _: None) -> Reading:
+    try:
+        with Opened(path) as opened:
+            digest = digest_on_disk(opened, advance)
+            opened.require_untouched()
+    except (Refused, OSError) as error:
+        return Reading(None, problem=explain(error))
+    return Reading(digest, opened.status, "" if digest else "The disk cannot read it")
+
+
+def record_unequal(workdir: str, suspects: Iterable[tuple[str, str]]) -> set[str]:
+    """Each failed a comparison with the file beside it, and no later plan may forget that.
+
+    Returns those that are damaged.
+    """
+    surprises = [
+        Surprise(path, reading.digest, good_copy=other)
+        for path, other in suspects
+        if (reading := read_from_disk(path)).status
+    ]
+    with suppress(AxdupError):  # what the command did must be told all the same
+        if surprises and Catalogue.exists_in(workdir):
+            return record_surprises(workdir, surprises)
+    return set()
