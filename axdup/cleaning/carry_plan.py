@@ -16,7 +16,7 @@ from axdup.cleaning.file_facts import Facts
 from axdup.display import quote
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, status_at
-from axdup.media.judge_version import Judge
+from axdup.match.judge_version import Judge
 from axdup.media.metadata.merge_xmp import CannotMerge, merged
 from axdup.media.metadata.write_xmp import document_of
 from axdup.media.parts.picture_assets import all_in_sidecar

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from axdup.cleaning.review_decisions import Decisions
 from axdup.display import clock
 from axdup.fs.errors import Refused
-from axdup.media.judge_version import Judge
+from axdup.match.judge_version import Judge
 from axdup.model.assets import holds
 from axdup.model.keeper import is_by_users_rule
 from axdup.model.plan import DetailedPlan, Dropped

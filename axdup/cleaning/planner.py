@@ -10,7 +10,7 @@ from axdup.cleaning.borders import left_by_place, with_named_places_opened
 from axdup.cleaning.file_facts import DiskFacts, Facts
 from axdup.display import quote
 from axdup.fs.errors import Refused, explain, reason
-from axdup.media.judge_version import Judge
+from axdup.match.judge_version import Judge
 from axdup.model.attributes import lacking
 from axdup.model.companions import is_sidecar
 from axdup.model.filetypes import is_video

@@ -19,7 +19,7 @@ from axdup.cleaning.review_decisions import Decisions
 from axdup.cleaning.rule_candidates import accepted_in_review, candidates
 from axdup.fs.progress import Listener
 from axdup.fs.volumes import disk_of
-from axdup.media.judge_version import Judge
+from axdup.match.judge_version import Judge
 from axdup.model.carrying import opened_report
 from axdup.model.cleaning import Operation
 from axdup.model.paths import nearest

@@ -7,7 +7,7 @@ from functools import partial
 from axdup.catalogue.picture_store import PictureStore
 from axdup.catalogue.state_folder import State
 from axdup.catalogue.video_store import VideoStore
-from axdup.media.judge_version import Judge
+from axdup.match.judge_version import Judge
 
 
 @contextmanager

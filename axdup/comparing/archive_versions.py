@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from axdup.comparing.scanned_files import File
 from axdup.fs.errors import Refused, reason
-from axdup.media.judge_version import Judge
+from axdup.match.judge_version import Judge
 from axdup.media.read_assets import sidecars_of
 from axdup.model.report import Group, Member
 from axdup.model.rule import Judgement

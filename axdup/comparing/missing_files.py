@@ -19,7 +19,7 @@ from axdup.fs.errors import Refused, reason
 from axdup.fs.opened import digest_at
 from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import disk_of
-from axdup.media.judge_version import Judge
+from axdup.match.judge_version import Judge
 from axdup.model import json_text
 from axdup.model.attributes import lacking
 from axdup.model.errors import AxdupError

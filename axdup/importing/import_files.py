@@ -29,7 +29,7 @@ from axdup.importing.import_tags import TagReader, add_sidecars
 from axdup.importing.import_versions import ImportVersions
 from axdup.importing.layout import DEFAULT_LAYOUT, Layout
 from axdup.importing.run_import import carry_out
-from axdup.media.judge_version import Judge
+from axdup.match.judge_version import Judge
 from axdup.model.arguments import StrPath, as_paths
 from axdup.model.cleaning import Operation
 from axdup.model.errors import AxdupError

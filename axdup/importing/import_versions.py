@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from axdup.comparing.archive_versions import ArchivedVersions
 from axdup.comparing.scanned_files import File
-from axdup.media.judge_version import Judge
+from axdup.match.judge_version import Judge
 from axdup.model.report import Group
 
 

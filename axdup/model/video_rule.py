@@ -4,7 +4,8 @@ from dataclasses import replace
 from enum import StrEnum
 
 from axdup.model.assets import Assets, holds
-from axdup.model.best_video import (
+from axdup.model.rule import Judgement
+from axdup.model.video_quality import (
     Kinship,
     bits,
     frame_rate,
@@ -16,7 +17,6 @@ from axdup.model.best_video import (
     seems_converted,
     shortfall,
 )
-from axdup.model.rule import Judgement
 from axdup.model.videos import (
     SAME_STREAMS,
     SAME_VIDEO,

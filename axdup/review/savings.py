@@ -15,7 +15,7 @@ from axdup.cleaning.file_facts import DiskFacts, Reads
 from axdup.cleaning.planner import Rule, make_plan
 from axdup.cleaning.review_decisions import Decisions
 from axdup.cleaning.rule_candidates import accepted_in_review
-from axdup.media.judge_version import Judge
+from axdup.match.judge_version import Judge
 from axdup.media.read_assets import add_sidecars, read_assets
 from axdup.model.assets import Assets
 from axdup.model.carrying import opened_report

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.assets import examined_assets
+from axdup.match.pictures.best_picture import Contender, Picture, VersionChooser, held_by
 from axdup.match.steps import Keepers, Notes
 from axdup.media import worker
 from axdup.media.pictures.compare_quality import lineage
 from axdup.model.assets import Assets
-from axdup.model.best_version import Contender, Picture, VersionChooser, held_by
 from axdup.model.keeper import Chooser, Content
 from axdup.model.lineage import Lineage, Strip
 from axdup.model.pictures import KINDS, Failure, Match

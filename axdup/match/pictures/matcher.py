@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from axdup.catalogue.picture_store import PictureStore
 from axdup.fs import progress
+from axdup.match.pictures.best_picture import Picture, best_first
 from axdup.match.pictures.candidates import Index, Pairs, leads_of, of_pictures
 from axdup.match.pictures.keepers import PictureKeepers
 from axdup.match.pictures.matching import Verifier
@@ -16,7 +17,6 @@ from axdup.match.pictures.revisit import revisit
 from axdup.match.steps import Matcher, Notes, Runner
 from axdup.match.versions import Leads, Verify, with_twins
 from axdup.media import worker
-from axdup.model.best_version import Picture, best_first
 from axdup.model.filetypes import is_picture
 from axdup.model.keeper import Content
 from axdup.model.pictures import Failure, Fingerprint

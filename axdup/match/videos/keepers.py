@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from axdup.catalogue.video_store import VideoStore
 from axdup.match.steps import Keepers, Notes
-from axdup.media.videos.facts import File, VideoFacts
+from axdup.match.videos.examiner import File, VideoFacts
 from axdup.model.assets import Condition, holds
-from axdup.model.best_video import UNREAD, Contender, Kinship, VideoChooser, longest_first
 from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Group, Member
+from axdup.model.video_quality import UNREAD, Contender, Kinship, VideoChooser, longest_first
 from axdup.model.videos import PART_OF, SAME_STREAMS, VIDEO_KINDS, Video, VideoMatch
 
 _ITSELF = VideoMatch(SAME_STREAMS, 1.0)

@@ -10,11 +10,11 @@ from axdup.match.videos.candidates import leads_of_equal_length, leads_of_parts
 from axdup.match.videos.keepers import VideoKeepers
 from axdup.match.videos.matching import VideoVerifier
 from axdup.media.videos import worker
-from axdup.model.best_video import longest_first
 from axdup.model.filetypes import is_video
 from axdup.model.keeper import Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Skipped
+from axdup.model.video_quality import longest_first
 from axdup.model.videos import Video
 
 _SEARCHES = (leads_of_equal_length, leads_of_parts)  # one for each round

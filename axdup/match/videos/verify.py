@@ -12,7 +12,7 @@ from axdup.match.videos.footage import Footage
 from axdup.match.videos.keys import windows
 from axdup.match.videos.motion import OVERHANG, Agreement, Placement
 from axdup.media.turns import swaps_sides, turned
-from axdup.model.best_video import frame_rate
+from axdup.model.video_quality import frame_rate
 from axdup.model.videos import PART_OF, RATE, SAME_VIDEO, VideoMatch
 
 _PROBE = 6 * RATE  # steps of the version by which it is placed

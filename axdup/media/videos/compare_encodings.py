@@ -10,7 +10,7 @@ from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.fields import with_fields
 from axdup.media.videos.frames import pixels, playing, stills
 from axdup.media.videos.open_video import opened
-from axdup.model.best_video import (
+from axdup.model.video_quality import (
     Kinship,
     bits,
     frame_rate,

@@ -17,7 +17,7 @@ from PIL import Image
 from axdup.media.turns import turned
 from axdup.media.videos.frames import Shown, playing, scaled
 from axdup.media.videos.open_video import opened
-from axdup.model.best_video import Kinship, field_rate, frame_rate, has_each_field, is_smaller
+from axdup.model.video_quality import Kinship, field_rate, frame_rate, has_each_field, is_smaller
 from axdup.model.videos import VideoTraits
 
 _FRAMES, _FEWEST = 24, 5

@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from axdup.media.videos.facts import File, VideoFacts, VideoMemory
+from axdup.match.videos.examiner import File, VideoFacts, VideoMemory
 from axdup.model.assets import Assets
 from axdup.model.pictures import Failure
 from axdup.model.rule import Judgement, Unexamined, objection_to_assets

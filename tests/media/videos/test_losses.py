@@ -9,17 +9,17 @@ from blake3 import blake3
 
 from axdup.catalogue.video_store import VideoStore
 from axdup.match.steps import Notes
+from axdup.match.videos.examiner import VideoFacts
 from axdup.match.videos.keepers import VideoKeepers
 from axdup.media.videos import worker
-from axdup.media.videos.facts import VideoFacts
 from axdup.media.videos.judge import VideoJudge
 from axdup.media.videos.outline import outline
 from axdup.media.videos.payloads import payload_of
 from axdup.media.videos.video_assets import assets
 from axdup.model.assets import Assets, Container, Sound, Tracks, holds
-from axdup.model.best_video import Kinship, seems_converted
 from axdup.model.keeper import Chooser, Content, Copy
 from axdup.model.places import Places
+from axdup.model.video_quality import Kinship, seems_converted
 from axdup.model.video_rule import has_same_streams, objection_to_merit
 from axdup.model.videos import Video, VideoMatch
 from tests.support.videos import box, encoded, opened, remuxed, scene, scribbled, with_box

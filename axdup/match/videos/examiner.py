@@ -8,8 +8,8 @@ import msgspec
 from axdup.media.read_assets import VIDEO_ASSETS, add_sidecars
 from axdup.media.videos import worker
 from axdup.model.assets import Assets
-from axdup.model.best_video import KINSHIP_DERIVATION, VIDEO_ASSETS_DERIVATION, Kinship
 from axdup.model.pictures import Failure
+from axdup.model.video_quality import KINSHIP_DERIVATION, VIDEO_ASSETS_DERIVATION, Kinship
 from axdup.model.video_rule import DAMAGE_DERIVATION, VIDEO_FINDING_DERIVATION, VideoFinding
 from axdup.model.videos import Outline, VideoTraits
 

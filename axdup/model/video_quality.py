@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from axdup.match.pictures.best_picture import Decision
 from axdup.model.assets import (
     BETTER_SOUND,
     Assets,
@@ -12,7 +13,6 @@ from axdup.model.assets import (
     same_moment,
     tags_held,
 )
-from axdup.model.best_version import Decision
 from axdup.model.keeper import Chooser
 from axdup.model.videos import STRETCH_DERIVATION, Video, VideoTraits
 

@@ -10,9 +10,9 @@ from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
 from axdup.fs.progress import Listener
 from axdup.fs.system import usable_cores
+from axdup.match.videos.examiner import File, VideoMemory
 from axdup.media import worker
 from axdup.media.read_assets import add_sidecars
-from axdup.media.videos.facts import File, VideoMemory
 from axdup.media.videos.judge import VideoJudge
 from axdup.model.assets import Assets
 from axdup.model.filetypes import is_video
