@@ -12,7 +12,8 @@ from pathlib import Path
 from blake3 import blake3
 
 from axdup.catalogue.video_store import VideoStore
-from axdup.media.videos.judge import VideoJudge
+from axdup.match.judge_version import judge_video
+from axdup.match.videos.examiner import VideoExaminer
 from axdup.media.videos.sound_track import sound_of
 from bench.clips import ffmpeg, sources
 from bench.measure import target
@@ -122,7 +123,7 @@ def main(work: Path) -> None:
     with tempfile.TemporaryDirectory(dir=work) as state, VideoStore(state) as store:
         for master in _masters(folder, os.environ.get("HALF") == "tuning"):
             for name, is_edit, version, keeper in _pairs(master):
-                why = VideoJudge(store).judge(_file(version), _file(keeper)).why_it_stays
+                why = judge_video(VideoExaminer(store), _file(version), _file(keeper)).why_it_stays
                 gone[is_edit].append(why is None)
                 if (why is None) == is_edit:
                     print(f"    {master.stem}, {name}: {why or 'It goes'}", flush=True)

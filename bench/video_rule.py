@@ -16,7 +16,8 @@ from blake3 import blake3
 from PIL import Image, ImageDraw, ImageFont
 
 from axdup.catalogue.video_store import VideoStore
-from axdup.media.videos.judge import VideoJudge
+from axdup.match.judge_version import judge_video
+from axdup.match.videos.examiner import VideoExaminer
 from bench.clips import ffmpeg, sources
 from bench.measure import target
 from bench.videos import halves
@@ -117,9 +118,9 @@ def main(work: Path) -> None:
     gone: dict[tuple[bool, str], list[bool]] = defaultdict(list)
     print(f"\nThe rule for videos, on the first {_SECONDS} s of {len(half)} clips")
     with tempfile.TemporaryDirectory(dir=work) as state, VideoStore(state) as store:
-        judge, chosen = VideoJudge(store), [clip for clip in clips if clip.stem in half]
+        examiner, chosen = VideoExaminer(store), [clip for clip in clips if clip.stem in half]
         for name, is_edit, version, master in pairs(work / "video-rule", chosen):
-            why = judge.judge(_file(version), _file(master)).why_it_stays
+            why = judge_video(examiner, _file(version), _file(master)).why_it_stays
             gone[is_edit, name].append(why is None)
             if (why is None) == is_edit:
                 print(f"    {version.stem}: {why or 'It goes'}", flush=True)

@@ -1,7 +1,4 @@
-"""What was derived from pictures, by digest and derivation. Like digests, it outlives the jobs.
-
-A derivation names the code that made a row, and its version. Rows of others are left unread.
-"""
+"""What was derived from pictures."""
 
 import zlib
 from collections.abc import Collection, Mapping
@@ -9,14 +6,14 @@ from typing import ClassVar
 
 import msgspec
 
-from axdup.catalogue.database import Database
+from axdup.catalogue.derived_store import DerivedStore
 from axdup.model.assets import Assets
 from axdup.model.extras import decoders
-from axdup.model.lineage import LINEAGE_DERIVATION, Lineage
 from axdup.model.pictures import (
     ASSETS_DERIVATION,
     DISMISSAL_DERIVATION,
     FINGERPRINT_DERIVATION,
+    LINEAGE_DERIVATION,
     ON_BLACK_DERIVATION,
     PIXELS_DERIVATION,
     SIDE,
@@ -24,6 +21,7 @@ from axdup.model.pictures import (
     VERDICT_DERIVATION,
     Fingerprint,
     Glance,
+    Lineage,
     Match,
     Seen,
     Sketch,
@@ -85,18 +83,18 @@ CREATE TABLE assets (
 """
 
 
-class PictureStore(Database):
+class PictureStore(DerivedStore):
     FILENAME = "pictures.sqlite"
     VERSION = 3
     SCHEMA = _TABLES_OF_2 + _ADDED_IN_3
     MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _FROM_1, 2: _ADDED_IN_3}
+    BY_DIGEST, BY_PAIR = ("fingerprints", "undecodable", "pixels", "assets"), "verdicts"
 
     def traits(self, digest: str) -> Traits | None:
         """Those of `fingerprint`."""
-        query = "SELECT traits FROM fingerprints WHERE digest = ? AND derivation = ?"
         for derivation in SKETCH_DERIVATION, FINGERPRINT_DERIVATION:
-            if row := self.db.execute(query, (digest, derivation)).fetchone():
-                return msgspec.json.decode(row[0], type=Traits)
+            if traits := self._get("fingerprints", "traits", digest, derivation):
+                return msgspec.json.decode(traits, type=Traits)
         return None
 
     def failures(self) -> dict[str, str]:
@@ -106,9 +104,10 @@ class PictureStore(Database):
 
     def tried(self) -> set[str]:
         """The digests that have a sketch, a fingerprint or a lasting failure."""
-        query = "SELECT digest FROM fingerprints WHERE derivation IN (?, ?)"
-        rows = self.db.execute(query, (SKETCH_DERIVATION, FINGERPRINT_DERIVATION))
-        return {digest for (digest,) in rows}.union(self.failures())
+        return self._fingerprinted().union(self.failures())
+
+    def _fingerprinted(self) -> set[str]:
+        return self._digests("fingerprints", SKETCH_DERIVATION, FINGERPRINT_DERIVATION)
 
     def untried(self, digests: Collection[str]) -> set[str]:
         return set(digests) - self.tried()
@@ -134,8 +133,7 @@ class PictureStore(Database):
 
     def see_through(self) -> set[str]:
         """The digests that have a fingerprint on black."""
-        query = "SELECT digest FROM fingerprints WHERE derivation = ?"
-        return {digest for (digest,) in self.db.execute(query, (ON_BLACK_DERIVATION,))}
+        return self._digests("fingerprints", ON_BLACK_DERIVATION)
 
     def _fingerprint(self, digest: str, derivation: str) -> Fingerprint | None:
         query = "SELECT traits, thumbnails FROM fingerprints WHERE digest = ? AND derivation = ?"
@@ -153,10 +151,10 @@ class PictureStore(Database):
         self.add_all({digest: Seen(result)})
 
     def add_all(self, results: Mapping[str, Seen]) -> None:
-        with self.db as db:
+        with self.db:
             for digest, (result, assets) in results.items():
                 if assets:
-                    self._insert_assets(digest, assets)
+                    self._put("assets", digest, ASSETS_DERIVATION, _json(assets))
                 if isinstance(result, Sketch):
                     self._insert(digest, SKETCH_DERIVATION, result.fingerprint)
                 elif isinstance(result, Fingerprint):
@@ -164,10 +162,8 @@ class PictureStore(Database):
                     if result.on_black:
                         self._insert(digest, ON_BLACK_DERIVATION, result.on_black)
                 elif result.lasting:
-                    db.execute(
-                        "REPLACE INTO undecodable VALUES (?, ?, ?, ?)",
-                        (digest, FINGERPRINT_DERIVATION, decoders(), result.reason),
-                    )
+                    key = digest, FINGERPRINT_DERIVATION
+                    self._put("undecodable", *key, decoders(), result.reason)
 
     def without_assets(self) -> set[str]:
         """The digests that were fingerprinted by a release that did not read assets as we do."""
@@ -187,36 +183,23 @@ class PictureStore(Database):
             db.execute("DELETE FROM verdicts WHERE ? IN (one, other)", (digest,))
 
     def _insert(self, digest: str, derivation: str, fingerprint: Fingerprint) -> None:
-        traits = msgspec.json.encode(fingerprint.traits).decode()
         packed = zlib.compress(fingerprint.grey + fingerprint.colour, 1)
-        self.db.execute(
-            "REPLACE INTO fingerprints VALUES (?, ?, ?, ?)", (digest, derivation, traits, packed)
-        )
+        self._put("fingerprints", digest, derivation, _json(fingerprint.traits), packed)
 
     def assets(self, digest: str) -> Assets | None:
         """Without any sidecar's, and perhaps not examined."""
-        query = "SELECT assets FROM assets WHERE digest = ? AND derivation = ?"
-        row = self.db.execute(query, (digest, ASSETS_DERIVATION)).fetchone()
-        return msgspec.json.decode(row[0], type=Assets) if row else None
+        found = self._get("assets", "assets", digest, ASSETS_DERIVATION)
+        return msgspec.json.decode(found, type=Assets) if found else None
 
     def add_assets(self, digest: str, assets: Assets) -> None:
-        with self.db:
-            self._insert_assets(digest, assets)
-
-    def _insert_assets(self, digest: str, assets: Assets) -> None:
-        self.db.execute(
-            "REPLACE INTO assets VALUES (?, ?, ?)",
-            (digest, ASSETS_DERIVATION, msgspec.json.encode(assets).decode()),
-        )
+        self._commit("assets", digest, ASSETS_DERIVATION, _json(assets))
 
     def pixels(self, digest: str) -> str | None:
-        query = "SELECT pixels FROM pixels WHERE digest = ? AND derivation = ?"
-        row = self.db.execute(query, (digest, PIXELS_DERIVATION)).fetchone()
-        return str(row[0]) if row else None
+        found: str | None = self._get("pixels", "pixels", digest, PIXELS_DERIVATION)
+        return found
 
     def add_pixels(self, digest: str, pixels: str) -> None:
-        with self.db as db:
-            db.execute("REPLACE INTO pixels VALUES (?, ?, ?)", (digest, PIXELS_DERIVATION, pixels))
+        self._commit("pixels", digest, PIXELS_DERIVATION, pixels)
 
     def verdict(self, one: str, other: str) -> Verdict | None:
         """None if the pair has not been verified."""
@@ -231,49 +214,26 @@ class PictureStore(Database):
 
     def add_verdict(self, one: str, other: str, verdict: Verdict) -> None:
         kind, score = verdict.match or (None, None)
-        with self.db as db:
-            db.execute(
-                "REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?)",
-                (one, other, VERDICT_DERIVATION, kind, score),
-            )
+        self._commit("verdicts", one, other, VERDICT_DERIVATION, kind, score)
 
     def add_dismissal(self, one: str, other: str) -> None:
-        with self.db as db:
-            db.execute(
-                "REPLACE INTO verdicts VALUES (?, ?, ?, NULL, NULL)",
-                (one, other, DISMISSAL_DERIVATION),
-            )
+        self._commit("verdicts", one, other, DISMISSAL_DERIVATION, None, None)
 
     def finding(self, version: str, keeper: str) -> Finding | None:
         """A finding has a direction, so its row has the version first, whichever is lower."""
-        query = "SELECT kind FROM verdicts WHERE one = ? AND other = ? AND derivation = ?"
-        row = self.db.execute(query, (version, keeper, FINDING_DERIVATION)).fetchone()
-        return Finding(row[0]) if row else None
+        found = self._get_of_pair("kind", version, keeper, FINDING_DERIVATION)
+        return Finding(found) if found else None
 
     def add_finding(self, version: str, keeper: str, finding: Finding) -> None:
-        with self.db as db:
-            db.execute(
-                "REPLACE INTO verdicts VALUES (?, ?, ?, ?, NULL)",
-                (version, keeper, FINDING_DERIVATION, finding.value),
-            )
+        self._commit("verdicts", version, keeper, FINDING_DERIVATION, finding.value, None)
 
     def lineage(self, one: str, other: str) -> Lineage | None:
-        query = "SELECT kind FROM verdicts WHERE one = ? AND other = ? AND derivation = ?"
-        row = self.db.execute(query, (one, other, LINEAGE_DERIVATION)).fetchone()
-        return msgspec.json.decode(row[0], type=Lineage) if row else None
+        found = self._get_of_pair("kind", one, other, LINEAGE_DERIVATION)
+        return msgspec.json.decode(found, type=Lineage) if found else None
 
     def add_lineage(self, one: str, other: str, lineage: Lineage) -> None:
-        with self.db as db:
-            db.execute(
-                "REPLACE INTO verdicts VALUES (?, ?, ?, ?, NULL)",
-                (one, other, LINEAGE_DERIVATION, msgspec.json.encode(lineage).decode()),
-            )
+        self._commit("verdicts", one, other, LINEAGE_DERIVATION, _json(lineage), None)
 
-    def keep_only(self, digests: Collection[bytes]) -> None:
-        self.db.create_function("kept", 1, lambda digest: bytes.fromhex(digest) in digests)
-        with self.db as db:
-            for table in "fingerprints", "undecodable", "pixels", "assets":
-                db.execute(f"DELETE FROM {table} WHERE NOT kept(digest)")
-            db.execute("DELETE FROM verdicts WHERE NOT (kept(one) AND kept(other))")
-        if self.db.total_changes:
-            self.db.execute("VACUUM")
+
+def _json(record: object) -> str:
+    return msgspec.json.encode(record).decode()

@@ -1,4 +1,4 @@
-"""What was derived from videos, by digest and derivation, as in pictures.py."""
+"""What was derived from videos."""
 
 import zlib
 from collections.abc import Collection, Iterable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 import msgspec
 from blake3 import blake3
 
-from axdup.catalogue.database import Database
+from axdup.catalogue.derived_store import DerivedStore
 from axdup.model.pictures import Failure
 from axdup.model.video_rule import DAMAGE_DERIVATION
 from axdup.model.videos import (
@@ -49,15 +49,15 @@ CREATE TABLE derived (
 """
 
 
-class VideoStore(Database):
+class VideoStore(DerivedStore):
     FILENAME = "videos.sqlite"
     VERSION = 1
     SCHEMA = _SCHEMA
+    BY_DIGEST, BY_PAIR = ("outlines", "undecodable", "stretches"), "derived"
 
     def outline(self, digest: str) -> Outline | None:
-        query = "SELECT outline FROM outlines WHERE digest = ? AND derivation = ?"
-        row = self.db.execute(query, (digest, OUTLINE_DERIVATION)).fetchone()
-        return msgspec.msgpack.decode(zlib.decompress(row[0]), type=Outline) if row else None
+        found = self._get("outlines", "outline", digest, OUTLINE_DERIVATION)
+        return msgspec.msgpack.decode(zlib.decompress(found), type=Outline) if found else None
 
     def outlines(self, digests: Iterable[str]) -> list[Outline]:
         """Each of them must have one."""
@@ -70,20 +70,17 @@ class VideoStore(Database):
 
     def traits(self, digest: str) -> VideoTraits | None:
         """Those of `outline`."""
-        query = "SELECT traits FROM outlines WHERE digest = ? AND derivation = ?"
-        row = self.db.execute(query, (digest, OUTLINE_DERIVATION)).fetchone()
-        return msgspec.json.decode(row[0], type=VideoTraits) if row else None
+        found = self._get("outlines", "traits", digest, OUTLINE_DERIVATION)
+        return msgspec.json.decode(found, type=VideoTraits) if found else None
 
     def add_outline(self, digest: str, result: Outline | Failure) -> None:
         """A failure that may pass is not stored."""
-        key = digest, OUTLINE_DERIVATION
-        with self.db as db:
-            if isinstance(result, Outline):
-                traits = msgspec.json.encode(result.traits).decode()
-                packed = zlib.compress(msgspec.msgpack.encode(result), 1)
-                db.execute("REPLACE INTO outlines VALUES (?, ?, ?, ?)", (*key, traits, packed))
-            elif result.lasting:
-                db.execute("REPLACE INTO undecodable VALUES (?, ?, ?)", (*key, result.reason))
+        if isinstance(result, Outline):
+            traits = msgspec.json.encode(result.traits).decode()
+            packed = zlib.compress(msgspec.msgpack.encode(result), 1)
+            self._commit("outlines", digest, OUTLINE_DERIVATION, traits, packed)
+        elif result.lasting:
+            self._commit("undecodable", digest, OUTLINE_DERIVATION, result.reason)
 
     def failures(self) -> dict[str, str]:
         """Why each digest has no outline, where another try would end the same way."""
@@ -91,8 +88,7 @@ class VideoStore(Database):
         return dict(self.db.execute(query, (OUTLINE_DERIVATION,)))
 
     def untried(self, digests: Collection[str]) -> set[str]:
-        query = "SELECT digest FROM outlines WHERE derivation = ?"
-        outlined = (digest for (digest,) in self.db.execute(query, (OUTLINE_DERIVATION,)))
+        outlined = self._digests("outlines", OUTLINE_DERIVATION)
         return set(digests).difference(outlined, self.failures())
 
     def stretches(self, digest: str, first: int, count: int) -> dict[int, bytes]:
@@ -107,12 +103,9 @@ class VideoStore(Database):
         return {number: zlib.decompress(frames) for number, frames in rows}
 
     def add_stretches(self, digest: str, first: int, stretches: Sequence[bytes]) -> None:
-        rows = [
-            (digest, STRETCH_DERIVATION, number, zlib.compress(frames, 1))
-            for number, frames in enumerate(stretches, first)
-        ]
-        with self.db as db:
-            db.executemany("REPLACE INTO stretches VALUES (?, ?, ?, ?)", rows)
+        with self.db:
+            for number, frames in enumerate(stretches, first):
+                self._put("stretches", digest, STRETCH_DERIVATION, number, zlib.compress(frames, 1))
 
     def verdict(self, whole: str, version: str) -> VideoVerdict | None:
         """None if the pair has not been verified in this order."""
@@ -123,25 +116,14 @@ class VideoStore(Database):
         self.add_derived(whole, version, VIDEO_VERDICT_DERIVATION, msgspec.json.encode(verdict))
 
     def derived(self, one: str, other: str, derivation: str) -> bytes | None:
-        query = "SELECT value FROM derived WHERE one = ? AND other = ? AND derivation = ?"
-        row = self.db.execute(query, (one, other, derivation)).fetchone()
-        return bytes(row[0]) if row else None
+        found: bytes | None = self._get_of_pair("value", one, other, derivation)
+        return found
 
     def add_derived(self, one: str, other: str, derivation: str, value: bytes) -> None:
-        with self.db as db:
-            db.execute("REPLACE INTO derived VALUES (?, ?, ?, ?)", (one, other, derivation, value))
+        self._commit("derived", one, other, derivation, value)
 
     def known_damage(self) -> str:
         """It changes when a clean finds a video damaged, which bears on the next scan's keepers."""
         query = "SELECT one FROM derived WHERE derivation = ? ORDER BY one"
         digests = "".join(one for (one,) in self.db.execute(query, (DAMAGE_DERIVATION,)))
         return blake3(digests.encode()).hexdigest(16)
-
-    def keep_only(self, digests: Collection[bytes]) -> None:
-        self.db.create_function("kept", 1, lambda digest: bytes.fromhex(digest) in digests)
-        with self.db as db:
-            for table in "outlines", "undecodable", "stretches":
-                db.execute(f"DELETE FROM {table} WHERE NOT kept(digest)")
-            db.execute("DELETE FROM derived WHERE NOT (kept(one) AND (other = '' OR kept(other)))")
-        if self.db.total_changes:
-            self.db.execute("VACUUM")

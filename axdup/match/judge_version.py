@@ -4,54 +4,51 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from typing import Protocol
+from typing import TypeVar
 
+from axdup.catalogue.picture_store import PictureStore
+from axdup.catalogue.video_store import VideoStore
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
 from axdup.fs.progress import Listener
 from axdup.fs.system import usable_cores
-from axdup.match.videos.examiner import File, VideoMemory
+from axdup.match.pictures.assets import examined_assets
+from axdup.match.videos.examiner import VideoExaminer
 from axdup.media import worker
-from axdup.media.read_assets import add_sidecars
-from axdup.media.videos.judge import VideoJudge
-from axdup.model.assets import Assets
+from axdup.media.worker import File
+from axdup.model.assets import Assets, holds
 from axdup.model.filetypes import is_video
 from axdup.model.pictures import Failure
-from axdup.model.rule import Finding, Judgement, Unexamined, judgement_of, objection_to_assets
+from axdup.model.rule import Finding, Judgement, Unexamined, objection_to_assets
+from axdup.model.video_rule import (
+    VideoFinding,
+    has_same_streams,
+    objection_to_merit,
+    objection_to_traits,
+)
 
 _MOST_DECODERS = 4  # each holds two whole pictures
 _BATCH = 16  # pairs
+_UNEXAMINED, _KEEPER_UNEXAMINED = "It cannot be examined", "Its keeper cannot be examined"
+_UNCOMPARED = "It cannot be compared with its keeper"
 
-
-class Memory(Protocol):
-    """What was derived before, by digest. `catalogue.pictures.PictureStore` is one."""
-
-    def assets(self, digest: str) -> Assets | None: ...
-
-    def add_assets(self, digest: str, assets: Assets) -> None: ...
-
-    def finding(self, version: str, keeper: str) -> Finding | None: ...
-
-    def add_finding(self, version: str, keeper: str, finding: Finding) -> None: ...
+_Answer = TypeVar("_Answer")
 
 
 class Judge:
     """It hashes each file once, so make a new one for each plan or question."""
 
-    def __init__(self, memory: Memory, videos: VideoMemory | None = None) -> None:
-        self._memory = memory
-        self._videos = VideoJudge(videos) if videos else None
+    def __init__(self, pictures: PictureStore, videos: VideoStore | None = None) -> None:
+        self._pictures = pictures
+        self._videos = VideoExaminer(videos) if videos else None
         self.digest = cache(_digest)
 
     def judge(self, version: str, keeper: str) -> Judgement:
         """By their paths. Raises Refused or OSError if one of them cannot be read now."""
         try:
             if self._videos and is_video(version):
-                return self._videos.judge(self._file(version), self._file(keeper))
-            ours, theirs = self._assets(version, "It"), self._assets(keeper, "Its keeper")
-            if objection := objection_to_assets(ours, theirs):
-                return Judgement(objection)
-            return judgement_of(self._finding(version, keeper), ours, theirs)
+                return judge_video(self._videos, self._file(version), self._file(keeper))
+            return self._judge_picture(version, keeper)
         except Unexamined as error:
             if not error.failure.lasting:
                 raise Refused(str(error)) from None
@@ -60,8 +57,19 @@ class Judge:
     def assets_of_judged(self, path: str) -> Assets:
         """Of a file in a pair that met no objection, without decoding it again."""
         if self._videos and is_video(path):
-            return self._videos.assets(self._file(path), "It")
-        return self._assets(path, "It")
+            return _known(self._videos.assets(self._file(path)), _UNEXAMINED)
+        return _known(examined_assets(self._pictures, *self._file(path)), _UNEXAMINED)
+
+    def _judge_picture(self, version: str, keeper: str) -> Judgement:
+        ours = _known(examined_assets(self._pictures, *self._file(version)), _UNEXAMINED)
+        theirs = _known(examined_assets(self._pictures, *self._file(keeper)), _KEEPER_UNEXAMINED)
+        if objection := objection_to_assets(ours, theirs):
+            return Judgement(objection)
+        digests = self.digest(version), self.digest(keeper)
+        if not (finding := self._pictures.finding(*digests)):
+            finding = _known(worker.compare(self._file(version), self._file(keeper)), _UNCOMPARED)
+            self._pictures.add_finding(*digests, finding)
+        return _judgement(finding, ours, theirs)
 
     def _file(self, path: str) -> File:
         return path, self.digest(path)
@@ -88,47 +96,58 @@ class Judge:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _study(self, pairs: Sequence[tuple[str, str]], pool: ThreadPoolExecutor) -> None:
-        """Only this thread uses the memory. What fails here fails again in `judge`, which tells."""
+        """Only this thread uses the store. What fails here fails again in `judge`, which tells."""
         assets, findings = {}, {}
         for version, keeper in pairs:
             with suppress(Refused, OSError):
-                ours, theirs = self.digest(version), self.digest(keeper)
-                for path, digest in (version, ours), (keeper, theirs):
-                    if digest not in assets and not self._examined(digest):
+                files = (_, ours), (_, theirs) = self._file(version), self._file(keeper)
+                for path, digest in files:
+                    if digest not in assets and not self._is_examined(digest):
                         assets[digest] = pool.submit(worker.assets, path, digest)
-                if not self._memory.finding(ours, theirs):
-                    findings[ours, theirs] = pool.submit(
-                        worker.compare, version, ours, keeper, theirs
-                    )
+                if not self._pictures.finding(ours, theirs):
+                    findings[ours, theirs] = pool.submit(worker.compare, *files)
         for digest, reading in assets.items():
             if isinstance(found := reading.result(), Assets):
-                self._memory.add_assets(digest, found)
+                self._pictures.add_assets(digest, found)
         for digests, comparing in findings.items():
             if isinstance(finding := comparing.result(), Finding):
-                self._memory.add_finding(*digests, finding)
+                self._pictures.add_finding(*digests, finding)
 
-    def _examined(self, digest: str) -> Assets | None:
-        assets = self._memory.assets(digest)
-        return assets if assets and assets.condition.examined else None
+    def _is_examined(self, digest: str) -> bool:
+        assets = self._pictures.assets(digest)
+        return bool(assets and assets.condition.examined)
 
-    def _assets(self, path: str, who: str) -> Assets:
-        digest = self.digest(path)
-        if not (assets := self._examined(digest)):
-            found = worker.assets(path, digest)
-            if isinstance(found, Failure):
-                raise Unexamined(f"{who} cannot be examined", found)
-            self._memory.add_assets(digest, assets := found)
-        return add_sidecars(assets, path)
 
-    def _finding(self, version: str, keeper: str) -> Finding:
-        digests = self.digest(version), self.digest(keeper)
-        if stored := self._memory.finding(*digests):
-            return stored
-        found = worker.compare(version, digests[0], keeper, digests[1])
-        if isinstance(found, Failure):
-            raise Unexamined("It cannot be compared with its keeper", found)
-        self._memory.add_finding(*digests, found)
-        return found
+def judge_video(examiner: VideoExaminer, version: File, keeper: File) -> Judgement:
+    """What is cheap to ask comes first, since the last question decodes both videos whole."""
+    outline = _known(examiner.outline(version), _UNEXAMINED)
+    keepers = _known(examiner.outline(keeper), _KEEPER_UNEXAMINED)
+    traits = outline.traits, keepers.traits
+    if objection := objection_to_traits(*traits):
+        return Judgement(objection)
+    ours = _known(examiner.assets(version), _UNEXAMINED)
+    theirs = _known(examiner.assets(keeper), _KEEPER_UNEXAMINED)
+    if objection := objection_to_assets(ours, theirs):
+        return Judgement(objection)
+    if has_same_streams(outline, keepers):
+        return _judgement(VideoFinding.EQUAL, ours, theirs)
+    kinship = _known(examiner.kinship(version, keeper, *traits), _UNCOMPARED)
+    if objection := objection_to_merit(*traits, kinship, ours, theirs):
+        return Judgement(objection)
+    finding = _known(examiner.finding(version, keeper, *traits), _UNCOMPARED)
+    return _judgement(finding, ours, theirs)
+
+
+def _judgement(finding: Finding | VideoFinding, version: Assets, keeper: Assets) -> Judgement:
+    if finding.objection:
+        return Judgement(finding.objection)
+    return Judgement(None, holds(version, keeper), finding.value)
+
+
+def _known(answer: _Answer | Failure, what: str) -> _Answer:
+    if isinstance(answer, Failure):
+        raise Unexamined(what, answer)
+    return answer
 
 
 def _digest(path: str) -> str:

@@ -11,7 +11,7 @@ import msgspec
 
 from axdup.media import worker
 from axdup.media.videos import worker as video_worker
-from axdup.model.extras import advice, decoders, is_installed
+from axdup.model.extras import decoders
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.pictures import Failure, Preview
 
@@ -69,12 +69,10 @@ class Previews:
         for path in paths:
             if is_picture(path):
                 result = worker.preview(path, digest, SIDES[size])
-            elif not is_video(path):
-                continue
-            elif is_installed("video"):
+            elif is_video(path):
                 result = video_worker.preview(path, digest, SIDES[size], times)
             else:
-                result = Failure(f"A video {advice('video')}", lasting=False)
+                continue
             if isinstance(result, Preview) or result.lasting:
                 if size != "full":  # one of these would push out hundreds of thumbnails
                     self._store(self._key(digest, size, times), result)

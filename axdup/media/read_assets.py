@@ -10,25 +10,14 @@ from axdup.media import worker
 from axdup.media.videos import worker as video_worker
 from axdup.model.assets import Assets, Tags, with_sidecars
 from axdup.model.companions import families, may_have_tags, tag_sidecars
-from axdup.model.extras import advice, is_installed
 from axdup.model.filetypes import is_video
 from axdup.model.pictures import Failure
-
-VIDEO_ASSETS = "axdup.media.videos.video_assets:assets"  # for the child that reads them
 
 
 def read_assets(path: str, digest: str, sidecars: Iterable[str] | None = None) -> Assets | Failure:
     """As the file and its sidecars are now, and examined. They are looked for unless given."""
-    found = _of_video(path, digest) if is_video(path) else worker.assets(path, digest)
+    found = (video_worker if is_video(path) else worker).assets(path, digest)
     return found if isinstance(found, Failure) else add_sidecars(found, path, sidecars)
-
-
-def _of_video(path: str, digest: str) -> Assets | Failure:
-    if not is_installed("video"):
-        return Failure(f"A video {advice('video')}", lasting=False)
-    found = video_worker.run(VIDEO_ASSETS, [(path, digest)])
-    assert isinstance(found, (Assets, Failure))
-    return found
 
 
 def add_sidecars(assets: Assets, path: str, sidecars: Iterable[str] | None = None) -> Assets:

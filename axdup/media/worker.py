@@ -1,7 +1,8 @@
-"""Decode in a child process, so that a decoder's crash or hang costs one file only.
+"""Call a function in a child process, so that a decoder's crash or hang costs one file only.
 
-Each function is for a file that must still have this digest. The child is a plain subprocess,
-since `multiprocessing` and the pools built on it cannot start one from a Dask worker.
+The child is a plain subprocess, since `multiprocessing` and the pools built on it cannot start one
+from a Dask worker. The calls for pictures are here, and those for videos in videos/worker.py.
+Each is for a file that must still have this digest.
 """
 
 import os
@@ -10,42 +11,27 @@ import select
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from axdup.model.assets import Assets, Tags
 from axdup.model.changes import Makeup
-from axdup.model.lineage import Strip
-from axdup.model.pictures import Failure, Fingerprint, Preview, Seen
+from axdup.model.pictures import Failure, Fingerprint, Preview, Seen, Strip
 from axdup.model.rule import Finding
 
-_SECONDS = 300
+_SECONDS = 300  # for a picture
 
 _Result = TypeVar("_Result")
+Kind: TypeAlias = Literal["pictures", "videos"]
+File: TypeAlias = tuple[str, str]  # a path, and the digest that it must still have
 
 
 class Request(NamedTuple):
-    task: Literal[
-        "load",
-        "glance",
-        "fingerprint",
-        "pixels",
-        "preview",
-        "assets",
-        "sidecar",
-        "header",
-        "compare",
-        "strip",
-        "makeup",
-    ]
-    path: bytes
-    digest: str = ""
-    side: int = 0  # of a preview
-    thorough: bool = False  # a glance decodes the picture itself; assets are examined
-    keeper: bytes = b""  # to compare it with
-    keeper_digest: str = ""
-    data: bytes = b""  # the start of a picture that need not be on disk
+    function: str
+    files: list[tuple[bytes, str]]
+    arguments: tuple[object, ...]
+    seconds: float
 
 
 class Loaded(NamedTuple):
@@ -54,75 +40,90 @@ class Loaded(NamedTuple):
 
 
 def glance(path: str, digest: str, thorough: bool = False) -> Seen:
-    return _ours.decoder.glance(os.fsencode(path), digest, thorough)
+    return this_thread.pictures.glance(os.fsencode(path), digest, thorough)
 
 
 def fingerprint(path: str, digest: str) -> Fingerprint | Failure:
-    return _ask(Request("fingerprint", os.fsencode(path), digest), Fingerprint)
+    return _call(Fingerprint, "pictures.fingerprint:fingerprint", [(path, digest)])
 
 
 def pixel_digest(path: str, digest: str) -> str | Failure:
-    return _ask(Request("pixels", os.fsencode(path), digest), str)
+    return _call(str, "pictures.pixel_digest:pixel_digest", [(path, digest)])
 
 
 def preview(path: str, digest: str, side: int) -> Preview | Failure:
-    return _ask(Request("preview", os.fsencode(path), digest, side), Preview)
+    return _call(Preview, "pictures.picture_preview:preview", [(path, digest)], side)
 
 
 def assets(path: str, digest: str, examine: bool = True) -> Assets | Failure:
     """Those of the content alone."""
-    return _ask(Request("assets", os.fsencode(path), digest, thorough=examine), Assets)
+    return _call(Assets, "parts.picture_assets:assets_of", [(path, digest)], examine)
 
 
 def sidecar(path: str) -> Tags | Failure:
-    return _ask(Request("sidecar", os.fsencode(path)), Tags)
+    return _call(Tags, "pictures.read_picture:sidecar", [], os.fsencode(path))
 
 
 def header_tags(data: bytes, name: str) -> Tags | Failure:
-    return _ask(Request("header", os.fsencode(name), data=data), Tags)
+    """From the start of a picture that need not be on disk."""
+    found = _call(Assets, "parts.picture_assets:assets_of", [], data, name, False)
+    return found if isinstance(found, Failure) else found.tags
 
 
-def compare(path: str, digest: str, keeper: str, keeper_digest: str) -> Finding | Failure:
-    request = Request("compare", os.fsencode(path), digest)
-    return _ask(request._replace(keeper=os.fsencode(keeper), keeper_digest=keeper_digest), Finding)
+def compare(version: File, keeper: File) -> Finding | Failure:
+    return _call(Finding, "pictures.compare_pixels:compare", [version, keeper])
 
 
 def strip(path: str, digest: str) -> Strip | Failure:
-    return _ask(Request("strip", os.fsencode(path), digest), Strip)
+    return _call(Strip, "pictures.strip:strip", [(path, digest)])
 
 
 def makeup(path: str, digest: str) -> Makeup | Failure:
-    return _ask(Request("makeup", os.fsencode(path), digest), Makeup)
+    return _call(Makeup, "pictures.picture_soundness:makeup_of_picture", [(path, digest)])
 
 
-def _ask(request: Request, kind: type[_Result]) -> _Result | Failure:
-    answer = _ours.decoder.ask(request)
-    assert isinstance(answer, (kind, Failure))
-    return answer
+def _call(
+    returns: type[_Result], function: str, files: Sequence[File], *arguments: object
+) -> _Result | Failure:
+    return this_thread.pictures.call(returns, f"axdup.media.{function}", files, *arguments)
 
 
 class Decoder:
     """A child, for one thread at a time. It ends when its input closes, so never outlives us."""
 
-    def __init__(self, module: str = "axdup.media.child") -> None:
-        self._module = module
+    def __init__(self, kind: Kind = "pictures") -> None:
+        self._kind = kind
         self._child: subprocess.Popen[bytes] | None = None
         self._parent = 0  # a fork inherits the pipes, and must not talk on them
         self._stopped = False
 
-    def load(self, path: bytes) -> Loaded | Failure:
-        """The child holds the bytes, so the next request for this digest needs no read."""
-        answer = self.ask(Request("load", path))
-        assert isinstance(answer, (Loaded, Failure))
+    def call(
+        self,
+        returns: type[_Result],
+        function: str,
+        files: Sequence[File],
+        *arguments: object,
+        seconds: float = 0,
+    ) -> _Result | Failure:
+        """The function is named as "module:name", so that only the child imports it.
+
+        Before the arguments it gets each picture as its bytes and its path, or each video open.
+        """
+        paths = [(os.fsencode(path), digest) for path, digest in files]
+        answer = self.ask(Request(function, paths, arguments, seconds or _SECONDS))
+        assert isinstance(answer, (returns, Failure))
         return answer
 
-    def glance(self, path: bytes, digest: str, thorough: bool = False) -> Seen:
-        answer = self.ask(Request("glance", path, digest, thorough=thorough))
-        assert isinstance(answer, (Seen, Failure))
-        return Seen(answer) if isinstance(answer, Failure) else answer
+    def load(self, path: bytes) -> Loaded | Failure:
+        """The child holds the picture, so the next call for this digest needs no read."""
+        return self.call(Loaded, "axdup.media.pictures.read_picture:load", [], path)
 
-    def ask(self, request: object, seconds: int | None = None) -> object:
-        seconds = seconds or _SECONDS
+    def glance(self, path: bytes, digest: str, thorough: bool = False) -> Seen:
+        file = os.fsdecode(path), digest
+        found = self.call(Seen, "axdup.media.pictures.read_picture:glance", [file], thorough)
+        return Seen(found) if isinstance(found, Failure) else found
+
+    def ask(self, request: Request) -> object:
         if self._stopped:
             return Failure("The scan was stopped", lasting=False)
         child = self._running()
@@ -132,9 +133,9 @@ class Decoder:
             child.stdin.flush()
             waiting = select.poll()
             waiting.register(child.stdout)
-            if waiting.poll(seconds * 1000):
+            if waiting.poll(request.seconds * 1000):
                 return pickle.load(child.stdout)
-            why = f"Decoding took over {seconds} s"
+            why = f"Decoding took over {request.seconds} s"
         except (EOFError, OSError, pickle.UnpicklingError):
             why = "The decoder crashed"
         self.close()
@@ -157,7 +158,7 @@ class Decoder:
     def _running(self) -> subprocess.Popen[bytes]:
         if not self._child or self._parent != os.getpid() or self._child.poll() is not None:
             self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", self._module],
+                [sys.executable, "-P", "-m", "axdup.media.child", self._kind],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -203,7 +204,7 @@ class Decoders:
 
 class _PerThread(threading.local):
     def __init__(self) -> None:
-        self.decoder = Decoder()
+        self.pictures, self.videos = Decoder("pictures"), Decoder("videos")
 
 
-_ours = _PerThread()
+this_thread = _PerThread()

@@ -1,6 +1,7 @@
 """What is known about a picture, and about two of them."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from axdup.model.assets import Assets
@@ -20,6 +21,8 @@ VERDICT_DERIVATION = f"aligned-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"
 SKETCH_DERIVATION = f"embedded-2 {FINGERPRINT_DERIVATION}"  # media/pictures/embedded_thumbnail.py
 # That of a verdict of "different" for which a sketch was enough
 DISMISSAL_DERIVATION = f"{VERDICT_DERIVATION} {SKETCH_DERIVATION}"
+# media/pictures/strip.py and compare_quality.py
+LINEAGE_DERIVATION = f"strip-1 {FINGERPRINT_DERIVATION}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +67,10 @@ class Failure(NamedTuple):
     lasting: bool  # whether the same decoders would fail on the same bytes again
 
 
+class UndecodableError(Exception):
+    """In a decoder, for a failure that lasts. The message is a sentence without its full stop."""
+
+
 # The cheapest look at a picture that lets it be searched for.
 Glance: TypeAlias = Sketch | Fingerprint | Failure
 
@@ -82,3 +89,37 @@ class Match(NamedTuple):
 
 class Verdict(NamedTuple):
     match: Match | None  # None for different pictures
+
+
+class Strip(NamedTuple):
+    """Rows from the middle of an upright picture, at full resolution."""
+
+    grey: bytes
+    width: int
+    height: int  # of the picture
+    top: int  # a multiple of 8, so that a JPEG's blocks stay whole
+    steps: tuple[int, ...]  # a JPEG's 64 steps of quantisation; empty for other formats
+
+
+class Flaw(StrEnum):
+    """How a version falls short of another, although it has as many pixels or more."""
+
+    ENLARGED = "enlarged"
+    HOLLOW = "hollow"  # its extra pixels show nothing, as in an enlargement or a soft photo
+    CRUSHED = "crushed"  # a JPEG once wiped out much of its detail
+    COMPRESSED = "compressed"
+    RESAVED = "resaved"  # at a higher quality, which adds nothing
+    BLURRED = "blurred"
+    SOFTER = "softer"  # only a little, which proves nothing
+    RECODED = "recoded"  # the other is a JPEG, and too far from it to have been saved from it
+
+
+class Lineage(NamedTuple):
+    """What the finest detail of two versions says about which of them is nearer the original."""
+
+    one: Flaw | None = None
+    other: Flaw | None = None
+    equal: bool = False  # their rows have the same brightness, pixel for pixel
+
+    def swapped(self) -> "Lineage":
+        return Lineage(self.other, self.one, self.equal)

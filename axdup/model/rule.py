@@ -5,8 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from axdup.model.assets import Assets, cannot_be_carried, holds, same_moment
-from axdup.model.lineage import LINEAGE_DERIVATION
-from axdup.model.pictures import PIXELS_DERIVATION, Failure
+from axdup.model.pictures import LINEAGE_DERIVATION, PIXELS_DERIVATION, Failure
 from axdup.model.videos import SAME_STREAMS, SAME_VIDEO
 
 # Each kind that the rule can be asked for, with the kinds that it then covers.
@@ -45,8 +44,12 @@ class Finding(StrEnum):
     DETAILS = "details"
     SPOT = "spot"
 
+    @property
+    def objection(self) -> str | None:
+        return OBJECTIONS.get(self)
 
-_OBJECTIONS = {
+
+OBJECTIONS = {
     Finding.RAW: "It or its keeper is a RAW file, which shows what somebody develops from it",
     Finding.FRAMES: "It or its keeper has several frames or pages, and they are not all equal",
     Finding.LARGER: "Its keeper is smaller",
@@ -83,12 +86,16 @@ class Unexamined(Exception):
         self.failure = failure
 
 
+def objection_to_damage(version: str, keeper: str) -> str | None:
+    if keeper:
+        return f"Its keeper is damaged: {keeper}"
+    return f"It is damaged ({version}), so it cannot be compared" if version else None
+
+
 def objection_to_assets(version: Assets, keeper: Assets) -> str | None:
     """What can be said without comparing the pictures."""
-    if keeper.condition.damage:
-        return f"Its keeper is damaged: {keeper.condition.damage}"
-    if version.condition.damage:
-        return f"It is damaged ({version.condition.damage}), so it cannot be compared"
+    if objection := objection_to_damage(version.condition.damage, keeper.condition.damage):
+        return objection
     held = holds(version, keeper)
     # Sidecars may give both one time, although the camera took them at two.
     ours, theirs = version.embedded.taken, keeper.embedded.taken
@@ -98,12 +105,6 @@ def objection_to_assets(version: Assets, keeper: Assets) -> str | None:
     if cannot_be_carried(version, keeper):
         return _holding(held)
     return None
-
-
-def judgement_of(finding: Finding, version: Assets, keeper: Assets) -> Judgement:
-    if objection := _OBJECTIONS.get(finding):
-        return Judgement(objection)
-    return Judgement(None, holds(version, keeper), finding.value)
 
 
 def _holding(names: tuple[str, ...]) -> str:

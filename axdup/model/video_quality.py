@@ -1,20 +1,9 @@
-"""The keeper policy among videos: the one for copies, with the merits of picture and sound."""
+"""How two videos compare in picture and sound, by their figures, their tags and a few frames."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from axdup.match.pictures.best_picture import Decision
-from axdup.model.assets import (
-    BETTER_SOUND,
-    Assets,
-    Tags,
-    has_more_bits,
-    holds,
-    same_moment,
-    tags_held,
-)
-from axdup.model.keeper import Chooser
-from axdup.model.videos import STRETCH_DERIVATION, Video, VideoTraits
+from axdup.model.assets import Assets, Tags, has_more_bits, same_moment
+from axdup.model.videos import STRETCH_DERIVATION, VideoTraits
 
 VIDEO_ASSETS_DERIVATION = "video-assets-5"  # media/videos/video_assets.py
 KINSHIP_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/compare_encodings.py
@@ -30,10 +19,6 @@ _FRAME_BY_FRAME = ("mjpeg", "dvvideo", "prores", "dnxhd", "ffv1", "huffyuv", "ra
 _WITHOUT_MOTION = 0.1
 _CONVERTERS = ("lavf", "lavc", "handbrake", "x264", "x265", "google", "mencoder", "gstreamer")
 
-UNREAD = Assets(unreadable_tags=True)  # those of a video that could not be examined
-
-_Merit: TypeAlias = tuple[str, float | str]  # the reason that it gives; the lowest value wins
-
 
 class Kinship(NamedTuple):
     """What a few frames of two versions say about which of them is nearer the original."""
@@ -46,27 +31,12 @@ class Kinship(NamedTuple):
     filled_in: bool = False  # and its lines show that for sure
 
 
-class Contender(NamedTuple):
-    video: Video
-    assets: Assets  # with those of its sidecars
-
-
-def longest_first(videos: Iterable[Video]) -> list[Video]:
-    """The order in which videos are grouped. `VideoChooser` then settles each group."""
-
-    def rank(video: Video) -> tuple[float | str, ...]:
-        content, traits = video
-        return bool(traits.damage), -traits.seconds, -content.size, content.copy.path
-
-    return sorted(videos, key=rank)
-
-
 def is_smaller(one: VideoTraits, other: VideoTraits) -> bool:
     # A dark edge may pass for a bar in only one of two versions.
     if sorted((one.width, one.height)) == sorted((other.width, other.height)):
-        is_boxed = _pixels(one) < 0.7 * _pixels(other)
+        is_boxed = inner_pixels(one) < 0.7 * inner_pixels(other)
         return is_boxed and (one.width, one.height) == (other.width, other.height)
-    return _pixels(one) < _AS_LARGE * _pixels(other)
+    return inner_pixels(one) < _AS_LARGE * inner_pixels(other)
 
 
 def is_slower(one: VideoTraits, other: VideoTraits) -> bool:
@@ -92,7 +62,7 @@ def has_each_field(progressive: VideoTraits, interlaced: VideoTraits) -> bool:
     return frame_rate(progressive) >= 0.75 * field_rate(interlaced)
 
 
-def _pixels(traits: VideoTraits) -> int:
+def inner_pixels(traits: VideoTraits) -> int:
     width, height = traits.inner_size
     return width * height
 
@@ -146,94 +116,3 @@ def _is_later(ours: Tags, theirs: Tags) -> bool:
     if not (ours.taken and theirs.taken) or same_moment(ours.taken, theirs.taken):
         return False
     return ours.taken.time.replace(tzinfo=None) > theirs.taken.time.replace(tzinfo=None)
-
-
-class VideoChooser:
-    """Among complete videos whose packets are whole. They are weighed in pairs, as photos are."""
-
-    def __init__(self, chooser: Chooser, kinship: Callable[[Video, Video], Kinship]) -> None:
-        self._chooser, self._kinship = chooser, kinship
-
-    def best(self, contenders: Sequence[Contender]) -> Contender:
-        best, *others = contenders
-        for other in others:
-            if not self.decide(best, other).is_first:
-                best = other
-        return best
-
-    def decide(self, one: Contender, other: Contender) -> Decision:
-        pairs = zip(self._merits(one, other), self._merits(other, one), strict=True)
-        for place, (our, their) in enumerate(pairs):
-            if our != their:
-                reason, _ = our
-                return Decision(our < their, reason, place)
-        raise AssertionError("Two contents have one path")
-
-    def reason(self, keeper: Contender, others: Iterable[Contender]) -> str:
-        """What sets it apart from its closest rival."""
-        decisions = (self.decide(keeper, other) for other in others)
-        closest = max(decisions, key=lambda decision: (decision.is_first, decision.place))
-        return closest.reason if closest.is_first else "the best of these"
-
-    def shortfall(self, version: Video, other: Video) -> tuple[str, ...]:
-        return shortfall(version.traits, other.traits, self._kinship(version, other))
-
-    def _merits(self, own: Contender, rival: Contender) -> list[_Merit]:
-        """In order of weight."""
-        (content, ours), theirs = own.video, rival.video.traits
-        kinship = self._kinship(own.video, rival.video)
-        lacks, container = shortfall(ours, theirs, kinship), own.assets.container
-        has_camera = bool(own.assets.embedded.camera)
-        # An export for an older player has more bits than the phone's own file, and shows no more.
-        is_original = has_camera and ours.codec == "hevc" != theirs.codec
-        held = set(holds(own.assets, rival.assets))
-        return [
-            ("not damaged", bool(own.assets.condition.damage)),
-            *self._chooser.firm_merits(content.copy),
-            ("has sound", not _has_sound(own)),
-            ("the interlaced master", not _is_interlaced_master(own, rival, kinship)),
-            ("the other is an enlargement", kinship.enlarged and is_smaller(theirs, ours)),
-            ("the highest resolution", "resolution" in lacks),
-            ("the highest frame rate", "frame rate" in lacks),
-            ("has HDR", not container.tracks.hdr),
-            ("has transparency", not ours.display.transparent),
-            ("the camera's own format", not is_original),
-            ("has no bars", _has_added_bars(ours, theirs)),
-            ("the least compressed", "quality" in lacks),
-            ("the other repeats frames", kinship.padded and is_slower(theirs, ours)),
-            ("has the camera's tags", not has_camera),
-            ("has the most tags", -len(tags_held(own.assets.tags, rival.assets.tags))),
-            ("holds the most", -len(held - {BETTER_SOUND})),
-            ("the other was encoded again from it", kinship.resaved and bits(ours) > bits(theirs)),
-            ("the other was converted from it", seems_converted(own.assets, rival.assets)),
-            ("the least compressed", -bits(ours)),
-            # Only now, since a converter may raise the figures of a sound that it makes worse.
-            ("has the better sound", BETTER_SOUND not in held),
-            ("has the better sound", not has_richer_sound(own.assets, rival.assets)),
-            *self._chooser.guessed_merits(content.copy),
-        ]
-
-
-def _is_interlaced_master(own: Contender, rival: Contender, kinship: Kinship) -> bool:
-    """An export for a disc is interlaced too, but then the camera's tags are in the other."""
-    ours, theirs = own.assets.embedded, rival.assets.embedded
-    if not own.video.traits.display.interlaced or rival.video.traits.display.interlaced:
-        return False
-    if theirs.camera and not ours.camera:
-        return False
-    return kinship.deinterlaced or bool(ours.taken and not theirs.taken)
-
-
-def _has_sound(contender: Contender) -> bool:
-    video, assets = contender
-    if assets == UNREAD:
-        return video.traits.sound_bytes > 0
-    return assets.container.tracks.sound is not None
-
-
-def _has_added_bars(own: VideoTraits, rival: VideoTraits) -> bool:
-    def filled(traits: VideoTraits) -> float:
-        return _pixels(traits) / (traits.width * traits.height)
-
-    has_one_size = (own.width, own.height) == (rival.width, rival.height)
-    return not has_one_size and filled(own) < 0.97 * filled(rival)

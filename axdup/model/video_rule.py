@@ -3,8 +3,8 @@
 from dataclasses import replace
 from enum import StrEnum
 
-from axdup.model.assets import Assets, holds
-from axdup.model.rule import Judgement
+from axdup.model.assets import Assets
+from axdup.model.rule import OBJECTIONS, Finding, objection_to_damage
 from axdup.model.video_quality import (
     Kinship,
     bits,
@@ -63,15 +63,19 @@ class VideoFinding(StrEnum):
     SILENCE = "silence"
     BETTER_SOUND = "better-sound"
 
+    @property
+    def objection(self) -> str | None:
+        return _OBJECTIONS.get(self)
+
 
 _OBJECTIONS = {
     VideoFinding.KEEPER_DAMAGED: "Its keeper is damaged: it does not play to its end without error",
     VideoFinding.DAMAGED: "It is damaged (it plays with errors), so it cannot be compared",
     VideoFinding.SHAPE: "It has another shape than its keeper, as after a crop",
-    VideoFinding.TURNED: "It is its keeper mirrored or rotated",
-    VideoFinding.COLOUR: "It or its keeper was made black and white",
-    VideoFinding.TONE: "Its tones or colours differ from its keeper's",
-    VideoFinding.SHARPNESS: "It is sharper or much softer than its keeper",
+    VideoFinding.TURNED: OBJECTIONS[Finding.TURNED],
+    VideoFinding.COLOUR: OBJECTIONS[Finding.COLOUR],
+    VideoFinding.TONE: OBJECTIONS[Finding.TONE],
+    VideoFinding.SHARPNESS: OBJECTIONS[Finding.SHARPNESS],
     VideoFinding.DETAILS: "It shows other frames than its keeper, as a crop or another take does",
     VideoFinding.SPOT: "It differs from its keeper in places, as with a caption, a logo or a blur",
     VideoFinding.NOISE: "It has noise of its own, as another take or added grain has",
@@ -84,11 +88,11 @@ _OBJECTIONS = {
     VideoFinding.BETTER_SOUND: "Its sound has detail that its keeper's has lost",
 }
 _BETTER = {
-    "resolution": "Its keeper is smaller",
+    "resolution": OBJECTIONS[Finding.LARGER],
     "frame rate": "It has a higher frame rate than its keeper",
-    "quality": "It is less compressed than its keeper",
+    "quality": OBJECTIONS[Finding.LESS_COMPRESSED],
 }
-_SOURCE = "Its keeper seems to have been made from it"
+_SOURCE = OBJECTIONS[Finding.SOURCE]
 
 
 def has_same_streams(version: Outline, keeper: Outline) -> bool:
@@ -112,10 +116,8 @@ def is_shown_alike(one: VideoTraits, other: VideoTraits) -> bool:
 
 def objection_to_traits(version: VideoTraits, keeper: VideoTraits) -> str | None:
     """What their packets are enough to say."""
-    if keeper.damage:
-        return f"Its keeper is damaged: {keeper.damage}"
-    if version.damage:
-        return f"It is damaged ({version.damage}), so it cannot be compared"
+    if objection := objection_to_damage(version.damage, keeper.damage):
+        return objection
     # The last frame of a slow version may outlast the keeper's. Each frame is compared anyway.
     if version.seconds > keeper.seconds + SLACK + 1 / max(frame_rate(version), 4):
         return "It is longer than its keeper"
@@ -188,9 +190,3 @@ def _seems_made_from(version: VideoTraits, keeper: VideoTraits, kinship: Kinship
     if bits(version) > bits(keeper):
         return kinship.resaved
     return is_more_compressed(version, keeper) or is_slower(version, keeper)
-
-
-def video_judgement_of(finding: VideoFinding, version: Assets, keeper: Assets) -> Judgement:
-    if objection := _OBJECTIONS.get(finding):
-        return Judgement(objection)
-    return Judgement(None, holds(version, keeper), finding.value)

@@ -11,7 +11,7 @@ from PIL import Image, ImageFilter
 from axdup.catalogue import report_file
 from axdup.media.pictures.compare_quality import lineage
 from axdup.media.pictures.strip import strip
-from axdup.model.lineage import Flaw
+from axdup.model.pictures import Flaw
 from tests.support.helpers import write
 from tests.support.keepers import (
     RIVALS,

@@ -23,7 +23,7 @@ from tests.support.videos import RATE, clip, encoded, remuxed, scaled, scene, sc
 
 VIDEOS = ["part.mp4", "remuxed.mkv", "small.mp4", "whole.mp4"]
 WITHOUT = "import sys\nfor name in {!r}: sys.modules[name] = None".format
-CHILD_DIES = "import sys\nif 'axdup.media.videos.child' in sys.orig_argv: os._exit(1)"
+CHILD_DIES = "import sys\nif sys.orig_argv[-2:] == ['axdup.media.child', 'videos']: os._exit(1)"
 
 
 @pytest.fixture(scope="module")

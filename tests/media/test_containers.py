@@ -20,11 +20,11 @@ from axdup.match.pictures.revisit import revisit
 from axdup.media import worker
 from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures import jxl
-from axdup.media.pictures.decode import UndecodableError, decode
+from axdup.media.pictures.decode import decode
 from axdup.media.pictures.fingerprint import fingerprint, sketch
 from axdup.media.pictures.pixel_digest import pixel_digest
 from axdup.model.assets import Container, holds
-from axdup.model.pictures import Match, Verdict
+from axdup.model.pictures import Match, UndecodableError, Verdict
 from axdup.model.settings import Settings
 from axdup.scanning.survey import survey_here
 from tests.support.cameras import jpeg, shot

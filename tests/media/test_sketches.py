@@ -172,6 +172,10 @@ def surveyed(root, workdir):
     return survey_here(Settings(roots=(str(root),), similar=True), str(workdir))
 
 
+def task(request):
+    return request.function.rpartition(":")[2]
+
+
 def spy(monkeypatch, after=lambda _decoder, _request: None):
     requests, ask = [], worker.Decoder.ask
 
@@ -190,14 +194,14 @@ def test_a_new_picture_is_read_once_and_its_copies_are_not_decoded(root, tmp_pat
     write(root, files)
 
     def remove_once_read(_decoder, request):
-        if request.task == "load":
-            os.remove(request.path)
+        if task(request) == "load":
+            os.remove(*request.arguments)
 
     requests = spy(monkeypatch, remove_once_read)
     before = set(psutil.Process().children())
     found = surveyed(root, tmp_path)
     assert set(psutil.Process().children()) == before
-    assert sorted(request.task for request in requests) == ["glance"] * 2 + ["load"] * 6
+    assert sorted(task(request) for request in requests) == ["glance"] * 2 + ["load"] * 6
     assert [d.hex() for d in found.hashed.rows["digest"].tolist()] == [
         *map(digest_of, files.values())
     ]
@@ -214,7 +218,7 @@ def test_a_stored_fingerprint_is_not_replaced_by_a_sketch(root, tmp_path, monkey
         store.add(digest_of(SHOT), fingerprint(SHOT, "a.jpg"))
     requests = spy(monkeypatch)
     surveyed(root, tmp_path)
-    assert [request.task for request in requests] == ["load"]
+    assert [task(request) for request in requests] == ["load"]
 
 
 def test_a_picture_that_changes_after_the_walk_gets_no_digest(root, tmp_path):
@@ -233,9 +237,9 @@ def test_a_decoder_that_dies_while_hashing_costs_no_digest(root, tmp_path, monke
     ask = worker.Decoder.ask
 
     def crashing(decoder, request):
-        name = os.path.basename(request.path)
-        if (request.task, name) in (("load", b"03.jpg"), ("glance", b"07.jpg")):
-            request = None  # which the child dies of
+        name = os.path.basename(request.files[0][0] if request.files else request.arguments[0])
+        if (task(request), name) in (("load", b"03.jpg"), ("glance", b"07.jpg")):
+            request = request._replace(files=None)  # which the child dies of
         return ask(decoder, request)
 
     monkeypatch.setattr(worker.Decoder, "ask", crashing)

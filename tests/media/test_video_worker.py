@@ -18,7 +18,7 @@ from axdup.fs import hashed_reads
 from axdup.fs.errors import CHANGED
 from axdup.fs.opened import Opened, digest_at
 from axdup.media.videos import worker
-from axdup.media.worker import Decoder
+from axdup.media.worker import Decoder, this_thread
 from axdup.model.pictures import Failure
 from axdup.model.videos import Bars, VideoTraits
 from tests.support.helpers import content, write
@@ -31,9 +31,9 @@ IN_OPEN = 0x20
 @pytest.fixture(scope="module", autouse=True)
 def decoder():
     """One that can import the tests' functions."""
-    with pytest.MonkeyPatch.context() as patch, closing(Decoder(worker.CHILD)) as ours:
+    with pytest.MonkeyPatch.context() as patch, closing(Decoder("videos")) as ours:
         patch.setenv("PYTHONPATH", str(CHECKOUT))
-        patch.setattr(worker._ours, "decoder", ours)
+        patch.setattr(this_thread, "videos", ours)
         yield ours
 
 
@@ -48,7 +48,7 @@ def file_with(root, data, name="a.mp4"):
 
 
 def run(function, file, *arguments):
-    return worker.run(f"tests.support.misbehaving:{function}", [file], *arguments)
+    return worker.call(object, f"tests.support.misbehaving:{function}", [file], *arguments)
 
 
 @pytest.mark.parametrize(

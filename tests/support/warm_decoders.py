@@ -17,9 +17,13 @@ from types import SimpleNamespace
 from tests.support import warm_processes
 
 ADDRESS = "AXDUP_TESTS_WARM_DECODERS"
-_DECODERS = ("axdup.media.child", "axdup.media.videos.child")
+_CHILD = "axdup.media.child"
 _PRELOADED = (
-    *_DECODERS,
+    _CHILD,
+    "axdup.media.pictures.read_picture",
+    "axdup.media.pictures.picture_preview",
+    "axdup.media.pictures.picture_soundness",
+    "axdup.media.videos.video_preview",
     "axdup.media.pictures.compare_pixels",
     "axdup.media.videos.video_assets",
     "axdup.media.videos.compare_frames",
@@ -37,7 +41,7 @@ def use():
 
 
 def _start(command, **options):
-    if command[-1] not in _DECODERS or "PYTHONPATH" in options["env"]:
+    if "PYTHONPATH" in options["env"]:
         return subprocess.Popen(command, **options)
     return _Child(command[-1])
 
@@ -45,10 +49,10 @@ def _start(command, **options):
 class _Child:
     """As much of a `Popen` as a `Decoder` uses."""
 
-    def __init__(self, module):
+    def __init__(self, kind):
         (its_input, requests), (answers, its_output) = os.pipe(), os.pipe()
         with warm_processes.connect(ADDRESS) as connection:
-            message = pickle.dumps((module, os.getcwd()))
+            message = pickle.dumps((kind, os.getcwd()))
             socket.send_fds(connection, [message], [its_input, its_output])
             self._process = os.pidfd_open(int(connection.recv(20)))
         os.close(its_input)
@@ -81,13 +85,14 @@ def _decode(connection):
         with connection:
             message, pipes, _, _ = socket.recv_fds(connection, 2**14, 2)
             connection.send(b"%d" % os.getpid())
-        module, folder = pickle.loads(message)
+        kind, folder = pickle.loads(message)
         os.chdir(folder)
         for descriptor, source in enumerate([*pipes, os.open(os.devnull, os.O_WRONLY)]):
             os.dup2(source, descriptor)
             os.close(source)
-        del sys.modules[module]
-        runpy.run_module(module, run_name="__main__")
+        sys.argv[1:] = [kind]
+        del sys.modules[_CHILD]
+        runpy.run_module(_CHILD, run_name="__main__")
     finally:
         os._exit(0)
 

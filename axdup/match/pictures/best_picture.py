@@ -1,14 +1,14 @@
-"""The keeper policy among versions: the one for copies, with the merits of the picture added."""
+"""The merits by which one version of a picture is a better keeper than another."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from axdup.match.best_version import Merit, PairChooser
 from axdup.model.assets import UNREADABLE, Assets, holds, tags_held
 from axdup.model.filetypes import VIDEOS
 from axdup.model.keeper import Chooser, Content
-from axdup.model.lineage import Flaw, Lineage
-from axdup.model.pictures import Traits
+from axdup.model.pictures import Flaw, Lineage, Traits
 
 _AS_LARGE = 0.96  # of the pixels
 _LARGEST_EXPORT = 5  # times the pixels of a HEIC
@@ -16,8 +16,6 @@ _WEB_FORMATS = ("WEBP", "AVIF", "GIF")
 _LOSSES = (Flaw.CRUSHED, Flaw.COMPRESSED, Flaw.BLURRED)
 _CLIPS = frozenset(VIDEOS.split())
 _LOSSLESS = 101  # on JPEG's scale of quality
-
-_Merit: TypeAlias = tuple[str, float | str]  # the reason that it gives; the lowest value wins
 
 
 class Picture(NamedTuple):
@@ -48,11 +46,9 @@ class Contender(NamedTuple):
     picture: Picture
     assets: Assets  # with those of its sidecars
 
-
-class Decision(NamedTuple):
-    is_first: bool  # whether the first of the two wins
-    reason: str
-    place: int  # of that reason among all; a later one means a closer contest
+    @property
+    def content(self) -> Content:
+        return self.picture.content
 
 
 def best_first(found: Iterable[tuple[Content, Traits]]) -> list[Picture]:
@@ -90,34 +86,16 @@ def _has_clip(contender: Contender) -> bool:
     return any(extension.lower() in _CLIPS for extension in companions)
 
 
-class VersionChooser:
-    """Versions are weighed in pairs, since much of the evidence only exists for a pair."""
-
+class VersionChooser(PairChooser[Contender]):
     def __init__(self, chooser: Chooser, trace: Callable[[Picture, Picture], Lineage]) -> None:
-        self._chooser, self._trace = chooser, trace
+        super().__init__(chooser)
+        self._trace = trace
 
-    def best(self, contenders: Sequence[Contender], *, by_rules: bool = True) -> Contender:
-        best, *others = contenders
-        for other in others:
-            if not self.decide(best, other, by_rules=by_rules).is_first:
-                best = other
-        return best
-
-    def decide(self, one: Contender, other: Contender, *, by_rules: bool = True) -> Decision:
-        lineage = self.lineage(one.picture, other.picture)
-        ours = self._merits(one, other, lineage, by_rules)
-        theirs = self._merits(other, one, lineage.swapped(), by_rules)
-        for place, (our, their) in enumerate(zip(ours, theirs, strict=True)):
-            if our != their:
-                reason, _ = our
-                return Decision(our < their, reason, place)
-        raise AssertionError("Two contents have one path")
-
-    def reason(self, keeper: Contender, others: Iterable[Contender]) -> str:
-        """What sets it apart from its closest rival."""
-        decisions = (self.decide(keeper, other) for other in others)
-        closest = max(decisions, key=lambda decision: (decision.is_first, decision.place))
-        return closest.reason if closest.is_first else "the best of these"
+    def merits(self, own: Contender, rival: Contender) -> list[Merit]:
+        lineage = self.lineage(own.picture, rival.picture)
+        return _size_merits(own.picture, rival.picture, lineage) + _other_merits(
+            own, rival, lineage
+        )
 
     def shortfall(self, version: Picture, other: Picture) -> tuple[str, ...]:
         """What its picture lacks of the other's."""
@@ -131,21 +109,8 @@ class VersionChooser:
     def lineage(self, one: Picture, other: Picture) -> Lineage:
         return self._trace(one, other) if is_worth_tracing(one, other) else Lineage()
 
-    def _merits(
-        self, own: Contender, rival: Contender, lineage: Lineage, by_rules: bool
-    ) -> list[_Merit]:
-        """In order of weight."""
-        copy = own.picture.content.copy
-        return [
-            ("not damaged", bool(own.assets.condition.damage)),
-            *(self._chooser.firm_merits(copy) if by_rules else ()),
-            *_size_merits(own.picture, rival.picture, lineage),
-            *_other_merits(own, rival, lineage),
-            *self._chooser.guessed_merits(copy),
-        ]
 
-
-def _size_merits(own: Picture, rival: Picture, lineage: Lineage) -> list[_Merit]:
+def _size_merits(own: Picture, rival: Picture, lineage: Lineage) -> list[Merit]:
     # Phones shoot HEIC, and what is exported from that may be larger.
     is_export = (
         rival.traits.format == "HEIF" != own.traits.format
@@ -161,7 +126,7 @@ def _size_merits(own: Picture, rival: Picture, lineage: Lineage) -> list[_Merit]
     ]
 
 
-def _other_merits(own: Contender, rival: Contender, lineage: Lineage) -> list[_Merit]:
+def _other_merits(own: Contender, rival: Contender, lineage: Lineage) -> list[Merit]:
     """Between pictures of one size."""
     traits, flaw = own.picture.traits, lineage.one
     container, condition = own.assets.container, own.assets.condition

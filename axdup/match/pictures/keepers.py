@@ -11,8 +11,7 @@ from axdup.media import worker
 from axdup.media.pictures.compare_quality import lineage
 from axdup.model.assets import Assets
 from axdup.model.keeper import Chooser, Content
-from axdup.model.lineage import Lineage, Strip
-from axdup.model.pictures import KINDS, Failure, Match
+from axdup.model.pictures import KINDS, Failure, Lineage, Match, Strip
 from axdup.model.report import Group, Member
 
 _ITSELF = Match("same-pixels", 1.0)

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from axdup.catalogue.video_store import VideoStore
 from axdup.match.steps import Keepers, Notes
-from axdup.match.videos.examiner import File, VideoFacts
+from axdup.match.videos.best_video import UNREAD, Contender, VideoChooser, longest_first
+from axdup.match.videos.examiner import VideoExaminer
+from axdup.media.worker import File
 from axdup.model.assets import Condition, holds
 from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Group, Member
-from axdup.model.video_quality import UNREAD, Contender, Kinship, VideoChooser, longest_first
+from axdup.model.video_quality import Kinship
 from axdup.model.videos import PART_OF, SAME_STREAMS, VIDEO_KINDS, Video, VideoMatch
 
 _ITSELF = VideoMatch(SAME_STREAMS, 1.0)
@@ -25,7 +27,7 @@ class VideoKeepers(Keepers[Video]):
         verify: Callable[[Content, Content], VideoMatch | None],
         notes: Notes,
     ) -> None:
-        self._facts, self._verify, self._notes = VideoFacts(store), verify, notes
+        self._examiner, self._verify, self._notes = VideoExaminer(store), verify, notes
         self._places = chooser.places
         self._chooser = VideoChooser(chooser, self._kinship)
 
@@ -81,11 +83,11 @@ class VideoKeepers(Keepers[Video]):
         return replace(member, holds=holds(version.assets, keeper.assets), lacks=lacks)
 
     def _contender(self, video: Video) -> Contender:
-        assets = self._facts.assets(_file(video))
+        assets = self._examiner.assets(_file(video))
         if isinstance(assets, Failure):
             self._note(video, assets)
             assets = UNREAD
-        if damage := self._facts.damage(_file(video)):
+        if damage := self._examiner.damage(_file(video)):
             assets = replace(assets, condition=Condition(examined=True, damage=damage))
         return Contender(video, assets)
 
@@ -93,7 +95,7 @@ class VideoKeepers(Keepers[Video]):
         ours, theirs = one.traits, other.traits
         if (ours.picture_bytes, ours.frames) == (theirs.picture_bytes, theirs.frames):
             return Kinship(close=True)  # the same packets, which need no decoding
-        found = self._facts.kinship(_file(one), _file(other), ours, theirs)
+        found = self._examiner.kinship(_file(one), _file(other), ours, theirs)
         if isinstance(found, Failure):
             self._note(other, found)
             return Kinship()

@@ -6,6 +6,7 @@ from axdup.catalogue.video_store import VideoStore
 from axdup.fs import progress
 from axdup.match.steps import Matcher, Notes, Runner
 from axdup.match.versions import Leads, Verify
+from axdup.match.videos.best_video import longest_first
 from axdup.match.videos.candidates import leads_of_equal_length, leads_of_parts
 from axdup.match.videos.keepers import VideoKeepers
 from axdup.match.videos.matching import VideoVerifier
@@ -14,7 +15,6 @@ from axdup.model.filetypes import is_video
 from axdup.model.keeper import Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Skipped
-from axdup.model.video_quality import longest_first
 from axdup.model.videos import Video
 
 _SEARCHES = (leads_of_equal_length, leads_of_parts)  # one for each round

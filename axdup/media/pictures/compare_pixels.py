@@ -12,12 +12,12 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from axdup.media.pictures.compare_quality import lineage
-from axdup.media.pictures.decode import Decoded, UndecodableError, decode, exif_of, open_image
+from axdup.media.pictures.decode import Decoded, decode, exif_of, open_image
 from axdup.media.pictures.jpeg_blocks import channels_of, jpeg_channels
 from axdup.media.pictures.pixel_digest import pixel_digest
 from axdup.media.pictures.remake_version import Recolour, descent
 from axdup.media.pictures.strip import WHOLE, strip_of
-from axdup.model.lineage import Flaw, Strip
+from axdup.model.pictures import Flaw, Strip, UndecodableError
 from axdup.model.rule import Finding
 
 MAX_PIXELS = 120_000_000  # of a version, since several pictures of its size are held at once

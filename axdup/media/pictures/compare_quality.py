@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from axdup.model.lineage import Flaw, Lineage, Strip
+from axdup.model.pictures import Flaw, Lineage, Strip
 
 _LEAST_SIDE = 32
 _ALIGNED = 0.9  # the least coherence of their coarse detail

@@ -14,12 +14,12 @@ from axdup.media.pictures.jpeg_eighth import eighth
 from axdup.media.pictures.structure import bit_depth, frame_count
 from axdup.model.extras import advice, is_installed
 from axdup.model.filetypes import RAW
+from axdup.model.pictures import UndecodableError
 
 if TYPE_CHECKING:
     from rawpy import RawPy
 
 MAX_PIXELS = 300_000_000
-MAX_BYTES = 2**31
 
 Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below what cameras make today
 _FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP", "JPEG2000", "PSD"]
@@ -40,10 +40,6 @@ if is_installed("heic"):
 
     pillow_heif.register_heif_opener()  # which rotates, and resets the EXIF orientation
     _FORMATS.append("HEIF")
-
-
-class UndecodableError(Exception):
-    """The message is for the list of skipped files."""
 
 
 class Decoded(NamedTuple):

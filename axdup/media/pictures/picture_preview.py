@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from PIL import ExifTags, Image, ImageCms
 
-from axdup.media.pictures.decode import Decoded, UndecodableError, decode, developed, exif_of
-from axdup.model.pictures import Preview
+from axdup.media.pictures.decode import Decoded, decode, developed, exif_of
+from axdup.model.pictures import Preview, UndecodableError
 
 _LARGEST_EMBEDDED = 2048  # pixels a side; whoever asks for more wants a RAW file's own detail
 _OTHER_SHAPE = 0.03

@@ -12,12 +12,13 @@ from axdup.media.containers.boxes import box
 from axdup.media.containers.jpeg_segments import all_segments
 from axdup.media.metadata import exif, jpeg, tag_blocks
 from axdup.media.parts.picture_assets import assets_of
-from axdup.media.pictures.decode import UndecodableError, open_unless_raw
+from axdup.media.pictures.decode import open_unless_raw
 from axdup.media.pictures.pixel_digest import pixel_digest
 from axdup.media.soundness import has_cut_box
 from axdup.model.changes import Makeup, with_assets
 from axdup.model.extras import is_installed
 from axdup.model.filetypes import is_raw
+from axdup.model.pictures import UndecodableError
 
 _START_OF_SCAN, _JPEG_TAG_SEGMENTS = 0xDA, {*range(0xE0, 0xF0), 0xFE}
 _UNCOMPRESSED = ("BMP", "TIFF", "PSD")

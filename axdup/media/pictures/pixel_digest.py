@@ -12,7 +12,7 @@ from axdup.media.pictures.decode import check_size, exif_of, open_image, upright
 from axdup.media.pictures.structure import bit_depth, frame_count
 
 
-def pixel_digest(data: bytes) -> str:
+def pixel_digest(data: bytes, _name: str = "") -> str:
     """Empty where the full depth cannot be read, since then nothing is proved."""
     hasher, frames = blake3(), 0
     for about, pixels in _frames(data):

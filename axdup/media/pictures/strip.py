@@ -4,7 +4,7 @@ import numpy as np
 from PIL import ExifTags
 
 from axdup.media.pictures.decode import Decoded, decode, open_image
-from axdup.model.lineage import Strip
+from axdup.model.pictures import Strip
 
 _ROWS = 512
 WHOLE = 2**31  # pixels a side, so that nothing is reduced

@@ -1,1 +1,1 @@
-"""Reading videos, with PyAV. All but `worker`, `facts` and `judge` runs in a child process."""
+"""Reading videos, with PyAV. All but `worker` runs in a child process."""

@@ -15,13 +15,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from axdup.media.turns import swaps_sides, turned
-from axdup.media.videos.open_video import (
-    UnreadableVideo,
-    frame_seconds,
-    opened,
-    origin,
-    picture_stream,
-)
+from axdup.media.videos.open_video import frame_seconds, opened, origin, picture_stream
+from axdup.model.pictures import UndecodableError
 from axdup.model.videos import RATE, SIDE, STRETCH_SECONDS, Bars, VideoTraits
 
 _FINER = 4  # bars are cut at this many times the wanted size, since they seldom end on a pixel
@@ -148,7 +143,7 @@ def stretches(file: BinaryIO, traits: VideoTraits, first: int, count: int) -> li
                 weights[step] += weight
     filled = np.flatnonzero(weights > 1e-3)
     if total and not len(filled):
-        raise UnreadableVideo("Its frames cannot be decoded")
+        raise UndecodableError("Its frames cannot be decoded")
     # A step in which nothing plays shows the next frame, or else the last.
     nearest = filled[np.searchsorted(filled, np.arange(total)).clip(max=len(filled) - 1)]
     frames = (sums[nearest] / weights[nearest, None, None]).round().astype(np.uint8)
@@ -170,6 +165,6 @@ def stills(
             while shown and shown.end <= time and (later := next(frames, None)):
                 shown = later
             if shown is None:
-                raise UnreadableVideo("Its frames cannot be decoded")
+                raise UndecodableError("Its frames cannot be decoded")
             found[time] = pixels(shown.frame, traits, size).tobytes()
     return [found[time] for time in times]

@@ -1,7 +1,8 @@
-"""Open a video so that FFmpeg reads that one file and nothing else."""
+"""In the decoder's child: open a video so that FFmpeg reads that one file and nothing else."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import io
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import IO
 
 import av
@@ -9,13 +10,46 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
+from axdup.fs.errors import CHANGED, Refused, reason
+from axdup.fs.hashed_reads import HashedReads
+from axdup.fs.opened import Opened
+from axdup.media.worker import File
+from axdup.model.pictures import UndecodableError
+
 # FFmpeg goes by content, so a playlist named .mp4 would have it open whatever that lists.
 _FORMATS = "asf,avi,dv,flv,matroska,mov,mpeg,mpegts,mpegvideo,ogg"
 _MOST_PIXELS = 8192 * 8192
 
+_digests: dict[tuple[int, ...], str] = {}  # by stamp
 
-class UnreadableVideo(Exception):
-    """The message says why, in a sentence without its full stop."""
+
+def call_with_files(
+    function: Callable[..., object], files: Sequence[File], arguments: Sequence[object]
+) -> object:
+    """A video is hashed as it is read, so neither a result nor an error counts until the end."""
+    with ExitStack() as stack:
+        held = [stack.enter_context(Opened(path)) for path, _ in files]
+        reads = [HashedReads(file, _digests.get(file.lasting_stamp() or ())) for file in held]
+        readers = list(map(io.BufferedReader, reads))
+        try:
+            return function(*readers, *arguments)
+        finally:
+            for file, read, (_, digest) in zip(held, reads, files, strict=True):
+                _require_digest(file, read, digest)
+
+
+def _require_digest(file: Opened, read: HashedReads, digest: str) -> None:
+    try:
+        found = read.digest()
+        file.require_untouched()
+    except Refused:
+        raise Refused(CHANGED) from None
+    except OSError as error:
+        raise Refused(reason(error)) from None
+    if stamp := file.lasting_stamp():
+        _digests[stamp] = found
+    if found != digest:
+        raise Refused(CHANGED)
 
 
 @contextmanager
@@ -29,7 +63,7 @@ def opened(file: IO[bytes], **options: str) -> Iterator[InputContainer]:
     except MemoryError:  # which says nothing about the file
         raise
     except av.FFmpegError:
-        raise UnreadableVideo("It is not a video in a known format, or it is damaged") from None
+        raise UndecodableError("It is not a video in a known format, or it is damaged") from None
     with container:
         yield container
 
@@ -45,13 +79,13 @@ def picture_stream(container: InputContainer) -> VideoStream:
         if Disposition.attached_pic in stream.disposition:
             continue
         if stream.codec_context is None:
-            raise UnreadableVideo("Its picture is in an unknown codec")
+            raise UndecodableError("Its picture is in an unknown codec")
         if stream.width * stream.height > _MOST_PIXELS:
-            raise UnreadableVideo("Over the limit of 8,192 x 8,192 pixels for a video")
+            raise UndecodableError("Over the limit of 8,192 x 8,192 pixels for a video")
         if not stream.codec_context.is_open:
             stream.codec_context.thread_count = 1  # several videos are decoded at once
         return stream
-    raise UnreadableVideo("It has no picture")
+    raise UndecodableError("It has no picture")
 
 
 def origin(stream: VideoStream) -> float:

@@ -18,8 +18,9 @@ from axdup.media.turns import swaps_sides, turned
 from axdup.media.videos.bars import bars_of
 from axdup.media.videos.display import DisplayNotes, rotation_flag
 from axdup.media.videos.frames import playing, scaled, without_bars
-from axdup.media.videos.open_video import UnreadableVideo, opened, picture_stream
+from axdup.media.videos.open_video import opened, picture_stream
 from axdup.media.videos.packets import Packets
+from axdup.model.pictures import UndecodableError
 from axdup.model.videos import BLANK, KEY_GAP, SIDE, Bars, Outline, VideoTraits
 
 _MOST_KEYS = 2000
@@ -38,7 +39,7 @@ def outline(file: BinaryIO) -> Outline:
         for packet, time in packets.read():
             keys.offer(packet, time)
         if packets.seconds > _LONGEST * 3600:
-            raise UnreadableVideo(f"Over the limit of {_LONGEST} hours for a video")
+            raise UndecodableError(f"Over the limit of {_LONGEST} hours for a video")
         keys.add_opening(container)
         traits = _traits(stream, packets, keys, packets.damage(claimed) or keys.damage)
     images = [keys.images[time] for time in sorted(keys.images)]
@@ -60,7 +61,7 @@ def _reduced(image: Image.Image, bars: Bars, side: int) -> bytes:
 
 def _traits(stream: VideoStream, packets: Packets, keys: _Keys, damage: str) -> VideoTraits:
     if (frame := keys.first) is None:
-        raise UnreadableVideo("Its frames cannot be decoded")
+        raise UndecodableError("Its frames cannot be decoded")
     flag = rotation_flag(frame)
     width, height = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
     if swaps_sides(flag):

@@ -14,8 +14,8 @@ from PIL import Image
 from axdup.media.turns import swaps_sides, turned
 from axdup.media.videos.display import rotation_flag
 from axdup.media.videos.frames import playing, scaled
-from axdup.media.videos.open_video import UnreadableVideo, opened, picture_stream
-from axdup.model.pictures import Preview
+from axdup.media.videos.open_video import opened, picture_stream
+from axdup.model.pictures import Preview, UndecodableError
 
 _POSTER_SECONDS = 1  # past a fade from black, and still near the first key frame
 
@@ -44,5 +44,5 @@ def _frame_at(container: InputContainer, time: float) -> VideoFrame:
     """Or the first, for a time past its end: its sound may last longer than its picture."""
     shown = next(playing(container, time), None) or next(playing(container, 0), None)
     if shown is None:
-        raise UnreadableVideo("Its frames cannot be decoded")
+        raise UndecodableError("Its frames cannot be decoded")
     return shown.frame

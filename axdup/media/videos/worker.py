@@ -1,39 +1,41 @@
-"""Decode videos in a child process, so that a crash, a hang or a greedy file costs one file only.
-
-Each function is for a file that must still have this digest.
-"""
+"""The calls to the child that decodes videos, and the time that each is allowed."""
 
 import os
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TypeVar
 
-from axdup.media.worker import Decoder
+from axdup.media.worker import File, this_thread
+from axdup.model.assets import Assets
+from axdup.model.extras import advice, is_installed
 from axdup.model.pictures import Failure, Preview
+from axdup.model.video_quality import Kinship
+from axdup.model.video_rule import VideoFinding
 from axdup.model.videos import STRETCH_SECONDS, Outline, VideoTraits
-
-CHILD = "axdup.media.videos.child"
 
 # The time allowed grows with the work, at rates that a slow disk and a busy machine still reach.
 _SECONDS = 120
 _BYTES_A_SECOND = 2e6
 _PIXELS_A_SECOND = 2e7
+_SECONDS_A_FRAME = 0.1  # for comparing it, besides decoding
 _LEAD_IN = 20  # seconds of video from a key frame to the frame that is wanted
+_KINSHIP_SECONDS = 45  # of each video, at most, with the way from the key frames
 _MAX_SECONDS = 24 * 3600
 
-
-class Request(NamedTuple):
-    function: str
-    files: list[tuple[bytes, str]]  # each path, with its digest
-    arguments: tuple[object, ...]
-    seconds: int
+_Result = TypeVar("_Result")
 
 
 def outline(path: str, digest: str) -> Outline | Failure:
-    answer = run("axdup.media.videos.outline:outline", [(path, digest)])
-    assert isinstance(answer, (Outline, Failure))
-    return answer
+    return call(Outline, "axdup.media.videos.outline:outline", [(path, digest)])
+
+
+def assets(path: str, digest: str) -> Assets | Failure:
+    """Those of the content alone."""
+    return call(Assets, "axdup.media.videos.video_assets:assets", [(path, digest)])
+
+
+def preview(path: str, digest: str, side: int, times: Sequence[float]) -> Preview | Failure:
+    return call(Preview, "axdup.media.videos.video_preview:preview", [(path, digest)], side, times)
 
 
 def stretches(
@@ -41,9 +43,7 @@ def stretches(
 ) -> list[bytes] | Failure:
     function = "axdup.media.videos.frames:stretches"
     seconds = time_to_decode(traits, _LEAD_IN + count * STRETCH_SECONDS)
-    answer = run(function, [(path, digest)], traits, first, count, seconds=seconds)
-    assert isinstance(answer, (list, Failure))
-    return answer
+    return call(list, function, [(path, digest)], traits, first, count, seconds=seconds)
 
 
 def stills(
@@ -51,15 +51,20 @@ def stills(
 ) -> list[bytes] | Failure:
     function = "axdup.media.videos.frames:stills"
     seconds = len(times) * time_to_decode(traits, _LEAD_IN)
-    answer = run(function, [(path, digest)], traits, times, size, seconds=seconds)
-    assert isinstance(answer, (list, Failure))
-    return answer
+    return call(list, function, [(path, digest)], traits, times, size, seconds=seconds)
 
 
-def preview(path: str, digest: str, side: int, times: Sequence[float]) -> Preview | Failure:
-    answer = run("axdup.media.videos.video_preview:preview", [(path, digest)], side, times)
-    assert isinstance(answer, (Preview, Failure))
-    return answer
+def kinship(files: Sequence[File], traits: Sequence[VideoTraits]) -> Kinship | Failure:
+    function = "axdup.media.videos.compare_encodings:kinship"
+    seconds = sum(time_to_decode(one, _KINSHIP_SECONDS) for one in traits)
+    return call(Kinship, function, files, *traits, seconds=seconds)
+
+
+def compare(files: Sequence[File], traits: Sequence[VideoTraits]) -> VideoFinding | Failure:
+    """The version comes first, and then its keeper."""
+    function = "axdup.media.videos.compare_frames:compare"
+    seconds = sum(time_to_decode(t, t.seconds) + _SECONDS_A_FRAME * t.frames for t in traits)
+    return call(VideoFinding, function, files, *traits, seconds=seconds)
 
 
 def time_to_decode(traits: VideoTraits, seconds: float) -> float:
@@ -68,26 +73,19 @@ def time_to_decode(traits: VideoTraits, seconds: float) -> float:
     return share * traits.frames * traits.width * traits.height / _PIXELS_A_SECOND
 
 
-def run(
-    function: str, files: Sequence[tuple[str, str]], *arguments: object, seconds: float = 0
-) -> object:
-    """Gives `function(*open files, *arguments)`, or a Failure.
-
-    The function is named as "module:name", so that only the child imports it. `files` are paths
-    with their digests. `seconds` are allowed on top of the time to read them.
-    """
+def call(
+    returns: type[_Result],
+    function: str,
+    files: Sequence[File],
+    *arguments: object,
+    seconds: float = 0,
+) -> _Result | Failure:
+    """`seconds` are allowed on top of the time to read the files."""
+    if not is_installed("video"):
+        return Failure(f"A video {advice('video')}", lasting=False)
     seconds += _SECONDS
     for path, _ in files:
         with suppress(OSError):  # the child says why
             seconds += os.lstat(path).st_size / _BYTES_A_SECOND
-    paths = [(os.fsencode(path), digest) for path, digest in files]
-    request = Request(function, paths, arguments, round(min(seconds, _MAX_SECONDS)))
-    return _ours.decoder.ask(request, request.seconds)
-
-
-class _PerThread(threading.local):
-    def __init__(self) -> None:
-        self.decoder = Decoder(CHILD)
-
-
-_ours = _PerThread()
+    seconds = round(min(seconds, _MAX_SECONDS))
+    return this_thread.videos.call(returns, function, files, *arguments, seconds=seconds)

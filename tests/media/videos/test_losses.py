@@ -8,11 +8,11 @@ import pytest
 from blake3 import blake3
 
 from axdup.catalogue.video_store import VideoStore
+from axdup.match.judge_version import judge_video
 from axdup.match.steps import Notes
-from axdup.match.videos.examiner import VideoFacts
+from axdup.match.videos.examiner import VideoExaminer
 from axdup.match.videos.keepers import VideoKeepers
 from axdup.media.videos import worker
-from axdup.media.videos.judge import VideoJudge
 from axdup.media.videos.outline import outline
 from axdup.media.videos.payloads import payload_of
 from axdup.media.videos.video_assets import assets
@@ -42,7 +42,7 @@ def outline_of(data):
 def settle(root, tmp_path, monkeypatch):
     """Gives the members of one group, the keeper first, and the rule's word on a pair of them."""
 
-    def run(function, files, *arguments, seconds=0):  # here, to spare starting a child
+    def call(_returns, function, files, *arguments, seconds=0):  # here, to spare starting a child
         readers = [io.BytesIO((root / path).read_bytes()) for path, _ in files]
         return pkgutil.resolve_name(function)(*readers, *arguments)
 
@@ -52,15 +52,16 @@ def settle(root, tmp_path, monkeypatch):
             (root / name).write_bytes(data)
             named[name] = path, digest = str(root / name), blake3(data).hexdigest()
             content = Content(digest, len(data), Copy(path, 0), frozenset())
-            videos.append(Video(content, VideoFacts(store).outline(named[name]).traits))
+            videos.append(Video(content, examiner.outline(named[name]).traits))
         chooser = Chooser(Places((str(root),)), ())
         keepers = VideoKeepers(store, chooser, lambda *_: VideoMatch("same-video", 1), Notes())
         (group,) = keepers.groups(videos)
         members = {file.path.removeprefix(f"{root}/"): file for file in group.files}
-        return members, lambda *pair: VideoJudge(store).judge(*map(named.get, pair)).why_it_stays
+        return members, lambda *pair: judge_video(examiner, *map(named.get, pair)).why_it_stays
 
-    monkeypatch.setattr(worker, "run", run)
+    monkeypatch.setattr(worker, "call", call)
     with VideoStore(str(tmp_path)) as store:
+        examiner = VideoExaminer(store)
         yield settled
 
 
