@@ -1,10 +1,10 @@
 from accelerator import subjobs
 
-from axdup.engine import handover, requests
+from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
 from axdup.engine.scanned import Scanned
 from axdup.engine.sources import sources
-from axdup.engine.subjobs import scan_in_jobs, store_in_jobs
+from axdup.engine.subjobs import scan_in_jobs
 from axdup.model.settings import Settings
 from axdup.runners.dask_errors import ClusterError
 from axdup.scanning.cluster_reads import cluster_readers
@@ -32,14 +32,11 @@ options = dict(
     references=[str],  # those of the roots that are never changed
     keep=[str],  # rules for choosing the keeper; used by the duplicates method
     cluster={},  # a Dask cluster that does the reading: the fields of ClusterSettings
-    survey="",  # a file in which the axdup command has put its own walk and digests
 )
 
 
 def synthesis(job: Job) -> Scanned | ClusterError:
     settings = Settings.from_options(options)
-    if survey := options.survey and requests.load_survey(options.survey):
-        return store_in_jobs(survey, settings, job, subjobs.build)
     try:
         cluster = cluster_readers(settings, handover.workdir(job))
         scanned = scan_in_jobs(settings, job, subjobs.build, cluster)

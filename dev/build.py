@@ -29,10 +29,10 @@ def main(urd: Urd, job: Job) -> int:
     return publish(urd, find_duplicates(urd, catalogue, scanned.inventory, settings))
 
 
-def catalogue_of(urd: Urd, settings: Settings, survey: str = "") -> tuple[Scanned, Job]:
+def catalogue_of(urd: Urd, settings: Settings) -> tuple[Scanned, Job]:
     # Walk the roots, and hash each directory in a `scandir` subjob. ExAx cannot know whether
     # the disk has changed, so the walk always runs; the subjobs are reused.
-    scanned = urd.build("scan", asdict(settings), survey=survey, force_build=True).load()
+    scanned = urd.build("scan", asdict(settings), force_build=True).load()
     if isinstance(scanned, Exception):
         raise scanned
     print(scanned.describe())

@@ -4,7 +4,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import warm_decoders, warm_host, warm_processes
+from tests.support import warm_decoders, warm_processes
 from tests.support.helpers import Axdup
 from tests.support.project import Project
 
@@ -24,12 +24,8 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def warm_hosts():
-    with (
-        warm_processes.running(warm_host.__name__, warm_host.ADDRESS),
-        warm_processes.running(warm_decoders.__name__, warm_decoders.ADDRESS),
-    ):
-        warm_host.use()
+def warm_decoding():
+    with warm_processes.running(warm_decoders.__name__, warm_decoders.ADDRESS):
         yield
 
 

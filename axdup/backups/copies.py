@@ -30,7 +30,6 @@ from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.paths import is_within
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
-from axdup.scanning import upkeep
 from axdup.scanning.scan_settings import as_state, resolve_roots
 
 _NO_DRIVES = "There are no drives to count copies on. Add each with: axdup drives add NAME PATH"
@@ -214,8 +213,6 @@ class _Question:
         """The caller holds the state's lock."""
         from axdup.scanning.survey import survey_here  # slow to import, and rarely needed
 
-        with state.explaining():
-            upkeep.repair(state)
         for number, top in enumerate(self.outside, start=1):
             survey = survey_here(Settings(resolve_roots([top]), ANY_EXTENSION), str(state.workdir))
             self._skipped += survey.inventory.skipped

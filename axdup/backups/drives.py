@@ -31,7 +31,6 @@ from axdup.model.paths import is_within
 from axdup.model.places import Places
 from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS, Settings
-from axdup.scanning import upkeep
 from axdup.scanning.scan_settings import as_state, resolve_roots
 from axdup.scanning.survey import survey_here
 from axdup.scanning.walk import Walk, walk
@@ -172,11 +171,8 @@ def read_store(state: State) -> Iterator[DriveStore | None]:
 
 @contextmanager
 def open_store(state: State) -> Iterator[DriveStore]:
-    with state.locked():
-        with state.explaining():
-            upkeep.repair(state)
-        with Catalogue(str(state.workdir)) as catalogue:
-            yield DriveStore(catalogue)
+    with state.locked(), Catalogue(str(state.workdir)) as catalogue:
+        yield DriveStore(catalogue)
 
 
 def _read(

@@ -1,6 +1,5 @@
 """The catalogue: every file that a scan has seen, with its hashes, by volume and path.
 
-It lies outside the jobs, because any change to a method's code invalidates its jobs.
 Scans only add to it, so no scan can cost another its digests.
 """
 
@@ -20,7 +19,7 @@ from axdup.catalogue.folder_rows import FolderRows
 from axdup.catalogue.recall import recall
 from axdup.model.files import KNOWN, STAMP, TO_CHECK, TO_CONFIRM, UNSETTLED, Files, Numbers
 
-# A counter that is an option of the jobs that hold digests. Raising it stops their reuse.
+# Raising this counter stops the reuse of earlier reports, and of ExAx's jobs that hold digests.
 _GENERATION = "generation"
 _ROWS_AT_ONCE = 20_000  # as Python objects
 _ROWS_IN_AN_INSERT = 50  # a statement for each would take twice as long
@@ -31,6 +30,7 @@ VALUES
 """
 # Python's sqlite3 is slow to bind None and bytes. So 0 stands for NULL, and a blob is a bytearray.
 _VALUES = "(?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?)"
+_SEEN = "UPDATE listings SET seen = ? WHERE key = ?"
 # A read that failed takes no digest away, since a drive may rely on it.
 _UPDATE = """
 UPDATE files
@@ -123,10 +123,15 @@ class Catalogue(CatalogueFile):
 
     def add_listing(self, key: str, runs: Iterable[tuple[bytes, int, int]], seen: float) -> None:
         """Within the caller's transaction."""
-        if not self.db.execute("UPDATE listings SET seen = ? WHERE key = ?", (seen, key)).rowcount:
+        if not self.db.execute(_SEEN, (seen, key)).rowcount:
             added = self.db.execute("INSERT INTO listings (key, seen) VALUES (?, ?)", (key, seen))
             values = ((added.lastrowid, *run) for run in runs)
             self.db.executemany("INSERT INTO listing_runs VALUES (?, ?, ?, ?)", values)
+
+    def note_seen(self, listing: str) -> None:
+        """The views then show its files."""
+        with self.db as db:
+            db.execute(_SEEN, (time.time(), listing))
 
     def has_listing(self, key: str) -> bool:
         return bool(self.db.execute("SELECT 1 FROM listings WHERE key = ?", (key,)).fetchone())

@@ -1,20 +1,26 @@
-"""Drop the rows that no scan or drive lists, once no file can match them any more."""
+"""Drop old scans, and the rows that no scan or drive lists once no file can match them."""
 
 import os
 import sqlite3
 import time
-from collections.abc import Collection
 from itertools import groupby
 from typing import NamedTuple
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.folder_rows import OLD_SCANS, UNPLACED
+from axdup.catalogue.picture_store import PictureStore
+from axdup.catalogue.scans import ScanStore
+from axdup.catalogue.state_folder import State
+from axdup.catalogue.video_store import VideoStore
+from axdup.fs.blocks import bytes_used
 from axdup.fs.statuses import clamped, signed
 from axdup.fs.volumes import volume_of
+from axdup.model.history import Pruned
 
 # A file that is gone may only have moved with its folder, which the next scan will find out.
 GRACE_SECONDS = 90 * 24 * 3600
 
+_DERIVED = PictureStore, VideoStore
 _BASELINE = "pruned bytes"
 _UNLISTED = """
 SELECT seen_at, volumes.name, folders.inode,
@@ -45,20 +51,42 @@ class _Row(NamedTuple):
         return (self.inode, self.ctime_ns) in ((0, 0), found)
 
 
-def has_grown(catalogue: Catalogue) -> bool:
+def prune_state(state: State, keep: int) -> Pruned:
+    """Keeps the latest scans, and every digest that may still be of use."""
+    with state.locked(), state.explaining():
+        before = bytes_used(state.path)
+        with ScanStore(str(state.workdir)) as store:
+            scans = store.drop_old(keep)
+        compact_stores(str(state.workdir))
+        return Pruned(scans=scans, jobs=0, bytes_before=before, bytes_after=bytes_used(state.path))
+
+
+def refuse_newer_stores(workdir: str) -> None:
+    """Before any work. This also migrates older ones."""
+    for store in Catalogue, *_DERIVED:
+        if store.exists_in(workdir):
+            store(workdir).close()
+
+
+def compact_stores(workdir: str, *, only_if_grown: bool = False) -> None:
+    with Catalogue(workdir) as catalogue:
+        if only_if_grown and not _has_grown(catalogue):
+            return
+        with catalogue.db as db:
+            db.execute("DELETE FROM listings WHERE key NOT IN (SELECT listing FROM reports)")
+            db.execute("DELETE FROM listing_runs WHERE listing NOT IN (SELECT id FROM listings)")
+        prune(catalogue)
+        for store in _DERIVED:
+            if store.exists_in(workdir):
+                with store(workdir) as derived:
+                    derived.keep_only(_all_digests(catalogue))
+
+
+def _has_grown(catalogue: Catalogue) -> bool:
     """Whether it has doubled since it was last pruned."""
     if not catalogue.counter(_BASELINE):
         catalogue.set_counter(_BASELINE, _size(catalogue))
     return _size(catalogue) > 2 * catalogue.counter(_BASELINE) + 2**20
-
-
-def keep_listings(catalogue: Catalogue, keys: Collection[str]) -> None:
-    with catalogue.db as db:
-        for number, key in db.execute("SELECT id, key FROM listings").fetchall():
-            if key not in keys:
-                db.execute("DELETE FROM listing_runs WHERE listing = ?", (number,))
-                db.execute("DELETE FROM listings WHERE id = ?", (number,))
-                db.execute("DELETE FROM walks WHERE listing = ?", (key,))
 
 
 def prune(catalogue: Catalogue) -> None:
@@ -71,7 +99,7 @@ def prune(catalogue: Catalogue) -> None:
     catalogue.set_counter(_BASELINE, _size(catalogue))
 
 
-def all_digests(catalogue: Catalogue) -> set[bytes]:
+def _all_digests(catalogue: Catalogue) -> set[bytes]:
     rows = catalogue.db.execute("SELECT digest FROM files WHERE digest IS NOT NULL")
     return {digest for (digest,) in rows}
 

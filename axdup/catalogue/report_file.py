@@ -1,7 +1,6 @@
 """Read a report back."""
 
 import json
-import mmap
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,18 +35,6 @@ def load(path: Path) -> Report:
     with _explaining(path):
         report = _decode(path.read_bytes(), path)
         return replace(report, _written_ns=path.stat().st_mtime_ns)
-
-
-def load_start(path: Path, groups: int) -> Report:
-    """With only its first groups. It must be laid out as axdup writes it, with one on each line."""
-    with _explaining(path), path.open("rb") as file:
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            end_of_groups = data.rfind(b'],\n "skipped": [')
-            cut = data.find(b'\n "groups": [')
-            for _ in range(groups + 1):
-                cut = min(data.find(b"\n", cut + 1), end_of_groups)
-            text = data[:cut].removesuffix(b",") + data[end_of_groups:]
-        return _decode(text, path)
 
 
 def group_in(line: str) -> Group:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from axdup.catalogue import report_file
 from axdup.catalogue.database import CatalogueFile
 from axdup.model import stored_json
+from axdup.model.history import ScanSummary
 from axdup.model.report import Report, Run, Skipped, Stats
 from axdup.model.settings import Settings
 
@@ -93,6 +94,22 @@ class StoredScan(Scan):
     stats: Stats
     groups: int
     skipped: int
+
+    def summary(self) -> ScanSummary:
+        return ScanSummary(
+            number=self.number,
+            time=f"{self.time}Z",
+            mode="quick" if self.settings.quick else "full",
+            roots=self.settings.roots,
+            stats=self.stats,
+            groups=self.groups,
+            skipped=self.skipped,
+            run=self.run,
+            headline=self.headline,
+            warning=self.warning,
+            possibly_corrupt=self.possibly_corrupt,
+            unplugged=self.unplugged,
+        )
 
 
 def timestamp(seconds: float) -> str:
@@ -196,6 +213,12 @@ class ScanStore(CatalogueFile):
         return (
             line for (line,) in self.db.execute(query, (report, -1 if groups is None else groups))
         )
+
+    def reports_of_walk(self, walk: str) -> list[tuple[int, str, Basis]]:
+        """Each one's id, listing and basis. The latest comes first."""
+        query = "SELECT id, listing, walk, inventory, duplicates FROM reports WHERE walk = ?"
+        rows = self.db.execute(f"{query} ORDER BY id DESC", (walk,))
+        return [(report, listing, Basis(*basis)) for report, listing, *basis in rows]
 
     def coverage(self, report: int) -> Coverage:
         (text,) = self.db.execute("SELECT coverage FROM reports WHERE id = ?", (report,)).fetchone()

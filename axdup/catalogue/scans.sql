@@ -1,5 +1,7 @@
 -- What version 4 added: the history of scans, and what they found.
 
+DROP TABLE IF EXISTS walks;  -- a cache, whose work `reports` does
+
 -- Scans that found the very same share a report.
 CREATE TABLE reports (
     id INTEGER PRIMARY KEY,

@@ -45,13 +45,6 @@ CREATE TABLE IF NOT EXISTS listing_runs (
 );
 CREATE INDEX IF NOT EXISTS runs_by_listing ON listing_runs (listing);
 
--- A walk that left nothing to read again. An equal one need not look up each file.
-CREATE TABLE IF NOT EXISTS walks (
-    key TEXT PRIMARY KEY,     -- a hash of the scan's settings, and its files' paths and stamps
-    listing TEXT NOT NULL,    -- the key of its listing
-    duplicates BLOB NOT NULL  -- a bit for each file: whether it has a copy
-);
-
 CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
 
 -- The views are for people, and give paths and digests as text.

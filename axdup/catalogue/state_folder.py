@@ -1,8 +1,8 @@
-"""The state folder: an ExAx project with a format version and a lock."""
+"""The state folder: the catalogue and the journals, with a format version and a lock."""
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,32 +13,16 @@ import platformdirs
 from axdup.display import quote
 from axdup.fs.atomic import replacing
 from axdup.fs.errors import reason
-from axdup.fs.system import holding_lock, usable_cores
+from axdup.fs.system import holding_lock
 from axdup.model import stored_json
 from axdup.model.errors import AxdupError
 
-VERSION = 2  # version 1 had its digests outside a catalogue
-WORKDIR = "axdup"
-URD_USER = "axdup"
+VERSION = 3  # version 2 had its scans outside the catalogue, and version 1 its digests too
 
 _NO_WAIT = "AXDUP_NO_WAIT"
 _refusing = ContextVar("refusing", default=False)
 
 _MARKER = "axdup-state.json"
-_MAX_SLICES = 16  # each one adds to the cost of every job
-_CONFIG = """\
-# Written by axdup.
-slices: {slices}
-workdirs:
-	axdup ./workdir
-method packages:
-	axdup.pipeline auto-discover
-	accelerator.standard_methods
-result directory: ./results
-listen: "${{AXDUP_RUN_DIR=.socket.dir}}/server"
-urd: local "${{AXDUP_RUN_DIR=.socket.dir}}/urd"
-board listen: "${{AXDUP_RUN_DIR=.socket.dir}}/board"
-"""
 
 
 @dataclass(frozen=True)
@@ -61,7 +45,6 @@ class State:
             )
         self.path = Path(os.path.realpath(os.path.expanduser(chosen)))
         self.workdir = self.path / "workdir"
-        self.urd = self.path / "urd.db"
         self.journals = self.path / "cleans"
 
     def __str__(self) -> str:
@@ -75,6 +58,7 @@ class State:
                 self._create()
                 stack.enter_context(holding_lock(self.path / "lock", self._before_waiting))
                 self._mark()
+                self.workdir.mkdir(exist_ok=True)
             yield self
 
     def _before_waiting(self) -> None:
@@ -128,19 +112,6 @@ class State:
             raise AxdupError(f"{self} was written by a newer axdup. Upgrade, or use --state.")
         return version
 
-    def write_project(self) -> None:
-        for folder in self.workdir, self.path / "results":
-            folder.mkdir(exist_ok=True)
-        config = self.path / "accelerator.conf"
-        slices = min(usable_cores(), _MAX_SLICES)
-        # Datasets are tied to their slice count, so the first one stays when the cores change.
-        with suppress(FileNotFoundError, IndexError, ValueError):
-            slices = int(config.read_text().split("slices:")[1].split()[0])
-        with suppress(FileNotFoundError, ValueError):
-            slices = int((self.workdir / ".slices").read_text())
-        _ensure(config, _CONFIG.format(slices=slices))
-        _ensure(self.workdir / ".slices", f"{slices}\n")
-
 
 @contextmanager
 def refusing_to_wait() -> Iterator[None]:
@@ -157,9 +128,3 @@ def _default_path() -> str:
         return platformdirs.user_state_dir("axdup")
     except RuntimeError:  # with no home, some releases raise this and others leave the ~
         return "~"
-
-
-def _ensure(path: Path, text: str) -> None:
-    if not path.exists() or path.read_bytes() != text.encode():
-        with replacing(path) as file:
-            file.write(text.encode())

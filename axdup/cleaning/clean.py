@@ -6,6 +6,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
+from axdup.catalogue import history
 from axdup.catalogue.state_folder import State
 from axdup.change import journal, recovery
 from axdup.change.executor import Executed, execute
@@ -17,7 +18,6 @@ from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, Request
 from axdup.model.report import Report
 from axdup.model.videos import VIDEO_KINDS
-from axdup.scanning import history
 from axdup.scanning.changed_bytes import record_unequal
 
 

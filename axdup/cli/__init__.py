@@ -15,7 +15,6 @@ COMMANDS = (
     "folders",
     "history",
     "diff",
-    "board",
     "prune",
     "lines",
 )

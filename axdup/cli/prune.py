@@ -2,9 +2,9 @@
 
 import click
 
+from axdup.catalogue.pruning import prune_state
 from axdup.catalogue.state_folder import State
 from axdup.cli import options, terminal
-from axdup.scanning.prune import prune
 from axdup.undoing.history_text import render_pruned, render_pruned_json
 
 
@@ -20,4 +20,4 @@ def command(keep: int, style: str, state: State) -> None:
     Keeps every digest that may still be of use, those of unplugged drives included.
     """
     render = render_pruned_json if style == "json" else render_pruned
-    terminal.after_changes(render(prune(state, keep)))
+    terminal.after_changes(render(prune_state(state, keep)))

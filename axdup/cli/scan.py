@@ -75,7 +75,7 @@ def command(
         parts = list(_render(finished, style, out)) if reporting else []
         # A table has listed them already.
         if quiet and summary.skipped and not (reporting and style in options.TABLE_STYLES):
-            terminal.say_lines(report_text.skipped_lines(finished.report().skipped))
+            terminal.say_lines(report_text.skipped_lines(finished.report(groups=0).skipped))
     out.write(parts)  # without the lock, since a pager may take its time
     if summary.warning:
         terminal.warn(summary.warning)
@@ -94,7 +94,7 @@ def _render(finished: FinishedScan, style: str, out: terminal.Output) -> Iterato
     if style == "json":
         return finished.json()
     if style == "text" and out.is_terminal:
-        start = finished.start_of_report(report_overview.SHOWN)
+        start = finished.report(report_overview.SHOWN)
         if chosen := _chosen(finished):
             start = replace(start, groups=chosen.groups[: report_overview.SHOWN])
         bold = partial(click.style, bold=True)

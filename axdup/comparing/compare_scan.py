@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from axdup.catalogue import pruning
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.state_folder import State
 from axdup.comparing.disk_reads import DiskReads
 from axdup.comparing.known_damage import damaged_ids, damaged_paths, discount_damage
 from axdup.comparing.scanned_files import ScannedFiles, scanned_files
-from axdup.fs import progress
 from axdup.fs.opened import drop_from_cache
 from axdup.model.errors import AxdupError
 from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask
@@ -22,13 +22,11 @@ from axdup.model.report import Group, Run
 from axdup.model.settings import Settings
 from axdup.model.source_files import SourceFile
 from axdup.model.tally import Tally
-from axdup.scanning import hashing, history, upkeep
-from axdup.scanning.run import run_scan
+from axdup.scanning import hashing
+from axdup.scanning.run import groups_to_compare
 from axdup.scanning.survey import survey_here
 from axdup.scanning.walk import Walk, walk
 
-# Apart from the history, so that `clean` never takes such a scan for the latest.
-_URD_LIST = "compare"
 _SMALL = 256 * 1024
 
 
@@ -72,9 +70,7 @@ def scan_to_compare(
     if not settings.roots:
         return Compared(ScannedFiles((), []), reads, started)
     with state.explaining():
-        upkeep.repair(state)
-        history.sessions(state)  # which refuses a history that a newer release has written
-        upkeep.refuse_newer_stores(state)
+        pruning.refuse_newer_stores(workdir)
         found = walk(settings)
         files, in_source = found.files, _in_sources(found, settings.roots, sources)
         sizes = files.rows["size"]
@@ -96,16 +92,15 @@ def scan_to_compare(
             settings,
             workdir,
             found,
-            first_reader=read_from_disk,
+            first_readers=[read_from_disk],
             after_recall=distrust_sources,
             also_wanted=(like_a_member | (in_source & hash_sources)) & (sizes > 0),
         )
     reads.tally.add(survey.tally)
     groups: Sequence[Group] = ()
     if settings.similar or settings.videos:
-        session = run_scan(state, replace(settings, rehash=False), progress.current(), _URD_LIST)
-        groups = session.report().groups
-        reads.tally.add(Tally(session.run.bytes_read, session.run.files_hashed))
+        groups, tally = groups_to_compare(state, replace(settings, rehash=False))
+        reads.tally.add(Tally(tally.bytes_read, tally.files_hashed))
     if not every_file:
         digests = [member.digest for member in members]
         digests += (x.digest for group in groups if group.kind != "exact" for x in group.files)
@@ -114,7 +109,7 @@ def scan_to_compare(
     with Catalogue(workdir) as catalogue:
         damaged = damaged_paths(scanned, catalogue, survey.inventory)
     with suppress(AxdupError):  # this can wait if the disk is full
-        upkeep.compact_stores(state, only_if_grown=True)
+        pruning.compact_stores(workdir, only_if_grown=True)
     scanned = discount_damage(scanned, damaged, sources)
     return Compared(scanned, reads, started, groups, frozenset(damaged))
 

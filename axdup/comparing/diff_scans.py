@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from axdup.catalogue.catalogue import Catalogue, Listed
+from axdup.catalogue.catalogue import Listed
 from axdup.model import json_text
 from axdup.model.filters import Filter
-from axdup.model.inventory import Inventory
 from axdup.model.paths import with_parents
 from axdup.model.report import Report
 from axdup.model.settings import Settings
@@ -104,14 +103,15 @@ class Side:
     unplugged: tuple[str, ...]
 
 
-def hashed_files(catalogue: Catalogue, inventory: Inventory) -> dict[str, Listed]:
+def hashed_files(
+    listed: Iterable[Listed], links: dict[str, list[str]], unread: set[str]
+) -> dict[str, Listed]:
     """A full scan's files, with each hard link under its own path."""
-    unread = {item.path for item in inventory.skipped}
     return {
         path: file
-        for file in catalogue.listed(inventory.listing)
+        for file in listed
         if file.digest and file.path not in unread
-        for path in (file.path, *inventory.links.get(file.path, ()))
+        for path in (file.path, *links.get(file.path, ()))
     }
 
 

@@ -70,14 +70,6 @@ def scan_in_jobs(
         return builder.finish(survey(settings, catalogue, [*first_readers, builder.read]))
 
 
-def store_in_jobs(found: Survey, settings: Settings, job: Job, build: Build) -> Scanned:
-    """For a survey that the command has made. The jobs have nothing left to read."""
-    with Catalogue(handover.workdir(job)) as catalogue:
-        builder = _Builder(settings, job, build, catalogue, packed=True)
-        builder.read(found.hashed, "digest", np.ones(len(found.hashed), np.bool_))
-        return builder.finish(found)
-
-
 class _Builder:
     def __init__(
         self, settings: Settings, job: Job, build: Build, catalogue: Catalogue, packed: bool

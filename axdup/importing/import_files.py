@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import IO
 
+from axdup.catalogue import history
 from axdup.catalogue.state_folder import State
 from axdup.change import journal, recovery
 from axdup.change.executor import Executed
@@ -38,7 +39,7 @@ from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.plan import DEFAULT_ACTION
 from axdup.model.settings import DEFAULT_READERS, Settings
 from axdup.packs.hash_packs import folders_and_packs, hash_packs
-from axdup.scanning import history, unplugged
+from axdup.scanning import unplugged
 from axdup.scanning.scan_settings import as_state, resolve_roots
 
 
@@ -134,7 +135,7 @@ def import_files(
 
 def _require_mounted(state: State, archive: str) -> None:
     """Or the photos would fill the system's disk, and be hidden once the real one is mounted."""
-    places = unplugged.survey(Settings((archive,)), history.sessions(state))
+    places = unplugged.survey(Settings((archive,)), history.scans(state))
     bare = next((place.path for place in places if place.unplugged), bare_mount_point(archive))
     holds_files = any(place.path == archive for place in places)
     if not bare and not holds_files:

@@ -60,6 +60,6 @@ class History:
 @dataclass(frozen=True, kw_only=True)
 class Pruned:
     scans: int
-    jobs: int
+    jobs: int  # always 0, now that a scan leaves none
     bytes_before: int  # of the state folder
     bytes_after: int

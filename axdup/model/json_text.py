@@ -53,12 +53,6 @@ def document(format: str, /, **fields: object) -> Iterator[str]:
     yield from _lines(fields)
 
 
-def extended(stored: str, /, **fields: object) -> Iterator[str]:
-    """A document with more fields at its end. It is not parsed."""
-    yield stored.removesuffix("}\n")
-    yield from _lines(fields)
-
-
 def _lines(fields: Fields) -> Iterator[str]:
     for name, value in _spelled(fields).items():
         if isinstance(value, tuple) and value and not isinstance(value[0], str):

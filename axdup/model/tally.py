@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from axdup.display import counted
 from axdup.model.report import Skipped
 
 
@@ -13,6 +14,12 @@ class Tally:
     corrupt: list[str] = field(default_factory=list)  # other bytes, with the same size and times
     reusable: bool = True  # whether reading the same files again would give the same
     read_here: int = 0  # files that a cluster left to this machine
+
+    def warnings(self) -> list[str]:
+        reads = counted(self.read_here, "read")
+        return (
+            [f"{reads} failed on the cluster, and fell to this machine."] if self.read_here else []
+        )
 
     def add(self, other: "Tally") -> None:
         self.bytes_read += other.bytes_read

@@ -35,16 +35,13 @@ class Listed:
     nesting: set[str] = field(default_factory=set)
 
 
-def list_folders(
-    settings: Settings, helpers: batches.Helpers, on_folder: Callable[[str], object]
-) -> Listed:
+def list_folders(settings: Settings, helpers: batches.Helpers) -> Listed:
     """Every folder with a wanted name, once, however many roots or mounts lead to it."""
     lister = _Lister(settings, helpers)
     # References first, so that one which is also mounted elsewhere is known by its own path.
     pending = lister.start([*settings.references, *settings.roots])
     while pending:
         path, entries = pending.pop()
-        on_folder(path)
         try:
             pending += lister.start(sorted(lister.visit(path, entries())))
         except OSError as error:

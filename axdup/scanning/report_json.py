@@ -1,9 +1,9 @@
 """The report as JSON, with one group on each line."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from axdup.model import json_text
-from axdup.model.report import Report, Run
+from axdup.model.report import Report
 
 
 def render(report: Report, groups: Iterable[str] | None = None) -> Iterator[str]:
@@ -17,10 +17,6 @@ def render(report: Report, groups: Iterable[str] | None = None) -> Iterator[str]
         skipped=report.skipped,
         warnings=report.warnings or None,
         entangled=report.entangled,
+        possibly_corrupt=json_text.paths(report.possibly_corrupt) or None,
+        run=report.run,
     )
-
-
-def with_run(stored: str, run: Run, possibly_corrupt: Sequence[str]) -> Iterator[str]:
-    """A stored report, with what only this run knows added to its end."""
-    corrupt = json_text.paths(possibly_corrupt) or None
-    return json_text.extended(stored, possibly_corrupt=corrupt, run=run)

@@ -1,7 +1,7 @@
 """The report as plain text for people."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from axdup.display import clock, counted, quote, size
 from axdup.model.report import Group, Member, Report, Skipped, version_noun
@@ -16,7 +16,7 @@ WITH_CHOICES = (
 )
 
 
-def render(report: Report, summary: str, groups: Sequence[str]) -> Iterator[str]:
+def render(report: Report, summary: str, groups: Iterable[str]) -> Iterator[str]:
     yield from (f"Duplicates in {quote(root)}\n" for root in report.roots)
     yield summary + "\n"
     yield from (f"\n{group}" for group in groups)

@@ -4,34 +4,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from axdup.catalogue import report_file
 from axdup.catalogue.decision_store import DecisionStore
+from axdup.catalogue.scans import ScanStore, StoredScan
 from axdup.catalogue.state_folder import State
-from axdup.fs.progress import Listener
+from axdup.fs import progress
 from axdup.model.report import Report
 from axdup.model.settings import ScanOptions
 from axdup.scanning import report_json, report_text
-from axdup.scanning.history import Session
 from axdup.scanning.run import run_scan
 from axdup.scanning.scan_settings import make_settings
-from axdup.scanning.summaries import summary_of
 
 
 class FinishedScan:
-    """A report can be large, so it is parsed only as far as it is asked for."""
+    """A report can be large, so its groups are parsed only as far as they are asked for."""
 
-    def __init__(self, session: Session, state: State) -> None:
-        self.summary = summary_of(session)
-        self._session, self._state = session, state
-        self._json_file = session.file("duplicates", "duplicates.json")
-        self._text_file = session.file("duplicates", "duplicates.txt")
+    def __init__(self, scan: StoredScan, store: ScanStore, state: State) -> None:
+        self.summary = scan.summary()
+        self._scan, self._store, self._state = scan, store, state
 
-    def report(self) -> Report:
-        return self._session.report()
-
-    def start_of_report(self, groups: int) -> Report:
-        report = report_file.load_start(self._json_file, groups)
-        return replace(report, skipped=(*self.summary.unplugged, *report.skipped))
+    def report(self, groups: int | None = None) -> Report:
+        """`groups` is how many of them to read, if not all."""
+        return self._store.report_of(self._scan, groups)
 
     def chosen(self) -> Report | None:
         """The report with the choices saved in a review, if any of them bears on it."""
@@ -47,21 +40,18 @@ class FinishedScan:
         return replace(report, groups=groups) if groups != report.groups else None
 
     def json(self) -> Iterator[str]:
-        if self.summary.unplugged:  # only the history shows that, so the stored report lacks it
-            report = self.report()
-            text = "".join(report_json.render(report))
-        else:
-            text = self._json_file.read_text()
-        return report_json.with_run(text, self.summary.run, self.summary.possibly_corrupt)
+        groups = self._store.printed(self._scan.report, "json")
+        return report_json.render(self.report(groups=0), groups)
 
     def text(self, chosen: Report | None = None) -> Iterator[str]:
+        headline, report = self._scan.headline, self._scan.report
         if chosen:
-            summary = f"{self.summary.headline}\n{report_text.WITH_CHOICES}"
-            groups = [report_text.render_group(group) for group in chosen.groups]
-            yield from report_text.render(chosen, summary, groups)
+            groups = map(report_text.render_group, chosen.groups)
+            yield from report_text.render(chosen, f"{headline}\n{report_text.WITH_CHOICES}", groups)
         else:
-            yield self._text_file.read_text("utf-8")
-        yield from report_text.corrupt_lines(self.summary.possibly_corrupt)
+            printed = self._store.printed(report, "text")
+            yield from report_text.render(self._store.report(report, groups=0), headline, printed)
+        yield from report_text.corrupt_lines(self._scan.possibly_corrupt)
 
 
 @contextmanager
@@ -71,9 +61,12 @@ def scan(
     options: ScanOptions,
     *,
     allow_empty: bool = False,
-    listener: Listener | None = None,
+    listener: progress.Listener | None = None,
 ) -> Iterator[FinishedScan]:
     """The state stays locked until the block ends, so that nothing prunes the report meanwhile."""
     settings = make_settings(paths, options)
     with state.locked():
-        yield FinishedScan(run_scan(state, settings, listener, allow_empty=allow_empty), state)
+        with progress.shown_to(listener):
+            stored = run_scan(state, settings, allow_empty=allow_empty)
+        with ScanStore(str(state.workdir)) as store:
+            yield FinishedScan(stored, store, state)

@@ -8,7 +8,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from axdup.catalogue import walks
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.disk_landmarks import DiskLandmarks, drives_near
 from axdup.catalogue.drive_store import DriveStore
@@ -34,6 +33,7 @@ Reader: TypeAlias = Callable[[Files, HashKind, Mask], Tally]
 @dataclass(frozen=True)
 class Survey:
     hashed: Files  # those that needed a digest
+    duplicates: Mask  # of the walk's files, those that have a copy
     inventory: Inventory
     tally: Tally
     warnings: Sequence[str]
@@ -72,32 +72,27 @@ def survey(
         if settings.videos:  # and so do outlines
             wanted |= videos_in(files)
     read("digest", wanted)
-    known = walks.KnownWalk(catalogue.record(files), entanglement.duplicates_among(files))
-    walks.remember(catalogue, settings, files, known)
-    inventory = _inventory(settings, found, known, catalogue, tally)
+    listing, duplicates = catalogue.record(files), entanglement.duplicates_among(files)
+    inventory = inventory_of(settings, found, listing, duplicates, catalogue, tally)
     warnings = unmatched_warnings(settings.keep, found.names_by_folder)
-    return Survey(files.only(wanted), inventory, tally, warnings)
+    return Survey(files.only(wanted), duplicates, inventory, tally, warnings)
 
 
-def inventory_if_unchanged(
-    settings: Settings, found: Walk, workdir: str, tally: Tally
-) -> Inventory | None:
-    """What `survey` would give, if an earlier one walked the very same files."""
-    with Catalogue(workdir) as catalogue:
-        known = walks.recognise(catalogue, settings, found.files)
-        return _inventory(settings, found, known, catalogue, tally) if known else None
-
-
-def _inventory(
-    settings: Settings, found: Walk, known: walks.KnownWalk, catalogue: Catalogue, tally: Tally
+def inventory_of(
+    settings: Settings,
+    found: Walk,
+    listing: str,
+    duplicates: Mask,
+    catalogue: Catalogue,
+    tally: Tally,
 ) -> Inventory:
-    found = sidecars.with_those_in_subfolders(found, known.duplicates)
+    found = sidecars.with_those_in_subfolders(found, duplicates)
     files = found.files
-    entangled = entanglement.record(found, known.duplicates, settings, catalogue, tally)
+    entangled = entanglement.record(found, duplicates, settings, catalogue, tally)
     return Inventory(
         roots=settings.roots,
         references=settings.references,
-        listing=known.listing,
+        listing=listing,
         files=len(files),
         bytes=int(files.rows["size"].sum()),
         links=found.links,
@@ -106,16 +101,16 @@ def _inventory(
         left_out=found.left_out,
         skipped=sorted({*found.skipped, *tally.skipped}),
         entanglement=entangled,
-        landmarks=_landmarks(settings, found, known.duplicates, catalogue),
+        landmarks=_landmarks(settings, found, duplicates, catalogue),
         sidecars=sidecars.key(found, settings) if settings.similar or settings.videos else "",
-        damaged=sorted(DriveStore(catalogue).damaged_in_listing(known.listing)),
+        damaged=sorted(DriveStore(catalogue).damaged_in_listing(listing)),
     )
 
 
 def _landmarks(
     settings: Settings, found: Walk, is_duplicate: Mask, catalogue: Catalogue
 ) -> RecordedLandmarks:
-    """As part of the inventory, a new one keeps the earlier jobs from being reused."""
+    """As part of the inventory, a new one keeps an earlier report from being given again."""
     drives = drives_near(catalogue, settings.roots)
     disk = DiskLandmarks(drives)
     above = {folder for root in settings.roots for folder in with_parents(os.path.dirname(root))}
@@ -133,19 +128,13 @@ def survey_here(
     settings: Settings,
     workdir: str,
     found: Walk | None = None,
-    before_digests: Callable[[], object] = lambda: None,
     *,
-    first_reader: Reader = lambda files, kind, wanted: Tally(),
+    first_readers: Sequence[Reader] = (),
     after_recall: Callable[[Catalogue], object] = lambda catalogue: None,
     also_wanted: Mask | bool = False,
 ) -> Survey:
-    """With no jobs: threads of this process do the reading."""
+    """Threads of this process do the reading."""
     with Catalogue(workdir) as catalogue:
-
-        def announce(files: Files, kind: HashKind, wanted: Mask) -> Tally:
-            if kind == "digest":
-                before_digests()
-            return Tally()
 
         def read_new_pictures(files: Files, kind: HashKind, wanted: Mask) -> Tally:
             if kind != "digest" or not len(numbers := new_pictures(files, wanted)):
@@ -171,7 +160,7 @@ def survey_here(
         return survey(
             settings,
             catalogue,
-            [announce, first_reader, *readers],
+            [*first_readers, *readers],
             found,
             after_recall=after_recall,
             also_wanted=also_wanted,

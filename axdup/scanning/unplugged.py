@@ -9,21 +9,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from axdup.engine.old_scans import folders_in
+from axdup.catalogue.scans import Place, Scan
 from axdup.fs.mounts import mount_points
 from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import volume_of
 from axdup.model.filters import Filter, is_litter
-from axdup.model.paths import nearest
 from axdup.model.settings import Settings
-from axdup.scanning.history import Place, Session
 
 
-def survey(settings: Settings, earlier: Sequence[Session]) -> list[Place]:
+def survey(
+    settings: Settings, earlier: Sequence[Scan], *, allow_empty: bool = False
+) -> list[Place]:
     """The places that hold files, and those that did and now look unplugged."""
     wanted = Filter(settings)
     mounted = mount_points()
-    former = {place.path for scan in earlier for place in scan.places or () if place.is_mount}
+    former = {place.path for scan in earlier for place in scan.places if place.is_mount}
     below = filter(wanted.reaches_folder, mounted | former)
     places = []
     for path in sorted({*settings.roots, *below}):
@@ -32,7 +32,7 @@ def survey(settings: Settings, earlier: Sequence[Session]) -> list[Place]:
                 places.append(Place(path, _identity(path), path in mounted))
             elif (known := _last_known(path, earlier)) and known.identity != _identity(path):
                 places.append(replace(known, unplugged=True))
-    return places
+    return [place for place in places if not (place.unplugged and allow_empty)]
 
 
 def _identity(path: str) -> str | None:
@@ -51,15 +51,10 @@ def _holds_files(top: str, wanted: Filter) -> bool:
     return any(not x.is_dir(follow_symlinks=False) and not is_litter(x.path) for x in entries)
 
 
-def _last_known(path: str, earlier: Sequence[Session]) -> Place | None:
+def _last_known(path: str, earlier: Sequence[Scan]) -> Place | None:
     for scan in reversed(earlier):
-        if scan.places is None:  # from a release that noted none
-            if path in scan.roots:
-                folders = folders_in(scan.job("inventory"))
-                held_files = any(nearest(folder, [path]) for folder, *_ in folders)
-                return Place(path, "", is_mount=False) if held_files else None
-        elif place := next((place for place in scan.places if place.path == path), None):
+        if place := next((place for place in scan.places if place.path == path), None):
             return place
-        elif path in scan.roots or Filter(scan.settings).reaches_folder(path):
+        if path in scan.settings.roots or Filter(scan.settings).reaches_folder(path):
             return None
     return None

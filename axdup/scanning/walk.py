@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -56,10 +56,10 @@ class Walk:
                 yield os.path.dirname(path), iter([os.path.basename(path)])
 
 
-def walk(settings: Settings, on_folder: Callable[[str], object] = lambda path: None) -> Walk:
+def walk(settings: Settings) -> Walk:
     progress.stage("Listing", unit=" folders")
     with batches.helpers(batches.useful_threads(min(settings.readers, _THREADS))) as helpers:
-        listed = list_folders(settings, helpers, on_folder)
+        listed = list_folders(settings, helpers)
         listings, statuses = _examine(listed)
     files = files_from([x.folder for x in listings], [x.names for x in listings], statuses)
     usable = _usable(files, statuses, settings.min_size, listed.skipped)

@@ -1,18 +1,17 @@
 """List earlier scans and cleans."""
 
+from axdup.catalogue.history import scans
 from axdup.catalogue.state_folder import State
 from axdup.change.journal import Journal, load_all
 from axdup.model.history import CleanSummary, History
 from axdup.model.journal import FolderIntent, Intent, RmdirIntent
-from axdup.scanning.history import sessions
-from axdup.scanning.summaries import summary_of
 
 
 def history(state: State) -> History:
     """Takes no lock, so that it answers while a scan runs."""
     state.check()
     return History(
-        scans=tuple(map(summary_of, sessions(state))),
+        scans=tuple(scan.summary() for scan in scans(state)),
         cleans=tuple(map(_clean_summary, load_all(state.journals))),
     )
 

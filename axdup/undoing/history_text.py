@@ -62,5 +62,5 @@ def render_pruned_json(pruned: Pruned) -> Iterator[str]:
 
 def render_pruned(pruned: Pruned) -> Iterator[str]:
     before, after = size(pruned.bytes_before), size(pruned.bytes_after)
-    yield f"Dropped {counted(pruned.scans, 'scan')} and {counted(pruned.jobs, 'job')}."
+    yield f"Dropped {counted(pruned.scans, 'scan')}."
     yield f" The state folder went from {before} to {after}.\n"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from axdup.catalogue.history import scans
 from axdup.catalogue.state_folder import State
 from axdup.change import journal
 from axdup.change.journal import Journal
@@ -17,7 +18,6 @@ from axdup.model.filters import QUARANTINE
 from axdup.model.journal import Intent
 from axdup.model.paths import is_within
 from axdup.model.report import Skipped
-from axdup.scanning.history import sessions
 from axdup.undoing import unlisted_files
 
 _NO_COPY = (
@@ -51,7 +51,7 @@ class Quarantines:
     @functools.cached_property
     def _scanned(self) -> list[str]:
         with suppress(AxdupError, OSError):  # an undo must not depend on the scans
-            return sorted({root for session in sessions(self._state) for root in session.roots})
+            return sorted({root for scan in scans(self._state) for root in scan.settings.roots})
         return []
 
     @functools.cached_property

@@ -17,7 +17,6 @@ from axdup.catalogue.drive_store import DriveStore, Run
 from axdup.catalogue.state_folder import State
 from axdup.model.drives import Lapse
 from axdup.model.paths import is_within
-from axdup.scanning import upkeep
 from tests.support.helpers import small_disk
 
 FOLDERS = ["", "a/", "a/b/", "ab/", "\udce9/"]
@@ -29,8 +28,7 @@ def memory(tmp_path_factory):
     with small_disk(tmp_path_factory.mktemp("counting") / "memory", "256m") as folder:
         empty = State(folder / "empty")
         with empty.locked():
-            upkeep.repair(empty)
-        Catalogue(str(empty.workdir)).close()
+            Catalogue(str(empty.workdir)).close()
         yield folder
 
 

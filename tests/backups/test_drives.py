@@ -19,10 +19,10 @@ from axdup import AxdupError, add_drive, drives, forget_drive, update_drive
 from axdup.catalogue import pruning
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import DriveStore
+from axdup.catalogue.pruning import prune_state
 from axdup.catalogue.state_folder import State
 from axdup.model.settings import Settings
 from axdup.scanning import read_files
-from axdup.scanning.prune import prune
 from axdup.scanning.survey import survey_here
 from tests.releases.evidence import files_read
 from tests.support.helpers import ODD_NAMES, UNPRIVILEGED, content, edit_in_place, snapshot, write
@@ -192,7 +192,7 @@ def test_pruning_keeps_a_drive_whose_files_are_long_gone(root, state, monkeypatc
     scan(state, root)
     before = remembered(state)
     shutil.rmtree(root)
-    prune(State(state), keep=0)
+    prune_state(State(state), keep=0)
     assert remembered(state) == before
     with opened(state) as store:
         assert store.db.execute("SELECT name FROM files").fetchall() == [(b"1.jpg",)]

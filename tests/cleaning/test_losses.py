@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageOps
 
+from axdup.catalogue import history
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.cautions import seconds_lost
 from axdup.cleaning.prepare_plan import decisions_for
 from axdup.model.report import Member
 from axdup.model.review import Decision
-from axdup.scanning import history
 from tests.support.helpers import write
 from tests.support.keepers import opened, photo, saved, scaled
 from tests.support.videos import RATE, encoded, scene

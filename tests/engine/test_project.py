@@ -3,17 +3,13 @@
 import ast
 import importlib
 import io
-import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
-from axdup.engine.sources import sources
-from axdup.engine.variables import RUN_DIR
-from tests.support.helpers import ODD_NAMES, ax_run, browser_page, need, write
+from tests.support.helpers import ODD_NAMES, ax_run, browser_page, write
 from tests.support.project import CHECKOUT, Project
 
 METHODS = sorted(path.stem[2:] for path in (CHECKOUT / "dev").glob("a_*.py"))
@@ -133,14 +129,3 @@ def test_every_method_depends_on_all_that_it_imports(method):
     module = importlib.import_module(f"dev.a_{method}")
     listed = set(map(Path, getattr(module, "depend_extra", ())))
     assert our_imports(Path(module.__file__), set()) <= listed
-
-
-def test_the_commands_server_depends_on_the_same_files_by_their_digests(tmp_path, monkeypatch):
-    files = sources("lines")
-    monkeypatch.setenv(RUN_DIR, str(tmp_path))
-    [listing] = sources("lines")
-    summed = subprocess.check_output(
-        [need("b3sum"), *(os.path.relpath(file, CHECKOUT / "axdup") for file in files)],
-        cwd=CHECKOUT / "axdup",
-    )
-    assert Path(listing).read_bytes() == summed

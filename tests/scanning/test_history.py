@@ -1,20 +1,15 @@
-"""`history`, `diff`, `prune` and `board`."""
+"""`history`, `diff` and `prune`."""
 
 import os
 import shutil
-import signal
 import time
-
-import pytest
 
 from axdup.catalogue import pruning
 from axdup.catalogue.catalogue import Catalogue
 from tests.support.helpers import (
-    browser_page,
     edit_in_place,
     groups_in,
     mounted,
-    processes_in,
     small_disk,
     write,
 )
@@ -117,46 +112,37 @@ def test_nightly_scans_do_not_grow_the_state(axdup, root):
     for night in range(5):
         write(root, {"b/1.jpg": 1, "b/2.jpg": night + 10})
         assert groups_in(axdup.json("scan", root, "--full"), root) == [["a/1.jpg", "b/1.jpg"]]
-        logs = sum(log.read_text().count("\n") for log in axdup.state.glob("urd.db/*/*"))
-        sizes.append((len(os.listdir(axdup.state / "workdir")), logs))
+        with Catalogue(str(axdup.state / "workdir")) as catalogue:
+            counts = (f"SELECT count(*) FROM {table}" for table in ("scans", "reports", "groups"))
+            rows = [catalogue.db.execute(query).fetchone() for query in counts]
+        sizes.append((sorted(axdup.state.rglob("*")), rows))
     assert sizes[2] == sizes[3] == sizes[4]
     assert names(axdup.json("diff")["changed"], root) == ["b/2.jpg"]
 
 
-def test_the_board_shows_the_latest_scan_and_lets_scans_go_on(axdup, root):
+def test_a_catalogue_from_a_newer_release_is_refused_and_not_pruned(axdup, root):
     write(root, {"a.jpg": 1, "b.jpg": 1})
     axdup("scan", root)
-    board = axdup.start("board", "--port", 0, "--no-browser")
-    try:
-        address = board.stdout.readline().decode().strip()
-        with browser_page() as page:
-            page.goto(address)
-            page.get_by_text("1 group of duplicates").first.wait_for()
-            page.goto(f"{address}urd/axdup/scan/latest")
-            assert "dataset_sort" in page.inner_text("body")
-        assert "in use" in axdup.refuses("board", "--port", address.split(":")[2].strip("/"))
-        axdup("scan", root)
-    finally:
-        board.send_signal(signal.SIGINT)
-    assert board.wait() == 130
-    assert processes_in(axdup.state) == []
-
-
-@pytest.mark.parametrize("stored", ["session", "inventory"])
-def test_a_scan_from_a_newer_release_is_refused_and_not_pruned(axdup, root, stored):
-    write(root, {"a.jpg": 1, "b.jpg": 1})
     axdup("scan", root)
-    if stored == "session":
-        [path] = axdup.state.glob("workdir/*/session.json")
-    else:
-        [path] = axdup.state.glob("workdir/*/inventory.json")
-    write(root, {"c.jpg": 1})
-    axdup("scan", root)
-    newer = b'{"version": 99}'
-    path.write_bytes(newer)
-    commands = [["diff"], ["prune", "--keep", 1]]
-    if stored == "session":
-        commands += [["history"], ["clean"], ["scan", root], ["folders", root]]
-    for command in commands:
-        assert "newer axdup" in axdup.refuses(*command)
+    with Catalogue(str(axdup.state / "workdir")) as catalogue:
+        catalogue.db.execute("PRAGMA user_version = 99")
+    path = axdup.state / "workdir" / Catalogue.FILENAME
+    newer = path.read_bytes()
+    for command in "diff", "prune --keep 1", "history", "clean", f"scan {root}", f"folders {root}":
+        assert "newer axdup" in axdup.refuses(*command.split())
     assert path.read_bytes() == newer
+
+
+def test_the_latest_groups_can_be_read_with_sql(axdup, root):
+    write(root, {"a.jpg": 1, "b.jpg": 1, "c.jpg": 2})
+    axdup("scan", root)
+    write(root, {"d.jpg": 2})
+    report = axdup.json("scan", root)
+    with Catalogue(str(axdup.state / "workdir")) as catalogue:
+        rows = catalogue.db.execute("SELECT position, digest, path, keep FROM latest_members")
+        assert rows.fetchall() == [
+            (position, group["digest"], file["path"], file["keep"])
+            for position, group in enumerate(report["groups"], 1)
+            for file in group["files"]
+        ]
+    assert len(report["groups"]) == 2

@@ -4,38 +4,40 @@ import os
 
 import pytest
 
+from axdup.catalogue.scans import ScanStore
 from tests.support import standins
 from tests.support.helpers import edit_in_place, groups_in, settle, write
 
 TREE = {"a/1.jpg": 1, "a/1.xmp": 2, "b/1.jpg": 1, "b/1.xmp": 2, "a/2.jpg": 3, "b/2.jpg": 3}
 
 
-def jobs(axdup):
-    return set(axdup.state.glob("workdir/axdup-*"))
+def reports(axdup):
+    with ScanStore(str(axdup.state / "workdir")) as store:
+        return store.db.execute("SELECT id FROM reports").fetchall()
 
 
 def answer(report):
     return {key: value for key, value in report.items() if key != "run"}
 
 
-def test_an_unchanged_tree_builds_no_job_and_is_in_the_history(axdup, root, tmp_path):
+def test_an_unchanged_tree_shares_its_report_and_is_in_the_history(axdup, root, tmp_path):
     write(root, TREE)
     write(tmp_path, {"other/1.jpg": 1})
     settle()
     first = axdup.json("scan", root, "--full")
     axdup("scan", tmp_path / "other")
-    before = jobs(axdup)
+    before = reports(axdup)
     second = axdup.json("scan", root, "--full")
     assert (answer(second), second["run"]["bytes_read"]) == (answer(first), 0)
-    assert jobs(axdup) == before
-    assert "b/2.jpg" in (axdup.state / "results/duplicates.txt").read_text()
+    assert reports(axdup) == before
+    assert "b/2.jpg" in axdup("clean")
     assert "No differences" in axdup("diff")
 
     assert "Dropped 2 scans" in axdup("prune", "--keep", 1)
     assert [scan["id"] for scan in axdup.json("history")["scans"]] == [3]
     assert "3 files" in axdup("clean")
     write(root, {"c.jpg": 3})
-    axdup("scan", root, "--full")  # on a server, which reads the history that the command wrote
+    axdup("scan", root, "--full")
     assert [item["path"] for item in axdup.json("diff")["added"]] == [f"{root}/c.jpg"]
 
 

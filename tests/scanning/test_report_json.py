@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from axdup.catalogue import report_file
+from axdup.catalogue.scans import Findings, GroupRow, ScanStore
 from axdup.model import json_text
-from axdup.model.errors import AxdupError
 from axdup.model.report import Group, Member, Report, Skipped, Stats
 from axdup.scanning import report_json
 from tests.support.helpers import ODD_NAMES
@@ -67,13 +67,25 @@ def test_values_are_spelled_as_the_standard_library_spells_them(values):
 def test_a_report_reads_back_whole_or_as_far_as_asked(tmp_path, report, count):
     path = saved(report, tmp_path)
     assert report_file.load(path) == report
-    assert report_file.load_start(path, count) == replace(report, groups=report.groups[:count])
+    with ScanStore(str(tmp_path)) as store:
+        stored = store.record_unlisted(findings(report, map(row_of, report.groups)))
+        assert store.report(stored) == report
+        assert store.report(stored, count) == replace(report, groups=report.groups[:count])
+
+
+def row_of(group):
+    return GroupRow(group.kind, group.digest, group.reclaimable_bytes, json_text.encode(group), "")
+
+
+def findings(report, groups):
+    return Findings(report=report, groups=list(groups), headline="", listing="")
 
 
 def test_the_start_of_a_report_is_read_without_parsing_the_rest(tmp_path):
-    first, second = (Group("exact", digest, 1, (Member("/a", 1, True),)) for digest in ("a", "b"))
-    path = saved(Report(("/",), Stats(2, 2, 2), (first, second), ()), tmp_path)
-    path.write_text(path.read_text().replace('"digest": "b"', "not JSON"))
-    assert report_file.load_start(path, 1).groups == (first,)
-    with pytest.raises(AxdupError, match="is not a scan's JSON report"):
-        report_file.load(path)
+    group = Group("exact", "a", 1, (Member("/a", 1, True),))
+    rows = row_of(group), row_of(group)._replace(json="not JSON")
+    with ScanStore(str(tmp_path)) as store:
+        stored = store.record_unlisted(findings(Report(("/",), Stats(2, 2, 2), (), ()), rows))
+        assert store.report(stored, 1).groups == (group,)
+        with pytest.raises(ValueError, match="JSON"):
+            store.report(stored)

@@ -1,80 +1,89 @@
 """Signals, crashes, full disks and odd state folders, with real processes."""
 
 import os
+import shutil
 import signal
 import time
-from contextlib import suppress
 
 import psutil
 import pytest
 
-from tests.support.helpers import groups_in, processes_in, small_disk, wait_for, write
+from tests.support import standins
+from tests.support.helpers import Axdup, groups_in, small_disk, wait_for, write
 
 PAIR = {"a/1.jpg": 1, "b/1.jpg": 1}
 GROUPS = [["a/1.jpg", "b/1.jpg"]]
 MANY = PAIR | {f"more{n}/x.jpg": n + 10 for n in range(30)}
 
 
+# It stops with its groups written and not committed. A small cache spills them to the log.
+HELD_UP = """
+import os, signal
+from axdup.catalogue.scans import ScanStore
+add = ScanStore._add
+def add_and_stop(store, found):
+    store.db.execute("PRAGMA cache_size = 1")
+    report = add(store, found)
+    os.kill(os.getpid(), signal.SIGSTOP)
+    return report
+ScanStore._add = add_and_stop
+"""
+
+
 def under_way(axdup, root):
-    """The command, and its host, which is held up in the middle of the build script."""
-    command = axdup.start("scan", root, "--full")
-    wait_for((axdup.state / "workdir/axdup-1").exists)
-    [host] = psutil.Process(command.pid).children()
-    host.suspend()
-    return command, host
+    """The command, held up in the middle of recording its scan."""
+    held = Axdup(axdup.state)
+    standins.stand_in(held, HELD_UP)
+    command = held.start("scan", root, "--full")
+    wait_for(lambda: psutil.Process(command.pid).status() == psutil.STATUS_STOPPED)
+    return command
 
 
-@pytest.mark.parametrize("victim", ["ctrl-c", "command", "host", "server", "all three"])
-def test_a_killed_scan_leaves_no_process_and_keeps_its_work(axdup, root, victim):
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_killed_scan_is_not_in_the_history_and_keeps_its_work(axdup, root, sent, code):
     write(root, MANY)
-    command, host = under_way(axdup, root)
-    [server] = [child for child in host.children() if child.children()]
-    processes = {"command": psutil.Process(command.pid), "host": host, "server": server}
-    assert not [c for p in processes_in(axdup.state) for c in connections(p)]
-    if victim == "ctrl-c":
-        command.send_signal(signal.SIGINT)
-    elif victim == "all three":
-        for action in psutil.Process.suspend, psutil.Process.kill:
-            for process in processes.values():
-                action(process)
-    else:
-        processes[victim].kill()
-    with suppress(psutil.NoSuchProcess):
-        host.resume()
+    command = under_way(axdup, root)
+    process = psutil.Process(command.pid)
+    assert (process.children(), process.net_connections("all")) == ([], [])
+    assert axdup.json("history")["scans"] == []
+    command.send_signal(sent)
+    command.send_signal(signal.SIGCONT)
     assert b"Traceback" not in command.communicate()[1]
-    assert command.returncode == {"ctrl-c": 130, "host": 2, "server": 2}.get(victim, -9)
-    if victim != "all three":
-        wait_for(lambda: not processes_in(axdup.state), 10)
+    assert command.returncode == code
 
+    assert axdup.json("history")["scans"] == []
     report = axdup.json("scan", root, "--full")
-    assert groups_in(report, root) == GROUPS
-    assert report["run"]["files_hashed"] <= len(MANY) - 5
-    assert processes_in(axdup.state) == []
+    assert (groups_in(report, root), report["run"]["bytes_read"]) == (GROUPS, 0)
 
 
-def connections(process):
-    with suppress(psutil.Error):
-        return process.net_connections("inet")
-    return []
-
-
-def test_sigkill_at_any_moment(axdup, root):
+def test_the_command_imports_no_engine(axdup, root):
     write(root, PAIR)
-    for moment in range(12):
+    axdup.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    assert groups_in(axdup.json("scan", root), root) == GROUPS
+    assert "axdup.scanning.grouping" in axdup.err
+    assert "accelerator" not in axdup.err
+    assert "axdup.engine" not in axdup.err
+
+
+def test_sigkill_at_any_moment(axdup, root, tmp_path):
+    write(root, PAIR)
+    started = time.monotonic()
+    axdup.start("scan", root, "--state", tmp_path / "timed").communicate()
+    seconds = time.monotonic() - started
+    for share in 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95:  # the first half goes to imports
         command = axdup.start("scan", root, "--full", "--rehash")
-        time.sleep(0.05 + moment * 0.08)
+        time.sleep(share * seconds)
         command.kill()
         command.communicate()
     assert groups_in(axdup.json("scan", root), root) == GROUPS
-    wait_for(lambda: not processes_in(axdup.state), 10)
 
 
 def test_a_second_command_waits_and_says_so(axdup, root):
     write(root, MANY)
-    first, host = under_way(axdup, root)
+    first = under_way(axdup, root)
     second = axdup.start("scan", root, "--format", "json")
     assert b"Waiting for another axdup" in second.stderr.readline()
-    host.resume()
+    first.send_signal(signal.SIGCONT)
     assert b'"bytes_read": 0' in second.communicate()[0]
     assert (first.wait(), second.returncode) == (0, 0)
 
@@ -86,31 +95,25 @@ def test_a_full_disk_is_named_and_the_next_run_works(axdup, root, tmp_path, room
         axdup.state = disk / "state"
         (disk / "filler").write_bytes(bytes(16 * 2**20 - room))
         assert "space" in axdup.refuses("scan", root, "--full")
-        assert processes_in(disk) == []
         (disk / "filler").unlink()
         assert groups_in(axdup.json("scan", root, "--full"), root) == GROUPS
 
 
-@pytest.mark.parametrize(
-    "torn",
-    [
-        "workdir/*/post.json",
-        "workdir/axdup-2/post.json",
-        "workdir/*/setup.json",
-        "workdir/*/result.pickle",
-        "workdir/*/duplicates.json",
-        "workdir/.slices",
-        "urd.db/*/*.urd",
-    ],
-)
-def test_torn_files_cost_no_digests(axdup, root, torn):
+def test_a_log_that_a_power_cut_has_torn_costs_no_earlier_scan(axdup, root, tmp_path):
     write(root, PAIR)
     axdup("scan", root, "--full")
-    for path in axdup.state.glob(torn):
-        os.truncate(path, path.stat().st_size // 3)
-    report = axdup.json("scan", root, "--full")
-    assert (groups_in(report, root), report["run"]["bytes_read"]) == (GROUPS, 0)
-    assert len(axdup.json("history")["scans"]) == (1 if "urd" in torn else 2)
+    write(root, {"new.jpg": 2})
+    command = under_way(axdup, root)
+    command.kill()
+    command.communicate()
+    for sixths in range(1, 6):
+        torn = Axdup(shutil.copytree(axdup.state, tmp_path / f"torn{sixths}"))
+        log = torn.state / "workdir/catalogue.sqlite-wal"
+        os.truncate(log, log.stat().st_size * sixths // 6)
+        report = torn.json("scan", root, "--full")
+        assert groups_in(report, root) == GROUPS
+        assert report["run"]["files_hashed"] <= 1
+        assert len(torn.json("history")["scans"]) == 2
 
 
 def test_the_state_may_have_any_path_and_move_to_other_cores(axdup, root, tmp_path):
@@ -121,7 +124,7 @@ def test_the_state_may_have_any_path_and_move_to_other_cores(axdup, root, tmp_pa
     axdup("scan", root, "--full")
     assert "No differences" in axdup("diff")
     axdup.state = axdup.state.rename(tmp_path / "moved")
-    assert "1 group" in (axdup.state / "results/duplicates.txt").read_text()
+    assert "1 file" in axdup("clean")
     axdup.prefix = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     report = axdup.json("scan", root)
     assert (groups_in(report, root), report["run"]["bytes_read"]) == (GROUPS, 0)

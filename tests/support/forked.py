@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.support import warm_decoders, warm_host
+from tests.support import warm_decoders
 
 _PRELOADED = (
     "axdup.backups.copies",
@@ -17,9 +17,8 @@ _PRELOADED = (
     "axdup.retiring.retire",
     "axdup.scanning.scan",
     "axdup.cli.group",
-    "axdup.engine.processes",
-    "axdup.scanning.survey",
-    "axdup.scanning.walk",
+    "axdup.scanning.grouping",
+    "axdup.match.matchers",
     "numpy.ma",
     "pytest",
 )
@@ -51,7 +50,6 @@ def _run(arguments, environment, outputs):
         with path.open("wb") as file:
             os.dup2(file.fileno(), descriptor)
     multiprocessing.set_start_method(None, force=True)
-    warm_host.use()
     warm_decoders.use()
     sys.argv = ["axdup", *arguments]
     main()
