@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from axdup.backups.census import Census
-from axdup.backups.copy_advice import Mending
+from axdup.backups.copy_advice import CopyAdvice
 from axdup.backups.count_copies import Count, FolderCopies, Place
 from axdup.backups.drives import read_store
 from axdup.catalogue.drive_mounts import has_its_stamp, locate
@@ -251,10 +251,10 @@ class _Question:
         shares = (self._share(x, int((listed & count.on_drives([x])).sum())) for x in count.drives)
         answer = replace(answer, folders=tuple(count.folders()), drives=tuple(shares))
         if fewer_than is not None and answer.folders:
-            mending = Mending(count, fewer_than)
+            advised = CopyAdvice(count, fewer_than)
             options = () if state.path == State(None).path else ("--state", str(state.path))
-            commands = tuple(command + options for command in mending.commands)
-            answer = replace(answer, commands=commands, advice=tuple(mending.advice))
+            commands = tuple(command + options for command in advised.commands)
+            answer = replace(answer, commands=commands, advice=tuple(advised.advice))
         return answer, chain(answer.contents, self._contents(count, answer.contents))
 
     def _contents(self, count: Count, named: Sequence[Content]) -> Iterator[Content]:

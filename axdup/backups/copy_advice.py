@@ -11,7 +11,7 @@ from axdup.model.files import Mask, Numbers
 from axdup.model.paths import is_within
 
 
-class Mending:
+class CopyAdvice:
     def __init__(self, count: Count, wanted: int) -> None:
         self.commands: list[tuple[str, ...]] = []
         self.advice: list[str] = []

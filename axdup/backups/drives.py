@@ -205,7 +205,7 @@ def _read(
         raise AxdupError(f"{quote(top)} was unplugged while it was read. Plug it in and try again.")
     skipped = survey.inventory.skipped
     store.save_place(drive)
-    changes = update_files(store, drive, survey.hashed, skipped, foreign, started)
+    added, removed = update_files(store, drive, survey.hashed, skipped, foreign, started)
     where = Whereabouts(top, place.has_lasting_inodes)
     edited = _take_edits(store, drive, where, accepted, settings.readers)
     warnings += [
@@ -220,9 +220,9 @@ def _read(
     ]
     return DriveUpdate(
         drive=_status(store, store.named(drive.name), Whereabouts(top)),
-        added=changes.added,
+        added=added,
         changed=len(edited),
-        removed=changes.removed,
+        removed=removed,
         bytes_read=survey.tally.bytes_read,
         skipped=tuple(skipped),
         warnings=tuple(warnings),

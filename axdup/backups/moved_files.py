@@ -10,7 +10,7 @@ from axdup.model.drives import DriveFile
 from axdup.model.filetypes import is_picture, is_video
 
 
-class Arrival(NamedTuple):
+class NewFile(NamedTuple):
     """A file that the drive did not have under this stamp."""
 
     id: int
@@ -32,18 +32,18 @@ class Move(NamedTuple):
     is_sure: bool
 
 
-class Moves:
+class MovedFiles:
     """A move keeps the modification time, and the inode number or else the name and size.
 
     A file that was also written to keeps its name, and its inode number or its neighbours.
     """
 
-    def __init__(self, departed: Collection[DriveFile], arrivals: Collection[Arrival]) -> None:
+    def __init__(self, departed: Collection[DriveFile], new_files: Collection[NewFile]) -> None:
         vanished = Counter(file.digest for file in departed)
         taken_paths = set()
-        for arrival in arrivals:
-            vanished[arrival.digest or b""] -= 1
-            taken_paths.add(arrival.path)
+        for new in new_files:
+            vanished[new.digest or b""] -= 1
+            taken_paths.add(new.path)
         self._intact = {(file.digest, file.mtime_ns) for file in departed if not file.damage}
         self._by_inode = {(file.inode, file.mtime_ns): file for file in departed}
         self._by_name: dict[tuple[str, int, int], DriveFile] = {}
@@ -58,44 +58,44 @@ class Moves:
         folders = {(os.path.basename(x.path), x.digest): os.path.dirname(x.path) for x in departed}
         self._moved_folders = {
             (folders.get((os.path.basename(x.path), x.digest or b"")), os.path.dirname(x.path))
-            for x in arrivals
+            for x in new_files
         }
 
-    def of(self, arrival: Arrival, replaced: DriveFile | None) -> Move | None:
+    def of(self, new: NewFile, replaced: DriveFile | None) -> Move | None:
         """`replaced` is the file that had its path. None if it is that one, new, or intact."""
-        if (arrival.digest, arrival.mtime_ns) in self._intact:
+        if (new.digest, new.mtime_ns) in self._intact:
             return None
-        origin = self._by_inode.get((arrival.inode, arrival.mtime_ns)) if arrival.inode else None
+        origin = self._by_inode.get((new.inode, new.mtime_ns)) if new.inode else None
         if origin:
             if origin == replaced:
                 return None
-            has_its_name = _name_and_stamp(origin) == _name_and_stamp(arrival)
-            if has_its_name or arrival.is_untouched_since(origin):
+            has_its_name = _name_and_stamp(origin) == _name_and_stamp(new)
+            if has_its_name or new.is_untouched_since(origin):
                 return Move(origin, is_sure=True)
         elif not replaced:
-            origin = self._by_name.get(_name_and_stamp(arrival))
+            origin = self._by_name.get(_name_and_stamp(new))
         if not origin:
-            return None if replaced else self._of_namesake(arrival)
+            return None if replaced else self._of_namesake(new)
         # Unpacked files may all have one time, and a new file may get a deleted one's inode.
-        is_alone = self._vanished_by_time[arrival.mtime_ns] <= {origin.digest}
-        if origin.size != arrival.size:
+        is_alone = self._vanished_by_time[new.mtime_ns] <= {origin.digest}
+        if origin.size != new.size:
             unsure = Move(origin, is_sure=False) if is_alone else None
-            return self._of_namesake(arrival) or unsure
+            return self._of_namesake(new) or unsure
         return Move(origin, is_sure=is_alone)
 
-    def _of_namesake(self, arrival: Arrival) -> Move | None:
-        folder, name = os.path.split(arrival.path)
+    def _of_namesake(self, new: NewFile) -> Move | None:
+        folder, name = os.path.split(new.path)
         namesakes = self._namesakes.get(name, [])
         for file in namesakes:
             has_neighbours = (os.path.dirname(file.path), folder) in self._moved_folders
-            if has_neighbours or (arrival.inode and arrival.inode == file.inode):
+            if has_neighbours or (new.inode and new.inode == file.inode):
                 return Move(file, is_sure=True)
-        if len(namesakes) != 1 or arrival.digest is None:
+        if len(namesakes) != 1 or new.digest is None:
             return None
-        has_its_date = hint_of_dates(namesakes[0].mtime_ns, arrival.mtime_ns) == Hint.SAME_DATE
-        is_like_it = (is_picture(name) or is_video(name)) and arrival.size in (0, namesakes[0].size)
+        has_its_date = hint_of_dates(namesakes[0].mtime_ns, new.mtime_ns) == Hint.SAME_DATE
+        is_like_it = (is_picture(name) or is_video(name)) and new.size in (0, namesakes[0].size)
         return Move(namesakes[0], is_sure=False) if has_its_date or is_like_it else None
 
 
-def _name_and_stamp(file: DriveFile | Arrival) -> tuple[str, int, int]:
+def _name_and_stamp(file: DriveFile | NewFile) -> tuple[str, int, int]:
     return os.path.basename(file.path), file.size, file.mtime_ns

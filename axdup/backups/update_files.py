@@ -6,12 +6,11 @@ it judged, so an update that is cut short has adopted nothing.
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from axdup.backups.moved_files import Arrival, Move, Moves
+from axdup.backups.moved_files import Move, MovedFiles, NewFile
 from axdup.catalogue.drive_store import DriveStore, Run, add_damage
 from axdup.fs.errors import tells_of_decay
 from axdup.model import decay
@@ -35,12 +34,6 @@ ORDER BY old.id DESC
 """
 
 
-@dataclass
-class Changes:
-    added: int = 0
-    removed: int = 0
-
-
 def update_files(
     store: DriveStore,
     drive: Drive,
@@ -48,19 +41,20 @@ def update_files(
     skipped: Sequence[Skipped],
     hidden: Collection[str],
     when: float,
-) -> Changes:
-    """`found` all lie in `drive.seen_at`, and have digests unless they were `skipped`.
+) -> tuple[int, int]:
+    """Returns how many were added, and how many removed.
 
+    `found` all lie in `drive.seen_at`, and have digests unless they were `skipped`.
     What the drive had in the paths that were skipped, or are `hidden` by a mount, stays as unread.
     """
     old_runs, is_read = store.runs(drive), found.have("digest")
     verified, is_new = _earlier_times(old_runs, found.rows["id"])
     departed = list(_gone(store, old_runs, found.rows["id"][is_read]))
     comparison = _Comparison(store, drive.seen_at, departed, skipped, hidden)
-    comparison.changes.added = int(np.count_nonzero(is_new & is_read))
+    comparison.added = int(np.count_nonzero(is_new & is_read))
     with store.db as db:
         if departed:
-            comparison.take(list(_arrivals(drive, found, np.flatnonzero(is_new | ~is_read))))
+            comparison.take(list(_new_files(drive, found, np.flatnonzero(is_new | ~is_read))))
         for number, right, wrong, size in {x[0]: x for x in db.execute(_SUCCESSORS)}.values():
             if right != wrong:
                 add_damage(
@@ -72,14 +66,14 @@ def update_files(
     # Where such a file still has its row, only `verify` has seen its bytes.
     changed = [file for file in store.lapsed(drive.id) if file.lapse == Lapse.CHANGED]
     store.set_files(drive, runs, when, [*changed, *kept], len(skipped) or len(kept))
-    return comparison.changes
+    return comparison.added, comparison.removed
 
 
-def _arrivals(drive: Drive, files: Files, numbers: NDArray[np.intp]) -> Iterator[Arrival]:
+def _new_files(drive: Drive, files: Files, numbers: NDArray[np.intp]) -> Iterator[NewFile]:
     top, is_read = os.path.join(drive.seen_at, ""), files.have("digest")
     for number, path in zip(numbers.tolist(), files.paths(numbers), strict=True):
         row = files.rows[number]
-        yield Arrival(
+        yield NewFile(
             id=int(row["id"]),
             path=path.removeprefix(top),
             inode=int(row["inode"]) if files.folders[row["folder"]].inode else 0,
@@ -113,11 +107,14 @@ class _Comparison:
         wrong_digests = dict(store.db.execute("SELECT file, wrong_digest FROM damage"))
         self._rotten = {wrong_digests.get(file.id): file for file in departed if file.damage}
         self.unreadable: list[int] = []  # the ids of files that are taken in, with no digest
-        self.changes = Changes(removed=len(self._departed))
+        self.added, self.removed = 0, len(self._departed)
 
-    def take(self, arrivals: Sequence[Arrival]) -> None:
-        moves, paths = Moves(self._departed.values(), arrivals), {new.path for new in arrivals}
-        for new in arrivals:
+    def take(self, new_files: Sequence[NewFile]) -> None:
+        moves, paths = (
+            MovedFiles(self._departed.values(), new_files),
+            {new.path for new in new_files},
+        )
+        for new in new_files:
             if new.path in self.kept:
                 continue
             old = self._departed.get(new.path)
@@ -127,8 +124,8 @@ class _Comparison:
                     self._take_unread(new, move, paths)
                 continue
             if old:
-                self.changes.added -= 1
-                self.changes.removed -= 1
+                self.added -= 1
+                self.removed -= 1
             elif rotten := self._rotten.get(new.digest):
                 move = Move(rotten, is_sure=True)
             if move and new.digest != move.origin.digest:
@@ -136,19 +133,19 @@ class _Comparison:
             elif old and not move and new.digest != old.digest:
                 self._take_changed(new, old, is_sure=True)
 
-    def _take_unread(self, new: Arrival, move: Move, taken_paths: Collection[str]) -> None:
+    def _take_unread(self, new: NewFile, move: Move, taken_paths: Collection[str]) -> None:
         old = move.origin
         is_damaged = old.damage or self._path_of(new) in self._decayed
         if is_damaged and move.is_sure:
             cause, size = old.damage or decay.UNREADABLE, self._store.right_size(old)
             add_damage(self._store.db, new.id, old.digest, None, cause, right_size=size)
             self.unreadable.append(new.id)
-            self.changes.added += 1
+            self.added += 1
         elif old.path not in self.kept and old.path not in taken_paths:
             self.kept[old.path] = old  # so that a later update can compare the two
-            self.changes.removed -= 1
+            self.removed -= 1
 
-    def _take_changed(self, new: Arrival, old: DriveFile, *, is_sure: bool) -> None:
+    def _take_changed(self, new: NewFile, old: DriveFile, *, is_sure: bool) -> None:
         assert new.digest
         if not is_sure:
             hint = Hint.PERHAPS_ANOTHER
@@ -160,7 +157,7 @@ class _Comparison:
         judged = Kind.UNEXPLAINED, store.hint_for(old, new.digest, hint), store.right_size(old)
         add_damage(store.db, new.id, old.digest, new.digest, decay.OTHER_BYTES, *judged)
 
-    def _path_of(self, file: Arrival | DriveFile) -> str:
+    def _path_of(self, file: NewFile | DriveFile) -> str:
         return os.path.join(self._top, file.path)
 
 

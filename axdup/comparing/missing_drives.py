@@ -37,7 +37,7 @@ class AskedDrive:
         return json_text.pick(self, "path", "name", "online", "as_of")
 
 
-class Asked(NamedTuple):
+class AskedDrives(NamedTuple):
     told: tuple[AskedDrive, ...] = ()
     away: tuple[Drive, ...] = ()
 
@@ -56,9 +56,9 @@ class Asked(NamedTuple):
         ]
 
 
-def ask_drives(state: State, names: Sequence[str]) -> Asked:
+def ask_drives(state: State, names: Sequence[str]) -> AskedDrives:
     if not names:
-        return Asked()
+        return AskedDrives()
     told, away = [], []
     with open_store(state) as store:
         for drive in map(store.named, dict.fromkeys(names)):
@@ -74,7 +74,7 @@ def ask_drives(state: State, names: Sequence[str]) -> Asked:
                 as_of = time_text(drive.updated)
                 told.append(AskedDrive(drive.name, drive.seen_at, False, as_of, where.doubt))
                 away.append(drive)
-    return Asked(tuple(told), tuple(away))
+    return AskedDrives(tuple(told), tuple(away))
 
 
 def refuse_empty_places(state: State, archives: Sequence[str]) -> None:

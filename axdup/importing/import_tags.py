@@ -49,7 +49,7 @@ _NO_ALBUM = re.compile(
 )
 
 
-class _Said(NamedTuple):
+class _FileTags(NamedTuple):
     """What one file says."""
 
     tags: Tags = Tags()
@@ -61,34 +61,34 @@ class TagReader:
     """A pack is read only once, so `look` keeps what each of its members says."""
 
     def __init__(self) -> None:
-        self._of_members: dict[str, _Said] = {}
+        self._of_members: dict[str, _FileTags] = {}
 
     def look(self, path: str, file: IO[bytes]) -> None:
-        self._of_members[path] = _said_by(path, file)
+        self._of_members[path] = _read_tags(path, file)
 
-    def of(self, path: str) -> _Said:
+    def of(self, path: str) -> _FileTags:
         if path in self._of_members:
             return self._of_members[path]
         with Opened(path, quote(path)) as opened, open(opened.descriptor, "rb", closefd=False) as f:
-            return _said_by(path, f)
+            return _read_tags(path, f)
 
 
-def _said_by(path: str, file: IO[bytes]) -> _Said:
+def _read_tags(path: str, file: IO[bytes]) -> _FileTags:
     file.seek(0)
     if is_picture(path):
         found = worker.header_tags(file.read(_HEADER), path)
-        return _Said(found) if isinstance(found, Tags) else _Said(is_broken=True)
+        return _FileTags(found) if isinstance(found, Tags) else _FileTags(is_broken=True)
     if not may_have_tags(path):
-        return _Said()
+        return _FileTags()
     if len(data := file.read(_LARGEST_SIDECAR + 1)) > _LARGEST_SIDECAR:
-        return _Said(is_broken=True)
+        return _FileTags(is_broken=True)
     try:
-        return _Said(sidecar_tags(data, path), data if path.lower().endswith(".xmp") else b"")
+        return _FileTags(sidecar_tags(data, path), data if path.lower().endswith(".xmp") else b"")
     except Exception:  # noqa: BLE001 - it may be broken in any way
-        return _Said(is_broken=True)
+        return _FileTags(is_broken=True)
 
 
-class _Meeting(NamedTuple):
+class _Occurrence(NamedTuple):
     """One of the places where the sources have a photo."""
 
     photo: SourceFile
@@ -99,29 +99,31 @@ def add_sidecars(plan: ImportPlan, sources: Iterable[SourceFile], reader: TagRea
     """For each photo or video that the plan brings to the archive, or finds there."""
     places = {item.source.path: item.at for item in plan.present}
     places |= {item.source.path: item.to for item in plan.arrivals}
-    meetings: dict[str, list[_Meeting]] = defaultdict(list)
-    for meeting in _meetings(sources):
-        if meeting.photo.path in places:
-            meetings[places[meeting.photo.path]].append(meeting)
+    by_place: dict[str, list[_Occurrence]] = defaultdict(list)
+    for found in _occurrences(sources):
+        if found.photo.path in places:
+            by_place[places[found.photo.path]].append(found)
     writer = _Writer(plan, reader)
-    for place, met in meetings.items():
+    for place, occurrences in by_place.items():
         try:
-            writer.add(place, met)
+            writer.add(place, occurrences)
         except CannotMerge as why:
-            plan.left.append(Skipped(met[0].photo.path, f"Its tags are not carried, since {why}"))
+            plan.left.append(
+                Skipped(occurrences[0].photo.path, f"Its tags are not carried, since {why}")
+            )
         except (Refused, OSError) as error:
             why_not = f"Its tags are not carried: {explain(error)}"
-            plan.skipped.append(Skipped(met[0].photo.path, why_not))
+            plan.skipped.append(Skipped(occurrences[0].photo.path, why_not))
 
 
-def _meetings(sources: Iterable[SourceFile]) -> Iterator[_Meeting]:
+def _occurrences(sources: Iterable[SourceFile]) -> Iterator[_Occurrence]:
     for members in families_of(sources):
         jsons = [file for file in members if file.name.lower().endswith(".json")]
         shots = [file for file in members if not is_sidecar(file.name)]
         # A Live Photo's clip needs no sidecar of its own.
         for photo in [file for file in shots if is_picture(file.name)] or shots:
             own = [file for file in jsons if owner_of(file, shots) == photo]
-            yield _Meeting(photo, own or jsons)  # an edit shares the JSON of its original
+            yield _Occurrence(photo, own or jsons)  # an edit shares the JSON of its original
 
 
 class _Writer:
@@ -135,14 +137,14 @@ class _Writer:
         self._copies = {*self._arriving, *(name_key(item.at) for item in plan.present)}
         self._versions = {item.at for item in plan.present if item.kind != "exact"}
 
-    def add(self, photo: str, met: Sequence[_Meeting]) -> None:
-        if (ours := self._gathered(met)) == Tags():
+    def add(self, photo: str, occurrences: Sequence[_Occurrence]) -> None:
+        if (ours := self._gathered(occurrences)) == Tags():
             return
-        sidecars = {path: self._said_at(path) for path in self._xmps_of(photo)}
+        sidecars = {path: self._tags_at(path) for path in self._xmps_of(photo)}
         if any(said.is_broken for said in sidecars.values()):
             raise CannotMerge("its XMP sidecar cannot be read")
         in_sidecars = functools.reduce(assets.merged, (s.tags for s in sidecars.values()), Tags())
-        theirs = assets.merged(self._said_at(photo).tags, in_sidecars)
+        theirs = assets.merged(self._tags_at(photo).tags, in_sidecars)
         # A Takeout's values are newer than its photo's own. Others may have been set since.
         newer = theirs if photo in self._versions else in_sidecars
         lacking, conflicts = assets.tags_held(ours, theirs), carrying.conflicts(ours, newer)
@@ -151,15 +153,17 @@ class _Writer:
             addition = document_of(carrying.to_write(carrying.only(ours, names), theirs))
             # Whichever sidecar a program prefers, this one hides nothing of another.
             xmp = functools.reduce(merged, [*(said.xmp for said in sidecars.values()), addition])
-            self._plan_write(Arrival(met[0].photo, self._target(photo, sidecars), xmp), photo)
+            self._plan_write(
+                Arrival(occurrences[0].photo, self._target(photo, sidecars), xmp), photo
+            )
         if overruled := [name for name in lacking if name in conflicts]:
             raise CannotMerge(f"the archive has other values: {', '.join(overruled)}")
 
-    def _gathered(self, met: Sequence[_Meeting]) -> Tags:
+    def _gathered(self, occurrences: Sequence[_Occurrence]) -> Tags:
         """Where the JSON files of its repeats disagree, the first counts."""
-        albums = {album for meeting in met for album in albums_of(meeting.photo.folder)}
+        albums = {album for found in occurrences for album in albums_of(found.photo.folder)}
         tags = Tags(keywords=tuple(sorted(albums)))
-        for json in (json for meeting in met for json in meeting.jsons):
+        for json in (json for found in occurrences for json in found.jsons):
             said = self._reader.of(json.path)
             if said.is_broken:
                 self._plan.left.append(Skipped(json.path, "No tags can be read from it to carry"))
@@ -179,7 +183,7 @@ class _Writer:
                 found.add(arrival.to)
         return sorted(found, key=lambda path: (-len(path), path))
 
-    def _said_at(self, path: str) -> _Said:
+    def _tags_at(self, path: str) -> _FileTags:
         arrival = self._arriving.get(name_key(path))
         return self._reader.of(arrival.source.path if arrival and arrival.to == path else path)
 

@@ -1,6 +1,6 @@
 """Which file a new one used to be, when its bytes are not those of any that has gone."""
 
-from axdup.backups.moved_files import Arrival, Moves
+from axdup.backups.moved_files import MovedFiles, NewFile
 from axdup.model.drives import DriveFile, Lapse
 
 
@@ -9,7 +9,7 @@ def was(path, inode, digest):
 
 
 def now(path, inode, digest=b"other", size=100, mtime=5, ctime=7):
-    return Arrival(2, path, inode, size, mtime, ctime, digest)
+    return NewFile(2, path, inode, size, mtime, ctime, digest)
 
 
 ONE, TWO, TWIN = was("a/1", 11, b"one"), was("a/2", 12, b"two"), was("a/3", 13, b"one")
@@ -40,4 +40,4 @@ CASES = {
 def test_a_file_is_followed_by_its_time_and_its_inode_or_name():
     for name, (departed, arrivals, expected) in CASES.items():
         replaced = next((file for file in departed if file.path == arrivals[0].path), None)
-        assert Moves(departed, arrivals).of(arrivals[0], replaced) == expected, name
+        assert MovedFiles(departed, arrivals).of(arrivals[0], replaced) == expected, name

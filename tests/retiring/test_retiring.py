@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+from blake3 import blake3
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,12 +16,10 @@ from axdup.catalogue.state_folder import State
 from axdup.change import journal
 from axdup.display import command_line
 from axdup.retiring import retire, retire_operations
-from axdup.retiring.retire_planner import plan_retirement
+from axdup.retiring.retire_planner import Scanned, plan_retirement
 from axdup.undoing import purge as purging
 from axdup.undoing import undo as undoing
-from bench import mounts
-from bench.faults.adapter import Axdup, claimed_in
-from bench.faults.reports import Claim
+from tests.support import mounts
 from tests.support.helpers import (
     ODD_NAMES,
     UNPRIVILEGED,
@@ -39,6 +38,13 @@ def state(tmp_path):
     with State(tmp_path / "state").locked() as created:
         pass
     return created
+
+
+def claimed_in(roots):
+    """In place of a scan. It is taken in by symlinks and second mounts, and enters snapshots."""
+    paths = (Path(top, name) for root in roots for top, _, names in os.walk(root) for name in names)
+    contents = {str(path): path.read_bytes() for path in paths if path.is_file()}
+    return {path: Scanned(len(data), blake3(data).hexdigest()) for path, data in contents.items()}
 
 
 def plan(state, root, folder="old", archive="archive"):
@@ -240,7 +246,6 @@ def test_a_second_mount_of_the_folder_is_no_archive(state, root):
     write(root, {"old/1.jpg": 1, "old/same.jpg": 1})
     before = snapshot(root / "old")
     (root / "bound").mkdir()
-    need("bindfs")
     with (
         mounted(root / "bound", "--bind", root / "old"),
         mounts.bindfs(root / "old", root / "fuse"),
@@ -255,8 +260,12 @@ def test_earlier_cleans_keep_their_keepers_or_find_the_archives(state, root):
     write(root, {"other/1.jpg": 1, "other/2.jpg": 2})
     before = snapshot(root)
     for number, action in (1, "quarantine"), (2, "symlink"):
-        files = [(f"{root}/old/{number}.jpg", True), (f"{root}/other/{number}.jpg", False)]
-        Axdup(str(state.path)).clean([str(root)], [Claim(content(number), files)], action, None)
+        data = content(number)
+        kept = api.Member(f"{root}/old/{number}.jpg", len(data), True)
+        copy = api.Member(f"{root}/other/{number}.jpg", len(data), False)
+        group = api.Group("exact", blake3(data).hexdigest(), 0, (kept, copy))
+        report = api.Report((str(root),), api.Stats(0, 0, 0), (group,), ())
+        api.apply(api.plan(report, action=action, state=state.path))
     assert list(in_the_way(state, root)) == ["old/2.jpg"]
     undoing.undo(state, None)
     assert carry_out(state, plan(state, root)).applied
