@@ -16,7 +16,7 @@ from axdup.backups.count_copies import Count, FolderCopies, Place
 from axdup.backups.drives import read_store
 from axdup.catalogue.drive_mounts import has_its_stamp, locate
 from axdup.catalogue.drive_store import DriveStore, Run
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import State, as_state
 from axdup.display import counted, quote
 from axdup.fs.errors import Refused, reason
 from axdup.fs.mounts import mount_of
@@ -30,7 +30,7 @@ from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.paths import is_within
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
-from axdup.scanning.scan_settings import as_state, resolve_roots
+from axdup.scanning.scan_settings import resolve_roots
 
 _NO_DRIVES = "There are no drives to count copies on. Add each with: axdup drives add NAME PATH"
 _LAPSES = {
@@ -90,7 +90,7 @@ def copies(
     paths: StrPath | Iterable[StrPath] = (),
     *,
     fewer_than: int | None = None,
-    state: State | StrPath | None = None,
+    state: StrPath | None = None,
 ) -> Copies:
     """Count the copies of files or folders, or of all that is on drives, as `axdup copies` does."""
     with find_copies(as_state(state), as_paths(paths), fewer_than) as (answer, contents):

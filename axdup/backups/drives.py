@@ -15,7 +15,7 @@ from axdup.backups.update_files import update_files
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_mounts import is_recognised, locate
 from axdup.catalogue.drive_store import DriveStore
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import State, as_state
 from axdup.display import counted, quote
 from axdup.fs.mounts import foreign_mounts
 from axdup.fs.spelling import true_path
@@ -31,7 +31,7 @@ from axdup.model.paths import is_within
 from axdup.model.places import Places
 from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS, Settings
-from axdup.scanning.scan_settings import as_state, resolve_roots
+from axdup.scanning.scan_settings import resolve_roots
 from axdup.scanning.survey import survey_here
 from axdup.scanning.walk import Walk, walk
 
@@ -75,7 +75,7 @@ class DriveUpdate:
     unexplained: tuple[Skipped, ...] = ()
 
 
-def drives(*, state: State | StrPath | None = None) -> tuple[DriveStatus, ...]:
+def drives(*, state: StrPath | None = None) -> tuple[DriveStatus, ...]:
     """List the drives by name, as `axdup drives` does."""
     with read_store(as_state(state)) as store:
         return tuple(_status(store, x, locate(store, x)) for x in store.drives()) if store else ()
@@ -86,7 +86,7 @@ def add_drive(
     path: StrPath,
     *,
     readers: int = DEFAULT_READERS,
-    state: State | StrPath | None = None,
+    state: StrPath | None = None,
 ) -> DriveUpdate:
     """Read every file in a folder, and remember it under a name, as `axdup drives add` does."""
     state = as_state(state)
@@ -118,7 +118,7 @@ def update_drive(
     allow_empty: bool = False,
     accept: StrPath | Iterable[StrPath] = (),
     readers: int = DEFAULT_READERS,
-    state: State | StrPath | None = None,
+    state: StrPath | None = None,
 ) -> DriveUpdate:
     """Read what has changed on a drive, wherever it is mounted, as `axdup drives update` does."""
     state = as_state(state)
@@ -145,7 +145,7 @@ def _path_on(drive: Drive, typed: str) -> str:
     )
 
 
-def forget_drive(name: str, *, state: State | StrPath | None = None) -> None:
+def forget_drive(name: str, *, state: StrPath | None = None) -> None:
     """Drop a drive from the catalogue, as `axdup drives forget` does. Its files stay."""
     with open_store(as_state(state)) as store:
         store.forget(store.named(name))

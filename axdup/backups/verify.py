@@ -9,7 +9,7 @@ from axdup.backups.drives import open_store
 from axdup.backups.examine_files import Examiner
 from axdup.backups.repair_plan import plan_repairs
 from axdup.catalogue.drive_store import Run
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import State, as_state
 from axdup.change import recovery
 from axdup.change.executor import execute
 from axdup.change.journal import REPAIR
@@ -22,7 +22,6 @@ from axdup.model.drives import Drive, DriveFile, Lapse, time_text, update_comman
 from axdup.model.durations import as_duration
 from axdup.model.errors import AxdupError
 from axdup.model.report import Skipped
-from axdup.scanning.scan_settings import as_state
 
 DEFAULT_READERS = 8
 _MOST_READERS = 256
@@ -87,7 +86,7 @@ def verify(
     repair: bool = False,
     apply: bool = False,
     readers: int = DEFAULT_READERS,
-    state: State | StrPath | None = None,
+    state: StrPath | None = None,
 ) -> Verification:
     """Read drives again, as `axdup verify` does. `duration` is its `--for`."""
     age = None if older_than is None else as_duration(older_than)

@@ -47,6 +47,9 @@ class State:
         self.workdir = self.path / "workdir"
         self.journals = self.path / "cleans"
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     def __str__(self) -> str:
         return quote(str(self.path))
 
@@ -111,6 +114,11 @@ class State:
         if version > VERSION:
             raise AxdupError(f"{self} was written by a newer axdup. Upgrade, or use --state.")
         return version
+
+
+def as_state(given: str | os.PathLike[str] | None) -> State:
+    """A program gives a path. A command gives a State, which tells the user of a wait."""
+    return given if isinstance(given, State) else State(given)
 
 
 @contextmanager

@@ -3,11 +3,10 @@
 from axdup.catalogue import history
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.scans import ScanStore, StoredScan
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import as_state
 from axdup.comparing.diff_scans import Coverage, Diff, Side, compare, hashed_files
 from axdup.model.arguments import StrPath
 from axdup.model.errors import AxdupError
-from axdup.scanning.scan_settings import as_state
 
 
 def diff(
@@ -15,7 +14,7 @@ def diff(
     new: int | str | None = None,
     *,
     allow_empty: bool = False,
-    state: State | StrPath | None = None,
+    state: StrPath | None = None,
 ) -> Diff:
     """Tell what changed between two scans, as `axdup diff` does.
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import DriveStore
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import as_state
 from axdup.cleaning.version_judge import judges_in
 from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.missing_drives import AskedDrive, Remembered, ask_drives, refuse_empty_places
@@ -24,7 +24,7 @@ from axdup.model.paths import is_within
 from axdup.model.report import Run, Skipped, Stats
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
 from axdup.packs.hash_packs import folders_and_packs, hash_packs
-from axdup.scanning.scan_settings import as_state, make_settings, resolve_roots
+from axdup.scanning.scan_settings import make_settings, resolve_roots
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +59,7 @@ def missing(
     rehash: bool = False,
     ignore_inodes: bool = False,
     readers: int = DEFAULT_READERS,
-    state: State | StrPath | None = None,
+    state: StrPath | None = None,
 ) -> MissingReport:
     """Find the sources' files that have no copy in an archive, as `axdup missing` does.
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal, TypeAlias
 
 from axdup.catalogue.disk_landmarks import places_now
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import as_state
 from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.folder_keepers import FolderPolicy
 from axdup.comparing.folder_tree import FolderTree, span_of
@@ -22,7 +22,7 @@ from axdup.model.places import Places
 from axdup.model.report import Run, Skipped, Stats
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
 from axdup.model.space import Storage, freed_by
-from axdup.scanning.scan_settings import as_state, make_settings
+from axdup.scanning.scan_settings import make_settings
 
 FolderRelation: TypeAlias = Literal["identical", "contained", "overlap"]
 
@@ -70,7 +70,7 @@ def folders(
     rehash: bool = False,
     ignore_inodes: bool = False,
     readers: int = DEFAULT_READERS,
-    state: State | StrPath | None = None,
+    state: StrPath | None = None,
 ) -> FoldersReport:
     """Find identical, contained and overlapping folders, as `axdup folders` does.
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import IO
 
 from axdup.catalogue import history
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import State, as_state
 from axdup.change import journal, recovery
 from axdup.change.executor import Executed
 from axdup.cleaning.version_judge import judges_in
@@ -40,7 +40,7 @@ from axdup.model.plan import DEFAULT_ACTION
 from axdup.model.settings import DEFAULT_READERS, Settings
 from axdup.packs.hash_packs import folders_and_packs, hash_packs
 from axdup.scanning import unplugged
-from axdup.scanning.scan_settings import as_state, resolve_roots
+from axdup.scanning.scan_settings import resolve_roots
 
 
 def import_files(
@@ -57,7 +57,7 @@ def import_files(
     readers: int = DEFAULT_READERS,
     allow_empty: bool = False,
     apply: bool = False,
-    state: State | StrPath | None = None,
+    state: StrPath | None = None,
 ) -> Imported:
     """Copy into an archive the photos and videos that it lacks, as `axdup import` does.
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import State, as_state
 from axdup.change import journal, recovery
 from axdup.change.executor import execute
 from axdup.comparing.compare_scan import scan_to_compare
@@ -21,7 +21,7 @@ from axdup.model.paths import is_within, nearest
 from axdup.model.plan import DetailedPlan, PlannedOperation
 from axdup.model.settings import ScanOptions
 from axdup.retiring.retire_planner import RETIRE, RetirementPlan, Scanned, plan_retirement
-from axdup.scanning.scan_settings import as_state, make_settings, resolve_roots
+from axdup.scanning.scan_settings import make_settings, resolve_roots
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ def retire(
     archives: StrPath | Iterable[StrPath],
     *,
     apply: bool = False,
-    state: State | StrPath | None = None,
+    state: StrPath | None = None,
 ) -> Retired:
     """Quarantine whole folders whose every file has a copy in an archive, as `axdup retire` does.
 

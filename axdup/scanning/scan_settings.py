@@ -4,12 +4,10 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from axdup.catalogue.state_folder import State
 from axdup.display import quote
 from axdup.fs.errors import reason
 from axdup.fs.spelling import true_path
 from axdup.model import keeper
-from axdup.model.arguments import StrPath
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.filetypes import MEDIA_EXTENSIONS as MEDIA_EXTENSIONS  # users import it from here
@@ -95,8 +93,3 @@ def resolve_rules(rules: Sequence[str]) -> tuple[str, ...]:
                 " Use oldest, newest, shortest, a folder, or a glob such as '*/originals/*'."
             )
     return tuple(resolved)
-
-
-def as_state(given: State | StrPath | None) -> State:
-    """A program gives a path. A command gives a State, which tells the user of a wait."""
-    return given if isinstance(given, State) else State(given)
