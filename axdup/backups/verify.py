@@ -14,7 +14,6 @@ from axdup.change import recovery
 from axdup.change.executor import execute
 from axdup.change.journal import REPAIR
 from axdup.display import counted, quote
-from axdup.fs import progress
 from axdup.model import json_text
 from axdup.model.arguments import StrPath, as_strings
 from axdup.model.cleaning import Operation
@@ -189,7 +188,7 @@ def _repair(
         return replace(result, operations=tuple(planned))
     try:
         with state.explaining():
-            executed = execute(plan, state.journals, listener=progress.current())
+            executed = execute(plan, state.journals, stage="Repairing")
     finally:
         examiner.examine(damaged, again=True)
     return replace(

@@ -8,15 +8,15 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 
 from blake3 import blake3
 from msgspec.structs import replace
 
 from axdup.change import distinct_files, file_writes, recovery
-from axdup.change.compare_with_keeper import Pair
-from axdup.change.operation import Batch, Context
-from axdup.change.remove_name import delete_copy
+from axdup.change.compare_with_keeper import Pair, require_real_folder
+from axdup.change.distinct_files import delete_copy
+from axdup.change.operation import Batch, Context, Planned
 from axdup.change.restore import Kept, Restorer
 from axdup.display import quote
 from axdup.fs.atomic import delete_closed, rename_new, sync_folder, temporary_name
@@ -25,24 +25,28 @@ from axdup.fs.opened import Opened, digest_at, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
 from axdup.media.metadata.merge_xmp import CannotMerge, merged
 from axdup.model.companions import is_xmp
-from axdup.model.journal import AdditionIntent, Before, CopyIntent, Intent, SidecarIntent
+from axdup.model.journal import (
+    AdditionIntent,
+    Before,
+    CopyIntent,
+    Intent,
+    SidecarIntent,
+    metadata_of,
+)
 from axdup.model.plan import PlannedOperation
 
 
-class _Addition:
+class _Addition(Planned):
     def __init__(self, planned: PlannedOperation, context: Context) -> None:
+        super().__init__(planned, context)
         assert planned.to
-        self._planned, self._to = planned, planned.to
-        self._context = context
-
-    def open(self, batch: Batch) -> None:
-        batch.require_real_folder(os.path.dirname(self._to))
+        self._to = planned.to
 
     def _sources(self) -> dict[str, str]:
         digests = {}
-        for path in self._planned.sources:
+        for path in self.planned.sources:
             distinct_files.require_two_files_to_carry(
-                path, self._planned.keeper, self._context.aliases
+                path, self.planned.keeper, self.context.aliases
             )
             with Opened(path) as source:
                 digests[path] = source.digest()
@@ -52,8 +56,11 @@ class _Addition:
 class Copy(_Addition):
     """The copy has its source's times, mode and extended attributes."""
 
-    def check(self) -> Intent | None:
-        with Opened(self._planned.path) as source:
+    intent: CopyIntent
+
+    def check(self, batch: Batch) -> Intent | None:
+        batch.once(require_real_folder, os.path.dirname(self._to))
+        with Opened(self.path) as source:
             digest, xattrs = source.digest(), file_writes.xattrs_of(source.descriptor)
             xmp = file_writes.read_sidecar(source) if is_xmp(self._to) else b""
         if status_at(self._to):
@@ -61,30 +68,24 @@ class Copy(_Addition):
                 return None
             raise Refused(f"Another file is at {quote(self._to)}")
         status = source.status
-        self._intent = CopyIntent(
+        self.intent = CopyIntent(
             path=self._to,
             source=source.path,
             xmp=base64.b64encode(xmp).decode(),
             sources=self._sources(),
             digest=digest,
             size=status.st_size,
-            mode=status.st_mode,
-            uid=status.st_uid,
-            gid=status.st_gid,
-            atime_ns=status.st_atime_ns,
-            mtime_ns=status.st_mtime_ns,
+            **metadata_of(status),
             xattrs=xattrs,
             temporary=temporary_name(self._to),
-            volume=self._context.volumes.holding(self._to),
+            volume=self.context.volumes.holding(self._to),
         )
-        return self._intent
-
-    def confirmed(self) -> AbstractContextManager[None]:
-        return nullcontext()  # what is written is checked against the digest
+        return self.intent
 
     def do(self) -> None:
-        with Opened(self._intent.source) as source:
-            file_writes.write_copy(source, self._to, self._intent)
+        """What is written is checked against the digest."""
+        with Opened(self.intent.source) as source:
+            file_writes.write_copy(source, self._to, self.intent)
 
     @classmethod
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
@@ -104,13 +105,16 @@ class Copy(_Addition):
 class WriteSidecar(_Addition):
     """Makes the sidecar, or adds to what it says now. Its old bytes go into the journal."""
 
-    def check(self) -> Intent | None:
-        addition = self._planned.xmp
+    intent: SidecarIntent
+
+    def check(self, batch: Batch) -> Intent | None:
+        batch.once(require_real_folder, os.path.dirname(self._to))
+        addition = self.planned.xmp
         assert addition
         if status_at(self._to):
             with Opened(self._to, "The keeper's sidecar") as old:
                 return self._check_existing(old, addition)
-        with Opened(self._planned.keeper, "Its keeper") as keeper:
+        with Opened(self.planned.keeper, "Its keeper") as keeper:
             # As private as the photo, but photo programs must be able to write to it.
             mode = stat.S_IFREG | keeper.status.st_mode & 0o666 | 0o600
         return self._describe(addition, keeper.status, mode, {}, None)
@@ -143,10 +147,10 @@ class WriteSidecar(_Addition):
         before: Before | None,
     ) -> Intent:
         self._document, now = document, time.time_ns()
-        self._intent = SidecarIntent(
+        self.intent = SidecarIntent(
             path=self._to,
             before=before,
-            xmp=base64.b64encode(self._planned.xmp).decode(),
+            xmp=base64.b64encode(self.planned.xmp).decode(),
             sources=self._sources(),
             digest=blake3(document).hexdigest(),
             size=len(document),
@@ -157,15 +161,13 @@ class WriteSidecar(_Addition):
             mtime_ns=now,
             xattrs=xattrs,
             temporary=temporary_name(self._to),
-            volume=self._context.volumes.holding(self._to),
+            volume=self.context.volumes.holding(self._to),
         )
-        return self._intent
-
-    def confirmed(self) -> AbstractContextManager[None]:
-        return nullcontext()  # an old sidecar is checked at the moment that it gives way
+        return self.intent
 
     def do(self) -> None:
-        intent = self._intent
+        """An old sidecar is checked at the moment that it gives way."""
+        intent = self.intent
         place = _in_place_of(intent.before.digest, intent.aside) if intent.before else rename_new
         file_writes.write_chunks([self._document], intent.path, intent, place)
 

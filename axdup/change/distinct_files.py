@@ -1,4 +1,4 @@
-"""Prove that a keeper is another file than its copy.
+"""Prove that a keeper is another file than its copy, and only then take the copy away.
 
 Device and inode numbers cannot: a second mount, a server that follows symlinks, or another
 spelling on exFAT gives one file two sets of them.
@@ -9,6 +9,7 @@ import os
 from axdup.change.compare_with_keeper import Pair
 from axdup.fs import pools
 from axdup.fs.aliases import Aliases, Relation
+from axdup.fs.atomic import delete_closed, rename_new
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Gone, status_at
 from axdup.fs.spelling import folded, true_path
@@ -54,3 +55,19 @@ def require_keeper_apart(pair: Pair, aside: str) -> None:
         pair.open_keeper_again()
     except Gone:
         raise Refused("Its keeper went away along with it, so they may be one file") from None
+
+
+def set_aside(pair: Pair, aside: str) -> None:
+    """Until the keeper is proved to be another file, the copy's bytes stay under a second name.
+
+    After any failure or kill, `recovery.put_back` gives them their own name again.
+    """
+    rename_new(pair.copy.path, aside)
+    pair.copy.follow(aside)  # an editor may have saved a new file under the name just now
+    require_keeper_apart(pair, aside)
+
+
+def delete_copy(pair: Pair, aside: str) -> None:
+    set_aside(pair, aside)
+    pair.copy.close()  # NFS and FUSE would keep an open file, under a hidden name
+    delete_closed(aside)

@@ -1,36 +1,53 @@
-"""Carry out a plan: check, journal, confirm, do. In batches, which share one sync."""
+"""The one executor: check, journal, confirm, do. In batches, which share their syncs.
 
+A unit is a list of operations that are done together or not at all, as for a family.
+"""
+
+import errno
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeAlias, TypeVarTuple
 
 from msgspec.structs import replace
 
-from axdup.change import journal, quarantine, registry
-from axdup.change.batching import batches
+from axdup.change import additions, journal, new_folders, quarantine, removals, repairs
 from axdup.change.compare_with_keeper import Unequal
-from axdup.change.hard_links import HardLinks
-from axdup.change.journal import Journal
-from axdup.change.link_targets import LinkTargets
-from axdup.change.operation import Batch, BecomesKeeper, Context, Executable, RefusedFor
+from axdup.change.operation import Batch, BecomesKeeper, Context, Copying, Executable, Planned
 from axdup.change.restore import NameTaken, Restorer
+from axdup.fs import progress
 from axdup.fs.aliases import Aliases
+from axdup.fs.atomic import sync_folder
 from axdup.fs.errors import Refused, explain
-from axdup.fs.progress import Listener
-from axdup.fs.system import sync_all_disks
+from axdup.fs.system import most_open_files, sync_all_disks
 from axdup.fs.volumes import Volumes
-from axdup.importing.import_batches import Arrivals
-from axdup.importing.import_plan import Arrival, ImportPlan
-from axdup.importing.move_sources import plan_moves
 from axdup.model.cleaning import Operation
-from axdup.model.errors import AxdupError
-from axdup.model.journal import Intent, Repeat
-from axdup.model.plan import DetailedPlan, Learnt, PlannedOperation, Unit
+from axdup.model.journal import Intent, Verified
+from axdup.model.plan import DetailedPlan
 from axdup.model.report import Skipped
+
+Kinds: TypeAlias = Mapping[str, type[Planned]]  # by action
+
+KINDS: Kinds = {
+    "quarantine": removals.Quarantine,
+    "trash": removals.Trash,
+    "delete": removals.Delete,
+    "hardlink": removals.Hardlink,
+    "symlink": removals.Symlink,
+    "reflink": removals.Reflink,
+    "copy": additions.Copy,
+    "write": additions.WriteSidecar,
+    "repair": repairs.Repair,
+}
+
+_Given = TypeVarTuple("_Given")
+
+_BATCH_FILES = 256
+_BATCH_BYTES = 256 * 2**20
+_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 @dataclass
@@ -39,272 +56,264 @@ class Executed:
     done: list[Operation] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
     staying: list[Skipped] = field(default_factory=list)  # as further keepers
-    learnt: list[Learnt] = field(default_factory=list)
     unequal: set[tuple[str, str]] = field(default_factory=set)  # copies, each with its keeper
     in_doubt: bool = False  # whether a file that failed may have been changed all the same
-
-
-class _Checked(NamedTuple):
-    planned: PlannedOperation
-    operation: Executable
-    intent: Intent
 
 
 def execute(
     plan: DetailedPlan,
     journals: Path,
     elsewhere: str | None = None,
-    listener: Listener | None = None,
+    *,
+    stage: str = "Cleaning",
+    kinds: Kinds = KINDS,
 ) -> Executed:
     """`elsewhere` is the folder for the quarantine, if it is not to lie beside the files."""
     sync_all_disks()  # a keeper that is only in the page cache would not survive a power cut
-    log = journal.begin(journals, plan.action)
-    stage = "Repairing" if plan.action == journal.REPAIR else "Cleaning"
-    result = _run_units(plan, log, journals, elsewhere, stage, listener)
-    _close(log, result)
-    return result
-
-
-def execute_import(plan: ImportPlan, journals: Path, listener: Listener | None = None) -> Executed:
-    """The files arrive, and then the sources that are to move go to quarantine."""
-    log = journal.begin(journals, journal.IMPORT)
-    log.add_repeats([Repeat(item.source.path, item.at) for item in plan.present])
-    if listener:
-        listener.stage("Copying", plan.needed_bytes, "B")
-    arrivals = Arrivals(log, plan.families, listener.advance if listener else lambda amount: None)
-    arrivals.run()
-    result = Executed(log.name)
-    if plan.moves or plan.amendments:
-        sync_all_disks()
-        rest = plan_moves(plan, arrivals.done)
-        rest.units[:0] = ([_amending(sidecar, plan.archive)] for sidecar in plan.amendments)
-        result = _run_units(
-            rest, log, journals, None, "Moving" if plan.moves else "Tagging", listener
-        )
-    result.done[:0] = (item.as_done() for item in arrivals.done)
-    result.skipped[:0] = arrivals.skipped
-    result.learnt = [learnt for item in arrivals.done for learnt in item.learnt]
-    result.in_doubt |= arrivals.in_doubt
-    _close(log, result)
-    return result
-
-
-def _amending(sidecar: Arrival, archive: str) -> PlannedOperation:
-    source, to, xmp = sidecar.source.path, sidecar.to, sidecar.xmp
-    return PlannedOperation("write", source, to, len(xmp), archive, to=to, xmp=xmp)
-
-
-def _run_units(
-    plan: DetailedPlan,
-    log: Journal,
-    journals: Path,
-    elsewhere: str | None,
-    stage: str,
-    listener: Listener | None,
-) -> Executed:
-    if listener:
-        listener.stage(stage, _size_of(plan.operations), "B")
-    with Aliases() as aliases:
-        context = Context(
-            aliases=aliases,
-            volumes=Volumes(),
-            places=quarantine.QuarantinePlaces(log, elsewhere),
-            hard_links=HardLinks(plan.copies, journals),
-            link_targets=LinkTargets(plan.pinned, journals, aliases),
-        )
-        executor = _Executor(log, context)
-        for batch in batches(plan.units, lambda unit: (len(unit), _size_of(unit))):
-            executor.run(batch)
-            if listener:
-                listener.advance(sum(map(_size_of, batch)))
-    quarantine.tidy(log)
+    with executing(journals, plan.action) as executor:
+        executor.run_plan(stage, plan, elsewhere, kinds)
     return executor.result
 
 
-def _close(log: Journal, result: Executed) -> None:
-    if result.in_doubt:
+@contextmanager
+def executing(journals: Path, action: str) -> Iterator["Executor"]:
+    """All that is run inside has one journal, and so one undo."""
+    with Aliases() as aliases:
+        executor = Executor(journals, action, aliases)
+        yield executor
+    if executor.result.in_doubt:
         return  # it counts as interrupted, so the next clean looks at it again
-    if result.done:
-        log.note("finished")
+    if executor.result.done:
+        executor.log.note("finished")
     else:
-        log.remove()  # so that `undo` means the last clean that did something
+        executor.log.remove()  # so that `undo` means the last clean that did something
 
 
-def _size_of(operations: list[PlannedOperation]) -> int:
-    return sum(operation.size for operation in operations)
+class _Unit:
+    def __init__(self, operations: Sequence[Executable]) -> None:
+        self.operations = operations
+        self.unchecked = len(operations)
+        self.waiting: dict[Executable, None] = {}  # in the journal, but not begun
+        self.begun: list[Executable] = []
+        self.carried: Sequence[Executable] = ()  # those of them that the others were checked with
+        self.has_failed = False
+
+    @property
+    def is_ready(self) -> bool:
+        return not self.unchecked or all(operation.carries for operation in self.waiting)
 
 
-class _Executor:
-    def __init__(self, log: Journal, context: Context) -> None:
-        self.result = Executed(log.name)
-        self._log = log
-        self._context = context
-        self._next_keepers: dict[str, str] = {}  # for keepers whose place another file has taken
+_Step: TypeAlias = tuple[_Unit, Executable]
+
+
+class Executor:
+    def __init__(self, journals: Path, action: str, aliases: Aliases) -> None:
+        self.log = journal.begin(journals, action)
+        self.result = Executed(self.log.name)
+        self._journals, self._aliases, self._volumes = journals, aliases, Volumes()
+        self._unfinished: dict[_Unit, None] = {}  # those with something in the journal
         self._not_done: list[Intent] = []
+        self._disk_full: OSError | None = None
 
-    def run(self, batch: list[Unit]) -> None:
-        for has_stages, units in groupby(batch, key=lambda unit: all(_stages(unit))):
-            if has_stages:
-                for unit in units:
-                    self._run_in_stages(unit)
-            else:
-                self._run_together(list(units))
+    def run_plan(
+        self, stage: str, plan: DetailedPlan, elsewhere: str | None = None, kinds: Kinds = KINDS
+    ) -> None:
+        progress.stage(stage, sum(planned.size for planned in plan.operations), "B")
+        places = quarantine.QuarantinePlaces(self.log, elsewhere)
+        context = Context(plan, self._journals, places, self._aliases, self._volumes)
+        self.run([kinds[x.action](x, context) for x in unit] for unit in plan.units)
+        quarantine.tidy(self.log)
 
-    def _run_in_stages(self, unit: Unit) -> None:
-        """Alone, since the next unit may build on what this one makes, or takes back."""
-        additions, removals = _stages(unit)
-        with self._skipping(unit):
-            made = self._do(self._prepare(additions))
-            try:
-                removed = self._do(self._prepare(removals))
-            except (Refused, OSError, AxdupError, KeyboardInterrupt):
-                # While nothing is gone, what was made is the only holder of nothing.
-                self._roll_back(made if self.result.in_doubt else list(map(_without_sources, made)))
-                raise
-            self.result.done += map(_as_done, made + removed)
-        self._take_back()
-
-    def _prepare(self, unit: Unit) -> list[_Checked]:
-        with Batch() as batch:
-            checked = _checked(unit, [self._open(planned, batch) for planned in unit])
-        self._record([item.intent for item in checked])
-        return checked
-
-    def _run_together(self, batch: list[Unit]) -> None:
-        while batch:
-            checked_units = self._check([self._with_next_keepers(unit) for unit in batch])
-            self._record([item.intent for checked in checked_units for item in checked])
-            batch = []
-            for checked in checked_units:
-                unit = [item.planned for item in checked]
-                if any(planned.keeper in self._next_keepers for planned in unit):
-                    self._not_done += [item.intent for item in checked]
-                    batch.append(unit)
-                    continue
-                with self._skipping(unit):
-                    self.result.done += map(_as_done, self._do(checked))
+    def run(self, units: Iterable[Sequence[Executable]], order: Sequence[Executable] = ()) -> None:
+        """With an `order` of all their operations, a unit may span batches. Its copies then wait
+        under their temporary names until the last has been read back.
+        """
+        parts: Iterable[list[_Step]] = (
+            [(unit, operation) for operation in unit.operations] for unit in map(_Unit, units)
+        )
+        if order:
+            unit_of = {operation: unit for part in parts for unit, operation in part}
+            parts = ([(unit_of[operation], operation)] for operation in order)
+        try:
+            for batch in chain.from_iterable(map(_in_stages, _batches(parts))):
+                self._run_batch(batch)
+                progress.advance(sum(operation.unshown for _, operation in batch))
+        except (Exception, KeyboardInterrupt):
+            for unit in list(self._unfinished):
+                self._roll_back(unit)
             self._take_back()
+            raise
+        finally:
+            self.result.in_doubt |= not new_folders.tidy(self.log.taken_back)
+
+    def skip(self, operations: Sequence[Executable], error: Refused | OSError) -> None:
+        why, paths = explain(error), dict.fromkeys(operation.path for operation in operations)
+        if len(paths) > 1:
+            why += " (it, or a companion)"
+        self.result.skipped += [Skipped(path, why) for path in paths]
+
+    def _run_batch(self, steps: list[_Step]) -> None:
+        self._check(steps)
+        self._copy(steps)
+        done, outdated = [], []
+        for unit in dict.fromkeys(unit for unit, _ in steps):
+            if unit.has_failed:
+                self._roll_back(unit)
+            elif any(operation.is_outdated() for operation in unit.waiting):
+                outdated += [(unit, operation) for operation in unit.waiting]
+                unit.unchecked += len(unit.waiting)
+                self._roll_back(unit)
+            elif unit.is_ready and self._do(unit):
+                done.append(unit)
+        folders = Batch()
+        for unit in done:
+            self._finish(unit, folders)
+        self._take_back()
+        if outdated:
+            self._run_batch(outdated)
+
+    def _check(self, steps: list[_Step]) -> None:
+        batch, checked = Batch(), []
+        for unit, operation in steps:
+            unit.unchecked -= 1
+            self._require_room(unit, operation)
+            if self._attempt(unit, operation, operation.check, batch):
+                checked.append((unit, operation))
+        checked = [(unit, operation) for unit, operation in checked if not unit.has_failed]
+        links = [operation.links for _, operation in steps if operation.links]
+        self.log.add([operation.intent for _, operation in checked], links)
+        for unit, operation in checked:
+            self._unfinished[unit] = unit.waiting[operation] = None
+
+    def _copy(self, steps: list[_Step]) -> None:
+        copies = [(unit, x) for unit, x in steps if isinstance(x, Copying) and x in unit.waiting]
+        with Batch() as batch:
+            for unit, operation in copies:
+                self._require_room(unit, operation)
+                self._attempt(unit, operation, operation.write, batch)
+            for unit, operation in copies:
+                self._attempt(unit, operation, operation.sync)
+        for unit, operation in copies:
+            self._attempt(unit, operation, operation.read_back)
+        verified = (operation for unit, operation in copies if not unit.has_failed)
+        self.log.add_lines([Verified(x.intent.temporary, x.copy.digest) for x in verified])
+
+    def _do(self, unit: _Unit) -> bool:
+        """Whether the whole unit is done. If one operation fails, the others come back at once."""
+        for operation in unit.operations:
+            if operation in unit.waiting:
+                self._attempt(unit, operation, self._do_one, unit, operation)
+        if unit.has_failed:
+            self._roll_back(unit)
+            return False
+        if unit.unchecked:
+            unit.carried = tuple(unit.begun)
+            return False
+        self._unfinished.pop(unit, None)
+        return True
+
+    def _do_one(self, unit: _Unit, operation: Executable) -> None:
+        with operation.confirmed():
+            unit.begun.append(operation)
+            del unit.waiting[operation]
+            try:
+                operation.do()
+            except BecomesKeeper as why:
+                self._not_done.append(unit.begun.pop().intent)
+                self.result.staying.append(Skipped(operation.path, f"{why}, so it is a keeper too"))
+
+    def _finish(self, unit: _Unit, folders: Batch) -> None:
+        for operation in unit.begun:
+            for folder in operation.changed_folders() if isinstance(operation, Copying) else ():
+                self._attempt(unit, operation, folders.once, sync_folder, folder)
+        if unit.has_failed:
+            self._roll_back(unit)
+        else:
+            self.result.done += (operation.as_done() for operation in unit.begun)
+
+    def _attempt(
+        self, unit: _Unit, operation: Executable, step: Callable[[*_Given], object], *given: *_Given
+    ) -> object:
+        """What the step returns. None if it fails, or if its unit has failed before."""
+        try:
+            return None if unit.has_failed else step(*given)
+        except (Refused, OSError) as error:
+            self._fail(unit, operation, error)
+            return None
+
+    def _require_room(self, unit: _Unit, operation: Executable) -> None:
+        """Or each further copy would fill the disk again."""
+        if self._disk_full and isinstance(operation, Copying) and not unit.has_failed:
+            self._fail(unit, operation, self._disk_full)
+
+    def _fail(self, unit: _Unit, operation: Executable, error: Refused | OSError) -> None:
+        unit.has_failed = True
+        if isinstance(error, Unequal):
+            self.result.unequal.add(error.paths)
+        if isinstance(operation, Copying) and isinstance(error, OSError) and error.errno in _FULL:
+            self._disk_full = error
+        self.skip([operation] if operation.is_told_alone else unit.operations, error)
+
+    def _roll_back(self, unit: _Unit) -> None:
+        restorer = Restorer(self.log, [], self._volumes, self._aliases)
+        for operation in unit.waiting:
+            # Until it is begun, only a copy can have left anything on the disk.
+            if isinstance(operation, Copying):
+                self._roll_back_one(operation, restorer)
+            else:
+                self._not_done.append(operation.intent)
+        for operation in reversed(unit.begun):
+            if operation in unit.carried and not self.result.in_doubt:
+                # While nothing is gone, what was made is the only holder of nothing.
+                operation.intent = replace(operation.intent, sources={})
+            self._roll_back_one(operation, restorer)
+        unit.waiting, unit.begun = {}, []
+        self._unfinished.pop(unit, None)
+
+    def _roll_back_one(self, operation: Executable, restorer: Restorer) -> None:
+        intent = operation.intent
+        try:
+            operation.roll_back(restorer)
+        except NameTaken:
+            if intent.stored and os.path.lexists(intent.stored):
+                self.result.in_doubt = True
+            else:
+                self._not_done.append(intent)  # it was edited, which is why it stays
+        except (Refused, OSError):
+            self.result.in_doubt = True
+        else:
+            self._not_done.append(intent)
 
     def _take_back(self) -> None:
         quarantine.tidy_after(self._not_done)  # first, since no undo will come for these
-        self._log.take_back(self._not_done)
+        self.log.take_back(self._not_done)
         self._not_done = []
 
-    def _with_next_keepers(self, unit: Unit) -> Unit:
-        updated = []
-        for planned in unit:
-            keeper = planned.keeper
-            while keeper in self._next_keepers:
-                keeper = self._next_keepers[keeper]
-            if keeper == planned.keeper:
-                updated.append(planned)
-            elif not _are_linked(planned.path, keeper):
-                updated.append(planned._replace(keeper=keeper))
-        return updated
 
-    @contextmanager
-    def _skipping(self, unit: Unit) -> Iterator[None]:
-        try:
-            yield
-        except RefusedFor as error:
-            self.result.skipped.append(Skipped(error.path, str(error)))
-        except (Refused, OSError) as error:
-            if isinstance(error, Unequal):
-                self.result.unequal.add(error.paths)
-            why, paths = explain(error), dict.fromkeys(planned.path for planned in unit)
-            if len(paths) > 1:
-                why += " (it, or a companion)"
-            self.result.skipped += [Skipped(path, why) for path in paths]
-
-    def _check(self, units: list[Unit]) -> list[list[_Checked]]:
-        """All are opened first, so that the reads overlap. None stays open."""
-        opened, checked = [], []
-        with Batch() as batch:
-            for unit in units:
-                with self._skipping(unit):
-                    opened.append((unit, [self._open(planned, batch) for planned in unit]))
-            for unit, operations in opened:
-                with self._skipping(unit):
-                    checked.append(_checked(unit, operations))
-        return checked
-
-    def _open(self, planned: PlannedOperation, batch: Batch) -> Executable:
-        operation = registry.KINDS[planned.action](planned, self._context)
-        operation.open(batch)
-        return operation
-
-    def _record(self, intents: list[Intent]) -> None:
-        self._log.add(intents, self._context.hard_links.take_found())
-
-    def _do(self, unit: list[_Checked]) -> list[_Checked]:
-        """Companions go together: if one cannot, the others come back."""
-        begun: list[_Checked] = []
-        try:
-            for item in unit:
-                with item.operation.confirmed():
-                    begun.append(item)
-                    try:
-                        item.operation.do()
-                    except BecomesKeeper as why:
-                        self._make_keeper(begun.pop(), str(why))
-        except (Refused, OSError):
-            names = {item.intent.temporary for item in begun}
-            self._not_done += [item.intent for item in unit if item.intent.temporary not in names]
-            self._roll_back(begun)
-            raise
-        except KeyboardInterrupt:
-            self._roll_back(begun)
-            raise
-        return begun
-
-    def _make_keeper(self, item: _Checked, why: str) -> None:
-        self._next_keepers[item.planned.keeper] = item.planned.path
-        self._not_done.append(item.intent)
-        self.result.staying.append(Skipped(item.planned.path, f"{why}, so it is a keeper too"))
-
-    def _roll_back(self, begun: list[_Checked]) -> None:
-        """An error says little about what was done, so the undo looks."""
-        restorer = Restorer(self._log, [], self._context.volumes, self._context.aliases)
-        for item in reversed(begun):
-            intent = item.intent
-            try:
-                registry.undo(intent, restorer)
-            except NameTaken:
-                if intent.stored and os.path.lexists(intent.stored):
-                    self.result.in_doubt = True
-                else:
-                    self._not_done.append(intent)  # it was edited, which is why it stays
-            except (Refused, OSError):
-                self.result.in_doubt = True
-            else:
-                self._not_done.append(intent)
+def _batches(parts: Iterable[list[_Step]]) -> Iterator[list[list[_Step]]]:
+    """How many operations share one sync. No part is cut."""
+    most = min(_BATCH_FILES, most_open_files() // 4)  # its copies are all open at once
+    batch, count, size = [], 0, 0
+    for part in parts:
+        batch.append(part)
+        count += len(part)
+        size += sum(operation.size for _, operation in part)
+        if count >= most or size >= _BATCH_BYTES:
+            yield batch
+            batch, count, size = [], 0, 0
+    if batch:
+        yield batch
 
 
-def _stages(unit: Unit) -> tuple[Unit, Unit]:
-    """A removal cannot be checked until the files that it relies on have been made."""
-    additions = [planned for planned in unit if planned.carries]
-    return additions, [planned for planned in unit if not planned.carries]
+def _in_stages(batch: list[list[_Step]]) -> Iterator[list[_Step]]:
+    """A removal cannot be checked until the files that it relies on have been made.
 
-
-def _checked(unit: Unit, operations: list[Executable]) -> list[_Checked]:
-    return [
-        _Checked(planned, operation, intent)
-        for planned, operation in zip(unit, operations, strict=True)
-        if (intent := operation.check())
-    ]
-
-
-def _without_sources(item: _Checked) -> _Checked:
-    return item._replace(intent=replace(item.intent, sources={}))
-
-
-def _as_done(item: _Checked) -> Operation:
-    planned, intent = item.planned, item.intent
-    to = planned.to or intent.stored
-    return Operation(intent.action, planned.path, planned.keeper, intent.size, to)
-
-
-def _are_linked(path: str, other: str) -> bool:
-    with suppress(OSError):
-        return os.path.samefile(path, other)
-    return False
+    Such a unit runs alone, since the next may build on what this one makes, or takes back.
+    """
+    for has_stages, parts in groupby(batch, lambda part: len({x.carries for _, x in part}) > 1):
+        if not has_stages:
+            yield list(chain.from_iterable(parts))
+            continue
+        for part in parts:
+            yield [(unit, operation) for unit, operation in part if operation.carries]
+            yield [(unit, operation) for unit, operation in part if not operation.carries]

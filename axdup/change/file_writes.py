@@ -3,19 +3,20 @@
 import base64
 import os
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import ParamSpec
 
-from axdup.change.privacy import PRIVATE
 from axdup.change.verified_copy import NOT_EQUAL, VerifiedCopy
 from axdup.fs import xattrs
 from axdup.fs.atomic import delete_closed, rename_new, sync, sync_folder
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, status_at
 from axdup.model.journal import FileIntent
+from axdup.model.paths import with_parents
 
 _P = ParamSpec("_P")
 
+PRIVATE = 0o700
 _LARGEST_SIDECAR = 8 * 2**20  # it is held in memory, and in the journal
 
 
@@ -128,3 +129,17 @@ def make_folders(
         os.mkdir(path, mode_of(path))
         if synced:
             sync_folder(os.path.dirname(path))
+
+
+def folder_modes(folder: str) -> tuple[int, ...]:
+    """Its own, and that of each folder above it."""
+    return tuple(os.stat(path).st_mode & 0o777 for path in with_parents(folder))
+
+
+def as_they_were(folder: str, modes: Sequence[int]) -> Callable[[str], int]:
+    """For `make_folders`, so that a photo that its folders hid stays hidden where it is restored.
+
+    One whose mode is not known is private.
+    """
+    known = dict(zip(with_parents(folder), modes, strict=False))
+    return lambda path: known.get(path, 0) | PRIVATE

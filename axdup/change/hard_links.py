@@ -17,20 +17,20 @@ class HardLinks:
     def __init__(self, copies: Mapping[str, Sequence[str]], journals: Path) -> None:
         self._copies, self._journals = copies, journals
         self._by_digest: dict[str, dict[tuple[int, int], list[str]]] = {}
-        self._found: list[Links] = []
 
     @functools.cached_property
     def _cleaned_before(self) -> dict[str, dict[str, None]]:
         return journal.known_copies(journal.load_all(self._journals))
 
-    def look_for(self, intent: FileIntent, status: os.stat_result) -> None:
+    def look_for(self, intent: FileIntent, status: os.stat_result) -> Links | None:
+        """Only for the first of a file's names that is asked about."""
         if status.st_nlink == 1:
-            return
+            return None
         if intent.digest not in self._by_digest:
             self._by_digest[intent.digest] = self._by_inode(intent.digest)
         names = self._by_digest[intent.digest].pop((status.st_dev, status.st_ino), [])
-        if others := [name for name in names if name != intent.path]:
-            self._found.append(Links([intent.path, *others]))
+        others = [name for name in names if name != intent.path]
+        return Links([intent.path, *others]) if others else None
 
     def _by_inode(self, digest: str) -> dict[tuple[int, int], list[str]]:
         names = defaultdict(list)
@@ -38,7 +38,3 @@ class HardLinks:
             if status := status_at(path):
                 names[status.st_dev, status.st_ino].append(path)
         return names
-
-    def take_found(self) -> list[Links]:
-        found, self._found = self._found, []
-        return found

@@ -26,7 +26,6 @@ from axdup.model.journal import (
     Links,
     RemovalIntent,
     RepairIntent,
-    Repeat,
     Verified,
 )
 
@@ -92,16 +91,19 @@ class Journal:
         return [intent for intent in self.intents if isinstance(intent, RepairIntent)]
 
     def add(self, intents: Sequence[Intent], links: Sequence[Links]) -> None:
-        self._append_or_stop([*self._disk_notes.new_for(intents), *links, *intents])
+        self.add_lines([*self._disk_notes.new_for(intents), *links, *intents])
         self.index(intents, links)
 
-    def add_digests(self, lines: Sequence[Verified]) -> None:
-        """The intents have them once the journal is loaded again."""
-        self._append_or_stop(lines)
-
-    def add_repeats(self, lines: Sequence[Repeat]) -> None:
-        if lines:
-            self._append_or_stop(lines)
+    def add_lines(self, lines: Sequence[Intent | Line]) -> None:
+        """Nothing may be done that the journal lacks, so a failure here stops the command."""
+        try:
+            self._append(lines)
+        except OSError as error:
+            assert self.file
+            raise AxdupError(
+                f"Cannot write the journal {quote(str(self.file.path))}: {reason(error)}."
+                " Stopped there; nothing is lost."
+            ) from None
 
     def index(self, intents: Sequence[Intent], links: Iterable[Links]) -> None:
         self.intents += intents
@@ -137,18 +139,8 @@ class Journal:
         if line.lost is not None:
             self.lost = frozenset(map(self._remounts.now, line.lost))
 
-    def _append_or_stop(self, lines: Sequence[Intent | Line]) -> None:
-        try:
-            self._append(lines)
-        except OSError as error:
-            assert self.file
-            raise AxdupError(
-                f"Cannot write the journal {quote(str(self.file.path))}: {reason(error)}."
-                " Stopped there; nothing is lost."
-            ) from None
-
     def _append(self, lines: Sequence[Intent | Line]) -> None:
-        if self.file:
+        if self.file and lines:
             self.file.append(lines)
 
     def remove(self) -> None:

@@ -1,82 +1,146 @@
 """What the executor and an undo ask of each kind of operation."""
 
 import functools
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, field
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from pathlib import Path
 
-from axdup.change.compare_with_keeper import require_real_folder
+from axdup.change.file_writes import folder_modes
 from axdup.change.hard_links import HardLinks
-from axdup.change.link_targets import LinkTargets
-from axdup.change.privacy import folder_modes
 from axdup.change.quarantine import QuarantinePlaces
 from axdup.change.restore import Restorer
+from axdup.change.symlink_pins import LinkTargets
+from axdup.change.verified_copy import VerifiedCopy
+from axdup.fs import progress
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused
 from axdup.fs.volumes import Volumes
-from axdup.model.journal import Intent
-from axdup.model.plan import PlannedOperation
+from axdup.model.cleaning import Operation
+from axdup.model.journal import Intent, Links
+from axdup.model.plan import DetailedPlan, PlannedOperation
 
 
 class BecomesKeeper(Refused):
-    """Nothing was changed, and the file takes its keeper's place in the operations to come."""
-
-
-class RefusedFor(Refused):
-    """A unit is too large to list, so only the path that is the cause is told."""
-
-    def __init__(self, path: str, why: str) -> None:
-        super().__init__(why)
-        self.path = path
-
-
-@dataclass(frozen=True)
-class Context:
-    """What the operations of one run share."""
-
-    aliases: Aliases
-    volumes: Volumes
-    places: QuarantinePlaces
-    hard_links: HardLinks
-    link_targets: LinkTargets
-    folder_modes: Callable[[str], tuple[int, ...]] = field(
-        default_factory=lambda: functools.cache(folder_modes)
-    )
+    """Nothing was changed, and the rest of its unit goes on."""
 
 
 class Batch(ExitStack):
-    """The operations that are checked together. What they open is closed afterwards."""
+    """The operations that take a step together. What they open is closed after that step."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.require_real_folder = functools.cache(require_real_folder)
+        self._passed: set[tuple[Callable[[str], None], str]] = set()
+
+    def once(self, call: Callable[[str], None], folder: str) -> None:
+        """A call that has succeeded for one file of the folder is not made for the others."""
+        if (call, folder) not in self._passed:
+            call(folder)
+            self._passed.add((call, folder))
 
 
-class Executable(Protocol):
+class Executable(ABC):
     """One class for each kind, and one instance for each operation. Called in this order.
 
     To refuse, a method raises Refused or OSError. It works only under the intent's `temporary`
     and `aside` names, which `recovery.put_back` clears up after a kill.
     """
 
-    def __init__(self, planned: PlannedOperation, context: Context) -> None: ...
+    intent: Intent  # from `check`
+    links: Links | None = None  # from `check`: the names that an undo is to link again
+    carries = False  # whether it must be done before the rest of its unit can be checked
+    is_told_alone = False  # whether its unit is too large to list when it fails
 
-    def open(self, batch: Batch) -> None:
-        """Start to read. A whole batch is opened before any is checked, so that reads overlap."""
+    def __init__(self, path: str, size: int) -> None:
+        self.path, self.size = path, size  # as the user is told of it
+        self.unshown = size
 
-    def check(self) -> Intent | None:
+    @abstractmethod
+    def check(self, batch: Batch) -> Intent | None:
         """Change nothing. The intent is synced to the journal before anything is done.
 
         None if the disk is already as the operation would leave it.
         """
 
+    def is_outdated(self) -> bool:
+        """Whether an operation before it has made it need another check."""
+        return False
+
     def confirmed(self) -> AbstractContextManager[None]:
         """Lock the files, and refuse if they are no longer those that were checked."""
+        return nullcontext()
 
+    @abstractmethod
     def do(self) -> None:
         """Runs inside `confirmed`."""
 
+    @abstractmethod
+    def as_done(self) -> Operation: ...
+
+    def roll_back(self, restorer: Restorer) -> None:
+        """Its unit has failed. An error says little about what was done, so this must look."""
+        self.undo(self.intent, restorer)
+
     @classmethod
+    @abstractmethod
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
         """Whether there was anything to do. It may follow any part of `do`, or run twice."""
+
+    def show(self, amount: int) -> None:
+        """Progress, in bytes. The executor shows the rest when the batch ends."""
+        amount = min(amount, self.unshown)
+        self.unshown -= amount
+        progress.advance(amount)
+
+
+class Copying(Executable):
+    """Its `do` only names a copy. The copies of a batch are first written, synced and read back
+    together, so that they share their waits for the disk, and their digests are journalled.
+    """
+
+    copy: VerifiedCopy  # from `write`
+
+    @abstractmethod
+    def write(self, batch: Batch) -> None:
+        """Under the intent's temporary name."""
+
+    def sync(self) -> None:
+        self.copy.sync()
+
+    @abstractmethod
+    def read_back(self) -> None: ...
+
+    @abstractmethod
+    def changed_folders(self) -> Iterable[str]:
+        """To be synced once the whole batch has its names."""
+
+
+class Context:
+    """What the operations of one `DetailedPlan` share."""
+
+    def __init__(
+        self,
+        plan: DetailedPlan,
+        journals: Path,
+        places: QuarantinePlaces,
+        aliases: Aliases,
+        volumes: Volumes,
+    ) -> None:
+        self.places, self.aliases, self.volumes = places, aliases, volumes
+        self.hard_links = HardLinks(plan.copies, journals)
+        self.link_targets = LinkTargets(plan.pinned, journals, aliases)
+        self.folder_modes = functools.cache(folder_modes)
+        self.next_keepers: dict[str, str] = {}  # for keepers that can have no more hard links
+
+
+class Planned(Executable):
+    """An operation of a `DetailedPlan`."""
+
+    def __init__(self, planned: PlannedOperation, context: Context) -> None:
+        super().__init__(planned.path, planned.size)
+        self.planned, self.context, self.carries = planned, context, planned.carries
+
+    def as_done(self) -> Operation:
+        planned, intent = self.planned, self.intent
+        to = planned.to or intent.stored
+        return Operation(intent.action, planned.path, planned.keeper, intent.size, to)

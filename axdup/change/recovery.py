@@ -5,13 +5,12 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from axdup.change import file_writes, journal
+from axdup.change import file_writes, journal, new_folders
 from axdup.display import quote
 from axdup.fs.atomic import delete_closed, rename_new, rename_over
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.fs.volumes import Volumes
-from axdup.importing import new_folders
 from axdup.model.journal import AdditionIntent, Intent, RemovalIntent, RepairIntent, SymlinkIntent
 
 

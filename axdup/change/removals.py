@@ -3,81 +3,71 @@
 import errno
 import os
 import stat
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import ClassVar
 
 from axdup.catalogue.disk_companions import attributes_of
 from axdup.change import distinct_files, file_writes, recovery
-from axdup.change.carried_tags import sidecar_digests
-from axdup.change.compare_with_keeper import Pair
-from axdup.change.operation import Batch, BecomesKeeper, Context
-from axdup.change.remove_name import delete_copy, set_aside
+from axdup.change.compare_with_keeper import Pair, require_real_folder
+from axdup.change.distinct_files import delete_copy, set_aside
+from axdup.change.operation import Batch, BecomesKeeper, Planned
 from axdup.change.restore import Lost, Restorer
 from axdup.fs.atomic import delete_closed, move_to_trash, rename_new, rename_over, temporary_name
 from axdup.fs.blocks import share_blocks
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import mount_of
 from axdup.fs.opened import digest_at, status_at
+from axdup.media.read_assets import sidecars_of
 from axdup.model import journal
 from axdup.model.attributes import lacking
-from axdup.model.journal import Intent, RemovalIntent
-from axdup.model.plan import PlannedOperation
+from axdup.model.journal import Intent, RemovalIntent, metadata_of
 
 _LINK_NOT_SHOWN = "Its file system does not show that a link leads to its keeper"
 
 
-class _Removal(ABC):
+class _Removal(Planned):
     """The copy is compared with its keeper, and the two are proved to be two files."""
 
     INTENT: ClassVar[type[RemovalIntent]]
 
-    _pair: Pair  # from `open`, and opened anew by `confirmed`
-    _intent: RemovalIntent  # from `check`
+    _pair: Pair  # from `check`, and opened anew by `confirmed`
+    intent: RemovalIntent
 
-    def __init__(self, planned: PlannedOperation, context: Context) -> None:
-        self._planned = planned
-        self._context = context
-
-    def open(self, batch: Batch) -> None:
-        planned = self._planned
-        batch.require_real_folder(os.path.dirname(planned.path))
-        batch.require_real_folder(os.path.dirname(planned.keeper))
-        distinct_files.require_nothing_hidden(planned.path, self._context.aliases)
-        distinct_files.require_two_files(planned.path, planned.keeper, self._context.aliases)
-        self._pair = batch.enter_context(Pair(planned.path, planned.keeper, planned.reviewed))
-
-    def check(self) -> Intent:
-        self._require_possible()
-        self._context.link_targets.protect(self._planned)
-        self._pair.compare()
-        if tags := lacking(attributes_of(self._planned.path), attributes_of(self._planned.keeper)):
-            raise Refused(f"It has tags that its keeper lacks, in {tags}")
-        self._intent = self._describe(self._place_in_quarantine())
-        self._context.hard_links.look_for(self._intent, self._pair.copy.status)
-        return self._intent
+    def check(self, batch: Batch) -> Intent | None:
+        planned, context = self.planned, self.context
+        batch.once(require_real_folder, os.path.dirname(planned.path))
+        batch.once(require_real_folder, os.path.dirname(planned.keeper))
+        distinct_files.require_nothing_hidden(planned.path, context.aliases)
+        distinct_files.require_two_files(planned.path, planned.keeper, context.aliases)
+        with Pair(planned.path, planned.keeper, planned.reviewed) as self._pair:
+            self._require_possible()
+            context.link_targets.protect(planned)
+            self._pair.compare()
+            if tags := lacking(attributes_of(planned.path), attributes_of(planned.keeper)):
+                raise Refused(f"It has tags that its keeper lacks, in {tags}")
+            self.intent = self._describe(self._place_in_quarantine())
+        self.links = context.hard_links.look_for(self.intent, self._pair.copy.status)
+        return self.intent
 
     @contextmanager
     def confirmed(self) -> Iterator[None]:
-        planned, compared = self._planned, self._pair
-        if self._intent.stored:
-            self._context.places.prepare(self._intent.stored)
+        planned, compared = self.planned, self._pair
+        if self.intent.stored:
+            self.context.places.prepare(self.intent.stored)
         with Pair(planned.path, planned.keeper, planned.reviewed) as pair:
             pair.lock()
             pair.confirm(compared)
             self._pair = pair
             yield
 
-    @abstractmethod
-    def do(self) -> None: ...
-
     @classmethod
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
         assert isinstance(intent, RemovalIntent)
         return restorer.restore(intent, cls._left_a_link)
 
-    def _require_possible(self) -> None:  # noqa: B027
+    def _require_possible(self) -> None:
         """Refuse, before anything is written, what this kind cannot do faithfully."""
 
     def _place_in_quarantine(self) -> str | None:
@@ -89,18 +79,14 @@ class _Removal(ABC):
         return False
 
     def _describe(self, stored: str | None) -> RemovalIntent:
-        planned, pair, volumes = self._planned, self._pair, self._context.volumes
+        planned, pair, volumes = self.planned, self._pair, self.context.volumes
         status, is_version = pair.copy.status, planned.reviewed and not planned.joined
         return self.INTENT(
             path=planned.path,
             keeper=planned.keeper,
             digest=pair.digest,
             size=status.st_size,
-            mode=status.st_mode,
-            uid=status.st_uid,
-            gid=status.st_gid,
-            atime_ns=status.st_atime_ns,
-            mtime_ns=status.st_mtime_ns,
+            **metadata_of(status),
             inode=f"{status.st_dev}:{status.st_ino}",
             keeper_inode=pair.keeper.status.st_ino,
             xattrs=file_writes.xattrs_of(pair.copy.descriptor),
@@ -112,7 +98,7 @@ class _Removal(ABC):
             volume=volumes.holding(planned.path),
             keeper_volume=volumes.holding(planned.keeper),
             stored_volume=volumes.holding(stored) if stored else None,
-            folder_modes=self._context.folder_modes(os.path.dirname(planned.path)),
+            folder_modes=self.context.folder_modes(os.path.dirname(planned.path)),
         )
 
 
@@ -120,10 +106,10 @@ class Quarantine(_Removal):
     INTENT = journal.QuarantineIntent
 
     def _place_in_quarantine(self) -> str:
-        return self._context.places.place_for(self._planned)
+        return self.context.places.place_for(self.planned)
 
     def do(self) -> None:
-        pair, intent = self._pair, self._intent
+        pair, intent = self._pair, self.intent
         assert intent.stored
         set_aside(pair, intent.aside)
         try:
@@ -142,7 +128,7 @@ class Trash(_Removal):
     INTENT = journal.TrashIntent
 
     def do(self) -> None:
-        intent = self._intent
+        intent = self.intent
         set_aside(self._pair, intent.aside)
         rename_new(intent.aside, intent.path)  # the trash notes the name that a file had
         move_to_trash(intent.path)
@@ -159,14 +145,14 @@ class Delete(_Removal):
     INTENT = journal.DeleteIntent
 
     def do(self) -> None:
-        delete_copy(self._pair, self._intent.aside)
+        delete_copy(self._pair, self.intent.aside)
 
 
 class Reflink(_Removal):
     INTENT = journal.ReflinkIntent
 
     def do(self) -> None:
-        share_blocks(self._pair.keeper.descriptor, self._pair.copy.descriptor, self._intent.size)
+        share_blocks(self._pair.keeper.descriptor, self._pair.copy.descriptor, self.intent.size)
 
     @classmethod
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
@@ -179,7 +165,7 @@ class _Link(_Removal):
     """The name is never missing, so the copy is given a second name in place of a new one."""
 
     def do(self) -> None:
-        pair, intent = self._pair, self._intent
+        pair, intent = self._pair, self.intent
         self._make_checked_link()
         try:
             os.link(intent.path, intent.aside, follow_symlinks=False)
@@ -196,7 +182,7 @@ class _Link(_Removal):
         delete_closed(intent.aside)
 
     def _make_checked_link(self) -> None:
-        intent = self._intent
+        intent = self.intent
         self._make_link(intent.keeper, intent.temporary)
         self._pair.keeper.follow(intent.keeper)
         if not os.path.samestat(os.stat(intent.temporary), self._pair.keeper.status):
@@ -227,6 +213,18 @@ class Symlink(_Link):
 class Hardlink(_Link):
     INTENT = journal.HardlinkIntent
 
+    def is_outdated(self) -> bool:
+        return self.planned.keeper in self.context.next_keepers
+
+    def check(self, batch: Batch) -> Intent | None:
+        while self.is_outdated():
+            keeper = self.context.next_keepers[self.planned.keeper]
+            self.planned = self.planned._replace(keeper=keeper)
+            with suppress(OSError):
+                if os.path.samefile(self.path, keeper):
+                    return None
+        return super().check(batch)
+
     def _require_possible(self) -> None:
         copy, keeper = self._pair.copy.status, self._pair.keeper.status
         if copy.st_dev != keeper.st_dev:
@@ -235,8 +233,8 @@ class Hardlink(_Link):
         if not same_owner or copy.st_mode != keeper.st_mode:
             raise Refused("Its owner or mode differs from its keeper's")
         # Its keeper may be a symlink in disguise, and a link to that could not be seen or removed.
-        path = self._planned.keeper
-        relayed = self._context.aliases.is_relayed(path)
+        path = self.planned.keeper
+        relayed = self.context.aliases.is_relayed(path)
         if relayed and mount_of(os.path.dirname(path)).type == "fuse.sshfs":
             raise Refused(_LINK_NOT_SHOWN)
 
@@ -245,6 +243,7 @@ class Hardlink(_Link):
             os.link(keeper, name, follow_symlinks=False)
         except OSError as error:
             if error.errno == errno.EMLINK:
+                self.context.next_keepers[keeper] = self.path
                 raise BecomesKeeper("Its keeper can have no more hard links") from None
             raise
 
@@ -268,3 +267,7 @@ def _stands_in_for_link(intent: RemovalIntent, status: os.stat_result) -> bool:
         return False
     keeper = status_at(intent.keeper)
     return keeper is not None and keeper.st_mtime_ns == status.st_mtime_ns
+
+
+def sidecar_digests(photo: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(digest_at, sidecars_of(photo))))

@@ -12,69 +12,62 @@ from blake3 import blake3
 from msgspec.structs import replace
 
 from axdup.change import distinct_files, file_writes, recovery
-from axdup.change.operation import Batch, Context
+from axdup.change.compare_with_keeper import require_real_folder
+from axdup.change.operation import Batch, Context, Planned
 from axdup.change.restore import Kept, Restorer
 from axdup.display import quote
 from axdup.fs.atomic import delete_closed, rename_over, sync_folder, temporary_name
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Gone, Opened, digest_on_disk, salvaged, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
-from axdup.model.journal import Intent, RepairIntent
+from axdup.model.journal import Intent, RepairIntent, metadata_of
 from axdup.model.plan import PlannedOperation
 
 _CHANGED = "It has changed since it was verified"
 
 
-class Repair:
+class Repair(Planned):
+    intent: RepairIntent
     _file: Opened  # from `check`, and opened anew by `confirmed`
 
     def __init__(self, planned: PlannedOperation, context: Context) -> None:
+        super().__init__(planned, context)
         assert planned.damage
-        self._planned, self._damage = planned, planned.damage
-        self._context = context
+        self._damage = planned.damage
 
-    def open(self, batch: Batch) -> None:
-        batch.require_real_folder(os.path.dirname(self._planned.path))
-        distinct_files.require_nothing_hidden(self._planned.path, self._context.aliases)
-
-    def check(self) -> Intent:
-        planned, volumes = self._planned, self._context.volumes
+    def check(self, batch: Batch) -> Intent:
+        batch.once(require_real_folder, os.path.dirname(self.path))
+        distinct_files.require_nothing_hidden(self.path, self.context.aliases)
+        planned, volumes = self.planned, self.context.volumes
         with Opened(planned.path) as self._file:
             self._require_as_verified(self._file)
             status, xattrs = self._file.status, file_writes.xattrs_of(self._file.descriptor)
-        stored = self._context.places.place_for(planned)
-        self._intent = RepairIntent(
+        stored = self.context.places.place_for(planned)
+        self.intent = RepairIntent(
             path=planned.path,
             sources=list(planned.sources),
             digest=self._damage.right_digest,
             wrong_digest=self._damage.wrong_digest,
             size=status.st_size,
-            mode=status.st_mode,
-            uid=status.st_uid,
-            gid=status.st_gid,
-            atime_ns=status.st_atime_ns,
-            mtime_ns=status.st_mtime_ns,
+            **metadata_of(status),
             xattrs=xattrs,
             temporary=temporary_name(planned.path),
             stored=stored,
             volume=volumes.holding(planned.path),
             stored_volume=volumes.holding(stored),
         )
-        return self._intent
+        return self.intent
 
     def _require_as_verified(self, file: Opened) -> None:
         """By its bytes, since the repair of another of its hard links changes its ctime."""
-        if (file.status.st_size, file.status.st_mtime_ns) != (
-            self._planned.size,
-            self._damage.mtime_ns,
-        ):
+        if (file.status.st_size, file.status.st_mtime_ns) != (self.size, self._damage.mtime_ns):
             raise Refused(_CHANGED)
         if digest_on_disk(file) != self._damage.wrong_digest:
             raise Refused(_CHANGED)
 
     @contextmanager
     def confirmed(self) -> Iterator[None]:
-        with Opened(self._planned.path) as file:
+        with Opened(self.path) as file:
             file.lock(EXCLUSIVE_LOCK)
             if not file.is_untouched_since(self._file):
                 self._require_as_verified(file)
@@ -82,7 +75,7 @@ class Repair:
             yield
 
     def do(self) -> None:
-        intent = self._intent
+        intent = self.intent
         if not self._link_to_repaired_twin():
             self._copy_from_a_source()
         self._keep_damaged_bytes()
@@ -94,12 +87,12 @@ class Repair:
     def _link_to_repaired_twin(self) -> bool:
         """Names that were one file stay one file."""
         for twin in self._damage.twins:
-            if _is_right(twin, self._intent):
-                return file_writes.succeeds(os.link, twin, self._intent.aside)
+            if _is_right(twin, self.intent):
+                return file_writes.succeeds(os.link, twin, self.intent.aside)
         return False
 
     def _copy_from_a_source(self) -> None:
-        intent, refusals = self._intent, []
+        intent, refusals = self.intent, []
         for path in intent.sources:
             try:
                 with Opened(path, "Its copy") as source:
@@ -112,9 +105,9 @@ class Repair:
         raise Refused(f"It could not be copied from {'; nor from '.join(refusals)}")
 
     def _keep_damaged_bytes(self) -> None:
-        intent, file = self._intent, self._file
+        intent, file = self.intent, self._file
         assert intent.stored
-        self._context.places.prepare(intent.stored)
+        self.context.places.prepare(intent.stored)
         file.require_untouched()
         if file_writes.succeeds(os.link, intent.path, intent.stored):  # which needs no read
             sync_folder(os.path.dirname(intent.stored))

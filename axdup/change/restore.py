@@ -4,12 +4,13 @@ import errno
 import functools
 import os
 from collections.abc import Callable, Sequence
+from typing import TypeVar, cast
 
 from axdup.change import distinct_files, file_writes, recovery
 from axdup.change.compare_with_keeper import Pair, require_real_folder
+from axdup.change.distinct_files import delete_copy
+from axdup.change.file_writes import as_they_were
 from axdup.change.journal import Journal, known_copies
-from axdup.change.privacy import as_they_were
-from axdup.change.remove_name import delete_copy
 from axdup.change.symlink_pins import pinned_by_cleans
 from axdup.display import quote
 from axdup.fs.aliases import Aliases
@@ -20,6 +21,8 @@ from axdup.fs.opened import CHUNK, Opened, digest_at, digest_on_disk, status_at
 from axdup.fs.volumes import Volumes
 from axdup.model.journal import Intent, RemovalIntent
 from axdup.model.report import Skipped
+
+_Shared = TypeVar("_Shared")
 
 
 class NameTaken(Refused):
@@ -42,6 +45,10 @@ class Kept(Refused):
     """A file that a clean made is to stay. That is no failure of the undo."""
 
 
+class OnlyCopy(Kept):
+    """It can go once its source is back."""
+
+
 class Restorer:
     def __init__(
         self,
@@ -52,11 +59,19 @@ class Restorer:
         from_keepers: bool = False,
     ) -> None:
         self.incomplete: list[Skipped] = []  # restored, but for some of their metadata
-        self._journal, self._journals = journal, journals
+        self.journal, self._journals = journal, journals
         self._volumes, self.aliases = volumes, aliases
         self._needs_quarantine = not from_keepers and "purged" not in journal.events
         self._sources: dict[str, str | None] = {}  # by digest
         self._restored: dict[tuple[str, str], str] = {}  # by old inode and digest
+        self._changed: set[str] = set()  # the places in quarantine that gave other bytes
+        self._shared: dict[object, object] = {}
+
+    def shared(self, make: Callable[["Restorer"], _Shared]) -> _Shared:
+        """What the operations of one kind share in this undo. It is made when first asked for."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        return cast(_Shared, self._shared[make])
 
     @functools.cached_property
     def pinned(self) -> dict[str, str]:
@@ -65,7 +80,7 @@ class Restorer:
     @functools.cached_property
     def keepers_of_others(self) -> dict[str, str]:
         """The keepers of the other cleans that still stand, each with its clean's name."""
-        others = (other for other in self._journals if other.name != self._journal.name)
+        others = (other for other in self._journals if other.name != self.journal.name)
         standing = (other for other in others if other.can_be_undone)
         return {intent.keeper: other.name for other in standing for intent in other.removals}
 
@@ -136,15 +151,16 @@ class Restorer:
 
     def _bring_back(self, intent: RemovalIntent, over_link: bool) -> None:
         stored = intent.stored if intent.stored and status_at(intent.stored) else None
-        twin = self._twin(intent)
+        twin, source = self._twin(intent), stored
         if twin and stored and os.path.samefile(twin, stored):
             twin = None  # its bytes were just read under that name
-        elif stored and _digest_on_disk(stored) != intent.digest:
+        elif stored and (digest := _digest_on_disk(stored)) != intent.digest:
             if not self._journals:  # a clean is taking back a file that was saved just now
                 rename_new(stored, intent.path)
                 return
-            self._require_other_source(intent, stored)
-            stored = None
+            if digest:  # a failure to read may pass
+                self._changed.add(stored)
+            source, stored = self._other_source(intent, stored), None
         if twin and self._link(twin, intent, replace=over_link):
             return
         if stored:
@@ -154,20 +170,18 @@ class Restorer:
             except OSError as error:
                 if error.errno != errno.EXDEV:
                     raise
-        with Opened(stored or self._source(intent)) as source:
+        with Opened(source or self._source(intent)) as file:
 
             def place(temporary: str, path: str) -> None:
-                source.close()  # it may be the file that is renamed over, which SMB takes badly
+                file.close()  # it may be the file that is renamed over, which SMB takes badly
                 _give_name(temporary, path, replace=over_link)
 
-            self.note_not_set(
-                intent.path, file_writes.write_copy(source, intent.path, intent, place)
-            )
+            self.note_not_set(intent.path, file_writes.write_copy(file, intent.path, intent, place))
 
-    def _require_other_source(self, intent: RemovalIntent, stored: str) -> None:
+    def _other_source(self, intent: RemovalIntent, stored: str) -> str:
         """If its right bytes are nowhere, what is left of them is better than nothing."""
         try:
-            self._source(intent)
+            return self._source(intent)
         except Lost:
             why = "It has changed in quarantine, and no copy of what it was is left"
             try:
@@ -188,7 +202,7 @@ class Restorer:
         """A name that was a hard link to the file, and still has what the file had."""
         key = intent.inode, intent.digest
         if key not in self._restored:
-            for name in self._journal.names_of(intent):
+            for name in self.journal.names_of(intent):
                 if name != intent.path and self._is_as_it_was(name, intent):
                     self._restored[key] = name
                     break
@@ -224,10 +238,11 @@ class Restorer:
         """A move between file systems leaves the file in both places for a moment."""
         if not intent.stored or not status_at(intent.stored):
             return
-        if digest_at(intent.stored) is None:
+        digest = "" if intent.stored in self._changed else digest_at(intent.stored)
+        if digest is None:
             return  # a mount remembered a file that came back through another mount
         distinct_files.require_two_files(intent.stored, intent.path, self.aliases)
-        if self._journals and digest_at(intent.stored) != intent.digest:
+        if self._journals and digest != intent.digest:
             self._drop_changed(intent, intent.stored)
             return
         with Pair(intent.stored, intent.path) as pair:

@@ -12,7 +12,7 @@ from axdup.change import journal, recovery
 from axdup.change.executor import Executed, execute
 from axdup.cleaning import clean_options, plan_text, prepare_plan
 from axdup.cleaning.version_judge import judges_in
-from axdup.fs.progress import Listener
+from axdup.fs.progress import Listener, shown_to
 from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, Request
@@ -71,8 +71,8 @@ def clean(
         planned = approve(_plan_for(state, report, request, listener))
         executed = Executed("")
         if planned.units:
-            with state.explaining():
-                executed = execute(planned, state.journals, request.to, listener)
+            with state.explaining(), shown_to(listener):
+                executed = execute(planned, state.journals, request.to)
             both = (way for pair in executed.unequal for way in (pair, pair[::-1]))
             record_unequal(str(state.workdir), both)
     return _account(state, planned, executed)

@@ -125,7 +125,7 @@ def import_files(
         if apply:
             if plan.families:
                 import_checks.require_writable(nearest_existing(archive), "The archive")
-            executed = carry_out(state, plan, progress.current())
+            executed = carry_out(state, plan)
         if apply or not (plan.families or plan.moves or plan.amendments):
             check = _backups(scan, plan, executed or Executed(""), judges)
         damaged = {*scan.compared.possibly_corrupt, *(x.path for x in scanned.files if x.lost)}

@@ -1,64 +1,102 @@
-"""The operation that brings one file into an archive, step by step. `arrivals` runs the steps."""
+"""The operation that brings one file into an archive."""
 
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
 
-from axdup.change import file_writes
+from axdup.change import file_writes, new_folders
+from axdup.change.compare_with_keeper import require_real_folder
+from axdup.change.operation import Batch, Copying
+from axdup.change.restore import Restorer
 from axdup.change.verified_copy import VerifiedCopy
 from axdup.display import quote
 from axdup.fs import xattrs
 from axdup.fs.atomic import delete_closed, temporary_name
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, is_settled, status_at
-from axdup.importing.import_plan import Arrival
-from axdup.importing.read_sources import CHANGED, Sources, Stream, mode_like
+from axdup.fs.volumes import Volumes
+from axdup.importing.import_plan import Arrival, Family
+from axdup.importing.import_privacy import ImportPrivacy
+from axdup.importing.read_sources import CHANGED, Sources, Stream, mode_like, prefetch
+from axdup.importing.undo_import import ImportUndo
 from axdup.model.cleaning import Operation
-from axdup.model.journal import ImportIntent
-from axdup.model.plan import Learnt
+from axdup.model.journal import ImportIntent, Intent
 
 
-class Import:
-    """Its methods are called in this order. To refuse, one raises Refused or OSError."""
+class Learnt(NamedTuple):
+    """A digest that an import came by, so that no scan need read the file."""
 
-    intent: ImportIntent  # from `check`
-    digest: str  # from `write`
+    path: str
+    status: os.stat_result
+    digest: str
+    settled: bool  # whether any later write would show in the status
 
-    def __init__(self, arrival: Arrival, family: int, advance: Callable[[int], None]) -> None:
-        self.arrival, self.family = arrival, family
-        self.size = len(arrival.xmp) or arrival.source.size
+
+class Archive:
+    """The folders that the files of one import go to."""
+
+    def __init__(self) -> None:
+        self.places, self.privacy = new_folders.Places(Volumes()), ImportPrivacy()
+
+    def expect(self, family: Family) -> None:
+        """Before any folder is made, so that each import knows which of its folders are new."""
+        for arrival in family:
+            self.places.of(arrival.to)
+        for arrival in family:
+            self.privacy.add(arrival)
+
+    def make_folder(self, folder: str) -> None:
+        self.places.require_plugged_in(folder)
+        file_writes.make_folders(folder, self.privacy.folder_mode, synced=False)
+
+
+class Import(Copying):
+    """Its source is read only once, so its digest is not known until it has been copied."""
+
+    intent: ImportIntent
+
+    def __init__(self, arrival: Arrival, family: int, archive: Archive, sources: Sources) -> None:
+        super().__init__(arrival.source.path, len(arrival.xmp) or arrival.source.size)
+        self.arrival = arrival
+        self.later: Arrival | None = None  # whose source is read ahead while this one is written
         self.learnt: list[Learnt] = []  # of the source and of the copy
-        self.is_verified = False
-        self._advance, self._unshown = advance, self.size
+        self._family, self._archive, self._sources = family, archive, sources
+        self._folder = os.path.dirname(arrival.to)
         self._may_be_named = False
 
-    def check(self, volume: str, new_folder: str | None) -> ImportIntent:
+    def check(self, batch: Batch) -> Intent:
         source, to = self.arrival.source, self.arrival.to
+        batch.once(require_real_folder, self._folder)
+        batch.once(self._archive.places.require_plugged_in, self._folder)
+        place = self._archive.places.of(to)
         if status_at(to):
             raise self._name_taken()
         self.intent = ImportIntent(
             path=to,
             size=self.size,
             temporary=temporary_name(to),
-            volume=volume,
+            volume=place.volume,
             source=source.path,
             packed=source.packed,
             composed=bool(self.arrival.xmp),
-            family=self.family,
-            new_folder=new_folder,
+            family=self._family,
+            new_folder=place.new_folder,
         )
         return self.intent
 
-    def write(self, sources: Sources, open_files: ExitStack, mask: int) -> None:
-        started = time.time_ns()
-        with self._open(sources) as stream:
-            copy = VerifiedCopy(self.intent.temporary, stream.mode & mask)
-            self._copy = open_files.enter_context(copy)
+    def write(self, batch: Batch) -> None:
+        if self.later and not self.later.xmp:
+            prefetch(self.later.source)
+        batch.once(self._archive.make_folder, self._folder)
+        mask, started = self._archive.privacy.file_mask(self.arrival), time.time_ns()
+        with self._open() as stream:
+            copy = batch.enter_context(VerifiedCopy(self.intent.temporary, stream.mode & mask))
             copy.write(self._up_to_its_size(stream.chunks))
-        self.digest, descriptor = copy.digest, copy.descriptor
+        self.copy, descriptor = copy, copy.descriptor
         planned = None if self.arrival.xmp else self.arrival.source.digest
-        if copy.size != self.size or planned not in (None, self.digest):
+        if copy.size != self.size or planned not in (None, self.copy.digest):
             raise Refused(CHANGED)
         for name, value in stream.tags:
             xattrs.write_if_it_fits(descriptor, name, value)  # the verdict compares them
@@ -68,12 +106,12 @@ class Import:
             file_writes.succeeds(os.utime, descriptor, ns=(atime, mtime))
         if status := stream.status:
             settled = is_settled(status.st_ctime_ns, started)
-            self.learnt.append(Learnt(self.intent.source, status, self.digest, settled))
+            self.learnt.append(Learnt(self.intent.source, status, self.copy.digest, settled))
 
-    def _open(self, sources: Sources) -> AbstractContextManager[Stream]:
+    def _open(self) -> AbstractContextManager[Stream]:
         source = self.arrival.source
         if not self.arrival.xmp:
-            return sources.open(source)
+            return self._sources.open(source)
         stream = Stream(iter([self.arrival.xmp]))
         if not source.packed:
             stream = stream._replace(mode=mode_like(os.stat(source.path)))
@@ -85,47 +123,44 @@ class Import:
             if (size := size + len(chunk)) > self.size:
                 raise Refused(CHANGED)
             yield chunk
-            self._show(len(chunk) // 2)  # the other half when it is read back
+            self.show(len(chunk) // 2)  # the other half when it is read back
 
-    def sync(self) -> None:
-        self._copy.sync()
-
-    def verify(self) -> None:
+    def read_back(self) -> None:
         self._read_at = time.time_ns()
-        self._copy.read_back(lambda amount: self._show(amount // 2))
-        self.is_verified = True
+        self.copy.read_back(lambda amount: self.show(amount // 2))
 
-    def name(self) -> None:
+    def do(self) -> None:
         self._may_be_named = True
         try:
-            self._copy.name(self.intent.path)
+            self.copy.name(self.intent.path)
         except FileExistsError:
             raise self._name_taken() from None
-        now, verified = os.lstat(self.intent.path), self._copy.status
+        now, verified = os.lstat(self.intent.path), self.copy.status
         if (now.st_size, now.st_mtime_ns) == (verified.st_size, verified.st_mtime_ns):
             # Its ctime is fresh, but its mtime is the source's, and any write would change that.
             settled = is_settled(now.st_mtime_ns, self._read_at)
-            self.learnt.append(Learnt(self.intent.path, now, self.digest, settled))
+            self.learnt.append(Learnt(self.intent.path, now, self.copy.digest, settled))
 
-    def roll_back(self) -> None:
-        """An error says little about what was done, so this looks."""
+    def changed_folders(self) -> Iterable[str]:
+        return new_folders.changed_by(self.intent)
+
+    def roll_back(self, restorer: Restorer) -> None:
+        """An undo would keep a copy whose source is gone, and with it half of a family."""
         intent = self.intent
+        self._archive.places.require_plugged_in(self._folder)
         if status_at(intent.temporary):
             delete_closed(intent.temporary)
-        elif self._may_be_named and digest_at(intent.path) == self.digest:
+        elif self._may_be_named and digest_at(intent.path) == self.copy.digest:
             delete_closed(intent.path)
 
     def as_done(self) -> Operation:
         action, to = "write" if self.arrival.xmp else "copy", self.arrival.to
         return Operation(action, self.arrival.source.path, to, self.size, to)
 
-    def finish_progress(self) -> None:
-        self._show(self._unshown)
-
-    def _show(self, amount: int) -> None:
-        amount = min(amount, self._unshown)
-        self._unshown -= amount
-        self._advance(amount)
+    @classmethod
+    def undo(cls, intent: Intent, restorer: Restorer) -> bool:
+        assert isinstance(intent, ImportIntent)
+        return restorer.shared(ImportUndo).undo(intent)
 
     def _name_taken(self) -> Refused:
         return Refused(f"Another file is at {quote(self.arrival.to)}")

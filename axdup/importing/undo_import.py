@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 
@@ -11,10 +12,10 @@ from axdup.catalogue.disk_companions import names_in
 from axdup.change import distinct_files, recovery
 from axdup.change.additions import giving_way
 from axdup.change.compare_with_keeper import Pair
-from axdup.change.remove_name import delete_copy
-from axdup.change.restore import Kept, Restorer
+from axdup.change.distinct_files import delete_copy
+from axdup.change.restore import Kept, OnlyCopy, Restorer, Unplugged
 from axdup.display import quote
-from axdup.fs.errors import Refused
+from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import digest_at, drop_from_cache, status_at
 from axdup.fs.system import sync_all_disks
 from axdup.importing.read_sources import Sources, reading_order
@@ -24,26 +25,45 @@ from axdup.model.journal import ImportIntent
 from axdup.model.source_files import InPack
 
 
-class OnlyCopy(Kept):
-    """It can go once its source is back."""
+class ImportUndo:
+    def __init__(self, restorer: Restorer) -> None:
+        self._intents, self._restorer, self._sources = restorer.journal.imports, restorer, Sources()
+        self._imported = {intent.path for intent in self._intents}
+        self._on_disk = Families(names_in)
+        self._families: dict[int, list[ImportIntent]] = defaultdict(list)  # not yet tried
+        for intent in self._intents:
+            self._families[intent.family].append(intent)
+        self._outcomes: dict[str, Refused | None] = {}  # by temporary name; None if it was removed
+        sync_all_disks()  # a source that was just put back would not survive a power cut
 
+    def undo(self, intent: ImportIntent) -> bool:
+        """The first of a family that is asked for decides for all of them."""
+        if family := self._families.pop(intent.family, None):
+            self._undo_family(family)
+        if intent.temporary not in self._outcomes:
+            return False
+        if refusal := self._outcomes.pop(intent.temporary):
+            raise refusal
+        return True
 
-class Withdrawal:
-    def __init__(self, intents: Sequence[ImportIntent], restorer: Restorer, sources: Sources):
-        self._intents, self._restorer, self._sources = intents, restorer, sources
-        self._imported = {intent.path for intent in intents}
-        self._families = Families(names_in)
-        if intents:
-            sync_all_disks()  # a source that was just put back would not survive a power cut
+    def _undo_family(self, family: list[ImportIntent]) -> None:
+        refusal, suffix = None, " (it, or a companion)" if len(family) > 1 else ""
+        try:
+            family = self._present(family)
+            self._remove(family)
+        except (Refused, OSError) as error:
+            kind = type(error) if isinstance(error, Kept | Unplugged) else Refused
+            refusal = kind(explain(error) + suffix)
+        self._outcomes.update((intent.temporary, refusal) for intent in family)
 
-    def present(self, family: Sequence[ImportIntent]) -> list[ImportIntent]:
+    def _present(self, family: Sequence[ImportIntent]) -> list[ImportIntent]:
         """Those that are in the archive under their names. Clears up after a kill."""
         for intent in family:
             self._restorer.require_reachable(intent)
             recovery.put_back(intent)
         return [intent for intent in family if intent.digest and status_at(intent.path)]
 
-    def remove(self, family: Sequence[ImportIntent]) -> None:
+    def _remove(self, family: Sequence[ImportIntent]) -> None:
         """Raises Kept if one of them must stay, since then they all do."""
         for intent in family:
             self._require_as_imported(intent)
@@ -59,7 +79,7 @@ class Withdrawal:
             raise Kept(f"It is {why}")
         if clean := self._restorer.keepers_of_others.get(intent.path):
             raise OnlyCopy(f"It stands for a file that {clean} removed. Undo that first")
-        others = [other for other in self._families.of(intent.path) if other not in self._imported]
+        others = [other for other in self._on_disk.of(intent.path) if other not in self._imported]
         if others and all(map(is_sidecar, others)):
             name = quote(os.path.basename(others[0]))
             raise Kept(f"It has a sidecar that this import did not bring, {name}")
@@ -96,12 +116,13 @@ class Withdrawal:
         members = [x.packed for x in self._intents if x.packed and x.digest and not x.composed]
         drop_from_cache({member.pack for member in members})
         digests = {}
-        for member in sorted(members, key=reading_order):
-            with suppress(Refused, OSError):
-                hasher = blake3()
-                for chunk in self._sources.member_chunks(member):
-                    hasher.update(chunk)
-                digests[member] = hasher.hexdigest()
+        with self._sources:
+            for member in sorted(members, key=reading_order):
+                with suppress(Refused, OSError):
+                    hasher = blake3()
+                    for chunk in self._sources.member_chunks(member):
+                        hasher.update(chunk)
+                    digests[member] = hasher.hexdigest()
         return digests
 
 

@@ -1,6 +1,7 @@
 """The lines of a journal. Each names its kind, and for an operation that is its action."""
 
-from typing import Literal, TypeAlias
+import os
+from typing import Literal, TypeAlias, TypedDict
 
 from msgspec import Struct
 
@@ -47,6 +48,25 @@ class FileIntent(Intent, frozen=True, kw_only=True):
     atime_ns: int
     mtime_ns: int
     xattrs: dict[str, str]  # values in base64
+
+
+class _Metadata(TypedDict):
+    mode: int
+    uid: int
+    gid: int
+    atime_ns: int
+    mtime_ns: int
+
+
+def metadata_of(status: os.stat_result) -> _Metadata:
+    """The fields of a `FileIntent` that a status gives."""
+    return _Metadata(
+        mode=status.st_mode,
+        uid=status.st_uid,
+        gid=status.st_gid,
+        atime_ns=status.st_atime_ns,
+        mtime_ns=status.st_mtime_ns,
+    )
 
 
 class RemovalIntent(FileIntent, frozen=True, kw_only=True):

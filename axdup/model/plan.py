@@ -1,6 +1,5 @@
 """What a clean would do and what it did, in full. `model.cleaning` has what programs see of it."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -68,15 +67,6 @@ class PlannedOperation(NamedTuple):
 
 
 Unit: TypeAlias = list[PlannedOperation]  # done together or not at all, as for a family
-
-
-class Learnt(NamedTuple):
-    """A digest that an operation came by, so that no scan need read the file."""
-
-    path: str
-    status: os.stat_result
-    digest: str
-    settled: bool  # whether any later write would show in the status
 
 
 class Dropped(NamedTuple):

@@ -10,7 +10,6 @@ from axdup.change.executor import execute
 from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.scanned_files import ScannedFiles
 from axdup.display import command_line, quote
-from axdup.fs import progress
 from axdup.fs.mounts import mount_points
 from axdup.fs.spelling import true_path
 from axdup.model.arguments import StrPath, as_paths
@@ -20,6 +19,7 @@ from axdup.model.filetypes import ANY_EXTENSION, MEDIA_EXTENSIONS
 from axdup.model.paths import is_within, nearest
 from axdup.model.plan import DetailedPlan, PlannedOperation
 from axdup.model.settings import ScanOptions
+from axdup.retiring.retire_operations import RETIRE_KINDS
 from axdup.retiring.retire_planner import RETIRE, RetirementPlan, Scanned, plan_retirement
 from axdup.scanning.scan_settings import make_settings, resolve_roots
 
@@ -91,9 +91,9 @@ def _rests_on(_scanned: ScannedFiles, plan: RetirementPlan) -> list[str]:
 
 def carry_out(state: State, plan: RetirementPlan, planned: Retired) -> Retired:
     """The caller holds the state's lock."""
-    progress.stage("Comparing", sum(item.size for item in plan.unit if item.keeper))
     with state.explaining():
-        executed = execute(DetailedPlan(RETIRE, [plan.unit]), state.journals)
+        whole = DetailedPlan(RETIRE, [plan.unit])
+        executed = execute(whole, state.journals, stage="Comparing", kinds=RETIRE_KINDS)
     changed = bool(executed.done) or executed.in_doubt
     return replace(
         planned,

@@ -14,10 +14,9 @@ from msgspec.structs import replace
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.state_folder import State
 from axdup.change import distinct_files, file_writes, quarantine, recovery, repairs
-from axdup.change.carried_tags import Carried, require_tags_beside
 from axdup.change.compare_with_keeper import Pair, Unequal, digest_of, require_real_folder
+from axdup.change.distinct_files import delete_copy
 from axdup.change.journal import Journal, known_copies
-from axdup.change.remove_name import delete_copy
 from axdup.fs.aliases import Aliases
 from axdup.fs.atomic import delete_closed
 from axdup.fs.errors import Refused, explain
@@ -27,8 +26,9 @@ from axdup.model.cleaning import Operation, Purged
 from axdup.model.journal import LitterIntent, RemovalIntent, RepairIntent
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
-from axdup.retiring import litter
+from axdup.retiring.retire_operations import require_unchanged
 from axdup.scanning.changed_bytes import record_unequal
+from axdup.undoing.carried_tags import Carried, require_tags_beside
 from axdup.undoing.quarantines import Quarantines
 
 _BAD_KEEPER = "This keeper is damaged. If it is on a named drive, run `axdup verify --repair`"
@@ -216,7 +216,7 @@ class _Purger:
 
     def purge_litter(self, intent: LitterIntent, stored: str) -> None:
         try:
-            litter.require_unchanged(intent, stored)
+            require_unchanged(intent, stored)
             status = os.lstat(stored)
             if self._apply:
                 delete_closed(stored)

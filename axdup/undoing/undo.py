@@ -2,24 +2,30 @@
 
 import functools
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from axdup.backups.examine_files import note_undone_repairs
 from axdup.catalogue.state_folder import State
-from axdup.change import quarantine, registry
-from axdup.change.journal import Journal
-from axdup.change.restore import CameBackChanged, Kept, Lost, NameTaken, Restorer, Unplugged
+from axdup.change import executor, new_folders, quarantine
+from axdup.change.journal import IMPORT, Journal
+from axdup.change.operation import Executable
+from axdup.change.restore import (
+    CameBackChanged,
+    Kept,
+    Lost,
+    NameTaken,
+    OnlyCopy,
+    Restorer,
+    Unplugged,
+)
 from axdup.display import quote
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
 from axdup.fs.progress import Listener
 from axdup.fs.volumes import Volumes
-from axdup.importing import new_folders
+from axdup.importing.import_operation import Import
 from axdup.importing.import_result import Imported
-from axdup.importing.read_sources import Sources
-from axdup.importing.undo_import import OnlyCopy, Withdrawal
 from axdup.model.cleaning import Cleaned, Undone
 from axdup.model.companions import is_sidecar
 from axdup.model.errors import AxdupError
@@ -33,7 +39,10 @@ from axdup.model.journal import (
     RmdirIntent,
 )
 from axdup.model.report import Skipped
+from axdup.retiring.retire_operations import RETIRE_KINDS
 from axdup.undoing.quarantines import Quarantines, damage_of
+
+KINDS: dict[str, type[Executable]] = {**executor.KINDS, **RETIRE_KINDS, IMPORT: Import}
 
 
 def undo(
@@ -117,13 +126,14 @@ def undo_journal(
         attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers), listener)
         photos = [intent for intent in intents if _is_photo(intent)]
         rest = [intent for intent in intents if not _is_photo(intent)]
-        attempt.restore_photos(photos)
+        attempt.undo_each(photos)
         attempt.try_taken_names_again(photos)
         attempt.restore_the_rest(rest)
         attempt.try_taken_names_again(rest)
         # What a file was kept for may have come back since.
         attempt.restore_the_rest([intent for intent in intents if attempt.is_kept(intent)])
-        attempt.withdraw(journal.imports)  # last, since their sources must be back
+        # Last, since their sources must be back.
+        attempt.undo_each(sorted(journal.imports, key=lambda intent: intent.family))
     if paths and attempt.unplugged >= len(paths):
         first = attempt.skipped[0]
         raise AxdupError(
@@ -169,7 +179,7 @@ class _Attempt:
     def is_kept(self, intent: Intent) -> bool:
         return isinstance(intent, AdditionIntent) and intent.path in self.kept
 
-    def restore_photos(self, intents: Sequence[Intent]) -> None:
+    def undo_each(self, intents: Sequence[Intent]) -> None:
         for intent in intents:
             self._restore(intent)
             self._advance(1)
@@ -202,42 +212,18 @@ class _Attempt:
             if intent.path in paths:
                 self._restore(intent)
 
-    def withdraw(self, intents: Sequence[ImportIntent]) -> None:
-        by_family = defaultdict(list)
-        for intent in intents:
-            by_family[intent.family].append(intent)
-        with Sources() as sources:
-            withdrawal = Withdrawal(intents, self.restorer, sources)
-            for family in by_family.values():
-                self._withdraw_family(family, withdrawal)
-                self._advance(len(family))
-
     def _advance(self, files: int) -> None:
         if self._listener:
             self._listener.advance(files)
-
-    def _withdraw_family(self, family: list[ImportIntent], withdrawal: Withdrawal) -> None:
-        suffix = " (it, or a companion)" if len(family) > 1 else ""
-        try:
-            family = withdrawal.present(family)
-            withdrawal.remove(family)
-        except Kept as why:
-            self.kept.update({intent.path: f"{why}{suffix}" for intent in family})
-            self.awaits_sources |= isinstance(why, OnlyCopy)
-        except (Refused, OSError) as error:
-            self.skipped += [Skipped(intent.path, explain(error) + suffix) for intent in family]
-            if isinstance(error, Unplugged):
-                self.unplugged += len(family)
-        else:
-            self.taken_back.update(intent.path for intent in family)
 
     def _restore(self, intent: Intent) -> None:
         if isinstance(intent, AdditionIntent) and intent.path in self._stuck:
             return  # what was added to a file is taken back in order
         try:
-            changed = registry.undo(intent, self.restorer)
+            changed = KINDS[intent.action].undo(intent, self.restorer)
         except Kept as why:
             self.kept.setdefault(intent.path, str(why))
+            self.awaits_sources |= isinstance(why, OnlyCopy)
         except Lost as why:
             self.lost.append(Skipped(intent.path, str(why)))
             if isinstance(why, CameBackChanged):
@@ -251,7 +237,7 @@ class _Attempt:
                 self.unplugged += 1
         else:
             self.kept.pop(intent.path, None)  # a second undo may find it halfway back
-            if changed and isinstance(intent, AdditionIntent):
+            if changed and isinstance(intent, AdditionIntent | ImportIntent):
                 self.taken_back.add(intent.path)
             elif changed:
                 self.restored += 1

@@ -23,7 +23,7 @@ from axdup.fs.opened import Gone, Opened, digest_at
 from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import Volumes
 from axdup.model.filters import is_cache_folder, is_litter, is_system_file, is_system_folder
-from axdup.model.journal import Intent, LitterIntent, QuarantineIntent
+from axdup.model.journal import Intent, LitterIntent, QuarantineIntent, metadata_of
 from axdup.model.report import Skipped
 
 _AWAY = "away"  # as a volume, it matches no disk
@@ -153,11 +153,7 @@ def _described(stored: str, quarantine: Quarantine, volumes: Volumes) -> Intent:
         volume=_AWAY if is_away else volumes.holding(path),
         stored_volume=volumes.holding(stored),
         digest="",
-        mode=status.st_mode,
-        uid=status.st_uid,
-        gid=status.st_gid,
-        atime_ns=status.st_atime_ns,
-        mtime_ns=status.st_mtime_ns,
+        **metadata_of(status),
         xattrs={},
         inode=f"{status.st_dev}:{status.st_ino}",
         keeper="",

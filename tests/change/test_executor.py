@@ -2,13 +2,13 @@
 
 import errno
 import os
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
-from axdup.change import journal, journal_file, recovery, registry
+from axdup.change import executor, journal, journal_file, recovery
 from axdup.change.executor import execute
+from axdup.change.operation import Planned
 from axdup.fs.atomic import rename_new, temporary_name
 from axdup.model.journal import Intent
 from axdup.model.plan import DetailedPlan, PlannedOperation
@@ -20,24 +20,15 @@ class NoteIntent(Intent, frozen=True, kw_only=True, tag="note"):
     text: str
 
 
-class WriteNote:
+class WriteNote(Planned):
     """Makes a new file beside a photo, with the photo's name in it."""
 
-    def __init__(self, planned, context):
-        self.planned = planned
-
-    def open(self, batch):
-        batch.require_real_folder(os.path.dirname(self.planned.path))
-
-    def check(self):
+    def check(self, batch):
         path, text = self.planned.path, os.path.basename(self.planned.keeper)
         self.intent = NoteIntent(
             path=path, size=len(text), temporary=temporary_name(path), text=text
         )
         return self.intent
-
-    def confirmed(self):
-        return nullcontext()
 
     def do(self):
         Path(self.intent.temporary).write_text(self.intent.text)
@@ -59,7 +50,8 @@ class WriteNote:
 @pytest.fixture
 def plan(root, monkeypatch):
     """A note for the keeper, and then its copy goes: both or neither."""
-    monkeypatch.setitem(registry.KINDS, "note", WriteNote)
+    for kinds in executor.KINDS, undo.KINDS:
+        monkeypatch.setitem(kinds, "note", WriteNote)
     monkeypatch.setattr(journal_file, "Line", journal_file.Line | NoteIntent)
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
     keeper = f"{root}/a/1.jpg"

@@ -11,8 +11,9 @@ import pytest
 import axdup as api
 import axdup as library
 from axdup.catalogue.state_folder import State
-from axdup.change import batching
+from axdup.change import executor
 from axdup.fs.opened import CHUNK
+from axdup.fs.progress import shown_to
 from axdup.importing import run_import
 from axdup.importing.import_operation import Import
 from axdup.importing.import_plan import Arrival, ImportPlan
@@ -88,7 +89,8 @@ def test_a_card_pulled_in_the_middle_of_a_copy_leaves_no_part_and_the_next_run_f
     with bindfs(root / "flash", card, "-o", "direct_io"):
         plan = plan_for(card, archive, ["1.jpg"], ["2.jpg", "2.mov"], ["3.jpg"])
         listener = SimpleNamespace(stage=lambda *_: None, advance=pull_after_a_chunk)
-        executed = run_import.carry_out(state, plan, listener)
+        with shown_to(listener):
+            executed = run_import.carry_out(state, plan)
     assert [item.path for item in executed.skipped] == [f"{card}/{name}" for name in [*files][1:]]
     assert snapshot(archive).keys() == {"day/1.jpg"}
     with bindfs(root / "flash", card):
@@ -97,7 +99,7 @@ def test_a_card_pulled_in_the_middle_of_a_copy_leaves_no_part_and_the_next_run_f
 
 
 def test_a_family_that_spans_batches_arrives_whole_or_not_at_all(root, state, monkeypatch):
-    monkeypatch.setattr(batching, "_BATCH_FILES", 2)
+    monkeypatch.setattr(executor, "_BATCH_FILES", 2)
     card, archive = root / "card", root / "archive"
     families = [[f"{stem}.{extension}" for extension in ("jpg", "mov", "xmp")] for stem in "123"]
     write(card, {name: name for family in families for name in family})
@@ -127,7 +129,7 @@ def test_a_member_stays_while_its_pack_is_gone(root, state):
     assert not archive.exists()
 
 
-@pytest.mark.parametrize("step", ["write", "name"])
+@pytest.mark.parametrize("step", ["write", "do"])
 def test_an_import_is_resumed_after_its_share_dropped(root, tmp_path, monkeypatch, step):
     write(root, {f"IMG_2024030{day}_120000.jpg": day for day in (1, 2, 3)})
     server, view = tmp_path / "server", tmp_path / "view"

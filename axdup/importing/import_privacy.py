@@ -1,28 +1,17 @@
-"""A photo that its folders hid from other users stays hidden where it is imported or restored."""
+"""A photo that its folders hid from other users stays hidden where it is imported."""
 
 import functools
 import os
 import stat
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from itertools import takewhile
 
+from axdup.change.file_writes import PRIVATE
 from axdup.importing.import_plan import Arrival
 from axdup.model.paths import is_within, with_parents
 
-PRIVATE = 0o700
 _OTHER_USERS = 0o077
 _READ, _ENTER = 0o444, 0o111
-
-
-def folder_modes(folder: str) -> tuple[int, ...]:
-    """Its own, and that of each folder above it."""
-    return tuple(os.stat(path).st_mode & 0o777 for path in with_parents(folder))
-
-
-def as_they_were(folder: str, modes: Sequence[int]) -> Callable[[str], int]:
-    """For `make_folders`. One whose mode is not known is private."""
-    known = dict(zip(with_parents(folder), modes, strict=False))
-    return lambda path: known.get(path, 0) | PRIVATE
 
 
 class ImportPrivacy:

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from axdup.catalogue.disk_companions import names_in
 from axdup.change import file_writes
 from axdup.change.journal import Journal
+from axdup.change.removals import sidecar_digests
 from axdup.display import quote
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Gone, Opened, digest_at, status_at
 from axdup.media.metadata.merge_xmp import CannotMerge, merged
-from axdup.media.read_assets import read_assets, sidecars_of
+from axdup.media.read_assets import read_assets
 from axdup.model.assets import cannot_be_carried, holds
 from axdup.model.carrying import is_xmp_of
 from axdup.model.companions import is_xmp
@@ -70,10 +71,6 @@ class Carried:
             if keeper := self._keepers.get((path, digest)):
                 later.append((keeper, digest))
             heirs += (heir for heir in later if heir not in heirs)
-
-
-def sidecar_digests(photo: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(digest_at, sidecars_of(photo))))
 
 
 def require_tags_beside(keeper: str, intent: RemovalIntent) -> None:

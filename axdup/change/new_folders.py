@@ -1,4 +1,4 @@
-"""The folders that an import writes to, and those of them that it makes."""
+"""The folders that copies are written to, and those of them that are made for it."""
 
 import errno
 import os
