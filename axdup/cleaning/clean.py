@@ -9,6 +9,7 @@ from blake3 import blake3
 from axdup.catalogue import history
 from axdup.catalogue.state_folder import State
 from axdup.change import journal, recovery
+from axdup.change.changed_bytes import record_unequal
 from axdup.change.executor import Executed, execute
 from axdup.cleaning import clean_options, plan_text, prepare_plan
 from axdup.cleaning.version_judge import judges_in
@@ -18,7 +19,6 @@ from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, Request
 from axdup.model.report import Report
 from axdup.model.videos import VIDEO_KINDS
-from axdup.scanning.changed_bytes import record_unequal
 
 
 def report_for(state: State, report: Report | str | None) -> Report:

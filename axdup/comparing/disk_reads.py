@@ -16,6 +16,7 @@ from typing import TypeVar
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.change.changed_bytes import Reading, Surprise, read_from_disk, record_surprises
 from axdup.comparing.scanned_files import File, ScannedFiles
 from axdup.fs import progress, statuses
 from axdup.fs.errors import Refused
@@ -25,7 +26,6 @@ from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import hashing
-from axdup.scanning.changed_bytes import Reading, Surprise, read_from_disk, record_surprises
 from axdup.scanning.read_files import in_order, judged
 
 _Answer = TypeVar("_Answer")

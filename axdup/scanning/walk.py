@@ -15,8 +15,8 @@ from axdup.model.files import ROW, STAMP, Files, Folder, Mask, Rows, repeated
 from axdup.model.landmarks import Landmark
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
-from axdup.scanning.aliased import second_faces
 from axdup.scanning.listing import Listed, Listing, list_folders
+from axdup.scanning.second_mounts import second_faces
 
 _THREADS = 4
 

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.state_folder import State
 from axdup.change import distinct_files, file_writes, quarantine, recovery, repairs
+from axdup.change.changed_bytes import record_unequal
 from axdup.change.compare_with_keeper import Pair, Unequal, digest_of, require_real_folder
 from axdup.change.distinct_files import delete_copy
 from axdup.change.journal import Journal, known_copies
@@ -27,7 +28,6 @@ from axdup.model.journal import LitterIntent, RemovalIntent, RepairIntent
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
 from axdup.retiring.retire_operations import require_unchanged
-from axdup.scanning.changed_bytes import record_unequal
 from axdup.undoing.carried_tags import Carried, require_tags_beside
 from axdup.undoing.quarantines import Quarantines
 
