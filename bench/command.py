@@ -1,4 +1,4 @@
-"""The whole `axdup scan` command, server start included, beside its peers."""
+"""The whole `axdup scan` command, beside its peers."""
 
 import json
 import shutil

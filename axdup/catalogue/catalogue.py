@@ -39,6 +39,10 @@ SET sample = nullif(?1, 0),
     settled = iif(?2 = 0, settled, ?3)
 WHERE id = ?4
 """
+_DOUBTED = """
+SELECT seen_at, files.name FROM files JOIN folders ON folders.id = folder
+WHERE (digest IS NOT NULL AND NOT settled) OR files.id IN (SELECT file FROM damage)
+"""
 
 
 class Listed(NamedTuple):
@@ -165,6 +169,14 @@ class Catalogue(CatalogueFile):
     def set_counter(self, name: str, value: int) -> None:
         with self.db:
             self.db.execute("REPLACE INTO counters VALUES (?, ?)", (name, value))
+
+
+def doubted_paths(workdir: str) -> frozenset[str]:
+    """Those that were found damaged, and those whose digest the next scan is to confirm."""
+    if not Catalogue.exists_in(workdir):
+        return frozenset()
+    with Catalogue(workdir) as catalogue:
+        return frozenset(os.fsdecode(os.path.join(*row)) for row in catalogue.db.execute(_DOUBTED))
 
 
 def next_file_id(db: sqlite3.Connection) -> int:

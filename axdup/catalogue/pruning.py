@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
@@ -15,13 +16,14 @@ from axdup.catalogue.video_store import VideoStore
 from axdup.fs.blocks import bytes_used
 from axdup.fs.statuses import clamped, signed
 from axdup.fs.volumes import volume_of
+from axdup.model.errors import AxdupError
 from axdup.model.history import Pruned
 
 # A file that is gone may only have moved with its folder, which the next scan will find out.
 GRACE_SECONDS = 90 * 24 * 3600
 
 _DERIVED = PictureStore, VideoStore
-_BASELINE = "pruned bytes"
+_BASELINE = "pruned rows"
 _UNLISTED = """
 SELECT seen_at, volumes.name, folders.inode,
     files.id, files.name, files.inode, size, mtime_ns, ctime_ns, missing_since
@@ -57,7 +59,8 @@ def prune_state(state: State, keep: int) -> Pruned:
         before = bytes_used(state.path)
         with ScanStore(str(state.workdir)) as store:
             scans = store.drop_old(keep)
-        compact_stores(str(state.workdir))
+        with Catalogue(str(state.workdir)) as catalogue:
+            _compact(catalogue)
         return Pruned(scans=scans, jobs=0, bytes_before=before, bytes_after=bytes_used(state.path))
 
 
@@ -68,25 +71,29 @@ def refuse_newer_stores(workdir: str) -> None:
             store(workdir).close()
 
 
-def compact_stores(workdir: str, *, only_if_grown: bool = False) -> None:
-    with Catalogue(workdir) as catalogue:
-        if only_if_grown and not _has_grown(catalogue):
-            return
-        with catalogue.db as db:
-            db.execute("DELETE FROM listings WHERE key NOT IN (SELECT listing FROM reports)")
-            db.execute("DELETE FROM listing_runs WHERE listing NOT IN (SELECT id FROM listings)")
-        prune(catalogue)
-        for store in _DERIVED:
-            if store.exists_in(workdir):
-                with store(workdir) as derived:
-                    derived.keep_only(_all_digests(catalogue))
+def compact_if_grown(workdir: str) -> None:
+    # This can wait if the disk is full.
+    with suppress(AxdupError), Catalogue(workdir) as catalogue:
+        if _has_grown(catalogue):
+            _compact(catalogue)
+
+
+def _compact(catalogue: Catalogue) -> None:
+    with catalogue.db as db:
+        db.execute("DELETE FROM listings WHERE key NOT IN (SELECT listing FROM reports)")
+        db.execute("DELETE FROM listing_runs WHERE listing NOT IN (SELECT id FROM listings)")
+    prune(catalogue)
+    for store in _DERIVED:
+        if store.exists_in(catalogue.workdir):
+            with store(catalogue.workdir) as derived:
+                derived.keep_only(_all_digests(catalogue))
 
 
 def _has_grown(catalogue: Catalogue) -> bool:
     """Whether it has doubled since it was last pruned."""
     if not catalogue.counter(_BASELINE):
         catalogue.set_counter(_BASELINE, _size(catalogue))
-    return _size(catalogue) > 2 * catalogue.counter(_BASELINE) + 2**20
+    return _size(catalogue) > 2 * catalogue.counter(_BASELINE) + 10_000
 
 
 def prune(catalogue: Catalogue) -> None:
@@ -105,7 +112,8 @@ def _all_digests(catalogue: Catalogue) -> set[bytes]:
 
 
 def _size(catalogue: Catalogue) -> int:
-    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    """In rows. Groups do not count, since they go with their scans and their room is reused."""
+    query = "SELECT (SELECT count(*) FROM files) + (SELECT count(*) FROM listing_runs)"
     return int(catalogue.db.execute(query).fetchone()[0])
 
 

@@ -236,5 +236,6 @@ class ScanStore(CatalogueFile):
         return len(old)
 
     def _delete(self, report: int) -> None:
+        self.db.execute("PRAGMA secure_delete = FAST")  # or each freed page is written once more
         self.db.execute("DELETE FROM groups WHERE report = ?", (report,))
         self.db.execute("DELETE FROM reports WHERE id = ?", (report,))

@@ -10,6 +10,7 @@ import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import add_damage
+from axdup.catalogue.stamps import files_at
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened, digest_on_disk
 from axdup.media.judge_change import judge_change
@@ -17,7 +18,6 @@ from axdup.model import decay
 from axdup.model.changes import Change, Hint, Kind
 from axdup.model.errors import AxdupError
 from axdup.model.files import KNOWN, UNREAD, UNSETTLED, Files
-from axdup.scanning.entanglement import files_at
 
 
 class Reading(NamedTuple):

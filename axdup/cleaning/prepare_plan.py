@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from axdup.catalogue.catalogue import doubted_paths
 from axdup.catalogue.disk_landmarks import places_now
-from axdup.catalogue.doubts import doubted_paths
 from axdup.change.journal import Journal
 from axdup.change.symlink_pins import pinned_by_cleans, pinned_by_symlinks
 from axdup.cleaning import cautions, report_edits

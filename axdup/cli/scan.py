@@ -12,7 +12,7 @@ from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.report import Report
 from axdup.model.settings import ScanOptions
-from axdup.scanning import report_overview, report_table, report_text
+from axdup.scanning import report_table, report_text
 from axdup.scanning.scan import FinishedScan, scan
 
 
@@ -94,11 +94,11 @@ def _render(finished: FinishedScan, style: str, out: terminal.Output) -> Iterato
     if style == "json":
         return finished.json()
     if style == "text" and out.is_terminal:
-        start = finished.report(report_overview.SHOWN)
+        start = finished.report(report_text.SHOWN)
         if chosen := _chosen(finished):
-            start = replace(start, groups=chosen.groups[: report_overview.SHOWN])
+            start = replace(start, groups=chosen.groups[: report_text.SHOWN])
         bold = partial(click.style, bold=True)
-        return report_overview.render(finished.summary, start, bold, chosen=chosen is not None)
+        return report_text.render_overview(finished.summary, start, bold, chosen=chosen is not None)
     if style == "text":
         return finished.text(_chosen(finished))
     report = finished.report()

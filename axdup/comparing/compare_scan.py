@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +14,6 @@ from axdup.comparing.disk_reads import DiskReads
 from axdup.comparing.known_damage import damaged_ids, damaged_paths, discount_damage
 from axdup.comparing.scanned_files import ScannedFiles, scanned_files
 from axdup.fs.opened import drop_from_cache
-from axdup.model.errors import AxdupError
 from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask
 from axdup.model.paths import nearest
 from axdup.model.report import Group, Run
@@ -108,8 +106,7 @@ def scan_to_compare(
     scanned = scanned_files(files, survey.inventory)
     with Catalogue(workdir) as catalogue:
         damaged = damaged_paths(scanned, catalogue, survey.inventory)
-    with suppress(AxdupError):  # this can wait if the disk is full
-        pruning.compact_stores(workdir, only_if_grown=True)
+    pruning.compact_if_grown(workdir)
     scanned = discount_damage(scanned, damaged, sources)
     return Compared(scanned, reads, started, groups, frozenset(damaged))
 

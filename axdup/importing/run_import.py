@@ -8,6 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.stamps import files_from, folder_at
 from axdup.catalogue.state_folder import State
 from axdup.change import journal
 from axdup.change.executor import Executed, Executor, executing
@@ -22,8 +23,6 @@ from axdup.model.errors import AxdupError
 from axdup.model.files import KNOWN, UNSETTLED, Files
 from axdup.model.journal import Repeat
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan, PlannedOperation
-from axdup.scanning.listing import folder_at
-from axdup.scanning.walk import files_from
 
 _READ_AHEAD = 4  # files
 

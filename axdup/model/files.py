@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -117,6 +117,10 @@ class Files:
         if not len(numbers):
             return []
         return os.fsdecode(b"\0".join(self.raw_paths(numbers))).split("\0")
+
+    def named(self, is_wanted: Callable[[str], bool]) -> Mask:
+        names = os.fsdecode(self.names).split("\0")[:-1]
+        return np.fromiter(map(is_wanted, names), np.bool_, len(self))
 
     def where(self, mask: Mask) -> "Files":
         """A copy with only these files, and only the folders that hold one."""

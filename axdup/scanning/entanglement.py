@@ -6,27 +6,23 @@ A scan records it, so that the space to reclaim can be counted without touching 
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.disk_companions import attributes_of
+from axdup.catalogue.stamps import files_at
 from axdup.catalogue.storage import StorageReader
 from axdup.catalogue.symlinks import targets_of
-from axdup.fs import batches
 from axdup.fs.blocks import reflinking_disk
-from axdup.fs.statuses import STATUS, signed
-from axdup.fs.volumes import Volumes
 from axdup.model.files import Files, Mask, repeated
 from axdup.model.inventory import Entanglement
 from axdup.model.settings import Settings
 from axdup.model.space import Storage
 from axdup.model.tally import Tally
 from axdup.scanning import hashing
-from axdup.scanning.listing import folder_at
-from axdup.scanning.walk import Walk, files_from, forget_inodes
+from axdup.scanning.walk import Walk
 
 
 def duplicates_among(files: Files) -> Mask:
@@ -75,7 +71,7 @@ class _Recorder:
         self.families: dict[str, tuple[str, ...]] = {}
         self.storage: dict[str, Storage | None] = {}
         self._walk, self._reader = walk, StorageReader()
-        # Device and inode numbers change between mounts, and would stop the reuse of jobs.
+        # Device and inode numbers change between mounts, and would stop the reuse of reports.
         self._first_names: dict[str, str] = {}
 
     def add_duplicate(self, first: str, may_share: bool) -> None:
@@ -119,29 +115,10 @@ class _Recorder:
         return by_folder
 
 
-def files_at(names_by_folder: dict[str, list[str]], ignore_inodes: bool) -> Files:
-    """Those of the files that are there, with nothing recalled yet."""
-    volumes = Volumes()
-    folders, names, statuses = [], [], bytearray()
-    for path, found in sorted(names_by_folder.items()):
-        with suppress(OSError):
-            status, packed = os.stat(path), batches.pack(sorted(found))
-            inode = 0 if ignore_inodes else signed(status.st_ino)
-            folder = folder_at(path, inode, status.st_dev, volumes)
-            statuses += batches.stat_files(path, packed)
-            folders.append(folder)
-            names.append(packed)
-    examined = np.frombuffer(statuses, STATUS)
-    files = files_from(folders, names, examined).where(examined["error"] == 0)
-    if ignore_inodes:
-        forget_inodes(files)
-    return files
-
-
 def _digests_of(
     companions: Files, settings: Settings, catalogue: Catalogue, tally: Tally
 ) -> dict[str, str]:
-    """These are few and small, so they get no job. One that cannot be read equals nothing."""
+    """These are few and small, so they are read here. One that cannot be read equals nothing."""
     catalogue.recall(companions, rehash=settings.rehash)
     unread = hashing.to_read(companions, "digest")
     read = hashing.hash_files(companions, "digest", unread, settings.readers, catalogue)

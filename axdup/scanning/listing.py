@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from axdup.catalogue.disk_landmarks import DiskLandmarks
+from axdup.catalogue.stamps import folder_at
 from axdup.fs import batches, progress
 from axdup.fs.errors import reason
 from axdup.fs.volumes import Volumes
@@ -47,11 +48,6 @@ def list_folders(settings: Settings, helpers: batches.Helpers) -> Listed:
         except OSError as error:
             lister.listed.skipped.append(Skipped(path, reason(error)))
     return lister.listed
-
-
-def folder_at(path: str, inode: int, device: int, volumes: Volumes) -> Folder:
-    place = volumes.locate(path, device)
-    return Folder(path, place.volume, place.inner_path, inode, place.has_lasting_inodes)
 
 
 class _Lister:

@@ -91,7 +91,7 @@ def _take_buffer(free: list[memoryview]) -> memoryview:
 
 
 def _open_files() -> int:
-    """Half of `ulimit -n`, since the engine and the catalogue need descriptors too."""
+    """Half of `ulimit -n`, since the stores and the decoders need descriptors too."""
     return min(most_open_files() // 2, _MOST_OPEN_FILES)
 
 

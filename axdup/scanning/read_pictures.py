@@ -16,11 +16,11 @@ from axdup.fs.statuses import failure
 from axdup.fs.system import usable_cores
 from axdup.media.worker import Decoder, Decoders, Loaded
 from axdup.model.files import UNREAD, Files, Mask, Numbers, Rows
+from axdup.model.filetypes import is_picture
 from axdup.model.pictures import Seen
 from axdup.model.tally import Tally
 from axdup.scanning import hashing
 from axdup.scanning.read_files import Hashed, in_order, judged
-from axdup.scanning.types import pictures_in
 
 _BATCH = 16  # pictures
 _NOT_LOADED = Loaded(digest=bytes(32), status=failure(None))
@@ -28,7 +28,7 @@ _NOT_LOADED = Loaded(digest=bytes(32), status=failure(None))
 
 def new_pictures(files: Files, wanted: Mask) -> Numbers:
     unread = wanted & (files.state("digest") == UNREAD) & (files.rows["size"] > 0)
-    return hashing.to_read(files, "digest", unread & pictures_in(files))
+    return hashing.to_read(files, "digest", unread & files.named(is_picture))
 
 
 def read_pictures(files: Files, numbers: Numbers, readers: int, catalogue: Catalogue) -> Tally:

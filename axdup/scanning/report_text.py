@@ -1,15 +1,17 @@
 """The report as plain text for people."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from axdup.display import clock, counted, quote, size
+from axdup.model.history import ScanSummary
 from axdup.model.report import Group, Member, Report, Skipped, version_noun
 from axdup.model.videos import VIDEO_KINDS
 
 # A group mostly frees the size of its keeper, which it has just shown.
 _size = functools.lru_cache(maxsize=1)(size)
 
+SHOWN = 10  # in an overview: groups, and files in each
 WITH_CHOICES = (
     "The groups show your choices from `axdup review`. The total is without them;"
     " `axdup clean` gives it with them."
@@ -21,6 +23,33 @@ def render(report: Report, summary: str, groups: Iterable[str]) -> Iterator[str]
     yield summary + "\n"
     yield from (f"\n{group}" for group in groups)
     yield from skipped_lines(report.skipped)
+
+
+def render_overview(
+    scan: ScanSummary, start: Report, bold: Callable[[str], str], *, chosen: bool = False
+) -> Iterator[str]:
+    """A scan in one screen, for a terminal. `start` is its report, with only the first groups."""
+    for group in start.groups:
+        yield render_group(group, most=SHOWN) + "\n"
+    more_groups = scan.groups - len(start.groups)
+    if more_groups:
+        yield f"... and {counted(more_groups, 'smaller group')}.\n\n"
+    remarks = [
+        *skipped_lines(start.skipped),
+        *corrupt_lines(scan.possibly_corrupt),
+    ]
+    if remarks:
+        yield "".join(remarks).lstrip() + "\n"
+    yield bold(scan.headline) + "\n"
+    if chosen:
+        yield WITH_CHOICES + "\n"
+    yield f"Read {size(scan.run.bytes_read)} in {scan.run.seconds:.1f} s.\n"
+    if more_groups or any(len(group.files) > SHOWN for group in start.groups):
+        yield "To list everything, add `| less` or `-o FILE`.\n"
+    if scan.groups:
+        yield "Next: `axdup review` shows them, and `axdup clean` a plan to get the space back.\n"
+    elif not scan.stats.files and not scan.unplugged:
+        yield "Nothing matched. `--all-files` takes any file type.\n"
 
 
 def summary(report: Report, groups: int, versions: Sequence[Group]) -> str:

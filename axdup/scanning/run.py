@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -123,8 +122,8 @@ def record(
         store.record(scan, found)
         store.drop_old(scans_to_keep())
         stored = store.scans()[-1]
-    with suppress(AxdupError):  # this can wait if the disk is full
-        pruning.compact_stores(str(state.workdir), only_if_grown=True)
+    if isinstance(found, Findings):
+        pruning.compact_if_grown(str(state.workdir))
     return stored
 
 

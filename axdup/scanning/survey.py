@@ -14,6 +14,7 @@ from axdup.catalogue.drive_store import DriveStore
 from axdup.fs import progress
 from axdup.fs.mounts import mount_points
 from axdup.model.files import Files, HashKind, Mask
+from axdup.model.filetypes import is_picture, is_video
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import unmatched_warnings
 from axdup.model.landmarks import RecordedLandmarks
@@ -23,7 +24,6 @@ from axdup.model.tally import Tally
 from axdup.scanning import entanglement, hashing, quick, sidecars
 from axdup.scanning.read_files import bytes_to_read
 from axdup.scanning.read_pictures import new_pictures, read_pictures
-from axdup.scanning.types import pictures_in, videos_in
 from axdup.scanning.walk import Walk, walk
 
 # Gives those of the wanted files that lack a hash of this kind their hash, in their rows.
@@ -68,9 +68,9 @@ def survey(
     if settings.quick:
         wanted = quick.needing_digests(files, lambda mask: read("sample", mask)) | also_wanted
         if settings.similar:  # fingerprints go by digest
-            wanted |= pictures_in(files)
+            wanted |= files.named(is_picture)
         if settings.videos:  # and so do outlines
-            wanted |= videos_in(files)
+            wanted |= files.named(is_video)
     read("digest", wanted)
     listing, duplicates = catalogue.record(files), entanglement.duplicates_among(files)
     inventory = inventory_of(settings, found, listing, duplicates, catalogue, tally)

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from axdup.catalogue.stamps import files_from, forget_inodes
 from axdup.fs import batches, progress, system
 from axdup.fs.errors import reason
 from axdup.fs.statuses import STATUS
-from axdup.model.files import ROW, STAMP, Files, Folder, Mask, Rows, repeated
+from axdup.model.files import STAMP, Files, Mask, Rows, repeated
 from axdup.model.landmarks import Landmark
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
@@ -85,19 +86,6 @@ def walk(settings: Settings) -> Walk:
         skipped=sorted(listed.skipped),
         landmarks=listed.landmarks,
     )
-
-
-def files_from(folders: Sequence[Folder], names: Sequence[bytes], statuses: Rows) -> Files:
-    """`names` has each folder's, packed."""
-    rows = np.zeros(len(statuses), ROW)
-    rows["folder"] = np.repeat(np.arange(len(folders)), [packed.count(0) for packed in names])
-    for column in STAMP:
-        rows[column] = statuses[column]
-    return Files(folders, b"".join(names), rows)
-
-
-def forget_inodes(files: Files) -> None:
-    files.rows["inode"] = files.rows["ctime_ns"] = 0
 
 
 def _examine(listed: Listed) -> tuple[list[Listing], Rows]:
