@@ -163,8 +163,7 @@ def _check_name(name: str) -> None:
 @contextmanager
 def read_store(state: State) -> Iterator[DriveStore | None]:
     """It takes no lock, so that it answers while a long job runs. None if nothing is stored yet."""
-    with state.explaining():
-        exists = state.check() and Catalogue.exists_in(str(state.workdir))
+    exists = state.check() and Catalogue.exists_in(str(state.workdir))
     with Catalogue(str(state.workdir)) if exists else nullcontext() as catalogue:
         yield DriveStore(catalogue) if catalogue else None
 

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from blake3 import blake3
 
-from axdup.catalogue import old_digests
 from axdup.catalogue.database import CatalogueFile
 from axdup.catalogue.folder_rows import FolderRows
 from axdup.catalogue.recall import recall
@@ -21,6 +20,7 @@ from axdup.model.files import KNOWN, STAMP, TO_CHECK, TO_CONFIRM, UNSETTLED, Fil
 
 # Raising this counter stops the reuse of earlier reports, and of ExAx's jobs that hold digests.
 _GENERATION = "generation"
+OLD_SAMPLES = "old digests taken over"  # a counter, which the migration sets
 _ROWS_AT_ONCE = 20_000  # as Python objects
 _ROWS_IN_AN_INSERT = 50  # a statement for each would take twice as long
 
@@ -55,14 +55,6 @@ class Listed(NamedTuple):
 
 
 class Catalogue(CatalogueFile):
-    def __init__(self, workdir: str) -> None:
-        super().__init__(workdir)
-        try:
-            old_digests.migrate(self.db, workdir)
-        except BaseException as error:
-            self.__exit__(type(error), error, None)
-            raise
-
     def recall(self, files: Files, *, rehash: bool = False) -> None:
         """Give each file that is unchanged its row's id and hashes."""
         recall(self.db, files)
@@ -153,7 +145,7 @@ class Catalogue(CatalogueFile):
     @property
     def has_old_samples(self) -> bool:
         """The first release made them with BLAKE3, which is slower. New ones must compare."""
-        return bool(self.counter(old_digests.TAKEN_OVER))
+        return bool(self.counter(OLD_SAMPLES))
 
     @property
     def generation(self) -> int:

@@ -43,5 +43,4 @@ def find(scans: list[StoredScan], name: str | None = None) -> StoredScan:
 
 
 def _has_catalogue(state: State) -> bool:
-    with state.explaining():
-        return bool(state.check()) and ScanStore.exists_in(str(state.workdir))
+    return state.check() and ScanStore.exists_in(str(state.workdir))

@@ -62,6 +62,10 @@ class State:
                 stack.enter_context(holding_lock(self.path / "lock", self._before_waiting))
                 self._mark()
                 self.workdir.mkdir(exist_ok=True)
+                if self._has_old_scans():
+                    from axdup.catalogue.migration import migrate  # which loads numpy
+
+                    migrate(self.path)
             yield self
 
     def _before_waiting(self) -> None:
@@ -77,11 +81,11 @@ class State:
             self.path.mkdir(0o700, parents=True, exist_ok=True)
         except RecursionError:
             raise AxdupError(f"The state folder {self} is nested too deeply.") from None
-        self.check()
+        self._version()
 
     def _mark(self) -> None:
         """Before any other write, so that an older axdup never meets newer stores."""
-        version = self.check()
+        version = self._version()
         if not version:
             self.path.chmod(0o700)
         if version < VERSION:
@@ -100,7 +104,19 @@ class State:
                 " Mend that, or choose another with --state."
             ) from None
 
-    def check(self) -> int:
+    def check(self) -> bool:
+        """For a command that only reads: whether there is a state. Only a migration locks it."""
+        with self.explaining():
+            exists = bool(self._version())
+            if self._has_old_scans():
+                with self.locked():
+                    pass
+        return exists
+
+    def _has_old_scans(self) -> bool:
+        return any((self.path / name).exists() for name in ("urd.db", "accelerator.conf"))
+
+    def _version(self) -> int:
         """The folder's version, or 0 if it is none yet. One that cannot become one is refused."""
         names = set(os.listdir(self.path)) if self.path.exists() else set()
         if _MARKER not in names:

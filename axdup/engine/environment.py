@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from accelerator import g, shell
 
+from axdup.catalogue.migration import take_over_digests
 from axdup.engine.exax import Job, Urd
 from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions, Settings
@@ -31,7 +32,9 @@ def read_settings(
     if not readers.isdecimal():
         raise AxdupError(f"AXDUP_READERS must be a number, not {readers!r}.")
     # Opened here first, so that a store from a newer release is refused without a traceback.
-    Catalogue(shell.cfg.workdirs[urd.default_workdir or shell.cfg.target_workdir]).close()
+    workdir = shell.cfg.workdirs[urd.default_workdir or shell.cfg.target_workdir]
+    Catalogue(workdir).close()
+    take_over_digests(workdir)
     roots = paths_in("AXDUP_INPUT") or [urd.info.input_directory]
     references = paths_in("AXDUP_REFERENCE") if scanning else []
     scheduler = os.environ.get("AXDUP_SCHEDULER") if scanning else None

@@ -1,15 +1,11 @@
 """What a scan saw besides the files themselves, which are in the catalogue."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from axdup.model.landmarks import RecordedLandmarks
 from axdup.model.places import Places
 from axdup.model.report import Skipped
 from axdup.model.space import Storage
-
-# As the first release stored a file: its name, inode, size, mtime_ns and ctime_ns.
-OldFile: TypeAlias = tuple[str, int, int, int, int]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from axdup.model.journal import FolderIntent, Intent, RmdirIntent
 
 def history(state: State) -> History:
     """Takes no lock, so that it answers while a scan runs."""
-    state.check()
     return History(
         scans=tuple(scan.summary() for scan in scans(state)),
         cleans=tuple(map(_clean_summary, load_all(state.journals))),

@@ -1,4 +1,4 @@
-"""What the tests of releases look at: output, trees, reads, and the review's groups."""
+"""What the tests of releases look at: output, trees and reads."""
 
 import ctypes
 import os
@@ -66,22 +66,3 @@ def _file_names(events):
         if not mask & _IN_ISDIR:
             yield os.fsdecode(events[_EVENT.size : end].rstrip(b"\0"))
         events = events[end:]
-
-
-def review_groups(review):
-    ids = ",".join(f"{number}.99" for number in review.get("ids")["ids"])
-    return review.get(f"groups?ids={ids}")["groups"]
-
-
-def review_place(review, name):
-    """A file's place in the review's routes, and the files of its group."""
-    for group in review_groups(review):
-        for file in group["files"]:
-            if f"{file['folder']}/{file['name']}".endswith(f"/{name}"):
-                return f"{group['id']}/{file['id']}", [other["id"] for other in group["files"]]
-    raise AssertionError(f"The review does not show {name}.")
-
-
-def choose(review, choice, name):
-    place, seen = review_place(review, name)
-    return review.post(f"{choice}/{place}", seen=seen)

@@ -22,7 +22,6 @@ from tests.support.reviewing import Review
 CHECKOUT = Path(__file__).parents[2]
 FIRST_RELEASE = "1f60f55"
 LAST_RELEASE = "84dcfaa"
-BEFORE_DRIVES = "c37a657"
 
 _SCRIPTS = {"axdup": "axdup.cli", "ax": "accelerator.shell"}
 
@@ -31,6 +30,7 @@ _SCRIPTS = {"axdup": "axdup.cli", "ax": "accelerator.shell"}
 class Release:
     bin: Path
     source: Path
+    commit: str = ""
 
     def start(self, program, *arguments, cwd="/", errors=subprocess.PIPE, **variables):
         environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
@@ -111,10 +111,8 @@ class Command:
         return json.loads(self(*arguments, "--format", "json", **keywords))
 
     @contextmanager
-    def reviewing(self, *arguments):
-        process = self.release.start(
-            "axdup", "review", "--no-browser", *arguments, **self.variables
-        )
+    def reviewing(self):
+        process = self.release.start("axdup", "review", "--no-browser", **self.variables)
         try:
             address = process.stdout.readline().decode().strip()
             assert address, process.stderr.read()
@@ -125,13 +123,12 @@ class Command:
         assert process.returncode == 130
 
 
+TODAYS = Release(Path(sys.executable).parent, CHECKOUT)
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
-
-
-def todays():
-    return Release(Path(sys.executable).parent, CHECKOUT)
 
 
 def install(commit, folder):
@@ -162,4 +159,4 @@ def install(commit, folder):
             f"#!{home}/bin/python\nimport sys\nfrom {module} import main\nsys.exit(main())\n"
         )
         script.chmod(0o755)
-    return Release(home / "bin", source)
+    return Release(home / "bin", source, commit)

@@ -4,8 +4,9 @@ import sqlite3
 from contextlib import closing
 
 from axdup.catalogue.catalogue import Catalogue
-from tests.releases import release
-from tests.support.helpers import Axdup, write
+from tests.support.helpers import write
+
+BEFORE_DRIVES = "c37a657"
 
 
 def contents(state):
@@ -15,11 +16,9 @@ def contents(state):
         return version, [db.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
 
 
-def test_a_catalogue_of_version_1_keeps_every_row_and_serves_a_drive(root, tmp_path):
+def test_a_catalogue_of_version_1_keeps_every_row_and_serves_a_drive(installed, axdup, root):
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1, "b/2.jpg": 2})
-    (tmp_path / "release").mkdir()
-    axdup = Axdup(tmp_path / "state")
-    earlier = release.install(release.BEFORE_DRIVES, tmp_path / "release").on(axdup.state)
+    earlier = installed(BEFORE_DRIVES).on(axdup.state)
     earlier("scan", root, "--full")
     version, rows = contents(axdup.state)
     assert version == 1

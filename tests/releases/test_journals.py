@@ -20,11 +20,11 @@ def version_of(axdup):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_hole_in_an_old_journal_is_told_and_strands_nothing(
-    old, last, axdup, root, tmp_path, version
+    first, last, axdup, root, tmp_path, version
 ):
     write(root, FILES)
     before = snapshot(root)
-    earlier = (old if version == 1 else last).on(axdup.state)
+    earlier = (first if version == 1 else last).on(axdup.state)
     earlier("scan", root)
     earlier("clean", "--apply")
     assert version_of(axdup) == version

@@ -1,7 +1,6 @@
-"""Programs, methods and build scripts written for the first release keep working."""
+"""Programs, methods and build scripts written for the last release keep working."""
 
 import dataclasses
-import inspect
 import json
 import re
 import urllib.request
@@ -10,31 +9,30 @@ import pytest
 
 import axdup
 from tests.releases.evidence import assert_keeps
-from tests.releases.release import free_port
+from tests.releases.release import TODAYS, free_port
 from tests.support.helpers import ODD_NAMES, wait_for, write
 
-SIGNATURES = {
-    "scan": "(paths, *, extensions=(), all_files=False, exclude=(), min_size=0, full=False,"
-    " similar=False, rehash=False, ignore_inodes=False, references=(), keep=(), readers=16,"
-    " scheduler=None, path_map=(), state=None)",
-    "dedup_lines": "(inputs, output=None, *, skip_patterns=(), memory=250000000, tmp_dir=None,"
-    " raw=False, append=False, force=False)",
-}
-RECORDS = {
-    "Member": "path size keep reason link_of digest kind score width height",
-    "Group": "kind digest reclaimable_bytes files",
-    "Stats": "files bytes reclaimable_bytes",
-    "Run": "bytes_read files_hashed seconds",
-    "Report": "roots stats groups skipped references run possibly_corrupt",
-    "Skipped": "path reason",
-    "LineCounts": "read skipped written",
-}
+# Each public name, with its arguments and their defaults, or its fields.
+NAMES = """
+import dataclasses, inspect, json
+import axdup
+
+def described(value):
+    if dataclasses.is_dataclass(value):
+        return [field.name for field in dataclasses.fields(value) if field.name[0] != "_"]
+    if inspect.isfunction(value):
+        return {
+            name: [x.kind.name, x.default is not x.empty and repr(x.default)]
+            for name, x in inspect.signature(value).parameters.items()
+        }
+
+print(json.dumps({name: described(getattr(axdup, name)) for name in axdup.__all__}))
+"""
 
 PROGRAM = """
 import dataclasses, json, pickle, sys
 from axdup import *
 from axdup.display import quote
-from axdup.scanning.scan_settings import MEDIA_EXTENSIONS
 
 root, state = sys.argv[1:]
 report = scan([root], min_size=10, keep=["shortest"], references=f"{root}/b", state=state)
@@ -56,7 +54,6 @@ print(json.dumps({
     "counts": [str(counts), *dataclasses.astuple(counts)],
     "refusal": refusal,
     "quoted": [quote(name) for name in ("a b.jpg", "new\\nline", "\\udce9", "\\x1b[0m", "end ")],
-    "extensions": dict.fromkeys(MEDIA_EXTENSIONS, type(MEDIA_EXTENSIONS).__name__),
 }))
 """
 
@@ -84,49 +81,45 @@ def main(urd):
 """
 
 
-def test_the_public_names_are_still_there():
-    assert set(axdup.__all__) >= {"AxdupError", *SIGNATURES, *RECORDS}
+def test_each_public_function_takes_its_arguments_and_each_record_has_its_fields(last):
+    ours, theirs = (json.loads(release.run("python", "-c", NAMES)) for release in (TODAYS, last))
+    assert ours.keys() >= theirs.keys() >= {"AxdupError", "scan", "Report"}
+    for name, old in theirs.items():
+        if isinstance(old, dict):
+            assert [x for x in ours[name].items() if x[0] in old] == list(old.items()), name
+            assert all(default for key, (_, default) in ours[name].items() if key not in old), name
+            by_position = [key for key, (kind, _) in old.items() if kind != "KEYWORD_ONLY"]
+            assert list(ours[name])[: len(by_position)] == by_position, name
+        elif old:
+            assert ours[name][: len(old)] == old, name
+            assert_is_frozen(getattr(axdup, name), ours[name])
 
 
-@pytest.mark.parametrize("name", SIGNATURES)
-def test_a_function_takes_the_arguments_that_it_took(name):
-    signature = inspect.signature(getattr(axdup, name))
-    known = re.findall(r"[( ]([a-z_]+)", SIGNATURES[name])
-    added = [value for value in signature.parameters.values() if value.name not in known]
-    assert all(value.default is not value.empty for value in added)
-    assert all(value.kind is value.KEYWORD_ONLY for value in added)
-    kept = [signature.parameters[key].replace(annotation=signature.empty) for key in known]
-    assert str(inspect.Signature(kept)) == SIGNATURES[name]
-
-
-@pytest.mark.parametrize("name", RECORDS)
-def test_a_record_is_a_frozen_dataclass_with_its_fields_in_order(name):
-    fields = RECORDS[name].split()
-    record = getattr(axdup, name)(*fields)
-    assert list(dataclasses.asdict(record).items())[: len(fields)] == [(f, f) for f in fields]
-    assert record == getattr(axdup, name)(**{field: field for field in fields})
+def assert_is_frozen(kind, fields):
+    record = kind(**{field: field for field in fields})
+    assert dataclasses.asdict(record).items() >= {(field, field) for field in fields}
     with pytest.raises(dataclasses.FrozenInstanceError):
         setattr(record, fields[0], None)
 
 
-def test_a_program_gets_the_same_answers(old, new, tmp_path, root):
+def test_a_program_gets_the_same_answers(last, tmp_path, root):
     write(root, {"a/1.jpg": 1, f"b/{ODD_NAMES[3]}": 1, "lines.txt": b"b\na\nb\nc\n"})
-    ours = new.run("python", "-c", PROGRAM, root, tmp_path / "new")
-    theirs = old.run("python", "-c", PROGRAM, root, tmp_path / "old")
-    assert_keeps(json.loads(ours), json.loads(theirs), but=["seconds"])
+    ours = TODAYS.run("python", "-c", PROGRAM, root, tmp_path / "new")
+    theirs = last.run("python", "-c", PROGRAM, root, tmp_path / "old")
+    assert_keeps(json.loads(ours), json.loads(theirs), but=["seconds", "_written_ns"])
 
 
-def test_scripts_flags_variables_and_the_old_guides_method_work_with_ax(old, new, tmp_path, root):
+def test_scripts_flags_variables_and_the_old_guides_method_work_with_ax(last, tmp_path, root):
     write(root, {"a/1.jpg": 1, "a/2.png": 2, "b/1.JPG": 1, "c/1.jpg": 1, "c/x.txt": b"b\r\na\na\n"})
     project = tmp_path / "project"
-    new.check_out(project)
-    guide = (old.source / "docs/extending.md").read_text()
+    TODAYS.check_out(project)
+    guide = (last.source / "docs/extending.md").read_text()
     for name, source in re.findall(r"```python\n# (dev/\w+\.py)\n(.*?)```", guide, re.DOTALL):
         (project / name).write_text(source)
     (project / "dev/build_mine.py").write_text(BUILD_SCRIPT)
     results, board = project / "results", f"localhost:{free_port()}"
 
-    with new.serving(project, AXDUP_SLICES="3", AXDUP_BOARD=board) as ax:
+    with TODAYS.serving(project, AXDUP_SLICES="3", AXDUP_BOARD=board) as ax:
         ax("run", "formats", AXDUP_INPUT=root)
         assert (results / "formats.txt").read_text() == ".jpg 30000\n.png 10000\n"
         assert (project / "workdirs/dev/.slices").read_text().strip() == "3"
