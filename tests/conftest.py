@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,7 +27,14 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def warm_decoding():
     with warm_processes.running(warm_decoders.__name__, warm_decoders.ADDRESS):
+        warm_decoders.use()
         yield
+
+
+@pytest.fixture
+def real_decoders(monkeypatch):
+    """They start as the command starts them, and are children of this process."""
+    monkeypatch.setattr("axdup.media.worker.subprocess", subprocess)
 
 
 @pytest.fixture(scope="session")

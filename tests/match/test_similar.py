@@ -225,6 +225,7 @@ def test_a_missing_extra_is_named(axdup, root, tmp_path):
     assert groups_in(similar(axdup, root, {}), root) == [["a.heic", "b.jpg"]]
 
 
+@pytest.mark.usefixtures("real_decoders")
 def test_a_decoder_that_dies_costs_one_file(root):
     data = encoded(picture(1))
     write(root, {"a.jpg": data})

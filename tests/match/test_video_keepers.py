@@ -23,6 +23,7 @@ from tests.support.videos import encoded, remuxed, scaled, scene, with_bars
 
 FOOTAGE = scene(1, 1.5, (192, 144))
 ORIGINAL = encoded(FOOTAGE, sound=1)
+MUTE = encoded(FOOTAGE)
 SMALL = encoded(scaled(FOOTAGE, (128, 96)), sound=1)
 PHONE = {
     "com.apple.quicktime.make": "Apple",
@@ -63,31 +64,37 @@ def decoded(data):
 
 
 RIVALS = {
-    "has sound": (SMALL, encoded(FOOTAGE)),
-    "the highest resolution": (ORIGINAL, remuxed(SMALL, tags=PHONE)),
-    "the other is an enlargement": (encoded(FOOTAGE), encoded(scaled(FOOTAGE, (384, 288)))),
-    "the highest frame rate": (encoded(FOOTAGE), encoded(FOOTAGE, rate=10, crf=12)),
-    "the other repeats frames": (encoded(FOOTAGE), encoded(FOOTAGE, rate=40, crf=18)),
-    "has no bars": (encoded(FOOTAGE), encoded(with_bars(FOOTAGE, sides=32), crf=16)),
-    "the least compressed": (encoded(FOOTAGE), encoded(FOOTAGE, crf=36, tags=PHONE)),
-    "has the camera's tags": (encoded(FOOTAGE, crf=16, tags=PHONE), encoded(FOOTAGE, crf=8)),
-    "the camera's own format": (
+    "has sound": lambda: (SMALL, MUTE),
+    "the highest resolution": lambda: (ORIGINAL, remuxed(SMALL, tags=PHONE)),
+    "the other is an enlargement": lambda: (MUTE, encoded(scaled(FOOTAGE, (384, 288)))),
+    "the highest frame rate": lambda: (MUTE, encoded(FOOTAGE, rate=10, crf=12)),
+    "the other repeats frames": lambda: (MUTE, encoded(FOOTAGE, rate=40, crf=18)),
+    "has no bars": lambda: (MUTE, encoded(with_bars(FOOTAGE, sides=32), crf=16)),
+    "the least compressed": lambda: (MUTE, encoded(FOOTAGE, crf=36, tags=PHONE)),
+    "has the camera's tags": lambda: (
+        encoded(FOOTAGE, crf=16, tags=PHONE),
+        encoded(FOOTAGE, crf=8),
+    ),
+    "the camera's own format": lambda: (
         encoded(FOOTAGE, codec="libx265", tags=PHONE),
         encoded(FOOTAGE, crf=12, tags=PHONE),
     ),
-    "has the most tags": (remuxed(ORIGINAL, tags={"title": "Hi"}), remuxed(ORIGINAL, "mkv")),
-    "the other was encoded again from it": (
+    "has the most tags": lambda: (
+        remuxed(ORIGINAL, tags={"title": "Hi"}),
+        remuxed(ORIGINAL, "mkv"),
+    ),
+    "the other was encoded again from it": lambda: (
         encoded(FOOTAGE, crf=26),
         encoded(decoded(encoded(FOOTAGE, crf=26)), crf=16),
     ),
-    "the complete one": (SMALL, encoded(FOOTAGE[10:], sound=1)),
-    "not damaged": (SMALL, ORIGINAL[: len(ORIGINAL) * 6 // 10]),
+    "the complete one": lambda: (SMALL, encoded(FOOTAGE[10:], sound=1)),
+    "not damaged": lambda: (SMALL, ORIGINAL[: len(ORIGINAL) * 6 // 10]),
 }
 
 
 @pytest.mark.parametrize("reason", RIVALS)
 def test_the_keeper(members, reason):
-    better, worse = RIVALS[reason]
+    better, worse = RIVALS[reason]()
     found = members({"a.mp4": worse, "b.mp4": better})
     assert (next(iter(found)), found["b.mp4"].reason) == ("b.mp4", reason)
 

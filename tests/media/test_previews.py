@@ -69,6 +69,7 @@ def test_an_entry_that_is_not_ours_is_a_miss(tmp_path, root, entry):
     assert previews.cached(digest, size) is None
 
 
+@pytest.mark.usefixtures("real_decoders")
 def test_a_decoder_that_hangs_is_ended_and_costs_one_file(root, monkeypatch):
     digest, _, (path,) = photo(root, 1)
     before = set(psutil.Process().children())

@@ -189,6 +189,7 @@ def spy(monkeypatch, after=lambda _decoder, _request: None):
     return requests
 
 
+@pytest.mark.usefixtures("real_decoders")
 def test_a_new_picture_is_read_once_and_its_copies_are_not_decoded(root, tmp_path, monkeypatch):
     files = {f"{n}.jpg": SHOT for n in range(5)} | {"plain.jpg": jpeg(large(2))}
     write(root, files)

@@ -1,10 +1,17 @@
 """Seeded pictures with detail at every scale, as photos have."""
 
+from functools import lru_cache
+
 import numpy as np
 from PIL import Image
 
 
 def picture(seed: int, width: int = 480, height: int = 320) -> Image.Image:
+    return _drawn(seed, width, height).copy()
+
+
+@lru_cache(128)
+def _drawn(seed: int, width: int, height: int) -> Image.Image:
     rng = np.random.default_rng(seed)
     total = np.zeros((height, width, 3), np.float32)
     for cells in 3, 6, 12, 24, 48, 96:

@@ -1,4 +1,4 @@
-"""Fork the decoders of a forked command or server from a process that has its imports behind it.
+"""Fork the decoders of the tests, and of the commands that they fork, from a warm process.
 
 A small scan starts several, and each would take longer to start than to decode.
 """
@@ -29,6 +29,9 @@ _PRELOADED = (
     "axdup.media.videos.compare_frames",
     "axdup.media.videos.compare_encodings",
     "axdup.media.videos.outline",
+    # What the libraries load on first use
+    *("numpy.fft", "numpy.ma", "numpy.random"),
+    *(f"PIL.{name}ImagePlugin" for name in ("Bmp", "Gif", "Png", "Ppm", "WebP")),
 )
 
 

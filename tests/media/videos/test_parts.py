@@ -3,8 +3,10 @@
 import io
 import random
 import re
+import string
 import struct
 import subprocess
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -35,8 +37,13 @@ FORMATS = {
 }
 
 
+@cache
+def assets_of(data):
+    return assets(io.BytesIO(data))
+
+
 def held(version, keeper=PLAIN):
-    return holds(assets(io.BytesIO(version)), assets(io.BytesIO(keeper)))
+    return holds(assets_of(version), assets_of(keeper))
 
 
 def converted(folder, outputs):
@@ -139,7 +146,7 @@ def test_what_ffmpeg_passes_over_is_named(plain, case):
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     st.sampled_from(["moov", "moov trak", "moov trak mdia", "moov trak mdia minf", "moov udta"]),
-    st.from_regex(r"Q[a-z]{3}", fullmatch=True),
+    st.tuples(*[st.sampled_from(string.ascii_lowercase)] * 3).map("".join).map("Q{}".format),
     st.binary(min_size=1, max_size=20),
 )
 def test_any_box_anywhere_is_a_part(path, kind, contents):
