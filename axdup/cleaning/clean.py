@@ -12,8 +12,8 @@ from axdup.change import journal, recovery
 from axdup.change.changed_bytes import record_unequal
 from axdup.change.executor import Executed, execute
 from axdup.cleaning import clean_options, plan_text, prepare_plan
-from axdup.cleaning.version_judge import judges_in
 from axdup.fs.progress import Listener, shown_to
+from axdup.match.judge_version import judges_in
 from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, Request

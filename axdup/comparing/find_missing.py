@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.state_folder import as_state
-from axdup.cleaning.version_judge import judges_in
 from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.missing_drives import AskedDrive, Remembered, ask_drives, refuse_empty_places
 from axdup.comparing.missing_files import BackupSearch, MissingFile, PresentVersion
@@ -16,6 +15,7 @@ from axdup.comparing.scanned_files import as_files
 from axdup.comparing.verdict import verdict
 from axdup.display import quote
 from axdup.fs.opened import drop_from_cache
+from axdup.match.judge_version import judges_in
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION

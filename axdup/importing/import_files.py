@@ -11,7 +11,6 @@ from axdup.catalogue import history
 from axdup.catalogue.state_folder import State, as_state
 from axdup.change import journal, recovery
 from axdup.change.executor import Executed
-from axdup.cleaning.version_judge import judges_in
 from axdup.comparing.archive_versions import judged_files
 from axdup.comparing.missing_files import BackupCheck, BackupSearch
 from axdup.comparing.scanned_files import ScannedFiles, as_files
@@ -30,7 +29,7 @@ from axdup.importing.import_tags import TagReader, add_sidecars
 from axdup.importing.import_versions import ImportVersions
 from axdup.importing.layout import DEFAULT_LAYOUT, Layout
 from axdup.importing.run_import import carry_out
-from axdup.match.judge_version import Judge
+from axdup.match.judge_version import Judge, judges_in
 from axdup.model.arguments import StrPath, as_paths
 from axdup.model.cleaning import Operation
 from axdup.model.errors import AxdupError

@@ -1,12 +1,13 @@
 """Judge a version beside its keeper, from the two files as they are now."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from typing import TypeVar
 
 from axdup.catalogue.picture_store import PictureStore
+from axdup.catalogue.state_folder import State
 from axdup.catalogue.video_store import VideoStore
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
@@ -116,6 +117,15 @@ class Judge:
     def _is_examined(self, digest: str) -> bool:
         assets = self._pictures.assets(digest)
         return bool(assets and assets.condition.examined)
+
+
+@contextmanager
+def judges_in(state: State, *, videos: bool) -> Iterator[Callable[[], Judge]]:
+    """Yields what makes a judge, since each answers for one moment only."""
+    with ExitStack() as stack:
+        pictures = stack.enter_context(PictureStore(str(state.workdir)))
+        store = stack.enter_context(VideoStore(str(state.workdir))) if videos else None
+        yield partial(Judge, pictures, store)
 
 
 def judge_video(examiner: VideoExaminer, version: File, keeper: File) -> Judgement:

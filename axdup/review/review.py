@@ -13,8 +13,7 @@ from axdup.change import journal
 from axdup.change.symlink_pins import pinned_by_cleans, pinned_by_symlinks
 from axdup.cleaning.clean import report_for
 from axdup.cleaning.prepare_plan import decisions_for
-from axdup.cleaning.version_judge import judges_in
-from axdup.match.judge_version import Judge
+from axdup.match.judge_version import Judge, judges_in
 from axdup.model.families import Families, Names
 from axdup.model.paths import is_within, nearest, with_parents
 from axdup.model.plan import Dropped

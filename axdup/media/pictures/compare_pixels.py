@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from axdup.media.pictures.compare_quality import lineage
-from axdup.media.pictures.decode import Decoded, decode, exif_of, open_image
+from axdup.media.pictures.decode import UPRIGHT, Decoded, decode, exif_of, open_image
 from axdup.media.pictures.jpeg_blocks import channels_of, jpeg_channels
 from axdup.media.pictures.pixel_digest import pixel_digest
 from axdup.media.pictures.remake_version import Recolour, descent
@@ -27,16 +27,7 @@ _ROUNDING = 1.5  # pixels by which a side may be off after scaling
 _UNKNOWN_STEP = 14  # for the lossy formats that do not tell theirs; as JPEG's at quality 50
 _LOSSLESS = ("PNG", "TIFF", "BMP", "PSD")
 # What turns an upright picture back to the way it is stored, by its EXIF orientation.
-_AS_STORED = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_90,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_270,
-}
-_UPRIGHT = {**_AS_STORED, 6: _AS_STORED[8], 8: _AS_STORED[6]}
+_AS_STORED = {**UPRIGHT, 6: UPRIGHT[8], 8: UPRIGHT[6]}
 
 
 class _Picture(NamedTuple):
@@ -176,8 +167,8 @@ def _planes(picture: _Picture) -> Iterator[Image.Image]:
     stored = jpeg_channels(picture.data)
     for channel in stored or channels_of(picture.image):
         plane = Image.fromarray(np.asarray(channel.plane, np.float32))
-        is_turned = stored and picture.orientation in _UPRIGHT
-        yield plane.transpose(_UPRIGHT[picture.orientation or 0]) if is_turned else plane
+        is_turned = stored and picture.orientation in UPRIGHT
+        yield plane.transpose(UPRIGHT[picture.orientation or 0]) if is_turned else plane
 
 
 def _has_shape_of(size: tuple[int, int], full: tuple[int, int]) -> bool:

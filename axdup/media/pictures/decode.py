@@ -25,7 +25,7 @@ Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below what cameras make t
 _FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP", "JPEG2000", "PSD"]
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
-_TURNS = {  # that undo each EXIF orientation
+UPRIGHT = {  # that undo each EXIF orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -155,7 +155,7 @@ def exif_of(image: Image.Image) -> Image.Exif:
 def upright(image: Image.Image) -> Image.Image:
     """Cropped and turned as a viewer shows it. The result may be the same object."""
     image.load()  # which turns a TIFF
-    turn = _TURNS.get(exif_of(image).get(ExifTags.Base.Orientation, 1))
+    turn = UPRIGHT.get(exif_of(image).get(ExifTags.Base.Orientation, 1))
     if image.info.get("is_upright"):
         return image
     if box := image.info.get("crop"):

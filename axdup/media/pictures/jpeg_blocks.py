@@ -1,5 +1,6 @@
 """A picture as JPEG sees it: three channels, in blocks of 8 x 8 pixels, each a sum of 64 waves."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import cv2
@@ -130,7 +131,9 @@ class Blocks:
         self.height, self.width = plane.shape
         padding = [(margin, margin + -side % 8) for side in plane.shape]
         side = 8 + 2 * margin
-        self._all = sliding_window_view(np.pad(plane, padding, "edge"), (side, side))[::8, ::8]
+        if margin or self.height % 8 or self.width % 8:
+            plane = np.pad(plane, padding, "edge")
+        self._all = sliding_window_view(plane, (side, side))[::8, ::8]
         self.down, self.across = self._all.shape[:2]
         self.count = self.down * self.across
 
@@ -139,7 +142,7 @@ class Blocks:
 
     def sample(self, most: int) -> Numbers:
         """From all over the picture, and the same each time."""
-        return np.sort(np.random.default_rng(0).permutation(self.count)[:most])
+        return _sample(self.count, most)
 
     def batches(self, size: int) -> list[Numbers]:
         return np.array_split(np.arange(self.count), -(-self.count // size))
@@ -147,6 +150,11 @@ class Blocks:
     def is_padding(self, numbers: Numbers) -> NDArray[np.bool_]:
         rows, columns = (8 * n[:, None] + _PLACES for n in np.divmod(numbers, self.across))
         return np.asarray((rows >= self.height)[:, :, None] | (columns >= self.width)[:, None, :])
+
+
+@lru_cache(64)
+def _sample(count: int, most: int) -> Numbers:
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 def waves(pixels: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Look at a few frames of two versions of a video, for signs of which was made from which."""
 
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import BinaryIO
 
@@ -63,7 +64,7 @@ def _kinship_of_frames(
     candidates = _turns(_stills(other, theirs, sizes[is_turned]), small)
     upright = min(candidates, key=lambda candidate: np.square(candidate - small).sum())
     error = float(np.median(np.sqrt(np.square(upright - small).mean(axis=(1, 2)))))
-    likeness, power = _beside(upright, small, _MIDDLE_BAND)
+    [(likeness, power)] = _beside([upright], small, _MIDDLE_BAND)
     # Where their bits tell nothing, a fainter sign is better than none.
     is_as_rich = not (is_more_compressed(ours, theirs) or is_more_compressed(theirs, ours))
     if likeness < (_RELATED if is_as_rich else _FAITHFUL):
@@ -90,33 +91,39 @@ def _turns(frames: _Frames, like: _Frames) -> list[_Frames]:
 
 def _is_enlarged(large: _Frames, small: _Frames) -> bool:
     """Scaling either way weakens the finest detail that both can show, so the source has more."""
-    likeness, power = max(_beside(frames, small, _FINEST_BAND) for frames in _turns(large, small))
+    likeness, power = max(_beside(_turns(large, small), small, _FINEST_BAND))
     return likeness > _RELATED and power < 0.95
 
 
-def _beside(large: _Frames, small: _Frames, band: tuple[float, float]) -> tuple[float, float]:
-    """How well their details in this band agree, and how many times the power the first has."""
-    (_, height, width), (_, its_height, its_width) = small.shape, large.shape
-    if its_height < height or its_width < width:
-        return 0, 1
-    rows, columns = np.fft.fftfreq(height, 1 / height).round(), np.arange(width // 2 + 1)
-    frequency = np.maximum(np.abs(rows)[:, None] / height, columns / width) * 2
-    is_in = (frequency >= band[0]) & (frequency <= band[1])
-    ours = _spectrum(small)[:, is_in]
-    theirs = _spectrum(large)[:, rows.astype(int)][:, :, columns][:, is_in]
-    shared = (ours * theirs.conj()).real.sum(axis=1)
-    our_power, their_power = (np.square(np.abs(s)).sum(axis=1) + 1e-12 for s in (ours, theirs))
-    likeness = np.median(shared / np.sqrt(our_power * their_power))
-    return float(likeness), float(np.median(their_power / our_power))
+def _beside(
+    larger: Iterable[_Frames], small: _Frames, band: tuple[float, float]
+) -> Iterator[tuple[float, float]]:
+    """For each: how well its details in this band agree, and how many times the power it has."""
+    _, height, width = small.shape
+    down, across = np.fft.fftfreq(height, 1 / height).round(), np.arange(width // 2 + 1)
+    frequency = np.maximum(np.abs(down)[:, None] / height, across / width) * 2
+    rows, columns = np.nonzero((frequency >= band[0]) & (frequency <= band[1]))
+    ours = _spectrum(small, rows, columns)
+    for large in larger:
+        if large.shape[1] < height or large.shape[2] < width:
+            yield 0, 1
+            continue
+        theirs = _spectrum(large, down.astype(int)[rows], columns)
+        shared = (ours * theirs.conj()).real.sum(axis=1)
+        our_power, their_power = (np.square(np.abs(s)).sum(axis=1) + 1e-12 for s in (ours, theirs))
+        likeness = np.median(shared / np.sqrt(our_power * their_power))
+        yield float(likeness), float(np.median(their_power / our_power))
 
 
-def _spectrum(frames: _Frames) -> NDArray[np.complex64]:
-    """Independent of their size: by cycles across the frame, and measured from its corner."""
+def _spectrum(
+    frames: _Frames, rows: NDArray[np.intp], columns: NDArray[np.intp]
+) -> NDArray[np.complex64]:
+    """At these cycles across the frame, and measured from its corner, so the same at any size."""
     _, height, width = frames.shape
     down, across = (np.arange(height) + 0.5) / height, (np.arange(width) + 0.5) / width
     window = np.outer(np.sin(np.pi * down), np.sin(np.pi * across)) ** 2
-    shift = np.fft.fftfreq(height)[:, None] + np.fft.rfftfreq(width)
-    spectrum = np.fft.rfft2(frames * window.astype(np.float32), norm="forward")
+    shift = np.fft.fftfreq(height)[rows] + np.fft.rfftfreq(width)[columns]
+    spectrum = np.fft.rfft2(frames * window.astype(np.float32), norm="forward")[:, rows, columns]
     return np.asarray(spectrum * np.exp(-1j * np.pi * shift), np.complex64)
 
 

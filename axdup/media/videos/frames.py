@@ -154,7 +154,7 @@ def stills(
     file: BinaryIO, traits: VideoTraits, times: Sequence[float], size: tuple[int, int]
 ) -> list[bytes]:
     """The grey frame that plays at each time."""
-    found = {}
+    found, scaled_last, still = {}, None, b""
     with opened(file) as container:
         frames: Iterator[Shown] = iter(())
         shown: Shown | None = None
@@ -166,5 +166,7 @@ def stills(
                 shown = later
             if shown is None:
                 raise UndecodableError("Its frames cannot be decoded")
-            found[time] = pixels(shown.frame, traits, size).tobytes()
+            if shown is not scaled_last:  # one frame may play at several of the times
+                scaled_last, still = shown, pixels(shown.frame, traits, size).tobytes()
+            found[time] = still
     return [found[time] for time in times]

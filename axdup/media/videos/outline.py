@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from axdup.media.turns import swaps_sides, turned
-from axdup.media.videos.bars import bars_of
 from axdup.media.videos.display import DisplayNotes, rotation_flag
 from axdup.media.videos.frames import playing, scaled, without_bars
 from axdup.media.videos.open_video import opened, picture_stream
@@ -28,6 +27,11 @@ _LONGEST_FADE = 4  # seconds that are searched for a first frame with something 
 _FINE = 320  # pixels each way, at which bars are found
 _HELD = 80  # and at which key frames wait for that
 _LONGEST = 24  # hours
+
+_BLACK = 5  # of 255; compression leaves a bar a little above 0
+_STRAY = 0.05  # of a line in a bar, which may be lit all the same
+_RINGING = 3  # lines beside the picture, into which compression spills it
+_WIDEST_BAR = 0.42  # a tall picture in a wide frame has bars of 0.35
 
 
 def outline(file: BinaryIO) -> Outline:
@@ -76,7 +80,7 @@ def _traits(stream: VideoStream, packets: Packets, keys: _Keys, damage: str) -> 
         bit_depth=max(component.bits for component in frame.format.components),
         sound_bytes=packets.sound_bytes,
         flag=flag,
-        bars=bars_of(keys.brightest),
+        bars=Bars(sides=_bar(keys.brightest.T), top=_bar(keys.brightest)),
         damage=damage,
         display=keys.notes.display(),
     )
@@ -87,7 +91,7 @@ class _Keys:
         self._stream = stream
         self._gap, self._last = max(KEY_GAP, claimed_seconds / _MOST_KEYS), -math.inf
         self.images: dict[float, Image.Image] = {}  # by time, as they are shown
-        self.brightest: NDArray[np.uint8] = np.zeros((_FINE, _FINE), np.uint8)
+        self.brightest: NDArray[np.uint8] = np.zeros((_FINE, _FINE), np.uint8)  # of each pixel
         self.first: VideoFrame | None = None
         self.notes = DisplayNotes(stream)
         self.damage = ""
@@ -126,3 +130,26 @@ class _Keys:
         self.brightest = np.maximum(self.brightest, grey)
         self.images[time] = image.reduce(_FINE // _HELD)
         return True
+
+
+def _bar(brightest: NDArray[np.uint8]) -> float:
+    """The share that the top bar takes. It has a twin, and a straight edge, as a shadow has not."""
+    lit = brightest > _BLACK
+    rows = np.flatnonzero(lit.mean(axis=1) > _STRAY)
+    if not len(rows):
+        return 0
+    inner = brightest[:, lit.any(axis=0)]
+    dark = min(rows[0], len(lit) - 1 - rows[-1])
+    if not 1 < dark <= _WIDEST_BAR * len(lit):
+        return 0
+    edges = [edge for side in (inner, inner[::-1]) if (edge := _edge(side, dark)) is not None]
+    return float(min(edges)) / len(lit) if edges else 0
+
+
+def _edge(brightest: NDArray[np.uint8], dark: int) -> float | None:
+    """Where the picture begins, to a fraction of a line."""
+    inside = brightest[dark + _RINGING]
+    if (inside > _BLACK).mean() < 0.5:
+        return None
+    shares = brightest[dark - 1 : dark + _RINGING].mean(axis=1) / inside.mean()
+    return float(dark + _RINGING - shares.clip(max=1).sum())
