@@ -18,8 +18,7 @@ from pathlib import Path
 import msgspec
 from PIL import Image
 
-from axdup.media.parts.picture_assets import assets_of
-from axdup.media.parts.reading import with_parts
+from axdup.media.parts.picture_assets import assets_of, with_parts
 from axdup.model.assets import Assets, holds
 from bench.measure import target
 from bench.similar import scan

@@ -16,8 +16,8 @@ from axdup.importing.import_plan import Arrival, ImportPlan
 from axdup.importing.import_planner import families_of, owner_of
 from axdup.media import worker
 from axdup.media.metadata.merge_xmp import CannotMerge, merged
+from axdup.media.metadata.sidecar_tags import sidecar_tags
 from axdup.media.metadata.write_xmp import document_of
-from axdup.media.parts.picture_assets import sidecar_tags
 from axdup.media.read_assets import sidecars_of
 from axdup.model import assets, carrying
 from axdup.model.assets import Tags

@@ -5,15 +5,14 @@ import os
 import re
 from dataclasses import replace
 from typing import IO
-from xml.etree.ElementTree import ParseError
-
-from defusedxml import ElementTree
 
 from axdup.fs.errors import CHANGED, Refused
 from axdup.fs.opened import CHUNK, Opened
 from axdup.media import worker
+from axdup.media.containers.boxes import boxes, is_cut_short
 from axdup.media.containers.spans import Span
 from axdup.media.metadata.capture_time import capture_time
+from axdup.media.metadata.safe_xml import NotXmp, parse_xml
 from axdup.media.read_assets import read_assets
 from axdup.media.videos import worker as video_worker
 from axdup.media.videos.parts.pieces import piece
@@ -91,36 +90,24 @@ def _fault_of_document(file: IO[bytes], name: str) -> str:
     # People edit the others by hand, and a slip of theirs is no damage.
     try:
         if name.endswith(".xmp") and len(data) < _LARGEST_DOCUMENT:
-            ElementTree.fromstring(data.strip())
-    except (ParseError, ValueError, LookupError):
+            parse_xml(data.strip(), lenient=True)
+    except NotXmp:
         return "it is no longer sound XMP"
     return ""
 
 
 def _of_boxes(file: IO[bytes], found: Makeup, name: str) -> Makeup:
     """What MP4, MOV, HEIC and CR3 tell with no decoder. A phone may append what is no box."""
-    if has_cut_box(file, 0, found.size):
+    if is_cut_short(whole := Span(file, 0, found.size)):
         return replace(found, fault=_CUT_SHORT)
-    boxes = list(Span(file, 0, found.size).boxes())
-    if not any(kind in (b"moov", b"meta") for kind, _ in boxes):
+    listed = list(boxes(whole))
+    if not any(kind in (b"moov", b"meta") for kind, _ in listed):
         return replace(found, fault="it has lost its index")
     if not is_video(name):  # a HEIC keeps its tags among its picture data
         return found
-    streams = "".join(piece("", inner).value for kind, inner in boxes if kind == b"mdat")
+    streams = "".join(piece("", inner).value for kind, inner in listed if kind == b"mdat")
     tags = {"date": repr(taken)} if (taken := capture_time(file, name)) else {}
     return replace(found, is_checked=True, picture=streams, tags=tags)
-
-
-def has_cut_box(file: IO[bytes], start: int, end: int) -> bool:
-    """Whether a movie's data or index reaches past the end."""
-    place = start
-    for kind, inner in Span(file, start, end).boxes():
-        header = Span(file, place, inner.start).read()
-        size = int.from_bytes(header[8:] or header[:4])  # the long form, if it has that
-        if kind in (b"mdat", b"moov") and place + size > end:
-            return True
-        place = inner.end
-    return False
 
 
 def _of_picture(path: str, digest: str, found: Makeup) -> Makeup:

@@ -10,6 +10,7 @@ import pillow_heif
 from PIL import Image, ImageDraw
 
 from axdup.media.containers.boxes import boxes
+from axdup.media.containers.spans import Span
 from tests.support.helpers import need
 
 pillow_heif.register_heif_opener()
@@ -62,17 +63,20 @@ def with_crop_box(avif: bytes, width: int, height: int) -> bytes:
     """Of an AVIF with one item, as Pillow writes it. The box is in the middle."""
     aperture = boxed(b"clap", struct.pack(">8I", width, 1, height, 1, 0, 1, 0, 1))
 
+    def inside(data: bytes) -> list[tuple[bytes, bytes]]:
+        return [(kind, inner.read()) for kind, inner in boxes(Span.whole(data))]
+
     def changed(kind: bytes, inner: bytes) -> bytes:
         if kind == b"meta":
-            inner = inner[:4] + b"".join(changed(k, bytes(i)) for k, i in boxes(inner[4:]))
+            inner = inner[:4] + b"".join(changed(k, i) for k, i in inside(inner[4:]))
         elif kind == b"iloc":  # the pixels move by what is added
             offset = int.from_bytes(inner[-8:-4]) + len(aperture) + 1
             inner = inner[:-8] + offset.to_bytes(4) + inner[-4:]
         elif kind == b"iprp":
-            listed, table = (bytes(part) for _, part in boxes(inner))
-            essential = 0x80 | len(list(boxes(listed))) + 1
+            listed, table = (part for _, part in inside(inner))
+            essential = 0x80 | len(inside(listed)) + 1
             table = table[:10] + bytes([table[10] + 1]) + table[11:] + bytes([essential])
             inner = boxed(b"ipco", listed + aperture) + boxed(b"ipma", table)
         return boxed(kind, inner)
 
-    return b"".join(changed(kind, bytes(inner)) for kind, inner in boxes(avif))
+    return b"".join(changed(kind, inner) for kind, inner in inside(avif))

@@ -1,26 +1,70 @@
-"""The boxes of which HEIF, AVIF, CR3 and JPEG XL files are made."""
+"""The boxes of which MP4, MOV, HEIF, AVIF, CR3, JPEG 2000 and JPEG XL files are made."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
+
+from axdup.media.containers.spans import Span
+
+ADOBE_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")  # how a `uuid` box of XMP starts
+FROM_1904_TO_1970 = 2_082_844_800  # seconds; a movie counts its times from 1904
 
 
-def boxes(data: bytes | memoryview) -> Iterator[tuple[bytes, memoryview]]:
-    """The type and the contents of each. They end where the data stops making sense."""
-    rest = memoryview(data)
-    while len(rest) >= 8:
-        size, kind, header = int.from_bytes(rest[:4]) or len(rest), bytes(rest[4:8]), 8
-        if size == 1:
-            size, header = int.from_bytes(rest[8:16]), 16
-        if size < header:
+class Box(NamedTuple):
+    kind: bytes
+    body: Span
+    start: int
+    end: int  # as it claims, which is past the end of a file that is cut short
+    is_open: bool  # it gives no size, and takes all that is left
+
+
+def walk(span: Span) -> Iterator[Box]:
+    """They end where the data stops making sense."""
+    place = 0
+    for _ in range(span.most_pieces):
+        if len(head := span.read(place, 8)) < 8:
             return
-        yield kind, rest[header:size]
-        rest = rest[size:]
+        stated, header, left = int.from_bytes(head[:4]), 8, span.size - place
+        if stated == 1:
+            stated, header = span.number(place + 8, 8), 16
+        size = stated or left
+        if min(size, left) < header:
+            return
+        body = span.part(place + header, size - header)
+        yield Box(head[4:], body, place, place + size, is_open=not stated)
+        place += size
 
 
-def box(data: bytes | memoryview, *path: bytes) -> memoryview:
-    """The contents of the first box at this path, or nothing."""
-    found = memoryview(data)
+def boxes(span: Span) -> Iterator[tuple[bytes, Span]]:
+    """The type and the contents of each."""
+    return ((found.kind, found.body) for found in walk(span))
+
+
+def box(span: Span, *path: bytes) -> Span:
+    """The contents of the first box at this path, or an empty span."""
     for wanted in path:
-        found = next((inner for kind, inner in boxes(found) if kind == wanted), memoryview(b""))
-        if wanted == b"meta":
-            found = found[4:]  # its version and flags
-    return found
+        span = next((found.body for found in walk(span) if found.kind == wanted), span.part(0, 0))
+    return span
+
+
+def uuid_box(span: Span, uuid: bytes) -> Span | None:
+    found = (inner for kind, inner in boxes(span) if kind == b"uuid")
+    return next((inner.part(16) for inner in found if inner.read(0, 16) == uuid), None)
+
+
+def in_movie_meta(meta: Span) -> Span:
+    """Before its boxes, MP4 has a version, and QuickTime none."""
+    return meta.part(4) if meta.read(0, 4) == bytes(4) else meta
+
+
+def unpacked(kind: bytes, inner: Span) -> tuple[bytes, Span]:
+    """JPEG XL may compress a box."""
+    if kind != b"brob":
+        return kind, inner
+    import imagecodecs  # of the `jxl` extra
+
+    return inner.read(0, 4), Span.whole(bytes(imagecodecs.brotli_decode(inner.read(4))))
+
+
+def is_cut_short(movie: Span) -> bool:
+    """Whether its data or its index reaches past the end."""
+    return any(found.kind in (b"mdat", b"moov") and found.end > movie.size for found in walk(movie))

@@ -1,83 +1,76 @@
-"""Parts of an open file, which are read only when they are needed."""
+"""A stretch of bytes in memory, or of an open file that is read only where it is needed."""
 
 import errno
-from collections.abc import Iterator
+import io
+import os
+import re
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Literal
 
-_NO_END = 2**62  # we never ask for a file's size: a zip member would be unpacked to find it
-_MOST_READ = 2**18  # bytes at once, whatever a header claims
-_MOST_PARTS = 256
+_NO_END = 2**62
+_MOST_READ = 2**18  # bytes of a file at once, whatever a header claims
+_MOST_SEARCHED = 2**12  # bytes of a file
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Span:
-    file: IO[bytes]
+    """As `Span(file)` it is for a look at the header, and gives up after a few hundred pieces.
+
+    That never asks for the file's size: a zip member would be unpacked to find it.
+    """
+
+    source: bytes | IO[bytes]
     start: int = 0
     end: int = _NO_END
+    most_pieces: int = 256  # that a walker meets in it
 
-    def read(self, offset: int = 0, size: int = _MOST_READ) -> bytes:
+    @classmethod
+    def whole(cls, source: bytes | IO[bytes]) -> "Span":
+        """To be walked to its end."""
+        size = len(source) if isinstance(source, bytes) else source.seek(0, os.SEEK_END)
+        return cls(source, 0, size, _NO_END)
+
+    @property
+    def file(self) -> IO[bytes]:
+        return io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source
+
+    @property
+    def is_in_memory(self) -> bool:
+        return isinstance(self.source, bytes)
+
+    @property
+    def size(self) -> int:
+        return max(0, self.end - self.start)
+
+    def part(self, offset: int, size: int = _NO_END) -> "Span":
         start = self.start + offset
-        size = min(size, self.end - start, _MOST_READ)
-        if size <= 0:
+        return Span(self.source, start, min(start + size, self.end), self.most_pieces)
+
+    def in_memory(self) -> "Span":
+        """To go back in a zip member is to unpack it again from its start."""
+        return self if self.is_in_memory else Span.whole(self.read())
+
+    def read(self, offset: int = 0, size: int = _NO_END) -> bytes:
+        start = self.start + offset
+        if (size := min(size, self.end - start)) <= 0:
             return b""
+        if isinstance(self.source, bytes):
+            return self.source[start : start + size]
         try:
-            self.file.seek(start)
+            self.source.seek(start)
         except OSError as error:
             if error.errno != errno.EINVAL:  # beyond the largest file that the volume can hold
                 raise
             return b""
-        return self.file.read(size)
+        return self.source.read(min(size, _MOST_READ))
 
-    def part(self, offset: int, size: int = _NO_END) -> "Span":
-        return Span(self.file, self.start + offset, min(self.start + offset + size, self.end))
+    def number(self, offset: int, size: int, order: Literal["big", "little"] = "big") -> int:
+        return int.from_bytes(self.read(offset, size), order)
 
-    def boxes(self) -> Iterator[tuple[bytes, "Span"]]:
-        """The type and the contents of each, as in MP4, MOV, HEIF, CR3 and JPEG XL."""
-        place = 0
-        for _ in range(_MOST_PARTS):
-            if len(head := self.read(place, 8)) < 8:
-                return
-            size, header = int.from_bytes(head[:4]) or _NO_END, 8
-            if size == 1:
-                size, header = int.from_bytes(self.read(place + 8, 8)), 16
-            if size < header:
-                return
-            yield head[4:], self.part(place + header, size - header)
-            place += size
-
-    def box(self, wanted: bytes) -> "Span":
-        """The first of this type, or an empty span."""
-        return next((inner for kind, inner in self.boxes() if kind == wanted), self.part(0, 0))
-
-    def jpeg_segments(self) -> Iterator[tuple[int, "Span"]]:
-        """The marker and the contents of each, up to the picture."""
-        place = 2
-        for _ in range(_MOST_PARTS):
-            head = self.read(place, 4)
-            if len(head) < 4 or head[0] != 0xFF or head[1] == 0xDA:
-                return
-            if head[1] == 0xFF:  # padding
-                place += 1
-                continue
-            size = int.from_bytes(head[2:])
-            yield head[1], self.part(place + 4, size - 2)
-            place += 2 + size
-
-    def png_chunks(self) -> Iterator[tuple[bytes, "Span"]]:
-        place = 8
-        for _ in range(_MOST_PARTS):
-            if len(head := self.read(place, 8)) < 8:
-                return
-            size = int.from_bytes(head[:4])
-            yield head[4:], self.part(place + 8, size)
-            place += 12 + size
-
-    def riff_chunks(self) -> Iterator[tuple[bytes, "Span"]]:
-        place = 12
-        for _ in range(_MOST_PARTS):
-            if len(head := self.read(place, 8)) < 8:
-                return
-            size = int.from_bytes(head[4:], "little")
-            yield head[:4], self.part(place + 8, size)
-            place += 8 + size + size % 2
+    def find(self, pattern: re.Pattern[bytes], offset: int) -> int | None:
+        """Where it next matches. In a file, only close by."""
+        if isinstance(self.source, bytes):
+            match = pattern.search(self.source, self.start + offset, self.end)
+            return match.start() - self.start if match else None
+        match = pattern.search(self.read(offset, _MOST_SEARCHED))
+        return offset + match.start() if match else None

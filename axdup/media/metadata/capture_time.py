@@ -1,19 +1,22 @@
-"""The time that one file gives. `importing/capture_day.py` turns those of a family into its day."""
+"""When a photo or video was taken, read from its header alone."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import IO
-from xml.etree.ElementTree import ParseError
+
+from PIL.ExifTags import IFD
 
 from axdup.media.containers.spans import Span
-from axdup.media.metadata import picture_times, sidecar_tags, video_times
+from axdup.media.containers.tiff import Directory
+from axdup.media.metadata import exif, video_times
+from axdup.media.metadata.sidecar_tags import sidecar_tags
+from axdup.media.metadata.tag_blocks import TIFF_XMP, Kind, blocks_of, layout_of
 from axdup.media.metadata.values import is_plausible
 from axdup.model.assets import Moment
 
 _LARGEST_SIDECAR = 2**24  # bytes
-_HEIF_BRANDS = (b"hei", b"hev", b"mif", b"msf", b"avi")
-_FIRST_MOVIE_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot")
-_MALFORMED = (ValueError, OverflowError, LookupError, RecursionError, struct.error, ParseError)
+_DATED_BY_XMP = "JPEG", "RAF", "PNG", "WEBP"  # the others only by XMP that is among their EXIF
+_MALFORMED = (ValueError, OverflowError, LookupError, RecursionError, struct.error)
 
 
 def capture_time(file: IO[bytes], name: str) -> Moment | None:
@@ -28,34 +31,23 @@ def capture_time(file: IO[bytes], name: str) -> Moment | None:
 
 
 def _moments(file: IO[bytes], name: str) -> Iterable[Moment | None]:
+    """The best first."""
     if name.endswith((".xmp", ".json")):
         file.seek(0)
-        data = file.read(_LARGEST_SIDECAR)
-        return [
-            picture_times.in_xmp(data)
-            if name.endswith(".xmp")
-            else sidecar_tags.tags_of(data).taken
-        ]
-    whole = Span(file)
-    head = whole.read(0, 12)
-    if head.startswith(b"\xff\xd8"):
-        return picture_times.in_jpeg(whole)
-    if head.startswith((b"II", b"MM")):
-        return picture_times.in_tiff(whole)
-    if head.startswith(b"\x89PNG"):
-        return picture_times.in_png(whole)
-    if head.startswith(b"FUJIFILM"):
-        return picture_times.in_raf(whole)
-    if head.startswith(b"RIFF"):
-        return picture_times.in_webp(whole) if head.endswith(b"WEBP") else video_times.in_avi(whole)
-    if head[4:8] == b"JXL ":
-        return picture_times.in_jxl(whole)
-    if head[4:] == b"ftypcrx ":
-        return picture_times.in_cr3(whole)
-    if head[4:8] == b"ftyp" and head[8:].startswith(_HEIF_BRANDS):
-        return picture_times.in_heif(whole)
-    if head[4:8] in _FIRST_MOVIE_BOXES:
-        return video_times.in_movie(whole)
-    if video_times.is_dv(head):
-        return video_times.in_dv(whole)
-    return video_times.in_avchd(whole) if name.endswith((".mts", ".m2ts")) else ()
+        return [sidecar_tags(file.read(_LARGEST_SIDECAR), name).taken]
+    if layout := layout_of(header := Span(file)):
+        return _in_picture(header, layout)
+    return video_times.in_video(header, name)
+
+
+def _in_picture(file: Span, layout: str) -> Iterator[Moment | None]:
+    packets = []
+    for kind, span in blocks_of(file, layout):
+        if kind in (Kind.EXIF, Kind.SHOT):
+            main = Directory.first(span)
+            yield exif.taken(main.below(IFD.Exif))
+            yield exif.taken(main)
+            packets.append(main.raw(TIFF_XMP))
+        elif kind is Kind.XMP and layout in _DATED_BY_XMP:
+            packets.append(span.read())
+    yield from (sidecar_tags(packet, ".xmp").taken for packet in packets if packet)

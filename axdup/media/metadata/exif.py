@@ -1,20 +1,21 @@
-"""EXIF's tags."""
+"""The tags of EXIF that axdup knows the meaning of."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from PIL import ExifTags, Image
-from PIL.ExifTags import GPS, Base
+from PIL.ExifTags import GPS, IFD, Base
 
+from axdup.media.containers.spans import Span
+from axdup.media.containers.tiff import Directory, is_tiff
 from axdup.media.metadata import values
+from axdup.media.metadata.tag_blocks import Block, Kind
 from axdup.model.assets import Moment, Place, Tags
-
-Directory = Mapping[int, object]
 
 TIMES = (
     (Base.DateTimeOriginal, Base.SubsecTimeOriginal, Base.OffsetTimeOriginal),
     (Base.DateTimeDigitized, Base.SubsecTimeDigitized, Base.OffsetTimeDigitized),
 )
+_EMPTY = 26  # bytes; a longer block in which no tag can be found is broken
 
 
 class Exif(NamedTuple):
@@ -23,11 +24,17 @@ class Exif(NamedTuple):
     gps: Directory
 
 
-def directories(block: bytes) -> Exif:
-    """Of an EXIF block, or of a whole file that is laid out as a TIFF."""
-    main = Image.Exif()
-    main.load(block)
-    return Exif(main, main.get_ifd(ExifTags.IFD.Exif), main.get_ifd(ExifTags.IFD.GPSInfo))
+def directories(blocks: Sequence[Block]) -> Exif:
+    """Among the blocks of one file. Raises ValueError if its EXIF is broken."""
+    spans = [span for kind, span in blocks if kind is Kind.EXIF]  # a JPEG may cut it into several
+    tiff = spans[0] if len(spans) == 1 else Span.whole(b"".join(span.read() for span in spans))
+    main = Directory.first(tiff)
+    is_broken = main.starts_badly() and len(tiff.read().rstrip(b"\0")) > _EMPTY
+    if is_broken or (tiff.size and not is_tiff(tiff)):
+        raise ValueError("No tag can be read")
+    apart = {kind: Directory.first(span) for kind, span in blocks if kind in (Kind.SHOT, Kind.GPS)}
+    shot = apart.get(Kind.SHOT) or main.below(IFD.Exif)
+    return Exif(main, shot, apart.get(Kind.GPS) or main.below(IFD.GPSInfo))
 
 
 def tags_of(exif: Exif) -> Tags:
@@ -36,7 +43,7 @@ def tags_of(exif: Exif) -> Tags:
         taken=taken(exif.shot) or taken(main),
         camera=values.camera(text(main, Base.Make), text(main, Base.Model)),
         place=_place(exif.gps),
-        rating=values.rating(main.get(Base.Rating)),
+        rating=values.rating(_numbers(main, Base.Rating)[0]),
         keywords=values.keywords(_from_windows(main, Base.XPKeywords).split(";")),
         title=_from_windows(main, Base.XPTitle),
         caption=text(main, Base.ImageDescription) or _from_windows(main, Base.XPComment),
@@ -44,31 +51,38 @@ def tags_of(exif: Exif) -> Tags:
 
 
 def text(directory: Directory, tag: int) -> str:
-    value = directory.get(tag)
-    # Pillow took the bytes for Latin-1.
-    return values.text(value.encode("latin-1", "replace") if isinstance(value, str) else value)
+    return values.text(directory.value(tag))
+
+
+def _numbers(directory: Directory, tag: int) -> list[float | None]:
+    """At least one, which is None if it is not set."""
+    if isinstance(value := directory.value(tag), bytes):
+        return [values.number(values.text(value))]
+    return [values.number(above / below) if below else None for above, below in value]
 
 
 def _from_windows(directory: Directory, tag: int) -> str:
-    value = directory.get(tag)
+    value = directory.value(tag)
     return values.text(value.decode("utf-16-le", "ignore")) if isinstance(value, bytes) else ""
+
+
+def orientation(main: Directory) -> int:
+    turn = _numbers(main, Base.Orientation)[0] or 1
+    return int(turn) if turn in range(1, 9) else 1
 
 
 def taken(directory: Directory) -> Moment | None:
     for tags in TIMES:
-        time, fraction, zone = (text(directory, tag) for tag in tags)
+        time, fraction, zone = (values.text(directory.raw(tag)) for tag in tags)
         if found := values.moment(f"{time}.{fraction if fraction.isdigit() else 0}{zone}"):
             return found
     return None
 
 
 def _place(gps: Directory) -> Place | None:
-    def degrees(tag: int, side: int) -> float | None:
-        parts = gps.get(tag)
-        return values.degrees(parts if isinstance(parts, tuple) else [parts], text(gps, side))
-
-    altitude = values.number(gps.get(GPS.GPSAltitude))
-    if altitude and gps.get(GPS.GPSAltitudeRef) in (1, b"\1"):
+    altitude = _numbers(gps, GPS.GPSAltitude)[0]
+    if altitude and gps.value(GPS.GPSAltitudeRef) in (b"\1", ((1, 1),)):
         altitude = -altitude
-    latitude = degrees(GPS.GPSLatitude, GPS.GPSLatitudeRef)
-    return values.place(latitude, degrees(GPS.GPSLongitude, GPS.GPSLongitudeRef), altitude)
+    latitude = values.degrees(_numbers(gps, GPS.GPSLatitude), text(gps, GPS.GPSLatitudeRef))
+    longitude = values.degrees(_numbers(gps, GPS.GPSLongitude), text(gps, GPS.GPSLongitudeRef))
+    return values.place(latitude, longitude, altitude)

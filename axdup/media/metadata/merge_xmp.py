@@ -5,14 +5,13 @@ This goes by the structure of XMP, so it serves properties that axdup knows noth
 
 import copy
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from lxml import etree
 
 from axdup.media.metadata import how_written
+from axdup.media.metadata.safe_xml import Element, NotXmp, has_document_type, parse_xml
 from axdup.model.xmp_names import EDITS, NAMESPACES, prefix_of, prefixed, tag
-
-_Element: TypeAlias = etree._Element
 
 _RDF, _DESCRIPTION, _ABOUT = tag("rdf:RDF"), tag("rdf:Description"), tag("rdf:about")
 _BAG, _SEQUENCE, _ITEM = tag("rdf:Bag"), tag("rdf:Seq"), tag("rdf:li")
@@ -25,8 +24,8 @@ class CannotMerge(Exception):
 
 
 class _Property(NamedTuple):
-    description: _Element
-    element: _Element  # made up, if the property is written as an attribute
+    description: Element
+    element: Element  # made up, if the property is written as an attribute
 
     def remove(self) -> None:
         if self.element.tag in self.description.attrib:
@@ -63,28 +62,28 @@ def merged(existing: bytes, addition: bytes) -> bytes:
     return etree.tostring(rdf.getroottree(), encoding="utf-8") + b"\n"
 
 
-def _parse(document: bytes) -> _Element:
+def _parse(document: bytes) -> Element:
     try:
-        root = etree.fromstring(document, etree.XMLParser(resolve_entities=False))
-    except etree.XMLSyntaxError:
-        raise CannotMerge("a sidecar is not well-formed XML") from None
+        root = parse_xml(document, as_written=True)
+    except NotXmp as error:
+        raise CannotMerge(f"a sidecar is {error}") from None
     found = list(root.iter(_RDF))
-    if len(found) != 1 or root.getroottree().docinfo.internalDTD:
+    if len(found) != 1 or has_document_type(root):
         raise CannotMerge("a sidecar is not XMP")
     if any(child.tag != _DESCRIPTION for child in _children(found[0])):
         raise CannotMerge("a sidecar is in a form of XMP that axdup does not know")
     return found[0]
 
 
-def _children(element: _Element) -> list[_Element]:
+def _children(element: Element) -> list[Element]:
     return list(element.iterchildren("*"))  # but no comments
 
 
-def _attributes(element: _Element) -> dict[str, str]:
+def _attributes(element: Element) -> dict[str, str]:
     return {str(name): str(value) for name, value in element.items() if name not in _SYNTAX}
 
 
-def _properties(rdf: _Element) -> Iterator[_Property]:
+def _properties(rdf: Element) -> Iterator[_Property]:
     for description in _children(rdf):
         prefixes = {prefix: uri for prefix, uri in description.nsmap.items() if prefix}
         for name, value in _attributes(description).items():
@@ -96,14 +95,14 @@ def _properties(rdf: _Element) -> Iterator[_Property]:
             yield _Property(description, element)
 
 
-def _is_of_the_file(element: _Element) -> bool:
+def _is_of_the_file(element: Element) -> bool:
     """How one file was written would be untrue of another."""
     parts = element.iter("*")
     texts = (text for part in parts for text in (part.text or "", *_attributes(part).values()))
     return how_written.is_in_xmp(prefixed(element.tag), filter(None, map(str.strip, texts)))
 
 
-def _is_blank(element: _Element) -> bool:
+def _is_blank(element: Element) -> bool:
     """Programs write these for a value that nobody has set."""
     if element.tag == tag("xmp:Rating") and element.text == "0":
         return True
@@ -112,7 +111,7 @@ def _is_blank(element: _Element) -> bool:
     return not has_fields and not "".join(map(str, element.itertext())).strip()
 
 
-def _meaning(element: _Element) -> object:
+def _meaning(element: Element) -> object:
     """The same for the several ways in which XMP can spell one value."""
     children, attributes = _children(element), _attributes(element)
     if not children:
@@ -127,7 +126,7 @@ def _meaning(element: _Element) -> object:
     return attributes | fields, items, ""
 
 
-def _extend(present: _Element, other: _Element) -> bool:
+def _extend(present: Element, other: Element) -> bool:
     """Whether there was an item to add."""
     own, others = _set_in(present), _set_in(other)
     if own is None or others is None:
@@ -138,7 +137,7 @@ def _extend(present: _Element, other: _Element) -> bool:
     return bool(items)
 
 
-def _set_in(element: _Element) -> _Element | None:
+def _set_in(element: Element) -> Element | None:
     """The property's list, if its order means nothing."""
     if element.tag == tag("mwg-rs:Regions"):
         element = next(element.iter(tag("mwg-rs:RegionList")), element)
@@ -146,7 +145,7 @@ def _set_in(element: _Element) -> _Element | None:
     return next((child for child in _children(element) if child.tag in kinds), None)
 
 
-def _describe(rdf: _Element, properties: list[_Element]) -> None:
+def _describe(rdf: Element, properties: list[Element]) -> None:
     """In a description of their own, so that no prefix of the others changes its meaning."""
     about = next((child.get(_ABOUT, "") for child in _children(rdf)), "")
     prefixes = {

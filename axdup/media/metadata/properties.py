@@ -1,21 +1,20 @@
 """Every property of an XMP packet, and every other tag that has a form in XMP, as `Property`."""
 
-import codecs
 import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 from blake3 import blake3
 from lxml import etree
 
 from axdup.media.metadata import how_written, values, xmp
+from axdup.media.metadata.safe_xml import Element
 from axdup.model.assets import Property, Tags, details_held, merged, tags_held
 from axdup.model.carrying import writable
 from axdup.model.xmp_names import NAMESPACES, prefix_of, prefixed, tag
 
-Element: TypeAlias = etree._Element
 Named: TypeAlias = tuple[Element, str]  # with its name in words, if not that of its tag
 
 _DESCRIPTION, _ITEM, _LANGUAGE = tag("rdf:Description"), tag("rdf:li"), tag("xml:lang")
@@ -61,21 +60,12 @@ _MAY_BE_UNSET = (
 
 def of_packet(packet: bytes) -> list[Named]:
     """Raises ValueError unless all of it is XMP."""
-    if not (written := xmp.decoded(packet)):
+    if (root := xmp.root_of(packet)) is None:
         return []
-    is_utf_16 = packet.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not is_utf_16 and not how_written.is_padding(packet.partition(b"\0")[2]):
+    if not packet.startswith(xmp.UTF_16) and not how_written.is_padding(packet.partition(b"\0")[2]):
         raise ValueError("Something follows the packet")
-    parser = etree.XMLParser(
-        encoding="utf-8", resolve_entities=False, remove_comments=True, remove_pis=True
-    )
-    try:
-        root = etree.fromstring(written.encode(), parser)
-    except etree.XMLSyntaxError as error:
-        raise ValueError(str(error)) from None
     graphs = [root] if root.tag == tag("rdf:RDF") else list(root)
-    is_xmp = prefix_of(root.tag) in ("x", "rdf") and not root.getroottree().docinfo.internalDTD
-    if not is_xmp or any(graph.tag != tag("rdf:RDF") for graph in graphs):
+    if prefix_of(root.tag) not in ("x", "rdf") or any(g.tag != tag("rdf:RDF") for g in graphs):
         raise ValueError("It is not XMP")
     return [(field, "") for graph in graphs for node in graph for field in _fields(node)]
 
@@ -196,7 +186,7 @@ def _measured(name: str, text: str) -> str:
 
 
 def _as_tags(elements: Sequence[Element]) -> Tags:
-    return xmp.tags_of(cast(xmp.Properties, {prefixed(found.tag): found for found in elements}))
+    return xmp.tags_of({prefixed(found.tag): found for found in elements})
 
 
 def _is_said_by(tags: Tags, element: Element, name: str, value: str, together: Tags) -> bool:

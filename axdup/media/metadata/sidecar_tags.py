@@ -1,11 +1,12 @@
-"""The JSON file that Google Takeout puts beside each photo."""
+"""The tags in a sidecar: XMP, or the JSON file that Google Takeout puts beside each photo."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import msgspec
 
-from axdup.media.metadata import how_written, values
+from axdup.media.metadata import how_written, properties, values, xmp
 from axdup.model.assets import Face, Moment, Place, Property, Tags
 
 _FAVOURITE = 5  # stars
@@ -37,7 +38,20 @@ class _Photo(msgspec.Struct, rename="camel"):
     favorited: bool | None = None
 
 
-def tags_of(data: bytes) -> Tags:
+def sidecar_tags(data: bytes, name: str) -> Tags:
+    """Raises an error if it is broken."""
+    return _in_takeout(data) if name.lower().endswith(".json") else xmp.tags_of(xmp.parse(data))
+
+
+def all_in_sidecar(data: bytes, name: str) -> Tags:
+    """With the properties that `sidecar_tags` passes over."""
+    tags = sidecar_tags(data, name)
+    if name.lower().endswith(".json"):
+        return replace(tags, properties=_other_fields(data))
+    return properties.completed(tags, properties.of_packet(data))
+
+
+def _in_takeout(data: bytes) -> Tags:
     """Raises an error if it is no JSON object, or has one of these fields in another form."""
     written = data.decode(json.detect_encoding(data))
     photo = msgspec.json.decode(written, type=_Photo, strict=False)
@@ -53,7 +67,7 @@ def tags_of(data: bytes) -> Tags:
     )
 
 
-def other_fields(data: bytes) -> tuple[Property, ...]:
+def _other_fields(data: bytes) -> tuple[Property, ...]:
     """Such as the comments in a shared album. They are carried only with the JSON file itself."""
     known = {*_Photo.__struct_encode_fields__, *how_written.TAKEOUT_FIELDS}
     return tuple(

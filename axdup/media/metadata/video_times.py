@@ -4,17 +4,18 @@ The libraries that read them are under the GPL, or bring all of FFmpeg or MediaI
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate
 
+from axdup.media.containers.boxes import FROM_1904_TO_1970, box, boxes, in_movie_meta
 from axdup.media.containers.spans import Span
 from axdup.media.metadata import values
 from axdup.model.assets import Moment
 
 _APPLE_DATE, _DATE = b"com.apple.quicktime.creationdate", b"\xa9day"
 _SAMSUNG_ZONE = b"com.samsung.android.utc_offset"
-_FROM_1904_TO_1970 = 2_082_844_800  # seconds
+_FIRST_MOVIE_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot")
 _FIRST_YEAR = 1991  # of QuickTime. An earlier time comes from a clock that was never set
 _HEAD = 2**16  # bytes
 _ISO_TIME = re.compile(rb"\d{4}-\d\d-\d\d(?:T[-+:.\dZ]+)?")
@@ -27,19 +28,30 @@ _DV_DAY, _DV_TIME = 0x62, 0x63  # the kinds of note
 _DV_START = 2**18  # bytes, within which the first frame begins
 
 
-def in_movie(file: Span) -> Iterator[Moment | None]:
+def in_video(file: Span, name: str) -> Iterable[Moment | None]:
+    head = file.read(0, 8)
+    if head.startswith(b"RIFF"):
+        return _in_avi(file)
+    if head[4:] in _FIRST_MOVIE_BOXES:
+        return _in_movie(file)
+    if re.match(_DV_HEADER, head):
+        return _in_dv(file)
+    return _in_avchd(file) if name.endswith((".mts", ".m2ts")) else ()
+
+
+def _in_movie(file: Span) -> Iterator[Moment | None]:
     """MP4, MOV and 3GP. The header's own time is in UTC, so any local time comes before it."""
-    yield from in_dv(file.box(b"mdat"))
+    yield from _in_dv(box(file, b"mdat"))
     header, user_data = b"", b""
     tags: dict[bytes, bytes] = {}
-    for kind, inner in file.box(b"moov").boxes():
+    for kind, inner in boxes(box(file, b"moov")):
         if kind == b"mvhd":
             header = inner.read(0, 12)
         elif kind == b"meta":
             tags |= _tags(inner)
         elif kind == b"udta":
             user_data = inner.read(0, _HEAD)
-            tags |= {_DATE: inner.box(_DATE).read(), **_tags(inner.box(b"meta"))}
+            tags |= {_DATE: box(inner, _DATE).read(), **_tags(box(inner, b"meta"))}
     yield _iso_time(tags.get(_APPLE_DATE, b""))
     yield _exif_time(user_data)  # cameras keep their own tags there, each maker in another form
     yield _iso_time(tags.get(_DATE, b""))
@@ -49,8 +61,8 @@ def in_movie(file: Span) -> Iterator[Moment | None]:
         yield Moment(created, is_local=False)
 
 
-def in_avi(file: Span) -> Iterator[Moment | None]:
-    yield from in_dv(file)
+def _in_avi(file: Span) -> Iterator[Moment | None]:
+    yield from _in_dv(file)
     head = file.read(0, _HEAD)
     yield _exif_time(head)
     _, _, chunk = head.partition(b"IDIT")
@@ -58,17 +70,13 @@ def in_avi(file: Span) -> Iterator[Moment | None]:
         yield Moment(datetime(*parts[:6]))
 
 
-def in_avchd(file: Span) -> Iterator[Moment | None]:
+def _in_avchd(file: Span) -> Iterator[Moment | None]:
     """A camcorder writes the time into the first frame, with two decimal digits to a byte."""
     if match := _AVCHD_TIME.search(file.read(0, _HEAD)):
         yield _decimal_time(match[1] + match[2])
 
 
-def is_dv(head: bytes) -> bool:
-    return re.match(_DV_HEADER, head) is not None
-
-
-def in_dv(file: Span) -> Iterator[Moment | None]:
+def _in_dv(file: Span) -> Iterator[Moment | None]:
     """The time of recording. The container's own time is when the tape was read."""
     if not (match := _DV_NOTES.search(file.read(0, _DV_START))):
         return
@@ -89,16 +97,14 @@ def _decimal_time(digits: bytes) -> Moment | None:
 
 def _tags(meta: Span) -> dict[bytes, bytes]:
     """By their names. QuickTime lists the names apart, and numbers the values."""
-    if meta.read(0, 4) == bytes(4):  # MP4 has a version here, and QuickTime none
-        meta = meta.part(4)
     names: dict[bytes, bytes] = {}
     found = {}
-    for kind, inner in meta.boxes():
+    for kind, inner in boxes(in_movie_meta(meta)):
         if kind == b"keys":
-            keys = enumerate(inner.part(8).boxes(), 1)
+            keys = enumerate(boxes(inner.part(8)), 1)
             names = {number.to_bytes(4): key.read(0, 64) for number, (_, key) in keys}
         elif kind == b"ilst":
-            found = {key: item.read(16, 64) for key, item in inner.boxes()}
+            found = {key: item.read(16, 64) for key, item in boxes(inner)}
     return {names.get(key, key): value for key, value in found.items()}
 
 
@@ -115,7 +121,7 @@ def _exif_time(data: bytes) -> Moment | None:
 
 def _header_time(header: bytes) -> datetime | None:
     seconds = int.from_bytes(header[4:12] if header[:1] == b"\1" else header[4:8])
-    if seconds >= _FROM_1904_TO_1970:  # else it is unset, or its writer counted from 1970
-        seconds -= _FROM_1904_TO_1970
+    if seconds >= FROM_1904_TO_1970:  # else it is unset, or its writer counted from 1970
+        seconds -= FROM_1904_TO_1970
     created = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
     return created if created.year >= _FIRST_YEAR else None

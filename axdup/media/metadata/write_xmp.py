@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from lxml import etree
 
 from axdup.media.metadata.merge_xmp import CannotMerge
+from axdup.media.metadata.safe_xml import Element, parse_xml
 from axdup.model.assets import Face, Place, Property, Tags
 from axdup.model.carrying import NOT_IN_XML
 from axdup.model.xmp_names import NAMESPACES, tag
-
-_Element = etree._Element
 
 _PREFIXES = {prefix: uri for prefix, uri in NAMESPACES.items() if prefix not in ("x", "xml")}
 
@@ -38,10 +37,10 @@ def document_of(tags: Tags) -> bytes:
     return etree.tostring(root, encoding="utf-8", pretty_print=True)
 
 
-def _properties(photo: _Element, properties: Iterable[Property]) -> None:
-    written: dict[str, _Element] = {}
+def _properties(photo: Element, properties: Iterable[Property]) -> None:
+    written: dict[str, Element] = {}
     for found in properties:
-        element = etree.fromstring(found.xml, etree.XMLParser(huge_tree=True))
+        element = parse_xml(found.xml.encode(), lenient=True)
         if (earlier := written.setdefault(found.tag, element)) is element:
             continue
         if not found.adds_up or earlier.find(tag("rdf:Bag")) is None:
@@ -53,45 +52,45 @@ def _properties(photo: _Element, properties: Iterable[Property]) -> None:
     photo.extend(written.values())
 
 
-def _child(parent: _Element, *names: str) -> _Element:
+def _child(parent: Element, *names: str) -> Element:
     for name in names:
         parent = etree.SubElement(parent, tag(name))
     return parent
 
 
-def _structure(parent: _Element, name: str) -> _Element:
+def _structure(parent: Element, name: str) -> Element:
     return etree.SubElement(parent, tag(name), {tag("rdf:parseType"): "Resource"})
 
 
-def _text(parent: _Element, name: str, text: str) -> None:
+def _text(parent: Element, name: str, text: str) -> None:
     if NOT_IN_XML.search(text):
         raise CannotMerge("a value has a character that XMP does not allow")
     if text:
         _child(parent, name).text = text
 
 
-def _bag(parent: _Element, name: str, items: Iterable[str]) -> None:
+def _bag(parent: Element, name: str, items: Iterable[str]) -> None:
     if items := sorted(set(items)):
         bag = _child(parent, name, "rdf:Bag")
         for item in items:
             _text(bag, "rdf:li", item)
 
 
-def _in_any_language(parent: _Element, name: str, text: str) -> None:
+def _in_any_language(parent: Element, name: str, text: str) -> None:
     if text:
         languages = _child(parent, name, "rdf:Alt")
         _text(languages, "rdf:li", text)
         languages[0].set(tag("xml:lang"), "x-default")
 
 
-def _keywords(photo: _Element, keywords: Sequence[str]) -> None:
+def _keywords(photo: Element, keywords: Sequence[str]) -> None:
     _bag(photo, "dc:subject", (keyword.rpartition("|")[2] for keyword in keywords))
     if any("|" in keyword for keyword in keywords):
         # All of them, since darktable reads only this list where there is one.
         _bag(photo, "lr:hierarchicalSubject", keywords)
 
 
-def _place(photo: _Element, place: Place) -> None:
+def _place(photo: Element, place: Place) -> None:
     _text(photo, "exif:GPSLatitude", _coordinate(place.latitude, "N", "S"))
     _text(photo, "exif:GPSLongitude", _coordinate(place.longitude, "E", "W"))
     if place.altitude is not None:
@@ -104,7 +103,7 @@ def _coordinate(degrees: float, positive: str, negative: str) -> str:
     return f"{whole:.0f},{minutes:.7f}{negative if degrees < 0 else positive}"
 
 
-def _faces(photo: _Element, faces: Sequence[Face]) -> None:
+def _faces(photo: Element, faces: Sequence[Face]) -> None:
     _bag(photo, "Iptc4xmpExt:PersonInImage", (face.name for face in faces if not face.area))
     placed = [(face.name, face.area) for face in faces if face.area]
     if not placed:

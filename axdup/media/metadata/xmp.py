@@ -3,19 +3,19 @@
 import codecs
 from collections.abc import Iterator
 from typing import TypeAlias
-from xml.etree.ElementTree import Element
 
-from defusedxml import ElementTree
+from lxml import etree
 
 from axdup.media.metadata import values
+from axdup.media.metadata.safe_xml import Element, NotXmp, has_document_type, parse_xml
 from axdup.model.assets import Area, Face, Place, Tags, merged
-from axdup.model.xmp_names import prefixed
+from axdup.model.xmp_names import prefixed, tag
 
 # By "prefix:name", with the usual prefix whatever the file chose.
 Properties: TypeAlias = dict[str, Element]
 
-_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+UTF_16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+_DESCRIPTION, _ITEM, _LANGUAGE = tag("rdf:Description"), tag("rdf:li"), tag("xml:lang")
 TIMES = "exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate"
 # All that `tags_of` reads, besides the position.
 KNOWN = {
@@ -31,19 +31,25 @@ _DARKTABLE_LABELS = {"0": "Red", "1": "Yellow", "2": "Green", "3": "Blue", "4": 
 
 
 def parse(packet: bytes) -> Properties:
-    """Raises an error for broken XML, and for any with a DTD, whose entities could be a bomb."""
-    if not (written := decoded(packet)):
-        return {}
+    """Raises NotXmp for broken XML, and for any with a document type."""
     found: Properties = {}
-    for rdf in ElementTree.fromstring(written, forbid_dtd=True).iter(f"{_RDF}RDF"):
-        found |= _fields(rdf)
+    if (root := root_of(packet, lenient=True)) is not None:
+        for rdf in root.iter(tag("rdf:RDF")):
+            found |= _fields(rdf)
     return found
 
 
-def decoded(packet: bytes) -> str:
-    if packet.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return packet.decode("utf-16").strip()
-    return values.text(packet.removeprefix(codecs.BOM_UTF8))
+def root_of(packet: bytes, *, lenient: bool = False) -> Element | None:
+    """None if it is empty. Its bytes tell its encoding better than its own words do."""
+    if packet.startswith(UTF_16):
+        written = packet.decode("utf-16").strip()
+    else:
+        written = values.text(packet.removeprefix(codecs.BOM_UTF8))
+    if not written:
+        return None
+    if has_document_type(root := parse_xml(written.encode(), encoding="utf-8", lenient=lenient)):
+        raise NotXmp("not XMP")
+    return root
 
 
 def tags_of(found: Properties) -> Tags:
@@ -76,10 +82,10 @@ def _fields(element: Element | None) -> Properties:
     found: Properties = {}
     if element is None:
         return found
-    for holder in element, *element.findall(f"{_RDF}Description"):
-        for name, value in holder.attrib.items():
-            found[prefixed(name)] = field = Element(name)
-            field.text = value
+    for holder in element, *element.iterchildren(_DESCRIPTION):
+        for name, value in holder.items():
+            found[prefixed(str(name))] = field = etree.Element("attribute")
+            field.text = str(value)
         found.update((prefixed(child.tag), child) for child in holder)
     return found
 
@@ -88,7 +94,7 @@ def _items(found: Properties, name: str) -> list[Element]:
     """Where a list belongs, some write its one item alone."""
     if (element := found.get(name)) is None:
         return []
-    return element.findall(f"*/{_RDF}li") or [element]
+    return element.findall(f"*/{_ITEM}") or [element]
 
 
 def _texts(found: Properties, name: str) -> list[str]:

@@ -2,8 +2,11 @@
 
 import struct
 
-from axdup.media.parts import iptc_properties
+from axdup.media.containers.photoshop import psd_sections
+from axdup.media.containers.spans import Span
+from axdup.media.metadata.tag_blocks import Block, Kind
 from axdup.media.parts.inventory import Inventory
+from axdup.media.parts.nested_blocks import add_block
 
 _UNCOMPRESSED, _BIT_FIELDS = 0, 3
 _WITH_COLOUR_SPACE, _WITH_PROFILE = 108, 124  # sizes of a BMP's header
@@ -32,16 +35,12 @@ def take_apart_bmp(data: bytes, found: Inventory) -> None:
 
 def take_apart_psd(data: bytes, found: Inventory) -> None:
     channels, height, width, bits, mode = struct.unpack_from(">HIIHH", data, 12)
-    place, sections = 26, []
-    for _ in range(3):
-        start, place = place + 4, place + 4 + int.from_bytes(data[place : place + 4])
-        sections.append(data[start:place])
-    colours, resources, layers = sections
+    colours, resources, layers, pixels = psd_sections(Span.whole(data))
     if mode != _PSD_INDEXED:  # whose palette is judged with the pixels
-        found.add_unless_padding("Photoshop's inks", colours)
-    iptc_properties.add_resources(resources, found)
-    found.add_unless_padding("layers", layers)
-    rows = channels * height
+        found.add_unless_padding("Photoshop's inks", colours.read())
+    add_block(Block(Kind.PHOTOSHOP, resources), found)
+    found.add_unless_padding("layers", layers.read())
+    place, rows = pixels.start, channels * height
     if int.from_bytes(data[place : place + 2]) == _UNCOMPRESSED:
         end = place + 2 + rows * ((width * bits + 7) // 8)
     else:

@@ -1,136 +1,74 @@
 """The formats that are made of boxes: HEIF and AVIF, JPEG 2000 and JPEG XL."""
 
-import io
 import struct
-from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from axdup.media.containers import heif
-from axdup.media.containers.boxes import box, boxes
-from axdup.media.metadata import how_written
-from axdup.media.metadata.tag_blocks import ADOBE_XMP, JP2_EXIF
-from axdup.media.parts import iptc_properties, nested_blocks
+from axdup.media.containers.boxes import Box, box, boxes, unpacked, walk
+from axdup.media.containers.spans import Span
+from axdup.media.metadata import how_written, tag_blocks
+from axdup.media.metadata.tag_blocks import IN_JPEG_2000, block_of
 from axdup.media.parts.inventory import Inventory, shown
+from axdup.media.parts.nested_blocks import add_block
 from axdup.media.pictures import jxl
 
 _ALPHA = b"auxid:1\0", b"auxiliary:alpha\0"
 _ENCODERS_MARGIN = 64  # pixels; they add up to so many, and crop them again
-_JP2_IPTC = bytes.fromhex("33c7a4d2b81d4723a0baf1a3e097ad38")
 _JP2_PLAIN_COLOURS = 16, 17, 18  # sRGB, its greys and its YCC
 _J2K_TILE, _J2K_DATA, _J2K_END, _J2K_COMMENT = 0xFF90, 0xFF93, 0xFFD9, 0xFF64
 
 
-class _Item(NamedTuple):
-    kind: bytes
-    about: bytes  # its name, and the type of what it holds
-
-
 def take_apart_heif(data: bytes, found: Inventory) -> None:
-    meta = box(data, b"meta")
-    own = bytes(box(meta, b"idat"))
-    primary = int.from_bytes(box(meta, b"pitm")[4:])
-    items, links = dict(_items(box(meta, b"iinf"))), _links(box(meta, b"iref"))
+    meta = heif.meta_of(file := Span.whole(data))
+    picture, items, links = heif.primary(meta), heif.items(meta), heif.links(meta)
     # Transparency is judged with the pixels. So are the tiles, and thumbnails do not count.
-    shown_items = {primary, *(n for n in items if primary in links[b"thmb", n])}
+    shown_items = {picture, *(n for n in items if picture in links[b"thmb", n])}
     shown_items |= {n for n in _alpha_planes(meta) if shown_items & set(links[b"auxl", n])}
     if all(items[n].kind != b"iovl" for n in shown_items):  # an overlay may cover things up
         shown_items.update(*(links[b"dimg", n] for n in list(shown_items)))
     used = []
-    for number, is_own, spans in _locations(bytes(box(meta, b"iloc")), len(data)):
-        used += [] if is_own else spans
-        if number not in shown_items:
-            content = b"".join((own if is_own else data)[start:end] for start, end in spans)
-            is_of_picture = primary in (links[b"cdsc", number] or [primary])
-            _add_item(items[number], content, is_of_picture, found)
-    listed = box(meta, b"iprp", b"ipco")
-    for kind, inner in *boxes(meta), *boxes(listed):
+    for place in heif.locations(file, meta):
+        content = place.content()
+        used += place.extents if place.home is file else []
+        if place.item in shown_items:
+            continue
+        item = items[place.item]
+        if tag_blocks.has_tags(item) and tag_blocks.is_about(picture, place.item, links):
+            add_block(tag_blocks.of_heif_item(item, content), found)
+        else:
+            found.add(found.extra or f"a further item of type {shown(item.kind)}", content.read())
+    for kind, inner in *boxes(meta), *heif.listed_properties(meta):
         if kind == b"colr":
-            _add_colours(bytes(inner), found)
+            _add_colours(inner.read(), found)
         elif kind == b"clap":
-            _add_crop(inner, listed, data, found)
+            _add_crop(inner.read(), meta, file, found)
         elif kind not in (b"idat", b"iprp"):
             _add_box(kind, inner, found)
     end = 0
-    for kind, start, contents, end in _spans(data):
-        used.append((start, contents if kind == b"mdat" else end))
+    for kind, inner, start, end, _ in _whole_boxes(file):
+        used.append((start, inner.start if kind == b"mdat" else end))
         if kind not in (b"meta", b"mdat"):
-            _add_box(kind, data[contents:end], found)
+            _add_box(kind, inner, found)
     found.add_trailer(data[max(end, found.add_unused(data, [*used, (end, end)], "the file")) :])
 
 
-def _spans(data: bytes) -> Iterator[tuple[bytes, int, int, int]]:
-    """Each box that is whole: its type, its start, the start of its contents, and its end."""
-    start = 0
-    for kind, inner in boxes(data):
-        size, header = int.from_bytes(data[start : start + 4]), 8
-        if size == 1:
-            size, header = int.from_bytes(data[start + 8 : start + 16]), 16
-        if size > header + len(inner) or not kind.isascii() or not kind.decode().isprintable():
+def _whole_boxes(file: Span) -> Iterator[Box]:
+    for found in walk(file):
+        is_named = found.kind.isascii() and found.kind.decode().isprintable()
+        if found.end > file.size or not is_named:
             return
-        yield kind, start, start + header, start + header + len(inner)
-        start += header + len(inner)
+        yield found
 
 
-def _add_box(kind: bytes, inner: bytes | memoryview, found: Inventory) -> None:
+def _add_box(kind: bytes, inner: Span, found: Inventory) -> None:
     if kind not in how_written.PICTURE_BOXES:
-        found.add_unless_padding(found.extra or f"box {shown(kind)}", bytes(inner))
+        found.add_unless_padding(found.extra or f"box {shown(kind)}", inner.read())
 
 
-def _items(table: memoryview) -> Iterator[tuple[int, _Item]]:
-    for _, entry in boxes(table[8 if table[0] else 6 :]):
-        after = 8 if entry[0] > 2 else 6  # its number
-        kind, about = entry[after + 2 : after + 6], entry[after + 6 :]
-        yield int.from_bytes(entry[4:after]), _Item(bytes(kind), bytes(about))
-
-
-def _links(table: memoryview) -> dict[tuple[bytes, int], list[int]]:
-    """By the kind of link, and the item that it is from."""
-    links: dict[tuple[bytes, int], list[int]] = defaultdict(list)
-    size = 4 if table and table[0] else 2
-    for kind, inner in boxes(table[4:]):
-        targets = range(size + 2, len(inner), size)
-        numbers = [int.from_bytes(inner[place : place + size]) for place in targets]
-        links[kind, int.from_bytes(inner[:size])] += numbers
-    return links
-
-
-def _alpha_planes(meta: memoryview) -> Iterator[int]:
+def _alpha_planes(meta: Span) -> Iterator[int]:
     for item, kind, inner in heif.properties_by_item(meta):
-        if kind == b"auxC" and any(name in bytes(inner) for name in _ALPHA):
+        if kind == b"auxC" and any(name in inner.read() for name in _ALPHA):
             yield item
-
-
-def _locations(table: bytes, last: int) -> Iterator[tuple[int, bool, list[tuple[int, int]]]]:
-    """Each item, whether it lies in the `idat` box and not in the file, and its spans there."""
-    version, stream = table[0], io.BytesIO(table[6:])
-
-    def take(size: int) -> int:
-        if len(read := stream.read(size)) < size:
-            raise ValueError("The table of locations is cut short")
-        return int.from_bytes(read)
-
-    offset_size, length_size = divmod(table[4], 16)
-    base_size, index_size = divmod(table[5], 16)
-    for _ in range(take(4 if version == 2 else 2)):
-        number, method = take(4 if version == 2 else 2), take(2) & 15 if version else 0
-        if take(2) or method > 1:
-            raise ValueError("An item lies elsewhere")
-        base, spans = take(base_size), []
-        for _ in range(take(2)):
-            take(index_size if version else 0)
-            start, length = base + take(offset_size), take(length_size)
-            spans.append((start, start + length if length else last))
-        yield number, method == 1, spans
-
-
-def _add_item(item: _Item, content: bytes, is_of_picture: bool, found: Inventory) -> None:
-    if item.kind == b"Exif" and is_of_picture:
-        nested_blocks.add_exif(content[4 + int.from_bytes(content[:4]) :], found)
-    elif item.kind == b"mime" and b"application/rdf+xml" in item.about and is_of_picture:
-        found.add_xmp(content)
-    else:
-        found.add(found.extra or f"a further item of type {shown(item.kind)}", content)
 
 
 def _add_colours(inner: bytes, found: Inventory) -> None:
@@ -140,12 +78,13 @@ def _add_colours(inner: bytes, found: Inventory) -> None:
         found.add("colour space", inner[:8])
 
 
-def _add_crop(aperture: memoryview, listed: memoryview, data: bytes, found: Inventory) -> None:
-    sizes = [struct.unpack_from(">II", size, 4) for kind, size in boxes(listed) if kind == b"ispe"]
+def _add_crop(aperture: bytes, meta: Span, file: Span, found: Inventory) -> None:
+    listed = heif.listed_properties(meta)
+    sizes = [struct.unpack(">II", size.read(4, 8)) for kind, size in listed if kind == b"ispe"]
     width, per_width, height, per_height = struct.unpack_from(">4I", aperture)
     hidden = max(max(w - width / per_width, h - height / per_height) for w, h in sizes)
     if hidden >= _ENCODERS_MARGIN:
-        found.add("pixels that a crop hides", bytes(box(data, b"mdat")))
+        found.add("pixels that a crop hides", box(file, b"mdat").read())
 
 
 def take_apart_jpeg_2000(data: bytes, found: Inventory) -> None:
@@ -153,32 +92,28 @@ def take_apart_jpeg_2000(data: bytes, found: Inventory) -> None:
         _add_codestream(data, found)
         return
     end, has_picture = 0, False
-    for kind, _, start, end in _spans(data):
-        inner = data[start:end]
+    for kind, inner, _, following, _ in _whole_boxes(Span.whole(data)):
+        end = following
         if kind == b"jp2c" and not has_picture:
-            _add_codestream(inner, found)
+            _add_codestream(inner.read(), found)
             has_picture = True
         elif kind == b"jp2h":
             _add_jp2_header(inner, found)
-        elif kind == b"uuid" and inner.startswith(JP2_EXIF):
-            nested_blocks.add_exif(inner[16:], found)
-        elif kind == b"uuid" and inner.startswith(ADOBE_XMP):
-            found.add_xmp(inner[16:])
-        elif kind == b"uuid" and inner.startswith(_JP2_IPTC):
-            iptc_properties.add_iptc(inner[16:], found)
+        elif kind == b"uuid" and (tags := IN_JPEG_2000.get(inner.read(0, 16))):
+            add_block(block_of(tags, inner.part(16)), found)
         else:
             _add_box(kind, inner, found)
     found.add_trailer(data[end:])
 
 
-def _add_jp2_header(header: bytes, found: Inventory) -> None:
+def _add_jp2_header(header: Span, found: Inventory) -> None:
     for kind, inner in boxes(header):
         if kind != b"colr":
             _add_box(kind, inner, found)
-        elif inner[0] != 1:
-            found.add_profile(bytes(inner[3:]))
-        elif int.from_bytes(inner[3:7]) not in _JP2_PLAIN_COLOURS:
-            found.add("colour space", bytes(inner))
+        elif inner.read()[0] != 1:
+            found.add_profile(inner.read(3))
+        elif inner.number(3, 4) not in _JP2_PLAIN_COLOURS:
+            found.add("colour space", inner.read())
 
 
 def _add_codestream(stream: bytes, found: Inventory) -> None:
@@ -197,14 +132,12 @@ def _add_codestream(stream: bytes, found: Inventory) -> None:
 
 def take_apart_jxl(data: bytes, found: Inventory) -> None:
     end, stream = (len(data), data) if data.startswith(b"\xff\x0a") else (0, b"")
-    for kind, _, start, end in () if stream else _spans(data):
-        kind, inner = jxl.unpacked(kind, memoryview(data)[start:end])
+    for whole in () if stream else _whole_boxes(Span.whole(data)):
+        (kind, inner), end = unpacked(whole.kind, whole.body), whole.end
         if kind in (b"jxlc", b"jxlp"):
-            stream += inner[4 if kind == b"jxlp" else 0 :]
-        elif kind == b"Exif":
-            nested_blocks.add_exif(bytes(inner[4 + int.from_bytes(inner[:4]) :]), found)
-        elif kind == b"xml ":
-            found.add_xmp(bytes(inner))
+            stream += inner.read(4 if kind == b"jxlp" else 0)
+        elif block := tag_blocks.of_jxl_box(kind, inner):
+            add_block(block, found)
         else:
             _add_box(kind, inner, found)
     if not jxl.is_plain(stream):

@@ -9,7 +9,9 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 
 from axdup.media.containers.boxes import box
-from axdup.media.metadata.jpeg import after_picture
+from axdup.media.containers.heif import meta_of
+from axdup.media.containers.jpeg_segments import after_picture
+from axdup.media.containers.spans import Span
 from axdup.media.pictures.structure import bit_depth, frame_count
 from axdup.model.assets import Container
 
@@ -25,9 +27,10 @@ _CLIP = re.compile(rb"ftyp(?<=\0\0\0[\x10-\xff]ftyp)[ -~]{4}")
 
 def from_header(image: Image.Image, data: bytes) -> Container:
     """All that costs no pass over the file."""
-    items = bytes(box(data, b"meta")) if image.format in ("HEIF", "AVIF") else b""
-    has_tone_map = b"tmap" in bytes(box(items, b"iinf"))
-    has_jxl_map = image.format == "JXL" and bool(box(data, b"jhgm"))
+    file = Span.whole(data)
+    meta = meta_of(file) if image.format in ("HEIF", "AVIF") else file.part(0, 0)
+    items, has_tone_map = meta.read(), b"tmap" in box(meta, b"iinf").read()
+    has_jxl_map = image.format == "JXL" and box(file, b"jhgm").size > 0
     return Container(
         gain_map=has_tone_map or has_jxl_map or bool(_GAIN_MAP.search(items)),
         depth_map=bool(_DEPTH_MAP.search(items)),
@@ -51,6 +54,17 @@ def with_appended(found: Container, image: Image.Image, data: bytes) -> Containe
         gain_map=b"\xff\xd8\xff" in appended and bool(_GAIN_MAP.search(declared)),
         depth_map=b"GDepth:Data" in header or bool(_DEPTH_MAP.search(declared)),
     )
+
+
+def extra_in(container: Container) -> str:
+    """By the name that `holds` gives it, so that a person is not told of it twice."""
+    is_there = {
+        "motion clip": container.motion_clip,
+        "gain map": container.gain_map,
+        "depth map": container.depth_map,
+        "frames": container.frames > 1,
+    }
+    return next((name for name, there in is_there.items() if there), "")
 
 
 def _clip(data: bytes) -> str:

@@ -2,21 +2,27 @@
 
 import re
 import struct
-import zlib
-from collections import defaultdict
 
+from axdup.media.containers import chunks, tiff
 from axdup.media.containers.jpeg_segments import END_OF_PICTURE, START_OF_SCAN, all_segments
-from axdup.media.metadata import how_written, values
+from axdup.media.containers.spans import Span
+from axdup.media.metadata import how_written, tag_blocks, values
 from axdup.media.metadata.properties import made
-from axdup.media.metadata.tag_blocks import XMP_EXTENSION, XMP_SEGMENT
-from axdup.media.parts import iptc_properties, nested_blocks
+from axdup.media.metadata.tag_blocks import (
+    PNG_PROFILE,
+    PNG_XMP,
+    Block,
+    Kind,
+    block_of,
+)
 from axdup.media.parts.inventory import Inventory, shown, words_in
+from axdup.media.parts.nested_blocks import add_block
 
-_APP0, _APP1, _APP2, _APP13, _COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xFE
-# These may be cut into several segments, each with a header that ends with its place.
-_PROFILE, _PHOTOSHOP = b"ICC_PROFILE\0", b"Photoshop 3.0\0"
+_APP0, _APP2, _COMMENT = 0xE0, 0xE2, 0xFE
 _INDEX, _PICTURES = b"MPF\0", 0xB002
-_LARGEST_TEXT = 64 * 2**20
+_BY_NAME = (
+    tag_blocks.BY_NAME | dict.fromkeys(("icc", "icm", "iccp"), Kind.PROFILE) | {"8bim": Kind.IPTC}
+)
 # As the XMP specification has them: a property, and the kind of list that it is, if any.
 _PNG_TEXTS = {
     "title": ("dc:title", "Alt"),
@@ -26,7 +32,6 @@ _PNG_TEXTS = {
     "copyright": ("dc:rights", "Alt"),
     "creation time": ("xmp:CreateDate", ""),
 }
-_PNG_XMP = b"XML:com.adobe.xmp"
 _WHOLE_DAY = len("2020-01-31")
 _SRGB_GAMMA = range(45450, 45460)  # in 100,000ths
 _TIMING = "timing of its frames"
@@ -34,39 +39,31 @@ _GIF_TEXT, _GIF_CONTROL, _GIF_COMMENT, _GIF_APPLICATION = 0x01, 0xF9, 0xFE, 0xFF
 
 
 def take_apart_jpeg(data: bytes, found: Inventory) -> None:
-    used, profile, resources = [(0, 2)], [], []
-    extensions: dict[bytes, list[bytes]] = defaultdict(list)
+    file, used, pieces = Span.whole(data), [(0, 2)], list[Block]()
     is_in_scan, previews = False, []
-    for marker, start, end in all_segments(data):
+    for segment in all_segments(file):
+        marker, start, end = segment
         used.append((used[-1][1] if is_in_scan else start, end))
         is_in_scan, body = marker == START_OF_SCAN, data[start + 4 : end]
         if marker in how_written.JPEG_TABLES or marker == END_OF_PICTURE:
             continue
         if marker == _COMMENT:
             found.add_comment("JPEG comment", body)
-        elif marker == _APP1 and body.startswith(b"Exif\0"):
-            nested_blocks.add_exif(body, found)
-        elif marker == _APP1 and body.startswith(XMP_SEGMENT):
-            found.add_xmp(body.removeprefix(XMP_SEGMENT))
-        elif marker == _APP1 and body.startswith(XMP_EXTENSION):
-            body = body.removeprefix(XMP_EXTENSION)
-            extensions[body[:32]].append(body[36:])
-        elif marker == _APP2 and body.startswith(_PROFILE):
-            profile.append(body.removeprefix(_PROFILE))
+        elif block := tag_blocks.of_jpeg_segment(segment, file):
+            if block.kind in (Kind.EXIF, Kind.XMP):
+                add_block(block, found)
+            else:
+                pieces.append(block)
         elif marker == _APP2 and body.startswith(_INDEX):
             with found.taking_apart("an index of pictures", body):
                 previews += _previews(body.removeprefix(_INDEX), start + 4 + len(_INDEX))
-        elif marker == _APP13 and body.startswith(_PHOTOSHOP):
-            resources.append(body.removeprefix(_PHOTOSHOP))
         elif not how_written.JPEG_SEGMENTS.fullmatch(bytes([marker]) + body):
             kind = f"APP{marker - _APP0}" if 0 <= marker - _APP0 < 16 else f"0x{marker:02x}"
             title = re.match(rb"[A-Za-z][ -~]{2,}", body)
             name = f"JPEG segment {kind} {shown(title[0]) if title else ''}"
             found.add_unless_padding(name.strip(), body)
-    for pieces in extensions.values():
-        found.add_xmp(b"".join(piece[4:] for piece in sorted(pieces)))
-    found.add_profile(b"".join(piece[2:] for piece in sorted(profile)))
-    iptc_properties.add_resources(b"".join(resources), found)
+    for block in tag_blocks.joined(pieces):
+        add_block(block, found)
     end = found.add_unused(data, used, "the file")
     if not is_in_scan:  # or it is cut short, which counts as damage
         trailer = data[end:]
@@ -78,29 +75,29 @@ def take_apart_jpeg(data: bytes, found: Inventory) -> None:
 
 def _previews(index: bytes, base: int) -> list[tuple[int, int]]:
     """Where each lies in the file, and its size."""
-    order, table = nested_blocks.first_value(index, _PICTURES)
+    order, start = tiff.header(span := Span.whole(index))
+    listed = (entry for entry in tiff.entries(span, start, order) if entry.number == _PICTURES)
+    table = b"".join(span.read(entry.start, entry.size) for entry in listed)
     entries = struct.iter_unpack(f"{order}III4x", table)
     kinds = how_written.JPEG_PREVIEWS
     return [(base + start, size) for kind, size, start in entries if kind & 0xFFFFFF in kinds]
 
 
 def take_apart_png(data: bytes, found: Inventory) -> None:
-    place, kind, timing, texts = 8, b"", [], []
-    has_exif = False
-    while kind != b"IEND" and place + 12 <= len(data):
-        size, kind = struct.unpack_from(">I4s", data, place)
-        start, place = place + 8, place + 12 + size
+    place, timing, texts, has_exif = 8, [], [], False
+    for chunk in chunks.png_chunks(Span.whole(data)):
+        kind, place = chunk.kind, chunk.end
         if kind in how_written.PNG_CHUNKS:
             continue
-        body = data[start : start + size]
+        body = chunk.body.read()
         with found.taking_apart(f"PNG chunk {shown(kind)}", body):
-            if kind in (b"tEXt", b"zTXt", b"iTXt"):
-                texts.append(_png_text(kind, body))
+            if kind in chunks.PNG_TEXTS:
+                texts.append(chunks.png_text(kind, body))
             elif kind == b"eXIf":
-                nested_blocks.add_exif(body, found)
+                add_block(block_of(Kind.EXIF, body), found)
                 has_exif = True
             elif kind == b"iCCP":
-                found.add_profile(_inflated(body.partition(b"\0")[2][1:]))
+                found.add_profile(chunks.inflated(body.partition(b"\0")[2][1:]))
             elif kind in (b"acTL", b"fcTL"):
                 timing.append(body[4:8] if kind == b"acTL" else body[20:24])
             elif not _says_srgb(kind, body):
@@ -119,29 +116,11 @@ def _says_srgb(kind: bytes, body: bytes) -> bool:
     return kind == b"gAMA" and int.from_bytes(body) in _SRGB_GAMMA
 
 
-def _png_text(kind: bytes, body: bytes) -> tuple[bytes, bytes]:
-    key, _, text = body.partition(b"\0")
-    if kind == b"zTXt":
-        return key, _inflated(text[1:])
-    if kind == b"iTXt":
-        _, _, words = text[2:].split(b"\0", 2)  # its language, and the key in that
-        return key, _inflated(words) if text[0] else words
-    return key, text
-
-
-def _inflated(data: bytes) -> bytes:
-    inflater = zlib.decompressobj()
-    whole = inflater.decompress(data, _LARGEST_TEXT)
-    if not inflater.eof or inflater.unused_data:
-        raise ValueError("It is too large, or broken")
-    return whole
-
-
 def _add_png_texts(texts: list[tuple[bytes, bytes]], has_exif: bool, found: Inventory) -> None:
     """ImageMagick repeats as texts what the blocks of EXIF and XMP say."""
     by_key = dict(texts)
     has_exif |= not by_key.keys().isdisjoint((b"Raw profile type exif", b"Raw profile type APP1"))
-    packet = by_key.get(_PNG_XMP) or _block_in(by_key.get(b"Raw profile type xmp", b""))
+    packet = by_key.get(PNG_XMP) or chunks.raw_profile(by_key.get(b"Raw profile type xmp", b""))
     for key, text in texts:
         repeats_exif = has_exif and (key.startswith(b"exif:") or key == b"unknown")
         repeats_xmp = any(form % (key, text) in packet for form in (b'%s="%s"', b"<%s>%s<"))
@@ -154,10 +133,10 @@ def _add_png_text(key: bytes, text: bytes, found: Inventory) -> None:
     name, word = f"PNG text {shown(key)}", key.decode("latin-1")
     target, kind = _PNG_TEXTS.get(word.lower(), ("", ""))
     words = words_in(text) if target else None
-    if key == _PNG_XMP:
+    if key == PNG_XMP:
         found.add_xmp(text)
-    elif word.startswith("Raw profile type "):
-        _add_block(word.rpartition(" ")[2].lower(), _block_in(text), name, found)
+    elif key.startswith(PNG_PROFILE):
+        _add_named(word.rpartition(" ")[2], chunks.raw_profile(text), name, found)
     elif word.lower() == "comment":
         found.add_comment(name, text)
     elif words and (kind or (len(words) >= _WHOLE_DAY and values.is_all_a_moment(words))):
@@ -167,36 +146,26 @@ def _add_png_text(key: bytes, text: bytes, found: Inventory) -> None:
         found.add_unless_padding(name, text)
 
 
-def _block_in(text: bytes) -> bytes:
-    """As ImageMagick writes it: three lines of header, and then hexadecimal."""
-    return bytes.fromhex("".join(text.decode().split("\n")[3:]))
-
-
-def _add_block(kind: str, block: bytes, name: str, found: Inventory) -> None:
-    if kind in ("exif", "app1"):
-        nested_blocks.add_exif(block, found)
-    elif kind == "xmp":
-        found.add_xmp(block)
-    elif kind in ("icc", "icm", "iccp"):
-        found.add_profile(block)
-    elif kind in ("iptc", "8bim"):
-        is_bare = not block.startswith(b"8BIM")
-        (iptc_properties.add_iptc if is_bare else iptc_properties.add_resources)(block, found)
+def _add_named(title: str, data: bytes, name: str, found: Inventory) -> None:
+    if (kind := _BY_NAME.get(title.lower())) is None:
+        found.add_unless_padding(name, data)
     else:
-        found.add_unless_padding(name, block)
+        is_wrapped = kind is Kind.IPTC and data.startswith(b"8BIM")
+        add_block(block_of(Kind.PHOTOSHOP if is_wrapped else kind, data), found)
 
 
 def take_apart_webp(data: bytes, found: Inventory) -> None:
     place, end, timing = 12, 8 + int.from_bytes(data[4:8], "little"), []
-    while place + 8 <= min(end, len(data)):
-        kind, size = struct.unpack_from("<4sI", data, place)
-        start, place = place + 8, place + 8 + size + size % 2
+    for kind, body, start, _, following in chunks.riff_chunks(Span.whole(data), {b"ANMF": 16}):
+        if start + 8 > end:
+            break
+        place = following
         if kind in (b"ANIM", b"ANMF"):
-            timing.append(data[start : start + 6] if kind == b"ANIM" else data[start + 12 :][:3])
-            place = place if kind == b"ANIM" else start + 16  # a frame has chunks of its own
+            timing.append(body.read(0, 6) if kind == b"ANIM" else body.read(12, 3))
         elif kind not in how_written.WEBP_CHUNKS:
-            block, name = data[start : start + size], f"WebP chunk {shown(kind)}"
-            _add_block(kind.decode("latin-1").strip().lower(), block, name, found)
+            _add_named(
+                kind.decode("latin-1").strip(), body.read(), f"WebP chunk {shown(kind)}", found
+            )
     if timing:
         found.add(_TIMING, b"".join(timing))
     found.add_trailer(data[place:])

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import TypeAlias
 
 from PIL import ExifTags
 from PIL.ExifTags import GPS
 
+from axdup.media.containers.tiff import Value
 from axdup.media.metadata import how_written, values
 from axdup.media.metadata.exif import TIMES
-from axdup.media.metadata.properties import Element, Named, made
+from axdup.media.metadata.properties import Named, made
+from axdup.media.metadata.safe_xml import Element
 from axdup.media.parts.inventory import Inventory, words_in
-
-Value: TypeAlias = bytes | tuple[tuple[float, int], ...]  # numbers are fractions
 
 _HOW_WRITTEN = {
     "main": how_written.EXIF_TAGS,

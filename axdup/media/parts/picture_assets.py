@@ -1,114 +1,94 @@
-"""From the bytes of a picture or a sidecar to our records."""
+"""From the bytes of a picture to all that it has. This runs in the decoder's child process."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 
-from PIL import ExifTags
+from PIL import Image
 
-from axdup.media.metadata import exif, iptc, properties, tag_blocks, xmp
-from axdup.media.metadata import sidecar_tags as takeout
-from axdup.media.parts import carried as container
-from axdup.media.parts.reading import with_parts, with_tags_of_raw
+from axdup.media.containers import chunks
+from axdup.media.containers.spans import Span
+from axdup.media.containers.tiff import Directory
+from axdup.media.metadata import exif
+from axdup.media.metadata.embedded_tags import embedded_tags
+from axdup.media.metadata.tag_blocks import Kind, block_of, blocks_of, fuji_preview, layout_of
+from axdup.media.parts import bitmap_formats, boxed_formats, carried, chunked_formats, nested_blocks
+from axdup.media.parts.inventory import Inventory
 from axdup.media.pictures import condition
 from axdup.media.pictures.decode import open_unless_raw
-from axdup.model.assets import Assets, Condition, Container, Tags, merged
+from axdup.model.assets import Assets, Condition, Container
 
-_EMPTY_EXIF = 32  # bytes; a longer block in which no tag can be found is broken
 _RAW_DEPTH = 16  # as it is developed; the sensor gave 12 or 14 bits
+_READERS: dict[str, Callable[[bytes, Inventory], None]] = {
+    "JPEG": chunked_formats.take_apart_jpeg,
+    "MPO": chunked_formats.take_apart_jpeg,
+    "PNG": chunked_formats.take_apart_png,
+    "WEBP": chunked_formats.take_apart_webp,
+    "GIF": chunked_formats.take_apart_gif,
+    "TIFF": nested_blocks.take_apart_tiff,
+    "HEIF": boxed_formats.take_apart_heif,
+    "AVIF": boxed_formats.take_apart_heif,
+    "JPEG2000": boxed_formats.take_apart_jpeg_2000,
+    "JXL": boxed_formats.take_apart_jxl,
+    "BMP": bitmap_formats.take_apart_bmp,
+    "PSD": bitmap_formats.take_apart_psd,
+}
 
 
 def assets_of(data: bytes, name: str, examine: bool) -> Assets:
     """Unless it is examined, only the header is read, and only for the fields of `Tags`."""
     if (image := open_unless_raw(data, name)) is None:
-        found = _from_blocks(lambda: tag_blocks.of_raw(data))
-        found = with_tags_of_raw(found, data) if examine else found
         state = Condition(examined=examine, lossless=True)
+        found = _of_raw(Span.whole(data), examine)
         return replace(found, container=Container(bit_depth=_RAW_DEPTH), condition=state)
-    found = _from_blocks(lambda: tag_blocks.of_image(image, data))
-    if image.info.get("broken_exif"):
-        found = replace(found, unreadable_tags=True)
-    carried, state = container.from_header(image, data), condition.from_header(image, data)
+    found = _of_picture(image, Span.whole(data))
+    container, state = carried.from_header(image, data), condition.from_header(image, data)
     if examine:
-        carried = container.with_appended(carried, image, data)
+        container = carried.with_appended(container, image, data)
         damage, transparency = condition.examine(image, data)
-        carried = replace(carried, transparency=transparency)
+        container = replace(container, transparency=transparency)
         state = replace(state, examined=True, damage=damage)
-    found = replace(found, container=carried, condition=state)
+    found = replace(found, container=container, condition=state)
     return with_parts(found, data, image.format or "") if examine else found
 
 
-def sidecar_tags(data: bytes, name: str) -> Tags:
-    """Raises an error if it is broken."""
-    return takeout.tags_of(data) if name.lower().endswith(".json") else xmp.tags_of(xmp.parse(data))
+def with_parts(assets: Assets, data: bytes, kind: str) -> Assets:
+    """`kind` is the format, as Pillow names it."""
+    found = Inventory(assets.tags, carried.extra_in(assets.container))
+    with found.taking_apart(f"{kind} data", data):
+        _READERS[kind](data, found)
+    return replace(assets, tags=found.tags, embedded=found.tags, parts=tuple(found.parts))
 
 
-def all_in_sidecar(data: bytes, name: str) -> Tags:
-    """With the properties that `sidecar_tags` passes over."""
-    tags = sidecar_tags(data, name)
-    if name.lower().endswith(".json"):
-        return replace(tags, properties=takeout.other_fields(data))
-    return properties.completed(tags, properties.of_packet(data))
-
-
-def _from_blocks(find: Callable[[], tag_blocks.Blocks | None]) -> Assets:
-    found, broken = None, list[Exception]()
-    with _noting(broken):
-        found = find()
-    if found is None:
-        return Assets(unreadable_tags=True)
-
-    from_exif = from_iptc = Tags()
-    software, maker_note, orientation = "", False, 1
-    with _noting(broken):
-        directories = _directories(found.exif)
-        from_exif = exif.tags_of(directories)
-        software = exif.text(directories.main, ExifTags.Base.Software)
-        maker_note = ExifTags.Base.MakerNote in directories.shot
-        turn = directories.main.get(ExifTags.Base.Orientation)
-        orientation = turn if isinstance(turn, int) and 1 <= turn <= 8 else 1
-    if found.iptc:
-        from_iptc = iptc.tags_of(found.iptc)
-    in_xmp: xmp.Properties = {}
-    for packet in found.xmp:
-        with _noting(broken):
-            in_xmp |= xmp.parse(packet)
-
-    # Words are most often kept up in XMP, and what the camera recorded in EXIF.
-    tags = merged(from_exif, from_iptc)
-    if in_xmp:
-        tags = merged(tags, xmp.tags_of(in_xmp))
-    tags = replace(
-        tags,
-        taken=from_exif.taken or tags.taken,
-        camera=from_exif.camera or tags.camera,
-        place=from_exif.place or tags.place,
-    )
-    return Assets(
-        tags=tags,
-        embedded=tags,
-        software=software or xmp.text(in_xmp, "xmp:CreatorTool"),
-        maker_note=maker_note,
-        unreadable_tags=bool(broken),
-        orientation=orientation,
-    )
-
-
-def _directories(block: bytes | exif.Exif) -> exif.Exif:
-    if isinstance(block, exif.Exif):
-        return block
-    found = exif.directories(block)
-    if len(block.rstrip(b"\0")) > _EMPTY_EXIF and not found.main:
-        raise ValueError("No tag can be read")
+def _of_picture(image: Image.Image, file: Span) -> Assets:
+    found = embedded_tags(file, image.format or "")
+    if image.info.get("broken_exif") or (image.format == "PNG" and _has_decayed_tags(file)):
+        found = replace(found, unreadable_tags=True)
+    if image.format in ("HEIF", "AVIF"):  # their boxes overrule the tag, as the decoder has seen
+        _, shown = block_of(Kind.EXIF, image.info.get("exif") or b"")
+        found = replace(found, orientation=exif.orientation(Directory.first(shown)))
     return found
 
 
-@contextmanager
-def _noting(errors: list[Exception]) -> Iterator[None]:
-    """One block may be broken in any way, and the picture and the other blocks whole."""
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:  # noqa: BLE001
-        errors.append(error)
+def _has_decayed_tags(png: Span) -> bool:
+    tags = (chunk for chunk in chunks.png_chunks(png) if chunk.kind in (b"eXIf", *chunks.PNG_TEXTS))
+    return not all(chunks.has_right_checksum(png, chunk) for chunk in tags)
+
+
+def _of_raw(file: Span, examine: bool) -> Assets:
+    """A RAW file never goes by rule. Its tags show what a version beside it does not add."""
+    if (layout := layout_of(file)) not in ("TIFF", "CR3", "RAF"):
+        return Assets(unreadable_tags=True)
+    assets = embedded_tags(file, layout)
+    if not examine:
+        return assets
+    found = Inventory(assets.tags)
+    with found.taking_apart("RAW data", b""):
+        if layout == "RAF":
+            chunked_formats.take_apart_jpeg(fuji_preview(file).read(), found)
+        else:
+            for kind, span in blocks_of(file, layout):
+                if kind in (Kind.EXIF, Kind.SHOT, Kind.GPS):
+                    nested_blocks.add_directories(
+                        span, found, "GPS" if kind is Kind.GPS else "main"
+                    )
+    return replace(assets, tags=found.tags, embedded=found.tags)

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from axdup.media.containers import heif
+from axdup.media.containers.spans import Span
+from axdup.media.metadata.tag_blocks import blocks_of
 from axdup.media.pictures import jxl
 from axdup.media.pictures.jpeg_eighth import eighth
 from axdup.media.pictures.structure import bit_depth, frame_count
@@ -100,7 +102,8 @@ def _open_jxl(data: bytes) -> Image.Image:
     image = Image.fromarray(first[..., 0] if first.shape[2] == 1 else first)
     image.format = "JXL"
     image.info = {"frames": len(frames), "bit_depth": 8 * frames.itemsize, "is_upright": True}
-    image.info.update(jxl.tag_blocks(data).items())
+    for kind, span in blocks_of(Span.whole(data), "JXL"):
+        image.info[kind.name.lower()] = span.read()  # "exif" and "xmp", as Pillow has them
     return image
 
 

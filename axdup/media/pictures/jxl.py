@@ -1,11 +1,11 @@
 """JPEG XL, which Pillow does not read. The `jxl` extra decodes it."""
 
-from itertools import starmap
 from typing import Any
 
 from numpy.typing import NDArray
 
-from axdup.media.containers.boxes import box, boxes
+from axdup.media.containers.boxes import box
+from axdup.media.containers.spans import Span
 
 _BARE, _BOXED = b"\xff\x0a", b"\0\0\0\x0cJXL \r\n\x87\n"
 _RATIOS = {1: (1, 1), 2: (12, 10), 3: (4, 3), 4: (3, 2), 5: (16, 9), 6: (5, 4), 7: (2, 1)}
@@ -20,7 +20,7 @@ def is_jxl(data: bytes) -> bool:
 class _Header:
     """The first fields of a codestream, which are packed bit by bit."""
 
-    def __init__(self, stream: bytes | memoryview) -> None:
+    def __init__(self, stream: bytes) -> None:
         self._bits = int.from_bytes(stream[2:32], "little")
 
     def take(self, count: int) -> int:
@@ -43,8 +43,9 @@ class _Header:
 
 def stated_size(data: bytes) -> tuple[int, int]:
     """From the header, so that a picture that is too large is never decoded."""
-    stream = data if data.startswith(_BARE) else box(data, b"jxlc") or box(data, b"jxlp")[4:]
-    return _Header(stream).size()
+    file = Span.whole(data)
+    boxed = box(file, b"jxlc").read(0, 32) or box(file, b"jxlp").read(4, 32)
+    return _Header(data if data.startswith(_BARE) else boxed).size()
 
 
 def is_plain(stream: bytes) -> bool:
@@ -80,15 +81,6 @@ def needs_last_byte(stream: bytes) -> bool:
     return False
 
 
-def unpacked(kind: bytes, inner: memoryview) -> tuple[bytes, memoryview]:
-    """A box may be compressed."""
-    import imagecodecs
-
-    if kind != b"brob":
-        return kind, inner
-    return bytes(inner[:4]), memoryview(imagecodecs.brotli_decode(bytes(inner[4:])))
-
-
 def frames(data: bytes) -> NDArray[Any]:
     """Upright and at full depth: frames, rows, columns, channels."""
     import imagecodecs
@@ -97,14 +89,3 @@ def frames(data: bytes) -> NDArray[Any]:
     if pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] > 4):  # grey
         pixels = pixels[..., None]
     return pixels if pixels.ndim == 4 else pixels[None]
-
-
-def tag_blocks(data: bytes) -> dict[str, bytes]:
-    """By the names that Pillow gives them."""
-    found = {}
-    for kind, inner in starmap(unpacked, boxes(data if data.startswith(_BOXED) else b"")):
-        if kind == b"Exif":
-            found["exif"] = bytes(inner[4 + int.from_bytes(inner[:4]) :])
-        elif kind == b"xml ":
-            found["xmp"] = bytes(inner)
-    return found

@@ -8,19 +8,21 @@ from itertools import pairwise
 from blake3 import blake3
 from PIL import ExifTags, Image
 
-from axdup.media.containers.boxes import box
-from axdup.media.containers.jpeg_segments import all_segments
-from axdup.media.metadata import exif, jpeg, tag_blocks
+from axdup.media.containers.boxes import box, is_cut_short
+from axdup.media.containers.heif import meta_of
+from axdup.media.containers.jpeg_segments import START_OF_SCAN, after_picture, all_segments
+from axdup.media.containers.spans import Span
+from axdup.media.metadata import exif
+from axdup.media.metadata.tag_blocks import blocks_of, layout_of
 from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures.decode import open_unless_raw
 from axdup.media.pictures.pixel_digest import pixel_digest
-from axdup.media.soundness import has_cut_box
 from axdup.model.changes import Makeup, with_assets
 from axdup.model.extras import is_installed
 from axdup.model.filetypes import is_raw
 from axdup.model.pictures import UndecodableError
 
-_START_OF_SCAN, _JPEG_TAG_SEGMENTS = 0xDA, {*range(0xE0, 0xF0), 0xFE}
+_JPEG_TAG_SEGMENTS = {*range(0xE0, 0xF0), 0xFE}
 _UNCOMPRESSED = ("BMP", "TIFF", "PSD")
 _ALWAYS_DECODED = (b"\xff\xd8", b"\x89PNG", b"GIF8")  # the others have kinds that Pillow lacks
 
@@ -44,12 +46,13 @@ def makeup_of_picture(data: bytes, name: str) -> Makeup:
     if damage := assets.condition.damage:
         found = replace(found, fault=f"it is no longer a sound picture ({damage})")
     if image.format in ("JPEG", "MPO"):
-        clip = data.find(b"ftyp", len(data) - len(jpeg.after_picture(data))) - 4
-        if clip > 0 and has_cut_box(io.BytesIO(data), clip, len(data)):
+        clip = data.find(b"ftyp", len(data) - len(after_picture(data))) - 4
+        if clip > 0 and is_cut_short(Span(data, clip, len(data))):
             found = replace(found, fault="its motion clip is cut short")
         return _with_jpeg_data(found, data, assets.container.motion_clip)
     if image.format in ("HEIF", "AVIF"):  # a turn is one of these, and changes the pixels
-        shape = box(data, b"meta", b"iprp").hex(), image.info.get("original_orientation")
+        listed = box(meta_of(Span.whole(data)), b"iprp").read()
+        shape = listed.hex(), image.info.get("original_orientation")
         found = replace(found, tags={**found.tags, "shape": repr(shape)})
     with suppress(ImportError):  # deep PNGs and TIFFs need OpenCV
         found = found if damage else replace(found, picture=pixel_digest(data))
@@ -58,16 +61,15 @@ def makeup_of_picture(data: bytes, name: str) -> Makeup:
 
 def _exif_of(image: Image.Image | None, data: bytes) -> dict[str, str]:
     """Also the tags that only say how it was written, since an edit may change those alone."""
+    file = Span.whole(data)
     with suppress(Exception):  # a block may be broken in any way
-        if found := tag_blocks.of_image(image, data) if image else tag_blocks.of_raw(data):
-            block = found.exif
-            directories = block if isinstance(block, exif.Exif) else exif.directories(block)
-            return {
-                f"EXIF {place} {number}": blake3(repr(value).encode()).hexdigest(16)
-                for place, directory in enumerate(directories)
-                for number, value in directory.items()
-                if number != ExifTags.Base.MakerNote
-            }
+        blocks = list(blocks_of(file, (image and image.format) or layout_of(file)))
+        return {
+            f"EXIF {place} {number}": blake3(repr(directory.value(number)).encode()).hexdigest(16)
+            for place, directory in enumerate(exif.directories(blocks))
+            for number in directory.entries
+            if number != ExifTags.Base.MakerNote
+        }
     return {}
 
 
@@ -75,7 +77,7 @@ def _with_jpeg_data(found: Makeup, data: bytes, clip: str) -> Makeup:
     """All up to its end but the segments of tags, and the clip that a phone put after that."""
     hasher, size = blake3(clip.encode()), 0
     for (marker, start, end), following in pairwise(all_segments(data)):
-        if marker == _START_OF_SCAN:
+        if marker == START_OF_SCAN:
             end, size = following.start, size + following.start - end
         if marker not in _JPEG_TAG_SEGMENTS:
             hasher.update(data[start:end])

@@ -8,8 +8,10 @@ from blake3 import blake3
 from axdup.fs.errors import CHANGED, Refused, reason
 from axdup.fs.opened import Opened
 from axdup.fs.statuses import packed
-from axdup.media.metadata.jpeg import damage, with_end_marker
-from axdup.media.parts.picture_assets import all_in_sidecar, assets_of
+from axdup.media.containers.jpeg_segments import with_end_marker
+from axdup.media.metadata.sidecar_tags import all_in_sidecar
+from axdup.media.parts.picture_assets import assets_of
+from axdup.media.pictures.condition import jpeg_damage
 from axdup.media.pictures.fingerprint import fingerprint, sketch
 from axdup.media.worker import File, Loaded
 from axdup.model.assets import Tags
@@ -58,7 +60,7 @@ def call_with_files(
         raise
     except Exception:
         for data, _ in pictures[:1]:
-            if data.startswith(b"\xff\xd8") and (found := damage(data)):
+            if data.startswith(b"\xff\xd8") and (found := jpeg_damage(data)):
                 raise UndecodableError(f"Cannot be decoded: it is damaged ({found})") from None
         raise
 

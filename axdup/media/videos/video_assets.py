@@ -4,7 +4,6 @@ FFmpeg reads its tracks and most of its tags. The readers in `parts` then go ove
 bytes, and each piece that FFmpeg has not told of is a part.
 """
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -96,7 +95,7 @@ def assets(file: BinaryIO) -> Assets:
 
 
 def _pieces(file: BinaryIO, kind: str) -> Iterable[Piece]:
-    whole = Span(file, 0, file.seek(0, os.SEEK_END))
+    whole = Span.whole(file)
     return _READERS[kind](whole) if kind in _READERS else [pieces.piece(pieces.UNKNOWN, whole)]
 
 

@@ -46,26 +46,22 @@ def _tag_pieces(kind: int, tags: Span) -> Iterator[Piece]:
 def _described(tags: Span) -> Iterator[tuple[str, Span]]:
     place = 2 * len(_DESCRIBED)
     for number, name in enumerate(_DESCRIBED):
-        yield name, tags.part(place, size := _number(tags, 2 * number))
+        yield name, tags.part(place, size := tags.number(2 * number, 2, "little"))
         place += size
 
 
 def _listed(tags: Span, is_short: bool) -> Iterator[tuple[str, Span]]:
     place = 2
-    for _ in range(_number(tags, 0)):
+    for _ in range(tags.number(0, 2, "little")):
         if is_short:  # the name's size, the name, a type, the value's size, the value
-            name = tags.part(place + 2, _number(tags, place))
+            name = tags.part(place + 2, tags.number(place, 2, "little"))
             place = name.end - tags.start
-            value = tags.part(place + 4, _number(tags, place + 2))
+            value = tags.part(place + 4, tags.number(place + 2, 2, "little"))
         else:  # a language, a stream, the name's size, a type, the value's size, and then both
-            name = tags.part(place + 12, _number(tags, place + 4))
-            value = tags.part(name.end - tags.start, _number(tags, place + 8, 4))
+            name = tags.part(place + 12, tags.number(place + 4, 2, "little"))
+            value = tags.part(name.end - tags.start, tags.number(place + 8, 4, "little"))
         yield _text(name), value
         place = value.end - tags.start
-
-
-def _number(span: Span, place: int, width: int = 2) -> int:
-    return int.from_bytes(span.read(place, width), "little")
 
 
 def _text(span: Span) -> str:

@@ -29,10 +29,10 @@ def _script(script: Span) -> Iterator[Piece]:
     if script.read(0, len(_TAGS)) == _TAGS:
         script = script.part(len(_TAGS) + 4)
         while True:
-            name = script.read(2, int.from_bytes(script.read(0, 2)))
+            name = script.read(2, script.number(0, 2))
             kind, rest = script.read(2 + len(name), 1), script.part(3 + len(name))
             if kind == _TEXT:
-                value = rest.part(2, int.from_bytes(rest.read(0, 2)))
+                value = rest.part(2, rest.number(0, 2))
             elif kind in (_NUMBER, _TRUTH):
                 value = rest.part(0, 8 if kind == _NUMBER else 1)
             else:

@@ -4,13 +4,20 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
+from axdup.media.containers.boxes import (
+    ADOBE_XMP,
+    FROM_1904_TO_1970,
+    box,
+    boxes,
+    in_movie_meta,
+    walk,
+)
 from axdup.media.containers.spans import Span
 from axdup.media.metadata import how_written
 from axdup.media.videos.open_video import opened
 from axdup.media.videos.parts import pieces
 from axdup.media.videos.parts.pieces import Piece, named, piece, tag_pieces, unless_blank, xmp_piece
 
-_XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _SPHERICAL_UUID = bytes.fromhex("ffcc8263f8554a938814587a02521fdd")
 _DEEPEST = 12
 _HOLDERS = b"moov trak edts mdia minf stbl udta meta mvex moof traf wave".split()
@@ -42,14 +49,13 @@ _PLAIN_HEADERS = {
 _PLAIN_MIXING = re.compile(rb".{4}(\0*|\0\x40(\x80\0){3})", re.DOTALL)  # in vmhd and smhd
 _PLAIN_PLACE = re.compile(rb".{6}\0\0.{12}earth\0\0", re.DOTALL)  # with no name and no notes
 _ONE_WRITING = 3600  # seconds, within which the times of headers say no more than the first
-_FROM_1904_TO_1970 = 2_082_844_800
 _TEXT_STARTS = (0, 4, 6)  # bytes before the text of a tag, in its several forms
 _SOUND_HEADERS = {0: 28, 1: 44, 2: 64}  # bytes before the boxes of a description, by its version
 _PICTURE_HEADER = 78
 
 
 def pieces_of(file: Span) -> Iterator[Piece]:
-    created, _, _ = _header(b"mvhd", file.box(b"moov").box(b"mvhd").read())
+    created, _, _ = _header(b"mvhd", box(file, b"moov", b"mvhd").read())
     yield from _pieces(file, (), created)
     yield from unless_blank(pieces.BETWEEN_PACKETS, *_unused(file))
 
@@ -62,21 +68,21 @@ def _pieces(
         if not kind:
             yield from unless_blank(pieces.UNKNOWN if path else pieces.AFTER_THE_END, inner)
         elif kind in _HOLDERS and len(path) < _DEEPEST:
-            has_version = kind == b"meta" and inner.read(0, 4) == bytes(4)
-            handler = inner.box(b"hdlr").read(8, 4) if kind == b"mdia" else track
-            yield from _pieces(inner.part(4 * has_version), (*path, kind), created, handler)
+            inner = in_movie_meta(inner) if kind == b"meta" else inner
+            handler = box(inner, b"hdlr").read(8, 4) if kind == b"mdia" else track
+            yield from _pieces(inner, (*path, kind), created, handler)
         elif kind == b"stsd" and len(path) < _DEEPEST:
             for described in _descriptions(inner, track):
                 yield from _pieces(described, (*path, kind), created)
         elif kind == b"ilst":
-            yield from _listed_tags(inner, span.box(b"keys"))
+            yield from _listed_tags(inner, box(span, b"keys"))
         elif kind in _PADDING:
             yield from unless_blank(pieces.PADDING, inner)
         elif kind in _PLAIN_HEADERS:
             yield from _header_pieces(kind, inner, created)
         elif kind in (b"vmhd", b"smhd") and _PLAIN_MIXING.fullmatch(inner.read()):
             continue
-        elif kind == b"XMP_" or uuid == _XMP_UUID:
+        elif kind == b"XMP_" or uuid == ADOBE_XMP:
             yield xmp_piece(inner.part(16 if uuid else 0))
         elif uuid == _SPHERICAL_UUID:
             yield piece(pieces.PROJECTION, inner)
@@ -91,27 +97,24 @@ def _pieces(
 
 
 def _boxes(span: Span) -> Iterator[tuple[bytes, Span]]:
-    """All of them, however many, and then without a type whatever follows them."""
-    while len(head := span.read(0, 16)) >= 8:
-        size, header = int.from_bytes(head[:4]), 8
-        if size == 1:
-            size, header = int.from_bytes(head[8:]), 16
-        if head[4:8] == b"mdat":  # which a recording may leave open, or a copy cut short
-            size = min(size or span.end, span.end - span.start)
-        if not header <= size <= span.end - span.start:
+    """Those that are whole, and then without a type whatever follows them."""
+    end = 0
+    for found in walk(span):
+        # A recording may leave its packets open, or a copy cut them short.
+        if found.kind != b"mdat" and (found.is_open or found.end > span.size):
             break
-        yield head[4:8], span.part(header, size - header)
-        span = span.part(size)
-    yield b"", span
+        yield found.kind, found.body
+        end = found.end
+    yield b"", span.part(end)
 
 
 def _descriptions(table: Span, track: bytes) -> Iterator[Span]:
     """The boxes in those of a picture or a sound. Other tracks count as a whole."""
-    for _, entry in table.part(8).boxes():
+    for _, entry in boxes(table.part(8)):
         if track == b"vide":
             yield entry.part(_PICTURE_HEADER)
         elif track == b"soun":
-            yield entry.part(_SOUND_HEADERS.get(int.from_bytes(entry.read(8, 2)), 0))
+            yield entry.part(_SOUND_HEADERS.get(entry.number(8, 2), 0))
 
 
 def _header(kind: bytes, data: bytes) -> tuple[int, int, bytes]:
@@ -123,7 +126,7 @@ def _header(kind: bytes, data: bytes) -> tuple[int, int, bytes]:
 
 def _header_pieces(kind: bytes, inner: Span, created: int) -> Iterator[Piece]:
     made, changed, rest = _header(kind, inner.read())
-    for time in {made, changed} - {0, _FROM_1904_TO_1970}:
+    for time in {made, changed} - {0, FROM_1904_TO_1970}:
         if abs(time - created) > _ONE_WRITING:
             yield Piece("a further date", str(time))
     if not _PLAIN_HEADERS[kind].fullmatch(rest):
@@ -144,7 +147,7 @@ def _listed_tags(tags: Span, keys: Span) -> Iterator[Piece]:
         if not kind or kind in _PADDING:
             yield from unless_blank(pieces.PADDING, tag)
         else:
-            name = tag.box(b"name").read(4) or names.get(kind, kind)
+            name = box(tag, b"name").read(4) or names.get(kind, kind)
             for field, value in _boxes(tag):
                 if field not in (b"mean", b"name") and value.read(8 if field == b"data" else 0, 1):
                     yield from tag_pieces(name, value, value.read(8))

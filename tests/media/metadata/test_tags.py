@@ -13,7 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from axdup.media.parts.picture_assets import assets_of, sidecar_tags
+from axdup.media.metadata.sidecar_tags import sidecar_tags
+from axdup.media.parts.picture_assets import assets_of
 from axdup.media.read_assets import read_assets, read_sidecar
 from axdup.model.assets import Area, Camera, Face, Moment, Place, Tags, tags_held
 from tests.support.formats import boxed, exiftool, saved

@@ -12,8 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
-from axdup.media.metadata.jpeg import damage, with_end_marker
-from axdup.media.parts.picture_assets import all_in_sidecar, assets_of
+from axdup.media.containers.jpeg_segments import with_end_marker
+from axdup.media.metadata.sidecar_tags import all_in_sidecar
+from axdup.media.parts.picture_assets import assets_of
+from axdup.media.pictures.condition import jpeg_damage
 from axdup.model.assets import cannot_be_carried, holds, with_sidecars
 from tests.support.cameras import jpeg
 from tests.support.formats import CLIP, boxed, saved
@@ -195,7 +197,7 @@ def test_no_tag_that_exiftool_writes_is_lost(root, tmp_path):
 def test_a_panorama_without_an_end_marker_is_whole_unless_it_is_cut():
     trailer = seft(b"\0\0\x01\x0a" + CLIP + b"\xff\xc4\xff\xd9")
     assert with_end_marker(JPEG[:-2] + trailer) == with_end_marker(JPEG + trailer) == JPEG + trailer
-    assert damage(with_end_marker(JPEG[:-300] + trailer))
+    assert jpeg_damage(with_end_marker(JPEG[:-300] + trailer))
 
 
 def test_what_only_a_version_has_stays_until_it_is_carried(axdup, root):
