@@ -5,19 +5,12 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 _SHORTEST, _LONGEST = 0.3, 1.0  # seconds
-# Seconds for a file and for a byte, on a fast machine. The workers' own times then correct them.
-_COSTS = {
-    "sample": (2e-5, 0),
-    "digest": (2e-5, 5e-10),
-    "fingerprint": (3e-3, 1e-8),
-    "outline": (2e-2, 1e-8),
-}
 
 
 class Batches:
-    def __init__(self, work: str, sizes: Iterable[int]) -> None:
-        each, per_byte = _COSTS[work]
-        self._before = [*accumulate((each + size * per_byte for size in sizes), initial=0.0)]
+    def __init__(self, costs: Iterable[float]) -> None:
+        """In seconds, as a guess. The workers' own times then correct it."""
+        self._before = [*accumulate(costs, initial=0.0)]
         self._next, self._timed = 0, False
         self._guessed = self._taken = 0.1
 

@@ -2,18 +2,23 @@
 
 import asyncio
 import logging
+import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
-from distributed import Client, Future, KilledWorker, Security
+from distributed import Client, KilledWorker, Security
 
 from axdup.display import quote
+from axdup.model.errors import AxdupError
 from axdup.model.settings import ClusterSettings
-from axdup.runners.dask_errors import ClusterError
 
 PATIENCE = 12  # seconds; two waits in a row still end within 30
 _KEPT = "Finished work is kept."
+
+_Result = TypeVar("_Result")
 
 
 def words(error: BaseException) -> str:
@@ -25,32 +30,73 @@ def words(error: BaseException) -> str:
     return quote(" ".join(str(error).split()).rpartition(">: ")[2].rstrip(".")[:200])
 
 
-@asynccontextmanager
-async def connected(cluster: ClusterSettings) -> AsyncIterator["Connection"]:
-    for name in "distributed", "tornado", "asyncio":  # they log tracebacks of what we explain
-        logging.getLogger(name).setLevel(logging.CRITICAL)
-    address = cluster.address
+@contextmanager
+def connected(cluster: ClusterSettings) -> Iterator["Connection"]:
+    with _silencing("distributed", "tornado", "asyncio"), _loop_in_a_thread() as loop:
+        connection = Connection(loop, quote(cluster.address))
+        connection.start(connection.open(cluster)).result()
+        try:
+            yield connection
+        finally:
+            connection.start(connection.close()).result()
+
+
+@contextmanager
+def _silencing(*names: str) -> Iterator[None]:
+    """They log tracebacks of what we explain."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL)
     try:
-        options = dict(asynchronous=True, set_as_default=False, timeout=PATIENCE - 1)
-        starting = Client(address, security=Security(**cluster.tls), **options)
-        client = await asyncio.wait_for(starting, PATIENCE)
-    except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
-        raise ClusterError(
-            f"Cannot reach the Dask scheduler at {quote(address)}: {words(error)}."
-        ) from None
-    try:
-        yield Connection(client, quote(address))
+        yield
     finally:
-        with suppress(OSError):
-            await asyncio.wait_for(client.close(), 2)
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
+@contextmanager
+def _loop_in_a_thread() -> Iterator[asyncio.AbstractEventLoop]:
+    """The caller's thread may run a loop already, as a notebook's does."""
+    loop, stop = asyncio.new_event_loop(), asyncio.Event()
+
+    def run() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:  # it cancels what is left
+            runner.run(stop.wait())
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    try:
+        yield loop
+    finally:
+        loop.call_soon_threadsafe(stop.set)
+        thread.join(2)
 
 
 class Connection:
-    def __init__(self, client: Client, address: str) -> None:
-        self._client, self.address = client, address
+    """Give its coroutines to `start`."""
 
-    def _lost(self) -> ClusterError:
-        return ClusterError(f"Lost the Dask scheduler at {self.address}. {_KEPT}")
+    def __init__(self, loop: asyncio.AbstractEventLoop, address: str) -> None:
+        self._loop, self.address = loop, address
+
+    def start(self, coroutine: Coroutine[Any, Any, _Result]) -> Future[_Result]:
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+
+    async def open(self, cluster: ClusterSettings) -> None:
+        try:
+            options = dict(asynchronous=True, set_as_default=False, timeout=PATIENCE - 1)
+            starting = Client(cluster.address, security=Security(**cluster.tls), **options)
+            self._client: Client = await asyncio.wait_for(starting, PATIENCE)
+        except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
+            raise AxdupError(
+                f"Cannot reach the Dask scheduler at {self.address}: {words(error)}."
+            ) from None
+
+    async def close(self) -> None:
+        with suppress(OSError):
+            await asyncio.wait_for(self._client.close(), 2)
+
+    def _lost(self) -> AxdupError:
+        return AxdupError(f"Lost the Dask scheduler at {self.address}. {_KEPT}")
 
     def _running(self) -> Client:
         if self._client.status != "running":
@@ -67,7 +113,7 @@ class Connection:
             except OSError:
                 raise self._lost() from None
             await asyncio.sleep(0.2)
-        raise ClusterError(f"The Dask scheduler at {self.address} has no workers. {_KEPT}")
+        raise AxdupError(f"The Dask scheduler at {self.address} has no workers. {_KEPT}")
 
     async def call(
         self, worker: str | None, function: Callable[..., object], *arguments: object
@@ -83,11 +129,9 @@ class Connection:
         except Exception as error:  # noqa: BLE001 - whatever the other process raised
             return error
 
-    def submit(self, function: Callable[[bytes], bytes], payload: bytes) -> Awaitable[bytes | None]:
+    async def submit(self, function: Callable[[bytes], bytes], payload: bytes) -> bytes | None:
         """The result is None if every worker that tried it died."""
-        return self._result(self._running().submit(function, payload, pure=False))
-
-    async def _result(self, future: Future) -> bytes | None:
+        future = self._running().submit(function, payload, pure=False)
         try:
             return bytes(await future)
         except KilledWorker:
@@ -95,4 +139,4 @@ class Connection:
         except Exception as error:  # noqa: BLE001 - as above
             if future.status != "error":
                 raise self._lost() from None
-            raise ClusterError(f"A Dask worker failed: {words(error)}. {_KEPT}") from None
+            raise AxdupError(f"A Dask worker failed: {words(error)}. {_KEPT}") from None

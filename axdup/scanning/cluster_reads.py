@@ -1,14 +1,12 @@
-"""Fill the catalogue from the cluster, ahead of the jobs that would read the files.
+"""Have a cluster read and decode first, so that this machine finds little left to do.
 
-Subjobs run one at a time, and one directory cannot keep a cluster busy. So the workers get all
-directories at once, and the jobs then find little left to read. Whatever a worker could not
-read, or saw otherwise than the walk did, is left to those jobs, which read it here.
+What a worker could not read, or saw otherwise than the walk did, is left to the next reader.
 """
 
 import os
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
@@ -18,126 +16,96 @@ from axdup.catalogue.video_store import VideoStore
 from axdup.fs import progress
 from axdup.model.files import UNREAD, Files, HashKind, Mask, Numbers
 from axdup.model.filetypes import is_picture, is_video
-from axdup.model.pictures import Failure, Seen
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
-from axdup.model.videos import Outline
-from axdup.runners.dask_errors import on_workers
-from axdup.scanning import hashing
-from axdup.scanning.cluster_requests import Outcome, ToDecode, ToHash
+from axdup.runners.dask_cluster import Cluster
+from axdup.scanning import cluster_tasks, hashing
+from axdup.scanning.cluster_tasks import Outcome, ToDecode, on_workers, to_hash, trial_for
 from axdup.scanning.read_files import Hashed, settled_by
-from axdup.scanning.survey import Reader
 
-if TYPE_CHECKING:
-    from axdup.runners.dask_dispatch import Dispatcher
-
-
-def cluster_readers(settings: Settings, workdir: str) -> list[Reader]:
-    """None without a cluster. It is checked now, since the walk may be long."""
-    if not settings.cluster.address:
-        return []
-    progress.stage("Connecting", unit="")
-    _dispatcher(settings, None).check()
-    return [_ReadAhead(settings, workdir).read]
+# Seconds for a file and for a byte, on a fast machine.
+_HASHING = {"sample": (2e-5, 0), "digest": (2e-5, 5e-10)}
+_DECODING, _OUTLINING = (3e-3, 1e-8), (2e-2, 1e-8)
 
 
-def _dispatcher(settings: Settings, files: Files | None) -> "Dispatcher":
-    from axdup.runners.dask_dispatch import Dispatcher  # imports Dask
-
-    return Dispatcher(settings, files)
-
-
-class _ReadAhead:
+class ClusterReader:
     def __init__(self, settings: Settings, workdir: str) -> None:
+        """Checks the cluster now, since the walk may be long."""
         self._settings, self._workdir = settings, workdir
-        self._dispatcher: Dispatcher | None = None
+        self._cluster: Cluster | None = None
+        progress.stage("Connecting", unit="")
+        Cluster(settings.cluster, trial_for(settings, None)).check()
 
-    def read(self, files: Files, kind: HashKind, wanted: Mask) -> Tally:
-        self._dispatcher = self._dispatcher or _dispatcher(self._settings, files)
-        with Catalogue(self._workdir) as catalogue:
-            tally = self._hash(self._dispatcher, files, kind, wanted, catalogue)
-        if kind == "digest" and self._settings.similar:
-            with PictureStore(self._workdir) as store:
-                tally.read_here += self._fingerprint(self._dispatcher, files, store)
-        if kind == "digest" and self._settings.videos:
-            with VideoStore(self._workdir) as videos:
-                tally.read_here += self._outline(self._dispatcher, files, videos)
+    def __call__(self, files: Files, kind: HashKind, wanted: Mask) -> Tally:
+        settings = self._settings
+        self._cluster = self._cluster or Cluster(settings.cluster, trial_for(settings, files))
+        tally = self._hash(self._cluster, files, kind, wanted)
+        if kind == "digest" and settings.similar:
+            tally.read_here += self._fingerprint(self._cluster, files)
+        if kind == "digest" and settings.videos:
+            tally.read_here += self._outline(self._cluster, files)
         return tally
 
-    def _paths(self, files: Files, numbers: Numbers) -> list[bytes]:
-        mapping = self._settings.cluster.paths
-        return [os.fsencode(on_workers(path, mapping)) for path in files.paths(numbers)]
-
-    def _hash(
-        self,
-        dispatcher: "Dispatcher",
-        files: Files,
-        kind: HashKind,
-        wanted: Mask,
-        catalogue: Catalogue,
-    ) -> Tally:
+    def _hash(self, cluster: Cluster, files: Files, kind: HashKind, wanted: Mask) -> Tally:
         numbers = hashing.to_read(files, kind, wanted)
         numbers = numbers[settled_by(files.rows[numbers], time.time_ns())]
-        paths = self._paths(files, numbers)
-        rows = files.rows[["size", "mtime_ns"]][numbers].tolist()
-        requests = [ToHash(path, *row) for path, row in zip(paths, rows, strict=True)]
+        requests = to_hash(files, numbers, self._settings.cluster.paths)
+        costs = _costs([request.size for request in requests], *_HASHING[kind])
         tally = Tally(read_here=len(requests))
-
-        def receive(batch: slice, outcomes: list[Outcome]) -> None:
-            hashed = _usable(files, kind, numbers[batch], outcomes)
-            cost = hashing.take_in(files, kind, hashed, catalogue)
-            catalogue.save(files)
-            progress.advance(cost.bytes_read)
-            tally.add(cost)
-            tally.read_here -= len(hashed.numbers)
-
-        if requests:
-            dispatcher.hash(kind, requests, receive, catalogue.has_old_samples)
+        with Catalogue(self._workdir) as catalogue:
+            options = kind, self._settings.readers, catalogue.has_old_samples
+            task = partial(cluster_tasks.hash_files, *options)
+            for batch, outcomes in cluster.map(task, requests, costs):
+                hashed = _usable(files, kind, numbers[batch], outcomes)
+                cost = hashing.take_in(files, kind, hashed, catalogue)
+                catalogue.save(files)
+                progress.advance(cost.bytes_read)
+                tally.add(cost)
+                tally.read_here -= len(hashed.numbers)
         return tally
 
-    def _contents(self, files: Files, is_wanted: Callable[[str], bool]) -> dict[str, ToDecode]:
+    def _fingerprint(self, cluster: Cluster, files: Files) -> int:
+        """Returns how many pictures are left to decode here."""
+        with PictureStore(self._workdir) as store:
+            requests = self._untried(files, is_picture, store)
+            progress.stage("Decoding", len(requests), " pictures")
+            costs = _costs([request.size for request in requests], *_DECODING)
+            for batch, seen in cluster.map(cluster_tasks.fingerprint_files, requests, costs):
+                digests = (request.digest for request in requests[batch])
+                store.add_all(dict(zip(digests, seen, strict=True)))
+                progress.advance(len(seen))
+            return len(store.untried([request.digest for request in requests]))
+
+    def _outline(self, cluster: Cluster, files: Files) -> int:
+        """Returns how many videos are left to outline here."""
+        with VideoStore(self._workdir) as store:
+            requests = self._untried(files, is_video, store)
+            progress.stage("Outlining", len(requests), " videos")
+            costs = _costs([request.size for request in requests], *_OUTLINING)
+            for batch, outlines in cluster.map(cluster_tasks.outline_files, requests, costs):
+                for request, outline in zip(requests[batch], outlines, strict=True):
+                    store.add_outline(request.digest, outline)
+                progress.advance(len(outlines))
+            return len(store.untried([request.digest for request in requests]))
+
+    def _untried(
+        self, files: Files, is_wanted: Callable[[str], bool], store: PictureStore | VideoStore
+    ) -> list[ToDecode]:
         """One file for each digest."""
         numbers = np.flatnonzero(files.have("digest") & (files.rows["size"] > 0))
         rows = files.rows[["digest", "size"]][numbers].tolist()
-        return {
+        paths = (on_workers(path, self._settings.cluster.paths) for path in files.paths(numbers))
+        requests = {
             digest.hex(): ToDecode(path, size, digest.hex())
-            for path, (digest, size) in zip(self._paths(files, numbers), rows, strict=True)
+            for path, (digest, size) in zip(paths, rows, strict=True)
             if is_wanted(os.fsdecode(path))
         }
+        untried = store.untried(requests)
+        return [request for digest, request in requests.items() if digest in untried]
 
-    def _fingerprint(self, dispatcher: "Dispatcher", files: Files, store: PictureStore) -> int:
-        """Returns how many pictures are left to decode here."""
-        pictures = self._contents(files, is_picture)
-        untried = store.untried(pictures)
-        requests = [request for digest, request in pictures.items() if digest in untried]
 
-        def receive(batch: slice, results: list[Seen]) -> None:
-            for request, result in zip(requests[batch], results, strict=True):
-                store.add_all({request.digest: result})
-                if not isinstance(result.glance, Failure) or result.glance.lasting:
-                    untried.remove(request.digest)
-            progress.advance(len(results))
-
-        progress.stage("Decoding", len(requests), " pictures")
-        if requests:
-            dispatcher.fingerprint(requests, receive)
-        return len(untried)
-
-    def _outline(self, dispatcher: "Dispatcher", files: Files, store: VideoStore) -> int:
-        """Returns how many videos are left to outline here."""
-        videos = self._contents(files, is_video)
-        untried = store.untried(videos)
-        requests = [request for digest, request in videos.items() if digest in untried]
-
-        def receive(batch: slice, results: list[Outline | Failure]) -> None:
-            for request, result in zip(requests[batch], results, strict=True):
-                store.add_outline(request.digest, result)
-            progress.advance(len(results))
-
-        progress.stage("Outlining", len(requests), " videos")
-        if requests:
-            dispatcher.outline(requests, receive)
-        return len(store.untried(untried))
+def _costs(sizes: list[int], each: float, per_byte: float) -> list[float]:
+    return [each + size * per_byte for size in sizes]
 
 
 def _usable(files: Files, kind: HashKind, numbers: Numbers, outcomes: list[Outcome]) -> Hashed:

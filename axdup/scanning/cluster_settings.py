@@ -2,11 +2,15 @@
 
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
-from axdup.model.settings import ClusterSettings
+from axdup.model.settings import ClusterSettings, Settings
+
+if TYPE_CHECKING:
+    from axdup.scanning.survey import Reader
 
 _TLS_FILES = {
     "tls_ca_file": "DASK_DISTRIBUTED__COMM__TLS__CA_FILE",
@@ -26,6 +30,15 @@ def resolve_cluster(
         return ClusterSettings()
     require("dask", "Scanning on a cluster")
     return ClusterSettings(address=address, paths=paths, tls=_tls_files(address, folder))
+
+
+def cluster_readers(settings: Settings, workdir: str) -> "list[Reader]":
+    """None without a cluster, and then Dask is not imported."""
+    if not settings.cluster.address:
+        return []
+    from axdup.scanning.cluster_reads import ClusterReader
+
+    return [ClusterReader(settings, workdir)]
 
 
 def _mapping(text: str, folder: str) -> tuple[str, str]:

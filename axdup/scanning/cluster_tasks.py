@@ -1,48 +1,54 @@
-"""What runs on the workers: the functions of a local scan, and they only read."""
+"""What a cluster's workers do, which is only to read, and how they show that they see our files.
 
-import asyncio
+Paths are bytes, since locales differ.
+"""
+
 import os
-import pickle
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from distributed import get_worker
 
+from axdup.display import quote
+from axdup.fs.errors import CHANGED
 from axdup.media import worker
 from axdup.media.videos import worker as video_worker
-from axdup.model.extras import decoders, is_installed
-from axdup.model.files import ROW, HashKind, Numbers
+from axdup.model.extras import advice, decoders, is_installed
+from axdup.model.files import ROW, Files, HashKind, Numbers
+from axdup.model.paths import is_within, nearest
 from axdup.model.pictures import Failure, Seen
+from axdup.model.settings import Settings
 from axdup.model.videos import Outline
-from axdup.scanning.cluster_requests import Outcome, ToDecode, ToHash
+from axdup.runners.dask_cluster import Trial, threads_of_this_worker
 from axdup.scanning.read_files import read_all
 
-Result = TypeVar("Result")
+_PROBES = 8  # for each root, and each mapped folder
+
+Outcome: TypeAlias = bytes | str  # a hash, or why there is none
 
 
-@dataclass(frozen=True)
-class Answer(Generic[Result]):
-    worker: str
-    seconds: float
-    results: list[Result]
+class ToHash(NamedTuple):
+    path: bytes
+    size: int
+    mtime_ns: int
 
 
-@dataclass(frozen=True)
-class Probed:
-    decoders: str
-    decodes_videos: bool
-    samples: list[Outcome]
+class ToDecode(NamedTuple):
+    path: bytes
+    size: int
+    digest: str
 
 
-def perform(payload: bytes) -> bytes:
-    """One batch. It is pickled both ways, or Dask would search every tuple for futures."""
-    function, requests = pickle.loads(payload)
-    started = time.monotonic()
-    results = function(requests)
-    return pickle.dumps(Answer(get_worker().address, time.monotonic() - started, results))
+def on_workers(path: str, paths: Mapping[str, str]) -> bytes:
+    here = nearest(path, paths)
+    return os.fsencode(os.path.join(paths[here], path[len(here) :].lstrip("/")) if here else path)
+
+
+def to_hash(files: Files, numbers: Numbers, paths: Mapping[str, str]) -> list[ToHash]:
+    rows = files.rows[["size", "mtime_ns"]][numbers].tolist()
+    named = zip(files.paths(numbers), rows, strict=True)
+    return [ToHash(on_workers(path, paths), *row) for path, row in named]
 
 
 def fingerprint_files(requests: Sequence[ToDecode]) -> list[Seen]:
@@ -56,10 +62,10 @@ def outline_files(requests: Sequence[ToDecode]) -> list[Outline | Failure]:
 def hash_files(
     kind: HashKind, readers: int, old_samples: bool, requests: Sequence[ToHash]
 ) -> list[Outcome]:
-    return read(kind, requests, readers, get_worker().state.nthreads, old_samples)
+    return _read(kind, requests, readers, threads_of_this_worker(), old_samples)
 
 
-def read(
+def _read(
     kind: HashKind,
     requests: Sequence[ToHash],
     readers: int = 1,
@@ -87,7 +93,54 @@ def read(
     return [outcomes[number] for number in range(len(requests))]
 
 
-async def probe(requests: Sequence[ToHash]) -> Probed:
-    """In a thread, since a mount that hangs must not stop the worker."""
-    samples = await asyncio.to_thread(read, "sample", requests)
-    return Probed(decoders(), is_installed("video"), samples)
+class _Probed(NamedTuple):
+    decoders: str
+    decodes_videos: bool
+    samples: list[Outcome]
+
+
+def _probe(requests: Sequence[ToHash]) -> _Probed:
+    return _Probed(decoders(), is_installed("video"), _read("sample", requests))
+
+
+def trial_for(settings: Settings, walked: Files | None) -> Trial:
+    """A worker must have our decoders, and see the same bytes in a few of the files."""
+    here, there, paths = [], [], settings.cluster.paths
+    if walked:
+        numbers = _spread_over(walked, [*settings.roots, *paths])
+        here, there = to_hash(walked, numbers, {}), to_hash(walked, numbers, paths)
+
+    def fault_in(answer: _Probed) -> str | None:
+        if settings.similar and answer.decoders != decoders():
+            return "has other decoders than this machine. Install the same extras: heic and raw."
+        if settings.videos and not answer.decodes_videos:
+            return advice("video")
+        ours = _read("sample", here)  # after theirs, in case a file has just changed
+        for file, our, their in zip(there, ours, answer.samples, strict=True):
+            if why := _difference(our, their):
+                return (
+                    f"does not see the same file at {quote(os.fsdecode(file.path))}: {why}."
+                    " Check its mounts, or give a path map."
+                )
+        return None
+
+    return Trial(partial(_probe, there), fault_in)
+
+
+def _spread_over(files: Files, tops: Sequence[str]) -> Numbers:
+    """A file from each of a few folders."""
+    chosen = set()
+    for top in tops:
+        inside = [span for folder, span in files.by_folder() if is_within(folder.path, top)]
+        for step in range(_PROBES if inside else 0):
+            span = inside[step * len(inside) // _PROBES]
+            chosen.add(span.start + step * (span.stop - span.start) // _PROBES)
+    return np.array(sorted(chosen), np.intp)
+
+
+def _difference(ours: Outcome, theirs: Outcome) -> str | None:
+    if isinstance(ours, str):
+        return None
+    if isinstance(theirs, str):
+        return "it has another size or modification time" if theirs == CHANGED else theirs
+    return None if ours == theirs else "it has other bytes"
