@@ -1,6 +1,5 @@
 from axdup.engine.exax import Injected
 from axdup.engine.matcher_jobs import matching
-from axdup.engine.sources import sources
 from axdup.match import steps
 from axdup.match.versions import Leads
 
@@ -8,7 +7,7 @@ description = """
 Look each picture or video up in an index of all, for the few that it may be a version of.
 """
 
-depend_extra = sources("match", "catalogue", "media", "runners", "engine")
+depend_extra = ("axdup.b3",)
 
 options: Injected
 options = dict(

@@ -1,4 +1,3 @@
-from axdup.engine import exax
 from axdup.engine.exax import Injected
 
 description = """
@@ -7,7 +6,7 @@ Link a list of datasets into one chain, without copying their data.
 The chain ends in this job's default dataset.
 """
 
-depend_extra = (exax.__file__,)
+depend_extra = ("axdup.b3",)
 
 datasets: Injected = (["source"],)
 

@@ -1,13 +1,12 @@
 from axdup.engine.exax import Injected
 from axdup.engine.matcher_jobs import matching
-from axdup.engine.sources import sources
 from axdup.match import steps
 
 description = """
 Choose the keeper in each set of versions, in parallel, and say how the others relate to it.
 """
 
-depend_extra = sources("match", "catalogue", "media", "runners", "engine")
+depend_extra = ("axdup.b3",)
 
 options: Injected
 options = dict(

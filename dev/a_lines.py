@@ -1,14 +1,13 @@
 from axdup.engine.exax import Injected, Job
-from axdup.engine.sources import sources
+from axdup.engine.results import SortedLines
 from axdup.lines.dedup import dedup_lines
 from axdup.model.errors import AxdupError
-from axdup.model.results import SortedLines
 
 description = """
 Write the sorted, unique lines of some files to lines.txt, within a memory budget.
 """
 
-depend_extra = sources("lines", "engine/exax.py")
+depend_extra = ("axdup.b3",)
 
 options: Injected
 options = dict(

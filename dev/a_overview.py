@@ -1,14 +1,13 @@
+import os
 from collections.abc import Iterable
 from typing import TypeAlias
 
 from axdup.catalogue.report_file import group_in
-from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
-from axdup.engine.sources import sources
+from axdup.engine.results import Overview
 from axdup.model.filetypes import is_picture
 from axdup.model.pictures import Failure, Preview
 from axdup.model.report import Group
-from axdup.model.results import Overview
 
 description = """
 Draw overview.png: the largest groups, with the space that each wastes.
@@ -16,7 +15,7 @@ Draw overview.png: the largest groups, with the space that each wastes.
 Thumbnails are cached by digest, so a picture is read for this only once.
 """
 
-depend_extra = sources("media", "engine/exax.py", "engine/handover.py")
+depend_extra = ("axdup.b3",)
 
 options: Injected
 options = dict(
@@ -30,13 +29,13 @@ Found: TypeAlias = dict[int, Preview | Failure | None]  # by the group's place o
 
 
 def prepare() -> list[Group]:
-    return [group_in(text) for text in jobs.duplicates.load("largest.pickle")]
+    return [group_in(text) for text in jobs.duplicates.load().largest]
 
 
 def analysis(sliceno: int, slices: int, job: Job, prepare_res: list[Group]) -> Found:
     from axdup.media.previews import Previews  # not at the top, where every scan would pay for it
 
-    previews = Previews(handover.workdir(job))
+    previews = Previews(os.path.dirname(job.path))
     found: Found = {}
     for number in range(sliceno, len(prepare_res), slices):
         group = prepare_res[number]

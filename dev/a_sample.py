@@ -1,10 +1,8 @@
 from collections.abc import Iterable
 
 from axdup.display import size
-from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
-from axdup.engine.sources import sources
-from axdup.engine.subjobs import Share, Task
+from axdup.engine.subjobs import Share, Task, handed_to
 from axdup.model.files import Rows
 from axdup.model.tally import Tally
 
@@ -14,7 +12,7 @@ Quick mode: hash one block of each file that shares its size with another.
 The parent job has the list of files, and builds this only for those with no stored sample.
 """
 
-depend_extra = sources("scanning", "catalogue", "media", "engine")
+depend_extra = ("axdup.b3",)
 
 options: Injected
 options = dict(
@@ -23,11 +21,12 @@ options = dict(
 
 
 def prepare(job: Job) -> Task:
-    return handover.take(job, Task)
+    task: Task = handed_to(job)
+    return task
 
 
-def analysis(sliceno: int, slices: int, job: Job, prepare_res: Task) -> Share:
-    return prepare_res.read_share(sliceno, slices, job)
+def analysis(sliceno: int, slices: int, prepare_res: Task) -> Share:
+    return prepare_res.read_share(sliceno, slices)
 
 
 def synthesis(prepare_res: Task, analysis_res: Iterable[Share]) -> tuple[Rows, Tally]:

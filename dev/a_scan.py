@@ -1,13 +1,10 @@
 from accelerator import subjobs
 
-from axdup.engine import handover
 from axdup.engine.exax import Injected, Job
-from axdup.engine.scanned import Scanned
-from axdup.engine.sources import sources
+from axdup.engine.results import Scanned
 from axdup.engine.subjobs import scan_in_jobs
+from axdup.model.errors import AxdupError
 from axdup.model.settings import Settings
-from axdup.runners.dask_errors import ClusterError
-from axdup.scanning.cluster_reads import cluster_readers
 
 description = """
 Walk the roots, and build a scandir subjob for each directory with a wanted file.
@@ -15,7 +12,7 @@ Walk the roots, and build a scandir subjob for each directory with a wanted file
 The result names those jobs, and the inventory job that lists what the walk saw.
 """
 
-depend_extra = sources("scanning", "catalogue", "runners", "media", "engine")
+depend_extra = ("axdup.b3",)
 
 options: Injected
 options = dict(
@@ -32,15 +29,14 @@ options = dict(
     references=[str],  # those of the roots that are never changed
     keep=[str],  # rules for choosing the keeper; used by the duplicates method
     cluster={},  # a Dask cluster that does the reading: the fields of ClusterSettings
+    stores="",  # the folder of the catalogue
 )
 
 
-def synthesis(job: Job) -> Scanned | ClusterError:
-    settings = Settings.from_options(options)
+def synthesis(job: Job) -> Scanned | AxdupError:
     try:
-        cluster = cluster_readers(settings, handover.workdir(job))
-        scanned = scan_in_jobs(settings, job, subjobs.build, cluster)
-    except ClusterError as error:
+        scanned = scan_in_jobs(Settings.from_options(options), options.stores, job, subjobs.build)
+    except AxdupError as error:
         return error  # raised here, it would reach the user as a traceback
     print(scanned.describe())
     return scanned

@@ -3,11 +3,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from axdup.display import counted, size
-from axdup.engine import handover
 from axdup.engine.exax import DatasetWriter, Injected, Job
-from axdup.engine.sources import sources
-from axdup.engine.subjobs import ROWS, Share, Task
-from axdup.model.files import KNOWN
+from axdup.engine.subjobs import ROWS, Share, Task, handed_to, key_of_digests
 from axdup.model.tally import Tally
 
 description = """
@@ -18,12 +15,11 @@ In quick mode, small directories share a job. The name is the absolute path, as 
 and the digest is BLAKE3, as b3sum prints it.
 """
 
-depend_extra = sources("scanning", "catalogue", "media", "engine")
+depend_extra = ("axdup.b3",)
 
 options: Injected
 options = dict(
     files="",  # a key for the files' names, sizes and times; the parent job has the list
-    generation=0,  # rises when earlier jobs cannot be trusted
     attempt="",  # set to read again: for a rehash, or after a job that could not trust every file
 )
 
@@ -34,14 +30,14 @@ def prepare(job: Job) -> tuple[Task, DatasetWriter]:
     writer.add("size", "int64")
     writer.add("digest", "ascii")
     writer.add("mtime_ns", "number")
-    return handover.take(job, Task), writer
+    return handed_to(job), writer
 
 
-def analysis(sliceno: int, slices: int, job: Job, prepare_res: tuple[Task, DatasetWriter]) -> Share:
+def analysis(sliceno: int, slices: int, prepare_res: tuple[Task, DatasetWriter]) -> Share:
     task, writer = prepare_res
     files = task.files
     known = np.flatnonzero(files.have("digest"))[sliceno::slices]
-    share = task.read_share(sliceno, slices, job)
+    share = task.read_share(sliceno, slices)
     numbers = np.concatenate([known, share.numbers[files.have("digest")[share.numbers]]])
     rows = files.rows[numbers][["size", "digest", "mtime_ns"]].tolist()
     for path, (length, digest, mtime_ns) in zip(files.raw_paths(numbers), rows, strict=True):
@@ -49,12 +45,13 @@ def analysis(sliceno: int, slices: int, job: Job, prepare_res: tuple[Task, Datas
     return share
 
 
-def synthesis(prepare_res: tuple[Task, DatasetWriter], analysis_res: Iterable[Share]) -> Tally:
+def synthesis(
+    prepare_res: tuple[Task, DatasetWriter], analysis_res: Iterable[Share]
+) -> tuple[str | None, Tally]:
     task, _ = prepare_res
     has_read = task.files.lack("digest").any()
     rows, tally = task.joined(analysis_res)
     if has_read:
         np.save(ROWS, rows)  # for the parent
-    tally.reusable = bool((task.files.state("digest") == KNOWN).all())
     print(f"Hashed {counted(tally.files_hashed, 'file')}, {size(tally.bytes_read)}.")
-    return tally
+    return key_of_digests(task.files), tally

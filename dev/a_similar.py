@@ -3,7 +3,6 @@ from typing import Any
 from axdup.display import counted
 from axdup.engine.exax import Injected
 from axdup.engine.matcher_jobs import matching
-from axdup.engine.sources import sources
 from axdup.match import steps
 
 description = """
@@ -12,7 +11,7 @@ Verify the candidates in parallel, and put each in a set with the best one that 
 A pair that any earlier scan verified is not verified again.
 """
 
-depend_extra = sources("match", "catalogue", "media", "runners", "engine")
+depend_extra = ("axdup.b3",)
 
 jobs: Injected = ("fingerprint", "sets", "candidates")
 

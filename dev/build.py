@@ -3,15 +3,14 @@
 import time
 from dataclasses import asdict
 
-from axdup.catalogue.video_store import VideoStore
 from axdup.engine.environment import build_script, build_whole, read_settings
 from axdup.engine.exax import Job, Urd
-from axdup.engine.handover import workdir
-from axdup.engine.scanned import Scanned
+from axdup.engine.matcher_jobs import known_damage
+from axdup.engine.recording import locked_state, record
+from axdup.engine.results import Duplicates, Scanned
 from axdup.match.matchers import ROUNDS, wanted_by
 from axdup.model.extras import decoders
 from axdup.model.filetypes import MEDIA_EXTENSIONS
-from axdup.model.results import Duplicates
 from axdup.model.settings import Settings
 
 description = (
@@ -25,52 +24,49 @@ EXTENSIONS = MEDIA_EXTENSIONS
 @build_script
 def main(urd: Urd, job: Job) -> int:
     settings = read_settings(urd, EXTENSIONS)
-    scanned, catalogue = catalogue_of(urd, settings)
-    return publish(urd, find_duplicates(urd, catalogue, scanned.inventory, settings))
+    with locked_state() as state:
+        scanned, chain = catalogue_of(urd, settings)
+        duplicates = find_duplicates(urd, chain, scanned.inventory, settings, str(state.workdir))
+        record(state, settings, scanned, duplicates)  # for `axdup review` and `axdup clean`
+    return publish(urd, duplicates)
 
 
 def catalogue_of(urd: Urd, settings: Settings) -> tuple[Scanned, Job]:
     # Walk the roots, and hash each directory in a `scandir` subjob. ExAx cannot know whether
     # the disk has changed, so the walk always runs; the subjobs are reused.
-    scanned = urd.build("scan", asdict(settings), force_build=True).load()
-    if isinstance(scanned, Exception):
+    with locked_state() as state:
+        scan = urd.build("scan", asdict(settings), stores=str(state.workdir), force_build=True)
+    if isinstance(scanned := scan.load(), Exception):
         raise scanned
     print(scanned.describe())
 
-    # Link the directories' datasets into one chain: the catalogue.
+    # Link the directories' datasets into one chain.
     return scanned, urd.build("dataset_list_to_chain", source=scanned.scandirs)
 
 
-def find_duplicates(
-    urd: Urd, catalogue: Job, inventory: Job, settings: Settings, *, is_short: bool = False
-) -> Job:
+def find_duplicates(urd: Urd, chain: Job, inventory: Job, settings: Settings, stores: str) -> Job:
     # Partitioning a long chain is quadratic, so make it one dataset first.
-    files = catalogue if is_short else urd.build("dataset_concat", source=catalogue)
+    files = urd.build("dataset_concat", source=chain)
 
     # Bring equal digests into the same slice, and there next to each other.
     files = urd.build("dataset_hashpart", source=files, hashlabel="digest")
     files = urd.build("dataset_sort", source=files, sort_columns=["digest"])
 
     # Each matcher adds its groups of versions.
-    similar = [match(urd, name, files, inventory, settings) for name in wanted_by(settings)]
+    inputs = dict(source=files, inventory=inventory, keep=settings.keep, stores=stores)
+    similar = [match(urd, matcher, inputs) for matcher in wanted_by(settings)]
 
     # Now each slice can find its groups in one pass.
-    return urd.build(
-        "duplicates", source=files, inventory=inventory, similar=similar, keep=settings.keep
-    )
+    return urd.build("duplicates", similar=similar, **inputs)
 
 
-def match(urd: Urd, matcher: str, files: Job, inventory: Job, settings: Settings) -> Job:
+def match(urd: Urd, matcher: str, inputs: dict[str, object]) -> Job:
     """Fingerprint the pictures or the videos, propose pairs, verify them, and choose keepers."""
-    options = dict(matcher=matcher, keep=settings.keep, decoders=decoders())
-    sets = first = build_whole(urd, "fingerprint", options, source=files, inventory=inventory)
+    sets = first = build_whole(urd, "fingerprint", matcher=matcher, decoders=decoders(), **inputs)
     for turn in range(ROUNDS[matcher]):
         leads = urd.build("candidates", turn=turn, fingerprint=first, sets=sets)
         sets = build_whole(urd, "similar", fingerprint=first, sets=sets, candidates=leads)
-    with VideoStore(workdir(sets)) as store:
-        return build_whole(
-            urd, "keepers", damage=store.known_damage(), fingerprint=first, sets=sets
-        )
+    return build_whole(urd, "keepers", damage=known_damage(first), fingerprint=first, sets=sets)
 
 
 def publish(urd: Urd, duplicates: Job) -> int:

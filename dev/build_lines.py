@@ -5,11 +5,11 @@ import time
 
 from axdup.engine.environment import build_script, build_whole, check_flags, paths_in
 from axdup.engine.exax import Job, Urd
+from axdup.engine.results import SortedLines
 from axdup.fs.opened import is_settled
 from axdup.lines.budget import DEFAULT_MEMORY
 from axdup.lines.inputs import expand, total_size
 from axdup.model.errors import AxdupError
-from axdup.model.results import SortedLines
 from axdup.model.sizes import parse_size
 
 description = "Sort lines and drop repeats. Flag: raw."

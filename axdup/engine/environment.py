@@ -3,11 +3,11 @@
 import functools
 import os
 import sys
+import time
 from collections.abc import Callable
 
-from accelerator import g, shell
+from accelerator import shell
 
-from axdup.catalogue.migration import take_over_digests
 from axdup.engine.exax import Job, Urd
 from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions, Settings
@@ -25,16 +25,10 @@ def check_flags(urd: Urd, flags: set[str]) -> None:
 def read_settings(
     urd: Urd, extensions: tuple[str, ...], *own_flags: str, scanning: bool = True
 ) -> Settings:
-    from axdup.catalogue.catalogue import Catalogue  # numpy, which the command's server can spare
-
     check_flags(urd, {*_FLAGS, *own_flags})
     readers = os.environ.get("AXDUP_READERS") or str(DEFAULT_READERS)
     if not readers.isdecimal():
         raise AxdupError(f"AXDUP_READERS must be a number, not {readers!r}.")
-    # Opened here first, so that a store from a newer release is refused without a traceback.
-    workdir = shell.cfg.workdirs[urd.default_workdir or shell.cfg.target_workdir]
-    Catalogue(workdir).close()
-    take_over_digests(workdir)
     roots = paths_in("AXDUP_INPUT") or [urd.info.input_directory]
     references = paths_in("AXDUP_REFERENCE") if scanning else []
     scheduler = os.environ.get("AXDUP_SCHEDULER") if scanning else None
@@ -61,8 +55,12 @@ def read_settings(
 
 
 def paths_in(variable: str) -> list[str]:
-    # A build script runs in its job's folder, not where the user typed the path.
-    return [os.path.join(shell.cfg.user_cwd, os.path.expanduser(p)) for p in _split(variable)]
+    return list(map(as_typed, _split(variable)))
+
+
+def as_typed(path: str) -> str:
+    """A build script runs in its job's folder, not where the user typed the path."""
+    return os.path.join(shell.cfg.user_cwd, os.path.expanduser(path))
 
 
 def _split(variable: str) -> tuple[str, ...]:
@@ -71,8 +69,9 @@ def _split(variable: str) -> tuple[str, ...]:
 
 def build_whole(urd: Urd, method: str, *arguments: object, **keywords: object) -> Job:
     """Build, but do not reuse a job that met a failure which may have passed."""
+    asked = time.time()
     job = urd.build(method, *arguments, **keywords)
-    if job.parent != g.job and not job.load().reusable:
+    if job.params.starttime < asked and not job.load().reusable:
         return urd.build(method, *arguments, **keywords, force_build=True)
     return job
 

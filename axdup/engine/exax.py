@@ -3,7 +3,6 @@
 from typing import Any, TypeAlias
 
 Job: TypeAlias = Any
-Config: TypeAlias = Any
 Urd: TypeAlias = Any
 DatasetWriter: TypeAlias = Any
 Injected: TypeAlias = Any  # `options`, `jobs` and `datasets`, which ExAx replaces in each job

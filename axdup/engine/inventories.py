@@ -1,17 +1,21 @@
 """The inventory, as its job stores it."""
 
 import json
+import os
 import pickle
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from axdup.catalogue.catalogue import Catalogue
 from axdup.model import stored_json
 from axdup.model.inventory import Inventory
+from axdup.model.keeper import unmatched_warnings
 
 FILENAME = "inventory.json"
 VERSION = 3  # version 2 lacks the attributes, the landmarks and the damaged files
 
 # Version 1 was pickled, and had the files beside it and not in the catalogue.
-OLD_FILES = "folders.pickle"
+_OLD_FILES = "folders.pickle"
 _OLD_FILENAME = "result.pickle"
 
 
@@ -21,7 +25,7 @@ def dumps(inventory: Inventory) -> str:
 
 def load(job_folder: str | Path) -> Inventory:
     path = Path(job_folder, FILENAME)
-    if path.with_name(OLD_FILES).exists():
+    if path.with_name(_OLD_FILES).exists():
         path = path.with_name(_OLD_FILENAME)
         fields = pickle.loads(path.read_bytes())
     else:
@@ -32,5 +36,13 @@ def load(job_folder: str | Path) -> Inventory:
     return stored_json.convert(fields, Inventory)
 
 
-def is_inventory(job_folder: Path) -> bool:
-    return (job_folder / FILENAME).exists() or (job_folder / OLD_FILES).exists()
+def keep_warnings(inventory: Inventory, keep: Sequence[str], stores: str) -> list[str]:
+    """For rules that match none of its files, as far as the catalogue still lists them."""
+    with Catalogue(stores) as catalogue:
+
+        def names() -> Iterator[tuple[str, list[str]]]:
+            for file in catalogue.listed(inventory.listing):
+                for path in file.path, *inventory.links.get(file.path, ()):
+                    yield os.path.dirname(path), [os.path.basename(path)]
+
+        return unmatched_warnings(keep, names) if catalogue.has_listing(inventory.listing) else []

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from axdup.engine import handover, inventories
+from axdup.catalogue.video_store import VideoStore
+from axdup.engine import inventories
 from axdup.engine.exax import Job
 from axdup.match import matchers
 from axdup.match.steps import Matcher, Runner
@@ -17,6 +18,15 @@ def matching(fingerprint: Job, slices: int) -> Iterator[tuple[Matcher[Any, Any],
     """The matcher that this `fingerprint` job names, and a pool with a process for each slice."""
     params = fingerprint.params
     options, inventory = params.options, inventories.load(params.jobs.inventory.path)
-    matcher = matchers.load(options.matcher, inventory, options.keep, handover.workdir(fingerprint))
+    matcher = matchers.load(options.matcher, inventory, options.keep, options.stores)
     with matcher.store():  # or SQLite would sync its log whenever a batch closes the store
         yield matcher, partial(in_processes, workers=slices)
+
+
+def known_damage(fingerprint: Job) -> str:
+    """It changes when a clean finds a video damaged, which bears on the keepers."""
+    options = fingerprint.params.options
+    if options.matcher != "videos":
+        return ""
+    with VideoStore(options.stores) as store:
+        return store.known_damage()

@@ -1,12 +1,21 @@
-"""The files that a method's `depend_extra` lists."""
+"""One small file that changes whenever axdup's code does. ExAx copies it into every job."""
 
 from pathlib import Path
 
+from blake3 import blake3
+
+from axdup.fs.atomic import replacing
+
 _PACKAGE = Path(__file__).parent.parent
-_EVERYWHERE = ("model", "fs", "display.py", "engine/sources.py")
 
 
-def sources(*parts: str) -> list[str]:
-    """Packages or modules. ExAx rebuilds a job when they change, but does not follow imports."""
-    tops = [_PACKAGE / part for part in (*parts, *_EVERYWHERE)]
-    return sorted({str(x) for top in tops for x in (top.rglob("*.py") if top.is_dir() else [top])})
+def write_checksums(target: Path) -> None:
+    """As `b3sum` prints them in the package's folder."""
+    sources = sorted(path for path in _PACKAGE.rglob("*") if path.suffix in (".py", ".c", ".sql"))
+    text = "".join(
+        f"{blake3(path.read_bytes()).hexdigest()}  {path.relative_to(_PACKAGE)}\n"
+        for path in sources
+    )
+    if not target.exists() or target.read_text() != text:
+        with replacing(target) as file:
+            file.write(text.encode())

@@ -4,26 +4,40 @@ The `scan` method does this with `subjobs.build`, and a build script can with `u
 """
 
 import os
-from collections.abc import Iterable, Sequence
+import pickle
+import time
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
 from blake3 import blake3
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.scans import ScanStore
 from axdup.display import counted, quote
-from axdup.engine import handover, inventories
+from axdup.engine import inventories, project_stores
 from axdup.engine.exax import Build, Job
-from axdup.engine.scanned import Scanned
-from axdup.model.files import Files, HashKind, Mask, Numbers, Rows
+from axdup.engine.results import Scanned
+from axdup.model.files import KNOWN, Files, HashKind, Mask, Numbers, Rows
 from axdup.model.inventory import Inventory
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
-from axdup.scanning import hashing, quick
-from axdup.scanning.survey import Reader, Survey, survey
+from axdup.scanning import hashing, quick, unplugged
+from axdup.scanning.cluster_settings import cluster_readers
+from axdup.scanning.survey import survey
+from axdup.scanning.walk import walk
 
 ROWS = "rows.npy"  # in a scandir job that has read files
+# Options are slow at 100,000 names. So the parent keeps a subjob's input in this file while the
+# subjob runs, and the option is only a key that changes when the input does.
+_HANDOVER = "handover.pickle"
+
+
+def handed_to(job: Job) -> Any:
+    return job.parent.load(_HANDOVER)
 
 
 @dataclass(frozen=True)
@@ -42,12 +56,13 @@ class Task:
     files: Files
     kind: HashKind
     readers: int
+    stores: str  # the catalogue's folder
 
-    def read_share(self, sliceno: int, slices: int, job: Job) -> Share:
+    def read_share(self, sliceno: int, slices: int) -> Share:
         numbers = hashing.share_out(self.files, self.kind, slices, self.readers)[sliceno]
         tally = Tally()
         if len(numbers):
-            with Catalogue(handover.workdir(job)) as catalogue:
+            with Catalogue(self.stores) as catalogue:
                 threads = max(1, self.readers // slices)
                 tally = hashing.hash_files(self.files, self.kind, numbers, threads, catalogue)
                 catalogue.save(self.files)
@@ -61,35 +76,39 @@ class Task:
         return self.files.rows, tally
 
 
-def scan_in_jobs(
-    settings: Settings, job: Job, build: Build, first_readers: Sequence[Reader] = ()
-) -> Scanned:
-    """`first_readers` may read ahead of the jobs, as a cluster does."""
-    with Catalogue(handover.workdir(job)) as catalogue:
-        builder = _Builder(settings, job, build, catalogue, packed=settings.quick)
-        return builder.finish(survey(settings, catalogue, [*first_readers, builder.read]))
+def key_of_digests(files: Files) -> str | None:
+    """None unless reading them again would give the same."""
+    if not (files.state("digest") == KNOWN).all():
+        return None
+    return blake3(files.rows["digest"].tobytes()).hexdigest(16)
+
+
+def scan_in_jobs(settings: Settings, stores: str, job: Job, build: Build) -> Scanned:
+    """The survey that the command makes, with subjobs in place of its threads."""
+    started, cluster = time.time(), cluster_readers(settings, stores)
+    with ScanStore(stores) as store:
+        places = unplugged.survey(settings, store.scans(), allow_empty=False)
+    walked = walk(settings)
+
+    def take_old_hashes(catalogue: Catalogue) -> None:
+        project_stores.take_hashes(job, walked.files, catalogue, rehash=settings.rehash)
+
+    with Catalogue(stores) as catalogue:
+        builder = _Builder(settings, job, build, catalogue)
+        readers = [*cluster, builder.read]
+        found = survey(settings, catalogue, readers, walked, after_recall=take_old_hashes)
+    inventory = builder.inventory(found.inventory)
+    os.unlink(job.filename(_HANDOVER))
+    return Scanned(
+        builder.scandirs, inventory, builder.reused, started, places, found.tally, found.warnings
+    )
 
 
 class _Builder:
-    def __init__(
-        self, settings: Settings, job: Job, build: Build, catalogue: Catalogue, packed: bool
-    ) -> None:
+    def __init__(self, settings: Settings, job: Job, build: Build, catalogue: Catalogue) -> None:
         self._settings, self._job, self._build, self._catalogue = settings, job, build, catalogue
-        self._packed = packed  # whether small folders share a job
-        self._scandirs: list[str] = []
-        self._reused = 0
-
-    def finish(self, found: Survey) -> Scanned:
-        inventory = self._inventory(found.inventory)
-        handover.clear(self._job)
-        return Scanned(
-            scandirs=self._scandirs,
-            inventory=inventory,
-            listing=found.inventory.listing,
-            reused=self._reused,
-            tally=found.tally,
-            warnings=found.warnings,
-        )
+        self.scandirs: list[str] = []
+        self.reused = 0
 
     def read(self, files: Files, kind: HashKind, wanted: Mask) -> Tally:
         """Every wanted digest goes into a dataset, known or not. A known sample needs no job."""
@@ -99,7 +118,7 @@ class _Builder:
         chosen, tally = files.only(wanted), Tally()
         for folders in self._runs(chosen, kind):
             part, span = chosen.in_folders(folders)
-            handover.give(self._job, Task(part, kind, self._settings.readers))
+            self._hand_over(Task(part, kind, self._settings.readers, self._catalogue.workdir))
             tally.add(self._sample(part) if kind == "sample" else self._scandir(part))
             chosen.take_hashes(span, part.rows)
         if chosen is not files:
@@ -109,7 +128,7 @@ class _Builder:
     def _runs(self, files: Files, kind: HashKind) -> Iterable[range]:
         if kind == "digest" and not len(files):
             return [range(0)]  # one empty job still gives the later steps a dataset
-        if self._packed:
+        if self._settings.quick:  # small folders share a job
             return quick.runs_of_folders(files)
         return (range(number, number + 1) for number in range(len(files.folders)))
 
@@ -120,32 +139,35 @@ class _Builder:
         return tally
 
     def _scandir(self, files: Files) -> Tally:
-        options = dict(
-            caption=_caption(files), files=_key_of(files), generation=self._catalogue.generation
-        )
+        options = dict(caption=_caption(files), files=_key_of(files))
         # A subjob cannot be forced, so an option is what tells a new attempt from the last.
         attempt = uuid4().hex if self._settings.rehash else ""
         while True:
             job = self._build("scandir", **options, attempt=attempt)
-            tally: Tally = job.load()
+            result: tuple[str | None, Tally] = job.load()
+            digests, tally = result
             is_new = job.parent == self._job
-            lacks_digests = files.lack("digest").any()
-            if is_new or (tally.reusable and not lacks_digests):
+            if is_new or (digests and digests == key_of_digests(files)):
                 break
             attempt = f"after {job}"
-        self._scandirs.append(str(job))
+        self.scandirs.append(str(job))
         if not is_new:
-            self._reused += 1
+            self.reused += 1
             return Tally()
-        if lacks_digests:
+        if files.lack("digest").any():
             files.rows = np.load(job.filename(ROWS))
         return tally
 
-    def _inventory(self, inventory: Inventory) -> str:
+    def inventory(self, inventory: Inventory) -> str:
         text = inventories.dumps(inventory)
-        handover.give(self._job, text)
-        key = blake3(text.encode()).hexdigest(16)
-        return str(self._build("inventory", contents=key, generation=self._catalogue.generation))
+        self._hand_over(text)
+        return str(self._build("inventory", contents=blake3(text.encode()).hexdigest(16)))
+
+    def _hand_over(self, value: object) -> None:
+        with suppress(FileNotFoundError):  # ext4 flushes a file that is overwritten in place
+            os.unlink(self._job.filename(_HANDOVER))
+        with open(self._job.filename(_HANDOVER), "wb") as file:
+            pickle.dump(value, file, 5)
 
 
 def _key_of(files: Files) -> str:

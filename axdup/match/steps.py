@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
-from axdup.catalogue.database import Database
+from axdup.catalogue.derived_store import DerivedStore
 from axdup.fs import progress
 from axdup.match.contents import Row, contents_of
 from axdup.match.versions import Leads, Verify, gather, may_be_versions
@@ -28,7 +28,7 @@ class HasContent(Protocol):
 
 
 Item = TypeVar("Item", bound=HasContent)  # a content with its traits: a picture, or a video
-Store = TypeVar("Store", bound=Database)
+Store = TypeVar("Store", bound=DerivedStore)
 _Batch = TypeVar("_Batch")
 _Result = TypeVar("_Result")
 _Work = TypeVar("_Work")

@@ -12,7 +12,6 @@ class Tally:
     files_hashed: int = 0
     skipped: list[Skipped] = field(default_factory=list)
     corrupt: list[str] = field(default_factory=list)  # other bytes, with the same size and times
-    reusable: bool = True  # whether reading the same files again would give the same
     read_here: int = 0  # files that a cluster left to this machine
 
     def warnings(self) -> list[str]:
@@ -26,5 +25,4 @@ class Tally:
         self.files_hashed += other.files_hashed
         self.skipped += other.skipped
         self.corrupt += other.corrupt
-        self.reusable &= other.reusable
         self.read_here += other.read_here

@@ -90,7 +90,6 @@ def take_in(files: Files, kind: HashKind, hashed: Hashed, catalogue: Catalogue) 
         files_hashed=len(numbers) if kind == "digest" else 0,
         skipped=list(map(Skipped, files.paths(failed), hashed.failures.values())),
         corrupt=files.paths(corrupt),
-        reusable=not hashed.failures and bool(hashed.settled.all()),
     )
 
 

@@ -19,7 +19,7 @@ from axdup.model.report import Group, Run
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import unplugged
-from axdup.scanning.cluster_reads import cluster_readers
+from axdup.scanning.cluster_settings import cluster_readers
 from axdup.scanning.entanglement import duplicates_among
 from axdup.scanning.survey import Survey, survey_here
 from axdup.scanning.unchanged import Unchanged
@@ -104,15 +104,24 @@ def _by_digest(files: Files, which: Mask) -> Iterator[Row]:
 
 
 def record(
-    state: State, settings: Settings, outcome: Outcome, started: float, places: Sequence[Place]
+    state: State,
+    settings: Settings,
+    outcome: Outcome,
+    started: float,
+    places: Sequence[Place],
+    *,
+    walked: float | None = None,
 ) -> StoredScan:
-    """Add a finished scan to the history, and drop the oldest. The caller holds the lock."""
+    """Add a finished scan to the history, and drop the oldest. The caller holds the lock.
+
+    `walked` is its date, if its files were looked at before it `started`.
+    """
     found, tally = outcome
     with ScanStore(str(state.workdir)) as store:
         report = store.report(found, groups=0) if isinstance(found, int) else found.report
         scan = Scan(
             number=store.next_number(),
-            time=timestamp(started),
+            time=timestamp(walked or started),
             settings=settings,
             run=Run(tally.bytes_read, tally.files_hashed, round(time.time() - started, 3)),
             warning=" ".join([*report.warnings, *tally.warnings()]),

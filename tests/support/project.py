@@ -33,8 +33,10 @@ class Project:
         (path / "results").mkdir()
         shutil.copy(CHECKOUT / "accelerator.conf", path)
         shutil.copytree(CHECKOUT / "dev", path / "dev")
+        self.state = path / "state"
         self.board = f"localhost:{free_port()}"
         self.environment = {**os.environ, "USER": "someone", "AXDUP_BOARD": self.board}
+        self.environment["AXDUP_STATE"] = str(self.state)
         self.prefix: list[str] = []  # a command that the server and `ax` run under
 
     def __enter__(self) -> Self:
