@@ -47,7 +47,7 @@ def in_processes(
     )
     assert host.stdin and host.stdout
     try:
-        pickle.dump((function, batches, workers), host.stdin)
+        pickle.dump((function, batches, workers), host.stdin, 5)
         host.stdin.flush()
         for _ in batches:
             if isinstance(result := pickle.load(host.stdout), Exception):

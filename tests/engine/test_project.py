@@ -1,48 +1,136 @@
 """The project as an ExAx user meets it: scripts, Urd, the shell commands and the board."""
 
-import ast
 import importlib
 import io
+import os
 import re
-from pathlib import Path
+import subprocess
 
 import pytest
 from PIL import Image
 
-from tests.support.helpers import ODD_NAMES, ax_run, browser_page, write
+from tests.support.helpers import ODD_NAMES, UNPRIVILEGED, Axdup, ax_run, browser_page, need, write
 from tests.support.project import CHECKOUT, Project
+from tests.support.reviewing import jpeg
+from tests.support.videos import clip, remuxed
 
 METHODS = sorted(path.stem[2:] for path in (CHECKOUT / "dev").glob("a_*.py"))
 
 
-def test_alternative_gives_the_same_report_and_noscan_does_not_touch_the_photos(tmp_path, root):
+def test_it_gives_the_commands_report_and_review_clean_and_diff_follow(tmp_path, project, root):
+    video = clip(1, 1)
+    write(root, {"a/1.jpg": jpeg(1), "b/1.jpg": jpeg(1), "b/small.jpg": jpeg(1, 240)})
+    write(root, {"a/v.mp4": video, "b/v.mkv": remuxed(video, "mkv"), "b/bad.jpg": 1})
+    axdup = Axdup(tmp_path / "state")
+    relative = os.path.relpath(axdup.state, project.path)
+    run = ax_run(project, root, "similar,videos", expect=3, AXDUP_STATE=relative)
+    assert run.groups == [
+        ["a/1.jpg", "b/1.jpg"],
+        ["a/1.jpg", "b/small.jpg"],
+        ["a/v.mp4", "b/v.mkv"],
+    ]
+    options = "scan", root, "--full", "--similar", "--videos"
+    report = Axdup(tmp_path / "other").json(*options, expect=3)
+    assert report.pop("run")["files_hashed"] == run.hashed == 6
+    assert report == run.report
+
+    assert len(axdup.json("history")["scans"]) == 1
+    axdup("clean", "--apply")
+    assert not (root / "b/1.jpg").exists()
+    assert axdup.json(*options, expect=3)["run"]["bytes_read"] == 0
+    assert [file["path"] for file in axdup.json("diff")["removed"]] == [f"{root}/b/1.jpg"]
+
+
+def test_alternative_gives_the_same_report_and_noscan_does_not_touch_the_photos(
+    tmp_path, axdup, project, root
+):
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1, "b/2.jpg": 2})
-    with Project(tmp_path / "project") as project:
-        code, output = project.ax("run", "alternative", "-f", "noscan")
-        assert (code, "no scan yet" in output) == (2, True)
+    ours = dict(USER="newcomer", AXDUP_STATE=axdup.state)  # with Urd lists of their own
+    code, output = project.ax("run", "--quick", "alternative", "-f", "noscan", **ours)
+    assert (code, "no scan yet" in output) == (2, True)
 
-        first = ax_run(project, root, script="alternative")
-        assert first.groups == [["a/1.jpg", "b/1.jpg"]]
-        assert ax_run(project, root).text == first.text
-        assert ax_run(project, root, "quick", "alternative").text == first.text
+    first = ax_run(project, root, script="alternative", **ours)
+    assert first.groups == [["a/1.jpg", "b/1.jpg"]]
+    assert ax_run(project, root, **ours).text == first.text
+    assert ax_run(project, root, "quick", "alternative", **ours).text == first.text
 
-        root.rename(tmp_path / "unplugged")
-        with (project.path / "dev/a_duplicates.py").open("a") as source:
-            source.write("# changed\n")
-        again = ax_run(project, root, "noscan", "alternative", reload=True)
-        assert again.report == first.report
-        assert re.search(r"duplicates +DONE", again.output)
+    root.rename(tmp_path / "unplugged")
+    with (project.path / "dev/a_duplicates.py").open("a") as source:
+        source.write("# changed\n")
+    again = ax_run(project, root, "noscan", "alternative", reload=True, **ours)
+    assert again.report == first.report
+    assert re.search(r"duplicates +DONE", again.output)
+    scans = axdup.json("history")["scans"]
+    assert len(scans) == 4
+    assert scans[3]["time"] == scans[2]["time"] and scans[3]["roots"] == [str(root)]
 
-        stamps = [
-            re.findall(r"\d{4}-\S+", project.ax("urd", f"someone/{name}/")[1])
-            for name in ("scan", "duplicates")
-        ]
-        assert stamps[0] == stamps[1]
-        assert len(stamps[0]) == 2
-        assert (
-            f"someone/scan/{stamps[0][0]}"
-            in project.ax("urd", f"someone/duplicates/{stamps[0][0]}")[1]
-        )
+    stamps = [
+        re.findall(r"\d{4}-\S+", project.ax("urd", f"newcomer/{name}/")[1])
+        for name in ("scan", "duplicates")
+    ]
+    assert stamps[0] == stamps[1]
+    assert len(stamps[0]) == 2
+    session = project.ax("urd", f"newcomer/duplicates/{stamps[0][0]}")[1]
+    assert f"newcomer/scan/{stamps[0][0]}" in session
+
+
+def test_odd_names_are_exact_in_json_and_inert_in_text(project, root, flags):
+    names = [f"{name} /{name}" for name in ODD_NAMES]
+    write(root, dict.fromkeys(names, 1))
+    run = ax_run(project, root, flags)
+    assert run.groups == [sorted(names)]
+    assert sum("path_base64" in file for file in run.report["groups"][0]["files"]) == 1
+    assert run.text.replace("\n", "").isprintable()
+    assert run.text.count("\n  ") == len(names)
+
+
+def test_a_root_may_have_an_odd_name(project, root, flags):
+    root = root / os.fsdecode(b"a, b\xff\n")
+    write(root, {"a.jpg": 1, "b.jpg": 1})
+    assert ax_run(project, root, flags).groups == [["a.jpg", "b.jpg"]]
+
+
+def test_unreadable_files_are_listed_and_tried_again(tmp_path):
+    modes = {"alone.jpg": 0, "b.jpg": 0, "dark": 0o400, "locked": 0}
+    files = {"a.jpg": 1, "b.jpg": 1, "locked/c.jpg": 1, "alone.jpg": b"1", "dark/d.jpg": 2}
+    project = Project(tmp_path / "project")
+    project.prefix = UNPRIVILEGED
+    with project:
+        for flags in "", "quick":
+            write(root := tmp_path / f"photos{flags}", files)
+            for name, mode in modes.items():
+                (root / name).chmod(mode)
+            run = ax_run(project, root, flags, expect=3)
+            assert run.report["skipped"] == [
+                {"path": f"{root}/{name}", "reason": "Permission denied"}
+                for name in ("alone.jpg", "b.jpg", "dark/d.jpg", "locked")
+            ]
+            assert f"{root}/locked: Permission denied" in run.text
+            for name in modes:
+                (root / name).chmod(0o700)
+            assert ax_run(project, root, flags).groups == [["a.jpg", "b.jpg", "locked/c.jpg"]]
+
+
+def test_an_empty_tree_gives_an_empty_report(project, root, flags):
+    run = ax_run(project, root, flags)
+    assert (run.groups, run.report["stats"]["files"]) == ([], 0)
+    assert "no duplicates" in run.text
+
+
+@pytest.mark.parametrize(
+    ("flag", "variables", "message"),
+    [
+        ("", {"AXDUP_INPUT": "/no/such"}, "Cannot scan /no/such: No such file or directory"),
+        ("", {"AXDUP_INPUT": __file__}, "it is not a folder"),
+        ("quik", {}, "Unknown flag 'quik'"),
+        ("", {"AXDUP_READERS": "many"}, "must be a number"),
+    ],
+)
+def test_bad_settings_get_a_clear_error(project, flag, variables, message):
+    code, output = project.ax("run", "--quick", "-f", flag, **variables)
+    assert code == 2
+    assert message in output
+    assert "Traceback" not in output
 
 
 def test_the_shell_commands_show_something_readable(project, root):
@@ -97,35 +185,20 @@ def test_the_board_opens_on_a_contact_sheet_with_placeholders(project, root):
         page.locator(".result").first.locator("img").wait_for()
 
 
-def test_the_method_in_the_guide_to_extending_runs(tmp_path, root):
+def test_the_method_in_the_guide_to_extending_runs(project, root):
     guide = (CHECKOUT / "docs/extending.md").read_text()
-    files = re.findall(r"```python\n# (dev/\w+\.py)\n(.*?)```", guide, re.DOTALL)
-    project = Project(tmp_path / "project")
-    for name, source in files:
+    for name, source in re.findall(r"```python\n# (dev/\w+\.py)\n(.*?)```", guide, re.DOTALL):
         (project.path / name).write_text(source)
     write(root, {"a.jpg": 1, "d/b.JPG": 2, "c.png": 3})
-    with project:
-        code, output = project.ax("run", "formats", AXDUP_INPUT=root)
+    code, output = project.ax("run", "formats", AXDUP_INPUT=root)
     assert code == 0, output
     assert (project.path / "results/formats.txt").read_text() == ".jpg 20000\n.png 10000\n"
 
 
-def our_imports(path, found):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.ImportFrom):
-            modules = [node.module or "", *(f"{node.module}.{name.name}" for name in node.names)]
-        else:
-            modules = [name.name for name in node.names] if isinstance(node, ast.Import) else []
-        for module in modules:
-            file = CHECKOUT / f"{module.replace('.', '/')}.py"
-            if module.startswith("axdup.") and file.exists() and file not in found:
-                found.add(file)
-                our_imports(file, found)
-    return found
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_every_method_depends_on_all_that_it_imports(method):
-    module = importlib.import_module(f"dev.a_{method}")
-    listed = set(map(Path, getattr(module, "depend_extra", ())))
-    assert our_imports(Path(module.__file__), set()) <= listed
+def test_every_method_depends_on_all_of_axdups_code():
+    for method in METHODS:
+        assert importlib.import_module(f"dev.a_{method}").depend_extra == ("axdup.b3",)
+    package, checksums = CHECKOUT / "axdup", CHECKOUT / "dev/axdup.b3"
+    checked = subprocess.check_output([need("b3sum"), "-c", checksums], cwd=package, text=True)
+    modules = {f"{path.relative_to(package)}: OK" for path in package.rglob("*.py")}
+    assert modules <= set(checked.splitlines())

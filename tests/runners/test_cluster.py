@@ -1,11 +1,12 @@
 """Scans on a real Dask scheduler and real workers."""
 
+import asyncio
 import os
 import shutil
 import signal
 import sqlite3
 import subprocess
-import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import psutil
@@ -14,7 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import axdup as library
+from axdup.media.worker import Decoder
+from axdup.runners import dask_client
 from axdup.runners.dask_batches import Batches
+from axdup.scanning import hashing
 from tests.match.test_similar import dng, encoded
 from tests.support.helpers import (
     ODD_NAMES,
@@ -30,11 +34,11 @@ from tests.support.helpers import (
 )
 from tests.support.loopback import Cluster
 from tests.support.pictures import picture
-from tests.support.project import Project, free_port
+from tests.support.project import free_port
 from tests.support.reviewing import jpeg
 from tests.support.videos import clip, remuxed
 
-BIG = 2**29
+BIG = 2**28
 
 
 @pytest.fixture(scope="module")
@@ -54,10 +58,17 @@ def bytes_read(*workers):
     return sum(psutil.Process(worker.pid).io_counters().read_chars for worker in workers)
 
 
-def job_output(axdup, method):
-    setups = axdup.state.glob("workdir/*-[0-9]*/setup.json")
-    jobs = [path.parent for path in setups if f'"method": "{method}"' in path.read_text()]
-    return "".join(path.read_text() for job in jobs for path in job.glob("OUTPUT/*"))
+def work_done_here(monkeypatch):
+    """The names of the local readers that get files, for a scan in this process."""
+    done = []
+
+    def note(owner, name):
+        function = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a, **k: done.append(name) or function(*a, **k))
+
+    note(hashing, "hash_files")
+    note(Decoder, "ask")
+    return done
 
 
 def stored(axdup):
@@ -94,10 +105,6 @@ def test_the_report_is_the_local_one_and_each_reuses_the_others_work(tmp_path, r
     assert reports[0]["groups"] and all(report == reports[0] for report in reports)
     assert runs[0]["bytes_read"] == runs[1]["bytes_read"] > runs[2]["bytes_read"] == 0
     assert runs[0]["files_hashed"] == runs[1]["files_hashed"] > runs[3]["bytes_read"] == 0
-    assert "Cluster" not in job_output(here, "scan")
-    assert set(job_output(there, "scandir").splitlines()) == {"Hashed 0 files, 0 B."}
-    assert job_output(there, "sample") == ""
-    assert job_output(there, "fingerprint") == "Decoded 0 pictures.\n" * ("--similar" in mode)
     assert snapshot(root) == before
 
 
@@ -107,7 +114,21 @@ def test_the_workers_outline_the_videos(axdup, root, shared):
     report = axdup.json("scan", root, "--videos", "--scheduler", shared.address, expect=3)
     assert groups_in(report, root) == [["a.mp4", "b.mkv"]]
     assert "not a video" in report["skipped"][0]["reason"]
-    assert job_output(axdup, "outline") == "Outlined 0 videos.\n"
+
+
+def test_nothing_is_left_to_read_or_decode_here_even_inside_an_event_loop(
+    tmp_path, root, shared, monkeypatch
+):
+    write(root, {"1.jpg": jpeg(1), "2.jpg": jpeg(1), "a.mp4": clip(1, 1), "x.txt": 1})
+    done, options = work_done_here(monkeypatch), dict(similar=True, videos=True)
+
+    async def as_in_a_notebook():
+        return library.scan(root, scheduler=shared.address, state=tmp_path / "there", **options)
+
+    assert len(asyncio.run(as_in_a_notebook()).groups) == 1
+    assert done == []
+    library.scan(root, state=tmp_path / "here", **options)
+    assert set(done) == {"hash_files", "ask"}
 
 
 def test_ax_run_and_python_use_the_cluster_too(tmp_path, project, root, shared):
@@ -166,38 +187,44 @@ def test_a_killed_worker_costs_only_time_and_a_new_one_joins_in(axdup, root, clu
     assert (scan.returncode, err) == (0, b"")
     groups = [block.split() for block in out.decode().strip().split("\n\n")]
     assert sorted(sorted(map(os.path.basename, group)) for group in groups) == pairs
-    assert job_output(axdup, "scandir") == "Hashed 0 files, 0 B.\n"
 
 
 @pytest.mark.parametrize("fault", ["killed", "silent", "no workers"])
-def test_a_cluster_that_fails_mid_scan_gives_an_error_and_work_is_kept(axdup, root, cluster, fault):
+def test_a_cluster_that_fails_mid_scan_gives_an_error_and_work_is_kept(
+    axdup, root, cluster, fault, monkeypatch
+):
     pairs, worker = long_work(root), cluster.add_worker()
-    scan = axdup.start("scan", root, "--scheduler", cluster.address)
-    wait_for(lambda: stored(axdup))
-    victim = worker if fault == "no workers" else cluster.scheduler
-    victim.send_signal(signal.SIGSTOP if fault == "silent" else signal.SIGKILL)
-    out, err = scan.communicate(timeout=30)
-    assert (scan.returncode, out, err.count(b"\n")) == (2, b"", 1)
-    assert (b"has no workers" if fault == "no workers" else b"Lost the Dask scheduler") in err
+    with ThreadPoolExecutor() as thread:
+        scan = thread.submit(library.scan, root, scheduler=cluster.address, state=axdup.state)
+        wait_for(lambda: stored(axdup))
+        monkeypatch.setattr(dask_client, "PATIENCE", 1)
+        victim = worker if fault == "no workers" else cluster.scheduler
+        victim.send_signal(signal.SIGSTOP if fault == "silent" else signal.SIGKILL)
+        words = "has no workers" if fault == "no workers" else "Lost the Dask scheduler"
+        with pytest.raises(library.AxdupError, match=rf"\A.*{words}.*\Z"):
+            scan.result(timeout=30)
     report = axdup.json("scan", root)
     assert groups_in(report, root) == pairs
     assert report["run"]["files_hashed"] < 8
 
 
-def test_an_unreachable_or_empty_cluster_is_refused(tmp_path, root, cluster):
+def test_an_unreachable_or_empty_cluster_is_refused(axdup, root, cluster):
+    assert 2 * dask_client.PATIENCE < 30
+    impatient = "import axdup.runners.dask_client as client\nclient.PATIENCE = 3"
+    write(site := root.parent / "site", {"sitecustomize.py": impatient.encode()})
+    axdup.environment = {"PYTHONPATH": str(site)}
     expected = {
         f"tcp://127.0.0.1:{free_port()}": b"Cannot reach",
         cluster.address: b"has no workers",
         "nonsense://127.0.0.1:1": b"Cannot reach",
     }
-    started = time.monotonic()
     scans = [
-        Axdup(tmp_path / str(number)).start("scan", root, "--scheduler", address)
+        axdup.start("scan", root, "--scheduler", address, "--state", root.parent / str(number))
         for number, address in enumerate(expected)
     ]
     for scan, words in zip(scans, expected.values(), strict=True):
-        err = scan.communicate(timeout=started + 30 - time.monotonic())[1]
-        assert (scan.returncode, err.count(b"\n"), words in err) == (2, 1, True), err
+        out, err = scan.communicate(timeout=30)
+        assert (scan.returncode, out, err.count(b"\n"), words in err) == (2, b"", 1, True), err
 
 
 @pytest.mark.parametrize(
@@ -222,7 +249,7 @@ def test_a_worker_with_another_installation_is_named(axdup, root, cluster, file,
         assert f"tcp://127.0.0.1:{port} needs the video extra" in message
 
 
-def test_tls_works_with_dasks_settings_and_refuses_without(tmp_path, axdup, root):
+def test_tls_works_with_dasks_settings_and_refuses_without(tmp_path, axdup, project, root):
     write(root, {"a.jpg": 1, "b.jpg": 1})
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=axdup"]
@@ -237,11 +264,11 @@ def test_tls_works_with_dasks_settings_and_refuses_without(tmp_path, axdup, root
         axdup.environment = variables
         assert "Cannot read cert.pem" in axdup.refuses(*scan)
         assert "2 copies" in axdup(*scan, cwd=tmp_path)
-        assert "Cluster: digests" in job_output(axdup, "scan")
+        assert axdup.err == ""  # or it would say that reads fell to this machine
 
         variables = {name: tmp_path / file for name, file in variables.items()}
-        with Project(tmp_path / "project") as project:  # its server has none of the variables
-            assert ax_run(project, root, AXDUP_SCHEDULER=cluster.address, **variables).groups
+        # Its server has none of the variables.
+        assert ax_run(project, root, AXDUP_SCHEDULER=cluster.address, **variables).groups
 
 
 def test_without_a_scheduler_dask_is_not_imported(tmp_path, axdup, root):
@@ -267,7 +294,7 @@ def test_a_bad_path_map_is_refused(axdup, root):
     st.integers(1, 64),
 )
 def test_batches_cover_every_file_once_and_settle_well_over_100_ms(sizes, slowness, threads):
-    batches, taken, durations = Batches("digest", sizes), [], []
+    batches, taken, durations = Batches(2e-5 + size * 5e-10 for size in sizes), [], []
     while batches:
         taken += sizes[batch := batches.take(threads)]
         durations.append(slowness * sum(2e-5 + size * 5e-10 for size in sizes[batch]))
