@@ -5,16 +5,16 @@ from collections.abc import Iterable
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.derived_store import DerivedStore
+from axdup.catalogue.migration import take_over_digests
 from axdup.engine.exax import Job
 from axdup.model.files import UNREAD, Files, HashKind
-
-_FIRST_RELEASES = "digests.sqlite"  # opening a catalogue beside it takes it over
 
 
 def take_hashes(job: Job, files: Files, catalogue: Catalogue, *, rehash: bool) -> None:
     """For the files of which the catalogue recalled none."""
     workdir = os.path.dirname(job.path)
-    if not (Catalogue.exists_in(workdir) or os.path.exists(f"{workdir}/{_FIRST_RELEASES}")):
+    take_over_digests(workdir)  # those of the first release
+    if not Catalogue.exists_in(workdir):
         return
     unread = files.state("digest") == UNREAD
     theirs, rows = files.where(unread), files.rows[unread]
