@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TSC := .venv/node_modules/.bin/tsc
 # One more than the cores, since many tests wait for a timeout or a disk.
 WORKERS ?= $(shell expr $$(nproc) + 1)
 
@@ -14,13 +15,14 @@ run: .venv/installed
 	@scripts/run.sh $(if $(FLAGS),-f $(FLAGS))
 
 test: .venv/dev-installed
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal --durations 15
 
-lint: .venv/dev-installed
+lint: .venv/dev-installed $(TSC)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(TSC) --project axdup/web
 
 bench: .venv/dev-installed
 	$(BIN)/python -m bench $(BENCH)
@@ -38,3 +40,8 @@ endef
 .venv/dev-installed: pyproject.toml
 	$(INSTALL) '.[all]' --group dev
 	touch .venv/installed $@
+
+# The tools for the page. The tests use axe-core if it is there.
+$(TSC): Makefile | .venv/dev-installed
+	npm install --silent --no-save --ignore-scripts --prefix .venv axe-core@4.14.1 typescript@7.1.2
+	touch $@

@@ -1,12 +1,4 @@
-"""The program: the command line, joined to the page's server. Neither imports the other."""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from axdup.model.review import Announce
-    from axdup.review.review import Review
+"""The program: what has to be done before the command line is loaded."""
 
 
 def main() -> None:
@@ -27,17 +19,11 @@ def main() -> None:
 
         from axdup.cli.group import run
 
-        run(serve_page=_serve_page)
+        run()
     except KeyboardInterrupt:
         from axdup.cli import interrupts
 
         interrupts.exit_interrupted()
-
-
-def _serve_page(review: Review, port: int, announce: Announce) -> None:
-    from axdup.web.server import serve  # here, so that no other command loads it
-
-    serve(review, port, announce)
 
 
 if __name__ == "__main__":

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from axdup.cleaning.review_decisions import Decisions
+from axdup.cleaning.review_decisions import Decisions, Outcome
 from axdup.model.report import Group, Member
-from axdup.model.review import Outcome
 from axdup.model.space import freed_by_plain
 
 

@@ -10,7 +10,7 @@ from axdup.model.carrying import opened_group
 from axdup.model.places import Places
 from axdup.model.plan import Dropped
 from axdup.model.report import Group, Member, Report
-from axdup.model.review import Decision, Outcome, Step, Subject
+from axdup.model.review import Decision, Step, Subject
 
 # No digest looks like this. Stored as a decision, the choice to carry is a step like any other.
 _CARRYING = Subject(True, "carry")
@@ -19,6 +19,15 @@ _CARRYING = Subject(True, "carry")
 def name_of(group: Group, file: Member) -> str:
     """What a decision knows the file by."""
     return file.path if group.kind == "exact" else file.digest or ""
+
+
+class Outcome(NamedTuple):
+    """Files go by their place in the group."""
+
+    status: Literal["open", "decided", "distinct"]
+    keeper: int
+    going: frozenset[int]
+    by_rule: frozenset[int] = frozenset()  # not among `going`: a clean judges them from the files
 
 
 class Log(NamedTuple):

@@ -18,10 +18,3 @@ COMMANDS = (
     "prune",
     "lines",
 )
-
-
-def main() -> None:
-    """Runs `python -m axdup`, for the scripts that were installed with this entry point."""
-    import runpy
-
-    runpy.run_module("axdup", run_name="__main__")

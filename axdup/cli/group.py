@@ -36,8 +36,7 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="axdup", message="%(prog)s %(version)s")
-@click.option("--state", metavar="DIR", hidden=True)
-def axdup(state: str | None) -> None:
+def axdup() -> None:
     """Find duplicate photos and files. Start with: axdup scan ~/Pictures
 
     \b
@@ -47,10 +46,9 @@ def axdup(state: str | None) -> None:
     interrupts.unwind()  # the subcommand is imported, and its work comes next
 
 
-def run(serve_page: object) -> None:
-    """`serve_page` is handed on to `axdup review`."""
+def run() -> None:
     try:
-        sys.exit(axdup.main(prog_name="axdup", standalone_mode=False, obj=serve_page))
+        sys.exit(axdup.main(prog_name="axdup", standalone_mode=False))
     except click.Abort:
         raise KeyboardInterrupt from None
     except click.exceptions.NoArgsIsHelpError as error:

@@ -65,7 +65,7 @@ def _state(ctx: click.Context, _param: click.Parameter, value: str | None) -> St
         if not ctx.params.get("quiet"):
             tell_of_wait(state)
 
-    return State(value or ctx.find_root().params.get("state"), on_wait=on_wait)
+    return State(value, on_wait=on_wait)
 
 
 def _no_wait(ctx: click.Context, _param: click.Parameter, value: bool) -> None:

@@ -1,16 +1,12 @@
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
 
 import click
 
 from axdup.catalogue.state_folder import State
 from axdup.cli import options, terminal
-from axdup.model.review import Announce, PageAddress
-from axdup.review.review import Review, open_review
-
-ServePage: TypeAlias = Callable[[Review, int, Announce], None]
+from axdup.review.review import open_review
+from axdup.web.server import PageAddress, serve
 
 
 @click.command("review")
@@ -18,10 +14,7 @@ ServePage: TypeAlias = Callable[[Review, int, Announce], None]
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @options.state
-@click.pass_obj
-def command(
-    serve_page: ServePage, report: Path | None, port: int, no_browser: bool, state: State
-) -> None:
+def command(report: Path | None, port: int, no_browser: bool, state: State) -> None:
     """Look at the duplicates in a browser, and choose what stays.
 
     Choices are saved at once, and `axdup clean` follows them. Only someone on this machine who
@@ -35,5 +28,5 @@ def command(
         terminal.open_page(address.lasting, None if no_browser else address.once)
 
     review = open_review(state, str(report) if report else None)
-    serve_page(review, port, announce)  # returns on Ctrl-C
+    serve(review, port, announce)  # returns on Ctrl-C
     raise click.Abort

@@ -1,8 +1,8 @@
-"""What a person decides in a review, and what follows from it."""
+"""What a person decides in a review, as it is stored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -47,69 +47,3 @@ class Step(NamedTuple):
     in_bulk: bool
     groups: int  # how many it changed
     undone: bool
-
-
-class Outcome(NamedTuple):
-    """Files go by their place in the group."""
-
-    status: Literal["open", "decided", "distinct"]
-    keeper: int
-    going: frozenset[int]
-    by_rule: frozenset[int] = frozenset()  # not among `going`: a clean judges them from the files
-
-
-@dataclass(frozen=True)
-class Filters:
-    """Which groups a person looks at, and in what order. Each is empty unless it is set."""
-
-    kind: str = ""
-    status: str = ""
-    path: str = ""  # as typed
-    folder: str = ""  # a file lies directly in it
-    pile: str = ""
-    pair: str = ""  # of folders
-    step: str = ""  # of the log of choices, which changed them
-    order: str = ""
-
-
-class Spot(NamedTuple):
-    """Where a file is in a review."""
-
-    number: int  # of its group
-    place: int  # in that group
-
-
-class Content(NamedTuple):
-    digest: str
-    paths: list[str]  # that had it
-
-
-class Fate(NamedTuple):
-    name: Literal["keeper", "keep", "remove", "stays", "suggested", "undecided"]
-    reason: str | None = None
-
-
-class Saving(NamedTuple):
-    """The bytes of one file: `ready` if a clean would take them, or else waiting for a choice."""
-
-    kind: str  # of its group
-    path: str
-    size: int
-    ready: bool
-
-
-class Reach(NamedTuple):
-    """How many groups preferring a folder bears on."""
-
-    folder: str
-    exact: int
-    versions: int
-
-
-class PageAddress(NamedTuple):
-    port: int
-    lasting: str  # for the person
-    once: str  # for a browser's command line, which other users can read
-
-
-Announce: TypeAlias = Callable[[PageAddress], None]

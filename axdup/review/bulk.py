@@ -151,12 +151,8 @@ class Bulk:
     def _inside(self, number: int) -> list[int]:
         """The files in the folder. If it holds them all, those that lie directly in it."""
         review, folder = self._review, self._folder
-        group, places = review.groups[number], review.places(number)
-        # A version lies wherever one of its exact copies does.
-        paths = {
-            n: [group.files[n].path] if group.kind == "exact" else review.content(number, n).paths
-            for n in places
-        }
+        places = review.places(number)
+        paths = {place: review.paths_of(number, place) for place in places}
         inside = [n for n in places if any(nearest(p, self._sides) == folder for p in paths[n])]
         if not inside:
             raise _Left(_OUTSIDE)

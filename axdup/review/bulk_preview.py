@@ -61,7 +61,8 @@ def _planned(review: Review, numbers: Sequence[int]) -> Amount | None:
     for some in review.batches(numbers):
         if time.monotonic() > deadline:
             return None
-        sizes += (size for frees in review.frees(some) for size in frees.values())
+        for number, plan in zip(some, review.planned(some), strict=True):
+            sizes += review.frees_of(number, plan).values()
     return Amount(len(sizes), sum(sizes), at_most=False)
 
 

@@ -12,8 +12,7 @@ from axdup.model.assets import Assets
 from axdup.model.differences import Alignment, Differences, Span
 from axdup.model.extras import is_installed
 from axdup.model.pictures import Failure, Preview
-from axdup.model.review import Spot
-from axdup.review.review import Review
+from axdup.review.review import Review, Spot
 
 _SAME_FRAME = Alignment((1, 0, 0, 1, 0, 0))
 _STRIP_FRAMES = 10  # for the longest video of a group

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from functools import cached_property, lru_cache
-from typing import Literal, Self
+from itertools import takewhile
+from typing import Literal, NamedTuple, Self
 
 from axdup.catalogue.disk_companions import names_in
 from axdup.catalogue.state_folder import State
@@ -13,16 +14,34 @@ from axdup.change import journal
 from axdup.change.symlink_pins import pinned_by_cleans, pinned_by_symlinks
 from axdup.cleaning.clean import report_for
 from axdup.cleaning.prepare_plan import decisions_for
+from axdup.cleaning.review_decisions import Outcome
 from axdup.match.judge_version import Judge, judges_in
 from axdup.model.families import Families, Names
 from axdup.model.paths import is_within, nearest, with_parents
 from axdup.model.plan import Dropped
 from axdup.model.report import Group, Report
-from axdup.model.review import Content, Decision, Fate, Outcome, Reach, Saving, Spot
+from axdup.model.review import Decision
 from axdup.model.videos import VIDEO_KINDS
 from axdup.review.savings import Foreseen, Savings
 
 _AT_ONCE = 200  # groups
+
+
+class Spot(NamedTuple):
+    """Where a file is in a review."""
+
+    number: int  # of its group
+    place: int  # in that group
+
+
+class Content(NamedTuple):
+    digest: str
+    paths: list[str]  # that had it
+
+
+class Fate(NamedTuple):
+    name: Literal["keeper", "keep", "remove", "stays", "suggested", "undecided"]
+    reason: str | None = None
 
 
 class Review:
@@ -221,11 +240,6 @@ class Review:
         """For each group, what `planned` has given, if it still holds."""
         return self._savings.known()
 
-    def frees(self, numbers: Iterable[int]) -> Iterator[dict[int, int]]:
-        """For each of these groups, the files that a clean would remove, and what each frees."""
-        for some in self.batches(numbers):
-            yield from map(self.frees_of, some, self.planned(some))
-
     def batches(self, numbers: Iterable[int]) -> Iterator[list[int]]:
         """Parts that are soon planned, so that other requests get their turn."""
         plans, some = self.plans(), []
@@ -264,20 +278,6 @@ class Review:
             and self._fate_of_kept(number, place).name == "undecided"
         ]
 
-    def savings(self) -> Iterator[Saving]:
-        """Of every group, so the first call waits for the whole plan."""
-        for some in self.batches(range(len(self.groups))):
-            for number, plan in zip(some, self.planned(some), strict=True):
-                yield from self.savings_of(number, plan)
-
-    def savings_of(self, number: int, plan: Foreseen) -> Iterator[Saving]:
-        """Of each file that a clean would remove, or that waits for a choice."""
-        group = self.groups[number]
-        for place, size in self.frees_of(number, plan).items():
-            yield Saving(group.kind, group.files[place].path, size, ready=True)
-        for place in self.waiting(number):
-            yield Saving(group.kind, group.files[place].path, group.files[place].size, ready=False)
-
     def _kept_paths(self, number: int, place: int) -> list[str]:
         """The file itself, or for a version, those of its exact copies that are kept."""
         copies = self._copies_of_version(number, place)
@@ -286,39 +286,28 @@ class Review:
         going = self.outcomes[copies].going
         return [file.path for n, file in enumerate(self.groups[copies].files) if n not in going]
 
-    def folders_of(self, number: int, place: int) -> list[str]:
-        """The file's folder, and those above it as far as the scanned one."""
+    def folders_to_prefer(self, number: int, place: int) -> list[str]:
+        """The file's folder, and those above it for as long as preferring one changes something."""
         path = self.path(number, place)
         root = nearest(path, self.report.roots) or "/"
-        return [folder for folder in with_parents(os.path.dirname(path)) if is_within(folder, root)]
+        own, *above = with_parents(os.path.dirname(path))
+        scanned = (folder for folder in above if is_within(folder, root))
+        return [own, *takewhile(self._divides_a_group, scanned)]
 
-    def reaches(self, number: int, place: int) -> list[Reach]:
-        """The folders of a file that are worth preferring, its own first."""
-        found: list[Reach] = []
-        for folder in self.folders_of(number, place):
-            kinds = [self.groups[reached].kind for reached in self.reached_by(folder)]
-            if found and not kinds:
-                break
-            exact = kinds.count("exact")
-            found.append(Reach(folder, exact=exact, versions=len(kinds) - exact))
-        return found
-
-    def reached_by(self, folder: str) -> dict[int, list[int]]:
-        """The groups that preferring a folder bears on, each with its files in there."""
-        reached = {}
+    def _divides_a_group(self, folder: str) -> bool:
         for number in range(len(self.groups)):
-            places = self.places(number)
-            inside = [place for place in places if self._lies_in(folder, number, place)]
-            if 0 < len(inside) < len(places) and not self.is_settled(number):
-                reached[number] = inside
-        return reached
+            files = (self.paths_of(number, place) for place in self.places(number))
+            inside = {any(is_within(path, folder) for path in paths) for paths in files}
+            if inside == {True, False} and not self.is_settled(number):
+                return True
+        return False
 
-    def _lies_in(self, folder: str, number: int, place: int) -> bool:
+    def paths_of(self, number: int, place: int) -> list[str]:
         """A version lies wherever one of its exact copies does."""
         group = self.groups[number]
         if group.kind == "exact":
-            return is_within(group.files[place].path, folder)
-        return any(is_within(path, folder) for path in self.content(number, place).paths)
+            return [group.files[place].path]
+        return self.content(number, place).paths
 
 
 def key_of(group: Group) -> str:

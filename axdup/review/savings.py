@@ -13,7 +13,7 @@ from typing import Self, TypeAlias
 from axdup.cleaning.carry_plan import Carrier
 from axdup.cleaning.file_facts import DiskFacts, Reads
 from axdup.cleaning.planner import Rule, make_plan
-from axdup.cleaning.review_decisions import Decisions
+from axdup.cleaning.review_decisions import Decisions, Outcome
 from axdup.cleaning.rule_candidates import accepted_in_review
 from axdup.match.judge_version import Judge
 from axdup.media.read_assets import add_sidecars, read_assets
@@ -22,7 +22,6 @@ from axdup.model.carrying import opened_report
 from axdup.model.pictures import Failure
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan, Dropped
 from axdup.model.report import Group, Report
-from axdup.model.review import Outcome
 
 Judging: TypeAlias = Callable[[Sequence[Dropped]], AbstractContextManager[Judge]]
 

@@ -2,15 +2,29 @@
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.report import Group
-from axdup.model.review import Filters
 from axdup.review.folder_pairs import pair_named
 from axdup.review.path_search import PathSearch, folded
 from axdup.review.piles import pile_of
 from axdup.review.review import Review
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Which groups a person looks at, and in what order. Each is empty unless it is set."""
+
+    kind: str = ""
+    status: str = ""
+    path: str = ""  # as typed
+    folder: str = ""  # a file lies directly in it
+    pile: str = ""
+    pair: str = ""  # of folders
+    step: str = ""  # of the log of choices, which changed them
+    order: str = ""
 
 
 def selected(review: Review, filters: Filters) -> list[int]:

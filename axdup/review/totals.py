@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterator
 from itertools import compress, count
 from operator import is_not
 from typing import NamedTuple
@@ -28,7 +29,7 @@ class Sums(NamedTuple):
 class Totals:
     def __init__(self, review: Review) -> None:
         self._review = review
-        self.kinds = Counter(group.kind for group in review.groups)
+        self.kinds = {group.kind for group in review.groups}
         self._lock = threading.Lock()
         self._sizes: Counter[Share] = Counter()
         self._parts: list[tuple[tuple[Share, int], ...]] = [()] * len(review.groups)
@@ -59,9 +60,17 @@ class Totals:
         for number, plan in zip(numbers, self._review.planned(numbers), strict=True):
             for share, size in self._parts[number]:
                 self._sizes[share] -= size
-            parts = []
-            for kind, path, size, ready in self._review.savings_of(number, plan):
-                share = Share(kind, path.rpartition("/")[0], ready, ready and path in plan.versions)
+            parts = tuple(self._shares(number, plan))
+            for share, size in parts:
                 self._sizes[share] += size
-                parts.append((share, size))
-            self._parts[number], self._counted_from[number] = tuple(parts), plan
+            self._parts[number], self._counted_from[number] = parts, plan
+
+    def _shares(self, number: int, plan: Foreseen) -> Iterator[tuple[Share, int]]:
+        """Of each file that a clean would remove, or that waits for a choice."""
+        group = self._review.groups[number]
+        for place, size in self._review.frees_of(number, plan).items():
+            path = group.files[place].path
+            yield Share(group.kind, path.rpartition("/")[0], True, path in plan.versions), size
+        for place in self._review.waiting(number):
+            file = group.files[place]
+            yield Share(group.kind, file.path.rpartition("/")[0], False, False), file.size

@@ -1,7 +1,7 @@
 """The page's application: its files, its routes, and how their errors are told."""
 
 import json
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from wsgiref.types import WSGIApplication
 
@@ -10,35 +10,33 @@ from bottle import HTTPError, response
 
 from axdup.fs.errors import reason
 from axdup.model.errors import AxdupError
-from axdup.review.review import Review
-from axdup.web.bulk import InBulk
-from axdup.web.cleaning import Cleaning
-from axdup.web.deciding import Deciding
-from axdup.web.history import History
-from axdup.web.listing import Listing
-from axdup.web.looking import Looking
-from axdup.web.piles import Piles
-from axdup.web.routing import Served
-from axdup.web.work import Worker
+from axdup.web import (
+    bulk_routes,
+    choice_routes,
+    clean_routes,
+    group_routes,
+    overview_routes,
+    picture_routes,
+)
+from axdup.web.routing import Handler, Served
 
+_MODULES = group_routes, overview_routes, picture_routes, choice_routes, bulk_routes, clean_routes
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "html", ".css": "css", ".js": "javascript"}
 
 
-def make_app(review: Review, worker: Worker) -> WSGIApplication:
-    served, app = Served(review), bottle.Bottle()
-    app.install(_explaining)
+def make_app(served: Served) -> WSGIApplication:
+    app = bottle.Bottle()
     app.default_error_handler = _error
-    app.route(["/", "/static/<name>"], "GET", _static)
-    parts = Listing, Piles, Looking, Deciding, InBulk, History
-    routes = [route for part in parts for route in part(served).routes()]
-    for method, path, handler in routes + Cleaning(served, worker).routes():
-        app.route(path, method, handler)
+    app.route(["/", "/static/<name>"], "GET", _explaining(_static))
+    for module in _MODULES:
+        for method, path, handler in module.routes:
+            app.route(path, method, _explaining(partial(handler, served)))
     application: WSGIApplication = app
     return application
 
 
-def _explaining(handler: Callable[..., object]) -> Callable[..., object]:
+def _explaining(handler: Handler) -> Handler:
     def explained(**arguments: object) -> object:
         response.set_header("Cache-Control", "no-store")
         try:

@@ -1,48 +1,64 @@
 """What the modules of routes share. A request names a group by its key, and a file by its place."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias, TypeVar
+import itertools
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, TypeVar
 
 import msgspec
 from bottle import HTTPError, request
 
-from axdup.model.review import Filters, Spot
-from axdup.review.review import Review
+from axdup.review.choices import Choices
+from axdup.review.pictures_shown import Looker
+from axdup.review.review import Review, Spot
+from axdup.review.selection import Filters
 from axdup.review.totals import Totals
-from axdup.web.changing import Changing
+from axdup.web.work import Progress, Worker
 
 FILE = "<group>/<place:int>"
 
 View: TypeAlias = dict[str, object]  # goes to the page as JSON
+Handler: TypeAlias = Callable[..., object]
 
 _Field = TypeVar("_Field")
 
 
-class Route(NamedTuple):
-    method: str
-    path: str
-    handler: Callable[..., object]
+class Routes(list[tuple[str, str, Handler]]):
+    """Those of one module. A handler gets `Served`, and then the parts of its path."""
+
+    def get(self, path: str) -> Callable[[Handler], None]:
+        return lambda handler: self.append(("GET", path, handler))
+
+    def post(self, path: str) -> Callable[[Handler], None]:
+        return lambda handler: self.append(("POST", path, handler))
 
 
 class Served:
-    """The review that the routes share."""
+    """A review, and all that is kept from one request to the next."""
 
     def __init__(self, review: Review) -> None:
         self.review = review
-        self.totals = Totals(review)
-        self.changing = Changing()
+        self.choices, self.looker, self.totals = Choices(review), Looker(review), Totals(review)
+        self.worker = Worker(afterwards=review.refresh)
+        self.planning = Progress()
+        self.lists: dict[int, Sequence[int]] = {}  # the latest that were filtered, by their serials
+        self.serials = itertools.count(1)
 
-    def number(self, group: str) -> int:
-        """From its key. The first release's routes gave the number itself, which still works."""
-        if group.isascii() and group.isdecimal() and len(group) < 12:
-            return within(int(group), len(self.review.groups))
-        if (number := self.review.number_of(group)) is None:
+    def number(self, key: str) -> int:
+        if (number := self.review.number_of(key)) is None:
             raise HTTPError(404, "The report has no such item.")
         return number
 
-    def spot(self, group: str, place: int) -> Spot:
-        number = self.number(group)
+    def spot(self, key: str, place: int) -> Spot:
+        number = self.number(key)
         return Spot(number, within(place, len(self.review.groups[number].files)))
+
+
+def whole_number(name: str, default: int | None = None) -> int:
+    """From the query."""
+    text = request.query.get(name, str(default))
+    if not (text.isascii() and text.isdecimal() and len(text) < 12):
+        raise HTTPError(400, f"The request's {name} must be a whole number.")
+    return int(text)
 
 
 def field(name: str, kind: type[_Field]) -> _Field:

@@ -5,18 +5,25 @@ import logging
 import os
 import socket
 import threading
+from collections.abc import Callable
+from typing import NamedTuple
 
 import waitress
 
 from axdup.model.errors import AxdupError
-from axdup.model.review import Announce, PageAddress
 from axdup.review.review import Review
 from axdup.web.app import make_app
 from axdup.web.guard import Guard
-from axdup.web.work import Worker
+from axdup.web.routing import Served
 
 
-def serve(review: Review, port: int, announce: Announce) -> None:
+class PageAddress(NamedTuple):
+    port: int
+    lasting: str  # for the person
+    once: str  # for a browser's command line, which other users can read
+
+
+def serve(review: Review, port: int, announce: Callable[[PageAddress], None]) -> None:
     """Returns on Ctrl-C. Port 0 is any free one."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -24,8 +31,8 @@ def serve(review: Review, port: int, announce: Announce) -> None:
         why = os.strerror(error.errno or 0)
         raise AxdupError(f"Cannot use port {port}: {why}. Try another --port.") from None
     _, port = listener.getsockname()
-    worker = Worker()
-    guard = Guard(make_app(review, worker))
+    served = Served(review)
+    guard = Guard(make_app(served))
     logging.getLogger("waitress").setLevel(logging.ERROR)  # it warns of every queued request
     server = waitress.create_server(
         guard, sockets=[listener], threads=8, max_request_body_size=2**20
@@ -34,5 +41,5 @@ def serve(review: Review, port: int, announce: Announce) -> None:
     gc.freeze()  # or each full collection walks through all the groups
     announce(PageAddress(port, lasting=f"{base}/{guard.token}/", once=f"{base}/{guard.ticket}"))
     threading.Thread(target=server.run, daemon=True).start()
-    worker.run()
+    served.worker.run()
     server.task_dispatcher.shutdown()  # lets the requests that have begun end

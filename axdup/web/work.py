@@ -3,14 +3,20 @@
 import logging
 import secrets
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
+from typing import TypeAlias
 
 from axdup.fs.errors import reason
 from axdup.fs.progress import Listener
 from axdup.model.errors import AxdupError
-from axdup.web.routing import Served, View
+
+Task: TypeAlias = Callable[[Listener], dict[str, object]]  # returns its result, for the page
+
+
+class Busy(AxdupError):
+    """A clean or an undo is under way."""
 
 
 class Progress:
@@ -25,73 +31,69 @@ class Progress:
     def advance(self, amount: int) -> None:
         self.done += amount
 
-    def view(self) -> View:
+    def view(self) -> dict[str, object]:
         return {"stage": self.name, "done": self.done, "total": self.total}
 
 
-class Work:
-    """No choice can be made from its creation to its end."""
+class Work(Progress):
+    def __init__(self, title: str, task: Task) -> None:
+        super().__init__()
+        self.title, self._task, self._id = title, task, secrets.token_hex(8)
+        self.ending: dict[str, object] = {}  # its result or its error
 
-    def __init__(self, served: Served, title: str, task: Callable[[Listener], View]) -> None:
-        served.changing.reserve(f"{title} is under way. Try again when it has finished.")
-        self._served, self._title, self._task = served, title, task
-        self._id, self._ended = secrets.token_hex(8), threading.Event()
-        self._result: View | None = None
-        self._error = "The review was stopped. Its history tells what was done."
-        self.progress = Progress()
+    def view(self) -> dict[str, object]:
+        ending, progress = self.ending, super().view()
+        return {"id": self._id, "title": self.title, **progress, "running": not ending, **ending}
 
-    def run(self) -> None:
+    def attempt(self) -> dict[str, object]:
         try:
-            self._attempt()
-            with suppress(AxdupError, OSError):  # the page's next refresh tells of it
-                self._served.review.refresh()
-        finally:
-            self._served.changing.release()
-            self._ended.set()
-
-    def _attempt(self) -> None:
-        try:
-            self._result = self._task(self.progress)
+            return {"result": self._task(self)}
         except AxdupError as error:
-            self._error = str(error)
+            return {"error": str(error)}
         except OSError as error:
-            self._error = f"{reason(error)}."
+            return {"error": f"{reason(error)}."}
         except Exception:  # a fault of ours, which must not end the review
-            logging.exception("%s failed", self._title)
-            self._error = "It failed unexpectedly. The terminal has the details."
-
-    def result(self) -> View:
-        """Waits for the end."""
-        self._ended.wait()
-        if self._result is None:
-            raise AxdupError(self._error)
-        return self._result
-
-    def view(self) -> View:
-        view = {"id": self._id, "title": self._title, **self.progress.view()}
-        if not self._ended.is_set():
-            return {**view, "running": True}
-        if self._result is None:
-            return {**view, "running": False, "error": self._error}
-        return {**view, "running": False, "result": self._result}
+            logging.exception("%s failed", self.title)
+            return {"error": "It failed unexpectedly. The terminal has the details."}
 
 
 class Worker:
-    """Does the work on the main thread, so that Ctrl-C meets it as it meets `axdup clean`."""
+    """One change at a time. A quick one is waited for, and none can be made during a long one."""
 
-    def __init__(self) -> None:
+    def __init__(self, afterwards: Callable[[], None]) -> None:
         self.latest: Work | None = None
+        self._afterwards = afterwards
+        self._lock = threading.Lock()
         self._waiting: SimpleQueue[Work] = SimpleQueue()
 
-    def start(self, work: Work) -> Work:
-        self.latest = work
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """For a quick change."""
+        with self._lock:
+            if self.latest and not self.latest.ending:
+                raise Busy(f"{self.latest.title} is under way. Try again when it has finished.")
+            yield
+
+    def start(self, title: str, task: Task) -> Work:
+        with self.changing():
+            self.latest = work = Work(title, task)
         self._waiting.put(work)
         return work
 
     def run(self) -> None:
-        """Until Ctrl-C."""
+        """Until Ctrl-C. On the main thread, that meets the work as it meets `axdup clean`."""
         with suppress(KeyboardInterrupt):
             while True:
                 # A signal that comes just before a wait does not end it, so each wait is short.
                 with suppress(Empty):
-                    self._waiting.get(timeout=0.25).run()
+                    self._do(self._waiting.get(timeout=0.25))
+
+    def _do(self, work: Work) -> None:
+        ending: dict[str, object]
+        ending = {"error": "The review was stopped. Its history tells what was done."}
+        try:
+            ending = work.attempt()
+            with suppress(AxdupError, OSError):  # the page's next refresh tells of it
+                self._afterwards()
+        finally:
+            work.ending = ending

@@ -24,9 +24,10 @@ from axdup.model.settings import Settings
 from axdup.model.space import Storage, freed_by
 from axdup.review.choices import Choices
 from axdup.review.review import Review
+from axdup.review.totals import Totals
 from axdup.scanning import hashing
 from axdup.scanning.survey import survey
-from axdup.web.overview import overview
+from axdup.web.overview_routes import overview_of
 from tests.support.helpers import ax_run, content, settle, write
 from tests.support.mounts import loop_disk
 from tests.support.reviewing import reviewing
@@ -36,7 +37,7 @@ MIB = 2**20
 
 
 def on_page(review):
-    return sum(kind["ready"] for kind in overview(review)["kinds"])
+    return sum(kind["ready"] for kind in overview_of(review, Totals(review))["kinds"])
 
 
 def totals(axdup, tmp_path, *arguments):

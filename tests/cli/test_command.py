@@ -7,8 +7,12 @@ import os
 import shutil
 import subprocess
 import sys
+import venv
+import zipfile
+from importlib import metadata
 
 import pytest
+from packaging.requirements import Requirement
 
 import axdup as api
 from axdup.cli import COMMANDS
@@ -138,17 +142,37 @@ def test_help_version_completion_and_docs_cover_every_command(axdup):
     assert axdup() == "plain,--rehash\n"
 
 
+def link_requirements(distribution, packages):
+    """Gives an environment just what is declared, from ours. To install it takes far longer."""
+    for required in map(Requirement, distribution.requires or ()):
+        if required.marker and not required.marker.evaluate({"extra": ""}):
+            continue
+        found = metadata.distribution(required.name)
+        for top in {file.parts[0] for file in found.files} - {"..", *os.listdir(packages)}:
+            (packages / top).symlink_to(found.locate_file(top))
+        link_requirements(found, packages)
+
+
 def test_a_wheel_works_outside_the_checkout(tmp_path, root):
     write(root, TREE)
     unwanted = shutil.ignore_patterns(".*", "build", "workdirs", "results", "*.egg-info", "urd.db")
     shutil.copytree(CHECKOUT, tmp_path / "source", ignore=unwanted)
     pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, tmp_path / "source"], check=True)
+    build = [*pip, "wheel", "--no-deps", "-w", tmp_path, tmp_path / "source"]
+    subprocess.run(build, env=os.environ | {"CFLAGS": "-O0"}, check=True)
     [wheel] = tmp_path.glob("*.whl")
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
-    subprocess.run(
-        [*pip, "--python", tmp_path / "venv", "install", "--no-compile", wheel], check=True
-    )
+    modules = {
+        str(path.relative_to(CHECKOUT)).replace("dev/", "axdup/pipeline/")
+        for pattern in ("axdup/**/*.py", "axdup/**/*.sql", "axdup/web/static/*", "dev/*.py")
+        for path in CHECKOUT.glob(pattern)
+    }
+    with zipfile.ZipFile(wheel) as packed:
+        assert modules <= set(packed.namelist())
+    venv.create(tmp_path / "venv", symlinks=True)
+    install = "install", "--no-compile", "--no-deps", wheel
+    subprocess.run([*pip, "--python", tmp_path / "venv", *install], check=True)
+    [packages] = tmp_path.glob("venv/lib/*/site-packages")
+    link_requirements(next(metadata.distributions(name="axdup", path=[str(packages)])), packages)
     command = [tmp_path / "venv/bin/axdup", "scan", root, "--state", tmp_path / "state"]
     assert b"2 groups of duplicates" in subprocess.check_output(command, cwd=root)
     assert not list(tmp_path.glob("venv/lib/*/site-packages/dev"))

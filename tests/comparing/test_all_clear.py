@@ -231,7 +231,7 @@ def test_the_page_remembers_what_a_clean_found(axdup, root, disk):
     disk.decay(disk.archive / "decayed.jpg")
     with reviewing(axdup) as review:
         plan = review.get("plan")
-        assert (plan["files"], review.post("apply", key=plan["key"])["left"]) == (2, 2)
+        assert (plan["files"], review.work("apply", key=plan["key"])["result"]["left"]) == (2, 2)
         assert "remove" not in review.fates().values()
     assert not api.plan().operations
 

@@ -8,14 +8,16 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import cache
 from urllib.request import ProxyHandler, Request, build_opener
 
-from tests.support.helpers import need, write
+from tests.support.forked import exit_code, forked
+from tests.support.helpers import need, read_terminal, write
 from tests.support.packs import packed, takeout_json
 from tests.support.project import BIN, CHECKOUT, Project
 from tests.support.videos import RATE, encoded, scaled, scene
+from tests.support.warm_decoders import ADDRESS
 
 HOME = "/home/you"
 CARD = "/media/card"
@@ -99,11 +101,19 @@ class Reader(ExitStack):
         elif command == "axdup review":
             self._open_review()
         else:
-            code, output, errors = self._run("bash", "-c", command)
+            code, output, errors = self._run(*self._words(command))
             expected = 1 if "Not safe to wipe" in (shown or "") else 0
             assert code == expected, f"{command}\n{output}{errors}"
             if shown is not None:
                 assert_shows(shown, output)
+
+    def _words(self, command):
+        """A lone `axdup` command is only expanded by the shell, so that it can be forked."""
+        if not re.fullmatch(r"axdup [^|<>;&]*", command):
+            return "bash", "-c", command
+        script = f"printf '%s\\0' {command}"
+        with self._start("bash", "-c", script, stdout=subprocess.PIPE) as shell:
+            return shell.stdout.read().split("\0")[:-1]
 
     def _open_review(self):
         with self._start(BIN / "axdup", "review", stdout=subprocess.PIPE) as process:
@@ -129,16 +139,17 @@ class Reader(ExitStack):
         master, slave = pty.openpty()
         log = self.home.parent / "errors.txt"
         with log.open("w") as errors:
-            process = self._start(*arguments, stdout=slave, stderr=errors)
-        os.close(slave)
-        data = b""
-        with suppress(OSError):  # how a terminal says that its program has ended
-            while chunk := os.read(master, 65536):
-                data += chunk
-        os.close(master)
+            if arguments[0] == "axdup":
+                environment = self.clone.environment | {ADDRESS: os.environ[ADDRESS]}
+                outputs = slave, errors.fileno()
+                with forked(arguments[1:], environment, *outputs, self.clone.path) as process:
+                    data, code = read_terminal(master, slave), exit_code(process)
+            else:
+                process = self._start(*arguments, stdout=slave, stderr=errors)
+                data, code = read_terminal(master, slave), process.wait()
         output = re.sub(r"\x1b\[[\d;]*m|\r", "", data.decode())
         output = output.replace(str(self.home), HOME).replace(str(self.card), CARD)
-        return process.wait(), output, log.read_text()
+        return code, output, log.read_text()
 
 
 def assert_is_page(address):

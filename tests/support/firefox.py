@@ -9,6 +9,17 @@ from tests.support.helpers import need, wait_for
 
 # The client switches off Firefox's services. With these, none that it missed can find its host.
 _OFFLINE = {"network.dns.disabled": True, "network.proxy.type": 0, "network.trr.mode": 5}
+# It would start several processes that no page of ours needs.
+_LEAN = {
+    "fission.autostart": False,
+    "dom.ipc.processCount": 1,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "browser.newtab.preload": False,
+    "browser.tabs.remote.separatePrivilegedContentProcess": False,
+    "extensions.webextensions.remote": False,
+    "layout.frame_rate": 10,
+    "ui.prefersReducedMotion": 1,
+}
 
 _SHOWN = """return [...document.querySelectorAll(arguments[0])]
   .filter((element) => element.checkVisibility() && element.textContent.includes(arguments[1]))"""
@@ -39,7 +50,7 @@ def firefox(address, folder):
         bin=need("firefox-esr"),
         port=0,
         headless=True,
-        prefs=_OFFLINE,
+        prefs=_OFFLINE | _LEAN,
         workspace=str(folder),
         gecko_log=str(folder / "firefox.log"),
     )

@@ -4,6 +4,8 @@ import multiprocessing
 import os
 import sys
 import tempfile
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 from tests.support import warm_decoders
@@ -17,6 +19,8 @@ _PRELOADED = (
     "axdup.retiring.retire",
     "axdup.scanning.scan",
     "axdup.cli.group",
+    "axdup.cli.review",
+    "axdup.lines.dedup",
     "axdup.scanning.grouping",
     "axdup.match.matchers",
     "numpy.ma",
@@ -28,27 +32,44 @@ _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload([__name__, *_PRELOADED])
 
 
-def run_forked(arguments, environment, seconds):
-    """The exit code, standard output and standard error."""
-    with tempfile.TemporaryDirectory() as folder:
-        outputs = Path(folder, "out"), Path(folder, "err")
-        process = _context.Process(target=_run, args=(arguments, environment, outputs))
+@contextmanager
+def forked(arguments, environment, stdout, stderr, cwd=None):
+    """The process, writing to these descriptors. If it outlasts the block, it is killed."""
+    with Connection(os.dup(stdout)) as out, Connection(os.dup(stderr)) as err:
+        work = list(map(str, arguments)), environment, (out, err), cwd
+        process = _context.Process(target=_run, args=work)
         process.start()
-        process.join(seconds)
-        if process.is_alive():
-            process.kill()
-            raise TimeoutError(arguments)
-        return process.exitcode, *(path.read_bytes() for path in outputs)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.join()
 
 
-def _run(arguments, environment, outputs):
+def exit_code(process, seconds=300):
+    process.join(seconds)
+    assert process.exitcode is not None, "timed out"
+    return process.exitcode
+
+
+def run_forked(arguments, environment, cwd=None):
+    """The exit code, standard output and standard error."""
+    with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as err:
+        with forked(arguments, environment, out.fileno(), err.fileno(), cwd) as process:
+            code = exit_code(process)
+        return code, Path(out.name).read_bytes(), Path(err.name).read_bytes()
+
+
+def _run(arguments, environment, outputs, cwd):
     from axdup.__main__ import main
 
     os.environ.clear()
     os.environ.update(environment)
-    for descriptor, path in enumerate(outputs, start=1):
-        with path.open("wb") as file:
-            os.dup2(file.fileno(), descriptor)
+    if cwd:
+        os.chdir(cwd)
+    for descriptor, output in enumerate(outputs, start=1):
+        with output:
+            os.dup2(output.fileno(), descriptor)
     multiprocessing.set_start_method(None, force=True)
     warm_decoders.use()
     sys.argv = ["axdup", *arguments]

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.forked import run_forked
+from tests.support.forked import exit_code, forked, run_forked
 from tests.support.project import BIN
 
 # Root without the capabilities that override file modes meets them as any owner does.
@@ -47,13 +47,14 @@ def content(seed, size=10_000):
     return random.Random(str(seed)).randbytes(size)
 
 
-def write(root, files):
+def write(root, files, settled=True):
     """Write {name: bytes, or a seed for some}, and let the timestamps settle."""
     for name, data in files.items():
         path = Path(root, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data if isinstance(data, bytes) else content(data))
-    settle()
+    if settled:
+        settle()
 
 
 def settle():
@@ -174,6 +175,17 @@ def processes_in(folder):
     ]
 
 
+def read_terminal(master, slave):
+    """All that a program which has been started on it writes. Both ends are closed."""
+    os.close(slave)
+    shown = b""
+    with suppress(OSError):  # how a terminal says that its program has ended
+        while data := os.read(master, 65536):
+            shown += data
+    os.close(master)
+    return shown
+
+
 class Axdup:
     """The installed command, on one state folder."""
 
@@ -185,6 +197,20 @@ class Axdup:
     def _variables(self):
         return {**os.environ, "AXDUP_STATE": str(self.state), **self.environment}
 
+    @property
+    def _can_fork(self):
+        return not self.prefix and self.environment.keys() <= _READ_LATE
+
+    @contextmanager
+    def running(self, *arguments, stdout, stderr):
+        """The process id, and what waits for its exit code. The outputs are descriptors."""
+        if self._can_fork:
+            with forked(arguments, self._variables(), stdout, stderr) as process:
+                yield process.pid, lambda: exit_code(process)
+        else:
+            process = self.start(*arguments, stdout=stdout, stderr=stderr)
+            yield process.pid, lambda: process.wait(300)
+
     def start(self, *arguments, **popen):
         popen = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **popen}
         command = [*self.prefix, BIN / "axdup", *map(str, arguments)]
@@ -192,11 +218,11 @@ class Axdup:
 
     def __call__(self, *arguments, expect=0, **popen):
         """`expect` is the exit code, or a set of them."""
-        if popen or self.prefix or not self.environment.keys() <= _READ_LATE:
+        if popen.keys() - {"cwd"} or not self._can_fork:
             process = self.start(*arguments, **popen)
             outputs, code = process.communicate(timeout=300), process.returncode
         else:
-            code, *outputs = run_forked(list(map(str, arguments)), self._variables(), seconds=300)
+            code, *outputs = run_forked(arguments, self._variables(), **popen)
         out, err = (os.fsdecode(data or b"") for data in outputs)
         assert code in (expect if isinstance(expect, set) else {expect}), out + err
         assert "Traceback" not in err
@@ -214,14 +240,9 @@ class Axdup:
     def on_terminal(self, *arguments):
         master, slave = pty.openpty()
         termios.tcsetwinsize(slave, (40, 120))
-        process = self.start(*arguments, stdout=slave, stderr=slave)
-        os.close(slave)
-        shown = b""
-        with suppress(OSError):
-            while data := os.read(master, 65536):
-                shown += data
-        os.close(master)
-        assert process.wait() == 0, shown
+        with self.running(*arguments, stdout=slave, stderr=slave) as (_, wait):
+            shown = read_terminal(master, slave)
+            assert wait() == 0, shown
         return shown.decode()
 
 

@@ -3,10 +3,14 @@
 import http.client
 import io
 import json
+import os
 import signal
+import tempfile
 from contextlib import closing, contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
+from tests.support.helpers import wait_for
 from tests.support.pictures import picture
 
 
@@ -44,9 +48,14 @@ class Review:
         assert status == expect, answer
         return json.loads(answer)
 
+    def work(self, what, **body):
+        """Starts "apply" or "undo", and gives the work as it has ended."""
+        self.post(f"work/{what}", **body)
+        return wait_for(lambda: not (work := self.get("work")["work"])["running"] and work)
+
     def files(self, kind):
         """{the end of its path: (its group, itself)} for each file in groups of a kind."""
-        ids = ",".join(f"{number}.99" for number in self.get(f"ids?kind={kind}")["ids"])
+        ids = ",".join(f"{key}.99" for key in self.get(f"ids?kind={kind}")["keys"])
         return {
             f"{file['folder'].rpartition('/')[2]}/{file['name']}": (group, file)
             for group in (self.get(f"groups?ids={ids}")["groups"] if ids else [])
@@ -59,18 +68,26 @@ class Review:
     def choose(self, choice, name, kind="exact", expect=200, seen=None):
         group, file = self.files(kind)[name]
         seen = seen or [other["id"] for other in group["files"]]
-        return self.post(f"{choice}/{group['id']}/{file['id']}", expect, seen=seen)
+        return self.post(f"{choice}/{group['key']}/{file['id']}", expect, seen=seen)
 
 
 @contextmanager
 def reviewing(axdup, *arguments):
-    process = axdup.start("review", *(arguments or ["--no-browser"]))
-    try:
-        address = process.stdout.readline().decode().strip()
-        assert address, process.stderr.read()
-        yield Review(address)
-    finally:
-        process.send_signal(signal.SIGINT)
-        errors = process.communicate(timeout=30)[1]
+    arguments = "review", *(arguments or ["--no-browser"])
+    reader, writer = os.pipe()
+    with (
+        open(reader) as output,
+        tempfile.NamedTemporaryFile() as log,
+        axdup.running(*arguments, stdout=writer, stderr=log.fileno()) as (pid, wait),
+    ):
+        os.close(writer)
+        address = output.readline().strip()
+        assert address, Path(log.name).read_text()
+        try:
+            yield Review(address)
+        finally:
+            os.kill(pid, signal.SIGINT)
+            code = wait()
+        errors = Path(log.name).read_bytes()
     assert b"Traceback" not in errors, errors.decode()
-    assert process.returncode == 130
+    assert code == 130

@@ -5,25 +5,31 @@ import socket
 
 import psutil
 import pytest
+from blake3 import blake3
 from PIL import Image
 
 from tests.support.helpers import Axdup, wait_for, write
 from tests.support.reviewing import jpeg, reviewing
 
+PHOTO = jpeg(1, comment=b"secret comment") + b"secret trailer"
+KEY, DRAWING = (f"copies-{blake3(data).hexdigest()}" for data in (PHOTO, b"<svg/>"))
 READS = (
-    "static/main.js overview ids groups?ids=0.9 facts/0/0 image/0/0/small folders/0/0 plan progress"
+    f"static/main.js overview ids groups?ids={KEY}.9 facts/{KEY}/0 image/{KEY}/0/small"
+    f" folders/{KEY}/0 plan plan/progress work history"
 )
-WRITES = "keeper/0/1 toggle/0/1 distinct/0/0 reset/0/0 prefer/0/1 take-back apply undo refresh"
-BODY = {"seen": [0, 1], "level": 0, "versions": False}
+WRITES = (
+    f"keeper/{KEY}/1 toggle/{KEY}/1 distinct/{KEY}/0 reset/{KEY}/0"
+    " bulk take-back work/apply work/undo refresh"
+)
+BODY = {"seen": [0, 1]}
 
 
 @pytest.fixture(scope="module")
 def review(tmp_path_factory):
     folder = tmp_path_factory.mktemp("review")
-    data = jpeg(1, comment=b"secret comment") + b"secret trailer"
     write(
         folder,
-        {"p/a/1.jpg": data, "p/b/1.jpg": data, "p/a/2.svg": b"<svg/>", "p/b/2.svg": b"<svg/>"},
+        {"p/a/1.jpg": PHOTO, "p/b/1.jpg": PHOTO, "p/a/2.svg": b"<svg/>", "p/b/2.svg": b"<svg/>"},
     )
     axdup = Axdup(folder / "state")
     axdup("scan", folder / "p", "--all-files")
@@ -62,7 +68,7 @@ def test_writes_need_the_pages_own_origin_and_a_post(review):
 
 
 def test_every_answer_has_a_strict_policy(review):
-    for path, base in ("", None), ("image/0/0/small", None), ("nothing", None), ("", "/"):
+    for path, base in ("", None), (f"image/{KEY}/0/small", None), ("nothing", None), ("", "/"):
         headers = review.request("GET", path, base=base)[1]
         policy = headers["Content-Security-Policy"]
         assert policy.startswith("default-src 'none'")
@@ -73,21 +79,22 @@ def test_every_answer_has_a_strict_policy(review):
 
 def test_files_are_served_by_id_and_only_as_new_images(review):
     for size in "small", "large", "full":
-        _, headers, body = review.request("GET", f"image/0/1/{size}")
+        _, headers, body = review.request("GET", f"image/{KEY}/1/{size}")
         assert (headers["Content-Type"], b"secret" in body) == ("image/jpeg", False)
         assert Image.open(io.BytesIO(body)).size == (480, 320)
     folder = review.files("exact")["a/1.jpg"][1]["folder"]
     for path in (
-        *("image/1/0/small", "image/2/0/small", "image/0/2/small", "image/-1/0/small"),
-        *("image/0/0/raw", f"image/{folder}/1.jpg", "static/../app.py", "static/..%2fapp.py"),
+        *(f"image/{DRAWING}/0/small", "image/copies-0/0/small", "image/0/0/small"),
+        *(f"image/{KEY}/2/small", f"image/{KEY}/-1/small", f"image/{KEY}/0/raw"),
+        *(f"image/{folder}/1.jpg", "static/../app.py", "static/..%2fapp.py"),
     ):
         assert review.request("GET", path)[0] == 404
 
 
 def test_malformed_requests_are_refused(review):
     for body in None, [], {}, {"seen": "x"}, {"seen": [9]}, {"seen": [[]]}:
-        assert review.request("POST", "keeper/0/1", body)[0] in (400, 404)
-    for query in "", "ids=x", "ids=0", "ids=9.9":
+        assert review.request("POST", f"keeper/{KEY}/1", body)[0] in (400, 404)
+    for query in "", "ids=x", f"ids={KEY}", "ids=9.9":
         assert review.request("GET", f"groups?{query}")[0] in (400, 404)
 
 

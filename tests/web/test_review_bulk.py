@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from tests.support import keepers
 from tests.support.helpers import snapshot, write
 from tests.support.reviewing import jpeg
+from tests.support.unscanned import Routes, all_copies, report_file
 from tests.web.browsing import opened
-from tests.web.unscanned import Routes, all_copies, report_file
 
 
 def group(page, name):

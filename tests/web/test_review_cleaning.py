@@ -22,8 +22,8 @@ from tests.support.helpers import (
 )
 from tests.support.keepers import photo, saved, scaled, xmp
 from tests.support.reviewing import Review, jpeg, reviewing
+from tests.support.unscanned import all_copies, report_file
 from tests.web.browsing import page_of
-from tests.web.unscanned import all_copies, report_file
 
 
 def press(page, name):
@@ -87,7 +87,7 @@ def test_a_clean_outlasts_escape_and_a_reload(axdup, root):
             expect(page.locator("#work")).to_contain_text("Cleaning…")
             page.get_by_role("button", name="Not duplicates").first.click()
             expect(page.locator("#toast")).to_contain_text("Cleaning is under way")
-            assert "under way" in review.post("undo", 409, name="clean-1")["error"]
+            assert "under way" in review.post("work/undo", 409, name="clean-1")["error"]
             review.post("refresh")
         expect(page.locator("#work")).to_contain_text("Moved 2 files")
         expect(page.get_by_text("Cleaned away")).to_have_count(2)
@@ -96,8 +96,9 @@ def test_a_clean_outlasts_escape_and_a_reload(axdup, root):
         says(page, "Moved 2 files", "“axdup purge --apply” frees the space")
         press(page, "Close")
         expect(page.locator("#work")).to_be_hidden()
-        assert review.post("undo", name="clean-1")["summary"] == "Restored 2 files."
-        assert review.get("progress") == {"done": 2, "total": 2}
+        undone = review.work("undo", name="clean-1")
+        assert undone["result"]["outcome"] == "Restored 2 files."
+        assert (undone["done"], undone["total"]) == (2, 2)
     assert snapshot(root) == before
 
 
@@ -183,7 +184,7 @@ def test_a_dropped_version_is_carried_as_shown_and_no_plain_purge_is_promised(ax
         says(page, "small.jpg goes and", "big.jpg stays. That loses: rating.")
         page.locator("#dialog").get_by_label("Carry dates").click()
         says(page, "1 file to write beside the keepers", "A plain purge leaves removed versions")
-        assert "has changed" in review.post("apply", 409, key=key)["error"]
+        assert "has changed" in review.work("apply", key=key)["error"]
         press(page, "Move to quarantine")
         says(page, "1 sidecar", "2 files to quarantine", "axdup purge --reviewed --apply")
         press(page, "Close")

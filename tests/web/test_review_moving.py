@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from tests.support.helpers import Axdup, wait_for, write
 from tests.support.reviewing import reviewing
+from tests.support.unscanned import all_copies, report_file
 from tests.web.browsing import page_of
-from tests.web.unscanned import all_copies, report_file
 
 GROUPS = 60
 
@@ -151,7 +151,7 @@ def test_a_key_chooses_nothing_in_a_group_that_is_off_screen(page, review):
     expect(thumb(page, 25)).to_be_focused()
     page.keyboard.press("n")
     expect(group(page, 25).locator(".tag", has_text="Not duplicates")).to_be_visible()
-    assert review.get("ids?status=decided")["ids"] == [25]
+    assert review.get("ids?status=decided")["keys"] == review.get("ids?start=25&count=1")["keys"]
     page.keyboard.press("u")
     expect(group(page, 25).locator(".tag", has_text="Not duplicates")).to_have_count(0)
 

@@ -12,8 +12,8 @@ from tests.support.keepers import damaged, photo, saved, scaled, xmp
 from tests.support.long_report import write_report
 from tests.support.pictures import picture
 from tests.support.reviewing import jpeg, reviewing
+from tests.support.unscanned import report_file
 from tests.web.browsing import opened, page_of
-from tests.web.unscanned import report_file
 
 
 def verdicts(page, group):

@@ -16,20 +16,19 @@ from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.paths import nearest
 from axdup.model.report import Group, Member, Report, Stats
-from axdup.model.review import Filters
 from axdup.review.bulk import Bulk
 from axdup.review.choices import Choices
 from axdup.review.folder_pairs import largest_pairs
 from axdup.review.path_search import PathSearch
 from axdup.review.piles import pile_of, piles
 from axdup.review.review import Review
-from axdup.review.selection import selected
+from axdup.review.selection import Filters, selected
 from axdup.review.totals import Totals
 from axdup.scanning import report_text
 from tests.support.helpers import Axdup
 from tests.support.reviewing import jpeg
+from tests.support.unscanned import report_file
 from tests.web.browsing import opened
-from tests.web.unscanned import report_file
 
 SCREENSHOT = "Screenshot at 9.41\u202fAM.png"
 NAMES = [SCREENSHOT, "写真\u3000一.jpg", "👩\u200d🔬.jpg", "cafe\u0301.jpg"]
@@ -90,6 +89,14 @@ def counted(review):
     totals = Totals(review)
     totals.sums()
     return review, totals
+
+
+def total_bytes(review):
+    """What a clean would free, and what waits for a choice."""
+    numbers = range(len(review.groups))
+    frees = map(review.frees_of, numbers, review.planned(numbers))
+    waiting = (review.groups[n].files[place] for n in numbers for place in review.waiting(n))
+    return sum(sum(sizes.values()) for sizes in frees) + sum(file.size for file in waiting)
 
 
 def found(review, **filters):
@@ -192,7 +199,7 @@ def test_the_piles_share_out_the_groups_and_the_bytes(review):
         ("lookalikes", 1, 0),
     ]
     assert [pile.size for pile in found_piles[1:]] == [100, 90, 0]
-    assert sum(pile.size for pile in found_piles) == sum(one.size for one in review.savings())
+    assert sum(pile.size for pile in found_piles) == total_bytes(review)
 
 
 FOLDERS = st.lists(st.sampled_from("ab"), max_size=3).map(lambda names: Path(*names))
@@ -208,7 +215,7 @@ def test_each_group_is_in_a_pair_and_has_a_file_on_either_side(tmp_path_factory,
     ]
     review = Review(report_of(root, groups), State(root))
     standings = largest_pairs(*counted(review))
-    assert sum(one.size for one in standings) == sum(one.size for one in review.savings())
+    assert sum(one.size for one in standings) == total_bytes(review)
     pairs = [standing.pair for standing in standings]
     assert {number for pair in pairs for number in pair.numbers} == set(range(len(groups)))
     for pair in pairs:

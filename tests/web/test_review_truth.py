@@ -19,14 +19,14 @@ from axdup.review.bulk import Bulk
 from axdup.review.choices import Choices
 from axdup.review.review import Review
 from axdup.review.totals import Totals
-from axdup.web.overview import overview
-from axdup.web.views import group_views
+from axdup.web.group_routes import group_views
+from axdup.web.overview_routes import overview_of
 from tests.support import keepers
 from tests.support.helpers import content, snapshot, write
 from tests.support.keepers import photo, saved, scaled
 from tests.support.long_report import write_report
+from tests.support.unscanned import copies, report_file, versions
 from tests.web.browsing import opened
-from tests.web.unscanned import copies, report_file, versions
 
 
 def rewrite(path):
@@ -123,7 +123,7 @@ def test_a_version_left_to_the_rule_is_labelled_as_the_judge_finds_it(root, tmp_
     assert files[f"{root}/small.jpg"]["fate"] == "remove"
     [left] = plan.staying
     assert (files[left.path]["fate"], files[left.path]["reason"]) == ("stays", left.reason)
-    assert overview(review)["kinds"][0]["ready"] == plan.freed == len(small[0])
+    assert overview_of(review, Totals(review))["kinds"][0]["ready"] == plan.freed == len(small[0])
 
 
 def test_only_what_is_shown_or_touched_is_planned(root, tmp_path, monkeypatch):
@@ -163,7 +163,7 @@ NAMES = [f"{folder}/{name}" for folder in "abc" for name in ("1.jpg", "1.cr2", "
 def test_after_any_choices_and_edits_the_page_is_the_whole_plan(seeds, events):
     with tempfile.TemporaryDirectory() as folder, State(f"{folder}/state").locked() as state:
         root = Path(folder).resolve() / "photos"
-        write(root, {name: content(seed, 10 + seed) for name, seed in seeds.items()})
+        write(root, {name: content(seed, 10 + seed) for name, seed in seeds.items()}, settled=False)
         alike = [[name for name in seeds if seeds[name] == seed] for seed in set(seeds.values())]
         groups = [copies(root, *names) for names in alike if len(names) > 1]
         report = from_json.load(report_file(root, *groups, versions(root, *(n[0] for n in alike))))

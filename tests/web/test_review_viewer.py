@@ -133,7 +133,7 @@ def test_it_says_how_a_version_differs_and_offers_to_carry_its_tags(review, page
 def test_a_raw_file_shows_its_own_detail_and_a_preview_is_labelled(review, page):
     def grain(name, size):
         _, file = review.files("same-photo")[f"photos/{name}"]
-        data = review.request("GET", f"image/{file['picture']}/{size}")[2]
+        data = review.request("GET", f"image/{file['image']}/{size}")[2]
         grey = np.asarray(Image.open(io.BytesIO(data)).convert("L"), float)
         return likeness(np.diff(grey), np.diff(np.asarray(SENSED.convert("L"), float)))
 

@@ -1,6 +1,7 @@
 // The filters, the order and the place live in the address, so that Reload and Back keep them.
 
 const NAMES = ["kind", "status", "path", "folder", "pile", "pair", "step", "order"];
+/** @type {(() => unknown)[]} */
 const listeners = [];
 let told = JSON.stringify(filters());
 
@@ -9,6 +10,7 @@ export function filters() {
   return Object.fromEntries(NAMES.map((name) => [name, query.get(name) ?? ""]));
 }
 
+/** @param {() => unknown} listener */
 export const whenFiltered = (listener) => listeners.push(listener);
 
 function tell() {
@@ -16,6 +18,7 @@ function tell() {
   return Promise.all(listeners.map((listener) => listener()));
 }
 
+/** @param {Filters} values */
 function addressOf(values) {
   const query = `${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`;
   return location.pathname + (query && `?${query}`);
@@ -24,6 +27,8 @@ function addressOf(values) {
 /**
  * An empty value clears its filter. With `only`, so are all that are not named.
  * `labels` has the words for a filter's chip. A run of `typed` changes is one step for Back.
+ * @param {Filters} changes
+ * @param {{ only?: boolean, labels?: Filters, typed?: boolean }} [options]
  */
 export function setFilters(changes, { only, labels, typed } = {}) {
   const wanted = { ...(only ? {} : filters()), ...changes };
@@ -35,16 +40,21 @@ export function setFilters(changes, { only, labels, typed } = {}) {
   return tell();
 }
 
+/** @param {string} name @returns {string | undefined} */
 export const labelOf = (name) => history.state?.labels?.[name];
 
 /** The key of the group that the person has got to. */
 export const place = () => new URLSearchParams(location.search).get("at") ?? "";
 
+/** @param {string} at */
 export function setPlace(at) {
   if (at !== place()) history.replaceState(history.state, "", addressOf({ ...filters(), at }));
 }
 
-/** While the dialog is open it has a step of its own in the history, so that Back closes it. */
+/**
+ * While the dialog is open it has a step of its own in the history, so that Back closes it.
+ * @param {HTMLDialogElement} box
+ */
 export function closeOnBack(box) {
   let leaving = false;
   const follow = () => {

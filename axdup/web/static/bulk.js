@@ -2,10 +2,8 @@
 
 import { filters } from "./address.js";
 import { post } from "./api.js";
-import { announce, save } from "./choices.js";
-import { byId, closer, counted, dialog, el, fill, keepingFocus } from "./dom.js";
-import { TROUBLES } from "./file.js";
-import { listGroupsOf } from "./steps.js";
+import { TROUBLES, byId, closer, counted, dialog, el, fill, keepingFocus } from "./dom.js";
+import { announce, listGroupsOf, save } from "./saving.js";
 
 const ACTIONS = {
   accept: { heading: "Accept the suggestions", confirm: "Accept" },
@@ -18,6 +16,7 @@ const FATES = { keep: "Stays", remove: "Goes", stays: "A clean leaves it" };
 /**
  * It applies to the groups that the filters list, `within` a pile or a pair if one is given.
  * `folders` are offered in place of `folder`, if there are several.
+ * @param {{ action: BulkRequest["action"], within?: Filters, folder?: string, folders?: string[], title?: string }} options
  */
 export async function openBulk({ action, within = {}, folder = "", folders = [folder], title }) {
   const asked = { action, filters: { ...filters(), ...within }, folder, override: false };
@@ -25,22 +24,25 @@ export async function openBulk({ action, within = {}, folder = "", folders = [fo
   const { heading, confirm } = ACTIONS[action];
   const preview = el("div.bulk-preview", { tabIndex: -1, autofocus: true });
   const button = el("button.primary", {}, confirm);
+  /** @type {symbol} */
   let turn;
 
+  /** @param {Partial<BulkRequest>} [changes] */
   async function ask(changes) {
     const request = { ...Object.assign(asked, changes) };
     const mine = (turn = Symbol());
     button.disabled = true;
     preview.ariaBusy = "true";
-    const shown = await post("bulk/preview", request).catch(({ message }) => ({ message }));
+    const shown = await post("bulk/preview", request).catch((error) => `${error.message}`);
     if (mine !== turn) return;
     preview.ariaBusy = "false";
-    if (shown.message) return fill(preview, el("p.warning", {}, shown.message));
+    if (typeof shown === "string") return void fill(preview, el("p.warning", {}, shown));
     keepingFocus(preview, () => fill(preview, drawPreview(shown, request, isFiltered, ask)));
     button.disabled = !shown.groups;
     button.onclick = () => apply({ ...request, key: shown.key });
   }
 
+  /** @param {string} name */
   const option = (name) => {
     const onchange = () => ask({ folder: name });
     const input = el("input", { type: "radio", name: "folder", checked: name === folder, onchange });
@@ -52,6 +54,7 @@ export async function openBulk({ action, within = {}, folder = "", folders = [fo
   await ask();
 }
 
+/** @param {BulkRequest & { key: string }} request */
 function apply(request) {
   byId("dialog").close();
   save("bulk", request, ({ step }) => {
@@ -59,9 +62,16 @@ function apply(request) {
   });
 }
 
+/** @param {Amount} amount */
 const amount = ({ files, size, at_most }) =>
   files ? `${at_most ? "at most " : ""}${counted(files, "file")}, ${size}` : "nothing";
 
+/**
+ * @param {BulkPreview} shown
+ * @param {BulkRequest} request
+ * @param {boolean} isFiltered
+ * @param {(changes: Partial<BulkRequest>) => unknown} ask
+ */
 function drawPreview(shown, request, isFiltered, ask) {
   const { groups, before, after, by_rule, open, left, standing, sample } = shown;
   const changes = groups ? `${counted(groups, "group")} will change` : "No group will change";
@@ -95,12 +105,14 @@ function drawPreview(shown, request, isFiltered, ask) {
   ];
 }
 
+/** @param {SampleFile[][]} sample */
 function drawSample(sample) {
+  /** @param {SampleFile} sampleFile */
   const figure = ({ path, fate, reason, trouble, picture }) => {
-    const onerror = ({ target }) => target.remove();
-    const image = picture && el("img", { alt: "", src: `image/${picture}/small`, onerror });
+    const image = picture && el("img", { alt: "", src: `image/${picture}/small` });
+    if (image) image.onerror = () => image.remove();
     const notes = [path, !trouble && reason].map((text) => text && el("small", {}, text));
-    const caption = el("figcaption", {}, el("b", {}, TROUBLES[trouble] ?? FATES[fate]), notes);
+    const caption = el("figcaption", {}, el("b", {}, trouble ? TROUBLES[trouble] : FATES[fate]), notes);
     return el(`figure.${fate}`, {}, image, caption);
   };
   const rows = sample.map((files) => el("li", {}, files.map(figure)));

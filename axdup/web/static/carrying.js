@@ -1,8 +1,8 @@
 // The choice to carry. It is saved with the other choices, and every clean follows it.
 
 import { get, whenChanged } from "./api.js";
-import { save } from "./choices.js";
 import { el } from "./dom.js";
+import { save } from "./saving.js";
 
 const LABEL =
   "Carry dates, places and tags over to the keepers, in sidecars. This holds for all groups and for " +
@@ -16,6 +16,7 @@ async function showAsSaved() {
 
 whenChanged(showAsSaved);
 
+/** @param {boolean} checked @param {() => unknown} [afterwards] */
 export function carryOption(checked, afterwards) {
   const onchange = async () => {
     await save("carry", { carry: box.checked });

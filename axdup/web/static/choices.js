@@ -1,19 +1,11 @@
-// What a person can decide about a file or its group, and how it is taken back.
+// What a person can decide about a file or its group.
 
-import { changed, get, post } from "./api.js";
+import { get } from "./api.js";
 import { openBulk } from "./bulk.js";
-import { counted, el, toast } from "./dom.js";
+import { announce, save } from "./saving.js";
 
-let pending = Promise.resolve();
-
-/** One at a time, so that quick keys take effect in the order in which they were pressed. */
-export function save(path, body, then) {
-  pending = pending
-    .then(() => post(path, body))
-    .then((answer) => changed().then(() => then?.(answer)))
-    .catch((error) => toast(error.message));
-  return pending;
-}
+/** @type {Record<string, Choice | undefined>} */
+const BY_KEY = { k: "keeper", x: "toggle", n: "distinct", r: "reset" };
 
 let hasChosen = false;
 
@@ -30,6 +22,7 @@ addEventListener(
   { capture: true },
 );
 
+/** @param {Choice} choice @param {Group} group @param {GroupFile} file */
 export function choose(choice, group, file) {
   hasChosen = true;
   const seen = group.files.map(({ id }) => id);
@@ -38,32 +31,20 @@ export function choose(choice, group, file) {
   });
 }
 
-export const describe = ({ description, in_bulk, groups }) =>
-  in_bulk || groups > 1 ? `${description} (${counted(groups, "group")})` : description;
-
-/** The toast takes back this very step, whatever has been chosen since. */
-export function announce(step, ...buttons) {
-  const back = el("button", { onclick: () => takeBackStep(step) }, "Take back");
-  toast(describe(step), [buttons, back]);
-}
-
-const takenBack = ({ step }) => toast(`Taken back: ${describe(step)}`);
-
-export const takeBackStep = ({ id }) => save("take-back", { step: id }, takenBack);
-
-export const takeBack = () => save("take-back", {}, takenBack);
-
-export const redo = () => save("redo", {}, ({ step }) => toast(`Redone: ${describe(step)}`));
-
+/** @param {Group} group @param {GroupFile} file */
 export async function preferFolder(group, file) {
   const { folders } = await get(`folders/${group.key}/${file.id}`);
-  const names = folders.map(({ name }) => name);
-  await openBulk({ action: "prefer", folder: names[0], folders: names });
+  await openBulk({ action: "prefer", folder: folders[0], folders });
 }
 
-/** Whether the key stood for a choice. */
+/**
+ * Whether the key stood for a choice.
+ * @param {string} key
+ * @param {Group} group
+ * @param {GroupFile} file
+ */
 export function chooseByKey(key, group, file) {
-  const choice = { k: "keeper", x: "toggle", n: "distinct", r: "reset" }[key];
+  const choice = BY_KEY[key];
   if (choice) choose(choice, group, file);
   else if (key === "f") preferFolder(group, file);
   return Boolean(choice) || key === "f";

@@ -5,8 +5,7 @@ import { carryOption } from "./carrying.js";
 import { byId, closer, counted, dialog, el, listed } from "./dom.js";
 import { advance, isShown, leftInPlace, meter, showError, showRunning, startWork } from "./work.js";
 
-export { showUndo } from "./history.js";
-
+/** @type {Promise<Plan | false | void>} */
 let planning = Promise.resolve(); // one at a time, since a cancelled plan still keeps the server busy
 
 /** Returns nothing after an error, or if the dialog was closed meanwhile. */
@@ -16,7 +15,7 @@ async function planned() {
   const poll = () => get("plan/progress").then((progress) => advance(bar, progress), () => {});
   const timer = setInterval(poll, 400);
   planning = planning
-    .then(() => isShown(bar) && get("plan"))
+    .then(async () => isShown(bar) && (await get("plan")))
     .catch((error) => {
       if (isShown(bar)) showError(error);
     });

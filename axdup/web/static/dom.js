@@ -1,7 +1,9 @@
 // Small helpers for the page. Text only ever becomes text nodes, so a name cannot become markup.
 
-export const byId = (id) => document.getElementById(id);
+/** @template {string} Id @param {Id} id */
+export const byId = (id) => /** @type {ById[Id]} */ (document.getElementById(id));
 
+/** @type {Record<string, string>} */
 export const KINDS = {
   exact: "Exact copies",
   "same-pixels": "Same pixels",
@@ -12,32 +14,59 @@ export const KINDS = {
   "part-of": "Part of a video",
 };
 
+export const TROUBLES = {
+  cleaned: "Cleaned away",
+  missing: "No longer there",
+  changed: "Changed since the scan",
+};
+
+/** @param {number} n @param {string} noun */
 export const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
+/** @param {Child} child @returns {(Node | string)[]} */
+function nodesOf(child) {
+  if (child instanceof Array) return child.flatMap(nodesOf);
+  return child ? [child instanceof Node ? child : `${child}`] : [];
+}
+
+/** @template {Element} Parent @param {Parent} parent @param {...Child} children */
 export function fill(parent, ...children) {
-  parent.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  parent.replaceChildren(...nodesOf(children));
   return parent;
 }
 
-/** `el("p.dim", {title: "…"}, children…)`. Falsy children are left out. */
+/**
+ * `el("p.dim", {title: "…"}, children…)`. Falsy children are left out.
+ * @template {string} Selector
+ * @param {Selector} selector
+ * @param {Partial<ElementOf<Selector>>} [properties]
+ * @param {...Child} children
+ */
 export function el(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
   element.classList.add(...classes);
-  return fill(element, children);
+  return /** @type {ElementOf<Selector>} */ (fill(element, children));
 }
 
-/** Runs `redraw`, and gives the focus back to whatever then has the same `name`. */
+/**
+ * Runs `redraw`, and gives the focus back to whatever then has the same `name`.
+ * @param {HTMLElement} parent
+ * @param {() => unknown} redraw
+ */
 export function keepingFocus(parent, redraw) {
-  const name = parent.contains(document.activeElement) && document.activeElement.name;
+  const name = parent.contains(document.activeElement) && document.activeElement?.getAttribute("name");
   redraw();
   if (!name) return;
   const again = parent.querySelector(`[name="${CSS.escape(name)}"]`);
   (again ?? parent.querySelector("button"))?.focus({ preventScroll: true });
 }
 
+/** @type {number | undefined} */
 let timer;
 
+/** @param {string} text @param {Child} [action] */
 export function toast(text, action) {
   const box = fill(byId("toast"), el("span", {}, text), action);
   box.togglePopover(false); // shown anew, it lies above any open dialog
@@ -46,7 +75,12 @@ export function toast(text, action) {
   timer = setTimeout(() => box.togglePopover(false), action ? 10000 : 5000);
 }
 
-/** Shows the dialog. Without `buttons` it cannot be closed. */
+/**
+ * Shows the dialog. Without `buttons` it cannot be closed.
+ * @param {string} title
+ * @param {Child} body
+ * @param {Child} [buttons]
+ */
 export function dialog(title, body, buttons) {
   const box = byId("dialog");
   fill(
@@ -63,14 +97,16 @@ export function dialog(title, body, buttons) {
 // Enter confirms, as in a form, unless the focus is on a control that it might be meant for.
 byId("dialog").addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;
-  const own = event.target.matches("button, summary, select, a, [type=checkbox]");
+  const own = event.target instanceof Element && event.target.matches("button, summary, select, a, [type=checkbox]");
   // A key that is still held from opening the dialog must not answer it.
   if (event.repeat || !own) event.preventDefault();
   if (!event.repeat && !own) byId("dialog").querySelector("footer .primary")?.click();
 });
 
+/** @param {string} label */
 export const closer = (label) => el("button", { onclick: () => byId("dialog").close() }, label);
 
+/** @param {string} title @param {number} total @param {Child[]} items */
 export function listed(title, total, items) {
   const rest = total > items.length && el("li.dim", {}, `and ${total - items.length} more`);
   const rows = items.map((item) => el("li", {}, item));

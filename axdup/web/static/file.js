@@ -1,7 +1,7 @@
 // One file's verdict, details and buttons, for its card and for the large view.
 
 import { choose, preferFolder } from "./choices.js";
-import { el } from "./dom.js";
+import { TROUBLES, el } from "./dom.js";
 import { facts } from "./pictures.js";
 
 const FATES = {
@@ -12,49 +12,60 @@ const FATES = {
   suggested: "Suggested keeper",
   undecided: "Stays until you choose",
 };
-export const TROUBLES = {
-  cleaned: "Cleaned away",
-  missing: "No longer there",
-  changed: "Changed since the scan",
-};
 
+/** @param {GroupFile} file */
 export function verdict(file) {
   const reason = file.reason && el("span", {}, ` ${file.reason}`);
   if (file.trouble) return el("p.verdict.trouble", {}, el("b", {}, TROUBLES[file.trouble]));
   return el(`p.verdict.${file.fate}`, {}, el("b", {}, FATES[file.fate]), reason);
 }
 
+/** @param {GroupFile} file */
 export function icon(file) {
   const failure = facts.get(file.image)?.failure;
   const extension = /\.(\w{1,5})$/.exec(file.name)?.[1] ?? "";
   return el("span.icon", {}, el("span.page", {}, extension), failure && el("small", {}, failure));
 }
 
-/** Splits the text, and marks the runs of parts that some other file lacks. */
+/**
+ * Splits the text, and marks the runs of parts that some other file lacks.
+ * @param {Group} group
+ * @param {GroupFile} file
+ * @param {"name" | "folder"} key
+ * @param {RegExp} separator
+ */
 function parts(group, file, key, separator) {
   const others = group.files.map((other) => new Set(other[key].split(separator)));
+  /** @type {{ shared: boolean, text: string }[]} */
   const runs = [];
   for (const part of file[key].split(separator).filter(Boolean)) {
     const shared = others.every((set) => set.has(part));
-    if (runs.at(-1)?.shared === shared) runs.at(-1).text += part;
+    const last = runs.at(-1);
+    if (last?.shared === shared) last.text += part;
     else runs.push({ shared, text: part });
   }
   return runs.map(({ shared, text }) => (shared ? text : el("mark", {}, text)));
 }
 
+/** @param {Group} group @param {GroupFile} file */
 export function details(group, file) {
+  /** @param {(one: GroupFile) => Child} read @param {Child} [text] */
   const marked = (read, text = read(file)) => {
     const differs = group.files.some((other) => read(other) && read(other) !== read(file));
     return text && (differs ? el("mark", {}, text) : text);
   };
+  /** @param {GroupFile} one */
   const pixels = (one) => {
     const { width, height } = one.width ? one : (facts.get(one.image) ?? {});
     return width && `${width} × ${height}`;
   };
+  /** @param {GroupFile} one */
   const taken = (one) => facts.get(one.image)?.taken;
+  /** @param {string} label @param {Child} value */
   const row = (label, value) => value && el("p", {}, el("span.dim", {}, `${label} `), value);
   const size = el("span", { title: `${file.bytes.toLocaleString("en")} bytes` }, file.size);
   const companions = file.companions.join(", ");
+  /** @param {GroupFile} one */
   const types = (one) => `:${one.companions.map((name) => name.split(".").at(-1))}`;
   return [
     el("p.name", {}, parts(group, file, "name", /([^\p{L}\p{N}])/u)),
@@ -71,15 +82,19 @@ export function details(group, file) {
   ];
 }
 
+/** @param {Group} group @param {GroupFile} file */
 export function buttons(group, file) {
   if (file.trouble) return null;
-  const button = (name, label, key, onclick = () => choose(name, group, file)) =>
-    el("button", { name: `${name}-${file.id}`, title: `Key: ${key}`, onclick }, label);
+  /** @param {Choice | "folder"} name */
+  const press = (name) => (name === "folder" ? preferFolder(group, file) : choose(name, group, file));
+  /** @param {Choice | "folder"} name @param {string} label @param {string} key */
+  const button = (name, label, key) =>
+    el("button", { name: `${name}-${file.id}`, title: `Key: ${key}`, onclick: () => press(name) }, label);
   return el(
     "div.actions",
     {},
     button("keeper", "Keep only this", "K"),
     button("toggle", file.dropped ? "Keep too" : "Remove", "X"),
-    button("folder", "Prefer folder…", "F", () => preferFolder(group, file)),
+    button("folder", "Prefer folder…", "F"),
   );
 }

@@ -3,22 +3,26 @@
 import { filters, labelOf, setFilters, whenFiltered } from "./address.js";
 import { KINDS, byId, el, fill } from "./dom.js";
 
-const MENUS = ["kind", "status", "order"];
+const MENUS = /** @type {const} */ (["kind", "status", "order"]);
+/** @type {Record<string, (value: string) => string>} */
 const CHIPS = {
   folder: (folder) => `In ${folder}`,
   pile: () => "One pile",
   pair: () => "One pair of folders",
   step: () => "Changed by one choice",
 };
+/** @type {number | undefined} */
 let typing;
 
 export const clearFilters = () => setFilters({ order: filters().order }, { only: true });
 
+/** @param {Bar[]} kinds */
 export function offerKinds(kinds) {
   byId("kind").append(...kinds.map(({ name }) => el("option", { value: name }, KINDS[name])));
   draw();
 }
 
+/** @param {string} name @param {string} value */
 function chip(name, value) {
   const label = labelOf(name) ?? CHIPS[name](value);
   const onclick = () => {
@@ -40,7 +44,7 @@ for (const id of MENUS) byId(id).onchange = () => setFilters({ [id]: byId(id).va
 byId("path").oninput = () => {
   clearTimeout(typing);
   typing = setTimeout(() => {
-    typing = null;
+    typing = undefined;
     setFilters({ path: byId("path").value }, { typed: true });
   }, 150);
 };

@@ -2,8 +2,18 @@
 
 const SWIPE = 50;
 
+/**
+ * @typedef {object} Gestures
+ * @property {(dx: number, dy: number) => unknown} pan
+ * @property {(factor: number, about: { clientX: number, clientY: number }) => unknown} zoom
+ * @property {(step: number) => unknown} swipe
+ */
+
+/** @param {HTMLElement} element @param {Gestures} gestures */
 export function followGestures(element, { pan, zoom, swipe }) {
+  /** @type {Map<number, PointerEvent>} */
   const pointers = new Map();
+  /** @type {PointerEvent | null} */
   let start; // of a gesture that has had only one finger
 
   const shape = () => {

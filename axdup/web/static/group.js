@@ -6,17 +6,24 @@ import { buttons, details, icon, verdict } from "./file.js";
 import { facts, forget, whenKnown } from "./pictures.js";
 import { openViewer, updateViewer } from "./viewer.js";
 
+/** @param {Group} group */
 function status(group) {
   if (group.distinct) return "Not duplicates";
   if (group.status === "open") return null;
   return group.in_bulk ? "Decided in bulk" : "Reviewed";
 }
 
-/** Draws the group into its element, unless that shows the same already. */
+/**
+ * Draws the group into its element, unless that shows the same already.
+ * @param {GroupElement} element
+ * @param {Group} group
+ * @param {() => unknown} showMore
+ */
 export function drawGroup(element, group, showMore) {
-  if (JSON.stringify(group) === JSON.stringify(element.group)) return element;
+  if (JSON.stringify(group) === JSON.stringify(element.group)) return;
   element.group = group;
   forget(element);
+  /** @param {Choice} name @param {string} label @param {string} title */
   const button = (name, label, title) =>
     el("button", { name, title, onclick: () => choose(name, group, group.files[0]) }, label);
   const heading = el(
@@ -36,9 +43,9 @@ export function drawGroup(element, group, showMore) {
   const cards = group.files.map((file) => card(element, group, file));
   keepingFocus(element, () => fill(element, heading, el("div.cards", {}, cards), more));
   updateViewer(group);
-  return element;
 }
 
+/** @param {GroupElement} element @param {Group} group @param {GroupFile} file */
 function card(element, group, file) {
   const thumb = el("button.thumb", {
     name: `thumb-${file.id}`,
@@ -46,7 +53,7 @@ function card(element, group, file) {
     onclick: () => openViewer(group, file),
   });
   const show = () => {
-    const shown = file.image && !facts.get(file.image).failure;
+    const shown = file.image && !facts.get(file.image)?.failure;
     const src = `image/${file.image}/small`;
     fill(thumb, shown ? el("img", { alt: "", decoding: "async", src }) : icon(file));
   };
@@ -56,16 +63,11 @@ function card(element, group, file) {
       show();
       // What is known of one picture changes what stands out in the others.
       for (const other of element.querySelectorAll(".card")) {
-        fill(other.querySelector(".details"), details(element.group, other.file));
+        const box = other.querySelector(".details");
+        if (box) fill(box, details(element.group, other.file));
       }
     });
   }
-  return el(
-    `div.card.${file.trouble ? "trouble" : file.fate}`,
-    { file },
-    thumb,
-    verdict(file),
-    el("div.details", {}, details(group, file)),
-    buttons(group, file),
-  );
+  const content = [thumb, verdict(file), el("div.details", {}, details(group, file)), buttons(group, file)];
+  return Object.assign(el(`div.card.${file.trouble ? "trouble" : file.fate}`, {}, content), { file });
 }

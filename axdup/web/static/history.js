@@ -4,6 +4,7 @@ import { get } from "./api.js";
 import { byId, closer, counted, dialog, el, listed } from "./dom.js";
 import { showRunning, startWork } from "./work.js";
 
+/** @type {Record<string, string>} */
 const ACTIONS = {
   quarantine: "Moved to quarantine",
   trash: "Moved to the trash",
@@ -16,13 +17,16 @@ const ACTIONS = {
   repair: "Repaired",
 };
 
+/** @param {{ time: string }} change */
 const when = ({ time }) => new Date(`${time}Z`).toLocaleString();
 
+/** @param {Change} change */
 function where({ folders, sources }) {
   const from = sources.length ? `, from ${sources.join(", ")}` : "";
   return el("p.where", {}, `In ${folders.join(", ")}${from}`);
 }
 
+/** @param {Change} change */
 function warnings({ action, status, undoable, purged, standing, unheldVersions }) {
   if (!undoable) return [];
   const { undone, blocked, unheld, away } = standing;
@@ -41,7 +45,9 @@ function warnings({ action, status, undoable, purged, standing, unheldVersions }
     .map((text) => el("p.warning", {}, text));
 }
 
+/** @param {ListedChange} listedChange */
 function fileList({ listed: files, files: count, written, action }) {
+  /** @type {Partial<Record<Standing, string>>} */
   const states = {
     undone: "undone",
     blocked: "another file has its name",
@@ -59,6 +65,7 @@ function fileList({ listed: files, files: count, written, action }) {
   return list;
 }
 
+/** @param {Change} change */
 function question({ action, files, standing, name, time }) {
   const rest = counted(files - (standing.undone ?? 0), "file");
   const which = `${name}, from ${when({ time })}`;
@@ -67,9 +74,11 @@ function question({ action, files, standing, name, time }) {
   return `Bring back ${rest} of ${which}?`;
 }
 
+/** @param {string} name */
 const fetched = (name) => get(`history/${encodeURIComponent(name)}`);
 const toHistory = () => el("button.quiet", { onclick: showHistory }, "History");
 
+/** @param {{ name: string }} change */
 export async function showUndo({ name }) {
   if (showRunning()) return;
   const change = await fetched(name);
@@ -91,17 +100,21 @@ export async function showUndo({ name }) {
   );
 }
 
+/** @param {{ name: string }} change */
 async function showFiles({ name }) {
   const change = await fetched(name);
   const body = [el("p", {}, summary(change)), where(change), warnings(change), fileList(change)];
   dialog(name, body, [toHistory(), closer("Close")]);
 }
 
+/** @param {Change} change */
 const summary = ({ action, files, size }) =>
   `${ACTIONS[action] ?? action}: ${counted(files, "file")}, ${size}`;
 
+/** @param {Change} change */
 function entry(change) {
   const { name, status, undoable } = change;
+  /** @param {string} label @param {string} ariaLabel @param {(change: Change) => unknown} show */
   const button = (label, ariaLabel, show) =>
     el("button", { ariaLabel, onclick: () => show(change) }, label);
   return el(

@@ -13,33 +13,49 @@ const FILES = 12;
 const GROUP_HEIGHT = 430;
 const MOST_HEIGHT = 15e6; // browsers cannot scroll much further
 
+/** @typedef {Awaited<ReturnType<typeof findGroups>>} Found */
+/** @typedef {HTMLElement & { found: Found, start: number, keys?: string[], turn?: symbol, loaded?: Promise<void> }} Chunk */
+
+/** @param {Element} element */
+const asChunk = (element) => /** @type {Chunk} */ (element);
+
+/** @type {Set<Chunk>} */
 const mounted = new Set();
+/** @type {Map<string, number>} */
 const filesShown = new Map();
 
 const observer = new IntersectionObserver(
   (entries) => {
     for (const { target, isIntersecting } of entries) {
-      if (isIntersecting) mount(target);
-      else if (!target.contains(document.activeElement)) unmount(target);
+      if (isIntersecting) mount(asChunk(target));
+      else if (!target.contains(document.activeElement)) unmount(asChunk(target));
     }
   },
   { rootMargin: "1500px 0px" },
 );
 
-/** The groups that the filters select: their `total`, `keys(start)` for each chunk, and where `at` is. */
+/**
+ * The groups that the filters select: their `total`, `keys(start)` for each chunk, and where `at` is.
+ * @param {Filters} filters
+ * @param {string} at
+ */
 export async function findGroups(filters, at) {
   const first = await get("ids", { ...filters, at, count: CHUNK });
+  /** @param {number} start */
   const later = (start) => get("ids", { ...filters, list: first.list, start, count: CHUNK });
+  /** @param {number} start */
   const keys = async (start) => (start ? await later(start) : first).keys;
   return { total: first.total, at: first.at, keys };
 }
 
+/** @param {Found} found */
 export async function showGroups(found) {
   observer.disconnect();
   mounted.forEach(unmount);
   const height = Math.min(GROUP_HEIGHT, MOST_HEIGHT / found.total);
+  /** @param {number} start */
   const chunkAt = (start) => {
-    const chunk = el("div.chunk", { found, start });
+    const chunk = Object.assign(el("div.chunk"), { found, start });
     chunk.style.height = `${Math.min(CHUNK, found.total - start) * height}px`;
     observer.observe(chunk);
     return chunk;
@@ -59,16 +75,18 @@ export async function showGroups(found) {
   if (found.at !== null) await goTo(found.at);
 }
 
+/** @param {number} position */
 async function goTo(position) {
   const chunk = byId("groups").children[Math.floor(position / CHUNK)];
   chunk.scrollIntoView();
   // The one before it too, whose true height would otherwise shift the page later.
-  await Promise.all([chunk.previousElementSibling, chunk].filter(Boolean).map(mount));
+  await Promise.all([chunk.previousElementSibling, chunk].map((one) => one && mount(asChunk(one))));
   const group = chunk.children[position % CHUNK];
   group?.scrollIntoView();
-  group?.querySelector(".thumb").focus({ preventScroll: true });
+  group?.querySelector(".thumb")?.focus({ preventScroll: true });
 }
 
+/** @param {Chunk} chunk */
 function mount(chunk) {
   if (!mounted.has(chunk)) {
     mounted.add(chunk);
@@ -77,6 +95,7 @@ function mount(chunk) {
   return chunk.loaded;
 }
 
+/** @param {Chunk} chunk */
 function unmount(chunk) {
   if (!mounted.delete(chunk) || !chunk.firstChild) return;
   chunk.style.height = `${chunk.offsetHeight}px`;
@@ -84,6 +103,7 @@ function unmount(chunk) {
   chunk.replaceChildren();
 }
 
+/** @param {Chunk} chunk */
 async function load(chunk) {
   const turn = (chunk.turn = Symbol());
   chunk.keys ??= await chunk.found.keys(chunk.start);
@@ -92,7 +112,7 @@ async function load(chunk) {
   if (!mounted.has(chunk) || turn !== chunk.turn) return;
   groups.forEach((group, number) => {
     const element = chunk.children[number] ?? chunk.appendChild(el("article.group"));
-    drawGroup(element, group, () => {
+    drawGroup(/** @type {GroupElement} */ (element), group, () => {
       filesShown.set(group.key, group.files.length + 4 * FILES);
       load(chunk);
     });
@@ -103,7 +123,7 @@ async function load(chunk) {
 
 whenChanged(() => Promise.all([...mounted].map(load)));
 
-/** Whether enough of it shows, below the filters, to tell what it is. */
+/** Whether enough of it shows, below the filters, to tell what it is. @param {Element} element */
 export function onScreen(element) {
   const { top, bottom } = element.getBoundingClientRect();
   const covered = Math.max(0, byId("filters").getBoundingClientRect().bottom);
@@ -114,12 +134,13 @@ export const firstOnScreen = () => [...byId("groups").querySelectorAll(".card")]
 
 function notePlace() {
   if (byId("groups").ariaBusy === "true") return; // the list is still that of the earlier filters
-  const focused = document.activeElement.closest("#groups .group");
+  const focused = document.activeElement?.closest("#groups .group");
   const inList = byId("groups").getBoundingClientRect().top < 0;
   const group = focused && onScreen(focused) ? focused : inList && firstOnScreen()?.closest(".group");
   if (group || !inList) setPlace(group ? group.group.key : "");
 }
 
+/** @type {number | undefined} */
 let noting;
 
 function notePlaceSoon() {
@@ -130,11 +151,15 @@ function notePlaceSoon() {
 addEventListener("scroll", notePlaceSoon);
 byId("groups").addEventListener("focusin", notePlaceSoon);
 
-/** The group before or after this one. */
+/**
+ * The group before or after this one.
+ * @param {Element} element
+ * @param {number} step
+ */
 export async function neighbour(element, step) {
   const side = step > 0 ? "nextElementSibling" : "previousElementSibling";
   if (element[side]) return element[side];
-  const chunk = element.parentElement[side];
-  if (chunk) await mount(chunk);
+  const chunk = element.parentElement?.[side];
+  if (chunk) await mount(asChunk(chunk));
   return step > 0 ? chunk?.firstElementChild : chunk?.lastElementChild;
 }

@@ -2,17 +2,21 @@
 
 import { closeOnBack, filters, place, whenFiltered } from "./address.js";
 import { changed, whenChanged } from "./api.js";
-import { showPlan, showUndo } from "./cleaning.js";
+import { showPlan } from "./cleaning.js";
 import { byId, counted, el, fill, toast } from "./dom.js";
 import { clearFilters, offerKinds } from "./filters.js";
+import { showUndo } from "./history.js";
 import { showKeys } from "./keys.js";
 import { findGroups, showGroups } from "./list.js";
 import { lookAgain, showTotals } from "./overview.js";
 import { startPairs } from "./pairs.js";
 import { startPiles } from "./piles.js";
+import { startSteps } from "./steps.js";
 
+/** @type {symbol} */
 let turn;
 
+/** @param {string | false} title @param {...Child} rest */
 function showEmpty(title, ...rest) {
   fill(byId("empty"), el("h2", {}, title), rest).hidden = !title;
 }
@@ -21,7 +25,7 @@ async function showOverview() {
   const totals = await showTotals();
   byId("filters").hidden = byId("clean").hidden = !totals.groups;
   byId("undo").hidden = !totals.clean;
-  byId("undo").onclick = () => showUndo(totals.clean);
+  byId("undo").onclick = () => totals.clean && showUndo(totals.clean);
   return totals;
 }
 
@@ -59,4 +63,5 @@ whenFiltered(applyFilters);
 closeOnBack(byId("viewer"));
 byId("clean").onclick = showPlan;
 byId("show-keys").onclick = showKeys;
+startSteps();
 start().catch((error) => showEmpty("The review cannot be shown", el("p.dim", {}, error.message)));

@@ -9,6 +9,7 @@ const PAUSE = 300;
 const LATER_WAIT = 500;
 
 let isFresh = false; // until then, the server's figures may be from before this page was opened
+/** @type {symbol} */
 let latest;
 
 /** Has the server look at the files again. That takes a while, so the first screen does not wait. */
@@ -26,6 +27,7 @@ export async function showTotals() {
     if (turn === latest) drawOverview({ ...totals, uncounted: totals.groups });
     return totals;
   }
+  /** @param {number} wait @param {number} pause */
   const show = async (wait, pause) => {
     const totals = await get("overview", { wait });
     if (turn !== latest) return totals;
@@ -36,13 +38,14 @@ export async function showTotals() {
   return show(FIRST_WAIT, PAUSE);
 }
 
-/** A second click on a bar takes its filter off. */
+/** A second click on a bar takes its filter off. @param {Filters} wanted */
 function filterBy(wanted) {
   const entries = Object.entries(wanted);
   const isSet = entries.every(([name, value]) => filters()[name] === value);
   setFilters(isSet ? Object.fromEntries(entries.map(([name]) => [name, ""])) : wanted);
 }
 
+/** @param {Totals} totals */
 function figures(totals) {
   if (totals.uncounted) {
     const left = el("span.dim", {}, `${counted(totals.uncounted, "group")} to go`);
@@ -56,6 +59,7 @@ function figures(totals) {
   ];
 }
 
+/** @param {Totals} totals */
 function drawOverview(totals) {
   byId("roots").textContent = byId("roots").title = totals.roots.join(", ");
   const reviewed = `${totals.decided.toLocaleString("en")} of ${counted(totals.groups, "group")}`;
@@ -68,18 +72,25 @@ function drawOverview(totals) {
   );
   const kinds = chart("By kind", totals.kinds, (name) => KINDS[name], totals.uncounted);
   const root = totals.roots.length === 1 ? `${totals.roots[0]}/` : null;
-  const short = (name) => (name.startsWith(root) ? name.slice(root.length) : name);
+  /** @param {string} name */
+  const short = (name) => (root && name.startsWith(root) ? name.slice(root.length) : name);
   const folders = chart("By folder", totals.folders, short, totals.uncounted);
   const skipped = listed(`${totals.skipped} skipped by the scan`, totals.skipped, totals.skips);
   const section = byId("overview");
-  if (skipped) skipped.open = section.querySelector("details")?.open;
+  if (skipped) skipped.open = Boolean(section.querySelector("details")?.open);
   keepingFocus(section, () => fill(section, totals.groups && [headline, kinds, folders], skipped));
 }
 
+/**
+ * @param {string} title
+ * @param {Bar[]} bars
+ * @param {(name: string) => string} label
+ * @param {number} uncounted
+ */
 function chart(title, bars, label, uncounted) {
   const longest = Math.max(1, ...bars.map((bar) => bar.ready + bar.open));
   const rows = bars.map((bar) => {
-    const parts = ["ready", "open"].map((part) => {
+    const parts = /** @type {const} */ (["ready", "open"]).map((part) => {
       const span = el(`span.${part}`);
       span.style.width = `${uncounted ? 0 : (100 * bar[part]) / longest}%`;
       return span;

@@ -9,16 +9,20 @@ import { keepShown, picker, tally } from "./piles.js";
 const AT_FIRST = matchMedia("(max-width: 50rem)").matches ? 1 : 3; // one row
 const MORE = 12;
 let count = AT_FIRST;
-let drawn, update;
+let drawn = "";
+/** @type {() => unknown} */
+let update;
 
+/** @param {string} picture */
 function thumbnail(picture) {
   const box = el("span.pair-thumb");
-  const show = () => facts.get(picture).failure || fill(box, el("img", { src: `image/${picture}/small`, alt: "" }));
+  const show = () => facts.get(picture)?.failure || fill(box, el("img", { src: `image/${picture}/small`, alt: "" }));
   if (facts.has(picture)) show();
   else whenKnown(box, picture, show);
   return box;
 }
 
+/** @param {Pair} pair @param {boolean} counting */
 function card(pair, counting) {
   const label = pair.names.join(" and ");
   const pick = picker("pair", pair.key, label, pair.pictures.map(thumbnail), tally(pair, counting));
@@ -37,6 +41,7 @@ function card(pair, counting) {
   return el("div.pair", { role: "group", ariaLabel: label }, pick, sides);
 }
 
+/** @param {string} name @param {string} label @param {number} wanted */
 function resizer(name, label, wanted) {
   const onclick = () => {
     count = wanted;
@@ -45,6 +50,7 @@ function resizer(name, label, wanted) {
   return el("button.quiet", { name, onclick }, label);
 }
 
+/** @param {Gets["pairs"]} answer */
 function draw({ pairs, more, counting }) {
   const heading = el(
     "header",

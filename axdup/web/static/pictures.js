@@ -4,11 +4,19 @@ import { get } from "./api.js";
 
 const AT_ONCE = 3;
 
-/** For each picture that was asked for: its width, height and date, or why it cannot be shown. */
+/**
+ * For each picture that was asked for: its width, height and date, or why it cannot be shown.
+ * @type {Map<string | null, Facts>}
+ */
 export const facts = new Map();
 
+/** @typedef {{ picture: string, then: () => unknown }} Job */
+
+/** @type {WeakMap<Element, Job>} */
 const jobs = new WeakMap();
+/** @type {Set<Element>} */
 const wanted = new Set();
+/** @type {Map<string, Promise<void>>} */
 const asked = new Map();
 
 const observer = new IntersectionObserver(
@@ -22,11 +30,13 @@ const observer = new IntersectionObserver(
   { rootMargin: "400px" },
 );
 
+/** @param {Element} element @param {string} picture @param {() => unknown} then */
 export function whenKnown(element, picture, then) {
   jobs.set(element, { picture, then });
   observer.observe(element);
 }
 
+/** @param {Element} parent @param {string} [selector] */
 export function forget(parent, selector = ".thumb") {
   for (const element of parent.querySelectorAll(selector)) {
     observer.unobserve(element);
@@ -36,7 +46,7 @@ export function forget(parent, selector = ".thumb") {
 
 function pump() {
   for (const element of wanted) {
-    const { picture, then } = jobs.get(element);
+    const { picture, then } = /** @type {Job} */ (jobs.get(element));
     if (!facts.has(picture) && !asked.has(picture)) {
       if (asked.size >= AT_ONCE) continue;
       asked.set(picture, ask(picture));
@@ -47,6 +57,7 @@ function pump() {
   }
 }
 
+/** @param {string} picture */
 async function ask(picture) {
   facts.set(picture, await get(`facts/${picture}`).catch((error) => ({ failure: error.message })));
   asked.delete(picture);

@@ -13,35 +13,46 @@ const PILES = {
   lookalikes: { label: "Edits and lookalikes", hint: "Edits, other shots and parts of videos" },
 };
 
-/** "12 groups · 3.0 MiB · 5 open" */
+/**
+ * "12 groups · 3.0 MiB · 5 open"
+ * @param {Tally} tally
+ * @param {boolean} counting
+ */
 export function tally({ groups, size, open }, counting) {
   const progress = open ? `${open.toLocaleString("en")} open` : "all reviewed";
   return el("small.dim", {}, `${counted(groups, "group")} · ${counting ? "counting…" : size} · ${progress}`);
 }
 
-/** A button that shows just the groups of one pile or pair, or all again. */
+/**
+ * A button that shows just the groups of one pile or pair, or all again.
+ * @param {"pile" | "pair"} filter
+ * @param {string} value
+ * @param {string} label
+ * @param {...Child} children
+ */
 export function picker(filter, value, label, ...children) {
   const onclick = () => {
     const wanted = filters()[filter] === value ? "" : value;
     setFilters({ [filter]: wanted, order: filters().order }, { only: true, labels: { [filter]: label } });
   };
   const ariaPressed = `${filters()[filter] === value}`;
-  return el("button.pick", { name: `${filter}-${value}`, filter, value, ariaPressed, onclick }, children);
+  return el("button.pick", { name: `${filter}-${value}`, value, ariaPressed, onclick }, children);
 }
 
 whenFiltered(() => {
   const now = filters();
   for (const button of document.querySelectorAll("button.pick")) {
-    button.ariaPressed = `${now[button.filter] === button.value}`;
+    button.ariaPressed = `${now[button.name.split("-")[0]] === button.value}`;
   }
 });
 
 /**
  * Runs `show` now, after each change, and again while it returns that the server is counting.
  * Nothing waits for it, and it never runs twice at once.
+ * @param {() => Promise<boolean>} show
  */
 export function keepShown(show) {
-  let running, stale;
+  let [running, stale] = [false, false];
   const update = async () => {
     stale = true;
     if (running) return;
@@ -63,6 +74,7 @@ export function keepShown(show) {
   return update;
 }
 
+/** @param {Pile} pile @param {boolean} counting */
 function tile(pile, counting) {
   const { label, hint } = PILES[pile.name];
   const pick = picker("pile", pile.name, label, el("b", {}, label), tally(pile, counting));

@@ -11,7 +11,10 @@ export class Scene {
   #x = 0.5;
   #y = 0.5;
 
-  /** Makes room for a version that shows more. A view that is zoomed stays as it is. */
+  /**
+   * Makes room for a version that shows more. A view that is zoomed stays as it is.
+   * @param {DOMMatrix} matrix
+   */
   include(matrix) {
     if (this.zoom > 1) return;
     const points = CORNERS.map(([x, y]) => matrix.transformPoint({ x, y }));
@@ -25,16 +28,18 @@ export class Scene {
     };
   }
 
-  /** The scene's size on the screen. */
+  /** The scene's size on the screen. @param {DOMRect} pane */
   #size(pane) {
     const { left, top, right, bottom } = this.#bounds;
     const fitted = Math.min(pane.width / (right - left), (pane.height * this.shape) / (bottom - top));
     return { width: fitted * this.zoom, height: (fitted * this.zoom) / this.shape };
   }
 
+  /** @param {DOMRect} pane @param {number} dx @param {number} dy */
   pan(pane, dx, dy) {
     const { width, height } = this.#size(pane);
     const { left, top, right, bottom } = this.#bounds;
+    /** @param {number} value @param {number} from @param {number} to */
     const within = (value, from, to) => {
       const margin = (to - from) / 2 / this.zoom;
       return Math.max(from + margin, Math.min(to - margin, value));
@@ -43,7 +48,13 @@ export class Scene {
     this.#y = within(this.#y - dy / height, top, bottom);
   }
 
-  /** About a point that is this far from the pane's middle. */
+  /**
+   * About a point that is this far from the pane's middle.
+   * @param {DOMRect} pane
+   * @param {number} factor
+   * @param {number} [dx]
+   * @param {number} [dy]
+   */
   zoomBy(pane, factor, dx = 0, dy = 0) {
     const before = this.zoom;
     this.zoom = Math.max(1, Math.min(MOST_ZOOM, before * factor));
@@ -51,12 +62,13 @@ export class Scene {
     this.pan(pane, -dx * growth, -dy * growth);
   }
 
-  /** For a version that is not aligned: as large as fits, in the middle. */
+  /** For a version that is not aligned: as large as fits, in the middle. @param {number} shape */
   centred(shape) {
     const [x, y] = [Math.min(1, shape / this.shape), Math.min(1, this.shape / shape)];
     return new DOMMatrix([x, 0, 0, y, (1 - x) / 2, (1 - y) / 2]);
   }
 
+  /** @param {DOMRect} pane @param {HTMLImageElement} image @param {DOMMatrix} matrix */
   place(pane, image, matrix) {
     if (!pane.width || !pane.height) return;
     this.pan(pane, 0, 0);
@@ -66,6 +78,7 @@ export class Scene {
       .scale(width, height)
       .translate(-this.#x, -this.#y)
       .multiply(matrix)
-      .scale(1 / image.naturalWidth, 1 / image.naturalHeight);
+      .scale(1 / image.naturalWidth, 1 / image.naturalHeight)
+      .toString();
   }
 }

@@ -1,20 +1,16 @@
 // The bar above the list: choices in bulk, Undo and Redo, and the recent steps of the log.
 
-import { filters, setFilters } from "./address.js";
+import { filters } from "./address.js";
 import { get, whenChanged } from "./api.js";
 import { openBulk } from "./bulk.js";
-import { describe, redo, takeBack, takeBackStep } from "./choices.js";
 import { byId, closer, dialog, el, fill } from "./dom.js";
-
-export async function listGroupsOf(step) {
-  byId("dialog").close();
-  await setFilters({ step: String(step.id) }, { only: true });
-  byId("bulk").scrollIntoView();
-}
+import { describe, listGroupsOf, redo, takeBack, takeBackStep } from "./saving.js";
 
 async function showSteps() {
   const { steps } = await get("steps");
+  /** @param {Step} step */
   const row = (step) => {
+    /** @param {string} label @param {() => unknown} onclick */
     const button = (label, onclick) =>
       el("button", { ariaLabel: `${label}: ${step.description}`, onclick }, label);
     const back = () => {
@@ -38,7 +34,8 @@ async function preferAFolder() {
   await openBulk({ action: "prefer", folder: folders[0], folders });
 }
 
-function start() {
+export function startSteps() {
+  /** @param {BulkRequest["action"]} action @param {string} label */
   const inBulk = (action, label) => el("button", { onclick: () => openBulk({ action }) }, label);
   const undoButton = el("button", { onclick: () => takeBack() }, "Undo choice");
   const redoButton = el("button", { onclick: () => redo() }, "Redo choice");
@@ -64,5 +61,3 @@ function start() {
   whenChanged(update);
   update();
 }
-
-start();

@@ -8,8 +8,11 @@ import { buttons, details, verdict } from "./file.js";
 import { closeStage, openStage, pan, showOnStage, zoomBy } from "./stage.js";
 import { drawStrips, forgetMoment, strips } from "./strips.js";
 
+/** @typedef {import("./stage.js").Mode} Mode */
+
 const PAN = 80;
 const MORE_FILES = 48;
+/** @type {{ name: Mode, label: string, key: string }[]} */
 const MODES = [
   { name: "both", label: "Side by side", key: "s" },
   { name: "difference", label: "Difference", key: "d" },
@@ -17,10 +20,20 @@ const MODES = [
 
 const viewer = byId("viewer");
 const modes = el("div.modes", { role: "group", ariaLabel: "Compare with the keeper" });
-let group, file, mode, turn;
+/** @type {Group} */
+let group;
+/** @type {GroupFile} */
+let file;
+/** @type {Mode} */
+let mode;
+/** @type {symbol} */
+let turn;
+/** @type {number | null} */
 let previous; // the last file shown that is not the keeper, to compare the keeper with
+/** @type {Set<number>} */
 let seen; // ids; a choice leaves alone the versions that were never on the screen
 
+/** @param {Group} itsGroup @param {GroupFile} first */
 export function openViewer(itsGroup, first) {
   [group, mode, previous] = [itsGroup, "one", null];
   seen = new Set(group.files.map(({ id }) => id));
@@ -28,16 +41,18 @@ export function openViewer(itsGroup, first) {
   forgetDifferences();
   openStage(keeper().trouble ? first : keeper(), (step) => show(following(step)));
   viewer.showModal();
+  /** @param {GroupFile} first */
   show(first);
 }
 
+/** @param {Group} newer */
 export function updateViewer(newer) {
   if (!viewer.open || newer.key !== group.key || newer.files.length < group.files.length) return;
   group = newer;
   show(group.files.find(({ id }) => id === file.id) ?? group.files[0]);
 }
 
-/** The list may show fewer of its files, or no longer show the group. */
+/** The list may show fewer of its files, or no longer show the group. @param {number} count */
 async function load(count) {
   const mine = (turn = Symbol());
   const { groups } = await get("groups", { ids: `${group.key}.${count}` });
@@ -48,10 +63,13 @@ const keeper = () =>
   group.files.find(({ fate }) => fate === "keeper" || fate === "suggested") ?? group.files[0];
 const asSeen = () => ({ ...group, files: group.files.filter(({ id }) => seen.has(id)) });
 
+/** @param {number} step */
 function following(step) {
-  return group.files.at((group.files.indexOf(file) + step) % group.files.length);
+  const { files } = group;
+  return files[(files.indexOf(file) + step + files.length) % files.length];
 }
 
+/** @param {GroupFile} next */
 function show(next) {
   file = next;
   seen.add(file.id);
@@ -63,13 +81,14 @@ function show(next) {
     drawStrips(group.files, file, show);
     drawFooter(mode === "one" ? file : version);
   });
-  byId("viewer-tabs").querySelector("[aria-current=true]").scrollIntoView({ block: "nearest" });
+  byId("viewer-tabs").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   showOnStage(mode, file, [keeper(), version], following(1));
   if (group.more && group.files.length - group.files.indexOf(file) <= MORE_FILES / 2) {
     load(group.files.length + MORE_FILES);
   }
 }
 
+/** @param {Mode} name */
 function setMode(name) {
   mode = mode === name ? "one" : name;
   show(file);
@@ -81,6 +100,7 @@ function drawHeader() {
     return el("button", { ...properties, ariaCurrent: `${other === file}` }, `${number + 1}`);
   });
   fill(byId("viewer-tabs"), tabs);
+  /** @param {(typeof MODES)[number]} itsMode */
   const button = ({ name, label, key }) => {
     const properties = { name, title: `Key: ${key.toUpperCase()}`, onclick: () => setMode(name) };
     return el("button", { ...properties, ariaPressed: `${mode === name}` }, label);
@@ -90,7 +110,9 @@ function drawHeader() {
 
 const canCompare = () => group.kind !== "exact";
 
+/** @param {GroupFile} compared */
 function drawFooter(compared) {
+  /** @param {Choice} name @param {string} label @param {string} key */
   const button = (name, label, key) =>
     el("button", { name, title: `Key: ${key}`, onclick: () => choose(name, asSeen(), file) }, label);
   const forGroup = el(
@@ -124,7 +146,11 @@ viewer.onclose = () => {
   (thumb ?? element?.querySelector(".thumb"))?.focus();
 };
 
-/** Whether the key meant something here. */
+/**
+ * Whether the key meant something here.
+ * @param {string} key
+ * @param {boolean} shift
+ */
 export function viewerKey(key, shift) {
   const arrow = { arrowleft: [1, 0], arrowright: [-1, 0], arrowup: [0, 1], arrowdown: [0, -1] }[key];
   const factor = { "+": 2, "=": 2, "-": 1 / 2, 0: 0 }[key];

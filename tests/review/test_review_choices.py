@@ -21,7 +21,7 @@ from axdup.review.choices import Choices
 from axdup.review.review import Review
 from tests.support.helpers import content, edit_in_place, snapshot, write
 from tests.support.reviewing import jpeg, reviewing
-from tests.web.unscanned import Routes, all_copies, report_file, versions
+from tests.support.unscanned import Routes, all_copies, report_file, versions
 
 PHOTO = "same-photo"
 
@@ -152,25 +152,20 @@ def test_preferring_a_folder_spares_versions_and_wider_choices_and_can_be_taken_
     review.choose("distinct", "a/2.mov")
     before = review.fates()
     group, file = review.files("exact")["b/0.mov"]
-    prefer = f"prefer/{group['id']}/{file['id']}"
-    assert review.post(prefer, level=0, versions=True) == {"groups": 3}
+    assert review.get(f"folders/{group['key']}/{file['id']}")["folders"] == [f"{root}/b"]
+    assert review.in_bulk("prefer", root / "b")["groups"] == 3
     assert review.fates(PHOTO) == {"a/big.jpg": "keeper", "b/small.jpg": "keep"}
     review.post("take-back")
     assert review.fates() == before
-    assert review.post(prefer, level=0, versions=False) == {"groups": 2}
+    assert review.in_bulk("prefer", root / "b", kind="exact")["groups"] == 2
     album.clean()
     assert names(root) == ["a/2.mov", "a/big.jpg", "b/0.mov", "b/1.mov", "b/2.mov", "b/small.jpg"]
-
-
-def prefer(review, name, kind):
-    group, file = review.files(kind)[name]
-    review.post(f"prefer/{group['id']}/{file['id']}", level=0, versions=True)
 
 
 def test_preferring_a_folder_keeps_a_version_that_has_a_copy_in_it(axdup, root):
     album = Album(axdup, root, **{"b/big.jpg": jpeg(1)})
     review = album.review()
-    prefer(review, "b/small.jpg", PHOTO)
+    review.in_bulk("prefer", root / "b")
     album.clean()
     assert names(root) == ["b/big.jpg", "b/small.jpg"]
 
@@ -181,7 +176,7 @@ def test_a_newcomer_does_not_let_a_preferred_folder_override_not_duplicates(axdu
     review.choose("distinct", "a/big.jpg", PHOTO)
     album = Album(axdup, root, **{"c/mid.jpg": jpeg(1, 300)})
     review = album.review()
-    prefer(review, "a/big.jpg", PHOTO)
+    review.in_bulk("prefer", root / "a")
     assert "remove" not in review.fates(PHOTO).values()
 
 
@@ -233,9 +228,9 @@ def test_the_page_applies_only_the_plan_that_it_showed_and_only_with_the_lock(ax
         key = review.get("plan")["key"]
         with open(axdup.state / "lock") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            assert "Another axdup" in review.post("apply", 409, key=key)["error"]
+            assert "Another axdup" in review.work("apply", key=key)["error"]
         review.choose("keeper", "b/1.jpg")
-        assert "has changed" in review.post("apply", 409, key=key)["error"]
+        assert "has changed" in review.work("apply", key=key)["error"]
     assert names(root) == ["a/1.jpg", "b/1.jpg"]
 
 

@@ -1,16 +1,66 @@
-"""What the page shows of a group. Every name is quoted, so that it is plain, valid text."""
+"""The routes that list the groups. Every name is quoted, so that it is plain, valid text."""
 
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 
+from bottle import HTTPError, request
+
 from axdup.display import clock, counted, quote, size
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.report import version_noun
 from axdup.review.review import Review, companions, key_of
 from axdup.review.savings import Foreseen
-from axdup.web.routing import View
+from axdup.review.selection import Filters, selected
+from axdup.web.routing import Routes, Served, View, filters, whole_number
+from axdup.web.work import Busy
+
+_MOST_GROUPS = 500
+_LISTS_KEPT = 16
+
+routes = Routes()
+
+
+@routes.post("/refresh")
+def refresh(served: Served) -> View:
+    with suppress(Busy), served.worker.changing():  # the work ends with a refresh
+        served.review.refresh()
+    return {}
+
+
+@routes.get("/ids")
+def ids(served: Served) -> View:
+    """A page of a list. Pages that name the first one's `list` do not shift with choices."""
+    review, serial = served.review, whole_number("list", 0)
+    if (numbers := served.lists.get(serial)) is None:
+        wanted, every = filters(), range(len(review.groups))
+        numbers = every if wanted == Filters() else selected(review, wanted)
+        serial = next(served.serials)
+        served.lists[serial] = numbers
+        served.lists.pop(serial - _LISTS_KEPT, None)
+    start = whole_number("start", 0)
+    page = numbers[start : start + whole_number("count", len(numbers))]
+    at = review.number_of(request.query.at)
+    return {
+        "keys": [key_of(review.groups[number]) for number in page],
+        "total": len(numbers),
+        "list": serial,
+        "at": numbers.index(at) if at is not None and at in numbers else None,
+    }
+
+
+@routes.get("/groups")
+def groups(served: Served) -> View:
+    """Each is asked for as `key.files`."""
+    most_files = {}
+    try:
+        for item in request.query.ids.split(",")[:_MOST_GROUPS]:
+            key, files = item.split(".")
+            most_files[served.number(key)] = int(files)
+    except ValueError:
+        raise HTTPError(400, "The request needs ids.") from None
+    return {"groups": group_views(served.review, most_files)}
 
 
 def group_views(review: Review, wanted: Mapping[int, int]) -> list[View]:
@@ -27,7 +77,6 @@ def _group_view(review: Review, number: int, most: int, plan: Foreseen) -> View:
     decision = review.decisions.get(group)
     noun = ("copy", "copies") if group.kind == "exact" else (version_noun(group.kind),)
     return {
-        "id": number,
         "key": key_of(group),
         "kind": group.kind,
         "status": outcome.status,
@@ -94,13 +143,4 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
         "trouble": review.trouble(number, place),
         # Exact copies look alike, so the browser needs only one image.
         "image": f"{key_of(group)}/{0 if exact else place}" if has_picture else None,
-        # The same as the first release gave it, for programs that use these routes.
-        "picture": f"{number}/{0 if exact else place}" if is_picture(path) else None,
     }
-
-
-def folder_choices(review: Review, number: int, place: int) -> list[View]:
-    return [
-        {"name": quote(reach.folder), "exact": reach.exact, "versions": reach.versions}
-        for reach in review.reaches(number, place)
-    ]

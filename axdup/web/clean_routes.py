@@ -1,5 +1,6 @@
-"""Plan, clean and undo from the page."""
+"""The routes that plan, clean and undo, and that list earlier changes."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from bottle import request
@@ -7,75 +8,81 @@ from bottle import request
 from axdup.catalogue.state_folder import State
 from axdup.cleaning import clean as cleaning
 from axdup.cleaning import plan_text
-from axdup.display import counted, quote
+from axdup.display import counted, quote, size
 from axdup.fs.progress import Listener
 from axdup.model.cleaning import DetailedClean, Undone
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, PlannedOperation, Request
 from axdup.model.report import Skipped
 from axdup.undoing import undo as undoing
-from axdup.web.routing import Route, Served, View, field
-from axdup.web.work import Progress, Work, Worker
+from axdup.undoing.past_changes import PastChange, PastFile, past_change, past_changes
+from axdup.web.routing import Routes, Served, View, field
+from axdup.web.work import Progress
 
 _LISTED = 500
 
-
-class Cleaning:
-    def __init__(self, served: Served, worker: Worker) -> None:
-        self._served, self._worker = served, worker
-        self._request = Request(served.review.report)
-        self._state = State(served.review.state.path, on_wait=_refuse_to_wait)
-        self._planning = Progress()
-
-    def routes(self) -> list[Route]:
-        return [
-            Route("GET", "/plan", self.plan),
-            Route("GET", "/plan/progress", self.planning),
-            Route("GET", "/work", self.work),
-            Route("POST", "/work/apply", lambda: self._apply().view()),
-            Route("POST", "/work/undo", lambda: self._undo().view()),
-            # The first release's routes, which answer when the work has ended.
-            Route("POST", "/apply", lambda: self._apply().result()),
-            Route("POST", "/undo", lambda: self._undo().result()),
-            Route("GET", "/progress", self.progress),
-        ]
-
-    def work(self) -> View:
-        latest = self._worker.latest
-        return {"work": latest.view() if latest else None}
-
-    def progress(self) -> View:
-        progress = self._worker.latest.progress if self._worker.latest else Progress()
-        return {"done": progress.done, "total": progress.total}
-
-    def plan(self) -> View:
-        self._planning = Progress()
-        return _plan_view(cleaning.preview(self._state, self._request, self._planning))
-
-    def planning(self) -> View:
-        return self._planning.view()
-
-    def _apply(self) -> Work:
-        key = field("key", str)
-
-        def clean(listener: Listener) -> View:
-            return _clean_view(cleaning.clean_as_shown(self._state, self._request, key, listener))
-
-        return self._worker.start(Work(self._served, "Cleaning", clean))
-
-    def _undo(self) -> Work:
-        name = field("name", str)
-        from_keepers = request.json.get("fromKeepers") is True
-
-        def undo(listener: Listener) -> View:
-            undone = undoing.undo(self._state, name, from_keepers=from_keepers, listener=listener)
-            return _undo_view(undone)
-
-        return self._worker.start(Work(self._served, "Undoing", undo))
+routes = Routes()
 
 
-def _refuse_to_wait(_: State) -> None:
-    raise AxdupError("Another axdup command is at work. Try again when it has finished.")
+@routes.get("/plan")
+def show_plan(served: Served) -> View:
+    review, served.planning = served.review, Progress()
+    state, wanted = _without_waiting(review.state), Request(review.report)
+    return _plan_view(cleaning.preview(state, wanted, served.planning))
+
+
+@routes.get("/plan/progress")
+def planning(served: Served) -> View:
+    return served.planning.view()
+
+
+@routes.get("/work")
+def work(served: Served) -> View:
+    latest = served.worker.latest
+    return {"work": latest.view() if latest else None}
+
+
+@routes.post("/work/apply")
+def apply(served: Served) -> View:
+    state, key = _without_waiting(served.review.state), field("key", str)
+    wanted = Request(served.review.report)
+
+    def task(listener: Listener) -> View:
+        return _clean_view(cleaning.clean_as_shown(state, wanted, key, listener))
+
+    return served.worker.start("Cleaning", task).view()
+
+
+@routes.post("/work/undo")
+def undo(served: Served) -> View:
+    state, name = _without_waiting(served.review.state), field("name", str)
+    from_keepers = request.json.get("fromKeepers") is True
+
+    def task(listener: Listener) -> View:
+        return _undo_view(undoing.undo(state, name, from_keepers=from_keepers, listener=listener))
+
+    return served.worker.start("Undoing", task).view()
+
+
+@routes.get("/history")
+def changes(served: Served) -> View:
+    return {"changes": [_change_view(change) for change in past_changes(served.review.state)]}
+
+
+@routes.get("/history/<name>")
+def one_change(served: Served, name: str) -> View:
+    change = past_change(served.review.state, name)
+    # Those first which are stuck, and those last which are back.
+    order = ["blocked", "away", "unheld", "stands", "undone"]
+    files = sorted(change.files, key=lambda file: order.index(file.standing))
+    return {**_change_view(change), "listed": [_file_view(file) for file in files[:_LISTED]]}
+
+
+def _without_waiting(state: State) -> State:
+    def refuse(_: State) -> None:
+        raise AxdupError("Another axdup command is at work. Try again when it has finished.")
+
+    return State(state.path, on_wait=refuse)
 
 
 def _plan_view(plan: DetailedPlan) -> View:
@@ -123,10 +130,8 @@ def _about_purging(plan: DetailedPlan) -> str:
 def _clean_view(clean: DetailedClean) -> View:
     foreseen = set(clean.planned.staying)  # the plan has told of these
     staying = [item for item in clean.done.staying if item not in foreseen]
-    summary = plan_text.outcome(clean)
     return {
-        "summary": summary,
-        "outcome": summary,
+        "outcome": plan_text.outcome(clean),
         "note": _about_purging(clean.done),
         "complete": not clean.done.skipped,
         **_left(clean.done.skipped + staying),
@@ -153,12 +158,10 @@ def _undo_view(undone: Undone) -> View:
         "Restored, but not in every detail": undone.incomplete,
     }
     return {
-        "summary": summary,
         "outcome": " ".join(said),
         "note": note,
         "complete": not note,
         "sections": [{"title": title, **_left(items)} for title, items in sections.items()],
-        **_left(undone.skipped + undone.lost),
     }
 
 
@@ -166,4 +169,32 @@ def _left(items: Sequence[Skipped]) -> View:
     return {
         "left": len(items),
         "reasons": [f"{quote(item.path)}: {item.reason}" for item in items[:_LISTED]],
+    }
+
+
+def _change_view(change: PastChange) -> View:
+    own = [file for file in change.files if not file.is_written]
+    return {
+        "name": quote(change.name),
+        "time": change.time,
+        "action": quote(change.action),
+        "status": change.status,
+        "undoable": change.can_be_undone,
+        "purged": change.is_purged,
+        "folders": list(map(quote, change.folders)),
+        "sources": list(map(quote, change.sources)),
+        "files": len(own),
+        "written": len(change.files) - len(own),
+        "size": size(sum(file.size for file in own)),
+        "standing": Counter(file.standing for file in own),
+        "unheldVersions": sum(file.is_version and file.standing == "unheld" for file in own),
+    }
+
+
+def _file_view(file: PastFile) -> View:
+    return {
+        "path": quote(file.path),
+        "standing": file.standing,
+        "version": file.is_version,
+        "written": file.is_written,
     }

@@ -23,7 +23,7 @@ GROUPS = 3
 
 
 def copies_report(root):
-    write(root, {f"{folder}/{n}.mov": b"x" for folder in "ab" for n in range(GROUPS)})
+    write(root, {f"{f}/{n}.mov": b"x" for f in "ab" for n in range(GROUPS)}, settled=False)
     groups = (
         Group("exact", f"d{n}", 1, tuple(Member(f"{root}/{f}/{n}.mov", 1, f == "a") for f in "ab"))
         for n in range(GROUPS)

@@ -14,7 +14,7 @@ from axdup.model.report import Group, Member, Report, Stats
 from axdup.review.review import open_review
 from axdup.scanning import report_json
 from axdup.web.app import make_app
-from axdup.web.work import Worker
+from axdup.web.routing import Served
 from tests.support.reviewing import Review
 
 
@@ -64,7 +64,14 @@ class Routes(Review):
     """What the page can ask, without a server. It cannot clean or undo."""
 
     def __init__(self, axdup, report=None):
-        self._app = make_app(open_review(State(axdup.state), report and str(report)), Worker())
+        self._app = make_app(Served(open_review(State(axdup.state), report and str(report))))
+
+    def in_bulk(self, action, folder="", **filters):
+        """Makes the choice, and returns its preview."""
+        asked = {"action": action, "filters": filters, "folder": str(folder), "override": False}
+        shown = self.post("bulk/preview", **asked)
+        self.post("bulk", **asked, key=shown["key"])
+        return shown
 
     def request(self, method, path, body=None):
         path, _, query = path.partition("?")

@@ -6,17 +6,9 @@ from axdup.model.keeper import OWN_COMPANIONS
 from axdup.review import bulk_preview
 from tests.support.helpers import content, write
 from tests.support.keepers import opened, photo, saved, scaled, xmp
-from tests.web.unscanned import Routes, all_copies, copies, report_file, versions, with_file
+from tests.support.unscanned import Routes, all_copies, copies, report_file, versions, with_file
 
 PHOTO = "same-photo"
-
-
-def in_bulk(review, action, folder=""):
-    """Makes the choice, and returns its preview."""
-    asked = {"action": action, "filters": {}, "folder": str(folder), "override": False}
-    shown = review.post("bulk/preview", **asked)
-    review.post("bulk", **asked, key=shown["key"])
-    return shown
 
 
 def going(review):
@@ -38,7 +30,7 @@ def test_the_choice_to_carry_is_stored_and_the_cards_and_the_command_follow_it(a
     )
     review = Routes(axdup, report)
     review.choose("keeper", "a/big.jpg", PHOTO)
-    in_bulk(review, "accept")
+    review.in_bulk("accept")
     [warning] = review.get("plan")["warnings"]
     assert "small.jpg goes" in warning and warning.endswith("That loses: rating.")
     assert warning in axdup("clean", "--report", report)
@@ -77,7 +69,7 @@ def test_keep_outranks_an_accepted_suggestion_and_a_choice_that_overrules_it_is_
     write(root, {f"{folder}/{n}.jpg": n for folder in ("a", "originals") for n in (1, 2)})
     review = Routes(axdup, report_file(root, *all_copies(root)))
     review.choose("keeper", "a/2.jpg")
-    in_bulk(review, "accept")
+    review.in_bulk("accept")
     ruled = (copies(root, f"originals/{n}.jpg", f"a/{n}.jpg") for n in (1, 2))
     report = report_file(root, *(with_file(g, 0, reason="matches originals") for g in ruled))
     review = Routes(axdup, report)
@@ -85,7 +77,7 @@ def test_keep_outranks_an_accepted_suggestion_and_a_choice_that_overrules_it_is_
     assert reasons(review, "exact")["originals/1.jpg"] == "matches originals"
     [warning] = review.get("plan")["warnings"]
     assert f"overrules --keep for 1 file, such as {root}/originals/2.jpg" in warning
-    assert in_bulk(review, "accept")["groups"] == 1
+    assert review.in_bulk("accept")["groups"] == 1
     axdup("clean", "--report", report, "--apply")
     assert warning in axdup.err
 
@@ -97,7 +89,7 @@ def test_accepted_versions_lapse_when_the_scan_keeps_one_of_them(axdup, root, ot
         {"a/big.jpg": saved(photo(1)), "b/small.jpg": saved(scaled(opened(saved(photo(1))), 0.5))},
     )
     group = versions(root, "a/big.jpg", "b/small.jpg")
-    assert in_bulk(Routes(axdup, report_file(root, group)), "accept")["after"]["files"] == 1
+    assert Routes(axdup, report_file(root, group)).in_bulk("accept")["after"]["files"] == 1
     if other_keeper:
         group = versions(root, "b/small.jpg", "a/big.jpg")
     else:
@@ -109,7 +101,7 @@ def test_accepted_versions_lapse_when_the_scan_keeps_one_of_them(axdup, root, ot
 def test_a_preview_in_bulk_is_the_plan_and_says_what_it_reverses(axdup, root, monkeypatch):
     write(root, {f"{folder}/{n}.jpg": n for folder in "abc" for n in (1, 2)} | {"a/1.xmp": b"x"})
     review = Routes(axdup, report_file(root, *all_copies(root)))
-    shown = in_bulk(review, "prefer", root / "b")
+    shown = review.in_bulk("prefer", root / "b")
     assert (shown["before"]["files"], shown["after"]["files"], shown["reversed"]) == (4, 3, 0)
     sample = {file["path"]: file["fate"] for files in shown["sample"] for file in files}
     assert sample[f"{root}/a/1.jpg"] == "stays" and not shown["after"]["at_most"]
@@ -117,7 +109,7 @@ def test_a_preview_in_bulk_is_the_plan_and_says_what_it_reverses(axdup, root, mo
         f"{root}/{name}" for name in going(review)
     }
     monkeypatch.setattr(bulk_preview, "_MOST_PLANNED", 1)
-    shown = in_bulk(review, "prefer", root / "c")
+    shown = review.in_bulk("prefer", root / "c")
     assert (shown["after"]["files"], shown["after"]["at_most"]) == (4, True)
     assert shown["reversed"] == 2 and shown["first_reversed"].startswith(f"{root}/b/")
 
@@ -138,7 +130,7 @@ def test_your_choice_is_on_no_file_that_only_stays(axdup, root):
     review.choose("toggle", "c/small.jpg", PHOTO)
     assert (chosen(PHOTO), review.fates(PHOTO)["b/mid.jpg"]) == ([], "keep")
     review.choose("reset", "c/small.jpg", PHOTO)
-    in_bulk(review, "prefer", root / "c")
+    review.in_bulk("prefer", root / "c")
     assert chosen(PHOTO) == ["c/small.jpg"]
     review.choose("toggle", "b/mid.jpg", PHOTO)
     assert chosen(PHOTO) == ["c/small.jpg"]

@@ -1,18 +1,30 @@
-"""The totals at the top of the page."""
+"""The routes that sum up the work: its totals, its piles, and its pairs of folders."""
 
+import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
+
+from bottle import request
 
 from axdup.display import counted, quote, size
+from axdup.model.filetypes import is_picture
 from axdup.model.pictures import KINDS
 from axdup.model.videos import VIDEO_KINDS
-from axdup.review.review import Review
+from axdup.review.folder_pairs import Standing, largest_pairs
+from axdup.review.piles import piles
+from axdup.review.review import Review, key_of
 from axdup.review.totals import Totals
-from axdup.web.routing import View
+from axdup.web.routing import Routes, Served, View, whole_number
 
 _FOLDERS = 6
 _SKIPPED = 500
+_MOST_PAIRS = 300
+_THUMBNAILS = 3
+_PATIENCE = 0.2  # seconds. If the bytes take longer to count, the page asks again
+
+routes = Routes()
 
 
 @dataclass
@@ -25,9 +37,14 @@ class _Bytes:
         return self.ready + self.waiting
 
 
-def overview(review: Review, totals: Totals | None = None, seconds: float = float("inf")) -> View:
-    """If counting takes longer than `seconds`, the figures are unfinished, and say so."""
-    totals = totals or Totals(review)
+@routes.get("/overview")
+def overview(served: Served) -> View:
+    """With `wait`, in milliseconds, it answers by then, and may have more to count."""
+    seconds = whole_number("wait") / 1000 if "wait" in request.query else float("inf")
+    return overview_of(served.review, served.totals, seconds)
+
+
+def overview_of(review: Review, totals: Totals, seconds: float = float("inf")) -> View:
     sizes, uncounted = totals.sums(seconds)
     kinds: dict[str, _Bytes] = defaultdict(_Bytes)
     folders: dict[str, _Bytes] = defaultdict(_Bytes)
@@ -39,8 +56,7 @@ def overview(review: Review, totals: Totals | None = None, seconds: float = floa
                 amount.waiting += count
     versions = sum(count for share, count in sizes.items() if share.version)
     report = review.report
-    groups = totals.kinds
-    present = [kind for kind in ("exact", *KINDS, *VIDEO_KINDS) if groups[kind]]
+    present = [kind for kind in ("exact", *KINDS, *VIDEO_KINDS) if kind in totals.kinds]
     waiting = sum(kinds[kind].waiting for kind in present)
     return {
         "roots": [quote(root) for root in report.roots],
@@ -51,24 +67,14 @@ def overview(review: Review, totals: Totals | None = None, seconds: float = floa
         "open": size(waiting) if waiting else None,
         "versions": size(versions) if versions else None,
         "uncounted": uncounted,
-        "kinds": [
-            {**_bar(kind, kinds[kind]), "groups": groups[kind], "filter": {"kind": kind}}
-            for kind in present
-        ],
+        "kinds": [{**_bar(kind, kinds[kind]), "filter": {"kind": kind}} for kind in present],
         "folders": _folder_bars(folders),
         "skipped": len(report.skipped),
         "skips": [
             f"{quote(item.path)}: {quote(item.reason)}" for item in report.skipped[:_SKIPPED]
         ],
-        "clean": _last_clean(review),
+        "clean": {"name": review.last_clean.name} if review.last_clean else None,
     }
-
-
-def _last_clean(review: Review) -> View | None:
-    clean = review.last_clean
-    if clean is None:
-        return None
-    return {"name": clean.name, "time": clean.time, "files": counted(len(clean.intents), "file")}
 
 
 def _bar(name: str, amount: _Bytes) -> View:
@@ -107,3 +113,43 @@ def _filter_for(folder: str, has_subfolders: bool) -> dict[str, str]:
         return {"folder": name, "path": ""}
     start = f"{name}/" if name == folder else name.removesuffix("'")
     return {"folder": "", "path": f'"{start}"' if " " in start else start}
+
+
+@routes.get("/piles")
+def list_piles(served: Served) -> View:
+    is_counting = bool(served.totals.sums(_PATIENCE).uncounted)
+    views = [
+        {**pile._asdict(), "size": size(pile.size), "safe": pile.is_safe}
+        for pile in piles(served.review, served.totals)
+    ]
+    return {"piles": views, "counting": is_counting}
+
+
+@routes.get("/pairs")
+def list_pairs(served: Served) -> View:
+    """The largest `count` of them. `more` tells how many more can be asked for."""
+    count, is_counting = whole_number("count"), bool(served.totals.sums(_PATIENCE).uncounted)
+    found = largest_pairs(served.review, None if is_counting else served.totals)[:_MOST_PAIRS]
+    views = [_pair_view(served.review, standing) for standing in found[:count]]
+    return {"pairs": views, "more": len(found) - len(views), "counting": is_counting}
+
+
+def _pair_view(review: Review, standing: Standing) -> View:
+    pair = standing.pair
+    groups = (review.groups[number] for number in pair.numbers)
+    pictures = (f"{key_of(group)}/0" for group in groups if is_picture(group.files[0].path))
+    return {
+        "key": pair.key,
+        "folders": [quote(folder) for folder in pair.folders],
+        "names": [quote(name) for name in _shortened(pair.folders)],
+        "groups": len(pair.numbers),
+        "open": standing.open,
+        "size": size(standing.size),
+        "pictures": list(islice(pictures, _THUMBNAILS)),
+    }
+
+
+def _shortened(folders: Sequence[str]) -> Sequence[str]:
+    """Without the folders above that both share, so that what differs has room."""
+    shared = os.path.commonpath([os.path.dirname(folder) for folder in folders])
+    return folders if shared == "/" else [os.path.relpath(folder, shared) for folder in folders]

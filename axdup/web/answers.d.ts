@@ -1,0 +1,252 @@
+// What the routes answer, for the type check. Each part is named after the module that makes it.
+
+interface Gets {
+  ids: { keys: string[]; total: number; list: number; at: number | null };
+  groups: { groups: Group[] };
+  overview: Totals;
+  piles: { piles: Pile[]; counting: boolean };
+  pairs: { pairs: Pair[]; more: number; counting: boolean };
+  steps: { steps: Step[]; undo: Step | null; redo: Step | null; carry: boolean };
+  [path: `folders/${string}`]: { folders: string[] };
+  "bulk/folders": { folders: string[] };
+  [path: `facts/${string}`]: Facts;
+  [path: `alignment/${string}`]: Alignment;
+  [path: `differences/${string}`]: Differences;
+  plan: Plan;
+  "plan/progress": Progress;
+  work: { work: Work | null };
+  history: { changes: Change[] };
+  [path: `history/${string}`]: ListedChange;
+}
+
+/** The routes that make a step in the log of choices, unless they change nothing. */
+interface Saves {
+  [path: `${Choice}/${string}`]: { step: Step | null };
+  carry: { step: Step | null };
+  bulk: { step: Step };
+  "take-back": { step: Step };
+  redo: { step: Step };
+}
+
+interface Posts extends Saves {
+  refresh: {};
+  "bulk/preview": BulkPreview;
+  [path: `work/${string}`]: Work;
+}
+
+type Filters = Record<string, string>;
+
+// group_routes.py
+
+interface Group {
+  key: string;
+  kind: string;
+  status: "open" | "decided" | "distinct";
+  title: string;
+  saving: string;
+  has_decision: boolean;
+  distinct: boolean;
+  in_bulk: boolean;
+  more: number;
+  files: GroupFile[];
+}
+
+interface GroupFile {
+  id: number;
+  folder: string;
+  name: string;
+  bytes: number;
+  size: string;
+  width: number | null;
+  height: number | null;
+  seconds: number | null;
+  start: number | null;
+  modified: string | null;
+  companions: string[];
+  notes: string[];
+  holds: string[];
+  lacks: string[];
+  damaged: string | null;
+  fate: "keeper" | "keep" | "remove" | "stays" | "suggested" | "undecided";
+  reason: string | null;
+  dropped: boolean;
+  trouble: Trouble | null;
+  image: string | null;
+}
+
+type Video = GroupFile & { seconds: number };
+type Trouble = "cleaned" | "missing" | "changed";
+
+// overview_routes.py
+
+interface Totals {
+  roots: string[];
+  scanned: string;
+  groups: number;
+  decided: number;
+  ready: string;
+  open: string | null;
+  versions: string | null;
+  uncounted: number;
+  kinds: Bar[];
+  folders: Bar[];
+  skipped: number;
+  skips: string[];
+  clean: { name: string } | null;
+}
+
+interface Bar {
+  name: string;
+  ready: number;
+  open: number;
+  size: string;
+  filter: Filters;
+}
+
+interface Tally {
+  groups: number;
+  open: number;
+  size: string;
+}
+
+interface Pile extends Tally {
+  name: "exact" | "lesser" | "holding" | "lookalikes";
+  safe: boolean;
+}
+
+interface Pair extends Tally {
+  key: string;
+  folders: string[];
+  names: string[];
+  pictures: string[];
+}
+
+// choice_routes.py
+
+type Choice = "keeper" | "toggle" | "distinct" | "reset";
+
+interface Step {
+  id: number;
+  description: string;
+  in_bulk: boolean;
+  groups: number;
+  undone: boolean;
+}
+
+// bulk_routes.py
+
+interface BulkRequest {
+  action: "accept" | "prefer" | "distinct" | "reset";
+  filters: Filters;
+  folder: string;
+  override: boolean;
+}
+
+interface BulkPreview {
+  key: string;
+  groups: number;
+  before: Amount;
+  after: Amount;
+  by_rule: Amount;
+  open: number;
+  reversed: number;
+  first_reversed: string | null;
+  left: { reason: string; groups: number }[];
+  standing: number;
+  sample: SampleFile[][];
+}
+
+interface Amount {
+  files: number;
+  size: string;
+  at_most: boolean;
+}
+
+interface SampleFile {
+  path: string;
+  fate: "keep" | "remove" | "stays";
+  reason: string | null;
+  trouble: Trouble | null;
+  picture: string | null;
+}
+
+// picture_routes.py
+
+/** Either `failure` or the rest. */
+interface Facts {
+  failure?: string;
+  width?: number;
+  height?: number;
+  taken?: string | null;
+  embedded?: boolean;
+}
+
+interface Alignment {
+  matrix?: number[] | null;
+}
+
+interface Differences {
+  words: string[];
+  tags: { name: string; ours: string; theirs: string; held: boolean }[];
+  failure: string | null;
+}
+
+// clean_routes.py
+
+interface Left {
+  left: number;
+  reasons: string[];
+}
+
+interface Plan extends Left {
+  key: string;
+  summary: string;
+  files: number;
+  roots: string[];
+  warnings: string[];
+  versions: number;
+  steps: { path: string; keeper: string; version: boolean }[];
+  carry: boolean;
+  carried: number;
+  carries: { to: string; path: string }[];
+  purging: string;
+}
+
+/** A clean tells what it left, and an undo has sections. */
+type Result = { outcome: string; note: string; complete: boolean } & (
+  | Left
+  | { sections: (Left & { title: string })[] }
+);
+
+type Standing = "blocked" | "away" | "unheld" | "stands" | "undone";
+
+interface Change {
+  name: string;
+  time: string;
+  action: string;
+  status: string;
+  undoable: boolean;
+  purged: boolean;
+  folders: string[];
+  sources: string[];
+  files: number;
+  written: number;
+  size: string;
+  standing: Partial<Record<Standing, number>>;
+  unheldVersions: number;
+}
+
+interface ListedChange extends Change {
+  listed: { path: string; standing: Standing; version: boolean; written: boolean }[];
+}
+
+// work.py
+
+interface Progress {
+  stage: string;
+  done: number;
+  total: number;
+}
+
+type Ended = { id: string; running: false } & ({ error: string } | { result: Result });
+type Work = (Progress & { id: string; title: string; running: true }) | Ended;

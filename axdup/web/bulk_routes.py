@@ -1,0 +1,109 @@
+"""The routes that show a choice in bulk, and then apply just that."""
+
+import os
+from collections import Counter
+
+from bottle import HTTPError
+
+from axdup.display import quote, size
+from axdup.model.errors import AxdupError
+from axdup.model.filetypes import is_picture, is_video
+from axdup.model.paths import with_parents
+from axdup.review.bulk import BY_HAND, DISTINCT, Bulk, Proposal
+from axdup.review.bulk_preview import Amount, Preview
+from axdup.review.folder_pairs import other_side
+from axdup.review.review import Review, key_of
+from axdup.review.selection import selected
+from axdup.web.choice_routes import step_view
+from axdup.web.routing import Routes, Served, View, field, filters
+
+_FOLDERS = 6
+_SAMPLE_FILES = 4
+
+routes = Routes()
+
+
+@routes.get("/bulk/folders")
+def folders(served: Served) -> View:
+    """Those in which most of the selected groups have a file."""
+    counts: Counter[str] = Counter()
+    for number in selected(served.review, filters()):
+        counts.update({os.path.dirname(f.path) for f in served.review.groups[number].files})
+    most = sorted(counts, key=lambda folder: (-counts[folder], folder))[:_FOLDERS]
+    return {"folders": [quote(folder) for folder in most]}
+
+
+@routes.post("/bulk/preview")
+def preview(served: Served) -> View:
+    with served.worker.changing():
+        _, proposal = _proposed(served)
+        preview = Preview(served.review, proposal)
+        reversed_paths = preview.reversed()
+    after = preview.after
+    return {
+        "key": proposal.key,
+        "groups": len(preview.numbers),
+        "before": _amount_view(preview.removed(preview.before)),
+        "after": _amount_view(preview.removed(after)),
+        "by_rule": _amount_view(preview.left_to_the_rule()),
+        "open": sum(after.outcomes[number].status == "open" for number in preview.numbers),
+        "reversed": len(reversed_paths),
+        "first_reversed": quote(reversed_paths[0]) if reversed_paths else None,
+        "left": [{"reason": why, "groups": n} for why, n in proposal.left.most_common()],
+        "standing": proposal.overridden + proposal.left[BY_HAND] + proposal.left[DISTINCT],
+        "sample": [_sample_files(after, number) for number in preview.sample()],
+    }
+
+
+@routes.post("/bulk")
+def apply(served: Served) -> View:
+    with served.worker.changing():
+        bulk, proposal = _proposed(served)
+        if proposal.key != field("key", str):
+            raise AxdupError("The groups have changed since they were shown. Look again.")
+        return {"step": step_view(bulk.apply(proposal))}
+
+
+def _proposed(served: Served) -> tuple[Bulk, Proposal]:
+    folder = _folder(served.review, field("folder", str))
+    over, override = other_side(served.review, filters().pair, folder), field("override", bool)
+    bulk = Bulk(served.review, field("action", str), folder, override=override, over=over)
+    return bulk, bulk.propose(selected(served.review, filters()))
+
+
+def _folder(review: Review, shown: str) -> str:
+    """The page knows a folder as it shows it, which for an odd name is quoted."""
+    if not shown:
+        return ""
+    direct = {os.path.dirname(f.path) for group in review.groups for f in group.files}
+    folders = {above for folder in direct for above in with_parents(folder)}
+    if shown in folders:
+        return shown
+    if not (found := next((folder for folder in folders if quote(folder) == shown), None)):
+        raise HTTPError(404, "No duplicate lies in that folder.")
+    return found
+
+
+def _amount_view(amount: Amount) -> View:
+    files, total, at_most = amount
+    return {"files": files, "bytes": total, "size": size(total), "at_most": at_most}
+
+
+def _sample_files(review: Review, number: int) -> list[View]:
+    group, keeper = review.groups[number], review.outcomes[number].keeper
+    [plan], against = review.planned([number]), review.against(number)
+    places = sorted(review.places(number), key=lambda n: (n != keeper, n not in against))
+    views: list[View] = []
+    for place in places[:_SAMPLE_FILES]:
+        path, fate = review.path(number, place), review.fate(number, place, plan)
+        picture = f"{key_of(group)}/{0 if group.kind == 'exact' else place}"
+        views.append(
+            {
+                "path": quote(path),
+                "fate": fate.name if fate.name in ("remove", "stays") else "keep",
+                "reason": quote(fate.reason) if fate.name == "stays" and fate.reason else None,
+                "trouble": review.trouble(number, place),
+                "picture": picture if is_picture(path) or is_video(path) else None,
+            }
+        )
+    return views
