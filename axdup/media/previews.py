@@ -10,7 +10,7 @@ import diskcache
 import msgspec
 
 from axdup.media import worker
-from axdup.media.videos import worker as video_worker
+from axdup.media.videos import video_calls as video_worker
 from axdup.model.extras import decoders
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.pictures import Failure, Preview

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from axdup.fs.opened import is_settled
 from axdup.media import worker
-from axdup.media.videos import worker as video_worker
+from axdup.media.videos import video_calls as video_worker
 from axdup.model.assets import Assets, Tags, with_sidecars
 from axdup.model.companions import families, may_have_tags, tag_sidecars
 from axdup.model.filetypes import is_video

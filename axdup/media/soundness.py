@@ -14,7 +14,7 @@ from axdup.media.containers.spans import Span
 from axdup.media.metadata.capture_time import capture_time
 from axdup.media.metadata.safe_xml import NotXmp, parse_xml
 from axdup.media.read_assets import read_assets
-from axdup.media.videos import worker as video_worker
+from axdup.media.videos import video_calls as video_worker
 from axdup.media.videos.parts.pieces import piece
 from axdup.model.changes import Makeup, with_assets
 from axdup.model.extras import is_installed

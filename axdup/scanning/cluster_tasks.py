@@ -13,7 +13,7 @@ import numpy as np
 from axdup.display import quote
 from axdup.fs.errors import CHANGED
 from axdup.media import worker
-from axdup.media.videos import worker as video_worker
+from axdup.media.videos import video_calls as video_worker
 from axdup.model.extras import advice, decoders, is_installed
 from axdup.model.files import ROW, Files, HashKind, Numbers
 from axdup.model.paths import is_within, nearest

@@ -8,7 +8,7 @@ import msgspec
 
 from axdup.catalogue.video_store import VideoStore
 from axdup.media.read_assets import add_sidecars
-from axdup.media.videos import worker
+from axdup.media.videos import video_calls
 from axdup.media.worker import File
 from axdup.model.assets import Assets
 from axdup.model.pictures import Failure
@@ -27,13 +27,15 @@ class VideoExaminer:
         path, digest = file
         if stored := self._store.outline(digest):
             return stored
-        self._store.add_outline(digest, found := worker.outline(path, digest))
+        self._store.add_outline(digest, found := video_calls.outline(path, digest))
         return found
 
     def assets(self, file: File) -> Assets | Failure:
         """With its sidecars as they are now."""
         path, _ = file
-        found = self._once(Assets, VIDEO_ASSETS_DERIVATION, [file], partial(worker.assets, *file))
+        found = self._once(
+            Assets, VIDEO_ASSETS_DERIVATION, [file], partial(video_calls.assets, *file)
+        )
         return found if isinstance(found, Failure) else add_sidecars(found, path)
 
     def kinship(
@@ -41,13 +43,13 @@ class VideoExaminer:
     ) -> Kinship | Failure:
         if one[1] > other[1]:
             return self.kinship(other, one, theirs, ours)
-        derive = partial(worker.kinship, [one, other], [ours, theirs])
+        derive = partial(video_calls.kinship, [one, other], [ours, theirs])
         return self._once(Kinship, KINSHIP_DERIVATION, [one, other], derive)
 
     def finding(
         self, version: File, keeper: File, ours: VideoTraits, theirs: VideoTraits
     ) -> VideoFinding | Failure:
-        derive = partial(worker.compare, [version, keeper], [ours, theirs])
+        derive = partial(video_calls.compare, [version, keeper], [ours, theirs])
         found = self._once(VideoFinding, VIDEO_FINDING_DERIVATION, [version, keeper], derive)
         if found in (VideoFinding.DAMAGED, VideoFinding.KEEPER_DAMAGED):
             _, digest = version if found == VideoFinding.DAMAGED else keeper

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from axdup.catalogue.video_store import VideoStore
-from axdup.match.videos.closely import Stills
+from axdup.match.videos.compare_stills import Stills
 from axdup.match.videos.keys import Keys
 from axdup.match.videos.motion import Frames
-from axdup.media.videos import worker
+from axdup.media.videos import video_calls
 from axdup.model.keeper import Content
 from axdup.model.pictures import Failure
 from axdup.model.videos import RATE, SIDE, STRETCH_SECONDS
@@ -42,7 +42,7 @@ class Footage:
         found = self._store.stretches(self.content.digest, numbers.start, len(numbers))
         if missing := [number for number in numbers if number not in found]:
             first, count = missing[0], missing[-1] + 1 - missing[0]
-            decoded = self._checked(worker.stretches(*self._file, self.traits, first, count))
+            decoded = self._checked(video_calls.stretches(*self._file, self.traits, first, count))
             self._store.add_stretches(self.content.digest, first, decoded)
             found.update(enumerate(decoded, first))
         frames = _as_frames([found[number] for number in numbers], (SIDE, SIDE))
@@ -50,7 +50,9 @@ class Footage:
 
     def stills(self, times: Sequence[float], size: tuple[int, int]) -> Stills:
         times = [max(0.0, float(time)) for time in times]
-        return _as_frames(self._checked(worker.stills(*self._file, self.traits, times, size)), size)
+        return _as_frames(
+            self._checked(video_calls.stills(*self._file, self.traits, times, size)), size
+        )
 
     def _checked(self, answer: list[bytes] | Failure) -> list[bytes]:
         if isinstance(answer, Failure):

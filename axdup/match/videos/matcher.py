@@ -10,7 +10,7 @@ from axdup.match.videos.best_video import longest_first
 from axdup.match.videos.candidates import leads_of_equal_length, leads_of_parts
 from axdup.match.videos.keepers import VideoKeepers
 from axdup.match.videos.matching import VideoVerifier
-from axdup.media.videos import worker
+from axdup.media.videos import video_calls
 from axdup.model.filetypes import is_video
 from axdup.model.keeper import Content
 from axdup.model.pictures import Failure
@@ -36,7 +36,7 @@ class VideoMatcher(Matcher[Video, VideoStore]):
         return [content for content in contents if content.digest in untried]
 
     def fingerprint(self, store: VideoStore, content: Content) -> Failure | None:
-        result = worker.outline(content.copy.path, content.digest)
+        result = video_calls.outline(content.copy.path, content.digest)
         store.add_outline(content.digest, result)
         return result if isinstance(result, Failure) else None
 

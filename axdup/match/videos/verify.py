@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from axdup.match.videos import closely, motion
+from axdup.match.videos import compare_stills, motion
 from axdup.match.videos.footage import Footage
 from axdup.match.videos.keys import windows
 from axdup.match.videos.motion import OVERHANG, Agreement, Placement
@@ -136,15 +136,15 @@ def _passes_closer_look(
         ours, theirs = theirs, ours
     glimpses = []
     for tried, nearby in zip(
-        ours.around(times, closely.TRIED, (width, height)),
-        theirs.around(times, closely.NEARBY, (width, height)),
+        ours.around(times, compare_stills.TRIED, (width, height)),
+        theirs.around(times, compare_stills.NEARBY, (width, height)),
         strict=True,
     ):
-        if (glimpse := closely.agreeing_glimpse(tried, nearby)) is None:
+        if (glimpse := compare_stills.agreeing_glimpse(tried, nearby)) is None:
             return False
         glimpses.append(glimpse)
     # Two takes of a scene in which nothing happens still differ in their grain.
-    movement, alike = closely.fine_movement(glimpses)
+    movement, alike = compare_stills.fine_movement(glimpses)
     return moves or movement < _ALIVE or alike >= _FINELY_MOVING
 
 
@@ -157,7 +157,7 @@ class _Stills(NamedTuple):
 
     def around(
         self, times: list[float], offsets: Sequence[float], size: tuple[int, int]
-    ) -> list[closely.Stills]:
+    ) -> list[compare_stills.Stills]:
         wanted = [self.start + time + offset for time in times for offset in offsets]
         width, height = size
         found = self.footage.stills(wanted, (height, width) if swaps_sides(self.turn) else size)

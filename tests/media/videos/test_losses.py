@@ -12,7 +12,7 @@ from axdup.match.judge_version import judge_video
 from axdup.match.steps import Notes
 from axdup.match.videos.examiner import VideoExaminer
 from axdup.match.videos.keepers import VideoKeepers
-from axdup.media.videos import worker
+from axdup.media.videos import video_calls
 from axdup.media.videos.outline import outline
 from axdup.media.videos.payloads import payload_of
 from axdup.media.videos.video_assets import assets
@@ -59,7 +59,7 @@ def settle(root, tmp_path, monkeypatch):
         members = {file.path.removeprefix(f"{root}/"): file for file in group.files}
         return members, lambda *pair: judge_video(examiner, *map(named.get, pair)).why_it_stays
 
-    monkeypatch.setattr(worker, "call", call)
+    monkeypatch.setattr(video_calls, "call", call)
     with VideoStore(str(tmp_path)) as store:
         examiner = VideoExaminer(store)
         yield settled

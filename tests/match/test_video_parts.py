@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from axdup.catalogue.video_store import VideoStore
 from axdup.match.steps import Notes
 from axdup.match.videos.matching import VideoVerifier
-from axdup.media.videos import worker
+from axdup.media.videos import video_calls
 from axdup.model.keeper import Content, Copy
 from tests.support.videos import RATE, encoded, scaled, scene
 
@@ -29,7 +29,7 @@ CHANGES = {
 def outlined(store, folder, data):
     digest = blake3(data).hexdigest()
     (path := folder / f"{digest}.mp4").write_bytes(data)
-    store.add_outline(digest, worker.outline(str(path), digest))
+    store.add_outline(digest, video_calls.outline(str(path), digest))
     return Content(digest, len(data), Copy(str(path), 0), frozenset())
 
 

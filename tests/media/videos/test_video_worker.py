@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from axdup.fs import hashed_reads
 from axdup.fs.errors import CHANGED
 from axdup.fs.opened import Opened, digest_at
-from axdup.media.videos import worker
+from axdup.media.videos import video_calls
 from axdup.media.worker import Decoder, this_thread
 from axdup.model.pictures import Failure
 from axdup.model.videos import Bars, VideoTraits
@@ -48,7 +48,7 @@ def file_with(root, data, name="a.mp4"):
 
 
 def run(function, file, *arguments):
-    return worker.call(object, f"tests.support.misbehaving:{function}", [file], *arguments)
+    return video_calls.call(object, f"tests.support.misbehaving:{function}", [file], *arguments)
 
 
 @pytest.mark.parametrize(
@@ -64,15 +64,21 @@ def test_a_decoder_that_misbehaves_costs_one_file(root, data, monkeypatch, funct
     file = file_with(root, data)
     with monkeypatch.context() as patch:
         if function == "hang":
-            patch.setattr(worker, "_SECONDS", 1)
+            patch.setattr(video_calls, "_SECONDS", 1)
         assert run(function, file) == failure
-    assert worker.outline(*file).traits.frames == 20
+    assert video_calls.outline(*file).traits.frames == 20
 
 
 def test_the_time_allowed_grows_with_the_work():
     hour_of_4k = VideoTraits(3840, 2160, 3600, 216_000, "hevc", 2**34, 10, 0, 0, Bars())
-    assert 60 * 10 < worker.time_to_decode(hour_of_4k, 60) < worker.time_to_decode(hour_of_4k, 120)
-    assert worker.time_to_decode(hour_of_4k, 10**6) == worker.time_to_decode(hour_of_4k, 3600)
+    assert (
+        60 * 10
+        < video_calls.time_to_decode(hour_of_4k, 60)
+        < video_calls.time_to_decode(hour_of_4k, 120)
+    )
+    assert video_calls.time_to_decode(hour_of_4k, 10**6) == video_calls.time_to_decode(
+        hour_of_4k, 3600
+    )
 
 
 def test_nothing_is_answered_for_a_file_with_another_digest(root, data):
@@ -82,7 +88,7 @@ def test_nothing_is_answered_for_a_file_with_another_digest(root, data):
     assert run("first_byte", (path, "00" * 32)) == changed
     assert run("rewrite", (path, digest), path) == changed
     assert run("first_byte", (path, digest)) == changed
-    assert worker.outline(path, digest) == changed  # not a lasting failure of that digest
+    assert video_calls.outline(path, digest) == changed  # not a lasting failure of that digest
 
 
 def test_only_a_regular_file_is_opened(root, data):
@@ -90,17 +96,17 @@ def test_only_a_regular_file_is_opened(root, data):
     os.mkfifo(root / "fifo.mp4")
     os.symlink(path, root / "link.mp4")
     for name, words in ("fifo", "not a regular file"), ("link", "symlink"), ("no", "No such file"):
-        failure = worker.outline(str(root / f"{name}.mp4"), digest)
+        failure = video_calls.outline(str(root / f"{name}.mp4"), digest)
         assert words in failure.reason and not failure.lasting
 
 
 def test_a_file_is_hashed_once_and_as_it_is_read(root, decoder):
     data = clip(2, 1) + (2**23 + 8).to_bytes(4) + b"free" + bytes(2**23)
     file = file_with(root, data)
-    worker.outline(*file_with(root, clip(1, 1), "warm.mp4"))
+    video_calls.outline(*file_with(root, clip(1, 1), "warm.mp4"))
     run("first_byte", file_with(root, b"imports the module", "warm.mp4"))
     counts = [psutil.Process(decoder._child.pid).io_counters().read_chars]
-    for ask in lambda: worker.outline(*file), lambda: run("first_byte", file):
+    for ask in lambda: video_calls.outline(*file), lambda: run("first_byte", file):
         assert not isinstance(ask(), Failure)
         counts.append(psutil.Process(decoder._child.pid).io_counters().read_chars)
     assert len(data) <= counts[1] - counts[0] < 1.2 * len(data)
@@ -161,7 +167,7 @@ def test_a_playlist_named_mp4_opens_nothing_else(root, data, playlist, entry, mo
     with listener() as (address, callers), watching_opens(root / "other.ts") as was_opened:
         text = playlist.format(entry.format(root=root, address=address))
         path, _ = file_with(root, text.encode())
-        failure = worker.outline(path, digest_at(path))
+        failure = video_calls.outline(path, digest_at(path))
         assert failure == Failure("It is not a video in a known format, or it is damaged", True)
         assert not callers and not was_opened()
 
