@@ -13,16 +13,16 @@ from axdup.model.pictures import (
     ASSETS_DERIVATION,
     DISMISSAL_DERIVATION,
     FINGERPRINT_DERIVATION,
-    LINEAGE_DERIVATION,
     ON_BLACK_DERIVATION,
     PIXELS_DERIVATION,
+    QUALITY_DERIVATION,
     SIDE,
     SKETCH_DERIVATION,
     VERDICT_DERIVATION,
     Fingerprint,
     Glance,
-    Lineage,
     Match,
+    QualityClues,
     Seen,
     Sketch,
     Traits,
@@ -227,12 +227,12 @@ class PictureStore(DerivedStore):
     def add_finding(self, version: str, keeper: str, finding: Finding) -> None:
         self._commit("verdicts", version, keeper, FINDING_DERIVATION, finding.value, None)
 
-    def lineage(self, one: str, other: str) -> Lineage | None:
-        found = self._get_of_pair("kind", one, other, LINEAGE_DERIVATION)
-        return msgspec.json.decode(found, type=Lineage) if found else None
+    def clues(self, one: str, other: str) -> QualityClues | None:
+        found = self._get_of_pair("kind", one, other, QUALITY_DERIVATION)
+        return msgspec.json.decode(found, type=QualityClues) if found else None
 
-    def add_lineage(self, one: str, other: str, lineage: Lineage) -> None:
-        self._commit("verdicts", one, other, LINEAGE_DERIVATION, _json(lineage), None)
+    def add_clues(self, one: str, other: str, clues: QualityClues) -> None:
+        self._commit("verdicts", one, other, QUALITY_DERIVATION, _json(clues), None)
 
 
 def _json(record: object) -> str:

@@ -14,10 +14,10 @@ from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened, status_at
 from axdup.importing.import_plan import Arrival, ImportPlan
 from axdup.importing.import_planner import families_of, owner_of
-from axdup.media import worker
 from axdup.media.metadata.merge_xmp import CannotMerge, merged
 from axdup.media.metadata.sidecar_tags import sidecar_tags
 from axdup.media.metadata.write_xmp import document_of
+from axdup.media.pictures import picture_calls
 from axdup.media.read_assets import sidecars_of
 from axdup.model import assets, carrying
 from axdup.model.assets import Tags
@@ -76,7 +76,7 @@ class TagReader:
 def _read_tags(path: str, file: IO[bytes]) -> _FileTags:
     file.seek(0)
     if is_picture(path):
-        found = worker.header_tags(file.read(_HEADER), path)
+        found = picture_calls.header_tags(file.read(_HEADER), path)
         return _FileTags(found) if isinstance(found, Tags) else _FileTags(is_broken=True)
     if not may_have_tags(path):
         return _FileTags()

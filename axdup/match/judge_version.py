@@ -15,7 +15,7 @@ from axdup.fs.progress import Listener
 from axdup.fs.system import usable_cores
 from axdup.match.pictures.assets import examined_assets
 from axdup.match.videos.examiner import VideoExaminer
-from axdup.media import worker
+from axdup.media.pictures import picture_calls
 from axdup.media.worker import File
 from axdup.model.assets import Assets, holds
 from axdup.model.filetypes import is_video
@@ -68,7 +68,9 @@ class Judge:
             return Judgement(objection)
         digests = self.digest(version), self.digest(keeper)
         if not (finding := self._pictures.finding(*digests)):
-            finding = _known(worker.compare(self._file(version), self._file(keeper)), _UNCOMPARED)
+            finding = _known(
+                picture_calls.compare(self._file(version), self._file(keeper)), _UNCOMPARED
+            )
             self._pictures.add_finding(*digests, finding)
         return _judgement(finding, ours, theirs)
 
@@ -104,9 +106,9 @@ class Judge:
                 files = (_, ours), (_, theirs) = self._file(version), self._file(keeper)
                 for path, digest in files:
                     if digest not in assets and not self._is_examined(digest):
-                        assets[digest] = pool.submit(worker.assets, path, digest)
+                        assets[digest] = pool.submit(picture_calls.assets, path, digest)
                 if not self._pictures.finding(ours, theirs):
-                    findings[ours, theirs] = pool.submit(worker.compare, *files)
+                    findings[ours, theirs] = pool.submit(picture_calls.compare, *files)
         for digest, reading in assets.items():
             if isinstance(found := reading.result(), Assets):
                 self._pictures.add_assets(digest, found)
@@ -141,8 +143,8 @@ def judge_video(examiner: VideoExaminer, version: File, keeper: File) -> Judgeme
         return Judgement(objection)
     if has_same_streams(outline, keepers):
         return _judgement(VideoFinding.EQUAL, ours, theirs)
-    kinship = _known(examiner.kinship(version, keeper, *traits), _UNCOMPARED)
-    if objection := objection_to_merit(*traits, kinship, ours, theirs):
+    clues = _known(examiner.clues(version, keeper, *traits), _UNCOMPARED)
+    if objection := objection_to_merit(*traits, clues, ours, theirs):
         return Judgement(objection)
     finding = _known(examiner.finding(version, keeper, *traits), _UNCOMPARED)
     return _judgement(finding, ours, theirs)

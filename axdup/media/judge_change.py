@@ -7,8 +7,8 @@ import numpy as np
 
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened
-from axdup.media.soundness import makeup_of
-from axdup.model.changes import Change, Hint, Kind, Makeup
+from axdup.media.soundness import inspect_file
+from axdup.model.changes import Change, Hint, Inspection, Kind
 
 _NEARLY_ALL = 0.9  # of a picture's bytes, which a new encoding changes
 
@@ -27,7 +27,7 @@ def judge_change(
     be looked into is unexplained.
     """
     try:
-        file = makeup_of(path, digest)
+        file = inspect_file(path, digest)
         good, differing = _compared(path, right_digest, good_copies)
     except (Refused, OSError) as error:
         return Change(Kind.UNEXPLAINED, f"it could not be looked into: {explain(error)}")
@@ -39,11 +39,11 @@ def judge_change(
     return change
 
 
-def _compared(path: str, right_digest: str, copies: Iterable[str]) -> tuple[Makeup | None, int]:
-    """The makeup of a good copy, and how many bytes differ as far as both go."""
+def _compared(path: str, right_digest: str, copies: Iterable[str]) -> tuple[Inspection | None, int]:
+    """The inspection of a good copy, and how many bytes differ as far as both go."""
     for copy in copies:
         try:
-            return makeup_of(copy, right_digest, name=path), _differing_bytes(path, copy)
+            return inspect_file(copy, right_digest, name=path), _differing_bytes(path, copy)
         except (Refused, OSError):
             continue
     return None, 0
@@ -61,7 +61,7 @@ def _differing_bytes(*paths: str) -> int:
 
 
 def _by_bytes(
-    file: Makeup, good: Makeup | None, right_size: int, hint: Hint, differing: int
+    file: Inspection, good: Inspection | None, right_size: int, hint: Hint, differing: int
 ) -> Change:
     if not file.size:
         return Change(Kind.DAMAGED, "it is empty")
@@ -85,7 +85,7 @@ def _by_bytes(
     return Change(Kind.EDITED, "it was written anew")
 
 
-def _at_the_same_size(file: Makeup, good: Makeup, hint: Hint, differing: int) -> Change:
+def _at_the_same_size(file: Inspection, good: Inspection, hint: Hint, differing: int) -> Change:
     if good.is_checked and not file.is_checked:
         return Change(Kind.DAMAGED, "it can no longer be decoded")
     # Noise can end a JPEG's picture early too, but leaves the rest in place or as unknown bytes.

@@ -9,8 +9,8 @@ from pathlib import Path
 import diskcache
 import msgspec
 
-from axdup.media import worker
-from axdup.media.videos import video_calls as video_worker
+from axdup.media.pictures import picture_calls
+from axdup.media.videos import video_calls
 from axdup.model.extras import decoders
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.pictures import Failure, Preview
@@ -68,9 +68,9 @@ class Previews:
         result: Preview | Failure = Failure("Not a picture", lasting=True)
         for path in paths:
             if is_picture(path):
-                result = worker.preview(path, digest, SIDES[size])
+                result = picture_calls.preview(path, digest, SIDES[size])
             elif is_video(path):
-                result = video_worker.preview(path, digest, SIDES[size], times)
+                result = video_calls.preview(path, digest, SIDES[size], times)
             else:
                 continue
             if isinstance(result, Preview) or result.lasting:

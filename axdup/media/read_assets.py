@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterable
 
 from axdup.fs.opened import is_settled
-from axdup.media import worker
-from axdup.media.videos import video_calls as video_worker
+from axdup.media.pictures import picture_calls
+from axdup.media.videos import video_calls
 from axdup.model.assets import Assets, Tags, with_sidecars
 from axdup.model.companions import families, may_have_tags, tag_sidecars
 from axdup.model.filetypes import is_video
@@ -16,7 +16,7 @@ from axdup.model.pictures import Failure
 
 def read_assets(path: str, digest: str, sidecars: Iterable[str] | None = None) -> Assets | Failure:
     """As the file and its sidecars are now, and examined. They are looked for unless given."""
-    found = (video_worker if is_video(path) else worker).assets(path, digest)
+    found = (video_calls if is_video(path) else picture_calls).assets(path, digest)
     return found if isinstance(found, Failure) else add_sidecars(found, path, sidecars)
 
 
@@ -29,7 +29,7 @@ def add_sidecars(assets: Assets, path: str, sidecars: Iterable[str] | None = Non
 
 def read_sidecar(path: str) -> Tags | None:
     """The tags of an XMP file or of Takeout's JSON. None if it cannot be read."""
-    found = worker.sidecar(path)
+    found = picture_calls.sidecar(path)
     return None if isinstance(found, Failure) else found
 
 

@@ -8,15 +8,15 @@ from typing import IO
 
 from axdup.fs.errors import CHANGED, Refused
 from axdup.fs.opened import CHUNK, Opened
-from axdup.media import worker
 from axdup.media.containers.boxes import boxes, is_cut_short
 from axdup.media.containers.spans import Span
 from axdup.media.metadata.capture_time import capture_time
 from axdup.media.metadata.safe_xml import NotXmp, parse_xml
+from axdup.media.pictures import picture_calls
 from axdup.media.read_assets import read_assets
-from axdup.media.videos import video_calls as video_worker
+from axdup.media.videos import video_calls
 from axdup.media.videos.parts.pieces import piece
-from axdup.model.changes import Makeup, with_assets
+from axdup.model.changes import Inspection, with_assets
 from axdup.model.extras import is_installed
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.pictures import Failure
@@ -40,13 +40,13 @@ _WIDE_TEXT = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 _NO_TEXT = re.compile(rb"[\0-\x08\x0e-\x19]")
 
 
-def makeup_of(path: str, digest: str, name: str = "") -> Makeup:
+def inspect_file(path: str, digest: str, name: str = "") -> Inspection:
     """As a file of the type that `name` gives, or else its own. Raises unless it has the digest."""
     name = os.path.basename(name or path).lower()
     with Opened(path) as opened, open(opened.descriptor, "rb", closefd=False) as file:
         if opened.digest() != digest:
             raise Refused(CHANGED)
-        found, head = Makeup(opened.status.st_size), file.read(_HEAD)
+        found, head = Inspection(opened.status.st_size), file.read(_HEAD)
         is_named_media = (is_picture(name) or is_video(name)) and not name.startswith("._")
         if not is_named_media or (name.endswith(_ALSO_SOURCE_CODE) and _is_text(head)):
             return replace(found, fault=_fault_of_document(file, name))
@@ -96,7 +96,7 @@ def _fault_of_document(file: IO[bytes], name: str) -> str:
     return ""
 
 
-def _of_boxes(file: IO[bytes], found: Makeup, name: str) -> Makeup:
+def _of_boxes(file: IO[bytes], found: Inspection, name: str) -> Inspection:
     """What MP4, MOV, HEIC and CR3 tell with no decoder. A phone may append what is no box."""
     if is_cut_short(whole := Span(file, 0, found.size)):
         return replace(found, fault=_CUT_SHORT)
@@ -110,18 +110,18 @@ def _of_boxes(file: IO[bytes], found: Makeup, name: str) -> Makeup:
     return replace(found, is_checked=True, picture=streams, tags=tags)
 
 
-def _of_picture(path: str, digest: str, found: Makeup) -> Makeup:
-    answer = worker.makeup(path, digest)
+def _of_picture(path: str, digest: str, found: Inspection) -> Inspection:
+    answer = picture_calls.inspect(path, digest)
     if isinstance(answer, Failure):
         _require_lasting(answer)
         return found
     return replace(answer, size=found.size)  # the child may have added an end marker
 
 
-def _of_video(path: str, digest: str, found: Makeup) -> Makeup:
+def _of_video(path: str, digest: str, found: Inspection) -> Inspection:
     if not is_installed("video"):
         return found
-    outline = video_worker.outline(path, digest)
+    outline = video_calls.outline(path, digest)
     if isinstance(outline, Failure):  # as for a codec that FFmpeg lacks
         _require_lasting(outline)
         return replace(found, is_checked=False)

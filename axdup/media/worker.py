@@ -1,8 +1,7 @@
 """Call a function in a child process, so that a decoder's crash or hang costs one file only.
 
 The child is a plain subprocess, since `multiprocessing` and the pools built on it cannot start one
-from a Dask worker. The calls for pictures are here, and those for videos in videos/worker.py.
-Each is for a file that must still have this digest.
+from a Dask worker. pictures/picture_calls.py and videos/video_calls.py list the calls.
 """
 
 import os
@@ -15,10 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
-from axdup.model.assets import Assets, Tags
-from axdup.model.changes import Makeup
-from axdup.model.pictures import Failure, Fingerprint, Preview, Seen, Strip
-from axdup.model.rule import Finding
+from axdup.model.pictures import Failure
 
 _SECONDS = 300  # for a picture
 
@@ -32,60 +28,6 @@ class Request(NamedTuple):
     files: list[tuple[bytes, str]]
     arguments: tuple[object, ...]
     seconds: float
-
-
-class Loaded(NamedTuple):
-    digest: bytes
-    status: bytes  # after the read, as fs/statuses.py packs it
-
-
-def glance(path: str, digest: str, thorough: bool = False) -> Seen:
-    return this_thread.pictures.glance(os.fsencode(path), digest, thorough)
-
-
-def fingerprint(path: str, digest: str) -> Fingerprint | Failure:
-    return _call(Fingerprint, "pictures.fingerprint:fingerprint", [(path, digest)])
-
-
-def pixel_digest(path: str, digest: str) -> str | Failure:
-    return _call(str, "pictures.pixel_digest:pixel_digest", [(path, digest)])
-
-
-def preview(path: str, digest: str, side: int) -> Preview | Failure:
-    return _call(Preview, "pictures.picture_preview:preview", [(path, digest)], side)
-
-
-def assets(path: str, digest: str, examine: bool = True) -> Assets | Failure:
-    """Those of the content alone."""
-    return _call(Assets, "parts.picture_assets:assets_of", [(path, digest)], examine)
-
-
-def sidecar(path: str) -> Tags | Failure:
-    return _call(Tags, "pictures.read_picture:sidecar", [], os.fsencode(path))
-
-
-def header_tags(data: bytes, name: str) -> Tags | Failure:
-    """From the start of a picture that need not be on disk."""
-    found = _call(Assets, "parts.picture_assets:assets_of", [], data, name, False)
-    return found if isinstance(found, Failure) else found.tags
-
-
-def compare(version: File, keeper: File) -> Finding | Failure:
-    return _call(Finding, "pictures.compare_pixels:compare", [version, keeper])
-
-
-def strip(path: str, digest: str) -> Strip | Failure:
-    return _call(Strip, "pictures.strip:strip", [(path, digest)])
-
-
-def makeup(path: str, digest: str) -> Makeup | Failure:
-    return _call(Makeup, "pictures.picture_soundness:makeup_of_picture", [(path, digest)])
-
-
-def _call(
-    returns: type[_Result], function: str, files: Sequence[File], *arguments: object
-) -> _Result | Failure:
-    return this_thread.pictures.call(returns, f"axdup.media.{function}", files, *arguments)
 
 
 class Decoder:
@@ -113,15 +55,6 @@ class Decoder:
         answer = self.ask(Request(function, paths, arguments, seconds or _SECONDS))
         assert isinstance(answer, (returns, Failure))
         return answer
-
-    def load(self, path: bytes) -> Loaded | Failure:
-        """The child holds the picture, so the next call for this digest needs no read."""
-        return self.call(Loaded, "axdup.media.pictures.read_picture:load", [], path)
-
-    def glance(self, path: bytes, digest: str, thorough: bool = False) -> Seen:
-        file = os.fsdecode(path), digest
-        found = self.call(Seen, "axdup.media.pictures.read_picture:glance", [file], thorough)
-        return Seen(found) if isinstance(found, Failure) else found
 
     def ask(self, request: Request) -> object:
         if self._stopped:

@@ -43,7 +43,7 @@ def hint_of_dates(old_mtime_ns: int, new_mtime_ns: int) -> Hint:
 
 
 @dataclass(frozen=True)
-class Makeup:
+class Inspection:
     """What the bytes of one file are made of, as far as the installed decoders tell."""
 
     size: int
@@ -57,7 +57,7 @@ class Makeup:
     other_parts: str = ""  # what is neither picture nor tag
 
 
-def with_assets(found: Makeup, assets: Assets) -> Makeup:
+def with_assets(found: Inspection, assets: Assets) -> Inspection:
     tags, others = dict(found.tags), []
     for name in (x.name for x in fields(assets.tags) if x.name != "properties"):
         if value := getattr(assets.tags, name):

@@ -22,7 +22,7 @@ SKETCH_DERIVATION = f"embedded-2 {FINGERPRINT_DERIVATION}"  # media/pictures/emb
 # That of a verdict of "different" for which a sketch was enough
 DISMISSAL_DERIVATION = f"{VERDICT_DERIVATION} {SKETCH_DERIVATION}"
 # media/pictures/strip.py and compare_quality.py
-LINEAGE_DERIVATION = f"strip-1 {FINGERPRINT_DERIVATION}"
+QUALITY_DERIVATION = f"strip-1 {FINGERPRINT_DERIVATION}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,12 +114,12 @@ class Flaw(StrEnum):
     RECODED = "recoded"  # the other is a JPEG, and too far from it to have been saved from it
 
 
-class Lineage(NamedTuple):
+class QualityClues(NamedTuple):
     """What the finest detail of two versions says about which of them is nearer the original."""
 
     one: Flaw | None = None
     other: Flaw | None = None
     equal: bool = False  # their rows have the same brightness, pixel for pixel
 
-    def swapped(self) -> "Lineage":
-        return Lineage(self.other, self.one, self.equal)
+    def swapped(self) -> "QualityClues":
+        return QualityClues(self.other, self.one, self.equal)

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from axdup.model.assets import Assets, cannot_be_carried, holds, same_moment
-from axdup.model.pictures import LINEAGE_DERIVATION, PIXELS_DERIVATION, Failure
+from axdup.model.pictures import PIXELS_DERIVATION, QUALITY_DERIVATION, Failure
 from axdup.model.videos import SAME_STREAMS, SAME_VIDEO
 
 # Each kind that the rule can be asked for, with the kinds that it then covers.
@@ -22,7 +22,7 @@ def kinds_up_to(asked: Iterable[str]) -> frozenset[str]:
 
 
 # media/pictures/compare_pixels.py and the modules that it builds on
-FINDING_DERIVATION = f"closely-6 {LINEAGE_DERIVATION} {PIXELS_DERIVATION}"
+FINDING_DERIVATION = f"closely-6 {QUALITY_DERIVATION} {PIXELS_DERIVATION}"
 
 
 class Finding(StrEnum):

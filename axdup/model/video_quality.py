@@ -6,7 +6,7 @@ from axdup.model.assets import Assets, Tags, has_more_bits, same_moment
 from axdup.model.videos import STRETCH_DERIVATION, VideoTraits
 
 VIDEO_ASSETS_DERIVATION = "video-assets-5"  # media/videos/video_assets.py
-KINSHIP_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/compare_encodings.py
+ENCODING_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/compare_encodings.py
 
 _AS_LARGE = 0.9  # of the pixels; bars are not found to the pixel
 _AS_FAST = 0.9  # of the frame rate
@@ -20,7 +20,7 @@ _WITHOUT_MOTION = 0.1
 _CONVERTERS = ("lavf", "lavc", "handbrake", "x264", "x265", "google", "mencoder", "gstreamer")
 
 
-class Kinship(NamedTuple):
+class EncodingClues(NamedTuple):
     """What a few frames of two versions say about which of them is nearer the original."""
 
     enlarged: bool = False  # the one with more pixels was made from the other
@@ -73,22 +73,22 @@ def bits(traits: VideoTraits) -> float:
     return 8 * traits.picture_bytes * _WORTH.get(traits.codec, usual)
 
 
-def shortfall(one: VideoTraits, other: VideoTraits, kinship: Kinship) -> tuple[str, ...]:
+def shortfall(one: VideoTraits, other: VideoTraits, clues: EncodingClues) -> tuple[str, ...]:
     """What the first one's picture lacks of the other's."""
-    if kinship.deinterlaced:
+    if clues.deinterlaced:
         if one.display.interlaced:
             return ()
-        return (*shortfall(one, other, kinship._replace(deinterlaced=False)), "fields")
+        return (*shortfall(one, other, clues._replace(deinterlaced=False)), "fields")
     lacks = []
     if is_smaller(one, other):
-        if not kinship.enlarged:
+        if not clues.enlarged:
             lacks.append("resolution")
     elif is_smaller(other, one):
-        if kinship.enlarged:
+        if clues.enlarged:
             lacks.append("quality")
-    elif is_more_compressed(one, other) and not (kinship.close or kinship.resaved):
+    elif is_more_compressed(one, other) and not (clues.close or clues.resaved):
         lacks.append("quality")
-    if is_slower(one, other) and not kinship.padded:
+    if is_slower(one, other) and not clues.padded:
         lacks.append("frame rate")
     return tuple(lacks)
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from axdup.model.assets import Assets
 from axdup.model.rule import OBJECTIONS, Finding, objection_to_damage
 from axdup.model.video_quality import (
-    Kinship,
+    EncodingClues,
     bits,
     frame_rate,
     has_each_field,
@@ -159,34 +159,34 @@ def _may_be_converted(ours: Display, theirs: Display) -> bool:
 
 
 def objection_to_merit(
-    version: VideoTraits, keeper: VideoTraits, kinship: Kinship, ours: Assets, theirs: Assets
+    version: VideoTraits, keeper: VideoTraits, clues: EncodingClues, ours: Assets, theirs: Assets
 ) -> str | None:
     """Why a re-encoded version may be the better of the two."""
     if max(version.inner_size) < _SMALLEST:
         return "It is too small to be compared"
-    if kinship.enlarged and is_smaller(version, keeper):
+    if clues.enlarged and is_smaller(version, keeper):
         return _SOURCE
     if is_smaller(keeper, version):
         return _BETTER["resolution"]  # the signs of an enlargement are not sure enough for this
-    for lack in shortfall(keeper, version, kinship):
+    for lack in shortfall(keeper, version, clues):
         return _BETTER[lack]
-    if not is_smaller(version, keeper) and not kinship.filled_in:
-        if kinship.deinterlaced and has_each_field(version, keeper):
+    if not is_smaller(version, keeper) and not clues.filled_in:
+        if clues.deinterlaced and has_each_field(version, keeper):
             return "It shows all the fields of its keeper, and may be what that was made from"
         # Tags cannot show that the richer one is the copy, since anyone may add them to the other.
-        if is_more_compressed(keeper, version) and not (kinship.close and kinship.resaved):
+        if is_more_compressed(keeper, version) and not (clues.close and clues.resaved):
             return _BETTER["quality"]
-        if kinship.resaved and is_more_compressed(version, keeper):
+        if clues.resaved and is_more_compressed(version, keeper):
             return _SOURCE
-        if ours.embedded.camera and not theirs.embedded.camera and kinship.close:
+        if ours.embedded.camera and not theirs.embedded.camera and clues.close:
             return _SOURCE
-        is_later = _seems_made_from(version, keeper, kinship) or seems_converted(ours, theirs)
+        is_later = _seems_made_from(version, keeper, clues) or seems_converted(ours, theirs)
         if has_richer_sound(ours, theirs) and not is_later:
             return "Its sound is less compressed than its keeper's"
     return None
 
 
-def _seems_made_from(version: VideoTraits, keeper: VideoTraits, kinship: Kinship) -> bool:
+def _seems_made_from(version: VideoTraits, keeper: VideoTraits, clues: EncodingClues) -> bool:
     if bits(version) > bits(keeper):
-        return kinship.resaved
+        return clues.resaved
     return is_more_compressed(version, keeper) or is_slower(version, keeper)

@@ -12,8 +12,8 @@ import numpy as np
 
 from axdup.display import quote
 from axdup.fs.errors import CHANGED
-from axdup.media import worker
-from axdup.media.videos import video_calls as video_worker
+from axdup.media.pictures import picture_calls
+from axdup.media.videos import video_calls
 from axdup.model.extras import advice, decoders, is_installed
 from axdup.model.files import ROW, Files, HashKind, Numbers
 from axdup.model.paths import is_within, nearest
@@ -52,11 +52,14 @@ def to_hash(files: Files, numbers: Numbers, paths: Mapping[str, str]) -> list[To
 
 
 def fingerprint_files(requests: Sequence[ToDecode]) -> list[Seen]:
-    return [worker.glance(os.fsdecode(file.path), file.digest, thorough=True) for file in requests]
+    return [
+        picture_calls.glance(os.fsdecode(file.path), file.digest, thorough=True)
+        for file in requests
+    ]
 
 
 def outline_files(requests: Sequence[ToDecode]) -> list[Outline | Failure]:
-    return [video_worker.outline(os.fsdecode(file.path), file.digest) for file in requests]
+    return [video_calls.outline(os.fsdecode(file.path), file.digest) for file in requests]
 
 
 def hash_files(

@@ -1,5 +1,6 @@
 """Read each new picture once, for both its digest and its fingerprint."""
 
+import os
 import threading
 import time
 from collections.abc import Iterator
@@ -14,7 +15,8 @@ from axdup.catalogue.picture_store import PictureStore
 from axdup.fs import progress
 from axdup.fs.statuses import failure
 from axdup.fs.system import usable_cores
-from axdup.media.worker import Decoder, Decoders, Loaded
+from axdup.media.pictures.picture_calls import Loaded, glance, load
+from axdup.media.worker import Decoder, Decoders
 from axdup.model.files import UNREAD, Files, Mask, Numbers, Rows
 from axdup.model.filetypes import is_picture
 from axdup.model.pictures import Seen
@@ -75,11 +77,11 @@ class _Reader:
         return _Batch(judged(self._stamps, batch, digests, statuses, started), glances)
 
     def _read_one(self, decoder: Decoder, path: bytes, glances: dict[str, Seen]) -> Loaded:
-        loaded = decoder.load(path)
+        loaded = load(path, decoder)
         if not isinstance(loaded, Loaded):
             return _NOT_LOADED
         if self._is_first(digest := loaded.digest.hex()):
-            glances[digest] = decoder.glance(path, digest)
+            glances[digest] = glance(os.fsdecode(path), digest, decoder=decoder)
         return loaded
 
     def _is_first(self, digest: str) -> bool:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 
 from axdup.catalogue import report_file
-from axdup.media.pictures.compare_quality import lineage
+from axdup.media.pictures.compare_quality import compare_quality
 from axdup.media.pictures.strip import strip
 from axdup.model.pictures import Flaw
 from tests.support.helpers import write
@@ -167,5 +167,5 @@ def test_an_original_is_never_taken_for_an_enlargement_however_soft(
     original = saved(photo(seed).filter(ImageFilter.GaussianBlur(blur)), quality=92)
     smaller = saved(scaled(opened(original), share, how), quality=quality)
     large, small = strip(original, "a.jpg"), strip(smaller, "b.jpg")
-    assert lineage(large, small).one != Flaw.ENLARGED
-    assert lineage(small, large) == lineage(large, small).swapped()
+    assert compare_quality(large, small).one != Flaw.ENLARGED
+    assert compare_quality(small, large) == compare_quality(large, small).swapped()

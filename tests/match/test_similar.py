@@ -20,8 +20,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps, TiffImagePlugin
 
 from axdup.match.pictures.verify import compare
-from axdup.media import worker
-from axdup.media.pictures import descriptors
+from axdup.media.pictures import descriptors, picture_calls
 from axdup.media.pictures.fingerprint import fingerprint
 from axdup.media.turns import turned
 from tests.support.changes import CHANGES, changed
@@ -232,10 +231,10 @@ def test_a_decoder_that_dies_costs_one_file(root):
     task = str(root / "a.jpg"), blake3(data).hexdigest()
     before = set(psutil.Process().children())
     with ThreadPoolExecutor(1) as pool:
-        result = pool.submit(worker.fingerprint, *task)
+        result = pool.submit(picture_calls.fingerprint, *task)
         wait_for(lambda: set(psutil.Process().children()) - before).pop().send_signal(11)
         assert result.result() == ("The decoder crashed", False)
-        assert pool.submit(worker.fingerprint, *task).result().traits.width == 480
+        assert pool.submit(picture_calls.fingerprint, *task).result().traits.width == 480
 
 
 def test_nothing_is_decoded_or_verified_twice(project, root):

@@ -17,9 +17,8 @@ from PIL import Image, ImageOps
 from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.assets import examined_assets
 from axdup.match.pictures.revisit import revisit
-from axdup.media import worker
 from axdup.media.parts.picture_assets import assets_of
-from axdup.media.pictures import jxl
+from axdup.media.pictures import jxl, picture_calls
 from axdup.media.pictures.decode import decode
 from axdup.media.pictures.fingerprint import fingerprint, sketch
 from axdup.media.pictures.pixel_digest import pixel_digest
@@ -176,7 +175,7 @@ def test_an_alpha_plane_that_cannot_be_decoded_is_named(root):
     command += ["-map", "[alpha]", "-cpu-used", "8", "a.avif"]
     subprocess.run(command, cwd=root, check=True, capture_output=True)
     digest = blake3((root / "a.avif").read_bytes()).hexdigest()
-    assert "alpha plane" in worker.fingerprint(str(root / "a.avif"), digest).reason
+    assert "alpha plane" in picture_calls.fingerprint(str(root / "a.avif"), digest).reason
 
 
 @pytest.mark.parametrize("size", [(480, 320), (64, 64), (256, 144), (601, 17), (9000, 8)])

@@ -10,6 +10,7 @@ import pytest
 from blake3 import blake3
 
 from axdup.media import worker
+from axdup.media.pictures import picture_calls
 from axdup.media.previews import Previews
 from axdup.model.pictures import Failure, Fingerprint, Preview
 from tests.support.pictures import picture
@@ -74,18 +75,18 @@ def test_a_decoder_that_hangs_is_ended_and_costs_one_file(root, monkeypatch):
     digest, _, (path,) = photo(root, 1)
     before = set(psutil.Process().children())
     with ThreadPoolExecutor(1) as pool:
-        fingerprint = pool.submit(worker.fingerprint, path, digest).result()
+        fingerprint = pool.submit(picture_calls.fingerprint, path, digest).result()
         (child,) = set(psutil.Process().children()) - before
         child.suspend()
         with monkeypatch.context() as patch:
             patch.setattr(worker, "_SECONDS", 0.1)
-            failure = pool.submit(worker.fingerprint, path, digest).result()
+            failure = pool.submit(picture_calls.fingerprint, path, digest).result()
         assert failure == Failure("Decoding took over 0.1 s", lasting=False)
         assert not child.is_running()
-        assert pool.submit(worker.fingerprint, path, digest).result() == fingerprint
+        assert pool.submit(picture_calls.fingerprint, path, digest).result() == fingerprint
 
 
 def test_a_daemonic_process_such_as_a_dask_worker_can_decode(root):
     digest, _, (path,) = photo(root, 1)
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        assert isinstance(pool.apply(worker.fingerprint, (path, digest)), Fingerprint)
+        assert isinstance(pool.apply(picture_calls.fingerprint, (path, digest)), Fingerprint)

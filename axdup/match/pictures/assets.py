@@ -1,7 +1,7 @@
 """What a picture holds, read once for each content."""
 
 from axdup.catalogue.picture_store import PictureStore
-from axdup.media import worker
+from axdup.media.pictures import picture_calls
 from axdup.media.read_assets import add_sidecars
 from axdup.model.assets import Assets
 from axdup.model.pictures import Failure
@@ -14,7 +14,7 @@ def examined_assets(store: PictureStore, path: str, digest: str) -> Assets | Fai
     """
     found: Assets | Failure | None = store.assets(digest)
     if not (isinstance(found, Assets) and found.condition.examined):
-        found = worker.assets(path, digest)
+        found = picture_calls.assets(path, digest)
         if isinstance(found, Failure):
             return found
         store.add_assets(digest, found)

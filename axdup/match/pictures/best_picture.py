@@ -8,7 +8,7 @@ from axdup.match.best_version import Merit, PairChooser
 from axdup.model.assets import UNREADABLE, Assets, holds, tags_held
 from axdup.model.filetypes import VIDEOS
 from axdup.model.keeper import Chooser, Content
-from axdup.model.pictures import Flaw, Lineage, Traits
+from axdup.model.pictures import Flaw, QualityClues, Traits
 
 _AS_LARGE = 0.96  # of the pixels
 _LARGEST_EXPORT = 5  # times the pixels of a HEIC
@@ -64,7 +64,7 @@ def best_first(found: Iterable[tuple[Content, Traits]]) -> list[Picture]:
 
 
 def is_worth_tracing(one: Picture, other: Picture) -> bool:
-    """False where their lineage would decide nothing, which spares decoding both."""
+    """False where their finest detail would decide nothing, which spares decoding both."""
     small, large = sorted((one, other), key=lambda picture: picture.pixels)
     if "RAW" in (small.traits.format, large.traits.format):
         return False
@@ -87,53 +87,51 @@ def _has_clip(contender: Contender) -> bool:
 
 
 class VersionChooser(PairChooser[Contender]):
-    def __init__(self, chooser: Chooser, trace: Callable[[Picture, Picture], Lineage]) -> None:
+    def __init__(self, chooser: Chooser, trace: Callable[[Picture, Picture], QualityClues]) -> None:
         super().__init__(chooser)
         self._trace = trace
 
     def merits(self, own: Contender, rival: Contender) -> list[Merit]:
-        lineage = self.lineage(own.picture, rival.picture)
-        return _size_merits(own.picture, rival.picture, lineage) + _other_merits(
-            own, rival, lineage
-        )
+        clues = self.clues(own.picture, rival.picture)
+        return _size_merits(own.picture, rival.picture, clues) + _other_merits(own, rival, clues)
 
     def shortfall(self, version: Picture, other: Picture) -> tuple[str, ...]:
         """What its picture lacks of the other's."""
-        lineage = self.lineage(version, other)
-        if lineage.one == Flaw.ENLARGED or lineage.one in _LOSSES:
+        clues = self.clues(version, other)
+        if clues.one == Flaw.ENLARGED or clues.one in _LOSSES:
             return ("quality",)
-        if version.is_smaller_than(other) and lineage.other != Flaw.ENLARGED:
+        if version.is_smaller_than(other) and clues.other != Flaw.ENLARGED:
             return ("resolution",)
         return ()
 
-    def lineage(self, one: Picture, other: Picture) -> Lineage:
-        return self._trace(one, other) if is_worth_tracing(one, other) else Lineage()
+    def clues(self, one: Picture, other: Picture) -> QualityClues:
+        return self._trace(one, other) if is_worth_tracing(one, other) else QualityClues()
 
 
-def _size_merits(own: Picture, rival: Picture, lineage: Lineage) -> list[Merit]:
+def _size_merits(own: Picture, rival: Picture, clues: QualityClues) -> list[Merit]:
     # Phones shoot HEIC, and what is exported from that may be larger.
     is_export = (
         rival.traits.format == "HEIF" != own.traits.format
         and rival.is_smaller_than(own)
         and own.pixels <= _LARGEST_EXPORT * rival.pixels
-        and (lineage.one == Flaw.HOLLOW or (rival.traits.exif and not own.traits.exif))
+        and (clues.one == Flaw.HOLLOW or (rival.traits.exif and not own.traits.exif))
     )
     return [
         ("the camera's own format", own.traits.format != "RAW"),
-        ("the other is an enlargement", lineage.one == Flaw.ENLARGED),
+        ("the other is an enlargement", clues.one == Flaw.ENLARGED),
         ("the camera's own format", is_export),
         ("the highest resolution", own.is_smaller_than(rival)),
     ]
 
 
-def _other_merits(own: Contender, rival: Contender, lineage: Lineage) -> list[Merit]:
+def _other_merits(own: Contender, rival: Contender, clues: QualityClues) -> list[Merit]:
     """Between pictures of one size."""
-    traits, flaw = own.picture.traits, lineage.one
+    traits, flaw = own.picture.traits, clues.one
     container, condition = own.assets.container, own.assets.condition
     # An export adds tags of its own, so only equal pictures are told apart by all that they have.
     held = [name for name in holds(own.assets, rival.assets) if name != UNREADABLE]
     known = replace(own.assets.tags, properties=())
-    tags = held if lineage.equal else tags_held(known, rival.assets.tags)
+    tags = held if clues.equal else tags_held(known, rival.assets.tags)
     keeps_colour = traits.coloured and not rival.picture.traits.coloured
     is_heif = traits.format == "HEIF"
     is_softer = flaw == Flaw.SOFTER
@@ -157,7 +155,7 @@ def _other_merits(own: Contender, rival: Contender, lineage: Lineage) -> list[Me
         ("has the camera's maker notes", not own.assets.maker_note),
         ("the camera's own format", not (is_heif and traits.exif)),
         ("the greatest bit depth", -max(8, container.bit_depth)),
-        ("the other was converted from it", lineage.equal and condition.lossless),
+        ("the other was converted from it", clues.equal and condition.lossless),
         ("not in a format for the web", traits.format in _WEB_FORMATS),
         ("the sharpest", is_softer),
         ("the camera's own format", not is_heif),

@@ -7,11 +7,11 @@ from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.assets import examined_assets
 from axdup.match.pictures.best_picture import Contender, Picture, VersionChooser, held_by
 from axdup.match.steps import Keepers, Notes
-from axdup.media import worker
-from axdup.media.pictures.compare_quality import lineage
+from axdup.media.pictures import picture_calls
+from axdup.media.pictures.compare_quality import compare_quality
 from axdup.model.assets import Assets
 from axdup.model.keeper import Chooser, Content
-from axdup.model.pictures import KINDS, Failure, Lineage, Match, Strip
+from axdup.model.pictures import KINDS, Failure, Match, QualityClues, Strip
 from axdup.model.report import Group, Member
 
 _ITSELF = Match("same-pixels", 1.0)
@@ -78,20 +78,20 @@ class PictureKeepers(Keepers[Picture]):
             assets = Assets(unreadable_tags=True)
         return Contender(picture, assets)
 
-    def _trace(self, one: Picture, other: Picture) -> Lineage:
+    def _trace(self, one: Picture, other: Picture) -> QualityClues:
         if one.content.digest > other.content.digest:
             return self._trace(other, one).swapped()
         digests = one.content.digest, other.content.digest
-        if (found := self._store.lineage(*digests)) is None:
+        if (found := self._store.clues(*digests)) is None:
             ours, theirs = self._strip(one.content), self._strip(other.content)
             if not (ours and theirs):
-                return Lineage()
-            found = lineage(ours, theirs)
-            self._store.add_lineage(*digests, found)
+                return QualityClues()
+            found = compare_quality(ours, theirs)
+            self._store.add_clues(*digests, found)
         return found
 
     def _read_strip(self, content: Content) -> Strip | None:
-        found = worker.strip(content.copy.path, content.digest)
+        found = picture_calls.strip(content.copy.path, content.digest)
         if isinstance(found, Failure):
             self._note(content, found)
             return None

@@ -16,7 +16,7 @@ from axdup.match.pictures.matching import Verifier
 from axdup.match.pictures.revisit import revisit
 from axdup.match.steps import Matcher, Notes, Runner
 from axdup.match.versions import Leads, Verify, with_twins
-from axdup.media import worker
+from axdup.media.pictures import picture_calls
 from axdup.model.filetypes import is_picture
 from axdup.model.keeper import Content
 from axdup.model.pictures import Failure, Fingerprint
@@ -60,7 +60,7 @@ class PictureMatcher(Matcher[Picture, PictureStore]):
         if store.traits(content.digest):
             revisit(store, content.copy.path, content.digest)
             return None
-        seen = worker.glance(content.copy.path, content.digest)
+        seen = picture_calls.glance(content.copy.path, content.digest)
         store.add_all({content.digest: seen})
         return seen.glance if isinstance(seen.glance, Failure) else None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.verify import compare, may_match
 from axdup.match.steps import Notes
-from axdup.media import worker
+from axdup.media.pictures import picture_calls
 from axdup.model.keeper import Content
 from axdup.model.pictures import KINDS, Failure, Fingerprint, Match, Verdict
 from axdup.model.report import Skipped
@@ -49,7 +49,7 @@ class Verifier:
 
     def _decode(self, content: Content) -> Fingerprint | None:
         if content.digest not in self._failures:
-            result = worker.fingerprint(content.copy.path, content.digest)
+            result = picture_calls.fingerprint(content.copy.path, content.digest)
             self._store.add(content.digest, result)
             if isinstance(result, Fingerprint):
                 return result
@@ -61,7 +61,7 @@ class Verifier:
     def _pixels(self, content: Content) -> str | None:
         """Empty if they can never be read, and None if they cannot be read now."""
         if (pixels := self._store.pixels(content.digest)) is None:
-            result = worker.pixel_digest(content.copy.path, content.digest)
+            result = picture_calls.pixel_digest(content.copy.path, content.digest)
             if isinstance(result, Failure) and not result.lasting:
                 return None
             pixels = "" if isinstance(result, Failure) else result

@@ -6,7 +6,7 @@ read when they are first needed.
 """
 
 from axdup.catalogue.picture_store import PictureStore
-from axdup.media import worker
+from axdup.media.pictures import picture_calls
 from axdup.model.pictures import Failure
 
 
@@ -15,7 +15,7 @@ def revisit(store: PictureStore, path: str, digest: str) -> None:
     traits = store.traits(digest)
     if traits is None or traits.format in ("JPEG", "RAW"):
         return
-    assets = worker.assets(path, digest, examine=False)
+    assets = picture_calls.assets(path, digest, examine=False)
     if isinstance(assets, Failure):
         return
     carried = assets.container
@@ -27,6 +27,6 @@ def revisit(store: PictureStore, path: str, digest: str) -> None:
     )
     if not is_affected:
         store.add_assets(digest, assets)
-    elif (seen := worker.glance(path, digest)).assets:
+    elif (seen := picture_calls.glance(path, digest)).assets:
         store.forget(digest)
         store.add_all({digest: seen})

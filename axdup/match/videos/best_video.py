@@ -7,7 +7,7 @@ from axdup.match.best_version import Merit, PairChooser
 from axdup.model.assets import BETTER_SOUND, Assets, holds, tags_held
 from axdup.model.keeper import Chooser, Content
 from axdup.model.video_quality import (
-    Kinship,
+    EncodingClues,
     bits,
     has_richer_sound,
     inner_pixels,
@@ -43,25 +43,25 @@ def longest_first(videos: Iterable[Video]) -> list[Video]:
 class VideoChooser(PairChooser[Contender]):
     """Among complete videos whose packets are whole."""
 
-    def __init__(self, chooser: Chooser, kinship: Callable[[Video, Video], Kinship]) -> None:
+    def __init__(self, chooser: Chooser, clues: Callable[[Video, Video], EncodingClues]) -> None:
         super().__init__(chooser)
-        self._kinship = kinship
+        self._clues = clues
 
     def shortfall(self, version: Video, other: Video) -> tuple[str, ...]:
-        return shortfall(version.traits, other.traits, self._kinship(version, other))
+        return shortfall(version.traits, other.traits, self._clues(version, other))
 
     def merits(self, own: Contender, rival: Contender) -> list[Merit]:
         ours, theirs = own.video.traits, rival.video.traits
-        kinship = self._kinship(own.video, rival.video)
-        lacks, container = shortfall(ours, theirs, kinship), own.assets.container
+        clues = self._clues(own.video, rival.video)
+        lacks, container = shortfall(ours, theirs, clues), own.assets.container
         has_camera = bool(own.assets.embedded.camera)
         # An export for an older player has more bits than the phone's own file, and shows no more.
         is_original = has_camera and ours.codec == "hevc" != theirs.codec
         held = set(holds(own.assets, rival.assets))
         return [
             ("has sound", not _has_sound(own)),
-            ("the interlaced master", not _is_interlaced_master(own, rival, kinship)),
-            ("the other is an enlargement", kinship.enlarged and is_smaller(theirs, ours)),
+            ("the interlaced master", not _is_interlaced_master(own, rival, clues)),
+            ("the other is an enlargement", clues.enlarged and is_smaller(theirs, ours)),
             ("the highest resolution", "resolution" in lacks),
             ("the highest frame rate", "frame rate" in lacks),
             ("has HDR", not container.tracks.hdr),
@@ -69,11 +69,11 @@ class VideoChooser(PairChooser[Contender]):
             ("the camera's own format", not is_original),
             ("has no bars", _has_added_bars(ours, theirs)),
             ("the least compressed", "quality" in lacks),
-            ("the other repeats frames", kinship.padded and is_slower(theirs, ours)),
+            ("the other repeats frames", clues.padded and is_slower(theirs, ours)),
             ("has the camera's tags", not has_camera),
             ("has the most tags", -len(tags_held(own.assets.tags, rival.assets.tags))),
             ("holds the most", -len(held - {BETTER_SOUND})),
-            ("the other was encoded again from it", kinship.resaved and bits(ours) > bits(theirs)),
+            ("the other was encoded again from it", clues.resaved and bits(ours) > bits(theirs)),
             ("the other was converted from it", seems_converted(own.assets, rival.assets)),
             ("the least compressed", -bits(ours)),
             # Only now, since a converter may raise the figures of a sound that it makes worse.
@@ -82,14 +82,14 @@ class VideoChooser(PairChooser[Contender]):
         ]
 
 
-def _is_interlaced_master(own: Contender, rival: Contender, kinship: Kinship) -> bool:
+def _is_interlaced_master(own: Contender, rival: Contender, clues: EncodingClues) -> bool:
     """An export for a disc is interlaced too, but then the camera's tags are in the other."""
     ours, theirs = own.assets.embedded, rival.assets.embedded
     if not own.video.traits.display.interlaced or rival.video.traits.display.interlaced:
         return False
     if theirs.camera and not ours.camera:
         return False
-    return kinship.deinterlaced or bool(ours.taken and not theirs.taken)
+    return clues.deinterlaced or bool(ours.taken and not theirs.taken)
 
 
 def _has_sound(contender: Contender) -> bool:

@@ -12,7 +12,7 @@ from axdup.media.videos import video_calls
 from axdup.media.worker import File
 from axdup.model.assets import Assets
 from axdup.model.pictures import Failure
-from axdup.model.video_quality import KINSHIP_DERIVATION, VIDEO_ASSETS_DERIVATION, Kinship
+from axdup.model.video_quality import ENCODING_DERIVATION, VIDEO_ASSETS_DERIVATION, EncodingClues
 from axdup.model.video_rule import DAMAGE_DERIVATION, VIDEO_FINDING_DERIVATION, VideoFinding
 from axdup.model.videos import Outline, VideoTraits
 
@@ -38,13 +38,13 @@ class VideoExaminer:
         )
         return found if isinstance(found, Failure) else add_sidecars(found, path)
 
-    def kinship(
+    def clues(
         self, one: File, other: File, ours: VideoTraits, theirs: VideoTraits
-    ) -> Kinship | Failure:
+    ) -> EncodingClues | Failure:
         if one[1] > other[1]:
-            return self.kinship(other, one, theirs, ours)
-        derive = partial(video_calls.kinship, [one, other], [ours, theirs])
-        return self._once(Kinship, KINSHIP_DERIVATION, [one, other], derive)
+            return self.clues(other, one, theirs, ours)
+        derive = partial(video_calls.compare_encodings, [one, other], [ours, theirs])
+        return self._once(EncodingClues, ENCODING_DERIVATION, [one, other], derive)
 
     def finding(
         self, version: File, keeper: File, ours: VideoTraits, theirs: VideoTraits

@@ -12,7 +12,7 @@ from axdup.model.assets import Condition, holds
 from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Group, Member
-from axdup.model.video_quality import Kinship
+from axdup.model.video_quality import EncodingClues
 from axdup.model.videos import PART_OF, SAME_STREAMS, VIDEO_KINDS, Video, VideoMatch
 
 _ITSELF = VideoMatch(SAME_STREAMS, 1.0)
@@ -29,7 +29,7 @@ class VideoKeepers(Keepers[Video]):
     ) -> None:
         self._examiner, self._verify, self._notes = VideoExaminer(store), verify, notes
         self._places = chooser.places
-        self._chooser = VideoChooser(chooser, self._kinship)
+        self._chooser = VideoChooser(chooser, self._clues)
 
     def groups(self, videos: Sequence[Video]) -> Iterator[Group]:
         contenders = [self._contender(video) for video in longest_first(videos)]
@@ -91,14 +91,14 @@ class VideoKeepers(Keepers[Video]):
             assets = replace(assets, condition=Condition(examined=True, damage=damage))
         return Contender(video, assets)
 
-    def _kinship(self, one: Video, other: Video) -> Kinship:
+    def _clues(self, one: Video, other: Video) -> EncodingClues:
         ours, theirs = one.traits, other.traits
         if (ours.picture_bytes, ours.frames) == (theirs.picture_bytes, theirs.frames):
-            return Kinship(close=True)  # the same packets, which need no decoding
-        found = self._examiner.kinship(_file(one), _file(other), ours, theirs)
+            return EncodingClues(close=True)  # the same packets, which need no decoding
+        found = self._examiner.clues(_file(one), _file(other), ours, theirs)
         if isinstance(found, Failure):
             self._note(other, found)
-            return Kinship()
+            return EncodingClues()
         return found
 
     def _note(self, video: Video, failure: Failure) -> None:

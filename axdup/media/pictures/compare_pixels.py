@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
-from axdup.media.pictures.compare_quality import lineage
+from axdup.media.pictures.compare_quality import compare_quality
 from axdup.media.pictures.decode import UPRIGHT, Decoded, decode, exif_of, open_image
 from axdup.media.pictures.jpeg_blocks import channels_of, jpeg_channels
 from axdup.media.pictures.pixel_digest import pixel_digest
@@ -63,7 +63,7 @@ def compare(version: bytes, version_name: str, keeper: bytes, keeper_name: str) 
     if finding is Finding.DERIVED:
         return _direction(ours, theirs)
     if finding in (Finding.SPOT, Finding.DETAILS, Finding.SHARPNESS):  # there may be a truer reason
-        flaw = lineage(ours.strip, theirs.strip).other
+        flaw = compare_quality(ours.strip, theirs.strip).other
         if flaw is Flaw.ENLARGED or (flaw is Flaw.RESAVED and theirs.step < ours.step):
             return Finding.SOURCE
     return finding
@@ -71,7 +71,7 @@ def compare(version: bytes, version_name: str, keeper: bytes, keeper_name: str) 
 
 def _direction(ours: _Picture, theirs: _Picture) -> Finding:
     """They show the same, but the keeper may be the one that was made from the other."""
-    our_flaw, their_flaw, _ = lineage(ours.strip, theirs.strip)
+    our_flaw, their_flaw, _ = compare_quality(ours.strip, theirs.strip)
     if their_flaw in (Flaw.ENLARGED, Flaw.RESAVED):
         return Finding.SOURCE
     if their_flaw in (Flaw.CRUSHED, Flaw.COMPRESSED):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from axdup.model.pictures import Flaw, Lineage, Strip
+from axdup.model.pictures import Flaw, QualityClues, Strip
 
 _LEAST_SIDE = 32
 _ALIGNED = 0.9  # the least coherence of their coarse detail
@@ -25,24 +25,24 @@ _Values = NDArray[np.float64]
 _Spectrum = NDArray[np.complex128]
 
 
-def lineage(one: Strip, other: Strip) -> Lineage:
+def compare_quality(one: Strip, other: Strip) -> QualityClues:
     if one.width < other.width:
-        return lineage(other, one).swapped()
+        return compare_quality(other, one).swapped()
     scale = one.width / other.width
     if min(other.width, other.height) < _LEAST_SIDE:
-        return Lineage()
+        return QualityClues()
     if abs(one.height / scale - other.height) > 2:
-        return Lineage()
+        return QualityClues()
     waves = _Waves(one, other)
     if waves.coherence(0.02, 0.15) < _ALIGNED:
-        return Lineage()
+        return QualityClues()
     if (one.width, one.height) == (other.width, other.height):
         return _of_one_size(one, other, waves)
     if waves.is_mirrored_beyond() or waves.is_washed_out(other) or waves.repeats_rounding(other):
-        return Lineage(one=Flaw.ENLARGED)
+        return QualityClues(one=Flaw.ENLARGED)
     if _is_rounded_from_enlargement(one, other):
-        return Lineage(one=Flaw.ENLARGED)
-    return Lineage(one=Flaw.HOLLOW) if waves.is_empty_beyond() else Lineage()
+        return QualityClues(one=Flaw.ENLARGED)
+    return QualityClues(one=Flaw.HOLLOW) if waves.is_empty_beyond() else QualityClues()
 
 
 def _grey(strip: Strip) -> NDArray[np.uint8]:
@@ -219,32 +219,32 @@ def _is_rounded_from_enlargement(large: Strip, small: Strip) -> bool:
     return False
 
 
-def _of_one_size(one: Strip, other: Strip, waves: _Waves) -> Lineage:
+def _of_one_size(one: Strip, other: Strip, waves: _Waves) -> QualityClues:
     if one.grey == other.grey:
-        return Lineage(equal=True)
+        return QualityClues(equal=True)
     a, b = (_Blocks(_grey(strip).astype(np.float64), strip.steps) for strip in (one, other))
     if a.is_echoed_by(b):
-        return Lineage(other=Flaw.RESAVED)
+        return QualityClues(other=Flaw.RESAVED)
     if b.is_echoed_by(a):
-        return Lineage(one=Flaw.RESAVED)
+        return QualityClues(one=Flaw.RESAVED)
     if flaw := _flaw(a, b):
-        return Lineage(one=flaw)
+        return QualityClues(one=flaw)
     if flaw := _flaw(b, a):
-        return Lineage(other=flaw)
+        return QualityClues(other=flaw)
     # Against the coarse detail, since more contrast is not more detail.
     gain = waves.gain(0.5, 1) / waves.gain(0.02, 0.15)
     if not 0.3 < gain < 1 / 0.3:
-        return Lineage(one=Flaw.BLURRED) if gain < 1 else Lineage(other=Flaw.BLURRED)
+        return QualityClues(one=Flaw.BLURRED) if gain < 1 else QualityClues(other=Flaw.BLURRED)
     if 0.1 < abs(loss := a.loss(b)) < 2:  # more than that is a change of contrast or of sharpness
         softer, sharper = (a, b) if loss > 0 else (b, a)
         # JPEG adds about as much noise as it takes detail away.
         if len(softer.steps) or not len(sharper.steps) or not sharper.may_be_saved_from(softer):
-            return Lineage(one=Flaw.SOFTER) if loss > 0 else Lineage(other=Flaw.SOFTER)
+            return QualityClues(one=Flaw.SOFTER) if loss > 0 else QualityClues(other=Flaw.SOFTER)
     if one.steps and not other.steps and not a.may_be_saved_from(b):
-        return Lineage(other=Flaw.RECODED)
+        return QualityClues(other=Flaw.RECODED)
     if other.steps and not one.steps and not b.may_be_saved_from(a):
-        return Lineage(one=Flaw.RECODED)
-    return Lineage()
+        return QualityClues(one=Flaw.RECODED)
+    return QualityClues()
 
 
 def _flaw(suspect: _Blocks, source: _Blocks) -> Flaw | None:

@@ -17,7 +17,7 @@ from axdup.media.metadata.tag_blocks import blocks_of, layout_of
 from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures.decode import open_unless_raw
 from axdup.media.pictures.pixel_digest import pixel_digest
-from axdup.model.changes import Makeup, with_assets
+from axdup.model.changes import Inspection, with_assets
 from axdup.model.extras import is_installed
 from axdup.model.filetypes import is_raw
 from axdup.model.pictures import UndecodableError
@@ -27,8 +27,8 @@ _UNCOMPRESSED = ("BMP", "TIFF", "PSD")
 _ALWAYS_DECODED = (b"\xff\xd8", b"\x89PNG", b"GIF8")  # the others have kinds that Pillow lacks
 
 
-def makeup_of_picture(data: bytes, name: str) -> Makeup:
-    found = Makeup(len(data), is_media=True)
+def inspect_picture(data: bytes, name: str) -> Inspection:
+    found = Inspection(len(data), is_media=True)
     try:
         image = open_unless_raw(data, name)
         assets = assets_of(data, name, examine=True)
@@ -73,7 +73,7 @@ def _exif_of(image: Image.Image | None, data: bytes) -> dict[str, str]:
     return {}
 
 
-def _with_jpeg_data(found: Makeup, data: bytes, clip: str) -> Makeup:
+def _with_jpeg_data(found: Inspection, data: bytes, clip: str) -> Inspection:
     """All up to its end but the segments of tags, and the clip that a phone put after that."""
     hasher, size = blake3(clip.encode()), 0
     for (marker, start, end), following in pairwise(all_segments(data)):
@@ -84,7 +84,7 @@ def _with_jpeg_data(found: Makeup, data: bytes, clip: str) -> Makeup:
     return replace(found, picture=hasher.hexdigest(), picture_size=size)
 
 
-def _with_sensor_data(found: Makeup, data: bytes) -> Makeup:
+def _with_sensor_data(found: Inspection, data: bytes) -> Inspection:
     import rawpy
 
     try:

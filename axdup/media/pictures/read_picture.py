@@ -13,7 +13,8 @@ from axdup.media.metadata.sidecar_tags import all_in_sidecar
 from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures.condition import jpeg_damage
 from axdup.media.pictures.fingerprint import fingerprint, sketch
-from axdup.media.worker import File, Loaded
+from axdup.media.pictures.picture_calls import Loaded
+from axdup.media.worker import File
 from axdup.model.assets import Tags
 from axdup.model.pictures import Seen, UndecodableError
 

@@ -1,1 +1,1 @@
-"""Reading videos, with PyAV. All but `worker` runs in a child process."""
+"""Reading videos, with PyAV. All but `video_calls` runs in a child process."""

@@ -12,7 +12,7 @@ from axdup.media.videos.fields import with_fields
 from axdup.media.videos.frames import pixels, playing, stills
 from axdup.media.videos.open_video import opened
 from axdup.model.video_quality import (
-    Kinship,
+    EncodingClues,
     bits,
     frame_rate,
     is_more_compressed,
@@ -34,9 +34,11 @@ _REPEAT = 0.3  # of the change that the frames around it bring
 _Frames = NDArray[np.float32]
 
 
-def kinship(one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTraits) -> Kinship:
+def compare_encodings(
+    one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTraits
+) -> EncodingClues:
     """For two videos of one length. Their order does not matter."""
-    found = _kinship_of_frames(one, other, ours, theirs)
+    found = _compare_stills(one, other, ours, theirs)
     if ours.display.interlaced == theirs.display.interlaced:
         return found
     if ours.display.interlaced:
@@ -44,9 +46,9 @@ def kinship(one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTrai
     return with_fields(found, one, other, ours, theirs)
 
 
-def _kinship_of_frames(
+def _compare_stills(
     one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTraits
-) -> Kinship:
+) -> EncodingClues:
     padded = False
     if is_slower(ours, theirs):
         padded = _shows_no_more(other, theirs, one, ours)
@@ -57,7 +59,7 @@ def _kinship_of_frames(
     small = _stills(one, ours, ours.inner_size)
     if is_smaller(ours, theirs):
         large = _stills(other, theirs, theirs.inner_size)
-        return Kinship(enlarged=_is_enlarged(large, small), padded=padded)
+        return EncodingClues(enlarged=_is_enlarged(large, small), padded=padded)
     width, height = ours.inner_size
     sizes = {False: (width, height), True: (height, width)}
     is_turned = (width > height) != (theirs.inner_size[0] > theirs.inner_size[1])
@@ -68,12 +70,12 @@ def _kinship_of_frames(
     # Where their bits tell nothing, a fainter sign is better than none.
     is_as_rich = not (is_more_compressed(ours, theirs) or is_more_compressed(theirs, ours))
     if likeness < (_RELATED if is_as_rich else _FAITHFUL):
-        return Kinship(padded=padded)
+        return EncodingClues(padded=padded)
     # An encoder drops more of this band than it adds, however many bits it may spend.
     resaved = power < 1 if bits(theirs) > bits(ours) else power > 1
     close = error < _CLOSE and likeness >= _FAITHFUL
     is_plausible = close or max(bits(ours), bits(theirs)) < 3 * min(bits(ours), bits(theirs))
-    return Kinship(padded=padded, close=close, resaved=resaved and is_plausible)
+    return EncodingClues(padded=padded, close=close, resaved=resaved and is_plausible)
 
 
 def _stills(file: BinaryIO, traits: VideoTraits, size: tuple[int, int]) -> _Frames:

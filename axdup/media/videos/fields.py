@@ -17,7 +17,13 @@ from PIL import Image
 from axdup.media.turns import turned
 from axdup.media.videos.frames import Shown, playing, scaled
 from axdup.media.videos.open_video import opened
-from axdup.model.video_quality import Kinship, field_rate, frame_rate, has_each_field, is_smaller
+from axdup.model.video_quality import (
+    EncodingClues,
+    field_rate,
+    frame_rate,
+    has_each_field,
+    is_smaller,
+)
 from axdup.model.videos import VideoTraits
 
 _FRAMES, _FEWEST = 24, 5
@@ -62,25 +68,25 @@ def _deinterlacer(frame: VideoFrame) -> Graph:
 
 
 def with_fields(
-    kinship: Kinship,
+    clues: EncodingClues,
     progressive: BinaryIO,
     interlaced: BinaryIO,
     ours: VideoTraits,
     theirs: VideoTraits,
-) -> Kinship:
+) -> EncodingClues:
     """Adds whether the first was made from the second. Most are, unless they show more than it."""
     if is_smaller(ours, theirs):
-        return kinship._replace(deinterlaced=not kinship.enlarged and not _is_faster(ours, theirs))
+        return clues._replace(deinterlaced=not clues.enlarged and not _is_faster(ours, theirs))
     start, size = max(theirs.seconds / 2 - 0.5, 0), (_WIDTH, theirs.height)
     fields, frames = _grey(interlaced, theirs, start, size), _grey(progressive, ours, start, size)
     if _is_faster(ours, theirs) or min(len(fields), len(frames)) < _FEWEST:
-        return kinship
-    is_no_finer = kinship.enlarged or not is_smaller(theirs, ours)
+        return clues
+    is_no_finer = clues.enlarged or not is_smaller(theirs, ours)
     if not has_each_field(ours, theirs):
-        return kinship._replace(deinterlaced=is_no_finer and _are_two_moments(fields))
+        return clues._replace(deinterlaced=is_no_finer and _are_two_moments(fields))
     if _alternation(frames) > _ALTERNATION:
-        return kinship._replace(deinterlaced=True, filled_in=True)
-    return kinship._replace(deinterlaced=is_no_finer and _own_lines(frames, fields) < _OWN_LINES)
+        return clues._replace(deinterlaced=True, filled_in=True)
+    return clues._replace(deinterlaced=is_no_finer and _own_lines(frames, fields) < _OWN_LINES)
 
 
 def _is_faster(progressive: VideoTraits, interlaced: VideoTraits) -> bool:

@@ -9,7 +9,7 @@ from axdup.media.worker import File, this_thread
 from axdup.model.assets import Assets
 from axdup.model.extras import advice, is_installed
 from axdup.model.pictures import Failure, Preview
-from axdup.model.video_quality import Kinship
+from axdup.model.video_quality import EncodingClues
 from axdup.model.video_rule import VideoFinding
 from axdup.model.videos import STRETCH_SECONDS, Outline, VideoTraits
 
@@ -19,7 +19,7 @@ _BYTES_A_SECOND = 2e6
 _PIXELS_A_SECOND = 2e7
 _SECONDS_A_FRAME = 0.1  # for comparing it, besides decoding
 _LEAD_IN = 20  # seconds of video from a key frame to the frame that is wanted
-_KINSHIP_SECONDS = 45  # of each video, at most, with the way from the key frames
+_SAMPLED_SECONDS = 45  # of each video, at most, with the way from the key frames
 _MAX_SECONDS = 24 * 3600
 
 _Result = TypeVar("_Result")
@@ -54,10 +54,12 @@ def stills(
     return call(list, function, [(path, digest)], traits, times, size, seconds=seconds)
 
 
-def kinship(files: Sequence[File], traits: Sequence[VideoTraits]) -> Kinship | Failure:
-    function = "axdup.media.videos.compare_encodings:kinship"
-    seconds = sum(time_to_decode(one, _KINSHIP_SECONDS) for one in traits)
-    return call(Kinship, function, files, *traits, seconds=seconds)
+def compare_encodings(
+    files: Sequence[File], traits: Sequence[VideoTraits]
+) -> EncodingClues | Failure:
+    function = "axdup.media.videos.compare_encodings:compare_encodings"
+    seconds = sum(time_to_decode(one, _SAMPLED_SECONDS) for one in traits)
+    return call(EncodingClues, function, files, *traits, seconds=seconds)
 
 
 def compare(files: Sequence[File], traits: Sequence[VideoTraits]) -> VideoFinding | Failure:

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from axdup.media.metadata.capture_time import capture_time
 from axdup.model.assets import Assets
-from axdup.model.video_quality import Kinship
+from axdup.model.video_quality import EncodingClues
 from axdup.model.video_rule import has_same_streams, objection_to_merit
 from tests.media.videos.hard_cases import with_grain
 from tests.media.videos.test_losses import outline_of, settle  # noqa: F401
@@ -178,13 +178,18 @@ def test_a_still_scene_whose_noise_was_compressed_away_stays(why_it_stays):
 def test_tags_on_a_poorer_version_never_make_its_master_go():
     poorer = outline_of(ORIGINAL).traits
     master = replace(poorer, picture_bytes=4 * poorer.picture_bytes)
-    assert "less compressed" in objection_to_merit(master, poorer, Kinship(close=True), *TAGGED)
+    assert "less compressed" in objection_to_merit(
+        master, poorer, EncodingClues(close=True), *TAGGED
+    )
 
 
 @pytest.mark.parametrize("packets", [1, 2], ids=["for a frame", "for each field"])
 def test_a_progressive_version_with_every_field_goes_only_if_its_lines_were_filled_in(packets):
     master = replace(outline_of(ORIGINAL).traits, frames=50, seconds=1)
     export = replace(master, frames=25 * packets, display=replace(master.display, interlaced=True))
-    guessed, shown = Kinship(deinterlaced=True), Kinship(deinterlaced=True, filled_in=True)
+    guessed, shown = (
+        EncodingClues(deinterlaced=True),
+        EncodingClues(deinterlaced=True, filled_in=True),
+    )
     assert "all the fields" in objection_to_merit(master, export, guessed, *TAGGED)
     assert objection_to_merit(master, export, shown, *TAGGED) is None

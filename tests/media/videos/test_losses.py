@@ -19,7 +19,7 @@ from axdup.media.videos.video_assets import assets
 from axdup.model.assets import Assets, Container, Sound, Tracks, holds
 from axdup.model.keeper import Chooser, Content, Copy
 from axdup.model.places import Places
-from axdup.model.video_quality import Kinship, seems_converted
+from axdup.model.video_quality import EncodingClues, seems_converted
 from axdup.model.video_rule import has_same_streams, objection_to_merit
 from axdup.model.videos import Video, VideoMatch
 from tests.support.videos import box, encoded, opened, remuxed, scene, scribbled, with_box
@@ -98,11 +98,11 @@ def test_only_clearly_better_sound_is_an_asset(ours, theirs, held):
 
 
 def test_more_bits_of_sound_count_unless_the_picture_shows_a_re_encode():
-    traits, kinship = outline_of(PLAIN).traits, Kinship(close=True)
+    traits, clues = outline_of(PLAIN).traits, EncodingClues(close=True)
     sounds = sounding(2, 48_000, 256_000), sounding(2, 48_000, 96_000)
-    assert "sound is less compressed" in objection_to_merit(traits, traits, kinship, *sounds)
+    assert "sound is less compressed" in objection_to_merit(traits, traits, clues, *sounds)
     crushed = replace(traits, picture_bytes=traits.picture_bytes // 2)
-    assert objection_to_merit(crushed, traits, kinship, *sounds) is None
+    assert objection_to_merit(crushed, traits, clues, *sounds) is None
 
 
 RICHER = {
