@@ -11,6 +11,7 @@ from bench.similar import drawn, scan
 from tests.support.loopback import Cluster
 
 _PHOTOS = 1200
+_STAGES = ("Connecting", "Listing", "Sampling", "Hashing", "Decoding")
 
 
 def main(work: Path) -> None:
@@ -27,7 +28,7 @@ def main(work: Path) -> None:
         shutil.rmtree(folder)
         reports.append(groups)
         commands[workers].append(seconds["command"])
-        return seconds["scan"] + seconds["fingerprint"]
+        return sum(seconds.get(stage, 0) for stage in _STAGES)
 
     runs = {
         "local, all cores": partial(run, 0),

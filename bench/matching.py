@@ -6,11 +6,9 @@ version of the one before, changed in each of the known ways in turn.
 """
 
 import functools
-import json
 import math
 import os
 import random
-import shutil
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -20,12 +18,14 @@ import msgspec
 from PIL import Image, ImageDraw, ImageOps
 
 from axdup.catalogue.picture_store import PictureStore
+from axdup.catalogue.scans import ScanStore
 from axdup.model.report import Group
-from bench.measure import in_turn, peak_memory, target, timed
+from bench.measure import in_turn, peak_memory, target
+from bench.stages import timed_stages
 from tests.support.changes import CHANGES, changed
-from tests.support.project import BIN
 
 _SIZE = _WIDTH, _HEIGHT = 240, 160
+_STAGES = ("Searching", "Comparing", "Choosing")
 _FOLDER = 1000  # pictures
 
 
@@ -83,20 +83,20 @@ class _Report(msgspec.Struct):
 
 
 def _scan(roots: list[Path], state: Path) -> tuple[list[Group], dict[str, float]]:
-    """The groups, and each method's seconds. Of earlier scans, only the fingerprints count."""
+    """The groups, and each stage's seconds. Of earlier scans, only the fingerprints count."""
     workdir = state / "workdir"
-    for job in workdir.glob("*-[0-9]*"):
-        shutil.rmtree(job)
+    if ScanStore.exists_in(str(workdir)):
+        with ScanStore(str(workdir)) as scans:
+            scans.drop_old(0)  # or an unchanged tree would get its report again
     if PictureStore.exists_in(str(workdir)):
         with PictureStore(str(workdir)) as store, store.db as db:
             db.execute("DELETE FROM verdicts")
             db.execute("DELETE FROM pixels")
     with tempfile.NamedTemporaryFile() as file:
         command = ["scan", "--similar", "--format=json", f"--state={state}"]
-        timed([BIN / "axdup", *command, *roots], report := Path(file.name))
+        seconds = timed_stages([*command, *roots], report := Path(file.name))
         groups = msgspec.json.decode(report.read_bytes(), type=_Report).groups
-    setups = [json.loads(path.read_bytes()) for path in workdir.glob("*-[0-9]*/setup.json")]
-    return groups, {setup["method"]: setup["endtime"] - setup["starttime"] for setup in setups}
+    return groups, seconds
 
 
 def _judge(groups: list[Group], count: int) -> None:
@@ -121,10 +121,10 @@ def _growth(work: Path) -> None:
 
     def match(count: int) -> float:
         groups[count], seconds = _scan(_drawn(work, count), work / "collages" / "state")
-        return seconds["candidates"] + seconds["similar"]
+        return sum(seconds[stage] for stage in _STAGES)
 
     runs = {f"{count:,} pictures": functools.partial(match, count) for count in (2000, 20_000)}
-    few, many = in_turn("Matching: the candidates and similar jobs", runs).values()
+    few, many = in_turn("Matching: searching, comparing and choosing", runs).values()
     target("times as long", many / few, at_most=11)
     _judge(groups[20_000], 20_000)
 
@@ -134,8 +134,8 @@ def _largest(work: Path) -> None:
     with peak_memory(0.25) as peak:
         groups, seconds = _scan(roots, work / "collages" / "state")
     print("\n100,000 pictures")
-    for method in "candidates", "similar":
-        print(f"  {method:34}{seconds[method]:8.2f} s")
+    for stage in _STAGES:
+        print(f"  {stage:34}{seconds[stage]:8.2f} s")
     target("peak MB of the whole scan, all processes", peak[0], at_most=1000)
     _judge(groups, 100_000)
 

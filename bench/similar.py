@@ -30,11 +30,11 @@ from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures.fingerprint import sketch
 from axdup.model.filetypes import is_picture
 from axdup.model.report import Group
-from bench.measure import ROUNDS, in_turn, target, timed
+from bench.measure import ROUNDS, in_turn, target
+from bench.stages import timed_stages
 from tests.support.cameras import jpeg, thumbnail_of, with_exif
 from tests.support.changes import CHANGES, changed
 from tests.support.pictures import picture
-from tests.support.project import BIN
 
 _SHOTS = 1000
 _LARGE = (4000, 3000)
@@ -50,14 +50,11 @@ class _Report(msgspec.Struct):
 
 
 def scan(root: Path, *options: str) -> tuple[list[Group], dict[str, float]]:
-    """The groups, and the seconds that each method took, from an empty state."""
+    """The groups, and the seconds that each stage took, from an empty state."""
     with tempfile.TemporaryDirectory(dir=root.parent) as folder:
         report, state = Path(folder, "report"), Path(folder, "state")
         command = ["scan", "--similar", "--format=json", *options, f"--state={state}"]
-        seconds = {"command": timed([BIN / "axdup", *command, root], report)}
-        for path in state.glob("workdir/*-[0-9]*/setup.json"):
-            setup = json.loads(path.read_bytes())
-            seconds[setup["method"]] = setup["endtime"] - setup["starttime"]
+        seconds = timed_stages([*command, root], report)
         return msgspec.json.decode(report.read_bytes(), type=_Report).groups, seconds
 
 

@@ -13,6 +13,10 @@ class DerivedStore(Database):
     BY_DIGEST: ClassVar[tuple[str, ...]]  # the tables whose key starts with digest and derivation
     BY_PAIR: ClassVar[str]  # the table whose key is one, other and derivation
 
+    def failures(self) -> dict[str, str]:
+        """Why each digest could not be decoded, where another try would end the same way."""
+        raise NotImplementedError
+
     def _get(self, table: str, column: str, digest: str, derivation: str) -> Any:
         query = f"SELECT {column} FROM {table} WHERE digest = ? AND derivation = ?"
         row = self.db.execute(query, (digest, derivation)).fetchone()

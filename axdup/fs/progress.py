@@ -1,14 +1,12 @@
-"""Progress, from the processes that do the work to the command that shows it.
+"""Progress, from the code that does the work to the face that shows it.
 
-They append lines to the file that AXDUP_PROGRESS_FILE names. Without it, nothing is reported.
+The work calls `stage` and `advance`, and a face calls `shown_to` around it.
 """
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Protocol
-
-VARIABLE = "AXDUP_PROGRESS_FILE"
 
 
 class Listener(Protocol):
@@ -18,51 +16,30 @@ class Listener(Protocol):
     def advance(self, amount: int) -> None: ...
 
 
-_local: list[Listener] = []  # for work that the command does itself
+# Each thread of the review has its own. Helper threads have none, and report to the latest.
+_own: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_active: list[Listener] = []
 
 
 @contextmanager
 def shown_to(listener: Listener | None) -> Iterator[None]:
-    if not listener or listener in _local:
+    if not listener:
         yield
         return
-    _local.append(listener)
+    token = _own.set(listener)
+    _active.append(listener)
     try:
         yield
     finally:
-        _local.remove(listener)
-
-
-def current() -> Listener | None:
-    return _local[-1] if _local else None
+        _active.remove(listener)
+        _own.reset(token)
 
 
 def stage(name: str, total: int = 0, unit: str = "B") -> None:
-    for listener in _local:
+    if listener := _own.get():
         listener.stage(name, total, unit)
-    _append(f"{total}\t{unit}\t{name}\n")
 
 
 def advance(amount: int) -> None:
-    for listener in _local:
+    if listener := _own.get() or next(iter(_active[-1:]), None):
         listener.advance(amount)
-    _append(f"{amount}\n")
-
-
-def _append(line: str) -> None:
-    if path := os.environ.get(VARIABLE):
-        with suppress(OSError), open(path, "a") as file:
-            file.write(line)
-
-
-def replay(text: str, listener: Listener) -> str:
-    """Pass on the whole lines in `text`, and return the rest."""
-    *lines, rest = text.split("\n")
-    for line in lines:
-        match line.split("\t"):
-            case [total, unit, name]:
-                listener.stage(name, int(total), unit)
-            case [amount]:
-                listener.advance(int(amount))
-    listener.advance(0)  # keeps the clock moving
-    return rest

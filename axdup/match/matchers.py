@@ -11,8 +11,8 @@ from axdup.model.keeper import Chooser
 from axdup.model.settings import Settings
 
 _MATCHERS = {
-    "pictures": "axdup.match.pictures.matcher:PictureMatcher",
-    "videos": "axdup.match.videos.matcher:VideoMatcher",
+    "pictures": "axdup.match.pictures.picture_matcher:PictureMatcher",
+    "videos": "axdup.match.videos.video_matcher:VideoMatcher",
 }
 ROUNDS = {"pictures": 1, "videos": 2}  # of proposing and verifying
 

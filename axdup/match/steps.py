@@ -5,7 +5,7 @@ matcher's store, so nothing is decoded or verified twice.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
@@ -13,18 +13,13 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 from axdup.catalogue.derived_store import DerivedStore
 from axdup.fs import progress
 from axdup.match.contents import Row, contents_of
-from axdup.match.versions import Leads, Verify, gather, may_be_versions
+from axdup.match.versions import HasContent, Leads, Verify, gather, may_be_versions
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Group, Skipped
 
 _BATCH_BYTES = 32 * 2**20  # so that a few large files still keep every core busy
-
-
-class HasContent(Protocol):
-    @property
-    def content(self) -> Content: ...
 
 
 Item = TypeVar("Item", bound=HasContent)  # a content with its traits: a picture, or a video
@@ -55,6 +50,11 @@ class Notes:
         self.skipped.add(Skipped(content.copy.path, failure.reason))
         self.reusable &= failure.lasting
 
+    def skip_for_now(self, content: Content, failure: Failure) -> None:
+        """For a look that a group can do without, and that is worth noting only if it may pass."""
+        if not failure.lasting:
+            self.skip(content, failure)
+
     def add(self, other: Self) -> None:
         self.skipped |= other.skipped
         self.reusable &= other.reusable
@@ -75,7 +75,7 @@ class Keepers(ABC, Generic[Item]):
 
     @abstractmethod
     def groups(self, items: Sequence[Item]) -> Iterator[Group]:
-        """Mostly one. But each member must match the keeper, so those that do not are regrouped."""
+        """Of one set. See `versions.around_keepers`."""
 
 
 @dataclass(frozen=True)
@@ -104,13 +104,8 @@ class Matcher(ABC, Generic[Item, Store]):
         """Stores what it finds."""
 
     @abstractmethod
-    def ranked(
-        self, store: Store, contents: Sequence[Content], passing: Mapping[str, str], notes: Notes
-    ) -> list[Item]:
-        """Those that can be matched, the likeliest keeper first.
-
-        `passing` has the failures that are not stored, by digest.
-        """
+    def ranked(self, store: Store, contents: Iterable[Content]) -> list[Item]:
+        """Those that can be matched, the likeliest keeper first."""
 
     @abstractmethod
     def propose(self, store: Store, items: Sequence[Item], turn: int, runner: Runner) -> Leads:
@@ -158,8 +153,10 @@ def fingerprint(
         progress.stage(matcher.FINGERPRINTING, len(lacking), matcher.UNIT)
         parts = _run(runner, _fingerprint_batch, matcher, lacking, lambda content: content.size)
         passing = {digest: why for part in parts for digest, why in part.items()}
-        notes = Notes(reusable=not passing, decoded=len(lacking))
-        items = matcher.ranked(store, contents, passing, notes)
+        failures = store.failures() | passing
+        items = matcher.ranked(store, (one for one in contents if one.digest not in failures))
+    skipped = {Skipped(x.copy.path, failures[x.digest]) for x in contents if x.digest in failures}
+    notes = Notes(skipped, reusable=not passing, decoded=len(lacking))
     return Sets(items, [[number] for number in range(len(items))], notes)
 
 

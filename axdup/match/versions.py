@@ -4,14 +4,25 @@ Contents go by their place in a list that has the best keeper first.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Protocol, TypeAlias, TypeVar
 
 from axdup.model.keeper import Content
 
 # For each content, the better ones that it may be a version of, best first.
 Leads: TypeAlias = dict[int, list[int]]
 Verify: TypeAlias = Callable[[Content, Content], object]  # gives a match, or None
+
+_ROUNDS = 4  # of regrouping, which bounds the work where thousands look alike
+
+
+class HasContent(Protocol):
+    @property
+    def content(self) -> Content: ...
+
+
+_Member = TypeVar("_Member", bound=HasContent)
+_Match = TypeVar("_Match")
 
 
 def with_twins(leads: Leads, keys: Iterable[Hashable | None]) -> Leads:
@@ -52,3 +63,18 @@ def gather(
                 families[keeper] |= content.families
                 break
     return versions
+
+
+def around_keepers(
+    members: Sequence[_Member],
+    choose: Callable[[Sequence[_Member]], _Member | None],
+    verify: Callable[[Content, Content], _Match | None],
+) -> Iterator[tuple[_Member, list[tuple[_Member, _Match]]]]:
+    """Mostly one keeper with its versions. Members that do not match it get another keeper."""
+    for _ in range(_ROUNDS):
+        if len(members) < 2 or not (keeper := choose(members)):
+            return
+        matches = [(x, verify(keeper.content, x.content)) for x in members if x is not keeper]
+        if versions := [(other, match) for other, match in matches if match]:
+            yield keeper, versions
+        members = [other for other, match in matches if not match]

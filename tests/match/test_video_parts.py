@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from axdup.catalogue.video_store import VideoStore
 from axdup.match.steps import Notes
-from axdup.match.videos.matching import VideoVerifier
+from axdup.match.videos.video_verdicts import VideoVerifier
 from axdup.media.videos import video_calls
 from axdup.model.keeper import Content, Copy
 from tests.support.videos import RATE, encoded, scaled, scene

@@ -7,6 +7,7 @@ from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.assets import examined_assets
 from axdup.match.pictures.best_picture import Contender, Picture, VersionChooser, held_by
 from axdup.match.steps import Keepers, Notes
+from axdup.match.versions import around_keepers
 from axdup.media.pictures import picture_calls
 from axdup.media.pictures.compare_quality import compare_quality
 from axdup.model.assets import Assets
@@ -16,7 +17,6 @@ from axdup.model.report import Group, Member
 
 _ITSELF = Match("same-pixels", 1.0)
 _STRIPS = 16  # held in memory
-_ROUNDS = 4  # of regrouping, which bounds the work where thousands look alike
 
 
 class PictureKeepers(Keepers[Picture]):
@@ -37,18 +37,8 @@ class PictureKeepers(Keepers[Picture]):
 
     def groups(self, pictures: Sequence[Picture]) -> Iterator[Group]:
         contenders = [self._contender(picture) for picture in pictures]
-        for _ in range(_ROUNDS):
-            if len(contenders) < 2:
-                return
-            keeper = self._chooser.best(contenders)
-            matches = [
-                (other, self._verify(keeper.picture.content, other.picture.content))
-                for other in contenders
-                if other is not keeper
-            ]
-            if versions := [(other, match) for other, match in matches if match]:
-                yield self._group(keeper, versions)
-            contenders = [other for other, match in matches if not match]
+        for keeper, versions in around_keepers(contenders, self._chooser.best, self._verify):
+            yield self._group(keeper, versions)
 
     def _group(self, keeper: Contender, versions: list[tuple[Contender, Match]]) -> Group:
         others = [version for version, _ in versions]
@@ -74,7 +64,7 @@ class PictureKeepers(Keepers[Picture]):
         content = picture.content
         assets = examined_assets(self._store, content.copy.path, content.digest)
         if isinstance(assets, Failure):
-            self._note(content, assets)
+            self._notes.skip_for_now(content, assets)
             assets = Assets(unreadable_tags=True)
         return Contender(picture, assets)
 
@@ -93,13 +83,9 @@ class PictureKeepers(Keepers[Picture]):
     def _read_strip(self, content: Content) -> Strip | None:
         found = picture_calls.strip(content.copy.path, content.digest)
         if isinstance(found, Failure):
-            self._note(content, found)
+            self._notes.skip_for_now(content, found)
             return None
         return found
-
-    def _note(self, content: Content, failure: Failure) -> None:
-        if not failure.lasting:
-            self._notes.skip(content, failure)
 
 
 def _member(

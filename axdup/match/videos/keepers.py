@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from axdup.catalogue.video_store import VideoStore
 from axdup.match.steps import Keepers, Notes
+from axdup.match.versions import around_keepers
 from axdup.match.videos.best_video import UNREAD, Contender, VideoChooser, longest_first
 from axdup.match.videos.examiner import VideoExaminer
 from axdup.media.worker import File
@@ -16,7 +17,6 @@ from axdup.model.video_quality import EncodingClues
 from axdup.model.videos import PART_OF, SAME_STREAMS, VIDEO_KINDS, Video, VideoMatch
 
 _ITSELF = VideoMatch(SAME_STREAMS, 1.0)
-_ROUNDS = 4  # of regrouping, which bounds the work where thousands look alike
 
 
 class VideoKeepers(Keepers[Video]):
@@ -33,20 +33,15 @@ class VideoKeepers(Keepers[Video]):
 
     def groups(self, videos: Sequence[Video]) -> Iterator[Group]:
         contenders = [self._contender(video) for video in longest_first(videos)]
-        for _ in range(_ROUNDS):
-            if len(contenders) < 2 or contenders[0].video.traits.damage:
-                return
-            longest, *others = contenders
-            complete = [longest, *(other for other in others if self._is_all_of(longest, other))]
-            keeper = self._chooser.best(complete)
-            matches = [
-                (other, self._verify(keeper.video.content, other.video.content))
-                for other in contenders
-                if other is not keeper
-            ]
-            if versions := [(other, match) for other, match in matches if match]:
-                yield self._group(keeper, versions)
-            contenders = [other for other, match in matches if not match]
+        for keeper, versions in around_keepers(contenders, self._keeper, self._verify):
+            yield self._group(keeper, versions)
+
+    def _keeper(self, contenders: Sequence[Contender]) -> Contender | None:
+        """The best of those that are as complete as the first."""
+        longest, *others = contenders
+        if longest.video.traits.damage:
+            return None
+        return self._chooser.best([longest, *(x for x in others if self._is_all_of(longest, x))])
 
     def _is_all_of(self, longest: Contender, other: Contender) -> bool:
         if other.video.traits.damage:
@@ -85,7 +80,7 @@ class VideoKeepers(Keepers[Video]):
     def _contender(self, video: Video) -> Contender:
         assets = self._examiner.assets(_file(video))
         if isinstance(assets, Failure):
-            self._note(video, assets)
+            self._notes.skip_for_now(video.content, assets)
             assets = UNREAD
         if damage := self._examiner.damage(_file(video)):
             assets = replace(assets, condition=Condition(examined=True, damage=damage))
@@ -97,13 +92,9 @@ class VideoKeepers(Keepers[Video]):
             return EncodingClues(close=True)  # the same packets, which need no decoding
         found = self._examiner.clues(_file(one), _file(other), ours, theirs)
         if isinstance(found, Failure):
-            self._note(other, found)
+            self._notes.skip_for_now(other.content, found)
             return EncodingClues()
         return found
-
-    def _note(self, video: Video, failure: Failure) -> None:
-        if not failure.lasting:
-            self._notes.skip(video.content, failure)
 
 
 def _file(video: Video) -> File:

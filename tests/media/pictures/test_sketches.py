@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageEnhance, ImageOps
 
 from axdup.catalogue.picture_store import PictureStore
-from axdup.match.pictures.matching import Verifier
+from axdup.match.pictures.picture_verdicts import Verifier
 from axdup.match.pictures.verify import examine
 from axdup.match.steps import Notes
 from axdup.media import worker

@@ -1,6 +1,6 @@
 """Versions of a picture: resized, cropped, turned, or saved again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,17 +12,16 @@ from axdup.fs import progress
 from axdup.match.pictures.best_picture import Picture, best_first
 from axdup.match.pictures.candidates import Index, Pairs, leads_of, of_pictures
 from axdup.match.pictures.keepers import PictureKeepers
-from axdup.match.pictures.matching import Verifier
-from axdup.match.pictures.revisit import revisit
+from axdup.match.pictures.picture_verdicts import Verifier
 from axdup.match.steps import Matcher, Notes, Runner
 from axdup.match.versions import Leads, Verify, with_twins
 from axdup.media.pictures import picture_calls
 from axdup.model.filetypes import is_picture
 from axdup.model.keeper import Content
 from axdup.model.pictures import Failure, Fingerprint
-from axdup.model.report import Skipped
 
 _SEARCH_BATCH = 250  # pictures; enough that many windows go to each cluster
+_NEVER_MISREAD = ("JPEG", "RAW")  # see `revisit`
 
 
 class Look(NamedTuple):
@@ -51,7 +50,7 @@ class PictureMatcher(Matcher[Picture, PictureStore]):
     def lacking(self, store: PictureStore, contents: Sequence[Content]) -> list[Content]:
         digests = store.untried([content.digest for content in contents])
         for digest in store.without_assets():  # fingerprinted by the first release
-            if (traits := store.traits(digest)) and traits.format not in ("JPEG", "RAW"):
+            if (traits := store.traits(digest)) and traits.format not in _NEVER_MISREAD:
                 digests.add(digest)
         return [content for content in contents if content.digest in digests]
 
@@ -64,21 +63,11 @@ class PictureMatcher(Matcher[Picture, PictureStore]):
         store.add_all({content.digest: seen})
         return seen.glance if isinstance(seen.glance, Failure) else None
 
-    def ranked(
-        self,
-        store: PictureStore,
-        contents: Sequence[Content],
-        passing: Mapping[str, str],
-        notes: Notes,
-    ) -> list[Picture]:
-        failures, pictures = {**store.failures(), **passing}, []
-        for content in contents:
-            traits = store.traits(content.digest)
-            if traits is None or content.digest in failures:
-                notes.skipped.add(Skipped(content.copy.path, failures[content.digest]))
-            elif not traits.featureless:
-                pictures.append((content, traits))
-        return best_first(pictures)
+    def ranked(self, store: PictureStore, contents: Iterable[Content]) -> list[Picture]:
+        known = ((content, store.traits(content.digest)) for content in contents)
+        return best_first(
+            (one, traits) for one, traits in known if traits and not traits.featureless
+        )
 
     def propose(
         self, store: PictureStore, items: Sequence[Picture], turn: int, runner: Runner
@@ -108,6 +97,32 @@ class PictureMatcher(Matcher[Picture, PictureStore]):
 
     def keepers(self, store: PictureStore, notes: Notes) -> PictureKeepers:
         return PictureKeepers(store, self.chooser, Verifier(store, notes).verify, notes)
+
+
+def revisit(store: PictureStore, path: str, digest: str) -> None:
+    """Correct a fingerprint of the first release, which has no assets, if it is one of a few.
+
+    That release overlooked an AVIF's crop box, a HEIF's further pictures, a TIFF's 12 bits, and
+    that what is transparent may be shown as black. A picture that cannot be read is left so.
+    """
+    traits = store.traits(digest)
+    if traits is None or traits.format in _NEVER_MISREAD:
+        return
+    assets = picture_calls.assets(path, digest, examine=False)
+    if isinstance(assets, Failure):
+        return
+    carried = assets.container
+    is_affected = (
+        carried.transparency
+        or carried.frames != traits.frames
+        or traits.format == "AVIF"
+        or (traits.format == "TIFF" and carried.bit_depth == 12)
+    )
+    if not is_affected:
+        store.add_assets(digest, assets)
+    elif (seen := picture_calls.glance(path, digest)).assets:
+        store.forget(digest)
+        store.add_all({digest: seen})
 
 
 def _shape_of(picture: Picture) -> tuple[int, int, int] | None:

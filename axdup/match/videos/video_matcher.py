@@ -1,6 +1,6 @@
 """Versions of a video: remuxed, encoded again, or trimmed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from axdup.catalogue.video_store import VideoStore
 from axdup.fs import progress
@@ -9,12 +9,11 @@ from axdup.match.versions import Leads, Verify
 from axdup.match.videos.best_video import longest_first
 from axdup.match.videos.candidates import leads_of_equal_length, leads_of_parts
 from axdup.match.videos.keepers import VideoKeepers
-from axdup.match.videos.matching import VideoVerifier
+from axdup.match.videos.video_verdicts import VideoVerifier
 from axdup.media.videos import video_calls
 from axdup.model.filetypes import is_video
 from axdup.model.keeper import Content
 from axdup.model.pictures import Failure
-from axdup.model.report import Skipped
 from axdup.model.videos import Video
 
 _SEARCHES = (leads_of_equal_length, leads_of_parts)  # one for each round
@@ -40,20 +39,9 @@ class VideoMatcher(Matcher[Video, VideoStore]):
         store.add_outline(content.digest, result)
         return result if isinstance(result, Failure) else None
 
-    def ranked(
-        self,
-        store: VideoStore,
-        contents: Sequence[Content],
-        passing: Mapping[str, str],
-        notes: Notes,
-    ) -> list[Video]:
-        failures, videos = {**store.failures(), **passing}, []
-        for content in contents:
-            if traits := store.traits(content.digest):
-                videos.append(Video(content, traits))
-            else:
-                notes.skipped.add(Skipped(content.copy.path, failures[content.digest]))
-        return longest_first(videos)
+    def ranked(self, store: VideoStore, contents: Iterable[Content]) -> list[Video]:
+        known = ((content, store.traits(content.digest)) for content in contents)
+        return longest_first(Video(content, traits) for content, traits in known if traits)
 
     def propose(
         self, store: VideoStore, items: Sequence[Video], turn: int, runner: Runner
