@@ -149,7 +149,7 @@ def _require_mounted(state: State, archive: str) -> None:
 
 def _rests_on(_scanned: ScannedFiles, plan: ImportPlan) -> Iterator[str]:
     """What the plan leaves out because the archive has it, or is to get it from another file."""
-    to_come = {arrival.to: arrival.source for arrival in plan.arrivals}
+    to_come = {new_file.to: new_file.source for new_file in plan.new_files}
     for source, at, kind in plan.present:
         if kind != "exact":
             yield from judged_files(source.path, to_come[at].path if at in to_come else at)
@@ -186,12 +186,12 @@ def _backups(
 
 
 def _planned(plan: ImportPlan) -> list[Operation]:
-    arrivals = [
+    new_files = [
         Operation("write" if xmp else "copy", source.path, to, len(xmp) or source.size, to)
-        for source, to, xmp, *_ in (*plan.arrivals, *plan.amendments)
+        for source, to, xmp, *_ in (*plan.new_files, *plan.amendments)
     ]
     moves = (move for family in plan.moves for move in family)
-    return arrivals + [
+    return new_files + [
         Operation(DEFAULT_ACTION, move.source.path, move.keeper, move.source.size) for move in moves
     ]
 
@@ -201,7 +201,7 @@ def _account(
 ) -> Imported:
     operations = executed.done if executed else _planned(plan)
     made = {operation.to for operation in operations}
-    failed = {arrival.to for arrival in plan.arrivals if not arrival.xmp} - made
+    failed = {new_file.to for new_file in plan.new_files if not new_file.xmp} - made
     skipped = (*plan.skipped, *(executed.skipped if executed else ()))
     return Imported(
         name=executed.name if executed and executed.done else None,
@@ -214,10 +214,10 @@ def _account(
             if item.at not in failed
         ),
         superseded=tuple(
-            Superseded(path, arrival.to)
-            for arrival in plan.arrivals
-            for path in arrival.supersedes
-            if arrival.to in made
+            Superseded(path, new_file.to)
+            for new_file in plan.new_files
+            for path in new_file.supersedes
+            if new_file.to in made
         ),
         left=(*plan.left, *(executed.staying if executed else ()), *skipped),
         skipped=skipped,

@@ -20,10 +20,10 @@ def add_moves(
     plan: ImportPlan, folders: Sequence[str], packs: Sequence[str], journals: Iterable[Journal]
 ) -> None:
     """A family goes as one, and only if the archive has the very bytes of each member."""
-    keepers = {item.source: item.to for item in plan.arrivals if not item.xmp}
+    keepers = {item.source: item.to for item in plan.new_files if not item.xmp}
     keepers |= {item.source: item.at for item in plan.present if item.kind == "exact"}
     versions = {item.source for item in plan.present if item.kind != "exact"}
-    origins = {item.to: item.source.path for item in plan.arrivals if not item.source.packed}
+    origins = {item.to: item.source.path for item in plan.new_files if not item.source.packed}
     unread = [SourceFile(item.path, "", 0, 0) for item in plan.skipped]
     pins = pinned_by_cleans(journals) | symlink_pins(targets_of(symlinks_under(folders), folders))
     places = places_now()

@@ -17,7 +17,7 @@ from axdup.fs.atomic import delete_closed, temporary_name
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, is_settled, status_at
 from axdup.fs.volumes import Volumes
-from axdup.importing.import_plan import Arrival, Family
+from axdup.importing.import_plan import Family, PlannedFile
 from axdup.importing.import_privacy import ImportPrivacy
 from axdup.importing.read_sources import CHANGED, Sources, Stream, mode_like, prefetch
 from axdup.importing.undo_import import ImportUndo
@@ -42,10 +42,10 @@ class Archive:
 
     def expect(self, family: Family) -> None:
         """Before any folder is made, so that each import knows which of its folders are new."""
-        for arrival in family:
-            self.places.of(arrival.to)
-        for arrival in family:
-            self.privacy.add(arrival)
+        for new_file in family:
+            self.places.of(new_file.to)
+        for new_file in family:
+            self.privacy.add(new_file)
 
     def make_folder(self, folder: str) -> None:
         self.places.require_plugged_in(folder)
@@ -57,17 +57,21 @@ class Import(Copying):
 
     intent: ImportIntent
 
-    def __init__(self, arrival: Arrival, family: int, archive: Archive, sources: Sources) -> None:
-        super().__init__(arrival.source.path, len(arrival.xmp) or arrival.source.size)
-        self.arrival = arrival
-        self.later: Arrival | None = None  # whose source is read ahead while this one is written
+    def __init__(
+        self, new_file: PlannedFile, family: int, archive: Archive, sources: Sources
+    ) -> None:
+        super().__init__(new_file.source.path, len(new_file.xmp) or new_file.source.size)
+        self.new_file = new_file
+        self.later: PlannedFile | None = (
+            None  # whose source is read ahead while this one is written
+        )
         self.learnt: list[Learnt] = []  # of the source and of the copy
         self._family, self._archive, self._sources = family, archive, sources
-        self._folder = os.path.dirname(arrival.to)
+        self._folder = os.path.dirname(new_file.to)
         self._may_be_named = False
 
     def check(self, batch: Batch) -> Intent:
-        source, to = self.arrival.source, self.arrival.to
+        source, to = self.new_file.source, self.new_file.to
         batch.once(require_real_folder, self._folder)
         batch.once(self._archive.places.require_plugged_in, self._folder)
         place = self._archive.places.of(to)
@@ -80,7 +84,7 @@ class Import(Copying):
             volume=place.volume,
             source=source.path,
             packed=source.packed,
-            composed=bool(self.arrival.xmp),
+            composed=bool(self.new_file.xmp),
             family=self._family,
             new_folder=place.new_folder,
         )
@@ -90,18 +94,18 @@ class Import(Copying):
         if self.later and not self.later.xmp:
             prefetch(self.later.source)
         batch.once(self._archive.make_folder, self._folder)
-        mask, started = self._archive.privacy.file_mask(self.arrival), time.time_ns()
+        mask, started = self._archive.privacy.file_mask(self.new_file), time.time_ns()
         with self._open() as stream:
             copy = batch.enter_context(VerifiedCopy(self.intent.temporary, stream.mode & mask))
             copy.write(self._up_to_its_size(stream.chunks))
         self.copy, descriptor = copy, copy.descriptor
-        planned = None if self.arrival.xmp else self.arrival.source.digest
+        planned = None if self.new_file.xmp else self.new_file.source.digest
         if copy.size != self.size or planned not in (None, self.copy.digest):
             raise Refused(CHANGED)
         for name, value in stream.tags:
             xattrs.write_if_it_fits(descriptor, name, value)  # the verdict compares them
-        if not self.arrival.xmp:
-            mtime = self.arrival.source.mtime_ns
+        if not self.new_file.xmp:
+            mtime = self.new_file.source.mtime_ns
             atime = stream.status.st_atime_ns if stream.status else mtime
             file_writes.succeeds(os.utime, descriptor, ns=(atime, mtime))
         if status := stream.status:
@@ -109,10 +113,10 @@ class Import(Copying):
             self.learnt.append(Learnt(self.intent.source, status, self.copy.digest, settled))
 
     def _open(self) -> AbstractContextManager[Stream]:
-        source = self.arrival.source
-        if not self.arrival.xmp:
+        source = self.new_file.source
+        if not self.new_file.xmp:
             return self._sources.open(source)
-        stream = Stream(iter([self.arrival.xmp]))
+        stream = Stream(iter([self.new_file.xmp]))
         if not source.packed:
             stream = stream._replace(mode=mode_like(os.stat(source.path)))
         return nullcontext(stream)
@@ -154,8 +158,8 @@ class Import(Copying):
             delete_closed(intent.path)
 
     def as_done(self) -> Operation:
-        action, to = "write" if self.arrival.xmp else "copy", self.arrival.to
-        return Operation(action, self.arrival.source.path, to, self.size, to)
+        action, to = "write" if self.new_file.xmp else "copy", self.new_file.to
+        return Operation(action, self.new_file.source.path, to, self.size, to)
 
     @classmethod
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
@@ -163,4 +167,4 @@ class Import(Copying):
         return restorer.shared(ImportUndo).undo(intent)
 
     def _name_taken(self) -> Refused:
-        return Refused(f"Another file is at {quote(self.arrival.to)}")
+        return Refused(f"Another file is at {quote(self.new_file.to)}")

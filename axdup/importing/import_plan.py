@@ -7,7 +7,7 @@ from axdup.model.report import Skipped
 from axdup.model.source_files import SourceFile
 
 
-class Arrival(NamedTuple):
+class PlannedFile(NamedTuple):
     """One file that an import makes. Its folders may not exist yet.
 
     It is refused if the source no longer has the size, mtime or digest that it was planned with.
@@ -19,7 +19,7 @@ class Arrival(NamedTuple):
     supersedes: tuple[str, ...] = ()  # the archive's lesser versions of it, which stay
 
 
-Family: TypeAlias = tuple[Arrival, ...]  # they arrive together or not at all; the photo is first
+Family: TypeAlias = tuple[PlannedFile, ...]  # they come together or not at all; the photo first
 
 
 class Present(NamedTuple):
@@ -42,17 +42,21 @@ class Move(NamedTuple):
 class ImportPlan:
     archive: str
     families: list[Family] = field(default_factory=list)
-    amendments: list[Arrival] = field(default_factory=list)  # sidecars that exist and are added to
+    amendments: list[PlannedFile] = field(
+        default_factory=list
+    )  # sidecars that exist and are added to
     present: list[Present] = field(default_factory=list)
-    moves: list[tuple[Move, ...]] = field(default_factory=list)  # by family, after all arrivals
+    moves: list[tuple[Move, ...]] = field(
+        default_factory=list
+    )  # by family, after all the new files
     left: list[Skipped] = field(default_factory=list)  # by rule
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
     free_bytes: int = 0
 
     @property
-    def arrivals(self) -> list[Arrival]:
-        return [arrival for family in self.families for arrival in family]
+    def new_files(self) -> list[PlannedFile]:
+        return [new_file for family in self.families for new_file in family]
 
     @property
     def needed_bytes(self) -> int:
-        return sum(len(arrival.xmp) or arrival.source.size for arrival in self.arrivals)
+        return sum(len(new_file.xmp) or new_file.source.size for new_file in self.new_files)

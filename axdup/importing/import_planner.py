@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from axdup.catalogue.disk_companions import attributes_of
 from axdup.importing.archive_names import ArchiveNames
-from axdup.importing.import_plan import Arrival, ImportPlan, Present
+from axdup.importing.import_plan import ImportPlan, PlannedFile, Present
 from axdup.importing.import_versions import ImportVersions
 from axdup.importing.layout import Layout
 from axdup.model.carrying import is_xmp_of, place_beside
@@ -199,7 +199,7 @@ class _Planner:
                 together.append(file)
         way = self._layout.folders(self._day(together), together[0].folder)
         paths = self._names.take_family(way, [file.name for file in together])
-        arrivals = [self._arrival(file, to) for file, to in zip(together, paths, strict=True)]
+        new_files = [self._new_file(file, to) for file, to in zip(together, paths, strict=True)]
         for file in later_sidecars:
             if (owner := owner_of(file, shots)) in later_shots:
                 continue
@@ -207,8 +207,8 @@ class _Planner:
                 to = self._take_in_subfolder(file, owner, paths[together.index(owner)])
             else:
                 to = self._names.take_spare(paths[0], file.name)
-            arrivals.append(self._arrival(file, to))
-        self.plan.families.append(tuple(arrivals))
+            new_files.append(self._new_file(file, to))
+        self.plan.families.append(tuple(new_files))
         for shot in later_shots:
             self._place([shot, *(file for file in later_sidecars if owner_of(file, shots) == shot)])
 
@@ -227,11 +227,11 @@ class _Planner:
         self.plan.present += found.values()
         anchor, shots = next(iter(found.values())), [*found, *new]
         places = {file: present.at for file, present in found.items()}
-        arrivals, apart = [], []
+        new_files, apart = [], []
         for file in new:
             place = place_beside(anchor.at, file.path, anchor.source.path)
             if not self._places_of(file) and place and (to := self._names.take(place)):
-                arrivals.append(self._arrival(file, places.setdefault(file, to)))
+                new_files.append(self._new_file(file, places.setdefault(file, to)))
             else:
                 apart.append(file)
         # Looked up first, so that the family's own sidecars are not taken for rivals.
@@ -244,9 +244,9 @@ class _Planner:
                 self.plan.present.append(Present(file, at))
             else:
                 to = self._take_for_sidecar(file, owner, places[owner], there[owner])
-                arrivals.append(self._arrival(file, to))
-        if arrivals:
-            self.plan.families.append(tuple(arrivals))
+                new_files.append(self._new_file(file, to))
+        if new_files:
+            self.plan.families.append(tuple(new_files))
         for shot in apart:
             self._place([shot, *(file for file in sidecars if owner_of(file, shots) == shot)])
 
@@ -286,11 +286,13 @@ class _Planner:
             place = place_beside(inside, file.path, owner.path)
         return (place and self._names.take(place)) or self._names.take_spare(inside, file.name)
 
-    def _arrival(self, file: SourceFile, to: str) -> Arrival:
+    def _new_file(self, file: SourceFile, to: str) -> PlannedFile:
         self._contents[to] = self._contents[file.path]
         self._places_of(file).append(to)
         self._destinations[file.path] = to
-        return Arrival(file, to, supersedes=self._versions.add(file.path) if self._versions else ())
+        return PlannedFile(
+            file, to, supersedes=self._versions.add(file.path) if self._versions else ()
+        )
 
 
 def _is_other(members: Members) -> bool:

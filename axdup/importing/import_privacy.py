@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from axdup.change.file_writes import PRIVATE
-from axdup.importing.import_plan import Arrival
+from axdup.importing.import_plan import PlannedFile
 from axdup.model.paths import is_within, with_parents
 
 _OTHER_USERS = 0o077
@@ -23,9 +23,9 @@ class ImportPrivacy:
         self._by_files: dict[str, int] = {}
         self._by_subfolders: dict[str, int] = {}
 
-    def add(self, arrival: Arrival) -> None:
+    def add(self, new_file: PlannedFile) -> None:
         """Before any folder is made."""
-        folder, admitted = os.path.dirname(arrival.to), self._admitted(arrival)
+        folder, admitted = os.path.dirname(new_file.to), self._admitted(new_file)
         self._by_files[folder] = self._by_files.get(folder, _OTHER_USERS) & admitted
 
     def folder_mode(self, folder: str) -> int:
@@ -36,19 +36,19 @@ class ImportPrivacy:
                     self._by_subfolders[path] = self._by_subfolders.get(path, 0) | admitted
         return PRIVATE | self._by_files.get(folder, self._by_subfolders[folder])
 
-    def file_mask(self, arrival: Arrival) -> int:
+    def file_mask(self, new_file: PlannedFile) -> int:
         """Once its folder is there. Where that lets in more users, the file itself must not."""
-        source, folder = _on_disk(arrival), os.path.dirname(arrival.to)
-        if not (shut_out := _OTHER_USERS & ~self._admitted(arrival)):
+        source, folder = _on_disk(new_file), os.path.dirname(new_file.to)
+        if not (shut_out := _OTHER_USERS & ~self._admitted(new_file)):
             return 0o777
         for path in _apart(folder, source):
             shut_out &= _who_may(_ENTER, self._stat(path))
         return 0o777 & ~shut_out
 
-    def _admitted(self, arrival: Arrival) -> int:
-        source = _on_disk(arrival)
-        start = source if arrival.source.packed else os.path.dirname(source)
-        return self._admitted_to(start, os.path.dirname(arrival.to))
+    def _admitted(self, new_file: PlannedFile) -> int:
+        source = _on_disk(new_file)
+        start = source if new_file.source.packed else os.path.dirname(source)
+        return self._admitted_to(start, os.path.dirname(new_file.to))
 
     def _who_is_admitted(self, start: str, destination: str) -> int:
         """To the files of a folder or a pack, by the folders that do not guard the copy too."""
@@ -64,8 +64,8 @@ class ImportPrivacy:
         return admitted
 
 
-def _on_disk(arrival: Arrival) -> str:
-    return arrival.source.packed.pack if arrival.source.packed else arrival.source.path
+def _on_disk(new_file: PlannedFile) -> str:
+    return new_file.source.packed.pack if new_file.source.packed else new_file.source.path
 
 
 def _apart(path: str, other: str) -> Iterable[str]:

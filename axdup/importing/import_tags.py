@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 from axdup.display import quote
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened, status_at
-from axdup.importing.import_plan import Arrival, ImportPlan
+from axdup.importing.import_plan import ImportPlan, PlannedFile
 from axdup.importing.import_planner import families_of, owner_of
 from axdup.media.metadata.merge_xmp import CannotMerge, merged
 from axdup.media.metadata.sidecar_tags import sidecar_tags
@@ -98,7 +98,7 @@ class _Occurrence(NamedTuple):
 def add_sidecars(plan: ImportPlan, sources: Iterable[SourceFile], reader: TagReader) -> None:
     """For each photo or video that the plan brings to the archive, or finds there."""
     places = {item.source.path: item.at for item in plan.present}
-    places |= {item.source.path: item.to for item in plan.arrivals}
+    places |= {item.source.path: item.to for item in plan.new_files}
     by_place: dict[str, list[_Occurrence]] = defaultdict(list)
     for found in _occurrences(sources):
         if found.photo.path in places:
@@ -129,7 +129,7 @@ def _occurrences(sources: Iterable[SourceFile]) -> Iterator[_Occurrence]:
 class _Writer:
     def __init__(self, plan: ImportPlan, reader: TagReader) -> None:
         self._plan, self._reader = plan, reader
-        self._arriving = {name_key(item.to): item for item in plan.arrivals}
+        self._arriving = {name_key(item.to): item for item in plan.new_files}
         self._family_numbers = {
             item.to: number for number, family in enumerate(plan.families) for item in family
         }
@@ -154,7 +154,7 @@ class _Writer:
             # Whichever sidecar a program prefers, this one hides nothing of another.
             xmp = functools.reduce(merged, [*(said.xmp for said in sidecars.values()), addition])
             self._plan_write(
-                Arrival(occurrences[0].photo, self._target(photo, sidecars), xmp), photo
+                PlannedFile(occurrences[0].photo, self._target(photo, sidecars), xmp), photo
             )
         if overruled := [name for name in lacking if name in conflicts]:
             raise CannotMerge(f"the archive has other values: {', '.join(overruled)}")
@@ -179,13 +179,13 @@ class _Writer:
         """Those that it will have without us. "1.jpg.xmp" comes before "1.xmp"."""
         found = {path for path in sidecars_of(photo) if carrying.is_xmp_of(path, photo)}
         for name in carrying.xmp_names(photo):
-            if arrival := self._arriving.get(name_key(name)):
-                found.add(arrival.to)
+            if new_file := self._arriving.get(name_key(name)):
+                found.add(new_file.to)
         return sorted(found, key=lambda path: (-len(path), path))
 
     def _tags_at(self, path: str) -> _FileTags:
-        arrival = self._arriving.get(name_key(path))
-        return self._reader.of(arrival.source.path if arrival and arrival.to == path else path)
+        new_file = self._arriving.get(name_key(path))
+        return self._reader.of(new_file.source.path if new_file and new_file.to == path else path)
 
     def _target(self, photo: str, sidecars: Iterable[str]) -> str:
         for path in *sidecars, *carrying.xmp_names(photo):
@@ -195,7 +195,7 @@ class _Writer:
                 return path
         raise CannotMerge("no name is free for its XMP sidecar")
 
-    def _plan_write(self, sidecar: Arrival, photo: str) -> None:
+    def _plan_write(self, sidecar: PlannedFile, photo: str) -> None:
         if status_at(sidecar.to):
             self._plan.amendments.append(sidecar)
         elif (number := self._family_numbers.get(photo)) is not None:

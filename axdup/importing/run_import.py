@@ -55,21 +55,21 @@ def _copy(executor: Executor, plan: ImportPlan) -> list[Import]:
     progress.stage("Copying", plan.needed_bytes, "B")
     archive, families = Archive(), []
     with Sources() as sources:
-        for number, arrivals in enumerate(plan.families):
-            family = [Import(arrival, number, archive, sources) for arrival in arrivals]
+        for number, new_files in enumerate(plan.families):
+            family = [Import(new_file, number, archive, sources) for new_file in new_files]
             try:
-                archive.expect(arrivals)
+                archive.expect(new_files)
             except (Refused, OSError) as error:
                 executor.skip(family, error)
             else:
                 families.append(family)
         imports = [item for family in families for item in family]
-        imports.sort(key=lambda item: reading_order(item.arrival.source.packed))
+        imports.sort(key=lambda item: reading_order(item.new_file.source.packed))
         for item, later in zip(imports, imports[_READ_AHEAD:], strict=False):
-            item.later = later.arrival
+            item.later = later.new_file
         executor.run(families, order=imports)
     made = {operation.to for operation in executor.result.done}
-    return [item for item in imports if item.arrival.to in made]
+    return [item for item in imports if item.new_file.to in made]
 
 
 def _the_rest(plan: ImportPlan, arrived: Sequence[Import]) -> DetailedPlan:
@@ -77,8 +77,8 @@ def _the_rest(plan: ImportPlan, arrived: Sequence[Import]) -> DetailedPlan:
 
     A family stays where it is if something of it did not arrive.
     """
-    digests = {item.arrival.to: item.copy.digest for item in arrived}
-    failed = [arrival for arrival in plan.arrivals if arrival.to not in digests]
+    digests = {item.new_file.to: item.copy.digest for item in arrived}
+    failed = [new_file for new_file in plan.new_files if new_file.to not in digests]
     absent, needed = {item.to for item in failed}, {item.source.path for item in failed}
     units = [
         [

@@ -23,7 +23,7 @@ from axdup.cleaning.review_decisions import Decisions
 from axdup.comparing.disk_reads import DiskReads
 from axdup.fs import aliases, atomic, batches, mounts, plain_batches, volumes
 from axdup.importing import run_import
-from axdup.importing.import_plan import Arrival, ImportPlan, Move
+from axdup.importing.import_plan import ImportPlan, Move, PlannedFile
 from axdup.media.read_assets import sidecars_of
 from axdup.model.assets import Assets, Tags, with_sidecars
 from axdup.model.plan import Damage, DetailedPlan, Dropped, PlannedOperation, Request
@@ -233,18 +233,18 @@ class Axdup:
         """`card` and `archive` are views of the tree. The real planner would need a scan."""
         plan = ImportPlan(f"{archive}/{ARCHIVE}")
         for family in families:
-            arrivals, moves = [], []
+            new_files, moves = [], []
             for step in family:
                 path, to = f"{card}/{step.source}", f"{archive}/{step.to}"
                 packed = None if step.member is None else InPack(path, step.to, step.member)
                 mtime = os.stat(path).st_mtime_ns
                 source = SourceFile(path, "", len(step.content), mtime, None, packed)
                 if step.is_new:
-                    arrivals.append(Arrival(source, to))
+                    new_files.append(PlannedFile(source, to))
                 if move and not packed:
                     moves.append(Move(source, to, f"{card}/{CARD}"))
-            if arrivals:
-                plan.families.append(tuple(arrivals))
+            if new_files:
+                plan.families.append(tuple(new_files))
             if moves:
                 plan.moves.append(tuple(moves))
         with self._state.locked():

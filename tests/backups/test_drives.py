@@ -81,8 +81,7 @@ def test_a_drive_has_what_its_folder_had_at_the_last_update(tmp_path, monkeypatc
                 scan(state, root)
             elif step == "prune":
                 with Catalogue(str(state / "workdir")) as catalogue:
-                    pruning.keep_listings(catalogue, ())
-                    pruning.prune(catalogue)
+                    pruning._compact(catalogue)
             else:
                 done = update_drive("d", allow_empty=True, state=state)
                 truth = {path: blake3(x[0]).digest() for path, x in snapshot(root).items()}

@@ -15,17 +15,17 @@ def names(paths):
 
 def test_a_video_is_there_as_a_better_version_but_never_as_another_cut(axdup, root):
     one, two, three, four = (scene(seed, 4, (192, 144)) for seed in range(4))
-    live = encoded(four)
+    first, live = encoded(one), encoded(four)
     card = {
         "small.mp4": encoded(scaled(one, (160, 120)), crf=25),
-        "remux.mkv": remuxed(encoded(one), "mkv"),
+        "remux.mkv": remuxed(first, "mkv"),
         "part.mp4": encoded(one[20:]),
         "whole.mp4": encoded(two),
         "sound.mp4": encoded(three, sound=1),
         "live.mov": remuxed(live, "mov"),
         "live.jpg": saved(picture(9)),
     }
-    archive = {"1.mp4": encoded(one), "2.mp4": encoded(two[:60]), "3.mp4": encoded(three)}
+    archive = {"1.mp4": first, "2.mp4": encoded(two[:60]), "3.mp4": encoded(three)}
     write(root / "card", card)
     write(root / "nas", archive | {"4.mp4": live})
     new = ["live.jpg", "part.mp4", "sound.mp4", "whole.mp4"]

@@ -16,7 +16,7 @@ from axdup.fs.opened import CHUNK
 from axdup.fs.progress import shown_to
 from axdup.importing import run_import
 from axdup.importing.import_operation import Import
-from axdup.importing.import_plan import Arrival, ImportPlan
+from axdup.importing.import_plan import ImportPlan, PlannedFile
 from axdup.model.source_files import InPack, SourceFile
 from axdup.undoing import undo as undoing
 from tests.support.helpers import content, small_disk, snapshot, write
@@ -35,11 +35,11 @@ def source(path):
 
 
 def plan_for(card, archive, *families):
-    arrivals = [
-        tuple(Arrival(source(card / name), f"{archive}/day/{name}") for name in family)
+    new_files = [
+        tuple(PlannedFile(source(card / name), f"{archive}/day/{name}") for name in family)
         for family in families
     ]
-    return ImportPlan(str(archive), arrivals)
+    return ImportPlan(str(archive), new_files)
 
 
 def test_undo_keeps_changed_families_and_only_copies_until_the_card_is_back(root, state):
@@ -120,7 +120,9 @@ def test_a_member_stays_while_its_pack_is_gone(root, state):
     with tarfile.open(pack, "w:gz") as file:
         file.add(root / "1.jpg", "1.jpg")
     member = SourceFile(f"{pack}/1.jpg", "", 10_000, 10**18, None, InPack(str(pack), "1.jpg", 0))
-    run_import.carry_out(state, ImportPlan(str(archive), [(Arrival(member, f"{archive}/1.jpg"),)]))
+    run_import.carry_out(
+        state, ImportPlan(str(archive), [(PlannedFile(member, f"{archive}/1.jpg"),)])
+    )
     pack.rename(root / "away")
     assert undoing.undo(state, None).awaits_sources
     assert (archive / "1.jpg").read_bytes() == content(1)

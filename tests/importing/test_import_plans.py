@@ -253,17 +253,17 @@ def test_any_plan_brings_each_content_once_overwrites_nothing_and_is_final(ours,
         card, archived = contents_of(ours, "/card"), contents_of(theirs, archive)
         sources = [SourceFile(path, "", 1, 0) for path in card]
         plan = planned()
-        accounted = [item.source.path for item in (*plan.arrivals, *plan.present)]
+        accounted = [item.source.path for item in (*plan.new_files, *plan.present)]
         assert sorted([*accounted, *(item.path for item in plan.left)]) == sorted(card)
         assert all(is_sidecar(item.path) for item in plan.left)
-        for source, to, *_ in plan.arrivals:
+        for source, to, *_ in plan.new_files:
             assert to.lower() not in map(str.lower, archived)
             assert is_sidecar(to) or card[source.path] not in archived.values()
             archived[to] = card[source.path]
         assert all(archived[item.at] == card[item.source.path] for item in plan.present)
-        assert planned().arrivals == []
-        for arrival in plan.arrivals:
-            folder, name = os.path.split(arrival.to)
+        assert planned().new_files == []
+        for new_file in plan.new_files:
+            folder, name = os.path.split(new_file.to)
             assert not is_sidecar(name) or name in families(os.listdir(folder))
 
 
