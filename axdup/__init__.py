@@ -4,9 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from axdup.api.cleaning import apply, plan, purge, undo
+    from axdup.api.cleaning import purge, undo
     from axdup.api.scanning import scan
-    from axdup.api.waiting import no_wait
     from axdup.backups.copies import Copies, copies
     from axdup.backups.drives import (
         DriveStatus,
@@ -17,6 +16,8 @@ if TYPE_CHECKING:
         update_drive,
     )
     from axdup.backups.verify import Verification, verify
+    from axdup.catalogue.state_folder import no_wait
+    from axdup.cleaning.clean import Plan, apply, plan
     from axdup.comparing.diff import diff
     from axdup.comparing.diff_scans import Diff, Duplicate, Move
     from axdup.comparing.find_missing import MissingReport, missing
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from axdup.importing.import_files import import_files
     from axdup.importing.import_result import Imported, PresentFile, Superseded
     from axdup.lines.dedup import LineCounts, dedup_lines
-    from axdup.model.cleaning import Cleaned, Operation, Plan, Purged, Undone
+    from axdup.model.cleaning import Cleaned, Operation, Purged, Undone
     from axdup.model.errors import AxdupError
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
     from axdup.retiring.retire import Retired, retire
@@ -103,11 +104,12 @@ _NAMES_BY_MODULE = {
     "importing.import_files": ("import_files",),
     "importing.import_result": ("Imported", "PresentFile", "Superseded"),
     "retiring.retire": ("Retired", "retire"),
-    "api.cleaning": ("apply", "plan", "purge", "undo"),
+    "api.cleaning": ("purge", "undo"),
+    "cleaning.clean": ("Plan", "apply", "plan"),
     "api.scanning": ("scan",),
-    "api.waiting": ("no_wait",),
+    "catalogue.state_folder": ("no_wait",),
     "lines.dedup": ("LineCounts", "dedup_lines"),
-    "model.cleaning": ("Cleaned", "Operation", "Plan", "Purged", "Undone"),
+    "model.cleaning": ("Cleaned", "Operation", "Purged", "Undone"),
     "model.errors": ("AxdupError",),
     "model.report": ("Group", "Member", "Report", "Run", "Skipped", "Stats"),
 }

@@ -9,8 +9,8 @@ from axdup.engine.results import SortedLines
 from axdup.fs.opened import is_settled
 from axdup.lines.budget import DEFAULT_MEMORY
 from axdup.lines.inputs import expand, total_size
+from axdup.model.arguments import parse_size
 from axdup.model.errors import AxdupError
-from axdup.model.sizes import parse_size
 
 description = "Sort lines and drop repeats. Flag: raw."
 

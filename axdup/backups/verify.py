@@ -15,10 +15,9 @@ from axdup.change.executor import execute
 from axdup.change.journal import REPAIR
 from axdup.display import counted, quote
 from axdup.model import json_text
-from axdup.model.arguments import StrPath, as_strings
+from axdup.model.arguments import StrPath, as_duration, as_strings
 from axdup.model.cleaning import Operation
 from axdup.model.drives import Drive, DriveFile, Lapse, time_text, update_command
-from axdup.model.durations import as_duration
 from axdup.model.errors import AxdupError
 from axdup.model.report import Skipped
 

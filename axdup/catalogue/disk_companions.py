@@ -2,8 +2,8 @@
 
 import os
 
+from axdup.catalogue import apple_double
 from axdup.fs import batches, xattrs
-from axdup.model import apple_double
 from axdup.model.attributes import as_tags, is_tag
 from axdup.model.families import Names
 

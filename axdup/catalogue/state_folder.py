@@ -138,8 +138,11 @@ def as_state(given: str | os.PathLike[str] | None) -> State:
 
 
 @contextmanager
-def refusing_to_wait() -> Iterator[None]:
-    """Meanwhile, every state folder fails where it would wait for its lock."""
+def no_wait() -> Iterator[None]:
+    """In this `with` block, a function raises AxdupError where it would wait for another command.
+
+    It holds for the calling thread only.
+    """
     token = _refusing.set(True)
     try:
         yield

@@ -6,13 +6,14 @@ Each unit has all the additions that it needs, since an earlier unit may fail.
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from blake3 import blake3
 
 from axdup.change import file_writes
 from axdup.cleaning.file_facts import Facts
+from axdup.cleaning.planner import as_companion
 from axdup.display import quote
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, status_at
@@ -20,11 +21,11 @@ from axdup.match.judge_version import Judge
 from axdup.media.metadata.merge_xmp import CannotMerge, merged
 from axdup.media.metadata.sidecar_tags import all_in_sidecar
 from axdup.media.metadata.write_xmp import document_of
-from axdup.media.read_assets import read_assets, read_sidecar
+from axdup.media.read_assets import read_sidecar
 from axdup.model import assets, carrying
 from axdup.model.assets import Assets, Tags
 from axdup.model.companions import may_have_tags
-from axdup.model.names import name_key
+from axdup.model.paths import name_key
 from axdup.model.pictures import Failure
 from axdup.model.places import Places
 from axdup.model.plan import Digests, PlannedOperation, Stays, Unit
@@ -47,23 +48,23 @@ class _Held(NamedTuple):
 
 
 class Carrier:
-    def __init__(
-        self,
-        facts: Facts,
-        places: Places,
-        judge: Judge | None,
-        read: Callable[[str, str], Assets | Failure] | None = None,
-    ) -> None:
-        """`read` takes the place of `read_assets`, for those who plan again and again."""
+    """One for each plan, so it can remember what it has planned beside each keeper."""
+
+    def __init__(self, facts: Facts, places: Places, judge: Judge | None) -> None:
+        """Only a plan for exact copies needs no judge."""
         self._facts, self._places, self._judge = facts, places, judge
-        self._read_assets = read or read_assets
         self._copies: dict[str, str] = {}  # for each new file, its source
         self._sidecars: dict[str, _Sidecar] = {}
 
     def completed(self, unit: Unit, removal: PlannedOperation, orphans: Sequence[str]) -> Unit:
+        """The unit with all it takes for its removal to lose nothing. Raises Stays if nothing can.
+
+        `orphans` are the file's companions that have no equal beside the keeper. Each gets a
+        removal too. It is asked last, so what it returns is always planned.
+        """
         for path in orphans:
             if not carrying.can_move(path, removal.path):
-                raise Stays(f"{_companion(path)} has no equal beside the keeper")
+                raise Stays(f"{as_companion(path)} has no equal beside the keeper")
         if not orphans and not removal.reviewed:
             return unit
         try:
@@ -100,7 +101,8 @@ class Carrier:
         planned_tags = earlier.tags if earlier else Tags()
         held = _Held()
         if removal.reviewed:
-            version, keeper = self._assets_of_pair(removal, removal.reviewed)
+            version = self._assets(removal.path, removal.reviewed.copy, "It")
+            keeper = self._assets(removal.keeper, removal.reviewed.keeper, "Its keeper")
             held = _held_by(version, keeper, orphans, list(documents), planned_tags)
         if not documents and held.tags == Tags():
             return unit, {}
@@ -122,24 +124,16 @@ class Carrier:
             for path in (planned.path for planned in unit if planned.keeper == target):
                 documents[path] = _read(path)
                 if documents[path] != _read(target):
-                    raise Refused(f"{_companion(path)} no longer equals the keeper's")
+                    raise Refused(f"{as_companion(path)} no longer equals the keeper's")
         unit = [planned for planned in unit if planned.path not in documents]
         unit += [self._joined(path, document, removal) for path, document in documents.items()]
         if writes:
             unit.append(_addition("write", removal.path, len(xmp), target, removal, xmp))
         return unit, {target: _Sidecar(xmp, tags)}
 
-    def _assets_of_pair(self, removal: PlannedOperation, digests: Digests) -> tuple[Assets, Assets]:
-        if removal.by_rule and self._judge:
-            known = self._judge.assets_of_judged
-            return known(removal.path), known(removal.keeper)
-        return (
-            self._assets(removal.path, digests.copy, "It"),
-            self._assets(removal.keeper, digests.keeper, "Its keeper"),
-        )
-
     def _assets(self, path: str, digest: str, who: str) -> Assets:
-        found = self._read_assets(path, digest)
+        assert self._judge
+        found = self._judge.assets(path, digest)
         if isinstance(found, Failure):
             raise Stays(f"{who} cannot be read for what it holds: {found.reason}")
         return found
@@ -177,7 +171,7 @@ class Carrier:
         taken = [*self._facts.family(removal.keeper), *(item.to for item in unit if item.to)]
         is_promised = place in self._copies and not self._is_copied(path, removal)
         if is_promised or name_key(place) in map(name_key, taken) or status_at(place):
-            raise Stays(f"{_companion(path)} differs from the keeper's")
+            raise Stays(f"{as_companion(path)} differs from the keeper's")
         return [
             _addition("copy", path, size, place, removal),
             PlannedOperation(removal.action, path, place, size, removal.root),
@@ -193,7 +187,7 @@ def _addition(
 def _place_for(path: str, removal: PlannedOperation) -> str:
     if place := carrying.place_beside(removal.keeper, path, removal.path):
         return place
-    raise Stays(f"{_companion(path)} cannot be named after the keeper")
+    raise Stays(f"{as_companion(path)} cannot be named after the keeper")
 
 
 def _adds_to(sidecar: str, xmp: bytes) -> bool:
@@ -238,7 +232,3 @@ def _require_carried(held: _Held, documents: Iterable[bytes]) -> None:
 def _read(sidecar: str) -> bytes:
     with Opened(sidecar, f"The sidecar {quote(sidecar)}") as file:
         return file_writes.read_sidecar(file)
-
-
-def _companion(path: str) -> str:
-    return f"Its companion {quote(os.path.basename(path))}"

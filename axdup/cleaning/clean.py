@@ -1,24 +1,26 @@
 """Plan and clean. Every face gets its safety rules from here."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from blake3 import blake3
 
 from axdup.catalogue import history
 from axdup.catalogue.state_folder import State
-from axdup.change import journal, recovery
+from axdup.change import recovery
 from axdup.change.changed_bytes import record_unequal
 from axdup.change.executor import Executed, execute
 from axdup.cleaning import clean_options, plan_text, prepare_plan
+from axdup.cleaning.clean_options import Request
 from axdup.fs.progress import Listener, shown_to
-from axdup.match.judge_version import judges_in
-from axdup.model.cleaning import Cleaned, DetailedClean, Origin, Plan
+from axdup.model.arguments import StrPath, as_paths, as_strings
+from axdup.model.cleaning import Cleaned, Operation
 from axdup.model.errors import AxdupError
-from axdup.model.plan import DetailedPlan, Request
-from axdup.model.report import Report
-from axdup.model.videos import VIDEO_KINDS
+from axdup.model.plan import DEFAULT_ACTION, DetailedPlan
+from axdup.model.report import Report, Skipped
 
 
 def report_for(state: State, report: Report | str | None) -> Report:
@@ -28,31 +30,72 @@ def report_for(state: State, report: Report | str | None) -> Report:
     return history.report_from(state, None if report is None else Path(report))
 
 
-def plan(state: State, request: Request, listener: Listener | None = None) -> DetailedPlan:
-    clean_options.check(request)
-    with state.locked():
-        return preview(state, request, listener)
+class Origin(NamedTuple):
+    """All that is needed to make a plan again."""
+
+    state: str
+    request: Request
 
 
-def preview(state: State, request: Request, listener: Listener | None = None) -> DetailedPlan:
-    """A plan to look at, made without waiting for other commands."""
-    report, request = _resolve(state, request)
-    return _plan_for(state, report, request, listener)
+@dataclass(frozen=True)
+class Plan:
+    """What a clean would do."""
+
+    operations: tuple[Operation, ...]
+    left: tuple[Skipped, ...] = ()  # the copies that stay, each with the reason
+    reclaimable_bytes: int = 0
+    warnings: tuple[str, ...] = ()
+    _origin: Origin | None = field(default=None, repr=False, compare=False, kw_only=True)
 
 
-def plan_for_later(state: State, request: Request) -> Plan:
-    """A plan that remembers its report and its state folder, for `apply`."""
-    clean_options.check(request)
-    with state.locked():
-        report, request = _resolve(state, request)
-        detailed = _plan_for(state, report, request)
+@dataclass(frozen=True)
+class DetailedClean:
+    """What a clean did, for the command and the page to tell."""
+
+    cleaned: Cleaned
+    planned: DetailedPlan
+    done: DetailedPlan  # the part that was carried out, with all that stayed or was skipped
+
+
+def plan(
+    report: Report | StrPath | None = None,
+    *,
+    action: str = DEFAULT_ACTION,
+    to: StrPath | None = None,
+    only: StrPath | Iterable[StrPath] = (),
+    versions: str | Iterable[str] | None = None,
+    carry: bool = False,
+    state: StrPath | None = None,
+) -> Plan:
+    """Say what `axdup clean` would do. This changes no file.
+
+    `report` is a report, or the path of one in JSON. By default it is the latest scan.
+    `versions` is a kind such as "same-photo", or several, as for `--versions`.
+    """
+    request = Request(
+        report=report if report is None or isinstance(report, Report) else os.fsdecode(report),
+        action=action,
+        to=None if to is None else os.fsdecode(to),
+        only=as_paths(only),
+        versions=as_strings(versions or ()),
+        carry=carry,
+    )
+    with State(state).locked() as folder:
+        report, request = _resolve(folder, request)
+        detailed = prepare_plan.plan_for(folder, report, request)
     return Plan(
-        operations=tuple(map(prepare_plan.summarised, detailed.operations)),
+        operations=tuple(planned.summary for planned in detailed.operations),
         left=(*detailed.staying, *detailed.skipped),
         reclaimable_bytes=detailed.freed,
         warnings=tuple(plan_text.warnings(detailed)),
-        _origin=Origin(str(state.path), request),
+        _origin=Origin(str(folder.path), request),
     )
+
+
+def preview(state: State, request: Request, listener: Listener | None = None) -> DetailedPlan:
+    """A plan to look at. It does not wait for other commands, unless the caller holds the lock."""
+    report, request = _resolve(state, request)
+    return prepare_plan.plan_for(state, report, request, listener)
 
 
 def clean(
@@ -63,12 +106,11 @@ def clean(
     listener: Listener | None = None,
 ) -> DetailedClean:
     """Plan afresh, and do what `approve` returns of that plan. No older plan is ever executed."""
-    clean_options.check(request)
     with state.locked():
         report, request = _resolve(state, request)
         with state.explaining():
             recovery.recover(state.journals)
-        planned = approve(_plan_for(state, report, request, listener))
+        planned = approve(prepare_plan.plan_for(state, report, request, listener))
         executed = Executed("")
         if planned.units:
             with state.explaining(), shown_to(listener):
@@ -79,7 +121,11 @@ def clean(
 
 
 def apply(plan: Plan) -> Cleaned:
-    """Do those of the plan's operations that a fresh plan has too."""
+    """Carry out a plan, in the state folder that it was made in.
+
+    The plan is made again first, and only operations that are in both are done. So you can take
+    operations out of a plan, but one that you add, or that is no longer safe, ends in `skipped`.
+    """
     if not isinstance(plan, Plan) or plan._origin is None:
         raise AxdupError("Only a plan from axdup.plan can be applied. Nothing was changed.")
     wanted = tuple(plan.operations)
@@ -109,21 +155,6 @@ def clean_as_shown(state: State, request: Request, key: str, listener: Listener)
 def _resolve(state: State, request: Request) -> tuple[Report, Request]:
     report = report_for(state, request.report)
     return report, clean_options.resolve(request, report)
-
-
-def _plan_for(
-    state: State, report: Report, request: Request, listener: Listener | None = None
-) -> DetailedPlan:
-    decisions = prepare_plan.decisions_for(report, state.path)
-    journals = journal.load_all(state.journals)
-    decided = (group.kind for group in report.groups if decisions.about(group))
-    kinds = {*request.versions, *decided} - {"exact"}
-    if not kinds:
-        return prepare_plan.plan_for(report, request, decisions, journals)
-    with state.explaining():
-        state.workdir.mkdir(parents=True, exist_ok=True)
-    with judges_in(state, videos=not kinds.isdisjoint(VIDEO_KINDS)) as new_judge:
-        return prepare_plan.plan_for(report, request, decisions, journals, new_judge(), listener)
 
 
 def _account(state: State, planned: DetailedPlan, executed: Executed) -> DetailedClean:

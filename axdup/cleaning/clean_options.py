@@ -1,7 +1,7 @@
-"""Check what a user asks of a clean."""
+"""What a user asks of a clean, checked."""
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.display import quote
@@ -10,25 +10,36 @@ from axdup.fs.spelling import true_path
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
 from axdup.model.paths import is_within
-from axdup.model.plan import ACTIONS, Request
+from axdup.model.plan import ACTIONS, DEFAULT_ACTION
 from axdup.model.report import Report
 from axdup.model.rule import COVERED
 from axdup.model.videos import VIDEO_KINDS
 
 
-def check(request: Request) -> None:
-    """What can be refused without the report."""
-    if request.action not in ACTIONS:
-        raise AxdupError(f"There is no action {request.action!r}. Use {', '.join(ACTIONS)}.")
-    if request.to and request.action != "quarantine":
-        raise AxdupError("--to goes with the quarantine action only.")
-    for kind in request.versions:
-        if kind not in COVERED:
-            raise AxdupError(f"--versions cannot be {kind!r}. Use {' or '.join(COVERED)}.")
-        if kind in VIDEO_KINDS:
-            require("video", f"--versions {kind}")
-        else:
-            require("similar", "--versions")
+@dataclass(frozen=True)
+class Request:
+    """What a user asks of a clean."""
+
+    report: Report | str | None = None  # or the path of one; by default, the latest scan
+    action: str = DEFAULT_ACTION
+    to: str | None = None  # the folder to put the quarantine in
+    only: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()  # the kinds up to which the rule removes lesser versions
+    carry: bool = False  # whether what only a lesser file has is first taken to its keeper
+
+    def __post_init__(self) -> None:
+        """Refuses what can be refused without the report."""
+        if self.action not in ACTIONS:
+            raise AxdupError(f"There is no action {self.action!r}. Use {', '.join(ACTIONS)}.")
+        if self.to and self.action != "quarantine":
+            raise AxdupError("--to goes with the quarantine action only.")
+        for kind in self.versions:
+            if kind not in COVERED:
+                raise AxdupError(f"--versions cannot be {kind!r}. Use {' or '.join(COVERED)}.")
+            if kind in VIDEO_KINDS:
+                require("video", f"--versions {kind}")
+            else:
+                require("similar", "--versions")
 
 
 def resolve(request: Request, report: Report) -> Request:

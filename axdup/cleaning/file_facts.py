@@ -4,12 +4,12 @@ import errno
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from axdup.catalogue.disk_companions import attributes_of, names_in
 from axdup.catalogue.storage import StorageReader
 from axdup.change.compare_with_keeper import digest_of, have_equal_bytes
-from axdup.model.families import Families, Names
+from axdup.model.families import Families
 from axdup.model.inventory import Entanglement
 from axdup.model.space import Storage
 
@@ -36,23 +36,6 @@ class Facts(Protocol):
         """Whether it was modified after that time, or is in doubt for another reason."""
 
 
-class Reads(NamedTuple):
-    """The look-ups that cost more than a file's status."""
-
-    names_in: Callable[[str], Names]
-    are_equal: Callable[[str, str], bool]
-    digest: Callable[[str], str | None]
-
-    @classmethod
-    def remembering(cls) -> "Reads":
-        """For many plans that are only looked at."""
-        return cls(
-            _while_unchanged(names_in),
-            _while_unchanged(have_equal_bytes),
-            _while_unchanged(digest_of),
-        )
-
-
 def _while_unchanged(read: Callable[..., _Found]) -> Callable[..., _Found]:
     remembered = lru_cache(_REMEMBERED)(lambda paths, _stamps: read(*paths))
 
@@ -66,17 +49,26 @@ def _while_unchanged(read: Callable[..., _Found]) -> Callable[..., _Found]:
     return reading
 
 
+_READS = names_in, have_equal_bytes, digest_of  # these cost more than a file's status
+_REMEMBERED_READS = (
+    _while_unchanged(names_in),
+    _while_unchanged(have_equal_bytes),
+    _while_unchanged(digest_of),
+)
+
+
 class DiskFacts:
     """Looks each thing up once."""
 
-    def __init__(self, reads: Reads | None = None, doubted: Collection[str] = ()) -> None:
+    def __init__(self, doubted: Collection[str] = (), *, remembering: bool = False) -> None:
+        """`remembering` is for many plans that are only looked at, and share what was read."""
+        names, are_equal, digest = _REMEMBERED_READS if remembering else _READS
         self._doubted = doubted
-        reads = reads or Reads(names_in, have_equal_bytes, digest_of)
         self._storage = cache(StorageReader().read)
-        self._families = Families(reads.names_in)
+        self._families = Families(names)
         self._attributes = cache(attributes_of)
-        self._are_equal = cache(reads.are_equal)
-        self._digest = cache(reads.digest)
+        self._are_equal = cache(are_equal)
+        self._digest = cache(digest)
 
     def storage(self, path: str) -> Storage | None:
         return self._storage(path)

@@ -1,13 +1,14 @@
 """A plan and its outcome, in words and as JSON."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from axdup.display import counted, quote, size
 from axdup.model import json_text
-from axdup.model.cleaning import DetailedClean, Operation
+from axdup.model.cleaning import Operation
 from axdup.model.plan import DetailedPlan, PlannedOperation
+from axdup.scanning.report_text import skipped_lines
 
 
 class _Words(NamedTuple):
@@ -28,7 +29,15 @@ _WORDS = {
 }
 
 
-def plan_lines(plan: DetailedPlan) -> Iterator[str]:
+def render_text(plan: DetailedPlan, summary: str, *, quiet: bool) -> Iterator[str]:
+    """With `quiet`, only what is amiss comes before the summary."""
+    yield from (f"Warning: {one}\n" for one in warnings(plan)) if quiet else _plan_lines(plan)
+    if plan.skipped:
+        yield "".join(skipped_lines(plan.skipped)).lstrip() + "\n"
+    yield f"{summary}\n"
+
+
+def _plan_lines(plan: DetailedPlan) -> Iterator[str]:
     if found := losses(plan):
         yield from (f"Warning: {loss}\n" for loss in found)
         yield "\n"
@@ -54,11 +63,11 @@ def plan_lines(plan: DetailedPlan) -> Iterator[str]:
 
 
 def render_json(
-    plan: DetailedPlan, operations: Iterable[Operation | PlannedOperation], *, applied: bool
+    plan: DetailedPlan, operations: Sequence[Operation], *, applied: bool
 ) -> Iterator[str]:
     return json_text.document(
         "axdup-plan",
-        operations=[Operation(x.action, x.path, x.keeper, x.size, x.to) for x in operations],
+        operations=list(operations),
         left=[*plan.staying, *plan.skipped],
         applied=applied,
         reclaimable_bytes=plan.freed,
@@ -143,11 +152,27 @@ def intention(plan: DetailedPlan) -> str:
     return f"Would {_in_words(plan, past=False)}."
 
 
-def outcome(clean: DetailedClean) -> str:
-    if not clean.done.units:
+def outcome(done: DetailedPlan) -> str:
+    if not done.units:
         return "Nothing was changed."
-    words = _in_words(clean.done, past=True)
+    words = _in_words(done, past=True)
     return f"{words[0].upper()}{words[1:]}."
+
+
+def summary_of_plan(plan: DetailedPlan) -> str:
+    advice = "\nNothing was changed. Add --apply to do it." if plan.units else ""
+    return intention(plan) + advice
+
+
+def summary_of_clean(planned: DetailedPlan, done: DetailedPlan) -> str:
+    summary = outcome(done) if planned.units else intention(planned)
+    if done.units:
+        summary += "\n`axdup undo` reverses this."
+        if any(operation.reviewed for operation in done.operations):
+            summary += " `axdup purge --reviewed` frees the space. A plain purge leaves versions."
+        elif done.action == "quarantine":
+            summary += " `axdup purge` frees the space."
+    return summary
 
 
 def _in_words(plan: DetailedPlan, *, past: bool) -> str:

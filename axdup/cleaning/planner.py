@@ -3,11 +3,11 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
-from axdup.catalogue.disk_landmarks import places_now
 from axdup.cleaning.borders import left_by_place, with_named_places_opened
-from axdup.cleaning.file_facts import DiskFacts, Facts
+from axdup.cleaning.file_facts import Facts
 from axdup.display import quote
 from axdup.fs.errors import Refused, explain, reason
 from axdup.match.judge_version import Judge
@@ -16,20 +16,20 @@ from axdup.model.companions import is_sidecar
 from axdup.model.filetypes import is_video
 from axdup.model.paths import nearest
 from axdup.model.places import Places
-from axdup.model.plan import REMOVING, DetailedPlan, Digests, Dropped, PlannedOperation, Stays, Unit
+from axdup.model.plan import REMOVING, DetailedPlan, Digests, PlannedOperation, Stays
 from axdup.model.report import Group, Member, Report, Skipped
 from axdup.model.space import Storage
 
+if TYPE_CHECKING:  # a scan plans too, and need not load what carrying takes
+    from axdup.cleaning.carry_plan import Carrier
 
-class Carrier(Protocol):
-    """One for each plan, so it can remember what it has planned beside each keeper."""
 
-    def completed(self, unit: Unit, removal: PlannedOperation, orphans: Sequence[str]) -> Unit:
-        """The unit with all it takes for its removal to lose nothing. Raises Stays if nothing can.
+class Dropped(NamedTuple):
+    """A version of a photo that a person chose to be rid of, or that is put to the rule."""
 
-        `orphans` are the file's companions that have no equal beside the keeper. Each gets a
-        removal too. It is asked last, so what it returns is always planned.
-        """
+    version: Member
+    kept: Sequence[Member]  # the keeper first
+    by_rule: bool = False
 
 
 class Rule(NamedTuple):
@@ -47,40 +47,6 @@ class _Reason(NamedTuple):
     by_rule: bool
 
 
-def make_plan(
-    report: Report,
-    action: str,
-    pinned: Mapping[str, str],
-    dropped: Sequence[Dropped] = (),
-    *,
-    only: Collection[str] = (),
-    facts: Facts | None = None,
-    rule: Rule | None = None,
-    carrier: Carrier | None = None,
-    places: Places | None = None,
-    by_hand: Collection[str] = (),
-) -> DetailedPlan:
-    """`pinned` has files that must not be removed, with the reason.
-
-    With `only`, no file outside those paths is changed. A version that is dropped `by_rule` goes
-    only if `rule` lets it. `by_hand` has the exact copies that a person chose to be rid of.
-    """
-    places, facts = places or places_now(report.roots, report.references), facts or DiskFacts()
-    report = with_named_places_opened(report, places, only)
-    planner = _Planner(report, action, pinned, only, facts, rule, carrier, places, by_hand)
-    planned = set()
-    for version, kept, by_rule in dropped:
-        if planner.add_version(version, kept, by_rule):
-            planned.add(version.digest)
-    # The report's order follows from what is freed here, so it must not bear on that.
-    for group in sorted(planner.groups, key=_largest_first):
-        if group.digest not in planned:
-            planner.add(group)
-    plan = planner.finish()
-    plan.pinned = pinned
-    return plan
-
-
 def is_in_scope(path: str, only: Collection[str]) -> bool:
     return not only or nearest(path, only) is not None
 
@@ -89,26 +55,25 @@ def _largest_first(group: Group) -> tuple[int, str]:
     return -sum(file.size for file in group.files[1:]), group.digest
 
 
-class _Planner:
-    def __init__(
-        self,
-        report: Report,
-        action: str,
-        pinned: Mapping[str, str],
-        only: Collection[str],
-        facts: Facts,
-        rule: Rule | None,
-        carrier: Carrier | None,
-        places: Places,
-        by_hand: Collection[str],
-    ) -> None:
-        exact = [group for group in report.groups if group.kind == "exact"]
-        self.groups = exact
-        self._plan = DetailedPlan(action, roots=report.roots, warnings=report.warnings)
-        self._plan.copies = _paths_by_digest(exact)
-        self._places, self._by_hand = places, by_hand
-        self._pinned, self._only, self._facts = pinned, only, facts
-        self._rule, self._carrier = rule, carrier
+@dataclass
+class Planner:
+    """Makes one plan."""
+
+    report: Report
+    action: str
+    pinned: Mapping[str, str]  # the files that must not be removed, with the reason
+    places: Places
+    facts: Facts
+    only: Collection[str] = ()  # no file outside these paths is changed
+    by_hand: Collection[str] = ()  # the exact copies that a person chose to be rid of
+    rule: Rule | None = None  # a version that is dropped `by_rule` goes only if this lets it
+    carrier: "Carrier | None" = None
+
+    def __post_init__(self) -> None:
+        report = with_named_places_opened(self.report, self.places, self.only)
+        self._groups = exact = [group for group in report.groups if group.kind == "exact"]
+        self._plan = DetailedPlan(self.action, roots=report.roots, warnings=report.warnings)
+        self._plan.copies, self._plan.pinned = _paths_by_digest(exact), self.pinned
         self._reported_ns = report._written_ns
         self._copies = {group.digest: group.files for group in exact}
         self._digests = {file.path: group.digest for group in exact for file in group.files}
@@ -117,16 +82,24 @@ class _Planner:
         self._relied_on: set[str] = set()  # as the keeper of something that goes
         self._counts_with: dict[str, str] = {}
 
-    def add(self, group: Group) -> None:
+    def plan(self, dropped: Sequence[Dropped] = ()) -> DetailedPlan:
+        planned = {item.version.digest for item in dropped if self._add_version(*item)}
+        # The report's order follows from what is freed here, so it must not bear on that.
+        for group in sorted(self._groups, key=_largest_first):
+            if group.digest not in planned:
+                self._add(group)
+        return self._finish()
+
+    def _add(self, group: Group) -> None:
         keepers = [file.path for file in group.files if file.keep]
         for file in group.files:
             if not file.keep:
                 self._try(file, keepers, None)
-        for item in left_by_place(group, self._places):
+        for item in left_by_place(group, self.places):
             if self._is_in_scope(item.path) and self._exists(item.path):
                 self._plan.staying.append(item)
 
-    def add_version(self, version: Member, kept: Sequence[Member], by_rule: bool) -> bool:
+    def _add_version(self, version: Member, kept: Sequence[Member], by_rule: bool) -> bool:
         """Its exact copies go with it. If one of them must stay, they are plain copies: False."""
         digests = Digests(copy=version.digest or "", keeper=kept[0].digest or "")
         keepers = self._kept_copies(kept[0])
@@ -136,7 +109,7 @@ class _Planner:
             return False
         # The keeper is checked at the moment of the move.
         for other in kept[1:]:
-            if all(self._facts.digest(path) != other.digest for path in self._kept_copies(other)):
+            if all(self.facts.digest(path) != other.digest for path in self._kept_copies(other)):
                 why = f"{quote(other.path)}, which you kept, has changed since the review"
                 self._plan.skipped.append(Skipped(version.path, why))
                 return False
@@ -157,9 +130,9 @@ class _Planner:
                 return False
         return True
 
-    def finish(self) -> DetailedPlan:
+    def _finish(self) -> DetailedPlan:
         plan = self._plan
-        if self._carrier:
+        if self.carrier:
             # A sidecar is added to only after its copies have been compared with it.
             plan.units.sort(key=lambda unit: any(operation.xmp for operation in unit))
             # A clip that could not go by itself may have gone with its photo since.
@@ -176,17 +149,17 @@ class _Planner:
         return plan
 
     def _is_in_scope(self, path: str) -> bool:
-        return is_in_scope(path, self._only)
+        return is_in_scope(path, self.only)
 
     def _exists(self, path: str) -> bool:
         try:
-            self._facts.storage(path)
+            self.facts.storage(path)
         except OSError:
             return False
         return True
 
     def _file(self, path: str) -> Storage:
-        if not (storage := self._facts.storage(path)):
+        if not (storage := self.facts.storage(path)):
             raise Refused(f"{quote(path)} is now a symlink")
         return storage
 
@@ -206,7 +179,7 @@ class _Planner:
     def _add_copy(self, file: Member, keepers: Sequence[str], version: _Reason | None) -> None:
         action = "quarantine" if version else self._plan.action
         try:
-            storage = self._facts.storage(file.path)
+            storage = self.facts.storage(file.path)
         except FileNotFoundError:
             return None  # cleaned already
         if not storage:
@@ -231,10 +204,10 @@ class _Planner:
 
     def _allowed(self, path: str, keepers: Sequence[str], version: _Reason | None) -> list[str]:
         """Those that the places let the file go for, lasting ones first. Raises Stays if none."""
-        places = self._places
-        by_hand = not version.by_rule if version else path in self._by_hand
+        places = self.places
+        by_hand = not version.by_rule if version else path in self.by_hand
         keepers = sorted(keepers, key=lambda keeper: bool(places.of(keeper).why_transient))
-        lifted = {one: by_hand or places.is_named(path, one, self._only) for one in keepers}
+        lifted = {one: by_hand or places.is_named(path, one, self.only) for one in keepers}
         objections = {one: places.objection(path, one, lifted=lifted[one]) for one in keepers}
         for keeper, why in objections.items():
             # If each of two mirrors lost the copy that the other keeps, a sync would leave none.
@@ -246,7 +219,7 @@ class _Planner:
 
     def _require_unedited(self, file: Member, keeper: str, reviewed: Digests | None) -> None:
         """Foresees what the executor would refuse. Only files newer than the report are read."""
-        facts, paths = self._facts, (file.path, keeper)
+        facts, paths = self.facts, (file.path, keeper)
         since = self._reported_ns
         newer = [path for path in paths if since is not None and facts.is_newer(path, since)]
         if reviewed:
@@ -257,16 +230,16 @@ class _Planner:
             raise Refused("It no longer equals its keeper")
 
     def _judge(self, path: str, keeper: str, digests: Digests) -> None:
-        assert self._rule
-        kinds, judge, accepted = self._rule
-        if why := self._places.of(keeper).why_transient:
+        assert self.rule
+        kinds, judge, accepted = self.rule
+        if why := self.places.of(keeper).why_transient:
             raise Stays(f"Its keeper {quote(keeper)} is {why}")
         if judge.digest(path) != digests.copy:
             raise Refused("It has changed since the scan")
         if judge.digest(keeper) != digests.keeper:
             raise Refused(f"Its keeper {quote(keeper)} has changed since the scan")
         judgement = judge.judge(path, keeper)
-        if why := judgement.objection if self._carrier else judgement.why_it_stays:
+        if why := judgement.objection if self.carrier else judgement.why_it_stays:
             raise Stays(why)
         if judgement.kind not in kinds and digests.copy not in accepted:
             what = "streams" if is_video(path) else "pixels"
@@ -283,10 +256,10 @@ class _Planner:
         if keeper in self._going:
             raise Stays("Its keeper goes with a companion")
         pairs, orphans = [], []
-        for member in self._facts.family(path):
-            who = "It" if member == path else _as_companion(member)
-            pin = self._pinned.get(member) if action in REMOVING else None
-            if why := self._places.of(member).why_fixed_in_full or pin:
+        for member in self.facts.family(path):
+            who = "It" if member == path else as_companion(member)
+            pin = self.pinned.get(member) if action in REMOVING else None
+            if why := self.places.of(member).why_fixed_in_full or pin:
                 raise Stays(f"{who} is {why}")
             if member == path and path in self._relied_on:
                 raise Stays("It is the keeper of another file that goes")
@@ -299,7 +272,7 @@ class _Planner:
                 raise Stays(f"{who} is outside the scanned folders")
             equals = [keeper] if member == path else self._equals(member, keeper)
             if equals:
-                if tags := lacking(*map(self._facts.attributes, (member, equals[0]))):
+                if tags := lacking(*map(self.facts.attributes, (member, equals[0]))):
                     raise Stays(f"{who} has tags that its keeper lacks, in {tags}")
                 pairs.append((member, equals[0]))
             else:
@@ -312,11 +285,10 @@ class _Planner:
         digest = self._digests.get(path)
         return [
             other
-            for other in self._facts.family(keeper)
+            for other in self.facts.family(keeper)
             if other not in self._going
             and (
-                (digest and digest == self._digests.get(other))
-                or self._facts.are_equal(path, other)
+                (digest and digest == self._digests.get(other)) or self.facts.are_equal(path, other)
             )
         ]
 
@@ -328,10 +300,10 @@ class _Planner:
         action: str,
         version: _Reason | None,
     ) -> None:
-        carrier = self._carrier if action in REMOVING else None
+        carrier = self.carrier if action in REMOVING else None
         for path in orphans:
             if not carrier or os.path.dirname(path) != os.path.dirname(copy):
-                raise Stays(f"{_as_companion(path)} has no equal beside the keeper")
+                raise Stays(f"{as_companion(path)} has no equal beside the keeper")
         files = {path: self._file(path) for pair in pairs for path in pair}
         files |= {path: self._file(path) for path in orphans}
         linked = {path for path, keeper in pairs if files[path].identity == files[keeper].identity}
@@ -370,7 +342,7 @@ class _Planner:
             self._plan.units.append(unit)
 
 
-def _as_companion(path: str) -> str:
+def as_companion(path: str) -> str:
     return f"Its companion {quote(os.path.basename(path))}"
 
 

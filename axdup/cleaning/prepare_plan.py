@@ -2,28 +2,32 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from axdup.catalogue.catalogue import doubted_paths
 from axdup.catalogue.disk_landmarks import places_now
-from axdup.change.journal import Journal
+from axdup.catalogue.state_folder import State
+from axdup.change import journal
 from axdup.change.symlink_pins import pinned_by_cleans, pinned_by_symlinks
-from axdup.cleaning import cautions, report_edits
+from axdup.cleaning import cautions
 from axdup.cleaning.carry_plan import Carrier
+from axdup.cleaning.clean_options import Request
 from axdup.cleaning.file_facts import DiskFacts
-from axdup.cleaning.planner import Rule, is_in_scope, make_plan
+from axdup.cleaning.planner import Dropped, Planner, Rule, is_in_scope
 from axdup.cleaning.review_decisions import Decisions
 from axdup.cleaning.rule_candidates import accepted_in_review, candidates
 from axdup.fs.progress import Listener
 from axdup.fs.volumes import disk_of
-from axdup.match.judge_version import Judge
+from axdup.match.judge_version import Judge, judges_in
 from axdup.model.carrying import opened_report
 from axdup.model.cleaning import Operation
+from axdup.model.filetypes import is_video
 from axdup.model.paths import nearest
-from axdup.model.plan import REMOVING, Crossing, DetailedPlan, PlannedOperation, Request, Unit
+from axdup.model.plan import REMOVING, Crossing, DetailedPlan, Unit
 from axdup.model.report import Report, Skipped
 from axdup.model.rule import kinds_up_to
 
@@ -35,66 +39,69 @@ def decisions_for(report: Report, state_folder: Path) -> Decisions:
 
 
 def plan_for(
+    state: State, report: Report, request: Request, listener: Listener | None = None
+) -> DetailedPlan:
+    """The whole plan, with its warnings. `request` comes from `clean_options.resolve`."""
+    decisions = decisions_for(report, state.path)
+    pinned = pinned_by_cleans(journal.load_all(state.journals))
+    of_versions = (decisions.about(group) for group in report.groups if group.kind != "exact")
+    if report.groups and (request.action in REMOVING or request.versions or any(of_versions)):
+        pinned |= pinned_by_symlinks(report)
+    facts = DiskFacts(decisions.doubted)
+    return follow_choices(state, report, request, decisions, pinned, facts, listener, warn=True)
+
+
+def follow_choices(
+    state: State,
     report: Report,
     request: Request,
     decisions: Decisions,
-    journals: Sequence[Journal],
-    judge: Judge | None = None,
+    pinned: Mapping[str, str],
+    facts: DiskFacts,
     listener: Listener | None = None,
+    *,
+    warn: bool = False,
 ) -> DetailedPlan:
-    """`request` comes from `requests.resolve`. Only a plan for exact copies needs no judge."""
-    carry = request.carry or decisions.carries
+    """For a clean, and for the page, which plans a few groups at a time and needs no warnings."""
+    carry, places, only = request.carry or decisions.carries, decisions.places, request.only
     if carry and request.action in REMOVING:
         report = opened_report(report)
     decided, dropped = decisions.applied_to(report)
-    rule = None
-    left: list[Skipped] = []
-    versions = accepted_in_review(report, decisions)
-    if request.versions or versions:
-        assert judge
-        accepted = {item.version.digest or "" for item in versions}
-        rule = Rule(kinds_up_to(request.versions), judge, accepted)
-        if request.versions:
-            asked, left = candidates(report, decisions, rule.kinds, request.only)
-            versions += asked
-        dropped += versions
-        rule.judge.study(
-            [
-                (item.version.path, item.kept[0].path)
-                for item in versions
-                if is_in_scope(item.version.path, request.only)
-            ],
-            listener,
-        )
-    pinned = pinned_by_cleans(journals)
-    if report.groups and (request.action in REMOVING or dropped):
-        pinned |= pinned_by_symlinks(report)
-    facts = DiskFacts(doubted=decisions.doubted)
-    carrier = Carrier(facts, decisions.places, judge) if carry else None
-    plan = make_plan(
-        decided,
-        request.action,
-        pinned,
-        dropped,
-        only=request.only,
-        facts=facts,
-        rule=rule,
-        carrier=carrier,
-        places=decisions.places,
-        by_hand=decisions.copies_dropped_by_hand(report),
-    )
+    accepted, kinds = accepted_in_review(report, decisions), kinds_up_to(request.versions)
+    asked, left = candidates(report, decisions, kinds, only) if request.versions else ([], [])
+    by_rule = accepted + asked
+    by_hand = decisions.copies_dropped_by_hand(report)
+    planner = Planner(decided, request.action, pinned, places, facts, only, by_hand)
+    with _judge_for(state, by_rule + dropped if carry or warn else by_rule) as judge:
+        if judge and by_rule:
+            planner.rule = Rule(kinds, judge, {item.version.digest or "" for item in accepted})
+            pairs = [(item.version.path, item.kept[0].path) for item in by_rule]
+            judge.study([pair for pair in pairs if is_in_scope(pair[0], only)], listener)
+        if carry:
+            planner.carrier = Carrier(facts, places, judge)
+        plan = planner.plan(dropped + by_rule)
+        plan.carry = carry
+        if judge and warn:
+            plan.losses = cautions.losses(dropped, plan, judge)
     going = {operation.path for operation in plan.operations}
     plan.staying += [item for item in left if item.path not in going and os.path.exists(item.path)]
-    plan.unfollowed = list(report_edits.unfollowed(report, decisions, plan, request.only))
-    plan.crossings = _crossings(plan)
-    plan.carry = carry
-    plan.losses = cautions.losses(dropped, plan, judge) if judge else {}
-    plan.overruled = cautions.overruled(report, decisions)
+    if warn:
+        plan.unfollowed = list(cautions.unfollowed(report, decisions, plan, only))
+        plan.crossings = _crossings(plan)
+        plan.overruled = cautions.overruled(report, decisions)
     return plan
 
 
-def summarised(planned: PlannedOperation) -> Operation:
-    return Operation(planned.action, planned.path, planned.keeper, planned.size, planned.to)
+@contextmanager
+def _judge_for(state: State, versions: Sequence[Dropped]) -> Iterator[Judge | None]:
+    if not versions:
+        yield None
+        return
+    with state.explaining():
+        state.workdir.mkdir(parents=True, exist_ok=True)
+    videos = any(is_video(item.version.path) for item in versions)
+    with judges_in(state, videos=videos) as new_judge:
+        yield new_judge()
 
 
 def limited_to(plan: DetailedPlan, wanted: Sequence[Operation]) -> DetailedPlan:
@@ -103,14 +110,14 @@ def limited_to(plan: DetailedPlan, wanted: Sequence[Operation]) -> DetailedPlan:
     allowed = set(wanted)
     units = []
     for unit in plan.units:
-        unwanted = [planned for planned in unit if summarised(planned) not in allowed]
+        unwanted = [planned for planned in unit if planned.summary not in allowed]
         if not unwanted:
             units.append(unit)
         for planned in unit:
             if unwanted and planned not in unwanted:
                 reasons[planned.path] = "It goes only with its companions, which the plan lacks"
     limited = with_units(plan, units)
-    accepted = set(map(summarised, limited.operations))
+    accepted = {planned.summary for planned in limited.operations}
     refused = {
         operation.path: reasons.get(operation.path, "A plan made now does not have this operation")
         for operation in wanted

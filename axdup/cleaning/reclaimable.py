@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from axdup.change.symlink_pins import symlink_pins
 from axdup.cleaning.file_facts import RecordedFacts
-from axdup.cleaning.planner import make_plan
+from axdup.cleaning.planner import Planner
 from axdup.model.inventory import Entanglement
 from axdup.model.places import Place, Places
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan
@@ -32,7 +32,7 @@ def as_planned(report: Report, recorded: Entanglement, places: Places) -> Sequen
     sizes = {file.path: file.size for group in report.groups for file in group.files}
     pinned = symlink_pins(recorded.symlink_targets)
     facts = RecordedFacts(recorded, sizes)
-    plan = make_plan(report, DEFAULT_ACTION, pinned, facts=facts, places=places)
+    plan = Planner(report, DEFAULT_ACTION, pinned, places, facts).plan()
     staying = {item.path: item.reason for item in (*plan.staying, *plan.skipped)}
     return [
         replace(

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Literal, NamedTuple, Self
 
 from axdup.catalogue.decision_store import Changes, DecisionStore
+from axdup.cleaning.planner import Dropped
 from axdup.model.carrying import opened_group
 from axdup.model.places import Places
-from axdup.model.plan import Dropped
 from axdup.model.report import Group, Member, Report
 from axdup.model.review import Decision, Step, Subject
 

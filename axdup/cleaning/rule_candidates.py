@@ -3,10 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from axdup.cleaning.planner import is_in_scope
+from axdup.cleaning.planner import Dropped, is_in_scope
 from axdup.cleaning.review_decisions import Decisions
 from axdup.display import quote
-from axdup.model.plan import Dropped
 from axdup.model.report import Member, Report, Skipped
 from axdup.model.video_rule import CUT_ON_PURPOSE
 from axdup.model.videos import PART_OF

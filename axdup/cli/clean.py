@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -6,11 +5,10 @@ import click
 from axdup.catalogue.state_folder import State
 from axdup.cleaning import clean as cleaning
 from axdup.cleaning import plan_text
+from axdup.cleaning.clean_options import Request
 from axdup.cli import exit_codes, options, terminal
-from axdup.model.cleaning import DetailedClean, Operation
-from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan, PlannedOperation, Request
+from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan
 from axdup.model.rule import COVERED
-from axdup.scanning import report_text
 
 
 @click.command("clean")
@@ -67,22 +65,22 @@ def command(
         versions=versions,
         carry=carry,
     )
-    operations: Sequence[Operation | PlannedOperation]
-    if applying:
-        with terminal.progress_bar(not quiet) as bar:
+    with terminal.progress_bar(not quiet) as bar:
+        if applying:
             clean = cleaning.clean(state, request, approve=_warn, listener=bar)
-        plan, summary = clean.done, _outcome(clean)
-        operations = clean.cleaned.operations
-    else:
-        with terminal.progress_bar(not quiet) as bar:
-            plan = cleaning.plan(state, request, bar)
-        summary, operations = _intention(plan), plan.operations
+            plan, operations = clean.done, clean.cleaned.operations
+            summary = plan_text.summary_of_clean(clean.planned, clean.done)
+        else:
+            with state.locked():
+                plan = cleaning.preview(state, request, bar)
+            operations = tuple(planned.summary for planned in plan.operations)
+            summary = plan_text.summary_of_plan(plan)
     write = terminal.after_changes if applying and plan.units else terminal.Output().write
     if not quiet or plan.skipped or plan_text.warnings(plan):
         if style == "json":
-            write(list(plan_text.render_json(plan, operations, applied=applying)))
+            write(plan_text.render_json(plan, operations, applied=applying))
         else:
-            write([*(_troubles(plan) if quiet else _lines(plan)), f"{summary}\n"])
+            write(plan_text.render_text(plan, summary, quiet=quiet))
     if plan.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
 
@@ -92,33 +90,3 @@ def _warn(plan: DetailedPlan) -> DetailedPlan:
     for warning in plan_text.urgent_warnings(plan):
         terminal.warn(warning)
     return plan
-
-
-def _intention(plan: DetailedPlan) -> str:
-    summary = plan_text.intention(plan)
-    return f"{summary}\nNothing was changed. Add --apply to do it." if plan.units else summary
-
-
-def _outcome(clean: DetailedClean) -> str:
-    summary = (
-        plan_text.outcome(clean) if clean.planned.units else plan_text.intention(clean.planned)
-    )
-    if clean.done.units:
-        summary += "\n`axdup undo` reverses this."
-        if any(operation.reviewed for operation in clean.done.operations):
-            summary += " `axdup purge --reviewed` frees the space. A plain purge leaves versions."
-        elif clean.done.action == "quarantine":
-            summary += " `axdup purge` frees the space."
-    return summary
-
-
-def _lines(plan: DetailedPlan) -> list[str]:
-    return [*plan_text.plan_lines(plan), _skipped(plan)]
-
-
-def _troubles(plan: DetailedPlan) -> list[str]:
-    return [*(f"Warning: {warning}\n" for warning in plan_text.warnings(plan)), _skipped(plan)]
-
-
-def _skipped(plan: DetailedPlan) -> str:
-    return "".join(report_text.skipped_lines(plan.skipped)).lstrip() + "\n" if plan.skipped else ""

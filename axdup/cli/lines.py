@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import sys
+from typing import Any
 
 import click
 
@@ -67,16 +68,7 @@ def command(
     out: str | None,
     append: bool,
     force: bool,
-    memory: int,
-    patterns: tuple[str, ...],
-    tmp_dir: str | None,
-    raw: bool,
-    keep_order: bool,
-    count: bool,
-    not_in: tuple[str, ...],
-    key: int | None,
-    delimiter: str | None,
-    zero_terminated: bool,
+    **asked: Any,
 ) -> None:
     """Sort lines and drop repeats, in files larger than memory.
 
@@ -91,27 +83,12 @@ def command(
     for number in signal.SIGTERM, signal.SIGHUP:
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, _exit_now if destination.is_stream() else _exit)
-    wanted = LineOptions(
-        patterns=patterns,
-        memory=memory,
-        tmp_dir=tmp_dir,
-        raw=raw,
-        keep_order=keep_order,
-        count=count,
-        not_in=not_in,
-        key=key,
-        delimiter=delimiter,
-        zero_terminated=zero_terminated,
-    )
+    wanted = LineOptions(**asked)
     # A bar would mix with lines that go to the same terminal.
     to_terminal = not destination.path and sys.stdout.isatty()
     with terminal.progress_bar(wanted=not to_terminal) as bar:
-        counts = dedup.run(paths, destination, wanted, _warn, bar)
+        counts = dedup.run(paths, destination, wanted, terminal.warn, bar)
     terminal.say(str(counts))
-
-
-def _warn(text: str) -> None:
-    terminal.say(f"Warning: {text}")
 
 
 def _exit(number: int, _frame: object) -> None:

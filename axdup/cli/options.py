@@ -11,12 +11,11 @@ from typing import TypeVar
 import click
 import msgspec
 
-from axdup.catalogue.state_folder import State, refusing_to_wait
+from axdup.catalogue.state_folder import State, no_wait
 from axdup.cli.terminal import tell_of_wait
-from axdup.model.durations import as_duration
+from axdup.model.arguments import as_duration, parse_size
 from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
-from axdup.model.sizes import parse_size
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -70,7 +69,7 @@ def _state(ctx: click.Context, _param: click.Parameter, value: str | None) -> St
 
 def _no_wait(ctx: click.Context, _param: click.Parameter, value: bool) -> None:
     if value:
-        ctx.find_root().with_resource(refusing_to_wait())
+        ctx.find_root().with_resource(no_wait())
 
 
 _state_folder = click.option(
@@ -83,14 +82,14 @@ _state_folder = click.option(
 
 
 def state(command: F) -> F:
-    no_wait = click.option(
+    flag = click.option(
         "--no-wait",
         is_flag=True,
         expose_value=False,
         callback=_no_wait,
         help="Fail if another command is using the state folder. Or set AXDUP_NO_WAIT=1.",
     )
-    return _state_folder(no_wait(command))
+    return _state_folder(flag(command))
 
 
 # With it, `state` waits in silence. The command holds back its progress bar and its good news.

@@ -11,13 +11,14 @@ import click
 
 from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes
-from axdup.cli.output_file import OutputFile
 from axdup.cli.streams import say as say
 from axdup.cli.streams import silence
 from axdup.display import quote
+from axdup.fs.atomic import replacing
 from axdup.fs.errors import reason
 from axdup.fs.progress import shown_to
 from axdup.model.errors import AxdupError
+from axdup.model.filetypes import MEDIA_EXTENSIONS
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -69,6 +70,28 @@ def open_page(address: str, for_browser: str | None) -> None:
 
         # Some browsers do not return until they are closed.
         threading.Thread(target=webbrowser.open, args=[for_browser], daemon=True).start()
+
+
+class OutputFile:
+    """Checked when it is made, so that a bad name is refused before the work and not after."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        _, _, extension = path.rpartition(".")
+        if os.path.isfile(path) and extension.lower() in MEDIA_EXTENSIONS:
+            raise AxdupError(f"{quote(path)} looks like a photo or video. Use another name.")
+        folder = os.path.dirname(os.path.realpath(path))
+        if not os.path.exists(path) and not os.access(folder, os.W_OK):
+            raise AxdupError(f"Cannot write {quote(path)}: no such writable folder.")
+
+    def write(self, chunks: Iterable[bytes]) -> None:
+        """A regular file appears whole or stays as it was."""
+        is_special = os.path.exists(self._path) and not os.path.isfile(self._path)
+        try:
+            with open(self._path, "wb") if is_special else replacing(self._path) as file:
+                file.writelines(chunks)
+        except OSError as error:
+            raise AxdupError(f"Cannot write {quote(self._path)}: {reason(error)}.") from None
 
 
 class Output:

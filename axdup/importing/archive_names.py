@@ -13,8 +13,7 @@ from axdup.catalogue.disk_landmarks import places_now
 from axdup.fs.spelling import fitting_for, folded
 from axdup.model.companions import families, has_photos, is_sidecar
 from axdup.model.families import Families, Names
-from axdup.model.names import composed, name_key
-from axdup.model.paths import is_within
+from axdup.model.paths import composed, is_within, name_key
 from axdup.model.shots import shots_of
 
 _LONGEST_STEM = 160  # bytes. That leaves room in a name for a number and a sidecar's extensions

@@ -18,7 +18,7 @@ from axdup.model.companions import is_sidecar
 from axdup.model.families import Families
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.filters import is_system_file
-from axdup.model.names import composed, name_key
+from axdup.model.paths import composed, name_key
 from axdup.model.report import Skipped
 from axdup.model.source_files import SourceFile
 from axdup.packs.members import has_pack_name

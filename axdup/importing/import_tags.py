@@ -24,7 +24,7 @@ from axdup.model.assets import Tags
 from axdup.model.carrying import writable
 from axdup.model.companions import is_sidecar, may_have_tags
 from axdup.model.filetypes import is_picture
-from axdup.model.names import name_key
+from axdup.model.paths import name_key
 from axdup.model.report import Skipped
 from axdup.model.source_files import SourceFile
 

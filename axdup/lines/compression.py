@@ -1,12 +1,18 @@
 """Compressed input and output. xopen does the work, except where it would let damage pass."""
 
+import bz2
+import io
+import lzma
 import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader
-from typing import BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, cast
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
 
 _EXTENSIONS = {".gz": "gz", ".zst": "zst", ".xz": "xz", ".bz2": "bz2"}
 _SIGNATURES = {
@@ -22,6 +28,8 @@ _SIGNATURES = {
 }
 _LONGEST_SIGNATURE = 10
 _ZSTD_LEVEL = 3
+
+_READ = 2**16
 
 
 class WrongFormat(Exception):
@@ -49,8 +57,6 @@ def decompressing(file: BufferedReader, path: str) -> BufferedReader:
     if found not in _EXTENSIONS.values():
         raise WrongFormat(f"it is a {found} file, which you must unpack first")
     if found in ("xz", "bz2"):
-        from axdup.lines.streams import Streams
-
         return BufferedReader(Streams(file, found))
     from xopen import xopen
 
@@ -95,3 +101,44 @@ def damage(error: Exception) -> str:
         return "it is compressed, and cut short"
     words = "".join(filter(str.isprintable, str(error)))[:80]
     return f"it cannot be decompressed ({words})"
+
+
+class Streams(io.RawIOBase):
+    """Reads every stream of an xz or bzip2 file.
+
+    Python's own readers take a later stream that is damaged, or that follows padding, for the end
+    of the file, and so lose its lines without a word.
+    """
+
+    def __init__(self, file: io.BufferedReader, kind: str) -> None:
+        self._file, self._kind = file, kind
+        self._stream = self._new_stream()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view, plain = memoryview(buffer), b""
+        while not plain:
+            packed = b""
+            if self._stream.eof:
+                if not (packed := self._after_padding(self._stream.unused_data)):
+                    return 0
+                self._stream = self._new_stream()
+            elif self._stream.needs_input and not (packed := self._file.read(_READ)):
+                raise EOFError
+            plain = self._stream.decompress(packed, len(view))
+        view[: len(plain)] = plain
+        return len(plain)
+
+    def _new_stream(self) -> lzma.LZMADecompressor | bz2.BZ2Decompressor:
+        if self._kind == "xz":
+            return lzma.LZMADecompressor(lzma.FORMAT_XZ)
+        return bz2.BZ2Decompressor()
+
+    def _after_padding(self, packed: bytes) -> bytes:
+        """Empty at the end of the file."""
+        while not (rest := packed.lstrip(b"\0")):
+            if not (packed := self._file.read(_READ)):
+                break
+        return rest

@@ -16,8 +16,7 @@ from axdup.lines.inputs import STDIN, Reader, name_of, status_of, total_size
 from axdup.lines.kernel import IS_COMPILED
 from axdup.lines.options import LineOptions
 from axdup.lines.output import Destination
-from axdup.lines.reordering import write_in_first_order
-from axdup.lines.sorter import Sorter
+from axdup.lines.sorter import Sorter, write_in_first_order
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.errors import AxdupError
 

@@ -1,11 +1,17 @@
-"""What is done to lines before they are sorted: CRLF becomes LF, and skipped lines go."""
+"""What is done to lines before they are sorted: CRLF becomes LF, and skipped lines go.
 
-from collections.abc import Sequence
+A skip pattern has the meaning that Go's regexp package gives it.
+"""
 
+import codecs
+from collections.abc import Callable, Sequence
+
+from axdup.display import quote
 from axdup.lines.inputs import Block
-from axdup.lines.patterns import as_characters, compile_all
+from axdup.model.errors import AxdupError
 
 _PIECE = 2**19  # bytes at a time, which bounds the copies
+codecs.register_error("axdup.each_byte", lambda error: ("\ufffd", error.start + 1))
 
 
 class Cleaner:
@@ -39,8 +45,31 @@ class Cleaner:
         if self._arrow:
             from axdup.lines.vectorised import without_matches
 
-            return without_matches(lines, self._end, self._patterns)
+            return without_matches(lines, as_characters(lines), self._end, self._patterns)
         texts = as_characters(lines).split(self._end)[:-1]
         pairs = zip(lines.split(self._end), texts, strict=False)
         kept = [line for line, text in pairs if not any(search(text) for search in self._searches)]
         return self._end.join([*kept, b""]), len(texts) - len(kept)
+
+
+def compile_all(patterns: Sequence[str]) -> list[Callable[[bytes], object]]:
+    if not patterns:
+        return []
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    searches = []
+    for pattern in patterns:
+        try:
+            searches.append(re2.compile(pattern.encode(), options).search)
+        except (re2.error, UnicodeError) as error:
+            why = error.args[0].decode(errors="replace") if isinstance(error, re2.error) else error
+            raise AxdupError(f"Bad skip pattern {quote(pattern)}: {quote(str(why))}.") from None
+    return searches
+
+
+def as_characters(lines: bytes) -> bytes:
+    """Valid UTF-8 to match against. As in Go, each invalid byte is one U+FFFD."""
+    return lines if lines.isascii() else lines.decode(errors="axdup.each_byte").encode()

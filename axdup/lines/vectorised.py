@@ -6,14 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from axdup.lines.patterns import as_characters
-
 _POOL = pa.system_memory_pool()  # Arrow's own pool holds on to what is freed
 
 
-def without_matches(lines: bytes, end: bytes, patterns: Sequence[str]) -> tuple[bytes, int]:
-    """Also returns how many lines matched."""
-    text = as_characters(lines)
+def without_matches(
+    lines: bytes, text: bytes, end: bytes, patterns: Sequence[str]
+) -> tuple[bytes, int]:
+    """`text` is the lines as valid UTF-8. Also returns how many matched."""
     array = _as_array(text, end)
     # On a string array, `.` and `(?i)` work on characters; on a binary one, on bytes.
     strings = pc.binary_slice(array, 0, -1, memory_pool=_POOL).view(pa.string())

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from axdup.model.inventory import Entanglement, Inventory
 from axdup.model.keeper import Chooser, Content, Copy
-from axdup.model.names import name_key
+from axdup.model.paths import name_key
 
 COLUMNS = ("digest", "name", "size", "mtime_ns")
 Row: TypeAlias = tuple[str, bytes, int, int]

@@ -57,9 +57,13 @@ class Judge:
 
     def assets_of_judged(self, path: str) -> Assets:
         """Of a file in a pair that met no objection, without decoding it again."""
+        return _known(self.assets(*self._file(path)), _UNEXAMINED)
+
+    def assets(self, path: str, digest: str) -> Assets | Failure:
+        """Those of the content with this digest, and of the sidecars that the file has now."""
         if self._videos and is_video(path):
-            return _known(self._videos.assets(self._file(path)), _UNEXAMINED)
-        return _known(examined_assets(self._pictures, *self._file(path)), _UNEXAMINED)
+            return self._videos.assets((path, digest))
+        return examined_assets(self._pictures, path, digest)
 
     def _judge_picture(self, version: str, keeper: str) -> Judgement:
         ours = _known(examined_assets(self._pictures, *self._file(version)), _UNEXAMINED)

@@ -9,7 +9,7 @@ from axdup.model.assets import Face, Tags, merged, properties_held, tags_held
 from axdup.model.companions import families, is_sidecar
 from axdup.model.filetypes import VIDEOS, is_picture
 from axdup.model.keeper import OWN_COMPANIONS
-from axdup.model.names import composed, name_key
+from axdup.model.paths import composed, name_key
 from axdup.model.report import Group, Report
 from axdup.model.xmp_names import EDITS, prefix_of
 

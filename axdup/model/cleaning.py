@@ -1,10 +1,8 @@
-"""What planning, cleaning, undoing and purging return."""
+"""What cleaning, undoing and purging return."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from axdup.model import json_text
-from axdup.model.plan import DetailedPlan, Request
 from axdup.model.report import Skipped
 
 
@@ -20,24 +18,6 @@ class Operation:
 
     def _json(self) -> json_text.Fields:
         return json_text.pick(self, "action", "path", "to", "size", "keeper")
-
-
-class Origin(NamedTuple):
-    """All that is needed to make a plan again."""
-
-    state: str
-    request: Request
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What a clean would do."""
-
-    operations: tuple[Operation, ...]
-    left: tuple[Skipped, ...] = ()  # the copies that stay, each with the reason
-    reclaimable_bytes: int = 0
-    warnings: tuple[str, ...] = ()
-    _origin: Origin | None = field(default=None, repr=False, compare=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -79,12 +59,3 @@ class Purged:
     recent: tuple[Operation, ...] = ()  # not done, since their clean is younger than `older_than`
     unknown: tuple[str, ...] = ()  # quarantines that were left alone, since no journal knows them
     damage: str = ""  # which journals are damaged, of those with files in quarantine
-
-
-@dataclass(frozen=True)
-class DetailedClean:
-    """What a clean did, for the command and the page to tell."""
-
-    cleaned: Cleaned
-    planned: DetailedPlan
-    done: DetailedPlan  # the part that was carried out, with all that stayed or was skipped

@@ -12,7 +12,7 @@ from itertools import chain
 
 from axdup.model.filetypes import PHOTOS, RAW, VIDEOS
 from axdup.model.filters import is_litter, is_system_file
-from axdup.model.names import composed, name_key
+from axdup.model.paths import composed, name_key
 from axdup.model.shots import has_variants, shots_of
 
 # Not scanned by default, but no sidecars either.

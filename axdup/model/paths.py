@@ -1,6 +1,7 @@
-"""Where a path lies. All paths here are absolute and normalised."""
+"""Where a path lies, and which names a disk takes for one. Paths are absolute and normalised."""
 
 import os
+import unicodedata
 from collections.abc import Collection, Iterator
 
 
@@ -19,3 +20,13 @@ def is_within(path: str, folder: str) -> bool:
 def nearest(path: str, roots: Collection[str]) -> str | None:
     """The most specific root that holds the path."""
     return max((root for root in roots if is_within(path, root)), key=len, default=None)
+
+
+def composed(name: str) -> str:
+    """A Mac writes "é" as two characters, and other systems as one."""
+    return unicodedata.normalize("NFC", name)
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, or in how their accents are written."""
+    return name.lower() if name.isascii() else composed(composed(name).casefold())

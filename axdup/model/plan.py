@@ -1,4 +1,4 @@
-"""What a clean would do and what it did, in full. `model.cleaning` has what programs see of it."""
+"""A plan of changes to files, in full."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -6,24 +6,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from axdup.model import space
-from axdup.model.report import Member, Report, Skipped
+from axdup.model.cleaning import Operation
+from axdup.model.report import Skipped
 from axdup.model.space import Storage
 
 DEFAULT_ACTION = "quarantine"
 REMOVING = (DEFAULT_ACTION, "trash", "delete")
 ACTIONS = (*REMOVING, "hardlink", "symlink", "reflink")
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a user asks of a clean."""
-
-    report: Report | str | None = None  # or the path of one; by default, the latest scan
-    action: str = DEFAULT_ACTION
-    to: str | None = None  # the folder to put the quarantine in
-    only: tuple[str, ...] = ()
-    versions: tuple[str, ...] = ()  # the kinds up to which the rule removes lesser versions
-    carry: bool = False  # whether what only a lesser file has is first taken to its keeper
 
 
 class Stays(Exception):
@@ -65,16 +54,13 @@ class PlannedOperation(NamedTuple):
         """Such an operation frees nothing."""
         return self.to is not None
 
+    @property
+    def summary(self) -> Operation:
+        """What programs see of it."""
+        return Operation(self.action, self.path, self.keeper, self.size, self.to)
+
 
 Unit: TypeAlias = list[PlannedOperation]  # done together or not at all, as for a family
-
-
-class Dropped(NamedTuple):
-    """A version of a photo that a person chose to be rid of, or that is put to the rule."""
-
-    version: Member
-    kept: Sequence[Member]  # the keeper first
-    by_rule: bool = False
 
 
 class Crossing(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from axdup.model.names import name_key
+from axdup.model.paths import name_key
 
 # What Google Takeout adds to an edited photo's stem, in the account's language.
 _EDITED = (

@@ -61,7 +61,7 @@ def _planned(review: Review, numbers: Sequence[int]) -> Amount | None:
     for some in review.batches(numbers):
         if time.monotonic() > deadline:
             return None
-        for number, plan in zip(some, review.planned(some), strict=True):
+        for number, plan in zip(some, review.savings.planned(some), strict=True):
             sizes += review.frees_of(number, plan).values()
     return Amount(len(sizes), sum(sizes), at_most=False)
 

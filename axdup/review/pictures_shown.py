@@ -7,11 +7,11 @@ from functools import lru_cache
 from axdup.fs.system import usable_cores
 from axdup.media.previews import Previews
 from axdup.media.read_assets import read_assets
-from axdup.model import differences
 from axdup.model.assets import Assets
-from axdup.model.differences import Alignment, Differences, Span
 from axdup.model.extras import is_installed
 from axdup.model.pictures import Failure, Preview
+from axdup.review import differences
+from axdup.review.differences import Alignment, Differences, Span
 from axdup.review.review import Review, Spot
 
 _SAME_FRAME = Alignment((1, 0, 0, 1, 0, 0))
@@ -87,6 +87,6 @@ class Looker:
 
 @lru_cache(8)  # the page asks for the alignment, and then for the words
 def _align(base: bytes, version: bytes) -> Alignment | None:
-    from axdup.match.pictures.alignment import align  # OpenCV is optional, and slow to load
+    from axdup.review.alignment import align  # OpenCV is optional, and slow to load
 
     return align(base, version)

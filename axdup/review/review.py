@@ -1,8 +1,8 @@
 """A report under review: its groups, and what becomes of each file with the choices so far."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from copy import copy
 from functools import cached_property, lru_cache
 from itertools import takewhile
@@ -15,13 +15,10 @@ from axdup.change.symlink_pins import pinned_by_cleans, pinned_by_symlinks
 from axdup.cleaning.clean import report_for
 from axdup.cleaning.prepare_plan import decisions_for
 from axdup.cleaning.review_decisions import Outcome
-from axdup.match.judge_version import Judge, judges_in
 from axdup.model.families import Families, Names
 from axdup.model.paths import is_within, nearest, with_parents
-from axdup.model.plan import Dropped
 from axdup.model.report import Group, Report
 from axdup.model.review import Decision
-from axdup.model.videos import VIDEO_KINDS
 from axdup.review.savings import Foreseen, Savings
 
 _AT_ONCE = 200  # groups
@@ -60,7 +57,7 @@ class Review:
             else:
                 for place, file in enumerate(group.files):
                     self._versions[file.digest or ""] = Spot(number, place)
-        self._savings = Savings(report, self.groups, self._judging)
+        self.savings = Savings(report, self.groups, state)
         self.refresh()
 
     def refresh(self) -> None:
@@ -85,7 +82,7 @@ class Review:
     def follow_all(self) -> None:
         """After a change in the decisions that may bear on any group."""
         self.outcomes: list[Outcome] = [self.decisions.outcome(group) for group in self.groups]
-        self._savings.start(self.outcomes, self.decisions, self._pinned)
+        self.savings.start(self.outcomes, self.decisions, self._pinned)
 
     def follow(self, numbers: Collection[int]) -> None:
         """After a change in the decisions about these groups."""
@@ -100,16 +97,8 @@ class Review:
         other.decisions = self.decisions.supposing((self.groups[n], changes[n]) for n in changes)
         other.outcomes = list(self.outcomes)
         other.follow(changes)
-        other._savings = self._savings.following(other.outcomes, other.decisions)
+        other.savings = self.savings.following(other.outcomes, other.decisions)
         return other
-
-    @contextmanager
-    def _judging(self, versions: Sequence[Dropped]) -> Iterator[Judge]:
-        with self.state.explaining():
-            self.state.workdir.mkdir(parents=True, exist_ok=True)
-        videos = any(item.version.kind in VIDEO_KINDS for item in versions)
-        with judges_in(self.state, videos=videos) as new_judge:
-            yield new_judge()
 
     def why_fixed(self, path: str) -> str | None:
         """Why no choice can remove the file, if so."""
@@ -232,30 +221,16 @@ class Review:
             for place, file in enumerate(self.groups[number].files)
         }
 
-    def planned(self, numbers: Sequence[int], *, afresh: bool = False) -> list[Foreseen]:
-        """For each of these groups, the part of a clean's plan that has it."""
-        return self._savings.planned(numbers, afresh=afresh)
-
-    def plans(self) -> list[Foreseen | None]:
-        """For each group, what `planned` has given, if it still holds."""
-        return self._savings.known()
-
     def batches(self, numbers: Iterable[int]) -> Iterator[list[int]]:
         """Parts that are soon planned, so that other requests get their turn."""
-        plans, some = self.plans(), []
+        plans, some = self.savings.known(), []
         for number in numbers:
             some.append(number)
-            if len(some) == _AT_ONCE or (not plans[number] and self._needs_decoding(number)):
+            if len(some) == _AT_ONCE or (not plans[number] and self.savings.needs_decoding(number)):
                 yield some
                 some = []
         if some:
             yield some
-
-    def _needs_decoding(self, number: int) -> bool:
-        """To judge a version, or to carry from it, takes as long as to plan hundreds of groups."""
-        outcome = self.outcomes[number]
-        is_carried = self.decisions.carries and self.groups[number].kind != "exact"
-        return bool(outcome.by_rule or (is_carried and outcome.going))
 
     def frees_of(self, number: int, plan: Foreseen) -> dict[int, int]:
         """A version counts with its kept copies. Its others count in their own group."""

@@ -2,28 +2,21 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import compress, count
 from operator import ne
-from typing import Self, TypeAlias
+from typing import Self
 
-from axdup.cleaning.carry_plan import Carrier
-from axdup.cleaning.file_facts import DiskFacts, Reads
-from axdup.cleaning.planner import Rule, make_plan
+from axdup.catalogue.state_folder import State
+from axdup.cleaning.clean_options import Request
+from axdup.cleaning.file_facts import DiskFacts
+from axdup.cleaning.prepare_plan import follow_choices
 from axdup.cleaning.review_decisions import Decisions, Outcome
-from axdup.cleaning.rule_candidates import accepted_in_review
-from axdup.match.judge_version import Judge
-from axdup.media.read_assets import add_sidecars, read_assets
-from axdup.model.assets import Assets
-from axdup.model.carrying import opened_report
-from axdup.model.pictures import Failure
-from axdup.model.plan import DEFAULT_ACTION, DetailedPlan, Dropped
+from axdup.model.plan import DetailedPlan
 from axdup.model.report import Group, Report
-
-Judging: TypeAlias = Callable[[Sequence[Dropped]], AbstractContextManager[Judge]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,16 +40,14 @@ class Foreseen:
 class Savings:
     """A group goes by its place in `groups`. It is planned with all the groups that bear on it."""
 
-    def __init__(self, report: Report, groups: Sequence[Group], judging: Judging) -> None:
-        self._report, self._groups, self._judging = report, groups, judging
+    def __init__(self, report: Report, groups: Sequence[Group], state: State) -> None:
+        self._report, self._groups, self._state = report, groups, state
         self._digests: dict[str, str] = {}  # by path
         self._holders: dict[str, list[int]] = defaultdict(list)  # the groups that have a digest
         for number, group in enumerate(groups):
             self._digests.update((file.path, file.digest or group.digest) for file in group.files)
             for digest in _contents(group):
                 self._holders[digest].append(number)
-        self._reads = Reads.remembering()
-        self._embedded: dict[str, Assets] = {}  # by digest
         self._lock = threading.Lock()
 
     def start(
@@ -106,7 +97,7 @@ class Savings:
                 self._together.pop(other, None)
 
     def _plan(self, wanted: Iterable[int]) -> None:
-        facts = DiskFacts(self._reads, self._decisions.doubted)
+        facts = DiskFacts(self._decisions.doubted, remembering=True)
         numbers: set[int] = set()
         for number in wanted:
             if number not in numbers:
@@ -114,37 +105,17 @@ class Savings:
                 numbers |= together
                 if len(together) > 1:
                     self._together.update(dict.fromkeys(together, together))
-        groups = tuple(self._groups[number] for number in sorted(numbers))
-        plan = Foreseen.of(self._plan_of(replace(self._report, groups=groups), facts))
+        part = replace(self._report, groups=tuple(self._groups[n] for n in sorted(numbers)))
+        plan = follow_choices(self._state, part, Request(), self._decisions, self._pinned, facts)
+        foreseen = Foreseen.of(plan)
         for number in numbers:
-            self._plans[number] = plan
+            self._plans[number] = foreseen
 
-    def _plan_of(self, part: Report, facts: DiskFacts) -> DetailedPlan:
-        carry, places = self._decisions.carries, self._decisions.places
-        decided, dropped = self._decisions.applied_to(opened_report(part) if carry else part)
-        accepted = accepted_in_review(part, self._decisions)
-        with self._judging(accepted) if accepted else nullcontext() as judge:
-            digests = {item.version.digest or "" for item in accepted}
-            rule = Rule((), judge, digests) if judge else None
-            return make_plan(
-                decided,
-                DEFAULT_ACTION,
-                self._pinned,
-                dropped + accepted,
-                facts=facts,
-                rule=rule,
-                carrier=Carrier(facts, places, judge, self._assets) if carry else None,
-                places=places,
-                by_hand=self._decisions.copies_dropped_by_hand(part),
-            )
-
-    def _assets(self, path: str, digest: str) -> Assets | Failure:
-        """A content is decoded once, however often it is planned. Its sidecars may change."""
-        found = self._embedded.get(digest) or read_assets(path, digest, sidecars=())
-        if isinstance(found, Failure):
-            return found
-        self._embedded[digest] = found
-        return add_sidecars(found, path)
+    def needs_decoding(self, number: int) -> bool:
+        """To judge a version, or to carry from it, takes as long as to plan hundreds of groups."""
+        outcome = self._outcomes[number]
+        is_carried = self._decisions.carries and self._groups[number].kind != "exact"
+        return bool(outcome.by_rule or (is_carried and outcome.going))
 
     def _with_neighbours(self, number: int, facts: DiskFacts) -> set[int]:
         """This group, and all whose plans may bear on its own."""

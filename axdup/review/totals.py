@@ -54,10 +54,12 @@ class Totals:
         return self._parts[number]
 
     def _stale(self) -> list[int]:
-        return list(compress(count(), map(is_not, self._review.plans(), self._counted_from)))
+        return list(
+            compress(count(), map(is_not, self._review.savings.known(), self._counted_from))
+        )
 
     def _count(self, numbers: list[int]) -> None:
-        for number, plan in zip(numbers, self._review.planned(numbers), strict=True):
+        for number, plan in zip(numbers, self._review.savings.planned(numbers), strict=True):
             for share, size in self._parts[number]:
                 self._sizes[share] -= size
             parts = tuple(self._shares(number, plan))

@@ -91,7 +91,7 @@ def _amount_view(amount: Amount) -> View:
 
 def _sample_files(review: Review, number: int) -> list[View]:
     group, keeper = review.groups[number], review.outcomes[number].keeper
-    [plan], against = review.planned([number]), review.against(number)
+    [plan], against = review.savings.planned([number]), review.against(number)
     places = sorted(review.places(number), key=lambda n: (n != keeper, n not in against))
     views: list[View] = []
     for place in places[:_SAMPLE_FILES]:

@@ -8,11 +8,13 @@ from bottle import request
 from axdup.catalogue.state_folder import State
 from axdup.cleaning import clean as cleaning
 from axdup.cleaning import plan_text
+from axdup.cleaning.clean import DetailedClean
+from axdup.cleaning.clean_options import Request
 from axdup.display import counted, quote, size
 from axdup.fs.progress import Listener
-from axdup.model.cleaning import DetailedClean, Undone
+from axdup.model.cleaning import Undone
 from axdup.model.errors import AxdupError
-from axdup.model.plan import DetailedPlan, PlannedOperation, Request
+from axdup.model.plan import DetailedPlan, PlannedOperation
 from axdup.model.report import Skipped
 from axdup.undoing import undo as undoing
 from axdup.undoing.past_changes import PastChange, PastFile, past_change, past_changes
@@ -131,7 +133,7 @@ def _clean_view(clean: DetailedClean) -> View:
     foreseen = set(clean.planned.staying)  # the plan has told of these
     staying = [item for item in clean.done.staying if item not in foreseen]
     return {
-        "outcome": plan_text.outcome(clean),
+        "outcome": plan_text.outcome(clean.done),
         "note": _about_purging(clean.done),
         "complete": not clean.done.skipped,
         **_left(clean.done.skipped + staying),

@@ -65,7 +65,7 @@ def groups(served: Served) -> View:
 
 def group_views(review: Review, wanted: Mapping[int, int]) -> list[View]:
     """`wanted` has the most files to show of each group."""
-    plans = review.planned(list(wanted), afresh=True)
+    plans = review.savings.planned(list(wanted), afresh=True)
     pairs = zip(wanted.items(), plans, strict=True)
     return [_group_view(review, number, most, plan) for (number, most), plan in pairs]
 

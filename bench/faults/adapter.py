@@ -5,6 +5,7 @@ import functools
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,8 +18,10 @@ from axdup import AxdupError, Group, Member, Report, Stats
 from axdup.catalogue.state_folder import State
 from axdup.change import distinct_files, journal, journal_file, recovery
 from axdup.change.executor import execute
-from axdup.cleaning import carry_plan
+from axdup.cleaning import carry_plan, prepare_plan
 from axdup.cleaning import clean as cleaning
+from axdup.cleaning.clean_options import Request
+from axdup.cleaning.planner import Dropped
 from axdup.cleaning.review_decisions import Decisions
 from axdup.comparing.disk_reads import DiskReads
 from axdup.fs import aliases, atomic, batches, mounts, plain_batches, volumes
@@ -26,7 +29,7 @@ from axdup.importing import run_import
 from axdup.importing.import_plan import ImportPlan, Move, PlannedFile
 from axdup.media.read_assets import sidecars_of
 from axdup.model.assets import Assets, Tags, with_sidecars
-from axdup.model.plan import Damage, DetailedPlan, Dropped, PlannedOperation, Request
+from axdup.model.plan import Damage, DetailedPlan, PlannedOperation
 from axdup.model.source_files import InPack, SourceFile
 from axdup.retiring import retire as retiring
 from axdup.retiring.retire_planner import Scanned, plan_retirement
@@ -194,9 +197,11 @@ class Axdup:
             )
             for version in versions
         ]
+        judge = SimpleNamespace(assets=_read_assets)
         with (
             patch.object(Decisions, "applied_to", lambda *_: (report, dropped)),
-            patch.multiple(carry_plan, read_assets=_read_assets, read_sidecar=_read_tags),
+            patch.object(prepare_plan, "_judge_for", lambda *_: nullcontext(judge)),
+            patch.object(carry_plan, "read_sidecar", _read_tags),
         ):
             request = Request(report, action, carry=True)
             cleaning.clean(self._state, request, approve=lambda plan: plan)

@@ -8,10 +8,12 @@ from itertools import count
 import pytest
 from blake3 import blake3
 
+from axdup.catalogue.disk_landmarks import places_now
 from axdup.change import journal
 from axdup.change.distinct_files import require_two_files_to_carry
 from axdup.change.executor import execute
-from axdup.cleaning.planner import make_plan
+from axdup.cleaning.file_facts import DiskFacts
+from axdup.cleaning.planner import Planner
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused
 from axdup.model.plan import Damage, DetailedPlan, PlannedOperation
@@ -28,7 +30,11 @@ def report_of(roots, keeper, *copies):
 
 
 def clean(report, action, tmp_path, to=None):
-    return execute(make_plan(report, action, {}), tmp_path / "cleans", to)
+    return execute(
+        Planner(report, action, {}, places_now(report.roots, ()), DiskFacts()).plan(),
+        tmp_path / "cleans",
+        to,
+    )
 
 
 def undo_last(tmp_path):

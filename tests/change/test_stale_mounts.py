@@ -7,7 +7,7 @@ import pytest
 from axdup.catalogue.state_folder import State
 from axdup.change import removals
 from axdup.cleaning import clean as cleaning
-from axdup.model.plan import Request
+from axdup.cleaning.clean_options import Request
 from axdup.undoing import purge as purging
 from axdup.undoing import undo as undoing
 from tests.change.test_found_by_faults import clean, report_of, undo_last

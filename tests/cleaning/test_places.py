@@ -104,11 +104,11 @@ def test_only_a_choice_by_hand_crosses_a_border_in_a_review(axdup, root):
     review = open_review(State(axdup.state), None)
     bulk = Bulk(review, "prefer", str(root / "a"))
     bulk.apply(bulk.propose([0]))
-    fate = review.fate(0, 1, *review.planned([0]))
+    fate = review.fate(0, 1, *review.savings.planned([0]))
     assert fate.name == "stays"
     assert staying(axdup.json("clean"), root) == {"b/1.jpg": fate.reason}
     Choices(review).keep_only(0, 0, [0, 1])
-    assert review.fate(0, 1, *review.planned([0], afresh=True)).name == "remove"
+    assert review.fate(0, 1, *review.savings.planned([0], afresh=True)).name == "remove"
     assert going(axdup.json("clean"), root) == ["b/1.jpg"]
 
 

@@ -15,10 +15,10 @@ from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.state_folder import State
 from axdup.cleaning import reclaimable
 from axdup.cleaning.clean import preview
+from axdup.cleaning.clean_options import Request
 from axdup.match import exact
 from axdup.model.keeper import Chooser
 from axdup.model.places import Places
-from axdup.model.plan import Request
 from axdup.model.report import Report, Stats
 from axdup.model.settings import Settings
 from axdup.model.space import Storage, freed_by

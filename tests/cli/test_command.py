@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 
 import axdup as api
 from axdup.cli import COMMANDS
-from axdup.model.sizes import parse_size
+from axdup.model.arguments import parse_size
 from tests.support.helpers import (
     ODD_NAMES,
     UNPRIVILEGED,

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from axdup.match.pictures.alignment import align
 from axdup.media.turns import TURNS, turned
 from axdup.model.assets import Assets, Place, Tags
-from axdup.model.differences import asset_words, picture_words, tag_rows
+from axdup.review.alignment import align
+from axdup.review.differences import asset_words, picture_words, tag_rows
 from tests.support.cameras import jpeg
 from tests.support.pictures import picture
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from axdup.model.durations import as_duration, parse_duration
+from axdup.model.arguments import as_duration, parse_duration
 from axdup.model.errors import AxdupError
 
 SECONDS = {"s": 1, "m": 60, "Hours": 3600, "d": 86400, "weeks": 604800, "mo": 2592000}

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.clean import preview
+from axdup.cleaning.clean_options import Request
 from axdup.model.errors import AxdupError
-from axdup.model.plan import Request
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.review.choices import Choices
 from axdup.review.review import Review

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.clean import preview
+from axdup.cleaning.clean_options import Request
 from axdup.model.errors import AxdupError
-from axdup.model.plan import Request
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.review.bulk import Bulk
 from axdup.review.choices import Choices
@@ -162,7 +162,7 @@ def test_no_choice_in_bulk_gives_up_a_version_that_has_something(root, state):
         bulk.apply(bulk.propose([0]))
         assert review.outcomes[0] == ("open", 0, set(), set() if folder == "lesser" else {1})
         # These files are no photos, so the judge refuses even the one that the report calls lesser.
-        assert not review.planned([0])[0].going
+        assert not review.savings.planned([0])[0].going
     assert not preview(state, Request(review.report)).operations
 
 

@@ -94,7 +94,7 @@ def counted(review):
 def total_bytes(review):
     """What a clean would free, and what waits for a choice."""
     numbers = range(len(review.groups))
-    frees = map(review.frees_of, numbers, review.planned(numbers))
+    frees = map(review.frees_of, numbers, review.savings.planned(numbers))
     waiting = (review.groups[n].files[place] for n in numbers for place in review.waiting(n))
     return sum(sum(sizes.values()) for sizes in frees) + sum(file.size for file in waiting)
 

@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 from axdup.catalogue import report_file as from_json
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.clean import preview
+from axdup.cleaning.clean_options import Request
 from axdup.model.errors import AxdupError
-from axdup.model.plan import Request
 from axdup.review import savings
 from axdup.review.bulk import Bulk
 from axdup.review.choices import Choices
@@ -131,13 +131,13 @@ def test_only_what_is_shown_or_touched_is_planned(root, tmp_path, monkeypatch):
         root, {f"{f}/{n // 100}/{n}.jpg": b"%d" % n for f in ("2024", "backup") for n in range(450)}
     )
     write_report(tmp_path / "report.json", root, 450)
-    planned, make_plan = [], savings.make_plan
+    planned, make_plan = [], savings.follow_choices
 
-    def noting(report, *arguments, **options):
+    def noting(state, report, *arguments, **options):
         planned.append(len(report.groups))
-        return make_plan(report, *arguments, **options)
+        return make_plan(state, report, *arguments, **options)
 
-    monkeypatch.setattr(savings, "make_plan", noting)
+    monkeypatch.setattr(savings, "follow_choices", noting)
     with State(tmp_path / "state").locked() as state:
         review = Review(from_json.load(tmp_path / "report.json"), state)
         group_views(review, {449: 9})

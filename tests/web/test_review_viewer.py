@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 from axdup.media import previews
+from axdup.media.videos import video_calls
 from tests.match.test_similar import dng
 from tests.support import videos
 from tests.support.helpers import Axdup, wait_for, write
@@ -194,6 +195,6 @@ def test_a_trimmed_video_lies_along_its_original_and_shows_the_same_moment(page)
 
 
 def test_without_its_extra_a_video_says_what_it_needs(tmp_path, monkeypatch):
-    monkeypatch.setattr(previews, "is_installed", lambda extra: False)
+    monkeypatch.setattr(video_calls, "is_installed", lambda extra: False)
     failure = previews.Previews(str(tmp_path)).make("0" * 64, "small", ["a.mp4"])
     assert "axdup[video]" in failure.reason and not failure.lasting

@@ -14,8 +14,8 @@ from PIL import Image
 from axdup.match.pictures.verify import find_warp, fit, judge
 from axdup.media.pictures.fingerprint import fingerprint, inner_box
 from axdup.media.turns import swaps_sides
-from axdup.model.differences import Alignment
 from axdup.model.pictures import SIDE
+from axdup.review.differences import Alignment
 
 _Map: TypeAlias = NDArray[np.float64]
 
