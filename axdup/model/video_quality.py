@@ -5,7 +5,7 @@ from typing import NamedTuple
 from axdup.model.assets import Assets, Tags, has_more_bits, same_moment
 from axdup.model.videos import STRETCH_DERIVATION, VideoTraits
 
-VIDEO_ASSETS_DERIVATION = "video-assets-5"  # media/videos/video_assets.py
+VIDEO_ASSETS_DERIVATION = "video-assets-6"  # media/videos/video_assets.py
 ENCODING_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/compare_encodings.py
 
 _AS_LARGE = 0.9  # of the pixels; bars are not found to the pixel

@@ -26,7 +26,8 @@ def saved(image: Image.Image, kind: str, **options: object) -> bytes:
 
 
 def exiftool(*arguments: str | Path) -> None:
-    command = [need("exiftool"), "-q", "-m", "-overwrite_original", *arguments]
+    """It is slow to start, so several commands may be parted by "-execute"."""
+    command = [need("exiftool"), *arguments, "-common_args", "-q", "-m", "-overwrite_original"]
     subprocess.run(command, check=True, capture_output=True)
 
 

@@ -56,6 +56,18 @@ def in_movie_meta(meta: Span) -> Span:
     return meta.part(4) if meta.read(0, 4) == bytes(4) else meta
 
 
+def tag_names(keys: Span) -> dict[bytes, bytes]:
+    """QuickTime lists the names of its tags apart, and gives each value's box a number as type."""
+    return {n.to_bytes(4): key.read() for n, (_, key) in enumerate(boxes(keys.part(8)), 1)}
+
+
+def movie_header(kind: bytes, data: bytes) -> tuple[int, int, bytes]:
+    """When a movie or a track was made and changed, and what follows its duration."""
+    width = 8 if data[:1] == b"\1" else 4
+    made, changed = (int.from_bytes(data[start : start + width]) for start in (4, 4 + width))
+    return made, changed, data[4 + 3 * width + (8 if kind == b"tkhd" else 4) :]
+
+
 def unpacked(kind: bytes, inner: Span) -> tuple[bytes, Span]:
     """JPEG XL may compress a box."""
     if kind != b"brob":

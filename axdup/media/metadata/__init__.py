@@ -1,1 +1,1 @@
-"""Read what a content or a sidecar holds. This runs in the decoder's child process."""
+"""The one reading of tags, in pictures, videos and sidecars, and the writing of XMP."""

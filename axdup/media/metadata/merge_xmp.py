@@ -10,8 +10,9 @@ from typing import NamedTuple
 from lxml import etree
 
 from axdup.media.metadata import how_written
+from axdup.media.metadata.properties import fields_of
 from axdup.media.metadata.safe_xml import Element, NotXmp, has_document_type, parse_xml
-from axdup.model.xmp_names import EDITS, NAMESPACES, prefix_of, prefixed, tag
+from axdup.model.xmp_names import EDITS, prefix_of, prefixed, tag
 
 _RDF, _DESCRIPTION, _ABOUT = tag("rdf:RDF"), tag("rdf:Description"), tag("rdf:about")
 _BAG, _SEQUENCE, _ITEM = tag("rdf:Bag"), tag("rdf:Seq"), tag("rdf:li")
@@ -85,14 +86,9 @@ def _attributes(element: Element) -> dict[str, str]:
 
 def _properties(rdf: Element) -> Iterator[_Property]:
     for description in _children(rdf):
-        prefixes = {prefix: uri for prefix, uri in description.nsmap.items() if prefix}
-        for name, value in _attributes(description).items():
-            if etree.QName(name).namespace != NAMESPACES["xml"]:
-                element = etree.Element(name, nsmap=prefixes)
-                element.text = value
+        for element in fields_of(description):
+            if element.getparent() is description or prefix_of(element.tag) != "xml":
                 yield _Property(description, element)
-        for element in _children(description):
-            yield _Property(description, element)
 
 
 def _is_of_the_file(element: Element) -> bool:

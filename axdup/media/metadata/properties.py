@@ -67,7 +67,7 @@ def of_packet(packet: bytes) -> list[Named]:
     graphs = [root] if root.tag == tag("rdf:RDF") else list(root)
     if prefix_of(root.tag) not in ("x", "rdf") or any(g.tag != tag("rdf:RDF") for g in graphs):
         raise ValueError("It is not XMP")
-    return [(field, "") for graph in graphs for node in graph for field in _fields(node)]
+    return [(field, "") for graph in graphs for node in graph for field in fields_of(node)]
 
 
 def made(name: str, value: str | Sequence[str] | Mapping[str, str], kind: str = "") -> Element:
@@ -113,7 +113,7 @@ def _filled(tags: Tags, more: Tags) -> Tags:
     )
 
 
-def _fields(node: Element) -> Iterator[Element]:
+def fields_of(node: Element) -> Iterator[Element]:
     """A field may be written as an attribute or as a child."""
     prefixes = None
     for name, text in node.items():
@@ -122,7 +122,7 @@ def _fields(node: Element) -> Iterator[Element]:
             element = etree.Element(name, nsmap=prefixes)
             element.text = str(text)
             yield element
-    yield from node
+    yield from node.iterchildren("*")  # but no comments
 
 
 def _pieces(element: Element) -> Iterator[Element]:
@@ -149,7 +149,7 @@ def _meaning(element: Element) -> str:
     own = " ".join(" ".join(filter(None, [element.text, *(c.tail for c in element)])).split())
     if not len(element) and not element.attrib:
         return _measured(prefixed(element.tag), own)
-    fields = list(_fields(element))
+    fields = list(fields_of(element))
     if element.tag in _LISTS:
         items = [(item.get(_LANGUAGE), _meaning(item)) for item in fields]
         texts = [text for _, text in items if text]

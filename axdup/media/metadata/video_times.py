@@ -8,7 +8,14 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate
 
-from axdup.media.containers.boxes import FROM_1904_TO_1970, box, boxes, in_movie_meta
+from axdup.media.containers.boxes import (
+    FROM_1904_TO_1970,
+    box,
+    boxes,
+    in_movie_meta,
+    movie_header,
+    tag_names,
+)
 from axdup.media.containers.spans import Span
 from axdup.media.metadata import values
 from axdup.model.assets import Moment
@@ -96,13 +103,11 @@ def _decimal_time(digits: bytes) -> Moment | None:
 
 
 def _tags(meta: Span) -> dict[bytes, bytes]:
-    """By their names. QuickTime lists the names apart, and numbers the values."""
-    names: dict[bytes, bytes] = {}
-    found = {}
+    """By their names."""
+    names, found = {}, {}
     for kind, inner in boxes(in_movie_meta(meta)):
         if kind == b"keys":
-            keys = enumerate(boxes(inner.part(8)), 1)
-            names = {number.to_bytes(4): key.read(0, 64) for number, (_, key) in keys}
+            names = tag_names(inner)
         elif kind == b"ilst":
             found = {key: item.read(16, 64) for key, item in boxes(inner)}
     return {names.get(key, key): value for key, value in found.items()}
@@ -120,7 +125,7 @@ def _exif_time(data: bytes) -> Moment | None:
 
 
 def _header_time(header: bytes) -> datetime | None:
-    seconds = int.from_bytes(header[4:12] if header[:1] == b"\1" else header[4:8])
+    seconds, _, _ = movie_header(b"mvhd", header)
     if seconds >= FROM_1904_TO_1970:  # else it is unset, or its writer counted from 1970
         seconds -= FROM_1904_TO_1970
     created = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)

@@ -41,8 +41,9 @@ _TIMES = {(55, 60): "photoshop:DateCreated", (62, 63): "xmp:CreateDate"}
 def add_iptc(block: bytes, found: Inventory) -> None:
     with found.taking_apart("IPTC data", block):
         texts: dict[int, list[str]] = defaultdict(list)
-        listed = list(datasets(block))
-        for record, number, data, _ in listed:
+        place = 0
+        for record, number, data, end in datasets(block):
+            place = end
             if (record, number) in how_written.IPTC_DATASETS:
                 continue
             text = words_in(data)
@@ -50,7 +51,7 @@ def add_iptc(block: bytes, found: Inventory) -> None:
                 found.add(f"IPTC tag {record}:{number}", data)
             elif text:
                 texts[number].append(text)
-        if not how_written.is_padding(block[listed[-1].end if listed else 0 :]):
+        if not how_written.is_padding(block[place:]):
             raise ValueError("Something follows the datasets")
         elements = list(_times(texts))
         for number, said in texts.items():

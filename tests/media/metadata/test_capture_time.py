@@ -42,12 +42,12 @@ def files(tmp_path_factory):
     for extension, kind in KINDS.items():
         (folder / f"late.{extension}").write_bytes(saved(image, kind))
     late = "-EXIF:DateTimeOriginal=2021:03:14 23:30:00", "-EXIF:OffsetTimeOriginal=-05:00"
-    exiftool(*late, "-EXIF:ModifyDate=2023:01:01 00:00:00", folder)
+    tagging = [*late, "-EXIF:ModifyDate=2023:01:01 00:00:00", *folder.iterdir(), "-execute"]
     for name in "none.jpg", "zeros.jpg", "xmp.jpg", "xmp.png":
         (folder / name).write_bytes(saved(image, KINDS[name[-3:]]))
-    exiftool("-EXIF:DateTimeOriginal#=0000:00:00 00:00:00", folder / "zeros.jpg")
+    tagging += ["-EXIF:DateTimeOriginal#=0000:00:00 00:00:00", folder / "zeros.jpg", "-execute"]
     with_xmp = [folder / name for name in ("xmp.jpg", "xmp.png", "side.xmp")]
-    exiftool("-XMP:DateTimeOriginal=2021:03:14 23:30:00-05:00", *with_xmp)
+    tagging += ["-XMP:DateTimeOriginal=2021:03:14 23:30:00-05:00", *with_xmp, "-execute"]
 
     in_utc = ["-metadata", f"creation_time={UTC}"]
     keys = [*in_utc, "-movflags", "use_metadata_tags", "-metadata"]
@@ -64,7 +64,7 @@ def files(tmp_path_factory):
     for name, options in outputs.items():
         command += ["-c:v", "mpeg4", *options, folder / name]
     subprocess.run(command, check=True)
-    exiftool("-Keys:CreationDate=2021:03:14 23:30:00-05:00", folder / "apple.mov")
+    exiftool(*tagging, "-Keys:CreationDate=2021:03:14 23:30:00-05:00", folder / "apple.mov")
     found = {path.name: path.read_bytes() for path in folder.iterdir()}
 
     # No tool here writes these, so they are put together as their makers lay them out.

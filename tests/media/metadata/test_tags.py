@@ -55,8 +55,8 @@ def tagged(root, kinds, arguments):
     """The assets of a file of each kind, once exiftool has written these tags."""
     for extension, kind in kinds.items():
         (root / f"a.{extension}").write_bytes(saved(PHOTO, kind))
-    exiftool(*arguments, *root.iterdir())
-    return {path.name: assets_of(path.read_bytes(), path.name, False) for path in root.iterdir()}
+    exiftool(*arguments, *(paths := list(root.iterdir())))
+    return {path.name: assets_of(path.read_bytes(), path.name, False) for path in paths}
 
 
 def assert_equal_but_for_rounding(found, expected):
@@ -72,9 +72,8 @@ def test_exif_is_read_from_every_format(root):
 
 
 def test_xmp_is_read_from_every_format_and_from_a_sidecar(root):
-    for found in tagged(root, KINDS | XMP_ONLY, AS_XMP).values():
+    for found in tagged(root, KINDS | XMP_ONLY, [*AS_XMP, root / "a.xmp"]).values():
         assert_equal_but_for_rounding(found.tags, ALL_TAGS)
-    exiftool(*AS_XMP, root / "a.xmp")
     in_sidecar = read_sidecar(str(root / "a.xmp"))
     assert_equal_but_for_rounding(replace(in_sidecar, properties=()), ALL_TAGS)
     assert {found.name for found in in_sidecar.properties} == {"further caption", "Regions"}

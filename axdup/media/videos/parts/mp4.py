@@ -4,14 +4,8 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from axdup.media.containers.boxes import (
-    ADOBE_XMP,
-    FROM_1904_TO_1970,
-    box,
-    boxes,
-    in_movie_meta,
-    walk,
-)
+from axdup.media.containers import boxes
+from axdup.media.containers.boxes import box
 from axdup.media.containers.spans import Span
 from axdup.media.metadata import how_written
 from axdup.media.videos.open_video import opened
@@ -55,7 +49,7 @@ _PICTURE_HEADER = 78
 
 
 def pieces_of(file: Span) -> Iterator[Piece]:
-    created, _, _ = _header(b"mvhd", box(file, b"moov", b"mvhd").read())
+    created, _, _ = boxes.movie_header(b"mvhd", box(file, b"moov", b"mvhd").read())
     yield from _pieces(file, (), created)
     yield from unless_blank(pieces.BETWEEN_PACKETS, *_unused(file))
 
@@ -68,7 +62,7 @@ def _pieces(
         if not kind:
             yield from unless_blank(pieces.UNKNOWN if path else pieces.AFTER_THE_END, inner)
         elif kind in _HOLDERS and len(path) < _DEEPEST:
-            inner = in_movie_meta(inner) if kind == b"meta" else inner
+            inner = boxes.in_movie_meta(inner) if kind == b"meta" else inner
             handler = box(inner, b"hdlr").read(8, 4) if kind == b"mdia" else track
             yield from _pieces(inner, (*path, kind), created, handler)
         elif kind == b"stsd" and len(path) < _DEEPEST:
@@ -82,7 +76,7 @@ def _pieces(
             yield from _header_pieces(kind, inner, created)
         elif kind in (b"vmhd", b"smhd") and _PLAIN_MIXING.fullmatch(inner.read()):
             continue
-        elif kind == b"XMP_" or uuid == ADOBE_XMP:
+        elif kind == b"XMP_" or uuid == boxes.ADOBE_XMP:
             yield xmp_piece(inner.part(16 if uuid else 0))
         elif uuid == _SPHERICAL_UUID:
             yield piece(pieces.PROJECTION, inner)
@@ -99,7 +93,7 @@ def _pieces(
 def _boxes(span: Span) -> Iterator[tuple[bytes, Span]]:
     """Those that are whole, and then without a type whatever follows them."""
     end = 0
-    for found in walk(span):
+    for found in boxes.walk(span):
         # A recording may leave its packets open, or a copy cut them short.
         if found.kind != b"mdat" and (found.is_open or found.end > span.size):
             break
@@ -110,23 +104,16 @@ def _boxes(span: Span) -> Iterator[tuple[bytes, Span]]:
 
 def _descriptions(table: Span, track: bytes) -> Iterator[Span]:
     """The boxes in those of a picture or a sound. Other tracks count as a whole."""
-    for _, entry in boxes(table.part(8)):
+    for _, entry in boxes.boxes(table.part(8)):
         if track == b"vide":
             yield entry.part(_PICTURE_HEADER)
         elif track == b"soun":
             yield entry.part(_SOUND_HEADERS.get(entry.number(8, 2), 0))
 
 
-def _header(kind: bytes, data: bytes) -> tuple[int, int, bytes]:
-    """When it was made and changed, and what follows its duration."""
-    width = 8 if data[:1] == b"\1" else 4
-    made, changed = (int.from_bytes(data[start : start + width]) for start in (4, 4 + width))
-    return made, changed, data[4 + 3 * width + (8 if kind == b"tkhd" else 4) :]
-
-
 def _header_pieces(kind: bytes, inner: Span, created: int) -> Iterator[Piece]:
-    made, changed, rest = _header(kind, inner.read())
-    for time in {made, changed} - {0, FROM_1904_TO_1970}:
+    made, changed, rest = boxes.movie_header(kind, inner.read())
+    for time in {made, changed} - {0, boxes.FROM_1904_TO_1970}:
         if abs(time - created) > _ONE_WRITING:
             yield Piece("a further date", str(time))
     if not _PLAIN_HEADERS[kind].fullmatch(rest):
@@ -141,8 +128,7 @@ def _user_data(kind: bytes, inner: Span) -> Iterator[Piece]:
 
 
 def _listed_tags(tags: Span, keys: Span) -> Iterator[Piece]:
-    """QuickTime lists the names apart, and numbers the values."""
-    names = {n.to_bytes(4): key.read() for n, (_, key) in enumerate(_boxes(keys.part(8)), 1)}
+    names = boxes.tag_names(keys)
     for kind, tag in _boxes(tags):
         if not kind or kind in _PADDING:
             yield from unless_blank(pieces.PADDING, tag)
