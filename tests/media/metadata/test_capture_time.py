@@ -1,6 +1,7 @@
 """The day of capture. ExifTool and FFmpeg write the files, so they are the oracle."""
 
 import io
+import random
 import struct
 import subprocess
 import time
@@ -8,8 +9,6 @@ import zipfile
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from PIL import Image
 
 from axdup.importing.capture_day import family_day
@@ -146,13 +145,13 @@ def test_only_the_header_of_a_zip_member_is_read(files):
     assert pack.count < 2**16
 
 
-@settings(max_examples=600)
-@given(st.data())
-def test_a_malformed_file_is_no_crash(files, data):
-    name = data.draw(st.sampled_from(sorted(files)))
-    broken = bytearray(files[name])
-    places = st.integers(0, min(len(broken), 1500) - 1)
-    for place, junk in data.draw(st.lists(st.tuples(places, st.binary(max_size=4)), max_size=8)):
-        broken[place : place + len(junk)] = junk
-    found = day({name: bytes(broken[: data.draw(st.none() | places)])})
-    assert found is None or date(1825, 1, 1) < found <= date.fromtimestamp(time.time() + 3 * 86400)
+def test_a_malformed_file_is_no_crash(files):
+    rng = random.Random(1)
+    for name in sorted(files) * 50:
+        broken, head = bytearray(files[name]), min(len(files[name]), 1500)
+        for place in rng.choices(range(head), k=rng.randrange(9)):
+            junk = rng.choice([rng.randbytes(4), bytes(4), b"\xff" * 4])[: rng.randrange(5)]
+            broken[place : place + len(junk)] = junk
+        found = day({name: bytes(broken[: rng.choice([None, rng.randrange(head)])])})
+        latest = date.fromtimestamp(time.time() + 3 * 86400)
+        assert found is None or date(1825, 1, 1) < found <= latest
