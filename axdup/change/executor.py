@@ -4,7 +4,6 @@ A unit is a list of operations that are done together or not at all, as for a fa
 """
 
 import errno
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -122,7 +121,7 @@ class Executor:
         places = quarantine.QuarantinePlaces(self.log, elsewhere)
         context = Context(plan, self._journals, places, self._aliases, self._volumes)
         self.run([kinds[x.action](x, context) for x in unit] for unit in plan.units)
-        quarantine.tidy(self.log)
+        quarantine.tidy(self.log.all_intents)
 
     def run(self, units: Iterable[Sequence[Executable]], order: Sequence[Executable] = ()) -> None:
         """With an `order` of all their operations, a unit may span batches. Its copies then wait
@@ -275,7 +274,7 @@ class Executor:
         try:
             operation.roll_back(restorer)
         except NameTaken:
-            if intent.stored and os.path.lexists(intent.stored):
+            if quarantine.held_at(intent):
                 self.result.in_doubt = True
             else:
                 self._not_done.append(intent)  # it was edited, which is why it stays
@@ -285,7 +284,7 @@ class Executor:
             self._not_done.append(intent)
 
     def _take_back(self) -> None:
-        quarantine.tidy_after(self._not_done)  # first, since no undo will come for these
+        quarantine.tidy(self._not_done)  # first, since no undo will come for these
         self.log.take_back(self._not_done)
         self._not_done = []
 

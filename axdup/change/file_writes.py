@@ -131,6 +131,17 @@ def make_folders(
             sync_folder(os.path.dirname(path))
 
 
+def remove_empty(folders: Iterable[str]) -> set[int | None]:
+    """The innermost first. Returns the numbers of the errors that it met."""
+    errors = set()
+    for folder in sorted(folders, reverse=True):
+        try:
+            os.rmdir(folder)
+        except OSError as error:
+            errors.add(error.errno)
+    return errors
+
+
 def folder_modes(folder: str) -> tuple[int, ...]:
     """Its own, and that of each folder above it."""
     return tuple(os.stat(path).st_mode & 0o777 for path in with_parents(folder))

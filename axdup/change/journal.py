@@ -79,6 +79,11 @@ class Journal:
         return "damaged" if self.is_damaged and "undone" not in self.events else self.status
 
     @property
+    def all_intents(self) -> list[Intent]:
+        """Even one that was taken back may have left a folder."""
+        return self.intents + self.taken_back
+
+    @property
     def removals(self) -> list[RemovalIntent]:
         return [intent for intent in self.intents if isinstance(intent, RemovalIntent)]
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from axdup.change.file_writes import remove_empty
 from axdup.fs.errors import Refused
 from axdup.fs.opened import status_at
 from axdup.fs.volumes import Volumes
@@ -53,14 +54,8 @@ def changed_by(intent: ImportIntent) -> Iterator[str]:
 def tidy(intents: Iterable[Intent]) -> bool:
     """Remove the folders that were made for these, if empty. False if the disk failed at that."""
     imports = (intent for intent in intents if isinstance(intent, ImportIntent))
-    tidied = True
-    for folder in sorted({path for intent in imports for path in _made_for(intent)}, reverse=True):
-        try:
-            os.rmdir(folder)
-        except OSError as error:
-            if error.errno in (errno.EIO, errno.EROFS):
-                tidied = False
-    return tidied
+    errors = remove_empty({path for intent in imports for path in _made_for(intent)})
+    return errors.isdisjoint((errno.EIO, errno.EROFS))
 
 
 def _made_for(intent: ImportIntent) -> list[str]:

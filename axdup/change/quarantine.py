@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from axdup.change.file_writes import make_folders
+from axdup.change.file_writes import make_folders, remove_empty
 from axdup.change.journal import Journal
 from axdup.model.filters import QUARANTINE
 from axdup.model.journal import Intent
@@ -80,7 +80,7 @@ def quarantines_in(path: str) -> list[Quarantine]:
 
 
 def quarantines_of(journal: Journal) -> set[Quarantine]:
-    folders = {os.path.dirname(x.stored) for x in journal.intents + journal.taken_back if x.stored}
+    folders = {os.path.dirname(x.stored) for x in journal.all_intents if x.stored}
     inside = {path for folder in folders for path in with_parents(folder)}
     return {Quarantine(path) for path in inside if _is_quarantine(path)}
 
@@ -127,19 +127,13 @@ def _base(folder: str, root: str) -> str:
     return base
 
 
-def tidy(journal: Journal) -> bool:
-    """Remove the quarantine's folders that are empty. False if the disk failed at that."""
-    return tidy_after(journal.intents + journal.taken_back)
+def held_at(intent: Intent) -> str | None:
+    """Its place in quarantine, if a file is there."""
+    return intent.stored if intent.stored and os.path.lexists(intent.stored) else None
 
 
-def tidy_after(intents: Iterable[Intent]) -> bool:
+def tidy(intents: Iterable[Intent]) -> bool:
+    """Remove their folders in quarantine that are empty. False if the disk failed at that."""
     folders = {os.path.dirname(intent.stored) for intent in intents if intent.stored}
     inside = {p for folder in folders for p in with_parents(folder) if f"/{QUARANTINE}/" in f"{p}/"}
-    tidied = True
-    for folder in sorted(inside, reverse=True):
-        try:
-            os.rmdir(folder)
-        except OSError as error:
-            if error.errno == errno.EIO:
-                tidied = False
-    return tidied
+    return errno.EIO not in remove_empty(inside)

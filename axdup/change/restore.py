@@ -151,6 +151,7 @@ class Restorer:
 
     def _bring_back(self, intent: RemovalIntent, over_link: bool) -> None:
         stored = intent.stored if intent.stored and status_at(intent.stored) else None
+        give_name = rename_over if over_link else rename_new
         twin, source = self._twin(intent), stored
         if twin and stored and os.path.samefile(twin, stored):
             twin = None  # its bytes were just read under that name
@@ -161,7 +162,7 @@ class Restorer:
             if digest:  # a failure to read may pass
                 self._changed.add(stored)
             source, stored = self._other_source(intent, stored), None
-        if twin and self._link(twin, intent, replace=over_link):
+        if twin and self._link(twin, intent, give_name):
             return
         if stored:
             try:
@@ -174,7 +175,7 @@ class Restorer:
 
             def place(temporary: str, path: str) -> None:
                 file.close()  # it may be the file that is renamed over, which SMB takes badly
-                _give_name(temporary, path, replace=over_link)
+                give_name(temporary, path)
 
             self.note_not_set(intent.path, file_writes.write_copy(file, intent.path, intent, place))
 
@@ -196,7 +197,7 @@ class Restorer:
         """What was set aside may be a copy of the bytes, or its twin may have been made anew."""
         twin = self._twin(intent)
         if twin and not os.path.samefile(twin, intent.path):
-            self._link(twin, intent, replace=True)
+            self._link(twin, intent, rename_over)
 
     def _twin(self, intent: RemovalIntent) -> str | None:
         """A name that was a hard link to the file, and still has what the file had."""
@@ -220,7 +221,9 @@ class Restorer:
             return False
         return digest_at(name) == intent.digest
 
-    def _link(self, twin: str, intent: RemovalIntent, replace: bool) -> bool:
+    def _link(
+        self, twin: str, intent: RemovalIntent, give_name: Callable[[str, str], None]
+    ) -> bool:
         try:
             os.link(twin, intent.temporary)
         except OSError as error:
@@ -229,7 +232,7 @@ class Restorer:
             self.incomplete.append(Skipped(intent.path, f"Could not link it to {quote(twin)}"))
             return False
         try:
-            _give_name(intent.temporary, intent.path, replace=replace)
+            give_name(intent.temporary, intent.path)
         finally:
             file_writes.discard(intent.temporary)
         return True
@@ -305,10 +308,3 @@ def _is_start_of(path: str, whole: str) -> bool:
         offsets = range(0, part.status.st_size, CHUNK)
         is_shorter = part.status.st_size < other.status.st_size
         return is_shorter and all(other.read(at).startswith(part.read(at)) for at in offsets)
-
-
-def _give_name(temporary: str, path: str, *, replace: bool) -> None:
-    if replace:
-        rename_over(temporary, path)
-    else:
-        rename_new(temporary, path)

@@ -4,11 +4,8 @@ import click
 
 from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
-from axdup.display import command_line, counted, quote, size
-from axdup.model.cleaning import Purged
-from axdup.scanning import report_text
 from axdup.undoing import purge as purging
-from axdup.undoing.undo_json import render_purged
+from axdup.undoing.undo_text import purged_json, purged_lines
 
 
 @click.command("purge")
@@ -43,58 +40,17 @@ def command(
 
     QUARANTINE is a .axdup-quarantine folder. Name it to purge only that, or if its journal is lost.
     """
-    with terminal.progress_bar(not quiet) as bar:
+    with terminal.progress_bar(not quiet):
         purged = purging.purge(
-            state,
-            apply=apply,
-            reviewed=reviewed,
-            older_than=older_than,
-            listener=bar,
-            path=quarantine,
+            state, apply=apply, reviewed=reviewed, older_than=older_than, path=quarantine
         )
     write = terminal.after_changes if apply and purged.operations else terminal.Output().write
     if not quiet or purged.skipped or purged.damage:
         if style == "json":
-            write(render_purged(purged, applied=apply))
+            write(purged_json(purged, applied=apply))
         else:
-            listed = () if quiet else purged.operations
-            lines = [f"delete  {quote(operation.path)}\n" for operation in listed]
-            lines += report_text.skipped_lines(purged.skipped)
-            write([*lines, "\n" if lines else "", _summary(purged, apply), "\n"])
+            write(purged_lines(purged, applied=apply, quiet=quiet))
     if purged.damage:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
     if purged.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
-
-
-def _summary(purged: Purged, apply: bool) -> str:
-    gone, versions = purged.operations, purged.versions
-    amount = f"{counted(len(gone), 'file')}, freeing {size(purged.reclaimable_bytes)}"
-    if not gone:
-        summary = "Nothing to purge."
-    elif apply:
-        summary = f"Deleted {amount}."
-    else:
-        summary = f"Would delete {amount}.\nNothing was changed. Add --apply to do it."
-    if versions:
-        summary += (
-            f"\nLeft in quarantine: {_versions_in_words(purged)} with no exact copy,"
-            f" {size(sum(item.size for item in versions))}. --reviewed deletes those for good."
-        )
-    if purged.recent:
-        summary += (
-            f"\nLeft in quarantine as too recent: {counted(len(purged.recent), 'file')},"
-            f" {size(sum(item.size for item in purged.recent))}."
-        )
-    for folder in purged.unknown:
-        summary += (
-            "\nLeft alone: a quarantine that this state folder does not know. To list it, run: "
-            + command_line(["axdup", "purge", folder])
-        )
-    return f"{summary}\n{purged.damage}" if purged.damage else summary
-
-
-def _versions_in_words(purged: Purged) -> str:
-    by_rule = len(purged.by_rule)
-    counts = {"reviewed photo": len(purged.versions) - by_rule, "lesser version": by_rule}
-    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)

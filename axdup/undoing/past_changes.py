@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from axdup.catalogue.state_folder import State
 from axdup.change import journal, recovery
 from axdup.change.journal import Journal
+from axdup.change.quarantine import held_at
 from axdup.fs.volumes import Volumes
 from axdup.model.errors import AxdupError
 from axdup.model.filters import QUARANTINE
@@ -90,7 +91,7 @@ def _standing(log: Journal, intent: Intent, volumes: Volumes) -> _Standing:
     is_there = os.path.lexists(intent.path)
     if isinstance(intent, ImportIntent | AdditionIntent):
         return "stands" if is_there else _absence(intent.path, intent.volume, volumes)
-    if intent.stored and os.path.lexists(intent.stored):
+    if held_at(intent):
         return "blocked" if is_there and not isinstance(intent, RepairIntent) else "stands"
     if not is_there and "purged" in log.events:
         return "unheld" if intent.stored else "stands"

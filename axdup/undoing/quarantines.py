@@ -10,7 +10,7 @@ from axdup.catalogue.history import scans
 from axdup.catalogue.state_folder import State
 from axdup.change import journal
 from axdup.change.journal import Journal
-from axdup.change.quarantine import Quarantine, quarantines_in, quarantines_of
+from axdup.change.quarantine import Quarantine, held_at, quarantines_in, quarantines_of
 from axdup.display import command_line, counted, quote
 from axdup.fs.errors import reason
 from axdup.model.errors import AxdupError
@@ -113,7 +113,7 @@ class Quarantines:
             if "undone" not in log.events:
                 found = self.unlisted(log)
                 skipped += found.unreadable
-                if found.intents or (log.is_damaged and any(map(_is_held, log.intents))):
+                if found.intents or (log.is_damaged and any(map(held_at, log.intents))):
                     damage += _words_on_damage(log)
                 log = self._with_proven(log, found.intents, skipped, apply)
             prepared.append(log)
@@ -159,10 +159,6 @@ def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
 
 def _undo_command(found: Quarantine) -> str:
     return command_line(["axdup", "undo", found.folder])
-
-
-def _is_held(intent: Intent) -> bool:
-    return bool(intent.stored and os.path.lexists(intent.stored))
 
 
 def _words_on_damage(log: Journal) -> list[str]:

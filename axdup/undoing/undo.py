@@ -20,9 +20,9 @@ from axdup.change.restore import (
     Unplugged,
 )
 from axdup.display import quote
+from axdup.fs import progress
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
-from axdup.fs.progress import Listener
 from axdup.fs.volumes import Volumes
 from axdup.importing.import_operation import Import
 from axdup.importing.import_result import Imported
@@ -45,16 +45,14 @@ from axdup.undoing.quarantines import Quarantines, damage_of
 KINDS: dict[str, type[Executable]] = {**executor.KINDS, **RETIRE_KINDS, IMPORT: Import}
 
 
-def undo(
-    state: State, name: str | None, *, from_keepers: bool = False, listener: Listener | None = None
-) -> Undone:
+def undo(state: State, name: str | None, *, from_keepers: bool = False) -> Undone:
     """`name` may also be the path of a quarantine, or of a folder that has several."""
     with state.locked():
         quarantines = Quarantines(state)
         logs = quarantines.to_undo(name)
         return functools.reduce(
             _joined,
-            (_undo_with_unlisted(state, quarantines, x, from_keepers, listener) for x in logs),
+            (_undo_with_unlisted(state, quarantines, x, from_keepers) for x in logs),
         )
 
 
@@ -83,20 +81,14 @@ def undo_cleaned(cleaned: Cleaned | Imported, state: State | None, *, from_keepe
 
 
 def _undo_with_unlisted(
-    state: State,
-    quarantines: Quarantines,
-    log: Journal,
-    from_keepers: bool,
-    listener: Listener | None,
+    state: State, quarantines: Quarantines, log: Journal, from_keepers: bool
 ) -> Undone:
     found = quarantines.unlisted(log)
     damage = damage_of(log, found.intents)
     log.index(found.intents, ())
     can_finish = not found.unreadable and not (log.has_hole and log.is_unreadable)
     try:
-        undone = undo_journal(
-            log, quarantines.journals or [log], from_keepers, listener, can_finish
-        )
+        undone = undo_journal(log, quarantines.journals or [log], from_keepers, can_finish)
     finally:
         note_undone_repairs(state, log.repairs)
     return replace(undone, skipped=(*undone.skipped, *found.unreadable), damage=damage)
@@ -106,7 +98,6 @@ def undo_journal(
     journal: Journal,
     journals: Sequence[Journal],
     from_keepers: bool = False,
-    listener: Listener | None = None,
     can_finish: bool = True,
 ) -> Undone:
     """After an undo that lost files, another tries only those, and what was kept for them.
@@ -120,10 +111,9 @@ def undo_journal(
         if not journal.lost or intent.path in journal.lost or isinstance(intent, AdditionIntent)
     ]
     paths = {intent.path for intent in (*intents, *journal.imports)}
-    if listener:
-        listener.stage("Undoing", len(intents) + len(journal.imports), "file")
+    progress.stage("Undoing", len(intents) + len(journal.imports), "file")
     with Aliases() as aliases:
-        attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers), listener)
+        attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers))
         photos = [intent for intent in intents if _is_photo(intent)]
         rest = [intent for intent in intents if not _is_photo(intent)]
         attempt.undo_each(photos)
@@ -139,8 +129,8 @@ def undo_journal(
         raise AxdupError(
             f"Cannot restore {quote(first.path)}: {first.reason}. Nothing was changed."
         )
-    tidied = quarantine.tidy(journal)
-    tidied &= new_folders.tidy(journal.intents + journal.taken_back)
+    tidied = quarantine.tidy(journal.all_intents)
+    tidied &= new_folders.tidy(journal.all_intents)
     if tidied and not attempt.skipped and can_finish:
         event: EventName = "partly undone" if attempt.awaits_sources else "undone"
         journal.note(event, lost=[item.path for item in attempt.lost])
@@ -164,8 +154,8 @@ def _is_photo(intent: Intent) -> bool:
 
 
 class _Attempt:
-    def __init__(self, restorer: Restorer, listener: Listener | None) -> None:
-        self.restorer, self._listener = restorer, listener
+    def __init__(self, restorer: Restorer) -> None:
+        self.restorer = restorer
         self.restored = self.unplugged = 0
         self.skipped: list[Skipped] = []
         self.lost: list[Skipped] = []
@@ -182,7 +172,7 @@ class _Attempt:
     def undo_each(self, intents: Sequence[Intent]) -> None:
         for intent in intents:
             self._restore(intent)
-            self._advance(1)
+            progress.advance(1)
 
     def restore_the_rest(self, intents: Sequence[Intent]) -> None:
         """No sidecar is put beside a stranger that has taken its photo's name."""
@@ -191,7 +181,7 @@ class _Attempt:
         taken -= self._changed
         related = Families.among([*taken, *(intent.path for intent in intents)])
         for intent in intents:
-            self._advance(0 if self.is_kept(intent) else 1)  # a second try is not counted
+            progress.advance(0 if self.is_kept(intent) else 1)  # a second try is not counted
             members = related.of(intent.path)
             family = set(members) if len(members) > 1 else set()
             if family & taken and not isinstance(intent, AdditionIntent):
@@ -211,10 +201,6 @@ class _Attempt:
         for intent in intents:
             if intent.path in paths:
                 self._restore(intent)
-
-    def _advance(self, files: int) -> None:
-        if self._listener:
-            self._listener.advance(files)
 
     def _restore(self, intent: Intent) -> None:
         if isinstance(intent, AdditionIntent) and intent.path in self._stuck:

@@ -11,7 +11,7 @@ from axdup.cleaning import plan_text
 from axdup.cleaning.clean import DetailedClean
 from axdup.cleaning.clean_options import Request
 from axdup.display import counted, quote, size
-from axdup.fs.progress import Listener
+from axdup.fs.progress import Listener, shown_to
 from axdup.model.cleaning import Undone
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, PlannedOperation
@@ -61,7 +61,8 @@ def undo(served: Served) -> View:
     from_keepers = request.json.get("fromKeepers") is True
 
     def task(listener: Listener) -> View:
-        return _undo_view(undoing.undo(state, name, from_keepers=from_keepers, listener=listener))
+        with shown_to(listener):
+            return _undo_view(undoing.undo(state, name, from_keepers=from_keepers))
 
     return served.worker.start("Undoing", task).view()
 

@@ -6,14 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from axdup.change import executor, journal, journal_file, recovery
+from axdup.catalogue.state_folder import State
+from axdup.change import executor, journal, journal_file, recovery, removals
 from axdup.change.executor import execute
 from axdup.change.operation import Planned
 from axdup.fs.atomic import rename_new, temporary_name
+from axdup.fs.opened import Opened
 from axdup.model.journal import Intent
 from axdup.model.plan import DetailedPlan, PlannedOperation
 from axdup.undoing import purge, undo
-from tests.support.helpers import snapshot, write
+from tests.support.helpers import edit_in_place, snapshot, write
+
+FAMILY = "jpg", "xmp"
 
 
 class NoteIntent(Intent, frozen=True, kw_only=True, tag="note"):
@@ -48,6 +52,13 @@ class WriteNote(Planned):
 
 
 @pytest.fixture
+def state(tmp_path):
+    with State(tmp_path / "state").locked() as created:
+        pass
+    return created
+
+
+@pytest.fixture
 def plan(root, monkeypatch):
     """A note for the keeper, and then its copy goes: both or neither."""
     for kinds in executor.KINDS, undo.KINDS:
@@ -62,14 +73,13 @@ def plan(root, monkeypatch):
     return DetailedPlan("quarantine", [unit])
 
 
-def test_a_mixed_plan_is_done_read_back_purged_and_undone(root, plan, tmp_path):
+def test_a_mixed_plan_is_done_read_back_purged_and_undone(root, plan, state):
     before = snapshot(root)
-    done = execute(plan, tmp_path / "cleans").done
+    done = execute(plan, state.journals).done
     assert [operation.action for operation in done] == ["note", "quarantine"]
     assert (root / "a/1.txt").read_text() == "1.jpg"
-    journals = journal.load_all(tmp_path / "cleans")
-    assert len(purge.purge_journals(journals, apply=True).operations) == 1
-    assert undo.undo_journal(journals[0], journals).restored == 2
+    assert len(purge.purge(state, apply=True).operations) == 1
+    assert undo.undo(state, None).restored == 2
     assert snapshot(root) == before
 
 
@@ -83,6 +93,46 @@ def test_a_failure_takes_back_the_rest_of_its_unit(root, plan, tmp_path, monkeyp
     executed = execute(plan, tmp_path / "cleans")
     assert (executed.done, len(executed.skipped)) == ([], 2)
     assert snapshot(root) == before
+
+
+def test_ctrl_c_keeps_the_units_that_are_done_and_takes_back_the_rest(root, state, monkeypatch):
+    write(
+        root,
+        {f"{side}/{n}.{kind}": f"{n}{kind}" for side in "ab" for n in "123" for kind in FAMILY},
+    )
+    before, do = snapshot(root), removals.Delete.do
+
+    def interrupt(operation):
+        do(operation)
+        if operation.path.endswith("2.xmp"):
+            raise KeyboardInterrupt
+
+    def deleting(name):
+        return PlannedOperation("delete", f"{root}/b/{name}", f"{root}/a/{name}", 0, str(root))
+
+    units = [[deleting(f"{n}.{kind}") for kind in FAMILY] for n in "123"]
+    monkeypatch.setattr(removals.Delete, "do", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        execute(DetailedPlan("delete", units), state.journals)
+    assert sorted(os.listdir(root / "b")) == ["2.jpg", "2.xmp", "3.jpg", "3.xmp"]
+    (log,) = journal.load_all(state.journals)
+    assert (log.status, [x.path for x in log.intents]) == (
+        "interrupted",
+        [x.path for x in units[0]],
+    )
+    assert undo.undo(state, None).restored == 2
+    assert snapshot(root) == before
+
+
+def test_an_undo_reads_a_changed_file_in_quarantine_only_once(root, plan, state, monkeypatch):
+    before, read, digest = snapshot(root), [], Opened.digest
+    stored = execute(plan, state.journals).done[-1].to
+    edit_in_place(Path(stored))
+    monkeypatch.setattr(Opened, "digest", lambda x, *more: read.append(x.path) or digest(x, *more))
+    (told,) = undo.undo(state, None).incomplete
+    assert f"is still at {stored}" in told.reason
+    assert (read.count(stored), read.count(f"{root}/a/1.jpg")) == (1, 1)
+    assert snapshot(root)["b/1.jpg"] == before["b/1.jpg"]
 
 
 def test_what_a_kill_leaves_is_cleared_up(root, plan, tmp_path, monkeypatch):

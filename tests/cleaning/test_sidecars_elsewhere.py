@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from axdup.model.families import Families
-from bench.faults.tags import sidecar_with
 from tests.support.helpers import content, settle, snapshot, write
 from tests.support.reviewing import jpeg
+from tests.support.sidecars import xmp
 
 PLACES = [
     "CaptureOne/Settings153/{}.dng.cos",
@@ -199,7 +199,7 @@ def test_a_rating_that_the_archive_lacks_is_not_backed_up(axdup, root, tmp_path)
 
 def test_a_sidecar_is_carried_and_joined_whatever_the_form_of_its_name(axdup, root):
     write(root, {f"a/{NFC}.jpg": 1, f"b/{NFC}.jpg": 1, "a/1.jpg": 2, f"b/{NFC} 2.jpg": 2})
-    write(root, {f"{x}/{NFD}.jpg.xmp": sidecar_with([f"tag-{x}"]) for x in "ab"})
+    write(root, {f"{x}/{NFD}.jpg.xmp": xmp(keywords=[f"tag-{x}"]) for x in "ab"})
     write(root, {f"b/{NFD} 2.jpg.pp3": b"edits"})
     axdup("scan", root, "--keep", root / "a")
     axdup("clean", "--carry", "--apply")

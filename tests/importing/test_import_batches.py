@@ -1,6 +1,7 @@
 """How an import's files arrive, and how an undo takes them away."""
 
 import functools
+import os
 import subprocess
 import tarfile
 from contextlib import ExitStack
@@ -111,6 +112,38 @@ def test_a_family_that_spans_batches_arrives_whole_or_not_at_all(root, state, mo
         name: facts for name, facts in snapshot(card).items() if name not in families[0]
     }
     assert undoing.undo(state, None).taken_back == 6
+    assert not archive.exists()
+
+
+def test_the_files_of_a_batch_share_the_syncs_of_the_journal_and_the_folder(
+    root, state, monkeypatch
+):
+    def syncs_beside_the_copies(count):
+        card, names = root / f"card {count}", [f"{number}.jpg" for number in range(count)]
+        write(card, dict.fromkeys(names, b"photo"))
+        plan, synced = plan_for(card, root / f"archive {count}", *([x] for x in names)), []
+        monkeypatch.setattr(os, "fsync", synced.append)
+        assert len(run_import.carry_out(state, plan).done) == count
+        return len(synced) - count
+
+    assert syncs_beside_the_copies(20) == syncs_beside_the_copies(2)
+
+
+def test_ctrl_c_leaves_no_copy_of_a_family_that_is_not_whole(root, state, monkeypatch):
+    monkeypatch.setattr(executor, "_BATCH_FILES", 2)
+    card, archive, read_back = root / "card", root / "archive", Import.read_back
+    write(card, {"1.jpg": 1, "2.jpg": 2, "2.xmp": 3})
+
+    def interrupt(operation):
+        if operation.path.endswith("2.xmp"):
+            raise KeyboardInterrupt
+        read_back(operation)
+
+    monkeypatch.setattr(Import, "read_back", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        run_import.carry_out(state, plan_for(card, archive, ["1.jpg"], ["2.jpg", "2.xmp"]))
+    assert os.listdir(archive / "day") == ["1.jpg"]
+    assert undoing.undo(state, None).taken_back == 1
     assert not archive.exists()
 
 

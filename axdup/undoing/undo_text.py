@@ -1,0 +1,106 @@
+"""What `axdup undo` and `axdup purge` did, as text and as JSON."""
+
+from collections.abc import Iterator, Sequence
+
+from axdup.display import command_line, counted, quote, size
+from axdup.model import json_text
+from axdup.model.cleaning import Purged, Undone
+from axdup.model.report import Skipped
+from axdup.scanning import report_text
+
+_UNKNOWN = "This state folder has no journal of it"
+
+
+def undone_json(undone: Undone) -> Iterator[str]:
+    return json_text.document(
+        "axdup-undo",
+        **json_text.pick(undone, "name", "restored", "taken_back", "skipped", "lost"),
+        **json_text.pick(undone, "incomplete", "kept", "awaits_sources", "damage"),
+    )
+
+
+def undone_lines(undone: Undone) -> list[str]:
+    lines = list(_of_import(undone) if undone.name.startswith("import") else _of_clean(undone))
+    lines += _section("Restored, but not in every detail", undone.incomplete)
+    lines += report_text.skipped_lines(undone.skipped)
+    lines += _section("Lost", undone.lost)
+    if undone.lost:
+        lines.append(
+            f"\nFor what is lost: if its keeper turns up, run `axdup undo {undone.name}`.\n"
+        )
+    if undone.damage:
+        lines.append(f"\n{undone.damage}\n")
+    return lines
+
+
+def _of_clean(undone: Undone) -> Iterator[str]:
+    yield f"Restored {counted(undone.restored, 'file')} of {undone.name}.\n"
+    if undone.taken_back:
+        yield f"Took back what it had written to {counted(undone.taken_back, 'file')}.\n"
+    yield from _section("Written by the clean, and kept", undone.kept)
+
+
+def _of_import(undone: Undone) -> Iterator[str]:
+    yield f"Removed {counted(undone.taken_back, 'file')} that {undone.name} had made.\n"
+    if undone.restored:
+        yield f"Restored {counted(undone.restored, 'file')} that it had moved.\n"
+    yield from _section("Imported, and kept", undone.kept)
+    if undone.awaits_sources:
+        yield f"\nTo finish, put the source back where it was and run `axdup undo {undone.name}`.\n"
+
+
+def _section(title: str, items: Sequence[Skipped]) -> Iterator[str]:
+    if items:
+        yield f"\n{title} ({len(items):,}):\n"
+        yield from (f"  {quote(item.path)}: {item.reason}\n" for item in items)
+
+
+def purged_json(purged: Purged, *, applied: bool) -> Iterator[str]:
+    return json_text.document(
+        "axdup-purge",
+        **json_text.pick(purged, "operations", "skipped", "versions", "recent"),
+        unknown=[Skipped(path, _UNKNOWN) for path in purged.unknown],
+        damage=purged.damage,
+        applied=applied,
+        reclaimable_bytes=purged.reclaimable_bytes,
+    )
+
+
+def purged_lines(purged: Purged, *, applied: bool, quiet: bool) -> list[str]:
+    listed = () if quiet else purged.operations
+    lines = [f"delete  {quote(operation.path)}\n" for operation in listed]
+    lines += report_text.skipped_lines(purged.skipped)
+    return [*lines, "\n" if lines else "", _summary(purged, applied), "\n"]
+
+
+def _summary(purged: Purged, apply: bool) -> str:
+    gone, versions = purged.operations, purged.versions
+    amount = f"{counted(len(gone), 'file')}, freeing {size(purged.reclaimable_bytes)}"
+    if not gone:
+        summary = "Nothing to purge."
+    elif apply:
+        summary = f"Deleted {amount}."
+    else:
+        summary = f"Would delete {amount}.\nNothing was changed. Add --apply to do it."
+    if versions:
+        summary += (
+            f"\nLeft in quarantine: {_versions_in_words(purged)} with no exact copy,"
+            f" {size(sum(item.size for item in versions))}. --reviewed deletes those for good."
+        )
+    if purged.recent:
+        summary += (
+            f"\nLeft in quarantine as too recent: {counted(len(purged.recent), 'file')},"
+            f" {size(sum(item.size for item in purged.recent))}."
+        )
+    for folder in purged.unknown:
+        summary += (
+            "\nLeft alone: a quarantine that this state folder does not know. To list it, run: "
+            + command_line(["axdup", "purge", folder])
+        )
+    return f"{summary}\n{purged.damage}" if purged.damage else summary
+
+
+def _versions_in_words(purged: Purged) -> str:
+    by_rule = len(purged.by_rule)
+    counts = {"reviewed photo": len(purged.versions) - by_rule, "lesser version": by_rule}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
