@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from axdup.api.cleaning import purge, undo
-    from axdup.api.scanning import scan
     from axdup.backups.copies import Copies, copies
     from axdup.backups.drives import (
         DriveStatus,
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
     from axdup.model.errors import AxdupError
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
     from axdup.retiring.retire import Retired, retire
+    from axdup.scanning.scan import scan
 
 __all__ = [
     "AskedDrive",
@@ -106,7 +106,7 @@ _NAMES_BY_MODULE = {
     "retiring.retire": ("Retired", "retire"),
     "api.cleaning": ("purge", "undo"),
     "cleaning.clean": ("Plan", "apply", "plan"),
-    "api.scanning": ("scan",),
+    "scanning.scan": ("scan",),
     "catalogue.state_folder": ("no_wait",),
     "lines.dedup": ("LineCounts", "dedup_lines"),
     "model.cleaning": ("Cleaned", "Operation", "Purged", "Undone"),

@@ -15,7 +15,6 @@ from axdup.change.changed_bytes import record_unequal
 from axdup.change.executor import Executed, execute
 from axdup.cleaning import clean_options, plan_text, prepare_plan
 from axdup.cleaning.clean_options import Request
-from axdup.fs.progress import Listener, shown_to
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.cleaning import Cleaned, Operation
 from axdup.model.errors import AxdupError
@@ -92,10 +91,10 @@ def plan(
     )
 
 
-def preview(state: State, request: Request, listener: Listener | None = None) -> DetailedPlan:
+def preview(state: State, request: Request) -> DetailedPlan:
     """A plan to look at. It does not wait for other commands, unless the caller holds the lock."""
     report, request = _resolve(state, request)
-    return prepare_plan.plan_for(state, report, request, listener)
+    return prepare_plan.plan_for(state, report, request)
 
 
 def clean(
@@ -103,17 +102,16 @@ def clean(
     request: Request,
     *,
     approve: Callable[[DetailedPlan], DetailedPlan],
-    listener: Listener | None = None,
 ) -> DetailedClean:
     """Plan afresh, and do what `approve` returns of that plan. No older plan is ever executed."""
     with state.locked():
         report, request = _resolve(state, request)
         with state.explaining():
             recovery.recover(state.journals)
-        planned = approve(prepare_plan.plan_for(state, report, request, listener))
+        planned = approve(prepare_plan.plan_for(state, report, request))
         executed = Executed("")
         if planned.units:
-            with state.explaining(), shown_to(listener):
+            with state.explaining():
                 executed = execute(planned, state.journals, request.to)
             both = (way for pair in executed.unequal for way in (pair, pair[::-1]))
             record_unequal(str(state.workdir), both)
@@ -141,7 +139,7 @@ def key_of(plan: DetailedPlan) -> str:
     return blake3(ascii(plan.units).encode()).hexdigest()
 
 
-def clean_as_shown(state: State, request: Request, key: str, listener: Listener) -> DetailedClean:
+def clean_as_shown(state: State, request: Request, key: str) -> DetailedClean:
     """Do the very plan that has this key, or nothing."""
 
     def approve(fresh: DetailedPlan) -> DetailedPlan:
@@ -149,7 +147,7 @@ def clean_as_shown(state: State, request: Request, key: str, listener: Listener)
             raise AxdupError("The plan has changed since it was shown. Nothing was moved.")
         return fresh
 
-    return clean(state, request, approve=approve, listener=listener)
+    return clean(state, request, approve=approve)
 
 
 def _resolve(state: State, request: Request) -> tuple[Report, Request]:

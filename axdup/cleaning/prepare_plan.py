@@ -20,7 +20,6 @@ from axdup.cleaning.file_facts import DiskFacts
 from axdup.cleaning.planner import Dropped, Planner, Rule, is_in_scope
 from axdup.cleaning.review_decisions import Decisions
 from axdup.cleaning.rule_candidates import accepted_in_review, candidates
-from axdup.fs.progress import Listener
 from axdup.fs.volumes import disk_of
 from axdup.match.judge_version import Judge, judges_in
 from axdup.model.carrying import opened_report
@@ -38,9 +37,7 @@ def decisions_for(report: Report, state_folder: Path) -> Decisions:
     return Decisions(str(state_folder), places, doubted_paths(workdir))
 
 
-def plan_for(
-    state: State, report: Report, request: Request, listener: Listener | None = None
-) -> DetailedPlan:
+def plan_for(state: State, report: Report, request: Request) -> DetailedPlan:
     """The whole plan, with its warnings. `request` comes from `clean_options.resolve`."""
     decisions = decisions_for(report, state.path)
     pinned = pinned_by_cleans(journal.load_all(state.journals))
@@ -48,7 +45,7 @@ def plan_for(
     if report.groups and (request.action in REMOVING or request.versions or any(of_versions)):
         pinned |= pinned_by_symlinks(report)
     facts = DiskFacts(decisions.doubted)
-    return follow_choices(state, report, request, decisions, pinned, facts, listener, warn=True)
+    return follow_choices(state, report, request, decisions, pinned, facts, whole=True)
 
 
 def follow_choices(
@@ -58,11 +55,10 @@ def follow_choices(
     decisions: Decisions,
     pinned: Mapping[str, str],
     facts: DiskFacts,
-    listener: Listener | None = None,
     *,
-    warn: bool = False,
+    whole: bool = False,
 ) -> DetailedPlan:
-    """For a clean, and for the page, which plans a few groups at a time and needs no warnings."""
+    """Unless `whole`, it is for a few groups on the page, and has no warnings."""
     carry, places, only = request.carry or decisions.carries, decisions.places, request.only
     if carry and request.action in REMOVING:
         report = opened_report(report)
@@ -72,20 +68,21 @@ def follow_choices(
     by_rule = accepted + asked
     by_hand = decisions.copies_dropped_by_hand(report)
     planner = Planner(decided, request.action, pinned, places, facts, only, by_hand)
-    with _judge_for(state, by_rule + dropped if carry or warn else by_rule) as judge:
+    with _judge_for(state, by_rule + dropped if carry or whole else by_rule) as judge:
         if judge and by_rule:
             planner.rule = Rule(kinds, judge, {item.version.digest or "" for item in accepted})
-            pairs = [(item.version.path, item.kept[0].path) for item in by_rule]
-            judge.study([pair for pair in pairs if is_in_scope(pair[0], only)], listener)
+            if whole:
+                pairs = [(item.version.path, item.kept[0].path) for item in by_rule]
+                judge.study([pair for pair in pairs if is_in_scope(pair[0], only)])
         if carry:
             planner.carrier = Carrier(facts, places, judge)
         plan = planner.plan(dropped + by_rule)
         plan.carry = carry
-        if judge and warn:
+        if judge and whole:
             plan.losses = cautions.losses(dropped, plan, judge)
     going = {operation.path for operation in plan.operations}
     plan.staying += [item for item in left if item.path not in going and os.path.exists(item.path)]
-    if warn:
+    if whole:
         plan.unfollowed = list(cautions.unfollowed(report, decisions, plan, only))
         plan.crossings = _crossings(plan)
         plan.overruled = cautions.overruled(report, decisions)

@@ -65,14 +65,14 @@ def command(
         versions=versions,
         carry=carry,
     )
-    with terminal.progress_bar(not quiet) as bar:
+    with terminal.progress_bar(not quiet):
         if applying:
-            clean = cleaning.clean(state, request, approve=_warn, listener=bar)
+            clean = cleaning.clean(state, request, approve=_warn)
             plan, operations = clean.done, clean.cleaned.operations
             summary = plan_text.summary_of_clean(clean.planned, clean.done)
         else:
             with state.locked():
-                plan = cleaning.preview(state, request, bar)
+                plan = cleaning.preview(state, request)
             operations = tuple(planned.summary for planned in plan.operations)
             summary = plan_text.summary_of_plan(plan)
     write = terminal.after_changes if applying and plan.units else terminal.Output().write

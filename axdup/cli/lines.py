@@ -86,8 +86,8 @@ def command(
     wanted = LineOptions(**asked)
     # A bar would mix with lines that go to the same terminal.
     to_terminal = not destination.path and sys.stdout.isatty()
-    with terminal.progress_bar(wanted=not to_terminal) as bar:
-        counts = dedup.run(paths, destination, wanted, terminal.warn, bar)
+    with terminal.progress_bar(wanted=not to_terminal):
+        counts = dedup.run(paths, destination, wanted, terminal.warn)
     terminal.say(str(counts))
 
 

@@ -13,7 +13,7 @@ from axdup.model.errors import AxdupError
 from axdup.model.report import Report
 from axdup.model.settings import ScanOptions
 from axdup.scanning import report_table, report_text
-from axdup.scanning.scan import FinishedScan, scan
+from axdup.scanning.scan import FinishedScan, scanned
 
 
 @click.command("scan", cls=options.ScanningCommand)
@@ -64,7 +64,7 @@ def command(
     out = terminal.Output(output)
     with (
         terminal.progress_bar(not quiet) as bar,
-        scan(state, paths, asked, allow_empty=allow_empty, listener=bar) as finished,
+        scanned(state, paths, asked, allow_empty=allow_empty) as finished,
     ):
         if bar:
             bar.close()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from axdup.display import counted
-from axdup.fs.progress import Listener
+from axdup.fs import progress
 from axdup.fs.system import usable_cores
 from axdup.lines.budget import DEFAULT_MEMORY, Budget, affords_arrow
 from axdup.lines.filtering import Cleaner
@@ -75,7 +75,6 @@ def run(
     destination: Destination,
     options: LineOptions,
     warn: Callable[[str], object],
-    listener: Listener | None = None,
     budget: Budget | None = None,
 ) -> LineCounts:
     """A `budget` takes the place of the one that follows from the options."""
@@ -87,14 +86,10 @@ def run(
         budget = replace(budget, widest_range=budget.range)
     end = options.layout.end
     cleaner = Cleaner(end, raw=options.raw, patterns=options.patterns, arrow=arrow)
-    if listener:
-        listener.stage("Reading", size or 0, "B")
-    advance = listener.advance if listener else lambda _: None
+    progress.stage("Reading", size or 0, "B")
     on_keyless = partial(_tell_of_missing_key, destination, options.key, warn)
-    reader = Reader(
-        budget.threads + 1, budget.block, options.layout, options.raw, advance, warn, on_keyless
-    )
-    with closing(Sorter(options.layout, budget, options.folder, listener)) as sorter:
+    reader = Reader(budget.threads + 1, budget.block, options.layout, options.raw, warn, on_keyless)
+    with closing(Sorter(options.layout, budget, options.folder)) as sorter:
         if options.not_in:
             unwanted = reader.blocks(options.not_in, sorter.block_size, left_out=True)
             sorter.read(unwanted, Cleaner(end, raw=options.raw))

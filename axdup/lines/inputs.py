@@ -14,6 +14,7 @@ from itertools import cycle
 from typing import NamedTuple, cast
 
 from axdup.display import quote
+from axdup.fs import progress
 from axdup.fs.errors import reason
 from axdup.fs.system import scratch
 from axdup.lines.compression import WrongFormat, damage, decompressing
@@ -109,7 +110,6 @@ class Reader:
     capacity: int
     layout: Layout
     raw: bool
-    on_read: Callable[[int], object]
     warn: Callable[[str], object]
     on_keyless: Callable[[str], object]  # with an input in which no line has the key's field
 
@@ -133,7 +133,7 @@ class Reader:
                 while has_more:
                     before, wanted = filled, max(filled, size(), 1)
                     filled = self._fill(source, buffer, filled, wanted)
-                    self.on_read(source.progress(filled - before))
+                    progress.advance(source.progress(filled - before))
                     has_lines = has_lines or filled > first
                     has_key = has_key or self._has_key(buffer, first, filled)
                     if has_more := filled >= wanted:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from axdup.fs.progress import Listener
+from axdup.fs import progress
 from axdup.fs.system import give_back
 from axdup.lines import merge
 from axdup.lines.budget import Budget
@@ -50,7 +50,6 @@ class Sorter:
     layout: Layout
     budget: Budget
     folder: str  # for temporary files
-    listener: Listener | None = None
 
     def __post_init__(self) -> None:
         self._kernel = kernel_for(self.layout, self.budget)
@@ -86,9 +85,8 @@ class Sorter:
     def write(self, write: Write, form: Form, stage: str = "Writing") -> int:
         """Returns the number of lines."""
         runs = self._narrow(self._on_disk + self._held, 0 if self._spilling else self.budget.held)
-        if self.listener:
-            self.listener.stage(stage, sum(run.end - run.start for run in runs), "B")
-        written, _ = self._merge(runs, write, form, self._advance)
+        progress.stage(stage, sum(run.end - run.start for run in runs), "B")
+        written, _ = self._merge(runs, write, form, progress.advance)
         self._release(runs)
         self._kernel.rest()
         return written
@@ -149,7 +147,7 @@ class Sorter:
     def _append_merged(self, runs: list[Run], store: Store) -> Run:
         start = store.size
         _, longest = self._merge(runs, store.write, self.layout.run_form, lambda _: None)
-        self._advance(0)
+        progress.advance(0)
         return Run(store, start, store.size, longest, min(run.shortest for run in runs))
 
     def _merge(
@@ -204,17 +202,13 @@ class Sorter:
         for store in {run.store for run in runs}:
             store.close()
 
-    def _advance(self, amount: int) -> None:
-        if self.listener:
-            self.listener.advance(amount)
-
 
 def write_in_first_order(by_key: Sorter, write: Write, form: Form) -> int:
     """For --keep-order: sort again, by where each line first appeared. Returns their number."""
     layout = replace(by_key.layout, by_place=True, field=0)
     # The first sorter holds its own runs and ranges meanwhile.
     budget = replace(by_key.budget, held=by_key.budget.held // 2)
-    with closing(Sorter(layout, budget, by_key.folder, by_key.listener)) as by_place:
+    with closing(Sorter(layout, budget, by_key.folder)) as by_place:
         feed = _Feed(by_place)
         by_key.write(feed.write, Form.TAGGED, "Merging")
         feed.flush()

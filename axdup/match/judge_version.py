@@ -9,9 +9,9 @@ from typing import TypeVar
 from axdup.catalogue.picture_store import PictureStore
 from axdup.catalogue.state_folder import State
 from axdup.catalogue.video_store import VideoStore
+from axdup.fs import progress
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
-from axdup.fs.progress import Listener
 from axdup.fs.system import usable_cores
 from axdup.match.pictures.assets import examined_assets
 from axdup.match.videos.examiner import VideoExaminer
@@ -81,24 +81,21 @@ class Judge:
     def _file(self, path: str) -> File:
         return path, self.digest(path)
 
-    def study(self, pairs: Sequence[tuple[str, str]], listener: Listener | None = None) -> None:
+    def study(self, pairs: Sequence[tuple[str, str]]) -> None:
         """Do the slow part of judging these pairs ahead, several at once."""
-        if listener:
-            listener.stage("Comparing", len(pairs), " versions")
+        progress.stage("Comparing", len(pairs), " versions")
         videos = [pair for pair in pairs if self._videos and is_video(pair[0])]
         pairs = [pair for pair in pairs if not (self._videos and is_video(pair[0]))]
         for version, keeper in videos:
             with suppress(Refused, OSError):
                 self.judge(version, keeper)
-            if listener:
-                listener.advance(1)
+            progress.advance(1)
         pool = ThreadPoolExecutor(min(usable_cores(), _MOST_DECODERS))
         try:
             for start in range(0, len(pairs), _BATCH):
                 batch = pairs[start : start + _BATCH]
                 self._study(batch, pool)
-                if listener:
-                    listener.advance(len(batch))
+                progress.advance(len(batch))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 

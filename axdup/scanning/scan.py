@@ -1,15 +1,15 @@
 """Scan for duplicates, and read the report in the form that is wanted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 from axdup.catalogue.decision_store import DecisionStore
 from axdup.catalogue.scans import ScanStore, StoredScan
 from axdup.catalogue.state_folder import State
-from axdup.fs import progress
+from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.report import Report
-from axdup.model.settings import ScanOptions
+from axdup.model.settings import DEFAULT_READERS, ScanOptions
 from axdup.scanning import report_json, report_text
 from axdup.scanning.run import run_scan
 from axdup.scanning.scan_settings import make_settings
@@ -55,18 +55,62 @@ class FinishedScan:
 
 
 @contextmanager
-def scan(
+def scanned(
     state: State,
     paths: Sequence[str],
     options: ScanOptions,
     *,
     allow_empty: bool = False,
-    listener: progress.Listener | None = None,
 ) -> Iterator[FinishedScan]:
     """The state stays locked until the block ends, so that nothing prunes the report meanwhile."""
     settings = make_settings(paths, options)
     with state.locked():
-        with progress.shown_to(listener):
-            stored = run_scan(state, settings, allow_empty=allow_empty)
+        stored = run_scan(state, settings, allow_empty=allow_empty)
         with ScanStore(str(state.workdir)) as store:
             yield FinishedScan(stored, store, state)
+
+
+def scan(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    extensions: Iterable[str] = (),
+    all_files: bool = False,
+    exclude: Iterable[str] = (),
+    min_size: int = 0,
+    full: bool = False,
+    similar: bool = False,
+    videos: bool = False,
+    rehash: bool = False,
+    ignore_inodes: bool = False,
+    references: StrPath | Iterable[StrPath] = (),
+    keep: Iterable[str] = (),
+    readers: int = DEFAULT_READERS,
+    scheduler: str | None = None,
+    path_map: Iterable[str] = (),
+    allow_empty: bool = False,
+    state: StrPath | None = None,
+) -> Report:
+    """Find the duplicates under one folder or several, as `axdup scan` does.
+
+    The scan is added to the history. It waits while another command uses the state folder.
+    Files that cannot be read are in the report's `skipped`; AxdupError means no scan was made.
+    A folder that looks unplugged is there too, unless `allow_empty` says that it was emptied.
+    """
+    options = ScanOptions(
+        extensions=as_strings(extensions),
+        all_files=all_files,
+        exclude=as_paths(exclude),
+        min_size=min_size,
+        full=full,
+        similar=similar,
+        videos=videos,
+        rehash=rehash,
+        ignore_inodes=ignore_inodes,
+        readers=readers,
+        references=as_paths(references),
+        keep=as_paths(keep),
+        scheduler=scheduler,
+        path_map=as_strings(path_map),
+    )
+    with scanned(State(state), as_paths(paths), options, allow_empty=allow_empty) as finished:
+        return finished.report()

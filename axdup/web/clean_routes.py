@@ -30,7 +30,8 @@ routes = Routes()
 def show_plan(served: Served) -> View:
     review, served.planning = served.review, Progress()
     state, wanted = _without_waiting(review.state), Request(review.report)
-    return _plan_view(cleaning.preview(state, wanted, served.planning))
+    with shown_to(served.planning):
+        return _plan_view(cleaning.preview(state, wanted))
 
 
 @routes.get("/plan/progress")
@@ -50,7 +51,8 @@ def apply(served: Served) -> View:
     wanted = Request(served.review.report)
 
     def task(listener: Listener) -> View:
-        return _clean_view(cleaning.clean_as_shown(state, wanted, key, listener))
+        with shown_to(listener):
+            return _clean_view(cleaning.clean_as_shown(state, wanted, key))
 
     return served.worker.start("Cleaning", task).view()
 

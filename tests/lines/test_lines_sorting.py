@@ -40,7 +40,7 @@ def sort(folder, contents, fast, working, raw=True, unwanted=(), **options):
         raw=raw, tmp_dir=str(folder), not_in=saved(folder, "not", unwanted), **options
     )
     budget = Budget.dividing(working, 2 if fast else 1, fast)
-    counts = dedup.run(paths, Destination(str(out), force=True), options, [].append, None, budget)
+    counts = dedup.run(paths, Destination(str(out), force=True), options, [].append, budget)
     assert counts.written == out.read_bytes().count(options.layout.end)
     return out.read_bytes(), paths
 

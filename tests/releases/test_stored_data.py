@@ -89,7 +89,7 @@ def test_a_clean_works_from_an_old_scan_an_old_report_and_old_choices(old, upgra
     with reviewing(upgraded) as review:
         assert review.fates("exact") | review.fates("same-photo") == old.fates
         # They count as made by hand, and taking back a new step brings them back.
-        assert len(review.get("ids?status=by-hand")["ids"]) == 3
+        assert len(review.get("ids?status=by-hand")["keys"]) == 3
         reset = {"action": "reset", "filters": {}, "folder": ""}
         assert review.post("bulk/preview", **reset, override=False)["groups"] == 0
         key = review.post("bulk/preview", **reset, override=True)["key"]
