@@ -162,8 +162,8 @@ def test_a_wheel_works_outside_the_checkout(tmp_path, root):
     subprocess.run(build, env=os.environ | {"CFLAGS": "-O0"}, check=True)
     [wheel] = tmp_path.glob("*.whl")
     modules = {
-        str(path.relative_to(CHECKOUT)).replace("dev/", "axdup/pipeline/")
-        for pattern in ("axdup/**/*.py", "axdup/**/*.sql", "axdup/web/static/*", "dev/*.py")
+        str(path.relative_to(CHECKOUT))
+        for pattern in ("axdup/**/*.py", "axdup/**/*.sql", "axdup/web/static/*")
         for path in CHECKOUT.glob(pattern)
     }
     with zipfile.ZipFile(wheel) as packed:
