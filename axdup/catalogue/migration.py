@@ -34,7 +34,10 @@ from axdup.model.paths import is_within
 from axdup.model.report import Report, Skipped, Stats
 
 # The last of these goes last, since it says that there is more to do.
-_PROJECT = "results", "urd.db", ".socket.dir", "running", "failure.log", "accelerator.conf"
+_OBSOLETE = (
+    *("previews.sqlite", "previews.sqlite-wal", "previews.sqlite-shm"),
+    *("results", "urd.db", ".socket.dir", "running", "failure.log", "accelerator.conf"),
+)
 _JOB = re.compile(r"axdup-(\d+|LATEST)|\.slices")
 _GROUP_LINE = re.compile(r'^  (\{"kind".*\})[],]+$', re.MULTILINE)
 # The engine never synced, so a power cut may have torn any file of a job.
@@ -64,7 +67,7 @@ def migrate(state: Path) -> None:
         _take_over_scans(sessions, _Listings(catalogue), store)
         _sync(catalogue)
     jobs = [path for path in workdir.iterdir() if _JOB.fullmatch(path.name)]
-    for path in *jobs, *(state / name for name in _PROJECT):
+    for path in *jobs, *(state / name for name in _OBSOLETE):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
@@ -138,20 +141,25 @@ def _findings(session: _Session, listings: "_Listings") -> Findings:
         warnings=tuple(end.get("warnings", ())),
         entangled=end.get("entangled"),
     )
-    if listing := record.get("listing"):
-        inventory = _read_json(session.jobs["inventory"] / "inventory.json", 3)
-        unread = [item["path"] for item in inventory["skipped"]]
-    else:
-        inventory = _unpickle((session.jobs["inventory"] / "result.pickle").read_bytes())
-        unread = [path for path, _ in inventory["skipped"]]
-        listing = listings.add(session)
+    job = session.jobs["inventory"]
+    inventory = pickled_inventory(job) or _read_json(job / "inventory.json", 3)
+    unread = [item["path"] for item in inventory["skipped"]]
     return Findings(
         report=report,
         groups=groups,
         headline=record["summary"],
-        listing=listing,
+        listing=inventory["listing"] or listings.add(session),
         coverage=Coverage(inventory["links"], inventory["left_out"], unread),
     )
+
+
+def pickled_inventory(job: Path) -> dict[str, Any] | None:
+    """One of version 1, with the fields of later ones. The ExAx project may still have such."""
+    if not (job / "folders.pickle").exists():
+        return None
+    fields = _unpickle((job / "result.pickle").read_bytes())
+    skipped = [{"path": path, "reason": reason} for path, reason in fields["skipped"]]
+    return {**fields, "listing": "", "skipped": skipped}
 
 
 def _groups(report: str, text_file: Path) -> Iterator[GroupRow]:

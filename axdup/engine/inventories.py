@@ -2,21 +2,17 @@
 
 import json
 import os
-import pickle
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.migration import pickled_inventory
 from axdup.model import stored_json
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import unmatched_warnings
 
 FILENAME = "inventory.json"
 VERSION = 3  # version 2 lacks the attributes, the landmarks and the damaged files
-
-# Version 1 was pickled, and had the files beside it and not in the catalogue.
-_OLD_FILES = "folders.pickle"
-_OLD_FILENAME = "result.pickle"
 
 
 def dumps(inventory: Inventory) -> str:
@@ -25,14 +21,8 @@ def dumps(inventory: Inventory) -> str:
 
 def load(job_folder: str | Path) -> Inventory:
     path = Path(job_folder, FILENAME)
-    if path.with_name(_OLD_FILES).exists():
-        path = path.with_name(_OLD_FILENAME)
-        fields = pickle.loads(path.read_bytes())
-    else:
-        fields = json.loads(path.read_bytes())
-    if stored_json.version_of(fields, VERSION, path) == 1:
-        skipped = [{"path": path, "reason": why} for path, why in fields["skipped"]]
-        fields = {**fields, "listing": "", "skipped": skipped}
+    fields = pickled_inventory(path.parent) or json.loads(path.read_bytes())
+    stored_json.version_of(fields, VERSION, path)
     return stored_json.convert(fields, Inventory)
 
 

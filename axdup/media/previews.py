@@ -39,8 +39,6 @@ class Previews:
 
     @cached_property
     def _cache(self) -> diskcache.Cache:
-        for suffix in "-wal", "-shm", "":  # the first release's cache
-            (self._folder / f"previews.sqlite{suffix}").unlink(missing_ok=True)
         return diskcache.Cache(
             str(self._folder / "previews"),
             disk=_BytesOnly,

@@ -9,10 +9,8 @@ from axdup.fs.errors import reason
 from axdup.fs.spelling import true_path
 from axdup.model import keeper
 from axdup.model.errors import AxdupError
-from axdup.model.filetypes import ANY_EXTENSION
-from axdup.model.filetypes import MEDIA_EXTENSIONS as MEDIA_EXTENSIONS  # users import it from here
-from axdup.model.settings import ScanOptions
-from axdup.model.settings import Settings as Settings  # and this too
+from axdup.model.filetypes import ANY_EXTENSION, MEDIA_EXTENSIONS
+from axdup.model.settings import ScanOptions, Settings
 from axdup.scanning.cluster_settings import resolve_cluster
 from axdup.scanning.excludes import resolve_excludes
 

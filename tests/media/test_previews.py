@@ -45,14 +45,12 @@ def test_only_a_lasting_failure_is_cached(tmp_path, root):
     assert previews.cached("0" * 64, "small") is None
 
 
-def test_a_damaged_cache_costs_only_time_and_the_old_one_is_deleted(tmp_path, root):
+def test_a_damaged_cache_costs_only_time(tmp_path, root):
     (tmp_path / "previews").mkdir()
     (tmp_path / "previews/cache.db").write_bytes(b"damaged" * 1000)
-    (tmp_path / "previews.sqlite").write_bytes(b"old")
     previews, (digest, size, paths) = Previews(str(tmp_path)), photo(root, 1)
     assert isinstance(previews.make(digest, size, paths), Preview)
     assert previews.cached(digest, size) is None
-    assert not (tmp_path / "previews.sqlite").exists()
 
 
 class Loud:

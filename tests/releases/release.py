@@ -69,6 +69,7 @@ class Release:
         with tempfile.TemporaryDirectory(prefix="axdup.", dir="/tmp") as sockets:
             settings = {"AXDUP_BOARD": f"localhost:{free_port()}", **settings}
             settings.update(AXDUP_SOCKETS=sockets, TMPDIR=sockets, USER="someone")
+            settings["AXDUP_STATE"] = str(project / "state")
             log = project / "server.log"
             with log.open("wb") as file:
                 server = subprocess.Popen(

@@ -81,7 +81,6 @@ def test_a_kill_at_any_step_loses_nothing(old, tmp_path):
     assert exit_code_of(open_and_die, whole, None) == 0
     steps = (tmp_path / "steps").read_text().split()
     assert len(expected[0]) == 6
-    assert {path.suffix for path in (whole / "workdir").iterdir()} == {".sqlite"}
 
     # Each commit, and some of the many removals.
     last_commit = len(steps) - steps[::-1].index("rows")
@@ -164,6 +163,14 @@ def test_what_a_newer_release_wrote_is_refused_and_stays(old, upgraded):
     now = snapshot(upgraded.state / "workdir")
     assert all(now[name][0] == jobs[name][0] for name in jobs if name.startswith("axdup-"))
     assert_keeps(upgraded.json("history"), old.history)
+
+
+def test_only_todays_stores_are_left(old, upgraded):
+    (upgraded.state / "previews.sqlite").write_bytes(b"the first release's cache")
+    upgraded("history")
+    names = {path.name for path in upgraded.state.iterdir()} - {"previews"}
+    assert names == {"axdup-state.json", "lock", "workdir", "cleans", "decisions.sqlite"}
+    assert sorted(os.listdir(upgraded.state / "workdir")) == ["catalogue.sqlite", "pictures.sqlite"]
 
 
 class MakesFolder:

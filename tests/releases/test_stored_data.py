@@ -4,8 +4,10 @@ import json
 import re
 import subprocess
 
+import pytest
+
 from tests.releases.evidence import assert_keeps, files_read, names_in
-from tests.releases.release import TODAYS
+from tests.releases.release import FIRST_RELEASE, LAST_RELEASE, TODAYS
 from tests.releases.stored import FULL, QUICK, REPEATED, SIMILAR
 from tests.support.helpers import ODD_NAMES, groups_in, mounted, need, snapshot, write
 from tests.support.reviewing import jpeg, reviewing
@@ -141,12 +143,13 @@ def test_an_old_reflink_clean_is_undone(first, axdup, tmp_path, root):
         assert snapshot(root) == before
 
 
-def test_an_old_project_keeps_its_digests_and_sessions(first, tmp_path, root):
-    write(root, {"a/1.mov": 1, "b/1.mov": 1, "b/2.mov": 2})
+@pytest.mark.parametrize("commit", [FIRST_RELEASE, LAST_RELEASE])
+def test_an_old_project_keeps_its_digests_and_sessions(installed, commit, tmp_path, root):
+    write(root, {"a/1.mov": 1, "a/1.xmp": b"", "b/1.mov": 1, "b/2.mov": 2})
     project = tmp_path / "project"
     results = project / "results/duplicates.json"
-    first.check_out(project)
-    with first.serving(project) as ax:
+    installed(commit).check_out(project)
+    with installed(commit).serving(project) as ax:
         assert "Hashed 3 files" in ax("run", "alternative", AXDUP_INPUT=root)
         (stamp,) = re.findall(r"\d{4}-\S+", ax("urd", "someone/scan/"))
     report = json.loads(results.read_bytes())
