@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.fields import with_fields
-from axdup.media.videos.frames import pixels, playing, stills
+from axdup.media.videos.frames import pixels, playing, still_levels
 from axdup.media.videos.open_video import opened
 from axdup.model.video_quality import (
     EncodingClues,
@@ -80,8 +80,7 @@ def _compare_stills(
 
 def _stills(file: BinaryIO, traits: VideoTraits, size: tuple[int, int]) -> _Frames:
     second = int(traits.seconds / 2) if traits.seconds > 2 else 0
-    data = b"".join(stills(file, traits, [second + moment for moment in _MOMENTS], size))
-    return np.frombuffer(data, np.uint8).reshape(-1, size[1], size[0]).astype(np.float32)
+    return still_levels(file, traits, [second + moment for moment in _MOMENTS], size)
 
 
 def _turns(frames: _Frames, like: _Frames) -> list[_Frames]:

@@ -17,7 +17,7 @@ from axdup.media.videos.display import is_transparent
 from axdup.media.videos.fields import as_fields
 from axdup.media.videos.fine_detail import FineDetail, FineFrame
 from axdup.media.videos.frame_differences import BLOCK, Differences, Run
-from axdup.media.videos.frames import Shown, converted, scaled, stills
+from axdup.media.videos.frames import Shown, converted, scaled, still_levels
 from axdup.media.videos.open_video import frame_seconds, opened, origin, picture_stream
 from axdup.media.videos.sound_track import plays_whole
 from axdup.model.video_rule import SLACK, VideoFinding
@@ -67,12 +67,8 @@ def compare(
 
 def _is_turned(version: BinaryIO, keeper: BinaryIO, ours: VideoTraits, theirs: VideoTraits) -> bool:
     times = [share * ours.seconds for share in (0.2, 0.5, 0.8)]
-    our, their = (
-        np.frombuffer(b"".join(stills(file, traits, times, (_GLANCE, _GLANCE))), np.uint8)
-        .reshape(-1, _GLANCE, _GLANCE)
-        .astype(float)
-        for file, traits in ((version, ours), (keeper, theirs))
-    )
+    our = still_levels(version, ours, times, (_GLANCE, _GLANCE)).astype(float)
+    their = still_levels(keeper, theirs, times, (_GLANCE, _GLANCE)).astype(float)
     upright, *others = (np.abs(turned(our, turn) - their).mean() for turn in TURNS)
     return bool(min(others) < upright / 2)
 

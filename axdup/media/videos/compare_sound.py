@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from axdup.media.videos.frames import stills
+from axdup.media.videos.frames import still_levels
 from axdup.media.videos.sound_track import (
     RATE,
     SILENT,
@@ -116,12 +116,8 @@ def _picture_lag(
     times = (ours.seconds / 2 + np.arange(-half - SLACK, half + SLACK, step)).tolist()
     if len(times) <= 3 * steps:
         return 0
-    our, their = (
-        np.frombuffer(b"".join(stills(file, traits, times, (24, 24))), np.uint8)
-        .reshape(len(times), -1)
-        .astype(np.float32)
-        for file, traits in ((version, ours), (keeper, theirs))
-    )
+    our = still_levels(version, ours, times, (24, 24)).reshape(len(times), -1)
+    their = still_levels(keeper, theirs, times, (24, 24)).reshape(len(times), -1)
     lags = sorted(range(-steps, steps + 1), key=abs)
     errors = np.array(
         [(np.roll(our, -lag, 0) - their)[steps:-steps].var(axis=0).mean() for lag in lags]

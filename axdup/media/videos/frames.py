@@ -170,3 +170,11 @@ def stills(
                 scaled_last, still = shown, pixels(shown.frame, traits, size).tobytes()
             found[time] = still
     return [found[time] for time in times]
+
+
+def still_levels(
+    file: BinaryIO, traits: VideoTraits, times: Sequence[float], size: tuple[int, int]
+) -> NDArray[np.float32]:
+    """The `stills`, by time, row and column."""
+    data = b"".join(stills(file, traits, times, size))
+    return np.frombuffer(data, np.uint8).reshape(-1, size[1], size[0]).astype(np.float32)
