@@ -6,6 +6,7 @@ import pytest
 
 import axdup
 from tests.support.helpers import settle
+from tests.support.memory import in_memory  # noqa: F401
 
 RIGHT, WRONG = b"the right bytes " * 300, b"the wrong bytes " * 300
 

@@ -50,7 +50,7 @@ def scan(state, root, **options):
     return survey_here(Settings((str(root),), **options), str(state / "workdir"))
 
 
-def test_a_drive_has_what_its_folder_had_at_the_last_update(tmp_path, monkeypatch):
+def test_a_drive_has_what_its_folder_had_at_the_last_update(tmp_path, in_memory, monkeypatch):
     monkeypatch.setattr(read_files, "is_settled", lambda *_: True)
     monkeypatch.setattr(pruning, "GRACE_SECONDS", -1)
     folders, names = st.sampled_from("ab"), st.sampled_from(["1.bin", "\udce9.dat"])
@@ -64,7 +64,7 @@ def test_a_drive_has_what_its_folder_had_at_the_last_update(tmp_path, monkeypatc
     @given(st.lists(steps, min_size=12, max_size=16))
     def check(history):
         top = Path(tempfile.mkdtemp(dir=tmp_path))
-        root, state, truth = top / "photos", top / "state", {}
+        root, state, truth = top / "photos", in_memory / top.name, {}
         for folder in "ab":
             (root / folder).mkdir(parents=True)
         add_drive("d", root, state=state)

@@ -180,9 +180,9 @@ _NAMES = [f"{side}/{number}.txt" for side in ("card", "nas") for number in range
     st.fixed_dictionaries(dict.fromkeys(_NAMES, st.integers(0, 2))),
     st.dictionaries(st.sampled_from(_NAMES), st.integers(0, 3), min_size=1),
 )
-def test_no_stale_digest_keeps_a_file_off_the_list(tmp_path_factory, before, changes):
+def test_no_stale_digest_keeps_a_file_off_the_list(tmp_path_factory, in_memory, before, changes):
     top = tmp_path_factory.mktemp("stale")
-    options = {"ignore_inodes": True, "state": top / "state"}
+    options = {"ignore_inodes": True, "state": in_memory / top.name}
     write(top, before)
     api.missing(top / "card", top / "nas", **options)
     for name, seed in changes.items():

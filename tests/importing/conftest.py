@@ -1,0 +1,1 @@
+from tests.support.memory import in_memory  # noqa: F401
