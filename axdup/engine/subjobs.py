@@ -6,7 +6,8 @@ The `scan` method does this with `subjobs.build`, and a build script can with `u
 import os
 import pickle
 import time
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -25,10 +26,16 @@ from axdup.model.files import KNOWN, Files, HashKind, Mask, Numbers, Rows
 from axdup.model.inventory import Inventory
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
-from axdup.scanning import hashing, quick, unplugged
+from axdup.scanning import hashing, unplugged
 from axdup.scanning.cluster_settings import cluster_readers
+from axdup.scanning.read_files import bytes_to_read
 from axdup.scanning.survey import survey
 from axdup.scanning.walk import walk
+
+# A subjob's average load. Large, because starting one costs as much as reading 2,000 small files.
+_FILES_PER_SUBJOB = 50_000
+_BYTES_PER_SUBJOB = 32 * 2**30
+_OPEN_COST = 64 * 1024  # opening a file takes about as long as reading this much
 
 ROWS = "rows.npy"  # in a scandir job that has read files
 # Options are slow at 100,000 names. So the parent keeps a subjob's input in this file while the
@@ -59,7 +66,7 @@ class Task:
     stores: str  # the catalogue's folder
 
     def read_share(self, sliceno: int, slices: int) -> Share:
-        numbers = hashing.share_out(self.files, self.kind, slices, self.readers)[sliceno]
+        numbers = _share_out(self.files, self.kind, slices, self.readers)[sliceno]
         tally = Tally()
         if len(numbers):
             with Catalogue(self.stores) as catalogue:
@@ -129,7 +136,7 @@ class _Builder:
         if kind == "digest" and not len(files):
             return [range(0)]  # one empty job still gives the later steps a dataset
         if self._settings.quick:  # small folders share a job
-            return quick.runs_of_folders(files)
+            return _runs_of_folders(files)
         return (range(number, number + 1) for number in range(len(files.folders)))
 
     def _sample(self, files: Files) -> Tally:
@@ -179,3 +186,27 @@ def _caption(files: Files) -> str:
         return "nothing to hash"
     first, more = quote(files.folders[0].path), len(files.folders) - 1
     return f"{first} and {counted(more, 'more folder')}" if more else first
+
+
+def _share_out(files: Files, kind: HashKind, slices: int, readers: int) -> list[Numbers]:
+    """For each slice, a run of the files to read, of about equal cost."""
+    numbers = hashing.to_read(files, kind)
+    costs = _OPEN_COST + bytes_to_read(kind, files.rows["size"][numbers])
+    middles = np.cumsum(costs) - costs // 2
+    owners = middles * min(slices, readers) // max(1, costs.sum())
+    return [numbers[owners == owner] for owner in range(slices)]
+
+
+def _runs_of_folders(files: Files) -> Iterator[range]:
+    """The folders, in runs that share a subjob.
+
+    Whether a run ends at a folder depends on that folder alone, by a chance that follows its
+    load. So a change in one folder leaves the other runs, and their jobs, as they were.
+    """
+    weights = 1 / _FILES_PER_SUBJOB + files.rows["size"] / _BYTES_PER_SUBJOB
+    loads = np.bincount(files.rows["folder"], weights, len(files.folders)).tolist()
+    start = 0
+    for stop, (folder, load) in enumerate(zip(files.folders, loads, strict=True), 1):
+        if stop == len(loads) or zlib.crc32(os.fsencode(folder.path)) < load * 2**32:
+            yield range(start, stop)
+            start = stop

@@ -27,22 +27,12 @@ _Batch = TypeVar("_Batch")
 
 # How much reading a kill can cost. Saving a sample takes half as long as reading it.
 _SAVE_SECONDS = {"sample": 10.0, "digest": 2.0}
-_OPEN_COST = 64 * 1024  # opening a file takes about as long as reading this much
 
 
 def to_read(files: Files, kind: HashKind, wanted: Mask | bool = True) -> Numbers:
     """In inode order, which is about the order on the disk."""
     numbers = np.flatnonzero(files.lack(kind) & wanted)
     return numbers[np.argsort(files.rows["inode"][numbers], kind="stable")]
-
-
-def share_out(files: Files, kind: HashKind, slices: int, readers: int) -> list[Numbers]:
-    """For each slice, a run of the files to read, of about equal cost."""
-    numbers = to_read(files, kind)
-    costs = _OPEN_COST + bytes_to_read(kind, files.rows["size"][numbers])
-    middles = np.cumsum(costs) - costs // 2
-    owners = middles * min(slices, readers) // max(1, costs.sum())
-    return [numbers[owners == owner] for owner in range(slices)]
 
 
 def hash_files(

@@ -1,17 +1,11 @@
 """Quick mode: rule files out by size, then by a sample, so that few are read whole."""
 
-import os
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from axdup.model.files import TO_CHECK, TO_CONFIRM, Files, Mask, repeated
 from axdup.scanning.read_files import SAMPLE_SIZE
-
-# A subjob's average load. Large, because starting one costs as much as reading 2,000 small files.
-_FILES_PER_SUBJOB = 50_000
-_BYTES_PER_SUBJOB = 32 * 2**30
 
 
 def needing_digests(files: Files, take_samples: Callable[[Mask], None]) -> Mask:
@@ -28,18 +22,3 @@ def needing_digests(files: Files, take_samples: Callable[[Mask], None]) -> Mask:
     in_doubt = np.isin(files.state("digest"), (TO_CHECK, TO_CONFIRM))
     mask: Mask = (share_a_size & ~sampled) | share_a_sample | in_doubt
     return mask
-
-
-def runs_of_folders(files: Files) -> Iterator[range]:
-    """The folders, in runs that share a subjob.
-
-    Whether a run ends at a folder depends on that folder alone, by a chance that follows its
-    load. So a change in one folder leaves the other runs, and their jobs, as they were.
-    """
-    weights = 1 / _FILES_PER_SUBJOB + files.rows["size"] / _BYTES_PER_SUBJOB
-    loads = np.bincount(files.rows["folder"], weights, len(files.folders)).tolist()
-    start = 0
-    for stop, (folder, load) in enumerate(zip(files.folders, loads, strict=True), 1):
-        if stop == len(loads) or zlib.crc32(os.fsencode(folder.path)) < load * 2**32:
-            yield range(start, stop)
-            start = stop
