@@ -189,23 +189,28 @@ def test_a_killed_worker_costs_only_time_and_a_new_one_joins_in(axdup, root, clu
     assert sorted(sorted(map(os.path.basename, group)) for group in groups) == pairs
 
 
-@pytest.mark.parametrize("fault", ["killed", "silent", "no workers"])
 def test_a_cluster_that_fails_mid_scan_gives_an_error_and_work_is_kept(
-    axdup, root, cluster, fault, monkeypatch
+    tmp_path, root, cluster, monkeypatch
 ):
-    pairs, worker = long_work(root), cluster.add_worker()
-    with ThreadPoolExecutor() as thread:
-        scan = thread.submit(library.scan, root, scheduler=cluster.address, state=axdup.state)
-        wait_for(lambda: stored(axdup))
-        monkeypatch.setattr(dask_client, "PATIENCE", 1)
-        victim = worker if fault == "no workers" else cluster.scheduler
-        victim.send_signal(signal.SIGSTOP if fault == "silent" else signal.SIGKILL)
-        words = "has no workers" if fault == "no workers" else "Lost the Dask scheduler"
-        with pytest.raises(library.AxdupError, match=rf"\A.*{words}.*\Z"):
-            scan.result(timeout=30)
-    report = axdup.json("scan", root)
-    assert groups_in(report, root) == pairs
-    assert report["run"]["files_hashed"] < 8
+    def fails(name, victim, how, words):
+        axdup = Axdup(tmp_path / name)
+        with ThreadPoolExecutor() as thread, monkeypatch.context() as patch:
+            scan = thread.submit(library.scan, root, scheduler=cluster.address, state=axdup.state)
+            wait_for(lambda: stored(axdup))
+            patch.setattr(dask_client, "PATIENCE", 1)
+            victim.send_signal(how)
+            with pytest.raises(library.AxdupError, match=rf"\A.*{words}.*\Z"):
+                scan.result(timeout=30)
+        report = axdup.json("scan", root)
+        assert groups_in(report, root) == pairs
+        assert report["run"]["files_hashed"] < 8
+
+    pairs = long_work(root)
+    fails("no workers", cluster.add_worker(), signal.SIGKILL, "has no workers")
+    cluster.add_worker()
+    fails("silent", cluster.scheduler, signal.SIGSTOP, "Lost the Dask scheduler")
+    cluster.scheduler.send_signal(signal.SIGCONT)
+    fails("killed", cluster.scheduler, signal.SIGKILL, "Lost the Dask scheduler")
 
 
 def test_an_unreachable_or_empty_cluster_is_refused(axdup, root, cluster):
@@ -238,14 +243,16 @@ def test_an_unreachable_or_empty_cluster_is_refused(axdup, root, cluster):
         ),
     ],
 )
-def test_a_worker_with_another_installation_is_named(axdup, root, cluster, file, text, words):
+def test_a_worker_with_another_installation_is_named(
+    axdup, root, shared, request, file, text, words
+):
     write(site := root.parent / "site", {file: text.encode()})
-    cluster.add_worker()
-    cluster.add_worker(port=(port := free_port()), PYTHONPATH=str(site))
-    message = axdup.refuses("scan", root, "--similar", "--scheduler", cluster.address)
+    odd = shared.add_worker(port=(port := free_port()), PYTHONPATH=str(site))
+    request.addfinalizer(odd.kill)
+    message = axdup.refuses("scan", root, "--similar", "--scheduler", shared.address)
     assert f"tcp://127.0.0.1:{port} {words}" in message
     if file == "sitecustomize.py":
-        message = axdup.refuses("scan", root, "--videos", "--scheduler", cluster.address)
+        message = axdup.refuses("scan", root, "--videos", "--scheduler", shared.address)
         assert f"tcp://127.0.0.1:{port} needs the video extra" in message
 
 
