@@ -36,8 +36,10 @@ def cluster_readers(settings: Settings, workdir: str) -> "list[Reader]":
     """None without a cluster, and then Dask is not imported."""
     if not settings.cluster.address:
         return []
-    from axdup.scanning.cluster_reads import ClusterReader
-
+    try:
+        from axdup.scanning.cluster_reads import ClusterReader
+    except ImportError as error:
+        raise AxdupError(f"Cannot load Dask: {quote(repr(error))}. Install it again.") from None
     return [ClusterReader(settings, workdir)]
 
 
