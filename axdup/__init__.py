@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from axdup.api.cleaning import purge, undo
     from axdup.backups.copies import Copies, copies
     from axdup.backups.drives import (
         DriveStatus,
@@ -26,11 +25,13 @@ if TYPE_CHECKING:
     from axdup.importing.import_files import import_files
     from axdup.importing.import_result import Imported, PresentFile, Superseded
     from axdup.lines.dedup import LineCounts, dedup_lines
-    from axdup.model.cleaning import Cleaned, Operation, Purged, Undone
+    from axdup.model.cleaning import Cleaned, Operation
     from axdup.model.errors import AxdupError
     from axdup.model.report import Group, Member, Report, Run, Skipped, Stats
     from axdup.retiring.retire import Retired, retire
     from axdup.scanning.scan import scan
+    from axdup.undoing.purge import Purged, purge
+    from axdup.undoing.undo import Undone, undo
 
 __all__ = [
     "AskedDrive",
@@ -104,12 +105,13 @@ _NAMES_BY_MODULE = {
     "importing.import_files": ("import_files",),
     "importing.import_result": ("Imported", "PresentFile", "Superseded"),
     "retiring.retire": ("Retired", "retire"),
-    "api.cleaning": ("purge", "undo"),
+    "undoing.purge": ("Purged", "purge"),
+    "undoing.undo": ("Undone", "undo"),
     "cleaning.clean": ("Plan", "apply", "plan"),
     "scanning.scan": ("scan",),
     "catalogue.state_folder": ("no_wait",),
     "lines.dedup": ("LineCounts", "dedup_lines"),
-    "model.cleaning": ("Cleaned", "Operation", "Purged", "Undone"),
+    "model.cleaning": ("Cleaned", "Operation"),
     "model.errors": ("AxdupError",),
     "model.report": ("Group", "Member", "Report", "Run", "Skipped", "Stats"),
 }

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from blake3 import blake3
 
 from axdup.catalogue import history
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import State, as_state
 from axdup.change import recovery
 from axdup.change.changed_bytes import record_unequal
 from axdup.change.executor import Executed, execute
@@ -79,7 +79,7 @@ def plan(
         versions=as_strings(versions or ()),
         carry=carry,
     )
-    with State(state).locked() as folder:
+    with as_state(state).locked() as folder:
         report, request = _resolve(folder, request)
         detailed = prepare_plan.plan_for(folder, report, request)
     return Plan(

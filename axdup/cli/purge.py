@@ -42,7 +42,7 @@ def command(
     """
     with terminal.progress_bar(not quiet):
         purged = purging.purge(
-            state, apply=apply, reviewed=reviewed, older_than=older_than, path=quarantine
+            quarantine, apply=apply, reviewed=reviewed, older_than=older_than, state=state
         )
     write = terminal.after_changes if apply and purged.operations else terminal.Output().write
     if not quiet or purged.skipped or purged.damage:

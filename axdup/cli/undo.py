@@ -21,7 +21,7 @@ def command(clean: str | None, from_keepers: bool, style: str, state: State) -> 
     CLEAN is a name from `axdup history`. Default: the last one that is not undone.
     It may also be the path of a .axdup-quarantine folder, which needs no journal.
     """
-    undone = undoing.undo(state, clean, from_keepers=from_keepers)
+    undone = undoing.undo(clean, state=state, from_keepers=from_keepers)
     terminal.after_changes(undone_json(undone) if style == "json" else undone_lines(undone))
     if undone.damage:
         raise SystemExit(exit_codes.ANSWER_IS_NO)

@@ -5,13 +5,14 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from axdup.catalogue.disk_landmarks import places_now
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import as_state
 from axdup.change import distinct_files, file_writes, quarantine, recovery, repairs
 from axdup.change.changed_bytes import record_unequal
 from axdup.change.compare_with_keeper import Pair, Unequal, require_real_folder
@@ -23,7 +24,8 @@ from axdup.fs.atomic import delete_closed
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import digest_at
 from axdup.fs.system import sync_all_disks
-from axdup.model.cleaning import Operation, Purged
+from axdup.model.arguments import StrPath, as_duration
+from axdup.model.cleaning import Operation
 from axdup.model.journal import Intent, LitterIntent, RemovalIntent, RepairIntent
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
@@ -40,23 +42,43 @@ _BY_HAND = "Delete these damaged bytes by hand if you do not need them"
 _OTHER_KEEPERS = 3  # more than one, since one may be the quarantined file under another path
 
 
+@dataclass(frozen=True)
+class Purged:
+    """What a purge deleted from the quarantine, or would."""
+
+    operations: tuple[Operation, ...]
+    skipped: tuple[Skipped, ...]  # kept, since no copy outside could be shown to be equal
+    versions: tuple[Operation, ...]  # not done, since these files have only another version outside
+    reclaimable_bytes: int
+    by_rule: tuple[Operation, ...] = ()  # those of `versions` that no person chose to drop
+    recent: tuple[Operation, ...] = ()  # not done, since their clean is younger than `older_than`
+    unknown: tuple[str, ...] = ()  # quarantines that were left alone, since no journal knows them
+    damage: str = ""  # which journals are damaged, of those with files in quarantine
+
+
 def purge(
-    state: State,
+    quarantine: StrPath | None = None,
     *,
-    apply: bool,
+    apply: bool = False,
     reviewed: bool = False,
-    older_than: timedelta | None = None,
-    path: str | None = None,
+    older_than: str | timedelta | None = None,
+    state: StrPath | None = None,
 ) -> Purged:
-    """With `path`, only the quarantines there, even if this state folder does not know them."""
-    with state.locked():
-        quarantines = Quarantines(state)
+    """Empty the quarantine, as `axdup purge` does. Without `apply`, only say what would go.
+
+    `older_than`, such as "30d", spares what was quarantined more recently. `quarantine` is
+    the path of the only one to purge, which needs no journal.
+    """
+    age = None if older_than is None else as_duration(older_than)
+    path = None if quarantine is None else os.fspath(quarantine)
+    with as_state(state).locked() as folder:
+        quarantines = Quarantines(folder)
         chosen = quarantines.to_purge(path, apply)
         with Aliases() as aliases:
             purger = _Purger(quarantines.journals, aliases, apply, reviewed)
-            purger.purge_all(chosen.journals, older_than)
+            purger.purge_all(chosen.journals, age)
         keepers = {keeper: stored for stored, keeper in purger.unequal}
-        damaged = sorted(record_unequal(str(state.workdir), keepers.items()))
+        damaged = sorted(record_unequal(str(folder.workdir), keepers.items()))
         unknown = () if path else tuple(found.folder for found in quarantines.unknown)
     return Purged(
         operations=tuple(purger.deleted),

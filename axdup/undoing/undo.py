@@ -3,10 +3,10 @@
 import functools
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from axdup.backups.examine_files import note_undone_repairs
-from axdup.catalogue.state_folder import State
+from axdup.catalogue.state_folder import State, as_state
 from axdup.change import executor, new_folders, quarantine
 from axdup.change.journal import IMPORT, Journal
 from axdup.change.operation import Executable
@@ -26,7 +26,8 @@ from axdup.fs.errors import Refused, explain
 from axdup.fs.volumes import Volumes
 from axdup.importing.import_operation import Import
 from axdup.importing.import_result import Imported
-from axdup.model.cleaning import Cleaned, Undone
+from axdup.model.arguments import StrPath
+from axdup.model.cleaning import Cleaned
 from axdup.model.companions import is_sidecar
 from axdup.model.errors import AxdupError
 from axdup.model.families import Families
@@ -45,15 +46,52 @@ from axdup.undoing.quarantines import Quarantines, damage_of
 KINDS: dict[str, type[Executable]] = {**executor.KINDS, **RETIRE_KINDS, IMPORT: Import}
 
 
-def undo(state: State, name: str | None, *, from_keepers: bool = False) -> Undone:
-    """`name` may also be the path of a quarantine, or of a folder that has several."""
-    with state.locked():
-        quarantines = Quarantines(state)
-        logs = quarantines.to_undo(name)
+@dataclass(frozen=True)
+class Undone:
+    """What an undo did."""
+
+    name: str  # of the clean
+    restored: int
+    skipped: tuple[Skipped, ...]  # these can come back once their cause is mended
+    lost: tuple[Skipped, ...]
+    incomplete: tuple[Skipped, ...]  # restored, but for some of their metadata
+    taken_back: int = 0  # the files that the clean had made or added to
+    kept: tuple[Skipped, ...] = ()  # those of them that stay as they are, each with the reason
+    awaits_sources: bool = False  # whether another undo can remove more, once a source is back
+    damage: str = ""  # what is wrong with the clean's journal, if anything
+
+
+def undo(
+    clean: Cleaned | Imported | str | None = None,
+    *,
+    from_keepers: bool = False,
+    state: StrPath | None = None,
+) -> Undone:
+    """Reverse a clean, as `axdup undo` does.
+
+    `clean` is what `apply` or `import_files` returned, or a name from `axdup history`. By default
+    it is the last clean or import that is not undone. It may also be the path of a quarantine.
+    """
+    if isinstance(clean, Cleaned | Imported):
+        folder, clean = _state_of(clean, state), clean.name
+    else:
+        folder = as_state(state)
+    with folder.locked():
+        quarantines = Quarantines(folder)
+        logs = quarantines.to_undo(clean)
         return functools.reduce(
-            _joined,
-            (_undo_with_unlisted(state, quarantines, x, from_keepers) for x in logs),
+            _joined, (_undo_with_unlisted(folder, quarantines, x, from_keepers) for x in logs)
         )
+
+
+def _state_of(cleaned: Cleaned | Imported, given: StrPath | None) -> State:
+    """Its name may mean another clean in another state folder, and no name means the last."""
+    if cleaned.name is None:
+        raise AxdupError("That clean changed nothing, so there is nothing to undo.")
+    own = State(cleaned._state)
+    if given and (other := as_state(given)).path != own.path:
+        raise AxdupError(f"That clean was made in the state folder {own}, not in {other}.")
+    return own
 
 
 def _joined(one: Undone, other: Undone) -> Undone:
@@ -68,16 +106,6 @@ def _joined(one: Undone, other: Undone) -> Undone:
         awaits_sources=one.awaits_sources or other.awaits_sources,
         damage=f"{one.damage} {other.damage}".strip(),
     )
-
-
-def undo_cleaned(cleaned: Cleaned | Imported, state: State | None, *, from_keepers: bool) -> Undone:
-    """Its name may mean another clean in another state folder, and no name means the last."""
-    if cleaned.name is None:
-        raise AxdupError("That clean changed nothing, so there is nothing to undo.")
-    own = State(cleaned._state)
-    if state and state.path != own.path:
-        raise AxdupError(f"That clean was made in the state folder {own}, not in {state}.")
-    return undo(own, cleaned.name, from_keepers=from_keepers)
 
 
 def _undo_with_unlisted(

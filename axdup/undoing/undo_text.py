@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
-from axdup.model.cleaning import Purged, Undone
 from axdup.model.report import Skipped
 from axdup.scanning import report_text
+from axdup.undoing.purge import Purged
+from axdup.undoing.undo import Undone
 
 _UNKNOWN = "This state folder has no journal of it"
 

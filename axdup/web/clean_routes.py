@@ -11,13 +11,13 @@ from axdup.cleaning import plan_text
 from axdup.cleaning.clean import DetailedClean
 from axdup.cleaning.clean_options import Request
 from axdup.display import counted, quote, size
-from axdup.fs.progress import Listener, shown_to
-from axdup.model.cleaning import Undone
+from axdup.fs.progress import shown_to
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DetailedPlan, PlannedOperation
 from axdup.model.report import Skipped
 from axdup.undoing import undo as undoing
 from axdup.undoing.past_changes import PastChange, PastFile, past_change, past_changes
+from axdup.undoing.undo import Undone
 from axdup.web.routing import Routes, Served, View, field
 from axdup.web.work import Progress
 
@@ -50,9 +50,8 @@ def apply(served: Served) -> View:
     state, key = _without_waiting(served.review.state), field("key", str)
     wanted = Request(served.review.report)
 
-    def task(listener: Listener) -> View:
-        with shown_to(listener):
-            return _clean_view(cleaning.clean_as_shown(state, wanted, key))
+    def task() -> View:
+        return _clean_view(cleaning.clean_as_shown(state, wanted, key))
 
     return served.worker.start("Cleaning", task).view()
 
@@ -62,9 +61,8 @@ def undo(served: Served) -> View:
     state, name = _without_waiting(served.review.state), field("name", str)
     from_keepers = request.json.get("fromKeepers") is True
 
-    def task(listener: Listener) -> View:
-        with shown_to(listener):
-            return _undo_view(undoing.undo(state, name, from_keepers=from_keepers))
+    def task() -> View:
+        return _undo_view(undoing.undo(name, state=state, from_keepers=from_keepers))
 
     return served.worker.start("Undoing", task).view()
 

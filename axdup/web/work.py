@@ -9,10 +9,10 @@ from queue import Empty, SimpleQueue
 from typing import TypeAlias
 
 from axdup.fs.errors import reason
-from axdup.fs.progress import Listener
+from axdup.fs.progress import shown_to
 from axdup.model.errors import AxdupError
 
-Task: TypeAlias = Callable[[Listener], dict[str, object]]  # returns its result, for the page
+Task: TypeAlias = Callable[[], dict[str, object]]  # returns its result, for the page
 
 
 class Busy(AxdupError):
@@ -47,7 +47,8 @@ class Work(Progress):
 
     def attempt(self) -> dict[str, object]:
         try:
-            return {"result": self._task(self)}
+            with shown_to(self):
+                return {"result": self._task()}
         except AxdupError as error:
             return {"error": str(error)}
         except OSError as error:

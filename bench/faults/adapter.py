@@ -256,10 +256,10 @@ class Axdup:
             run_import.carry_out(self._state, plan)
 
     def purge(self) -> None:
-        purging.purge(self._state, apply=True)
+        purging.purge(state=self._state, apply=True)
 
     def undo(self, name: str | None = None) -> None:
-        undone = undoing.undo(self._state, name)
+        undone = undoing.undo(name, state=self._state)
         told = *undone.skipped, *undone.lost, *undone.incomplete
         self.not_restored.update(item.path for item in told)
         self.told_of_damage |= bool(undone.damage)

@@ -85,9 +85,9 @@ def test_one_quarantine_under_two_paths_is_purged_and_undone(root, tmp_path, kin
     with MOUNTS[kind](root, tmp_path / "view") as view:
         report = report_of([root, view], root / "a/1.jpg", root / "b/2.jpg", view / "b/3.jpg")
         assert len(clean(report, "quarantine", state.path).done) == 2
-        purged = purging.purge(state, apply=True)
+        purged = purging.purge(state=state, apply=True)
         assert (len(purged.operations), purged.skipped, purged.damage) == (2, (), "")
-        undone = undoing.undo(state, None)
+        undone = undoing.undo(state=state)
         assert (undone.restored, undone.skipped, undone.damage) == (2, (), "")
     assert snapshot(root) == before
 

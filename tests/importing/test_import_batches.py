@@ -50,10 +50,10 @@ def test_undo_keeps_changed_families_and_only_copies_until_the_card_is_back(root
     assert snapshot(archive / "day") == snapshot(card)
     write(archive, {"day/1.xmp": b"five stars"})
     card.rename(root / "away")
-    undone = undoing.undo(state, None)
+    undone = undoing.undo(state=state)
     assert (undone.taken_back, len(undone.kept), undone.awaits_sources) == (0, 3, True)
     (root / "away").rename(card)
-    assert undoing.undo(state, None).taken_back == 1
+    assert undoing.undo(state=state).taken_back == 1
     assert snapshot(archive).keys() == {"day/1.jpg", "day/1.xmp"}
 
 
@@ -111,7 +111,7 @@ def test_a_family_that_spans_batches_arrives_whole_or_not_at_all(root, state, mo
     assert snapshot(archive / "day") == {
         name: facts for name, facts in snapshot(card).items() if name not in families[0]
     }
-    assert undoing.undo(state, None).taken_back == 6
+    assert undoing.undo(state=state).taken_back == 6
     assert not archive.exists()
 
 
@@ -143,7 +143,7 @@ def test_ctrl_c_leaves_no_copy_of_a_family_that_is_not_whole(root, state, monkey
     with pytest.raises(KeyboardInterrupt):
         run_import.carry_out(state, plan_for(card, archive, ["1.jpg"], ["2.jpg", "2.xmp"]))
     assert os.listdir(archive / "day") == ["1.jpg"]
-    assert undoing.undo(state, None).taken_back == 1
+    assert undoing.undo(state=state).taken_back == 1
     assert not archive.exists()
 
 
@@ -157,10 +157,10 @@ def test_a_member_stays_while_its_pack_is_gone(root, state):
         state, ImportPlan(str(archive), [(PlannedFile(member, f"{archive}/1.jpg"),)])
     )
     pack.rename(root / "away")
-    assert undoing.undo(state, None).awaits_sources
+    assert undoing.undo(state=state).awaits_sources
     assert (archive / "1.jpg").read_bytes() == content(1)
     (root / "away").rename(pack)
-    undoing.undo(state, None)
+    undoing.undo(state=state)
     assert not archive.exists()
 
 

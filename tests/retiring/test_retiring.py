@@ -128,12 +128,12 @@ def test_purge_keeps_a_file_whose_copy_is_gone_and_undo_works_after_it(state, ro
     files, folders = whole(root / "old")
     retired = carry_out(state, plan(state, root))
     (root / "archive/will").rename(root / "will")
-    (kept,) = purging.purge(state, apply=True).skipped
+    (kept,) = purging.purge(state=state, apply=True).skipped
     assert Path(kept.path).read_bytes() == content(4)
     assert Path(kept.path).with_name(".DS_Store").exists()
     (root / "will").rename(root / "archive/will")
-    would = purging.purge(state, apply=False)
-    assert purging.purge(state, apply=True) == would
+    would = purging.purge(state=state, apply=False)
+    assert purging.purge(state=state, apply=True) == would
     assert os.listdir(root) == ["archive"]
     undone = api.undo(retired)
     assert not undone.skipped + undone.lost
@@ -149,8 +149,8 @@ def test_what_was_written_to_after_it_passed_for_litter_is_not_purged(state, roo
     with open(root / "old/download.jpg", "wb") as download:
         assert carry_out(state, plan(state, root)).applied
         download.write(b"a photo")
-    assert len(purging.purge(state, apply=True).skipped) == 1
-    undoing.undo(state, None)
+    assert len(purging.purge(state=state, apply=True).skipped) == 1
+    undoing.undo(state=state)
     assert (root / "old/download.jpg").read_bytes() == b"a photo"
 
 
@@ -167,14 +167,14 @@ def test_an_undo_tells_of_litter_that_decayed_in_quarantine(state, root):
     write(root, {"old/Thumbs.db": 1, "old/.DS_Store": 2, "archive/1.jpg": 3})
     carry_out(state, plan(state, root))
     edit_in_place(next(root.rglob("Thumbs.db")))
-    assert [item.path for item in undoing.undo(state, None).incomplete] == [f"{root}/old/Thumbs.db"]
+    assert [item.path for item in undoing.undo(state=state).incomplete] == [f"{root}/old/Thumbs.db"]
 
 
 def test_an_undo_overwrites_nothing_and_new_litter_does_not_hold_it_up(state, root):
     write(root, {"old/1.jpg": 1, "old/.DS_Store": 2, "old/nil": b"", "archive/1.jpg": 1})
     carry_out(state, plan(state, root))
     write(root, {"old/.DS_Store": 3, "old/nil": 4})
-    assert [item.path for item in undoing.undo(state, None).skipped] == [f"{root}/old/nil"]
+    assert [item.path for item in undoing.undo(state=state).skipped] == [f"{root}/old/nil"]
     found = {name: file[0] for name, file in snapshot(root / "old").items()}
     assert found == {"1.jpg": content(1), ".DS_Store": content(3), "nil": content(4)}
 
@@ -267,11 +267,11 @@ def test_earlier_cleans_keep_their_keepers_or_find_the_archives(state, root):
         report = api.Report((str(root),), api.Stats(0, 0, 0), (group,), ())
         api.apply(api.plan(report, action=action, state=state.path))
     assert list(in_the_way(state, root)) == ["old/2.jpg"]
-    undoing.undo(state, None)
+    undoing.undo(state=state)
     assert carry_out(state, plan(state, root)).applied
-    assert len(purging.purge(state, apply=True).operations) == 3
+    assert len(purging.purge(state=state, apply=True).operations) == 3
     for name in "1", "3":
-        undoing.undo(state, name)
+        undoing.undo(name, state=state)
     assert snapshot(root) == before
 
 

@@ -266,7 +266,10 @@ def test_any_run_of_choices_leaves_what_a_naive_model_leaves(copies, choices):
     sizes = [*copies, 3]
     default = [{0}, {0}, {0}, {0, 1, 2}]
     kept = list(default)
-    with tempfile.TemporaryDirectory() as folder, State(f"{folder}/state").locked() as state:
+    with (
+        tempfile.TemporaryDirectory(dir="/dev/shm") as folder,
+        State(f"{folder}/state").locked() as state,
+    ):
         report = report_of(os.path.realpath(folder), copies)
         person = Choices(Review(report, state))
         for choice, number, place in choices:

@@ -81,7 +81,10 @@ ACTIONS = [
 @settings(max_examples=60)
 @given(st.lists(st.tuples(st.sampled_from(ACTIONS), st.integers(0, 5)), min_size=6, max_size=16))
 def test_the_log_follows_a_naive_model(actions):
-    with tempfile.TemporaryDirectory() as folder, State(f"{folder}/state").locked() as state:
+    with (
+        tempfile.TemporaryDirectory(dir="/dev/shm") as folder,
+        State(f"{folder}/state").locked() as state,
+    ):
         root = Path(os.path.realpath(folder))
         report, model = copies_report(root), NaiveLog()
         review = Review(report, state)

@@ -161,7 +161,10 @@ NAMES = [f"{folder}/{name}" for folder in "abc" for name in ("1.jpg", "1.cr2", "
     ),
 )
 def test_after_any_choices_and_edits_the_page_is_the_whole_plan(seeds, events):
-    with tempfile.TemporaryDirectory() as folder, State(f"{folder}/state").locked() as state:
+    with (
+        tempfile.TemporaryDirectory(dir="/dev/shm") as folder,
+        State(f"{folder}/state").locked() as state,
+    ):
         root = Path(folder).resolve() / "photos"
         write(root, {name: content(seed, 10 + seed) for name, seed in seeds.items()}, settled=False)
         alike = [[name for name in seeds if seeds[name] == seed] for seed in set(seeds.values())]

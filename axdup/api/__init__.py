@@ -1,1 +1,0 @@
-"""The public functions. Like a command, each calls one use case, and holds no rule."""
