@@ -10,7 +10,6 @@ from types import SimpleNamespace
 import pytest
 
 import axdup as api
-import axdup as library
 from axdup.catalogue.state_folder import State
 from axdup.change import executor
 from axdup.fs.opened import CHUNK
@@ -95,7 +94,7 @@ def test_a_card_pulled_in_the_middle_of_a_copy_leaves_no_part_and_the_next_run_f
     assert [item.path for item in executed.skipped] == [f"{card}/{name}" for name in [*files][1:]]
     assert snapshot(archive).keys() == {"day/1.jpg"}
     with bindfs(root / "flash", card):
-        assert library.import_files(card, archive, layout="day", apply=True, state=state.path).safe
+        assert api.import_files(card, archive, layout="day", apply=True, state=state.path).safe
     assert snapshot(archive / "day") == snapshot(root / "flash")
 
 

@@ -17,6 +17,8 @@ _PRELOADED = (
     "axdup.comparing.diff",
     "axdup.importing.import_files",
     "axdup.retiring.retire",
+    "axdup.undoing.purge",
+    "axdup.undoing.undo",
     "axdup.scanning.scan",
     "axdup.cli.group",
     "axdup.cli.review",

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from unittest.mock import patch
 
 import pytest
 from hypothesis import Phase, given, settings
@@ -88,6 +89,7 @@ def test_a_damaged_journal_blocks_nothing_and_purge_proves_what_it_deletes(axdup
     assert snapshot(root) == before
 
 
+@patch("os.fsync", lambda _: None)  # the damage is made by hand
 @settings(max_examples=150, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(
     batches=st.lists(st.integers(1, 3), min_size=1, max_size=3),

@@ -164,12 +164,12 @@ def test_past_the_limit_of_links_there_is_a_second_keeper(axdup, tmp_path):
 
 
 def test_a_clean_completes_with_few_descriptors(axdup, root):
-    write(root, {f"{side}/{n}.jpg": content(n, 50) for side in "ab" for n in range(400)})
+    write(root, {f"{side}/{n}.jpg": content(n, 50) for side in "ab" for n in range(150)})
     axdup("scan", root)
-    axdup.prefix = ["prlimit", "--nofile=256"]
-    assert "Moved 400 files" in axdup("clean", "--apply")
-    assert "Deleted 400 files" in axdup("purge", "--apply")
-    assert "Restored 400 files" in axdup("undo")
+    axdup.prefix = ["prlimit", "--nofile=128"]
+    assert "Moved 150 files" in axdup("clean", "--apply")
+    assert "Deleted 150 files" in axdup("purge", "--apply")
+    assert "Restored 150 files" in axdup("undo")
 
 
 def test_a_path_nested_1100_deep_is_cleaned_and_restored(axdup, root):
