@@ -14,14 +14,14 @@ from axdup.catalogue.state_folder import State
 from axdup.fs import batches, progress, system
 from axdup.match.contents import Row
 from axdup.model.errors import AxdupError
-from axdup.model.files import Files, Mask
+from axdup.model.files import Files
 from axdup.model.report import Group, Run
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import unplugged
 from axdup.scanning.cluster_settings import cluster_readers
 from axdup.scanning.entanglement import duplicates_among
-from axdup.scanning.survey import Survey, survey_here
+from axdup.scanning.survey import survey_here
 from axdup.scanning.unchanged import Unchanged
 from axdup.scanning.walk import walk
 
@@ -61,40 +61,35 @@ def _scan(settings: Settings, workdir: str) -> Outcome:
     if report := unchanged.earlier_report(walked, tally):
         return Outcome(report, tally)
 
-    survey = survey_here(settings, workdir, walked, first_readers=cluster)
-    tally.add(survey.tally)
-    basis = unchanged.basis(walked.files, survey)
-    del walked  # to make room for the groups
-    system.give_back()
-    batches.finish_reading()
-
-    found, is_lasting = _match_and_group(settings, survey, workdir)
-    return Outcome(replace(found, basis=basis if is_lasting else None), tally)
-
-
-def _match_and_group(settings: Settings, survey: Survey, workdir: str) -> tuple[Findings, bool]:
-    """Also says whether the same files would give the same again."""
     # An unchanged tree is spared the time that these take to load.
     from axdup.match import matchers
     from axdup.runners.processes import in_processes
     from axdup.scanning import grouping
 
-    files, hashed, inventory = survey.hashed, survey.hashed.have("digest"), survey.inventory
+    survey = survey_here(settings, workdir, walked, first_readers=cluster)
+    tally.add(survey.tally)
+    basis = unchanged.basis(walked.files, survey)
+    files, inventory, warnings = survey.hashed, survey.inventory, survey.warnings
+    del walked, survey  # each step lets go of what it can, to make room for the groups
+    batches.finish_reading()
+
     versions = [
-        matchers.match(
-            name, _by_digest(files, hashed), inventory, settings.keep, workdir, in_processes
-        )
+        matchers.match(name, _by_digest(files), inventory, settings.keep, workdir, in_processes)
         for name in matchers.wanted_by(settings)
     ]
+    if not all(matched.reusable for matched in versions):
+        basis = None
+
     progress.stage("Grouping", unit="")
-    duplicates = _by_digest(files, duplicates_among(files))
-    copies = grouping.find_copies(duplicates, inventory, settings.keep)
-    found = grouping.findings_of(inventory, [copies], versions, survey.warnings)
-    return found, all(matched.reusable for matched in versions)
+    files = files.only(duplicates_among(files))
+    system.give_back()
+    copies = grouping.find_copies(_by_digest(files), inventory, settings.keep)
+    found = grouping.findings_of(inventory, [copies], versions, warnings)
+    return Outcome(replace(found, basis=basis), tally)
 
 
-def _by_digest(files: Files, which: Mask) -> Iterator[Row]:
-    numbers = np.flatnonzero(which)
+def _by_digest(files: Files) -> Iterator[Row]:
+    numbers = np.flatnonzero(files.have("digest"))
     numbers = numbers[np.argsort(files.rows["digest"][numbers].view("S32"), kind="stable")]
     for start in range(0, len(numbers), _ROWS_AT_ONCE):
         part = numbers[start : start + _ROWS_AT_ONCE]
