@@ -6,7 +6,7 @@ from axdup.backups.copies import Content, Copies
 from axdup.backups.count_copies import MOST_FOLDERS, FolderCopies
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
-from axdup.scanning.report_text import skipped_lines
+from axdup.model.report import skipped_lines
 
 _MOST_FILES = 20  # of one content; JSON has all
 _ROW = "{:>10}  {:>9}  {:>6}  {:{width}}  {}\n"

@@ -6,7 +6,7 @@ from axdup.backups.drives import DriveStatus, DriveUpdate
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
 from axdup.model.drives import update_command
-from axdup.scanning.report_text import skipped_lines
+from axdup.model.report import skipped_lines
 
 _ROW = "{:{width}}  {:10}  {:>9}  {:>10}  {:10}  {:10}  {}\n"
 

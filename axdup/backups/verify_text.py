@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from axdup.backups.verify import Damaged, Verification
 from axdup.display import counted, quote, size
 from axdup.model import json_text
-from axdup.scanning.report_text import skipped_lines
+from axdup.model.report import skipped_lines
 
 _MOST_LISTED = 20  # of the files that are edited or gone; JSON has all
 

@@ -8,7 +8,7 @@ from axdup.display import counted, quote, size
 from axdup.model import json_text
 from axdup.model.cleaning import Operation
 from axdup.model.plan import DetailedPlan, PlannedOperation
-from axdup.scanning.report_text import skipped_lines
+from axdup.model.report import skipped_lines
 
 
 class _Words(NamedTuple):

@@ -7,6 +7,7 @@ import click
 from axdup.cli import exit_codes, options, terminal
 from axdup.comparing.folders_text import render
 from axdup.comparing.repeated_folders import folders
+from axdup.model.report import skipped_lines
 from axdup.scanning import report_text
 
 
@@ -42,6 +43,6 @@ def command(style: str, output: str | None, **asked: Any) -> None:
         terminal.warn(warning)
     out.write(render(report, style, out.show))
     if style in options.TABLE_STYLES:
-        terminal.say_lines(report_text.skipped_lines(report.skipped))
+        terminal.say_lines(skipped_lines(report.skipped))
     if report.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)

@@ -7,6 +7,7 @@ import click
 from axdup.cli import exit_codes, options, terminal
 from axdup.comparing.find_missing import missing
 from axdup.comparing.missing_text import render
+from axdup.model.report import skipped_lines
 from axdup.scanning import report_text
 
 
@@ -64,7 +65,7 @@ def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
     if speaks or output:
         out.write(render(report, style, out.show))
     if style in options.TABLE_STYLES:
-        terminal.say_lines(report_text.skipped_lines(report.skipped))
+        terminal.say_lines(skipped_lines(report.skipped))
     if report.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
     if report.missing:

@@ -10,7 +10,7 @@ from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
 from axdup.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.report import Report
+from axdup.model.report import Report, skipped_lines
 from axdup.model.settings import ScanOptions
 from axdup.scanning import report_table, report_text
 from axdup.scanning.scan import FinishedScan, scanned
@@ -75,7 +75,7 @@ def command(
         parts = list(_render(finished, style, out)) if reporting else []
         # A table has listed them already.
         if quiet and summary.skipped and not (reporting and style in options.TABLE_STYLES):
-            terminal.say_lines(report_text.skipped_lines(finished.report(groups=0).skipped))
+            terminal.say_lines(skipped_lines(finished.report(groups=0).skipped))
     out.write(parts)  # without the lock, since a pager may take its time
     if summary.warning:
         terminal.warn(summary.warning)
@@ -102,7 +102,7 @@ def _render(finished: FinishedScan, style: str, out: terminal.Output) -> Iterato
     if style == "text":
         return finished.text(_chosen(finished))
     report = finished.report()
-    terminal.say_lines(report_text.skipped_lines(report.skipped))
+    terminal.say_lines(skipped_lines(report.skipped))
     if style == "csv":
         return report_table.render_csv(report, out.show)
     for warning in report_table.fdupes_warnings(report):

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from axdup.comparing.repeated_folders import FoldersReport, RepeatedFolder
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
-from axdup.scanning import report_table, report_text
+from axdup.model.report import skipped_lines
+from axdup.scanning import report_table
 from axdup.scanning.report_table import Show, path_cells
 
 
@@ -37,7 +38,7 @@ def _text(report: FoldersReport) -> Iterator[str]:
         yield f"{size(folder.bytes):>10}  {quote(folder.path)}\n"
         yield f"{'':10}  {_relation(folder)} {quote(folder.other)}\n\n"
     yield from _summary(report)
-    yield from report_text.skipped_lines(report.skipped)
+    yield from skipped_lines(report.skipped)
 
 
 def _relation(folder: RepeatedFolder) -> str:

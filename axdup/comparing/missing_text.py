@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from axdup.comparing.find_missing import MissingReport
 from axdup.display import quote, size
 from axdup.model import json_text
-from axdup.scanning import report_table, report_text
+from axdup.model.report import skipped_lines
+from axdup.scanning import report_table
 from axdup.scanning.report_table import Show, path_cells
 
 
@@ -40,7 +41,7 @@ def _text(report: MissingReport) -> Iterator[str]:
     for file in report.missing:
         remark = f"  ({file.reason})" if file.reason else ""
         yield f"{size(file.size):>10}  {quote(file.path)}{remark}\n"
-    yield from report_text.skipped_lines(report.skipped)
+    yield from skipped_lines(report.skipped)
     if report.missing or report.skipped:
         yield "\n"
     yield f"{report.verdict}\n"

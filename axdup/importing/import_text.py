@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from axdup.display import counted, quote, size
 from axdup.importing.import_result import Imported
 from axdup.model import json_text
-from axdup.scanning import report_text
+from axdup.model.report import skipped_lines
 
 
 def render_json(result: Imported) -> Iterator[str]:
@@ -59,7 +59,7 @@ def _left(result: Imported) -> Iterator[str]:
 
 def _skipped(result: Imported) -> Iterator[str]:
     if result.skipped:
-        yield "".join(report_text.skipped_lines(result.skipped)).lstrip()
+        yield "".join(skipped_lines(result.skipped)).lstrip()
 
 
 def _missing(result: Imported) -> Iterator[str]:

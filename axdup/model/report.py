@@ -1,7 +1,9 @@
 """What a scan found."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from axdup.display import quote
 from axdup.model.videos import VIDEO_KINDS
 
 
@@ -11,6 +13,12 @@ class Skipped:
 
     path: str
     reason: str
+
+
+def skipped_lines(skipped: Sequence[Skipped]) -> Iterator[str]:
+    if skipped:
+        yield f"\nSkipped ({len(skipped):,}):\n"
+        yield from (f"  {quote(item.path)}: {item.reason}\n" for item in skipped)
 
 
 @dataclass(frozen=True, slots=True)

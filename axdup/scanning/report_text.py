@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from axdup.display import clock, counted, quote, size
 from axdup.model.history import ScanSummary
-from axdup.model.report import Group, Member, Report, Skipped, version_noun
+from axdup.model.report import Group, Member, Report, skipped_lines, version_noun
 from axdup.model.videos import VIDEO_KINDS
 
 # A group mostly frees the size of its keeper, which it has just shown.
@@ -124,9 +124,3 @@ def corrupt_lines(paths: Sequence[str]) -> Iterator[str]:
     if paths:
         yield "\nPossible corruption: other bytes than before, with the same size and times:\n"
         yield from (f"  {quote(path)}\n" for path in paths)
-
-
-def skipped_lines(skipped: Sequence[Skipped]) -> Iterator[str]:
-    if skipped:
-        yield f"\nSkipped ({len(skipped):,}):\n"
-        yield from (f"  {quote(item.path)}: {item.reason}\n" for item in skipped)

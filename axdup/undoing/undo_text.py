@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
-from axdup.model.report import Skipped
-from axdup.scanning import report_text
+from axdup.model.report import Skipped, skipped_lines
 from axdup.undoing.purge import Purged
 from axdup.undoing.undo import Undone
 
@@ -23,7 +22,7 @@ def undone_json(undone: Undone) -> Iterator[str]:
 def undone_lines(undone: Undone) -> list[str]:
     lines = list(_of_import(undone) if undone.name.startswith("import") else _of_clean(undone))
     lines += _section("Restored, but not in every detail", undone.incomplete)
-    lines += report_text.skipped_lines(undone.skipped)
+    lines += skipped_lines(undone.skipped)
     lines += _section("Lost", undone.lost)
     if undone.lost:
         lines.append(
@@ -70,7 +69,7 @@ def purged_json(purged: Purged, *, applied: bool) -> Iterator[str]:
 def purged_lines(purged: Purged, *, applied: bool, quiet: bool) -> list[str]:
     listed = () if quiet else purged.operations
     lines = [f"delete  {quote(operation.path)}\n" for operation in listed]
-    lines += report_text.skipped_lines(purged.skipped)
+    lines += skipped_lines(purged.skipped)
     return [*lines, "\n" if lines else "", _summary(purged, applied), "\n"]
 
 
