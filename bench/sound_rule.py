@@ -12,9 +12,9 @@ from pathlib import Path
 from blake3 import blake3
 
 from axdup.catalogue.video_store import VideoStore
+from axdup.match.examiner import VideoExaminer
 from axdup.match.judge_version import judge_video
-from axdup.match.videos.examiner import VideoExaminer
-from axdup.media.videos.sound_track import sound_of
+from axdup.media.videos.sound_track import coding_of
 from bench.clips import ffmpeg, sources
 from bench.measure import target
 from tests.support.videos import encoded, scene
@@ -86,7 +86,7 @@ def _masters(folder: Path, is_tuning: bool) -> Iterator[Path]:
 
 def _has_sound(clip: Path) -> bool:
     with clip.open("rb") as file:
-        return sound_of(file) is not None
+        return coding_of(file) is not None
 
 
 def _pairs(master: Path) -> Iterator[tuple[str, bool, Path, Path]]:

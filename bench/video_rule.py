@@ -16,8 +16,8 @@ from blake3 import blake3
 from PIL import Image, ImageDraw, ImageFont
 
 from axdup.catalogue.video_store import VideoStore
+from axdup.match.examiner import VideoExaminer
 from axdup.match.judge_version import judge_video
-from axdup.match.videos.examiner import VideoExaminer
 from bench.clips import ffmpeg, sources
 from bench.measure import target
 from bench.videos import halves

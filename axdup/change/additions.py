@@ -23,7 +23,7 @@ from axdup.fs.atomic import delete_closed, rename_new, sync_folder, temporary_na
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
-from axdup.media.metadata.merge_xmp import CannotMerge, merged
+from axdup.media.metadata.write_xmp import CannotMerge, merged
 from axdup.model.companions import is_xmp
 from axdup.model.journal import (
     AdditionIntent,

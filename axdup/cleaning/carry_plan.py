@@ -18,9 +18,8 @@ from axdup.display import quote
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, status_at
 from axdup.match.judge_version import Judge
-from axdup.media.metadata.merge_xmp import CannotMerge, merged
-from axdup.media.metadata.sidecar_tags import all_in_sidecar
-from axdup.media.metadata.write_xmp import document_of
+from axdup.media.metadata.read_tags import all_in_sidecar
+from axdup.media.metadata.write_xmp import CannotMerge, document_of, merged
 from axdup.media.read_assets import read_sidecar
 from axdup.model import assets, carrying
 from axdup.model.assets import Assets, Tags

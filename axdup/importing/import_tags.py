@@ -14,9 +14,8 @@ from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened, status_at
 from axdup.importing.import_plan import ImportPlan, PlannedFile
 from axdup.importing.import_planner import families_of, owner_of
-from axdup.media.metadata.merge_xmp import CannotMerge, merged
-from axdup.media.metadata.sidecar_tags import sidecar_tags
-from axdup.media.metadata.write_xmp import document_of
+from axdup.media.metadata.read_tags import sidecar_tags
+from axdup.media.metadata.write_xmp import CannotMerge, document_of, merged
 from axdup.media.pictures import picture_calls
 from axdup.media.read_assets import sidecars_of
 from axdup.model import assets, carrying

@@ -13,8 +13,7 @@ from axdup.fs import progress
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
 from axdup.fs.system import usable_cores
-from axdup.match.pictures.assets import examined_assets
-from axdup.match.videos.examiner import VideoExaminer
+from axdup.match.examiner import VideoExaminer, examined_assets
 from axdup.media.pictures import picture_calls
 from axdup.media.worker import File
 from axdup.model.assets import Assets, holds
@@ -49,7 +48,7 @@ class Judge:
         try:
             if self._videos and is_video(version):
                 return judge_video(self._videos, self._file(version), self._file(keeper))
-            return self._judge_picture(version, keeper)
+            return self._judge_picture(self._file(version), self._file(keeper))
         except Unexamined as error:
             if not error.failure.lasting:
                 raise Refused(str(error)) from None
@@ -65,16 +64,14 @@ class Judge:
             return self._videos.assets((path, digest))
         return examined_assets(self._pictures, path, digest)
 
-    def _judge_picture(self, version: str, keeper: str) -> Judgement:
-        ours = _known(examined_assets(self._pictures, *self._file(version)), _UNEXAMINED)
-        theirs = _known(examined_assets(self._pictures, *self._file(keeper)), _KEEPER_UNEXAMINED)
+    def _judge_picture(self, version: File, keeper: File) -> Judgement:
+        ours = _known(examined_assets(self._pictures, *version), _UNEXAMINED)
+        theirs = _known(examined_assets(self._pictures, *keeper), _KEEPER_UNEXAMINED)
         if objection := objection_to_assets(ours, theirs):
             return Judgement(objection)
-        digests = self.digest(version), self.digest(keeper)
+        digests = version[1], keeper[1]
         if not (finding := self._pictures.finding(*digests)):
-            finding = _known(
-                picture_calls.compare(self._file(version), self._file(keeper)), _UNCOMPARED
-            )
+            finding = _known(picture_calls.compare(version, keeper), _UNCOMPARED)
             self._pictures.add_finding(*digests, finding)
         return _judgement(finding, ours, theirs)
 

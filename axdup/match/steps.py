@@ -6,14 +6,15 @@ matcher's store, so nothing is decoded or verified twice.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from axdup.catalogue.derived_store import DerivedStore
 from axdup.fs import progress
+from axdup.match.best_version import Item, Keepers
 from axdup.match.contents import Row, contents_of
-from axdup.match.versions import HasContent, Leads, Verify, gather, may_be_versions
+from axdup.match.versions import Leads, Notes, Verify, gather, may_be_versions
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
@@ -21,8 +22,6 @@ from axdup.model.report import Group, Skipped
 
 _BATCH_BYTES = 32 * 2**20  # so that a few large files still keep every core busy
 
-
-Item = TypeVar("Item", bound=HasContent)  # a content with its traits: a picture, or a video
 Store = TypeVar("Store", bound=DerivedStore)
 _Batch = TypeVar("_Batch")
 _Result = TypeVar("_Result")
@@ -37,45 +36,11 @@ class Runner(Protocol):
     ) -> Iterable[_Result]: ...
 
 
-@dataclass
-class Notes:
-    """What the steps met on their way."""
-
-    skipped: set[Skipped] = field(default_factory=set)
-    reusable: bool = True  # False after a failure that may pass, such as an unreadable file
-    decoded: int = 0  # contents that had no stored fingerprint
-    verified: int = 0  # pairs that had no stored verdict
-
-    def skip(self, content: Content, failure: Failure) -> None:
-        self.skipped.add(Skipped(content.copy.path, failure.reason))
-        self.reusable &= failure.lasting
-
-    def skip_for_now(self, content: Content, failure: Failure) -> None:
-        """For a look that a group can do without, and that is worth noting only if it may pass."""
-        if not failure.lasting:
-            self.skip(content, failure)
-
-    def add(self, other: Self) -> None:
-        self.skipped |= other.skipped
-        self.reusable &= other.reusable
-        self.decoded += other.decoded
-        self.verified += other.verified
-
-
 @dataclass(frozen=True)
 class Matched:
     groups: tuple[Group, ...]
     skipped: tuple[Skipped, ...]
     reusable: bool  # whether the same files would give the same answer again
-
-
-class Keepers(ABC, Generic[Item]):
-    def study(self, better: Item, worse: Item) -> None:
-        """A chance to store what `groups` will ask, while a pair that matched is in the cache."""
-
-    @abstractmethod
-    def groups(self, items: Sequence[Item]) -> Iterator[Group]:
-        """Of one set. See `versions.around_keepers`."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +80,7 @@ class Matcher(ABC, Generic[Item, Store]):
     def verifier(self, store: Store, notes: Notes) -> Verify: ...
 
     @abstractmethod
-    def keepers(self, store: Store, notes: Notes) -> Keepers[Item]: ...
+    def keepers(self, store: Store, notes: Notes) -> Keepers[Item, Any]: ...
 
 
 @dataclass(frozen=True)

@@ -4,25 +4,42 @@ Contents go by their place in a list that has the best keeper first.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Protocol, TypeAlias, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self, TypeAlias
 
 from axdup.model.keeper import Content
+from axdup.model.pictures import Failure
+from axdup.model.report import Skipped
 
 # For each content, the better ones that it may be a version of, best first.
 Leads: TypeAlias = dict[int, list[int]]
 Verify: TypeAlias = Callable[[Content, Content], object]  # gives a match, or None
 
-_ROUNDS = 4  # of regrouping, which bounds the work where thousands look alike
 
+@dataclass
+class Notes:
+    """What the steps met on their way."""
 
-class HasContent(Protocol):
-    @property
-    def content(self) -> Content: ...
+    skipped: set[Skipped] = field(default_factory=set)
+    reusable: bool = True  # False after a failure that may pass, such as an unreadable file
+    decoded: int = 0  # contents that had no stored fingerprint
+    verified: int = 0  # pairs that had no stored verdict
 
+    def skip(self, content: Content, failure: Failure) -> None:
+        self.skipped.add(Skipped(content.copy.path, failure.reason))
+        self.reusable &= failure.lasting
 
-_Member = TypeVar("_Member", bound=HasContent)
-_Match = TypeVar("_Match")
+    def skip_for_now(self, content: Content, failure: Failure) -> None:
+        """For a look that a group can do without, and that is worth noting only if it may pass."""
+        if not failure.lasting:
+            self.skip(content, failure)
+
+    def add(self, other: Self) -> None:
+        self.skipped |= other.skipped
+        self.reusable &= other.reusable
+        self.decoded += other.decoded
+        self.verified += other.verified
 
 
 def with_twins(leads: Leads, keys: Iterable[Hashable | None]) -> Leads:
@@ -63,18 +80,3 @@ def gather(
                 families[keeper] |= content.families
                 break
     return versions
-
-
-def around_keepers(
-    members: Sequence[_Member],
-    choose: Callable[[Sequence[_Member]], _Member | None],
-    verify: Callable[[Content, Content], _Match | None],
-) -> Iterator[tuple[_Member, list[tuple[_Member, _Match]]]]:
-    """Mostly one keeper with its versions. Members that do not match it get another keeper."""
-    for _ in range(_ROUNDS):
-        if len(members) < 2 or not (keeper := choose(members)):
-            return
-        matches = [(x, verify(keeper.content, x.content)) for x in members if x is not keeper]
-        if versions := [(other, match) for other, match in matches if match]:
-            yield keeper, versions
-        members = [other for other, match in matches if not match]

@@ -71,6 +71,9 @@ class Decoder:
             why = f"Decoding took over {request.seconds} s"
         except (EOFError, OSError, pickle.UnpicklingError):
             why = "The decoder crashed"
+        except BaseException:  # such as Ctrl-C. The next request would get this one's answer
+            self.close()
+            raise
         self.close()
         return Failure(why, lasting=False)  # it may only have been short of memory
 

@@ -51,6 +51,11 @@ class Content(NamedTuple):
     copy: Copy  # of its exact copies, the one that is kept
     families: frozenset[str]  # the stems under which it has companions
 
+    @property
+    def file(self) -> tuple[str, str]:
+        """Its path and its digest, as a decoder takes them."""
+        return self.copy.path, self.digest
+
 
 def unmatched_warnings(
     rules: Sequence[str], folders: Callable[[], Iterable[tuple[str, Iterable[str]]]]

@@ -5,10 +5,12 @@ from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from axdup.model.assets import Assets
+from axdup.model.keeper import Content
 
 SIDE = 128  # of the grey thumbnail
 COLOUR_SIDE = 16
 KINDS = ("same-pixels", "same-photo", "similar")  # strongest first
+_AS_LARGE = 0.96  # of the pixels
 
 # What is stored of a picture says which code derived it. Raise the number when that code's answers
 # change, and they are derived again.
@@ -16,7 +18,7 @@ FINGERPRINT_DERIVATION = "decoded-1"  # media/pictures/decode.py and media/pictu
 ON_BLACK_DERIVATION = f"on-black-1 {FINGERPRINT_DERIVATION}"
 ASSETS_DERIVATION = "assets-4"  # media/metadata/ and media/parts/
 PIXELS_DERIVATION = "pixels-1"  # media/pictures/pixel_digest.py
-# match/pictures/verify.py and picture_verdicts.py, which build on both of those
+# match/pictures/verify.py and picture_matcher.py, which build on both of those
 VERDICT_DERIVATION = f"aligned-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"
 SKETCH_DERIVATION = f"embedded-2 {FINGERPRINT_DERIVATION}"  # media/pictures/embedded_thumbnail.py
 # That of a verdict of "different" for which a sketch was enough
@@ -38,6 +40,31 @@ class Traits:
     graphic: bool  # mostly a few exact shades, as a page or a screenshot is
     featureless: bool  # too plain to be told from other plain pictures
     transparent: bool = False
+
+
+class Picture(NamedTuple):
+    content: Content
+    traits: Traits
+    assets: Assets = Assets()  # with those of its sidecars, once it is examined for a group
+
+    @property
+    def pixels(self) -> float:
+        # Trimming leaves a row or two of a border, which must not count as more of the photo.
+        if self.has_border:
+            return 0.98 * self.traits.inner_width * self.traits.inner_height
+        return self.traits.width * self.traits.height
+
+    @property
+    def has_border(self) -> bool:
+        traits = self.traits
+        return traits.inner_width * traits.inner_height < 0.98 * traits.width * traits.height
+
+    def has_size_of(self, other: "Picture") -> bool:
+        return (self.traits.width, self.traits.height) == (other.traits.width, other.traits.height)
+
+    def is_smaller_than(self, other: "Picture") -> bool:
+        # A dark or plain edge may pass for a border in only one of two versions.
+        return not self.has_size_of(other) and self.pixels < _AS_LARGE * other.pixels
 
 
 class Fingerprint(NamedTuple):
@@ -85,6 +112,9 @@ class Seen(NamedTuple):
 class Match(NamedTuple):
     kind: str
     score: float  # the median correlation of their details, from 0 to 1
+
+
+SAME_PIXELS = Match("same-pixels", 1.0)
 
 
 class Verdict(NamedTuple):

@@ -3,25 +3,14 @@
 from dataclasses import replace
 from enum import StrEnum
 
-from axdup.model.assets import Assets
+from axdup.model.assets import Assets, Tags, has_more_bits, same_moment
 from axdup.model.rule import OBJECTIONS, Finding, objection_to_damage
-from axdup.model.video_quality import (
-    EncodingClues,
-    bits,
-    frame_rate,
-    has_each_field,
-    has_richer_sound,
-    is_more_compressed,
-    is_slower,
-    is_smaller,
-    seems_converted,
-    shortfall,
-)
 from axdup.model.videos import (
     SAME_STREAMS,
     SAME_VIDEO,
     STRETCH_DERIVATION,
     Display,
+    EncodingClues,
     Outline,
     VideoTraits,
 )
@@ -38,6 +27,9 @@ CUT_ON_PURPOSE = (
 _USUAL = {"BT.709", "BT.601", "BT.601 PAL", "BT.601 NTSC", "sRGB"}  # where a video states none
 _PACE = 0.03  # seconds
 _SMALLEST = 64  # pixels, on the longer side
+
+
+_CONVERTERS = ("lavf", "lavc", "handbrake", "x264", "x265", "google", "mencoder", "gstreamer")
 
 
 class VideoFinding(StrEnum):
@@ -119,7 +111,7 @@ def objection_to_traits(version: VideoTraits, keeper: VideoTraits) -> str | None
     if objection := objection_to_damage(version.damage, keeper.damage):
         return objection
     # The last frame of a slow version may outlast the keeper's. Each frame is compared anyway.
-    if version.seconds > keeper.seconds + SLACK + 1 / max(frame_rate(version), 4):
+    if version.seconds > keeper.seconds + SLACK + 1 / max(version.frame_rate, 4):
         return "It is longer than its keeper"
     if version.seconds < keeper.seconds - SLACK:
         return "It is shorter than its keeper, as a clip that was cut on purpose is"
@@ -164,19 +156,19 @@ def objection_to_merit(
     """Why a re-encoded version may be the better of the two."""
     if max(version.inner_size) < _SMALLEST:
         return "It is too small to be compared"
-    if clues.enlarged and is_smaller(version, keeper):
+    if clues.enlarged and version.is_smaller_than(keeper):
         return _SOURCE
-    if is_smaller(keeper, version):
+    if keeper.is_smaller_than(version):
         return _BETTER["resolution"]  # the signs of an enlargement are not sure enough for this
     for lack in shortfall(keeper, version, clues):
         return _BETTER[lack]
-    if not is_smaller(version, keeper) and not clues.filled_in:
-        if clues.deinterlaced and has_each_field(version, keeper):
+    if not version.is_smaller_than(keeper) and not clues.filled_in:
+        if clues.deinterlaced and version.has_each_field_of(keeper):
             return "It shows all the fields of its keeper, and may be what that was made from"
         # Tags cannot show that the richer one is the copy, since anyone may add them to the other.
-        if is_more_compressed(keeper, version) and not (clues.close and clues.resaved):
+        if keeper.is_more_compressed_than(version) and not (clues.close and clues.resaved):
             return _BETTER["quality"]
-        if clues.resaved and is_more_compressed(version, keeper):
+        if clues.resaved and version.is_more_compressed_than(keeper):
             return _SOURCE
         if ours.embedded.camera and not theirs.embedded.camera and clues.close:
             return _SOURCE
@@ -187,6 +179,51 @@ def objection_to_merit(
 
 
 def _seems_made_from(version: VideoTraits, keeper: VideoTraits, clues: EncodingClues) -> bool:
-    if bits(version) > bits(keeper):
+    if version.bits > keeper.bits:
         return clues.resaved
-    return is_more_compressed(version, keeper) or is_slower(version, keeper)
+    return version.is_more_compressed_than(keeper) or version.is_slower_than(keeper)
+
+
+def shortfall(one: VideoTraits, other: VideoTraits, clues: EncodingClues) -> tuple[str, ...]:
+    """What the first one's picture lacks of the other's."""
+    if clues.deinterlaced:
+        if one.display.interlaced:
+            return ()
+        return (*shortfall(one, other, clues._replace(deinterlaced=False)), "fields")
+    lacks = []
+    if one.is_smaller_than(other):
+        if not clues.enlarged:
+            lacks.append("resolution")
+    elif other.is_smaller_than(one):
+        if clues.enlarged:
+            lacks.append("quality")
+    elif one.is_more_compressed_than(other) and not (clues.close or clues.resaved):
+        lacks.append("quality")
+    if one.is_slower_than(other) and not clues.padded:
+        lacks.append("frame rate")
+    return tuple(lacks)
+
+
+def has_richer_sound(own: Assets, rival: Assets) -> bool:
+    """Whether its sound has clearly more bits, which a converter may have added in vain."""
+    ours, theirs = own.container.tracks.sound, rival.container.tracks.sound
+    return bool(ours and theirs and has_more_bits(ours, theirs))
+
+
+def seems_converted(own: Assets, rival: Assets) -> bool:
+    """Whether its own tags say that it is further from the camera than its rival."""
+    return _distance_from_camera(own, rival) > _distance_from_camera(rival, own)
+
+
+def _distance_from_camera(own: Assets, rival: Assets) -> tuple[bool, ...]:
+    ours, theirs = own.embedded, rival.embedded
+    is_converted = any(name in own.software.lower() for name in _CONVERTERS)
+    is_converted &= rival.can_name_software  # or else the rival may be converted too
+    return not ours.camera, not ours.taken, _is_later(ours, theirs), not ours.place, is_converted
+
+
+def _is_later(ours: Tags, theirs: Tags) -> bool:
+    """An export is often dated by when it was made."""
+    if not (ours.taken and theirs.taken) or same_moment(ours.taken, theirs.taken):
+        return False
+    return ours.taken.time.replace(tzinfo=None) > theirs.taken.time.replace(tzinfo=None)

@@ -4,9 +4,11 @@ Times are in seconds from the first frame that plays. Frames are grey, the way u
 shown, without any bars, and squeezed to SIDE x SIDE.
 """
 
+import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+from axdup.model.assets import Assets
 from axdup.model.keeper import Content
 
 SIDE = 32
@@ -21,6 +23,18 @@ SAME_STREAMS, SAME_VIDEO, PART_OF = VIDEO_KINDS = ("same-streams", "same-video",
 OUTLINE_DERIVATION = "outline-3"  # media/videos/outline.py
 STRETCH_DERIVATION = f"stretch-1 {OUTLINE_DERIVATION}"  # media/videos/frames.py
 VIDEO_VERDICT_DERIVATION = f"moving-1 {STRETCH_DERIVATION}"  # match/videos/
+VIDEO_ASSETS_DERIVATION = "video-assets-6"  # media/videos/video_assets.py
+ENCODING_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/compare_encodings.py
+
+_AS_LARGE = 0.9  # of the pixels; bars are not found to the pixel
+_AS_FAST = 0.9  # of the frame rate
+_FASTEST_INTERLACED = 35  # frames a second
+_AS_RICH = 0.75  # of the bits
+# What a bit is worth, beside one of H.264. These are rules of thumb.
+_WORTH = {"hevc": 1.5, "vp9": 1.4, "av1": 1.8, "vvc": 2.0, "h264": 1.0, "vp8": 0.9, "vc1": 0.8}
+_OLDER = 0.5
+_FRAME_BY_FRAME = ("mjpeg", "dvvideo", "prores", "dnxhd", "ffv1", "huffyuv", "rawvideo")
+_WITHOUT_MOTION = 0.1
 
 
 class Bars(NamedTuple):
@@ -75,6 +89,42 @@ class VideoTraits:
             round(self.height * (1 - 2 * self.bars.top)),
         )
 
+    @property
+    def inner_pixels(self) -> int:
+        return math.prod(self.inner_size)
+
+    @property
+    def frame_rate(self) -> float:
+        return self.frames / max(self.seconds, 0.01)
+
+    @property
+    def field_rate(self) -> float:
+        """Of an interlaced video. Some camcorders write each field as a packet of its own."""
+        return self.frame_rate if self.frame_rate > _FASTEST_INTERLACED else 2 * self.frame_rate
+
+    @property
+    def bits(self) -> float:
+        """Those of its picture, as H.264 would need them."""
+        usual = _WITHOUT_MOTION if self.codec in _FRAME_BY_FRAME else _OLDER
+        return 8 * self.picture_bytes * _WORTH.get(self.codec, usual)
+
+    def is_smaller_than(self, other: Self) -> bool:
+        # A dark edge may pass for a bar in only one of two versions.
+        if sorted((self.width, self.height)) == sorted((other.width, other.height)):
+            is_boxed = self.inner_pixels < 0.7 * other.inner_pixels
+            return is_boxed and (self.width, self.height) == (other.width, other.height)
+        return self.inner_pixels < _AS_LARGE * other.inner_pixels
+
+    def is_slower_than(self, other: Self) -> bool:
+        return self.frame_rate < _AS_FAST * other.frame_rate
+
+    def is_more_compressed_than(self, other: Self) -> bool:
+        return self.bits < _AS_RICH * other.bits
+
+    def has_each_field_of(self, interlaced: Self) -> bool:
+        """Whether it has a frame for each."""
+        return self.frame_rate >= 0.75 * interlaced.field_rate
+
 
 @dataclass(frozen=True, slots=True)
 class Outline:
@@ -89,9 +139,21 @@ class Outline:
     key_colours: bytes  # for each, SIDE / 2 x SIDE / 2 x RGB
 
 
+class EncodingClues(NamedTuple):
+    """What a few frames of two versions say about which of them is nearer the original."""
+
+    enlarged: bool = False  # the one with more pixels was made from the other
+    padded: bool = False  # the one with more frames only repeats some
+    close: bool = False  # they differ so little that neither has lost anything to be seen
+    resaved: bool = False  # at one size, the one with more bits was made from the other
+    deinterlaced: bool = False  # only one is interlaced, and the other seems to be made from it
+    filled_in: bool = False  # and its lines show that for sure
+
+
 class Video(NamedTuple):
     content: Content
     traits: VideoTraits
+    assets: Assets = Assets()  # with those of its sidecars, once it is examined for a group
 
 
 class VideoMatch(NamedTuple):

@@ -14,7 +14,7 @@ from axdup.change.removals import sidecar_digests
 from axdup.display import quote
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Gone, Opened, digest_at, status_at
-from axdup.media.metadata.merge_xmp import CannotMerge, merged
+from axdup.media.metadata.write_xmp import CannotMerge, merged
 from axdup.media.read_assets import read_assets
 from axdup.model.assets import cannot_be_carried, holds
 from axdup.model.carrying import is_xmp_of

@@ -9,8 +9,8 @@ import pytest
 from blake3 import blake3
 
 from axdup.catalogue.video_store import VideoStore
-from axdup.match.steps import Notes
-from axdup.match.videos.keepers import VideoKeepers
+from axdup.match.versions import Notes
+from axdup.match.videos.best_video import VideoKeepers
 from axdup.media.videos.outline import outline
 from axdup.media.videos.video_assets import assets
 from axdup.model.assets import Camera, Place, holds

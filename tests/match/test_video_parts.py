@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from axdup.catalogue.video_store import VideoStore
-from axdup.match.steps import Notes
-from axdup.match.videos.video_verdicts import VideoVerifier
+from axdup.match.versions import Notes
+from axdup.match.videos.video_matcher import VideoVerifier
 from axdup.media.videos import video_calls
 from axdup.model.keeper import Content, Copy
 from tests.support.videos import RATE, encoded, scaled, scene

@@ -15,7 +15,7 @@ from blake3 import blake3
 from PIL import Image, ImageOps
 
 from axdup.catalogue.picture_store import PictureStore
-from axdup.match.pictures.assets import examined_assets
+from axdup.match.examiner import examined_assets
 from axdup.match.pictures.picture_matcher import revisit
 from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures import jxl, picture_calls

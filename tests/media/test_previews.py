@@ -3,6 +3,7 @@
 import io
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import diskcache
 import psutil
@@ -82,6 +83,18 @@ def test_a_decoder_that_hangs_is_ended_and_costs_one_file(root, monkeypatch):
         assert failure == Failure("Decoding took over 0.1 s", lasting=False)
         assert not child.is_running()
         assert pool.submit(picture_calls.fingerprint, path, digest).result() == fingerprint
+
+
+def test_an_interrupted_request_leaves_no_answer_for_the_next(root, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    (first, _, (one,)), (second, _, (other,)) = photo(root, 1), photo(root, 2)
+    expected = picture_calls.fingerprint(other, second)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(worker, "select", SimpleNamespace(poll=interrupt))
+        picture_calls.fingerprint(one, first)
+    assert picture_calls.fingerprint(other, second) == expected
 
 
 def test_a_daemonic_process_such_as_a_dask_worker_can_decode(root):

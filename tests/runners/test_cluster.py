@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import axdup as library
 from axdup.media.worker import Decoder
 from axdup.runners import dask_client
-from axdup.runners.dask_batches import Batches
+from axdup.runners.dask_cluster import Batches
 from axdup.scanning import hashing
 from tests.match.test_similar import dng, encoded
 from tests.support.helpers import (

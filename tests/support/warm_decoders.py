@@ -23,7 +23,6 @@ _PRELOADED = (
     "axdup.media.pictures.read_picture",
     "axdup.media.pictures.picture_preview",
     "axdup.media.pictures.picture_soundness",
-    "axdup.media.videos.video_preview",
     "axdup.media.pictures.compare_pixels",
     "axdup.media.videos.video_assets",
     "axdup.media.videos.compare_frames",

@@ -1,58 +1,41 @@
 """The merits by which one version of a picture is a better keeper than another."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import lru_cache
 
-from axdup.match.best_version import Merit, PairChooser
+from axdup.catalogue.picture_store import PictureStore
+from axdup.match.best_version import Keepers, Merit, member
+from axdup.match.examiner import examined_assets
+from axdup.match.versions import Notes
+from axdup.media.pictures import picture_calls
+from axdup.media.pictures.compare_quality import compare_quality
 from axdup.model.assets import UNREADABLE, Assets, holds, tags_held
 from axdup.model.filetypes import VIDEOS
 from axdup.model.keeper import Chooser, Content
-from axdup.model.pictures import Flaw, QualityClues, Traits
+from axdup.model.pictures import (
+    KINDS,
+    SAME_PIXELS,
+    Failure,
+    Flaw,
+    Match,
+    Picture,
+    QualityClues,
+    Strip,
+    Traits,
+)
+from axdup.model.report import Member
 
-_AS_LARGE = 0.96  # of the pixels
 _LARGEST_EXPORT = 5  # times the pixels of a HEIC
 _WEB_FORMATS = ("WEBP", "AVIF", "GIF")
 _LOSSES = (Flaw.CRUSHED, Flaw.COMPRESSED, Flaw.BLURRED)
 _CLIPS = frozenset(VIDEOS.split())
 _LOSSLESS = 101  # on JPEG's scale of quality
-
-
-class Picture(NamedTuple):
-    content: Content
-    traits: Traits
-
-    @property
-    def pixels(self) -> float:
-        # Trimming leaves a row or two of a border, which must not count as more of the photo.
-        if self.has_border:
-            return 0.98 * self.traits.inner_width * self.traits.inner_height
-        return self.traits.width * self.traits.height
-
-    @property
-    def has_border(self) -> bool:
-        traits = self.traits
-        return traits.inner_width * traits.inner_height < 0.98 * traits.width * traits.height
-
-    def has_size_of(self, other: "Picture") -> bool:
-        return (self.traits.width, self.traits.height) == (other.traits.width, other.traits.height)
-
-    def is_smaller_than(self, other: "Picture") -> bool:
-        # A dark or plain edge may pass for a border in only one of two versions.
-        return not self.has_size_of(other) and self.pixels < _AS_LARGE * other.pixels
-
-
-class Contender(NamedTuple):
-    picture: Picture
-    assets: Assets  # with those of its sidecars
-
-    @property
-    def content(self) -> Content:
-        return self.picture.content
+_STRIPS = 16  # held in memory
 
 
 def best_first(found: Iterable[tuple[Content, Traits]]) -> list[Picture]:
-    """A first guess, by which pictures are grouped. `VersionChooser` then settles each group."""
+    """A first guess, by which pictures are grouped. `PictureKeepers` then settles each group."""
 
     def rank(picture: Picture) -> tuple[float | str, ...]:
         traits, content = picture.traits, picture.content
@@ -63,7 +46,7 @@ def best_first(found: Iterable[tuple[Content, Traits]]) -> list[Picture]:
     return sorted((Picture(content, traits) for content, traits in found), key=rank)
 
 
-def is_worth_tracing(one: Picture, other: Picture) -> bool:
+def _is_worth_tracing(one: Picture, other: Picture) -> bool:
     """False where their finest detail would decide nothing, which spares decoding both."""
     small, large = sorted((one, other), key=lambda picture: picture.pixels)
     if "RAW" in (small.traits.format, large.traits.format):
@@ -73,7 +56,7 @@ def is_worth_tracing(one: Picture, other: Picture) -> bool:
     return not is_stripped or small.traits.format == "HEIF"
 
 
-def held_by(version: Contender, keeper: Contender) -> tuple[str, ...]:
+def _held_by(version: Picture, keeper: Picture) -> tuple[str, ...]:
     """Its assets that the keeper lacks. A Live Photo's clip counts, although it is a file."""
     names = holds(version.assets, keeper.assets)
     if _has_clip(version) and not _has_clip(keeper) and "motion clip" not in names:
@@ -81,31 +64,81 @@ def held_by(version: Contender, keeper: Contender) -> tuple[str, ...]:
     return names
 
 
-def _has_clip(contender: Contender) -> bool:
-    companions = contender.picture.content.copy.companions
+def _has_clip(picture: Picture) -> bool:
+    companions = picture.content.copy.companions
     return any(extension.lower() in _CLIPS for extension in companions)
 
 
-class VersionChooser(PairChooser[Contender]):
-    def __init__(self, chooser: Chooser, trace: Callable[[Picture, Picture], QualityClues]) -> None:
-        super().__init__(chooser)
-        self._trace = trace
+class PictureKeepers(Keepers[Picture, Match]):
+    KINDS = KINDS
 
-    def merits(self, own: Contender, rival: Contender) -> list[Merit]:
-        clues = self.clues(own.picture, rival.picture)
-        return _size_merits(own.picture, rival.picture, clues) + _other_merits(own, rival, clues)
+    def __init__(
+        self,
+        store: PictureStore,
+        chooser: Chooser,
+        verify: Callable[[Content, Content], Match | None],
+        notes: Notes,
+    ) -> None:
+        super().__init__(chooser, verify, notes)
+        self._store, self._strip = store, lru_cache(_STRIPS)(self._read_strip)
 
-    def shortfall(self, version: Picture, other: Picture) -> tuple[str, ...]:
+    def examined(self, items: Sequence[Picture]) -> list[Picture]:
+        return [item._replace(assets=self._assets(item.content)) for item in items]
+
+    def _assets(self, content: Content) -> Assets:
+        return self._or_unread(content, examined_assets(self._store, *content.file))
+
+    def study(self, better: Picture, worse: Picture) -> None:
+        self.decide(*self.examined([better, worse]))
+
+    def members(self, keeper: Picture, versions: list[tuple[Picture, Match]]) -> Iterator[Member]:
+        others = [version for version, _ in versions]
+        yield member(keeper, SAME_PIXELS, self.reason(keeper, others))
+        finest = self.best([keeper, *others], by_rules=False)
+        for version, match in versions:
+            why_kept = self._chooser.places.of(version.content.copy.path).why_fixed
+            # A rule chooses the keeper, but does not give up the best picture for it.
+            if version is finest and not why_kept:
+                for lack in self._shortfall(keeper, version):
+                    why_kept = f"has a higher {lack} than the keeper"
+            held = _held_by(version, keeper)
+            lacks = *self._shortfall(version, keeper), *_held_by(keeper, version)
+            yield replace(member(version, match, why_kept), holds=held, lacks=lacks)
+
+    def merits(self, own: Picture, rival: Picture) -> list[Merit]:
+        clues = self._clues(own, rival)
+        return _size_merits(own, rival, clues) + _other_merits(own, rival, clues)
+
+    def _shortfall(self, version: Picture, other: Picture) -> tuple[str, ...]:
         """What its picture lacks of the other's."""
-        clues = self.clues(version, other)
+        clues = self._clues(version, other)
         if clues.one == Flaw.ENLARGED or clues.one in _LOSSES:
             return ("quality",)
         if version.is_smaller_than(other) and clues.other != Flaw.ENLARGED:
             return ("resolution",)
         return ()
 
-    def clues(self, one: Picture, other: Picture) -> QualityClues:
-        return self._trace(one, other) if is_worth_tracing(one, other) else QualityClues()
+    def _clues(self, one: Picture, other: Picture) -> QualityClues:
+        return self._trace(one, other) if _is_worth_tracing(one, other) else QualityClues()
+
+    def _trace(self, one: Picture, other: Picture) -> QualityClues:
+        if one.content.digest > other.content.digest:
+            return self._trace(other, one).swapped()
+        digests = one.content.digest, other.content.digest
+        if (found := self._store.clues(*digests)) is None:
+            ours, theirs = self._strip(one.content), self._strip(other.content)
+            if not (ours and theirs):
+                return QualityClues()
+            found = compare_quality(ours, theirs)
+            self._store.add_clues(*digests, found)
+        return found
+
+    def _read_strip(self, content: Content) -> Strip | None:
+        found = picture_calls.strip(*content.file)
+        if isinstance(found, Failure):
+            self._notes.skip_for_now(content, found)
+            return None
+        return found
 
 
 def _size_merits(own: Picture, rival: Picture, clues: QualityClues) -> list[Merit]:
@@ -124,19 +157,19 @@ def _size_merits(own: Picture, rival: Picture, clues: QualityClues) -> list[Meri
     ]
 
 
-def _other_merits(own: Contender, rival: Contender, clues: QualityClues) -> list[Merit]:
+def _other_merits(own: Picture, rival: Picture, clues: QualityClues) -> list[Merit]:
     """Between pictures of one size."""
-    traits, flaw = own.picture.traits, clues.one
+    traits, flaw = own.traits, clues.one
     container, condition = own.assets.container, own.assets.condition
     # An export adds tags of its own, so only equal pictures are told apart by all that they have.
     held = [name for name in holds(own.assets, rival.assets) if name != UNREADABLE]
     known = replace(own.assets.tags, properties=())
     tags = held if clues.equal else tags_held(known, rival.assets.tags)
-    keeps_colour = traits.coloured and not rival.picture.traits.coloured
+    keeps_colour = traits.coloured and not rival.traits.coloured
     is_heif = traits.format == "HEIF"
     is_softer = flaw == Flaw.SOFTER
     if is_heif:  # it passes for a phone's, unless it may have been converted from a JPEG
-        is_softer = rival.picture.traits.format == "JPEG" and flaw in (Flaw.SOFTER, Flaw.RECODED)
+        is_softer = rival.traits.format == "JPEG" and flaw in (Flaw.SOFTER, Flaw.RECODED)
     return [
         ("has a motion clip", not (container.motion_clip or _has_clip(own))),
         ("has a gain map", not container.gain_map),
@@ -147,7 +180,7 @@ def _other_merits(own: Contender, rival: Contender, clues: QualityClues) -> list
         ("the least compressed", flaw == Flaw.CRUSHED and not keeps_colour),
         ("has the camera's EXIF", not traits.exif),
         ("in colour", not traits.coloured),
-        ("has no border", own.picture.has_border and not own.picture.has_size_of(rival.picture)),
+        ("has no border", own.has_border and not own.has_size_of(rival)),
         ("the least compressed", flaw == Flaw.COMPRESSED),
         ("the sharpest", flaw == Flaw.BLURRED),
         ("the other was saved again from it", flaw == Flaw.RESAVED and not tags),

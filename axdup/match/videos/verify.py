@@ -2,18 +2,24 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from axdup.catalogue.video_store import VideoStore
 from axdup.match.videos import compare_stills, motion
-from axdup.match.videos.footage import Footage
-from axdup.match.videos.keys import windows
-from axdup.match.videos.motion import OVERHANG, Agreement, Placement
+from axdup.match.videos.compare_stills import Stills
+from axdup.match.videos.keys import Keys, windows
+from axdup.match.videos.motion import OVERHANG, Agreement, Frames, Placement
 from axdup.media.turns import swaps_sides, turned
-from axdup.model.video_quality import frame_rate
-from axdup.model.videos import PART_OF, RATE, SAME_VIDEO, VideoMatch
+from axdup.media.videos import video_calls
+from axdup.model.keeper import Content
+from axdup.model.pictures import Failure
+from axdup.model.videos import PART_OF, RATE, SAME_VIDEO, SIDE, STRETCH_SECONDS, VideoMatch
+
+_LENGTH = STRETCH_SECONDS * RATE
 
 _PROBE = 6 * RATE  # steps of the version by which it is placed
 _PIECE = 10 * RATE  # steps that are compared at a time
@@ -31,6 +37,54 @@ _FAINT, _FAINTLY_MOVING, _UNEXPLAINED = 2.5, 0.85, 1.0
 _MOMENTS = (0.1, 0.5, 0.9)  # of the version, for the closer look
 _CLOSEST = 1280  # pixels
 _ALIVE, _FINELY_MOVING = 0.5, 0.2
+
+
+class Undecoded(Exception):
+    def __init__(self, content: Content, failure: Failure) -> None:
+        self.content, self.failure = content, failure
+
+
+class Footage:
+    """Of a video that has an outline. Raises Undecoded."""
+
+    def __init__(self, content: Content, store: VideoStore) -> None:
+        outline = store.outline(content.digest)
+        assert outline
+        self.content, self.outline, self.traits = content, outline, outline.traits
+        self._store, self._file = store, content.file
+
+    @cached_property
+    def keys(self) -> Keys:
+        return Keys(self.outline)
+
+    def frames(self, start: int, stop: int) -> Frames:
+        """The small frames of those of these steps that it has."""
+        start, stop = max(0, start), min(stop, self.traits.steps)
+        numbers = range(start // _LENGTH, -(-stop // _LENGTH))
+        found = self._store.stretches(self.content.digest, numbers.start, len(numbers))
+        if missing := [number for number in numbers if number not in found]:
+            first, count = missing[0], missing[-1] + 1 - missing[0]
+            decoded = self._checked(video_calls.stretches(*self._file, self.traits, first, count))
+            self._store.add_stretches(self.content.digest, first, decoded)
+            found.update(enumerate(decoded, first))
+        frames = _as_frames([found[number] for number in numbers], (SIDE, SIDE))
+        return frames[start % _LENGTH :][: max(0, stop - start)].astype(np.float32)
+
+    def stills(self, times: Sequence[float], size: tuple[int, int]) -> Stills:
+        times = [max(0.0, float(time)) for time in times]
+        return _as_frames(
+            self._checked(video_calls.stills(*self._file, self.traits, times, size)), size
+        )
+
+    def _checked(self, answer: list[bytes] | Failure) -> list[bytes]:
+        if isinstance(answer, Failure):
+            raise Undecoded(self.content, answer)
+        return answer
+
+
+def _as_frames(parts: list[bytes], size: tuple[int, int]) -> Stills:
+    width, height = size
+    return np.frombuffer(b"".join(parts), np.uint8).reshape(-1, height, width)
 
 
 def compare(whole: Footage, version: Footage) -> VideoMatch | None:
@@ -103,7 +157,7 @@ def _moves_alike(piece: Agreement) -> bool:
 
 def _covers(whole: Footage, version: Footage, start: float) -> bool:
     """Whether it leaves out no more of the whole than blank ends, or a frame or two."""
-    rate = min(frame_rate(whole.traits), frame_rate(version.traits))
+    rate = min(whole.traits.frame_rate, version.traits.frame_rate)
     leeway = max(_SAME_END, 2.6 / max(rate, 5))
     end = start + version.traits.seconds
     for first, last in (0, start - leeway), (end + leeway, whole.traits.seconds):
@@ -132,7 +186,7 @@ def _passes_closer_look(
     scale = min(1, min(_CLOSEST, max(version.traits.inner_size)) / max(whole.traits.inner_size))
     width, height = (max(16, round(scale * side)) for side in whole.traits.inner_size)
     # The one with fewer frames has none that the other lacks.
-    if frame_rate(whole.traits) < frame_rate(version.traits):
+    if whole.traits.frame_rate < version.traits.frame_rate:
         ours, theirs = theirs, ours
     glimpses = []
     for tried, nearby in zip(

@@ -53,8 +53,9 @@ def links(meta: Span) -> Links:
     found: Links = defaultdict(list)
     size = 4 if table.number(0, 1) else 2
     for kind, inner in boxes(table.part(4)):
-        targets = [inner.number(place, size) for place in range(size + 2, inner.size, size)]
-        found[kind, inner.number(0, size)] += targets
+        link = inner.read()
+        targets = [int.from_bytes(link[n : n + size]) for n in range(size + 2, len(link), size)]
+        found[kind, int.from_bytes(link[:size])] += targets
     return found
 
 

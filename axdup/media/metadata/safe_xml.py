@@ -33,8 +33,9 @@ def parse_xml(
         root = etree.fromstring(document, parser)
     except etree.XMLSyntaxError:
         root = None
-    errors = {error.type_name for error in parser.error_log.filter_from_errors()}
-    if root is None or errors - {"WAR_NS_URI"}:
+    errors = parser.error_log.filter_from_errors()
+    # A brace ends the namespace in a name as lxml spells it, so no name in that one can be read.
+    if root is None or any(e.type_name != "WAR_NS_URI" or "}" in e.message for e in errors):
         raise NotXmp("not well-formed XML")
     if (dtd := root.getroottree().docinfo.internalDTD) and dtd.entities():  # type: ignore[union-attr]
         raise NotXmp("not XMP")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from axdup.media.containers import chunks, heif, photoshop
 from axdup.media.containers.boxes import ADOBE_XMP, box, boxes, unpacked, uuid_box
-from axdup.media.containers.jpeg_segments import Segment, segments
+from axdup.media.containers.jpeg_segments import START_OF_SCAN, Segment, segments
 from axdup.media.containers.spans import Span
 from axdup.media.containers.tiff import Directory
 
@@ -61,11 +61,14 @@ _LAYOUTS = {  # those that have their tags in the header, by how they start
     "CR3": rb".{4}ftypcrx ",
     "HEIF": rb".{4}ftyp(hei|hev|mif|msf|avi)",
 }
+_LAYOUT = re.compile(
+    b"|".join(b"(?P<%s>%s)" % (name.encode(), start) for name, start in _LAYOUTS.items()), re.DOTALL
+)
 
 
 def layout_of(file: Span) -> str:
-    head = file.read(0, 12)
-    return next((name for name, start in _LAYOUTS.items() if re.match(start, head, re.DOTALL)), "")
+    match = _LAYOUT.match(file.read(0, 12))
+    return (match and match.lastgroup) or ""
 
 
 def blocks_of(file: Span, layout: str) -> Iterator[Block]:
@@ -131,6 +134,12 @@ def fuji_preview(file: Span) -> Span:
     if layout_of(preview) != "JPEG":
         raise ValueError("It has no preview")
     return preview
+
+
+def _in_raf(file: Span) -> Iterator[Block]:
+    yield from _in_jpeg(preview := fuji_preview(file))
+    if file.is_in_memory and all(found.marker != START_OF_SCAN for found in segments(preview)):
+        raise ValueError("Its preview breaks off among its tags")
 
 
 def _in_png(file: Span) -> Iterator[Block]:
@@ -242,7 +251,7 @@ def _anywhere(file: Span) -> Iterator[Block]:
 _FINDERS: dict[str, Callable[[Span], Iterator[Block]]] = {
     "JPEG": _in_jpeg,
     "MPO": _in_jpeg,
-    "RAF": lambda file: _in_jpeg(fuji_preview(file)),
+    "RAF": _in_raf,
     "PNG": _in_png,
     "WEBP": _in_webp,
     "TIFF": _in_tiff,

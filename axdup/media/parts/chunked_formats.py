@@ -8,13 +8,7 @@ from axdup.media.containers.jpeg_segments import END_OF_PICTURE, START_OF_SCAN, 
 from axdup.media.containers.spans import Span
 from axdup.media.metadata import how_written, tag_blocks, values
 from axdup.media.metadata.properties import made
-from axdup.media.metadata.tag_blocks import (
-    PNG_PROFILE,
-    PNG_XMP,
-    Block,
-    Kind,
-    block_of,
-)
+from axdup.media.metadata.tag_blocks import PNG_PROFILE, PNG_XMP, Block, Kind, block_of
 from axdup.media.parts.inventory import Inventory, shown, words_in
 from axdup.media.parts.nested_blocks import add_block
 

@@ -1,15 +1,20 @@
 """Take apart the blocks that many formats share, some of which hold further ones."""
 
 import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
 
 from axdup.media.containers import photoshop, tiff
+from axdup.media.containers.photoshop import APPLICATION_RECORD, datasets
 from axdup.media.containers.spans import Span
 from axdup.media.containers.tiff import Entry, Order, Value
-from axdup.media.metadata import how_written
+from axdup.media.metadata import how_written, values
+from axdup.media.metadata.properties import made
+from axdup.media.metadata.safe_xml import Element
 from axdup.media.metadata.tag_blocks import IN_PHOTOSHOP, IN_TIFF, Block, Kind, block_of
 from axdup.media.parts import exif_properties
-from axdup.media.parts.inventory import Inventory
-from axdup.media.parts.iptc_properties import add_iptc
+from axdup.media.parts.inventory import Inventory, words_in
 
 _DIRECTORIES = {0x8769: "main", 0x8825: "GPS", 0xA005: "interoperability"}
 _PIXELS = {273: 279, 324: 325, 513: 514}  # where strips, tiles or a thumbnail lie, and their sizes
@@ -18,6 +23,33 @@ _NOTE_HEADERS = (0, 6, 8, 10, 12, 14, 18)  # bytes before the directory, as the 
 _MOST_DIRECTORIES = 10_000
 _PATHS = range(2000, 3000)
 _RESOURCES = {0x408: "guides", 0x40A: "copyright flag", 0x40B: "URL", 0x41A: "slices"}
+
+# As the IPTC's standard has them in XMP: a property, and the kind of list that it is, if any.
+_IPTC_FORMS = {
+    4: ("Iptc4xmpCore:IntellectualGenre", ""),
+    5: ("dc:title", "Alt"),
+    10: ("photoshop:Urgency", ""),
+    12: ("Iptc4xmpCore:SubjectCode", "Bag"),
+    15: ("photoshop:Category", ""),
+    20: ("photoshop:SupplementalCategories", "Bag"),
+    25: ("dc:subject", "Bag"),
+    40: ("photoshop:Instructions", ""),
+    80: ("dc:creator", "Seq"),
+    85: ("photoshop:AuthorsPosition", ""),
+    90: ("photoshop:City", ""),
+    92: ("Iptc4xmpCore:Location", ""),
+    95: ("photoshop:State", ""),
+    100: ("Iptc4xmpCore:CountryCode", ""),
+    101: ("photoshop:Country", ""),
+    103: ("photoshop:TransmissionReference", ""),
+    105: ("photoshop:Headline", ""),
+    110: ("photoshop:Credit", ""),
+    115: ("photoshop:Source", ""),
+    116: ("dc:rights", "Alt"),
+    120: ("dc:description", "Alt"),
+    122: ("photoshop:CaptionWriter", ""),
+}
+_IPTC_TIMES = {(55, 60): "photoshop:DateCreated", (62, 63): "xmp:CreateDate"}
 
 
 def add_block(block: Block, found: Inventory) -> None:
@@ -28,7 +60,7 @@ def add_block(block: Block, found: Inventory) -> None:
         case Kind.PROFILE:
             found.add_profile(data)
         case Kind.IPTC:
-            add_iptc(data, found)
+            _add_iptc(data, found)
         case Kind.PHOTOSHOP:
             _add_resources(data, found)
         case _:
@@ -135,3 +167,42 @@ def _pieces_of_note(note: bytes) -> list[bytes]:
             del rest[-8:]
         return [note[:header] + repr(said).encode(), bytes(rest.strip(b"\0"))]
     return [note]
+
+
+def _add_iptc(block: bytes, found: Inventory) -> None:
+    with found.taking_apart("IPTC data", block):
+        texts: dict[int, list[str]] = defaultdict(list)
+        place = 0
+        for record, number, data, end in datasets(block):
+            place = end
+            if (record, number) in how_written.IPTC_DATASETS:
+                continue
+            text = words_in(data)
+            if record != APPLICATION_RECORD or text is None:
+                found.add(f"IPTC tag {record}:{number}", data)
+            elif text:
+                texts[number].append(text)
+        if not how_written.is_padding(block[place:]):
+            raise ValueError("Something follows the datasets")
+        elements = list(_iptc_times(texts))
+        for number, said in texts.items():
+            name, kind = _IPTC_FORMS.get(number, ("", ""))
+            if not name:
+                found.add(f"IPTC tag {APPLICATION_RECORD}:{number}", str(said))
+            elif kind in ("Bag", "Seq"):
+                elements.append(made(name, said, kind))
+            else:
+                elements += [made(name, text, kind) for text in said]
+        found.add_tags([(element, "") for element in elements])
+
+
+def _iptc_times(texts: dict[int, list[str]]) -> Iterator[Element]:
+    """XMP has one property for a day and its time, which are taken from `texts`."""
+    for numbers, name in _IPTC_TIMES.items():
+        day, time = (" ".join(texts.get(number, ())) for number in numbers)
+        written = f"{day}T{time}" if time else day
+        is_whole = re.fullmatch(r"\d{8}", day) and values.is_all_a_moment(written)
+        if is_whole and (moment := values.moment(written)):
+            yield made(name, (moment.time if time else moment.time.date()).isoformat())
+            for number in numbers:
+                texts.pop(number, None)

@@ -1,20 +1,27 @@
 """From the bytes of a picture to all that it has. This runs in the decoder's child process."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from blake3 import blake3
 from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.TiffImagePlugin import TiffImageFile
 
 from axdup.media.containers import chunks
+from axdup.media.containers.boxes import box
+from axdup.media.containers.heif import meta_of
+from axdup.media.containers.jpeg_segments import after_picture
 from axdup.media.containers.spans import Span
 from axdup.media.containers.tiff import Directory
 from axdup.media.metadata import exif
-from axdup.media.metadata.embedded_tags import embedded_tags
+from axdup.media.metadata.read_tags import embedded_tags
 from axdup.media.metadata.tag_blocks import Kind, block_of, blocks_of, fuji_preview, layout_of
-from axdup.media.parts import bitmap_formats, boxed_formats, carried, chunked_formats, nested_blocks
+from axdup.media.parts import bitmap_formats, boxed_formats, chunked_formats, nested_blocks
 from axdup.media.parts.inventory import Inventory
 from axdup.media.pictures import condition
-from axdup.media.pictures.decode import open_unless_raw
+from axdup.media.pictures.decode import bit_depth, frame_count, open_unless_raw
 from axdup.model.assets import Assets, Condition, Container
 
 _RAW_DEPTH = 16  # as it is developed; the sensor gave 12 or 14 bits
@@ -33,6 +40,15 @@ _READERS: dict[str, Callable[[bytes, Inventory], None]] = {
     "PSD": bitmap_formats.take_apart_psd,
 }
 
+_PHOTOSHOP_LAYERS = 37724
+# The names by which Adobe, Google, Apple, Samsung and the standards declare them.
+_GAIN_MAP = re.compile(rb"hdr-gain-map|hdrgainmap|HDRGainMap|iso:ts:21496")
+_DEPTH_MAP = re.compile(
+    rb"auxiliary:depth|hevc:2015:auxid:2|/depthData/|/depthmap/|DepthMap|Semantic=.Depth"
+)
+_OWN_FTYP = 20  # bytes; a picture that is made of boxes has named its type by then
+_CLIP = re.compile(rb"ftyp(?<=\0\0\0[\x10-\xff]ftyp)[ -~]{4}")
+
 
 def assets_of(data: bytes, name: str, examine: bool) -> Assets:
     """Unless it is examined, only the header is read, and only for the fields of `Tags`."""
@@ -41,9 +57,9 @@ def assets_of(data: bytes, name: str, examine: bool) -> Assets:
         found = _of_raw(Span.whole(data), examine)
         return replace(found, container=Container(bit_depth=_RAW_DEPTH), condition=state)
     found = _of_picture(image, Span.whole(data))
-    container, state = carried.from_header(image, data), condition.from_header(image, data)
+    container, state = _container_of(image, data), condition.from_header(image, data)
     if examine:
-        container = carried.with_appended(container, image, data)
+        container = _with_appended(container, image, data)
         damage, transparency = condition.examine(image, data)
         container = replace(container, transparency=transparency)
         state = replace(state, examined=True, damage=damage)
@@ -53,7 +69,7 @@ def assets_of(data: bytes, name: str, examine: bool) -> Assets:
 
 def with_parts(assets: Assets, data: bytes, kind: str) -> Assets:
     """`kind` is the format, as Pillow names it."""
-    found = Inventory(assets.tags, carried.extra_in(assets.container))
+    found = Inventory(assets.tags, _extra_in(assets.container))
     with found.taking_apart(f"{kind} data", data):
         _READERS[kind](data, found)
     return replace(assets, tags=found.tags, embedded=found.tags, parts=tuple(found.parts))
@@ -92,3 +108,57 @@ def _of_raw(file: Span, examine: bool) -> Assets:
                         span, found, "GPS" if kind is Kind.GPS else "main"
                     )
     return replace(assets, tags=found.tags, embedded=found.tags)
+
+
+def _container_of(image: Image.Image, data: bytes) -> Container:
+    """All that costs no pass over the file."""
+    file = Span.whole(data)
+    meta = meta_of(file) if image.format in ("HEIF", "AVIF") else file.part(0, 0)
+    items, has_tone_map = meta.read(), b"tmap" in box(meta, b"iinf").read()
+    has_jxl_map = image.format == "JXL" and box(file, b"jhgm").size > 0
+    return Container(
+        gain_map=has_tone_map or has_jxl_map or bool(_GAIN_MAP.search(items)),
+        depth_map=bool(_DEPTH_MAP.search(items)),
+        frames=frame_count(image),
+        layers=_has_layers(image),
+        transparency=image.has_transparency_data,
+        bit_depth=bit_depth(image, data),
+    )
+
+
+def _with_appended(found: Container, image: Image.Image, data: bytes) -> Container:
+    """Phones put a clip or a second picture after the end of the first."""
+    if not isinstance(image, JpegImageFile):
+        return replace(found, motion_clip=_clip(data[_OWN_FTYP:]))
+    appended, header = after_picture(data), b"".join(segment for _, segment in image.applist)
+    # An editor may keep the words that declare a map, and drop the map.
+    declared = header + appended if appended.strip(b"\0\xff") else b""
+    return replace(
+        found,
+        motion_clip=_clip(appended),
+        gain_map=b"\xff\xd8\xff" in appended and bool(_GAIN_MAP.search(declared)),
+        depth_map=b"GDepth:Data" in header or bool(_DEPTH_MAP.search(declared)),
+    )
+
+
+def _extra_in(container: Container) -> str:
+    """By the name that `holds` gives it, so that a person is not told of it twice."""
+    is_there = {
+        "motion clip": container.motion_clip,
+        "gain map": container.gain_map,
+        "depth map": container.depth_map,
+        "frames": container.frames > 1,
+    }
+    return next((name for name, there in is_there.items() if there), "")
+
+
+def _clip(data: bytes) -> str:
+    if not (start := _CLIP.search(data)):
+        return ""
+    return blake3(memoryview(data)[start.start() :]).hexdigest(16)
+
+
+def _has_layers(image: Image.Image) -> bool:
+    if isinstance(image, TiffImageFile):
+        return _PHOTOSHOP_LAYERS in image.tag_v2
+    return image.format == "PSD" and bool(getattr(image, "layers", ()))

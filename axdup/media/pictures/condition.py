@@ -1,7 +1,6 @@
 """How a picture was compressed, and whether it is whole."""
 
 import re
-from typing import NamedTuple
 
 import simplejpeg
 from PIL import Image, ImageSequence
@@ -24,11 +23,6 @@ _LEFT_OVER = re.compile(r"(\d+) extraneous bytes")
 _HARMLESS_LEFT_OVER = 8  # bytes; some cameras leave a few
 
 
-class Examined(NamedTuple):
-    damage: str
-    transparency: bool  # whether any pixel is not opaque
-
-
 def from_header(image: Image.Image, data: bytes) -> Condition:
     if isinstance(image, JpegImageFile):
         return Condition(quality=_jpeg_quality(image))
@@ -39,10 +33,10 @@ def from_header(image: Image.Image, data: bytes) -> Condition:
     return Condition(lossless=image.format in ("PNG", "BMP", "PSD"))
 
 
-def examine(image: Image.Image, data: bytes) -> Examined:
-    """This decodes all of it."""
+def examine(image: Image.Image, data: bytes) -> tuple[str, bool]:
+    """Its damage, and whether any pixel is not opaque. This decodes all of it."""
     if isinstance(image, JpegImageFile):
-        return Examined(jpeg_damage(data), transparency=False)
+        return jpeg_damage(data), False
     transparency = False
     try:
         for frame in [image] if image.format == "PSD" else ImageSequence.Iterator(image):
@@ -50,10 +44,10 @@ def examine(image: Image.Image, data: bytes) -> Examined:
             frame.load()
             transparency = transparency or is_see_through(frame)
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError):
-        return Examined("part of it cannot be decoded", image.has_transparency_data)
+        return "part of it cannot be decoded", image.has_transparency_data
     if image.format in _COMPRESSED and data.endswith(_ZEROS):
-        return Examined("its end is overwritten with zeros", transparency)
-    return Examined("", transparency)
+        return "its end is overwritten with zeros", transparency
+    return "", transparency
 
 
 def _is_lossless_webp(data: bytes) -> bool:

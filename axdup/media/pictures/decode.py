@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.TiffImagePlugin import TiffImageFile
 
 from axdup.media.containers import heif
 from axdup.media.containers.spans import Span
 from axdup.media.metadata.tag_blocks import blocks_of
 from axdup.media.pictures import jxl
 from axdup.media.pictures.jpeg_eighth import eighth
-from axdup.media.pictures.structure import bit_depth, frame_count
 from axdup.model.extras import advice, is_installed
 from axdup.model.filetypes import RAW
 from axdup.model.pictures import UndecodableError
@@ -42,6 +42,8 @@ if is_installed("heic"):
 
     pillow_heif.register_heif_opener()  # which rotates, and resets the EXIF orientation
     _FORMATS.append("HEIF")
+
+_MP_ENTRIES = 0xB002
 
 
 class Decoded(NamedTuple):
@@ -255,3 +257,27 @@ def _embedded_in(raw: "RawPy", least: int) -> Image.Image | None:
 
 def developed(raw: "RawPy", half_size: bool) -> Image.Image:
     return Image.fromarray(raw.postprocess(half_size=half_size, use_camera_wb=True))
+
+
+def frame_count(image: Image.Image) -> int:
+    """Previews, depth maps and layers are not other pictures."""
+    if image.format == "MPO":
+        entries = getattr(image, "mpinfo", {}).get(_MP_ENTRIES, ())
+        return 1 + sum(e["Attribute"]["MPType"].startswith("Multi-Frame") for e in entries[1:])
+    if image.format == "JXL":
+        return int(image.info["frames"])
+    return 1 if image.format == "PSD" else getattr(image, "n_frames", 1)
+
+
+def bit_depth(image: Image.Image, data: bytes) -> int:
+    if image.format == "PNG":
+        return data[24]
+    if isinstance(image, TiffImageFile):
+        return int(max(image.tag_v2.get(ExifTags.Base.BitsPerSample, (1,))))
+    if image.format == "AVIF":
+        return heif.bit_depth(data)
+    if image.format == "PSD":
+        return data[23]
+    if image.format == "JPEG2000":  # that of the first component, in the SIZ segment
+        return (data[data.index(b"\xff\x4f\xff\x51") + 42] & 0x7F) + 1
+    return int(image.info.get("bit_depth", 8))

@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from axdup.media.containers.jpeg_segments import BASELINE_FRAME, START_OF_SCAN, segments
+from axdup.media.containers.jpeg_segments import BASELINE_FRAME, END, START_OF_SCAN, segments
 from axdup.media.pictures import jxl
-from axdup.media.pictures.decode import Decoded, names_a_camera_or_time, open_image
+from axdup.media.pictures.decode import Decoded, frame_count, names_a_camera_or_time, open_image
 from axdup.media.pictures.jpeg_eighth import Rows, eighth
-from axdup.media.pictures.structure import frame_count
 
 Box = tuple[float, float, float, float]
 
@@ -26,7 +25,6 @@ _EDITORS = re.compile(
     "|lightroom|luminar|magick|paint|photo|picasa|pixelmator|rawtherapee|shotwell|snapseed|xnview",
     re.IGNORECASE,
 )
-_END = b"\xff\xd9"
 _EXIF_PREFIX = len(b"Exif\0\0")
 
 # The top of the picture is compared with the top of the thumbnail, in cells.
@@ -163,7 +161,7 @@ def _first_rows(data: bytes, rows: int) -> bytes | None:
     """A JPEG that ends after these rows. None if this one is progressive, or is cut short."""
     starts = {segment.marker: segment.start for segment in segments(data)}
     frame, place = starts.get(BASELINE_FRAME), starts.get(START_OF_SCAN)
-    if frame is None or place is None or data.rfind(_END, place) < 0:
+    if frame is None or place is None or data.rfind(END, place) < 0:
         return None
     enough = place + round((len(data) - place) * 3 * _TOP)
-    return data[: frame + 5] + rows.to_bytes(2) + data[frame + 7 : enough] + _END
+    return data[: frame + 5] + rows.to_bytes(2) + data[frame + 7 : enough] + END

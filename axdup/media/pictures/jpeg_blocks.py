@@ -28,6 +28,8 @@ _FROM_RGB = np.array(
 _BAND = 240  # rows that are converted at once
 _QUANTISATION_TABLES = 0xDB
 
+_MPEG_STEPS = np.array([16, 19, 22, 26, 27, 29, 34])  # FFmpeg multiplies them by its quality
+
 
 class Channel(NamedTuple):
     """Y, Cb or Cr, as a file stores it."""
@@ -173,3 +175,34 @@ def rounded(amounts: Floats, steps: Floats) -> Floats:
 def sizes(rows: Floats) -> Floats:
     """The root of the sum of squares of each row, as a column."""
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None], np.float32)
+
+
+def is_ffmpegs(steps: Floats) -> bool:
+    """FFmpeg scales each channel as it is stored, not by way of RGB, and rounds in its own way."""
+    expected = np.minimum(_MPEG_STEPS * steps[1] // _MPEG_STEPS[0], 255)
+    return bool(steps[0] == 8 and np.array_equal(steps[1:8], expected))
+
+
+def biased_as_ffmpeg(waves: Floats, steps: Floats) -> Floats:
+    """It takes an eighth of a step off each wave but the first, and then rounds to the nearest."""
+    bias = np.append(0, steps[1:] / 8)
+    return np.asarray(waves - waves.clip(-bias, bias), np.float32)
+
+
+def scaled_as_ffmpeg(plane: Plane, shape: tuple[int, ...]) -> Plane:
+    """With its bicubic filter, which is a little sharper than Pillow's."""
+    for side in shape:
+        ratio = max(1, len(plane) / side)
+        centres = (np.arange(side) + 0.5) * len(plane) / side - 0.5
+        reach = int(2 * ratio) + 1
+        taps = np.floor(centres).astype(int) + np.arange(1 - reach, 1 + reach)[:, None]
+        far = np.minimum(np.abs(taps - centres) / ratio, 2).astype(np.float32)
+        weights = np.where(
+            far < 1, (1.4 * far - 2.4) * far**2 + 1, 0.6 * (1 - far) * (far - 2) ** 2
+        )
+        weights /= weights.sum(axis=0)
+        total = np.zeros((side, plane.shape[1]), np.float32)
+        for rows, shares in zip(taps.clip(0, len(plane) - 1), weights, strict=True):
+            total += plane[rows] * shares[:, None]
+        plane = np.ascontiguousarray(total.T)
+    return plane.clip(0, 255)

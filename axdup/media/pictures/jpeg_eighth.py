@@ -21,7 +21,6 @@ _TABLE_SIZE = 16 + 256
 _BLOCK = 8
 _YCBCR = [1, 2, 3]  # the names of the components
 _USUAL_SAMPLING = [[(across, down), (1, 1), (1, 1)] for across in (1, 2) for down in (1, 2)]
-_END = b"\xff\xd9"
 _LAST_RESTART = b"\xff\xd7"  # the markers count from 0 to 7
 _TO_FALL_IN_STEP = 24  # units
 _TRIES = 32  # since what is read before that may be refused as damage
@@ -74,7 +73,9 @@ class Rows:
         self._blocks = bytes([across * down, 1, 1])
         self._columns = math.ceil(image.width / (_BLOCK * across))
         self._step = image.quantization[table][0] / _BLOCK
-        if not data.endswith(_END) and (end := data.find(_END, scan.start)) > 0:  # a clip follows
+        if (
+            not data.endswith(jpeg.END) and (end := data.find(jpeg.END, scan.start)) > 0
+        ):  # a clip follows
             self.end = end
 
     @classmethod

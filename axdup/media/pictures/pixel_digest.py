@@ -8,8 +8,14 @@ from blake3 import blake3
 from PIL import ExifTags, ImageSequence
 
 from axdup.media.pictures import jxl
-from axdup.media.pictures.decode import check_size, exif_of, open_image, upright
-from axdup.media.pictures.structure import bit_depth, frame_count
+from axdup.media.pictures.decode import (
+    bit_depth,
+    check_size,
+    exif_of,
+    frame_count,
+    open_image,
+    upright,
+)
 
 
 def pixel_digest(data: bytes, _name: str = "") -> str:

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from axdup.media.pictures import ffmpeg_jpeg
 from axdup.media.pictures.descriptors import Floats
 from axdup.media.pictures.jpeg_blocks import (
     COARSE,
@@ -22,6 +21,8 @@ from axdup.media.pictures.jpeg_blocks import (
     Channel,
     Numbers,
     Plane,
+    biased_as_ffmpeg,
+    is_ffmpegs,
     pixels_of,
     rounded,
     sizes,
@@ -87,7 +88,7 @@ class _Waves:
 
     def __init__(self, channel: Channel) -> None:
         self.blocks, self._steps = Blocks(channel.plane), channel.steps
-        self.is_ffmpegs = ffmpeg_jpeg.is_ffmpegs(channel.steps)
+        self.is_ffmpegs = is_ffmpegs(channel.steps)
         self._dimmed = channel.dimmed and (Blocks(channel.dimmed.plane), channel.dimmed.steps)
 
     def seen(self, numbers: Numbers) -> tuple[Floats, NDArray[np.bool_]]:
@@ -104,7 +105,7 @@ class _Waves:
     def unrounded(self, pixels: Floats) -> Floats:
         """What its encoder would round to the nearest step, given these blocks."""
         found = waves(pixels - 128)
-        return ffmpeg_jpeg.biased(found, self._steps) if self.is_ffmpegs else found
+        return biased_as_ffmpeg(found, self._steps) if self.is_ffmpegs else found
 
     def guessed(self, numbers: Numbers, reference: Floats) -> Floats:
         """With what is missing filled in, so as to come nearest the reference."""

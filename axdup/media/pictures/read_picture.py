@@ -9,7 +9,7 @@ from axdup.fs.errors import CHANGED, Refused, reason
 from axdup.fs.opened import Opened
 from axdup.fs.statuses import packed
 from axdup.media.containers.jpeg_segments import with_end_marker
-from axdup.media.metadata.sidecar_tags import all_in_sidecar
+from axdup.media.metadata.read_tags import all_in_sidecar
 from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures.condition import jpeg_damage
 from axdup.media.pictures.fingerprint import fingerprint, sketch

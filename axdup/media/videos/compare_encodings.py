@@ -11,15 +11,7 @@ from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.fields import with_fields
 from axdup.media.videos.frames import pixels, playing, still_levels
 from axdup.media.videos.open_video import opened
-from axdup.model.video_quality import (
-    EncodingClues,
-    bits,
-    frame_rate,
-    is_more_compressed,
-    is_slower,
-    is_smaller,
-)
-from axdup.model.videos import VideoTraits
+from axdup.model.videos import EncodingClues, VideoTraits
 
 _MOMENTS = (0.01, 0.21, 0.61)  # seconds; at a fifth of a second, most frame rates agree
 _CLOSE = 2.2  # grey levels, as a root mean square
@@ -50,14 +42,14 @@ def _compare_stills(
     one: BinaryIO, other: BinaryIO, ours: VideoTraits, theirs: VideoTraits
 ) -> EncodingClues:
     padded = False
-    if is_slower(ours, theirs):
+    if ours.is_slower_than(theirs):
         padded = _shows_no_more(other, theirs, one, ours)
-    elif is_slower(theirs, ours):
+    elif theirs.is_slower_than(ours):
         padded = _shows_no_more(one, ours, other, theirs)
-    if is_smaller(theirs, ours):
+    if theirs.is_smaller_than(ours):
         one, other, ours, theirs = other, one, theirs, ours
     small = _stills(one, ours, ours.inner_size)
-    if is_smaller(ours, theirs):
+    if ours.is_smaller_than(theirs):
         large = _stills(other, theirs, theirs.inner_size)
         return EncodingClues(enlarged=_is_enlarged(large, small), padded=padded)
     width, height = ours.inner_size
@@ -68,13 +60,13 @@ def _compare_stills(
     error = float(np.median(np.sqrt(np.square(upright - small).mean(axis=(1, 2)))))
     [(likeness, power)] = _beside([upright], small, _MIDDLE_BAND)
     # Where their bits tell nothing, a fainter sign is better than none.
-    is_as_rich = not (is_more_compressed(ours, theirs) or is_more_compressed(theirs, ours))
+    is_as_rich = not (ours.is_more_compressed_than(theirs) or theirs.is_more_compressed_than(ours))
     if likeness < (_RELATED if is_as_rich else _FAITHFUL):
         return EncodingClues(padded=padded)
     # An encoder drops more of this band than it adds, however many bits it may spend.
-    resaved = power < 1 if bits(theirs) > bits(ours) else power > 1
+    resaved = power < 1 if theirs.bits > ours.bits else power > 1
     close = error < _CLOSE and likeness >= _FAITHFUL
-    is_plausible = close or max(bits(ours), bits(theirs)) < 3 * min(bits(ours), bits(theirs))
+    is_plausible = close or max(ours.bits, theirs.bits) < 3 * min(ours.bits, theirs.bits)
     return EncodingClues(padded=padded, close=close, resaved=resaved and is_plausible)
 
 
@@ -138,7 +130,7 @@ def _shows_no_more(
         if new >= _ENOUGH:
             # A camera in poor light repeats frames too, and then a slower copy has lost some.
             their_new, _ = _new_frames(slower, theirs, start)
-            is_as_slow = (new - 1) / moving * frame_rate(ours) < 1.08 * frame_rate(theirs)
+            is_as_slow = (new - 1) / moving * ours.frame_rate < 1.08 * theirs.frame_rate
             return is_as_slow and new <= 1.05 * their_new + 1
     return False
 

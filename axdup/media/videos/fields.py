@@ -17,14 +17,7 @@ from PIL import Image
 from axdup.media.turns import turned
 from axdup.media.videos.frames import Shown, playing, scaled
 from axdup.media.videos.open_video import opened
-from axdup.model.video_quality import (
-    EncodingClues,
-    field_rate,
-    frame_rate,
-    has_each_field,
-    is_smaller,
-)
-from axdup.model.videos import VideoTraits
+from axdup.model.videos import EncodingClues, VideoTraits
 
 _FRAMES, _FEWEST = 24, 5
 _WIDTH = 360  # pixels; it is the lines that matter
@@ -75,14 +68,14 @@ def with_fields(
     theirs: VideoTraits,
 ) -> EncodingClues:
     """Adds whether the first was made from the second. Most are, unless they show more than it."""
-    if is_smaller(ours, theirs):
+    if ours.is_smaller_than(theirs):
         return clues._replace(deinterlaced=not clues.enlarged and not _is_faster(ours, theirs))
     start, size = max(theirs.seconds / 2 - 0.5, 0), (_WIDTH, theirs.height)
     fields, frames = _grey(interlaced, theirs, start, size), _grey(progressive, ours, start, size)
     if _is_faster(ours, theirs) or min(len(fields), len(frames)) < _FEWEST:
         return clues
-    is_no_finer = clues.enlarged or not is_smaller(theirs, ours)
-    if not has_each_field(ours, theirs):
+    is_no_finer = clues.enlarged or not theirs.is_smaller_than(ours)
+    if not ours.has_each_field_of(theirs):
         return clues._replace(deinterlaced=is_no_finer and _are_two_moments(fields))
     if _alternation(frames) > _ALTERNATION:
         return clues._replace(deinterlaced=True, filled_in=True)
@@ -90,7 +83,7 @@ def with_fields(
 
 
 def _is_faster(progressive: VideoTraits, interlaced: VideoTraits) -> bool:
-    return frame_rate(progressive) > 1.25 * field_rate(interlaced)
+    return progressive.frame_rate > 1.25 * interlaced.field_rate
 
 
 def _grey(

@@ -1,5 +1,6 @@
-"""Decode the frames of a part of a video."""
+"""Decode the frames of a part of a video, for matching or as a preview."""
 
+import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,14 +16,17 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from axdup.media.turns import swaps_sides, turned
+from axdup.media.videos.display import rotation_flag
 from axdup.media.videos.open_video import frame_seconds, opened, origin, picture_stream
-from axdup.model.pictures import UndecodableError
+from axdup.model.pictures import Preview, UndecodableError
 from axdup.model.videos import RATE, SIDE, STRETCH_SECONDS, Bars, VideoTraits
 
 _FINER = 4  # bars are cut at this many times the wanted size, since they seldom end on a pixel
 _SEEK_MARGINS = (0, 3, 30)  # seconds; in a file without an index, a seek may land too late
 _NEAR = 2  # seconds ahead, within which decoding on is cheaper than seeking
 _scalers: dict[tuple[int, int, str, str], VideoReformatter] = {}  # setting one up is slow
+
+_POSTER_SECONDS = 1  # past a fade from black, and still near the first key frame
 
 
 class Shown(NamedTuple):
@@ -178,3 +182,31 @@ def still_levels(
     """The `stills`, by time, row and column."""
     data = b"".join(stills(file, traits, times, size))
     return np.frombuffer(data, np.uint8).reshape(-1, size[1], size[0]).astype(np.float32)
+
+
+def preview(file: BinaryIO, side: int, times: Sequence[float]) -> Preview:
+    """The frames at these times in a row, or one from near its start, as a JPEG for a browser."""
+    with opened(file) as container:
+        stretch = picture_stream(container).sample_aspect_ratio or 1
+        poster = min(_POSTER_SECONDS, (container.duration or 0) / av.time_base / 2)
+        row: list[NDArray[np.uint8]] = []
+        for time in times or [poster]:
+            frame = _frame_at(container, time)
+            if not row:  # a video may change its size as it plays
+                width, height = round(frame.width * stretch), frame.height
+                flag, share = rotation_flag(frame), min(1, side / max(width, height))
+                size = max(1, round(width * share)), max(1, round(height * share))
+            row.append(turned(scaled(frame, size, colour=True), flag, (0, 1)))
+    if swaps_sides(flag):
+        width, height = height, width
+    buffer = io.BytesIO()
+    Image.fromarray(np.hstack(row)).save(buffer, "JPEG", quality=90)
+    return Preview(buffer.getvalue(), width, height, taken=None)
+
+
+def _frame_at(container: InputContainer, time: float) -> VideoFrame:
+    """Or the first, for a time past its end: its sound may last longer than its picture."""
+    shown = next(playing(container, time), None) or next(playing(container, 0), None)
+    if shown is None:
+        raise UndecodableError("Its frames cannot be decoded")
+    return shown.frame

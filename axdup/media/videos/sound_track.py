@@ -37,13 +37,8 @@ class Coding(NamedTuple):
     states_delay: bool  # whether its container can say how late an encoder delivers the sound
 
 
-def sound_of(file: BinaryIO) -> Sound | None:
-    """None if it has no track, or one that is silent throughout."""
-    coding = coding_of(file)
-    return coding.sound if coding else None
-
-
 def coding_of(file: BinaryIO) -> Coding | None:
+    """None if it has no track, or one that is silent throughout."""
     with opened(file) as container:
         if not container.streams.audio:
             return None

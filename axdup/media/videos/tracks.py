@@ -18,8 +18,7 @@ from blake3 import blake3
 from axdup.media.metadata import values
 from axdup.media.videos.open_video import is_movie, opened, origin, picture_stream
 from axdup.media.videos.parts.pieces import PROJECTION, STEREO_3D
-from axdup.media.videos.parts.remarks import reader_for
-from axdup.media.videos.payloads import payload_of
+from axdup.media.videos.payloads import payload_of, remarks_reader
 from axdup.model.assets import Footage, Part
 
 _TRACKS = {
@@ -81,7 +80,7 @@ def further_tracks(container: InputContainer) -> Iterator[Part]:
         for stream in container.streams
         if stream.index not in main and not (chapters and _has_chapter_titles(stream))
     }
-    remarks, read_remarks = defaultdict[str, blake3](blake3), reader_for(picture)
+    remarks, read_remarks = defaultdict[str, blake3](blake3), remarks_reader(picture)
     for packet in container.demux():
         if packet.size and packet.stream_index in tracks:
             tracks[packet.stream_index].add(packet)

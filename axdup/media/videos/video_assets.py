@@ -17,21 +17,20 @@ from blake3 import blake3
 from axdup.media.containers.spans import Span
 from axdup.media.metadata import how_written, properties, values
 from axdup.media.metadata.capture_time import capture_time
-from axdup.media.metadata.values import is_plausible
 from axdup.media.videos.frames import playing
 from axdup.media.videos.open_video import opened, picture_stream
-from axdup.media.videos.parts import asf, avi, flv, matroska, mp4, mpeg, pieces
+from axdup.media.videos.parts import matroska, mp4, mpeg, older_formats, pieces
 from axdup.media.videos.parts.pieces import Piece
-from axdup.media.videos.sound_track import sound_of
+from axdup.media.videos.sound_track import coding_of
 from axdup.media.videos.tracks import footage_of, further_tracks, ways_to_show
 from axdup.model.assets import Assets, Container, Moment, Part, Place, Tags, Tracks, tags_held
 
 _READERS: dict[str, Callable[[Span], Iterable[Piece]]] = {  # by FFmpeg's name for a format
     "mov": mp4.pieces_of,
     "matroska": matroska.pieces_of,
-    "avi": avi.pieces_of,
-    "asf": asf.pieces_of,
-    "flv": flv.pieces_of,
+    "avi": older_formats.avi_pieces,
+    "asf": older_formats.asf_pieces,
+    "flv": older_formats.flv_pieces,
     "mpegts": mpeg.transport_pieces,
     "mpeg": mpeg.program_pieces,
 }
@@ -82,7 +81,8 @@ def assets(file: BinaryIO) -> Assets:
                 is_broken = True
         elif not _was_read(piece, told):
             parts.append(Part(piece.name, piece.value))
-    tracks = Tracks(sound_of(file), footage_of(file), is_hdr)
+    coding = coding_of(file)
+    tracks = Tracks(coding.sound if coding else None, footage_of(file), is_hdr)
     return Assets(
         tags=tags,
         embedded=tags,
@@ -184,7 +184,7 @@ def _as_part(tag: _Tag) -> Part:
 
 
 def _moment(written: str) -> Moment | None:
-    if not (found := values.moment(written)) or not is_plausible(found):
+    if not (found := values.moment(written)) or not values.is_plausible(found):
         return None
     return Moment(found.time, is_local=not written.endswith("Z"))
 

@@ -9,9 +9,8 @@ from axdup.media.worker import File, this_thread
 from axdup.model.assets import Assets
 from axdup.model.extras import advice, is_installed
 from axdup.model.pictures import Failure, Preview
-from axdup.model.video_quality import EncodingClues
 from axdup.model.video_rule import VideoFinding
-from axdup.model.videos import STRETCH_SECONDS, Outline, VideoTraits
+from axdup.model.videos import STRETCH_SECONDS, EncodingClues, Outline, VideoTraits
 
 # The time allowed grows with the work, at rates that a slow disk and a busy machine still reach.
 _SECONDS = 120
@@ -35,7 +34,7 @@ def assets(path: str, digest: str) -> Assets | Failure:
 
 
 def preview(path: str, digest: str, side: int, times: Sequence[float]) -> Preview | Failure:
-    return call(Preview, "axdup.media.videos.video_preview:preview", [(path, digest)], side, times)
+    return call(Preview, "axdup.media.videos.frames:preview", [(path, digest)], side, times)
 
 
 def stretches(

@@ -5,8 +5,8 @@ import io
 import pytest
 
 from axdup.media.metadata.capture_time import capture_time
+from axdup.media.metadata.read_tags import all_in_sidecar, sidecar_tags
 from axdup.media.metadata.safe_xml import NotXmp, parse_xml
-from axdup.media.metadata.sidecar_tags import all_in_sidecar, sidecar_tags
 from tests.support.sidecars import xmp
 
 LEVELS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
@@ -46,3 +46,8 @@ def test_what_cannot_be_copied_still_gives_its_date_but_is_not_taken_apart():
         assert sidecar_tags(xmp(f"{DATED} {odd}"), "a.xmp").taken
         with pytest.raises(ValueError):
             all_in_sidecar(xmp(f"{DATED} {odd}"), "a.xmp")
+
+
+def test_a_brace_in_a_namespace_is_damage():
+    with pytest.raises(NotXmp):
+        parse_xml(xmp('xmlns:q="http://ns.}icrosoft.com/" q:a="1"'), lenient=True)

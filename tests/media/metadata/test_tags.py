@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from axdup.media.metadata.sidecar_tags import sidecar_tags
+from axdup.media.metadata.read_tags import sidecar_tags
 from axdup.media.parts.picture_assets import assets_of
 from axdup.media.read_assets import read_assets, read_sidecar
 from axdup.model.assets import Area, Camera, Face, Moment, Place, Tags, tags_held
@@ -116,6 +116,9 @@ def test_raw_layouts_and_jpeg_xl_give_their_tags(root):
     for name, data in files.items():
         assert_equal_but_for_rounding(assets_of(data, name, False).tags, CAMERA_TAGS)
     assert assets_of(b"FOVb" + bytes(99), "a.x3f", False).unreadable_tags
+    raf = files["a.raf"]
+    assert not assets_of(raf, "a.raf", False).unreadable_tags
+    assert assets_of(raf[: raf.index(b"\xff\xda")], "a.raf", False).unreadable_tags
 
 
 def xmp(description):

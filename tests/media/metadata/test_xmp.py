@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from axdup.media.metadata.merge_xmp import CannotMerge, merged
-from axdup.media.metadata.write_xmp import document_of
+from axdup.media.metadata.write_xmp import CannotMerge, document_of, merged
 from axdup.model.assets import Area, Camera, Face, Moment, Place, Tags
 from tests.support.sidecars import HISTORY, read_back, xmp
 

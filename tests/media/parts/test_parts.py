@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from axdup.media.containers.jpeg_segments import with_end_marker
-from axdup.media.metadata.sidecar_tags import all_in_sidecar
+from axdup.media.metadata.read_tags import all_in_sidecar
 from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures.condition import jpeg_damage
 from axdup.model.assets import cannot_be_carried, holds, with_sidecars

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageEnhance, ImageOps
 
 from axdup.catalogue.picture_store import PictureStore
-from axdup.match.pictures.picture_verdicts import Verifier
+from axdup.match.pictures.picture_matcher import Verifier
 from axdup.match.pictures.verify import examine
-from axdup.match.steps import Notes
+from axdup.match.versions import Notes
 from axdup.media import worker
 from axdup.media.pictures.fingerprint import fingerprint, sketch
 from axdup.model.keeper import Content, Copy

@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from axdup.media.metadata.capture_time import capture_time
 from axdup.model.assets import Assets
-from axdup.model.video_quality import EncodingClues
 from axdup.model.video_rule import has_same_streams, objection_to_merit
+from axdup.model.videos import EncodingClues
 from tests.media.videos.hard_cases import with_grain
 from tests.media.videos.test_losses import outline_of, settle  # noqa: F401
 from tests.support.helpers import need

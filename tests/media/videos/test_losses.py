@@ -8,10 +8,10 @@ import pytest
 from blake3 import blake3
 
 from axdup.catalogue.video_store import VideoStore
+from axdup.match.examiner import VideoExaminer
 from axdup.match.judge_version import judge_video
-from axdup.match.steps import Notes
-from axdup.match.videos.examiner import VideoExaminer
-from axdup.match.videos.keepers import VideoKeepers
+from axdup.match.versions import Notes
+from axdup.match.videos.best_video import VideoKeepers
 from axdup.media.videos import video_calls
 from axdup.media.videos.outline import outline
 from axdup.media.videos.payloads import payload_of
@@ -19,9 +19,8 @@ from axdup.media.videos.video_assets import assets
 from axdup.model.assets import Assets, Container, Sound, Tracks, holds
 from axdup.model.keeper import Chooser, Content, Copy
 from axdup.model.places import Places
-from axdup.model.video_quality import EncodingClues, seems_converted
-from axdup.model.video_rule import has_same_streams, objection_to_merit
-from axdup.model.videos import Video, VideoMatch
+from axdup.model.video_rule import has_same_streams, objection_to_merit, seems_converted
+from axdup.model.videos import EncodingClues, Video, VideoMatch
 from tests.support.videos import box, encoded, opened, remuxed, scene, scribbled, with_box
 
 FOOTAGE = scene(1, 1.5, (96, 72))

@@ -1,4 +1,4 @@
-"""What choosing and judging ask about videos. Each answer is derived once, and stored."""
+"""What choosing and judging ask about pictures and videos. Each answer is derived once."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,17 +6,38 @@ from typing import TypeVar
 
 import msgspec
 
+from axdup.catalogue.picture_store import PictureStore
 from axdup.catalogue.video_store import VideoStore
+from axdup.media.pictures import picture_calls
 from axdup.media.read_assets import add_sidecars
 from axdup.media.videos import video_calls
 from axdup.media.worker import File
 from axdup.model.assets import Assets
 from axdup.model.pictures import Failure
-from axdup.model.video_quality import ENCODING_DERIVATION, VIDEO_ASSETS_DERIVATION, EncodingClues
 from axdup.model.video_rule import DAMAGE_DERIVATION, VIDEO_FINDING_DERIVATION, VideoFinding
-from axdup.model.videos import Outline, VideoTraits
+from axdup.model.videos import (
+    ENCODING_DERIVATION,
+    VIDEO_ASSETS_DERIVATION,
+    EncodingClues,
+    Outline,
+    VideoTraits,
+)
 
 _Answer = TypeVar("_Answer")
+
+
+def examined_assets(store: PictureStore, path: str, digest: str) -> Assets | Failure:
+    """With its sidecars as they are now. The first call for a content decodes all of it.
+
+    So ask only about a picture that has a version. `store.assets` has what the first read showed.
+    """
+    found: Assets | Failure | None = store.assets(digest)
+    if not (isinstance(found, Assets) and found.condition.examined):
+        found = picture_calls.assets(path, digest)
+        if isinstance(found, Failure):
+            return found
+        store.add_assets(digest, found)
+    return add_sidecars(found, path)
 
 
 class VideoExaminer:
