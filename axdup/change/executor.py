@@ -68,8 +68,8 @@ def execute(
     kinds: Kinds = KINDS,
 ) -> Executed:
     """`elsewhere` is the folder for the quarantine, if it is not to lie beside the files."""
-    sync_all_disks()  # a keeper that is only in the page cache would not survive a power cut
     with executing(journals, plan.action) as executor:
+        sync_all_disks()  # a keeper that is only in the page cache would not survive a power cut
         executor.run_plan(stage, plan, elsewhere, kinds)
     return executor.result
 

@@ -144,13 +144,16 @@ class Quarantines:
 
 
 def find_clean(journals: Sequence[Journal], name: str | None) -> Journal:
-    """By default the last clean that is not undone."""
+    """By default the last clean that is not undone.
+
+    One that was just interrupted counts although it did nothing: the one before it is not meant.
+    """
     for log in reversed(journals):
         if name in (log.name, str(log.number), log.time, f"{log.time}Z"):
             if log.status == "undone":
                 raise AxdupError(f"{log.name} is undone already.")
             return log
-        if name is None and log.can_be_undone:
+        if name is None and (log.can_be_undone or (log is journals[-1] and not log.events)):
             return log
     if name is None:
         raise AxdupError("There is no clean to undo.")

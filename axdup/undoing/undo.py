@@ -150,8 +150,11 @@ def undo_journal(
         attempt.try_taken_names_again(rest)
         # What a file was kept for may have come back since.
         attempt.restore_the_rest([intent for intent in intents if attempt.is_kept(intent)])
-        # Last, since their sources must be back.
-        attempt.undo_each(sorted(journal.imports, key=lambda intent: intent.family))
+        # Last, since their sources must be back. A family's members may lie far apart in a pack.
+        turns: dict[int, int] = {}
+        attempt.undo_each(
+            sorted(journal.imports, key=lambda intent: turns.setdefault(intent.family, len(turns)))
+        )
     if paths and attempt.unplugged >= len(paths):
         first = attempt.skipped[0]
         raise AxdupError(

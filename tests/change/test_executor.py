@@ -78,8 +78,8 @@ def test_a_mixed_plan_is_done_read_back_purged_and_undone(root, plan, state):
     done = execute(plan, state.journals).done
     assert [operation.action for operation in done] == ["note", "quarantine"]
     assert (root / "a/1.txt").read_text() == "1.jpg"
-    assert len(purge.purge(state, apply=True).operations) == 1
-    assert undo.undo(state, None).restored == 2
+    assert len(purge.purge(state=state, apply=True).operations) == 1
+    assert undo.undo(state=state).restored == 2
     assert snapshot(root) == before
 
 
@@ -120,7 +120,28 @@ def test_ctrl_c_keeps_the_units_that_are_done_and_takes_back_the_rest(root, stat
         "interrupted",
         [x.path for x in units[0]],
     )
-    assert undo.undo(state, None).restored == 2
+    assert undo.undo(state=state).restored == 2
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize(
+    "step", ["executor.sync_all_disks", "removals.Delete.check", "removals.Delete.do"]
+)
+def test_after_ctrl_c_an_undo_leaves_the_change_before_alone(root, plan, state, monkeypatch, step):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    write(root, {"a/2.jpg": 2, "b/2.jpg": 2})
+    before = snapshot(root)
+    execute(plan, state.journals)
+    cleaned = snapshot(root)
+    deleting = PlannedOperation("delete", f"{root}/b/2.jpg", f"{root}/a/2.jpg", 0, str(root))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(f"axdup.change.{step}", interrupt)
+        execute(DetailedPlan("delete", [[deleting]]), state.journals)
+    undone = undo.undo(state=state)
+    assert (undone.name, undone.restored, snapshot(root)) == ("clean-2", 0, cleaned)
+    assert undo.undo(state=state).name == "clean-1"
     assert snapshot(root) == before
 
 
@@ -129,7 +150,7 @@ def test_an_undo_reads_a_changed_file_in_quarantine_only_once(root, plan, state,
     stored = execute(plan, state.journals).done[-1].to
     edit_in_place(Path(stored))
     monkeypatch.setattr(Opened, "digest", lambda x, *more: read.append(x.path) or digest(x, *more))
-    (told,) = undo.undo(state, None).incomplete
+    (told,) = undo.undo(state=state).incomplete
     assert f"is still at {stored}" in told.reason
     assert (read.count(stored), read.count(f"{root}/a/1.jpg")) == (1, 1)
     assert snapshot(root)["b/1.jpg"] == before["b/1.jpg"]
