@@ -16,14 +16,13 @@ if TYPE_CHECKING:
     from axdup.backups.verify import Verification, verify
     from axdup.catalogue.state_folder import no_wait
     from axdup.cleaning.clean import Plan, apply, plan
-    from axdup.comparing.diff import diff
-    from axdup.comparing.diff_scans import Diff, Duplicate, Move
+    from axdup.comparing.diff import Diff, Duplicate, Move, diff
     from axdup.comparing.find_missing import MissingReport, missing
     from axdup.comparing.missing_drives import AskedDrive
     from axdup.comparing.missing_files import MissingFile, PresentVersion
     from axdup.comparing.repeated_folders import FoldersReport, RepeatedFolder, folders
     from axdup.importing.import_files import import_files
-    from axdup.importing.import_result import Imported, PresentFile, Superseded
+    from axdup.importing.import_plan import Imported, PresentFile, Superseded
     from axdup.lines.dedup import LineCounts, dedup_lines
     from axdup.model.cleaning import Cleaned, Operation
     from axdup.model.errors import AxdupError
@@ -96,14 +95,13 @@ _NAMES_BY_MODULE = {
         "update_drive",
     ),
     "backups.verify": ("Verification", "verify"),
-    "comparing.diff": ("diff",),
-    "comparing.diff_scans": ("Diff", "Duplicate", "Move"),
+    "comparing.diff": ("Diff", "Duplicate", "Move", "diff"),
     "comparing.find_missing": ("MissingReport", "missing"),
     "comparing.missing_drives": ("AskedDrive",),
     "comparing.missing_files": ("MissingFile", "PresentVersion"),
     "comparing.repeated_folders": ("FoldersReport", "RepeatedFolder", "folders"),
     "importing.import_files": ("import_files",),
-    "importing.import_result": ("Imported", "PresentFile", "Superseded"),
+    "importing.import_plan": ("Imported", "PresentFile", "Superseded"),
     "retiring.retire": ("Retired", "retire"),
     "undoing.purge": ("Purged", "purge"),
     "undoing.undo": ("Undone", "undo"),

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 _ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", "\\": "\\\\", "'": r"\'"}
 # Python calls these unprintable, but they are part of ordinary names: spaces of other widths, as
@@ -59,3 +59,15 @@ def clock(seconds: float) -> str:
     hours, minutes = divmod(minutes, 60)
     start = f"{hours}:{minutes:02}" if hours else str(minutes)
     return f"{start}:{tenths / 10:04.1f}"
+
+
+def listing(title: str, lines: Iterable[str]) -> str:
+    """A paragraph with its lines counted and indented. Empty if there are none."""
+    indented = [f"  {line}\n" for line in lines]
+    return f"\n{title} ({len(indented):,}):\n{''.join(indented)}" if indented else ""
+
+
+def paragraphs(*sections: Iterable[str]) -> Iterator[str]:
+    """With a blank line between them. Those that are empty are left out."""
+    texts = filter(None, ("".join(pieces).lstrip("\n") for pieces in sections))
+    return (f"\n{text}" if number else text for number, text in enumerate(texts))

@@ -10,9 +10,8 @@ from itertools import chain
 
 import numpy as np
 
-from axdup.backups.census import Census
 from axdup.backups.copy_advice import CopyAdvice
-from axdup.backups.count_copies import Count, FolderCopies, Place
+from axdup.backups.count_copies import Census, Count, FolderCopies, Place
 from axdup.backups.drives import read_store
 from axdup.catalogue.drive_mounts import has_its_stamp, locate
 from axdup.catalogue.drive_store import DriveStore, Run

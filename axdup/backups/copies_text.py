@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from axdup.backups.copies import Content, Copies
 from axdup.backups.count_copies import MOST_FOLDERS, FolderCopies
-from axdup.display import command_line, counted, quote, size
+from axdup.display import command_line, counted, paragraphs, quote, size
 from axdup.model import json_text
 from axdup.model.report import skipped_lines
 
@@ -28,7 +28,7 @@ def render_json(answer: Copies, contents: Iterable[Content]) -> Iterator[str]:
 
 
 def render_text(answer: Copies) -> Iterator[str]:
-    sections = (
+    return paragraphs(
         (f"Warning: {warning}\n" for warning in answer.warnings),
         *map(_content_lines, answer.contents),
         _folder_lines(answer.folders),
@@ -36,7 +36,6 @@ def render_text(answer: Copies) -> Iterator[str]:
         _summary(answer),
         _mending_lines(answer),
     )
-    yield "\n".join(filter(None, ("".join(lines).lstrip("\n") for lines in sections)))
 
 
 def _content_lines(content: Content) -> Iterator[str]:

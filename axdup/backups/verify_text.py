@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from axdup.backups.verify import Damaged, Verification
-from axdup.display import counted, quote, size
+from axdup.display import counted, paragraphs, quote, size
 from axdup.model import json_text
 from axdup.model.report import skipped_lines
 
@@ -28,7 +28,7 @@ def render_json(result: Verification) -> Iterator[str]:
 
 
 def render_text(result: Verification) -> Iterator[str]:
-    sections = (
+    return paragraphs(
         (f"Warning: {warning}\n" for warning in result.warnings),
         _damaged_lines("Damaged", result.damaged),
         _damaged_lines("Unexplained", result.unexplained),
@@ -39,7 +39,6 @@ def render_text(result: Verification) -> Iterator[str]:
         (f"Not repaired: {quote(item.path)}: {item.reason}\n" for item in result.left),
         _summary(result),
     )
-    yield "\n".join(filter(None, ("".join(lines).lstrip("\n") for lines in sections)))
 
 
 def _damaged_lines(title: str, damaged: Sequence[Damaged]) -> Iterator[str]:

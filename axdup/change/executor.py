@@ -13,7 +13,7 @@ from typing import TypeAlias, TypeVarTuple
 
 from msgspec.structs import replace
 
-from axdup.change import additions, journal, new_folders, quarantine, removals, repairs
+from axdup.change import additions, journal, quarantine, recovery, removals, repairs
 from axdup.change.compare_with_keeper import Unequal
 from axdup.change.operation import Batch, BecomesKeeper, Context, Copying, Executable, Planned
 from axdup.change.restore import NameTaken, Restorer
@@ -143,7 +143,7 @@ class Executor:
             self._take_back()
             raise
         finally:
-            self.result.in_doubt |= not new_folders.tidy(self.log.taken_back)
+            self.result.in_doubt |= not recovery.tidy_new_folders(self.log.taken_back)
 
     def skip(self, operations: Sequence[Executable], error: Refused | OSError) -> None:
         why, paths = explain(error), dict.fromkeys(operation.path for operation in operations)

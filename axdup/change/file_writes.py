@@ -1,23 +1,79 @@
-"""Copying a file and making folders, so that a crash at any point loses nothing."""
+"""The one way to write a user's file: write, sync, read back from the disk, and then name it.
+
+A crash at any point loses nothing, and that goes for the making of its folders too.
+"""
 
 import base64
 import os
 import stat
 from collections.abc import Callable, Iterable, Sequence
-from typing import ParamSpec
+from contextlib import suppress
+from typing import ParamSpec, Self
 
-from axdup.change.verified_copy import NOT_EQUAL, VerifiedCopy
-from axdup.fs import xattrs
+from blake3 import blake3
+
+from axdup.fs import page_cache, xattrs
 from axdup.fs.atomic import delete_closed, rename_new, sync, sync_folder
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, status_at
 from axdup.model.journal import FileIntent
 from axdup.model.paths import with_parents
 
+_NOT_EQUAL = "Its copy did not come out equal"
+
 _P = ParamSpec("_P")
 
 PRIVATE = 0o700
 _LARGEST_SIDECAR = 8 * 2**20  # it is held in memory, and in the journal
+
+
+class VerifiedCopy:
+    """Its methods are called in this order. Many copies can take each step together, and so share
+    their waits for the disk. The caller removes the temporary file after a failure.
+    """
+
+    digest: str  # from `write`
+    size: int
+    status: os.stat_result  # from `read_back`
+
+    def __init__(self, temporary: str, mode: int) -> None:
+        self._temporary = temporary
+        self.descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+        self._file = open(self.descriptor, "wb")  # noqa: SIM115
+        self.is_verified = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):  # only a copy that has failed is still open
+            self._file.close()
+
+    def write(self, chunks: Iterable[bytes]) -> None:
+        """The disk starts to write at once. `sync` waits for it."""
+        hasher, self.size = blake3(), 0
+        for chunk in chunks:
+            hasher.update(chunk)
+            self._file.write(chunk)
+            self.size += len(chunk)
+        self._file.flush()
+        page_cache.forget_pages(self.descriptor)
+        self.digest = hasher.hexdigest()
+
+    def sync(self) -> None:
+        with self._file:
+            sync(self.descriptor)
+
+    def read_back(self, advance: Callable[[int], None] = lambda _: None) -> None:
+        assert self._file.closed
+        with Opened(self._temporary, "Its copy") as written:
+            if written.digest(advance) != self.digest:
+                raise Refused(_NOT_EQUAL)
+        self.status, self.is_verified = written.status, True
+
+    def name(self, target: str, place: Callable[[str, str], None] = rename_new) -> None:
+        assert self.is_verified
+        place(self._temporary, target)
 
 
 def xattrs_of(descriptor: int) -> dict[str, str]:
@@ -44,14 +100,7 @@ def beside(target: str, working_name: str) -> str:
 def write_copy(
     source: Opened, target: str, intent: FileIntent, place: Callable[[str, str], None] = rename_new
 ) -> list[str]:
-    return write_chunks(_chunks_of(source), target, intent, place)
-
-
-def _chunks_of(source: Opened) -> Iterable[bytes]:
-    offset = 0
-    while chunk := source.read(offset):
-        yield chunk
-        offset += len(chunk)
+    return write_chunks(source.chunks(), target, intent, place)
 
 
 def write_chunks(
@@ -70,7 +119,7 @@ def write_chunks(
         with VerifiedCopy(temporary, 0o600) as copy:
             copy.write(chunks)
             if copy.digest != intent.digest:
-                raise Refused(NOT_EQUAL)
+                raise Refused(_NOT_EQUAL)
             copy.sync()
         copy.read_back()
         # Only now, since a read changes its access time, and its mode may forbid one.

@@ -1,23 +1,25 @@
 """What the executor and an undo ask of each kind of operation."""
 
 import functools
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 
-from axdup.change.file_writes import folder_modes
-from axdup.change.hard_links import HardLinks
+from axdup.change import journal
+from axdup.change.file_writes import VerifiedCopy, folder_modes
 from axdup.change.quarantine import QuarantinePlaces
 from axdup.change.restore import Restorer
 from axdup.change.symlink_pins import LinkTargets
-from axdup.change.verified_copy import VerifiedCopy
 from axdup.fs import progress
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused
+from axdup.fs.opened import status_at
 from axdup.fs.volumes import Volumes
 from axdup.model.cleaning import Operation
-from axdup.model.journal import Intent, Links
+from axdup.model.journal import FileIntent, Intent, Links
 from axdup.model.plan import DetailedPlan, PlannedOperation
 
 
@@ -144,3 +146,32 @@ class Planned(Executable):
         planned, intent = self.planned, self.intent
         to = planned.to or intent.stored
         return Operation(intent.action, planned.path, planned.keeper, intent.size, to)
+
+
+class HardLinks:
+    """A file does not know its names. They are sought in the report and in earlier journals."""
+
+    def __init__(self, copies: Mapping[str, Sequence[str]], journals: Path) -> None:
+        self._copies, self._journals = copies, journals
+        self._by_digest: dict[str, dict[tuple[int, int], list[str]]] = {}
+
+    @functools.cached_property
+    def _cleaned_before(self) -> dict[str, dict[str, None]]:
+        return journal.known_copies(journal.load_all(self._journals))
+
+    def look_for(self, intent: FileIntent, status: os.stat_result) -> Links | None:
+        """Only for the first of a file's names that is asked about."""
+        if status.st_nlink == 1:
+            return None
+        if intent.digest not in self._by_digest:
+            self._by_digest[intent.digest] = self._by_inode(intent.digest)
+        names = self._by_digest[intent.digest].pop((status.st_dev, status.st_ino), [])
+        others = [name for name in names if name != intent.path]
+        return Links([intent.path, *others]) if others else None
+
+    def _by_inode(self, digest: str) -> dict[tuple[int, int], list[str]]:
+        names = defaultdict(list)
+        for path in sorted({*self._copies.get(digest, ()), *self._cleaned_before.get(digest, ())}):
+            if status := status_at(path):
+                names[status.st_dev, status.st_ino].append(path)
+        return names

@@ -1,17 +1,27 @@
 """Clear up after an operation that a failure or a kill cut short. This goes by what is on disk."""
 
+import errno
 import os
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from axdup.change import file_writes, journal, new_folders
+from axdup.change import file_writes, journal
 from axdup.display import quote
 from axdup.fs.atomic import delete_closed, rename_new, rename_over
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
 from axdup.fs.volumes import Volumes
-from axdup.model.journal import AdditionIntent, Intent, RemovalIntent, RepairIntent, SymlinkIntent
+from axdup.model.journal import (
+    AdditionIntent,
+    ImportIntent,
+    Intent,
+    RemovalIntent,
+    RepairIntent,
+    SymlinkIntent,
+)
+from axdup.model.paths import is_within, with_parents
 
 
 def recover(journals: Path) -> None:
@@ -37,7 +47,7 @@ def _clear_unnamed(log: journal.Journal) -> None:
             if is_plugged_in and (not intent.digest or status_at(intent.temporary)):
                 file_writes.discard(intent.temporary)
                 unnamed.append(intent)
-    if new_folders.tidy(unnamed):
+    if tidy_new_folders(unnamed):
         log.take_back(unnamed)
 
 
@@ -86,3 +96,18 @@ def is_link_to_keeper(intent: RemovalIntent) -> bool:
         return os.readlink(intent.path) in (intent.keeper, old_path)
     keeper = status_at(intent.keeper)
     return bool(status and keeper and os.path.samestat(status, keeper))
+
+
+def tidy_new_folders(intents: Iterable[Intent]) -> bool:
+    """Remove the folders that were made for these, if empty. False if the disk failed at that."""
+    imports = (intent for intent in intents if isinstance(intent, ImportIntent))
+    errors = file_writes.remove_empty(
+        {path for intent in imports for path in folders_made_for(intent)}
+    )
+    return errors.isdisjoint((errno.EIO, errno.EROFS))
+
+
+def folders_made_for(intent: ImportIntent) -> list[str]:
+    if not (top := intent.new_folder):
+        return []
+    return [path for path in with_parents(os.path.dirname(intent.path)) if is_within(path, top)]

@@ -14,7 +14,14 @@ from axdup.change.compare_with_keeper import Pair, require_real_folder
 from axdup.change.distinct_files import delete_copy, set_aside
 from axdup.change.operation import Batch, BecomesKeeper, Planned
 from axdup.change.restore import Lost, Restorer
-from axdup.fs.atomic import delete_closed, move_to_trash, rename_new, rename_over, temporary_name
+from axdup.fs.atomic import (
+    delete_closed,
+    move_to_trash,
+    rename_new,
+    rename_over,
+    renamed_within_disk,
+    temporary_name,
+)
 from axdup.fs.blocks import share_blocks
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import mount_of
@@ -112,11 +119,7 @@ class Quarantine(_Removal):
         pair, intent = self._pair, self.intent
         assert intent.stored
         set_aside(pair, intent.aside)
-        try:
-            rename_new(intent.aside, intent.stored)
-        except OSError as error:
-            if error.errno != errno.EXDEV:
-                raise
+        if not renamed_within_disk(intent.aside, intent.stored):
             rename_new(intent.aside, intent.path)  # copying takes long, and a kill may come
             pair.copy.follow(intent.path)
             file_writes.write_copy(pair.copy, intent.stored, intent)

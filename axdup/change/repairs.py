@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from blake3 import blake3
 from msgspec.structs import replace
 
 from axdup.change import distinct_files, file_writes, recovery
@@ -18,7 +17,7 @@ from axdup.change.restore import Kept, Restorer
 from axdup.display import quote
 from axdup.fs.atomic import delete_closed, rename_over, sync_folder, temporary_name
 from axdup.fs.errors import Refused, explain
-from axdup.fs.opened import Gone, Opened, digest_on_disk, salvaged, status_at
+from axdup.fs.opened import Gone, Opened, digest_on_disk, hash_chunks, salvaged, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
 from axdup.model.journal import Intent, RepairIntent, metadata_of
 from axdup.model.plan import PlannedOperation
@@ -114,7 +113,7 @@ class Repair(Planned):
         elif intent.wrong_digest:
             file_writes.write_copy(file, intent.stored, replace(intent, digest=intent.wrong_digest))
         else:
-            remains = replace(intent, digest=_digest_of_remains(file))
+            remains = replace(intent, digest=hash_chunks(salvaged(file)))
             file_writes.write_chunks(salvaged(file), intent.stored, remains)
 
     @classmethod
@@ -178,12 +177,5 @@ def _holds_the_same(path: str, other: str) -> bool:
     with suppress(Gone), Opened(path) as one, Opened(other) as two:
         if os.path.samestat(one.status, two.status):
             return True
-        return _digest_of_remains(one) == _digest_of_remains(two)
+        return hash_chunks(salvaged(one)) == hash_chunks(salvaged(two))
     return False
-
-
-def _digest_of_remains(file: Opened) -> str:
-    hasher = blake3()
-    for chunk in salvaged(file):
-        hasher.update(chunk)
-    return hasher.hexdigest()

@@ -14,7 +14,7 @@ from axdup.change.journal import Journal, known_copies
 from axdup.change.symlink_pins import pinned_by_cleans
 from axdup.display import quote
 from axdup.fs.aliases import Aliases
-from axdup.fs.atomic import delete_closed, rename_new, rename_over
+from axdup.fs.atomic import delete_closed, rename_new, rename_over, renamed_within_disk
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import nearest_existing
 from axdup.fs.opened import CHUNK, Opened, digest_at, digest_on_disk, status_at
@@ -164,13 +164,8 @@ class Restorer:
             source, stored = self._other_source(intent, stored), None
         if twin and self._link(twin, intent, give_name):
             return
-        if stored:
-            try:
-                rename_new(stored, intent.path)
-                return
-            except OSError as error:
-                if error.errno != errno.EXDEV:
-                    raise
+        if stored and renamed_within_disk(stored, intent.path):
+            return
         with Opened(source or self._source(intent)) as file:
 
             def place(temporary: str, path: str) -> None:
@@ -185,11 +180,7 @@ class Restorer:
             return self._source(intent)
         except Lost:
             why = "It has changed in quarantine, and no copy of what it was is left"
-            try:
-                rename_new(stored, intent.path)
-            except OSError as error:
-                if error.errno != errno.EXDEV:
-                    raise
+            if not renamed_within_disk(stored, intent.path):
                 raise Lost(f"{why}. It is still at {quote(stored)}") from None
             raise CameBackChanged(f"{why}. It is back as it is now") from None
 

@@ -4,8 +4,8 @@ import click
 
 from axdup.catalogue.state_folder import State
 from axdup.cli import options, terminal
-from axdup.undoing.history_list import history
 from axdup.undoing.history_text import render_json, render_text
+from axdup.undoing.past_changes import history
 
 
 @click.command("history")

@@ -2,19 +2,22 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from axdup.catalogue import pruning
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.drive_mounts import has_its_stamp, locate
+from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.state_folder import State
 from axdup.comparing.disk_reads import DiskReads
-from axdup.comparing.known_damage import damaged_ids, damaged_paths, discount_damage
 from axdup.comparing.scanned_files import ScannedFiles, scanned_files
 from axdup.fs.opened import drop_from_cache
 from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask
+from axdup.model.inventory import Inventory
 from axdup.model.paths import nearest
 from axdup.model.report import Group, Run
 from axdup.model.settings import Settings
@@ -79,7 +82,8 @@ def scan_to_compare(
 
         def distrust_sources(catalogue: Catalogue) -> None:
             if not quick:
-                _distrust(files, in_source & ~np.isin(files.rows["id"], damaged_ids(catalogue)))
+                known = [file for (file,) in catalogue.db.execute("SELECT file FROM damage")]
+                _distrust(files, in_source & ~np.isin(files.rows["id"], known))
 
         def read_from_disk(files: Files, kind: HashKind, wanted: Mask) -> Tally:
             if quick or kind != "digest":
@@ -105,9 +109,12 @@ def scan_to_compare(
         files = files.where(in_source | _with_digests(files, in_source, filter(None, digests)))
     scanned = scanned_files(files, survey.inventory)
     with Catalogue(workdir) as catalogue:
-        damaged = damaged_paths(scanned, catalogue, survey.inventory)
+        damaged = _damaged_paths(scanned, catalogue, survey.inventory)
     pruning.compact_if_grown(workdir)
-    scanned = discount_damage(scanned, damaged, sources)
+    # A damaged file is a copy of nothing. But the sources' files stay, to be looked for.
+    if void := {path for path in damaged if nearest(path, scanned.roots) not in sources}:
+        discounted = [file.as_damaged() if file.path in void else file for file in scanned.files]
+        scanned = replace(scanned, files=discounted)
     return Compared(scanned, reads, started, groups, frozenset(damaged))
 
 
@@ -143,3 +150,38 @@ def _with_digests(files: Files, of_these: Mask, others: Iterable[str]) -> Mask:
     more = np.frombuffer(b"".join(bytes.fromhex(digest[:16]) for digest in others), np.int64)
     mask: Mask = known & np.isin(keys, np.concatenate([keys[of_these & known], more]))
     return mask
+
+
+def _damaged_paths(scanned: ScannedFiles, catalogue: Catalogue, inventory: Inventory) -> set[str]:
+    """A damaged file keeps its size and times, so its stored digest would still vouch for it."""
+    store = DriveStore(catalogue)
+    if not store.knows_damage():
+        return set()
+    listed = set(inventory.damaged)
+    # A scan has another row for a drive's file if it came by another hard link, say.
+    statuses = list(_damaged_on_drives(store))
+    sizes, inodes = {x.st_size for x in statuses}, {(x.st_dev, x.st_ino) for x in statuses}
+    return {
+        file.path
+        for file in scanned.files
+        if file.first_link in listed or (file.size in sizes and _inode(file.path) in inodes)
+    }
+
+
+def _damaged_on_drives(store: DriveStore) -> Iterator[os.stat_result]:
+    damaged = store.damaged()
+    ids = {file.drive for file in damaged}
+    places = {drive.id: locate(store, drive) for drive in store.drives() if drive.id in ids}
+    for file in damaged:
+        if (where := places[file.drive]).path:
+            with suppress(OSError):
+                if has_its_stamp(file, status := os.lstat(where.path_of(file)), where):
+                    yield status
+
+
+def _inode(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

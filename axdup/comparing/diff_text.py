@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from axdup.comparing.diff_scans import Diff, Duplicate
-from axdup.display import counted, quote, size
+from axdup.comparing.diff import Diff, Duplicate
+from axdup.display import counted, listing, quote, size
 from axdup.model import json_text
 from axdup.scanning.report_text import to_the_second
 
@@ -13,10 +13,7 @@ def render_text(diff: Diff) -> Iterator[str]:
     yield f"From scan {diff.old} ({to_the_second(diff.old_time)})"
     yield f" to scan {diff.new} ({to_the_second(diff.new_time)}).\n"
     sections = _sections(diff)
-    for title, lines in sections.items():
-        if lines:
-            yield f"\n{title} ({len(lines):,}):\n"
-            yield from (f"  {line}\n" for line in lines)
+    yield from (listing(title, lines) for title, lines in sections.items())
     if not any(sections.values()):
         yield "No differences.\n" if follows_files else "No differences in the duplicates.\n"
     if diff.not_compared:

@@ -4,15 +4,65 @@ import os
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, groupby, islice
 
-from axdup.comparing.folder_keepers import FolderPolicy
 from axdup.comparing.scanned_files import File, ScannedFiles
-from axdup.model.keeper import Rank
+from axdup.model.keeper import Chooser, Copy, Rank
 from axdup.model.paths import is_within, nearest, with_parents
+from axdup.model.places import Place
 
 _LEADS = 32  # homes of one content that are followed up; a file may be in every folder
+
+
+class FolderPolicy:
+    """The keeper policy, applied to whole folders."""
+
+    def __init__(self, scanned: ScannedFiles, chooser: Chooser) -> None:
+        self._companions = scanned.companions
+        self._places = places = chooser.places
+        by_path = {file.path: places.of(file.path) for file in scanned.files}
+        protected = [*places.references, *(path for path, at in by_path.items() if at.why_fixed)]
+        self._above_protected = {parent for path in protected for parent in with_parents(path)}
+        self.allows_any = set(by_path.values()) <= {Place()} and not chooser.rules
+        self._rank = cache(lambda file: chooser.rank(self._copy(file)))
+        self._firm_rank = cache(lambda file: chooser.firm_rank(self._copy(file)))
+
+    def is_protected(self, folder: str) -> bool:
+        return self._places.of_folder(folder).why_fixed is not None
+
+    def holds_protected(self, folder: str) -> bool:
+        return folder in self._above_protected
+
+    def rank(self, files: Sequence[File]) -> Rank:
+        """Of a folder's largest content, so that equal folders are ranked by the same photo."""
+        largest = max((file.size, file.content) for file in files)
+        return max(self._rank(file) for file in files if (file.size, file.content) == largest)
+
+    def allows(self, ours: Sequence[File], theirs: Sequence[File]) -> bool:
+        """Whether our files may go in favour of theirs.
+
+        Their places must let each of them go. Where the rules prefer ours for some files and
+        theirs for others, the bytes decide.
+        """
+        keepers: dict[str, File] = {}
+        for file in sorted(theirs, key=self._firm_rank):
+            keepers.setdefault(file.content, file)
+        lead = 0
+        for file in ours:
+            if not (keeper := keepers.get(file.content)):
+                continue
+            if self._places.objection(file.path, keeper.path):
+                return False
+            if self._firm_rank(file) < self._firm_rank(keeper):
+                lead += file.size
+            elif self._firm_rank(file) > self._firm_rank(keeper):
+                lead -= file.size
+        return lead <= 0
+
+    def _copy(self, file: File) -> Copy:
+        mtime_ns, companions = self._companions.get(file.path, (file.mtime_ns, ()))
+        return Copy(file.path, mtime_ns, companions)
 
 
 class FolderTree:
@@ -34,7 +84,7 @@ class FolderTree:
         self._upwards = _ways_up({file.folder for file in files}, scanned.roots)
         self._spans = {folder: span_of(folder, self._paths) for folder in self._upwards}
         self._holders: dict[str, Counter[str]] = {}
-        self._ranks: dict[str, Rank] = {}
+        self._rank = cache(lambda folder: policy.rank(self.files_in(folder)))
         self._gone: set[str] = set()
         unseen = (*scanned.partial, *scanned.left_out, *(item.path for item in scanned.skipped))
         self.incomplete = {parent for path in unseen for parent in with_parents(path)}
@@ -166,11 +216,6 @@ class FolderTree:
         for position, file in enumerate(self._files):
             positions[file.content].append(position)
         return positions
-
-    def _rank(self, folder: str) -> Rank:
-        if folder not in self._ranks:
-            self._ranks[folder] = self._policy.rank(self.files_in(folder))
-        return self._ranks[folder]
 
     def _count(self, folder: str) -> int:
         start, end = self._spans[folder]

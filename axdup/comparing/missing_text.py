@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 from axdup.comparing.find_missing import MissingReport
-from axdup.display import quote, size
+from axdup.comparing.missing_files import MissingFile
+from axdup.display import listing, quote, size
 from axdup.model import json_text
 from axdup.model.report import skipped_lines
 from axdup.scanning import report_table
 from axdup.scanning.report_table import Show, path_cells
+
+AS_A_VERSION = "In the archive as an equal or better version"
 
 
 def render(report: MissingReport, style: str, show: Show) -> Iterator[str]:
@@ -34,14 +37,15 @@ def _json(report: MissingReport) -> Iterator[str]:
 
 def _text(report: MissingReport) -> Iterator[str]:
     if report.versions:
-        yield f"In the archive as an equal or better version ({len(report.versions):,}):\n"
-        for found in report.versions:
-            yield f"  {quote(found.path)}  ({found.kind}: {quote(found.version)})\n"
+        found = (f"{quote(x.path)}  ({x.kind}: {quote(x.version)})" for x in report.versions)
+        yield listing(AS_A_VERSION, found).lstrip()
         yield f"\nMissing ({len(report.missing):,}):\n" if report.missing else "\n"
-    for file in report.missing:
-        remark = f"  ({file.reason})" if file.reason else ""
-        yield f"{size(file.size):>10}  {quote(file.path)}{remark}\n"
+    yield from (f"{size(file.size):>10}  {with_reason(file)}\n" for file in report.missing)
     yield from skipped_lines(report.skipped)
     if report.missing or report.skipped:
         yield "\n"
     yield f"{report.verdict}\n"
+
+
+def with_reason(file: MissingFile) -> str:
+    return f"{quote(file.path)}  ({file.reason})" if file.reason else quote(file.path)

@@ -9,8 +9,7 @@ from typing import Literal, TypeAlias
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.state_folder import as_state
 from axdup.comparing.compare_scan import scan_to_compare
-from axdup.comparing.folder_keepers import FolderPolicy
-from axdup.comparing.folder_tree import FolderTree, span_of
+from axdup.comparing.folder_tree import FolderPolicy, FolderTree, span_of
 from axdup.comparing.scanned_files import File, ScannedFiles, bytes_of
 from axdup.model import json_text
 from axdup.model.arguments import StrPath, as_paths, as_strings

@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 from axdup.fs import pools
 from axdup.fs.mounts import Mount, mount_of
 from axdup.fs.spelling import folded
-from axdup.fs.system import libc
+from axdup.fs.system import held_open, libc
 
 _SECOND = 1_000_000_000
 _COARSEST_TIME = 2 * _SECOND  # FAT's
@@ -181,11 +181,8 @@ def _have_one_identity(one: _File, other: _File) -> bool:
 
 def _middle_of(file: _File) -> bytes:
     """Two servers may go by one name, and give two files the same numbers."""
-    descriptor = os.open(file.path, os.O_RDONLY | os.O_NONBLOCK)
-    try:
+    with held_open(file.path, os.O_RDONLY | os.O_NONBLOCK) as descriptor:
         return os.pread(descriptor, _BLOCK, file.status.st_size // 2 // _BLOCK * _BLOCK)
-    finally:
-        os.close(descriptor)
 
 
 def _lie_alike(path: str, other_path: str) -> bool:

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from axdup.fs.mounts import all_mounts
 from axdup.fs.pools import require_one_file
-from axdup.fs.system import libc
+from axdup.fs.system import held_open, libc
 
 _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
@@ -31,11 +31,8 @@ def sync(descriptor: int) -> None:
 
 
 def sync_folder(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
+    with held_open(path, os.O_RDONLY) as descriptor:
         sync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
@@ -92,6 +89,17 @@ def rename_new(source: str, target: str) -> None:
     if os.path.lexists(target):
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
     os.rename(source, target)
+
+
+def renamed_within_disk(source: str, target: str) -> bool:
+    """As `rename_new`. False if the target is on another file system, so that it takes a copy."""
+    try:
+        rename_new(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        return False
+    return True
 
 
 def delete_closed(path: str) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import mount_of
-from axdup.fs.system import libc
+from axdup.fs.system import held_open, libc
 from axdup.fs.tree import walk_tree
 
 _CAN_REFLINK = ("xfs", "btrfs", "bcachefs", "ocfs2")
@@ -49,14 +49,11 @@ def reflinking_disk(path: str) -> str | None:
 def shared_runs(path: str, size: int) -> list[SharedRun]:
     """Reads none of the file. Blocks that cannot be asked about count as its own."""
     runs = []
-    with suppress(OSError):
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-        try:
-            for start, physical, length, flags in _extents(descriptor):
-                if flags & _SHARED and start < size:
-                    runs.append(SharedRun(start, min(start + length, size), physical - start))
-        finally:
-            os.close(descriptor)
+    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    with suppress(OSError), held_open(path, flags) as descriptor:
+        for start, physical, length, marks in _extents(descriptor):
+            if marks & _SHARED and start < size:
+                runs.append(SharedRun(start, min(start + length, size), physical - start))
     return runs
 
 

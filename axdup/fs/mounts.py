@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from axdup.fs.system import held_open
+
 _RELAYING = re.compile(r"fuse(\..*)?|nfs4?|cifs|smb3|9p|virtiofs|overlay|ecryptfs|vboxsf|ceph|afs")
 _SERVED = re.compile(r"(?:[^/]*@)?(?P<host>[^/]*):(?P<path>/.*)|//(?P<server>[^/]+)(?P<share>/.*)")
 _IN_A_HOME = re.compile(r"(?:[^/]*@)?(?P<host>\[[^/]*\]|[^/:]+):(?:[^/].*)?")
@@ -66,15 +68,11 @@ _UNKNOWN = Mount("/", "/", "", "fuse", "")
 
 def mount_of(path: str) -> Mount:
     """For a path that does not exist, the mount that it would be made on."""
-    descriptor = os.open(nearest_existing(path), os.O_PATH)
-    try:
+    with held_open(nearest_existing(path), os.O_PATH) as descriptor, suppress(FileNotFoundError):
         with open(f"/proc/self/fdinfo/{descriptor}", "rb", buffering=0) as details:
             number = details.readall().partition(b"mnt_id:")[2].split()[0]
         return _table().get(number, _UNKNOWN)
-    except FileNotFoundError:
-        return _UNKNOWN
-    finally:
-        os.close(descriptor)
+    return _UNKNOWN
 
 
 def mount_points() -> set[str]:

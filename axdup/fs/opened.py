@@ -76,21 +76,20 @@ class Opened:
     def pieces_on_disk(self) -> Iterator[memoryview]:
         return pieces_on_disk(self.descriptor, self.status.st_size)
 
+    def chunks(self) -> Iterator[bytes]:
+        """Through the page cache."""
+        offset = 0
+        while chunk := self.read(offset):
+            yield chunk
+            offset += len(chunk)
+
     def digest(self, advance: Callable[[int], None] = lambda _: None) -> str:
         """Always of what the disk holds, since another file may be deleted on its word."""
-        hasher = blake3()
-        for piece in self.pieces_on_disk():
-            hasher.update(piece)
-            advance(len(piece))
-        return hasher.hexdigest()
+        return hash_chunks(self.pieces_on_disk(), advance)
 
     def cached_digest(self) -> str:
         """To look a file up by. It says nothing of what the disk holds."""
-        hasher, offset = blake3(), 0
-        while chunk := self.read(offset):
-            hasher.update(chunk)
-            offset += len(chunk)
-        return hasher.hexdigest()
+        return hash_chunks(self.chunks())
 
     def lock(self, mode: int) -> None:
         """A lock that fails, for whatever cause, is not held."""
@@ -139,6 +138,16 @@ class Opened:
 
     def _changed(self) -> Refused:
         return Refused(f"{self.who} changed while it was being checked")
+
+
+def hash_chunks(
+    chunks: Iterable[bytes | memoryview], advance: Callable[[int], None] = lambda _: None
+) -> str:
+    hasher = blake3()
+    for chunk in chunks:
+        hasher.update(chunk)
+        advance(len(chunk))
+    return hasher.hexdigest()
 
 
 def _fresh_status(descriptor: int) -> os.stat_result:

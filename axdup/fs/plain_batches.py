@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from axdup.fs.page_cache import forget_pages, prefetch
 from axdup.fs.statuses import CUT_SHORT, failure, packed, signed
+from axdup.fs.system import held_open
 
 OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
 BLOCK = 4096
@@ -37,8 +38,7 @@ def pack(names: list[bytes]) -> bytes:
 
 
 def stat_files(folder: bytes, names: bytes) -> bytes:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
+    with held_open(folder, os.O_RDONLY | os.O_DIRECTORY) as descriptor:
         found = []
         for name in names.split(b"\0")[:-1]:
             try:
@@ -46,8 +46,6 @@ def stat_files(folder: bytes, names: bytes) -> bytes:
             except OSError as error:
                 found.append(failure(error.errno))
         return b"".join(found)
-    finally:
-        os.close(descriptor)
 
 
 def read_ranges(paths: bytes, ranges: bytes, buffer: memoryview, whole: bool) -> bytes:

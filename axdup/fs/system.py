@@ -50,18 +50,25 @@ def most_open_files() -> int:
 
 
 @contextmanager
+def held_open(path: str | bytes | Path, flags: int) -> Iterator[int]:
+    """A descriptor. A file that this makes is private."""
+    descriptor = os.open(path, flags, 0o600)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
 def holding_lock(path: Path, on_wait: Callable[[], object]) -> Iterator[None]:
     """On a file of our own. It ends with the process that holds it."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    try:
+    with held_open(path, os.O_RDWR | os.O_CREAT) as descriptor:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             on_wait()
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
-    finally:
-        os.close(descriptor)
 
 
 def limit_memory(most: int) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from axdup.fs.mounts import Mount, mount_of, mount_points, nearest_existing
+from axdup.fs.system import held_open
 
 # These derive the id that statfs gives from their UUID. Others give their device number, or 0.
 _LASTING_FSID = ("ext2", "ext3", "ext4", "btrfs", "bcachefs", "zfs", "tmpfs")
@@ -89,21 +90,16 @@ def disk_of(path: str) -> str:
     path, mount = behind_relays(path)
     if mount.relays:
         return mount.source if mount.address_of(path) else mount.device
-    return _whole_disk(mount) or mount.device
-
-
-def _whole_disk(mount: Mount) -> str:
-    """The kernel's name for the one disk that holds it. Empty if there is none, or several."""
     device = block_device(mount)
     disks = _disks_under(device) if device else set()
-    return disks.pop() if len(disks) == 1 else ""
+    return disks.pop() if len(disks) == 1 else mount.device
 
 
 def block_device(mount: Mount) -> Path | None:
     """The kernel's folder about the device that is mounted, if it is one."""
     places = [Path("/sys/dev/block", mount.device)] if mount.device else []
     if mount.source.startswith("/dev/"):  # btrfs and FUSE make up their numbers
-        places.append(Path("/sys/class/block", os.path.basename(os.path.realpath(mount.source))))
+        places.append(Path("/sys/class/block", _device_name(mount)))
     return next((place.resolve() for place in places if place.exists()), None)
 
 
@@ -158,11 +154,8 @@ def _uuid_from_udev(mount: Mount) -> str | None:
 
 def _uuid_from_kernel(mount: Mount) -> str | None:
     with suppress(OSError):
-        descriptor = os.open(mount.point, os.O_RDONLY | os.O_DIRECTORY)
-        try:
+        with held_open(mount.point, os.O_RDONLY | os.O_DIRECTORY) as descriptor:
             reply = fcntl.ioctl(descriptor, _FS_IOC_GETFSUUID, bytes(17))
-        finally:
-            os.close(descriptor)
         if reply[0] == 16:
             return str(uuid.UUID(bytes=reply[1:]))
     return None

@@ -21,12 +21,10 @@ from axdup.fs.mounts import bare_mount_point, nearest_existing
 from axdup.fs.opened import drop_from_cache
 from axdup.importing import import_checks
 from axdup.importing.import_moves import add_moves
-from axdup.importing.import_plan import ImportPlan
-from axdup.importing.import_planner import plan_import
-from axdup.importing.import_result import Imported, PresentFile, Superseded
+from axdup.importing.import_plan import Imported, ImportPlan, PresentFile, Superseded
+from axdup.importing.import_planner import ImportVersions, plan_import
 from axdup.importing.import_scan import Days, ImportScan, scan_for_import
 from axdup.importing.import_tags import TagReader, add_sidecars
-from axdup.importing.import_versions import ImportVersions
 from axdup.importing.layout import DEFAULT_LAYOUT, Layout
 from axdup.importing.run_import import carry_out
 from axdup.match.judge_version import Judge, judges_in
@@ -186,10 +184,7 @@ def _backups(
 
 
 def _planned(plan: ImportPlan) -> list[Operation]:
-    new_files = [
-        Operation("write" if xmp else "copy", source.path, to, len(xmp) or source.size, to)
-        for source, to, xmp, *_ in (*plan.new_files, *plan.amendments)
-    ]
+    new_files = [new_file.summary for new_file in (*plan.new_files, *plan.amendments)]
     moves = (move for family in plan.moves for move in family)
     return new_files + [
         Operation(DEFAULT_ACTION, move.source.path, move.keeper, move.source.size) for move in moves

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
-from axdup.change import file_writes, new_folders
+from axdup.change import file_writes, recovery
 from axdup.change.compare_with_keeper import require_real_folder
+from axdup.change.file_writes import VerifiedCopy
 from axdup.change.operation import Batch, Copying
 from axdup.change.restore import Restorer
-from axdup.change.verified_copy import VerifiedCopy
 from axdup.display import quote
 from axdup.fs import xattrs
 from axdup.fs.atomic import delete_closed, temporary_name
@@ -34,21 +34,43 @@ class Learnt(NamedTuple):
     settled: bool  # whether any later write would show in the status
 
 
+class _Place(NamedTuple):
+    """A folder, as it was before the import."""
+
+    volume: str
+    new_folder: str | None  # the topmost that it lacked
+    existing: str  # itself, or its nearest parent that was there
+    device: int
+
+
 class Archive:
     """The folders that the files of one import go to."""
 
     def __init__(self) -> None:
-        self.places, self.privacy = new_folders.Places(Volumes()), ImportPrivacy()
+        self.places: dict[str, _Place] = {}
+        self.privacy, self._volumes = ImportPrivacy(), Volumes()
 
     def expect(self, family: Family) -> None:
         """Before any folder is made, so that each import knows which of its folders are new."""
         for new_file in family:
-            self.places.of(new_file.to)
+            if (folder := os.path.dirname(new_file.to)) not in self.places:
+                new_folder, existing = None, folder
+                while not (status := status_at(existing)):
+                    new_folder, existing = existing, os.path.dirname(existing)
+                volume = self._volumes.holding(new_file.to)
+                self.places[folder] = _Place(volume, new_folder, existing, status.st_dev)
         for new_file in family:
             self.privacy.add(new_file)
 
+    def require_plugged_in(self, folder: str) -> None:
+        """Or the import would go on in the empty mount point."""
+        place = self.places[folder]
+        status = status_at(place.existing)
+        if not status or status.st_dev != place.device:
+            raise Refused("The archive's folder is no longer where it was")
+
     def make_folder(self, folder: str) -> None:
-        self.places.require_plugged_in(folder)
+        self.require_plugged_in(folder)
         file_writes.make_folders(folder, self.privacy.folder_mode, synced=False)
 
 
@@ -60,11 +82,9 @@ class Import(Copying):
     def __init__(
         self, new_file: PlannedFile, family: int, archive: Archive, sources: Sources
     ) -> None:
-        super().__init__(new_file.source.path, len(new_file.xmp) or new_file.source.size)
+        super().__init__(new_file.source.path, new_file.size)
         self.new_file = new_file
-        self.later: PlannedFile | None = (
-            None  # whose source is read ahead while this one is written
-        )
+        self.later: PlannedFile | None = None  # its source is read ahead while this is written
         self.learnt: list[Learnt] = []  # of the source and of the copy
         self._family, self._archive, self._sources = family, archive, sources
         self._folder = os.path.dirname(new_file.to)
@@ -73,8 +93,8 @@ class Import(Copying):
     def check(self, batch: Batch) -> Intent:
         source, to = self.new_file.source, self.new_file.to
         batch.once(require_real_folder, self._folder)
-        batch.once(self._archive.places.require_plugged_in, self._folder)
-        place = self._archive.places.of(to)
+        batch.once(self._archive.require_plugged_in, self._folder)
+        place = self._archive.places[self._folder]
         if status_at(to):
             raise self._name_taken()
         self.intent = ImportIntent(
@@ -146,20 +166,20 @@ class Import(Copying):
             self.learnt.append(Learnt(self.intent.path, now, self.copy.digest, settled))
 
     def changed_folders(self) -> Iterable[str]:
-        return new_folders.changed_by(self.intent)
+        """Its own, and the parent of each new one."""
+        return self._folder, *map(os.path.dirname, recovery.folders_made_for(self.intent))
 
     def roll_back(self, restorer: Restorer) -> None:
         """An undo would keep a copy whose source is gone, and with it half of a family."""
         intent = self.intent
-        self._archive.places.require_plugged_in(self._folder)
+        self._archive.require_plugged_in(self._folder)
         if status_at(intent.temporary):
             delete_closed(intent.temporary)
         elif self._may_be_named and digest_at(intent.path) == self.copy.digest:
             delete_closed(intent.path)
 
     def as_done(self) -> Operation:
-        action, to = "write" if self.new_file.xmp else "copy", self.new_file.to
-        return Operation(action, self.new_file.source.path, to, self.size, to)
+        return self.new_file.summary
 
     @classmethod
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:

@@ -1,8 +1,11 @@
-"""The files that an import takes, and the plan that says where each is to go."""
+"""The plan of an import, which says where each file is to go, and what an import returns."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from axdup.comparing.missing_files import MissingFile
+from axdup.model import json_text
+from axdup.model.cleaning import Operation
 from axdup.model.report import Skipped
 from axdup.model.source_files import SourceFile
 
@@ -17,6 +20,15 @@ class PlannedFile(NamedTuple):
     to: str
     xmp: bytes = b""  # if given, `to` is a sidecar that is to say this about the source's picture
     supersedes: tuple[str, ...] = ()  # the archive's lesser versions of it, which stay
+
+    @property
+    def size(self) -> int:
+        return len(self.xmp) or self.source.size
+
+    @property
+    def summary(self) -> Operation:
+        action = "write" if self.xmp else "copy"
+        return Operation(action, self.source.path, self.to, self.size, self.to)
 
 
 Family: TypeAlias = tuple[PlannedFile, ...]  # they come together or not at all; the photo first
@@ -42,13 +54,9 @@ class Move(NamedTuple):
 class ImportPlan:
     archive: str
     families: list[Family] = field(default_factory=list)
-    amendments: list[PlannedFile] = field(
-        default_factory=list
-    )  # sidecars that exist and are added to
+    amendments: list[PlannedFile] = field(default_factory=list)  # to sidecars that exist
     present: list[Present] = field(default_factory=list)
-    moves: list[tuple[Move, ...]] = field(
-        default_factory=list
-    )  # by family, after all the new files
+    moves: list[tuple[Move, ...]] = field(default_factory=list)  # by family, after the new files
     left: list[Skipped] = field(default_factory=list)  # by rule
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
     free_bytes: int = 0
@@ -59,4 +67,47 @@ class ImportPlan:
 
     @property
     def needed_bytes(self) -> int:
-        return sum(len(new_file.xmp) or new_file.source.size for new_file in self.new_files)
+        return sum(new_file.size for new_file in self.new_files)
+
+
+@dataclass(frozen=True, slots=True)
+class PresentFile:
+    """A file of a source that is not copied, since the archive has it or gets it from another."""
+
+    path: str
+    size: int
+    at: str  # the path in the archive
+    kind: str  # "exact", or the kind of the equal or better version that is there
+
+    def _json(self) -> json_text.Fields:
+        return json_text.pick(self, "path", "size", "kind", "at")
+
+
+@dataclass(frozen=True, slots=True)
+class Superseded:
+    """A file of the archive, which stays there although a better version of it is imported."""
+
+    path: str
+    by: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    """What an import did, or would do. Only `safe` says that the sources can be wiped."""
+
+    name: str | None  # as in `axdup history`; None if nothing was changed
+    applied: bool
+    archive: str
+    operations: tuple[Operation, ...]
+    present: tuple[PresentFile, ...]
+    superseded: tuple[Superseded, ...]
+    left: tuple[Skipped, ...]
+    skipped: tuple[Skipped, ...]  # those of `left` that were left because something is wrong
+    needed_bytes: int
+    free_bytes: int  # before the import
+    # As `missing` gives them. There is no verdict on a plan that is still to be carried out.
+    safe: bool | None
+    verdict: str | None
+    missing: tuple[MissingFile, ...]
+    possibly_corrupt: tuple[str, ...] = ()  # copies in the archive that were found damaged
+    _state: str | None = field(default=None, repr=False, compare=False)

@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from axdup.display import counted, quote, size
-from axdup.importing.import_result import Imported
+from axdup.comparing.missing_text import AS_A_VERSION, with_reason
+from axdup.display import counted, listing, paragraphs, quote, size
+from axdup.importing.import_plan import Imported
 from axdup.model import json_text
 from axdup.model.report import skipped_lines
 
@@ -21,11 +22,17 @@ def render_json(result: Imported) -> Iterator[str]:
 
 
 def render_text(result: Imported) -> Iterator[str]:
-    for section in _operations, _versions, _left, _skipped, _missing:
-        if lines := list(section(result)):
-            yield from lines
-            yield "\n"
-    yield from (f"{line}\n" for line in _summary(result))
+    versions = (x for x in result.present if x.kind != "exact")
+    explained = {item.path for item in result.left}
+    missing = (x for x in result.missing if x.path not in explained)
+    return paragraphs(
+        _operations(result),
+        [listing(AS_A_VERSION, (f"{quote(x.path)}  ({x.kind}: {quote(x.at)})" for x in versions))],
+        _left(result),
+        skipped_lines(result.skipped),
+        [listing("Still without a copy", map(with_reason, missing))],
+        (f"{line}\n" for line in _summary(result)),
+    )
 
 
 def _operations(result: Imported) -> Iterator[str]:
@@ -41,12 +48,6 @@ def _operations(result: Imported) -> Iterator[str]:
         yield f"{line}\n"
 
 
-def _versions(result: Imported) -> Iterator[str]:
-    if versions := [file for file in result.present if file.kind != "exact"]:
-        yield f"In the archive as an equal or better version ({len(versions):,}):\n"
-        yield from (f"  {quote(file.path)}  ({file.kind}: {quote(file.at)})\n" for file in versions)
-
-
 def _left(result: Imported) -> Iterator[str]:
     skipped, by_reason = set(result.skipped), defaultdict(list)
     for item in result.left:
@@ -55,20 +56,6 @@ def _left(result: Imported) -> Iterator[str]:
     for reason, paths in by_reason.items():
         yield f"Left out ({len(paths):,}): {reason}.\n"
         yield from (f"  {quote(path)}\n" for path in paths)
-
-
-def _skipped(result: Imported) -> Iterator[str]:
-    if result.skipped:
-        yield "".join(skipped_lines(result.skipped)).lstrip()
-
-
-def _missing(result: Imported) -> Iterator[str]:
-    """Those that no list above explains."""
-    explained = {item.path for item in result.left}
-    if files := [file for file in result.missing if file.path not in explained]:
-        yield f"Still without a copy ({len(files):,}):\n"
-        for file in files:
-            yield f"  {quote(file.path)}{f'  ({file.reason})' if file.reason else ''}\n"
 
 
 def _summary(result: Imported) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from axdup.catalogue.disk_companions import attributes_beside
@@ -11,7 +11,7 @@ from axdup.fs.errors import Refused
 from axdup.fs.opened import CHUNK, Opened
 from axdup.fs.statuses import clamped
 from axdup.model.source_files import InPack, SourceFile
-from axdup.packs.reader import OpenPacks
+from axdup.packs.reader import Pack
 
 CHANGED = "It has changed since the import was planned"
 
@@ -25,13 +25,13 @@ class Stream(NamedTuple):
     tags: tuple[tuple[str, bytes], ...] = ()  # the extended attributes that a user gave it
 
 
-class Sources(AbstractContextManager["Sources"]):
-    def __init__(self) -> None:
-        self._packs = OpenPacks()
-        self._stamps: dict[str, tuple[int, int]] = {}  # of the packs, when they were first read
+class Sources(ExitStack):
+    """Keeps each pack open where its reading stopped, so that members in order cost one pass."""
 
-    def __exit__(self, *_: object) -> None:
-        self._packs.close()
+    def __init__(self) -> None:
+        super().__init__()
+        self._packs: dict[str, Pack] = {}
+        self._stamps: dict[str, tuple[int, int]] = {}  # of the packs, when they were first read
 
     @contextmanager
     def open(self, source: SourceFile) -> Iterator[Stream]:
@@ -48,7 +48,9 @@ class Sources(AbstractContextManager["Sources"]):
 
     def member_chunks(self, packed: InPack) -> Iterator[bytes]:
         self.require_same_pack(packed.pack)
-        yield from self._packs.chunks(packed.pack, packed.number)
+        if packed.pack not in self._packs:
+            self._packs[packed.pack] = self.enter_context(Pack(os.path.realpath(packed.pack)))
+        yield from self._packs[packed.pack].chunks(packed.number)
         self.require_same_pack(packed.pack)
 
     def require_same_pack(self, pack: str) -> None:

@@ -81,12 +81,8 @@ def _the_rest(plan: ImportPlan, arrived: Sequence[Import]) -> DetailedPlan:
     failed = [new_file for new_file in plan.new_files if new_file.to not in digests]
     absent, needed = {item.to for item in failed}, {item.source.path for item in failed}
     units = [
-        [
-            PlannedOperation(
-                "write", x.source.path, x.to, len(x.xmp), plan.archive, to=x.to, xmp=x.xmp
-            )
-        ]
-        for x in plan.amendments
+        [PlannedOperation("write", source.path, to, len(xmp), plan.archive, to=to, xmp=xmp)]
+        for source, to, xmp, _ in plan.amendments
     ]
     copies: dict[str, list[str]] = defaultdict(list)
     for family in plan.moves:

@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 
-from blake3 import blake3
-
 from axdup.catalogue.disk_companions import names_in
 from axdup.change import distinct_files, recovery
 from axdup.change.additions import giving_way
@@ -16,7 +14,7 @@ from axdup.change.distinct_files import delete_copy
 from axdup.change.restore import Kept, OnlyCopy, Restorer, Unplugged
 from axdup.display import quote
 from axdup.fs.errors import Refused, explain
-from axdup.fs.opened import digest_at, drop_from_cache, status_at
+from axdup.fs.opened import digest_at, drop_from_cache, hash_chunks, status_at
 from axdup.fs.system import sync_all_disks
 from axdup.importing.read_sources import Sources, reading_order
 from axdup.model.companions import is_sidecar
@@ -119,10 +117,7 @@ class ImportUndo:
         with self._sources:
             for member in sorted(members, key=reading_order):
                 with suppress(Refused, OSError):
-                    hasher = blake3()
-                    for chunk in self._sources.member_chunks(member):
-                        hasher.update(chunk)
-                    digests[member] = hasher.hexdigest()
+                    digests[member] = hash_chunks(self._sources.member_chunks(member))
         return digests
 
 

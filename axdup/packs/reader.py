@@ -5,19 +5,17 @@ Read them in the pack's order: each step back in a compressed tar decompresses i
 
 import itertools
 import lzma
-import os
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import Self
 
 from axdup.fs.errors import Refused, reason
 from axdup.fs.opened import CHUNK, Opened
-from axdup.packs.members import Contents, PackMember, plain_name
-from axdup.packs.tars import Tar
-from axdup.packs.zips import Zip
+from axdup.packs.formats import Tar, Zip
 
 _ZIP_STARTS = (b"PK\3\4", b"PK\5\6", b"PK\7\x08", b"PK00PK")
 _LATEST = 2**33  # seconds; a later time does not fit in 64 bits of nanoseconds
@@ -34,6 +32,21 @@ _DAMAGE = (
 )
 
 
+@dataclass(frozen=True, slots=True)
+class PackMember:
+    pack: str  # its path
+    number: int  # in the pack's order, from 0
+    name: str  # as `os.fsdecode` gives it. Unless refused, it is relative and has no ".."
+    size: int  # as declared
+    mtime_ns: int
+    refusal: str | None = None  # why it is not read
+
+    @property
+    def path(self) -> str:
+        """For people, as if the pack were a folder. No system call can open it."""
+        return f"{self.pack}/{self.name}"
+
+
 class Pack:
     """Whatever cannot be read raises `Refused`, with the cause. `path` has no symlink in it."""
 
@@ -46,7 +59,7 @@ class Pack:
             self._opened = stack.enter_context(Opened(path))
             self._file = stack.enter_context(open(self._opened.descriptor, "rb", closefd=False))
             is_zip = self._opened.read(0, 8).startswith(_ZIP_STARTS)
-            self._contents: Contents = Zip(self._file) if is_zip else Tar(self._file)
+            self._contents = Zip(self._file) if is_zip else Tar(self._file)
             self.close = stack.pop_all().close
 
     def __enter__(self) -> Self:
@@ -80,7 +93,7 @@ class Pack:
                 entry = self._contents.entry(len(self._members))
             if entry is None:
                 return None
-            name, refusal = plain_name(entry.name), entry.refusal
+            name, refusal = _plain_name(entry.name), entry.refusal
             if name is None:
                 name, refusal = entry.name, "Its name leads out of the zip or tar file"
             elif name in self._names:
@@ -115,28 +128,6 @@ class Pack:
             raise Refused("It is shorter than the size that is declared for it")
 
 
-class OpenPacks:
-    """Keeps each pack open where its reading stopped, so that members in order cost one pass."""
-
-    def __init__(self) -> None:
-        self._packs: dict[str, Pack] = {}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        while self._packs:
-            self._packs.popitem()[1].close()
-
-    def chunks(self, pack: str, number: int) -> Iterator[bytes]:
-        if pack not in self._packs:
-            self._packs[pack] = Pack(os.path.realpath(pack))
-        return self._packs[pack].chunks(number)
-
-
 @contextmanager
 def _explained() -> Iterator[None]:
     try:
@@ -151,3 +142,11 @@ def _explained() -> Iterator[None]:
         if "CRC" in str(error):
             raise Refused("It is damaged: its checksum is wrong") from None
         raise Refused(f"It is truncated or damaged: {error}") from None
+
+
+def _plain_name(name: str) -> str | None:
+    """Without "." and doubled slashes. None if it is no name of a file inside the pack."""
+    parts = [part for part in name.split("/") if part not in ("", ".")]
+    if not parts or ".." in parts or name.startswith("/") or "\0" in name:
+        return None
+    return "/".join(parts)

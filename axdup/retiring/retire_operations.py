@@ -21,6 +21,7 @@ from axdup.display import quote
 from axdup.fs.atomic import rename_new, temporary_name
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
+from axdup.fs.system import held_open
 from axdup.model.journal import (
     FileIntent,
     FolderIntent,
@@ -33,15 +34,7 @@ from axdup.model.report import Skipped
 from axdup.retiring.retire_planner import RETIRE
 
 _Described = TypeVar("_Described", bound=FileIntent)
-
-
-@contextmanager
-def _opened_folder(path: str) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+_AS_A_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 class _Step(Planned):
@@ -78,7 +71,7 @@ class NoteFolder(_Step):
     """Its undo comes after that of every file, and so can give the folder its times back."""
 
     def _intend(self) -> Intent:
-        with _opened_folder(self.path) as folder:
+        with held_open(self.path, _AS_A_FOLDER) as folder:
             described = self._describe(FolderIntent, os.fstat(folder))
             return replace(described, xattrs=file_writes.xattrs_of(folder))
 
@@ -89,7 +82,7 @@ class NoteFolder(_Step):
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
         assert isinstance(intent, FolderIntent)
         _make_folder(intent, restorer)
-        with _opened_folder(intent.path) as folder:
+        with held_open(intent.path, _AS_A_FOLDER) as folder:
             restorer.note_not_set(intent.path, file_writes.set_metadata(folder, intent))
         return False  # only files are counted
 

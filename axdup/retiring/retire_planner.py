@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from axdup.catalogue.disk_companions import attributes_of
@@ -14,17 +15,18 @@ from axdup.change.compare_with_keeper import have_equal_bytes
 from axdup.change.journal import Journal
 from axdup.cleaning.file_facts import DiskFacts
 from axdup.display import quote
-from axdup.fs.aliases import Aliases
+from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened
 from axdup.model import space
+from axdup.model.attributes import lacking
 from axdup.model.filters import is_system_file, is_system_folder
 from axdup.model.journal import SymlinkIntent
 from axdup.model.paths import nearest, with_parents
+from axdup.model.places import Places
 from axdup.model.plan import PlannedOperation, Unit
 from axdup.model.report import Skipped
 from axdup.retiring.folder_contents import Contents, contents_of
-from axdup.retiring.retire_keepers import LacksTags, keeper_for
 
 RETIRE = "retire"
 
@@ -60,8 +62,8 @@ def plan_retirement(
     with Aliases() as aliases:
         for files, copies in _with_copies(contents.files, scanned, folders):
             try:
-                keepers.update(dict.fromkeys(files, keeper_for(files, copies, aliases, places)))
-            except LacksTags as why:
+                keepers.update(dict.fromkeys(files, _keeper_for(files, copies, aliases, places)))
+            except _LacksTags as why:
                 plan.obstacles += [Skipped(path, str(why)) for path in files if attributes_of(path)]
             except (Refused, OSError) as error:
                 for path in files:
@@ -152,3 +154,74 @@ def _freed(paths: Sequence[str]) -> int:
             if storage := facts.storage(path):
                 known[path] = storage
     return sum(space.freed_by(list(known), known).values())
+
+
+class _LacksTags(Refused):
+    """An import would not help, since the archive has the bytes."""
+
+
+class _Worth(IntEnum):
+    """From the least to the most."""
+
+    GONE = auto()
+    ITSELF = auto()
+    SNAPSHOT = auto()
+    UNSURE = auto()  # only the move can prove that it is another file
+    LAST_CHOICE = auto()
+    SURE = auto()
+
+
+_REASONS = {
+    _Worth.GONE: "It has no copy in the archive",
+    _Worth.ITSELF: "The archive has only the file itself, by a hard link or a second mount",
+    _Worth.SNAPSHOT: "Its only copy is in a snapshot or trash folder, or in a cache",
+}
+
+
+def _keeper_for(
+    files: Sequence[str], copies: Sequence[str], aliases: Aliases, places: Places
+) -> str:
+    """The archive's file that stands in for these equal ones. One for them all, so that no two
+    files can each pass for the other's copy.
+
+    A copy of the same name comes first, since its companions are the likeliest to be beside it.
+    """
+    names = set(map(os.path.basename, files))
+    if tags := frozenset[str]().union(*map(attributes_of, files)):
+        copies = _with_tags(tags, [copy for copy in copies if os.path.isfile(copy)])
+    best, best_worth = "", _Worth.GONE
+    for copy in sorted(copies, key=lambda copy: (os.path.basename(copy) not in names, copy)):
+        if (worth := _worth(copy, files, aliases, places)) > best_worth:
+            best, best_worth = copy, worth
+        if best_worth == _Worth.SURE:
+            break
+    if best_worth in _REASONS:
+        raise Refused(_REASONS[best_worth])
+    return best
+
+
+def _with_tags(tags: frozenset[str], copies: Sequence[str]) -> list[str]:
+    lacks = {copy: lacking(tags, attributes_of(copy)) for copy in copies}
+    if lacks and all(lacks.values()):
+        raise _LacksTags(f"Its copy in the archive lacks its tags, in {lacks[copies[0]]}")
+    return [copy for copy in copies if not lacks[copy]]
+
+
+def _worth(copy: str, files: Sequence[str], aliases: Aliases, places: Places) -> _Worth:
+    if os.path.islink(copy) or not os.path.isfile(copy):
+        return _Worth.GONE
+    place = places.of(copy)
+    if place.why_transient or places.of(aliases.origin(copy)).why_transient:
+        return _Worth.SNAPSHOT
+    relations = {_relation(copy, file, aliases) for file in files}
+    if Relation.SAME in relations:
+        return _Worth.ITSELF
+    if Relation.UNKNOWN in relations:
+        return _Worth.UNSURE
+    return _Worth.LAST_CHOICE if place.store or place.card else _Worth.SURE
+
+
+def _relation(copy: str, file: str, aliases: Aliases) -> Relation:
+    if aliases.is_relayed(copy) or aliases.is_relayed(file):
+        return aliases.relation(copy, file)
+    return Relation.SAME if os.path.samefile(copy, file) else Relation.DISTINCT

@@ -1,4 +1,4 @@
-"""What each clean, import, retirement and repair did, and how much of that still stands."""
+"""The history: its scans, what each change did, and how much of that still stands."""
 
 import os
 from collections import defaultdict
@@ -6,15 +6,24 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from axdup.catalogue.history import scans
 from axdup.catalogue.state_folder import State
 from axdup.change import journal, recovery
-from axdup.change.journal import Journal
+from axdup.change.journal import Journal, load_all
 from axdup.change.quarantine import held_at
 from axdup.fs.volumes import Volumes
 from axdup.model.errors import AxdupError
 from axdup.model.filters import QUARANTINE
-from axdup.model.journal import AdditionIntent, ImportIntent, Intent, RemovalIntent, RepairIntent
-from axdup.undoing.history_list import file_intents
+from axdup.model.history import CleanSummary, History
+from axdup.model.journal import (
+    AdditionIntent,
+    FolderIntent,
+    ImportIntent,
+    Intent,
+    RemovalIntent,
+    RepairIntent,
+    RmdirIntent,
+)
 
 # "unheld" is neither back nor in quarantine, as after a purge. "away" is on an unplugged drive.
 _Standing = Literal["stands", "undone", "unheld", "away", "blocked"]
@@ -54,7 +63,7 @@ def past_change(state: State, name: str) -> PastChange:
 
 
 def _change(log: Journal) -> PastChange:
-    intents, volumes = file_intents(log), Volumes()
+    intents, volumes = _file_intents(log), Volumes()
     files = {intent.path: _file(log, intent, volumes) for intent in intents}
     status = log.shown_status
     # An undo that left some files stuck notes nothing in the journal.
@@ -130,3 +139,28 @@ def _folders(intents: Iterable[Intent]) -> list[str]:
 
 def _common(paths: list[str]) -> list[str]:
     return [os.path.commonpath(list(set(map(os.path.dirname, paths))))] if paths else []
+
+
+def history(state: State) -> History:
+    """Takes no lock, so that it answers while a scan runs."""
+    return History(
+        scans=tuple(scan.summary() for scan in scans(state)),
+        cleans=tuple(map(_clean_summary, load_all(state.journals))),
+    )
+
+
+def _file_intents(journal: Journal) -> list[Intent]:
+    intents = journal.imports or journal.intents  # a file that was moved counts once
+    return [intent for intent in intents if not isinstance(intent, FolderIntent | RmdirIntent)]
+
+
+def _clean_summary(journal: Journal) -> CleanSummary:
+    intents = _file_intents(journal)
+    return CleanSummary(
+        name=journal.name,
+        time=f"{journal.time}Z",
+        action=journal.action,
+        files=len(intents),
+        bytes=sum(intent.size for intent in intents),
+        status=journal.shown_status,
+    )

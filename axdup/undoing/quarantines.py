@@ -57,8 +57,7 @@ class Quarantines:
     @functools.cached_property
     def unknown(self) -> list[Quarantine]:
         """Those in scanned folders that no journal knows of."""
-        found = unlisted_files.unknown_quarantines(self._scanned, self.journals)
-        return list(filter(unlisted_files.has_files, found))
+        return unlisted_files.unknown_quarantines(self._scanned, self.journals)
 
     def _link_by_name(self, log: Journal) -> None:
         numbered = [x for x in self.unknown if x.number == log.number and x.time <= log.time]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from axdup.backups.examine_files import note_undone_repairs
 from axdup.catalogue.state_folder import State, as_state
-from axdup.change import executor, new_folders, quarantine
+from axdup.change import executor, quarantine, recovery
 from axdup.change.journal import IMPORT, Journal
 from axdup.change.operation import Executable
 from axdup.change.restore import (
@@ -25,7 +25,7 @@ from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
 from axdup.fs.volumes import Volumes
 from axdup.importing.import_operation import Import
-from axdup.importing.import_result import Imported
+from axdup.importing.import_plan import Imported
 from axdup.model.arguments import StrPath
 from axdup.model.cleaning import Cleaned
 from axdup.model.companions import is_sidecar
@@ -161,7 +161,7 @@ def undo_journal(
             f"Cannot restore {quote(first.path)}: {first.reason}. Nothing was changed."
         )
     tidied = quarantine.tidy(journal.all_intents)
-    tidied &= new_folders.tidy(journal.all_intents)
+    tidied &= recovery.tidy_new_folders(journal.all_intents)
     if tidied and not attempt.skipped and can_finish:
         event: EventName = "partly undone" if attempt.awaits_sources else "undone"
         journal.note(event, lost=[item.path for item in attempt.lost])

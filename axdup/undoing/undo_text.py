@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from axdup.display import command_line, counted, quote, size
+from axdup.display import command_line, counted, listing, quote, size
 from axdup.model import json_text
 from axdup.model.report import Skipped, skipped_lines
 from axdup.undoing.purge import Purged
@@ -50,9 +50,7 @@ def _of_import(undone: Undone) -> Iterator[str]:
 
 
 def _section(title: str, items: Sequence[Skipped]) -> Iterator[str]:
-    if items:
-        yield f"\n{title} ({len(items):,}):\n"
-        yield from (f"  {quote(item.path)}: {item.reason}\n" for item in items)
+    yield listing(title, (f"{quote(item.path)}: {item.reason}" for item in items))
 
 
 def purged_json(purged: Purged, *, applied: bool) -> Iterator[str]:

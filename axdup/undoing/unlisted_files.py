@@ -35,14 +35,14 @@ class Unlisted(NamedTuple):
 
 
 def unknown_quarantines(roots: Iterable[str], journals: Sequence[Journal]) -> list[Quarantine]:
-    """Those at the top of these folders that no journal knows of. Oldest first."""
+    """Those with files at the top of these folders that no journal knows of. Oldest first."""
     known = {found.folder for journal in journals for found in quarantines_of(journal)}
     unknown: set[Quarantine] = set()
     for root in set(roots):
         with suppress(OSError):
             for top in root, *foreign_mounts(root):
                 unknown.update(x for x in quarantines_in(top) if x.folder not in known)
-    return sorted(unknown, key=lambda found: found.time)
+    return sorted((x for x in unknown if any(_files_in(x.folder, []))), key=lambda x: x.time)
 
 
 def find(journal: Journal, journals: Sequence[Journal], also: Iterable[Quarantine]) -> Unlisted:
@@ -86,10 +86,6 @@ def _without_second_views(
 
 def _loosely(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold()
-
-
-def has_files(quarantine: Quarantine) -> bool:
-    return any(_files_in(quarantine.folder, []))
 
 
 def with_keepers(intents: Sequence[Intent], folders: Iterable[str]) -> list[QuarantineIntent]:

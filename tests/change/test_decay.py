@@ -11,7 +11,7 @@ import pytest
 import axdup as api
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import DriveStore
-from axdup.change import verified_copy
+from axdup.change import file_writes
 from tests.change.test_found_by_faults import clean, report_of
 from tests.cleaning.test_carrying import Copies
 from tests.support import keepers
@@ -103,7 +103,7 @@ def test_a_damaged_keeper_on_a_drive_is_named_and_remembered(disk, root, state):
 @pytest.fixture
 def storing_wrongly(disk, monkeypatch):
     """The disk takes a copy's bytes, and spoils them."""
-    monkeypatch.setattr(verified_copy, "sync", lambda fd: disk.decay(f"/proc/self/fd/{fd}"))
+    monkeypatch.setattr(file_writes, "sync", lambda fd: disk.decay(f"/proc/self/fd/{fd}"))
     return disk.top / "photos"
 
 

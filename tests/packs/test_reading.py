@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from axdup.model.errors import AxdupError
 from axdup.packs.hash_packs import hash_packs
-from axdup.packs.reader import OpenPacks
+from axdup.packs.reader import Pack
 from tests.support.helpers import ODD_NAMES, content
 from tests.support.packs import KINDS, SECONDS, declaring, flipped, packed, tar_info, zip_info
 
@@ -41,9 +41,9 @@ def test_names_bytes_and_times_are_exact(tmp_path, kind):
     assert read(tmp_path, packed(kind, members | {"a/.DS_Store": b"1"})) == (digests(members), {})
     files = hash_packs([str(tmp_path / "pack")]).files
     assert {file.mtime_ns for file in files} == {SECONDS * 10**9}
-    with OpenPacks() as packs:
+    with Pack(str(tmp_path / "pack")) as pack:
         for file in reversed(files):
-            chunks = packs.chunks(file.packed.pack, file.packed.number)
+            chunks = pack.chunks(file.packed.number)
             assert b"".join(chunks) == members[file.packed.member]
 
 
