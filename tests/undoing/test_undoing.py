@@ -135,7 +135,7 @@ def test_purge_tries_each_name_once_when_the_keeper_was_renamed(axdup, root, mon
     (root / "a.jpg").rename(root / "renamed.jpg")
     opened, real_open = [], os.open
     monkeypatch.setattr(os, "open", lambda *a, **k: opened.append(a) or real_open(*a, **k))
-    assert len(purge.purge(State(axdup.state), apply=False).skipped) == 500
+    assert len(purge.purge(state=State(axdup.state), apply=False).skipped) == 500
     assert len(opened) < 5 * 500
 
 
