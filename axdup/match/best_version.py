@@ -5,8 +5,10 @@ The keeper policy is the one for copies, with the merits of their kind added.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
+from axdup.catalogue.derived_store import DerivedStore
 from axdup.match.versions import Notes
 from axdup.model.assets import Assets
 from axdup.model.keeper import Chooser, Content
@@ -16,6 +18,7 @@ from axdup.model.videos import Video, VideoMatch
 
 Merit: TypeAlias = tuple[str, float | str]  # the reason that it gives; the lowest value wins
 Item = TypeVar("Item", bound=Picture | Video)
+Store = TypeVar("Store", bound=DerivedStore)
 _Match = TypeVar("_Match", bound=Match | VideoMatch)
 
 UNREAD = Assets(unreadable_tags=True)  # those of a file that could not be examined
@@ -28,15 +31,16 @@ class Decision(NamedTuple):
     place: int  # of that reason among all; a later one means a closer contest
 
 
-class Keepers(ABC, Generic[Item, _Match]):
+@dataclass
+class Keepers(ABC, Generic[Item, Store, _Match]):
     """Versions are weighed in pairs, since much of the evidence only exists for a pair."""
 
-    KINDS: ClassVar[tuple[str, ...]]  # of match, the strongest first
+    _store: Store
+    _chooser: Chooser
+    _verify: Callable[[Content, Content], _Match | None]
+    _notes: Notes
 
-    def __init__(
-        self, chooser: Chooser, verify: Callable[[Content, Content], _Match | None], notes: Notes
-    ) -> None:
-        self._chooser, self._verify, self._notes = chooser, verify, notes
+    KINDS: ClassVar[tuple[str, ...]]  # of match, the strongest first
 
     @abstractmethod
     def examined(self, items: Sequence[Item]) -> list[Item]:

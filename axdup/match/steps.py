@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from axdup.catalogue.derived_store import DerivedStore
 from axdup.fs import progress
-from axdup.match.best_version import Item, Keepers
+from axdup.match.best_version import Item, Keepers, Store
 from axdup.match.contents import Row, contents_of
 from axdup.match.versions import Leads, Notes, Verify, gather, may_be_versions
 from axdup.model.inventory import Inventory
@@ -22,7 +21,6 @@ from axdup.model.report import Group, Skipped
 
 _BATCH_BYTES = 32 * 2**20  # so that a few large files still keep every core busy
 
-Store = TypeVar("Store", bound=DerivedStore)
 _Batch = TypeVar("_Batch")
 _Result = TypeVar("_Result")
 _Work = TypeVar("_Work")
@@ -80,7 +78,7 @@ class Matcher(ABC, Generic[Item, Store]):
     def verifier(self, store: Store, notes: Notes) -> Verify: ...
 
     @abstractmethod
-    def keepers(self, store: Store, notes: Notes) -> Keepers[Item, Any]: ...
+    def keepers(self, store: Store, notes: Notes) -> Keepers[Item, Store, Any]: ...
 
 
 @dataclass(frozen=True)

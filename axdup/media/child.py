@@ -8,7 +8,6 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple
 
 from axdup.fs.errors import Refused
 from axdup.fs.system import limit_memory
@@ -16,34 +15,27 @@ from axdup.media.worker import Request
 from axdup.model.pictures import Failure, UndecodableError
 
 _GRACE_SECONDS = 5
-
-
-class _Kind(NamedTuple):
-    # It gives a function its files. Results are stored by digest, so it checks that of each.
-    call_with_files: str
-    max_gib: int | None  # of memory
-
-
-_KINDS = {
-    "pictures": _Kind("axdup.media.pictures.read_picture:call_with_files", None),
-    # The frames that an 8K video refers to take under half of this. No other process loads FFmpeg.
-    "videos": _Kind("axdup.media.videos.open_video:call_with_files", 4),
+# What gives a function its files, and checks the digest of each, by which results are stored.
+_WITH_FILES = {
+    "pictures": "axdup.media.pictures.read_picture:call_with_files",
+    "videos": "axdup.media.videos.open_video:call_with_files",  # no other process loads FFmpeg
 }
+_MAX_GIB = {"videos": 4}  # the frames that an 8K video refers to take under half of this
 
 
-def _serve(kind: _Kind) -> None:
+def _serve(kind: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     warnings.simplefilter("ignore")
-    if kind.max_gib:
-        limit_memory(kind.max_gib * 2**30)
+    if max_gib := _MAX_GIB.get(kind):
+        limit_memory(max_gib * 2**30)
     with open(0, "rb") as requests, open(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # some decoders print
-        call_with_files = pkgutil.resolve_name(kind.call_with_files)
+        call_with_files = pkgutil.resolve_name(_WITH_FILES[kind])
         while requests.peek(1):
             request = pickle.load(requests)
             # This ends a hang even if the parent is gone.
             signal.alarm(math.ceil(request.seconds) + _GRACE_SECONDS)
-            answer = _answer(request, call_with_files, kind.max_gib)
+            answer = _answer(request, call_with_files, max_gib)
             signal.alarm(0)
             pickle.dump(answer, answers)
             answers.flush()
@@ -76,4 +68,4 @@ def _words(error: Exception) -> str:
 
 
 if __name__ == "__main__":
-    _serve(_KINDS[sys.argv[1]])
+    _serve(sys.argv[1])

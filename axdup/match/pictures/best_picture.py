@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from axdup.catalogue.picture_store import PictureStore
 from axdup.match.best_version import Keepers, Merit, member
 from axdup.match.examiner import examined_assets
-from axdup.match.versions import Notes
 from axdup.media.pictures import picture_calls
 from axdup.media.pictures.compare_quality import compare_quality
 from axdup.model.assets import UNREADABLE, Assets, holds, tags_held
 from axdup.model.filetypes import VIDEOS
-from axdup.model.keeper import Chooser, Content
+from axdup.model.keeper import Content
 from axdup.model.pictures import (
     KINDS,
     SAME_PIXELS,
@@ -69,18 +68,8 @@ def _has_clip(picture: Picture) -> bool:
     return any(extension.lower() in _CLIPS for extension in companions)
 
 
-class PictureKeepers(Keepers[Picture, Match]):
+class PictureKeepers(Keepers[Picture, PictureStore, Match]):
     KINDS = KINDS
-
-    def __init__(
-        self,
-        store: PictureStore,
-        chooser: Chooser,
-        verify: Callable[[Content, Content], Match | None],
-        notes: Notes,
-    ) -> None:
-        super().__init__(chooser, verify, notes)
-        self._store, self._strip = store, lru_cache(_STRIPS)(self._read_strip)
 
     def examined(self, items: Sequence[Picture]) -> list[Picture]:
         return [item._replace(assets=self._assets(item.content)) for item in items]
@@ -132,6 +121,10 @@ class PictureKeepers(Keepers[Picture, Match]):
             found = compare_quality(ours, theirs)
             self._store.add_clues(*digests, found)
         return found
+
+    @cached_property
+    def _strip(self) -> Callable[[Content], Strip | None]:
+        return lru_cache(_STRIPS)(self._read_strip)
 
     def _read_strip(self, content: Content) -> Strip | None:
         found = picture_calls.strip(*content.file)

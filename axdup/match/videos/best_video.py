@@ -1,14 +1,13 @@
 """The merits by which one version of a video is a better keeper than another."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from axdup.catalogue.video_store import VideoStore
 from axdup.match.best_version import UNREAD, Keepers, Merit, member
 from axdup.match.examiner import VideoExaminer
-from axdup.match.versions import Notes
 from axdup.model.assets import BETTER_SOUND, Assets, Condition, holds, tags_held
-from axdup.model.keeper import Chooser, Content
+from axdup.model.keeper import Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Member
 from axdup.model.video_rule import has_richer_sound, seems_converted, shortfall
@@ -35,25 +34,16 @@ def longest_first(videos: Iterable[Video]) -> list[Video]:
     return sorted(videos, key=rank)
 
 
-class VideoKeepers(Keepers[Video, VideoMatch]):
+class VideoKeepers(Keepers[Video, VideoStore, VideoMatch]):
     KINDS = VIDEO_KINDS
-
-    def __init__(
-        self,
-        store: VideoStore,
-        chooser: Chooser,
-        verify: Callable[[Content, Content], VideoMatch | None],
-        notes: Notes,
-    ) -> None:
-        super().__init__(chooser, verify, notes)
-        self._examiner = VideoExaminer(store)
 
     def examined(self, items: Sequence[Video]) -> list[Video]:
         return [item._replace(assets=self._assets(item.content)) for item in longest_first(items)]
 
     def _assets(self, content: Content) -> Assets:
-        assets = self._or_unread(content, self._examiner.assets(content.file))
-        if damage := self._examiner.damage(content.file):
+        examiner = VideoExaminer(self._store)
+        assets = self._or_unread(content, examiner.assets(content.file))
+        if damage := examiner.damage(content.file):
             assets = replace(assets, condition=Condition(examined=True, damage=damage))
         return assets
 
@@ -93,7 +83,7 @@ class VideoKeepers(Keepers[Video, VideoMatch]):
         ours, theirs = one.traits, other.traits
         if (ours.picture_bytes, ours.frames) == (theirs.picture_bytes, theirs.frames):
             return EncodingClues(close=True)  # the same packets, which need no decoding
-        found = self._examiner.clues(one.content.file, other.content.file, ours, theirs)
+        found = VideoExaminer(self._store).clues(one.content.file, other.content.file, ours, theirs)
         if isinstance(found, Failure):
             self._notes.skip_for_now(other.content, found)
             return EncodingClues()

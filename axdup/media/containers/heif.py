@@ -1,15 +1,17 @@
 """The items of a HEIF or AVIF file, and those of their properties that Pillow leaves out."""
 
 import io
+import re
 import struct
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple, TypeAlias
 
 from axdup.media.containers.boxes import box, boxes
 from axdup.media.containers.spans import Span
 
 Links: TypeAlias = dict[tuple[bytes, int], list[int]]  # by their kind, and the item they are from
+_TYPES_OF_TAGS = re.compile(rb"Exif|mime")
 
 
 class Item(NamedTuple):
@@ -38,9 +40,13 @@ def primary(meta: Span) -> int:
     return int.from_bytes(box(meta, b"pitm").read(4))
 
 
-def items(meta: Span) -> dict[int, Item]:
+def items(meta: Span, *, skip_to_tags: bool = False) -> dict[int, Item]:
+    """A phone lists some fifty tiles before the tags."""
     table, found = box(meta, b"iinf"), {}
-    for _, inner in boxes(table.part(8 if table.number(0, 1) else 6)):
+    start = 8 if table.number(0, 1) else 6
+    if skip_to_tags and (first := table.find(_TYPES_OF_TAGS, start)):
+        start = max(start, table.read(0, first).rfind(b"infe") - 4)
+    for _, inner in boxes(table.part(start)):
         entry = inner.read()
         after = 8 if entry[0] > 2 else 6  # its number
         kind, about = entry[after + 2 : after + 6], entry[after + 6 :]
@@ -59,7 +65,7 @@ def links(meta: Span) -> Links:
     return found
 
 
-def locations(file: Span, meta: Span) -> Iterator[Location]:
+def locations(file: Span, meta: Span, wanted: Container[int] | None = None) -> Iterator[Location]:
     table = io.BytesIO(box(meta, b"iloc").read())
 
     def take(size: int) -> int:
@@ -74,6 +80,10 @@ def locations(file: Span, meta: Span) -> Iterator[Location]:
     index_size, number_size = (index_size if version else 0), (4 if version == 2 else 2)
     for _ in range(take(number_size)):
         number, method = take(number_size), take(2) & 15 if version else 0
+        if wanted is not None and number not in wanted:
+            count = take(2 + base_size + 2) % 2**16  # of its extents, after its file and its base
+            take(count * (index_size + offset_size + length_size))
+            continue
         is_in_another_file, base, extents = take(2), take(base_size), []
         for _ in range(take(2)):
             take(index_size)

@@ -220,10 +220,11 @@ def is_about(picture: int, item: int, links: heif.Links) -> bool:
 
 def _in_heif(file: Span) -> Iterator[Block]:
     meta = heif.meta_of(file)
-    if items := {number: item for number, item in heif.items(meta).items() if has_tags(item)}:
+    listed = heif.items(meta, skip_to_tags=True)
+    if items := {number: item for number, item in listed.items() if has_tags(item)}:
         picture, links = heif.primary(meta), heif.links(meta)
-        for place in heif.locations(file, meta):
-            if place.item in items and is_about(picture, place.item, links):
+        for place in heif.locations(file, meta, items):
+            if is_about(picture, place.item, links):
                 yield of_heif_item(items[place.item], place.content())
 
 

@@ -15,8 +15,8 @@ from axdup.media.turns import TURNS, swaps_sides, turned
 from axdup.media.videos.compare_sound import sound_finding
 from axdup.media.videos.display import is_transparent
 from axdup.media.videos.fields import as_fields
-from axdup.media.videos.fine_detail import FineDetail, FineFrame
-from axdup.media.videos.frame_differences import BLOCK, Differences, Run
+from axdup.media.videos.fine_detail import BLOCK, FineDetail, FineFrame
+from axdup.media.videos.frame_differences import Differences, Run
 from axdup.media.videos.frames import Shown, converted, scaled, still_levels
 from axdup.media.videos.open_video import frame_seconds, opened, origin, picture_stream
 from axdup.media.videos.sound_track import plays_whole

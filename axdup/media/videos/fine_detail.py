@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-_BLOCK = 8  # pixels; a place is a square of four blocks
+BLOCK = 8  # pixels; a place is a square of four blocks
 _ROUNDING = 0.7  # levels, by which even a faithful copy errs
 _SOFTEST = 0.8  # the share of a strong edge that a soft scaler keeps
 _STRONGEST = 50  # places
@@ -55,7 +55,7 @@ class FineDetail:
         self._steps = 0
 
     def add(self, version: FineFrame, keeper: FineFrame) -> None:
-        edges = [(_edges(a), _edges(b)) for a, b in zip(version, keeper, strict=True)]
+        edges = [(edges_of(a), edges_of(b)) for a, b in zip(version, keeper, strict=True)]
         products = [_products(*pair) for pair in edges]
         self._flaws.append(_worst_flaws(*products))
         self._tints.append(max(_tint(version.blue, keeper.blue), _tint(version.red, keeper.red)))
@@ -95,7 +95,7 @@ class FineDetail:
         return bool(np.median(shared[is_lively] / np.sqrt((ours * theirs)[is_lively])) < _ECHO)
 
 
-def _edges(plane: NDArray[np.uint8]) -> _Planes:
+def edges_of(plane: NDArray[np.uint8]) -> _Planes:
     """How far each pixel is from the mean of those two steps away."""
     wide = plane.astype(np.int16)
     around = wide[:-4, 2:-2] + wide[4:, 2:-2] + wide[2:-2, :-4] + wide[2:-2, 4:]
@@ -113,7 +113,7 @@ def _tint(ours: NDArray[np.uint8], theirs: NDArray[np.uint8]) -> float:
 def _products(ours: _Planes, theirs: _Planes) -> _Planes:
     """For each block, the mean of each one's squares, and of their product."""
     planes = ours * ours, theirs * theirs, ours * theirs
-    return np.array([np.asarray(Image.fromarray(plane).reduce(_BLOCK)) for plane in planes])
+    return np.array([np.asarray(Image.fromarray(plane).reduce(BLOCK)) for plane in planes])
 
 
 def _worst_flaws(grey: _Planes, *colours: _Planes) -> Flaws:

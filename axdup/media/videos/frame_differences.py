@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-BLOCK = 8  # pixels
+from axdup.media.videos.fine_detail import BLOCK, edges_of
 
 _TONES = 8  # ranges of brightness
 _TEXTURED = 3  # levels of `_detail`, from which a block has detail to lose
@@ -95,9 +95,7 @@ def _spread(plane: NDArray[np.uint8], extreme: np.ufunc) -> NDArray[np.uint8]:
 
 def _detail(plane: NDArray[np.uint8]) -> _Plane:
     """For each block, how far its pixels are from the mean of those two steps away."""
-    wide = np.pad(plane, 2, "edge").astype(np.int16)
-    around = wide[:-4, 2:-2] + wide[4:, 2:-2] + wide[2:-2, :-4] + wide[2:-2, 4:]
-    return _blocks(np.abs(4 * wide[2:-2, 2:-2] - around)) / 4
+    return _blocks(np.abs(edges_of(np.pad(plane, 2, "edge"))))
 
 
 def _standing_out(blocks: _Plane) -> float:
