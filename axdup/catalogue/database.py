@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from axdup.display import quote
-from axdup.model.errors import AxdupError
+from axdup.model.errors import AxdupError, Unwritable
 
 _PATIENCE = 600  # seconds to wait for another process
+_UNWRITABLE = "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN"
 
 
 class Database:
@@ -21,11 +22,13 @@ class Database:
     MIGRATIONS: ClassVar[Mapping[int, str]] = {}
     IF_DAMAGED: ClassVar[str] = "Delete it, and the next scan reads the files again."
 
-    def __init__(self, workdir: str) -> None:
+    def __init__(self, workdir: str, *, immutable: bool = False) -> None:
+        """`immutable` reads the file alone, with no lock and no log, and so writes nothing."""
         self.workdir = workdir
         self._path = os.path.join(workdir, self.FILENAME)
+        name = f"{Path(self._path).as_uri()}?immutable=1" if immutable else self._path
         try:
-            self.db = sqlite3.connect(self._path, timeout=_PATIENCE)
+            self.db = sqlite3.connect(name, timeout=_PATIENCE, uri=immutable)
         except sqlite3.Error as error:
             raise self._explain(error) from None
         try:
@@ -37,6 +40,17 @@ class Database:
     @classmethod
     def exists_in(cls, workdir: str) -> bool:
         return os.path.exists(os.path.join(workdir, cls.FILENAME))
+
+    @classmethod
+    def to_read(cls, workdir: str) -> Self:
+        """Also where SQLite cannot make the files that it keeps beside an open database."""
+        try:
+            return cls(workdir)
+        except Unwritable:
+            log = Path(workdir, f"{cls.FILENAME}-wal")
+            if log.exists() and log.stat().st_size:  # the file lacks the latest rows
+                raise
+            return cls(workdir, immutable=True)
 
     def _bring_up_to_date(self) -> None:
         if self._version() == 0:
@@ -93,7 +107,8 @@ class Database:
             )
         else:
             advice = "Check that its disk has free space."
-        return AxdupError(f"Cannot use {quote(self._path)}: {error}. {advice}")
+        kind = Unwritable if error.sqlite_errorname.startswith(_UNWRITABLE) else AxdupError
+        return kind(f"Cannot use {quote(self._path)}: {error}. {advice}")
 
     def __enter__(self) -> Self:
         return self

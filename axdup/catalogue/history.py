@@ -12,10 +12,15 @@ _NO_SCAN = "There is no scan yet. Run `axdup scan FOLDER` first."
 
 
 def scans(state: State) -> list[StoredScan]:
-    """Oldest first."""
+    """Oldest first. This migrates nothing, and needs no room on the disk."""
+    with state.explaining():
+        if state.has_old_scans():
+            from axdup.catalogue.migration import old_scans  # which loads numpy
+
+            return old_scans(state.path)
     if not _has_catalogue(state):
         return []
-    with ScanStore(str(state.workdir)) as store:
+    with ScanStore.to_read(str(state.workdir)) as store:
         return store.scans()
 
 

@@ -27,7 +27,7 @@ from blake3 import blake3
 from axdup.catalogue.catalogue import OLD_SAMPLES, Catalogue
 from axdup.catalogue.database import Database
 from axdup.catalogue.folder_rows import OLD_SCANS, UNPLACED, add_folder, volume_id
-from axdup.catalogue.scans import Coverage, Findings, GroupRow, Place, Scan, ScanStore
+from axdup.catalogue.scans import Coverage, Findings, GroupRow, Place, Scan, ScanStore, StoredScan
 from axdup.fs.statuses import clamped, signed
 from axdup.model import path_text, stored_json
 from axdup.model.paths import is_within
@@ -72,6 +72,22 @@ def migrate(state: Path) -> None:
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
+
+
+def old_scans(state: Path) -> list[StoredScan]:
+    """The history of a folder that is not migrated yet. No report or listing goes with it."""
+    return [
+        StoredScan(
+            **vars(session.scan),
+            report=0,
+            listing="",
+            headline=session.record["summary"],
+            stats=Stats(**session.record["stats"]),
+            groups=session.record["groups"],
+            skipped=session.record["skipped"],
+        )
+        for session in _sessions(state)
+    ]
 
 
 def _sync(catalogue: Catalogue) -> None:

@@ -1,6 +1,7 @@
 """Drop old scans, and the rows that no scan or drive lists once no file can match them."""
 
 import os
+import shutil
 import sqlite3
 import time
 from contextlib import suppress
@@ -55,8 +56,12 @@ class _Row(NamedTuple):
 
 def prune_state(state: State, keep: int) -> Pruned:
     """Keeps the latest scans, and every digest that may still be of use."""
-    with state.locked(), state.explaining():
+    with state.locked(migrating=False), state.explaining():
         before = bytes_used(state.path)
+        if shutil.disk_usage(state.path).free < 2 * bytes_used(state.workdir):
+            # Even a deletion in the catalogue needs room, and this is only a cache.
+            shutil.rmtree(state.path / "previews", ignore_errors=True)
+        state.bring_up_to_date()
         with ScanStore(str(state.workdir)) as store:
             scans = store.drop_old(keep)
         with Catalogue(str(state.workdir)) as catalogue:

@@ -1,8 +1,9 @@
 """The state folder: the catalogue and the journals, with a format version and a lock."""
 
+import errno
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from axdup.fs.atomic import replacing
 from axdup.fs.errors import reason
 from axdup.fs.system import holding_lock
 from axdup.model import stored_json
-from axdup.model.errors import AxdupError
+from axdup.model.errors import AxdupError, Unwritable
 
 VERSION = 3  # version 2 had its scans outside the catalogue, and version 1 its digests too
 
@@ -23,6 +24,7 @@ _NO_WAIT = "AXDUP_NO_WAIT"
 _refusing = ContextVar("refusing", default=False)
 
 _MARKER = "axdup-state.json"
+_UNWRITABLE = errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,10 @@ class State:
         self,
         path: str | os.PathLike[str] | None = None,
         on_wait: Callable[["State"], object] = lambda state: None,
+        on_migrate: Callable[["State"], object] = lambda state: None,
     ) -> None:
         """`on_wait` is called before waiting for another command's lock. It may raise instead."""
-        self._on_wait = on_wait
+        self._on_wait, self._on_migrate = on_wait, on_migrate
         chosen = path or os.environ.get("AXDUP_STATE") or _default_path()
         if Path(chosen).parts[:1] == ("~",) and os.path.expanduser("~") == "~":
             raise AxdupError(
@@ -54,19 +57,31 @@ class State:
         return quote(str(self.path))
 
     @contextmanager
-    def locked(self) -> Iterator[Self]:
-        """Create or check the folder, and keep other commands out of it."""
+    def locked(self, *, migrating: bool = True) -> Iterator[Self]:
+        """Create or check the folder, and keep other commands out of it.
+
+        A migration needs room, so a command that can free a full disk goes without `migrating`.
+        """
         with ExitStack() as stack:
             with self.explaining():
                 self._create()
                 stack.enter_context(holding_lock(self.path / "lock", self._before_waiting))
-                self._mark()
-                self.workdir.mkdir(exist_ok=True)
-                if self._has_old_scans():
-                    from axdup.catalogue.migration import migrate  # which loads numpy
-
-                    migrate(self.path)
+                if not migrating and self.has_old_scans():
+                    with suppress(OSError):
+                        self._mark()
+                else:
+                    self.bring_up_to_date()
             yield self
+
+    def bring_up_to_date(self) -> None:
+        """Under the lock."""
+        self._mark()
+        self.workdir.mkdir(exist_ok=True)
+        if self.has_old_scans():
+            from axdup.catalogue.migration import migrate  # which loads numpy
+
+            self._on_migrate(self)
+            migrate(self.path)
 
     def _before_waiting(self) -> None:
         if _refusing.get() or os.environ.get(_NO_WAIT, "").lower() not in ("", "0", "no", "false"):
@@ -99,7 +114,7 @@ class State:
         try:
             yield
         except OSError as error:
-            raise AxdupError(
+            raise (Unwritable if error.errno in _UNWRITABLE else AxdupError)(
                 f"Cannot use the state folder {self}: {reason(error)}."
                 " Mend that, or choose another with --state."
             ) from None
@@ -108,12 +123,12 @@ class State:
         """For a command that only reads: whether there is a state. Only a migration locks it."""
         with self.explaining():
             exists = bool(self._version())
-            if self._has_old_scans():
+            if self.has_old_scans():
                 with self.locked():
                     pass
         return exists
 
-    def _has_old_scans(self) -> bool:
+    def has_old_scans(self) -> bool:
         return any((self.path / name).exists() for name in ("urd.db", "accelerator.conf"))
 
     def _version(self) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import fields
 from datetime import timedelta
@@ -12,7 +13,7 @@ import click
 import msgspec
 
 from axdup.catalogue.state_folder import State, no_wait
-from axdup.cli.terminal import tell_of_wait
+from axdup.cli.terminal import say, tell_of_wait
 from axdup.model.arguments import as_duration, parse_size
 from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
@@ -64,7 +65,11 @@ def _state(ctx: click.Context, _param: click.Parameter, value: str | None) -> St
         if not ctx.params.get("quiet"):
             tell_of_wait(state)
 
-    return State(value, on_wait=on_wait)
+    def on_migrate(state: State) -> None:
+        if not ctx.params.get("quiet") and sys.stderr.isatty():
+            say(f"Upgrading {state}. This happens once, and a long history takes a while.")
+
+    return State(value, on_wait, on_migrate)
 
 
 def _no_wait(ctx: click.Context, _param: click.Parameter, value: bool) -> None:

@@ -3,3 +3,7 @@
 
 class AxdupError(Exception):
     """The work could not be done. The message is one line that says why and what to do."""
+
+
+class Unwritable(AxdupError):
+    """The state folder is read-only, or its disk is full."""

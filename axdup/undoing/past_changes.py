@@ -12,7 +12,7 @@ from axdup.change import journal, recovery
 from axdup.change.journal import Journal, load_all
 from axdup.change.quarantine import held_at
 from axdup.fs.volumes import Volumes
-from axdup.model.errors import AxdupError
+from axdup.model.errors import AxdupError, Unwritable
 from axdup.model.filters import QUARANTINE
 from axdup.model.history import CleanSummary, History
 from axdup.model.journal import (
@@ -143,6 +143,8 @@ def _common(paths: list[str]) -> list[str]:
 
 def history(state: State) -> History:
     """Takes no lock, so that it answers while a scan runs."""
+    with suppress(Unwritable):  # old scans can be listed from where they are
+        state.check()
     return History(
         scans=tuple(scan.summary() for scan in scans(state)),
         cleans=tuple(map(_clean_summary, load_all(state.journals))),

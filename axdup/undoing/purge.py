@@ -71,7 +71,7 @@ def purge(
     """
     age = None if older_than is None else as_duration(older_than)
     path = None if quarantine is None else os.fspath(quarantine)
-    with as_state(state).locked() as folder:
+    with as_state(state).locked(migrating=False) as folder:
         quarantines = Quarantines(folder)
         chosen = quarantines.to_purge(path, apply)
         with Aliases() as aliases:

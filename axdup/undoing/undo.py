@@ -76,7 +76,7 @@ def undo(
         folder, clean = _state_of(clean, state), clean.name
     else:
         folder = as_state(state)
-    with folder.locked():
+    with folder.locked(migrating=False):
         quarantines = Quarantines(folder)
         logs = quarantines.to_undo(clean)
         return functools.reduce(

@@ -7,7 +7,6 @@ import pickle
 import shutil
 import sqlite3
 import sys
-from contextlib import suppress
 
 import pytest
 
@@ -18,7 +17,7 @@ from axdup.model.errors import AxdupError
 from tests.releases.evidence import assert_keeps
 from tests.releases.release import FIRST_RELEASE
 from tests.releases.stored import REVIEWED, SIMILAR
-from tests.support.helpers import small_disk, snapshot, write
+from tests.support.helpers import fill, mounted, small_disk, snapshot, write
 
 FORK = multiprocessing.get_context("fork")
 BEFORE_ROWS = "c47a847"
@@ -114,8 +113,7 @@ def test_a_full_disk_is_named_and_loses_nothing(old, tmp_path):
     expected = opened(copy_of(old, tmp_path / "roomy"))
     with small_disk(tmp_path / "disk", "16m") as disk:
         state, failures = copy_of(old, disk / "state"), 0
-        with suppress(OSError):
-            (disk / "filler").write_bytes(bytes(16 * 2**20))
+        fill(disk)
         while (state / "urd.db").exists():
             try:
                 State(state).check()
@@ -125,6 +123,32 @@ def test_a_full_disk_is_named_and_loses_nothing(old, tmp_path):
                 os.truncate(disk / "filler", (disk / "filler").stat().st_size - 50_000)
         assert failures > 2
         assert opened(state) == expected
+
+
+def test_history_purge_and_undo_need_no_room_to_migrate(old, upgraded, tmp_path):
+    with small_disk(tmp_path / "disk", "16m") as disk:
+        roomy = upgraded.json("history"), upgraded.json("purge", expect={0, 3})
+        upgraded.state = copy_of(old, disk / "state")
+        fill(disk)
+        assert (upgraded.json("history"), upgraded.json("purge", expect={0, 3})) == roomy
+        assert "is undone already" in upgraded.refuses("undo", "clean-2")
+        assert (upgraded.state / "urd.db").exists()
+
+
+def test_a_read_only_folder_shows_its_history(old, upgraded, tmp_path):
+    state, upgraded.state = upgraded.state, tmp_path / "read-only"
+    upgraded.state.mkdir()
+    with mounted(upgraded.state, "-o", "bind,ro", state):
+        assert_keeps(upgraded.json("history"), old.history)
+        State(state).check()
+        assert_keeps(upgraded.json("history"), old.history)
+
+
+def test_a_migration_is_announced_once(upgraded):
+    told = []
+    for _ in range(2):
+        State(upgraded.state, on_migrate=told.append).check()
+    assert len(told) == 1
 
 
 @pytest.mark.parametrize("torn", ["the log", "the record", "the report", "the inventory"])

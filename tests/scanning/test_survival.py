@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.support import standins
-from tests.support.helpers import Axdup, groups_in, small_disk, wait_for, write
+from tests.support.helpers import Axdup, fill, groups_in, small_disk, wait_for, write
 
 PAIR = {"a/1.jpg": 1, "b/1.jpg": 1}
 GROUPS = [["a/1.jpg", "b/1.jpg"]]
@@ -97,6 +97,20 @@ def test_a_full_disk_is_named_and_the_next_run_works(axdup, root, tmp_path, room
         assert "space" in axdup.refuses("scan", root, "--full")
         (disk / "filler").unlink()
         assert groups_in(axdup.json("scan", root, "--full"), root) == GROUPS
+
+
+def test_history_and_prune_work_on_a_full_disk(axdup, root, tmp_path):
+    write(root, PAIR)
+    with small_disk(tmp_path / "disk", "4m") as disk:
+        axdup.state = disk / "state"
+        for _ in range(3):
+            axdup("scan", root)
+        write(axdup.state, {"previews/cached": bytes(2**20)})
+        fill(disk)
+        assert len(axdup.json("history")["scans"]) == 3
+        pruned = axdup.json("prune")
+        assert pruned["scans"] == 1
+        assert pruned["bytes_before"] - pruned["bytes_after"] >= 2**20
 
 
 def test_a_log_that_a_power_cut_has_torn_costs_no_earlier_scan(axdup, root, tmp_path):

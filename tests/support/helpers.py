@@ -167,6 +167,12 @@ def small_disk(path, size):
         yield path
 
 
+def fill(disk):
+    """To the last byte, with a file named filler."""
+    with suppress(OSError):
+        (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).total))
+
+
 def processes_in(folder):
     return [
         process
