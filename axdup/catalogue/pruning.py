@@ -18,7 +18,6 @@ from axdup.fs.blocks import bytes_used
 from axdup.fs.statuses import clamped, signed
 from axdup.fs.volumes import volume_of
 from axdup.model.errors import AxdupError
-from axdup.model.history import Pruned
 
 # A file that is gone may only have moved with its folder, which the next scan will find out.
 GRACE_SECONDS = 90 * 24 * 3600
@@ -54,6 +53,12 @@ class _Row(NamedTuple):
         return (self.inode, self.ctime_ns) in ((0, 0), found)
 
 
+class Pruned(NamedTuple):
+    scans: int
+    bytes_before: int  # of the state folder
+    bytes_after: int
+
+
 def prune_state(state: State, keep: int) -> Pruned:
     """Keeps the latest scans, and every digest that may still be of use."""
     with state.locked(migrating=False), state.explaining():
@@ -66,7 +71,7 @@ def prune_state(state: State, keep: int) -> Pruned:
             scans = store.drop_old(keep)
         with Catalogue(str(state.workdir)) as catalogue:
             _compact(catalogue)
-        return Pruned(scans=scans, jobs=0, bytes_before=before, bytes_after=bytes_used(state.path))
+        return Pruned(scans, before, bytes_used(state.path))
 
 
 def refuse_newer_stores(workdir: str) -> None:

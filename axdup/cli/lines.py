@@ -36,7 +36,7 @@ class _GoFlags(click.Command):
     "--tmp-file-bytes",
     "-tmp-file-bytes",
     "memory",
-    type=options.Size(),
+    type=options.SIZE,
     default=DEFAULT_MEMORY,
     help="The memory budget, as in 1G. Default: 250MB.",
 )

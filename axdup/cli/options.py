@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import fields
-from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,28 +26,21 @@ TABLE_STYLES = ("csv", "fdupes")  # these have no room for remarks, which go to 
 _EXTENSION = re.compile(r"(\*?\.)?[A-Za-z0-9]{1,8},?")
 
 
-class Size(click.ParamType):  # type: ignore[type-arg]
-    name = "size"
+class _Parsed(click.ParamType):  # type: ignore[type-arg]
+    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
+        self.name, self._parse = name, parse
 
     def convert(
         self, value: object, param: click.Parameter | None, ctx: click.Context | None
-    ) -> int:
+    ) -> object:
         try:
-            return parse_size(str(value))
+            return self._parse(value) if isinstance(value, str) else value
         except AxdupError as error:
             self.fail(str(error), param, ctx)
 
 
-class Duration(click.ParamType):  # type: ignore[type-arg]
-    name = "duration"
-
-    def convert(
-        self, value: object, param: click.Parameter | None, ctx: click.Context | None
-    ) -> timedelta:
-        try:
-            return as_duration(value if isinstance(value, timedelta) else str(value))
-        except AxdupError as error:
-            self.fail(str(error), param, ctx)
+SIZE = _Parsed("size", parse_size)
+DURATION = _Parsed("duration", as_duration)
 
 
 def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
@@ -151,7 +143,7 @@ def filters(command: F) -> F:
         click.option("--all-files", is_flag=True, help="Any file type."),
         click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these out. Repeats."),
         click.option(
-            "--min-size", type=Size(), default=0, help="Leave out smaller files, as in 10MB."
+            "--min-size", type=SIZE, default=0, help="Leave out smaller files, as in 10MB."
         ),
         click.option(
             "--rehash", is_flag=True, help="Trust no stored digest, and report corruption."

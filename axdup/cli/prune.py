@@ -5,7 +5,8 @@ import click
 from axdup.catalogue.pruning import prune_state
 from axdup.catalogue.state_folder import State
 from axdup.cli import options, terminal
-from axdup.undoing.history_text import render_pruned, render_pruned_json
+from axdup.display import counted, size
+from axdup.model import json_text
 
 
 @click.command("prune")
@@ -19,5 +20,10 @@ def command(keep: int, style: str, state: State) -> None:
 
     Keeps every digest that may still be of use, those of unplugged drives included.
     """
-    render = render_pruned_json if style == "json" else render_pruned
-    terminal.after_changes(render(prune_state(state, keep)))
+    scans, before, after = prune_state(state, keep)
+    if style == "json":  # version 1 of the format has `jobs`, which a scan no longer leaves
+        fields = dict(scans=scans, jobs=0, bytes_before=before, bytes_after=after)
+        terminal.after_changes(json_text.document("axdup-prune", **fields))
+    else:
+        change = f"The state folder went from {size(before)} to {size(after)}."
+        terminal.after_changes([f"Dropped {counted(scans, 'scan')}. {change}\n"])

@@ -18,7 +18,7 @@ from axdup.undoing.undo_text import purged_json, purged_lines
 )
 @click.option(
     "--older-than",
-    type=options.Duration(),
+    type=options.DURATION,
     metavar="AGE",
     help="Only what has been in quarantine this long, as in 30d.",
 )

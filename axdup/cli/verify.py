@@ -13,14 +13,14 @@ from axdup.cli import exit_codes, options, terminal
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @click.option(
     "--older-than",
-    type=options.Duration(),
+    type=options.DURATION,
     metavar="AGE",
     help="Only the files that were not verified within this time, such as 90d.",
 )
 @click.option(
     "--for",
     "duration",
-    type=options.Duration(),
+    type=options.DURATION,
     metavar="DURATION",
     help="Begin no file after this time, such as 1h. The next run goes on from there.",
 )

@@ -1,4 +1,4 @@
-"""Scans and cleans in brief, and what pruning made of them."""
+"""Scans and cleans in brief."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -55,11 +55,3 @@ class History:
 
     scans: tuple[ScanSummary, ...]
     cleans: tuple[CleanSummary, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Pruned:
-    scans: int
-    jobs: int  # always 0, now that a scan leaves none
-    bytes_before: int  # of the state folder
-    bytes_after: int

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from axdup.display import counted, quote, size
+from axdup.display import quote, size
 from axdup.model import json_text
-from axdup.model.history import CleanSummary, History, Pruned, ScanSummary
+from axdup.model.history import CleanSummary, History, ScanSummary
 from axdup.scanning.report_text import to_the_second
 
 _SCAN_ROW = "{:>4}  {:19}  {:5}  {:>9}  {:>7}  {:>10}  {}\n"
@@ -54,13 +54,3 @@ def _clean_table(cleans: Sequence[CleanSummary]) -> Iterator[str]:
 
 def render_json(history: History) -> Iterator[str]:
     return json_text.document("axdup-history", **vars(history))
-
-
-def render_pruned_json(pruned: Pruned) -> Iterator[str]:
-    return json_text.document("axdup-prune", **vars(pruned))
-
-
-def render_pruned(pruned: Pruned) -> Iterator[str]:
-    before, after = size(pruned.bytes_before), size(pruned.bytes_after)
-    yield f"Dropped {counted(pruned.scans, 'scan')}."
-    yield f" The state folder went from {before} to {after}.\n"
