@@ -1,8 +1,7 @@
 """What the jobs of a matcher's steps share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import closing, contextmanager
 from typing import Any
 
 from axdup.catalogue.video_store import VideoStore
@@ -10,7 +9,7 @@ from axdup.engine import inventories
 from axdup.engine.exax import Job
 from axdup.match import matchers
 from axdup.match.steps import Matcher, Runner
-from axdup.runners.processes import in_processes
+from axdup.runners.processes import Pool
 
 
 @contextmanager
@@ -19,8 +18,10 @@ def matching(fingerprint: Job, slices: int) -> Iterator[tuple[Matcher[Any, Any],
     params = fingerprint.params
     options, inventory = params.options, inventories.load(params.jobs.inventory.path)
     matcher = matchers.load(options.matcher, inventory, options.keep, options.stores)
-    with matcher.store():  # or SQLite would sync its log whenever a batch closes the store
-        yield matcher, partial(in_processes, workers=slices)
+    pool = Pool(matchers.modules_of([options.matcher]), workers=slices)
+    # Or SQLite would sync its log whenever a batch closes the store.
+    with matcher.store(), closing(pool):
+        yield matcher, pool
 
 
 def known_damage(fingerprint: Job) -> str:

@@ -14,6 +14,10 @@ _MATCHERS = {
     "pictures": "axdup.match.pictures.picture_matcher:PictureMatcher",
     "videos": "axdup.match.videos.video_matcher:VideoMatcher",
 }
+_DECODING = {  # what a pool's decoders need for most pairs
+    "pictures": ("axdup.media.pictures.read_picture", "axdup.media.pictures.strip"),
+    "videos": (),  # no other process loads FFmpeg
+}
 ROUNDS = {"pictures": 1, "videos": 2}  # of proposing and verifying
 
 
@@ -21,6 +25,11 @@ def wanted_by(settings: Settings) -> list[str]:
     """The names of a scan's matchers."""
     wanted = {"pictures": settings.similar, "videos": settings.videos}
     return [name for name in _MATCHERS if wanted[name]]
+
+
+def modules_of(names: Iterable[str]) -> list[str]:
+    """What a pool should load for these matchers."""
+    return [x for name in names for x in (_MATCHERS[name].partition(":")[0], *_DECODING[name])]
 
 
 def load(

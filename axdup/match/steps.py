@@ -27,7 +27,7 @@ _Work = TypeVar("_Work")
 
 
 class Runner(Protocol):
-    """`map` is one, and so is `runners.processes.in_processes`."""
+    """`map` is one, and so is a `runners.processes.Pool`."""
 
     def __call__(
         self, function: Callable[[_Batch], _Result], batches: Sequence[_Batch], /

@@ -1,5 +1,6 @@
 """The process behind a `worker.Decoder`: a request on standard input, an answer on the output."""
 
+import gc
 import math
 import os
 import pickle
@@ -23,8 +24,9 @@ _WITH_FILES = {
 _MAX_GIB = {"videos": 4}  # the frames that an 8K video refers to take under half of this
 
 
-def _serve(kind: str) -> None:
+def serve(kind: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.set_threshold(20_000)  # loading the decoders makes many objects, and no garbage
     warnings.simplefilter("ignore")
     if max_gib := _MAX_GIB.get(kind):
         limit_memory(max_gib * 2**30)
@@ -68,4 +70,4 @@ def _words(error: Exception) -> str:
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    serve(sys.argv[1])

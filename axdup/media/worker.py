@@ -4,19 +4,29 @@ The child is a plain subprocess, since `multiprocessing` and the pools built on 
 from a Dask worker. pictures/picture_calls.py and videos/video_calls.py list the calls.
 """
 
+import gc
 import os
 import pickle
+import pkgutil
 import select
+import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from axdup.model.pictures import Failure
 
 _SECONDS = 300  # for a picture
+# For a process that works on pictures, on one core. It keeps the memory that it frees, up to a
+# point, since getting it from the kernel again for each picture costs as much as some decoding.
+ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+}
 
 _Result = TypeVar("_Result")
 Kind: TypeAlias = Literal["pictures", "videos"]
@@ -30,12 +40,59 @@ class Request(NamedTuple):
     seconds: float
 
 
+class _Fork:
+    """A child that has our imports already, with as much of `Popen` as a `Decoder` uses."""
+
+    def __init__(self, kind: Kind) -> None:
+        (its_input, requests), (answers, its_output) = os.pipe(), os.pipe()
+        self.pid = os.fork()
+        if not self.pid:
+            self._serve(kind, its_input, its_output)
+        os.close(its_input)
+        os.close(its_output)
+        self.stdin, self.stdout = os.fdopen(requests, "wb"), os.fdopen(answers, "rb")
+
+    @staticmethod
+    def _serve(kind: Kind, requests: int, answers: int) -> NoReturn:
+        try:
+            gc.freeze()  # the parent's garbage must not close files here
+            for number, source in enumerate((requests, answers, os.open(os.devnull, os.O_WRONLY))):
+                os.dup2(source, number)
+            os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+            pkgutil.resolve_name("axdup.media.child:serve")(kind)
+        finally:
+            os._exit(0)
+
+    def poll(self) -> int | None:
+        """None while it runs."""
+        if self.pid and os.waitpid(self.pid, os.WNOHANG)[0]:
+            self.pid = 0
+        return None if self.pid else 0
+
+    def kill(self) -> None:
+        if self.pid:
+            os.kill(self.pid, signal.SIGKILL)
+
+    def wait(self) -> None:
+        if self.pid:
+            os.waitpid(self.pid, 0)
+            self.pid = 0
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        with self.stdin, self.stdout:
+            pass
+
+
 class Decoder:
     """A child, for one thread at a time. It ends when its input closes, so never outlives us."""
 
-    def __init__(self, kind: Kind = "pictures") -> None:
-        self._kind = kind
-        self._child: subprocess.Popen[bytes] | None = None
+    def __init__(self, kind: Kind = "pictures", *, forks: bool = False) -> None:
+        """Only a process in which no other thread does any work may fork its child."""
+        self._kind, self._forks = kind, forks
+        self._child: subprocess.Popen[bytes] | _Fork | None = None
         self._parent = 0  # a fork inherits the pipes, and must not talk on them
         self._stopped = False
 
@@ -91,17 +148,20 @@ class Decoder:
                 pass
             child.wait()
 
-    def _running(self) -> subprocess.Popen[bytes]:
+    def _running(self) -> subprocess.Popen[bytes] | _Fork:
         if not self._child or self._parent != os.getpid() or self._child.poll() is not None:
-            self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "axdup.media.child", self._kind],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-            )
+            self._child = _Fork(self._kind) if self._forks else self._start()
             self._parent = os.getpid()
         return self._child
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "axdup.media.child", self._kind],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, **ENVIRONMENT},
+        )
 
 
 class Decoders:

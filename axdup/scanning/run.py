@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from axdup.scanning.unchanged import Unchanged
 from axdup.scanning.walk import walk
 
 _KEEP_SCANS = 30
+_SURE_TO_NEED_A_POOL = 250  # files
 _ROWS_AT_ONCE = 20_000  # as Python objects
 
 
@@ -63,7 +65,7 @@ def _scan(settings: Settings, workdir: str) -> Outcome:
 
     # An unchanged tree is spared the time that these take to load.
     from axdup.match import matchers
-    from axdup.runners.processes import in_processes
+    from axdup.runners.processes import Pool
     from axdup.scanning import grouping
 
     survey = survey_here(settings, workdir, walked, first_readers=cluster)
@@ -73,10 +75,14 @@ def _scan(settings: Settings, workdir: str) -> Outcome:
     del walked, survey  # each step lets go of what it can, to make room for the groups
     batches.finish_reading()
 
-    versions = [
-        matchers.match(name, _by_digest(files), inventory, settings.keep, workdir, in_processes)
-        for name in matchers.wanted_by(settings)
-    ]
+    names = matchers.wanted_by(settings)
+    with closing(Pool(matchers.modules_of(names))) as pool:
+        if names and len(files) > _SURE_TO_NEED_A_POOL:
+            pool.start()
+        versions = [
+            matchers.match(name, _by_digest(files), inventory, settings.keep, workdir, pool)
+            for name in names
+        ]
     if not all(matched.reusable for matched in versions):
         basis = None
 
