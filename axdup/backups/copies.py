@@ -48,7 +48,13 @@ class Copy:
     problem: str | None = None  # why it does not count
 
     def _json(self) -> json_text.Fields:
-        return json_text.pick(self, "path", "drive", "online", "as_of", "problem")
+        return {
+            "path": self.path,
+            "drive": self.drive,
+            "online": self.online,
+            "as_of": self.as_of,
+            "problem": self.problem,
+        }
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,10 @@ class Content:
     size: int
     copies: int  # the volumes on which a drive has it, undamaged
     files: tuple[Copy, ...]
+
+    def _json(self) -> json_text.Fields:
+        files = json_text.Flat(map(Copy._json, self.files))
+        return {"digest": self.digest, "size": self.size, "copies": self.copies, "files": files}
 
 
 @dataclass(frozen=True)
@@ -258,9 +268,26 @@ class _Question:
 
     def _contents(self, count: Count, named: Sequence[Content]) -> Iterator[Content]:
         given = {bytes.fromhex(content.digest) for content in named}
-        for number in count.files:
-            if (digest := count.census.digest[number].tobytes()) not in given:
-                yield self._content(digest, int(count.census.size[number]), look=False)
+        census, files, places = count.census, count.files, self._places
+        tops = {number: os.path.join(place.path, "") for number, place in places.items()}
+        as_of = {number: time_text(drive.updated) for number, drive in self._drives.items()}
+
+        def listed(run: Run, name: bytes) -> Copy:
+            place, path = places[run.drive], tops[run.drive] + os.fsdecode(run.prefix + name)
+            return Copy(place.name, path, place.online, as_of[run.drive])
+
+        digests = map(np.void.tobytes, census.digest[files])
+        sizes, disks = map(int, census.size[files]), map(int, count.copies[census.content[files]])
+        for digest, size, copies, found in zip(
+            digests, sizes, disks, census.copies_of(files), strict=True
+        ):
+            if digest in given:
+                continue
+            sound = [listed(run, name) for run, name, ok in found if ok and run.drive in as_of]
+            if len(sound) == len(found):
+                yield Content(digest.hex(), size, copies, tuple(sound))
+            else:  # the census does not say what the problem is
+                yield self._content(digest, size, look=False)
 
     def _content(self, digest: bytes, size: int, *, look: bool) -> Content:
         files, disks = [], set()

@@ -1,9 +1,10 @@
 """Count on how many disks each content is, and sum that by folder."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,8 @@ _ROWS = """
 SELECT ifnull(damage.digest, files.digest), size, unexplained IS 0, damage.file IS NULL
 FROM files LEFT JOIN damage ON damage.file = files.id WHERE id BETWEEN ? AND ? ORDER BY id
 """
+_NAMES = "SELECT name FROM json_each(?) CROSS JOIN files ON files.id = value ORDER BY key"
+_CONTENTS_AT_ONCE = 2000
 
 MOST_FOLDERS = 20  # in a list that a person can act on
 
@@ -34,6 +37,7 @@ class Census:
         self._db, self.runs = store.db, runs
         lengths = np.array([run.last_file - run.first_file + 1 for run in runs], np.int64)
         self._starts = np.cumsum(lengths) - lengths
+        self._offsets = np.array([run.first_file for run in runs], np.int64) - self._starts
         cursors = (self._db.execute(_ROWS, (run.first_file, run.last_file)) for run in runs)
         rows = np.fromiter(chain.from_iterable(cursors), _ROW, lengths.sum())
         self.digest, self.size = rows["digest"], rows["size"]
@@ -46,14 +50,18 @@ class Census:
         for drive in store.drives():
             self._leave_out_lapsed(drive)
 
+    def ids(self, numbers: Numbers) -> NDArray[np.int64]:
+        """Those of these files in the catalogue."""
+        ids: NDArray[np.int64] = numbers + self._offsets[self.run[numbers]]
+        return ids
+
     def _leave_out_lapsed(self, drive: Drive) -> None:
         query = "SELECT file FROM drive_contents WHERE drive = ? AND lapse > 0"
         lapsed = [file for (file,) in self._db.execute(query, (drive.id,))]
         if not lapsed:
             return
-        offsets = np.array([run.first_file for run in self.runs], np.int64) - self._starts
         numbers = np.flatnonzero(self.drive == drive.id)
-        self.sound[numbers[np.isin(numbers + offsets[self.run[numbers]], lapsed)]] = False
+        self.sound[numbers[np.isin(self.ids(numbers), lapsed)]] = False
 
     def contents_of(self, files: Mask | Numbers) -> Mask:
         """For each content, whether one of these files has it."""
@@ -70,6 +78,25 @@ class Census:
             for number, (name,) in enumerate(rows, int(self._starts[place])):
                 if files[number]:
                     yield number, run, name
+
+    def copies_of(self, files: Numbers) -> Iterator[list[tuple[Run, bytes, bool]]]:
+        """For each, the files with its content: their run, their name and whether they are sound.
+
+        They come in order of drive and of id. No two of `files` may have one content.
+        """
+        turn = np.full(self.contents, -1, np.int32)
+        turn[self.content[files]] = np.arange(len(files))
+        numbers = np.flatnonzero(turn[self.content] >= 0)
+        turns = turn[self.content[numbers]]
+        numbers = numbers[np.lexsort((self.drive[numbers], turns))]
+        edges = np.concatenate([[0], np.cumsum(np.bincount(turns))])
+        for first in range(0, len(files), _CONTENTS_AT_ONCE):
+            ends = edges[first : first + _CONTENTS_AT_ONCE + 1]
+            some = numbers[ends[0] : ends[-1]]
+            runs = map(self.runs.__getitem__, self.run[some].tolist())
+            names = self._db.execute(_NAMES, (json.dumps(self.ids(some).tolist()),))
+            found = list(zip(runs, chain(*names), self.sound[some].tolist(), strict=True))
+            yield from (found[start:end] for start, end in pairwise((ends - ends[0]).tolist()))
 
 
 def _numbered(digests: NDArray[np.void]) -> NDArray[np.int32]:
