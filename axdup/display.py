@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 _ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", "\\": "\\\\", "'": r"\'"}
 # Python calls these unprintable, but they are part of ordinary names: spaces of other widths, as
@@ -65,6 +66,13 @@ def listing(title: str, lines: Iterable[str]) -> str:
     """A paragraph with its lines counted and indented. Empty if there are none."""
     indented = [f"  {line}\n" for line in lines]
     return f"\n{title} ({len(indented):,}):\n{''.join(indented)}" if indented else ""
+
+
+def joined(separator: str, texts: Iterable[str]) -> Iterator[str]:
+    """A few hundred at a time, since a long report is slow to write one by one."""
+    rest = iter(texts)
+    while some := list(islice(rest, 500)):
+        yield separator.join(some)
 
 
 def paragraphs(*sections: Iterable[str]) -> Iterator[str]:

@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from axdup.catalogue.report_file import group_in
+from axdup.catalogue.report_file import groups_in
 from axdup.engine.exax import Injected, Job
 from axdup.engine.results import Overview
 from axdup.model.filetypes import is_picture
@@ -29,7 +29,7 @@ Found: TypeAlias = dict[int, Preview | Failure | None]  # by the group's place o
 
 
 def prepare() -> list[Group]:
-    return [group_in(text) for text in jobs.duplicates.load().largest]
+    return list(groups_in(jobs.duplicates.load().largest))
 
 
 def analysis(sliceno: int, slices: int, job: Job, prepare_res: list[Group]) -> Found:

@@ -1,7 +1,6 @@
 """Find where a drive is mounted now, and take no other disk for it."""
 
 import os
-import secrets
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
@@ -25,7 +24,7 @@ _SAMPLES_READ = 3  # of those, the smallest
 
 def own_volume(found: Identity) -> str:
     """A name for a volume whose own name other disks may have, so that they share no rows."""
-    return found.volume + (_TWIN if found.is_recognised else _UNRECOGNISED) + secrets.token_hex(4)
+    return found.volume + (_TWIN if found.is_recognised else _UNRECOGNISED) + os.urandom(4).hex()
 
 
 def is_recognised(drive: Drive) -> bool:

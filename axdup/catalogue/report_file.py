@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,12 @@ from axdup.fs.errors import reason
 from axdup.model import path_text
 from axdup.model.errors import AxdupError
 from axdup.model.json_text import REPORT, VERSION
-from axdup.model.pictures import KINDS
-from axdup.model.report import Group, Member, Report
-from axdup.model.videos import VIDEO_KINDS
+from axdup.model.report import PICTURE_KINDS, VIDEO_KINDS, Group, Report
 
-_GROUP_KINDS = ("exact", *KINDS, *VIDEO_KINDS)
+_GROUP_KINDS = ("exact", *PICTURE_KINDS, *VIDEO_KINDS)
 _MISSING_FIELD = re.compile(r"missing required field `(\w+)`")
 _GROUP = msgspec.json.Decoder(Group)
+_CHECKED_AT_ONCE = 500
 _Spelled = tuple[str, str | None]
 _AllSpelled = tuple[list[str], list[str] | None]
 
@@ -37,12 +37,17 @@ def load(path: Path) -> Report:
         return replace(report, _written_ns=path.stat().st_mtime_ns)
 
 
-def group_in(line: str) -> Group:
-    """From a line that axdup wrote."""
-    if "_base64" not in line:
-        group = _GROUP.decode(line)
-        if all(map(_has_its_paths, group.files)):
-            return group
+def groups_in(lines: Iterable[str]) -> Iterator[Group]:
+    """From lines that axdup wrote."""
+    rest = iter(lines)
+    while some := list(islice(rest, _CHECKED_AT_ONCE)):
+        groups = [_as_read(line) if "_base64" in line else _GROUP.decode(line) for line in some]
+        files = [file for group in groups for file in group.files]
+        paths = [file.path for file in files] + [x.link_of for x in files if x.link_of is not None]
+        yield from groups if path_text.need_no_reading(paths) else map(_as_read, some)
+
+
+def _as_read(line: str) -> Group:
     return msgspec.convert(json.loads(line, object_hook=_as_scanned), Group)
 
 
@@ -75,11 +80,7 @@ def _decode_quickly(text: bytes, path: Path) -> Report:
     fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
     lines = msgspec.json.decode(fields["groups"], type=list[msgspec.Raw])
     rest = _decode_leniently(msgspec.json.encode(fields | {"groups": ()}), path)
-    return replace(rest, groups=tuple(group_in(str(line, "utf-8")) for line in lines))
-
-
-def _has_its_paths(file: Member) -> bool:
-    return file.link_of is None and path_text.read(file.path) == file.path
+    return replace(rest, groups=tuple(groups_in(str(line, "utf-8") for line in lines)))
 
 
 def _decode_leniently(text: bytes, path: Path) -> Report:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from axdup.catalogue import report_file
@@ -203,15 +204,15 @@ class ScanStore(CatalogueFile):
         ).fetchone()
         lines = self.printed(report, "json", groups)
         return replace(
-            stored_json.loads(details, Report), groups=tuple(map(report_file.group_in, lines))
+            stored_json.loads(details, Report), groups=tuple(report_file.groups_in(lines))
         )
 
     def printed(
         self, report: int, style: Literal["json", "text"], groups: int | None = None
     ) -> Iterator[str]:
         query = f"SELECT {style} FROM groups WHERE report = ? ORDER BY position LIMIT ?"
-        return (
-            line for (line,) in self.db.execute(query, (report, -1 if groups is None else groups))
+        return chain.from_iterable(
+            self.db.execute(query, (report, -1 if groups is None else groups))
         )
 
     def reports_of_walk(self, walk: str) -> list[tuple[int, str, Basis]]:

@@ -7,24 +7,9 @@ from axdup.change.symlink_pins import symlink_pins
 from axdup.cleaning.file_facts import RecordedFacts
 from axdup.cleaning.planner import Planner
 from axdup.model.inventory import Entanglement
-from axdup.model.places import Place, Places
+from axdup.model.places import Places
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan
 from axdup.model.report import Group, Member, Report
-
-
-def is_entangled(group: Group, recorded: Entanglement, places: Places) -> bool:
-    """Whether a copy of it may have to stay, or may free other than its size."""
-    return any(
-        file.path in recorded.storage
-        or file.path in recorded.symlink_targets
-        or file.path in recorded.attributes
-        or _is_special(places.of(file.path))
-        for file in group.files
-    )
-
-
-def _is_special(place: Place) -> bool:
-    return bool(place.why_transient or place.synced)
 
 
 def as_planned(report: Report, recorded: Entanglement, places: Places) -> Sequence[Group]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,7 +14,9 @@ from axdup.model.errors import AxdupError
 from axdup.model.report import Report, skipped_lines
 from axdup.model.settings import ScanOptions
 from axdup.scanning import report_table, report_text
-from axdup.scanning.scan import FinishedScan, scanned
+
+if TYPE_CHECKING:
+    from axdup.scanning.scan import FinishedScan
 
 
 @click.command("scan", cls=options.ScanningCommand)
@@ -61,6 +64,8 @@ def command(
     Looks at photos, RAW files and videos unless told otherwise. A file is read only if it
     may have a copy, and never again while it stays unchanged.
     """
+    from axdup.scanning.scan import scanned  # which the help does without
+
     out = terminal.Output(output)
     with (
         terminal.progress_bar(not quiet) as bar,
@@ -90,7 +95,7 @@ def command(
         raise SystemExit(exit_codes.INCOMPLETE)
 
 
-def _render(finished: FinishedScan, style: str, out: terminal.Output) -> Iterator[str]:
+def _render(finished: "FinishedScan", style: str, out: terminal.Output) -> Iterator[str]:
     if style == "json":
         return finished.json()
     if style == "text" and out.is_terminal:
@@ -110,7 +115,7 @@ def _render(finished: FinishedScan, style: str, out: terminal.Output) -> Iterato
     return report_table.render_fdupes(report, out.show)
 
 
-def _chosen(finished: FinishedScan) -> Report | None:
+def _chosen(finished: "FinishedScan") -> Report | None:
     """A scan changes nothing, so choices that cannot be read need not stop it."""
     try:
         return finished.chosen()

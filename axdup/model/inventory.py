@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from axdup.model.landmarks import RecordedLandmarks
 from axdup.model.places import Places
-from axdup.model.report import Skipped
+from axdup.model.report import Group, Skipped
 from axdup.model.space import Storage
 
 
@@ -21,6 +21,16 @@ class Entanglement:
     link_counts: dict[str, int] = field(default_factory=dict)
     # The tags in the extended attributes of duplicates and their companions.
     attributes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def involves(self, group: Group, places: Places) -> bool:
+        """Whether a copy of it may have to stay, or may free other than its size."""
+        return any(
+            file.path in self.storage
+            or file.path in self.symlink_targets
+            or file.path in self.attributes
+            or places.of(file.path).is_special
+            for file in group.files
+        )
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,15 @@ class Inventory:
     landmarks: RecordedLandmarks = field(default_factory=RecordedLandmarks)
     # Files that are known to be damaged or unexplained, for which a stored digest may still vouch.
     damaged: list[str] = field(default_factory=list)
+
+    def tied_paths(self) -> set[str]:
+        """The files of which it knows more than their folder tells."""
+        tied, marks = self.entanglement, self.landmarks
+        return {
+            *(*self.links, *self.companions, *self.damaged),
+            *(*tied.storage, *tied.symlink_targets, *tied.attributes),
+            *(*marks.pooled_duplicates, *marks.drives_of_duplicates),
+        }
 
     def places(self) -> Places:
         """As they were at the scan."""

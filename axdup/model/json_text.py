@@ -8,14 +8,14 @@ JSON holds only Unicode, so a path that is not UTF-8 has a `_base64` twin with i
 
 import dataclasses
 import json
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
 import msgspec
 
-from axdup.model.path_text import spell, spell_all
+from axdup.display import joined
+from axdup.model.path_text import NAMES_ARE_UTF8, spell, spell_all
 
 REPORT = "axdup-report"
 VERSION = 1
@@ -23,14 +23,25 @@ VERSION = 1
 _PATH = frozenset({"path", "keeper", "to", "link_of", "other", "version", "at", "by", "from"})
 _PATHS = frozenset({"roots", "references"})
 _SIMPLE = frozenset({str, int, float, bool, type(None)})
-# Where names are read as UTF-8, one that can be encoded needs no spelling, which takes time.
-_ALWAYS_SPELL = sys.getfilesystemencoding() != "utf-8"
+_NEXT_ITEM = ",\n  "
 
 Fields = dict[str, object]
 
 
-class Encoded(str):
-    """An item of a list that is JSON already."""
+class _Encoded(str):
+    """Items of a list that are JSON already."""
+
+
+def encoded(items: Iterable[str]) -> Iterator[str]:
+    """For a list in a `document`, whose items are JSON already."""
+    return map(_Encoded, joined(_NEXT_ITEM, items))
+
+
+class Flat(list[Fields]):
+    """The fields of records that hold no further record, which spares the search for one."""
+
+
+_SEQUENCES = frozenset({tuple, list, Flat})
 
 
 def pick(record: object, *names: str) -> Fields:
@@ -69,13 +80,13 @@ def _lines(fields: Fields) -> Iterator[str]:
 def _items(items: Iterable[object]) -> Iterator[str]:
     separator = "\n  "
     for item in items:
-        yield separator + (item if isinstance(item, Encoded) else encode(item))
-        separator = ",\n  "
+        yield separator + (item if isinstance(item, _Encoded) else encode(item))
+        separator = _NEXT_ITEM
 
 
 def encode(value: object) -> str:
     """On one line."""
-    fields = _plain(value, spelling=_ALWAYS_SPELL)
+    fields = _plain(value, spelling=not NAMES_ARE_UTF8)
     try:
         text = msgspec.json.format(msgspec.json.encode(fields), indent=0).decode()
     except UnicodeEncodeError:  # a lone surrogate, from a name that is not UTF-8
@@ -87,10 +98,10 @@ def encode(value: object) -> str:
 def _plain(value: Any, spelling: bool) -> object:
     """With every record as a dict."""
     kind: type = type(value)
-    if kind is tuple or kind is list:
-        return [_plain(item, spelling) for item in value]
-    if kind in _SIMPLE:
+    if kind in _SIMPLE or (kind is Flat and not spelling):
         return value
+    if kind in _SEQUENCES:
+        return [_plain(item, spelling) for item in value]
     fields = _fields_getter(kind)(value)
     for name, item in fields.items():
         if type(item) not in _SIMPLE:

@@ -4,7 +4,7 @@ import functools
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
@@ -16,6 +16,7 @@ from axdup.model.places import MANAGED, OFF_THE_CARD, ON_A_DRIVE, REFERENCE, Pla
 _COPY_WORDS = r"(?<![a-z])(copy|copies|kopie|kopia|copia|copie|back-?ups?|bak|duplicates?)(?![a-z])"
 _COPY = re.compile(rf"{_COPY_WORDS}|\(\d{{1,3}}\)(\.\w+)?\Z", re.IGNORECASE)
 _HINT_OF_COPY = re.compile(r"op[iy]|ba[ck]|dup|\(")  # ten times as fast, and most names fail it
+_TELLING = re.compile(rf"{_HINT_OF_COPY.pattern}|/\.")  # a hidden name may be one for trash
 
 WORDS = ("oldest", "newest", "shortest")  # every other rule is a glob
 
@@ -81,6 +82,16 @@ def _says_copy(name: str) -> bool:
     return bool(_HINT_OF_COPY.search(name.lower()) and _COPY.search(name))
 
 
+def telling_names(paths: Sequence[str]) -> Iterator[int]:
+    """The numbers of those whose name may give them another standing than their folder's files."""
+    names = "/" + "/".join([path.rpartition("/")[2] for path in paths]).lower()
+    number, end = -1, 0
+    for hint in _TELLING.finditer(names):
+        number += names.count("/", end, hint.end())
+        end = hint.end()
+        yield number
+
+
 class _Rule(NamedTuple):
     reason: str
     score: Callable[[Copy], int]  # the lowest wins
@@ -143,6 +154,14 @@ class Chooser:
             folder,  # before the name, so that of two equal folders one stays whole
             name,
         )
+
+    def standing(self, copy: Copy) -> Rank:
+        """Its rank, but for what breaks the last ties: its time, its folder and its name."""
+        return self.rank(copy)[:-3]
+
+    def reason_by_standing(self, keeper: Rank, runner_up: Rank, is_older: bool) -> str:
+        """As `reason`, for copies in one kind of place."""
+        return _deciding(self._reasons, (*keeper, 0, "", ""), (*runner_up, is_older, "", ""))
 
     def firm_rank(self, copy: Copy) -> Rank:
         """By safety and the user's rules alone."""

@@ -2,9 +2,14 @@
 
 import base64
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 from axdup.display import quote
+
+# Then a name that can be encoded is its own text, and needs no spelling, which takes time.
+NAMES_ARE_UTF8 = sys.getfilesystemencoding() == "utf-8"
 
 
 def spell(path: str) -> tuple[str, str | None]:
@@ -15,6 +20,10 @@ def spell(path: str) -> tuple[str, str | None]:
         return raw.decode(), None
     except UnicodeDecodeError:
         return raw.decode(errors="replace"), _base64(path)
+
+
+def spelled_otherwise(paths: Iterable[str]) -> set[str]:
+    return {path for path in filterfalse(str.isascii, paths) if spell(path) != (path, None)}
 
 
 def spell_all(paths: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
@@ -39,6 +48,17 @@ def read(text: str, exact: str | None = None) -> str:
     if not path.startswith("/") or "\0" in path or "//" in path or os.path.normpath(path) != path:
         raise ValueError(f"{quote(path)} is not a plain, absolute path")
     return path
+
+
+def need_no_reading(texts: Sequence[str]) -> bool:
+    """Whether `read` is sure to return each as it is. This tells much faster."""
+    text = "\0".join(["", *texts])
+    with_ends = "/\0".join([*texts, ""])
+    return (
+        (NAMES_ARE_UTF8 or text.isascii())
+        and text.count("\0") == text.count("\0/") == len(texts)
+        and not any(part in with_ends for part in ("//", "/./", "/../"))
+    )
 
 
 def read_all(texts: Sequence[str], exact: Sequence[str] | None) -> tuple[str, ...]:

@@ -6,10 +6,11 @@ from typing import NamedTuple, TypeAlias
 
 from axdup.model.assets import Assets
 from axdup.model.keeper import Content
+from axdup.model.report import PICTURE_KINDS
 
 SIDE = 128  # of the grey thumbnail
 COLOUR_SIDE = 16
-KINDS = ("same-pixels", "same-photo", "similar")  # strongest first
+KINDS = PICTURE_KINDS  # strongest first
 _AS_LARGE = 0.96  # of the pixels
 
 # What is stored of a picture says which code derived it. Raise the number when that code's answers

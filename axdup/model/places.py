@@ -66,6 +66,11 @@ class Place(NamedTuple):
         return self.why_closed or (MANAGED if self.library else None)
 
     @property
+    def is_special(self) -> bool:
+        """Whether it takes a plan to tell what the copies there would free."""
+        return bool(self.why_transient or self.synced)
+
+    @property
     def why_fixed_in_full(self) -> str | None:
         why, owner = self.why_fixed, self.store or self.library
         if why == POOLED and self.pooled:

@@ -4,7 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from axdup.display import quote
-from axdup.model.videos import VIDEO_KINDS
+from axdup.model import json_text
+
+# The kinds of groups of versions, the strongest first.
+PICTURE_KINDS = ("same-pixels", "same-photo", "similar")
+VIDEO_KINDS = ("same-streams", "same-video", "part-of")
 
 
 @dataclass(frozen=True, order=True)
@@ -76,6 +80,14 @@ class Group:
     digest: str
     reclaimable_bytes: int
     files: tuple[Member, ...]
+
+    def _json(self) -> json_text.Fields:
+        return {
+            "kind": self.kind,
+            "digest": self.digest,
+            "reclaimable_bytes": self.reclaimable_bytes,
+            "files": json_text.Flat(map(Member._json, self.files)),
+        }
 
 
 def version_noun(kind: str) -> str:

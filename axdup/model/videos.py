@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from axdup.model import report
 from axdup.model.assets import Assets
 from axdup.model.keeper import Content
 
@@ -17,7 +18,7 @@ STRETCH_SECONDS = 2
 KEY_GAP = 0.9  # seconds, within which frames still look alike; an outline has no closer key frames
 PACES = 16  # packets of each stream whose times an outline has
 BLANK = 2.5  # of 255: a frame whose pixels deviate by less shows nothing
-SAME_STREAMS, SAME_VIDEO, PART_OF = VIDEO_KINDS = ("same-streams", "same-video", "part-of")
+SAME_STREAMS, SAME_VIDEO, PART_OF = VIDEO_KINDS = report.VIDEO_KINDS
 
 # As in model/pictures.py: raise a number when that code's answers change.
 OUTLINE_DERIVATION = "outline-3"  # media/videos/outline.py

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from axdup.catalogue.scans import Coverage, Findings, GroupRow
-from axdup.cleaning import reclaimable
 from axdup.match import exact
 from axdup.match.contents import Row
-from axdup.match.steps import Matched
 from axdup.model import json_text
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser
 from axdup.model.report import Group, Report, Skipped, Stats
 from axdup.scanning import report_text
+
+if TYPE_CHECKING:
+    from axdup.match.steps import Matched
 
 _DAMAGED = "It may be damaged. On a named drive, `axdup verify` says more and can mend it"
 
@@ -29,7 +32,7 @@ def find_copies(rows: Iterable[Row], inventory: Inventory, keep: Sequence[str]) 
     """Equal digests must be next to each other."""
     chooser, copies = Chooser(inventory.places(), keep), Copies()
     for group in exact.find_groups(rows, inventory, chooser):
-        if reclaimable.is_entangled(group, inventory.entanglement, chooser.places):
+        if inventory.entanglement.involves(group, chooser.places):
             copies.entangled.append(group)
         else:
             copies.plain.append(as_row(group))
@@ -39,7 +42,7 @@ def find_copies(rows: Iterable[Row], inventory: Inventory, keep: Sequence[str]) 
 def findings_of(
     inventory: Inventory,
     copies: Sequence[Copies],
-    matchers: Sequence[Matched],
+    matchers: Sequence["Matched"],
     warnings: Sequence[str],
 ) -> Findings:
     entangled = tuple(group for part in copies for group in part.entangled)
@@ -59,15 +62,17 @@ def findings_of(
         entangled=tuple(sorted(group.digest for group in entangled)),
     )
     groups = [group for part in copies for group in part.plain]
-    groups += map(
-        as_row, reclaimable.as_planned(report, inventory.entanglement, inventory.places())
-    )
+    if entangled:
+        from axdup.cleaning.reclaimable import as_planned  # which loads the planner
+
+        groups += map(as_row, as_planned(report, inventory.entanglement, inventory.places()))
     stats = replace(report.stats, reclaimable_bytes=sum(x.reclaimable_bytes for x in groups))
     report = replace(report, stats=stats, groups=())
     headline = report_text.summary(report, len(groups), versions)
     groups += map(as_row, versions)
     # The JSON breaks ties, so that the order does not depend on how the work was shared.
-    groups.sort(key=lambda group: (-group.reclaimable_bytes, group.json))
+    groups.sort(key=attrgetter("json"))
+    groups.sort(key=attrgetter("reclaimable_bytes"), reverse=True)
     unread = [item.path for item in inventory.skipped]
     return Findings(
         report=report,

@@ -5,8 +5,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from axdup.model.path_text import spell
-from axdup.model.report import Report
-from axdup.model.videos import VIDEO_KINDS
+from axdup.model.report import VIDEO_KINDS, Report
 
 Show = Callable[[str], str]  # how a path is shown: as it is, or quoted for a terminal
 

@@ -3,10 +3,9 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from axdup.display import clock, counted, quote, size
+from axdup.display import clock, counted, joined, quote, size
 from axdup.model.history import ScanSummary
-from axdup.model.report import Group, Member, Report, skipped_lines, version_noun
-from axdup.model.videos import VIDEO_KINDS
+from axdup.model.report import VIDEO_KINDS, Group, Member, Report, skipped_lines, version_noun
 
 # A group mostly frees the size of its keeper, which it has just shown.
 _size = functools.lru_cache(maxsize=1)(size)
@@ -21,7 +20,7 @@ WITH_CHOICES = (
 def render(report: Report, summary: str, groups: Iterable[str]) -> Iterator[str]:
     yield from (f"Duplicates in {quote(root)}\n" for root in report.roots)
     yield summary + "\n"
-    yield from (f"\n{group}" for group in groups)
+    yield from (f"\n{some}" for some in joined("\n", groups))
     yield from skipped_lines(report.skipped)
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from axdup.fs import batches, progress, system
 from axdup.match.contents import Row
 from axdup.model.errors import AxdupError
 from axdup.model.files import Files
+from axdup.model.inventory import Inventory
 from axdup.model.report import Group, Run
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
@@ -25,6 +26,9 @@ from axdup.scanning.entanglement import duplicates_among
 from axdup.scanning.survey import survey_here
 from axdup.scanning.unchanged import Unchanged
 from axdup.scanning.walk import walk
+
+if TYPE_CHECKING:
+    from axdup.match.steps import Matched
 
 _KEEP_SCANS = 30
 _SURE_TO_NEED_A_POOL = 250  # files
@@ -40,9 +44,9 @@ def run_scan(state: State, settings: Settings, *, allow_empty: bool = False) -> 
     """Scan, and add that to the history. The caller holds the state's lock."""
     started, workdir = time.time(), str(state.workdir)
     scans_to_keep()  # a bad value is refused before the work
-    with state.explaining():
-        with ScanStore(workdir) as store:
-            places = unplugged.survey(settings, store.scans(), allow_empty=allow_empty)
+    # While this store is open, SQLite does not sync its log each time that a step closes another.
+    with state.explaining(), ScanStore(workdir) as store:
+        places = unplugged.survey(settings, store.scans(), allow_empty=allow_empty)
         return record(state, settings, _scan(settings, workdir), started, places)
 
 
@@ -64,9 +68,7 @@ def _scan(settings: Settings, workdir: str) -> Outcome:
         return Outcome(report, tally)
 
     # An unchanged tree is spared the time that these take to load.
-    from axdup.match import matchers
-    from axdup.runners.processes import Pool
-    from axdup.scanning import grouping
+    from axdup.scanning import grouping, plain_groups
 
     survey = survey_here(settings, workdir, walked, first_readers=cluster)
     tally.add(survey.tally)
@@ -75,23 +77,34 @@ def _scan(settings: Settings, workdir: str) -> Outcome:
     del walked, survey  # each step lets go of what it can, to make room for the groups
     batches.finish_reading()
 
-    names = matchers.wanted_by(settings)
-    with closing(Pool(matchers.modules_of(names))) as pool:
-        if names and len(files) > _SURE_TO_NEED_A_POOL:
-            pool.start()
-        versions = [
-            matchers.match(name, _by_digest(files), inventory, settings.keep, workdir, pool)
-            for name in names
-        ]
+    wants_versions = settings.similar or settings.videos
+    versions = _versions(files, inventory, settings, workdir) if wants_versions else []
     if not all(matched.reusable for matched in versions):
         basis = None
 
     progress.stage("Grouping", unit="")
-    files = files.only(duplicates_among(files))
     system.give_back()
-    copies = grouping.find_copies(_by_digest(files), inventory, settings.keep)
-    found = grouping.findings_of(inventory, [copies], versions, warnings)
+    plain, left = plain_groups.find_plain(files, duplicates_among(files), inventory, settings.keep)
+    files = files.only(left)
+    others = grouping.find_copies(_by_digest(files), inventory, settings.keep)
+    found = grouping.findings_of(inventory, [grouping.Copies(plain), others], versions, warnings)
     return Outcome(replace(found, basis=basis), tally)
+
+
+def _versions(
+    files: Files, inventory: Inventory, settings: Settings, workdir: str
+) -> list["Matched"]:
+    from axdup.match import matchers
+    from axdup.runners.processes import Pool
+
+    names = matchers.wanted_by(settings)
+    with closing(Pool(matchers.modules_of(names))) as pool:
+        if len(files) > _SURE_TO_NEED_A_POOL:
+            pool.start()
+        return [
+            matchers.match(name, _by_digest(files), inventory, settings.keep, workdir, pool)
+            for name in names
+        ]
 
 
 def _by_digest(files: Files) -> Iterator[Row]:

@@ -40,7 +40,7 @@ def with_those_in_subfolders(walk: Walk, is_duplicate: Mask) -> Walk:
 
 
 def _families_across_folders(walk: Walk, is_duplicate: Mask) -> dict[str, tuple[str, ...]]:
-    numbers = np.unique(walk.files.rows["folder"][is_duplicate]).tolist()
+    numbers = np.flatnonzero(np.bincount(walk.files.rows["folder"][is_duplicate])).tolist()
     folders = {walk.files.folders[number].path for number in numbers}
     folders.update(os.path.dirname(path) for links in walk.links.values() for path in links)
     near = {path for folder in folders for path in islice(with_parents(folder), 1 + DEEPEST)}

@@ -23,7 +23,6 @@ from axdup.model.settings import Settings
 from axdup.model.tally import Tally
 from axdup.scanning import entanglement, hashing, quick, sidecars
 from axdup.scanning.read_files import bytes_to_read
-from axdup.scanning.read_pictures import new_pictures, read_pictures
 from axdup.scanning.walk import Walk, walk
 
 # Gives those of the wanted files that lack a hash of this kind their hash, in their rows.
@@ -137,6 +136,8 @@ def survey_here(
     with Catalogue(workdir) as catalogue:
 
         def read_new_pictures(files: Files, kind: HashKind, wanted: Mask) -> Tally:
+            from axdup.scanning.read_pictures import new_pictures, read_pictures
+
             if kind != "digest" or not len(numbers := new_pictures(files, wanted)):
                 return Tally()
             with saving_if_interrupted(files):

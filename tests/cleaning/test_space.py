@@ -142,9 +142,7 @@ def report_of(root, catalogue_folder):
         )
     recorded = inventory.entanglement
     groups = list(exact.find_groups(rows, inventory, Chooser(Places((root,)))))
-    tied = tuple(
-        group for group in groups if reclaimable.is_entangled(group, recorded, inventory.places())
-    )
+    tied = tuple(group for group in groups if recorded.involves(group, inventory.places()))
     planned = reclaimable.as_planned(
         Report((root,), Stats(0, 0, 0), tied, ()), recorded, inventory.places()
     )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from axdup.catalogue import report_file
 from axdup.catalogue.scans import Findings, GroupRow, ScanStore
-from axdup.model import json_text
+from axdup.model import json_text, path_text
 from axdup.model.report import Group, Member, Report, Skipped, Stats
 from axdup.scanning import report_json
 from tests.support.helpers import ODD_NAMES
@@ -89,3 +89,15 @@ def test_the_start_of_a_report_is_read_without_parsing_the_rest(tmp_path):
         assert store.report(stored, 1).groups == (group,)
         with pytest.raises(ValueError, match="JSON"):
             store.report(stored)
+
+
+@given(st.lists(st.text("/./.aé\0", max_size=5), max_size=2))
+def test_the_quick_check_of_paths_agrees_with_reading_each(texts):
+    def is_as_read(text):
+        try:
+            return text != "/" and path_text.read(text) == text
+        except ValueError:
+            return False
+
+    for some in texts, [f"/{text}" for text in texts]:
+        assert path_text.need_no_reading(some) == all(map(is_as_read, some))
