@@ -7,7 +7,6 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +15,22 @@ from blake3 import blake3
 from axdup.catalogue.database import CatalogueFile
 from axdup.catalogue.folder_rows import FolderRows
 from axdup.catalogue.recall import recall
-from axdup.model.files import KNOWN, STAMP, TO_CHECK, TO_CONFIRM, UNSETTLED, Files, Numbers
+from axdup.model.files import (
+    KNOWN,
+    STAMP,
+    TO_CHECK,
+    TO_CONFIRM,
+    UNSETTLED,
+    Files,
+    HashKind,
+    Numbers,
+)
 
 # Raising this counter stops the reuse of earlier reports, and of ExAx's jobs that hold digests.
 _GENERATION = "generation"
 OLD_SAMPLES = "old digests taken over"  # a counter, which the migration sets
 _ROWS_AT_ONCE = 20_000  # as Python objects
-_ROWS_IN_AN_INSERT = 50  # a statement for each would take twice as long
+_ROWS_IN_AN_INSERT = 99  # a statement for each would take twice as long
 
 _INSERT = """
 INSERT INTO files (id, folder, name, inode, size, mtime_ns, ctime_ns, sample, digest, settled)
@@ -66,10 +74,11 @@ class Catalogue(CatalogueFile):
         """Add the files that have no row yet, and the hashes that were learnt."""
         self._save(files, np.flatnonzero(files.rows["id"] == 0))
 
-    def save_so_far(self, files: Files) -> None:
-        """Folders of which nothing was read can wait, and are then written only once."""
+    def save_so_far(self, files: Files, kind: HashKind = "digest") -> None:
+        """Folders with no new hash of this kind can wait, and are then written only once."""
         rows = files.rows
-        is_begun = np.bincount(rows["folder"], rows["unsaved"], len(files.folders)) > 0
+        begun = rows["folder"][rows["unsaved"] & files.have(kind)]
+        is_begun = np.bincount(begun, minlength=len(files.folders)) > 0
         self._save(files, np.flatnonzero((rows["id"] == 0) & is_begun[rows["folder"]]))
 
     def _save(self, files: Files, new: Numbers) -> None:
@@ -88,7 +97,7 @@ class Catalogue(CatalogueFile):
     def _insert(self, files: Files, numbers: Numbers) -> None:
         rows, folders = files.rows, FolderRows(self.db)
         folder_ids = np.zeros(len(files.folders), np.int64)
-        for number in np.unique(rows["folder"][numbers]).tolist():
+        for number in np.flatnonzero(np.bincount(rows["folder"][numbers])).tolist():
             folder_ids[number] = folders.id_of(files.folders[number])
         rows["id"][numbers] = next_file_id(self.db) + np.arange(len(numbers))
         for part in _parts(numbers):
@@ -99,9 +108,13 @@ class Catalogue(CatalogueFile):
                 *(rows[field][part].tolist() for field in STAMP),
                 *_hash_columns(files, part),
             )
-            values = zip(*columns, strict=True)
-            while some := list(islice(values, _ROWS_IN_AN_INSERT)):
-                self.db.execute(_INSERT + ",".join([_VALUES] * len(some)), [*chain(*some)])
+            width, step = len(columns), len(columns) * _ROWS_IN_AN_INSERT
+            values: list[object] = [0] * (width * len(part))
+            for place, column in enumerate(columns):
+                values[place::width] = column
+            for start in range(0, len(values), step):
+                some = values[start : start + step]
+                self.db.execute(_INSERT + ",".join([_VALUES] * (len(some) // width)), some)
 
     def record(self, files: Files) -> str:
         """Save the files as what one scan saw. Returns the key of that listing."""

@@ -36,6 +36,12 @@ typedef struct {
 
 enum { FILES, FOLDERS, SYMLINKS, OTHERS, KINDS };
 
+typedef struct {
+    int error;
+    struct stat itself;
+    Names names[KINDS];
+} Listing;
+
 static int64_t nanoseconds(struct timespec time) {
     int64_t total;
     if (__builtin_mul_overflow(time.tv_sec, (int64_t)1000000000, &total) ||
@@ -72,18 +78,6 @@ static int open_again_if_interrupted(const char *path, int flags) {
         descriptor = open(path, flags);
     while (descriptor < 0 && errno == EINTR);
     return descriptor;
-}
-
-static PyObject *raise_error(int error) {
-    errno = error;
-    return PyErr_SetFromErrno(PyExc_OSError);
-}
-
-/* Takes over `statuses`. */
-static PyObject *as_bytes(Status *statuses, size_t count) {
-    PyObject *bytes = PyBytes_FromStringAndSize((char *)statuses, count * sizeof(Status));
-    free(statuses);
-    return bytes;
 }
 
 /* The functions that run without the GIL return 0, or an errno. */
@@ -136,58 +130,77 @@ static int read_folder(const char *path, struct stat *itself, Names *names) {
     return error;
 }
 
-static PyObject *list_folder(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *as_tuple(const Listing *listing) {
+    if (listing->error)
+        return PyLong_FromLong(listing->error);
+    const Names *names = listing->names;
+#define PACKED(kind) names[kind].bytes ? names[kind].bytes : "", (Py_ssize_t)names[kind].length
+    return Py_BuildValue("LLy#y#y#N", (long long)listing->itself.st_dev,
+                         (long long)listing->itself.st_ino, PACKED(FILES), PACKED(FOLDERS),
+                         PACKED(SYMLINKS), PyBool_FromLong(names[OTHERS].length > 0));
+}
+
+static PyObject *list_folders(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *path;
-    if (!PyArg_ParseTuple(arguments, "y", &path))
+    Py_ssize_t length;
+    if (!PyArg_ParseTuple(arguments, "y#", &path, &length))
         return NULL;
-    struct stat itself;
-    Names names[KINDS] = {{0}};
-    int error;
+    size_t count = count_names(path, length);
+    Listing *listings = calloc(count + 1, sizeof(Listing));
+    if (!listings)
+        return PyErr_NoMemory();
     Py_BEGIN_ALLOW_THREADS
-    error = read_folder(path, &itself, names);
+    for (Listing *each = listings; each < listings + count; each++, path += strlen(path) + 1)
+        each->error = read_folder(path, &each->itself, each->names);
     Py_END_ALLOW_THREADS
 
-#define PACKED(kind) names[kind].bytes ? names[kind].bytes : "", (Py_ssize_t)names[kind].length
-    PyObject *result = error ? raise_error(error)
-                             : Py_BuildValue("LLy#y#y#N", (long long)itself.st_dev,
-                                             (long long)itself.st_ino, PACKED(FILES), PACKED(FOLDERS),
-                                             PACKED(SYMLINKS), PyBool_FromLong(names[OTHERS].length > 0));
-    for (int kind = 0; kind < KINDS; kind++)
-        free(names[kind].bytes);
+    PyObject *result = PyList_New(count);
+    for (size_t number = 0; number < count; number++) {
+        PyObject *item = result ? as_tuple(&listings[number]) : NULL;
+        if (item)
+            PyList_SetItem(result, number, item);
+        else
+            Py_CLEAR(result);
+        for (int kind = 0; kind < KINDS; kind++)
+            free(listings[number].names[kind].bytes);
+    }
+    free(listings);
     return result;
 }
 
-static int stat_each(const char *path, const char *name, Status *statuses, size_t count) {
-    int folder = open_again_if_interrupted(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return errno;
+static void stat_each(const char *name, Status *statuses, size_t count) {
+    int folder = -1;
     for (size_t number = 0; number < count; number++, name += strlen(name) + 1) {
         struct stat found;
-        int failed = fstatat(folder, name, &found, AT_SYMLINK_NOFOLLOW);
-        statuses[number] = failed ? failure(errno) : status_of(&found);
+        if (strchr(name, '/')) {
+            if (folder >= 0)
+                close(folder);
+            folder = open_again_if_interrupted(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+            statuses[number].error = folder < 0 ? errno : 0;
+        } else if (folder >= 0) {
+            int failed = fstatat(folder, name, &found, AT_SYMLINK_NOFOLLOW);
+            statuses[number] = failed ? failure(errno) : status_of(&found);
+        }
     }
-    close(folder);
-    return 0;
+    if (folder >= 0)
+        close(folder);
 }
 
-static PyObject *stat_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *path, *names;
+static PyObject *stat_in_folders(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *names;
     Py_ssize_t length;
-    if (!PyArg_ParseTuple(arguments, "yy#", &path, &names, &length))
+    if (!PyArg_ParseTuple(arguments, "y#", &names, &length))
         return NULL;
     size_t count = count_names(names, length);
     Status *statuses = calloc(count + 1, sizeof(Status));
     if (!statuses)
         return PyErr_NoMemory();
-    int error;
     Py_BEGIN_ALLOW_THREADS
-    error = stat_each(path, names, statuses, count);
+    stat_each(names, statuses, count);
     Py_END_ALLOW_THREADS
-    if (error) {
-        free(statuses);
-        return raise_error(error);
-    }
-    return as_bytes(statuses, count);
+    PyObject *result = PyBytes_FromStringAndSize((char *)statuses, count * sizeof(Status));
+    free(statuses);
+    return result;
 }
 
 typedef struct {
@@ -326,8 +339,8 @@ static PyObject *read_ranges(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 static PyMethodDef functions[] = {
-    {"list_folder", list_folder, METH_VARARGS, NULL},
-    {"stat_files", stat_files, METH_VARARGS, NULL},
+    {"list_folders", list_folders, METH_VARARGS, NULL},
+    {"stat_in_folders", stat_in_folders, METH_VARARGS, NULL},
     {"read_ranges", read_ranges, METH_VARARGS, NULL},
     {"end_queues", end_queues, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},

@@ -1,9 +1,9 @@
 """System calls on many files at once, compiled where there was a compiler."""
 
 import functools
-import mmap
 import os
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple, ParamSpec, TypeVar
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from axdup.fs import plain_batches
+from axdup.fs.statuses import STATUS
 
 try:
     from axdup.fs import _batches as _calls
@@ -35,9 +36,31 @@ class Entries(NamedTuple):
     has_others: bool  # such as a FIFO
 
 
-def list_folder(path: str) -> Entries:
-    device, inode, files, folders, symlinks, has_others = _calls.list_folder(os.fsencode(path))
+def list_folders(paths: list[str]) -> list[Entries | OSError]:
+    """Many in one call, since after each call a thread has to wait for the interpreter."""
+    return [
+        _error(x) if isinstance(x, int) else _entries(*x) for x in _calls.list_folders(pack(paths))
+    ]
+
+
+def _entries(
+    device: int, inode: int, files: bytes, folders: bytes, symlinks: bytes, has_others: bool
+) -> Entries:
     return Entries(device, inode, unpack(files), unpack(folders), unpack(symlinks), has_others)
+
+
+def list_folder(path: str) -> Entries:
+    return or_raise(list_folders([path])[0])
+
+
+def _error(number: int) -> OSError:
+    return OSError(number, os.strerror(number))
+
+
+def or_raise(result: _Result | OSError) -> _Result:
+    if isinstance(result, OSError):
+        raise result
+    return result
 
 
 def pack(names: list[str]) -> bytes:
@@ -48,19 +71,27 @@ def unpack(names: bytes) -> list[str]:
     return os.fsdecode(names).split("\0")[:-1]
 
 
-def stat_files(folder: str, names: bytes) -> bytes:
-    """A STATUS for each of the packed names. Symlinks are not followed."""
-    return _calls.stat_files(os.fsencode(folder), names)
+def stat_in_folders(folders: Sequence[tuple[str, bytes]]) -> list[memoryview | OSError]:
+    """For each folder, a STATUS for each of its packed names. Symlinks are not followed."""
+    statuses = _calls.stat_in_folders(b"".join(pack([f"{x}/"]) + names for x, names in folders))
+    errors, view = np.frombuffer(statuses, STATUS)["error"], memoryview(statuses)
+    found: list[memoryview | OSError] = []
+    end = 0
+    for _, names in folders:
+        error, start = int(errors[end]), end + 1
+        end = start + names.count(0)
+        files = view[start * STATUS.itemsize : end * STATUS.itemsize]
+        found.append(_error(error) if error else files)
+    return found
+
+
+def stat_files(folder: str, names: bytes) -> memoryview:
+    return or_raise(stat_in_folders([(folder, names)])[0])
 
 
 def in_whole_blocks(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
     """A disk reads straight into a buffer only in these."""
     return lengths + -lengths % plain_batches.BLOCK
-
-
-def new_buffer(length: int) -> memoryview:
-    """It starts at a block's boundary."""
-    return memoryview(mmap.mmap(-1, length, mmap.MAP_PRIVATE))
 
 
 def read_ranges(
@@ -81,9 +112,9 @@ def read_ranges(
 
 
 def finish_reading() -> None:
-    """Give back what `read_ranges` keeps for its next call. This waits, but needs no CPU."""
+    """Give back what `read_ranges` keeps for its next call. That waits, but needs no CPU."""
     if IS_COMPILED:
-        _calls.end_queues()
+        threading.Thread(target=_calls.end_queues).start()
 
 
 class Helpers:

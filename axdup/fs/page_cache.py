@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from axdup.fs.system import libc, scratch
 
 BLOCK = 4096
+BUFFER_SIZE = 4 * 2**20
 
-_BUFFER = 4 * 2**20
+_CACHED_PIECE = 2**18  # which stays in the processor's cache
 _WRITE_AND_WAIT = 7  # the three flags of sync_file_range
 
 _own = threading.local()
@@ -41,17 +42,42 @@ def drop_pages(descriptor: int) -> None:
     forget_pages(descriptor)
 
 
+def pieces_read_once(descriptor: int, likely_size: int) -> Iterator[memoryview]:
+    """As `pieces_on_disk`, but by whichever way costs less. The file is left out of the cache."""
+    if _is_on_disk_only(descriptor, likely_size - 1):
+        yield from pieces_on_disk(descriptor, likely_size)
+        return
+    buffer = own_buffer()[:_CACHED_PIECE]
+    while count := os.readv(descriptor, [buffer]):
+        yield buffer[:count]
+    forget_pages(descriptor)
+
+
+def _is_on_disk_only(descriptor: int, offset: int) -> bool:
+    """Only the file systems of local disks answer this."""
+    try:
+        os.preadv(descriptor, [bytearray(1)], offset, os.RWF_NOWAIT)
+    except OSError as error:
+        return error.errno == errno.EAGAIN
+    return False
+
+
+def own_buffer() -> memoryview:
+    """This thread's. A direct read into scattered small pages would be cut into many requests."""
+    if not hasattr(_own, "buffer"):
+        _own.buffer = memoryview(scratch(BUFFER_SIZE))
+    buffer: memoryview = _own.buffer
+    return buffer
+
+
 def pieces_on_disk(descriptor: int, likely_size: int) -> Iterator[memoryview]:
     """To the file's end. Each piece lasts only until this thread reads another, of any file."""
     drop_pages(descriptor)  # some file systems have no direct reads, or only feign them
-    if not hasattr(_own, "buffer"):
-        # It starts at a page. A read into scattered small pages is cut into many requests.
-        _own.buffer = memoryview(scratch(_BUFFER))
-    offset = 0
+    whole, offset = own_buffer(), 0
     while True:
         # More than is left, so that the last read also shows the end.
         blocks = (likely_size - offset) // BLOCK + 1
-        buffer = _own.buffer[: blocks * BLOCK] if blocks > 0 else _own.buffer
+        buffer = whole[: blocks * BLOCK] if blocks > 0 else whole
         if not (count := _read(descriptor, buffer, offset)):
             return
         yield buffer[:count]

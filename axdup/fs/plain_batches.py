@@ -3,20 +3,34 @@
 Names come and go packed: each ends with a zero byte.
 """
 
+import errno
 import os
 import struct
 from contextlib import suppress
+from typing import TypeAlias
 
 from axdup.fs.page_cache import forget_pages, prefetch
-from axdup.fs.statuses import CUT_SHORT, failure, packed, signed
+from axdup.fs.statuses import CUT_SHORT, STATUS, failure, packed, signed
 from axdup.fs.system import held_open
 
 OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a FIFO swapped in must not block
 BLOCK = 4096
 
+_Listing: TypeAlias = tuple[int, int, bytes, bytes, bytes, bool]
 
-def list_folder(path: bytes) -> tuple[int, int, bytes, bytes, bytes, bool]:
-    """The fields of `batches.Entries`."""
+
+def list_folders(paths: bytes) -> list[_Listing | int]:
+    """For each: the fields of `batches.Entries`, or an errno."""
+    found: list[_Listing | int] = []
+    for path in paths.split(b"\0")[:-1]:
+        try:
+            found.append(_list_folder(path))
+        except OSError as error:
+            found.append(error.errno or errno.EIO)
+    return found
+
+
+def _list_folder(path: bytes) -> _Listing:
     status = os.stat(path)
     files, folders, symlinks, has_others = [], [], [], False
     with os.scandir(path) as entries:
@@ -37,10 +51,31 @@ def pack(names: list[bytes]) -> bytes:
     return b"\0".join([*names, b""])
 
 
-def stat_files(folder: bytes, names: bytes) -> bytes:
+def stat_in_folders(names: bytes) -> bytes:
+    """A name with a slash is a folder's path, and the names of its files follow it.
+
+    Each gets a STATUS. A folder's has only an `error`, and after one its files' are blank.
+    """
+    folders: list[tuple[bytes, list[bytes]]] = []
+    for name in names.split(b"\0")[:-1]:
+        if b"/" in name:
+            folders.append((name, []))
+        else:
+            folders[-1][1].append(name)
+    found: list[bytes] = []
+    blank = bytes(STATUS.itemsize)
+    for folder, files in folders:
+        try:
+            found += blank, _stat_files(folder, files)
+        except OSError as error:
+            found += failure(error.errno), blank * len(files)
+    return b"".join(found)
+
+
+def _stat_files(folder: bytes, names: list[bytes]) -> bytes:
     with held_open(folder, os.O_RDONLY | os.O_DIRECTORY) as descriptor:
         found = []
-        for name in names.split(b"\0")[:-1]:
+        for name in names:
             try:
                 found.append(packed(os.lstat(name, dir_fd=descriptor)))
             except OSError as error:

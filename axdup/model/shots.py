@@ -16,7 +16,8 @@ _CUT = "|".join(sorted({word[:end] for word in _EDITED for end in range(len(word
 _END = r"(?=(?: ?\(\d+\))?/)"  # a number stays, since it marks another shot
 
 # Each rule rewrites a stem to its shot. They run over all stems of a folder at once, in lower
-# case and with a slash on each side, which is much faster than a call for each.
+# case and with a slash on each side, which is much faster than a call for each. A pattern is
+# fastest if it starts with something rare, and then looks behind.
 _RULES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -26,13 +27,16 @@ _RULES = [
         (rf"_(?:edited|hevc){_END}", ""),
         (r" \(edited\)(?=/)", ""),
         # iPhone: IMG_E1 is the edit of IMG_1, and IMG_O1.AAE its original state
-        (r"/(img_|[a-z]{4}(?=.\d{4}/))[eo](?=\d)", r"/\1"),
+        (r"[eo](?=\d)(?:(?<=/img_.)|(?<=/[a-z]{4}.)(?=\d{4}/))", ""),
         # Pixel: PXL_1.RAW-01.COVER, PXL_1.RAW-02.ORIGINAL, PXL_1.MP
         (rf"/(pxl_[\d_]+)(?:\.[a-z_]+(?:-\d+)*)+{_END}", r"/\1"),
         # GoPro: GL010001 is the small copy of GH010001, GX010001 or GS010001
         (r"/g[hls](?=(?:\d\d|[a-z]{2})\d{4}\b)", "/gx"),
         # Insta360: a file for each lens, and a small copy
-        (r"/(pro_)?(?:vid|lrv)(_\d{8}_\d{6}_)[01]{2}(?=_\d{3}\b)", r"/\1vid\g<2>00"),
+        (
+            r"(?:vid|lrv)(?:(?<=/...)|(?<=/pro_...))(_\d{8}_\d{6}_)[01]{2}(?=_\d{3}\b)",
+            r"vid\g<1>00",
+        ),
         # Sony: C0001M01.XML describes C0001; S03 is its proxy, T01 its thumbnail
         (rf"m01(?<=[^/]{{4}}m01){_END}", ""),
         (rf"/(c\d{{4}})(?:r01|s03|t01){_END}", r"/\1"),

@@ -26,7 +26,8 @@ from axdup.scanning.read_files import Hashed, bytes_to_read, read_all
 _Batch = TypeVar("_Batch")
 
 # How much reading a kill can cost. Saving a sample takes half as long as reading it.
-_SAVE_SECONDS = {"sample": 10.0, "digest": 2.0}
+_SAVE_SECONDS = {"sample": 10.0, "digest": 0.2}
+_SECONDS_FOR_EACH_FILE = 1e-6  # more, since a save looks at every row
 
 
 def to_read(files: Files, kind: HashKind, wanted: Mask | bool = True) -> Numbers:
@@ -50,12 +51,12 @@ def hash_files(
 def saving_between(
     batches: Iterable[_Batch], files: Files, kind: HashKind, catalogue: Catalogue
 ) -> Iterator[_Batch]:
-    """Saves the files' rows every few seconds, so that an interruption loses little."""
-    saved = time.monotonic()
+    """Saves the files' rows while the threads read on, so that an interruption loses little."""
+    saved, pause = time.monotonic(), _SAVE_SECONDS[kind] + len(files) * _SECONDS_FOR_EACH_FILE
     for batch in batches:
         yield batch
-        if time.monotonic() - saved > _SAVE_SECONDS[kind]:
-            catalogue.save_so_far(files)
+        if time.monotonic() - saved > pause:
+            catalogue.save_so_far(files, kind)
             saved = time.monotonic()
 
 

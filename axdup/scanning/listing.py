@@ -1,7 +1,7 @@
 """List the folders under the roots, and stat their wanted files."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from axdup.catalogue.disk_landmarks import DiskLandmarks
@@ -16,6 +16,11 @@ from axdup.model.landmarks import Landmark
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
 
+_THREADS = 4
+# A helper thread's task. A small one costs more to hand over than to do.
+_FOLDERS_AT_ONCE = 16
+_MANY_FILES = 500
+
 
 @dataclass(frozen=True, slots=True)
 class Listing:
@@ -26,8 +31,6 @@ class Listing:
 
 @dataclass
 class Listed:
-    # Each with a function that waits for the statuses of its wanted files.
-    listings: list[tuple[Listing, Callable[[], bytes]]] = field(default_factory=list)
     partial: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -36,32 +39,50 @@ class Listed:
     nesting: set[str] = field(default_factory=set)
 
 
-def list_folders(settings: Settings, helpers: batches.Helpers) -> Listed:
-    """Every folder with a wanted name, once, however many roots or mounts lead to it."""
-    lister = _Lister(settings, helpers)
-    # References first, so that one which is also mounted elsewhere is known by its own path.
-    pending = lister.start([*settings.references, *settings.roots])
-    while pending:
-        path, entries = pending.pop()
-        try:
-            pending += lister.start(sorted(lister.visit(path, entries())))
-        except OSError as error:
-            lister.listed.skipped.append(Skipped(path, reason(error)))
-    return lister.listed
+def list_folders(settings: Settings) -> tuple[Listed, list[tuple[Listing, memoryview]]]:
+    """Every folder with a wanted name, once, however many roots or mounts lead to it.
+
+    Each comes with the statuses of its wanted files.
+    """
+    threads = batches.useful_threads(min(settings.readers, _THREADS))
+    # Two sets of threads, or each listing would wait behind the stats that were asked for before.
+    with batches.helpers(threads) as listers, batches.helpers(threads) as examiners:
+        lister = _Lister(settings, listers, examiners)
+        # References first, so that one which is also mounted elsewhere is known by its own path.
+        pending = [lister.entries_of([*settings.references, *settings.roots])]
+        while pending:
+            if not (found := next(pending[-1], None)):
+                pending.pop()
+                continue
+            path, entries = found
+            try:
+                if folders := lister.visit(path, batches.or_raise(entries)):
+                    pending.append(lister.entries_of(sorted(folders)))
+            except OSError as error:
+                lister.listed.skipped.append(Skipped(path, reason(error)))
+        return lister.listed, list(lister.examined())
 
 
 class _Lister:
-    def __init__(self, settings: Settings, helpers: batches.Helpers) -> None:
+    def __init__(
+        self, settings: Settings, listers: batches.Helpers, examiners: batches.Helpers
+    ) -> None:
         self.listed = Listed()
-        self._helpers = helpers
+        self._listers, self._examiners = listers, examiners
+        self._batch: list[Listing] = []  # whose files are yet to be examined
+        self._examining: list[tuple[list[Listing], Callable[[], list[memoryview | OSError]]]] = []
         self._filter, self._volumes = Filter(settings), Volumes()
         self._landmarks = DiskLandmarks()
         self._ignore_inodes = settings.ignore_inodes
         self._visited: dict[tuple[int, int | str], str] = {}
 
-    def start(self, paths: list[str]) -> list[tuple[str, Callable[[], batches.Entries]]]:
-        """Returns them last first, for a stack."""
-        return [(path, self._helpers.start(batches.list_folder, path)) for path in paths][::-1]
+    def entries_of(self, paths: list[str]) -> Iterator[tuple[str, batches.Entries | OSError]]:
+        count = min(_FOLDERS_AT_ONCE, 1 + len(paths) // _THREADS)
+        parts = [paths[start : start + count] for start in range(0, len(paths), count)]
+        started = [(part, self._listers.start(batches.list_folders, part)) for part in parts][::-1]
+        while started:  # emptied, so that the names do not pile up
+            part, wait = started.pop()
+            yield from zip(part, wait(), strict=True)
 
     def visit(self, path: str, entries: batches.Entries) -> list[str]:
         """Returns the folders to visit next."""
@@ -97,7 +118,23 @@ class _Lister:
     def _add(self, path: str, entries: batches.Entries, wanted: list[str]) -> None:
         inode = 0 if self._ignore_inodes else entries.inode
         folder = folder_at(path, inode, entries.device, self._volumes)
-        names = batches.pack(sorted(wanted))
-        statuses = self._helpers.start(batches.stat_files, path, names)
         found = families(entries.files + entries.symlinks)
-        self.listed.listings.append((Listing(folder, names, found), statuses))
+        self._batch.append(Listing(folder, batches.pack(sorted(wanted)), found))
+        if len(self._batch) >= _FOLDERS_AT_ONCE or len(wanted) >= _MANY_FILES:
+            self._start_examining()
+
+    def _start_examining(self) -> None:
+        folders = [(listing.folder.path, listing.names) for listing in self._batch]
+        wait = self._examiners.start(batches.stat_in_folders, folders)
+        self._examining.append((self._batch, wait))
+        self._batch = []
+
+    def examined(self) -> Iterator[tuple[Listing, memoryview]]:
+        self._start_examining()
+        for batch, wait in self._examining:
+            for listing, statuses in zip(batch, wait(), strict=True):
+                if isinstance(statuses, OSError):
+                    self.listed.skipped.append(Skipped(listing.folder.path, reason(statuses)))
+                    self.listed.partial.append(listing.folder.path)
+                else:
+                    yield listing, statuses

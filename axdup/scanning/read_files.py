@@ -18,15 +18,15 @@ from axdup.fs.errors import CHANGED
 from axdup.fs.opened import is_settled
 from axdup.fs.plain_batches import OPEN_FLAGS
 from axdup.fs.statuses import CUT_SHORT, STATUS, failure, packed
-from axdup.fs.system import most_open_files
+from axdup.fs.system import held_open, most_open_files
 from axdup.model.files import HashKind, Mask, Numbers, Rows
 
 SAMPLE_SIZE = 4096
 
-_SMALL = 256 * 1024  # the kernel's own readahead does better on larger files
-_BATCH_BYTES = 4 * 2**20
+_SMALL = 256 * 1024  # a larger file keeps the disk busy without a batch
 _BATCH_FILES = 512
 _SMALL_READERS = 4
+_AHEAD = 64  # tasks, so that the readers go on while the caller saves
 _STRIDE = 32 * 2**20  # progress within a large file
 _MOST_OPEN_FILES = 512  # for each process
 _LONGEST_TICK_NS = 3 * 10**9
@@ -63,31 +63,19 @@ def read_all(
     """
     open_files = max(1, _open_files() // sharing)
     is_large = bytes_to_read(kind, stamps["size"][numbers]) > _SMALL
-    # The helpers only read. Hashing small files needs the interpreter too often to be shared.
     readers = min(batches.useful_threads(min(threads, _SMALL_READERS)), open_files)
     parts = _batches(kind, stamps, numbers[~is_large])
     at_once = open_files // max(readers, 2) or 1
-    free: list[memoryview] = []  # a new buffer costs a page fault for every block
-    calls = (
-        partial(_read_batch, kind, stamps, part, paths_of(part), _take_buffer(free), at_once)
-        for part in parts
-    )
-    for read in in_order(calls, readers):
-        yield _hash_batch(kind, stamps, read, old_samples)
-        free.append(read.data)
-    free.clear()
+    hash_batch = partial(_hash_batch, kind, stamps, at_once, old_samples)
+    yield from in_order((partial(hash_batch, x, paths_of(x)) for x in parts), readers, _AHEAD)
 
     stop = threading.Event()  # or Ctrl-C would wait for the end of each video
     large = numbers[is_large].reshape(-1, 1)
     try:
         streams = (partial(_hash_large, stamps, one, paths_of(one)[0], stop) for one in large)
-        yield from in_order(streams, min(threads, open_files))
+        yield from in_order(streams, min(threads, open_files), _AHEAD)
     finally:
         stop.set()
-
-
-def _take_buffer(free: list[memoryview]) -> memoryview:
-    return free.pop() if free else batches.new_buffer(_BATCH_BYTES)
 
 
 def _open_files() -> int:
@@ -95,13 +83,15 @@ def _open_files() -> int:
     return min(most_open_files() // 2, _MOST_OPEN_FILES)
 
 
-def in_order(calls: Iterable[Callable[[], _Result]], threads: int) -> Iterator[_Result]:
-    """The threads never get far ahead of the caller."""
+def in_order(
+    calls: Iterable[Callable[[], _Result]], threads: int, ahead: int = 0
+) -> Iterator[_Result]:
+    """The threads get at most two calls each ahead of the caller, and `ahead` more."""
     with batches.helpers(threads) as helpers:
         running: deque[Callable[[], _Result]] = deque()
         for call in calls:
             running.append(helpers.start(call))
-            if len(running) > 2 * threads:
+            if len(running) > 2 * threads + ahead:
                 yield running.popleft()()
         while running:
             yield running.popleft()()
@@ -111,47 +101,39 @@ def _batches(kind: HashKind, stamps: Rows, numbers: Numbers) -> Iterator[Numbers
     ends = np.cumsum(batches.in_whole_blocks(bytes_to_read(kind, stamps["size"][numbers])))
     start = 0
     while start < len(numbers):
-        room = _BATCH_BYTES - _SMALL + ends[start]
+        room = page_cache.BUFFER_SIZE - _SMALL + ends[start]
         stop = min(start + _BATCH_FILES, int(np.searchsorted(ends, room, "right")))
         yield numbers[start:stop]
         start = stop
 
 
-class _Read(NamedTuple):
-    batch: Numbers
-    started: int
-    data: memoryview
-    lengths: NDArray[np.int64]
-    statuses: bytes
-
-
-def _read_batch(
-    kind: HashKind, stamps: Rows, batch: Numbers, paths: list[bytes], data: memoryview, at_once: int
-) -> _Read:
+def _hash_batch(
+    kind: HashKind,
+    stamps: Rows,
+    at_once: int,
+    old_samples: bool,
+    batch: Numbers,
+    paths: list[bytes],
+) -> Hashed:
     sizes = stamps["size"][batch]
     offsets, lengths = np.zeros_like(sizes), sizes
     if kind == "sample":
         # The middle, since files of one format and size often share their start and end.
         offsets = sizes // 2 // SAMPLE_SIZE * SAMPLE_SIZE
         lengths = np.minimum(SAMPLE_SIZE, sizes - offsets)
-    started = time.time_ns()
+    started, data = time.time_ns(), page_cache.own_buffer()
     ranges = np.column_stack([offsets, lengths])
     found = batches.read_ranges(paths, ranges, data, whole=kind == "digest", at_once=at_once)
-    return _Read(batch, started, data, lengths, found)
-
-
-def _hash_batch(kind: HashKind, stamps: Rows, read: _Read, old_samples: bool) -> Hashed:
-    data, sizes = read.data, stamps["size"][read.batch]
-    rooms = batches.in_whole_blocks(read.lengths)
+    rooms = batches.in_whole_blocks(lengths)
     starts = np.cumsum(rooms) - rooms
-    spans = zip(starts.tolist(), (starts + read.lengths).tolist(), strict=True)
+    spans = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
     parts = [data[start:end] for start, end in spans]
     if kind == "digest":
         hashes = [blake3(part).digest() for part in parts]
     else:
         hashes = list(map(_old_sample if old_samples else xxh3_64_digest, parts, sizes.tolist()))
     progress.advance(int(bytes_to_read(kind, sizes).sum()))
-    return judged(stamps, read.batch, b"".join(hashes), read.statuses, read.started)
+    return judged(stamps, batch, b"".join(hashes), found, started)
 
 
 def _old_sample(block: memoryview, size: int) -> bytes:
@@ -161,16 +143,16 @@ def _old_sample(block: memoryview, size: int) -> bytes:
 def _hash_large(stamps: Rows, batch: Numbers, path: bytes, stop: threading.Event) -> Hashed:
     started, size = time.time_ns(), int(stamps["size"][batch[0]])
     hasher, done = blake3(), 0
-    buffer = batches.new_buffer(_SMALL)
     try:
-        with open(os.open(path, OPEN_FLAGS), "rb", buffering=0) as file:
-            while done < size and not stop.is_set() and (count := file.readinto(buffer)):
-                hasher.update(buffer[:count])
-                if (done + count) // _STRIDE > done // _STRIDE:
+        with held_open(path, OPEN_FLAGS) as descriptor:
+            for piece in page_cache.pieces_read_once(descriptor, size):
+                hasher.update(piece)
+                if (done + len(piece)) // _STRIDE > done // _STRIDE:
                     progress.advance(_STRIDE)
-                done += count
-            page_cache.forget_pages(file.fileno())
-            status = packed(os.fstat(file.fileno()))
+                done += len(piece)
+                if done > size or stop.is_set():
+                    break
+            status = packed(os.fstat(descriptor))
         if done != size:
             status = failure(CUT_SHORT)
     except OSError as error:

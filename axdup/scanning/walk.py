@@ -10,16 +10,13 @@ import numpy as np
 
 from axdup.catalogue.stamps import files_from, forget_inodes
 from axdup.fs import batches, progress, system
-from axdup.fs.errors import reason
 from axdup.fs.statuses import STATUS
 from axdup.model.files import STAMP, Files, Mask, Rows, repeated
 from axdup.model.landmarks import Landmark
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
-from axdup.scanning.listing import Listed, Listing, list_folders
+from axdup.scanning.listing import Listing, list_folders
 from axdup.scanning.second_mounts import second_faces
-
-_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -59,13 +56,12 @@ class Walk:
 
 def walk(settings: Settings) -> Walk:
     progress.stage("Listing", unit=" folders")
-    with batches.helpers(batches.useful_threads(min(settings.readers, _THREADS))) as helpers:
-        listed = list_folders(settings, helpers)
-        listings, statuses = _examine(listed)
+    listed, examined = list_folders(settings)
+    listings, statuses = _in_order(examined)
     files = files_from([x.folder for x in listings], [x.names for x in listings], statuses)
     usable = _usable(files, statuses, settings.min_size, listed.skipped)
     usable &= ~second_faces(files, usable, settings)
-    incomplete = np.unique(files.rows["folder"][~usable]).tolist()
+    incomplete = set(files.rows["folder"][~usable].tolist())
     linked = np.flatnonzero(usable & (statuses["links"] > 1))
     companions = _companions(files, usable, listings)
     link_counts = dict(zip(files.paths(linked), statuses["links"][linked].tolist(), strict=True))
@@ -88,18 +84,11 @@ def walk(settings: Settings) -> Walk:
     )
 
 
-def _examine(listed: Listed) -> tuple[list[Listing], Rows]:
-    listings, statuses = [], bytearray()
-    listed.listings.sort(key=lambda pair: pair[0].folder.path, reverse=True)
-    while listed.listings:  # emptied, so that no status is held twice
-        listing, wait_for_statuses = listed.listings.pop()
-        try:
-            statuses += wait_for_statuses()
-        except OSError as error:
-            listed.skipped.append(Skipped(listing.folder.path, reason(error)))
-            listed.partial.append(listing.folder.path)
-        else:
-            listings.append(listing)
+def _in_order(examined: list[tuple[Listing, memoryview]]) -> tuple[list[Listing], Rows]:
+    examined.sort(key=lambda pair: pair[0].folder.path)
+    listings = [listing for listing, _ in examined]
+    statuses = bytearray().join(statuses for _, statuses in examined)
+    examined.clear()
     system.give_back()
     return listings, np.frombuffer(statuses, STATUS)
 

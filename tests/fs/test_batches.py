@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from axdup.fs import batches, plain_batches
 from axdup.fs.statuses import STATUS
+from axdup.fs.system import scratch
 from tests.support.helpers import content, need
 from tests.support.mounts import loop_disk
 
@@ -59,7 +60,7 @@ def evict(paths):
 
 def read(calls, paths, spans, whole=False):
     """Each file's status, with its bytes if it gave no error."""
-    buffer = batches.new_buffer(8192 * (len(paths) + 1))
+    buffer = memoryview(scratch(8192 * (len(paths) + 1)))
     packed = b"".join(struct.pack("qq", *span) for span in spans)
     statuses = calls.read_ranges(plain_batches.pack(paths), packed, buffer, whole)
     found, start = [], 0
@@ -80,8 +81,13 @@ def test_both_list_stat_and_read_alike(compiled, tmp_path_factory, entries, whol
     evict(paths if cold else [])
 
     def answers(calls):
-        statuses = calls.stat_files(folder, plain_batches.pack(list(entries)))
-        return calls.list_folder(folder), statuses, read(calls, paths, spans, whole)
+        # Each entry is tried as a folder too, which most of them are not.
+        folders = [*paths[:3], folder, *paths[3:]]
+        statuses = calls.stat_in_folders(
+            plain_batches.pack([name for path in folders for name in (path, *entries)])
+        )
+        listings = calls.list_folders(plain_batches.pack(folders))
+        return listings, statuses, read(calls, paths, spans, whole)
 
     descriptors = os.listdir("/proc/self/fd")
     assert answers(compiled) == answers(plain_batches)
@@ -110,12 +116,15 @@ def test_cold_files_are_read_past_the_cache_also_after_a_fork(compiled, tmp_path
         assert os.waitpid(child, 0)[1] == 0
 
 
-def test_both_raise_alike_for_a_folder_that_is_gone(compiled, tmp_path):
-    for calls in compiled, plain_batches:
-        with pytest.raises(FileNotFoundError):
-            calls.list_folder(os.fsencode(tmp_path / "gone"))
-        with pytest.raises(NotADirectoryError):
-            calls.stat_files(os.fsencode(__file__), b"")
+def test_a_folder_that_is_gone_spoils_no_other_in_its_batch(tmp_path):
+    (tmp_path / "a").write_bytes(b"abc")
+    folders = [str(tmp_path / "gone"), str(tmp_path), __file__]
+    listings = batches.list_folders(folders)
+    statuses = batches.stat_in_folders([(folder, b"a\0") for folder in folders])
+    for gone, _, no_folder in listings, statuses:
+        assert (type(gone), type(no_folder)) == (FileNotFoundError, NotADirectoryError)
+    assert listings[1].files == ["a"]
+    assert np.frombuffer(statuses[1], STATUS)["size"].tolist() == [3]
 
 
 @pytest.mark.parametrize("spans", [[(0, 4097)], [(0, 2**63 - 1)], [(0, -1)], [], [(0, 5), (0, 5)]])
