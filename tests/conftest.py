@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import warm_decoders, warm_processes
+from tests.support import warm_programs
 from tests.support.helpers import Axdup
 from tests.support.project import Project
 
@@ -25,22 +25,25 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def warm_decoding():
-    with warm_processes.running(warm_decoders.__name__, warm_decoders.ADDRESS):
-        warm_decoders.use()
+def warm_starts():
+    with warm_programs.running():
+        warm_programs.use()
         yield
 
 
 @pytest.fixture
 def real_decoders(monkeypatch):
-    """They start as the command starts them, and are children of this process."""
+    """They and the pool start as the command starts them, and descend from this process."""
+    monkeypatch.setattr("axdup.runners.processes.subprocess", subprocess)
     monkeypatch.setattr("axdup.media.worker.subprocess", subprocess)
 
 
 @pytest.fixture(scope="session")
-def project(tmp_path_factory):
+def project(tmp_path_factory, warm_starts):
     """One running ExAx project, for tests that only add jobs to it."""
-    with Project(tmp_path_factory.mktemp("project")) as running:
+    project = Project(tmp_path_factory.mktemp("project"))
+    warm_programs.use_in_jobs(project.path)
+    with project as running:
         yield running
 
 

@@ -17,7 +17,8 @@ from tests.support.helpers import need, read_terminal, write
 from tests.support.packs import packed, takeout_json
 from tests.support.project import BIN, CHECKOUT, Project
 from tests.support.videos import RATE, encoded, scaled, scene
-from tests.support.warm_decoders import ADDRESS
+from tests.support.warm_processes import FOLDER
+from tests.support.warm_programs import use_in_jobs
 
 HOME = "/home/you"
 CARD = "/media/card"
@@ -47,12 +48,14 @@ class Reader(ExitStack):
         }
         self.clone.environment = environment | {
             "AXDUP_BOARD": self.clone.board,
+            FOLDER: os.environ[FOLDER],
             "HOME": str(self.home),
             "PATH": f"{BIN}:{os.environ['PATH']}",
         }
 
     def _fill_clone(self):
         clone = self.clone.path
+        use_in_jobs(clone)
         for name in "examples", "scripts":
             shutil.copytree(CHECKOUT / name, clone / name)
         for name in "Makefile", "pyproject.toml":
@@ -140,8 +143,7 @@ class Reader(ExitStack):
         log = self.home.parent / "errors.txt"
         with log.open("w") as errors:
             if arguments[0] == "axdup":
-                environment = self.clone.environment | {ADDRESS: os.environ[ADDRESS]}
-                outputs = slave, errors.fileno()
+                environment, outputs = self.clone.environment, (slave, errors.fileno())
                 with forked(arguments[1:], environment, *outputs, self.clone.path) as process:
                     data, code = read_terminal(master, slave), exit_code(process)
             else:

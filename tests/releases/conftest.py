@@ -2,6 +2,8 @@ import fcntl
 import os
 import pickle
 import shutil
+from contextlib import ExitStack
+from functools import cache, partial
 
 import pytest
 
@@ -29,8 +31,13 @@ def once(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def installed(once):
-    return lambda commit: once(commit, lambda folder: release.install(commit, folder))
+def installed(once, warm_starts):
+    @cache
+    def warm(commit):
+        return stack.enter_context(once(commit, partial(release.install, commit)).warmed())
+
+    with ExitStack() as stack:
+        yield warm
 
 
 @pytest.fixture(scope="session")

@@ -11,11 +11,12 @@ import sysconfig
 import tempfile
 import venv
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
 
+from tests.support import warm_processes, warm_programs
 from tests.support.helpers import need, wait_for
 from tests.support.reviewing import Review
 
@@ -31,12 +32,29 @@ class Release:
     bin: Path
     source: Path
     commit: str = ""
+    warm: bool = False
+
+    @contextmanager
+    def warmed(self):
+        """The same release, whose commands are forks of a process that has their imports."""
+        script = Path(__file__).with_name("warm_release.py")
+        with warm_processes.running(self.commit, self.bin / "python", "-P", script):
+            yield replace(self, warm=True)
+
+    def _popen(self, program, arguments, **options):
+        command = [self.bin / program, *map(str, arguments)]
+        if self.warm and program != "python":
+            return warm_processes.start(self.commit, command, **options)
+        if self is TODAYS and program == "ax":
+            return warm_processes.start("ax", command, **options)
+        return subprocess.Popen(command, preexec_fn=warm_processes.limit_open_files, **options)
 
     def start(self, program, *arguments, cwd="/", errors=subprocess.PIPE, **variables):
         environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
         environment.pop("PYTHONPATH", None)
-        return subprocess.Popen(
-            [self.bin / program, *map(str, arguments)],
+        return self._popen(
+            program,
+            arguments,
             cwd=cwd,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -60,6 +78,8 @@ class Release:
         shutil.rmtree(project / "dev", ignore_errors=True)
         shutil.copytree(self.source / "dev", project / "dev")
         shutil.copy(self.source / "accelerator.conf", project)
+        if self is TODAYS:
+            warm_programs.use_in_jobs(project)
         for name in "workdirs/dev", "results":
             (project / name).mkdir(parents=True, exist_ok=True)
 
@@ -72,8 +92,9 @@ class Release:
             settings["AXDUP_STATE"] = str(project / "state")
             log = project / "server.log"
             with log.open("wb") as file:
-                server = subprocess.Popen(
-                    [self.bin / "ax", "server"],
+                server = self._popen(
+                    "ax",
+                    ["server"],
                     cwd=project,
                     env={**os.environ, **settings},
                     stdout=file,

@@ -31,7 +31,7 @@ runpy.run_module("axdup", run_name="__main__")
 
 def live_with(release, home):
     axdup = release.on(home / "state")
-    old = SimpleNamespace(release=release, home=home, state=axdup.state)
+    old = SimpleNamespace(home=home, state=axdup.state)
     old.is_first = release.commit == FIRST_RELEASE
     _clean_in_every_way(axdup, old)
     _scan_and_compare(axdup, old)

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -34,7 +35,7 @@ def test_an_old_release_runs_none_of_todays_code(first, tmp_path, root):
     (packages / "witness.pth").write_text("import witness\n")
     log = tmp_path / "modules"
     log.touch()
-    first.on(tmp_path / "state")("scan", root, "--similar", WITNESS=log)
+    replace(first, warm=False).on(tmp_path / "state")("scan", root, "--similar", WITNESS=log)
     modules = set(log.read_text().splitlines())
     wanted = "cli/scan.py", "engine/host.py", "pipeline/a_scan.py", "similar/decode.py"
     assert modules >= {f"{packages}/axdup/{name}" for name in wanted}

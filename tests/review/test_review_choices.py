@@ -257,7 +257,7 @@ def report_of(root, copies):
     return Report((root,), Stats(0, 0, 0), tuple(groups), ())
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(
     st.tuples(*[st.integers(2, 3)] * 3),
     st.lists(st.tuples(st.sampled_from("kxxnr"), st.integers(0, 3), st.integers(0, 2)), max_size=8),

@@ -13,6 +13,8 @@ from axdup import AxdupError
 from axdup.runners.processes import Pool
 from tests.support.helpers import wait_for
 
+pytestmark = pytest.mark.usefixtures("real_decoders")
+
 # A script with no `__main__` guard, and with workers that each wait for a child of their own.
 SCRIPT = """
 import subprocess

@@ -1,5 +1,6 @@
 """Run the command in a process that has its imports behind it. They are most of a short run."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -8,7 +9,8 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from tests.support import warm_decoders
+from axdup.cli import COMMANDS
+from tests.support import warm_programs
 
 _PRELOADED = (
     "axdup.backups.copies",
@@ -21,7 +23,8 @@ _PRELOADED = (
     "axdup.undoing.undo",
     "axdup.scanning.scan",
     "axdup.cli.group",
-    "axdup.cli.review",
+    *(f"axdup.cli.{name}" for name in COMMANDS),
+    "axdup.runners.processes",
     "axdup.lines.dedup",
     "axdup.scanning.grouping",
     "axdup.match.matchers",
@@ -65,6 +68,7 @@ def run_forked(arguments, environment, cwd=None):
 def _run(arguments, environment, outputs, cwd):
     from axdup.__main__ import main
 
+    gc.freeze()  # or a collection would copy every page
     os.environ.clear()
     os.environ.update(environment)
     if cwd:
@@ -73,6 +77,8 @@ def _run(arguments, environment, outputs, cwd):
         with output:
             os.dup2(output.fileno(), descriptor)
     multiprocessing.set_start_method(None, force=True)
-    warm_decoders.use()
+    warm_programs.use()
+    if (site := Path(environment.get("PYTHONPATH", "/"), "sitecustomize.py")).exists():
+        exec(site.read_text(), {})
     sys.argv = ["axdup", *arguments]
     main()

@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support import warm_processes
 from tests.support.forked import exit_code, forked, run_forked
 from tests.support.project import BIN
 
@@ -199,13 +200,17 @@ class Axdup:
         self.state = state
         self.prefix = []
         self.environment = {}
+        self.late_site = None  # a PYTHONPATH whose sitecustomize.py may run after the imports
 
     def _variables(self):
         return {**os.environ, "AXDUP_STATE": str(self.state), **self.environment}
 
     @property
     def _can_fork(self):
-        return not self.prefix and self.environment.keys() <= _READ_LATE
+        names = self.environment.keys() - _READ_LATE
+        if self.late_site and self.environment.get("PYTHONPATH") == self.late_site:
+            names -= {"PYTHONPATH", "PYTHONDONTWRITEBYTECODE"}
+        return not self.prefix and not names
 
     @contextmanager
     def running(self, *arguments, stdout, stderr):
@@ -220,11 +225,13 @@ class Axdup:
     def start(self, *arguments, **popen):
         popen = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **popen}
         command = [*self.prefix, BIN / "axdup", *map(str, arguments)]
+        if "--scheduler" in arguments and self._can_fork:
+            return warm_processes.start("dask", command, env=self._variables(), **popen)
         return subprocess.Popen(command, env=self._variables(), **popen)
 
     def __call__(self, *arguments, expect=0, **popen):
         """`expect` is the exit code, or a set of them."""
-        if popen.keys() - {"cwd"} or not self._can_fork:
+        if popen.keys() - {"cwd"} or "--scheduler" in arguments or not self._can_fork:
             process = self.start(*arguments, **popen)
             outputs, code = process.communicate(timeout=300), process.returncode
         else:

@@ -4,9 +4,11 @@ import os
 import subprocess
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from tests.support import warm_processes
 from tests.support.project import BIN, free_port
 
 
@@ -41,8 +43,9 @@ class Cluster:
         self, command: list[str], ready: bytes, prefix: Sequence[str] = (), **variables: str
     ) -> subprocess.Popen[bytes]:
         log = self._folder / f"{command[0]}-{len(self._processes)}.log"
+        start: Any = subprocess.Popen if prefix else partial(warm_processes.start, "dask")
         with log.open("wb") as file:
-            process = subprocess.Popen(
+            process: subprocess.Popen[bytes] = start(
                 [*prefix, BIN / "dask", *command, *self._options],
                 cwd=self._folder,
                 env={**os.environ, **variables},

@@ -1,7 +1,6 @@
 """A throw-away copy of the ExAx project, with its server. The tests use it too."""
 
 import os
-import resource
 import shutil
 import signal
 import socket
@@ -10,7 +9,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+from tests.support import warm_processes
 
 CHECKOUT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -20,10 +21,6 @@ def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])
-
-
-def _limit_open_files() -> None:
-    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
 
 
 class Project:
@@ -44,14 +41,7 @@ class Project:
         self.environment.update(AXDUP_SOCKETS=self._sockets, TMPDIR=self._sockets)
         log = self.path / "server.log"
         with log.open("wb") as file:
-            self._server = subprocess.Popen(
-                [*self.prefix, BIN / "ax", "server"],
-                cwd=self.path,
-                env=self.environment,
-                stdout=file,
-                stderr=file,
-                preexec_fn=_limit_open_files,
-            )
+            self._server = self._start("server", env=self.environment, stdout=file, stderr=file)
         while b"Serving on" not in log.read_bytes():
             if self._server.poll() is not None:
                 raise RuntimeError(f"The server did not start:\n{log.read_text()}")
@@ -63,10 +53,16 @@ class Project:
         self._server.wait()
         shutil.rmtree(self._sockets, ignore_errors=True)
 
+    def _start(self, *arguments: str, **options: Any) -> subprocess.Popen[str]:
+        command = [*self.prefix, str(BIN / "ax"), *arguments]
+        if self.prefix or warm_processes.FOLDER not in self.environment:
+            limit = warm_processes.limit_open_files
+            return subprocess.Popen(command, cwd=self.path, preexec_fn=limit, **options)
+        return warm_processes.start("ax", command, cwd=self.path, **options)
+
     def start(self, *arguments: str, **variables: str | Path) -> subprocess.Popen[str]:
-        return subprocess.Popen(
-            [*self.prefix, BIN / "ax", *arguments],
-            cwd=self.path,
+        return self._start(
+            *arguments,
             env={**self.environment, **{name: str(value) for name, value in variables.items()}},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

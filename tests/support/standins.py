@@ -77,6 +77,9 @@ real_unlink = os.unlink
 os.unlink = lambda path: os._exit(9) if str(path).endswith(".aside") else real_unlink(path)
 """
 
+# These only replace calls, which axdup looks up each time. So they take effect in a fork too.
+_LATE = NFS, NFS_WITHOUT_LOCKS, SMB, GVFS, KILLED_BEFORE_UNLINK
+
 
 def stand_in(axdup, code):
     """The commands that follow run with it."""
@@ -84,3 +87,4 @@ def stand_in(axdup, code):
     folder.mkdir(exist_ok=True)
     (folder / "sitecustomize.py").write_text(_PRELUDE + code)
     axdup.environment |= {"PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
+    axdup.late_site = str(folder) if code in _LATE else None
