@@ -25,7 +25,6 @@ class Shape:
 ARCHIVE = Shape("archive", 116_000, 1_360, 32_000)
 PHOTOS = Shape("photos", 1_160, 14, 6_500_000)
 VIDEOS = Shape("videos", 192, 4, 32_000_000)
-MANY_PHOTOS = Shape("photos-x10", 11_600, 140, 2_500_000)  # smaller, so that they take 29 GB
 
 
 @dataclass(frozen=True)

@@ -197,7 +197,7 @@ def _parts(numbers: Numbers) -> Iterator[Numbers]:
 
 def _hash_columns(files: Files, numbers: Numbers) -> tuple[list[object], ...]:
     """The sample, the digest, and whether that is settled. An unsettled sample is of no use."""
-    rows = files.rows[numbers]
+    rows = files.rows.take(numbers)
     has_sample = np.isin(rows["sample_state"], (KNOWN, TO_CHECK))
     is_settled = np.isin(rows["digest_state"], (KNOWN, TO_CHECK))
     has_digest = is_settled | np.isin(rows["digest_state"], (UNSETTLED, TO_CONFIRM))

@@ -32,7 +32,7 @@ class _Source(NamedTuple):
 
     id: int
     folder: Folder
-    namesakes: list[int]  # for each stored file, the number of the scan's file of its name, or -1
+    namesakes: Numbers  # for each stored file, the number of the scan's file of its name, or -1
     digests: bytes
     numbers: list[str]
 
@@ -49,9 +49,14 @@ def _sources(db: sqlite3.Connection, files: Files, folders: FolderRows) -> Itera
         for source in folders.sources_for(folder):
             names, digests, *numbers = db.execute(_COLUMNS, (source,)).fetchone()
             if names:
-                in_scan = dict(zip(files.names_in(span), range(span.start, span.stop), strict=True))
-                namesakes = list(map(in_scan.get, names.split(b"/"), repeat(-1)))
-                yield _Source(source, folder, namesakes, digests, numbers)
+                yield _Source(source, folder, _namesakes(names, files, span), digests, numbers)
+
+
+def _namesakes(stored_names: bytes, files: Files, span: slice) -> Numbers:
+    if files.packed_names(span).replace(b"\0", b"/") == stored_names + b"/":  # as most are
+        return np.arange(span.start, span.stop)
+    in_scan = dict(zip(files.names_in(span), range(span.start, span.stop), strict=True))
+    return np.fromiter(map(in_scan.get, stored_names.split(b"/"), repeat(-1)), np.intp)
 
 
 def _in_batches(sources: Iterator[_Source]) -> Iterator[list[_Source]]:
@@ -72,7 +77,7 @@ def _take(sources: list[_Source], files: Files, folders: FolderRows) -> None:
     stored = _as_rows(sources, files)
     use_inodes = np.repeat([bool(source.folder.inode) for source in sources], counts)
 
-    scanned = files.rows[namesakes]
+    scanned = files.rows.take(namesakes)
     is_same = (namesakes >= 0) & (stored["id"] > scanned["id"])
     for field in "size", "mtime_ns":
         is_same &= stored[field] == scanned[field]

@@ -91,11 +91,12 @@ def families(names: Collection[str], below: Collection[str] = ()) -> dict[str, t
 
 def _may_have_families(names: Collection[str]) -> bool:
     """Spares most folders the work: those with only one kind of plainly named file."""
-    extensions = {extension.lower() for extension in {name.rpartition(".")[2] for name in names}}
+    parts = [name.rpartition(".") for name in names]
+    extensions = {extension.lower() for extension in {part[2] for part in parts}}
     roles = {_ROLES.get(extension) for extension in extensions}
     if roles <= {None}:
         return not _EDITS.isdisjoint(extensions)
-    return len(roles) > 1 or has_variants([name.rpartition(".")[0] for name in names])
+    return len(roles) > 1 or has_variants([part[0] for part in parts])
 
 
 def _is_stray(name: str) -> bool:

@@ -99,9 +99,9 @@ class Files:
             yield folder, slice(starts[number], starts[number + 1])
 
     def names_in(self, span: slice) -> list[bytes]:
-        return self._packed_names(span).split(b"\0")[:-1]
+        return self.packed_names(span).split(b"\0")[:-1]
 
-    def _packed_names(self, span: slice) -> bytes:
+    def packed_names(self, span: slice) -> bytes:
         return self.names[self._name_starts[span.start] : self._name_starts[span.stop]]
 
     def names_of(self, numbers: Numbers) -> list[bytes]:
@@ -143,7 +143,7 @@ class Files:
         rows = self.rows[span].copy()
         rows["folder"] -= folders.start
         return Files(
-            self.folders[folders.start : folders.stop], self._packed_names(span), rows
+            self.folders[folders.start : folders.stop], self.packed_names(span), rows
         ), span
 
     def take_hashes(self, which: Mask | Numbers | slice, rows: Rows) -> None:

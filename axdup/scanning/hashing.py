@@ -26,7 +26,7 @@ from axdup.scanning.read_files import Hashed, bytes_to_read, read_all
 _Batch = TypeVar("_Batch")
 
 # How much reading a kill can cost. Saving a sample takes half as long as reading it.
-_SAVE_SECONDS = {"sample": 10.0, "digest": 0.2}
+_SAVE_SECONDS = {"sample": 10.0, "digest": 0.1}
 _SECONDS_FOR_EACH_FILE = 1e-6  # more, since a save looks at every row
 
 

@@ -162,7 +162,7 @@ def _hash_large(stamps: Rows, batch: Numbers, path: bytes, stop: threading.Event
 
 
 def judged(stamps: Rows, batch: Numbers, hashes: bytes, statuses: bytes, started: int) -> Hashed:
-    before, now = stamps[batch], np.frombuffer(statuses, STATUS)
+    before, now = stamps.take(batch), np.frombuffer(statuses, STATUS)
     has_inode = before["ctime_ns"] != 0
     changed = (now["size"] != before["size"]) | (now["mtime_ns"] != before["mtime_ns"])
     changed |= has_inode & (now["inode"] != before["inode"])

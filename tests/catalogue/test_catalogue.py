@@ -106,6 +106,19 @@ def test_a_file_dated_beyond_64_bits_of_nanoseconds_is_catalogued(root, tmp_path
     assert rows == [(blake3(content(1)).hexdigest(), 10_000, 2)]
 
 
+def test_a_folder_that_was_only_sampled_waits_for_its_digests(root, tmp_path):
+    write(root, {"a/1.jpg": 1, "b/2.jpg": 2})
+    settle()
+    files = walk(Settings((str(root),))).files
+    with Catalogue(str(tmp_path)) as catalogue:
+        hashing.hash_files(files, "sample", np.array([0, 1]), 1, catalogue)
+        hashing.hash_files(files, "digest", np.array([0]), 1, catalogue)
+        catalogue.save_so_far(files, "digest")
+        assert (files.rows["id"] != 0).tolist() == [True, False]
+        catalogue.save(files)
+        assert catalogue.db.execute("SELECT count(sample) FROM files").fetchone() == (2,)
+
+
 def test_what_was_saved_halfway_is_not_read_again(root, tmp_path):
     write(root, {"a/1.jpg": 1, "a/2.jpg": 2, "b/3.jpg": 3})
     settle()

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from blake3 import blake3
 
+from axdup.fs.opened import drop_from_cache
 from axdup.model.settings import Settings
 from axdup.scanning import read_files
 from axdup.scanning.walk import walk
@@ -78,3 +79,12 @@ def test_a_large_file_is_read_in_constant_memory(root):
     tracemalloc.stop()
     assert outcome[0] == blake3().update_mmap(root / "video").digest()
     assert peak < 2**20
+
+
+@pytest.mark.parametrize("cold", [False, True])
+def test_a_large_file_has_one_digest_from_the_cache_or_from_the_disk(root, cold):
+    contents = [content(size, size) for size in (300_001, 2**22 - 1, 2**22, 2**22 + 4097)]
+    write(root, {str(number): data for number, data in enumerate(contents)})
+    drop_from_cache(map(str, root.iterdir()) if cold else [])
+    digests = [digest for digest, _ in read("digest", files_in(root))]
+    assert digests == [blake3(data).digest() for data in contents]
