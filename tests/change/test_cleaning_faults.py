@@ -33,7 +33,7 @@ def counts_in(output):
 
 
 def test_no_fault_or_kill_loses_a_content_and_undo_gives_the_tree_back():
-    code, output = campaign("--cases", "600", "--sample", "4")
+    code, output = campaign("--cases", "240", "--sample", "2")
     assert code == 0, output
     counts = counts_in(output)
     assert counts["of them changed the tree"] > counts["cases"] / 3

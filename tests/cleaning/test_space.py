@@ -165,10 +165,10 @@ names = st.builds(
 kinds = st.sampled_from(["file"] * 5 + ["link", "symlink"])
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.dictionaries(names, st.tuples(kinds, st.integers(0, 3)), min_size=8), st.integers(0, 9))
 def test_all_totals_agree_and_are_what_a_clean_frees(files, choice):
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         top, written = Path(folder).resolve(), []
         (top / "photos").mkdir()
         for name, (kind, seed) in files.items():

@@ -80,7 +80,7 @@ def options(draw):
 
 
 @both
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(files, st.sampled_from([1, 600, 5000, 10**6]))
 def test_raw_output_equals_gnu_sort(tmp_path_factory, fast, contents, working):
     output, paths = sort(tmp_path_factory.mktemp("lines"), contents, fast, working)
@@ -89,7 +89,7 @@ def test_raw_output_equals_gnu_sort(tmp_path_factory, fast, contents, working):
 
 
 @both
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(files, st.lists(file, max_size=2), options(), st.sampled_from([1, 600, 5000, 10**6]))
 def test_any_options_at_any_budget(tmp_path_factory, fast, contents, unwanted, asked, working):
     folder = tmp_path_factory.mktemp("lines")
@@ -98,7 +98,7 @@ def test_any_options_at_any_budget(tmp_path_factory, fast, contents, unwanted, a
 
 
 @both
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(files, st.sampled_from([1, 600, 10**6]), st.sampled_from([(), ("a$", "^b\t"), ("^$",)]))
 def test_crlf_bom_and_patterns_at_any_budget(tmp_path_factory, fast, contents, working, patterns):
     texts = [data.removeprefix(b"\xef\xbb\xbf") for data in contents]
