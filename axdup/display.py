@@ -23,6 +23,12 @@ def quote(name: str) -> str:
     return "$'" + "".join(map(_escape, name)) + "'"
 
 
+def quote_all(paths: list[str]) -> list[str]:
+    """Absolute paths. One look at them all mostly shows that none needs it."""
+    text = "/".join([*paths, ""])
+    return paths if text.isprintable() and " /" not in text else list(map(quote, paths))
+
+
 def command_line(words: Iterable[str]) -> str:
     """A command that can be pasted into a shell, whatever its words hold."""
     return " ".join(shlex.quote(word) if _is_readable(word) else quote(word) for word in words)

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -95,17 +94,19 @@ def _too_few(state: Path, files: int) -> Timed:
     return _copies(state, "--fewer-than", "2", shows=f"\n{single:,} files (", code=1)
 
 
-def _json_peak(state: Path, files: int) -> float:
-    peak = state.with_suffix(".peak")
-    command = BIN / "axdup", "copies", "--fewer-than", "2", "--format", "json", "--state", state
-    started, wrapper = time.perf_counter(), (sys.executable, "-m", "bench.peak", peak)
-    with subprocess.Popen([*wrapper, *command], stdout=subprocess.PIPE) as process:
-        lines = (line for line in process.stdout or () if line.startswith(b'  {"digest"'))
-        single = sum(json.loads(line.rstrip(b"],\n"))["copies"] == 1 for line in lines)
-    if single != files * 4 // 5 + 1:
-        raise SystemExit(f"The JSON has {single:,} contents with one copy.")
-    print(f"  {'all, as JSON':34}{time.perf_counter() - started:8.2f} s")
-    return float(peak.read_text())
+def _too_few_as_json(state: Path, files: int) -> Timed:
+    command = _copies(state, "--fewer-than", "2", "--format", "json", shows='"folders"', code=1)
+
+    def run() -> float:
+        seconds = command()
+        with state.with_suffix(".out").open("rb") as output:
+            lines = (line for line in output if line.startswith(b'  {"digest"'))
+            single = sum(json.loads(line.rstrip(b"],\n"))["copies"] == 1 for line in lines)
+        if single != files * 4 // 5 + 1:
+            raise SystemExit(f"The JSON has {single:,} contents with one copy.")
+        return seconds
+
+    return run
 
 
 def main(work: Path) -> None:
@@ -118,10 +119,12 @@ def main(work: Path) -> None:
         small, tenth, whole = (_generate(folder / x, photo.parent, n) for x, n in sizes.items())
 
         runs = {"a tenth": _too_few(tenth, FILES // 10), "all": _too_few(whole, FILES)}
-        times = in_turn(f"copies --fewer-than 2, {DRIVES} drives of {FILES:,} files", runs)
+        times = in_turn(f"copies --fewer-than 2, {DRIVES} drives of {FILES:,} files", runs, rounds=1)
         target("times as long as on a tenth", times["all"] / times["a tenth"], at_most=12)
         target("peak MB", float(whole.with_suffix(".peak").read_text()), at_most=1000)
-        target("peak MB, as JSON", _json_peak(whole, FILES), at_most=1000)
+        times |= in_turn("The same as JSON", {"JSON": _too_few_as_json(whole, FILES)}, rounds=1)
+        target("times as long as the text", times["JSON"] / times["all"], at_most=2)
+        target("peak MB, as JSON", float(whole.with_suffix(".peak").read_text()), at_most=1000)
 
         states = {"100 files": small, "all": whole}
         runs = {x: _copies(state, photo, shows="on 1 volume:") for x, state in states.items()}

@@ -6,14 +6,14 @@ import sqlite3
 import time
 from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.derived_store import DerivedStore
 from axdup.catalogue.folder_rows import OLD_SCANS, UNPLACED
-from axdup.catalogue.picture_store import PictureStore
 from axdup.catalogue.scans import ScanStore
 from axdup.catalogue.state_folder import State
-from axdup.catalogue.video_store import VideoStore
 from axdup.fs.blocks import bytes_used
 from axdup.fs.statuses import clamped, signed
 from axdup.fs.volumes import volume_of
@@ -22,7 +22,6 @@ from axdup.model.errors import AxdupError
 # A file that is gone may only have moved with its folder, which the next scan will find out.
 GRACE_SECONDS = 90 * 24 * 3600
 
-_DERIVED = PictureStore, VideoStore
 _BASELINE = "pruned rows"
 _UNLISTED = """
 SELECT seen_at, volumes.name, folders.inode,
@@ -76,9 +75,18 @@ def prune_state(state: State, keep: int) -> Pruned:
 
 def refuse_newer_stores(workdir: str) -> None:
     """Before any work. This also migrates older ones."""
-    for store in Catalogue, *_DERIVED:
+    for store in Catalogue, *_derived_in(workdir):
         if store.exists_in(workdir):
             store(workdir).close()
+
+
+def _derived_in(workdir: str) -> list[type[DerivedStore]]:
+    if all(path.name == Catalogue.FILENAME for path in Path(workdir).glob("*.sqlite")):
+        return []  # which spares loading what is known of pictures and videos
+    from axdup.catalogue.picture_store import PictureStore
+    from axdup.catalogue.video_store import VideoStore
+
+    return [store for store in (PictureStore, VideoStore) if store.exists_in(workdir)]
 
 
 def compact_if_grown(workdir: str) -> None:
@@ -93,10 +101,9 @@ def _compact(catalogue: Catalogue) -> None:
         db.execute("DELETE FROM listings WHERE key NOT IN (SELECT listing FROM reports)")
         db.execute("DELETE FROM listing_runs WHERE listing NOT IN (SELECT id FROM listings)")
     prune(catalogue)
-    for store in _DERIVED:
-        if store.exists_in(catalogue.workdir):
-            with store(catalogue.workdir) as derived:
-                derived.keep_only(_all_digests(catalogue))
+    for store in _derived_in(catalogue.workdir):
+        with store(catalogue.workdir) as derived:
+            derived.keep_only(_all_digests(catalogue))
 
 
 def _has_grown(catalogue: Catalogue) -> bool:

@@ -12,7 +12,7 @@ from json.encoder import encode_basestring_ascii as as_json
 import numpy as np
 
 from axdup.catalogue.scans import GroupRow
-from axdup.display import quote, size
+from axdup.display import quote_all, size
 from axdup.model import path_text
 from axdup.model.files import Files, Mask, Numbers
 from axdup.model.inventory import Inventory
@@ -98,16 +98,16 @@ class _Batch:
         )
         digests = map(bytes.hex, self._rows["digest"][firsts].tolist())
         columns = firsts.tolist(), self._counts.tolist(), self._rows["size"][firsts].tolist()
-        in_json, in_text = list(map(as_json, self._paths)), list(map(quote, self._paths))
+        in_json, in_text = list(map(as_json, self._paths)), quote_all(self._paths)
         for first, count, each, digest, why in zip(*columns, digests, reasons, strict=True):
             freed, copies, shown = each * (count - 1), slice(first + 1, first + count), size(each)
-            end = f', "size": {each}, "keep": false}}'
-            json_copies = f'{end}, {{"path": '.join(in_json[copies])
+            sized = f', "size": {each}, "keep": '
+            json_copies = f'{sized}false}}, {{"path": '.join(in_json[copies])
             text_copies = "\n  copy  ".join(in_text[copies])
             json = (
                 f'{{"kind": "exact", "digest": "{digest}", "reclaimable_bytes": {freed}, "files": ['
-                f'{{"path": {in_json[first]}, "size": {each}, "keep": true, '
-                f'"reason": {as_json(why)}}}, {{"path": {json_copies}{end}]}}'
+                f'{{"path": {in_json[first]}{sized}true, "reason": {as_json(why)}}}, '
+                f'{{"path": {json_copies}{sized}false}}]}}'
             )
             text = (
                 f"{count} copies of {shown}, {shown if count == 2 else size(freed)} to reclaim\n"

@@ -11,7 +11,6 @@ from blake3 import blake3
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.scans import Basis, ScanStore
-from axdup.catalogue.video_store import VideoStore
 from axdup.model import stored_json
 from axdup.model.extras import decoders
 from axdup.model.files import KNOWN, UNREAD, Files
@@ -66,6 +65,8 @@ def _release(settings: Settings, workdir: str) -> list[str]:
     """Whatever may give the same files another answer: above all, the code."""
     stamps = [decoders()]
     if settings.videos:
+        from axdup.catalogue.video_store import VideoStore
+
         with VideoStore(workdir) as store:
             stamps.append(store.known_damage())
     for folder, _, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
