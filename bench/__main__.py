@@ -8,6 +8,7 @@ from pathlib import Path
 NAMES = (
     "pipeline",
     "command",
+    "startup",
     "scale",
     "lines",
     "cleanup",

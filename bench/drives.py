@@ -119,7 +119,9 @@ def main(work: Path) -> None:
         small, tenth, whole = (_generate(folder / x, photo.parent, n) for x, n in sizes.items())
 
         runs = {"a tenth": _too_few(tenth, FILES // 10), "all": _too_few(whole, FILES)}
-        times = in_turn(f"copies --fewer-than 2, {DRIVES} drives of {FILES:,} files", runs, rounds=1)
+        times = in_turn(
+            f"copies --fewer-than 2, {DRIVES} drives of {FILES:,} files", runs, rounds=1
+        )
         target("times as long as on a tenth", times["all"] / times["a tenth"], at_most=12)
         target("peak MB", float(whole.with_suffix(".peak").read_text()), at_most=1000)
         times |= in_turn("The same as JSON", {"JSON": _too_few_as_json(whole, FILES)}, rounds=1)

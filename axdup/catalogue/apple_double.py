@@ -4,7 +4,7 @@ Netatalk keeps them in ".AppleDouble/1.jpg". Both are in the AppleDouble format 
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 LARGEST = 2**25  # bytes; a resource fork has at most half of that
@@ -19,6 +19,12 @@ _LABEL = 0x0E  # the bits of a colour, in the tenth byte of the Finder's info
 def paths_for(path: str) -> tuple[str, str]:
     folder, _, name = path.rpartition("/")
     return f"{folder}/._{name}", f"{folder}/.AppleDouble/{name}"
+
+
+def are_among(names: Iterable[str]) -> bool:
+    """Whether a folder with these names may have one. Its disk may ignore case."""
+    text = f"/{'/'.join(names)}/"
+    return "/." in text and ("/._" in text or "/.appledouble/" in text.lower())
 
 
 def attributes_in(data: bytes) -> dict[str, bytes]:

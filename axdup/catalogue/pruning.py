@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.database import Database
 from axdup.catalogue.derived_store import DerivedStore
 from axdup.catalogue.folder_rows import OLD_SCANS, UNPLACED
 from axdup.catalogue.scans import ScanStore
@@ -75,7 +76,8 @@ def prune_state(state: State, keep: int) -> Pruned:
 
 def refuse_newer_stores(workdir: str) -> None:
     """Before any work. This also migrates older ones."""
-    for store in Catalogue, *_derived_in(workdir):
+    stores: list[type[Database]] = [Catalogue, *_derived_in(workdir)]
+    for store in stores:
         if store.exists_in(workdir):
             store(workdir).close()
 

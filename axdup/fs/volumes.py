@@ -6,7 +6,6 @@ Device numbers change from mount to mount.
 import fcntl
 import os
 import shutil
-import subprocess
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -166,6 +165,8 @@ def _uuid_from_device(mount: Mount) -> str | None:
     blkid = shutil.which("blkid", path="/usr/sbin:/sbin:/usr/bin")
     if not blkid or not mount.source.startswith("/dev/") or not os.access(mount.source, os.R_OK):
         return None
+    import subprocess  # only here, which few machines reach
+
     command = [blkid, "--probe", "--match-tag", "UUID", "--output", "value", mount.source]
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
 

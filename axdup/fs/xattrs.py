@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 # How FAT and many shares refuse metadata that they cannot hold.
 NOT_OFFERED = (errno.EPERM, errno.EACCES, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
@@ -26,6 +26,19 @@ def read_some(path: str, is_wanted: Callable[[str], bool]) -> dict[str, bytes]:
             raise
         return {}
     return {name: os.getxattr(path, name) for name in names if is_wanted(name)} if names else {}
+
+
+def having_some(paths: Iterable[str], is_wanted: Callable[[str], bool]) -> list[str]:
+    """With one system call for each. Those that cannot be asked are left out."""
+    found = []
+    for path in paths:
+        try:
+            names = os.listxattr(path)
+        except OSError:
+            continue
+        if names and any(map(is_wanted, names)):
+            found.append(path)
+    return found
 
 
 def write_if_it_fits(descriptor: int, name: str, value: bytes) -> None:

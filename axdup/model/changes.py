@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum, StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from axdup.model.assets import Assets
+if TYPE_CHECKING:  # every scan loads this module, and few need that one
+    from axdup.model.assets import Assets
 
 _QUARTER_HOUR = 15 * 60 * 10**9
 _WIDEST_SHIFT = 26 * 4 * _QUARTER_HOUR
@@ -57,7 +58,7 @@ class Inspection:
     other_parts: str = ""  # what is neither picture nor tag
 
 
-def with_assets(found: Inspection, assets: Assets) -> Inspection:
+def with_assets(found: Inspection, assets: "Assets") -> Inspection:
     tags, others = dict(found.tags), []
     for name in (x.name for x in fields(assets.tags) if x.name != "properties"):
         if value := getattr(assets.tags, name):

@@ -15,7 +15,9 @@ from axdup.catalogue.disk_companions import attributes_of
 from axdup.catalogue.stamps import files_at
 from axdup.catalogue.storage import StorageReader
 from axdup.catalogue.symlinks import targets_of
+from axdup.fs import xattrs
 from axdup.fs.blocks import reflinking_disk
+from axdup.model.attributes import is_tag
 from axdup.model.files import Files, Mask, repeated
 from axdup.model.inventory import Entanglement
 from axdup.model.settings import Settings
@@ -39,20 +41,28 @@ def record(
     some_folder = {folder.volume: folder.path for folder in files.folders}
     reflinking = {volume for volume, path in some_folder.items() if reflinking_disk(path)}
     duplicates = np.flatnonzero(is_duplicate)
-    attributes = _attributes(files.paths(duplicates))
+    paths = files.paths(duplicates)
+    attributes = _attributes(_may_have_attributes(paths, walk.with_apple_doubles))
     if not (walk.families or walk.wide_families or walk.link_counts or walk.links or reflinking):
         return Entanglement(symlink_targets=targets, attributes=attributes)
     recorder = _Recorder(walk)
     folders = files.rows["folder"][duplicates].tolist()
-    for path, folder in zip(files.paths(duplicates), folders, strict=True):
+    for path, folder in zip(paths, folders, strict=True):
         recorder.add_duplicate(path, may_share=files.folders[folder].volume in reflinking)
     companions = files_at(recorder.companions_to_hash(), settings.ignore_inodes)
     digests = _digests_of(companions, settings, catalogue, tally)
     # Hard links and companions, other than those that were asked already.
-    attributes |= _attributes(sorted(recorder.storage.keys() - files.paths(duplicates)))
+    attributes |= _attributes(sorted(recorder.storage.keys() - paths))
     return Entanglement(
         recorder.families, recorder.storage, digests, targets, walk.link_counts, attributes
     )
+
+
+def _may_have_attributes(paths: list[str], with_apple_doubles: set[str]) -> list[str]:
+    found = set(xattrs.having_some(paths, is_tag))
+    if with_apple_doubles:
+        found.update(path for path in paths if os.path.dirname(path) in with_apple_doubles)
+    return sorted(found)
 
 
 def _attributes(paths: Iterable[str]) -> dict[str, tuple[str, ...]]:

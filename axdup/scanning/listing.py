@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from axdup.catalogue import apple_double
 from axdup.catalogue.disk_landmarks import DiskLandmarks
 from axdup.catalogue.stamps import folder_at
 from axdup.fs import batches, progress
@@ -37,6 +38,7 @@ class Listed:
     symlinks: list[str] = field(default_factory=list)
     landmarks: list[Landmark] = field(default_factory=list)
     nesting: set[str] = field(default_factory=set)
+    with_apple_doubles: set[str] = field(default_factory=set)
 
 
 def list_folders(settings: Settings) -> tuple[Listed, list[tuple[Listing, memoryview]]]:
@@ -111,6 +113,8 @@ class _Lister:
         listed.symlinks += [prefix + name for name in entries.symlinks]
         if entries.folders and has_photos(entries.files):
             listed.nesting.add(path)
+        if apple_double.are_among([*others, *entries.symlinks, *entries.folders]):
+            listed.with_apple_doubles.add(path)
         folders = [prefix + name for name in entries.folders]
         listed.left_out += filter(self._filter.hides_files, folders)
         return list(filter(self._filter.wants_folder, folders))

@@ -23,16 +23,15 @@ _FILES_AT_ONCE = 50_000  # as Python objects
 
 
 def find_plain(
-    files: Files, duplicates: Mask, inventory: Inventory, keep: Sequence[str]
+    files: Files, inventory: Inventory, keep: Sequence[str]
 ) -> tuple[list[GroupRow], Mask]:
-    """Their rows, and the duplicates that are left."""
+    """Among the duplicates: the rows of the plain groups, and the files that are left."""
     chooser, tied = Chooser(inventory.places(), keep), inventory.tied_paths()
-    numbers = np.flatnonzero(duplicates)
-    first_bytes = files.rows["digest"][numbers].astype("V2").view(np.uint16)
-    parts = len(numbers) // _FILES_AT_ONCE + 1
-    ranker, rows, left = _Ranker(files, chooser), list[GroupRow](), duplicates.copy()
+    first_bytes = files.rows["digest"].astype("V2").view(np.uint16)
+    parts = len(files) // _FILES_AT_ONCE + 1
+    ranker, rows, left = _Ranker(files, chooser), list[GroupRow](), np.ones(len(files), np.bool_)
     for part in range(parts):
-        batch = _Batch(files, numbers[first_bytes % parts == part], ranker, tied)
+        batch = _Batch(files, np.flatnonzero(first_bytes % parts == part), ranker, tied)
         rows += batch.rows(ranker.reason)
         left[batch.numbers] = False
     return rows, left

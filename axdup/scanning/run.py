@@ -85,9 +85,7 @@ def _scan(settings: Settings, workdir: str) -> Outcome:
     progress.stage("Grouping", unit="")
     files = files.only(duplicates_among(files))
     system.give_back()
-    plain, left = plain_groups.find_plain(
-        files, np.ones(len(files), np.bool_), inventory, settings.keep
-    )
+    plain, left = plain_groups.find_plain(files, inventory, settings.keep)
     files = files.only(left)
     others = grouping.find_copies(_by_digest(files), inventory, settings.keep)
     found = grouping.findings_of(inventory, [grouping.Copies(plain), others], versions, warnings)

@@ -29,6 +29,7 @@ class Walk:
     companions: dict[str, tuple[int, tuple[str, ...]]]
     families: dict[str, dict[str, tuple[str, ...]]]  # by folder and name
     nesting: set[str]  # the folders that have both photos and subfolders
+    with_apple_doubles: set[str]  # the folders where a Mac may have left a file's attributes
     symlinks: list[str]
     partial: list[str]
     left_out: list[str]
@@ -76,6 +77,7 @@ def walk(settings: Settings) -> Walk:
         companions=companions,
         families={x.folder.path: x.families for x in listings if x.families},
         nesting=listed.nesting,
+        with_apple_doubles=listed.with_apple_doubles,
         symlinks=sorted(listed.symlinks),
         partial=sorted({*listed.partial, *(listings[n].folder.path for n in incomplete)}),
         left_out=sorted(listed.left_out),

@@ -96,6 +96,10 @@ def test_the_count_is_that_of_a_naive_one(memory):
             (x.digest, (x.size, x.copies, sorted(file.path for file in x.files)))
             for x in answer.contents
         ) == sorted(expected.items())
+        sound = {path for path, _, _, health in everything if health == "sound"}
+        for content in answer.contents:
+            assert all((x.problem is None) == (x.path in sound) for x in content.files)
+            assert [x.drive for x in content.files] == sorted(x.path[6:8] for x in content.files)
         assert answer.too_few == bool(fewer_than and expected)
         assert bool(answer.commands or answer.advice) == answer.too_few
         assert sum(x.files for x in answer.folders) == len(expected)

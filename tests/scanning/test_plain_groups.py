@@ -15,7 +15,7 @@ from axdup.scanning.entanglement import duplicates_among
 FOLDERS = ["/", "/p", "/p/a", "/p/a b", "/p/a/b", "/p/Backup", "/p/.x", "/p/é", "/p/\udce9"]
 SPECIAL_FOLDERS = ["/p/.cache", "/p/x.app", "/p/marked", "/p/marked/in", "/ref"]
 NAMES = ["1.jpg", "2.jpg", "1 (1).jpg", "COPY.jpg", "İopy.jpg", "top.jpg", ".trashed-1-x.jpg"]
-ODD_NAMES = ['"\\\n.jpg', "\x7f😀 ", "\udcff.jpg"]
+ODD_NAMES = ['"\\\n.jpg', "\x7f😀.jpg", "space ", "\udcff.jpg"]
 
 
 def as_files(tree):
@@ -30,8 +30,8 @@ def as_files(tree):
     return Files([Folder(path, "", path, 0, True) for path in folders], names, rows)
 
 
-def one_by_one(files, wanted, inventory, keep):
-    numbers = np.flatnonzero(wanted)
+def one_by_one(files, inventory, keep):
+    numbers = np.arange(len(files))
     columns = files.rows[numbers][["digest", "size", "mtime_ns"]].tolist()
     rows = sorted(
         (digest.hex(), path, *rest)
@@ -82,10 +82,10 @@ TIES = ["link", "companion", "storage", "symlink", "tag", "pool", "drive", "dama
 )
 def test_they_are_those_that_are_made_one_by_one(tree, mark, tie, keep):
     files, inventory = as_files(tree), inventory_with(mark, tie, os.path.join(*next(iter(tree))))
-    duplicates = duplicates_among(files)
-    plain, left = plain_groups.find_plain(files, duplicates, inventory, keep)
-    rest = one_by_one(files, left, inventory, keep)
-    expected = one_by_one(files, duplicates, inventory, keep)
+    files = files.only(duplicates_among(files))
+    plain, left = plain_groups.find_plain(files, inventory, keep)
+    rest = one_by_one(files.only(left), inventory, keep)
+    expected = one_by_one(files, inventory, keep)
     assert sorted(plain + rest.plain) == sorted(expected.plain)
     assert rest.entangled == expected.entangled
 
@@ -98,7 +98,6 @@ def test_ordinary_duplicates_are_all_plain_and_no_batch_parts_a_group(monkeypatc
         for content, name in enumerate(NAMES[:-1] + ODD_NAMES[:-1], start=1)
     }
     files, inventory = as_files(tree), inventory_with()
-    duplicates = duplicates_among(files)
-    plain, left = plain_groups.find_plain(files, duplicates, inventory, ())
-    assert sorted(plain) == sorted(one_by_one(files, duplicates, inventory, ()).plain)
-    assert (len(plain), left.any()) == (8, False)
+    plain, left = plain_groups.find_plain(files, inventory, ())
+    assert sorted(plain) == sorted(one_by_one(files, inventory, ()).plain)
+    assert (len(plain), left.any()) == (9, False)
