@@ -88,7 +88,7 @@ def test_a_second_command_waits_and_says_so(axdup, root):
     assert (first.wait(), second.returncode) == (0, 0)
 
 
-@pytest.mark.parametrize("room", [0, 60_000, 250_000])
+@pytest.mark.parametrize("room", [0, 60_000, 180_000])
 def test_a_full_disk_is_named_and_the_next_run_works(axdup, root, tmp_path, room):
     write(root, MANY)
     with small_disk(tmp_path / "disk", "16m") as disk:
