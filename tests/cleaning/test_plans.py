@@ -3,7 +3,8 @@
 import json
 import os
 
-from tests.support.helpers import browser_page, content, mounted, small_disk, snapshot, write
+from tests.support.chromium import browser_page
+from tests.support.helpers import content, mounted, small_disk, snapshot, write
 from tests.support.mounts import bindfs, sshfs
 from tests.support.reviewing import jpeg, reviewing
 

@@ -9,7 +9,8 @@ import subprocess
 import pytest
 from PIL import Image
 
-from tests.support.helpers import ODD_NAMES, UNPRIVILEGED, Axdup, ax_run, browser_page, need, write
+from tests.support.chromium import browser_page
+from tests.support.helpers import ODD_NAMES, UNPRIVILEGED, Axdup, ax_run, need, write
 from tests.support.project import CHECKOUT, Project
 from tests.support.reviewing import jpeg
 from tests.support.videos import clip, remuxed

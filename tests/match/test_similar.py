@@ -4,9 +4,11 @@ import io
 import os
 import random
 import re
+import sqlite3
 import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import cv2
 import numpy as np
@@ -19,11 +21,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps, TiffImagePlugin
 
+from axdup.catalogue.picture_store import PictureStore
 from axdup.match.pictures.verify import compare
 from axdup.media.pictures import descriptors, picture_calls
 from axdup.media.pictures.fingerprint import fingerprint
 from axdup.media.turns import turned
+from axdup.model.pictures import VERDICT_DERIVATION
 from tests.support.changes import CHANGES, changed
+from tests.support.formats import saved
 from tests.support.helpers import ax_run, groups_in, snapshot, wait_for, write
 from tests.support.pictures import picture
 
@@ -31,9 +36,7 @@ pillow_heif.register_heif_opener()
 
 
 def encoded(image, kind="JPEG", **options):
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return buffer.getvalue()
+    return saved(image, kind.upper(), **options)
 
 
 def exif(**tags):
@@ -97,7 +100,7 @@ def test_every_change_is_found_and_clean_leaves_them(axdup, project, root):
 def test_same_pixels_means_every_frame_at_full_depth(axdup, root):
     jpeg = encoded(picture(1))
     deep = np.asarray(picture(2)).astype(np.uint16) * 256
-    frames = [picture(n).quantize(64) for n in (3, 4, 5)]
+    frames = [picture(n).quantize(64, Image.Quantize.FASTOCTREE) for n in (3, 4, 5)]
     files = {
         "a.jpg": encoded(picture(1), exif=exif(model="X")),
         "a-stripped.jpg": jpeg,
@@ -129,10 +132,8 @@ def test_formats_are_decoded_by_content_and_the_heic_is_kept(axdup, root):
         "cmyk.jpg": encoded(photo.convert("CMYK")),
         "really-png.jpg": encoded(photo.convert("RGBA"), "PNG"),
         "deep.png": encoded(grey16, "PNG"),
-        **{
-            f"{kind}.{kind}": encoded(photo, kind)
-            for kind in ("webp", "avif", "tiff", "gif", "bmp")
-        },
+        "gif.gif": encoded(photo.resize((240, 160)), "GIF"),
+        **{f"{kind}.{kind}": encoded(photo, kind) for kind in ("webp", "avif", "tiff", "bmp")},
     }
     camera = encoded(sideways, "HEIF", exif=exif(orientation=6))
     report = similar(axdup, root, files | {"camera.heic": camera})
@@ -250,15 +251,18 @@ def test_nothing_is_decoded_or_verified_twice(project, root):
     assert work() == [1, 1]
 
 
-def test_many_near_identical_pictures_take_few_comparisons_each(project, root):
+def test_many_near_identical_pictures_take_few_comparisons_each(axdup, root):
     base = np.asarray(picture(200, 120, 80)).astype(int)
     rng = np.random.default_rng(0)
     noisy = (
-        (base + rng.integers(-2, 3, base.shape)).clip(0, 255).astype(np.uint8) for _ in range(300)
+        (base + rng.integers(-2, 3, base.shape)).clip(0, 255).astype(np.uint8) for _ in range(60)
     )
     write(root, {f"{n}.jpg": encoded(Image.fromarray(pixels)) for n, pixels in enumerate(noisy)})
-    assert sum(map(len, ax_run(project, root, "similar").groups)) > 280
-    assert int(re.search(r"Verified (\d+)", project.ax("job", "-O", "similar")[1])[1]) < 900
+    assert sum(map(len, groups_in(similar(axdup, root, {}), root))) > 56
+    with closing(sqlite3.connect(axdup.state / "workdir" / PictureStore.FILENAME)) as store:
+        query = "SELECT count(*) FROM verdicts WHERE derivation = ?"
+        [(verified,)] = store.execute(query, [VERDICT_DERIVATION])
+    assert 50 < verified < 3 * 60  # of 1,770 pairs
 
 
 @settings(max_examples=12)

@@ -17,23 +17,38 @@ _LEAN = {
     "browser.newtab.preload": False,
     "browser.tabs.remote.separatePrivilegedContentProcess": False,
     "extensions.webextensions.remote": False,
+    "network.process.enabled": False,
+    "media.rdd-process.enabled": False,
+    "layers.gpu-process.enabled": False,
+    "browser.tabs.remote.separatePrivilegedMozillaWebContentProcess": False,
+    "browser.newtabpage.enabled": False,
+    "browser.translations.enable": False,
+    "browser.cache.disk.enable": False,
+    "places.history.enabled": False,
+    # Nor does anything run for long enough to repay compiling it, or collecting its garbage.
+    "javascript.options.ion": False,
+    "javascript.options.baselinejit": False,
+    "javascript.options.mem.gc_allocation_threshold_mb": 500,
+    "javascript.options.compact_on_user_inactive": False,
     "layout.frame_rate": 10,
     "ui.prefersReducedMotion": 1,
 }
 
-_SHOWN = """return [...document.querySelectorAll(arguments[0])]
-  .filter((element) => element.checkVisibility() && element.textContent.includes(arguments[1]))"""
+# The page does the polling, since each command passes through two processes of Firefox's.
+_ONCE_SHOWN = """const [selector, text, resolve] = arguments;
+(function look() {
+  const found = [...document.querySelectorAll(selector)]
+    .find((element) => element.checkVisibility() && element.textContent.includes(text));
+  found ? resolve(found) : setTimeout(look, 50);
+})();"""
 
 
 class Firefox:
     def __init__(self, client):
         self.client = client
 
-    def shown(self, selector, text=""):
-        return self.client.execute_script(_SHOWN, [selector, text])
-
     def wait(self, selector, text=""):
-        return wait_for(lambda: self.shown(selector, text), seconds=30)[0]
+        return self.client.execute_async_script(_ONCE_SHOWN, [selector, text], new_sandbox=False)
 
     def click(self, selector, text=""):
         def clicked():

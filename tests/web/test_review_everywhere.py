@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.support.firefox import firefox
 from tests.support.helpers import Axdup, settle, snapshot
@@ -19,11 +18,22 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 
 _AUDIT = """async (rules) => {
   const within = document.querySelector("dialog[open]") ?? document;
-  const options = { resultTypes: ["violations"], runOnly: rules ?? undefined };
-  const { violations } = await axe.run(within, options);
+  // The rules whose findings are not serious are left out.
+  const slight = axe._audit.rules.filter(({ impact }) => ["minor", "moderate"].includes(impact));
+  const { violations } = await axe.run(within, {
+    runOnly: rules ?? undefined,
+    rules: Object.fromEntries(slight.map(({ id }) => [id, { enabled: false }])),
+    resultTypes: ["violations"],
+    selectors: false,
+  });
   return violations
-    .filter(({ impact }) => ["serious", "critical"].includes(impact))
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+}"""
+
+# On a busy machine an audit can outlast the ten seconds for which a toast offers to take back.
+_LASTING_TOAST = """() => {
+  const real = setTimeout;
+  window.setTimeout = (action, delay) => real(action, delay === 10000 ? 1e6 : delay);
 }"""
 
 
@@ -44,13 +54,14 @@ class Person:
     def __init__(self, page, touch=False):
         self.page, self.touch = page, touch
 
+    def _first_shown(self, selector, text):
+        return self.page.locator(selector, has_text=text).filter(visible=True).first
+
     def wait(self, selector, text=""):
-        element = self.page.locator(selector, has_text=text).filter(visible=True).first
-        expect(element).to_be_visible()
-        return element
+        self._first_shown(selector, text).wait_for()
 
     def click(self, selector, text=""):
-        element = self.wait(selector, text)
+        element = self._first_shown(selector, text)
         element.tap() if self.touch else element.click()
 
 
@@ -135,6 +146,7 @@ def test_axe_finds_nothing_serious_on_any_screen_light_or_dark(scanned):
     with page_of(review) as page:
         person = Person(page)
         page.evaluate(AXE.read_text())
+        page.evaluate(_LASTING_TOAST)
         main_paths(person, root, audit)
         for opener, sign, screen in (
             ("#show-keys", "#dialog .keys", "keys"),

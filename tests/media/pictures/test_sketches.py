@@ -2,6 +2,7 @@
 
 import io
 import os
+from functools import cache
 
 import psutil
 import pytest
@@ -29,6 +30,7 @@ from tests.support.pictures import picture
 SIZE = (1260, 840)
 
 
+@cache
 def large(seed, size=SIZE):
     return picture(seed).resize(size)
 
@@ -59,7 +61,7 @@ def test_a_sketch_is_turned_as_its_picture_is(orientation):
 
 
 def test_a_heic_is_sketched_only_if_it_has_a_thumbnail():
-    options = dict(exif=exif(orientation=6), enc_params={"preset": "ultrafast"})
+    options = {"exif": exif(orientation=6)}
     assert_sketch_shows_the_picture(encoded(PHOTO, "HEIF", thumbnails=[384], **options))
     assert sketch(encoded(PHOTO, "HEIF", **options)) is None
 

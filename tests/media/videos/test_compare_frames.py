@@ -3,6 +3,7 @@
 import io
 import subprocess
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -29,7 +30,8 @@ def converted(tmp_path):
     def convert(data, options, extension="mp4"):
         source, target = tmp_path / "source", tmp_path / f"target.{extension}"
         source.write_bytes(data)
-        command = [need("ffmpeg"), "-v", "error", "-y", "-i", source, *options.split(), target]
+        command = [need("ffmpeg"), "-v", "error", "-y", "-filter_threads", "1", "-threads", "1"]
+        command += ["-i", source, *options.split(), "-threads", "1", target]
         subprocess.run(command, check=True)
         return target.read_bytes()
 
@@ -135,11 +137,16 @@ def test_an_interlaced_master_is_the_keeper_but_an_interlaced_export_is_not(conv
     assert why("b.mp4", "a.mts")
 
 
+@cache
+def backdrop():
+    return np.asarray(picture(5, 960, 540).resize((1920, 1080)))
+
+
 def street(blur=0, text="KX 4827 B"):
     """1080p, with a number plate 14 pixels high that moves."""
     plate = Image.new("RGB", (64, 14), (200, 200, 200))
     ImageDraw.Draw(plate).text((2, 0), text, (40, 40, 40), ImageFont.load_default(12))
-    footage = np.repeat(np.asarray(picture(5, 960, 540).resize((1920, 1080)))[None], 4, axis=0)
+    footage = np.repeat(backdrop()[None], 4, axis=0)
     for number, frame in enumerate(footage):
         left = 900 + 21 * number
         frame[710:724, left : left + 64] = plate.filter(ImageFilter.GaussianBlur(blur))
