@@ -129,38 +129,6 @@ def mounted(path, *arguments):
         subprocess.run(["umount", "--lazy", path], check=True)
 
 
-# Even a headless window draws its address bar, in a process that costs more than our page does.
-_UNUSED = (
-    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI"),
-    *("WebUIReloadButton", "SpareRendererForSitePerProcess"),
-    # Our list takes the place of Playwright's own.
-    *("MediaRouter", "OptimizationHints", "PaintHolding", "Translate", "LensOverlay"),
-)
-_ARGUMENTS = (
-    "--disable-gpu",
-    f"--disable-features={','.join(_UNUSED)}",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-)
-
-
-@contextmanager
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    program = need("chromium")
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=program, args=_ARGUMENTS) as browser,
-    ):
-        yield browser
-
-
-@contextmanager
-def browser_page(**context):
-    with chromium() as browser:
-        yield browser.new_context(**context).new_page()
-
-
 @contextmanager
 def small_disk(path, size):
     path.mkdir()
