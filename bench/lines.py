@@ -1,6 +1,6 @@
 """`axdup lines` beside GNU sort, awk and DuckDB.
 
-PARTS names some of the parts, as in `PARTS="sort awk" make bench BENCH=lines`.
+PARTS names some of the parts, as in `PARTS="urls awk" make bench BENCH=lines`.
 """
 
 import filecmp
@@ -129,6 +129,7 @@ def _beside(
     rounds: int = 3,
 ) -> None:
     peaks: list[float] = []
+    timed(["cat", path], Path(os.devnull))  # or the first to run would wait for the disk
     times = in_turn(title, {"axdup": _ours(path, peaks, *options), **others}, rounds)
     if not filecmp.cmp(path.with_name("ours.out"), path.with_name("other.out"), shallow=False):
         raise SystemExit(f"The outputs for {path} differ.")
@@ -149,8 +150,11 @@ def _urls_in(work: Path) -> Path:
     return _input(work / "urls", GB, _urls)
 
 
+def _repeated_urls(work: Path) -> None:
+    _beside_sort("1 GB of URLs, 75% repeats", _urls_in(work), 4)
+
+
 def _sorting(work: Path) -> None:
-    _beside_sort("1 GB of URLs, 75% repeats", _urls_in(work), 3)
     _beside_sort("1 GB, 90% one line", _input(work / "skewed", GB, lambda: _skewed), 2)
     random = _input(work / "random", GB, lambda: _random)
     sort = _other(random, "sort", "-u", *_sort_options(random))
@@ -201,6 +205,7 @@ def main(work: Path) -> None:
     work = work / "lines"
     work.mkdir(exist_ok=True)
     parts = {
+        "urls": _repeated_urls,
         "sort": _sorting,
         "count": _counting,
         "awk": _keeping_order,

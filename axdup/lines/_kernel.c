@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "ordering.h"
+#include "seen.h"
 
 #define NUMBER 8          /* bytes of a place or a count */
 #define TAG (2 * NUMBER)
@@ -34,7 +35,7 @@ typedef struct {
     char end;
     const char *delimiter;
     Py_ssize_t delimiter_size;
-    int field, by_place, form;
+    int field, quoted, by_place, form;
     size_t tag;      /* its size in `data`: 0 or TAG */
     long long place; /* of `data` in the input; 0 for lines to leave out, and -1 for runs */
     Slot *slots;
@@ -59,16 +60,28 @@ static void put_number(char *bytes, uint64_t number) {
     for (int i = NUMBER - 1; i >= 0; i--, number >>= 7) bytes[i] = (char)(number | 0x80);
 }
 
+/* The closing quote, if the field at `start` is in quotes. Within it, a quote is written twice. */
+static const char *closing_quote(const Block *block, const char *start, const char *stop) {
+    if (!block->quoted || *start != '"') return NULL;
+    for (const char *at = start + 1; (at = memchr(at, '"', stop - at)); at += 2) {
+        if (at + 1 == stop || at[1] == *block->delimiter) return at;
+        if (at[1] != '"') break;
+    }
+    return NULL;
+}
+
 /* The key of the record from `start` to `stop`. */
 static Entry key_of(const Block *block, const char *start, const char *stop) {
     if (block->by_place) return (Entry){0, start - block->data, NUMBER};
     start += block->tag;
     for (int field = 1; field <= block->field; field++) {
+        const char *quote = closing_quote(block, start, stop), *from = quote ? quote : start;
         const char *next = block->delimiter_size == 1
-            ? memchr(start, *block->delimiter, stop - start)
-            : memmem(start, stop - start, block->delimiter, block->delimiter_size);
+            ? memchr(from, *block->delimiter, stop - from)
+            : memmem(from, stop - from, block->delimiter, block->delimiter_size);
         if (field == block->field) {
-            if (next) stop = next;
+            if (quote) start++, stop = quote;
+            else if (next) stop = next;
         } else if (next) {
             start = next + block->delimiter_size;
         } else {
@@ -80,13 +93,7 @@ static Entry key_of(const Block *block, const char *start, const char *stop) {
 }
 
 static Slot *slot_of(const Block *block, uint32_t start, uint32_t length) {
-    const char *key = block->data + start;
-    uint64_t hash = length;
-    for (; length > 7; key += 8, length -= 8) {
-        hash = (hash ^ load(key)) * 0x9E3779B97F4A7C15u;
-        hash ^= hash >> 32;
-    }
-    return block->slots + ((hash ^ word_at(key, length) >> 8) * 0x9E3779B97F4A7C15u >> 40) % SLOTS;
+    return block->slots + (hash_of(block->data + start, length) >> 40) % SLOTS;
 }
 
 /* The hash only picks a slot. The bytes decide. */
@@ -217,9 +224,9 @@ static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Py_ssize_t size, room;
     PyObject *write, *result = NULL;
     int is_tagged;
-    if (!PyArg_ParseTuple(arguments, "y*nw*nw*Ocy#ippLi", &lines, &size, &work, &room, &out, &write,
+    if (!PyArg_ParseTuple(arguments, "y*nw*nw*Ocy#ipppLi", &lines, &size, &work, &room, &out, &write,
                           &block.end, &block.delimiter, &block.delimiter_size, &block.field,
-                          &block.by_place, &is_tagged, &block.place, &block.form))
+                          &block.quoted, &block.by_place, &is_tagged, &block.place, &block.form))
         return NULL;
     block.data = lines.buf, block.size = size, block.tag = is_tagged ? TAG : 0;
     if (size < 1 || size > INT32_MAX || size + 15 > lines.len || block.data[size - 1] != block.end ||
@@ -244,7 +251,30 @@ static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return result;
 }
 
-static PyMethodDef functions[] = {{"sort", sort, METH_VARARGS, NULL}, {NULL, NULL, 0, NULL}};
+static PyObject *drop_seen(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Py_buffer lines, table;
+    Py_ssize_t size;
+    PyObject *result = NULL;
+    char end;
+    if (!PyArg_ParseTuple(arguments, "w*nw*c", &lines, &size, &table, &end)) return NULL;
+    if (size < 1 || size + 15 > lines.len || ((char *)lines.buf)[size - 1] != end || table.len < 128 ||
+        table.len > INT32_MAX) {
+        PyErr_SetString(PyExc_ValueError, "The buffers do not fit the lines.");
+    } else {
+        Seen seen = {table.buf, table.len, table.len / 64}; /* the slots take an eighth of it */
+        size_t dropped = 0, unremembered = 0;
+        PyThreadState *thread = PyEval_SaveThread();
+        size_t kept = drop_seen_lines(&seen, lines.buf, size, end, &dropped, &unremembered);
+        PyEval_RestoreThread(thread);
+        result = Py_BuildValue("nnn", kept, dropped, unremembered);
+    }
+    PyBuffer_Release(&lines);
+    PyBuffer_Release(&table);
+    return result;
+}
+
+static PyMethodDef functions[] = {
+    {"sort", sort, METH_VARARGS, NULL}, {"drop_seen", drop_seen, METH_VARARGS, NULL}, {NULL, NULL, 0, NULL}};
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_kernel", .m_methods = functions};
 
 PyMODINIT_FUNC PyInit__kernel(void) { return PyModuleDef_Init(&module); }

@@ -11,9 +11,11 @@ def sort(
     end: bytes,
     delimiter: bytes,
     field: int,
+    quoted: bool,
     by_place: bool,
     is_tagged: bool,
     place: int,
     form: int,
     /,
 ) -> tuple[int, int, int, int, int]: ...
+def drop_seen(padded: mmap, size: int, table: mmap, end: bytes, /) -> tuple[int, int, int]: ...

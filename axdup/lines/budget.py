@@ -1,6 +1,6 @@
 """How a memory budget is divided."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 DEFAULT_MEMORY = 250_000_000
 BYTES_TO_SORT = 32  # for each line, besides the line itself
@@ -25,6 +25,7 @@ class Budget:
     widest_range: int
     held: int  # bytes of runs that may stay in memory
     smallest_read: int  # from a run; bounds how many are merged at once
+    seen: int  # bytes for the table of lines that were seen, while the blocks leave room for it
 
     @classmethod
     def of(cls, memory: int, cores: int, *, compiled: bool, arrow: bool) -> "Budget":
@@ -49,7 +50,12 @@ class Budget:
             widest_range=min(working // 3 // (threads + _RANGES_BEING_READ), 2**24),
             held=working // 5,
             smallest_read=min(8192, merged // 3),
+            seen=min(working * 3 // 4, 2**30) + 128,
         )
+
+    def beside_seen(self) -> "Budget":
+        """What is left for the blocks, while there is a table of lines that were seen."""
+        return replace(self, block=self.block // 4, block_lines=self.block_lines // 4)
 
     def range_for(self, runs: int, shortest_line: int) -> int:
         """Each range is cut from every run, so many runs call for wide ones, if their lines fit."""

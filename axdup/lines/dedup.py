@@ -84,17 +84,16 @@ def run(
     budget = budget or Budget.of(options.memory, usable_cores(), compiled=IS_COMPILED, arrow=arrow)
     if options.keep_order:  # its second sorter needs that room
         budget = replace(budget, widest_range=budget.range)
-    end = options.layout.end
-    cleaner = Cleaner(end, raw=options.raw, patterns=options.patterns, arrow=arrow)
+    cleaner = Cleaner(options.layout, raw=options.raw, patterns=options.patterns, arrow=arrow)
     progress.stage("Reading", size or 0, "B")
     on_keyless = partial(_tell_of_missing_key, destination, options.key, warn)
     reader = Reader(budget.threads + 1, budget.block, options.layout, options.raw, warn, on_keyless)
     with closing(Sorter(options.layout, budget, options.folder)) as sorter:
         if options.not_in:
             unwanted = reader.blocks(options.not_in, sorter.block_size, left_out=True)
-            sorter.read(unwanted, Cleaner(end, raw=options.raw))
+            sorter.read(unwanted, Cleaner(options.layout, raw=options.raw))
         taken = sorter.read(reader.blocks(paths, sorter.block_size), cleaner)
-        with destination.open(end) as file:
+        with destination.open(options.layout.end) as file:
             if options.keep_order:
                 written = write_in_first_order(sorter, file.write, options.form)
             else:

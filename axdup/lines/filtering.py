@@ -4,10 +4,12 @@ A skip pattern has the meaning that Go's regexp package gives it.
 """
 
 import codecs
+import os
 from collections.abc import Callable, Sequence
 
 from axdup.display import quote
 from axdup.lines.inputs import Block
+from axdup.lines.records import Layout
 from axdup.model.errors import AxdupError
 
 _PIECE = 2**19  # bytes at a time, which bounds the copies
@@ -16,9 +18,12 @@ codecs.register_error("axdup.each_byte", lambda error: ("\ufffd", error.start + 
 
 class Cleaner:
     def __init__(
-        self, end: bytes, *, raw: bool, patterns: Sequence[str] = (), arrow: bool = False
+        self, layout: Layout, *, raw: bool, patterns: Sequence[str] = (), arrow: bool = False
     ) -> None:
-        self._end, self._mends_crlf = end, end == b"\n" and not raw
+        self._layout, self._end = layout, layout.end
+        self._mends_crlf = layout.end == b"\n" and not raw
+        # Text with tabs is seldom a spreadsheet's, and often has a stray quote.
+        self._checks_quotes = layout.quoted and layout.delimiter != b"\t"
         self._patterns, self._searches = patterns, compile_all(patterns)
         self._arrow = arrow
 
@@ -26,7 +31,8 @@ class Cleaner:
         """In place. Returns the block's new size, and how many lines were skipped."""
         buffer, size, _ = block
         has_crlf = self._mends_crlf and buffer.find(b"\r", 0, size) >= 0
-        if not (has_crlf or self._patterns):
+        has_quotes = self._checks_quotes and buffer.find(b'"', 0, size) >= 0
+        if not (has_crlf or has_quotes or self._patterns):
             return size, 0
         kept = start = skipped = 0
         while start < size:
@@ -37,9 +43,24 @@ class Cleaner:
             if self._patterns:
                 piece, matches = self._without_matches(piece)
                 skipped += matches
+            if has_quotes:
+                self._refuse_torn_rows(piece)
             buffer[kept : kept + len(piece)] = piece
             kept, start = kept + len(piece), stop
         return kept, skipped
+
+    def _refuse_torn_rows(self, lines: bytes) -> None:
+        """A row of CSV with a line break in it would be sorted as two, and might lose one."""
+        marks = lines.translate(None, bytes(set(range(256)) - {*b'"', *self._end}))
+        if b'"' not in marks.replace(b'""', b""):  # all quotes come in pairs
+            return
+        for line in lines.split(self._end):
+            if line.count(b'"') % 2 and self._layout.ends_in_quotes(line):
+                raise AxdupError(
+                    "A field in quotes goes on past the end of the line that begins with"
+                    f" {quote(os.fsdecode(line[:60]))}. A row must be on one line."
+                    " If quotes mean nothing in this input, use --raw."
+                )
 
     def _without_matches(self, lines: bytes) -> tuple[bytes, int]:
         if self._arrow:

@@ -99,8 +99,8 @@ class CompiledKernel(Kernel):
         if len(work) < room * BYTES_TO_SORT:
             work = scratch((room + room // 4) * BYTES_TO_SORT)
         is_tagged = layout.tagged and place == IN_RUN
-        shape = layout.end, layout.delimiter, layout.field, layout.by_place, is_tagged
-        found = Sorted(*sort(padded, size, work, room, out, write, *shape, place, form))
+        shape = layout.end, layout.delimiter, layout.field, layout.quoted, layout.by_place
+        found = Sorted(*sort(padded, size, work, room, out, write, *shape, is_tagged, place, form))
         self._idle.append((work, out))
         return found
 

@@ -9,6 +9,7 @@ from axdup.lines.records import Form, Layout
 from axdup.model.errors import AxdupError
 
 _MOST_FIELDS = 1_000_000
+_OF_TABLES = (",", ";", "|", "\t")  # the delimiters with which spreadsheets write quotes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +54,7 @@ class LineOptions:
             end=b"\0" if self.zero_terminated else b"\n",
             field=self.key or 0,
             delimiter=os.fsencode(self._delimiter),
+            quoted=bool(self.key) and not self.raw and self._delimiter in _OF_TABLES,
             tagged=bool(self.keep_order or self.count or self.not_in or self.key),
         )
 

@@ -5,14 +5,19 @@ input where its key first appeared, and how often it appeared. Of records with o
 place wins, so a line with the place LEFT_OUT takes all its equals with it.
 """
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 LEFT_OUT = 0
 IN_RUN = -1  # stands for the place of records that have been sorted before
 NUMBER = 8  # bytes
 TAG = 2 * NUMBER
 PADDING = 16  # after a block: room for a last line end, and for reading its last bytes as words
+
+_IN_QUOTES = rb'[^"]*(?:""[^"]*)*'
+_UNCLOSED = re.compile(b'"' + _IN_QUOTES)
 
 
 class Form(IntEnum):
@@ -28,6 +33,7 @@ class Layout:
     end: bytes = b"\n"
     field: int = 0  # that is the key, counted from 1; 0 for the whole line
     delimiter: bytes = b"\t"
+    quoted: bool = False  # as in CSV, a field in double quotes may have the delimiter in it
     tagged: bool = False
     by_place: bool = False  # the place is the key
 
@@ -43,8 +49,22 @@ class Layout:
     def key_of_line(self, line: bytes) -> bytes:
         if not self.field:
             return line
-        fields = line.split(self.delimiter, self.field)
+        if self.quoted and b'"' in line:
+            fields = [inner or plain for inner, plain in self._field.findall(self.delimiter + line)]
+        else:
+            fields = line.split(self.delimiter, self.field)
         return fields[self.field - 1] if len(fields) >= self.field else b""
+
+    def ends_in_quotes(self, line: bytes) -> bool:
+        """Whether a field opens a quote that the line does not close."""
+        fields = self._field.finditer(self.delimiter + line)
+        return any(one[2] and _UNCLOSED.fullmatch(line, one.start()) for one in fields)
+
+    @cached_property
+    def _field(self) -> re.Pattern[bytes]:
+        """After its delimiter. Its groups are what is in its quotes, or else all of it."""
+        mark = re.escape(self.delimiter)
+        return re.compile(rb'%b(?:"(%b)"(?=%b|\Z)|([^%b]*))' % (mark, _IN_QUOTES, mark, mark))
 
 
 def packed(number: int) -> bytes:

@@ -15,9 +15,10 @@ from axdup.lines import merge
 from axdup.lines.budget import Budget
 from axdup.lines.filtering import Cleaner
 from axdup.lines.inputs import Block
-from axdup.lines.kernel import Sorted, Write, kernel_for
+from axdup.lines.kernel import Kernel, Sorted, Write, kernel_for
 from axdup.lines.records import IN_RUN, LEFT_OUT, PADDING, Form, Layout
 from axdup.lines.runs import Run, Store
+from axdup.lines.seen import Seen
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -56,6 +57,7 @@ class Sorter:
         self._on_disk: list[Run] = []
         self._held: list[Run] = []
         self._spilling = False
+        self._seen: Seen | None = None
         self._stores: list[Store] = []
         self._local = threading.local()
         self._pool = ThreadPoolExecutor(self.budget.threads)
@@ -66,20 +68,29 @@ class Sorter:
             store.close()
 
     def block_size(self) -> int:
-        """While runs are held in memory, the blocks leave room for them."""
+        """While runs or lines are held in memory, the blocks leave room for them."""
+        if seen := self._seen:
+            return seen.budget.block
         return self.budget.block // (1 if self._spilling else 6)
 
     def read(self, blocks: Iterable[Block], cleaner: Cleaner) -> Taken:
         total = Taken()
         for runs, taken in self._in_order(partial(self._cleaned_runs, cleaner), blocks):
             total = Taken(total.sorted + taken.sorted, total.skipped + taken.skipped)
+            was_spilling = self._spilling
             self._keep(runs)
+            if self._spilling and not was_spilling and self.budget.compiled:
+                self._kernel.rest()
+                self._seen = None if self.layout.tagged else Seen(self.layout, self.budget)
+            elif self._seen and not self._seen.pays(len(self._on_disk)):
+                self._seen = None
+        self._seen = None
         self._kernel.rest()
         return total
 
     def add_records(self, padded: memoryview, size: int) -> None:
         """Tagged ones, from another sorter."""
-        runs, _ = self._make_runs(padded, size, IN_RUN)
+        runs, _ = self._make_runs(self._kernel, padded, size, IN_RUN)
         self._keep(runs)
 
     def write(self, write: Write, form: Form, stage: str = "Writing") -> int:
@@ -104,17 +115,23 @@ class Sorter:
 
     def _cleaned_runs(self, cleaner: Cleaner, block: Block) -> tuple[list[Run], Taken]:
         size, skipped = cleaner.clean(block)
-        runs, lines = self._make_runs(memoryview(block.buffer), size, block.place)
-        return runs, Taken(lines, skipped)
+        kernel, repeats = self._kernel, 0
+        if size and (seen := self._seen):
+            kernel, (size, repeats) = seen.kernel, seen.drop_from(block.buffer, size)
+            del seen  # or its memory could not be given back during the sort
+        runs, lines = self._make_runs(kernel, memoryview(block.buffer), size, block.place)
+        return runs, Taken(lines + repeats, skipped)
 
-    def _make_runs(self, padded: memoryview, size: int, place: int) -> tuple[list[Run], int]:
+    def _make_runs(
+        self, kernel: Kernel, padded: memoryview, size: int, place: int
+    ) -> tuple[list[Run], int]:
         """Also returns the number of lines."""
         runs = []
         done = lines = 0
         while done < size:
             store = self._store_for_run()
             start, here = store.size, place if place in (IN_RUN, LEFT_OUT) else place + done
-            found = self._kernel.sort(
+            found = kernel.sort(
                 padded[done:], size - done, here, self.layout.run_form, store.write, whole=False
             )
             runs.append(Run(store, start, store.size, found.longest, found.shortest))

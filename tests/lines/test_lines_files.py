@@ -126,6 +126,15 @@ def test_a_key_that_no_line_has_gets_a_warning_and_replaces_no_input(axdup, root
     assert "ids has a field 2" in axdup.err
 
 
+def test_csv_has_quoted_commas_and_is_refused_if_a_row_has_a_line_break(axdup, root):
+    rows = '"Smith, Ann",1\n"Smith, Ann",2\n5" disk,3\n'
+    write(root, {"csv": f'{rows}Bo,"2"\r\n'.encode(), "torn": b'a,1,"two\nlines"\n'})
+    by_number = "--key", "2", "--delimiter", ","
+    assert axdup("lines", root / "csv", *by_number) == rows
+    assert "A row must be on one line" in axdup.refuses("lines", root / "torn", *by_number)
+    assert axdup("lines", root / "torn", *by_number, "--raw") == 'lines"\na,1,"two\n'
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_it_while_nobody_reads_its_output(axdup, root, number):
     (root / "in").write_bytes(content(1, 500_000).hex("\n", 20).encode())
