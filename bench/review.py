@@ -195,6 +195,9 @@ def _growth(browser: Browser, work: Path, rounds: int = ROUNDS) -> None:
     ):
         ratio = medians[step][_MANY] / medians[step][fewer]
         target(f"{step}, {_MANY:,} groups over {fewer:,}", ratio, at_most=limit)
+    for step in "totals, after that", "bulk choice", "totals, after the bulk choice":
+        ratio = medians[step][_MANY] / medians["start"][_MANY]
+        target(f"{step}, of the start, at {_MANY:,} groups", ratio, at_most=1)
     target(f"the server's MB at {_MANY:,} groups", medians["peak MB"][_MANY], at_most=600)
 
 

@@ -65,12 +65,11 @@ class DecisionStore(Database):
             )
             step = Step(added.lastrowid or 0, description, in_bulk, groups, undone=False)
             self.db.executemany(
-                "INSERT INTO changes VALUES (:step, :exact, :digest,"
-                " (SELECT decision FROM decisions WHERE exact = :exact AND digest = :digest),"
-                " :new)",
-                (
-                    {"step": step.id, "exact": exact, "digest": digest, "new": _text(decision)}
-                    for (exact, digest), decision in sorted(changes.items())
+                "INSERT INTO changes VALUES (?1, ?2, ?3,"
+                " (SELECT decision FROM decisions WHERE exact = ?2 AND digest = ?3), ?4)",
+                # The index is quickest to fill in its own order.
+                sorted(
+                    (step.id, int(key.exact), key.digest, _text(changes[key])) for key in changes
                 ),
             )
             self._put(step.id, "new")
@@ -168,9 +167,15 @@ class DecisionStore(Database):
             yield
 
 
-# With `json`, since msgspec refuses the paths that are not valid UTF-8.
 def _text(decision: Decision | None) -> str | None:
-    return json.dumps(vars(decision)) if decision else None
+    """Without the fields that are empty, which is their default."""
+    if not decision:
+        return None
+    fields = {name: value for name, value in vars(decision).items() if value or name == "kept"}
+    try:
+        return msgspec.json.encode(fields).decode()
+    except UnicodeEncodeError:  # only `json` writes and reads a path that is not valid UTF-8
+        return json.dumps(fields)
 
 
 def _parsed(text: str) -> Decision:

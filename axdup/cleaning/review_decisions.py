@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal, NamedTuple, Self
 
 from axdup.catalogue.decision_store import Changes, DecisionStore
@@ -78,7 +79,8 @@ class Decisions:
         return [self._copies[group.digest]] if group.digest in self._copies else []
 
     def get(self, group: Group) -> Decision | None:
-        return next(iter(self.about(group)), None)
+        found = self.about(group)
+        return found[0] if found else None
 
     def are_about(self, digest: str) -> bool:
         """Whether a person has chosen among this content's copies, or its versions."""
@@ -153,7 +155,8 @@ class Decisions:
             earlier = self.about(group)
             if earlier != ([decision] if decision else []):
                 groups += 1
-                old |= {_subject(group, other): None for other in earlier}
+                for other in earlier:
+                    old[_subject(group, other)] = None
                 if decision:
                     new[_subject(group, decision)] = decision
         return old | new, groups
@@ -197,41 +200,40 @@ class Decisions:
         return any((False, file.digest) in touched for file in group.files)
 
     def outcome(self, group: Group) -> Outcome:
-        standing = [decision for decision in self.about(group) if not _has_lapsed(decision, group)]
         if group.kind == "exact":
-            found = self._of_copies(group, standing[0] if standing else None)
+            found = self._of_copies(group, self._copies.get(group.digest))
+            if found.status == "open":
+                return found
         else:
+            standing = [one for one in self._about_versions(group) if not _has_lapsed(one, group)]
             found = self._of_versions(group, standing)
-        if found.status == "open" and group.kind == "exact":
-            return found
         # A file stays or goes with all its hard links.
-        staying = {
-            file.link_of or file.path
-            for number, file in enumerate(group.files)
-            if number not in found.going or self.places.of(file.path).why_fixed
-        }
-        going = (n for n, f in enumerate(group.files) if (f.link_of or f.path) not in staying)
-        return found._replace(going=frozenset(going))
+        files, going, staying = group.files, found.going, set()
+        for number, file in enumerate(files):
+            if number not in going or self.places.of(file.path).why_fixed:
+                staying.add(file.link_of or file.path)
+        for number in going:
+            if (files[number].link_of or files[number].path) in staying:
+                found = found._replace(going=found.going - {number})
+        return found
 
     def _of_copies(self, group: Group, decision: Decision | None) -> Outcome:
         files = group.files
-        suggested = opened_group(group).files if self.carries else files
-        kept = [number for number, file in enumerate(suggested) if file.keep]
         status: Literal["open", "decided"] = "open"
         if decision and decision.accepted:
-            status = "decided"
+            status = "open" if _has_lapsed(decision, group) else "decided"
         elif decision:
             if decision.distinct:
                 return Outcome("distinct", 0, frozenset())
             numbers = {file.path: number for number, file in enumerate(files)}
             chosen = [numbers[path] for path in decision.kept if path in numbers]
-            known = {*decision.kept, *decision.dropped}
-            new = [number for path, number in numbers.items() if path not in known]
-            if len(chosen) < len(decision.kept):
-                chosen += new  # one of them may be the kept file, moved
+            if len(chosen) < len(decision.kept):  # a new one may be the kept file, moved
+                known = {*decision.kept, *decision.dropped}
+                chosen += [number for path, number in numbers.items() if path not in known]
             if chosen:
-                kept, status = chosen, "decided"
-        return Outcome(status, kept[0] if kept else 0, frozenset(range(len(files))) - set(kept))
+                return _keeping("decided", len(files), *chosen)
+        suggested = opened_group(group).files if self.carries else files
+        return _keeping(status, len(files), *[n for n, file in enumerate(suggested) if file.keep])
 
     def _of_versions(self, group: Group, decisions: Sequence[Decision]) -> Outcome:
         if not decisions:
@@ -272,6 +274,11 @@ class Decisions:
         kept = self._versions[group.files[number].digest or ""].kept
         others = (f for n, f in enumerate(group.files) if n != keeper and f.digest in kept)
         return Dropped(group.files[number], [group.files[keeper], *others])
+
+
+@lru_cache(1024)  # most groups end in one of a few ways
+def _keeping(status: Literal["open", "decided"], files: int, *kept: int) -> Outcome:
+    return Outcome(status, kept[0] if kept else 0, frozenset(range(files)).difference(kept))
 
 
 def _has_lapsed(decision: Decision, group: Group) -> bool:

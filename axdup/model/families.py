@@ -49,7 +49,10 @@ class Families:
 
     def of(self, path: str) -> list[str]:
         """The path and its companions."""
-        own = os.path.dirname(path)
+        own, slash, name = path.rpartition("/")
+        own = own or slash
+        if name not in self.in_folder(own) and not is_sidecar(name):
+            return [path]
         family = self._seen_from(own, path)
         if all(map(is_sidecar, family)):
             for folder in islice(with_parents(own), 1, 1 + DEEPEST):

@@ -19,7 +19,11 @@ def is_within(path: str, folder: str) -> bool:
 
 def nearest(path: str, roots: Collection[str]) -> str | None:
     """The most specific root that holds the path."""
-    return max((root for root in roots if is_within(path, root)), key=len, default=None)
+    found = None
+    for root in roots:
+        if is_within(path, root) and (found is None or len(root) > len(found)):
+            found = root
+    return found
 
 
 def composed(name: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
-@dataclass(frozen=True)
+@dataclass  # a frozen one takes four times as long to make, and a choice in bulk makes many
 class Decision:
     """Exact copies go by their paths, under their digest. Versions of a photo go by digests."""
 
@@ -19,8 +19,8 @@ class Decision:
 
     def __post_init__(self) -> None:
         # So that it equals itself as read from the store, whether it was given lists or tuples.
-        for name in "kept", "dropped", "by_rule", "unchosen":
-            object.__setattr__(self, name, tuple(getattr(self, name)))
+        self.kept, self.dropped = tuple(self.kept), tuple(self.dropped)
+        self.by_rule, self.unchosen = tuple(self.by_rule), tuple(self.unchosen)
 
     @property
     def names(self) -> list[str]:

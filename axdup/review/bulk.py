@@ -4,14 +4,17 @@ Nobody looks at each version, so none is dropped outright. The lesser ones are l
 of `clean --versions`, and a clean judges each of them from the files.
 """
 
+import marshal
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeAlias
 
 from blake3 import blake3
 
-from axdup.cleaning.review_decisions import name_of
+from axdup.cleaning.review_decisions import Outcome, name_of
 from axdup.cleaning.rule_candidates import why_the_report_leaves
 from axdup.display import quote
 from axdup.model.errors import AxdupError
@@ -33,6 +36,10 @@ _UNSOUND = "the file in this folder is gone, or has changed"
 _NEEDS_A_LOOK = "each version is better, holds something, is only similar or a clip, or must stay"
 
 
+# By group, the files that were looked at for a keeper, and the first that was sound.
+_LookedAt: TypeAlias = dict[int, tuple[list[int], int | None]]
+
+
 class _Left(Exception):
     """The message says why."""
 
@@ -42,11 +49,18 @@ class Proposal:
     changes: Changes = field(default_factory=dict)
     left: Counter[str] = field(default_factory=Counter)  # groups, by the reason
     overridden: int = 0  # groups that only `override` lets change
+    looked_at: _LookedAt = field(default_factory=dict)
 
-    @property
+    outcomes: Sequence[Outcome] | None = None  # of all groups afterwards, if a preview has them
+
+    @cached_property
     def key(self) -> str:
         """The same only for proposals that do the same."""
-        return blake3(ascii((sorted(self.changes.items()), self.overridden)).encode()).hexdigest()
+        changes = [
+            (n, one and tuple(vars(one).values())) for n, one in sorted(self.changes.items())
+        ]
+        # Version 2 writes equal values alike, whether or not they are one object.
+        return blake3(marshal.dumps((changes, self.overridden), 2)).hexdigest()
 
 
 class Bulk:
@@ -76,29 +90,40 @@ class Bulk:
         self._decide, self._description = actions[action]
         self._review, self._choices = review, Choices(review)
         self._action, self._folder, self._override = action, folder, override
+        self._looked_at: _LookedAt = {}
         self._sides = [folder, over] if over else [folder]
 
     def propose(self, numbers: Iterable[int]) -> Proposal:
-        proposal = Proposal()
+        self._looked_at = {}
+        proposal = Proposal(looked_at=self._looked_at)
         for number in numbers:
             earlier = self._review.decisions.about(self._review.groups[number])
             try:
                 decision = self._decide(number)
+                if decision and not earlier:
+                    proposal.changes[number] = decision
+                    continue
                 if [replace(d, in_bulk=True) for d in earlier] == ([decision] if decision else []):
                     raise _Left(_SAME)
                 if why := self._why_it_stands(earlier):
                     if not self._override:
                         raise _Left(why)
                     proposal.overridden += 1
-                elif earlier and self._action == "accept" and not self._is_open(number, earlier):
+                elif self._action == "accept" and not self._is_open(number, earlier):
                     raise _Left(_CHOSEN)
                 proposal.changes[number] = decision
             except _Left as why:
                 proposal.left[str(why)] += 1
         return proposal
 
+    def files_are_as_seen(self, proposal: Proposal) -> bool:
+        first_sound = self._choices.first_sound
+        looks = proposal.looked_at.items()
+        return all(first_sound(number, places) == sound for number, (places, sound) in looks)
+
     def apply(self, proposal: Proposal) -> Step | None:
-        return self._choices.save(proposal.changes, self._description, in_bulk=True)
+        changes, outcomes = proposal.changes, proposal.outcomes
+        return self._choices.save(changes, self._description, in_bulk=True, outcomes=outcomes)
 
     def _why_it_stands(self, earlier: list[Decision]) -> str | None:
         if any(not decision.in_bulk for decision in earlier):
@@ -135,10 +160,14 @@ class Bulk:
     def _prefer(self, number: int) -> Decision | None:
         review, choices = self._review, self._choices
         inside = choices.keeper_first(number, self._inside(number))
-        if (sound := choices.first_sound(number, inside)) is None:
+        sound = choices.first_sound(number, inside)
+        self._looked_at[number] = inside, sound
+        if sound is None:
             raise _Left(_UNSOUND)
         if review.groups[number].kind == "exact":
-            return replace(choices.decision(number, [sound], (), chosen=[sound]), in_bulk=True)
+            decision = choices.keeping(number, [sound], (), [sound])
+            decision.in_bulk = True
+            return decision
         outside = [place for place in review.places(number) if place not in inside]
         lesser = [place for place in outside if self._is_lesser(number, place)]
         keeper = 0
@@ -152,12 +181,18 @@ class Bulk:
         """The files in the folder. If it holds them all, those that lie directly in it."""
         review, folder = self._review, self._folder
         places = review.places(number)
-        paths = {place: review.paths_of(number, place) for place in places}
-        inside = [n for n in places if any(nearest(p, self._sides) == folder for p in paths[n])]
+        inside = []
+        for place in places:
+            for path in review.paths_of(number, place):
+                if path.startswith(folder) and nearest(path, self._sides) == folder:
+                    inside.append(place)
+                    break
         if not inside:
             raise _Left(_OUTSIDE)
         if inside == places:
-            inside = [n for n in places if folder in map(os.path.dirname, paths[n])]
+            inside = [
+                n for n in places if folder in map(os.path.dirname, review.paths_of(number, n))
+            ]
         if inside in ([], places):
             raise _Left(_INSIDE)
         return inside

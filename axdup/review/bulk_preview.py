@@ -1,7 +1,7 @@
 """What a clean would do after a choice in bulk, beside what it would do now."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from axdup.cleaning.review_decisions import name_of
@@ -26,6 +26,7 @@ class Preview:
     def __init__(self, review: Review, proposal: Proposal) -> None:
         self.before, self.after = review, review.supposing(proposal.changes)
         self.numbers = list(proposal.changes)
+        proposal.outcomes = self.after.outcomes
 
     def sample(self) -> list[int]:
         """From the first to the last, so that it is not only the largest that are looked at."""
@@ -36,18 +37,20 @@ class Preview:
         """From the groups that change, `before` or `after`."""
         if len(self.numbers) <= _MOST_PLANNED and (planned := _planned(review, self.numbers)):
             return planned
-        return _marked(review, [(number, review.against(number)) for number in self.numbers])
+        return _marked(review, self.numbers, review.against)
 
     def left_to_the_rule(self) -> Amount:
         outcomes = self.after.outcomes
-        return _marked(self.after, [(number, outcomes[number].by_rule) for number in self.numbers])
+        return _marked(self.after, self.numbers, lambda number: outcomes[number].by_rule)
 
     def reversed(self) -> list[str]:
         """For each group in which an earlier choice kept a file that is now to go, that file."""
         found = []
         for number in self.numbers:
             group = self.before.groups[number]
-            kept = {name for earlier in self.before.decisions.about(group) for name in earlier.kept}
+            if not (decisions := self.before.decisions.about(group)):
+                continue
+            kept = {name for earlier in decisions for name in earlier.kept}
             newly = self.after.against(number) - self.before.against(number)
             if places := [place for place in newly if name_of(group, group.files[place]) in kept]:
                 found.append(self.before.path(number, min(places)))
@@ -66,6 +69,8 @@ def _planned(review: Review, numbers: Sequence[int]) -> Amount | None:
     return Amount(len(sizes), sum(sizes), at_most=False)
 
 
-def _marked(review: Review, going: Sequence[tuple[int, frozenset[int]]]) -> Amount:
-    files = [review.groups[number].files[place] for number, places in going for place in places]
+def _marked(
+    review: Review, numbers: Sequence[int], going: Callable[[int], frozenset[int]]
+) -> Amount:
+    files = [review.groups[number].files[place] for number in numbers for place in going(number)]
     return Amount(len(files), sum(file.size for file in files if not file.link_of), at_most=True)

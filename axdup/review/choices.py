@@ -4,11 +4,11 @@
 """
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from axdup.cleaning.review_decisions import name_of
+from axdup.cleaning.review_decisions import Outcome, name_of
 from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.paths import nearest
@@ -137,22 +137,28 @@ class Choices:
 
         `chosen` has the files that the person has just picked.
         """
-        review = self._review
-        group = review.groups[number]
         keeper = self.first_sound(number, kept)
         if keeper is None:
             raise AxdupError("One file must stay, and it must be there as the scan saw it.")
         kept = [keeper, *(place for place in kept if place != keeper)]
-        kept_names = [name_of(group, group.files[place]) for place in kept]
-        earlier = review.decisions.get(group) or Decision(())
-        if group.kind == "exact":
-            judged = set(range(len(group.files)))
-            # What was kept in a review of other folders stays kept.
-            kept_names += [path for path in earlier.kept if not nearest(path, review.report.roots)]
-        else:
-            judged = {*seen, *review.outcomes[number].going}
-        dropped = [name_of(group, group.files[place]) for place in sorted(judged.difference(kept))]
-        picked = earlier.chosen.union(name_of(group, group.files[place]) for place in chosen)
+        return self.keeping(number, kept, seen, chosen)
+
+    def keeping(
+        self, number: int, kept: Sequence[int], seen: Iterable[int], chosen: Iterable[int]
+    ) -> Decision:
+        """As `decision`, where the first of `kept` is known to be sound."""
+        review = self._review
+        group = review.groups[number]
+        names = [name_of(group, file) for file in group.files]
+        judged: Iterable[int] = range(len(names))
+        if group.kind != "exact":
+            judged = sorted({*seen, *review.outcomes[number].going})
+        dropped = [names[place] for place in judged if place not in kept]
+        kept_names, picked = [names[place] for place in kept], {names[place] for place in chosen}
+        if earlier := review.decisions.get(group):
+            picked |= earlier.chosen
+            if group.kind == "exact":  # what was kept in a review of other folders stays kept
+                kept_names += [p for p in earlier.kept if not nearest(p, review.report.roots)]
         unchosen = [name for name in kept_names if name not in picked]
         return Decision(kept_names, dropped, unchosen=unchosen)
 
@@ -161,11 +167,21 @@ class Choices:
         return sorted(places, key=lambda place: place != keeper)
 
     def first_sound(self, number: int, places: Iterable[int]) -> int | None:
-        return next((place for place in places if not self._review.trouble(number, place)), None)
+        for place in places:
+            if not self._review.trouble(number, place):
+                return place
+        return None
 
-    def save(self, changes: Changes, description: str, *, in_bulk: bool = False) -> Step | None:
+    def save(
+        self,
+        changes: Changes,
+        description: str,
+        *,
+        in_bulk: bool = False,
+        outcomes: Sequence[Outcome] | None = None,
+    ) -> Step | None:
         review = self._review
         decided = ((review.groups[number], decision) for number, decision in changes.items())
         step = review.decisions.save(decided, description, in_bulk=in_bulk)
-        review.follow(changes)
+        review.follow(changes, outcomes)
         return step

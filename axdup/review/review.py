@@ -1,7 +1,7 @@
 """A report under review: its groups, and what becomes of each file with the choices so far."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property, lru_cache
@@ -57,6 +57,7 @@ class Review:
             else:
                 for place, file in enumerate(group.files):
                     self._versions[file.digest or ""] = Spot(number, place)
+        self.revision = 0  # it rises whenever the outcomes may have changed
         self.savings = Savings(report, self.groups, state)
         self.refresh()
 
@@ -83,9 +84,14 @@ class Review:
         """After a change in the decisions that may bear on any group."""
         self.outcomes: list[Outcome] = [self.decisions.outcome(group) for group in self.groups]
         self.savings.start(self.outcomes, self.decisions, self._pinned)
+        self.revision += 1
 
-    def follow(self, numbers: Collection[int]) -> None:
-        """After a change in the decisions about these groups."""
+    def follow(self, numbers: Collection[int], outcomes: Sequence[Outcome] | None = None) -> None:
+        """After a change in the decisions about these groups. `supposing` gives the `outcomes`."""
+        self.revision += 1
+        if outcomes is not None:
+            self.outcomes[:] = outcomes
+            return
         # A choice among a version's copies bears on whether the rule may take that version.
         spots = (self._versions.get(self.groups[number].digest) for number in numbers)
         for number in {spot.number for spot in spots if spot}.union(numbers):
@@ -161,7 +167,8 @@ class Review:
 
     def against(self, number: int) -> frozenset[int]:
         """The files that the group's own decision, or else the scan, marks to go."""
-        return self.outcomes[number].going | self.outcomes[number].by_rule
+        _, _, going, by_rule = self.outcomes[number]
+        return going | by_rule if by_rule else going
 
     def fate(self, number: int, place: int, plan: Foreseen) -> Fate:
         if not self.is_dropped(number, place):
@@ -234,11 +241,11 @@ class Review:
 
     def frees_of(self, number: int, plan: Foreseen) -> dict[int, int]:
         """A version counts with its kept copies. Its others count in their own group."""
-        found = {}
+        found: dict[int, int] = {}
         for place in self.against(number):
-            paths = self._kept_paths(number, place)
-            if sizes := [plan.going[path] for path in paths if path in plan.going]:
-                found[place] = sum(sizes)
+            for path in self._kept_paths(number, place):
+                if path in plan.going:
+                    found[place] = found.get(place, 0) + plan.going[path]
         return found
 
     def waiting(self, number: int) -> list[int]:

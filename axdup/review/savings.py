@@ -13,6 +13,7 @@ from typing import Self
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.clean_options import Request
 from axdup.cleaning.file_facts import DiskFacts
+from axdup.cleaning.plain_copies import PlainCopies
 from axdup.cleaning.prepare_plan import follow_choices
 from axdup.cleaning.review_decisions import Decisions, Outcome
 from axdup.model.plan import DetailedPlan
@@ -60,6 +61,8 @@ class Savings:
             self._plans: list[Foreseen | None] = [None] * len(self._groups)
             self._together: dict[int, set[int]] = {}  # only groups that are tied to others
             self._linked: dict[str, set[int]] = defaultdict(set)  # by a hard link's identity
+            self._special = {*pinned, *decisions.doubted}
+            self._forget(())
 
     def following(self, outcomes: Sequence[Outcome], decisions: Decisions) -> Self:
         """Another that plans for these choices, and shares what has been read of the files."""
@@ -80,6 +83,8 @@ class Savings:
             self._follow_choices()
             if afresh:
                 self._forget(numbers)
+            elif unplanned := [number for number in numbers if not self._plans[number]]:
+                self._plan_plain(unplanned)
             if unplanned := [number for number in numbers if not self._plans[number]]:
                 self._plan(unplanned)
             return [plan for number in numbers if (plan := self._plans[number])]
@@ -91,10 +96,30 @@ class Savings:
             self._as_planned = now
 
     def _forget(self, numbers: Iterable[int]) -> None:
+        """With what was seen of the folders, so that their new plans rest on a new look."""
+        self._plain = PlainCopies(self._decisions.places, self._special, self._report._written_ns)
         for number in numbers:
             for other in self._together.get(number, (number,)):
                 self._plans[other] = None
                 self._together.pop(other, None)
+
+    def _plan_plain(self, wanted: Iterable[int]) -> None:
+        """Those that need no planner, as most do not."""
+        groups, outcomes = self._groups, self._as_planned
+        numbers = [
+            number
+            for number in wanted
+            if groups[number].kind == "exact" and len(self._holders[groups[number].digest]) == 1
+        ]
+        going = [outcomes[number].going for number in numbers]
+        are_plain = self._plain.among([groups[number] for number in numbers], going)
+        frees: dict[str, int] = {}
+        foreseen = Foreseen(frees, frozenset(), {})
+        for number in compress(numbers, are_plain):
+            self._plans[number] = foreseen
+            for place in outcomes[number].going:
+                file = groups[number].files[place]
+                frees[file.path] = file.size
 
     def _plan(self, wanted: Iterable[int]) -> None:
         facts = DiskFacts(self._decisions.doubted, remembering=True)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from functools import lru_cache
 from itertools import compress, count
 from operator import is_not
 from typing import NamedTuple
@@ -19,6 +19,9 @@ class Share(NamedTuple):
     folder: str
     ready: bool  # for a clean, or else waiting for a choice
     version: bool  # it goes although no exact copy of it stays
+
+
+_share = lru_cache(2**14)(Share)  # one for all the files of a folder
 
 
 class Sums(NamedTuple):
@@ -62,17 +65,21 @@ class Totals:
         for number, plan in zip(numbers, self._review.savings.planned(numbers), strict=True):
             for share, size in self._parts[number]:
                 self._sizes[share] -= size
-            parts = tuple(self._shares(number, plan))
+            parts = self._shares(number, plan)
             for share, size in parts:
                 self._sizes[share] += size
             self._parts[number], self._counted_from[number] = parts, plan
 
-    def _shares(self, number: int, plan: Foreseen) -> Iterator[tuple[Share, int]]:
+    def _shares(self, number: int, plan: Foreseen) -> tuple[tuple[Share, int], ...]:
         """Of each file that a clean would remove, or that waits for a choice."""
-        group = self._review.groups[number]
+        group, found = self._review.groups[number], []
         for place, size in self._review.frees_of(number, plan).items():
             path = group.files[place].path
-            yield Share(group.kind, path.rpartition("/")[0], True, path in plan.versions), size
+            share = _share(group.kind, path.rpartition("/")[0], True, path in plan.versions)
+            found.append((share, size))
         for place in self._review.waiting(number):
             file = group.files[place]
-            yield Share(group.kind, file.path.rpartition("/")[0], False, False), file.size
+            found.append(
+                (_share(group.kind, file.path.rpartition("/")[0], False, False), file.size)
+            )
+        return tuple(found)

@@ -65,17 +65,27 @@ def apply(served: Served) -> View:
 
 
 def _proposed(served: Served) -> tuple[Bulk, Proposal]:
-    folder = _folder(served.review, field("folder", str))
-    over, override = other_side(served.review, filters().pair, folder), field("override", bool)
-    bulk = Bulk(served.review, field("action", str), folder, override=override, over=over)
-    return bulk, bulk.propose(selected(served.review, filters()))
+    """The latest proposal serves again, unless a choice or a file has changed since."""
+    review, wanted = served.review, filters()
+    action, shown, override = field("action", str), field("folder", str), field("override", bool)
+    asked = review.revision, wanted, action, shown, override
+    if served.proposed:
+        earlier, bulk, proposal = served.proposed
+        if earlier == asked and bulk.files_are_as_seen(proposal):
+            return bulk, proposal
+    folder = _folder(review, shown)
+    over = other_side(review, wanted.pair, folder)
+    bulk = Bulk(review, action, folder, override=override, over=over)
+    proposal = bulk.propose(selected(review, wanted))
+    served.proposed = asked, bulk, proposal
+    return bulk, proposal
 
 
 def _folder(review: Review, shown: str) -> str:
     """The page knows a folder as it shows it, which for an odd name is quoted."""
     if not shown:
         return ""
-    direct = {os.path.dirname(f.path) for group in review.groups for f in group.files}
+    direct = {f.path.rpartition("/")[0] or "/" for group in review.groups for f in group.files}
     folders = {above for folder in direct for above in with_parents(folder)}
     if shown in folders:
         return shown

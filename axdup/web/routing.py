@@ -7,6 +7,7 @@ from typing import TypeAlias, TypeVar
 import msgspec
 from bottle import HTTPError, request
 
+from axdup.review.bulk import Bulk, Proposal
 from axdup.review.choices import Choices
 from axdup.review.pictures_shown import Looker
 from axdup.review.review import Review, Spot
@@ -41,6 +42,8 @@ class Served:
         self.worker = Worker(afterwards=review.refresh)
         self.planning = Progress()
         self.lists: dict[int, Sequence[int]] = {}  # the latest that were filtered, by their serials
+        # The latest that was shown, after the request and the review's revision that it is for.
+        self.proposed: tuple[object, Bulk, Proposal] | None = None
         self.serials = itertools.count(1)
 
     def number(self, key: str) -> int:

@@ -39,6 +39,7 @@ def serve(review: Review, port: int, announce: Callable[[PageAddress], None]) ->
     )
     base = f"http://127.0.0.1:{port}"
     gc.freeze()  # or each full collection walks through all the groups
+    gc.set_threshold(50_000)  # a choice in bulk makes many objects, and no cycles
     announce(PageAddress(port, lasting=f"{base}/{guard.token}/", once=f"{base}/{guard.ticket}"))
     threading.Thread(target=server.run, daemon=True).start()
     served.worker.run()

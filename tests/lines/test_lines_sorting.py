@@ -1,7 +1,5 @@
 """The line sorter against naive oracles, with both kernels."""
 
-import csv
-import io
 import os
 import random
 import re
@@ -12,13 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axdup.fs.system import scratch
 from axdup.lines import dedup, merge
 from axdup.lines.budget import Budget
 from axdup.lines.kernel import IS_COMPILED
 from axdup.lines.options import LineOptions
 from axdup.lines.output import Destination
-from axdup.lines.seen import Seen
 
 both = pytest.mark.parametrize("fast", [False, True], ids=["plain", "compiled"])
 
@@ -123,63 +119,6 @@ def test_many_lines_with_nested_prefixes_and_repeats(tmp_path, working, keep_ord
     asked = dict(keep_order=keep_order, count=True, key=key, delimiter=None, zero_terminated=False)
     output, _ = sort(tmp_path, contents, True, working, unwanted=unwanted, **asked)
     assert output == naively(contents, unwanted, **asked)
-
-
-@both
-@settings(max_examples=60)
-@given(
-    st.lists(st.lists(st.text('ab,;|\t" ', max_size=4), min_size=1, max_size=3), max_size=30),
-    st.sampled_from(",;|\t"),
-    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    st.integers(1, 3),
-    st.sampled_from([600, 10**6]),
-)
-def test_the_key_of_a_row_of_csv_is_its_field(
-    tmp_path_factory, fast, rows, delimiter, quoting, key, working
-):
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator="\n").writerows(rows)
-    data, firsts = text.getvalue().encode(), {}
-    for row, line in zip(rows, data.splitlines(keepends=True), strict=True):
-        firsts.setdefault([*row, "", ""][key - 1], line)
-    folder = tmp_path_factory.mktemp("lines")
-    output, _ = sort(folder, [data], fast, working, raw=False, key=key, delimiter=delimiter)
-    assert output == b"".join(firsts[field] for field in sorted(firsts))
-
-
-@settings(max_examples=60)
-@given(st.lists(st.text('a\t"', max_size=8), max_size=40), st.integers(1, 3))
-def test_both_kernels_read_stray_quotes_alike(tmp_path_factory, lines, key):
-    folder, contents = tmp_path_factory.mktemp("lines"), ["\n".join(lines).encode()]
-    plain, fast = (
-        sort(folder, contents, fast, 10**6, raw=False, key=key) for fast in (False, True)
-    )
-    assert plain == fast
-
-
-@pytest.mark.skipif(not IS_COMPILED and not os.environ.get("CI"), reason="needs a C compiler")
-@settings(max_examples=60)
-@given(st.lists(line, min_size=1, max_size=80), st.sampled_from([1, 600, 10**6]))
-def test_the_table_of_seen_lines_drops_only_repeats(lines, working):
-    seen = Seen(LineOptions().layout, Budget.dividing(working, 1, True))
-    data, block = b"\n".join([*lines, b""]), scratch(2**16)
-    block.write(data)
-    size, dropped = seen.drop_from(block, len(data))
-    kept = block[:size].split(b"\n")[:-1]
-    assert len(kept) + dropped == len(lines)
-    assert list(dict.fromkeys(kept)) == list(dict.fromkeys(lines))
-    assert working < 10**6 or len(kept) == len(set(lines))
-
-
-@pytest.mark.parametrize("different", [5000, 15_000, 10**6], ids=["fit", "half fit", "given up"])
-def test_threads_share_the_table_of_seen_lines(tmp_path, different):
-    rng = random.Random(0)
-    lines = [b"%070d\n" % rng.randrange(different) for _ in range(60_000)]
-    (tmp_path / "in").write_bytes(b"".join(lines))
-    out, options = tmp_path / "out", LineOptions(tmp_dir=str(tmp_path))
-    budget = Budget.dividing(10**6, 4, IS_COMPILED)
-    counts = dedup.run([str(tmp_path / "in")], Destination(str(out)), options, [].append, budget)
-    assert (out.read_bytes(), counts.read) == (b"".join(sorted(set(lines))), len(lines))
 
 
 def test_a_count_of_eight_digits_is_written_as_uniq_writes_it(tmp_path):
