@@ -5,8 +5,10 @@ planner does, but at many files at once. A group that raises any doubt is left t
 """
 
 import stat
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from axdup.catalogue import apple_double
 from axdup.catalogue.disk_companions import attributes_of, names_in
 from axdup.fs import batches, xattrs
 from axdup.fs.blocks import reflinking_disk, shared_runs
-from axdup.fs.statuses import STATUS
+from axdup.fs.statuses import STATUS, failure
 from axdup.model.attributes import is_tag
 from axdup.model.families import Families, Names
 from axdup.model.places import Places
@@ -48,15 +50,28 @@ class PlainCopies:
 
     def _unsound(self, files: Sequence[Member]) -> set[str]:
         """Those that are not as reported, or may have another name."""
-        paths = [file.path for file in files]
-        status = np.frombuffer(batches.stat_files("/", batches.pack(paths)), STATUS)
+        by_folder: dict[str, list[Member]] = defaultdict(list)
+        for file in files:
+            by_folder[file.path.rpartition("/")[0]].append(file)
+        asked = [
+            (folder, batches.pack([file.path[len(folder) + 1 :] for file in inside]))
+            for folder, inside in by_folder.items()
+        ]
+        statuses = (
+            failure(found.errno) * len(inside) if isinstance(found, OSError) else found
+            for found, inside in zip(
+                batches.stat_in_folders(asked), by_folder.values(), strict=True
+            )
+        )
+        status = np.frombuffer(b"".join(statuses), STATUS)
+        files = list(chain.from_iterable(by_folder.values()))
         _, which, names = np.unique(status["inode"], return_inverse=True, return_counts=True)
         sound = (status["error"] == 0) & (status["mode"] & _FILE_TYPE == stat.S_IFREG)
         sound &= (status["links"] == 1) & (names[which] == 1)
         sound &= status["size"] == np.array([file.size for file in files])
         if self._reported_ns is not None:
             sound &= status["mtime_ns"] <= self._reported_ns
-        return {paths[index] for index in np.flatnonzero(~sound)}
+        return {files[index].path for index in np.flatnonzero(~sound)}
 
     def _is_plain(self, group: Group, going: Collection[int], unsound: Collection[str]) -> bool:
         files, keepers = group.files, []

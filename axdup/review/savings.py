@@ -83,8 +83,8 @@ class Savings:
             self._follow_choices()
             if afresh:
                 self._forget(numbers)
-            elif unplanned := [number for number in numbers if not self._plans[number]]:
-                self._plan_plain(unplanned)
+            elif len(numbers) > 1:  # one group is as soon planned in full
+                self._plan_plain(number for number in numbers if not self._plans[number])
             if unplanned := [number for number in numbers if not self._plans[number]]:
                 self._plan(unplanned)
             return [plan for number in numbers if (plan := self._plans[number])]
@@ -111,6 +111,8 @@ class Savings:
             for number in wanted
             if groups[number].kind == "exact" and len(self._holders[groups[number].digest]) == 1
         ]
+        if not numbers:
+            return
         going = [outcomes[number].going for number in numbers]
         are_plain = self._plain.among([groups[number] for number in numbers], going)
         frees: dict[str, int] = {}

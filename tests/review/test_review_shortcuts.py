@@ -9,6 +9,7 @@ from axdup.catalogue import report_file as from_json
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.clean import preview
 from axdup.cleaning.clean_options import Request
+from axdup.cleaning.plain_copies import PlainCopies
 from axdup.review.bulk import Bulk
 from axdup.review.review import Review
 from axdup.review.totals import Totals
@@ -72,6 +73,7 @@ def test_each_group_frees_what_the_plan_says(root, tmp_path, troubled, preferred
     if troubled != preferred:
         assert {os.path.basename(folder) for folder in shown} <= {"none", "a cache"}
     assert any(folder.endswith("/none") for folder in shown)
+    assert PlainCopies(review.decisions.places, (), None).among(groups[:1], [{1}]) == [True]
 
 
 @pytest.mark.parametrize("meanwhile", ["a keeper is gone", "a choice is made"])
