@@ -50,7 +50,7 @@ class Budget:
             widest_range=min(working // 3 // (threads + _RANGES_BEING_READ), 2**24),
             held=working // 5,
             smallest_read=min(8192, merged // 3),
-            seen=min(working * 3 // 4, 2**30) + 128,
+            seen=min(working * 7 // 10, 2**30) + 128,
         )
 
     def beside_seen(self) -> "Budget":

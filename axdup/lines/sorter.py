@@ -82,7 +82,7 @@ class Sorter:
             if self._spilling and not was_spilling and self.budget.compiled:
                 self._kernel.rest()
                 self._seen = None if self.layout.tagged else Seen(self.layout, self.budget)
-            elif self._seen and not self._seen.pays(len(self._on_disk)):
+            elif self._seen and self._seen.has_left(len(self._on_disk)):
                 self._seen = None
         self._seen = None
         self._kernel.rest()
@@ -118,7 +118,6 @@ class Sorter:
         kernel, repeats = self._kernel, 0
         if size and (seen := self._seen):
             kernel, (size, repeats) = seen.kernel, seen.drop_from(block.buffer, size)
-            del seen  # or its memory could not be given back during the sort
         runs, lines = self._make_runs(kernel, memoryview(block.buffer), size, block.place)
         return runs, Taken(lines + repeats, skipped)
 
