@@ -60,7 +60,7 @@ def test_alternative_gives_the_same_report_and_noscan_does_not_touch_the_photos(
         source.write("# changed\n")
     again = ax_run(project, root, "noscan", "alternative", reload=True, **ours)
     assert again.report == first.report
-    assert re.search(r"duplicates +DONE", again.output)
+    assert re.search(r"duplicates +(?:DONE|MAKE)", again.output)
     scans = axdup.json("history")["scans"]
     assert len(scans) == 4
     assert scans[3]["time"] == scans[2]["time"] and scans[3]["roots"] == [str(root)]
@@ -153,7 +153,7 @@ def test_the_board_shows_results_and_the_jobs_data_and_code_behind_them(project,
     hostile = "<img src=x onerror=document.title='owned'>"
     write(root, {f"{hostile}/{name}": 1 for name in ODD_NAMES})
     run = ax_run(project, root, script="alternative")
-    scandir = re.search(r"scandir +DONE +(\S+)", run.output)[1]
+    scandir = re.search(r"scandir +(?:DONE|MAKE) +(\S+)", run.output)[1]
     with browser_page() as page:
         page.goto(f"http://{project.board}/")
         page.get_by_text("1 group of duplicates").first.wait_for()

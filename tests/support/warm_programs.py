@@ -31,7 +31,8 @@ _PRELOADED = {
     ),
     "pool": ("axdup.runners.processes", *_SCAN),
     "ax": (
-        *(f"accelerator.{name}" for name in ("shell", "build", "server", "urd", "board")),
+        # Not its `urd`, whose routes would then hide the board's.
+        *(f"accelerator.{name}" for name in ("shell", "build", "server", "board")),
         *(f"axdup.engine.{name}" for name in ("environment", "recording", "results", "sources")),
         "axdup.engine.matcher_jobs",
         "axdup.runners.processes",
