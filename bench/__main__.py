@@ -17,6 +17,7 @@ NAMES = (
     "verify",
     "drives",
     "similar",
+    "czkawka",
     "rule",
     "parts",
     "keepers",

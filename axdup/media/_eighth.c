@@ -36,8 +36,13 @@ typedef struct {
 typedef struct {
     Table mean, details;
     Stride strides[1 << WINDOW];
+    uint8_t stored[2 * TABLE_SIZE]; /* what those were built from */
+    int is_sound;
     int blocks; /* in each unit of the scan */
 } Component;
+
+/* Those of the last call, since a camera gives every photo the same. The GIL guards them. */
+static Component components[MOST_COMPONENTS];
 
 static int build_table(Table *table, const uint8_t *stored) {
     table->counts = stored;
@@ -77,6 +82,23 @@ static void build_strides(Component *component) {
     }
 }
 
+static int build_components(const uint8_t *tables, const uint8_t *blocks, int count) {
+    for (int number = 0; number < count; number++, tables += 2 * TABLE_SIZE) {
+        Component *component = &components[number];
+        if (!component->is_sound || memcmp(component->stored, tables, 2 * TABLE_SIZE)) {
+            memset(component, 0, sizeof *component);
+            memcpy(component->stored, tables, 2 * TABLE_SIZE);
+            component->is_sound = build_table(&component->mean, component->stored) &&
+                                  build_table(&component->details, component->stored + TABLE_SIZE);
+            if (!component->is_sound)
+                return 0;
+            build_strides(component);
+        }
+        component->blocks = blocks[number];
+    }
+    return 1;
+}
+
 /* At least 57 bits from this position on, the first one highest. */
 static inline uint64_t bits_at(const uint8_t *bytes, size_t position) {
     uint64_t word;
@@ -108,25 +130,23 @@ static inline size_t read_block(const Component *component, const uint8_t *bytes
     }
     position += code.length + size;
 
+    bits <<= code.length + size;
     int next = 1;
     while (next < 64) {
-        bits = bits_at(bytes, position);
         Stride stride = component->strides[bits >> (64 - WINDOW)];
+        /* The next load is under way while this window is looked up. */
+        bits = bits_at(bytes, position);
         if (next + stride.advance_before_last < 64) {
             position += stride.bits;
             next += stride.advance;
-            /* A stride takes at most 27 bits, so these hold a second window. */
-            stride = component->strides[bits << stride.bits >> (64 - WINDOW)];
-            if (next + stride.advance_before_last < 64) {
-                position += stride.bits;
-                next += stride.advance;
-            }
+            bits <<= stride.bits;
         } else {
             code = code_at(&component->details, bits);
             if (!code.length)
                 return SIZE_MAX;
             position += code.length + (code.symbol & 15);
             next += advance_of(code.symbol);
+            bits <<= code.length + (code.symbol & 15);
         }
     }
     return next == 64 || next > END_OF_BLOCK ? position : SIZE_MAX;
@@ -155,8 +175,7 @@ typedef struct {
     int whole;                  /* whether the picture must end after these units */
 } Scan;
 
-static int read_scan(Scan scan, const Component *components, int count, uint8_t *bytes,
-                     int16_t *means) {
+static int read_scan(Scan scan, int count, uint8_t *bytes, int16_t *means) {
     for (int restart = 0; scan.units; restart = (restart + 1) % 8) {
         size_t length = 8 * unstuff(&scan.next, scan.end, bytes), position = 0;
         int16_t latest[MOST_COMPONENTS] = {0};
@@ -199,21 +218,12 @@ static PyObject *block_means(PyObject *Py_UNUSED(module), PyObject *arguments) {
         total += (size_t)scan.units * blocks[number];
     if (total / 4 > (size_t)length)
         Py_RETURN_NONE;
-    Component *components = calloc(count, sizeof(Component));
     uint8_t *bytes = malloc(length + PADDING);
     int16_t *means = malloc((total + 1) * sizeof(int16_t));
-    int sound = components && bytes && means;
-    for (int number = 0; sound && number < count; number++, tables += 2 * TABLE_SIZE) {
-        Component *component = &components[number];
-        component->blocks = blocks[number];
-        sound = build_table(&component->mean, tables) &&
-                build_table(&component->details, tables + TABLE_SIZE);
-        build_strides(component);
-    }
-    sound = sound && read_scan(scan, components, count, bytes, means);
+    int sound = bytes && means && build_components(tables, blocks, count);
+    sound = sound && read_scan(scan, count, bytes, means);
     PyObject *result = sound ? PyBytes_FromStringAndSize((char *)means, total * sizeof(int16_t))
                              : Py_NewRef(Py_None);
-    free(components);
     free(bytes);
     free(means);
     return result;

@@ -1,7 +1,8 @@
 """Decide whether two pictures are one photo: align them, then compare their details."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
+from statistics import median
 from typing import NamedTuple
 
 import cv2
@@ -26,6 +27,7 @@ _GRID = 8  # blocks a side
 _NOISE = 1.0  # grey levels of detail that compression alone can add or remove
 _LEAST_COSINE = 0.6
 _LEAST_IN_A_SKETCH = 0.5  # correlation
+_LEAST_AFTER_THREE_STEPS = 0.4  # correlation; the hardest version that was tried had 0.56
 _INVERSE = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 # Its type stubs do not allow for having no mask.
 find_warp: Callable[..., tuple[float, object]] = cv2.findTransformECC
@@ -137,7 +139,7 @@ def _examine(
     # Edges hold what is left of borders, and the corners that straightening adds.
     seen = cv2.erode(cover, np.ones((9, 9)), borderValue=0, borderType=cv2.BORDER_CONSTANT) > 0.99
     tone = float(np.abs(a - b)[seen].mean()) if seen.any() else 255
-    a, b = (_details(image, seen.astype(np.float32), common) for image in (a, b))
+    a, b = _details((a, b), seen.astype(np.float32), common)
     resampled = common > 1.2 or np.abs(warp[:, :2] - np.eye(2)).max() > 0.005
     return _weigh(a, b, tone, _hue(outer, inner, warp, orientation), bool(resampled))
 
@@ -146,9 +148,11 @@ def _blur(image: Floats, sigma: float) -> Floats:
     return np.asarray(cv2.GaussianBlur(image, (0, 0), float(sigma)), np.float32)
 
 
-def _details(image: Floats, seen: Floats, sigma: float) -> Floats:
-    background = _blur(image * seen, 3 * sigma) / (_blur(seen, 3 * sigma) + 1e-6)
-    return np.asarray((image - background) * seen, np.float32)
+def _details(images: Iterable[Floats], seen: Floats, sigma: float) -> Iterator[Floats]:
+    weight = _blur(seen, 3 * sigma) + 1e-6
+    for image in images:
+        background = _blur(image * seen, 3 * sigma) / weight
+        yield np.asarray((image - background) * seen, np.float32)
 
 
 def _align(large: Floats, small: Floats, window: tuple[Span, Span]) -> Floats | None:
@@ -163,16 +167,24 @@ def _align(large: Floats, small: Floats, window: tuple[Span, Span]) -> Floats | 
         detail = image - _blur(image, 4)
         # Evening out the contrast stops a caption or a black corner from pulling on the fit.
         images.append(detail / np.sqrt(_blur(detail * detail, 3) + 4))
-    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-4)
     try:
-        _, fitted = find_warp(*images, warp, cv2.MOTION_AFFINE, stop, None, 3)
+        # Different pictures would take every step, and get no nearer.
+        if _stepped(images, warp, 3)[0] < _LEAST_AFTER_THREE_STEPS:
+            return None
+        _, warp = _stepped(images, warp, 20)
     except cv2.error:
         return None
-    warp = np.asarray(fitted, np.float32)
     if not 0.1 < np.linalg.det(warp[:, :2]) < 1.5:
         return None
     warp[:, 2] = 2 * warp[:, 2] + 0.5 - warp[:, :2].sum(axis=1) / 2
     return warp
+
+
+def _stepped(images: list[Floats], warp: Floats, steps: int) -> tuple[float, Floats]:
+    """How well they correlate after at most so many steps towards a better warp, and that warp."""
+    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, steps, 1e-4)
+    correlation, fitted = find_warp(*images, warp.copy(), cv2.MOTION_AFFINE, stop, None, 3)
+    return correlation, np.asarray(fitted, np.float32)
 
 
 def _weigh(a: Floats, b: Floats, tone: float, hue: float, resampled: bool) -> Evidence | None:
@@ -184,13 +196,13 @@ def _weigh(a: Floats, b: Floats, tone: float, hue: float, resampled: bool) -> Ev
     if not detailed.any():
         return None
     correlations = (ab / np.sqrt(aa * bb + 1e-6))[detailed]
-    gain = float(np.median(np.sqrt((aa + 1e-6) / (bb + 1e-6))[detailed]))
+    gain = median(np.sqrt((aa + 1e-6) / (bb + 1e-6))[detailed].tolist())
     b = np.asarray(b * gain, np.float32)
     difference = by_block((a - b) ** 2, 2 * _GRID)
     energy = by_block(a * a + b * b, 2 * _GRID) / 2
     worst = np.sqrt(difference / (energy + (3 * _NOISE) ** 2 + energy.mean() / 4)).max()
     return Evidence(
-        correlation=float(np.median(correlations)),
+        correlation=median(correlations.tolist()),
         agreeing=float((correlations > 0.8).mean()),
         blocks=int(detailed.sum()),
         worst=float(worst),

@@ -26,6 +26,8 @@ def embedded_tags(file: Span, layout: str) -> Assets:
     found, blocks, broken = Assets(), list[Block](), list[Exception]()
     with _noting(broken):
         blocks.extend(blocks_of(file, layout))
+    if not blocks:
+        return Assets(unreadable_tags=bool(broken))
     with _noting(broken):
         directories = exif.directories(blocks)
         found = Assets(

@@ -50,9 +50,9 @@ _OWN_FTYP = 20  # bytes; a picture that is made of boxes has named its type by t
 _CLIP = re.compile(rb"ftyp(?<=\0\0\0[\x10-\xff]ftyp)[ -~]{4}")
 
 
-def assets_of(data: bytes, name: str, examine: bool) -> Assets:
+def assets_of(data: bytes, name: str, examine: bool, opened: Image.Image | None = None) -> Assets:
     """Unless it is examined, only the header is read, and only for the fields of `Tags`."""
-    if (image := open_unless_raw(data, name)) is None:
+    if (image := opened or open_unless_raw(data, name)) is None:
         state = Condition(examined=examine, lossless=True)
         found = _of_raw(Span.whole(data), examine)
         return replace(found, container=Container(bit_depth=_RAW_DEPTH), condition=state)

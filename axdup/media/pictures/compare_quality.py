@@ -6,6 +6,7 @@ Versions that are framed or turned differently cannot be compared, and get no ve
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +16,13 @@ from axdup.model.pictures import Flaw, QualityClues, Strip
 
 _LEAST_SIDE = 32
 _ALIGNED = 0.9  # the least coherence of their coarse detail
+_MOST_STRAYS = 0.018  # the share of them in a JPEG that was saved from an enlargement
 _LANCZOS = Image.Resampling.LANCZOS
 _COARSEST = [0, 1, 7, 8, 15]  # of a block's waves; resampling leaves these as they are
 _PLACES = np.arange(8)
 DCT = np.cos(np.outer(_PLACES, 2 * _PLACES + 1) * np.pi / 16) / 2
 DCT[0] /= np.sqrt(2)
+_WAVES = np.kron(DCT, DCT)[1:].T  # from the pixels of a block to its waves, without its mean
 
 _Values = NDArray[np.float64]
 _Spectrum = NDArray[np.complex128]
@@ -135,12 +138,16 @@ def _spectrum(rows: _Values) -> _Spectrum:
     return np.asarray(spectrum * np.exp(-1j * np.pi * np.arange(spectrum.shape[1]) / width))
 
 
+def _mean_product(one: _Spectrum, other: _Spectrum) -> float:
+    return float(np.einsum("ij,ij->", one, np.conj(other)).real / one.size)
+
+
 def _power(waves: _Spectrum) -> float:
-    return float(np.mean(np.abs(waves) ** 2)) + 1e-12
+    return _mean_product(waves, waves) + 1e-12
 
 
 def _coherence(one: _Spectrum, other: _Spectrum) -> float:
-    return float(np.mean(one * np.conj(other)).real / np.sqrt(_power(one) * _power(other)))
+    return _mean_product(one, other) / math.sqrt(_power(one) * _power(other))
 
 
 class _Blocks:
@@ -149,15 +156,22 @@ class _Blocks:
     def __init__(self, grey: _Values, steps: tuple[int, ...]) -> None:
         down, across = grey.shape[0] // 8, grey.shape[1] // 8
         blocks = grey[: 8 * down, : 8 * across].reshape(down, 8, across, 8).swapaxes(1, 2)
-        self.waves = (DCT @ blocks @ DCT.T).reshape(-1, 64)[:, 1:]
+        self.waves = blocks.reshape(-1, 64) @ _WAVES
         self.steps = np.array(steps[1:], np.float64)
+
+    @cached_property
+    def is_set(self) -> NDArray[np.bool_]:
+        return np.abs(self.waves) > self.steps / 2
+
+    def _errors(self, other: "_Blocks") -> _Values:
+        """Of the waves that are set, in this one's steps."""
+        return np.asarray((np.abs(self.waves - other.waves) / self.steps)[self.is_set])
 
     def distance(self, other: "_Blocks") -> float:
         """In this one's steps. It is 0.29 if this one was rounded from the other."""
         if not len(self.steps):
             return np.inf
-        is_set = np.abs(self.waves) > self.steps / 2
-        errors = np.minimum(np.abs(self.waves - other.waves) / self.steps, 1)[is_set]
+        errors = np.minimum(self._errors(other), 1)
         return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.inf
 
     def is_echoed_by(self, other: "_Blocks") -> bool:
@@ -167,15 +181,17 @@ class _Blocks:
         """
         if not len(self.steps) or (len(other.steps) and other.steps.sum() > self.steps.sum() / 2):
             return False
-        is_set = np.abs(self.waves) > self.steps / 2
-        errors = (np.abs(self.waves - other.waves) / self.steps)[is_set]
+        errors = self._errors(other)
         return len(errors) > 0 and bool(np.median(errors) < 0.13)
 
-    def strays(self, other: "_Blocks") -> float:
-        """The share of waves that are further from the other's than rounding can take them."""
+    def count_strays(self, other: "_Blocks") -> int:
+        """The waves that are further from the other's than rounding can take them."""
         is_stray = np.abs(self.waves - other.waves) > self.steps / 2 + 1
-        is_set = np.abs(self.waves) > self.steps / 2
-        return float(is_stray[is_set].sum() / max(1, is_set.sum()))
+        return int(np.count_nonzero(is_stray & self.is_set))
+
+    def strays(self, other: "_Blocks") -> float:
+        """As a share of the waves that are set."""
+        return self.count_strays(other) / max(1, int(np.count_nonzero(self.is_set)))
 
     def may_be_saved_from(self, source: "_Blocks") -> bool:
         """For a JPEG, and a source that is none. Unless its steps are tiny, it has wiped waves."""
@@ -209,12 +225,23 @@ def _is_rounded_from_enlargement(large: Strip, small: Strip) -> bool:
     bottom = min(top + len(ours) / scale, len(theirs))
     if not large.steps or top < 0:
         return False
-    blocks, box = _Blocks(ours.astype(np.float64), large.steps), (0, top, small.width, bottom)
+    blocks = _Blocks(ours.astype(np.float64), large.steps)
+
+    def enlarged(how: Image.Resampling, first: int, last: int) -> _Blocks:
+        upper, lower = np.interp([first, last], [0, len(ours)], [top, bottom])
+        size, box = (large.width, last - first), (0, upper, small.width, lower)
+        return _Blocks(np.asarray(Image.fromarray(theirs).resize(size, how, box), np.float64), ())
+
+    # An eighth of the rows mostly has more strays than all of them may have.
+    first, last = len(ours) // 64 * 32, len(ours) // 64 * 40
+    band = _Blocks(ours[first:last].astype(np.float64), large.steps)
+    allowed = _MOST_STRAYS * np.count_nonzero(blocks.is_set)
     for how in _LANCZOS, Image.Resampling.BICUBIC:
-        enlarged = Image.fromarray(theirs).resize((large.width, len(ours)), how, box)
-        source = _Blocks(np.asarray(enlarged, np.float64), ())
+        if first < last and band.count_strays(enlarged(how, first, last)) > allowed:
+            continue
+        source = enlarged(how, 0, len(ours))
         # Any nearer, and the small one has the large one's errors, so was made from it.
-        if 0.3 < blocks.distance(source) < 0.6 and blocks.strays(source) < 0.018:
+        if 0.3 < blocks.distance(source) < 0.6 and blocks.strays(source) < _MOST_STRAYS:
             return True
     return False
 

@@ -57,9 +57,9 @@ class Decoded(NamedTuple):
     embedded: bool = False  # `image` is the preview in a RAW file
 
 
-def decode(data: bytes, name: str, least: int) -> Decoded:
+def decode(data: bytes, name: str, least: int, opened: Image.Image | None = None) -> Decoded:
     """The picture at `least` pixels a side or more, which for a JPEG skips most of the work."""
-    image = _identified(data)
+    image = opened or _identified(data)
     if _may_be_raw(image, name):
         if _is_named_raw(name) and not is_installed("raw"):
             raise UndecodableError(f"RAW {advice('raw')}")
@@ -74,6 +74,11 @@ def open_unless_raw(data: bytes, name: str) -> Image.Image | None:
     """For a file that `decode` has shown to be a picture."""
     image = _identified(data)
     return None if _may_be_raw(image, name) else image
+
+
+def open_if_jpeg(data: bytes) -> Image.Image | None:
+    """A JPEG says the same of itself after it is decoded, so one opening serves every question."""
+    return _identified(data) if data.startswith(b"\xff\xd8") else None
 
 
 def open_image(data: bytes) -> Image.Image:

@@ -16,6 +16,7 @@ _FREQUENCIES = np.arange(8)
 # A photo's energy falls with frequency. Without weights, every sky over land would look alike.
 _WEIGHTS = np.hypot(*np.meshgrid(_FREQUENCIES, _FREQUENCIES)).astype(np.float32)
 _FLIP = np.where(_FREQUENCIES % 2, -1, 1).astype(np.float32)
+_FLIPS = np.stack([np.outer(_FLIP**down, _FLIP**across) for across in (0, 1) for down in (0, 1)])
 _WHOLE = (0.0, 1.0)
 # A picture is looked for by its whole and by its middle, which a caption or a frame leaves alone.
 MIDDLE = (0.15, 0.7)
@@ -43,8 +44,12 @@ def windows(aspect: float) -> list[tuple[Span, Span]]:
     return found
 
 
+def _aspect(picture: Fingerprint) -> float:
+    return round(picture.traits.inner_width / picture.traits.inner_height, 2)
+
+
 def windows_of(picture: Fingerprint) -> list[tuple[Span, Span]]:
-    return windows(round(picture.traits.inner_width / picture.traits.inner_height, 2))
+    return windows(_aspect(picture))
 
 
 @functools.lru_cache(2048)
@@ -58,26 +63,36 @@ def _basis(span: Span) -> Floats:
     return np.asarray(basis, np.float32)
 
 
+@functools.lru_cache(64)
+def _bases(aspect: float, count: int | None) -> tuple[Floats, Floats, NDArray[np.intp]]:
+    """For the first windows: those of their spans down and across, each span once.
+
+    The product of both with a picture has all the spectra. The third value says where they lie.
+    """
+    chosen = windows(aspect)[:count]
+    across, down = (sorted({window[axis] for window in chosen}) for axis in (0, 1))
+    places = np.arange(DIMENSIONS * len(down) * len(across)).reshape(len(down), 8, len(across), 8)
+    return (
+        np.concatenate([*map(_basis, down)]),
+        np.concatenate([*map(_basis, across)]).T,
+        np.stack([places[down.index(y), :, across.index(x)] for x, y in chosen]),
+    )
+
+
 def grey_of(picture: Fingerprint) -> Floats:
     return np.frombuffer(picture.grey, np.uint8).reshape(SIDE, SIDE).astype(np.float32)
 
 
 def describe(picture: Fingerprint, only_anchors: bool = False) -> Floats:
     """A unit vector for each window."""
-    spans = windows_of(picture)[: ANCHORS if only_anchors else None]
-    across, down = (np.stack([_basis(window[axis]) for window in spans]) for axis in (0, 1))
-    spectra = down @ grey_of(picture) @ across.transpose(0, 2, 1) * _WEIGHTS
-    vectors = spectra.reshape(len(spans), DIMENSIONS)
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9), np.float32)
+    down, across, places = _bases(1, ANCHORS) if only_anchors else _bases(_aspect(picture), None)
+    spectra = (down @ grey_of(picture) @ across).take(places) * _WEIGHTS
+    vectors = spectra.reshape(-1, DIMENSIONS)
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return np.asarray(vectors / (lengths[:, None] + 1e-9), np.float32)
 
 
 def orientations(vector: Floats) -> Floats:
     """The vector of each `turned` picture: a mirror flips signs, and a transpose transposes."""
-    spectrum = vector.reshape(8, 8)
-    flips = [
-        spectrum,
-        spectrum * _FLIP[:, None],
-        spectrum * _FLIP,
-        spectrum * _FLIP[:, None] * _FLIP,
-    ]
-    return np.stack([*flips, *(flip.T for flip in flips)]).reshape(8, DIMENSIONS)
+    flips = vector.reshape(8, 8) * _FLIPS
+    return np.concatenate([flips, flips.transpose(0, 2, 1)]).reshape(8, DIMENSIONS)

@@ -41,15 +41,15 @@ _NOISE = 3  # shades by which a plain row may differ
 _LOOSENESS = 0.4  # and any other, as a share of its contrast
 
 
-def thumbnail(data: bytes) -> Decoded | None:
+def thumbnail(data: bytes, opened: Image.Image | None = None) -> Decoded | None:
     """With the size and the format of the picture itself."""
     if jxl.is_jxl(data):  # which is decoded when it is opened
         return None
-    image = open_image(data)
-    (width, height), tags = image.size, image.getexif()
+    image = opened or open_image(data)
+    width, height = image.size
     if image.format not in ("JPEG", "MPO", "HEIF") or width * height < _LEAST_PIXELS:
         return None
-    if _was_edited(tags) or frame_count(image) > 1:
+    if _was_edited(tags := image.getexif()) or frame_count(image) > 1:
         return None
     kind, exif = "HEIF" if image.format == "HEIF" else "JPEG", names_a_camera_or_time(tags)
     small = _of_heif(image) if kind == "HEIF" else _of_jpeg(image, data)

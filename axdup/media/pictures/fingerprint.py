@@ -1,6 +1,7 @@
 """Reduce a picture to the little that matching needs."""
 
 from dataclasses import replace
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +17,8 @@ _LEAST_DETAIL = 6  # grey levels
 _SMOOTH = np.linalg.qr(np.vander(np.linspace(-1, 1, SIDE // 2), 5))[0]
 
 
-def fingerprint(data: bytes, name: str) -> Fingerprint:
-    picture = decode(data, name, 2 * SIDE)
+def fingerprint(data: bytes, name: str, opened: Image.Image | None = None) -> Fingerprint:
+    picture = decode(data, name, 2 * SIDE, opened)
     found = _reduced(picture)
     if picture.on_black:
         on_black = _reduced(picture._replace(image=picture.on_black))
@@ -32,10 +33,10 @@ def inner_box(data: bytes, name: str) -> tuple[float, float, float, float]:
     return left / grey.width, top / grey.height, right / grey.width, bottom / grey.height
 
 
-def sketch(data: bytes) -> Sketch | None:
+def sketch(data: bytes, opened: Image.Image | None = None) -> Sketch | None:
     """None unless the picture has a thumbnail that can stand in for it."""
     try:
-        thumbnail = embedded_thumbnail.thumbnail(data)
+        thumbnail = embedded_thumbnail.thumbnail(data, opened)
     except Exception:  # noqa: BLE001 - the metadata may be damaged in any way, and the picture whole
         return None
     if thumbnail is None:
@@ -79,7 +80,7 @@ def _inside_borders(grey: NDArray[np.uint8]) -> tuple[int, int, int, int]:
 
 def _inside(grey: NDArray[np.uint8]) -> tuple[int, int]:
     """The rows between two plain borders of one shade. A plain sky has no twin below it."""
-    shade = float(np.median(grey[0]))
+    shade = float(median(grey[0].tolist()))
     if np.abs(grey[[0, -1]] - shade).mean(axis=1).max() > _BORDER_NOISE / 4:
         return 0, len(grey)
     rows = np.flatnonzero((np.abs(grey - np.float32(shade)) > _BORDER_NOISE).mean(axis=1) > 0.1)
@@ -90,7 +91,10 @@ def _inside(grey: NDArray[np.uint8]) -> tuple[int, int]:
 
 def _is_featureless(grey: NDArray[np.uint8]) -> bool:
     """Plain but for shading and vignetting, or only straight edges that all run one way."""
-    coarse = grey.reshape(SIDE // 2, 2, SIDE // 2, 2).mean(axis=(1, 3))
+    pairs = np.add(grey[::2], grey[1::2], dtype=np.float64)
+    coarse = (pairs[:, ::2] + pairs[:, 1::2]) / 4
     shading = _SMOOTH @ (_SMOOTH.T @ coarse @ _SMOOTH) @ _SMOOTH.T
-    weak, strong = np.linalg.eigvalsh(np.cov([slope.ravel() for slope in np.gradient(coarse)]))
+    slopes = np.reshape(np.gradient(coarse), (2, -1))
+    slopes -= slopes.mean(axis=1, keepdims=True)
+    weak, strong = np.linalg.eigvalsh(np.einsum("ik,jk->ij", slopes, slopes))
     return bool(np.abs(coarse - shading).max() < _LEAST_DETAIL or weak < 0.01 * strong)

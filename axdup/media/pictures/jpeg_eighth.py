@@ -47,11 +47,16 @@ def eighth(image: Image.Image, data: bytes, rows: int | None = None) -> Image.Im
     if means is None:
         return None
 
-    steps = np.repeat([image.quantization[table][0] for *_, table in image.layer], list(blocks))
-    levels = np.frombuffer(means, np.int16).reshape(lines, columns, -1) * steps.astype(np.int32)
-    shades = ((levels + _BLOCK // 2) // _BLOCK + 128).clip(0, 255).astype(np.uint8)
-    grey = shades[..., :-2].reshape(lines, columns, down, across).swapaxes(1, 2)
-    planes = [Image.fromarray(grey.reshape(lines * down, columns * across))]
+    firsts = np.array([image.quantization[table][0] for *_, table in image.layer], np.int32)
+    steps = np.repeat(firsts, list(blocks))
+    levels = np.frombuffer(means, np.int16).reshape(lines, -1) * np.tile(steps, columns)
+    levels += 128 * _BLOCK + _BLOCK // 2
+    levels //= _BLOCK
+    shades = levels.clip(0, 255, out=levels).astype(np.uint8).reshape(lines, columns, -1)
+    grey = np.empty((lines * down, columns * across), np.uint8)
+    for block in range(across * down):
+        grey[block // across :: down, block % across :: across] = shades[..., block]
+    planes = [Image.fromarray(grey)]
     for colour in shades[..., -2], shades[..., -1]:
         planes.append(Image.fromarray(colour).resize(planes[0].size, Image.Resampling.NEAREST))
     return Image.merge("YCbCr", planes).crop((0, 0, width, height)).convert("RGB")

@@ -12,6 +12,7 @@ from axdup.media.containers.jpeg_segments import with_end_marker
 from axdup.media.metadata.read_tags import all_in_sidecar
 from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures.condition import jpeg_damage
+from axdup.media.pictures.decode import open_if_jpeg
 from axdup.media.pictures.fingerprint import fingerprint, sketch
 from axdup.media.pictures.picture_calls import Loaded
 from axdup.media.worker import File
@@ -68,8 +69,10 @@ def call_with_files(
 
 def glance(data: bytes, name: str, thorough: bool) -> Seen:
     """A thorough one decodes the picture itself, whatever thumbnail it has."""
-    quick = None if thorough else sketch(data)
-    return Seen(quick or fingerprint(data, name), assets_of(data, name, examine=False))
+    opened = open_if_jpeg(data)
+    quick = None if thorough else sketch(data, opened)
+    found = quick or fingerprint(data, name, opened)
+    return Seen(found, assets_of(data, name, examine=False, opened=opened))
 
 
 def sidecar(path: bytes) -> Tags:
