@@ -43,7 +43,7 @@ class Index:
         anchors = anchors.reshape(-1, DIMENSIONS)
         self._centres = _centres_of(anchors, count)
         self._clusters = [
-            (rows // ANCHORS, np.ascontiguousarray(turned.T))
+            (rows // ANCHORS, np.ascontiguousarray(turned.T) * _precedence(len(rows)))
             for rows, turned in _assigned(anchors, self._centres, probes=1)
         ]
 
@@ -57,6 +57,11 @@ class Index:
             for window, anchor, cosines in _alike(windows, anchors):
                 found.append(np.column_stack([numbers[rows[window]], others[anchor], cosines]))
         return _best_of(np.concatenate(found))
+
+
+def _precedence(count: int) -> Floats:
+    """Of equal anchors the first must win, as the likeliest keepers, whatever the rounding."""
+    return np.asarray(1 - 1e-6 * np.minimum(np.arange(count), _MOST), np.float32)
 
 
 def _centres_of(anchors: Floats, count: int) -> Floats:
