@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +13,7 @@ from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened, status_at
 from axdup.importing.import_plan import ImportPlan, PlannedFile
 from axdup.importing.import_planner import families_of, owner_of
+from axdup.importing.typed_names import is_typed_folder
 from axdup.media.metadata.read_tags import sidecar_tags
 from axdup.media.metadata.write_xmp import CannotMerge, document_of, merged
 from axdup.media.pictures import picture_calls
@@ -30,22 +30,6 @@ from axdup.model.source_files import SourceFile
 _LARGEST_SIDECAR = 8 * 2**20
 _HEADER = 24 * 2**20  # bytes of a picture in which its tags are looked for
 _LONGEST_NAME = 255  # bytes
-
-_FROM = r"from|von|aus|de|del|do|da|dal|uit|van|fra|från|z|z roku|din|iz|vuodelta"
-_PHOTOS = r"ph?otos?|fotos?|foto's|foton|fotky|fotografi[ei]|bilder|billeder|zdjęcia|kuvat"
-_NO_ALBUM = re.compile(
-    "|".join(
-        (
-            rf"(?:{_PHOTOS}) (?:{_FROM}) \d{{4}}",  # where a Takeout has all photos of a year
-            rf"takeout|takeout-[\dTZ-]+|google[ -](?:{_PHOTOS})|(?:{_PHOTOS}) (?:de |do )?google",
-            r"DCIM|(?-i:[1-9]\d\d[A-Z_][A-Z\d_]{4})|camera(?: roll| uploads)?",
-            r"(?-i:PRIVATE|AVCHD|BDMV|STREAM|M4ROOT|CLIP)",
-            r"(?:my )?(?:pictures|photos|videos)|undated",
-            r"[\d ._-]+",  # a date, or a part of one
-        )
-    ),
-    re.IGNORECASE,
-)
 
 
 class _FileTags(NamedTuple):
@@ -207,7 +191,7 @@ def albums_of(folder: str) -> set[str]:
     """The names in it that say something about a photo. `folder` is relative to its source."""
     names = map(_as_text, folder.split("/"))
     # A bar would part the levels of a keyword.
-    return {name.replace("|", "/") for name in names if name and not _NO_ALBUM.fullmatch(name)}
+    return {name.replace("|", "/") for name in names if is_typed_folder(name)}
 
 
 def _as_text(name: str) -> str:

@@ -1,0 +1,144 @@
+"""Whether a person typed a name, or a camera, a system or a program gave it.
+
+A name is typed if a word is left once dates, numbers, codes and machines' words are taken out.
+In doubt it is typed, since that keeps it.
+"""
+
+import os
+import re
+import unicodedata
+from functools import lru_cache
+from itertools import pairwise
+
+from axdup.importing.machine_words import JOINING_WORDS, MACHINE_WORDS, MONTHS
+from axdup.model.shots import shots_of
+from axdup.model.source_files import SourceFile
+
+
+def plain(text: str) -> str:
+    """Without case and accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return unicodedata.normalize("NFC", "".join(x for x in letters if not unicodedata.combining(x)))
+
+
+_MACHINE, _JOINING, _MONTHS = ({*map(plain, x)} for x in (MACHINE_WORDS, JOINING_WORDS, MONTHS))
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts whose words run together
+
+_YEAR = r"(?:19|20)\d\d"
+_MACHINE_FOLDER = re.compile(
+    r"[1-9]\d\d[A-Z_][A-Z\d_]{4}|\d{3}(?i:canon|nikon|olymp|msdcf|_pana|_fuji|media|andro)"
+    r"|PRIVATE|STREAM|M4ROOT|MP_ROOT|PRG\w{3}|LINE|homes?|root|var|usr|Music|lost\+found|LOST\.DIR"
+    r"|[.$@].*|(?:com|org|net|jp)(?:\.\w+)+|tmp[a-z\d_]{8}|tmp\.\w{10}"  # hidden, or an app's
+    r"|(?i:.*\.(?:photos?library|aplibrary|lrdata|backupdb|sparsebundle)"
+    r"|my (?:music|passport|book)|amazon (?:photos|drive)|open ?camera|photo booth(?: library)?"
+    r"|рабочий стол|área de trabalho|личная папка)"
+)
+_MACHINE_FILE = re.compile(
+    rf"[A-Z_][A-Z\d_]{{2,3}}(?!{_YEAR})\d{{4,5}}(?!\d)"  # a camera's letters and its counter
+    r"|Screen(?:shot|_Recording)_[\d_-]{15,}(?:[\w.]+| ?[A-Z]\w+(?: [A-Z]\w+)?)$"  # names its app
+)
+_CODES = re.compile(
+    r"(?<![^\W_])(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)[\da-f]{8,}"
+    r"|(?-i:[\dA-F]{4}-[\dA-F]{4}))(?![^\W_])"  # a UUID, a hash, a disk's serial number
+    # What a phone adds to a photo's time or number, to say how it was taken.
+    r"|(?:(?<=\d{4})|(?<=~\d))(?:[._-](?:portrait|night|cover|mp|ls|ts|bokeh|rich|photosphere|top"
+    r"|motion|action|long_exposure|animation|collage|effects|enhanced|nr|burst\d*|\d+)(?![a-z]))+",
+    re.IGNORECASE,
+)
+# "K2" and "40th" say something alone, and not in "Galaxy S5" or "5th May".
+_SHORT_CODE = re.compile(r"[a-z]\d\d?|\d\d?(?:st|nd|rd|th)")
+_PIECE = re.compile(rf"\d+|[A-Z]+(?![^\W\dA-Z_])|[{_UNSPACED}]+|[^\W\d_][^\W\dA-Z_{_UNSPACED}]*")
+# What is in one of these is named after a user, a computer or a disk.
+_HOLDS_ACCOUNTS = re.compile(
+    r"homes?|(?i:users|benutzer|utilisateurs|usuarios|documents and settings|volumes"
+    r"|dokumente und einstellungen|backups\.backupdb|filehistory)"
+)
+
+
+def typed_folders_of(file: SourceFile) -> tuple[str, ...]:
+    """The typed names on the way down to the file. Its source's own name counts too."""
+    if file.packed:
+        source = re.sub(r"(?i)(?:\.tar)?\.\w+$", "", file.packed.pack)
+    else:
+        source = os.path.dirname(file.path).removesuffix(file.folder).rstrip("/")
+    return _typed_folders(source, file.folder)
+
+
+@lru_cache(maxsize=4096)
+def _typed_folders(source: str, folder: str) -> tuple[str, ...]:
+    above, name = os.path.split(source)
+    if os.path.ismount(source):  # a disk's label
+        name = ""
+    names = [os.path.basename(above), name, *folder.split("/")]
+    return tuple(
+        name
+        for parent, name in pairwise(names)
+        if is_typed_folder(name) and not _HOLDS_ACCOUNTS.fullmatch(parent)
+    )
+
+
+@lru_cache(maxsize=4096)
+def is_typed_folder(name: str) -> bool:
+    name = unicodedata.normalize("NFC", name)
+    is_month = plain(name) in _MONTHS and len(name) > 3  # "Jan" and "May" are people too
+    return not is_month and not _MACHINE_FOLDER.fullmatch(name) and _says_something(name)
+
+
+def is_typed_file(name: str) -> bool:
+    """The name is given with its extension."""
+    stem = unicodedata.normalize("NFC", os.path.splitext(name)[0])
+    if match := _MACHINE_FILE.match(stem):
+        stem = f"IMG_0000{stem[match.end() :]}"
+    # The name of its shot lacks what programs add to an edit, in any language.
+    return _says_something(stem) and _says_something(shots_of([stem])[0])
+
+
+def _says_something(name: str) -> bool:
+    if any(unicodedata.category(x) in ("So", "Cs") for x in name):  # an emoji, or unknown letters
+        return True
+    has_number = any(map(str.isdigit, name))
+    is_machines = is_joined = False
+    for word in _words(_CODES.sub(" 0 ", name)):
+        if _is_machines(word) or (has_number and word in _MONTHS):
+            is_machines = True
+        elif word in _JOINING or _SHORT_CODE.fullmatch(word):
+            is_joined = True
+        else:
+            return True
+    return is_joined and not is_machines
+
+
+def _words(name: str) -> list[str]:
+    """Those of more than one Latin letter. The code of a model or a file counts as "img"."""
+    words = []
+    for token in re.findall(r"[^\W_]+", name):
+        whole, pieces = plain(token), [plain(piece) for piece in _PIECE.findall(token)]
+        letters = [x for x in pieces if not x.isdigit() and not re.fullmatch("[a-z]", x)]
+        if whole in _MACHINE or _SHORT_CODE.fullmatch(whole):
+            words.append(whole)
+        elif token.isascii() and _is_code(whole, pieces):
+            words.append("img")
+        else:
+            words += letters
+    return words
+
+
+def _is_code(token: str, pieces: list[str]) -> bool:
+    """As in "D7000" and "WA0012", or random letters. "NZ2012" is a place and a year."""
+    if len(token) >= 10 and 2 * len(pieces) >= len(token):
+        return True
+    is_numbered = len(pieces) > 1 and not re.fullmatch(rf"[a-z]{{2}}{_YEAR}", token)
+    return is_numbered and all(piece.isdigit() or len(piece) <= 2 for piece in pieces)
+
+
+def _is_machines(word: str) -> bool:
+    """Also if it is made of such words, as "Handyfotos" is."""
+    if word in _MACHINE:
+        return True
+    is_unspaced = bool(re.match(f"[{_UNSPACED}]", word))
+    ends, shortest = {0}, 1 if is_unspaced else 4
+    for end in range(shortest, len(word) + 1):
+        parts = (word[start:end] for start in ends if end - start >= shortest)
+        if any(part in _MACHINE or (is_unspaced and part in _JOINING) for part in parts):
+            ends.add(end)
+    return len(word) in ends
