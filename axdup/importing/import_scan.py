@@ -116,7 +116,7 @@ class Days:
                     open(opened.descriptor, "rb", closefd=False) as stream,
                 ):
                     self.look(file.path, stream)
-        return family_day({file.name: self._moments.get(file.path) for file in members})
+        return family_day((file.name, self._moments.get(file.path)) for file in members)
 
 
 def _may_be_dated(name: str) -> bool:

@@ -24,7 +24,7 @@ SAME_STREAMS, SAME_VIDEO, PART_OF = VIDEO_KINDS = report.VIDEO_KINDS
 OUTLINE_DERIVATION = "outline-3"  # media/videos/outline.py
 STRETCH_DERIVATION = f"stretch-1 {OUTLINE_DERIVATION}"  # media/videos/frames.py
 VIDEO_VERDICT_DERIVATION = f"moving-1 {STRETCH_DERIVATION}"  # match/videos/
-VIDEO_ASSETS_DERIVATION = "video-assets-6"  # media/videos/video_assets.py
+VIDEO_ASSETS_DERIVATION = "video-assets-7"  # media/videos/video_assets.py
 ENCODING_DERIVATION = f"kinship-3 {STRETCH_DERIVATION}"  # media/videos/compare_encodings.py
 
 _AS_LARGE = 0.9  # of the pixels; bars are not found to the pixel

@@ -1,12 +1,14 @@
 """The boxes of which MP4, MOV, HEIF, AVIF, CR3, JPEG 2000 and JPEG XL files are made."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from axdup.media.containers.spans import Span
 
 ADOBE_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")  # how a `uuid` box of XMP starts
 FROM_1904_TO_1970 = 2_082_844_800  # seconds; a movie counts its times from 1904
+_LARGEST_UNPACKED = 32 * 2**20  # bytes
 
 
 class Box(NamedTuple):
@@ -72,9 +74,14 @@ def unpacked(kind: bytes, inner: Span) -> tuple[bytes, Span]:
     """JPEG XL may compress a box."""
     if kind != b"brob":
         return kind, inner
-    import imagecodecs  # of the `jxl` extra
+    import brotli  # only here, since few files need it
 
-    return inner.read(0, 4), Span.whole(bytes(imagecodecs.brotli_decode(inner.read(4))))
+    unpacker = brotli.Decompressor()
+    with suppress(brotli.error):
+        data = unpacker.process(inner.read(4), output_buffer_limit=_LARGEST_UNPACKED)
+        if unpacker.is_finished():
+            return inner.read(0, 4), Span.whole(data)
+    raise ValueError("A compressed box is too large, or broken")
 
 
 def is_cut_short(movie: Span) -> bool:

@@ -38,6 +38,8 @@ def png_chunks(file: Span) -> Iterator[Chunk]:
         if place + 12 > file.size or len(head := file.read(place, 8)) < 8:
             return
         kind, size = head[4:], int.from_bytes(head[:4])
+        if not (kind.isalpha() or file.is_in_memory):  # a look at a header has lost its way
+            return
         start, place = place, place + 12 + size
         yield Chunk(kind, file.part(start + 8, size), start, size, place)
         if kind == b"IEND":
@@ -48,7 +50,7 @@ def has_right_checksum(png: Span, chunk: Chunk) -> bool:
     return zlib.crc32(chunk.kind + chunk.body.read()) == png.number(chunk.end - 4, 4)
 
 
-def is_compressed(kind: bytes, text_chunk: bytes) -> bool:
+def _is_compressed(kind: bytes, text_chunk: bytes) -> bool:
     return kind == b"zTXt" or (kind == b"iTXt" and text_chunk.partition(b"\0")[2][:1] != b"\0")
 
 
@@ -59,7 +61,7 @@ def png_text(kind: bytes, body: bytes) -> tuple[bytes, bytes]:
         text = text[1:]
     elif kind == b"iTXt":
         _, _, text = text[2:].split(b"\0", 2)  # its language, and the key in that
-    return key, inflated(text) if is_compressed(kind, body) else text
+    return key, inflated(text) if _is_compressed(kind, body) else text
 
 
 def inflated(data: bytes) -> bytes:

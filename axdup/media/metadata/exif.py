@@ -1,6 +1,7 @@
 """The tags of EXIF that axdup knows the meaning of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from PIL.ExifTags import GPS, IFD, Base
@@ -40,7 +41,7 @@ def directories(blocks: Sequence[Block]) -> Exif:
 def tags_of(exif: Exif) -> Tags:
     main = exif.main
     return Tags(
-        taken=taken(exif.shot) or taken(main),
+        taken=next(chain(times(exif.shot), times(main)), None),
         camera=values.camera(text(main, Base.Make), text(main, Base.Model)),
         place=_place(exif.gps),
         rating=values.rating(_numbers(main, Base.Rating)[0]),
@@ -71,12 +72,15 @@ def orientation(main: Directory) -> int:
     return int(turn) if turn in range(1, 9) else 1
 
 
-def taken(directory: Directory) -> Moment | None:
+def times(directory: Directory) -> Iterator[Moment]:
+    """The best first."""
     for tags in TIMES:
-        time, fraction, zone = (values.text(directory.raw(tag)) for tag in tags)
-        if found := values.moment(f"{time}.{fraction if fraction.isdigit() else 0}{zone}"):
-            return found
-    return None
+        written, fraction, zone = (values.text(directory.raw(tag)) for tag in tags)
+        if found := values.moment(written):
+            time = found.time
+            microsecond = time.microsecond or values.microseconds(fraction)
+            tzinfo = time.tzinfo or values.zone(zone)
+            yield Moment(time.replace(microsecond=microsecond, tzinfo=tzinfo))
 
 
 def _place(gps: Directory) -> Place | None:

@@ -25,6 +25,7 @@ class Kind(Enum):
     MORE_XMP = auto()  # a piece of a second packet, for what does not fit one segment of a JPEG
     PHOTOSHOP = auto()  # resources, some of which are blocks
     PROFILE = auto()  # of colours
+    TIME = auto()  # a PNG's text that says when it was made
 
 
 class Block(NamedTuple):
@@ -33,6 +34,7 @@ class Block(NamedTuple):
 
 
 PNG_XMP, PNG_PROFILE = b"XML:com.adobe.xmp", b"Raw profile type "
+_PNG_TIMES = b"Creation Time", b"exif:DateTimeOriginal"
 TIFF_XMP, _TIFF_IPTC = 700, 33723
 IN_TIFF = {TIFF_XMP: Kind.XMP, _TIFF_IPTC: Kind.IPTC, 34377: Kind.PHOTOSHOP, 34675: Kind.PROFILE}
 IN_PHOTOSHOP = {0x404: Kind.IPTC, 0x40F: Kind.PROFILE, 0x422: Kind.EXIF, 0x424: Kind.XMP}
@@ -74,7 +76,7 @@ def layout_of(file: Span) -> str:
 def blocks_of(file: Span, layout: str) -> Iterator[Block]:
     """`layout` is from `layout_of`, or a format as Pillow names it.
 
-    Of an open file, only those that lie there as they are: unpacking is for the decoder's child.
+    Of an open file, only those that may have its date.
     """
     return _FINDERS[layout](file) if layout in _FINDERS else iter(())
 
@@ -152,10 +154,12 @@ def _in_png(file: Span) -> Iterator[Block]:
         if chunk.kind not in chunks.PNG_TEXTS:
             continue
         key = (body := chunk.body.read()).partition(b"\0")[0]
-        if key == PNG_XMP and (file.is_in_memory or not chunks.is_compressed(chunk.kind, body)):
+        if key == PNG_XMP:
             kinds.add(Kind.XMP)
             yield block_of(Kind.XMP, chunks.png_text(chunk.kind, body)[1])
-        elif key.startswith(PNG_PROFILE) and file.is_in_memory:
+        elif key in _PNG_TIMES:
+            yield block_of(Kind.TIME, chunks.png_text(chunk.kind, body)[1])
+        elif key.startswith(PNG_PROFILE):
             profiles[key.removeprefix(PNG_PROFILE).decode("latin-1").lower()] = chunk.kind, body
     for name, kind in BY_NAME.items():
         if name in profiles and kind not in kinds:
@@ -235,8 +239,9 @@ def of_jxl_box(kind: bytes, inner: Span) -> Block | None:
 
 
 def _in_jxl(file: Span) -> Iterator[Block]:
-    for found in boxes(file) if layout_of(file) == "JXL" else ():
-        if block := of_jxl_box(*(unpacked(*found) if file.is_in_memory else found)):
+    for kind, inner in boxes(file) if layout_of(file) == "JXL" else ():
+        is_wanted = kind != b"brob" or inner.read(0, 4) in (b"Exif", b"xml ")
+        if is_wanted and (block := of_jxl_box(*unpacked(kind, inner))):
             yield block
 
 

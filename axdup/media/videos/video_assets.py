@@ -52,7 +52,7 @@ class _Tag(NamedTuple):
 
 def assets(file: BinaryIO) -> Assets:
     """Those of the content alone."""
-    taken = capture_time(file, "video.mts")  # the name only lets it try a camcorder's format too
+    taken = capture_time(file, "video")
     with opened(file) as container:
         picture, kind = picture_stream(container), container.format.name.partition(",")[0]
         listed = list(_listed(container))

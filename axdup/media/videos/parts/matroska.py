@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from axdup.media.containers.ebml import SEGMENT, TAG_NAME, TAG_TEXT, element_header
 from axdup.media.containers.spans import Span
 from axdup.media.videos.parts import pieces
 from axdup.media.videos.parts.pieces import Piece, named, piece, tag_pieces, unless_blank
@@ -11,8 +12,8 @@ def _numbers(listed: str) -> set[int]:
     return {int(number, 16) for number in listed.split()}
 
 
-_SEGMENT, _VOID, _ADDITIONS = 0x18538067, 0xEC, 0x75A1
-_TAG_NAME, _TAG_TEXT, _TAG_BYTES, _CHAPTER_TITLE = 0x45A3, 0x4487, 0x4485, 0x85
+_VOID, _ADDITIONS = 0xEC, 0x75A1
+_TAG_BYTES, _CHAPTER_TITLE = 0x4485, 0x85
 _HOLDERS = _numbers(
     "18538067 1549A966 1654AE6B AE E0 E1 1F43B675 A0"  # segment, info, tracks, clusters
     " 1254C367 7373 67C8 1941A469 61A7 1043A770 45B9 B6 80"  # tags, attachments, chapters
@@ -35,10 +36,10 @@ def pieces_of(file: Span) -> Iterator[Piece]:
     """What a holder holds follows its header, so one pass meets every element."""
     place, end, tag = 0, file.end, b""
     additions: list[Span] = []
-    while place < end and (header := _header(file.read(place, 12))):
+    while place < end and (header := element_header(file.read(place, 12))):
         number, size, width = header
         if number in _HOLDERS:
-            if number == _SEGMENT and size is not None:
+            if number == SEGMENT and size is not None:
                 end = min(end, place + width + size)
             place += width
             continue
@@ -46,9 +47,9 @@ def pieces_of(file: Span) -> Iterator[Piece]:
             break
         inner = file.part(place + width, size)
         place += width + size
-        if number == _TAG_NAME:
+        if number == TAG_NAME:
             tag = inner.read()
-        elif number in (_TAG_TEXT, _TAG_BYTES):
+        elif number in (TAG_TEXT, _TAG_BYTES):
             yield from tag_pieces(tag, inner, inner.read())
         elif number == _CHAPTER_TITLE:
             yield piece("chapters", inner, inner.read())
@@ -60,14 +61,3 @@ def pieces_of(file: Span) -> Iterator[Piece]:
             yield piece(_FEATURES.get(number) or named("element", f"{number:X}"), inner)
     yield from unless_blank("additions to its frames", *additions)
     yield from unless_blank(pieces.AFTER_THE_END, file.part(place))
-
-
-def _header(data: bytes) -> tuple[int, int | None, int] | None:
-    """An element's number, its size unless that is left open, and the bytes that both take."""
-    first = 9 - data[0].bit_length()
-    if first > 4 or len(data) <= first or not data[first]:
-        return None
-    second = 9 - data[first].bit_length()
-    most = (1 << 7 * second) - 1
-    size = int.from_bytes(data[first : first + second]) & most
-    return int.from_bytes(data[:first]), None if size == most else size, first + second
