@@ -12,6 +12,7 @@ from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.missing_drives import AskedDrive, Remembered, ask_drives, refuse_empty_places
 from axdup.comparing.missing_files import BackupSearch, MissingFile, PresentVersion
 from axdup.comparing.scanned_files import as_files
+from axdup.comparing.takeouts import TakeoutReader
 from axdup.comparing.verdict import verdict
 from axdup.display import quote
 from axdup.fs.opened import drop_from_cache
@@ -20,7 +21,7 @@ from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.filters import Filter
-from axdup.model.paths import is_within
+from axdup.model.paths import is_within, nearest
 from axdup.model.report import Run, Skipped, Stats
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
 from axdup.packs.hash_packs import folders_and_packs, hash_packs
@@ -104,7 +105,8 @@ def missing(
     )
     if not quick:
         drop_from_cache(packs)
-    packed = hash_packs(packs)
+    takeouts = TakeoutReader()
+    packed = hash_packs(packs, takeouts.look)
     with state.locked(), ExitStack() as stack:
         compared = scan_to_compare(
             state,
@@ -120,10 +122,13 @@ def missing(
             remembered = Remembered(DriveStore(catalogue), named.away).best_for
         if compared.groups:
             judges = stack.enter_context(judges_in(state, videos=videos))
+        scanned = compared.scanned
+        ours = (x for x in scanned.files if nearest(x.path, scanned.roots) in real_sources)
         check = BackupSearch(
             real_sources,
             members=as_files(packed.wanted(asked)),
             unread_members=packed.skipped,
+            takeouts=takeouts.survey([*ours, *as_files(packed.files)]),
             suffixes=Filter(asked).suffixes,
             filtered=options.has_filters,
             remembered=remembered,

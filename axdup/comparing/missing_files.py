@@ -13,6 +13,7 @@ from axdup.catalogue.disk_landmarks import places_now
 from axdup.comparing.archive_versions import ArchivedVersion, ArchivedVersions, judged_files
 from axdup.comparing.compare_scan import Compared
 from axdup.comparing.scanned_files import File, ScannedFiles
+from axdup.comparing.takeouts import Takeouts
 from axdup.display import quote
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused, reason
@@ -86,6 +87,8 @@ class BackupCheck:
     skipped_in_source: int
     left_out: tuple[str, ...]  # trash, quarantine and state in the source
     filtered: bool
+    binned: int = 0  # files in Google's bin, which were not looked for
+    bookkeeping: int = 0  # Google's own files, likewise
     remembered: int = 0  # files whose every copy is on a drive that is away
     rests_on: tuple[str, ...] = ()  # the paths of the files that were found, and of their backups
     is_read: bool = False  # whether all of those were read from the disk in this run
@@ -113,6 +116,7 @@ class BackupSearch:
     sources: Collection[str]
     members: Sequence[File]  # of the packs that are sources too
     unread_members: Sequence[Skipped]
+    takeouts: Takeouts
     suffixes: tuple[str, ...] = ("",)
     filtered: bool = False
     remembered: Callable[[Sequence[File]], Backup] | None = None  # by the drives that are away
@@ -140,6 +144,9 @@ class BackupSearch:
         )
         if not checked and not skipped_in_source:
             raise AxdupError("Nothing was checked: the source has no matching files.")
+        binned = {file for file in checked if file.path in self.takeouts.binned}
+        googles = {file for file in checked if file.path in self.takeouts.bookkeeping} - binned
+        checked = [file for file in checked if file not in binned and file not in googles]
         own = {file.first_link for file in source}  # a file is never its own backup, under any name
         archive = [file for file in scanned.files if file.first_link not in own]
         with Aliases() as aliases:
@@ -174,6 +181,8 @@ class BackupSearch:
             skipped_in_source=skipped_in_source,
             left_out=tuple(left_out),
             filtered=self.filtered,
+            binned=len(binned),
+            bookkeeping=len(googles),
             rests_on=tuple(path for file, best in found for path in _rests_on(file, best)),
         )
 

@@ -21,6 +21,9 @@ def verdict(check: BackupCheck, drives: Sequence[AskedDrive] = (), *, similar: b
             f"{text.removesuffix('.')}. But the archive has {which} only on the same disk as"
             " the source, so one failure of that disk would take both."
         )
+    googles = {"in Google's bin": check.binned, "of Google's bookkeeping": check.bookkeeping}
+    if aside := [f"{counted(count, 'file')} {what}" for what, count in googles.items() if count]:
+        text = f"{text.removesuffix('.')}. That does not count {' and '.join(aside)}."
     for drive in drives:
         if drive.as_of:
             text = f"{text.removesuffix('.')}. {_away(drive, drive.as_of, similar=similar)}"

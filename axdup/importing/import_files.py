@@ -14,6 +14,7 @@ from axdup.change.executor import Executed
 from axdup.comparing.archive_versions import judged_files
 from axdup.comparing.missing_files import BackupCheck, BackupSearch
 from axdup.comparing.scanned_files import ScannedFiles, as_files
+from axdup.comparing.takeouts import TakeoutReader
 from axdup.comparing.verdict import verdict
 from axdup.display import quote
 from axdup.fs import progress
@@ -61,8 +62,10 @@ def import_files(
     Nothing is changed unless `apply` is true. AxdupError means that the import was refused.
     """
     state, template, days, tags = as_state(state), Layout(layout), Days(), TagReader()
+    takeouts = TakeoutReader()
 
     def look(path: str, member: IO[bytes]) -> None:
+        takeouts.look(path, member)
         days.look(path, member)
         if carry:
             tags.look(path, member)
@@ -96,6 +99,8 @@ def import_files(
         )
         drop_from_cache(packs)
         first = scan_for_import(state, settings, archive, hash_packs(packs, look))
+        in_sources = [*first.in_folders, *as_files(first.packed.files)]
+        first = replace(first, takeouts=takeouts.survey(in_sources, all_files=all_files))
         groups, reads = first.compared.groups, first.compared.reads
         judges = stack.enter_context(judges_in(state, videos=videos)) if groups else None
 
@@ -107,6 +112,7 @@ def import_files(
             plan = plan_import(
                 scan.stock(), archive, template, days.of, all_files=all_files, versions=versions
             )
+            plan.left += scan.takeouts.notes
             plan.skipped += [*scanned.skipped, *scan.packed.skipped, *scan.not_to_copy]
             if move:
                 add_moves(plan, folders, packs, journal.load_all(state.journals))
@@ -180,7 +186,9 @@ def _backups(
         reads.doubt(files[path] for path in (move.source.path, move.keeper) if path in files)
     roots = tuple({*scan.scanned.roots, scan.archive})
     after = scan.with_files(replace(scan.scanned, roots=roots, files=sorted(files.values())))
-    return BackupSearch(scan.folders, members, unread).confirmed(after.compared, judges)
+    return BackupSearch(scan.folders, members, unread, scan.takeouts).confirmed(
+        after.compared, judges
+    )
 
 
 def _planned(plan: ImportPlan) -> list[Operation]:

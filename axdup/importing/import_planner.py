@@ -16,7 +16,7 @@ from axdup.importing.import_plan import ImportPlan, PlannedFile, Present
 from axdup.importing.layout import Layout
 from axdup.match.judge_version import Judge
 from axdup.model.carrying import is_xmp_of, place_beside
-from axdup.model.companions import is_sidecar
+from axdup.model.companions import is_json, is_sidecar, json_owners
 from axdup.model.families import Families
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.filters import is_system_file
@@ -345,6 +345,8 @@ def _is_other(members: Members) -> bool:
 def owner_of(sidecar: SourceFile, shots: Members) -> SourceFile:
     """The member whose whole name the sidecar has, or its stem, or else the first."""
     name = composed(sidecar.name)
+    if is_json(name) and (owners := json_owners(name, [shot.name for shot in shots])):
+        shots = [shot for shot in shots if shot.name in owners]
 
     def fit(shot: SourceFile) -> tuple[bool, bool, bool]:
         whole = composed(shot.name)

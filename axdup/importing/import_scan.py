@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from typing import IO
@@ -12,6 +12,7 @@ from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.state_folder import State
 from axdup.comparing.compare_scan import Compared, scan_to_compare
 from axdup.comparing.scanned_files import File, ScannedFiles, as_files
+from axdup.comparing.takeouts import Takeouts
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
 from axdup.importing.capture_day import family_day
@@ -34,6 +35,7 @@ class ImportScan:
     archive: str
     compared: Compared  # those folders and the archive
     packed: HashedPacks
+    takeouts: Takeouts = field(default_factory=Takeouts)
 
     @property
     def scanned(self) -> ScannedFiles:
@@ -70,7 +72,9 @@ class ImportScan:
         in_folders = [file for file in self.in_folders if file.path not in left_out]
         in_packs = as_files(self.packed.files)
         return Stock(
-            sources=[*map(self._as_source, in_folders), *self.packed.files],
+            sources=self.takeouts.to_import(
+                [*map(self._as_source, in_folders), *self.packed.files]
+            ),
             archived=[file.path for file in in_archive],
             contents={f.path: f.content for f in (*in_folders, *in_archive, *in_packs)},
         )

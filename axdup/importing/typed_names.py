@@ -61,15 +61,16 @@ def typed_folders_of(file: SourceFile) -> tuple[str, ...]:
         source = re.sub(r"(?i)(?:\.tar)?\.\w+$", "", file.packed.pack)
     else:
         source = os.path.dirname(file.path).removesuffix(file.folder).rstrip("/")
-    return _typed_folders(source, file.folder)
+    return _typed_folders(source, file.folder, file.album)
 
 
 @lru_cache(maxsize=4096)
-def _typed_folders(source: str, folder: str) -> tuple[str, ...]:
+def _typed_folders(source: str, folder: str, album: str) -> tuple[str, ...]:
     above, name = os.path.split(source)
     if os.path.ismount(source):  # a disk's label
         name = ""
-    names = [os.path.basename(above), name, *folder.split("/")]
+    names = [os.path.basename(above), name, *(folder.split("/") if folder else ())]
+    names[-1] = album or names[-1]
     return tuple(
         name
         for parent, name in pairwise(names)

@@ -6,17 +6,26 @@ picture or clip that it is named after. `Families` finds those in subfolders too
 
 import os
 import re
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
-from axdup.model.filetypes import PHOTOS, RAW, VIDEOS
+from axdup.model.filetypes import PHOTOS, RAW, VIDEOS, is_picture, is_video
 from axdup.model.filters import is_litter, is_system_file
-from axdup.model.paths import composed, name_key
+from axdup.model.paths import name_key
 from axdup.model.shots import has_variants, shots_of
+from axdup.model.takeout_names import (
+    json_fit,
+    json_start,
+    loose_key,
+    may_be_cut,
+    names_for_json,
+    split_number,
+)
 
 # Not scanned by default, but no sidecars either.
 _OTHER_MEDIA = "360 afphoto braw crm exr hdr kra mp mpo mv mxf nev osv psb r3d tga xcf"
+_OTHER_MEDIA += "".join(f" mp~{copy}" for copy in range(1, 10))  # of a Pixel's edited motion photo
 _ROLES = {
     extension: role
     for role, extensions in enumerate((PHOTOS, RAW, VIDEOS, _OTHER_MEDIA))
@@ -25,10 +34,8 @@ _ROLES = {
 # Only pictures have these, so they show that a file of a type we do not know is one.
 _EDITS = frozenset({"aae", "arp", "dop", "on1", "pp3", "thm", "xmp"})
 
-_NUMBERED = re.compile(r"(.*?)( ?\(\d+\))?", re.DOTALL)
 _EXTENSION = re.compile(r"\.([a-z0-9]+)")
 _DARKTABLE_VERSION = re.compile(r"_\d{2,3}\Z")
-_TAKEOUT_CUT = range(43, 48)  # the length of a JSON's stem, if Google Takeout has cut it short
 
 
 def is_sidecar(name: str) -> bool:
@@ -56,6 +63,10 @@ def is_xmp(name: str) -> bool:
     return _extension(name) == "xmp"
 
 
+def is_json(name: str) -> bool:
+    return _extension(name) == "json"
+
+
 def may_have_tags(name: str) -> bool:
     """Whether a sidecar is of a type that we read: XMP, or Takeout's JSON."""
     return _extension(name) in ("xmp", "json")
@@ -64,11 +75,38 @@ def may_have_tags(name: str) -> bool:
 def tag_sidecars(name: str, family: Collection[str]) -> list[str]:
     """Those that speak of this member. "1.cr2.xmp" does not speak of "1.jpg"; "1.xmp" does."""
     others = {name_key(member) for member in family if member != name and not is_sidecar(member)}
+    jsons = _jsons_of(name, family)
     return [
         member
         for member in family
-        if may_have_tags(member) and not (_extension(member) == "xmp" and _stem(member) in others)
+        if member in jsons or (is_xmp(member) and _stem(member) not in others)
     ]
+
+
+def json_owners(json: str, family: Collection[str]) -> list[str]:
+    """The members that a Takeout's JSON is named after. Several, if its name was cut short."""
+    name = os.path.basename(json)
+    fits = {member: json_fit(name, member) for member in family if not is_sidecar(member)}
+    best = max(fits.values(), default=0)
+    owners = [member for member, fit in fits.items() if fit == best]
+    return [member for member in owners if is_picture(member)] or owners
+
+
+def _jsons_of(name: str, family: Collection[str]) -> list[str]:
+    """Its own. An edit, a RAW file or a clip that has none shares that of its picture."""
+    owners = {json: json_owners(json, family) for json in family if is_json(json)}
+    if is_sidecar(name):  # it is of a type that we do not know
+        return list(owners)
+
+    def closeness(owner: str) -> int:
+        if owner == name:
+            return 3
+        if _part(owner) == _part(name) or (is_video(owner) and is_picture(name)):
+            return 0  # they only share a stem
+        return 2 if _extension(owner) == _extension(name) else 1
+
+    ranks = {json: max(map(closeness, members)) for json, members in owners.items()}
+    return [json for json, rank in ranks.items() if rank and rank == max(ranks.values())]
 
 
 def families(names: Collection[str], below: Collection[str] = ()) -> dict[str, tuple[str, ...]]:
@@ -83,9 +121,8 @@ def families(names: Collection[str], below: Collection[str] = ()) -> dict[str, t
     media, sidecars = _media_and_sidecars(names)
     shots = _Shots(media)
     unclaimed = [name for name in sidecars if not shots.claim(name)]
-    shots.claim_cut([name for name in unclaimed if _extension(name) == "json"])
-    for path in below:
-        shots.claim_below(path)
+    unclaimed += [path for path in below if not shots.claim_below(path)]
+    shots.claim_takeouts([name for name in unclaimed if is_json(name)])
     return {name: family for family in shots.families() for name in family}
 
 
@@ -111,12 +148,6 @@ def _stem(name: str) -> str:
     return name_key(name.rpartition(".")[0])
 
 
-def _split_number(stem: str) -> tuple[str, str]:
-    if stem.endswith(")") and (match := _NUMBERED.fullmatch(stem)):
-        return match[1], match[2] or ""
-    return stem, ""
-
-
 def _media_and_sidecars(names: list[str]) -> tuple[list[str], list[str]]:
     media = [name for name in names if not is_sidecar(name)]
     others = [name for name in names if is_sidecar(name)]
@@ -139,7 +170,7 @@ def _owners(sidecar: str) -> Iterator[str]:
     if _extension(stem) not in _ROLES:
         yield stem
     # Takeout names the sidecar of "x(1).jpg" as "x.jpg(1).json".
-    rest, number = _split_number(stem)
+    rest, number = split_number(stem)
     parts = rest.split(".")
     # The photo's whole name may come first, and anything after it: "1.jpg.out.pp3".
     ends = [place for place in range(1, len(parts)) if parts[place] in _ROLES]
@@ -170,10 +201,10 @@ class _Shots:
     def claim(self, sidecar: str) -> bool:
         return self._give(sidecar, _owners(sidecar))
 
-    def claim_below(self, path: str) -> None:
+    def claim_below(self, path: str) -> bool:
         name = os.path.basename(path)
-        if "." in name[1:] and not _is_stray(name):
-            self._give(path, chain(_owners(name), _whole_names_in(name)))
+        is_named = "." in name[1:] and not _is_stray(name)
+        return is_named and self._give(path, chain(_owners(name), _whole_names_in(name)))
 
     def _give(self, sidecar: str, owners: Iterable[str]) -> bool:
         for stem in owners:
@@ -183,32 +214,35 @@ class _Shots:
                 return True
         return False
 
-    def claim_cut(self, sidecars: list[str]) -> None:
-        """Takeout cuts a long name short, and then adds the number that its photo has."""
-        cut: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for name in sidecars:
-            start, number = _split_number(name.rpartition(".")[0])
-            forms = start, composed(start)
-            if any(len(x) in _TAKEOUT_CUT or len(os.fsencode(x)) in _TAKEOUT_CUT for x in forms):
-                cut[name_key(start), number].append(name)
-        numbered, any_number = self._by_start({len(start) for start, _ in cut})
-        for (start, number), names in cut.items():
-            # Where the name fits several photos, they stay together.
-            if shots := numbered.get((start, number)) or any_number.get(start):
-                shots[:] = [self._join(shots)]
-                self._members[shots[0]] += names
+    def claim_takeouts(self, jsons: list[str]) -> None:
+        """Takeout replaces signs, cuts a long name short, and then adds its photo's number.
 
-    def _by_start(
-        self, lengths: Collection[int]
-    ) -> tuple[dict[tuple[str, str], list[str]], dict[str, list[str]]]:
-        numbered, any_number = defaultdict(list), defaultdict(list)
-        for length in lengths:
-            for name in self._media:
-                shot = self._shot_of[_stem(name)]
-                stem, number = _split_number(_stem(name))
-                numbered[f"{stem}.{_extension(name)}"[:length], number].append(shot)
-                any_number[name_key(name)[:length]].append(shot)
-        return numbered, any_number
+        A slash that it left in the name has made a subfolder.
+        """
+        if not jsons:
+            return
+        known = sorted(
+            (loose_key(name), number, _stem(photo))
+            for photo in self._media
+            for name, number in names_for_json(photo)
+        )
+        for json in jsons:
+            start, number = json_start(json)
+            if not (key := loose_key(start)):
+                continue
+            first, last = bisect_left(known, (key,)), bisect_left(known, (f"{key}\U0010ffff",))
+            if may_be_cut(split_number(json.rpartition(".")[0])[0]):
+                fitting = known[first:last]
+                fitting = [x for x in fitting if split_number(x[2])[1] == number] or fitting
+            else:  # it has the whole name, or all but the extension
+                fitting = [
+                    (name, its_number, stem)
+                    for name, its_number, stem in known[first:last]
+                    if its_number == number and key in (name, name.rpartition("_")[0])
+                ]
+            if fitting:  # where the name fits several photos, they stay together
+                shot = self._join(self._shot_of[stem] for _, _, stem in fitting)
+                self._members[shot].append(json)
 
     def _join(self, shots: Iterable[str]) -> str:
         first, *others = sorted(set(map(self._current, shots)))

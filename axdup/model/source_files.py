@@ -21,6 +21,7 @@ class SourceFile(NamedTuple):
     mtime_ns: int
     digest: str | None = None  # None if its size or sample showed it to be new, so it is unread
     packed: InPack | None = None
+    album: str = ""  # a Takeout's title for its own folder, in place of that folder's name
 
     @property
     def name(self) -> str:

@@ -16,6 +16,7 @@ from typing import IO, NamedTuple, cast
 
 from axdup.fs.errors import Refused
 from axdup.fs.opened import CHUNK
+from axdup.packs import zip_methods
 
 _SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tbz", ".tbz2", ".tar.bz2", ".txz", ".tar.xz")
 
@@ -27,8 +28,7 @@ _UNIX_TIME = 0x5455  # an extra field
 _END_RECORD, _LONGEST_END = b"PK\5\6", 22 + 2**16  # with a comment
 _MANY = 0xFFFF  # members; the end record can count no further
 _SPLIT_MARKER = 4  # bytes that may come before the first member
-# zipfile inflates the other methods with no bound on memory, if at all.
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, *zip_methods.METHODS)
 
 _END = bytes(tarfile.BLOCKSIZE)
 _LONGEST_READ = 16 * CHUNK  # tarfile reads a header whole, however long it claims to be
@@ -72,7 +72,11 @@ class Zip:
     def open(self, number: int) -> IO[bytes]:
         info = copy.copy(self._infos[number])
         info.file_size = sys.maxsize  # or zipfile would silently drop what outgrows it
-        return self._zip.open(info)
+        if info.compress_type not in zip_methods.METHODS:
+            return self._zip.open(info)
+        info.compress_type = zipfile.ZIP_STORED  # zipfile then gives the compressed bytes
+        del info.CRC
+        return cast(IO[bytes], zip_methods.Decompressed(self._zip.open(info), self._infos[number]))
 
 
 def _declared_count(file: IO[bytes]) -> int:
@@ -98,7 +102,7 @@ def _refusal(info: zipfile.ZipInfo) -> str | None:
     if info.flag_bits & _ENCRYPTED:
         return "It is encrypted. Unpack the zip with its password first"
     if info.compress_type not in _METHODS:
-        return "It is compressed by another method than deflate. Unpack the zip first"
+        return "It is compressed by a method that axdup cannot read. Unpack the zip first"
     return None
 
 
