@@ -29,7 +29,8 @@ _HOW_TO_MEND = (
     "--layout",
     default=DEFAULT_LAYOUT,
     metavar="TEMPLATE",
-    help=f"Each photo's folder. Default: {DEFAULT_LAYOUT}. {{folder}} is its folder in the source.",
+    help=f"Each photo's folder. Default: {DEFAULT_LAYOUT}. {{event}} is the folder that you named,"
+    " or else the day. There are also {month}, {day} and {folder}, its folder in the source.",
 )
 @click.option("--move", is_flag=True, help="Then quarantine the source files that the archive has.")
 @click.option(

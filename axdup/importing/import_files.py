@@ -34,6 +34,7 @@ from axdup.model.cleaning import Operation
 from axdup.model.errors import AxdupError
 from axdup.model.extras import require
 from axdup.model.filetypes import ANY_EXTENSION
+from axdup.model.journal import ImportIntent
 from axdup.model.plan import DEFAULT_ACTION
 from axdup.model.settings import DEFAULT_READERS, Settings
 from axdup.packs.hash_packs import folders_and_packs, hash_packs
@@ -104,18 +105,24 @@ def import_files(
         groups, reads = first.compared.groups, first.compared.reads
         judges = stack.enter_context(judges_in(state, videos=videos)) if groups else None
 
+        def imported_before() -> list[ImportIntent]:
+            return [intent for log in journal.load_all(state.journals) for intent in log.imports]
+
         def answer(scanned: ScannedFiles) -> ImportPlan:
             progress.stage("Planning", 0, "")
             scan, versions = first.with_files(scanned), None
             if judges:
                 versions = ImportVersions(groups, scan.in_folders, scan.in_archive, judges())
+            stock = replace(scan.stock(), imported=imported_before)
             plan = plan_import(
-                scan.stock(), archive, template, days.of, all_files=all_files, versions=versions
+                stock, archive, template, days.of, all_files=all_files, versions=versions
             )
             plan.left += scan.takeouts.notes
             plan.skipped += [*scanned.skipped, *scan.packed.skipped, *scan.not_to_copy]
             if move:
                 add_moves(plan, folders, packs, journal.load_all(state.journals))
+            folders_used = {os.path.dirname(family[0].to) for family in plan.families}
+            plan.new_folders = {folder for folder in folders_used if not os.path.isdir(folder)}
             plan.free_bytes = shutil.disk_usage(nearest_existing(archive)).free
             return plan
 
@@ -211,6 +218,7 @@ def _account(
         applied=executed is not None,
         archive=plan.archive,
         operations=tuple(operations),
+        new_folders=tuple(sorted(plan.new_folders & {os.path.dirname(to) for to in made if to})),
         present=tuple(
             PresentFile(item.source.path, item.source.size, item.at, item.kind)
             for item in plan.present

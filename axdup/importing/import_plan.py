@@ -59,6 +59,7 @@ class ImportPlan:
     moves: list[tuple[Move, ...]] = field(default_factory=list)  # by family, after the new files
     left: list[Skipped] = field(default_factory=list)  # by rule
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
+    new_folders: set[str] = field(default_factory=set)  # those that get photos
     free_bytes: int = 0
 
     @property
@@ -110,4 +111,5 @@ class Imported:
     verdict: str | None
     missing: tuple[MissingFile, ...]
     possibly_corrupt: tuple[str, ...] = ()  # copies in the archive that were found damaged
+    new_folders: tuple[str, ...] = ()  # those that are made for photos
     _state: str | None = field(default=None, repr=False, compare=False)

@@ -12,6 +12,7 @@ from axdup.catalogue.disk_companions import attributes_of
 from axdup.comparing.archive_versions import ArchivedVersions
 from axdup.comparing.scanned_files import File
 from axdup.importing.archive_names import ArchiveNames
+from axdup.importing.event_folders import ArchiveFolders, EventFolders
 from axdup.importing.import_plan import ImportPlan, PlannedFile, Present
 from axdup.importing.layout import Layout
 from axdup.match.judge_version import Judge
@@ -20,6 +21,7 @@ from axdup.model.companions import is_json, is_sidecar, json_owners
 from axdup.model.families import Families
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.filters import is_system_file
+from axdup.model.journal import ImportIntent
 from axdup.model.paths import composed, name_key
 from axdup.model.report import Group, Skipped
 from axdup.model.source_files import SourceFile
@@ -76,6 +78,7 @@ class Stock:
     sources: Sequence[SourceFile]
     archived: Sequence[str]
     contents: Mapping[str, str]  # for each path of either, a key that only its copies share
+    imported: Callable[[], Iterable[ImportIntent]] = tuple  # by earlier imports
 
 
 def families_of(files: Iterable[SourceFile]) -> Iterator[Members]:
@@ -163,6 +166,8 @@ class _Planner:
                 self._places[self._contents[path]].append(path)
         self._destinations: dict[str, str] = {}  # by the source's path
         self._twins: dict[str, list[Members]] = defaultdict(list)  # by the photo's content
+        self._stock = stock
+        self._events: EventFolders | None = None
 
     def note_if_present(self, file: SourceFile) -> bool:
         places = self._places_of(file)
@@ -174,6 +179,10 @@ class _Planner:
         wanted.sort(key=self._precedence)
         for members in wanted:
             self._twins[self._contents[members[0].path]].append(members)
+        if self._layout.has_events:
+            archived = {path: self._contents[path] for path in self._stock.archived}
+            there = ArchiveFolders(self.plan.archive, archived, self._day_of, self._stock.imported)
+            self._events = EventFolders(self._layout, wanted, self._contents, self._day, there)
         for members in wanted:
             self._place(members)
 
@@ -240,7 +249,10 @@ class _Planner:
                 later_sidecars.append(file)
             else:
                 together.append(file)
-        way = self._layout.folders(self._day(together), together[0].folder)
+        if self._events:
+            way = self._events.way_to(together)
+        else:
+            way = self._layout.folders(self._day(together), together[0].folder)
         paths = self._names.take_family(way, [file.name for file in together])
         new_files = [self._new_file(file, to) for file, to in zip(together, paths, strict=True)]
         for file in later_sidecars:

@@ -1,5 +1,6 @@
 """The plan or the outcome of `axdup import`, in words and as JSON."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -14,7 +15,7 @@ def render_json(result: Imported) -> Iterator[str]:
     return json_text.document(
         "axdup-import",
         **json_text.pick(result, "operations", "present", "superseded", "left", "skipped"),
-        **json_text.pick(result, "applied", "needed_bytes", "free_bytes"),
+        **json_text.pick(result, "new_folders", "applied", "needed_bytes", "free_bytes"),
         missing=result.missing if result.verdict else None,
         safe=result.safe,
         verdict=result.verdict,
@@ -27,6 +28,7 @@ def render_text(result: Imported) -> Iterator[str]:
     missing = (x for x in result.missing if x.path not in explained)
     return paragraphs(
         _operations(result),
+        [listing("New folders", _new_folders(result))],
         [listing(AS_A_VERSION, (f"{quote(x.path)}  ({x.kind}: {quote(x.at)})" for x in versions))],
         _left(result),
         skipped_lines(result.skipped),
@@ -46,6 +48,13 @@ def _operations(result: Imported) -> Iterator[str]:
         if operation.to and operation.to in lesser:
             line += f"  (supersedes {', '.join(lesser[operation.to])})"
         yield f"{line}\n"
+
+
+def _new_folders(result: Imported) -> Iterator[str]:
+    counts = Counter(os.path.dirname(x.to or "") for x in result.operations if x.action == "copy")
+    for folder in result.new_folders:
+        name = os.path.relpath(folder, result.archive)
+        yield f"{quote(name)}  ({counted(counts[folder], 'file')})"
 
 
 def _left(result: Imported) -> Iterator[str]:

@@ -8,10 +8,10 @@ from axdup.model.errors import AxdupError
 from axdup.model.filters import is_system_folder
 from axdup.model.paths import with_parents
 
-DEFAULT_LAYOUT = "{year}/{year}-{month}-{day}"
+DEFAULT_LAYOUT = "{year}/{event}"
 UNDATED = "undated"
 
-_DATE_FIELDS = {"year", "month", "day"}
+_DATE_FIELDS = {"year", "month", "day", "event"}
 _FIELDS = {*_DATE_FIELDS, "folder"}
 
 
@@ -20,24 +20,27 @@ class Layout:
         """Refuses a template that could lead out of the archive, or out of a scan's sight."""
         self._template = template
         self.needs_days = not _DATE_FIELDS.isdisjoint(self._fields())
-        sample = self._filled(date(2001, 2, 3), "folder")
+        self.has_events = "event" in self._fields()
+        sample = self._filled(date(2001, 2, 3), "folder", "event")
         if sample.startswith(("/", "~")) or ".." in sample.split("/") or "\0" in sample:
             raise self._refusal("it must stay inside the archive")
         if any(map(is_system_folder, with_parents(f"/{sample}"))):
             raise self._refusal("scans leave out a folder of that name")
 
-    def folders(self, day: date | None, folder: str) -> list[str]:
+    def folders(self, day: date | None, folder: str, event: str = "") -> list[str]:
         """The names on the way down from the archive's top. `folder` is relative to its source."""
         if self.needs_days and not day:
             path = f"{UNDATED}/{folder}"
         else:
-            path = self._filled(day or date.min, folder)
+            path = self._filled(day or date.min, folder, event)
         # With an empty folder, ".{folder}." would be "..".
         return [name for name in path.split("/") if name not in ("", ".", "..")]
 
-    def _filled(self, day: date, folder: str) -> str:
+    def _filled(self, day: date, folder: str, event: str) -> str:
         year, month, day_of_month = day.isoformat().split("-")
-        return self._template.format(year=year, month=month, day=day_of_month, folder=folder)
+        return self._template.format(
+            year=year, month=month, day=day_of_month, folder=folder, event=event or day
+        )
 
     def _fields(self) -> set[str]:
         try:
@@ -46,7 +49,9 @@ class Layout:
             raise self._refusal("its braces do not match") from None
         for _, name, form, conversion in parts:
             if name is not None and (name not in _FIELDS or form or conversion):
-                raise self._refusal("its fields can be {year}, {month}, {day} and {folder}")
+                raise self._refusal(
+                    "its fields can be {year}, {month}, {day}, {event} and {folder}"
+                )
         if not self._template:
             raise self._refusal("it is empty. Use . for the top of the archive")
         return {name for _, name, _, _ in parts if name}

@@ -62,9 +62,9 @@ _DISKS = """
 disk disks disc drive drives harddisk hdd hd ssd usb stick sd sdcard microsd cf card cards memory
 flash cd cds dvd dvds nas server volume volumes partition external extern externe externo laptop
 notebook netbook pc computer mac imac macbook macintosh thinkpad lenovo toshiba seagate wd sandisk
-maxtor lacie transcend synology qnap festplatte platte karte speicher rechner laufwerk disque dur
-carte ordinateur portable disco duro tarjeta ordenador portátil cartão computador scheda schijf
-kaart dysk karta komputer dator диск флешка ноутбук компьютер
+elements maxtor lacie transcend synology qnap festplatte platte karte speicher rechner laufwerk
+disque dur carte ordinateur portable disco duro tarjeta ordenador portátil cartão computador scheda
+schijf kaart dysk karta komputer dator диск флешка ноутбук компьютер
 """
 _SERVICES = """
 whatsapp telegram signal viber messenger wechat weixin micromsg mmexport kakaotalk threema skype

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from axdup.importing.machine_words import JOINING_WORDS, MACHINE_WORDS, MONTHS
 from axdup.model.shots import shots_of
@@ -47,6 +48,7 @@ _CODES = re.compile(
 )
 # "K2" and "40th" say something alone, and not in "Galaxy S5" or "5th May".
 _SHORT_CODE = re.compile(r"[a-z]\d\d?|\d\d?(?:st|nd|rd|th)")
+_INITIALS = re.compile(r"\b[a-zA-Z]\W+[a-zA-Z]\b")
 _PIECE = re.compile(rf"\d+|[A-Z]+(?![^\W\dA-Z_])|[{_UNSPACED}]+|[^\W\d_][^\W\dA-Z_{_UNSPACED}]*")
 # What is in one of these is named after a user, a computer or a disk.
 _HOLDS_ACCOUNTS = re.compile(
@@ -55,25 +57,38 @@ _HOLDS_ACCOUNTS = re.compile(
 )
 
 
+class NamedFolder(NamedTuple):
+    """A folder of a source, or the source itself, whose name a person typed."""
+
+    name: str
+    source: str  # "" for all packs with no typed name, since a Takeout spreads a folder over them
+    within_source: str
+
+
 def typed_folders_of(file: SourceFile) -> tuple[str, ...]:
-    """The typed names on the way down to the file. Its source's own name counts too."""
-    if file.packed:
-        source = re.sub(r"(?i)(?:\.tar)?\.\w+$", "", file.packed.pack)
-    else:
+    return tuple(folder.name for folder in named_folders_of(file))
+
+
+def named_folders_of(file: SourceFile) -> tuple[NamedFolder, ...]:
+    """Those on the way down to the file."""
+    if not file.packed:
         source = os.path.dirname(file.path).removesuffix(file.folder).rstrip("/")
-    return _typed_folders(source, file.folder, file.album)
+    else:
+        source = re.sub(r"(?i)(?:\.tar)?\.\w+$", "", file.packed.pack)
+        source = source if is_typed_folder(os.path.basename(source)) else ""
+    return _named_folders(source, file.folder, file.album)
 
 
 @lru_cache(maxsize=4096)
-def _typed_folders(source: str, folder: str, album: str) -> tuple[str, ...]:
-    above, name = os.path.split(source)
-    if os.path.ismount(source):  # a disk's label
-        name = ""
-    names = [os.path.basename(above), name, *(folder.split("/") if folder else ())]
+def _named_folders(source: str, folder: str, album: str) -> tuple[NamedFolder, ...]:
+    above, own = os.path.split(source)
+    way = folder.split("/") if folder else []
+    # The name of a mount point is a disk's label.
+    names = [os.path.basename(above), "" if os.path.ismount(source) else own, *way]
     names[-1] = album or names[-1]
     return tuple(
-        name
-        for parent, name in pairwise(names)
+        NamedFolder(name, source, "/".join(way[:depth]))
+        for depth, (parent, name) in enumerate(pairwise(names))
         if is_typed_folder(name) and not _HOLDS_ACCOUNTS.fullmatch(parent)
     )
 
@@ -98,7 +113,7 @@ def _says_something(name: str) -> bool:
     if any(unicodedata.category(x) in ("So", "Cs") for x in name):  # an emoji, or unknown letters
         return True
     has_number = any(map(str.isdigit, name))
-    is_machines = is_joined = False
+    is_machines, is_joined = False, bool(_INITIALS.search(name))
     for word in _words(_CODES.sub(" 0 ", name)):
         if _is_machines(word) or (has_number and word in _MONTHS):
             is_machines = True

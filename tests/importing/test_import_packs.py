@@ -25,7 +25,7 @@ from tests.support.sidecars import read_back, xmp
 TOP = "Takeout/Google Photos"
 YEAR = f"{TOP}/Photos from 2019"
 NOON = 1_560_600_000  # on 15 June 2019, in UTC
-DAY = "2019/2019-06-15"
+EVENT = "2019/Rome"
 NOT_UTF8 = ODD_NAMES[3]
 
 
@@ -58,7 +58,7 @@ def test_a_split_takeout_gives_one_photo_with_its_json_its_date_and_its_albums(a
     before, empty = snapshot(root / "in"), files_in(archive)
 
     printed = axdup.json("import", *sources, "--into", archive, "--carry", "--move", "--apply")
-    arrived = files_in(archive / DAY)
+    arrived = files_in(archive / EVENT)
     assert arrived.pop("IMG_1.jpg.xmp") and arrived.pop("IMG_2.jpg.xmp")
     assert arrived == {
         "IMG_1.jpg": bare,
@@ -66,8 +66,8 @@ def test_a_split_takeout_gives_one_photo_with_its_json_its_date_and_its_albums(a
         "IMG_2.jpg": dated,
         "IMG_2.jpg.json": takeout_json(NOON),
     }
-    assert (archive / DAY / "IMG_1.jpg").stat().st_mtime == SECONDS
-    one, two = read_back(archive / DAY / "IMG_1.jpg.xmp", archive / DAY / "IMG_2.jpg.xmp")
+    assert (archive / EVENT / "IMG_1.jpg").stat().st_mtime == SECONDS
+    one, two = read_back(archive / EVENT / "IMG_1.jpg.xmp", archive / EVENT / "IMG_2.jpg.xmp")
     assert one["DateTimeOriginal"] == "2019:06:15 12:00:00+00:00"
     assert (one["GPSLatitude"], one["GPSLongitude"]) == (41.9, -12.5)
     assert (one["Description"].strip(), one["Subject"]) == ("Café <b>", sorted(albums))
@@ -85,8 +85,8 @@ def test_a_split_takeout_gives_one_photo_with_its_json_its_date_and_its_albums(a
     imported = files_in(archive)
     write(root, {"4.tar": packed("tar", {f"{TOP}/Italy/IMG_1.jpg": bare})})
     again = axdup.json("import", *sources, root / "4.tar", "--into", archive, "--carry", "--apply")
-    assert [item["to"] for item in again["operations"]] == [f"{archive}/{DAY}/IMG_1.jpg.xmp"]
-    assert read_back(archive / DAY / "IMG_1.jpg.xmp") == [
+    assert [item["to"] for item in again["operations"]] == [f"{archive}/{EVENT}/IMG_1.jpg.xmp"]
+    assert read_back(archive / EVENT / "IMG_1.jpg.xmp") == [
         one | {"Subject": [*sorted(albums), "Italy"]}
     ]
     axdup("undo")
@@ -166,10 +166,10 @@ def test_only_names_that_say_something_become_keywords(folder, albums):
 
 @pytest.fixture
 def import_zip(root, tmp_path):
-    def run(members):
+    def run(members, **options):
         write(root, {"card.zip": packed("zip", members)})
-        state = tmp_path / "state"
-        return library.import_files(root / "card.zip", root / "nas", apply=True, state=state)
+        options |= {"apply": True, "state": tmp_path / "state"}
+        return library.import_files(root / "card.zip", root / "nas", **options)
 
     return run
 
@@ -190,7 +190,7 @@ def test_no_member_arrives_under_a_name_that_scans_leave_out(import_zip, root):
 def test_a_member_whose_path_is_too_long_costs_only_itself(import_zip, root):
     write(root, {"nas/undated/0.jpg": 0})
     long = [f"{'x' * 300}/2.jpg", f"{'y' * 200}/" * 25 + "3.jpg", f"{'z' * 300}.jpg"]
-    done = import_zip({name: content(name) for name in ["1.jpg", *long]})
+    done = import_zip({name: content(name) for name in ["1.jpg", *long]}, layout="{year}")
     assert [item.reason for item in done.skipped] == ["File name too long"] * 3
     assert sorted(os.listdir(root / "nas/undated")) == ["0.jpg", "1.jpg"]
     assert not done.safe

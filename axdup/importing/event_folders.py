@@ -1,0 +1,225 @@
+"""Choose each new photo's folder: that of its event, which the archive may have already."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from functools import cached_property
+from typing import TypeVar
+
+from axdup.catalogue.disk_landmarks import places_now
+from axdup.fs.tree import walk_tree
+from axdup.importing.events import Event, Events, Shot, Span, span_of
+from axdup.importing.layout import UNDATED, Layout
+from axdup.importing.typed_names import is_typed_folder, plain
+from axdup.model.companions import is_sidecar
+from axdup.model.filters import is_system_folder
+from axdup.model.journal import ImportIntent
+from axdup.model.source_files import SourceFile
+
+_Item = TypeVar("_Item")
+
+_SAME_NAME = 30  # days between two folders of one name that are still one event
+_SAMPLE = 200  # files of an archive's folder whose dates are read
+_LONGEST_NAME = 200  # bytes
+_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d(?:[-_. ]?\d\d){0,2}(?!\d)")
+
+
+class ArchiveFolders:
+    """The folders in which the archive has photos, each by its path from the top."""
+
+    def __init__(
+        self,
+        archive: str,
+        contents: Mapping[str, str],
+        day_of: Callable[[Shot], date | None],
+        imported: Callable[[], Iterable[ImportIntent]],
+    ) -> None:
+        """`contents` has its copies of the sources' files. `imported` tells of earlier imports."""
+        self._top, self._day_of, self._imported = os.path.join(archive, ""), day_of, imported
+        self.holding: dict[str, list[str]] = defaultdict(list)  # by content
+        self._spans: dict[str, Span | None] = {}
+        for path, content in contents.items():
+            self.holding[content].append(self._folder_of(path))
+
+    @cached_property
+    def files(self) -> dict[str, list[str]]:
+        """The photos and videos in each folder that has a typed name and may take new ones."""
+        places, found = places_now(), defaultdict(list)
+
+        def is_open(folder: str) -> bool:
+            place = places.of_folder(folder)
+            return not (place.why_transient or place.why_closed or is_system_folder(folder))
+
+        for entry in walk_tree(self._top.rstrip("/") or "/", is_open, by_name=True):
+            folder = self._folder_of(entry.path)
+            is_file = entry.is_file(follow_symlinks=False)
+            if is_file and _is_named(folder) and not is_sidecar(entry.name):
+                found[folder].append(entry.path)
+        return found
+
+    def span(self, folder: str) -> Span | None:
+        if folder not in self._spans:
+            paths = self.files.get(folder, [])
+            days = (self._day_of([SourceFile(path, "", 0, 0)]) for path in _sample(paths))
+            self._spans[folder] = span_of(os.path.basename(folder), filter(None, days))
+        return self._spans[folder]
+
+    def once_named(self, name: str) -> list[str]:
+        """Where most files now are that an import put into a folder of this name."""
+        now: Counter[str] = Counter()
+        for intent in _sample(self._imported_by_folder.get(plain(name), [])):
+            for path in self._by_name.get(os.path.basename(intent.path), ()):
+                with suppress(OSError):
+                    if os.path.getsize(path) == intent.size:
+                        now[self._folder_of(path)] += 1
+        return [folder for folder, _ in now.most_common()]
+
+    @cached_property
+    def _imported_by_folder(self) -> dict[str, list[ImportIntent]]:
+        found = defaultdict(list)
+        for intent in self._imported() if self.files else ():
+            found[plain(os.path.basename(os.path.dirname(intent.path)))].append(intent)
+        return found
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for paths in self.files.values():
+            for path in paths:
+                found[os.path.basename(path)].append(path)
+        return found
+
+    def _folder_of(self, path: str) -> str:
+        return os.path.dirname(path.removeprefix(self._top))
+
+
+def _sample(items: Sequence[_Item]) -> Sequence[_Item]:
+    return items[:: 1 + len(items) // _SAMPLE]
+
+
+class EventFolders:
+    def __init__(
+        self,
+        layout: Layout,
+        shots: Sequence[Shot],
+        contents: Mapping[str, str],
+        day_of: Callable[[Shot], date | None],
+        archive: ArchiveFolders,
+    ) -> None:
+        self._layout, self._contents, self._day_of = layout, contents, day_of
+        self._archive, self._events = archive, Events(shots, contents, day_of)
+        self._chosen: dict[Event, str] = {}
+        self._planned: dict[str, Span] = {}
+        self._archived: dict[str, list[Shot]] = defaultdict(list)  # by their source's folder
+        self._of_days: dict[str, dict[date | None, str]] = {}  # likewise
+        new = []
+        for shot in shots:
+            if contents[shot[0].path] in archive.holding:
+                self._archived[os.path.dirname(shot[0].path)].append(shot)
+            elif not is_sidecar(shot[0].name):
+                new.append(shot)
+        # Where two become one folder, or want one name, the larger has its way.
+        events = set(filter(None, map(self._events.of, new)))
+        for event in sorted(events, key=lambda x: (-len(x.shots), x.day, x.folder)):
+            self._folder_of(event)
+
+    def way_to(self, shot: Shot) -> list[str]:
+        """The names on the way down from the archive's top."""
+        file, event, day = shot[0], self._events.of(shot), self._day_of(shot)
+        # What is no photo keeps its own folders, unless it lies right in an event's.
+        if is_sidecar(file.name) and not (event and event.folder.within_source == file.folder):
+            return self._layout.folders(None, file.folder)
+        if event:
+            return self._folder_of(event).split("/")
+        if not day and (names := self._events.names_of(shot)):
+            return [UNDATED, *map(_as_folder, names)]
+        if day and (folder := self._named_days(os.path.dirname(file.path)).get(day)):
+            return folder.split("/")
+        return self._layout.folders(day, file.folder)
+
+    def _named_days(self, source: str) -> dict[date | None, str]:
+        """The archive's event in which a source folder's other photos of each day are."""
+        if source not in self._of_days:
+            votes: Counter[tuple[date | None, str]] = Counter()
+            for shot in self._archived[source]:
+                for folder in self._archive.holding[self._contents[shot[0].path]]:
+                    if _is_named(folder) and self._archive.span(folder):
+                        votes[self._day_of(shot), folder] += 1
+            self._of_days[source] = dict(vote for vote, _ in reversed(votes.most_common()))
+        return self._of_days[source]
+
+    def _folder_of(self, event: Event) -> str:
+        if event not in self._chosen:
+            folder = self._chosen[event] = next(self._to_join(event), None) or self._new(event)
+            if folder not in self._archive.files:
+                self._planned.setdefault(folder, event.span)
+                for word in _words(os.path.basename(folder)):
+                    self._by_word[word].add(folder)
+        return self._chosen[event]
+
+    def _to_join(self, event: Event) -> Iterator[str]:
+        """The folders that are this event, the surest first."""
+        name = _as_folder(event.folder.name)
+        words = _words(name)
+        alike = sorted({folder for word in words for folder in self._by_word.get(word, ())})
+        namesakes = [folder for folder in alike if plain(os.path.basename(folder)) == plain(name)]
+        yield from self._near(event, namesakes, _SAME_NAME)
+        yield from self._near(event, self._archive.once_named(name), _SAME_NAME)
+        yield from self._holding_much_of(event)
+        # As "Wedding" and "2009 Anna's wedding" do.
+        others = ((folder, _words(os.path.basename(folder))) for folder in alike)
+        yield from self._near(event, (x for x, its in others if its <= words or words <= its), 1)
+
+    def _near(self, event: Event, folders: Iterable[str], days: int) -> Iterator[str]:
+        for folder in folders:
+            if (span := self._span(folder)) and span.is_near(event.span, days):
+                yield folder
+
+    def _span(self, folder: str) -> Span | None:
+        return self._planned.get(folder) or self._archive.span(folder)
+
+    def _holding_much_of(self, event: Event) -> Iterator[str]:
+        """One shared photo is not enough: "Honeymoon" may begin with one of the wedding."""
+        shared = Counter(x for shot in event.shots for x in self._archive.holding.get(shot, ()))
+        for folder, _ in shared.most_common():
+            if span := self._archive.span(folder):
+                near = sum(span.is_near(Span([day]), 1) for day in event.span.days)
+                if 2 * near >= len(event.span.days):
+                    yield folder
+
+    def _new(self, event: Event) -> str:
+        """If another event has its name, its day is added."""
+        name, source = _as_folder(event.folder.name), event.folder.within_source
+        folder = "/".join(self._layout.folders(event.day, source, name))
+        namesakes = {x for word in _words(name) for x in self._by_word.get(word, ())}
+        if any(plain(other) == plain(folder) and self._span(other) for other in namesakes):
+            return "/".join(self._layout.folders(event.day, source, f"{name} {event.day}"))
+        return folder
+
+    @cached_property
+    def _by_word(self) -> dict[str, set[str]]:
+        """The archive's folders by the words of their names. Those planned are added."""
+        found = defaultdict(set)
+        for folder in self._archive.files:
+            for word in _words(os.path.basename(folder)):
+                found[word].add(folder)
+        return found
+
+
+def _is_named(folder: str) -> bool:
+    return is_typed_folder(os.path.basename(folder)) and not folder.startswith(f"{UNDATED}/")
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", _DATE.sub(" ", plain(name)))) or {name}
+
+
+def _as_folder(name: str) -> str:
+    """An album's title may be any text."""
+    name = name.replace("/", "-").replace("\0", "").strip()
+    while len(os.fsencode(name)) > _LONGEST_NAME:
+        name = name[: min(len(name) - 1, _LONGEST_NAME)]
+    return name

@@ -1,0 +1,161 @@
+"""The folders that an import makes by default."""
+
+import io
+import os
+from collections import Counter
+from datetime import date, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import ExifTags, Image
+
+import axdup as library
+from axdup.importing.events import span_of
+from axdup.importing.import_text import render_text
+from tests.support.helpers import write
+from tests.support.messy_tree import MessyTree
+from tests.support.packs import packed
+
+
+def shot(day, seed):
+    buffer, exif = io.BytesIO(), Image.Exif()
+    if day:
+        taken = f"{day.replace('-', ':')} 15:00:00"
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
+    Image.new("L", (8, 8)).save(buffer, "JPEG", exif=exif, comment=str(seed))
+    return buffer.getvalue()
+
+
+def photos(folder, first, *days):
+    """Those with one number and one day are copies."""
+    return {f"{folder}/IMG_{n:04}.JPG": shot(day, n) for n, day in enumerate(days, first)}
+
+
+def folders_in(archive):
+    """The numbers of the photos and videos in each."""
+    found = {}
+    for path in sorted(archive.rglob("*_0*.[JA][PV][GI]"), key=lambda path: path.name[4:]):
+        found.setdefault(str(path.parent.relative_to(archive)), []).append(int(path.name[4:8]))
+    return found
+
+
+@pytest.fixture
+def run(root, tmp_path):
+    def imported(files, source="disk", state="state", **options):
+        write(root / "disk", files)
+        options = {"apply": True, "state": tmp_path / state} | options
+        return library.import_files(root / source, root / "nas", **options)
+
+    return imported
+
+
+WEDDING = photos("Wedding", 1, "2009-06-13", "2009-06-13", "2009-06-14")
+
+
+def test_a_named_folder_of_one_time_stays_one_folder(run, root):
+    files = WEDDING | {"Wedding/MVI_0004.AVI": "undated"}
+    files |= photos("Backup 2014/New Year", 10, "2009-12-31", "2010-01-01", "2010-01-01")
+    files |= photos("Family", 20, "2005-03-01", "2008-04-02", "2015-05-03", None)
+    files |= photos("Family/Zoo/DCIM/100CANON", 30, "2008-04-02", "2008-04-02", "2002-02-02")
+    files |= photos("Italy 2012/Rome", 40, "2012-05-01") | photos("Italy 2012/Pisa", 41, None)
+    files |= photos("Trips/Oslo", 50, "2013-06-01") | photos("Trips/Riga", 51, "2013-08-01")
+    files |= photos("Pictures/Grandma", 60, None) | photos("Anna/Skiing", 61, "2014-02-01")
+    files |= photos("a/Birthday", 70, "2011-03-04", "2011-03-04")
+    files |= photos("b/Birthday", 72, "2011-10-04") | photos("c/birthday", 73, "2011-03-05")
+    for number, name in enumerate(["Backup 2014", "Media/WhatsApp Images/Sent", "Untitled(1)"]):
+        files |= photos(name, 80 + number, "2016-07-08")
+    plan = run(files, apply=False)
+    assert "\n  2009/Wedding  (4 files)\n" in "".join(render_text(plan))
+    run({})
+    assert folders_in(root / "nas") == {
+        "2009/Wedding": [1, 2, 3, 4],
+        "2009/New Year": [10, 11, 12],
+        "2005/2005-03-01": [20],
+        "2008/2008-04-02": [21],
+        "2015/2015-05-03": [22],
+        "undated/Family": [23],
+        "2008/Zoo": [30, 31, 32],
+        "2012/Italy 2012": [40, 41],
+        "2013/Oslo": [50],
+        "2013/Riga": [51],
+        "undated/Grandma": [60],
+        "2014/Skiing": [61],
+        "2011/Birthday": [70, 71, 73],
+        "2011/Birthday 2011-10-04": [72],
+        "2016/2016-07-08": [80, 81, 82],
+    }
+    assert {os.path.relpath(x, root / "nas") for x in plan.new_folders} == {
+        *folders_in(root / "nas")
+    }
+
+
+@pytest.mark.parametrize("source", ["disk", "disk/Wedding", "disk/Wedding.zip"])
+def test_a_subfolder_is_part_of_its_event(run, root, source):
+    files = WEDDING | photos("Wedding/best", 3, "2009-06-14", "2009-06-14")
+    if source.endswith(".zip"):
+        inside = {name.removeprefix("Wedding/"): data for name, data in files.items()}
+        files = {"Wedding.zip": packed("zip", inside)}
+    run(files, source)
+    assert folders_in(root / "nas") == {"2009/Wedding": [1, 2, 3, 4]}
+
+
+def test_a_photo_goes_with_the_folder_that_has_most_shots_from_those_days(run, root):
+    summer = photos("Summer", 3, "2009-06-14", *(f"2009-07-{day:02}" for day in range(1, 6)))
+    others = photos("A print", 1, "2009-06-13") | photos("DCIM", 2, "2009-06-13")
+    run(WEDDING | summer | others)
+    assert folders_in(root / "nas") == {"2009/Wedding": [1, 2, 3], "2009/Summer": [4, 5, 6, 7, 8]}
+
+
+@pytest.mark.parametrize(
+    ("renamed", "later", "state"),
+    [
+        ("2009/Wedding", photos("2/Wedding", 4, "2009-06-15"), "lost"),
+        ("2009/Anna's wedding", photos("2/Wedding", 4, "2009-06-14"), "lost"),
+        ("Anna and Tom", photos("2/Wedding", 4, "2009-06-15"), "state"),
+        ("Anna and Tom", photos("2/Big day", 3, "2009-06-14", "2009-06-15"), "lost"),
+        ("Anna and Tom", photos("2/DCIM", 3, "2009-06-14", "2009-06-14"), "lost"),
+    ],
+    ids=["name", "longer name", "history", "shared photo", "card"],
+)
+def test_a_later_import_joins_the_event(run, root, renamed, later, state):
+    run(WEDDING)
+    (root / "nas/2009/Wedding").rename(root / "nas" / renamed)
+    assert run(later, "disk/2", state).new_folders == ()
+    assert folders_in(root / "nas") == {renamed: [1, 2, 3, 4]}
+
+
+def test_a_later_import_joins_no_other_event(run, root):
+    run(WEDDING)
+    later = photos("2/Honeymoon", 3, "2009-06-14", "2009-06-18", "2009-06-19")
+    later |= photos("2/Wedding", 6, "2009-11-01") | photos("2/Football", 7, "2009-06-13")
+    run(later, "disk/2")
+    assert folders_in(root / "nas") == {
+        "2009/Wedding": [1, 2, 3],
+        "2009/Honeymoon": [4, 5],
+        "2009/Wedding 2009-11-01": [6],
+        "2009/Football": [7],
+    }
+
+
+def test_a_layout_without_events_goes_by_each_day(run, root):
+    run(WEDDING, layout="{year}/{year}-{month}-{day}")
+    assert folders_in(root / "nas") == {"2009/2009-06-13": [1, 2], "2009/2009-06-14": [3]}
+
+
+@settings(max_examples=60)
+@given(st.lists(st.integers(0, 40), min_size=2), st.integers(200, 9000), st.sampled_from([-1, 1]))
+def test_one_stray_changes_no_event_and_a_second_time_as_large_ends_it(offsets, far, sign):
+    days = sorted(date(2009, 12, 20) + timedelta(offset) for offset in offsets)
+    others = [day + timedelta(sign * far) for day in days]
+    assert span_of("Trip", [*days, others[0]]).days == days
+    assert span_of("Trip", days + others) is None
+
+
+def test_the_owner_of_a_messy_tree_finds_each_photo_where_they_would_look(root, tmp_path):
+    tree = MessyTree(seed=1)
+    write(root / "disk", tree.files)
+    plan = library.import_files([*root.glob("disk/*")], root / "nas", state=tmp_path / "state")
+    copies = (x for x in plan.operations if x.action == "copy" and x.to.lower().endswith(".jpg"))
+    planned = Counter(os.path.relpath(os.path.dirname(x.to), root / "nas") for x in copies)
+    assert planned == Counter(tree.belongs.values())
