@@ -11,11 +11,18 @@ from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened
 from axdup.media.metadata import values
 from axdup.media.metadata.takeout_json import read_takeout_json
-from axdup.model.companions import families, has_photos, is_json, is_sidecar, tag_sidecars
+from axdup.model.companions import (
+    families,
+    has_photos,
+    is_json,
+    is_sidecar,
+    json_owners,
+    tag_sidecars,
+)
 from axdup.model.paths import name_key
 from axdup.model.report import Skipped
 from axdup.model.source_files import SourceFile
-from axdup.model.takeout_names import in_google_photos, split_number
+from axdup.model.takeout_names import in_google_photos, json_start, photo_key, split_number
 
 _LARGEST_JSON = 8 * 2**20
 
@@ -54,6 +61,7 @@ class Takeouts:
     """By the paths of the sources' files."""
 
     albums: dict[str, str] = field(default_factory=dict)  # the title of the one that it is in
+    better_names: dict[str, str] = field(default_factory=dict)
     binned: set[str] = field(default_factory=set)
     bookkeeping: dict[str, str] = field(default_factory=dict)  # with what to say of each
     faults: list[Skipped] = field(default_factory=list)
@@ -61,7 +69,10 @@ class Takeouts:
 
     def to_import(self, files: Iterable[SourceFile]) -> list[SourceFile]:
         return [
-            file._replace(album=self.albums[file.path]) if file.path in self.albums else file
+            file._replace(
+                album=self.albums.get(file.path, ""),
+                better_name=self.better_names.get(file.path, ""),
+            )
             for file in files
             if file.path not in self.left_out
         ]
@@ -134,14 +145,20 @@ class TakeoutReader:
             found.albums |= {file.path: titles.get(file.folder, any_title) for file in files}
         elif _is_bin(files[0].folder, is_googles=is_googles):
             found.binned.update(file.path for file in files)
+        if not said:
+            return
+        found.better_names |= _named_by_titles(files, said)
+        paths = defaultdict(list)
+        for file in files:
+            paths[found.better_names.get(file.path, _name(file.path))].append(file.path)
         if any(json.trashed for json in said.values()):
-            found.binned.update(_trashed(files, said))
+            found.binned.update(_trashed(paths, said))
         if faulty := [p for p, json in said.items() if json.fault and p not in found.binned]:
-            companions = families({_name(file.path) for file in files})
+            companions = families(paths)
             found.faults += [
                 Skipped(path, f"{said[path].fault}, so a date or tags may be lacking")
                 for path in faulty
-                if path not in found.bookkeeping and (is_googles or _name(path) in companions)
+                if is_googles or _name(path) in companions
             ]
 
     def _of(self, path: str) -> _Said:
@@ -187,12 +204,37 @@ def _is_bin(folder: str, *, is_googles: bool) -> bool:
     return is_googles and "google" in parent and _key(folder) in _BIN
 
 
-def _trashed(files: Sequence[File], said: dict[str, _Said]) -> Iterator[str]:
+def _named_by_titles(files: Sequence[File], said: dict[str, _Said]) -> dict[str, str]:
+    """Where a JSON's name fits no photo, several or the wrong one, its title tells whose it is."""
+    titled = {path: json.title for path, json in said.items() if json.of_photo and json.title}
+    if not titled:
+        return {}
+    names = {_name(file.path) for file in files}
+    by_names, photos = families(names), defaultdict(list)
+    for name in sorted(names, key=lambda name: (len(name), name)):  # so "(2)" before "(10)"
+        if not is_sidecar(name):
+            photos[photo_key(name.rpartition(".")[0])].append(name)
+    unsure, taken = defaultdict(list), set()
+    for path, title in titled.items():
+        stem, extension = (title, "") if is_sidecar(title) else os.path.splitext(title.lower())
+        fitting = tuple(x for x in photos[photo_key(stem)] if x.lower().endswith(extension))
+        owners = json_owners(_name(path), by_names.get(_name(path), ()))
+        if len(owners) == 1 and (owners[0] in fitting or not fitting):
+            taken.add(owners[0])
+        else:
+            unsure[fitting].append(path)
+    better: dict[str, str] = {}
+    for fitting, jsons in unsure.items():
+        free = [photo for photo in fitting if photo not in taken and f"{photo}.json" not in names]
+        if len(free) == len(jsons):  # Google numbers both in one order
+            jsons.sort(key=lambda path: json_start(path)[1].rjust(12))
+            better |= {path: f"{photo}.json" for path, photo in zip(jsons, free, strict=True)}
+    return better
+
+
+def _trashed(paths: dict[str, list[str]], said: dict[str, _Said]) -> Iterator[str]:
     """Each JSON that says so, and its photo, with the edits and clips that have no JSON."""
     yield from (path for path, json in said.items() if json.trashed)
-    paths = defaultdict(list)
-    for file in files:
-        paths[_name(file.path)].append(file.path)
     for name, family in families(paths).items():
         if is_sidecar(name):
             continue

@@ -11,7 +11,7 @@ from itertools import count
 
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.fs.spelling import fitting_for, folded
-from axdup.model.companions import families, has_photos, is_sidecar
+from axdup.model.companions import families, has_photos, is_json, is_sidecar, json_owners
 from axdup.model.families import Families, Names
 from axdup.model.paths import composed, is_within, name_key
 from axdup.model.shots import shots_of
@@ -172,7 +172,9 @@ def _numbered(names: Sequence[str], number: int) -> list[str]:
     family = families(renamed).get(renamed[0], ())
     for place, name in enumerate(renamed[1:], 1):
         if is_sidecar(name) and name not in family:
-            renamed[place] = _spare_sidecar(renamed[0], name, place)
+            owners = json_owners(names[place], names) if is_json(name) else []
+            photo = renamed[names.index(owners[0]) if owners else 0]
+            renamed[place] = _spare_sidecar(photo, name, place)
     return renamed
 
 

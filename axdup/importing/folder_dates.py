@@ -27,7 +27,8 @@ _BELOW_A_YEAR = re.compile(r"(\d\d?)(?:[-_.](\d\d))?(?:\Z|[-_. ]+(?=\D))")
 def folder_period(file: SourceFile) -> Period | None:
     """That of the nearest folder that has one, up to the file's source."""
     depth = len(file.folder.split("/")) if file.folder else 0
-    return _period_of(tuple(os.path.dirname(file.path).split("/")[-depth - 1 :]))
+    *above, own = os.path.dirname(file.path).split("/")[-depth - 1 :]
+    return _period_of((*above, file.album or own))
 
 
 @lru_cache(maxsize=4096)

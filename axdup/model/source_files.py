@@ -22,7 +22,8 @@ class SourceFile(NamedTuple):
     digest: str | None = None  # None if its size or sample showed it to be new, so it is unread
     packed: InPack | None = None
     album: str = ""  # a Takeout's title for its own folder, in place of that folder's name
+    better_name: str = ""  # for a Takeout's JSON, if its own does not tell whose it is
 
     @property
     def name(self) -> str:
-        return os.path.basename(self.path)
+        return self.better_name or os.path.basename(self.path)

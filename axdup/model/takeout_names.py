@@ -1,5 +1,6 @@
 """How Google Takeout names a photo's JSON, and its own folders."""
 
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -73,6 +74,13 @@ def json_fit(json: str, photo: str) -> int:
     return max(fits)
 
 
+def photo_key(stem: str) -> str:
+    """Equal for the stem that a photo was uploaded with, and the one that it has in a Takeout."""
+    units = composed(split_number(stem)[0]).encode("utf-16-le", "surrogatepass")
+    return loose_key(units[: 2 * max(_CUT)].decode("utf-16-le", "ignore"))
+
+
+@functools.lru_cache(4096)
 def in_google_photos(folder: str) -> str | None:
     """From "Google Photos" on, in any language. It is the same in each part of a Takeout."""
     match = _PHOTOS_FOLDER.search(folder)
