@@ -134,20 +134,23 @@ class EventFolders:
             return self._layout.folders(None, file.folder)
         if event:
             return self._folder_of(event).split("/")
-        if not day and (names := self._events.names_of(shot)):
-            return [UNDATED, *map(_as_folder, names)]
-        if day and (folder := self._named_days(os.path.dirname(file.path)).get(day)):
+        names = self._events.names_of(shot)
+        if (day or names) and (folder := self._named_days(os.path.dirname(file.path)).get(day)):
             return folder.split("/")
+        if names and not day:
+            return [UNDATED, *map(_as_folder, names)]
         return self._layout.folders(day, file.folder)
 
     def _named_days(self, source: str) -> dict[date | None, str]:
-        """The archive's event in which a source folder's other photos of each day are."""
+        """The archive's event in which a source folder's other photos of each day, or none, are."""
         if source not in self._of_days:
             votes: Counter[tuple[date | None, str]] = Counter()
             for shot in self._archived[source]:
                 for folder in self._archive.holding[self._contents[shot[0].path]]:
-                    if _is_named(folder) and self._archive.span(folder):
-                        votes[self._day_of(shot), folder] += 1
+                    if _is_named(folder) and folder in self._archive.files:
+                        day = self._day_of(shot)
+                        if not day or self._archive.span(folder):
+                            votes[day, folder] += 1
             self._of_days[source] = dict(vote for vote, _ in reversed(votes.most_common()))
         return self._of_days[source]
 
@@ -210,7 +213,7 @@ class EventFolders:
 
 
 def _is_named(folder: str) -> bool:
-    return is_typed_folder(os.path.basename(folder)) and not folder.startswith(f"{UNDATED}/")
+    return is_typed_folder(os.path.basename(folder))
 
 
 def _words(name: str) -> set[str]:

@@ -160,7 +160,11 @@ class Events:
         return [*self._own[folder], *inner]
 
     def _days(self, shots: Iterable[Shot]) -> dict[str, date | None]:
-        return {self._contents[shot[0].path]: self._day_of(shot) for shot in shots}
+        days: dict[str, date | None] = {}
+        for shot in shots:
+            content = self._contents[shot[0].path]
+            days[content] = days.get(content) or self._day_of(shot)
+        return days
 
 
 def _length(span: Span) -> tuple[int, date]:

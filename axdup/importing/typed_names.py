@@ -29,10 +29,12 @@ _YEAR = r"(?:19|20)\d\d"
 _MACHINE_FOLDER = re.compile(
     r"[1-9]\d\d[A-Z_][A-Z\d_]{4}|\d{3}(?i:canon|nikon|olymp|msdcf|_pana|_fuji|media|andro)"
     r"|PRIVATE|STREAM|M4ROOT|MP_ROOT|PRG\w{3}|LINE|homes?|root|var|usr|Music|lost\+found|LOST\.DIR"
+    r"|in|out|from|to|all|[a-z]\d\d?"
     r"|[.$@].*|(?:com|org|net|jp)(?:\.\w+)+|tmp[a-z\d_]{8}|tmp\.\w{10}"  # hidden, or an app's
     r"|(?i:.*\.(?:photos?library|aplibrary|lrdata|backupdb|sparsebundle)"
     r"|my (?:music|passport|book)|amazon (?:photos|drive)|open ?camera|photo booth(?: library)?"
-    r"|рабочий стол|área de trabalho|личная папка)"
+    r"|whatsapp business.*|recently added|min[ae] (?:bilder|billeder|dokumente?r?)"
+    r"|nova pasta(?: \(\d+\))?|bureau|рабочий стол|área de trabalho|личная папка)"
 )
 _MACHINE_FILE = re.compile(
     rf"[A-Z_][A-Z\d_]{{2,3}}(?!{_YEAR})\d{{4,5}}(?!\d)"  # a camera's letters and its counter
@@ -41,6 +43,7 @@ _MACHINE_FILE = re.compile(
 _CODES = re.compile(
     r"(?<![^\W_])(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)[\da-f]{8,}"
     r"|(?-i:[\dA-F]{4}-[\dA-F]{4}))(?![^\W_])"  # a UUID, a hash, a disk's serial number
+    r"|(?<=\d)(?<!\d{4})[a-z]?(?: (?:pro|max|mini|plus|ultra|mark|ii+|iv)\b)+"  # of a model
     # What a phone adds to a photo's time or number, to say how it was taken.
     r"|(?:(?<=\d{4})|(?<=~\d))(?:[._-](?:portrait|night|cover|mp|ls|ts|bokeh|rich|photosphere|top"
     r"|motion|action|long_exposure|animation|collage|effects|enhanced|nr|burst\d*|\d+)(?![a-z]))+",
@@ -50,10 +53,10 @@ _CODES = re.compile(
 _SHORT_CODE = re.compile(r"[a-z]\d\d?|\d\d?(?:st|nd|rd|th)")
 _INITIALS = re.compile(r"\b[a-zA-Z]\W+[a-zA-Z]\b")
 _PIECE = re.compile(rf"\d+|[A-Z]+(?![^\W\dA-Z_])|[{_UNSPACED}]+|[^\W\d_][^\W\dA-Z_{_UNSPACED}]*")
-# What is in one of these is named after a user, a computer or a disk.
+# What is in one of these is named after a user, a computer or a disk, or by an app.
 _HOLDS_ACCOUNTS = re.compile(
     r"homes?|(?i:users|benutzer|utilisateurs|usuarios|documents and settings|volumes"
-    r"|dokumente und einstellungen|backups\.backupdb|filehistory)"
+    r"|dokumente und einstellungen|backups\.backupdb|filehistory|whatsapp (?:images|video))"
 )
 
 

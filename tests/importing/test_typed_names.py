@@ -16,17 +16,17 @@ Google Фото|Google フォト|Google 포토|Google Foto's|Photos from 2019|Fo
 2019 年の写真|takeout-20200101T120000Z-001|DCIM|100CANON|101_PANA|100APPLE|100ND750|PRIVATE|AVCHD
 Camera Roll|Camera Uploads|My Pictures|Eigene Bilder|Mes images|Mis imágenes|Мои рисунки|新建文件夹
 New folder (2)|Neuer Ordner|Nouveau dossier|Copy of Pictures|Pictures - Copy|Datensicherung 2011
-Copia de seguridad|old-laptop|disk2|USB stick|Handyfotos|iPhone 6s|Nikon D7000|Galaxy S5|EOS_DIGITAL
-Telegram Desktop|Screenshots|Lightroom Export|$RECYCLE.BIN|Papierkorb|com.whatsapp|iCloud Photos
-2019|2019-06-15|June 2009|5th May 2009|06 Juni|October|0042|3F2A-19BC
-d41d8cd98f00b204e9800998ecf8427e|0E984725-C51C-4BF4-9960-E1C80E27ABA0|Photos Library.photoslibrary|C
-Documents and Settings|undated
+Copia de seguridad|old-laptop|disk2|USB stick|Handyfotos|iPhone 6s|Nikon D7000|Galaxy S5
+iPhone 12 Pro Max|Mina bilder|Nova pasta|EOS_DIGITAL|Telegram Desktop|Screenshots|Lightroom Export
+$RECYCLE.BIN|Papierkorb|com.whatsapp|iCloud Photos|2019|2019-06-15|June 2009|5th May 2009|06 Juni
+October|0042|3F2A-19BC|d41d8cd98f00b204e9800998ecf8427e|0E984725-C51C-4BF4-9960-E1C80E27ABA0
+Photos Library.photoslibrary|C|Documents and Settings|undated
 """
 TYPED_FOLDERS = """
-Wedding|best|2009 Wedding|Backup of Anna's wedding|Lake house|Photos from Rome|Private|New York
-New Year|Rome2012|NZ2012|USA 2012|LA|K2|40th|Fuji|Amazon 2012|Hochzeitsfotos|Свадьба|婚礼照片|京都
-🎄|2006-12-25 Christmas|Family|Home|Old Town|Jan|Van|Apple picking|Été 2010|Cafe|Decade
-2009-2010 Berlin
+Wedding|best|2009 Wedding|Backup of Anna's wedding|Lake house|Photos of Max|2009 Max|Mina|Pasta
+A & B|Jul 2009|Photos from Rome|Private|New York|New Year|Rome2012|NZ2012|USA 2012|LA|K2|40th|Fuji
+Amazon 2012|Hochzeitsfotos|Свадьба|婚礼照片|京都|🎄|2006-12-25 Christmas|Family|Home|Old Town|Jan
+Van|Apple picking|Été 2010|Cafe|Decade|2009-2010 Berlin
 """
 MACHINES_FILES = """
 IMG_0012|IMG_2009|DSC00012|_DSC0012|DSCF2009|dscn0012|P1010001|100_0012|MVI_0012|GOPR0012|GX010012
@@ -62,6 +62,7 @@ def test_files():
         ("/Rome/Wedding", "DCIM/best", ("Wedding", "best")),
         ("/home/anna", "Pictures/Rome", ("Rome",)),
         ("/old disk", "Documents and Settings/Tom/My Pictures/Tom", ("Tom",)),
+        ("/phone", "WhatsApp/Media/WhatsApp Images/Private", ()),
         ("/x/Wedding.tar.gz", "best", ("Wedding", "best")),
     ],
 )
