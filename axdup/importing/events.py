@@ -1,7 +1,7 @@
 """Find the events among the sources' folders: those that a person named, of one stretch of time."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ Shot: TypeAlias = list[SourceFile]  # a photo and its companions, or one file al
 
 _LONGEST = 100  # days, which is a summer or a long journey
 _PAUSE = 7  # days without a photo that part one occasion from the next
+_DEEPEST = 32  # named folders within each other that are looked at
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?=(?:[01]\d[0-3]\d)?(?!\d))")
 
 
@@ -33,6 +34,9 @@ class Span:
 
     def is_near(self, other: "Span", days: int) -> bool:
         return max(self.days[0] - other.days[-1], other.days[0] - self.days[-1]).days <= days
+
+    def count_within(self, other: "Span") -> int:
+        return bisect_right(self.days, other.days[-1]) - bisect_left(self.days, other.days[0])
 
     def has(self, day: date) -> bool:
         return self.days[0] <= day <= self.days[-1]
@@ -89,7 +93,7 @@ class Events:
         self._subfolders: dict[NamedFolder, set[NamedFolder]] = defaultdict(set)
         self._events: dict[NamedFolder, Event | None] = {}
         for shot in shots:
-            if way := named_folders_of(shot[0]):
+            if way := named_folders_of(shot[0])[:_DEEPEST]:
                 for content in self._contents_of(shot):
                     self._ways[content].add(way)
                 if not is_sidecar(shot[0].name):
@@ -107,7 +111,7 @@ class Events:
         those_days = min((event.span for event in events), key=_length)
 
         def rank(event: Event) -> tuple[object, ...]:
-            count = sum(map(those_days.has, event.span.days))
+            count = event.span.count_within(those_days)
             return -count, _length(event.span), -len(event.folder.name), event.folder
 
         return min(events, key=rank)
