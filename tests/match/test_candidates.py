@@ -58,6 +58,17 @@ def test_a_large_index_finds_crops_in_every_orientation():
         assert 0.8 <= cosine <= cosine_of(pictures[one], pictures[other]) + 1e-4
 
 
+def test_a_shared_horizon_alone_makes_no_pair():
+    def landscape(seed, margin=0.0):
+        grey = np.frombuffer(drawn(seed, margin=margin).grey, np.uint8).reshape(SIDE, SIDE) // 3
+        grey[: SIDE // 2] += 150
+        return Fingerprint(TRAITS, grey.tobytes(), b"")
+
+    pictures = [landscape(0), landscape(1), landscape(0, margin=0.1)]
+    assert cosine_of(pictures[0], pictures[1]) > 0.8
+    assert {tuple(sorted(pair)) for pair in searched(pictures)} == {(0, 2)}
+
+
 def test_hundreds_that_look_alike_each_get_a_few_leads():
     pictures = [drawn(0)] * 600
     pairs = Index(pictures).search(dict(enumerate(pictures)))

@@ -19,6 +19,8 @@ from axdup.media.pictures.descriptors import ANCHORS, DIMENSIONS, Floats, descri
 from axdup.model.pictures import Fingerprint
 
 _LEAST_COSINE = 0.8
+_STRONG = 0.1  # a part of a unit vector; see `_evenly`
+_LEAST_EVENLY = 0.5  # the hardest version that was tried had 0.58
 _NEIGHBOURS = 12  # for each window in each cluster
 _MOST = 24  # for each picture, which bounds the work where thousands look alike
 _LEADS = 12  # of those, the most that are verified
@@ -55,7 +57,8 @@ class Index:
         assigned = _assigned(np.concatenate(described), self._centres, _PROBES)
         for (rows, windows), (others, anchors) in zip(assigned, self._clusters, strict=True):
             for window, anchor, cosines in _alike(windows, anchors):
-                found.append(np.column_stack([numbers[rows[window]], others[anchor], cosines]))
+                pairs = np.column_stack([numbers[rows[window]], others[anchor], cosines])
+                found.append(pairs[_evenly(windows[window], anchors.T[anchor]) >= _LEAST_EVENLY])
         return _best_of(np.concatenate(found))
 
 
@@ -108,6 +111,16 @@ def _alike(windows: Floats, anchors: Floats) -> Iterator[tuple[Numbers, Numbers,
                 break
             rows, cosines = rows[near], cosines[near]
             yield rows, columns[near], highest[near]
+
+
+def _evenly(windows: Floats, anchors: Floats) -> Floats:
+    """Their cosines, row by row, if no wave counts for much.
+
+    Different pictures look alike by a few strong waves, such as a horizon's. Versions share the
+    weak ones too.
+    """
+    a, b = windows.clip(-_STRONG, _STRONG), anchors.clip(-_STRONG, _STRONG)
+    return np.asarray((a * b).sum(axis=1) / np.sqrt((a * a).sum(axis=1) * (b * b).sum(axis=1)))
 
 
 def _blocks(rows: int, columns: int) -> list[slice]:
