@@ -183,8 +183,8 @@ class PictureStore(DerivedStore):
             db.execute("DELETE FROM verdicts WHERE ? IN (one, other)", (digest,))
 
     def _insert(self, digest: str, derivation: str, fingerprint: Fingerprint) -> None:
-        packer = zlib.compressobj(strategy=zlib.Z_RLE)  # a photo repeats little but runs
-        packed = packer.compress(fingerprint.grey + fingerprint.colour) + packer.flush()
+        # Deflating would save a seventh of the room, and every scan would pay to inflate it.
+        packed = zlib.compress(fingerprint.grey + fingerprint.colour, level=0)
         self._put("fingerprints", digest, derivation, _json(fingerprint.traits), packed)
 
     def assets(self, digest: str) -> Assets | None:

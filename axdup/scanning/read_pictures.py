@@ -13,10 +13,9 @@ import numpy as np
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.picture_store import PictureStore
 from axdup.fs import progress
-from axdup.fs.statuses import failure
 from axdup.fs.system import usable_cores
-from axdup.media.pictures.picture_calls import Loaded, glance, load
-from axdup.media.worker import Decoder, Decoders
+from axdup.media.pictures.picture_calls import NOT_LOADED, glance_at_all, load_all
+from axdup.media.worker import Decoders
 from axdup.model.files import UNREAD, Files, Mask, Numbers, Rows
 from axdup.model.filetypes import is_picture
 from axdup.model.pictures import Seen
@@ -25,7 +24,7 @@ from axdup.scanning import hashing
 from axdup.scanning.read_files import Hashed, in_order, judged
 
 _BATCH = 16  # pictures
-_NOT_LOADED = Loaded(digest=bytes(32), status=failure(None))
+_BATCH_BYTES = 8 * 2**20  # which a decoder holds at once, unless one picture is larger
 
 
 def new_pictures(files: Files, wanted: Mask) -> Numbers:
@@ -39,7 +38,7 @@ def read_pictures(files: Files, numbers: Numbers, readers: int, catalogue: Catal
     threads = min(readers, usable_cores() + 1)  # the spare one works while another waits to read
     with PictureStore(catalogue.workdir) as store, closing(Decoders()) as decoders:
         reader = _Reader(files.rows, decoders, store.tried())
-        parts = _batches(numbers, threads)
+        parts = _batches(numbers, files.rows["size"], threads)
         calls = (partial(reader.read, part, files.raw_paths(part)) for part in parts)
         batches = in_order(calls, threads)
         for hashed, glances in hashing.saving_between(batches, files, "digest", catalogue):
@@ -50,10 +49,11 @@ def read_pictures(files: Files, numbers: Numbers, readers: int, catalogue: Catal
     return tally
 
 
-def _batches(numbers: Numbers, threads: int) -> Iterator[Numbers]:
+def _batches(numbers: Numbers, sizes: Numbers, threads: int) -> Iterator[Numbers]:
     """Smaller towards the end, so that the threads finish together."""
     while len(numbers):
-        count = min(_BATCH, 1 + len(numbers) // (4 * threads))
+        most = min(_BATCH, 1 + len(numbers) // (4 * threads))
+        count = max(1, np.count_nonzero(sizes[numbers[:most]].cumsum() <= _BATCH_BYTES))
         yield numbers[:count]
         numbers = numbers[count:]
 
@@ -69,20 +69,18 @@ class _Reader:
         self._lock = threading.Lock()
 
     def read(self, batch: Numbers, paths: list[bytes]) -> _Batch:
-        started, glances = time.time_ns(), dict[str, Seen]()
+        started = time.time_ns()
         with self._decoders.one() as decoder:
-            found = [self._read_one(decoder, path, glances) for path in paths]
+            found = load_all(paths, decoder)
+            new = [
+                (os.fsdecode(path), loaded.digest.hex())
+                for path, loaded in zip(paths, found, strict=True)
+                if loaded != NOT_LOADED and self._is_first(loaded.digest.hex())
+            ]
+            glances = glance_at_all(new, decoder) if new else {}
         digests = b"".join(loaded.digest for loaded in found)
         statuses = b"".join(loaded.status for loaded in found)
         return _Batch(judged(self._stamps, batch, digests, statuses, started), glances)
-
-    def _read_one(self, decoder: Decoder, path: bytes, glances: dict[str, Seen]) -> Loaded:
-        loaded = load(path, decoder)
-        if not isinstance(loaded, Loaded):
-            return _NOT_LOADED
-        if self._is_first(digest := loaded.digest.hex()):
-            glances[digest] = glance(os.fsdecode(path), digest, decoder=decoder)
-        return loaded
 
     def _is_first(self, digest: str) -> bool:
         with self._lock:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from axdup.fs.statuses import failure
 from axdup.media.worker import Decoder, File, this_thread
 from axdup.model.assets import Assets, Tags
 from axdup.model.changes import Inspection
@@ -18,14 +19,23 @@ class Loaded(NamedTuple):
     status: bytes  # after the read, as fs/statuses.py packs it
 
 
-def load(path: bytes, decoder: Decoder) -> Loaded | Failure:
-    """The child holds the picture, so its next call for this digest needs no read."""
-    return decoder.call(Loaded, "axdup.media.pictures.read_picture:load", [], path)
+NOT_LOADED = Loaded(digest=bytes(32), status=failure(None))
 
 
-def glance(path: str, digest: str, thorough: bool = False, decoder: Decoder | None = None) -> Seen:
-    function = "axdup.media.pictures.read_picture:glance"
-    found = (decoder or this_thread.pictures).call(Seen, function, [(path, digest)], thorough)
+def load_all(paths: Sequence[bytes], decoder: Decoder) -> list[Loaded]:
+    """The child holds the pictures, so its next call for their digests needs no read."""
+    found = decoder.call(list, "axdup.media.pictures.read_picture:load_all", [], paths)
+    return [NOT_LOADED] * len(paths) if isinstance(found, Failure) else found
+
+
+def glance_at_all(files: Sequence[File], decoder: Decoder) -> dict[str, Seen]:
+    """By digest, those that could be decoded. If one crashes the child, there are none."""
+    found = decoder.call(dict, "axdup.media.pictures.read_picture:glance_at_all", [], files)
+    return {} if isinstance(found, Failure) else found
+
+
+def glance(path: str, digest: str, thorough: bool = False) -> Seen:
+    found = _call(Seen, "axdup.media.pictures.read_picture:glance", [(path, digest)], thorough)
     return Seen(found) if isinstance(found, Failure) else found
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from blake3 import blake3
 
@@ -14,7 +15,7 @@ from axdup.media.parts.picture_assets import assets_of
 from axdup.media.pictures.condition import jpeg_damage
 from axdup.media.pictures.decode import open_if_jpeg
 from axdup.media.pictures.fingerprint import fingerprint, sketch
-from axdup.media.pictures.picture_calls import Loaded
+from axdup.media.pictures.picture_calls import NOT_LOADED, Loaded
 from axdup.media.worker import File
 from axdup.model.assets import Tags
 from axdup.model.pictures import Seen, UndecodableError
@@ -22,11 +23,29 @@ from axdup.model.pictures import Seen, UndecodableError
 _MAX_BYTES = 2**31
 _MAX_SIDECAR_BYTES = 32 * 2**20
 
-_held: dict[str, bytes] = {}  # the file that was loaded last, by its digest
+_held: dict[str, bytes] = {}  # the files that were loaded last, by their digests
 
 
-def load(path: bytes | str) -> Loaded:
+def load_all(paths: Sequence[bytes]) -> list[Loaded]:
     _held.clear()
+    found = [NOT_LOADED] * len(paths)
+    for number, path in enumerate(paths):
+        with suppress(Refused, UndecodableError, MemoryError):
+            found[number] = _load(path)
+    return found
+
+
+def glance_at_all(files: Sequence[File]) -> dict[str, Seen]:
+    """By digest. One that fails is left out, for a call of its own to say why."""
+    found = {}
+    for path, digest in files:
+        with suppress(Exception):
+            found[digest] = glance(_take(path, digest), path, thorough=False)
+    _held.clear()
+    return found
+
+
+def _load(path: bytes | str) -> Loaded:
     try:
         with Opened(os.fsdecode(path)) as opened:
             if (size := opened.status.st_size) > _MAX_BYTES:
@@ -44,12 +63,10 @@ def load(path: bytes | str) -> Loaded:
 
 
 def _take(path: str, digest: str) -> bytes:
-    if digest not in _held:
-        load(path)
-    found, data = _held.popitem()
-    if found != digest:
+    if digest not in _held and _load(path).digest.hex() != digest:
+        _held.clear()
         raise Refused(CHANGED)
-    return data
+    return _held.pop(digest)
 
 
 def call_with_files(

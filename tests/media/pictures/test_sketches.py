@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections import Counter
 from functools import cache
 
 import psutil
@@ -197,14 +198,16 @@ def test_a_new_picture_is_read_once_and_its_copies_are_not_decoded(root, tmp_pat
     write(root, files)
 
     def remove_once_read(_decoder, request):
-        if task(request) == "load":
-            os.remove(*request.arguments)
+        if task(request) == "load_all":
+            for path in request.arguments[0]:
+                os.remove(path)
 
     requests = spy(monkeypatch, remove_once_read)
     before = set(psutil.Process().children())
     found = surveyed(root, tmp_path)
     assert set(psutil.Process().children()) == before
-    assert sorted(task(request) for request in requests) == ["glance"] * 2 + ["load"] * 6
+    asked = Counter(task(request) for request in requests for _ in request.arguments[0])
+    assert asked == {"load_all": 6, "glance_at_all": 2}
     assert [d.hex() for d in found.hashed.rows["digest"].tolist()] == [
         *map(digest_of, files.values())
     ]
@@ -221,7 +224,7 @@ def test_a_stored_fingerprint_is_not_replaced_by_a_sketch(root, tmp_path, monkey
         store.add(digest_of(SHOT), fingerprint(SHOT, "a.jpg"))
     requests = spy(monkeypatch)
     surveyed(root, tmp_path)
-    assert [task(request) for request in requests] == ["load"]
+    assert [task(request) for request in requests] == ["load_all"]
 
 
 def test_a_picture_that_changes_after_the_walk_gets_no_digest(root, tmp_path):
@@ -235,13 +238,15 @@ def test_a_picture_that_changes_after_the_walk_gets_no_digest(root, tmp_path):
 
 
 def test_a_decoder_that_dies_while_hashing_costs_no_digest(root, tmp_path, monkeypatch):
-    files = {f"{n:02}.jpg": jpeg(picture(n, 96, 64)) for n in range(20)}
+    files = {f"{n:02}.jpg": jpeg(picture(n, 96, 64)) for n in range(40)}
     write(root, files)
-    ask = worker.Decoder.ask
+    ask, lost = worker.Decoder.ask, set()
 
     def crashing(decoder, request):
-        name = os.path.basename(request.files[0][0] if request.files else request.arguments[0])
-        if (task(request), name) in (("load", b"03.jpg"), ("glance", b"07.jpg")):
+        is_loading, batch = task(request) == "load_all", request.arguments[0]
+        names = {os.path.basename(os.fsdecode(x) if is_loading else x[0]) for x in batch}
+        if ("03.jpg" if is_loading else "17.jpg") in names:
+            lost.update(names)
             request = request._replace(files=None)  # which the child dies of
         return ask(decoder, request)
 
@@ -250,4 +255,14 @@ def test_a_decoder_that_dies_while_hashing_costs_no_digest(root, tmp_path, monke
     digests = [*map(digest_of, files.values())]
     assert [digest.hex() for digest in found.hashed.rows["digest"].tolist()] == digests
     with PictureStore(str(tmp_path)) as store:
-        assert store.untried(digests) == {digests[3], digests[7]}  # left to the fingerprint job
+        left = store.untried(digests)  # to the fingerprint step, which asks for one at a time
+    assert left == {digest_of(files[name]) for name in lost}
+    assert {"03.jpg", "17.jpg"} <= lost < set(files)
+
+
+def test_a_picture_that_cannot_be_decoded_costs_its_batch_nothing(root, tmp_path):
+    files = {f"{n:02}.jpg": jpeg(picture(n, 96, 64)) for n in range(40)} | {"01.jpg": b"\xff\xd8!"}
+    write(root, files)
+    assert surveyed(root, tmp_path).hashed.have("digest").all()
+    with PictureStore(str(tmp_path)) as store:
+        assert store.untried([*map(digest_of, files.values())]) == {digest_of(files["01.jpg"])}
