@@ -12,8 +12,10 @@ from typing import TypeVar
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.fs.tree import walk_tree
 from axdup.importing.events import Event, Events, Shot, Span, span_of
+from axdup.importing.folder_dates import date_in_folder
 from axdup.importing.layout import UNDATED, Layout
 from axdup.importing.typed_names import is_typed_folder, plain
+from axdup.media.metadata.written_dates import Period
 from axdup.model.companions import is_sidecar
 from axdup.model.filters import is_system_folder
 from axdup.model.journal import ImportIntent
@@ -126,7 +128,7 @@ class EventFolders:
         for event in sorted(events, key=lambda x: (-len(x.shots), x.day, x.folder)):
             self._folder_of(event)
 
-    def way_to(self, shot: Shot) -> list[str]:
+    def way_to(self, shot: Shot, when: date | Period | None) -> list[str]:
         """The names on the way down from the archive's top."""
         file, event, day = shot[0], self._events.of(shot), self._day_of(shot)
         # What is no photo keeps its own folders, unless it lies right in an event's.
@@ -137,6 +139,9 @@ class EventFolders:
         names = self._events.names_of(shot)
         if (day or names) and (folder := self._named_days(os.path.dirname(file.path)).get(day)):
             return folder.split("/")
+        if isinstance(when, Period):  # its folder tells only the month or the year
+            name = next(filter(date_in_folder, reversed(names)), names[-1] if names else "")
+            return self._layout.folders(when, file.folder, _as_folder(name))
         if names and not day:
             return [UNDATED, *map(_as_folder, names)]
         return self._layout.folders(day, file.folder)

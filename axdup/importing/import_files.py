@@ -21,10 +21,11 @@ from axdup.fs import progress
 from axdup.fs.mounts import bare_mount_point, nearest_existing
 from axdup.fs.opened import drop_from_cache
 from axdup.importing import import_checks
+from axdup.importing.days import Days
 from axdup.importing.import_moves import add_moves
 from axdup.importing.import_plan import Imported, ImportPlan, PresentFile, Superseded
 from axdup.importing.import_planner import ImportVersions, plan_import
-from axdup.importing.import_scan import Days, ImportScan, scan_for_import
+from axdup.importing.import_scan import ImportScan, scan_for_import
 from axdup.importing.import_tags import TagReader, add_sidecars
 from axdup.importing.layout import DEFAULT_LAYOUT, Layout
 from axdup.importing.run_import import carry_out
@@ -113,7 +114,7 @@ def import_files(
             scan, versions = first.with_files(scanned), None
             if judges:
                 versions = ImportVersions(groups, scan.in_folders, scan.in_archive, judges())
-            stock = replace(scan.stock(), imported=imported_before)
+            stock = replace(scan.stock(days), imported=imported_before)
             plan = plan_import(
                 stock, archive, template, days.of, all_files=all_files, versions=versions
             )
@@ -129,7 +130,7 @@ def import_files(
         scanned, plan = reads.confirm(first.scanned, answer, _rests_on)
         scan = first.with_files(scanned)
         if carry:
-            add_sidecars(plan, scan.stock().sources, tags)
+            add_sidecars(plan, scan.stock(days).sources, tags)
         import_checks.require_room(plan)
         executed = check = None
         if apply:

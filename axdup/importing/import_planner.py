@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain
 from typing import TypeAlias
 
 from axdup.catalogue.disk_companions import attributes_of
@@ -13,9 +14,11 @@ from axdup.comparing.archive_versions import ArchivedVersions
 from axdup.comparing.scanned_files import File
 from axdup.importing.archive_names import ArchiveNames
 from axdup.importing.event_folders import ArchiveFolders, EventFolders
+from axdup.importing.folder_dates import folder_period
 from axdup.importing.import_plan import ImportPlan, PlannedFile, Present
 from axdup.importing.layout import Layout
 from axdup.match.judge_version import Judge
+from axdup.media.metadata.written_dates import Period
 from axdup.model.carrying import is_xmp_of, place_beside
 from axdup.model.companions import is_json, is_sidecar, json_owners
 from axdup.model.families import Families
@@ -83,12 +86,12 @@ class Stock:
 
 def families_of(files: Iterable[SourceFile]) -> Iterator[Members]:
     """All packs count as one tree, since a Takeout parts a photo from its JSON."""
-    layers: dict[int, dict[str, SourceFile]] = defaultdict(dict)
+    layers: dict[tuple[int, int], dict[str, SourceFile]] = defaultdict(dict)
     for file in files:
         path, layer = os.path.join(_folder_of(file), file.name), 0
-        while path in layers[layer]:  # two packs may each have that name
+        while path in layers[file.namesake, layer]:  # two packs may each have that name
             layer += 1
-        layers[layer][path] = file
+        layers[file.namesake, layer][path] = file
     for by_path in layers.values():
         found, seen = Families.among(by_path), set[str]()
         for path in by_path:
@@ -166,6 +169,7 @@ class _Planner:
                 self._places[self._contents[path]].append(path)
         self._destinations: dict[str, str] = {}  # by the source's path
         self._twins: dict[str, list[Members]] = defaultdict(list)  # by the photo's content
+        self._days: dict[str, date | None] = {}  # likewise
         self._stock = stock
         self._events: EventFolders | None = None
 
@@ -250,9 +254,9 @@ class _Planner:
             else:
                 together.append(file)
         if self._events:
-            way = self._events.way_to(together)
+            way = self._events.way_to(together, self._date(together))
         else:
-            way = self._layout.folders(self._day(together), together[0].folder)
+            way = self._layout.folders(self._date(together), together[0].folder)
         paths = self._names.take_family(way, [file.name for file in together])
         new_files = [self._new_file(file, to) for file, to in zip(together, paths, strict=True)]
         for file in later_sidecars:
@@ -274,8 +278,20 @@ class _Planner:
         """A copy elsewhere may have the sidecar or the name that tells it."""
         if not self._layout.needs_days or _is_other(members):
             return None
-        twins = (twin for twin in self._twins[self._contents[members[0].path]] if twin != members)
-        return self._day_of(members) or next(filter(None, map(self._day_of, twins)), None)
+        content = self._contents[members[0].path]
+        if content not in self._days:
+            self._days[content] = self._day_of(self._with_copies(members))
+        return self._days[content]
+
+    def _date(self, members: Members) -> date | Period | None:
+        """Where there is no day, a folder may tell the month or the year."""
+        if (day := self._day(members)) or _is_other(members):
+            return day
+        return next(filter(None, map(folder_period, self._with_copies(members))), None)
+
+    def _with_copies(self, members: Members) -> Members:
+        twins = self._twins[self._contents[members[0].path]]
+        return list(dict.fromkeys(chain(members, *twins)))
 
     def _complete(self, found: dict[SourceFile, Present], new: Members, sidecars: Members) -> None:
         """The archive has a part of the family, and the rest goes beside that."""

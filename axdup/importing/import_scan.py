@@ -1,25 +1,17 @@
 """The scan before an import: what the sources hold, what the archive holds, and what is equal."""
 
-import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date
 from functools import cached_property
-from typing import IO
 
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.state_folder import State
 from axdup.comparing.compare_scan import Compared, scan_to_compare
 from axdup.comparing.scanned_files import File, ScannedFiles, as_files
 from axdup.comparing.takeouts import Takeouts
-from axdup.fs.errors import Refused
-from axdup.fs.opened import Opened
-from axdup.importing.capture_day import family_day
+from axdup.importing.days import Days
 from axdup.importing.import_planner import Stock
-from axdup.media.metadata.capture_time import capture_time
-from axdup.model.assets import Moment
-from axdup.model.companions import is_sidecar, may_have_tags
+from axdup.importing.namesakes import with_namesakes_apart
 from axdup.model.paths import is_within, nearest
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
@@ -67,14 +59,13 @@ class ImportScan:
             if file.path in self.compared.damaged and file.content not in archived
         ]
 
-    def stock(self) -> Stock:
+    def stock(self, days: Days) -> Stock:
         left_out, in_archive = {item.path for item in self.not_to_copy}, self.in_archive
         in_folders = [file for file in self.in_folders if file.path not in left_out]
         in_packs = as_files(self.packed.files)
+        sources = self.takeouts.to_import([*map(self._as_source, in_folders), *self.packed.files])
         return Stock(
-            sources=self.takeouts.to_import(
-                [*map(self._as_source, in_folders), *self.packed.files]
-            ),
+            sources=with_namesakes_apart(sources, days.header),
             archived=[file.path for file in in_archive],
             contents={f.path: f.content for f in (*in_folders, *in_archive, *in_packs)},
         )
@@ -97,31 +88,3 @@ def scan_for_import(
     files = [file for file in compared.scanned.files if file.path not in packed.packs]
     scan = ImportScan(folders, archive, compared, packed)
     return scan.with_files(replace(compared.scanned, files=files))
-
-
-class Days:
-    """The day of capture of a family. Only the headers of the files to import are read."""
-
-    def __init__(self) -> None:
-        self._moments: dict[str, Moment | None] = {}
-
-    def look(self, path: str, file: IO[bytes]) -> None:
-        """A pack's members are looked at in the one pass over it."""
-        if _may_be_dated(name := os.path.basename(path)):
-            self._moments[path] = capture_time(file, name)
-
-    def of(self, members: Sequence[SourceFile]) -> date | None:
-        for file in members:
-            if not file.packed and file.path not in self._moments and _may_be_dated(file.name):
-                # If it cannot be read, its copy will fail too, and say why.
-                with (
-                    suppress(Refused, OSError),
-                    Opened(file.path) as opened,
-                    open(opened.descriptor, "rb", closefd=False) as stream,
-                ):
-                    self.look(file.path, stream)
-        return family_day((file.name, self._moments.get(file.path)) for file in members)
-
-
-def _may_be_dated(name: str) -> bool:
-    return not is_sidecar(name) or may_have_tags(name) or name.lower().endswith(".thm")

@@ -23,6 +23,7 @@ class SourceFile(NamedTuple):
     packed: InPack | None = None
     album: str = ""  # a Takeout's title for its own folder, in place of that folder's name
     better_name: str = ""  # for a Takeout's JSON, if its own does not tell whose it is
+    namesake: int = 0  # parts the files of one name that are of different shots
 
     @property
     def name(self) -> str:
