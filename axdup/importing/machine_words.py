@@ -105,14 +105,3 @@ vuodelta klo из от за без года год ny nytt pro air note shot sho
 machine items one two three expansion cam tela lacie roll stick flash memory cloud elements oud kuka
 dur duro dir 年 月 日 の 的 从 년 월 일 의 새
 """.split()  # noqa: SIM905
-
-MONTHS = """
-january february march april may june july august september october november december jan feb mar
-apr jun aug sep sept oct nov dec januar jänner februar märz mai juni juli oktober okt dezember dez
-janvier février mars avril juin juillet août septembre octobre novembre décembre enero febrero marzo
-abril mayo junio julio agosto septiembre octubre noviembre diciembre janeiro fevereiro março maio
-junho julho setembro outubro novembro dezembro gennaio febbraio aprile maggio giugno luglio
-settembre ottobre dicembre januari februari maart mei augustus maj augusti marts desember styczeń
-luty marzec kwiecień czerwiec lipiec sierpień wrzesień październik listopad grudzień январь февраль
-март апрель май июнь июль август сентябрь октябрь ноябрь декабрь
-""".split()  # noqa: SIM905

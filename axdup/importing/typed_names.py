@@ -11,7 +11,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from axdup.importing.machine_words import JOINING_WORDS, MACHINE_WORDS, MONTHS
+from axdup.importing.machine_words import JOINING_WORDS, MACHINE_WORDS
+from axdup.media.metadata.written_dates import MONTHS
 from axdup.model.shots import shots_of
 from axdup.model.source_files import SourceFile
 

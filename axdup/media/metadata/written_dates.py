@@ -64,7 +64,7 @@ class WrittenDate(NamedTuple):
 
 def find_date(text: str) -> WrittenDate | None:
     """The fullest date in the text."""
-    return next(_dates_in(text), None)
+    return next(_dates_in(text), None) if re.search(_YEAR, text) else None
 
 
 def _dates_in(text: str) -> Iterator[WrittenDate]:
