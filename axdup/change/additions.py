@@ -17,7 +17,7 @@ from axdup.change import distinct_files, file_writes, recovery
 from axdup.change.compare_with_keeper import Pair, require_real_folder
 from axdup.change.distinct_files import delete_copy
 from axdup.change.operation import Batch, Context, Planned
-from axdup.change.restore import Kept, Restorer
+from axdup.change.restore import Kept, OnlyCopy, Restorer
 from axdup.display import quote
 from axdup.fs.atomic import delete_closed, rename_new, sync_folder, temporary_name
 from axdup.fs.errors import Refused
@@ -43,7 +43,7 @@ class _Addition(Planned):
         self._to = planned.to
 
     def _sources(self) -> dict[str, str]:
-        digests = {}
+        digests = dict.fromkeys(self.planned.named_by, "")
         for path in self.planned.sources:
             distinct_files.require_two_files_to_carry(
                 path, self.planned.keeper, self.context.aliases
@@ -121,8 +121,9 @@ class WriteSidecar(_Addition):
 
     def _check_existing(self, old: Opened, addition: bytes) -> Intent | None:
         status, existing = old.status, file_writes.read_sidecar(old)
+        digest = blake3(existing).hexdigest()
         try:
-            document = merged(existing, addition)
+            document = addition if digest == self.planned.replaces else merged(existing, addition)
         except CannotMerge as why:
             raise Refused(f"It cannot be carried, since {why}") from None
         if document == existing:
@@ -131,7 +132,7 @@ class WriteSidecar(_Addition):
             raise Refused("The keeper's sidecar has another hard link")
         before = Before(
             content=base64.b64encode(existing).decode(),
-            digest=blake3(existing).hexdigest(),
+            digest=digest,
             atime_ns=status.st_atime_ns,
             mtime_ns=status.st_mtime_ns,
         )
@@ -201,7 +202,9 @@ def _is_to_be_undone(intent: AdditionIntent, restorer: Restorer) -> bool:
     if digest != intent.digest:
         raise Kept("It has changed since")
     for path, wanted in intent.sources.items():
-        if digest_at(path) != wanted:
+        if not wanted and not status_at(path):
+            raise OnlyCopy(f"It has the names and tags of {quote(path)}, which is gone")
+        if wanted and digest_at(path) != wanted:
             raise Kept(f"It has what {quote(path)} held, which is not back as it was")
     if why := restorer.pinned.get(intent.path):
         raise Kept(f"It is {why}")

@@ -24,7 +24,7 @@ _NOT_EQUAL = "Its copy did not come out equal"
 _P = ParamSpec("_P")
 
 PRIVATE = 0o700
-_LARGEST_SIDECAR = 8 * 2**20  # it is held in memory, and in the journal
+LARGEST_SIDECAR = 8 * 2**20  # it is held in memory, and in the journal
 
 
 class VerifiedCopy:
@@ -83,8 +83,8 @@ def xattrs_of(descriptor: int) -> dict[str, str]:
 
 
 def read_sidecar(file: Opened) -> bytes:
-    if file.status.st_size > _LARGEST_SIDECAR:
-        raise Refused(f"{file.who} is larger than {_LARGEST_SIDECAR // 2**20} MB")
+    if file.status.st_size > LARGEST_SIDECAR:
+        raise Refused(f"{file.who} is larger than {LARGEST_SIDECAR // 2**20} MB")
     return b"".join(map(bytes, file.pieces_on_disk()))
 
 

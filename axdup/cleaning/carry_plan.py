@@ -11,15 +11,16 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
-from axdup.change import file_writes
+from axdup.change.joined_sidecars import read_xmp
 from axdup.cleaning.file_facts import Facts
 from axdup.cleaning.planner import as_companion
 from axdup.display import quote
 from axdup.fs.errors import Refused
-from axdup.fs.opened import Opened, status_at
+from axdup.fs.opened import status_at
 from axdup.match.judge_version import Judge
-from axdup.media.metadata.read_tags import all_in_sidecar
-from axdup.media.metadata.write_xmp import CannotMerge, document_of, merged
+from axdup.media.metadata.new_sidecar import hides, tags_in, with_own_tags, worth_repeating
+from axdup.media.metadata.write_xmp import CannotMerge, document_of, for_all_programs, merged
+from axdup.media.own_tags import size_of
 from axdup.media.read_assets import read_sidecar
 from axdup.model import assets, carrying
 from axdup.model.assets import Assets, Tags
@@ -93,9 +94,9 @@ class Carrier:
         self, unit: Unit, removal: PlannedOperation, orphans: Sequence[str]
     ) -> tuple[Unit, dict[str, _Sidecar]]:
         """Plans for the keeper's XMP sidecar, unless the copy's own can simply be moved."""
-        documents = {p: _read(p) for p in orphans if carrying.is_xmp_of(p, removal.path)}
+        documents = {p: read_xmp(p) for p in orphans if carrying.is_xmp_of(p, removal.path)}
         own = self._sidecars_of(removal.keeper)
-        target = own[0] if own else f"{removal.keeper}.xmp"
+        target = own[0] if own else carrying.new_xmp_names(removal.keeper)[0]
         earlier = self._sidecars.get(target)
         planned_tags = earlier.tags if earlier else Tags()
         held = _Held()
@@ -107,7 +108,8 @@ class Carrier:
             return unit, {}
         tags = assets.merged(planned_tags, held.tags)
 
-        if not own and held.unwritten == Tags():
+        inside = worth_repeating(held.keeper.embedded, removal.keeper)
+        if not own and held.unwritten == Tags() and not _hide(documents, inside):
             _require_carried(held, documents.values())
             moved = {_place_for(p, removal): _Sidecar(xmp, tags) for p, xmp in documents.items()}
             return unit, moved
@@ -116,13 +118,18 @@ class Carrier:
 
         parts = [*documents.values(), document_of(held.unwritten)]
         xmp = functools.reduce(merged, [earlier.xmp, *parts] if earlier else parts)
+        if not own:
+            xmp = with_own_tags(xmp, inside)
+        if not own or held.unwritten != Tags():
+            size = functools.partial(_size_of, removal.keeper)
+            xmp = for_all_programs(xmp, tags_in(xmp).keywords, size)
         self._require_agreement(xmp, own)
-        _require_carried(held, [merged(_read(target), xmp) if status_at(target) else xmp])
+        _require_carried(held, [merged(read_xmp(target), xmp) if status_at(target) else xmp])
         writes = not status_at(target) or _adds_to(target, xmp)
         if writes:  # and then a copy of the keeper's sidecar no longer equals it
             for path in (planned.path for planned in unit if planned.keeper == target):
-                documents[path] = _read(path)
-                if documents[path] != _read(target):
+                documents[path] = read_xmp(path)
+                if documents[path] != read_xmp(target):
                     raise Refused(f"{as_companion(path)} no longer equals the keeper's")
         unit = [planned for planned in unit if planned.path not in documents]
         unit += [self._joined(path, document, removal) for path, document in documents.items()]
@@ -148,7 +155,7 @@ class Carrier:
             if path in self._sidecars:
                 merged(self._sidecars[path].xmp, xmp)
             if status_at(path):
-                merged(_read(path), xmp)
+                merged(read_xmp(path), xmp)
 
     def _joined(self, sidecar: str, document: bytes, removal: PlannedOperation) -> PlannedOperation:
         """No other file has its bytes, so it goes to quarantine as a version does."""
@@ -190,7 +197,7 @@ def _place_for(path: str, removal: PlannedOperation) -> str:
 
 
 def _adds_to(sidecar: str, xmp: bytes) -> bool:
-    existing = _read(sidecar)
+    existing = read_xmp(sidecar)
     if merged(existing, xmp) == existing:
         return False
     if os.lstat(sidecar).st_nlink > 1:
@@ -220,14 +227,16 @@ def _require_carried(held: _Held, documents: Iterable[bytes]) -> None:
     """What will lie beside the keeper is read back, and put to the rule."""
     if held.tags == Tags():
         return
-    try:
-        sidecars = [all_in_sidecar(document, ".xmp") for document in documents]
-    except (ValueError, SyntaxError):
-        raise CannotMerge("a sidecar is not XMP") from None
+    sidecars = list(map(tags_in, documents))
     if left := assets.holds(held.version, assets.with_sidecars(held.keeper, sidecars)):
         raise Stays(f"It holds what no sidecar can carry: {', '.join(left)}")
 
 
-def _read(sidecar: str) -> bytes:
-    with Opened(sidecar, f"The sidecar {quote(sidecar)}") as file:
-        return file_writes.read_sidecar(file)
+def _hide(documents: Iterable[str], inside: Tags) -> bool:
+    """Whether these sidecars, moved as they are, would hide the tags inside the keeper."""
+    return any(hides(read_sidecar(path) or Tags(), inside) for path in documents)
+
+
+def _size_of(photo: str) -> tuple[int, int] | None:
+    with open(photo, "rb") as file:
+        return size_of(file, photo)

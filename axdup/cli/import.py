@@ -44,7 +44,9 @@ _HOW_TO_MEND = (
     help="Leave out a video that the archive has in an equal or better version.",
 )
 @click.option(
-    "--carry", is_flag=True, help="Write albums, and a Takeout's tags, into XMP sidecars."
+    "--carry/--no-carry",
+    default=True,
+    help="Keep typed names, albums and a Takeout's tags in XMP sidecars. Default: on.",
 )
 @click.option("--all-files", is_flag=True, help="Take every type of file.")
 @options.reading

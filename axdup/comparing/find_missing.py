@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import IO
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.state_folder import as_state
 from axdup.comparing.compare_scan import scan_to_compare
+from axdup.comparing.merged_sidecars import PackedSidecars
 from axdup.comparing.missing_drives import AskedDrive, Remembered, ask_drives, refuse_empty_places
 from axdup.comparing.missing_files import BackupSearch, MissingFile, PresentVersion
 from axdup.comparing.scanned_files import as_files
@@ -105,8 +107,13 @@ def missing(
     )
     if not quick:
         drop_from_cache(packs)
-    takeouts = TakeoutReader()
-    packed = hash_packs(packs, takeouts.look)
+    takeouts, sidecars = TakeoutReader(), PackedSidecars()
+
+    def look(path: str, member: IO[bytes]) -> None:
+        takeouts.look(path, member)
+        sidecars.look(path, member)
+
+    packed = hash_packs(packs, look)
     with state.locked(), ExitStack() as stack:
         compared = scan_to_compare(
             state,
@@ -129,6 +136,7 @@ def missing(
             members=as_files(packed.wanted(asked)),
             unread_members=packed.skipped,
             takeouts=takeouts.survey([*ours, *as_files(packed.files)]),
+            packed_sidecars=sidecars,
             suffixes=Filter(asked).suffixes,
             filtered=options.has_filters,
             remembered=remembered,

@@ -3,15 +3,18 @@
 import functools
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from typing import NamedTuple
 
 from axdup.catalogue.disk_companions import attributes_of
 from axdup.catalogue.disk_landmarks import places_now
+from axdup.change.joined_sidecars import read_xmp
 from axdup.comparing.archive_versions import ArchivedVersion, ArchivedVersions, judged_files
 from axdup.comparing.compare_scan import Compared
+from axdup.comparing.merged_sidecars import photos_by_sidecar, xmps_beside
 from axdup.comparing.scanned_files import File, ScannedFiles
 from axdup.comparing.takeouts import Takeouts
 from axdup.display import quote
@@ -21,8 +24,10 @@ from axdup.fs.opened import digest_at
 from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import disk_of
 from axdup.match.judge_version import Judge
+from axdup.media.metadata.write_xmp import says
 from axdup.model import json_text
 from axdup.model.attributes import lacking
+from axdup.model.companions import is_xmp
 from axdup.model.errors import AxdupError
 from axdup.model.filters import is_litter, is_system_file
 from axdup.model.paths import nearest
@@ -90,6 +95,8 @@ class BackupCheck:
     binned: int = 0  # files in Google's bin, which were not looked for
     bookkeeping: int = 0  # Google's own files, likewise
     remembered: int = 0  # files whose every copy is on a drive that is away
+    without_tags: int = 0  # missing files that have a copy, which lacks their names or tags
+    names_left_behind: bool = False  # since an import was told not to carry them
     rests_on: tuple[str, ...] = ()  # the paths of the files that were found, and of their backups
     is_read: bool = False  # whether all of those were read from the disk in this run
 
@@ -107,6 +114,7 @@ class _Found(NamedTuple):
     version: ArchivedVersion | None = None  # if that is no copy
     objection: str = ""  # why it is no backup of this file, though it has the picture
     copy: File | None = None  # the copy or version, if it is at hand
+    is_merged: bool = False  # whether that is a sidecar which was just read, and says it all
 
 
 @dataclass(frozen=True)
@@ -117,6 +125,7 @@ class BackupSearch:
     members: Sequence[File]  # of the packs that are sources too
     unread_members: Sequence[Skipped]
     takeouts: Takeouts
+    packed_sidecars: Mapping[str, bytes] = field(default_factory=dict)
     suffixes: tuple[str, ...] = ("",)
     filtered: bool = False
     remembered: Callable[[Sequence[File]], Backup] | None = None  # by the drives that are away
@@ -151,7 +160,9 @@ class BackupSearch:
         archive = [file for file in scanned.files if file.first_link not in own]
         with Aliases() as aliases:
             versions = ArchivedVersions(compared.groups, archive, judges()) if judges else None
-            backups = _Backups(source, archive, aliases, versions, self.remembered)
+            backups = _Backups(
+                source, archive, aliases, versions, self.remembered, self.packed_sidecars
+            )
             found = [(file, backups.of(file)) for file in checked if file.size]
         counts = Counter(best.backup for _, best in found)
         left_out = [path for path in scanned.left_out if in_source(path) and holds_anything(path)]
@@ -188,6 +199,8 @@ class BackupSearch:
 
 
 def _rests_on(file: File, best: _Found) -> list[str]:
+    if best.is_merged:
+        return []
     if best.backup < Backup.SAME_DISK or not best.copy:
         # A version that falls short may do so because it has decayed, which is worth knowing.
         return [best.version.file.path] if best.version else []
@@ -231,7 +244,9 @@ class _Backups:
         aliases: Aliases,
         versions: ArchivedVersions | None,
         remembered: Callable[[Sequence[File]], Backup] | None,
+        packed_sidecars: Mapping[str, bytes],
     ) -> None:
+        self._source, self._packed_sidecars = source, packed_sidecars
         self._aliases, self._versions, self._archive = aliases, versions, archive
         self._disk_of = functools.cache(disk_of)
         self._places = places_now()
@@ -267,7 +282,39 @@ class _Backups:
                 best = _Found(
                     Backup.NONE, objection=f"Its tags cannot be compared: {reason(error)}"
                 )
+        if best.backup < Backup.SAME_DISK and is_xmp(file.path):
+            best = self._merged(file) or best
         return _Found(away) if away > best.backup else best
+
+    def _merged(self, sidecar: File) -> _Found | None:
+        """It needs no copy if a sidecar of its photo's backup says all that it says."""
+        for photo in self._photos_by_sidecar.get(sidecar.path, ()):
+            backup = self._at_hand(self._sources_by_path[photo])
+            copies = self._by_content[backup.copy.content] if backup.copy else ()
+            for path in (path for copy in copies for path in xmps_beside(copy.path)):
+                other = File(path, 0, content=path, first_link=path)  # the scan need not list it
+                worth = min(backup.backup, self._worth(other, [sidecar]))
+                if worth >= Backup.SAME_DISK and self._is_said_by(sidecar, path):
+                    return _Found(worth, copy=other, is_merged=True)
+        return None
+
+    def _is_said_by(self, sidecar: File, other: str) -> bool:
+        with suppress(Refused, OSError):
+            if sidecar.pack:
+                document = self._packed_sidecars.get(sidecar.path)
+                return document is not None and says(read_xmp(other), document)
+            tags = lacking(attributes_of(sidecar.path), attributes_of(other))
+            if not tags and not os.path.samefile(sidecar.path, other):
+                return says(read_xmp(other), read_xmp(sidecar.path))
+        return False
+
+    @functools.cached_property
+    def _sources_by_path(self) -> dict[str, File]:
+        return {file.path: file for file in self._source if file.size}
+
+    @functools.cached_property
+    def _photos_by_sidecar(self) -> dict[str, list[str]]:
+        return photos_by_sidecar(self._sources_by_path)
 
     def _hides_another(self, path: str) -> bool:
         """To wipe a pool's path is to wipe all that it stands for, but a scan saw one file."""

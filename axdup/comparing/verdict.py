@@ -64,6 +64,9 @@ def _answer(check: BackupCheck) -> str:
             f"Not safe to wipe: for {check.unsure:,} of {files}, axdup cannot tell the archive's"
             " copy from the file itself, seen through a second mount."
         )
+    if check.without_tags and check.without_tags == len(check.missing):
+        count = f"{check.without_tags:,} of {files}"
+        return f"Not safe to wipe: the archive lacks the names or tags of {count}."
     if check.missing:
         lost = size(sum(file.size for file in check.missing))
         count = f"{len(check.missing):,} of {files}"
@@ -85,6 +88,8 @@ def _answer(check: BackupCheck) -> str:
         return f"A copy of each of {files} was found. Not checked: {folders}"
     if check.skipped:
         return f"A copy of each of {files} was found, but part of the archive could not be read."
+    if check.names_left_behind:
+        return f"Each of {files} is in the archive, but not every name and tag that it was given."
     if check.versions:
         return f"All backed up: each of {files} is in the archive."
     return f"All backed up: each of {files} has a copy in the archive."

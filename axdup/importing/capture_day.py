@@ -54,7 +54,7 @@ def family_day(
             stated.append(Moment(moment.time, moment.time.utcoffset() != timedelta()))
             # Takeout gives an edit or a clip a JSON with that file's own time.
             compared = recorded[:1] if is_xmp(name) else recorded
-            if not any(_repeats(stated[-1], own) for own in compared):
+            if not any(repeats(stated[-1], own) for own in compared):
                 corrections.append(stated[-1])
         elif moment:
             recorded.append(moment)
@@ -79,7 +79,7 @@ def _precedence(name: str) -> tuple[bool, bool, bool, bool, int, str]:
     )
 
 
-def _repeats(stated: Moment, recorded: Moment) -> bool:
+def repeats(stated: Moment, recorded: Moment) -> bool:
     """Whether a sidecar gives the camera's moment, perhaps in another zone or less exactly."""
     ours, theirs = stated.time.replace(tzinfo=None), recorded.time.replace(tzinfo=None)
     starts = datetime(theirs.year, 1, 1), datetime(theirs.year, theirs.month, 1)

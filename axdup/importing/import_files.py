@@ -12,8 +12,8 @@ from axdup.catalogue.state_folder import State, as_state
 from axdup.change import journal, recovery
 from axdup.change.executor import Executed
 from axdup.comparing.archive_versions import judged_files
-from axdup.comparing.missing_files import BackupCheck, BackupSearch
-from axdup.comparing.scanned_files import ScannedFiles, as_files
+from axdup.comparing.missing_files import BackupCheck, BackupSearch, MissingFile
+from axdup.comparing.scanned_files import File, ScannedFiles, as_files
 from axdup.comparing.takeouts import TakeoutReader
 from axdup.comparing.verdict import verdict
 from axdup.display import quote
@@ -51,7 +51,7 @@ def import_files(
     move: bool = False,
     similar: bool = False,
     videos: bool = False,
-    carry: bool = False,
+    carry: bool = True,
     all_files: bool = False,
     ignore_inodes: bool = False,
     readers: int = DEFAULT_READERS,
@@ -69,8 +69,7 @@ def import_files(
     def look(path: str, member: IO[bytes]) -> None:
         takeouts.look(path, member)
         days.look(path, member)
-        if carry:
-            tags.look(path, member)
+        tags.look(path, member)
 
     archive = import_checks.resolve_archive(os.fsdecode(into), str(state.path))
     typed_folders, packs = folders_and_packs(as_paths(sources))
@@ -120,8 +119,6 @@ def import_files(
             )
             plan.left += scan.takeouts.notes
             plan.skipped += [*scanned.skipped, *scan.packed.skipped, *scan.not_to_copy]
-            if move:
-                add_moves(plan, folders, packs, journal.load_all(state.journals))
             folders_used = {os.path.dirname(family[0].to) for family in plan.families}
             plan.new_folders = {folder for folder in folders_used if not os.path.isdir(folder)}
             plan.free_bytes = shutil.disk_usage(nearest_existing(archive)).free
@@ -129,8 +126,10 @@ def import_files(
 
         scanned, plan = reads.confirm(first.scanned, answer, _rests_on)
         scan = first.with_files(scanned)
-        if carry:
-            add_sidecars(plan, scan.stock(days).sources, tags)
+        damaged = {*scan.compared.possibly_corrupt, *(x.path for x in scanned.files if x.lost)}
+        add_sidecars(plan, scan.stock(days), tags, damaged, carry=carry)
+        if move:
+            add_moves(plan, folders, packs, journal.load_all(state.journals))
         import_checks.require_room(plan)
         executed = check = None
         if apply:
@@ -138,8 +137,7 @@ def import_files(
                 import_checks.require_writable(nearest_existing(archive), "The archive")
             executed = carry_out(state, plan)
         if apply or not (plan.families or plan.moves or plan.amendments):
-            check = _backups(scan, plan, executed or Executed(""), judges)
-        damaged = {*scan.compared.possibly_corrupt, *(x.path for x in scanned.files if x.lost)}
+            check = _backups(scan, plan, executed or Executed(""), judges, tags)
         imported = _account(state, plan, executed, check)
         return replace(imported, possibly_corrupt=tuple(sorted(damaged)))
 
@@ -173,7 +171,11 @@ def _rests_on(_scanned: ScannedFiles, plan: ImportPlan) -> Iterator[str]:
 
 
 def _backups(
-    scan: ImportScan, plan: ImportPlan, executed: Executed, judges: Callable[[], Judge] | None
+    scan: ImportScan,
+    plan: ImportPlan,
+    executed: Executed,
+    judges: Callable[[], Judge] | None,
+    tags: TagReader,
 ) -> BackupCheck | None:
     """What `missing` would find now. Each copy was read back, so no second scan is needed."""
     members, unread = as_files(scan.packed.files), scan.packed.skipped
@@ -182,7 +184,9 @@ def _backups(
     files, reads = {file.path: file for file in scan.scanned.files}, scan.compared.reads
     sources = files | {file.path: file for file in members}
     for operation in executed.done:
-        if operation.to and operation.action != "write":
+        if (to := operation.to) and operation.action == "write":
+            files[to] = File(to, operation.size, content=to, first_link=to)
+        elif operation.to:
             moved = sources[operation.path]._replace(path=operation.to, pack="")
             if operation.action == "copy":
                 files[operation.to] = moved._replace(first_link=operation.to)
@@ -194,13 +198,29 @@ def _backups(
         reads.doubt(files[path] for path in (move.source.path, move.keeper) if path in files)
     roots = tuple({*scan.scanned.roots, scan.archive})
     after = scan.with_files(replace(scan.scanned, roots=roots, files=sorted(files.values())))
-    return BackupSearch(scan.folders, members, unread, scan.takeouts).confirmed(
-        after.compared, judges
+    search = BackupSearch(scan.folders, members, unread, scan.takeouts, tags.packed_sidecars)
+    return _with_tags(search.confirmed(after.compared, judges), plan, executed)
+
+
+def _with_tags(check: BackupCheck, plan: ImportPlan, executed: Executed) -> BackupCheck:
+    """A file whose names or tags have not arrived is missing too."""
+    known = {file.path for file in check.missing}
+    lacking = [
+        MissingFile(file.path, file.size, why)
+        for file, why in plan.without_tags(executed.done).items()
+        if file.path not in known
+    ]
+    return replace(
+        check,
+        missing=(*check.missing, *lacking),
+        without_tags=len(lacking),
+        names_left_behind=plan.names_left_behind,
     )
 
 
 def _planned(plan: ImportPlan) -> list[Operation]:
-    new_files = [new_file.summary for new_file in (*plan.new_files, *plan.amendments)]
+    new_files = [new_file.summary for new_file in plan.new_files]
+    new_files += (amendment.summary for amendment in plan.amendments)
     moves = (move for family in plan.moves for move in family)
     return new_files + [
         Operation(DEFAULT_ACTION, move.source.path, move.keeper, move.source.size) for move in moves

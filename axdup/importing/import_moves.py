@@ -8,7 +8,7 @@ from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.symlinks import symlinks_under, targets_of
 from axdup.change.journal import Journal
 from axdup.change.symlink_pins import pinned_by_cleans, symlink_pins
-from axdup.importing.import_plan import ImportPlan, Move
+from axdup.importing.import_plan import MERGED, ImportPlan, Move
 from axdup.importing.import_planner import families_of
 from axdup.model.attributes import lacking
 from axdup.model.paths import nearest
@@ -19,11 +19,16 @@ from axdup.model.source_files import SourceFile
 def add_moves(
     plan: ImportPlan, folders: Sequence[str], packs: Sequence[str], journals: Iterable[Journal]
 ) -> None:
-    """A family goes as one, and only if the archive has the very bytes of each member."""
+    """A family goes as one, and only if the archive has each member's bytes, names and tags.
+
+    An XMP sidecar needs no exact copy where the archive's says all that it says.
+    """
     keepers = {item.source: item.to for item in plan.new_files if not item.xmp}
-    keepers |= {item.source: item.at for item in plan.present if item.kind == "exact"}
-    versions = {item.source for item in plan.present if item.kind != "exact"}
+    keepers |= {item.source: item.at for item in plan.present if not item.is_version}
+    versions = {item.source for item in plan.present if item.is_version}
     origins = {item.to: item.source.path for item in plan.new_files if not item.source.packed}
+    merged = {item.source for item in plan.present if item.kind == MERGED}
+    merged |= {file for file, keeper in keepers.items() if keeper in plan.tellers}
     unread = [SourceFile(item.path, "", 0, 0) for item in plan.skipped]
     pins = pinned_by_cleans(journals) | symlink_pins(targets_of(symlinks_under(folders), folders))
     places = places_now()
@@ -33,6 +38,8 @@ def add_moves(
             return "in the archive only as another version"
         if file not in keepers:
             return "not in the archive"
+        if file in plan.not_carried:
+            return "in the archive without its names or tags"
         with suppress(OSError):  # the move asks again, and says why it fails
             theirs = origins.get(keepers[file], keepers[file])
             if (ours := attributes_of(file.path)) and (
@@ -47,7 +54,7 @@ def add_moves(
         if not reasons:
             root = nearest(members[0].path, folders)
             assert root
-            plan.moves.append(tuple(Move(file, keepers[file], root) for file in members))
+            plan.moves.append(tuple(Move(x, keepers[x], root, x in merged) for x in members))
             continue
         for file in members:
             why = f"it is {reasons[file]}" if file in reasons else "a companion of it stays"

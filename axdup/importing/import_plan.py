@@ -1,5 +1,6 @@
 """The plan of an import, which says where each file is to go, and what an import returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -8,6 +9,8 @@ from axdup.model import json_text
 from axdup.model.cleaning import Operation
 from axdup.model.report import Skipped
 from axdup.model.source_files import SourceFile
+
+MERGED = "merged"  # the kind of an XMP sidecar that is in the archive as a part of another
 
 
 class PlannedFile(NamedTuple):
@@ -31,6 +34,19 @@ class PlannedFile(NamedTuple):
         return Operation(action, self.source.path, self.to, self.size, self.to)
 
 
+class Amendment(NamedTuple):
+    """A sidecar that the archive has, or has just got, is to say more."""
+
+    source: SourceFile
+    to: str
+    xmp: bytes  # all that it is to say
+    replaces: str  # the digest that it was planned with
+
+    @property
+    def summary(self) -> Operation:
+        return Operation("write", self.source.path, self.to, len(self.xmp), self.to)
+
+
 Family: TypeAlias = tuple[PlannedFile, ...]  # they come together or not at all; the photo first
 
 
@@ -39,7 +55,11 @@ class Present(NamedTuple):
 
     source: SourceFile
     at: str  # the path in the archive
-    kind: str = "exact"  # or the kind of the equal or better version that is there
+    kind: str = "exact"  # or MERGED, or the kind of the equal or better version that is there
+
+    @property
+    def is_version(self) -> bool:
+        return self.kind not in ("exact", MERGED)
 
 
 class Move(NamedTuple):
@@ -48,13 +68,18 @@ class Move(NamedTuple):
     source: SourceFile
     keeper: str
     root: str  # the source folder that it is in
+    is_merged: bool = False  # whether it is a sidecar whose keeper has other bytes, and says more
 
 
 @dataclass
 class ImportPlan:
     archive: str
     families: list[Family] = field(default_factory=list)
-    amendments: list[PlannedFile] = field(default_factory=list)  # to sidecars that exist
+    amendments: list[Amendment] = field(default_factory=list)
+    # For each sidecar that is written, the sources' files whose names or tags it gets.
+    tellers: dict[str, tuple[SourceFile, ...]] = field(default_factory=dict)
+    not_carried: dict[SourceFile, str] = field(default_factory=dict)  # each with the reason
+    names_left_behind: bool = False  # whether there was something to carry, with carrying off
     present: list[Present] = field(default_factory=list)
     moves: list[tuple[Move, ...]] = field(default_factory=list)  # by family, after the new files
     left: list[Skipped] = field(default_factory=list)  # by rule
@@ -70,6 +95,12 @@ class ImportPlan:
     def needed_bytes(self) -> int:
         return sum(new_file.size for new_file in self.new_files)
 
+    def without_tags(self, done: Iterable[Operation]) -> dict[SourceFile, str]:
+        """The files whose names or tags are not in the archive after that, each with the reason."""
+        written = {operation.to for operation in done if operation.action == "write"}
+        failed = (file for to, files in self.tellers.items() if to not in written for file in files)
+        return dict.fromkeys(failed, "Its sidecar was not written") | self.not_carried
+
 
 @dataclass(frozen=True, slots=True)
 class PresentFile:
@@ -78,7 +109,7 @@ class PresentFile:
     path: str
     size: int
     at: str  # the path in the archive
-    kind: str  # "exact", or the kind of the equal or better version that is there
+    kind: str  # "exact", "merged", or the kind of the equal or better version that is there
 
     def _json(self) -> json_text.Fields:
         return json_text.pick(self, "path", "size", "kind", "at")

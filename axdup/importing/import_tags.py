@@ -1,200 +1,455 @@
-"""What `import --carry` writes beside a photo: its Takeout's tags, and its albums as keywords."""
+"""What an import adds to each photo's one sidecar: typed names, a Takeout's tags, other sidecars.
+
+It is planned once every file has its place. A sidecar that comes along is first copied as it is,
+and then extended like one that the archive had, so an undo goes back by the same two steps.
+"""
 
 import functools
+import io
 import os
+import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import IO, NamedTuple
 
+from blake3 import blake3
+
+from axdup.catalogue.disk_landmarks import places_now
+from axdup.change.file_writes import LARGEST_SIDECAR
+from axdup.change.joined_sidecars import read_xmp
+from axdup.comparing.merged_sidecars import PackedSidecars
 from axdup.display import quote
+from axdup.fs import progress
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import Opened, status_at
-from axdup.importing.import_plan import ImportPlan, PlannedFile
-from axdup.importing.import_planner import families_of, owner_of
-from axdup.importing.typed_names import is_typed_folder
+from axdup.importing.capture_day import repeats
+from axdup.importing.import_plan import MERGED, Amendment, ImportPlan, PlannedFile, Present
+from axdup.importing.import_planner import Stock, families_of, owner_of
+from axdup.importing.read_sources import Sources
+from axdup.importing.typed_names import is_typed_file, typed_folders_of
+from axdup.media.metadata import properties, write_xmp
+from axdup.media.metadata.new_sidecar import (
+    as_text,
+    hides,
+    starting_from,
+    tags_in,
+    with_own_tags,
+    worth_repeating,
+)
 from axdup.media.metadata.read_tags import sidecar_tags
-from axdup.media.metadata.write_xmp import CannotMerge, document_of, merged
-from axdup.media.pictures import picture_calls
-from axdup.media.read_assets import sidecars_of
+from axdup.media.metadata.write_xmp import CannotMerge, document_of, says
+from axdup.media.own_tags import own_tags, size_of
 from axdup.model import assets, carrying
 from axdup.model.assets import Tags
-from axdup.model.carrying import writable
-from axdup.model.companions import is_sidecar, may_have_tags
-from axdup.model.filetypes import is_picture
+from axdup.model.companions import is_json, is_sidecar, is_xmp, tag_sidecars
+from axdup.model.filetypes import is_picture, is_raw
 from axdup.model.paths import name_key
 from axdup.model.report import Skipped
 from axdup.model.source_files import SourceFile
 
-_LARGEST_SIDECAR = 8 * 2**20
-_HEADER = 24 * 2**20  # bytes of a picture in which its tags are looked for
 _LONGEST_NAME = 255  # bytes
-
-
-class _FileTags(NamedTuple):
-    """What one file says."""
-
-    tags: Tags = Tags()
-    xmp: bytes = b""  # the whole document, if it is one
-    is_broken: bool = False
+_NUMBER = re.compile(r" \(\d+\)\Z")  # which an import adds to a name that is taken
 
 
 class TagReader:
     """A pack is read only once, so `look` keeps what each of its members says."""
 
     def __init__(self) -> None:
-        self._of_members: dict[str, _FileTags] = {}
+        self.packed_sidecars = PackedSidecars()
+        self._of_members: dict[str, Tags] = {}
 
     def look(self, path: str, file: IO[bytes]) -> None:
+        self.packed_sidecars.look(path, file)
         self._of_members[path] = _read_tags(path, file)
 
-    def of(self, path: str) -> _FileTags:
+    def tags(self, path: str) -> Tags:
+        """Those inside a photo or video, or in a Takeout's JSON."""
         if path in self._of_members:
             return self._of_members[path]
         with Opened(path, quote(path)) as opened, open(opened.descriptor, "rb", closefd=False) as f:
             return _read_tags(path, f)
 
+    def xmp(self, file: SourceFile) -> bytes:
+        if not file.packed:
+            return read_xmp(file.path)
+        if file.path not in self.packed_sidecars:
+            raise CannotMerge("a sidecar is too large")
+        return self.packed_sidecars[file.path]
 
-def _read_tags(path: str, file: IO[bytes]) -> _FileTags:
-    file.seek(0)
-    if is_picture(path):
-        found = picture_calls.header_tags(file.read(_HEADER), path)
-        return _FileTags(found) if isinstance(found, Tags) else _FileTags(is_broken=True)
-    if not may_have_tags(path):
-        return _FileTags()
-    if len(data := file.read(_LARGEST_SIDECAR + 1)) > _LARGEST_SIDECAR:
-        return _FileTags(is_broken=True)
-    try:
-        return _FileTags(sidecar_tags(data, path), data if path.lower().endswith(".xmp") else b"")
-    except Exception:  # noqa: BLE001 - it may be broken in any way
-        return _FileTags(is_broken=True)
+    def size(self, file: SourceFile) -> tuple[int, int] | None:
+        if not is_picture(file.name):
+            return None
+        if not file.packed:
+            with open(file.path, "rb") as opened:
+                return size_of(opened, file.name)
+        with Sources() as sources:
+            return size_of(io.BytesIO(b"".join(sources.member_chunks(file.packed))), file.name)
+
+
+def _read_tags(path: str, file: IO[bytes]) -> Tags:
+    if not is_sidecar(path):
+        return own_tags(file, path)
+    if is_json(path):
+        file.seek(0)
+        return as_text(sidecar_tags(file.read(LARGEST_SIDECAR), path))
+    return Tags()
 
 
 class _Occurrence(NamedTuple):
-    """One of the places where the sources have a photo."""
+    """One of the places where the sources have a photo or video."""
 
-    photo: SourceFile
+    shot: SourceFile
     jsons: Sequence[SourceFile]
+    xmps: Sequence[SourceFile]
+    is_clip: bool  # beside a picture of its shot, which takes the names for both
 
 
-def add_sidecars(plan: ImportPlan, sources: Iterable[SourceFile], reader: TagReader) -> None:
-    """For each photo or video that the plan brings to the archive, or finds there."""
+@dataclass
+class _Sidecar:
+    """One of the archive's, as the plan has it so far."""
+
+    path: str
+    before: bytes  # empty if it is new
+    document: bytes
+    tellers: dict[SourceFile, None] = field(default_factory=dict)  # whose words it has gained
+
+
+def add_sidecars(
+    plan: ImportPlan, stock: Stock, reader: TagReader, damaged: Collection[str], *, carry: bool
+) -> None:
+    """Without `carry` nothing is written, but what an earlier import merged is still found."""
     places = {item.source.path: item.at for item in plan.present}
     places |= {item.source.path: item.to for item in plan.new_files}
     by_place: dict[str, list[_Occurrence]] = defaultdict(list)
-    for found in _occurrences(sources):
-        if found.photo.path in places:
-            by_place[places[found.photo.path]].append(found)
-    writer = _Writer(plan, reader)
-    for place, occurrences in by_place.items():
-        try:
-            writer.add(place, occurrences)
-        except CannotMerge as why:
-            plan.left.append(
-                Skipped(occurrences[0].photo.path, f"Its tags are not carried, since {why}")
-            )
-        except (Refused, OSError) as error:
-            why_not = f"Its tags are not carried: {explain(error)}"
-            plan.skipped.append(Skipped(occurrences[0].photo.path, why_not))
+    for found in _occurrences(stock.sources, places):
+        by_place[places[found.shot.path]].append(found)
+    progress.stage("Reading tags", len(by_place), "file")
+    writer = _Writer(plan, stock, reader, damaged, carry)
+    # A RAW file comes first, since the JPEG of its shot can share its sidecar.
+    for place in sorted(by_place, key=lambda place: not is_raw(place)):
+        writer.add(place, by_place[place])
+        progress.advance(1)
+    writer.finish()
 
 
-def _occurrences(sources: Iterable[SourceFile]) -> Iterator[_Occurrence]:
-    for members in families_of(sources):
-        jsons = [file for file in members if file.name.lower().endswith(".json")]
+def _occurrences(sources: Iterable[SourceFile], places: dict[str, str]) -> Iterator[_Occurrence]:
+    for members in families_of(file for file in sources if file.path in places):
         shots = [file for file in members if not is_sidecar(file.name)]
-        # A Live Photo's clip needs no sidecar of its own.
-        for photo in [file for file in shots if is_picture(file.name)] or shots:
-            own = [file for file in jsons if owner_of(file, shots) == photo]
-            yield _Occurrence(photo, own or jsons)  # an edit shares the JSON of its original
+        names = [file.name for file in members]
+        folders = {os.path.dirname(places[x.path]) for x in shots if is_picture(x.name)}
+        xmps = [file for file in members if is_xmp(file.name)]
+        for shot in sorted(shots, key=lambda shot: not is_raw(shot.name)):
+            is_clip = not is_picture(shot.name) and os.path.dirname(places[shot.path]) in folders
+            about = tag_sidecars(shot.name, names)
+            jsons = [file for file in members if is_json(file.name) and file.name in about]
+            if is_clip:  # and shares no JSON with it
+                jsons = [file for file in jsons if owner_of(file, shots) == shot]
+            named = [x for x in xmps if x.folder == shot.folder]
+            named = [x for x in named if carrying.is_xmp_of(x.name, shot.name)]
+            xmps = [file for file in xmps if file not in named]
+            yield _Occurrence(shot, jsons, named, is_clip)
 
 
 class _Writer:
-    def __init__(self, plan: ImportPlan, reader: TagReader) -> None:
-        self._plan, self._reader = plan, reader
-        self._arriving = {name_key(item.to): item for item in plan.new_files}
-        self._family_numbers = {
-            item.to: number for number, family in enumerate(plan.families) for item in family
-        }
-        # These must stay as they are, or a source would no longer have its copy.
-        self._copies = {*self._arriving, *(name_key(item.at) for item in plan.present)}
-        self._versions = {item.at for item in plan.present if item.kind != "exact"}
+    def __init__(
+        self,
+        plan: ImportPlan,
+        stock: Stock,
+        reader: TagReader,
+        damaged: Collection[str],
+        carry: bool,
+    ) -> None:
+        self._plan, self._reader, self._damaged, self._carry = plan, reader, damaged, carry
+        self._arriving = {item.to: item.source for item in plan.new_files}
+        self._destinations = {source: to for to, source in self._arriving.items()}
+        self._destinations |= {item.source: item.at for item in plan.present}
+        self._versions = {item.at for item in plan.present if item.is_version}
+        self._contents, self._places = stock.contents, places_now()
+        self._copies: dict[str, list[str]] = defaultdict(list)  # the archive's, by content
+        for path in stock.archived:
+            self._copies[stock.contents[path]].append(path)
+        self._planned_names: dict[str, list[str]] = defaultdict(list)
+        for folder, name in map(os.path.split, self._arriving):
+            self._planned_names[folder].append(name)
+        self._folders: dict[str, dict[str, str]] = {}  # their paths, by the key of each name
+        self._of_raws: set[str] = set()  # the keys of the paths that RAW files' sidecars may have
+        self._sidecars: dict[str, _Sidecar] = {}
+        self._photos: dict[str, str] = {}  # for each new sidecar, the photo that it comes with
+        self._renamed: dict[str, str] = {}  # for the planned copy of a sidecar, its better name
+        self._merged: dict[str, str] = {}  # or the sidecar that takes in what it says
 
     def add(self, photo: str, occurrences: Sequence[_Occurrence]) -> None:
-        if (ours := self._gathered(occurrences)) == Tags():
+        for file in (file for found in occurrences for file in found.xmps):
+            # If it cannot be merged, it arrives whole, under the name that the plan gave it.
+            with suppress(CannotMerge, Refused, OSError):
+                self._take_in(file, photo, occurrences[0].shot)
+        each = [(found, self._said_by(found, self._copies_of(photo))) for found in occurrences]
+        if not (tellers := [found for found, tags in each if tags != Tags()]):
             return
-        sidecars = {path: self._tags_at(path) for path in self._xmps_of(photo)}
-        if any(said.is_broken for said in sidecars.values()):
-            raise CannotMerge("its XMP sidecar cannot be read")
-        in_sidecars = functools.reduce(assets.merged, (s.tags for s in sidecars.values()), Tags())
-        theirs = assets.merged(self._tags_at(photo).tags, in_sidecars)
-        # A Takeout's values are newer than its photo's own. Others may have been set since.
-        newer = theirs if photo in self._versions else in_sidecars
-        lacking, conflicts = assets.tags_held(ours, theirs), carrying.conflicts(ours, newer)
-        names = [name for name in lacking if name not in conflicts]
-        if names:
-            addition = document_of(carrying.to_write(carrying.only(ours, names), theirs))
-            # Whichever sidecar a program prefers, this one hides nothing of another.
-            xmp = functools.reduce(merged, [*(said.xmp for said in sidecars.values()), addition])
-            self._plan_write(
-                PlannedFile(occurrences[0].photo, self._target(photo, sidecars), xmp), photo
-            )
-        if overruled := [name for name in lacking if name in conflicts]:
-            raise CannotMerge(f"the archive has other values: {', '.join(overruled)}")
+        # Where the JSON files of its repeats disagree, the first counts.
+        said = functools.reduce(assets.merged, (tags for _, tags in reversed(each)))
+        try:
+            self._add_tags(photo, said, tellers)
+        except (CannotMerge, Refused, OSError) as error:
+            why = f", since {error}" if isinstance(error, CannotMerge) else f": {explain(error)}"
+            reason = f"Its names and tags are not carried{why}"
+            self._plan.not_carried |= {found.shot: reason for found in tellers}
 
-    def _gathered(self, occurrences: Sequence[_Occurrence]) -> Tags:
-        """Where the JSON files of its repeats disagree, the first counts."""
-        albums = {album for found in occurrences for album in albums_of(found.photo.folder)}
-        tags = Tags(keywords=tuple(sorted(albums)))
-        for json in (json for found in occurrences for json in found.jsons):
-            said = self._reader.of(json.path)
-            if said.is_broken:
-                self._plan.left.append(Skipped(json.path, "No tags can be read from it to carry"))
-            tags = assets.merged(said.tags, tags)
-        return replace(
-            tags,
-            caption=carrying.writable(tags.caption),
-            keywords=tuple(map(carrying.writable, tags.keywords)),
-            faces=tuple(replace(face, name=carrying.writable(face.name)) for face in tags.faces),
-        )
+    def _take_in(self, file: SourceFile, photo: str, shot: SourceFile) -> None:
+        """A source's sidecar that would be a rival to the photo's goes into that one."""
+        to = self._destinations[file]
+        if self._arriving.get(to) != file or (to in self._sidecars and self._sidecars[to].tellers):
+            return
+        own = self._xmps_of(photo)
+        if to in own and all(path in self._arriving for path in own):
+            return
+        if not (own := [path for path in own if path != to]):
+            if self._carry:
+                self._renamed[to] = name = self._new_name(photo)
+                self._arriving[name] = file
+                self._forget(to)
+            return
+        addition = self._reader.xmp(file)
+        others = (x for x in self._xmps_of_copies(photo) if x != to and not _is_link(x, file))
+        there = next((path for path in others if self._says(path, addition)), None)
+        if not there and self._carry:
+            sidecar, tags = self._sidecar(there := own[0]), tags_in(addition)
+            document = write_xmp.joined(self._giving_way(sidecar.document, tags, photo), addition)
+            conflicts = carrying.conflicts(tags, tags_in(document))
+            self._change(sidecar, document, photo, [shot, file], also_says=addition)
+            if conflicts:
+                why = "It differs from the archive's sidecar, which keeps both values of: "
+                self._plan.left.append(Skipped(file.path, why + ", ".join(conflicts)))
+        if there:
+            self._merged[to] = there
+            self._forget(to)
+
+    def _forget(self, planned: str) -> None:
+        folder, name = os.path.split(planned)
+        del self._names_in(folder)[name_key(name)]
+
+    def _says(self, path: str, addition: bytes) -> bool:
+        with suppress(CannotMerge, Refused, OSError):
+            return says(self._sidecar(path).document, addition)
+        return False
+
+    def _add_tags(self, photo: str, said: Tags, tellers: Sequence[_Occurrence]) -> None:
+        ours, own = said, self._xmps_of(photo)
+        # The new sidecar of its RAW file serves it too, unless that would hide its own tags.
+        shared = self._sidecars.get(own[0]) if own and self._is_shared(own[0], photo) else None
+        if (
+            shared
+            and not shared.before
+            and hides(tags_in(shared.document), as_text(self._inside(photo)))
+        ):
+            own = []
+        else:
+            for path in self._xmps_of_copies(photo):
+                with suppress(CannotMerge, Refused, OSError):
+                    ours = _lacking(ours, tags_in(self._sidecar(path).document))
+        if ours == Tags():
+            return
+        ours = _lacking(ours, inside := self._inside(photo))
+        if ours.taken and inside.taken and repeats(ours.taken, inside.taken):
+            ours = replace(ours, taken=None)
+        if photo in self._versions:  # whose own tags may be newer than a Takeout
+            ours = self._agreeing(ours, inside, tellers)
+        if ours == Tags():
+            return
+        if not self._carry:
+            self._plan.names_left_behind = True
+            return
+        shots = [found.shot for found in tellers]
+        if not own:
+            self._begin(photo, starting_from(worth_repeating(inside, photo), ours), shots)
+            return
+        sidecar = self._sidecar(own[0])
+        document = self._giving_way(sidecar.document, ours, photo)
+        if (ours := self._agreeing(ours, tags_in(document), tellers)) != Tags():
+            document = write_xmp.joined(document, document_of(ours))
+            self._change(sidecar, document, photo, shots)
+
+    def _said_by(self, found: _Occurrence, places: Sequence[str]) -> Tags:
+        """Its Takeout's tags, and its typed names that these paths in the archive do not have."""
+        tags = Tags()
+        for json in reversed(found.jsons):
+            with suppress(Refused, OSError):  # its copy fails too, and says why
+                tags = assets.merged(tags, self._reader.tags(json.path))
+        if found.is_clip:
+            return tags
+        folders, stems = set[str](), set[str]()
+        for place in places:
+            *way, name = place.removeprefix(self._plan.archive).split("/")
+            folders.update(map(name_key, way))
+            stems |= {name_key(stem := os.path.splitext(name)[0]), name_key(_NUMBER.sub("", stem))}
+        albums = (name for name in typed_folders_of(found.shot) if name_key(name) not in folders)
+        # A bar would part the levels of a keyword.
+        keywords = {_as_text(album).replace("|", "/") for album in albums} - {""}
+        tags = assets.merged(tags, Tags(keywords=tuple(keywords)))
+        name = found.shot.name
+        if name_key(os.path.splitext(name)[0]) in stems or not is_typed_file(name):
+            return tags
+        listed = properties.made("axdup:FileNames", [_as_text(name)], "Bag")
+        return properties.completed(tags, [(listed, "")])
+
+    def _agreeing(self, ours: Tags, theirs: Tags, tellers: Sequence[_Occurrence]) -> Tags:
+        """The rest is in a JSON file, which arrives too."""
+        if conflicts := carrying.conflicts(ours, theirs):
+            why = "Its JSON is not followed where the archive has other values: "
+            why += ", ".join(conflicts)
+            self._plan.left += [Skipped(found.shot.path, why) for found in tellers if found.jsons]
+        return carrying.only(ours, set(assets.tags_held(ours, Tags())) - set(conflicts))
+
+    def _giving_way(self, document: bytes, tags: Tags, photo: str) -> bytes:
+        """A value that axdup only repeated from the photo gives way to one that a person set."""
+        if not write_xmp.is_by_axdup(document) or photo in self._versions:
+            return document
+        said = replace(tags_in(document), keywords=(), faces=(), properties=())
+        if not (conflicts := carrying.conflicts(tags, said)):
+            return document
+        repeated = set(conflicts) - set(assets.tags_held(said, self._inside(photo)))
+        return write_xmp.with_room_for(document, carrying.only(said, repeated))
+
+    def _begin(self, photo: str, tags: Tags, shots: Sequence[SourceFile]) -> None:
+        self._require_open(photo)
+        document = document_of(tags)
+        if b"RegionList" in document:
+            document = write_xmp.for_all_programs(document, (), lambda: self._size(photo))
+        _require_small(document)
+        path = self._new_name(photo)
+        self._sidecars[path] = _Sidecar(path, b"", document, dict.fromkeys(shots))
+        self._photos[path] = photo
+
+    def _change(
+        self,
+        sidecar: _Sidecar,
+        document: bytes,
+        photo: str,
+        tellers: Sequence[SourceFile],
+        also_says: bytes = b"",
+    ) -> None:
+        if not self._is_shared(sidecar.path, photo):
+            document = with_own_tags(document, worth_repeating(self._inside(photo), photo))
+        keywords = tags_in(document).keywords
+        document = write_xmp.for_all_programs(document, keywords, lambda: self._size(photo))
+        if not all(says(document, old) for old in (sidecar.document, also_says) if old):
+            raise CannotMerge("its sidecar would lose something")
+        self._require_open(photo)
+        _require_small(document)
+        if (status := status_at(sidecar.path)) and status.st_nlink > 1:
+            raise CannotMerge("its sidecar has another hard link")
+        sidecar.document = document
+        sidecar.tellers |= dict.fromkeys(tellers)
+
+    def _require_open(self, photo: str) -> None:
+        if photo not in self._arriving and (why := self._places.of(photo).why_closed):
+            raise CannotMerge(f"the archive's copy is {why}")
+
+    def _sidecar(self, path: str) -> _Sidecar:
+        if path not in self._sidecars:
+            if path in self._damaged:
+                raise CannotMerge("its sidecar in the archive is damaged")
+            source = self._arriving.get(path)
+            document = self._reader.xmp(source) if source else read_xmp(path)
+            if not document:
+                raise CannotMerge("its sidecar is empty")
+            self._sidecars[path] = _Sidecar(path, document, document)
+        return self._sidecars[path]
+
+    def _inside(self, photo: str) -> Tags:
+        return self._reader.tags(self._arriving[photo].path if photo in self._arriving else photo)
+
+    def _size(self, photo: str) -> tuple[int, int] | None:
+        return self._reader.size(self._arriving.get(photo) or SourceFile(photo, "", 0, 0))
+
+    def _copies_of(self, photo: str) -> list[str]:
+        """What the archive says of any of its copies, it says of the photo."""
+        return list(dict.fromkeys([photo, *self._copies.get(self._contents.get(photo, ""), ())]))
+
+    def _names_in(self, folder: str) -> dict[str, str]:
+        if folder not in self._folders:
+            names = self._planned_names[folder]
+            with suppress(OSError):  # it is yet to be made
+                names = [*os.listdir(folder), *names]
+            self._folders[folder] = {name_key(x): os.path.join(folder, x) for x in sorted(names)}
+            raws = (os.path.join(folder, name) for name in names if is_raw(name))
+            self._of_raws.update(name_key(carrying.new_xmp_names(raw)[0]) for raw in raws)
+        return self._folders[folder]
 
     def _xmps_of(self, photo: str) -> list[str]:
-        """Those that it will have without us. "1.jpg.xmp" comes before "1.xmp"."""
-        found = {path for path in sidecars_of(photo) if carrying.is_xmp_of(path, photo)}
-        for name in carrying.xmp_names(photo):
-            if new_file := self._arriving.get(name_key(name)):
-                found.add(new_file.to)
-        return sorted(found, key=lambda path: (-len(path), path))
+        """With those that are planned. "1.jpg.xmp" comes before "1.xmp"."""
+        folder, name = os.path.split(photo)
+        keys, there = map(name_key, carrying.xmp_names(name)), self._names_in(folder)
+        return [there[key] for key in keys if key in there]
 
-    def _tags_at(self, path: str) -> _FileTags:
-        new_file = self._arriving.get(name_key(path))
-        return self._reader.of(new_file.source.path if new_file and new_file.to == path else path)
+    def _xmps_of_copies(self, photo: str) -> list[str]:
+        return [path for copy in self._copies_of(photo) for path in self._xmps_of(copy)]
 
-    def _target(self, photo: str, sidecars: Iterable[str]) -> str:
-        for path in *sidecars, *carrying.xmp_names(photo):
-            fits = len(os.fsencode(os.path.basename(path))) <= _LONGEST_NAME
-            if fits and name_key(path) not in self._copies:
-                self._copies.add(name_key(path))
-                return path
+    def _is_shared(self, sidecar: str, photo: str) -> bool:
+        return not is_raw(photo) and name_key(sidecar) in self._of_raws
+
+    def _new_name(self, photo: str) -> str:
+        folder, name = os.path.split(photo)
+        there = self._names_in(folder)
+        for wanted in carrying.new_xmp_names(name):
+            if len(os.fsencode(wanted)) <= _LONGEST_NAME and name_key(wanted) not in there:
+                return there.setdefault(name_key(wanted), os.path.join(folder, wanted))
         raise CannotMerge("no name is free for its XMP sidecar")
 
-    def _plan_write(self, sidecar: PlannedFile, photo: str) -> None:
-        if status_at(sidecar.to):
-            self._plan.amendments.append(sidecar)
-        elif (number := self._family_numbers.get(photo)) is not None:
-            self._plan.families[number] += (sidecar,)
-        else:
-            self._plan.families.append((sidecar,))
+    def finish(self) -> None:
+        plan, new = self._plan, defaultdict[str, list[PlannedFile]](list)
+        for sidecar in self._sidecars.values():
+            if sidecar.document == sidecar.before:
+                continue
+            first = next(iter(sidecar.tellers))
+            plan.tellers[sidecar.path] = tuple(sidecar.tellers)
+            if sidecar.before:
+                replaces = blake3(sidecar.before).hexdigest()
+                plan.amendments.append(Amendment(first, sidecar.path, sidecar.document, replaces))
+            else:
+                new_file = PlannedFile(first, sidecar.path, sidecar.document)
+                new[self._photos[sidecar.path]].append(new_file)
+        plan.present += (Present(self._arriving[to], to) for to in self._merged)
+        plan.present = sorted(map(self._as_now, plan.present), key=lambda item: item.source.path)
+        families = []
+        for family in plan.families:
+            kept = (item for item in family if item.to not in self._merged)
+            copies = [item._replace(to=self._renamed.get(item.to, item.to)) for item in kept]
+            families.append((*copies, *(x for item in family for x in new.pop(item.to, ()))))
+        plan.families = [*filter(None, families), *map(tuple, new.values())]
+        plan.left += [Skipped(file.path, why) for file, why in plan.not_carried.items()]
+
+    def _as_now(self, item: Present) -> Present:
+        at = self._merged.get(item.at) or self._renamed.get(item.at, item.at)
+        if item.at in self._merged or (is_xmp(at) and at in self._plan.tellers):
+            return Present(item.source, at, MERGED)
+        return item._replace(at=at)
 
 
-def albums_of(folder: str) -> set[str]:
-    """The names in it that say something about a photo. `folder` is relative to its source."""
-    names = map(_as_text, folder.split("/"))
-    # A bar would part the levels of a keyword.
-    return {name.replace("|", "/") for name in names if is_typed_folder(name)}
+def _lacking(ours: Tags, theirs: Tags) -> Tags:
+    lacking = carrying.only(ours, assets.tags_held(ours, theirs))
+    return replace(
+        lacking,
+        keywords=tuple(x for x in ours.keywords if assets.tags_held(Tags(keywords=(x,)), theirs)),
+        faces=tuple(x for x in ours.faces if assets.tags_held(Tags(faces=(x,)), theirs)),
+        properties=assets.properties_held(ours, theirs),
+    )
+
+
+def _is_link(path: str, source: SourceFile) -> bool:
+    status = None if source.packed else status_at(path)
+    return status is not None and os.path.samestat(status, os.stat(source.path))
+
+
+def _require_small(document: bytes) -> None:
+    if len(document) > LARGEST_SIDECAR:
+        raise CannotMerge(f"its sidecar would be larger than {LARGEST_SIDECAR // 2**20} MB")
 
 
 def _as_text(name: str) -> str:
     """XMP holds only text, so a byte that is not UTF-8 is spelled out, as in "\\xe9"."""
     text = os.fsencode(name).decode(errors="backslashreplace")
-    return " ".join(writable(unicodedata.normalize("NFC", text)).split())
+    return " ".join(carrying.writable(unicodedata.normalize("NFC", text)).split())

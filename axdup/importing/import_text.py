@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from axdup.comparing.missing_text import AS_A_VERSION, with_reason
 from axdup.display import counted, listing, paragraphs, quote, size
-from axdup.importing.import_plan import Imported
+from axdup.importing.import_plan import MERGED, Imported
 from axdup.model import json_text
 from axdup.model.report import skipped_lines
 
@@ -23,7 +23,7 @@ def render_json(result: Imported) -> Iterator[str]:
 
 
 def render_text(result: Imported) -> Iterator[str]:
-    versions = (x for x in result.present if x.kind != "exact")
+    versions = (x for x in result.present if x.kind not in ("exact", MERGED))
     explained = {item.path for item in result.left}
     missing = (x for x in result.missing if x.path not in explained)
     return paragraphs(

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -12,17 +12,20 @@ from axdup.catalogue.stamps import files_from, folder_at
 from axdup.catalogue.state_folder import State
 from axdup.change import journal
 from axdup.change.executor import Executed, Executor, executing
+from axdup.change.joined_sidecars import digests_if_said
 from axdup.fs import batches, progress, statuses
-from axdup.fs.errors import Refused
+from axdup.fs.errors import Refused, explain
 from axdup.fs.system import sync_all_disks
 from axdup.fs.volumes import Volumes
 from axdup.importing.import_operation import Archive, Import, Learnt
-from axdup.importing.import_plan import ImportPlan
+from axdup.importing.import_plan import ImportPlan, Move
 from axdup.importing.read_sources import Sources, reading_order
+from axdup.model.companions import is_xmp
 from axdup.model.errors import AxdupError
 from axdup.model.files import KNOWN, UNSETTLED, Files
 from axdup.model.journal import Repeat
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan, PlannedOperation
+from axdup.model.report import Skipped
 
 _READ_AHEAD = 4  # files
 
@@ -37,9 +40,11 @@ def carry_out(state: State, plan: ImportPlan) -> Executed:
     with state.explaining(), executing(state.journals, journal.IMPORT) as executor:
         executor.log.add_lines([Repeat(item.source.path, item.at) for item in plan.present])
         arrived = _copy(executor, plan)
-        if plan.moves or plan.amendments:
+        if plan.amendments:
+            executor.run_plan("Tagging", _amendments(plan, [x.new_file.to for x in arrived]))
+        if plan.moves:
             sync_all_disks()  # no source goes for a keeper that a power cut could take
-            executor.run_plan("Moving" if plan.moves else "Tagging", _the_rest(plan, arrived))
+            executor.run_plan("Moving", _moves(plan, arrived, executor.result))
     if learnt := [learnt for item in arrived for learnt in item.learnt]:
         with suppress(AxdupError, OSError):  # the next scan then reads the files
             state.workdir.mkdir(parents=True, exist_ok=True)
@@ -72,33 +77,51 @@ def _copy(executor: Executor, plan: ImportPlan) -> list[Import]:
     return [item for item in imports if item.new_file.to in made]
 
 
-def _the_rest(plan: ImportPlan, arrived: Sequence[Import]) -> DetailedPlan:
-    """Sidecars are added to, and the sources that are to move go to quarantine.
+def _amendments(plan: ImportPlan, made: Collection[str]) -> DetailedPlan:
+    absent, units = {new_file.to for new_file in plan.new_files} - {*made}, []
+    for source, to, xmp, replaces in plan.amendments:
+        tellers = plan.tellers[to]
+        write = PlannedOperation("write", source.path, to, len(xmp), plan.archive, to=to, xmp=xmp)
+        write = write._replace(
+            replaces=replaces,
+            sources=tuple(file.path for file in tellers if is_xmp(file.name) and not file.packed),
+            named_by=tuple(file.packed.pack if file.packed else file.path for file in tellers),
+        )
+        if to not in absent:
+            units.append([write])
+    return DetailedPlan(DEFAULT_ACTION, units)
 
-    A family stays where it is if something of it did not arrive.
-    """
+
+def _moves(plan: ImportPlan, arrived: Sequence[Import], result: Executed) -> DetailedPlan:
+    """A family stays where it is if something of it did not arrive."""
     digests = {item.new_file.to: item.copy.digest for item in arrived}
     failed = [new_file for new_file in plan.new_files if new_file.to not in digests]
     absent, needed = {item.to for item in failed}, {item.source.path for item in failed}
-    units = [
-        [PlannedOperation("write", source.path, to, len(xmp), plan.archive, to=to, xmp=xmp)]
-        for source, to, xmp, _ in plan.amendments
-    ]
+    needed.update(file.path for file in plan.without_tags(result.done))
+    units = []
     copies: dict[str, list[str]] = defaultdict(list)
     for family in plan.moves:
         if any(move.keeper in absent or move.source.path in needed for move in family):
             continue
-        units.append(
-            [
-                PlannedOperation(DEFAULT_ACTION, source.path, keeper, source.size, root)
-                for source, keeper, root in family
-            ]
-        )
-        for source, keeper, _ in family:
+        try:
+            units.append(list(map(_as_operation, family)))
+        except (Refused, OSError) as error:
+            why = f"{explain(error)} (it, or a companion)"
+            result.skipped += [Skipped(move.source.path, why) for move in family]
+            continue
+        for source, keeper, *_ in family:
             if digest := source.digest or digests.get(keeper):
                 copies[digest].append(source.path)
     by_digest = {digest: tuple(paths) for digest, paths in copies.items()}
     return DetailedPlan(DEFAULT_ACTION, units, copies=by_digest)
+
+
+def _as_operation(move: Move) -> PlannedOperation:
+    source, keeper, root, is_merged = move
+    reviewed = digests_if_said(source.path, keeper) if is_merged else None
+    return PlannedOperation(
+        DEFAULT_ACTION, source.path, keeper, source.size, root, reviewed, joined=is_merged
+    )
 
 
 def _as_files(learnt: Iterable[Learnt]) -> Files:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from axdup.model.assets import Face, Tags, merged, properties_held, tags_held
 from axdup.model.companions import families, is_sidecar
-from axdup.model.filetypes import VIDEOS, is_picture
+from axdup.model.filetypes import VIDEOS, is_picture, is_raw
 from axdup.model.keeper import OWN_COMPANIONS
 from axdup.model.paths import composed, name_key
 from axdup.model.report import Group, Report
@@ -42,6 +42,12 @@ def can_move(companion: str, photo: str) -> bool:
 def xmp_names(photo: str) -> tuple[str, str]:
     """As digiKam and darktable name its sidecar, and as Lightroom does."""
     return f"{photo}.xmp", f"{os.path.splitext(photo)[0]}.xmp"
+
+
+def new_xmp_names(photo: str) -> tuple[str, str]:
+    """The better first. Lightroom reads only its own kind, and only for a RAW file."""
+    whole, by_stem = xmp_names(photo)
+    return (by_stem, whole) if is_raw(photo) else (whole, by_stem)
 
 
 def is_xmp_of(path: str, photo: str) -> bool:

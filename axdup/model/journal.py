@@ -118,7 +118,7 @@ class Before(Struct, frozen=True):
 class AdditionIntent(FileIntent, frozen=True, kw_only=True):
     """A file is written at the path."""
 
-    sources: dict[str, str]  # with their digests. Unless all are there, an undo leaves the file
+    sources: dict[str, str]  # with their digests, or "" for any. An undo needs them all there
     before: Before | None = None
     xmp: str = ""  # what was carried to a sidecar, in base64
 

@@ -46,6 +46,8 @@ class PlannedOperation(NamedTuple):
     to: str | None = None  # the path beside the keeper that a carrying operation makes
     xmp: bytes = b""  # what the sidecar there is to say, besides what it says already
     sources: tuple[str, ...] = ()  # the files that must be back before an undo takes it away
+    named_by: tuple[str, ...] = ()  # those that need only be there, as it was their names it took
+    replaces: str = ""  # the digest of a sidecar of which `xmp` says all, and so takes the place
     joined: bool = False  # whether it is an XMP sidecar that goes since the keeper's says the same
     damage: Damage | None = None  # what a repair mends, from the first good one of `sources`
 

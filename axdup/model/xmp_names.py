@@ -5,6 +5,7 @@ NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "xml": "http://www.w3.org/XML/1998/namespace",
     "aux": "http://ns.adobe.com/exif/1.0/aux/",
+    "axdup": "urn:axdup:xmp/1.0/",
     "crs": "http://ns.adobe.com/camera-raw-settings/1.0/",
     "darktable": "http://darktable.sf.net/",
     "dc": "http://purl.org/dc/elements/1.1/",

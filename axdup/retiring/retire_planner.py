@@ -12,8 +12,10 @@ from axdup.catalogue.disk_companions import attributes_of
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.symlinks import symlinks_under, targets_of
 from axdup.change.compare_with_keeper import have_equal_bytes
+from axdup.change.joined_sidecars import digests_if_said
 from axdup.change.journal import Journal
 from axdup.cleaning.file_facts import DiskFacts
+from axdup.comparing.merged_sidecars import photos_by_sidecar, xmps_beside
 from axdup.display import quote
 from axdup.fs.aliases import Aliases, Relation
 from axdup.fs.errors import Refused, explain
@@ -24,7 +26,7 @@ from axdup.model.filters import is_system_file, is_system_folder
 from axdup.model.journal import SymlinkIntent
 from axdup.model.paths import nearest, with_parents
 from axdup.model.places import Places
-from axdup.model.plan import PlannedOperation, Unit
+from axdup.model.plan import Digests, PlannedOperation, Unit
 from axdup.model.report import Skipped
 from axdup.retiring.folder_contents import Contents, contents_of
 
@@ -59,9 +61,23 @@ def plan_retirement(
     plan = RetirementPlan(tuple(folders), obstacles=contents.obstacles)
     plan.obstacles += _link_targets(folders, archives, journals)
     keepers: dict[str, str] = {}
+    merged: dict[str, Digests] = {}
+    groups = _with_copies(contents.files, scanned, folders)
+    copies_of = {path: copies for files, copies in groups for path in files}
+    photo_copies = {
+        sidecar: [copy for photo in photos for copy in copies_of[photo]]
+        for sidecar, photos in photos_by_sidecar(contents.files).items()
+    }
     with Aliases() as aliases:
-        for files, copies in _with_copies(contents.files, scanned, folders):
+        for files, copies in groups:
             try:
+                for path in () if copies else list(files):
+                    if said := _merged_into(path, photo_copies.get(path, ())):
+                        keepers[path] = _keeper_for([path], list(said), aliases, places)
+                        merged[path] = said[keepers[path]]
+                        files.remove(path)
+                if not files:
+                    continue
                 keepers.update(dict.fromkeys(files, _keeper_for(files, copies, aliases, places)))
             except _LacksTags as why:
                 plan.obstacles += [Skipped(path, str(why)) for path in files if attributes_of(path)]
@@ -69,7 +85,7 @@ def plan_retirement(
                 for path in files:
                     _note_missing(plan, path, explain(error))
     if not plan.missing and not plan.obstacles:
-        plan.unit = _unit(folders, contents, keepers)
+        plan.unit = _unit(folders, contents, keepers, merged)
         plan.freed = _freed([*contents.files, *contents.litter])
     return plan
 
@@ -92,6 +108,15 @@ def _with_copies(
             known = Scanned(size, next(found, path))
         equal[known].append(path)
     return [(paths, archived[size][content]) for (size, content), paths in equal.items()]
+
+
+def _merged_into(sidecar: str, photos: Sequence[str]) -> dict[str, Digests]:
+    """Those of these photos' sidecars that say all that it says."""
+    found = {}
+    for other in (other for photo in photos for other in xmps_beside(photo)):
+        with suppress(Refused, OSError):
+            found[other] = digests_if_said(sidecar, other)
+    return found
 
 
 def _note_missing(plan: RetirementPlan, path: str, why: str) -> None:
@@ -133,11 +158,18 @@ def _link_targets(
             yield Skipped(target, f"It is the target of a symlink, {quote(link)}")
 
 
-def _unit(tops: Sequence[str], contents: Contents, keepers: Mapping[str, str]) -> Unit:
+def _unit(
+    tops: Sequence[str],
+    contents: Contents,
+    keepers: Mapping[str, str],
+    merged: Mapping[str, Digests],
+) -> Unit:
     def operation(action: str, path: str, size: int = 0) -> PlannedOperation:
         # The root is where the quarantine goes, which must be outside the folder.
         root = os.path.dirname(nearest(path, tops) or path)
-        return PlannedOperation(action, path, keepers.get(path, ""), size, root)
+        return PlannedOperation(
+            action, path, keepers.get(path, ""), size, root, merged.get(path), joined=path in merged
+        )
 
     return [
         *(operation("folder", path) for path in contents.folders),

@@ -27,7 +27,7 @@ from bench.faults.reports import kept_in_first_view, random_claims, versions_in
 from bench.faults.retiring import ARCHIVE, OLD, RetiringOracle
 from bench.faults.scenarios import ACTIONS, CARRYING, IMPORTING, LINKING, Command, Scenario
 from bench.faults.trees import build, read_tree
-from bench.faults.verdicts import VerdictOracle, require_safe_to_wipe
+from bench.faults.verdicts import NamesOracle, VerdictOracle, require_safe_to_wipe
 
 _HOUR_NS = 3600 * 10**9
 
@@ -127,7 +127,7 @@ class _Case:
         if scenario.repairs:
             self._oracle = RepairOracle(self._truth())
         if scenario.judges:
-            self._oracle = VerdictOracle(self._truth())
+            self._oracle = (NamesOracle if scenario.carries else VerdictOracle)(self._truth())
         self._after_decay: DecayOracle | None = None
         self._loss = ""  # what has happened to a journal
         self._steps: list[list[Step]] = []  # of the last import
@@ -150,7 +150,8 @@ class _Case:
                 self._judge(command, fault if hit else None)
             if folders := [self._name_of(path) for path in self._axdup.safe_to_wipe]:
                 self.outcome.said_safe += 1
-                require_safe_to_wipe(folders, before, self._oracle.tree)
+                with_names = "import" in command.name
+                require_safe_to_wipe(folders, before, self._oracle.tree, with_names=with_names)
             self.outcome.changed = self._oracle.ever_changed
         self._between_commands(len(self._scenario.commands), fault)
         with self._calls.watching(None) if self._calls.trace else nullcontext():

@@ -10,7 +10,7 @@ from bench.faults.places import TRAITS
 from bench.faults.repairing import tree_to_repair
 from bench.faults.retiring import tree_to_retire
 from bench.faults.trees import Tree, changed_after_scan, random_tree, tree_to_carry
-from bench.faults.verdicts import tree_to_judge
+from bench.faults.verdicts import tree_to_judge, tree_with_names
 
 LINKING = ("hardlink", "symlink", "reflink")
 QUARANTINING = ("quarantine", "quarantine --to")
@@ -29,6 +29,7 @@ VERDICTS = (
 )
 
 RETIRING_SHARE = 0.1  # of the others
+NAMES_SHARE = 0.4  # of the verdicts
 
 
 class Shares(NamedTuple):
@@ -79,7 +80,8 @@ def make_scenario(seed: int, number: int, places: Sequence[str], shares: Shares)
     rng = Random(f"{seed} {number}")
     place = places[number % len(places)]
     if Random(f"{seed} {number} verdicts").random() < shares.verdicts:
-        return _judging(rng, number, place)
+        has_names = Random(f"{seed} {number} names").random() < NAMES_SHARE
+        return (_carrying_names if has_names else _judging)(rng, number, place)
     if Random(f"{seed} {number} repairs").random() < shares.repairing:
         return _repairing(rng, number, place)
     if Random(f"{seed} {number} imports").random() < shares.importing:
@@ -112,6 +114,15 @@ def _judging(rng: Random, number: int, place: str) -> Scenario:
     names = rng.choice(VERDICTS[:2]), rng.choice(VERDICTS)
     commands = [Command(name, rng.getrandbits(32)) for name in names]
     return Scenario(number, place, tree, tree, commands, 1, True, rng.random() < 0.5, False)
+
+
+def _carrying_names(rng: Random, number: int, place: str) -> Scenario:
+    """A real import writes and merges sidecars, and the next command relies on them."""
+    tree, first = tree_with_names(rng, TRAITS[place]), rng.choice(VERDICTS[1:3])
+    later = rng.choice([*VERDICTS[:4], "undo"] if first == VERDICTS[1] else ["purge", "undo"])
+    commands = [Command(name, rng.getrandbits(32)) for name in (first, later)]
+    target = rng.choice([0, 0, 1])
+    return Scenario(number, place, tree, tree, commands, target, True, rng.random() < 0.5, True)
 
 
 def _retiring(rng: Random, number: int, place: str) -> Scenario:

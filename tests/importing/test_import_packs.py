@@ -10,7 +10,6 @@ import pytest
 from PIL import ExifTags, Image
 
 import axdup as library
-from axdup.importing.import_tags import albums_of
 from tests.support.helpers import ODD_NAMES, content, exact_path, snapshot, write
 from tests.support.packs import (
     SECONDS,
@@ -59,7 +58,7 @@ def test_a_split_takeout_gives_one_photo_with_its_json_its_date_and_its_albums(a
 
     printed = axdup.json("import", *sources, "--into", archive, "--carry", "--move", "--apply")
     arrived = files_in(archive / EVENT)
-    assert arrived.pop("IMG_1.jpg.xmp") and arrived.pop("IMG_2.jpg.xmp")
+    assert arrived.pop("IMG_1.jpg.xmp")  # the other has its album for a folder, and its own time
     assert arrived == {
         "IMG_1.jpg": bare,
         "IMG_1.jpg.supplemental-metadata.json": about,
@@ -67,11 +66,10 @@ def test_a_split_takeout_gives_one_photo_with_its_json_its_date_and_its_albums(a
         "IMG_2.jpg.json": takeout_json(NOON),
     }
     assert (archive / EVENT / "IMG_1.jpg").stat().st_mtime == SECONDS
-    one, two = read_back(archive / EVENT / "IMG_1.jpg.xmp", archive / EVENT / "IMG_2.jpg.xmp")
+    (one,) = read_back(archive / EVENT / "IMG_1.jpg.xmp")
     assert one["DateTimeOriginal"] == "2019:06:15 12:00:00+00:00"
     assert (one["GPSLatitude"], one["GPSLongitude"]) == (41.9, -12.5)
-    assert (one["Description"].strip(), one["Subject"]) == ("Café <b>", sorted(albums))
-    assert two == {"Subject": ["Rome", "own"]}  # its camera's local time stands
+    assert (one["Description"].strip(), one["Subject"]) == ("Café <b>", ["Best of", "Mum & Dad"])
     assert snapshot(root / "in") == before
     assert printed["safe"]
     assert [item["path"] for item in printed["left"]] == list(map(str, sources))
@@ -87,7 +85,7 @@ def test_a_split_takeout_gives_one_photo_with_its_json_its_date_and_its_albums(a
     again = axdup.json("import", *sources, root / "4.tar", "--into", archive, "--carry", "--apply")
     assert [item["to"] for item in again["operations"]] == [f"{archive}/{EVENT}/IMG_1.jpg.xmp"]
     assert read_back(archive / EVENT / "IMG_1.jpg.xmp") == [
-        one | {"Subject": [*sorted(albums), "Italy"]}
+        one | {name: [*one[name], "Italy"] for name in ("Subject", "HierarchicalSubject")}
     ]
     axdup("undo")
     assert files_in(archive) == imported
@@ -117,11 +115,10 @@ def test_carrying_from_folders_hides_and_overrules_no_sidecar(axdup, root):
     assert "as a source" in left[f"{root}/disk/more.zip"]
     arrived = files_in(archive)
     assert sorted(arrived) == [
-        *("2.jpg", "2.jpg.xmp", "2.xmp", "3.jpg"),
+        *("2.jpg", "2.jpg.xmp", "3.jpg"),
         *("kept.jpg", "kept.jpg.json", "kept.xmp"),
     ]
-    assert arrived["2.jpg.xmp"] == copied
-    kept, two = read_back(archive / "kept.xmp", archive / "2.xmp")
+    kept, two = read_back(archive / "kept.xmp", archive / "2.jpg.xmp")
     assert (kept["Rating"], kept["Subject"]) == (2, ["Oslo", "Trips"])
     assert (two["Rating"], sorted(two["Subject"])) == (3, ["Oslo", "own"])
 
@@ -138,7 +135,7 @@ def test_no_member_is_written_outside_the_archive_or_called_safe_unread(axdup, r
     tar = packed("tgz", in_tar | dict.fromkeys(outside, content(1)) | {"up/y.jpg": content(3)})
     write(root, {"odd.zip": odd, "odd.tgz": tar, "cut.tgz": tar[:-20], "a/b/other.jpg": 4})
     archive, before = root / "a/b", files_in(root)
-    options = "--into", archive, "--layout", "{folder}", "--apply"
+    options = "--into", archive, "--layout", "{folder}", "--no-carry", "--apply"
 
     assert "truncated" in axdup.refuses("import", root / "odd.zip", root / "cut.tgz", *options)
     assert files_in(root) == before
@@ -146,22 +143,6 @@ def test_no_member_is_written_outside_the_archive_or_called_safe_unread(axdup, r
     assert files_in(root) == before | {f"a/b/{NOT_UTF8}": content(2), "a/b/up/y.jpg": content(3)}
     assert (printed["safe"], len(printed["skipped"])) == (False, 13)
     assert f"{root}/odd.zip/{NOT_UTF8}" in map(exact_path, printed["operations"])
-
-
-@pytest.mark.parametrize(
-    ("folder", "albums"),
-    [
-        (YEAR, set()),
-        ("Takeout/Google Fotos/Fotos von 2019", set()),
-        ("DCIM/100CANON", set()),
-        ("Pictures/2019/2019-06-15", set()),
-        (f"{TOP}/Photos from Rome", {"Photos from Rome"}),
-        ("Private/2019 Rome/a|b", {"Private", "2019 Rome", "a/b"}),
-        ("caf\udce9\x01", {"caf\\xe9"}),
-    ],
-)
-def test_only_names_that_say_something_become_keywords(folder, albums):
-    assert albums_of(folder) == albums
 
 
 @pytest.fixture

@@ -135,7 +135,10 @@ def test_with_similar_only_a_version_that_adds_something_arrives(run, root):
     write(root / "card", card | {"a.jpg": small(4), "new.jpg": jpeg(4)})
     write(root / "nas", {"1.jpg": jpeg(1, xmp=xmp(rating=4)), "2.jpg": jpeg(2), "3.jpg": small(3)})
     done = run(similar=True, move=True, layout=".")
-    assert sorted(os.listdir(root / "nas")) == ["1.jpg", "2.jpg", "3.jpg", "better.jpg", "new.jpg"]
+    assert sorted(os.listdir(root / "nas")) == [
+        *("1.jpg", "1.jpg.xmp", "2.jpg", "2.jpg.xmp"),  # which have the names of their versions
+        *("3.jpg", "better.jpg", "new.jpg"),
+    ]
     assert [(Path(file.path).name, Path(file.at).name, file.kind) for file in done.present] == [
         ("a.jpg", "new.jpg", "same-photo"),
         ("lesser.jpg", "2.jpg", "same-photo"),
@@ -166,9 +169,10 @@ def test_every_name_arrives_on_exfat(run, root):
     names += ["why?./1.jpg", *ODD_NAMES, f"{'x' * 251}.jpg", f"{'X' * 251}.jpg"]
     write(root / "card", {name: name.encode(errors="replace") for name in names})
     with loop_disk("exfat", root / "nas"):
-        done = run(layout="{folder}")
+        done = run(layout="{folder}", carry=False)
         assert (done.skipped, done.safe) == ((), True)
         assert sorted(files_in(root / "nas").values()) == sorted(files_in(root / "card").values())
+        assert run(layout="{folder}").skipped == ()  # now with the names that did not fit
         assert run(layout="{folder}").operations == ()
 
 

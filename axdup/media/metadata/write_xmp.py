@@ -5,13 +5,13 @@ knows nothing of, and the other loses nothing by it.
 """
 
 import copy
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
 from axdup.media.metadata import how_written
-from axdup.media.metadata.properties import fields_of, made
+from axdup.media.metadata.properties import fields_of, made, of_packet
 from axdup.media.metadata.safe_xml import Element, NotXmp, has_document_type, parse_xml
 from axdup.model.assets import Area, Property, Tags
 from axdup.model.carrying import NOT_IN_XML
@@ -21,6 +21,10 @@ _RDF, _DESCRIPTION, _ABOUT = tag("rdf:RDF"), tag("rdf:Description"), tag("rdf:ab
 _BAG, _SEQUENCE, _ITEM = tag("rdf:Bag"), tag("rdf:Seq"), tag("rdf:li")
 _SYNTAX = {_ABOUT, "about", tag("rdf:parseType")}
 _KEYWORDS = set(map(tag, ("dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList")))
+_REGIONS, _REGION_LIST = tag("mwg-rs:Regions"), tag("mwg-rs:RegionList")
+_OTHER_VALUES, _TOOLKIT = "axdup:OtherValues", "axdup"
+
+SizeOf: TypeAlias = Callable[[], tuple[int, int] | None]  # of a picture, asked only for faces
 
 _PREFIXES = {prefix: uri for prefix, uri in NAMESPACES.items() if prefix not in ("x", "xml")}
 
@@ -42,29 +46,150 @@ class _Property(NamedTuple):
 
 def merged(existing: bytes, addition: bytes) -> bytes:
     """Returns `existing` itself if it says it all already. Keywords and faces are joined."""
-    rdf = _parse(existing)
-    own = {found.element.tag: found for found in _properties(rdf)}
-    edits = set(EDITS).intersection(map(prefix_of, own))
-    new, extended = [], False
-    for _, element in _properties(_parse(addition)):
+    rdf, elements = _parse(existing), _values_in(addition)
+    for why in _conflicts(rdf, elements).values():
+        raise CannotMerge(why)
+    return _written(rdf) if _add(rdf, elements) else existing
+
+
+def filled(existing: bytes, addition: bytes) -> bytes:
+    """With what it has no word on. A value that was cleared in it stays cleared."""
+    rdf, elements = _parse(existing), _values_in(addition)
+    taken = set(_conflicts(rdf, elements))
+    taken |= {_group_of(x) for _, x in _properties(rdf) if _is_blank(x) and _set_in(x) is None}
+    return (
+        _written(rdf) if _add(rdf, [x for x in elements if _group_of(x) not in taken]) else existing
+    )
+
+
+def joined(existing: bytes, addition: bytes) -> bytes:
+    """As `merged`, but a value for which there is no room is kept in axdup:OtherValues."""
+    rdf, elements = _parse(existing), _values_in(addition)
+    try:
+        of_packet(addition)
+    except ValueError:
+        raise CannotMerge("a sidecar has more than XMP in it") from None
+    if not _remarks(_parse(addition)) <= _remarks(rdf):
+        raise CannotMerge("a sidecar has remarks in it")
+    conflicts = _conflicts(rdf, elements)
+    has_grown = _add(rdf, [x for x in elements if _group_of(x) not in conflicts])
+    has_grown |= _keep_aside(rdf, [x for x in elements if _group_of(x) in conflicts])
+    return _written(rdf) if has_grown else existing
+
+
+def says(document: bytes, other: bytes) -> bool:
+    """Whether nothing would be lost with the other sidecar."""
+    try:
+        return document == other or joined(document, other) == document
+    except CannotMerge:
+        return False
+
+
+def with_room_for(document: bytes, tags: Tags) -> bytes:
+    """Its own values for those that `tags` has are moved to axdup:OtherValues."""
+    rdf, groups = _parse(document), set(map(_group_of, _values_in(document_of(tags))))
+    leaving = [found for found in _properties(rdf) if _group_of(found.element) in groups]
+    _keep_aside(rdf, [found.element for found in leaving])
+    for found in leaving:
+        found.remove()
+    return _written(rdf)
+
+
+def is_by_axdup(document: bytes) -> bool:
+    """A program that writes a sidecar anew puts its own name there."""
+    return _parse(document).getroottree().getroot().get(tag("x:xmptk")) == _TOOLKIT
+
+
+def for_all_programs(document: bytes, keywords: Sequence[str], size: SizeOf) -> bytes:
+    """Each program reads one list of keywords, and Immich no face without the picture's size."""
+    rdf = _parse(document)
+    own = {found.element.tag: found.element for found in _properties(rdf)}
+    lists = [made(name, items, "Bag") for name, items in _keyword_lists(keywords)]
+    for name in "digiKam:TagsList", "MicrosoftPhoto:LastKeywordXMP":
+        if tag(name) in own:
+            lists.append(made(name, [x.replace("|", "/") for x in _with_levels(keywords)], "Seq"))
+    conflicts = _conflicts(rdf, lists)
+    has_grown = _add(rdf, [x for x in lists if keywords and _group_of(x) not in conflicts])
+    if (regions := own.get(_REGIONS)) is not None and _lacks_size(regions) and (sides := size()):
+        fields = {"stDim:w": str(sides[0]), "stDim:h": str(sides[1]), "stDim:unit": "pixel"}
+        next(regions.iter(_REGION_LIST)).addprevious(made("mwg-rs:AppliedToDimensions", fields))
+        has_grown = True
+    return _written(rdf) if has_grown else document
+
+
+def _lacks_size(regions: Element) -> bool:
+    tags = {part.tag for part in regions.iter("*")}
+    return _REGION_LIST in tags and tag("mwg-rs:AppliedToDimensions") not in tags
+
+
+def _values_in(document: bytes) -> list[Element]:
+    elements = (found.element for found in _properties(_parse(document)))
+    return [x for x in elements if not _is_of_the_file(x) and not _is_blank(x)]
+
+
+def _remarks(rdf: Element) -> set[str]:
+    return {comment.text or "" for comment in rdf.getroottree().xpath("//comment()")}  # type: ignore[union-attr]
+
+
+def _group_of(element: Element) -> str:
+    """The properties of a group make sense only together."""
+    name = prefixed(element.tag)
+    if name in ("exif:DateTimeOriginal", "photoshop:DateCreated"):
+        return "date"
+    if name.startswith("exif:GPS"):
+        return "place"
+    return prefix if (prefix := prefix_of(element.tag)) in EDITS else name
+
+
+def _conflicts(rdf: Element, elements: Iterable[Element]) -> dict[str, str]:
+    """The groups for which the document has other values, each with a reason."""
+    own = {found.element.tag: found.element for found in _properties(rdf)}
+    edits, conflicts = set(EDITS).intersection(map(prefix_of, own)), dict[str, str]()
+    for element in elements:
         present = own.get(element.tag)
-        if _is_of_the_file(element) or _is_blank(element):
-            continue
-        if present and _meaning(present.element) == _meaning(element):
+        if present is not None and _meaning(present) == _meaning(element):
             continue
         if prefix_of(element.tag) in edits:
-            raise CannotMerge("the two have different edits")
-        if not present:
+            conflicts.setdefault(_group_of(element), "the two have different edits")
+        elif present is None or _is_blank(present):
+            continue
+        elif _set_in(present) is None or _set_in(element) is None:
+            why = f"the two differ in {etree.QName(present).localname}"
+            conflicts.setdefault(_group_of(element), why)
+    return conflicts
+
+
+def _add(rdf: Element, elements: Iterable[Element]) -> bool:
+    """Whether there was anything to add. None of them may be in conflict with the document."""
+    own = {found.element.tag: found for found in _properties(rdf)}
+    new, extended = [], False
+    for element in elements:
+        if not (present := own.get(element.tag)):
             new.append(element)
         elif _is_blank(present.element):
             own.pop(element.tag).remove()
             new.append(element)
-        else:
+        elif _meaning(present.element) != _meaning(element):
             extended |= _extend(present.element, element)
     if new:
         _describe(rdf, new)
-    if not new and not extended:
-        return existing
+    return extended or bool(new)
+
+
+def _keep_aside(rdf: Element, elements: Sequence[Element]) -> bool:
+    """Each group becomes an item of axdup:OtherValues, unless all of it is there already."""
+    holders = (x for _, x in _properties(rdf) if x.tag == tag(_OTHER_VALUES))
+    items = [item for holder in holders for item in holder.iterfind(f"{_BAG}/{_ITEM}")]
+    nodes = (node for item in items for node in (item, *item.iterchildren(_DESCRIPTION)))
+    kept = [(field.tag, _meaning(field)) for node in nodes for field in fields_of(node)]
+    aside = made(_OTHER_VALUES, [], "Bag")
+    for group in dict.fromkeys(_group_of(x) for x in elements if (x.tag, _meaning(x)) not in kept):
+        aside[0].append(item := made("rdf:li", {}))
+        item.extend(copy.deepcopy(x) for x in elements if _group_of(x) == group)
+    return len(aside[0]) > 0 and _add(rdf, [aside])
+
+
+def _written(rdf: Element) -> bytes:
     return etree.tostring(rdf.getroottree(), encoding="utf-8") + b"\n"
 
 
@@ -140,8 +265,8 @@ def _extend(present: Element, other: Element) -> bool:
 
 def _set_in(element: Element) -> Element | None:
     """The property's list, if its order means nothing."""
-    if element.tag == tag("mwg-rs:Regions"):
-        element = next(element.iter(tag("mwg-rs:RegionList")), element)
+    if element.tag == _REGIONS:
+        element = next(element.iter(_REGION_LIST), element)
     kinds = (_BAG, _SEQUENCE) if element.tag in _KEYWORDS else (_BAG,)
     return next((child for child in _children(element) if child.tag in kinds), None)
 
@@ -160,7 +285,7 @@ def _describe(rdf: Element, properties: list[Element]) -> None:
 
 
 def document_of(tags: Tags) -> bytes:
-    root = etree.Element(tag("x:xmpmeta"), {tag("x:xmptk"): "axdup"}, {"x": NAMESPACES["x"]})
+    root = etree.Element(tag("x:xmpmeta"), {tag("x:xmptk"): _TOOLKIT}, {"x": NAMESPACES["x"]})
     rdf = etree.SubElement(root, tag("rdf:RDF"), nsmap=_PREFIXES)
     photo = etree.SubElement(rdf, tag("rdf:Description"), {tag("rdf:about"): ""})
     for name, value, kind in _fields(tags):
@@ -212,13 +337,21 @@ def _fields(tags: Tags) -> Iterator[tuple[str, str | list[str], str]]:
             yield "exif:GPSAltitudeRef", "1" if place.altitude < 0 else "0", ""
     yield "xmp:Rating", str(tags.rating or ""), ""
     yield "xmp:Label", tags.label, ""
-    yield "dc:subject", _bag(keyword.rpartition("|")[2] for keyword in tags.keywords), "Bag"
-    if any("|" in keyword for keyword in tags.keywords):
-        # All of them, since darktable reads only this list where there is one.
-        yield "lr:hierarchicalSubject", _bag(tags.keywords), "Bag"
+    yield from ((name, items, "Bag") for name, items in _keyword_lists(tags.keywords))
     yield "dc:title", tags.title, "Alt"
     yield "dc:description", tags.caption, "Alt"
     yield "Iptc4xmpExt:PersonInImage", _bag(f.name for f in tags.faces if not f.area), "Bag"
+
+
+def _keyword_lists(keywords: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    yield "dc:subject", _bag(keyword.rpartition("|")[2] for keyword in keywords)
+    yield "lr:hierarchicalSubject", _with_levels(keywords)
+
+
+def _with_levels(keywords: Sequence[str]) -> list[str]:
+    """Beside "People|Bo", a "Bo" would be a second keyword."""
+    levels = {level for keyword in keywords if "|" in keyword for level in keyword.split("|")}
+    return _bag(keyword for keyword in keywords if keyword not in levels)
 
 
 def _bag(items: Iterable[str]) -> list[str]:

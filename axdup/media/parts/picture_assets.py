@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from blake3 import blake3
 from PIL import Image
+from PIL.ExifTags import Base
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 
@@ -23,6 +24,7 @@ from axdup.media.parts.inventory import Inventory
 from axdup.media.pictures import condition
 from axdup.media.pictures.decode import bit_depth, frame_count, open_unless_raw
 from axdup.model.assets import Assets, Condition, Container
+from axdup.model.filetypes import is_raw
 
 _RAW_DEPTH = 16  # as it is developed; the sensor gave 12 or 14 bits
 _READERS: dict[str, Callable[[bytes, Inventory], None]] = {
@@ -65,6 +67,17 @@ def assets_of(data: bytes, name: str, examine: bool, opened: Image.Image | None 
         state = replace(state, examined=True, damage=damage)
     found = replace(found, container=container, condition=state)
     return with_parts(found, data, image.format or "") if examine else found
+
+
+def stored_size(data: bytes, name: str) -> list[int]:
+    """Its width and height before it is turned, or zeros."""
+    layout = layout_of(file := Span.whole(data))
+    if not is_raw(name) and (image := open_unless_raw(data, name)):
+        return list(image.size)
+    found = exif.directories(list(blocks_of(file, layout)))
+    sides = (Base.ExifImageWidth, Base.ImageWidth), (Base.ExifImageHeight, Base.ImageLength)
+    given = (found.shot.value(in_shot) or found.main.value(in_main) for in_shot, in_main in sides)
+    return [0 if isinstance(value, bytes) else int(value[0][0]) for value in given]
 
 
 def with_parts(assets: Assets, data: bytes, kind: str) -> Assets:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from axdup.media.metadata.write_xmp import CannotMerge, document_of, merged
+from axdup.media.metadata.write_xmp import CannotMerge, document_of, joined, merged, says
 from axdup.model.assets import Area, Camera, Face, Moment, Place, Tags
 from tests.support.sidecars import HISTORY, read_back, xmp
 
@@ -124,3 +124,23 @@ def test_joining_is_a_union_unless_a_value_differs(ours, our_words, theirs, thei
         found = root.xpath(f"//@*[local-name()='{name}'] | //*[local-name()='{name}']/text()")
         assert found == [value for key, value in (ours | theirs).items() if key == name]
     assert sorted(root.xpath("//*[local-name()='li']/text()")) == sorted(our_words | their_words)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.tuples(_VALUES, _WORDS), min_size=2, max_size=4))
+def test_sidecars_that_are_joined_lose_no_value_and_the_first_is_shown(each):
+    sidecars = [
+        xmp(" ".join(f'odd:{k}="{v}"' for k, v in values.items()), "", sorted(words))
+        for values, words in each
+    ]
+    whole, pairs, words = sidecars[0], set(each[0][0].items()), set(each[0][1])
+    for sidecar, (values, its_words) in zip(sidecars[1:], each[1:], strict=True):
+        assert says(whole, sidecar) == (values.items() <= pairs and its_words <= words)
+        whole, pairs, words = joined(whole, sidecar), pairs | values.items(), words | its_words
+    assert all(says(whole, sidecar) for sidecar in sidecars)
+    root = etree.fromstring(whole)
+    for name in "ABC":
+        named = f"*[local-name()='{name}']"
+        given_values = [values[name] for values, _ in each if name in values]
+        assert root.xpath(f"/*/*/*/@{named} | /*/*/*/{named}/text()") == given_values[:1]
+        assert sorted(root.xpath(f"//@{named} | //{named}/text()")) == sorted(set(given_values))
