@@ -52,9 +52,9 @@ def add_moves(
     for members in families_of(sorted(on_disk, key=lambda file: file.path)):
         reasons = {file: why for file in members if (why := why_it_stays(file))}
         if not reasons:
-            root = nearest(members[0].path, folders)
-            assert root
-            plan.moves.append(tuple(Move(x, keepers[x], root, x in merged) for x in members))
+            # The parts of an unpacked Takeout may be several sources.
+            roots = {file: nearest(file.path, folders) or "" for file in members}
+            plan.moves.append(tuple(Move(x, keepers[x], roots[x], x in merged) for x in members))
             continue
         for file in members:
             why = f"it is {reasons[file]}" if file in reasons else "a companion of it stays"

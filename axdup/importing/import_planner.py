@@ -27,10 +27,14 @@ from axdup.model.filters import is_system_file
 from axdup.model.journal import ImportIntent
 from axdup.model.paths import composed, name_key
 from axdup.model.report import Group, Skipped
+from axdup.model.shots import shots_of
 from axdup.model.source_files import SourceFile
+from axdup.model.takeout_names import in_google_photos, split_number
 from axdup.packs.formats import has_pack_name
 
 Members: TypeAlias = list[SourceFile]  # a family, its photo first, or one file alone
+
+_NEVER_CUT = 22  # characters of its photo's name that a Takeout's JSON has, even if all are emoji
 
 
 class ImportVersions:
@@ -85,13 +89,13 @@ class Stock:
 
 
 def families_of(files: Iterable[SourceFile]) -> Iterator[Members]:
-    """All packs count as one tree, since a Takeout parts a photo from its JSON."""
+    """All packs count as one tree, since a Takeout parts a photo from its JSON.
+
+    So do the parts of a Takeout that is unpacked.
+    """
     layers: dict[tuple[int, int], dict[str, SourceFile]] = defaultdict(dict)
-    for file in files:
-        path, layer = os.path.join(_folder_of(file), file.name), 0
-        while path in layers[file.namesake, layer]:  # two packs may each have that name
-            layer += 1
-        layers[file.namesake, layer][path] = file
+    for file, layer in _in_layers(files):
+        layers[file.namesake, layer][os.path.join(_folder_of(file), file.name)] = file
     for by_path in layers.values():
         found, seen = Families.among(by_path), set[str]()
         for path in by_path:
@@ -101,8 +105,31 @@ def families_of(files: Iterable[SourceFile]) -> Iterator[Members]:
                 yield sorted((by_path[member] for member in family), key=_photo_first)
 
 
+def _in_layers(files: Iterable[SourceFile]) -> Iterator[tuple[SourceFile, int]]:
+    """Two packs may each have a name. The later one's files of that shot then go a layer up."""
+    folders: dict[str, Members] = defaultdict(list)
+    for file in files:
+        folders[_folder_of(file)].append(file)
+    for folder in folders.values():
+        if len({file.name for file in folder}) == len(folder):
+            yield from ((file, 0) for file in folder)
+            continue
+        shots: dict[str, dict[str, Members]] = defaultdict(lambda: defaultdict(list))
+        keys = shots_of([file.name.partition(".")[0] for file in folder])
+        for file, key in zip(folder, keys, strict=True):
+            shots[split_number(key)[0][:_NEVER_CUT]][os.path.dirname(file.path)].append(file)
+        for parts in shots.values():
+            layer, names = 0, set[str]()
+            for part in parts.values():
+                if any(file.name in names for file in part):
+                    layer, names = layer + 1, set()
+                names.update(file.name for file in part)
+                yield from ((file, layer) for file in part)
+
+
 def _folder_of(file: SourceFile) -> str:
-    return file.folder if file.packed else os.path.dirname(file.path)
+    folder = file.folder if file.packed else os.path.dirname(file.path)
+    return in_google_photos(folder) or folder
 
 
 def _way_to(sidecar: SourceFile, photo: SourceFile) -> list[str]:

@@ -147,6 +147,7 @@ def _occurrences(sources: Iterable[SourceFile], places: dict[str, str]) -> Itera
             jsons = [file for file in members if is_json(file.name) and file.name in about]
             if is_clip:  # and shares no JSON with it
                 jsons = [file for file in jsons if owner_of(file, shots) == shot]
+                is_clip = not jsons  # a video with its own is a shot of its own
             named = [x for x in xmps if x.folder == shot.folder]
             named = [x for x in named if carrying.is_xmp_of(x.name, shot.name)]
             xmps = [file for file in xmps if file not in named]
