@@ -1,17 +1,22 @@
 """`axdup import`: new photos, photos that the archive has, and the memory for a large zip."""
 
+import io
 import random
 import shutil
 import tempfile
 import zipfile
 from pathlib import Path
 
+import numpy as np
+from PIL import ExifTags, Image
+
 from bench import trees
 from bench.measure import in_turn, peak_memory, target, timed
+from tests.support.pictures import picture
 from tests.support.project import BIN
 
 _PHOTOS = 2_000
-_PHOTO_BYTES = 10**6
+_SCENES = 8  # each of about 1 MB
 _ZIP_MEGABYTES = 5_000
 _ROUNDS = 2
 
@@ -29,19 +34,38 @@ def _cold_read(folder: Path) -> float:
     return timed(["find", folder, "-type", "f", "-exec", "cat", "{}", "+"])
 
 
-def _new_photos(folder: Path) -> None:
+def _scene(seed: int) -> bytes:
+    pixels = np.asarray(picture(seed).resize((2400, 1600)), np.float32)
+    pixels += np.random.default_rng(seed).normal(0, 4, (1600, 2400, 1))
+    buffer = io.BytesIO()
+    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(buffer, "JPEG", quality=90)
+    return buffer.getvalue()
+
+
+def _write_photos(folder: Path, count: int) -> None:
+    """Real JPEGs, or the check for damage would have nothing to do. No two have one size."""
+    folder.mkdir(parents=True)
+    scenes, rng = [_scene(seed) for seed in range(_SCENES)], random.Random("card")
+    for number in range(count):
+        exif = Image.Exif()
+        exif[ExifTags.Base.Model] = "Camera"
+        shot = exif.get_ifd(ExifTags.IFD.Exif)
+        shot[ExifTags.Base.DateTimeOriginal] = f"2024:03:{1 + number % 7:02} 12:00:00"
+        shot[ExifTags.Base.MakerNote] = rng.randbytes(rng.randrange(1000, 60_000))
+        tags = exif.tobytes()
+        head = b"\xff\xd8\xff\xe1" + (len(tags) + 2).to_bytes(2) + tags
+        (folder / f"IMG_{number:04}.jpg").write_bytes(head + scenes[number % _SCENES][2:])
+
+
+def _new_photos(folder: Path, count: int = _PHOTOS) -> None:
     card, archive, state = folder / "card", folder / "archive", folder / "state"
-    card.mkdir()
-    rng = random.Random("card")
-    for number in range(_PHOTOS):
-        name = f"IMG_202403{1 + number % 28:02}_{number:06}.jpg"
-        (card / name).write_bytes(rng.randbytes(_PHOTO_BYTES + rng.randrange(100_000)))
+    _write_photos(card / "Lake house" / "Anna swimming", count)  # one name needs a sidecar
 
     def ours() -> float:
         trees.evict(_files_in(card))
         seconds = _import(card, archive, state)
-        if len(_files_in(archive)) != _PHOTOS:
-            raise SystemExit("The import did not bring every photo.")
+        if len(_files_in(archive)) != 2 * count:
+            raise SystemExit("The import did not bring every photo with a sidecar.")
         shutil.rmtree(archive)
         shutil.rmtree(state)
         return seconds
@@ -52,8 +76,8 @@ def _new_photos(folder: Path) -> None:
         shutil.rmtree(archive)
         return seconds
 
-    times = in_turn(f"{_PHOTOS:,} new photos, cold", {"import": ours, "cp": plain}, _ROUNDS)
-    target("of cp -r, sync and a cold read", times["import"] / times["cp"], at_most=1.5)
+    times = in_turn(f"{count:,} new photos, cold", {"import": ours, "cp": plain}, _ROUNDS)
+    target("of cp -r, sync and a cold read", times["import"] / times["cp"], at_most=2)
 
 
 def _known_photos(folder: Path, archive: trees.Tree) -> None:
@@ -87,7 +111,9 @@ def _known_photos(folder: Path, archive: trees.Tree) -> None:
 def _large_zip(folder: Path) -> None:
     pack, archive, block = folder / "video.zip", folder / "archive", random.randbytes(10**6)
     with zipfile.ZipFile(pack, "w") as file, file.open("a.mp4", "w", force_zip64=True) as member:
-        for _ in range(_ZIP_MEGABYTES):
+        index = b"\0\0\0\x10ftypisom\0\0\0\0\0\0\0\x08moov\0\0\0\0mdat"  # so it is read to its end
+        member.write(index + block[len(index) :])
+        for _ in range(_ZIP_MEGABYTES - 1):
             member.write(block)
     with peak_memory() as peak:
         _import(pack, archive, folder / "state")

@@ -2,6 +2,8 @@
 
 import errno
 import os
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
@@ -72,6 +74,21 @@ class State:
                 else:
                     self.bring_up_to_date()
             yield self
+
+    @contextmanager
+    def scratch(self) -> Iterator[str]:
+        """Under the lock: a folder for members that a decoder needs as files. It is then removed.
+
+        So is whatever a command that was killed has left there.
+        """
+        folder = self.path / "unpacked"
+        with self.explaining():
+            folder.mkdir(exist_ok=True)
+            own = tempfile.mkdtemp(dir=folder)
+        try:
+            yield own
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def bring_up_to_date(self) -> None:
         """Under the lock."""

@@ -80,9 +80,9 @@ class ArchivedVersions:
             return Judgement(f"The two could not be compared: {reason(error)}")
 
 
-def judged_files(picture: str, version: str) -> list[str]:
-    """All that is read to judge the two."""
-    return [picture, version, *sidecars_of(picture), *sidecars_of(version)]
+def judged_files(path: str) -> list[str]:
+    """All that is read to judge a file on disk."""
+    return [path, *sidecars_of(path)]
 
 
 def _are_cut_differently(one: Member, other: Member) -> bool:

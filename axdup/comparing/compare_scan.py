@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,7 @@ from axdup.catalogue.drive_mounts import has_its_stamp, locate
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.state_folder import State
 from axdup.comparing.disk_reads import DiskReads
-from axdup.comparing.scanned_files import ScannedFiles, scanned_files
+from axdup.comparing.scanned_files import File, ScannedFiles, scanned_files
 from axdup.fs.opened import drop_from_cache
 from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask
 from axdup.model.inventory import Inventory
@@ -38,6 +38,12 @@ class Compared:
     started: float
     groups: Sequence[Group] = ()  # of versions
     damaged: frozenset[str] = frozenset()  # the paths that were known to be
+    every_file: Callable[[], list[File]] = list  # also those that `scanned` leaves out
+
+    def including(self, files: Iterable[File]) -> "Compared":
+        """With these of `every_file` among the scanned ones."""
+        by_path = {file.path: file for file in (*files, *self.scanned.files)}
+        return replace(self, scanned=replace(self.scanned, files=sorted(by_path.values())))
 
     @property
     def run(self) -> Run:
@@ -103,19 +109,32 @@ def scan_to_compare(
     if settings.similar or settings.videos:
         groups, tally = groups_to_compare(state, replace(settings, rehash=False))
         reads.tally.add(Tally(tally.bytes_read, tally.files_hashed))
+    listed, inventory = files, survey.inventory
     if not every_file:
         digests = [member.digest for member in members]
         digests += (x.digest for group in groups if group.kind != "exact" for x in group.files)
         files = files.where(in_source | _with_digests(files, in_source, filter(None, digests)))
-    scanned = scanned_files(files, survey.inventory)
-    with Catalogue(workdir) as catalogue:
-        damaged = _damaged_paths(scanned, catalogue, survey.inventory)
+    scanned, damaged = _scanned(files, inventory, sources, workdir)
     pruning.compact_if_grown(workdir)
+
+    def all_listed() -> list[File]:
+        return _scanned(listed, inventory, sources, workdir)[0].files
+
+    return Compared(scanned, reads, started, groups, frozenset(damaged), all_listed)
+
+
+def _scanned(
+    files: Files, inventory: Inventory, sources: Sequence[str], workdir: str
+) -> tuple[ScannedFiles, set[str]]:
+    """And the paths that are known to be damaged."""
+    scanned = scanned_files(files, inventory)
+    with Catalogue(workdir) as catalogue:
+        damaged = _damaged_paths(scanned, catalogue, inventory)
     # A damaged file is a copy of nothing. But the sources' files stay, to be looked for.
     if void := {path for path in damaged if nearest(path, scanned.roots) not in sources}:
         discounted = [file.as_damaged() if file.path in void else file for file in scanned.files]
         scanned = replace(scanned, files=discounted)
-    return Compared(scanned, reads, started, groups, frozenset(damaged))
+    return scanned, damaged
 
 
 def _in_sources(found: Walk, roots: Sequence[str], sources: Sequence[str]) -> Mask:

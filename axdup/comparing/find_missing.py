@@ -10,6 +10,7 @@ from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.state_folder import as_state
 from axdup.comparing.compare_scan import scan_to_compare
+from axdup.comparing.member_versions import with_judges
 from axdup.comparing.merged_sidecars import PackedSidecars
 from axdup.comparing.missing_drives import AskedDrive, Remembered, ask_drives, refuse_empty_places
 from axdup.comparing.missing_files import BackupSearch, MissingFile, PresentVersion
@@ -18,7 +19,6 @@ from axdup.comparing.takeouts import TakeoutReader
 from axdup.comparing.verdict import verdict
 from axdup.display import quote
 from axdup.fs.opened import drop_from_cache
-from axdup.match.judge_version import judges_in
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import ANY_EXTENSION
@@ -70,7 +70,7 @@ def missing(
     file was checked and found, and so never with a filter. AxdupError means that there is no
     verdict. With `similar`, a photo is also found if the archive has it in an equal or better
     version that lacks nothing, and is then listed in `versions`; `videos` does the same for videos.
-    A source may be a zip or tar file, whose members need exact copies. Of the `drives`, one that
+    A source may be a zip or tar file, whose members count as files. Of the `drives`, one that
     is away answers from the catalogue, and a copy that is only remembered is never `safe`.
     Each file and its copy are read from the disk. `quick` goes by remembered digests instead, and
     is never `safe`.
@@ -123,12 +123,11 @@ def missing(
             hash_sources=bool(named.away),  # a drive that is away is asked by digest
             quick=quick,
         )
-        remembered = judges = None
+        remembered = None
         if named.away:
             catalogue = stack.enter_context(Catalogue(str(state.workdir)))
             remembered = Remembered(DriveStore(catalogue), named.away).best_for
-        if compared.groups:
-            judges = stack.enter_context(judges_in(state, videos=videos))
+        compared, judges = stack.enter_context(with_judges(state, settings, compared, packed.files))
         scanned = compared.scanned
         ours = (x for x in scanned.files if nearest(x.path, scanned.roots) in real_sources)
         check = BackupSearch(

@@ -32,6 +32,8 @@ from axdup.model.errors import AxdupError
 from axdup.model.filters import is_litter, is_system_file
 from axdup.model.paths import nearest
 from axdup.model.report import Skipped, Stats
+from axdup.model.rule import Judgement
+from axdup.model.source_files import SOUND_COPY
 
 
 class Backup(IntEnum):
@@ -129,6 +131,7 @@ class BackupSearch:
     suffixes: tuple[str, ...] = ("",)
     filtered: bool = False
     remembered: Callable[[Sequence[File]], Backup] | None = None  # by the drives that are away
+    sound_copies: Mapping[str, str] = field(default_factory=dict)  # of damaged files, by path
 
     def confirmed(self, compared: Compared, judges: Callable[[], Judge] | None) -> BackupCheck:
         """With `judges`, a version may stand in for a copy."""
@@ -161,7 +164,13 @@ class BackupSearch:
         with Aliases() as aliases:
             versions = ArchivedVersions(compared.groups, archive, judges()) if judges else None
             backups = _Backups(
-                source, archive, aliases, versions, self.remembered, self.packed_sidecars
+                source,
+                archive,
+                aliases,
+                versions,
+                self.remembered,
+                self.packed_sidecars,
+                self.sound_copies,
             )
             found = [(file, backups.of(file)) for file in checked if file.size]
         counts = Counter(best.backup for _, best in found)
@@ -205,7 +214,7 @@ def _rests_on(file: File, best: _Found) -> list[str]:
         # A version that falls short may do so because it has decayed, which is worth knowing.
         return [best.version.file.path] if best.version else []
     if best.version:
-        return judged_files(file.path, best.copy.path)
+        return [*(() if file.pack else judged_files(file.path)), *judged_files(best.copy.path)]
     return [best.copy.path] if file.pack else [file.path, best.copy.path]
 
 
@@ -245,7 +254,10 @@ class _Backups:
         versions: ArchivedVersions | None,
         remembered: Callable[[Sequence[File]], Backup] | None,
         packed_sidecars: Mapping[str, bytes],
+        sound_copies: Mapping[str, str],
     ) -> None:
+        whole = {file.path: file for file in archive if not file.lost} if sound_copies else {}
+        self._sound_copies = {path: whole[at] for path, at in sound_copies.items() if at in whole}
         self._source, self._packed_sidecars = source, packed_sidecars
         self._aliases, self._versions, self._archive = aliases, versions, archive
         self._disk_of = functools.cache(disk_of)
@@ -348,7 +360,10 @@ class _Backups:
 
     def _at_hand(self, file: File) -> _Found:
         best = self._copies[file.content]
-        if best.backup >= Backup.SAME_DISK or not self._versions or file.pack:
+        if best.backup < Backup.SAME_DISK and (sound := self._sound_copies.get(file.path)):
+            version = ArchivedVersion(sound, Judgement(None, kind=SOUND_COPY))
+            return _Found(self._worth_of_version(sound, file), version, copy=sound)
+        if best.backup >= Backup.SAME_DISK or not self._versions:
             return best
         for version in self._versions.of(file):
             if not version.lacks_nothing:

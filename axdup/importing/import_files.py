@@ -12,6 +12,7 @@ from axdup.catalogue.state_folder import State, as_state
 from axdup.change import journal, recovery
 from axdup.change.executor import Executed
 from axdup.comparing.archive_versions import judged_files
+from axdup.comparing.member_versions import with_judges
 from axdup.comparing.missing_files import BackupCheck, BackupSearch, MissingFile
 from axdup.comparing.scanned_files import File, ScannedFiles, as_files
 from axdup.comparing.takeouts import TakeoutReader
@@ -21,6 +22,7 @@ from axdup.fs import progress
 from axdup.fs.mounts import bare_mount_point, nearest_existing
 from axdup.fs.opened import drop_from_cache
 from axdup.importing import import_checks
+from axdup.importing.best_files import BestFiles
 from axdup.importing.days import Days
 from axdup.importing.import_moves import add_moves
 from axdup.importing.import_plan import Imported, ImportPlan, PresentFile, Superseded
@@ -29,7 +31,7 @@ from axdup.importing.import_scan import ImportScan, scan_for_import
 from axdup.importing.import_tags import TagReader, add_sidecars
 from axdup.importing.layout import DEFAULT_LAYOUT, Layout
 from axdup.importing.run_import import carry_out
-from axdup.match.judge_version import Judge, judges_in
+from axdup.match.judge_version import Judge
 from axdup.model.arguments import StrPath, as_paths
 from axdup.model.cleaning import Operation
 from axdup.model.errors import AxdupError
@@ -38,6 +40,7 @@ from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.journal import ImportIntent
 from axdup.model.plan import DEFAULT_ACTION
 from axdup.model.settings import DEFAULT_READERS, Settings
+from axdup.model.source_files import SOUND_COPY
 from axdup.packs.hash_packs import folders_and_packs, hash_packs
 from axdup.scanning import unplugged
 from axdup.scanning.scan_settings import resolve_roots
@@ -102,8 +105,13 @@ def import_files(
         first = scan_for_import(state, settings, archive, hash_packs(packs, look))
         in_sources = [*first.in_folders, *as_files(first.packed.files)]
         first = replace(first, takeouts=takeouts.survey(in_sources, all_files=all_files))
-        groups, reads = first.compared.groups, first.compared.reads
-        judges = stack.enter_context(judges_in(state, videos=videos)) if groups else None
+        compared, judges = stack.enter_context(
+            with_judges(state, settings, first.compared, first.packed.files)
+        )
+        scratch = stack.enter_context(state.scratch()) if packs else ""
+        first = replace(first, compared=compared)
+        best = stack.enter_context(BestFiles(first, first.stock(days), scratch))
+        first, groups, reads = best.scan, compared.groups, compared.reads
 
         def imported_before() -> list[ImportIntent]:
             return [intent for log in journal.load_all(state.journals) for intent in log.imports]
@@ -112,11 +120,14 @@ def import_files(
             progress.stage("Planning", 0, "")
             scan, versions = first.with_files(scanned), None
             if judges:
-                versions = ImportVersions(groups, scan.in_folders, scan.in_archive, judges())
+                ours = [*scan.in_folders, *as_files(scan.packed.files)]
+                versions = ImportVersions(groups, ours, scan.in_archive, judges())
             stock = replace(scan.stock(days), imported=imported_before)
+            ranked = best.ranked(stock, scan.in_archive)
             plan = plan_import(
-                stock, archive, template, days.of, all_files=all_files, versions=versions
+                ranked, archive, template, days.of, all_files=all_files, versions=versions
             )
+            best.settle(plan, stock)
             plan.left += scan.takeouts.notes
             plan.skipped += [*scanned.skipped, *scan.packed.skipped, *scan.not_to_copy]
             folders_used = {os.path.dirname(family[0].to) for family in plan.families}
@@ -135,11 +146,15 @@ def import_files(
         if apply:
             if plan.families:
                 import_checks.require_writable(nearest_existing(archive), "The archive")
+            if move:
+                best.wait()  # or its files would be gone
             executed = carry_out(state, plan)
         if apply or not (plan.families or plan.moves or plan.amendments):
             check = _backups(scan, plan, executed or Executed(""), judges, tags)
         imported = _account(state, plan, executed, check)
-        return replace(imported, possibly_corrupt=tuple(sorted(damaged)))
+        return replace(
+            imported, possibly_corrupt=tuple(sorted(damaged)), damaged=best.damaged(plan)
+        )
 
 
 def _require_mounted(state: State, archive: str) -> None:
@@ -162,7 +177,10 @@ def _rests_on(_scanned: ScannedFiles, plan: ImportPlan) -> Iterator[str]:
     to_come = {new_file.to: new_file.source for new_file in plan.new_files}
     for source, at, kind in plan.present:
         if kind != "exact":
-            yield from judged_files(source.path, to_come[at].path if at in to_come else at)
+            if not source.packed:
+                yield from judged_files(source.path)
+            if at not in to_come or not to_come[at].packed:
+                yield from judged_files(to_come[at].path if at in to_come else at)
             continue
         if not source.packed:
             yield source.path
@@ -198,7 +216,10 @@ def _backups(
         reads.doubt(files[path] for path in (move.source.path, move.keeper) if path in files)
     roots = tuple({*scan.scanned.roots, scan.archive})
     after = scan.with_files(replace(scan.scanned, roots=roots, files=sorted(files.values())))
-    search = BackupSearch(scan.folders, members, unread, scan.takeouts, tags.packed_sidecars)
+    sound = {item.source.path: item.at for item in plan.present if item.kind == SOUND_COPY}
+    search = BackupSearch(
+        scan.folders, members, unread, scan.takeouts, tags.packed_sidecars, sound_copies=sound
+    )
     return _with_tags(search.confirmed(after.compared, judges), plan, executed)
 
 

@@ -13,7 +13,7 @@ from axdup.importing.import_planner import families_of
 from axdup.model.attributes import lacking
 from axdup.model.paths import nearest
 from axdup.model.report import Skipped
-from axdup.model.source_files import SourceFile
+from axdup.model.source_files import SOUND_COPY, SourceFile
 
 
 def add_moves(
@@ -26,6 +26,7 @@ def add_moves(
     keepers = {item.source: item.to for item in plan.new_files if not item.xmp}
     keepers |= {item.source: item.at for item in plan.present if not item.is_version}
     versions = {item.source for item in plan.present if item.is_version}
+    damaged = {item.source for item in plan.present if item.kind == SOUND_COPY}
     origins = {item.to: item.source.path for item in plan.new_files if not item.source.packed}
     merged = {item.source for item in plan.present if item.kind == MERGED}
     merged |= {file for file, keeper in keepers.items() if keeper in plan.tellers}
@@ -34,6 +35,8 @@ def add_moves(
     places = places_now()
 
     def why_it_stays(file: SourceFile) -> str | None:
+        if file in damaged:
+            return "damaged, and the archive has its sound copy instead"
         if file in versions:
             return "in the archive only as another version"
         if file not in keepers:

@@ -143,4 +143,5 @@ class Imported:
     missing: tuple[MissingFile, ...]
     possibly_corrupt: tuple[str, ...] = ()  # copies in the archive that were found damaged
     new_folders: tuple[str, ...] = ()  # those that are made for photos
+    damaged: tuple[Skipped, ...] = ()  # the sources' new files that are, and what became of each
     _state: str | None = field(default=None, repr=False, compare=False)

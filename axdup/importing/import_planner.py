@@ -2,9 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import chain
 from typing import TypeAlias
@@ -17,6 +17,7 @@ from axdup.importing.event_folders import ArchiveFolders, EventFolders
 from axdup.importing.folder_dates import folder_period
 from axdup.importing.import_plan import ImportPlan, PlannedFile, Present
 from axdup.importing.layout import Layout
+from axdup.importing.typed_names import is_typed_file
 from axdup.match.judge_version import Judge
 from axdup.media.metadata.written_dates import Period
 from axdup.model.carrying import is_xmp_of, place_beside
@@ -38,7 +39,7 @@ _NEVER_CUT = 22  # characters of its photo's name that a Takeout's JSON has, eve
 
 
 class ImportVersions:
-    """The versions of the sources' files, by path. A member of a pack is in no group."""
+    """The versions of the sources' files, by path."""
 
     def __init__(
         self,
@@ -86,6 +87,8 @@ class Stock:
     archived: Sequence[str]
     contents: Mapping[str, str]  # for each path of either, a key that only its copies share
     imported: Callable[[], Iterable[ImportIntent]] = tuple  # by earlier imports
+    damaged: Collection[str] = ()  # by path, as the next is
+    originality: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # lowest is best
 
 
 def families_of(files: Iterable[SourceFile]) -> Iterator[Members]:
@@ -218,11 +221,17 @@ class _Planner:
             self._place(members)
 
     def _precedence(self, members: Members) -> tuple[object, ...]:
-        """Of several copies, the first gives the name. "IMG_1 - Copy.JPG" is the longer."""
+        """Of several copies, the first gives the name, and of several files with one name the
+        first keeps it. "IMG_1 - Copy.JPG" is the longer.
+        """
         photo = members[0]
         rank = self._versions.rank(photo.path) if self._versions else ()
         tags = sum(len(self._attributes(file)) for file in members)
-        return _is_other(members), rank, -tags, -len(members), len(photo.name), photo.path
+        is_damaged = any(file.path in self._stock.damaged for file in members)
+        is_lesser = bool(rank and rank[0])
+        worth = is_damaged, is_lesser, self._stock.originality.get(photo.path, ()), rank
+        name = not is_typed_file(photo.name), -len(members), len(photo.name), photo.path
+        return _is_other(members), worth, -tags, name
 
     def _attributes(self, file: SourceFile) -> frozenset[str]:
         """Only the first copy brings its own. A file with no digest has no copy to compete with."""

@@ -9,12 +9,15 @@ from axdup.display import counted, listing, paragraphs, quote, size
 from axdup.importing.import_plan import MERGED, Imported
 from axdup.model import json_text
 from axdup.model.report import skipped_lines
+from axdup.model.source_files import SOUND_COPY
 
 
 def render_json(result: Imported) -> Iterator[str]:
     return json_text.document(
         "axdup-import",
-        **json_text.pick(result, "operations", "present", "superseded", "left", "skipped"),
+        **json_text.pick(
+            result, "operations", "present", "superseded", "left", "skipped", "damaged"
+        ),
         **json_text.pick(result, "new_folders", "applied", "needed_bytes", "free_bytes"),
         missing=result.missing if result.verdict else None,
         safe=result.safe,
@@ -23,7 +26,7 @@ def render_json(result: Imported) -> Iterator[str]:
 
 
 def render_text(result: Imported) -> Iterator[str]:
-    versions = (x for x in result.present if x.kind not in ("exact", MERGED))
+    versions = (x for x in result.present if x.kind not in ("exact", MERGED, SOUND_COPY))
     explained = {item.path for item in result.left}
     missing = (x for x in result.missing if x.path not in explained)
     return paragraphs(
@@ -31,6 +34,7 @@ def render_text(result: Imported) -> Iterator[str]:
         [listing("New folders", _new_folders(result))],
         [listing(AS_A_VERSION, (f"{quote(x.path)}  ({x.kind}: {quote(x.at)})" for x in versions))],
         _left(result),
+        [listing("Damaged", (f"{quote(x.path)}: {x.reason}." for x in result.damaged))],
         skipped_lines(result.skipped),
         [listing("Still without a copy", map(with_reason, missing))],
         (f"{line}\n" for line in _summary(result)),
@@ -69,8 +73,11 @@ def _left(result: Imported) -> Iterator[str]:
 
 def _summary(result: Imported) -> Iterator[str]:
     made = {operation.to for operation in result.operations}
-    repeats = sum(file.at in made for file in result.present)
-    if there := len(result.present) - repeats:
+    present = [file for file in result.present if file.kind != SOUND_COPY]
+    repeats = sum(file.at in made for file in present)
+    if result.damaged:
+        yield f"Damaged: {counted(len(result.damaged), 'file')}, as listed above."
+    if there := len(present) - repeats:
         yield f"Already in the archive: {counted(there, 'file')}."
     if repeats:
         yield f"Repeated in the sources, and taken once: {counted(repeats, 'file')}."

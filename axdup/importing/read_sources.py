@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from axdup.catalogue.disk_companions import attributes_beside
@@ -11,7 +11,7 @@ from axdup.fs.errors import Refused
 from axdup.fs.opened import CHUNK, Opened
 from axdup.fs.statuses import clamped
 from axdup.model.source_files import InPack, SourceFile
-from axdup.packs.reader import Pack
+from axdup.packs.open_packs import OpenPacks
 
 CHANGED = "It has changed since the import was planned"
 
@@ -25,12 +25,9 @@ class Stream(NamedTuple):
     tags: tuple[tuple[str, bytes], ...] = ()  # the extended attributes that a user gave it
 
 
-class Sources(ExitStack):
-    """Keeps each pack open where its reading stopped, so that members in order cost one pass."""
-
+class Sources(OpenPacks):
     def __init__(self) -> None:
         super().__init__()
-        self._packs: dict[str, Pack] = {}
         self._stamps: dict[str, tuple[int, int]] = {}  # of the packs, when they were first read
 
     @contextmanager
@@ -48,9 +45,7 @@ class Sources(ExitStack):
 
     def member_chunks(self, packed: InPack) -> Iterator[bytes]:
         self.require_same_pack(packed.pack)
-        if packed.pack not in self._packs:
-            self._packs[packed.pack] = self.enter_context(Pack(os.path.realpath(packed.pack)))
-        yield from self._packs[packed.pack].chunks(packed.number)
+        yield from self.chunks(packed)
         self.require_same_pack(packed.pack)
 
     def require_same_pack(self, pack: str) -> None:
@@ -63,11 +58,6 @@ class Sources(ExitStack):
 def mode_like(source: os.stat_result) -> int:
     """As private as the source, but not locked or executable, as files on a card may seem."""
     return source.st_mode & 0o666 | 0o600
-
-
-def reading_order(packed: InPack | None) -> tuple[str, int]:
-    """A compressed tar can only be read forwards."""
-    return (packed.pack, packed.number) if packed else ("", 0)
 
 
 def prefetch(source: SourceFile) -> None:

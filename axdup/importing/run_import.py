@@ -19,13 +19,14 @@ from axdup.fs.system import sync_all_disks
 from axdup.fs.volumes import Volumes
 from axdup.importing.import_operation import Archive, Import, Learnt
 from axdup.importing.import_plan import ImportPlan, Move
-from axdup.importing.read_sources import Sources, reading_order
+from axdup.importing.read_sources import Sources
 from axdup.model.companions import is_xmp
 from axdup.model.errors import AxdupError
 from axdup.model.files import KNOWN, UNSETTLED, Files
 from axdup.model.journal import Repeat
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan, PlannedOperation
 from axdup.model.report import Skipped
+from axdup.packs.open_packs import reading_order
 
 _READ_AHEAD = 4  # files
 

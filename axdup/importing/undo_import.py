@@ -16,11 +16,12 @@ from axdup.display import quote
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import digest_at, drop_from_cache, hash_chunks, status_at
 from axdup.fs.system import sync_all_disks
-from axdup.importing.read_sources import Sources, reading_order
+from axdup.importing.read_sources import Sources
 from axdup.model.companions import is_sidecar
 from axdup.model.families import Families
 from axdup.model.journal import ImportIntent
 from axdup.model.source_files import InPack
+from axdup.packs.open_packs import reading_order
 
 
 class ImportUndo:

@@ -1,10 +1,10 @@
 """Judge a version beside its keeper, from the two files as they are now."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from axdup.catalogue.picture_store import PictureStore
 from axdup.catalogue.state_folder import State
@@ -42,6 +42,12 @@ class Judge:
         self._pictures = pictures
         self._videos = VideoExaminer(videos) if videos else None
         self.digest = cache(_digest)
+        self._stand_ins: Mapping[str, File] = {}
+
+    def with_stand_ins(self, stand_ins: Mapping[str, File]) -> Self:
+        """For paths that cannot be opened. They are judged by what is stored for their digests."""
+        self._stand_ins = stand_ins
+        return self
 
     def judge(self, version: str, keeper: str) -> Judgement:
         """By their paths. Raises Refused or OSError if one of them cannot be read now."""
@@ -76,7 +82,7 @@ class Judge:
         return _judgement(finding, ours, theirs)
 
     def _file(self, path: str) -> File:
-        return path, self.digest(path)
+        return self._stand_ins.get(path) or (path, self.digest(path))
 
     def study(self, pairs: Sequence[tuple[str, str]]) -> None:
         """Do the slow part of judging these pairs ahead, several at once."""

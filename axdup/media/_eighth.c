@@ -41,8 +41,8 @@ typedef struct {
     int blocks; /* in each unit of the scan */
 } Component;
 
-/* Those of the last call, since a camera gives every photo the same. The GIL guards them. */
-static Component components[MOST_COMPONENTS];
+/* Those of the thread's last call, since a camera gives every photo the same. */
+static _Thread_local Component last_components[MOST_COMPONENTS];
 
 static int build_table(Table *table, const uint8_t *stored) {
     table->counts = stored;
@@ -82,7 +82,8 @@ static void build_strides(Component *component) {
     }
 }
 
-static int build_components(const uint8_t *tables, const uint8_t *blocks, int count) {
+static int build_components(Component *components, const uint8_t *tables, const uint8_t *blocks,
+                            int count) {
     for (int number = 0; number < count; number++, tables += 2 * TABLE_SIZE) {
         Component *component = &components[number];
         if (!component->is_sound || memcmp(component->stored, tables, 2 * TABLE_SIZE)) {
@@ -175,7 +176,8 @@ typedef struct {
     int whole;                  /* whether the picture must end after these units */
 } Scan;
 
-static int read_scan(Scan scan, int count, uint8_t *bytes, int16_t *means) {
+static int read_scan(const Component *components, Scan scan, int count, uint8_t *bytes,
+                     int16_t *means) {
     for (int restart = 0; scan.units; restart = (restart + 1) % 8) {
         size_t length = 8 * unstuff(&scan.next, scan.end, bytes), position = 0;
         int16_t latest[MOST_COMPONENTS] = {0};
@@ -220,8 +222,11 @@ static PyObject *block_means(PyObject *Py_UNUSED(module), PyObject *arguments) {
         Py_RETURN_NONE;
     uint8_t *bytes = malloc(length + PADDING);
     int16_t *means = malloc((total + 1) * sizeof(int16_t));
-    int sound = bytes && means && build_components(tables, blocks, count);
-    sound = sound && read_scan(scan, count, bytes, means);
+    Component *volatile components = last_components; /* or it is looked up for each block */
+    int sound = bytes && means && build_components(components, tables, blocks, count);
+    Py_BEGIN_ALLOW_THREADS
+    sound = sound && read_scan(components, scan, count, bytes, means);
+    Py_END_ALLOW_THREADS
     PyObject *result = sound ? PyBytes_FromStringAndSize((char *)means, total * sizeof(int16_t))
                              : Py_NewRef(Py_None);
     free(bytes);

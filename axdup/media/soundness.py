@@ -8,7 +8,8 @@ from typing import IO
 
 from axdup.fs.errors import CHANGED, Refused
 from axdup.fs.opened import CHUNK, Opened
-from axdup.media.containers.boxes import boxes, is_cut_short
+from axdup.media.containers import asf, ebml
+from axdup.media.containers.boxes import boxes, walk
 from axdup.media.containers.spans import Span
 from axdup.media.metadata.capture_time import capture_time
 from axdup.media.metadata.safe_xml import NotXmp, parse_xml
@@ -31,8 +32,8 @@ _SIGNATURES = re.compile(
     re.DOTALL,
 )
 _PACKETS = re.compile(rb"(G.{187}){3}|(.{4}G.{187}){3}", re.DOTALL)
-_HEAD = 4096
-_CUT_SHORT = "it is cut short"
+HEAD = 4096
+CUT_SHORT = "it is cut short"
 _ALSO_SOURCE_CODE = (".mod", ".mts")
 _TEXT = (".xmp", ".xml", ".aae", ".gpx", ".json", ".txt", ".md", ".csv", ".srt")
 _LARGEST_DOCUMENT = 32 * 2**20
@@ -46,25 +47,49 @@ def inspect_file(path: str, digest: str, name: str = "") -> Inspection:
     with Opened(path) as opened, open(opened.descriptor, "rb", closefd=False) as file:
         if opened.digest() != digest:
             raise Refused(CHANGED)
-        found, head = Inspection(opened.status.st_size), file.read(_HEAD)
-        is_named_media = (is_picture(name) or is_video(name)) and not name.startswith("._")
-        if not is_named_media or (name.endswith(_ALSO_SOURCE_CODE) and _is_text(head)):
+        found, head = Inspection(opened.status.st_size), file.read(HEAD)
+        if not is_meant_as_media(name, head):
             return replace(found, fault=_fault_of_document(file, name))
-        if not (_BOXES.match(head) or _SIGNATURES.match(head)):
+        if not starts_as_media(head):
             what = "video" if is_video(name) else "picture"
             return replace(found, fault=f"it is no longer a {what}")
-        found = replace(found, is_media=True)
-        if _BOXES.match(head):
-            found = _of_boxes(file, found, name)
-        elif _is_cut_short(head, found.size):
-            found = replace(found, fault=_CUT_SHORT)
+        fault = fault_of_container(Span(file, 0, found.size), head)
+        found = replace(found, is_media=True, fault=fault)
+        # A HEIC keeps its tags among its picture data.
+        if not fault and _BOXES.match(head) and is_video(name):
+            found = _of_movie(file, found, name)
     if found.fault:
         return found
     return _of_video(path, digest, found) if is_video(name) else _of_picture(path, digest, found)
 
 
+def is_meant_as_media(name: str, head: bytes) -> bool:
+    is_named = (is_picture(name) or is_video(name)) and not name.startswith("._")
+    return is_named and not (name.lower().endswith(_ALSO_SOURCE_CODE) and _is_text(head))
+
+
+def starts_as_media(head: bytes) -> bool:
+    return bool(_BOXES.match(head) or _SIGNATURES.match(head))
+
+
+def fault_of_container(file: Span, head: bytes) -> str:
+    """What its structure tells with no decoder. The file is read forwards only."""
+    if not _BOXES.match(head):
+        return CUT_SHORT if _is_cut_short(head, file.size) else ""
+    has_index = False
+    for found in walk(file):  # a phone may append what is no box
+        if found.kind in (b"mdat", b"moov") and found.end > file.size:
+            return CUT_SHORT
+        has_index |= found.kind in (b"moov", b"meta")
+    return "" if has_index else "it has lost its index"
+
+
 def _is_cut_short(head: bytes, size: int) -> bool:
-    """An AVI or a WebP states its size, and a camcorder's stream is made of whole packets."""
+    """Several formats state their size, and a camcorder's stream is made of whole packets."""
+    if head.startswith(b"\x1a\x45\xdf\xa3"):
+        return size < ebml.stated_size(head)
+    if head.startswith(b"\x30\x26\xb2\x75"):
+        return size < asf.stated_size(head)
     if head.startswith(b"RIFF"):
         return size < 8 + int.from_bytes(head[4:8], "little")
     packets = _PACKETS.match(head)
@@ -96,15 +121,9 @@ def _fault_of_document(file: IO[bytes], name: str) -> str:
     return ""
 
 
-def _of_boxes(file: IO[bytes], found: Inspection, name: str) -> Inspection:
-    """What MP4, MOV, HEIC and CR3 tell with no decoder. A phone may append what is no box."""
-    if is_cut_short(whole := Span(file, 0, found.size)):
-        return replace(found, fault=_CUT_SHORT)
-    listed = list(boxes(whole))
-    if not any(kind in (b"moov", b"meta") for kind, _ in listed):
-        return replace(found, fault="it has lost its index")
-    if not is_video(name):  # a HEIC keeps its tags among its picture data
-        return found
+def _of_movie(file: IO[bytes], found: Inspection, name: str) -> Inspection:
+    """What MP4 and MOV tell with no decoder."""
+    listed = list(boxes(Span(file, 0, found.size)))
     streams = "".join(piece("", inner).value for kind, inner in listed if kind == b"mdat")
     tags = {"date": repr(taken)} if (taken := capture_time(file, name)) else {}
     return replace(found, is_checked=True, picture=streams, tags=tags)

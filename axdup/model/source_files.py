@@ -3,6 +3,8 @@
 import os
 from typing import NamedTuple
 
+SOUND_COPY = "sound-copy"  # the kind of version that stands in for a damaged file
+
 
 class InPack(NamedTuple):
     """Where a member of a zip or tar file lies."""

@@ -39,3 +39,11 @@ def listed_tags(tags: Span, is_short: bool) -> Iterator[tuple[str, Span]]:
 
 def text(span: Span) -> str:
     return span.read().decode("utf-16-le", "replace").rstrip("\0")
+
+
+def stated_size(head: bytes) -> int:
+    """Of the file that starts so. 0 if it was a broadcast, which states none."""
+    for kind, inner, _ in objects(Span(head)):
+        if kind == FILE_PROPERTIES and not inner.number(64, 1) & 1:
+            return inner.number(16, 8, "little")
+    return 0

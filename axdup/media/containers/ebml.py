@@ -34,3 +34,16 @@ def all_at(span: Span, wanted: int, *below: int) -> Iterator[Span]:
     for number, inner in elements(span):
         if number == wanted:
             yield from all_at(inner, *below) if below else [inner]
+
+
+def stated_size(head: bytes) -> int:
+    """Of the file that starts so. 0 if it leaves that open."""
+    place = 0
+    while place < len(head) and (header := element_header(head[place : place + 12])):
+        number, size, width = header
+        if size is None:
+            break
+        place += width + size
+        if number == SEGMENT:
+            return place
+    return 0

@@ -5,11 +5,19 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from axdup.media.containers.boxes import is_cut_short
 from axdup.media.containers.spans import Span
 
 BASELINE_FRAME, HUFFMAN_TABLES, START_OF_SCAN, RESTART_INTERVAL = 0xC0, 0xC4, 0xDA, 0xDD
 END_OF_PICTURE, END = 0xD9, b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[^\0\xff\xd0-\xd8\x01]")  # that has a length, or ends the picture
+_FRAMES = set(range(0xC0, 0xD0)) - {HUFFMAN_TABLES, 0xC8, 0xCC}
+
+
+class Frame(NamedTuple):
+    width: int
+    height: int
+    sampling: list[tuple[int, int]]  # of each component, across and down
 
 
 class Segment(NamedTuple):
@@ -45,12 +53,27 @@ def segments(jpeg: bytes | Span) -> Iterator[Segment]:
             return
 
 
+def frame_of(data: bytes) -> Frame | None:
+    for segment in segments(data):
+        if segment.marker in _FRAMES:
+            body = segment.body(data)
+            sampling = [divmod(both, 16) for both in body[7::3]]
+            return Frame(int.from_bytes(body[3:5]), int.from_bytes(body[1:3]), sampling)
+    return None
+
+
 def end_of(data: bytes) -> int | None:
     return next((end for marker, _, end in all_segments(data) if marker == END_OF_PICTURE), None)
 
 
 def after_picture(data: bytes) -> bytes:
     return data[end_of(data) or len(data) :]
+
+
+def has_cut_clip(data: bytes) -> bool:
+    """Of the clip that a phone puts after the picture."""
+    clip = data.find(b"ftyp", end_of(data) or len(data)) - 4
+    return clip > 0 and is_cut_short(Span(data, clip, len(data)))
 
 
 def with_end_marker(data: bytes) -> bytes:

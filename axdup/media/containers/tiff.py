@@ -16,6 +16,9 @@ _SIGNATURE = re.compile(rb"((II|MM)(\*\0|\0\*)|IIRO|IIRS|IIU\0).{4}", re.DOTALL)
 _FORMATS = {**dict(enumerate("BcHIIbBhiifdI", 1)), 5: "II", 10: "ii", 129: "c"}  # by type
 _SIZES = {kind: struct.calcsize(f"<{form}") for kind, form in _FORMATS.items()}
 _TEXT, _BYTES, _FRACTIONS = (2, 129), (1, 7), (5, 10)
+_SUBDIRECTORIES = 330
+_PIXELS = (273, 279), (324, 325)  # the tags that say where strips and tiles start, and their sizes
+_MOST_DIRECTORIES = 32
 
 
 class Entry(NamedTuple):
@@ -89,3 +92,29 @@ class Directory:
         """Then its place is most likely wrong, and what follows no tags at all."""
         first = next((entry for entry in self.entries.values() if entry.kind in _SIZES), None)
         return not first or first.start + first.size > self._tiff.size
+
+    def numbers(self, number: int) -> list[int]:
+        value = self.value(number)
+        return [] if isinstance(value, bytes) else [x for x, _ in value if isinstance(x, int)]
+
+
+def is_cut_short(tiff: Span) -> bool:
+    """Whether a directory, or the pixels of one, would lie past the end."""
+    order, first = header(tiff)
+    starts = [first]
+    for _ in range(_MOST_DIRECTORIES):
+        if not starts:
+            break
+        if (start := starts.pop()) >= tiff.size:
+            return True
+        directory = Directory(tiff, order, start)
+        if directory.starts_badly():
+            continue
+        for places, sizes in _PIXELS:
+            pieces = zip(directory.numbers(places), directory.numbers(sizes), strict=False)
+            if any(place + size > tiff.size for place, size in pieces):
+                return True
+        last = start + 2 + 12 * tiff.number(start, 2, ORDERS[order])
+        following = tiff.number(last, 4, ORDERS[order])
+        starts += filter(None, [following, *directory.numbers(_SUBDIRECTORIES)])
+    return False

@@ -62,6 +62,18 @@ def eighth(image: Image.Image, data: bytes, rows: int | None = None) -> Image.Im
     return Image.merge("YCbCr", planes).crop((0, 0, width, height)).convert("RGB")
 
 
+def is_whole(data: bytes) -> bool:
+    """Whether a JPEG is of the usual kind, and its codes give exactly its blocks."""
+    if not IS_COMPILED or not (frame := jpeg.frame_of(data)) or not (scan := _find_scan(data)):
+        return False
+    if frame.sampling not in _USUAL_SAMPLING:
+        return False
+    across, down = frame.sampling[0]
+    units = math.ceil(frame.width / (_BLOCK * across)) * math.ceil(frame.height / (_BLOCK * down))
+    blocks, interval = bytes([across * down, 1, 1]), scan.restart_interval or units
+    return bool(block_means(data, scan.start, scan.tables, blocks, units, interval, True))
+
+
 class Rows:
     """Reads a row from anywhere in a JPEG, without what comes before it.
 

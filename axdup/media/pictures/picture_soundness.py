@@ -8,13 +8,14 @@ from itertools import pairwise
 from blake3 import blake3
 from PIL import ExifTags, Image
 
-from axdup.media.containers.boxes import box, is_cut_short
+from axdup.media.containers.boxes import box
 from axdup.media.containers.heif import meta_of
-from axdup.media.containers.jpeg_segments import START_OF_SCAN, after_picture, all_segments
+from axdup.media.containers.jpeg_segments import START_OF_SCAN, all_segments, has_cut_clip
 from axdup.media.containers.spans import Span
 from axdup.media.metadata import exif
 from axdup.media.metadata.tag_blocks import blocks_of, layout_of
 from axdup.media.parts.picture_assets import assets_of
+from axdup.media.pictures.condition import examine
 from axdup.media.pictures.decode import open_unless_raw
 from axdup.media.pictures.pixel_digest import pixel_digest
 from axdup.model.changes import Inspection, with_assets
@@ -46,8 +47,7 @@ def inspect_picture(data: bytes, name: str) -> Inspection:
     if damage := assets.condition.damage:
         found = replace(found, fault=f"it is no longer a sound picture ({damage})")
     if image.format in ("JPEG", "MPO"):
-        clip = data.find(b"ftyp", len(data) - len(after_picture(data))) - 4
-        if clip > 0 and is_cut_short(Span(data, clip, len(data))):
+        if has_cut_clip(data):
             found = replace(found, fault="its motion clip is cut short")
         return _with_jpeg_data(found, data, assets.container.motion_clip)
     if image.format in ("HEIF", "AVIF"):  # a turn is one of these, and changes the pixels
@@ -57,6 +57,19 @@ def inspect_picture(data: bytes, name: str) -> Inspection:
     with suppress(ImportError):  # deep PNGs and TIFFs need OpenCV
         found = found if damage else replace(found, picture=pixel_digest(data))
     return found
+
+
+def decoding_damage(data: bytes, name: str) -> str:
+    """Only what its decoder finds wrong, for a fraction of the cost of `inspect_picture`."""
+    try:
+        image = open_unless_raw(data, name)
+    except (UndecodableError, MemoryError):
+        raise
+    except Exception:  # noqa: BLE001 - decoders raise all sorts on damaged files
+        image = None
+    if image is None:
+        return "its header cannot be decoded" if data.startswith(_ALWAYS_DECODED) else ""
+    return examine(image, data)[0]
 
 
 def _exif_of(image: Image.Image | None, data: bytes) -> dict[str, str]:
