@@ -24,6 +24,7 @@ def plain(text: str) -> str:
 
 
 _MACHINE, _JOINING, _MONTHS = ({*map(plain, x)} for x in (MACHINE_WORDS, JOINING_WORDS, MONTHS))
+_MONTHS -= {"jul"}  # Christmas, in the Nordic languages
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts whose words run together
 
 _YEAR = r"(?:19|20)\d\d"
