@@ -39,6 +39,7 @@ _NOTE_FIRST_SCREEN = """window.firstScreen = new Promise((done) => {
   const look = () => document.querySelector(".card") && painted();
   new MutationObserver(look).observe(document, { childList: true, subtree: true });
 })"""
+_HAS_TOTALS = """() => document.querySelector(".headline")?.textContent.includes("to reclaim")"""
 
 
 @contextmanager
@@ -153,7 +154,7 @@ def _session(browser: Browser, report: Path, groups: int) -> dict[str, float]:
         with browser.new_page() as page:
             found["first screen"] = _first_screen(page, address)
             with timing("totals, after that"):
-                page.locator(".headline", has_text="to reclaim").wait_for(timeout=600_000)
+                page.wait_for_function(_HAS_TOTALS, polling=20, timeout=600_000)
         for route in "piles", "pairs?count=1":  # lets the page's last requests for these end
             _ask(address, route)
         with timing("filter"):

@@ -9,7 +9,7 @@ import msgspec
 
 from axdup.catalogue.database import Database
 from axdup.model.errors import AxdupError
-from axdup.model.review import Decision, Step, Subject
+from axdup.model.review import Decision, Step, Subject, as_json
 
 Changes: TypeAlias = Mapping[Subject, Decision | None]  # None where there is to be no decision
 
@@ -38,6 +38,11 @@ CREATE TABLE changes (
 );
 CREATE INDEX changes_by_step ON changes (step);
 """
+_CHANGES = """
+INSERT INTO changes SELECT ?1, ?2, key, decision, value
+FROM json_each(?3) LEFT JOIN decisions ON exact = ?2 AND digest = key
+"""
+_AT_ONCE = 2000  # changes
 _STEPS = "SELECT id, description, in_bulk, groups, undone FROM steps"
 
 
@@ -64,14 +69,12 @@ class DecisionStore(Database):
                 (description, in_bulk, groups),
             )
             step = Step(added.lastrowid or 0, description, in_bulk, groups, undone=False)
-            self.db.executemany(
-                "INSERT INTO changes VALUES (?1, ?2, ?3,"
-                " (SELECT decision FROM decisions WHERE exact = ?2 AND digest = ?3), ?4)",
-                # The index is quickest to fill in its own order.
-                sorted(
-                    (step.id, int(key.exact), key.digest, _text(changes[key])) for key in changes
-                ),
-            )
+            for exact in False, True:
+                by_digest = {key.digest: one for key, one in changes.items() if key.exact == exact}
+                digests = sorted(by_digest)  # the index is quickest to fill in its own order
+                for start in range(0, len(digests), _AT_ONCE):
+                    some = {name: by_digest[name] for name in digests[start : start + _AT_ONCE]}
+                    self.db.execute(_CHANGES, (step.id, exact, as_json(some).decode()))
             self._put(step.id, "new")
         return step
 
@@ -167,16 +170,8 @@ class DecisionStore(Database):
             yield
 
 
-def _text(decision: Decision | None) -> str | None:
-    """Without the fields that are empty, which is their default."""
-    if not decision:
-        return None
-    fields = {name: value for name, value in vars(decision).items() if value or name == "kept"}
-    try:
-        return msgspec.json.encode(fields).decode()
-    except UnicodeEncodeError:  # only `json` writes and reads a path that is not valid UTF-8
-        return json.dumps(fields)
-
-
 def _parsed(text: str) -> Decision:
-    return msgspec.convert(json.loads(text), Decision)
+    try:
+        return msgspec.json.decode(text, type=Decision)
+    except msgspec.DecodeError:  # a path is not valid UTF-8
+        return msgspec.convert(json.loads(text), Decision)

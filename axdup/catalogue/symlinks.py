@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
+from axdup.fs import batches
 from axdup.fs.mounts import mount_of
 from axdup.fs.spelling import true_path
-from axdup.fs.tree import walk_tree
 from axdup.model.filters import is_system_folder
 from axdup.model.paths import is_within
 
@@ -55,17 +55,14 @@ def _may_be_misspelt(path: str) -> bool:
 
 def symlinks_under(roots: Iterable[str]) -> Iterator[str]:
     """Lists every folder once, and stats no file."""
-    visited = set()
-
-    def is_new(folder: str) -> bool:
-        status = os.stat(folder)
-        identity = status.st_dev, status.st_ino or folder
-        if identity in visited:
-            return False
-        visited.add(identity)
-        return True
-
-    for root in reversed(list(roots)):
-        if os.path.isdir(root) and is_new(root):
-            entries = walk_tree(root, lambda path: not is_system_folder(path) and is_new(path))
-            yield from (entry.path for entry in entries if entry.is_symlink())
+    visited, pending = set(), list(roots)
+    while pending:
+        folder = pending.pop()
+        [entries] = batches.list_folders([folder])
+        if isinstance(entries, OSError):
+            continue
+        if (identity := (entries.device, entries.inode or folder)) not in visited:
+            visited.add(identity)
+            yield from (os.path.join(folder, name) for name in entries.symlinks)
+            below = (os.path.join(folder, name) for name in entries.folders)
+            pending += (path for path in below if not is_system_folder(path))

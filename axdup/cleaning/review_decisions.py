@@ -45,6 +45,7 @@ class Decisions:
         self._versions: dict[str, Decision] = {}  # under each digest that it names
         self.carries = False  # whether every clean does as with `--carry`
         self._listed: tuple[int, set[Subject]] = 0, set()  # a step, and what it is about
+        self._unsaved: tuple[Changes, int] = {}, 0  # what was only supposed, as `_as_stored`
         if DecisionStore.exists_in(folder):
             with DecisionStore(folder) as store:
                 self._take_in(store.load())
@@ -123,28 +124,34 @@ class Decisions:
         return decision.distinct or len({f.path for f in group.files} & {*decision.kept}) > 1
 
     def save(
-        self,
-        changes: Iterable[tuple[Group, Decision | None]],
-        description: str = "",
-        *,
-        in_bulk: bool = False,
+        self, changes: Iterable[tuple[Group, Decision | None]], description: str = ""
     ) -> Step | None:
         """As one step of the log, unless nothing changes. None takes a group's decision back."""
         stored, groups = self._as_stored(changes)
-        return self._add(stored, description, in_bulk, groups) if groups else None
+        return self._add(stored, description, groups) if groups else None
 
     def set_carrying(self, wanted: bool) -> Step | None:
         if wanted == self.carries:
             return None
         description = "Carry tags over" if wanted else "Do not carry tags over"
-        return self._add({_CARRYING: Decision(()) if wanted else None}, description, False, 0)
+        return self._add({_CARRYING: Decision(()) if wanted else None}, description, 0)
 
     def supposing(self, changes: Iterable[tuple[Group, Decision | None]]) -> Self:
         """As they would be after `save`. Nothing is stored."""
         other = copy(self)
         other._copies, other._versions = dict(self._copies), dict(self._versions)
-        other._take_in(self._as_stored(changes)[0])
+        other._unsaved = self._as_stored(changes)
+        other._take_in(other._unsaved[0])
         return other
+
+    def save_as(self, supposed: Self, description: str) -> Step | None:
+        """As one choice in bulk. Nothing may have been saved since they were supposed."""
+        changes, groups = supposed._unsaved
+        if not groups:
+            return None
+        step = self._store(changes, description, True, groups)
+        self._copies, self._versions = dict(supposed._copies), dict(supposed._versions)
+        return step
 
     def _as_stored(self, changes: Iterable[tuple[Group, Decision | None]]) -> tuple[Changes, int]:
         """With the number of groups for which they make a difference."""
@@ -161,10 +168,14 @@ class Decisions:
                     new[_subject(group, decision)] = decision
         return old | new, groups
 
-    def _add(self, changes: Changes, description: str, in_bulk: bool, groups: int) -> Step:
+    def _add(self, changes: Changes, description: str, groups: int) -> Step:
+        step = self._store(changes, description, False, groups)
+        self._take_in(changes)
+        return step
+
+    def _store(self, changes: Changes, description: str, in_bulk: bool, groups: int) -> Step:
         with DecisionStore(self._folder) as store:
             step = store.add(changes, description, in_bulk, groups)
-        self._take_in(changes)
         self._listed = 0, set()  # the new step may have been asked for before it existed
         return step
 

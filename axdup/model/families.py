@@ -61,6 +61,10 @@ class Families:
                         return wider
         return family
 
+    def are_any_in(self, folder: str) -> bool:
+        """If not, `of` gives no companion for any file in the folder."""
+        return bool(self.in_folder(folder)) or any(map(is_sidecar, self._names_in(folder).files))
+
     def _seen_from(self, folder: str, path: str) -> list[str]:
         prefix = os.path.join(folder, "")
         family = self.in_folder(folder).get(path[len(prefix) :])

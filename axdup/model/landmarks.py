@@ -21,6 +21,9 @@ class Landmark(NamedTuple):
 class Landmarks(Protocol):
     """From the disk now, or as a scan recorded them."""
 
+    @property
+    def has_pools(self) -> bool: ...
+
     def at(self, folder: str) -> Sequence[Landmark]: ...
 
     def pooled(self, path: str) -> Sequence[str] | None:
@@ -49,6 +52,10 @@ class RecordedLandmarks:
         for landmark in sorted(set(landmarks)):
             folders[landmark.folder] = (*folders.get(landmark.folder, ()), landmark)
         return cls(folders, pooled or {}, drives or {})
+
+    @property
+    def has_pools(self) -> bool:
+        return bool(self.pooled_duplicates or self.drives_of_duplicates)
 
     def at(self, folder: str) -> Sequence[Landmark]:
         return self.folders.get(folder, ())

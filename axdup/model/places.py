@@ -131,6 +131,14 @@ class Places:
         pooled = self._landmarks.pooled(path)
         return place if pooled is None else place._replace(pooled=pooled)
 
+    def is_ordinary(self, folder: str, names: Collection[str]) -> bool:
+        """If so, `of` finds nothing about any of these files in the folder."""
+        if self._landmarks.has_pools or self.of_folder(folder) != Place():
+            return False
+        if any(os.path.dirname(root) == folder for root in self.references):
+            return False
+        return not any(is_system_file(name) for name in names if name[0] == ".")
+
     def of_folder(self, folder: str) -> Place:
         """That of the files in it."""
         place, unknown = Place(), []

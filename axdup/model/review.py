@@ -1,12 +1,13 @@
 """What a person decides in a review, as it is stored."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
 
-@dataclass  # a frozen one takes four times as long to make, and a choice in bulk makes many
-class Decision:
+
+class Decision(msgspec.Struct, omit_defaults=True, gc=False):  # a choice in bulk makes many
     """Exact copies go by their paths, under their digest. Versions of a photo go by digests."""
 
     kept: Sequence[str]  # the keeper first
@@ -30,6 +31,14 @@ class Decision:
     def chosen(self) -> set[str]:
         """The files that the person picked to stay."""
         return set() if self.accepted else set(self.kept).difference(self.unchosen)
+
+
+def as_json(decisions: object) -> bytes:
+    """Of anything that holds decisions. Their empty fields are left out."""
+    try:
+        return msgspec.json.encode(decisions)
+    except UnicodeEncodeError:  # only `json` writes and reads a path that is not valid UTF-8
+        return json.dumps(msgspec.to_builtins(decisions)).encode()
 
 
 class Subject(NamedTuple):

@@ -4,25 +4,23 @@ Nobody looks at each version, so none is dropped outright. The lesser ones are l
 of `clean --versions`, and a clean judges each of them from the files.
 """
 
-import marshal
-import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
 
 from blake3 import blake3
+from msgspec.structs import replace
 
-from axdup.cleaning.review_decisions import Outcome, name_of
+from axdup.cleaning.review_decisions import name_of
 from axdup.cleaning.rule_candidates import why_the_report_leaves
 from axdup.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.paths import nearest
-from axdup.model.review import Decision, Step
+from axdup.model.review import Decision, Step, as_json
 from axdup.model.rule import COVERED
 from axdup.model.videos import SAME_STREAMS
 from axdup.review.choices import Changes, Choices
+from axdup.review.preferred_files import PreferredFiles
 from axdup.review.review import Review
 
 # Why a group is left as it is.
@@ -30,14 +28,7 @@ BY_HAND = "you chose by hand"
 DISTINCT = "you marked them as not duplicates"
 _CHOSEN = "you chose already"
 _SAME = "nothing would change"
-_OUTSIDE = "no file lies in this folder"
-_INSIDE = "all files lie in this folder"
-_UNSOUND = "the file in this folder is gone, or has changed"
 _NEEDS_A_LOOK = "each version is better, holds something, is only similar or a clip, or must stay"
-
-
-# By group, the files that were looked at for a keeper, and the first that was sound.
-_LookedAt: TypeAlias = dict[int, tuple[list[int], int | None]]
 
 
 class _Left(Exception):
@@ -49,18 +40,18 @@ class Proposal:
     changes: Changes = field(default_factory=dict)
     left: Counter[str] = field(default_factory=Counter)  # groups, by the reason
     overridden: int = 0  # groups that only `override` lets change
-    looked_at: _LookedAt = field(default_factory=dict)
-
-    outcomes: Sequence[Outcome] | None = None  # of all groups afterwards, if a preview has them
+    preferred: PreferredFiles | None = None
+    after: Review | None = None  # as a preview supposed it
 
     @cached_property
     def key(self) -> str:
         """The same only for proposals that do the same."""
-        changes = [
-            (n, one and tuple(vars(one).values())) for n, one in sorted(self.changes.items())
-        ]
-        # Version 2 writes equal values alike, whether or not they are one object.
-        return blake3(marshal.dumps((changes, self.overridden), 2)).hexdigest()
+        numbers = sorted(self.changes)
+        decisions = list(map(self.changes.__getitem__, numbers))
+        return blake3(as_json((numbers, decisions, self.overridden))).hexdigest()
+
+    def files_are_as_seen(self) -> bool:
+        return not self.preferred or self.preferred.are_as_seen()
 
 
 class Bulk:
@@ -90,12 +81,13 @@ class Bulk:
         self._decide, self._description = actions[action]
         self._review, self._choices = review, Choices(review)
         self._action, self._folder, self._override = action, folder, override
-        self._looked_at: _LookedAt = {}
-        self._sides = [folder, over] if over else [folder]
+        self._over = over
 
-    def propose(self, numbers: Iterable[int]) -> Proposal:
-        self._looked_at = {}
-        proposal = Proposal(looked_at=self._looked_at)
+    def propose(self, numbers: Sequence[int]) -> Proposal:
+        proposal = Proposal()
+        if self._action == "prefer":
+            self._preferred = PreferredFiles(self._review, numbers, self._folder, self._over)
+            proposal.preferred = self._preferred
         for number in numbers:
             earlier = self._review.decisions.about(self._review.groups[number])
             try:
@@ -116,14 +108,9 @@ class Bulk:
                 proposal.left[str(why)] += 1
         return proposal
 
-    def files_are_as_seen(self, proposal: Proposal) -> bool:
-        first_sound = self._choices.first_sound
-        looks = proposal.looked_at.items()
-        return all(first_sound(number, places) == sound for number, (places, sound) in looks)
-
     def apply(self, proposal: Proposal) -> Step | None:
-        changes, outcomes = proposal.changes, proposal.outcomes
-        return self._choices.save(changes, self._description, in_bulk=True, outcomes=outcomes)
+        after = proposal.after or self._review.supposing(proposal.changes)
+        return self._review.save_as(after, proposal.changes, self._description)
 
     def _why_it_stands(self, earlier: list[Decision]) -> str | None:
         if any(not decision.in_bulk for decision in earlier):
@@ -158,16 +145,16 @@ class Bulk:
         return replace(self._of_versions(number, [0], lesser), accepted=True)
 
     def _prefer(self, number: int) -> Decision | None:
-        review, choices = self._review, self._choices
-        inside = choices.keeper_first(number, self._inside(number))
-        sound = choices.first_sound(number, inside)
-        self._looked_at[number] = inside, sound
-        if sound is None:
-            raise _Left(_UNSOUND)
-        if review.groups[number].kind == "exact":
-            decision = choices.keeping(number, [sound], (), [sound])
-            decision.in_bulk = True
-            return decision
+        review, sound = self._review, self._preferred.keeper(number)
+        if isinstance(sound, str):
+            raise _Left(sound)
+        group = review.groups[number]
+        if group.kind == "exact" and review.decisions.about(group):
+            return replace(self._choices.keeping(number, [sound], (), [sound]), in_bulk=True)
+        if group.kind == "exact":  # with no earlier choice to take anything over from
+            others = [file.path for file in group.files]
+            return Decision((others.pop(sound),), others, in_bulk=True)
+        inside = self._preferred.inside(number)
         outside = [place for place in review.places(number) if place not in inside]
         lesser = [place for place in outside if self._is_lesser(number, place)]
         keeper = 0
@@ -176,26 +163,6 @@ class Bulk:
         kept = list(dict.fromkeys([keeper, *sorted(inside)]))
         decision = self._of_versions(number, kept, lesser)
         return decision if keeper in inside else replace(decision, unchosen=decision.kept[:1])
-
-    def _inside(self, number: int) -> list[int]:
-        """The files in the folder. If it holds them all, those that lie directly in it."""
-        review, folder = self._review, self._folder
-        places = review.places(number)
-        inside = []
-        for place in places:
-            for path in review.paths_of(number, place):
-                if path.startswith(folder) and nearest(path, self._sides) == folder:
-                    inside.append(place)
-                    break
-        if not inside:
-            raise _Left(_OUTSIDE)
-        if inside == places:
-            inside = [
-                n for n in places if folder in map(os.path.dirname, review.paths_of(number, n))
-            ]
-        if inside in ([], places):
-            raise _Left(_INSIDE)
-        return inside
 
     def _of_versions(self, number: int, kept: list[int], lesser: list[int]) -> Decision:
         """Any other version stays undecided, and so waits for a look."""

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from axdup.cleaning.review_decisions import name_of
 from axdup.review.bulk import Proposal
 from axdup.review.review import Review
@@ -26,7 +28,7 @@ class Preview:
     def __init__(self, review: Review, proposal: Proposal) -> None:
         self.before, self.after = review, review.supposing(proposal.changes)
         self.numbers = list(proposal.changes)
-        proposal.outcomes = self.after.outcomes
+        proposal.after = self.after
 
     def sample(self) -> list[int]:
         """From the first to the last, so that it is not only the largest that are looked at."""
@@ -61,7 +63,7 @@ def _planned(review: Review, numbers: Sequence[int]) -> Amount | None:
     """None if it takes too long."""
     deadline = time.monotonic() + _PATIENCE
     sizes: list[int] = []
-    for some in review.batches(numbers):
+    for some in review.savings.batches(numbers):
         if time.monotonic() > deadline:
             return None
         for number, plan in zip(some, review.savings.planned(some), strict=True):
@@ -72,5 +74,6 @@ def _planned(review: Review, numbers: Sequence[int]) -> Amount | None:
 def _marked(
     review: Review, numbers: Sequence[int], going: Callable[[int], frozenset[int]]
 ) -> Amount:
-    files = [review.groups[number].files[place] for number in numbers for place in going(number)]
-    return Amount(len(files), sum(file.size for file in files if not file.link_of), at_most=True)
+    files = review.files
+    rows = files.rows_at(np.array(numbers, np.intp), list(map(going, numbers)))
+    return Amount(len(rows), int(files.size[rows[~files.is_link[rows]]].sum()), at_most=True)

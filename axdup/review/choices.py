@@ -5,10 +5,11 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from typing import TypeAlias
 
-from axdup.cleaning.review_decisions import Outcome, name_of
+from msgspec.structs import replace
+
+from axdup.cleaning.review_decisions import name_of
 from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.paths import nearest
@@ -128,7 +129,7 @@ class Choices:
             return decision
         # The others are still left to the rule, as long as they have the same keeper.
         others = sorted(outcome.by_rule - {place})
-        return replace(decision, by_rule=[name_of(group, group.files[n]) for n in others])
+        return replace(decision, by_rule=tuple(name_of(group, group.files[n]) for n in others))
 
     def decision(
         self, number: int, kept: list[int], seen: Iterable[int], *, chosen: Iterable[int]
@@ -172,16 +173,9 @@ class Choices:
                 return place
         return None
 
-    def save(
-        self,
-        changes: Changes,
-        description: str,
-        *,
-        in_bulk: bool = False,
-        outcomes: Sequence[Outcome] | None = None,
-    ) -> Step | None:
+    def save(self, changes: Changes, description: str) -> Step | None:
         review = self._review
         decided = ((review.groups[number], decision) for number, decision in changes.items())
-        step = review.decisions.save(decided, description, in_bulk=in_bulk)
-        review.follow(changes, outcomes)
+        step = review.decisions.save(decided, description)
+        review.follow(changes)
         return step

@@ -5,17 +5,18 @@ steps. Folders that mirror each other, as `a/2019/May` and `b/2019/May` do, coun
 """
 
 import os
-from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 from blake3 import blake3
 
+from axdup.model.files import Numbers
 from axdup.model.paths import is_within
-from axdup.model.report import Group, Member
-from axdup.review.piles import LOOKALIKES, pile_of
+from axdup.review.file_columns import Sizes, sums_by
+from axdup.review.piles import LOOKALIKES, PILES, pile_numbers
 from axdup.review.review import Review
 from axdup.review.totals import Totals
 
@@ -37,7 +38,12 @@ class Standing(NamedTuple):
 
 class _Index(NamedTuple):
     by_key: dict[str, Pair]
-    by_folders: dict[tuple[str, str], Pair]  # a keeper's folder, and that of another file
+    cell: Numbers  # for each file. The files of one group in one folder share a cell
+    # For each group's keeper's folder with each of its other folders:
+    group: Numbers
+    pair: Numbers  # its place in `by_key`
+    keepers_cell: Numbers
+    others_cell: Numbers
 
 
 def pair_named(review: Review, key: str) -> Pair | None:
@@ -55,38 +61,44 @@ def other_side(review: Review, key: str, folder: str) -> str:
 def largest_pairs(review: Review, totals: Totals | None) -> list[Standing]:
     """Those of several groups, with something to gain. Without totals, most groups come first."""
     index = _index(review)
-    sizes = _sizes(review, index, totals) if totals else Counter()
-    found = [
-        Standing(pair, sum(review.outcomes[n].status == "open" for n in pair.numbers), sizes[key])
-        for key, pair in index.by_key.items()
-        if len(pair.numbers) > 1 and (sizes[key] or not totals)
-    ]
+    pairs = index.by_key.values()
+    sizes = _sizes(index, totals).tolist() if totals else [0] * len(pairs)
+    still_open = np.bincount(index.pair[review.are_open()[index.group]], minlength=len(pairs))
+    standings = map(Standing, pairs, still_open.tolist(), sizes)
+    found = [one for one in standings if len(one.pair.numbers) > 1 and (one.size or not totals)]
     return sorted(found, key=lambda one: (-one.size, -len(one.pair.numbers), one.pair.folders))
 
 
-def _sizes(review: Review, index: _Index, totals: Totals) -> Counter[str]:
-    """By key. What goes from a keeper's folder counts in each of its group's pairs."""
-    sizes: Counter[str] = Counter()
-    for number, group in enumerate(review.groups):
-        in_folder: dict[str, int] = defaultdict(int)
-        for share, size in totals.of_group(number):
-            in_folder[share.folder or "/"] += size
-        for keepers, other in _paired_folders(group):
-            sizes[index.by_folders[keepers, other].key] += in_folder[keepers] + in_folder[other]
-    return sizes
+def _sizes(index: _Index, totals: Totals) -> Sizes:
+    """What goes from a keeper's folder counts in each of its group's pairs."""
+    in_cell = sums_by(index.cell, totals.by_file(), len(index.cell))
+    both = in_cell[index.keepers_cell] + in_cell[index.others_cell]
+    return sums_by(index.pair, both, len(index.by_key))
 
 
 @lru_cache(1)
 def _index(review: Review) -> _Index:
     """Pairs follow from the report alone, so a choice does not move a group out of one."""
-    roots = {"/", *review.report.roots}
-    index = _Index({}, {})
-    for number, group in enumerate(review.groups):
-        for folders in _paired_folders(group):
-            if folders not in index.by_folders:
-                index.by_folders[folders] = _enter(index.by_key, *folders, roots)
-            index.by_folders[folders].numbers.append(number)
-    return index
+    files, count = review.files, len(review.files.folders)
+    _, cell = np.unique(files.group * count + files.folder, return_inverse=True)
+    keeper = files.first[files.group]
+    # A folder does not tell which lookalike to keep.
+    is_paired = pile_numbers(review)[files.group] != PILES.index(LOOKALIKES)
+    rows = np.flatnonzero(is_paired & ~files.is_link & (cell != cell[keeper]))
+    rows = rows[np.unique(cell[rows], return_index=True)[1]]
+    both = files.folder[keeper[rows]] * count + files.folder[rows]
+    distinct, which = np.unique(both, return_inverse=True)
+
+    roots, by_key = {"/", *review.report.roots}, dict[str, Pair]()
+    keys = [
+        _enter(by_key, files.folders[two // count], files.folders[two % count], roots).key
+        for two in distinct.tolist()
+    ]
+    places, pairs = {key: place for place, key in enumerate(by_key)}, list(by_key.values())
+    group, pair = files.group[rows], np.array([places[key] for key in keys], np.intp)[which]
+    for number, place in zip(group.tolist(), pair.tolist(), strict=True):
+        pairs[place].numbers.append(number)
+    return _Index(by_key, cell, group, pair, cell[keeper[rows]], cell[rows])
 
 
 def _enter(pairs: dict[str, Pair], one: str, other: str, roots: Collection[str]) -> Pair:
@@ -97,19 +109,6 @@ def _enter(pairs: dict[str, Pair], one: str, other: str, roots: Collection[str])
     if pair := pairs.get(key):
         pair.folders = [os.path.commonpath(both) for both in zip(pair.folders, sides, strict=True)]
     return pairs.setdefault(key, Pair(key, sides))
-
-
-def _paired_folders(group: Group) -> list[tuple[str, str]]:
-    """The keeper's with each other one. A folder does not tell which lookalike to keep."""
-    if pile_of(group) == LOOKALIKES:
-        return []
-    keepers = _folder(group.files[0])
-    folders = {_folder(file) for file in group.files if not file.link_of}
-    return [(keepers, other) for other in folders if other != keepers]
-
-
-def _folder(file: Member) -> str:
-    return file.path.rpartition("/")[0] or "/"
 
 
 def _tops(one: str, other: str, roots: Collection[str]) -> tuple[str, str]:

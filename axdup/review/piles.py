@@ -1,12 +1,16 @@
 """The groups of a review, sorted by how much judgement they need."""
 
-from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from axdup.cleaning.rule_candidates import why_the_report_leaves
+from axdup.model.files import Numbers
 from axdup.model.filetypes import is_raw
 from axdup.model.report import Group
 from axdup.model.rule import COVERED
+from axdup.review.file_columns import sums_by
 from axdup.review.review import Review
 from axdup.review.totals import Totals
 
@@ -40,16 +44,16 @@ def pile_of(group: Group) -> str:
     return LESSER
 
 
+@lru_cache(1)
+def pile_numbers(review: Review) -> Numbers:
+    """For each group, its pile's place in `PILES`."""
+    return np.array([PILES.index(pile_of(group)) for group in review.groups], np.intp)
+
+
 def piles(review: Review, totals: Totals) -> list[Pile]:
     """Those that have groups, with the bytes that have been counted so far."""
-    groups: Counter[str] = Counter()
-    still_open: Counter[str] = Counter()
-    sizes: Counter[str] = Counter()
-    for number, group in enumerate(review.groups):
-        name = pile_of(group)
-        groups[name] += 1
-        still_open[name] += review.outcomes[number].status == "open"
-        sizes[name] += sum(size for _, size in totals.of_group(number))
-    return [
-        Pile(name, groups[name], still_open[name], sizes[name]) for name in PILES if groups[name]
-    ]
+    pile = pile_numbers(review)
+    groups = np.bincount(pile, minlength=len(PILES)).tolist()
+    still_open = np.bincount(pile[review.are_open()], minlength=len(PILES)).tolist()
+    sizes = sums_by(pile[review.files.group], totals.by_file(), len(PILES)).tolist()
+    return [pile for pile in map(Pile, PILES, groups, still_open, sizes) if pile.groups]

@@ -1,12 +1,14 @@
 """A report under review: its groups, and what becomes of each file with the choices so far."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import Literal, NamedTuple, Self
+
+import numpy as np
 
 from axdup.catalogue.disk_companions import names_in
 from axdup.catalogue.state_folder import State
@@ -16,12 +18,12 @@ from axdup.cleaning.clean import report_for
 from axdup.cleaning.prepare_plan import decisions_for
 from axdup.cleaning.review_decisions import Outcome
 from axdup.model.families import Families, Names
+from axdup.model.files import Mask
 from axdup.model.paths import is_within, nearest, with_parents
 from axdup.model.report import Group, Report
-from axdup.model.review import Decision
+from axdup.model.review import Decision, Step
+from axdup.review.file_columns import FileColumns
 from axdup.review.savings import Foreseen, Savings
-
-_AT_ONCE = 200  # groups
 
 
 class Spot(NamedTuple):
@@ -58,7 +60,8 @@ class Review:
                 for place, file in enumerate(group.files):
                     self._versions[file.digest or ""] = Spot(number, place)
         self.revision = 0  # it rises whenever the outcomes may have changed
-        self.savings = Savings(report, self.groups, state)
+        self.files = FileColumns(self.groups)
+        self.savings = Savings(report, self.groups, self.files, self._exact, state)
         self.refresh()
 
     def refresh(self) -> None:
@@ -86,25 +89,46 @@ class Review:
         self.savings.start(self.outcomes, self.decisions, self._pinned)
         self.revision += 1
 
-    def follow(self, numbers: Collection[int], outcomes: Sequence[Outcome] | None = None) -> None:
-        """After a change in the decisions about these groups. `supposing` gives the `outcomes`."""
+    def follow(self, numbers: Collection[int]) -> None:
+        """After a change in the decisions about these groups."""
         self.revision += 1
-        if outcomes is not None:
-            self.outcomes[:] = outcomes
-            return
-        # A choice among a version's copies bears on whether the rule may take that version.
-        spots = (self._versions.get(self.groups[number].digest) for number in numbers)
-        for number in {spot.number for spot in spots if spot}.union(numbers):
+        touched = self._touched_with(numbers)
+        for number in touched:
             self.outcomes[number] = self.decisions.outcome(self.groups[number])
+        self.savings.follow(touched)
+
+    def _touched_with(self, numbers: Collection[int]) -> Collection[int]:
+        """A choice among a version's copies bears on whether the rule may take that version."""
+        if not self._versions:
+            return numbers
+        spots = (self._versions.get(self.groups[number].digest) for number in numbers)
+        return {spot.number for spot in spots if spot}.union(numbers)
 
     def supposing(self, changes: Mapping[int, Decision | None]) -> Self:
         """The review as it would be with these decisions, by group. It is only to be looked at."""
         other = copy(self)
         other.decisions = self.decisions.supposing((self.groups[n], changes[n]) for n in changes)
         other.outcomes = list(self.outcomes)
-        other.follow(changes)
         other.savings = self.savings.following(other.outcomes, other.decisions)
+        other.follow(changes)
         return other
+
+    def save_as(self, supposed: Self, numbers: Collection[int], description: str) -> Step | None:
+        """Makes what was supposed about these groups hold, if no choice has been made since."""
+        step = self.decisions.save_as(supposed.decisions, description)
+        self.revision += 1
+        self.outcomes[:] = supposed.outcomes
+        self.savings.follow(self._touched_with(numbers))
+        return step
+
+    def are_open(self) -> Mask:
+        """For each group."""
+        return np.array([outcome.status == "open" for outcome in self.outcomes], np.bool_)
+
+    def versions_with_copies(self) -> Iterator[tuple[Spot, int]]:
+        """Each with the number of its exact group."""
+        exact = self._exact
+        return ((spot, exact[digest]) for digest, spot in self._versions.items() if digest in exact)
 
     def why_fixed(self, path: str) -> str | None:
         """Why no choice can remove the file, if so."""
@@ -227,17 +251,6 @@ class Review:
             for number in self._exact.values()
             for place, file in enumerate(self.groups[number].files)
         }
-
-    def batches(self, numbers: Iterable[int]) -> Iterator[list[int]]:
-        """Parts that are soon planned, so that other requests get their turn."""
-        plans, some = self.savings.known(), []
-        for number in numbers:
-            some.append(number)
-            if len(some) == _AT_ONCE or (not plans[number] and self.savings.needs_decoding(number)):
-                yield some
-                some = []
-        if some:
-            yield some
 
     def frees_of(self, number: int, plan: Foreseen) -> dict[int, int]:
         """A version counts with its kept copies. Its others count in their own group."""

@@ -1,23 +1,27 @@
 """What a clean would do with the choices so far: its plan, made in parts as they are asked for."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from itertools import compress, count
-from operator import ne
+from functools import cached_property
 from typing import Self
+
+import numpy as np
 
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.clean_options import Request
 from axdup.cleaning.file_facts import DiskFacts
-from axdup.cleaning.plain_copies import PlainCopies
 from axdup.cleaning.prepare_plan import follow_choices
 from axdup.cleaning.review_decisions import Decisions, Outcome
 from axdup.model.plan import DetailedPlan
 from axdup.model.report import Group, Report
+from axdup.review.file_columns import FileColumns
+from axdup.review.plain_copies import PlainCopies
+
+_LOOKED_AT_ONCE, _PLANNED_AT_ONCE = 2000, 200  # groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,7 @@ class Foreseen:
     going: Mapping[str, int]  # with the bytes that each frees
     versions: frozenset[str]  # those that go although no exact copy stays
     left: Mapping[str, str]  # why a file that was to go does not
+    is_plain: bool = False  # each file that is to go does go, and frees its size
 
     @classmethod
     def of(cls, plan: DetailedPlan) -> "Foreseen":
@@ -38,31 +43,58 @@ class Foreseen:
         )
 
 
+class _Contents:
+    """Which groups have each content."""
+
+    def __init__(self, groups: Sequence[Group], exact: Mapping[str, int]) -> None:
+        """`exact` has an exact group for each digest. Most contents are in no other."""
+        self._groups, self._exact = groups, exact
+        self.shared: dict[str, set[int]] = defaultdict(set)
+        for number, group in enumerate(groups):
+            if group.kind != "exact" or exact[group.digest] != number:
+                for digest in _contents(group):
+                    self.shared[digest] |= {number, exact.get(digest, number)}
+
+    def holders(self, digest: str) -> Collection[int]:
+        if digest in self.shared:
+            return self.shared[digest]
+        return [self._exact[digest]] if digest in self._exact else []
+
+    @cached_property
+    def by_path(self) -> dict[str, str]:
+        return {f.path: f.digest or group.digest for group in self._groups for f in group.files}
+
+
 class Savings:
     """A group goes by its place in `groups`. It is planned with all the groups that bear on it."""
 
-    def __init__(self, report: Report, groups: Sequence[Group], state: State) -> None:
-        self._report, self._groups, self._state = report, groups, state
-        self._digests: dict[str, str] = {}  # by path
-        self._holders: dict[str, list[int]] = defaultdict(list)  # the groups that have a digest
-        for number, group in enumerate(groups):
-            self._digests.update((file.path, file.digest or group.digest) for file in group.files)
-            for digest in _contents(group):
-                self._holders[digest].append(number)
+    def __init__(
+        self,
+        report: Report,
+        groups: Sequence[Group],
+        files: FileColumns,
+        exact: Mapping[str, int],
+        state: State,
+    ) -> None:
+        self._report, self._groups, self._files, self._state = report, groups, files, state
+        self._contents = _Contents(groups, exact)
+        self._is_alone = files.is_exact.copy()  # no other group has its content
+        self._is_alone[[n for numbers in self._contents.shared.values() for n in numbers]] = False
         self._lock = threading.Lock()
 
     def start(
         self, outcomes: Sequence[Outcome], decisions: Decisions, pinned: Mapping[str, str]
     ) -> None:
-        """Forget all plans. From now on, a change in `outcomes` drops only those it bears on."""
+        """Forget all plans."""
         with self._lock:
             self._outcomes, self._decisions, self._pinned = outcomes, decisions, pinned
-            self._as_planned = list(outcomes)
             self._plans: list[Foreseen | None] = [None] * len(self._groups)
+            self._chosen: deque[list[int]] = deque()  # groups whose plans are still to be dropped
+            self._to_look_at = self._is_alone.copy()  # those that may turn out to be plain
             self._together: dict[int, set[int]] = {}  # only groups that are tied to others
             self._linked: dict[str, set[int]] = defaultdict(set)  # by a hard link's identity
             self._special = {*pinned, *decisions.doubted}
-            self._forget(())
+            self._forget([])
 
     def following(self, outcomes: Sequence[Outcome], decisions: Decisions) -> Self:
         """Another that plans for these choices, and shares what has been read of the files."""
@@ -70,6 +102,10 @@ class Savings:
         other._lock = threading.Lock()
         other.start(outcomes, decisions, self._pinned)
         return other
+
+    def follow(self, numbers: Iterable[int]) -> None:
+        """After a choice about these groups. It does not wait for a plan that is being made."""
+        self._chosen.append(list(numbers))
 
     def known(self) -> list[Foreseen | None]:
         """For each group, its plan if that has been made and still holds."""
@@ -82,22 +118,41 @@ class Savings:
         with self._lock:
             self._follow_choices()
             if afresh:
-                self._forget(numbers)
-            elif len(numbers) > 1:  # one group is as soon planned in full
-                self._plan_plain(number for number in numbers if not self._plans[number])
+                self._forget(list(numbers))
             if unplanned := [number for number in numbers if not self._plans[number]]:
                 self._plan(unplanned)
             return [plan for number in numbers if (plan := self._plans[number])]
 
-    def _follow_choices(self) -> None:
-        if self._outcomes != self._as_planned:
-            now = list(self._outcomes)
-            self._forget(compress(count(), map(ne, now, self._as_planned)))
-            self._as_planned = now
+    def batches(self, numbers: Sequence[int]) -> Iterator[list[int]]:
+        """Parts that are soon `planned`, so that other requests get their turn."""
+        files, wanted = self._files, np.array(numbers, np.intp)
+        wanted = wanted[np.argsort(files.folder[files.first[wanted]], kind="stable")]
+        for start in range(0, len(wanted), _LOOKED_AT_ONCE):
+            near = wanted[start : start + _LOOKED_AT_ONCE].tolist()
+            with self._lock:
+                self._follow_choices()
+                self._plan_plain(near)
+                plans = self._plans
+                ready, rest = [n for n in near if plans[n]], [n for n in near if not plans[n]]
+            if ready:
+                yield ready
+            some = []
+            for number in rest:
+                some.append(number)
+                is_full = len(some) == _PLANNED_AT_ONCE or self._needs_decoding(number)
+                if is_full or number == rest[-1]:
+                    yield some
+                    some = []
 
-    def _forget(self, numbers: Iterable[int]) -> None:
+    def _follow_choices(self) -> None:
+        while self._chosen:
+            self._forget(self._chosen.popleft())
+
+    def _forget(self, numbers: list[int]) -> None:
         """With what was seen of the folders, so that their new plans rest on a new look."""
-        self._plain = PlainCopies(self._decisions.places, self._special, self._report._written_ns)
+        places, reported_ns = self._decisions.places, self._report._written_ns
+        self._plain = PlainCopies(self._files, places, self._special, reported_ns)
+        self._to_look_at[numbers] = self._is_alone[numbers]
         for number in numbers:
             for other in self._together.get(number, (number,)):
                 self._plans[other] = None
@@ -105,23 +160,18 @@ class Savings:
 
     def _plan_plain(self, wanted: Iterable[int]) -> None:
         """Those that need no planner, as most do not."""
-        groups, outcomes = self._groups, self._as_planned
-        numbers = [
-            number
-            for number in wanted
-            if groups[number].kind == "exact" and len(self._holders[groups[number].digest]) == 1
-        ]
-        if not numbers:
+        files, numbers = self._files, np.array([n for n in wanted if not self._plans[n]], np.intp)
+        numbers = numbers[self._to_look_at[numbers]]
+        if not len(numbers):
             return
-        going = [outcomes[number].going for number in numbers]
-        are_plain = self._plain.among([groups[number] for number in numbers], going)
-        frees: dict[str, int] = {}
-        foreseen = Foreseen(frees, frozenset(), {})
-        for number in compress(numbers, are_plain):
+        self._to_look_at[numbers] = False
+        going = files.rows_at(numbers, [self._outcomes[n].going for n in numbers.tolist()])
+        plain = numbers[self._plain.among(numbers, going)]
+        going = going[np.isin(files.group[going], plain)]
+        frees = dict(zip(files.path[going].tolist(), files.size[going].tolist(), strict=True))
+        foreseen = Foreseen(frees, frozenset(), {}, is_plain=True)
+        for number in plain.tolist():
             self._plans[number] = foreseen
-            for place in outcomes[number].going:
-                file = groups[number].files[place]
-                frees[file.path] = file.size
 
     def _plan(self, wanted: Iterable[int]) -> None:
         facts = DiskFacts(self._decisions.doubted, remembering=True)
@@ -138,7 +188,7 @@ class Savings:
         for number in numbers:
             self._plans[number] = foreseen
 
-    def needs_decoding(self, number: int) -> bool:
+    def _needs_decoding(self, number: int) -> bool:
         """To judge a version, or to carry from it, takes as long as to plan hundreds of groups."""
         outcome = self._outcomes[number]
         is_carried = self._decisions.carries and self._groups[number].kind != "exact"
@@ -157,13 +207,13 @@ class Savings:
         """A group is tied to others by its contents, and by the files of its families."""
         group = self._groups[number]
         for digest in _contents(group):
-            yield from self._holders[digest]
+            yield from self._contents.holders(digest)
         for file in group.files:
             with suppress(OSError):
                 if len(family := facts.family(file.path)) == 1:
                     continue
                 for member in family:
-                    yield from self._holders.get(self._digests.get(member, ""), ())
+                    yield from self._contents.holders(self._contents.by_path.get(member, ""))
                     # Such a companion frees its bytes only once all of its names go.
                     if (storage := facts.storage(member)) and storage.links > 1:
                         self._linked[storage.identity].add(number)

@@ -71,7 +71,7 @@ def _proposed(served: Served) -> tuple[Bulk, Proposal]:
     asked = review.revision, wanted, action, shown, override
     if served.proposed:
         earlier, bulk, proposal = served.proposed
-        if earlier == asked and bulk.files_are_as_seen(proposal):
+        if earlier == asked and proposal.files_are_as_seen():
             return bulk, proposal
     folder = _folder(review, shown)
     over = other_side(review, wanted.pair, folder)
@@ -85,8 +85,7 @@ def _folder(review: Review, shown: str) -> str:
     """The page knows a folder as it shows it, which for an odd name is quoted."""
     if not shown:
         return ""
-    direct = {f.path.rpartition("/")[0] or "/" for group in review.groups for f in group.files}
-    folders = {above for folder in direct for above in with_parents(folder)}
+    folders = {above for folder in review.files.folders for above in with_parents(folder)}
     if shown in folders:
         return shown
     if not (found := next((folder for folder in folders if quote(folder) == shown), None)):

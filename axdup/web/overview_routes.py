@@ -117,7 +117,7 @@ def _filter_for(folder: str, has_subfolders: bool) -> dict[str, str]:
 
 @routes.get("/piles")
 def list_piles(served: Served) -> View:
-    is_counting = bool(served.totals.sums(_PATIENCE).uncounted)
+    is_counting = bool(served.totals.count(_PATIENCE))
     views = [
         {**pile._asdict(), "size": size(pile.size), "safe": pile.is_safe}
         for pile in piles(served.review, served.totals)
@@ -128,7 +128,7 @@ def list_piles(served: Served) -> View:
 @routes.get("/pairs")
 def list_pairs(served: Served) -> View:
     """The largest `count` of them. `more` tells how many more can be asked for."""
-    count, is_counting = whole_number("count"), bool(served.totals.sums(_PATIENCE).uncounted)
+    count, is_counting = whole_number("count"), bool(served.totals.count(_PATIENCE))
     found = largest_pairs(served.review, None if is_counting else served.totals)[:_MOST_PAIRS]
     views = [_pair_view(served.review, standing) for standing in found[:count]]
     return {"pairs": views, "more": len(found) - len(views), "counting": is_counting}

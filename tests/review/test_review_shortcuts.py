@@ -2,6 +2,7 @@
 
 import os
 import struct
+from dataclasses import replace
 
 import pytest
 
@@ -9,12 +10,12 @@ from axdup.catalogue import report_file as from_json
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.clean import preview
 from axdup.cleaning.clean_options import Request
-from axdup.cleaning.plain_copies import PlainCopies
 from axdup.review.bulk import Bulk
+from axdup.review.choices import Choices
 from axdup.review.review import Review
 from axdup.review.totals import Totals
 from tests.support.helpers import write
-from tests.support.unscanned import Routes, all_copies, copies, report_file
+from tests.support.unscanned import Routes, all_copies, copies, report_file, with_file
 
 WITH_A_COMMENT = b"\0\5\x16\7" + bytes(20) + struct.pack(">HIII", 1, 4, 38, 4) + b"Anna"
 
@@ -73,7 +74,48 @@ def test_each_group_frees_what_the_plan_says(root, tmp_path, troubled, preferred
     if troubled != preferred:
         assert {os.path.basename(folder) for folder in shown} <= {"none", "a cache"}
     assert any(folder.endswith("/none") for folder in shown)
-    assert PlainCopies(review.decisions.places, (), None).among(groups[:1], [{1}]) == [True]
+    assert review.savings.known()[0].is_plain
+
+
+def test_the_totals_follow_a_choice_that_only_crosses_a_border(root, tmp_path):
+    write(root, {"a/1.jpg": b"photo", "b/1.jpg": b"photo", "b/.dropbox": b""}, settled=False)
+    report = from_json.load(report_file(root, copies(root, "a/1.jpg", "b/1.jpg")))
+    with State(tmp_path / "state").locked() as state:
+        review = Review(report, state)
+        bulk, person = Bulk(review, "prefer", str(root / "a")), Choices(review)
+        totals, freed = Totals(review), []
+        for choose in (
+            lambda: bulk.apply(bulk.propose([0])),
+            lambda: person.keep_only(0, 0, [0, 1]),  # the same file goes, but now by hand
+            person.take_back,
+        ):
+            choose()
+            freed.append(totals.sums().sizes.total())
+            assert freed[-1] == preview(state, Request(report)).freed
+    assert freed == [0, 5, 0]
+
+
+@pytest.mark.parametrize("kind", ["a reference", "a sidecar of a photo above", "a system file"])
+def test_a_file_can_be_special_in_an_ordinary_folder(root, tmp_path, kind):
+    kept = "a/.nfs0000000000000000000000a1" if kind == "a system file" else "a/1.jpg"
+    copy = "b/Settings/1.jpg.cos" if kind.startswith("a sidecar") else "b/2.jpg"
+    write(root, {kept: 1, copy: 1, "b/1.jpg": 2}, settled=False)
+    report = from_json.load(report_file(root, copies(root, kept, copy)))
+    if kind == "a reference":
+        named = (str(root / copy),)
+        report = replace(report, roots=report.roots + named, references=named)
+    with State(tmp_path / "state").locked() as state:
+        totals = Totals(Review(report, state))
+        assert totals.sums().sizes.total() == preview(state, Request(report)).freed == 0
+
+
+def test_a_group_that_was_edited_to_keep_none_frees_nothing(root, tmp_path):
+    write(root, {"a/1.jpg": 1, "b/1.jpg": 1, "a/.immich": b""}, settled=False)
+    group = with_file(copies(root, "a/1.jpg", "b/1.jpg"), 0, keep=False)
+    report = from_json.load(report_file(root, group))
+    with State(tmp_path / "state").locked() as state:
+        totals = Totals(Review(report, state))
+        assert totals.sums().sizes.total() == preview(state, Request(report)).freed == 0
 
 
 @pytest.mark.parametrize("meanwhile", ["a keeper is gone", "a choice is made"])

@@ -138,6 +138,7 @@ def test_only_what_is_shown_or_touched_is_planned(root, tmp_path, monkeypatch):
         return make_plan(state, report, *arguments, **options)
 
     monkeypatch.setattr(savings, "follow_choices", noting)
+    monkeypatch.setattr(savings, "_LOOKED_AT_ONCE", 200)
     with State(tmp_path / "state").locked() as state:
         review = Review(from_json.load(tmp_path / "report.json"), state)
         group_views(review, {449: 9})
@@ -147,7 +148,10 @@ def test_only_what_is_shown_or_touched_is_planned(root, tmp_path, monkeypatch):
         before = totals.sums().sizes.total()
         Choices(review).mark_distinct(100)
         planned.clear()
-        assert (totals.sums().sizes.total(), planned) == (before - 3, [1])
+        assert (totals.sums().sizes.total(), planned) == (before - 3, [])
+        (root / "backup/2/200.xmp").touch()
+        Choices(review).keep_only(200, 0, [0, 1])
+        assert (totals.sums().sizes.total(), planned) == (before - 6, [1])
 
 
 NAMES = [f"{folder}/{name}" for folder in "abc" for name in ("1.jpg", "1.cr2", "1.xmp", "2.jpg")]

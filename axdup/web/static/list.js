@@ -48,8 +48,11 @@ export async function findGroups(filters, at) {
   return { total: first.total, at: first.at, keys };
 }
 
-/** @param {Found} found */
-export async function showGroups(found) {
+/**
+ * @param {Found} found
+ * @param {() => unknown} [meanwhile] called between the frames that lay out the rest of a long list
+ */
+export async function showGroups(found, meanwhile) {
   observer.disconnect();
   mounted.forEach(unmount);
   const height = Math.min(GROUP_HEIGHT, MOST_HEIGHT / found.total);
@@ -66,7 +69,10 @@ export async function showGroups(found) {
   await mount(first);
   // A long list takes a while to lay out, so it starts short and doubles with each frame.
   for (let start = CHUNK; start < found.total; ) {
-    if (found.total > LONG) await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    if (found.total > LONG) {
+      await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+      meanwhile?.();
+    }
     if (!first.isConnected) return;
     const end = Math.min(found.total, start + Math.max(LONG, start));
     for (; start < end; start += CHUNK) byId("groups").append(chunkAt(start));

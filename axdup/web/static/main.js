@@ -29,7 +29,8 @@ async function showOverview() {
   return totals;
 }
 
-async function applyFilters() {
+/** @param {() => unknown} [meanwhile] as for `showGroups` */
+async function applyFilters(meanwhile) {
   const mine = (turn = Symbol());
   byId("groups").ariaBusy = "true";
   const found = await findGroups(filters(), place());
@@ -38,14 +39,17 @@ async function applyFilters() {
   byId("count").textContent = counted(found.total, "group");
   showEmpty(!found.total && "No group matches", el("button", { onclick: clearFilters }, "Clear the filters"));
   scrollTo(0, Math.min(scrollY, byId("list-top").offsetTop));
-  await showGroups(found);
+  await showGroups(found, meanwhile);
 }
 
 async function start() {
   const totals = await showOverview();
   offerKinds(totals.kinds);
   if (totals.groups) {
-    await applyFilters().finally(lookAgain);
+    /** @type {Promise<void> | undefined} */
+    let looking;
+    const lookOnce = () => (looking ??= lookAgain());
+    await applyFilters(lookOnce).finally(lookOnce);
     startPiles();
     startPairs();
   } else {
@@ -59,7 +63,7 @@ addEventListener("unhandledrejection", ({ reason }) => toast(reason.message));
 // A clean or an undo may have been run in a terminal meanwhile.
 addEventListener("focus", () => byId("dialog").open || changed({ refresh: true }));
 whenChanged(showOverview);
-whenFiltered(applyFilters);
+whenFiltered(() => applyFilters());
 closeOnBack(byId("viewer"));
 byId("clean").onclick = showPlan;
 byId("show-keys").onclick = showKeys;
