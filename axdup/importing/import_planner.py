@@ -50,12 +50,22 @@ class ImportVersions:
     ) -> None:
         self._versions = ArchivedVersions(groups, archive, judge)
         self._sources = {file.path: file for file in sources}
+        self._leads = {
+            member.digest: group.files[0].digest
+            for group in groups
+            if group.kind in ("same-pixels", "same-photo")
+            for member in group.files
+        }
         self._ranks = {
             member.digest: (place > 0, -(member.width or 0) * (member.height or 0), -member.size)
             for group in groups
             if group.kind != "exact"
             for place, member in enumerate(group.files)
         }
+
+    def picture_of(self, content: str) -> str:
+        """A key that the versions of one picture share."""
+        return self._leads.get(content) or content
 
     def rank(self, path: str) -> tuple[int, ...]:
         """Of the versions of one picture, the best has the lowest."""
@@ -214,9 +224,12 @@ class _Planner:
         for members in wanted:
             self._twins[self._contents[members[0].path]].append(members)
         if self._layout.has_events:
-            archived = {path: self._contents[path] for path in self._stock.archived}
+            keys = self._stock.contents
+            if self._versions:  # an original goes where its smaller copy lay
+                keys = {path: self._versions.picture_of(key) for path, key in keys.items()}
+            archived = {path: keys[path] for path in self._stock.archived}
             there = ArchiveFolders(self.plan.archive, archived, self._day_of, self._stock.imported)
-            self._events = EventFolders(self._layout, wanted, self._contents, self._day, there)
+            self._events = EventFolders(self._layout, wanted, keys, self._day, there)
         for members in wanted:
             self._place(members)
 

@@ -14,8 +14,10 @@ import axdup as library
 from axdup.importing.events import span_of
 from axdup.importing.import_text import render_text
 from tests.support.helpers import write
+from tests.support.keepers import opened, photo, saved, scaled
 from tests.support.messy_tree import MessyTree
 from tests.support.packs import packed
+from tests.support.sidecars import read_back
 
 
 def shot(day, seed):
@@ -63,8 +65,6 @@ def test_a_named_folder_of_one_time_stays_one_folder(run, root):
     files |= photos("Pictures/Grandma", 60, None) | photos("Anna/Skiing", 61, "2014-02-01")
     files |= photos("a/Birthday", 70, "2011-03-04", "2011-03-04")
     files |= photos("b/Birthday", 72, "2011-10-04") | photos("c/birthday", 73, "2011-03-05")
-    for number, name in enumerate(["Backup 2014", "Media/WhatsApp Images/Sent", "Untitled(1)"]):
-        files |= photos(name, 80 + number, "2016-07-08")
     plan = run(files, apply=False)
     assert "\n  2009/Wedding  (4 files)\n" in "".join(render_text(plan))
     run({})
@@ -83,7 +83,6 @@ def test_a_named_folder_of_one_time_stays_one_folder(run, root):
         "2014/Skiing": [61],
         "2011/Birthday": [70, 71, 73],
         "2011/Birthday 2011-10-04": [72],
-        "2016/2016-07-08": [80, 81, 82],
     }
     assert {os.path.relpath(x, root / "nas") for x in plan.new_folders} == {
         *folders_in(root / "nas")
@@ -92,12 +91,27 @@ def test_a_named_folder_of_one_time_stays_one_folder(run, root):
 
 @pytest.mark.parametrize("source", ["disk", "disk/Wedding", "disk/Wedding.zip"])
 def test_a_subfolder_is_part_of_its_event(run, root, source):
-    files = WEDDING | photos("Wedding/best", 3, "2009-06-14", "2009-06-14")
+    files = WEDDING | {"Wedding/best/Anna and Tom.jpg": WEDDING["Wedding/IMG_0003.JPG"]}
+    files |= photos("Wedding/best", 4, "2009-06-14")
     if source.endswith(".zip"):
         inside = {name.removeprefix("Wedding/"): data for name, data in files.items()}
         files = {"Wedding.zip": packed("zip", inside)}
-    run(files, source)
-    assert folders_in(root / "nas") == {"2009/Wedding": [1, 2, 3, 4]}
+    assert run(files, source).safe
+    event = root / "nas/2009/Wedding"
+    assert len([*event.glob("*.[jJ][pP][gG]")]) == 4
+    sidecars = sorted((root / "nas").rglob("*.xmp"))
+    assert [tags["Subject"] for tags in read_back(*sidecars)] == [["best"], ["best"]]
+    assert "Anna and Tom" in sidecars[0].name + sidecars[0].read_text()
+
+
+def test_a_machines_folder_is_no_event_and_no_keyword(run, root):
+    names = ["Backup 2014", "Media/WhatsApp Images/Sent", "Bin", "Archive", "Locked Folder"]
+    names += ["Trash", "Failed Videos", "Untitled(1)", "Google Фото"]
+    for number, name in enumerate(names):
+        write(root / "disk", photos(name, number, "2016-07-08"), settled=False)
+    run({})
+    assert folders_in(root / "nas") == {"2016/2016-07-08": list(range(len(names)))}
+    assert not any((root / "nas").rglob("*.xmp"))
 
 
 def test_a_photo_goes_with_the_folder_that_has_most_shots_from_those_days(run, root):
@@ -136,6 +150,20 @@ def test_a_later_import_joins_no_other_event(run, root):
         "2009/Wedding 2009-11-01": [6],
         "2009/Football": [7],
     }
+
+
+def test_undated_photos_follow_those_of_their_folder_that_were_moved(run, root):
+    run(photos("Grandma", 1, None))
+    (root / "nas/undated/Grandma").rename(root / "nas/Her youth")
+    run(photos("Grandma", 2, None))
+    assert folders_in(root / "nas") == {"Her youth": [1, 2]}
+
+
+def test_an_original_goes_to_the_event_that_has_its_smaller_version(run, root):
+    original = saved(photo(1), quality=90)
+    small = saved(scaled(opened(original), 0.6), quality=80)
+    run(WEDDING | {"DCIM/IMG_0004.JPG": original, "Wedding/IMG_0005.JPG": small}, similar=True)
+    assert folders_in(root / "nas") == {"2009/Wedding": [1, 2, 3, 4]}
 
 
 def test_a_layout_without_events_goes_by_each_day(run, root):
