@@ -30,7 +30,6 @@ class FileColumns:
         sizes = np.array([file.size for file in files], object)  # a report may have any number
         self.size = sizes.clip(-1, 2**62).astype(np.int64)
         self.is_link = np.array([bool(file.link_of) for file in files], np.bool_)
-        self.is_kept = np.array([file.keep for file in files], np.bool_)  # by the scan
         self._name = np.array([file.path.rpartition("/")[2] for file in files], object)
         folders, numbers = (file.path.rpartition("/")[0] for file in files), dict[str, int]()
         self.folder = np.array([numbers.setdefault(x, len(numbers)) for x in folders], np.intp)

@@ -55,9 +55,8 @@ class PlainCopies:
                 self._held_by_place(np.unique(files.group[rows[may_be_unusual]]), going, kept),
                 rows[~self._are_as_reported(rows, statuses())],
             ]
-        are_plain = np.isin(numbers, files.group[kept])
-        are_plain &= np.isin(numbers, files.group[rows[files.is_kept[rows]]])  # an edited report
-        return are_plain & ~np.isin(numbers, files.group[np.concatenate(doubts)])
+        have_keeper = np.isin(numbers, files.group[kept])
+        return have_keeper & ~np.isin(numbers, files.group[np.concatenate(doubts)])
 
     def _are_as_reported(self, rows: Numbers, status: Rows) -> Mask:
         """And have no other name."""
