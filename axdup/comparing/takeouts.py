@@ -52,6 +52,7 @@ _TYPED_FIELDS = ("description", "location", "enrichments", "sharedAlbumComments"
 _ALBUM_FIELDS = frozenset({"title", "access", "date", "geoData", *_TYPED_FIELDS})
 
 _IN_BIN = "It is in Google's bin"
+_NOT_USED = "so not all that it says is used. A photo's JSON is copied all the same"
 _GOOGLES_OWN = "It is Google's own bookkeeping. --all-files takes it"
 _TYPED = "Of this album, only the title is used. --all-files takes its description and comments"
 
@@ -156,7 +157,7 @@ class TakeoutReader:
         if faulty := [p for p, json in said.items() if json.fault and p not in found.binned]:
             companions = families(paths)
             found.faults += [
-                Skipped(path, f"{said[path].fault}, so a date or tags may be lacking")
+                Skipped(path, f"{said[path].fault}, {_NOT_USED}")
                 for path in faulty
                 if is_googles or _name(path) in companions
             ]

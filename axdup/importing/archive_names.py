@@ -6,7 +6,7 @@ Names that differ only in case count as one on every disk, since an archive gets
 import errno
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 from axdup.catalogue.disk_landmarks import places_now
@@ -15,6 +15,7 @@ from axdup.model.companions import families, has_photos, is_json, is_sidecar, js
 from axdup.model.families import Families, Names
 from axdup.model.paths import composed, is_within, name_key
 from axdup.model.shots import shots_of
+from axdup.model.takeout_names import pair_key
 
 _LONGEST_STEM = 160  # bytes. That leaves room in a name for a number and a sidecar's extensions
 
@@ -28,6 +29,7 @@ class _Folder:
         self.numbers: dict[str, int] = {}  # the last that each name got, so as not to try them all
         self.a_photo: tuple[str, ...] = ()  # any one, if it has some
         self._by_shot: dict[str, set[str]] = defaultdict(set)
+        self._by_pair: dict[tuple[bool, tuple[str, str]], set[str]] = defaultdict(set)
         for entry in _entries(path):
             if entry.is_dir(follow_symlinks=False):
                 self.add_subfolder(entry.name)
@@ -40,16 +42,19 @@ class _Folder:
             self.a_photo = (name,)
         for key in _shot_keys(name):
             self._by_shot[key].add(name)
+        self._by_pair[is_json(name), pair_key(name)].add(name)
 
     def add_subfolder(self, name: str) -> None:
         self.taken.add(folded(name))
         self.subfolders.setdefault(folded(name), name)
         self.subfolders[name] = name
 
-    def near(self, names: Iterable[str]) -> set[str]:
+    def near(self, names: Sequence[str]) -> set[str]:
         """Those that could be of one family with these."""
         keys = {key for name in names for key in _shot_keys(name)}
-        return {other for key in keys for other in self._by_shot.get(key, ())}
+        found = {other for key in keys for other in self._by_shot.get(key, ())}
+        # A Takeout's JSON may have only a part of its photo's name.
+        return found.union(*(self._by_pair.get((not is_json(x), pair_key(x)), ()) for x in names))
 
     def has_room_for(self, names: Sequence[str]) -> bool:
         """Whether the names are free, and would make no stranger a companion."""

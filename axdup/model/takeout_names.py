@@ -74,10 +74,16 @@ def json_fit(json: str, photo: str) -> int:
     return max(fits)
 
 
-def photo_key(stem: str) -> str:
+def photo_key(stem: str, length: int = _CUT[-1]) -> str:
     """Equal for the stem that a photo was uploaded with, and the one that it has in a Takeout."""
     units = composed(split_number(stem)[0]).encode("utf-16-le", "surrogatepass")
-    return loose_key(units[: 2 * max(_CUT)].decode("utf-16-le", "ignore"))
+    return loose_key(units[: 2 * length].decode("utf-16-le", "ignore"))
+
+
+def pair_key(name: str) -> tuple[str, str]:
+    """Equal for a photo and its JSON, and for few others."""
+    start, number = split_number(name.rpartition(".")[0])
+    return photo_key(start.partition(".")[0], _CUT[0]), number
 
 
 @functools.lru_cache(4096)

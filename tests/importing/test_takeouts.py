@@ -110,11 +110,12 @@ def test_files_that_share_a_stem_keep_their_own_tags(root, kind):
         for n, x in enumerate(["JPG", "PNG", "MOV"])
     }
     jsons[f"{YEAR}/IMG_7.PNG.json"] = takeout_json(NOON, description="7")
-    result, _ = run(root, kind, photos, jsons)
+    result, sources = run(root, kind, photos, jsons)
     captions = [tags_of(root, photo(20 * n)).caption for n in (0, 1, 2, 3, 5)]
     assert captions == ["JPG", "PNG", "MOV", "PNG", "7"]
     assert not list((root / "archive").rglob("IMG_7*.JPG.xmp"))
-    assert result.safe
+    again = library.import_files(sources, root / "archive", state=root / "state")
+    assert result.safe and not again.operations
 
 
 def test_the_title_tells_whose_a_json_is_where_its_name_cannot(root):
