@@ -142,7 +142,7 @@ def test_namesakes_do_not_become_a_family_in_the_archive(root, tmp_path):
         (
             (2006, None, None),
             """2006|2006 Wedding|Wedding2006|Photos from 2006|Fotos von 2006|05-06-2006|2006/Alps
-            |2006/1 Ceremony|2006/Alps/03|2006/100CANON|2006 Marathon|2006/13""",
+            |2006/1 Ceremony|2006/Alps/03|2006/100CANON|2006 Marathon|2006/13|Jul 2006""",
         ),
         (
             None,

@@ -76,7 +76,9 @@ def _dates_in(text: str) -> Iterator[WrittenDate]:
 
 def _period_of(parts: dict[str, str]) -> Period | None:
     month, day = parts.get("month"), parts.get("day")
-    if "name" in parts:
+    if parts.get("name", "").lower() == "jul" and not day:  # or Christmas, in the Nordic languages
+        month = None
+    elif "name" in parts:
         month = str(MONTHS.get(parts["name"].lower(), 0))
     elif "one" in parts:
         day, month = parts["one"], parts["other"]
