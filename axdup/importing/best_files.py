@@ -89,7 +89,7 @@ class BestFiles(ExitStack):
         return tuple(sorted(self._told(plan)))
 
     def _told(self, plan: ImportPlan) -> Iterator[Skipped]:
-        placed = [Present(item.source, item.to) for item in plan.new_files]
+        placed = [Present(item.source, item.to) for item in plan.new_files if not item.xmp]
         for source, at, kind in (*placed, *plan.present):
             if fault := self._fault(source.path):
                 fate = "No sound copy of it was found, so the archive gets it as it is"

@@ -223,3 +223,13 @@ def test_members_are_compared_like_files_a_batch_at_a_time(run, root, tmp_path, 
     assert not (tmp_path / "state" / "unpacked").exists()
     options = {"similar": True, "videos": True, "state": tmp_path / "state"}
     assert len(library.missing(pack, root / "archive", **options).versions) == 3
+
+
+def test_the_names_of_a_damaged_copy_go_to_the_sound_one(run, root):
+    files = {"Grandma/Anna laughing.jpg": zeroed(photo(1)), "IMG_1.jpg": photo(1)}
+
+    done = run(put(root / "in", files))
+
+    assert len(done.damaged) == 1 and done.safe
+    sidecar = (root / "archive/all/IMG_1.jpg.xmp").read_text()
+    assert "Grandma" in sidecar and "Anna laughing" in sidecar
