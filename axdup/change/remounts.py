@@ -74,6 +74,7 @@ def _files_of(intent: Intent) -> list[str]:
         paths.append(intent.keeper)
     elif isinstance(intent, ImportIntent):
         paths.append(intent.packed.pack if intent.packed else intent.source)
+        paths += intent.named_by
     elif isinstance(intent, AdditionIntent | RepairIntent):
         paths += intent.sources
     return paths
@@ -93,7 +94,8 @@ def _with_paths(intent: Intent, now: Callable[[str], str]) -> Intent:
     if isinstance(intent, ImportIntent):
         packed = intent.packed and intent.packed._replace(pack=now(intent.packed.pack))
         new_folder = intent.new_folder and now(intent.new_folder)
-        intent = replace(intent, packed=packed, new_folder=new_folder)
+        named_by = tuple(map(now, intent.named_by))
+        intent = replace(intent, packed=packed, new_folder=new_folder, named_by=named_by)
     stored = intent.stored and now(intent.stored)
     return replace(intent, path=now(intent.path), temporary=now(intent.temporary), stored=stored)
 

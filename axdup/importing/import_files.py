@@ -28,9 +28,10 @@ from axdup.importing.import_moves import add_moves
 from axdup.importing.import_plan import Imported, ImportPlan, PresentFile, Superseded
 from axdup.importing.import_planner import ImportVersions, plan_import
 from axdup.importing.import_scan import ImportScan, scan_for_import
-from axdup.importing.import_tags import TagReader, add_sidecars
+from axdup.importing.import_tags import add_sidecars
 from axdup.importing.layout import DEFAULT_LAYOUT, Layout
 from axdup.importing.run_import import carry_out
+from axdup.importing.tag_reader import TagReader
 from axdup.match.judge_version import Judge
 from axdup.model.arguments import StrPath, as_paths
 from axdup.model.cleaning import Operation

@@ -91,6 +91,7 @@ class Import(Copying):
         super().__init__(new_file.source.path, new_file.size)
         self.new_file = new_file
         self.later: PlannedFile | None = None  # its source is read ahead while this is written
+        self.named_by: tuple[str, ...] = ()  # if it is a new sidecar
         self.learnt: list[Learnt] = []  # of the source and of the copy
         self._family, self._archive, self._sources = family, archive, sources
         self._folder = os.path.dirname(new_file.to)
@@ -111,6 +112,7 @@ class Import(Copying):
             source=source.path,
             packed=source.packed,
             composed=bool(self.new_file.xmp),
+            named_by=self.named_by,
             family=self._family,
             new_folder=place.new_folder,
         )

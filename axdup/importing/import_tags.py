@@ -5,7 +5,6 @@ and then extended like one that the archive had, so an undo goes back by the sam
 """
 
 import functools
-import io
 import os
 import re
 import unicodedata
@@ -13,22 +12,20 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from blake3 import blake3
 
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.change.file_writes import LARGEST_SIDECAR
 from axdup.change.joined_sidecars import read_xmp
-from axdup.comparing.merged_sidecars import PackedSidecars
-from axdup.display import quote
 from axdup.fs import progress
 from axdup.fs.errors import Refused, explain
-from axdup.fs.opened import Opened, status_at
+from axdup.fs.opened import status_at
 from axdup.importing.capture_day import repeats
 from axdup.importing.import_plan import MERGED, Amendment, ImportPlan, PlannedFile, Present
 from axdup.importing.import_planner import Stock, families_of, owner_of
-from axdup.importing.read_sources import Sources
+from axdup.importing.tag_reader import TagReader
 from axdup.importing.typed_names import is_typed_file, typed_folders_of
 from axdup.media.metadata import properties, write_xmp
 from axdup.media.metadata.new_sidecar import (
@@ -39,9 +36,7 @@ from axdup.media.metadata.new_sidecar import (
     with_own_tags,
     worth_repeating,
 )
-from axdup.media.metadata.read_tags import sidecar_tags
 from axdup.media.metadata.write_xmp import CannotMerge, document_of, says
-from axdup.media.own_tags import own_tags, size_of
 from axdup.model import assets, carrying
 from axdup.model.assets import Tags
 from axdup.model.companions import is_json, is_sidecar, is_xmp, tag_sidecars
@@ -52,50 +47,6 @@ from axdup.model.source_files import SourceFile
 
 _LONGEST_NAME = 255  # bytes
 _NUMBER = re.compile(r" \(\d+\)\Z")  # which an import adds to a name that is taken
-
-
-class TagReader:
-    """A pack is read only once, so `look` keeps what each of its members says."""
-
-    def __init__(self) -> None:
-        self.packed_sidecars = PackedSidecars()
-        self._of_members: dict[str, Tags] = {}
-
-    def look(self, path: str, file: IO[bytes]) -> None:
-        self.packed_sidecars.look(path, file)
-        self._of_members[path] = _read_tags(path, file)
-
-    def tags(self, path: str) -> Tags:
-        """Those inside a photo or video, or in a Takeout's JSON."""
-        if path in self._of_members:
-            return self._of_members[path]
-        with Opened(path, quote(path)) as opened, open(opened.descriptor, "rb", closefd=False) as f:
-            return _read_tags(path, f)
-
-    def xmp(self, file: SourceFile) -> bytes:
-        if not file.packed:
-            return read_xmp(file.path)
-        if file.path not in self.packed_sidecars:
-            raise CannotMerge("a sidecar is too large")
-        return self.packed_sidecars[file.path]
-
-    def size(self, file: SourceFile) -> tuple[int, int] | None:
-        if not is_picture(file.name):
-            return None
-        if not file.packed:
-            with open(file.path, "rb") as opened:
-                return size_of(opened, file.name)
-        with Sources() as sources:
-            return size_of(io.BytesIO(b"".join(sources.member_chunks(file.packed))), file.name)
-
-
-def _read_tags(path: str, file: IO[bytes]) -> Tags:
-    if not is_sidecar(path):
-        return own_tags(file, path)
-    if is_json(path):
-        file.seek(0)
-        return as_text(sidecar_tags(file.read(LARGEST_SIDECAR), path))
-    return Tags()
 
 
 class _Occurrence(NamedTuple):

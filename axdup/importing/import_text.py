@@ -72,7 +72,7 @@ def _left(result: Imported) -> Iterator[str]:
 
 
 def _summary(result: Imported) -> Iterator[str]:
-    made = {operation.to for operation in result.operations}
+    made = {operation.to for operation in result.operations if operation.action == "copy"}
     present = [file for file in result.present if file.kind != SOUND_COPY]
     repeats = sum(file.at in made for file in present)
     if result.damaged:

@@ -26,6 +26,7 @@ from axdup.model.files import KNOWN, UNSETTLED, Files
 from axdup.model.journal import Repeat
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan, PlannedOperation
 from axdup.model.report import Skipped
+from axdup.model.source_files import SourceFile
 from axdup.packs.open_packs import reading_order
 
 _READ_AHEAD = 4  # files
@@ -70,6 +71,9 @@ def _copy(executor: Executor, plan: ImportPlan) -> list[Import]:
             else:
                 families.append(family)
         imports = [item for family in families for item in family]
+        for item in imports:
+            if item.new_file.xmp:
+                item.named_by = _on_disk(plan.tellers[item.new_file.to])
         imports.sort(key=lambda item: reading_order(item.new_file.source.packed))
         for item, later in zip(imports, imports[_READ_AHEAD:], strict=False):
             item.later = later.new_file
@@ -86,11 +90,15 @@ def _amendments(plan: ImportPlan, made: Collection[str]) -> DetailedPlan:
         write = write._replace(
             replaces=replaces,
             sources=tuple(file.path for file in tellers if is_xmp(file.name) and not file.packed),
-            named_by=tuple(file.packed.pack if file.packed else file.path for file in tellers),
+            named_by=_on_disk(tellers),
         )
         if to not in absent:
             units.append([write])
     return DetailedPlan(DEFAULT_ACTION, units)
+
+
+def _on_disk(files: Iterable[SourceFile]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(file.packed.pack if file.packed else file.path for file in files))
 
 
 def _moves(plan: ImportPlan, arrived: Sequence[Import], result: Executed) -> DetailedPlan:

@@ -84,6 +84,8 @@ class ImportUndo:
             raise Kept(f"It has a sidecar that this import did not bring, {name}")
 
     def _removal(self, intent: ImportIntent, open_files: ExitStack) -> Callable[[], None]:
+        if gone := next((path for path in intent.named_by if not os.path.exists(path)), None):
+            raise OnlyCopy(f"Its sidecar has the names and tags of {quote(gone)}, which is gone")
         try:
             if intent.composed:
                 os.stat(intent.packed.pack if intent.packed else intent.source)

@@ -137,6 +137,7 @@ class ImportIntent(Intent, frozen=True, kw_only=True, tag="import"):
     source: str  # for a member of a pack, the pack's path and then its own name
     packed: InPack | None = None
     composed: bool = False  # whether it is a new sidecar about the source, and no copy of it
+    named_by: tuple[str, ...] = ()  # all the files and packs whose names such a sidecar has
     family: int  # the same for those that arrive together
     new_folder: str | None = None  # the topmost of its folders that the import makes
     digest: str | None = None  # from its `Verified` line

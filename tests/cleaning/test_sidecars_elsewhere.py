@@ -169,6 +169,7 @@ def test_an_import_brings_a_sidecar_into_the_same_subfolder(axdup, root, tmp_pat
         *(f"all/{stem}.dng" for stem in ("new", "taken (2)", f"{NFC} (2)")),
         *(f"all/C1/S/{stem}.dng.cos" for stem in ("new", "taken (2)", f"{NFC} (2)")),
         "old/C1/S/renamed.dng.cos",
+        "old/renamed.xmp",  # with the name that it had in the source
     }
     assert not axdup.json(*arguments)["operations"]
     axdup("undo")

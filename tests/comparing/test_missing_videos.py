@@ -40,7 +40,8 @@ def test_a_video_is_there_as_a_better_version_but_never_as_another_cut(axdup, ro
     }
 
     done = api.import_files(root / "card", root / "nas", videos=True, apply=True, state=axdup.state)
-    assert names(operation.path for operation in done.operations) == sorted([*new, "live.mov"])
+    copied = (operation.path for operation in done.operations if operation.action == "copy")
+    assert names(copied) == sorted([*new, "live.mov"])
     assert names(file.path for file in done.present) == ["remux.mkv", "small.mp4"]
     assert "3.mp4" in names(file.path for file in done.superseded)
     assert "2.mp4" not in names(file.path for file in done.superseded)

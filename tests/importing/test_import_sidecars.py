@@ -145,12 +145,13 @@ def test_a_merged_sidecar_moves_and_is_purged_only_while_it_is_said(run, root, s
     assert not any(item.path.endswith(".xmp") for item in purge(apply=True).operations)
 
 
-def test_undo_leaves_names_whose_source_is_gone(run, root):
-    write(root, {"nas/1.jpg": photo(1), "nas/1.xmp": xmp(), "card/Rome/1.jpg": photo(1)})
+@pytest.mark.parametrize("had", [{}, {"nas/1.jpg.xmp": xmp()}])
+def test_undo_leaves_names_whose_source_is_gone(run, root, had):
+    write(root, dict.fromkeys(["nas/1.jpg", "card/Oslo/1.jpg", "card/Rome/1.jpg"], photo(1)) | had)
     done = run()
     os.unlink(root / "card/Rome/1.jpg")
-    assert [item.path for item in library.undo(done).kept] == [f"{root}/nas/1.xmp"]
-    assert read_back(root / "nas/1.xmp")[0]["Subject"] == ["Rome"]
+    assert [item.path for item in library.undo(done).kept] == [f"{root}/nas/1.jpg.xmp"]
+    assert read_back(root / "nas/1.jpg.xmp")[0]["Subject"] == ["Oslo", "Rome"]
 
 
 @pytest.mark.parametrize("trouble", ["torn", "linked", "store"])

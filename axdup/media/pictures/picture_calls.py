@@ -60,12 +60,6 @@ def sidecar(path: str) -> Tags | Failure:
     return _call(Tags, "axdup.media.pictures.read_picture:sidecar", [], os.fsencode(path))
 
 
-def header_tags(data: bytes, name: str) -> Tags | Failure:
-    """From the start of a picture that need not be on disk."""
-    found = _call(Assets, "axdup.media.parts.picture_assets:assets_of", [], data, name, False)
-    return found if isinstance(found, Failure) else found.tags
-
-
 def compare(version: File, keeper: File) -> Finding | Failure:
     return _call(Finding, "axdup.media.pictures.compare_pixels:compare", [version, keeper])
 
