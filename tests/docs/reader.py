@@ -12,9 +12,11 @@ from contextlib import ExitStack
 from functools import cache
 from urllib.request import ProxyHandler, Request, build_opener
 
+from tests.support.cameras import jpeg
 from tests.support.forked import exit_code, forked
 from tests.support.helpers import need, read_terminal, write
 from tests.support.packs import packed, takeout_json
+from tests.support.pictures import picture
 from tests.support.project import BIN, CHECKOUT, Project
 from tests.support.videos import RATE, encoded, scaled, scene
 from tests.support.warm_processes import FOLDER
@@ -77,7 +79,8 @@ class Reader(ExitStack):
         for number, members in enumerate(parts, start=1):
             in_album = {f"{album}/{name}": data for name, data in members.items()}
             write(self.home, {f"Takeout/takeout-{number}.zip": packed("zip", in_album)})
-        write(self.card, {"DCIM/IMG_0101.jpg": photo, "DCIM/IMG_0104.jpg": "a new photo"})
+        new = jpeg(picture(104, 96, 64)).ljust(10_000, b"\0")  # the size that the pages show
+        write(self.card, {"DCIM/IMG_0101.jpg": photo, "DCIM/IMG_0104.jpg": new})
 
     def follow(self, block):
         if block.language == "python":
