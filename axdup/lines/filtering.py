@@ -51,16 +51,12 @@ class Cleaner:
 
     def _refuse_torn_rows(self, lines: bytes) -> None:
         """A row of CSV with a line break in it would be sorted as two, and might lose one."""
-        marks = lines.translate(None, bytes(set(range(256)) - {*b'"', *self._end}))
-        if b'"' not in marks.replace(b'""', b""):  # all quotes come in pairs
-            return
-        for line in lines.split(self._end):
-            if line.count(b'"') % 2 and self._layout.ends_in_quotes(line):
-                raise AxdupError(
-                    "A field in quotes goes on past the end of the line that begins with"
-                    f" {quote(os.fsdecode(line[:60]))}. A row must be on one line."
-                    " If quotes mean nothing in this input, use --raw."
-                )
+        if line := self._layout.first_torn(lines):
+            raise AxdupError(
+                "A field in quotes goes on past the end of the line that begins with"
+                f" {quote(os.fsdecode(line[:60]))}. A row must be on one line."
+                " If quotes mean nothing in this input, use --raw."
+            )
 
     def _without_matches(self, lines: bytes) -> tuple[bytes, int]:
         if self._arrow:

@@ -145,10 +145,11 @@ class Reader:
 
     def _has_key(self, buffer: mmap.mmap, start: int, stop: int) -> bool:
         """Whether any of these lines has the field."""
-        delimiter = self.layout.delimiter
-        while (first := buffer.find(delimiter, start, stop)) >= 0:
-            start = buffer.find(self.end, first, stop)
-            if buffer[first:start].count(delimiter) >= self.layout.field - 1:
+        while (delimiter := buffer.find(self.layout.delimiter, start, stop)) >= 0:
+            first = max(start, buffer.rfind(self.end, start, delimiter) + 1)
+            start = buffer.find(self.end, delimiter, stop)
+            line = buffer[first:start]
+            if self.layout.has_key(line if self.raw else line.removesuffix(b"\r")):
                 return True
         return False
 

@@ -17,7 +17,6 @@ TAG = 2 * NUMBER
 PADDING = 16  # after a block: room for a last line end, and for reading its last bytes as words
 
 _IN_QUOTES = rb'[^"]*(?:""[^"]*)*'
-_UNCLOSED = re.compile(b'"' + _IN_QUOTES)
 
 
 class Form(IntEnum):
@@ -49,16 +48,33 @@ class Layout:
     def key_of_line(self, line: bytes) -> bytes:
         if not self.field:
             return line
-        if self.quoted and b'"' in line:
-            fields = [inner or plain for inner, plain in self._field.findall(self.delimiter + line)]
-        else:
-            fields = line.split(self.delimiter, self.field)
+        fields = self._fields(line)
         return fields[self.field - 1] if len(fields) >= self.field else b""
 
-    def ends_in_quotes(self, line: bytes) -> bool:
-        """Whether a field opens a quote that the line does not close."""
-        fields = self._field.finditer(self.delimiter + line)
-        return any(one[2] and _UNCLOSED.fullmatch(line, one.start()) for one in fields)
+    def has_key(self, line: bytes) -> bool:
+        return len(self._fields(line)) >= self.field
+
+    def _fields(self, line: bytes) -> list[bytes]:
+        """Those after the key may be left as one."""
+        if self.quoted and b'"' in line:
+            return [inner or plain for inner, plain in self._field.findall(self.delimiter + line)]
+        return line.split(self.delimiter, self.field)
+
+    def first_torn(self, lines: bytes) -> bytes | None:
+        """The first line in which a field opens a quote that the line does not close."""
+        for suspect in self._unclosed.finditer(lines):
+            line = lines[lines.rfind(self.end, 0, suspect.start()) + 1 : suspect.end()]
+            fields = self._field.finditer(self.delimiter + line[:-1])
+            if any(one[2] and self._unclosed.match(line, one.start()) for one in fields):
+                return line[:-1]
+        return None
+
+    @cached_property
+    def _unclosed(self) -> re.Pattern[bytes]:
+        """A quote where a field may start, and the rest of a line that does not close it."""
+        mark, end = re.escape(self.delimiter), re.escape(self.end)
+        text = rb'[^"%b]*+' % end
+        return re.compile(rb'"(?<![^%b%b]")%b(?:""%b)*%b' % (mark, end, text, text, end))
 
     @cached_property
     def _field(self) -> re.Pattern[bytes]:

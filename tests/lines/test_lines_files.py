@@ -126,6 +126,22 @@ def test_a_key_that_no_line_has_gets_a_warning_and_replaces_no_input(axdup, root
     assert "ids has a field 2" in axdup.err
 
 
+def test_a_comma_in_quotes_does_not_pass_for_the_missing_key(axdup, root):
+    rows, path = b'1,"Smith, Ann"\r\n"Doe, Bo",2\n', root / "csv"
+    path.write_bytes(rows)
+    third = "--key", "3", "--delimiter", ","
+    assert "has a field 3" in axdup.refuses("lines", path, *third, "-o", path, "--force")
+    assert path.read_bytes() == rows
+
+
+@pytest.mark.parametrize("row", [b'5" disk,1,"two\nlines"', b'"a ""b""\nc",1', b'a,"\n",1'])
+def test_a_torn_row_is_refused_whatever_other_quotes_it_has(axdup, root, row):
+    whole, by_number = b'"a,",1,"b,"\n', ("--key", "2", "--delimiter", ",")
+    write(root, {"whole": whole, "torn": whole + row})
+    assert axdup("lines", root / "whole", *by_number) == whole.decode()
+    assert "A row must be on one line" in axdup.refuses("lines", root / "torn", *by_number)
+
+
 def test_csv_has_quoted_commas_and_is_refused_if_a_row_has_a_line_break(axdup, root):
     rows = '"Smith, Ann",1\n"Smith, Ann",2\n5" disk,3\n'
     write(root, {"csv": f'{rows}Bo,"2"\r\n'.encode(), "torn": b'a,1,"two\nlines"\n'})
