@@ -55,6 +55,8 @@ def pieces_read_once(descriptor: int, likely_size: int) -> Iterator[memoryview]:
 
 def _is_on_disk_only(descriptor: int, offset: int) -> bool:
     """Only the file systems of local disks answer this."""
+    if not hasattr(os, "RWF_NOWAIT"):  # a Python that was built for old systems, as conda's is
+        return False
     try:
         os.preadv(descriptor, [bytearray(1)], offset, os.RWF_NOWAIT)
     except OSError as error:

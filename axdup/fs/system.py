@@ -49,6 +49,11 @@ def most_open_files() -> int:
     return soft_limit
 
 
+def close_all_from(descriptor: int) -> None:
+    """Some Pythons try each number in turn, and a container may allow a billion."""
+    os.closerange(descriptor, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+
+
 @contextmanager
 def held_open(path: str | bytes | Path, flags: int) -> Iterator[int]:
     """A descriptor. A file that this makes is private."""

@@ -17,6 +17,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, NoReturn, TypeAlias, TypeVar
 
+from axdup.fs.system import close_all_from
 from axdup.model.pictures import Failure
 
 _SECONDS = 300  # for a picture
@@ -58,7 +59,7 @@ class _Fork:
             gc.freeze()  # the parent's garbage must not close files here
             for number, source in enumerate((requests, answers, os.open(os.devnull, os.O_WRONLY))):
                 os.dup2(source, number)
-            os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+            close_all_from(3)
             pkgutil.resolve_name("axdup.media.child:serve")(kind)
         finally:
             os._exit(0)

@@ -27,6 +27,7 @@ except KeyboardInterrupt:
     print("stopped")
 """
 PID = "__import__('os').getpid()"
+DECODER = "__import__('axdup.media.worker').media.worker.this_thread.pictures"
 
 
 @pytest.fixture
@@ -43,12 +44,17 @@ def test_one_host_serves_every_call_and_a_call_that_was_left_spoils_no_other(poo
 
 
 def test_a_forked_decoder_that_crashes_or_hangs_costs_one_call(pool):
-    decoder = "__import__('axdup.media.worker').media.worker.this_thread.pictures"
     calls = "'os:abort', []", "'time:sleep', [], 9, seconds=0.1", "'os:getppid', []"
-    asked = ", ".join(f"{decoder}.call(int, {call})" for call in calls)
+    asked = ", ".join(f"{DECODER}.call(int, {call})" for call in calls)
     for crashed, hung, parent, worker in pool(eval, [f"{asked}, {PID}"] * 2):
         assert (crashed.reason, hung.reason) == ("The decoder crashed", "Decoding took over 0.1 s")
         assert parent == worker
+
+
+def test_a_forked_decoder_keeps_none_of_its_workers_files(pool):
+    asked = f"{DECODER}.call(list, 'os:listdir', [], '/proc/self/fd')"
+    for descriptors in pool(eval, [f"__import__('os').dup2(2, 200) and {asked}"] * 2):
+        assert sorted(map(int, descriptors)) == [0, 1, 2, 3, 4]  # with its answers and the listing
 
 
 def test_results_come_in_order_and_one_batch_needs_no_pool(pool):

@@ -88,3 +88,10 @@ def test_a_large_file_has_one_digest_from_the_cache_or_from_the_disk(root, cold)
     drop_from_cache(map(str, root.iterdir()) if cold else [])
     digests = [digest for digest, _ in read("digest", files_in(root))]
     assert digests == [blake3(data).digest() for data in contents]
+
+
+def test_a_large_file_is_read_by_a_python_that_cannot_ask_what_is_cached(root, monkeypatch):
+    monkeypatch.delattr(os, "RWF_NOWAIT", raising=False)
+    write(root, {"a": content(1, 10**6)})
+    [(digest, _)] = read("digest", files_in(root))
+    assert digest == blake3(content(1, 10**6)).digest()
