@@ -120,6 +120,8 @@ class Carrier:
         xmp = functools.reduce(merged, [earlier.xmp, *parts] if earlier else parts)
         if not own:
             xmp = with_own_tags(xmp, inside)
+        elif held.unwritten.faces and not any(said.faces for said in held.keeper.sidecars):
+            xmp = with_own_tags(xmp, Tags(faces=inside.faces))  # which the new ones would hide
         if not own or held.unwritten != Tags():
             size = functools.partial(_size_of, removal.keeper)
             xmp = for_all_programs(xmp, tags_in(xmp).keywords, size)

@@ -284,7 +284,10 @@ class _Writer:
         also_says: bytes = b"",
     ) -> None:
         if not self._is_shared(sidecar.path, photo):
-            document = with_own_tags(document, worth_repeating(self._inside(photo), photo))
+            inside = worth_repeating(self._inside(photo), photo)
+            if sidecar.before and tags_in(sidecar.before).keywords:
+                inside = replace(inside, keywords=())  # one that it lacks was taken off on purpose
+            document = with_own_tags(document, inside)
         keywords = tags_in(document).keywords
         document = write_xmp.for_all_programs(document, keywords, lambda: self._size(photo))
         if not all(says(document, old) for old in (sidecar.document, also_says) if old):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from axdup.catalogue.disk_companions import names_in
 from axdup.change import file_writes
+from axdup.change.joined_sidecars import read_xmp
 from axdup.change.journal import Journal
 from axdup.change.removals import sidecar_digests
 from axdup.display import quote
@@ -91,8 +92,7 @@ def require_tags_beside(keeper: str, intent: RemovalIntent) -> None:
 def _require_said_beside_keeper(intent: RemovalIntent) -> None:
     """This sidecar went with nothing written, since the keeper's said it all already."""
     assert intent.stored
-    with Opened(intent.stored) as file:
-        xmp = file_writes.read_sidecar(file)
+    xmp = read_xmp(intent.stored)
     family = Families(names_in).of(intent.keeper)
     if not any(_says(path, xmp) for path in family if is_xmp_of(path, intent.keeper)):
         raise Refused(f"No sidecar of {quote(intent.keeper)} says any longer what it says")

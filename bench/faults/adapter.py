@@ -25,7 +25,7 @@ from axdup.cleaning.planner import Dropped
 from axdup.cleaning.review_decisions import Decisions
 from axdup.comparing.disk_reads import DiskReads
 from axdup.fs import aliases, atomic, batches, mounts, plain_batches, volumes
-from axdup.importing import run_import
+from axdup.importing import import_tags, run_import
 from axdup.importing.import_plan import ImportPlan, Move, PlannedFile
 from axdup.media.read_assets import sidecars_of
 from axdup.model.assets import Assets, Tags, with_sidecars
@@ -73,11 +73,17 @@ def _overlook_holes() -> None:
     )
 
 
+def _drop_names() -> None:
+    """Take out the carrying of the folder and file names that a person typed."""
+    _replace(import_tags, typed_folders_of=lambda _: (), is_typed_file=lambda _: False)
+
+
 GUARDS = {
     "proof": _remove_the_proof,
     "confirming": _answer_from_memory,
     "uncached-reads": _read_through_the_cache,
     "holes": _overlook_holes,
+    "names": _drop_names,
 }
 
 

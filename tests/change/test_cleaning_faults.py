@@ -64,6 +64,7 @@ def test_the_campaign_catches_a_double_mount_once_the_proof_is_taken_out():
         ("confirming", "decay", "1", '"safe" was said of the only copy'),
         ("uncached-reads", "stale", "0", "the last good copy is lost"),
         ("holes", "journal", "0", "undo did not tell of a hole in its journal"),
+        ("names", "error", "1", '"safe" was said although a name is lost'),
     ],
 )
 def test_the_campaign_catches_a_failing_disk_without_the_guard(guard, fault, verdicts, rule):

@@ -180,6 +180,8 @@ def test_versions_hand_over_what_they_hold(axdup, root):
     exiftool("-Orientation#=3", root / "a/6.jpg")
     exiftool(f"-RegionInfo={region}", root / "b/v6.jpg")
     exiftool("-XMP:Subject=new", "-Rating=2", root / "b/v2.jpg")
+    exiftool(f"-RegionInfo={region}", root / "a/2.jpg")
+    exiftool(f"-RegionInfo={region.replace('Bo', 'Cy').replace('0.5', '0.2')}", root / "b/v2.jpg")
     exiftool("-Rating=1", root / "a/3.jpg")
     exiftool("-Title=Own", "-Rating=2", root / "a/5.jpg")
     exiftool("-Rating=4", root / "b/v3.jpg")
@@ -205,6 +207,7 @@ def test_versions_hand_over_what_they_hold(axdup, root):
     assert (one["Rating"], one["Label"], one["Description"]) == (5, "Red", "Dusk")
     assert (one["Subject"], one["RegionInfo"]["RegionList"][0]["Name"]) == (["sea"], "Bo")
     assert (two["Subject"], two["Rating"], len(two["History"])) == (["old", "new"], 2, 2)
+    assert {face["Name"] for face in two["RegionInfo"]["RegionList"]} == {"Bo", "Cy"}
     assert one["RegionInfo"]["AppliedToDimensions"]["W"] == opened(after["a/1.jpg"][0]).width
     assert (five["Description"], five["Title"], five["Rating"]) == ("From Takeout", "Own", 2)
     assert five["DateTimeOriginal"] == "2021:03:14 23:30:00+00:00"

@@ -214,3 +214,12 @@ def test_a_takeouts_video_keeps_its_local_time(run, root, state):
     )
     assert library.import_files(root / "nas", root / "new", apply=True, state=state).safe
     assert names_in(root / "new") == names_in(root / "nas")
+
+
+def test_an_extended_sidecar_brings_back_nothing_that_was_taken_off_in_it(run, root):
+    tagged = photo(1, xmp=xmp('xmp:Rating="4"', TITLE, ["old", "kept"]))
+    write(root, {"nas/1.jpg": tagged, "nas/1.jpg.xmp": xmp('xmp:Rating="0"', keywords=["kept"])})
+    write(root, {"card/Rome/1.jpg": tagged})
+    assert run().safe
+    (found,) = read_back(root / "nas/1.jpg.xmp")
+    assert (found["Rating"], found["Subject"], found["Title"]) == (0, ["kept", "Rome"], "Vows")

@@ -1,5 +1,6 @@
 """Programs prefer a sidecar to the tags inside its photo, so a sidecar repeats those."""
 
+import functools
 import re
 from dataclasses import replace
 
@@ -21,6 +22,7 @@ _FULLER = {"dc:title": "title", "dc:description": "caption", "mwg-rs:Regions": "
 _BY_THE_CAMERA = {"date", "camera", "place"}
 
 
+@functools.lru_cache(8)  # each step of a plan asks it of the same few
 def tags_in(document: bytes) -> Tags:
     try:
         return all_in_sidecar(document, ".xmp")
