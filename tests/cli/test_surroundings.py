@@ -110,7 +110,7 @@ sys.addaudithook(press)
 
 
 @pytest.mark.parametrize(
-    "module", ["signal", "click", "axdup.scanning.run", "axdup.runners.processes"]
+    "module", ["signal", "click", "axdup.scanning.run", "axdup.scanning.grouping"]
 )
 def test_ctrl_c_during_an_import_is_one_line(axdup, root, tmp_path, module):
     write(tmp_path, {"site/sitecustomize.py": INTERRUPT_AN_IMPORT.encode()})
