@@ -52,7 +52,7 @@ _TYPED_FIELDS = ("description", "location", "enrichments", "sharedAlbumComments"
 _ALBUM_FIELDS = frozenset({"title", "access", "date", "geoData", *_TYPED_FIELDS})
 
 _IN_BIN = "It is in Google's bin"
-_NOT_USED = "so not all that it says is used. A photo's JSON is copied all the same"
+_NOT_USED = "so not all that it says is used"
 _GOOGLES_OWN = "It is Google's own bookkeeping. --all-files takes it"
 _TYPED = "Of this album, only the title is used. --all-files takes its description and comments"
 

@@ -25,6 +25,7 @@ _Item = TypeVar("_Item")
 
 _SAME_NAME = 30  # days between two folders of one name that are still one event
 _SAMPLE = 200  # files of an archive's folder whose dates are read
+_GLANCE = 4  # those that are read to see whether it is from about a day at all
 _LONGEST_NAME = 200  # bytes
 _DATE = re.compile(r"(?<!\d)(?:19|20)\d\d(?:[-_. ]?\d\d){0,2}(?!\d)")
 
@@ -43,6 +44,7 @@ class ArchiveFolders:
         self._top, self._day_of, self._imported = os.path.join(archive, ""), day_of, imported
         self.holding: dict[str, list[str]] = defaultdict(list)  # by content
         self._spans: dict[str, Span | None] = {}
+        self._events_on: dict[date, list[str]] = {}
         for path, content in contents.items():
             self.holding[content].append(self._folder_of(path))
 
@@ -64,15 +66,34 @@ class ArchiveFolders:
 
     def span(self, folder: str) -> Span | None:
         if folder not in self._spans:
-            paths = self.files.get(folder, [])
-            days = (self._day_of([SourceFile(path, "", 0, 0)]) for path in _sample(paths))
-            self._spans[folder] = span_of(os.path.basename(folder), filter(None, days))
+            self._spans[folder] = span_of(os.path.basename(folder), self._days(folder, _SAMPLE))
         return self._spans[folder]
+
+    def events_on(self, day: date) -> list[str]:
+        """The folders of the feasts and trips that were going on then."""
+        if day not in self._events_on:
+            near = (x for x, seen in self._glances if abs((seen - day).days) <= _SAME_NAME)
+            spans = ((folder, self.span(folder)) for folder in dict.fromkeys(near))
+            self._events_on[day] = [
+                x for x, span in spans if span and span.busiest.is_dense and span.busiest.has(day)
+            ]
+        return self._events_on[day]
+
+    def has_folder(self, way: Sequence[str]) -> bool:
+        return os.path.isdir(os.path.join(self._top, *way))
+
+    @cached_property
+    def _glances(self) -> list[tuple[str, date]]:
+        return [(folder, day) for folder in self.files for day in self._days(folder, _GLANCE)]
+
+    def _days(self, folder: str, most: int) -> Iterator[date]:
+        paths = _sample(self.files.get(folder, []), most)
+        return filter(None, (self._day_of([SourceFile(path, "", 0, 0)]) for path in paths))
 
     def once_named(self, name: str) -> list[str]:
         """Where most files now are that an import put into a folder of this name."""
         now: Counter[str] = Counter()
-        for intent in _sample(self._imported_by_folder.get(plain(name), [])):
+        for intent in _sample(self._imported_by_folder.get(plain(name), []), _SAMPLE):
             for path in self._by_name.get(os.path.basename(intent.path), ()):
                 with suppress(OSError):
                     if os.path.getsize(path) == intent.size:
@@ -98,8 +119,8 @@ class ArchiveFolders:
         return os.path.dirname(path.removeprefix(self._top))
 
 
-def _sample(items: Sequence[_Item]) -> Sequence[_Item]:
-    return items[:: 1 + len(items) // _SAMPLE]
+def _sample(items: Sequence[_Item], most: int) -> Sequence[_Item]:
+    return items[:: 1 + len(items) // most]
 
 
 class EventFolders:
@@ -117,6 +138,7 @@ class EventFolders:
         self._planned: dict[str, Span] = {}
         self._archived: dict[str, list[Shot]] = defaultdict(list)  # by their source's folder
         self._of_days: dict[str, dict[date | None, str]] = {}  # likewise
+        self._of_undated: dict[tuple[str, int | None], str | None] = {}
         new = []
         for shot in shots:
             if contents[shot[0].path] in archive.holding:
@@ -139,12 +161,42 @@ class EventFolders:
         names = self._events.names_of(shot)
         if (day or names) and (folder := self._named_days(os.path.dirname(file.path)).get(day)):
             return folder.split("/")
+        is_undated = names and not day and self._events.lies_among_undated(shot)
+        year = when.year if when else None
+        if is_undated and (folder := self._namesake(_as_folder(names[-1]), year)):
+            return folder.split("/")
         if isinstance(when, Period):  # its folder tells only the month or the year
             name = next(filter(date_in_folder, reversed(names)), names[-1] if names else "")
             return self._layout.folders(when, file.folder, _as_folder(name))
         if names and not day:
             return [UNDATED, *map(_as_folder, names)]
-        return self._layout.folders(day, file.folder)
+        way = self._layout.folders(day, file.folder)
+        # A folder for that day shows that not all of its photos are the event's.
+        if day and not names and not self._archive.has_folder(way):
+            folders = self._archive.events_on(day)
+            return folders[0].split("/") if len(folders) == 1 else way
+        return way
+
+    def _namesake(self, name: str, year: int | None) -> str | None:
+        """The one event that has or had this name, for a folder in which nothing has a day."""
+        if (name, year) not in self._of_undated:
+            folders = [
+                folder
+                for folder in {*self._named(name), *self._archive.once_named(name)[:1]}
+                if (span := self._span(folder)) and year in (None, span.busiest.days[0].year)
+            ]
+            alike = (x for x in self._alike(name) if _words(os.path.basename(x)) == _words(name))
+            # With no year, "Birthday" may as well be "Birthday 2011-10-04".
+            is_sure = len(folders) == 1 and (year or {*filter(self._span, alike)} <= {*folders})
+            self._of_undated[name, year] = folders[0] if is_sure else None
+        return self._of_undated[name, year]
+
+    def _alike(self, name: str) -> list[str]:
+        """The folders that have a word of this name."""
+        return sorted({folder for word in _words(name) for folder in self._by_word.get(word, ())})
+
+    def _named(self, name: str) -> list[str]:
+        return [x for x in self._alike(name) if plain(os.path.basename(x)) == plain(name)]
 
     def _named_days(self, source: str) -> dict[date | None, str]:
         """The archive's event in which a source folder's other photos of each day, or none, are."""
@@ -172,13 +224,11 @@ class EventFolders:
         """The folders that are this event, the surest first."""
         name = _as_folder(event.folder.name)
         words = _words(name)
-        alike = sorted({folder for word in words for folder in self._by_word.get(word, ())})
-        namesakes = [folder for folder in alike if plain(os.path.basename(folder)) == plain(name)]
-        yield from self._near(event, namesakes, _SAME_NAME)
+        yield from self._near(event, self._named(name), _SAME_NAME)
         yield from self._near(event, self._archive.once_named(name), _SAME_NAME)
         yield from self._holding_much_of(event)
         # As "Wedding" and "2009 Anna's wedding" do.
-        others = ((folder, _words(os.path.basename(folder))) for folder in alike)
+        others = ((folder, _words(os.path.basename(folder))) for folder in self._alike(name))
         yield from self._near(event, (x for x, its in others if its <= words or words <= its), 1)
 
     def _near(self, event: Event, folders: Iterable[str], days: int) -> Iterator[str]:
@@ -202,8 +252,7 @@ class EventFolders:
         """If another event has its name, its day is added."""
         name, source = _as_folder(event.folder.name), event.folder.within_source
         folder = "/".join(self._layout.folders(event.day, source, name))
-        namesakes = {x for word in _words(name) for x in self._by_word.get(word, ())}
-        if any(plain(other) == plain(folder) and self._span(other) for other in namesakes):
+        if any(plain(other) == plain(folder) and self._span(other) for other in self._alike(name)):
             return "/".join(self._layout.folders(event.day, source, f"{name} {event.day}"))
         return folder
 

@@ -38,6 +38,11 @@ class Span:
     def count_within(self, other: "Span") -> int:
         return bisect_right(self.days, other.days[-1]) - bisect_left(self.days, other.days[0])
 
+    @property
+    def is_dense(self) -> bool:
+        """Whether it has several shots, and some on one day in three, as a feast or a trip has."""
+        return len(self.days) > 1 and 3 * len(set(self.days)) > (self.days[-1] - self.days[0]).days
+
     def has(self, day: date) -> bool:
         return self.days[0] <= day <= self.days[-1]
 
@@ -92,6 +97,7 @@ class Events:
         self._own: dict[NamedFolder, list[Shot]] = defaultdict(list)
         self._subfolders: dict[NamedFolder, set[NamedFolder]] = defaultdict(set)
         self._events: dict[NamedFolder, Event | None] = {}
+        self._has_days: dict[NamedFolder, bool] = {}
         for shot in shots:
             if way := named_folders_of(shot[0])[:_DEEPEST]:
                 for content in self._contents_of(shot):
@@ -112,13 +118,21 @@ class Events:
 
         def rank(event: Event) -> tuple[object, ...]:
             count = event.span.count_within(those_days)
-            return -count, _length(event.span), -len(event.folder.name), event.folder
+            is_lone = len(event.shots) == 1  # a photo that was picked out of the other
+            return -count, is_lone, _length(event.span), -len(event.folder.name), event.folder
 
         return min(events, key=rank)
 
     def names_of(self, shot: Shot) -> list[str]:
         """The typed names on the way to it, or to the copy that has most of them."""
         return [folder.name for folder in max(sorted(self._ways_to(shot)), key=len, default=())]
+
+    def lies_among_undated(self, shot: Shot) -> bool:
+        """Whether nothing in its named folders has a day."""
+        folders = {way[-1] for way in self._ways_to(shot)}
+        for folder in folders - self._has_days.keys():
+            self._has_days[folder] = any(map(self._day_of, self._own[folder]))
+        return not any(self._has_days[folder] for folder in folders)
 
     def _contents_of(self, shot: Shot) -> list[str]:
         """Two photos may have equal sidecars."""

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache, partial
 from typing import IO
 
 from axdup.catalogue import history
@@ -114,8 +115,7 @@ def import_files(
         best = stack.enter_context(BestFiles(first, first.stock(days), scratch))
         first, groups, reads = best.scan, compared.groups, compared.reads
 
-        def imported_before() -> list[ImportIntent]:
-            return [intent for log in journal.load_all(state.journals) for intent in log.imports]
+        imported_before = cache(partial(_imported_before, state, archive))
 
         def answer(scanned: ScannedFiles) -> ImportPlan:
             progress.stage("Planning", 0, "")
@@ -139,7 +139,8 @@ def import_files(
         scanned, plan = reads.confirm(first.scanned, answer, _rests_on)
         scan = first.with_files(scanned)
         damaged = {*scan.compared.possibly_corrupt, *(x.path for x in scanned.files if x.lost)}
-        add_sidecars(plan, scan.stock(days), tags, damaged, carry=carry)
+        stock = replace(scan.stock(days), imported=imported_before)
+        add_sidecars(plan, stock, tags, damaged, carry=carry)
         if move:
             add_moves(plan, folders, packs, journal.load_all(state.journals))
         import_checks.require_room(plan)
@@ -156,6 +157,13 @@ def import_files(
         return replace(
             imported, possibly_corrupt=tuple(sorted(damaged)), damaged=best.damaged(plan)
         )
+
+
+def _imported_before(state: State, archive: str) -> list[ImportIntent]:
+    """What earlier imports brought into this archive, but for those that were undone."""
+    logs = (log for log in journal.load_all(state.journals) if "undone" not in log.status)
+    top = os.path.join(archive, "")
+    return [intent for log in logs for intent in log.imports if intent.path.startswith(top)]
 
 
 def _require_mounted(state: State, archive: str) -> None:

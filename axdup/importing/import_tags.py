@@ -120,6 +120,7 @@ class _Writer:
         self._destinations |= {item.source: item.at for item in plan.present}
         self._versions = {item.at for item in plan.present if item.is_version}
         self._contents, self._places = stock.contents, places_now()
+        self._imported = stock.imported
         self._copies: dict[str, list[str]] = defaultdict(list)  # the archive's, by content
         for path in stock.archived:
             self._copies[stock.contents[path]].append(path)
@@ -138,7 +139,11 @@ class _Writer:
             # If it cannot be merged, it arrives whole, under the name that the plan gave it.
             with suppress(CannotMerge, Refused, OSError):
                 self._take_in(file, photo, occurrences[0].shot)
-        each = [(found, self._said_by(found, self._copies_of(photo))) for found in occurrences]
+        places = self._copies_of(photo)
+        # A name that it got in the archive, and has no more, was replaced on purpose.
+        if photo in self._contents and (former := self._imported_as.get(self._contents[photo])):
+            places.append(former)
+        each = [(found, self._said_by(found, places)) for found in occurrences]
         if not (tellers := [found for found, tags in each if tags != Tags()]):
             return
         # Where the JSON files of its repeats disagree, the first counts.
@@ -149,6 +154,11 @@ class _Writer:
             why = f", since {error}" if isinstance(error, CannotMerge) else f": {explain(error)}"
             reason = f"Its names and tags are not carried{why}"
             self._plan.not_carried |= {found.shot: reason for found in tellers}
+
+    @functools.cached_property
+    def _imported_as(self) -> dict[str | None, str]:
+        """By digest, the path that the latest import gave to a file."""
+        return {intent.digest: intent.path for intent in self._imported()}
 
     def _take_in(self, file: SourceFile, photo: str, shot: SourceFile) -> None:
         """A source's sidecar that would be a rival to the photo's goes into that one."""

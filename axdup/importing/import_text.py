@@ -63,11 +63,12 @@ def _new_folders(result: Imported) -> Iterator[str]:
 
 def _left(result: Imported) -> Iterator[str]:
     skipped, by_reason = set(result.skipped), defaultdict(list)
+    taken = {x.path for x in result.operations} | {x.path for x in result.present}
     for item in result.left:
         if item not in skipped:
-            by_reason[item.reason].append(item.path)
-    for reason, paths in by_reason.items():
-        yield f"Left out ({len(paths):,}): {reason}.\n"
+            by_reason["Note" if item.path in taken else "Left out", item.reason].append(item.path)
+    for (heading, reason), paths in sorted(by_reason.items()):
+        yield f"{heading} ({len(paths):,}): {reason}.\n"
         yield from (f"  {quote(path)}\n" for path in paths)
 
 

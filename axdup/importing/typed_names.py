@@ -53,6 +53,7 @@ _CODES = re.compile(
 )
 # "K2" and "40th" say something alone, and not in "Galaxy S5" or "5th May".
 _SHORT_CODE = re.compile(r"[a-z]\d\d?|\d\d?(?:st|nd|rd|th)")
+_CAPITALS = re.compile(r"\b(?![AP]M)[A-Z]{2}\b")
 _INITIALS = re.compile(r"\b[a-zA-Z]\W+[a-zA-Z]\b")
 _PIECE = re.compile(rf"\d+|[A-Z]+(?![^\W\dA-Z_])|[{_UNSPACED}]+|[^\W\d_][^\W\dA-Z_{_UNSPACED}]*")
 # What is in one of these is named after a user, a computer or a disk, or by an app.
@@ -118,11 +119,13 @@ def _says_something(name: str) -> bool:
     if any(unicodedata.category(x) in ("So", "Cs") for x in name):  # an emoji, or unknown letters
         return True
     has_number = any(map(str.isdigit, name))
+    # Among small letters, "LA" and "NY" are places.
+    places = () if name.isupper() else _CAPITALS.findall(name)
     is_machines, is_joined = False, bool(_INITIALS.search(name))
     for word in _words(_CODES.sub(" 0 ", name)):
         if _is_machines(word) or (has_number and word in _MONTHS):
             is_machines = True
-        elif word in _JOINING or _SHORT_CODE.fullmatch(word):
+        elif (word in _JOINING and word.upper() not in places) or _SHORT_CODE.fullmatch(word):
             is_joined = True
         else:
             return True

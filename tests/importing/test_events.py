@@ -152,6 +152,55 @@ def test_a_later_import_joins_no_other_event(run, root):
     }
 
 
+def test_a_later_card_joins_the_one_event_of_its_days(run, root):
+    files = photos("Norway", 1, "2015-07-01", "2015-07-02", "2015-07-04", "2015-07-06")
+    files |= photos("Concert", 5, "2015-07-06", "2015-07-06") | photos("DCIM", 7, "2015-07-02")
+    run(files | photos("Kitchen", 8, "2015-09-01", "2015-09-08", "2015-09-15"))
+    days = "07-01", "07-03", "07-02", "07-06", "07-07", "09-08"
+    run(photos("2/DCIM/100CANON", 20, *(f"2015-{day}" for day in days)), "disk/2", "lost")
+    assert folders_in(root / "nas") == {
+        "2015/Norway": [1, 2, 3, 4, 20, 21],
+        "2015/Concert": [5, 6],
+        "2015/Kitchen": [8, 9, 10],
+        "2015/2015-07-02": [7, 22],
+        "2015/2015-07-06": [23],
+        "2015/2015-07-07": [24],
+        "2015/2015-09-08": [25],
+    }
+
+
+@pytest.mark.parametrize("renamed", ["2009/Wedding", "Anna and Tom"])
+def test_a_later_folder_with_no_dates_joins_its_one_namesake(run, root, renamed):
+    run(WEDDING | photos("a/Party", 5, "2011-03-04") | photos("b/Party", 6, "2011-10-04"))
+    (root / "nas/2009/Wedding").rename(root / "nas" / renamed)
+    run(photos("2/wedding", 4, None) | photos("2/Party", 7, None), "disk/2")
+    found = folders_in(root / "nas")
+    assert (found[renamed], found["undated/Party"]) == ([1, 2, 3, 4], [7])
+
+
+def test_a_name_that_was_replaced_in_the_archive_does_not_come_back(run, root):
+    run(WEDDING | {"Wedding/The kiss.jpg": shot("2009-06-13", 4)})
+    event = (root / "nas/2009/Wedding").rename(root / "nas/Anna and Tom")
+    (event / "The kiss.jpg").rename(event / "At the altar.jpg")
+    again = run({})
+    assert again.safe and again.operations == ()
+    run(photos("Prints", 1, "2009-06-13"))
+    assert [tags["Subject"] for tags in read_back(*event.glob("*.xmp"))] == [["Prints"]]
+
+
+def test_a_name_that_only_an_undone_import_gave_is_carried(run, root, tmp_path):
+    run(WEDDING)
+    library.undo(state=tmp_path / "state")
+    write(root / "nas", photos("2009", 1, "2009-06-13"))
+    run({})
+    assert read_back(root / "nas/2009/IMG_0001.JPG.xmp")[0]["Subject"] == ["Wedding"]
+
+
+def test_a_folder_of_one_photo_takes_it_from_no_event(run, root):
+    run(WEDDING | photos("To frame", 3, "2009-06-14"))
+    assert folders_in(root / "nas") == {"2009/Wedding": [1, 2, 3]}
+
+
 def test_undated_photos_follow_those_of_their_folder_that_were_moved(run, root):
     run(photos("Grandma", 1, None))
     (root / "nas/undated/Grandma").rename(root / "nas/Her youth")

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import axdup as library
+from axdup.importing.import_text import render_text
 from axdup.media.metadata.read_tags import all_in_sidecar, sidecar_tags
 from axdup.media.metadata.takeout_json import read_takeout_json
 from axdup.model.companions import families, tag_sidecars
@@ -198,6 +199,8 @@ def test_a_bad_json_is_named_in_the_plan_and_its_good_fields_count(root, kind):
     files = {f"{TOP}/Rome/{name}": data for name, data in files.items()}
     plan, _ = run(root, kind, files, apply=False, carry=False)
     assert set(left(plan)) == set(jsons) and '"geoData"' in left(plan)["1.jpg.json"]
+    left_out, _, notes = "".join(render_text(plan)).rpartition("Left out (1)")[2].partition("Note")
+    assert "metadata.json" in left_out and all(f"/{n}.jpg.json" in notes for n in (1, 2, 3))
     result, _ = run(root, kind, files)
     tags = [tags_of(root, photo(shade)) for shade in (40, 80)]
     assert [(x.caption, x.taken.time.timestamp()) for x in tags] == [("one", NOON), ("two", NOON)]

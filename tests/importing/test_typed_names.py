@@ -20,13 +20,13 @@ Copia de seguridad|old-laptop|disk2|USB stick|Handyfotos|iPhone 6s|Nikon D7000|G
 iPhone 12 Pro Max|Mina bilder|Nova pasta|EOS_DIGITAL|Telegram Desktop|Screenshots|Lightroom Export
 $RECYCLE.BIN|Papierkorb|com.whatsapp|iCloud Photos|2019|2019-06-15|June 2009|5th May 2009|06 Juni
 October|0042|3F2A-19BC|d41d8cd98f00b204e9800998ecf8427e|0E984725-C51C-4BF4-9960-E1C80E27ABA0
-Photos Library.photoslibrary|C|Documents and Settings|undated
+Photos Library.photoslibrary|C|Documents and Settings|undated|SD card|PHOTOS OF 2012
 """
 TYPED_FOLDERS = """
 Wedding|best|2009 Wedding|Backup of Anna's wedding|Lake house|Photos of Max|2009 Max|Mina|Pasta
 A & B|Jul 2009|Photos from Rome|Private|New York|New Year|Rome2012|NZ2012|USA 2012|LA|K2|40th|Fuji
 Amazon 2012|Hochzeitsfotos|Свадьба|婚礼照片|京都|🎄|2006-12-25 Christmas|Family|Home|Old Town|Jan
-Van|Apple picking|Été 2010|Cafe|Decade|2009-2010 Berlin
+Van|Apple picking|Été 2010|Cafe|Decade|2009-2010 Berlin|Photos from LA|NY pics 2012
 """
 MACHINES_FILES = """
 IMG_0012|IMG_2009|DSC00012|_DSC0012|DSCF2009|dscn0012|P1010001|100_0012|MVI_0012|GOPR0012|GX010012
