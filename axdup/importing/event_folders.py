@@ -79,6 +79,9 @@ class ArchiveFolders:
             ]
         return self._events_on[day]
 
+    def is_undated(self, folder: str) -> bool:
+        return not any(self._days(folder, _SAMPLE))
+
     def has_folder(self, way: Sequence[str]) -> bool:
         return os.path.isdir(os.path.join(self._top, *way))
 
@@ -167,7 +170,8 @@ class EventFolders:
             return folder.split("/")
         if isinstance(when, Period):  # its folder tells only the month or the year
             name = next(filter(date_in_folder, reversed(names)), names[-1] if names else "")
-            return self._layout.folders(when, file.folder, _as_folder(name))
+            inner = file.folder if name or when.month else ""  # "Takeout/..." would say nothing
+            return self._layout.folders(when, inner, _as_folder(name))
         if names and not day:
             return [UNDATED, *map(_as_folder, names)]
         way = self._layout.folders(day, file.folder)
@@ -225,7 +229,10 @@ class EventFolders:
         name = _as_folder(event.folder.name)
         words = _words(name)
         yield from self._near(event, self._named(name), _SAME_NAME)
-        yield from self._near(event, self._archive.once_named(name), _SAME_NAME)
+        renamed = self._archive.once_named(name)
+        yield from self._near(event, renamed, _SAME_NAME)
+        if date_in_folder(name):  # which may have been all that dated it
+            yield from filter(self._archive.is_undated, renamed[:1])
         yield from self._holding_much_of(event)
         # As "Wedding" and "2009 Anna's wedding" do.
         others = ((folder, _words(os.path.basename(folder))) for folder in self._alike(name))

@@ -178,6 +178,13 @@ def test_a_later_folder_with_no_dates_joins_its_one_namesake(run, root, renamed)
     assert (found[renamed], found["undated/Party"]) == ([1, 2, 3, 4], [7])
 
 
+def test_an_event_that_only_its_old_name_dated_is_joined(run, root):
+    run(photos("2004-04-11 Easter", 1, None))
+    (root / "nas/2004/2004-04-11 Easter").rename(root / "nas/2004/Egg hunt")
+    run(photos("2/2004-04-11 Easter", 2, None), "disk/2")
+    assert folders_in(root / "nas") == {"2004/Egg hunt": [1, 2]}
+
+
 def test_a_name_that_was_replaced_in_the_archive_does_not_come_back(run, root):
     run(WEDDING | {"Wedding/The kiss.jpg": shot("2009-06-13", 4)})
     event = (root / "nas/2009/Wedding").rename(root / "nas/Anna and Tom")

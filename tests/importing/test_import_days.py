@@ -84,7 +84,7 @@ def test_a_folder_dates_what_has_no_other_date(places):
         "2006_11_05/a.mov": "2006/2006-11-05/a.mov",
         "2007 Wedding/a.mov": "2007/2007 Wedding/a.mov",
         "2008-03/a.mov": "2008/2008-03/a.mov",
-        "2009/a.mov": "2009/undated/2009/a.mov",
+        "2009/a.mov": "2009/undated/a.mov",
         "2009/b.mov": "2001/2001-02-03/b.mov",
         "Backup 2014/a.mov": "undated/Backup 2014/a.mov",
     }
