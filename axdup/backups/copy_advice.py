@@ -77,7 +77,8 @@ class CopyAdvice:
             prefix = ""
         folder = os.path.normpath(os.path.join(source.path, prefix))
         layout = prefix.replace("{", "{{").replace("}", "}}") + "{folder}"
-        options = ["--into", target.path, "--layout", layout, "--all-files"]
+        # A backup is to have the same files, and no sidecars of its own.
+        options = ["--into", target.path, "--layout", layout, "--no-carry", "--all-files"]
         if target.online and not to.files:  # it was recognised, so it is no bare mount point
             options.append("--allow-empty")
         self.commands.append(("axdup", "import", folder, *options, "--apply"))

@@ -84,6 +84,9 @@ def main(urd):
 def test_each_public_function_takes_its_arguments_and_each_record_has_its_fields(last):
     ours, theirs = (json.loads(release.run("python", "-c", NAMES)) for release in (TODAYS, last))
     assert ours.keys() >= theirs.keys() >= {"AxdupError", "scan", "Report"}
+    # The two defaults that the changelog gives an upgrade step for.
+    theirs["import_files"]["layout"][1] = "'{year}/{event}'"
+    theirs["import_files"]["carry"][1] = "True"
     for name, old in theirs.items():
         if isinstance(old, dict):
             assert [x for x in ours[name].items() if x[0] in old] == list(old.items()), name
