@@ -1,0 +1,68 @@
+"""The steps that make one backup a mirror of its archive, and what became of them."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from axdup.model.cleaning import Operation
+from axdup.model.report import Skipped
+
+
+class FileStamp(NamedTuple):
+    """A file as it was listed. A step is refused if the file is otherwise by then."""
+
+    size: int
+    mtime_ns: int
+
+
+class MirrorStep(NamedTuple):
+    """Its paths are within the archive and the backup.
+
+    A `copy` or a `rename` may go to a name that a `rename` or a `quarantine` frees.
+    """
+
+    action: Literal["copy", "rename", "replace", "quarantine"]
+    path: str  # in the backup; for a rename, the new one
+    size: int  # of the archive's file; for a quarantine, of the backup's
+    digest: str | None = None  # the right one. A quarantine needs none, and a copy can learn it
+    old: FileStamp | None = None  # the backup's file that is renamed, replaced or quarantined
+    old_path: str = ""  # of a rename
+    source: str = ""  # the archive's path, if the backup has to spell it otherwise
+
+
+@dataclass
+class MirrorPlan:
+    archive: str  # real paths, of folders that exist once the plan is carried out
+    backup: str
+    steps: list[MirrorStep] = field(default_factory=list)  # in any order
+
+    def source_of(self, step: MirrorStep) -> str:
+        return os.path.join(self.archive, step.source or step.path)
+
+    def summary(self, step: MirrorStep) -> Operation:
+        """What programs see of a step: the file at `path` is copied or moved `to` there."""
+        path, source = os.path.join(self.backup, step.path), self.source_of(step)
+        if step.action == "quarantine":
+            return Operation(step.action, path, "", step.size)
+        start = os.path.join(self.backup, step.old_path) if step.action == "rename" else source
+        return Operation(step.action, start, source, step.size, path)
+
+
+@dataclass
+class Mirrored:
+    """What was done to one backup."""
+
+    # Each copy has its digest. A rename that got only halfway is a quarantine of its old path.
+    steps: list[MirrorStep] = field(default_factory=list)
+    # By path, each file that was written or renamed, as it was just after that.
+    stamps: dict[str, "NewStamp"] = field(default_factory=dict)
+    operations: list[Operation] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    unequal: list[str] = field(default_factory=list)  # archive files that lacked their right bytes
+
+
+class NewStamp(NamedTuple):
+    inode: int
+    size: int
+    mtime_ns: int
+    ctime_ns: int
