@@ -127,6 +127,7 @@ class Executor:
         """With an `order` of all their operations, a unit may span batches. Its copies then wait
         under their temporary names until the last has been read back.
         """
+        self._disk_full = None  # these may go to another disk
         parts: Iterable[list[_Step]] = (
             [(unit, operation) for operation in unit.operations] for unit in map(_Unit, units)
         )

@@ -24,11 +24,14 @@ from axdup.model.journal import (
     Left,
     Line,
     Links,
+    MirrorCopyIntent,
+    MirrorIntent,
     RemovalIntent,
     RepairIntent,
     Verified,
 )
 
+BACKUP = "backup"
 REPAIR = "repair"
 IMPORT = "import"  # the action of an import's journal
 
@@ -54,7 +57,7 @@ class Journal:
 
     @property
     def name(self) -> str:
-        command = self.action if self.action in (IMPORT, REPAIR) else "clean"
+        command = self.action if self.action in (BACKUP, IMPORT, REPAIR) else "clean"
         return self.lost_name or f"{command}-{self.number}"
 
     @property
@@ -168,6 +171,16 @@ def load_all(folder: Path) -> list[Journal]:
     return [_load(JournalFile(folder, number), number, volumes) for number in numbers_in(folder)]
 
 
+def load_interrupted(folder: Path) -> list[Journal]:
+    """As `load_all`. A journal that plainly came to an end is not read, since it may be long."""
+    volumes, files = (
+        Volumes(),
+        {number: JournalFile(folder, number) for number in numbers_in(folder)},
+    )
+    logs = (_load(file, x, volumes) for x, file in files.items() if not file.ends_with_event())
+    return [log for log in logs if log.status == "interrupted"]
+
+
 def known_copies(journals: Sequence[Journal]) -> dict[str, dict[str, None]]:
     """For each digest, the paths that held it, the latest first."""
     copies: dict[str, dict[str, None]] = defaultdict(dict)
@@ -197,7 +210,7 @@ def _load(file: JournalFile, number: int, volumes: Volumes) -> Journal:
     digests = {line.temporary: line.digest for line in lines if isinstance(line, Verified)}
     intents: list[Intent] = []
     for line in lines:
-        if isinstance(line, ImportIntent):
+        if isinstance(line, ImportIntent | MirrorCopyIntent):
             line = replace(line, digest=digests.get(line.temporary))
         if isinstance(line, Event):
             journal.take_in(line)
@@ -214,5 +227,6 @@ def _likely_header(file: JournalFile, lines: Sequence[Line]) -> Header:
     written = datetime.now(UTC)
     with suppress(OSError):
         written = datetime.fromtimestamp(file.path.stat().st_mtime, UTC)
-    actions = (line.action for line in lines if isinstance(line, Intent))
+    intents = (line for line in lines if isinstance(line, Intent))
+    actions = (BACKUP if isinstance(x, MirrorIntent) else x.action for x in intents)
     return Header(_as_time(written), next(actions, "quarantine"))

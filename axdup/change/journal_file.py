@@ -27,6 +27,7 @@ _FIRST_WITH_CHECKSUMS = 4
 _FORMAT = "axdup-journal"
 _SUFFIX, _SPARE_SUFFIX = ".jsonl", ".spare"
 _CHECKSUM = b', "crc": '
+_TAIL = 4096  # bytes
 
 
 class _Start(Header, frozen=True):
@@ -87,6 +88,13 @@ class JournalFile:
     def _add_to_spare(self, text: bytes) -> None:
         with suppress(OSError), open(self._spare, "ab") as file:
             file.write(text)
+
+    def ends_with_event(self) -> bool:
+        with suppress(OSError), open(self.path, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
+            last = _sound_lines(file.read().splitlines()[-1:])
+            return any(isinstance(item.line, Event) for item in last.values())
+        return False
 
     def read(self) -> Contents:
         spare: list[bytes] = []

@@ -16,17 +16,16 @@ from axdup.change.journal import Journal
 from axdup.model.filters import QUARANTINE
 from axdup.model.journal import Intent
 from axdup.model.paths import is_within, with_parents
-from axdup.model.plan import PlannedOperation
 
 _NAME = re.compile(
-    r"(?P<command>clean|import|repair)-(?P<number>\d+)-(?P<day>\d{4}-\d\d-\d\d)"
+    r"(?P<command>backup|clean|import|repair)-(?P<number>\d+)-(?P<day>\d{4}-\d\d-\d\d)"
     r"T(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)(?:-[0-9a-f]+-(?P<start>here|root))?"
 )
 
 
 @dataclass(frozen=True, order=True)
 class Quarantine:
-    """The folder that one clean, import or repair made."""
+    """The folder that one clean, import, repair or backup made."""
 
     folder: str
 
@@ -98,14 +97,15 @@ class QuarantinePlaces:
         self._elsewhere = elsewhere
         self._bases: dict[str, str] = {}
 
-    def place_for(self, operation: PlannedOperation) -> str:
+    def place_for(self, path: str, root: str) -> str:
+        """`root` is the scanned folder, or the drive, that the path is in."""
         if self._elsewhere:
-            return os.path.join(self._elsewhere, QUARANTINE, self._name, operation.path.lstrip("/"))
-        folder = os.path.dirname(operation.path)
+            return os.path.join(self._elsewhere, QUARANTINE, self._name, path.lstrip("/"))
+        folder = os.path.dirname(path)
         if folder not in self._bases:
-            self._bases[folder] = _base(folder, operation.root)
+            self._bases[folder] = _base(folder, root)
         base = self._bases[folder]
-        return os.path.join(base, QUARANTINE, self._name, operation.path[len(base) :].lstrip("/"))
+        return os.path.join(base, QUARANTINE, self._name, path[len(base) :].lstrip("/"))
 
     def prepare(self, place: str) -> None:
         folder = os.path.dirname(place)

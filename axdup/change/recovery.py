@@ -15,8 +15,10 @@ from axdup.fs.opened import digest_at, status_at
 from axdup.fs.volumes import Volumes
 from axdup.model.journal import (
     AdditionIntent,
+    ArrivalIntent,
     ImportIntent,
     Intent,
+    MirrorCopyIntent,
     RemovalIntent,
     RepairIntent,
     SymlinkIntent,
@@ -27,33 +29,41 @@ from axdup.model.paths import is_within, with_parents
 def recover(journals: Path) -> None:
     """Give their names back to the files that an interrupted clean had set aside.
 
-    Of an interrupted import, remove the copies that never got their names.
+    Of an interrupted import or backup, remove the copies that never got their names.
     """
-    for earlier in journal.load_all(journals):
-        if earlier.status == "interrupted":
-            if not earlier.has_hole:  # or a copy that was verified may seem not to be
-                _clear_unnamed(earlier)
-            for intent in earlier.intents:
-                with suppress(Refused, OSError):  # an undo of that clean will tell of it
-                    put_back(intent)
+    for earlier in journal.load_interrupted(journals):
+        if not earlier.has_hole:  # or a copy that was verified may seem not to be
+            _clear_unnamed(earlier)
+        for intent in earlier.intents:
+            with suppress(Refused, OSError):  # an undo of that clean will tell of it
+                put_back(intent)
 
 
 def _clear_unnamed(log: journal.Journal) -> None:
     volumes = Volumes()
-    unnamed = []
-    for intent in log.imports:
-        with suppress(OSError):
+    unnamed: list[Intent] = []
+    for intent in log.intents:
+        if not isinstance(intent, ImportIntent | MirrorCopyIntent):
+            continue
+        with suppress(Refused, OSError):
             is_plugged_in = volumes.holding(intent.path) == intent.volume
             if is_plugged_in and (not intent.digest or status_at(intent.temporary)):
-                file_writes.discard(intent.temporary)
+                _discard_unnamed(intent)
                 unnamed.append(intent)
     if tidy_new_folders(unnamed):
         log.take_back(unnamed)
 
 
+def _discard_unnamed(intent: Intent) -> None:
+    """A backup's file that has made way for such a copy gets its name again."""
+    if isinstance(intent, MirrorCopyIntent) and intent.stored and status_at(intent.temporary):
+        _rename_back(intent.stored, intent.path)
+    file_writes.discard(intent.temporary)
+
+
 def put_back(intent: Intent) -> bool:
     """Remove our working files. Returns whether the copy itself was among them."""
-    file_writes.discard(intent.temporary)
+    _discard_unnamed(intent)
     if isinstance(intent, RepairIntent):
         file_writes.discard(intent.aside)  # the new copy, which has not got its name
     if intent.stored:
@@ -100,14 +110,14 @@ def is_link_to_keeper(intent: RemovalIntent) -> bool:
 
 def tidy_new_folders(intents: Iterable[Intent]) -> bool:
     """Remove the folders that were made for these, if empty. False if the disk failed at that."""
-    imports = (intent for intent in intents if isinstance(intent, ImportIntent))
+    arrivals = (intent for intent in intents if isinstance(intent, ArrivalIntent))
     errors = file_writes.remove_empty(
-        {path for intent in imports for path in folders_made_for(intent)}
+        {path for intent in arrivals for path in folders_made_for(intent)}
     )
     return errors.isdisjoint((errno.EIO, errno.EROFS))
 
 
-def folders_made_for(intent: ImportIntent) -> list[str]:
+def folders_made_for(intent: ArrivalIntent) -> list[str]:
     if not (top := intent.new_folder):
         return []
     return [path for path in with_parents(os.path.dirname(intent.path)) if is_within(path, top)]

@@ -11,11 +11,14 @@ from axdup.fs.mounts import Mount, all_mounts, mount_of
 from axdup.fs.volumes import Volumes, could_be
 from axdup.model.journal import (
     AdditionIntent,
+    ArrivalIntent,
     CopyIntent,
     Disk,
     ImportIntent,
     Intent,
     Line,
+    MirrorCopyIntent,
+    MirrorRenameIntent,
     RemovalIntent,
     RepairIntent,
     SymlinkIntent,
@@ -77,6 +80,8 @@ def _files_of(intent: Intent) -> list[str]:
         paths += intent.named_by
     elif isinstance(intent, AdditionIntent | RepairIntent):
         paths += intent.sources
+    elif isinstance(intent, MirrorCopyIntent):
+        paths.append(intent.source)
     return paths
 
 
@@ -85,7 +90,7 @@ def _with_paths(intent: Intent, now: Callable[[str], str]) -> Intent:
         intent = replace(intent, target=intent.keeper)
     if isinstance(intent, RemovalIntent):
         intent = replace(intent, keeper=now(intent.keeper))
-    if isinstance(intent, CopyIntent | ImportIntent):
+    if isinstance(intent, CopyIntent | ImportIntent | MirrorCopyIntent):
         intent = replace(intent, source=now(intent.source))
     if isinstance(intent, AdditionIntent):
         intent = replace(intent, sources={now(x): digest for x, digest in intent.sources.items()})
@@ -93,9 +98,11 @@ def _with_paths(intent: Intent, now: Callable[[str], str]) -> Intent:
         intent = replace(intent, sources=list(map(now, intent.sources)))
     if isinstance(intent, ImportIntent):
         packed = intent.packed and intent.packed._replace(pack=now(intent.packed.pack))
-        new_folder = intent.new_folder and now(intent.new_folder)
-        named_by = tuple(map(now, intent.named_by))
-        intent = replace(intent, packed=packed, new_folder=new_folder, named_by=named_by)
+        intent = replace(intent, packed=packed, named_by=tuple(map(now, intent.named_by)))
+    if isinstance(intent, ArrivalIntent) and intent.new_folder:
+        intent = replace(intent, new_folder=now(intent.new_folder))
+    if isinstance(intent, MirrorRenameIntent):
+        intent = replace(intent, origin=now(intent.origin))
     stored = intent.stored and now(intent.stored)
     return replace(intent, path=now(intent.path), temporary=now(intent.temporary), stored=stored)
 

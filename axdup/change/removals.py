@@ -113,7 +113,7 @@ class Quarantine(_Removal):
     INTENT = journal.QuarantineIntent
 
     def _place_in_quarantine(self) -> str:
-        return self.context.places.place_for(self.planned)
+        return self.context.places.place_for(self.path, self.planned.root)
 
     def do(self) -> None:
         pair, intent = self._pair, self.intent

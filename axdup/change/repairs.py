@@ -41,7 +41,7 @@ class Repair(Planned):
         with Opened(planned.path) as self._file:
             self._require_as_verified(self._file)
             status, xattrs = self._file.status, file_writes.xattrs_of(self._file.descriptor)
-        stored = self.context.places.place_for(planned)
+        stored = self.context.places.place_for(self.path, planned.root)
         self.intent = RepairIntent(
             path=planned.path,
             sources=list(planned.sources),

@@ -131,7 +131,13 @@ class SidecarIntent(AdditionIntent, frozen=True, tag="write"):
     pass
 
 
-class ImportIntent(Intent, frozen=True, kw_only=True, tag="import"):
+class ArrivalIntent(Intent, frozen=True, kw_only=True):
+    """A file comes to a path whose folders may have to be made."""
+
+    new_folder: str | None = None  # the topmost of those
+
+
+class ImportIntent(ArrivalIntent, frozen=True, kw_only=True, tag="import"):
     """A file is brought into an archive. It has no name there until it is `Verified`."""
 
     source: str  # for a member of a pack, the pack's path and then its own name
@@ -139,12 +145,35 @@ class ImportIntent(Intent, frozen=True, kw_only=True, tag="import"):
     composed: bool = False  # whether it is a new sidecar about the source, and no copy of it
     named_by: tuple[str, ...] = ()  # all the files and packs whose names such a sidecar has
     family: int  # the same for those that arrive together
-    new_folder: str | None = None  # the topmost of its folders that the import makes
     digest: str | None = None  # from its `Verified` line
 
 
+class MirrorCopyIntent(ArrivalIntent, frozen=True, kw_only=True, tag="mirror copy"):
+    """An archive's file is copied to its backup. With `stored`, it replaces a file there."""
+
+    source: str
+    digest: str | None = None  # from its `Verified` line
+
+
+class MirrorRenameIntent(ArrivalIntent, frozen=True, kw_only=True, tag="mirror rename"):
+    """A backup's file follows the archive's to a new path."""
+
+    origin: str  # its old path, or the place in quarantine where it waited for the new one
+    digest: str
+    folder_modes: tuple[int, ...]  # of the origin's folder, and of each above that
+
+
+class MirrorQuarantineIntent(Intent, frozen=True, kw_only=True, tag="mirror quarantine"):
+    """A backup's file goes to quarantine, since the archive no longer has it at that path."""
+
+    folder_modes: tuple[int, ...]
+
+
+MirrorIntent: TypeAlias = MirrorCopyIntent | MirrorRenameIntent | MirrorQuarantineIntent
+
+
 class Verified(_Line, frozen=True, tag="verified"):
-    """An import's copy was read back, and is about to be named."""
+    """The copy of an import or a backup was read back, and is about to be named."""
 
     temporary: str
     digest: str
@@ -217,6 +246,7 @@ Line: TypeAlias = (
     | CopyIntent
     | SidecarIntent
     | ImportIntent
+    | MirrorIntent
     | Verified
     | LitterIntent
     | FolderIntent

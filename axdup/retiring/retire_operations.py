@@ -105,7 +105,7 @@ class MoveLitter(_Step):
 
     def _intend(self) -> Intent:
         status = os.lstat(self.path)
-        stored = self.context.places.place_for(self.planned)
+        stored = self.context.places.place_for(self.path, self.planned.root)
         intent = self._describe(LitterIntent, status)
         intent = replace(intent, stored=stored, stored_volume=intent.volume)
         if stat.S_ISLNK(status.st_mode):

@@ -1,4 +1,4 @@
-"""Reverse a clean or an import."""
+"""Reverse a clean, an import or a backup."""
 
 import functools
 import os
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from axdup.backups.examine_files import note_undone_repairs
+from axdup.backups.mirror_operations import MIRROR_KINDS
 from axdup.catalogue.state_folder import State, as_state
 from axdup.change import executor, quarantine, recovery
 from axdup.change.journal import IMPORT, Journal
@@ -37,13 +38,20 @@ from axdup.model.journal import (
     FolderIntent,
     ImportIntent,
     Intent,
+    MirrorCopyIntent,
+    MirrorIntent,
     RmdirIntent,
 )
 from axdup.model.report import Skipped
 from axdup.retiring.retire_operations import RETIRE_KINDS
 from axdup.undoing.quarantines import Quarantines, damage_of
 
-KINDS: dict[str, type[Executable]] = {**executor.KINDS, **RETIRE_KINDS, IMPORT: Import}
+KINDS: dict[str, type[Executable]] = {
+    **executor.KINDS,
+    **RETIRE_KINDS,
+    **MIRROR_KINDS,
+    IMPORT: Import,
+}
 
 
 @dataclass(frozen=True)
@@ -179,6 +187,8 @@ def undo_journal(
 
 def _is_photo(intent: Intent) -> bool:
     """These come back first. A folder is made before its files, and gets its times after them."""
+    if isinstance(intent, MirrorIntent):
+        return True  # each step may need a name that the one after it took
     if isinstance(intent, RmdirIntent | FolderIntent):
         return isinstance(intent, RmdirIntent)
     return not isinstance(intent, AdditionIntent) and not is_sidecar(intent.path)
@@ -254,7 +264,8 @@ class _Attempt:
                 self.unplugged += 1
         else:
             self.kept.pop(intent.path, None)  # a second undo may find it halfway back
-            if changed and isinstance(intent, AdditionIntent | ImportIntent):
+            is_new = isinstance(intent, MirrorCopyIntent) and not intent.stored
+            if changed and (is_new or isinstance(intent, AdditionIntent | ImportIntent)):
                 self.taken_back.add(intent.path)
             elif changed:
                 self.restored += 1
