@@ -14,7 +14,8 @@ from axdup.undoing.undo_text import purged_json, purged_lines
 @click.option(
     "--reviewed",
     is_flag=True,
-    help="Also the versions of photos that a review or --versions dropped. That cannot be undone.",
+    help="Also what has no exact copy: versions that a review or --versions dropped, and a"
+    " backup's last copies of edited and deleted files. That cannot be undone.",
 )
 @click.option(
     "--older-than",

@@ -16,7 +16,7 @@ from axdup.undoing.undo_text import undone_json, undone_lines
 @options.style("text", "json")
 @options.state
 def command(clean: str | None, from_keepers: bool, style: str, state: State) -> None:
-    """Reverse a clean, whatever its action, or an import.
+    """Reverse a clean, whatever its action, an import or a backup.
 
     CLEAN is a name from `axdup history`. Default: the last one that is not undone.
     It may also be the path of a .axdup-quarantine folder, which needs no journal.

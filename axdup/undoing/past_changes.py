@@ -17,9 +17,10 @@ from axdup.model.filters import QUARANTINE
 from axdup.model.history import CleanSummary, History
 from axdup.model.journal import (
     AdditionIntent,
+    ArrivalIntent,
     FolderIntent,
-    ImportIntent,
     Intent,
+    MirrorRenameIntent,
     RemovalIntent,
     RepairIntent,
     RmdirIntent,
@@ -98,7 +99,7 @@ def _standing(log: Journal, intent: Intent, volumes: Volumes) -> _Standing:
     if "undone" in log.events:
         return "undone"
     is_there = os.path.lexists(intent.path)
-    if isinstance(intent, ImportIntent | AdditionIntent):
+    if isinstance(intent, ArrivalIntent | AdditionIntent):
         return "stands" if is_there else _absence(intent.path, intent.volume, volumes)
     if held_at(intent):
         return "blocked" if is_there and not isinstance(intent, RepairIntent) else "stands"
@@ -153,7 +154,9 @@ def history(state: State) -> History:
 
 def _file_intents(journal: Journal) -> list[Intent]:
     intents = journal.imports or journal.intents  # a file that was moved counts once
-    return [intent for intent in intents if not isinstance(intent, FolderIntent | RmdirIntent)]
+    renamed = {x.origin for x in intents if isinstance(x, MirrorRenameIntent)}
+    files = (intent for intent in intents if not isinstance(intent, FolderIntent | RmdirIntent))
+    return [intent for intent in files if intent.stored not in renamed]
 
 
 def _clean_summary(journal: Journal) -> CleanSummary:

@@ -30,6 +30,8 @@ from axdup.model.journal import Intent, LitterIntent, RemovalIntent, RepairInten
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
 from axdup.retiring.retire_operations import require_unchanged
+from axdup.undoing import unlisted_files
+from axdup.undoing.backup_quarantines import BackupQuarantines, sort_waiting_files
 from axdup.undoing.carried_tags import Carried, require_tags_beside
 from axdup.undoing.quarantines import Quarantines
 
@@ -54,6 +56,8 @@ class Purged:
     recent: tuple[Operation, ...] = ()  # not done, since their clean is younger than `older_than`
     unknown: tuple[str, ...] = ()  # quarantines that were left alone, since no journal knows them
     damage: str = ""  # which journals are damaged, of those with files in quarantine
+    # What a backup kept of edited and deleted files. With `reviewed` they are in `operations` too.
+    last_copies: tuple[Operation, ...] = ()
 
 
 def purge(
@@ -67,7 +71,8 @@ def purge(
     """Empty the quarantine, as `axdup purge` does. Without `apply`, only say what would go.
 
     `older_than`, such as "30d", spares what was quarantined more recently. `quarantine` is
-    the path of the only one to purge, which needs no journal.
+    the path of the only one to purge, which needs no journal. What has no exact copy goes only
+    with `reviewed`: dropped versions, and the last copies in a backup's quarantine.
     """
     age = None if older_than is None else as_duration(older_than)
     path = None if quarantine is None else os.fspath(quarantine)
@@ -77,6 +82,7 @@ def purge(
         with Aliases() as aliases:
             purger = _Purger(quarantines.journals, aliases, apply, reviewed)
             purger.purge_all(chosen.journals, age)
+            purger.purge_backups(chosen.backups, age)
         keepers = {keeper: stored for stored, keeper in purger.unequal}
         damaged = sorted(record_unequal(str(folder.workdir), keepers.items()))
         unknown = () if path else tuple(found.folder for found in quarantines.unknown)
@@ -89,6 +95,7 @@ def purge(
         recent=tuple(purger.recent),
         unknown=unknown,
         damage=chosen.damage,
+        last_copies=tuple(purger.last_copies),
     )
 
 
@@ -133,6 +140,7 @@ class _Purger:
         self.versions: list[Operation] = []
         self.by_rule: list[Operation] = []
         self.recent: list[Operation] = []
+        self.last_copies: list[Operation] = []
         self.unequal: set[tuple[str, str]] = set()  # quarantined files, each with its keeper
         self.freed = 0
         self._aliases, self._apply, self._reviewed = aliases, apply, reviewed
@@ -164,6 +172,46 @@ class _Purger:
             sync_all_disks()
         for journal, held in due:
             self._purge_journal(journal, held)
+
+    def purge_backups(
+        self, runs: Sequence[BackupQuarantines], older_than: timedelta | None
+    ) -> None:
+        due = []
+        for run in runs:
+            if not _is_due(run.journal, older_than):
+                files = (file for x in sorted(run.folders) for file in unlisted_files.sizes_in(x))
+                self.recent += (Operation("delete", path, "", size) for path, size in files)
+                continue
+            for intent in run.journal.intents:
+                if self._apply and intent.stored:
+                    _put_back(intent)
+            due.append(run)
+        holding = [log for log, _ in due if _held(log.intents)]
+        waiting = sort_waiting_files(due)
+        self.skipped += waiting.unreadable
+        for duplicate, stored in _held(waiting.duplicates):
+            self._purge_copy(duplicate, stored)
+        for intent, stored in _held(waiting.last_copies):
+            self._purge_last_copy(intent, stored)
+        if self._apply:
+            quarantine.tidy([*waiting.duplicates, *waiting.last_copies])
+            for log in holding:
+                if not _held(log.intents):
+                    log.note("purged")
+
+    def _purge_last_copy(self, intent: Intent, stored: str) -> None:
+        operation = Operation("delete", stored, "", intent.size)
+        if self._reviewed:
+            try:
+                status = os.lstat(stored)
+                if self._apply:
+                    delete_closed(stored)
+            except (Refused, OSError) as error:
+                self.skipped.append(Skipped(stored, explain(error)))
+                return
+            self.deleted.append(operation)
+            self._count(status)
+        self.last_copies.append(operation)
 
     def _purge_journal(self, journal: Journal, held: list[tuple[RemovalIntent, str]]) -> None:
         deleted_before = len(self.deleted)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from axdup.backups.drives import drives
 from axdup.catalogue.history import scans
 from axdup.catalogue.state_folder import State
 from axdup.change import journal
@@ -19,6 +20,7 @@ from axdup.model.journal import Intent
 from axdup.model.paths import is_within
 from axdup.model.report import Skipped
 from axdup.undoing import unlisted_files
+from axdup.undoing.backup_quarantines import BackupQuarantines
 
 _NO_COPY = (
     "No journal lists it, and no exact copy lies in the quarantine's folder or in a scanned one."
@@ -31,10 +33,21 @@ def _is_path(name: str) -> bool:
     return "/" in name or name in (".", "..", QUARANTINE) or os.path.isdir(f"{name}/{QUARANTINE}")
 
 
+def _quarantines_at(path: str) -> list[Quarantine]:
+    try:
+        found = quarantines_in(os.path.realpath(path))
+    except OSError as error:
+        raise AxdupError(f"Cannot read {quote(path)}: {reason(error)}.") from None
+    if not found:
+        raise AxdupError(f"{quote(path)} is no quarantine, and has no {QUARANTINE} in it.")
+    return found
+
+
 class ToPurge(NamedTuple):
     journals: list[Journal]  # with the files that they lacked, as far as those have copies
     skipped: list[Skipped]
     damage: str
+    backups: list[BackupQuarantines]  # whose journals are not among the others
 
 
 class Quarantines:
@@ -56,8 +69,11 @@ class Quarantines:
 
     @functools.cached_property
     def unknown(self) -> list[Quarantine]:
-        """Those in scanned folders that no journal knows of."""
-        return unlisted_files.unknown_quarantines(self._scanned, self.journals)
+        """Those in scanned folders and on drives that no journal knows of."""
+        tops = list(self._scanned)
+        with suppress(AxdupError, OSError):
+            tops += [drive.path for drive in drives(state=self._state) if drive.online]
+        return unlisted_files.unknown_quarantines(tops, self.journals)
 
     def _link_by_name(self, log: Journal) -> None:
         numbered = [x for x in self.unknown if x.number == log.number and x.time <= log.time]
@@ -82,12 +98,7 @@ class Quarantines:
 
     def _at(self, path: str) -> list[Journal]:
         """The journals of the quarantines there, oldest first. A lost one gets a stand-in."""
-        try:
-            found = quarantines_in(os.path.realpath(path))
-        except OSError as error:
-            raise AxdupError(f"Cannot read {quote(path)}: {reason(error)}.") from None
-        if not found:
-            raise AxdupError(f"{quote(path)} is no quarantine, and has no {QUARANTINE} in it.")
+        found = _quarantines_at(path)
         standing = (log for log in self.journals if "undone" not in log.events)
         owners = {x: log for log in standing for x in self._folders_of(log)}
         logs = (owners.get(x) or self._stand_in(x) for x in found)
@@ -100,15 +111,21 @@ class Quarantines:
     def _stand_in(self, found: Quarantine) -> Journal:
         number = -1 - len(self._unlinked)
         self._unlinked[number] = [found]
-        return Journal(None, number, found.time, "quarantine", lost_name=found.name)
+        action = journal.BACKUP if found.name.startswith(journal.BACKUP) else "quarantine"
+        return Journal(None, number, found.time, action, lost_name=found.name)
 
     def unlisted(self, log: Journal) -> unlisted_files.Unlisted:
         standing = [other for other in self.journals if log.file or "undone" not in other.events]
         return unlisted_files.find(log, standing, self._folders_of(log))
 
     def to_purge(self, path: str | None, apply: bool) -> ToPurge:
-        prepared, skipped, damage = [], [], []
+        prepared, skipped, damage, backups = [], [], [], []
         for log in self._at(path) if path else self.journals:
+            if log.action == journal.BACKUP:
+                # One run may have served other backups than the one that is named.
+                folders = _quarantines_at(path) if path else self._folders_of(log)
+                backups.append(BackupQuarantines(log, self._folders_of(log) & {*folders}))
+                continue
             if "undone" not in log.events:
                 found = self.unlisted(log)
                 skipped += found.unreadable
@@ -116,7 +133,7 @@ class Quarantines:
                     damage += _words_on_damage(log)
                 log = self._with_proven(log, found.intents, skipped, apply)
             prepared.append(log)
-        return ToPurge(prepared, skipped, " ".join(damage))
+        return ToPurge(prepared, skipped, " ".join(damage), backups)
 
     def _with_proven(
         self, log: Journal, found: list[Intent], skipped: list[Skipped], apply: bool

@@ -20,11 +20,14 @@ def undone_json(undone: Undone) -> Iterator[str]:
 
 
 def undone_lines(undone: Undone) -> list[str]:
-    lines = list(_of_import(undone) if undone.name.startswith("import") else _of_clean(undone))
+    tell = {"import": _of_import, "backup": _of_backup}.get(
+        undone.name.partition("-")[0], _of_clean
+    )
+    lines = list(tell(undone))
     lines += _section("Restored, but not in every detail", undone.incomplete)
     lines += skipped_lines(undone.skipped)
     lines += _section("Lost", undone.lost)
-    if undone.lost:
+    if undone.lost and tell is not _of_backup:
         lines.append(
             f"\nFor what is lost: if its keeper turns up, run `axdup undo {undone.name}`.\n"
         )
@@ -49,6 +52,13 @@ def _of_import(undone: Undone) -> Iterator[str]:
         yield f"\nTo finish, put the source back where it was and run `axdup undo {undone.name}`.\n"
 
 
+def _of_backup(undone: Undone) -> Iterator[str]:
+    yield f"Restored {counted(undone.restored, 'file')} that {undone.name} had moved or replaced.\n"
+    if undone.taken_back:
+        yield f"Removed {counted(undone.taken_back, 'file')} that it had copied to the backup.\n"
+    yield from _section("Left on the backup", undone.kept)
+
+
 def _section(title: str, items: Sequence[Skipped]) -> Iterator[str]:
     yield listing(title, (f"{quote(item.path)}: {item.reason}" for item in items))
 
@@ -56,7 +66,7 @@ def _section(title: str, items: Sequence[Skipped]) -> Iterator[str]:
 def purged_json(purged: Purged, *, applied: bool) -> Iterator[str]:
     return json_text.document(
         "axdup-purge",
-        **json_text.pick(purged, "operations", "skipped", "versions", "recent"),
+        **json_text.pick(purged, "operations", "skipped", "versions", "recent", "last_copies"),
         unknown=[Skipped(path, _UNKNOWN) for path in purged.unknown],
         damage=purged.damage,
         applied=applied,
@@ -66,7 +76,10 @@ def purged_json(purged: Purged, *, applied: bool) -> Iterator[str]:
 
 def purged_lines(purged: Purged, *, applied: bool, quiet: bool) -> list[str]:
     listed = () if quiet else purged.operations
-    lines = [f"delete  {quote(operation.path)}\n" for operation in listed]
+    last_copies = () if quiet else purged.last_copies
+    deleted, last = set(listed), set(last_copies)
+    lines = [f"delete  {quote(x.path)}{'  (last copy)' if x in last else ''}\n" for x in listed]
+    lines += [f"keep    {quote(x.path)}  (last copy)\n" for x in last_copies if x not in deleted]
     lines += skipped_lines(purged.skipped)
     return [*lines, "\n" if lines else "", _summary(purged, applied), "\n"]
 
@@ -74,12 +87,19 @@ def purged_lines(purged: Purged, *, applied: bool, quiet: bool) -> list[str]:
 def _summary(purged: Purged, apply: bool) -> str:
     gone, versions = purged.operations, purged.versions
     amount = f"{counted(len(gone), 'file')}, freeing {size(purged.reclaimable_bytes)}"
-    if not gone:
-        summary = "Nothing to purge."
-    elif apply:
-        summary = f"Deleted {amount}."
-    else:
-        summary = f"Would delete {amount}.\nNothing was changed. Add --apply to do it."
+    last = purged.last_copies
+    summary = f"{'Deleted' if apply else 'Would delete'} {amount}." if gone else "Nothing to purge."
+    if last:
+        what = (
+            f"{counted(len(last), 'file')}, {size(sum(item.size for item in last))}: the backup's"
+            " last copies of what was edited or deleted in its archive."
+        )
+        if last[0] in gone:
+            summary += f"\nOf those, no undo brings back {what}"
+        else:
+            summary += f"\nLeft in quarantine: {what} --reviewed deletes those for good."
+    if gone and not apply:
+        summary += "\nNothing was changed. Add --apply to do it."
     if versions:
         summary += (
             f"\nLeft in quarantine: {_versions_in_words(purged)} with no exact copy,"

@@ -71,6 +71,18 @@ def find(journal: Journal, journals: Sequence[Journal], also: Iterable[Quarantin
     return found
 
 
+def all_in(quarantine: Quarantine) -> Unlisted:
+    """Whether or not a journal lists them."""
+    return find(Journal(None, 0, quarantine.time, "quarantine"), [], [quarantine])
+
+
+def sizes_in(quarantine: Quarantine) -> Iterator[tuple[str, int]]:
+    """Its files, none of which is read."""
+    for path in _files_in(quarantine.folder, []):
+        with suppress(OSError):
+            yield path, os.lstat(path).st_size
+
+
 def _without_second_views(
     paths: list[str], own: Quarantine, quarantines: list[Quarantine], listed: set[str | None]
 ) -> list[str]:

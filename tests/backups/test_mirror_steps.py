@@ -1,9 +1,11 @@
 """The steps of a backup, apart from the plan that chooses them."""
 
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from blake3 import blake3
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -12,6 +14,7 @@ import axdup
 from axdup.backups.mirror_plan import FileStamp, MirrorPlan, MirrorStep
 from axdup.backups.run_mirror import run_mirrors
 from axdup.catalogue.state_folder import State
+from axdup.undoing.undo_text import purged_lines
 
 QUARANTINE = ".axdup-quarantine"
 
@@ -94,3 +97,84 @@ def test_any_tree_becomes_any_other_and_an_undo_brings_it_back(old, new):
             assert undone.skipped + undone.lost + undone.kept == ()
             assert tree(home / "backup") == before
             assert not (home / "backup" / QUARANTINE).exists()
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path.resolve()
+
+
+OLD = {"edited": b"before", "x/deleted": b"deleted", "x/twin": b"twice", "kept": b"twice"}
+NEW = {"edited": b"after", "kept": b"twice"}
+
+
+def test_a_source_that_lacks_its_right_bytes_replaces_nothing_and_the_rest_goes_on(home):
+    plan = planned(home, {"a": b"good"}, {"a": b"edit", "b": b"new"})
+    fill(home / "archive", {"a": b"ed1t"})
+    done = run(home, plan)
+    assert tree(home / "backup") == {"a": b"good", "b": b"new"}
+    assert done.unequal == [item.path for item in done.skipped] == [str(home / "archive/a")]
+
+
+def test_a_file_that_changed_on_the_backup_since_the_plan_is_left(home):
+    plan = planned(home, {"a": b"1", "b": b"2", "c": b"3"}, {"a": b"4", "d": b"2", "e": b"5"})
+    theirs = dict.fromkeys("abce", b"someone's")
+    fill(home / "backup", theirs)
+    done = run(home, plan)
+    assert (done.steps, len(done.skipped), tree(home / "backup")) == ([], 4, theirs)
+
+
+def test_a_copy_keeps_its_time_and_privacy_and_learns_its_digest(home):
+    plan = planned(home, {}, {"private/a": b"1"})
+    (home / "archive/private").chmod(0o750)
+    (home / "archive/private/a").chmod(0o640)
+    plan.steps = [plan.steps[0]._replace(digest=None)]
+    done = run(home, plan)
+    copy = home / "backup/private/a"
+    assert done.steps[0].digest == blake3(b"1").hexdigest()
+    assert (copy.stat().st_mode & 0o777, copy.parent.stat().st_mode & 0o777) == (0o640, 0o750)
+    assert copy.stat().st_mtime_ns == done.stamps["private/a"].mtime_ns == 10**18
+
+
+def test_an_undo_keeps_what_the_archive_no_longer_has(home):
+    run(home, planned(home, {"a": b"old"}, {"a": b"edit", "b": b"new"}))
+    shutil.rmtree(home / "archive")
+    undone = axdup.undo(state=home / "state")
+    assert (len(undone.kept), undone.awaits_sources) == (2, True)
+    assert tree(home / "backup") == {"a": b"edit", "b": b"new"}
+    assert quarantined(home / "backup") == [b"old"]
+
+
+@pytest.mark.parametrize("has_journal", [True, False])
+def test_a_purge_names_the_last_copies_and_deletes_them_only_when_told_to(home, has_journal):
+    run(home, planned(home, OLD, NEW))
+    backup = home / "backup"
+    state, path = (home / "state", None) if has_journal else (home / "other", backup)
+    recent = axdup.purge(path, apply=True, reviewed=True, older_than="1d", state=state)
+    assert (len(recent.recent), recent.operations) == (3, ())
+
+    purged = axdup.purge(path, apply=True, state=state)
+    assert [item.keeper for item in purged.operations] == [str(backup / "kept")]
+    assert "".join(purged_lines(purged, applied=True, quiet=False)).count("(last copy)") == 2
+    planned_purge = axdup.purge(path, reviewed=True, state=state)
+    assert "last copies" in "".join(purged_lines(planned_purge, applied=False, quiet=True))
+    assert quarantined(backup) == [b"before", b"deleted"]
+
+    assert axdup.purge(path, apply=True, reviewed=True, state=state).reclaimable_bytes == 13
+    assert sorted(os.listdir(backup)) == sorted(NEW)
+
+
+def test_an_undo_after_a_purge_keeps_the_edit_and_tells_what_is_lost(home):
+    run(home, planned(home, {"a": b"old", "b": b"deleted"}, {"a": b"edit"}))
+    axdup.purge(apply=True, reviewed=True, state=home / "state")
+    undone = axdup.undo(state=home / "state")
+    assert [item.path for item in undone.lost] == [str(home / "backup/b")]
+    assert tree(home / "backup") == {"a": b"edit"}
+
+
+def test_a_purge_of_one_backup_leaves_the_other_of_the_same_run(home):
+    (home / "second").mkdir()
+    with State(home / "state").locked() as state:
+        run_mirrors(state, [planned(top, OLD, NEW) for top in (home, home / "second")])
+    axdup.purge(home / "backup", apply=True, reviewed=True, state=home / "state")
+    assert (quarantined(home / "backup"), len(quarantined(home / "second/backup"))) == ([], 3)

@@ -1,4 +1,4 @@
-// Earlier cleans, imports, retirements and repairs, and the undo of any of them.
+// Earlier cleans, imports, retirements, repairs and backups, and the undo of any of them.
 
 import { get } from "./api.js";
 import { byId, closer, counted, dialog, el, listed } from "./dom.js";
@@ -15,6 +15,7 @@ const ACTIONS = {
   import: "Imported",
   retire: "Retired",
   repair: "Repaired",
+  backup: "Backed up",
 };
 
 /** @param {{ time: string }} change */
@@ -36,7 +37,10 @@ function warnings({ action, status, undoable, purged, standing, unheldVersions }
     status === "interrupted" && "It has not finished. What it did can be undone.",
     undone && `Back already: ${counted(undone, "file")}.`,
     blocked && `Stuck, since another file has the name now: ${counted(blocked, "file")}.`,
-    purged && "Its quarantine was purged. An undo copies what it can back from the keepers.",
+    purged &&
+      (action === "backup"
+        ? "Its quarantine was purged, so edited and deleted files cannot come back."
+        : "Its quarantine was purged. An undo copies what it can back from the keepers."),
     unheld && !purged && `${gone}: ${counted(unheld, "file")}.`,
     away && `On a drive that is not mounted where it was: ${counted(away, "file")}.`,
     unheldVersions && `No exact copy can replace ${counted(unheldVersions, "removed version")}.`,
@@ -71,6 +75,7 @@ function question({ action, files, standing, name, time }) {
   const which = `${name}, from ${when({ time })}`;
   if (action === "import") return `Take ${rest} of ${which} out of the archive again?`;
   if (action === "repair") return `Put back the damaged bytes of ${rest} of ${which}?`;
+  if (action === "backup") return `Make ${rest} in the backup as they were before ${which}?`;
   return `Bring back ${rest} of ${which}?`;
 }
 
@@ -86,7 +91,7 @@ export async function showUndo({ name }) {
   const fromKeepers = el("input", { type: "checkbox" });
   const gone = "The quarantine’s drive is gone for good. Copy the files back from their keepers.";
   const onclick = () => startWork("undo", "Undoing", { name, fromKeepers: fromKeepers.checked });
-  const isBringing = !["import", "repair"].includes(change.action);
+  const isBringing = !["import", "repair", "backup"].includes(change.action);
   dialog(
     `Undo ${name}`,
     [
