@@ -16,7 +16,9 @@ from axdup.model.errors import AxdupError
 _COMPARED = 8  # files, to see whether a share shows another drive's
 
 
-def enter(store: DriveStore, name: str, path: str) -> tuple[Drive, list[str]]:
+def enter(
+    store: DriveStore, name: str, path: str, *, is_named: bool = True
+) -> tuple[Drive, list[str]]:
     """A new drive with no files yet, and warnings."""
     found, disk, warnings = identify(path), lasting_disk_of(path), []
     volume = found.volume if found.is_recognised else drive_mounts.own_volume(found)
@@ -38,7 +40,8 @@ def enter(store: DriveStore, name: str, path: str) -> tuple[Drive, list[str]]:
         else:
             warning += " They count as one disk, unless you add it while both are plugged in."
         warnings.append(warning)
-    return store.add(name, volume, found.inner_path, path, disk, found.hardware), warnings
+    drive = store.add(name, volume, found.inner_path, path, disk, found.hardware, is_named=is_named)
+    return drive, warnings
 
 
 def find(store: DriveStore, drive: Drive) -> Drive:

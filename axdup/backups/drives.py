@@ -3,18 +3,22 @@
 import glob
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from axdup.backups import drive_folders
 from axdup.backups.examine_files import Examiner
-from axdup.backups.update_files import update_files
+from axdup.backups.learn_memory import Memory
+from axdup.backups.update_files import Counts, Explanations, NewFile, update_files
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_mounts import is_recognised, locate
 from axdup.catalogue.drive_store import DriveStore
+from axdup.catalogue.memory_store import MemoryStore
+from axdup.catalogue.record_file import has_memory, read_header
 from axdup.catalogue.state_folder import State, as_state
 from axdup.display import counted, quote
 from axdup.fs.mounts import foreign_mounts
@@ -22,20 +26,29 @@ from axdup.fs.spelling import true_path
 from axdup.fs.volumes import Identity, identify
 from axdup.model import json_text
 from axdup.model.arguments import StrPath, as_paths
-from axdup.model.drives import Drive, DriveFile, Lapse, Whereabouts, time_text
+from axdup.model.changes import Hint, hint_of_dates
+from axdup.model.drives import (
+    LONGEST_NAME,
+    Drive,
+    DriveFile,
+    Lapse,
+    Side,
+    Whereabouts,
+    Written,
+    time_text,
+)
 from axdup.model.errors import AxdupError
-from axdup.model.files import Files, Folder
+from axdup.model.files import KNOWN, Files, Folder, HashKind, Mask
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.landmarks import RecordedLandmarks
 from axdup.model.paths import is_within
 from axdup.model.places import Places
 from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS, Settings
+from axdup.model.tally import Tally
 from axdup.scanning.scan_settings import resolve_roots
 from axdup.scanning.survey import survey_here
 from axdup.scanning.walk import Walk, walk
-
-_LONGEST_NAME = 64
 
 
 @dataclass(frozen=True)
@@ -62,10 +75,10 @@ class DriveStatus:
 
 @dataclass(frozen=True)
 class DriveUpdate:
-    """What adding or updating a drive found. A file that has moved is removed and added."""
+    """What adding or updating a drive found. `changed` counts the edited files."""
 
     drive: DriveStatus
-    added: int
+    added: int  # with `removed`, also the files that were renamed one by one
     changed: int
     removed: int
     bytes_read: int
@@ -73,6 +86,9 @@ class DriveUpdate:
     warnings: tuple[str, ...]
     damaged: tuple[Skipped, ...] = ()  # all that the drive now has, each with the reason
     unexplained: tuple[Skipped, ...] = ()
+    moved: int = 0
+    new: int = 0
+    deleted: int = 0
 
 
 def drives(*, state: StrPath | None = None) -> tuple[DriveStatus, ...]:
@@ -91,13 +107,13 @@ def add_drive(
     """Read every file in a folder, and remember it under a name, as `axdup drives add` does."""
     state = as_state(state)
     _check_name(name)
-    settings = Settings(resolve_roots(as_paths(path)), ANY_EXTENSION, readers=readers)
-    (path,) = settings.roots
+    (path,) = Settings(resolve_roots(as_paths(path)), readers=readers).roots
+    read_header(path)  # which refuses a later release's, before the name is taken
     with open_store(state) as store:
         for drive in store.drives():
             is_here = locate(store, drive).path == path
             if is_here and drive.name == name:  # it takes up where it was interrupted, or updates
-                return _read(state, store, replace(drive, seen_at=path), settings, [])
+                return refresh_drive(state, store, replace(drive, seen_at=path), readers=readers)
             if is_here and (is_recognised(drive) or drive.hardware):  # or it may be a mirror
                 raise AxdupError(f"{quote(path)} is already the drive {quote(drive.name)}.")
             if drive.name == name:
@@ -106,9 +122,16 @@ def add_drive(
                     f" {quote(drive.seen_at)}. Choose another name, or update or forget that one."
                 )
         drive, warnings = drive_folders.enter(store, name, path)
+        for other in store.all_drives():
+            if not other.is_named and locate(store, other, [path]).path == path:
+                # It knows what has happened since its `.axdup/` was written.
+                store.forget(drive if has_memory(path) else other)
+                if has_memory(path):
+                    drive = store.give_name(replace(other, seen_at=path), name)
+                break
         if not os.listdir(path):
             warnings.append(f"{quote(path)} is empty. If its disk is not mounted, forget it.")
-        return _read(state, store, drive, settings, warnings)
+        return refresh_drive(state, store, drive, readers=readers, warnings=warnings)
 
 
 def update_drive(
@@ -129,9 +152,17 @@ def update_drive(
             drive = drive_folders.find(store, drive)
         else:
             drive, warnings = drive_folders.confirm(store, drive, resolve_roots(as_paths(path))[0])
-        settings = Settings(resolve_roots([drive.seen_at]), ANY_EXTENSION, readers=readers)
+        resolve_roots([drive.seen_at])  # which says why, if it cannot be read
         accepted = [_path_on(drive, typed) for typed in as_paths(accept)]
-        return _read(state, store, drive, settings, warnings, accepted, allow_empty=allow_empty)
+        return refresh_drive(
+            state,
+            store,
+            drive,
+            readers=readers,
+            allow_empty=allow_empty,
+            accepted=accepted,
+            warnings=warnings,
+        )
 
 
 def _path_on(drive: Drive, typed: str) -> str:
@@ -153,58 +184,91 @@ def forget_drive(name: str, *, state: StrPath | None = None) -> None:
 
 def _check_name(name: str) -> None:
     is_plain = name.isprintable() and name == name.strip() and not name.startswith("-")
-    if not is_plain or "/" in name or not 0 < len(name) <= _LONGEST_NAME:
+    if not is_plain or "/" in name or not 0 < len(name) <= LONGEST_NAME:
         raise AxdupError(
-            f"Cannot name a drive {quote(name) or repr('')}. Use 1 to {_LONGEST_NAME} printable"
+            f"Cannot name a drive {quote(name) or repr('')}. Use 1 to {LONGEST_NAME} printable"
             " characters, with no slash and no leading dash. The name comes before the path."
         )
 
 
 @contextmanager
-def read_store(state: State) -> Iterator[DriveStore | None]:
+def read_store(state: State, *, with_unnamed: bool = False) -> Iterator[DriveStore | None]:
     """It takes no lock, so that it answers while a long job runs. None if nothing is stored yet."""
     exists = state.check() and Catalogue.exists_in(str(state.workdir))
     with Catalogue(str(state.workdir)) if exists else nullcontext() as catalogue:
-        yield DriveStore(catalogue) if catalogue else None
+        yield DriveStore(catalogue, with_unnamed=with_unnamed) if catalogue else None
 
 
 @contextmanager
-def open_store(state: State) -> Iterator[DriveStore]:
+def open_store(state: State, *, with_unnamed: bool = False) -> Iterator[DriveStore]:
     with state.locked(), Catalogue(str(state.workdir)) as catalogue:
-        yield DriveStore(catalogue)
+        yield DriveStore(catalogue, with_unnamed=with_unnamed)
 
 
-def _read(
+def refresh_drive(
     state: State,
     store: DriveStore,
     drive: Drive,
-    settings: Settings,
-    warnings: list[str],
-    accepted: Sequence[str] = (),
     *,
+    readers: int = DEFAULT_READERS,
     allow_empty: bool = False,
+    accepted: Sequence[str] = (),
+    other_side: str | None = None,
+    written: Mapping[str, Written] | None = None,
+    undone: Collection[str] = (),
+    warnings: Sequence[str] = (),
 ) -> DriveUpdate:
-    started, top = time.time(), drive.seen_at
-    place = identify(top)
-    foreign = foreign_mounts(top)
+    """Under the lock, bring the catalogue up to date with the folder at `drive.seen_at`.
+
+    `other_side` is the top of its archive or backup, which makes up for a damaged `.axdup/`.
+    The files that were `written` are not read, and those of an `undone` import are not deleted.
+    """
+    started, top, warnings = time.time(), drive.seen_at, list(warnings)
+    place, foreign = identify(top), foreign_mounts(top)
+    now = store.reread(drive)  # the caller may know better where it is
+    drive = replace(
+        now,
+        volume=drive.volume,
+        inner_path=drive.inner_path,
+        disk=drive.disk,
+        hardware=drive.hardware,
+    )
     if drive.updated is None:  # once, so that a nightly update stays quiet
         warnings += [f"{quote(path)} is another file system, and was left out." for path in foreign]
-    settings = replace(settings, exclude=tuple(map(glob.escape, left_out_of(top))))
+    excluded = tuple(map(glob.escape, left_out_of(top)))
+    settings = Settings((top,), ANY_EXTENSION, readers=readers, exclude=excluded)
     found = walk(settings)
     if drive.files and not len(found.files) and not found.skipped and not allow_empty:
         raise AxdupError(
             f"{quote(top)} had {counted(drive.files, 'file')} and now has none. Is it mounted?"
             " If you emptied it, update it with --allow-empty."
         )
+    memory = Memory(store, drive, other_side)
+    drive = replace(drive, identity=memory.drive.identity)
+    warnings += memory.warnings
     files = _without_caches(found, top)
     folders = [_as_stored(folder, drive, place) for folder in files.folders]
-    found = replace(found, files=Files(folders, files.names, files.rows))
-    survey = survey_here(settings, str(state.workdir), found)
-    if not os.path.isdir(top) or identify(top) != place:
-        raise AxdupError(f"{quote(top)} was unplugged while it was read. Plug it in and try again.")
-    skipped = survey.inventory.skipped
+    files = Files(folders, files.names, files.rows)
+    found = replace(found, files=files)
+    key = files.key(repr((store.generation, [(x.path, x.volume) for x in folders])).encode())
+    counts, skipped, bytes_read = Counts(), list[Skipped](), 0
+    has_doubts = memory.has_news or found.skipped or store.lapsed(drive.id) or _amiss(store, drive)
+    if has_doubts or key != store.listing_key(drive):
+        first_readers = [partial(_take_written, written)] if written else []
+        survey = survey_here(settings, str(state.workdir), found, first_readers=first_readers)
+        if not os.path.isdir(top) or identify(top) != place:
+            raise AxdupError(
+                f"{quote(top)} was unplugged while it was read. Plug it in and try again."
+            )
+        skipped, bytes_read = survey.inventory.skipped, survey.tally.bytes_read
+        is_ours = partial(_is_ours, store, top, written or {}, MemoryStore(store).archive_of(drive))
+        known = Explanations(memory.compare(survey.hashed), is_ours, frozenset(undone))
+        counts = update_files(store, drive, survey.hashed, skipped, foreign, started, known)
+        memory.note_learnt()
+        if skipped or (files.state("digest") != KNOWN).any():
+            key = ""
     store.save_place(drive)
-    added, removed = update_files(store, drive, survey.hashed, skipped, foreign, started)
+    store.note_updated(drive, started, key)
     where = Whereabouts(top, place.has_lasting_inodes)
     edited = _take_edits(store, drive, where, accepted, settings.readers)
     warnings += [
@@ -212,21 +276,48 @@ def _read(
         for path in accepted
         if not any(is_within(taken, path) for taken in edited)
     ]
-    drive_folders.join_disks(store, store.named(drive.name))
+    drive_folders.join_disks(store, store.reread(drive))
     amiss = sorted(_amiss(store, drive), key=lambda file: file.path)
     told = [
         (file.is_unexplained, Skipped(where.path_of(file), file.damage or "")) for file in amiss
     ]
     return DriveUpdate(
-        drive=_status(store, store.named(drive.name), Whereabouts(top)),
-        added=added,
+        drive=_status(store, store.reread(drive), Whereabouts(top)),
         changed=len(edited),
-        removed=removed,
-        bytes_read=survey.tally.bytes_read,
+        bytes_read=bytes_read,
         skipped=tuple(skipped),
         warnings=tuple(warnings),
         damaged=tuple(item for is_unexplained, item in told if not is_unexplained),
         unexplained=tuple(item for is_unexplained, item in told if is_unexplained),
+        **counts._asdict(),
+    )
+
+
+def _take_written(
+    written: Mapping[str, Written], files: Files, kind: HashKind, wanted: Mask
+) -> Tally:
+    """In place of reading them, unless something has changed them since."""
+    rows = files.rows
+    for folder, span in files.by_folder() if kind == "digest" else ():
+        numbers = span.start + np.flatnonzero(wanted[span] & (rows["id"][span] == 0))
+        for number, name in zip(numbers.tolist(), files.names_of(numbers), strict=True):
+            file, row = written.get(folder.prefix + os.fsdecode(name)), rows[number]
+            if not file or file.size != row["size"]:
+                continue
+            if hint_of_dates(file.mtime_ns, int(row["mtime_ns"])) == Hint.SAME_DATE:
+                row["digest"], row["digest_state"], row["unsaved"] = file.digest, KNOWN, True
+    return Tally()
+
+
+def _is_ours(
+    store: DriveStore, top: str, written: Mapping[str, Written], archive: Side | None, new: NewFile
+) -> bool:
+    """On a backup, also after a run that was killed or undone."""
+    file = written.get(os.path.join(top, new.path))
+    if file and file.digest == new.digest:
+        return True
+    return bool(
+        archive and new.digest and MemoryStore(store).is_mirrored(archive, new.path, new.digest)
     )
 
 

@@ -62,13 +62,19 @@ def _remarks(drive: DriveStatus) -> Iterator[str]:
         yield f"It is on the same disk as {', '.join(drive.same_disk)}, so they count as one copy."
 
 
+def changes_text(update: DriveUpdate) -> str:
+    """As in "65 moved, 12 deleted". Empty if there are none."""
+    counts = update.moved, update.changed, update.new, update.deleted
+    words = zip(counts, ("moved", "edited", "new", "deleted"), strict=True)
+    return ", ".join(f"{count:,} {word}" for count, word in words if count)
+
+
 def render_update_text(update: DriveUpdate) -> Iterator[str]:
     drive = update.drive
     yield from (f"Warning: {warning}\n" for warning in update.warnings)
     yield f"The drive {drive.name}, at {quote(drive.path)}, has"
     yield f" {counted(drive.files, 'file')} ({size(drive.bytes)}).\n"
-    yield f"{update.added:,} new, {update.changed:,} changed, {update.removed:,} gone."
-    yield f" Read {size(update.bytes_read)}.\n"
+    yield f"{changes_text(update) or 'No changes'}. Read {size(update.bytes_read)}.\n"
     for title, files in ("Damaged", update.damaged), ("Unexplained", update.unexplained):
         yield from (f"{title}: {quote(file.path)}: {file.reason}\n" for file in files)
     yield from (f"{remark}\n" for remark in _remarks(drive))
@@ -83,7 +89,9 @@ def render_update_json(update: DriveUpdate) -> Iterator[str]:
     return json_text.document(
         "axdup-drives",
         drives=[update.drive],
-        stats=json_text.pick(update, "added", "changed", "removed", "bytes_read"),
+        stats=json_text.pick(
+            update, "added", "changed", "removed", "moved", "new", "deleted", "bytes_read"
+        ),
         skipped=update.skipped,
         warnings=list(update.warnings),
         damaged=update.damaged,

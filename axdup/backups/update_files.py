@@ -4,25 +4,28 @@ A file that has other bytes is entered as unexplained, with its right digest. Th
 it judged, so an update that is cut short has adopted nothing.
 """
 
+import operator
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from axdup.catalogue.drive_store import DriveStore, Run, add_damage
+from axdup.backups.learn_memory import Recalled
+from axdup.catalogue.drive_store import DriveStore, Run, add_damage, add_departures
 from axdup.fs.errors import tells_of_decay
 from axdup.model import decay
 from axdup.model.changes import Hint, Kind, hint_of_dates
-from axdup.model.drives import Drive, DriveFile, Lapse
-from axdup.model.files import Files
+from axdup.model.drives import Departure, Drive, DriveFile, Fate, Lapse
+from axdup.model.files import Files, Mask
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.paths import with_parents
 from axdup.model.report import Skipped
 
 _NEVER = -1.0  # in place of a time of verification
+_FILES_AT_ONCE = 20_000  # as Python objects
 
 # Later rows of a damaged file. The earliest damage knows the right digest, and so comes last.
 _SUCCESSORS = """
@@ -128,6 +131,28 @@ def _name_and_stamp(file: DriveFile | NewFile) -> tuple[str, int, int]:
     return os.path.basename(file.path), file.size, file.mtime_ns
 
 
+def _name_and_digest(file: DriveFile | NewFile) -> tuple[str, bytes | None]:
+    return os.path.basename(file.path), file.digest
+
+
+class Counts(NamedTuple):
+    """A file with a new row counts as added, and its old row as removed, even if it only moved."""
+
+    added: int = 0
+    removed: int = 0
+    moved: int = 0
+    new: int = 0
+    deleted: int = 0
+
+
+class Explanations(NamedTuple):
+    """What is known of the changes before their bytes are looked at."""
+
+    recalled: Recalled
+    is_ours: Callable[[NewFile], bool]  # whether axdup put these bytes at this path
+    undone: Collection[str]  # the absolute paths from which an import was taken back
+
+
 def update_files(
     store: DriveStore,
     drive: Drive,
@@ -135,32 +160,75 @@ def update_files(
     skipped: Sequence[Skipped],
     hidden: Collection[str],
     when: float,
-) -> tuple[int, int]:
-    """Returns how many were added, and how many removed.
+    known: Explanations,
+) -> Counts:
+    """`found` all lie in `drive.seen_at`, and have digests unless they were `skipped`.
 
-    `found` all lie in `drive.seen_at`, and have digests unless they were `skipped`.
     What the drive had in the paths that were skipped, or are `hidden` by a mount, stays as unread.
     """
-    old_runs, is_read = store.runs(drive), found.have("digest")
+    old_runs, is_read, recalled = store.runs(drive), found.have("digest"), known.recalled
     verified, is_new = _earlier_times(old_runs, found.rows["id"])
     departed = list(_gone(store, old_runs, found.rows["id"][is_read]))
-    comparison = _Comparison(store, drive.seen_at, departed, skipped, hidden)
+    known_already = {(file.path, file.digest) for file in departed}
+    departed += (x for x in recalled.departed if (x.path, x.digest) not in known_already)
+    comparison = _Comparison(store, drive.seen_at, departed, skipped, hidden, known)
     comparison.added = int(np.count_nonzero(is_new & is_read))
+    arrived = is_new & ~recalled.unchanged if not old_runs else is_new
+    new = int(np.count_nonzero(arrived & is_read))
     with store.db as db:
         if departed:
-            comparison.take(list(_new_files(drive, found, np.flatnonzero(is_new | ~is_read))))
+            numbers = np.flatnonzero(arrived | recalled.changed | ~is_read)
+            comparison.take(list(_new_files(drive, found, numbers)))
+            new = comparison.count_new()
+        moved = add_departures(
+            db, drive.identity, _moved_with_folders(store, drive, old_runs, found, ~is_new, when)
+        )
+        departures = comparison.departures(when)
+        add_departures(db, drive.identity, departures)
         for number, right, wrong, size in {x[0]: x for x in db.execute(_SUCCESSORS)}.values():
             if right != wrong:
                 add_damage(
                     db, number, right, wrong, decay.OTHER_BYTES, Kind.UNEXPLAINED, None, size
                 )
     taken = is_read | np.isin(found.rows["id"], comparison.unreadable)
-    kept = [file._replace(lapse=Lapse.UNREAD) for file in comparison.kept.values()]
+    kept = [
+        (file if file.id else store.with_a_row(file))._replace(lapse=Lapse.UNREAD)
+        for file in comparison.kept.values()
+    ]
     runs = [*_runs(drive, found.only(taken), verified[taken]), *map(_run_of, kept)]
-    # Where such a file still has its row, only `verify` has seen its bytes.
-    changed = [file for file in store.lapsed(drive.id) if file.lapse == Lapse.CHANGED]
-    store.set_files(drive, runs, when, [*changed, *kept], len(skipped) or len(kept))
-    return comparison.added, comparison.removed
+    lapsed = store.lapsed(drive.id)
+    is_as_stored = runs == old_runs and drive.bytes == found.rows["size"].sum()
+    if not is_as_stored or departed or lapsed or skipped or drive.unread:
+        # Where such a file still has its row, only `verify` has seen its bytes.
+        changed = [file for file in lapsed if file.lapse == Lapse.CHANGED]
+        store.set_files(drive, runs, when, [*changed, *kept], len(skipped) or len(kept))
+    fates = Counter(departure.fate for departure in departures)
+    moved += fates[Fate.MOVED]
+    return Counts(comparison.added, comparison.removed, moved, new, fates[Fate.DELETED])
+
+
+def _moved_with_folders(
+    store: DriveStore, drive: Drive, old_runs: list[Run], found: Files, is_old: Mask, when: float
+) -> Iterator[Departure]:
+    """A file whose folder was renamed keeps its stamp, and so its row."""
+    top = os.path.join(drive.seen_at, "")
+    prefixes = [os.fsencode(folder.prefix.removeprefix(top)) for folder in found.folders]
+    folders = {prefix: number for number, prefix in enumerate(prefixes)}
+    old_folders = np.array([folders.get(run.prefix, -1) for run in old_runs], np.int64)
+    numbers = np.flatnonzero(is_old)
+    firsts = [run.first_file for run in old_runs]
+    places = np.searchsorted(firsts, found.rows["id"][numbers], "right") - 1
+    has_moved = old_folders[places] != found.rows["folder"][numbers]
+    numbers, places = numbers[has_moved], places[has_moved]
+    right = dict(store.db.execute("SELECT file, digest FROM damage")) if len(numbers) else {}
+    for start in range(0, len(numbers), _FILES_AT_ONCE):
+        part = slice(start, start + _FILES_AT_ONCE)
+        rows = found.rows[["folder", "size", "id", "digest"]][numbers[part]].tolist()
+        names = found.names_of(numbers[part])
+        for place, name, row in zip(places[part].tolist(), names, rows, strict=True):
+            folder, size, number, digest = row
+            old, new = (os.fsdecode(x + name) for x in (old_runs[place].prefix, prefixes[folder]))
+            yield Departure(old, right.get(number, digest), size, Fate.MOVED, when, new)
 
 
 def _new_files(drive: Drive, files: Files, numbers: NDArray[np.intp]) -> Iterator[NewFile]:
@@ -188,8 +256,9 @@ class _Comparison:
         departed: Sequence[DriveFile],
         skipped: Sequence[Skipped],
         hidden: Collection[str],
+        known: Explanations,
     ) -> None:
-        self._store, self._top = store, top
+        self._store, self._top, self._known = store, top, known
         self._decayed = {item.path for item in skipped if tells_of_decay(item.reason)}
         unseen = {*(item.path for item in skipped), *hidden}
         self.kept = {
@@ -202,10 +271,20 @@ class _Comparison:
         self._rotten = {wrong_digests.get(file.id): file for file in departed if file.damage}
         self.unreadable: list[int] = []  # the ids of files that are taken in, with no digest
         self.added, self.removed = 0, len(self._departed)
+        self._successors: dict[str, str] = {}  # by its old path, where each file went on
+        self._arrivals: dict[str, NewFile] = {}  # with other bytes than their paths should have
 
     def take(self, new_files: Sequence[NewFile]) -> None:
         moves = MovedFiles(self._departed.values(), new_files)
         paths = {new.path for new in new_files}
+        for new in new_files:
+            old = self._departed.get(new.path)
+            if old and old.digest == new.digest:
+                self._successors[old.path] = new.path
+            elif new.digest and new.path not in self.kept:
+                self._arrivals[new.path] = new
+        came = {new.digest for new in self._arrivals.values()}
+        went = {x.digest for x in self._departed.values() if x.path not in self._successors}
         for new in new_files:
             if new.path in self.kept:
                 continue
@@ -223,7 +302,45 @@ class _Comparison:
             if move and new.digest != move.origin.digest:
                 self._take_changed(new, move.origin, is_sure=move.is_sure)
             elif old and not move and new.digest != old.digest:
-                self._take_changed(new, old, is_sure=True)
+                have_both_moved = new.digest in went and old.digest in came  # as in a swap
+                if not have_both_moved:
+                    self._take_changed(new, old, is_sure=True)
+        self._follow_contents()
+
+    def _follow_contents(self) -> None:
+        """A file has moved if its bytes have arrived elsewhere. A namesake is the likeliest."""
+        claimed: set[str] = set()
+        for key in _name_and_digest, operator.attrgetter("digest"):
+            free = defaultdict(list)
+            for new in reversed(self._arrivals.values()):
+                if new.path not in claimed:
+                    free[key(new)].append(new.path)
+            for old in self._departed.values():
+                is_open = old.path not in self._successors and old.path not in self.kept
+                if is_open and free.get(key(old)):
+                    self._successors[old.path] = path = free[key(old)].pop()
+                    claimed.add(path)
+
+    def count_new(self) -> int:
+        return len(self._arrivals.keys() - self._successors.values() - self._departed.keys())
+
+    def departures(self, when: float) -> list[Departure]:
+        """An edit that is still to be judged is none yet."""
+        found = []
+        for path, old in self._departed.items():
+            new_path, new = self._successors.get(path), self._arrivals.get(path)
+            if new_path == path or path in self.kept:
+                continue
+            size = self._store.right_size(old) if old.damage else old.size
+            gone = Departure(path, old.digest, size, Fate.DELETED, when)
+            if new_path:
+                gone = gone._replace(fate=Fate.MOVED, new_path=new_path)
+            elif self._path_of(old) in self._known.undone:
+                gone = gone._replace(fate=Fate.UNDONE)
+            elif new:
+                gone = gone._replace(fate=Fate.EDITED)
+            found.append(gone)
+        return found
 
     def _take_unread(self, new: NewFile, move: Move, taken_paths: Collection[str]) -> None:
         old = move.origin
@@ -232,6 +349,7 @@ class _Comparison:
             cause, size = old.damage or decay.UNREADABLE, self._store.right_size(old)
             add_damage(self._store.db, new.id, old.digest, None, cause, right_size=size)
             self.unreadable.append(new.id)
+            self._successors.setdefault(old.path, new.path)
             self.added += 1
         elif old.path not in self.kept and old.path not in taken_paths:
             self.kept[old.path] = old  # so that a later update can compare the two
@@ -239,6 +357,9 @@ class _Comparison:
 
     def _take_changed(self, new: NewFile, old: DriveFile, *, is_sure: bool) -> None:
         assert new.digest
+        if self._known.is_ours(new):
+            return
+        self._successors.setdefault(old.path, new.path)
         if not is_sure:
             hint = Hint.PERHAPS_ANOTHER
         elif old.settled and new.is_untouched_since(old):

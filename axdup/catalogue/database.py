@@ -131,7 +131,11 @@ class CatalogueFile(Database):
 
     FILENAME = "catalogue.sqlite"
     VERSION = 4
-    MIGRATIONS: ClassVar = {1: _script("drives"), 2: _script("changes"), 3: _script("scans")}
+    MIGRATIONS: ClassVar = {
+        1: _script("drives"),
+        2: _script("changes"),
+        3: _script("scans") + _script("memory"),
+    }
     SCHEMA = _script("schema") + "".join(MIGRATIONS.values())
     IF_DAMAGED = (
         "Restore it from a backup, or delete it. If you delete it, the next scan reads the files"

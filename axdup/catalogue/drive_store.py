@@ -4,20 +4,23 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.folder_rows import RECORDED, FolderRows
 from axdup.display import quote
 from axdup.fs.statuses import clamped, signed
 from axdup.model.changes import Hint, Kind
 from axdup.model.decay import OTHER_BYTES
-from axdup.model.drives import Drive, DriveFile, Lapse
+from axdup.model.drives import Departure, Drive, DriveFile, Fate, Lapse
 from axdup.model.errors import AxdupError
+from axdup.model.files import Folder
 
 _DRIVES = """
 SELECT id, name, volume, path, seen_at, disk, hardware,
-    updated, verified, files, bytes, unverified, unread
+    updated, verified, files, bytes, unverified, unread, identity, is_named
 FROM drives
 """
 _FILE = """
@@ -63,6 +66,13 @@ ON CONFLICT DO UPDATE SET cause = excluded.cause, unexplained = excluded.unexpla
     hint = iif(excluded.wrong_digest IS NULL, hint, excluded.hint),
     wrong_digest = ifnull(excluded.wrong_digest, wrong_digest)
 """
+# Undoing an import that took a deleted photo again leaves it deleted.
+_ADD_DEPARTURE = """
+INSERT INTO departures VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET fate = excluded.fate, noticed = excluded.noticed,
+    new_path = excluded.new_path, new_digest = excluded.new_digest
+WHERE excluded.noticed > noticed AND (excluded.fate != 'undone' OR fate IN ('moved', 'undone'))
+"""
 
 
 class Run(NamedTuple):
@@ -82,12 +92,22 @@ def content_key(digest: bytes) -> int:
 class DriveStore:
     """Each write is one transaction."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Catalogue, *, with_unnamed: bool = False) -> None:
+        """Without `with_unnamed`, it shows only the drives that have a name, and their files."""
         self.db, self._catalogue = catalogue.db, catalogue
+        self._with_unnamed = with_unnamed
         self.db.create_function("content_key", 1, content_key, deterministic=True)
 
     def drives(self) -> list[Drive]:
+        return [drive for drive in self.all_drives() if drive.is_named or self._with_unnamed]
+
+    def all_drives(self) -> list[Drive]:
         return [_drive(row) for row in self.db.execute(f"{_DRIVES} ORDER BY name")]
+
+    def reread(self, drive: Drive) -> Drive:
+        """As the catalogue has it now, but seen where the caller saw it."""
+        row = self.db.execute(f"{_DRIVES} WHERE id = ?", (drive.id,)).fetchone()
+        return replace(_drive(row), seen_at=drive.seen_at)
 
     def named(self, name: str) -> Drive:
         drives = {drive.name: drive for drive in self.drives()}
@@ -99,16 +119,30 @@ class DriveStore:
         raise AxdupError(f"There is no drive named {quote(name)}. {advice}")
 
     def add(
-        self, name: str, volume: str, inner_path: str, seen_at: str, disk: str, hardware: str = ""
+        self,
+        name: str,
+        volume: str,
+        inner_path: str,
+        seen_at: str,
+        disk: str,
+        hardware: str = "",
+        *,
+        is_named: bool = True,
     ) -> Drive:
         """It has no files until `set_files`."""
+        paths = os.fsencode(inner_path), os.fsencode(seen_at)
         with self.db as db:
             db.execute(
-                "INSERT INTO drives (name, volume, path, seen_at, disk, hardware)"
-                " VALUES (?, ?, ?, ?, ?, ?)",
-                (name, volume, os.fsencode(inner_path), os.fsencode(seen_at), disk, hardware),
+                "INSERT INTO drives (name, volume, path, seen_at, disk, hardware, is_named,"
+                " identity) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (name, volume, *paths, disk, hardware, is_named, os.urandom(16).hex()),
             )
-        return self.named(name)
+        return next(drive for drive in self.all_drives() if drive.name == name)
+
+    def give_name(self, drive: Drive, name: str) -> Drive:
+        with self.db as db:
+            db.execute("UPDATE drives SET name = ?, is_named = 1 WHERE id = ?", (name, drive.id))
+        return self.reread(drive)
 
     def save_place(self, drive: Drive) -> None:
         paths = os.fsencode(drive.inner_path), os.fsencode(drive.seen_at)
@@ -127,6 +161,13 @@ class DriveStore:
         with self.db as db:
             self._clear(drive)
             db.execute("DELETE FROM drives WHERE id = ?", (drive.id,))
+            if drive.is_named:
+                query = "DELETE FROM pairs WHERE ?1 IN (archive, backup) RETURNING archive, backup"
+                for sides in db.execute(query, (drive.identity,)).fetchall():
+                    db.execute(
+                        "UPDATE drives SET contents_key = '' WHERE identity IN (?, ?)", sides
+                    )
+                db.execute("DELETE FROM departures WHERE identity = ?", (drive.identity,))
 
     def set_files(
         self,
@@ -139,6 +180,9 @@ class DriveStore:
         """Replace its files. Each must have a digest. The `lapsed` are among the runs."""
         with self.db as db:
             self._clear(drive)
+            db.execute(
+                "UPDATE drives SET listing_key = '', contents_key = '' WHERE id = ?", (drive.id,)
+            )
             db.executemany("INSERT INTO drive_runs VALUES (?, ?, ?, ?, ?)", runs)
             its_files = (
                 "FROM drive_runs CROSS JOIN files ON files.id BETWEEN first_file AND last_file"
@@ -158,6 +202,31 @@ class DriveStore:
                 values,
             )
             db.execute(_SUM_UP, (drive.id,))
+
+    def listing_key(self, drive: Drive) -> str:
+        query = "SELECT listing_key FROM drives WHERE id = ?"
+        return str(self.db.execute(query, (drive.id,)).fetchone()[0])
+
+    def note_updated(self, drive: Drive, when: float, listing_key: str) -> None:
+        with self.db as db:
+            query = "UPDATE drives SET updated = ?, listing_key = ? WHERE id = ?"
+            db.execute(query, (when, listing_key, drive.id))
+
+    @property
+    def generation(self) -> int:
+        return self._catalogue.generation
+
+    def with_a_row(self, file: DriveFile) -> DriveFile:
+        """For one that only `.axdup/` has told of. No scan takes that row for a reading."""
+        with self.db as db:
+            folder = FolderRows(db).id_of(Folder("/", RECORDED, "/", 0, False))
+            name = os.fsencode(os.path.basename(file.path))
+            added = db.execute(
+                "INSERT INTO files (folder, name, inode, size, mtime_ns, ctime_ns, digest, settled)"
+                " VALUES (?, ?, 0, ?, ?, 0, ?, 0)",
+                (folder, name, file.size, file.mtime_ns, file.digest),
+            )
+        return file._replace(id=added.lastrowid or 0)
 
     def _clear(self, drive: Drive) -> None:
         self.db.execute("DELETE FROM drive_runs WHERE drive = ?", (drive.id,))
@@ -207,7 +276,15 @@ class DriveStore:
         return [file for file in undamaged if file.counts] or undamaged
 
     def with_key(self, key: int) -> list[DriveFile]:
-        return list(map(_file, self.db.execute(f"{_BY_CONTENT} WHERE key = ?", (key,))))
+        query = f"{_BY_CONTENT} WHERE key = ?"
+        if not self._with_unnamed:
+            query += " AND (SELECT is_named FROM drives WHERE id = contents.drive)"
+        return list(map(_file, self.db.execute(query, (key,))))
+
+    def all_with(self, digest: bytes) -> list[DriveFile]:
+        """As `with_digest`, and always with the drives that have no name."""
+        rows = self.db.execute(f"{_BY_CONTENT} WHERE key = ?", (content_key(digest),))
+        return [file for file in map(_file, rows) if file.digest == digest]
 
     def with_digest(self, digest: bytes) -> list[DriveFile]:
         """The files that should have these bytes, on all drives. See `DriveFile.counts`."""
@@ -288,7 +365,13 @@ class DriveStore:
         has_its_row = self._digest_in_row(file) == digest
         if not has_its_row:  # as where an edit can keep the whole stamp
             self._catalogue.raise_generation()
+        identities = {drive.id: drive.identity for drive in self.all_drives()}
+        edit = self.right_size(file), Fate.EDITED, time.time(), None, digest
         with self.db as db:
+            for same in self.all_with(file.digest):
+                if same.id == file.id:
+                    departure = Departure(same.path, file.digest, *edit)
+                    add_departures(db, identities[same.drive], [departure])
             if has_its_row:
                 db.execute(
                     "UPDATE drive_contents SET key = ?, lapse = 0 WHERE key = ? AND file = ?",
@@ -337,7 +420,7 @@ class DriveStore:
             " SELECT folder, name, ?, ?, ?, ?, ?, 1 FROM files WHERE id = ?",
             (signed(status.st_ino), status.st_size, *times, digest, file.id),
         ).lastrowid
-        drives = [x.drive for x in self.with_digest(file.digest) if x.id == file.id]
+        drives = [x.drive for x in self.all_with(file.digest) if x.id == file.id]
         for drive in drives:
             self._isolate(drive, file.id, file.id)
             self.db.execute(
@@ -386,6 +469,26 @@ def add_damage(
             )
 
 
+def add_departures(db: sqlite3.Connection, identity: str, departures: Iterable[Departure]) -> int:
+    """Within the caller's transaction. Returns how many were news."""
+    rows = (
+        (identity, os.fsencode(path), *known, os.fsencode(new_path or "") or None, new_digest)
+        for path, *known, new_path, new_digest in departures
+    )
+    if count := db.executemany(_ADD_DEPARTURE, rows).rowcount:
+        outdate_memory(db, identity)
+    return count
+
+
+def outdate_memory(db: sqlite3.Connection, identity: str) -> None:
+    """That of its backups too, since they have its departures."""
+    db.execute(
+        "UPDATE drives SET contents_key = ''"
+        " WHERE identity = ?1 OR identity IN (SELECT backup FROM pairs WHERE archive = ?1)",
+        (identity,),
+    )
+
+
 def note_corruption(catalogue: Catalogue, file_ids: Iterable[int]) -> None:
     """A rehash found other bytes in these, which must not become what a drive expects."""
     query = "SELECT digest FROM files WHERE id = ? AND digest IS NOT NULL"
@@ -396,8 +499,9 @@ def note_corruption(catalogue: Catalogue, file_ids: Iterable[int]) -> None:
 
 
 def _drive(row: tuple[Any, ...]) -> Drive:
-    number, name, volume, path, seen_at, *rest = row
-    return Drive(number, name, volume, os.fsdecode(path), os.fsdecode(seen_at), *rest)
+    number, name, volume, path, seen_at, *rest, is_named = row
+    values: list[Any] = [os.fsdecode(path), os.fsdecode(seen_at), *rest, bool(is_named)]
+    return Drive(number, name, volume, *values)
 
 
 def _file(row: tuple[Any, ...]) -> DriveFile:

@@ -10,6 +10,7 @@ from axdup.model.files import Folder
 # Their paths are absolute. A scan takes such a row over when it finds the file unchanged.
 UNPLACED = "unplaced:"
 OLD_SCANS = "old scans"  # in place of a volume, for the listings of that release's scans
+RECORDED = "recorded"  # likewise, for files that only `.axdup/` has told of
 
 _CANDIDATES = """
 SELECT folders.id, volumes.name, path, inode, seen_at

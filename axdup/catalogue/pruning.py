@@ -12,7 +12,7 @@ from typing import NamedTuple
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.database import Database
 from axdup.catalogue.derived_store import DerivedStore
-from axdup.catalogue.folder_rows import OLD_SCANS, UNPLACED
+from axdup.catalogue.folder_rows import OLD_SCANS, RECORDED, UNPLACED
 from axdup.catalogue.scans import ScanStore
 from axdup.catalogue.state_folder import State
 from axdup.fs.blocks import bytes_used
@@ -139,7 +139,7 @@ def _size(catalogue: Catalogue) -> int:
 def _prune_folder(
     db: sqlite3.Connection, path: bytes, volume: str, inode: int, rows: list[_Row]
 ) -> None:
-    if volume == OLD_SCANS:
+    if volume in (OLD_SCANS, RECORDED):
         db.executemany("DELETE FROM files WHERE id = ?", ((row.id,) for row in rows))
         return
     now = time.time()

@@ -7,7 +7,6 @@ the journal, and it both shows a hole and fills it.
 
 import json
 import os
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,7 +25,6 @@ VERSION = 4
 _FIRST_WITH_CHECKSUMS = 4
 _FORMAT = "axdup-journal"
 _SUFFIX, _SPARE_SUFFIX = ".jsonl", ".spare"
-_CHECKSUM = b', "crc": '
 _TAIL = 4096  # bytes
 
 
@@ -77,7 +75,7 @@ class JournalFile:
         for line in lines:
             self._last_number += 1
             body = stored_json.dumps(line, line=self._last_number, after=self._synced).encode()
-            text += _with_checksum(body.removesuffix(b"}")) + b"\n"
+            text += stored_json.with_checksum(body) + b"\n"
         with open(self.path, "ab") as file:
             file.write(text)
             file.flush()
@@ -203,14 +201,10 @@ def _kind_of(start: _Start) -> tuple[int, str]:
     return start.version, start.action
 
 
-def _with_checksum(body: bytes) -> bytes:
-    return b"%s%s%d}" % (body, _CHECKSUM, zlib.crc32(body))
-
-
 def _sound_lines(texts: list[bytes]) -> dict[bytes, _Numbered]:
     found = {}
     for text in dict.fromkeys(texts):
-        if text == _with_checksum(text.rpartition(_CHECKSUM)[0]):
+        if stored_json.has_its_checksum(text):
             with suppress(ValueError):
                 fields = json.loads(text)
                 found[text] = _Numbered(stored_json.convert(fields, _Position), _line(fields))

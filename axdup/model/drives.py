@@ -3,10 +3,12 @@
 import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from axdup.display import command_line
+
+LONGEST_NAME = 64
 
 
 class Lapse(IntEnum):
@@ -16,6 +18,48 @@ class Lapse(IntEnum):
     UNREAD = 1
     GONE = 2
     CHANGED = 3  # by an edit
+
+
+class Fate(StrEnum):
+    MOVED = "moved"
+    EDITED = "edited"
+    DELETED = "deleted"
+    UNDONE = "undone"  # an import was taken back, which decides nothing about the photo
+
+
+class Departure(NamedTuple):
+    """A content has left a path of a drive. It may have come back since."""
+
+    path: str  # within the drive
+    digest: bytes
+    size: int
+    fate: Fate
+    when: float  # it was noticed
+    new_path: str | None = None
+    new_digest: bytes | None = None
+
+
+class Written(NamedTuple):
+    """A file that axdup has just put in place, and so need not read."""
+
+    digest: bytes
+    size: int
+    mtime_ns: int
+
+
+@dataclass(frozen=True)
+class Side:
+    """An archive or a backup, as `.axdup/` knows it."""
+
+    identity: str
+    name: str
+    path: str  # where it was last seen
+
+
+@dataclass(frozen=True)
+class Pair:
+    archive: Side
+    backup: Side
 
 
 @dataclass(frozen=True)
@@ -35,6 +79,12 @@ class Drive:
     bytes: int
     unverified: int  # files that were never verified
     unread: int  # files and folders that the last update could not read
+    identity: str  # the same on every computer, once it has `.axdup/`
+    is_named: bool  # if not, only `import` and `backup` know it, and its name is its path
+
+    @property
+    def side(self) -> Side:
+        return Side(self.identity, self.name, self.seen_at)
 
 
 class DriveFile(NamedTuple):

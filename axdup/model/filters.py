@@ -9,6 +9,7 @@ from axdup.model.paths import nearest, with_parents
 from axdup.model.settings import Settings
 
 QUARANTINE = ".axdup-quarantine"
+MEMORY = ".axdup"  # at the top of an archive and of a backup
 
 # A copy in one of these folders must never count as the one kept: something else deletes it, or
 # it shares its blocks with the live file. Each is a pattern for the end of a path.
@@ -17,6 +18,7 @@ _CACHES = (
     r"\.@__thumb",  # QNAP
     r"\.AppleDouble|\.Spotlight-V100|\.fseventsd",
     "System Volume Information",
+    re.escape(MEMORY),
 )
 _TRASH = (
     r"\.Trash|\.Trashes|\.Trash-\d+|\.local/share/Trash|Trash/files|Network Trash Folder",

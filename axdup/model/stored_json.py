@@ -5,6 +5,7 @@ holds lone surrogates, which msgspec's own encoder and decoder refuse.
 """
 
 import json
+import zlib
 from typing import TypeVar
 
 import msgspec
@@ -13,6 +14,7 @@ from axdup.display import quote
 from axdup.model.errors import AxdupError
 
 _Record = TypeVar("_Record")
+_CHECKSUM = b', "crc": '
 
 
 class _Versioned(msgspec.Struct):
@@ -34,6 +36,16 @@ def convert(fields: object, kind: type[_Record]) -> _Record:
         return msgspec.convert(fields, kind)
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
+
+
+def with_checksum(text: bytes) -> bytes:
+    """An object's text, with a last field that shows whether it has been damaged."""
+    body = text.removesuffix(b"}")
+    return b"%s%s%d}" % (body, _CHECKSUM, zlib.crc32(body))
+
+
+def has_its_checksum(text: bytes) -> bool:
+    return text == with_checksum(text.rpartition(_CHECKSUM)[0] + b"}")
 
 
 def version_of(fields: object, newest: int, path: object) -> int:
