@@ -22,6 +22,7 @@ from axdup.fs.statuses import clamped, signed
 from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import Volumes
 from axdup.model.cleaning import Operation
+from axdup.model.filters import QUARANTINE
 from axdup.model.journal import (
     Intent,
     MirrorCopyIntent,
@@ -29,10 +30,12 @@ from axdup.model.journal import (
     MirrorRenameIntent,
 )
 from axdup.model.paths import with_parents
+from axdup.model.report import Skipped
 
 _CHANGED = "It has changed since the backup was planned"
 _WRONG_BYTES = "It does not have the bytes that it should, so it was not backed up"
 _CHANGED_SINCE = "It has changed since"
+_CAME_BACK_CHANGED = "It is back, but does not have the bytes that it should"
 _PURGED = "It is no longer in quarantine"
 
 
@@ -109,6 +112,7 @@ class MirrorQuarantine(_OnMirror):
             temporary=temporary_name(self._target),
             stored=self._place_in_quarantine(),
             volume=self._mirror.volumes.holding(self._target),
+            digest=self._step.digest,
             folder_modes=self._mirror.folder_modes(self._folder),
         )
         return self.intent
@@ -129,6 +133,7 @@ class MirrorQuarantine(_OnMirror):
         recovery.put_back(intent)
         if status_at(intent.stored):
             _move_back(intent.stored, intent.path, intent.folder_modes)
+            _tell_if_changed(intent.path, intent.digest, restorer)
             return True
         if not status_at(intent.path):
             raise Lost(_PURGED)
@@ -149,7 +154,7 @@ class MirrorRename(_OnMirror):
         batch.once(mirror.require_reachable, self._folder)
         self._require_as_listed(self._origin)
         self._in_the_way = _empty_folders_at(self._target)
-        assert self._step.digest
+        assert self._step.digest and self._step.old
         self.intent = MirrorRenameIntent(
             path=self._target,
             size=self.size,
@@ -158,6 +163,7 @@ class MirrorRename(_OnMirror):
             new_folder=mirror.new_folder(self._folder),
             origin=self._origin,
             digest=self._step.digest,
+            mtime_ns=self._step.old.mtime_ns,
             folder_modes=mirror.folder_modes(old_folder),
         )
         return self.intent
@@ -182,12 +188,15 @@ class MirrorRename(_OnMirror):
         assert isinstance(intent, MirrorRenameIntent)
         restorer.require_reachable(intent)
         digest = digest_at(intent.path)
+        if digest is None or digest_at(intent.origin) == intent.digest:
+            return False
         if digest != intent.digest:
-            if digest and not status_at(intent.origin):
+            if status_at(intent.origin):
+                return False
+            has_its_time = clamped(os.lstat(intent.path).st_mtime_ns) == intent.mtime_ns
+            if not has_its_time or f"/{QUARANTINE}/" in intent.origin:
                 raise Kept(_CHANGED_SINCE)
-            return False
-        if digest_at(intent.origin) == digest:
-            return False
+            restorer.incomplete.append(Skipped(intent.origin, _CAME_BACK_CHANGED))
         _move_back(intent.path, intent.origin, intent.folder_modes)
         recovery.tidy_new_folders([intent])  # an earlier file may need the folder's name
         return True
@@ -221,6 +230,7 @@ class MirrorCopy(_OnMirror, Copying):
             volume=mirror.volumes.holding(self._target),
             new_folder=mirror.new_folder(self._folder),
             source=self.path,
+            old_digest=self._step.old_digest,
         )
         return self.intent
 
@@ -298,6 +308,7 @@ class MirrorCopy(_OnMirror, Copying):
             _delete_for_source(intent, restorer)
         if earlier:
             _move_back(earlier, intent.path)
+            _tell_if_changed(intent.path, intent.old_digest, restorer)
         recovery.tidy_new_folders([intent])  # an earlier file may need the folder's name
         return bool(digest or earlier)
 
@@ -363,6 +374,11 @@ def _move_back(place: str, path: str, folder_modes: tuple[int, ...] = ()) -> Non
             f"Another file is at {quote(path)} now, and is left as it is;"
             f" the old one is still at {quote(place)}"
         ) from None
+
+
+def _tell_if_changed(path: str, digest: str | None, restorer: Restorer) -> None:
+    if digest and digest_at(path) != digest:
+        restorer.incomplete.append(Skipped(path, _CAME_BACK_CHANGED))
 
 
 def _delete_for_source(intent: MirrorCopyIntent, restorer: Restorer) -> None:

@@ -15,6 +15,13 @@ class FileStamp(NamedTuple):
     mtime_ns: int
 
 
+class NewStamp(NamedTuple):
+    inode: int
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+
+
 class MirrorStep(NamedTuple):
     """Its paths are within the archive and the backup.
 
@@ -28,6 +35,7 @@ class MirrorStep(NamedTuple):
     old: FileStamp | None = None  # the backup's file that is renamed, replaced or quarantined
     old_path: str = ""  # of a rename
     source: str = ""  # the archive's path, if the backup has to spell it otherwise
+    old_digest: str | None = None  # of the file that is replaced, for an undo to check
 
 
 @dataclass
@@ -55,14 +63,7 @@ class Mirrored:
     # Each copy has its digest. A rename that got only halfway is a quarantine of its old path.
     steps: list[MirrorStep] = field(default_factory=list)
     # By path, each file that was written or renamed, as it was just after that.
-    stamps: dict[str, "NewStamp"] = field(default_factory=dict)
+    stamps: dict[str, NewStamp] = field(default_factory=dict)
     operations: list[Operation] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     unequal: list[str] = field(default_factory=list)  # archive files that lacked their right bytes
-
-
-class NewStamp(NamedTuple):
-    inode: int
-    size: int
-    mtime_ns: int
-    ctime_ns: int

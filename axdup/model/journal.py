@@ -153,6 +153,7 @@ class MirrorCopyIntent(ArrivalIntent, frozen=True, kw_only=True, tag="mirror cop
 
     source: str
     digest: str | None = None  # from its `Verified` line
+    old_digest: str | None = None  # that the replaced file should have
 
 
 class MirrorRenameIntent(ArrivalIntent, frozen=True, kw_only=True, tag="mirror rename"):
@@ -160,12 +161,14 @@ class MirrorRenameIntent(ArrivalIntent, frozen=True, kw_only=True, tag="mirror r
 
     origin: str  # its old path, or the place in quarantine where it waited for the new one
     digest: str
+    mtime_ns: int
     folder_modes: tuple[int, ...]  # of the origin's folder, and of each above that
 
 
 class MirrorQuarantineIntent(Intent, frozen=True, kw_only=True, tag="mirror quarantine"):
     """A backup's file goes to quarantine, since the archive no longer has it at that path."""
 
+    digest: str | None  # that it should have; it is not read
     folder_modes: tuple[int, ...]
 
 

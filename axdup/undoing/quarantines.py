@@ -72,7 +72,8 @@ class Quarantines:
         """Those in scanned folders and on drives that no journal knows of."""
         tops = list(self._scanned)
         with suppress(AxdupError, OSError):
-            tops += [drive.path for drive in drives(state=self._state) if drive.online]
+            if not self._state.has_old_scans():  # which would have to be migrated first
+                tops += [drive.path for drive in drives(state=self._state) if drive.online]
         return unlisted_files.unknown_quarantines(tops, self.journals)
 
     def _link_by_name(self, log: Journal) -> None:
@@ -100,12 +101,12 @@ class Quarantines:
         """The journals of the quarantines there, oldest first. A lost one gets a stand-in."""
         found = _quarantines_at(path)
         standing = (log for log in self.journals if "undone" not in log.events)
-        owners = {x: log for log in standing for x in self._folders_of(log)}
+        owners = {x: log for log in standing for x in self.folders_of(log)}
         logs = (owners.get(x) or self._stand_in(x) for x in found)
         by_number = {log.number: log for log in logs}
         return sorted(by_number.values(), key=lambda log: (log.time, log.number))
 
-    def _folders_of(self, log: Journal) -> set[Quarantine]:
+    def folders_of(self, log: Journal) -> set[Quarantine]:
         return {*quarantines_of(log), *self._unlinked.get(log.number, ())}
 
     def _stand_in(self, found: Quarantine) -> Journal:
@@ -116,15 +117,15 @@ class Quarantines:
 
     def unlisted(self, log: Journal) -> unlisted_files.Unlisted:
         standing = [other for other in self.journals if log.file or "undone" not in other.events]
-        return unlisted_files.find(log, standing, self._folders_of(log))
+        return unlisted_files.find(log, standing, self.folders_of(log))
 
     def to_purge(self, path: str | None, apply: bool) -> ToPurge:
         prepared, skipped, damage, backups = [], [], [], []
         for log in self._at(path) if path else self.journals:
             if log.action == journal.BACKUP:
                 # One run may have served other backups than the one that is named.
-                folders = _quarantines_at(path) if path else self._folders_of(log)
-                backups.append(BackupQuarantines(log, self._folders_of(log) & {*folders}))
+                folders = _quarantines_at(path) if path else self.folders_of(log)
+                backups.append(BackupQuarantines(log, self.folders_of(log) & {*folders}))
                 continue
             if "undone" not in log.events:
                 found = self.unlisted(log)
@@ -141,7 +142,7 @@ class Quarantines:
         """Those with a copy are journalled anew, so that an undo works after their purge too."""
         if not found:
             return log
-        folders = sorted(self._folders_of(log))
+        folders = sorted(self.folders_of(log))
         beside = [x.base for x in folders if not x.has_full_paths]
         proven = unlisted_files.with_keepers(found, [*beside, *self._scanned])
         rest = {intent.stored for intent in found} - {intent.stored for intent in proven}

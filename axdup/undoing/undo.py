@@ -9,7 +9,7 @@ from axdup.backups.examine_files import note_undone_repairs
 from axdup.backups.mirror_operations import MIRROR_KINDS
 from axdup.catalogue.state_folder import State, as_state
 from axdup.change import executor, quarantine, recovery
-from axdup.change.journal import IMPORT, Journal
+from axdup.change.journal import BACKUP, IMPORT, Journal
 from axdup.change.operation import Executable
 from axdup.change.restore import (
     CameBackChanged,
@@ -45,6 +45,7 @@ from axdup.model.journal import (
 from axdup.model.report import Skipped
 from axdup.retiring.retire_operations import RETIRE_KINDS
 from axdup.undoing.quarantines import Quarantines, damage_of
+from axdup.undoing.undo_backup import make_way
 
 KINDS: dict[str, type[Executable]] = {
     **executor.KINDS,
@@ -122,12 +123,16 @@ def _undo_with_unlisted(
     found = quarantines.unlisted(log)
     damage = damage_of(log, found.intents)
     log.index(found.intents, ())
+    newer = (
+        make_way(state, quarantines.folders_of(log), found.intents) if log.action == BACKUP else []
+    )
     can_finish = not found.unreadable and not (log.has_hole and log.is_unreadable)
     try:
         undone = undo_journal(log, quarantines.journals or [log], from_keepers, can_finish)
     finally:
         note_undone_repairs(state, log.repairs)
-    return replace(undone, skipped=(*undone.skipped, *found.unreadable), damage=damage)
+    skipped, incomplete = (*undone.skipped, *found.unreadable), (*undone.incomplete, *newer)
+    return replace(undone, skipped=skipped, incomplete=incomplete, damage=damage)
 
 
 def undo_journal(

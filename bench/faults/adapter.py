@@ -15,6 +15,8 @@ from blake3 import blake3
 
 import axdup
 from axdup import AxdupError, Group, Member, Report, Stats
+from axdup.backups.mirror_plan import FileStamp, MirrorPlan, MirrorStep
+from axdup.backups.run_mirror import run_mirrors
 from axdup.catalogue.state_folder import State
 from axdup.change import distinct_files, journal, journal_file, recovery
 from axdup.change.executor import execute
@@ -35,6 +37,7 @@ from axdup.retiring import retire as retiring
 from axdup.retiring.retire_planner import Scanned, plan_retirement
 from axdup.undoing import purge as purging
 from axdup.undoing import undo as undoing
+from bench.faults.backing_up import BACKUP, Change
 from bench.faults.calls import Calls
 from bench.faults.importing import ARCHIVE, CARD, Step
 from bench.faults.repairing import RIGHT, Mending
@@ -260,6 +263,19 @@ class Axdup:
                 plan.moves.append(tuple(moves))
         with self._state.locked():
             run_import.carry_out(self._state, plan)
+
+    def back_up(self, changes: list[Change], archive: str, backup: str) -> None:
+        """`archive` and `backup` are views of the tree. The real planner would need a catalogue."""
+        plan = MirrorPlan(f"{archive}/{ARCHIVE}", f"{backup}/{BACKUP}")
+        for action, name, content, old_name, old_content in changes:
+            step = MirrorStep(action, name, len(content), blake3(content).hexdigest())
+            if old_name:
+                status = os.stat(f"{plan.backup}/{old_name}")
+                old, digest = FileStamp(status.st_size, status.st_mtime_ns), blake3(old_content)
+                step = step._replace(old=old, old_path=old_name, old_digest=digest.hexdigest())
+            plan.steps.append(step)
+        with self._state.locked():
+            run_mirrors(self._state, [plan])
 
     def purge(self) -> None:
         purging.purge(state=self._state, apply=True)

@@ -17,6 +17,7 @@ from random import Random
 
 from bench import mounts
 from bench.faults import adapter, journals
+from bench.faults.backing_up import BackupOracle, changes_to_mirror
 from bench.faults.calls import KILLED, Calls, Fault
 from bench.faults.decay import DecayOracle, decay, files_that_can_decay
 from bench.faults.importing import CARD, ImportOracle, Step, families_to_import
@@ -126,6 +127,8 @@ class _Case:
             self._oracle = ImportOracle(self._truth())
         if scenario.repairs:
             self._oracle = RepairOracle(self._truth())
+        if scenario.backs_up:
+            self._oracle = BackupOracle(self._truth())
         if scenario.judges:
             self._oracle = (NamesOracle if scenario.carries else VerdictOracle)(self._truth())
         self._after_decay: DecayOracle | None = None
@@ -216,12 +219,14 @@ class _Case:
         oracle = self._oracle
         removes = command.name in (*ACTIONS, *CARRYING) and command.name not in LINKING
         removes |= command.name.endswith(("retire", "import --move"))
-        if isinstance(oracle, RepairOracle):
+        if isinstance(oracle, RepairOracle | BackupOracle):
             oracle.has_purged |= command.name == "purge"
         faulted = self.outcome.struck and not self._loss
         oracle.after_command(self._truth(), removes=removes, faulted=faulted)
         if isinstance(oracle, RepairOracle) and command.name == "repair" and not fault:
             oracle.after_unharmed_repair()
+        if isinstance(oracle, BackupOracle) and command.name == "backup" and not fault:
+            oracle.after_unharmed_backup()
         if isinstance(oracle, ImportOracle) and command.name in IMPORTING:
             kind, moves = fault.kind if fault else None, "--move" in command.name
             oracle.after_import(self._steps, moves=moves, fault=kind)
@@ -290,6 +295,10 @@ class _Case:
         if command.name == "repair":
             mendings = mendings_in(self._oracle.tree)
             return partial(self._axdup.repair, mendings, self._views[0], self._views[-1])
+        if command.name == "backup":
+            self._axdup.recover()
+            changes = changes_to_mirror(self._oracle.original, read_tree(self._truth()))
+            return partial(self._axdup.back_up, changes, self._views[-1], self._views[0])
         if command.name == "retire":
             # The last view may be a second mount, which also shows the folder itself.
             archive = Random(command.seed).choice([f"{self._views[0]}/{ARCHIVE}", self._views[-1]])

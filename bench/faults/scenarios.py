@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
+from bench.faults.backing_up import tree_to_back_up
 from bench.faults.importing import tree_to_import
 from bench.faults.places import TRAITS
 from bench.faults.repairing import tree_to_repair
@@ -38,6 +39,7 @@ class Shares(NamedTuple):
     verdicts: float = 0.1
     repairing: float = 0.05
     importing: float = 0.1
+    backing: float = 0.1
     carrying: float = 0.2
 
 
@@ -75,6 +77,10 @@ class Scenario:
     def repairs(self) -> bool:
         return self.commands[0].name == "repair"
 
+    @property
+    def backs_up(self) -> bool:
+        return self.commands[0].name == "backup"
+
 
 def make_scenario(seed: int, number: int, places: Sequence[str], shares: Shares) -> Scenario:
     rng = Random(f"{seed} {number}")
@@ -86,6 +92,8 @@ def make_scenario(seed: int, number: int, places: Sequence[str], shares: Shares)
         return _repairing(rng, number, place)
     if Random(f"{seed} {number} imports").random() < shares.importing:
         return _importing(rng, number, place)
+    if Random(f"{seed} {number} backups").random() < shares.backing:
+        return _backing_up(rng, number, place)
     actions = [action for action in ACTIONS if action != "reflink"]
     if place == "xfs":
         actions += ["reflink"] * len(actions)
@@ -139,6 +147,16 @@ def _repairing(rng: Random, number: int, place: str) -> Scenario:
     commands = [Command(name, rng.getrandbits(32)) for name in ("repair", *later)]
     target, aged = rng.randrange(len(commands)), rng.random() < 0.7
     return Scenario(number, place, tree, tree, commands, target, aged, rng.random() < 0.5, False)
+
+
+def _backing_up(rng: Random, number: int, place: str) -> Scenario:
+    tree = tree_to_back_up(rng, TRAITS[place])
+    later, target = rng.choice(
+        [("", 0), ("backup", 0), ("backup", 0), ("undo", 1), ("purge", 1), ("purge undo", 2)]
+    )
+    commands = [Command(name, rng.getrandbits(32)) for name in ("backup", *later.split())]
+    aged, has_renameat2 = rng.random() < 0.7, rng.random() < 0.5
+    return Scenario(number, place, tree, tree, commands, target, aged, has_renameat2, False)
 
 
 def _importing(rng: Random, number: int, place: str) -> Scenario:

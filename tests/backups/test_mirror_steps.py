@@ -178,3 +178,19 @@ def test_a_purge_of_one_backup_leaves_the_other_of_the_same_run(home):
         run_mirrors(state, [planned(top, OLD, NEW) for top in (home, home / "second")])
     axdup.purge(home / "backup", apply=True, reviewed=True, state=home / "state")
     assert (quarantined(home / "backup"), len(quarantined(home / "second/backup"))) == ([], 3)
+
+
+def test_without_a_journal_a_quarantine_is_restored_and_the_newer_file_is_kept(home):
+    run(home, planned(home, OLD, {**NEW, "x": b"a file in the folder's place"}))
+    undone = axdup.undo(str(home / "backup"), state=home / "other")
+    assert (undone.restored, undone.skipped) == (3, ())
+    assert tree(home / "backup") == {**OLD, "x": None}
+    assert quarantined(home / "backup") == [b"a file in the folder's place", b"after"]
+
+
+def test_an_undo_tells_of_a_file_that_decayed_in_quarantine(home):
+    plan = planned(home, {"a": b"good"}, {})
+    plan.steps = [plan.steps[0]._replace(digest=blake3(b"good").hexdigest())]
+    Path(run(home, plan).operations[0].to).write_bytes(b"g00d")
+    undone = axdup.undo(state=home / "state")
+    assert [item.path for item in undone.incomplete] == [str(home / "backup/a")]

@@ -98,6 +98,13 @@ def test_no_fault_in_an_import_leaves_a_partial_file_and_running_it_again_finish
     assert counts_in(output).keys() >= {"import", "import --move", "undo", "kill", "lasting"}
 
 
+def test_no_fault_in_a_backup_loses_what_it_had_and_running_it_again_finishes():
+    shares = "--backing", "1", "--importing", "0", "--repairing", "0"
+    code, output = campaign("--cases", "100", "--sample", "8", *ON_TMPFS, *shares)
+    assert code == 0, output
+    assert counts_in(output).keys() >= {"backup", "undo", "purge", "kill", "lasting"}
+
+
 def test_no_fault_in_a_repair_loses_the_damaged_bytes_or_leaves_the_name_missing():
     code, output = campaign("--cases", "100", "--sample", "8", *ON_TMPFS, "--repairing", "1")
     assert code == 0, output
