@@ -3,7 +3,7 @@
 import glob
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -217,6 +217,7 @@ def refresh_drive(
     written: Mapping[str, Written] | None = None,
     undone: Collection[str] = (),
     warnings: Sequence[str] = (),
+    on_walk: Callable[[Walk], object] = lambda found: None,
 ) -> DriveUpdate:
     """Under the lock, bring the catalogue up to date with the folder at `drive.seen_at`.
 
@@ -243,6 +244,7 @@ def refresh_drive(
             f"{quote(top)} had {counted(drive.files, 'file')} and now has none. Is it mounted?"
             " If you emptied it, update it with --allow-empty."
         )
+    on_walk(found)
     memory = Memory(store, drive, other_side)
     drive = replace(drive, identity=memory.drive.identity)
     warnings += memory.warnings

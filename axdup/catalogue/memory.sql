@@ -35,4 +35,5 @@ CREATE TABLE departures (
     new_digest BLOB,     -- if it was edited
     PRIMARY KEY (identity, path, digest)
 ) WITHOUT ROWID;
+CREATE INDEX departures_by_digest ON departures (digest);
 CREATE INDEX deletions ON departures (identity, noticed) WHERE fate IN ('edited', 'deleted');

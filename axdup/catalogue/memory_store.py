@@ -98,6 +98,11 @@ class MemoryStore:
         row = self._db.execute(query, (drive.identity, os.fsencode(path), digest)).fetchone()
         return _departure(row) if row else None
 
+    def departures_of(self, drive: Drive, digest: bytes) -> list[Departure]:
+        """From any of its paths."""
+        query = f"{_DEPARTURES} INDEXED BY departures_by_digest WHERE identity = ? AND digest = ?"
+        return list(map(_departure, self._db.execute(query, (drive.identity, digest))))
+
     def departures(self, identity: str) -> Iterator[Departure]:
         return map(_departure, self._db.execute(f"{_DEPARTURES} WHERE identity = ?", (identity,)))
 
