@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from axdup.backups.backup import BackedUp, backup
     from axdup.backups.copies import Copies, copies
     from axdup.backups.drives import (
         DriveStatus,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AskedDrive",
     "AxdupError",
+    "BackedUp",
     "Cleaned",
     "Copies",
     "Diff",
@@ -65,6 +67,7 @@ __all__ = [
     "Verification",
     "add_drive",
     "apply",
+    "backup",
     "copies",
     "dedup_lines",
     "diff",
@@ -85,6 +88,7 @@ __all__ = [
 
 # Imported on first use, so that a command or an ExAx job loads only what it needs.
 _NAMES_BY_MODULE = {
+    "backups.backup": ("BackedUp", "backup"),
     "backups.copies": ("Copies", "copies"),
     "backups.drives": (
         "DriveStatus",

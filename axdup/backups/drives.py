@@ -239,6 +239,7 @@ def refresh_drive(
     excluded = tuple(map(glob.escape, left_out_of(top)))
     settings = Settings((top,), ANY_EXTENSION, readers=readers, exclude=excluded)
     found = walk(settings)
+    on_walk(found)
     if drive.files and not len(found.files) and not found.skipped and not allow_empty:
         raise AxdupError(
             f"{quote(top)} had {counted(drive.files, 'file')} and now has none. Is it mounted?"

@@ -9,6 +9,7 @@ COMMANDS = (
     "purge",
     "import",
     "missing",
+    "backup",
     "drives",
     "copies",
     "verify",

@@ -30,6 +30,11 @@ class Mount:
         return bool(_RELAYING.fullmatch(self.type))
 
     @property
+    def largest_file(self) -> int | None:
+        """In bytes, where a video may be larger."""
+        return 2**32 - 1 if self.type in ("vfat", "msdos") else None
+
+    @property
     def is_in_a_home(self) -> bool:
         """Whether its source is like nas:photos, which does not tell the path on the server."""
         return self.type in ("fuse.sshfs", "fuse.rclone") and bool(self._host_of_home())
@@ -128,6 +133,15 @@ def bare_mount_point(path: str, fstab: str = "/etc/fstab") -> str | None:
         return folder
     is_on_a_disk = _USUAL.fullmatch(mount_of(folder).point)
     return folder if _USUAL.fullmatch(folder) and not is_on_a_disk else None
+
+
+def absent_mount_point(path: str) -> str | None:
+    """The missing folder above the path, if it is one that a desktop makes for a disk."""
+    existing = nearest_existing(path)
+    first, _, rest = os.path.relpath(path, existing).partition("/")
+    folder = os.path.join(existing, first)
+    is_on_a_disk = _USUAL.fullmatch(mount_of(existing).point)
+    return folder if rest and _USUAL.fullmatch(folder) and not is_on_a_disk else None
 
 
 def _listed_in(fstab: str) -> set[str]:

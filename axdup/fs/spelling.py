@@ -38,5 +38,22 @@ def _listed_name(folder: str, name: str) -> str:
 def fitting_for(folder: str) -> Callable[[str], str]:
     """A function that puts `_` for each character that the folder's file system would refuse."""
     if mount_of(folder).type in _AS_ON_WINDOWS:
-        return lambda name: _FORBIDDEN.sub("_", name)
+        return fitted
     return lambda name: name
+
+
+def fitted(name: str) -> str:
+    """As the strictest file system takes it."""
+    return _FORBIDDEN.sub("_", name)
+
+
+def ignores_case(folder: str) -> bool:
+    """A share's type does not tell, so a name in the folder is asked for in the other case."""
+    if mount_of(folder).type in _AS_ON_WINDOWS:
+        return True
+    with suppress(OSError):
+        names = set(os.listdir(folder))
+        for name in names:
+            if name.isascii() and name.swapcase() not in names:
+                return os.path.lexists(os.path.join(folder, name.swapcase()))
+    return False

@@ -36,6 +36,7 @@ class Listed:
     left_out: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     symlinks: list[str] = field(default_factory=list)
+    empty: list[str] = field(default_factory=list)
     landmarks: list[Landmark] = field(default_factory=list)
     nesting: set[str] = field(default_factory=set)
     with_apple_doubles: set[str] = field(default_factory=set)
@@ -101,6 +102,8 @@ class _Lister:
             listed.left_out.append(path)
             return []
         files = entries.files + entries.symlinks
+        if not files and not entries.folders:
+            listed.empty.append(path)
         listed.landmarks += self._landmarks.among(path, files, entries.folders)
         prefix = os.path.join(path, "")
         wanted = self._filter.wanted_files(prefix, entries.files)

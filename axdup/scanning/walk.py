@@ -35,6 +35,7 @@ class Walk:
     left_out: list[str]
     skipped: list[Skipped]
     landmarks: list[Landmark]  # in the folders that it listed
+    empty: list[str] = field(default_factory=list)  # folders
     # By path, those that reach into subfolders. They are added once the duplicates are known.
     wide_families: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -83,6 +84,7 @@ def walk(settings: Settings) -> Walk:
         left_out=sorted(listed.left_out),
         skipped=sorted(listed.skipped),
         landmarks=listed.landmarks,
+        empty=sorted(listed.empty),
     )
 
 

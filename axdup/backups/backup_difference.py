@@ -1,0 +1,118 @@
+"""Gather what the planner of a backup needs to know from the catalogue and the two listings."""
+
+import functools
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from axdup.backups.backup_names import plain_path, respelled_paths
+from axdup.backups.backup_planner import Difference
+from axdup.backups.memory import differences
+from axdup.catalogue.drive_store import DriveStore
+from axdup.catalogue.memory_store import MemoryStore
+from axdup.fs.mounts import mount_of
+from axdup.fs.spelling import fitting_for, folded, ignores_case
+from axdup.model.drives import Departure, Drive, DriveFile, Fate
+from axdup.model.report import Skipped
+from axdup.scanning.walk import Walk
+
+
+@dataclass
+class ListingExtras:
+    """What a listing shows besides the files of a drive. Paths are within `top`."""
+
+    top: str
+    keeps_names: bool = False  # only a disk that ignores case needs them, and they are many
+    links: dict[str, list[str]] = field(default_factory=dict)  # further names, by the first
+    symlinks: list[str] = field(default_factory=list)
+    left_out: list[Skipped] = field(default_factory=list)  # what no backup gets, by full path
+    names: list[tuple[str, list[str]]] = field(default_factory=list)  # by folder
+
+    def take(self, found: Walk) -> None:
+        self.links = {
+            self._within(first): list(map(self._within, others))
+            for first, others in found.links.items()
+        }
+        self.symlinks = list(map(self._within, found.symlinks))
+        self.left_out = [
+            *(Skipped(path, "A symlink") for path in found.symlinks),
+            *(Skipped(path, "An empty folder") for path in found.empty),
+        ]
+        if self.keeps_names:
+            self.names = [(self._within(x), list(names)) for x, names in found.names_by_folder()]
+
+    def _within(self, path: str) -> str:
+        return path[len(self.top) :].lstrip("/")
+
+    def with_links(self, files: Iterable[DriveFile]) -> Iterator[DriveFile]:
+        """A drive lists a file once, and a mirror needs each of its names."""
+        for file in files:
+            yield file
+            for path in self.links.get(file.path, ()):
+                yield file._replace(path=path)
+
+
+def find_difference(
+    store: DriveStore,
+    archive: Drive,
+    backup: Drive | None,
+    in_archive: ListingExtras,
+    in_backup: ListingExtras,
+) -> Difference:
+    """`backup` is None if its folder is yet to be made."""
+    top, memory = in_backup.top, MemoryStore(store)
+    is_respelling = in_archive.keeps_names and ignores_case(top)
+    respelled = respelled_paths(in_archive.names, fitting_for(top)) if is_respelling else {}
+    ours: Iterable[DriveFile] = store.files(archive)
+    theirs: Iterable[DriveFile] = ()
+    if backup:
+        ours, theirs = differences(store, archive, backup)
+        # The catalogue compares the paths that it has, which says nothing of these.
+        special = {*respelled, *respelled.values()}
+        for links in in_archive.links, in_backup.links:
+            special.update(links, *links.values())
+        if special:
+            ours += [file for file in store.files(archive) if file.path in special]
+            theirs += [file for file in store.files(backup) if file.path in special]
+    wanted = {respelled.get(x.path, x.path): x for x in in_archive.with_links(ours)}
+    _note_further_names(memory, archive, in_archive, wanted.values())
+
+    @functools.cache
+    def under_any_spelling() -> set[tuple[str, bytes]]:
+        known: list[DriveFile | Departure] = [
+            *wanted.values(),
+            *memory.departures(archive.identity),
+        ]
+        return {(plain_path(file.path), file.digest) for file in known}
+
+    def is_from_archive(file: DriveFile) -> bool:
+        if is_respelling:
+            return (plain_path(file.path), file.digest) in under_any_spelling()
+        return memory.departure(archive, file.path, file.digest) is not None
+
+    return Difference(
+        wanted=wanted,
+        present={file.path: file for file in in_backup.with_links(theirs)},
+        is_from_archive=is_from_archive,
+        symlinks=in_backup.symlinks,
+        name_key=_folded_path if is_respelling else str,
+        largest_file=mount_of(top).largest_file,
+    )
+
+
+def _note_further_names(
+    memory: MemoryStore, archive: Drive, listed: ListingExtras, files: Iterable[DriveFile]
+) -> None:
+    """No update sees such a name go, so its copy would then look like someone else's file."""
+    further = {path for paths in listed.links.values() for path in paths}
+    new = [
+        Departure(file.path, file.digest, file.size, Fate.MOVED, time.time())
+        for file in files
+        if file.path in further and not memory.departure(archive, file.path, file.digest)
+    ]
+    if new:
+        memory.learn_departures(archive.identity, new)
+
+
+def _folded_path(path: str) -> str:
+    return "/".join(map(folded, path.split("/")))
