@@ -184,7 +184,10 @@ def update_files(
             db, drive.identity, _moved_with_folders(store, drive, old_runs, found, ~is_new, when)
         )
         departures = comparison.departures(when)
-        add_departures(db, drive.identity, departures)
+        # Whoever deletes a damaged file has decided nothing about its good copies.
+        damaged = {x.path for x in departed if x.damage and not x.is_unexplained}
+        decided = (x for x in departures if x.fate != Fate.DELETED or x.path not in damaged)
+        add_departures(db, drive.identity, decided)
         for number, right, wrong, size in {x[0]: x for x in db.execute(_SUCCESSORS)}.values():
             if right != wrong:
                 add_damage(
