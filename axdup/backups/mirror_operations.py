@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from axdup.backups.mirror_plan import MirrorPlan, MirrorStep, NewStamp
+from axdup.backups.mirror_plan import FileStamp, MirrorPlan, MirrorStep
 from axdup.change import distinct_files, file_writes, recovery
 from axdup.change.compare_with_keeper import Pair, require_real_folder
 from axdup.change.file_writes import VerifiedCopy
@@ -18,7 +18,7 @@ from axdup.fs import page_cache, xattrs
 from axdup.fs.atomic import delete_closed, rename_new, temporary_name
 from axdup.fs.errors import DECAY, Refused, reason
 from axdup.fs.opened import CHUNK, Opened, digest_at, status_at
-from axdup.fs.statuses import clamped, signed
+from axdup.fs.statuses import clamped
 from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import Volumes
 from axdup.model.cleaning import Operation
@@ -45,7 +45,7 @@ class Mirror:
     def __init__(self, plan: MirrorPlan, places: QuarantinePlaces) -> None:
         self.plan, self.places, self.volumes = plan, places, Volumes()
         self.digests: dict[str, str] = {}  # of the copies, by their paths within the backup
-        self.stamps: dict[str, NewStamp] = {}
+        self.stamps: dict[str, FileStamp] = {}
         self.unequal: list[str] = []
         self.folder_modes = functools.cache(file_writes.folder_modes)
         self.new_folder = functools.cache(_topmost_missing)
@@ -74,9 +74,7 @@ class Mirror:
         return file_writes.PRIVATE
 
     def note_stamp(self, step: MirrorStep) -> None:
-        status = os.lstat(self.path_of(step.path))
-        times = clamped(status.st_mtime_ns), clamped(status.st_ctime_ns)
-        self.stamps[step.path] = NewStamp(signed(status.st_ino), status.st_size, *times)
+        self.stamps[step.path] = FileStamp.of(os.lstat(self.path_of(step.path)))
 
 
 class _OnMirror(Executable):
@@ -92,8 +90,7 @@ class _OnMirror(Executable):
 
     def _require_as_listed(self, path: str) -> None:
         status = os.lstat(path)
-        stamp = status.st_size, clamped(status.st_mtime_ns)
-        if not stat.S_ISREG(status.st_mode) or stamp != self._step.old:
+        if not stat.S_ISREG(status.st_mode) or FileStamp.of(status) != self._step.old:
             raise Refused(_CHANGED)
 
     def _place_in_quarantine(self) -> str:

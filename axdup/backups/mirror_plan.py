@@ -4,22 +4,20 @@ import os
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from axdup.fs.statuses import clamped
 from axdup.model.cleaning import Operation
 from axdup.model.report import Skipped
 
 
 class FileStamp(NamedTuple):
-    """A file as it was listed. A step is refused if the file is otherwise by then."""
+    """A step is refused if its file no longer has the stamp with which it was listed."""
 
     size: int
     mtime_ns: int
 
-
-class NewStamp(NamedTuple):
-    inode: int
-    size: int
-    mtime_ns: int
-    ctime_ns: int
+    @classmethod
+    def of(cls, status: os.stat_result) -> "FileStamp":
+        return cls(status.st_size, clamped(status.st_mtime_ns))
 
 
 class MirrorStep(NamedTuple):
@@ -63,7 +61,7 @@ class Mirrored:
     # Each copy has its digest. A rename that got only halfway is a quarantine of its old path.
     steps: list[MirrorStep] = field(default_factory=list)
     # By path, each file that was written or renamed, as it was just after that.
-    stamps: dict[str, NewStamp] = field(default_factory=dict)
+    stamps: dict[str, FileStamp] = field(default_factory=dict)
     operations: list[Operation] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     unequal: list[str] = field(default_factory=list)  # archive files that lacked their right bytes

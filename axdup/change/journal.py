@@ -1,7 +1,7 @@
 """The journal of a clean: JSON lines, synced before the files that they name are touched."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -26,6 +26,7 @@ from axdup.model.journal import (
     Links,
     MirrorCopyIntent,
     MirrorIntent,
+    Recovered,
     RemovalIntent,
     RepairIntent,
     Verified,
@@ -142,6 +143,11 @@ class Journal:
         with suppress(OSError):
             self._append([line])
 
+    def note_recovered(self) -> None:
+        """Spares later commands from reading it, so a full disk here is no failure."""
+        with suppress(OSError):
+            self._append([Recovered()])
+
     def take_in(self, line: Event) -> None:
         self.events.add(line.event)
         if line.lost is not None:
@@ -165,20 +171,23 @@ def begin(folder: Path, action: str, time: str | None = None) -> Journal:
     return Journal(file, number, header.time, action)
 
 
-def load_all(folder: Path) -> list[Journal]:
-    """Oldest first. Their paths are those that the files have where their disks are now."""
-    volumes = Volumes()
-    return [_load(JournalFile(folder, number), number, volumes) for number in numbers_in(folder)]
+def load_all(folder: Path, *, with_backups: bool = False) -> list[Journal]:
+    """Oldest first. Their paths are those that the files have where their disks are now.
+
+    A backup's journal is long, and only an undo, a purge and the history have a use for it.
+    """
+    return _load_if(folder, lambda file: with_backups or file.action() != BACKUP)
 
 
 def load_interrupted(folder: Path) -> list[Journal]:
-    """As `load_all`. A journal that plainly came to an end is not read, since it may be long."""
-    volumes, files = (
-        Volumes(),
-        {number: JournalFile(folder, number) for number in numbers_in(folder)},
-    )
-    logs = (_load(file, x, volumes) for x, file in files.items() if not file.ends_with_event())
+    logs = _load_if(folder, lambda file: not file.needs_no_recovery())
     return [log for log in logs if log.status == "interrupted"]
+
+
+def _load_if(folder: Path, is_wanted: Callable[[JournalFile], bool]) -> list[Journal]:
+    volumes = Volumes()
+    files = {number: JournalFile(folder, number) for number in numbers_in(folder)}
+    return [_load(file, number, volumes) for number, file in files.items() if is_wanted(file)]
 
 
 def known_copies(journals: Sequence[Journal]) -> dict[str, dict[str, None]]:

@@ -19,13 +19,13 @@ from axdup.fs.atomic import replacing, sync, sync_folder
 from axdup.fs.errors import DECAY
 from axdup.model import stored_json
 from axdup.model.errors import AxdupError
-from axdup.model.journal import Event, Header, Intent, Line, RemovalIntent
+from axdup.model.journal import Event, Header, Intent, Line, Recovered, RemovalIntent
 
 VERSION = 4
 _FIRST_WITH_CHECKSUMS = 4
 _FORMAT = "axdup-journal"
 _SUFFIX, _SPARE_SUFFIX = ".jsonl", ".spare"
-_TAIL = 4096  # bytes
+_GLANCE = 4096  # bytes, in which a first or a last line is sought
 
 
 class _Start(Header, frozen=True):
@@ -87,11 +87,19 @@ class JournalFile:
         with suppress(OSError), open(self._spare, "ab") as file:
             file.write(text)
 
-    def ends_with_event(self) -> bool:
+    def action(self) -> str | None:
+        """From its first line alone. None if that takes a closer look."""
+        with suppress(OSError, AxdupError), open(self.path, "rb") as file:
+            if start := self._start_of([file.readline(_GLANCE)]):
+                return start.action
+        return None
+
+    def needs_no_recovery(self) -> bool:
+        """From its last line alone."""
         with suppress(OSError), open(self.path, "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _GLANCE))
             last = _sound_lines(file.read().splitlines()[-1:])
-            return any(isinstance(item.line, Event) for item in last.values())
+            return any(isinstance(item.line, Event | Recovered) for item in last.values())
         return False
 
     def read(self) -> Contents:

@@ -34,9 +34,13 @@ def recover(journals: Path) -> None:
     for earlier in journal.load_interrupted(journals):
         if not earlier.has_hole:  # or a copy that was verified may seem not to be
             _clear_unnamed(earlier)
+        volumes, cleared = Volumes(), 0
         for intent in earlier.intents:
             with suppress(Refused, OSError):  # an undo of that clean will tell of it
                 put_back(intent)
+                cleared += volumes.holding(intent.path) == intent.volume
+        if earlier.action == journal.BACKUP and cleared == len(earlier.intents):
+            earlier.note_recovered()
 
 
 def _clear_unnamed(log: journal.Journal) -> None:

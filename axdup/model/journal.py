@@ -231,6 +231,10 @@ class Left(_Line, frozen=True, tag="left"):
     left: str  # its temporary name; in version 1, its path
 
 
+class Recovered(_Line, frozen=True, tag="recovered"):
+    """What an interrupted backup left has been cleared up."""
+
+
 EventName: TypeAlias = Literal["finished", "undone", "partly undone", "purged"]
 
 
@@ -259,5 +263,6 @@ Line: TypeAlias = (
     | Disk
     | Links
     | Left
+    | Recovered
     | Event
 )

@@ -52,12 +52,12 @@ class PastChange(NamedTuple):
 
 def past_changes(state: State) -> list[PastChange]:
     """The latest first. Takes no lock, and looks at the files as they are now."""
-    journals = reversed(journal.load_all(state.journals))
+    journals = reversed(journal.load_all(state.journals, with_backups=True))
     return [_change(log) for log in journals if log.intents or log.has_hole]
 
 
 def past_change(state: State, name: str) -> PastChange:
-    for log in journal.load_all(state.journals):
+    for log in journal.load_all(state.journals, with_backups=True):
         if log.name == name:
             return _change(log)
     raise AxdupError(f"The history has no {name!r}.")
@@ -148,7 +148,7 @@ def history(state: State) -> History:
         state.check()
     return History(
         scans=tuple(scan.summary() for scan in scans(state)),
-        cleans=tuple(map(_clean_summary, load_all(state.journals))),
+        cleans=tuple(map(_clean_summary, load_all(state.journals, with_backups=True))),
     )
 
 

@@ -55,7 +55,7 @@ class Quarantines:
 
     def __init__(self, state: State) -> None:
         self._state = state
-        self.journals = journal.load_all(state.journals)
+        self.journals = journal.load_all(state.journals, with_backups=True)
         self._unlinked: dict[int, list[Quarantine]] = {}  # that their journal no longer names
         for log in self.journals:
             if log.has_hole or not log.events:

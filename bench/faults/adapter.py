@@ -295,5 +295,5 @@ class Axdup:
 
     def undoable(self) -> list[str]:
         """The latest first."""
-        journals = journal.load_all(self._state.journals)
+        journals = journal.load_all(self._state.journals, with_backups=True)
         return [log.name for log in reversed(journals) if log.can_be_undone]

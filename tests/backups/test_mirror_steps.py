@@ -14,6 +14,9 @@ import axdup
 from axdup.backups.mirror_plan import FileStamp, MirrorPlan, MirrorStep
 from axdup.backups.run_mirror import run_mirrors
 from axdup.catalogue.state_folder import State
+from axdup.change import journal, recovery
+from axdup.change.file_writes import VerifiedCopy
+from axdup.undoing.past_changes import history
 from axdup.undoing.undo_text import purged_lines
 
 QUARANTINE = ".axdup-quarantine"
@@ -194,3 +197,20 @@ def test_an_undo_tells_of_a_file_that_decayed_in_quarantine(home):
     Path(run(home, plan).operations[0].to).write_bytes(b"g00d")
     undone = axdup.undo(state=home / "state")
     assert [item.path for item in undone.incomplete] == [str(home / "backup/a")]
+
+
+def test_a_kill_in_a_replacement_is_cleared_up_once_and_stays_in_the_history(home):
+    plan, journals = planned(home, {"a": b"old"}, {"a": b"edit"}), State(home / "state").journals
+    if not (child := os.fork()):
+        try:
+            VerifiedCopy.name = lambda *_: os._exit(0)
+            run(home, plan)
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0
+    assert "a" not in tree(home / "backup")
+    recovery.recover(journals)
+    assert tree(home / "backup") == {"a": b"old"}
+    assert journal.load_interrupted(journals) == journal.load_all(journals) == []
+    (told,) = history(State(home / "state")).cleans
+    assert (told.name, told.status) == ("backup-1", "interrupted")
