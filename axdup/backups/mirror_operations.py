@@ -390,7 +390,11 @@ def _delete_for_source(intent: MirrorCopyIntent, restorer: Restorer) -> None:
         pair.compare()
         pair.lock()
         pair.copy.require_untouched()
-        distinct_files.delete_copy(pair, intent.aside)
+        try:
+            distinct_files.delete_copy(pair, intent.aside)
+        except (Refused, OSError):
+            recovery.put_back(intent)  # before an earlier file takes its name
+            raise
 
 
 def _where_earlier(intent: Intent) -> str:
