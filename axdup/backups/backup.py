@@ -298,4 +298,7 @@ def _why_not_served(told: BackupPair) -> str:
 
 
 def _no_files(archive: str) -> str:
-    return f"{quote(archive)} has no files. Is it mounted? If you emptied it, add --allow-many."
+    return (
+        f"{quote(archive)} has no files. Is it mounted? If its backups are to be emptied too,"
+        " add --allow-many."
+    )

@@ -16,6 +16,7 @@ from axdup.fs.spelling import true_path
 from axdup.fs.volumes import behind_relays, volume_of
 from axdup.model.drives import Drive, Side
 from axdup.model.errors import AxdupError
+from axdup.model.filters import MEMORY
 from axdup.model.paths import is_within, with_parents
 from axdup.scanning.scan_settings import resolve_roots
 
@@ -168,17 +169,11 @@ def _on_its_disk(path: str) -> tuple[str, str]:
 
 def _require_roles(store: DriveStore, archive: str, backup: str) -> None:
     if original := _archive_of(store, archive):
-        original_path = _folder_of(store, original) or original.path
-        advice = "Back up the archive itself"
-        command = ["axdup", "backup", original_path, backup]
-        if original_path == backup:
-            advice, command[-1] = "The archive comes first", archive
-        raise AxdupError(
-            f"{quote(archive)} is a backup of {quote(original_path)}. {advice}:"
-            f" {command_line(command)}"
-        )
+        raise AxdupError(_why_no_archive(store, archive, original, backup))
     header = read_header(backup)
-    if header and header.pairs and not header.archive:
+    is_archive = header and header.pairs and not header.archive
+    # A copy that another program made has the archive's `.axdup/` too.
+    if header and is_archive and _folder_of(store, header.pairs[0].archive) != archive:
         raise AxdupError(f"{quote(backup)} is an archive with backups, so it cannot be a backup.")
     if (owner := _archive_of(store, backup)) and _folder_of(store, owner) not in (None, archive):
         mine = read_header(archive)
@@ -190,6 +185,20 @@ def _require_roles(store: DriveStore, archive: str, backup: str) -> None:
                 f"{quote(backup)} lies inside {quote(above)}, which is an archive or a backup."
                 " Choose a folder beside that one."
             )
+
+
+def _why_no_archive(store: DriveStore, folder: str, original: Side, backup: str) -> str:
+    found = _folder_of(store, original)
+    if not found:
+        advice = (
+            f"If that is lost and this is now your archive, delete {quote(f'{folder}/{MEMORY}')}"
+            " and forget its drive."
+        )
+    elif found == backup:
+        advice = "The archive comes first. To restore files, copy them back with any program."
+    else:
+        advice = f"Back up the archive itself: {command_line(['axdup', 'backup', found, backup])}"
+    return f"{quote(folder)} is a backup of {quote(found or original.path)}. {advice}"
 
 
 def _archive_of(store: DriveStore, folder: str) -> Side | None:

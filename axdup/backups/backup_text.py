@@ -35,7 +35,7 @@ def render_text(result: BackedUp, *, quiet: bool = False) -> Iterator[str]:
         () if quiet else [_with_reasons("Left out of every backup", result.left_out)],
         [listing(f"{_FOREIGN}, and left there", foreign)],
         [_with_reasons("Not backed up", (x for x in result.skipped if x.path not in amiss))],
-        [_with_reasons("Damaged, and not copied", result.damaged)],
+        [_with_reasons("Damaged", result.damaged)],
         [_with_reasons("Changed in a way that nothing explains", result.unexplained)],
         (f"Warning: {warning}\n" for warning in _warnings(result)),
         _ending(result),
@@ -65,7 +65,7 @@ def _warnings(result: BackedUp) -> Iterator[str]:
 
 
 def _ending(result: BackedUp) -> Iterator[str]:
-    yield from (_summary(pair, applied=result.applied) for pair in result.backups)
+    yield from (_summary(pair, result) for pair in result.backups)
     if result.away:
         yield f"Not plugged in: {', '.join(map(quote, result.away))}.\n"
     if result.damaged:
@@ -82,13 +82,15 @@ def _ending(result: BackedUp) -> Iterator[str]:
         )
 
 
-def _summary(pair: BackupPair, *, applied: bool) -> str:
+def _summary(pair: BackupPair, result: BackedUp) -> str:
+    applied = result.applied
     backup, archive = quote(pair.backup), quote(pair.archive)
     if pair.refusal:
         return f"Refused for {backup}: {pair.refusal}\n"
     counts = Counter(operation.action for operation in pair.operations)
     if not counts and not pair.skipped:
-        return f"{backup} is up to date with {archive}.\n"
+        but = ", but for the files above" if result.damaged or result.unexplained else ""
+        return f"{backup} is up to date with {archive}{but}.\n"
     parts = [
         f"{counts[action]:,} {past if applied else f'to {action}'}"
         for action, past in _PAST.items()

@@ -98,7 +98,7 @@ def test_damage_stays_out_of_the_backup_which_then_mends_it(pair, axdup):
     pair.run()
     (pair.archive / "2024/a.jpg").write_bytes(b"")
     write(pair.archive, {"new": "new"})
-    assert "Damaged, and not copied (1)" in axdup("backup", "--apply", "--quiet", expect=1)
+    assert "Damaged (1)" in axdup("backup", "--apply", "--quiet", expect=1)
     assert (pair.backup / "2024/a.jpg").read_bytes() == PHOTO and (pair.backup / "new").exists()
     axdup("verify", "--repair", "--apply")
     assert (pair.archive / "2024/a.jpg").read_bytes() == PHOTO
@@ -117,7 +117,7 @@ def test_an_unexplained_file_does_not_replace_its_backup_even_after_a_move(pair)
 def test_a_backup_that_decayed_is_known_as_damaged_on_a_new_computer(pair):
     pair.run()
     edit_in_place(pair.backup / "2024/a.jpg", len(PHOTO) - 200)
-    shutil.rmtree(pair.state)
+    pair.state = pair.state.with_name("new-computer")
     result = axdup.backup(pair.archive, apply=True, state=pair.state)
     assert [x.path for x in result.damaged + result.unexplained] == [f"{pair.backup}/2024/a.jpg"]
     assert not result.operations and (pair.archive / "2024/a.jpg").read_bytes() == PHOTO
@@ -164,6 +164,15 @@ def test_a_copy_that_another_program_made_is_taken_over(pair):
     assert pair.mirrors() == {"copy": 1}
     (pair.archive / "trip").rename(pair.archive / "Rome")
     assert pair.mirrors() == {"rename": 2}
+
+
+def test_a_copy_of_either_side_with_its_memory_becomes_a_further_backup(pair):
+    pair.run()
+    for side in pair.archive, pair.backup:
+        pair.backup = shutil.copytree(side, side.with_name("copy"))
+        assert not pair.mirrors()
+    write(pair.archive, {"new": "new"})
+    assert actions(axdup.backup(state=pair.state)) == {"copy": 3}
 
 
 def test_a_restored_archive_takes_over_the_backup_of_the_lost_one(pair):
@@ -249,6 +258,8 @@ def test_on_exfat_every_file_gets_a_name_and_follows_its_original(pair):
         (pair.archive / "2024/a.jpg").rename(pair.archive / "2024/A.JPG")
         assert run() == {"quarantine": 1, "rename": 3}
         assert {"x.jpg", "noon/y_", "2024/A.JPG"} < set(files_in(pair.backup))
+        write(pair.archive, {"Noon/z": "z"})  # which takes the name of the folder that is there
+        assert run() == {"copy": 1, "rename": 1}
 
 
 def test_a_share_is_mirrored(pair, tmp_path):
