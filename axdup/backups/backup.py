@@ -21,12 +21,13 @@ from axdup.fs.spelling import ignores_case
 from axdup.fs.volumes import disk_of
 from axdup.model import json_text
 from axdup.model.arguments import StrPath, as_paths
-from axdup.model.cleaning import Operation
+from axdup.model.cleaning import Cleaned, Operation
 from axdup.model.drives import Drive, Written
 from axdup.model.errors import AxdupError
 from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS
 
+FOREIGN = "Put or changed on the backup alone"
 _FEW = 20  # files, which may always go
 _MOST_SHARE = 1 / 5  # of a backup's files
 
@@ -47,11 +48,10 @@ class BackupPair:
         return json_text.pick(self, "archive", "backup", "foreign", "same_disk", "refusal")
 
 
-@dataclass(frozen=True)
-class BackedUp:
-    """What a backup did, or would do."""
+@dataclass(frozen=True, kw_only=True)
+class BackedUp(Cleaned):
+    """What a backup did, or would do. `skipped` has the files that were not backed up."""
 
-    name: str | None  # as in `axdup history`; None if no file was changed
     applied: bool
     backups: tuple[BackupPair, ...]
     damaged: tuple[Skipped, ...]  # in the archives and the backups
@@ -59,14 +59,6 @@ class BackedUp:
     left_out: tuple[Skipped, ...]  # the symlinks and empty folders, which no backup gets
     away: tuple[str, ...]  # the drives that are not plugged in
     warnings: tuple[str, ...]
-
-    @property
-    def operations(self) -> tuple[Operation, ...]:
-        return tuple(x for one in self.backups if not one.refusal for x in one.operations)
-
-    @property
-    def skipped(self) -> tuple[Skipped, ...]:
-        return tuple(dict.fromkeys(item for one in self.backups for item in one.skipped))
 
 
 def backup(
@@ -95,16 +87,7 @@ def backup(
         for top, folders in chosen.backups.items():
             run.plan(top, folders)
         name = run.carry_out() if apply else None
-        return BackedUp(
-            name=name,
-            applied=apply,
-            backups=tuple(pair.told for pair in run.pairs),
-            damaged=tuple(x for drive in run.updates.values() for x in drive.damaged),
-            unexplained=tuple(x for drive in run.updates.values() for x in drive.unexplained),
-            left_out=tuple(run.left_out),
-            away=tuple(chosen.away),
-            warnings=tuple(dict.fromkeys(run.warnings)),
-        )
+        return run.result(name, chosen.away, applied=apply)
 
 
 @dataclass
@@ -229,6 +212,27 @@ class _BackupRun:
             except (AxdupError, OSError) as error:  # as when its cable was pulled
                 _add_failure(pair, error)
         return name
+
+    def result(self, name: str | None, away: Sequence[str], *, applied: bool) -> BackedUp:
+        pairs = tuple(pair.told for pair in self.pairs)
+        operations = tuple(x for pair in pairs if not pair.refusal for x in pair.operations)
+        skipped = tuple(dict.fromkeys(item for pair in pairs for item in pair.skipped))
+        foreign = (Skipped(path, FOREIGN) for pair in pairs for path in pair.foreign)
+        return BackedUp(
+            name=name,
+            operations=operations,
+            left=(*skipped, *foreign, *self.left_out),
+            skipped=skipped,
+            reclaimable_bytes=sum(x.size for x in operations if x.action == "quarantine"),
+            applied=applied,
+            backups=pairs,
+            damaged=tuple(x for drive in self.updates.values() for x in drive.damaged),
+            unexplained=tuple(x for drive in self.updates.values() for x in drive.unexplained),
+            left_out=tuple(self.left_out),
+            away=tuple(away),
+            warnings=tuple(dict.fromkeys(self.warnings)),
+            _state=str(self.state.path),
+        )
 
     def _prepare(self, pair: _PlannedPair) -> bool:
         """Makes the folder and remembers the pair. Returns whether the backup can be written."""

@@ -1,6 +1,5 @@
 """Gather what the planner of a backup needs to know from the catalogue and the two listings."""
 
-import functools
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -77,18 +76,16 @@ def find_difference(
     wanted = {respelled.get(x.path, x.path): x for x in in_archive.with_links(ours)}
     _note_further_names(memory, archive, in_archive, wanted.values())
 
-    @functools.cache
-    def under_any_spelling() -> set[tuple[str, bytes]]:
-        known: list[DriveFile | Departure] = [
-            *wanted.values(),
-            *memory.departures(archive.identity),
-        ]
-        return {(plain_path(file.path), file.digest) for file in known}
+    spellings = {
+        (plain_path(x.path), x.digest) for x in wanted.values() if backup and is_respelling
+    }
 
     def is_from_archive(file: DriveFile) -> bool:
-        if is_respelling:
-            return (plain_path(file.path), file.digest) in under_any_spelling()
-        return memory.departure(archive, file.path, file.digest) is not None
+        if not is_respelling:
+            return memory.departure(archive, file.path, file.digest) is not None
+        path = plain_path(file.path)
+        earlier = (plain_path(gone.path) for gone in memory.departures_of(archive, file.digest))
+        return (path, file.digest) in spellings or path in earlier
 
     return Difference(
         wanted=wanted,

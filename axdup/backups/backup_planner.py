@@ -134,7 +134,8 @@ def _steps(
             old = movable[origin]
             yield step._replace(action="rename", size=old.size, old=_stamp(old), old_path=origin)
         elif path in going:
-            yield step._replace(action="replace", old=_stamp(going.pop(path)))
+            old = going.pop(path)
+            yield step._replace(action="replace", old=_stamp(old), old_digest=old.digest.hex())
         else:
             yield step
     for path, file in going.items():

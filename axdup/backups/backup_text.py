@@ -3,24 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from axdup.backups.backup import BackedUp, BackupPair
+from axdup.backups.backup import FOREIGN, BackedUp, BackupPair
 from axdup.display import counted, listing, paragraphs, quote, size
 from axdup.model import json_text
 from axdup.model.cleaning import Operation
 from axdup.model.report import Skipped
 
-_FOREIGN = "Put or changed on the backup alone"
 _PAST = {"copy": "copied", "rename": "renamed", "replace": "replaced", "quarantine": "quarantined"}
 
 
 def render_json(result: BackedUp) -> Iterator[str]:
-    foreign = [Skipped(path, _FOREIGN) for pair in result.backups for path in pair.foreign]
     return json_text.document(
         "axdup-plan",
-        operations=list(result.operations),
-        left=[*result.skipped, *foreign, *result.left_out],
-        applied=result.applied,
-        reclaimable_bytes=sum(x.size for x in result.operations if x.action == "quarantine"),
+        **json_text.pick(result, "operations", "left", "applied", "reclaimable_bytes"),
         warnings=list(_warnings(result)),
         **json_text.pick(result, "name", "backups", "damaged", "unexplained", "away"),
     )
@@ -33,7 +28,7 @@ def render_text(result: BackedUp, *, quiet: bool = False) -> Iterator[str]:
     return paragraphs(
         () if quiet else (_line(x) for pair in result.backups for x in pair.operations),
         () if quiet else [_with_reasons("Left out of every backup", result.left_out)],
-        [listing(f"{_FOREIGN}, and left there", foreign)],
+        [listing(f"{FOREIGN}, and left there", foreign)],
         [_with_reasons("Not backed up", (x for x in result.skipped if x.path not in amiss))],
         [_with_reasons("Damaged", result.damaged)],
         [_with_reasons("Changed in a way that nothing explains", result.unexplained)],

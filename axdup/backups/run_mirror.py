@@ -70,11 +70,11 @@ class _Run:
         self._done.update((operation.path, operation) for operation in done[before:])
 
     def _remove_emptied(self, paths: Iterable[str]) -> None:
-        """But for those that the archive has too."""
+        """But for those that are empty in the archive too. Another spelling may need the name."""
         for folder in sorted(_folders_of(paths), reverse=True):
             with suppress(OSError):
                 own = self._mirror.path_of(folder)
-                if not os.listdir(own) and not _is_folder(os.path.join(self._plan.archive, folder)):
+                if not os.listdir(own) and not _is_empty(os.path.join(self._plan.archive, folder)):
                     os.rmdir(own)
 
     def _sync_moves(self) -> None:
@@ -130,6 +130,7 @@ def _folders_of(paths: Iterable[str]) -> set[str]:
     return folders
 
 
-def _is_folder(path: str) -> bool:
+def _is_empty(path: str) -> bool:
     """By this very spelling."""
-    return os.path.isdir(path) and os.path.basename(path) in os.listdir(os.path.dirname(path))
+    folder, name = os.path.split(path)
+    return os.path.isdir(path) and name in os.listdir(folder) and not os.listdir(path)

@@ -81,6 +81,7 @@ def test_a_rename_an_edit_a_rating_and_a_deletion_all_arrive(pair):
     assert {PHOTO, content("c")} <= set(files_in(pair.backup / ".axdup-quarantine").values())
 
     axdup.undo(state=pair.state)
+    axdup.undo(pair.run())
     assert files_in(pair.backup) == before
     assert pair.mirrors() == {"rename": 1, "replace": 2, "quarantine": 1}
 
