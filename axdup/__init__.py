@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         forget_drive,
         update_drive,
     )
+    from axdup.backups.status import Status, status
     from axdup.backups.verify import Verification, verify
     from axdup.catalogue.state_folder import no_wait
     from axdup.cleaning.clean import Plan, apply, plan
@@ -62,6 +63,7 @@ __all__ = [
     "Run",
     "Skipped",
     "Stats",
+    "Status",
     "Superseded",
     "Undone",
     "Verification",
@@ -81,6 +83,7 @@ __all__ = [
     "purge",
     "retire",
     "scan",
+    "status",
     "undo",
     "update_drive",
     "verify",
@@ -98,6 +101,7 @@ _NAMES_BY_MODULE = {
         "forget_drive",
         "update_drive",
     ),
+    "backups.status": ("Status", "status"),
     "backups.verify": ("Verification", "verify"),
     "comparing.diff": ("Diff", "Duplicate", "Move", "diff"),
     "comparing.find_missing": ("MissingReport", "missing"),

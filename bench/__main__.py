@@ -16,6 +16,7 @@ NAMES = (
     "missing",
     "verify",
     "drives",
+    "backup",
     "similar",
     "czkawka",
     "rule",

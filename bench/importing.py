@@ -21,7 +21,7 @@ _ZIP_MEGABYTES = 5_000
 _ROUNDS = 2
 
 
-def _files_in(folder: Path) -> list[str]:
+def files_in(folder: Path) -> list[str]:
     return [str(path) for path in folder.rglob("*") if path.is_file()]
 
 
@@ -29,8 +29,8 @@ def _import(source: Path, archive: Path, state: Path) -> float:
     return timed([BIN / "axdup", "import", source, "--into", archive, "--apply", "--state", state])
 
 
-def _cold_read(folder: Path) -> float:
-    trees.evict(_files_in(folder))
+def cold_read(folder: Path) -> float:
+    trees.evict(files_in(folder))
     return timed(["find", folder, "-type", "f", "-exec", "cat", "{}", "+"])
 
 
@@ -42,7 +42,7 @@ def _scene(seed: int) -> bytes:
     return buffer.getvalue()
 
 
-def _write_photos(folder: Path, count: int) -> None:
+def write_photos(folder: Path, count: int) -> None:
     """Real JPEGs, or the check for damage would have nothing to do. No two have one size."""
     folder.mkdir(parents=True)
     scenes, rng = [_scene(seed) for seed in range(_SCENES)], random.Random("card")
@@ -59,20 +59,20 @@ def _write_photos(folder: Path, count: int) -> None:
 
 def _new_photos(folder: Path, count: int = _PHOTOS) -> None:
     card, archive, state = folder / "card", folder / "archive", folder / "state"
-    _write_photos(card / "Lake house" / "Anna swimming", count)  # one name needs a sidecar
+    write_photos(card / "Lake house" / "Anna swimming", count)  # one name needs a sidecar
 
     def ours() -> float:
-        trees.evict(_files_in(card))
+        trees.evict(files_in(card))
         seconds = _import(card, archive, state)
-        if len(_files_in(archive)) != 2 * count:
+        if len(files_in(archive)) != 2 * count:
             raise SystemExit("The import did not bring every photo with a sidecar.")
         shutil.rmtree(archive)
         shutil.rmtree(state)
         return seconds
 
     def plain() -> float:
-        trees.evict(_files_in(card))
-        seconds = timed(["cp", "-r", card, archive]) + timed(["sync"]) + _cold_read(archive)
+        trees.evict(files_in(card))
+        seconds = timed(["cp", "-r", card, archive]) + timed(["sync"]) + cold_read(archive)
         shutil.rmtree(archive)
         return seconds
 
@@ -91,13 +91,13 @@ def _known_photos(folder: Path, archive: trees.Tree) -> None:
     def ours() -> float:
         for path in originals:  # anew, so that the catalogue does not know the card
             shutil.copy(path, card)
-        trees.evict(_files_in(card))
+        trees.evict(files_in(card))
         return _import(card, archive.root, state)
 
     def read() -> float:
         """An import reads the archive's copies too, before it calls the card safe."""
         trees.evict(originals)
-        return _cold_read(card) + timed(["cat", *originals])
+        return cold_read(card) + timed(["cat", *originals])
 
     timed(scan)
     runs = {"import": ours, "read": read, "rescan": lambda: timed(scan)}
@@ -117,7 +117,7 @@ def _large_zip(folder: Path) -> None:
             member.write(block)
     with peak_memory() as peak:
         _import(pack, archive, folder / "state")
-    if [Path(path).stat().st_size for path in _files_in(archive)] != [_ZIP_MEGABYTES * len(block)]:
+    if [Path(path).stat().st_size for path in files_in(archive)] != [_ZIP_MEGABYTES * len(block)]:
         raise SystemExit("The import did not bring the video.")
     print(f"\nA zip with one video of {_ZIP_MEGABYTES:,} MB")
     target("MB of memory", peak[0], at_most=300)

@@ -10,11 +10,13 @@ from itertools import chain
 
 import numpy as np
 
+from axdup.backups.backup_advice import state_options
 from axdup.backups.copy_advice import CopyAdvice
-from axdup.backups.count_copies import Census, Count, FolderCopies, Place
+from axdup.backups.count_copies import Census, Count, FolderCopies, Place, deleted_files
 from axdup.backups.drives import read_store
 from axdup.catalogue.drive_mounts import has_its_stamp, locate
 from axdup.catalogue.drive_store import DriveStore, Run
+from axdup.catalogue.memory_store import MemoryStore
 from axdup.catalogue.state_folder import State, as_state
 from axdup.display import counted, quote
 from axdup.fs.errors import Refused, reason
@@ -255,14 +257,15 @@ class _Question:
             return answer, iter(answer.contents)
         runs = [*chain.from_iterable(map(self._store.runs, self._drives.values()))]
         census = Census(self._store, runs + self._outside_runs)
-        count = Count(census, self._places, self._prefixes, fewer_than)
+        memory = MemoryStore(self._store)
+        deleted = None if fewer_than is None else deleted_files(census, memory)
+        count = Count(census, self._places, self._prefixes, fewer_than, deleted)
         listed = census.contents_of(count.files)
         shares = (self._share(x, int((listed & count.on_drives([x])).sum())) for x in count.drives)
         answer = replace(answer, folders=tuple(count.folders()), drives=tuple(shares))
         if fewer_than is not None and answer.folders:
-            advised = CopyAdvice(count, fewer_than)
-            options = () if state.path == State(None).path else ("--state", str(state.path))
-            commands = tuple(command + options for command in advised.commands)
+            advised = CopyAdvice(count, fewer_than, memory)
+            commands = tuple(command + state_options(state) for command in advised.commands)
             answer = replace(answer, commands=commands, advice=tuple(advised.advice))
         return answer, chain(answer.contents, self._contents(count, answer.contents))
 

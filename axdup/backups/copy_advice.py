@@ -1,40 +1,55 @@
-"""The commands that would give enough copies to what has too few."""
+"""The commands that would give enough copies to what has too few.
+
+Copies flow from an archive to its backups and never back, so no advice undoes a deletion.
+"""
 
 import os
+from collections.abc import Iterator
 
 import numpy as np
 
-from axdup.backups.count_copies import Count, Place, shared_prefix
-from axdup.display import counted, quote
+from axdup.backups.backup_advice import ANOTHER_DISK, backup_command
+from axdup.backups.count_copies import Count, Place
+from axdup.catalogue.memory_store import MemoryStore
+from axdup.display import command_line, counted, quote
 from axdup.model.drives import Drive
-from axdup.model.files import Mask, Numbers
+from axdup.model.files import Mask
 from axdup.model.paths import is_within
+
+_MIRRORED = 4 / 5  # of a drive's files, for it to be taken for a backup that was made by hand
 
 
 class CopyAdvice:
-    def __init__(self, count: Count, wanted: int) -> None:
+    def __init__(self, count: Count, wanted: int, memory: MemoryStore) -> None:
         self.commands: list[tuple[str, ...]] = []
         self.advice: list[str] = []
-        self._count, self._census, self._wanted = count, count.census, wanted
-        # These two follow the commands, as if each had been run.
+        self._count, self._census, self._wanted, self._memory = count, count.census, wanted, memory
+        self._asked = count.census.contents_of(count.files)
+        # These follow the commands, as if each had been run.
         self._copies = count.copies.copy()
         self._on_disk = {drive.disk: count.on_disk(drive.disk) for drive in count.drives}
+        self._on_drive = {drive.id: count.on_drives([drive]) for drive in count.drives}
+        self._archive_of = {x.backup.identity: x.archive.identity for x in memory.pairs()}
         self._needed: set[Place] = set()
 
-        census = count.census
-        sources = count.files[census.sound[count.files]]
-        self._repair(census.contents_of(count.files) & (count.copies > 0))
-        targets: dict[str, None] = {}
+        self._repair(self._asked & (count.copies > 0))
         for place in count.places.values():
-            files = sources[census.drive[sources] == place.id]
-            while len(files := self._still_short(files)) and (to := self._target(place, files)):
-                self._import(place, files, to)
-                targets[to.name] = None
-        self.commands += [("axdup", "drives", "update", name) for name in targets]
+            if not place.drive:
+                self._import(place)
+        for drive in self._sources():
+            self._back_up(drive)
         self._advise()
 
-    def _still_short(self, files: Numbers) -> Numbers:
-        return files[self._copies[self._census.content[files]] < self._wanted]
+    def _short(self) -> Mask:
+        short: Mask = self._asked & (self._copies < self._wanted)
+        return short
+
+    def _sources(self) -> Iterator[Drive]:
+        """The drives that are no backups: first those that have one, and then the oldest."""
+        archives = set(self._archive_of.values())
+        for drive in sorted(self._count.drives, key=lambda x: (x.identity not in archives, x.id)):
+            if drive.identity not in self._archive_of:
+                yield drive
 
     def _gain(self, drive: Drive, contents: Mask) -> None:
         self._copies += contents & ~self._on_disk[drive.disk]
@@ -42,69 +57,99 @@ class CopyAdvice:
         self._needed.add(self._count.places[drive.id])
 
     def _repair(self, mendable: Mask) -> None:
-        """An import would take a damaged file for the copy that it once was."""
+        """A backup leaves a damaged file as it is."""
         census = self._census
         for drive in self._count.drives:
             contents = mendable & census.contents_of(census.damaged & (census.drive == drive.id))
             if contents.any():
                 self.commands.append(("axdup", "verify", drive.name, "--repair", "--apply"))
                 self._gain(drive, contents)
+                self._on_drive[drive.id] |= contents
                 sources = self._count.files[contents[census.content[self._count.files]]]
                 self._needed.update(self._count.places[x] for x in np.unique(census.drive[sources]))
 
-    def _target(self, source: Place, files: Numbers) -> Drive | None:
-        """Of the drives that would add a copy, the one that is most like a backup of the source."""
-        census, merits = self._census, {}
-        in_source = census.contents_of(census.drive == source.id)
-        for drive in self._count.drives:
-            place = self._count.places[drive.id]
-            if place.online and source.online and _overlap(place.path, source.path):
-                continue  # `import` would refuse
-            if not self._on_disk[drive.disk][census.content[files]].all():
-                shared = np.count_nonzero(in_source & self._count.on_drives([drive]))
-                merits[drive] = shared, place.online
-        return max(merits, key=lambda drive: merits[drive], default=None)
-
-    def _import(self, source: Place, files: Numbers, to: Drive) -> None:
-        census, target = self._census, self._count.places[to.id]
-        contents, prefix = census.contents_of(files), ""
-        lacking = census.contents_of((census.drive == source.id) & (census.size > 0))
-        lacking &= ~self._count.on_drives([to])
-        if (lacking & ~contents).any():  # the whole source would be more than is needed
-            runs = np.flatnonzero(np.bincount(census.run[files])).tolist()
-            prefix = shared_prefix(os.fsdecode(census.runs[run].prefix) for run in runs)
-        if prefix.startswith("~"):  # which no layout may
-            prefix = ""
-        folder = os.path.normpath(os.path.join(source.path, prefix))
-        layout = prefix.replace("{", "{{").replace("}", "}}") + "{folder}"
-        # A backup is to have the same files, and no sidecars of its own.
-        options = ["--into", target.path, "--layout", layout, "--no-carry", "--all-files"]
-        if target.online and not to.files:  # it was recognised, so it is no bare mount point
+    def _import(self, folder: Place) -> None:
+        """What is on no drive belongs in an archive. An import leaves out what was deleted."""
+        contents = self._short() & self._census.contents_of(self._census.drive == folder.id)
+        for drive in self._sources():
+            contents &= ~self._on_drive[drive.id]
+        archives = [x for x in self._sources() if not self._overlap(self._place(x), folder)]
+        if not contents.any() or not archives:
+            return
+        archive, place = archives[0], self._place(archives[0])
+        options = ["--into", place.path, "--all-files"]
+        if place.online and not archive.files:  # it was recognised, so it is no bare mount point
             options.append("--allow-empty")
-        self.commands.append(("axdup", "import", folder, *options, "--apply"))
-        self._gain(to, contents)
-        self._needed.add(source)
+        self.commands.append(("axdup", "import", folder.path, *options, "--apply"))
+        self.commands.append(("axdup", "drives", "update", archive.name))
+        self._gain(archive, contents)
+        self._on_drive[archive.id] |= contents
+
+    def _back_up(self, archive: Drive) -> None:
+        def is_its_own(drive: Drive) -> bool:
+            return self._archive_of.get(drive.identity) == archive.identity
+
+        contents, drives = self._on_drive[archive.id], self._count.drives
+        for drive in sorted(drives, key=lambda x: (not is_its_own(x), not self._place(x).online)):
+            if not (contents & self._short() & ~self._on_disk[drive.disk]).any():
+                continue
+            if target := drive.name if is_its_own(drive) else self._new_backup(archive, drive):
+                self.commands.append(backup_command(archive.name, target))
+                self._gain(drive, contents)
+                self._needed.add(self._place(archive))
+                self._archive_of[drive.identity if target == drive.name else target] = (
+                    archive.identity
+                )
+
+    def _new_backup(self, archive: Drive, drive: Drive) -> str | None:
+        """The drive itself if it is empty or a mirror already, and otherwise a new folder on it."""
+        census, place = self._census, self._place(drive)
+        has_a_role = drive.identity in (*self._archive_of, *self._archive_of.values())
+        in_archive = census.drive == archive.id
+        if (
+            has_a_role
+            or self._overlap(place, self._place(archive))
+            or census.having(self._memory.deletions(drive), among=in_archive).any()
+        ):
+            return None
+        folders = np.array([hash(run.prefix) for run in census.runs], np.int64)
+        whereabouts = folders[census.run] ^ census.content
+        mirrored = np.isin(whereabouts[census.drive == drive.id], whereabouts[in_archive])
+        if np.count_nonzero(mirrored) >= _MIRRORED * drive.files:
+            return drive.name
+        return os.path.join(place.path, f"Backup of {archive.name}")
+
+    def _place(self, drive: Drive) -> Place:
+        return self._count.places[drive.id]
+
+    @staticmethod
+    def _overlap(one: Place, other: Place) -> bool:
+        is_nested = is_within(one.path, other.path) or is_within(other.path, one.path)
+        return one.online and other.online and is_nested
 
     def _advise(self) -> None:
         if away := sorted(quote(x.name or "") for x in self._needed if not x.online):
             self.advice.append(
                 f"Plug in {' and '.join(away)} first, and ask again, since the paths may change."
             )
-        short = self._still_short(self._count.files)
-        has_no_source = ~self._census.sound[short] & (
-            self._copies[self._census.content[short]] == 0
-        )
-        if lost := np.count_nonzero(has_no_source):
+        census, short = self._census, self._short()
+        has_source = census.contents_of(census.sound) | (self._copies > 0)
+        if lost := int(np.count_nonzero(short & ~has_source)):
             self.advice.append(
-                f"No drive has a good copy of {counted(int(lost), 'file')} that turned out to be"
+                f"No drive has a good copy of {counted(lost, 'file')} that turned out to be"
                 " damaged, unreadable, changed or gone. For details, run `axdup verify`."
             )
-        if left := len(short) - lost:
+        short &= has_source
+        for drive in self._sources():
+            if left := int(np.count_nonzero(short & self._on_drive[drive.id])):
+                command = command_line(backup_command(drive.name, ANOTHER_DISK))
+                self.advice.append(
+                    f"There is no drive on another disk to back up {counted(left, 'file')} of"
+                    f" {quote(drive.name)} to. Choose a folder, and run `{command}`."
+                )
+                short &= ~self._on_drive[drive.id]
+        if strays := int(np.count_nonzero(short)):
             self.advice.append(
-                f"There is no drive on another disk to copy {counted(int(left), 'file')} to."
-                " Add one with `axdup drives add NAME PATH`, and ask again."
+                f"No archive has {counted(strays, 'file')}. Only what is in one gets backed up,"
+                " so import those that you want to keep."
             )
-
-
-def _overlap(one: str, other: str) -> bool:
-    return is_within(one, other) or is_within(other, one)

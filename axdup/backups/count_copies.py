@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from axdup.catalogue.drive_store import DriveStore, Run
+from axdup.catalogue.memory_store import MemoryStore
 from axdup.model import json_text
 from axdup.model.drives import Drive
 from axdup.model.files import Mask, Numbers
@@ -67,6 +68,13 @@ class Census:
         """For each content, whether one of these files has it."""
         found = np.zeros(self.contents, np.bool_)
         found[self.content[files]] = True
+        return found
+
+    def having(self, digests: Collection[bytes], among: Mask) -> Mask:
+        """Those of the files that should have one of these digests."""
+        found = np.zeros(len(among), np.bool_)
+        if digests:
+            found[among] = [digest.tobytes() in digests for digest in self.digest[among]]
         return found
 
     def names(self, files: Mask) -> Iterator[tuple[int, Run, bytes]]:
@@ -148,6 +156,20 @@ class Place:
         return self.drive.name if self.drive else None
 
 
+def deleted_files(census: Census, memory: MemoryStore) -> Mask:
+    """The files on backups, and on no drive, that were deleted or edited in an archive.
+
+    They need no further copy. On any other drive such a file counts: it may have been moved there.
+    """
+    deleted = np.zeros(len(census.digest), np.bool_)
+    for pair in memory.pairs():
+        archive, backup = memory.drive_of(pair.archive), memory.drive_of(pair.backup)
+        if archive and backup:
+            follows = (census.drive == backup.id) | (census.drive < 0)
+            deleted |= census.having(memory.deletions(archive), among=follows)
+    return deleted
+
+
 class Count:
     """`asked` has, for a place's id, the prefixes of the folders in it that were asked about."""
 
@@ -157,6 +179,7 @@ class Count:
         places: Mapping[int, Place],
         asked: Mapping[int, Sequence[bytes]],
         fewer_than: int | None,
+        left_out: Mask | None = None,
     ) -> None:
         self.census, self.places = census, places
         self.drives = [place.drive for place in places.values() if place.drive]
@@ -168,6 +191,8 @@ class Count:
         wanted = np.array(runs, np.bool_)[census.run] & has_bytes
         if fewer_than is not None:
             wanted &= (self.copies < fewer_than)[census.content]
+        if left_out is not None:
+            wanted &= ~left_out
         self._leave_out_litter(wanted)
         self.files = self._one_for_each_content(wanted)
 
@@ -225,7 +250,7 @@ class _Sum:
     copies: int
 
 
-def shared_prefix(prefixes: Iterable[str]) -> str:
+def _shared_prefix(prefixes: Iterable[str]) -> str:
     """That of the deepest folder which holds all of these."""
     return os.path.join(os.path.commonpath(list(prefixes)), "")
 
@@ -247,7 +272,7 @@ def _summed(sums: Iterable[_Sum], depth: int) -> list[_Sum]:
         key = (part.place, *part.prefix.split("/", depth)[:-1])
         if row := rows.get(key):
             if not part.prefix.startswith(row.prefix):
-                row.prefix = shared_prefix([row.prefix, part.prefix])
+                row.prefix = _shared_prefix([row.prefix, part.prefix])
             row.files += part.files
             row.bytes += part.bytes
             row.copies = min(row.copies, part.copies)

@@ -1,6 +1,5 @@
 """List, add, update and forget drives. Nothing here writes to one."""
 
-import glob
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from axdup.backups import drive_folders
+from axdup.backups.drive_listing import list_drive
 from axdup.backups.examine_files import Examiner
 from axdup.backups.learn_memory import Memory
 from axdup.backups.update_files import Counts, Explanations, NewFile, update_files
@@ -23,7 +23,7 @@ from axdup.catalogue.state_folder import State, as_state
 from axdup.display import counted, quote
 from axdup.fs.mounts import foreign_mounts
 from axdup.fs.spelling import true_path
-from axdup.fs.volumes import Identity, identify
+from axdup.fs.volumes import identify
 from axdup.model import json_text
 from axdup.model.arguments import StrPath, as_paths
 from axdup.model.changes import Hint, hint_of_dates
@@ -38,17 +38,14 @@ from axdup.model.drives import (
     time_text,
 )
 from axdup.model.errors import AxdupError
-from axdup.model.files import KNOWN, Files, Folder, HashKind, Mask
-from axdup.model.filetypes import ANY_EXTENSION
-from axdup.model.landmarks import RecordedLandmarks
+from axdup.model.files import KNOWN, Files, HashKind, Mask
 from axdup.model.paths import is_within
-from axdup.model.places import Places
 from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS, Settings
 from axdup.model.tally import Tally
 from axdup.scanning.scan_settings import resolve_roots
 from axdup.scanning.survey import survey_here
-from axdup.scanning.walk import Walk, walk
+from axdup.scanning.walk import Walk
 
 
 @dataclass(frozen=True)
@@ -94,7 +91,9 @@ class DriveUpdate:
 def drives(*, state: StrPath | None = None) -> tuple[DriveStatus, ...]:
     """List the drives by name, as `axdup drives` does."""
     with read_store(as_state(state)) as store:
-        return tuple(_status(store, x, locate(store, x)) for x in store.drives()) if store else ()
+        return (
+            tuple(drive_status(store, x, locate(store, x)) for x in store.drives()) if store else ()
+        )
 
 
 def add_drive(
@@ -236,24 +235,16 @@ def refresh_drive(
     )
     if drive.updated is None:  # once, so that a nightly update stays quiet
         warnings += [f"{quote(path)} is another file system, and was left out." for path in foreign]
-    excluded = tuple(map(glob.escape, left_out_of(top)))
-    settings = Settings((top,), ANY_EXTENSION, readers=readers, exclude=excluded)
-    found = walk(settings)
-    on_walk(found)
+    settings, found, files, key = list_drive(store, drive, readers)
     if drive.files and not len(found.files) and not found.skipped and not allow_empty:
         raise AxdupError(
             f"{quote(top)} had {counted(drive.files, 'file')} and now has none. Is it mounted?"
             " If you emptied it, update it with --allow-empty."
         )
-    on_walk(found)
     memory = Memory(store, drive, other_side)
     drive = replace(drive, identity=memory.drive.identity)
     warnings += memory.warnings
-    files = _without_caches(found, top)
-    folders = [_as_stored(folder, drive, place) for folder in files.folders]
-    files = Files(folders, files.names, files.rows)
     found = replace(found, files=files)
-    key = files.key(repr((store.generation, [(x.path, x.volume) for x in folders])).encode())
     counts, skipped, bytes_read = Counts(), list[Skipped](), 0
     has_doubts = memory.has_news or found.skipped or store.lapsed(drive.id) or _amiss(store, drive)
     if has_doubts or key != store.listing_key(drive):
@@ -285,7 +276,7 @@ def refresh_drive(
         (file.is_unexplained, Skipped(where.path_of(file), file.damage or "")) for file in amiss
     ]
     return DriveUpdate(
-        drive=_status(store, store.reread(drive), Whereabouts(top)),
+        drive=drive_status(store, store.reread(drive), Whereabouts(top)),
         changed=len(edited),
         bytes_read=bytes_read,
         skipped=tuple(skipped),
@@ -359,30 +350,7 @@ def _amiss(store: DriveStore, drive: Drive) -> list[DriveFile]:
     return [x for x in store.damaged() if x.drive == drive.id and x.lapse != Lapse.CHANGED]
 
 
-def _without_caches(found: Walk, top: str) -> Files:
-    """A file in one is no backup. But a drive that lies in one was named on purpose."""
-    places, files = Places(landmarks=RecordedLandmarks.of(found.landmarks)), found.files
-    if places.of_folder(top).why_transient:
-        return files
-    lasting = [not places.of_folder(folder.path).why_transient for folder in files.folders]
-    return files.only(np.array(lasting, np.bool_)[files.rows["folder"]])
-
-
-def left_out_of(top: str) -> list[str]:
-    """The folders that are no part of the drive at `top`."""
-    place = identify(top)
-    # At the top of ext4, this one is root's alone.
-    return [*foreign_mounts(top), os.path.join(place.mount.point, "lost+found")]
-
-
-def _as_stored(folder: Folder, drive: Drive, place: Identity) -> Folder:
-    """The folder as the catalogue knows it on this drive, whichever mount shows it."""
-    if place.volume != drive.volume or place.mount.is_in_a_home:
-        folder = replace(folder, volume=drive.volume)
-    return folder if folder.has_lasting_inodes else replace(folder, inode=0)
-
-
-def _status(store: DriveStore, drive: Drive, where: Whereabouts) -> DriveStatus:
+def drive_status(store: DriveStore, drive: Drive, where: Whereabouts) -> DriveStatus:
     others = (x for x in store.drives() if x.id != drive.id)
     amiss = _amiss(store, drive)
     return DriveStatus(

@@ -8,12 +8,18 @@ from contextlib import suppress
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_mounts import locate
 from axdup.catalogue.drive_store import DriveStore
+from axdup.catalogue.memory_store import MemoryStore
+from axdup.catalogue.record_file import read_header
 from axdup.fs import pools
 from axdup.fs.mounts import Mount, all_mounts, foreign_mounts
 from axdup.fs.volumes import is_card_like
+from axdup.model.errors import AxdupError
+from axdup.model.filters import MEMORY
 from axdup.model.landmarks import MARKER_FILES, MARKER_FOLDERS, Landmark, marked_by
 from axdup.model.paths import is_within, nearest
 from axdup.model.places import Places
+
+_TELLING_NAMES = frozenset({*MARKER_FILES, *MARKER_FOLDERS, "DCIM", MEMORY})
 
 
 def places_now(
@@ -37,6 +43,8 @@ def drives_near(catalogue: Catalogue, roots: Collection[str]) -> list[Landmark]:
     for drive in drives:
         if top := locate(store, drive, near=near).path:
             found.append(Landmark("drive", top, drive.name))
+            if MemoryStore(store).archive_of(drive):
+                found.append(Landmark("backup", top, ""))
             found += (Landmark("other disk", point, "") for point in foreign_mounts(top))
     return found
 
@@ -60,6 +68,14 @@ def _shown_by(mount: Mount) -> list[str]:
     return found
 
 
+def _may_be_backup(top: str) -> bool:
+    try:
+        header = read_header(top)
+    except AxdupError:  # a later release wrote it
+        return True
+    return bool(header and header.archive)
+
+
 class DiskLandmarks:
     """Make one for each piece of work."""
 
@@ -81,9 +97,9 @@ class DiskLandmarks:
         except FileNotFoundError:
             return []
         except OSError:  # a folder that may not be listed may still be passed through
-            names = [*MARKER_FILES, *MARKER_FOLDERS, "DCIM"]
+            names = list(_TELLING_NAMES)
             names = [name for name in names if os.path.lexists(os.path.join(folder, name))]
-        asked = {*MARKER_FILES, *MARKER_FOLDERS, "DCIM"}.intersection(names)
+        asked = _TELLING_NAMES.intersection(names)
         folders = {name for name in asked if os.path.isdir(os.path.join(folder, name))}
         return self.among(folder, [name for name in names if name not in folders], folders)
 
@@ -96,6 +112,8 @@ class DiskLandmarks:
         found += marked_by(folder, files, folders)
         if mount and "DCIM" in folders and is_card_like(mount):
             found.append(Landmark("card", folder, ""))
+        if MEMORY in folders and _may_be_backup(folder):
+            found.append(Landmark("backup", folder, ""))
         return found + [drive for drive in self._drives if drive.folder == folder]
 
     def _inherited(self, mount: Mount) -> list[Landmark]:

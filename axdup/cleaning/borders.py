@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from axdup.model.places import BORDERS, BUNDLED, MANAGED, POOLED, STORED, Places
+from axdup.model.places import BORDERS, BUNDLED, IN_A_BACKUP, MANAGED, POOLED, STORED, Places
 from axdup.model.report import Group, Member, Report, Skipped
 
-_TOLD = (*BORDERS, BUNDLED, STORED, MANAGED, POOLED)
+_TOLD = (*BORDERS, BUNDLED, STORED, MANAGED, POOLED, IN_A_BACKUP)
 
 
 def left_by_place(group: Group, places: Places) -> Iterator[Skipped]:
@@ -28,7 +28,7 @@ def with_named_places_opened(report: Report, places: Places, only: Collection[st
 def _opened(group: Group, places: Places, only: Collection[str]) -> Group:
     def can_stand_in(other: Member, file: Member) -> bool:
         place = places.of(other.path)
-        is_lasting = not (place.why_transient or place.store or place.card)
+        is_lasting = not (place.why_transient or place.store or place.card or place.backup)
         return is_lasting and places.is_named(file.path, other.path, only)
 
     keeps: dict[str, bool] = {}

@@ -27,7 +27,7 @@ from axdup.model.assets import Assets, Tags
 from axdup.model.companions import may_have_tags
 from axdup.model.paths import name_key
 from axdup.model.pictures import Failure
-from axdup.model.places import Places
+from axdup.model.places import IN_A_BACKUP, Places
 from axdup.model.plan import Digests, PlannedOperation, Stays, Unit
 
 
@@ -87,7 +87,7 @@ class Carrier:
 
     def _require_writable(self, keeper: str) -> None:
         place = self._places.of(keeper)
-        if why := place.why_closed or place.why_transient:
+        if why := IN_A_BACKUP if place.backup else place.why_closed or place.why_transient:
             raise Stays(f"Nothing can be carried to its keeper, which is {why}")
 
     def _with_sidecars(

@@ -10,6 +10,7 @@ COMMANDS = (
     "import",
     "missing",
     "backup",
+    "status",
     "drives",
     "copies",
     "verify",

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from axdup.backups.drives import left_out_of, open_store, read_store
+from axdup.backups.drive_listing import left_out_of
+from axdup.backups.drives import open_store, read_store
 from axdup.catalogue.drive_mounts import is_on_its_volume, is_other_hardware, is_recognised, locate
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.state_folder import State

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from axdup.display import command_line
 
 LONGEST_NAME = 64
+FEW_FILES = 20  # which may always leave a backup
+MOST_SHARE = 1 / 5  # of a backup's files
 
 
 class Lapse(IntEnum):
@@ -121,6 +123,11 @@ class Whereabouts:
         if self.path is None:
             raise ValueError("the drive is away")
         return os.path.join(self.path, file.path)
+
+
+def is_too_many(going: int, files: int) -> bool:
+    """Whether removing or replacing that many of a backup's files takes `--allow-many`."""
+    return going > max(FEW_FILES, files * MOST_SHARE)
 
 
 def time_text(seconds: float | None) -> str | None:

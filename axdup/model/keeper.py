@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 from axdup.display import quote
 from axdup.model.filters import compile_globs
 from axdup.model.paths import with_parents
-from axdup.model.places import MANAGED, OFF_THE_CARD, ON_A_DRIVE, REFERENCE, Places
+from axdup.model.places import MANAGED, OFF_THE_CARD, ON_A_DRIVE, OUTSIDE_BACKUPS, REFERENCE, Places
 
 _COPY_WORDS = r"(?<![a-z])(copy|copies|kopie|kopia|copia|copie|back-?ups?|bak|duplicates?)(?![a-z])"
 _COPY = re.compile(rf"{_COPY_WORDS}|\(\d{{1,3}}\)(\.\w+)?\Z", re.IGNORECASE)
@@ -28,7 +28,7 @@ _BY_NAME = "first by name"
 _SHORTEST = "shortest path"
 _MATCHES = "matches "
 # A reason for each place in a copy's rank, before and after those of the user's rules.
-_SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE, "a single file", OFF_THE_CARD)
+_SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE, "a single file", OFF_THE_CARD, OUTSIDE_BACKUPS)
 _GUESSES = (
     *(MANAGED, ON_A_DRIVE, "not in a hidden folder", "has tags", "has companions"),
     *(_NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME),
@@ -142,6 +142,7 @@ class Chooser:
             place.store is not None,  # its program may delete it without asking
             place.pooled is not None,
             place.card is not None,
+            place.backup is not None,
             *[rule.score(copy) for rule in self._rules],
             # These stay in any case. As guesses, they never put a poor version before a better one.
             not place.library,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, Self, TypeAlias
 
 Kind: TypeAlias = Literal[
-    "trash", "cache", "store", "library", "synced", "drive", "other disk", "card"
+    "trash", "cache", "store", "library", "synced", "drive", "backup", "other disk", "card"
 ]
 
 

@@ -29,11 +29,13 @@ REFERENCE = "in a reference folder"
 BUNDLED = "in a managed bundle"
 STORED = "in a program's own store"
 MANAGED = "in a photo manager's folder"
+IN_A_BACKUP = "in a backup"
 POOLED = "a path that may stand for several files of a pool"
 ON_A_DRIVE = "on a named drive"
 SYNCED = "in a synced folder"
 NOT_SYNCED = "outside its keeper's synced folder"
 OFF_THE_CARD = "not on a camera's card"
+OUTSIDE_BACKUPS = "not in a backup"
 BORDERS = (ON_A_DRIVE, SYNCED, NOT_SYNCED)  # a person can lift these
 
 
@@ -48,6 +50,7 @@ class Place(NamedTuple):
     drive: Landmark | None = None
     card: Landmark | None = None
     pooled: Sequence[str] | None = None  # as `Landmarks.pooled` gives it
+    backup: Landmark | None = None  # it follows its archive
 
     @property
     def why_closed(self) -> str | None:
@@ -63,6 +66,8 @@ class Place(NamedTuple):
         """Why a file there is never changed, if so."""
         if self.pooled is not None:
             return POOLED
+        if self.backup:
+            return IN_A_BACKUP
         return self.why_closed or (MANAGED if self.library else None)
 
     @property
@@ -76,13 +81,15 @@ class Place(NamedTuple):
         if why == POOLED and self.pooled:
             files = " and ".join(map(quote, self.pooled))
             return f"{why}: {files}. Clean the pool's disks themselves"
+        if why == IN_A_BACKUP:
+            return f"{why}. Remove it from the archive, and run `axdup backup`"
         if why in (STORED, MANAGED) and owner:
             return f"{why}: {owner.name} keeps {quote(owner.folder)}. Remove it in that program"
         return why
 
     def shown_at(self, folder: str) -> list[Landmark]:
         """The landmarks of a folder where a second mount shows this place."""
-        found = [self.store, self.library, self.synced, self.drive, self.card]
+        found = [self.store, self.library, self.synced, self.drive, self.card, self.backup]
         if self.why_transient:
             found.append(Landmark("trash" if self.why_transient == IN_TRASH else "cache", "", ""))
         return [landmark._replace(folder=folder) for landmark in found if landmark]
@@ -91,6 +98,8 @@ class Place(NamedTuple):
         """Why a file here is there on purpose, although a keeper in that place has its bytes."""
         if keeper.is_reference:
             return None
+        if keeper.backup:
+            return OUTSIDE_BACKUPS
         if self.drive and self.drive != keeper.drive:
             return ON_A_DRIVE
         if self.synced != keeper.synced:
@@ -162,6 +171,7 @@ class Places:
             synced=found.get("synced") or place.synced,
             drive=found.get("drive") or (None if "other disk" in found else place.drive),
             card=found.get("card") or place.card,
+            backup=found.get("backup") or (None if "other disk" in found else place.backup),
         )
 
     def objection(self, path: str, keeper: str, *, lifted: bool = False) -> str | None:
@@ -200,6 +210,8 @@ class Places:
 
 
 def _at_a_border(border: str, path: str, keeper: str, ours: Place, theirs: Place) -> str:
+    if border == OUTSIDE_BACKUPS:
+        return f"Its keeper {quote(keeper)} is {IN_A_BACKUP}, which loses what its archive loses"
     side = folder = os.path.dirname(path)
     if border == ON_A_DRIVE and ours.drive:
         why = f"It is on the drive {quote(ours.drive.name)}, and its keeper is not"

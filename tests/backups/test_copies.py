@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from axdup import AxdupError, add_drive, copies, update_drive, verify
+from axdup import AxdupError, add_drive, backup, copies, update_drive, verify
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import DriveStore
 from tests.support.disk_images import overwrite
@@ -60,45 +60,81 @@ def test_the_printed_commands_mend_every_kind_of_file(axdup, tmp_path, state, di
     write(root, {"t.zip": packed("zip", {"in.jpg": content(1)}), "a/x.jpg.json": takeout_json(1)})
     os.link(root / "notes.txt", root / "link.txt")
     add_drive("laptop", root)
-    backup = disk("my backup", {"p.jpg": ascii("old/p.jpg"), "p.jpg.xmp": 1, "taken.jpg": 2})
+    other = disk("my backup", {"p.jpg": ascii("old/p.jpg"), "p.jpg.xmp": 1, "taken.jpg": 2})
     before = snapshot(root)
 
     monkeypatch.delenv("AXDUP_STATE")
     axdup.state = tmp_path / "unused"  # so the commands have to name the state folder
     text = axdup("copies", "--fewer-than", 2, "--quiet", "--state", state, expect=1)
-    assert "--layout '{folder}'" in text
+    assert "axdup backup laptop " in text
     assert text.replace("\n", "").isprintable()
     run_printed(axdup, text)
     quietly = "--quiet", "--format", "json", "--state", state
-    assert axdup("copies", "--fewer-than", 2, *quietly) + axdup.err == ""
+    assert axdup("copies", root, "--fewer-than", 2, *quietly) + axdup.err == ""
+    rest = copies(fewer_than=2, state=state)  # which are not to be put into the archive
+    assert (len(rest.contents), rest.commands) == (2, ())
+    assert "axdup backup 'my backup' /path" in rest.advice[0]
     assert axdup("drives", "update", "laptop", *quietly) + axdup.err == ""
-    assert (backup / "~/{year}/1.jpg").read_bytes() == content(ascii("~/{year}/1.jpg"))
+    copied = other / "Backup of laptop/~/{year}/1.jpg"
+    assert copied.read_bytes() == content(ascii("~/{year}/1.jpg"))
     assert before.items() <= snapshot(root).items()
 
 
-def test_only_the_folder_that_lacks_copies_is_imported(axdup, root, disk):
-    write(root, {"safe/1.jpg": 1, "new/{x}/2.jpg": 2, "new/{x}/y/3.jpg": 3})
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_no_advice_brings_back_a_deleted_photo(axdup, root, disk, by_hand):
+    files = {f"a/{n}.jpg": n for n in range(6)}
+    write(root, files)
     add_drive("laptop", root)
-    backup = disk("backup", {})
-    run_printed(axdup, axdup("copies", root / "new", "--fewer-than", 2, expect=1))
-    assert set(snapshot(backup)) == {"new/{x}/2.jpg", "new/{x}/y/3.jpg"}
-    assert "Every file is on at least 2 volumes" in axdup("copies", root / "new", "--fewer-than", 2)
-    assert [x.path for x in copies(fewer_than=2).folders] == [str(root / "safe")]
+    second = disk("second", files if by_hand else {})
+    if not by_hand:
+        backup("laptop", "second", apply=True)
+    third = disk("third", {})
+    (root / "a/0.jpg").unlink()
+    write(root, {"new.jpg": 9})
+    update_drive("laptop")
+    text = axdup("copies", "--fewer-than", 3, expect=1)
+    assert [x[2:4] for x in copies(fewer_than=3).commands] == [
+        ("laptop", "second"),
+        ("laptop", "third"),
+    ]
+    run_printed(axdup, text)
+    assert not any((top / "a/0.jpg").exists() for top in (root, second, third))
+    assert not copies(fewer_than=3).too_few
+
+
+def test_a_photo_that_was_moved_to_another_drive_still_counts(root, disk):
+    write(root, {"1.jpg": 1, "2.jpg": 2})
+    add_drive("laptop", root)
+    disk("attic", {"old/1.jpg": 1})
+    (root / "1.jpg").unlink()
+    update_drive("laptop")
+    answer = copies(fewer_than=2)
+    assert len(answer.contents) == 2
+    assert [x[2] for x in answer.commands] == ["laptop"]
+
+
+def test_what_is_on_no_drive_is_imported_and_then_backed_up(axdup, root, tmp_path, disk):
+    write(root, {"1.jpg": 1})
+    add_drive("laptop", root)
+    disk("second", {})
+    write(tmp_path / "card", {"2.jpg": 2})
+    run_printed(axdup, axdup("copies", tmp_path / "card", "--fewer-than", 2, expect=1))
+    assert not copies(tmp_path / "card", fewer_than=2).too_few
 
 
 def test_a_damaged_file_is_no_copy_until_the_printed_command_repairs_it(axdup, root, disk, state):
     write(root, {"1.jpg": 1})
     add_drive("laptop", root)
-    backup = disk("backup", {"1.jpg": 1})
+    mirror = disk("backup", {"1.jpg": 1})
     assert not copies(fewer_than=2).too_few
-    subprocess.run(["umount", backup], check=True)
-    image = backup.with_suffix(".ext4")
+    subprocess.run(["umount", mirror], check=True)
+    image = mirror.with_suffix(".ext4")
     overwrite(image, content(1)[:64], b"rot")
-    subprocess.run(["mount", "-o", "loop", image, backup], check=True)
+    subprocess.run(["mount", "-o", "loop", image, mirror], check=True)
     assert verify().damaged
     assert "on backup: not counted, since it is damaged" in axdup("copies", root / "1.jpg")
     run_printed(axdup, axdup("copies", "--fewer-than", 2, expect=1))
-    assert (backup / "1.jpg").read_bytes() == content(1)
+    assert (mirror / "1.jpg").read_bytes() == content(1)
     assert not copies(fewer_than=2).too_few
 
 

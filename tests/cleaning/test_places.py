@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from axdup import backup
 from axdup.catalogue.state_folder import State
 from axdup.review.bulk import Bulk
 from axdup.review.choices import Choices
@@ -195,3 +196,18 @@ def test_a_second_mount_of_a_subfolder_is_in_the_same_place(axdup, root, tmp_pat
         axdup("drives", "add", "backup", tmp_path / "drive")
         axdup("scan", root)
         assert going(axdup.json("clean"), root) == ["0.jpg", "m3/1.jpg"]
+
+
+@pytest.mark.parametrize("remembered", [True, False])
+def test_a_clean_takes_nothing_from_a_backup_or_for_it(axdup, root, tmp_path, remembered):
+    write(root / "archive", {"1.jpg": 1, "2.jpg": 2, "twin.jpg": 2})
+    state = axdup.state if remembered else tmp_path / "lost"
+    backup(root / "archive", root / "a mirror", apply=True, state=state)
+    if remembered:
+        shutil.rmtree(root / "a mirror/.axdup")
+    axdup("scan", root, "--keep", root / "a mirror")
+    plan = axdup.json("clean")
+    assert going(plan, root) == ["archive/twin.jpg"]
+    assert "axdup backup" in staying(plan, root)["a mirror/twin.jpg"]
+    assert going(axdup.json("clean", "--only", root / "archive"), root) == ["archive/twin.jpg"]
+    assert going(axdup.json("clean", "--only", root / "a mirror"), root) == []

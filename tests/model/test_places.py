@@ -9,7 +9,7 @@ from axdup.model.keeper import Chooser
 from axdup.model.landmarks import Landmark, RecordedLandmarks
 
 FOLDERS = st.sampled_from(["/a", "/a/x", "/a/x/y", "/ab", "/b", "/b/x", "/c"])
-KINDS = st.sampled_from(["cache", "store", "library", "synced", "drive", "card"])
+KINDS = st.sampled_from(["cache", "store", "library", "synced", "drive", "card", "backup"])
 
 
 @given(st.sets(st.tuples(KINDS, FOLDERS), max_size=5), st.lists(FOLDERS, min_size=2, max_size=6))
@@ -20,6 +20,7 @@ def test_a_file_goes_only_for_a_keeper_on_its_own_side(marks, folders):
     def may_go(path, keeper):
         return (
             not (inside("store", path) or inside("library", path))
+            and not (inside("backup", path) or inside("backup", keeper))
             and inside("synced", path) == inside("synced", keeper)
             and inside("drive", path) in (None, inside("drive", keeper))
             and (inside("cache", path) or not inside("cache", keeper))

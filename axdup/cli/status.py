@@ -1,0 +1,26 @@
+"""`axdup status`: whether your photos are safe."""
+
+import click
+
+from axdup.backups.status import status
+from axdup.backups.status_text import render_json, render_text
+from axdup.catalogue.state_folder import State
+from axdup.cli import exit_codes, options, terminal
+
+
+@click.command("status")
+@options.quiet
+@options.style("text", "json")
+@options.state
+def command(quiet: bool, style: str, state: State) -> None:
+    """Say whether your photos are safe, and what to do if not.
+
+    It shows each archive with its backups, and reads no photo. The exit code is 0 when everything
+    has a current, sound backup on another disk, and otherwise 1.
+    """
+    with terminal.progress_bar(not quiet):
+        answer = status(state=state)
+    if not quiet or not answer.ok:
+        terminal.Output().write(render_json(answer) if style == "json" else render_text(answer))
+    if not answer.ok:
+        raise SystemExit(exit_codes.ANSWER_IS_NO)
