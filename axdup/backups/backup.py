@@ -8,7 +8,6 @@ from axdup.backups.backup_difference import ListingExtras, find_difference
 from axdup.backups.backup_pairs import choose_pairs
 from axdup.backups.backup_planner import plan_backup
 from axdup.backups.drives import DriveUpdate, open_store, refresh_drive
-from axdup.backups.examine_files import Examiner
 from axdup.backups.memory import drive_at, name_drive, write_memory
 from axdup.backups.mirror_plan import Mirrored, MirrorPlan
 from axdup.catalogue.drive_store import DriveStore
@@ -83,11 +82,11 @@ def backup(
         if apply:
             with state.explaining():
                 recovery.recover(state.journals)
-        run = _BackupRun(state, store, readers, allow_many)
+        run = _BackupRun(state, store, readers, allow_many, apply)
         for top, folders in chosen.backups.items():
             run.plan(top, folders)
         name = run.carry_out() if apply else None
-        return run.result(name, chosen.away, applied=apply)
+        return run.result(name, chosen.away)
 
 
 @dataclass
@@ -103,6 +102,7 @@ class _BackupRun:
     store: DriveStore
     readers: int
     allow_many: bool
+    apply: bool
     pairs: list[_PlannedPair] = field(default_factory=list)
     updates: dict[str, DriveUpdate] = field(default_factory=dict)  # the latest, by folder
     left_out: list[Skipped] = field(default_factory=list)
@@ -134,7 +134,7 @@ class _BackupRun:
         told = BackupPair(
             archive=plan.archive,
             backup=top,
-            operations=tuple(map(plan.summary, plan.steps)),
+            operations=() if self.apply else tuple(map(plan.summary, plan.steps)),
             foreign=tuple(os.path.join(top, path) for path in sorted(found.foreign)),
             skipped=tuple(Skipped(*item) for item in skipped.items()),
             same_disk=disk_of(top) == disk_of(plan.archive)
@@ -213,7 +213,7 @@ class _BackupRun:
                 _add_failure(pair, error)
         return name
 
-    def result(self, name: str | None, away: Sequence[str], *, applied: bool) -> BackedUp:
+    def result(self, name: str | None, away: Sequence[str]) -> BackedUp:
         pairs = tuple(pair.told for pair in self.pairs)
         operations = tuple(x for pair in pairs if not pair.refusal for x in pair.operations)
         skipped = tuple(dict.fromkeys(item for pair in pairs for item in pair.skipped))
@@ -224,7 +224,7 @@ class _BackupRun:
             left=(*skipped, *foreign, *self.left_out),
             skipped=skipped,
             reclaimable_bytes=sum(x.size for x in operations if x.action == "quarantine"),
-            applied=applied,
+            applied=self.apply,
             backups=pairs,
             damaged=tuple(x for drive in self.updates.values() for x in drive.damaged),
             unexplained=tuple(x for drive in self.updates.values() for x in drive.unexplained),
@@ -246,7 +246,6 @@ class _BackupRun:
                 self.drives[top] = name_drive(store, self.drives[top])
             MemoryStore(store).add_pair(self.drives[plan.archive], self.drives[plan.backup])
         except (AxdupError, OSError) as error:
-            pair.told = replace(pair.told, operations=())
             _add_failure(pair, error)
             return False
         return True
@@ -279,6 +278,8 @@ class _BackupRun:
 
     def _examine(self, archive: str, paths: Sequence[str]) -> None:
         """These had other bytes under their old stamps, which no listing shows."""
+        from axdup.backups.examine_files import Examiner  # which loads the decoders
+
         drive = self.drives[archive]
         files = (self.store.file_at(drive, os.path.relpath(path, archive)) for path in paths)
         Examiner(self.store, self.readers).examine(list(filter(None, files)), again=True)

@@ -11,7 +11,6 @@ import numpy as np
 
 from axdup.backups import drive_folders
 from axdup.backups.drive_listing import list_drive
-from axdup.backups.examine_files import Examiner
 from axdup.backups.learn_memory import Memory
 from axdup.backups.update_files import Counts, Explanations, NewFile, update_files
 from axdup.catalogue.catalogue import Catalogue
@@ -328,6 +327,8 @@ def _take_edits(
             changed[file.id] = file
     if not changed:
         return []
+    from axdup.backups.examine_files import Examiner  # which loads the decoders
+
     examiner, taken = Examiner(store, readers), []
     examiner.places[drive.id] = where
     examiner.examine(changed.values())
