@@ -240,6 +240,7 @@ def refresh_drive(
             f"{quote(top)} had {counted(drive.files, 'file')} and now has none. Is it mounted?"
             " If you emptied it, update it with --allow-empty."
         )
+    on_walk(found)
     memory = Memory(store, drive, other_side)
     drive = replace(drive, identity=memory.drive.identity)
     warnings += memory.warnings
