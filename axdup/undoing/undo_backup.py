@@ -19,35 +19,35 @@ from axdup.model.paths import is_within, with_parents
 from axdup.model.report import Skipped
 
 
-def make_way(state: State, folders: Iterable[Quarantine], found: Sequence[Intent]) -> list[Skipped]:
-    """Without a journal, what took a quarantined file's name cannot be traced to the archive.
+def make_way(
+    state: State, folders: Iterable[Quarantine], intents: Sequence[Intent]
+) -> list[Skipped]:
+    """Without a whole journal, what took a quarantined file's name cannot be traced.
 
     So it goes to a quarantine of its own. Returns where each such file is now.
     """
     plans = []
     for folder in folders:
         steps = {}
-        for intent in found:
-            if isinstance(intent, QuarantineIntent) and is_within(
-                intent.stored or "", folder.folder
-            ):
+        for intent in intents:
+            if (stored := held_at(intent)) and is_within(stored, folder.folder):
                 with suppress(Refused, OSError):  # the undo will tell of it
-                    steps.update({x: _leaving(x, folder.base) for x in _in_the_way(intent)})
+                    for path in _in_the_way(stored, intent.path):
+                        steps[path] = _leaving(path, folder.base)
         plans.append(MirrorPlan(folder.folder, folder.base, list(steps.values())))
     moved = (operation for done in run_mirrors(state, plans)[1] for operation in done.operations)
     return [Skipped(x.path, f"The newer file was moved to {quote(x.to or '')}") for x in moved]
 
 
-def _in_the_way(intent: QuarantineIntent) -> Iterator[str]:
-    path = next(filter(status_at, with_parents(intent.path)))
+def _in_the_way(stored: str, origin: str) -> Iterator[str]:
+    path = next(filter(status_at, with_parents(origin)))
     if not stat.S_ISDIR(os.lstat(path).st_mode):
-        if path != intent.path or digest_at(path) != intent.digest:
+        if path != origin or digest_at(path) != digest_at(stored):
             yield path
-    elif path == intent.path:
+    elif path == origin:
         yield from (x.path for x in walk_tree(path) if x.is_file(follow_symlinks=False))
 
 
 def _leaving(path: str, backup: str) -> MirrorStep:
-    status = os.lstat(path)
-    stamp = FileStamp(status.st_size, clamped(status.st_mtime_ns))
+    stamp = FileStamp.of(os.lstat(path))
     return MirrorStep("quarantine", os.path.relpath(path, backup), stamp.size, old=stamp)
