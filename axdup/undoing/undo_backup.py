@@ -4,19 +4,44 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
+from axdup.backups.drives import refresh_drive
+from axdup.backups.memory import write_memory
 from axdup.backups.mirror_plan import FileStamp, MirrorPlan, MirrorStep
 from axdup.backups.run_mirror import run_mirrors
+from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.drive_mounts import locate
+from axdup.catalogue.drive_store import DriveStore
+from axdup.catalogue.memory_store import MemoryStore
 from axdup.catalogue.state_folder import State
-from axdup.change.quarantine import Quarantine
+from axdup.change.journal import Journal
+from axdup.change.quarantine import Quarantine, held_at
 from axdup.display import quote
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at, status_at
-from axdup.fs.statuses import clamped
 from axdup.fs.tree import walk_tree
-from axdup.model.journal import Intent, QuarantineIntent
+from axdup.model.errors import AxdupError
+from axdup.model.journal import Intent
 from axdup.model.paths import is_within, with_parents
 from axdup.model.report import Skipped
+
+
+def note_undone_backup(state: State, log: Journal) -> None:
+    """Makes the catalogue and `.axdup/` true again. If it cannot, the next backup does."""
+    if not Catalogue.exists_in(str(state.workdir)):
+        return
+    paths = {intent.path for intent in log.intents}
+    folders = set(map(os.path.dirname, paths))
+    with suppress(AxdupError, OSError), Catalogue(str(state.workdir)) as catalogue:
+        store = DriveStore(catalogue)
+        for drive in filter(MemoryStore(store).archive_of, store.drives()):
+            top = locate(store, drive).path
+            if top and any(is_within(folder, top) for folder in folders):
+                with suppress(AxdupError, OSError):
+                    drive = replace(drive, seen_at=top)
+                    refresh_drive(state, store, drive, allow_empty=True, undone=paths)
+                    write_memory(store, drive)
 
 
 def make_way(

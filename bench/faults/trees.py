@@ -14,6 +14,7 @@ from bench.faults.tags import sidecar_with, version_of
 RATING = "user.baloo.rating"
 
 _SECONDS_TO_CLOSE = 3
+_RECORD = ".axdup"  # what an archive remembers, which holds no photos
 
 _FOLDERS = ("a", "b", "b/deep", "c d")
 _NAMES = ("1.jpg", "2.jpg", "3.cr2")
@@ -133,6 +134,8 @@ def read_tree(root: str) -> Tree:
         folder = folders.pop()
         for base in sorted(os.listdir(f"{root}/{folder}")):
             name, path = f"{folder}{base}", f"{root}/{folder}{base}"
+            if base == _RECORD:
+                continue
             if base.startswith(".fuse_hidden") and _goes_away(path):
                 continue
             status = os.lstat(path)
