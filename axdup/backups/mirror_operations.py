@@ -12,7 +12,7 @@ from axdup.change.compare_with_keeper import Pair, require_real_folder
 from axdup.change.file_writes import VerifiedCopy
 from axdup.change.operation import Batch, Copying, Executable
 from axdup.change.quarantine import QuarantinePlaces, held_at
-from axdup.change.restore import Kept, Lost, NameTaken, OnlyCopy, Restorer
+from axdup.change.restore import Kept, Lost, OnlyCopy, Restorer
 from axdup.display import quote
 from axdup.fs import page_cache, xattrs
 from axdup.fs.atomic import delete_closed, rename_new, temporary_name
@@ -44,7 +44,7 @@ class Mirror:
 
     def __init__(self, plan: MirrorPlan, places: QuarantinePlaces) -> None:
         self.plan, self.places, self.volumes = plan, places, Volumes()
-        self.digests: dict[str, str] = {}  # of the copies, by their paths within the backup
+        self.digests: dict[str, str] = {}  # that copies learnt, by their paths within the backup
         self.stamps: dict[str, FileStamp] = {}
         self.unequal: list[str] = []
         self.folder_modes = functools.cache(file_writes.folder_modes)
@@ -271,7 +271,8 @@ class MirrorCopy(_OnMirror, Copying):
         self._may_be_named = True
         with _telling_if_taken(self._target):
             self.copy.name(self._target)
-        self._mirror.digests[self._step.path] = self.copy.digest
+        if not self._step.digest:
+            self._mirror.digests[self._step.path] = self.copy.digest
         self._mirror.note_stamp(self._step)
 
     def changed_folders(self) -> Iterable[str]:
@@ -363,13 +364,12 @@ def _copy_metadata(source: Opened, descriptor: int) -> None:
 def _move_back(place: str, path: str, folder_modes: tuple[int, ...] = ()) -> None:
     folder = os.path.dirname(path)
     require_real_folder(folder)
-    file_writes.make_folders(folder, file_writes.as_they_were(folder, folder_modes))
     try:
+        file_writes.make_folders(folder, file_writes.as_they_were(folder, folder_modes))
         rename_new(place, path)
-    except FileExistsError:
-        raise NameTaken(
-            f"Another file is at {quote(path)} now, and is left as it is;"
-            f" the old one is still at {quote(place)}"
+    except (FileExistsError, NotADirectoryError):
+        raise Refused(
+            f"Another file is in its way, and is left as it is; it is still at {quote(place)}"
         ) from None
 
 

@@ -85,15 +85,15 @@ class _Run:
                 sync_folder(folder)
 
     def _result(self) -> Mirrored:
-        mirror, result = self._mirror, Mirrored(unequal=self._mirror.unequal)
+        mirror = self._mirror
+        result = Mirrored(stamps=mirror.stamps, unequal=mirror.unequal)
         for step in self._plan.steps:
             if not (operation := self._done.get(self._plan.summary(step).path)):
                 continue
             if operation.action != step.action:
                 step = _as_quarantine(step)
-            elif step.action != "quarantine":
-                step = step._replace(digest=step.digest or mirror.digests[step.path])
-                result.stamps[step.path] = mirror.stamps[step.path]
+            elif step.action == "copy" and not step.digest:
+                step = step._replace(digest=mirror.digests[step.path])
             result.steps.append(step)
             result.operations.append(operation)
         return result

@@ -101,6 +101,8 @@ class Journal:
 
     def add(self, intents: Sequence[Intent], links: Sequence[Links]) -> None:
         self.add_lines([*self._disk_notes.new_for(intents), *links, *intents])
+        if self.action == BACKUP:  # it may have a million, and its run looks only at these again
+            intents = [intent for intent in intents if intent.stored]
         self.index(intents, links)
 
     def add_lines(self, lines: Sequence[Intent | Line]) -> None:
