@@ -39,6 +39,7 @@ class Compared:
     groups: Sequence[Group] = ()  # of versions
     damaged: frozenset[str] = frozenset()  # the paths that were known to be
     every_file: Callable[[], list[File]] = list  # also those that `scanned` leaves out
+    of_sizes: Callable[[Sequence[int]], list[File]] = lambda sizes: []  # a part of `every_file`
 
     def including(self, files: Iterable[File]) -> "Compared":
         """With these of `every_file` among the scanned ones."""
@@ -120,7 +121,11 @@ def scan_to_compare(
     def all_listed() -> list[File]:
         return _scanned(listed, inventory, sources, workdir)[0].files
 
-    return Compared(scanned, reads, started, groups, frozenset(damaged), all_listed)
+    def of_sizes(sizes: Sequence[int]) -> list[File]:
+        some = listed.where(np.isin(listed.rows["size"], sizes))
+        return _scanned(some, inventory, sources, workdir)[0].files
+
+    return Compared(scanned, reads, started, groups, frozenset(damaged), all_listed, of_sizes)
 
 
 def _scanned(

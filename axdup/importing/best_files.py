@@ -28,18 +28,19 @@ class BestFiles(ExitStack):
     size. Those are most, and they are checked while the import goes on.
     """
 
-    def __init__(self, scan: ImportScan, stock: Stock, scratch: str) -> None:
+    def __init__(self, scan: ImportScan, scratch: str) -> None:
         super().__init__()
-        self._scratch, self._archived = scratch, cache(lambda: _archived_media(scan))
+        self.scan, self._scratch = scan, scratch
+        self._archived = cache(lambda: _archived_media(scan, scan.compared.every_file()))
         self._checked: dict[str, Checked] = {}  # by path, as the next is
         self._sound: dict[str, SoundCopy] = {}
         self._pending: dict[str, list[SourceFile]] = {}  # each with its copies
         self._answers: list[Callable[[], dict[str, Checked]]] = []
-        self._check_new(stock)
-        wanted = {copy.file.path for copy in self._sound.values()}
-        found = [file for file in self._archived() if file.path in wanted] if wanted else []
-        # With the archive's sound copies, which the scan had no reason to keep.
-        self.scan = replace(scan, compared=scan.compared.including(found))
+        self._check_new(scan.stock)
+        if wanted := {copy.file.path for copy in self._sound.values()}:
+            # With the archive's sound copies, which the scan had no reason to keep.
+            found = [file for file in self._archived() if file.path in wanted]
+            self.scan = replace(scan, compared=scan.compared.including(found))
 
     def ranked(self, stock: Stock, archive: Sequence[File]) -> Stock:
         """A damaged file then counts as a copy of its sound one, so that its names are kept."""
@@ -119,7 +120,9 @@ class BestFiles(ExitStack):
             return
         firsts = [files[0] for files in new]
         contested = _contested(new)
-        sizes = Counter([*(x.size for x in firsts), *(x.size for x in self._archived())])
+        sizes = Counter(file.size for file in firsts)
+        alike = _archived_media(self.scan, self.scan.compared.of_sizes(list(sizes)))
+        sizes.update(file.size for file in alike)
         checked, later = {}, []
         for files in new:
             file = files[0]
@@ -151,12 +154,12 @@ def _is_media(name: str) -> bool:
     return is_picture(name) or is_video(name)
 
 
-def _archived_media(scan: ImportScan) -> list[File]:
+def _archived_media(scan: ImportScan, files: Sequence[File]) -> list[File]:
     """As for any copy, neither a hard link to a source nor a file in a cache counts."""
     own, places = {file.first_link for file in scan.in_folders}, places_now()
     return [
         file
-        for file in scan.compared.every_file()
+        for file in files
         if is_within(file.path, scan.archive) and _is_media(file.path) and not file.lost
         if file.first_link not in own and not places.of_folder(file.folder).why_transient
     ]

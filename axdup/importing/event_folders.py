@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
+from itertools import groupby
 from typing import TypeVar
 
 from axdup.catalogue.disk_landmarks import places_now
@@ -51,18 +52,18 @@ class ArchiveFolders:
     @cached_property
     def files(self) -> dict[str, list[str]]:
         """The photos and videos in each folder that has a typed name and may take new ones."""
-        places, found = places_now(), defaultdict(list)
+        places, found = places_now(), {}
 
         def is_open(folder: str) -> bool:
             place = places.of_folder(folder)
             return not (place.why_transient or place.why_closed or is_system_folder(folder))
 
-        for entry in walk_tree(self._top.rstrip("/") or "/", is_open, by_name=True):
-            folder = self._folder_of(entry.path)
-            is_file = entry.is_file(follow_symlinks=False)
-            if is_file and _is_named(folder) and not is_sidecar(entry.name):
-                found[folder].append(entry.path)
-        return found
+        entries = walk_tree(self._top.rstrip("/") or "/", is_open)
+        for path, inside in groupby(entries, lambda entry: entry.path.rpartition("/")[0]):
+            if _is_named(folder := path[len(self._top) :]):
+                files = (x for x in inside if x.is_file(follow_symlinks=False))
+                found[folder] = sorted(x.path for x in files if not is_sidecar(x.name))
+        return {folder: paths for folder, paths in sorted(found.items()) if paths}
 
     def span(self, folder: str) -> Span | None:
         if folder not in self._spans:

@@ -4,17 +4,22 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from axdup.catalogue import history
 from axdup.catalogue.disk_landmarks import places_now
+from axdup.catalogue.state_folder import State
 from axdup.catalogue.symlinks import origin_of
-from axdup.change.journal import Journal
+from axdup.change.journal import Journal, load_all
 from axdup.display import quote, size
 from axdup.fs.aliases import Aliases, Relation
+from axdup.fs.mounts import bare_mount_point
 from axdup.fs.spelling import true_path
 from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import Volumes
 from axdup.importing.import_plan import ImportPlan
 from axdup.model.errors import AxdupError
 from axdup.model.paths import is_within
+from axdup.model.settings import Settings
+from axdup.scanning import unplugged
 
 _PROBES = 8  # files
 
@@ -76,7 +81,22 @@ def _show_the_same_files(source: str, archive: str) -> bool:
         return relations == {Relation.SAME}
 
 
-def was_on_another_volume(archive: str, journals: Iterable[Journal]) -> bool:
+def require_mounted(state: State, archive: str) -> None:
+    """Or the photos would fill the system's disk, and be hidden once the real one is mounted."""
+    places = unplugged.survey(Settings((archive,)), history.scans(state))
+    bare = next((place.path for place in places if place.unplugged), bare_mount_point(archive))
+    holds_files = any(place.path == archive for place in places)
+    if not bare and not holds_files:
+        journals = load_all(state.journals)
+        bare = archive if _was_on_another_volume(archive, journals) else None
+    if bare:
+        raise AxdupError(
+            f"{quote(bare)} has no files, and looks like the place of a disk that is not mounted."
+            " Mount it, or add --allow-empty to import there all the same."
+        )
+
+
+def _was_on_another_volume(archive: str, journals: Iterable[Journal]) -> bool:
     """By the last import into it."""
     volumes = [
         intent.volume

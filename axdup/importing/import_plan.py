@@ -92,6 +92,10 @@ class ImportPlan:
         return [new_file for family in self.families for new_file in family]
 
     @property
+    def changes_anything(self) -> bool:
+        return bool(self.families or self.amendments or self.moves)
+
+    @property
     def needed_bytes(self) -> int:
         return sum(new_file.size for new_file in self.new_files)
 

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import TypeAlias
 
 from axdup.catalogue.disk_companions import attributes_of
+from axdup.catalogue.disk_landmarks import places_now
 from axdup.comparing.archive_versions import ArchivedVersions
 from axdup.comparing.scanned_files import File
 from axdup.importing.archive_names import ArchiveNames
@@ -115,7 +116,8 @@ def families_of(files: Iterable[SourceFile]) -> Iterator[Members]:
             if path not in seen:
                 family = [member for member in found.of(path) if member not in seen]
                 seen.update(family)
-                yield sorted((by_path[member] for member in family), key=_photo_first)
+                members = [by_path[member] for member in family]
+                yield sorted(members, key=_photo_first) if len(members) > 1 else members
 
 
 def _in_layers(files: Iterable[SourceFile]) -> Iterator[tuple[SourceFile, int]]:
@@ -210,7 +212,7 @@ class _Planner:
         self._destinations: dict[str, str] = {}  # by the source's path
         self._twins: dict[str, list[Members]] = defaultdict(list)  # by the photo's content
         self._days: dict[str, date | None] = {}  # likewise
-        self._stock = stock
+        self._stock, self._place_of = stock, places_now().of_folder
         self._events: EventFolders | None = None
 
     def note_if_present(self, file: SourceFile) -> bool:
@@ -238,12 +240,16 @@ class _Planner:
         first keeps it. "IMG_1 - Copy.JPG" is the longer.
         """
         photo = members[0]
+        if len(members) == 1 and self._places_of(photo):
+            return ()  # it needs no name
         rank = self._versions.rank(photo.path) if self._versions else ()
         tags = sum(len(self._attributes(file)) for file in members)
         is_damaged = any(file.path in self._stock.damaged for file in members)
         is_lesser = bool(rank and rank[0])
         worth = is_damaged, is_lesser, self._stock.originality.get(photo.path, ()), rank
-        name = not is_typed_file(photo.name), -len(members), len(photo.name), photo.path
+        # No sidecar may be written into a program's own store, and a layout may copy that.
+        is_stored = bool(self._place_of(os.path.dirname(photo.path)).store)
+        name = is_stored, not is_typed_file(photo.name), -len(members), len(photo.name), photo.path
         return _is_other(members), worth, -tags, name
 
     def _attributes(self, file: SourceFile) -> frozenset[str]:

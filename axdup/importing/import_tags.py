@@ -89,6 +89,9 @@ def add_sidecars(
 def _occurrences(sources: Iterable[SourceFile], places: dict[str, str]) -> Iterator[_Occurrence]:
     for members in families_of(file for file in sources if file.path in places):
         shots = [file for file in members if not is_sidecar(file.name)]
+        if len(members) == 1:
+            yield from (_Occurrence(shot, (), (), is_clip=False) for shot in shots)
+            continue
         names = [file.name for file in members]
         folders = {os.path.dirname(places[x.path]) for x in shots if is_picture(x.name)}
         xmps = [file for file in members if is_xmp(file.name)]
@@ -140,11 +143,12 @@ class _Writer:
             with suppress(CannotMerge, Refused, OSError):
                 self._take_in(file, photo, occurrences[0].shot)
         places = self._copies_of(photo)
+        each = self._all_said_by(occurrences, places)
         # A name that it got in the archive, and has no more, was replaced on purpose.
-        if photo in self._contents and (former := self._imported_as.get(self._contents[photo])):
-            places.append(former)
-        each = [(found, self._said_by(found, places)) for found in occurrences]
-        if not (tellers := [found for found, tags in each if tags != Tags()]):
+        if each and photo in self._contents:
+            former = self._imported_as.get(self._contents[photo])
+            each = self._all_said_by(occurrences, [*places, former]) if former else each
+        if not (tellers := [found for found, _ in each]):
             return
         # Where the JSON files of its repeats disagree, the first counts.
         said = functools.reduce(assets.merged, (tags for _, tags in reversed(each)))
@@ -234,6 +238,12 @@ class _Writer:
             document = write_xmp.joined(document, document_of(ours))
             self._change(sidecar, document, photo, shots)
 
+    def _all_said_by(
+        self, occurrences: Sequence[_Occurrence], places: Sequence[str]
+    ) -> list[tuple[_Occurrence, Tags]]:
+        each = ((found, self._said_by(found, places)) for found in occurrences)
+        return [(found, tags) for found, tags in each if tags != Tags()]
+
     def _said_by(self, found: _Occurrence, places: Sequence[str]) -> Tags:
         """Its Takeout's tags, and its typed names that these paths in the archive do not have."""
         tags = Tags()
@@ -310,7 +320,7 @@ class _Writer:
         sidecar.tellers |= dict.fromkeys(tellers)
 
     def _require_open(self, photo: str) -> None:
-        if photo not in self._arriving and (why := self._places.of(photo).why_closed):
+        if why := self._places.of(photo).why_closed:
             raise CannotMerge(f"the archive's copy is {why}")
 
     def _sidecar(self, path: str) -> _Sidecar:

@@ -37,7 +37,7 @@ def carry_out(state: State, plan: ImportPlan) -> Executed:
 
     Nothing was changed, and there is no journal, if the result's `done` is empty.
     """
-    if not plan.families and not plan.moves and not plan.amendments:
+    if not plan.changes_anything:
         return Executed("")
     with state.explaining(), executing(state.journals, journal.IMPORT) as executor:
         executor.log.add_lines([Repeat(item.source.path, item.at) for item in plan.present])

@@ -223,3 +223,21 @@ def test_an_extended_sidecar_brings_back_nothing_that_was_taken_off_in_it(run, r
     assert run().safe
     (found,) = read_back(root / "nas/1.jpg.xmp")
     assert (found["Rating"], found["Subject"], found["Title"]) == (0, ["kept", "Rome"], "Vows")
+
+
+def test_no_sidecar_is_written_into_a_library_that_is_copied(run, root):
+    inner = "Old.photoslibrary/originals/1.jpg"
+    write(root / "card", {inner: photo(1), "Rome/IMG_0001.jpg": photo(1)})
+    done = run(layout="{folder}")
+    assert (names_in(root / "nas"), done.safe) == (["Rome/IMG_0001.jpg"], True)
+    write(root / "disk/Old.photoslibrary", {"Anna/2.jpg": photo(2), "Oslo/2.jpg": photo(2)})
+    done = run("disk", layout="{folder}")
+    assert not list((root / "nas").rglob("*.xmp"))
+    assert (len(done.operations), done.safe) == (1, False)
+
+
+def test_a_card_that_adds_nothing_reads_no_journal(run, root, monkeypatch):
+    write(root / "card/Wedding", {"IMG_1.JPG": photo(1)})
+    run()
+    monkeypatch.setattr("axdup.importing.import_scan.load_all", lambda _: pytest.fail("Read"))
+    assert run().safe
