@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from axdup.display import command_line, counted, listing, quote, size
 from axdup.model import json_text
+from axdup.model.companions import is_xmp
 from axdup.model.report import Skipped, skipped_lines
 from axdup.undoing.purge import Purged
 from axdup.undoing.undo import Undone
@@ -119,6 +120,11 @@ def _summary(purged: Purged, apply: bool) -> str:
 
 
 def _versions_in_words(purged: Purged) -> str:
-    by_rule = len(purged.by_rule)
-    counts = {"reviewed photo": len(purged.versions) - by_rule, "lesser version": by_rule}
+    merged = sum(is_xmp(item.path) for item in purged.versions)
+    by_rule = sum(not is_xmp(item.path) for item in purged.by_rule)
+    counts = {
+        "reviewed photo": len(purged.versions) - by_rule - merged,
+        "lesser version": by_rule,
+        "merged sidecar": merged,
+    }
     return " and ".join(counted(count, noun) for noun, count in counts.items() if count)

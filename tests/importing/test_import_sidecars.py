@@ -9,6 +9,7 @@ import pytest
 from PIL import ExifTags, Image
 
 import axdup as library
+from axdup.undoing.undo_text import purged_lines
 from tests.support.helpers import need, snapshot, write
 from tests.support.packs import packed, takeout_json
 from tests.support.sidecars import HISTORY, exiftool, read_back, xmp
@@ -141,6 +142,8 @@ def test_a_merged_sidecar_moves_and_is_purged_only_while_it_is_said(run, root, s
     assert (done.safe, names_in(root / "card")) == (True, [])
     purge = partial(library.purge, reviewed=True, state=state)
     assert len(purge().operations) == 2
+    told = "".join(purged_lines(purge(reviewed=False), applied=False, quiet=True))
+    assert "in quarantine: 1 merged sidecar with" in told
     write(root, {"nas/1.JPG.xmp": xmp(keywords=["Rome"])})
     assert not any(item.path.endswith(".xmp") for item in purge(apply=True).operations)
 
