@@ -13,7 +13,7 @@ from axdup.change.executor import Executor, executing
 from axdup.change.operation import Executable
 from axdup.fs import progress
 from axdup.fs.atomic import sync_folder
-from axdup.fs.spelling import folded
+from axdup.fs.spelling import folded, true_path
 from axdup.model.cleaning import Operation
 
 _READ_AHEAD = 4  # files
@@ -49,6 +49,7 @@ class _Run:
         self._remove_emptied(step.path for step in leaving)
         self._run(MirrorRename(step, mirror) for step in renames if step not in waiting)
         self._remove_emptied(step.old_path for step in renames)
+        self._respell_folders(step.path for step in waiting)
         held = ((step, self._done.get(mirror.path_of(step.old_path))) for step in waiting)
         self._run(MirrorRename(step, mirror, place.to) for step, place in held if place)
         self._sync_moves()
@@ -76,6 +77,14 @@ class _Run:
                 own = self._mirror.path_of(folder)
                 if not os.listdir(own) and not _is_empty(os.path.join(self._plan.archive, folder)):
                     os.rmdir(own)
+
+    def _respell_folders(self, paths: Iterable[str]) -> None:
+        """A disk that ignores case would go on using a folder that a stray file has kept."""
+        for folder in map(self._mirror.path_of, sorted(_folders_of(paths))):
+            with suppress(OSError):
+                listed = true_path(folder)
+                if listed != folder and folded(listed) == folded(folder):
+                    os.rename(listed, folder)
 
     def _sync_moves(self) -> None:
         """A move that a power cut undoes loses nothing, and the next backup does it again."""

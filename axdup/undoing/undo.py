@@ -40,12 +40,13 @@ from axdup.model.journal import (
     Intent,
     MirrorCopyIntent,
     MirrorIntent,
+    MirrorRenameIntent,
     RmdirIntent,
 )
 from axdup.model.report import Skipped
 from axdup.retiring.retire_operations import RETIRE_KINDS
 from axdup.undoing.quarantines import Quarantines, damage_of
-from axdup.undoing.undo_backup import make_way
+from axdup.undoing.undo_backup import make_way, note_undone_backup
 
 KINDS: dict[str, type[Executable]] = {
     **executor.KINDS,
@@ -78,8 +79,8 @@ def undo(
 ) -> Undone:
     """Reverse a clean, as `axdup undo` does.
 
-    `clean` is what `apply` or `import_files` returned, or a name from `axdup history`. By default
-    it is the last clean or import that is not undone. It may also be the path of a quarantine.
+    `clean` is what `apply`, `import_files` or `backup` returned, or a name from `axdup history`.
+    By default it is the last that is not undone. It may also be the path of a quarantine.
     """
     if isinstance(clean, Cleaned | Imported):
         folder, clean = _state_of(clean, state), clean.name
@@ -123,14 +124,16 @@ def _undo_with_unlisted(
     found = quarantines.unlisted(log)
     damage = damage_of(log, found.intents)
     log.index(found.intents, ())
-    newer = (
-        make_way(state, quarantines.folders_of(log), found.intents) if log.action == BACKUP else []
-    )
+    is_backup = log.action == BACKUP
+    untraced = log.intents if log.has_hole else found.intents
+    newer = make_way(state, quarantines.folders_of(log), untraced) if is_backup else []
     can_finish = not found.unreadable and not (log.has_hole and log.is_unreadable)
     try:
         undone = undo_journal(log, quarantines.journals or [log], from_keepers, can_finish)
     finally:
         note_undone_repairs(state, log.repairs)
+    if is_backup:
+        note_undone_backup(state, log)
     skipped, incomplete = (*undone.skipped, *found.unreadable), (*undone.incomplete, *newer)
     return replace(undone, skipped=skipped, incomplete=incomplete, damage=damage)
 
@@ -261,7 +264,8 @@ class _Attempt:
             if isinstance(why, CameBackChanged):
                 self._changed.add(intent.path)
         except (Refused, OSError) as error:
-            self.skipped.append(Skipped(intent.path, explain(error)))
+            name = intent.origin if isinstance(intent, MirrorRenameIntent) else intent.path
+            self.skipped.append(Skipped(name, explain(error)))
             self._stuck.add(intent.path)
             if isinstance(error, NameTaken):
                 self._taken.add(intent.path)

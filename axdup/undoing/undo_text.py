@@ -92,11 +92,11 @@ def _summary(purged: Purged, apply: bool) -> str:
     summary = f"{'Deleted' if apply else 'Would delete'} {amount}." if gone else "Nothing to purge."
     if last:
         what = (
-            f"{counted(len(last), 'file')}, {size(sum(item.size for item in last))}: the backup's"
-            " last copies of what was edited or deleted in its archive."
+            f"the last copies of {counted(len(last), 'file')} that you edited or deleted in an"
+            f" archive, {size(sum(item.size for item in last))}."
         )
         if last[0] in gone:
-            summary += f"\nOf those, no undo brings back {what}"
+            summary += f"\nThat includes {what} No undo brings those back."
         else:
             summary += f"\nLeft in quarantine: {what} --reviewed deletes those for good."
     if gone and not apply:

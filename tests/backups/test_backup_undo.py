@@ -1,0 +1,67 @@
+"""A backup that is undone, or that meets an awkward disk."""
+
+from blake3 import blake3
+
+import axdup
+from tests.backups.test_backup import CROPPED, PHOTO, edit, files_in, pair  # noqa: F401
+from tests.support.helpers import content, small_disk, write
+from tests.support.mounts import loop_disk
+
+
+def checksums_fit(top):
+    lines = (top / ".axdup/checksums.b3").read_text().splitlines()
+    return set(lines) == {f"{blake3(x).hexdigest()}  {name}" for name, x in files_in(top).items()}
+
+
+def live_in(archive):
+    (archive / "trip/b").rename(archive / "b")
+    (archive / "trip/c").unlink()
+    edit(archive / "2024/a.jpg", CROPPED)
+    write(archive, {"new/d": "d"})
+
+
+def test_after_an_undo_the_checksums_are_true_and_the_next_backup_does_it_again(pair):  # noqa: F811
+    pair.mirrors()
+    before = files_in(pair.backup)
+    live_in(pair.archive)
+    undone = axdup.undo(pair.run())
+    assert (undone.name, undone.restored, undone.taken_back) == ("backup-2", 3, 1)
+    assert files_in(pair.backup) == before
+    assert checksums_fit(pair.backup)
+    assert pair.mirrors() == {"rename": 1, "quarantine": 1, "replace": 1, "copy": 1}
+
+
+def test_a_new_computer_finds_and_restores_the_quarantine_of_a_backup(pair):  # noqa: F811
+    pair.mirrors()
+    live_in(pair.archive)
+    pair.mirrors()
+    pair.state = pair.state.with_name("another state")
+    axdup.add_drive("backup", pair.backup, state=pair.state)
+    (folder,) = axdup.purge(state=pair.state).unknown
+    assert len(axdup.purge(folder, state=pair.state).last_copies) == 2
+    assert axdup.undo(folder, state=pair.state).restored == 2
+    assert (files_in(pair.backup)["2024/a.jpg"], files_in(pair.backup)["trip/c"]) == (PHOTO, b"c")
+    assert checksums_fit(pair.backup)
+    assert pair.mirrors() == {"quarantine": 1, "replace": 1}
+
+
+def test_a_full_backup_spares_the_other_and_is_finished_once_there_is_room(pair):  # noqa: F811
+    small, other = pair.backup.parent, pair.state.with_name("other")
+    write(pair.archive, {"film": content(1, 600_000)})
+    with small_disk(small, "1m"):
+        (small / "ballast").write_bytes(bytes(600_000))
+        result = axdup.backup(pair.archive, [pair.backup, other], apply=True, state=pair.state)
+        assert {item.reason for item in result.skipped} == {"No space left on device"}
+        assert files_in(other) == files_in(pair.archive)
+        assert not list(small.rglob("*.tmp"))
+        (small / "ballast").unlink()
+        assert pair.mirrors()["copy"]
+
+
+def test_on_exfat_a_folder_changes_its_case_although_a_stray_file_is_in_it(pair):  # noqa: F811
+    with loop_disk("exfat", pair.backup.parent):
+        pair.mirrors()
+        for top in pair.archive, pair.backup:
+            (top / "trip/._b").write_bytes(b"what a Mac leaves, and no listing has")
+        (pair.archive / "trip").rename(pair.archive / "Trip")
+        assert pair.mirrors() == {"rename": 2}
