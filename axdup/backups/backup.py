@@ -12,6 +12,7 @@ from axdup.backups.memory import drive_at, name_drive, write_memory
 from axdup.backups.mirror_plan import Mirrored, MirrorPlan
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.memory_store import MemoryStore
+from axdup.catalogue.record_file import read_header
 from axdup.catalogue.state_folder import State, as_state
 from axdup.change import recovery
 from axdup.display import counted, quote
@@ -21,14 +22,12 @@ from axdup.fs.volumes import disk_of
 from axdup.model import json_text
 from axdup.model.arguments import StrPath, as_paths
 from axdup.model.cleaning import Cleaned, Operation
-from axdup.model.drives import Drive, Written
+from axdup.model.drives import FEW_FILES, MOST_SHARE, Drive, Written, is_too_many
 from axdup.model.errors import AxdupError
 from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS
 
 FOREIGN = "Put or changed on the backup alone"
-_FEW = 20  # files, which may always go
-_MOST_SHARE = 1 / 5  # of a backup's files
 
 
 @dataclass(frozen=True)
@@ -155,7 +154,7 @@ class _BackupRun:
         if not drive:
             return ""
         going = sum(step.action in ("replace", "quarantine") for step in plan.steps)
-        if going > max(_FEW, drive.files * _MOST_SHARE):
+        if is_too_many(going, drive.files):
             return (
                 f"That would remove or replace {going:,} of the {drive.files:,} files in"
                 f" {quote(plan.backup)}. Look at the archive first. If you made those changes,"
@@ -165,12 +164,12 @@ class _BackupRun:
         owner = memory.archive_of(drive)
         if owner and (known := memory.drive_of(owner)) and known.id == archive.id:
             return ""
-        if owner and foreign > drive.files * _MOST_SHARE:
+        if owner and foreign > drive.files * MOST_SHARE:
             return (
                 f"{quote(plan.backup)} is the backup of {quote(owner.name)}. To make it that of"
                 f" {quote(plan.archive)}, add --allow-many."
             )
-        if foreign > max(_FEW, archive.files):
+        if foreign > max(FEW_FILES, archive.files):
             return (
                 f"{quote(plan.backup)} has {counted(foreign, 'file')} that {quote(plan.archive)}"
                 " lacks. The archive comes first. If that is the right order, add --allow-many."
@@ -198,7 +197,9 @@ class _BackupRun:
         if not pairs:
             causes = dict.fromkeys(_why_not_served(pair.told) for pair in self.pairs)
             raise AxdupError(f"Nothing was backed up. {' '.join(causes)}")
-        self._remember(side for pair in pairs for side in (pair.plan.archive, pair.plan.backup))
+        self._remember(pair.plan.archive for pair in pairs)
+        # One that is about to change is written afterwards. Until then it need only tell its role.
+        self._remember(x.plan.backup for x in pairs if not (x.plan.steps and self._tells_role(x)))
         if not (pairs := [pair for pair in pairs if pair.plan.steps]):
             return None
         from axdup.backups.run_mirror import run_mirrors  # slow to load, and often not needed
@@ -249,6 +250,10 @@ class _BackupRun:
             _add_failure(pair, error)
             return False
         return True
+
+    def _tells_role(self, pair: _PlannedPair) -> bool:
+        header, archive = read_header(pair.plan.backup), self.drives[pair.plan.archive]
+        return bool(header and header.archive and header.archive.identity == archive.identity)
 
     def _remember(self, tops: Iterable[str]) -> None:
         """An archive that cannot be written is still backed up, and a full backup still tidied."""
