@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image
 
+from axdup.model.filters import MEMORY
 from bench import trees
 from bench.measure import in_turn, peak_memory, target, timed
 from tests.support.pictures import picture
@@ -22,7 +23,7 @@ _ROUNDS = 2
 
 
 def files_in(folder: Path) -> list[str]:
-    return [str(path) for path in folder.rglob("*") if path.is_file()]
+    return [str(x) for x in folder.rglob("*") if x.is_file() and x.parent.name != MEMORY]
 
 
 def _import(source: Path, archive: Path, state: Path) -> float:

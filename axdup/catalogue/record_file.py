@@ -23,10 +23,12 @@ from axdup.model import stored_json
 from axdup.model.drives import Departure, Fate, Pair, Side
 from axdup.model.errors import AxdupError
 from axdup.model.filters import MEMORY
+from axdup.model.paths import with_parents
 
 VERSION = 1
 _FORMAT = "axdup-record"
 _RECORD, _CHECKSUMS = "record.jsonl", "checksums.b3"
+_OTHERS_READ = 0o055  # what lets the group and the others list and enter a folder
 _ITEMS_IN_A_LINE = 1_000
 _LONGEST_LINE = 64 * 2**20
 _CHECKSUM_LINE = re.compile(rb"(\\?)([0-9a-f]{64})  (.+)\n")
@@ -230,7 +232,7 @@ def write_record(
 ) -> tuple[Keys, str]:
     """Also returns a key that is equal for equal paths and digests, given in the same order."""
     read_header(top)  # which refuses a later release's
-    folder = _own_folder(top)
+    folder, looked_at = _own_folder(top), {top}
     record_key, checksums_key, contents_key, count = blake3(), blake3(), blake3(), 0
     with replacing(_path(top, _RECORD)) as record:
 
@@ -247,6 +249,7 @@ def write_record(
                 add(_Changes(whose, changes))
         with replacing(_path(top, _CHECKSUMS)) as checksums:
             for prefix, files in folders:
+                _keep_as_private(folder, top, os.fsdecode(prefix), looked_at)
                 for start in range(0, len(files), _ITEMS_IN_A_LINE):
                     part = files[start : start + _ITEMS_IN_A_LINE]
                     names, digests, sizes, mtimes_ns = map(list, zip(*part, strict=True))
@@ -260,6 +263,26 @@ def write_record(
         add(_End(count, checksums_key.hexdigest()))
     sync_folder(folder)
     return Keys(record_key.hexdigest(), checksums_key.hexdigest()), contents_key.hexdigest()
+
+
+def _keep_as_private(own: str, top: str, prefix: str, looked_at: set[str]) -> None:
+    """Whoever is shut out of a folder is not to read the names of its files here."""
+    for path in with_parents(os.path.normpath(os.path.join(top, prefix))):
+        if path in looked_at:
+            return
+        looked_at.add(path)
+        with suppress(OSError):  # not every disk has modes
+            if shut := ~os.stat(path).st_mode & _OTHERS_READ:
+                os.chmod(own, os.stat(own).st_mode & ~shut)
+
+
+def remove_record(top: str) -> None:
+    """Its folder stays if anything else is in it."""
+    folder = _own_folder(top)
+    for name in _CHECKSUMS, _RECORD:
+        with suppress(FileNotFoundError):
+            os.unlink(_path(top, name))
+    os.rmdir(folder)
 
 
 def _own_folder(top: str) -> str:

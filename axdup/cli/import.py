@@ -48,6 +48,7 @@ _HOW_TO_MEND = (
     default=True,
     help="Keep typed names, albums and a Takeout's tags in XMP sidecars. Default: on.",
 )
+@click.option("--again", is_flag=True, help="Also take what was deleted or edited in the archive.")
 @click.option("--all-files", is_flag=True, help="Take every type of file.")
 @options.reading
 @options.allow_empty
@@ -59,7 +60,7 @@ def command(style: str, **asked: Any) -> None:
 
     A source is a folder, a zip file or a tar file. Prints the plan, and changes nothing until
     --apply. Each copy is then read back and checked, and nothing is overwritten. Exits with 1 if
-    a file of a source is still not in the archive.
+    a file of a source is still not in the archive. What you deleted or edited there is left out.
     """
     with terminal.progress_bar():
         result = import_files(**asked)

@@ -98,15 +98,15 @@ class BackupCheck:
     bookkeeping: int = 0  # Google's own files, likewise
     remembered: int = 0  # files whose every copy is on a drive that is away
     without_tags: int = 0  # missing files that have a copy, which lacks their names or tags
+    deleted: int = 0  # files that have no copy since it was deleted or edited, and are not missing
     names_left_behind: bool = False  # since an import was told not to carry them
     rests_on: tuple[str, ...] = ()  # the paths of the files that were found, and of their backups
     is_read: bool = False  # whether all of those were read from the disk in this run
 
     @property
     def safe(self) -> bool:
-        return self.is_read and not (
-            self.missing or self.skipped or self.left_out or self.filtered or self.remembered
-        )
+        doubts = self.skipped or self.left_out or self.filtered or self.remembered
+        return self.is_read and not (self.missing or self.deleted or doubts)
 
 
 class _Found(NamedTuple):

@@ -24,6 +24,11 @@ def verdict(check: BackupCheck, drives: Sequence[AskedDrive] = (), *, similar: b
     googles = {"in Google's bin": check.binned, "of Google's bookkeeping": check.bookkeeping}
     if aside := [f"{counted(count, 'file')} {what}" for what, count in googles.items() if count]:
         text = f"{text.removesuffix('.')}. That does not count {' and '.join(aside)}."
+    if check.deleted:
+        text = (
+            f"{text.removesuffix('.')}. Wiping would lose {counted(check.deleted, 'file')} that you"
+            " have deleted or edited in the archive."
+        )
     for drive in drives:
         if drive.as_of:
             text = f"{text.removesuffix('.')}. {_away(drive, drive.as_of, similar=similar)}"
@@ -90,6 +95,8 @@ def _answer(check: BackupCheck) -> str:
         return f"A copy of each of {files} was found, but part of the archive could not be read."
     if check.names_left_behind:
         return f"Each of {files} is in the archive, but not every name and tag that it was given."
+    if check.deleted:
+        return "Nothing that you kept is missing."
     if check.versions:
         return f"All backed up: each of {files} is in the archive."
     return f"All backed up: each of {files} has a copy in the archive."

@@ -36,6 +36,10 @@ def resolve_archive(typed: str, state: str) -> str:
     place = places_now().of_folder(archive)
     if why := place.why_closed or place.why_transient:
         raise AxdupError(f"The archive cannot be {why}: {quote(archive)}.")
+    if place.backup:
+        raise AxdupError(
+            f"{quote(archive)} is in a backup. Import into its archive, and run `axdup backup`."
+        )
     if is_within(archive, true_path(state)):
         raise AxdupError(f"The archive cannot be in the state folder: {quote(archive)}.")
     return archive

@@ -2,8 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 
 from axdup.catalogue.state_folder import State, as_state
 from axdup.change import recovery
@@ -15,6 +17,8 @@ from axdup.fs import progress
 from axdup.fs.mounts import nearest_existing
 from axdup.importing import import_checks
 from axdup.importing.best_files import BestFiles
+from axdup.importing.deleted_files import Deletions, deleted_files
+from axdup.importing.import_memory import deletions_in, remember_import
 from axdup.importing.import_moves import add_moves
 from axdup.importing.import_plan import Imported, ImportPlan, PresentFile, Superseded
 from axdup.importing.import_planner import ImportVersions, plan_import
@@ -27,6 +31,7 @@ from axdup.model.arguments import StrPath, as_paths
 from axdup.model.cleaning import Operation
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.plan import DEFAULT_ACTION
+from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS, Settings
 from axdup.packs.hash_packs import folders_and_packs
 from axdup.scanning.scan_settings import resolve_roots
@@ -41,6 +46,7 @@ def import_files(
     similar: bool = False,
     videos: bool = False,
     carry: bool = True,
+    again: bool = False,
     all_files: bool = False,
     ignore_inodes: bool = False,
     readers: int = DEFAULT_READERS,
@@ -81,40 +87,65 @@ def import_files(
         best = stack.enter_context(
             BestFiles(scan, stack.enter_context(state.scratch()) if packs else "")
         )
-        scan, plan = _confirmed_plan(best, template, all_files=all_files)
+        make_plan = partial(_plan, best=best, layout=template, all_files=all_files)
+        scan, plan = _confirmed_plan(best.scan, make_plan)
+        # Only now, so that a card which brings nothing costs no second look at the archive.
+        if plan.families:
+            deletions = deletions_in(state, archive, readers)
+            if not again and (hashed := _with_digests(scan, deletions)):
+                scan, plan = _confirmed_plan(hashed, partial(make_plan, deletions=deletions))
         add_sidecars(plan, scan.stock, scan.tags, scan.possibly_corrupt, carry=carry)
         if move:
             add_moves(plan, folders, packs, scan.journals())
         import_checks.require_room(plan)
-        executed = _apply(state, plan, best) if apply else None
+        executed = _apply(state, plan, best, readers) if apply else None
         return _account(state, scan, plan, executed, best)
 
 
 def _confirmed_plan(
-    best: BestFiles, layout: Layout, *, all_files: bool
+    scan: ImportScan, make_plan: Callable[[ImportScan], ImportPlan]
 ) -> tuple[ImportScan, ImportPlan]:
     """It is made again if a file that it rests on turns out to have other bytes."""
-    scan = best.scan
 
     def answer(scanned: ScannedFiles) -> ImportPlan:
         nonlocal scan
         scan = scan.with_files(scanned)
-        return _plan(scan, best, layout, all_files=all_files)
+        return make_plan(scan)
 
     _, plan = scan.compared.reads.confirm(scan.scanned, answer, _rests_on)
     return scan, plan
 
 
-def _plan(scan: ImportScan, best: BestFiles, layout: Layout, *, all_files: bool) -> ImportPlan:
+def _with_digests(scan: ImportScan, deletions: Deletions) -> ImportScan | None:
+    """Those of the sources' files that may be deleted ones. None if there is no such file."""
+    sizes = {gone.size for gone in deletions.values()}
+    if not (alike := [file for file in scan.stock.sources if file.size in sizes]):
+        return None
+    paths = [file.path for file in alike if not file.packed]
+    scanned, _ = scan.compared.reads.confirm(scan.scanned, lambda _: None, lambda *_: paths)
+    return scan.with_files(scanned)
+
+
+def _plan(
+    scan: ImportScan,
+    best: BestFiles,
+    layout: Layout,
+    *,
+    all_files: bool,
+    deletions: Deletions | None = None,
+) -> ImportPlan:
     progress.stage("Planning", 0, "")
     versions = None
     if scan.judges:
         ours = [*scan.in_folders, *as_files(scan.packed.files)]
         versions = ImportVersions(scan.compared.groups, ours, scan.in_archive, scan.judges())
     ranked = best.ranked(scan.stock, scan.in_archive)
+    deleted = deleted_files(scan, ranked, deletions) if deletions else {}
+    wanted = replace(ranked, sources=[file for file in ranked.sources if file not in deleted])
     plan = plan_import(
-        ranked, scan.archive, layout, scan.days.of, all_files=all_files, versions=versions
+        wanted, scan.archive, layout, scan.days.of, all_files=all_files, versions=versions
     )
+    plan.deleted = deleted
     best.settle(plan, scan.stock)
     plan.left += scan.takeouts.notes
     plan.skipped += [*scan.scanned.skipped, *scan.packed.skipped, *scan.not_to_copy]
@@ -140,12 +171,14 @@ def _rests_on(_scanned: ScannedFiles, plan: ImportPlan) -> Iterator[str]:
             yield at
 
 
-def _apply(state: State, plan: ImportPlan, best: BestFiles) -> Executed:
+def _apply(state: State, plan: ImportPlan, best: BestFiles, readers: int) -> Executed:
     if plan.families:
         import_checks.require_writable(nearest_existing(plan.archive), "The archive")
     if plan.moves:
         best.wait()  # or its files would be gone
-    return carry_out(state, plan)
+    executed = carry_out(state, plan)
+    remember_import(state, plan, executed, readers)
+    return executed
 
 
 def _planned(plan: ImportPlan) -> list[Operation]:
@@ -192,6 +225,7 @@ def _account(
         verdict=verdict(check) if check else None,
         missing=check.missing if check else (),
         possibly_corrupt=corrupt,
+        deleted=tuple(sorted(Skipped(file.path, why) for file, why in plan.deleted.items())),
         damaged=best.damaged(plan),
         _state=str(state.path),
     )

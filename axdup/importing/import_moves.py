@@ -37,6 +37,8 @@ def add_moves(
     def why_it_stays(file: SourceFile) -> str | None:
         if file in damaged:
             return "damaged, and the archive has its sound copy instead"
+        if file in plan.deleted:
+            return "deleted or edited in the archive"
         if file in versions:
             return "in the archive only as another version"
         if file not in keepers:
@@ -51,7 +53,7 @@ def add_moves(
                 return f"in the archive without its tags, in {tags}"
         return places.of(file.path).why_fixed_in_full or pins.get(file.path)
 
-    on_disk = [file for file in (*keepers, *versions, *unread) if not file.packed]
+    on_disk = [file for file in (*keepers, *versions, *plan.deleted, *unread) if not file.packed]
     for members in families_of(sorted(on_disk, key=lambda file: file.path)):
         reasons = {file: why for file in members if (why := why_it_stays(file))}
         if not reasons:

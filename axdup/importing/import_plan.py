@@ -81,6 +81,7 @@ class ImportPlan:
     not_carried: dict[SourceFile, str] = field(default_factory=dict)  # each with the reason
     names_left_behind: bool = False  # whether there was something to carry, with carrying off
     present: list[Present] = field(default_factory=list)
+    deleted: dict[SourceFile, str] = field(default_factory=dict)  # left out, each with the reason
     moves: list[tuple[Move, ...]] = field(default_factory=list)  # by family, after the new files
     left: list[Skipped] = field(default_factory=list)  # by rule
     skipped: list[Skipped] = field(default_factory=list)  # because something is wrong
@@ -148,4 +149,5 @@ class Imported:
     possibly_corrupt: tuple[str, ...] = ()  # copies in the archive that were found damaged
     new_folders: tuple[str, ...] = ()  # those that are made for photos
     damaged: tuple[Skipped, ...] = ()  # the sources' new files that are, and what became of each
+    deleted: tuple[Skipped, ...] = ()  # left out, since they were deleted or edited in the archive
     _state: str | None = field(default=None, repr=False, compare=False)

@@ -18,6 +18,7 @@ def render_json(result: Imported) -> Iterator[str]:
         **json_text.pick(
             result, "operations", "present", "superseded", "left", "skipped", "damaged"
         ),
+        deleted=result.deleted,
         **json_text.pick(result, "new_folders", "applied", "needed_bytes", "free_bytes"),
         missing=result.missing if result.verdict else None,
         safe=result.safe,
@@ -35,6 +36,7 @@ def render_text(result: Imported) -> Iterator[str]:
         [listing(AS_A_VERSION, (f"{quote(x.path)}  ({x.kind}: {quote(x.at)})" for x in versions))],
         _left(result),
         [listing("Damaged", (f"{quote(x.path)}: {x.reason}." for x in result.damaged))],
+        [listing("Deleted before", (f"{quote(x.path)}: {x.reason}." for x in result.deleted))],
         skipped_lines(result.skipped),
         [listing("Still without a copy", map(with_reason, missing))],
         (f"{line}\n" for line in _summary(result)),
@@ -78,6 +80,9 @@ def _summary(result: Imported) -> Iterator[str]:
     repeats = sum(file.at in made for file in present)
     if result.damaged:
         yield f"Damaged: {counted(len(result.damaged), 'file')}, as listed above."
+    if result.deleted:
+        files = counted(len(result.deleted), "file")
+        yield f"Deleted or edited in the archive, and taken only with --again: {files}."
     if there := len(present) - repeats:
         yield f"Already in the archive: {counted(there, 'file')}."
     if repeats:

@@ -36,7 +36,21 @@ def check_backups(scan: ImportScan, plan: ImportPlan, executed: Executed) -> Bac
     search = BackupSearch(
         scan.folders, members, unread, scan.takeouts, scan.tags.packed_sidecars, sound_copies=sound
     )
-    return _with_tags(search.confirmed(after.compared, scan.judges), plan, executed)
+    check = _without_deleted(search.confirmed(after.compared, scan.judges), plan)
+    return _with_tags(check, plan, executed)
+
+
+def _without_deleted(check: BackupCheck, plan: ImportPlan) -> BackupCheck:
+    """They are not to be imported. But the source may have their last copy, so it is not safe."""
+    paths = {file.path for file in plan.deleted}
+    missing = tuple(file for file in check.missing if file.path not in paths)
+    deleted = [file for file in check.missing if file.path in paths]
+    checked = replace(
+        check.checked,
+        files=check.checked.files - len(deleted),
+        bytes=check.checked.bytes - sum(file.size for file in deleted),
+    )
+    return replace(check, checked=checked, missing=missing, deleted=len(deleted))
 
 
 def _with_tags(check: BackupCheck, plan: ImportPlan, executed: Executed) -> BackupCheck:

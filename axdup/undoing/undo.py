@@ -25,6 +25,7 @@ from axdup.fs import progress
 from axdup.fs.aliases import Aliases
 from axdup.fs.errors import Refused, explain
 from axdup.fs.volumes import Volumes
+from axdup.importing.import_memory import note_undone_import
 from axdup.importing.import_operation import Import
 from axdup.importing.import_plan import Imported
 from axdup.model.arguments import StrPath
@@ -132,6 +133,8 @@ def _undo_with_unlisted(
         undone = undo_journal(log, quarantines.journals or [log], from_keepers, can_finish)
     finally:
         note_undone_repairs(state, log.repairs)
+        if log.action == IMPORT:
+            note_undone_import(state, log)
     if is_backup:
         note_undone_backup(state, log)
     skipped, incomplete = (*undone.skipped, *found.unreadable), (*undone.incomplete, *newer)

@@ -40,6 +40,7 @@ def test_imported_folders_are_as_private_as_their_sources(axdup, root, tmp_path)
     private = "own", "home-pictures", "hidden-in.zip", "own.zip"
     folders = {"open": 0o755, "family": 0o750, **dict.fromkeys(private, 0o700)}
     assert modes(root) == {
+        **{".axdup": 0o700, ".axdup/checksums.b3": 0o644, ".axdup/record.jsonl": 0o644},
         **{"new": 0o755, "old": 0o755, "old/0.jpg": 0o644, "old/1.jpg": 0o600},
         **{"old/1.jpg.xmp": 0o600, "new/own.zip/1.jpg.xmp": 0o644},  # with their sources' names
         **{f"new/{name}": mode for name, mode in folders.items()},

@@ -44,7 +44,7 @@ def put(folder, files):
 
 
 def media_in(archive):
-    paths = (path for path in archive.rglob("*") if path.is_file())
+    paths = (x for x in archive.rglob("*") if x.is_file() and x.parent.name != ".axdup")
     return {x.name: x.read_bytes() for x in paths if x.suffix not in (".xmp", ".json")}
 
 

@@ -184,4 +184,5 @@ def test_an_import_is_resumed_after_its_share_dropped(root, tmp_path, monkeypatc
     with sshfs(server, view):
         resumed = importing()
     assert resumed.safe and not resumed.skipped
-    assert [path.suffix for path in server.rglob("*.*")] == [".jpg"] * 3
+    left = (x for x in server.rglob("*.*") if ".axdup" not in x.parts)
+    assert [path.suffix for path in left] == [".jpg"] * 3

@@ -37,7 +37,7 @@ def photo(shade, taken=None, **options):
 
 
 def files_in(folder):
-    paths = (path for path in folder.rglob("*") if not path.is_dir())
+    paths = (x for x in folder.rglob("*") if not x.is_dir() and x.parent.name != ".axdup")
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 

@@ -136,6 +136,7 @@ def test_with_similar_only_a_version_that_adds_something_arrives(run, root):
     write(root / "nas", {"1.jpg": jpeg(1, xmp=xmp(rating=4)), "2.jpg": jpeg(2), "3.jpg": small(3)})
     done = run(similar=True, move=True, layout=".")
     assert sorted(os.listdir(root / "nas")) == [
+        ".axdup",
         *("1.jpg", "1.jpg.xmp", "2.jpg", "2.jpg.xmp"),  # which have the names of their versions
         *("3.jpg", "better.jpg", "new.jpg"),
     ]

@@ -75,9 +75,10 @@ def edit_in_place(path, offset=0):
 
 
 def snapshot(root):
-    """Each name's bytes (or link target), mode and modification time."""
+    """Each name's bytes (or link target), mode and modification time. It skips `.axdup/`."""
     found = {}
-    for folder, _, names in os.walk(root):
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if name != ".axdup"]
         for path in (Path(folder, name) for name in names):
             if path.name.startswith(FUSE_HIDDEN) and any(map(path.is_relative_to, behind_fuse)):
                 continue  # deleted, though the mount has not let go of it
