@@ -260,7 +260,7 @@ class _Backups:
         self._sound_copies = {path: whole[at] for path, at in sound_copies.items() if at in whole}
         self._source, self._packed_sidecars = source, packed_sidecars
         self._aliases, self._versions, self._archive = aliases, versions, archive
-        self._disk_of = functools.cache(disk_of)
+        self._disks: dict[object, str] = {}
         self._places = places_now()
         self._originals: dict[str, list[File]] = defaultdict(list)
         for file in source:
@@ -374,6 +374,14 @@ class _Backups:
                 if worth == Backup.OTHER_DISK:
                     break
         return best
+
+    def _disk_of(self, path: str) -> str:
+        """Only a mount that relays others can show several disks."""
+        mount = self._aliases.mount_holding(os.path.join(path, ""))
+        key = path if mount.relays else mount
+        if key not in self._disks:
+            self._disks[key] = disk_of(path)
+        return self._disks[key]
 
     def _worth_of_version(self, version: File, file: File) -> Backup:
         worth = self._worth(version, [file])
