@@ -31,6 +31,7 @@ _RECORD, _CHECKSUMS = "record.jsonl", "checksums.b3"
 _OTHERS_READ = 0o055  # what lets the group and the others list and enter a folder
 _ITEMS_IN_A_LINE = 1_000
 _LONGEST_LINE = 64 * 2**20
+_LEFT_BY_A_KILL = re.compile(r"\.axdup-[0-9a-f]+\.tmp")
 _CHECKSUM_LINE = re.compile(rb"(\\?)([0-9a-f]{64})  (.+)\n")
 
 _Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
@@ -294,4 +295,6 @@ def _own_folder(top: str) -> str:
     if not os.path.isdir(folder):
         os.mkdir(folder)
         sync_folder(top)
+    for name in filter(_LEFT_BY_A_KILL.fullmatch, os.listdir(folder)):
+        os.unlink(os.path.join(folder, name))
     return folder
