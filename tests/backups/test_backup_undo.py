@@ -40,7 +40,8 @@ def test_a_new_computer_finds_and_restores_the_quarantine_of_a_backup(pair):  # 
     (folder,) = axdup.purge(state=pair.state).unknown
     assert len(axdup.purge(folder, state=pair.state).last_copies) == 2
     assert axdup.undo(folder, state=pair.state).restored == 2
-    assert (files_in(pair.backup)["2024/a.jpg"], files_in(pair.backup)["trip/c"]) == (PHOTO, b"c")
+    restored = files_in(pair.backup)
+    assert (restored["2024/a.jpg"], restored["trip/c"]) == (PHOTO, content("c"))
     assert checksums_fit(pair.backup)
     assert pair.mirrors() == {"quarantine": 1, "replace": 1}
 
