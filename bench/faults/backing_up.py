@@ -1,5 +1,6 @@
 """Backups for the campaign: an archive that has been lived in, a plain plan, and what must hold."""
 
+import re
 from random import Random
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ from bench.faults.trees import Tree, random_file
 ARCHIVE, BACKUP = "archive", "backup"
 
 _NAMES = ("1.jpg", "1.xmp", "a/1.jpg", "a/2.jpg", "b/deep/3.jpg", "b", "1.jpg/4.jpg")
+_QUARANTINED = re.compile(r"\.axdup-quarantine/[^/]+/")
 _OLD = (b"photo one", b"photo two", b"photo six", b"a longer photo")
 _NEW = (b"an edit", b"a new photo")
 
@@ -66,10 +68,21 @@ def changes_to_mirror(original: Tree, tree: Tree) -> list[Change]:
 class BackupOracle(Oracle):
     """The archive is never touched. What the backup had stays on it, if only in quarantine."""
 
-    has_purged = False
+    has_purged = _has_seen_purge = False
+
+    def __init__(self, root: str) -> None:
+        super().__init__(root)
+        self._purged: set[str] = set()
+
+    def was_purged(self, name: str) -> bool:
+        return name in self._purged
 
     def after_command(self, root: str, *, removes: bool, faulted: bool) -> None:
+        before, was_a_purge = self.tree, self.has_purged and not self._has_seen_purge
         self.look(root)
+        if was_a_purge:
+            self._has_seen_purge = True
+            self._purged = {_QUARANTINED.sub("", name) for name in before.keys() - self.tree.keys()}
         for name, entry in self.original.items():
             if name.startswith(ARCHIVE) and self.tree.get(name) != entry:
                 raise Violation("a backup changed its archive", name)

@@ -53,5 +53,6 @@ def require_restored(oracle: Oracle, quarantined: set[tuple[str, bytes]]) -> Non
 def require_hole_told(oracle: Oracle, *, was_told: bool) -> None:
     for name, entry in oracle.original.items():
         is_back = name in oracle.tree and oracle.tree[name].kind == entry.kind
-        if not is_back and not was_told and entry.content in oracle.precious():
+        is_owed = entry.content in oracle.precious() and not oracle.was_purged(name)
+        if not is_back and not was_told and is_owed:
             raise Violation("undo did not tell of a hole in its journal", name)

@@ -47,6 +47,10 @@ class Oracle:
         """The contents that no command may ever take away."""
         return {entry.content for entry in self.original.values() if entry.kind == "file"}
 
+    def was_purged(self, name: str) -> bool:
+        """For good. A clean's purged file can still come back from its keeper."""
+        return False
+
     def after_command(self, root: str, *, removes: bool, faulted: bool) -> None:
         before = self.tree
         self.look(root)
