@@ -1,10 +1,13 @@
 """A backup that is undone, or that meets an awkward disk."""
 
+from contextlib import ExitStack
+
 from blake3 import blake3
 
 import axdup
+from axdup.change.file_writes import VerifiedCopy
 from tests.backups.test_backup import CROPPED, PHOTO, edit, files_in, pair  # noqa: F401
-from tests.support.helpers import content, small_disk, write
+from tests.support.helpers import content, mounted, small_disk, write
 from tests.support.mounts import loop_disk
 
 
@@ -66,3 +69,20 @@ def test_on_exfat_a_folder_changes_its_case_although_a_stray_file_is_in_it(pair)
             (top / "trip/._b").write_bytes(b"what a Mac leaves, and no listing has")
         (pair.archive / "trip").rename(pair.archive / "Trip")
         assert pair.mirrors() == {"rename": 2}
+
+
+def test_a_pulled_cable_leaves_the_mount_point_empty_and_the_next_run_finishes(pair, monkeypatch):  # noqa: F811
+    point, read_back = pair.backup.parent, VerifiedCopy.read_back
+    point.mkdir()
+    with small_disk(point.with_name("platter"), "4m") as disk, ExitStack() as cable:
+        cable.enter_context(mounted(point, "--bind", disk))
+        pair.mirrors()
+        live_in(pair.archive)
+        with monkeypatch.context() as patch:
+            patch.setattr(VerifiedCopy, "read_back", lambda *x: cable.close() or read_back(*x))
+            assert pair.run().skipped
+        assert not list(point.iterdir())
+        assert list(disk.rglob("*.tmp"))
+        with mounted(point, "--bind", disk):
+            assert pair.mirrors() == {"replace": 1, "copy": 1}
+        assert not list(disk.rglob("*.tmp"))
