@@ -15,6 +15,7 @@ from uuid import uuid4
 
 import numpy as np
 from blake3 import blake3
+from numpy.typing import NDArray
 
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.scans import ScanStore
@@ -36,6 +37,7 @@ from axdup.scanning.walk import walk
 _FILES_PER_SUBJOB = 50_000
 _BYTES_PER_SUBJOB = 32 * 2**30
 _OPEN_COST = 64 * 1024  # opening a file takes about as long as reading this much
+_WORTH_SLICES = 32 * 2**20  # for less, starting the slices takes longer than they save
 
 ROWS = "rows.npy"  # in a scandir job that has read files
 # Options are slow at 100,000 names. So the parent keeps a subjob's input in this file while the
@@ -64,6 +66,12 @@ class Task:
     kind: HashKind
     readers: int
     stores: str  # the catalogue's folder
+
+    @property
+    def is_small(self) -> bool:
+        """Whether one process is done sooner than several."""
+        sizes = self.files.rows["size"] * self.files.lack(self.kind)
+        return bool(_costs(self.kind, sizes).sum() < _WORTH_SLICES)
 
     def read_share(self, sliceno: int, slices: int) -> Share:
         numbers = _share_out(self.files, self.kind, slices, self.readers)[sliceno]
@@ -188,10 +196,14 @@ def _caption(files: Files) -> str:
     return f"{first} and {counted(more, 'more folder')}" if more else first
 
 
+def _costs(kind: HashKind, sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    return _OPEN_COST + bytes_to_read(kind, sizes)
+
+
 def _share_out(files: Files, kind: HashKind, slices: int, readers: int) -> list[Numbers]:
     """For each slice, a run of the files to read, of about equal cost."""
     numbers = hashing.to_read(files, kind)
-    costs = _OPEN_COST + bytes_to_read(kind, files.rows["size"][numbers])
+    costs = _costs(kind, files.rows["size"][numbers])
     middles = np.cumsum(costs) - costs // 2
     owners = middles * min(slices, readers) // max(1, costs.sum())
     return [numbers[owners == owner] for owner in range(slices)]

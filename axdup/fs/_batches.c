@@ -285,7 +285,7 @@ static void read_past_cache(aio_context_t *queue, Read *reads, size_t count, Sta
 static void read_each(aio_context_t *queue, Read *reads, size_t count, int whole, Status *statuses) {
     for (size_t number = 0; number < count; number++)
         statuses[number] = failure(NOT_READ);
-    for (size_t first = 0; first < count; first += QUEUE_LENGTH) {
+    for (size_t first = 0; queue && first < count; first += QUEUE_LENGTH) {
         size_t run = count - first < QUEUE_LENGTH ? count - first : QUEUE_LENGTH;
         if (is_cold(&reads[first]))
             read_past_cache(queue, &reads[first], run, &statuses[first]);
@@ -326,8 +326,9 @@ static PyObject *read_ranges(PyObject *Py_UNUSED(module), PyObject *arguments) {
         PyErr_SetString(PyExc_ValueError, "The ranges do not fit the paths and the buffer.");
     } else {
         aio_context_t queue = take_queue();
+        int may_use_queue = is_queue_worth_it(count);
         Py_BEGIN_ALLOW_THREADS
-        read_each(&queue, reads, count, whole, statuses);
+        read_each(may_use_queue ? &queue : NULL, reads, count, whole, statuses);
         Py_END_ALLOW_THREADS
         give_back_queue(queue);
         result = PyBytes_FromStringAndSize((char *)statuses, count * sizeof(Status));

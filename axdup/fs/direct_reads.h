@@ -9,10 +9,12 @@
 
 #define QUEUE_LENGTH 128
 #define MOST_IDLE_QUEUES 16
+#define FILES_WORTH_A_QUEUE 1000
 
 /* Ending a queue takes tens of milliseconds, so they are used again. The GIL guards these. */
 static aio_context_t idle_queues[MOST_IDLE_QUEUES];
 static int idle_count;
+static size_t files_asked_for;
 static pid_t owner_of_queues;
 
 /* 0 stands for one that is yet to be made. */
@@ -20,8 +22,15 @@ static aio_context_t take_queue(void) {
     if (owner_of_queues != getpid()) { /* a fork inherits none */
         owner_of_queues = getpid();
         idle_count = 0;
+        files_asked_for = 0;
     }
     return idle_count ? idle_queues[--idle_count] : 0;
+}
+
+/* A process that reads only one folder would wait longer for its queue's end than for the files. */
+static int is_queue_worth_it(size_t more_files) {
+    files_asked_for += more_files;
+    return files_asked_for >= FILES_WORTH_A_QUEUE;
 }
 
 static void give_back_queue(aio_context_t queue) {

@@ -63,8 +63,10 @@ def read_all(
     """
     open_files = max(1, _open_files() // sharing)
     is_large = bytes_to_read(kind, stamps["size"][numbers]) > _SMALL
+    parts = list(_batches(kind, stamps, numbers[~is_large]))
     readers = min(batches.useful_threads(min(threads, _SMALL_READERS)), open_files)
-    parts = _batches(kind, stamps, numbers[~is_large])
+    if len(parts) == 1:  # a thread would have nothing to overlap with
+        readers = 0
     at_once = open_files // max(readers, 2) or 1
     hash_batch = partial(_hash_batch, kind, stamps, at_once, old_samples)
     yield from in_order((partial(hash_batch, x, paths_of(x)) for x in parts), readers, _AHEAD)

@@ -25,7 +25,13 @@ def compiled():
         pytest.skip("needs a C compiler at install")
     from axdup.fs import _batches
 
+    get_past_the_first_files(_batches)
     return _batches
+
+
+def get_past_the_first_files(calls):
+    """A process reads those through the cache."""
+    read(calls, [b"/missing"] * 1000, [(0, 0)] * 1000)
 
 
 names = (
@@ -95,14 +101,17 @@ def test_both_list_stat_and_read_alike(compiled, tmp_path_factory, entries, whol
 
 
 @pytest.mark.parametrize("kind", ["ext4", "xfs", "btrfs"])
-def test_cold_files_are_read_past_the_cache_also_after_a_fork(compiled, tmp_path, kind):
+def test_a_process_that_reads_many_cold_files_goes_past_the_cache(compiled, tmp_path, kind):
     paths = [os.fsencode(tmp_path / "disk" / str(number)) for number in range(400)]
     pages_cached = [need("fincore"), "--noheadings", "--output=PAGES", *paths]
 
-    def reads_well():
+    def read_cold():
         evict(paths)
         found = [data for _, data in read(compiled, paths, [(0, 5000)] * len(paths))]
-        uncached = subprocess.check_output(pages_cached).split().count(b"0")
+        return found, subprocess.check_output(pages_cached).split().count(b"0")
+
+    def reads_well():
+        found, uncached = read_cold()
         # btrfs itself goes through the cache until the buffer's pages are in use.
         went_past = uncached > 100 or kind == "btrfs"
         return went_past and found == [content(path, 9000)[:5000] for path in paths]
@@ -112,7 +121,9 @@ def test_cold_files_are_read_past_the_cache_also_after_a_fork(compiled, tmp_path
             make(path, "file")
         assert reads_well()
         if not (child := os.fork()):
-            os._exit(not reads_well())
+            _, uncached_at_first = read_cold()  # too few files to be worth a queue
+            get_past_the_first_files(compiled)
+            os._exit(uncached_at_first > 0 or not reads_well())
         assert os.waitpid(child, 0)[1] == 0
 
 
