@@ -29,6 +29,8 @@ def test_adding_a_file_rebuilds_one_directory_and_reads_one_file(project, root):
     run = ax_run(project, root)
     assert (run.built, run.hashed) == (1, 1)
     assert run.groups == [["a/1.jpg", "b/1.jpg"], ["a/new.jpg", "b/deep/3.jpg"]]
+    names = project.ax("cat", "scandir", "name")[1].splitlines()  # enough to be shared by slices
+    assert sorted(names) == sorted(map(str, (root / "a").iterdir()))
 
 
 def test_a_moved_folder_is_not_read_again(project, root, flags):
