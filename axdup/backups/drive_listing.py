@@ -31,7 +31,7 @@ def list_drive(store: DriveStore, drive: Drive, readers: int = DEFAULT_READERS) 
     top, place = drive.seen_at, identify(drive.seen_at)
     excluded = tuple(map(glob.escape, left_out_of(top)))
     settings = Settings((top,), ANY_EXTENSION, readers=readers, exclude=excluded)
-    found = walk(settings)
+    found = walk(settings, with_families=False)
     files = _without_caches(found, top)
     folders = [_as_stored(folder, drive, place) for folder in files.folders]
     files = Files(folders, files.names, files.rows)

@@ -42,7 +42,9 @@ class Listed:
     with_apple_doubles: set[str] = field(default_factory=set)
 
 
-def list_folders(settings: Settings) -> tuple[Listed, list[tuple[Listing, memoryview]]]:
+def list_folders(
+    settings: Settings, with_families: bool
+) -> tuple[Listed, list[tuple[Listing, memoryview]]]:
     """Every folder with a wanted name, once, however many roots or mounts lead to it.
 
     Each comes with the statuses of its wanted files.
@@ -50,7 +52,7 @@ def list_folders(settings: Settings) -> tuple[Listed, list[tuple[Listing, memory
     threads = batches.useful_threads(min(settings.readers, _THREADS))
     # Two sets of threads, or each listing would wait behind the stats that were asked for before.
     with batches.helpers(threads) as listers, batches.helpers(threads) as examiners:
-        lister = _Lister(settings, listers, examiners)
+        lister = _Lister(settings, listers, examiners, with_families)
         # References first, so that one which is also mounted elsewhere is known by its own path.
         pending = [lister.entries_of([*settings.references, *settings.roots])]
         while pending:
@@ -68,9 +70,13 @@ def list_folders(settings: Settings) -> tuple[Listed, list[tuple[Listing, memory
 
 class _Lister:
     def __init__(
-        self, settings: Settings, listers: batches.Helpers, examiners: batches.Helpers
+        self,
+        settings: Settings,
+        listers: batches.Helpers,
+        examiners: batches.Helpers,
+        with_families: bool,
     ) -> None:
-        self.listed = Listed()
+        self.listed, self._with_families = Listed(), with_families
         self._listers, self._examiners = listers, examiners
         self._batch: list[Listing] = []  # whose files are yet to be examined
         self._examining: list[tuple[list[Listing], Callable[[], list[memoryview | OSError]]]] = []
@@ -125,7 +131,7 @@ class _Lister:
     def _add(self, path: str, entries: batches.Entries, wanted: list[str]) -> None:
         inode = 0 if self._ignore_inodes else entries.inode
         folder = folder_at(path, inode, entries.device, self._volumes)
-        found = families(entries.files + entries.symlinks)
+        found = families(entries.files + entries.symlinks) if self._with_families else {}
         self._batch.append(Listing(folder, batches.pack(sorted(wanted)), found))
         if len(self._batch) >= _FOLDERS_AT_ONCE or len(wanted) >= _MANY_FILES:
             self._start_examining()

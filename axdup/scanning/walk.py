@@ -56,9 +56,10 @@ class Walk:
                 yield os.path.dirname(path), iter([os.path.basename(path)])
 
 
-def walk(settings: Settings) -> Walk:
+def walk(settings: Settings, *, with_families: bool = True) -> Walk:
+    """Finding the families takes most of the time where photos have sidecars."""
     progress.stage("Listing", unit=" folders")
-    listed, examined = list_folders(settings)
+    listed, examined = list_folders(settings, with_families)
     listings, statuses = _in_order(examined)
     files = files_from([x.folder for x in listings], [x.names for x in listings], statuses)
     usable = _usable(files, statuses, settings.min_size, listed.skipped)
