@@ -68,7 +68,6 @@ def test_an_imported_archive_needs_a_backup_on_another_disk(axdup, root, tmp_pat
     write(root, {"1.jpg": 1})
     archive = tmp_path / "it's \n an archive"
     import_files(root, archive, apply=True)
-    add_drive("archive", archive)
     assert "has no backup" in status().problems[0].what
     assert axdup("status", expect=1).replace("\n", "").isprintable()
     backup(archive, tmp_path / "beside", apply=True)
