@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from axdup.fs.opened import drop_from_cache
 from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask
 from axdup.model.inventory import Inventory
 from axdup.model.paths import nearest
+from axdup.model.places import Places
 from axdup.model.report import Group, Run
 from axdup.model.settings import Settings
 from axdup.model.source_files import SourceFile
@@ -40,6 +41,7 @@ class Compared:
     damaged: frozenset[str] = frozenset()  # the paths that were known to be
     every_file: Callable[[], list[File]] = list  # also those that `scanned` leaves out
     of_sizes: Callable[[Sequence[int]], list[File]] = lambda sizes: []  # a part of `every_file`
+    places: Places = field(default_factory=Places)  # as the scan found them
 
     def including(self, files: Iterable[File]) -> "Compared":
         """With these of `every_file` among the scanned ones."""
@@ -90,7 +92,14 @@ def scan_to_compare(
         def distrust_sources(catalogue: Catalogue) -> None:
             if not quick:
                 known = [file for (file,) in catalogue.db.execute("SELECT file FROM damage")]
-                _distrust(files, in_source & ~np.isin(files.rows["id"], known))
+                distrusted = in_source & ~np.isin(files.rows["id"], known)
+                _distrust(files, distrusted)
+                # To read a small file twice costs more than its sample could save.
+                is_small = in_source & (sizes > 0) & (sizes <= _SMALL)
+                has_a_match = np.isin(sizes, sizes[files.have("digest") & ~in_source])
+                reads.tally.add(read_from_disk(files, "digest", is_small & has_a_match))
+                # That took those out of the cache.
+                drop_from_cache(files.paths(np.flatnonzero(distrusted & ~files.have("digest"))))
 
         def read_from_disk(files: Files, kind: HashKind, wanted: Mask) -> Tally:
             if quick or kind != "digest":
@@ -104,6 +113,7 @@ def scan_to_compare(
             first_readers=[read_from_disk],
             after_recall=distrust_sources,
             also_wanted=(like_a_member | (in_source & hash_sources)) & (sizes > 0),
+            for_savings=every_file,
         )
     reads.tally.add(survey.tally)
     groups: Sequence[Group] = ()
@@ -125,7 +135,16 @@ def scan_to_compare(
         some = listed.where(np.isin(listed.rows["size"], sizes))
         return _scanned(some, inventory, sources, workdir)[0].files
 
-    return Compared(scanned, reads, started, groups, frozenset(damaged), all_listed, of_sizes)
+    return Compared(
+        scanned,
+        reads,
+        started,
+        groups,
+        frozenset(damaged),
+        all_listed,
+        of_sizes,
+        Places(landmarks=inventory.landmarks),
+    )
 
 
 def _scanned(
@@ -165,7 +184,6 @@ def _distrust(files: Files, which: Mask) -> None:
     samples, digests = files.state("sample"), files.state("digest")
     samples[which & (samples == KNOWN)] = UNREAD
     digests[which & (digests == KNOWN)] = TO_CONFIRM
-    drop_from_cache(files.paths(np.flatnonzero(which)))
 
 
 def _with_digests(files: Files, of_these: Mask, others: Iterable[str]) -> Mask:

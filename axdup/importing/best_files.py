@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 
-from axdup.catalogue.disk_landmarks import places_now
 from axdup.comparing.scanned_files import File
 from axdup.display import quote
 from axdup.importing.check_files import Checked, check_files, checking, head_of_uncut_jpeg
@@ -156,7 +155,7 @@ def _is_media(name: str) -> bool:
 
 def _archived_media(scan: ImportScan, files: Sequence[File]) -> list[File]:
     """As for any copy, neither a hard link to a source nor a file in a cache counts."""
-    own, places = {file.first_link for file in scan.in_folders}, places_now()
+    own, places = {file.first_link for file in scan.in_folders}, scan.compared.places
     return [
         file
         for file in files

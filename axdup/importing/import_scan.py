@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import IO
 
-from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.state_folder import State
 from axdup.change.journal import Journal, load_all
 from axdup.comparing.compare_scan import Compared, scan_to_compare
@@ -59,7 +58,7 @@ class ImportScan:
     @cached_property
     def in_archive(self) -> list[File]:
         """As in the verdict, neither a hard link to a source nor a file in a cache is a copy."""
-        own, places = {file.first_link for file in self.in_folders}, places_now()
+        own, places = {file.first_link for file in self.in_folders}, self.compared.places
         others = (file for file in self.scanned.files if file.first_link not in own)
         return [file for file in others if not places.of_folder(file.folder).why_transient]
 

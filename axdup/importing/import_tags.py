@@ -250,18 +250,18 @@ class _Writer:
         for json in reversed(found.jsons):
             with suppress(Refused, OSError):  # its copy fails too, and says why
                 tags = assets.merged(tags, self._reader.tags(json.path))
-        if found.is_clip:
+        name, typed_folders = found.shot.name, typed_folders_of(found.shot)
+        if found.is_clip or (not typed_folders and places[0].endswith(f"/{name}")):
             return tags
         folders, stems = set[str](), set[str]()
         for place in places:
-            *way, name = place.removeprefix(self._plan.archive).split("/")
+            *way, own = place.removeprefix(self._plan.archive).split("/")
             folders.update(map(name_key, way))
-            stems |= {name_key(stem := os.path.splitext(name)[0]), name_key(_NUMBER.sub("", stem))}
-        albums = (name for name in typed_folders_of(found.shot) if name_key(name) not in folders)
+            stems |= {name_key(stem := os.path.splitext(own)[0]), name_key(_NUMBER.sub("", stem))}
+        albums = (album for album in typed_folders if name_key(album) not in folders)
         # A bar would part the levels of a keyword.
         keywords = {_as_text(album).replace("|", "/") for album in albums} - {""}
         tags = assets.merged(tags, Tags(keywords=tuple(keywords)))
-        name = found.shot.name
         if name_key(os.path.splitext(name)[0]) in stems or not is_typed_file(name):
             return tags
         listed = properties.made("axdup:FileNames", [_as_text(name)], "Bag")

@@ -15,7 +15,7 @@ from axdup.fs import progress
 from axdup.fs.mounts import mount_points
 from axdup.model.files import Files, HashKind, Mask
 from axdup.model.filetypes import is_picture, is_video
-from axdup.model.inventory import Inventory
+from axdup.model.inventory import Entanglement, Inventory
 from axdup.model.keeper import unmatched_warnings
 from axdup.model.landmarks import RecordedLandmarks
 from axdup.model.paths import nearest, with_parents
@@ -46,10 +46,12 @@ def survey(
     *,
     after_recall: Callable[[Catalogue], object] = lambda catalogue: None,
     also_wanted: Mask | bool = False,
+    for_savings: bool = True,
 ) -> Survey:
     """Each of the readers gets what those before it left unread.
 
     `also_wanted` are hashed even in a quick scan, since their copies may lie outside it.
+    Without `for_savings`, the inventory cannot tell what a clean would free.
     """
     found = found or walk(settings)
     files, tally = found.files, Tally()
@@ -72,7 +74,7 @@ def survey(
             wanted |= files.named(is_video)
     read("digest", wanted)
     listing, duplicates = catalogue.record(files), entanglement.duplicates_among(files)
-    inventory = inventory_of(settings, found, listing, duplicates, catalogue, tally)
+    inventory = inventory_of(settings, found, listing, duplicates, catalogue, tally, for_savings)
     warnings = unmatched_warnings(settings.keep, found.names_by_folder)
     return Survey(files.only(wanted), duplicates, inventory, tally, warnings)
 
@@ -84,10 +86,13 @@ def inventory_of(
     duplicates: Mask,
     catalogue: Catalogue,
     tally: Tally,
+    for_savings: bool = True,
 ) -> Inventory:
     found = sidecars.with_those_in_subfolders(found, duplicates)
     files = found.files
-    entangled = entanglement.record(found, duplicates, settings, catalogue, tally)
+    entangled = Entanglement()
+    if for_savings:
+        entangled = entanglement.record(found, duplicates, settings, catalogue, tally)
     return Inventory(
         roots=settings.roots,
         references=settings.references,
@@ -131,6 +136,7 @@ def survey_here(
     first_readers: Sequence[Reader] = (),
     after_recall: Callable[[Catalogue], object] = lambda catalogue: None,
     also_wanted: Mask | bool = False,
+    for_savings: bool = True,
 ) -> Survey:
     """Threads of this process do the reading."""
     with Catalogue(workdir) as catalogue:
@@ -165,4 +171,5 @@ def survey_here(
             found,
             after_recall=after_recall,
             also_wanted=also_wanted,
+            for_savings=for_savings,
         )
