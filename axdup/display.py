@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 
 _ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", "\\": "\\\\", "'": r"\'"}
 # Python calls these unprintable, but they are part of ordinary names: spaces of other widths, as
@@ -83,5 +83,10 @@ def joined(separator: str, texts: Iterable[str]) -> Iterator[str]:
 
 def paragraphs(*sections: Iterable[str]) -> Iterator[str]:
     """With a blank line between them. Those that are empty are left out."""
-    texts = filter(None, ("".join(pieces).lstrip("\n") for pieces in sections))
-    return (f"\n{text}" if number else text for number, text in enumerate(texts))
+    gap = ""
+    for pieces in sections:
+        texts = dropwhile(lambda text: not text.strip("\n"), joined("", pieces))
+        if first := next(texts, ""):
+            yield gap + first.lstrip("\n")
+            yield from texts
+            gap = "\n"

@@ -9,8 +9,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from axdup.backups.backup_names import plain_path
+from axdup.backups.compare_drives import differences
 from axdup.backups.drive_listing import list_drive
-from axdup.backups.memory import differences
 from axdup.catalogue.drive_store import DriveStore, Run
 from axdup.catalogue.memory_store import MemoryStore
 from axdup.fs.statuses import clamped

@@ -1,7 +1,7 @@
 """Make each backup a plain mirror of its archive."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from axdup.backups.backup_difference import ListingExtras, find_difference
@@ -22,8 +22,9 @@ from axdup.fs.volumes import disk_of
 from axdup.model import json_text
 from axdup.model.arguments import StrPath, as_paths
 from axdup.model.cleaning import Cleaned, Operation
-from axdup.model.drives import FEW_FILES, MOST_SHARE, Drive, Written, is_too_many
+from axdup.model.drives import FEW_FILES, MOST_SHARE, Drive, is_too_many
 from axdup.model.errors import AxdupError
+from axdup.model.packed import Packed
 from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS
 
@@ -36,7 +37,7 @@ class BackupPair:
 
     archive: str
     backup: str
-    operations: tuple[Operation, ...]
+    operations: Sequence[Operation]
     foreign: tuple[str, ...]  # put or changed on the backup alone, and left there
     skipped: tuple[Skipped, ...]  # not backed up, each with the reason
     same_disk: bool  # whether it lies on the archive's own disk
@@ -133,7 +134,7 @@ class _BackupRun:
         told = BackupPair(
             archive=plan.archive,
             backup=top,
-            operations=() if self.apply else tuple(map(plan.summary, plan.steps)),
+            operations=() if self.apply else Packed(map(plan.summary, plan.steps)),
             foreign=tuple(os.path.join(top, path) for path in sorted(found.foreign)),
             skipped=tuple(Skipped(*item) for item in skipped.items()),
             same_disk=disk_of(top) == disk_of(plan.archive)
@@ -207,7 +208,7 @@ class _BackupRun:
         name, results = run_mirrors(self.state, [pair.plan for pair in pairs])
         for pair, done in zip(pairs, results, strict=True):
             skipped = (*pair.told.skipped, *done.skipped)
-            pair.told = replace(pair.told, operations=tuple(done.operations), skipped=skipped)
+            pair.told = replace(pair.told, operations=done.operations, skipped=skipped)
             try:
                 self._enter(pair, done)
             except (AxdupError, OSError) as error:  # as when its cable was pulled
@@ -216,7 +217,7 @@ class _BackupRun:
 
     def result(self, name: str | None, away: Sequence[str]) -> BackedUp:
         pairs = tuple(pair.told for pair in self.pairs)
-        operations = tuple(x for pair in pairs if not pair.refusal for x in pair.operations)
+        operations = Packed(x for pair in pairs if not pair.refusal for x in pair.operations)
         skipped = tuple(dict.fromkeys(item for pair in pairs for item in pair.skipped))
         foreign = (Skipped(path, FOREIGN) for pair in pairs for path in pair.foreign)
         return BackedUp(
@@ -276,7 +277,7 @@ class _BackupRun:
             self.drives[plan.backup],
             readers=self.readers,
             allow_empty=True,
-            written=dict(_written(plan, done)),
+            written=done.written,
         )
         self.drives[plan.backup] = store.reread(self.drives[plan.backup])
         self._remember([plan.backup])
@@ -289,13 +290,6 @@ class _BackupRun:
         files = (self.store.file_at(drive, os.path.relpath(path, archive)) for path in paths)
         Examiner(self.store, self.readers).examine(list(filter(None, files)), again=True)
         self._refresh(ListingExtras(archive), None)
-
-
-def _written(plan: MirrorPlan, done: Mirrored) -> Iterator[tuple[str, Written]]:
-    for step in done.steps:
-        if step.action != "quarantine" and step.digest and (stamp := done.stamps.get(step.path)):
-            written = Written(bytes.fromhex(step.digest), stamp.size, stamp.mtime_ns)
-            yield os.path.join(plan.backup, step.path), written
 
 
 def _add_failure(pair: _PlannedPair, error: AxdupError | OSError) -> None:

@@ -1,19 +1,24 @@
 """Gather what the planner of a backup needs to know from the catalogue and the two listings."""
 
+import operator
+import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from axdup.backups.backup_names import plain_path, respelled_paths
 from axdup.backups.backup_planner import Difference
-from axdup.backups.memory import differences
+from axdup.backups.compare_drives import differences_by_folder
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.memory_store import MemoryStore
 from axdup.fs.mounts import mount_of
 from axdup.fs.spelling import fitting_for, folded, ignores_case
 from axdup.model.drives import Departure, Drive, DriveFile, Fate
+from axdup.model.packed import Packed
 from axdup.model.report import Skipped
 from axdup.scanning.walk import Walk
+
+_PATH = operator.attrgetter("path")
 
 
 @dataclass
@@ -62,22 +67,42 @@ def find_difference(
     top, memory = in_backup.top, MemoryStore(store)
     is_respelling = in_archive.keeps_names and ignores_case(top)
     respelled = respelled_paths(in_archive.names, fitting_for(top)) if is_respelling else {}
-    ours: Iterable[DriveFile] = store.files(archive)
-    theirs: Iterable[DriveFile] = ()
-    if backup:
-        ours, theirs = differences(store, archive, backup)
-        # The catalogue compares the paths that it has, which says nothing of these.
-        special = {*respelled, *respelled.values()}
-        for links in in_archive.links, in_backup.links:
-            special.update(links, *links.values())
-        if special:
-            ours += [file for file in store.files(archive) if file.path in special]
-            theirs += [file for file in store.files(backup) if file.path in special]
-    wanted = {respelled.get(x.path, x.path): x for x in in_archive.with_links(ours)}
-    _note_further_names(memory, archive, in_archive, wanted.values())
+    # The catalogue compares the paths that it has, which says nothing of these.
+    special = {*respelled, *respelled.values()}
+    for links in in_archive.links, in_backup.links:
+        special.update(links, *links.values())
+    wanted: Packed[tuple[str, DriveFile]] = Packed()
+    moved: Packed[tuple[DriveFile, DriveFile]] = Packed()
+    present: dict[str, DriveFile] = {}
 
+    def has_moved(file: DriveFile, old: DriveFile) -> bool:
+        is_plain = file.counts and old.counts and special.isdisjoint((file.path, old.path))
+        is_same = is_plain and file.digest == old.digest
+        return is_same and memory.departure(archive, old.path, old.digest) is not None
+
+    folders = differences_by_folder(store, archive, backup) if backup else ()
+    for ours, theirs in folders:
+        if _are_two_folders(ours, theirs):
+            ours, theirs = sorted(ours, key=_PATH), sorted(theirs, key=_PATH)
+            if all(map(has_moved, ours, theirs)):
+                moved.extend(zip(ours, theirs, strict=True))
+                continue
+        wanted.extend((file.path, file) for file in ours if file.path not in special)
+        present.update((file.path, file) for file in theirs)
+    if not backup:
+        wanted.extend((x.path, x) for x in store.files(archive) if x.path not in special)
+    if special:
+        named = in_archive.with_links(x for x in store.files(archive) if x.path in special)
+        by_new_path = {respelled.get(file.path, file.path): file for file in named}
+        _note_further_names(memory, archive, in_archive, by_new_path.values())
+        wanted.extend(by_new_path.items())
+    if special and backup:
+        named = in_backup.with_links(x for x in store.files(backup) if x.path in special)
+        present.update((file.path, file) for file in named)
+
+    held = {file.digest for file in present.values() if is_respelling}
     spellings = {
-        (plain_path(x.path), x.digest) for x in wanted.values() if backup and is_respelling
+        (plain_path(x.path), x.digest) for _, x in (wanted if held else ()) if x.digest in held
     }
 
     def is_from_archive(file: DriveFile) -> bool:
@@ -89,12 +114,20 @@ def find_difference(
 
     return Difference(
         wanted=wanted,
-        present={file.path: file for file in in_backup.with_links(theirs)},
+        present=present,
         is_from_archive=is_from_archive,
         symlinks=in_backup.symlinks,
         name_key=_folded_path if is_respelling else str,
         largest_file=mount_of(top).largest_file,
+        moved=moved,
     )
+
+
+def _are_two_folders(ours: Sequence[DriveFile], theirs: Sequence[DriveFile]) -> bool:
+    """Whether these are a folder and its like at another path, and not the two sides of one."""
+    if not ours or len(ours) != len(theirs):
+        return False
+    return os.path.dirname(ours[0].path) != os.path.dirname(theirs[0].path)
 
 
 def _note_further_names(

@@ -9,30 +9,41 @@ from axdup.backups.mirror_plan import FileStamp, MirrorStep
 from axdup.display import quote, size
 from axdup.model.drives import DriveFile
 from axdup.model.filters import is_litter
+from axdup.model.packed import Packed
 
 
 @dataclass(frozen=True)
 class Difference:
     """Paths are within the two folders. Files that are alike on both sides may be left out."""
 
-    wanted: Mapping[str, DriveFile]  # the archive's, by the path that each is to have in the backup
+    # The archive's, each with the path that it is to have in the backup. It is read twice.
+    wanted: Collection[tuple[str, DriveFile]]
     present: Mapping[str, DriveFile]  # the backup's
     is_from_archive: Callable[[DriveFile], bool]  # whether the archive has or had this one of them
     symlinks: Collection[str] = ()  # the backup's, through which nothing is written
     name_key: Callable[[str], str] = str  # equal for the paths that its disk takes for one
     largest_file: int | None = None
+    # Apart from those: sound files of the archive, each with its copy in a folder that has moved.
+    moved: Iterable[tuple[DriveFile, DriveFile]] = ()
 
 
 @dataclass
 class BackupSteps:
-    steps: list[MirrorStep] = field(default_factory=list)
+    steps: Packed[MirrorStep] = field(default_factory=Packed)
     foreign: list[str] = field(default_factory=list)  # put or changed on the backup alone
     blocked: dict[str, str] = field(default_factory=dict)  # the archive's paths, with the reason
 
 
 def plan_backup(difference: Difference) -> BackupSteps:
     """A file leaves the backup only if it came from the archive, and nothing relies on it."""
-    wanted, present, key = difference.wanted, difference.present, difference.name_key
+    present, key = difference.present, difference.name_key
+    taken_names, held_contents = set(map(key, present)), {x.digest for x in present.values()}
+
+    def is_plain_copy(path: str, file: DriveFile) -> bool:
+        """Such a file bears on no other, so it need not be kept in mind. There may be a million."""
+        return key(path) not in taken_names and file.digest not in held_contents
+
+    wanted = {path: file for path, file in difference.wanted if not is_plain_copy(path, file)}
     missing = {path: file for path, file in wanted.items() if not _are_alike(file, present, path)}
     surplus = {path: file for path, file in present.items() if not _are_alike(file, wanted, path)}
     plan, movable = BackupSteps(), {}
@@ -61,7 +72,19 @@ def plan_backup(difference: Difference) -> BackupSteps:
             for path, file in movable.items()
             if key(path) not in names and file.digest not in contents
         }
-    plan.steps = list(_steps(missing, movable, origins))
+    plan.steps.extend(_steps(missing, movable, origins))
+    for file, old in difference.moved:
+        if why := obstacles.at(file.path):
+            plan.blocked[file.path] = why
+        else:
+            plan.steps.append(_rename(file.path, old))
+    for path, file in difference.wanted:
+        if not is_plain_copy(path, file):
+            continue
+        if why := obstacles.at(path) or _why_not(file, difference):
+            plan.blocked[file.path] = why
+        else:
+            plan.steps.append(_copy(path, file))
     return plan
 
 
@@ -128,18 +151,24 @@ def _steps(
     renamed = set(origins.values())
     going = {path: file for path, file in movable.items() if path not in renamed}
     for path, file in missing.items():
-        source = "" if file.path == path else file.path
-        step = MirrorStep("copy", path, file.size, file.digest.hex(), source=source)
         if origin := origins.get(path):
-            old = movable[origin]
-            yield step._replace(action="rename", size=old.size, old=_stamp(old), old_path=origin)
-        elif path in going:
-            old = going.pop(path)
+            yield _rename(path, movable[origin])._replace(source=_copy(path, file).source)
+        elif old := going.pop(path, None):
+            step = _copy(path, file)
             yield step._replace(action="replace", old=_stamp(old), old_digest=old.digest.hex())
         else:
-            yield step
+            yield _copy(path, file)
     for path, file in going.items():
         yield MirrorStep("quarantine", path, file.size, file.digest.hex(), _stamp(file))
+
+
+def _copy(path: str, file: DriveFile) -> MirrorStep:
+    source = "" if file.path == path else file.path
+    return MirrorStep("copy", path, file.size, file.digest.hex(), source=source)
+
+
+def _rename(path: str, old: DriveFile) -> MirrorStep:
+    return MirrorStep("rename", path, old.size, old.digest.hex(), _stamp(old), old.path)
 
 
 def _stamp(file: DriveFile) -> FileStamp:

@@ -15,7 +15,8 @@ _PAST = {"copy": "copied", "rename": "renamed", "replace": "replaced", "quaranti
 def render_json(result: BackedUp) -> Iterator[str]:
     return json_text.document(
         "axdup-plan",
-        **json_text.pick(result, "operations", "left", "applied", "reclaimable_bytes"),
+        operations=iter(result.operations),
+        **json_text.pick(result, "left", "applied", "reclaimable_bytes"),
         warnings=list(_warnings(result)),
         **json_text.pick(result, "name", "backups", "damaged", "unexplained", "away"),
     )

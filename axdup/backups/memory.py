@@ -6,19 +6,14 @@ from itertools import chain, count
 
 from axdup.backups import drive_folders
 from axdup.catalogue.drive_mounts import locate
-from axdup.catalogue.drive_store import DriveStore, Run
+from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.memory_store import MemoryStore
 from axdup.catalogue.record_file import has_memory, keys_of, read_header, write_record
 from axdup.display import quote
 from axdup.fs.errors import reason
-from axdup.model.drives import LONGEST_NAME, Drive, DriveFile
+from axdup.model.drives import LONGEST_NAME, Drive
 from axdup.model.errors import AxdupError
 from axdup.model.filters import MEMORY
-
-_CONTENTS = """
-SELECT CAST(group_concat(hex(ifnull(damage.digest, files.digest)) || name, '/') AS BLOB)
-FROM files LEFT JOIN damage ON damage.file = files.id WHERE id BETWEEN ? AND ?
-"""
 
 
 def drive_at(store: DriveStore, path: str) -> Drive:
@@ -76,39 +71,3 @@ def write_memory(store: DriveStore, drive: Drive) -> bool:
         folder = os.path.join(top, MEMORY)
         raise AxdupError(f"Cannot write {quote(folder)}: {reason(error)}.") from None
     return True
-
-
-def differences(
-    store: DriveStore, archive: Drive, backup: Drive
-) -> tuple[list[DriveFile], list[DriveFile]]:
-    """The files of each that the other lacks, by path and right digest."""
-    memory = MemoryStore(store)
-    only_ours: list[DriveFile] = []
-    only_theirs: list[DriveFile] = []
-    if "" != memory.contents_key(archive) == memory.contents_key(backup):
-        return only_ours, only_theirs
-    our_runs, their_runs = _by_folder(store, archive), _by_folder(store, backup)
-    for prefix in sorted(our_runs.keys() | their_runs.keys()):
-        ours, theirs = our_runs.get(prefix, []), their_runs.get(prefix, [])
-        if ours and theirs and _contents(store, ours) == _contents(store, theirs):
-            continue
-        our_files, their_files = _files(store, ours), _files(store, theirs)
-        only_ours += (file for key, file in our_files.items() if key not in their_files)
-        only_theirs += (file for key, file in their_files.items() if key not in our_files)
-    return only_ours, only_theirs
-
-
-def _by_folder(store: DriveStore, drive: Drive) -> dict[bytes, list[Run]]:
-    runs: dict[bytes, list[Run]] = {}
-    for run in store.runs(drive):
-        runs.setdefault(run.prefix, []).append(run)
-    return runs
-
-
-def _contents(store: DriveStore, runs: list[Run]) -> set[bytes]:
-    texts = (store.db.execute(_CONTENTS, (x.first_file, x.last_file)).fetchone()[0] for x in runs)
-    return set(b"/".join(texts).split(b"/"))
-
-
-def _files(store: DriveStore, runs: list[Run]) -> dict[tuple[str, bytes], DriveFile]:
-    return {(file.path, file.digest): file for run in runs for file in store.files_in(run)}

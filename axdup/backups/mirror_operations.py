@@ -22,6 +22,7 @@ from axdup.fs.statuses import clamped
 from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import Volumes
 from axdup.model.cleaning import Operation
+from axdup.model.drives import Written
 from axdup.model.filters import QUARANTINE
 from axdup.model.journal import (
     Intent,
@@ -44,8 +45,6 @@ class Mirror:
 
     def __init__(self, plan: MirrorPlan, places: QuarantinePlaces) -> None:
         self.plan, self.places, self.volumes = plan, places, Volumes()
-        self.digests: dict[str, str] = {}  # that copies learnt, by their paths within the backup
-        self.stamps: dict[str, FileStamp] = {}
         self.unequal: list[str] = []
         self.folder_modes = functools.cache(file_writes.folder_modes)
         self.new_folder = functools.cache(_topmost_missing)
@@ -73,11 +72,10 @@ class Mirror:
             return status.st_mode & 0o777 | file_writes.PRIVATE
         return file_writes.PRIVATE
 
-    def note_stamp(self, step: MirrorStep) -> None:
-        self.stamps[step.path] = FileStamp.of(os.lstat(self.path_of(step.path)))
 
+class MirrorOperation(Executable):
+    written: Written | None = None  # what it has put at its target
 
-class _OnMirror(Executable):
     def __init__(self, step: MirrorStep, mirror: Mirror) -> None:
         self._summary = mirror.plan.summary(step)
         super().__init__(self._summary.path, step.size)
@@ -93,11 +91,15 @@ class _OnMirror(Executable):
         if not stat.S_ISREG(status.st_mode) or FileStamp.of(status) != self._step.old:
             raise Refused(_CHANGED)
 
+    def _note_written(self) -> None:
+        stamp = FileStamp.of(os.lstat(self._target))
+        self.written = Written(bytes.fromhex(self._step.digest), *stamp)
+
     def _place_in_quarantine(self) -> str:
         return self._mirror.places.place_for(self._target, self._mirror.plan.backup)
 
 
-class MirrorQuarantine(_OnMirror):
+class MirrorQuarantine(MirrorOperation):
     intent: MirrorQuarantineIntent
 
     def check(self, batch: Batch) -> Intent:
@@ -109,7 +111,7 @@ class MirrorQuarantine(_OnMirror):
             temporary=temporary_name(self._target),
             stored=self._place_in_quarantine(),
             volume=self._mirror.volumes.holding(self._target),
-            digest=self._step.digest,
+            digest=self._step.digest or None,
             folder_modes=self._mirror.folder_modes(self._folder),
         )
         return self.intent
@@ -137,7 +139,7 @@ class MirrorQuarantine(_OnMirror):
         return False
 
 
-class MirrorRename(_OnMirror):
+class MirrorRename(MirrorOperation):
     intent: MirrorRenameIntent
 
     def __init__(self, step: MirrorStep, mirror: Mirror, waiting_at: str | None = None) -> None:
@@ -151,7 +153,7 @@ class MirrorRename(_OnMirror):
         batch.once(mirror.require_reachable, self._folder)
         self._require_as_listed(self._origin)
         self._in_the_way = _empty_folders_at(self._target)
-        assert self._step.digest and self._step.old
+        assert self._step.old
         self.intent = MirrorRenameIntent(
             path=self._target,
             size=self.size,
@@ -172,7 +174,7 @@ class MirrorRename(_OnMirror):
         file_writes.remove_empty(self._in_the_way)
         with _telling_if_taken(self._target):
             rename_new(self._origin, self._target)
-        self._mirror.note_stamp(self._step)
+        self._note_written()
 
     def roll_back(self, restorer: Restorer) -> None:
         self._mirror.require_reachable(self._folder)
@@ -199,7 +201,7 @@ class MirrorRename(_OnMirror):
         return True
 
 
-class MirrorCopy(_OnMirror, Copying):
+class MirrorCopy(MirrorOperation, Copying):
     """A file that it replaces gives way only once the copy has been read back."""
 
     intent: MirrorCopyIntent
@@ -214,7 +216,6 @@ class MirrorCopy(_OnMirror, Copying):
         mirror, stored = self._mirror, None
         batch.once(mirror.require_reachable, self._folder)
         if self._step.action == "replace":
-            assert self._step.digest  # or damage could take the place of a good file
             self._require_as_listed(self._target)
             stored = self._place_in_quarantine()
         else:
@@ -243,7 +244,7 @@ class MirrorCopy(_OnMirror, Copying):
             self.copy.write(self._chunks_of(source))
             source.require_untouched()
             page_cache.forget_pages(source.descriptor)
-            if self.copy.size != self.size or self._step.digest not in (None, self.copy.digest):
+            if self.copy.size != self.size or self.copy.digest != self._step.digest:
                 self._mirror.unequal.append(self.path)
                 raise Refused(_WRONG_BYTES)
             _copy_metadata(source, self.copy.descriptor)
@@ -271,9 +272,7 @@ class MirrorCopy(_OnMirror, Copying):
         self._may_be_named = True
         with _telling_if_taken(self._target):
             self.copy.name(self._target)
-        if not self._step.digest:
-            self._mirror.digests[self._step.path] = self.copy.digest
-        self._mirror.note_stamp(self._step)
+        self._note_written()
 
     def changed_folders(self) -> Iterable[str]:
         """Its own, and the parent of each new one."""

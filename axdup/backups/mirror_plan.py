@@ -1,11 +1,14 @@
 """The steps that make one backup a mirror of its archive, and what became of them."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from axdup.backups.written_files import WrittenFiles
 from axdup.fs.statuses import clamped
 from axdup.model.cleaning import Operation
+from axdup.model.packed import Packed
 from axdup.model.report import Skipped
 
 
@@ -29,7 +32,7 @@ class MirrorStep(NamedTuple):
     action: Literal["copy", "rename", "replace", "quarantine"]
     path: str  # in the backup; for a rename, the new one
     size: int  # of the archive's file; for a quarantine, of the backup's
-    digest: str | None = None  # the right one. A quarantine needs none, and a copy can learn it
+    digest: str  # the right one. Only a quarantine may have an empty one
     old: FileStamp | None = None  # the backup's file that is renamed, replaced or quarantined
     old_path: str = ""  # of a rename
     source: str = ""  # the archive's path, if the backup has to spell it otherwise
@@ -40,7 +43,7 @@ class MirrorStep(NamedTuple):
 class MirrorPlan:
     archive: str  # real paths, of folders that exist once the plan is carried out
     backup: str
-    steps: list[MirrorStep] = field(default_factory=list)  # in any order
+    steps: Sequence[MirrorStep] = ()  # in any order
 
     def source_of(self, step: MirrorStep) -> str:
         return os.path.join(self.archive, step.source or step.path)
@@ -58,10 +61,8 @@ class MirrorPlan:
 class Mirrored:
     """What was done to one backup."""
 
-    # Each copy has its digest. A rename that got only halfway is a quarantine of its old path.
-    steps: list[MirrorStep] = field(default_factory=list)
-    # By path, each file that was written or renamed, as it was just after that.
-    stamps: dict[str, FileStamp] = field(default_factory=dict)
-    operations: list[Operation] = field(default_factory=list)
+    # A rename that got only halfway is a quarantine of its old path.
+    operations: Packed[Operation] = field(default_factory=Packed)
+    written: WrittenFiles = field(default_factory=WrittenFiles)  # those that were renamed too
     skipped: list[Skipped] = field(default_factory=list)
     unequal: list[str] = field(default_factory=list)  # archive files that lacked their right bytes

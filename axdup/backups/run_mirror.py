@@ -1,11 +1,17 @@
 """Carry out the plans of backups, in an order in which each name is free when it is needed."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import chain, islice
 
-from axdup.backups.mirror_operations import Mirror, MirrorCopy, MirrorQuarantine, MirrorRename
+from axdup.backups.mirror_operations import (
+    Mirror,
+    MirrorCopy,
+    MirrorOperation,
+    MirrorQuarantine,
+    MirrorRename,
+)
 from axdup.backups.mirror_plan import Mirrored, MirrorPlan, MirrorStep
 from axdup.catalogue.state_folder import State
 from axdup.change import journal, quarantine
@@ -31,44 +37,63 @@ def run_mirrors(state: State, plans: Sequence[MirrorPlan]) -> tuple[str | None, 
         places = quarantine.QuarantinePlaces(executor.log, None)
         results = [_Run(executor, Mirror(plan, places)).run() for plan in plans]
         quarantine.tidy(executor.log.all_intents)
-    return executor.result.name if executor.result.done else None, results
+    return executor.result.name if executor.has_done_any else None, results
 
 
 class _Run:
     def __init__(self, executor: Executor, mirror: Mirror) -> None:
         self._executor, self._mirror, self._plan = executor, mirror, mirror.plan
-        self._done: dict[str, Operation] = {}  # by the path that it tells of
+        self._result = Mirrored(unequal=mirror.unequal)
+        self._held: dict[str, Operation] = {}  # by its old path, what waits for its new name
+        self._moved_in: set[str] = set()  # folders
 
     def run(self) -> Mirrored:
         """A file whose new name is not yet free waits in quarantine, where a kill loses nothing."""
-        mirror, skipped_before = self._mirror, len(self._executor.result.skipped)
-        renames, leaving = self._steps("rename"), self._steps("quarantine")
-        waiting = _blocked(renames)
-        leaving += map(_as_quarantine, waiting)
-        self._run(MirrorQuarantine(step, mirror) for step in leaving)
-        self._remove_emptied(step.path for step in leaving)
-        self._run(MirrorRename(step, mirror) for step in renames if step not in waiting)
-        self._remove_emptied(step.old_path for step in renames)
+        mirror, steps = self._mirror, self._steps
+        skipped_before = len(self._executor.result.skipped)
+        waiting = _blocked(lambda: steps("rename"))
+        self._run((MirrorQuarantine(step, mirror) for step in steps("quarantine")), self._take)
+        self._run((MirrorQuarantine(_as_quarantine(x), mirror) for x in waiting), self._hold)
+        self._remove_emptied(
+            chain((step.path for step in steps("quarantine")), (x.old_path for x in waiting))
+        )
+        free = (step for step in steps("rename") if step not in waiting)
+        self._run((MirrorRename(step, mirror) for step in free), self._take)
+        self._remove_emptied(step.old_path for step in steps("rename"))
         self._respell_folders(step.path for step in waiting)
-        held = ((step, self._done.get(mirror.path_of(step.old_path))) for step in waiting)
-        self._run(MirrorRename(step, mirror, place.to) for step, place in held if place)
+        held = ((step, self._held.get(mirror.path_of(step.old_path))) for step in waiting)
+        self._run((MirrorRename(step, mirror, x.to) for step, x in held if x), self._take)
         self._sync_moves()
-        copies = self._steps("copy", "replace")
-        ahead = zip_longest(copies, copies[_READ_AHEAD:])
-        self._run(MirrorCopy(step, mirror, later) for step, later in ahead)
-        result = self._result()
-        result.skipped = self._executor.result.skipped[skipped_before:]
-        return result
+        later = islice(steps("copy", "replace"), _READ_AHEAD, None)
+        copies = (MirrorCopy(step, mirror, next(later, None)) for step in steps("copy", "replace"))
+        self._run(copies, self._take)
+        self._result.operations.extend(self._held.values())
+        self._result.skipped = self._executor.result.skipped[skipped_before:]
+        return self._result
 
-    def _steps(self, *actions: str) -> list[MirrorStep]:
-        return [step for step in self._plan.steps if step.action in actions]
+    def _steps(self, *actions: str) -> Iterator[MirrorStep]:
+        return (step for step in self._plan.steps if step.action in actions)
 
-    def _run(self, operations: Iterable[Executable]) -> None:
-        done = self._executor.result.done
-        before = len(done)
+    def _run(self, operations: Iterable[Executable], on_done: Callable[[Executable], None]) -> None:
         self._mirror.new_folder.cache_clear()
-        self._executor.run([operation] for operation in operations)
-        self._done.update((operation.path, operation) for operation in done[before:])
+        self._executor.run(([operation] for operation in operations), on_done=on_done)
+
+    def _take(self, operation: Executable) -> None:
+        assert isinstance(operation, MirrorOperation)
+        done = operation.as_done()
+        self._result.operations.append(done)
+        if operation.written:
+            self._result.written.add(operation.intent.path, operation.written)
+        if not isinstance(operation, MirrorCopy):
+            self._held.pop(done.path, None)
+            self._note_move(done)
+
+    def _hold(self, operation: Executable) -> None:
+        self._held[operation.path] = done = operation.as_done()
+        self._note_move(done)
+
+    def _note_move(self, move: Operation) -> None:
+        self._moved_in.update(os.path.dirname(path) for path in (move.path, move.to) if path)
 
     def _remove_emptied(self, paths: Iterable[str]) -> None:
         """But for those that are empty in the archive too. Another spelling may need the name."""
@@ -88,44 +113,32 @@ class _Run:
 
     def _sync_moves(self) -> None:
         """A move that a power cut undoes loses nothing, and the next backup does it again."""
-        paths = (path for x in self._done.values() for path in (x.path, x.to) if path)
-        for folder in set(map(os.path.dirname, paths)):
+        for folder in self._moved_in:
             with suppress(OSError):
                 sync_folder(folder)
-
-    def _result(self) -> Mirrored:
-        mirror = self._mirror
-        result = Mirrored(stamps=mirror.stamps, unequal=mirror.unequal)
-        for step in self._plan.steps:
-            if not (operation := self._done.get(self._plan.summary(step).path)):
-                continue
-            if operation.action != step.action:
-                step = _as_quarantine(step)
-            elif step.action == "copy" and not step.digest:
-                step = step._replace(digest=mirror.digests[step.path])
-            result.steps.append(step)
-            result.operations.append(operation)
-        return result
 
 
 def _as_quarantine(rename: MirrorStep) -> MirrorStep:
     return MirrorStep("quarantine", rename.old_path, rename.size, rename.digest, rename.old)
 
 
-def _blocked(renames: Sequence[MirrorStep]) -> dict[MirrorStep, None]:
+def _blocked(renames: Callable[[], Iterator[MirrorStep]]) -> dict[MirrorStep, None]:
     """Those whose new path needs a name that a rename has yet to free, as some disk spells it."""
-    files = {folded(step.old_path) for step in renames}
-    old_folders = _folders_of(step.old_path for step in renames)
+    old_folders = _folders_of(step.old_path for step in renames())
+    new_folders = _folders_of(step.path for step in renames())
+    filled = _folders_of(folded(step.path) for step in renames()) | {""}
+    old_paths = (folded(step.old_path) for step in renames())
+    files = {path for path in old_paths if os.path.dirname(path) in filled}  # no other is needed
     folders = set(map(folded, old_folders))
     blocked_folders = {
         folder
-        for folder in _folders_of(step.path for step in renames) - old_folders
+        for folder in new_folders - old_folders
         if folded(folder) in files or folded(folder) in folders
     }
     names = files | folders
     return dict.fromkeys(
         step
-        for step in renames
+        for step in renames()
         if folded(step.path) in names or not blocked_folders.isdisjoint(_folders_of([step.path]))
     )
 

@@ -14,18 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from axdup.backups.learn_memory import Recalled
+from axdup.backups.moved_files import Move, MovedFiles, NewFile
+from axdup.backups.moved_folders import MovedFolders
 from axdup.catalogue.drive_store import DriveStore, Run, add_damage, add_departures
 from axdup.fs.errors import tells_of_decay
 from axdup.model import decay
 from axdup.model.changes import Hint, Kind, hint_of_dates
 from axdup.model.drives import Departure, Drive, DriveFile, Fate, Lapse
-from axdup.model.files import Files, Mask
-from axdup.model.filetypes import is_picture, is_video
+from axdup.model.files import Files
 from axdup.model.paths import with_parents
 from axdup.model.report import Skipped
 
 _NEVER = -1.0  # in place of a time of verification
-_FILES_AT_ONCE = 20_000  # as Python objects
 
 # Later rows of a damaged file. The earliest damage knows the right digest, and so comes last.
 _SUCCESSORS = """
@@ -37,98 +37,6 @@ WHERE later.id > old.id AND later.digest IS NOT NULL AND later.size = old.size
     AND later.id NOT IN (SELECT file FROM damage)
 ORDER BY old.id DESC
 """
-
-
-class NewFile(NamedTuple):
-    """A file that the drive did not have under this stamp."""
-
-    id: int
-    path: str  # within the drive
-    inode: int  # 0 where inode numbers and ctimes do not last
-    size: int
-    mtime_ns: int
-    ctime_ns: int
-    digest: bytes | None  # None if it could not be read
-
-    def is_untouched_since(self, old: DriveFile) -> bool:
-        """Whether that is certain. It says nothing of the size, which decay can change."""
-        stamp = self.inode, self.mtime_ns, self.ctime_ns
-        return bool(self.inode) and stamp == (old.inode, old.mtime_ns, old.ctime_ns)
-
-
-class Move(NamedTuple):
-    origin: DriveFile
-    is_sure: bool
-
-
-class MovedFiles:
-    """Tells which of a drive's files a new one used to be, where its digest does not say.
-
-    A move keeps the modification time, and the inode number or else the name and size.
-    A file that was also written to keeps its name, and its inode number or its neighbours.
-    """
-
-    def __init__(self, departed: Collection[DriveFile], new_files: Collection[NewFile]) -> None:
-        vanished = Counter(file.digest for file in departed)
-        taken_paths = set()
-        for new in new_files:
-            vanished[new.digest or b""] -= 1
-            taken_paths.add(new.path)
-        self._intact = {(file.digest, file.mtime_ns) for file in departed if not file.damage}
-        self._by_inode = {(file.inode, file.mtime_ns): file for file in departed}
-        self._by_name: dict[tuple[str, int, int], DriveFile] = {}
-        self._namesakes: dict[str, list[DriveFile]] = defaultdict(list)
-        self._vanished_by_time: dict[int, set[bytes]] = defaultdict(set)
-        for file in departed:
-            if vanished[file.digest] > 0:
-                self._vanished_by_time[file.mtime_ns].add(file.digest)
-                if file.path not in taken_paths:
-                    self._by_name[_name_and_stamp(file)] = file
-                    self._namesakes[os.path.basename(file.path)].append(file)
-        folders = {(os.path.basename(x.path), x.digest): os.path.dirname(x.path) for x in departed}
-        self._moved_folders = {
-            (folders.get((os.path.basename(x.path), x.digest or b"")), os.path.dirname(x.path))
-            for x in new_files
-        }
-
-    def of(self, new: NewFile, replaced: DriveFile | None) -> Move | None:
-        """`replaced` is the file that had its path. None if it is that one, new, or intact."""
-        if (new.digest, new.mtime_ns) in self._intact:
-            return None
-        origin = self._by_inode.get((new.inode, new.mtime_ns)) if new.inode else None
-        if origin:
-            if origin == replaced:
-                return None
-            has_its_name = _name_and_stamp(origin) == _name_and_stamp(new)
-            if has_its_name or new.is_untouched_since(origin):
-                return Move(origin, is_sure=True)
-        elif not replaced:
-            origin = self._by_name.get(_name_and_stamp(new))
-        if not origin:
-            return None if replaced else self._of_namesake(new)
-        # Unpacked files may all have one time, and a new file may get a deleted one's inode.
-        is_alone = self._vanished_by_time[new.mtime_ns] <= {origin.digest}
-        if origin.size != new.size:
-            unsure = Move(origin, is_sure=False) if is_alone else None
-            return self._of_namesake(new) or unsure
-        return Move(origin, is_sure=is_alone)
-
-    def _of_namesake(self, new: NewFile) -> Move | None:
-        folder, name = os.path.split(new.path)
-        namesakes = self._namesakes.get(name, [])
-        for file in namesakes:
-            has_neighbours = (os.path.dirname(file.path), folder) in self._moved_folders
-            if has_neighbours or (new.inode and new.inode == file.inode):
-                return Move(file, is_sure=True)
-        if len(namesakes) != 1 or new.digest is None:
-            return None
-        has_its_date = hint_of_dates(namesakes[0].mtime_ns, new.mtime_ns) == Hint.SAME_DATE
-        is_like_it = (is_picture(name) or is_video(name)) and new.size in (0, namesakes[0].size)
-        return Move(namesakes[0], is_sure=False) if has_its_date or is_like_it else None
-
-
-def _name_and_stamp(file: DriveFile | NewFile) -> tuple[str, int, int]:
-    return os.path.basename(file.path), file.size, file.mtime_ns
 
 
 def _name_and_digest(file: DriveFile | NewFile) -> tuple[str, bytes | None]:
@@ -168,21 +76,25 @@ def update_files(
     """
     old_runs, is_read, recalled = store.runs(drive), found.have("digest"), known.recalled
     verified, is_new = _earlier_times(old_runs, found.rows["id"])
-    departed = list(_gone(store, old_runs, found.rows["id"][is_read]))
+    folders = MovedFolders(store, drive, old_runs, found, is_new)
+    unseen = {*(item.path for item in skipped), *hidden}
+    if not recalled.departed:
+        folders.follow_contents(unseen)
+    open_runs = [run for run in old_runs if run.prefix not in folders.followed]
+    departed = list(_gone(store, open_runs, found.rows["id"][is_read]))
     known_already = {(file.path, file.digest) for file in departed}
     departed += (x for x in recalled.departed if (x.path, x.digest) not in known_already)
-    comparison = _Comparison(store, drive.seen_at, departed, skipped, hidden, known)
+    comparison = _Comparison(store, drive.seen_at, departed, skipped, unseen, known)
     comparison.added = int(np.count_nonzero(is_new & is_read))
-    arrived = is_new & ~recalled.unchanged if not old_runs else is_new
+    comparison.removed += int(np.count_nonzero(is_new & ~folders.unknown))
+    arrived = is_new & ~recalled.unchanged if not old_runs else folders.unknown
     new = int(np.count_nonzero(arrived & is_read))
     with store.db as db:
         if departed:
             numbers = np.flatnonzero(arrived | recalled.changed | ~is_read)
             comparison.take(list(_new_files(drive, found, numbers)))
             new = comparison.count_new()
-        moved = add_departures(
-            db, drive.identity, _moved_with_folders(store, drive, old_runs, found, ~is_new, when)
-        )
+        moved = add_departures(db, drive.identity, folders.departures(when))
         departures = comparison.departures(when)
         # Whoever deletes a damaged file has decided nothing about its good copies.
         damaged = {x.path for x in departed if x.damage and not x.is_unexplained}
@@ -210,30 +122,6 @@ def update_files(
     return Counts(comparison.added, comparison.removed, moved, new, fates[Fate.DELETED])
 
 
-def _moved_with_folders(
-    store: DriveStore, drive: Drive, old_runs: list[Run], found: Files, is_old: Mask, when: float
-) -> Iterator[Departure]:
-    """A file whose folder was renamed keeps its stamp, and so its row."""
-    top = os.path.join(drive.seen_at, "")
-    prefixes = [os.fsencode(folder.prefix.removeprefix(top)) for folder in found.folders]
-    folders = {prefix: number for number, prefix in enumerate(prefixes)}
-    old_folders = np.array([folders.get(run.prefix, -1) for run in old_runs], np.int64)
-    numbers = np.flatnonzero(is_old)
-    firsts = [run.first_file for run in old_runs]
-    places = np.searchsorted(firsts, found.rows["id"][numbers], "right") - 1
-    has_moved = old_folders[places] != found.rows["folder"][numbers]
-    numbers, places = numbers[has_moved], places[has_moved]
-    right = dict(store.db.execute("SELECT file, digest FROM damage")) if len(numbers) else {}
-    for start in range(0, len(numbers), _FILES_AT_ONCE):
-        part = slice(start, start + _FILES_AT_ONCE)
-        rows = found.rows[["folder", "size", "id", "digest"]][numbers[part]].tolist()
-        names = found.names_of(numbers[part])
-        for place, name, row in zip(places[part].tolist(), names, rows, strict=True):
-            folder, size, number, digest = row
-            old, new = (os.fsdecode(x + name) for x in (old_runs[place].prefix, prefixes[folder]))
-            yield Departure(old, right.get(number, digest), size, Fate.MOVED, when, new)
-
-
 def _new_files(drive: Drive, files: Files, numbers: NDArray[np.intp]) -> Iterator[NewFile]:
     top, is_read = os.path.join(drive.seen_at, ""), files.have("digest")
     for number, path in zip(numbers.tolist(), files.paths(numbers), strict=True):
@@ -258,12 +146,11 @@ class _Comparison:
         top: str,
         departed: Sequence[DriveFile],
         skipped: Sequence[Skipped],
-        hidden: Collection[str],
+        unseen: set[str],
         known: Explanations,
     ) -> None:
         self._store, self._top, self._known = store, top, known
         self._decayed = {item.path for item in skipped if tells_of_decay(item.reason)}
-        unseen = {*(item.path for item in skipped), *hidden}
         self.kept = {
             file.path: file
             for file in departed

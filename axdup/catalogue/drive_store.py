@@ -237,6 +237,12 @@ class DriveStore:
         query = "SELECT * FROM drive_runs WHERE drive = ? ORDER BY first_file"
         return list(map(Run._make, self.db.execute(query, (drive.id,))))
 
+    def runs_by_folder(self, drive: Drive) -> dict[bytes, list[Run]]:
+        folders: dict[bytes, list[Run]] = {}
+        for run in self.runs(drive):
+            folders.setdefault(run.prefix, []).append(run)
+        return folders
+
     def files_in(self, run: Run) -> list[DriveFile]:
         """The run may have been split since it was read."""
         query = (

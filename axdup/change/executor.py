@@ -82,7 +82,7 @@ def executing(journals: Path, action: str) -> Iterator["Executor"]:
         yield executor
     if executor.result.in_doubt:
         return  # it counts as interrupted, so the next clean looks at it again
-    if executor.result.done:
+    if executor.has_done_any:
         executor.log.note("finished")
     else:
         executor.log.remove()  # so that `undo` means the last clean that did something
@@ -109,6 +109,8 @@ class Executor:
     def __init__(self, journals: Path, action: str, aliases: Aliases) -> None:
         self.log = journal.begin(journals, action)
         self.result = Executed(self.log.name)
+        self.has_done_any = False
+        self._on_done: Callable[[Executable], None] = self._list_as_done
         self._journals, self._aliases, self._volumes = journals, aliases, Volumes()
         self._unfinished: dict[_Unit, None] = {}  # those with something in the journal
         self._not_done: list[Intent] = []
@@ -123,10 +125,18 @@ class Executor:
         self.run([kinds[x.action](x, context) for x in unit] for unit in plan.units)
         quarantine.tidy(self.log.all_intents)
 
-    def run(self, units: Iterable[Sequence[Executable]], order: Sequence[Executable] = ()) -> None:
+    def run(
+        self,
+        units: Iterable[Sequence[Executable]],
+        order: Sequence[Executable] = (),
+        on_done: Callable[[Executable], None] | None = None,
+    ) -> None:
         """With an `order` of all their operations, a unit may span batches. Its copies then wait
         under their temporary names until the last has been read back.
+
+        What is done goes to `on_done`, or else into the result.
         """
+        self._on_done = on_done or self._list_as_done
         self._disk_full = None  # these may go to another disk
         parts: Iterable[list[_Step]] = (
             [(unit, operation) for operation in unit.operations] for unit in map(_Unit, units)
@@ -228,8 +238,13 @@ class Executor:
                 self._attempt(unit, operation, folders.once, sync_folder, folder)
         if unit.has_failed:
             self._roll_back(unit)
-        else:
-            self.result.done += (operation.as_done() for operation in unit.begun)
+            return
+        for operation in unit.begun:
+            self.has_done_any = True
+            self._on_done(operation)
+
+    def _list_as_done(self, operation: Executable) -> None:
+        self.result.done.append(operation.as_done())
 
     def _attempt(
         self, unit: _Unit, operation: Executable, step: Callable[[*_Given], object], *given: *_Given

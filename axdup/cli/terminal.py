@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
@@ -13,7 +14,7 @@ from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes
 from axdup.cli.streams import say as say
 from axdup.cli.streams import silence
-from axdup.display import quote
+from axdup.display import joined, quote
 from axdup.fs.atomic import replacing
 from axdup.fs.errors import reason
 from axdup.fs.progress import shown_to
@@ -38,13 +39,21 @@ def after_changes(parts: Iterable[str]) -> None:
 
     If that fails, exit with 3, or 141 for a broken pipe. A 2 would say that nothing was done.
     """
-    text = "".join(parts)
+    ending: deque[str] = deque(maxlen=2)
+
+    def chunks() -> Iterator[bytes]:
+        for text in joined("", parts):
+            ending.append(text)
+            yield os.fsencode(text)
+
+    unwritten = chunks()
     try:
-        _write_standard_output([os.fsencode(text)])
+        _write_standard_output(unwritten)
     except OSError as error:
         silence(sys.stdout)
         say(f"axdup: Cannot write to standard output: {reason(error)}. The changes were made.")
-        _, _, last_line = text.rstrip("\n").rpartition("\n")
+        deque(unwritten, maxlen=0)
+        _, _, last_line = "".join(ending).rstrip("\n").rpartition("\n")
         say(last_line)
         broken_pipe = isinstance(error, BrokenPipeError)
         raise SystemExit(exit_codes.BROKEN_PIPE if broken_pipe else exit_codes.INCOMPLETE) from None

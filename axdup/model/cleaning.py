@@ -1,5 +1,6 @@
 """What a change to files returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from axdup.model import json_text
@@ -25,7 +26,7 @@ class Cleaned:
     """What a clean did."""
 
     name: str | None  # as in `axdup history`; None if nothing was changed
-    operations: tuple[Operation, ...]
+    operations: Sequence[Operation]
     left: tuple[Skipped, ...]  # the copies that stayed, each with the reason
     skipped: tuple[Skipped, ...]  # those of `left` that stayed because something is wrong
     reclaimable_bytes: int  # in quarantine or trash, they are free once that is emptied

@@ -75,4 +75,4 @@ def _in_the_way(stored: str, origin: str) -> Iterator[str]:
 
 def _leaving(path: str, backup: str) -> MirrorStep:
     stamp = FileStamp.of(os.lstat(path))
-    return MirrorStep("quarantine", os.path.relpath(path, backup), stamp.size, old=stamp)
+    return MirrorStep("quarantine", os.path.relpath(path, backup), stamp.size, "", stamp)

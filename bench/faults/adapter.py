@@ -266,14 +266,15 @@ class Axdup:
 
     def back_up(self, changes: list[Change], archive: str, backup: str) -> None:
         """`archive` and `backup` are views of the tree. The real planner would need a catalogue."""
-        plan = MirrorPlan(f"{archive}/{ARCHIVE}", f"{backup}/{BACKUP}")
+        steps: list[MirrorStep] = []
+        plan = MirrorPlan(f"{archive}/{ARCHIVE}", f"{backup}/{BACKUP}", steps)
         for action, name, content, old_name, old_content in changes:
             step = MirrorStep(action, name, len(content), blake3(content).hexdigest())
             if old_name:
                 status = os.stat(f"{plan.backup}/{old_name}")
                 old, digest = FileStamp(status.st_size, status.st_mtime_ns), blake3(old_content)
                 step = step._replace(old=old, old_path=old_name, old_digest=digest.hexdigest())
-            plan.steps.append(step)
+            steps.append(step)
         with self._state.locked():
             run_mirrors(self._state, [plan])
 

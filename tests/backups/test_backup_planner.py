@@ -36,7 +36,9 @@ def plan(archive, backup, damaged=(), foreign=(), **options):
         x: file(x, content, "rot" if x in damaged else None) for x, content in archive.items()
     }
     present = {x: file(x, content) for x, content in backup.items()}
-    return plan_backup(Difference(wanted, present, lambda x: x.path not in foreign, **options))
+    return plan_backup(
+        Difference(wanted.items(), present, lambda x: x.path not in foreign, **options)
+    )
 
 
 def played(steps, archive, backup):

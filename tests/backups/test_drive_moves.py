@@ -1,6 +1,6 @@
 """Which file a new one used to be, when its bytes are not those of any that has gone."""
 
-from axdup.backups.update_files import MovedFiles, NewFile
+from axdup.backups.moved_files import MovedFiles, NewFile
 from axdup.model.drives import DriveFile, Lapse
 
 

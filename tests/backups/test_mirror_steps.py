@@ -60,7 +60,9 @@ def planned(home, old, new):
         if leaving.pop(step.path, None):
             step = step._replace(action="replace", old=stamps[step.path])
         steps.append(step)
-    steps += [MirrorStep("quarantine", x, len(old[x]), old=stamps[x]) for x in leaving]
+    for path, data in leaving.items():
+        digest = blake3(data).hexdigest()
+        steps.append(MirrorStep("quarantine", path, len(data), digest, stamps[path]))
     return MirrorPlan(str(archive), str(backup), steps)
 
 
@@ -90,7 +92,12 @@ def test_any_tree_becomes_any_other_and_an_undo_brings_it_back(old, new):
         plan = planned(home, old, new)
         before = tree(home / "backup")
         done = run(home, plan)
-        assert (done.skipped, done.steps) == ([], plan.steps)
+        told = sorted((x.action, x.path) for x in done.operations)
+        assert told == sorted((x.action, x.path) for x in map(plan.summary, plan.steps))
+        placed = [x.path for x in plan.steps if x.action != "quarantine"]
+        digests = {path: file.digest for path, file in done.written.items()}
+        assert digests == {f"{plan.backup}/{x}": blake3(new[x]).digest() for x in placed}
+        assert not done.skipped
         assert tree(home / "backup") == tree(home / "archive")
         gave_way = (x for x in plan.steps if x.action in ("replace", "quarantine"))
         assert quarantined(home / "backup") == sorted(old[step.path] for step in gave_way)
@@ -124,19 +131,17 @@ def test_a_file_that_changed_on_the_backup_since_the_plan_is_left(home):
     theirs = dict.fromkeys("abce", b"someone's")
     fill(home / "backup", theirs)
     done = run(home, plan)
-    assert (done.steps, len(done.skipped), tree(home / "backup")) == ([], 4, theirs)
+    assert (done.operations, len(done.skipped), tree(home / "backup")) == ([], 4, theirs)
 
 
-def test_a_copy_keeps_its_time_and_privacy_and_learns_its_digest(home):
+def test_a_copy_keeps_its_time_and_privacy(home):
     plan = planned(home, {}, {"private/a": b"1"})
     (home / "archive/private").chmod(0o750)
     (home / "archive/private/a").chmod(0o640)
-    plan.steps = [plan.steps[0]._replace(digest=None)]
     done = run(home, plan)
     copy = home / "backup/private/a"
-    assert done.steps[0].digest == blake3(b"1").hexdigest()
     assert (copy.stat().st_mode & 0o777, copy.parent.stat().st_mode & 0o777) == (0o640, 0o750)
-    assert copy.stat().st_mtime_ns == done.stamps["private/a"].mtime_ns == 10**18
+    assert copy.stat().st_mtime_ns == done.written[str(copy)].mtime_ns == 10**18
 
 
 def test_an_undo_keeps_what_the_archive_no_longer_has(home):
@@ -193,7 +198,6 @@ def test_without_a_journal_a_quarantine_is_restored_and_the_newer_file_is_kept(h
 
 def test_an_undo_tells_of_a_file_that_decayed_in_quarantine(home):
     plan = planned(home, {"a": b"good"}, {})
-    plan.steps = [plan.steps[0]._replace(digest=blake3(b"good").hexdigest())]
     Path(run(home, plan).operations[0].to).write_bytes(b"g00d")
     undone = axdup.undo(state=home / "state")
     assert [item.path for item in undone.incomplete] == [str(home / "backup/a")]
