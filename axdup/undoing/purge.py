@@ -27,6 +27,7 @@ from axdup.fs.system import sync_all_disks
 from axdup.model.arguments import StrPath, as_duration
 from axdup.model.cleaning import Operation
 from axdup.model.journal import Intent, LitterIntent, RemovalIntent, RepairIntent
+from axdup.model.paths import is_within
 from axdup.model.plan import Digests
 from axdup.model.report import Skipped
 from axdup.retiring.retire_operations import require_unchanged
@@ -80,7 +81,7 @@ def purge(
         quarantines = Quarantines(folder)
         chosen = quarantines.to_purge(path, apply)
         with Aliases() as aliases:
-            purger = _Purger(quarantines.journals, aliases, apply, reviewed)
+            purger = _Purger(quarantines.journals, aliases, apply, reviewed, chosen.only)
             purger.purge_all(chosen.journals, age)
             purger.purge_backups(chosen.backups, age)
         keepers = {keeper: stored for stored, keeper in purger.unequal}
@@ -133,7 +134,12 @@ def _with_last_keeper(intent: RemovalIntent, dropped: Mapping[str, RemovalIntent
 
 class _Purger:
     def __init__(
-        self, journals: Sequence[Journal], aliases: Aliases, apply: bool, reviewed: bool
+        self,
+        journals: Sequence[Journal],
+        aliases: Aliases,
+        apply: bool,
+        reviewed: bool,
+        only: Sequence[quarantine.Quarantine] | None,
     ) -> None:
         self.deleted: list[Operation] = []  # or would be
         self.skipped: list[Skipped] = []
@@ -144,6 +150,7 @@ class _Purger:
         self.unequal: set[tuple[str, str]] = set()  # quarantined files, each with its keeper
         self.freed = 0
         self._aliases, self._apply, self._reviewed = aliases, apply, reviewed
+        self._only = only
         self._carried, self._copies = Carried(journals), known_copies(journals)
         standing = (journal for journal in journals if "undone" not in journal.events)
         self._dropped = {x.digest: x for log in standing for x in log.removals if x.keeper_digest}
@@ -151,6 +158,14 @@ class _Purger:
         self._check_folder = functools.cache(require_real_folder)
         self._places = places_now()
         self._other_keepers = functools.cache(self._find_other_keepers)
+
+    def _chosen(self, intents: Iterable[_Intent]) -> list[tuple[_Intent, str]]:
+        """Those that are held, in a quarantine that is to be purged."""
+        return [
+            (intent, stored)
+            for intent, stored in _held(intents)
+            if not self._only or any(is_within(stored, x.folder) for x in self._only)
+        ]
 
     def purge_all(self, journals: Sequence[Journal], older_than: timedelta | None) -> None:
         due, recent = [], []
@@ -162,10 +177,10 @@ class _Purger:
                 for intent in journal.removals:
                     if intent.stored:
                         _put_back(intent)
-            due.append((journal, _held(journal.removals)))
-        for intent, stored in _held(x for journal in recent for x in journal.removals):
+            due.append((journal, self._chosen(journal.removals)))
+        for intent, stored in self._chosen(x for journal in recent for x in journal.removals):
             self.recent.append(Operation("delete", stored, intent.keeper, intent.size))
-        for repair, stored in _held(x for journal in recent for x in journal.repairs):
+        for repair, stored in self._chosen(x for journal in recent for x in journal.repairs):
             self.recent.append(Operation("delete", stored, repair.path, repair.size))
         progress.stage("Checking", sum(intent.size for _, held in due for intent, _ in held), "B")
         if self._apply:
@@ -228,9 +243,10 @@ class _Purger:
             progress.advance(intent.size)
         # While a file of a retired folder stays, so does its litter, for an undo.
         if len(self.deleted) - deleted_before == len(held):
-            for litter, stored in _held(x for x in journal.intents if isinstance(x, LitterIntent)):
+            all_litter = (x for x in journal.intents if isinstance(x, LitterIntent))
+            for litter, stored in self._chosen(all_litter):
                 self._purge_without_copy(litter, stored)
-        for repair, stored in _held(journal.repairs):
+        for repair, stored in self._chosen(journal.repairs):
             self._purge_without_copy(repair, stored)
         if self._apply and (held or len(self.deleted) > deleted_before):
             quarantine.tidy(journal.all_intents)

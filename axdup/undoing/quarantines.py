@@ -48,6 +48,7 @@ class ToPurge(NamedTuple):
     skipped: list[Skipped]
     damage: str
     backups: list[BackupQuarantines]  # whose journals are not among the others
+    only: list[Quarantine] | None  # those that were named. A journal may have others too
 
 
 class Quarantines:
@@ -121,11 +122,11 @@ class Quarantines:
 
     def to_purge(self, path: str | None, apply: bool) -> ToPurge:
         prepared, skipped, damage, backups = [], [], [], []
+        only = _quarantines_at(path) if path else None
         for log in self._at(path) if path else self.journals:
             if log.action == journal.BACKUP:
-                # One run may have served other backups than the one that is named.
-                folders = _quarantines_at(path) if path else self.folders_of(log)
-                backups.append(BackupQuarantines(log, self.folders_of(log) & {*folders}))
+                folders = self.folders_of(log)
+                backups.append(BackupQuarantines(log, folders.intersection(only or folders)))
                 continue
             if "undone" not in log.events:
                 found = self.unlisted(log)
@@ -134,7 +135,7 @@ class Quarantines:
                     damage += _words_on_damage(log)
                 log = self._with_proven(log, found.intents, skipped, apply)
             prepared.append(log)
-        return ToPurge(prepared, skipped, " ".join(damage), backups)
+        return ToPurge(prepared, skipped, " ".join(damage), backups, only)
 
     def _with_proven(
         self, log: Journal, found: list[Intent], skipped: list[Skipped], apply: bool

@@ -196,3 +196,13 @@ def test_output_that_cannot_be_written_does_not_deny_the_changes(axdup, root):
             axdup(*arguments, stdout=full, expect=3)
             assert "The changes were made" in axdup.err
     assert sorted(snapshot(root)) == sorted(PAIR)
+
+
+def test_a_purge_of_one_folder_leaves_the_other_quarantines_of_its_clean(axdup, root):
+    write(root, {"a/1.jpg": 1, "a/copy/1.jpg": 1, "b/2.jpg": 2, "b/copy/2.jpg": 2})
+    axdup("scan", root / "a", root / "b")
+    axdup("clean", "--apply")
+    axdup("purge", root / "a", "--apply")
+    assert [x.name for x in root.glob("*/.axdup-quarantine/**/*.jpg")] == ["2.jpg"]
+    axdup("undo")
+    assert len(list(root.rglob("*.jpg"))) == 4
