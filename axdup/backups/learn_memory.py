@@ -1,7 +1,7 @@
 """Learn from a drive's `.axdup/` what the catalogue does not know, as on a new computer."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from axdup.display import quote
 from axdup.model.drives import Drive, DriveFile, Lapse, Side
 from axdup.model.files import Files, Mask
 from axdup.model.filters import MEMORY
+
+_HOW_TO_MEND = " A backup or an import with --apply mends it."
 
 
 class Recalled(NamedTuple):
@@ -41,6 +43,7 @@ class Memory:
         self.warnings: list[str] = []
         self._lists: list[_List] = []
         self._sound_keys: record_file.Keys | None = None
+        self._backup_of_another: str | None = None  # from which this may have been restored
         known, keys = self._memory.keys(drive), record_file.keys_of(self._top)
         if keys.record and keys.record == known.record:
             self._check_checksums(keys.checksums, known.checksums)
@@ -72,7 +75,7 @@ class Memory:
 
     def _warn(self, what: str) -> None:
         folder = quote(os.path.join(self._top, MEMORY))
-        self.warnings.append(f"{folder} {what}. A backup or an import with --apply mends it.")
+        self.warnings.append(f"{folder} {what}.{_HOW_TO_MEND}")
 
     def _take_header(self, header: Header) -> None:
         if self._take_identity(header.identity):
@@ -116,6 +119,8 @@ class Memory:
             self._warn(f"is {'damaged' if is_there else 'gone'}, so axdup went by {source}")
         elif is_there:
             self._warn("is damaged, so axdup went by what is left of it")
+        elif other_side and self.drive.updated is None and _is_backup(other_side):
+            self._backup_of_another = other_side
         if is_there:
             self._lists.append(_List(record_file.read_checksums(self._top)))
 
@@ -148,6 +153,8 @@ class Memory:
         recalled = Recalled([], np.zeros(len(found), np.bool_), np.zeros(len(found), np.bool_))
         top = os.path.join(self._top, "")
         spans = {os.fsencode(x.prefix.removeprefix(top)): span for x, span in found.by_folder()}
+        if self._backup_of_another and _is_copy_of(self._backup_of_another, found, spans):
+            self._lists.append(_List(record_file.read_folders(self._backup_of_another)))
         for remembered in self._lists:
             for folder in remembered.folders:
                 span = spans.get(folder.prefix, slice(0, 0))
@@ -181,3 +188,27 @@ class Memory:
                 size, mtime_ns = rows[["size", "mtime_ns"]][place].tolist()
             stamp = 0, size, mtime_ns, 0
             yield DriveFile(0, self.drive.id, path, *stamp, digest, False, None, None, Lapse.NONE)
+
+
+def _is_backup(top: str) -> bool:
+    header = read_header(top)
+    return bool(header and header.archive)
+
+
+def _is_copy_of(top: str, found: Files, spans: Mapping[bytes, slice]) -> bool:
+    """Whether most of its files are among these. Equal names alone may be another camera's."""
+    recorded = equal = 0
+    for folder in record_file.read_folders(top):
+        span = spans.get(folder.prefix, slice(0, 0))
+        digests = dict(zip(found.names_in(span), found.rows["digest"][span].tolist(), strict=True))
+        recorded += len(folder.files)
+        equal += sum(digests.get(file.name) == file.digest for file in folder.files)
+    return equal > recorded / 2
+
+
+def once_mended(warning: str, top: str) -> str:
+    """What to say instead, once `.axdup/` has been written there."""
+    folder = quote(os.path.join(top, MEMORY))
+    if warning.startswith(f"{folder} is ") and warning.endswith(_HOW_TO_MEND):
+        return f"{folder} was damaged or gone, and has been mended."
+    return warning

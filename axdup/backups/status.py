@@ -170,8 +170,10 @@ class _Inspection:
         if backlog.altered:
             altered = counted(backlog.altered, "file was", "files were")
             said.append(f"{altered} changed on {name} alone. The plan lists what to move away.")
-        if is_too_many(backlog.edited + backlog.deleted, backup.files):
-            said.append("That is much of the backup, so read the plan before you let it follow.")
+        told = drive_status(self._store, archive, self._where[archive.id])
+        going, amiss = backlog.edited + backlog.deleted, told.damaged + told.unexplained
+        if is_too_many(going, backup.files, amiss):
+            said.append("Much of the archive has changed, so read the plan before you apply it.")
             command = backup_command(archive.name, backup.name, apply=False)
         if away := [quote(x.name) for x in (archive, backup) if not self._where[x.id].path]:
             said.append(f"Plug in {' and '.join(away)}.")
@@ -209,10 +211,10 @@ class _Inspection:
             findings.problem(f"{what} Only you can tell whether that is an edit.{plug_in}", verify)
         if drive.updated is None:
             findings.problem(f"{name} has not been read to the end.{plug_in}", self._update(drive))
-        if where.path and has_memory(where.path) and not read_header(where.path):
+        if where.path and (archive or has_memory(where.path)) and not read_header(where.path):
             pair = next(iter(self._memory.pairs_of(drive)), None)
             sides = (pair.archive.name, pair.backup.name) if pair else (drive.name, ANOTHER_DISK)
-            what = f"The record in {quote(os.path.join(where.path, MEMORY))} is damaged."
+            what = f"The record in {quote(os.path.join(where.path, MEMORY))} is damaged or gone."
             findings.problem(what, backup_command(*sides))
 
     def _update(self, drive: Drive) -> list[str]:

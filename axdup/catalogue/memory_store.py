@@ -56,10 +56,15 @@ class MemoryStore:
         return next((x.archive for x in self.pairs() if x.backup.identity == backup.identity), None)
 
     def add_pair(self, archive: Drive, backup: Drive) -> None:
-        """A backup has one archive, so this replaces the pair that it was in."""
+        """A backup has one archive, so this replaces the pair that it was in.
+
+        What was deleted from the earlier archive stays deleted in the one that was restored.
+        """
         earlier = self.archive_of(backup)
         if earlier and earlier.identity == archive.identity:
             return
+        if earlier:
+            self.learn_departures(archive.identity, list(self.departures(earlier.identity)))
         with self._db as db:
             db.execute("DELETE FROM pairs WHERE backup = ?", (backup.identity,))
             if earlier:

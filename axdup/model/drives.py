@@ -125,9 +125,12 @@ class Whereabouts:
         return os.path.join(self.path, file.path)
 
 
-def is_too_many(going: int, files: int) -> bool:
-    """Whether removing or replacing that many of a backup's files takes `--allow-many`."""
-    return going > max(FEW_FILES, files * MOST_SHARE)
+def is_too_many(going: int, files: int, amiss: int = 0) -> bool:
+    """Whether removing or replacing that many of a backup's files takes `--allow-many`.
+
+    The archive's files that are `amiss` count too: their cause may be that of the other changes.
+    """
+    return bool(going) and going + amiss > max(FEW_FILES, files * MOST_SHARE)
 
 
 def time_text(seconds: float | None) -> str | None:

@@ -188,6 +188,35 @@ def test_a_restored_archive_takes_over_the_backup_of_the_lost_one(pair):
     assert not axdup.backup(state=pair.state).away
 
 
+@pytest.mark.parametrize("is_new_computer", [False, True])
+def test_a_restored_archive_inherits_deletions_and_right_digests(pair, tmp_path, is_new_computer):
+    write(tmp_path, {"card/gone.jpg": "gone", "Archive/gone.jpg": "gone"})
+    pair.run()
+    (pair.archive / "gone.jpg").unlink()
+    pair.run()
+    edit_in_place(pair.backup / "2024/a.jpg", len(PHOTO) - 200)
+    shutil.rmtree(pair.archive)
+    if is_new_computer:
+        pair.state = tmp_path / "new-computer"
+    pair.archive = shutil.copytree(
+        pair.backup, tmp_path / "Restored", ignore=shutil.ignore_patterns(".axdup*")
+    )
+    result = pair.run()
+    assert f"{pair.archive}/2024/a.jpg" in [x.path for x in result.damaged + result.unexplained]
+    assert not result.backups[0].foreign
+    assert not axdup.import_files(tmp_path / "card", pair.archive, state=pair.state).operations
+
+
+def test_equal_names_do_not_make_a_folder_a_restored_archive(pair):
+    pair.run()
+    shutil.rmtree(pair.archive)
+    pair.archive = pair.archive.with_name("Another")
+    write(pair.archive, {name: name for name in files_in(pair.backup)})
+    result = pair.run(apply=False)
+    assert "is the backup of" in result.backups[0].refusal
+    assert not result.damaged and not result.unexplained
+
+
 def test_each_name_of_a_hard_link_arrives_and_no_symlink_is_followed(pair, tmp_path):
     pair.run()
     os.link(pair.archive / "trip/b", pair.archive / "trip/twin")
