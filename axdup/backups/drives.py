@@ -177,7 +177,9 @@ def _path_on(drive: Drive, typed: str) -> str:
 def forget_drive(name: str, *, state: StrPath | None = None) -> None:
     """Drop a drive from the catalogue, as `axdup drives forget` does. Its files stay."""
     with open_store(as_state(state)) as store:
-        store.forget(store.named(name))
+        # An archive that only `import` knows goes by its path, as `status` shows it.
+        unnamed = (x for x in store.all_drives() if not x.is_named and x.name == name)
+        store.forget(next(unnamed, None) or store.named(name))
 
 
 def _check_name(name: str) -> None:

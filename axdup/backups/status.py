@@ -155,6 +155,9 @@ class _Inspection:
             findings.problem(f"{what} Choose a folder on another disk.", command)
         elif alone := self._on_one_disk(archive, recent):
             what = f"{name} has no backup, and {counted(alone, 'file')} on no other disk."
+            if not self._where[archive.id].path:
+                forget = command_line(["axdup", "drives", "forget", archive.name])
+                what += f" Plug it in, or if it is gone for good, run `{forget}`."
             findings.problem(f"{what} Choose a folder on another disk.", command)
 
     def _to_catch_up(

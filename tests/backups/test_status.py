@@ -74,6 +74,26 @@ def test_an_imported_archive_needs_a_backup_on_another_disk(axdup, root, tmp_pat
     mend(axdup, "on the same disk", folder=disk / "mirror")
 
 
+def test_an_archive_that_was_thrown_away_can_be_forgotten(axdup, root, mirror, tmp_path):
+    write(tmp_path / "card", {"9.jpg": 9})
+    import_files(tmp_path / "card", tmp_path / "trial", apply=True)
+    shutil.rmtree(tmp_path / "trial")
+    (problem,) = status().problems
+    axdup(*shlex.split(problem.what.split("`")[1])[1:])
+    assert status().ok
+
+
+def test_respelled_names_and_hard_links_count_as_backed_up(axdup, root, tmp_path):
+    write(root, {"a:b.txt": 1, "x.txt": 2, "X.txt": 3, "why?/4.txt": 4})
+    os.link(root / "x.txt", root / "y.txt")
+    with loop_disk("exfat", tmp_path / "stick") as stick:
+        backup(root, stick / "mirror", apply=True)
+        assert status().problems == ()
+        (root / "a:b.txt").unlink()
+        update_drive("photos")
+        mend(axdup, ": 1 deleted.")
+
+
 @pytest.mark.parametrize("updated", [False, True])
 def test_changes_are_told_until_they_are_backed_up(axdup, root, mirror, updated):
     (root / "a").rename(root / "c")
