@@ -8,6 +8,7 @@ from axdup.backups.backup_difference import ListingExtras, find_difference
 from axdup.backups.backup_pairs import choose_pairs
 from axdup.backups.backup_planner import plan_backup
 from axdup.backups.drives import DriveUpdate, open_store, refresh_drive
+from axdup.backups.learn_memory import once_mended
 from axdup.backups.memory import drive_at, name_drive, write_memory
 from axdup.backups.mirror_plan import Mirrored, MirrorPlan
 from axdup.catalogue.drive_store import DriveStore
@@ -28,7 +29,7 @@ from axdup.model.packed import Packed
 from axdup.model.report import Skipped
 from axdup.model.settings import DEFAULT_READERS
 
-FOREIGN = "Put or changed on the backup alone"
+FOREIGN = "Only on the backup"
 
 
 @dataclass(frozen=True)
@@ -115,14 +116,20 @@ class _BackupRun:
                 self._refuse(archive, top, _no_files(archive))
             return
         in_archive = ListingExtras(archive, keeps_names=any(map(ignores_case, backups)))
-        drive = self._refresh(in_archive, next(filter(os.path.isdir, backups), None))
+        self._refresh(in_archive, next(filter(os.path.isdir, backups), None))
+        in_backups = list(map(ListingExtras, backups))
+        for in_backup in in_backups:
+            if os.path.isdir(in_backup.top):
+                self._refresh(in_backup, archive)
+        if self.updates[archive].unexplained:  # a copy that was just found may explain it
+            self._refresh(in_archive, None)
         self.left_out += in_archive.left_out
-        for top in backups:
-            self._plan_one(drive, in_archive, top)
+        for in_backup in in_backups:
+            self._plan_one(in_archive, in_backup)
 
-    def _plan_one(self, archive: Drive, in_archive: ListingExtras, top: str) -> None:
-        in_backup = ListingExtras(top)
-        drive = self._refresh(in_backup, in_archive.top) if os.path.isdir(top) else None
+    def _plan_one(self, in_archive: ListingExtras, in_backup: ListingExtras) -> None:
+        top = in_backup.top
+        archive, drive = self.drives[in_archive.top], self.drives.get(top)
         found = plan_backup(find_difference(self.store, archive, drive, in_archive, in_backup))
         plan = MirrorPlan(in_archive.top, top, found.steps)
         skipped = {os.path.join(plan.archive, x): why for x, why in sorted(found.blocked.items())}
@@ -155,11 +162,14 @@ class _BackupRun:
         if not drive:
             return ""
         going = sum(step.action in ("replace", "quarantine") for step in plan.steps)
-        if is_too_many(going, drive.files):
+        update = self.updates[plan.archive]
+        amiss = len(update.damaged) + len(update.unexplained)
+        if is_too_many(going, drive.files, amiss):
+            besides = f", and the archive has {counted(amiss, 'damaged or unexplained file')}"
             return (
                 f"That would remove or replace {going:,} of the {drive.files:,} files in"
-                f" {quote(plan.backup)}. Look at the archive first. If you made those changes,"
-                " add --allow-many."
+                f" {quote(plan.backup)}{besides if amiss else ''}. Look at the archive first. If"
+                " you made those changes, add --allow-many."
             )
         memory = MemoryStore(self.store)
         owner = memory.archive_of(drive)
@@ -177,7 +187,7 @@ class _BackupRun:
             )
         return ""
 
-    def _refresh(self, extras: ListingExtras, other_side: str | None) -> Drive:
+    def _refresh(self, extras: ListingExtras, other_side: str | None) -> None:
         drive = self.drives.get(extras.top) or drive_at(self.store, extras.top)
         self.updates[extras.top] = update = refresh_drive(
             self.state,
@@ -190,7 +200,6 @@ class _BackupRun:
         )
         self.warnings += update.warnings
         self.drives[extras.top] = self.store.reread(drive)
-        return self.drives[extras.top]
 
     def carry_out(self) -> str | None:
         """Returns the name of its journal."""
@@ -263,6 +272,8 @@ class _BackupRun:
                 write_memory(self.store, self.drives[top])
             except AxdupError as error:
                 self.warnings.append(str(error))
+            else:
+                self.warnings = [once_mended(warning, top) for warning in self.warnings]
 
     def _enter(self, pair: _PlannedPair, done: Mirrored) -> None:
         """What was just written and read back is not read again."""

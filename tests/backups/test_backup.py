@@ -146,6 +146,37 @@ def test_an_encrypted_or_emptied_archive_does_not_take_its_backup_along(pair):
     assert files_in(pair.backup) == before
 
 
+def test_encrypted_photos_keep_the_other_encrypted_files_out_of_the_backup(pair):
+    write(pair.archive, {f"many/{x}.jpg": jpeg(picture(x, 16, 16)) for x in range(21)})
+    write(pair.archive, {"notes.txt": b"notes"})
+    pair.run()
+    before = files_in(pair.backup)
+    for path in [*(pair.archive / "many").iterdir(), pair.archive / "notes.txt"]:
+        edit(path, path.read_bytes()[::-1] + b"locked")
+    with pytest.raises(axdup.AxdupError, match=r"1 of the 26 files.*21 damaged.*--allow-many"):
+        pair.run()
+    assert files_in(pair.backup) == before
+    commands = [problem.command for problem in axdup.status(state=pair.state).problems]
+    assert not [x for x in commands if x.startswith("axdup backup") and "--apply" in x]
+
+
+def test_a_record_that_was_mended_is_told_as_such(pair):
+    pair.run()
+    (pair.archive / ".axdup/record.jsonl").write_text("?")
+    shutil.rmtree(pair.backup / ".axdup")
+    assert sum("damaged or gone" in x.what for x in axdup.status(state=pair.state).problems) == 2
+    assert [x.endswith("mends it.") for x in pair.run(apply=False).warnings] == [True, True]
+    assert [x.endswith("has been mended.") for x in pair.run().warnings] == [True, True]
+    assert not pair.run().warnings
+
+
+def test_on_a_new_computer_the_backup_explains_decay_in_the_archive(pair):
+    pair.run()
+    edit_in_place(pair.archive / "2024/a.jpg", len(PHOTO) - 200)
+    pair.state = pair.state.with_name("new-computer")
+    assert [x.path for x in pair.run().damaged] == [f"{pair.archive}/2024/a.jpg"]
+
+
 def test_what_was_done_on_the_backup_alone_is_told_and_left(pair, axdup):
     pair.run()
     write(pair.backup, {"mine": "mine", ".DS_Store": "litter"})
