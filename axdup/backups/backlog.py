@@ -6,17 +6,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from axdup.backups.backup_names import plain_path
 from axdup.backups.compare_drives import differences
 from axdup.backups.drive_listing import list_drive
-from axdup.catalogue.drive_store import DriveStore, Run
+from axdup.backups.mirror_plan import FileStamp
+from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.memory_store import MemoryStore
 from axdup.fs.statuses import clamped
 from axdup.model import json_text
 from axdup.model.changes import Hint, hint_of_dates
-from axdup.model.drives import Drive, DriveFile, Lapse
+from axdup.model.drives import Drive, DriveFile, Lapse, changes_text
 from axdup.model.filters import is_litter
 from axdup.model.paths import with_parents
 
@@ -41,26 +42,18 @@ class Backlog:
     @property
     def changes(self) -> str:
         """Those made in the archive, in words. Empty if there are none."""
-        counts = json_text.pick(self, "moved", "edited", "new", "deleted")
-        return ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
+        return changes_text(self.moved, self.edited, self.new, self.deleted)
 
     def _json(self) -> json_text.Fields:
         return dict(vars(self))
-
-
-class _SizeAndTime(NamedTuple):
-    """What a move keeps."""
-
-    size: int
-    mtime_ns: int
 
 
 @dataclass(frozen=True)
 class RecentChanges:
     """To a drive since its last update, by path within it. An edited file is in both."""
 
-    came: dict[str, _SizeAndTime] = field(default_factory=dict)
-    went: dict[str, _SizeAndTime] = field(default_factory=dict)
+    came: dict[str, FileStamp] = field(default_factory=dict)
+    went: dict[str, FileStamp] = field(default_factory=dict)
     unread: int = 0  # files and folders
 
 
@@ -69,9 +62,9 @@ def recent_changes(store: DriveStore, drive: Drive, top: str | None) -> RecentCh
     changes = _listed_changes(store, drive, top) if top else RecentChanges(unread=drive.unread)
     for file in store.lapsed(drive.id):
         if file.lapse == Lapse.CHANGED or (file.lapse == Lapse.GONE and not top):
-            changes.went[file.path] = _SizeAndTime(file.size, file.mtime_ns)
+            changes.went[file.path] = FileStamp(file.size, file.mtime_ns)
         if file.lapse == Lapse.CHANGED and (not top or os.path.lexists(f"{top}/{file.path}")):
-            changes.came.setdefault(file.path, _SizeAndTime(file.size, 0))
+            changes.came.setdefault(file.path, FileStamp(file.size, 0))
     return changes
 
 
@@ -81,25 +74,23 @@ def _listed_changes(store: DriveStore, drive: Drive, top: str) -> RecentChanges:
     changes = RecentChanges(unread=len(unread) or drive.unread)
     if key == store.listing_key(drive):
         return changes
-    runs: dict[str, list[Run]] = defaultdict(list)
-    for run in store.runs(drive):
-        runs[os.fsdecode(run.prefix)].append(run)
+    runs = store.runs_by_folder(drive)
 
     def compare(prefix: str, listed: Iterable[tuple[Any, ...]], width: int) -> None:
-        rows = (store.db.execute(_STAMPS, run[1:3]) for run in runs.pop(prefix, ()))
+        rows = (store.db.execute(_STAMPS, run[1:3]) for run in runs.pop(os.fsencode(prefix), ()))
         now, before = set(listed), {row[:width] for row in chain.from_iterable(rows)}
         for into, stamps in (changes.came, now - before), (changes.went, before - now):
             for name, size, mtime_ns, *_ in stamps:
                 path = prefix + os.fsdecode(name)
                 if not unread or unread.isdisjoint(with_parents(os.path.join(top, path))):
-                    into[path] = _SizeAndTime(size, mtime_ns)
+                    into[path] = FileStamp(size, mtime_ns)
 
     for folder, span in files.by_folder():
         fields = ("size", "mtime_ns", "inode", "ctime_ns") if folder.inode else ("size", "mtime_ns")
         columns = (files.rows[name][span].tolist() for name in fields)
         prefix = folder.prefix.removeprefix(os.path.join(top, ""))
         compare(prefix, zip(files.names_in(span), *columns, strict=True), 1 + len(fields))
-    for prefix in list(runs):
+    for prefix in list(map(os.fsdecode, runs)):
         compare(prefix, (), 3)
     return changes
 
@@ -153,7 +144,7 @@ def _known_fates(
 
 
 def _add_recent(fates: dict[str, str], recent: RecentChanges) -> None:
-    vanished: dict[_SizeAndTime, list[str]] = defaultdict(list)
+    vanished: dict[FileStamp, list[str]] = defaultdict(list)
     for path, stamp in recent.went.items():
         if fates.get(path) == "new":  # the backup never had it
             del fates[path]

@@ -12,7 +12,8 @@ import numpy as np
 from axdup.backups import drive_folders
 from axdup.backups.drive_listing import list_drive
 from axdup.backups.learn_memory import Memory
-from axdup.backups.update_files import Counts, Explanations, NewFile, update_files
+from axdup.backups.moved_files import NewFile
+from axdup.backups.update_files import Counts, Explanations, update_files
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_mounts import is_recognised, locate
 from axdup.catalogue.drive_store import DriveStore
@@ -20,6 +21,7 @@ from axdup.catalogue.memory_store import MemoryStore
 from axdup.catalogue.record_file import has_memory, read_header
 from axdup.catalogue.state_folder import State, as_state
 from axdup.display import counted, quote
+from axdup.fs import system
 from axdup.fs.mounts import foreign_mounts
 from axdup.fs.spelling import true_path
 from axdup.fs.volumes import identify
@@ -236,6 +238,8 @@ def refresh_drive(
     )
     if drive.updated is None:  # once, so that a nightly update stays quiet
         warnings += [f"{quote(path)} is another file system, and was left out." for path in foreign]
+    if written:
+        system.give_back()  # what the writing has freed
     settings, found, files, key = list_drive(store, drive, readers)
     if drive.files and not len(found.files) and not found.skipped and not allow_empty:
         raise AxdupError(
@@ -251,7 +255,9 @@ def refresh_drive(
     has_doubts = memory.has_news or found.skipped or store.lapsed(drive.id) or _amiss(store, drive)
     if has_doubts or key != store.listing_key(drive):
         first_readers = [partial(_take_written, written)] if written else []
-        survey = survey_here(settings, str(state.workdir), found, first_readers=first_readers)
+        survey = survey_here(
+            settings, str(state.workdir), found, first_readers=first_readers, for_savings=False
+        )
         if not os.path.isdir(top) or identify(top) != place:
             raise AxdupError(
                 f"{quote(top)} was unplugged while it was read. Plug it in and try again."

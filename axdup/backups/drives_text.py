@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from axdup.backups.drives import DriveStatus, DriveUpdate
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
-from axdup.model.drives import update_command
+from axdup.model.drives import changes_text, update_command
 from axdup.model.report import skipped_lines
 
 _ROW = "{:{width}}  {:10}  {:>9}  {:>10}  {:10}  {:10}  {}\n"
@@ -62,19 +62,13 @@ def _remarks(drive: DriveStatus) -> Iterator[str]:
         yield f"It is on the same disk as {', '.join(drive.same_disk)}, so they count as one copy."
 
 
-def changes_text(update: DriveUpdate) -> str:
-    """As in "65 moved, 12 deleted". Empty if there are none."""
-    counts = update.moved, update.changed, update.new, update.deleted
-    words = zip(counts, ("moved", "edited", "new", "deleted"), strict=True)
-    return ", ".join(f"{count:,} {word}" for count, word in words if count)
-
-
 def render_update_text(update: DriveUpdate) -> Iterator[str]:
     drive = update.drive
     yield from (f"Warning: {warning}\n" for warning in update.warnings)
     yield f"The drive {drive.name}, at {quote(drive.path)}, has"
     yield f" {counted(drive.files, 'file')} ({size(drive.bytes)}).\n"
-    yield f"{changes_text(update) or 'No changes'}. Read {size(update.bytes_read)}.\n"
+    changes = changes_text(update.moved, update.changed, update.new, update.deleted)
+    yield f"{changes or 'No changes'}. Read {size(update.bytes_read)}.\n"
     for title, files in ("Damaged", update.damaged), ("Unexplained", update.unexplained):
         yield from (f"{title}: {quote(file.path)}: {file.reason}\n" for file in files)
     yield from (f"{remark}\n" for remark in _remarks(drive))

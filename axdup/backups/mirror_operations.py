@@ -3,7 +3,7 @@
 import functools
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from axdup.backups.mirror_plan import FileStamp, MirrorPlan, MirrorStep
@@ -273,10 +273,6 @@ class MirrorCopy(MirrorOperation, Copying):
         with _telling_if_taken(self._target):
             self.copy.name(self._target)
         self._note_written()
-
-    def changed_folders(self) -> Iterable[str]:
-        """Its own, and the parent of each new one."""
-        return self._folder, *map(os.path.dirname, recovery.folders_made_for(self.intent))
 
     def roll_back(self, restorer: Restorer) -> None:
         intent = self.intent

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 
-from axdup.change import journal
+from axdup.change import journal, recovery
 from axdup.change.file_writes import VerifiedCopy, folder_modes
 from axdup.change.quarantine import QuarantinePlaces
 from axdup.change.restore import Restorer
@@ -19,7 +19,7 @@ from axdup.fs.errors import Refused
 from axdup.fs.opened import status_at
 from axdup.fs.volumes import Volumes
 from axdup.model.cleaning import Operation
-from axdup.model.journal import FileIntent, Intent, Links
+from axdup.model.journal import ArrivalIntent, FileIntent, Intent, Links
 from axdup.model.plan import DetailedPlan, PlannedOperation
 
 
@@ -100,6 +100,7 @@ class Copying(Executable):
     together, so that they share their waits for the disk, and their digests are journalled.
     """
 
+    intent: ArrivalIntent
     copy: VerifiedCopy  # from `write`
 
     @abstractmethod
@@ -112,9 +113,9 @@ class Copying(Executable):
     @abstractmethod
     def read_back(self) -> None: ...
 
-    @abstractmethod
     def changed_folders(self) -> Iterable[str]:
-        """To be synced once the whole batch has its names."""
+        """Its own, and the parent of each new one. They are synced once the batch has its names."""
+        return map(os.path.dirname, (self.intent.path, *recovery.folders_made_for(self.intent)))
 
 
 class Context:

@@ -14,7 +14,7 @@ from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes
 from axdup.cli.streams import say as say
 from axdup.cli.streams import silence
-from axdup.display import joined, quote
+from axdup.display import quote
 from axdup.fs.atomic import replacing
 from axdup.fs.errors import reason
 from axdup.fs.progress import shown_to
@@ -39,11 +39,13 @@ def after_changes(parts: Iterable[str]) -> None:
 
     If that fails, exit with 3, or 141 for a broken pipe. A 2 would say that nothing was done.
     """
-    ending: deque[str] = deque(maxlen=2)
+    last_line = ""
 
     def chunks() -> Iterator[bytes]:
-        for text in joined("", parts):
-            ending.append(text)
+        nonlocal last_line
+        for text in parts:
+            last_line += text
+            last_line = last_line[last_line.rstrip("\n").rfind("\n") + 1 :]
             yield os.fsencode(text)
 
     unwritten = chunks()
@@ -52,9 +54,8 @@ def after_changes(parts: Iterable[str]) -> None:
     except OSError as error:
         silence(sys.stdout)
         say(f"axdup: Cannot write to standard output: {reason(error)}. The changes were made.")
-        deque(unwritten, maxlen=0)
-        _, _, last_line = "".join(ending).rstrip("\n").rpartition("\n")
-        say(last_line)
+        deque(unwritten, maxlen=0)  # on to its last line
+        say(last_line.rstrip("\n"))
         broken_pipe = isinstance(error, BrokenPipeError)
         raise SystemExit(exit_codes.BROKEN_PIPE if broken_pipe else exit_codes.INCOMPLETE) from None
 

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import takewhile
 from typing import NamedTuple
 
-from axdup.change import file_writes, recovery
+from axdup.change import file_writes
 from axdup.change.compare_with_keeper import require_real_folder
 from axdup.change.file_writes import VerifiedCopy
 from axdup.change.operation import Batch, Copying
@@ -172,10 +172,6 @@ class Import(Copying):
             # Its ctime is fresh, but its mtime is the source's, and any write would change that.
             settled = is_settled(now.st_mtime_ns, self._read_at)
             self.learnt.append(Learnt(self.intent.path, now, self.copy.digest, settled))
-
-    def changed_folders(self) -> Iterable[str]:
-        """Its own, and the parent of each new one."""
-        return self._folder, *map(os.path.dirname, recovery.folders_made_for(self.intent))
 
     def roll_back(self, restorer: Restorer) -> None:
         """An undo would keep a copy whose source is gone, and with it half of a family."""

@@ -133,6 +133,12 @@ def is_too_many(going: int, files: int, amiss: int = 0) -> bool:
     return bool(going) and going + amiss > max(FEW_FILES, files * MOST_SHARE)
 
 
+def changes_text(moved: int, edited: int, new: int, deleted: int) -> str:
+    """As in "65 moved, 12 deleted". Empty if there are none."""
+    counts = {"moved": moved, "edited": edited, "new": new, "deleted": deleted}
+    return ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
+
+
 def time_text(seconds: float | None) -> str | None:
     if seconds is None:
         return None
