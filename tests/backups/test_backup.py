@@ -171,10 +171,13 @@ def test_a_record_that_was_mended_is_told_as_such(pair):
 
 
 def test_on_a_new_computer_the_backup_explains_decay_in_the_archive(pair):
+    picture(2, 96, 64).save(path := pair.archive / "scan.bmp")  # it stays sound with any pixels
     pair.run()
-    edit_in_place(pair.archive / "2024/a.jpg", len(PHOTO) - 200)
+    edit_in_place(path, 5_000)
     pair.state = pair.state.with_name("new-computer")
-    assert [x.path for x in pair.run().damaged] == [f"{pair.archive}/2024/a.jpg"]
+    result = pair.run()
+    assert "no good copy" not in str(result.unexplained)
+    assert [x.path for x in result.damaged + result.unexplained] == [str(path)]
 
 
 def test_what_was_done_on_the_backup_alone_is_told_and_left(pair, axdup):
