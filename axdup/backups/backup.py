@@ -215,6 +215,8 @@ class _BackupRun:
         from axdup.backups.run_mirror import run_mirrors  # slow to load, and often not needed
 
         name, results = run_mirrors(self.state, [pair.plan for pair in pairs])
+        for pair in pairs:
+            pair.plan.steps = ()  # the listings need their memory
         for pair, done in zip(pairs, results, strict=True):
             skipped = (*pair.told.skipped, *done.skipped)
             pair.told = replace(pair.told, operations=done.operations, skipped=skipped)

@@ -238,8 +238,7 @@ def refresh_drive(
     )
     if drive.updated is None:  # once, so that a nightly update stays quiet
         warnings += [f"{quote(path)} is another file system, and was left out." for path in foreign]
-    if written:
-        system.give_back()  # what the writing has freed
+    system.give_back()  # what another drive's listing, or the writing, has freed
     settings, found, files, key = list_drive(store, drive, readers)
     if drive.files and not len(found.files) and not found.skipped and not allow_empty:
         raise AxdupError(
