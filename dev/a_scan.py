@@ -27,6 +27,7 @@ options = dict(
     ignore_inodes=False,  # for FAT and network shares: go by path, size and mtime
     readers=16,  # files read at once
     references=[str],  # those of the roots that are never changed
+    libraries=[str],  # photo managers' catalogues, besides those that are found
     keep=[str],  # rules for choosing the keeper; used by the duplicates method
     cluster={},  # a Dask cluster that does the reading: the fields of ClusterSettings
     stores="",  # the folder of the catalogue

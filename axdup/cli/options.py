@@ -105,6 +105,16 @@ report = click.option(
 )
 
 
+libraries = click.option(
+    "--library",
+    "libraries",
+    multiple=True,
+    type=click.Path(readable=False),
+    metavar="FILE",
+    help="A photo manager's library that is not found by itself. Repeats.",
+)
+
+
 allow_empty = click.option(
     "--allow-empty", is_flag=True, help="A folder that is now empty was emptied, not unplugged."
 )

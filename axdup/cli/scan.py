@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     metavar="RULE",
     help="oldest, newest, shortest or a path glob. Repeats.",
 )
+@options.libraries
 @options.filters
 @click.option("--scheduler", metavar="ADDRESS", help="Read on this Dask cluster: tcp://host:8786.")
 @click.option(

@@ -42,6 +42,7 @@ def read_settings(
         ignore_inodes="ignore-inodes" in urd.flags,
         readers=int(readers),
         references=tuple(references),
+        libraries=tuple(paths_in("AXDUP_LIBRARY")),
         keep=_split("AXDUP_KEEP"),
         scheduler=scheduler,
         path_map=_split("AXDUP_PATH_MAP") if scheduler else (),

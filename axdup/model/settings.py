@@ -32,6 +32,7 @@ class ScanOptions:
     keep: tuple[str, ...] = ()
     scheduler: str | None = None
     path_map: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
 
     @property
     def has_filters(self) -> bool:
@@ -64,6 +65,7 @@ class Settings:
     keep: tuple[str, ...] = ()  # rules for choosing the keeper
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
     videos: bool = False
+    libraries: tuple[str, ...] = ()  # photo managers' catalogues, besides those that are found
 
     @classmethod
     def from_options(cls, options: Mapping[str, object]) -> Self:

@@ -31,6 +31,7 @@ def make_settings(
     settings = Settings(
         roots=() if paths is None else resolve_roots(roots),
         references=resolve_roots(options.references) if options.references else (),
+        libraries=_resolve_libraries(options.libraries),
         keep=resolve_rules(options.keep),
         extensions=_resolve_extensions(options) or default_extensions,
         exclude=resolve_excludes(options.exclude, roots, working_folder),
@@ -73,6 +74,15 @@ def resolve_roots(paths: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
     if not roots:
         raise AxdupError("No folder to scan was given.")
     return tuple(sorted(roots))
+
+
+def _resolve_libraries(paths: Sequence[str]) -> tuple[str, ...]:
+    for path in paths:
+        try:
+            os.stat(path)
+        except OSError as error:
+            raise AxdupError(f"--library {quote(path) or repr('')}: {reason(error)}.") from None
+    return tuple(sorted(set(map(true_path, paths))))
 
 
 def resolve_rules(rules: Sequence[str]) -> tuple[str, ...]:
