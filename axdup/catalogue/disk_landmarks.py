@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 from axdup.catalogue.catalogue import Catalogue
@@ -16,6 +16,7 @@ from axdup.fs.volumes import is_card_like
 from axdup.model.errors import AxdupError
 from axdup.model.filters import MEMORY
 from axdup.model.landmarks import MARKER_FILES, MARKER_FOLDERS, Landmark, marked_by
+from axdup.model.listed import Listed, ReadLibraries
 from axdup.model.paths import is_within, nearest
 from axdup.model.places import Places
 
@@ -23,14 +24,20 @@ _TELLING_NAMES = frozenset({*MARKER_FILES, *MARKER_FOLDERS, "DCIM", MEMORY})
 
 
 def places_now(
-    roots: Sequence[str] = (), references: Sequence[str] = (), workdir: str | None = None
+    roots: Sequence[str] = (),
+    references: Sequence[str] = (),
+    workdir: str | None = None,
+    libraries: ReadLibraries | None = None,
 ) -> Places:
-    """Without the `workdir` of a state folder, it knows of no drive."""
+    """Without the `workdir` of a state folder, it knows of no drive.
+
+    Without `libraries`, a photo manager's whole folder is protected, and nothing outside that.
+    """
     drives: list[Landmark] = []
     if workdir and Catalogue.exists_in(workdir):
         with Catalogue(workdir) as catalogue:
             drives = drives_near(catalogue, roots)
-    return Places(roots, references, DiskLandmarks(drives))
+    return Places(roots, references, DiskLandmarks(drives, libraries))
 
 
 def drives_near(catalogue: Catalogue, roots: Collection[str]) -> list[Landmark]:
@@ -79,8 +86,12 @@ def _may_be_backup(top: str) -> bool:
 class DiskLandmarks:
     """Make one for each piece of work."""
 
-    def __init__(self, drives: Sequence[Landmark] = ()) -> None:
-        self._drives = drives
+    def __init__(
+        self, drives: Sequence[Landmark] = (), libraries: ReadLibraries | None = None
+    ) -> None:
+        self._drives, self._libraries = drives, libraries
+        self._listed = functools.cache(self._find_listed)
+        self._shown_at = functools.cache(lambda point: _shown_by(self._mounts[point]))
         self._mounts = {mount.point: mount for mount in all_mounts()}
         self._pools = {point: m for point, m in self._mounts.items() if pools.may_be_pool(m)}
         self._sharing = functools.cache(self._disks_sharing)
@@ -109,7 +120,12 @@ class DiskLandmarks:
         """For a folder that has been listed already."""
         mount = self._mounts.get(folder)
         found = self._inherited(mount) if mount else []
-        found += marked_by(folder, files, folders)
+        marked = marked_by(folder, files, folders)
+        if self._libraries and any(landmark.kind == "library" for landmark in marked):
+            is_read = self._libraries.is_read
+            unread = [name for name in files if not is_read(os.path.join(folder, name))]
+            marked = marked_by(folder, unread, folders)
+        found += marked
         if mount and "DCIM" in folders and is_card_like(mount):
             found.append(Landmark("card", folder, ""))
         if MEMORY in folders and _may_be_backup(folder):
@@ -126,6 +142,21 @@ class DiskLandmarks:
         if len(places) > 1 and mount.relays:  # each file of a pool has its own drive
             places = [place._replace(drive=None) for place in places]
         return [landmark for place in places for landmark in place.shown_at(mount.point)]
+
+    def listed_in(self, folder: str) -> Mapping[str, Listed]:
+        return self._listed(folder) if self._libraries else {}
+
+    def _find_listed(self, folder: str) -> Mapping[str, Listed]:
+        """A library may know the folder by the path that a second mount shows again."""
+        assert self._libraries
+        faces = [folder]
+        if point := nearest(folder, self._mounts):
+            inner = os.path.relpath(folder, point)
+            faces += (os.path.normpath(os.path.join(top, inner)) for top in self._shown_at(point))
+        found: dict[str, Listed] = {}
+        for face in reversed(faces):
+            found |= self._libraries.listed_in(face)
+        return found
 
     def drive_behind(self, path: str) -> Landmark | None:
         if not (self._drives and self._pools and (point := nearest(path, self._pools))):

@@ -101,7 +101,7 @@ def _as_scanned(fields: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(keep := fields.get("keep", True), bool):  # though numbers may be text
         raise ValueError(f"keep must be true or false, not {keep!r}")
     fields = {name: value for name, value in fields.items() if value is not None}
-    for name in fields.keys() & {"path", "link_of"}:
+    for name in fields.keys() & {"path", "link_of", "library"}:
         spelled = fields[name], fields.get(f"{name}_base64")
         fields[name] = path_text.read(*msgspec.convert(spelled, _Spelled))
     for name in fields.keys() & {"roots", "references"}:

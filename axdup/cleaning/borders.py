@@ -3,10 +3,20 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from axdup.model.places import BORDERS, BUNDLED, IN_A_BACKUP, MANAGED, POOLED, STORED, Places
+from axdup.model.places import (
+    BORDERS,
+    BUNDLED,
+    IN_A_BACKUP,
+    LISTED,
+    LISTED_TWICE,
+    MANAGED,
+    POOLED,
+    STORED,
+    Places,
+)
 from axdup.model.report import Group, Member, Report, Skipped
 
-_TOLD = (*BORDERS, BUNDLED, STORED, MANAGED, POOLED, IN_A_BACKUP)
+_TOLD = (*BORDERS, BUNDLED, STORED, MANAGED, LISTED, LISTED_TWICE, POOLED, IN_A_BACKUP)
 
 
 def left_by_place(group: Group, places: Places) -> Iterator[Skipped]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from axdup.display import counted, quote, size
 from axdup.model import json_text
 from axdup.model.cleaning import Operation
+from axdup.model.listed import Listed
 from axdup.model.plan import DetailedPlan, PlannedOperation
 from axdup.model.report import skipped_lines
 
@@ -45,7 +46,8 @@ def _plan_lines(plan: DetailedPlan) -> Iterator[str]:
     for operation in plan.operations:
         by_keeper.setdefault(operation.keeper, []).append(operation)
     for keeper, operations in by_keeper.items():
-        yield f"{'keep':10}  {quote(keeper)}\n"
+        library = f"  (in {plan.listed[keeper].description})" if keeper in plan.listed else ""
+        yield f"{'keep':10}  {quote(keeper)}{library}\n"
         for operation in operations:
             yield f"{operation.action:10}  {quote(operation.path)}{_note(operation)}\n"
         yield "\n"
@@ -69,10 +71,15 @@ def render_json(
         "axdup-plan",
         operations=list(operations),
         left=[*plan.staying, *plan.skipped],
+        listed=[_as_listed(*item) for item in plan.listed.items()] or None,
         applied=applied,
         reclaimable_bytes=plan.freed,
         warnings=warnings(plan),
     )
+
+
+def _as_listed(path: str, item: Listed) -> json_text.Fields:
+    return {"path": path, **json_text.pick(item, "library", "program", "stars", "albums")}
 
 
 def _note(operation: PlannedOperation) -> str:

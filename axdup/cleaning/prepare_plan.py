@@ -85,6 +85,8 @@ def follow_choices(
     if whole:
         plan.unfollowed = list(cautions.unfollowed(report, decisions, plan, only))
         plan.crossings = _crossings(plan)
+        keepers = (operation.keeper for operation in plan.operations)
+        plan.listed = {path: item for path in keepers if (item := places.of(path).item)}
         plan.overruled = cautions.overruled(report, decisions)
     return plan
 

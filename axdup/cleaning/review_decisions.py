@@ -221,7 +221,7 @@ class Decisions:
         # A file stays or goes with all its hard links.
         files, going, staying = group.files, found.going, set()
         for number, file in enumerate(files):
-            if number not in going or self.places.of(file.path).why_fixed:
+            if number not in going or file.library or self.places.of(file.path).why_fixed:
                 staying.add(file.link_of or file.path)
         for number in going:
             if (files[number].link_of or files[number].path) in staying:

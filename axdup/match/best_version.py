@@ -5,7 +5,7 @@ The keeper policy is the one for copies, with the merits of their kind added.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 from axdup.catalogue.derived_store import DerivedStore
@@ -68,11 +68,14 @@ class Keepers(ABC, Generic[Item, Store, _Match]):
                 return
             found = [(x, self._verify(keeper.content, x.content)) for x in items if x is not keeper]
             if versions := [(other, match) for other, match in found if match]:
-                files = tuple(self.members(keeper, versions))
+                files = tuple(map(self._with_library, self.members(keeper, versions)))
                 kind = max((match.kind for _, match in versions), key=self.KINDS.index)
                 freed = sum(file.size for file in files if not file.keep)
                 yield Group(kind, keeper.content.digest, freed, files)
             items = [other for other, match in found if not match]
+
+    def _with_library(self, file: Member) -> Member:
+        return replace(file, library=self._chooser.places.of(file.path).listed_by)
 
     def _or_unread(self, content: Content, assets: Assets | Failure) -> Assets:
         if isinstance(assets, Failure):

@@ -20,6 +20,10 @@ def find_groups(rows: Iterable[Row], inventory: Inventory, chooser: Chooser) -> 
 
 def _members(files: list[list[Copy]], size: int, chooser: Chooser) -> tuple[Member, ...]:
     """A file stays or goes with all its names, since one that is left frees nothing."""
+
+    def library_of(name: Copy) -> str | None:
+        return chooser.places.of(name.path).listed_by
+
     for names in files:
         if len(names) > 1:
             names.sort(key=chooser.rank)
@@ -33,8 +37,10 @@ def _members(files: list[list[Copy]], size: int, chooser: Chooser) -> tuple[Memb
         keep = why is not None
         if keep:
             kept.append(first)
-        members.append(Member(first.path, size, keep, why))
+        members.append(Member(first.path, size, keep, why, library=library_of(first)))
         for link in links:
             reason = "hard link" if keep else None
-            members.append(Member(link.path, size, keep, reason, link_of=first.path))
+            members.append(
+                Member(link.path, size, keep, reason, link_of=first.path, library=library_of(link))
+            )
     return tuple(members)

@@ -1,5 +1,6 @@
 """What a scan saw besides the files themselves, which are in the catalogue."""
 
+import os
 from dataclasses import dataclass, field
 
 from axdup.model.landmarks import RecordedLandmarks
@@ -51,6 +52,7 @@ class Inventory:
     landmarks: RecordedLandmarks = field(default_factory=RecordedLandmarks)
     # Files that are known to be damaged or unexplained, for which a stored digest may still vouch.
     damaged: list[str] = field(default_factory=list)
+    unread_libraries: list[str] = field(default_factory=list)  # a sentence on each
 
     def tied_paths(self) -> set[str]:
         """The files of which it knows more than their folder tells."""
@@ -59,6 +61,7 @@ class Inventory:
             *(*self.links, *self.companions, *self.damaged),
             *(*tied.storage, *tied.symlink_targets, *tied.attributes),
             *(*marks.pooled_duplicates, *marks.drives_of_duplicates),
+            *(os.path.join(top, name) for top, names in marks.listed.items() for name in names),
         }
 
     def places(self) -> Places:

@@ -20,7 +20,9 @@ from axdup.model.path_text import NAMES_ARE_UTF8, spell, spell_all
 REPORT = "axdup-report"
 VERSION = 1
 
-_PATH = frozenset({"path", "keeper", "to", "link_of", "other", "version", "at", "by", "from"})
+_PATH = frozenset(
+    {"path", "keeper", "to", "link_of", "other", "version", "at", "by", "from", "library"}
+)
 _PATHS = frozenset({"roots", "references"})
 _SIMPLE = frozenset({str, int, float, bool, type(None)})
 _NEXT_ITEM = ",\n  "

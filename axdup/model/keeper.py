@@ -11,7 +11,16 @@ from typing import NamedTuple, TypeAlias
 from axdup.display import quote
 from axdup.model.filters import compile_globs
 from axdup.model.paths import with_parents
-from axdup.model.places import MANAGED, OFF_THE_CARD, ON_A_DRIVE, OUTSIDE_BACKUPS, REFERENCE, Places
+from axdup.model.places import (
+    LISTED,
+    LISTED_TWICE,
+    MANAGED,
+    OFF_THE_CARD,
+    ON_A_DRIVE,
+    OUTSIDE_BACKUPS,
+    REFERENCE,
+    Places,
+)
 
 _COPY_WORDS = r"(?<![a-z])(copy|copies|kopie|kopia|copia|copie|back-?ups?|bak|duplicates?)(?![a-z])"
 _COPY = re.compile(rf"{_COPY_WORDS}|\(\d{{1,3}}\)(\.\w+)?\Z", re.IGNORECASE)
@@ -30,7 +39,7 @@ _MATCHES = "matches "
 # A reason for each place in a copy's rank, before and after those of the user's rules.
 _SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE, "a single file", OFF_THE_CARD, OUTSIDE_BACKUPS)
 _GUESSES = (
-    *(MANAGED, ON_A_DRIVE, "not in a hidden folder", "has tags", "has companions"),
+    *(LISTED, MANAGED, ON_A_DRIVE, "not in a hidden folder", "has tags", "has companions"),
     *(_NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME),
 )
 
@@ -139,12 +148,13 @@ class Chooser:
         return (
             place.why_transient is not None,
             not place.is_reference,
-            place.store is not None,  # its program may delete it without asking
+            bool(place.store and not place.listed),  # its program may delete it without asking
             place.pooled is not None,
             place.card is not None,
             place.backup is not None,
             *[rule.score(copy) for rule in self._rules],
             # These stay in any case. As guesses, they never put a poor version before a better one.
+            not place.listed,
             not place.library,
             not place.drive,
             folder.count("/."),  # most often a program's, where nobody would look for a photo
@@ -191,6 +201,10 @@ class Chooser:
         """Why a file with these names cannot go although others are kept, if so."""
         for name in names:
             place = self.places.of(name.path)
+            if place.listed and any(
+                place.shares_library_with(self.places.of(other.path)) for other in kept
+            ):
+                return LISTED_TWICE
             if place.why_fixed:
                 return place.why_fixed
             borders = [place.border_to(self.places.of(other.path)) for other in kept]

@@ -1,9 +1,11 @@
 """What shows that a folder is a special kind of place. `places` says what follows from that."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, Self, TypeAlias
+
+from axdup.model.listed import Listed
 
 Kind: TypeAlias = Literal[
     "trash", "cache", "store", "library", "synced", "drive", "backup", "other disk", "card"
@@ -32,6 +34,9 @@ class Landmarks(Protocol):
     def drive_behind(self, path: str) -> Landmark | None:
         """The named drive that a pool has the file on."""
 
+    def listed_in(self, folder: str) -> Mapping[str, Listed]:
+        """What the libraries that were read have there, by name."""
+
 
 @dataclass(frozen=True)
 class RecordedLandmarks:
@@ -40,6 +45,7 @@ class RecordedLandmarks:
     folders: dict[str, tuple[Landmark, ...]] = field(default_factory=dict)
     pooled_duplicates: dict[str, tuple[str, ...]] = field(default_factory=dict)
     drives_of_duplicates: dict[str, Landmark] = field(default_factory=dict)
+    listed: dict[str, dict[str, Listed]] = field(default_factory=dict)  # those that may be grouped
 
     @classmethod
     def of(
@@ -47,11 +53,12 @@ class RecordedLandmarks:
         landmarks: Iterable[Landmark],
         pooled: dict[str, tuple[str, ...]] | None = None,
         drives: dict[str, Landmark] | None = None,
+        listed: dict[str, dict[str, Listed]] | None = None,
     ) -> Self:
         folders: dict[str, tuple[Landmark, ...]] = {}
         for landmark in sorted(set(landmarks)):
             folders[landmark.folder] = (*folders.get(landmark.folder, ()), landmark)
-        return cls(folders, pooled or {}, drives or {})
+        return cls(folders, pooled or {}, drives or {}, listed or {})
 
     @property
     def has_pools(self) -> bool:
@@ -65,6 +72,9 @@ class RecordedLandmarks:
 
     def drive_behind(self, path: str) -> Landmark | None:
         return self.drives_of_duplicates.get(path)
+
+    def listed_in(self, folder: str) -> Mapping[str, Listed]:
+        return self.listed.get(folder, {})
 
 
 _Marker: TypeAlias = tuple[Kind, str]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from axdup.display import command_line, quote
 from axdup.model.filters import is_system_file, is_system_folder
 from axdup.model.landmarks import Kind, Landmark, Landmarks, RecordedLandmarks
+from axdup.model.listed import Listed
 from axdup.model.paths import is_within, nearest, with_parents
 
 _BUNDLE = re.compile(
@@ -29,6 +30,9 @@ REFERENCE = "in a reference folder"
 BUNDLED = "in a managed bundle"
 STORED = "in a program's own store"
 MANAGED = "in a photo manager's folder"
+LISTED = "in a photo library"
+LISTED_TWICE = "a duplicate within its library, to be removed there"
+IN_A_BIN = "in a photo library's bin"
 IN_A_BACKUP = "in a backup"
 POOLED = "a path that may stand for several files of a pool"
 ON_A_DRIVE = "on a named drive"
@@ -38,6 +42,13 @@ OFF_THE_CARD = "not on a camera's card"
 OUTSIDE_BACKUPS = "not in a backup"
 BORDERS = (ON_A_DRIVE, SYNCED, NOT_SYNCED)  # a person can lift these
 
+_LISTED_AS = {
+    "item": "in {}. Remove it in that program",
+    "binned": "in {}. Empty the bin in that program",
+    "companion": "a companion of a photo in {}",
+    "own": "part of {}",
+}
+
 
 class Place(NamedTuple):
     """Of two landmarks of one kind, it has the inner one."""
@@ -45,12 +56,13 @@ class Place(NamedTuple):
     is_reference: bool = False
     why_transient: str | None = None  # trash, snapshots and caches are emptied without asking
     store: Landmark | None = None  # a program's own
-    library: Landmark | None = None  # a photo manager's catalogue lies there
+    library: Landmark | None = None  # a photo manager's catalogue lies there, and was not read
     synced: Landmark | None = None
     drive: Landmark | None = None
     card: Landmark | None = None
     pooled: Sequence[str] | None = None  # as `Landmarks.pooled` gives it
     backup: Landmark | None = None  # it follows its archive
+    listed: Listed | None = None
 
     @property
     def why_closed(self) -> str | None:
@@ -68,6 +80,8 @@ class Place(NamedTuple):
             return POOLED
         if self.backup:
             return IN_A_BACKUP
+        if self.listed:
+            return LISTED
         return self.why_closed or (MANAGED if self.library else None)
 
     @property
@@ -83,9 +97,28 @@ class Place(NamedTuple):
             return f"{why}: {files}. Clean the pool's disks themselves"
         if why == IN_A_BACKUP:
             return f"{why}. Remove it from the archive, and run `axdup backup`"
+        if why == LISTED and self.listed:
+            return _LISTED_AS[self.listed.role].format(self.listed.description)
         if why in (STORED, MANAGED) and owner:
-            return f"{why}: {owner.name} keeps {quote(owner.folder)}. Remove it in that program"
+            unread = ", and axdup has not read which files it lists" if why == MANAGED else ""
+            keeps = f"{owner.name} keeps {quote(owner.folder)}{unread}"
+            return f"{why}: {keeps}. Remove it in that program"
         return why
+
+    @property
+    def item(self) -> Listed | None:
+        """If a library lists this very file."""
+        return self.listed if self.listed and self.listed.is_item else None
+
+    @property
+    def listed_by(self) -> str | None:
+        """The catalogue of that library."""
+        return self.listed.library if self.listed and self.listed.is_item else None
+
+    def shares_library_with(self, other: "Place") -> bool:
+        """A file in the bin is on its way out already, and so is no duplicate there."""
+        is_lasting = not (self.why_transient or other.why_transient)
+        return is_lasting and self.listed_by is not None and self.listed_by == other.listed_by
 
     def shown_at(self, folder: str) -> list[Landmark]:
         """The landmarks of a folder where a second mount shows this place."""
@@ -135,6 +168,9 @@ class Places:
             place = place._replace(is_reference=path in self.references)
         if name[:1] == "." and is_system_file(name):
             place = place._replace(why_transient=IN_TRASH)
+        if listed := self._landmarks.listed_in(folder or "/").get(name):
+            in_bin = IN_A_BIN if listed.role == "binned" else None
+            place = place._replace(listed=listed, why_transient=place.why_transient or in_bin)
         if drive := self._landmarks.drive_behind(path):
             place = place._replace(drive=drive)
         pooled = self._landmarks.pooled(path)
@@ -143,6 +179,8 @@ class Places:
     def is_ordinary(self, folder: str, names: Collection[str]) -> bool:
         """If so, `of` finds nothing about any of these files in the folder."""
         if self._landmarks.has_pools or self.of_folder(folder) != Place():
+            return False
+        if self._landmarks.listed_in(folder):
             return False
         if any(os.path.dirname(root) == folder for root in self.references):
             return False
@@ -180,6 +218,11 @@ class Places:
         It is `lifted` if a person has named the file's place on purpose.
         """
         ours, theirs = self.of(path), self.of(keeper)
+        if ours.listed and ours.shares_library_with(theirs):
+            return (
+                f"It is in {ours.listed.description}. That library has {quote(keeper)} too,"
+                " so remove one of the two in that program"
+            )
         if why := ours.why_fixed_in_full:
             return f"It is {why}"
         if theirs.why_transient and not ours.why_transient:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from axdup.model import space
 from axdup.model.cleaning import Operation
+from axdup.model.listed import Listed
 from axdup.model.report import Skipped
 from axdup.model.space import Storage
 
@@ -91,6 +92,7 @@ class DetailedPlan:
     unfollowed: list[Skipped] = field(default_factory=list)  # edits to the report's `keep`
     crossings: list[Crossing] = field(default_factory=list)
     carry: bool = False  # as was asked for, or chosen in a review
+    listed: Mapping[str, Listed] = field(default_factory=dict)  # the keepers that a library has
     # By path, for files that a choice in a review is against:
     losses: Mapping[str, Sequence[str]] = field(default_factory=dict)  # what no kept file has
     overruled: Mapping[str, str] = field(default_factory=dict)  # the reason that `--keep` gave

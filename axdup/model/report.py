@@ -46,6 +46,7 @@ class Member:
     damaged: str | None = None  # in what way
     seconds: float | None = None  # how long a video plays
     start: float | None = None  # where in the keeper a `part-of` clip begins, in seconds
+    library: str | None = None  # the catalogue of a photo manager that lists it
 
     def _json(self) -> dict[str, object]:
         fields: dict[str, object] = {"path": self.path, "size": self.size, "keep": self.keep}
@@ -55,6 +56,8 @@ class Member:
             fields["note"] = self.note
         if self.link_of:
             fields["link_of"] = self.link_of
+        if self.library:
+            fields["library"] = self.library
         if not self.kind:
             return fields
         of_version = {

@@ -58,7 +58,7 @@ def findings_of(
         stats=Stats(inventory.files, inventory.bytes, reclaimable_bytes=0),
         groups=entangled,
         skipped=tuple(sorted(skipped)),
-        warnings=tuple(warnings),
+        warnings=(*warnings, *inventory.unread_libraries),
         entangled=tuple(sorted(group.digest for group in entangled)),
     )
     groups = [group for part in copies for group in part.plain]

@@ -107,6 +107,8 @@ def _member_line(member: Member) -> str:
             note += f"; damaged: {member.damaged}"
         if member.holds:
             note += f"; holds {', '.join(member.holds)}"
+    if member.library:
+        note = f"{note}; listed by {quote(member.library)}"
     if member.keep:
         label = "keep"
     if note:

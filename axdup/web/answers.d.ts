@@ -63,6 +63,7 @@ interface GroupFile {
   start: number | null;
   modified: string | null;
   companions: string[];
+  library: string | null;
   notes: string[];
   holds: string[];
   lacks: string[];

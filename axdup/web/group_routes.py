@@ -120,7 +120,7 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
     if file.start is not None:
         notes.append(f"starts at {clock(file.start)}")
     has_picture = is_picture(path) or is_video(path)
-    fate = review.fate(number, place, plan)
+    fate, item = review.fate(number, place, plan), review.decisions.places.of(path).item
     return {
         "id": place,
         "folder": quote(os.path.dirname(path)),
@@ -133,6 +133,7 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
         "start": file.start,
         "modified": modified,
         "companions": [quote(os.path.basename(other)) for other in companions(path)],
+        "library": item.description if item else None,
         "notes": notes,
         "holds": file.holds,
         "lacks": file.lacks,

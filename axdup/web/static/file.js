@@ -74,6 +74,7 @@ export function details(group, file) {
     row("Taken", marked(taken)),
     row("Modified", marked((one) => one.modified)),
     row("With", marked(types, companions)),
+    row("In", file.library),
     facts.get(file.image)?.embedded && el("p.dim.embedded", {}, "The thumbnail is the camera's preview"),
     row("Lacks", file.lacks.join(", ")),
     file.holds.length && el("p.warning.holds", {}, `Holds what the suggested keeper lacks: ${file.holds.join(", ")}`),
