@@ -11,6 +11,8 @@ from tests.support.project import Project
 
 # The tests start hundreds of processes, and each would compile the source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# No test may find the libraries of whoever runs it.
+os.environ["AXDUP_LIBRARY_HOME"] = os.devnull
 # A shell starts background jobs with Ctrl-C ignored, and our children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -13,6 +13,7 @@ from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.database import Database
 from axdup.catalogue.derived_store import DerivedStore
 from axdup.catalogue.folder_rows import OLD_SCANS, RECORDED, UNPLACED
+from axdup.catalogue.library_store import LibraryStore
 from axdup.catalogue.scans import ScanStore
 from axdup.catalogue.state_folder import State
 from axdup.fs.blocks import bytes_used
@@ -102,6 +103,8 @@ def _compact(catalogue: Catalogue) -> None:
     with catalogue.db as db:
         db.execute("DELETE FROM listings WHERE key NOT IN (SELECT listing FROM reports)")
         db.execute("DELETE FROM listing_runs WHERE listing NOT IN (SELECT id FROM listings)")
+    with LibraryStore(catalogue.workdir) as libraries:
+        libraries.forget_those_gone()
     prune(catalogue)
     for store in _derived_in(catalogue.workdir):
         with store(catalogue.workdir) as derived:

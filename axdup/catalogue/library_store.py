@@ -1,0 +1,143 @@
+"""What was read from photo managers' libraries, so that an unchanged one is not read again."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+
+from axdup.catalogue.database import CatalogueFile
+from axdup.model import stored_json
+from axdup.model.errors import AxdupError
+from axdup.model.libraries import Item
+
+ITEM_VERSION = 1  # raise it when `Item` changes, and each library is read again
+
+_ITEMS_AT_ONCE = 2_000
+_FOLDERS = "SELECT id FROM library_folders WHERE library = ?1"
+_FORGET = (
+    "DELETE FROM library_items WHERE id IN"
+    f" (SELECT item FROM library_files WHERE folder IN ({_FOLDERS}))",
+    f"DELETE FROM library_files WHERE folder IN ({_FOLDERS})",
+    "DELETE FROM library_folders WHERE library = ?1",
+    "DELETE FROM libraries WHERE id = ?1",
+)
+_REPLACED = "A photo manager's library changed while axdup was using it. Try again."
+
+
+class WrittenFolder(NamedTuple):
+    id: int
+    path: str  # ends with a slash, or is empty for the catalogue's own folder
+    other: str
+
+
+class WrittenFile(NamedTuple):
+    name: str
+    item: int
+    size: int
+
+
+def split_written(path: str) -> tuple[str, str]:
+    """The folder, as `WrittenFolder` has it, and the name."""
+    folder, slash, name = path.rpartition("/")
+    return folder + slash, name
+
+
+class LibraryStore(CatalogueFile):
+    def paths(self) -> list[str]:
+        return [os.fsdecode(path) for (path,) in self.db.execute("SELECT path FROM libraries")]
+
+    def key_of(self, path: str) -> str | None:
+        query = "SELECT key FROM libraries WHERE path = ?"
+        row = self.db.execute(query, (os.fsencode(path),)).fetchone()
+        return row[0] if row else None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One process at a time. After an error, the rows are as they were."""
+        with self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def replace(
+        self, path: str, key: str, items: Iterable[Item], other_roots: Mapping[str, str]
+    ) -> None:
+        """While `writing`."""
+        self._forget(os.fsencode(path))
+        add = "INSERT INTO libraries (path, key) VALUES (?, ?)"
+        library = self.db.execute(add, (os.fsencode(path), key)).lastrowid
+        folders: dict[str, int | None] = {}
+        last = "SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'library_items'"
+        numbered = enumerate(items, self.db.execute(last).fetchone()[0] + 1)
+        while some := list(islice(numbered, _ITEMS_AT_ONCE)):
+            files = []
+            for number, item in some:
+                for file in item.files:
+                    folder, name = split_written(file)
+                    if folder not in folders:
+                        folders[folder] = self._add_folder(library, folder, other_roots)
+                    is_original = int(file == item.original)
+                    # Python's sqlite3 is slow to bind bytes, and quick with a bytearray.
+                    raw = bytearray(os.fsencode(name))
+                    files.append(
+                        (folders[folder], raw, number, is_original, is_original * item.size)
+                    )
+            rows = ((number, bytearray(_encoded(item))) for number, item in some)
+            self.db.executemany("INSERT INTO library_items VALUES (?, ?)", rows)
+            self.db.executemany("INSERT OR IGNORE INTO library_files VALUES (?, ?, ?, ?, ?)", files)
+
+    def _add_folder(
+        self, library: int | None, folder: str, other_roots: Mapping[str, str]
+    ) -> int | None:
+        root = max(filter(folder.startswith, other_roots), key=len, default=None)
+        other = "" if root is None else f"{other_roots[root]}/{folder[len(root) :]}"
+        add = "INSERT INTO library_folders (library, written, other) VALUES (?, ?, ?)"
+        return self.db.execute(add, (library, os.fsencode(folder), os.fsencode(other))).lastrowid
+
+    def _forget(self, path: bytes) -> None:
+        if row := self.db.execute("SELECT id FROM libraries WHERE path = ?", (path,)).fetchone():
+            for statement in _FORGET:
+                self.db.execute(statement, row)
+
+    def forget_those_gone(self) -> None:
+        with self.writing():
+            for path in self.paths():
+                if not os.path.exists(path):
+                    self._forget(os.fsencode(path))
+
+    def folders_of(self, path: str) -> list[WrittenFolder]:
+        rows = self.db.execute(
+            "SELECT id, written, other FROM library_folders"
+            " WHERE library = (SELECT id FROM libraries WHERE path = ?) ORDER BY written",
+            (os.fsencode(path),),
+        )
+        return [
+            WrittenFolder(id_, os.fsdecode(one), os.fsdecode(other)) for id_, one, other in rows
+        ]
+
+    def files_in(self, folder: int, most: int = -1) -> list[WrittenFile]:
+        query = "SELECT name, item, size FROM library_files WHERE folder = ? LIMIT ?"
+        if not (rows := self.db.execute(query, (folder, most)).fetchall()):
+            raise AxdupError(_REPLACED)  # since every folder has a file
+        return [WrittenFile(os.fsdecode(name), item, size) for name, item, size in rows]
+
+    def item(self, number: int) -> Item:
+        row = self.db.execute("SELECT json FROM library_items WHERE id = ?", (number,)).fetchone()
+        if not row:
+            raise AxdupError(_REPLACED)
+        return stored_json.loads(row[0], Item)
+
+    def items_in(self, folder: int) -> Iterator[Item]:
+        """Those whose original is there."""
+        query = "SELECT item FROM library_files WHERE folder = ? AND is_original"
+        return (self.item(number) for (number,) in self.db.execute(query, (folder,)).fetchall())
+
+
+def _encoded(item: Item) -> bytes:
+    try:
+        return msgspec.json.encode(item)
+    except UnicodeEncodeError:  # a name that is not UTF-8, which only the slower way can write
+        return json.dumps(msgspec.to_builtins(item)).encode()

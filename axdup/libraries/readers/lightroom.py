@@ -1,0 +1,187 @@
+"""Lightroom Classic."""
+
+import html
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+
+from axdup.libraries.reader import Reader, Unreadable
+from axdup.libraries.tables import RowsById, SqlRow, Tables
+from axdup.media.metadata import values
+from axdup.model.assets import Area, Face, Tags
+from axdup.model.companions import is_sidecar
+from axdup.model.libraries import Item
+
+_IMAGES, _FILES = "Adobe_images", "AgLibraryFile"
+_PLAIN_COLLECTION = "com.adobe.ag.library.collection"
+_UPRIGHT = "AB"
+_LARGEST_XMP = 2**24
+_TITLE = re.compile(rb"<dc:title>\s*<rdf:Alt>\s*<rdf:li[^<>]*>([^<]*)")
+
+
+def _read(copy: str, _catalogue: str) -> Iterator[Item]:
+    with Tables(copy) as tables:
+        folders, notes = _folders(tables), _Notes(tables)
+        for image, folder, stem, extension, *rest in _images(tables):
+            sidecars, import_hash, taken, first_taken, rating, label, pick, master = rest
+            if folder not in folders:
+                raise Unreadable("it lists a file in a folder that it does not have")
+            start = folders[folder] + stem
+            partners = [f"{start}.{other}" for other in (sidecars or "").split(",") if other]
+            size = (import_hash or "").rpartition(":")[2]  # after a time and a name
+            yield Item(
+                original=f"{start}.{extension}" if extension else start,
+                partners=tuple([path for path in partners if not is_sidecar(path)]),
+                size=int(size) if size.isdecimal() and len(size) < 16 else 0,
+                tags=notes.tags(image, taken, rating, label),
+                is_date_corrected=first_taken not in (None, "", taken),
+                pick=int(pick) if pick in (-1, 1) else 0,
+                albums=notes.albums(image),
+                has_edits=notes.has_edits(image),
+                is_virtual_copy=master is not None,
+            )
+
+
+def _images(tables: Tables) -> Iterable[SqlRow]:
+    tables.need(_IMAGES, "id_local", "rootFile")
+    tables.need(_FILES, "id_local", "folder", "baseName", "extension")
+    of_file = "folder", "baseName", "extension", "sidecarExtensions", "importHash"
+    of_image = "captureTime", "originalCaptureTime", "rating", "colorLabels", "pick", "masterImage"
+    columns = [tables.column(_FILES, name) for name in of_file]
+    columns += [tables.column(_IMAGES, name) for name in of_image]
+    return tables.db.execute(
+        f"SELECT {_IMAGES}.id_local, {', '.join(columns)} FROM {_IMAGES}"
+        f" JOIN {_FILES} ON {_FILES}.id_local = rootFile ORDER BY 1"
+    )
+
+
+def _folders(tables: Tables) -> dict[int, str]:
+    """Each ends with a slash."""
+    wanted = {
+        "AgLibraryRootFolder": ("id_local", "absolutePath"),
+        "AgLibraryFolder": ("id_local", "rootFolder", "pathFromRoot"),
+    }
+    for table, columns in wanted.items():
+        tables.need(table, *columns)
+    roots, folders = (list(tables.select(table, *columns)) for table, columns in wanted.items())
+    tops = {root: path.rstrip("/") for root, path in roots}
+    return {
+        folder: f"{tops[root]}/{path or ''}".rstrip("/") + "/"
+        for folder, root, path in folders
+        if root in tops
+    }
+
+
+def _relative_roots(copy: str) -> dict[str, str]:
+    with Tables(copy) as tables:
+        rows = tables.select("AgLibraryRootFolder", "absolutePath", "relativePathFromCatalog")
+        return {path.rstrip("/") + "/": relative for path, relative in rows if path and relative}
+
+
+class _Notes:
+    """What the other tables say of each image. Ask in order of their ids."""
+
+    def __init__(self, tables: Tables) -> None:
+        def by_image(table: str, *columns: str) -> RowsById:
+            return RowsById(tables.select(table, "image", *columns))
+
+        self._keyword_names = _with_levels(tables, "AgLibraryKeyword")
+        names = _with_levels(tables, "AgLibraryCollection")
+        kinds = tables.select("AgLibraryCollection", "id_local", "creationId", "systemOnly")
+        self._album_names = {
+            collection: names[collection]
+            for collection, kind, is_system in kinds
+            if kind == _PLAIN_COLLECTION and not values.number(is_system)
+        }
+        # A name that Lightroom only suggests has no `userPick`.
+        named = tables.select("AgLibraryKeywordFace", "face", "tag", "userPick", "userReject")
+        self._people = {
+            face: self._keyword_names.get(keyword, "").rpartition("|")[2]
+            for face, keyword, is_confirmed, is_rejected in named
+            if is_confirmed and not is_rejected
+        }
+        corners = "tl_x", "tl_y", "br_x", "br_y"
+        self._faces = by_image("AgLibraryFace", "id_local", "imageOrientation", *corners)
+        self._keywords = by_image("AgLibraryKeywordImage", "tag")
+        self._albums = by_image("AgLibraryCollectionImage", "collection")
+        self._captions = by_image("AgLibraryIPTC", "caption")
+        self._places = by_image("AgHarvestedExifMetadata", "gpsLatitude", "gpsLongitude")
+        self._packets = by_image("Adobe_AdditionalMetadata", "xmp")
+        edits = "hasDevelopAdjustments", "hasDevelopAdjustmentsEx", "croppedWidth"
+        self._edits = by_image("Adobe_imageDevelopSettings", *edits)
+
+    def tags(self, image: int, taken: object, rating: object, label: object) -> Tags:
+        place, title, caption = None, "", ""
+        for latitude, longitude in self._places.take(image):
+            if latitude is not None:
+                place = values.place(values.number(latitude), values.number(longitude), None)
+        for (packet,) in self._packets.take(image):
+            title = _title(packet)
+        for (written,) in self._captions.take(image):
+            caption = values.text(written) if written else ""
+        keywords = [self._keyword_names.get(tag, "") for (tag,) in self._keywords.take(image)]
+        faces = [(self._people.get(face), rest) for face, *rest in self._faces.take(image)]
+        return Tags(
+            taken=values.moment(taken) if isinstance(taken, str) else None,
+            place=place,
+            rating=values.rating(rating) if rating else None,
+            label=values.text(label) if label else "",
+            keywords=values.keywords(keywords) if keywords else (),
+            title=title,
+            caption=caption,
+            faces=tuple([Face(name, _area(*rest)) for name, rest in faces if name]),
+        )
+
+    def albums(self, image: int) -> tuple[str, ...]:
+        names = [self._album_names.get(album, "") for (album,) in self._albums.take(image)]
+        return values.keywords(names) if names else ()
+
+    def has_edits(self, image: int) -> bool:
+        """Without edits, these are -1, nothing or the word "uncropped"."""
+        rows = self._edits.take(image)
+        return any(isinstance(value, (int, float)) and value > 0 for row in rows for value in row)
+
+
+def _with_levels(tables: Tables, table: str) -> dict[int, str]:
+    """Each name, after those of the keywords or the sets that it lies in."""
+    rows = {row[0]: row[1:] for row in tables.select(table, "id_local", "name", "parent")}
+    found = {}
+    for number in rows:
+        names, above = {}, number
+        while above in rows and above not in names:
+            names[above], above = values.text(rows[above][0]), rows[above][1]
+        found[number] = "|".join(filter(None, reversed(names.values())))
+    return found
+
+
+def _title(packet: object) -> str:
+    """Only the XMP has it. Lightroom always spells it so, and parsing each would take long."""
+    if isinstance(packet, str):
+        packet = packet.encode(errors="replace")
+    elif isinstance(packet, bytes):  # newer versions compress it, and put its length first
+        try:
+            packet = zlib.decompressobj().decompress(packet[4:], _LARGEST_XMP)
+        except zlib.error:
+            raise Unreadable("the tags of one of its photos are damaged") from None
+    found = _TITLE.search(packet) if isinstance(packet, bytes) else None
+    return html.unescape(values.text(found[1])) if found else ""
+
+
+def _area(orientation: object, *corners: object) -> Area | None:
+    """It is not known which way the corners of a turned picture count."""
+    left, top, right, bottom = map(values.number, corners)
+    if orientation != _UPRIGHT or left is None or top is None or right is None or bottom is None:
+        return None
+    return Area((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+
+
+READER = Reader(
+    program="Lightroom",
+    catalogues=("*.lrcat",),
+    read=_read,
+    usual=("Pictures/Lightroom",),
+    other_roots=_relative_roots,
+    own=("*.lrdata", "*.lrcat-data", "Lightroom Settings"),
+    left_behind="edits and their history, stacks, smart collections, and the IPTC fields other"
+    " than title and caption",
+)
