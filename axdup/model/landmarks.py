@@ -90,6 +90,7 @@ MARKER_FILES: dict[str, _Marker] = {
     "digikam3.db": ("library", "digiKam"),
     "library.db": ("library", "darktable (library.db)"),
     "photo.db": ("library", "Shotwell (photo.db)"),
+    "Photos.sqlite": ("library", "Apple Photos"),
     ".picasa.ini": ("library", "Picasa"),
     "Picasa.ini": ("library", "Picasa"),
     "picasa.ini": ("library", "Picasa"),
