@@ -1,0 +1,125 @@
+"""Shotwell."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from axdup.libraries.reader import Reader
+from axdup.libraries.tables import RowsById, Tables
+from axdup.media.metadata import values
+from axdup.model.assets import Face, Moment, Tags
+from axdup.model.libraries import Item
+
+
+class _Kind(NamedTuple):
+    """Photos and videos count their ids and their flags apart."""
+
+    table: str
+    prefix: str  # of an id in a tag's list
+    in_bin: int
+    flagged: int
+
+
+_PHOTOS = _Kind("PhotoTable", "thumb", in_bin=0x4, flagged=0x10)
+_VIDEOS = _Kind("VideoTable", "video-", in_bin=0x1, flagged=0x4)
+_MEMBER = re.compile(r"(thumb|video-)([0-9a-f]+)|(\d+)")  # at first, a photo's plain number
+_COLUMNS = (
+    *("id", "filename", "filesize", "flags", "event_id"),
+    *("exposure_time", "rating", "title", "comment", "gps_lat", "gps_lon"),
+    *("transformations", "orientation", "original_orientation", "editable_id"),
+    *("develop_camera_id", "develop_shotwell_id", "develop_embedded_id"),
+)
+
+
+def _read(copy: str, _catalogue: str) -> Iterator[Item]:
+    with Tables(copy) as tables:
+        yield from _items(tables, _PHOTOS)
+        if tables.has(_VIDEOS.table):
+            yield from _items(tables, _VIDEOS)
+
+
+def _items(tables: Tables, kind: _Kind) -> Iterator[Item]:
+    tables.need(kind.table, "id", "filename")
+    if tables.has("BackingPhotoTable"):
+        tables.need("BackingPhotoTable", "id", "filepath")
+    further_files = dict(tables.select("BackingPhotoTable", "id", "filepath"))
+    events = {event: values.text(name) for event, name in tables.select("EventTable", "id", "name")}
+    people = {face: values.text(name) for face, name in tables.select("FaceTable", "id", "name")}
+    faces = RowsById(
+        tables.select("FaceLocationTable", "photo_id", "face_id") if kind is _PHOTOS else ()
+    )
+    keywords = _keywords(tables, kind)
+    for number, path, size, flags, event, *rest in tables.select(kind.table, *_COLUMNS):
+        taken, rating, title, caption, latitude, longitude, *rest = rest
+        adjustments, orientation, first_orientation, edited, *developed = rest
+        names = values.keywords(people.get(face, "") for (face,) in faces.take(number))
+        partners = {further_files[x] for x in developed if x in further_files} - {path}
+        yield Item(
+            original=path,
+            partners=tuple(sorted(partners)),
+            edited=further_files.get(edited, ""),
+            size=size or 0,
+            tags=Tags(
+                taken=_moment(taken),
+                place=values.place(values.number(latitude), values.number(longitude), None),
+                rating=values.rating(rating),
+                keywords=_innermost(keywords.pop(number, [])),
+                title=values.text(title),
+                caption=values.text(caption),
+                faces=tuple(map(Face, names)),
+            ),
+            pick=1 if (flags or 0) & kind.flagged else 0,
+            albums=values.keywords([events.get(event, "")]),
+            has_edits=bool(adjustments or edited in further_files)
+            or orientation != first_orientation,
+            is_in_bin=bool((flags or 0) & kind.in_bin),
+        )
+
+
+def _keywords(tables: Tables, kind: _Kind) -> dict[int, list[str]]:
+    """By photo or video. A tag's name starts with a slash if it has levels."""
+    found = defaultdict(list)
+    for written, members in tables.select("TagTable", "name", "photo_id_list"):
+        name = values.text(written)
+        if name.startswith("/"):
+            name = name[1:].replace("/", "|")
+        for member in _MEMBER.finditer(members or ""):
+            if (member[1] or _PHOTOS.prefix) == kind.prefix:
+                found[int(member[2], 16) if member[1] else int(member[3])].append(name)
+    return found
+
+
+def _innermost(keywords: list[str]) -> tuple[str, ...]:
+    """Shotwell also gives a photo every tag above those that were chosen."""
+    above = {keyword.rpartition("|")[0] for keyword in keywords}
+    return values.keywords(set(keywords) - above)
+
+
+def _moment(seconds: object) -> Moment | None:
+    """Shotwell takes a camera's clock to be in its computer's zone, which it does not record.
+
+    This computer may be in another, so the result must not shift the hour that the file gives.
+    """
+    if not isinstance(seconds, int) or seconds in (0, -1):
+        return None
+    try:
+        return Moment(datetime.fromtimestamp(seconds, UTC).astimezone(), is_local=False)
+    except (OSError, OverflowError, ValueError):
+        return None
+
+
+READER = Reader(
+    program="Shotwell",
+    catalogues=("photo.db",),
+    read=_read,
+    usual=(
+        ".local/share/shotwell/data",
+        ".shotwell/data",
+        ".var/app/org.gnome.Shotwell/data/shotwell/data",
+        "snap/shotwell/current/.local/share/shotwell/data",
+    ),
+    left_behind="crops, turns and other adjustments, where in a photo each face is, comments on"
+    " events, saved searches, and a shift of a date by whole quarter hours, up to 14 hours",
+)
