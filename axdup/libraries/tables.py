@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self, TypeAlias
 
 from axdup.libraries.reader import Unreadable
+from axdup.media.metadata import values
 
 SqlRow: TypeAlias = tuple[Any, ...]
 
@@ -92,6 +93,18 @@ class RowsById:
             row = next(self._rows, None)
         self._next = row
         return found
+
+
+def with_levels(tree: Iterable[SqlRow]) -> dict[int, str]:
+    """From rows of an id, a name and a parent's id: each name, after those that it lies in."""
+    rows = {row[0]: row[1:] for row in tree}
+    found = {}
+    for number in rows:
+        names, above = {}, number
+        while above in rows and above not in names:
+            names[above], above = values.text(rows[above][0]), rows[above][1]
+        found[number] = "|".join(filter(None, reversed(names.values())))
+    return found
 
 
 def _quoted(name: str) -> str:

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from axdup.libraries.reader import Reader, Unreadable
-from axdup.libraries.tables import RowsById, SqlRow, Tables
+from axdup.libraries.tables import RowsById, SqlRow, Tables, with_levels
 from axdup.media.metadata import values
 from axdup.model.assets import Area, Face, Tags
 from axdup.model.companions import is_sidecar
@@ -14,6 +14,7 @@ from axdup.model.libraries import Item
 
 _IMAGES, _FILES = "Adobe_images", "AgLibraryFile"
 _PLAIN_COLLECTION = "com.adobe.ag.library.collection"
+_LEVELS = "id_local", "name", "parent"
 _UPRIGHT = "AB"
 _LARGEST_XMP = 2**24
 _TITLE = re.compile(rb"<dc:title>\s*<rdf:Alt>\s*<rdf:li[^<>]*>([^<]*)")
@@ -85,8 +86,8 @@ class _Notes:
         def by_image(table: str, *columns: str) -> RowsById:
             return RowsById(tables.select(table, "image", *columns))
 
-        self._keyword_names = _with_levels(tables, "AgLibraryKeyword")
-        names = _with_levels(tables, "AgLibraryCollection")
+        self._keyword_names = with_levels(tables.select("AgLibraryKeyword", *_LEVELS))
+        names = with_levels(tables.select("AgLibraryCollection", *_LEVELS))
         kinds = tables.select("AgLibraryCollection", "id_local", "creationId", "systemOnly")
         self._album_names = {
             collection: names[collection]
@@ -140,18 +141,6 @@ class _Notes:
         """Without edits, these are -1, nothing or the word "uncropped"."""
         rows = self._edits.take(image)
         return any(isinstance(value, (int, float)) and value > 0 for row in rows for value in row)
-
-
-def _with_levels(tables: Tables, table: str) -> dict[int, str]:
-    """Each name, after those of the keywords or the sets that it lies in."""
-    rows = {row[0]: row[1:] for row in tables.select(table, "id_local", "name", "parent")}
-    found = {}
-    for number in rows:
-        names, above = {}, number
-        while above in rows and above not in names:
-            names[above], above = values.text(rows[above][0]), rows[above][1]
-        found[number] = "|".join(filter(None, reversed(names.values())))
-    return found
 
 
 def _title(packet: object) -> str:
