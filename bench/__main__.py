@@ -14,6 +14,7 @@ NAMES = (
     "cleanup",
     "importing",
     "missing",
+    "libraries",
     "verify",
     "drives",
     "backup",
