@@ -46,10 +46,11 @@ _HOW_TO_MEND = (
 @click.option(
     "--carry/--no-carry",
     default=True,
-    help="Keep typed names, albums and a Takeout's tags in XMP sidecars. Default: on.",
+    help="Keep typed names, albums and a library's or Takeout's tags in sidecars. Default: on.",
 )
 @click.option("--again", is_flag=True, help="Also take what was deleted or edited in the archive.")
 @click.option("--all-files", is_flag=True, help="Take every type of file.")
+@options.libraries
 @options.reading
 @options.allow_empty
 @click.option("--apply", is_flag=True, help="Do it. Without this, nothing changes.")

@@ -43,6 +43,7 @@ from axdup.scanning import report_text
     is_flag=True,
     help="Only list: go by remembered checksums, which is no ground for wiping.",
 )
+@options.libraries
 @options.filters
 @options.quiet
 @options.output("text", "json", "csv", "fdupes")

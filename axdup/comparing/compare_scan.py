@@ -18,6 +18,7 @@ from axdup.comparing.scanned_files import File, ScannedFiles, scanned_files
 from axdup.fs.opened import drop_from_cache
 from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask
 from axdup.model.inventory import Inventory
+from axdup.model.landmarks import Landmark
 from axdup.model.paths import nearest
 from axdup.model.places import Places
 from axdup.model.report import Group, Run
@@ -42,6 +43,7 @@ class Compared:
     every_file: Callable[[], list[File]] = list  # also those that `scanned` leaves out
     of_sizes: Callable[[Sequence[int]], list[File]] = lambda sizes: []  # a part of `every_file`
     places: Places = field(default_factory=Places)  # as the scan found them
+    landmarks: Sequence[Landmark] = ()
 
     def including(self, files: Iterable[File]) -> "Compared":
         """With these of `every_file` among the scanned ones."""
@@ -144,6 +146,7 @@ def scan_to_compare(
         all_listed,
         of_sizes,
         Places(landmarks=inventory.landmarks),
+        landmarks=[x for found in inventory.landmarks.folders.values() for x in found],
     )
 
 

@@ -15,6 +15,7 @@ from axdup.comparing.merged_sidecars import PackedSidecars
 from axdup.comparing.missing_drives import AskedDrive, Remembered, ask_drives, refuse_empty_places
 from axdup.comparing.missing_files import BackupSearch, MissingFile, PresentVersion
 from axdup.comparing.scanned_files import as_files
+from axdup.comparing.source_libraries import survey_libraries
 from axdup.comparing.takeouts import TakeoutReader
 from axdup.comparing.verdict import verdict
 from axdup.display import quote
@@ -52,6 +53,7 @@ def missing(
     archives: StrPath | Iterable[StrPath] = (),
     *,
     drives: str | Iterable[str] = (),
+    libraries: StrPath | Iterable[StrPath] = (),
     similar: bool = False,
     videos: bool = False,
     quick: bool = False,
@@ -76,6 +78,7 @@ def missing(
     is never `safe`.
     """
     options = ScanOptions(
+        libraries=as_paths(libraries),
         similar=similar,
         videos=videos,
         extensions=as_strings(extensions),
@@ -129,12 +132,13 @@ def missing(
             remembered = Remembered(DriveStore(catalogue), named.away).best_for
         compared, judges = stack.enter_context(with_judges(state, settings, compared, packed.files))
         scanned = compared.scanned
-        ours = (x for x in scanned.files if nearest(x.path, scanned.roots) in real_sources)
+        ours = [x for x in scanned.files if nearest(x.path, scanned.roots) in real_sources]
         check = BackupSearch(
             real_sources,
             members=as_files(packed.wanted(asked)),
             unread_members=packed.skipped,
             takeouts=takeouts.survey([*ours, *as_files(packed.files)]),
+            libraries=survey_libraries(state, real_sources, settings.libraries, compared, ours),
             packed_sidecars=sidecars,
             suffixes=Filter(asked).suffixes,
             filtered=options.has_filters,

@@ -14,18 +14,21 @@ from axdup.catalogue.disk_landmarks import places_now
 from axdup.change.joined_sidecars import read_xmp
 from axdup.comparing.archive_versions import ArchivedVersion, ArchivedVersions, judged_files
 from axdup.comparing.compare_scan import Compared
+from axdup.comparing.library_tags import lacking_beside
 from axdup.comparing.merged_sidecars import photos_by_sidecar, xmps_beside
 from axdup.comparing.scanned_files import File, ScannedFiles
+from axdup.comparing.source_libraries import SourceLibraries
 from axdup.comparing.takeouts import Takeouts
 from axdup.display import quote
 from axdup.fs.aliases import Aliases, Relation
-from axdup.fs.errors import Refused, reason
+from axdup.fs.errors import Refused, explain, reason
 from axdup.fs.opened import digest_at
 from axdup.fs.tree import walk_tree
 from axdup.fs.volumes import disk_of
 from axdup.match.judge_version import Judge
 from axdup.media.metadata.write_xmp import says
 from axdup.model import json_text
+from axdup.model.assets import Tags
 from axdup.model.attributes import lacking
 from axdup.model.companions import is_xmp
 from axdup.model.errors import AxdupError
@@ -96,6 +99,9 @@ class BackupCheck:
     filtered: bool
     binned: int = 0  # files in Google's bin, which were not looked for
     bookkeeping: int = 0  # Google's own files, likewise
+    absent: int = 0  # missing files that a library lists, and that the source does not have
+    in_library_bins: int = 0  # files that were not looked for, as the next are
+    of_libraries: int = 0  # previews and databases
     remembered: int = 0  # files whose every copy is on a drive that is away
     without_tags: int = 0  # missing files that have a copy, which lacks their names or tags
     deleted: int = 0  # files that have no copy since it was deleted or edited, and are not missing
@@ -117,6 +123,7 @@ class _Found(NamedTuple):
     objection: str = ""  # why it is no backup of this file, though it has the picture
     copy: File | None = None  # the copy or version, if it is at hand
     is_merged: bool = False  # whether that is a sidecar which was just read, and says it all
+    lacks_tags: bool = False  # whether the objection is only to that
 
 
 @dataclass(frozen=True)
@@ -127,6 +134,7 @@ class BackupSearch:
     members: Sequence[File]  # of the packs that are sources too
     unread_members: Sequence[Skipped]
     takeouts: Takeouts
+    libraries: SourceLibraries
     packed_sidecars: Mapping[str, bytes] = field(default_factory=dict)
     suffixes: tuple[str, ...] = ("",)
     filtered: bool = False
@@ -159,6 +167,8 @@ class BackupSearch:
         binned = {file for file in checked if file.path in self.takeouts.binned}
         googles = {file for file in checked if file.path in self.takeouts.bookkeeping} - binned
         checked = [file for file in checked if file not in binned and file not in googles]
+        libraries, paths = self.libraries, {file.path for file in checked}
+        checked = [file for file in checked if libraries.needs_copy(file.path)]
         own = {file.first_link for file in source}  # a file is never its own backup, under any name
         archive = [file for file in scanned.files if file.first_link not in own]
         with Aliases() as aliases:
@@ -173,17 +183,25 @@ class BackupSearch:
                 self.sound_copies,
             )
             found = [(file, backups.of(file)) for file in checked if file.size]
+            found, absent = self._with_libraries(found, source, backups)
+        checked += [file for file, _ in found if not libraries.needs_copy(file.path)]
+        paths.difference_update(file.path for file in checked)
         counts = Counter(best.backup for _, best in found)
         left_out = [path for path in scanned.left_out if in_source(path) and holds_anything(path)]
         for folder in filter(in_source, scanned.partial):
             left_out += _system_files_in(folder)
+        missing = (
+            MissingFile(file.path, file.size, _why_missing(best) or libraries.why.get(file.path))
+            for file, best in found
+            if best.backup < Backup.REMEMBERED
+        )
         return BackupCheck(
             checked=Stats(len(checked), sum(file.size for file in checked), reclaimable_bytes=0),
-            missing=tuple(
-                MissingFile(file.path, file.size, _why_missing(best))
-                for file, best in found
-                if best.backup < Backup.REMEMBERED
-            ),
+            missing=(*missing, *absent),
+            absent=len(absent),
+            without_tags=sum(best.lacks_tags for _, best in found),
+            in_library_bins=len(paths.intersection(libraries.binned)),
+            of_libraries=len(paths.intersection(libraries.own_files)),
             versions=tuple(
                 PresentVersion(
                     file.path, file.size, version.file.path, version.judgement.kind or ""
@@ -205,6 +223,24 @@ class BackupSearch:
             bookkeeping=len(googles),
             rests_on=tuple(path for file, best in found for path in _rests_on(file, best)),
         )
+
+    def _with_libraries(
+        self, found: list[tuple[File, _Found]], source: Sequence[File], backups: "_Backups"
+    ) -> tuple[list[tuple[File, _Found]], list[MissingFile]]:
+        """A library's database needs no copy, but then the archive needs all that it says."""
+        absent = list(self.libraries.absent)
+        for database in self.libraries.databases:
+            parts = [file for file in source if file.path in database.paths and file.size]
+            copies = [(file, backups.of(file)) for file in parts]
+            if copies and all(best.backup >= Backup.REMEMBERED for _, best in copies):
+                found = [*found, *copies]
+                continue
+            absent += database.outside
+            found = [
+                (file, backups.with_said(file, best, database.tags.get(file.path, ())))
+                for file, best in found
+            ]
+        return found, [MissingFile(item.path, 0, item.reason) for item in absent]
 
 
 def _rests_on(file: File, best: _Found) -> list[str]:
@@ -297,6 +333,19 @@ class _Backups:
         if best.backup < Backup.SAME_DISK and is_xmp(file.path):
             best = self._merged(file) or best
         return _Found(away) if away > best.backup else best
+
+    def with_said(self, file: File, best: _Found, said: Sequence[Tags]) -> _Found:
+        """One of its copies must have the tags that a library gives it."""
+        if not said or best.backup < Backup.SAME_DISK or not best.copy:
+            return best
+        copies = self._by_content[best.copy.content]
+        paths = [x.path for x in copies if self._worth(x, [file]) >= Backup.SAME_DISK]
+        try:
+            names = lacking_beside(paths or [best.copy.path], said)
+        except (Refused, OSError) as error:
+            return _Found(Backup.NONE, objection=f"Its tags cannot be compared: {explain(error)}")
+        why = f"Its copy lacks what its library says of it: {', '.join(names)}"
+        return _Found(Backup.NONE, objection=why, lacks_tags=True) if names else best
 
     def _merged(self, sidecar: File) -> _Found | None:
         """It needs no copy if a sidecar of its photo's backup says all that it says."""

@@ -9,6 +9,8 @@ from axdup.display import counted, quote, size
 
 def verdict(check: BackupCheck, drives: Sequence[AskedDrive] = (), *, similar: bool = False) -> str:
     text = _answer(check) if check.is_read else _quick_answer(check)
+    if check.absent and (check.absent < len(check.missing) or not check.is_read):
+        text = f"{text.removesuffix('.')}. Also, {_absent(check)}."
     if check.versions:
         files = counted(len(check.versions), "file")
         text = (
@@ -22,7 +24,12 @@ def verdict(check: BackupCheck, drives: Sequence[AskedDrive] = (), *, similar: b
             " the source, so one failure of that disk would take both."
         )
     googles = {"in Google's bin": check.binned, "of Google's bookkeeping": check.bookkeeping}
-    if aside := [f"{counted(count, 'file')} {what}" for what, count in googles.items() if count]:
+    libraries = {
+        "in a library's bin": check.in_library_bins,
+        "that a library made for itself, such as previews": check.of_libraries,
+    }
+    uncounted = (googles | libraries).items()
+    if aside := [f"{counted(count, 'file')} {what}" for what, count in uncounted if count]:
         text = f"{text.removesuffix('.')}. That does not count {' and '.join(aside)}."
     if check.deleted:
         text = (
@@ -38,6 +45,10 @@ def verdict(check: BackupCheck, drives: Sequence[AskedDrive] = (), *, similar: b
     return "\n".join([text, *(drive.doubt for drive in drives if drive.doubt)])
 
 
+def _absent(check: BackupCheck) -> str:
+    return f"a photo library lists {counted(check.absent, 'file')} that the source does not have"
+
+
 def _away(drive: AskedDrive, as_of: str, *, similar: bool) -> str:
     day, _, time = as_of.partition("T")
     text = f"The drive {drive.name} is away, so its answer is as of {day} {time[:5]} UTC"
@@ -49,9 +60,9 @@ def _away(drive: AskedDrive, as_of: str, *, similar: bool) -> str:
 def _quick_answer(check: BackupCheck) -> str:
     """It has no word on wiping but to ask again, since nothing was confirmed."""
     files = counted(check.checked.files, "file")
-    if check.missing:
+    if missing := len(check.missing) - check.absent:
         lost = size(sum(file.size for file in check.missing))
-        text = f"No copy in the archive of {len(check.missing):,} of {files} ({lost})"
+        text = f"No copy in the archive of {missing:,} of {files} ({lost})"
     else:
         text = f"None of {files} seems to be missing"
     text += ", going by remembered checksums."
@@ -64,17 +75,20 @@ def _quick_answer(check: BackupCheck) -> str:
 
 def _answer(check: BackupCheck) -> str:
     files = counted(check.checked.files, "file")
-    if check.unsure and check.unsure == len(check.missing):
+    missing = len(check.missing) - check.absent
+    if check.absent and not missing:
+        return f"Not safe to wipe: {_absent(check)}."
+    if check.unsure and check.unsure == missing:
         return (
             f"Not safe to wipe: for {check.unsure:,} of {files}, axdup cannot tell the archive's"
             " copy from the file itself, seen through a second mount."
         )
-    if check.without_tags and check.without_tags == len(check.missing):
+    if check.without_tags and check.without_tags == missing:
         count = f"{check.without_tags:,} of {files}"
         return f"Not safe to wipe: the archive lacks the names or tags of {count}."
     if check.missing:
         lost = size(sum(file.size for file in check.missing))
-        count = f"{len(check.missing):,} of {files}"
+        count = f"{missing:,} of {files}"
         text = f"Not safe to wipe: no copy in the archive of {count} ({lost})."
         if check.skipped:
             text += f" {len(check.skipped):,} more could not be read."

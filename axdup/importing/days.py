@@ -1,11 +1,12 @@
 """When the files of an import were taken. Only their headers are read, and only when asked for."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import IO
 
+from axdup.comparing.library_tags import is_correction
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened
 from axdup.importing.capture_day import family_day
@@ -21,6 +22,7 @@ _LONGEST_CLIP = 2**24  # bytes of a Live Photo. To go back further in a pack is 
 
 class Days:
     def __init__(self) -> None:
+        self.in_libraries: Mapping[str, Moment] = {}  # the dates that they give, by path
         self._moments: dict[str, Moment | None] = {}
         self._links: dict[str, tuple[bytes, ...]] = {}
 
@@ -43,6 +45,12 @@ class Days:
         for file in members:
             if file.path not in self._moments:
                 _open_for(self._look_for_time, file)
+        for file in members if self.in_libraries else ():
+            stated, recorded = self.in_libraries.get(file.path), self._moments.get(file.path)
+            if stated and is_correction(stated, recorded):
+                return family_day([(file.name, stated)])
+            if stated and stated.is_local and recorded and not recorded.is_local:
+                return stated.time.date()  # a video knows only UTC
         periods = [period for period in map(folder_period, members) if period]
         period = max(periods, key=lambda period: bool(period.day), default=None)
         day = family_day(((file.name, self._moments.get(file.path)) for file in members), period)

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TypeAlias
 
-from axdup.importing.typed_names import NamedFolder, named_folders_of
+from axdup.importing.typed_names import NamedFolder, named_albums_of, named_folders_of
 from axdup.model.companions import is_sidecar
 from axdup.model.source_files import SourceFile
 
@@ -99,7 +99,8 @@ class Events:
         self._events: dict[NamedFolder, Event | None] = {}
         self._has_days: dict[NamedFolder, bool] = {}
         for shot in shots:
-            if way := named_folders_of(shot[0])[:_DEEPEST]:
+            albums = ((album,) for album in named_albums_of(shot[0]))
+            for way in filter(None, (named_folders_of(shot[0])[:_DEEPEST], *albums)):
                 for content in self._contents_of(shot):
                     self._ways[content].add(way)
                 if not is_sidecar(shot[0].name):

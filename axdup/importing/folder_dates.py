@@ -1,6 +1,5 @@
 """The date in a folder's name, for the files in it that have no other."""
 
-import os
 import re
 import unicodedata
 from datetime import date
@@ -27,7 +26,7 @@ _BELOW_A_YEAR = re.compile(r"(\d\d?)(?:[-_.](\d\d))?(?:\Z|[-_. ]+(?=\D))")
 def folder_period(file: SourceFile) -> Period | None:
     """That of the nearest folder that has one, up to the file's source."""
     depth = len(file.folder.split("/")) if file.folder else 0
-    *above, own = os.path.dirname(file.path).split("/")[-depth - 1 :]
+    *above, own = file.home.split("/")[-depth - 1 :]
     return _period_of((*above, file.album or own))
 
 

@@ -42,6 +42,7 @@ def import_files(
     into: StrPath,
     *,
     layout: str = DEFAULT_LAYOUT,
+    libraries: StrPath | Iterable[StrPath] = (),
     move: bool = False,
     similar: bool = False,
     videos: bool = False,
@@ -66,6 +67,7 @@ def import_files(
     settings = Settings(
         roots=folders,
         references=folders,
+        libraries=as_paths(libraries),
         extensions=ANY_EXTENSION,
         quick=True,
         similar=similar,
@@ -94,7 +96,9 @@ def import_files(
             deletions = deletions_in(state, archive, readers)
             if not again and (hashed := _with_digests(scan, deletions)):
                 scan, plan = _confirmed_plan(hashed, partial(make_plan, deletions=deletions))
-        add_sidecars(plan, scan.stock, scan.tags, scan.possibly_corrupt, carry=carry)
+        add_sidecars(
+            plan, scan.stock, scan.tags, scan.possibly_corrupt, scan.libraries.tags, carry=carry
+        )
         if move:
             add_moves(plan, folders, packs, scan.journals())
         import_checks.require_room(plan)
@@ -147,7 +151,7 @@ def _plan(
     )
     plan.deleted = deleted
     best.settle(plan, scan.stock)
-    plan.left += scan.takeouts.notes
+    plan.left = [*scan.libraries.notes(plan.left), *scan.takeouts.notes]
     plan.skipped += [*scan.scanned.skipped, *scan.packed.skipped, *scan.not_to_copy]
     folders_used = {os.path.dirname(family[0].to) for family in plan.families}
     plan.new_folders = {folder for folder in folders_used if not os.path.isdir(folder)}

@@ -143,6 +143,8 @@ def _in_layers(files: Iterable[SourceFile]) -> Iterator[tuple[SourceFile, int]]:
 
 
 def _folder_of(file: SourceFile) -> str:
+    if file.library and file.library.item:
+        return file.library.item
     folder = file.folder if file.packed else os.path.dirname(file.path)
     return in_google_photos(folder) or folder
 
@@ -249,6 +251,7 @@ class _Planner:
         worth = is_damaged, is_lesser, self._stock.originality.get(photo.path, ()), rank
         # No sidecar may be written into a program's own store, and a layout may copy that.
         is_stored = bool(self._place_of(os.path.dirname(photo.path)).store)
+        is_stored = is_stored and not photo.library  # which gives its real name
         name = is_stored, not is_typed_file(photo.name), -len(members), len(photo.name), photo.path
         return _is_other(members), worth, -tags, name
 
@@ -355,7 +358,7 @@ class _Planner:
         places = {file: present.at for file, present in found.items()}
         new_files, apart = [], []
         for file in new:
-            place = place_beside(anchor.at, file.path, anchor.source.path)
+            place = place_beside(anchor.at, file.name, anchor.source.name)
             if not self._places_of(file) and place and (to := self._names.take(place)):
                 new_files.append(self._new_file(file, places.setdefault(file, to)))
             else:

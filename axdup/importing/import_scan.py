@@ -12,6 +12,7 @@ from axdup.change.journal import Journal, load_all
 from axdup.comparing.compare_scan import Compared, scan_to_compare
 from axdup.comparing.member_versions import with_judges
 from axdup.comparing.scanned_files import File, ScannedFiles, as_files
+from axdup.comparing.source_libraries import SourceLibraries, survey_libraries
 from axdup.comparing.takeouts import TakeoutReader, Takeouts
 from axdup.fs.opened import drop_from_cache
 from axdup.importing.days import Days
@@ -37,6 +38,7 @@ class ImportScan:
     compared: Compared  # those folders and the archive
     packed: HashedPacks
     takeouts: Takeouts
+    libraries: SourceLibraries
     days: Days
     tags: TagReader
     judges: Callable[[], Judge] | None  # if a version may stand in for a copy
@@ -84,6 +86,7 @@ class ImportScan:
         in_folders = [file for file in self.in_folders if file.path not in left_out]
         in_packs = as_files(self.packed.files)
         sources = self.takeouts.to_import([*map(self._as_source, in_folders), *self.packed.files])
+        sources = self.libraries.to_import(sources)
         return Stock(
             sources=with_namesakes_apart(sources, self.days.header),
             archived=[file.path for file in in_archive],
@@ -128,8 +131,14 @@ def scanning_for_import(
     # A pack that is a source counts by its members, wherever it lies.
     files = [file for file in compared.scanned.files if file.path not in packed.packs]
     compared = replace(compared, scanned=replace(compared.scanned, files=files))
-    in_folders = (file for file in files if not is_within(file.path, archive))
+    in_folders = [file for file in files if not is_within(file.path, archive)]
     surveyed = takeouts.survey([*in_folders, *as_files(packed.files)], all_files=all_files)
+    libraries = survey_libraries(
+        state, folders, settings.libraries, compared, in_folders, all_files=all_files
+    )
+    days.in_libraries = libraries.dates
     journals = cache(partial(load_all, state.journals))
     with with_judges(state, settings, compared, packed.files) as (compared, judges):
-        yield ImportScan(folders, archive, compared, packed, surveyed, days, tags, judges, journals)
+        yield ImportScan(
+            folders, archive, compared, packed, surveyed, libraries, days, tags, judges, journals
+        )

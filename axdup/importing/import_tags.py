@@ -1,4 +1,4 @@
-"""What an import adds to each photo's one sidecar: typed names, a Takeout's tags, other sidecars.
+"""What an import adds to each photo's one sidecar: names, other sidecars, and programs' tags.
 
 It is planned once every file has its place. A sidecar that comes along is first copied as it is,
 and then extended like one that the archive had, so an undo goes back by the same two steps.
@@ -9,7 +9,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from blake3 import blake3
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.change.file_writes import LARGEST_SIDECAR
 from axdup.change.joined_sidecars import read_xmp
+from axdup.comparing.library_tags import not_in_archive
 from axdup.fs import progress
 from axdup.fs.errors import Refused, explain
 from axdup.fs.opened import status_at
@@ -69,7 +70,13 @@ class _Sidecar:
 
 
 def add_sidecars(
-    plan: ImportPlan, stock: Stock, reader: TagReader, damaged: Collection[str], *, carry: bool
+    plan: ImportPlan,
+    stock: Stock,
+    reader: TagReader,
+    damaged: Collection[str],
+    in_libraries: Mapping[str, Sequence[Tags]],
+    *,
+    carry: bool,
 ) -> None:
     """Without `carry` nothing is written, but what an earlier import merged is still found."""
     places = {item.source.path: item.at for item in plan.present}
@@ -81,7 +88,7 @@ def add_sidecars(
     writer = _Writer(plan, stock, reader, damaged, carry)
     # A RAW file comes first, since the JPEG of its shot can share its sidecar.
     for place in sorted(by_place, key=lambda place: not is_raw(place)):
-        writer.add(place, by_place[place])
+        writer.add(place, by_place[place], in_libraries)
         progress.advance(1)
     writer.finish()
 
@@ -137,11 +144,22 @@ class _Writer:
         self._renamed: dict[str, str] = {}  # for the planned copy of a sidecar, its better name
         self._merged: dict[str, str] = {}  # or the sidecar that takes in what it says
 
-    def add(self, photo: str, occurrences: Sequence[_Occurrence]) -> None:
+    def add(
+        self,
+        photo: str,
+        occurrences: Sequence[_Occurrence],
+        in_libraries: Mapping[str, Sequence[Tags]],
+    ) -> None:
         for file in (file for found in occurrences for file in found.xmps):
             # If it cannot be merged, it arrives whole, under the name that the plan gave it.
             with suppress(CannotMerge, Refused, OSError):
                 self._take_in(file, photo, occurrences[0].shot)
+        for shot in (found.shot for found in occurrences):
+            for tags in in_libraries.get(shot.path, ()):
+                try:
+                    self._add_from_library(photo, tags, shot)
+                except (CannotMerge, Refused, OSError) as error:
+                    self._plan.not_carried[shot] = _why_not_carried(error)
         places = self._copies_of(photo)
         each = self._all_said_by(occurrences, places)
         # A name that it got in the archive, and has no more, was replaced on purpose.
@@ -155,9 +173,7 @@ class _Writer:
         try:
             self._add_tags(photo, said, tellers)
         except (CannotMerge, Refused, OSError) as error:
-            why = f", since {error}" if isinstance(error, CannotMerge) else f": {explain(error)}"
-            reason = f"Its names and tags are not carried{why}"
-            self._plan.not_carried |= {found.shot: reason for found in tellers}
+            self._plan.not_carried |= {found.shot: _why_not_carried(error) for found in tellers}
 
     @functools.cached_property
     def _imported_as(self) -> dict[str | None, str]:
@@ -202,8 +218,9 @@ class _Writer:
             return says(self._sidecar(path).document, addition)
         return False
 
-    def _add_tags(self, photo: str, said: Tags, tellers: Sequence[_Occurrence]) -> None:
-        ours, own = said, self._xmps_of(photo)
+    def _serving(self, photo: str) -> tuple[list[str], list[bytes]]:
+        """Its own sidecars, and what those of all its copies say."""
+        own, documents = self._xmps_of(photo), []
         # The new sidecar of its RAW file serves it too, unless that would hide its own tags.
         shared = self._sidecars.get(own[0]) if own and self._is_shared(own[0], photo) else None
         if (
@@ -211,14 +228,43 @@ class _Writer:
             and not shared.before
             and hides(tags_in(shared.document), as_text(self._inside(photo)))
         ):
-            own = []
-        else:
-            for path in self._xmps_of_copies(photo):
-                with suppress(CannotMerge, Refused, OSError):
-                    ours = _lacking(ours, tags_in(self._sidecar(path).document))
+            return [], []
+        for path in self._xmps_of_copies(photo):
+            with suppress(CannotMerge, Refused, OSError):
+                documents.append(self._sidecar(path).document)
+        return own, documents
+
+    def _add_from_library(self, photo: str, said: Tags, shot: SourceFile) -> None:
+        """No file brings the rest, as a Takeout's JSON does. So of two values both are kept."""
+        inside, (own, documents) = self._inside(photo), self._serving(photo)
+        if (ours := not_in_archive(said, inside, documents)) == Tags():
+            return
+        if not self._carry:
+            self._plan.names_left_behind = True
+            return
+        if not own:
+            self._begin(photo, starting_from(worth_repeating(inside, photo), ours), [shot])
+            return
+        sidecar = self._sidecar(own[0])
+        document = self._giving_way(sidecar.document, ours, photo)
+        if conflicts := carrying.conflicts(ours, there := tags_in(document)):
+            if sidecar.path in self._arriving and not sidecar.tellers:
+                # A library is ahead of the sidecar that it wrote.
+                there = replace(there, keywords=(), faces=(), properties=())
+                document = write_xmp.with_room_for(document, carrying.only(there, conflicts))
+            else:
+                why = "Its library differs from the archive's sidecar, which keeps both values of: "
+                self._plan.left.append(Skipped(shot.path, why + ", ".join(conflicts)))
+        self._change(sidecar, write_xmp.joined(document, document_of(ours)), photo, [shot])
+
+    def _add_tags(self, photo: str, ours: Tags, tellers: Sequence[_Occurrence]) -> None:
+        own, documents = self._serving(photo)
+        for document in documents:
+            with suppress(CannotMerge):
+                ours = carrying.lacking(ours, tags_in(document))
         if ours == Tags():
             return
-        ours = _lacking(ours, inside := self._inside(photo))
+        ours = carrying.lacking(ours, inside := self._inside(photo))
         if ours.taken and inside.taken and repeats(ours.taken, inside.taken):
             ours = replace(ours, taken=None)
         if photo in self._versions:  # whose own tags may be newer than a Takeout
@@ -404,14 +450,9 @@ class _Writer:
         return item._replace(at=at)
 
 
-def _lacking(ours: Tags, theirs: Tags) -> Tags:
-    lacking = carrying.only(ours, assets.tags_held(ours, theirs))
-    return replace(
-        lacking,
-        keywords=tuple(x for x in ours.keywords if assets.tags_held(Tags(keywords=(x,)), theirs)),
-        faces=tuple(x for x in ours.faces if assets.tags_held(Tags(faces=(x,)), theirs)),
-        properties=assets.properties_held(ours, theirs),
-    )
+def _why_not_carried(error: CannotMerge | Refused | OSError) -> str:
+    why = f", since {error}" if isinstance(error, CannotMerge) else f": {explain(error)}"
+    return f"Its names and tags are not carried{why}"
 
 
 def _is_link(path: str, source: SourceFile) -> bool:

@@ -34,7 +34,13 @@ def check_backups(scan: ImportScan, plan: ImportPlan, executed: Executed) -> Bac
     after = scan.with_files(replace(scan.scanned, roots=roots, files=sorted(files.values())))
     sound = {item.source.path: item.at for item in plan.present if item.kind == SOUND_COPY}
     search = BackupSearch(
-        scan.folders, members, unread, scan.takeouts, scan.tags.packed_sidecars, sound_copies=sound
+        scan.folders,
+        members,
+        unread,
+        scan.takeouts,
+        scan.libraries,
+        scan.tags.packed_sidecars,
+        sound_copies=sound,
     )
     check = _without_deleted(search.confirmed(after.compared, scan.judges), plan)
     return _with_tags(check, plan, executed)
@@ -64,6 +70,6 @@ def _with_tags(check: BackupCheck, plan: ImportPlan, executed: Executed) -> Back
     return replace(
         check,
         missing=(*check.missing, *lacking),
-        without_tags=len(lacking),
+        without_tags=check.without_tags + len(lacking),
         names_left_behind=plan.names_left_behind,
     )

@@ -30,7 +30,8 @@ def with_namesakes_apart(
     """Each further shot of a name gets a number, which keeps it out of the first one's family."""
     numbers: dict[SourceFile, int] = {}
     for members in families_of(files):
-        if sum(not is_sidecar(file.name) for file in members) > 1:
+        is_one_item = all(file.library and file.library.item for file in members)
+        if not is_one_item and sum(not is_sidecar(file.name) for file in members) > 1:
             headers = {file: header_of(file) for file in members}
             for number, family in enumerate(_Namesakes(headers).families()[1:], 1):
                 numbers |= dict.fromkeys(family, number)

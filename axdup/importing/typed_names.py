@@ -78,11 +78,19 @@ def typed_folders_of(file: SourceFile) -> tuple[str, ...]:
 def named_folders_of(file: SourceFile) -> tuple[NamedFolder, ...]:
     """Those on the way down to the file."""
     if not file.packed:
-        source = os.path.dirname(file.path).removesuffix(file.folder).rstrip("/")
+        source = file.home.removesuffix(file.folder).rstrip("/")
     else:
         source = re.sub(r"(?i)(?:\.tar)?\.\w+$", "", file.packed.pack)
         source = source if is_typed_folder(os.path.basename(source)) else ""
     return _named_folders(source, file.folder, file.album)
+
+
+def named_albums_of(file: SourceFile) -> list[NamedFolder]:
+    """Each of its albums in a library counts as a folder that has a copy of it."""
+    if not (library := file.library):
+        return []
+    names = ((album.rpartition("|")[2], f"{library.catalogue}/{album}") for album in library.albums)
+    return [NamedFolder(name, source, "") for name, source in names if is_typed_folder(name)]
 
 
 @lru_cache(maxsize=4096)

@@ -92,6 +92,16 @@ def only(tags: Tags, names: Collection[str]) -> Tags:
     )
 
 
+def lacking(ours: Tags, theirs: Tags) -> Tags:
+    """Of a list, only the items that `theirs` lacks."""
+    return replace(
+        only(ours, tags_held(ours, theirs)),
+        keywords=tuple(x for x in ours.keywords if tags_held(Tags(keywords=(x,)), theirs)),
+        faces=tuple(x for x in ours.faces if tags_held(Tags(faces=(x,)), theirs)),
+        properties=properties_held(ours, theirs),
+    )
+
+
 def conflicts(ours: Tags, theirs: Tags) -> list[str]:
     """The assets for which the two have different values, where there is room for only one."""
     is_set = tags_held(replace(theirs, properties=()), Tags())
@@ -108,15 +118,13 @@ def conflicts(ours: Tags, theirs: Tags) -> list[str]:
 
 def to_write(ours: Tags, theirs: Tags) -> Tags:
     """What a sidecar must say for `theirs` to lack nothing of `ours`."""
-    lacking = only(ours, tags_held(ours, theirs))
+    wanted = only(ours, tags_held(ours, theirs))
     # Programs take a sidecar's keywords in place of the photo's own.
-    keywords = merged(theirs, ours).keywords if lacking.keywords else ()
+    keywords = merged(theirs, ours).keywords if wanted.keywords else ()
     new = [found for found in properties_held(ours, theirs) if found.xml]
     lists = {found.tag for found in new if found.adds_up}
     properties = *(found for found in theirs.properties if found.tag in lists), *new
-    return replace(
-        lacking, keywords=keywords, faces=_new_faces(ours, theirs), properties=properties
-    )
+    return replace(wanted, keywords=keywords, faces=_new_faces(ours, theirs), properties=properties)
 
 
 def _new_faces(ours: Tags, theirs: Tags) -> tuple[Face, ...]:

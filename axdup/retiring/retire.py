@@ -9,6 +9,7 @@ from axdup.change import journal, recovery
 from axdup.change.executor import execute
 from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.scanned_files import ScannedFiles
+from axdup.comparing.source_libraries import survey_libraries
 from axdup.display import command_line, quote
 from axdup.fs.mounts import mount_points
 from axdup.fs.spelling import true_path
@@ -72,6 +73,8 @@ def retire(
         relied_on = set(_rests_on(scanned, plan))
         if unread := [item for item in scanned.skipped if item.path in relied_on]:
             plan = RetirementPlan(plan.folders, obstacles=unread)
+        if absent := survey_libraries(state, tops, (), compared, ()).absent:
+            plan = replace(plan, unit=[], freed=0, obstacles=[*plan.obstacles, *absent])
         warnings = [
             f"Part of the archive was not read: {quote(item.path)}: {item.reason}."
             for item in scanned.skipped
