@@ -273,31 +273,32 @@ class Executor:
         restorer = Restorer(self.log, [], self._volumes, self._aliases)
         for operation in unit.waiting:
             # Until it is begun, only a copy can have left anything on the disk.
-            if isinstance(operation, Copying):
-                self._roll_back_one(operation, restorer)
-            else:
+            if not isinstance(operation, Copying) or self._rolls_back(operation, restorer):
                 self._not_done.append(operation.intent)
+        # An undo will go back from a step that is stuck, so the journal keeps those before it.
+        is_clear = True
         for operation in reversed(unit.begun):
             if operation in unit.carried and not self.result.in_doubt:
                 # While nothing is gone, what was made is the only holder of nothing.
                 operation.intent = replace(operation.intent, sources={})
-            self._roll_back_one(operation, restorer)
+            is_clear &= self._rolls_back(operation, restorer)
+            if is_clear:
+                self._not_done.append(operation.intent)
         unit.waiting, unit.begun = {}, []
         self._unfinished.pop(unit, None)
 
-    def _roll_back_one(self, operation: Executable, restorer: Restorer) -> None:
-        intent = operation.intent
+    def _rolls_back(self, operation: Executable, restorer: Restorer) -> bool:
         try:
             operation.roll_back(restorer)
         except NameTaken:
-            if quarantine.held_at(intent):
-                self.result.in_doubt = True
-            else:
-                self._not_done.append(intent)  # it was edited, which is why it stays
+            if not quarantine.held_at(operation.intent):
+                return True  # it was edited, which is why it stays
         except (Refused, OSError):
-            self.result.in_doubt = True
+            pass
         else:
-            self._not_done.append(intent)
+            return True
+        self.result.in_doubt = True
+        return False
 
     def _take_back(self) -> None:
         quarantine.tidy(self._not_done)  # first, since no undo will come for these

@@ -42,6 +42,7 @@ from axdup.model.journal import (
     MirrorCopyIntent,
     MirrorIntent,
     MirrorRenameIntent,
+    RemovalIntent,
     RmdirIntent,
 )
 from axdup.model.report import Skipped
@@ -164,9 +165,9 @@ def undo_journal(
         photos = [intent for intent in intents if _is_photo(intent)]
         rest = [intent for intent in intents if not _is_photo(intent)]
         attempt.undo_each(photos)
-        attempt.try_taken_names_again(photos)
+        attempt.try_stale_names_again(photos)
         attempt.restore_the_rest(rest)
-        attempt.try_taken_names_again(rest)
+        attempt.try_stale_names_again(rest)
         # What a file was kept for may have come back since.
         attempt.restore_the_rest([intent for intent in intents if attempt.is_kept(intent)])
         # Last, since their sources must be back. A family's members may lie far apart in a pack.
@@ -215,7 +216,7 @@ class _Attempt:
         self.kept: dict[str, str] = {}  # those of them that stay, with the reason
         self.awaits_sources = False  # whether an imported file stays as the only copy
         self._stuck: set[str] = set()
-        self._taken: set[str] = set()  # those of them whose names seemed to have other files
+        self._stale: set[str] = set()  # those of them that a mount may have misremembered
         self._changed: set[str] = set()  # lost, but no stranger has their names
 
     def is_kept(self, intent: Intent) -> bool:
@@ -243,11 +244,11 @@ class _Attempt:
             else:
                 self._restore(intent)
 
-    def try_taken_names_again(self, intents: Sequence[Intent]) -> None:
+    def try_stale_names_again(self, intents: Sequence[Intent]) -> None:
         """A journal may have one file under two paths. Until it is back under the one, a mount
-        may remember it under the other, which then looks taken.
+        may remember it under the other, which then looks taken or cannot be read.
         """
-        paths, self._taken = self._taken & {intent.path for intent in intents}, set()
+        paths, self._stale = self._stale & {intent.path for intent in intents}, set()
         self.skipped = [item for item in self.skipped if item.path not in paths]
         self._stuck -= paths
         for intent in intents:
@@ -270,8 +271,9 @@ class _Attempt:
             name = intent.origin if isinstance(intent, MirrorRenameIntent) else intent.path
             self.skipped.append(Skipped(name, explain(error)))
             self._stuck.add(intent.path)
-            if isinstance(error, NameTaken):
-                self._taken.add(intent.path)
+            is_unreadable = isinstance(error, OSError) and isinstance(intent, RemovalIntent)
+            if isinstance(error, NameTaken) or is_unreadable:
+                self._stale.add(intent.path)
             if isinstance(error, Unplugged):
                 self.unplugged += 1
         else:

@@ -213,3 +213,19 @@ def test_a_hard_link_leaves_the_quarantine_without_being_read_again(root, tmp_pa
     monkeypatch.setattr(os, "preadv", fail_once)
     undo_last(tmp_path)
     assert snapshot(root) == before
+
+
+def test_a_name_that_a_stale_mount_cannot_read_at_first_comes_back(root, tmp_path, monkeypatch):
+    write(root, {"1.jpg": 1, "2.jpg": 1})
+    before = snapshot(root)
+    clean(report_of([root], root / "1.jpg", root / "2.jpg"), "symlink", tmp_path)
+    looks, lstat = count(1), os.lstat
+
+    def stale_once(path, **options):
+        if str(path) == f"{root}/2.jpg" and next(looks) == 1:
+            raise OSError(errno.EIO, "Input/output error")
+        return lstat(path, **options)
+
+    monkeypatch.setattr(os, "lstat", stale_once)
+    assert not undo_last(tmp_path).skipped
+    assert snapshot(root) == before

@@ -1,5 +1,6 @@
 """`axdup retire`. Most tests leave out the scan, which only says where to look for copies."""
 
+import errno
 import os
 import resource
 import subprocess
@@ -311,3 +312,18 @@ def test_a_folder_that_can_never_go_is_refused_at_once(state, root):
         ]:
             with pytest.raises(api.AxdupError, match=why):
                 api.retire(root / folder, root / archive, apply=True, state=own_state)
+
+
+def test_a_folder_gets_its_time_back_after_a_retirement_that_stuck_halfway(state, root):
+    write(root, {"old/1.jpg": 1, "old/2.jpg": 2, "archive/1.jpg": 1, "archive/2.jpg": 2})
+    os.utime(root / "old", (1, 1))
+    before, planned = whole(root / "old"), plan(state, root)
+    failing = {"side_effect": OSError(errno.EIO, "Input/output error")}
+    with (
+        patch.object(retire_operations.RemoveFolder, "do", **failing),
+        patch("axdup.change.restore.renamed_within_disk", **failing),
+    ):
+        carry_out(state, planned)
+    assert not os.listdir(root / "old")
+    api.undo(state=state.path)
+    assert whole(root / "old") == before
