@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from axdup.catalogue.catalogue import Catalogue
@@ -12,10 +13,10 @@ from axdup.comparing.compare_scan import Compared
 from axdup.comparing.library_tags import tags_for
 from axdup.comparing.scanned_files import File
 from axdup.display import quote
-from axdup.fs.opened import status_at
 from axdup.libraries.lookup import Libraries
 from axdup.model.assets import Moment, Tags
 from axdup.model.companions import is_sidecar
+from axdup.model.errors import AxdupError
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.libraries import Item, Library, LibraryEntry
 from axdup.model.paths import is_within, nearest
@@ -51,7 +52,7 @@ class SourceLibraries:
     binned: set[str] = field(default_factory=set)
     own_files: set[str] = field(default_factory=set)
     left_out: dict[str, str] = field(default_factory=dict)  # by an import, and why
-    why: dict[str, str] = field(default_factory=dict)  # a catalogue needs a copy
+    why: dict[str, str] = field(default_factory=dict)  # what a catalogue has that no sidecar gets
     databases: list[BundleDatabase] = field(default_factory=list)
     absent: list[Skipped] = field(default_factory=list)  # by their real names
     remarks: list[Skipped] = field(default_factory=list)
@@ -136,7 +137,7 @@ class _Survey:
             for library in libraries.all
             if _is_bundle(library) and not library.problem and nearest(library.path, sources)
         }
-        self._bundles = [x.folder for x in libraries.all if _is_bundle(x) and not x.problem]
+        self._bundles = {x.folder: x for x in libraries.all if _is_bundle(x)}
         found.databases += self._databases.values()
 
     def add(self, file: File) -> None:
@@ -155,7 +156,11 @@ class _Survey:
         bundle = nearest(path, self._bundles)
         inner = path[len(bundle) :] if bundle else ""
         is_preview = ".lrdata/" in path and self._libraries.owner_of(path)
-        if is_preview or _PREVIEWS.match(inner):
+        if bundle and self._bundles[bundle].problem:
+            # We cannot tell which of its files are of no loss, so each needs a copy.
+            if _PREVIEWS.match(inner) and not self._all_files:
+                self._found.left_out[path] = _PREVIEW
+        elif is_preview or _PREVIEWS.match(inner):
             self._found.own_files.add(path)
             self._found.left_out[path] = _PREVIEW
         elif _RECORDS.match(inner) and is_sidecar(path):
@@ -188,8 +193,10 @@ class _Survey:
         found, sources = self._found, self._sources
         is_inside = bool(nearest(library.path, sources))
         has_source = any(is_within(source, library.folder) for source in sources)
-        if library.problem and (is_inside or has_source or library.found == "named"):
+        if library.problem and library.found != "known":
             why = f"This {library.program} library cannot be read: {library.problem}"
+            if library.found == "named":
+                raise AxdupError(f"--library {quote(library.path)}: {why}.")
             found.why[library.path] = f"{why}. Its names and tags cannot come along"
             return
         is_all_wanted = is_inside or library.found == "named"
@@ -197,8 +204,7 @@ class _Survey:
             for item in self._libraries.items(library):
                 if not item.is_in_bin and (is_all_wanted or nearest(item.original, sources)):
                     self._note_absent(library, item)
-        why = f"What cannot come along from {library.program}: "
-        why += library.left_behind or "its edits"
+        why = f"What cannot come along from {library.program}: {library.left_behind or 'edits'}"
         if is_inside and not _is_bundle(library):
             found.why[library.path] = f"{why}. Only --all-files takes the catalogue itself"
         elif library.path in self._tellers:
@@ -219,8 +225,11 @@ class _Survey:
 
 
 def _last_change(library: Library) -> int:
-    statuses = map(status_at, (library.path, f"{library.path}-wal"))
-    return max((status.st_mtime_ns for status in statuses if status and status.st_size), default=0)
+    times = [0]
+    for path in library.path, f"{library.path}-wal":
+        with suppress(OSError):
+            times.append(os.stat(path).st_mtime_ns)
+    return max(times)
 
 
 def _is_bundle(library: Library) -> bool:
