@@ -1,8 +1,9 @@
 """A copy of a program's SQLite file. Its tables and columns change with each version."""
 
-import os
+import operator
 import re
 import sqlite3
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, Self, TypeAlias
 
@@ -17,7 +18,9 @@ class Tables:
 
     def __init__(self, copy: str) -> None:
         self.db = sqlite3.connect(copy)
-        self.db.text_factory = os.fsdecode
+        # As `os.fsdecode`, with no Python call for each value.
+        encoding = sys.getfilesystemencoding()
+        self.db.text_factory = operator.methodcaller("decode", encoding, "surrogateescape")
         try:
             self.db.execute("PRAGMA trusted_schema = OFF")
             # No views, since one may never end.

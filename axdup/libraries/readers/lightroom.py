@@ -28,11 +28,10 @@ def _read(copy: str, _catalogue: str) -> Iterator[Item]:
             if folder not in folders:
                 raise Unreadable("it lists a file in a folder that it does not have")
             start = folders[folder] + stem
-            partners = [f"{start}.{other}" for other in (sidecars or "").split(",") if other]
             size = (import_hash or "").rpartition(":")[2]  # after a time and a name
             yield Item(
                 original=f"{start}.{extension}" if extension else start,
-                partners=tuple([path for path in partners if not is_sidecar(path)]),
+                partners=_partners(start, sidecars) if sidecars else (),
                 size=int(size) if size.isdecimal() and len(size) < 16 else 0,
                 tags=notes.tags(image, taken, rating, label),
                 is_date_corrected=first_taken not in (None, "", taken),
@@ -41,6 +40,12 @@ def _read(copy: str, _catalogue: str) -> Iterator[Item]:
                 has_edits=notes.has_edits(image),
                 is_virtual_copy=master is not None,
             )
+
+
+def _partners(start: str, extensions: str) -> tuple[str, ...]:
+    """Lightroom calls the JPEG of a RAW file a sidecar too."""
+    paths = (f"{start}.{extension}" for extension in extensions.split(","))
+    return tuple(path for path in paths if not is_sidecar(path))
 
 
 def _images(tables: Tables) -> Iterable[SqlRow]:
@@ -83,8 +88,13 @@ class _Notes:
     """What the other tables say of each image. Ask in order of their ids."""
 
     def __init__(self, tables: Tables) -> None:
-        def by_image(table: str, *columns: str) -> RowsById:
-            return RowsById(tables.select(table, "image", *columns))
+        def by_image(table: str, *columns: str, where: str = "{0} IS NOT NULL") -> RowsById:
+            """Most rows say nothing, and SQLite is the quicker to pass over them."""
+            if not tables.has(table, "image"):
+                return RowsById(())
+            names = [tables.column(table, name) for name in columns]
+            query = f"SELECT image, {', '.join(names)} FROM {table} WHERE {where.format(*names)}"
+            return RowsById(tables.db.execute(f"{query} ORDER BY image"))
 
         self._keyword_names = with_levels(tables.select("AgLibraryKeyword", *_LEVELS))
         names = with_levels(tables.select("AgLibraryCollection", *_LEVELS))
@@ -109,19 +119,23 @@ class _Notes:
         self._places = by_image("AgHarvestedExifMetadata", "gpsLatitude", "gpsLongitude")
         self._packets = by_image("Adobe_AdditionalMetadata", "xmp")
         edits = "hasDevelopAdjustments", "hasDevelopAdjustmentsEx", "croppedWidth"
-        self._edits = by_image("Adobe_imageDevelopSettings", *edits)
+        # Without edits, these are -1, nothing or the word "uncropped", which adds up to 0.
+        is_edited = "{0} + 0 > 0 OR {1} + 0 > 0 OR {2} + 0 > 0"
+        self._edits = by_image("Adobe_imageDevelopSettings", *edits, where=is_edited)
 
     def tags(self, image: int, taken: object, rating: object, label: object) -> Tags:
         place, title, caption = None, "", ""
         for latitude, longitude in self._places.take(image):
-            if latitude is not None:
-                place = values.place(values.number(latitude), values.number(longitude), None)
+            place = values.place(values.number(latitude), values.number(longitude), None)
         for (packet,) in self._packets.take(image):
             title = _title(packet)
         for (written,) in self._captions.take(image):
-            caption = values.text(written) if written else ""
+            caption = values.text(written)
         keywords = [self._keyword_names.get(tag, "") for (tag,) in self._keywords.take(image)]
-        faces = [(self._people.get(face), rest) for face, *rest in self._faces.take(image)]
+        faces = []
+        for face, *where in self._faces.take(image):
+            if name := self._people.get(face):
+                faces.append(Face(name, _area(*where)))
         return Tags(
             taken=values.moment(taken) if isinstance(taken, str) else None,
             place=place,
@@ -130,17 +144,15 @@ class _Notes:
             keywords=values.keywords(keywords) if keywords else (),
             title=title,
             caption=caption,
-            faces=tuple([Face(name, _area(*rest)) for name, rest in faces if name]),
+            faces=tuple(faces),
         )
 
     def albums(self, image: int) -> tuple[str, ...]:
-        names = [self._album_names.get(album, "") for (album,) in self._albums.take(image)]
-        return values.keywords(names) if names else ()
+        rows = self._albums.take(image)
+        return values.keywords(self._album_names.get(row[0], "") for row in rows) if rows else ()
 
     def has_edits(self, image: int) -> bool:
-        """Without edits, these are -1, nothing or the word "uncropped"."""
-        rows = self._edits.take(image)
-        return any(isinstance(value, (int, float)) and value > 0 for row in rows for value in row)
+        return bool(self._edits.take(image))
 
 
 def _title(packet: object) -> str:
