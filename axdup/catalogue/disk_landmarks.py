@@ -15,8 +15,8 @@ from axdup.fs.mounts import Mount, all_mounts, foreign_mounts
 from axdup.fs.volumes import is_card_like
 from axdup.model.errors import AxdupError
 from axdup.model.filters import MEMORY
-from axdup.model.landmarks import MARKER_FILES, MARKER_FOLDERS, Landmark, marked_by
-from axdup.model.listed import Listed, ReadLibraries
+from axdup.model.landmarks import MARKER_FILES, MARKER_FOLDERS, Landmark, ReadLibraries, marked_by
+from axdup.model.listed import Listed
 from axdup.model.paths import is_within, nearest
 from axdup.model.places import Places
 
@@ -90,7 +90,7 @@ class DiskLandmarks:
         self, drives: Sequence[Landmark] = (), libraries: ReadLibraries | None = None
     ) -> None:
         self._drives, self._libraries = drives, libraries
-        self._listed = functools.cache(self._find_listed)
+        self._listed = functools.cache(self.listed_among)
         self._shown_at = functools.cache(lambda point: _shown_by(self._mounts[point]))
         self._mounts = {mount.point: mount for mount in all_mounts()}
         self._pools = {point: m for point, m in self._mounts.items() if pools.may_be_pool(m)}
@@ -120,12 +120,8 @@ class DiskLandmarks:
         """For a folder that has been listed already."""
         mount = self._mounts.get(folder)
         found = self._inherited(mount) if mount else []
-        marked = marked_by(folder, files, folders)
-        if self._libraries and any(landmark.kind == "library" for landmark in marked):
-            is_read = self._libraries.is_read
-            unread = [name for name in files if not is_read(os.path.join(folder, name))]
-            marked = marked_by(folder, unread, folders)
-        found += marked
+        marked, libraries = marked_by(folder, files, folders), self._libraries
+        found += (mark for mark in marked if not (libraries and libraries.replaces(mark)))
         if mount and "DCIM" in folders and is_card_like(mount):
             found.append(Landmark("card", folder, ""))
         if MEMORY in folders and _may_be_backup(folder):
@@ -146,16 +142,17 @@ class DiskLandmarks:
     def listed_in(self, folder: str) -> Mapping[str, Listed]:
         return self._listed(folder) if self._libraries else {}
 
-    def _find_listed(self, folder: str) -> Mapping[str, Listed]:
+    def listed_among(self, folder: str, names: Collection[str] | None = None) -> dict[str, Listed]:
         """A library may know the folder by the path that a second mount shows again."""
-        assert self._libraries
+        if not self._libraries:
+            return {}
         faces = [folder]
         if point := nearest(folder, self._mounts):
             inner = os.path.relpath(folder, point)
             faces += (os.path.normpath(os.path.join(top, inner)) for top in self._shown_at(point))
         found: dict[str, Listed] = {}
         for face in reversed(faces):
-            found |= self._libraries.listed_in(face)
+            found |= self._libraries.listed_in(face, names)
         return found
 
     def drive_behind(self, path: str) -> Landmark | None:

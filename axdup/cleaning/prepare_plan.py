@@ -21,6 +21,7 @@ from axdup.cleaning.planner import Dropped, Planner, Rule, is_in_scope
 from axdup.cleaning.review_decisions import Decisions
 from axdup.cleaning.rule_candidates import accepted_in_review, candidates
 from axdup.fs.volumes import disk_of
+from axdup.libraries.listed_files import listed_files
 from axdup.match.judge_version import Judge, judges_in
 from axdup.model.carrying import opened_report
 from axdup.model.cleaning import Operation
@@ -33,7 +34,8 @@ from axdup.model.rule import kinds_up_to
 
 def decisions_for(report: Report, state_folder: Path) -> Decisions:
     workdir = str(state_folder / "workdir")
-    places = places_now(report.roots, report.references, workdir)
+    libraries = listed_files(workdir, report.roots)
+    places = places_now(report.roots, report.references, workdir, libraries)
     return Decisions(str(state_folder), places, doubted_paths(workdir))
 
 

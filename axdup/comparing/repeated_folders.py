@@ -17,6 +17,7 @@ from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.inventory import Entanglement
 from axdup.model.keeper import Chooser, unmatched_warnings
 from axdup.model.paths import is_within
+from axdup.libraries.listed_files import listed_files
 from axdup.model.places import Places
 from axdup.model.report import Run, Skipped, Stats
 from axdup.model.settings import DEFAULT_READERS, ScanOptions
@@ -91,7 +92,8 @@ def folders(
     with state.locked():
         # The rules choose between folders here, and would only slow the scan.
         compared = scan_to_compare(state, replace(settings, keep=()), every_file=True)
-        places = places_now(settings.roots, settings.references, str(state.workdir))
+        libraries = listed_files(str(state.workdir), settings.roots)
+        places = places_now(settings.roots, settings.references, str(state.workdir), libraries)
         answer = partial(find, chooser=Chooser(places, settings.keep))
         scanned, found = compared.reads.confirm(compared.scanned, answer, _rests_on)
     return FoldersReport(

@@ -148,13 +148,13 @@ class Chooser:
         return (
             place.why_transient is not None,
             not place.is_reference,
-            bool(place.store and not place.listed),  # its program may delete it without asking
+            bool(place.store and not place.is_in_library),  # its program may delete it unasked
             place.pooled is not None,
             place.card is not None,
             place.backup is not None,
             *[rule.score(copy) for rule in self._rules],
             # These stay in any case. As guesses, they never put a poor version before a better one.
-            not place.listed,
+            not place.is_in_library,
             not place.library,
             not place.drive,
             folder.count("/."),  # most often a program's, where nobody would look for a photo

@@ -38,6 +38,14 @@ class Landmarks(Protocol):
         """What the libraries that were read have there, by name."""
 
 
+class ReadLibraries(Protocol):
+    def replaces(self, landmark: Landmark, /) -> bool:
+        """If so, what the library there lists is protected, and the rest of its folder is not."""
+
+    def listed_in(self, folder: str, among: Collection[str] | None = None) -> dict[str, Listed]:
+        """By name. `among` are the names to ask about, if not all."""
+
+
 @dataclass(frozen=True)
 class RecordedLandmarks:
     """Touches no file."""
@@ -46,6 +54,7 @@ class RecordedLandmarks:
     pooled_duplicates: dict[str, tuple[str, ...]] = field(default_factory=dict)
     drives_of_duplicates: dict[str, Landmark] = field(default_factory=dict)
     listed: dict[str, dict[str, Listed]] = field(default_factory=dict)  # those that may be grouped
+    replaced: dict[str, tuple[Landmark, ...]] = field(default_factory=dict)  # by what they list
 
     @classmethod
     def of(
@@ -53,19 +62,19 @@ class RecordedLandmarks:
         landmarks: Iterable[Landmark],
         pooled: dict[str, tuple[str, ...]] | None = None,
         drives: dict[str, Landmark] | None = None,
-        listed: dict[str, dict[str, Listed]] | None = None,
     ) -> Self:
         folders: dict[str, tuple[Landmark, ...]] = {}
         for landmark in sorted(set(landmarks)):
             folders[landmark.folder] = (*folders.get(landmark.folder, ()), landmark)
-        return cls(folders, pooled or {}, drives or {}, listed or {})
+        return cls(folders, pooled or {}, drives or {})
 
     @property
     def has_pools(self) -> bool:
         return bool(self.pooled_duplicates or self.drives_of_duplicates)
 
     def at(self, folder: str) -> Sequence[Landmark]:
-        return self.folders.get(folder, ())
+        replaced = self.replaced.get(folder, ())
+        return [landmark for landmark in self.folders.get(folder, ()) if landmark not in replaced]
 
     def pooled(self, path: str) -> Sequence[str] | None:
         return self.pooled_duplicates.get(path)

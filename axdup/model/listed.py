@@ -1,9 +1,11 @@
 """What a photo manager's library says of a file, as far as that bears on cleaning."""
 
-from collections.abc import Mapping
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, TypeAlias
 
 from axdup.display import counted, quote
+
+# A companion goes with a listed photo. A program's own files are its catalogue and its previews.
+Role: TypeAlias = Literal["item", "binned", "companion", "own"]
 
 _ALBUMS_SHOWN = 5
 
@@ -11,8 +13,7 @@ _ALBUMS_SHOWN = 5
 class Listed(NamedTuple):
     program: str
     library: str  # the path of its catalogue
-    # A companion goes with a listed photo. A program's own file is its catalogue, or part of that.
-    role: Literal["item", "binned", "companion", "own"] = "item"
+    role: Role = "item"
     stars: int = 0
     albums: tuple[str, ...] = ()
 
@@ -34,11 +35,3 @@ class Listed(NamedTuple):
                 names += f" and {more:,} more"
             parts.append(f"in the {'albums' if len(self.albums) > 1 else 'album'} {names}")
         return ", ".join(parts)
-
-
-class ReadLibraries(Protocol):
-    def is_read(self, catalogue: str) -> bool:
-        """If so, what it lists is protected, and the rest of its folder is not."""
-
-    def listed_in(self, folder: str) -> Mapping[str, Listed]:
-        """By name."""

@@ -106,6 +106,11 @@ class Place(NamedTuple):
         return why
 
     @property
+    def is_in_library(self) -> bool:
+        """As a photo or its companion, and not as a preview."""
+        return self.listed is not None and self.listed.role != "own"
+
+    @property
     def item(self) -> Listed | None:
         """If a library lists this very file."""
         return self.listed if self.listed and self.listed.is_item else None

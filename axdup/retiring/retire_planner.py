@@ -25,6 +25,7 @@ from axdup.model.attributes import lacking
 from axdup.model.filters import is_system_file, is_system_folder
 from axdup.model.journal import SymlinkIntent
 from axdup.model.paths import nearest, with_parents
+from axdup.model.landmarks import ReadLibraries
 from axdup.model.places import Places
 from axdup.model.plan import Digests, PlannedOperation, Unit
 from axdup.model.report import Skipped
@@ -54,9 +55,10 @@ def plan_retirement(
     archives: Sequence[str],
     scanned: Mapping[str, Scanned],
     journals: Sequence[Journal],
+    libraries: ReadLibraries | None = None,
 ) -> RetirementPlan:
     """No folder may lie in another. `scanned` has the files of the folders and of the archives."""
-    places = places_now()
+    places = places_now(libraries=libraries)
     contents = contents_of(folders, places)
     plan = RetirementPlan(tuple(folders), obstacles=contents.obstacles)
     plan.obstacles += _link_targets(folders, archives, journals)

@@ -1,9 +1,10 @@
 """A scan up to its digests: walk, recall, read what is needed, and record it all."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -13,11 +14,13 @@ from axdup.catalogue.disk_landmarks import DiskLandmarks, drives_near
 from axdup.catalogue.drive_store import DriveStore
 from axdup.fs import progress
 from axdup.fs.mounts import mount_points
+from axdup.libraries.listed_files import ListedFiles, listed_files
 from axdup.model.files import Files, HashKind, Mask
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.inventory import Entanglement, Inventory
 from axdup.model.keeper import unmatched_warnings
 from axdup.model.landmarks import RecordedLandmarks
+from axdup.model.listed import Listed
 from axdup.model.paths import nearest, with_parents
 from axdup.model.settings import Settings
 from axdup.model.tally import Tally
@@ -90,9 +93,15 @@ def inventory_of(
 ) -> Inventory:
     found = sidecars.with_those_in_subfolders(found, duplicates)
     files = found.files
-    entangled = Entanglement()
+    entangled, libraries = Entanglement(), None
+    landmarks = _landmarks(settings, found, duplicates, catalogue)
     if for_savings:
         entangled = entanglement.record(found, duplicates, settings, catalogue, tally)
+        libraries = listed_files(
+            catalogue.workdir, settings.roots, settings.libraries, found.landmarks
+        )
+    if libraries:
+        landmarks = _with_listed(landmarks, libraries, _may_be_grouped(settings, found, duplicates))
     return Inventory(
         roots=settings.roots,
         references=settings.references,
@@ -105,9 +114,10 @@ def inventory_of(
         left_out=found.left_out,
         skipped=sorted({*found.skipped, *tally.skipped}),
         entanglement=entangled,
-        landmarks=_landmarks(settings, found, duplicates, catalogue),
+        landmarks=landmarks,
         sidecars=sidecars.key(found, settings) if settings.similar or settings.videos else "",
         damaged=sorted(DriveStore(catalogue).damaged_in_listing(listing)),
+        unread_libraries=libraries.warnings if libraries else [],
     )
 
 
@@ -126,6 +136,36 @@ def _landmarks(
     pooled = {path: parts for path in paths if (parts := disk.pooled(path)) is not None}
     behind = {path: drive for path in paths if (drive := disk.drive_behind(path))}
     return RecordedLandmarks.of(landmarks, pooled, behind)
+
+
+def _may_be_grouped(settings: Settings, found: Walk, is_duplicate: Mask) -> Iterator[str]:
+    files, wanted = found.files, is_duplicate
+    if settings.similar:
+        wanted = wanted | files.named(is_picture)
+    if settings.videos:
+        wanted = wanted | files.named(is_video)
+    for path in files.paths(np.flatnonzero(wanted)):
+        yield from (path, *found.links.get(path, ()))
+
+
+def _with_listed(
+    landmarks: RecordedLandmarks, libraries: ListedFiles, paths: Iterator[str]
+) -> RecordedLandmarks:
+    """Without stars and albums, which a report does not tell, so that it outlasts their changes."""
+    disk, asked = DiskLandmarks(libraries=libraries), defaultdict(list)
+    for folder, name in map(os.path.split, paths):
+        asked[folder].append(name)
+    listed, shared = {}, dict[Listed, Listed]()
+    for folder, names in sorted(asked.items()):
+        if found := disk.listed_among(folder, names):
+            bare = ((name, Listed(x.program, x.library, x.role)) for name, x in found.items())
+            listed[folder] = {name: shared.setdefault(one, one) for name, one in bare}
+    replaced = {
+        folder: read
+        for folder, marks in landmarks.folders.items()
+        if (read := tuple(filter(libraries.replaces, marks)))
+    }
+    return replace(landmarks, listed=listed, replaced=replaced)
 
 
 def survey_here(
