@@ -11,13 +11,13 @@ from axdup.catalogue.state_folder import as_state
 from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.folder_tree import FolderPolicy, FolderTree, span_of
 from axdup.comparing.scanned_files import File, ScannedFiles, bytes_of
+from axdup.libraries.listed_files import listed_files
 from axdup.model import json_text
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.filetypes import ANY_EXTENSION
 from axdup.model.inventory import Entanglement
 from axdup.model.keeper import Chooser, unmatched_warnings
 from axdup.model.paths import is_within
-from axdup.libraries.listed_files import listed_files
 from axdup.model.places import Places
 from axdup.model.report import Run, Skipped, Stats
 from axdup.model.settings import DEFAULT_READERS, ScanOptions

@@ -10,15 +10,19 @@ from axdup.change.journal import Journal
 from axdup.change.symlink_pins import pinned_by_cleans, symlink_pins
 from axdup.importing.import_plan import MERGED, ImportPlan, Move
 from axdup.importing.import_planner import families_of
-from axdup.libraries.listed_files import listed_files
 from axdup.model.attributes import lacking
+from axdup.model.landmarks import ReadLibraries
 from axdup.model.paths import nearest
 from axdup.model.report import Skipped
 from axdup.model.source_files import SOUND_COPY, SourceFile
 
 
 def add_moves(
-    plan: ImportPlan, folders: Sequence[str], packs: Sequence[str], journals: Iterable[Journal], workdir: str
+    plan: ImportPlan,
+    folders: Sequence[str],
+    packs: Sequence[str],
+    journals: Iterable[Journal],
+    libraries: ReadLibraries | None = None,
 ) -> None:
     """A family goes as one, and only if the archive has each member's bytes, names and tags.
 
@@ -33,7 +37,7 @@ def add_moves(
     merged |= {file for file, keeper in keepers.items() if keeper in plan.tellers}
     unread = [SourceFile(item.path, "", 0, 0) for item in plan.skipped]
     pins = pinned_by_cleans(journals) | symlink_pins(targets_of(symlinks_under(folders), folders))
-    places = places_now(libraries=listed_files(workdir, folders))
+    places = places_now(libraries=libraries)
 
     def why_it_stays(file: SourceFile) -> str | None:
         if file in damaged:

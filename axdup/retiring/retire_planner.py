@@ -24,8 +24,8 @@ from axdup.model import space
 from axdup.model.attributes import lacking
 from axdup.model.filters import is_system_file, is_system_folder
 from axdup.model.journal import SymlinkIntent
-from axdup.model.paths import nearest, with_parents
 from axdup.model.landmarks import ReadLibraries
+from axdup.model.paths import nearest, with_parents
 from axdup.model.places import Places
 from axdup.model.plan import Digests, PlannedOperation, Unit
 from axdup.model.report import Skipped
