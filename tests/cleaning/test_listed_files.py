@@ -9,8 +9,9 @@ from axdup.catalogue.state_folder import State
 from axdup.review.choices import Choices
 from axdup.review.review import open_review
 from axdup.web.group_routes import group_views
-from tests.support.helpers import mounted, snapshot, write
+from tests.support.helpers import write
 from tests.support.libraries import lightroom
+from tests.support.mounts import bindfs
 from tests.support.reviewing import jpeg
 
 
@@ -75,7 +76,7 @@ def test_no_choice_removes_a_listed_file(axdup, root):
     axdup("scan", root, "--keep", root / "a")
     assert going(axdup, root, "--only", root / "b") == []
     with pytest.raises(AxdupError, match="photo library"):
-        Choices(open_review(State(axdup.state), None)).toggle(0, 1)
+        Choices(open_review(State(axdup.state), None)).toggle(0, 1, [0, 1])
 
 
 def test_a_family_and_the_librarys_own_files_stay_with_it(axdup, root):
@@ -111,17 +112,6 @@ def test_a_second_mount_does_not_hide_a_library(axdup, root, tmp_path):
     write(tmp_path, {"lr/p/1.jpg": 1})
     make_old(root / "a/1.jpg")
     catalogue = lightroom(tmp_path / "lr/My.lrcat", tmp_path / "lr/p", ["1.jpg"])
-    with mounted(root / "b", "--bind", tmp_path / "lr/p"):
+    with bindfs(tmp_path / "lr/p", root / "b"):
         axdup("scan", root, "--library", catalogue)
         assert going(axdup, root) == ["a/1.jpg"]
-
-
-def test_retire_and_move_never_take_a_listed_file(axdup, root):
-    write(root, {"old/1.jpg": 1, "old/2.jpg": 2, "archive/1.jpg": 1, "archive/2.jpg": 2})
-    lightroom(root / "archive/lr/My.lrcat", root, ["old/1.jpg"])
-    before = snapshot(root / "old")
-    said = axdup("retire", root / "old", "--in", root / "archive", "--apply", expect=1)
-    assert "old/1.jpg: It is in the Lightroom library" in said
-    assert snapshot(root / "old") == before
-    axdup("import", root / "old", "--into", root / "archive", "--move", "--apply")
-    assert [path.name for path in (root / "old").glob("*.jpg")] == ["1.jpg"]

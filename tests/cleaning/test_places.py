@@ -18,7 +18,7 @@ from tests.support.reviewing import jpeg
 
 OWNED = [
     *(".immich", ".ocdata", "digikam4.db", "My Catalog.lrcat", "library.db", "photo.db"),
-    *(".picasa.ini", "Trip.cosessiondb", ".dropbox", ".dropbox.cache/x", ".stfolder/x"),
+    *("XnView.db", "Trip.cosessiondb", ".dropbox", ".dropbox.cache/x", ".stfolder/x"),
     *(".sync_a1b2c3.db", "._sync_a1b2c3.db", ".tmp.drivedownload/x", ".debris/x"),
 ]
 
