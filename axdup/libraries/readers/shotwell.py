@@ -26,7 +26,7 @@ _PHOTOS = _Kind("PhotoTable", "thumb", in_bin=0x4, flagged=0x10)
 _VIDEOS = _Kind("VideoTable", "video-", in_bin=0x1, flagged=0x4)
 _MEMBER = re.compile(r"(thumb|video-)([0-9a-f]+)|(\d+)")  # at first, a photo's plain number
 _COLUMNS = (
-    *("id", "filename", "filesize", "flags", "event_id"),
+    *("id", "filename", "filesize", "flags", "event_id", "backlinks"),
     *("exposure_time", "rating", "title", "comment", "gps_lat", "gps_lon"),
     *("transformations", "orientation", "original_orientation", "editable_id"),
     *("develop_camera_id", "develop_shotwell_id", "develop_embedded_id"),
@@ -50,11 +50,14 @@ def _items(tables: Tables, kind: _Kind) -> Iterator[Item]:
     faces = RowsById(
         tables.select("FaceLocationTable", "photo_id", "face_id") if kind is _PHOTOS else ()
     )
-    keywords = _keywords(tables, kind)
-    for number, path, size, flags, event, *rest in tables.select(kind.table, *_COLUMNS):
+    names_of_tags = {tag: _keyword(name) for tag, name in tables.select("TagTable", "id", "name")}
+    tags_of = _tags_by_member(tables, kind)
+    for number, path, size, flags, event, links, *rest in tables.select(kind.table, *_COLUMNS):
         taken, rating, title, caption, latitude, longitude, *rest = rest
         adjustments, orientation, first_orientation, edited, *developed = rest
-        names = values.keywords(people.get(face, "") for (face,) in faces.take(number))
+        tags = *tags_of.pop(number, ()), *_linked(links, "tag")
+        its_faces = *(face for (face,) in faces.take(number)), *_linked(links, "face")
+        names = values.keywords(people.get(face, "") for face in its_faces)
         partners = {further_files[x] for x in developed if x in further_files} - {path}
         yield Item(
             original=path,
@@ -65,30 +68,41 @@ def _items(tables: Tables, kind: _Kind) -> Iterator[Item]:
                 taken=_moment(taken),
                 place=values.place(values.number(latitude), values.number(longitude), None),
                 rating=values.rating(rating),
-                keywords=_innermost(keywords.pop(number, [])),
+                keywords=_innermost([names_of_tags.get(tag, "") for tag in tags]),
                 title=values.text(title),
                 caption=values.text(caption),
                 faces=tuple(map(Face, names)),
             ),
             pick=1 if (flags or 0) & kind.flagged else 0,
-            albums=values.keywords([events.get(event, "")]),
+            albums=values.keywords(events.get(x, "") for x in (event, *_linked(links, "event"))),
             has_edits=bool(adjustments or edited in further_files)
             or orientation != first_orientation,
             is_in_bin=bool((flags or 0) & kind.in_bin),
         )
 
 
-def _keywords(tables: Tables, kind: _Kind) -> dict[int, list[str]]:
-    """By photo or video. A tag's name starts with a slash if it has levels."""
+def _tags_by_member(tables: Tables, kind: _Kind) -> dict[int, list[int]]:
     found = defaultdict(list)
-    for written, members in tables.select("TagTable", "name", "photo_id_list"):
-        name = values.text(written)
-        if name.startswith("/"):
-            name = name[1:].replace("/", "|")
+    for tag, members in tables.select("TagTable", "id", "photo_id_list"):
         for member in _MEMBER.finditer(members or ""):
             if (member[1] or _PHOTOS.prefix) == kind.prefix:
-                found[int(member[2], 16) if member[1] else int(member[3])].append(name)
+                found[int(member[2], 16) if member[1] else int(member[3])].append(tag)
     return found
+
+
+def _linked(links: str | None, kind: str) -> list[int]:
+    """A photo that is in the bin, or was last seen missing, leaves its tags and its event.
+
+    It remembers them in lines such as "tag=2|3|".
+    """
+    lines = (line for line in (links or "").splitlines() if line.startswith(f"{kind}="))
+    return [int(number) for line in lines for number in re.findall(r"\d+", line)]
+
+
+def _keyword(written: object) -> str:
+    """One that has levels starts with a slash."""
+    name = values.text(written)
+    return name[1:].replace("/", "|") if name.startswith("/") else name
 
 
 def _innermost(keywords: list[str]) -> tuple[str, ...]:
