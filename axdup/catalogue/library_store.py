@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from axdup.catalogue.database import CatalogueFile
 from axdup.model import stored_json
 from axdup.model.errors import AxdupError
 from axdup.model.libraries import Item
+from axdup.model.paths import nearest
 
 ITEM_VERSION = 1  # raise it when `Item` changes, and each library is read again
 
@@ -25,6 +26,10 @@ _FORGET = (
     "DELETE FROM library_folders WHERE library = ?1",
     "DELETE FROM libraries WHERE id = ?1",
 )
+_REACH = """
+SELECT path, EXISTS (SELECT 1 FROM library_folders WHERE library = libraries.id AND written != x'')
+FROM libraries
+"""
 _REPLACED = "A photo manager's library changed while axdup was using it. Try again."
 
 
@@ -47,8 +52,10 @@ def split_written(path: str) -> tuple[str, str]:
 
 
 class LibraryStore(CatalogueFile):
-    def paths(self) -> list[str]:
-        return [os.fsdecode(path) for (path,) in self.db.execute("SELECT path FROM libraries")]
+    def paths_near(self, roots: Sequence[str]) -> list[str]:
+        """Those that may list a file there. Picasa has one in each folder, for that one alone."""
+        rows = ((os.fsdecode(path), reaches_out) for path, reaches_out in self.db.execute(_REACH))
+        return [path for path, reaches_out in rows if reaches_out or nearest(path, roots)]
 
     def key_of(self, path: str) -> str | None:
         query = "SELECT key FROM libraries WHERE path = ?"
@@ -104,9 +111,9 @@ class LibraryStore(CatalogueFile):
 
     def forget_those_gone(self) -> None:
         with self.writing():
-            for path in self.paths():
+            for (path,) in self.db.execute("SELECT path FROM libraries").fetchall():
                 if not os.path.exists(path):
-                    self._forget(os.fsencode(path))
+                    self._forget(path)
 
     def folders_of(self, path: str) -> list[WrittenFolder]:
         rows = self.db.execute(

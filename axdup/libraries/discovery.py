@@ -4,6 +4,7 @@ import glob
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import filterfalse
 from typing import TypeAlias
 
 import platformdirs
@@ -11,6 +12,7 @@ import platformdirs
 from axdup.display import quote
 from axdup.libraries.reader import Reader, all_readers
 from axdup.model.errors import AxdupError
+from axdup.model.filetypes import is_picture
 from axdup.model.landmarks import Landmark, marked_by
 from axdup.model.libraries import Found, Library
 from axdup.model.paths import with_parents
@@ -84,7 +86,7 @@ def _in(folder: str, how: Found) -> Iterator[Discovered]:
         return
     if not any(landmark.kind == "library" for landmark in marked_by(folder, names, ())):
         return
-    for name in names:
+    for name in filterfalse(is_picture, names):
         marks = [mark for mark in marked_by(folder, [name], ()) if mark.kind == "library"]
         # A Mac leaves a file's attributes under its name, after "._".
         if marks and not name.startswith("._") and not os.path.isdir(f"{folder}/{name}"):

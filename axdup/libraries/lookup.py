@@ -50,7 +50,7 @@ class Libraries:
         self._names = functools.lru_cache(64)(self._find_names)
         self._hash = blake3()
         try:
-            known = self._store.paths() if LibraryStore.exists_in(workdir) else []
+            known = self._store.paths_near(roots) if LibraryStore.exists_in(workdir) else []
             for library, reader in discover(roots, named, landmarks, known):
                 try:
                     if reader:

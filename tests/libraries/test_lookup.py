@@ -19,6 +19,7 @@ from axdup.model.landmarks import Landmark, marked_by
 from axdup.model.libraries import Item
 from tests.support.helpers import content, mounted, snapshot, write
 from tests.support.libraries import change, items_of, lightroom
+from tests.support.picasa import picasa_ini
 
 
 @pytest.fixture
@@ -54,13 +55,21 @@ def test_libraries_are_found_in_each_way(tmp_path, root, look, monkeypatch):
         "named": tmp_path / "far/c.lrcat",
     }
     for path in *places.values(), tmp_path / "far/other.lrcat", root / "deep/in/._c.lrcat":
-        lightroom(path, root, [])
+        lightroom(path, root, ["a.jpg"])
     mark = Landmark("library", str(root / "deep/in"), "Lightroom")
     libraries = look(root, named=[places["named"]], landmarks=[mark])
     assert sorted((x.found, Path(x.path)) for x in libraries.all) == sorted(places.items())
     assert libraries.replaces(mark) and not libraries.warnings
     places["above"].unlink()
     assert sorted(x.found for x in look().all) == ["known", "known", "usual"]
+
+
+def test_a_library_of_one_folder_is_remembered_only_near_it(root, tmp_path, look):
+    write(root, {"a/1.jpg": 1}, settled=False)
+    picasa_ini(root / "a", {"1.jpg": {"star": "yes"}})
+    look(root / "a")
+    assert listed(look(root), root) == ["a/1.jpg"]
+    assert not look(tmp_path / "other").all
 
 
 def test_a_name_that_is_no_library_is_refused(root, look):
