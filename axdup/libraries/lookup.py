@@ -145,7 +145,9 @@ class Libraries:
         """Folder by folder. A file that is absent has the path at which it was expected."""
         for folder in self._folders[library.path].values():
             for item in self._store.items_in(folder.id):
-                yield self._located(library, item)
+                located = self._located(library, item)
+                if not (located.absent and item.may_be_gone):
+                    yield located
 
     def _find_listed(self, path: str) -> dict[str, tuple[tuple[_Folder, int], ...]]:
         found: dict[str, tuple[tuple[_Folder, int], ...]] = {}

@@ -31,6 +31,7 @@ class Item(NamedTuple):
     is_in_bin: bool = False
     is_hidden: bool = False
     is_in_cloud: bool = False  # the program says that the original is only there
+    may_be_gone: bool = False  # the program still lists what was deleted, so that is not lost
     absent: tuple[str, ...] = ()  # those of its files that `Libraries` did not find
 
     @property

@@ -156,3 +156,20 @@ def test_a_version_that_hides_its_bin_is_not_guessed_at(tmp_path, photos):
     change(photos.catalogue, "ALTER TABLE ZASSET RENAME ZTRASHEDSTATE TO ZBIN")
     with Libraries(str(tmp_path), named=[str(photos.bundle)]) as libraries:
         assert "has no column ZTRASHEDSTATE" in libraries.warnings[0]
+
+
+def test_a_live_photo_has_its_edited_clip_until_the_edit_is_undone(tmp_path, photos):
+    with photos:
+        live = photos.add("a.HEIC", clip=b"clip", edited=b"edit")
+    (clip := Path(live.edited.replace("1_201_a.jpeg", "2_100_a.mov"))).touch()
+    assert items_of(photos.bundle, tmp_path)[0].partners == (*live.partners, str(clip))
+    change(photos.catalogue, "UPDATE ZASSET SET ZHASADJUSTMENTS = 0")
+    assert items_of(photos.bundle, tmp_path)[0].files == (live.original, *live.partners)
+
+
+def test_a_photo_with_no_file_name_is_missing(tmp_path, photos):
+    with photos:
+        photos.add("a.JPG", None)
+        photos.db.execute("UPDATE ZASSET SET ZFILENAME = NULL, ZDIRECTORY = NULL")
+    (item,) = items_of(photos.bundle, tmp_path)
+    assert (item.real_name, item.absent) == ("a.JPG", item.files)

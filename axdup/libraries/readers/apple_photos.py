@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta, timezone
 from typing import NamedTuple
 
-from axdup.libraries.reader import Reader, Unreadable
-from axdup.libraries.tables import RowsById, SqlRow, Tables
+from axdup.libraries.reader import Reader
+from axdup.libraries.tables import RowsById, SqlRow, Tables, with_levels
 from axdup.media.metadata import values
 from axdup.model.assets import Face, Moment, Tags
 from axdup.model.companions import is_sidecar
@@ -19,7 +19,7 @@ _MORE = "ZADDITIONALASSETATTRIBUTES"
 _EPOCH = datetime(2001, 1, 1, tzinfo=UTC)
 _NOWHERE = -180
 _VIDEO, _LIVE_PHOTO = 1, 2  # a ZKIND and a ZKINDSUBTYPE
-_ALBUM, _FOLDER = 2, 4000  # each a ZKIND
+_ALBUMS = 2, 4000  # the ZKIND of an album, and of a folder of albums
 _UNEDITED, _EDITED = 0, 2  # each a ZVERSION
 _MAIN, _RAW, _CLIP = 1, 17, 18  # each a ZDATASTORESUBTYPE
 # By ZSAVEDASSETTYPE, where it keeps what was shared in an album, by a link and in Messages.
@@ -158,8 +158,8 @@ class _Files:
         unedited = {one.role: one for one in resources if one.version == _UNEDITED}
         if asset.saved_as in _SHARED and not self._has(f"../originals/{asset.folder}/{asset.file}"):
             return self._shared(asset)
-        if not asset.file:
-            raise Unreadable("it has a photo with no file name")
+        if not asset.file:  # it is then missing, under its real name
+            asset = asset._replace(file=asset.uuid)
         folder = asset.folder or asset.uuid[0]
         if folder.startswith("/"):
             partners = (self._referenced(folder, unedited.get(role)) for role in (_RAW, _CLIP))
@@ -167,11 +167,15 @@ class _Files:
             folder = f"../originals/{folder}"
             partners = self._stored(folder, asset, has_raw=_RAW in unedited)
         main = unedited.get(_MAIN)
-        is_rendered = any(one.version == _EDITED for one in resources)
+        # Some edits, such as slow motion, are only applied as it plays.
+        is_rendered = asset.has_edits and any(one.version == _EDITED for one in resources)
+        usual = "2_0_a.mov" if asset.kind == _VIDEO else "1_201_a.jpeg"
+        edited_clip = self._render(asset, "2_100_a.mov")
         return Item(
             original=f"{folder}/{asset.file}",
-            partners=tuple(filter(None, partners)),
-            edited=self._edited(asset, is_rendered) if asset.has_edits else "",
+            partners=tuple(filter(None, (*partners, edited_clip))),
+            edited=self._render(asset, usual)
+            or (_render_path(asset, usual) if is_rendered else ""),
             is_in_cloud=bool(main and main.here != 1 and main.in_cloud == 1),
         )
 
@@ -203,13 +207,14 @@ class _Files:
             endings = *endings, "4.raw"
         return (f"{folder}/{stem}_{ending}" for ending in sorted(endings))
 
-    def _edited(self, asset: _Asset, is_rendered: bool) -> str:
-        """Some edits, such as slow motion, are only applied as it plays."""
-        folder = f"../resources/renders/{asset.uuid[0]}"
-        start, usual = ("2_0_a.", "mov") if asset.kind == _VIDEO else ("1_201_a.", "jpeg")
-        found = (x for x in self._endings(folder).get(asset.uuid, ()) if x.startswith(start))
-        ending = next(found, start + usual if is_rendered else "")
-        return f"{folder}/{asset.uuid}_{ending}" if ending else ""
+    def _render(self, asset: _Asset, usual: str) -> str:
+        """The edited file that ends so, but with any extension, if it is there."""
+        if asset.has_edits:
+            folder = os.path.dirname(_render_path(asset, usual))
+            for ending in self._endings(folder).get(asset.uuid, ()):
+                if ending.partition(".")[0] == usual.partition(".")[0]:
+                    return _render_path(asset, ending)
+        return ""
 
     def _has(self, path: str) -> bool:
         return os.path.isfile(os.path.join(self._database, path))
@@ -226,6 +231,10 @@ class _Files:
             if ending and not is_sidecar(name):
                 found[uuid] = *found.get(uuid, ()), ending
         return found
+
+
+def _render_path(asset: _Asset, ending: str) -> str:
+    return f"../resources/renders/{asset.uuid[0]}/{asset.uuid}_{ending}"
 
 
 class _Notes:
@@ -284,17 +293,9 @@ def _links(tables: Tables, table: str, owner: str, value: str) -> Iterable[SqlRo
 
 def _album_names(tables: Tables) -> dict[int, str]:
     """Those that a person made, each after the folders that it lies in."""
-    columns = "Z_PK", "ZKIND", "ZTITLE", "ZPARENTFOLDER", "ZTRASHEDSTATE"
-    rows = {row[0]: row[1:] for row in tables.select("ZGENERICALBUM", *columns)}
-    found = {}
-    for album, (kind, title, above, is_in_bin) in rows.items():
-        if kind != _ALBUM or is_in_bin or not title:
-            continue
-        names = {album: values.text(title)}
-        while above in rows and above not in names and rows[above][0] == _FOLDER:
-            names[above], above = values.text(rows[above][1]), rows[above][2]
-        found[album] = "|".join(filter(None, reversed(names.values())))
-    return found
+    columns = "Z_PK", "ZTITLE", "ZPARENTFOLDER", "ZKIND", "ZTRASHEDSTATE"
+    rows = tables.select("ZGENERICALBUM", *columns)
+    return with_levels(tuple(row) for *row, kind, in_bin in rows if kind in _ALBUMS and not in_bin)
 
 
 READER = Reader(
@@ -302,6 +303,6 @@ READER = Reader(
     catalogues=("database/Photos.sqlite",),
     read=_read,
     usual=("Pictures/*.photoslibrary",),
-    left_behind="the steps of each edit, the edited clip of a Live Photo, where in a picture each"
-    " face is, smart albums, memories and projects",
+    left_behind="the steps of each edit, where in a picture each face is, smart albums, memories"
+    " and projects",
 )

@@ -40,6 +40,7 @@ def _read(copy: str, _catalogue: str) -> Iterator[Item]:
                 albums=values.keywords(albums.get(token.strip(), "") for token in tokens),
                 has_edits=any(section.get(key, "") not in _UNCHANGED for key in _EDITS),
                 is_hidden=section.get("hidden") == "yes",
+                may_be_gone=True,
             )
 
 

@@ -9,6 +9,8 @@ from datetime import date, datetime, timedelta, timezone
 from axdup.media.metadata.written_dates import find_date
 from axdup.model.assets import Camera, Moment, Place
 
+DARKTABLE_LABELS = {"0": "Red", "1": "Yellow", "2": "Green", "3": "Blue", "4": "Purple"}
+
 # Where clocks start to count, as seen from any zone, and what some phones write for any day.
 _CLOCK_NEVER_SET = date(1903, 12, 31), date(1904, 1, 1), date(1969, 12, 31), date(1970, 1, 1)
 _ANDROID_FAULT = datetime(2002, 12, 8, 12)

@@ -27,7 +27,6 @@ KNOWN = {
 }
 _COLOURS = "Red", "Orange", "Yellow", "Green", "Blue", "Magenta", "Gray", "Black", "White"
 _DIGIKAM_LABELS = {str(number): colour for number, colour in enumerate(_COLOURS, 1)}
-_DARKTABLE_LABELS = {"0": "Red", "1": "Yellow", "2": "Green", "3": "Blue", "4": "Purple"}
 
 
 def parse(packet: bytes) -> Properties:
@@ -121,7 +120,7 @@ def _place(found: Properties) -> Place | None:
 
 
 def _label(found: Properties) -> str:
-    colours = (_DARKTABLE_LABELS.get(n, n) for n in _texts(found, "darktable:colorlabels"))
+    colours = (values.DARKTABLE_LABELS.get(n, n) for n in _texts(found, "darktable:colorlabels"))
     digikam = _DIGIKAM_LABELS.get(text(found, "digiKam:ColorLabel"), "")
     return text(found, "xmp:Label") or digikam or ", ".join(colours)
 
