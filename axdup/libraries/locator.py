@@ -63,7 +63,10 @@ class Locator:
                     yield found
 
     def _moved(self, parts: Sequence[str], home: str, sample: Sequence[WrittenFile]) -> list[str]:
-        """The longest end of the path that leads to its files, from any folder that we know."""
+        """The longest end of the path that leads to its files, from any folder that we know.
+
+        The catalogue's own folder needs no end, since it may have been renamed.
+        """
         tops = dict.fromkeys([*(above for above, _ in _named_parents(home)), *self._tops])
         for start in range(len(parts)):
             rest = parts[start:]
@@ -71,7 +74,7 @@ class Locator:
             found = [x for x in folders if self._has_most(x, sample) and self._agrees(x, sample)]
             if found:
                 return found
-        return []
+        return [home] if self._has_most(home, sample) and self._agrees(home, sample) else []
 
     @functools.cached_property
     def _tops(self) -> list[str]:

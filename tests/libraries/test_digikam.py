@@ -94,6 +94,13 @@ def test_each_way_to_name_a_collection(tmp_path, identifier, inner):
     assert items_of(catalogue, tmp_path) == [Item(f"{disk}/Pictures/2009/a.jpg")]
 
 
+def test_a_collection_that_was_renamed_with_its_database_in_it(tmp_path):
+    read(tmp_path, "", ["a.jpg", "b/b.jpg"])
+    renamed = (tmp_path / "p").rename(tmp_path / "renamed")
+    items = items_of(renamed / "digikam4.db", tmp_path)
+    assert items == [Item(f"{renamed}/a.jpg"), Item(f"{renamed}/b/b.jpg")]
+
+
 def test_its_settings_lead_to_the_database(tmp_path, monkeypatch):
     catalogue = digikam(tmp_path / "home/elsewhere", "volumeid:?uuid=1", [])
     text = b"[Database Settings]\nDatabase Name[$e]=$HOME/elsewhere/\nDatabase Type=QSQLITE\n"

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from urllib.parse import unquote
@@ -116,7 +116,7 @@ class _Notes:
             has_edits="Current Version" in marks or "Intermediate Version" in marks,
         )
 
-    def _faces(self, image: int, tags: list[int], shape: list[object]) -> Iterator[Face]:
+    def _faces(self, image: int, tags: list[int], shape: Sequence[object]) -> Iterator[Face]:
         """A name that digiKam only suggests is not among the image's tags."""
         regions = [(tag, x) for tag, kind, x in self._regions.take(image) if kind == "tagRegion"]
         for tag in sorted(self._people.intersection(tags)):

@@ -44,7 +44,7 @@ def _items(tables: Tables, kind: _Kind) -> Iterator[Item]:
     tables.need(kind.table, "id", "filename")
     if tables.has("BackingPhotoTable"):
         tables.need("BackingPhotoTable", "id", "filepath")
-    further_files = dict(tables.select("BackingPhotoTable", "id", "filepath"))
+    further_files: dict[int, str] = dict(tables.select("BackingPhotoTable", "id", "filepath"))
     events = {event: values.text(name) for event, name in tables.select("EventTable", "id", "name")}
     people = {face: values.text(name) for face, name in tables.select("FaceTable", "id", "name")}
     faces = RowsById(
