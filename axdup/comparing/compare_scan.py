@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from axdup.catalogue.state_folder import State
 from axdup.comparing.disk_reads import DiskReads
 from axdup.comparing.scanned_files import File, ScannedFiles, scanned_files
 from axdup.fs.opened import drop_from_cache
+from axdup.libraries.listed_files import ListedFiles, listed_files
 from axdup.model.files import KNOWN, TO_CONFIRM, UNREAD, Files, HashKind, Mask
 from axdup.model.inventory import Inventory
 from axdup.model.landmarks import Landmark
@@ -44,6 +46,7 @@ class Compared:
     of_sizes: Callable[[Sequence[int]], list[File]] = lambda sizes: []  # a part of `every_file`
     places: Places = field(default_factory=Places)  # as the scan found them
     landmarks: Sequence[Landmark] = ()
+    libraries: Callable[[], ListedFiles | None] = lambda: None  # as they are when it is called
 
     def including(self, files: Iterable[File]) -> "Compared":
         """With these of `every_file` among the scanned ones."""
@@ -137,6 +140,7 @@ def scan_to_compare(
         some = listed.where(np.isin(listed.rows["size"], sizes))
         return _scanned(some, inventory, sources, workdir)[0].files
 
+    landmarks = [x for marks in inventory.landmarks.folders.values() for x in marks]
     return Compared(
         scanned,
         reads,
@@ -146,7 +150,8 @@ def scan_to_compare(
         all_listed,
         of_sizes,
         Places(landmarks=inventory.landmarks),
-        landmarks=[x for found in inventory.landmarks.folders.values() for x in found],
+        landmarks=landmarks,
+        libraries=partial(listed_files, workdir, settings.roots, settings.libraries, landmarks),
     )
 
 

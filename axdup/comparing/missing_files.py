@@ -34,6 +34,7 @@ from axdup.model.companions import is_xmp
 from axdup.model.errors import AxdupError
 from axdup.model.filters import is_litter, is_system_file
 from axdup.model.paths import nearest
+from axdup.model.places import Places
 from axdup.model.report import Skipped, Stats
 from axdup.model.rule import Judgement
 from axdup.model.source_files import SOUND_COPY
@@ -181,6 +182,7 @@ class BackupSearch:
                 self.remembered,
                 self.packed_sidecars,
                 self.sound_copies,
+                places_now(libraries=compared.libraries()),
             )
             found = [(file, backups.of(file)) for file in checked if file.size]
             found, absent = self._with_libraries(found, source, backups)
@@ -291,13 +293,14 @@ class _Backups:
         remembered: Callable[[Sequence[File]], Backup] | None,
         packed_sidecars: Mapping[str, bytes],
         sound_copies: Mapping[str, str],
+        places: Places,
     ) -> None:
         whole = {file.path: file for file in archive if not file.lost} if sound_copies else {}
         self._sound_copies = {path: whole[at] for path, at in sound_copies.items() if at in whole}
         self._source, self._packed_sidecars = source, packed_sidecars
         self._aliases, self._versions, self._archive = aliases, versions, archive
         self._disks: dict[object, str] = {}
-        self._places = places_now()
+        self._places = places
         self._originals: dict[str, list[File]] = defaultdict(list)
         for file in source:
             if file.size:

@@ -11,7 +11,6 @@ from axdup.catalogue.state_folder import as_state
 from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.folder_tree import FolderPolicy, FolderTree, span_of
 from axdup.comparing.scanned_files import File, ScannedFiles, bytes_of
-from axdup.libraries.listed_files import listed_files
 from axdup.model import json_text
 from axdup.model.arguments import StrPath, as_paths, as_strings
 from axdup.model.filetypes import ANY_EXTENSION
@@ -92,7 +91,7 @@ def folders(
     with state.locked():
         # The rules choose between folders here, and would only slow the scan.
         compared = scan_to_compare(state, replace(settings, keep=()), every_file=True)
-        libraries = listed_files(str(state.workdir), settings.roots)
+        libraries = compared.libraries()
         places = places_now(settings.roots, settings.references, str(state.workdir), libraries)
         answer = partial(find, chooser=Chooser(places, settings.keep))
         scanned, found = compared.reads.confirm(compared.scanned, answer, _rests_on)

@@ -100,7 +100,7 @@ def import_files(
             plan, scan.stock, scan.tags, scan.possibly_corrupt, scan.libraries.tags, carry=carry
         )
         if move:
-            add_moves(plan, folders, packs, scan.journals())
+            add_moves(plan, folders, packs, scan.journals(), scan.compared.libraries())
         import_checks.require_room(plan)
         executed = _apply(state, plan, best, readers) if apply else None
         return _account(state, scan, plan, executed, best)

@@ -22,7 +22,7 @@ def add_moves(
     folders: Sequence[str],
     packs: Sequence[str],
     journals: Iterable[Journal],
-    libraries: ReadLibraries | None = None,
+    libraries: ReadLibraries | None,
 ) -> None:
     """A family goes as one, and only if the archive has each member's bytes, names and tags.
 

@@ -63,11 +63,12 @@ def retire(
         settings = replace(settings, references=tops)
         compared = scan_to_compare(state, settings, sources=tops, every_file=True)
         reads, journals = compared.reads, journal.load_all(state.journals)
+        libraries = compared.libraries()
 
         def answer(scanned: ScannedFiles) -> RetirementPlan:
             files = (*scanned.files, *reads.unscanned)
             known = {file.path: Scanned(file.size, file.content) for file in files}
-            return plan_retirement(tops, archives, known, journals)
+            return plan_retirement(tops, archives, known, journals, libraries)
 
         scanned, plan = reads.confirm(compared.scanned, answer, _rests_on)
         relied_on = set(_rests_on(scanned, plan))

@@ -3,15 +3,19 @@
 import os
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from axdup import AxdupError, plan, scan
 from axdup.catalogue.state_folder import State
 from axdup.review.choices import Choices
 from axdup.review.review import open_review
 from axdup.web.group_routes import group_views
-from tests.support.helpers import write
+from tests.support.apple_photos import ApplePhotos
+from tests.support.helpers import snapshot, write
 from tests.support.libraries import lightroom
 from tests.support.mounts import bindfs
+from tests.support.picasa import picasa_ini
 from tests.support.reviewing import jpeg
 
 
@@ -115,3 +119,52 @@ def test_a_second_mount_does_not_hide_a_library(axdup, root, tmp_path):
     with bindfs(tmp_path / "lr/p", root / "b"):
         axdup("scan", root, "--library", catalogue)
         assert going(axdup, root) == ["a/1.jpg"]
+
+
+def test_retire_and_move_never_take_a_listed_file(axdup, root):
+    write(root, {"old/1.jpg": 1, "old/2.jpg": 2, "archive/1.jpg": 1, "archive/2.jpg": 2})
+    lightroom(root / "archive/lr/My.lrcat", root, ["old/1.jpg"])
+    before = snapshot(root / "old")
+    said = axdup("retire", root / "old", "--in", root / "archive", "--apply", expect=1)
+    assert "old/1.jpg: It is in the Lightroom library" in said
+    assert snapshot(root / "old") == before
+    axdup("import", root / "old", "--into", root / "archive", "--move", "--apply")
+    assert [path.name for path in (root / "old").glob("*.jpg")] == ["1.jpg"]
+
+
+def test_a_bin_and_a_rendered_edit_are_no_keepers_and_the_bin_is_no_backup(axdup, root):
+    with ApplePhotos(root / "mac/A.photoslibrary") as photos:
+        photos.add("1.JPG", b"one", edited=b"edited")
+        photos.add("2.JPG", b"two", in_bin=True)
+    write(root / "z", {"1.jpg": b"one", "2.jpg": b"two", "3.jpg": b"edited"})
+    axdup("scan", root)
+    assert going(axdup, root) == ["z/1.jpg"]
+    found = axdup.json("missing", root / "z", "--in", root / "mac", expect=1)
+    assert paths(found["missing"], root) == ["z/2.jpg"]
+    said = axdup("retire", root / "z", "--in", root / "mac", expect=1)
+    assert "z/2.jpg" in said and "z/1.jpg" not in said
+
+
+def test_picasa_keeps_only_what_its_file_names(axdup, root):
+    write(root, {"a/1.jpg": 1, "a/2.jpg": 2, "p/1.jpg": 1, "p/2.jpg": 2})
+    make_old(*(root / "a").iterdir())
+    picasa_ini(root / "p", {"1.jpg": {"star": "yes"}})
+    axdup("scan", root)
+    assert going(axdup, root) == ["a/1.jpg", "p/2.jpg"]
+
+
+@settings(max_examples=12)
+@given(st.lists(st.tuples(st.integers(1, 3), st.booleans()), min_size=2, max_size=8))
+def test_what_is_left_is_each_listed_file_or_else_one_copy(tmp_path_factory, files):
+    top = tmp_path_factory.mktemp("listed")
+    root, state = top / "photos", top / "state"
+    named = {f"{number % 2}/{number}.jpg": file for number, file in enumerate(files)}
+    write(root, {name: content for name, (content, _) in named.items()})
+    listed = {name for name, (_, is_listed) in named.items() if is_listed}
+    lightroom(root / "My.lrcat", root, sorted(listed))
+    report = scan(root, state=state)
+    gone = {os.path.relpath(item.path, root) for item in plan(state=state).operations}
+    assert report.stats.reclaimable_bytes == len(gone) * 10_000
+    for content in {content for content, _ in files}:
+        copies = {name for name in named if named[name][0] == content}
+        assert copies - gone == copies & listed if copies & listed else len(copies - gone) == 1
