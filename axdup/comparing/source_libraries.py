@@ -28,8 +28,8 @@ _PREVIEWS = re.compile(r"/(?:scopes/\w+/)?(?:resources/(?:derivatives|caches)|pr
 _RECORDS = re.compile(r"/(?:database|resources|internal|external|scopes)/")
 _LONGEST_STEM = 160  # bytes
 
-_PREVIEW = "It is a preview that a library made"
-_RECORD = "It is a library's own record. --all-files takes it"
+_HAS_PREVIEWS = "The previews that a library keeps here"
+_HAS_RECORDS = "The records that a library keeps here. --all-files takes them"
 _OUTSIDE = "Its library keeps it outside the sources. Name its folder as a source too"
 
 
@@ -51,7 +51,7 @@ class SourceLibraries:
     tags: dict[str, list[Tags]] = field(default_factory=dict)  # of each item that has the file
     binned: set[str] = field(default_factory=set)
     own_files: set[str] = field(default_factory=set)
-    left_out: dict[str, str] = field(default_factory=dict)  # by an import, and why
+    left_out: dict[str, Skipped] = field(default_factory=dict)  # by an import; many share a note
     why: dict[str, str] = field(default_factory=dict)  # what a catalogue has that no sidecar gets
     databases: list[BundleDatabase] = field(default_factory=list)
     absent: list[Skipped] = field(default_factory=list)  # by their real names
@@ -87,7 +87,7 @@ class SourceLibraries:
         """What the plan of an import says of them, together with what it leaves out itself."""
         notes = [item for item in left if item.path not in self.why]
         notes += (Skipped(*item) for item in self.why.items())
-        notes += (Skipped(*item) for item in self.left_out.items())
+        notes += dict.fromkeys(self.left_out.values())
         notes += (item for database in self.databases for item in database.outside)
         return [*notes, *self.absent, *self.remarks]
 
@@ -145,28 +145,28 @@ class _Survey:
         if not (entries := self._libraries.entries(path)):
             self._add_unlisted(path)
         elif kept := [entry for entry in entries if not entry.item.is_in_bin]:
-            self._add_listed(
-                path, sorted(kept, key=lambda entry: -self._changed[entry.library.path])
-            )
-        else:
+            self._add_listed(path, sorted(kept, key=lambda x: -self._changed[x.library.path]))
+        elif binned := [entry for entry in entries if _is_surely(entry, file)]:
             found.binned.add(path)
-            found.left_out[path] = f"It is in the bin of {entries[0].library.program}"
+            found.left_out[path] = Skipped(path, f"It is in the bin of {binned[0].library.program}")
 
     def _add_unlisted(self, path: str) -> None:
-        bundle = nearest(path, self._bundles)
+        bundle = nearest(path, self._bundles) or ""
         inner = path[len(bundle) :] if bundle else ""
-        is_preview = ".lrdata/" in path and self._libraries.owner_of(path)
-        if bundle and self._bundles[bundle].problem:
-            # We cannot tell which of its files are of no loss, so each needs a copy.
-            if _PREVIEWS.match(inner) and not self._all_files:
-                self._found.left_out[path] = _PREVIEW
-        elif is_preview or _PREVIEWS.match(inner):
+        if ".lrdata/" in path and self._libraries.owner_of(path):
+            told = Skipped(f"{path.partition('.lrdata/')[0]}.lrdata", _HAS_PREVIEWS)
+        elif match := _PREVIEWS.match(inner):
+            told = Skipped(bundle + match[0].rstrip("/"), _HAS_PREVIEWS)
+        elif (match := _RECORDS.match(inner)) and is_sidecar(path):
+            told = Skipped(bundle + match[0].rstrip("/"), _HAS_RECORDS)
+        else:
+            return
+        # Of a bundle that cannot be read, we cannot tell which files are of no loss.
+        needs_copy = bool(bundle and self._bundles[bundle].problem)
+        if not needs_copy:
             self._found.own_files.add(path)
-            self._found.left_out[path] = _PREVIEW
-        elif _RECORDS.match(inner) and is_sidecar(path):
-            self._found.own_files.add(path)
-            if not self._all_files:
-                self._found.left_out[path] = _RECORD
+        if not (self._all_files and (needs_copy or told.reason == _HAS_RECORDS)):
+            self._found.left_out[path] = told
 
     def _add_listed(self, path: str, entries: Sequence[LibraryEntry]) -> None:
         found, (library, item) = self._found, entries[0]
@@ -239,6 +239,13 @@ def _is_bundle(library: Library) -> bool:
 def _is_stored(library: Library, path: str) -> bool:
     """Whether the program chose its folder and its name."""
     return _is_bundle(library) and is_within(path, library.folder)
+
+
+def _is_surely(entry: LibraryEntry, file: File) -> bool:
+    """A card that is used again has a new photo at the path of an old one."""
+    library, item = entry
+    is_original = file.path == item.original and file.size == item.size
+    return is_original or _is_stored(library, file.path)
 
 
 def _real_name(library: Library, item: Item, path: str) -> str:

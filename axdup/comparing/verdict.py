@@ -26,7 +26,7 @@ def verdict(check: BackupCheck, drives: Sequence[AskedDrive] = (), *, similar: b
     googles = {"in Google's bin": check.binned, "of Google's bookkeeping": check.bookkeeping}
     libraries = {
         "in a library's bin": check.in_library_bins,
-        "that a library made for itself, such as previews": check.of_libraries,
+        "that a library keeps for itself, such as previews and edit steps": check.of_libraries,
     }
     uncounted = (googles | libraries).items()
     if aside := [f"{counted(count, 'file')} {what}" for what, count in uncounted if count]:

@@ -146,7 +146,7 @@ class EventFolders:
         new = []
         for shot in shots:
             if contents[shot[0].path] in archive.holding:
-                self._archived[os.path.dirname(shot[0].path)].append(shot)
+                self._archived[shot[0].home].append(shot)
             elif not is_sidecar(shot[0].name):
                 new.append(shot)
         # Where two become one folder, or want one name, the larger has its way.
@@ -163,7 +163,7 @@ class EventFolders:
         if event:
             return self._folder_of(event).split("/")
         names = self._events.names_of(shot)
-        if (day or names) and (folder := self._named_days(os.path.dirname(file.path)).get(day)):
+        if (day or names) and (folder := self._named_days(file.home).get(day)):
             return folder.split("/")
         is_undated = names and not day and self._events.lies_among_undated(shot)
         year = when.year if when else None
