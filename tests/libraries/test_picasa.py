@@ -57,7 +57,9 @@ def test_a_deleted_photo_is_not_lost_and_counts_again_when_it_is_back(tmp_path):
     assert [item.stars for item in items_of(ini, tmp_path)] == [5]
 
 
-@pytest.mark.parametrize(("size", "cause"), [(100, "no ini file"), (10**9, "larger than 32 MB")])
+@pytest.mark.parametrize(
+    ("size", "cause"), [(100, "no ini file"), (33_000_000, "larger than 32 MB")]
+)
 def test_a_file_of_zeros_cannot_be_read(tmp_path, size, cause):
     with (ini := tmp_path / ".picasa.ini").open("wb") as file:
         file.truncate(size)

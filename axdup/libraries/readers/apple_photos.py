@@ -146,8 +146,10 @@ class _Files:
             *("ZFILESYSTEMBOOKMARK", "ZFILESYSTEMVOLUME"),
         )
         self._resources = RowsById(tables.select("ZINTERNALRESOURCE", *columns))
-        self._disks = dict(tables.select("ZFILESYSTEMVOLUME", "Z_PK", "ZNAME"))
-        self._bookmarks = dict(
+        self._disks: dict[int | None, str] = dict(
+            tables.select("ZFILESYSTEMVOLUME", "Z_PK", "ZNAME")
+        )
+        self._bookmarks: dict[int | None, str] = dict(
             tables.select("ZFILESYSTEMBOOKMARK", "Z_PK", "ZPATHRELATIVETOVOLUME")
         )
         self._endings = functools.cache(self._find_endings)
@@ -162,7 +164,7 @@ class _Files:
             asset = asset._replace(file=asset.uuid)
         folder = asset.folder or asset.uuid[0]
         if folder.startswith("/"):
-            partners = (self._referenced(folder, unedited.get(role)) for role in (_RAW, _CLIP))
+            partners = [self._referenced(folder, unedited.get(role)) for role in (_RAW, _CLIP)]
         else:
             folder = f"../originals/{folder}"
             partners = self._stored(folder, asset, has_raw=_RAW in unedited)
@@ -198,14 +200,14 @@ class _Files:
             return f"{folder}/{os.path.basename(path)}"
         return f"/Volumes/{self._disks.get(resource.disk, '')}/{path}"
 
-    def _stored(self, folder: str, asset: _Asset, has_raw: bool) -> Iterator[str]:
+    def _stored(self, folder: str, asset: _Asset, has_raw: bool) -> list[str]:
         stem = os.path.splitext(asset.file)[0]
         endings = self._endings(folder).get(stem, ())
         if asset.subkind == _LIVE_PHOTO and not any(x.startswith("3.") for x in endings):
             endings = *endings, "3.mov"
         if has_raw and not any(x.startswith("4.") for x in endings):
             endings = *endings, "4.raw"
-        return (f"{folder}/{stem}_{ending}" for ending in sorted(endings))
+        return [f"{folder}/{stem}_{ending}" for ending in sorted(endings)]
 
     def _render(self, asset: _Asset, usual: str) -> str:
         """The edited file that ends so, but with any extension, if it is there."""
@@ -241,7 +243,7 @@ class _Notes:
     """What the other tables say of each asset. Ask in order of their ids."""
 
     def __init__(self, tables: Tables) -> None:
-        self._keyword_names = dict(tables.select("ZKEYWORD", "Z_PK", "ZTITLE"))
+        self._keyword_names: dict[int, str] = dict(tables.select("ZKEYWORD", "Z_PK", "ZTITLE"))
         people = tables.select("ZPERSON", "Z_PK", "ZFULLNAME", "ZDISPLAYNAME")
         self._people = {person: full or short for person, full, short in people if full or short}
         self._album_names = _album_names(tables)

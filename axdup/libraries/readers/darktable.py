@@ -63,7 +63,7 @@ def _images(tables: Tables) -> Iterable[SqlRow]:
 
 def _tag_names(tables: Tables, copy: str) -> dict[int, str]:
     """Old versions had them in the library itself."""
-    names = dict(tables.select("tags", "id", "name"))
+    names: dict[int, str] = dict(tables.select("tags", "id", "name"))
     if os.path.exists(path := os.path.join(os.path.dirname(copy), _TAGS)):
         with Tables(path) as data:
             names.update(data.select("tags", "id", "name"))
