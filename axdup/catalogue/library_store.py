@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -18,6 +19,9 @@ from axdup.model.paths import nearest
 ITEM_VERSION = 1  # raise it when `Item` changes, and each library is read again
 
 _ITEMS_AT_ONCE = 2_000
+_ROWS_IN_AN_INSERT = 100  # a statement for each would take twice as long
+_ENCODING = sys.getfilesystemencoding()
+_DECODER = msgspec.json.Decoder(Item)
 _FOLDERS = "SELECT id FROM library_folders WHERE library = ?1"
 _FORGET = (
     "DELETE FROM library_items WHERE id IN"
@@ -39,10 +43,12 @@ class WrittenFolder(NamedTuple):
     other: str
 
 
-class WrittenFile(NamedTuple):
-    name: str
-    item: int
-    size: int
+class WrittenFiles(NamedTuple):
+    """A name comes once for each item that has it."""
+
+    names: Sequence[str]
+    items: Sequence[int]
+    sizes: Sequence[int]
 
 
 def split_written(path: str) -> tuple[str, str]:
@@ -80,21 +86,29 @@ class LibraryStore(CatalogueFile):
         last = "SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'library_items'"
         numbered = enumerate(items, self.db.execute(last).fetchone()[0] + 1)
         while some := list(islice(numbered, _ITEMS_AT_ONCE)):
-            files = []
+            files: list[object] = []
+            texts: list[object] = []
             for number, item in some:
+                # Python's sqlite3 is slow to bind bytes, and quick with a bytearray.
+                texts += number, bytearray(_encoded(item))
+                is_original, size = 1, item.size
                 for file in item.files:
                     folder, name = split_written(file)
                     if folder not in folders:
                         folders[folder] = self._add_folder(library, folder, other_roots)
-                    is_original = int(file == item.original)
-                    # Python's sqlite3 is slow to bind bytes, and quick with a bytearray.
-                    raw = bytearray(os.fsencode(name))
-                    files.append(
-                        (folders[folder], raw, number, is_original, is_original * item.size)
-                    )
-            rows = ((number, bytearray(_encoded(item))) for number, item in some)
-            self.db.executemany("INSERT INTO library_items VALUES (?, ?)", rows)
-            self.db.executemany("INSERT OR IGNORE INTO library_files VALUES (?, ?, ?, ?, ?)", files)
+                    raw = bytearray(name, _ENCODING, "surrogateescape")
+                    files += folders[folder], raw, number, is_original, size
+                    is_original = size = 0
+            self._insert("library_items", 2, texts)
+            self._insert("library_files", 5, files)
+
+    def _insert(self, table: str, width: int, values: list[object]) -> None:
+        """`values` has one row after the other."""
+        row, step = f"({', '.join('?' * width)})", width * _ROWS_IN_AN_INSERT
+        for start in range(0, len(values), step):
+            some = values[start : start + step]
+            rows = ",".join([row] * (len(some) // width))
+            self.db.execute(f"INSERT OR IGNORE INTO {table} VALUES {rows}", some)
 
     def _add_folder(
         self, library: int | None, folder: str, other_roots: Mapping[str, str]
@@ -125,17 +139,21 @@ class LibraryStore(CatalogueFile):
             WrittenFolder(id_, os.fsdecode(one), os.fsdecode(other)) for id_, one, other in rows
         ]
 
-    def files_in(self, folder: int, most: int = -1) -> list[WrittenFile]:
+    def files_in(self, folder: int, most: int = -1) -> WrittenFiles:
         query = "SELECT name, item, size FROM library_files WHERE folder = ? LIMIT ?"
         if not (rows := self.db.execute(query, (folder, most)).fetchall()):
             raise AxdupError(_REPLACED)  # since every folder has a file
-        return [WrittenFile(os.fsdecode(name), item, size) for name, item, size in rows]
+        names, items, sizes = zip(*rows, strict=True)
+        return WrittenFiles(os.fsdecode(b"/".join(names)).split("/"), items, sizes)
 
     def item(self, number: int) -> Item:
         row = self.db.execute("SELECT json FROM library_items WHERE id = ?", (number,)).fetchone()
         if not row:
             raise AxdupError(_REPLACED)
-        return stored_json.loads(row[0], Item)
+        try:
+            return _DECODER.decode(row[0])
+        except msgspec.DecodeError:  # as in `_encoded`
+            return stored_json.loads(row[0], Item)
 
     def items_in(self, folder: int) -> Iterator[Item]:
         """Those whose original is there."""

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from axdup.catalogue.library_store import WrittenFile, WrittenFolder
+from axdup.catalogue.library_store import WrittenFiles, WrittenFolder
 from axdup.fs.mounts import mount_points
 from axdup.model.paths import name_key, with_parents
 
@@ -23,9 +23,7 @@ class Locator:
         self._listing = functools.lru_cache(64)(_Listing)
         self._subfolder = functools.cache(self._find_subfolder)
 
-    def folders_for(
-        self, written: WrittenFolder, home: str, sample: Sequence[WrittenFile]
-    ) -> list[str]:
+    def folders_for(self, written: WrittenFolder, home: str, sample: WrittenFiles) -> list[str]:
         """Where it is now, the likeliest first. `home` is the folder of its catalogue.
 
         There are several where a catalogue was copied along with its photos.
@@ -38,15 +36,18 @@ class Locator:
         along = [x for x in self._copied_along(parts, home) if x not in (*relative, *stated)]
         along = [folder for folder in along if self._has_most(folder, sample)]
         found = list(dict.fromkeys([*relative, *along, *stated]))
-        if any(self._has(folder, file.name) for folder in found for file in sample):
+        if any(self._has(folder, name) for folder in found for name in sample.names):
             return found
         return list(dict.fromkeys([*self._moved(parts, home, sample), *found]))
 
     def names_in(self, folder: str, written: Iterable[str]) -> dict[str, str]:
         """For each that is there, its name on the disk. No file stands in for two."""
         listing, wanted = self._listing(folder), set(written)
-        found = ((name, listing.spelling_of(name)) for name in wanted)
-        return {name: real for name, real in found if real and (real == name or real not in wanted)}
+        found = {name: name for name in wanted & listing.names}
+        for name in wanted - listing.names:
+            if (real := listing.spelling_of(name)) and (real == name or real not in wanted):
+                found[name] = real
+        return found
 
     def _stated(self, path: str, home: str) -> list[str]:
         if _DRIVE.match(path):
@@ -62,7 +63,7 @@ class Locator:
                 if found := self._follow(above, parts[start:]):
                     yield found
 
-    def _moved(self, parts: Sequence[str], home: str, sample: Sequence[WrittenFile]) -> list[str]:
+    def _moved(self, parts: Sequence[str], home: str, sample: WrittenFiles) -> list[str]:
         """The longest end of the path that leads to its files, from any folder that we know.
 
         The catalogue's own folder needs no end, since it may have been renamed.
@@ -84,12 +85,12 @@ class Locator:
     def _has(self, folder: str, name: str) -> bool:
         return os.path.exists(f"{folder}/{name}") or bool(self._listing(folder).spelling_of(name))
 
-    def _has_most(self, folder: str, sample: Sequence[WrittenFile]) -> bool:
-        return 2 * sum(self._has(folder, file.name) for file in sample) >= len(sample)
+    def _has_most(self, folder: str, sample: WrittenFiles) -> bool:
+        return 2 * sum(self._has(folder, name) for name in sample.names) >= len(sample.names)
 
-    def _agrees(self, folder: str, sample: Sequence[WrittenFile]) -> bool:
+    def _agrees(self, folder: str, sample: WrittenFiles) -> bool:
         """Every card has a 100CANON/IMG_0001.JPG. One size will do, since tags change the rest."""
-        sizes = {file.name: file.size for file in sample if file.size}
+        sizes = {name: size for name, size in zip(sample.names, sample.sizes, strict=True) if size}
         names = self.names_in(folder, sizes)
         return not sizes or any(_size(f"{folder}/{names[x]}") == sizes[x] for x in names)
 
@@ -113,20 +114,20 @@ class _Listing:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         try:
-            self._names = set(os.listdir(folder))
+            self.names = set(os.listdir(folder))
         except OSError:
-            self._names = set()
+            self.names = set()
 
     def spelling_of(self, name: str) -> str | None:
-        if name in self._names:
+        if name in self.names:
             return name
-        if not self._names:  # a folder that may not be listed may still be passed through
+        if not self.names:  # a folder that may not be listed may still be passed through
             return name if name and os.path.lexists(f"{self._folder}/{name}") else None
         return self._by_key.get(name_key(name))
 
     @functools.cached_property
     def _by_key(self) -> dict[str, str]:
-        return {name_key(name): name for name in sorted(self._names)}
+        return {name_key(name): name for name in sorted(self.names)}
 
 
 @functools.lru_cache(1)

@@ -154,14 +154,14 @@ class Libraries:
         folders = {x.id: x for identity in _identities(path) for x in self._at.get(identity, ())}
         for folder in folders.values():
             files = self._store.files_in(folder.id)
-            names = self._locator.names_in(path, (file.name for file in files))
-            for file in files:
-                if name := names.get(file.name):
-                    found[name] = *found.get(name, ()), (folder, file.item)
+            names = self._locator.names_in(path, files.names)
+            for name, number in zip(map(names.get, files.names), files.items, strict=True):
+                if name:
+                    found[name] = *found.get(name, ()), (folder, number)
         return found
 
     def _find_names(self, folder: int, path: str) -> dict[str, str]:
-        return self._locator.names_in(path, (file.name for file in self._store.files_in(folder)))
+        return self._locator.names_in(path, self._store.files_in(folder).names)
 
     def _located(self, library: Library, item: Item, asked: tuple[int, str] = (0, "")) -> Item:
         """`asked` says at which of its places to look first for one folder."""

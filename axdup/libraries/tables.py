@@ -12,6 +12,8 @@ from axdup.media.metadata import values
 
 SqlRow: TypeAlias = tuple[Any, ...]
 
+_NUMBER = int, float
+
 
 class Tables:
     """Text comes as a file's name would, so pass a tag through `values.text`."""
@@ -84,13 +86,13 @@ class RowsById:
     """Rows in order of their first column, for a loop over rising ids. None is held for long."""
 
     def __init__(self, rows: Iterable[SqlRow]) -> None:
-        self._rows = (row for row in rows if isinstance(row[0], (int, float)))
+        self._rows = iter(rows)
         self._next = next(self._rows, None)
 
     def take(self, wanted: int) -> list[SqlRow]:
         """The rows with this id, each without it."""
         found, row = [], self._next
-        while row and row[0] <= wanted:
+        while row and (not isinstance(row[0], _NUMBER) or row[0] <= wanted):
             if row[0] == wanted:
                 found.append(row[1:])
             row = next(self._rows, None)

@@ -4,11 +4,12 @@ import html
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 
 from axdup.libraries.reader import Reader, Unreadable
 from axdup.libraries.tables import RowsById, SqlRow, Tables, with_levels
 from axdup.media.metadata import values
-from axdup.model.assets import Area, Face, Tags
+from axdup.model.assets import Area, Face, Moment, Tags
 from axdup.model.companions import is_sidecar
 from axdup.model.libraries import Item
 
@@ -137,7 +138,7 @@ class _Notes:
             if name := self._people.get(face):
                 faces.append(Face(name, _area(*where)))
         return Tags(
-            taken=values.moment(taken) if isinstance(taken, str) else None,
+            taken=_moment(taken) if isinstance(taken, str) else None,
             place=place,
             rating=values.rating(rating) if rating else None,
             label=values.text(label) if label else "",
@@ -153,6 +154,14 @@ class _Notes:
 
     def has_edits(self, image: int) -> bool:
         return bool(self._edits.take(image))
+
+
+def _moment(written: str) -> Moment | None:
+    """Nearly all are whole, and this is much the quicker way to read those."""
+    try:
+        return Moment(datetime.fromisoformat(written))
+    except ValueError:
+        return values.moment(written)
 
 
 def _title(packet: object) -> str:
