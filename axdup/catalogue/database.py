@@ -134,7 +134,7 @@ class CatalogueFile(Database):
     MIGRATIONS: ClassVar = {
         1: _script("drives"),
         2: _script("changes"),
-        3: _script("scans") + _script("memory") + _script("libraries"),
+        3: _script("scans") + _script("memory"),
     }
     SCHEMA = _script("schema") + "".join(MIGRATIONS.values())
     IF_DAMAGED = (

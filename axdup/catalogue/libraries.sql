@@ -1,4 +1,4 @@
--- What version 4 added for photo managers: a cache of what their libraries list.
+-- A cache of what photo managers' libraries list.
 
 CREATE TABLE libraries (
     id INTEGER PRIMARY KEY,

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from axdup.catalogue.database import CatalogueFile
+from axdup.catalogue.database import Database
 from axdup.model import stored_json
 from axdup.model.errors import AxdupError
 from axdup.model.libraries import Item
@@ -57,7 +58,14 @@ def split_written(path: str) -> tuple[str, str]:
     return folder + slash, name
 
 
-class LibraryStore(CatalogueFile):
+class LibraryStore(Database):
+    """A file of its own, so that a long reading does not lock the catalogue."""
+
+    FILENAME = "libraries.sqlite"
+    VERSION = 1
+    SCHEMA = Path(__file__).with_name("libraries.sql").read_text()
+    IF_DAMAGED = "Delete it, and scan again with each --library that you need."
+
     def paths_near(self, roots: Sequence[str]) -> list[str]:
         """Those that may list a file there. Picasa has one in each folder, for that one alone."""
         rows = ((os.fsdecode(path), reaches_out) for path, reaches_out in self.db.execute(_REACH))
@@ -128,6 +136,8 @@ class LibraryStore(CatalogueFile):
             for (path,) in self.db.execute("SELECT path FROM libraries").fetchall():
                 if not os.path.exists(path):
                     self._forget(path)
+        if self.db.total_changes:
+            self.db.execute("VACUUM")
 
     def folders_of(self, path: str) -> list[WrittenFolder]:
         rows = self.db.execute(

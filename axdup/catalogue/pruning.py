@@ -77,14 +77,15 @@ def prune_state(state: State, keep: int) -> Pruned:
 
 def refuse_newer_stores(workdir: str) -> None:
     """Before any work. This also migrates older ones."""
-    stores: list[type[Database]] = [Catalogue, *_derived_in(workdir)]
+    stores: list[type[Database]] = [Catalogue, LibraryStore, *_derived_in(workdir)]
     for store in stores:
         if store.exists_in(workdir):
             store(workdir).close()
 
 
 def _derived_in(workdir: str) -> list[type[DerivedStore]]:
-    if all(path.name == Catalogue.FILENAME for path in Path(workdir).glob("*.sqlite")):
+    others = Catalogue.FILENAME, LibraryStore.FILENAME
+    if all(path.name in others for path in Path(workdir).glob("*.sqlite")):
         return []  # which spares loading what is known of pictures and videos
     from axdup.catalogue.picture_store import PictureStore
     from axdup.catalogue.video_store import VideoStore
@@ -103,8 +104,9 @@ def _compact(catalogue: Catalogue) -> None:
     with catalogue.db as db:
         db.execute("DELETE FROM listings WHERE key NOT IN (SELECT listing FROM reports)")
         db.execute("DELETE FROM listing_runs WHERE listing NOT IN (SELECT id FROM listings)")
-    with LibraryStore(catalogue.workdir) as libraries:
-        libraries.forget_those_gone()
+    if LibraryStore.exists_in(catalogue.workdir):
+        with LibraryStore(catalogue.workdir) as libraries:
+            libraries.forget_those_gone()
     prune(catalogue)
     for store in _derived_in(catalogue.workdir):
         with store(catalogue.workdir) as derived:

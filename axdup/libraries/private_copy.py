@@ -41,6 +41,8 @@ def refresh(store: LibraryStore, reader: Reader, catalogue: str) -> None:
     # Only one process can be writing, so what is in this folder was left by one that was killed.
     folder = os.path.join(store.workdir, "library-copy")
     with store.writing():
+        if store.key_of(catalogue) == _key(reader, stamps):  # it was read while we waited
+            return
         try:
             with _explained():
                 stamps = _copy(reader, catalogue, folder)
