@@ -54,6 +54,11 @@ def _may_be_misspelt(path: str) -> bool:
 
 
 def symlinks_under(roots: Iterable[str]) -> Iterator[str]:
+    for folder, entries in listings_under(roots):
+        yield from (os.path.join(folder, name) for name in entries.symlinks)
+
+
+def listings_under(roots: Iterable[str]) -> Iterator[tuple[str, batches.Entries]]:
     """Lists every folder once, and stats no file."""
     visited, pending = set(), list(roots)
     while pending:
@@ -63,6 +68,6 @@ def symlinks_under(roots: Iterable[str]) -> Iterator[str]:
             continue
         if (identity := (entries.device, entries.inode or folder)) not in visited:
             visited.add(identity)
-            yield from (os.path.join(folder, name) for name in entries.symlinks)
+            yield folder, entries
             below = (os.path.join(folder, name) for name in entries.folders)
             pending += (path for path in below if not is_system_folder(path))

@@ -11,8 +11,9 @@ from pathlib import Path
 from axdup.catalogue.catalogue import doubted_paths
 from axdup.catalogue.disk_landmarks import places_now
 from axdup.catalogue.state_folder import State
+from axdup.catalogue.symlinks import listings_under, targets_of
 from axdup.change import journal
-from axdup.change.symlink_pins import pinned_by_cleans, pinned_by_symlinks
+from axdup.change.symlink_pins import pinned_by_cleans, symlink_pins
 from axdup.cleaning import cautions
 from axdup.cleaning.carry_plan import Carrier
 from axdup.cleaning.clean_options import Request
@@ -26,28 +27,42 @@ from axdup.match.judge_version import Judge, judges_in
 from axdup.model.carrying import opened_report
 from axdup.model.cleaning import Operation
 from axdup.model.filetypes import is_video
+from axdup.model.landmarks import Landmark, marked_by
 from axdup.model.paths import nearest
 from axdup.model.plan import REMOVING, Crossing, DetailedPlan, Unit
 from axdup.model.report import Report, Skipped
 from axdup.model.rule import kinds_up_to
 
 
-def decisions_for(report: Report, state_folder: Path) -> Decisions:
+def decisions_for(
+    report: Report, state_folder: Path, landmarks: Iterable[Landmark] = ()
+) -> Decisions:
+    """`landmarks` may show libraries that the state folder does not know yet."""
     workdir = str(state_folder / "workdir")
-    libraries = listed_files(workdir, report.roots)
+    libraries = listed_files(workdir, report.roots, landmarks=landmarks)
     places = places_now(report.roots, report.references, workdir, libraries)
     return Decisions(str(state_folder), places, doubted_paths(workdir))
 
 
 def plan_for(state: State, report: Report, request: Request) -> DetailedPlan:
     """The whole plan, with its warnings. `request` comes from `clean_options.resolve`."""
-    decisions = decisions_for(report, state.path)
+    symlinks, landmarks = _look_again(report.roots if report.groups else ())
+    decisions = decisions_for(report, state.path, landmarks)
     pinned = pinned_by_cleans(journal.load_all(state.journals))
     of_versions = (decisions.about(group) for group in report.groups if group.kind != "exact")
-    if report.groups and (request.action in REMOVING or request.versions or any(of_versions)):
-        pinned |= pinned_by_symlinks(report)
+    if request.action in REMOVING or request.versions or any(of_versions):
+        pinned |= symlink_pins(targets_of(symlinks, report.roots))
     facts = DiskFacts(decisions.doubted)
     return follow_choices(state, report, request, decisions, pinned, facts, whole=True)
+
+
+def _look_again(roots: Sequence[str]) -> tuple[list[str], list[Landmark]]:
+    """A symlink or a library may be newer than the scan, or lie in a folder that it left out."""
+    symlinks, landmarks = list[str](), list[Landmark]()
+    for folder, entries in listings_under(roots):
+        symlinks += (os.path.join(folder, name) for name in entries.symlinks)
+        landmarks += marked_by(folder, entries.files, ())
+    return symlinks, landmarks
 
 
 def follow_choices(

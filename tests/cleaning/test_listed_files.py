@@ -74,6 +74,14 @@ def test_a_named_library_is_respected_and_a_scan_follows_its_changes(axdup, root
     assert "No such file" in axdup.refuses("scan", root, "--library", tmp_path / "gone.lrcat")
 
 
+def test_a_library_that_is_newer_than_the_scan_is_respected(axdup, root):
+    write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
+    make_old(root / "a/1.jpg")
+    axdup("scan", root)
+    lightroom(root / "c/lr/My.lrcat", root, ["b/1.jpg"])
+    assert going(axdup, root, "--apply") == []
+
+
 def test_no_choice_removes_a_listed_file(axdup, root):
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
     lightroom(root / "lr/My.lrcat", root, ["b/1.jpg"])

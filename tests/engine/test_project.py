@@ -11,6 +11,7 @@ from PIL import Image
 
 from tests.support.chromium import browser_page
 from tests.support.helpers import ODD_NAMES, UNPRIVILEGED, Axdup, ax_run, need, write
+from tests.support.libraries import lightroom
 from tests.support.project import CHECKOUT, Project
 from tests.support.reviewing import jpeg
 from tests.support.videos import clip, remuxed
@@ -110,6 +111,14 @@ def test_unreadable_files_are_listed_and_tried_again(tmp_path):
             for name in modes:
                 (root / name).chmod(0o700)
             assert ax_run(project, root, flags).groups == [["a.jpg", "b.jpg", "locked/c.jpg"]]
+
+
+def test_a_named_library_has_the_keeper(tmp_path, project, root):
+    write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
+    catalogue = lightroom(tmp_path / "lr/My.lrcat", root, ["b/1.jpg"])
+    run = ax_run(project, root, AXDUP_LIBRARY=catalogue, AXDUP_STATE=tmp_path / "state")
+    keeper, _ = run.report["groups"][0]["files"]
+    assert (keeper["path"], keeper["library"]) == (f"{root}/b/1.jpg", str(catalogue))
 
 
 def test_an_empty_tree_gives_an_empty_report(project, root, flags):
