@@ -38,7 +38,7 @@ def refresh(store: LibraryStore, reader: Reader, catalogue: str) -> None:
     if store.key_of(catalogue) == _key(reader, stamps):
         return
     progress.stage(f"Reading {reader.program}'s library", unit="")
-    # Only one process can be writing, so what is in this folder was left by one that was killed.
+    # Only one can be writing, so what is in this folder was left by one that was killed.
     folder = os.path.join(store.workdir, "library-copy")
     with store.writing():
         if store.key_of(catalogue) == _key(reader, stamps):  # it was read while we waited

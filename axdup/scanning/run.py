@@ -13,6 +13,7 @@ from axdup.catalogue import pruning
 from axdup.catalogue.scans import Findings, Place, Scan, ScanStore, StoredScan, timestamp
 from axdup.catalogue.state_folder import State
 from axdup.fs import batches, progress, system
+from axdup.libraries.read_ahead import reading_ahead
 from axdup.match.contents import Row
 from axdup.model.errors import AxdupError
 from axdup.model.files import Files
@@ -70,7 +71,8 @@ def _scan(settings: Settings, workdir: str) -> Outcome:
     # An unchanged tree is spared the time that these take to load.
     from axdup.scanning import grouping, plain_groups
 
-    survey = survey_here(settings, workdir, walked, first_readers=cluster)
+    with reading_ahead(workdir, settings.roots, settings.libraries, walked.landmarks):
+        survey = survey_here(settings, workdir, walked, first_readers=cluster)
     tally.add(survey.tally)
     basis = unchanged.basis(walked.files, survey)
     files, inventory, warnings = survey.hashed, survey.inventory, survey.warnings
