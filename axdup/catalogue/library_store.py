@@ -17,7 +17,7 @@ from axdup.model.errors import AxdupError
 from axdup.model.libraries import Item
 from axdup.model.paths import nearest
 
-ITEM_VERSION = 1  # raise it when `Item` changes, and each library is read again
+ITEM_VERSION = 2  # raise it when `Item` changes, and each library is read again
 
 _ITEMS_AT_ONCE = 2_000
 _ROWS_IN_AN_INSERT = 100  # a statement for each would take twice as long

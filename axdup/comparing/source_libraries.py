@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.disk_companions import names_in
 from axdup.catalogue.lost_files import LostFile, Sighting, sightings_of
 from axdup.catalogue.state_folder import State
 from axdup.comparing.compare_scan import Compared
+from axdup.comparing.library_doubts import has_earlier_date, is_another_photo
 from axdup.comparing.library_tags import tags_for
 from axdup.comparing.scanned_files import File
 from axdup.display import quote
@@ -17,6 +19,7 @@ from axdup.libraries.lookup import Libraries
 from axdup.model.assets import Moment, Tags
 from axdup.model.companions import is_sidecar
 from axdup.model.errors import AxdupError
+from axdup.model.families import Families
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.libraries import Item, Library, LibraryEntry
 from axdup.model.paths import is_within, nearest
@@ -30,6 +33,8 @@ _LONGEST_STEM = 160  # bytes
 
 _HAS_PREVIEWS = "The previews that a library keeps here"
 _HAS_RECORDS = "The records that a library keeps here. --all-files takes them"
+_ANOTHER_PHOTO = "The tags that {} has for this path, since they are for another size and date"
+_GUESSED_DATE = "Its date in {}, since its name, its folder or a companion has an earlier one"
 _OUTSIDE = "Its library keeps it outside the sources. Name its folder as a source too"
 
 
@@ -128,6 +133,8 @@ class _Survey:
     ) -> None:
         self._found, self._libraries, self._sources = found, libraries, sources
         self._all_files = all_files
+        self._families = Families(names_in)
+        self._taken_over: set[tuple[str, str]] = set()  # a catalogue, and a path that it lists
         self.lost: dict[LostFile, Skipped] = {}
         self._tellers: set[str] = set()  # the catalogues that list a file of the sources
         # Where two differ, as a catalogue and its backup do, the one used last counts.
@@ -142,13 +149,28 @@ class _Survey:
 
     def add(self, file: File) -> None:
         found, path = self._found, file.path
-        if not (entries := self._libraries.entries(path)):
+        if not (entries := self._entries(path)):
             self._add_unlisted(path)
         elif kept := [entry for entry in entries if not entry.item.is_in_bin]:
             self._add_listed(path, sorted(kept, key=lambda x: -self._changed[x.library.path]))
         elif binned := [entry for entry in entries if _is_surely(entry, file)]:
             found.binned.add(path)
             found.left_out[path] = Skipped(path, f"It is in the bin of {binned[0].library.program}")
+
+    def _entries(self, path: str) -> list[LibraryEntry]:
+        """Without what a library says of an earlier photo at this path, or only guessed."""
+        entries, remarks = [], []
+        for library, item in self._libraries.entries(path):
+            if not _is_stored(library, item.original) and is_another_photo(item):
+                self._taken_over.add((library.path, item.original))
+                remarks.append(_ANOTHER_PHOTO.format(library.program))
+                continue
+            if has_earlier_date(item, self._families):
+                item = item._replace(tags=replace(item.tags, taken=None))
+                remarks.append(_GUESSED_DATE.format(library.program))
+            entries.append(LibraryEntry(library, item))
+        self._found.remarks += (Skipped(path, remark) for remark in dict.fromkeys(remarks))
+        return entries
 
     def _add_unlisted(self, path: str) -> None:
         bundle = nearest(path, self._bundles) or ""
@@ -213,7 +235,7 @@ class _Survey:
     def _note_absent(self, library: Library, item: Item) -> None:
         database = self._databases.get(library.path)
         for path in item.files:
-            if path in item.absent:
+            if path in item.absent or (library.path, path) in self._taken_over:
                 name, shown = os.path.basename(path), path
                 if _is_stored(library, path):
                     name = _real_name(library, item, path)
@@ -271,6 +293,8 @@ def _type_of(extension: str) -> str:
 def _why_absent(library: Library, item: Item, path: str) -> str:
     if item.is_in_cloud:
         return f"It is only in iCloud. Have {library.program} download its originals"
+    if path not in item.absent:
+        return f"{library.program} lists it, but another photo lies in its place"
     if _is_stored(library, path) or os.path.isdir(os.path.dirname(path)):
         return f"{library.program} lists it, but the file is not there"
     return f"{library.program} lists it, but its folder is not there. Its disk may be away"

@@ -65,14 +65,15 @@ class ListedFiles:
         albums = {album for one in entries if one.library == library for album in one.item.albums}
         role: Role = "binned" if item.is_in_bin else "item"
         names = tuple(sorted(album.replace("|", " / ") for album in albums))
-        return Listed(library.program, library.path, role, item.stars, names)
+        synced = (library.folder, item.synced_by) if item.synced_by else None
+        return Listed(library.program, library.path, role, item.stars, names, synced)
 
     def _as_companion(self, path: str, families: Families) -> Listed | None:
         """So that a whole family has its keepers on one side."""
         with suppress(OSError):  # a plan asks for the family again, and tells of it
             for member in families.of(path):
                 if member != path and (listed := self._as_item(member)) and listed.role == "item":
-                    return Listed(listed.program, listed.library, "companion")
+                    return listed._replace(role="companion", stars=0, albums=())
         return None
 
 

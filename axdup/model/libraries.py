@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple, TypeAlias
 
 from axdup.display import quote
-from axdup.model.assets import Tags
+from axdup.model.assets import Moment, Tags
 from axdup.model.landmarks import Landmark
 
 # As seen from the roots. One that is only "known" was read by an earlier command.
@@ -22,7 +22,7 @@ class Item(NamedTuple):
     name: str = ""  # of the original, if the program stores it under another
     size: int = 0  # of the original when the program last looked, if it says
     tags: Tags = Tags()  # people are faces; a favourite and a pick are not in the rating
-    is_date_corrected: bool = False  # known to have been set by hand
+    first_taken: Moment | None = None  # the date that it had, if known to have been changed by hand
     is_favourite: bool = False
     pick: int = 0  # 1 for picked, and -1 for rejected
     albums: tuple[str, ...] = ()  # "|" parts an album from the folders that it lies in
@@ -31,6 +31,7 @@ class Item(NamedTuple):
     is_in_bin: bool = False
     is_hidden: bool = False
     is_in_cloud: bool = False  # the program says that the original is only there
+    synced_by: str = ""  # the cloud, if the program may give up its file here for the one there
     may_be_gone: bool = False  # the program still lists what was deleted, so that is not lost
     absent: tuple[str, ...] = ()  # those of its files that `Libraries` did not find
 

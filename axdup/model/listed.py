@@ -16,6 +16,7 @@ class Listed(NamedTuple):
     role: Role = "item"
     stars: int = 0
     albums: tuple[str, ...] = ()
+    synced: tuple[str, str] | None = None  # its library's folder, and the cloud that syncs that
 
     @property
     def is_item(self) -> bool:

@@ -176,6 +176,8 @@ class Places:
         if listed := self._landmarks.listed_in(folder or "/").get(name):
             in_bin = IN_A_BIN if listed.role == "binned" else None
             place = place._replace(listed=listed, why_transient=place.why_transient or in_bin)
+            if listed.synced:
+                place = place._replace(synced=Landmark("synced", *listed.synced))
         if drive := self._landmarks.drive_behind(path):
             place = place._replace(drive=drive)
         pooled = self._landmarks.pooled(path)

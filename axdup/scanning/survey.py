@@ -158,7 +158,7 @@ def _with_listed(
     listed, shared = {}, dict[Listed, Listed]()
     for folder, names in sorted(asked.items()):
         if found := disk.listed_among(folder, names):
-            bare = ((name, Listed(x.program, x.library, x.role)) for name, x in found.items())
+            bare = ((name, x._replace(stars=0, albums=())) for name, x in found.items())
             listed[folder] = {name: shared.setdefault(one, one) for name, one in bare}
     replaced = {
         folder: read

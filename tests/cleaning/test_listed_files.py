@@ -153,6 +153,18 @@ def test_a_bin_and_a_rendered_edit_are_no_keepers_and_the_bin_is_no_backup(axdup
     assert "z/2.jpg" in said and "z/1.jpg" not in said
 
 
+def test_a_library_that_syncs_with_icloud_leaves_a_copy_outside(axdup, root):
+    write(root / "z", {"1.jpg": b"one", "1b.jpg": b"one", "2.jpg": b"two", "2b.jpg": b"two"})
+    make_old(root / "z/1.jpg")
+    with ApplePhotos(root / "mac/A.photoslibrary") as photos:
+        photos.add("1.JPG", b"one")
+        photos.add("2.JPG", root / "z/2.jpg")  # iCloud has no say over a referenced file
+        photos.add("3.JPG", None)
+    axdup("scan", root)
+    assert going(axdup, root) == ["z/1b.jpg", "z/2b.jpg"]
+    assert "iCloud" in axdup("clean")
+
+
 def test_picasa_keeps_only_what_its_file_names(axdup, root):
     write(root, {"a/1.jpg": 1, "a/2.jpg": 2, "p/1.jpg": 1, "p/2.jpg": 2})
     make_old(*(root / "a").iterdir())

@@ -17,6 +17,7 @@ from tests.importing.test_import_sidecars import names_in, photo
 from tests.support.apple_photos import ApplePhotos
 from tests.support.helpers import snapshot, write
 from tests.support.libraries import lightroom
+from tests.support.reviewing import jpeg
 from tests.support.sidecars import xmp
 
 AS_SHOT = "2009-06-13T14:00:00+02:00"
@@ -166,6 +167,48 @@ def test_a_named_catalogue_is_ahead_of_its_sidecars(run, root):
     assert done.safe, done.verdict
     assert any("edits and their history" in item.reason for item in done.left)
     assert run("card", libraries=catalogue).operations == ()
+
+
+@pytest.mark.parametrize(
+    ("path", "first_taken", "year"),
+    [
+        ("x/IMG-20090613-WA0001.jpg", None, "2009"),
+        ("2009-06-13/a.jpg", None, "2009"),
+        ("x/told.jpg", None, "2009"),
+        ("x/IMG-20090613-WA0001.jpg", "2021-01-01T10:00:00", "2020"),
+        ("x/Scan 2022-03-04.jpg", None, "2020"),
+        ("x/a.jpg", None, "2020"),
+    ],
+)
+def test_a_date_that_a_library_guessed_yields(run, root, state, path, first_taken, year):
+    write(root / "card", {path: jpeg(1)})
+    if "told" in path:
+        told = document_of(Tags(taken=Moment(datetime(2009, 6, 13, 10))))
+        write(root / "card", {f"{path}.xmp": told})
+    tags = {"taken": "2020-06-01T01:45:58", "first_taken": first_taken, "rating": 3}
+    catalogue = lightroom(root / "work/a.lrcat", root / "card", {path: tags})
+    assert run("card", libraries=catalogue).safe
+    (found,) = map(said, (root / "nas" / year).rglob("*.xmp"))
+    assert found.rating == 3
+    assert bool(found.taken and found.taken.time.year == 2020) == (year == "2020")
+    assert axdup.missing(root / "card", root / "nas", libraries=catalogue, state=state).safe
+
+
+def test_a_new_photo_at_a_listed_path_gets_none_of_the_old_tags(run, root):
+    write(root / "card", {f"{seed}.jpg": photo(seed) for seed in (1, 2, 3, 4)})
+    shot, other = AS_SHOT[:19], "2005-01-01T10:00:00"
+    photos = {
+        "1.jpg": {"size": 9, "taken": other},
+        "2.jpg": {"size": 9, "taken": shot},  # tags were written into it
+        "3.jpg": {"size": 9, "taken": other, "first_taken": shot},
+        "4.jpg": {"size": len(photo(4)), "taken": other},
+    }
+    photos = {name: tags | {"rating": 3} for name, tags in photos.items()}
+    done = run("card", libraries=lightroom(root / "work/a.lrcat", root / "card", photos))
+    rated = sorted(x.name for x in (root / "nas").rglob("*.xmp") if said(x).rating)
+    assert rated == ["2.jpg.xmp", "3.jpg.xmp", "4.jpg.xmp"]
+    assert (root / "nas" / DAY / "1.jpg").exists()
+    assert ["another photo" in file.reason for file in done.missing] == [True]
 
 
 def test_a_lost_file_is_looked_for(run, root, state):

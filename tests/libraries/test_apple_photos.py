@@ -49,7 +49,7 @@ def test_each_version_gives_what_a_person_added(tmp_path, macos):
             caption="At last",
             faces=(Face("Bride"),),
         ),
-        is_date_corrected=True,
+        first_taken=Moment(datetime(2000, 1, 1, 0, 0, 0)),
         is_favourite=True,
         albums=("Best", "Family|2009|Wedding"),
         has_edits=True,
@@ -114,7 +114,8 @@ def test_a_shared_photo_counts_only_if_it_was_fetched(tmp_path, photos):
     (folder := photos.bundle / "scopes/cloudsharing/data/77/album").mkdir(parents=True)
     (folder / name).touch()
     (item,) = items_of(photos.bundle, tmp_path)
-    assert item._replace(tags=Tags()) == Item(str(folder / name), name="fetched.JPG")
+    expected = Item(str(folder / name), name="fetched.JPG", synced_by="iCloud")
+    assert item._replace(tags=Tags()) == expected
 
 
 def test_only_albums_that_a_person_made_and_kept_count(tmp_path, photos):

@@ -42,7 +42,7 @@ def test_an_item_has_all_that_was_added_to_it(root, tmp_path):
             (f"{root}/2009/a.JPG",),
             size=10_000,
             tags=tags,
-            is_date_corrected=True,
+            first_taken=Moment(datetime(2000, 1, 1, 0, 0, 0)),
             pick=-1,
             albums=("Family|Wedding",),
             has_edits=True,

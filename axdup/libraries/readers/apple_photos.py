@@ -75,7 +75,7 @@ def _read(copy: str, catalogue: str) -> Iterator[Item]:
                 name=_real_name(asset, item.original),
                 size=0 if asset.saved_as in _SHARED else asset.size or 0,
                 tags=tags,
-                is_date_corrected=_differs(tags.taken, asset.camera_time),
+                first_taken=_before_change(tags.taken, asset.camera_time),
                 is_favourite=bool(asset.is_favourite),
                 albums=notes.albums(asset),
                 has_edits=bool(asset.has_edits),
@@ -128,11 +128,11 @@ def _taken(asset: _Asset) -> Moment | None:
         return None
 
 
-def _differs(taken: Moment | None, camera_time: str | None) -> bool:
+def _before_change(taken: Moment | None, camera_time: str | None) -> Moment | None:
     if not (taken and taken.is_local and (first := values.moment(values.text(camera_time)))):
-        return False
+        return None
     gap = taken.time.replace(tzinfo=None) - first.time.replace(tzinfo=None)
-    return abs(gap) >= timedelta(seconds=1)
+    return first if abs(gap) >= timedelta(seconds=1) else None
 
 
 class _Files:
@@ -145,6 +145,9 @@ class _Files:
             *("ZLOCALAVAILABILITY", "ZREMOTEAVAILABILITY"),
             *("ZFILESYSTEMBOOKMARK", "ZFILESYSTEMVOLUME"),
         )
+        # What it has not sent yet will follow, so one file there is enough.
+        sent = tables.select("ZINTERNALRESOURCE", "Z_PK", "ZREMOTEAVAILABILITY")
+        self._cloud = "iCloud" if 1 in {is_there for _, is_there in sent} else ""
         self._resources = RowsById(tables.select("ZINTERNALRESOURCE", *columns))
         self._disks: dict[int | None, str] = dict(
             tables.select("ZFILESYSTEMVOLUME", "Z_PK", "ZNAME")
@@ -179,6 +182,7 @@ class _Files:
             edited=self._render(asset, usual)
             or (_render_path(asset, usual) if is_rendered else ""),
             is_in_cloud=bool(main and main.here != 1 and main.in_cloud == 1),
+            synced_by="" if folder.startswith("/") else self._cloud,
         )
 
     def _shared(self, asset: _Asset) -> Item | None:
@@ -189,7 +193,7 @@ class _Files:
                 names = [asset.file, *clips] if asset.kind != _VIDEO else [*clips, asset.file]
                 paths = (f"{folder}/{name}" for name in dict.fromkeys(names))
                 if found := list(filter(self._has, paths)):
-                    return Item(found[0], tuple(found[1:]))
+                    return Item(found[0], tuple(found[1:]), synced_by="iCloud")
         return None
 
     def _referenced(self, folder: str, resource: _Resource | None) -> str:

@@ -35,7 +35,7 @@ def _read(copy: str, _catalogue: str) -> Iterator[Item]:
                 partners=_partners(start, sidecars) if sidecars else (),
                 size=int(size) if size.isdecimal() and len(size) < 16 else 0,
                 tags=notes.tags(image, taken, rating, label),
-                is_date_corrected=first_taken not in (None, "", taken),
+                first_taken=None if first_taken in (None, taken) else values.moment(first_taken),
                 pick=int(pick) if pick in (-1, 1) else 0,
                 albums=notes.albums(image),
                 has_edits=notes.has_edits(image),
