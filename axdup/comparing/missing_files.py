@@ -193,7 +193,7 @@ class BackupSearch:
         for folder in filter(in_source, scanned.partial):
             left_out += _system_files_in(folder)
         missing = (
-            MissingFile(file.path, file.size, _why_missing(best) or libraries.why.get(file.path))
+            MissingFile(file.path, file.size, _why_missing(best) or libraries.about(file.path))
             for file, best in found
             if best.backup < Backup.REMEMBERED
         )

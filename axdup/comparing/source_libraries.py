@@ -69,6 +69,11 @@ class SourceLibraries:
     def needs_copy(self, path: str) -> bool:
         return path not in self.binned and path not in self.own_files
 
+    def about(self, path: str) -> str | None:
+        """For a file that has no copy. A bundle's own name for it would tell nobody anything."""
+        name = self.real_names.get(path)
+        return f"Its real name is {quote(name)}" if name else self.why.get(path)
+
     def to_import(self, files: list[SourceFile]) -> list[SourceFile]:
         if not self.places and not self.left_out:
             return files

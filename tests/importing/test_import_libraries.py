@@ -108,6 +108,7 @@ def test_the_bytes_alone_do_not_make_a_library_safe(run, root, state, bundle):
     report = axdup.missing(bundle, root / "nas", state=state)
     assert not report.safe
     assert report.missing[0].reason == "Its copy lacks what its library says of it: title"
+    assert report.missing[1].reason == "Its real name is IMG_1_edited.jpeg"
     assert not run(bundle, carry=False).safe
     assert (root / "nas/a/1_edited.jpeg").exists()
     assert run(bundle).safe
