@@ -38,7 +38,7 @@ def with_named_places_opened(report: Report, places: Places, only: Collection[st
 def _opened(group: Group, places: Places, only: Collection[str]) -> Group:
     def can_stand_in(other: Member, file: Member) -> bool:
         place = places.of(other.path)
-        is_lasting = not (place.why_transient or place.store or place.card or place.backup)
+        is_lasting = not (place.why_transient or place.is_disposable or place.card or place.backup)
         return is_lasting and places.is_named(file.path, other.path, only)
 
     keeps: dict[str, bool] = {}

@@ -148,7 +148,7 @@ class Chooser:
         return (
             place.why_transient is not None,
             not place.is_reference,
-            bool(place.store and not place.is_in_library),  # its program may delete it unasked
+            place.is_disposable,
             place.pooled is not None,
             place.card is not None,
             place.backup is not None,

@@ -111,6 +111,11 @@ class Place(NamedTuple):
         return self.listed is not None and self.listed.role != "own"
 
     @property
+    def is_disposable(self) -> bool:
+        """Whether the program whose store it is in may delete it unasked."""
+        return bool(self.store) and not self.is_in_library
+
+    @property
     def item(self) -> Listed | None:
         """If a library lists this very file."""
         return self.listed if self.listed and self.listed.is_item else None

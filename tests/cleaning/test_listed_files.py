@@ -163,6 +163,7 @@ def test_a_library_that_syncs_with_icloud_leaves_a_copy_outside(axdup, root):
     axdup("scan", root)
     assert going(axdup, root) == ["z/1b.jpg", "z/2b.jpg"]
     assert "iCloud" in axdup("clean")
+    assert "z/1.jpg" in going(axdup, root, "--only", root / "z")
 
 
 def test_picasa_keeps_only_what_its_file_names(axdup, root):
