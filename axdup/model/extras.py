@@ -15,7 +15,14 @@ _MODULES = {
 
 
 def is_installed(extra: str) -> bool:
-    return all(find_spec(module) for module in _MODULES[extra])
+    return all(map(_can_be_imported, _MODULES[extra]))
+
+
+def _can_be_imported(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except (KeyError, ValueError):  # another thread is importing it, and cv2 then swaps itself out
+        return True
 
 
 def advice(extra: str) -> str:

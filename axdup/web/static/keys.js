@@ -66,12 +66,19 @@ function stepFor(key, { ctrlKey, metaKey, shiftKey }) {
   return ctrlKey && key === "y" && redo;
 }
 
+/** Whether a field needs the key for itself. @param {HTMLElement} target @param {string} key */
+function isMeantFor(target, key) {
+  if (target.matches("[type=range]")) return key.startsWith("arrow");
+  if (target.matches("[type=checkbox]")) return key === " ";
+  return target.matches("input") && !(target.id === "path" && key === "arrowdown");
+}
+
 addEventListener("keydown", (event) => {
   const { target } = event;
   if (!(target instanceof HTMLElement)) return;
   const key = keyOf(event);
   if (event.altKey || byId("dialog").open || target.matches("select")) return;
-  if (target.matches("input") && !(target.id === "path" && key === "arrowdown")) return;
+  if (isMeantFor(target, key)) return;
   if (event.repeat && !key.startsWith("arrow")) return;
   const step = stepFor(key, event);
   if (step) step();
