@@ -6,11 +6,10 @@ import shutil
 import tempfile
 from contextlib import closing
 from pathlib import Path
-from sys import executable
 
 from axdup.catalogue.library_store import LibraryStore
 from bench import trees
-from bench.measure import in_turn, target, timed
+from bench.measure import in_turn, peak_memory, target, timed
 from tests.support.libraries import Lightroom
 from tests.support.project import BIN
 
@@ -47,17 +46,19 @@ def main(work: Path, items: int = 200_000) -> None:
         _catalogue_of(tree, catalogue)
     peaks: dict[str, float] = {}
     with tempfile.TemporaryDirectory(dir=work) as folder:
-        peak, report = Path(folder, "peak"), Path(folder, "report.json")
+        report = Path(folder, "report.json")
 
         def scan(state: str, *, is_first: bool) -> float:
-            command: list[str | Path] = [executable, "-m", "bench.peak", peak, BIN / "axdup"]
-            command += ["scan", tree.root, "--format", "json", "--state", Path(folder, state)]
+            command: list[str | Path] = [BIN / "axdup", "scan", tree.root, "--format", "json"]
+            command += ["--state", Path(folder, state)]
+            command += ["--library", catalogue] if state == "with" else []
             if is_first:
                 shutil.rmtree(Path(folder, state), ignore_errors=True)
                 trees.evict([*tree.paths(), str(catalogue)])
-            seconds = timed(command + (["--library", catalogue] if state == "with" else []), report)
+            with peak_memory(0.1) as peak:  # a second process reads the library
+                seconds = timed(command, report)
             tree.check(report)
-            peaks[state] = max(peaks.get(state, 0), float(peak.read_text()))
+            peaks[state] = max(peaks.get(state, 0), peak[0])
             return seconds
 
         def stored() -> list[int]:

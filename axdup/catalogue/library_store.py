@@ -156,19 +156,28 @@ class LibraryStore(Database):
         names, items, sizes = zip(*rows, strict=True)
         return WrittenFiles(os.fsdecode(b"/".join(names)).split("/"), items, sizes)
 
-    def item(self, number: int) -> Item:
-        row = self.db.execute("SELECT json FROM library_items WHERE id = ?", (number,)).fetchone()
-        if not row:
+    def items(self, numbers: Sequence[int]) -> dict[int, Item]:
+        query = "SELECT id, json FROM library_items WHERE id IN (SELECT value FROM json_each(?))"
+        rows = self.db.execute(query, (json.dumps(numbers),))
+        found = {number: _decoded(text) for number, text in rows}
+        if len(found) < len(set(numbers)):
             raise AxdupError(_REPLACED)
-        try:
-            return _DECODER.decode(row[0])
-        except msgspec.DecodeError:  # as in `_encoded`
-            return stored_json.loads(row[0], Item)
+        return found
 
     def items_in(self, folder: int) -> Iterator[Item]:
         """Those whose original is there."""
         query = "SELECT item FROM library_files WHERE folder = ? AND is_original"
-        return (self.item(number) for (number,) in self.db.execute(query, (folder,)).fetchall())
+        numbers = [number for (number,) in self.db.execute(query, (folder,))]
+        for start in range(0, len(numbers), _ITEMS_AT_ONCE):
+            some = numbers[start : start + _ITEMS_AT_ONCE]
+            yield from map(self.items(some).__getitem__, some)
+
+
+def _decoded(text: bytes) -> Item:
+    try:
+        return _DECODER.decode(text)
+    except msgspec.DecodeError:  # as in `_encoded`
+        return stored_json.loads(text, Item)
 
 
 def _encoded(item: Item) -> bytes:

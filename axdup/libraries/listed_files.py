@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 from axdup.catalogue.disk_companions import names_in
 from axdup.libraries.lookup import Libraries
@@ -34,16 +34,24 @@ class ListedFiles:
         self._libraries, self._lock = libraries, threading.Lock()
         self._with_own = {os.path.dirname(path) for one in libraries.all for path in one.own}
 
+    def kept_open(self) -> AbstractContextManager[object]:
+        """For one thread that asks about many folders."""
+        return self._libraries
+
     def listed_in(self, folder: str, among: Collection[str] | None = None) -> dict[str, Listed]:
         with self._lock, self._libraries as libraries:
-            items = libraries.names_listed(folder)
+            items = libraries.entries_as_written(folder, among)
             has_own = folder in self._with_own or libraries.owner_of(folder)
-            if not (items or has_own):
+            if not (items or has_own or libraries.names_listed(folder)):
                 return {}
             families, found = Families(names_in), {}
             for name in {*items, *_names_in(folder)} if among is None else among:
+                # Only an edited picture's role depends on where its files are now.
+                if (entries := items.get(name)) and not any(x.item.edited for x in entries):
+                    found[name] = _described(entries)
+                    continue
                 path = os.path.join(folder, name)
-                if name in items:
+                if entries:
                     listed = self._as_item(path)
                 elif has_own and (owner := libraries.owner_of(path)):
                     listed = Listed(owner.program, owner.path, "own")
@@ -57,16 +65,9 @@ class ListedFiles:
         entries = self._libraries.entries(path)
         if not entries:
             return None
-        # To empty a bin deletes the file, whichever other library lists it.
-        entry = min(entries, key=lambda one: (one.item.is_virtual_copy, not one.item.is_in_bin))
-        library, item = entry
-        if _is_rendered(path, entry):
-            return Listed(library.program, library.path, "own")
-        albums = {album for one in entries if one.library == library for album in one.item.albums}
-        role: Role = "binned" if item.is_in_bin else "item"
-        names = tuple(sorted(album.replace("|", " / ") for album in albums))
-        synced = (library.folder, item.synced_by) if item.synced_by else None
-        return Listed(library.program, library.path, role, item.stars, names, synced)
+        if _is_rendered(path, entry := _deciding(entries)):
+            return Listed(entry.library.program, entry.library.path, "own")
+        return _described(entries)
 
     def _as_companion(self, path: str, families: Families) -> Listed | None:
         """So that a whole family has its keepers on one side."""
@@ -75,6 +76,20 @@ class ListedFiles:
                 if member != path and (listed := self._as_item(member)) and listed.role == "item":
                     return listed._replace(role="companion", stars=0, albums=())
         return None
+
+
+def _deciding(entries: Sequence[LibraryEntry]) -> LibraryEntry:
+    """To empty a bin deletes the file, whichever other library lists it."""
+    return min(entries, key=lambda one: (one.item.is_virtual_copy, not one.item.is_in_bin))
+
+
+def _described(entries: Sequence[LibraryEntry]) -> Listed:
+    library, item = _deciding(entries)
+    albums = {album for one in entries if one.library == library for album in one.item.albums}
+    role: Role = "binned" if item.is_in_bin else "item"
+    names = tuple(sorted(album.replace("|", " / ") for album in albums)) if albums else ()
+    synced = (library.folder, item.synced_by) if item.synced_by else None
+    return Listed(library.program, library.path, role, item.stars, names, synced)
 
 
 def _is_rendered(path: str, entry: LibraryEntry) -> bool:

@@ -43,6 +43,7 @@ class Libraries:
     ) -> None:
         self.all: list[Library] = []
         self._workdir, self._opened = workdir, list[LibraryStore]()
+        self._depth = 0  # of `with` blocks
         self._locator = Locator(roots)
         self._folders: dict[str, dict[str, _Folder]] = {}  # by catalogue, and by path as written
         self._at: dict[_Identity, list[_Folder]] = {}
@@ -66,10 +67,12 @@ class Libraries:
         self._replaced = {library.landmark for library in self.all} - in_doubt
 
     def __enter__(self) -> Self:
+        self._depth += 1
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        while self._opened:
+        self._depth -= 1
+        while self._opened and self._depth <= 0:
             self._opened.pop().__exit__(kind, error, traceback)
 
     @property
@@ -137,9 +140,21 @@ class Libraries:
         folder, name = os.path.split(path)
         found = []
         for listed, number in self._listed(folder).get(name, ()) if self._at else ():
-            item = self._located(listed.library, self._store.item(number), (listed.id, folder))
+            written = self._store.items([number])[number]
+            item = self._located(listed.library, written, (listed.id, folder))
             found.append(LibraryEntry(listed.library, item))
         return sorted(found, key=lambda entry: entry.item.is_virtual_copy)
+
+    def entries_as_written(
+        self, folder: str, among: Collection[str] | None = None
+    ) -> dict[str, list[LibraryEntry]]:
+        """By name, for many files at once. The items have the paths that their programs wrote."""
+        listed = self._find_listed(folder, among) if self._at else {}
+        items = self._store.items([number for pairs in listed.values() for _, number in pairs])
+        return {
+            name: [LibraryEntry(found.library, items[number]) for found, number in pairs]
+            for name, pairs in listed.items()
+        }
 
     def items(self, library: Library) -> Iterator[Item]:
         """Folder by folder. A file that is absent has the path at which it was expected."""
@@ -149,14 +164,17 @@ class Libraries:
                 if not (located.absent and item.may_be_gone):
                     yield located
 
-    def _find_listed(self, path: str) -> dict[str, tuple[tuple[_Folder, int], ...]]:
+    def _find_listed(
+        self, path: str, among: Collection[str] | None = None
+    ) -> dict[str, tuple[tuple[_Folder, int], ...]]:
+        wanted = None if among is None else set(among)
         found: dict[str, tuple[tuple[_Folder, int], ...]] = {}
         folders = {x.id: x for identity in _identities(path) for x in self._at.get(identity, ())}
         for folder in folders.values():
             files = self._store.files_in(folder.id)
             names = self._locator.names_in(path, files.names)
             for name, number in zip(map(names.get, files.names), files.items, strict=True):
-                if name:
+                if name and (wanted is None or name in wanted):
                     found[name] = *found.get(name, ()), (folder, number)
         return found
 

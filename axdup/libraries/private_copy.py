@@ -53,6 +53,15 @@ def refresh(store: LibraryStore, reader: Reader, catalogue: str) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def bytes_unread(store: LibraryStore, reader: Reader, catalogue: str) -> int:
+    """How much `refresh` would copy."""
+    try:
+        stamps = _stamps(reader, catalogue)
+    except (OSError, Unreadable):
+        return 0
+    return 0 if store.key_of(catalogue) == _key(reader, stamps) else sum(x.size for x in stamps)
+
+
 def _key(reader: Reader, stamps: list[_Stamp]) -> str:
     return ascii((ITEM_VERSION, reader.version, *map(tuple, stamps)))
 

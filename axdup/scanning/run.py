@@ -13,7 +13,7 @@ from axdup.catalogue import pruning
 from axdup.catalogue.scans import Findings, Place, Scan, ScanStore, StoredScan, timestamp
 from axdup.catalogue.state_folder import State
 from axdup.fs import batches, progress, system
-from axdup.libraries.read_ahead import reading_ahead
+from axdup.libraries.read_ahead import ReadAhead
 from axdup.match.contents import Row
 from axdup.model.errors import AxdupError
 from axdup.model.files import Files
@@ -63,16 +63,18 @@ def groups_to_compare(state: State, settings: Settings) -> tuple[Sequence[Group]
 def _scan(settings: Settings, workdir: str) -> Outcome:
     pruning.refuse_newer_stores(workdir)
     cluster, tally = cluster_readers(settings, workdir), Tally()
-    walked = walk(settings)
-    unchanged = Unchanged(settings, walked.files, workdir)
-    if report := unchanged.earlier_report(walked, tally):
-        return Outcome(report, tally)
+    with ReadAhead(workdir, settings.roots, settings.libraries) as libraries:
+        libraries.begin()
+        walked = walk(settings)
+        libraries.begin(walked.landmarks)
+        unchanged = Unchanged(settings, walked.files, workdir)
+        if report := unchanged.earlier_report(walked, tally):
+            return Outcome(report, tally)
+        survey = survey_here(settings, workdir, walked, first_readers=cluster)
 
     # An unchanged tree is spared the time that these take to load.
     from axdup.scanning import grouping, plain_groups
 
-    with reading_ahead(workdir, settings.roots, settings.libraries, walked.landmarks):
-        survey = survey_here(settings, workdir, walked, first_readers=cluster)
     tally.add(survey.tally)
     basis = unchanged.basis(walked.files, survey)
     files, inventory, warnings = survey.hashed, survey.inventory, survey.warnings

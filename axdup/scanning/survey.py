@@ -1,5 +1,6 @@
 """A scan up to its digests: walk, recall, read what is needed, and record it all."""
 
+import functools
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -101,7 +102,9 @@ def inventory_of(
             catalogue.workdir, settings.roots, settings.libraries, found.landmarks
         )
     if libraries:
-        landmarks = _with_listed(landmarks, libraries, _may_be_grouped(settings, found, duplicates))
+        with libraries.kept_open():
+            paths = _may_be_grouped(settings, found, duplicates)
+            landmarks = _with_listed(landmarks, libraries, paths)
     return Inventory(
         roots=settings.roots,
         references=settings.references,
@@ -153,13 +156,19 @@ def _with_listed(
 ) -> RecordedLandmarks:
     """Without stars and albums, which a report does not tell, so that it outlasts their changes."""
     disk, asked = DiskLandmarks(libraries=libraries), defaultdict(list)
-    for folder, name in map(os.path.split, paths):
-        asked[folder].append(name)
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        asked[folder or "/"].append(name)
     listed, shared = {}, dict[Listed, Listed]()
+
+    @functools.cache
+    def bare(one: Listed) -> Listed:
+        one = one._replace(stars=0, albums=())
+        return shared.setdefault(one, one)
+
     for folder, names in sorted(asked.items()):
         if found := disk.listed_among(folder, names):
-            bare = ((name, x._replace(stars=0, albums=())) for name, x in found.items())
-            listed[folder] = {name: shared.setdefault(one, one) for name, one in bare}
+            listed[folder] = {name: bare(one) for name, one in found.items()}
     replaced = {
         folder: read
         for folder, marks in landmarks.folders.items()

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from axdup.catalogue.library_store import LibraryStore
 from axdup.libraries.lookup import Libraries
-from axdup.libraries.read_ahead import reading_ahead
+from axdup.libraries.read_ahead import ReadAhead
 from axdup.libraries.reader import all_readers
 from axdup.libraries.tables import RowsById
 from axdup.model.errors import AxdupError
@@ -222,8 +222,9 @@ def test_an_unreadable_library_says_why_and_lists_what_it_last_did(root, look, d
 def test_what_was_read_ahead_is_not_read_again(root, tmp_path, look, monkeypatch):
     write(root, {"a.jpg": 1, "broken.lrcat": 2}, settled=False)
     lightroom(root / "c.lrcat", root, ["a.jpg"])
-    with reading_ahead(str(tmp_path / "workdir"), [str(root)], [], []):
-        pass
+    monkeypatch.setattr("axdup.libraries.read_ahead._WORTH_A_PROCESS", 0)
+    with ReadAhead(str(tmp_path / "workdir"), [str(root)], []) as libraries:
+        libraries.begin()
     (root / "broken.lrcat").unlink()
     monkeypatch.delattr(shutil, "copyfile")
     assert listed(look(root), root) == ["a.jpg"]

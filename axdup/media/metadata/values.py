@@ -43,6 +43,8 @@ def text(value: object) -> str:
 
 def number(value: object) -> float | None:
     """XMP writes some as fractions."""
+    if isinstance(value, float):  # which is slow to write out
+        return value if math.isfinite(value) else None
     above, _, below = str(value).partition("/")
     try:
         found = float(above) / float(below or 1)
