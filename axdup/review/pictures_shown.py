@@ -12,7 +12,7 @@ from axdup.model.extras import is_installed
 from axdup.model.pictures import Failure, Preview
 from axdup.review import differences
 from axdup.review.differences import Alignment, Differences, Span
-from axdup.review.review import Review, Spot
+from axdup.review.review import Content, Review, Spot
 
 _SAME_FRAME = Alignment((1, 0, 0, 1, 0, 0))
 _STRIP_FRAMES = 10  # for the longest video of a group
@@ -25,7 +25,12 @@ class Looker:
         self._decoders = ThreadPoolExecutor(min(usable_cores(), 4))  # each holds a whole picture
 
     def preview(self, spot: Spot, size: str, times: Sequence[float] = ()) -> Preview | Failure:
-        digest, paths = self._review.content(*spot)
+        return self.preview_of(self._review.content(*spot), size, times)
+
+    def preview_of(
+        self, content: Content, size: str, times: Sequence[float] = ()
+    ) -> Preview | Failure:
+        digest, paths = content
         if found := self._previews.cached(digest, size, times):
             return found
         return self._decoders.submit(self._previews.make, digest, size, paths, times).result()
