@@ -39,7 +39,7 @@ _NOTE_FIRST_SCREEN = """window.firstScreen = new Promise((done) => {
   const look = () => document.querySelector(".card") && painted();
   new MutationObserver(look).observe(document, { childList: true, subtree: true });
 })"""
-_HAS_TOTALS = """() => document.querySelector(".headline")?.textContent.includes("to reclaim")"""
+_HAS_TOTALS = """() => document.querySelector(".headline")?.textContent.includes("can be freed")"""
 
 
 @contextmanager

@@ -54,6 +54,7 @@ interface Group {
 interface GroupFile {
   id: number;
   folder: string;
+  short_folder: string;
   name: string;
   bytes: number;
   size: string;

@@ -1,7 +1,7 @@
 """The routes that list the groups. Every name is quoted, so that it is plain, valid text."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -93,13 +93,18 @@ def _group_view(review: Review, number: int, most: int, plan: Foreseen) -> View:
 def _saving(review: Review, number: int, plan: Foreseen) -> str:
     files = review.groups[number].files
     if frees := review.frees_of(number, plan):
-        return f"{size(sum(frees.values()))} to reclaim"
+        return f"{size(sum(frees.values()))} to free"
     if waiting := review.waiting(number):
         return f"{size(sum(files[place].size for place in waiting))} to review"
     paths = [review.path(number, place) for place in range(len(files))]
     if not review.cleaned.isdisjoint(paths):
         return "cleaned"
     return "goes as a version" if any(path in plan.going for path in paths) else "all stay"
+
+
+def _from_the_root(folder: str, roots: Sequence[str]) -> str:
+    """What lies above the only scanned folder is the same for every file."""
+    return folder.removeprefix(f"{os.path.dirname(roots[0])}/") if len(roots) == 1 else folder
 
 
 def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
@@ -124,6 +129,7 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
     return {
         "id": place,
         "folder": quote(os.path.dirname(path)),
+        "short_folder": quote(_from_the_root(os.path.dirname(path), review.report.roots)),
         "name": quote(os.path.basename(path)),
         "bytes": file.size,
         "size": size(file.size),

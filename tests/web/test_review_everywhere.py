@@ -65,7 +65,7 @@ class Person:
         element.tap() if self.touch else element.click()
 
 
-def main_paths(person, root, look=lambda screen: None):
+def main_paths(person, root, look=lambda screen: None, *, narrow=False):
     """Leaves the files and the choices as it found them. `look` is called on each screen."""
     before = snapshot(root)
     confirm = "#dialog .primary:enabled"
@@ -81,6 +81,9 @@ def main_paths(person, root, look=lambda screen: None):
     look("large view")
     person.click("#viewer-close")
 
+    if narrow:
+        person.click("#show-tools")
+        look("tools")
     person.click("[name=accept-exact]")
     person.wait(confirm, "Accept")
     look("bulk")
@@ -88,7 +91,7 @@ def main_paths(person, root, look=lambda screen: None):
     person.wait("#toast", "Accept the suggestions")
     look("toast")
     person.click("#toast button", "Take back")
-    person.wait("[name=accept-exact]")
+    person.wait(".headline", "0 of")
 
     for button, confirmation, outcome, files in (
         ("#clean", "Move to quarantine", "Moved 5 files", len(before) - 5),
@@ -127,7 +130,7 @@ def test_the_main_paths_work_by_touch_and_fit_a_phone(scanned):
         assert page.evaluate(widest) == PHONE["viewport"]["width"], screen
 
     with page_of(review, **PHONE) as page:
-        main_paths(Person(page, touch=True), root, fits)
+        main_paths(Person(page, touch=True), root, fits, narrow=True)
 
 
 def test_axe_finds_nothing_serious_on_any_screen_light_or_dark(scanned):
@@ -150,7 +153,7 @@ def test_axe_finds_nothing_serious_on_any_screen_light_or_dark(scanned):
         main_paths(person, root, audit)
         for opener, sign, screen in (
             ("#show-keys", "#dialog .keys", "keys"),
-            ("#bulk .log button:last-child", "#dialog .steps", "recent choices"),
+            ("#log button:last-child", "#dialog .steps", "recent choices"),
             ("[name^=folder-]", "#dialog .bulk-preview[aria-busy=false]", "prefer"),
         ):
             person.click(opener)

@@ -45,9 +45,7 @@ def test_a_version_shows_what_it_holds_and_lacks_and_its_damage(axdup, root):
     axdup("scan", root, "--similar")
     with opened(axdup) as page:
         small = page.locator(".card", has_text="small.jpg")
-        expect(small.locator(".holds")).to_have_text(
-            "Holds what the suggested keeper lacks: rating"
-        )
+        expect(small.locator(".holds")).to_have_text("Has what the suggested keeper lacks: rating")
         expect(small).to_contain_text("Lacks resolution")
         expect(page.locator(".card", has_text="broken.jpg").locator(".damaged")).to_be_visible()
         expect(page.locator(".card .warning")).to_have_count(2)
@@ -68,7 +66,7 @@ def test_by_keyboard_from_choosing_to_cleaning_and_undoing(photos):
         for one in key.split():
             page.keyboard.press(one)
         expect(verdicts(page, group)).to_have_text(result)
-    expect(page.locator("#overview")).to_contain_text("2 of 2 groups reviewed")
+    expect(page.locator(".headline")).to_contain_text("2 of 2 groups reviewed")
 
     for button, confirmation, outcome in (
         ("#clean", "Would move 2 files", "Moved 2 files"),

@@ -51,7 +51,7 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
         headline = page.locator(".headline")
         expect(headline.locator("strong")).to_have_text("5.0 KiB")
         page.get_by_role("button", name="Keep only this").first.click()
-        expect(headline).to_contain_text("2.0 KiB of it is in versions, which only “axdup purge --")
+        expect(page.locator("#overview")).to_contain_text("2.0 KiB of it in versions")
 
         (root / "b/gone.cr2").unlink()
         (root / "a/orphan.cr2").unlink()
@@ -60,7 +60,7 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
         page.goto(f"{page.url}?order=path")  # no reload, just as in a new tab
         expect(headline.locator("strong")).to_have_text("3.0 KiB")
         for name, saving, verdict in (
-            ("plain", "1.0 KiB to reclaim", "Remove"),
+            ("plain", "1.0 KiB to free", "Remove"),
             ("sidecar", "all stay", "leaves it. Its companion sidecar.xmp has no equal"),
             ("gone", "all stay", "No longer there"),
             ("orphan", "all stay", "orphan.cr2: No such file"),
@@ -68,7 +68,7 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
             ("grown", "all stay", "leaves it. It no longer equals its keeper"),
         ):
             group = page.locator(".group", has_text=f"{name}.cr2")
-            expect(group.locator("h2")).to_have_text(saving)
+            expect(group.locator(".saving")).to_have_text(saving)
             expect(group.locator(".verdict").last).to_contain_text(verdict)
         expect(page.locator(".verdict.remove")).to_have_count(2)
 

@@ -6,9 +6,10 @@ const LOST = "The review has stopped. Run “axdup review” again, and open its
 async function ask(path, options) {
   const response = await fetch(path, options).catch(() => null);
   if (!response || response.status === 403) throw new Error(LOST);
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+  if (response.ok) return response.json();
+  // What the web server itself refuses, such as a request that is too long, is not told in JSON.
+  const answer = await response.json().catch(() => ({ error: `The request failed: ${response.statusText}.` }));
+  throw new Error(answer.error);
 }
 
 /** @param {object} values */

@@ -86,12 +86,28 @@ export function dialog(title, body, buttons) {
   fill(
     box,
     el("h2", { id: "dialog-title" }, title),
-    el("div.body", {}, body),
+    el("div.body", { tabIndex: 0 }, body),
     buttons && el("footer", {}, buttons),
   );
   box.oncancel = (event) => buttons || event.preventDefault();
   if (!box.open) box.showModal();
-  box.querySelector("[type=radio]:checked, [autofocus], footer button")?.focus();
+  box.querySelector("[type=radio]:checked, [autofocus], footer button")?.focus({ preventScroll: true });
+}
+
+/** @type {EventTarget | null} */
+let pressed = null;
+
+// A click may close a dialog or redraw the page, so the second of a double click could land on something else.
+for (const type of /** @type {const} */ (["mousedown", "click"])) {
+  /** @param {MouseEvent} event */
+  const guard = (event) => {
+    if (event.detail < 2) pressed = event.target;
+    else if (event.target !== pressed) {
+      event.stopPropagation();
+      event.preventDefault();
+    }
+  };
+  addEventListener(type, guard, { capture: true });
 }
 
 // Enter confirms, as in a form, unless the focus is on a control that it might be meant for.

@@ -31,7 +31,7 @@ export function icon(file) {
  * Splits the text, and marks the runs of parts that some other file lacks.
  * @param {Group} group
  * @param {GroupFile} file
- * @param {"name" | "folder"} key
+ * @param {"name" | "short_folder"} key
  * @param {RegExp} separator
  */
 function parts(group, file, key, separator) {
@@ -68,8 +68,8 @@ export function details(group, file) {
   /** @param {GroupFile} one */
   const types = (one) => `:${one.companions.map((name) => name.split(".").at(-1))}`;
   return [
-    el("p.name", {}, parts(group, file, "name", /([^\p{L}\p{N}])/u)),
-    el("p.folder", {}, parts(group, file, "folder", /(?=\/)/)),
+    el("p.name", {}, parts(group, file, "name", /([\p{P}\p{Z}])/u)),
+    el("p.folder", { title: file.folder }, parts(group, file, "short_folder", /(?=\/)/)),
     el("p", {}, marked((one) => `${one.bytes}`, size), pixels(file) && " · ", marked(pixels)),
     row("Taken", marked(taken)),
     row("Modified", marked((one) => one.modified)),
@@ -77,7 +77,7 @@ export function details(group, file) {
     row("In", file.library),
     facts.get(file.image)?.embedded && el("p.dim.embedded", {}, "The thumbnail is the camera's preview"),
     row("Lacks", file.lacks.join(", ")),
-    file.holds.length && el("p.warning.holds", {}, `Holds what the suggested keeper lacks: ${file.holds.join(", ")}`),
+    file.holds.length && el("p.warning.holds", {}, `Has what the suggested keeper lacks: ${file.holds.join(", ")}`),
     file.damaged && el("p.warning.damaged", {}, `Damaged: ${file.damaged}`),
     file.notes.length && el("p.dim", {}, file.notes.join(" · ")),
   ];

@@ -25,13 +25,13 @@ export function drawGroup(element, group, showMore) {
   forget(element);
   /** @param {Choice} name @param {string} label @param {string} title */
   const button = (name, label, title) =>
-    el("button", { name, title, onclick: () => choose(name, group, group.files[0]) }, label);
+    el("button.quiet", { name, title, onclick: () => choose(name, group, group.files[0]) }, label);
   const heading = el(
     "header",
     {},
-    el("h2", {}, group.saving),
-    el("span.dim", {}, group.title),
-    el("span.tag", {}, KINDS[group.kind]),
+    el("h2", {}, KINDS[group.kind]),
+    el("span.dim.wide-only", {}, `${group.title} ·`),
+    el("span.dim.saving", {}, group.saving),
     status(group) && el("span.tag.done", {}, status(group)),
     el("span.gap"),
     group.has_decision && button("reset", "Reset", "Key: R"),
@@ -68,6 +68,6 @@ function card(element, group, file) {
       }
     });
   }
-  const content = [thumb, verdict(file), el("div.details", {}, details(group, file)), buttons(group, file)];
+  const content = [thumb, el("div.details", {}, details(group, file)), verdict(file), buttons(group, file)];
   return Object.assign(el(`div.card.${file.trouble ? "trouble" : file.fate}`, {}, content), { file });
 }

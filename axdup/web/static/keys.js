@@ -41,8 +41,10 @@ function keyOf({ key, code }) {
 function listKey(key, target) {
   const [group, card] = [target.closest("#groups .group"), target.closest("#groups .card")];
   const unseen = group && !onScreen(card ?? group);
-  if (key === "/") byId("path").focus();
-  else if (key === "?") showKeys();
+  if (key === "/") {
+    if (!byId("path").checkVisibility()) byId("tools").showPopover();
+    byId("path").focus();
+  } else if (key === "?") showKeys();
   else if (unseen && key === " ") return target.blur(); // so that it scrolls, and presses nothing
   // Nothing is chosen unseen: the key only brings the focus to what is on screen.
   else if (unseen ? GROUP_KEY.test(key) : !group && key === "arrowdown") focus(firstOnScreen() ?? first());

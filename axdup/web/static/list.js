@@ -10,7 +10,7 @@ const CHUNK = 10;
 const LONG = 1000;
 const GLIMPSE = 100;
 const FILES = 12;
-const GROUP_HEIGHT = 430;
+const GROUP_HEIGHT = 480;
 const MOST_HEIGHT = 15e6; // browsers cannot scroll much further
 
 /** @typedef {Awaited<ReturnType<typeof findGroups>>} Found */
@@ -47,6 +47,9 @@ export async function findGroups(filters, at) {
   const keys = async (start) => (start ? await later(start) : first).keys;
   return { total: first.total, at: first.at, keys };
 }
+
+/** @type {Found} */
+export const NO_GROUPS = { total: 0, at: null, keys: async () => [] };
 
 /**
  * @param {Found} found
@@ -96,9 +99,19 @@ async function goTo(position) {
 function mount(chunk) {
   if (!mounted.has(chunk)) {
     mounted.add(chunk);
-    chunk.loaded = load(chunk);
+    chunk.loaded = load(chunk).catch((error) => showFailure(chunk, error));
   }
   return chunk.loaded;
+}
+
+/** @param {Chunk} chunk @param {Error} error */
+function showFailure(chunk, { message }) {
+  if (!mounted.has(chunk)) return;
+  const onclick = () => {
+    unmount(chunk);
+    mount(chunk);
+  };
+  fill(chunk, el("div.empty", {}, el("p", {}, message), el("button", { onclick }, "Try again")));
 }
 
 /** @param {Chunk} chunk */
@@ -116,6 +129,7 @@ async function load(chunk) {
   const ids = chunk.keys.map((key) => `${key}.${filesShown.get(key) ?? FILES}`);
   const { groups } = await get("groups", { ids });
   if (!mounted.has(chunk) || turn !== chunk.turn) return;
+  chunk.querySelector(".empty")?.remove();
   groups.forEach((group, number) => {
     const element = chunk.children[number] ?? chunk.appendChild(el("article.group"));
     drawGroup(/** @type {GroupElement} */ (element), group, () => {
@@ -129,10 +143,10 @@ async function load(chunk) {
 
 whenChanged(() => Promise.all([...mounted].map(load)));
 
-/** Whether enough of it shows, below the filters, to tell what it is. @param {Element} element */
+/** Whether enough of it shows, below the summary, to tell what it is. @param {Element} element */
 export function onScreen(element) {
   const { top, bottom } = element.getBoundingClientRect();
-  const covered = Math.max(0, byId("filters").getBoundingClientRect().bottom);
+  const covered = Math.max(0, byId("summary").getBoundingClientRect().bottom);
   return bottom > covered + GLIMPSE && top < innerHeight - GLIMPSE;
 }
 

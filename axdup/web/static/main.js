@@ -1,14 +1,14 @@
 // Starts the page, and ties the filters to the list.
 
-import { closeOnBack, filters, place, whenFiltered } from "./address.js";
+import { closeOnBack, filters, place, setFilters, whenFiltered } from "./address.js";
 import { changed, whenChanged } from "./api.js";
 import { showPlan } from "./cleaning.js";
 import { byId, counted, el, fill, toast } from "./dom.js";
 import { clearFilters, offerKinds } from "./filters.js";
 import { showUndo } from "./history.js";
 import { showKeys } from "./keys.js";
-import { findGroups, showGroups } from "./list.js";
-import { lookAgain, showTotals } from "./overview.js";
+import { NO_GROUPS, findGroups, showGroups } from "./list.js";
+import { lookAgain, showTotals, skippedFiles } from "./overview.js";
 import { startPairs } from "./pairs.js";
 import { startPiles } from "./piles.js";
 import { startSteps } from "./steps.js";
@@ -23,7 +23,7 @@ function showEmpty(title, ...rest) {
 
 async function showOverview() {
   const totals = await showTotals();
-  byId("filters").hidden = byId("clean").hidden = !totals.groups;
+  byId("summary").hidden = byId("show-tools").hidden = !totals.groups;
   byId("undo").hidden = !totals.clean;
   byId("undo").onclick = () => totals.clean && showUndo(totals.clean);
   return totals;
@@ -33,14 +33,26 @@ async function showOverview() {
 async function applyFilters(meanwhile) {
   const mine = (turn = Symbol());
   byId("groups").ariaBusy = "true";
-  const found = await findGroups(filters(), place());
+  let failure = "";
+  const found = await findGroups(filters(), place()).catch((error) => {
+    failure = error.message;
+    return NO_GROUPS; // those of the earlier filters would be taken for the answer
+  });
   if (mine !== turn) return;
   byId("groups").ariaBusy = "false";
-  byId("count").textContent = counted(found.total, "group");
-  showEmpty(!found.total && "No group matches", el("button", { onclick: clearFilters }, "Clear the filters"));
-  scrollTo(0, Math.min(scrollY, byId("list-top").offsetTop));
+  const count = counted(found.total, "group");
+  byId("count").textContent = count;
+  byId("show-tools").textContent = isFiltered() ? `Filtered: ${count}` : "Piles and filters";
+  const clear = isFiltered() && el("button", { onclick: clearFilters }, "Clear the filters");
+  if (failure) {
+    const again = el("button", { onclick: () => setFilters({ order: byId("order").value }) }, "Try again");
+    showEmpty("The groups cannot be listed", el("p.dim", {}, failure), again, clear);
+  } else showEmpty(!found.total && "No group matches", clear);
+  scrollTo(0, 0);
   await showGroups(found, meanwhile);
 }
+
+const isFiltered = () => Object.entries(filters()).some(([name, value]) => value && name !== "order");
 
 async function start() {
   const totals = await showOverview();
@@ -54,7 +66,7 @@ async function start() {
     startPairs();
   } else {
     const hint = "“axdup scan --similar” also finds resized and edited photos.";
-    showEmpty("No duplicates", el("p.dim", {}, `Scanned ${totals.scanned}. ${hint}`));
+    showEmpty("No duplicates", el("p.dim", {}, `Scanned ${totals.scanned}. ${hint}`), skippedFiles(totals));
     await lookAgain();
   }
 }
@@ -64,6 +76,8 @@ addEventListener("unhandledrejection", ({ reason }) => toast(reason.message));
 addEventListener("focus", () => byId("dialog").open || changed({ refresh: true }));
 whenChanged(showOverview);
 whenFiltered(() => applyFilters());
+// On a phone the tools cover the photos, which a tap on a pile or a pair asks to see.
+whenFiltered(() => byId("filters").contains(document.activeElement) || byId("tools").togglePopover(false));
 closeOnBack(byId("viewer"));
 byId("clean").onclick = showPlan;
 byId("show-keys").onclick = showKeys;

@@ -45,40 +45,43 @@ function filterBy(wanted) {
   setFilters(isSet ? Object.fromEntries(entries.map(([name]) => [name, ""])) : wanted);
 }
 
-/** @param {Totals} totals */
-function figures(totals) {
-  if (totals.uncounted) {
-    const left = el("span.dim", {}, `${counted(totals.uncounted, "group")} to go`);
-    return el("p", {}, el("strong", {}, "Counting…"), " ", left);
-  }
-  const versions = `${totals.versions} of it is in versions, which only “axdup purge --reviewed” frees`;
+/** One line on what can be freed, and a small one on how far the review has got. @param {Totals} totals */
+function headline({ uncounted, ready, open, decided, groups }) {
+  const reviewed = `${decided.toLocaleString("en")} of ${counted(groups, "group")} reviewed`;
+  const more = !uncounted && open && `${open} more if you choose · `;
   return [
-    el("p", {}, el("strong", {}, totals.ready), el("span.key.ready"), "to reclaim"),
-    totals.versions && el("p.dim", {}, versions),
-    totals.open && el("p", {}, el("span.key.open"), `${totals.open} more if you choose to`),
+    el("h2", {}, el("strong", {}, uncounted ? "Counting…" : ready), !uncounted && " can be freed"),
+    el("p.dim", {}, more, reviewed),
   ];
 }
 
 /** @param {Totals} totals */
+function legend({ open, versions, scanned }) {
+  return el(
+    "div.dim",
+    {},
+    el("p", {}, el("span.key.ready"), "A clean removes it", versions && `, ${versions} of it in versions`),
+    open && el("p", {}, el("span.key.open"), "It waits for your choice"),
+    el("p", {}, `Scanned ${scanned}`),
+  );
+}
+
+/** @param {Totals} totals */
+export const skippedFiles = ({ skipped, skips }) => listed(`${skipped} skipped by the scan`, skipped, skips);
+
+/** @param {Totals} totals */
 function drawOverview(totals) {
   byId("roots").textContent = byId("roots").title = totals.roots.join(", ");
-  const reviewed = `${totals.decided.toLocaleString("en")} of ${counted(totals.groups, "group")}`;
-  const headline = el(
-    "div.headline",
-    {},
-    figures(totals),
-    el("p.dim", {}, `${reviewed} reviewed`),
-    el("p.dim", {}, `Scanned ${totals.scanned}`),
-  );
+  fill(byId("headline"), headline(totals));
   const kinds = chart("By kind", totals.kinds, (name) => KINDS[name], totals.uncounted);
   const root = totals.roots.length === 1 ? `${totals.roots[0]}/` : null;
   /** @param {string} name */
   const short = (name) => (root && name.startsWith(root) ? name.slice(root.length) : name);
   const folders = chart("By folder", totals.folders, short, totals.uncounted);
-  const skipped = listed(`${totals.skipped} skipped by the scan`, totals.skipped, totals.skips);
+  const skipped = skippedFiles(totals);
   const section = byId("overview");
   if (skipped) skipped.open = Boolean(section.querySelector("details")?.open);
-  keepingFocus(section, () => fill(section, totals.groups && [headline, kinds, folders], skipped));
+  keepingFocus(section, () => fill(section, kinds, folders, legend(totals), skipped));
 }
 
 /**

@@ -1,4 +1,4 @@
-// The bar above the list: choices in bulk, Undo and Redo, and the recent steps of the log.
+// The buttons for choices in bulk, Undo and Redo, and the recent steps of the log.
 
 import { filters } from "./address.js";
 import { get, whenChanged } from "./api.js";
@@ -37,19 +37,18 @@ async function preferAFolder() {
 export function startSteps() {
   /** @param {BulkRequest["action"]} action @param {string} label */
   const inBulk = (action, label) => el("button", { onclick: () => openBulk({ action }) }, label);
-  const undoButton = el("button", { onclick: () => takeBack() }, "Undo choice");
-  const redoButton = el("button", { onclick: () => redo() }, "Redo choice");
-  const recent = el("button", { onclick: showSteps }, "Recent choices…");
+  const undoButton = el("button.quiet", { onclick: () => takeBack() }, "Undo choice");
+  const redoButton = el("button.quiet", { onclick: () => redo() }, "Redo choice");
+  const recent = el("button.quiet", { onclick: showSteps }, "Recent choices…");
   fill(
     byId("bulk"),
-    el("span.dim", {}, "All listed groups:"),
+    el("h2", {}, "All listed groups"),
     inBulk("accept", "Accept…"),
     el("button", { onclick: preferAFolder }, "Prefer a folder…"),
     inBulk("distinct", "Keep all files…"),
     inBulk("reset", "Clear choices…"),
-    el("span.gap"),
-    el("span.log", {}, undoButton, redoButton, recent),
   );
+  fill(byId("log"), undoButton, redoButton, recent);
   const update = async () => {
     const log = await get("steps");
     undoButton.disabled = !log.undo;
