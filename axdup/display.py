@@ -1,16 +1,22 @@
 """Names, sizes and counts as text for people."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 
 _ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", "\\": "\\\\", "'": r"\'"}
-# Python calls these unprintable, but they are part of ordinary names: spaces of other widths, as
-# in a screenshot's "9.41 AM", and the joiners in emoji and in Persian or Indic words.
-_SPACES = (0x00A0, 0x1680, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000)
-_JOINERS = (0x200C, 0x200D)
-_WITHOUT_HARMLESS = dict.fromkeys(_SPACES + _JOINERS)
+# Python calls these unprintable, but they are part of ordinary names.
+_HARMLESS = re.compile(
+    "[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]"  # spaces, as in a screenshot's "9.41 AM"
+    "|[\u200c\u200d]"  # the joiners in emoji, and in Persian or Indic words
+    "|\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"  # a flag such as Scotland's
+    "|[\U0001f000-\U0001faff]"  # emoji that are newer than this Python
+)
+# Names in Hebrew or Arabic often have direction marks. Unlike overrides, they reverse no word.
+_RIGHT_TO_LEFT = re.compile("[\u05d0-\u05f2\u0620-\u08c9]")
+_DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f]")
 
 
 def quote(name: str) -> str:
@@ -35,7 +41,11 @@ def command_line(words: Iterable[str]) -> str:
 
 
 def _is_readable(text: str) -> bool:
-    return text.isprintable() or text.translate(_WITHOUT_HARMLESS).isprintable()
+    if text.isprintable():
+        return True
+    if _RIGHT_TO_LEFT.search(text):
+        text = _DIRECTION_MARKS.sub("", text)
+    return _HARMLESS.sub("", text).isprintable()
 
 
 def _escape(character: str) -> str:
