@@ -134,7 +134,7 @@ class MirrorQuarantine(MirrorOperation):
             _move_back(intent.stored, intent.path, intent.folder_modes)
             _tell_if_changed(intent.path, intent.digest, restorer)
             return True
-        if not status_at(intent.path):
+        if not (status := status_at(intent.path)) or stat.S_ISDIR(status.st_mode):
             raise Lost(_PURGED)
         return False
 

@@ -16,6 +16,7 @@ from axdup.fs.errors import reason
 from axdup.fs.volumes import Volumes
 from axdup.model.errors import AxdupError
 from axdup.model.journal import (
+    BroughtBack,
     Event,
     EventName,
     Header,
@@ -43,9 +44,10 @@ class Journal:
     number: int
     time: str
     action: str
-    intents: list[Intent] = field(default_factory=list)  # but those known not to be carried out
+    intents: list[Intent] = field(default_factory=list)  # but those in the two lists below
     events: set[EventName] = field(default_factory=set)
     taken_back: list[Intent] = field(default_factory=list)  # known not to be carried out
+    brought_back: list[Intent] = field(default_factory=list)  # by `undo --only`
     lost: frozenset[str] = frozenset()  # the paths that the last undo found no bytes for
     is_damaged: bool = False
     has_hole: bool = False  # whether the damage has cost lines that its spare lacks too
@@ -80,12 +82,14 @@ class Journal:
 
     @property
     def shown_status(self) -> str:
-        return "damaged" if self.is_damaged and "undone" not in self.events else self.status
+        if self.is_damaged and "undone" not in self.events:
+            return "damaged"
+        return "partly undone" if self.brought_back and self.status == "finished" else self.status
 
     @property
     def all_intents(self) -> list[Intent]:
         """Even one that was taken back may have left a folder."""
-        return self.intents + self.taken_back
+        return self.intents + self.taken_back + self.brought_back
 
     @property
     def removals(self) -> list[RemovalIntent]:
@@ -137,6 +141,14 @@ class Journal:
         self.taken_back += intents
         with suppress(OSError):
             self._append([Left(self._remounts.as_written(name)) for name in sorted(names)])
+
+    def note_brought_back(self, intents: Sequence[Intent]) -> None:
+        """An undo can run twice, so a full disk here is no failure."""
+        names = {intent.temporary for intent in intents}
+        self.intents = [intent for intent in self.intents if intent.temporary not in names]
+        self.brought_back += intents
+        with suppress(OSError):
+            self._append([BroughtBack(self._remounts.as_written(name)) for name in sorted(names)])
 
     def note(self, event: EventName, lost: list[str] | None = None) -> None:
         """For the history only, so a full disk here is no failure."""
@@ -218,6 +230,7 @@ def _load(file: JournalFile, number: int, volumes: Volumes) -> Journal:
     journal.is_damaged, journal.has_hole = contents.is_damaged, contents.has_hole
     journal.has_header = contents.header is not None
     left = {line.left for line in lines if isinstance(line, Left)}
+    back = {line.temporary for line in lines if isinstance(line, BroughtBack)}
     digests = {line.temporary: line.digest for line in lines if isinstance(line, Verified)}
     intents: list[Intent] = []
     for line in lines:
@@ -225,6 +238,8 @@ def _load(file: JournalFile, number: int, volumes: Volumes) -> Journal:
             line = replace(line, digest=digests.get(line.temporary))
         if isinstance(line, Event):
             journal.take_in(line)
+        elif isinstance(line, Intent) and line.temporary in back:
+            journal.brought_back.append(remounts.followed(line))
         elif isinstance(line, Intent):
             is_left = line.temporary in left or line.path in left
             (journal.taken_back if is_left else intents).append(remounts.followed(line))

@@ -9,19 +9,28 @@ from axdup.undoing.undo_text import undone_json, undone_lines
 @click.command("undo")
 @click.argument("clean", required=False)
 @click.option(
+    "--only",
+    multiple=True,
+    metavar="PATH",
+    help="Bring back only the file or folder that had this path, with its sidecars. Repeats.",
+)
+@click.option(
     "--from-keepers",
     is_flag=True,
     help="If the quarantine's drive is gone for good, copy the files back from their keepers.",
 )
 @options.style("text", "json")
 @options.state
-def command(clean: str | None, from_keepers: bool, style: str, state: State) -> None:
+def command(
+    clean: str | None, only: tuple[str, ...], from_keepers: bool, style: str, state: State
+) -> None:
     """Reverse a clean, whatever its action, an import or a backup.
 
-    CLEAN is a name from `axdup history`. Default: the last one that is not undone.
+    CLEAN is a name from `axdup history`. Default: the last one that is not undone,
+    or with --only the last that took the file away.
     It may also be the path of a .axdup-quarantine folder, which needs no journal.
     """
-    undone = undoing.undo(clean, state=state, from_keepers=from_keepers)
+    undone = undoing.undo(clean, only=only or None, state=state, from_keepers=from_keepers)
     terminal.after_changes(undone_json(undone) if style == "json" else undone_lines(undone))
     if undone.damage:
         raise SystemExit(exit_codes.ANSWER_IS_NO)

@@ -231,6 +231,12 @@ class Left(_Line, frozen=True, tag="left"):
     left: str  # its temporary name; in version 1, its path
 
 
+class BroughtBack(_Line, frozen=True, tag="brought back"):
+    """An intent that was undone on its own, and that no later undo is to look at."""
+
+    temporary: str
+
+
 class Recovered(_Line, frozen=True, tag="recovered"):
     """What an interrupted backup left has been cleared up."""
 
@@ -263,6 +269,7 @@ Line: TypeAlias = (
     | Disk
     | Links
     | Left
+    | BroughtBack
     | Recovered
     | Event
 )

@@ -66,6 +66,8 @@ def past_change(state: State, name: str) -> PastChange:
 def _change(log: Journal) -> PastChange:
     intents, volumes = _file_intents(log), Volumes()
     files = {intent.path: _file(log, intent, volumes) for intent in intents}
+    for intent in log.brought_back:
+        files.setdefault(intent.path, _file(log, intent, volumes)._replace(standing="undone"))
     status = log.shown_status
     # An undo that left some files stuck notes nothing in the journal.
     if status in ("finished", "purged") and any(f.standing == "undone" for f in files.values()):
@@ -160,7 +162,7 @@ def _file_intents(journal: Journal) -> list[Intent]:
 
 
 def _clean_summary(journal: Journal) -> CleanSummary:
-    intents = _file_intents(journal)
+    intents = _file_intents(journal) + ([] if journal.imports else journal.brought_back)
     return CleanSummary(
         name=journal.name,
         time=f"{journal.time}Z",

@@ -2,14 +2,15 @@
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from axdup.backups.examine_files import note_undone_repairs
 from axdup.backups.mirror_operations import MIRROR_KINDS
 from axdup.catalogue.state_folder import State, as_state
 from axdup.change import executor, quarantine, recovery
-from axdup.change.journal import BACKUP, IMPORT, Journal
+from axdup.change.journal import BACKUP, IMPORT, REPAIR, Journal
 from axdup.change.operation import Executable
 from axdup.change.restore import (
     CameBackChanged,
@@ -23,12 +24,13 @@ from axdup.change.restore import (
 from axdup.display import quote
 from axdup.fs import progress
 from axdup.fs.aliases import Aliases
+from axdup.fs.atomic import sync_folder
 from axdup.fs.errors import Refused, explain
 from axdup.fs.volumes import Volumes
 from axdup.importing.import_memory import note_undone_import
 from axdup.importing.import_operation import Import
 from axdup.importing.import_plan import Imported
-from axdup.model.arguments import StrPath
+from axdup.model.arguments import StrPath, as_paths
 from axdup.model.cleaning import Cleaned
 from axdup.model.companions import is_sidecar
 from axdup.model.errors import AxdupError
@@ -43,12 +45,15 @@ from axdup.model.journal import (
     MirrorIntent,
     MirrorRenameIntent,
     RemovalIntent,
+    RepairIntent,
     RmdirIntent,
 )
 from axdup.model.report import Skipped
 from axdup.retiring.retire_operations import RETIRE_KINDS
 from axdup.undoing.quarantines import Quarantines, damage_of
 from axdup.undoing.undo_backup import make_way, note_undone_backup
+from axdup.undoing.undo_only import steps_for
+from axdup.undoing.unlisted_files import Unlisted
 
 KINDS: dict[str, type[Executable]] = {
     **executor.KINDS,
@@ -76,6 +81,7 @@ class Undone:
 def undo(
     clean: Cleaned | Imported | str | None = None,
     *,
+    only: StrPath | Iterable[StrPath] | None = None,
     from_keepers: bool = False,
     state: StrPath | None = None,
 ) -> Undone:
@@ -83,16 +89,46 @@ def undo(
 
     `clean` is what `apply`, `import_files` or `backup` returned, or a name from `axdup history`.
     By default it is the last that is not undone. It may also be the path of a quarantine.
+
+    `only` brings back just the files that were at or under these paths, each with its sidecars.
+    Without `clean`, each comes from the last clean or backup that took it away.
     """
+    paths = None if only is None else as_paths(only)
+    if paths == ():
+        raise AxdupError("`only` names no file. To undo all of a clean, leave it out.")
     if isinstance(clean, Cleaned | Imported):
         folder, clean = _state_of(clean, state), clean.name
     else:
         folder = as_state(state)
     with folder.locked(migrating=False):
         quarantines = Quarantines(folder)
-        logs = quarantines.to_undo(clean)
-        return functools.reduce(
-            _joined, (_undo_with_unlisted(folder, quarantines, x, from_keepers) for x in logs)
+        if paths:
+            results = _undo_only(folder, quarantines, clean, paths, from_keepers)
+        else:
+            results = (
+                _undo_steps(folder, quarantines, log, _add_unlisted(quarantines, log), from_keepers)
+                for log in quarantines.to_undo(clean)
+            )
+        return functools.reduce(_joined, results)
+
+
+def _undo_only(
+    state: State,
+    quarantines: Quarantines,
+    name: str | None,
+    paths: Sequence[str],
+    from_keepers: bool,
+) -> Iterator[Undone]:
+    if name:
+        logs = quarantines.to_undo(name)
+    else:  # nobody wants damaged bytes back without saying so
+        logs = [x for x in reversed(quarantines.journals) if x.can_be_undone and x.action != REPAIR]
+    found = {x.number: _add_unlisted(quarantines, x) for x in logs if name or x.is_damaged}
+    for log, steps in steps_for(paths, logs):
+        unlisted = found.get(log.number) or _add_unlisted(quarantines, log)
+        is_all = len(steps) == len(log.intents) and not log.has_hole
+        yield _undo_steps(
+            state, quarantines, log, unlisted, from_keepers, None if is_all else steps
         )
 
 
@@ -120,24 +156,35 @@ def _joined(one: Undone, other: Undone) -> Undone:
     )
 
 
-def _undo_with_unlisted(
-    state: State, quarantines: Quarantines, log: Journal, from_keepers: bool
-) -> Undone:
+def _add_unlisted(quarantines: Quarantines, log: Journal) -> Unlisted:
     found = quarantines.unlisted(log)
-    damage = damage_of(log, found.intents)
     log.index(found.intents, ())
+    return found
+
+
+def _undo_steps(
+    state: State,
+    quarantines: Quarantines,
+    log: Journal,
+    found: Unlisted,
+    from_keepers: bool,
+    only: Sequence[Intent] | None = None,
+) -> Undone:
+    steps = only or log.intents
+    damage = damage_of(log, found.intents)
     is_backup = log.action == BACKUP
-    untraced = log.intents if log.has_hole else found.intents
+    unlisted = {intent.stored for intent in found.intents}
+    untraced = [step for step in steps if log.has_hole or step.stored in unlisted]
     newer = make_way(state, quarantines.folders_of(log), untraced) if is_backup else []
     can_finish = not found.unreadable and not (log.has_hole and log.is_unreadable)
     try:
-        undone = undo_journal(log, quarantines.journals or [log], from_keepers, can_finish)
+        undone = undo_journal(log, quarantines.journals or [log], from_keepers, can_finish, only)
     finally:
-        note_undone_repairs(state, log.repairs)
-        if log.action == IMPORT:
+        note_undone_repairs(state, [step for step in steps if isinstance(step, RepairIntent)])
+        if log.action == IMPORT and not only:
             note_undone_import(state, log)
     if is_backup:
-        note_undone_backup(state, log)
+        note_undone_backup(state, steps)
     skipped, incomplete = (*undone.skipped, *found.unreadable), (*undone.incomplete, *newer)
     return replace(undone, skipped=skipped, incomplete=incomplete, damage=damage)
 
@@ -147,19 +194,22 @@ def undo_journal(
     journals: Sequence[Journal],
     from_keepers: bool = False,
     can_finish: bool = True,
+    only: Sequence[Intent] | None = None,
 ) -> Undone:
     """After an undo that lost files, another tries only those, and what was kept for them.
 
     Without `can_finish`, something that could not be read is left for a later undo.
+    With `only`, so are all other steps.
     """
+    imports = [] if only else journal.imports
     intents = [
         intent
-        for intent in reversed(journal.intents)
+        for intent in reversed(only or journal.intents)
         if not isinstance(intent, ImportIntent)
         if not journal.lost or intent.path in journal.lost or isinstance(intent, AdditionIntent)
     ]
-    paths = {intent.path for intent in (*intents, *journal.imports)}
-    progress.stage("Undoing", len(intents) + len(journal.imports), "file")
+    paths = {intent.path for intent in (*intents, *imports)}
+    progress.stage("Undoing", len(intents) + len(imports), "file")
     with Aliases() as aliases:
         attempt = _Attempt(Restorer(journal, journals, Volumes(), aliases, from_keepers))
         photos = [intent for intent in intents if _is_photo(intent)]
@@ -173,7 +223,7 @@ def undo_journal(
         # Last, since their sources must be back. A family's members may lie far apart in a pack.
         turns: dict[int, int] = {}
         attempt.undo_each(
-            sorted(journal.imports, key=lambda intent: turns.setdefault(intent.family, len(turns)))
+            sorted(imports, key=lambda intent: turns.setdefault(intent.family, len(turns)))
         )
     if paths and attempt.unplugged >= len(paths):
         first = attempt.skipped[0]
@@ -182,7 +232,10 @@ def undo_journal(
         )
     tidied = quarantine.tidy(journal.all_intents)
     tidied &= recovery.tidy_new_folders(journal.all_intents)
-    if tidied and not attempt.skipped and can_finish:
+    if only:
+        if not (attempt.skipped or attempt.lost or attempt.kept):
+            _note_brought_back(journal, only)
+    elif tidied and not attempt.skipped and can_finish:
         event: EventName = "partly undone" if attempt.awaits_sources else "undone"
         journal.note(event, lost=[item.path for item in attempt.lost])
     return Undone(
@@ -195,6 +248,15 @@ def undo_journal(
         kept=tuple(Skipped(path, why) for path, why in attempt.kept.items()),
         awaits_sources=attempt.awaits_sources,
     )
+
+
+def _note_brought_back(journal: Journal, steps: Sequence[Intent]) -> None:
+    """So that these can be edited, moved or deleted, and the undo of the rest leaves them be."""
+    files = [step for step in steps if not isinstance(step, FolderIntent | RmdirIntent)]
+    with suppress(OSError):
+        for folder in filter(os.path.isdir, {os.path.dirname(file.path) for file in files}):
+            sync_folder(folder)
+        journal.note_brought_back([file for file in files if not quarantine.held_at(file)])
 
 
 def _is_photo(intent: Intent) -> bool:

@@ -15,7 +15,6 @@ from axdup.catalogue.drive_mounts import locate
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.memory_store import MemoryStore
 from axdup.catalogue.state_folder import State
-from axdup.change.journal import Journal
 from axdup.change.quarantine import Quarantine, held_at
 from axdup.display import quote
 from axdup.fs.errors import Refused
@@ -27,11 +26,11 @@ from axdup.model.paths import is_within, with_parents
 from axdup.model.report import Skipped
 
 
-def note_undone_backup(state: State, log: Journal) -> None:
+def note_undone_backup(state: State, intents: Sequence[Intent]) -> None:
     """Makes the catalogue and `.axdup/` true again. If it cannot, the next backup does."""
     if not Catalogue.exists_in(str(state.workdir)):
         return
-    paths = {intent.path for intent in log.intents}
+    paths = {intent.path for intent in intents}
     folders = set(map(os.path.dirname, paths))
     with suppress(AxdupError, OSError), Catalogue(str(state.workdir)) as catalogue:
         store = DriveStore(catalogue)

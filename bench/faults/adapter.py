@@ -37,6 +37,7 @@ from axdup.retiring import retire as retiring
 from axdup.retiring.retire_planner import Scanned, plan_retirement
 from axdup.undoing import purge as purging
 from axdup.undoing import undo as undoing
+from axdup.undoing.undo_only import removed_by
 from bench.faults.backing_up import BACKUP, Change
 from bench.faults.calls import Calls
 from bench.faults.importing import ARCHIVE, CARD, Step
@@ -281,11 +282,18 @@ class Axdup:
     def purge(self) -> None:
         purging.purge(state=self._state, apply=True)
 
-    def undo(self, name: str | None = None) -> None:
-        undone = undoing.undo(name, state=self._state)
+    def undo(self, name: str | None = None, only: Sequence[str] | None = None) -> None:
+        undone = undoing.undo(name, only=only, state=self._state)
         told = *undone.skipped, *undone.lost, *undone.incomplete
         self.not_restored.update(item.path for item in told)
         self.told_of_damage |= bool(undone.damage)
+
+    def removed(self) -> tuple[str | None, list[str]]:
+        """The last change that is not undone, and the paths from which it took a file away."""
+        for log in reversed(journal.load_all(self._state.journals, with_backups=True)):
+            if log.can_be_undone:
+                return log.name, sorted({intent.path for intent in removed_by(log)})
+        return None, []
 
     def journal_files(self) -> dict[str, list[Path]]:
         """Each journal and then its spare, by their number."""

@@ -26,7 +26,15 @@ from bench.faults.places import TRAITS, Place, open_place
 from bench.faults.repairing import RepairOracle, mendings_in
 from bench.faults.reports import kept_in_first_view, random_claims, versions_in
 from bench.faults.retiring import ARCHIVE, OLD, RetiringOracle
-from bench.faults.scenarios import ACTIONS, CARRYING, IMPORTING, LINKING, Command, Scenario
+from bench.faults.scenarios import (
+    ACTIONS,
+    CARRYING,
+    IMPORTING,
+    LINKING,
+    UNDO_ONLY,
+    Command,
+    Scenario,
+)
 from bench.faults.trees import build, read_tree
 from bench.faults.verdicts import NamesOracle, VerdictOracle, require_safe_to_wipe
 
@@ -286,6 +294,10 @@ class _Case:
     def _work(self, command: Command) -> Callable[[], None]:
         if command.name == "undo":
             return self._axdup.undo
+        if command.name == UNDO_ONLY:
+            name, paths = self._axdup.removed()
+            some = Random(command.seed).sample(paths, min(len(paths), 1 + len(paths) // 4))
+            return partial(self._axdup.undo, name, some)
         if command.name == "purge":
             return self._axdup.purge
         if self._scenario.judges:

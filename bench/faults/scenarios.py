@@ -1,7 +1,7 @@
 """A scenario is a tree and a few commands. Its number and the seed decide all of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ ACTIONS = (*QUARANTINING, "trash", "delete", *LINKING)
 CARRYING = ("quarantine --carry", "delete --carry")
 
 IMPORTING = ("import", "import --move")
+UNDO_ONLY = "undo --only"
 
 # These scan and plan for real, and say whether a folder is safe to wipe.
 VERDICTS = (
@@ -41,6 +42,7 @@ class Shares(NamedTuple):
     importing: float = 0.1
     backing: float = 0.1
     carrying: float = 0.2
+    picking: float = 0.1  # of all but the verdicts and repairs: these end with `undo --only`
 
 
 class Command(NamedTuple):
@@ -83,6 +85,17 @@ class Scenario:
 
 
 def make_scenario(seed: int, number: int, places: Sequence[str], shares: Shares) -> Scenario:
+    scenario = _plain_scenario(seed, number, places, shares)
+    rng = Random(f"{seed} {number} picks")
+    if scenario.judges or scenario.repairs or rng.random() >= shares.picking:
+        return scenario
+    commands = [command for command in scenario.commands if command.name != "undo"]
+    commands.append(Command(UNDO_ONLY, rng.getrandbits(32)))
+    target = rng.choice([0, len(commands) - 1, len(commands) - 1])
+    return replace(scenario, commands=commands, target=target)
+
+
+def _plain_scenario(seed: int, number: int, places: Sequence[str], shares: Shares) -> Scenario:
     rng = Random(f"{seed} {number}")
     place = places[number % len(places)]
     if Random(f"{seed} {number} verdicts").random() < shares.verdicts:

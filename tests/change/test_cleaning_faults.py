@@ -109,3 +109,9 @@ def test_no_fault_in_a_repair_loses_the_damaged_bytes_or_leaves_the_name_missing
     code, output = campaign("--cases", "100", "--sample", "8", *ON_TMPFS, "--repairing", "1")
     assert code == 0, output
     assert counts_in(output).keys() >= {"repair", "undo", "purge", "kill", "lasting"}
+
+
+def test_no_fault_in_bringing_back_one_photo_keeps_the_rest_from_being_undone():
+    code, output = campaign("--cases", "60", "--sample", "4", *ON_TMPFS, "--picking", "1")
+    assert code == 0, output
+    assert counts_in(output).keys() >= {"undo --only", "kill"}
