@@ -7,3 +7,7 @@ class AxdupError(Exception):
 
 class Unwritable(AxdupError):
     """The state folder is read-only, or its disk is full."""
+
+
+class BadRequest(AxdupError):
+    """What was asked for makes no sense, whatever the files are like."""

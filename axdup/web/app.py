@@ -9,7 +9,7 @@ import bottle
 from bottle import HTTPError, response
 
 from axdup.fs.errors import reason
-from axdup.model.errors import AxdupError
+from axdup.model.errors import AxdupError, BadRequest
 from axdup.web import (
     bulk_routes,
     choice_routes,
@@ -18,7 +18,7 @@ from axdup.web import (
     overview_routes,
     picture_routes,
 )
-from axdup.web.routing import Handler, Served
+from axdup.web.routing import Handler, Served, check_request
 
 _MODULES = group_routes, overview_routes, picture_routes, choice_routes, bulk_routes, clean_routes
 _STATIC = Path(__file__).with_name("static")
@@ -39,10 +39,11 @@ def make_app(served: Served) -> WSGIApplication:
 def _explaining(handler: Handler) -> Handler:
     def explained(**arguments: object) -> object:
         response.set_header("Cache-Control", "no-store")
+        check_request()
         try:
             return handler(**arguments)
         except AxdupError as error:
-            raise HTTPError(409, str(error)) from None
+            raise HTTPError(400 if isinstance(error, BadRequest) else 409, str(error)) from None
         except OSError as error:
             raise HTTPError(409, f"{reason(error)}.") from None
 

@@ -64,15 +64,30 @@ def whole_number(name: str, default: int | None = None) -> int:
     return int(text)
 
 
+def check_request() -> None:
+    """Before any route: what it will read is valid text, and a POST has a JSON object."""
+    try:
+        for name, value in request.query.allitems():
+            f"{name}={value}".encode("latin-1").decode()  # WSGI gives bytes as Latin-1
+        if request.method == "POST":
+            msgspec.json.decode(request.body.read(), type=dict)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        raise HTTPError(400, "The request cannot be read.") from None
+    if request.method == "POST" and request.json is None:
+        raise HTTPError(400, "The request must be JSON.")
+
+
 def field(name: str, kind: type[_Field]) -> _Field:
-    value = request.json.get(name) if isinstance(request.json, dict) else None
+    value = request.json.get(name)
     if type(value) is not kind:
         raise HTTPError(400, f"The request needs {name}.")
     return value
 
 
 def within(index: object, count: int) -> int:
-    if type(index) is not int or not 0 <= index < count:
+    if type(index) is not int:
+        raise HTTPError(400, "The request must name an item by its number.")
+    if not 0 <= index < count:
         raise HTTPError(404, "The report has no such item.")
     return index
 
