@@ -16,6 +16,9 @@ COVERED = {
     SAME_VIDEO: (SAME_STREAMS, SAME_VIDEO),
 }
 
+# What a scan says that an edit lacks: it is black and white, or cropped, turned or bordered.
+COLOUR, FRAMING = "colour", "framing"
+
 
 def kinds_up_to(asked: Iterable[str]) -> frozenset[str]:
     return frozenset(kind for name in asked for kind in COVERED[name])

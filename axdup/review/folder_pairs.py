@@ -1,31 +1,39 @@
 """Pairs of folders that share duplicates, such as an album and its backup.
 
-Each file is paired only with its group's suggested keeper, so a group of 500 copies costs 499
-steps. Folders that mirror each other, as `a/2019/May` and `b/2019/May` do, count under `a` and `b`.
+A pair is offered where two trees part, and opens into the pairs of their subfolders. It has every
+group with a file on both sides, wherever the keeper lies. Pairs follow from the report alone, so
+a choice neither moves a pair nor takes a group out of one.
 """
 
 import os
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache, partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from blake3 import blake3
 
-from axdup.model.files import Numbers
-from axdup.model.paths import is_within
-from axdup.review.file_columns import Sizes, sums_by
+from axdup.display import quote
+from axdup.model.files import Mask, Numbers
+from axdup.model.paths import is_within, nearest
+from axdup.review.file_columns import sums_by
+from axdup.review.folder_tree import step_towards, tree_of
 from axdup.review.piles import LOOKALIKES, PILES, pile_numbers
 from axdup.review.review import Review
 from axdup.review.totals import Totals
 
+_MOST_PAIRS = 300  # on one level
+_BETWEEN = "\n"  # the two folders of a key. No quoted name has one
 
-@dataclass(slots=True)
-class Pair:
+_Sides: TypeAlias = tuple[str, str]
+
+
+class Pair(NamedTuple):
     key: str
     folders: list[str]  # the two sides, each as deep as all its files allow
-    numbers: list[int] = field(default_factory=list)  # of its groups
+    numbers: Numbers  # of its groups
+    rows: list[Numbers]  # of those groups' files, on each side
+    opens: bool  # into pairs of subfolders
 
 
 class Standing(NamedTuple):
@@ -36,18 +44,9 @@ class Standing(NamedTuple):
     size: int  # that a clean would free in the two folders, or that waits for a choice
 
 
-class _Index(NamedTuple):
-    by_key: dict[str, Pair]
-    cell: Numbers  # for each file. The files of one group in one folder share a cell
-    # For each group's keeper's folder with each of its other folders:
-    group: Numbers
-    pair: Numbers  # its place in `by_key`
-    keepers_cell: Numbers
-    others_cell: Numbers
-
-
 def pair_named(review: Review, key: str) -> Pair | None:
-    return _index(review).by_key.get(key)
+    one, _, other = map(tree_of(review).named, key.partition(_BETWEEN))
+    return _pair(review, (one, other)) if one and other else None
 
 
 def other_side(review: Review, key: str, folder: str) -> str:
@@ -58,68 +57,122 @@ def other_side(review: Review, key: str, folder: str) -> str:
     return pair.folders[1 - pair.folders.index(folder)]
 
 
-def largest_pairs(review: Review, totals: Totals | None) -> list[Standing]:
-    """Those of several groups, with something to gain. Without totals, most groups come first."""
-    index = _index(review)
-    pairs = index.by_key.values()
-    sizes = _sizes(index, totals).tolist() if totals else [0] * len(pairs)
-    still_open = np.bincount(index.pair[review.are_open()[index.group]], minlength=len(pairs))
-    standings = map(Standing, pairs, still_open.tolist(), sizes)
-    found = [one for one in standings if len(one.pair.numbers) > 1 and (one.size or not totals)]
-    return sorted(found, key=lambda one: (-one.size, -len(one.pair.numbers), one.pair.folders))
-
-
-def _sizes(index: _Index, totals: Totals) -> Sizes:
-    """What goes from a keeper's folder counts in each of its group's pairs."""
-    in_cell = sums_by(index.cell, totals.by_file(), len(index.cell))
-    both = in_cell[index.keepers_cell] + in_cell[index.others_cell]
-    return sums_by(index.pair, both, len(index.by_key))
+def largest_pairs(review: Review, totals: Totals | None, inside: str = "") -> list[Standing]:
+    """Those with something to gain, at the top or `inside` the pair with that key."""
+    sizes, are_open = totals.by_file() if totals else None, review.are_open()
+    found = []
+    for pair in _pairs_inside(review, inside) if inside else _top_pairs(review):
+        size = 0 if sizes is None else int(sum(sizes[rows].sum() for rows in pair.rows))
+        if size or sizes is None:
+            found.append(Standing(pair, int(are_open[pair.numbers].sum()), size))
+    return found
 
 
 @lru_cache(1)
-def _index(review: Review) -> _Index:
-    """Pairs follow from the report alone, so a choice does not move a group out of one."""
+def _top_pairs(review: Review) -> list[Pair]:
+    """Each file proposes only its suggested keeper's folder, so 500 copies cost 499 steps."""
+    files, roots = review.files, review.report.roots
+    keepers = files.first[files.group]
+    rows = np.flatnonzero(_can_pair(review) & (files.folder != files.folder[keepers]))
+    ranked = _ranked(review, keepers[rows], rows, partial(_where_they_part, roots=roots))
+    found = _pairs(review, list(_without_covered(ranked)))
+    return [pair for pair in found if len(pair.numbers) > 1]
+
+
+@lru_cache(8)
+def _pairs_inside(review: Review, key: str) -> list[Pair]:
+    if not (pair := pair_named(review, key)) or not pair.opens:
+        return []
+    (left, right), (left_rows, right_rows) = pair.folders, pair.rows
+    # A match of two files is seen from both, so here a single group makes a pair.
+    lefts = np.concatenate((left_rows, _partners(review, right_rows, left_rows)))
+    rights = np.concatenate((_partners(review, left_rows, right_rows), right_rows))
+
+    def one_down(one: str, other: str) -> _Sides:
+        return step_towards(left, one), step_towards(right, other)
+
+    ranked = _ranked(review, lefts, rights, one_down)
+    return [inner for inner in _pairs(review, ranked) if inner.folders != pair.folders]
+
+
+def _partners(review: Review, rows: Numbers, among: Numbers) -> Numbers:
+    """For each of the rows, one of the others that is in its group."""
+    groups, firsts = np.unique(review.files.group[among], return_index=True)
+    return among[firsts[np.searchsorted(groups, review.files.group[rows])]]
+
+
+def _ranked(
+    review: Review, ones: Numbers, others: Numbers, sides_of: Callable[[str, str], _Sides]
+) -> list[_Sides]:
+    """The sides that several of these pairs of files count under, with the most bytes first."""
     files, count = review.files, len(review.files.folders)
-    _, cell = np.unique(files.group * count + files.folder, return_inverse=True)
-    keeper = files.first[files.group]
-    # A folder does not tell which lookalike to keep.
-    is_paired = pile_numbers(review)[files.group] != PILES.index(LOOKALIKES)
-    rows = np.flatnonzero(is_paired & ~files.is_link & (cell != cell[keeper]))
-    rows = rows[np.unique(cell[rows], return_index=True)[1]]
-    both = files.folder[keeper[rows]] * count + files.folder[rows]
-    distinct, which = np.unique(both, return_inverse=True)
-
-    roots, by_key = {"/", *review.report.roots}, dict[str, Pair]()
-    keys = [
-        _enter(by_key, files.folders[two // count], files.folders[two % count], roots).key
-        for two in distinct.tolist()
-    ]
-    places, pairs = {key: place for place, key in enumerate(by_key)}, list(by_key.values())
-    group, pair = files.group[rows], np.array([places[key] for key in keys], np.intp)[which]
-    for number, place in zip(group.tolist(), pair.tolist(), strict=True):
-        pairs[place].numbers.append(number)
-    return _Index(by_key, cell, group, pair, cell[keeper[rows]], cell[rows])
+    both, which = np.unique(files.folder[ones] * count + files.folder[others], return_inverse=True)
+    sizes, amounts = sums_by(which, files.size[others], len(both)), np.bincount(which)
+    shared, matches = Counter[_Sides](), Counter[_Sides]()
+    for two, size, amount in zip(both.tolist(), sizes.tolist(), amounts.tolist(), strict=True):
+        sides = sides_of(files.folders[two // count], files.folders[two % count])
+        shared[sides] += size
+        matches[sides] += amount
+    several = (sides for sides in shared if matches[sides] > 1)
+    return sorted(several, key=lambda sides: (-shared[sides], sides))[:_MOST_PAIRS]
 
 
-def _enter(pairs: dict[str, Pair], one: str, other: str, roots: Collection[str]) -> Pair:
-    """The pair that the two folders count under, widened to hold them."""
-    tops = _tops(one, other, roots)
-    key = _key(tops)
-    sides = [one, other] if tops[0] < tops[1] else [other, one]
-    if pair := pairs.get(key):
-        pair.folders = [os.path.commonpath(both) for both in zip(pair.folders, sides, strict=True)]
-    return pairs.setdefault(key, Pair(key, sides))
-
-
-def _tops(one: str, other: str, roots: Collection[str]) -> tuple[str, str]:
-    """The folders without the names that they both end in."""
-    while not (one in roots or other in roots or is_within(one, other) or is_within(other, one)):
+def _where_they_part(one: str, other: str, roots: Collection[str]) -> _Sides:
+    """`2019/May` mirrors `backup/2019/May`, so its whole tree stands against `backup`."""
+    while one not in roots and other not in roots and not _are_nested(one, other):
         if os.path.basename(one) != os.path.basename(other):
             break
         one, other = os.path.dirname(one), os.path.dirname(other)
-    return one, other
+    sides = [nearest(one, roots) or one, nearest(other, roots) or other]
+    if sides[0] == sides[1]:
+        above = os.path.commonpath((one, other))
+        sides = [step_towards(above, one), step_towards(above, other)]
+    return min(sides), max(sides)
 
 
-def _key(folders: Collection[str]) -> str:
-    """Folder names are any bytes, so an address holds this in their place."""
-    return blake3(os.fsencode("\0".join(sorted(folders)))).hexdigest(12)
+def _are_nested(one: str, other: str) -> bool:
+    return is_within(one, other) or is_within(other, one)
+
+
+def _without_covered(ranked: list[_Sides]) -> Iterator[_Sides]:
+    """Once a folder stands against its `backup`, its `2019` need not do so as well."""
+    earlier = set[_Sides]()
+    for sides in ranked:
+        above = os.path.commonpath(sides)
+        if not any((above, side) in earlier for side in sides):
+            earlier.add(sides)
+            yield sides
+
+
+def _pairs(review: Review, ranked: list[_Sides]) -> list[Pair]:
+    found = filter(None, (_pair(review, sides) for sides in ranked))
+    return list({tuple(pair.folders): pair for pair in found}.values())
+
+
+def _pair(review: Review, sides: _Sides) -> Pair | None:
+    files, rows = review.files, [_rows_on(review, *sides), _rows_on(review, *sides[::-1])]
+    numbers = np.intersect1d(files.group[rows[0]], files.group[rows[1]])
+    if not len(numbers):
+        return None
+    rows = [side[np.isin(files.group[side], numbers)] for side in rows]
+    ends = [{files.folders[files.folder[side[end]]] for end in (0, -1)} for side in rows]
+    folders = [os.path.commonpath(list(both)) for both in ends]
+    opens = any(len(both) > 1 for both in ends)
+    return Pair(_BETWEEN.join(map(quote, sides)), folders, numbers, rows, opens)
+
+
+def _rows_on(review: Review, side: str, other: str) -> Numbers:
+    """If the other side lies within this one, its files count there alone."""
+    tree = tree_of(review)
+    rows = tree.rows_within(side)
+    if is_within(other, side):
+        rows = rows[~np.isin(rows, tree.rows_within(other))]
+    return rows[_can_pair(review)[rows]]
+
+
+@lru_cache(1)
+def _can_pair(review: Review) -> Mask:
+    """For each file. A folder does not tell which lookalike to keep."""
+    files = review.files
+    found: Mask = pile_numbers(review)[files.group] != PILES.index(LOOKALIKES)
+    return found & ~files.is_link

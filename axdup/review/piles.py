@@ -8,8 +8,8 @@ import numpy as np
 from axdup.cleaning.rule_candidates import why_the_report_leaves
 from axdup.model.files import Numbers
 from axdup.model.filetypes import is_raw
-from axdup.model.report import Group
-from axdup.model.rule import COVERED
+from axdup.model.report import Group, Member
+from axdup.model.rule import COLOUR, COVERED, FRAMING
 from axdup.review.file_columns import sums_by
 from axdup.review.review import Review
 from axdup.review.totals import Totals
@@ -35,13 +35,22 @@ def pile_of(group: Group) -> str:
     if group.kind == "exact":
         return EXACT
     versions = group.files[1:]
-    if any(version.kind not in COVERED for version in versions):
+    if any(map(_is_edit, versions)):
         return LOOKALIKES
     if any(file.damaged or is_raw(file.path) for file in group.files):
         return HOLDING
-    if any(version.holds or why_the_report_leaves(version, COVERED) for version in versions):
-        return HOLDING
-    return LESSER
+    return LESSER if all(map(is_lesser, versions)) else HOLDING
+
+
+def is_lesser(version: Member) -> bool:
+    """Whether it has nothing of its own, as far as the report tells."""
+    if version.holds or version.damaged or _is_edit(version):
+        return False
+    return not why_the_report_leaves(version, COVERED)
+
+
+def _is_edit(version: Member) -> bool:
+    return version.kind not in COVERED or COLOUR in version.lacks or FRAMING in version.lacks
 
 
 @lru_cache(1)

@@ -8,9 +8,12 @@ from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.report import Group
 from axdup.review.folder_pairs import pair_named
+from axdup.review.folder_tree import tree_of
 from axdup.review.path_search import PathSearch, folded
 from axdup.review.piles import pile_of
 from axdup.review.review import Review
+
+_LEFT = "left"  # the status of a group with a file that was to go, and that a clean leaves
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Filters:
     status: str = ""
     path: str = ""  # as typed
     folder: str = ""  # a file lies directly in it
+    under: str = ""  # a file lies in this folder, at any depth
     pile: str = ""
     pair: str = ""  # of folders
     step: str = ""  # of the log of choices, which changed them
@@ -32,11 +36,13 @@ def selected(review: Review, filters: Filters) -> list[int]:
     groups = review.groups
     if filters.pair:
         pair = pair_named(review, filters.pair)
-        numbers = list(pair.numbers) if pair else []
+        numbers = pair.numbers.tolist() if pair else []
     else:
         numbers = list(range(len(groups)))
     for passes in _tests(review, filters):
         numbers = list(filter(passes, numbers))
+    if filters.status == _LEFT:  # last, since it takes their plans
+        numbers = sorted(_with_a_file_left(review, numbers))
     if filters.order == "path":
         numbers.sort(key=lambda number: _by_path(groups[number]))
     elif filters.order == "count":
@@ -55,14 +61,16 @@ def _tests(review: Review, filters: Filters) -> Iterator[Callable[[int], bool]]:
         yield lambda number: groups[number].kind == filters.kind
     if filters.pile:
         yield lambda number: pile_of(groups[number]) == filters.pile
-    if filters.status:
+    if filters.status not in ("", _LEFT):
         yield lambda number: _has_status(review, number, filters.status)
     if filters.step:
         yield lambda number: review.decisions.changed_by(filters.step, groups[number])
     if filters.folder:
         yield lambda number: any(_lies_in(filters.folder, path) for path in _paths(review, number))
+    if filters.under:
+        yield _with_a_file_under(review, filters.under).__contains__
     if filters.path.strip():
-        search = PathSearch(filters.path)
+        search = PathSearch(filters.path, review.files.folders)
         yield lambda number: any(map(search.finds, _paths(review, number)))
 
 
@@ -73,6 +81,20 @@ def _has_status(review: Review, number: int, wanted: str) -> bool:
         return any(decision.in_bulk == (wanted == "in-bulk") for decision in decisions)
     status = review.outcomes[number].status
     return status != "open" if wanted == "decided" else status == wanted
+
+
+def _with_a_file_left(review: Review, numbers: list[int]) -> Iterator[int]:
+    for some in review.savings.batches(numbers):
+        for number, plan in zip(some, review.savings.planned(some), strict=True):
+            places = review.places(number) if plan.left else []
+            if any(review.fate(number, place, plan).name == "stays" for place in places):
+                yield number
+
+
+def _with_a_file_under(review: Review, shown: str) -> set[int]:
+    tree = tree_of(review)
+    folder = tree.named(shown)
+    return set(review.files.group[tree.rows_within(folder)].tolist()) if folder else set()
 
 
 def _paths(review: Review, number: int) -> Iterator[str]:

@@ -3,22 +3,17 @@
 import os
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from blake3 import blake3
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from axdup.catalogue.state_folder import State
 from axdup.display import quote
 from axdup.model.errors import AxdupError
-from axdup.model.paths import nearest
 from axdup.model.report import Group, Member, Report, Stats
 from axdup.review.bulk import Bulk
 from axdup.review.choices import Choices
-from axdup.review.folder_pairs import largest_pairs
 from axdup.review.path_search import PathSearch
 from axdup.review.piles import pile_of, piles
 from axdup.review.review import Review
@@ -117,6 +112,10 @@ def found(review, **filters):
         ("👩🔬", "👩\u200d🔬.jpg", True),
         ("CAF\u00c9", "cafe\u0301.jpg", True),
         ("cafe\u0301", "caf\u00e9.jpg", True),
+        ("cafe malmo", "Malm\u00f8/Caf\u00e9.jpg", True),
+        ("\u304b", "\u304c.jpg", False),
+        ("/p/Backup 2", "Backup/2019.jpg", False),
+        ("/p/Backup 2/a b", "Backup 2/a b.jpg", True),
         ("*.jpg", "a.JPG", True),
         ("*.jpg", "a.jpg.xmp", False),
         ("img_?.jpg", "my_img_1.jpg", False),
@@ -134,7 +133,7 @@ def test_what_is_typed_finds_a_path(typed, path, finds):
 
 
 def test_a_filter_or_order_that_makes_no_sense_is_refused_or_selects_nothing(review):
-    for name in "kind", "status", "folder", "pile", "pair", "step":
+    for name in "kind", "status", "folder", "under", "pile", "pair", "step":
         assert found(review, **{name: "nonsense"}) == []
     for filters in {"order": "nonsense"}, {"path": "a" * 10_000}:
         with pytest.raises(AxdupError):
@@ -200,34 +199,6 @@ def test_the_piles_share_out_the_groups_and_the_bytes(review):
     ]
     assert [pile.size for pile in found_piles[1:]] == [100, 90, 0]
     assert sum(pile.size for pile in found_piles) == total_bytes(review)
-
-
-FOLDERS = st.lists(st.sampled_from("ab"), max_size=3).map(lambda names: Path(*names))
-
-
-@settings(derandomize=True, max_examples=40, deadline=None)
-@given(st.lists(st.lists(FOLDERS, min_size=2, max_size=4, unique=True), min_size=1, max_size=6))
-def test_each_group_is_in_a_pair_and_has_a_file_on_either_side(tmp_path_factory, layouts):
-    root = tmp_path_factory.mktemp("pairs")
-    groups = [
-        copies(root, b"%d" % n, *(folder / f"{n}.txt" for folder in folders))
-        for n, folders in enumerate(layouts * 2)
-    ]
-    review = Review(report_of(root, groups), State(root))
-    standings = largest_pairs(*counted(review))
-    assert sum(one.size for one in standings) == total_bytes(review)
-    pairs = [standing.pair for standing in standings]
-    assert {number for pair in pairs for number in pair.numbers} == set(range(len(groups)))
-    for pair in pairs:
-        assert selected(review, Filters(pair=pair.key)) == pair.numbers
-        for number in pair.numbers:
-            sides = {nearest(file.path, pair.folders) for file in review.groups[number].files}
-            assert sides >= set(pair.folders)
-
-
-def test_a_group_of_many_copies_makes_a_pair_for_each_and_not_for_each_two(root, tmp_path):
-    groups = [copies(root, b"%d" % n, *(f"{f}/{n}.txt" for f in range(200))) for n in (1, 2)]
-    assert len(largest_pairs(Review(report_of(root, groups), State(tmp_path)), None)) == 199
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from axdup.catalogue.picture_store import PictureStore
 from axdup.match.best_version import Keepers, Merit, member
 from axdup.match.examiner import examined_assets
+from axdup.match.pictures.edits import edited_away
 from axdup.media.pictures import picture_calls
 from axdup.media.pictures.compare_quality import compare_quality
 from axdup.model.assets import UNREADABLE, Assets, holds, tags_held
@@ -24,6 +25,7 @@ from axdup.model.pictures import (
     Traits,
 )
 from axdup.model.report import Member
+from axdup.model.rule import COLOUR
 
 _LARGEST_EXPORT = 5  # times the pixels of a HEIC
 _WEB_FORMATS = ("WEBP", "AVIF", "GIF")
@@ -91,7 +93,10 @@ class PictureKeepers(Keepers[Picture, PictureStore, Match]):
                 for lack in self._shortfall(keeper, version):
                     why_kept = f"has a higher {lack} than the keeper"
             held = _held_by(version, keeper)
-            lacks = *self._shortfall(version, keeper), *_held_by(keeper, version)
+            if version.traits.coloured and not keeper.traits.coloured:
+                held = (*held, COLOUR)
+            edits = edited_away(self._store, version, keeper, match)
+            lacks = *self._shortfall(version, keeper), *edits, *_held_by(keeper, version)
             yield replace(member(version, match, why_kept), holds=held, lacks=lacks)
 
     def merits(self, own: Picture, rival: Picture) -> list[Merit]:

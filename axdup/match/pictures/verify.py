@@ -65,6 +65,12 @@ def may_match(one: Fingerprint, other: Fingerprint) -> bool:
     return evidence is not None and evidence.correlation > _LEAST_IN_A_SKETCH
 
 
+def is_framed_alike(one: Fingerprint, other: Fingerprint) -> bool:
+    """Whether they are the same photo as they lie, with no crop or turn to undo."""
+    evidence = _examine(one, other, np.eye(2, 3, dtype=np.float32), 0)
+    return evidence is not None and judge(evidence) == "same-photo"
+
+
 def judge(e: Evidence) -> str | None:
     if e.blocks >= 4 and e.correlation > 0.9 and e.worst < (0.6 if e.resampled else 0.3):
         return "same-photo" if e.tone < 5 and e.hue < 4 else "similar"
