@@ -69,6 +69,7 @@ def test_a_long_plan_and_a_bulk_choice_have_their_total_warning_and_buttons_in_v
     show(page, "")
     dialog = page.locator("#dialog")
     page.locator("#clean").click()
+    dialog.get_by_text("44 files to move").click()
     in_view(dialog.get_by_text("Would move 44 files"), dialog.locator(".warning"))
     in_view(*dialog.locator("footer button").all())
     expect(dialog.locator("details li").last).not_to_be_in_viewport()

@@ -4,9 +4,8 @@ import { get, whenChanged } from "./api.js";
 import { el } from "./dom.js";
 import { save } from "./saving.js";
 
-const LABEL =
-  "Carry dates, places and tags over to the keepers, in sidecars. This holds for all groups and for " +
-  "“axdup clean” too. An exact copy that stays only for its sidecar or clip can then go as well.";
+const LABEL = "Carry dates, places and tags over to the keepers";
+const HINT = "They go into sidecars, in every clean. A duplicate that stays only for its sidecar or clip can then go too.";
 
 export const isCarrying = async () => (await get("steps")).carry;
 
@@ -24,5 +23,5 @@ export function carryOption(checked, afterwards) {
     afterwards?.();
   };
   const box = el("input", { type: "checkbox", name: "carry", checked, onchange });
-  return el("label.option", {}, box, LABEL);
+  return el("label.option", {}, box, el("span", {}, LABEL, el("small.dim", {}, HINT)));
 }

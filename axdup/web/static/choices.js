@@ -2,29 +2,15 @@
 
 import { get } from "./api.js";
 import { openBulk } from "./bulk.js";
+import { ignoreSecondClick } from "./dom.js";
 import { announce, save } from "./saving.js";
 
 /** @type {Record<string, Choice | undefined>} */
 const BY_KEY = { k: "keeper", x: "toggle", n: "distinct", r: "reset" };
 
-let hasChosen = false;
-
-// A choice redraws the page, so the second click of a double click would land on something else.
-addEventListener(
-  "click",
-  (event) => {
-    if (event.detail < 2) hasChosen = false;
-    else if (hasChosen) {
-      event.stopPropagation();
-      event.preventDefault();
-    }
-  },
-  { capture: true },
-);
-
 /** @param {Choice} choice @param {Group} group @param {GroupFile} file */
 export function choose(choice, group, file) {
-  hasChosen = true;
+  ignoreSecondClick();
   const seen = group.files.map(({ id }) => id);
   save(`${choice}/${group.key}/${file.id}`, { seen }, ({ step }) => {
     if (step && (choice === "distinct" || step.groups > 1)) announce(step);

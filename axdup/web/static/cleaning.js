@@ -36,20 +36,19 @@ export async function showPlan() {
   if (!plan) return;
   const steps = plan.steps.map(({ path, keeper, version }) => [
     path,
-    el("small.dim", {}, `${version ? "another version" : "a copy"} of ${keeper}`),
+    el("small.dim", {}, `${version ? "another version" : "a duplicate"} of ${keeper}`),
   ]);
   const carries = plan.carries.map(({ to, path }) => [to, el("small.dim", {}, `from ${path}`)]);
   const moving = listed(`${counted(plan.files, "file")} to move`, plan.files, steps);
-  if (moving) moving.open = true;
   const onclick = () => startWork("apply", "Cleaning", { key: plan.key });
   const scope = "This covers every group, whatever the filter: all exact copies, reviewed or not";
   const versions = plan.versions ? `, and ${counted(plan.versions, "version")} that you removed` : "";
   dialog(
     "The plan",
     [
-      el("p", {}, plan.summary),
+      el("p.total", {}, plan.summary),
       plan.warnings.map((warning) => el("p.warning", {}, warning)),
-      plan.files && el("ul.paths", {}, plan.roots.map((line) => el("li", {}, line))),
+      plan.roots.length > 1 && el("ul.paths", {}, plan.roots.map((line) => el("li", {}, line))),
       plan.files && el("p.dim", {}, `${scope}${versions}. ${plan.purging}`),
       carryOption(plan.carry, planAgain),
       moving,

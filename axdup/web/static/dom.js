@@ -110,6 +110,9 @@ for (const type of /** @type {const} */ (["mousedown", "click"])) {
   addEventListener(type, guard, { capture: true });
 }
 
+/** For a button that must not act twice, even if it is still there. */
+export const ignoreSecondClick = () => (pressed = null);
+
 // Enter confirms, as in a form, unless the focus is on a control that it might be meant for.
 byId("dialog").addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;

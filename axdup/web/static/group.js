@@ -10,7 +10,7 @@ import { openViewer, updateViewer } from "./viewer.js";
 function status(group) {
   if (group.distinct) return "Not duplicates";
   if (group.status === "open") return null;
-  return group.in_bulk ? "Decided in bulk" : "Reviewed";
+  return group.in_bulk ? "Chosen in bulk" : "Reviewed";
 }
 
 /**
@@ -30,7 +30,6 @@ export function drawGroup(element, group, showMore) {
     "header",
     {},
     el("h2", {}, KINDS[group.kind]),
-    el("span.dim.wide-only", {}, `${group.title} ·`),
     el("span.dim.saving", {}, group.saving),
     status(group) && el("span.tag.done", {}, status(group)),
     el("span.gap"),

@@ -48,10 +48,10 @@ function filterBy(wanted) {
 /** One line on what can be freed, and a small one on how far the review has got. @param {Totals} totals */
 function headline({ uncounted, ready, open, decided, groups }) {
   const reviewed = `${decided.toLocaleString("en")} of ${counted(groups, "group")} reviewed`;
-  const more = !uncounted && open && `${open} more if you choose · `;
+  const more = !uncounted && open && el("span", {}, `${open} more if you choose`);
   return [
     el("h2", {}, el("strong", {}, uncounted ? "Counting…" : ready), !uncounted && " can be freed"),
-    el("p.dim", {}, more, reviewed),
+    el("p.dim", {}, more, el("span", {}, reviewed)),
   ];
 }
 
