@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 
 from axdup.display import quote
-from axdup.model.errors import AxdupError
+from axdup.model.errors import BadRequest
 
 LONGEST = 8192  # characters: twice the longest path
 
@@ -27,7 +27,7 @@ class PathSearch:
 
     def __init__(self, typed: str, folders: Iterable[str] = ()) -> None:
         if len(typed) > LONGEST:
-            raise AxdupError(f"A filter can have at most {LONGEST:,} characters.")
+            raise BadRequest(f"A filter can have at most {LONGEST:,} characters.")
         text = folded(typed).strip()
         words = _words_of(text, folders)
         self._words = [_finder(word) for word in words]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from axdup.display import quote
-from axdup.model.errors import AxdupError
+from axdup.model.errors import BadRequest
 from axdup.model.report import Group
 from axdup.review.folder_pairs import pair_named
 from axdup.review.folder_tree import tree_of
@@ -50,7 +50,7 @@ def selected(review: Review, filters: Filters) -> list[int]:
     elif filters.order == "score":
         numbers.sort(key=lambda number: -_likeness(groups[number]))
     elif filters.order:
-        raise AxdupError("The order must be by path, count or score.")
+        raise BadRequest("The order must be by path, count or score.")
     return numbers
 
 
@@ -79,6 +79,8 @@ def _has_status(review: Review, number: int, wanted: str) -> bool:
     if wanted in ("by-hand", "in-bulk"):
         decisions = review.decisions.about(review.groups[number])
         return any(decision.in_bulk == (wanted == "in-bulk") for decision in decisions)
+    if wanted == "waiting":
+        return bool(review.waiting(number))
     status = review.outcomes[number].status
     return status != "open" if wanted == "decided" else status == wanted
 

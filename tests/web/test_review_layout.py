@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support.helpers import Axdup, write
 from tests.support.reviewing import jpeg, reviewing
 from tests.support.unscanned import all_copies, report_file, versions
-from tests.web.browsing import page_of
+from tests.web.browsing import opened, page_of
 
 NAMES = ["pink \U0001fa77.jpg", "\u200f\u200fכלב קרח\u200e 2.jpg", f"{'long' * 60}.jpg"]
 SCREENS = {"laptop": (1366, 650), "phone": (390, 844)}
@@ -63,6 +63,18 @@ def test_the_first_screen_has_photos_what_can_be_freed_and_one_next_step(page):
     expect(page.locator(".primary:visible")).to_have_text(["Clean…"])
     group = page.locator(".group").first
     in_view(page.locator(".headline"), page.locator("#clean"), group.locator("img").last, group)
+
+
+def test_with_nothing_to_clean_the_next_step_is_to_look_at_what_waits(axdup, root):
+    write(root, {"a/1.mov": 1, "b/1.mov": 1, "big.cr2": 2, "small.cr2": 3})
+    report = report_file(root, *all_copies(root), versions(root, "big.cr2", "small.cr2"))
+    with opened(axdup, "--report", report) as page:
+        page.locator(".group", has_text="1.mov").get_by_text("Keep too").click()
+        expect(page.locator(".headline h2")).to_have_text("9.8 KiB of versions wait for you")
+        page.locator(".primary:visible").click()
+        expect(page.locator(".card .name")).to_have_text(["big.cr2", "small.cr2"])
+        page.get_by_text("Keep only this").first.click()
+        expect(page.locator(".primary:visible")).to_have_text(["Clean…"])
 
 
 def test_a_long_plan_and_a_bulk_choice_have_their_total_warning_and_buttons_in_view(page):

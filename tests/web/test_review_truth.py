@@ -79,7 +79,7 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
         before = set(snapshot(root))
         said = axdup("clean", "--report", report, "--apply", expect=3)
         page.goto(page.url.partition("?")[0])
-        expect(headline.locator("strong")).to_have_text("0 B")
+        expect(headline.locator("strong")).to_have_text("Nothing more to free")
         expect(page.locator("#undo")).to_be_visible()
     assert "freeing 3.0 KiB" in said and "`axdup purge --reviewed` frees the space" in said
     assert before - set(snapshot(root)) == {"b/plain.cr2", "small.cr2"}

@@ -80,6 +80,7 @@ whenFiltered(() => applyFilters());
 whenFiltered(() => byId("filters").contains(document.activeElement) || byId("tools").togglePopover(false));
 closeOnBack(byId("viewer"));
 byId("clean").onclick = showPlan;
+byId("show-waiting").onclick = () => setFilters({ status: "waiting" }, { only: true });
 byId("show-keys").onclick = showKeys;
 startSteps();
 start().catch((error) => showEmpty("The review cannot be shown", el("p.dim", {}, error.message)));

@@ -45,14 +45,20 @@ function filterBy(wanted) {
   setFilters(isSet ? Object.fromEntries(entries.map(([name]) => [name, ""])) : wanted);
 }
 
-/** One line on what can be freed, and a small one on how far the review has got. @param {Totals} totals */
-function headline({ uncounted, ready, open, decided, groups }) {
-  const reviewed = `${decided.toLocaleString("en")} of ${counted(groups, "group")} reviewed`;
-  const more = !uncounted && open && el("span", {}, `${open} more if you choose`);
-  return [
-    el("h2", {}, el("strong", {}, uncounted ? "Counting…" : ready), !uncounted && " can be freed"),
-    el("p.dim", {}, more, el("span", {}, reviewed)),
-  ];
+/** One line on what can be freed, how far the review has got, and the next step. @param {Totals} totals */
+function drawSummary({ uncounted, kinds, ready, open, decided, groups }) {
+  const canClean = Boolean(uncounted) || kinds.some((bar) => bar.ready);
+  /** @param {string} figure @param {string} [rest] */
+  const line = (figure, rest) => el("h2", {}, el("strong", {}, figure), rest);
+  let title = line("Nothing more to free");
+  if (uncounted) title = line("Counting…");
+  else if (canClean) title = line(ready, " can be freed");
+  else if (open) title = line(open, " of versions wait for you");
+  const more = !uncounted && canClean && open && el("span", {}, `${open} more if you choose`);
+  const reviewed = el("span", {}, `${decided.toLocaleString("en")} of ${counted(groups, "group")} reviewed`);
+  fill(byId("headline"), title, el("p.dim", {}, more, reviewed));
+  byId("clean").className = canClean ? "primary" : "quiet";
+  byId("show-waiting").hidden = canClean || !open;
 }
 
 /** @param {Totals} totals */
@@ -72,7 +78,7 @@ export const skippedFiles = ({ skipped, skips }) => listed(`${skipped} skipped b
 /** @param {Totals} totals */
 function drawOverview(totals) {
   byId("roots").textContent = byId("roots").title = totals.roots.join(", ");
-  fill(byId("headline"), headline(totals));
+  drawSummary(totals);
   const kinds = chart("By kind", totals.kinds, (name) => KINDS[name], totals.uncounted);
   const root = totals.roots.length === 1 ? `${totals.roots[0]}/` : null;
   /** @param {string} name */
