@@ -1,7 +1,7 @@
 """The decisions of reviews. They are a person's work, so they have a synced file of their own."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import ClassVar, TypeAlias
 
@@ -42,6 +42,7 @@ _CHANGES = """
 INSERT INTO changes SELECT ?1, ?2, key, decision, value
 FROM json_each(?3) LEFT JOIN decisions ON exact = ?2 AND digest = key
 """
+_ROWS = "FROM changes WHERE step = ? AND rowid NOT IN (SELECT value FROM json_each(?))"
 _AT_ONCE = 2000  # changes
 _STEPS = "SELECT id, description, in_bulk, groups, undone FROM steps"
 
@@ -50,9 +51,9 @@ class DecisionStore(Database):
     """`decisions` has what holds now, and the log has the steps that led there."""
 
     FILENAME = "decisions.sqlite"
-    VERSION = 2
+    VERSION = 3
     SCHEMA = _DECISIONS + _LOG
-    MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _LOG}
+    MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _LOG, 2: ""}  # 3 adds `Decision.files`
     IF_DAMAGED = "Restore it from a backup, or move it away to start the review afresh."
 
     def load(self) -> dict[Subject, Decision]:
@@ -79,29 +80,30 @@ class DecisionStore(Database):
         return step
 
     def take_back(self, wanted: int | None) -> tuple[Step, Changes]:
-        """The last step, or an earlier one that no later step builds on."""
+        """The last step, one in bulk, or one by hand that no later step builds on."""
         with self._writing():
             step = self.to_take_back() if wanted is None else self._standing(wanted)
             if not step:
                 raise AxdupError("There is no choice to take back.")
-            self._refuse_if_built_on(step)
+            if not step.in_bulk:
+                self._refuse_if_built_on(step)
             self.db.execute(
                 "UPDATE steps SET undone = (SELECT max(undone) + 1 FROM steps) WHERE id = ?",
                 (step.id,),
             )
-            self._put(step.id, "old")
-            return step._replace(undone=True), self._changes(step.id, "old")
+            return step._replace(undone=True), self._switch(step.id, "old")
 
     def redo(self) -> tuple[Step, Changes]:
         with self._writing():
             if not (step := self.to_redo()):
                 raise AxdupError("There is no choice to redo.")
             self.db.execute("UPDATE steps SET undone = 0 WHERE id = ?", (step.id,))
-            self._put(step.id, "new")
-            return step._replace(undone=False), self._changes(step.id, "new")
+            return step._replace(undone=False), self._switch(step.id, "new")
 
     def recent(self, most: int) -> list[Step]:
-        return self._steps("ORDER BY id DESC LIMIT ?", most)
+        """The last steps, and all the earlier ones in bulk."""
+        last = "SELECT id FROM steps ORDER BY id DESC LIMIT ?"
+        return self._steps(f"WHERE in_bulk OR id IN ({last}) ORDER BY id DESC", most)
 
     def to_take_back(self) -> Step | None:
         return next(iter(self._steps("WHERE NOT undone ORDER BY id DESC LIMIT 1")), None)
@@ -110,14 +112,8 @@ class DecisionStore(Database):
         return next(iter(self._steps("WHERE undone ORDER BY undone DESC LIMIT 1")), None)
 
     def touched_by(self, step: int) -> set[Subject]:
-        """Each content that the step is about. A decision on versions is about all it names."""
-        touched = set()
         rows = self.db.execute("SELECT exact, digest, old, new FROM changes WHERE step = ?", [step])
-        for exact, digest, old, new in rows:
-            touched.add(Subject(bool(exact), digest))
-            for text in () if exact else filter(None, (old, new)):
-                touched.update(Subject(False, name) for name in _parsed(text).names)
-        return touched
+        return {subject for row in rows for subject in _subjects(*row)}
 
     def _standing(self, wanted: int) -> Step:
         found = self._steps("WHERE id = ? AND NOT undone", wanted)
@@ -125,8 +121,11 @@ class DecisionStore(Database):
             raise AxdupError("That choice has been taken back already.")
         return found[0]
 
+    def _standing_after(self, step: int) -> list[Step]:
+        return self._steps("WHERE id > ? AND NOT undone ORDER BY id DESC", step)
+
     def _refuse_if_built_on(self, step: Step) -> None:
-        later = self._steps("WHERE id > ? AND NOT undone ORDER BY id DESC", step.id)
+        later = self._standing_after(step.id)
         touched = self.touched_by(step.id) if later else set()
         for other in later:
             if not touched.isdisjoint(self.touched_by(other.id)):
@@ -141,24 +140,55 @@ class DecisionStore(Database):
             for number, description, in_bulk, groups, undone in rows
         ]
 
-    def _changes(self, step: int, side: str) -> Changes:
-        rows = self.db.execute(f"SELECT exact, digest, {side} FROM changes WHERE step = ?", [step])
+    def _switch(self, step: int, side: str) -> Changes:
+        """Takes a step back or redoes it, wherever no later step has chosen otherwise."""
+        but = self._hand_on(step, side)
+        self._put(step, side, but)
+        rows = self.db.execute(f"SELECT exact, digest, {side} {_ROWS}", [step, json.dumps(but)])
         return {
             Subject(bool(exact), digest): _parsed(text) if text else None
             for exact, digest, text in rows
         }
 
-    def _put(self, step: int, side: str) -> None:
-        """Makes one side of a step's changes hold."""
+    def _hand_on(self, step: int, side: str) -> list[int]:
+        """The step's rows that later steps replaced. To take those back now leads to this side."""
+        heirs: dict[Subject, int] = {}
+        for later in self._standing_after(step):
+            heirs |= dict.fromkeys(self.touched_by(later.id), later.id)
+        if not heirs:
+            return []
+        rows = self.db.execute(
+            "SELECT rowid, step, exact, digest FROM changes WHERE step > ?", [step]
+        )
+        later_rows = {tuple(key): row for row, *key in rows}
+        replaced = []
+        for row, text, exact, digest, old, new in self.db.execute(
+            f"SELECT rowid, {side}, exact, digest, old, new FROM changes WHERE step = ?", [step]
+        ).fetchall():
+            steps = [heirs[one] for one in _subjects(exact, digest, old, new) if one in heirs]
+            if not steps:
+                continue
+            replaced.append(row)
+            key = min(steps), exact, digest
+            if key in later_rows:
+                self.db.execute(
+                    "UPDATE changes SET old = ? WHERE rowid = ?", (text, later_rows[key])
+                )
+            else:  # that step stored the same versions under another keeper
+                self.db.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", (*key, text, new))
+        return replaced
+
+    def _put(self, step: int, side: str, but: Sequence[int] = ()) -> None:
+        """Makes one side of a step's changes hold, `but` for some rows."""
+        values = step, json.dumps(but)
         self.db.execute(
             "DELETE FROM decisions WHERE (exact, digest) IN"
-            f" (SELECT exact, digest FROM changes WHERE step = ? AND {side} IS NULL)",
-            [step],
+            f" (SELECT exact, digest {_ROWS} AND {side} IS NULL)",
+            values,
         )
         self.db.execute(
-            f"REPLACE INTO decisions SELECT exact, digest, {side} FROM changes"
-            f" WHERE step = ? AND {side} IS NOT NULL",
-            [step],
+            f"REPLACE INTO decisions SELECT exact, digest, {side} {_ROWS} AND {side} IS NOT NULL",
+            values,
         )
 
     @contextmanager
@@ -168,6 +198,13 @@ class DecisionStore(Database):
         with self.db:
             self.db.execute("BEGIN IMMEDIATE")
             yield
+
+
+def _subjects(exact: int, digest: str, old: str | None, new: str | None) -> Iterator[Subject]:
+    """Each content that a change is about. A decision on versions is about all that it names."""
+    yield Subject(bool(exact), digest)
+    for text in () if exact else filter(None, (old, new)):
+        yield from (Subject(False, name) for name in _parsed(text).names)
 
 
 def _parsed(text: str) -> Decision:

@@ -9,9 +9,12 @@ from axdup.model.space import freed_by_plain
 
 def as_chosen(group: Group, decisions: Decisions) -> Group:
     """For showing only: a clean works from the report and the choices themselves."""
-    if not decisions.about(group):
-        return group
     outcome = decisions.outcome(group)
+    if group.kind == "exact" and outcome.status == "open":
+        if not decisions.differs_from_scan(group, outcome):
+            return group
+    elif not decisions.about(group):
+        return group
     files = [_member(group, place, outcome, decisions) for place in range(len(group.files))]
     files.insert(0, files.pop(outcome.keeper))
     reclaimable = group.reclaimable_bytes
@@ -22,8 +25,6 @@ def as_chosen(group: Group, decisions: Decisions) -> Group:
 
 def _member(group: Group, place: int, outcome: Outcome, decisions: Decisions) -> Member:
     file = group.files[place]
-    if group.kind == "exact" and outcome.status == "open":  # the choice has lapsed
-        return file
     if place in outcome.by_rule:
         return replace(file, keep=False, reason=None, note="you left it to the rule")
     if place in outcome.going:

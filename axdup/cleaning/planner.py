@@ -80,7 +80,6 @@ class Planner:
         self._kept = {file.path for group in exact for file in group.files if file.keep}
         self._going: set[str] = set()
         self._relied_on: set[str] = set()  # as the keeper of something that goes
-        self._counts_with: dict[str, str] = {}
 
     def plan(self, dropped: Sequence[Dropped] = ()) -> DetailedPlan:
         planned = {item.version.digest for item in dropped if self._add_version(*item)}
@@ -144,7 +143,7 @@ class Planner:
             with suppress(OSError, Refused):
                 plan.storage.setdefault(path, self._file(path))
         for path, freed in plan.freed_by(operations).items():
-            plan.frees[self._counts_with.get(path, path)] += freed
+            plan.frees[plan.counts_with.get(path, path)] += freed
         plan.freed = plan.frees.total()
         return plan
 
@@ -334,7 +333,7 @@ class Planner:
             unit = carrier.completed(unit, removal, orphans)
         for operation in unit:
             if operation.path not in self._digests:
-                self._counts_with[operation.path] = copy
+                self._plan.counts_with[operation.path] = copy
         self._plan.storage.update(files)
         self._going.update((path for path, _ in pairs), orphans)
         self._relied_on.update(keeper for _, keeper in pairs)

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from axdup.catalogue.decision_store import Changes, DecisionStore
+from axdup.cleaning.moved_copies import kept_copies
 from axdup.cleaning.planner import Dropped
 from axdup.model.carrying import opened_group
 from axdup.model.places import Places
@@ -15,6 +16,8 @@ from axdup.model.review import Decision, Step, Subject
 
 # No digest looks like this. Stored as a decision, the choice to carry is a step like any other.
 _CARRYING = Subject(True, "carry")
+
+Status: TypeAlias = Literal["open", "decided", "distinct"]
 
 
 def name_of(group: Group, file: Member) -> str:
@@ -25,7 +28,7 @@ def name_of(group: Group, file: Member) -> str:
 class Outcome(NamedTuple):
     """Files go by their place in the group."""
 
-    status: Literal["open", "decided", "distinct"]
+    status: Status
     keeper: int
     going: frozenset[int]
     by_rule: frozenset[int] = frozenset()  # not among `going`: a clean judges them from the files
@@ -94,9 +97,28 @@ class Decisions:
         """To accept the scan's suggestion is not to choose among them."""
         return digest in self._copies and not self._copies[digest].accepted
 
+    def by_hand_among_versions(self, digest: str) -> Decision | None:
+        decision = self._versions.get(digest)
+        return decision if decision and not decision.in_bulk else None
+
+    def _picked_as_version(self, group: Group) -> int | None:
+        """The copy that was shown when its content was picked by hand among its versions.
+
+        Only a choice by hand among the copies themselves comes before that.
+        """
+        decision = self.by_hand_among_versions(group.digest)
+        if not decision or group.digest not in decision.chosen:
+            return None
+        if (own := self._copies.get(group.digest)) and not own.in_bulk:
+            return None
+        return next((n for n, file in enumerate(group.files) if file.path in decision.files), None)
+
     def why_kept(self, group: Group, file: Member) -> str | None:
         """What a person's choice has to do with a file that stays. None if it is not about it."""
         exact = group.kind == "exact"
+        picked = self._picked_as_version(group) if exact else None
+        if picked is not None and group.files[picked].path == file.path:
+            return "your choice"
         decision = (
             self._copies.get(group.digest) if exact else self._versions.get(file.digest or "")
         )
@@ -111,7 +133,7 @@ class Decisions:
             return file.reason or "you did not remove it"
         if name_of(group, file) in decision.kept:
             return "the suggestion that you accepted" if decision.accepted else "your choice"
-        if exact and file.path not in decision.dropped and self.outcome(group).status == "decided":
+        if exact and file.path in kept_copies(decision, [f.path for f in group.files]).paths:
             return "it may be the copy that you kept, moved"
         return None
 
@@ -213,7 +235,9 @@ class Decisions:
     def outcome(self, group: Group) -> Outcome:
         if group.kind == "exact":
             found = self._of_copies(group, self._copies.get(group.digest))
-            if found.status == "open":
+            if group.digest in self._versions:
+                found = self._with_picked_copy(group, found)
+            if found.status == "open" and not self.differs_from_scan(group, found):
                 return found
         else:
             standing = [one for one in self._about_versions(group) if not _has_lapsed(one, group)]
@@ -228,23 +252,34 @@ class Decisions:
                 found = found._replace(going=found.going - {number})
         return found
 
+    def differs_from_scan(self, group: Group, outcome: Outcome) -> bool:
+        """For exact copies. Even an open group may, for a moved copy or one picked as a version."""
+        is_named = group.digest in self._copies or group.digest in self._versions
+        return is_named and outcome != self._suggested(group, outcome.status)
+
     def _of_copies(self, group: Group, decision: Decision | None) -> Outcome:
-        files = group.files
-        status: Literal["open", "decided"] = "open"
-        if decision and decision.accepted:
-            status = "open" if _has_lapsed(decision, group) else "decided"
-        elif decision:
-            if decision.distinct:
-                return Outcome("distinct", 0, frozenset())
-            numbers = {file.path: number for number, file in enumerate(files)}
-            chosen = [numbers[path] for path in decision.kept if path in numbers]
-            if len(chosen) < len(decision.kept):  # a new one may be the kept file, moved
-                known = {*decision.kept, *decision.dropped}
-                chosen += [number for path, number in numbers.items() if path not in known]
-            if chosen:
-                return _keeping("decided", len(files), *chosen)
-        suggested = opened_group(group).files if self.carries else files
-        return _keeping(status, len(files), *[n for n, file in enumerate(suggested) if file.keep])
+        if not decision:
+            return self._suggested(group, "open")
+        if decision.accepted:
+            return self._suggested(group, "open" if _has_lapsed(decision, group) else "decided")
+        if decision.distinct:
+            return Outcome("distinct", 0, frozenset())
+        paths = [file.path for file in group.files]
+        kept, is_sure = kept_copies(decision, paths)
+        if not kept:
+            return self._suggested(group, "open")
+        return _keeping("decided" if is_sure else "open", len(paths), *map(paths.index, kept))
+
+    def _suggested(self, group: Group, status: Status) -> Outcome:
+        files = opened_group(group).files if self.carries else group.files
+        return _keeping(status, len(files), *[n for n, file in enumerate(files) if file.keep])
+
+    def _with_picked_copy(self, group: Group, found: Outcome) -> Outcome:
+        if (place := self._picked_as_version(group)) is None:
+            return found
+        if place in found.going:
+            return _keeping(found.status, len(group.files), place)
+        return found._replace(keeper=place)
 
     def _of_versions(self, group: Group, decisions: Sequence[Decision]) -> Outcome:
         if not decisions:
@@ -271,7 +306,9 @@ class Decisions:
             outcome = self.outcome(group)
             if group.kind != "exact":
                 dropped += [self._dropped(group, n, outcome.keeper) for n in sorted(outcome.going)]
-            elif outcome.status != "open" and self.are_about_copies(group.digest):
+            elif (
+                outcome.status != "open" and self.are_about_copies(group.digest)
+            ) or self.differs_from_scan(group, outcome):
                 group = _with_chosen_copies(group, outcome)
             groups.append(group)
         return replace(report, groups=tuple(groups)), dropped
@@ -288,7 +325,7 @@ class Decisions:
 
 
 @lru_cache(1024)  # most groups end in one of a few ways
-def _keeping(status: Literal["open", "decided"], files: int, *kept: int) -> Outcome:
+def _keeping(status: Status, files: int, *kept: int) -> Outcome:
     return Outcome(status, kept[0] if kept else 0, frozenset(range(files)).difference(kept))
 
 

@@ -85,6 +85,7 @@ class DetailedPlan:
     copies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # `freed`, by file of the report. A companion that is in no group counts with its photo.
     frees: Counter[str] = field(default_factory=Counter)
+    counts_with: dict[str, str] = field(default_factory=dict)  # that photo, by such a companion
     storage: dict[str, Storage] = field(default_factory=dict)  # of its files, and their copies
     pinned: Mapping[str, str] = field(default_factory=dict)  # symlinks' targets, with the reason
     roots: tuple[str, ...] = ()

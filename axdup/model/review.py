@@ -17,11 +17,15 @@ class Decision(msgspec.Struct, omit_defaults=True, gc=False):  # a choice in bul
     by_rule: Sequence[str] = ()  # versions that go only if a clean's judge lets them
     accepted: bool = False  # it only agrees with the scan's suggestion
     unchosen: Sequence[str] = ()  # those of `kept` that stay although nobody picked them
+    files: Sequence[
+        str
+    ] = ()  # for the versions that were picked by hand, the paths that were shown
 
     def __post_init__(self) -> None:
         # So that it equals itself as read from the store, whether it was given lists or tuples.
         self.kept, self.dropped = tuple(self.kept), tuple(self.dropped)
         self.by_rule, self.unchosen = tuple(self.by_rule), tuple(self.unchosen)
+        self.files = tuple(self.files)
 
     @property
     def names(self) -> list[str]:

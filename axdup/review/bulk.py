@@ -16,9 +16,11 @@ from axdup.cleaning.review_decisions import name_of
 from axdup.cleaning.rule_candidates import why_the_report_leaves
 from axdup.display import quote
 from axdup.model.errors import AxdupError
+from axdup.model.paths import nearest
 from axdup.model.review import Decision, Step, as_json
 from axdup.model.rule import COVERED
 from axdup.model.videos import SAME_STREAMS
+from axdup.review.bulk_preview import Preview
 from axdup.review.choices import Changes, Choices
 from axdup.review.preferred_files import PreferredFiles
 from axdup.review.review import Review
@@ -26,6 +28,7 @@ from axdup.review.review import Review
 # Why a group is left as it is.
 BY_HAND = "you chose by hand"
 DISTINCT = "you marked them as not duplicates"
+_AS_A_VERSION = "you chose by hand among the photo's versions"
 _CHOSEN = "you chose already"
 _SAME = "nothing would change"
 _NEEDS_A_LOOK = "each version is better, holds something, is only similar or a clip, or must stay"
@@ -41,7 +44,7 @@ class Proposal:
     left: Counter[str] = field(default_factory=Counter)  # groups, by the reason
     overridden: int = 0  # groups that only `override` lets change
     preferred: PreferredFiles | None = None
-    after: Review | None = None  # as a preview supposed it
+    preview: Preview | None = None  # once it has been shown
 
     @cached_property
     def key(self) -> str:
@@ -86,12 +89,15 @@ class Bulk:
     def propose(self, numbers: Sequence[int]) -> Proposal:
         proposal = Proposal()
         if self._action == "prefer":
+            numbers = [*numbers, *self._copies_of_versions(numbers)] if self._over else numbers
             self._preferred = PreferredFiles(self._review, numbers, self._folder, self._over)
             proposal.preferred = self._preferred
         for number in numbers:
             earlier = self._review.decisions.about(self._review.groups[number])
             try:
                 decision = self._decide(number)
+                if decision and self._overrides_a_version(number, decision):
+                    raise _Left(_AS_A_VERSION)
                 if decision and not earlier:
                     proposal.changes[number] = decision
                     continue
@@ -109,8 +115,31 @@ class Bulk:
         return proposal
 
     def apply(self, proposal: Proposal) -> Step | None:
-        after = proposal.after or self._review.supposing(proposal.changes)
-        return self._review.save_as(after, proposal.changes, self._description)
+        after = proposal.preview.after if proposal.preview else None
+        after = after or self._review.supposing(proposal.changes)
+        return self._review.save_as(after, self._description)
+
+    def _copies_of_versions(self, numbers: Sequence[int]) -> list[int]:
+        """For one side of a pair to keep a version, its file must outlast its exact copies too."""
+        review, listed, sides = self._review, set(numbers), (self._folder, self._over)
+        return [
+            copies
+            for spot, copies in review.versions_with_copies()
+            if spot.number in listed
+            and copies not in listed
+            and any(nearest(path, sides) == self._folder for path in review.paths_of(*spot))
+        ]
+
+    def _overrides_a_version(self, number: int, decision: Decision) -> bool:
+        """Whether a decision on exact copies goes against what was chosen among their versions."""
+        review, group = self._review, self._review.groups[number]
+        by_hand = review.decisions.by_hand_among_versions(group.digest)
+        if not by_hand or group.kind != "exact" or decision.accepted:
+            return False
+        if group.digest in by_hand.dropped:
+            return decision.distinct
+        shown = review.path(number, review.outcomes[number].keeper)
+        return group.digest in by_hand.chosen and shown in decision.dropped
 
     def _why_it_stands(self, earlier: list[Decision]) -> str | None:
         if any(not decision.in_bulk for decision in earlier):
@@ -120,9 +149,10 @@ class Bulk:
         return None
 
     def _is_open(self, number: int, earlier: list[Decision]) -> bool:
-        """As when a version has joined since the suggestion was accepted."""
+        """As when the kept copy has moved, or a version has joined an accepted group."""
+        is_exact = self._review.groups[number].kind == "exact"
         accepted = all(decision.accepted for decision in earlier)
-        return accepted and self._review.outcomes[number].status == "open"
+        return (is_exact or accepted) and self._review.outcomes[number].status == "open"
 
     def _reset(self, _number: int) -> Decision | None:
         return None

@@ -52,7 +52,8 @@ class Choices:
 
     def mark_distinct(self, number: int) -> Step | None:
         group = self._review.groups[number]
-        decision = Decision([name_of(group, file) for file in group.files], distinct=True)
+        names = [name_of(group, file) for file in group.files]
+        decision = Decision(names, distinct=True, files=self._shown(number, range(len(names))))
         return self.save({number: decision}, f"Not duplicates: {self._name(number, 0)}")
 
     def reset(self, number: int) -> Step | None:
@@ -77,14 +78,30 @@ class Choices:
     def redo(self) -> Step:
         return self._followed(self._review.decisions.redo())
 
+    def cleaned_from(self, step: Step) -> int:
+        """How many files of its groups a clean has removed. To take it back returns none."""
+        review, paths = self._review, set[str]()
+        for number in self._groups_of(step) if review.cleaned else ():
+            for place in review.places(number):
+                paths.update(review.content(number, place).paths)
+        return len(paths & review.cleaned)
+
     def _followed(self, step: Step) -> Step:
-        review = self._review
-        changed_by = review.decisions.changed_by
         if step.groups:
-            review.follow([n for n, one in enumerate(review.groups) if changed_by(step.id, one)])
+            self._review.follow(self._groups_of(step))
         else:  # it is about carrying
-            review.follow_all()
+            self._review.follow_all()
         return step
+
+    def _groups_of(self, step: Step) -> list[int]:
+        changed_by = self._review.decisions.changed_by
+        return [n for n, group in enumerate(self._review.groups) if changed_by(step.id, group)]
+
+    def _shown(self, number: int, places: Iterable[int]) -> list[str]:
+        """To pick a version is to pick the one of its exact copies that stands for it."""
+        if self._review.groups[number].kind == "exact":
+            return []
+        return [self._review.path(number, place) for place in places]
 
     def _name(self, number: int, place: int) -> str:
         folder, name = os.path.split(self._review.path(number, place))
@@ -117,8 +134,9 @@ class Choices:
         for other in self.keeper_first(number, review.places(number)):
             if other == place or other in going:
                 continue
-            # A version that nobody has looked at stays undecided.
-            if group.kind == "exact" or other in seen or group.files[other].digest in earlier.kept:
+            # A version stays undecided if nobody has looked at it, or it is not as it was.
+            was_seen = other in seen or group.files[other].digest in earlier.kept
+            if group.kind == "exact" or (was_seen and not review.trouble(number, other)):
                 kept.append(other)
         if place in going:
             kept.append(place)
@@ -161,7 +179,8 @@ class Choices:
             if group.kind == "exact":  # what was kept in a review of other folders stays kept
                 kept_names += [p for p in earlier.kept if not nearest(p, review.report.roots)]
         unchosen = [name for name in kept_names if name not in picked]
-        return Decision(kept_names, dropped, unchosen=unchosen)
+        files = self._shown(number, (place for place in kept if names[place] in picked))
+        return Decision(kept_names, dropped, unchosen=unchosen, files=files)
 
     def keeper_first(self, number: int, places: Iterable[int]) -> list[int]:
         keeper = self._review.outcomes[number].keeper

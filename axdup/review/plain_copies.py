@@ -26,7 +26,7 @@ _FILE_TYPE = 0o170000  # the bits of a mode
 
 
 class PlainCopies:
-    """It remembers what it saw in each folder, so it serves for one look at them."""
+    """It remembers what it saw of each group and folder, and so is quick for another choice."""
 
     def __init__(
         self, files: FileColumns, places: Places, special: Collection[str], reported_ns: int | None
@@ -37,26 +37,39 @@ class PlainCopies:
         self._names_in = lru_cache(256)(self._list)
         self._families = Families(self._names_in)
         self._with_doubles: set[str] = set()  # folders that may have an AppleDouble file
-        self._about_folder = cache(self._look_at_folder)
+        self._about_folders: dict[int, tuple[bool, bool]] = {}
+        self._was_plain = np.zeros(len(files.counts), np.bool_)  # with whichever files to go
         self._can_share = cache(reflinking_disk)
+
+    def forget(self, numbers: Numbers) -> None:
+        """These groups and their folders are to be looked at again."""
+        self._was_plain[numbers] = False
+        for folder in np.unique(self._files.folder[self._files.rows_of(numbers)]).tolist():
+            self._about_folders.pop(folder, None)
+        self._names_in.cache_clear()
+        self._families = Families(self._names_in)
 
     def among(self, numbers: Numbers, going: Numbers) -> Mask:
         """For each of these groups, whether it is plain if the files in these rows are to go."""
         files = self._files
         rows = files.rows_of(numbers)
         kept = np.setdiff1d(rows, going, assume_unique=True)
+        is_new = ~self._was_plain[files.group[rows]]
+        new = rows[is_new]
         with batches.helpers(batches.useful_threads(1)) as helpers:
-            statuses = helpers.start(files.statuses, rows)
+            statuses = helpers.start(files.statuses, new)
             may_have_companions, may_be_unusual = self._by_folder(rows)
             doubts = [
-                rows[np.fromiter(map(self._special.__contains__, files.path[rows]), np.bool_)],
-                self._with_companions(rows[may_have_companions]),
+                new[np.fromiter(map(self._special.__contains__, files.path[new]), np.bool_)],
+                self._with_companions(rows[may_have_companions & is_new]),
                 self._with_tags_or_shared_blocks(going),
                 self._held_by_place(np.unique(files.group[rows[may_be_unusual]]), going, kept),
-                rows[~self._are_as_reported(rows, statuses())],
+                new[~self._are_as_reported(new, statuses())],
             ]
         have_keeper = np.isin(numbers, files.group[kept])
-        return have_keeper & ~np.isin(numbers, files.group[np.concatenate(doubts)])
+        are_plain = have_keeper & ~np.isin(numbers, files.group[np.concatenate(doubts)])
+        self._was_plain[numbers[are_plain]] = True
+        return are_plain
 
     def _are_as_reported(self, rows: Numbers, status: Rows) -> Mask:
         """And have no other name."""
@@ -73,7 +86,10 @@ class PlainCopies:
     def _by_folder(self, rows: Numbers) -> tuple[Mask, Mask]:
         """Whether each may have companions, and may be in an unusual place. Most folders say no."""
         folders, which = np.unique(self._files.folder[rows], return_inverse=True)
-        answers = [self._about_folder(self._files.folders[number]) for number in folders.tolist()]
+        for number in folders.tolist():
+            if number not in self._about_folders:
+                self._about_folders[number] = self._look_at_folder(self._files.folders[number])
+        answers = [self._about_folders[number] for number in folders.tolist()]
         may_have_companions, may_be_unusual = np.array(answers, np.bool_)[which].T
         return may_have_companions, may_be_unusual
 

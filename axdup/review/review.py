@@ -15,6 +15,7 @@ from axdup.catalogue.state_folder import State
 from axdup.change import journal
 from axdup.change.symlink_pins import pinned_by_cleans, pinned_by_symlinks
 from axdup.cleaning.clean import report_for
+from axdup.cleaning.file_facts import DiskFacts
 from axdup.cleaning.prepare_plan import decisions_for
 from axdup.cleaning.review_decisions import Outcome
 from axdup.model.families import Families, Names
@@ -92,33 +93,42 @@ class Review:
     def follow(self, numbers: Collection[int]) -> None:
         """After a change in the decisions about these groups."""
         self.revision += 1
-        touched = self._touched_with(numbers)
-        for number in touched:
-            self.outcomes[number] = self.decisions.outcome(self.groups[number])
+        touched = self.touched_with(numbers)
+        self._work_out(touched)
         self.savings.follow(touched)
 
-    def _touched_with(self, numbers: Collection[int]) -> Collection[int]:
-        """A choice among a version's copies bears on whether the rule may take that version."""
+    def _work_out(self, numbers: Collection[int]) -> None:
+        for number in numbers:
+            self.outcomes[number] = self.decisions.outcome(self.groups[number])
+
+    def touched_with(self, numbers: Collection[int]) -> Collection[int]:
+        """A choice among versions bears on their exact copies, and the reverse."""
         if not self._versions:
             return numbers
-        spots = (self._versions.get(self.groups[number].digest) for number in numbers)
-        return {spot.number for spot in spots if spot}.union(numbers)
+        touched = set(numbers)
+        for group in map(self.groups.__getitem__, numbers):
+            if group.kind != "exact":
+                digests = (file.digest or "" for file in group.files)
+                touched.update(self._exact[digest] for digest in digests if digest in self._exact)
+            elif spot := self._versions.get(group.digest):
+                touched.add(spot.number)
+        return touched
 
     def supposing(self, changes: Mapping[int, Decision | None]) -> Self:
         """The review as it would be with these decisions, by group. It is only to be looked at."""
-        other = copy(self)
+        other, touched = copy(self), self.touched_with(changes)
         other.decisions = self.decisions.supposing((self.groups[n], changes[n]) for n in changes)
         other.outcomes = list(self.outcomes)
-        other.savings = self.savings.following(other.outcomes, other.decisions)
-        other.follow(changes)
+        other._work_out(touched)
+        other.savings = self.savings.supposing(other.outcomes, other.decisions, list(touched))
         return other
 
-    def save_as(self, supposed: Self, numbers: Collection[int], description: str) -> Step | None:
-        """Makes what was supposed about these groups hold, if no choice has been made since."""
+    def save_as(self, supposed: Self, description: str) -> Step | None:
+        """Makes what was supposed hold, if no choice has been made since."""
         step = self.decisions.save_as(supposed.decisions, description)
         self.revision += 1
         self.outcomes[:] = supposed.outcomes
-        self.savings.follow(self._touched_with(numbers))
+        self.savings.take_over(supposed.savings)
         return step
 
     def are_open(self) -> Mask:
@@ -170,14 +180,21 @@ class Review:
 
     def trouble(self, number: int, place: int) -> Literal["cleaned", "missing", "changed"] | None:
         """Why the file cannot be the one that is kept, if so."""
-        path = self.path(number, place)
+        path, file = self.path(number, place), self.groups[number].files[place]
+        reported_ns = self.report._written_ns
         if path in self.cleaned:
             return "cleaned"
         try:
-            size = os.lstat(path).st_size
+            status = os.lstat(path)
+            if status.st_size != file.size:
+                return "changed"
+            # Only a version has a digest. An edited exact copy is left to the plan to explain.
+            is_newer = reported_ns is not None and status.st_mtime_ns > reported_ns
+            if file.digest and is_newer and DiskFacts(remembering=True).digest(path) != file.digest:
+                return "changed"
         except OSError:
             return "missing"
-        return None if size == self.groups[number].files[place].size else "changed"
+        return None
 
     def is_dropped(self, number: int, place: int) -> bool:
         """Whether the choices so far are against the file. A clean may leave it all the same."""
@@ -200,7 +217,7 @@ class Review:
         paths = self._kept_paths(number, place)
         if any(path in plan.going or path in self.cleaned for path in paths):
             if place in self.outcomes[number].by_rule:
-                return Fate("remove", "a lesser version that holds nothing more")
+                return Fate("remove", "a lesser version with nothing of its own")
             is_own = place in self.outcomes[number].going
             return Fate("remove", None if is_own else "you kept another version")
         for path in (*paths, self.groups[number].files[place].path):
@@ -252,13 +269,17 @@ class Review:
             for place, file in enumerate(self.groups[number].files)
         }
 
-    def frees_of(self, number: int, plan: Foreseen) -> dict[int, int]:
-        """A version counts with its kept copies. Its others count in their own group."""
-        found: dict[int, int] = {}
+    def marked_paths(self, number: int) -> Iterator[tuple[int, str]]:
+        """With their places. A version counts with its kept copies only."""
         for place in self.against(number):
             for path in self._kept_paths(number, place):
-                if path in plan.going:
-                    found[place] = found.get(place, 0) + plan.going[path]
+                yield place, path
+
+    def frees_of(self, number: int, plan: Foreseen) -> dict[int, int]:
+        found: dict[int, int] = {}
+        for place, path in self.marked_paths(number):
+            if path in plan.going:
+                found[place] = found.get(place, 0) + plan.going[path]
         return found
 
     def waiting(self, number: int) -> list[int]:

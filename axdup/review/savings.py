@@ -1,11 +1,11 @@
 """What a clean would do with the choices so far: its plan, made in parts as they are asked for."""
 
 import threading
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -31,6 +31,8 @@ class Foreseen:
     going: Mapping[str, int]  # with the bytes that each frees
     versions: frozenset[str]  # those that go although no exact copy stays
     left: Mapping[str, str]  # why a file that was to go does not
+    # For a file that goes, how many companions go with it that the report has in no group.
+    companions: Counter[str] = field(default_factory=Counter)
     is_plain: bool = False  # each file that is to go does go, and frees its size
 
     @classmethod
@@ -40,6 +42,11 @@ class Foreseen:
             going={item.path: plan.frees[item.path] for item in operations},
             versions=frozenset(item.path for item in operations if item.reviewed),
             left={item.path: item.reason for item in (*plan.staying, *plan.skipped)},
+            companions=Counter(
+                plan.counts_with[item.path]
+                for item in operations
+                if plan.counts_with.get(item.path, item.path) != item.path
+            ),
         )
 
 
@@ -93,15 +100,34 @@ class Savings:
             self._to_look_at = self._is_alone.copy()  # those that may turn out to be plain
             self._together: dict[int, set[int]] = {}  # only groups that are tied to others
             self._linked: dict[str, set[int]] = defaultdict(set)  # by a hard link's identity
-            self._special = {*pinned, *decisions.doubted}
-            self._forget([])
+            special, reported_ns = {*pinned, *decisions.doubted}, self._report._written_ns
+            self._plain = PlainCopies(self._files, decisions.places, special, reported_ns)
 
-    def following(self, outcomes: Sequence[Outcome], decisions: Decisions) -> Self:
-        """Another that plans for these choices, and shares what has been read of the files."""
-        other = copy(self)
-        other._lock = threading.Lock()
-        other.start(outcomes, decisions, self._pinned)
+    def supposing(
+        self, outcomes: Sequence[Outcome], decisions: Decisions, numbers: list[int]
+    ) -> Self:
+        """Another for choices that differ in these groups. The two share a look at the files."""
+        with self._lock:
+            self._follow_choices()
+            other = copy(self)
+            other._outcomes, other._decisions, other._chosen = outcomes, decisions, deque()
+            other._copy_plans(self)
+            other._drop_plans(numbers)
         return other
+
+    def take_over(self, supposed: Self) -> None:
+        """Once its choices have been made."""
+        with self._lock:
+            self._copy_plans(supposed)
+
+    def _copy_plans(self, other: Self) -> None:
+        self._plans, self._together = list(other._plans), dict(other._together)
+        self._to_look_at = other._to_look_at.copy()
+
+    def tied_to(self, numbers: Iterable[int]) -> set[int]:
+        """The groups whose plans bear on those of these, which have been planned."""
+        with self._lock:
+            return {other for number in numbers for other in self._together.get(number, ())}
 
     def follow(self, numbers: Iterable[int]) -> None:
         """After a choice about these groups. It does not wait for a plan that is being made."""
@@ -149,9 +175,11 @@ class Savings:
             self._forget(self._chosen.popleft())
 
     def _forget(self, numbers: list[int]) -> None:
-        """With what was seen of the folders, so that their new plans rest on a new look."""
-        places, reported_ns = self._decisions.places, self._report._written_ns
-        self._plain = PlainCopies(self._files, places, self._special, reported_ns)
+        """With what was seen of the files, so that their new plans rest on a new look."""
+        self._plain.forget(np.array(numbers, np.intp))
+        self._drop_plans(numbers)
+
+    def _drop_plans(self, numbers: list[int]) -> None:
         self._to_look_at[numbers] = self._is_alone[numbers]
         for number in numbers:
             for other in self._together.get(number, (number,)):

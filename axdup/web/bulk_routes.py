@@ -3,14 +3,14 @@
 import os
 from collections import Counter
 
-from bottle import HTTPError
+from bottle import HTTPError, request
 
 from axdup.display import quote, size
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.paths import with_parents
 from axdup.review.bulk import BY_HAND, DISTINCT, Bulk, Proposal
-from axdup.review.bulk_preview import Amount, Preview
+from axdup.review.bulk_preview import Preview, Removed
 from axdup.review.folder_pairs import other_side
 from axdup.review.review import Review, key_of
 from axdup.review.selection import selected
@@ -19,6 +19,7 @@ from axdup.web.routing import Routes, Served, View, field, filters
 
 _FOLDERS = 6
 _SAMPLE_FILES = 4
+_PATIENCE = 1  # second
 
 routes = Routes()
 
@@ -35,23 +36,18 @@ def folders(served: Served) -> View:
 
 @routes.post("/bulk/preview")
 def preview(served: Served) -> View:
+    """With `inParts`, it may only tell how many groups are left to plan, and is asked again."""
     with served.worker.changing():
         _, proposal = _proposed(served)
-        preview = Preview(served.review, proposal)
-        reversed_paths = preview.reversed()
-    after = preview.after
+        preview = proposal.preview = proposal.preview or Preview(served.review, proposal.changes)
+    in_parts = request.json.get("inParts") is True
+    unplanned = preview.compare(_PATIENCE) if in_parts else preview.compare()
     return {
         "key": proposal.key,
         "groups": len(preview.numbers),
-        "before": _amount_view(preview.removed(preview.before)),
-        "after": _amount_view(preview.removed(after)),
-        "by_rule": _amount_view(preview.left_to_the_rule()),
-        "open": sum(after.outcomes[number].status == "open" for number in preview.numbers),
-        "reversed": len(reversed_paths),
-        "first_reversed": quote(reversed_paths[0]) if reversed_paths else None,
         "left": [{"reason": why, "groups": n} for why, n in proposal.left.most_common()],
         "standing": proposal.overridden + proposal.left[BY_HAND] + proposal.left[DISTINCT],
-        "sample": [_sample_files(after, number) for number in preview.sample()],
+        **({"unplanned": unplanned} if unplanned else _difference_view(preview)),
     }
 
 
@@ -93,9 +89,30 @@ def _folder(review: Review, shown: str) -> str:
     return found
 
 
-def _amount_view(amount: Amount) -> View:
-    files, total, at_most = amount
-    return {"files": files, "bytes": total, "size": size(total), "at_most": at_most}
+def _difference_view(preview: Preview) -> View:
+    before, after, reversals = preview.removed_before, preview.removed_after, preview.reversals
+    outcomes = preview.after.outcomes
+    return {
+        "changed": len(preview.changed),
+        "unchanged": len(set(preview.numbers).difference(preview.changed)),
+        "before": _removed_view(before, after),
+        "after": _removed_view(after, before),
+        "spared": preview.spared,
+        "open": sum(outcomes[number].status == "open" for number in preview.numbers),
+        "reversed": reversals.groups,
+        "now_going": _example_view(reversals.now_going),
+        "now_staying": _example_view(reversals.now_staying),
+        "sample": [_sample_files(preview.after, number) for number in preview.sample()],
+    }
+
+
+def _removed_view(removed: Removed, other: Removed) -> View:
+    files, total = removed.files, removed.size
+    return {"files": files, "bytes": total, "size": size(total), "only": removed.more_than(other)}
+
+
+def _example_view(paths: list[str]) -> View | None:
+    return {"files": len(paths), "first": quote(paths[0])} if paths else None
 
 
 def _sample_files(review: Review, number: int) -> list[View]:

@@ -46,7 +46,13 @@ def take_back(served: Served) -> View:
     is_named = isinstance(request.json, dict) and "step" in request.json
     wanted = within(field("step", int), 2**63) if is_named else None
     with served.worker.changing():
-        return {"step": step_view(served.choices.take_back(wanted))}
+        step = served.choices.take_back(wanted)
+        last = served.review.decisions.log(0).to_take_back
+        return {
+            "step": step_view(step),
+            "later": bool(last and last.id > step.id),
+            "cleaned": served.choices.cleaned_from(step),
+        }
 
 
 @routes.post("/redo")

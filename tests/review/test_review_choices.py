@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from blake3 import blake3
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from axdup.catalogue.state_folder import State
@@ -237,7 +237,7 @@ def test_the_page_applies_only_the_plan_that_it_showed_and_only_with_the_lock(ax
 def test_decisions_from_a_newer_release_stop_a_clean(axdup, root):
     write(root, {"a/1.jpg": 1, "b/1.jpg": 1})
     axdup("scan", root)
-    sqlite3.connect(axdup.state / "decisions.sqlite").execute("PRAGMA user_version = 3")
+    sqlite3.connect(axdup.state / "decisions.sqlite").execute("PRAGMA user_version = 4")
     assert "newer axdup" in axdup.refuses("clean", "--apply")
     assert "newer axdup" in axdup.refuses("review")
     assert "b/1.jpg" in axdup("scan", root)
@@ -262,22 +262,36 @@ def report_of(root, copies):
     st.tuples(*[st.integers(2, 3)] * 3),
     st.lists(st.tuples(st.sampled_from("kxxnr"), st.integers(0, 3), st.integers(0, 2)), max_size=8),
 )
+@example((2, 2, 2), [("k", 0, 1), ("k", 3, 0), ("r", 0, 0)])
 def test_any_run_of_choices_leaves_what_a_naive_model_leaves(copies, choices):
     sizes = [*copies, 3]
     default = [{0}, {0}, {0}, {0, 1, 2}]
     kept = list(default)
+    picked = {}  # for a version that was picked, the copy that stood for it
+    chosen_among = set()
     with (
         tempfile.TemporaryDirectory(dir="/dev/shm") as folder,
         State(f"{folder}/state").locked() as state,
     ):
         report = report_of(os.path.realpath(folder), copies)
-        person = Choices(Review(report, state))
+        review = Review(report, state)
+        person = Choices(review)
         for choice, number, place in choices:
+            shown, versions = [outcome.keeper for outcome in review.outcomes], kept[3]
             place, every = place % sizes[number], set(range(sizes[number]))
             wanted = {"k": {place}, "x": kept[number] ^ {place}, "n": every, "r": default[number]}
             if number < 3 and (choice == "k" or (choice == "x" and not wanted["x"])):
                 kept[3] = kept[3] | {number}  # keeping a copy keeps its version
             kept[number] = wanted[choice] or kept[number]
+            if number < 3 and wanted[choice]:
+                (chosen_among.discard if choice == "r" else chosen_among.add)(number)
+            if (number, choice) == (3, "r"):
+                picked = {}
+            elif (number == 3 and wanted[choice]) or kept[3] != versions:
+                new = wanted[choice] if number == 3 and choice in "kn" else kept[3] - versions
+                picked = {v: shown[v] for v in kept[3] & {*picked, *new}}
+            for version in {0, 1, 2} - chosen_among:
+                kept[version] = {picked.get(version, 0)}
             with suppress(AxdupError):
                 if choice in "kx":
                     (person.keep_only if choice == "k" else person.toggle)(number, place, every)

@@ -3,7 +3,6 @@
 import pytest
 
 from axdup.model.keeper import OWN_COMPANIONS
-from axdup.review import bulk_preview
 from tests.support.helpers import content, write
 from tests.support.keepers import opened, photo, saved, scaled, xmp
 from tests.support.unscanned import Routes, all_copies, copies, report_file, versions, with_file
@@ -98,20 +97,19 @@ def test_accepted_versions_lapse_when_the_scan_keeps_one_of_them(axdup, root, ot
     assert (going(review), review.get("overview")["decided"]) == ([], 0)
 
 
-def test_a_preview_in_bulk_is_the_plan_and_says_what_it_reverses(axdup, root, monkeypatch):
+def test_a_preview_in_bulk_is_the_plan_and_says_what_it_reverses(axdup, root):
     write(root, {f"{folder}/{n}.jpg": n for folder in "abc" for n in (1, 2)} | {"a/1.xmp": b"x"})
     review = Routes(axdup, report_file(root, *all_copies(root)))
     shown = review.in_bulk("prefer", root / "b")
     assert (shown["before"]["files"], shown["after"]["files"], shown["reversed"]) == (4, 3, 0)
     sample = {file["path"]: file["fate"] for files in shown["sample"] for file in files}
-    assert sample[f"{root}/a/1.jpg"] == "stays" and not shown["after"]["at_most"]
+    assert sample[f"{root}/a/1.jpg"] == "stays"
     assert {path for path in sample if sample[path] == "remove"} == {
         f"{root}/{name}" for name in going(review)
     }
-    monkeypatch.setattr(bulk_preview, "_MOST_PLANNED", 1)
     shown = review.in_bulk("prefer", root / "c")
-    assert (shown["after"]["files"], shown["after"]["at_most"]) == (4, True)
-    assert shown["reversed"] == 2 and shown["first_reversed"].startswith(f"{root}/b/")
+    assert (shown["after"]["files"], shown["spared"]) == (len(going(review)), 1)
+    assert shown["reversed"] == 2 and shown["now_going"]["first"].startswith(f"{root}/b/")
 
 
 def test_your_choice_is_on_no_file_that_only_stays(axdup, root):

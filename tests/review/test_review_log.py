@@ -35,7 +35,7 @@ class NaiveLog:
     """What holds is what the standing steps give, when they are replayed from the start."""
 
     def __init__(self):
-        self.standing, self.undone = {}, []
+        self.standing, self.undone, self.in_bulk = {}, [], set()
 
     def state(self):
         state = dict.fromkeys(range(GROUPS))
@@ -48,10 +48,14 @@ class NaiveLog:
         assert (step.groups if step else 0) == len(changes)
         if changes:
             self.standing[step.id], self.undone = changes, []
+            if step.in_bulk:
+                self.in_bulk.add(step.id)
 
     def can_take_back(self, step):
         later = {n for other, changes in self.standing.items() if other > step for n in changes}
-        return step in self.standing and later.isdisjoint(self.standing[step])
+        if step not in self.standing:
+            return False
+        return step in self.in_bulk or later.isdisjoint(self.standing[step])
 
 
 def shown(review, number):
@@ -204,6 +208,22 @@ def test_a_step_is_not_taken_back_from_under_a_later_one_with_another_keeper(roo
     person.keep_only(0, 1, (0, 1))
     with pytest.raises(AxdupError, match="Keep only other/x"):
         person.take_back(reset.id)
+
+
+def test_a_step_in_bulk_is_taken_back_from_under_a_later_one_with_another_keeper(root, state):
+    review = versions_review(root, state, other={})
+    person, bulk = Choices(review), Bulk(review, "accept", override=True)
+    person.keep_only(0, 1, (0, 1))
+    accepted = bulk.apply(bulk.propose([0]))
+    person.keep_only(0, 0, (0, 1))
+    person.take_back(accepted.id)
+    assert Review(review.report, state).outcomes == review.outcomes == [("decided", 0, {1}, set())]
+    person.take_back()
+    assert Review(review.report, state).outcomes == review.outcomes == [("decided", 1, {0}, set())]
+    person.redo()
+    person.redo()
+    person.take_back()
+    assert Review(review.report, state).outcomes == review.outcomes == [("decided", 0, set(), {1})]
 
 
 def test_a_folder_can_be_preferred_to_its_own_subfolder(root, state):

@@ -6,10 +6,10 @@ import { TROUBLES, byId, closer, counted, dialog, el, fill, keepingFocus } from 
 import { announce, listGroupsOf, save } from "./saving.js";
 
 const ACTIONS = {
-  accept: { heading: "Accept the suggestions", confirm: "Accept" },
-  prefer: { heading: "Prefer a folder", confirm: "Prefer it" },
-  distinct: { heading: "Mark as not duplicates", confirm: "Mark them" },
-  reset: { heading: "Reset to the scan’s suggestions", confirm: "Reset them" },
+  accept: { heading: "Accept the suggestions", confirm: "Accept", mark: "reviewed" },
+  prefer: { heading: "Prefer a folder", confirm: "Prefer it", mark: "reviewed" },
+  distinct: { heading: "Mark as not duplicates", confirm: "Mark them", mark: "not duplicates" },
+  reset: { heading: "Reset to the scan’s suggestions", confirm: "Reset them", mark: "not reviewed" },
 };
 const FATES = { keep: "Stays", remove: "Goes", stays: "A clean leaves it" };
 
@@ -33,13 +33,17 @@ export async function openBulk({ action, within = {}, folder = "", folders = [fo
     const mine = (turn = Symbol());
     button.disabled = true;
     preview.ariaBusy = "true";
-    const shown = await post("bulk/preview", request).catch((error) => `${error.message}`);
-    if (mine !== turn) return;
-    preview.ariaBusy = "false";
-    if (typeof shown === "string") return void fill(preview, el("p.warning", {}, shown));
-    keepingFocus(preview, () => fill(preview, drawPreview(shown, request, isFiltered, ask)));
-    button.disabled = !shown.groups;
-    button.onclick = () => apply({ ...request, key: shown.key });
+    // A close look at many versions takes minutes. The choice can be saved without waiting for it.
+    while (true) {
+      const shown = await post("bulk/preview", { ...request, inParts: true }).catch((error) => `${error.message}`);
+      if (mine !== turn || !preview.isConnected || !byId("dialog").open) return;
+      preview.ariaBusy = "false";
+      button.disabled = typeof shown === "string" || !shown.groups;
+      if (typeof shown === "string") return void fill(preview, el("p.warning", {}, shown));
+      keepingFocus(preview, () => fill(preview, drawPreview(shown, request, isFiltered, ask)));
+      button.onclick = () => apply({ ...request, key: shown.key });
+      if (!("unplanned" in shown)) return;
+    }
   }
 
   /** @param {string} name */
@@ -63,8 +67,44 @@ function apply(request) {
 }
 
 /** @param {Amount} amount */
-const amount = ({ files, size, at_most }) =>
-  files ? `${at_most ? "at most " : ""}${counted(files, "file")}, ${size}` : "nothing";
+const amount = ({ files, size }) => (files ? `${counted(files, "file")}, ${size}` : "nothing");
+
+/** @param {BulkDifference} shown */
+function drawReversal({ reversed, now_going, now_staying }) {
+  const sentences = [
+    `This reverses an earlier choice in ${counted(reversed, "group")}.`,
+    now_going && `${counted(now_going.files, "file")} that you kept will go, such as ${now_going.first}.`,
+    now_staying && `${counted(now_staying.files, "file")} that you let go will stay, such as ${now_staying.first}.`,
+  ];
+  return el("p.warning", {}, sentences.filter(Boolean).join(" "));
+}
+
+/**
+ * @param {BulkDifference} shown
+ * @param {BulkRequest["action"]} action
+ * @param {boolean} isFiltered
+ */
+function drawDifference(shown, action, isFiltered) {
+  const { changed, unchanged, before, after, spared, open } = shown;
+  const marked = `${counted(unchanged, changed ? "more group" : "group")} will be marked as ${ACTIONS[action].mark}`;
+  const isOnlyMarking = !changed && unchanged && action !== "prefer";
+  const changes = changed ? `${counted(changed, "group")} will change` : "No group will change";
+  const swaps = before.only && after.only;
+  const lines = [
+    changed && `From these groups, a clean would then remove ${amount(after)}. Until now: ${amount(before)}.`,
+    swaps && `${counted(after.only, "file")} will go in place of ${counted(before.only, "other")}.`,
+    !changed && unchanged && `A clean removes the same from these groups as before: ${amount(after)}.`,
+    unchanged && !isOnlyMarking && `${marked}, with the same files kept as now.`,
+    spared && `A clean would leave ${counted(spared, "duplicate")} all the same. The cards say why.`,
+    open && action !== "reset" && `Other versions wait for a look in ${counted(open, "group")}.`,
+  ];
+  const scope = isFiltered ? ", of those that your filters list." : ".";
+  return [
+    el("p", { role: "status" }, el("b", {}, isOnlyMarking ? marked : changes), scope),
+    shown.reversed && drawReversal(shown),
+    lines.map((line) => line && el("p", {}, line)),
+  ];
+}
 
 /**
  * @param {BulkPreview} shown
@@ -73,8 +113,7 @@ const amount = ({ files, size, at_most }) =>
  * @param {(changes: Partial<BulkRequest>) => unknown} ask
  */
 function drawPreview(shown, request, isFiltered, ask) {
-  const { groups, before, after, by_rule, open, left, standing, sample } = shown;
-  const changes = groups ? `${counted(groups, "group")} will change` : "No group will change";
+  const { groups, left, standing } = shown;
   const override = el("input", {
     type: "checkbox",
     name: "override",
@@ -82,25 +121,14 @@ function drawPreview(shown, request, isFiltered, ask) {
     onchange: () => ask({ override: override.checked }),
   });
   const also = `Also change ${counted(standing, "group")} chosen by hand or marked as not duplicates`;
-  const rule =
-    `${counted(by_rule.files, "lesser version")} (${by_rule.size}) will be left to the rule: ` +
-    "a clean compares each closely with its keeper, and leaves it if anything would be lost.";
-  const lines = [
-    groups && `From them, a clean would remove ${amount(after)}. Until now: ${amount(before)}.`,
-    by_rule.files && rule,
-    open && request.action !== "reset" && `Other versions wait for a look in ${counted(open, "group")}.`,
-  ];
-  const reversal =
-    `This reverses an earlier choice in ${counted(shown.reversed, "group")}. ` +
-    `A file that you kept there is now to go, such as ${shown.first_reversed}.`;
   const reasons = left.map((item) => el("li", {}, `${counted(item.groups, "group")}: ${item.reason}`));
   return [
-    el("p", { role: "status" }, el("b", {}, changes), isFiltered ? ", of those that your filters list." : "."),
-    shown.reversed && el("p.warning", {}, reversal),
-    lines.map((line) => line && el("p", {}, line)),
+    "unplanned" in shown
+      ? el("p", {}, `Working out what would change… ${counted(shown.unplanned, "group")} to go. You need not wait.`)
+      : drawDifference(shown, request.action, isFiltered),
     left.length && el("div.dim", {}, "Left as they are:", el("ul", {}, reasons)),
     standing && el("label.option", {}, override, el("span", {}, also)),
-    groups && drawSample(sample),
+    groups && "sample" in shown && drawSample(shown.sample),
     groups && el("p.dim", {}, "No file changes until you clean, and you can take this back."),
   ];
 }

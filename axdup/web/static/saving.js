@@ -36,8 +36,13 @@ export function announce(step, ...buttons) {
   toast(describe(step), [buttons, back]);
 }
 
-/** @param {{ step: Step }} answer */
-const takenBack = ({ step }) => toast(`Taken back: ${describe(step)}`);
+/** @param {Saves["take-back"]} answer */
+function takenBack({ step, later, cleaned }) {
+  const gone = `No file is back: a clean has already removed ${counted(cleaned, "file")}. Undo the clean for that.`;
+  const notes = [later && step.in_bulk && "Your later choices stay.", cleaned && gone].filter(Boolean);
+  const text = `Taken back: ${describe(step)}`;
+  toast(notes.length ? `${text}. ${notes.join(" ")}` : text);
+}
 
 /** @param {Step} step */
 export const takeBackStep = ({ id }) => save("take-back", { step: id }, takenBack);
@@ -50,5 +55,4 @@ export const redo = () => save("redo", {}, ({ step }) => toast(`Redone: ${descri
 export async function listGroupsOf(step) {
   byId("dialog").close();
   await setFilters({ step: String(step.id) }, { only: true });
-  byId("bulk").scrollIntoView();
 }
