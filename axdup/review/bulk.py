@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from axdup.cleaning.review_decisions import name_of
 from axdup.cleaning.rule_candidates import why_the_report_leaves
 from axdup.display import quote
-from axdup.model.errors import AxdupError
+from axdup.model.errors import BadRequest
 from axdup.model.paths import nearest
 from axdup.model.review import Decision, Step, as_json
 from axdup.model.rule import COVERED
@@ -78,9 +78,9 @@ class Bulk:
             "reset": (self._reset, "Reset"),
         }
         if action not in actions:
-            raise AxdupError(f"There is no such action. Use {', '.join(actions)}.")
+            raise BadRequest(f"There is no such action. Use {', '.join(actions)}.")
         if action == "prefer" and not folder:
-            raise AxdupError("There is no folder to prefer.")
+            raise BadRequest("There is no folder to prefer.")
         self._decide, self._description = actions[action]
         self._review, self._choices = review, Choices(review)
         self._action, self._folder, self._override = action, folder, override

@@ -99,7 +99,7 @@ def test_accepted_versions_are_judged_and_choices_outlast_a_rename_and_a_newcome
     review.choose("distinct", "old/2.mov")
     assert "have changed" in review.post("bulk", 409, **accept, key=stale)["error"]
     shown = review.post("bulk/preview", **accept)
-    assert (shown["groups"], shown["by_rule"]["bytes"]) == (1, len(files["b/lake.jpg"]))
+    assert (shown["groups"], shown["after"]["bytes"]) == (1, len(files["b/lake.jpg"]))
     review.post("bulk", **accept, key=shown["key"])
     review.post("bulk/preview", 404, **accept | {"action": "prefer", "folder": "/elsewhere"})
 
