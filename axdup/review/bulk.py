@@ -13,15 +13,14 @@ from blake3 import blake3
 from msgspec.structs import replace
 
 from axdup.cleaning.review_decisions import name_of
-from axdup.cleaning.rule_candidates import why_the_report_leaves
 from axdup.display import quote
 from axdup.model.errors import BadRequest
 from axdup.model.paths import nearest
 from axdup.model.review import Decision, Step, as_json
-from axdup.model.rule import COVERED
 from axdup.model.videos import SAME_STREAMS
 from axdup.review.bulk_preview import Preview
 from axdup.review.choices import Changes, Choices
+from axdup.review.piles import is_lesser
 from axdup.review.preferred_files import PreferredFiles
 from axdup.review.review import Review
 
@@ -202,9 +201,7 @@ class Bulk:
 
     def _is_lesser(self, number: int, place: int) -> bool:
         file = self._review.groups[number].files[place]
-        if place == 0 or file.holds or file.damaged or why_the_report_leaves(file, COVERED):
-            return False
-        return self._may_go(number, place)
+        return place != 0 and is_lesser(file) and self._may_go(number, place)
 
     def _may_go(self, number: int, place: int) -> bool:
         review = self._review
