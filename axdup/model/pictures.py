@@ -12,6 +12,7 @@ SIDE = 128  # of the grey thumbnail
 COLOUR_SIDE = 16
 KINDS = PICTURE_KINDS  # strongest first
 _AS_LARGE = 0.96  # of the pixels
+_PLAINLY_SHARPER = 0.7  # a blur of one pixel gives 0.9, and a soft way of shrinking 0.25
 
 # What is stored of a picture says which code derived it. Raise the number when that code's answers
 # change, and they are derived again.
@@ -25,7 +26,7 @@ SKETCH_DERIVATION = f"embedded-2 {FINGERPRINT_DERIVATION}"  # media/pictures/emb
 # That of a verdict of "different" for which a sketch was enough
 DISMISSAL_DERIVATION = f"{VERDICT_DERIVATION} {SKETCH_DERIVATION}"
 # media/pictures/strip.py and compare_quality.py
-QUALITY_DERIVATION = f"strip-1 {FINGERPRINT_DERIVATION}"
+QUALITY_DERIVATION = f"strip-2 {FINGERPRINT_DERIVATION}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +152,12 @@ class QualityClues(NamedTuple):
     one: Flaw | None = None
     other: Flaw | None = None
     equal: bool = False  # their rows have the same brightness, pixel for pixel
+    sharper: float = 0  # how much more fine detail the one has, in powers of ten
+
+    @property
+    def is_blurred(self) -> bool:
+        """Whether the one is, plainly."""
+        return self.sharper < -_PLAINLY_SHARPER
 
     def swapped(self) -> "QualityClues":
-        return QualityClues(self.other, self.one, self.equal)
+        return QualityClues(self.other, self.one, self.equal, -self.sharper)

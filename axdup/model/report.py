@@ -47,6 +47,7 @@ class Member:
     seconds: float | None = None  # how long a video plays
     start: float | None = None  # where in the keeper a `part-of` clip begins, in seconds
     library: str | None = None  # the catalogue of a photo manager that lists it
+    looks: tuple[str, ...] = ()  # its quality beside the keeper's, in words such as "blurred"
 
     def _json(self) -> dict[str, object]:
         fields: dict[str, object] = {"path": self.path, "size": self.size, "keep": self.keep}
@@ -68,6 +69,7 @@ class Member:
             "height": self.height,
             "holds": self.holds,
             "lacks": self.lacks,
+            "looks": self.looks or None,
             "damaged": self.damaged,
             "seconds": None if self.seconds is None else round(float(self.seconds), 3),
             "start": None if self.start is None else round(float(self.start), 3),

@@ -4,6 +4,7 @@ The maps here are 3 x 3 matrices on (across, down, 1), in fractions of a picture
 """
 
 import io
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import cv2
@@ -16,13 +17,16 @@ from axdup.media.pictures.fingerprint import fingerprint, inner_box
 from axdup.media.turns import swaps_sides
 from axdup.model.pictures import SIDE
 from axdup.review.differences import Alignment
+from axdup.review.visible_edits import edit_words
 
 _Map: TypeAlias = NDArray[np.float64]
 
 _NAME = "preview.jpg"
 _FINE = 640  # pixels a side; a thumbnail's fit is off by several pixels of a large photo
+_COARSE = 320
 _MOST_CORRECTION = 0.02
 _ROUNDING = 0.0008
+_INVERSE = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
 def align(base: bytes, version: bytes) -> Alignment | None:
@@ -38,7 +42,20 @@ def align(base: bytes, version: bytes) -> Alignment | None:
     if np.abs(fine - fine.round()).max() < _ROUNDING:  # the same frame, perhaps turned
         fine = fine.round()
     (a, c, e), (b, d, f), _ = fine.tolist()
-    return Alignment((a, b, c, d, e, f), looks_same=kind == "same-photo")
+    edits = tuple(_edits(fine, base, version))
+    return Alignment((a, b, c, d, e, f), looks_same=kind == "same-photo", edits=edits)
+
+
+def _edits(laid: _Map, base: bytes, version: bytes) -> Iterator[str]:
+    ours = _grey(version, _COARSE)
+    theirs = _grey(base, max(ours.shape))
+    size = ours.shape[::-1]
+    warp = (_to_pixels(*theirs.shape[::-1]) @ laid @ np.linalg.inv(_to_pixels(*size)))[:2]
+    under, cover = (
+        np.asarray(cv2.warpAffine(image, warp, size, flags=_INVERSE), np.float32)
+        for image in (theirs, np.ones_like(theirs))
+    )
+    return edit_words(ours, under, cv2.erode(cover, np.ones((9, 9))) > 0.99)
 
 
 def _square(warp: NDArray[np.float32]) -> _Map:
@@ -75,10 +92,14 @@ def _refined(rough: _Map, base: bytes, version: bytes) -> _Map:
     return fine if np.abs(fine - rough).max() < _MOST_CORRECTION else rough
 
 
+def _grey(jpeg: bytes, side: int) -> NDArray[np.float32]:
+    image = Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("L")
+    image.thumbnail((side, side), reducing_gap=None)
+    return np.asarray(image, np.float32)
+
+
 def _details(jpeg: bytes) -> NDArray[np.float32]:
     """Of even contrast, so that a border or a caption does not pull on the fit."""
-    image = Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("L")
-    image.thumbnail((_FINE, _FINE), reducing_gap=None)
-    grey = np.asarray(image, np.float32)
+    grey = _grey(jpeg, _FINE)
     detail = grey - cv2.GaussianBlur(grey, (0, 0), 6)
     return np.asarray(detail / np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 6) + 4), np.float32)

@@ -16,6 +16,12 @@ _TILT = 0.4  # degrees
 _SAME_SECONDS = 0.25
 _TURNS = {1: "rotated left", 2: "upside down", 3: "rotated right"}  # by quarters that undo it
 _SIZES = {1 / 4: "a quarter of", 1 / 3: "a third of", 1 / 2: "half", 2: "twice"}
+_COUNTED = "date", "place", "rating", "label", "title", "caption", "motion clip", "gain map"
+_HAVING = {name: f"has a {name}" for name in (*_COUNTED, "depth map")} | {
+    "camera": "names its camera",
+    "bit depth": "has more bit depth",
+    "frames": "has more frames",
+}
 
 
 class Alignment(NamedTuple):
@@ -24,6 +30,7 @@ class Alignment(NamedTuple):
 
     matrix: tuple[float, float, float, float, float, float]
     looks_same: bool = True
+    edits: tuple[str, ...] = ()  # in words, such as "darker"
 
 
 class Span(NamedTuple):
@@ -46,7 +53,11 @@ class Differences(NamedTuple):
     failure: str | None = None  # why the tags are not known
 
 
-def picture_words(alignment: Alignment | None, ours: Size, theirs: Size) -> Iterator[str]:
+def picture_words(
+    alignment: Alignment | None, ours: Size, theirs: Size, looks: Sequence[str] = ()
+) -> Iterator[str]:
+    """`looks` are the words for its colour and its quality."""
+    yield from looks
     if alignment is None:
         yield "cannot be aligned"
         yield from _size_words(math.sqrt(math.prod(ours) / math.prod(theirs)))
@@ -70,8 +81,14 @@ def picture_words(alignment: Alignment | None, ours: Size, theirs: Size) -> Iter
     if min(cuts) < -_MARGIN:
         yield "more around the edges"
     yield from _size_words(math.sqrt(math.prod(ours) / (abs(area) * math.prod(theirs))))
-    if not alignment.looks_same:
+    yield from alignment.edits
+    if not (alignment.looks_same or alignment.edits or looks):
         yield "other tones or details"
+
+
+def colour_words(is_coloured: bool, is_other_coloured: bool) -> Iterator[str]:
+    if is_coloured != is_other_coloured:
+        yield "in colour" if is_coloured else "black and white"
 
 
 def _size_words(scale: float) -> Iterator[str]:
@@ -110,7 +127,7 @@ def asset_words(ours: Assets, theirs: Assets) -> Iterator[str]:
             yield "less bit depth" if name == "bit depth" else f"no {name}"
     for name in held:
         if name not in lacking:
-            yield f"has more {name}" if name in ("bit depth", "frames") else f"has {name}"
+            yield _HAVING.get(name, f"has {name}")
 
 
 def tag_rows(ours: Assets, theirs: Assets) -> list[TagRow]:

@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 from axdup.fs.system import usable_cores
+from axdup.media.pictures import picture_calls
 from axdup.media.previews import Previews
 from axdup.media.read_assets import read_assets
-from axdup.model.assets import Assets
+from axdup.model.assets import Assets, Condition
 from axdup.model.extras import is_installed
-from axdup.model.pictures import Failure, Preview
+from axdup.model.filetypes import is_raw
+from axdup.model.pictures import Failure, Preview, QualityClues, Strip
 from axdup.review import differences
 from axdup.review.differences import Alignment, Differences, Span
 from axdup.review.review import Content, Review, Spot
@@ -72,19 +74,44 @@ class Looker:
 
     def differences(self, version: Spot, base: Spot) -> Differences:
         words: list[str] = []
+        our_assets, their_assets = self._decoders.map(self._assets, (version, base))
         ours, theirs = self.preview(version, "small"), self.preview(base, "small")
         if isinstance(ours, Preview) and isinstance(theirs, Preview):
             sizes = (ours.width, ours.height), (theirs.width, theirs.height)
-            words += differences.picture_words(self.alignment(version, base), *sizes)
+            looks = self._looks((version, base), (ours, theirs), (our_assets, their_assets))
+            words += differences.picture_words(self.alignment(version, base), *sizes, looks)
         if (our_span := self.span(version)) and (their_span := self.span(base)):
             words += differences.length_words(our_span, their_span)
-        our_assets, their_assets = self._decoders.map(self._assets, (version, base))
         if isinstance(our_assets, Failure):
             return Differences(words, [], our_assets.reason)
         if isinstance(their_assets, Failure):
             return Differences(words, [], their_assets.reason)
         words += differences.asset_words(our_assets, their_assets)
         return Differences(words, differences.tag_rows(our_assets, their_assets))
+
+    def _looks(
+        self, spots: Sequence[Spot], previews: Sequence[Preview], assets: Sequence[Assets | Failure]
+    ) -> list[str]:
+        """The words for the colour and the quality of the first of two pictures."""
+        # These are slow to load.
+        from axdup.match.pictures import looks
+        from axdup.media.pictures.compare_quality import compare_quality
+        from axdup.media.pictures.fingerprint import fingerprint
+
+        if self.span(spots[0]):  # the previews of two videos may be of different scenes
+            return []
+        ours, theirs = (fingerprint(preview.jpeg, "preview.jpg") for preview in previews)
+        strips = self._decoders.map(self._rows, spots, (looks.turn_between(ours, theirs), 0))
+        found = [strip for strip in strips if isinstance(strip, Strip)]
+        clues = compare_quality(*found) if len(found) == 2 else QualityClues()
+        one, other = (Condition() if isinstance(x, Failure) else x.condition for x in assets)
+        colour = differences.colour_words(ours.traits.coloured, theirs.traits.coloured)
+        return [*colour, *looks.quality_words(one, other, clues)]
+
+    def _rows(self, spot: Spot, turn: int) -> Strip | Failure | None:
+        """None for a RAW file, whose embedded preview says nothing of its quality."""
+        path, digest = self._review.path(*spot), self._review.content(*spot).digest
+        return None if is_raw(path) else picture_calls.strip(path, digest, turn)
 
     def _assets(self, spot: Spot) -> Assets | Failure:
         return read_assets(self._review.path(*spot), self._review.content(*spot).digest)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from axdup.media.turns import TURNS, turned
 from axdup.model.assets import Assets, Place, Tags
@@ -14,6 +14,12 @@ from tests.support.cameras import jpeg
 from tests.support.pictures import picture
 
 PHOTO = picture(1)
+
+
+def captioned(image):
+    image = image.copy()
+    ImageDraw.Draw(image).text((60, 270), "Midsummer by the lake", "white", font_size=26)
+    return image
 
 
 @settings(max_examples=12, derandomize=True, deadline=None)
@@ -42,7 +48,9 @@ def test_a_spot_of_a_version_is_laid_on_the_same_spot(turn, cut, border, swap):
         (PHOTO.rotate(-90, expand=True).resize((256, 384)), "rotated right, 80% of the size"),
         (ImageOps.mirror(PHOTO), "mirrored"),
         (ImageOps.expand(PHOTO, 30), "more around the edges"),
-        (PHOTO.point(lambda value: value * 0.8), "other tones or details"),
+        (PHOTO.point(lambda value: value * 0.8), "darker"),
+        (PHOTO.point(lambda value: 128 + (value - 128) * 1.6), "other tones or details"),
+        (captioned(PHOTO), "has a caption on it"),
         (picture(2), "cannot be aligned"),
     ],
 )
@@ -54,7 +62,7 @@ def test_the_words_for_a_picture(version, words):
 def test_the_words_and_rows_for_tags():
     ours = Assets(Tags(rating=5, title="Sea", keywords=("a",), label="Red"))
     theirs = Assets(Tags(place=Place(1, 2), title="Lake", keywords=("a", "b"), label="red"))
-    words = ["no place", "fewer keywords", "other title", "has rating"]
+    words = ["no place", "fewer keywords", "other title", "has a rating"]
     assert list(asset_words(ours, theirs)) == words
     assert tag_rows(ours, theirs) == [
         ("place", "", "1.00000, 2.00000", False),

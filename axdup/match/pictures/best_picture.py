@@ -8,6 +8,7 @@ from axdup.catalogue.picture_store import PictureStore
 from axdup.match.best_version import Keepers, Merit, member
 from axdup.match.examiner import examined_assets
 from axdup.match.pictures.edits import edited_away
+from axdup.match.pictures.looks import quality_words, turn_between
 from axdup.media.pictures import picture_calls
 from axdup.media.pictures.compare_quality import compare_quality
 from axdup.model.assets import UNREADABLE, Assets, holds, tags_held
@@ -57,14 +58,6 @@ def _is_worth_tracing(one: Picture, other: Picture) -> bool:
     return not is_stripped or small.traits.format == "HEIF"
 
 
-def _held_by(version: Picture, keeper: Picture) -> tuple[str, ...]:
-    """Its assets that the keeper lacks. A Live Photo's clip counts, although it is a file."""
-    names = holds(version.assets, keeper.assets)
-    if _has_clip(version) and not _has_clip(keeper) and "motion clip" not in names:
-        return (*names, "motion clip")
-    return names
-
-
 def _has_clip(picture: Picture) -> bool:
     companions = picture.content.copy.companions
     return any(extension.lower() in _CLIPS for extension in companions)
@@ -92,16 +85,37 @@ class PictureKeepers(Keepers[Picture, PictureStore, Match]):
             if version is finest and not why_kept:
                 for lack in self._shortfall(keeper, version):
                     why_kept = f"has a higher {lack} than the keeper"
-            held = _held_by(version, keeper)
+            held = self._held_by(version, keeper)
             if version.traits.coloured and not keeper.traits.coloured:
                 held = (*held, COLOUR)
             edits = edited_away(self._store, version, keeper, match)
-            lacks = *self._shortfall(version, keeper), *edits, *_held_by(keeper, version)
-            yield replace(member(version, match, why_kept), holds=held, lacks=lacks)
+            lacks = *self._shortfall(version, keeper), *edits, *self._held_by(keeper, version)
+            conditions = version.assets.condition, keeper.assets.condition
+            looks = tuple(quality_words(*conditions, self._clues(version, keeper)))
+            yield replace(member(version, match, why_kept), holds=held, lacks=lacks, looks=looks)
+
+    def _held_by(self, version: Picture, keeper: Picture) -> tuple[str, ...]:
+        """Its assets that the keeper lacks. A Live Photo's clip counts, although it is a file."""
+        names = holds(version.assets, keeper.assets)
+        if _has_clip(version) and not _has_clip(keeper) and "motion clip" not in names:
+            names = *names, "motion clip"
+        return (*names, "orientation") if self._lost_orientation(keeper, version) else names
+
+    def _lost_orientation(self, own: Picture, rival: Picture) -> bool:
+        """Whether it stands otherwise than the rival, and only the rival has a tag to turn it."""
+        is_untagged = own.assets.orientation == 1 != rival.assets.orientation
+        return is_untagged and self._turn(own, rival) != 0
+
+    def _turn(self, one: Picture, other: Picture) -> int:
+        digests = one.content.digest, other.content.digest
+        return turn_between(
+            *(self._store.decoded(d) or self._store.fingerprint(d) for d in digests)
+        )
 
     def merits(self, own: Picture, rival: Picture) -> list[Merit]:
         clues = self._clues(own, rival)
-        return _size_merits(own, rival, clues) + _other_merits(own, rival, clues)
+        is_upright = not self._lost_orientation(own, rival)
+        return _size_merits(own, rival, clues) + _other_merits(own, rival, clues, is_upright)
 
     def _shortfall(self, version: Picture, other: Picture) -> tuple[str, ...]:
         """What its picture lacks of the other's."""
@@ -120,7 +134,8 @@ class PictureKeepers(Keepers[Picture, PictureStore, Match]):
             return self._trace(other, one).swapped()
         digests = one.content.digest, other.content.digest
         if (found := self._store.clues(*digests)) is None:
-            ours, theirs = self._strip(one.content), self._strip(other.content)
+            ours = self._strip(one.content, self._turn(one, other))
+            theirs = self._strip(other.content, 0)
             if not (ours and theirs):
                 return QualityClues()
             found = compare_quality(ours, theirs)
@@ -128,11 +143,11 @@ class PictureKeepers(Keepers[Picture, PictureStore, Match]):
         return found
 
     @cached_property
-    def _strip(self) -> Callable[[Content], Strip | None]:
+    def _strip(self) -> Callable[[Content, int], Strip | None]:
         return lru_cache(_STRIPS)(self._read_strip)
 
-    def _read_strip(self, content: Content) -> Strip | None:
-        found = picture_calls.strip(*content.file)
+    def _read_strip(self, content: Content, turn: int) -> Strip | None:
+        found = picture_calls.strip(*content.file, turn)
         if isinstance(found, Failure):
             self._notes.skip_for_now(content, found)
             return None
@@ -155,7 +170,9 @@ def _size_merits(own: Picture, rival: Picture, clues: QualityClues) -> list[Meri
     ]
 
 
-def _other_merits(own: Picture, rival: Picture, clues: QualityClues) -> list[Merit]:
+def _other_merits(
+    own: Picture, rival: Picture, clues: QualityClues, is_upright: bool
+) -> list[Merit]:
     """Between pictures of one size."""
     traits, flaw = own.traits, clues.one
     container, condition = own.assets.container, own.assets.condition
@@ -179,8 +196,9 @@ def _other_merits(own: Picture, rival: Picture, clues: QualityClues) -> list[Mer
         ("has the camera's EXIF", not traits.exif),
         ("in colour", not traits.coloured),
         ("has no border", own.has_border and not own.has_size_of(rival)),
+        ("upright", not is_upright),
         ("the least compressed", flaw == Flaw.COMPRESSED),
-        ("the sharpest", flaw == Flaw.BLURRED),
+        ("the sharpest", flaw == Flaw.BLURRED or clues.is_blurred),
         ("the other was saved again from it", flaw == Flaw.RESAVED and not tags),
         ("has the most tags", -len(tags)),
         ("has the camera's maker notes", not own.assets.maker_note),

@@ -71,7 +71,7 @@ def compare(version: bytes, version_name: str, keeper: bytes, keeper_name: str) 
 
 def _direction(ours: _Picture, theirs: _Picture) -> Finding:
     """They show the same, but the keeper may be the one that was made from the other."""
-    our_flaw, their_flaw, _ = compare_quality(ours.strip, theirs.strip)
+    our_flaw, their_flaw, *_ = compare_quality(ours.strip, theirs.strip)
     if their_flaw in (Flaw.ENLARGED, Flaw.RESAVED):
         return Finding.SOURCE
     if their_flaw in (Flaw.CRUSHED, Flaw.COMPRESSED):

@@ -16,6 +16,7 @@ from axdup.model.pictures import Flaw, QualityClues, Strip
 
 _LEAST_SIDE = 32
 _ALIGNED = 0.9  # the least coherence of their coarse detail
+_ALIGNED_IF_BLURRED = 0.5
 _MOST_STRAYS = 0.018  # the share of them in a JPEG that was saved from an enlargement
 _LANCZOS = Image.Resampling.LANCZOS
 _COARSEST = [0, 1, 7, 8, 15]  # of a block's waves; resampling leaves these as they are
@@ -37,6 +38,15 @@ def compare_quality(one: Strip, other: Strip) -> QualityClues:
     if abs(one.height / scale - other.height) > 2:
         return QualityClues()
     waves = _Waves(one, other)
+    if waves.coherence(0.02, 0.15) < _ALIGNED_IF_BLURRED:
+        return QualityClues()
+    # Against the coarse detail, since more contrast is not more detail.
+    sharper = math.log10(waves.gain(0.3, 0.7) / waves.gain(0.01, 0.05))
+    return _flaws(one, other, waves)._replace(sharper=round(sharper, 2))
+
+
+def _flaws(one: Strip, other: Strip, waves: "_Waves") -> QualityClues:
+    """The first is at least as large."""
     if waves.coherence(0.02, 0.15) < _ALIGNED:
         return QualityClues()
     if (one.width, one.height) == (other.width, other.height):

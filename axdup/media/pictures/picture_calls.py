@@ -64,8 +64,8 @@ def compare(version: File, keeper: File) -> Finding | Failure:
     return _call(Finding, "axdup.media.pictures.compare_pixels:compare", [version, keeper])
 
 
-def strip(path: str, digest: str) -> Strip | Failure:
-    return _call(Strip, "axdup.media.pictures.strip:strip", [(path, digest)])
+def strip(path: str, digest: str, turn: int) -> Strip | Failure:
+    return _call(Strip, "axdup.media.pictures.strip:strip", [(path, digest)], turn)
 
 
 def inspect(path: str, digest: str) -> Inspection | Failure:

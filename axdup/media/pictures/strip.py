@@ -1,9 +1,10 @@
 """Cut the rows out of a picture in which its history of resizing and compression is read."""
 
 import numpy as np
-from PIL import ExifTags
+from PIL import ExifTags, Image
 
 from axdup.media.pictures.decode import Decoded, decode, open_image
+from axdup.media.turns import swaps_sides, turned
 from axdup.model.pictures import Strip
 
 _ROWS = 512
@@ -11,8 +12,16 @@ WHOLE = 2**31  # pixels a side, so that nothing is reduced
 _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 
 
-def strip(data: bytes, name: str) -> Strip:
-    return strip_of(decode(data, name, WHOLE), data)
+def strip(data: bytes, name: str, turn: int = 0) -> Strip:
+    """`turn` makes it stand as the picture that it will be compared with."""
+    picture = decode(data, name, WHOLE)
+    if turn:
+        grey = turned(np.asarray(picture.image.convert("L")), turn)
+        picture = picture._replace(image=Image.fromarray(grey))
+    found = strip_of(picture, data)
+    if swaps_sides(turn) and found.steps:
+        return found._replace(steps=tuple(np.reshape(found.steps, (8, 8)).T.ravel().tolist()))
+    return found
 
 
 def strip_of(picture: Decoded, data: bytes) -> Strip:

@@ -32,7 +32,7 @@ export function differences(group, file, keeper) {
 
 /** @param {Differences} differences @param {GroupFile} file */
 function content({ words, tags, failure }, file) {
-  const said = words.join(", ") || (!failure && "the same frame, size and tags");
+  const said = words.join(", ") || (!failure && "no difference found in the picture or its tags");
   return [
     said && el("p.words", {}, el("span.dim", {}, `${file.name} against the keeper: `), el("b", {}, said)),
     failure && el("p.warning", {}, `The tags cannot be compared. ${failure}`),

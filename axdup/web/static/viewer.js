@@ -39,7 +39,7 @@ export function openViewer(itsGroup, first) {
   seen = new Set(group.files.map(({ id }) => id));
   forgetMoment();
   forgetDifferences();
-  openStage(keeper().trouble ? first : keeper(), (step) => show(following(step)));
+  openStage(upright() ?? first, (step) => show(following(step)));
   viewer.showModal();
   /** @param {GroupFile} first */
   show(first);
@@ -61,6 +61,12 @@ async function load(count) {
 
 const keeper = () =>
   group.files.find(({ fate }) => fate === "keeper" || fate === "suggested") ?? group.files[0];
+/** The file that all are laid on: the keeper, unless it lost the tag that turns it upright. */
+function upright() {
+  const own = keeper().lacks.includes("orientation") ? group.files[0] : keeper();
+  return [group.files.find(({ holds }) => holds.includes("orientation")), own].find((one) => one && !one.trouble);
+}
+
 const asSeen = () => ({ ...group, files: group.files.filter(({ id }) => seen.has(id)) });
 
 /** @param {number} step */
