@@ -68,6 +68,7 @@ interface GroupFile {
   notes: string[];
   holds: string[];
   lacks: string[];
+  looks: string[];
   damaged: string | null;
   fate: "keeper" | "keep" | "remove" | "stays" | "suggested" | "undecided";
   reason: string | null;

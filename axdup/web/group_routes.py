@@ -118,8 +118,8 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
         notes.append(f"and {counted(links, 'hard link')}")
     if not exact and (copies := len(review.content(number, place).paths) - 1):
         notes.append(f"and {counted(copies, 'exact copy', 'exact copies')}")
-    if not exact and place and file.score is not None:
-        notes.append(f"{file.kind}, score {file.score:.2f}")
+    if file.kind == "similar":
+        notes.append("an edit or another shot")
     if file.seconds is not None:
         notes.append(f"{clock(file.seconds)} long")
     if file.start is not None:
@@ -143,6 +143,7 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
         "notes": notes,
         "holds": file.holds,
         "lacks": file.lacks,
+        "looks": file.looks,
         "damaged": file.damaged,
         "fate": fate.name,
         "reason": quote(fate.reason) if fate.reason else None,

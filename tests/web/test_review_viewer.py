@@ -122,7 +122,7 @@ def test_a_cropped_or_turned_version_shows_the_same_spot_when_zoomed(page):
 
 def test_it_says_how_a_version_differs_and_offers_to_carry_its_tags(review, page):
     with looking_at(page, "crop.jpg"):
-        words = "cropped, half the size, no label, has rating"
+        words = "cropped, half the size, no label, has a rating"
         expect(page.locator(".words b")).to_have_text(words)
         expect(page.locator(".differences td")).to_have_text(["5 of 5", "none", "none", "Red"])
         page.get_by_label("Carry dates").check()

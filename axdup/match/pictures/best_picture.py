@@ -26,7 +26,7 @@ from axdup.model.pictures import (
     Traits,
 )
 from axdup.model.report import Member
-from axdup.model.rule import COLOUR
+from axdup.model.rule import COLOUR, FRAMING
 
 _LARGEST_EXPORT = 5  # times the pixels of a HEIC
 _WEB_FORMATS = ("WEBP", "AVIF", "GIF")
@@ -34,6 +34,7 @@ _LOSSES = (Flaw.CRUSHED, Flaw.COMPRESSED, Flaw.BLURRED)
 _CLIPS = frozenset(VIDEOS.split())
 _LOSSLESS = 101  # on JPEG's scale of quality
 _STRIPS = 16  # held in memory
+_TURNS = {2: 2, 3: 3, 4: 1, 5: 4, 6: 5, 7: 7, 8: 6}  # that each EXIF orientation asks for
 
 
 def best_first(found: Iterable[tuple[Content, Traits]]) -> list[Picture]:
@@ -88,7 +89,9 @@ class PictureKeepers(Keepers[Picture, PictureStore, Match]):
             held = self._held_by(version, keeper)
             if version.traits.coloured and not keeper.traits.coloured:
                 held = (*held, COLOUR)
-            edits = edited_away(self._store, version, keeper, match)
+            edits = list(edited_away(self._store, version, keeper, match))
+            if self._lost_orientation(version, keeper) or "orientation" in held:
+                edits = [edit for edit in edits if edit != FRAMING]  # nobody turned it
             lacks = *self._shortfall(version, keeper), *edits, *self._held_by(keeper, version)
             conditions = version.assets.condition, keeper.assets.condition
             looks = tuple(quality_words(*conditions, self._clues(version, keeper)))
@@ -102,9 +105,9 @@ class PictureKeepers(Keepers[Picture, PictureStore, Match]):
         return (*names, "orientation") if self._lost_orientation(keeper, version) else names
 
     def _lost_orientation(self, own: Picture, rival: Picture) -> bool:
-        """Whether it stands otherwise than the rival, and only the rival has a tag to turn it."""
+        """Whether it lies as the rival would without the tag that turns it upright."""
         is_untagged = own.assets.orientation == 1 != rival.assets.orientation
-        return is_untagged and self._turn(own, rival) != 0
+        return is_untagged and self._turn(own, rival) == _TURNS[rival.assets.orientation]
 
     def _turn(self, one: Picture, other: Picture) -> int:
         digests = one.content.digest, other.content.digest

@@ -13,6 +13,15 @@ const FATES = {
   undecided: "Stays until you choose",
 };
 
+// What a person would say of a version that lacks each of these.
+const LOOKS = new Map([
+  ["resolution", "smaller"],
+  ["quality", "lower quality"],
+  ["colour", "black and white"],
+  ["framing", "cropped, turned or framed"],
+  ["orientation", "not upright"],
+]);
+
 /** @param {GroupFile} file */
 export function verdict(file) {
   const reason = file.reason && el("span", {}, ` ${file.reason}`);
@@ -47,6 +56,13 @@ function parts(group, file, key, separator) {
   return runs.map(({ shared, text }) => (shared ? text : el("mark", {}, text)));
 }
 
+/** How it looks beside the suggested keeper. @param {GroupFile} file */
+function looks(file) {
+  const lacks = file.lacks.filter((lack) => lack !== "quality" || !file.looks.length);
+  const words = [...file.looks, ...lacks.flatMap((lack) => LOOKS.get(lack) ?? [])];
+  return words.length && el("p.looks", {}, el("b", {}, words.join(", ")));
+}
+
 /** @param {Group} group @param {GroupFile} file */
 export function details(group, file) {
   /** @param {(one: GroupFile) => Child} read @param {Child} [text] */
@@ -69,6 +85,7 @@ export function details(group, file) {
   const types = (one) => `:${one.companions.map((name) => name.split(".").at(-1))}`;
   return [
     el("p.name", {}, parts(group, file, "name", /([\p{P}\p{Z}])/u)),
+    looks(file),
     el("p.folder", { title: file.folder }, parts(group, file, "short_folder", /(?=\/)/)),
     el("p", {}, marked((one) => `${one.bytes}`, size), pixels(file) && " · ", marked(pixels)),
     row("Taken", marked(taken)),
@@ -76,7 +93,7 @@ export function details(group, file) {
     row("With", marked(types, companions)),
     row("In", file.library),
     facts.get(file.image)?.embedded && el("p.dim.embedded", {}, "The thumbnail is the camera's preview"),
-    row("Lacks", file.lacks.join(", ")),
+    row("Lacks", file.lacks.filter((lack) => !LOOKS.has(lack)).join(", ")),
     file.holds.length && el("p.warning.holds", {}, `Has what the suggested keeper lacks: ${file.holds.join(", ")}`),
     file.damaged && el("p.warning.damaged", {}, `Damaged: ${file.damaged}`),
     file.notes.length && el("p.dim", {}, file.notes.join(" · ")),
