@@ -21,14 +21,14 @@ def render_json(answer: Status) -> Iterator[str]:
 
 def render_text(answer: Status) -> Iterator[str]:
     return paragraphs(
-        _verdict(answer),
+        verdict_lines(answer),
         _table(answer.drives),
         _to_do("To do:\n", answer.problems),
         _to_do("When you have time:\n", answer.reminders),
     )
 
 
-def _verdict(answer: Status) -> Iterator[str]:
+def verdict_lines(answer: Status) -> Iterator[str]:
     if not answer.ok:
         things = counted(len(answer.problems), "thing needs", "things need")
         yield f"Not safe yet: {things} doing.\n"
@@ -46,13 +46,13 @@ def _table(drives: Sequence[DriveSafety]) -> Iterator[str]:
     width = max(map(len, ["Drive", *names]))
     yield _ROW.format("Drive", "Files", "Size", "Last seen", "Verified", "Is\n", width=width)
     for name, drive in zip(names, drives, strict=True):
-        seen = "plugged in" if drive.online else _day(drive.updated)
-        figures = f"{drive.files:,}", size(drive.bytes), seen, _day(drive.verified)
-        yield _ROW.format(name, *figures, f"{_role(drive)}\n", width=width)
+        seen = "plugged in" if drive.online else day_of(drive.updated)
+        figures = f"{drive.files:,}", size(drive.bytes), seen, day_of(drive.verified)
+        yield _ROW.format(name, *figures, f"{role_of(drive)}\n", width=width)
     yield from (f"{quote(drive.name)}: {drive.doubt}\n" for drive in drives if drive.doubt)
 
 
-def _role(drive: DriveSafety) -> str:
+def role_of(drive: DriveSafety) -> str:
     if not drive.archive:
         return "an archive"
     if drive.backlog is None:
@@ -61,7 +61,7 @@ def _role(drive: DriveSafety) -> str:
     return f"{role}, on the same disk" if drive.archive in drive.same_disk else role
 
 
-def _day(time: str | None) -> str:
+def day_of(time: str | None) -> str:
     return time.partition("T")[0] if time else "never"
 
 

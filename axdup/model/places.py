@@ -106,6 +106,25 @@ class Place(NamedTuple):
         return why
 
     @property
+    def protector(self) -> str | None:
+        """The library or place that keeps a clean from a file, or from its last copy there."""
+        if self.listed:
+            return self.listed.description
+        if self.is_reference:
+            return "a reference folder"
+        if owner := self.store or self.library:
+            return f"{owner.name or 'a program'}, which keeps {quote(owner.folder)}"
+        if self.backup:
+            return f"the backup in {quote(self.backup.folder)}"
+        if self.pooled is not None:
+            return "a pool of disks"
+        if self.drive:
+            return f"the drive {quote(self.drive.name)}, which keeps a copy"
+        if self.synced:
+            return f"the folder that {self.synced.name} syncs, which keeps a copy"
+        return None
+
+    @property
     def is_in_library(self) -> bool:
         """As a photo or its companion, and not as a preview."""
         return self.listed is not None and self.listed.role != "own"

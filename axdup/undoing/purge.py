@@ -3,7 +3,7 @@
 import functools
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -12,7 +12,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from axdup.catalogue.disk_landmarks import places_now
-from axdup.catalogue.state_folder import as_state
+from axdup.catalogue.state_folder import State, as_state
 from axdup.change import distinct_files, file_writes, quarantine, recovery, repairs
 from axdup.change.changed_bytes import record_unequal
 from axdup.change.compare_with_keeper import Pair, Unequal, require_real_folder
@@ -77,11 +77,25 @@ def purge(
     """
     age = None if older_than is None else as_duration(older_than)
     path = None if quarantine is None else os.fspath(quarantine)
-    with as_state(state).locked(migrating=False) as folder:
+    return purge_quarantines(
+        as_state(state), path, age, apply=apply, is_reviewed=lambda _: reviewed
+    )
+
+
+def purge_quarantines(
+    state: State,
+    path: str | None = None,
+    age: timedelta | None = None,
+    *,
+    apply: bool,
+    is_reviewed: Callable[[str], bool],
+) -> Purged:
+    """`is_reviewed` says of a place in quarantine whether its file may go with no exact copy."""
+    with state.locked(migrating=False) as folder:
         quarantines = Quarantines(folder)
         chosen = quarantines.to_purge(path, apply)
         with Aliases() as aliases:
-            purger = _Purger(quarantines.journals, aliases, apply, reviewed, chosen.only)
+            purger = _Purger(quarantines.journals, aliases, apply, is_reviewed, chosen.only)
             purger.purge_all(chosen.journals, age)
             purger.purge_backups(chosen.backups, age)
         keepers = {keeper: stored for stored, keeper in purger.unequal}
@@ -138,7 +152,7 @@ class _Purger:
         journals: Sequence[Journal],
         aliases: Aliases,
         apply: bool,
-        reviewed: bool,
+        is_reviewed: Callable[[str], bool],
         only: Sequence[quarantine.Quarantine] | None,
     ) -> None:
         self.deleted: list[Operation] = []  # or would be
@@ -149,7 +163,7 @@ class _Purger:
         self.last_copies: list[Operation] = []
         self.unequal: set[tuple[str, str]] = set()  # quarantined files, each with its keeper
         self.freed = 0
-        self._aliases, self._apply, self._reviewed = aliases, apply, reviewed
+        self._aliases, self._apply, self._is_reviewed = aliases, apply, is_reviewed
         self._only = only
         self._carried, self._copies = Carried(journals), known_copies(journals)
         standing = (journal for journal in journals if "undone" not in journal.events)
@@ -216,7 +230,7 @@ class _Purger:
 
     def _purge_last_copy(self, intent: Intent, stored: str) -> None:
         operation = Operation("delete", stored, "", intent.size)
-        if self._reviewed:
+        if self._is_reviewed(stored):
             try:
                 status = os.lstat(stored)
                 if self._apply:
@@ -232,7 +246,7 @@ class _Purger:
         deleted_before = len(self.deleted)
         for intent, stored in held:
             intent = self._carried.with_grown_keeper(_with_last_keeper(intent, self._dropped))
-            if intent.keeper_digest and not self._reviewed:
+            if intent.keeper_digest and not self._is_reviewed(stored):
                 self.versions.append(Operation("delete", stored, intent.keeper, intent.size))
                 if intent.by_rule:
                     self.by_rule.append(self.versions[-1])

@@ -29,7 +29,7 @@ routes = Routes()
 @routes.get("/plan")
 def show_plan(served: Served) -> View:
     review, served.planning = served.review, Progress()
-    state, wanted = _without_waiting(review.state), Request(review.report)
+    state, wanted = without_waiting(review.state), Request(review.report)
     with shown_to(served.planning):
         return _plan_view(cleaning.preview(state, wanted))
 
@@ -47,7 +47,7 @@ def work(served: Served) -> View:
 
 @routes.post("/work/apply")
 def apply(served: Served) -> View:
-    state, key = _without_waiting(served.review.state), field("key", str)
+    state, key = without_waiting(served.review.state), field("key", str)
     wanted = Request(served.review.report)
 
     def task() -> View:
@@ -58,11 +58,11 @@ def apply(served: Served) -> View:
 
 @routes.post("/work/undo")
 def undo(served: Served) -> View:
-    state, name = _without_waiting(served.review.state), field("name", str)
+    state, name = without_waiting(served.review.state), field("name", str)
     from_keepers = request.json.get("fromKeepers") is True
 
     def task() -> View:
-        return _undo_view(undoing.undo(name, state=state, from_keepers=from_keepers))
+        return undo_view(undoing.undo(name, state=state, from_keepers=from_keepers))
 
     return served.worker.start("Undoing", task).view()
 
@@ -81,7 +81,7 @@ def one_change(served: Served, name: str) -> View:
     return {**_change_view(change), "listed": [_file_view(file) for file in files[:_LISTED]]}
 
 
-def _without_waiting(state: State) -> State:
+def without_waiting(state: State) -> State:
     def refuse(_: State) -> None:
         raise AxdupError("Another axdup command is at work. Try again when it has finished.")
 
@@ -107,7 +107,7 @@ def _plan_view(plan: DetailedPlan) -> View:
             {"to": quote(to), "path": quote(path)} for to, path in list(carried.items())[:_LISTED]
         ],
         "purging": _about_purging(plan),
-        **_left(plan.skipped + plan.staying),
+        **left_view(plan.skipped + plan.staying),
     }
 
 
@@ -137,11 +137,11 @@ def _clean_view(clean: DetailedClean) -> View:
         "outcome": plan_text.outcome(clean.done),
         "note": _about_purging(clean.done),
         "complete": not clean.done.skipped,
-        **_left(clean.done.skipped + staying),
+        **left_view(clean.done.skipped + staying),
     }
 
 
-def _undo_view(undone: Undone) -> View:
+def undo_view(undone: Undone) -> View:
     summary = f"Restored {counted(undone.restored, 'file')}."
     said = [summary] if undone.restored or not undone.taken_back else []
     if undone.taken_back:
@@ -164,11 +164,11 @@ def _undo_view(undone: Undone) -> View:
         "outcome": " ".join(said),
         "note": note,
         "complete": not note,
-        "sections": [{"title": title, **_left(items)} for title, items in sections.items()],
+        "sections": [{"title": title, **left_view(items)} for title, items in sections.items()],
     }
 
 
-def _left(items: Sequence[Skipped]) -> View:
+def left_view(items: Sequence[Skipped]) -> View:
     return {
         "left": len(items),
         "reasons": [f"{quote(item.path)}: {item.reason}" for item in items[:_LISTED]],

@@ -27,18 +27,18 @@ def facts(served: Served, group: str, place: int) -> View:
 
 @routes.get(f"/image/{FILE}/<size>")
 def image(served: Served, group: str, place: int, size: str) -> bytes:
-    return _jpeg(served.looker.preview(served.spot(group, place), _size(size)))
+    return as_jpeg(served.looker.preview(served.spot(group, place), _size(size)))
 
 
 @routes.get(f"/image/{FILE}/<size>/<tenths:int>")
 def frame(served: Served, group: str, place: int, size: str, tenths: int) -> bytes:
     times = [within(tenths, _MOST_TENTHS) / 10]
-    return _jpeg(served.looker.preview(served.spot(group, place), _size(size), times))
+    return as_jpeg(served.looker.preview(served.spot(group, place), _size(size), times))
 
 
 @routes.get(f"/strip/{FILE}")
 def strip(served: Served, group: str, place: int) -> bytes:
-    return _jpeg(served.looker.strip(served.spot(group, place)))
+    return as_jpeg(served.looker.strip(served.spot(group, place)))
 
 
 @routes.get(f"/alignment/{FILE}/<base:int>")
@@ -73,7 +73,7 @@ def _size(size: str) -> str:
     return size
 
 
-def _jpeg(found: Preview | Failure) -> bytes:
+def as_jpeg(found: Preview | Failure) -> bytes:
     if isinstance(found, Failure):
         raise HTTPError(404, found.reason)
     response.content_type = "image/jpeg"

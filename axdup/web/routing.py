@@ -13,6 +13,7 @@ from axdup.review.pictures_shown import Looker
 from axdup.review.review import Review, Spot
 from axdup.review.selection import Filters
 from axdup.review.totals import Totals
+from axdup.undoing.set_aside import SetAsidePhoto
 from axdup.web.work import Progress, Worker
 
 FILE = "<group>/<place:int>"
@@ -44,6 +45,7 @@ class Served:
         self.lists: dict[int, Sequence[int]] = {}  # the latest that were filtered, by their serials
         # The latest that was shown, after the request and the review's revision that it is for.
         self.proposed: tuple[object, Bulk, Proposal] | None = None
+        self.set_aside: dict[str, SetAsidePhoto] = {}  # as last listed, by their ids
         self.serials = itertools.count(1)
 
     def number(self, key: str) -> int:
