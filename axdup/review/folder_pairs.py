@@ -151,10 +151,11 @@ def _pairs(review: Review, ranked: list[_Sides]) -> list[Pair]:
 
 def _pair(review: Review, sides: _Sides) -> Pair | None:
     files, rows = review.files, [_rows_on(review, *sides), _rows_on(review, *sides[::-1])]
-    numbers = np.intersect1d(files.group[rows[0]], files.group[rows[1]])
-    if not len(numbers):
+    left, right = (np.bincount(files.group[side], minlength=len(files.counts)) for side in rows)
+    is_shared = (left > 0) & (right > 0)
+    if not len(numbers := np.flatnonzero(is_shared)):
         return None
-    rows = [side[np.isin(files.group[side], numbers)] for side in rows]
+    rows = [side[is_shared[files.group[side]]] for side in rows]
     ends = [{files.folders[files.folder[side[end]]] for end in (0, -1)} for side in rows]
     folders = [os.path.commonpath(list(both)) for both in ends]
     opens = any(len(both) > 1 for both in ends)

@@ -5,10 +5,11 @@ interface Gets {
   groups: { groups: Group[] };
   overview: Totals;
   piles: { piles: Pile[]; counting: boolean };
+  "folder-bars": { bars: FolderBar[]; counting: boolean };
+  "folder-tree": { folders: { path: string; name: string; groups: number; opens: boolean }[]; more: number };
   pairs: { pairs: Pair[]; more: number; counting: boolean };
   steps: { steps: Step[]; undo: Step | null; redo: Step | null; carry: boolean };
   [path: `folders/${string}`]: { folders: string[] };
-  "bulk/folders": { folders: string[] };
   [path: `facts/${string}`]: Facts;
   [path: `alignment/${string}`]: Alignment;
   [path: `differences/${string}`]: Differences;
@@ -92,17 +93,19 @@ interface Totals {
   versions: string | null;
   uncounted: number;
   kinds: Bar[];
-  folders: Bar[];
   skipped: number;
   skips: string[];
   clean: { name: string } | null;
 }
 
-interface Bar {
+interface Bytes {
   name: string;
   ready: number;
   open: number;
   size: string;
+}
+
+interface Bar extends Bytes {
   filter: Filters;
 }
 
@@ -117,7 +120,15 @@ interface Pile extends Tally {
   safe: boolean;
 }
 
+// folder_routes.py
+
+interface FolderBar extends Bytes {
+  filter: Filters | null;
+  opens: boolean;
+}
+
 interface Pair extends Tally {
+  opens: boolean;
   key: string;
   folders: string[];
   names: string[];

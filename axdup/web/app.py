@@ -14,13 +14,22 @@ from axdup.web import (
     bulk_routes,
     choice_routes,
     clean_routes,
+    folder_routes,
     group_routes,
     overview_routes,
     picture_routes,
 )
 from axdup.web.routing import Handler, Served, check_request
 
-_MODULES = group_routes, overview_routes, picture_routes, choice_routes, bulk_routes, clean_routes
+_MODULES = (
+    group_routes,
+    overview_routes,
+    folder_routes,
+    picture_routes,
+    choice_routes,
+    bulk_routes,
+    clean_routes,
+)
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "html", ".css": "css", ".js": "javascript"}
 

@@ -1,37 +1,23 @@
 """The routes that show a choice in bulk, and then apply just that."""
 
-import os
-from collections import Counter
-
-from bottle import HTTPError, request
+from bottle import request
 
 from axdup.display import quote, size
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import is_picture, is_video
-from axdup.model.paths import with_parents
 from axdup.review.bulk import BY_HAND, DISTINCT, Bulk, Proposal
 from axdup.review.bulk_preview import Preview, Removed
 from axdup.review.folder_pairs import other_side
 from axdup.review.review import Review, key_of
 from axdup.review.selection import selected
 from axdup.web.choice_routes import step_view
+from axdup.web.folder_routes import folder_named
 from axdup.web.routing import Routes, Served, View, field, filters
 
-_FOLDERS = 6
 _SAMPLE_FILES = 4
 _PATIENCE = 1  # second
 
 routes = Routes()
-
-
-@routes.get("/bulk/folders")
-def folders(served: Served) -> View:
-    """Those in which most of the selected groups have a file."""
-    counts: Counter[str] = Counter()
-    for number in selected(served.review, filters()):
-        counts.update({os.path.dirname(f.path) for f in served.review.groups[number].files})
-    most = sorted(counts, key=lambda folder: (-counts[folder], folder))[:_FOLDERS]
-    return {"folders": [quote(folder) for folder in most]}
 
 
 @routes.post("/bulk/preview")
@@ -69,24 +55,12 @@ def _proposed(served: Served) -> tuple[Bulk, Proposal]:
         earlier, bulk, proposal = served.proposed
         if earlier == asked and proposal.files_are_as_seen():
             return bulk, proposal
-    folder = _folder(review, shown)
+    folder = folder_named(review, shown)
     over = other_side(review, wanted.pair, folder)
     bulk = Bulk(review, action, folder, override=override, over=over)
     proposal = bulk.propose(selected(review, wanted))
     served.proposed = asked, bulk, proposal
     return bulk, proposal
-
-
-def _folder(review: Review, shown: str) -> str:
-    """The page knows a folder as it shows it, which for an odd name is quoted."""
-    if not shown:
-        return ""
-    folders = {above for folder in review.files.folders for above in with_parents(folder)}
-    if shown in folders:
-        return shown
-    if not (found := next((folder for folder in folders if quote(folder) == shown), None)):
-        raise HTTPError(404, "No duplicate lies in that folder.")
-    return found
 
 
 def _difference_view(preview: Preview) -> View:

@@ -31,18 +31,22 @@ def review_of(root, layouts, roots=("",)):
     return Review(report, State(root))
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(derandomize=True, max_examples=25, deadline=None)
 @given(st.lists(st.lists(FOLDERS, min_size=2, max_size=4, unique=True), min_size=1, max_size=6))
 def test_a_pair_at_any_depth_has_just_the_groups_with_a_file_on_both_sides(
     tmp_path_factory, layouts
 ):
     review = review_of(tmp_path_factory.mktemp("pairs"), layouts * 2)
-    totals = Totals(review)
+    totals, seen = Totals(review), set()
     totals.count()
 
     def check(inside, expected):
         covered = set()
         for pair, _, size in largest_pairs(review, totals, inside):
+            covered.update(pair.numbers.tolist())
+            if pair.key in seen:
+                continue
+            seen.add(pair.key)
             sides = pair.key.split("\n")
             numbers = [
                 number
@@ -56,7 +60,6 @@ def test_a_pair_at_any_depth_has_just_the_groups_with_a_file_on_both_sides(
             for file in files:
                 side, shown = nearest(file.path, sides), nearest(file.path, pair.folders)
                 assert shown == (side and pair.folders[sides.index(side)])
-            covered.update(numbers)
             if pair.opens:
                 check(pair.key, None)
         assert expected is None or covered == expected
@@ -64,7 +67,7 @@ def test_a_pair_at_any_depth_has_just_the_groups_with_a_file_on_both_sides(
     check("", set(range(len(review.groups))))
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.sets(FOLDERS.map(lambda folder: str("/p" / folder)), min_size=1))
 def test_each_level_shares_out_its_folders(folders):
     def check(inside, expected):

@@ -247,7 +247,7 @@ def test_piles_and_pairs_filter_the_list_and_one_choice_settles_them(page):
     expect(pairs).to_have_count(4)
     expect(pairs.filter(has_text="old").locator("bdi")).to_have_text(["notes", r"$'old\xff'"])
 
-    piles.get_by_text("Versions that hold something").click()
+    piles.get_by_text("Versions that have more").click()
     expect(page.locator(".card .name")).to_have_text(["rated.jpg", "rated.jpg"])
 
     # In the first pair one side lies within the other. The second has a name that is not UTF-8.

@@ -1,6 +1,6 @@
 // The filters, the order and the place live in the address, so that Reload and Back keep them.
 
-const NAMES = ["kind", "status", "path", "folder", "pile", "pair", "step", "order"];
+const NAMES = ["kind", "status", "path", "folder", "under", "pile", "pair", "step", "order"];
 /** @type {(() => unknown)[]} */
 const listeners = [];
 let told = JSON.stringify(filters());

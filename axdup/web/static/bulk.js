@@ -15,10 +15,10 @@ const FATES = { keep: "Stays", remove: "Goes", stays: "A clean leaves it" };
 
 /**
  * It applies to the groups that the filters list, `within` a pile or a pair if one is given.
- * `folders` are offered in place of `folder`, if there are several.
- * @param {{ action: BulkRequest["action"], within?: Filters, folder?: string, folders?: string[], title?: string }} options
+ * `picker` draws the folders that are offered in place of `folder`.
+ * @param {{ action: BulkRequest["action"], within?: Filters, folder?: string, picker?: (pick: (folder: string) => unknown) => Child, title?: string }} options
  */
-export async function openBulk({ action, within = {}, folder = "", folders = [folder], title }) {
+export async function openBulk({ action, within = {}, folder = "", picker, title }) {
   const asked = { action, filters: { ...filters(), ...within }, folder, override: false };
   const isFiltered = Object.entries(filters()).some(([id, value]) => value && id !== "order" && !within[id]);
   const { heading, confirm } = ACTIONS[action];
@@ -46,14 +46,8 @@ export async function openBulk({ action, within = {}, folder = "", folders = [fo
     }
   }
 
-  /** @param {string} name */
-  const option = (name) => {
-    const onchange = () => ask({ folder: name });
-    const input = el("input", { type: "radio", name: "folder", checked: name === folder, onchange });
-    return el("label.option", {}, input, el("span", {}, name));
-  };
   fill(preview, el("p.dim", {}, "Working out what would change…"));
-  const options = action === "prefer" && folders.map(option);
+  const options = picker?.((other) => ask({ folder: other }));
   dialog(title ?? heading, [options, preview], [closer("Cancel"), button]);
   await ask();
 }

@@ -1,7 +1,7 @@
 // What a person can decide about a file or its group.
 
 import { get } from "./api.js";
-import { openBulk } from "./bulk.js";
+import { preferOneOf } from "./folders.js";
 import { ignoreSecondClick } from "./dom.js";
 import { announce, save } from "./saving.js";
 
@@ -20,7 +20,7 @@ export function choose(choice, group, file) {
 /** @param {Group} group @param {GroupFile} file */
 export async function preferFolder(group, file) {
   const { folders } = await get(`folders/${group.key}/${file.id}`);
-  await openBulk({ action: "prefer", folder: folders[0], folders });
+  await preferOneOf(folders);
 }
 
 /**

@@ -6,7 +6,8 @@ import { KINDS, byId, el, fill } from "./dom.js";
 const MENUS = /** @type {const} */ (["kind", "status", "order"]);
 /** @type {Record<string, (value: string) => string>} */
 const CHIPS = {
-  folder: (folder) => `In ${folder}`,
+  folder: (folder) => `Directly in ${folder}`,
+  under: (folder) => `In ${folder}`,
   pile: () => "One pile",
   pair: () => "One pair of folders",
   step: () => "Changed by one choice",

@@ -5,6 +5,7 @@ import { changed, whenChanged } from "./api.js";
 import { showPlan } from "./cleaning.js";
 import { byId, counted, el, fill, toast } from "./dom.js";
 import { clearFilters, offerKinds } from "./filters.js";
+import { startFolders } from "./folders.js";
 import { showUndo } from "./history.js";
 import { showKeys } from "./keys.js";
 import { NO_GROUPS, findGroups, showGroups } from "./list.js";
@@ -64,6 +65,7 @@ async function start() {
     await applyFilters(lookOnce).finally(lookOnce);
     startPiles();
     startPairs();
+    startFolders();
   } else {
     const hint = "“axdup scan --similar” also finds resized and edited photos.";
     showEmpty("No duplicates", el("p.dim", {}, `Scanned ${totals.scanned}. ${hint}`), skippedFiles(totals));

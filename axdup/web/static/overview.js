@@ -1,4 +1,4 @@
-// The totals, and the charts of space by kind and by folder.
+// The totals, and the chart of space by kind.
 
 import { filters, setFilters } from "./address.js";
 import { changed, get, post } from "./api.js";
@@ -39,7 +39,7 @@ export async function showTotals() {
 }
 
 /** A second click on a bar takes its filter off. @param {Filters} wanted */
-function filterBy(wanted) {
+export function filterBy(wanted) {
   const entries = Object.entries(wanted);
   const isSet = entries.every(([name, value]) => filters()[name] === value);
   setFilters(isSet ? Object.fromEntries(entries.map(([name]) => [name, ""])) : wanted);
@@ -79,38 +79,37 @@ export const skippedFiles = ({ skipped, skips }) => listed(`${skipped} skipped b
 function drawOverview(totals) {
   byId("roots").textContent = byId("roots").title = totals.roots.join(", ");
   drawSummary(totals);
-  const kinds = chart("By kind", totals.kinds, (name) => KINDS[name], totals.uncounted);
-  const root = totals.roots.length === 1 ? `${totals.roots[0]}/` : null;
-  /** @param {string} name */
-  const short = (name) => (root && name.startsWith(root) ? name.slice(root.length) : name);
-  const folders = chart("By folder", totals.folders, short, totals.uncounted);
+  const longest = longestOf(totals.kinds);
+  const bars = totals.kinds.map((kind) =>
+    drawBar(kind, KINDS[kind.name], totals.uncounted ? 0 : longest, () => filterBy(kind.filter)),
+  );
+  const kinds = bars.length && el("div.chart", {}, el("h2", {}, "By kind"), bars);
   const skipped = skippedFiles(totals);
   const section = byId("overview");
   if (skipped) skipped.open = Boolean(section.querySelector("details")?.open);
-  keepingFocus(section, () => fill(section, kinds, folders, legend(totals), skipped));
+  keepingFocus(section, () => fill(section, kinds, legend(totals), skipped));
 }
 
+/** @param {Bytes[]} bars */
+export const longestOf = (bars) => Math.max(1, ...bars.map((bar) => bar.ready + bar.open));
+
 /**
- * @param {string} title
- * @param {Bar[]} bars
- * @param {(name: string) => string} label
- * @param {number} uncounted
+ * @param {Bytes} bar
+ * @param {string} label
+ * @param {number} longest in bytes, or 0 while they are being counted
+ * @param {() => unknown} onclick
  */
-function chart(title, bars, label, uncounted) {
-  const longest = Math.max(1, ...bars.map((bar) => bar.ready + bar.open));
-  const rows = bars.map((bar) => {
-    const parts = /** @type {const} */ (["ready", "open"]).map((part) => {
-      const span = el(`span.${part}`);
-      span.style.width = `${uncounted ? 0 : (100 * bar[part]) / longest}%`;
-      return span;
-    });
-    return el(
-      "button.bar",
-      { name: bar.name, title: `Show only ${bar.name}`, onclick: () => filterBy(bar.filter) },
-      el("span.label", {}, el("bdi", {}, label(bar.name))),
-      el("span.track", {}, parts),
-      el("span.dim", {}, uncounted ? "…" : bar.size),
-    );
+export function drawBar(bar, label, longest, onclick) {
+  const parts = /** @type {const} */ (["ready", "open"]).map((part) => {
+    const span = el(`span.${part}`);
+    span.style.width = `${longest && (100 * bar[part]) / longest}%`;
+    return span;
   });
-  return rows.length && el("div.chart", {}, el("h2", {}, title), rows);
+  return el(
+    "button.bar",
+    { name: bar.name, title: label, onclick },
+    el("span.label", {}, el("bdi", {}, label)),
+    el("span.track", {}, parts),
+    el("span.dim", {}, longest ? bar.size : "…"),
+  );
 }

@@ -9,8 +9,8 @@ const PAUSE = 2000;
 const PILES = {
   exact: { label: "Exact copies", hint: "Files with the same bytes" },
   lesser: { label: "Lesser versions", hint: "Smaller or more compressed, with nothing of their own" },
-  holding: { label: "Versions that hold something", hint: "They have what the keeper lacks, or are RAW or damaged" },
-  lookalikes: { label: "Edits and lookalikes", hint: "Edits, other shots and parts of videos" },
+  holding: { label: "Versions that have more", hint: "They have what the keeper lacks, or are RAW or damaged" },
+  lookalikes: { label: "Edits and lookalikes", hint: "Crops, black and white, other shots and parts of videos" },
 };
 
 /**
@@ -72,6 +72,17 @@ export function keepShown(show) {
   whenChanged(() => void update());
   update();
   return update;
+}
+
+/**
+ * The heading of a section whose items open.
+ * @param {string} title
+ * @param {string} inside the name of what is open, if anything is
+ * @param {() => unknown} leave
+ */
+export function levelHeading(title, inside, leave) {
+  const back = el("button.quiet", { name: "back", onclick: leave }, "‹ Back");
+  return el("header.level", {}, el("h2", {}, title), inside && [back, el("p", {}, inside)]);
 }
 
 /** @param {Pile} pile @param {boolean} counting */

@@ -1,9 +1,9 @@
 // The buttons for choices in bulk, Undo and Redo, and the recent steps of the log.
 
-import { filters } from "./address.js";
 import { get, whenChanged } from "./api.js";
 import { openBulk } from "./bulk.js";
 import { byId, closer, dialog, el, fill } from "./dom.js";
+import { preferAFolder } from "./folders.js";
 import { describe, listGroupsOf, redo, takeBack, takeBackStep } from "./saving.js";
 
 async function showSteps() {
@@ -27,11 +27,6 @@ async function showSteps() {
     );
   };
   dialog("Recent choices", el("ol.steps", {}, steps.map(row)), closer("Close"));
-}
-
-async function preferAFolder() {
-  const { folders } = await get("bulk/folders", filters());
-  await openBulk({ action: "prefer", folder: folders[0], folders });
 }
 
 export function startSteps() {
