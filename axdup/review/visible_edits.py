@@ -10,6 +10,7 @@ _Grey = NDArray[np.float32]
 
 _OTHER_LIGHT = 6  # grey levels
 _WRITING = 24  # grey levels by which small letters still stand out, once blurred
+_EDGE = 8  # grey levels a pixel
 _LEAST_WRITING, _MOST_WRITING = 0.001, 0.2  # of the picture
 _TALLEST_LINES = 0.3  # of its height
 
@@ -23,13 +24,16 @@ def edit_words(ours: _Grey, theirs: _Grey, seen: NDArray[np.bool_]) -> Iterator[
     )
     if abs(light := float(np.median((ours - theirs)[seen]))) > _OTHER_LIGHT:
         yield "lighter" if light > 0 else "darker"
-    gain = ours[seen].std() / max(1, theirs[seen].std())
+    # Medians, since a bar behind the letters would pull on a mean.
+    our_edges, their_edges = (np.hypot(*np.gradient(grey)) for grey in (ours, theirs))
+    gain = np.median(((our_edges + 0.1) / (their_edges + 0.1))[seen])
     rest = ours - gain * theirs
     changed = seen & (np.abs(rest - np.median(rest[seen])) > _WRITING)
-    if _is_like_writing(changed):
-        our_edges, their_edges = (np.hypot(*np.gradient(x))[changed].mean() for x in (ours, theirs))
-        if our_edges > gain * their_edges:
-            yield "has a caption on it"
+    # Letters add edges where the other has none.
+    added = (our_edges > 2 * gain * their_edges + _EDGE)[changed]
+    lost = (gain * their_edges > 2 * our_edges + _EDGE)[changed]
+    if _is_like_writing(changed) and added.sum() > lost.sum():
+        yield "has a caption on it"
 
 
 def _is_like_writing(changed: NDArray[np.bool_]) -> bool:

@@ -33,14 +33,14 @@ def test_the_report_says_how_each_version_looks(axdup, root):
 
 
 def test_the_upright_one_wins_and_so_does_the_source_of_a_turned_copy(axdup, root):
-    stored = [saved(photo(seed), quality=90) for seed in range(6)]
+    stored = [saved(photo(seed, 483, 325), quality=90) for seed in range(6)]
     files = {f"{n}/z.jpg": data for n, data in enumerate(stored)}
     for n, orientation in enumerate((6, 3)):
-        files[f"{n}/a.jpg"] = with_exif(stored[n], (480, 320))
-        files[f"{n}/z.jpg"] = with_exif(stored[n], (480, 320), orientation=orientation)
+        files[f"{n}/a.jpg"] = with_exif(stored[n], (483, 325))
+        files[f"{n}/z.jpg"] = with_exif(stored[n], (483, 325), orientation=orientation)
     for n, degrees in (2, 90), (3, 180), (4, 270):
         files[f"{n}/a.jpg"] = saved(opened(stored[n]).rotate(degrees, expand=True), quality=98)
-    files["5/a.jpg"] = with_exif(saved(scaled(opened(stored[5]), 0.5)), (240, 160), orientation=8)
+    files["5/a.jpg"] = with_exif(saved(scaled(opened(stored[5]), 0.5)), (242, 162), orientation=8)
     write(root, files)
     for n in range(6):
         os.utime(root / f"{n}/a.jpg", (1, 1))

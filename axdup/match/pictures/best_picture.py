@@ -11,6 +11,7 @@ from axdup.match.pictures.edits import edited_away
 from axdup.match.pictures.looks import quality_words, turn_between
 from axdup.media.pictures import picture_calls
 from axdup.media.pictures.compare_quality import compare_quality
+from axdup.media.turns import undoing
 from axdup.model.assets import UNREADABLE, Assets, holds, tags_held
 from axdup.model.filetypes import VIDEOS
 from axdup.model.keeper import Content
@@ -31,6 +32,7 @@ from axdup.model.rule import COLOUR, FRAMING
 _LARGEST_EXPORT = 5  # times the pixels of a HEIC
 _WEB_FORMATS = ("WEBP", "AVIF", "GIF")
 _LOSSES = (Flaw.CRUSHED, Flaw.COMPRESSED, Flaw.BLURRED)
+_PROOFS = (Flaw.ENLARGED, Flaw.RESAVED, Flaw.CRUSHED, Flaw.COMPRESSED)
 _CLIPS = frozenset(VIDEOS.split())
 _LOSSLESS = 101  # on JPEG's scale of quality
 _STRIPS = 16  # held in memory
@@ -137,13 +139,23 @@ class PictureKeepers(Keepers[Picture, PictureStore, Match]):
             return self._trace(other, one).swapped()
         digests = one.content.digest, other.content.digest
         if (found := self._store.clues(*digests)) is None:
-            ours = self._strip(one.content, self._turn(one, other))
-            theirs = self._strip(other.content, 0)
-            if not (ours and theirs):
+            if not (found := self._compared(one, other)):
                 return QualityClues()
-            found = compare_quality(ours, theirs)
             self._store.add_clues(*digests, found)
         return found
+
+    def _compared(self, one: Picture, other: Picture) -> QualityClues | None:
+        turn, found = self._turn(one, other), []
+        # Turning can move a JPEG's blocks off their grid, so each gets to stay as it is.
+        for our_turn, their_turn in dict.fromkeys([(turn, 0), (0, undoing(turn))]):
+            ours, theirs = (
+                self._strip(one.content, our_turn),
+                self._strip(other.content, their_turn),
+            )
+            if not (ours and theirs):
+                return None
+            found.append(compare_quality(ours, theirs))
+        return max(found, key=lambda clues: (clues.one or clues.other) in _PROOFS)
 
     @cached_property
     def _strip(self) -> Callable[[Content, int], Strip | None]:
