@@ -25,7 +25,7 @@ function move(bar) {
 
 /** The bar for all other folders lists them. @param {FolderBar} bar */
 function follow({ filter }) {
-  if (filter) return filterBy({ folder: "", under: "", ...filter });
+  if (filter) return filterBy({ path: "", folder: "", under: "", ...filter });
   count += MORE;
   update();
 }
