@@ -16,6 +16,8 @@ interface Gets {
   plan: Plan;
   "plan/progress": Progress;
   work: { work: Work | null };
+  quarantine: Quarantine;
+  status: Status;
   history: { changes: Change[] };
   [path: `history/${string}`]: ListedChange;
 }
@@ -65,7 +67,7 @@ interface GroupFile {
   start: number | null;
   modified: string | null;
   companions: string[];
-  library: string | null;
+  protector: string | null;
   notes: string[];
   holds: string[];
   lacks: string[];
@@ -252,6 +254,62 @@ interface Change {
 
 interface ListedChange extends Change {
   listed: { path: string; standing: Standing; version: boolean; written: boolean }[];
+}
+
+// quarantine_routes.py
+
+interface Amounts {
+  files: number;
+  size: string;
+}
+
+interface Quarantine {
+  key: string;
+  total: number;
+  all: Amounts;
+  copies: Amounts;
+  last: Amounts;
+  photos: SetAside[];
+}
+
+interface SetAside {
+  id: string;
+  change: string;
+  time: string;
+  cause: "duplicate" | "version" | "edited" | "deleted" | "damaged";
+  size: string;
+  gone: FilePlace;
+  kept: FilePlace | null;
+  companions: string[];
+}
+
+interface FilePlace {
+  folder: string;
+  name: string;
+  picture: boolean;
+}
+
+// status_routes.py
+
+interface Status {
+  ok: boolean;
+  verdict: string[];
+  drives: DriveSafety[];
+  problems: Problem[];
+  reminders: Problem[];
+}
+
+interface DriveSafety {
+  name: string;
+  role: string;
+  is_backup: boolean;
+  facts: string[];
+  doubt: string | null;
+}
+
+interface Problem {
+  what: string;
+  command: string;
 }
 
 // work.py

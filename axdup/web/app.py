@@ -18,6 +18,8 @@ from axdup.web import (
     group_routes,
     overview_routes,
     picture_routes,
+    quarantine_routes,
+    status_routes,
 )
 from axdup.web.routing import Handler, Served, check_request
 
@@ -29,6 +31,8 @@ _MODULES = (
     choice_routes,
     bulk_routes,
     clean_routes,
+    quarantine_routes,
+    status_routes,
 )
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "html", ".css": "css", ".js": "javascript"}

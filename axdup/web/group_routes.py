@@ -125,7 +125,7 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
     if file.start is not None:
         notes.append(f"starts at {clock(file.start)}")
     has_picture = is_picture(path) or is_video(path)
-    fate, item = review.fate(number, place, plan), review.decisions.places.of(path).item
+    fate = review.fate(number, place, plan)
     return {
         "id": place,
         "folder": quote(os.path.dirname(path)),
@@ -139,7 +139,7 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
         "start": file.start,
         "modified": modified,
         "companions": [quote(os.path.basename(other)) for other in companions(path)],
-        "library": item.description if item else None,
+        "protector": review.decisions.places.of(path).protector,
         "notes": notes,
         "holds": file.holds,
         "lacks": file.lacks,

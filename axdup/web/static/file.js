@@ -91,7 +91,7 @@ export function details(group, file) {
     row("Taken", marked(taken)),
     row("Modified", marked((one) => one.modified)),
     row("With", marked(types, companions)),
-    row("In", file.library),
+    row("Protected by", file.protector),
     facts.get(file.image)?.embedded && el("p.dim.embedded", {}, "The thumbnail is the camera's preview"),
     row("Lacks", file.lacks.filter((lack) => !LOOKS.has(lack)).join(", ")),
     file.holds.length && el("p.warning.holds", {}, `Has what the suggested keeper lacks: ${file.holds.join(", ")}`),

@@ -12,6 +12,8 @@ import { NO_GROUPS, findGroups, showGroups } from "./list.js";
 import { lookAgain, showTotals, skippedFiles } from "./overview.js";
 import { startPairs } from "./pairs.js";
 import { startPiles } from "./piles.js";
+import "./status.js";
+import "./quarantine.js";
 import { startSteps } from "./steps.js";
 
 /** @type {symbol} */

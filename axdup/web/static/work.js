@@ -104,7 +104,7 @@ async function follow(work, title) {
   if (isShown(inDialog)) showResult(work);
 }
 
-/** @param {"apply" | "undo"} what @param {string} title @param {object} body */
+/** @param {"apply" | "undo" | "bring-back" | "purge"} what @param {string} title @param {object} body */
 export async function startWork(what, title, body) {
   if (running) return; // a second click
   running = { title, stage: "", done: 0, total: 0 };

@@ -1,0 +1,95 @@
+"""The quarantine as pictures, the state of the backups, and what protects a file."""
+
+from playwright.sync_api import expect
+
+import axdup as api
+from tests.support.helpers import snapshot, write
+from tests.support.reviewing import jpeg, reviewing
+from tests.support.unscanned import Routes, all_copies, report_file, versions
+from tests.web.browsing import opened, page_of
+
+
+def press(page, name):
+    page.locator("#dialog").get_by_role("button", name=name, exact=True).click()
+
+
+def says(page, *texts):
+    for text in texts:
+        expect(page.locator("#dialog")).to_contain_text(text)
+
+
+def in_quarantine(top):
+    return {name.rpartition("/")[2] for name in snapshot(top) if ".axdup-quarantine" in name}
+
+
+def test_one_photo_comes_back_and_stays_and_the_rest_is_purged(axdup, root):
+    names = {"1.jpg": jpeg(1), "1.xmp": b"<x/>", "2.jpg": jpeg(2)}
+    write(root, {f"{side}/{name}": data for side in "ab" for name, data in names.items()})
+    write(root, {"a/3.jpg": jpeg(3), "b/small.jpg": jpeg(3, 240)})
+    report = report_file(root, *all_copies(root), versions(root, "a/3.jpg", "b/small.jpg"))
+    with reviewing(axdup, "--no-browser", "--report", report) as review:
+        review.choose("keeper", "a/3.jpg", "same-photo")
+        review.work("apply", key=review.get("plan")["key"])
+        old_key = review.get("quarantine")["key"]
+        with page_of(review) as page:
+            page.locator("#show-quarantine").click()
+            says(page, "4 files", "With 1.xmp")
+            version = page.locator(".set-aside > li", has_text="Last copy of this version")
+            expect(version.locator(".kept")).to_contain_text("3.jpg")
+            expect(version.locator(".gone img")).to_have_js_property("naturalWidth", 240)
+            expect(version.locator(".kept img")).to_have_js_property("naturalWidth", 480)
+            press(page, "Bring back 1.jpg")
+            says(page, "Restored 2 files")
+            press(page, "Close")
+            expect(page.locator(".set-aside > li")).to_have_count(2)
+            assert review.get("plan")["files"] == 0
+            refusal = review.post("work/purge", 409, key=old_key, lastCopies=True)
+            assert "has changed" in refusal["error"]
+            press(page, "Empty the quarantine…")
+            says(page, "Delete 1 file", "1 file is a last copy")
+            press(page, "Delete")
+            says(page, "Deleted 1 file")
+    assert in_quarantine(root) == {"small.jpg"}
+    assert sorted(path.name for path in (root / "b").iterdir()) == ["1.jpg", "1.xmp"]
+
+
+def test_a_backups_last_copies_go_only_with_a_tick_and_the_status_is_shown(axdup, root, tmp_path):
+    backup = tmp_path / "drawer"
+    write(root, {f"{n}.jpg": jpeg(n) for n in range(5)})
+    api.backup(root, backup, apply=True, state=axdup.state)
+    for name in "0.jpg", "1.jpg":
+        (root / name).unlink()
+    api.backup(root, backup, apply=True, allow_many=True, state=axdup.state)
+    with opened(axdup, "--report", report_file(root)) as page:
+        page.locator("#show-status").click()
+        [problem] = axdup.json("status", expect=1)["problems"]
+        says(page, "Not safe yet", "drawer is a current backup", *problem.values())
+        press(page, "Close")
+        page.locator("#show-quarantine").click()
+        says(page, "Last copy. Deleted from the archive")
+        press(page, "Bring back 0.jpg")
+        says(page, "Copy it to the archive")
+        press(page, "Close")
+        press(page, "Empty the quarantine…")
+        expect(page.locator("#dialog .primary")).to_be_disabled()
+        page.get_by_label("Delete the last copies for good").check()
+        press(page, "Delete")
+        says(page, "Deleted 1 file")
+    assert ((backup / "0.jpg").read_bytes(), in_quarantine(backup)) == (jpeg(0), set())
+
+
+def test_a_card_names_the_place_that_protects_its_file(axdup, root):
+    write(root, {"sync/1.jpg": 1, "sync/.stfolder/x": 2, "plain/1.jpg": 1})
+    axdup("scan", root)
+    with opened(axdup) as page:
+        protected = page.locator(".card", has_text="Protected by")
+        expect(protected).to_have_count(1)
+        expect(protected).to_contain_text("the folder that Syncthing syncs")
+
+
+def test_bad_requests_about_the_quarantine_are_refused(axdup, root):
+    routes = Routes(axdup, report_file(root))
+    assert routes.request("GET", "quarantine?count=x")[0] == 400
+    assert routes.request("GET", "quarantine/1/gone/small")[0] == 404
+    routes.post("work/bring-back", 400, id=1)
+    routes.post("work/purge", 400, key=routes.get("quarantine")["key"], lastCopies="no")
