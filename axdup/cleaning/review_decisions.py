@@ -97,6 +97,11 @@ class Decisions:
         """To accept the scan's suggestion is not to choose among them."""
         return digest in self._copies and not self._copies[digest].accepted
 
+    def is_given_up(self, digest: str) -> bool:
+        """Whether a choice among its versions is against this content, with all its copies."""
+        decision = self._versions.get(digest)
+        return decision is not None and digest not in decision.kept
+
     def by_hand_among_versions(self, digest: str) -> Decision | None:
         decision = self._versions.get(digest)
         return decision if decision and not decision.in_bulk else None

@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from axdup.cleaning.review_decisions import name_of
 from axdup.model.review import Decision
 from axdup.review.review import Review
 from axdup.review.savings import Foreseen
@@ -18,7 +17,7 @@ _FEW = 2000  # groups, at whose files a new look takes no time to speak of
 
 
 class Removal(NamedTuple):
-    place: int  # of the file, or of the version that it stands for
+    digest: str
     files: int  # with the companions that are in no group
     size: int
 
@@ -78,8 +77,7 @@ class Preview:
                         self._compare(few)
                     if self._pending and time.monotonic() > deadline:
                         return len(self._pending)
-            while self._differing:
-                self._note_change(*self._differing.pop())
+            self._note_changes()
             return 0
 
     def sample(self) -> list[int]:
@@ -127,27 +125,39 @@ class Preview:
         if before != after:
             self._differing.append((number, before, after))
 
-    def _note_change(self, number: int, before: Removals, after: Removals) -> None:
+    def _note_changes(self) -> None:
         """At the end, since a file may go as a version in one plan, and as a copy in the other."""
-        going = [path for path in after if path not in self.removed_before.by_path]
-        staying = [path for path in before if path not in self.removed_after.by_path]
-        if going or staying:
-            self.changed.append(number)
-        group = self.before.groups[number]
-        names = [name_of(group, file) for file in group.files]
-        earlier = self.before.decisions.about(group)
+        old, new = self.removed_before.by_path, self.removed_after.by_path
+        contents = {(new.get(path) or old[path]).digest for path in old.keys() ^ new.keys()}
+        while self._differing:
+            number, before, after = self._differing.pop()
+            if any(one.digest in contents for one in (*before.values(), *after.values())):
+                self.changed.append(number)
+            going = {path: one for path, one in after.items() if path not in old}
+            staying = {path: one for path, one in before.items() if path not in new}
+            self._note_reversals(number, going, staying)
+
+    def _note_reversals(self, number: int, going: Removals, staying: Removals) -> None:
+        decisions = self.before.decisions
+        earlier = decisions.about(self.before.groups[number])
         kept = {name for decision in earlier for name in decision.kept}
-        marked = {name for decision in earlier for name in decision.names} - kept
-        now_going = sorted(path for path in going if names[after[path].place] in kept)
-        now_staying = sorted(path for path in staying if names[before[path].place] in marked)
+        dropped = {name for decision in earlier for name in decision.dropped}
+        now_going = sorted(path for path, one in going.items() if {path, one.digest} & kept)
+        now_staying = sorted(
+            path
+            for path, one in staying.items()
+            if path in dropped or decisions.is_given_up(one.digest)
+        )
         self.reversals.groups += bool(now_going or now_staying)
         self.reversals.now_going += now_going
         self.reversals.now_staying += now_staying
 
 
 def _removals(review: Review, number: int, plan: Foreseen) -> Removals:
+    group = review.groups[number]
+    digests = [file.digest or group.digest for file in group.files]
     return {
-        path: Removal(place, 1 + plan.companions[path], plan.going[path])
+        path: Removal(digests[place], 1 + plan.companions[path], plan.going[path])
         for place, path in review.marked_paths(number)
         if path in plan.going
     }
