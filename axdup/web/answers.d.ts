@@ -27,7 +27,7 @@ interface Saves {
   [path: `${Choice}/${string}`]: { step: Step | null };
   carry: { step: Step | null };
   bulk: { step: Step };
-  "take-back": { step: Step };
+  "take-back": { step: Step; later: boolean; cleaned: number };
   redo: { step: Step };
 }
 
@@ -158,24 +158,30 @@ interface BulkRequest {
   override: boolean;
 }
 
-interface BulkPreview {
+type BulkPreview = {
   key: string;
   groups: number;
-  before: Amount;
-  after: Amount;
-  by_rule: Amount;
-  open: number;
-  reversed: number;
-  first_reversed: string | null;
   left: { reason: string; groups: number }[];
   standing: number;
+} & (BulkDifference | { unplanned: number });
+
+interface BulkDifference {
+  changed: number;
+  unchanged: number;
+  before: Amount;
+  after: Amount;
+  spared: number;
+  open: number;
+  reversed: number;
+  now_going: { files: number; first: string } | null;
+  now_staying: { files: number; first: string } | null;
   sample: SampleFile[][];
 }
 
 interface Amount {
   files: number;
   size: string;
-  at_most: boolean;
+  only: number;
 }
 
 interface SampleFile {
