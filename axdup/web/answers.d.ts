@@ -45,7 +45,6 @@ interface Group {
   key: string;
   kind: string;
   status: "open" | "decided" | "distinct";
-  title: string;
   saving: string;
   has_decision: boolean;
   distinct: boolean;

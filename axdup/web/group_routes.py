@@ -9,7 +9,6 @@ from bottle import HTTPError, request
 
 from axdup.display import clock, counted, quote, size
 from axdup.model.filetypes import is_picture, is_video
-from axdup.model.report import version_noun
 from axdup.review.review import Review, companions, key_of
 from axdup.review.savings import Foreseen
 from axdup.review.selection import Filters, selected
@@ -57,6 +56,8 @@ def groups(served: Served) -> View:
     try:
         for item in request.query.ids.split(",")[:_MOST_GROUPS]:
             key, files = item.split(".")
+            if not files.isdecimal():
+                raise ValueError(files)
             most_files[served.number(key)] = int(files)
     except ValueError:
         raise HTTPError(400, "The request needs ids.") from None
@@ -75,12 +76,10 @@ def _group_view(review: Review, number: int, most: int, plan: Foreseen) -> View:
     places = review.places(number)
     shown = sorted({*places[:most], *({outcome.keeper} & set(places))})
     decision = review.decisions.get(group)
-    noun = ("copy", "copies") if group.kind == "exact" else (version_noun(group.kind),)
     return {
         "key": key_of(group),
         "kind": group.kind,
         "status": outcome.status,
-        "title": counted(len(places), *noun),
         "saving": _saving(review, number, plan),
         "has_decision": decision is not None,
         "distinct": bool(decision and decision.distinct),
