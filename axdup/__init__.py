@@ -6,14 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from axdup.backups.backup import BackedUp, backup
     from axdup.backups.copies import Copies, copies
-    from axdup.backups.drives import (
-        DriveStatus,
-        DriveUpdate,
-        add_drive,
-        drives,
-        forget_drive,
-        update_drive,
-    )
+    from axdup.backups.drives import add_drive, drives, forget_drive, update_drive
+    from axdup.backups.refresh_drive import DriveStatus, DriveUpdate
     from axdup.backups.status import Status, status
     from axdup.backups.verify import Verification, verify
     from axdup.catalogue.state_folder import no_wait
@@ -93,14 +87,8 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "backups.backup": ("BackedUp", "backup"),
     "backups.copies": ("Copies", "copies"),
-    "backups.drives": (
-        "DriveStatus",
-        "DriveUpdate",
-        "add_drive",
-        "drives",
-        "forget_drive",
-        "update_drive",
-    ),
+    "backups.drives": ("add_drive", "drives", "forget_drive", "update_drive"),
+    "backups.refresh_drive": ("DriveStatus", "DriveUpdate"),
     "backups.status": ("Status", "status"),
     "backups.verify": ("Verification", "verify"),
     "comparing.diff": ("Diff", "Duplicate", "Move", "diff"),

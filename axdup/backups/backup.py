@@ -1,21 +1,23 @@
 """Make each backup a plain mirror of its archive."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from axdup.backups.backup_difference import ListingExtras, find_difference
 from axdup.backups.backup_pairs import choose_pairs
 from axdup.backups.backup_planner import plan_backup
-from axdup.backups.drives import DriveUpdate, open_store, refresh_drive
+from axdup.backups.drives import open_store
 from axdup.backups.learn_memory import once_mended
 from axdup.backups.memory import drive_at, name_drive, write_memory
 from axdup.backups.mirror_plan import Mirrored, MirrorPlan
+from axdup.backups.refresh_drive import DriveUpdate, refresh_drive
+from axdup.backups.unfinished_copies import unfinished_copies
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.memory_store import MemoryStore
 from axdup.catalogue.record_file import read_header
 from axdup.catalogue.state_folder import State, as_state
-from axdup.change import recovery
+from axdup.change import file_writes, recovery
 from axdup.display import counted, quote
 from axdup.fs.errors import reason
 from axdup.fs.spelling import ignores_case
@@ -94,6 +96,7 @@ def backup(
 class _PlannedPair:
     plan: MirrorPlan
     told: BackupPair
+    unfinished: Collection[str] = ()  # within the backup, the copies that a kill has left
     device: int = 0  # of the backup, once its folder is there
 
 
@@ -138,17 +141,19 @@ class _BackupRun:
         refusal = ""
         if not self.allow_many:
             refusal = self._why_too_many(archive, drive, plan, len(found.foreign))
+        unfinished = unfinished_copies(plan, in_backup.working_files)
+        foreign = [*found.foreign, *(x for x in in_backup.working_files if x not in unfinished)]
         told = BackupPair(
             archive=plan.archive,
             backup=top,
             operations=() if self.apply else Packed(map(plan.summary, plan.steps)),
-            foreign=tuple(os.path.join(top, path) for path in sorted(found.foreign)),
+            foreign=tuple(os.path.join(top, path) for path in sorted(foreign)),
             skipped=tuple(Skipped(*item) for item in skipped.items()),
             same_disk=disk_of(top) == disk_of(plan.archive)
             or bool(drive and drive.disk == self.store.reread(archive).disk),
             refusal=refusal,
         )
-        self.pairs.append(_PlannedPair(plan, told))
+        self.pairs.append(_PlannedPair(plan, told, unfinished))
 
     def _refuse(self, archive: str, top: str, why: str) -> None:
         told = BackupPair(archive, top, (), (), (), same_disk=False, refusal=why)
@@ -253,6 +258,8 @@ class _BackupRun:
         try:
             os.makedirs(plan.backup, exist_ok=True)
             pair.device = os.stat(plan.backup).st_dev
+            for path in pair.unfinished:  # first, since they may have filled the disk
+                file_writes.discard(os.path.join(plan.backup, path))
             if plan.backup not in self.updates:
                 self._refresh(ListingExtras(plan.backup), plan.archive)
             for top in plan.archive, plan.backup:

@@ -29,6 +29,7 @@ class ListingExtras:
     keeps_names: bool = False  # only a disk that ignores case needs them, and they are many
     links: dict[str, list[str]] = field(default_factory=dict)  # further names, by the first
     symlinks: list[str] = field(default_factory=list)
+    working_files: list[str] = field(default_factory=list)
     left_out: list[Skipped] = field(default_factory=list)  # what no backup gets, by full path
     names: list[tuple[str, list[str]]] = field(default_factory=list)  # by folder
 
@@ -38,6 +39,7 @@ class ListingExtras:
             for first, others in found.links.items()
         }
         self.symlinks = list(map(self._within, found.symlinks))
+        self.working_files = list(map(self._within, found.working_files))
         self.left_out = [
             *(Skipped(path, "A symlink") for path in found.symlinks),
             *(Skipped(path, "An empty folder") for path in found.empty),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from axdup.backups.drives import DriveStatus, DriveUpdate
+from axdup.backups.refresh_drive import DriveStatus, DriveUpdate
 from axdup.display import command_line, counted, quote, size
 from axdup.model import json_text
 from axdup.model.drives import changes_text, update_command

@@ -11,7 +11,8 @@ import numpy as np
 from axdup.backups.backlog import Backlog, RecentChanges, backlog_of, recent_changes
 from axdup.backups.backup_advice import ANOTHER_DISK, backup_command, state_options
 from axdup.backups.count_copies import Census, Count, Place
-from axdup.backups.drives import DriveStatus, drive_status, read_store
+from axdup.backups.drives import read_store
+from axdup.backups.refresh_drive import DriveStatus, drive_status
 from axdup.catalogue.drive_mounts import locate
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.history import scans

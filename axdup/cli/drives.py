@@ -3,7 +3,8 @@
 import click
 
 from axdup.backups import drives_text as formats
-from axdup.backups.drives import DriveStatus, add_drive, drives, forget_drive, update_drive
+from axdup.backups.drives import add_drive, drives, forget_drive, update_drive
+from axdup.backups.refresh_drive import DriveStatus
 from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
 from axdup.display import quote

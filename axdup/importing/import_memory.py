@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 
 from blake3 import blake3
 
-from axdup.backups.drives import refresh_drive
 from axdup.backups.memory import drive_at, write_memory
+from axdup.backups.refresh_drive import refresh_drive
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_mounts import locate
 from axdup.catalogue.drive_store import DriveStore

@@ -44,12 +44,13 @@ _OLD_VERSIONS = (
     r"files_versions|__groupfolders/versions",  # Nextcloud
     r"\.SynologyWorkingDirectory|\.qsync|_gsdata_|\.DocumentRevisions-V100",
 )
+_WORKING_FILE = re.compile(r"\.axdup-[0-9a-f]+\.(?:tmp|aside)")
 _SYSTEM_FILES = (
     r"\._.*",  # AppleDouble: `._x.jpg` is a Mac's metadata for x.jpg, not a picture
     r"\.(?:trashed|pending)-\d+-.*",  # Android deletes these when their time is up
     r"\.nfs[0-9a-f]{8,}|\.fuse_hidden[0-9a-f]+|\.smbdelete\w+",  # deleted, but still open
     r"\.syncthing\..*\.tmp",
-    r"\.axdup-[0-9a-f]+\.(?:tmp|aside)",  # our own, in the middle of an operation
+    _WORKING_FILE.pattern,
 )
 
 
@@ -97,6 +98,11 @@ def is_system_folder(path: str) -> bool:
 def is_system_file(name: str) -> bool:
     """Never scanned. Unlike litter, it may hold something of worth."""
     return _SYSTEM_FILE.fullmatch(name) is not None
+
+
+def is_working_file(name: str) -> bool:
+    """Our own, in the middle of an operation, or left by one that was killed."""
+    return _WORKING_FILE.fullmatch(name) is not None
 
 
 def is_cache_folder(path: str) -> bool:

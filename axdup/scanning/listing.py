@@ -12,7 +12,7 @@ from axdup.fs.errors import reason
 from axdup.fs.volumes import Volumes
 from axdup.model.companions import families, has_photos
 from axdup.model.files import Folder
-from axdup.model.filters import Filter, is_litter, is_our_state
+from axdup.model.filters import Filter, is_litter, is_our_state, is_working_file
 from axdup.model.landmarks import Landmark
 from axdup.model.report import Skipped
 from axdup.model.settings import Settings
@@ -37,6 +37,7 @@ class Listed:
     skipped: list[Skipped] = field(default_factory=list)
     symlinks: list[str] = field(default_factory=list)
     empty: list[str] = field(default_factory=list)
+    working_files: list[str] = field(default_factory=list)
     landmarks: list[Landmark] = field(default_factory=list)
     nesting: set[str] = field(default_factory=set)
     with_apple_doubles: set[str] = field(default_factory=set)
@@ -120,6 +121,7 @@ class _Lister:
         if entries.has_others or entries.symlinks or not only_litter:
             listed.partial.append(path)
         listed.symlinks += [prefix + name for name in entries.symlinks]
+        listed.working_files += [prefix + x for x in others if x[0] == "." and is_working_file(x)]
         if entries.folders and has_photos(entries.files):
             listed.nesting.add(path)
         if apple_double.are_among([*others, *entries.symlinks, *entries.folders]):

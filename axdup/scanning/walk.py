@@ -36,6 +36,7 @@ class Walk:
     skipped: list[Skipped]
     landmarks: list[Landmark]  # in the folders that it listed
     empty: list[str] = field(default_factory=list)  # folders
+    working_files: list[str] = field(default_factory=list)  # axdup's own `.tmp` and `.aside`
     # By path, those that reach into subfolders. They are added once the duplicates are known.
     wide_families: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -86,6 +87,7 @@ def walk(settings: Settings, *, with_families: bool = True) -> Walk:
         skipped=sorted(listed.skipped),
         landmarks=listed.landmarks,
         empty=sorted(listed.empty),
+        working_files=sorted(listed.working_files),
     )
 
 

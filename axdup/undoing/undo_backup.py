@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from axdup.backups.drives import refresh_drive
 from axdup.backups.memory import write_memory
 from axdup.backups.mirror_plan import FileStamp, MirrorPlan, MirrorStep
+from axdup.backups.refresh_drive import refresh_drive
 from axdup.backups.run_mirror import run_mirrors
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_mounts import locate

@@ -12,6 +12,12 @@ RIGHT, WRONG = b"the right bytes " * 300, b"the wrong bytes " * 300
 
 
 @pytest.fixture
+def state(tmp_path, monkeypatch):
+    monkeypatch.setenv("AXDUP_STATE", str(tmp_path / "state"))
+    return tmp_path / "state"
+
+
+@pytest.fixture
 def home(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "sync", lambda: None)  # it would wait for every other test's writes
     state = tmp_path / "state"

@@ -1,5 +1,7 @@
 """A backup that is undone, or that meets an awkward disk."""
 
+import subprocess
+import sys
 from contextlib import ExitStack
 
 from blake3 import blake3
@@ -86,3 +88,33 @@ def test_a_pulled_cable_leaves_the_mount_point_empty_and_the_next_run_finishes(p
         with mounted(point, "--bind", disk):
             assert pair.mirrors() == {"replace": 1, "copy": 1}
         assert not list(disk.rglob("*.tmp"))
+
+
+KILLED_BACKUP = """
+import os, sys, axdup
+from axdup.change.file_writes import VerifiedCopy
+VerifiedCopy.name = lambda *_: os._exit(9)
+axdup.backup(sys.argv[1], sys.argv[2], state=sys.argv[3], apply=True)
+"""
+
+
+def test_with_no_journal_a_killed_backups_copies_go_unless_they_may_be_the_last(pair):  # noqa: F811
+    film = content("film", 3_000_000)
+    write(pair.archive, {"trip/film": film, "trip/edited": film + b"old"})
+    command = [sys.executable, "-c", KILLED_BACKUP, pair.archive, pair.backup, pair.state]
+    assert subprocess.run(command, check=False).returncode == 9
+    pair.state = pair.state.with_name("another state")
+    left = {path.read_bytes(): path for path in pair.backup.rglob("*.tmp")}
+    assert len(left) == 6
+    left[film].write_bytes(film[:2_500_000])
+    (pair.archive / "trip/c").unlink()
+    edit(pair.archive / "trip/edited", film + b"new")
+    aside = pair.backup / "trip/.axdup-0123456789ab.aside"
+    aside.write_bytes(content("b"))
+    staying = {aside, left[content("c")], left[film + b"old"]}
+
+    assert set(pair.run(apply=False).backups[0].foreign) == set(map(str, staying))
+    assert all(path.exists() for path in left.values())
+    assert set(pair.run().backups[0].foreign) == set(map(str, staying))
+    assert set(pair.backup.glob("*/.axdup-*")) == staying
+    assert (pair.backup / "trip/film").read_bytes() == film

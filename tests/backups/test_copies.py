@@ -15,11 +15,7 @@ from tests.support.helpers import ODD_NAMES, content, exact_path, mounted, snaps
 from tests.support.mounts import loop_disk, sshfs
 from tests.support.packs import packed, takeout_json
 
-
-@pytest.fixture(autouse=True)
-def state(tmp_path, monkeypatch):
-    monkeypatch.setenv("AXDUP_STATE", str(tmp_path / "state"))
-    return tmp_path / "state"
+pytestmark = pytest.mark.usefixtures("state")
 
 
 @pytest.fixture

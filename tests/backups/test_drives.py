@@ -28,11 +28,7 @@ from tests.releases.evidence import files_read
 from tests.support.helpers import ODD_NAMES, UNPRIVILEGED, content, edit_in_place, snapshot, write
 from tests.support.mounts import sshfs
 
-
-@pytest.fixture(autouse=True)
-def state(tmp_path, monkeypatch):
-    monkeypatch.setenv("AXDUP_STATE", str(tmp_path / "state"))
-    return tmp_path / "state"
+pytestmark = pytest.mark.usefixtures("state")
 
 
 @contextmanager

@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 import axdup
 from axdup.backups import drives as drives_module
 from axdup.backups.compare_drives import differences
-from axdup.backups.drives import open_store, refresh_drive
+from axdup.backups.drives import open_store
 from axdup.backups.drives_text import render_update_text
 from axdup.backups.memory import drive_at, name_drive, write_memory
+from axdup.backups.refresh_drive import refresh_drive
 from axdup.catalogue.memory_store import MemoryStore
 from axdup.catalogue.record_file import read_checksums
 from axdup.catalogue.state_folder import as_state

@@ -17,11 +17,7 @@ from axdup.catalogue.state_folder import State
 from tests.support.helpers import content, small_disk, write
 from tests.support.mounts import loop_disk
 
-
-@pytest.fixture(autouse=True)
-def state(tmp_path, monkeypatch):
-    monkeypatch.setenv("AXDUP_STATE", str(tmp_path / "state"))
-    return tmp_path / "state"
+pytestmark = pytest.mark.usefixtures("state")
 
 
 @pytest.fixture
