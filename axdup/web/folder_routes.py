@@ -7,6 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from bottle import HTTPError, request
@@ -25,6 +26,13 @@ _THUMBNAILS = 3
 _MOST_OFFERED = 500  # folders on one level
 
 routes = Routes()
+
+
+class _Offer(NamedTuple):
+    folder: str
+    keepers: int
+    groups: int
+    opens: bool
 
 
 @routes.get("/folder-bars")
@@ -61,27 +69,26 @@ def folder_bars(served: Served) -> View:
 
 @routes.get("/folder-tree")
 def folders_to_prefer(served: Served) -> View:
-    """Those in which most of the selected groups have a file come first."""
+    """Of the selected groups. The first has the most suggested keepers, and so changes least."""
     review, files = served.review, served.review.files
     is_listed = np.isin(files.group, selected(review, filters()))
     folders = {files.folders[number] for number in np.unique(files.folder[is_listed]).tolist()}
     level, tree = _level(review, folders), tree_of(review)
 
-    def groups_among(rows: Numbers) -> int:
-        return len(np.unique(files.group[rows[is_listed[rows]]]))
+    def offer(folder: str, rows: Numbers, opens: bool) -> _Offer:
+        rows = rows[is_listed[rows]]
+        keepers = int(np.count_nonzero(rows == files.first[files.group[rows]]))
+        return _Offer(folder, keepers, len(np.unique(files.group[rows])), opens)
 
-    offered = [
-        (groups_among(tree.rows_within(branch.folder)), branch.folder, branch.opens)
-        for branch in level.branches
-    ]
+    offered = [offer(one.folder, tree.rows_within(one.folder), one.opens) for one in level.branches]
     # Below the top, the folder that was opened is on offer already.
     if level.folder in folders and not request.query.inside:
         own = np.flatnonzero(files.folder == files.folders.index(level.folder))
-        offered.append((groups_among(own), level.folder, False))
-    offered.sort(key=lambda offer: (-offer[0], offer[1]))
+        offered.append(offer(level.folder, own, False))
+    offered.sort(key=lambda one: (-one.keepers, -one.groups, one.folder))
     views = [
         {"path": quote(folder), "name": _label(level, folder), "groups": groups, "opens": opens}
-        for groups, folder, opens in offered[:_MOST_OFFERED]
+        for folder, _, groups, opens in offered[:_MOST_OFFERED]
     ]
     return {"folders": views, "more": len(offered) - len(views)}
 

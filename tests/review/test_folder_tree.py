@@ -1,7 +1,9 @@
 """Pairs and levels of folders, against a naive look at each path."""
 
+import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -28,15 +30,19 @@ def review_of(root, layouts, roots=("",)):
         write(root, dict.fromkeys(names, b"%03d" % number))
         groups.append(copies(root, *names))
     report = Report(tuple(str(root / r) for r in roots), Stats(0, 0, 0), tuple(groups), ())
-    return Review(report, State(root))
+    return Review(report, State(root.parent))
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """The examples share a state folder, which is slow to make."""
+    return tmp_path_factory.mktemp("pairs")
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
 @given(st.lists(st.lists(FOLDERS, min_size=2, max_size=4, unique=True), min_size=1, max_size=6))
-def test_a_pair_at_any_depth_has_just_the_groups_with_a_file_on_both_sides(
-    tmp_path_factory, layouts
-):
-    review = review_of(tmp_path_factory.mktemp("pairs"), layouts * 2)
+def test_a_pair_at_any_depth_has_just_the_groups_with_a_file_on_both_sides(home, layouts):
+    review = review_of(Path(tempfile.mkdtemp(dir=home)), layouts * 2)
     totals, seen = Totals(review), set()
     totals.count()
 
