@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from blake3 import blake3
-from bottle import HTTPError
+from bottle import HTTPError, request
 
 from axdup.display import counted, quote, size
 from axdup.fs.errors import Refused
@@ -13,6 +13,7 @@ from axdup.fs.opened import digest_at
 from axdup.model.errors import AxdupError
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.report import Skipped
+from axdup.review.path_search import PathSearch
 from axdup.review.review import Content
 from axdup.undoing.purge import Purged, purge_quarantines
 from axdup.undoing.set_aside import SetAsideFile, SetAsidePhoto, photos_set_aside
@@ -28,12 +29,13 @@ routes = Routes()
 
 @routes.get("/quarantine")
 def listing(served: Served) -> View:
-    """`count` photos from `start` on. The first page looks at the disk anew."""
+    """`count` of the photos that `path` finds, from `start` on. The amounts are of all photos."""
     start, count = whole_number("start", 0), min(whole_number("count", 60), _MOST_PHOTOS)
-    if not start:
+    if not start:  # the first page looks at the disk anew
         served.set_aside = {_id_of(x): x for x in photos_set_aside(served.review.state)}
     photos = list(served.set_aside.values())
-    files = _files_of(photos)
+    files, search = _files_of(photos), PathSearch(request.query.path)
+    photos = [photo for photo in photos if any(search.finds(file.path) for file in photo.files)]
     return {
         "key": _key_of(files),
         "total": len(photos),

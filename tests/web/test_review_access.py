@@ -15,11 +15,11 @@ PHOTO = jpeg(1, comment=b"secret comment") + b"secret trailer"
 KEY, DRAWING = (f"copies-{blake3(data).hexdigest()}" for data in (PHOTO, b"<svg/>"))
 READS = (
     f"static/main.js overview ids groups?ids={KEY}.9 facts/{KEY}/0 image/{KEY}/0/small"
-    f" folders/{KEY}/0 plan plan/progress work history"
+    f" folders/{KEY}/0 plan plan/progress work history quarantine status"
 )
 WRITES = (
     f"keeper/{KEY}/1 toggle/{KEY}/1 distinct/{KEY}/0 reset/{KEY}/0"
-    " bulk take-back work/apply work/undo refresh"
+    " bulk take-back work/apply work/undo work/purge work/bring-back refresh"
 )
 BODY = {"seen": [0, 1]}
 

@@ -107,6 +107,11 @@ def main_paths(person, root, look=lambda screen: None, *, narrow=False):
         person.click("#dialog button", "Close")
         if button == "#clean":
             look("cleaned list")
+            for view, sign in ("quarantine", ".set-aside img"), ("status", ".to-do"):
+                person.click(f"#show-{view}")
+                person.wait(f"#dialog {sign}")
+                look(view)
+                person.click("#dialog button", "Close")
     assert snapshot(root) == before
 
     person.click("#history")

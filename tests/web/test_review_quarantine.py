@@ -38,10 +38,12 @@ def test_one_photo_comes_back_and_stays_and_the_rest_is_purged(axdup, root):
             expect(version.locator(".kept")).to_contain_text("3.jpg")
             expect(version.locator(".gone img")).to_have_js_property("naturalWidth", 240)
             expect(version.locator(".kept img")).to_have_js_property("naturalWidth", 480)
+            page.get_by_label("Find a name or a folder").last.fill("1.XMP")
+            expect(page.locator(".set-aside > li")).to_have_count(1)
             press(page, "Bring back 1.jpg")
             says(page, "Restored 2 files")
             press(page, "Close")
-            expect(page.locator(".set-aside > li")).to_have_count(2)
+            says(page, "2 files", "No photo in the quarantine matches")
             assert review.get("plan")["files"] == 0
             refusal = review.post("work/purge", 409, key=old_key, lastCopies=True)
             assert "has changed" in refusal["error"]
@@ -51,6 +53,18 @@ def test_one_photo_comes_back_and_stays_and_the_rest_is_purged(axdup, root):
             says(page, "Deleted 1 file")
     assert in_quarantine(root) == {"small.jpg"}
     assert sorted(path.name for path in (root / "b").iterdir()) == ["1.jpg", "1.xmp"]
+
+
+def test_a_version_that_was_brought_back_is_kept(axdup, root):
+    write(root, {"a/3.jpg": jpeg(3), "b/4.jpg": jpeg(3, 240), "b/5.jpg": jpeg(3, 120)})
+    report = report_file(root, versions(root, "a/3.jpg", "b/4.jpg", "b/5.jpg"))
+    with reviewing(axdup, "--no-browser", "--report", report) as review:
+        review.choose("keeper", "a/3.jpg", "same-photo")
+        review.work("apply", key=review.get("plan")["key"])
+        [photo] = review.get("quarantine?start=0&count=1")["photos"]
+        assert review.work("bring-back", id=photo["id"])["result"]["complete"]
+        assert (review.fates("same-photo")["b/4.jpg"], review.get("plan")["files"]) == ("keep", 0)
+    assert in_quarantine(root) == {"5.jpg"}
 
 
 def test_a_backups_last_copies_go_only_with_a_tick_and_the_status_is_shown(axdup, root, tmp_path):
@@ -73,6 +87,7 @@ def test_a_backups_last_copies_go_only_with_a_tick_and_the_status_is_shown(axdup
         press(page, "Empty the quarantine…")
         expect(page.locator("#dialog .primary")).to_be_disabled()
         page.get_by_label("Delete the last copies for good").check()
+        says(page, "Delete 1 file")
         press(page, "Delete")
         says(page, "Deleted 1 file")
     assert ((backup / "0.jpg").read_bytes(), in_quarantine(backup)) == (jpeg(0), set())

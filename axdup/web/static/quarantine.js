@@ -1,10 +1,11 @@
 // What cleans and backups have set aside, each beside what was kept.
 
 import { get } from "./api.js";
-import { byId, closer, counted, dialog, el } from "./dom.js";
+import { byId, closer, counted, dialog, el, fill } from "./dom.js";
 import { isShown, showError, showRunning, startWork } from "./work.js";
 
 const PAGE = 60;
+const TYPING_MS = 250;
 
 /** @type {Record<SetAside["cause"], string>} */
 const CAUSES = {
@@ -45,7 +46,7 @@ function entry(photo, bringBack) {
     figure(photo, "gone", "Removed"),
     figure(photo, "kept", "Kept"),
     el(
-      "footer",
+      "div.about",
       {},
       el(
         "div",
@@ -60,55 +61,74 @@ function entry(photo, bringBack) {
 }
 
 /** @param {Quarantine} quarantine */
-function askToEmpty({ key, copies, last }) {
+function askToEmpty({ key, all, copies, last }) {
   const onclick = () => startWork("purge", "Emptying the quarantine", { key, lastCopies: tick.checked });
   const confirm = el("button.primary", { onclick, disabled: !copies.files }, "Delete");
-  const onchange = () => (confirm.disabled = !copies.files && !tick.checked);
+  const question = el("p.total", {});
+  const onchange = () => {
+    const going = tick.checked ? all : copies;
+    confirm.disabled = !going.files;
+    question.textContent = going.files ? `Delete ${amount(going)}?` : "Only last copies are left.";
+  };
   const tick = el("input", { type: "checkbox", onchange });
   const lastCopies = counted(last.files, "file") + (last.files === 1 ? " is a last copy" : " are last copies");
+  onchange();
   const body = [
-    copies.files && el("p.total", {}, `Delete ${amount(copies)}?`),
-    copies.files && el("p", {}, "Each is first compared with the file that was kept, and stays if that is gone or has changed."),
+    question,
+    copies.files && el("p", {}, "Each duplicate is first compared with the file that was kept, and stays if that is gone or has changed."),
     last.files && el("p.warning", {}, `${lastCopies} (${last.size}). No undo can bring a last copy back once it is deleted.`),
     last.files && el("label.option", {}, tick, "Delete the last copies for good"),
   ];
   dialog("Empty the quarantine", body, [el("button", { onclick: () => showQuarantine() }, "Cancel"), confirm]);
 }
 
-/** @param {{ count: number, top: number }} [place] where the person had got to */
-async function showQuarantine({ count, top } = { count: PAGE, top: 0 }) {
+/** @param {{ path: string, count: number, top: number }} [place] where the person had got to */
+async function showQuarantine({ path, count, top } = { path: "", count: PAGE, top: 0 }) {
   const waiting = el("p.dim.wide", {}, "Looking…");
   dialog("Quarantine", waiting, closer("Close"));
-  const quarantine = await get("quarantine", { count }).catch((error) => void (isShown(waiting) && showError(error)));
+  const quarantine = await get("quarantine", { path, count }).catch((error) => void (isShown(waiting) && showError(error)));
   if (!quarantine || !isShown(waiting)) return;
-  if (!quarantine.total) {
+  if (!quarantine.all.files) {
     const text = "No photo is in the quarantine. What a clean or a backup removes waits here until you delete it.";
     return dialog("Quarantine", el("p", {}, text), closer("Close"));
   }
   const list = el("ul.set-aside.wide", {});
+  const none = el("p.dim", {}, "No photo in the quarantine matches.");
+
   /** @param {SetAside} photo */
   const bringBack = ({ id }) => {
     if (showRunning()) return;
-    const place = { count: Math.max(PAGE, list.children.length), top: list.parentElement?.scrollTop ?? 0 };
+    const place = { path, count: Math.max(PAGE, list.children.length), top: list.parentElement?.scrollTop ?? 0 };
     byId("dialog").addEventListener("close", () => showQuarantine(place), { once: true });
     startWork("bring-back", "Bringing back", { id });
   };
-  /** @param {Quarantine} page */
-  const add = ({ photos, total }) => {
-    list.append(...photos.map((photo) => entry(photo, () => bringBack(photo))));
+  /** @param {Quarantine} page @param {number} start */
+  const draw = ({ photos, total }, start) => {
+    fill(list, [...list.children].slice(0, start), photos.map((photo) => entry(photo, () => bringBack(photo))));
     more.hidden = list.children.length >= total;
+    none.hidden = total > 0;
   };
-  const showMore = async () => {
-    const start = list.children.length;
-    const page = await get("quarantine", { start, count: PAGE });
-    if (page.key !== quarantine.key) showQuarantine();
-    else if (start === list.children.length) add(page);
+  /** @param {number} start */
+  const load = async (start) => {
+    const typed = search.value;
+    const page = await get("quarantine", { path: typed, start, count: PAGE });
+    if (typed !== search.value || !isShown(list)) return;
+    path = typed;
+    if (page.key === quarantine.key) draw(page, start);
+    else showQuarantine({ path, count: PAGE, top: 0 });
   };
-  const more = el("button", { onclick: showMore }, "Show more");
-  add(quarantine);
+  let timer = 0;
+  const oninput = () => {
+    clearTimeout(timer);
+    timer = setTimeout(load, TYPING_MS, 0);
+  };
+  const label = "Find a name or a folder";
+  const search = el("input", { type: "search", value: path, placeholder: label, ariaLabel: label, oninput });
+  const more = el("button", { onclick: () => load(list.children.length) }, "Show more");
   const empty = el("button", { onclick: () => showRunning() || askToEmpty(quarantine) }, "Empty the quarantine…");
-  const total = el("p.total", {}, `${amount(quarantine.all)}. Their space is freed when you empty the quarantine.`);
-  dialog("Quarantine", [total, list, more], [closer("Close"), empty]);
+  const head = el("div.quarantine-head", {}, el("p.total", {}, amount(quarantine.all)), search);
+  draw(quarantine, 0);
+  dialog("Quarantine", [head, list, none, more], [closer("Close"), empty]);
   list.parentElement?.scrollTo(0, top);
 }
 
