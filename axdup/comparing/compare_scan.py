@@ -151,7 +151,9 @@ def scan_to_compare(
         of_sizes,
         Places(landmarks=inventory.landmarks),
         landmarks=landmarks,
-        libraries=partial(listed_files, workdir, settings.roots, settings.libraries, landmarks),
+        libraries=partial(
+            listed_files, workdir, settings.roots, settings.libraries, landmarks, with_tags=True
+        ),
     )
 
 

@@ -18,11 +18,16 @@ def listed_files(
     roots: Sequence[str],
     named: Iterable[str] = (),
     landmarks: Iterable[Landmark] = (),
+    *,
+    with_tags: bool = False,
 ) -> "ListedFiles | None":
-    """As the libraries are now. None if there is none, or no state folder to read one in."""
+    """As the libraries are now. None if there is none, or no state folder to read one in.
+
+    Work that also needs their tags says so here, since a second reading would replace this one.
+    """
     if not os.path.isdir(workdir):
         return None
-    with Libraries(workdir, roots, named, landmarks) as libraries:
+    with Libraries(workdir, roots, named, landmarks, with_tags=with_tags) as libraries:
         return ListedFiles(libraries) if libraries.all else None
 
 

@@ -31,7 +31,8 @@ class Libraries:
     """Make one for each piece of work, and use it in one thread, in a `with` block.
 
     It reads those that have changed. `landmarks` are those that a walk of the roots met, and
-    `named` are the paths that a person gave.
+    `named` are the paths that a person gave. Without `with_tags`, the items may say no more than
+    `Reader.skim` does.
     """
 
     def __init__(
@@ -40,6 +41,8 @@ class Libraries:
         roots: Sequence[str] = (),
         named: Iterable[str] = (),
         landmarks: Iterable[Landmark] = (),
+        *,
+        with_tags: bool = True,
     ) -> None:
         self.all: list[Library] = []
         self._workdir, self._opened = workdir, list[LibraryStore]()
@@ -55,7 +58,7 @@ class Libraries:
             for library, reader in discover(roots, named, landmarks, known):
                 try:
                     if reader:
-                        refresh(self._store, reader, library.path)
+                        refresh(self._store, reader, library.path, with_tags=with_tags)
                 except Unreadable as error:
                     library = library._replace(problem=str(error))
                 self._add(library)

@@ -15,7 +15,7 @@ from axdup.display import quote
 from axdup.fs import progress
 from axdup.fs.errors import reason
 from axdup.fs.opened import is_settled
-from axdup.libraries.reader import Reader, Unreadable
+from axdup.libraries.reader import Read, Reader, Unreadable
 from axdup.model.libraries import Item
 
 _LOGS = "-wal", "-journal"  # they have the latest changes while the program is open
@@ -31,24 +31,27 @@ class _Stamp(NamedTuple):
     ctime_ns: int
 
 
-def refresh(store: LibraryStore, reader: Reader, catalogue: str) -> None:
+def refresh(store: LibraryStore, reader: Reader, catalogue: str, *, with_tags: bool) -> None:
     """Make the store say what the library does now. Raises Unreadable, and then changes nothing."""
+    skim = None if with_tags else reader.skim
     with _explained():
         stamps = _stamps(reader, catalogue)
-    if store.key_of(catalogue) == _key(reader, stamps):
+    enough = _key(reader, stamps, is_skimmed=False), _key(reader, stamps, is_skimmed=bool(skim))
+    if store.key_of(catalogue) in enough:
         return
     progress.stage(f"Reading {reader.program}'s library", unit="")
     # Only one can be writing, so what is in this folder was left by one that was killed.
     folder = os.path.join(store.workdir, "library-copy")
     with store.writing():
-        if store.key_of(catalogue) == _key(reader, stamps):  # it was read while we waited
+        if store.key_of(catalogue) in enough:  # it was read while we waited
             return
         try:
             with _explained():
                 stamps = _copy(reader, catalogue, folder)
                 copy = os.path.join(folder, os.path.basename(catalogue))
                 roots = {_slashed(a): _slashed(b) for a, b in reader.other_roots(copy).items()}
-            store.replace(catalogue, _key(reader, stamps), _items(reader, copy, catalogue), roots)
+            key = _key(reader, stamps, is_skimmed=bool(skim))
+            store.replace(catalogue, key, _items(skim or reader.read, copy, catalogue), roots)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -59,11 +62,12 @@ def bytes_unread(store: LibraryStore, reader: Reader, catalogue: str) -> int:
         stamps = _stamps(reader, catalogue)
     except (OSError, Unreadable):
         return 0
-    return 0 if store.key_of(catalogue) == _key(reader, stamps) else sum(x.size for x in stamps)
+    keys = [_key(reader, stamps, is_skimmed=x) for x in (False, True)]
+    return 0 if store.key_of(catalogue) in keys else sum(x.size for x in stamps)
 
 
-def _key(reader: Reader, stamps: list[_Stamp]) -> str:
-    return ascii((ITEM_VERSION, reader.version, *map(tuple, stamps)))
+def _key(reader: Reader, stamps: list[_Stamp], *, is_skimmed: bool) -> str:
+    return ascii((ITEM_VERSION, reader.version, is_skimmed, *map(tuple, stamps)))
 
 
 def _stamps(reader: Reader, catalogue: str) -> list[_Stamp]:
@@ -102,10 +106,10 @@ def _copy(reader: Reader, catalogue: str, folder: str) -> list[_Stamp]:
     raise Unreadable(f"it keeps changing. Close {reader.program}, and try again")
 
 
-def _items(reader: Reader, copy: str, catalogue: str) -> Iterator[Item]:
+def _items(read: Read, copy: str, catalogue: str) -> Iterator[Item]:
     """An error of the store, which takes these, does not pass through here."""
     with _explained():
-        for item in reader.read(copy, catalogue):
+        for item in read(copy, catalogue):
             if not (isinstance(item.size, int) and isinstance(item.original, str)):
                 raise TypeError("a file's name or size")
             if "\\" not in "".join(item.files):

@@ -53,7 +53,7 @@ def _read(workdir: str, *catalogues: str) -> None:
         for library, reader in discover((), catalogues, (), known=()):
             if reader and library.path in catalogues:
                 with suppress(Unreadable):
-                    refresh(store, reader, library.path)
+                    refresh(store, reader, library.path, with_tags=False)
 
 
 if __name__ == "__main__":

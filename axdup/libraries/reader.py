@@ -4,10 +4,13 @@ import functools
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from axdup.libraries import readers
 from axdup.model.libraries import Item
+
+# Gets the path of a private copy, and that of the catalogue itself, which it must not open.
+Read: TypeAlias = Callable[[str, str], Iterable[Item]]
 
 
 class Unreadable(Exception):
@@ -18,8 +21,10 @@ class Reader(NamedTuple):
     program: str
     # Patterns, in any case, as "*.lrcat". In a bundle they have a folder, as "database/a.db".
     catalogues: tuple[str, ...]
-    # Gets the path of a private copy, and that of the catalogue itself, which it must not open.
-    read: Callable[[str, str], Iterable[Item]]
+    read: Read
+    # A quicker `read`, for a scan or a clean. Of the items it needs to give only their files and
+    # sizes, stars and albums, `is_in_bin`, `is_virtual_copy` and `synced_by`.
+    skim: Read | None = None
     version: int = 1  # raise it when `read` changes, and each library is read again
     beside: tuple[str, ...] = ()  # the names of further files to copy, if they are there
     usual: tuple[str, ...] = ()  # patterns for the folders that hold a library, within a home

@@ -1,6 +1,5 @@
 """What a scan saw besides the files themselves, which are in the catalogue."""
 
-import os
 from dataclasses import dataclass, field
 
 from axdup.model.landmarks import RecordedLandmarks
@@ -55,13 +54,12 @@ class Inventory:
     unread_libraries: list[str] = field(default_factory=list)  # a sentence on each
 
     def tied_paths(self) -> set[str]:
-        """The files of which it knows more than their folder tells."""
+        """The files of which it knows more than their folder and a library tell."""
         tied, marks = self.entanglement, self.landmarks
         return {
             *(*self.links, *self.companions, *self.damaged),
             *(*tied.storage, *tied.symlink_targets, *tied.attributes),
             *(*marks.pooled_duplicates, *marks.drives_of_duplicates),
-            *(os.path.join(top, name) for top, names in marks.listed.items() for name in names),
         }
 
     def places(self) -> Places:

@@ -28,9 +28,9 @@ def look(tmp_path):
     (tmp_path / "workdir").mkdir()
     with ExitStack() as stack:
 
-        def look(*roots, named=(), landmarks=()):
-            paths = [str(root) for root in roots], map(str, named)
-            return stack.enter_context(Libraries(str(tmp_path / "workdir"), *paths, landmarks))
+        def look(*roots, named=(), landmarks=(), with_tags=True):
+            paths = str(tmp_path / "workdir"), [str(root) for root in roots], map(str, named)
+            return stack.enter_context(Libraries(*paths, landmarks, with_tags=with_tags))
 
         yield look
 
@@ -227,7 +227,22 @@ def test_what_was_read_ahead_is_not_read_again(root, tmp_path, look, monkeypatch
         libraries.begin()
     (root / "broken.lrcat").unlink()
     monkeypatch.delattr(shutil, "copyfile")
-    assert listed(look(root), root) == ["a.jpg"]
+    assert listed(look(root, with_tags=False), root) == ["a.jpg"]
+
+
+def test_tags_are_read_when_first_needed_and_then_serve_all(root, look, monkeypatch):
+    write(root, {"a.cr2": 1, "a.jpg": 2}, settled=False)
+    said = {"sidecars": "jpg", "size": 5, "rating": 4, "albums": ["Rome"], "title": "Forum"}
+    lightroom(root / "c.lrcat", root, {"a.cr2": said})
+
+    def item(with_tags):
+        return look(root, with_tags=with_tags).entries(str(root / "a.jpg"))[0].item
+
+    skimmed, whole = item(with_tags=False), item(with_tags=True)
+    assert (skimmed.stars, skimmed.tags.title, whole.tags.title) == (4, "", "Forum")
+    assert skimmed._replace(tags=whole.tags) == whole
+    monkeypatch.delattr(shutil, "copyfile")
+    assert item(with_tags=False) == item(with_tags=True) == whole
 
 
 def test_a_program_with_no_reader_keeps_its_folder(root, look):

@@ -1,14 +1,17 @@
 """Groups that are made as columns are those that are made one by one."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from axdup.model.files import KNOWN, ROW, Files, Folder
 from axdup.model.inventory import Entanglement, Inventory
 from axdup.model.landmarks import Landmark, RecordedLandmarks
+from axdup.model.listed import Listed
 from axdup.scanning import grouping, plain_groups
 from axdup.scanning.entanglement import duplicates_among
 
@@ -65,13 +68,27 @@ def inventory_with(mark="drive", tie=None, path=None):
     )
 
 
+def listing(inventory, tree, kinds):
+    """The files take turns to be listed in each of these ways."""
+    listed = {}
+    for at, (folder, name) in enumerate(tree):
+        if one := kinds[at % len(kinds)]:
+            listed.setdefault(folder, {})[name] = one
+    return replace(inventory, landmarks=replace(inventory.landmarks, listed=listed))
+
+
+ITEM = Listed("L", "/p/a.lrcat")
+KINDS = [
+    *(None, ITEM, ITEM._replace(library="/\udce9 é.lrcat"), ITEM._replace(synced=("/p", "S"))),
+    *(ITEM._replace(role=role) for role in ("binned", "companion", "own")),
+]
 places = st.tuples(
     st.sampled_from(FOLDERS * 2 + SPECIAL_FOLDERS), st.sampled_from(NAMES * 2 + ODD_NAMES)
 )
 TIES = ["link", "companion", "storage", "symlink", "tag", "pool", "drive", "damage"]
 
 
-@settings(max_examples=150, phases=[Phase.generate])
+@settings(max_examples=300, phases=[Phase.generate])
 @given(
     st.dictionaries(
         places, st.tuples(st.integers(0, 5), st.integers(1, 2)), min_size=6, max_size=20
@@ -79,10 +96,11 @@ TIES = ["link", "companion", "storage", "symlink", "tag", "pool", "drive", "dama
     st.sampled_from(["drive", "synced", "card", "library"]),
     st.sampled_from(TIES),
     st.lists(st.sampled_from(["newest", "oldest", "shortest", "2.*", "a"]), max_size=2),
+    st.just([None]) | st.lists(st.sampled_from(KINDS[:3] * 3 + KINDS), min_size=1, max_size=3),
 )
-def test_they_are_those_that_are_made_one_by_one(tree, mark, tie, keep):
+def test_they_are_those_that_are_made_one_by_one(tree, mark, tie, keep, kinds):
     files, inventory = as_files(tree), inventory_with(mark, tie, os.path.join(*next(iter(tree))))
-    files = files.only(duplicates_among(files))
+    files, inventory = files.only(duplicates_among(files)), listing(inventory, tree, kinds)
     plain, left = plain_groups.find_plain(files, inventory, keep)
     rest = one_by_one(files.only(left), inventory, keep)
     expected = one_by_one(files, inventory, keep)
@@ -90,14 +108,15 @@ def test_they_are_those_that_are_made_one_by_one(tree, mark, tie, keep):
     assert rest.entangled == expected.entangled
 
 
-def test_ordinary_duplicates_are_all_plain_and_no_batch_parts_a_group(monkeypatch):
+@pytest.mark.parametrize("kind", KINDS[:3])
+def test_ordinary_duplicates_are_all_plain_and_no_batch_parts_a_group(monkeypatch, kind):
     monkeypatch.setattr(plain_groups, "_FILES_AT_ONCE", 10)
     tree = {
         (folder, name): (content, 1)
         for folder in FOLDERS[:-1]
         for content, name in enumerate(NAMES[:-1] + ODD_NAMES[:-1], start=1)
     }
-    files, inventory = as_files(tree), inventory_with()
+    files, inventory = as_files(tree), listing(inventory_with(), tree, [kind])
     plain, left = plain_groups.find_plain(files, inventory, ())
     assert sorted(plain) == sorted(one_by_one(files, inventory, ()).plain)
     assert (len(plain), left.any()) == (9, False)

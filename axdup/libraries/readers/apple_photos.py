@@ -18,6 +18,7 @@ from axdup.model.libraries import Item
 _MORE = "ZADDITIONALASSETATTRIBUTES"
 _EPOCH = datetime(2001, 1, 1, tzinfo=UTC)
 _NOWHERE = -180
+_NO_TAGS = Tags()
 _VIDEO, _LIVE_PHOTO = 1, 2  # a ZKIND and a ZKINDSUBTYPE
 _ALBUMS = 2, 4000  # the ZKIND of an album, and of a folder of albums
 _UNEDITED, _EDITED = 0, 2  # each a ZVERSION
@@ -63,14 +64,14 @@ class _Resource(NamedTuple):
     disk: int | None
 
 
-def _read(copy: str, catalogue: str) -> Iterator[Item]:
+def _read(copy: str, catalogue: str, *, with_tags: bool = True) -> Iterator[Item]:
     with Tables(copy) as tables:
         assets, notes = _assets(tables), _Notes(tables)
         files = _Files(tables, os.path.dirname(catalogue))
         for asset in map(_Asset._make, assets):
             if not (item := files.of(asset)):
                 continue
-            tags = notes.tags(asset)
+            tags = notes.tags(asset) if with_tags else _NO_TAGS
             yield item._replace(
                 name=_real_name(asset, item.original),
                 size=0 if asset.saved_as in _SHARED else asset.size or 0,
@@ -308,6 +309,7 @@ READER = Reader(
     program="Apple Photos",
     catalogues=("database/Photos.sqlite",),
     read=_read,
+    skim=functools.partial(_read, with_tags=False),
     usual=("Pictures/*.photoslibrary",),
     left_behind="the steps of each edit, where in a picture each face is, smart albums, memories"
     " and projects",

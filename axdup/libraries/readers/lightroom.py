@@ -1,5 +1,6 @@
 """Lightroom Classic."""
 
+import functools
 import html
 import re
 import zlib
@@ -21,9 +22,10 @@ _LARGEST_XMP = 2**24
 _TITLE = re.compile(rb"<dc:title>\s*<rdf:Alt>\s*<rdf:li[^<>]*>([^<]*)")
 
 
-def _read(copy: str, _catalogue: str) -> Iterator[Item]:
+def _read(copy: str, _catalogue: str, *, with_tags: bool = True) -> Iterator[Item]:
     with Tables(copy) as tables:
-        folders, notes = _folders(tables), _Notes(tables)
+        folders, albums = _folders(tables), _Albums(tables)
+        notes = _Notes(tables) if with_tags else None
         for image, folder, stem, extension, *rest in _images(tables):
             sidecars, import_hash, taken, first_taken, rating, label, pick, master = rest
             if folder not in folders:
@@ -34,13 +36,18 @@ def _read(copy: str, _catalogue: str) -> Iterator[Item]:
                 original=f"{start}.{extension}" if extension else start,
                 partners=_partners(start, sidecars) if sidecars else (),
                 size=int(size) if size.isdecimal() and len(size) < 16 else 0,
-                tags=notes.tags(image, taken, rating, label),
+                tags=notes.tags(image, taken, rating, label) if notes else _rated(rating),
                 first_taken=None if first_taken in (None, taken) else values.moment(first_taken),
                 pick=int(pick) if pick in (-1, 1) else 0,
-                albums=notes.albums(image),
-                has_edits=notes.has_edits(image),
+                albums=albums.of(image),
+                has_edits=notes.has_edits(image) if notes else False,
                 is_virtual_copy=master is not None,
             )
+
+
+@functools.lru_cache(16)
+def _rated(rating: object) -> Tags:
+    return Tags(rating=values.rating(rating) if rating else None)
 
 
 def _partners(start: str, extensions: str) -> tuple[str, ...]:
@@ -85,6 +92,24 @@ def _relative_roots(copy: str) -> dict[str, str]:
         return {path.rstrip("/") + "/": relative for path, relative in rows if path and relative}
 
 
+class _Albums:
+    """Ask in order of the images' ids."""
+
+    def __init__(self, tables: Tables) -> None:
+        names = with_levels(tables.select("AgLibraryCollection", *_LEVELS))
+        kinds = tables.select("AgLibraryCollection", "id_local", "creationId", "systemOnly")
+        self._names = {
+            collection: names[collection]
+            for collection, kind, is_system in kinds
+            if kind == _PLAIN_COLLECTION and not values.number(is_system)
+        }
+        self._rows = RowsById(tables.select("AgLibraryCollectionImage", "image", "collection"))
+
+    def of(self, image: int) -> tuple[str, ...]:
+        rows = self._rows.take(image)
+        return values.keywords(self._names.get(row[0], "") for row in rows) if rows else ()
+
+
 class _Notes:
     """What the other tables say of each image. Ask in order of their ids."""
 
@@ -98,13 +123,6 @@ class _Notes:
             return RowsById(tables.db.execute(f"{query} ORDER BY image"))
 
         self._keyword_names = with_levels(tables.select("AgLibraryKeyword", *_LEVELS))
-        names = with_levels(tables.select("AgLibraryCollection", *_LEVELS))
-        kinds = tables.select("AgLibraryCollection", "id_local", "creationId", "systemOnly")
-        self._album_names = {
-            collection: names[collection]
-            for collection, kind, is_system in kinds
-            if kind == _PLAIN_COLLECTION and not values.number(is_system)
-        }
         # A name that Lightroom only suggests has no `userPick`.
         named = tables.select("AgLibraryKeywordFace", "face", "tag", "userPick", "userReject")
         self._people = {
@@ -115,7 +133,6 @@ class _Notes:
         corners = "tl_x", "tl_y", "br_x", "br_y"
         self._faces = by_image("AgLibraryFace", "id_local", "imageOrientation", *corners)
         self._keywords = by_image("AgLibraryKeywordImage", "tag")
-        self._albums = by_image("AgLibraryCollectionImage", "collection")
         self._captions = by_image("AgLibraryIPTC", "caption")
         self._places = by_image("AgHarvestedExifMetadata", "gpsLatitude", "gpsLongitude")
         self._packets = by_image("Adobe_AdditionalMetadata", "xmp")
@@ -147,10 +164,6 @@ class _Notes:
             caption=caption,
             faces=tuple(faces),
         )
-
-    def albums(self, image: int) -> tuple[str, ...]:
-        rows = self._albums.take(image)
-        return values.keywords(self._album_names.get(row[0], "") for row in rows) if rows else ()
 
     def has_edits(self, image: int) -> bool:
         return bool(self._edits.take(image))
@@ -189,6 +202,7 @@ READER = Reader(
     program="Lightroom",
     catalogues=("*.lrcat",),
     read=_read,
+    skim=functools.partial(_read, with_tags=False),
     usual=("Pictures/Lightroom",),
     other_roots=_relative_roots,
     own=("*.lrdata", "*.lrcat-data", "Lightroom Settings"),
