@@ -9,11 +9,14 @@ import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
+from axdup.catalogue import report_file as from_json
 from axdup.catalogue.state_folder import State
 from axdup.cleaning.clean import clean, preview
 from axdup.cleaning.clean_options import Request
 from axdup.cleaning.moved_copies import kept_copies
 from axdup.model.review import Decision
+from axdup.review.bulk import Bulk
+from axdup.review.review import Review
 from tests.support.helpers import Axdup, write
 from tests.support.keepers import opened, photo, saved, scaled
 from tests.support.unscanned import Routes, copies, report_file, versions
@@ -146,6 +149,19 @@ def test_the_figures_shown_are_what_a_clean_then_does(findings, layout, events):
 )
 def test_a_choice_follows_a_renamed_folder_or_keeps_all_that_may_be_its_file(now, kept, is_sure):
     assert kept_copies(Decision(["/p/b/1"], ["/p/a/1"]), now.split()) == (kept.split(), is_sure)
+
+
+def test_the_kept_side_of_a_pair_loses_no_version_to_its_copy_in_a_third_folder(root, tmp_path):
+    write(root, {"third/1.mov": 1, "photos/1.mov": 1, "backup/1.mov": 2}, settled=False)
+    groups = (
+        versions(root, "third/1.mov", "backup/1.mov"),
+        copies(root, "third/1.mov", "photos/1.mov"),
+    )
+    with State(tmp_path / "state").locked() as state:
+        review = Review(from_json.load(report_file(root, *groups)), state)
+        bulk = Bulk(review, "prefer", f"{root}/photos", over=f"{root}/backup")
+        bulk.apply(bulk.propose([0]))
+    assert (review.path(0, 0), review.outcomes[1].going) == (f"{root}/photos/1.mov", {0})
 
 
 def test_a_preview_in_parts_ends_with_the_figures_of_a_whole_one(axdup, root, monkeypatch):
