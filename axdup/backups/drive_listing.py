@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from axdup.catalogue.drive_store import DriveStore
+from axdup.fs import system
 from axdup.fs.mounts import foreign_mounts
 from axdup.fs.volumes import Identity, identify
 from axdup.model.drives import Drive
@@ -36,6 +37,7 @@ def list_drive(store: DriveStore, drive: Drive, readers: int = DEFAULT_READERS) 
     folders = [_as_stored(folder, drive, place) for folder in files.folders]
     files = Files(folders, files.names, files.rows)
     key = files.key(repr((store.generation, [(x.path, x.volume) for x in folders])).encode())
+    system.give_back()
     return DriveListing(settings, found, files, key)
 
 

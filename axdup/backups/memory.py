@@ -61,9 +61,7 @@ def write_memory(store: DriveStore, drive: Drive) -> bool:
     drive = store.reread(drive)
     if memory.contents_key(drive) and memory.keys(drive) == keys_of(top):
         return False
-    # A backup has its archive's changes too, in case the archive's own are lost.
-    sides = filter(None, (drive.side, memory.archive_of(drive)))
-    departures = ((side.identity, memory.departures(side.identity)) for side in sides)
+    departures = memory.to_remember(drive)
     pairs, folders = memory.pairs_of(drive), memory.folders(drive)
     try:
         memory.save_keys(drive, *write_record(top, drive.identity, pairs, folders, departures))

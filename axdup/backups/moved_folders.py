@@ -38,7 +38,8 @@ class MovedFolders:
     def follow_contents(self, unseen: Collection[str]) -> None:
         """A folder has also moved if a new one has just the names and bytes that it had."""
         old_folders, found = self._store.runs_by_folder(self._drive), self._found
-        with_rows = {self._old_runs[x].prefix for x in np.unique(self._origins) if x >= 0}
+        origins = np.flatnonzero(np.bincount(self._origins[~self.unknown]))
+        with_rows = {self._old_runs[x].prefix for x in origins}
         vanished = sorted(old_folders.keys() - self._prefixes - with_rows)
         if not vanished:
             return

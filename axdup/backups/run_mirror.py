@@ -128,7 +128,7 @@ def _blocked(renames: Callable[[], Iterator[MirrorStep]]) -> dict[MirrorStep, No
     new_folders = _folders_of(step.path for step in renames())
     filled = _folders_of(folded(step.path) for step in renames()) | {""}
     old_paths = (folded(step.old_path) for step in renames())
-    files = {path for path in old_paths if os.path.dirname(path) in filled}  # no other is needed
+    files = {path for path in old_paths if path.rpartition("/")[0] in filled}  # no other is needed
     folders = set(map(folded, old_folders))
     blocked_folders = {
         folder
@@ -147,7 +147,7 @@ def _folders_of(paths: Iterable[str]) -> set[str]:
     """All that lie between the top and these."""
     folders: set[str] = set()
     for path in paths:
-        while (path := os.path.dirname(path)) and path not in folders:
+        while (path := path.rpartition("/")[0]) and path not in folders:
             folders.add(path)
     return folders
 

@@ -17,6 +17,7 @@ from axdup.backups.learn_memory import Recalled
 from axdup.backups.moved_files import Move, MovedFiles, NewFile
 from axdup.backups.moved_folders import MovedFolders
 from axdup.catalogue.drive_store import DriveStore, Run, add_damage, add_departures
+from axdup.fs import system
 from axdup.fs.errors import tells_of_decay
 from axdup.model import decay
 from axdup.model.changes import Hint, Kind, hint_of_dates
@@ -74,6 +75,7 @@ def update_files(
 
     What the drive had in the paths that were skipped, or are `hidden` by a mount, stays as unread.
     """
+    system.give_back()  # what the survey has freed
     old_runs, is_read, recalled = store.runs(drive), found.have("digest"), known.recalled
     verified, is_new = _earlier_times(old_runs, found.rows["id"])
     folders = MovedFolders(store, drive, old_runs, found, is_new)

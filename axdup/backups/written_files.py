@@ -2,6 +2,7 @@
 
 import os
 import struct
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -14,20 +15,31 @@ class WrittenFiles(Mapping[str, Written]):
     """By absolute path. It is quick if the files of one folder are asked for together."""
 
     def __init__(self) -> None:
-        self._folders: dict[str, bytearray] = defaultdict(bytearray)
+        self._folders: dict[str, list[bytes]] = defaultdict(list)  # compressed entries
+        self._last_folder, self._last_entries = "", bytearray()  # not yet among those
         self._count = 0
         self._open: tuple[str, dict[str, Written]] | None = None
 
     def add(self, path: str, file: Written) -> None:
         folder, name = os.path.split(path)
         raw = os.fsencode(name)
-        self._folders[folder] += _ENTRY.pack(*file, len(raw)) + raw
+        if folder != self._last_folder:
+            self._compress_last()
+            self._last_folder = folder
+        self._last_entries += _ENTRY.pack(*file, len(raw)) + raw
         self._count += 1
         self._open = None
 
+    def _compress_last(self) -> None:
+        if self._last_entries:
+            self._folders[self._last_folder].append(zlib.compress(self._last_entries, 1))
+            self._last_entries.clear()
+
     def _files_in(self, folder: str) -> dict[str, Written]:
         if not self._open or self._open[0] != folder:
-            entries, files, end = bytes(self._folders.get(folder, b"")), {}, 0
+            self._compress_last()
+            entries = b"".join(map(zlib.decompress, self._folders.get(folder, ())))
+            files, end = {}, 0
             while end < len(entries):
                 digest, size, mtime_ns, length = _ENTRY.unpack_from(entries, end)
                 end += _ENTRY.size + length
@@ -40,6 +52,7 @@ class WrittenFiles(Mapping[str, Written]):
         return self._files_in(folder)[name]
 
     def __iter__(self) -> Iterator[str]:
+        self._compress_last()
         return (os.path.join(x, name) for x in self._folders for name in self._files_in(x))
 
     def __len__(self) -> int:

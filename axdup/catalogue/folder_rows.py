@@ -4,6 +4,9 @@ import os
 import sqlite3
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from axdup.model.files import Folder
 
 # The start of a volume's name in rows from the first release, which noted only statfs's id.
@@ -34,7 +37,7 @@ class FolderRows:
         self._db = db
         self._own: dict[Folder, int] = {}
         self._outdated: list[Folder] = []
-        self._moves: list[tuple[Folder, list[int]]] = []
+        self._moves: list[tuple[Folder, NDArray[np.int64]]] = []
 
     def sources_for(self, folder: Folder) -> list[int]:
         """The ids of the folders whose files may be this one's."""
@@ -55,8 +58,8 @@ class FolderRows:
                 sources.append(row.id)
         return sources
 
-    def note_taken(self, source: int, folder: Folder, file_ids: list[int]) -> None:
-        if file_ids and source != self._own.get(folder):
+    def note_taken(self, source: int, folder: Folder, file_ids: NDArray[np.int64]) -> None:
+        if len(file_ids) and source != self._own.get(folder):
             self._moves.append((folder, file_ids))
 
     def write_moves(self) -> None:
@@ -71,7 +74,7 @@ class FolderRows:
                 target = self.id_of(folder)
                 db.executemany(
                     "UPDATE files SET folder = ?, missing_since = NULL WHERE id = ?",
-                    ((target, file_id) for file_id in file_ids),
+                    ((target, file_id) for file_id in file_ids.tolist()),
                 )
 
     def id_of(self, folder: Folder) -> int:

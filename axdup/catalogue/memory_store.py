@@ -1,6 +1,7 @@
 """What the catalogue has of the disks' `.axdup/`: pairs, and what has left each drive."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
@@ -9,6 +10,10 @@ from axdup.catalogue.drive_store import DriveStore, add_departures, outdate_memo
 from axdup.catalogue.record_file import Keys, RecordedFile, RecordedFolder
 from axdup.model.changes import Hint
 from axdup.model.drives import Departure, Drive, Fate, Pair, Side
+
+# Every departure is read for each record that is written, so these spare it the slower calls.
+_FATES = {fate.value: fate for fate in Fate}
+_AS_FSDECODE = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
 
 _DEPARTURES = "SELECT path, digest, size, fate, noticed, new_path, new_digest FROM departures"
 _DELETIONS = f"""
@@ -19,6 +24,12 @@ _DELETIONS = f"""
         AND ifnull(damage.digest, files.digest) = gone.digest
 )
 ORDER BY noticed
+"""
+_UNMIRRORED = f"""
+{_DEPARTURES} AS own WHERE identity = ? AND NOT (fate = 'moved' AND EXISTS (
+    SELECT 1 FROM departures WHERE identity = ? AND path = own.path AND digest = own.digest
+        AND fate = 'moved'
+))
 """
 # The time of a changed file is not that of its right bytes, and must not be taken for it.
 _RIGHT_FILES = f"""
@@ -111,6 +122,17 @@ class MemoryStore:
     def departures(self, identity: str) -> Iterator[Departure]:
         return map(_departure, self._db.execute(f"{_DEPARTURES} WHERE identity = ?", (identity,)))
 
+    def to_remember(self, drive: Drive) -> Iterator[tuple[str, Iterator[Departure]]]:
+        """By identity, its departures and those of its archive, in case that loses its own.
+
+        A move that both have made is told once, as the archive's.
+        """
+        if archive := self.archive_of(drive):
+            own = self._db.execute(_UNMIRRORED, (drive.identity, archive.identity))
+            yield drive.identity, map(_departure, own)
+        whose = (archive or drive).identity
+        yield whose, self.departures(whose)
+
     def deletions(self, drive: Drive) -> dict[bytes, Departure]:
         """The contents that were deleted or edited there, and that it now has nowhere."""
         rows = self._db.execute(_DELETIONS, (drive.identity, drive.id))
@@ -164,5 +186,6 @@ def _text(name: str) -> str:
 
 def _departure(row: tuple[Any, ...]) -> Departure:
     path, digest, size, fate, when, new_path, new_digest = row
-    moved_to = os.fsdecode(new_path) if new_path else None
-    return Departure(os.fsdecode(path), digest, size, Fate(fate), when, moved_to, new_digest)
+    moved_to = new_path.decode(*_AS_FSDECODE) if new_path else None
+    known = path.decode(*_AS_FSDECODE), digest, size, _FATES[fate], when, moved_to, new_digest
+    return Departure._make(known)

@@ -89,7 +89,7 @@ def _take(sources: list[_Source], files: Files, folders: FolderRows) -> None:
 
     ends = np.searchsorted(taken, np.cumsum(counts))
     for source, ids in zip(sources, np.split(stored["id"][taken], ends[:-1]), strict=True):
-        folders.note_taken(source.id, source.folder, ids.tolist())
+        folders.note_taken(source.id, source.folder, ids)
 
 
 def _as_rows(sources: list[_Source], files: Files) -> Rows:

@@ -23,7 +23,6 @@ from axdup.fs.atomic import delete_closed, rename_new, sync_folder, temporary_na
 from axdup.fs.errors import Refused
 from axdup.fs.opened import Opened, digest_at, status_at
 from axdup.fs.system import EXCLUSIVE_LOCK
-from axdup.media.metadata.write_xmp import CannotMerge, merged
 from axdup.model.companions import is_xmp
 from axdup.model.journal import (
     AdditionIntent,
@@ -120,6 +119,8 @@ class WriteSidecar(_Addition):
         return self._describe(addition, keeper.status, mode, {}, None)
 
     def _check_existing(self, old: Opened, addition: bytes) -> Intent | None:
+        from axdup.media.metadata.write_xmp import CannotMerge, merged  # which loads lxml
+
         status, existing = old.status, file_writes.read_sidecar(old)
         digest = blake3(existing).hexdigest()
         try:

@@ -26,7 +26,6 @@ from axdup.fs.blocks import share_blocks
 from axdup.fs.errors import Refused
 from axdup.fs.mounts import mount_of
 from axdup.fs.opened import digest_at, status_at
-from axdup.media.read_assets import sidecars_of
 from axdup.model import journal
 from axdup.model.attributes import lacking
 from axdup.model.journal import Intent, RemovalIntent, metadata_of
@@ -273,4 +272,6 @@ def _stands_in_for_link(intent: RemovalIntent, status: os.stat_result) -> bool:
 
 
 def sidecar_digests(photo: str) -> tuple[str, ...]:
+    from axdup.media.read_assets import sidecars_of  # slow to load, and no backup needs it
+
     return tuple(filter(None, map(digest_at, sidecars_of(photo))))

@@ -166,7 +166,13 @@ class Files:
 
 def repeated(values: NDArray[np.int64], among: Mask) -> Mask:
     """Those of `among` that share their value with another of them."""
-    _, inverse, counts = np.unique(values[among], return_inverse=True, return_counts=True)
+    ordered = values[among]
+    order = np.argsort(ordered)
+    ordered.sort()  # in place: `np.unique` would take three times the memory
+    is_like_next = ordered[:-1] == ordered[1:]
+    del ordered
+    shares = np.zeros(len(order), np.bool_)
+    shares[order[:-1][is_like_next]] = shares[order[1:][is_like_next]] = True
     mask = np.zeros(len(values), np.bool_)
-    mask[among] = counts[inverse] > 1
+    mask[among] = shares
     return mask

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from axdup.catalogue.disk_landmarks import DiskLandmarks, drives_near
 from axdup.catalogue.drive_store import DriveStore
 from axdup.fs import progress
 from axdup.fs.mounts import mount_points
-from axdup.libraries.listed_files import ListedFiles, listed_files
 from axdup.model.files import Files, HashKind, Mask
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.inventory import Entanglement, Inventory
@@ -28,6 +27,9 @@ from axdup.model.tally import Tally
 from axdup.scanning import entanglement, hashing, quick, sidecars
 from axdup.scanning.read_files import bytes_to_read
 from axdup.scanning.walk import Walk, walk
+
+if TYPE_CHECKING:
+    from axdup.libraries.listed_files import ListedFiles
 
 # Gives those of the wanted files that lack a hash of this kind their hash, in their rows.
 Reader: TypeAlias = Callable[[Files, HashKind, Mask], Tally]
@@ -97,6 +99,8 @@ def inventory_of(
     entangled, libraries = Entanglement(), None
     landmarks = _landmarks(settings, found, duplicates, catalogue)
     if for_savings:
+        from axdup.libraries.listed_files import listed_files  # slow to load
+
         entangled = entanglement.record(found, duplicates, settings, catalogue, tally)
         libraries = listed_files(
             catalogue.workdir, settings.roots, settings.libraries, found.landmarks
@@ -152,7 +156,7 @@ def _may_be_grouped(settings: Settings, found: Walk, is_duplicate: Mask) -> Iter
 
 
 def _with_listed(
-    landmarks: RecordedLandmarks, libraries: ListedFiles, paths: Iterator[str]
+    landmarks: RecordedLandmarks, libraries: "ListedFiles", paths: Iterator[str]
 ) -> RecordedLandmarks:
     """Without stars and albums, which a report does not tell, so that it outlasts their changes."""
     disk, asked = DiskLandmarks(libraries=libraries), defaultdict(list)
