@@ -9,7 +9,7 @@ import numpy as np
 
 from axdup.catalogue.drive_store import DriveStore
 from axdup.fs import system
-from axdup.fs.mounts import foreign_mounts
+from axdup.fs.mounts import foreign_mounts, mount_of
 from axdup.fs.volumes import Identity, identify
 from axdup.model.drives import Drive
 from axdup.model.files import Files, Folder
@@ -43,9 +43,8 @@ def list_drive(store: DriveStore, drive: Drive, readers: int = DEFAULT_READERS) 
 
 def left_out_of(top: str) -> list[str]:
     """The folders that are no part of the drive at `top`."""
-    place = identify(top)
     # At the top of ext4, this one is root's alone.
-    return [*foreign_mounts(top), os.path.join(place.mount.point, "lost+found")]
+    return [*foreign_mounts(top), os.path.join(mount_of(top).point, "lost+found")]
 
 
 def _without_caches(found: Walk, top: str) -> Files:

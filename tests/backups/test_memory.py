@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import axdup
-from axdup.backups import drives as drives_module
+from axdup.backups import refresh_drive as refresh_module
 from axdup.backups.compare_drives import differences
 from axdup.backups.drives import open_store
 from axdup.backups.drives_text import render_update_text
@@ -253,7 +253,7 @@ def test_a_file_that_cannot_be_read_is_no_deletion_and_keeps_its_digest(home, mo
     right = (home.archive / ".axdup/checksums.b3").read_bytes()
     home.lose_state()
     with monkeypatch.context() as patch:
-        patch.setattr(drives_module, "foreign_mounts", lambda top: [f"{top}/0"])
+        patch.setattr(refresh_module, "foreign_mounts", lambda top: [f"{top}/0"])
         assert home.remember(home.archive).deleted == 0
     assert (home.archive / ".axdup/checksums.b3").read_bytes() == right
     edit_in_place(home.archive / "0/0.bin")
@@ -282,7 +282,7 @@ def test_nothing_is_written_through_a_symlink(home):
 def test_an_unchanged_pair_is_only_listed(home, monkeypatch):
     settle()
     assert home.pair() == ([], [True, True])
-    monkeypatch.setattr(drives_module, "survey_here", None)
+    monkeypatch.setattr(refresh_module, "survey_here", None)
     assert home.pair() == ([], [False, False])
 
 
