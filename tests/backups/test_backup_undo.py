@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from blake3 import blake3
 
 import axdup
+from axdup.catalogue.record_file import read_departures
 from axdup.change.file_writes import VerifiedCopy
 from tests.backups.test_backup import CROPPED, PHOTO, edit, files_in, pair  # noqa: F401
 from tests.support.helpers import content, mounted, small_disk, write
@@ -118,3 +119,14 @@ def test_with_no_journal_a_killed_backups_copies_go_unless_they_may_be_the_last(
     assert set(pair.run().backups[0].foreign) == set(map(str, staying))
     assert set(pair.backup.glob("*/.axdup-*")) == staying
     assert (pair.backup / "trip/film").read_bytes() == film
+
+
+def test_a_backup_records_a_move_once_and_a_new_computer_follows_it_back(pair):  # noqa: F811
+    pair.mirrors()
+    (pair.archive / "trip").rename(pair.archive / "Rome")
+    pair.mirrors()
+    recorded = [gone.path for _, part in read_departures(str(pair.backup)) for gone in part]
+    assert sorted(recorded) == ["trip/b", "trip/c"]
+    pair.state = pair.state.with_name("another state")
+    (pair.archive / "Rome").rename(pair.archive / "trip")
+    assert pair.mirrors() == {"rename": 2}
