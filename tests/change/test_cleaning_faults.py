@@ -69,7 +69,7 @@ def test_the_campaign_catches_a_double_mount_once_the_proof_is_taken_out():
 )
 def test_the_campaign_catches_a_failing_disk_without_the_guard(guard, fault, verdicts, rule):
     assert rule in failures_without(
-        guard, "--on", "tmpfs", "--faults", fault, "--verdicts", verdicts
+        guard, "--on", "tmpfs", "--faults", fault, "--verdicts", verdicts, "--picking", "0"
     )
 
 
