@@ -35,11 +35,18 @@ from axdup.model.rule import kinds_up_to
 
 
 def decisions_for(
-    report: Report, state_folder: Path, landmarks: Iterable[Landmark] = ()
+    report: Report,
+    state_folder: Path,
+    landmarks: Iterable[Landmark] = (),
+    *,
+    stays_open: bool = False,
 ) -> Decisions:
-    """`landmarks` may show libraries that the state folder does not know yet."""
+    """`landmarks` may show libraries that the state folder does not know yet.
+
+    Work that `stays_open` reads their tags too, or an import would replace what it has read.
+    """
     workdir = str(state_folder / "workdir")
-    libraries = listed_files(workdir, report.roots, landmarks=landmarks)
+    libraries = listed_files(workdir, report.roots, landmarks=landmarks, with_tags=stays_open)
     places = places_now(report.roots, report.references, workdir, libraries)
     return Decisions(str(state_folder), places, doubted_paths(workdir))
 

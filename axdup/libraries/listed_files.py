@@ -23,7 +23,7 @@ def listed_files(
 ) -> "ListedFiles | None":
     """As the libraries are now. None if there is none, or no state folder to read one in.
 
-    Work that also needs their tags says so here, since a second reading would replace this one.
+    A reading `with_tags` replaces one without, so ask for them if one may come meanwhile.
     """
     if not os.path.isdir(workdir):
         return None

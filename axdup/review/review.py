@@ -81,7 +81,7 @@ class Review:
         self._pinned = pinned_by_cleans(journals)
         if self.groups:
             self._pinned |= pinned_by_symlinks(self.report)
-        self.decisions = decisions_for(self.report, self.state.path)
+        self.decisions = decisions_for(self.report, self.state.path, stays_open=True)
         self.follow_all()
 
     def follow_all(self) -> None:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from axdup import AxdupError, plan, scan
 from axdup.catalogue.state_folder import State
+from axdup.libraries.lookup import Libraries
 from axdup.review.choices import Choices
 from axdup.review.review import open_review
 from axdup.web.group_routes import group_views
@@ -189,3 +190,13 @@ def test_what_is_left_is_each_listed_file_or_else_one_copy(tmp_path_factory, fil
     for content in {content for content, _ in files}:
         copies = {name for name in named if named[name][0] == content}
         assert copies - gone == copies & listed if copies & listed else len(copies - gone) == 1
+
+
+def test_an_open_review_outlasts_a_reading_of_the_tags(axdup, root):
+    write(root, {"a/1.jpg": 1, "lr/p/1.jpg": 1})
+    catalogue = lightroom(root / "lr/My.lrcat", root / "lr", ["p/1.jpg"])
+    axdup("scan", root)
+    state = State(axdup.state)
+    places = open_review(state, None).decisions.places
+    with Libraries(str(state.workdir), [str(root)]):
+        assert places.of(f"{root}/lr/p/1.jpg").listed_by == str(catalogue)
