@@ -12,6 +12,7 @@ from axdup.review.review import Review, key_of
 from axdup.review.selection import selected
 from axdup.web.choice_routes import step_view
 from axdup.web.folder_routes import folder_named
+from axdup.web.group_routes import from_the_root
 from axdup.web.routing import Routes, Served, View, field, filters
 
 _SAMPLE_FILES = 4
@@ -99,7 +100,7 @@ def _sample_files(review: Review, number: int) -> list[View]:
         picture = f"{key_of(group)}/{0 if group.kind == 'exact' else place}"
         views.append(
             {
-                "path": quote(path),
+                "path": quote(from_the_root(path, review.report.roots)),
                 "fate": fate.name if fate.name in ("remove", "stays") else "keep",
                 "reason": quote(fate.reason) if fate.name == "stays" and fate.reason else None,
                 "trouble": review.trouble(number, place),

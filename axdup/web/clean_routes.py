@@ -122,12 +122,10 @@ def _step_view(operation: PlannedOperation) -> View:
 def _about_purging(plan: DetailedPlan) -> str:
     if not plan.units:
         return ""
+    note = "The files wait under Quarantine, and their space is freed when you empty it."
     if any(operation.reviewed for operation in plan.operations):
-        return (
-            "A plain purge leaves removed versions in the quarantine, since they have no exact"
-            " copy. “axdup purge --reviewed --apply” frees their space too, and cannot be undone."
-        )
-    return "“axdup purge --apply” frees the space. Until then, everything can be undone."
+        return f"{note} Removed versions are last copies, and are deleted only if you say so there."
+    return note
 
 
 def _clean_view(clean: DetailedClean) -> View:

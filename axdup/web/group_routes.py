@@ -101,9 +101,9 @@ def _saving(review: Review, number: int, plan: Foreseen) -> str:
     return "goes as a version" if any(path in plan.going for path in paths) else "all stay"
 
 
-def _from_the_root(folder: str, roots: Sequence[str]) -> str:
+def from_the_root(path: str, roots: Sequence[str]) -> str:
     """What lies above the only scanned folder is the same for every file."""
-    return folder.removeprefix(f"{os.path.dirname(roots[0])}/") if len(roots) == 1 else folder
+    return path.removeprefix(f"{os.path.dirname(roots[0])}/") if len(roots) == 1 else path
 
 
 def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
@@ -115,7 +115,9 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
     notes = []
     if links := sum(other.link_of == path for other in group.files):
         notes.append(f"and {counted(links, 'hard link')}")
-    if not exact and (copies := len(review.content(number, place).paths) - 1):
+    if not exact and (
+        copies := len({*review.content(number, place).paths} - {path} - review.cleaned)
+    ):
         notes.append(f"and {counted(copies, 'exact copy', 'exact copies')}")
     if file.kind == "similar":
         notes.append("an edit or another shot")
@@ -128,7 +130,7 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
     return {
         "id": place,
         "folder": quote(os.path.dirname(path)),
-        "short_folder": quote(_from_the_root(os.path.dirname(path), review.report.roots)),
+        "short_folder": quote(from_the_root(os.path.dirname(path), review.report.roots)),
         "name": quote(os.path.basename(path)),
         "bytes": file.size,
         "size": size(file.size),

@@ -103,9 +103,9 @@ def test_a_preview_in_bulk_is_the_plan_and_says_what_it_reverses(axdup, root):
     shown = review.in_bulk("prefer", root / "b")
     assert (shown["before"]["files"], shown["after"]["files"], shown["reversed"]) == (4, 3, 0)
     sample = {file["path"]: file["fate"] for files in shown["sample"] for file in files}
-    assert sample[f"{root}/a/1.jpg"] == "stays"
+    assert sample["photos/a/1.jpg"] == "stays"
     assert {path for path in sample if sample[path] == "remove"} == {
-        f"{root}/{name}" for name in going(review)
+        f"photos/{name}" for name in going(review)
     }
     shown = review.in_bulk("prefer", root / "c")
     assert (shown["after"]["files"], shown["spared"]) == (len(going(review)), 1)

@@ -70,7 +70,7 @@ def test_with_nothing_to_clean_the_next_step_is_to_look_at_what_waits(axdup, roo
     report = report_file(root, *all_copies(root), versions(root, "big.cr2", "small.cr2"))
     with opened(axdup, "--report", report) as page:
         page.locator(".group", has_text="1.mov").get_by_text("Keep too").click()
-        expect(page.locator(".headline h2")).to_have_text("9.8 KiB of versions wait for you")
+        expect(page.locator(".headline h2")).to_have_text("9.8 KiB to review")
         page.locator(".primary:visible").click()
         expect(page.locator(".card .name")).to_have_text(["big.cr2", "small.cr2"])
         page.get_by_text("Keep only this").first.click()

@@ -46,7 +46,7 @@ def test_a_version_shows_what_it_holds_and_lacks_and_its_damage(axdup, root):
     with opened(axdup) as page:
         small = page.locator(".card", has_text="small.jpg")
         expect(small.locator(".holds")).to_have_text("Has what the suggested keeper lacks: rating")
-        expect(small).to_contain_text("Lacks resolution")
+        expect(small.locator(".looks")).to_have_text("smaller")
         expect(page.locator(".card", has_text="broken.jpg").locator(".damaged")).to_be_visible()
         expect(page.locator(".card .warning")).to_have_count(2)
 

@@ -45,13 +45,14 @@ export function icon(file) {
  */
 function parts(group, file, key, separator) {
   const others = group.files.map((other) => new Set(other[key].split(separator)));
-  /** @type {{ shared: boolean, text: string }[]} */
+  /** @type {{ shared: boolean, text: Child[] }[]} */
   const runs = [];
   for (const part of file[key].split(separator).filter(Boolean)) {
     const shared = others.every((set) => set.has(part));
+    const piece = [part.startsWith("/") && el("wbr"), part]; // a path wraps between its folders
     const last = runs.at(-1);
-    if (last?.shared === shared) last.text += part;
-    else runs.push({ shared, text: part });
+    if (last?.shared === shared) last.text.push(piece);
+    else runs.push({ shared, text: [piece] });
   }
   return runs.map(({ shared, text }) => (shared ? text : el("mark", {}, text)));
 }

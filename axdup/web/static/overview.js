@@ -53,7 +53,7 @@ function drawSummary({ uncounted, kinds, ready, open, decided, groups }) {
   let title = line("Nothing more to free");
   if (uncounted) title = line("Counting…");
   else if (canClean) title = line(ready, " can be freed");
-  else if (open) title = line(open, " of versions wait for you");
+  else if (open) title = line(open, " to review");
   const more = !uncounted && canClean && open && el("span", {}, `${open} more if you choose`);
   const reviewed = el("span", {}, `${decided.toLocaleString("en")} of ${counted(groups, "group")} reviewed`);
   fill(byId("headline"), title, el("p.dim", {}, more, reviewed));

@@ -19,7 +19,7 @@ const PILES = {
  * @param {boolean} counting
  */
 export function tally({ groups, size, open }, counting) {
-  const progress = open ? `${open.toLocaleString("en")} open` : "all reviewed";
+  const progress = open ? `${open.toLocaleString("en")}\u00a0open` : "all reviewed";
   return el("small.dim", {}, `${counted(groups, "group")} · ${counting ? "counting…" : size} · ${progress}`);
 }
 
