@@ -53,7 +53,7 @@ class DecisionStore(Database):
     FILENAME = "decisions.sqlite"
     VERSION = 3
     SCHEMA = _DECISIONS + _LOG
-    MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _LOG, 2: ""}  # 3 adds `Decision.files`
+    MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _LOG, 2: ""}  # 3 adds `Decision.shown`
     IF_DAMAGED = "Restore it from a backup, or move it away to start the review afresh."
 
     def load(self) -> dict[Subject, Decision]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 from axdup.catalogue.decision_store import Changes, DecisionStore
-from axdup.cleaning.moved_copies import kept_copies
+from axdup.cleaning.moved_copies import Kept, kept_copies
 from axdup.cleaning.planner import Dropped
 from axdup.model.carrying import opened_group
 from axdup.model.places import Places
@@ -16,6 +16,7 @@ from axdup.model.review import Decision, Step, Subject
 
 # No digest looks like this. Stored as a decision, the choice to carry is a step like any other.
 _CARRYING = Subject(True, "carry")
+_MAY_BE_MOVED = "it may be the copy that you kept, moved"
 
 Status: TypeAlias = Literal["open", "decided", "distinct"]
 
@@ -106,24 +107,24 @@ class Decisions:
         decision = self._versions.get(digest)
         return decision if decision and not decision.in_bulk else None
 
-    def _picked_as_version(self, group: Group) -> int | None:
+    def _picked_as_version(self, group: Group) -> Kept | None:
         """The copy that was shown when its content was picked by hand among its versions.
 
         Only a choice by hand among the copies themselves comes before that.
         """
         decision = self.by_hand_among_versions(group.digest)
-        if not decision or group.digest not in decision.chosen:
+        if not (decision and decision.shown and (shown := decision.shown.get(group.digest))):
             return None
         if (own := self._copies.get(group.digest)) and not own.in_bulk:
             return None
-        return next((n for n, file in enumerate(group.files) if file.path in decision.files), None)
+        return kept_copies(shown, [file.path for file in group.files])
 
     def why_kept(self, group: Group, file: Member) -> str | None:
         """What a person's choice has to do with a file that stays. None if it is not about it."""
         exact = group.kind == "exact"
         picked = self._picked_as_version(group) if exact else None
-        if picked is not None and group.files[picked].path == file.path:
-            return "your choice"
+        if picked and file.path in picked.paths:
+            return "your choice" if picked.is_sure else _MAY_BE_MOVED
         decision = (
             self._copies.get(group.digest) if exact else self._versions.get(file.digest or "")
         )
@@ -139,7 +140,7 @@ class Decisions:
         if name_of(group, file) in decision.kept:
             return "the suggestion that you accepted" if decision.accepted else "your choice"
         if exact and file.path in kept_copies(decision, [f.path for f in group.files]).paths:
-            return "it may be the copy that you kept, moved"
+            return _MAY_BE_MOVED
         return None
 
     def keeps_several(self, group: Group) -> bool:
@@ -156,6 +157,24 @@ class Decisions:
         """As one step of the log, unless nothing changes. None takes a group's decision back."""
         stored, groups = self._as_stored(changes)
         return self._add(stored, description, groups) if groups else None
+
+    def keep_too(
+        self, digest: str, path: str, staying: Sequence[str], best: str | None, description: str
+    ) -> Step:
+        """A file that need not be in any report, beside those of its copies that are `staying`.
+
+        `best` is the version that was kept in its place, if it went as a version.
+        """
+        changes: dict[Subject, Decision | None] = {}
+        copies = self._copies.get(digest)
+        if not copies or copies.accepted:
+            copies = Decision(staying, unchosen=staying)
+        changes[Subject(True, digest)] = copies.with_chosen(path)
+        if best or self.is_given_up(digest):
+            versions = self._versions.get(digest) or self._versions.get(best or digest)
+            versions = versions or Decision([best or digest], unchosen=[best or digest])
+            changes[Subject(False, versions.kept[0])] = versions.with_chosen(digest)
+        return self._add(changes, description, 1)
 
     def set_carrying(self, wanted: bool) -> Step | None:
         if wanted == self.carries:
@@ -280,11 +299,12 @@ class Decisions:
         return _keeping(status, len(files), *[n for n, file in enumerate(files) if file.keep])
 
     def _with_picked_copy(self, group: Group, found: Outcome) -> Outcome:
-        if (place := self._picked_as_version(group)) is None:
+        if not (picked := self._picked_as_version(group)) or not picked.paths:
             return found
-        if place in found.going:
-            return _keeping(found.status, len(group.files), place)
-        return found._replace(keeper=place)
+        places = [n for n, file in enumerate(group.files) if file.path in picked.paths]
+        if found.going.isdisjoint(places):
+            return found._replace(keeper=places[0])
+        return _keeping(found.status if picked.is_sure else "open", len(group.files), *places)
 
     def _of_versions(self, group: Group, decisions: Sequence[Decision]) -> Outcome:
         if not decisions:

@@ -17,15 +17,14 @@ class Decision(msgspec.Struct, omit_defaults=True, gc=False):  # a choice in bul
     by_rule: Sequence[str] = ()  # versions that go only if a clean's judge lets them
     accepted: bool = False  # it only agrees with the scan's suggestion
     unchosen: Sequence[str] = ()  # those of `kept` that stay although nobody picked them
-    files: Sequence[
-        str
-    ] = ()  # for the versions that were picked by hand, the paths that were shown
+    # For each version that was picked by hand, the exact copy that was shown, and its others.
+    shown: "dict[str, Decision] | None" = None
 
     def __post_init__(self) -> None:
         # So that it equals itself as read from the store, whether it was given lists or tuples.
         self.kept, self.dropped = tuple(self.kept), tuple(self.dropped)
         self.by_rule, self.unchosen = tuple(self.by_rule), tuple(self.unchosen)
-        self.files = tuple(self.files)
+        self.shown = self.shown or None
 
     @property
     def names(self) -> list[str]:
@@ -35,6 +34,18 @@ class Decision(msgspec.Struct, omit_defaults=True, gc=False):  # a choice in bul
     def chosen(self) -> set[str]:
         """The files that the person picked to stay."""
         return set() if self.accepted else set(self.kept).difference(self.unchosen)
+
+    def with_chosen(self, name: str) -> "Decision":
+        """By hand, and for one more. Nobody has seen what a choice in bulk dropped."""
+        chosen = {*self.chosen, name}
+        return Decision(
+            kept=list(dict.fromkeys([*self.kept, name])),
+            dropped=[] if self.in_bulk else [other for other in self.dropped if other != name],
+            distinct=self.distinct,
+            by_rule=[other for other in self.by_rule if other != name],
+            unchosen=[other for other in self.kept if other not in chosen],
+            shown=self.shown,
+        )
 
 
 def as_json(decisions: object) -> bytes:

@@ -15,6 +15,7 @@ from axdup.model.errors import AxdupError
 from axdup.model.paths import nearest
 from axdup.model.review import Decision, Step
 from axdup.review.review import Review
+from axdup.undoing.set_aside import SetAsideFile
 
 Changes: TypeAlias = dict[int, Decision | None]  # by group; None takes its decision back
 
@@ -53,7 +54,7 @@ class Choices:
     def mark_distinct(self, number: int) -> Step | None:
         group = self._review.groups[number]
         names = [name_of(group, file) for file in group.files]
-        decision = Decision(names, distinct=True, files=self._shown(number, range(len(names))))
+        decision = Decision(names, distinct=True, shown=self._shown(number, range(len(names))))
         return self.save({number: decision}, f"Not duplicates: {self._name(number, 0)}")
 
     def reset(self, number: int) -> Step | None:
@@ -64,6 +65,22 @@ class Choices:
                 if not review.is_settled(spot.number):
                     changes[spot.number] = None
         return self.save(changes, f"Reset {self._name(number, 0)}")
+
+    def keep_brought_back(self, file: SetAsideFile) -> Step | None:
+        """Or the next clean would take it again. A scan since the clean does not list it."""
+        review, is_version = self._review, file.cause == "version"
+        if not file.digest:
+            return None
+        staying = [file.kept] if file.kept and not is_version else []
+        if (number := review.number_of(f"copies-{file.digest}")) is not None:
+            going = review.outcomes[number].going
+            paths = (review.path(number, n) for n in review.places(number) if n not in going)
+            staying = list(filter(os.path.lexists, paths))
+        best = file.kept_digest if is_version else None
+        description = f"Keep {_short_name(file.path)} too"
+        step = review.decisions.keep_too(file.digest, file.path, staying, best, description)
+        review.follow_all()
+        return step
 
     def set_carrying(self, wanted: bool) -> Step | None:
         """Whether every clean does as with `--carry`."""
@@ -97,15 +114,16 @@ class Choices:
         changed_by = self._review.decisions.changed_by
         return [n for n, group in enumerate(self._review.groups) if changed_by(step.id, group)]
 
-    def _shown(self, number: int, places: Iterable[int]) -> list[str]:
+    def _shown(self, number: int, places: Iterable[int]) -> dict[str, Decision]:
         """To pick a version is to pick the one of its exact copies that stands for it."""
-        if self._review.groups[number].kind == "exact":
-            return []
-        return [self._review.path(number, place) for place in places]
+        review, shown = self._review, dict[str, Decision]()
+        for place in places if review.groups[number].kind != "exact" else ():
+            path, (digest, paths) = review.path(number, place), review.content(number, place)
+            shown[digest] = Decision([path], [other for other in paths if other != path])
+        return shown
 
     def _name(self, number: int, place: int) -> str:
-        folder, name = os.path.split(self._review.path(number, place))
-        return quote(os.path.join(os.path.basename(folder), name))
+        return _short_name(self._review.path(number, place))
 
     def _is_left_to_the_rule(self, number: int) -> bool:
         """Whether these are the exact copies of a version that the rule may take."""
@@ -179,8 +197,8 @@ class Choices:
             if group.kind == "exact":  # what was kept in a review of other folders stays kept
                 kept_names += [p for p in earlier.kept if not nearest(p, review.report.roots)]
         unchosen = [name for name in kept_names if name not in picked]
-        files = self._shown(number, (place for place in kept if names[place] in picked))
-        return Decision(kept_names, dropped, unchosen=unchosen, files=files)
+        shown = self._shown(number, (place for place in kept if names[place] in picked))
+        return Decision(kept_names, dropped, unchosen=unchosen, shown=shown)
 
     def keeper_first(self, number: int, places: Iterable[int]) -> list[int]:
         keeper = self._review.outcomes[number].keeper
@@ -198,3 +216,8 @@ class Choices:
         step = review.decisions.save(decided, description)
         review.follow(changes)
         return step
+
+
+def _short_name(path: str) -> str:
+    folder, name = os.path.split(path)
+    return quote(os.path.join(os.path.basename(folder), name))

@@ -133,7 +133,13 @@ def _put_back(intent: Intent) -> None:
         recovery.put_back(intent)
 
 
-def _with_last_keeper(intent: RemovalIntent, dropped: Mapping[str, RemovalIntent]) -> RemovalIntent:
+def dropped_versions(journals: Iterable[Journal]) -> dict[str, RemovalIntent]:
+    """By digest."""
+    standing = (journal for journal in journals if "undone" not in journal.events)
+    return {x.digest: x for log in standing for x in log.removals if x.keeper_digest}
+
+
+def with_last_keeper(intent: RemovalIntent, dropped: Mapping[str, RemovalIntent]) -> RemovalIntent:
     """A later review, or the rule, may have dropped the keeper for another version."""
     for _ in dropped:
         later = dropped.get(intent.keeper_digest or intent.digest)
@@ -166,8 +172,7 @@ class _Purger:
         self._aliases, self._apply, self._is_reviewed = aliases, apply, is_reviewed
         self._only = only
         self._carried, self._copies = Carried(journals), known_copies(journals)
-        standing = (journal for journal in journals if "undone" not in journal.events)
-        self._dropped = {x.digest: x for log in standing for x in log.removals if x.keeper_digest}
+        self._dropped = dropped_versions(journals)
         self._names_gone: Counter[tuple[int, int]] = Counter()
         self._check_folder = functools.cache(require_real_folder)
         self._places = places_now()
@@ -245,7 +250,7 @@ class _Purger:
     def _purge_journal(self, journal: Journal, held: list[tuple[RemovalIntent, str]]) -> None:
         deleted_before = len(self.deleted)
         for intent, stored in held:
-            intent = self._carried.with_grown_keeper(_with_last_keeper(intent, self._dropped))
+            intent = self._carried.with_grown_keeper(with_last_keeper(intent, self._dropped))
             if intent.keeper_digest and not self._is_reviewed(stored):
                 self.versions.append(Operation("delete", stored, intent.keeper, intent.size))
                 if intent.by_rule:

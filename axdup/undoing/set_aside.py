@@ -1,7 +1,8 @@
 """The photos that wait in quarantine, each with the file that was kept for it. None is read."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -19,6 +20,7 @@ from axdup.model.journal import (
     RemovalIntent,
     RepairIntent,
 )
+from axdup.undoing.purge import dropped_versions, with_last_keeper
 from axdup.undoing.undo_only import removed_by
 
 # "edited" and "deleted" tell what became of a backup's file in its archive.
@@ -49,14 +51,16 @@ class SetAsidePhoto(NamedTuple):
 def photos_set_aside(state: State) -> list[SetAsidePhoto]:
     """Those of the latest change first. Takes no lock, and leaves out system files."""
     journals = load_all(state.journals, with_backups=True)
-    copies = known_copies(journals)
+    describe = partial(_described, known_copies(journals), dropped_versions(journals))
     standing = (log for log in reversed(journals) if log.can_be_undone)
-    return [photo for log in standing for photo in _photos_of(log, copies)]
+    return [photo for log in standing for photo in _photos_of(log, describe)]
 
 
-def _photos_of(log: Journal, copies: Mapping[str, Mapping[str, None]]) -> Iterator[SetAsidePhoto]:
+def _photos_of(
+    log: Journal, describe: Callable[[Intent, str], SetAsideFile]
+) -> Iterator[SetAsidePhoto]:
     files = {
-        intent.path: _described(intent, stored, copies)
+        intent.path: describe(intent, stored)
         for intent in removed_by(log)
         if not isinstance(intent, LitterIntent) and (stored := held_at(intent))
     }
@@ -67,10 +71,14 @@ def _photos_of(log: Journal, copies: Mapping[str, Mapping[str, None]]) -> Iterat
 
 
 def _described(
-    intent: Intent, stored: str, copies: Mapping[str, Mapping[str, None]]
+    copies: Mapping[str, Mapping[str, None]],
+    dropped: Mapping[str, RemovalIntent],
+    intent: Intent,
+    stored: str,
 ) -> SetAsideFile:
     where = intent.path, stored, intent.size
     if isinstance(intent, RemovalIntent):
+        intent = with_last_keeper(intent, dropped)
         digest = intent.keeper_digest or intent.digest
         # A later clean may have removed the keeper for another copy.
         keepers = chain([intent.keeper], copies.get(digest, ()))

@@ -43,8 +43,7 @@ def carry(served: Served) -> View:
 @routes.post("/take-back")
 def take_back(served: Served) -> View:
     """The step that is named, or else the last."""
-    is_named = isinstance(request.json, dict) and "step" in request.json
-    wanted = within(field("step", int), 2**63) if is_named else None
+    wanted = within(field("step", int), 2**63) if "step" in request.json else None
     with served.worker.changing():
         step = served.choices.take_back(wanted)
         last = served.review.decisions.log(0).to_take_back

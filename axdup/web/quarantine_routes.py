@@ -10,7 +10,7 @@ from bottle import HTTPError, request
 from axdup.display import counted, quote, size
 from axdup.fs.errors import Refused
 from axdup.fs.opened import digest_at
-from axdup.model.errors import AxdupError
+from axdup.model.errors import AxdupError, BadRequest
 from axdup.model.filetypes import is_picture, is_video
 from axdup.model.report import Skipped
 from axdup.review.path_search import PathSearch
@@ -60,6 +60,8 @@ def image(served: Served, photo: str, side: str, scale: str) -> bytes:
 def bring_back(served: Served) -> View:
     state, photo = without_waiting(served.review.state), _photo(served, field("id", str))
     file = photo.files[0]
+    if file.cause == "damaged":
+        raise BadRequest("A damaged file is not put in place of its repaired one.")
 
     def task() -> View:
         undone = undo(photo.change, only=[one.stored for one in photo.files], state=state)
@@ -69,21 +71,11 @@ def bring_back(served: Served) -> View:
         if file.cause in ("edited", "deleted"):
             advice = "Copy it to the archive, or the next backup sets it aside again."
             return {**view, "note": f"It is in the backup again, at {quote(file.path)}. {advice}"}
-        _keep(served, file)
+        served.review.refresh()
+        served.choices.keep_brought_back(file)
         return {**view, "note": f"It is at {quote(file.path)} again."}
 
     return served.worker.start("Bringing back", task).view()
-
-
-def _keep(served: Served, file: SetAsideFile) -> None:
-    """To pick one photo out of the quarantine is to keep it, or the next clean would take it."""
-    review = served.review
-    review.refresh()
-    for sort in "copies", "versions":
-        if (number := review.number_of(f"{sort}-{file.digest}")) is not None:
-            for place in review.places(number):
-                if review.path(number, place) == file.path and review.is_dropped(number, place):
-                    served.choices.toggle(number, place, ())
 
 
 @routes.post("/work/purge")

@@ -47,7 +47,7 @@ def test_a_listed_file_is_the_keeper_and_those_beside_it_are_cleaned(axdup, root
     assert f"{root}/lr/p/1.jpg  (in {said})" in axdup("clean")
     review = open_review(State(axdup.state), None)
     cards = [file for view in group_views(review, {0: 9, 1: 9}) for file in view["files"]]
-    assert [card["library"] for card in cards if card["library"]] == [said]
+    assert [card["protector"] for card in cards if card["protector"]] == [said]
     done = axdup.json("clean", "--apply")
     assert paths(done["operations"], root) == ["a/1.jpg", "lr/p/2.jpg"]
     assert [(item["stars"], item["albums"]) for item in done["listed"]] == [(4, ["Trips / Rome"])]

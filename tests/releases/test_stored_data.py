@@ -2,7 +2,9 @@
 
 import json
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -86,8 +88,14 @@ def test_old_drives_stay_and_a_new_one_is_added_from_the_old_digests(old, upgrad
     assert (added["added"], added["bytes_read"]) == (old.report["stats"]["files"], 0)
 
 
+def version_of_choices(state):
+    with closing(sqlite3.connect(state / "decisions.sqlite")) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0]
+
+
 def test_a_clean_works_from_an_old_scan_an_old_report_and_old_choices(old, upgraded, tmp_path):
     root, before = old.reviewed, old.before_review
+    assert version_of_choices(upgraded.state) == (1 if old.is_first else 2)
     assert "Dropped 5 scans" in upgraded("prune", "--keep", "1")
     with reviewing(upgraded) as review:
         assert review.fates("exact") | review.fates("same-photo") == old.fates
@@ -100,6 +108,7 @@ def test_a_clean_works_from_an_old_scan_an_old_report_and_old_choices(old, upgra
         review.post("take-back")
         if old.is_first:  # which kept no steps
             review.post("take-back", expect=409)
+    assert version_of_choices(upgraded.state) == 3
     upgraded("clean", "--apply")
     kept = ["a/12.mov", "a/13.mov", "a/large.jpg", f"a/{ODD_NAMES[3]}", "b/11.mov", "b/12.mov"]
     assert names_in(root) == kept

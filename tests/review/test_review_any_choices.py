@@ -151,6 +151,21 @@ def test_a_choice_follows_a_renamed_folder_or_keeps_all_that_may_be_its_file(now
     assert kept_copies(Decision(["/p/b/1"], ["/p/a/1"]), now.split()) == (kept.split(), is_sure)
 
 
+@pytest.mark.parametrize(("suggested", "staying"), [("a", "b"), ("x", "xy")])
+def test_the_copy_picked_as_a_version_is_followed_when_it_moves(axdup, root, suggested, staying):
+    def page_for(top, one, other):
+        same = copies(top, f"{one}/1.mov", f"{other}/1.mov")
+        return Routes(axdup, report_file(top, versions(top, f"{one}/1.mov", "2.mov"), same))
+
+    write(root, {"a/1.mov": 1, "b/1.mov": 1, "2.mov": 2}, settled=False)
+    page_for(root, "b", "a").choose("keeper", "b/1.mov", PHOTO)
+    top, other = root.rename(root.with_name("renamed")), staying[-1]
+    (top / "a").rename(top / suggested)
+    (top / "b").rename(top / other)
+    fates = page_for(top, suggested, other).fates("exact")
+    assert "".join(sorted(name[0] for name in fates if fates[name] != "remove")) == staying
+
+
 def test_the_kept_side_of_a_pair_loses_no_version_to_its_copy_in_a_third_folder(root, tmp_path):
     write(root, {"third/1.mov": 1, "photos/1.mov": 1, "backup/1.mov": 2}, settled=False)
     groups = (

@@ -67,6 +67,31 @@ def test_a_version_that_was_brought_back_is_kept(axdup, root):
     assert in_quarantine(root) == {"5.jpg"}
 
 
+def test_what_is_brought_back_is_kept_although_the_last_scan_did_not_see_it(axdup, root):
+    write(root, {"a/1.mov": 1, "b/1.mov": 1, "a/3.mov": 3, "b/4.mov": 4})
+    groups = *all_copies(root), versions(root, "a/3.mov", "b/4.mov")
+    Routes(axdup, report := report_file(root, *groups)).choose("keeper", "a/3.mov", "same-photo")
+    axdup("clean", "--report", report, "--apply")
+    with reviewing(axdup, "--no-browser", "--report", report_file(root)) as review:
+        for photo in review.get("quarantine")["photos"]:
+            assert review.work("bring-back", id=photo["id"])["result"]["complete"]
+    assert len(snapshot(root)) == 4
+    assert Routes(axdup, report_file(root, *groups)).get("plan")["files"] == 0
+
+
+def test_a_duplicate_whose_keeper_went_as_a_version_is_a_last_copy(axdup, root):
+    write(root, {"a/big.mov": 1, "b/small.mov": 2, "c/small.mov": 2})
+    axdup("clean", "--report", report_file(root, *all_copies(root)), "--apply")
+    report = report_file(root, versions(root, "a/big.mov", "b/small.mov"))
+    with reviewing(axdup, "--no-browser", "--report", report) as review:
+        review.choose("keeper", "a/big.mov", "same-photo")
+        review.work("apply", key=review.get("plan")["key"])
+        shown = review.get("quarantine")
+        assert (shown["copies"]["files"], shown["last"]["files"]) == (0, 2)
+        review.work("purge", key=shown["key"], lastCopies=True)
+    assert in_quarantine(root) == set()
+
+
 def test_a_backups_last_copies_go_only_with_a_tick_and_the_status_is_shown(axdup, root, tmp_path):
     backup = tmp_path / "drawer"
     write(root, {f"{n}.jpg": jpeg(n) for n in range(5)})
