@@ -72,7 +72,7 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
             expect(group.locator(".verdict").last).to_contain_text(verdict)
         expect(page.locator(".verdict.remove")).to_have_count(2)
 
-        page.get_by_title(f"Show only {root}", exact=True).click()
+        page.get_by_title(f"Directly in {root.name}", exact=True).click()
         expect(page.locator(".name")).to_have_text(["big.cr2", "small.cr2"])
         page.locator("#clean").click()
         expect(page.locator("#dialog")).to_contain_text("2 files to quarantine, freeing 3.0 KiB")
