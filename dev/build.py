@@ -9,12 +9,14 @@ from axdup.engine.matcher_jobs import known_damage
 from axdup.engine.recording import locked_state, record
 from axdup.engine.results import Duplicates, Scanned
 from axdup.match.matchers import ROUNDS, wanted_by
+from axdup.match.related import finders_for
 from axdup.model.extras import decoders
 from axdup.model.filetypes import MEDIA_EXTENSIONS
 from axdup.model.settings import Settings
 
 description = (
-    "Find duplicate photos. Flags: quick, similar, videos, rehash, all-files, ignore-inodes."
+    "Find duplicate photos."
+    " Flags: quick, similar, thorough, videos, rehash, all-files, ignore-inodes."
 )
 
 # Photos, RAW files and videos, in any letter case. Try ("jpg", "png"), or ("*",) for any file.
@@ -54,10 +56,15 @@ def find_duplicates(urd: Urd, chain: Job, inventory: Job, settings: Settings, st
 
     # Each matcher adds its groups of versions.
     inputs = dict(source=files, inventory=inventory, keep=settings.keep, stores=stores)
-    similar = [match(urd, matcher, inputs) for matcher in wanted_by(settings)]
+    found = {matcher: match(urd, matcher, inputs) for matcher in wanted_by(settings)}
+
+    # Bursts, and photos inside other pictures, build on the versions of pictures.
+    for finder in finders_for(settings):
+        pictures = found["pictures"]
+        found["pictures"] = build_whole(urd, "related", finder=finder, pictures=pictures, **inputs)
 
     # Now each slice can find its groups in one pass.
-    return urd.build("duplicates", similar=similar, **inputs)
+    return urd.build("duplicates", similar=list(found.values()), **inputs)
 
 
 def match(urd: Urd, matcher: str, inputs: dict[str, object]) -> Job:

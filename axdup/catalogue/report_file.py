@@ -16,9 +16,9 @@ from axdup.fs.errors import reason
 from axdup.model import path_text
 from axdup.model.errors import AxdupError
 from axdup.model.json_text import REPORT, VERSION
-from axdup.model.report import PICTURE_KINDS, VIDEO_KINDS, Group, Report
+from axdup.model.report import PICTURE_KINDS, RELATED_KINDS, VIDEO_KINDS, Group, Report
 
-_GROUP_KINDS = ("exact", *PICTURE_KINDS, *VIDEO_KINDS)
+_GROUP_KINDS = ("exact", *PICTURE_KINDS, *VIDEO_KINDS, *RELATED_KINDS)
 _MISSING_FIELD = re.compile(r"missing required field `(\w+)`")
 _GROUP = msgspec.json.Decoder(Group)
 _CHECKED_AT_ONCE = 500

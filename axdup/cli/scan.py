@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 @click.command("scan", cls=options.ScanningCommand)
 @click.argument("paths", nargs=-1, required=True, type=options.FOLDER, metavar="PATH...")
 @click.option("--full", is_flag=True, help="Hash every file, so that `diff` can follow files.")
-@click.option("--similar", is_flag=True, help="Also find resized, converted and edited photos.")
+@click.option("--similar", is_flag=True, help="Also find resized and edited photos, and bursts.")
+@click.option(
+    "--thorough", is_flag=True, help="As --similar, and photos inside screenshots and collages."
+)
 @click.option("--videos", is_flag=True, help="Also find remuxed, re-encoded and trimmed videos.")
 @click.option(
     "--reference",

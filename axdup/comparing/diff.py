@@ -17,7 +17,7 @@ from axdup.model.filters import Filter
 from axdup.model.paths import with_parents
 from axdup.model.report import Report
 from axdup.model.settings import Settings
-from axdup.model.videos import VIDEO_KINDS
+from axdup.model.videos import RELATED_KINDS, VIDEO_KINDS
 
 
 @dataclass(frozen=True)
@@ -230,11 +230,14 @@ def _duplicates_only_in(side: _Side, other: _Side, hidden: set[str]) -> tuple[Du
     regrouped = {
         file.path
         for group in (*side.report.groups, *other.report.groups)
-        if group.kind != "exact" and any(file.path in hidden for file in group.files)
+        if group.kind not in ("exact", *RELATED_KINDS)
+        and any(file.path in hidden for file in group.files)
         for file in group.files
     }
     duplicates = []
     for group in side.report.groups:
+        if group.kind in RELATED_KINDS:  # these are no duplicates
+            continue
         files = [file for file in group.files if file.path not in hidden]
         if group.kind != "exact":
             looked_for = other.coverage.looked_for(group.kind)

@@ -13,7 +13,7 @@ from axdup.model.errors import AxdupError
 from axdup.model.settings import DEFAULT_READERS, ScanOptions, Settings
 from axdup.scanning.scan_settings import make_settings
 
-_FLAGS = {"quick", "similar", "videos", "rehash", "all-files", "ignore-inodes"}
+_FLAGS = {"quick", "similar", "thorough", "videos", "rehash", "all-files", "ignore-inodes"}
 _ENGINE_FLAGS = {"", "why_build", "force_build"}
 
 
@@ -37,6 +37,7 @@ def read_settings(
         exclude=_split("AXDUP_EXCLUDE"),
         full="quick" not in urd.flags,
         similar="similar" in urd.flags,
+        thorough="thorough" in urd.flags,
         videos="videos" in urd.flags,
         rehash="rehash" in urd.flags,
         ignore_inodes="ignore-inodes" in urd.flags,

@@ -55,7 +55,7 @@ def record_again(state: State, settings: Settings, duplicates: Job) -> None:
     if not earlier:
         print("The history lacks that scan, so use `axdup clean --report` to clean from this one.")
         return
-    scan, asked = earlier[-1], ("keep", "similar", "videos")
+    scan, asked = earlier[-1], ("keep", "similar", "bursts", "thorough", "videos")
     settings = replace(scan.settings, **{name: getattr(settings, name) for name in asked})
     walked = datetime.fromisoformat(scan.time).replace(tzinfo=UTC).timestamp()
     outcome = run.Outcome(_findings(state, duplicates), Tally())

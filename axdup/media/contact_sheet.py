@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from axdup.display import counted, quote, size
 from axdup.model.pictures import Preview
-from axdup.model.report import Group, version_noun
+from axdup.model.report import RELATED_KINDS, Group, version_noun
 
 _COLUMNS, _WIDTH, _HEIGHT, _CAPTION, _GAP, _HEADING = 4, 264, 176, 78, 20, 100
 _PAPER, _WELL, _INK, _DIM, _ACCENT = "#f7f6f3", "#e4e2dc", "#1f2328", "#62676e", "#1f6f5c"
@@ -38,6 +38,8 @@ def _tile(group: Group, preview: Preview | None) -> Image.Image:
         tile.paste(_placeholder(os.path.splitext(name)[1][1:6].upper()))
     exact = group.kind == "exact"
     waste = f"{size(group.reclaimable_bytes)} to {'reclaim' if exact else 'review'}"
+    if group.kind in RELATED_KINDS:
+        waste = "Yours to choose"
     versions = f"{counted(count, version_noun(group.kind))}, {group.kind}"
     what = counted(count, "copy", "copies") if exact else versions
     _write(tile, waste, 0, _HEIGHT + 8, 19, _ACCENT)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from axdup.display import quote
 from axdup.model import json_text
@@ -9,6 +10,10 @@ from axdup.model import json_text
 # The kinds of groups of versions, the strongest first.
 PICTURE_KINDS = ("same-pixels", "same-photo", "similar")
 VIDEO_KINDS = ("same-streams", "same-video", "part-of")
+# Groups of different pictures. None stands in for another, and only a person's choice removes one.
+BURST, INSIDE = RELATED_KINDS = ("burst", "inside")
+
+Point: TypeAlias = tuple[float, float]
 
 
 @dataclass(frozen=True, order=True)
@@ -48,6 +53,9 @@ class Member:
     start: float | None = None  # where in the keeper a `part-of` clip begins, in seconds
     library: str | None = None  # the catalogue of a photo manager that lists it
     looks: tuple[str, ...] = ()  # its quality beside the keeper's, in words such as "blurred"
+    # Where the first file of an `inside` group lies in this one: its corners, clockwise from its
+    # top left, in fractions of this one's upright sides. In a crop they lie beyond 0 and 1.
+    outline: tuple[Point, Point, Point, Point] | None = None
 
     def _json(self) -> dict[str, object]:
         fields: dict[str, object] = {"path": self.path, "size": self.size, "keep": self.keep}
@@ -70,6 +78,7 @@ class Member:
             "holds": self.holds,
             "lacks": self.lacks,
             "looks": self.looks or None,
+            "outline": self.outline and [[round(float(x), 4) for x in xy] for xy in self.outline],
             "damaged": self.damaged,
             "seconds": None if self.seconds is None else round(float(self.seconds), 3),
             "start": None if self.start is None else round(float(self.start), 3),
@@ -79,18 +88,20 @@ class Member:
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """Equal files, or versions of one photo or video. The first is the keeper."""
+    """Equal files, versions of one photo or video, or related pictures. The keeper is first."""
 
     kind: str
     digest: str
     reclaimable_bytes: int
     files: tuple[Member, ...]
+    whole: str | None = None  # what a burst is, if it is wanted whole, as "bracketed exposures"
 
     def _json(self) -> json_text.Fields:
         return {
             "kind": self.kind,
             "digest": self.digest,
             "reclaimable_bytes": self.reclaimable_bytes,
+            **({"whole": self.whole} if self.whole else {}),
             "files": json_text.Flat(map(Member._json, self.files)),
         }
 

@@ -24,6 +24,7 @@ class ScanOptions:
     min_size: int = 0
     full: bool = False
     similar: bool = False
+    thorough: bool = False
     videos: bool = False
     rehash: bool = False
     ignore_inodes: bool = False
@@ -66,6 +67,9 @@ class Settings:
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
     videos: bool = False
     libraries: tuple[str, ...] = ()  # photo managers' catalogues, besides those that are found
+    # These two build on `similar`.
+    bursts: bool = False
+    thorough: bool = False  # find photos inside other pictures
 
     @classmethod
     def from_options(cls, options: Mapping[str, object]) -> Self:

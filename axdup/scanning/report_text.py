@@ -5,7 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from axdup.display import clock, counted, joined, quote, size
 from axdup.model.history import ScanSummary
-from axdup.model.report import VIDEO_KINDS, Group, Member, Report, skipped_lines, version_noun
+from axdup.model.report import (
+    BURST,
+    INSIDE,
+    PICTURE_KINDS,
+    RELATED_KINDS,
+    VIDEO_KINDS,
+    Group,
+    Member,
+    Report,
+    skipped_lines,
+    version_noun,
+)
 
 # A group mostly frees the size of its keeper, which it has just shown.
 _size = functools.lru_cache(maxsize=1)(size)
@@ -60,12 +71,16 @@ def summary(report: Report, groups: int, versions: Sequence[Group]) -> str:
         text += f" {size(stats.reclaimable_bytes)} to reclaim."
     else:
         text += "no duplicates."
-    photos = [group.reclaimable_bytes for group in versions if group.kind not in VIDEO_KINDS]
+    photos = [group.reclaimable_bytes for group in versions if group.kind in PICTURE_KINDS]
     videos = [group.reclaimable_bytes for group in versions if group.kind in VIDEO_KINDS]
     for noun, sizes in ("photos", photos), ("videos", videos):
         if sizes:
             text += f" {counted(len(sizes), 'group')} of similar {noun},"
             text += f" {size(sum(sizes))} to review."
+    if bursts := sum(group.kind == BURST for group in versions):
+        text += f" {counted(bursts, 'burst')}."
+    if inside := sum(group.kind == INSIDE for group in versions):
+        text += f" {counted(inside, 'photo')} inside other pictures."
     if report.skipped:
         text += f" {len(report.skipped):,} skipped."
     return text
@@ -82,6 +97,12 @@ def render_group(group: Group, most: int | None = None) -> str:
 
 
 def _title(group: Group) -> str:
+    if group.kind == INSIDE:
+        return f"A photo inside {counted(len(group.files) - 1, 'other picture')}\n"
+    if group.whole:
+        return f"A set of {len(group.files)} shots that is wanted whole: {quote(group.whole)}\n"
+    if group.kind == BURST:
+        return f"A burst of {len(group.files)} shots\n"
     reclaimable = _size(group.reclaimable_bytes)
     if group.kind != "exact":
         noun = version_noun(group.kind)
@@ -97,6 +118,8 @@ def _member_line(member: Member) -> str:
         note = "hard link"
     if member.kind:
         label = "like"
+        if member.kind in RELATED_KINDS:
+            note = note or ("another shot" if member.kind == BURST else "shows the photo")
         note = note or f"{member.kind} {member.score:.2f}"
         if member.start is not None:
             note += f", starts at {clock(member.start)}"

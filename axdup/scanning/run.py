@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -53,6 +54,7 @@ def run_scan(state: State, settings: Settings, *, allow_empty: bool = False) -> 
 
 def groups_to_compare(state: State, settings: Settings) -> tuple[Sequence[Group], Tally]:
     """A scan outside the history, so that `clean` never takes it for the latest."""
+    settings = replace(settings, bursts=False, thorough=False)  # another shot is no backup
     with state.explaining():
         found, tally = _scan(settings, str(state.workdir))
     with ScanStore(str(state.workdir)) as store:
@@ -99,17 +101,24 @@ def _scan(settings: Settings, workdir: str) -> Outcome:
 def _versions(
     files: Files, inventory: Inventory, settings: Settings, workdir: str
 ) -> list["Matched"]:
-    from axdup.match import matchers
+    from axdup.match import matchers, related
+    from axdup.model.keeper import Chooser
     from axdup.runners.processes import Pool
 
-    names = matchers.wanted_by(settings)
-    with closing(Pool(matchers.modules_of(names))) as pool:
+    names, finders = matchers.wanted_by(settings), related.finders_for(settings)
+    rows = partial(_by_digest, files)
+    with closing(Pool([*matchers.modules_of(names), *related.finder_modules(finders)])) as pool:
         if len(files) > _SURE_TO_NEED_A_POOL:
             pool.start()
-        return [
-            matchers.match(name, _by_digest(files), inventory, settings.keep, workdir, pool)
+        found = {
+            name: matchers.match(name, rows(), inventory, settings.keep, workdir, pool)
             for name in names
-        ]
+        }
+        for name in finders:
+            chooser = Chooser(inventory.places(), settings.keep)
+            given = related.Given(rows, inventory, chooser, workdir, pool, found["pictures"])
+            found["pictures"] = related.find_related(name, given)
+        return list(found.values())
 
 
 def _by_digest(files: Files) -> Iterator[Row]:

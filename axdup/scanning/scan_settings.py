@@ -28,6 +28,7 @@ def make_settings(
     in `working_folder`.
     """
     roots = [*(paths or ()), *options.references]
+    similar = options.similar or options.thorough
     settings = Settings(
         roots=() if paths is None else resolve_roots(roots),
         references=resolve_roots(options.references) if options.references else (),
@@ -37,7 +38,9 @@ def make_settings(
         exclude=resolve_excludes(options.exclude, roots, working_folder),
         min_size=options.min_size,
         quick=not options.full,
-        similar=options.similar,
+        similar=similar,
+        bursts=similar,
+        thorough=options.thorough,
         videos=options.videos,
         rehash=options.rehash,
         ignore_inodes=options.ignore_inodes,
