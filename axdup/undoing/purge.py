@@ -89,6 +89,7 @@ def purge_quarantines(
     *,
     apply: bool,
     is_reviewed: Callable[[str], bool],
+    with_backups: bool = True,
 ) -> Purged:
     """`is_reviewed` says of a place in quarantine whether its file may go with no exact copy."""
     with state.locked(migrating=False) as folder:
@@ -97,7 +98,7 @@ def purge_quarantines(
         with Aliases() as aliases:
             purger = _Purger(quarantines.journals, aliases, apply, is_reviewed, chosen.only)
             purger.purge_all(chosen.journals, age)
-            purger.purge_backups(chosen.backups, age)
+            purger.purge_backups(chosen.backups if with_backups else (), age)
         keepers = {keeper: stored for stored, keeper in purger.unequal}
         damaged = sorted(record_unequal(str(folder.workdir), keepers.items()))
         unknown = () if path else tuple(found.folder for found in quarantines.unknown)

@@ -88,7 +88,11 @@ def purge(served: Served) -> View:
     shown = {file.stored for file in files if with_last_copies and file.is_last_copy}
 
     def task() -> View:
-        return _purged_view(purge_quarantines(state, apply=True, is_reviewed=shown.__contains__))
+        # All that a backup has set aside was shown as last copies, even if it has an equal.
+        purged = purge_quarantines(
+            state, apply=True, is_reviewed=shown.__contains__, with_backups=with_last_copies
+        )
+        return _purged_view(purged)
 
     return served.worker.start("Emptying the quarantine", task).view()
 

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from axdup import scan
 from axdup.catalogue.scans import ScanStore
 from tests.support import standins
 from tests.support.helpers import edit_in_place, groups_in, settle, write
@@ -34,11 +35,25 @@ def test_an_unchanged_tree_shares_its_report_and_is_in_the_history(axdup, root, 
     assert "No differences" in axdup("diff")
 
     assert "Dropped 2 scans" in axdup("prune", "--keep", 1)
-    assert [scan["id"] for scan in axdup.json("history")["scans"]] == [3]
+    assert [one["id"] for one in axdup.json("history")["scans"]] == [3]
     assert "3 files" in axdup("clean")
     write(root, {"c.jpg": 3})
     axdup("scan", root, "--full")
     assert [item["path"] for item in axdup.json("diff")["added"]] == [f"{root}/c.jpg"]
+
+
+def test_a_report_is_not_shared_with_other_code_which_may_say_more(axdup, root, monkeypatch):
+    code = root.parent / "code"
+    monkeypatch.setattr("axdup.scanning.unchanged.__file__", f"{code}/scanning/unchanged.py")
+    write(root, TREE)
+    settle()
+    counts = []
+    for module in "old.py", "new.py":
+        write(code, {module: 1})
+        for _ in range(2):
+            scan([root], state=axdup.state)
+            counts.append(len(reports(axdup)))
+    assert counts == [1, 1, 2, 2]
 
 
 CHANGES = {

@@ -118,6 +118,19 @@ def test_a_backups_last_copies_go_only_with_a_tick_and_the_status_is_shown(axdup
     assert ((backup / "0.jpg").read_bytes(), in_quarantine(backup)) == (jpeg(0), set())
 
 
+def test_without_the_tick_nothing_goes_that_was_called_a_last_copy(axdup, root, tmp_path):
+    write(root, {f"{n}.mov": n for n in range(4)} | {"twin.mov": 0})
+    api.backup(root, tmp_path / "drawer", apply=True, state=axdup.state)
+    (root / "twin.mov").unlink()
+    api.backup(root, tmp_path / "drawer", apply=True, allow_many=True, state=axdup.state)
+    with reviewing(axdup, "--no-browser", "--report", report_file(root)) as review:
+        shown = review.get("quarantine")
+        assert shown["last"]["files"] == 1
+        for is_ticked, left in (False, {"twin.mov"}), (True, set()):
+            review.work("purge", key=shown["key"], lastCopies=is_ticked)
+            assert in_quarantine(tmp_path / "drawer") == left
+
+
 def test_a_card_names_the_place_that_protects_its_file(axdup, root):
     write(root, {"sync/1.jpg": 1, "sync/.stfolder/x": 2, "plain/1.jpg": 1})
     axdup("scan", root)
