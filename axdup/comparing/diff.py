@@ -15,9 +15,9 @@ from axdup.model.arguments import StrPath
 from axdup.model.errors import AxdupError
 from axdup.model.filters import Filter
 from axdup.model.paths import with_parents
-from axdup.model.report import Report
+from axdup.model.report import RELATED_KINDS, Report
 from axdup.model.settings import Settings
-from axdup.model.videos import RELATED_KINDS, VIDEO_KINDS
+from axdup.model.videos import VIDEO_KINDS
 
 
 @dataclass(frozen=True)
