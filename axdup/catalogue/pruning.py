@@ -87,10 +87,11 @@ def _derived_in(workdir: str) -> list[type[DerivedStore]]:
     others = Catalogue.FILENAME, LibraryStore.FILENAME
     if all(path.name in others for path in Path(workdir).glob("*.sqlite")):
         return []  # which spares loading what is known of pictures and videos
+    from axdup.catalogue.feature_store import FeatureStore
     from axdup.catalogue.picture_store import PictureStore
     from axdup.catalogue.video_store import VideoStore
 
-    return [store for store in (PictureStore, VideoStore) if store.exists_in(workdir)]
+    return [store for store in (PictureStore, FeatureStore, VideoStore) if store.exists_in(workdir)]
 
 
 def compact_if_grown(workdir: str) -> None:

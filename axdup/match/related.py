@@ -14,7 +14,7 @@ from axdup.model.keeper import Chooser
 from axdup.model.settings import Settings
 
 _FINDERS: dict[str, str] = {
-    # name: "module:function"
+    "inside": "axdup.match.inside.inside_matcher:find_inside",
 }
 
 

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from axdup.catalogue.catalogue import Catalogue
+from axdup.catalogue.feature_store import FeatureStore
 from axdup.catalogue.picture_store import PictureStore
 from axdup.catalogue.video_store import VideoStore
 from axdup.fs import progress
@@ -25,7 +26,7 @@ from axdup.scanning.read_files import Hashed, settled_by
 
 # Seconds for a file and for a byte, on a fast machine.
 _HASHING = {"sample": (2e-5, 0), "digest": (2e-5, 5e-10)}
-_DECODING, _OUTLINING = (3e-3, 1e-8), (2e-2, 1e-8)
+_DECODING, _FINDING_FEATURES, _OUTLINING = (3e-3, 1e-8), (4e-2, 1e-8), (2e-2, 1e-8)
 
 
 class ClusterReader:
@@ -42,6 +43,8 @@ class ClusterReader:
         tally = self._hash(self._cluster, files, kind, wanted)
         if kind == "digest" and settings.similar:
             tally.read_here += self._fingerprint(self._cluster, files)
+        if kind == "digest" and settings.thorough:
+            tally.read_here += self._find_features(self._cluster, files)
         if kind == "digest" and settings.videos:
             tally.read_here += self._outline(self._cluster, files)
         return tally
@@ -76,6 +79,18 @@ class ClusterReader:
                 progress.advance(len(seen))
             return len(store.untried([request.digest for request in requests]))
 
+    def _find_features(self, cluster: Cluster, files: Files) -> int:
+        """Returns how many pictures are left to search for features here."""
+        with FeatureStore(self._workdir) as store:
+            requests = self._untried(files, is_picture, store)
+            progress.stage("Finding features", len(requests), " pictures")
+            costs = _costs([request.size for request in requests], *_FINDING_FEATURES)
+            for batch, found in cluster.map(cluster_tasks.find_features_of, requests, costs):
+                digests = (request.digest for request in requests[batch])
+                store.add_all(dict(zip(digests, found, strict=True)))
+                progress.advance(len(found))
+            return len(store.untried([request.digest for request in requests]))
+
     def _outline(self, cluster: Cluster, files: Files) -> int:
         """Returns how many videos are left to outline here."""
         with VideoStore(self._workdir) as store:
@@ -89,7 +104,10 @@ class ClusterReader:
             return len(store.untried([request.digest for request in requests]))
 
     def _untried(
-        self, files: Files, is_wanted: Callable[[str], bool], store: PictureStore | VideoStore
+        self,
+        files: Files,
+        is_wanted: Callable[[str], bool],
+        store: PictureStore | FeatureStore | VideoStore,
     ) -> list[ToDecode]:
         """One file for each digest."""
         numbers = np.flatnonzero(files.have("digest") & (files.rows["size"] > 0))

@@ -16,6 +16,7 @@ from axdup.media.pictures import picture_calls
 from axdup.media.videos import video_calls
 from axdup.model.extras import advice, decoders, is_installed
 from axdup.model.files import ROW, Files, HashKind, Numbers
+from axdup.model.local_features import Features
 from axdup.model.paths import is_within, nearest
 from axdup.model.pictures import Failure, Seen
 from axdup.model.settings import Settings
@@ -56,6 +57,10 @@ def fingerprint_files(requests: Sequence[ToDecode]) -> list[Seen]:
         picture_calls.glance(os.fsdecode(file.path), file.digest, thorough=True)
         for file in requests
     ]
+
+
+def find_features_of(requests: Sequence[ToDecode]) -> list[Features | Failure]:
+    return [picture_calls.features(os.fsdecode(file.path), file.digest) for file in requests]
 
 
 def outline_files(requests: Sequence[ToDecode]) -> list[Outline | Failure]:

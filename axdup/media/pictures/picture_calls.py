@@ -8,6 +8,7 @@ from axdup.fs.statuses import failure
 from axdup.media.worker import Decoder, File, this_thread
 from axdup.model.assets import Assets, Tags
 from axdup.model.changes import Inspection
+from axdup.model.local_features import Features
 from axdup.model.pictures import Failure, Fingerprint, Preview, Seen, Strip
 from axdup.model.rule import Finding
 
@@ -41,6 +42,10 @@ def glance(path: str, digest: str, thorough: bool = False) -> Seen:
 
 def fingerprint(path: str, digest: str) -> Fingerprint | Failure:
     return _call(Fingerprint, "axdup.media.pictures.fingerprint:fingerprint", [(path, digest)])
+
+
+def features(path: str, digest: str) -> Features | Failure:
+    return _call(Features, "axdup.media.pictures.find_features:find_features", [(path, digest)])
 
 
 def pixel_digest(path: str, digest: str) -> str | Failure:

@@ -1,0 +1,1 @@
+"""Photos inside other pictures: crops, screenshots, photographed prints and collages."""
