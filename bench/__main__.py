@@ -24,6 +24,8 @@ NAMES = (
     "parts",
     "keepers",
     "matching",
+    "bursts",
+    "inside",
     "videos",
     "sound_rule",
     "video_rule",
