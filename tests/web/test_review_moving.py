@@ -116,7 +116,7 @@ def test_back_closes_the_large_view_and_closing_it_leaves_no_step_behind(page):
 def test_a_chip_shows_a_filter_as_text_and_removes_it(page, review):
     page.goto(f"{review.address}?folder=/<b>none</b>&order=path&at=gone")
     expect(page.get_by_text("No group matches")).to_be_visible()
-    page.get_by_label("Remove the filter: In /<b>none</b>").click()
+    page.get_by_label("Remove the filter: Directly in /<b>none</b>").click()
     expect(page.locator("#count")).to_have_text(f"{GROUPS} groups")
     assert (page.locator(".chip").count(), query(page)) == (0, {"order": "path"})
 
