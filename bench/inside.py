@@ -53,7 +53,7 @@ def _print_false(groups: Sequence[Group]) -> None:
 
 def _outcomes(groups: Sequence[Group], truth: Truth) -> Iterator[tuple[str, str, str | None]]:
     """For each photo in a picture: its name, the case, and the kind of any true group of both."""
-    false, kinds = _false(groups, truth), {}
+    false, kinds = _false(groups, truth), dict[tuple[str, str], str]()
     for group in groups:
         names = _names(group)
         if group not in false:

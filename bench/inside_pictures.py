@@ -138,13 +138,13 @@ def _story(photo: Image.Image, rng: Generator, design: int) -> Image.Image:
 
 def _collage(photos: Sequence[Image.Image], rng: Generator) -> Image.Image:
     """Two, three or four photos, each cropped to fill its cell."""
-    cells = {
+    layouts: dict[int, list[tuple[float, ...]]] = {
         2: [(0, 0, 1, 0.5), (0, 0.5, 1, 1)],
         3: [(0, 0, 1, 0.55), (0, 0.55, 0.5, 1), (0.5, 0.55, 1, 1)],
         4: [(0, 0, 0.5, 0.5), (0.5, 0, 1, 0.5), (0, 0.5, 0.5, 1), (0.5, 0.5, 1, 1)],
-    }[len(photos)]
+    }
     collage, gap = Image.new("RGB", (1080, 1080), "white"), int(rng.choice([0, 6, 14]))
-    for photo, cell in zip(photos, cells, strict=True):
+    for photo, cell in zip(photos, layouts[len(photos)], strict=True):
         left, top, right, bottom = (round(1080 * share) for share in cell)
         size = right - left - 2 * gap, bottom - top - 2 * gap
         collage.paste(ImageOps.fit(photo, size), (left + gap, top + gap))
@@ -176,8 +176,16 @@ def _quotation(photo: Image.Image, rng: Generator, design: int) -> Image.Image:
     words, photo = default_rng(design), photo.copy()
     text = "\n".join(_sentence(words, 4) for _ in range(4))
     middle, draw = (photo.width / 2, photo.height / 2), ImageDraw.Draw(photo)
-    outlined = {"stroke_width": 3, "stroke_fill": "black", "font_size": photo.width // 16}
-    draw.text(middle, text, "white", anchor="mm", align="center", **outlined)  # type: ignore[arg-type]
+    draw.text(
+        middle,
+        text,
+        "white",
+        anchor="mm",
+        align="center",
+        stroke_width=3,
+        stroke_fill="black",
+        font_size=photo.width // 16,
+    )
     return photo
 
 
