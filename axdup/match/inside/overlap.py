@@ -25,7 +25,8 @@ _GRID, _BLOCK = 10, 16  # blocks a side, and pixels a block
 _SIDE = _GRID * _BLOCK
 _MARGIN = 2 * _BLOCK  # around the square, in which to look for seams
 _LEAST_SHARE = 0.02  # of the whole, for the part's frame
-_ALIKE = 1.25  # the ratio of areas, and of shapes, up to which two frames are alike
+_MOST_SHARE = 0.8  # if they have one shape
+_ONE_SHAPE = 0.05  # by which the ratios of their sides may differ
 _NOISE = 1.0  # grey levels of detail
 _AGREES = 0.7  # correlation
 _LEAST_ROWS = 4  # of blocks
@@ -78,7 +79,7 @@ def _is_smaller_frame(into: Matrix, part: tuple[int, ...], whole: tuple[int, ...
         return False
     share = cv2.contourArea(corners, oriented=True)
     shapes = (max(part) / min(part)) / (max(whole) / min(whole))
-    return _LEAST_SHARE < share < (1 / _ALIKE if 1 / _ALIKE < shapes < _ALIKE else 1)
+    return _LEAST_SHARE < share < (_MOST_SHARE if abs(shapes - 1) < _ONE_SHAPE else 1)
 
 
 def _confirmed(digest: str, part: Floats, whole: Floats, into: Matrix) -> Overlap | None:
