@@ -76,7 +76,9 @@ def _time(work: Path, photos: list[Path]) -> None:
     runs = {name: functools.partial(run, name) for name in ("apart", "bursts")}
     title = f"First scan of {25 * count} JPEGs of 12 megapixels with thumbnails, a fifth in bursts"
     times = in_turn(title, runs)
-    print(f"  {found['bursts']} bursts found of {count}, and {found['apart']} among those apart")
+    # Without these, the two scans might have done the same work.
+    target(f"% of {count} bursts found", 100 * found["bursts"] / count, at_least=90)
+    target("bursts among the shots that are hours apart", found["apart"], at_most=0)
     target("% of time that bursts add", 100 * (times["bursts"] / times["apart"] - 1), at_most=25)
 
 

@@ -219,7 +219,8 @@ def write_placed(root: Path, photos: Sequence[Path], turn: int) -> Truth:
     waiting: dict[str, Image.Image] = {}
     sizes = itertools.cycle((4, 2, 3))
     size = next(sizes)
-    for number, path in enumerate(photos[: scaled(len(photos))]):
+    count = max(scaled(len(photos)), size * len(CASES))  # enough for one collage
+    for number, path in enumerate(photos[:count]):
         photo, case = _enlarged(read_photo(path)), CASES[(number + turn) % len(CASES)]
         _save(root, truth, photo, Shown(ORIGINAL, [path.stem]), 92)
         quality = int(rng.integers(65, 91))
