@@ -53,7 +53,7 @@ class DecisionStore(Database):
     FILENAME = "decisions.sqlite"
     VERSION = 3
     SCHEMA = _DECISIONS + _LOG
-    MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _LOG, 2: ""}  # 3 adds `Decision.shown`
+    MIGRATIONS: ClassVar[Mapping[int, str]] = {1: _LOG, 2: ""}  # 3 adds `shown` and `scope`
     IF_DAMAGED = "Restore it from a backup, or move it away to start the review afresh."
 
     def load(self) -> dict[Subject, Decision]:
@@ -204,7 +204,7 @@ def _subjects(exact: int, digest: str, old: str | None, new: str | None) -> Iter
     """Each content that a change is about. A decision on versions is about all that it names."""
     yield Subject(bool(exact), digest)
     for text in () if exact else filter(None, (old, new)):
-        yield from (Subject(False, name) for name in _parsed(text).names)
+        yield from (Subject(False, name) for name in _parsed(text).scoped_names)
 
 
 def _parsed(text: str) -> Decision:

@@ -13,27 +13,33 @@ from axdup.model.companions import is_sidecar
 from axdup.model.keeper import is_by_users_rule
 from axdup.model.paths import nearest
 from axdup.model.plan import REMOVING, DetailedPlan
-from axdup.model.report import Group, Member, Report, Skipped
+from axdup.model.report import RELATED_KINDS, Group, Member, Report, Skipped
 from axdup.model.rule import Unexamined
 from axdup.model.video_rule import SLACK
 
 _REVIEWED = "a choice saved in `axdup review` comes first"
+# Two pictures always differ in their other tags.
+_ADDED_BY_PEOPLE = {"rating", "label", "keywords", "title", "caption", "faces"}
 
 
 def losses(dropped: Iterable[Dropped], plan: DetailedPlan, judge: Judge) -> dict[str, list[str]]:
     """For each version that a person dropped, what it has and none of the kept ones has."""
     by_hand = {item.version.digest: item for item in dropped if not item.by_rule}
     found = {}
-    for operation in plan.operations:
+    for operation, family in ((one, unit) for unit in plan.units for one in unit):
         if not (operation.reviewed and (item := by_hand.get(operation.reviewed.copy))):
             continue
         lost = list(_picture_lost(item.version, item.kept))
+        kept = [operation.keeper, *(other.path for other in item.kept[1:])]
         try:
-            if not plan.carry:  # or else the version goes only if all its assets are carried
-                kept = [operation.keeper, *(other.path for other in item.kept[1:])]
+            if item.related:
+                lost += [os.path.basename(x.path) for x in family if x.reviewed and x != operation]
+                tags = _assets_lost(operation.path, kept, judge)
+                lost += [name for name in tags if name in _ADDED_BY_PEOPLE]
+            elif not plan.carry:  # or else the version goes only if all its assets are carried
                 lost += _assets_lost(operation.path, kept, judge)
             # The scan would have kept it, so the rule may know what speaks for it.
-            if item.version.reason and not lost:
+            if item.version.reason and not (lost or item.related):
                 why = judge.judge(operation.path, operation.keeper).objection
                 lost = [f"a version that is no lesser copy. {why}"] if why else []
         except (Unexamined, Refused, OSError):
@@ -136,6 +142,8 @@ def _why_it_goes(group: Group, decisions: Decisions) -> str:
 
 
 def _why_it_stays(group: Group, place: int, decisions: Decisions, action: str) -> str:
+    if group.kind in RELATED_KINDS:
+        return "a picture in such a group is removed only by a choice in `axdup review`"
     if group.kind != "exact":
         return "a version of a photo is removed only by a choice in `axdup review`, or --versions"
     outcome = decisions.outcome(group)

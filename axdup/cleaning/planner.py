@@ -13,8 +13,8 @@ from axdup.fs.errors import Refused, explain, reason
 from axdup.match.judge_version import Judge
 from axdup.model.attributes import lacking
 from axdup.model.companions import is_sidecar
-from axdup.model.filetypes import is_video
-from axdup.model.paths import nearest
+from axdup.model.filetypes import is_picture, is_video
+from axdup.model.paths import name_key, nearest
 from axdup.model.places import Places
 from axdup.model.plan import REMOVING, DetailedPlan, Digests, PlannedOperation, Stays
 from axdup.model.report import Group, Member, Report, Skipped
@@ -30,6 +30,7 @@ class Dropped(NamedTuple):
     version: Member
     kept: Sequence[Member]  # the keeper first
     by_rule: bool = False
+    related: bool = False  # it is another picture than those, such as a frame of their burst
 
 
 class Rule(NamedTuple):
@@ -45,6 +46,7 @@ class _Reason(NamedTuple):
 
     digests: Digests
     by_rule: bool
+    related: bool
 
 
 def is_in_scope(path: str, only: Collection[str]) -> bool:
@@ -66,6 +68,7 @@ class Planner:
     facts: Facts
     only: Collection[str] = ()  # no file outside these paths is changed
     by_hand: Collection[str] = ()  # the exact copies that a person chose to be rid of
+    picked: Collection[str] = ()  # the contents that a person kept by hand, in any group
     rule: Rule | None = None  # a version that is dropped `by_rule` goes only if this lets it
     carrier: "Carrier | None" = None
 
@@ -82,7 +85,11 @@ class Planner:
         self._relied_on: set[str] = set()  # as the keeper of something that goes
 
     def plan(self, dropped: Sequence[Dropped] = ()) -> DetailedPlan:
-        planned = {item.version.digest for item in dropped if self._add_version(*item)}
+        planned = set()
+        # Versions first: one whose keeper had gone would be left behind for good.
+        for item in sorted(dropped, key=lambda item: item.related):
+            if item.version.digest not in planned and self._add_version(*item):
+                planned.add(item.version.digest)
         # The report's order follows from what is freed here, so it must not bear on that.
         for group in sorted(self._groups, key=_largest_first):
             if group.digest not in planned:
@@ -98,13 +105,19 @@ class Planner:
             if self._is_in_scope(item.path) and self._exists(item.path):
                 self._plan.staying.append(item)
 
-    def _add_version(self, version: Member, kept: Sequence[Member], by_rule: bool) -> bool:
+    def _add_version(
+        self, version: Member, kept: Sequence[Member], by_rule: bool, related: bool
+    ) -> bool:
         """Its exact copies go with it. If one of them must stay, they are plain copies: False."""
         digests = Digests(copy=version.digest or "", keeper=kept[0].digest or "")
         keepers = self._kept_copies(kept[0])
         copies = self._copies.get(digests.copy, (version,))
         own = self._kept_copies(version)
         if not all(map(self._is_in_scope, own)):
+            return False
+        if digests.copy in self.picked:
+            why = "You kept it in another group"
+            self._plan.staying += [Skipped(path, why) for path in own if self._exists(path)]
             return False
         # The keeper is checked at the moment of the move.
         for other in kept[1:]:
@@ -123,7 +136,7 @@ class Planner:
         released = self._kept.intersection(own) if len(kept_files) == 1 else set()
         self._kept -= released
         for file in sorted(copies, key=lambda file: file.path not in own):
-            self._try(file, keepers, _Reason(digests, by_rule))
+            self._try(file, keepers, _Reason(digests, by_rule, related))
             if file.path in own and file.path not in self._going and self._exists(file.path):
                 self._kept |= released
                 return False
@@ -134,8 +147,8 @@ class Planner:
         if self.carrier:
             # A sidecar is added to only after its copies have been compared with it.
             plan.units.sort(key=lambda unit: any(operation.xmp for operation in unit))
-            # A clip that could not go by itself may have gone with its photo since.
-            plan.staying = [item for item in plan.staying if item.path not in self._going]
+        # What could not go by itself may have gone since, with its photo or in another group.
+        plan.staying = [x for x in dict.fromkeys(plan.staying) if x.path not in self._going]
         operations = plan.operations
         paths = [operation.path for operation in operations if not operation.carries]
         sharing = {self._digests.get(path, "") for path in paths if plan.storage[path].shared}
@@ -191,6 +204,8 @@ class Planner:
         objections = []
         for keeper in self._allowed(file.path, keepers, version):
             try:
+                if version and version.related and keeper in self._going:
+                    raise Stays("You removed its keeper in another group")
                 pairs, orphans = self._pairs(file.path, keeper, action)
                 if version and version.by_rule:
                     self._judge(file.path, keeper, version.digests)
@@ -299,9 +314,13 @@ class Planner:
         action: str,
         version: _Reason | None,
     ) -> None:
-        carrier = self.carrier if action in REMOVING else None
+        # Nothing is carried to another picture: the tags and companions go with their own.
+        related = version if version and version.related else None
+        carrier = self.carrier if action in REMOVING and not related else None
         for path in orphans:
-            if not carrier or os.path.dirname(path) != os.path.dirname(copy):
+            if related:
+                self._require_part_of(copy, path)
+            elif not carrier or os.path.dirname(path) != os.path.dirname(copy):
                 raise Stays(f"{as_companion(path)} has no equal beside the keeper")
         files = {path: self._file(path) for pair in pairs for path in pair}
         files |= {path: self._file(path) for path in orphans}
@@ -328,6 +347,11 @@ class Planner:
             unit.append(operation)
             if action == "reflink":  # which frees the blocks under all of a file's names
                 files[path] = files[path]._replace(links=1)
+        if related and unit:
+            removal = next(operation for operation in unit if operation.path == copy)
+            for path in sorted(orphans, key=is_sidecar):
+                digests = related.digests._replace(copy=self.facts.digest(path) or "")
+                unit.append(removal._replace(path=path, size=files[path].size, reviewed=digests))
         if carrier and unit:
             removal = next(operation for operation in unit if operation.path == copy)
             unit = carrier.completed(unit, removal, orphans)
@@ -339,6 +363,16 @@ class Planner:
         self._relied_on.update(keeper for _, keeper in pairs)
         if unit:
             self._plan.units.append(unit)
+
+    def _require_part_of(self, picture: str, companion: str) -> None:
+        """Whether a choice against a picture can be taken as one against this companion too."""
+        stems = {name_key(os.path.splitext(path)[0]) for path in (picture, companion)}
+        if is_picture(companion) and len(stems) > 1:
+            raise Stays(f"{as_companion(companion)} may be an edit, which you have not seen")
+        if not (digest := self.facts.digest(companion)):
+            raise Refused(f"{as_companion(companion)} cannot be read")
+        if digest in self.picked:
+            raise Stays(f"{as_companion(companion)} is kept")
 
 
 def as_companion(path: str) -> str:

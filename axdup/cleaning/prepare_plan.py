@@ -91,7 +91,8 @@ def follow_choices(
     asked, left = candidates(report, decisions, kinds, only) if request.versions else ([], [])
     by_rule = accepted + asked
     by_hand = decisions.copies_dropped_by_hand(report)
-    planner = Planner(decided, request.action, pinned, places, facts, only, by_hand)
+    picked = decisions.picked_by_hand(report.groups)
+    planner = Planner(decided, request.action, pinned, places, facts, only, by_hand, picked)
     with _judge_for(state, by_rule + dropped if carry or whole else by_rule) as judge:
         if judge and by_rule:
             planner.rule = Rule(kinds, judge, {item.version.digest or "" for item in accepted})

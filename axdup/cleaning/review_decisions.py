@@ -6,12 +6,14 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple, Self, TypeAlias
 
+import msgspec
+
 from axdup.catalogue.decision_store import Changes, DecisionStore
 from axdup.cleaning.moved_copies import Kept, kept_copies
 from axdup.cleaning.planner import Dropped
 from axdup.model.carrying import opened_group
 from axdup.model.places import Places
-from axdup.model.report import Group, Member, Report
+from axdup.model.report import BURST, INSIDE, RELATED_KINDS, Group, Member, Report
 from axdup.model.review import Decision, Step, Subject
 
 # No digest looks like this. Stored as a decision, the choice to carry is a step like any other.
@@ -24,6 +26,13 @@ Status: TypeAlias = Literal["open", "decided", "distinct"]
 def name_of(group: Group, file: Member) -> str:
     """What a decision knows the file by."""
     return file.path if group.kind == "exact" else file.digest or ""
+
+
+def _scope_of(group: Group) -> str:
+    """A content has at most one group of versions and one burst, but may show many photos."""
+    if group.kind == INSIDE:
+        return f"{INSIDE} {group.digest} "
+    return f"{BURST} " if group.kind == BURST else ""
 
 
 class Outcome(NamedTuple):
@@ -46,7 +55,8 @@ class Decisions:
         self._folder, self.places = folder, places
         self.doubted = doubted  # files that may no longer be as the report says
         self._copies: dict[str, Decision] = {}
-        self._versions: dict[str, Decision] = {}  # under each digest that it names
+        self._versions: dict[str, Decision] = {}  # under each of its `scoped_names`
+        self._scopes: dict[str, set[str]] = {}  # all in which a digest was ever named
         self.carries = False  # whether every clean does as with `--carry`
         self._listed: tuple[int, set[Subject]] = 0, set()  # a step, and what it is about
         self._unsaved: tuple[Changes, int] = {}, 0  # what was only supposed, as `_as_stored`
@@ -63,7 +73,7 @@ class Decisions:
             if exact:
                 self._copies.pop(digest, None)
             elif gone := self._versions.get(digest):
-                for name in gone.names:
+                for name in gone.scoped_names:
                     self._versions.pop(name, None)
         for subject, decision in changes.items():
             if subject == _CARRYING:
@@ -71,11 +81,31 @@ class Decisions:
             elif decision and subject.exact:
                 self._copies[subject.digest] = decision
             elif decision:
-                self._versions |= dict.fromkeys(decision.names, decision)
+                self._versions |= dict.fromkeys(decision.scoped_names, decision)
+                for digest in decision.names:
+                    self._scopes.setdefault(digest, set()).add(decision.scope)
 
     def _about_versions(self, group: Group) -> list[Decision]:
-        found = (self._versions.get(file.digest or "") for file in group.files)
+        found = self._in_scope(_scope_of(group), group)
+        if found or group.kind != BURST:
+            return found
+        # An earlier scan may have shown these frames as similar photos.
+        frames = {file.digest for file in group.files}
+        return [
+            decision
+            for decision in self._in_scope("", group)
+            if len(frames.intersection([*decision.kept, *decision.dropped])) > 1
+        ]
+
+    def _in_scope(self, scope: str, group: Group) -> list[Decision]:
+        found = (self._versions.get(f"{scope}{file.digest}") for file in group.files)
         return list({decision.kept[0]: decision for decision in found if decision}.values())
+
+    def _naming(self, group: Group, file: Member) -> Decision | None:
+        """The decision about a version, or about a related picture, in this group."""
+        if group.kind not in RELATED_KINDS:
+            return self._versions.get(file.digest or "")
+        return next((one for one in self.about(group) if file.digest in one.names), None)
 
     def about(self, group: Group) -> list[Decision]:
         """Several, if a later scan joined groups of versions."""
@@ -92,7 +122,16 @@ class Decisions:
         decision = self._versions.get(digest)
         if decision and not decision.accepted and digest not in decision.by_rule:
             return True
-        return self.are_about_copies(digest)
+        return self.come_before_the_rule(digest)
+
+    def come_before_the_rule(self, digest: str) -> bool:
+        """Whether a person chose among its copies, or picked it among related pictures."""
+        by_hand = (one for one in self._in_any_scope(digest) if one.scope and not one.in_bulk)
+        return self.are_about_copies(digest) or any(digest in one.chosen for one in by_hand)
+
+    def _in_any_scope(self, digest: str) -> list[Decision]:
+        found = (self._versions.get(x + digest) for x in sorted(self._scopes.get(digest, ())))
+        return [decision for decision in found if decision]
 
     def are_about_copies(self, digest: str) -> bool:
         """To accept the scan's suggestion is not to choose among them."""
@@ -104,8 +143,22 @@ class Decisions:
         return decision is not None and digest not in decision.kept
 
     def by_hand_among_versions(self, digest: str) -> Decision | None:
-        decision = self._versions.get(digest)
-        return decision if decision and not decision.in_bulk else None
+        """Or among related pictures. Of several, one that picked it."""
+        if digest not in self._scopes:
+            return None
+        by_hand = [decision for decision in self._in_any_scope(digest) if not decision.in_bulk]
+        return max(by_hand, key=lambda decision: digest in decision.chosen, default=None)
+
+    def picked_by_hand(self, groups: Iterable[Group]) -> set[str]:
+        """The contents that stay, whatever was chosen in another group that has them."""
+        return {
+            digest
+            for group in (() if self.is_empty else groups)
+            if group.kind != "exact"
+            for decision in self.about(group)
+            if not decision.in_bulk
+            for digest in decision.chosen
+        }
 
     def _picked_as_version(self, group: Group) -> Kept | None:
         """The copy that was shown when its content was picked by hand among its versions.
@@ -125,9 +178,7 @@ class Decisions:
         picked = self._picked_as_version(group) if exact else None
         if picked and file.path in picked.paths:
             return "your choice" if picked.is_sure else _MAY_BE_MOVED
-        decision = (
-            self._copies.get(group.digest) if exact else self._versions.get(file.digest or "")
-        )
+        decision = self._copies.get(group.digest) if exact else self._naming(group, file)
         if not decision:
             return None
         if decision.distinct:
@@ -170,7 +221,12 @@ class Decisions:
         if not copies or copies.accepted:
             copies = Decision(staying, unchosen=staying)
         changes[Subject(True, digest)] = copies.with_chosen(path)
-        if best or self.is_given_up(digest):
+        related = [x for x in self._in_any_scope(digest) if x.scope and digest in x.dropped]
+        for decision in related:
+            changes[Subject(False, decision.scope + decision.kept[0])] = decision.with_chosen(
+                digest
+            )
+        if (best and not related) or self.is_given_up(digest):
             versions = self._versions.get(digest) or self._versions.get(best or digest)
             versions = versions or Decision([best or digest], unchosen=[best or digest])
             changes[Subject(False, versions.kept[0])] = versions.with_chosen(digest)
@@ -206,6 +262,8 @@ class Decisions:
         groups = 0
         for group, decision in changes:
             earlier = self.about(group)
+            if decision and group.kind in RELATED_KINDS:
+                decision = msgspec.structs.replace(decision, scope=_scope_of(group))
             if earlier != ([decision] if decision else []):
                 groups += 1
                 for other in earlier:
@@ -254,12 +312,13 @@ class Decisions:
             self._listed = step, touched
         if group.kind == "exact":
             return (True, group.digest) in touched
-        return any((False, file.digest) in touched for file in group.files)
+        scopes = {_scope_of(group), ""} if group.kind == BURST else {_scope_of(group)}
+        return any((False, f"{x}{file.digest}") in touched for x in scopes for file in group.files)
 
     def outcome(self, group: Group) -> Outcome:
         if group.kind == "exact":
             found = self._of_copies(group, self._copies.get(group.digest))
-            if group.digest in self._versions:
+            if group.digest in self._scopes:
                 found = self._with_picked_copy(group, found)
             if found.status == "open" and not self.differs_from_scan(group, found):
                 return found
@@ -278,7 +337,7 @@ class Decisions:
 
     def differs_from_scan(self, group: Group, outcome: Outcome) -> bool:
         """For exact copies. Even an open group may, for a moved copy or one picked as a version."""
-        is_named = group.digest in self._copies or group.digest in self._versions
+        is_named = group.digest in self._copies or group.digest in self._scopes
         return is_named and outcome != self._suggested(group, outcome.status)
 
     def _of_copies(self, group: Group, decision: Decision | None) -> Outcome:
@@ -315,8 +374,8 @@ class Decisions:
         keeper = numbers.get(decision.kept[0], 0)
         by_rule = frozenset(
             numbers[digest]
-            for digest in decision.by_rule
-            if digest in numbers and not self.are_about_copies(digest)
+            for digest in (() if group.kind in RELATED_KINDS else decision.by_rule)
+            if digest in numbers and not self.come_before_the_rule(digest)
         )
         if numbers.keys() - set(decision.names):
             return Outcome("open", keeper, going, by_rule)
@@ -344,9 +403,11 @@ class Decisions:
         return {path for one in decisions if one and not one.in_bulk for path in one.dropped}
 
     def _dropped(self, group: Group, number: int, keeper: int) -> Dropped:
-        kept = self._versions[group.files[number].digest or ""].kept
+        kept = (self._naming(group, group.files[number]) or Decision(())).kept
         others = (f for n, f in enumerate(group.files) if n != keeper and f.digest in kept)
-        return Dropped(group.files[number], [group.files[keeper], *others])
+        return Dropped(
+            group.files[number], [group.files[keeper], *others], related=group.kind in RELATED_KINDS
+        )
 
 
 @lru_cache(1024)  # most groups end in one of a few ways
@@ -382,4 +443,4 @@ def _with_chosen_copies(group: Group, outcome: Outcome) -> Group:
 def _subject(group: Group, decision: Decision) -> Subject:
     if group.kind == "exact":
         return Subject(True, group.digest)
-    return Subject(False, decision.kept[0])
+    return Subject(False, decision.scope + decision.kept[0])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from axdup.cleaning.planner import Dropped, is_in_scope
 from axdup.cleaning.review_decisions import Decisions
 from axdup.display import quote
-from axdup.model.report import Member, Report, Skipped
+from axdup.model.report import RELATED_KINDS, Member, Report, Skipped
 from axdup.model.video_rule import CUT_ON_PURPOSE
 from axdup.model.videos import PART_OF
 
@@ -22,7 +22,7 @@ def candidates(
     """The report only proposes. Whether a version goes is judged from the files."""
     found = Candidates([], [])
     for group in report.groups:
-        if group.kind == "exact":
+        if group.kind == "exact" or group.kind in RELATED_KINDS:
             continue
         _, keeper, going, accepted = decisions.outcome(group)
         for place, file in enumerate(group.files):

@@ -19,6 +19,7 @@ class Decision(msgspec.Struct, omit_defaults=True, gc=False):  # a choice in bul
     unchosen: Sequence[str] = ()  # those of `kept` that stay although nobody picked them
     # For each version that was picked by hand, the exact copy that was shown, and its others.
     shown: "dict[str, Decision] | None" = None
+    scope: str = ""  # sets it apart from choices about the same contents in other groups
 
     def __post_init__(self) -> None:
         # So that it equals itself as read from the store, whether it was given lists or tuples.
@@ -29,6 +30,10 @@ class Decision(msgspec.Struct, omit_defaults=True, gc=False):  # a choice in bul
     @property
     def names(self) -> list[str]:
         return [*self.kept, *self.dropped, *self.by_rule]
+
+    @property
+    def scoped_names(self) -> list[str]:
+        return [self.scope + name for name in self.names]
 
     @property
     def chosen(self) -> set[str]:
@@ -60,7 +65,7 @@ class Subject(NamedTuple):
     """What a decision is stored under."""
 
     exact: bool
-    digest: str  # the keeper's
+    digest: str  # the keeper's, after the decision's scope
 
 
 class Step(NamedTuple):

@@ -16,6 +16,7 @@ from axdup.cleaning.review_decisions import name_of
 from axdup.display import quote
 from axdup.model.errors import BadRequest
 from axdup.model.paths import nearest
+from axdup.model.report import RELATED_KINDS
 from axdup.model.review import Decision, Step, as_json
 from axdup.model.videos import SAME_STREAMS
 from axdup.review.bulk_preview import Preview
@@ -30,6 +31,7 @@ DISTINCT = "you marked them as not duplicates"
 _AS_A_VERSION = "you chose by hand among the photo's versions"
 _CHOSEN = "you chose already"
 _SAME = "nothing would change"
+_OTHER_PICTURES = "they are different pictures, among which only you can choose"
 _NEEDS_A_LOOK = "each version is better, holds something, is only similar or a clip, or must stay"
 
 
@@ -94,6 +96,9 @@ class Bulk:
         for number in numbers:
             earlier = self._review.decisions.about(self._review.groups[number])
             try:
+                is_related = self._review.groups[number].kind in RELATED_KINDS
+                if is_related and self._action in ("accept", "prefer"):
+                    raise _Left(_OTHER_PICTURES)
                 decision = self._decide(number)
                 if decision and self._overrides_a_version(number, decision):
                     raise _Left(_AS_A_VERSION)
@@ -205,7 +210,7 @@ class Bulk:
 
     def _may_go(self, number: int, place: int) -> bool:
         review = self._review
-        if review.decisions.are_about_copies(review.groups[number].files[place].digest or ""):
+        if review.decisions.come_before_the_rule(review.groups[number].files[place].digest or ""):
             return False
         return not review.why_fixed(review.path(number, place))
 

@@ -13,6 +13,7 @@ from axdup.cleaning.review_decisions import name_of
 from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.paths import nearest
+from axdup.model.report import BURST
 from axdup.model.review import Decision, Step
 from axdup.review.review import Review
 from axdup.undoing.set_aside import SetAsideFile
@@ -37,6 +38,26 @@ class Choices:
                     changes.setdefault(other, self.decision(other, [its_place], (), chosen=()))
         return self.save(changes, f"Keep only {self._name(number, place)}")
 
+    def keep_frame(self, number: int, place: int, seen: Collection[int]) -> Step | None:
+        """It stays with those that were picked before. The rest go, unless all are wanted."""
+        review, group = self._review, self._review.groups[number]
+        if group.kind != BURST:
+            return self.keep_only(number, place, seen)
+        picked, going = review.decisions.picked_by_hand([group]), review.outcomes[number].going
+        staying = [
+            other
+            for other in review.places(number)
+            if other == place
+            or (other not in going and (group.whole or group.files[other].digest in picked))
+        ]
+        # One that is not as it was stays undecided, or it would hold up the others.
+        troubled = {other for other in staying if review.trouble(number, other)}
+        if place in troubled:
+            raise AxdupError("This file is no longer as the scan saw it.")
+        kept = [other for other in staying if other not in troubled]
+        decision = self.decision(number, kept, {*seen} - troubled, chosen=[place])
+        return self.save({number: decision}, f"Keep {self._name(number, place)}")
+
     def toggle(self, number: int, place: int, seen: Collection[int]) -> Step | None:
         """Keep a file that was to go, or the reverse."""
         name, outcome = self._name(number, place), self._review.outcomes[number]
@@ -47,7 +68,7 @@ class Choices:
             staying = [n for n in self._review.places(number) if n not in outcome.going]
             decision = self.decision(number, self.keeper_first(number, staying), (), chosen=[place])
             return self.save({number: decision}, f"Keep {name} too")
-        was_to_go = place in outcome.going | outcome.by_rule
+        was_to_go = place in self._going(number, place)
         changes: Changes = {number: self._toggled(number, place, seen)}
         return self.save(changes, f"Keep {name} too" if was_to_go else f"Remove {name}")
 
@@ -136,15 +157,20 @@ class Choices:
 
     def _revived(self, number: int) -> Changes:
         """To keep a copy of a dropped version is to keep that version."""
-        spot = self._review.dropped_at(number)
-        if spot is None:
-            return {}
-        return {spot.number: self._toggled(spot.number, spot.place, ())}
+        spots = self._review.dropped_at(number)
+        return {spot.number: self._toggled(spot.number, spot.place, ()) for spot in spots}
+
+    def _going(self, number: int, place: int) -> frozenset[int]:
+        """With this file too, if it is a picture that was dropped in another group."""
+        review = self._review
+        if review.groups[number].kind != "exact" and review.is_dropped(number, place):
+            return review.against(number) | {place}
+        return review.against(number)
 
     def _toggled(self, number: int, place: int, seen: Collection[int]) -> Decision:
         review = self._review
         group, outcome = review.groups[number], review.outcomes[number]
-        going = outcome.going | outcome.by_rule
+        going = self._going(number, place)
         if place not in going and (why := review.why_fixed(review.path(number, place))):
             raise AxdupError(f"This file is {why}, and is never changed.")
         earlier = review.decisions.get(group) or Decision(())

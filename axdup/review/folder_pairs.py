@@ -173,7 +173,7 @@ def _rows_on(review: Review, side: str, other: str) -> Numbers:
 
 @lru_cache(1)
 def _can_pair(review: Review) -> Mask:
-    """For each file. A folder does not tell which lookalike to keep."""
+    """For each file. A folder does not tell which lookalike, or which shot, to keep."""
     files = review.files
-    found: Mask = pile_numbers(review)[files.group] != PILES.index(LOOKALIKES)
+    found: Mask = pile_numbers(review)[files.group] < PILES.index(LOOKALIKES)
     return found & ~files.is_link

@@ -8,14 +8,15 @@ import numpy as np
 from axdup.cleaning.rule_candidates import why_the_report_leaves
 from axdup.model.files import Numbers
 from axdup.model.filetypes import is_raw
-from axdup.model.report import Group, Member
+from axdup.model.report import RELATED_KINDS, Group, Member
 from axdup.model.rule import COLOUR, COVERED, FRAMING
 from axdup.review.file_columns import sums_by
 from axdup.review.review import Review
 from axdup.review.totals import Totals
 
 # The least judgement first.
-EXACT, LESSER, HOLDING, LOOKALIKES = PILES = ("exact", "lesser", "holding", "lookalikes")
+PILES = ("exact", "lesser", "holding", "lookalikes", *RELATED_KINDS)
+EXACT, LESSER, HOLDING, LOOKALIKES, *_ = PILES
 
 
 class Pile(NamedTuple):
@@ -34,6 +35,8 @@ def pile_of(group: Group) -> str:
     """That of its hardest version, as far as the report tells. It stays when a choice is made."""
     if group.kind == "exact":
         return EXACT
+    if group.kind in RELATED_KINDS:
+        return group.kind
     versions = group.files[1:]
     if any(map(_is_edit, versions)):
         return LOOKALIKES

@@ -1,7 +1,7 @@
 """A report under review: its groups, and what becomes of each file with the choices so far."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property, lru_cache
@@ -21,7 +21,7 @@ from axdup.cleaning.review_decisions import Outcome
 from axdup.model.families import Families, Names
 from axdup.model.files import Mask
 from axdup.model.paths import is_within, nearest, with_parents
-from axdup.model.report import Group, Report
+from axdup.model.report import INSIDE, RELATED_KINDS, Group, Report
 from axdup.model.review import Decision, Step
 from axdup.review.file_columns import FileColumns
 from axdup.review.savings import Foreseen, Savings
@@ -53,13 +53,13 @@ class Review:
             filter(_can_be_reviewed, report.groups), key=lambda group: -group.reclaimable_bytes
         )
         self._exact: dict[str, int] = {}  # by digest
-        self._versions: dict[str, Spot] = {}  # by digest
+        self._versions: dict[str, list[Spot]] = {}  # by digest, in all groups but exact ones
         for number, group in enumerate(self.groups):
             if group.kind == "exact":
                 self._exact[group.digest] = number
             else:
                 for place, file in enumerate(group.files):
-                    self._versions[file.digest or ""] = Spot(number, place)
+                    self._versions.setdefault(file.digest or "", []).append(Spot(number, place))
         self.revision = 0  # it rises whenever the outcomes may have changed
         self.files = FileColumns(self.groups)
         self.savings = Savings(report, self.groups, self.files, self._exact, state)
@@ -102,16 +102,15 @@ class Review:
             self.outcomes[number] = self.decisions.outcome(self.groups[number])
 
     def touched_with(self, numbers: Collection[int]) -> Collection[int]:
-        """A choice among versions bears on their exact copies, and the reverse."""
+        """A choice bears on all the groups that have one of its contents."""
         if not self._versions:
             return numbers
         touched = set(numbers)
         for group in map(self.groups.__getitem__, numbers):
-            if group.kind != "exact":
-                digests = (file.digest or "" for file in group.files)
-                touched.update(self._exact[digest] for digest in digests if digest in self._exact)
-            elif spot := self._versions.get(group.digest):
-                touched.add(spot.number)
+            for digest in {file.digest or group.digest for file in group.files}:
+                touched.update(spot.number for spot in self._versions.get(digest, ()))
+                if digest in self._exact:
+                    touched.add(self._exact[digest])
         return touched
 
     def supposing(self, changes: Mapping[int, Decision | None]) -> Self:
@@ -137,8 +136,13 @@ class Review:
 
     def versions_with_copies(self) -> Iterator[tuple[Spot, int]]:
         """Each with the number of its exact group."""
-        exact = self._exact
-        return ((spot, exact[digest]) for digest, spot in self._versions.items() if digest in exact)
+        for digest in filter(self._exact.__contains__, self._versions):
+            yield from ((spot, self._exact[digest]) for spot in self._versions[digest])
+
+    def same_content(self, number: int, place: int) -> Sequence[Spot]:
+        """Wherever the file's content is a version or a related picture."""
+        group = self.groups[number]
+        return self._versions.get(group.files[place].digest or group.digest, ())
 
     def why_fixed(self, path: str) -> str | None:
         """Why no choice can remove the file, if so."""
@@ -149,8 +153,10 @@ class Review:
         sort, _, digest = key.partition("-")
         if sort == "copies":
             return self._exact.get(digest)
-        spot = self._versions.get(digest) if sort == "versions" else None
-        return spot.number if spot else None
+        for number, place in self._versions.get(digest, ()):
+            if _sort_of(self.groups[number]) == sort and not (sort == INSIDE and place):
+                return number
+        return None
 
     def places(self, number: int) -> list[int]:
         """Further hard links follow their first name, and have no say of their own."""
@@ -200,11 +206,15 @@ class Review:
         """Whether the choices so far are against the file. A clean may leave it all the same."""
         if place in self.against(number):
             return True
-        group = self.groups[number]
-        spot = self._versions.get(group.digest) if group.kind == "exact" else None
-        if spot and spot.place in self.outcomes[spot.number].by_rule:
+        group, spots = self.groups[number], self.same_content(number, place)
+        if any(spot.place in self.outcomes[spot.number].by_rule for spot in spots):
             return not self.why_fixed(group.files[place].path)
-        return self.goes_as_version(number, place)
+        if group.kind == "exact":
+            return self.goes_as_version(number, place)
+        # It may have been removed in another group, which a choice by hand in this one outweighs.
+        return any(spot.place in self.outcomes[spot.number].going for spot in spots) and (
+            group.files[place].digest not in self.decisions.picked_by_hand([group])
+        )
 
     def against(self, number: int) -> frozenset[int]:
         """The files that the group's own decision, or else the scan, marks to go."""
@@ -218,13 +228,20 @@ class Review:
         if any(path in plan.going or path in self.cleaned for path in paths):
             if place in self.outcomes[number].by_rule:
                 return Fate("remove", "a lesser version with nothing of its own")
-            is_own = place in self.outcomes[number].going
-            return Fate("remove", None if is_own else "you kept another version")
+            if place in self.outcomes[number].going:
+                return Fate("remove")
+            if self._is_among_related(number, place):
+                return Fate("remove", "your choice in another group")
+            return Fate("remove", "you kept another version")
         for path in (*paths, self.groups[number].files[place].path):
             if path in plan.left:
                 return Fate("stays", plan.left[path])
         # The plan passes over these in silence, since there is nothing to free.
         return Fate("stays", None if self.trouble(number, place) else "It is a link to its keeper")
+
+    def _is_among_related(self, number: int, place: int) -> bool:
+        spots = self.same_content(number, place)
+        return any(self.groups[spot.number].kind in RELATED_KINDS for spot in spots)
 
     def _fate_of_kept(self, number: int, place: int) -> Fate:
         group, outcome = self.groups[number], self.outcomes[number]
@@ -236,21 +253,21 @@ class Review:
         if not chosen and outcome.status == "open":
             if group.kind == "exact":
                 return Fate(name, file.reason)
+            if group.whole:
+                return Fate("keep", file.reason)
             return Fate("suggested" if place == outcome.keeper else "undecided", file.reason)
         return Fate(name, self.why_fixed(file.path) or chosen)
 
     def goes_as_version(self, number: int, place: int) -> bool:
         """Whether this is the one kept copy of a version that was dropped."""
         staying = set(self.places(number)) - self.outcomes[number].going
-        return staying == {place} and self.dropped_at(number) is not None
+        return staying == {place} and bool(self.dropped_at(number))
 
-    def dropped_at(self, number: int) -> Spot | None:
-        """Where the content of this exact group was dropped as a version, if it was."""
+    def dropped_at(self, number: int) -> list[Spot]:
+        """Where the content of this exact group was dropped as a version or a related picture."""
         group = self.groups[number]
-        spot = self._versions.get(group.digest) if group.kind == "exact" else None
-        if spot and spot.place in self.outcomes[spot.number].going:
-            return spot
-        return None
+        spots = self._versions.get(group.digest, ()) if group.kind == "exact" else ()
+        return [spot for spot in spots if spot.place in self.outcomes[spot.number].going]
 
     def is_settled(self, number: int) -> bool:
         """A choice to keep more than one is never overridden by a choice made elsewhere."""
@@ -270,10 +287,13 @@ class Review:
         }
 
     def marked_paths(self, number: int) -> Iterator[tuple[int, str]]:
-        """With their places. A version counts with its kept copies only."""
+        """With their places. A version counts with its kept copies only, and in one group."""
+        is_exact = self.groups[number].kind == "exact"
         for place in self.against(number):
-            for path in self._kept_paths(number, place):
-                yield place, path
+            spots = () if is_exact else self.same_content(number, place)
+            if not any(x.number < number and x.place in self.against(x.number) for x in spots):
+                for path in self._kept_paths(number, place):
+                    yield place, path
 
     def frees_of(self, number: int, plan: Foreseen) -> dict[int, int]:
         found: dict[int, int] = {}
@@ -287,12 +307,13 @@ class Review:
         group, outcome = self.groups[number], self.outcomes[number]
         if outcome.status != "open" or group.kind == "exact":
             return []
-        return [
-            place
-            for place, file in enumerate(group.files)
-            if not (file.keep or self.is_dropped(number, place) or self.trouble(number, place))
-            and self._fate_of_kept(number, place).name == "undecided"
-        ]
+        return [place for place in range(len(group.files)) if self.is_waiting(number, place)]
+
+    def is_waiting(self, number: int, place: int) -> bool:
+        if self.groups[number].files[place].keep or self.is_dropped(number, place):
+            return False
+        is_undecided = self._fate_of_kept(number, place).name == "undecided"
+        return is_undecided and not self.trouble(number, place)
 
     def _kept_paths(self, number: int, place: int) -> list[str]:
         """The file itself, or for a version, those of its exact copies that are kept."""
@@ -328,7 +349,13 @@ class Review:
 
 def key_of(group: Group) -> str:
     """Names a group by its content, so that the name holds in any order and after a rescan."""
-    return f"copies-{group.digest}" if group.kind == "exact" else f"versions-{group.digest}"
+    return f"{_sort_of(group)}-{group.digest}"
+
+
+def _sort_of(group: Group) -> str:
+    if group.kind in RELATED_KINDS:
+        return group.kind
+    return "copies" if group.kind == "exact" else "versions"
 
 
 def open_review(state: State, report: str | None) -> Review:

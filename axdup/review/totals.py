@@ -99,5 +99,8 @@ class Totals:
             self._sizes[row] = size
             self._standing[row] = _VERSION if files.path[row] in plan.versions else _READY
         for place in review.waiting(number):
+            spots = review.same_content(number, place)
+            if any(spot.number < number and review.is_waiting(*spot) for spot in spots):
+                continue  # a collage waits in several groups, and counts in one
             row = files.first[number] + place
             self._sizes[row], self._standing[row] = files.size[row], _WAITING

@@ -44,9 +44,11 @@ type Filters = Record<string, string>;
 interface Group {
   key: string;
   kind: string;
+  whole: string | null;
   status: "open" | "decided" | "distinct";
   saving: string;
   has_decision: boolean;
+  has_picks: boolean;
   distinct: boolean;
   in_bulk: boolean;
   more: number;
@@ -71,6 +73,7 @@ interface GroupFile {
   holds: string[];
   lacks: string[];
   looks: string[];
+  outlines: number[][][];
   damaged: string | null;
   fate: "keeper" | "keep" | "remove" | "stays" | "suggested" | "undecided";
   reason: string | null;
@@ -117,7 +120,7 @@ interface Tally {
 }
 
 interface Pile extends Tally {
-  name: "exact" | "lesser" | "holding" | "lookalikes";
+  name: "exact" | "lesser" | "holding" | "lookalikes" | "burst" | "inside";
   safe: boolean;
 }
 
@@ -138,7 +141,7 @@ interface Pair extends Tally {
 
 // choice_routes.py
 
-type Choice = "keeper" | "toggle" | "distinct" | "reset";
+type Choice = "keeper" | "frame" | "toggle" | "distinct" | "reset";
 
 interface Step {
   id: number;

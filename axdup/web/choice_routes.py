@@ -17,7 +17,7 @@ def folders(served: Served, group: str, place: int) -> View:
     return {"folders": list(map(quote, found))}
 
 
-@routes.post(f"/<choice:re:keeper|toggle|distinct|reset>/{FILE}")
+@routes.post(f"/<choice:re:keeper|frame|toggle|distinct|reset>/{FILE}")
 def choose(served: Served, choice: str, group: str, place: int) -> View:
     number, place = served.spot(group, place)
     count = len(served.review.groups[number].files)
@@ -29,6 +29,8 @@ def choose(served: Served, choice: str, group: str, place: int) -> View:
             step = served.choices.reset(number)
         elif choice == "keeper":
             step = served.choices.keep_only(number, place, seen)
+        elif choice == "frame":
+            step = served.choices.keep_frame(number, place, seen)
         else:
             step = served.choices.toggle(number, place, seen)
     return {"step": step_view(step)}

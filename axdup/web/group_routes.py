@@ -9,6 +9,8 @@ from bottle import HTTPError, request
 
 from axdup.display import clock, counted, quote, size
 from axdup.model.filetypes import is_picture, is_video
+from axdup.model.report import RELATED_KINDS
+from axdup.review.outlines import outlines_on
 from axdup.review.review import Review, companions, key_of
 from axdup.review.savings import Foreseen
 from axdup.review.selection import Filters, selected
@@ -79,10 +81,12 @@ def _group_view(review: Review, number: int, most: int, plan: Foreseen) -> View:
     return {
         "key": key_of(group),
         "kind": group.kind,
+        "whole": group.whole and quote(group.whole),
         "status": outcome.status,
         "saving": _saving(review, number, plan),
         "has_decision": decision is not None,
         "distinct": bool(decision and decision.distinct),
+        "has_picks": bool(review.decisions.picked_by_hand([group])),
         "in_bulk": bool(decision and decision.in_bulk),
         "more": len(places) - len(shown),
         "files": [_file_view(review, number, place, plan) for place in shown],
@@ -98,12 +102,19 @@ def _saving(review: Review, number: int, plan: Foreseen) -> str:
     paths = [review.path(number, place) for place in range(len(files))]
     if not review.cleaned.isdisjoint(paths):
         return "cleaned"
+    if review.groups[number].kind in RELATED_KINDS and any(path in plan.going for path in paths):
+        return "counted in another group"
     return "goes as a version" if any(path in plan.going for path in paths) else "all stay"
 
 
 def from_the_root(path: str, roots: Sequence[str]) -> str:
     """What lies above the only scanned folder is the same for every file."""
     return path.removeprefix(f"{os.path.dirname(roots[0])}/") if len(roots) == 1 else path
+
+
+def _versions_of(review: Review, number: int, place: int) -> int:
+    groups = (review.groups[spot.number] for spot in review.same_content(number, place))
+    return sum(len(group.files) - 1 for group in groups if group.kind not in RELATED_KINDS)
 
 
 def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
@@ -119,6 +130,8 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
         copies := len({*review.content(number, place).paths} - {path} - review.cleaned)
     ):
         notes.append(f"and {counted(copies, 'exact copy', 'exact copies')}")
+    if group.kind in RELATED_KINDS and (versions := _versions_of(review, number, place)):
+        notes.append(f"and {counted(versions, 'other version')}")
     if file.kind == "similar":
         notes.append("an edit or another shot")
     if file.seconds is not None:
@@ -145,6 +158,7 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
         "holds": file.holds,
         "lacks": file.lacks,
         "looks": file.looks,
+        "outlines": outlines_on(group, place),
         "damaged": file.damaged,
         "fate": fate.name,
         "reason": quote(fate.reason) if fate.reason else None,

@@ -7,6 +7,7 @@ from bottle import request
 
 from axdup.display import counted, quote, size
 from axdup.model.pictures import KINDS
+from axdup.model.report import RELATED_KINDS
 from axdup.model.videos import VIDEO_KINDS
 from axdup.review.piles import piles
 from axdup.review.review import Review
@@ -46,7 +47,8 @@ def overview_of(review: Review, totals: Totals, seconds: float = float("inf")) -
             kinds[share.kind].waiting += count
     versions = sum(count for share, count in sizes.items() if share.version)
     report = review.report
-    present = [kind for kind in ("exact", *KINDS, *VIDEO_KINDS) if kind in totals.kinds]
+    in_order = "exact", *KINDS, *VIDEO_KINDS, *RELATED_KINDS
+    present = [kind for kind in in_order if kind in totals.kinds]
     waiting = sum(kinds[kind].waiting for kind in present)
     return {
         "roots": [quote(root) for root in report.roots],

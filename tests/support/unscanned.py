@@ -87,3 +87,9 @@ class Routes(Review):
         setup_testing_defaults(environment)
         body = b"".join(self._app(environment, lambda *start: answer.extend(start)))
         return int(answer[0].split()[0]), dict(answer[1]), body
+
+
+def related(kind, root, *names):
+    """A burst, or a photo and the pictures that it is inside."""
+    group = versions(root, *names)
+    return replace(group, kind=kind, files=tuple(replace(f, kind=kind) for f in group.files))

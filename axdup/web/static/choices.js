@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { preferOneOf } from "./folders.js";
-import { ignoreSecondClick } from "./dom.js";
+import { ignoreSecondClick, isRelated } from "./dom.js";
 import { announce, save } from "./saving.js";
 
 /** @type {Record<string, Choice | undefined>} */
@@ -30,8 +30,8 @@ export async function preferFolder(group, file) {
  * @param {GroupFile} file
  */
 export function chooseByKey(key, group, file) {
-  const choice = BY_KEY[key];
+  const choice = key === "k" && group.kind === "burst" ? "frame" : BY_KEY[key];
   if (choice) choose(choice, group, file);
-  else if (key === "f") preferFolder(group, file);
+  else if (key === "f" && !isRelated(group)) preferFolder(group, file);
   return Boolean(choice) || key === "f";
 }

@@ -12,7 +12,15 @@ export const KINDS = {
   "same-streams": "Same streams",
   "same-video": "Same video",
   "part-of": "Part of a video",
+  burst: "Burst",
+  inside: "Photo inside other pictures",
 };
+
+/** Whether its pictures are different ones, and no versions of each other. @param {Group} group */
+export const isRelated = ({ kind }) => kind === "burst" || kind === "inside";
+
+/** The words for keeping all of its files. @param {Group} group */
+export const keepAll = (group) => (isRelated(group) ? "Keep all" : "Not duplicates");
 
 export const TROUBLES = {
   cleaned: "Cleaned away",

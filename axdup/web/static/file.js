@@ -1,7 +1,7 @@
 // One file's verdict, details and buttons, for its card and for the large view.
 
 import { choose, preferFolder } from "./choices.js";
-import { TROUBLES, el } from "./dom.js";
+import { TROUBLES, el, isRelated } from "./dom.js";
 import { facts } from "./pictures.js";
 
 const FATES = {
@@ -109,11 +109,13 @@ export function buttons(group, file) {
   /** @param {Choice | "folder"} name @param {string} label @param {string} key */
   const button = (name, label, key) =>
     el("button", { name: `${name}-${file.id}`, title: `Key: ${key}`, onclick: () => press(name) }, label);
+  const isBurst = group.kind === "burst";
+  const adds = isBurst && (group.has_picks || group.whole);
   return el(
     "div.actions",
     {},
-    button("keeper", "Keep only this", "K"),
-    button("toggle", file.dropped ? "Keep too" : "Remove", "X"),
-    button("folder", "Prefer folder…", "F"),
+    button(isBurst ? "frame" : "keeper", adds ? "Keep" : "Keep only this", "K"),
+    !(adds && file.dropped) && button("toggle", file.dropped ? "Keep too" : "Remove", "X"),
+    !isRelated(group) && button("folder", "Prefer folder…", "F"),
   );
 }

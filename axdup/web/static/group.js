@@ -1,14 +1,15 @@
 // One group: its heading, and its files side by side.
 
 import { choose } from "./choices.js";
-import { KINDS, el, fill, keepingFocus } from "./dom.js";
+import { KINDS, el, fill, isRelated, keepAll, keepingFocus } from "./dom.js";
 import { buttons, details, icon, verdict } from "./file.js";
+import { thumbOutlines } from "./outline.js";
 import { facts, forget, whenKnown } from "./pictures.js";
 import { openViewer, updateViewer } from "./viewer.js";
 
 /** @param {Group} group */
 function status(group) {
-  if (group.distinct) return "Not duplicates";
+  if (group.distinct) return isRelated(group) ? "All kept" : "Not duplicates";
   if (group.status === "open") return null;
   return group.in_bulk ? "Chosen in bulk" : "Reviewed";
 }
@@ -29,18 +30,19 @@ export function drawGroup(element, group, showMore) {
   const heading = el(
     "header",
     {},
-    el("h2", {}, KINDS[group.kind]),
+    el("h2", {}, group.whole ? `Wanted whole: ${group.whole}` : KINDS[group.kind]),
     el("span.dim.saving", {}, group.saving),
     status(group) && el("span.tag.done", {}, status(group)),
     el("span.gap"),
     group.has_decision && button("reset", "Reset", "Key: R"),
-    group.status !== "distinct" && button("distinct", "Not duplicates", "Key: N"),
+    group.status !== "distinct" && button("distinct", keepAll(group), "Key: N"),
   );
   const unseen = group.kind === "exact" ? "" : ", which stay until you have seen them";
   const more =
     group.more && el("button.more", { onclick: showMore }, `Show more: ${group.more} left${unseen}`);
   const cards = group.files.map((file) => card(element, group, file));
-  keepingFocus(element, () => fill(element, heading, el("div.cards", {}, cards), more));
+  const row = el(group.kind === "burst" ? "div.cards.frames" : "div.cards", {}, cards);
+  keepingFocus(element, () => fill(element, heading, row, more));
   updateViewer(group);
 }
 
@@ -54,7 +56,7 @@ function card(element, group, file) {
   const show = () => {
     const shown = file.image && !facts.get(file.image)?.failure;
     const src = `image/${file.image}/small`;
-    fill(thumb, shown ? el("img", { alt: "", decoding: "async", src }) : icon(file));
+    fill(thumb, shown ? el("img", { alt: "", decoding: "async", src }) : icon(file), thumbOutlines(file, facts.get(file.image)));
   };
   if (!file.image || facts.has(file.image)) show();
   else {

@@ -11,6 +11,8 @@ const PILES = {
   lesser: { label: "Lesser versions", hint: "Smaller or more compressed, with nothing of their own" },
   holding: { label: "Versions that have more", hint: "They have what the keeper lacks, or are RAW or damaged" },
   lookalikes: { label: "Edits and lookalikes", hint: "Crops, black and white, other shots and parts of videos" },
+  burst: { label: "Bursts", hint: "Shots of one moment, with the best first" },
+  inside: { label: "Photos inside pictures", hint: "Screenshots, collages, prints and tight crops" },
 };
 
 /**

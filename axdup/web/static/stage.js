@@ -4,6 +4,7 @@ import { get } from "./api.js";
 import { byId, el, fill } from "./dom.js";
 import { icon } from "./file.js";
 import { followGestures } from "./gestures.js";
+import { outlines } from "./outline.js";
 import { Scene } from "./scene.js";
 import { frameOf } from "./strips.js";
 
@@ -24,14 +25,16 @@ let base;
 let shown;
 /** @type {(step: number) => unknown} */
 let onSwipe;
+let aligns = true;
 
 /**
  * `first` is the file that all others are laid on.
  * @param {GroupFile} first
  * @param {(step: number) => unknown} swipe
+ * @param {boolean} aligning or else each picture is shown whole
  */
-export function openStage(first, swipe) {
-  [scene, base, onSwipe] = [new Scene(), first, swipe];
+export function openStage(first, swipe, aligning) {
+  [scene, base, onSwipe, aligns] = [new Scene(), first, swipe, aligning];
 }
 
 export function closeStage() {
@@ -100,7 +103,7 @@ function layer(file, sizes = [...(scene.zoom > 1 ? ["full"] : []), "large", "sma
   const best = candidates.find((one) => one.complete && one.naturalWidth);
   const isBase = file.image === base.image || !base.image;
   /** @type {Alignment | undefined} */
-  const alignment = isBase ? {} : answer(`alignment/${file.image}/${base.id}`);
+  const alignment = isBase || !aligns ? {} : answer(`alignment/${file.image}/${base.id}`);
   const size = best && sizes[candidates.indexOf(best)];
   /** @param {GroupFile} of */
   const facts = (of) => answer(`facts/${of.image}`);
@@ -116,7 +119,7 @@ function layer(file, sizes = [...(scene.zoom > 1 ? ["full"] : []), "large", "sma
   if (!alignment.matrix && (!isBase || !base.image)) matrix = scene.centred(shape);
   scene.include(matrix);
   const notes = [];
-  if (!isBase && !alignment.matrix) notes.push("Not aligned");
+  if (aligns && !isBase && !alignment.matrix) notes.push("Not aligned");
   if (size !== "full" && about.embedded) {
     const why = busy ? "developing…" : "this RAW file cannot be developed";
     notes.push(`The camera's preview: ${scene.zoom > 1 ? why : "zoom in to develop the RAW file"}`);
@@ -149,6 +152,12 @@ function drawPane(pane, files, layers, mode) {
   holder.classList.toggle("subtracted", isReady && mode === "difference");
   const box = pane.getBoundingClientRect();
   if (isReady) for (const { best, matrix } of layers) if (best && matrix) scene.place(box, best, matrix);
+  pane.querySelector(".outline")?.remove();
+  const { best } = layers[0];
+  if (isReady && best && files[0].outlines.length) {
+    const onScreen = new DOMMatrix(best.style.transform).scale(best.naturalWidth, best.naturalHeight);
+    pane.append(outlines(files[0], onScreen));
+  }
   const names = files.map(({ name }) => name).join(" and ");
   const title = { one: "", both: names, difference: `${names}: black is the same, and bright differs` }[mode];
   const notes = new Set([title, ...layers.map(({ note }) => note)]);

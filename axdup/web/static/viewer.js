@@ -3,7 +3,7 @@
 import { get, whenChanged } from "./api.js";
 import { choose, chooseByKey } from "./choices.js";
 import { differences, forgetDifferences } from "./differences.js";
-import { byId, el, fill, keepingFocus } from "./dom.js";
+import { byId, el, fill, isRelated, keepAll, keepingFocus } from "./dom.js";
 import { buttons, details, verdict } from "./file.js";
 import { closeStage, openStage, pan, showOnStage, zoomBy } from "./stage.js";
 import { drawStrips, forgetMoment, strips } from "./strips.js";
@@ -39,7 +39,7 @@ export function openViewer(itsGroup, first) {
   seen = new Set(group.files.map(({ id }) => id));
   forgetMoment();
   forgetDifferences();
-  openStage(upright() ?? first, (step) => show(following(step)));
+  openStage(upright() ?? first, (step) => show(following(step)), group.kind !== "inside");
   viewer.showModal();
   /** @param {GroupFile} first */
   show(first);
@@ -103,7 +103,15 @@ function setMode(name) {
 function drawHeader() {
   const tabs = group.files.map((other, number) => {
     const properties = { name: `tab-${other.id}`, title: other.name, onclick: () => show(other) };
-    return el("button", { ...properties, ariaCurrent: `${other === file}` }, `${number + 1}`);
+    const ariaCurrent = `${other === file}`;
+    if (group.kind !== "burst") return el("button", { ...properties, ariaCurrent }, `${number + 1}`);
+    const mark = other.dropped ? " ✕" : (other.fate === "keeper" || other.fate === "keep") && " ✓";
+    return el(
+      other.dropped ? "button.frame.dropped" : "button.frame",
+      { ...properties, ariaCurrent },
+      other.image && el("img", { alt: "", loading: "lazy", src: `image/${other.image}/small` }),
+      el("span", {}, `${number + 1}`, mark),
+    );
   });
   fill(byId("viewer-tabs"), tabs);
   /** @param {(typeof MODES)[number]} itsMode */
@@ -111,10 +119,11 @@ function drawHeader() {
     const properties = { name, title: `Key: ${key.toUpperCase()}`, onclick: () => setMode(name) };
     return el("button", { ...properties, ariaPressed: `${mode === name}` }, label);
   };
-  fill(modes, MODES.map(button)).hidden = !canCompare();
+  fill(modes, itsModes().map(button)).hidden = !canCompare();
 }
 
 const canCompare = () => group.kind !== "exact";
+const itsModes = () => MODES.filter(({ name }) => name !== "difference" || group.kind !== "inside");
 
 /** @param {GroupFile} compared */
 function drawFooter(compared) {
@@ -124,7 +133,7 @@ function drawFooter(compared) {
   const forGroup = el(
     "div.actions",
     {},
-    group.status !== "distinct" && button("distinct", "Not duplicates", "N"),
+    group.status !== "distinct" && button("distinct", keepAll(group), "N"),
     (group.status !== "open" || group.has_decision) && button("reset", "Reset", "R"),
   );
   const unseen = canCompare() && group.files.length + group.more - asSeen().files.length;
@@ -132,7 +141,7 @@ function drawFooter(compared) {
   fill(
     byId("viewer-file"),
     el("div.choices", {}, verdict(file), buttons(asSeen(), file), forGroup, note),
-    canCompare() && differences(group, compared, keeper()),
+    canCompare() && !isRelated(group) && differences(group, compared, keeper()),
     el("div.details", {}, details(group, file)),
   );
 }
@@ -160,7 +169,7 @@ viewer.onclose = () => {
 export function viewerKey(key, shift) {
   const arrow = { arrowleft: [1, 0], arrowright: [-1, 0], arrowup: [0, 1], arrowdown: [0, -1] }[key];
   const factor = { "+": 2, "=": 2, "-": 1 / 2, 0: 0 }[key];
-  const itsMode = canCompare() && MODES.find((one) => one.key === key);
+  const itsMode = canCompare() && itsModes().find((one) => one.key === key);
   if (arrow && (shift || arrow[1])) pan(arrow[0] * PAN, arrow[1] * PAN);
   else if (arrow) show(following(-arrow[0]));
   else if (factor !== undefined) zoomBy(factor);
