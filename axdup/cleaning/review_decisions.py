@@ -129,6 +129,10 @@ class Decisions:
         by_hand = (one for one in self._in_any_scope(digest) if one.scope and not one.in_bulk)
         return self.are_about_copies(digest) or any(digest in one.chosen for one in by_hand)
 
+    def against_related(self, digest: str) -> list[Decision]:
+        """Those that drop it from a burst, or from the pictures that show a photo."""
+        return [one for one in self._in_any_scope(digest) if one.scope and digest in one.dropped]
+
     def _in_any_scope(self, digest: str) -> list[Decision]:
         found = (self._versions.get(x + digest) for x in sorted(self._scopes.get(digest, ())))
         return [decision for decision in found if decision]
@@ -221,7 +225,7 @@ class Decisions:
         if not copies or copies.accepted:
             copies = Decision(staying, unchosen=staying)
         changes[Subject(True, digest)] = copies.with_chosen(path)
-        related = [x for x in self._in_any_scope(digest) if x.scope and digest in x.dropped]
+        related = self.against_related(digest)
         for decision in related:
             changes[Subject(False, decision.scope + decision.kept[0])] = decision.with_chosen(
                 digest

@@ -87,9 +87,12 @@ class Choices:
                     changes[spot.number] = None
         return self.save(changes, f"Reset {self._name(number, 0)}")
 
-    def keep_brought_back(self, file: SetAsideFile) -> Step | None:
+    def keep_brought_back(self, family: Sequence[SetAsideFile]) -> Step | None:
         """Or the next clean would take it again. A scan since the clean does not list it."""
-        review, is_version = self._review, file.cause == "version"
+        review = self._review
+        # In a burst, it may be the RAW file that stood for the photo.
+        file = max(family, key=lambda x: bool(review.decisions.against_related(x.digest or "")))
+        is_version = file.cause == "version"
         if not file.digest:
             return None
         staying = [file.kept] if file.kept and not is_version else []

@@ -11,7 +11,7 @@ from axdup.change.journal import Journal, known_copies, load_all
 from axdup.change.quarantine import held_at
 from axdup.model.companions import is_sidecar
 from axdup.model.families import Families
-from axdup.model.filetypes import is_picture
+from axdup.model.filetypes import is_picture, is_raw
 from axdup.model.journal import (
     Intent,
     LitterIntent,
@@ -66,7 +66,7 @@ def _photos_of(
     }
     families = Families.among(files)
     for family in sorted({tuple(families.of(path)) for path in files}):
-        paths = sorted(family, key=lambda path: (is_sidecar(path), not is_picture(path)))
+        paths = sorted(family, key=lambda x: (is_sidecar(x), not is_picture(x), is_raw(x)))
         yield SetAsidePhoto(log.name, log.time, [files[path] for path in paths])
 
 

@@ -72,7 +72,7 @@ def bring_back(served: Served) -> View:
             advice = "Copy it to the archive, or the next backup sets it aside again."
             return {**view, "note": f"It is in the backup again, at {quote(file.path)}. {advice}"}
         served.review.refresh()
-        served.choices.keep_brought_back(file)
+        served.choices.keep_brought_back(photo.files)
         return {**view, "note": f"It is at {quote(file.path)} again."}
 
     return served.worker.start("Bringing back", task).view()

@@ -107,7 +107,7 @@ def test_a_frame_goes_with_its_companions_and_gives_nothing_to_another(axdup, ro
     api.undo(state=axdup.state)
     assert {path.name: path.read_bytes() for path in root.iterdir() if path.is_file()} == before
     again = open_review(State(axdup.state), str(review.report))
-    Choices(again).keep_brought_back(set_aside.files[0])
+    Choices(again).keep_brought_back(set_aside.files[::-1])
     assert review.going() == set()
 
 

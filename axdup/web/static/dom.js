@@ -13,7 +13,7 @@ export const KINDS = {
   "same-video": "Same video",
   "part-of": "Part of a video",
   burst: "Burst",
-  inside: "Photo inside other pictures",
+  inside: "Inside a picture",
 };
 
 /** Whether its pictures are different ones, and no versions of each other. @param {Group} group */
