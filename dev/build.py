@@ -56,7 +56,9 @@ def find_duplicates(urd: Urd, chain: Job, inventory: Job, settings: Settings, st
 
     # Each matcher adds its groups of versions.
     inputs = dict(source=files, inventory=inventory, keep=settings.keep, stores=stores)
-    found = {matcher: match(urd, matcher, inputs) for matcher in wanted_by(settings)}
+    found = {
+        matcher: match(urd, matcher, inputs, settings.bursts) for matcher in wanted_by(settings)
+    }
 
     # Bursts, and photos inside other pictures, build on the versions of pictures.
     for finder in finders_for(settings):
@@ -67,12 +69,14 @@ def find_duplicates(urd: Urd, chain: Job, inventory: Job, settings: Settings, st
     return urd.build("duplicates", similar=list(found.values()), **inputs)
 
 
-def match(urd: Urd, matcher: str, inputs: dict[str, object]) -> Job:
+def match(urd: Urd, matcher: str, inputs: dict[str, object], bursts: bool) -> Job:
     """Fingerprint the pictures or the videos, propose pairs, verify them, and choose keepers."""
     sets = first = build_whole(urd, "fingerprint", matcher=matcher, decoders=decoders(), **inputs)
     for turn in range(ROUNDS[matcher]):
         leads = urd.build("candidates", turn=turn, fingerprint=first, sets=sets)
-        sets = build_whole(urd, "similar", fingerprint=first, sets=sets, candidates=leads)
+        sets = build_whole(
+            urd, "similar", bursts=bursts, fingerprint=first, sets=sets, candidates=leads
+        )
     return build_whole(urd, "keepers", damage=known_damage(first), fingerprint=first, sets=sets)
 
 

@@ -8,6 +8,7 @@ import msgspec
 
 from axdup.catalogue.derived_store import DerivedStore
 from axdup.model.assets import Assets
+from axdup.model.bursts import DETAIL_DERIVATION, OVERLAP_DERIVATION, DetailMap, Overlap
 from axdup.model.extras import decoders
 from axdup.model.pictures import (
     ASSETS_DERIVATION,
@@ -234,6 +235,21 @@ class PictureStore(DerivedStore):
 
     def add_clues(self, one: str, other: str, clues: QualityClues) -> None:
         self._commit("verdicts", one, other, QUALITY_DERIVATION, _json(clues), None)
+
+    def overlap(self, one: str, other: str) -> Overlap | None:
+        """It has a direction, as a finding has."""
+        found = self._get_of_pair("kind", one, other, OVERLAP_DERIVATION)
+        return msgspec.json.decode(found, type=Overlap) if found else None
+
+    def add_overlap(self, one: str, other: str, overlap: Overlap) -> None:
+        self._commit("verdicts", one, other, OVERLAP_DERIVATION, _json(overlap), None)
+
+    def detail(self, digest: str) -> DetailMap | None:
+        found = self._get_of_pair("kind", digest, "", DETAIL_DERIVATION)
+        return msgspec.json.decode(found, type=DetailMap) if found else None
+
+    def add_detail(self, digest: str, detail: DetailMap) -> None:
+        self._commit("verdicts", digest, "", DETAIL_DERIVATION, _json(detail), None)
 
 
 def _json(record: object) -> str:

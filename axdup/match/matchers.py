@@ -46,6 +46,8 @@ def match(
     keep: Sequence[str],
     workdir: str,
     runner: steps.Runner,
+    *,
+    bursts: bool = False,
 ) -> steps.Matched:
     """All the steps of one matcher. Rows with one digest must be next to each other."""
     matcher = load(name, inventory, keep, workdir)
@@ -53,5 +55,5 @@ def match(
         found = steps.fingerprint(matcher, rows, inventory, runner)
         for turn in range(ROUNDS[name]):
             leads = steps.propose(matcher, found, turn, runner)
-            found = steps.verify(matcher, found, leads, runner)
+            found = steps.verify(matcher, found, leads, runner, bursts=bursts)
         return steps.group(matcher, found, runner)

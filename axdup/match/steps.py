@@ -6,9 +6,9 @@ matcher's store, so nothing is decoded or verified twice.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from axdup.fs import progress
 from axdup.match.best_version import Item, Keepers, Store
@@ -17,7 +17,7 @@ from axdup.match.versions import Leads, Notes, Verify, gather, may_be_versions
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser, Content
 from axdup.model.pictures import Failure
-from axdup.model.report import Group, Skipped
+from axdup.model.report import Group, Member, Skipped
 
 _BATCH_BYTES = 32 * 2**20  # so that a few large files still keep every core busy
 
@@ -39,6 +39,12 @@ class Matched:
     groups: tuple[Group, ...]
     skipped: tuple[Skipped, ...]
     reusable: bool  # whether the same files would give the same answer again
+
+
+class Bursts(NamedTuple):
+    groups: list[Group]
+    leads: Leads  # those that may still be versions
+    notes: Notes
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,10 @@ class Matcher(ABC, Generic[Item, Store]):
     def propose(self, store: Store, items: Sequence[Item], turn: int, runner: Runner) -> Leads:
         """`turn` is the number of the round."""
 
+    def bursts(self, items: Sequence[Item], leads: Leads, runner: Runner) -> Bursts:
+        """Only pictures have any."""
+        return Bursts([], leads, Notes())
+
     @abstractmethod
     def verifier(self, store: Store, notes: Notes) -> Verify: ...
 
@@ -88,6 +98,7 @@ class Sets(Generic[Item]):
     items: list[Item]  # the likeliest keeper first
     sets: list[list[int]]  # of their numbers, in order. A set's first item stands for all of it
     notes: Notes
+    bursts: tuple[Group, ...] = ()
 
     @property
     def reusable(self) -> bool:
@@ -114,7 +125,9 @@ def fingerprint(
         # Largest first, so that the workers finish together.
         lacking = sorted(matcher.lacking(store, contents), key=lambda content: -content.size)
         progress.stage(matcher.FINGERPRINTING, len(lacking), matcher.UNIT)
-        parts = _run(runner, _fingerprint_batch, matcher, lacking, lambda content: content.size)
+        parts = in_batches(
+            runner, _fingerprint_batch, matcher, lacking, lambda content: content.size
+        )
         passing = {digest: why for part in parts for digest, why in part.items()}
         failures = store.failures() | passing
         items = matcher.ranked(store, (one for one in contents if one.digest not in failures))
@@ -136,18 +149,30 @@ def propose(matcher: Matcher[Item, Any], found: Sets[Item], turn: int, runner: R
 
 
 def verify(
-    matcher: Matcher[Item, Any], found: Sets[Item], leads: Leads, runner: Runner
+    matcher: Matcher[Item, Any],
+    found: Sets[Item],
+    leads: Leads,
+    runner: Runner,
+    *,
+    bursts: bool = False,
 ) -> Sets[Item]:
-    """Joins each set to the best earlier one that it matches."""
+    """Joins each set to the best earlier one that it matches. `bursts` sets those apart first."""
     firsts, contents, notes = found.firsts(), found.contents(), Notes()
     notes.add(found.notes)
+    apart = list(found.bursts)
+    if bursts:
+        groups, leads, noted = matcher.bursts(firsts, leads, runner)
+        apart += groups
+        notes.add(noted)
     tries = []
     for number, better in sorted(leads.items()):
         possible = (lead for lead in better if may_be_versions(contents[lead], contents[number]))
         tries.append((number, firsts[number], {lead: firsts[lead] for lead in possible}))
     progress.stage("Comparing", len(tries), matcher.UNIT)
     first_matches: dict[int, int] = {}
-    for part, noted in _run(runner, _verify_batch, matcher, tries, lambda t: t[1].content.size):
+    for part, noted in in_batches(
+        runner, _verify_batch, matcher, tries, lambda t: t[1].content.size
+    ):
         first_matches |= part
         notes.add(noted)
 
@@ -156,7 +181,7 @@ def verify(
         joining = gather(contents, leads, first_matches, matcher.verifier(store, notes))
     for first, others in joining.items():
         sets[first] = sorted([*sets[first], *(n for other in others for n in sets.pop(other))])
-    return Sets(found.items, list(sets.values()), notes)
+    return Sets(found.items, list(sets.values()), notes, tuple(apart))
 
 
 def _verify_batch(
@@ -182,10 +207,32 @@ def group(matcher: Matcher[Item, Any], found: Sets[Item], runner: Runner) -> Mat
     progress.stage("Choosing", len(sets), " keepers")
     groups, notes = list[Group](), Notes()
     notes.add(found.notes)
-    for part, noted in _run(runner, _group_batch, matcher, sets, lambda s: s[0].content.size):
+    for part, noted in in_batches(runner, _group_batch, matcher, sets, lambda s: s[0].content.size):
         groups += part
         notes.add(noted)
+    groups += _of_keepers(found.bursts, groups)
     return Matched(tuple(groups), tuple(sorted(notes.skipped)), notes.reusable)
+
+
+def _of_keepers(bursts: Iterable[Group], versions: Iterable[Group]) -> list[Group]:
+    """A frame that has versions is stood for by their keeper, and that in one burst only."""
+    keepers = {
+        x.digest: group.files[0] for group in versions for x in group.files if x.kind != "similar"
+    }
+    found, taken = [], set[str | None]()
+    for burst in bursts:
+        files: dict[str | None, Member] = {}
+        for frame in burst.files:
+            keeper = keepers.get(frame.digest, frame)
+            if keeper.digest not in taken:
+                standing = replace(
+                    keeper, keep=frame.keep, reason=frame.reason, kind=frame.kind, score=None
+                )
+                files.setdefault(keeper.digest, standing)
+        if len(files) > 1 and (first := next(iter(files.values()))).keep and first.digest:
+            taken.update(files)
+            found.append(replace(burst, digest=first.digest, files=tuple(files.values())))
+    return found
 
 
 def _group_batch(matcher: Matcher[Item, Any], sets: list[list[Item]]) -> tuple[list[Group], Notes]:
@@ -195,7 +242,7 @@ def _group_batch(matcher: Matcher[Item, Any], sets: list[list[Item]]) -> tuple[l
         return [found for items in sets for found in keepers.groups(items)], notes
 
 
-def _run(
+def in_batches(
     runner: Runner,
     function: Callable[[Matcher[Item, Any], list[_Work]], _Result],
     matcher: Matcher[Item, Any],

@@ -153,6 +153,17 @@ class Condition:
 
 
 @dataclass(frozen=True, slots=True)
+class Capture:
+    """How the camera took it. Each of these is a property or a part too."""
+
+    serial: str = ""  # of the camera
+    burst: str = ""  # the camera's name for the burst that it is in
+    is_bracketed: bool = False
+    bias: float | None = None  # of the exposure, in stops
+    distance: float | None = None  # of the focus, in metres
+
+
+@dataclass(frozen=True, slots=True)
 class Assets:
     tags: Tags = Tags()  # with those of its sidecars, once `with_sidecars` has added them
     embedded: Tags = Tags()  # those in the content itself
@@ -165,6 +176,7 @@ class Assets:
     maker_note: bool = False  # the camera's private block, which most exports drop
     unreadable_tags: bool = False  # a block of tags or a sidecar is broken, so it may hold anything
     orientation: int = 1  # as in EXIF. The areas of faces are those before this turn
+    capture: Capture = Capture()
 
 
 def with_sidecars(assets: Assets, sidecars: Iterable[Tags | None]) -> Assets:

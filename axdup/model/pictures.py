@@ -18,7 +18,7 @@ _PLAINLY_SHARPER = 0.7  # a blur of one pixel gives 0.9, and a soft way of shrin
 # change, and they are derived again.
 FINGERPRINT_DERIVATION = "decoded-1"  # media/pictures/decode.py and media/pictures/fingerprint.py
 ON_BLACK_DERIVATION = f"on-black-1 {FINGERPRINT_DERIVATION}"
-ASSETS_DERIVATION = "assets-5"  # media/metadata/ and media/parts/
+ASSETS_DERIVATION = "assets-6"  # media/metadata/ and media/parts/
 PIXELS_DERIVATION = "pixels-1"  # media/pictures/pixel_digest.py
 # match/pictures/verify.py and picture_matcher.py, which build on both of those
 VERDICT_DERIVATION = f"aligned-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"

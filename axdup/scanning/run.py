@@ -111,7 +111,9 @@ def _versions(
         if len(files) > _SURE_TO_NEED_A_POOL:
             pool.start()
         found = {
-            name: matchers.match(name, rows(), inventory, settings.keep, workdir, pool)
+            name: matchers.match(
+                name, rows(), inventory, settings.keep, workdir, pool, bursts=settings.bursts
+            )
             for name in names
         }
         for name in finders:

@@ -9,10 +9,11 @@ from threadpoolctl import threadpool_limits
 
 from axdup.catalogue.picture_store import PictureStore
 from axdup.fs import progress
+from axdup.match.bursts.find_bursts import find_bursts
 from axdup.match.pictures.best_picture import PictureKeepers, best_first
 from axdup.match.pictures.candidates import Index, Pairs, leads_of, of_pictures
 from axdup.match.pictures.verify import compare, may_match
-from axdup.match.steps import Matcher, Runner
+from axdup.match.steps import Bursts, Matcher, Runner
 from axdup.match.versions import Leads, Notes, Verify, with_twins
 from axdup.media.pictures import picture_calls
 from axdup.model.filetypes import is_picture
@@ -91,6 +92,9 @@ class PictureMatcher(Matcher[Picture, PictureStore]):
     def _search(self, index: Index, looks: dict[int, Look]) -> Pairs:
         with self.store() as store:
             return index.search({place: look.fingerprint(store) for place, look in looks.items()})
+
+    def bursts(self, items: Sequence[Picture], leads: Leads, runner: Runner) -> Bursts:
+        return find_bursts(self, items, leads, runner)
 
     def verifier(self, store: PictureStore, notes: Notes) -> Verify:
         return Verifier(store, notes).verify

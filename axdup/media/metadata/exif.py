@@ -44,7 +44,7 @@ def tags_of(exif: Exif) -> Tags:
         taken=next(chain(times(exif.shot), times(main)), None),
         camera=values.camera(text(main, Base.Make), text(main, Base.Model)),
         place=_place(exif.gps),
-        rating=values.rating(_numbers(main, Base.Rating)[0]),
+        rating=values.rating(numbers(main, Base.Rating)[0]),
         keywords=values.keywords(_from_windows(main, Base.XPKeywords).split(";")),
         title=_from_windows(main, Base.XPTitle),
         caption=text(main, Base.ImageDescription) or _from_windows(main, Base.XPComment),
@@ -55,7 +55,7 @@ def text(directory: Directory, tag: int) -> str:
     return values.text(directory.value(tag))
 
 
-def _numbers(directory: Directory, tag: int) -> list[float | None]:
+def numbers(directory: Directory, tag: int) -> list[float | None]:
     """At least one, which is None if it is not set."""
     if isinstance(value := directory.value(tag), bytes):
         return [values.number(values.text(value))]
@@ -68,7 +68,7 @@ def _from_windows(directory: Directory, tag: int) -> str:
 
 
 def orientation(main: Directory) -> int:
-    turn = _numbers(main, Base.Orientation)[0] or 1
+    turn = numbers(main, Base.Orientation)[0] or 1
     return int(turn) if turn in range(1, 9) else 1
 
 
@@ -84,9 +84,9 @@ def times(directory: Directory) -> Iterator[Moment]:
 
 
 def _place(gps: Directory) -> Place | None:
-    altitude = _numbers(gps, GPS.GPSAltitude)[0]
+    altitude = numbers(gps, GPS.GPSAltitude)[0]
     if altitude and gps.value(GPS.GPSAltitudeRef) in (b"\1", ((1, 1),)):
         altitude = -altitude
-    latitude = values.degrees(_numbers(gps, GPS.GPSLatitude), text(gps, GPS.GPSLatitudeRef))
-    longitude = values.degrees(_numbers(gps, GPS.GPSLongitude), text(gps, GPS.GPSLongitudeRef))
+    latitude = values.degrees(numbers(gps, GPS.GPSLatitude), text(gps, GPS.GPSLatitudeRef))
+    longitude = values.degrees(numbers(gps, GPS.GPSLongitude), text(gps, GPS.GPSLongitudeRef))
     return values.place(latitude, longitude, altitude)

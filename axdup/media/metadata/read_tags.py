@@ -10,6 +10,7 @@ from PIL.ExifTags import Base
 from axdup.media.containers.photoshop import APPLICATION_RECORD, DATASET, datasets
 from axdup.media.containers.spans import Span
 from axdup.media.metadata import exif, properties, values, xmp
+from axdup.media.metadata.capture_settings import burst_in_xmp, capture_in_exif
 from axdup.media.metadata.tag_blocks import Block, Kind, blocks_of
 from axdup.media.metadata.takeout_json import read_takeout_json
 from axdup.model.assets import Assets, Tags, merged
@@ -31,6 +32,7 @@ def embedded_tags(file: Span, layout: str) -> Assets:
             software=exif.text(directories.main, Base.Software),
             maker_note=bool(directories.shot.value(Base.MakerNote)),
             orientation=exif.orientation(directories.main),
+            capture=capture_in_exif(directories.shot),
         )
     from_exif, from_iptc, in_xmp = found.tags, Tags(), xmp.Properties()
     for kind, span in blocks:
@@ -44,6 +46,8 @@ def embedded_tags(file: Span, layout: str) -> Assets:
     tags = merged(from_exif, from_iptc)
     if in_xmp:
         tags = merged(tags, xmp.tags_of(in_xmp))
+        if burst := burst_in_xmp(in_xmp):
+            found = replace(found, capture=replace(found.capture, burst=burst))
     tags = replace(
         tags,
         taken=from_exif.taken or tags.taken,

@@ -63,7 +63,11 @@ def thumbnail(data: bytes, opened: Image.Image | None = None) -> Decoded | None:
 def _was_edited(tags: Image.Exif) -> bool:
     taken = tags.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
     saved_later = tags.get(ExifTags.Base.DateTime, taken) != taken
-    return saved_later or bool(_EDITORS.search(str(tags.get(ExifTags.Base.Software, ""))))
+    return saved_later or names_an_editor(str(tags.get(ExifTags.Base.Software, "")))
+
+
+def names_an_editor(software: str) -> bool:
+    return bool(_EDITORS.search(software))
 
 
 def _of_heif(image: Image.Image) -> Image.Image | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from axdup.fs.statuses import failure
 from axdup.media.worker import Decoder, File, this_thread
 from axdup.model.assets import Assets, Tags
+from axdup.model.bursts import DetailMap
 from axdup.model.changes import Inspection
 from axdup.model.local_features import Features
 from axdup.model.pictures import Failure, Fingerprint, Preview, Seen, Strip
@@ -71,6 +72,10 @@ def compare(version: File, keeper: File) -> Finding | Failure:
 
 def strip(path: str, digest: str, turn: int) -> Strip | Failure:
     return _call(Strip, "axdup.media.pictures.strip:strip", [(path, digest)], turn)
+
+
+def detail_map(path: str, digest: str) -> DetailMap | Failure:
+    return _call(DetailMap, "axdup.media.pictures.detail_map:detail_map", [(path, digest)])
 
 
 def inspect(path: str, digest: str) -> Inspection | Failure:

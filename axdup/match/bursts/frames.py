@@ -1,0 +1,68 @@
+"""A frame of a burst, and what is asked about frames. Each answer is derived once."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
+
+import numpy as np
+
+from axdup.catalogue.picture_store import PictureStore
+from axdup.match.bursts.align_frames import Warp, align, pattern_of
+from axdup.match.versions import Notes
+from axdup.media.pictures import picture_calls
+from axdup.media.pictures.descriptors import Floats, grey_of
+from axdup.model.assets import Capture
+from axdup.model.bursts import DetailMap, Overlap
+from axdup.model.pictures import Failure, Picture
+
+_HELD = 256  # fingerprints in memory
+
+
+@dataclass
+class Frame:
+    number: int  # among the pictures, of which the likeliest original is first
+    picture: Picture  # with the assets of its content
+    time: datetime  # by the camera's clock
+    versions: list["Frame"] = field(default_factory=list)  # that kept its camera and time
+    warp: Warp = field(default_factory=lambda: np.eye(3))  # from the first of its burst
+
+    @property
+    def digest(self) -> str:
+        return self.picture.content.digest
+
+    @property
+    def capture(self) -> Capture:
+        return self.picture.assets.capture
+
+    def seconds_after(self, other: "Frame") -> float:
+        return (self.time - other.time).total_seconds()
+
+
+class FrameExaminer:
+    def __init__(self, store: PictureStore, notes: Notes) -> None:
+        self.store, self._notes = store, notes
+        self.grey = lru_cache(_HELD)(lambda digest: grey_of(store.fingerprint(digest)))
+        self.pattern = lru_cache(_HELD)(lambda digest: pattern_of(self.grey(digest)))
+
+    def likeness(self, one: str, other: str) -> float:
+        """The correlation of two pictures as they lie, which is quick."""
+        a: Floats = self.pattern(one).ravel()
+        b: Floats = self.pattern(other).ravel()
+        return float(a @ b / np.sqrt((a @ a) * (b @ b) + 1e-6))
+
+    def overlap(self, one: Frame, other: Frame) -> Overlap:
+        if (found := self.store.overlap(one.digest, other.digest)) is None:
+            found = align(self.pattern(one.digest), self.pattern(other.digest))
+            self.store.add_overlap(one.digest, other.digest, found)
+        return found
+
+    def detail(self, frame: Frame) -> DetailMap | Failure:
+        """The first call for a content decodes it."""
+        if stored := self.store.detail(frame.digest):
+            return stored
+        found = picture_calls.detail_map(*frame.picture.content.file)
+        if isinstance(found, Failure):
+            self._notes.skip(frame.picture.content, found)
+        else:
+            self.store.add_detail(frame.digest, found)
+        return found

@@ -1,0 +1,106 @@
+"""Which frames have the sharpest subject.
+
+Frames are compared part by part, each laid on the first. A part counts by how far its detail
+stands above the noise, and by how likely it is to be the subject. Its fine detail is set against
+its coarse detail, which takes out exposure and most of what moved.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from axdup.match.bursts.align_frames import laid_on_first
+from axdup.match.bursts.frames import Frame, FrameExaminer
+from axdup.media.pictures.descriptors import Floats
+from axdup.media.pictures.detail_map import detail_of
+from axdup.model.bursts import DETAIL_CELLS, DetailMap
+
+_PARTS = 8  # a side
+_FLOOR = 0.02  # the energy that rounding alone leaves
+_PLAINLY = 0.2  # softer, in a thumbnail. These are logarithms of ratios
+_ALONE = 0.3  # sharper than the usual frame
+_LEAST_SHARE = 0.08  # of the picture, in which a frame of a focus stack is the sharp one
+_PLACES = np.linspace(-1, 1, _PARTS)
+_MIDDLE = np.exp(-np.add.outer(_PLACES**2, _PLACES**2) / 0.5).ravel()
+
+
+class Sharpness(NamedTuple):
+    scores: dict[int, float]  # by number, of the frames that may be the sharpest
+    is_shared_out: bool = False  # no frame is sharp all over, and several are in a part
+    unread: frozenset[int] = frozenset()
+
+
+class _Compared(NamedTuple):
+    parts: Floats  # for each frame, how sharp each part is
+    detailed: Floats  # each part's share of those that have detail
+    scores: Floats
+
+
+def sharpness_of(frames: Sequence[Frame], examiner: FrameExaminer) -> Sharpness:
+    """Decodes only those frames that their thumbnails do not show to be blurred."""
+    contenders = []
+    for is_sketch in True, False:  # an embedded thumbnail is softer than one of ours
+        kind = [x for x in frames if bool(examiner.store.sketch(x.digest)) == is_sketch]
+        contenders += _not_plainly_blurred(kind, examiner)
+    if len(contenders) == 1:
+        return Sharpness({contenders[0].number: 0})
+    found = {frame.number: examiner.detail(frame) for frame in contenders}
+    maps = {number: one for number, one in found.items() if isinstance(one, DetailMap)}
+    unread = frozenset(found.keys() - maps.keys())
+    if not (read := [frame for frame in contenders if frame.number in maps]):
+        return Sharpness({}, unread=unread)
+    compared = _compare(read, maps, examiner)
+    scores = {frame.number: float(x) for frame, x in zip(read, compared.scores, strict=True)}
+    return Sharpness(scores, _is_shared_out(compared), unread)
+
+
+def _not_plainly_blurred(frames: list[Frame], examiner: FrameExaminer) -> list[Frame]:
+    if len(frames) < 2:
+        return frames
+    maps = {x.number: detail_of(examiner.grey(x.digest).astype(np.uint8)) for x in frames}
+    parts, detailed, scores = _compare(frames, maps, examiner)
+    has_a_part = (parts > parts[scores.argmax()] + _PLAINLY) @ detailed > _LEAST_SHARE
+    stays = (scores > scores.max() - _PLAINLY) | has_a_part
+    return [frame for frame, is_left in zip(frames, stays, strict=True) if is_left]
+
+
+def _compare(
+    frames: Sequence[Frame], maps: Mapping[int, DetailMap], examiner: FrameExaminer
+) -> _Compared:
+    fine = _by_part(frames, [maps[frame.number].fine for frame in frames])
+    coarse = _by_part(frames, [maps[frame.number].coarse for frame in frames])
+    noise = max(maps[frame.number].noise for frame in frames) + _FLOOR
+    parts = np.log((fine + noise / 4) / (coarse + noise))
+    usual = np.median(fine, axis=0) + fine.max(axis=0)
+    detailed = (usual / (usual + 8 * noise)) ** 2 + 1e-9
+    weights = detailed * _MIDDLE * (1 + 2 * _motion(frames, examiner))
+    return _Compared(parts, detailed / detailed.sum(), parts @ weights / weights.sum())
+
+
+def _by_part(frames: Sequence[Frame], maps: Sequence[bytes]) -> Floats:
+    """A row for each frame. What any of them does not show counts in none."""
+    cells = (np.frombuffer(x, np.float32).reshape(DETAIL_CELLS, DETAIL_CELLS) for x in maps)
+    laid = np.stack([laid_on_first(x, f.warp) for x, f in zip(cells, frames, strict=True)])
+    return _means(np.where(np.isnan(laid).any(axis=0), 0, laid))
+
+
+def _means(squares: Floats) -> Floats:
+    count, side, _ = squares.shape
+    parts = squares.reshape(count, _PARTS, side // _PARTS, _PARTS, side // _PARTS)
+    return np.asarray(parts.mean(axis=(2, 4)).reshape(count, -1))
+
+
+def _motion(frames: Sequence[Frame], examiner: FrameExaminer) -> Floats:
+    """From 0 to 1 for each part. What moves in a burst is most often its subject."""
+    laid = np.stack([laid_on_first(examiner.pattern(x.digest), x.warp) for x in frames])
+    spread = _means(np.nan_to_num(laid.var(axis=0))[None])[0]
+    return np.asarray((spread / 0.3).clip(0, 1))
+
+
+def _is_shared_out(compared: _Compared) -> bool:
+    parts, detailed, _ = compared
+    is_sharp = (parts == parts.max(axis=0)) & (parts > np.median(parts, axis=0) + _ALONE)
+    is_soft = parts < parts.max(axis=0) - 2 * _ALONE
+    several = np.count_nonzero(is_sharp @ detailed > _LEAST_SHARE) > 2
+    return bool(several and (is_soft @ detailed).min() > 0.25)

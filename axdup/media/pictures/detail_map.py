@@ -1,0 +1,47 @@
+"""How much detail each part of a picture has, for telling which frame of a burst is sharp."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from axdup.media.pictures.decode import decode
+from axdup.model.bursts import DETAIL_CELLS, DetailMap
+
+_LEAST_SIDE = 300  # from 8 megapixels, a JPEG's block means are enough, which is much quicker
+_PLAINEST = 10  # percent of the cells, which are taken to show only noise
+_DARK, _BRIGHT = 12, 243  # beyond these, noise is cut off
+
+_Shades = NDArray[np.float32]
+
+
+def detail_map(data: bytes, name: str) -> DetailMap:
+    return detail_of(np.asarray(decode(data, name, _LEAST_SIDE).image.convert("L")))
+
+
+def detail_of(grey: NDArray[np.uint8]) -> DetailMap:
+    """In two bands of waves. The very finest are left out, since they are mostly noise."""
+    shades = grey.astype(np.float32)
+    if short := max(0, 4 * DETAIL_CELLS - min(shades.shape)):
+        shades = np.pad(shades, short, "edge")
+    smooth = _smoothed(shades)
+    smoother = _smoothed(smooth)
+    fine = _by_cell(np.square(smooth[1:-1, 1:-1] - smoother))
+    half = _smoothed(smoother[::2, ::2])
+    coarse = _by_cell(np.square(half[2:-2, 2:-2] - _smoothed(_smoothed(half))))
+    level = _by_cell(half)
+    unclipped = fine[(level > _DARK) & (level < _BRIGHT)]
+    noise = float(np.sort(unclipped)[len(unclipped) * _PLAINEST // 100]) if len(unclipped) else 0
+    return DetailMap((fine - np.float32(noise)).clip(0).tobytes(), coarse.tobytes(), noise)
+
+
+def _smoothed(shades: _Shades) -> _Shades:
+    """By 1, 2, 1 each way, which takes a pixel off each edge."""
+    pairs = shades[1:] + shades[:-1]
+    down = pairs[1:] + pairs[:-1]
+    pairs = down[:, 1:] + down[:, :-1]
+    return np.asarray((pairs[:, 1:] + pairs[:, :-1]) / 16, np.float32)
+
+
+def _by_cell(values: _Shades) -> _Shades:
+    down, across = (np.arange(DETAIL_CELLS + 1) * side // DETAIL_CELLS for side in values.shape)
+    sums = np.add.reduceat(np.add.reduceat(values, across[:-1], axis=1), down[:-1])
+    return np.asarray(sums / np.outer(np.diff(down), np.diff(across)), np.float32)
