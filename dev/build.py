@@ -9,7 +9,6 @@ from axdup.engine.matcher_jobs import known_damage
 from axdup.engine.recording import locked_state, record
 from axdup.engine.results import Duplicates, Scanned
 from axdup.match.matchers import ROUNDS, wanted_by
-from axdup.match.related import finders_for
 from axdup.model.extras import decoders
 from axdup.model.filetypes import MEDIA_EXTENSIONS
 from axdup.model.settings import Settings
@@ -60,10 +59,9 @@ def find_duplicates(urd: Urd, chain: Job, inventory: Job, settings: Settings, st
         matcher: match(urd, matcher, inputs, settings.bursts) for matcher in wanted_by(settings)
     }
 
-    # Bursts, and photos inside other pictures, build on the versions of pictures.
-    for finder in finders_for(settings):
-        pictures = found["pictures"]
-        found["pictures"] = build_whole(urd, "related", finder=finder, pictures=pictures, **inputs)
+    # The search for photos inside other pictures builds on their versions and bursts.
+    if settings.thorough:
+        found["pictures"] = build_whole(urd, "inside", pictures=found["pictures"], **inputs)
 
     # Now each slice can find its groups in one pass.
     return urd.build("duplicates", similar=list(found.values()), **inputs)

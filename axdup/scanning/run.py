@@ -101,13 +101,18 @@ def _scan(settings: Settings, workdir: str) -> Outcome:
 def _versions(
     files: Files, inventory: Inventory, settings: Settings, workdir: str
 ) -> list["Matched"]:
-    from axdup.match import matchers, related
+    from axdup.match import matchers
     from axdup.model.keeper import Chooser
     from axdup.runners.processes import Pool
 
-    names, finders = matchers.wanted_by(settings), related.finders_for(settings)
+    names = matchers.wanted_by(settings)
     rows = partial(_by_digest, files)
-    with closing(Pool([*matchers.modules_of(names), *related.finder_modules(finders)])) as pool:
+    modules = matchers.modules_of(names)
+    if settings.thorough:
+        from axdup.match.inside import inside_matcher
+
+        modules.append(inside_matcher.__name__)
+    with closing(Pool(modules)) as pool:
         if len(files) > _SURE_TO_NEED_A_POOL:
             pool.start()
         found = {
@@ -116,10 +121,10 @@ def _versions(
             )
             for name in names
         }
-        for name in finders:
+        if settings.thorough:
             chooser = Chooser(inventory.places(), settings.keep)
-            given = related.Given(rows, inventory, chooser, workdir, pool, found["pictures"])
-            found["pictures"] = related.find_related(name, given)
+            given = inside_matcher.Given(rows, inventory, chooser, workdir, pool, found["pictures"])
+            found["pictures"] = inside_matcher.find_inside(given)
         return list(found.values())
 
 

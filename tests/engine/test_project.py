@@ -25,13 +25,13 @@ def test_it_gives_the_commands_report_and_review_clean_and_diff_follow(tmp_path,
     write(root, {"a/v.mp4": video, "b/v.mkv": remuxed(video, "mkv"), "b/bad.jpg": 1})
     axdup = Axdup(tmp_path / "state")
     relative = os.path.relpath(axdup.state, project.path)
-    run = ax_run(project, root, "similar,videos", expect=3, AXDUP_STATE=relative)
+    run = ax_run(project, root, "thorough,videos", expect=3, AXDUP_STATE=relative)
     assert run.groups == [
         ["a/1.jpg", "b/1.jpg"],
         ["a/1.jpg", "b/small.jpg"],
         ["a/v.mp4", "b/v.mkv"],
     ]
-    options = "scan", root, "--full", "--similar", "--videos"
+    options = "scan", root, "--full", "--thorough", "--videos"
     report = Axdup(tmp_path / "other").json(*options, expect=3)
     assert report.pop("run")["files_hashed"] == run.hashed == 6
     assert report == run.report

@@ -1,6 +1,7 @@
 """The steps of `--thorough`: find features, propose pairs, compare them, and group."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
@@ -9,15 +10,16 @@ from threadpoolctl import threadpool_limits
 from axdup.catalogue.feature_store import FeatureStore, Pair
 from axdup.catalogue.picture_store import PictureStore
 from axdup.fs import progress
-from axdup.match.contents import contents_of
+from axdup.match.contents import Row, contents_of
 from axdup.match.inside.feature_index import SORTS, FeatureIndex
 from axdup.match.inside.inside_groups import inside_groups
 from axdup.match.inside.overlap import find_overlap
-from axdup.match.related import Given
 from axdup.match.steps import Matched, Runner
 from axdup.media.pictures import picture_calls
 from axdup.media.worker import File
 from axdup.model.filetypes import is_picture
+from axdup.model.inventory import Inventory
+from axdup.model.keeper import Chooser
 from axdup.model.local_features import Overlap
 from axdup.model.pictures import Failure, Picture
 from axdup.model.report import PICTURE_KINDS, Skipped
@@ -28,7 +30,18 @@ _Work = TypeVar("_Work")
 _Result = TypeVar("_Result")
 
 
+@dataclass(frozen=True)
+class Given:
+    rows: Callable[[], Iterable[Row]]  # those with one digest are next to each other
+    inventory: Inventory
+    chooser: Chooser
+    workdir: str
+    runner: Runner
+    pictures: Matched  # the versions and the bursts among them
+
+
 def find_inside(given: Given) -> Matched:
+    """What was found among the pictures, with the `inside` groups added."""
     pictures, earlier = _distinct_photos(given), given.pictures
     with FeatureStore(given.workdir) as store:
         untried = store.untried(pictures)
