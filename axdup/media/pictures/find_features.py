@@ -13,10 +13,11 @@ from axdup.model.local_features import Features
 cv2.setNumThreads(1)
 
 _LEAST_SIDE = 320  # so that a JPEG of 12 megapixels is decoded at an eighth
-_MOST_PIXELS = 220_000
-_MOST_FEATURES = 700
+_MOST_PIXELS = 110_000  # SIFT doubles each side, and its time goes by the pixels
+_MOST_FEATURES = 600
 _CELLS = 6  # a side
 _LEAST_CONTRAST = 0.012  # a third of the usual, since a crop may show only haze or skin
+_BLUR = 1.3  # less than the usual 1.6, which finds smaller spots and describes them sooner
 _QUALITY = 85
 
 # The mean descriptor of photos, in thousandths, for 4 x 4 cells of 8 directions each.
@@ -46,7 +47,9 @@ def find_features(data: bytes, name: str) -> Features:
         size = [math.ceil(side * scale) for side in grey.shape[::-1]]
         grey = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
     _, jpeg = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])
-    sift = cv2.SIFT.create(contrastThreshold=_LEAST_CONTRAST, enable_precise_upscale=True)
+    sift = cv2.SIFT.create(
+        contrastThreshold=_LEAST_CONTRAST, sigma=_BLUR, enable_precise_upscale=True
+    )
     if not (found := sift.detect(grey)):
         return Features(b"", b"", jpeg.tobytes())
     rows = np.array([(*spot.pt, spot.size, spot.angle, spot.response) for spot in found])
