@@ -13,7 +13,7 @@ from axdup.media.pictures import picture_calls
 from axdup.media.pictures.descriptors import Floats, grey_of
 from axdup.model.assets import Capture
 from axdup.model.bursts import DetailMap, Overlap
-from axdup.model.pictures import Failure, Picture
+from axdup.model.pictures import Failure, Fingerprint, Picture
 
 _HELD = 256  # fingerprints in memory
 
@@ -40,7 +40,7 @@ class Frame:
 
 class FrameExaminer:
     def __init__(self, store: PictureStore, notes: Notes) -> None:
-        self.store, self._notes = store, notes
+        self._store, self._notes = store, notes
         self.grey = lru_cache(_HELD)(lambda digest: grey_of(store.fingerprint(digest)))
         self.pattern = lru_cache(_HELD)(lambda digest: pattern_of(self.grey(digest)))
 
@@ -51,18 +51,34 @@ class FrameExaminer:
         return float(a @ b / np.sqrt((a @ a) * (b @ b) + 1e-6))
 
     def overlap(self, one: Frame, other: Frame) -> Overlap:
-        if (found := self.store.overlap(one.digest, other.digest)) is None:
+        if (found := self._store.overlap(one.digest, other.digest)) is None:
             found = align(self.pattern(one.digest), self.pattern(other.digest))
-            self.store.add_overlap(one.digest, other.digest, found)
+            self._store.add_overlap(one.digest, other.digest, found)
         return found
+
+    def overlap_of_equals(self, one: Frame, other: Frame) -> Overlap:
+        """An embedded thumbnail may lie a little off its picture, which would pass for shake."""
+        if self.has_sketch(one) != self.has_sketch(other):
+            a, b = self._decoded(one), self._decoded(other)
+            if a and b:
+                return align(pattern_of(grey_of(a)), pattern_of(grey_of(b)))
+        return self.overlap(one, other)
+
+    def has_sketch(self, frame: Frame) -> bool:
+        return self._store.sketch(frame.digest) is not None
+
+    def _decoded(self, frame: Frame) -> Fingerprint | None:
+        if not self._store.decoded(frame.digest):
+            self._store.add(frame.digest, picture_calls.fingerprint(*frame.picture.content.file))
+        return self._store.decoded(frame.digest)
 
     def detail(self, frame: Frame) -> DetailMap | Failure:
         """The first call for a content decodes it."""
-        if stored := self.store.detail(frame.digest):
+        if stored := self._store.detail(frame.digest):
             return stored
         found = picture_calls.detail_map(*frame.picture.content.file)
         if isinstance(found, Failure):
             self._notes.skip(frame.picture.content, found)
         else:
-            self.store.add_detail(frame.digest, found)
+            self._store.add_detail(frame.digest, found)
         return found

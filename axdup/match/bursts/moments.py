@@ -23,6 +23,7 @@ _TRIES = 3  # earlier frames that a frame is laid on
 _LOOK_BACK = 30  # frames among which those are chosen
 _MOST_SHIFT, _MOST_ZOOM = 0.35, 0.3  # from a burst's first frame
 _LEAST_SHAKE, _MOST_SHAKE_ZOOM = 0.002, 0.035  # of a side
+_NOTHING, _RESAVED, _MOVED = 1e-4, 0.05, 0.15  # what each does to `Overlap.change`
 
 
 def runs_of(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
@@ -112,7 +113,7 @@ def _is_another_shot(shot: Frame, frame: Frame, examiner: FrameExaminer) -> bool
         and one.traits.format == other.traits.format
         and one.assets.software == other.assets.software
     )
-    overlap = examiner.overlap(shot, frame)
+    overlap = examiner.overlap_of_equals(shot, frame)
     if not _is_one_scene(overlap):  # which a turned or tightly cropped version is not, either
         return is_written_alike
     if shot.time.microsecond and frame.time.microsecond and not shot.capture.burst:
@@ -120,7 +121,11 @@ def _is_another_shot(shot: Frame, frame: Frame, examiner: FrameExaminer) -> bool
     warp = warp_of(overlap)
     if shift_of(warp) > _LEAST_SHAKE and zoom_of(warp) < _MOST_SHAKE_ZOOM:
         return True
-    return is_written_alike and overlap.change > 0.15
+    is_saved_alike = one.assets.condition.quality == other.assets.condition.quality
+    if not is_saved_alike:
+        return is_written_alike and overlap.change > _MOVED
+    # Where the times differ, one was taken on the full second.
+    return is_written_alike and overlap.change > (_RESAVED if shot.time == frame.time else _NOTHING)
 
 
 def _is_one_scene(overlap: Overlap) -> bool:

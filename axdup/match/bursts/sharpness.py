@@ -19,21 +19,21 @@ from axdup.model.bursts import DETAIL_CELLS, DetailMap
 _PARTS = 8  # a side
 _FLOOR = 0.02  # the energy that rounding alone leaves
 _PLAINLY = 0.2  # softer, in a thumbnail. These are logarithms of ratios
-_ALONE = 0.3  # sharper than the usual frame
+_OUT_OF_FOCUS = 0.6  # softer than the sharpest frame
 _LEAST_SHARE = 0.08  # of the picture, in which a frame of a focus stack is the sharp one
+_STILL = 0.3  # of `_motion`
 _PLACES = np.linspace(-1, 1, _PARTS)
 _MIDDLE = np.exp(-np.add.outer(_PLACES**2, _PLACES**2) / 0.5).ravel()
 
 
 class Sharpness(NamedTuple):
     scores: dict[int, float]  # by number, of the frames that may be the sharpest
-    is_shared_out: bool = False  # no frame is sharp all over, and several are in a part
-    unread: frozenset[int] = frozenset()
+    is_shared_out: bool = False  # each frame is plainly blurred in a part where another is sharp
 
 
 class _Compared(NamedTuple):
     parts: Floats  # for each frame, how sharp each part is
-    detailed: Floats  # each part's share of those that have detail
+    detailed: Floats  # each part's share of those that have detail; 0 if something moves there
     scores: Floats
 
 
@@ -41,18 +41,17 @@ def sharpness_of(frames: Sequence[Frame], examiner: FrameExaminer) -> Sharpness:
     """Decodes only those frames that their thumbnails do not show to be blurred."""
     contenders = []
     for is_sketch in True, False:  # an embedded thumbnail is softer than one of ours
-        kind = [x for x in frames if bool(examiner.store.sketch(x.digest)) == is_sketch]
+        kind = [x for x in frames if examiner.has_sketch(x) == is_sketch]
         contenders += _not_plainly_blurred(kind, examiner)
     if len(contenders) == 1:
         return Sharpness({contenders[0].number: 0})
     found = {frame.number: examiner.detail(frame) for frame in contenders}
     maps = {number: one for number, one in found.items() if isinstance(one, DetailMap)}
-    unread = frozenset(found.keys() - maps.keys())
     if not (read := [frame for frame in contenders if frame.number in maps]):
-        return Sharpness({}, unread=unread)
+        return Sharpness({})
     compared = _compare(read, maps, examiner)
     scores = {frame.number: float(x) for frame, x in zip(read, compared.scores, strict=True)}
-    return Sharpness(scores, _is_shared_out(compared), unread)
+    return Sharpness(scores, _is_shared_out(compared))
 
 
 def _not_plainly_blurred(frames: list[Frame], examiner: FrameExaminer) -> list[Frame]:
@@ -74,8 +73,11 @@ def _compare(
     parts = np.log((fine + noise / 4) / (coarse + noise))
     usual = np.median(fine, axis=0) + fine.max(axis=0)
     detailed = (usual / (usual + 8 * noise)) ** 2 + 1e-9
-    weights = detailed * _MIDDLE * (1 + 2 * _motion(frames, examiner))
-    return _Compared(parts, detailed / detailed.sum(), parts @ weights / weights.sum())
+    motion = _motion(frames, examiner)
+    weights = detailed * _MIDDLE * (1 + 2 * motion)
+    return _Compared(
+        parts, (motion < _STILL) * detailed / detailed.sum(), parts @ weights / weights.sum()
+    )
 
 
 def _by_part(frames: Sequence[Frame], maps: Sequence[bytes]) -> Floats:
@@ -100,7 +102,5 @@ def _motion(frames: Sequence[Frame], examiner: FrameExaminer) -> Floats:
 
 def _is_shared_out(compared: _Compared) -> bool:
     parts, detailed, _ = compared
-    is_sharp = (parts == parts.max(axis=0)) & (parts > np.median(parts, axis=0) + _ALONE)
-    is_soft = parts < parts.max(axis=0) - 2 * _ALONE
-    several = np.count_nonzero(is_sharp @ detailed > _LEAST_SHARE) > 2
-    return bool(several and (is_soft @ detailed).min() > 0.25)
+    is_soft = parts < parts.max(axis=0) - _OUT_OF_FOCUS
+    return bool((is_soft @ detailed).min() > 2 * _LEAST_SHARE)

@@ -14,6 +14,7 @@ _LEAST_BIAS = 0.6  # stops, from the darkest to the brightest
 _BRIGHTER = 1.12  # times the last one's mean shade. That is a little under half a stop
 _LEAST_STEP, _LEAST_SWEEP = 0.12, 0.4  # of a side, from one part to the next and to the last
 _MOST_PARTS = 16
+_STILL = 0.05  # of a side; a lens zooms a little as it focuses
 
 
 def is_panorama(frames: Sequence[Frame]) -> bool:
@@ -37,9 +38,9 @@ def is_bracket(frames: Sequence[Frame], examiner: FrameExaminer) -> bool:
 
 
 def is_focus_stack(frames: Sequence[Frame], sharpness: Sharpness) -> bool:
-    """The focus steps one way by the tags, or each of several frames is alone sharp somewhere."""
+    """The focus steps one way by the tags, or no frame is sharp all over. The camera is still."""
     distances = [frame.capture.distance for frame in frames if frame.capture.distance]
     steps = np.diff(distances)
-    is_still = all(np.abs(frame.warp - np.eye(3)).max() < 0.03 for frame in frames)
-    is_one_way = len(distances) == len(frames) > 2 and abs(np.sign(steps).sum()) == len(steps)
-    return (is_still and is_one_way) or sharpness.is_shared_out
+    is_still = all(np.abs(frame.warp - np.eye(3)).max() < _STILL for frame in frames)
+    is_one_way = len(distances) == len(frames) and abs(np.sign(steps).sum()) == len(steps)
+    return len(frames) > 2 and is_still and (is_one_way or sharpness.is_shared_out)
