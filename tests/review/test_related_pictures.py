@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from PIL import ExifTags, Image
 
 import axdup as api
 from axdup.catalogue import report_file as from_json
@@ -64,6 +65,24 @@ def test_no_rule_and_no_choice_in_bulk_removes_one(axdup, root, burst, kind):
     assert review.going(versions=PHOTO, carry=True) == set()
     assert [(x["name"], x["safe"]) for x in review.page.get("piles")["piles"]] == [(kind, False)]
     assert Reviewed(axdup, root, replace(group, kind=PHOTO)).going(versions=PHOTO)
+
+
+def shot(number):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Make], exif[ExifTags.Base.Model] = "Acme", "One"
+    taken = exif.get_ifd(ExifTags.IFD.Exif)
+    taken[ExifTags.Base.DateTimeOriginal] = "2020:01:01 10:00:00"
+    taken[ExifTags.Base.SubsecTimeOriginal] = f"{2 * number}0"
+    return saved(photo(1).crop((2 * number, 0, 400 + 2 * number, 300)), quality=92, exif=exif)
+
+
+def test_a_frame_is_no_backup_of_another(axdup, root):
+    write(root, {"archive/IMG_1.jpg": shot(1), "card/IMG_2.jpg": shot(2)})
+    report = api.scan(root, similar=True, state=axdup.state)
+    assert [(group.kind, group.reclaimable_bytes) for group in report.groups] == [(BURST, 0)]
+    assert "A burst of 2 shots" in render_group(report.groups[0])
+    found = api.missing(root / "card", root / "archive", similar=True, state=axdup.state)
+    assert (found.safe, len(found.missing), found.versions) == (False, 1, ())
 
 
 def test_one_key_keeps_a_frame_and_several_can_be_kept(axdup, root, burst):
