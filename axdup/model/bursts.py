@@ -5,7 +5,7 @@ from typing import NamedTuple
 from axdup.model.pictures import SKETCH_DERIVATION
 
 OVERLAP_DERIVATION = f"overlap-1 {SKETCH_DERIVATION}"  # match/bursts/align_frames.py
-DETAIL_DERIVATION = f"detail-1 {SKETCH_DERIVATION}"  # media/pictures/detail_map.py
+DETAIL_DERIVATION = f"detail-2 {SKETCH_DERIVATION}"  # media/pictures/detail_map.py
 DETAIL_CELLS = 24  # a side
 
 
@@ -22,6 +22,6 @@ class Overlap(NamedTuple):
 class DetailMap(NamedTuple):
     """The energy of a picture's detail in each of its cells, as rows of 32-bit floats."""
 
-    fine: bytes  # without the noise
+    fine: bytes
     coarse: bytes
-    noise: float
+    grain: float  # what its very finest waves add to `fine`, if they are all noise

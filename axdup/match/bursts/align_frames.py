@@ -73,6 +73,15 @@ def _overlap(one: Floats, other: Floats, warp: Floats) -> Overlap:
     )
 
 
+def is_lit_alike(one: Floats, other: Floats) -> bool:
+    """Whether two grey fingerprints have their light and their shade in the same places."""
+    a, b = (cv2.resize(x, (_BLOCKS, _BLOCKS), interpolation=cv2.INTER_AREA) for x in (one, other))
+    # Most pictures are brighter at the top, so only what differs along a row tells them apart.
+    x, y = (np.subtract(blocks, blocks.mean(axis=1, keepdims=True)) for blocks in (a, b))
+    correlation = (x * y).sum() / np.sqrt((x * x).sum() * (y * y).sum() + 1e-6)
+    return bool(correlation > 0.55 and cv2.absdiff(a, b).mean() < 22)
+
+
 def warp_of(overlap: Overlap) -> Warp:
     return np.reshape([*overlap.warp, 0, 0, 1], (3, 3))
 

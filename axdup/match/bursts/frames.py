@@ -21,7 +21,7 @@ _HELD = 256  # fingerprints in memory
 @dataclass
 class Frame:
     number: int  # among the pictures, of which the likeliest original is first
-    picture: Picture  # with the assets of its content
+    picture: Picture  # with those of its content's assets that bear on bursts
     time: datetime  # by the camera's clock
     versions: list["Frame"] = field(default_factory=list)  # that kept its camera and time
     warp: Warp = field(default_factory=lambda: np.eye(3))  # from the first of its burst

@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from axdup.match.bursts.align_frames import shift_of, warp_of, zoom_of
+from axdup.match.bursts.align_frames import Warp, is_lit_alike, shift_of, warp_of, zoom_of
 from axdup.match.bursts.frames import Frame, FrameExaminer
 from axdup.match.bursts.wanted_whole import is_panorama
 from axdup.match.versions import may_be_versions
@@ -15,10 +15,11 @@ from axdup.model.assets import Moment, same_moment
 from axdup.model.bursts import Overlap
 
 _LONGEST_GAP = 4  # seconds between two shots
+_LONGEST_MARKED_GAP = 120  # in case a camera gives each burst the same mark
 _LONGEST_BURST = 15  # seconds, unless the shutter was held down
 _RAPID = 0.7  # seconds between shots, on average, if it was
 _EVEN_SHOTS = 10  # so many at an even, slow pace are a time-lapse
-_MOST_AT_ONCE = 200  # shots with one time. With more, the clock has stopped
+_MOST_IN_A_SECOND, _MOST_IN_A_MINUTE = 40, 200  # with one time; with more, the clock has stopped
 _TRIES = 3  # earlier frames that a frame is laid on
 _LOOK_BACK = 30  # frames among which those are chosen
 _MOST_SHIFT, _MOST_ZOOM = 0.35, 0.3  # from a burst's first frame
@@ -35,12 +36,17 @@ def runs_of(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
     for shots in cameras.values():
         shots.sort(key=_order)
         if shots[0].capture.burst:
-            runs = [shots]
+            runs = _cut(shots, lambda run, shot: shot.seconds_after(run[-1]) > _LONGEST_MARKED_GAP)
         else:
             at_once = (list(same) for _, same in groupby(shots, lambda shot: shot.time))
-            timed = [shot for same in at_once if len(same) <= _MOST_AT_ONCE for shot in same]
+            timed = [shot for same in at_once if not _has_stopped(same) for shot in same]
             runs = _cut(timed, lambda run, shot: shot.seconds_after(run[-1]) > _LONGEST_GAP)
         yield from (run for run in runs if len(run) > 1)
+
+
+def _has_stopped(at_once: list[Frame]) -> bool:
+    """An export may round to the minute."""
+    return len(at_once) > (_MOST_IN_A_SECOND if at_once[0].time.second else _MOST_IN_A_MINUTE)
 
 
 def _order(frame: Frame) -> tuple[object, ...]:
@@ -61,8 +67,8 @@ def bursts_in(run: list[Frame], examiner: FrameExaminer) -> Iterator[list[Frame]
     shots = sorted(_one_for_each_shot(run, examiner), key=_order)
     if run[0].capture.burst:
         for before, frame in pairwise(shots):
-            overlap = examiner.overlap(before, frame)
-            frame.warp = warp_of(overlap) @ before.warp if _is_one_scene(overlap) else before.warp
+            step = _step(before, frame, examiner)
+            frame.warp = before.warp if step is None else step @ before.warp
         found = [shots]
     else:
         found = [burst for chain in _chains(shots, examiner) for burst in _moments(chain)]
@@ -78,10 +84,7 @@ def _one_for_each_shot(run: list[Frame], examiner: FrameExaminer) -> Iterator[Fr
     """A version often keeps its camera and its time, and is no further frame."""
     for _, same_second in groupby(run, lambda frame: frame.time.replace(microsecond=0)):
         shots: list[Frame] = []
-        # The JPEG beside a RAW file is the quicker to decode.
-        for frame in sorted(
-            same_second, key=lambda x: (x.picture.traits.format == "RAW", x.number)
-        ):
+        for frame in sorted(same_second, key=_precedence):
             rivals = [
                 x for x in shots[-_LOOK_BACK:] if same_moment(Moment(x.time), Moment(frame.time))
             ]
@@ -98,6 +101,11 @@ def _one_for_each_shot(run: list[Frame], examiner: FrameExaminer) -> Iterator[Fr
             else:
                 shots.append(frame)
         yield from shots
+
+
+def _precedence(frame: Frame) -> tuple[int, ...]:
+    """The JPEG beside a RAW file is the quicker to decode, and exports drop a second's fraction."""
+    return frame.picture.traits.format == "RAW", not frame.time.microsecond, frame.number
 
 
 def _is_another_shot(shot: Frame, frame: Frame, examiner: FrameExaminer) -> bool:
@@ -128,11 +136,22 @@ def _is_another_shot(shot: Frame, frame: Frame, examiner: FrameExaminer) -> bool
     return is_written_alike and overlap.change > (_RESAVED if shot.time == frame.time else _NOTHING)
 
 
+def _step(before: Frame, frame: Frame, examiner: FrameExaminer) -> Warp | None:
+    """From one frame to the next, if they show one scene."""
+    if _is_one_scene(overlap := examiner.overlap(before, frame)):
+        return warp_of(overlap)
+    # A subject that fills the frame and moves leaves no detail in place, but light and shade stay.
+    is_instant = 0 < frame.seconds_after(before) <= 1
+    if is_instant and is_lit_alike(examiner.grey(before.digest), examiner.grey(frame.digest)):
+        return np.eye(3)
+    return None
+
+
 def _is_one_scene(overlap: Overlap) -> bool:
     """The less two frames share, the better that part must agree."""
     warp = warp_of(overlap)
-    apart = max(0, shift_of(warp) - 0.15)
-    is_alike = overlap.correlation > 0.45 + 0.6 * apart and overlap.agreeing > 0.25 + 0.8 * apart
+    apart = max(0, shift_of(warp) - 0.1)
+    is_alike = overlap.correlation > 0.3 + 0.8 * apart and overlap.agreeing >= apart
     return is_alike and zoom_of(warp) < _MOST_ZOOM
 
 
@@ -156,8 +175,8 @@ def _chains(shots: list[Frame], examiner: FrameExaminer) -> list[list[Frame]]:
         recent = shots[max(0, place - _LOOK_BACK) : place]
         earlier = [x for x in recent if frame.seconds_after(x) <= _LONGEST_GAP]
         for before in _likeliest(earlier, frame, examiner):
-            if _is_one_scene(overlap := examiner.overlap(before, frame)):
-                frame.warp = warp_of(overlap) @ before.warp
+            if (step := _step(before, frame, examiner)) is not None:
+                frame.warp = step @ before.warp
                 chain_of[frame.number] = chain_of[before.number]
                 break
         else:

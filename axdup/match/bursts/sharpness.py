@@ -18,7 +18,8 @@ from axdup.model.bursts import DETAIL_CELLS, DetailMap
 
 _PARTS = 8  # a side
 _FLOOR = 0.02  # the energy that rounding alone leaves
-_PLAINLY = 0.2  # softer, in a thumbnail. These are logarithms of ratios
+_PLAINEST = 0.2  # of the picture
+_PLAINLY = 0.25  # softer, in a thumbnail. These are logarithms of ratios
 _OUT_OF_FOCUS = 0.6  # softer than the sharpest frame
 _LEAST_SHARE = 0.08  # of the picture, in which a frame of a focus stack is the sharp one
 _STILL = 0.3  # of `_motion`
@@ -67,12 +68,17 @@ def _not_plainly_blurred(frames: list[Frame], examiner: FrameExaminer) -> list[F
 def _compare(
     frames: Sequence[Frame], maps: Mapping[int, DetailMap], examiner: FrameExaminer
 ) -> _Compared:
-    fine = _by_part(frames, [maps[frame.number].fine for frame in frames])
-    coarse = _by_part(frames, [maps[frame.number].coarse for frame in frames])
-    noise = max(maps[frame.number].noise for frame in frames) + _FLOOR
-    parts = np.log((fine + noise / 4) / (coarse + noise))
-    usual = np.median(fine, axis=0) + fine.max(axis=0)
-    detailed = (usual / (usual + 8 * noise)) ** 2 + 1e-9
+    fine = _on_first(frames, [maps[frame.number].fine for frame in frames])
+    coarse = _on_first(frames, [maps[frame.number].coarse for frame in frames])
+    # Each way of telling the noise takes some detail for it, but not the same detail.
+    noise = (_in_plainest(fine, coarse) + [[maps[frame.number].grain] for frame in frames]) / 2
+    fine, coarse = (_means(fine) - noise).clip(0), _means(coarse)
+    doubt = noise.max() + _FLOOR
+    # A part with little detail is taken to be about as sharp in each frame.
+    usual = (fine.mean(axis=0) + _FLOOR / 10) / (coarse.mean(axis=0) + doubt)
+    parts = np.log((fine + doubt * usual) / (coarse + doubt))
+    amount = np.median(fine, axis=0) + fine.max(axis=0)
+    detailed = (amount / (amount + 8 * doubt)) ** 2 + 1e-9
     motion = _motion(frames, examiner)
     weights = detailed * _MIDDLE * (1 + 2 * motion)
     return _Compared(
@@ -80,11 +86,21 @@ def _compare(
     )
 
 
-def _by_part(frames: Sequence[Frame], maps: Sequence[bytes]) -> Floats:
-    """A row for each frame. What any of them does not show counts in none."""
+def _on_first(frames: Sequence[Frame], maps: Sequence[bytes]) -> Floats:
+    """What any of the frames does not show is 0 in all."""
     cells = (np.frombuffer(x, np.float32).reshape(DETAIL_CELLS, DETAIL_CELLS) for x in maps)
     laid = np.stack([laid_on_first(x, f.warp) for x, f in zip(cells, frames, strict=True)])
-    return _means(np.where(np.isnan(laid).any(axis=0), 0, laid))
+    return np.asarray(np.where(np.isnan(laid).any(axis=0), 0, laid))
+
+
+def _in_plainest(fine: Floats, coarse: Floats) -> Floats:
+    """For each frame, the fine detail that it shows where the scene is plainest."""
+    plainness = coarse.sum(axis=0)
+    is_seen = fine.max(axis=0) > _FLOOR / 10  # pure black and white have no noise
+    if not is_seen.any():
+        return np.zeros((len(fine), 1), np.float32)
+    is_plain = is_seen & (plainness <= np.quantile(plainness[is_seen], _PLAINEST))
+    return np.asarray(fine[:, is_plain].mean(axis=1, keepdims=True))
 
 
 def _means(squares: Floats) -> Floats:

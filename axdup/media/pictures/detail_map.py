@@ -7,8 +7,7 @@ from axdup.media.pictures.decode import decode
 from axdup.model.bursts import DETAIL_CELLS, DetailMap
 
 _LEAST_SIDE = 300  # from 8 megapixels, a JPEG's block means are enough, which is much quicker
-_PLAINEST = 10  # percent of the cells, which are taken to show only noise
-_DARK, _BRIGHT = 12, 243  # beyond these, noise is cut off
+_NOISE_GAIN = 0.02 / 36  # the energy of white noise in the fine waves, against the finest
 
 _Shades = NDArray[np.float32]
 
@@ -27,10 +26,9 @@ def detail_of(grey: NDArray[np.uint8]) -> DetailMap:
     fine = _by_cell(np.square(smooth[1:-1, 1:-1] - smoother))
     half = _smoothed(smoother[::2, ::2])
     coarse = _by_cell(np.square(half[2:-2, 2:-2] - _smoothed(_smoothed(half))))
-    level = _by_cell(half)
-    unclipped = fine[(level > _DARK) & (level < _BRIGHT)]
-    noise = float(np.sort(unclipped)[len(unclipped) * _PLAINEST // 100]) if len(unclipped) else 0
-    return DetailMap((fine - np.float32(noise)).clip(0).tobytes(), coarse.tobytes(), noise)
+    finest = _by_cell(np.square(np.diff(np.diff(shades, 2, axis=0), 2, axis=1)))
+    grain = _NOISE_GAIN * float(np.sort(finest, axis=None)[finest.size // 2])
+    return DetailMap(fine.tobytes(), coarse.tobytes(), grain)
 
 
 def _smoothed(shades: _Shades) -> _Shades:
