@@ -208,7 +208,7 @@ def test_only_frames_that_may_be_the_sharpest_are_decoded_and_only_once(scan, mo
         return detail_map(path, digest)
 
     monkeypatch.setattr(picture_calls, "detail_map", noted)
-    files = {f"{n}.jpg": taken(view(1, 3 * n, x), 0.1 + n / 5) for n, x in enumerate((0.4, 0, 3))}
+    files = {f"{n}.jpg": taken(view(1, 3 * n, x), 0.1 + n / 5) for n, x in enumerate((0.6, 0, 3))}
     assert stems(scan(files)) == stems(scan({"new.jpg": jpeg(view(2))})) == ["1 0 2"]
     assert decoded == ["0.jpg", "1.jpg"]
 
