@@ -21,7 +21,7 @@ ON_BLACK_DERIVATION = f"on-black-1 {FINGERPRINT_DERIVATION}"
 ASSETS_DERIVATION = "assets-6"  # media/metadata/ and media/parts/
 PIXELS_DERIVATION = "pixels-1"  # media/pictures/pixel_digest.py
 # match/pictures/verify.py and picture_matcher.py, which build on both of those
-VERDICT_DERIVATION = f"aligned-1 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"
+VERDICT_DERIVATION = f"aligned-2 {FINGERPRINT_DERIVATION} {PIXELS_DERIVATION}"
 SKETCH_DERIVATION = f"embedded-2 {FINGERPRINT_DERIVATION}"  # media/pictures/embedded_thumbnail.py
 # That of a verdict of "different" for which a sketch was enough
 DISMISSAL_DERIVATION = f"{VERDICT_DERIVATION} {SKETCH_DERIVATION}"

@@ -18,7 +18,7 @@ from axdup.media.pictures import picture_calls
 from axdup.media.pictures.find_features import find_features
 from axdup.model.local_features import Features
 from tests.support.formats import saved
-from tests.support.helpers import snapshot, write
+from tests.support.helpers import groups_in, snapshot, write
 from tests.support.pictures import picture
 
 _SLANT = [(130, 90), (500, 120), (470, 380), (90, 330)]
@@ -121,6 +121,16 @@ def test_what_different_pictures_share_matches_nothing(pair):
     one, other = (find_features(jpeg(image), "a.jpg") for image in pair())
     assert FeatureIndex([one, other]).pairs() == {(0, 1)}
     assert find_overlap({"one": one, "other": other}) is None
+
+
+def test_screenshots_of_different_photos_stay_apart_and_each_finds_its_photo(axdup, root):
+    for seed in 1, 2:
+        write(
+            root,
+            {f"{seed}.jpg": jpeg(picture(seed)), f"{seed}s.jpg": jpeg(screenshot(picture(seed)))},
+        )
+    report = axdup.json("scan", root, "--thorough")
+    assert sorted(groups_in(report, root)) == [["1.jpg", "1s.jpg"], ["2.jpg", "2s.jpg"]]
 
 
 def test_features_are_kept_until_their_derivation_changes(tmp_path, root, monkeypatch):

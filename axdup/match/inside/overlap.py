@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from axdup.match.inside.geometry import UNIT, Matrix, homographies, mapped
 from axdup.match.inside.seams import has_seams
+from axdup.match.pictures.drawn import is_drawn
 from axdup.media.pictures.descriptors import Floats
 from axdup.model.local_features import Features, Overlap
 
@@ -30,9 +31,9 @@ _ONE_SHAPE = 0.05  # by which the ratios of their sides may differ
 _NOISE = 1.0  # grey levels of detail
 _AGREES = 0.7  # correlation
 _LEAST_ROWS = 4  # of blocks
-_LEAST_BLOCKS = 15  # that agree and look like a photo
-_LEAST_AGREEING = 0.65  # of the blocks with detail; a band of text may cover the others
-_LEAST_SCORE = 0.85
+_LEAST_BLOCKS = 24  # that agree and look like a photo
+_LEAST_AGREEING = 0.7  # of the blocks with detail; a band of text may cover the others
+_LEAST_SCORE = 0.9
 _WORTH_REFINING = 8  # blocks that agree and look like a photo
 # Its type stubs do not allow for having no mask.
 _find_warp: Callable[..., tuple[float, Floats]] = cv2.findTransformECC
@@ -137,16 +138,8 @@ def _compared(part: Floats, whole: Floats, seen: Floats, blur: float) -> _Blocks
     is_seen = _by_block(seen) > 0.7
     agrees = is_seen & (correlation > _AGREES) & (np.minimum(aa, bb) > (_NOISE / 3) ** 2)
     differs = ~is_seen | (~agrees & (np.maximum(aa, bb) > _NOISE**2))
-    return _Blocks(correlation, agrees, differs, agrees & ~_is_drawn(part) & ~_is_drawn(whole))
-
-
-def _is_drawn(image: Floats) -> NDArray[np.bool_]:
-    """For each block, whether it is ink on a plain ground, as text and icons are."""
-    blocks = image.reshape(_GRID, _BLOCK, _GRID, _BLOCK).swapaxes(1, 2).reshape(_GRID, _GRID, -1)
-    shades = np.sort(blocks, axis=2)
-    third = _BLOCK**2 // 3
-    narrowest = (shades[..., third:] - shades[..., :-third]).min(axis=2)
-    return np.asarray(narrowest < 0.03 * (shades[..., -1] - shades[..., 0]))
+    is_photo = ~is_drawn(part, _GRID) & ~is_drawn(whole, _GRID)
+    return _Blocks(correlation, agrees, differs, agrees & is_photo)
 
 
 def _shared(blocks: _Blocks) -> tuple[tuple[int, int, int, int], float] | None:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from axdup.match.pictures.drawn import is_drawn
 from axdup.media.pictures.descriptors import (
     ANCHORS,
     MIDDLE,
@@ -26,6 +28,7 @@ cv2.setNumThreads(1)
 _GRID = 8  # blocks a side
 _NOISE = 1.0  # grey levels of detail that compression alone can add or remove
 _LEAST_COSINE = 0.6
+_LEAST_OF_A_PHOTO = 8  # half-size blocks
 _LEAST_IN_A_SKETCH = 0.5  # correlation
 _LEAST_AFTER_THREE_STEPS = 0.4  # correlation; the hardest version that was tried had 0.56
 _INVERSE = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -41,6 +44,7 @@ class Evidence(NamedTuple):
     tone: float  # the mean difference in grey levels
     hue: float  # the same in colour, if both have any
     resampled: bool  # cropped, tilted or tiny, which leaves differences of its own
+    other_photo: bool  # they agree in text and controls, around photos that differ
 
 
 class Fit(NamedTuple):
@@ -74,7 +78,7 @@ def is_framed_alike(one: Fingerprint, other: Fingerprint) -> bool:
 def judge(e: Evidence) -> str | None:
     if e.blocks >= 4 and e.correlation > 0.9 and e.worst < (0.6 if e.resampled else 0.3):
         return "same-photo" if e.tone < 5 and e.hue < 4 else "similar"
-    if e.blocks >= 12 and e.correlation > 0.8 and e.agreeing > 0.5:
+    if e.blocks >= 12 and e.correlation > 0.8 and e.agreeing > 0.5 and not e.other_photo:
         return "similar"
     return None
 
@@ -147,7 +151,9 @@ def _examine(
     tone = float(np.abs(a - b)[seen].mean()) if seen.any() else 255
     a, b = _details((a, b), seen.astype(np.float32), common)
     resampled = common > 1.2 or np.abs(warp[:, :2] - np.eye(2)).max() > 0.005
-    return _weigh(a, b, tone, _hue(outer, inner, warp, orientation), bool(resampled))
+    is_photo = ~is_drawn(np.asarray(warped, np.float32), 2 * _GRID) & ~is_drawn(small, 2 * _GRID)
+    other_photo = _is_other_photo(a, b, is_photo, outer.traits.graphic and inner.traits.graphic)
+    return _weigh(a, b, tone, _hue(outer, inner, warp, orientation), bool(resampled), other_photo)
 
 
 def _blur(image: Floats, sigma: float) -> Floats:
@@ -193,19 +199,30 @@ def _stepped(images: list[Floats], warp: Floats, steps: int) -> tuple[float, Flo
     return correlation, np.asarray(fitted, np.float32)
 
 
-def _weigh(a: Floats, b: Floats, tone: float, hue: float, resampled: bool) -> Evidence | None:
-    def by_block(values: Floats, blocks: int = _GRID) -> Floats:
-        return np.asarray(cv2.resize(values, (blocks, blocks), interpolation=cv2.INTER_AREA))
+def _by_block(values: Floats, blocks: int = _GRID) -> Floats:
+    return np.asarray(cv2.resize(values, (blocks, blocks), interpolation=cv2.INTER_AREA))
 
-    aa, bb, ab = by_block(a * a), by_block(b * b), by_block(a * b)
+
+def _is_other_photo(a: Floats, b: Floats, is_photo: NDArray[np.bool_], are_screens: bool) -> bool:
+    """Small text passes for a photo too, so on a screen it must not outvote one."""
+    aa, bb, ab = (_by_block(product, len(is_photo)) for product in (a * a, b * b, a * b))
+    correlations = (ab / np.sqrt(aa * bb + 1e-6))[is_photo & (np.maximum(aa, bb) > _NOISE**2)]
+    differing, agreeing = int((correlations < 0.5).sum()), int((correlations > 0.8).sum())
+    return differing >= _LEAST_OF_A_PHOTO and (are_screens or differing > agreeing)
+
+
+def _weigh(
+    a: Floats, b: Floats, tone: float, hue: float, resampled: bool, other_photo: bool
+) -> Evidence | None:
+    aa, bb, ab = _by_block(a * a), _by_block(b * b), _by_block(a * b)
     detailed = np.maximum(aa, bb) > _NOISE**2
     if not detailed.any():
         return None
     correlations = (ab / np.sqrt(aa * bb + 1e-6))[detailed]
     gain = median(np.sqrt((aa + 1e-6) / (bb + 1e-6))[detailed].tolist())
     b = np.asarray(b * gain, np.float32)
-    difference = by_block((a - b) ** 2, 2 * _GRID)
-    energy = by_block(a * a + b * b, 2 * _GRID) / 2
+    difference = _by_block((a - b) ** 2, 2 * _GRID)
+    energy = _by_block(a * a + b * b, 2 * _GRID) / 2
     worst = np.sqrt(difference / (energy + (3 * _NOISE) ** 2 + energy.mean() / 4)).max()
     return Evidence(
         correlation=median(correlations.tolist()),
@@ -215,6 +232,7 @@ def _weigh(a: Floats, b: Floats, tone: float, hue: float, resampled: bool) -> Ev
         tone=tone,
         hue=hue,
         resampled=resampled,
+        other_photo=other_photo,
     )
 
 
