@@ -120,7 +120,7 @@ def test_nothing_is_left_to_read_or_decode_here_even_inside_an_event_loop(
     tmp_path, root, shared, monkeypatch
 ):
     write(root, {"1.jpg": jpeg(1), "2.jpg": jpeg(1), "a.mp4": clip(1, 1), "x.txt": 1})
-    done, options = work_done_here(monkeypatch), dict(similar=True, videos=True)
+    done, options = work_done_here(monkeypatch), dict(thorough=True, videos=True)
 
     async def as_in_a_notebook():
         return library.scan(root, scheduler=shared.address, state=tmp_path / "there", **options)
