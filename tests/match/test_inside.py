@@ -17,6 +17,7 @@ from axdup.match.inside.overlap import find_overlap
 from axdup.media.pictures import picture_calls
 from axdup.media.pictures.find_features import find_features
 from axdup.model.local_features import Features
+from tests.match.test_similar import dng
 from tests.support.formats import saved
 from tests.support.helpers import groups_in, snapshot, write
 from tests.support.pictures import picture
@@ -125,10 +126,10 @@ def test_what_different_pictures_share_matches_nothing(pair):
 
 def test_screenshots_of_different_photos_stay_apart_and_each_finds_its_photo(axdup, root):
     for seed in 1, 2:
-        write(
-            root,
-            {f"{seed}.jpg": jpeg(picture(seed)), f"{seed}s.jpg": jpeg(screenshot(picture(seed)))},
-        )
+        screen = lettered((360, 720), [*range(9), *range(15, 24)])
+        screen.paste(picture(seed).resize((240, 160)), (20, 280))
+        write(root, {f"{seed}.jpg": jpeg(picture(seed)), f"{seed}s.jpg": jpeg(screen)})
+    write(root, {"1.dng": dng(picture(1))})  # for which its JPEG stands
     report = axdup.json("scan", root, "--thorough")
     assert sorted(groups_in(report, root)) == [["1.jpg", "1s.jpg"], ["2.jpg", "2s.jpg"]]
 
@@ -139,10 +140,10 @@ def test_features_are_kept_until_their_derivation_changes(tmp_path, root, monkey
     monkeypatch.setattr(picture_calls, "features", lambda *f: decoded.append(f) or features(*f))
     scan = partial(library.scan, root, thorough=True, state=tmp_path / "state")
     first = scan().groups
-    write(root, {"c.txt.jpg": jpeg(Image.new("RGB", (64, 64)))})
+    write(root, {"c.jpg": jpeg(Image.new("RGB", (64, 64)))})
     assert scan().groups == first != () and len(decoded) == 2
     monkeypatch.setattr("axdup.catalogue.feature_store.FEATURES_DERIVATION", "later")
-    os.remove(root / "c.txt.jpg")
+    os.remove(root / "c.jpg")
     os.utime(root / "a.jpg", (1, 1))
     assert scan().groups == first and len(decoded) == 4
 

@@ -31,7 +31,7 @@ def inside_groups(
     """`bursts` has the same number for the digests of one burst."""
 
     def member(digest: str) -> Member:
-        content, traits, _ = pictures[digest]
+        content, traits, assets = pictures[digest]
         return Member(
             path=content.copy.path,
             size=content.size,
@@ -40,6 +40,7 @@ def inside_groups(
             kind=INSIDE,
             width=traits.width,
             height=traits.height,
+            damaged=assets.condition.damage or None,
             library=chooser.places.of(content.copy.path).listed_by,
         )
 

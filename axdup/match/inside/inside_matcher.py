@@ -17,6 +17,7 @@ from axdup.match.inside.overlap import find_overlap
 from axdup.match.steps import Matched, Runner
 from axdup.media.pictures import picture_calls
 from axdup.media.worker import File
+from axdup.model.assets import Assets
 from axdup.model.filetypes import is_picture
 from axdup.model.inventory import Inventory
 from axdup.model.keeper import Chooser
@@ -64,6 +65,9 @@ def find_inside(given: Given) -> Matched:
             overlaps |= found
 
     confirmed = {pair: overlap for pair, overlap in sorted(overlaps.items()) if overlap}
+    with PictureStore(given.workdir) as known:
+        for digest in {digest for pair in confirmed for digest in pair}:
+            pictures[digest] = pictures[digest]._replace(assets=known.assets(digest) or Assets())
     groups = inside_groups(confirmed, pictures, group_of, given.chooser)
     failed = failures.keys() & pictures.keys()
     skipped = {Skipped(pictures[digest].content.copy.path, failures[digest]) for digest in failed}

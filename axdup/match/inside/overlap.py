@@ -5,7 +5,6 @@ and their details are correlated block by block. They must agree from one edge o
 opposite one, in blocks that look like a photo. A logo does not reach so far; text is no photo.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 from axdup.match.inside.geometry import UNIT, Matrix, homographies, mapped
 from axdup.match.inside.seams import has_seams
 from axdup.match.pictures.drawn import is_drawn
+from axdup.match.pictures.verify import find_warp
 from axdup.media.pictures.descriptors import Floats
 from axdup.model.local_features import Features, Overlap
 
@@ -35,8 +35,6 @@ _LEAST_BLOCKS = 24  # that agree and look like a photo
 _LEAST_AGREEING = 0.7  # of the blocks with detail; a band of text may cover the others
 _LEAST_SCORE = 0.9
 _WORTH_REFINING = 8  # blocks that agree and look like a photo
-# Its type stubs do not allow for having no mask.
-_find_warp: Callable[..., tuple[float, Floats]] = cv2.findTransformECC
 
 
 class _Blocks(NamedTuple):
@@ -148,10 +146,11 @@ def _shared(blocks: _Blocks) -> tuple[tuple[int, int, int, int], float] | None:
     runs = [run for run in combinations(range(_GRID + 1), 2) if run[1] - run[0] >= _LEAST_ROWS]
     boxes = [box for a, b in runs for box in ((0, a, _GRID, b), (a, 0, b, _GRID))]
     left, top, right, bottom = box = max(boxes, key=lambda x: gains[x[1] : x[3], x[0] : x[2]].sum())
-    correlation, agrees, differs, is_evidence = (x[top:bottom, left:right] for x in blocks)
+    inner = np.s_[top:bottom, left:right]
+    agrees, differs, is_evidence = (x[inner] for x in blocks[1:])
     if is_evidence.sum() < max(_LEAST_BLOCKS, agrees.sum() / 3):
         return None
-    score = round(float(np.median(correlation[agrees > 0])), 3)
+    score = round(float(np.median(blocks.correlation[inner][agrees])), 3)
     is_enough = agrees.sum() >= _LEAST_AGREEING * (agrees.sum() + differs.sum())
     return (box, score) if is_enough and score >= _LEAST_SCORE else None
 
@@ -163,6 +162,7 @@ def _refined(into: Matrix, part: Floats, whole: Floats, blur: float) -> Matrix:
     images = [x / np.sqrt(_blur(x * x, 6) + 1) for x in details]
     warp, stop = np.eye(3, dtype=np.float32), (cv2.TERM_CRITERIA_COUNT, 10, 0)
     with suppress(cv2.error):  # they drifted apart
-        _, warp = _find_warp(*images, warp.copy(), cv2.MOTION_HOMOGRAPHY, stop, None, 1)
+        _, fitted = find_warp(*images, warp.copy(), cv2.MOTION_HOMOGRAPHY, stop, None, 1)
+        warp = np.asarray(fitted, np.float32)
     canvas = _to_pixels(part.shape)
     return np.asarray(into @ np.linalg.inv(canvas) @ warp @ canvas, float)
