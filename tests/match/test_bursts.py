@@ -20,8 +20,8 @@ from axdup.media.pictures import picture_calls
 from axdup.model.assets import Assets, Camera, Tags
 from axdup.model.keeper import Content, Copy
 from axdup.model.pictures import Picture
-from tests.support.cameras import jpeg
-from tests.support.helpers import write
+from tests.support.cameras import jpeg, thumbnail_of
+from tests.support.helpers import ax_run, write
 from tests.support.pictures import picture
 
 NOON = datetime(2021, 6, 5, 12, 0, 7)
@@ -47,6 +47,18 @@ def taken(image, seconds, *, fractions=True, model="X1", main=(), xmp=b"", **cam
     shot.update({Tag[name]: value for name, value in camera.items()})
     image.save(buffer := io.BytesIO(), "JPEG", quality=92, exif=exif, xmp=xmp)
     return buffer.getvalue()
+
+
+def with_thumbnail(image, seconds):
+    """Pillow writes no second directory, so that is put after its EXIF data."""
+    data = taken(image, seconds, ExifImageWidth=image.width, ExifImageHeight=image.height)
+    start = data.index(b"Exif\0\0MM") + 6
+    end = start - 8 + int.from_bytes(data[start - 8 : start - 6])
+    tiff, small = bytearray(data[start:end]), thumbnail_of(image)
+    struct.pack_into(">I", tiff, 10 + 12 * tiff[9], len(tiff))
+    tiff += struct.pack(">HHHIIHHIII", 2, 513, 4, 1, len(tiff) + 30, 514, 4, 1, len(small), 0)
+    segment = b"Exif\0\0" + tiff + small
+    return data[: start - 8] + (len(segment) + 2).to_bytes(2) + segment + data[end:]
 
 
 def burst(name="a", scene=1, start=0.1, sharp=2, left=0, **tags):
@@ -94,6 +106,13 @@ def test_the_sharp_frame_comes_first_and_no_frame_is_a_version(scan, fractions):
     assert stems([group]) == ["a2 a0 a1 a3"]
     assert [file.reason for file in group.files] == ["the sharpest", None, None, None]
     assert (group.reclaimable_bytes, group.whole) == (0, None)
+
+
+def test_ax_run_finds_the_same(axdup, project, root):
+    write(root, burst())
+    (group,) = axdup.json("scan", root, "--similar")["groups"]
+    assert group["kind"] == "burst"
+    assert ax_run(project, root, "similar").report["groups"] == [group]
 
 
 def test_noise_does_not_pass_for_detail(scan):
@@ -208,7 +227,12 @@ def test_only_frames_that_may_be_the_sharpest_are_decoded_and_only_once(scan, mo
         return detail_map(path, digest)
 
     monkeypatch.setattr(picture_calls, "detail_map", noted)
-    files = {f"{n}.jpg": taken(view(1, 3 * n, x), 0.1 + n / 5) for n, x in enumerate((0.6, 0, 3))}
+    files = {}
+    for n, blur in enumerate((1.5, 0, 12)):
+        image = view(1, 7 * n).resize((1200, 900), Image.Resampling.NEAREST)
+        files[f"{n}.jpg"] = with_thumbnail(
+            image.filter(ImageFilter.GaussianBlur(blur)), 0.1 + n / 5
+        )
     assert stems(scan(files)) == stems(scan({"new.jpg": jpeg(view(2))})) == ["1 0 2"]
     assert decoded == ["0.jpg", "1.jpg"]
 

@@ -8,18 +8,18 @@ its coarse detail, which takes out exposure and most of what moved.
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from axdup.match.bursts.align_frames import laid_on_first
 from axdup.match.bursts.frames import Frame, FrameExaminer
 from axdup.media.pictures.descriptors import Floats
-from axdup.media.pictures.detail_map import detail_of
 from axdup.model.bursts import DETAIL_CELLS, DetailMap
 
 _PARTS = 8  # a side
 _FLOOR = 0.02  # the energy that rounding alone leaves
 _PLAINEST = 0.2  # of the picture
-_PLAINLY = 0.25  # softer, in a thumbnail. These are logarithms of ratios
+_PLAINLY = 0.2  # softer, in a thumbnail. These are logarithms of ratios
 _OUT_OF_FOCUS = 0.6  # softer than the sharpest frame
 _LEAST_SHARE = 0.08  # of the picture, in which a frame of a focus stack is the sharp one
 _STILL = 0.3  # of `_motion`
@@ -39,11 +39,10 @@ class _Compared(NamedTuple):
 
 
 def sharpness_of(frames: Sequence[Frame], examiner: FrameExaminer) -> Sharpness:
-    """Decodes only those frames that their thumbnails do not show to be blurred."""
-    contenders = []
-    for is_sketch in True, False:  # an embedded thumbnail is softer than one of ours
-        kind = [x for x in frames if examiner.has_sketch(x) == is_sketch]
-        contenders += _not_plainly_blurred(kind, examiner)
+    """Decodes only those frames that their embedded thumbnails do not show to be blurred."""
+    sketched = [frame for frame in frames if examiner.has_sketch(frame)]
+    blurred = _plainly_blurred(sketched, examiner) if len(sketched) > 1 else set()
+    contenders = [frame for frame in frames if frame.number not in blurred]
     if len(contenders) == 1:
         return Sharpness({contenders[0].number: 0})
     found = {frame.number: examiner.detail(frame) for frame in contenders}
@@ -55,14 +54,22 @@ def sharpness_of(frames: Sequence[Frame], examiner: FrameExaminer) -> Sharpness:
     return Sharpness(scores, _is_shared_out(compared))
 
 
-def _not_plainly_blurred(frames: list[Frame], examiner: FrameExaminer) -> list[Frame]:
-    if len(frames) < 2:
-        return frames
-    maps = {x.number: detail_of(examiner.grey(x.digest).astype(np.uint8)) for x in frames}
-    parts, detailed, scores = _compare(frames, maps, examiner)
-    has_a_part = (parts > parts[scores.argmax()] + _PLAINLY) @ detailed > _LEAST_SHARE
-    stays = (scores > scores.max() - _PLAINLY) | has_a_part
-    return [frame for frame, is_left in zip(frames, stays, strict=True) if is_left]
+def _plainly_blurred(frames: list[Frame], examiner: FrameExaminer) -> set[int]:
+    """Softer than another on the whole, and sharper hardly anywhere. A thumbnail has no noise."""
+    bands = []
+    for frame in frames:
+        grey = examiner.grey(frame.digest)
+        a, b, c = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.8, 1.2, 2.4))
+        bands.append([laid_on_first(np.square(band), frame.warp) for band in (grey - a, b - c)])
+    laid = np.array(bands)
+    is_shown = ~np.isnan(laid).any(axis=(0, 1))
+    inner = cv2.erode(is_shown.astype(np.uint8), np.ones((9, 9)), borderValue=(0,)) > 0
+    fine, coarse = (_means(np.where(inner, laid[:, band], 0)) + _FLOOR for band in (0, 1))
+    scores, parts = np.log((fine @ _MIDDLE) / (coarse @ _MIDDLE)), np.log(fine / coarse)
+    weights = _MIDDLE * coarse.max(axis=0) / (coarse.max(axis=0) + 2)
+    sharper = (parts > parts[scores.argmax()] + _PLAINLY) @ weights / weights.sum()
+    is_blurred = (scores < scores.max() - _PLAINLY) & (sharper < _LEAST_SHARE)
+    return {frame.number for frame, is_so in zip(frames, is_blurred, strict=True) if is_so}
 
 
 def _compare(

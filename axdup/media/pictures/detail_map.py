@@ -13,12 +13,8 @@ _Shades = NDArray[np.float32]
 
 
 def detail_map(data: bytes, name: str) -> DetailMap:
-    return detail_of(np.asarray(decode(data, name, _LEAST_SIDE).image.convert("L")))
-
-
-def detail_of(grey: NDArray[np.uint8]) -> DetailMap:
     """In two bands of waves. The very finest are left out, since they are mostly noise."""
-    shades = grey.astype(np.float32)
+    shades = np.asarray(decode(data, name, _LEAST_SIDE).image.convert("L"), np.float32)
     if short := max(0, 4 * DETAIL_CELLS - min(shades.shape)):
         shades = np.pad(shades, short, "edge")
     smooth = _smoothed(shades)
