@@ -9,6 +9,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
 from axdup.model.report import Group
 from bench.burst_shots import CUT_CASES, Series, write_large, write_series
@@ -64,13 +65,16 @@ def _found(work: Path, photos: list[Path]) -> None:
 def _time(work: Path, photos: list[Path]) -> None:
     """A scan cannot leave bursts out, so it is timed beside the same shots taken hours apart."""
     root, count = generated(work, "large", functools.partial(write_large, photos=photos), int)
-    found = {}
+    found, shares = {}, []
 
     def run(name: str) -> float:
         for path in (root / name).iterdir():
             path.read_bytes()
         groups, seconds = scan(root / name)
         found[name] = len(_bursts(groups))
+        if name == "bursts":
+            own = seconds["Finding bursts"]
+            shares.append(100 * own / (seconds["command"] - own))
         return seconds["command"]
 
     runs = {name: functools.partial(run, name) for name in ("apart", "bursts")}
@@ -80,6 +84,8 @@ def _time(work: Path, photos: list[Path]) -> None:
     target(f"% of {count} bursts found", 100 * found["bursts"] / count, at_least=90)
     target("bursts among the shots that are hours apart", found["apart"], at_most=0)
     target("% of time that bursts add", 100 * (times["bursts"] / times["apart"] - 1), at_most=25)
+    # Those apart are compared as versions, which is slow. This figure does without that credit.
+    target("% that finding them adds to the rest of their scan", median(shares), at_most=25)
 
 
 def main(work: Path) -> None:
