@@ -8,7 +8,7 @@ import msgspec
 
 from axdup.catalogue.derived_store import DerivedStore
 from axdup.model.assets import Assets
-from axdup.model.bursts import DETAIL_DERIVATION, OVERLAP_DERIVATION, DetailMap, Overlap
+from axdup.model.bursts import DETAIL_DERIVATION, OVERLAP_DERIVATION, DetailMap, FrameOverlap
 from axdup.model.extras import decoders
 from axdup.model.pictures import (
     ASSETS_DERIVATION,
@@ -236,12 +236,12 @@ class PictureStore(DerivedStore):
     def add_clues(self, one: str, other: str, clues: QualityClues) -> None:
         self._commit("verdicts", one, other, QUALITY_DERIVATION, _json(clues), None)
 
-    def overlap(self, one: str, other: str) -> Overlap | None:
+    def overlap(self, one: str, other: str) -> FrameOverlap | None:
         """It has a direction, as a finding has."""
         found = self._get_of_pair("kind", one, other, OVERLAP_DERIVATION)
-        return msgspec.json.decode(found, type=Overlap) if found else None
+        return msgspec.json.decode(found, type=FrameOverlap) if found else None
 
-    def add_overlap(self, one: str, other: str, overlap: Overlap) -> None:
+    def add_overlap(self, one: str, other: str, overlap: FrameOverlap) -> None:
         self._commit("verdicts", one, other, OVERLAP_DERIVATION, _json(overlap), None)
 
     def detail(self, digest: str) -> DetailMap | None:

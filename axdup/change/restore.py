@@ -273,7 +273,7 @@ class Restorer:
         if known:
             return known
         if intent.keeper_digest:
-            raise Lost("It is no longer in quarantine, and its keeper is another version")
+            raise Lost("It is no longer in quarantine, and its keeper is no exact copy")
         if intent.keeper_volume not in (None, self._volumes.holding(intent.keeper)):
             raise Unplugged(f"The drive of its keeper {quote(intent.keeper)} is not mounted")
         raise Lost(f"Its keeper {quote(intent.keeper)} is gone or has changed")

@@ -89,7 +89,8 @@ def _note(operation: PlannedOperation) -> str:
         return "  (joined with the keeper's sidecar)"
     if operation.by_rule:
         return "  (a lesser version)"
-    return "  (another version, dropped in the review)" if operation.reviewed else ""
+    what = "picture" if operation.related else "version"
+    return f"  (another {what}, dropped in the review)" if operation.reviewed else ""
 
 
 def root_lines(plan: DetailedPlan) -> list[str]:
@@ -176,7 +177,7 @@ def summary_of_clean(planned: DetailedPlan, done: DetailedPlan) -> str:
     if done.units:
         summary += "\n`axdup undo` reverses this."
         if any(operation.reviewed for operation in done.operations):
-            summary += " `axdup purge --reviewed` frees the space. A plain purge leaves versions."
+            summary += " `axdup purge --reviewed` frees the space. A plain purge frees only copies."
         elif done.action == "quarantine":
             summary += " `axdup purge` frees the space."
     return summary

@@ -13,7 +13,7 @@ from axdup.fs.errors import Refused, explain, reason
 from axdup.match.judge_version import Judge
 from axdup.model.attributes import lacking
 from axdup.model.companions import is_sidecar
-from axdup.model.filetypes import is_picture, is_video
+from axdup.model.filetypes import is_picture, is_raw, is_video
 from axdup.model.paths import name_key, nearest
 from axdup.model.places import Places
 from axdup.model.plan import REMOVING, DetailedPlan, Digests, PlannedOperation, Stays
@@ -22,6 +22,8 @@ from axdup.model.space import Storage
 
 if TYPE_CHECKING:  # a scan plans too, and need not load what carrying takes
     from axdup.cleaning.carry_plan import Carrier
+
+_FROM_CAMERAS = ".jpg", ".jpeg", ".heic", ".heif", ".hif"
 
 
 class Dropped(NamedTuple):
@@ -319,7 +321,7 @@ class Planner:
         carrier = self.carrier if action in REMOVING and not related else None
         for path in orphans:
             if related:
-                self._require_part_of(copy, path)
+                self._require_part_of(copy, path, orphans)
             elif not carrier or os.path.dirname(path) != os.path.dirname(copy):
                 raise Stays(f"{as_companion(path)} has no equal beside the keeper")
         files = {path: self._file(path) for pair in pairs for path in pair}
@@ -343,7 +345,9 @@ class Planner:
                 root=root,
             )
             if version and path == copy:
-                operation = operation._replace(reviewed=version.digests, by_rule=version.by_rule)
+                operation = operation._replace(
+                    reviewed=version.digests, by_rule=version.by_rule, related=version.related
+                )
             unit.append(operation)
             if action == "reflink":  # which frees the blocks under all of a file's names
                 files[path] = files[path]._replace(links=1)
@@ -364,10 +368,14 @@ class Planner:
         if unit:
             self._plan.units.append(unit)
 
-    def _require_part_of(self, picture: str, companion: str) -> None:
+    def _require_part_of(self, picture: str, companion: str, leaving: Sequence[str]) -> None:
         """Whether a choice against a picture can be taken as one against this companion too."""
         stems = {name_key(os.path.splitext(path)[0]) for path in (picture, companion)}
-        if is_picture(companion) and len(stems) > 1:
+        # Only a RAW file and the picture that the camera wrote with it are surely one shot.
+        developed = [path for path in (picture, *leaving) if is_picture(path) and not is_raw(path)]
+        is_from_camera = len(developed) == 1 and companion.lower().endswith(_FROM_CAMERAS)
+        is_further = companion in developed and not is_from_camera
+        if is_further or (is_picture(companion) and len(stems) > 1):
             raise Stays(f"{as_companion(companion)} may be an edit, which you have not seen")
         if not (digest := self.facts.digest(companion)):
             raise Refused(f"{as_companion(companion)} cannot be read")

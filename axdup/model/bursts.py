@@ -9,7 +9,7 @@ DETAIL_DERIVATION = f"detail-2 {SKETCH_DERIVATION}"  # media/pictures/detail_map
 DETAIL_CELLS = 24  # a side
 
 
-class Overlap(NamedTuple):
+class FrameOverlap(NamedTuple):
     """How one frame lies on another."""
 
     # An affine map by rows, from the one to the other. Both reach from -0.5 to 0.5 each way.

@@ -42,8 +42,9 @@ class PlannedOperation(NamedTuple):
     keeper: str
     size: int
     root: str  # the scanned folder that the path is in
-    reviewed: Digests | None = None  # if its keeper is another version
+    reviewed: Digests | None = None  # if its keeper is no exact copy
     by_rule: bool = False  # whether the rule dropped that version, and not a person
+    related: bool = False  # whether its keeper is another picture, such as a frame of its burst
     to: str | None = None  # the path beside the keeper that a carrying operation makes
     xmp: bytes = b""  # what the sidecar there is to say, besides what it says already
     sources: tuple[str, ...] = ()  # the files that must be back before an undo takes it away

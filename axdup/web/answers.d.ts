@@ -229,7 +229,7 @@ interface Plan extends Left {
   roots: string[];
   warnings: string[];
   versions: number;
-  steps: { path: string; keeper: string; version: boolean }[];
+  steps: { path: string; keeper: string; what: string }[];
   carry: boolean;
   carried: number;
   carries: { to: string; path: string }[];

@@ -112,10 +112,11 @@ def _plan_view(plan: DetailedPlan) -> View:
 
 
 def _step_view(operation: PlannedOperation) -> View:
+    what = "another version of" if operation.reviewed else "a duplicate of"
     return {
         "path": quote(operation.path),
         "keeper": quote(operation.keeper),
-        "version": bool(operation.reviewed),
+        "what": "another picture than" if operation.related else what,
     }
 
 

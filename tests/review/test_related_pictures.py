@@ -85,6 +85,43 @@ def test_a_frame_is_no_backup_of_another(axdup, root):
     assert (found.safe, len(found.missing), found.versions) == (False, 1, ())
 
 
+@pytest.mark.parametrize(("noise", "quality"), [(0.5, 92), (3, 92), (3, 75)])
+def test_shots_from_a_tripod_in_one_second_never_go_by_rule(axdup, root, noise, quality):
+    """Only their noise differs, so a scan may well call them the same photo."""
+    exif, scene = opened(shot(0)).getexif(), np.asarray(photo(1), np.float32)
+    for name, seed, saved_at in ("archive/1.jpg", 1, 92), ("card/2.jpg", 2, quality):
+        pixels = scene + np.random.default_rng(seed).normal(0, noise, (*scene.shape[:2], 1))
+        image = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+        write(root, {name: saved(image, quality=saved_at, exif=exif)}, settled=False)
+    review = Reviewed(axdup, root, versions(root, "archive/1.jpg", "card/2.jpg"))
+    plan = review.plan(versions=PHOTO, carry=True)
+    assert not plan.operations
+    assert ["It differs from its keeper" in item.reason for item in plan.left] == [True]
+
+
+def test_the_plan_calls_a_frame_another_picture(axdup, root, burst):
+    review = Reviewed(axdup, root, burst)
+    review.choose("frame", "1.jpg")
+    assert "version" not in (
+        text := axdup("clean", "--report", review.report).replace(str(root), "")
+    )
+    assert text.count("(another picture, dropped in the review)") == 2
+    assert {step["what"] for step in review.page.get("plan")["steps"]} == {"another picture than"}
+
+
+@pytest.mark.parametrize("others", ["2.cr2 2.psd", "2.cr2 2.heic", "4.cr2 4.tif"])
+def test_a_frame_takes_along_no_picture_that_was_not_shown(axdup, root, burst, others):
+    write(root, {name: name.encode() for name in others.split()}, settled=False)
+    frame = "2.jpg"
+    if others.startswith("4"):  # the camera wrote only a RAW file
+        (root / "4.jpg").unlink()
+        frame = "4.cr2"
+    review = Reviewed(axdup, root, related(BURST, root, "1.jpg", frame, "3.jpg"))
+    review.choose("frame", "1.jpg")
+    assert review.going() == {"3.jpg"}
+    assert "may be an edit" in review.plan().left[0].reason
+
+
 def test_one_key_keeps_a_frame_and_several_can_be_kept(axdup, root, burst):
     write(root, {"old/3.jpg": pictures()["3.jpg"]}, settled=False)
     review = Reviewed(axdup, root, burst, copies(root, "3.jpg", "old/3.jpg"))

@@ -112,7 +112,7 @@ def test_purge_deletes_a_version_only_when_told_and_while_its_keeper_is_whole(ax
     edit_in_place(root / "a/big.jpg", 900)
     axdup("purge", "--reviewed", "--apply")
     assert list(snapshot(root)) == ["a/big.jpg"]
-    assert "another version" in axdup("undo", expect=3)
+    assert "no exact copy" in axdup("undo", expect=3)
 
 
 @pytest.mark.parametrize("name", ["a/big.jpg", "b/small.jpg"])

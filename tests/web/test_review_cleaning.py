@@ -195,7 +195,7 @@ def test_a_dropped_version_is_carried_as_shown_and_no_plain_purge_is_promised(ax
         press(page, "Cancel")
         axdup("purge", "--reviewed", "--apply")
         ask_to_undo(page, "clean-1")
-        says(page, "was purged", "No exact copy can replace 1 removed version")
+        says(page, "was purged", "No exact copy can replace 1 removed file")
 
 
 def test_a_full_disk_a_locked_folder_and_a_quarantine_elsewhere(axdup, root, tmp_path):

@@ -34,7 +34,7 @@ def test_one_photo_comes_back_and_stays_and_the_rest_is_purged(axdup, root):
         with page_of(review) as page:
             page.locator("#show-quarantine").click()
             says(page, "4 files", "With 1.xmp")
-            version = page.locator(".set-aside > li", has_text="Last copy of this version")
+            version = page.locator(".set-aside > li", has_text="A similar file was kept")
             expect(version.locator(".kept")).to_contain_text("3.jpg")
             expect(version.locator(".gone img")).to_have_js_property("naturalWidth", 240)
             expect(version.locator(".kept img")).to_have_js_property("naturalWidth", 480)

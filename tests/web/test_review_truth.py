@@ -51,7 +51,7 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
         headline = page.locator(".headline")
         expect(headline.locator("strong")).to_have_text("5.0 KiB")
         page.get_by_role("button", name="Keep only this").first.click()
-        expect(page.locator("#overview")).to_contain_text("2.0 KiB of it in versions")
+        expect(page.locator("#overview")).to_contain_text("2.0 KiB of it with no exact copy")
 
         (root / "b/gone.cr2").unlink()
         (root / "a/orphan.cr2").unlink()

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from axdup.match.pictures.verify import find_warp
 from axdup.media.pictures.descriptors import Floats
-from axdup.model.bursts import Overlap
+from axdup.model.bursts import FrameOverlap
 
-Warp: TypeAlias = NDArray[np.float64]  # 3 x 3, in the coordinates of `Overlap.warp`
+Warp: TypeAlias = NDArray[np.float64]  # 3 x 3, in the coordinates of `FrameOverlap.warp`
 
 _SIDE = 64
 _BLOCKS = 8  # a side
@@ -32,7 +32,7 @@ def pattern_of(grey: Floats) -> Floats:
     return np.asarray(detail / np.sqrt(cv2.GaussianBlur(detail * detail, (13, 13), 3) + 4))
 
 
-def align(one: Floats, other: Floats) -> Overlap:
+def align(one: Floats, other: Floats) -> FrameOverlap:
     """Of two patterns."""
     sums = cv2.mulSpectrums(_spectrum(other), _spectrum(one), 0, conjB=True)
     sums = cv2.idft(sums, flags=cv2.DFT_REAL_OUTPUT) * _WEIGHTS
@@ -53,7 +53,7 @@ def _spectrum(pattern: Floats) -> Floats:
     return np.asarray(cv2.dft(padded))
 
 
-def _overlap(one: Floats, other: Floats, warp: Floats) -> Overlap:
+def _overlap(one: Floats, other: Floats, warp: Floats) -> FrameOverlap:
     def by_block(values: NDArray[np.floating]) -> Floats:
         return np.asarray(cv2.resize(values, (_BLOCKS, _BLOCKS), interpolation=cv2.INTER_AREA))
 
@@ -65,7 +65,7 @@ def _overlap(one: Floats, other: Floats, warp: Floats) -> Overlap:
     middle = np.full(2, (_SIDE - 1) / 2)
     x, y = ((warp[:, :2] @ middle + warp[:, 2] - middle) / _SIDE).tolist()
     (xx, xy, _), (yx, yy, _) = warp.tolist()
-    return Overlap(
+    return FrameOverlap(
         warp=(xx, xy, x, yx, yy, y),
         correlation=float(ab.sum() / np.sqrt(aa.sum() * bb.sum() + 1e-6)),
         agreeing=float(energy[is_alike].sum() / (energy.sum() + 1e-6)),
@@ -82,7 +82,7 @@ def is_lit_alike(one: Floats, other: Floats) -> bool:
     return bool(correlation > 0.55 and cv2.absdiff(a, b).mean() < 22)
 
 
-def warp_of(overlap: Overlap) -> Warp:
+def warp_of(overlap: FrameOverlap) -> Warp:
     return np.reshape([*overlap.warp, 0, 0, 1], (3, 3))
 
 

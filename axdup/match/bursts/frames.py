@@ -12,7 +12,7 @@ from axdup.match.versions import Notes
 from axdup.media.pictures import picture_calls
 from axdup.media.pictures.descriptors import Floats, grey_of
 from axdup.model.assets import Capture
-from axdup.model.bursts import DetailMap, Overlap
+from axdup.model.bursts import DetailMap, FrameOverlap
 from axdup.model.pictures import Failure, Fingerprint, Picture
 
 _HELD = 256  # fingerprints in memory
@@ -50,13 +50,13 @@ class FrameExaminer:
         b: Floats = self.pattern(other).ravel()
         return float(a @ b / np.sqrt((a @ a) * (b @ b) + 1e-6))
 
-    def overlap(self, one: Frame, other: Frame) -> Overlap:
+    def overlap(self, one: Frame, other: Frame) -> FrameOverlap:
         if (found := self._store.overlap(one.digest, other.digest)) is None:
             found = align(self.pattern(one.digest), self.pattern(other.digest))
             self._store.add_overlap(one.digest, other.digest, found)
         return found
 
-    def overlap_of_equals(self, one: Frame, other: Frame) -> Overlap:
+    def overlap_of_equals(self, one: Frame, other: Frame) -> FrameOverlap:
         """An embedded thumbnail may lie a little off its picture, which would pass for shake."""
         if self.has_sketch(one) != self.has_sketch(other):
             a, b = self._decoded(one), self._decoded(other)

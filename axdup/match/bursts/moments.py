@@ -12,7 +12,7 @@ from axdup.match.bursts.frames import Frame, FrameExaminer
 from axdup.match.bursts.wanted_whole import is_panorama
 from axdup.match.versions import may_be_versions
 from axdup.model.assets import Moment, same_moment
-from axdup.model.bursts import Overlap
+from axdup.model.bursts import FrameOverlap
 
 _LONGEST_GAP = 4  # seconds between two shots
 _LONGEST_MARKED_GAP = 120  # in case a camera gives each burst the same mark
@@ -24,7 +24,7 @@ _TRIES = 3  # earlier frames that a frame is laid on
 _LOOK_BACK = 30  # frames among which those are chosen
 _MOST_SHIFT, _MOST_ZOOM = 0.35, 0.3  # from a burst's first frame
 _LEAST_SHAKE, _MOST_SHAKE_ZOOM = 0.002, 0.035  # of a side
-_NOTHING, _RESAVED, _MOVED = 1e-4, 0.05, 0.15  # what each does to `Overlap.change`
+_NOTHING, _RESAVED, _MOVED = 1e-4, 0.05, 0.15  # what each does to `FrameOverlap.change`
 
 
 def runs_of(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
@@ -147,7 +147,7 @@ def _step(before: Frame, frame: Frame, examiner: FrameExaminer) -> Warp | None:
     return None
 
 
-def _is_one_scene(overlap: Overlap) -> bool:
+def _is_one_scene(overlap: FrameOverlap) -> bool:
     """The less two frames share, the better that part must agree."""
     warp = warp_of(overlap)
     apart = max(0, shift_of(warp) - 0.1)

@@ -34,15 +34,15 @@ export async function showPlan() {
   if (showRunning()) return;
   const plan = await planned();
   if (!plan) return;
-  const steps = plan.steps.map(({ path, keeper, version }) => [
+  const steps = plan.steps.map(({ path, keeper, what }) => [
     path,
-    el("small.dim", {}, `${version ? "another version" : "a duplicate"} of ${keeper}`),
+    el("small.dim", {}, `${what} ${keeper}`),
   ]);
   const carries = plan.carries.map(({ to, path }) => [to, el("small.dim", {}, `from ${path}`)]);
   const moving = listed(`${counted(plan.files, "file")} to move`, plan.files, steps);
   const onclick = () => startWork("apply", "Cleaning", { key: plan.key });
   const scope = "This covers every group, whatever the filter: all exact copies, reviewed or not";
-  const versions = plan.versions ? `, and ${counted(plan.versions, "version")} that you removed` : "";
+  const versions = plan.versions ? `, and ${counted(plan.versions, "other file")} that you removed` : "";
   dialog(
     "The plan",
     [

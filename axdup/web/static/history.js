@@ -43,7 +43,7 @@ function warnings({ action, status, undoable, purged, standing, unheldVersions }
         : "Its quarantine was purged. An undo copies what it can back from the keepers."),
     unheld && !purged && `${gone}: ${counted(unheld, "file")}.`,
     away && `On a drive that is not mounted where it was: ${counted(away, "file")}.`,
-    unheldVersions && `No exact copy can replace ${counted(unheldVersions, "removed version")}.`,
+    unheldVersions && `No exact copy can replace ${counted(unheldVersions, "removed file")}.`,
   ]
     .filter(Boolean)
     .map((text) => el("p.warning", {}, text));
@@ -61,7 +61,7 @@ function fileList({ listed: files, files: count, written, action }) {
   const rows = files.map((file) => {
     const notes = file.written
       ? ["written beside a keeper"]
-      : [file.version && "a removed version", states[file.standing]];
+      : [file.version && "no exact copy", states[file.standing]];
     return [file.path, el("small.dim", {}, notes.filter(Boolean).join(", "))];
   });
   const list = listed(counted(count + written, "file"), count + written, rows);

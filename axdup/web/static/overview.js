@@ -66,7 +66,7 @@ function legend({ open, versions, scanned }) {
   return el(
     "div.dim",
     {},
-    el("p", {}, el("span.key.ready"), "A clean removes it", versions && `, ${versions} of it in versions`),
+    el("p", {}, el("span.key.ready"), "A clean removes it", versions && `, ${versions} of it with no exact copy`),
     open && el("p", {}, el("span.key.open"), "It waits for your choice"),
     el("p", {}, `Scanned ${scanned}`),
   );

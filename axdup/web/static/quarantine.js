@@ -10,7 +10,7 @@ const TYPING_MS = 250;
 /** @type {Record<SetAside["cause"], string>} */
 const CAUSES = {
   duplicate: "A duplicate",
-  version: "Last copy of this version",
+  version: "Last copy. A similar file was kept",
   edited: "Last copy from before an edit",
   deleted: "Last copy. Deleted from the archive",
   damaged: "Damaged, and repaired since",
