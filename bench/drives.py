@@ -129,7 +129,7 @@ def main(work: Path) -> None:
         target("peak MB, as JSON", float(whole.with_suffix(".peak").read_text()), at_most=1000)
 
         states = {"100 files": small, "all": whole}
-        runs = {x: _copies(state, photo, shows="on 1 volume:") for x, state in states.items()}
+        runs = {x: _copies(state, photo, shows="on 1 disk:") for x, state in states.items()}
         times = in_turn("copies FILE", runs, rounds=9)
         target("times as long as on 100 files", times["all"] / times["100 files"], at_most=1.5)
 

@@ -141,7 +141,7 @@ def _why_not(file: DriveFile, difference: Difference) -> str:
     if file.lapse:
         return "It could not be read"
     if difference.largest_file is not None and file.size > difference.largest_file:
-        return f"The backup's disk holds no file over {size(difference.largest_file)}"
+        return f"The backup's disk takes no file over {size(difference.largest_file)}"
     return ""
 
 

@@ -39,7 +39,7 @@ def render_text(answer: Copies) -> Iterator[str]:
 
 
 def _content_lines(content: Content) -> Iterator[str]:
-    yield f"{size(content.size)}, on {counted(content.copies, 'volume')}:\n"
+    yield f"{size(content.size)}, on {counted(content.copies, 'disk')}:\n"
     for file in content.files[:_MOST_FILES]:
         drive = f" on {quote(file.drive)}" if file.drive else ""
         away = "" if file.online else f", which is away (as of {_day(file.as_of)})"
@@ -67,16 +67,16 @@ def _summary(answer: Copies) -> Iterator[str]:
     files = sum(folder.files for folder in answer.folders)
     total = size(sum(folder.bytes for folder in answer.folders))
     if answer.fewer_than is not None:
-        volumes = counted(answer.fewer_than, "volume")
+        disks = counted(answer.fewer_than, "disk")
         if files:
             yield f"{counted(files, 'file')} ({total}) {'is' if files == 1 else 'are'}"
-            yield f" on fewer than {volumes}.\n"
+            yield f" on fewer than {disks}.\n"
         elif answer.contents:
-            yield f"That is fewer than {volumes}. Ask about its folder to see how to mend that.\n"
+            yield f"That is fewer than {disks}. Ask about its folder to see how to mend that.\n"
             return
         else:
             what = "Every file that was read" if answer.warnings or answer.skipped else "Every file"
-            yield f"{what} is on at least {volumes}.\n"
+            yield f"{what} is on at least {disks}.\n"
     elif files:
         yield f"{counted(files, 'different file')} ({total}).\n"
     elif answer.contents:

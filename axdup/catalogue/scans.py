@@ -14,7 +14,7 @@ from axdup.model.history import ScanSummary
 from axdup.model.report import Report, Run, Skipped, Stats
 from axdup.model.settings import Settings
 
-_UNPLUGGED = "It held files and is now empty, so its drive is probably unplugged"
+_UNPLUGGED = "It had files and is now empty, so its drive is probably unplugged"
 
 _SCANS = """
 SELECT number, time, settings, warning, possibly_corrupt, places, report, listing, headline,

@@ -153,7 +153,7 @@ class State:
         names = set(os.listdir(self.path)) if self.path.exists() else set()
         if _MARKER not in names:
             if any(n not in ("lock", "lost+found") and not n.startswith(".axdup-") for n in names):
-                raise AxdupError(f"{self} holds other files. Give --state a new or empty folder.")
+                raise AxdupError(f"{self} has other files. Give --state a new or empty folder.")
             return 0
         try:
             version = stored_json.loads((self.path / _MARKER).read_bytes(), _Marker).version

@@ -206,7 +206,7 @@ def _is_to_be_undone(intent: AdditionIntent, restorer: Restorer) -> bool:
         if not wanted and not status_at(path):
             raise OnlyCopy(f"It has the names and tags of {quote(path)}, which is gone")
         if wanted and digest_at(path) != wanted:
-            raise Kept(f"It has what {quote(path)} held, which is not back as it was")
+            raise Kept(f"It has what {quote(path)} had, which is not back as it was")
     if why := restorer.pinned.get(intent.path):
         raise Kept(f"It is {why}")
     return True

@@ -159,7 +159,7 @@ class Executor:
     def skip(self, operations: Sequence[Executable], error: Refused | OSError) -> None:
         why, paths = explain(error), dict.fromkeys(operation.path for operation in operations)
         if len(paths) > 1:
-            why += " (it, or a companion)"
+            why += " (it, or a file that goes with it)"
         self.result.skipped += [Skipped(path, why) for path in paths]
 
     def _run_batch(self, steps: list[_Step]) -> None:

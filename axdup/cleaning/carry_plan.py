@@ -70,7 +70,7 @@ class Carrier:
         try:
             unit, sidecars = self._with_sidecars(unit, removal, orphans)
         except CannotMerge as why:
-            raise Stays(f"What it holds cannot be carried, since {why}") from None
+            raise Stays(f"Its tags cannot be carried, since {why}") from None
         joined = {planned.path for planned in unit}
         for path in orphans:
             if path not in joined:
@@ -143,7 +143,7 @@ class Carrier:
         assert self._judge
         found = self._judge.assets(path, digest)
         if isinstance(found, Failure):
-            raise Stays(f"{who} cannot be read for what it holds: {found.reason}")
+            raise Stays(f"{who} cannot be read for its tags and edits: {found.reason}")
         return found
 
     def _sidecars_of(self, keeper: str) -> list[str]:
@@ -212,7 +212,7 @@ def _held_by(
 ) -> _Held:
     names = assets.holds(version, keeper)
     if stuck := assets.cannot_be_carried(version, keeper):
-        raise Stays(f"It holds what no sidecar can carry: {', '.join(stuck)}")
+        raise Stays(f"It has what no sidecar can carry: {', '.join(stuck)}")
     held, there = carrying.only(version.tags, names), assets.merged(keeper.tags, planned)
     if conflicts := carrying.conflicts(held, there):
         raise Stays(f"Its values conflict with its keeper's: {', '.join(conflicts)}")
@@ -231,7 +231,7 @@ def _require_carried(held: _Held, documents: Iterable[bytes]) -> None:
         return
     sidecars = list(map(tags_in, documents))
     if left := assets.holds(held.version, assets.with_sidecars(held.keeper, sidecars)):
-        raise Stays(f"It holds what no sidecar can carry: {', '.join(left)}")
+        raise Stays(f"It has what no sidecar can carry: {', '.join(left)}")
 
 
 def _hide(documents: Iterable[str], inside: Tags) -> bool:

@@ -41,7 +41,7 @@ def losses(dropped: Iterable[Dropped], plan: DetailedPlan, judge: Judge) -> dict
             # The scan would have kept it, so the rule may know what speaks for it.
             if item.version.reason and not (lost or item.related):
                 why = judge.judge(operation.path, operation.keeper).objection
-                lost = [f"a version that is no lesser copy. {why}"] if why else []
+                lost = [f"a version that may not be lesser. {why}"] if why else []
         except (Unexamined, Refused, OSError):
             lost.append("any tags of its own, since the files cannot be compared")
         if lost:
@@ -138,7 +138,7 @@ def _is_there(path: str) -> bool:
 def _why_it_goes(group: Group, decisions: Decisions) -> str:
     if group.kind == "exact" or decisions.get(group):
         return _REVIEWED
-    return "it is also an exact copy, and `keep` counts only in that group"
+    return "it is also an exact duplicate, and `keep` counts only in that group"
 
 
 def _why_it_stays(group: Group, place: int, decisions: Decisions, action: str) -> str:

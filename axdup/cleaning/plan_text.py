@@ -149,7 +149,7 @@ def _about_keep(plan: DetailedPlan) -> Iterator[str]:
 def _about_backups(plan: DetailedPlan) -> Iterator[str]:
     for root, keepers_root, count in plan.crossings:
         yield (
-            f"For {counted(count, 'file')} in {quote(root)}, the keeper is on another volume,"
+            f"For {counted(count, 'file')} in {quote(root)}, the keeper is on another disk,"
             f" in {quote(keepers_root)}. These may be a backup, and a clean leaves just one side."
         )
 

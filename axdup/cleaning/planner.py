@@ -14,6 +14,7 @@ from axdup.match.judge_version import Judge
 from axdup.model.attributes import lacking
 from axdup.model.companions import is_sidecar
 from axdup.model.filetypes import is_picture, is_raw, is_video
+from axdup.model.keeper import reason_in_words
 from axdup.model.paths import name_key, nearest
 from axdup.model.places import Places
 from axdup.model.plan import REMOVING, DetailedPlan, Digests, PlannedOperation, Stays
@@ -130,9 +131,9 @@ class Planner:
         kept_files = [file for file in copies if file.keep and not file.link_of]
         if len(kept_files) > 1 and self._exists(kept_files[0].path):
             first, second, *_ = kept_files
-            why = f"It is kept with its exact copy {quote(second.path)}"
+            why = f"It is kept with its exact duplicate {quote(second.path)}"
             if second.reason:
-                why += f": {quote(second.reason)}"
+                why += f": {quote(reason_in_words(second.reason))}"
             self._plan.staying.append(Skipped(first.path, why))
             return False
         released = self._kept.intersection(own) if len(kept_files) == 1 else set()
@@ -270,7 +271,7 @@ class Planner:
         except OSError as error:
             raise Refused(f"Its keeper {quote(keeper)}: {reason(error)}") from None
         if keeper in self._going:
-            raise Stays("Its keeper goes with a companion")
+            raise Stays("Its keeper belongs to another file that goes")
         pairs, orphans = [], []
         for member in self.facts.family(path):
             who = "It" if member == path else as_companion(member)
@@ -294,7 +295,7 @@ class Planner:
             else:
                 orphans.append(member)
         if {member for member, _ in pairs} & {equal for _, equal in pairs}:
-            raise Stays("It is a companion of its keeper")
+            raise Stays("It belongs with its keeper, as a sidecar, RAW file or clip does")
         return pairs, orphans
 
     def _equals(self, path: str, keeper: str) -> list[str]:
@@ -328,7 +329,7 @@ class Planner:
         files |= {path: self._file(path) for path in orphans}
         linked = {path for path, keeper in pairs if files[path].identity == files[keeper].identity}
         if linked and len(linked) < len(pairs) + len(orphans) and action in REMOVING:
-            raise Stays("It or a companion is a hard link to its keeper")
+            raise Stays("It, or a file that goes with it, is a hard link to its keeper")
         unit = []
         for path, keeper in sorted(pairs, key=lambda pair: is_sidecar(pair[0])):
             if path in linked:
@@ -384,7 +385,9 @@ class Planner:
 
 
 def as_companion(path: str) -> str:
-    return f"Its companion {quote(os.path.basename(path))}"
+    kinds = (is_raw, "RAW file"), (is_video, "clip"), (is_picture, "photo")
+    noun = next((noun for is_one, noun in kinds if is_one(path)), "sidecar")
+    return f"Its {noun} {quote(os.path.basename(path))}"
 
 
 def _paths_by_digest(groups: Sequence[Group]) -> dict[str, tuple[str, ...]]:

@@ -139,7 +139,7 @@ def limited_to(plan: DetailedPlan, wanted: Sequence[Operation]) -> DetailedPlan:
             units.append(unit)
         for planned in unit:
             if unwanted and planned not in unwanted:
-                reasons[planned.path] = "It goes only with its companions, which the plan lacks"
+                reasons[planned.path] = "The plan lacks a file that must go with it"
     limited = with_units(plan, units)
     accepted = {planned.summary for planned in limited.operations}
     refused = {

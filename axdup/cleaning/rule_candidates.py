@@ -6,6 +6,7 @@ from typing import NamedTuple
 from axdup.cleaning.planner import Dropped, is_in_scope
 from axdup.cleaning.review_decisions import Decisions
 from axdup.display import quote
+from axdup.model.keeper import reason_in_words
 from axdup.model.report import RELATED_KINDS, Member, Report, Skipped
 from axdup.model.video_rule import CUT_ON_PURPOSE
 from axdup.model.videos import PART_OF
@@ -54,9 +55,8 @@ def _why_it_is_left(file: Member, decisions: Decisions, kinds: Collection[str]) 
 
 def why_the_report_leaves(file: Member, kinds: Collection[str]) -> str | None:
     if file.keep:
-        return (
-            f"The report keeps it: {quote(file.reason)}" if file.reason else "The report keeps it"
-        )
+        why = f": {quote(reason_in_words(file.reason))}" if file.reason else ""
+        return f"The report keeps it{why}"
     if file.kind == "similar":
         return "It is only similar to its keeper, as an edit or another shot is"
     if file.kind == PART_OF and not file.damaged:

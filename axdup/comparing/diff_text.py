@@ -20,7 +20,7 @@ def render_text(diff: Diff) -> Iterator[str]:
         count = counted(diff.not_compared, "file")
         yield f"\nNot compared: {count} that only one of the two scans looked at.\n"
     for path in diff.unplugged:
-        yield f"{quote(path)} held files and is now empty, so its drive is probably unplugged.\n"
+        yield f"{quote(path)} had files and is now empty, so its drive is probably unplugged.\n"
     if diff.unplugged:
         yield "If you emptied it yourself, add --allow-empty.\n"
     if not follows_files:

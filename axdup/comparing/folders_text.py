@@ -63,4 +63,4 @@ def _summary(report: FoldersReport) -> Iterator[str]:
     if whole:
         command = command_line(["axdup", "retire", whole[0].path, "--in", whole[0].other])
         which = "the largest" if len(whole) > 1 else "it"
-        yield f"To quarantine {which} with all its litter: {command}\n"
+        yield f"To quarantine {which} with its system files: {command}\n"

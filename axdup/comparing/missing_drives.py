@@ -107,7 +107,7 @@ def _where_they_went(places: Mapping[str, str | None]) -> str:
     option = command_line(["--drive", name])
     if place:
         return f"The drive {quote(name)} is now at {quote(place)}. Use {option}."
-    return f"The drive {quote(name)} is away. Plug it in, or ask what it held with {option}."
+    return f"The drive {quote(name)} is away. Plug it in, or ask what it had with {option}."
 
 
 class Remembered:

@@ -34,7 +34,7 @@ _LONGEST_STEM = 160  # bytes
 _HAS_PREVIEWS = "The previews that a library keeps here"
 _HAS_RECORDS = "The records that a library keeps here. --all-files takes them"
 _ANOTHER_PHOTO = "The tags that {} has for this path, since they are for another size and date"
-_GUESSED_DATE = "Its date in {}, since its name, its folder or a companion has an earlier one"
+_GUESSED_DATE = "Its date in {}, since its name, its folder or a related file has an earlier one"
 _OUTSIDE = "Its library keeps it outside the sources. Name its folder as a source too"
 
 

@@ -67,7 +67,7 @@ def add_moves(
             plan.moves.append(tuple(Move(x, keepers[x], roots[x], x in merged) for x in members))
             continue
         for file in members:
-            why = f"it is {reasons[file]}" if file in reasons else "a companion of it stays"
+            why = f"it is {reasons[file]}" if file in reasons else "a file that goes with it stays"
             if file in keepers or file in versions:
                 plan.left.append(Skipped(file.path, f"It is not moved, since {why}"))
     plan.left += [Skipped(pack, "It is not moved, since it is a zip or tar file") for pack in packs]

@@ -190,8 +190,8 @@ def _why_not_taken(file: SourceFile) -> str:
     if is_system_file(file.name):  # only a pack lists these, and no scan would find the copy
         return "Its name marks it as deleted or temporary. Unpack and rename it to import it"
     if has_pack_name(file.name) and not file.packed:
-        return "It is a zip or tar file. Name it as a source to import what it holds"
-    return "It is not a photo, a video or a companion of one. --all-files takes it"
+        return "It is a zip or tar file. Name it as a source to import what is in it"
+    return "It is not a photo, a video or a sidecar of one. --all-files takes it"
 
 
 class _Planner:

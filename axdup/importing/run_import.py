@@ -115,7 +115,7 @@ def _moves(plan: ImportPlan, arrived: Sequence[Import], result: Executed) -> Det
         try:
             units.append(list(map(_as_operation, family)))
         except (Refused, OSError) as error:
-            why = f"{explain(error)} (it, or a companion)"
+            why = f"{explain(error)} (it, or a file that goes with it)"
             result.skipped += [Skipped(move.source.path, why) for move in family]
             continue
         for source, keeper, *_ in family:

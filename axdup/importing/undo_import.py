@@ -46,7 +46,7 @@ class ImportUndo:
         return True
 
     def _undo_family(self, family: list[ImportIntent]) -> None:
-        refusal, suffix = None, " (it, or a companion)" if len(family) > 1 else ""
+        refusal, suffix = None, " (it, or a file that goes with it)" if len(family) > 1 else ""
         try:
             family = self._present(family)
             self._remove(family)

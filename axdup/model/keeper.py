@@ -30,6 +30,14 @@ _TELLING = re.compile(rf"{_HINT_OF_COPY.pattern}|/\.")  # a hidden name may be o
 WORDS = ("oldest", "newest", "shortest")  # every other rule is a glob
 
 OWN_COMPANIONS = "has companions that the keeper lacks"
+MOST_ASSETS = "holds the most"
+_COMPANIONS = "has companions"
+# Reports store a reason, and programs compare it. So only the words that a person reads differ.
+_IN_WORDS = {
+    OWN_COMPANIONS: "has a sidecar, RAW file or clip that the keeper lacks",
+    MOST_ASSETS: "has the most that the others lack",
+    _COMPANIONS: "has a sidecar, RAW file or clip",
+}
 _OWN_TAGS = "has tags that the keeper lacks"
 _OUTSIDE = "outside bundles and trash"
 _NOT_A_COPY = "not named as a copy"
@@ -39,7 +47,7 @@ _MATCHES = "matches "
 # A reason for each place in a copy's rank, before and after those of the user's rules.
 _SAFETY = (_OUTSIDE, REFERENCE, _OUTSIDE, "a single file", OFF_THE_CARD, OUTSIDE_BACKUPS)
 _GUESSES = (
-    *(LISTED, MANAGED, ON_A_DRIVE, "not in a hidden folder", "has tags", "has companions"),
+    *(LISTED, MANAGED, ON_A_DRIVE, "not in a hidden folder", "has tags", _COMPANIONS),
     *(_NOT_A_COPY, "oldest", _BY_NAME, _BY_NAME),
 )
 
@@ -124,6 +132,10 @@ def _rule(text: str) -> _Rule:
         return 0 if matches_above(folder) or matches(copy.path) else 1
 
     return _Rule(f"{_MATCHES}{quote(text)}", score)
+
+
+def reason_in_words(reason: str) -> str:
+    return _IN_WORDS.get(reason, reason)
 
 
 def is_by_users_rule(reason: str) -> bool:

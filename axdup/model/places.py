@@ -45,7 +45,7 @@ BORDERS = (ON_A_DRIVE, SYNCED, NOT_SYNCED)  # a person can lift these
 _LISTED_AS = {
     "item": "in {}. Remove it in that program",
     "binned": "in {}. Empty the bin in that program",
-    "companion": "a companion of a photo in {}",
+    "companion": "a file that belongs to a photo in {}",
     "own": "part of {}",
 }
 

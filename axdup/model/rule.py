@@ -111,4 +111,4 @@ def objection_to_assets(version: Assets, keeper: Assets) -> str | None:
 
 
 def _holding(names: tuple[str, ...]) -> str:
-    return f"It holds what its keeper lacks: {', '.join(names)}"
+    return f"It has what its keeper lacks: {', '.join(names)}"

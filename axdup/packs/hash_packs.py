@@ -98,7 +98,7 @@ def _hash_members(pack: Pack, look: Look | None, hashed: HashedPacks) -> None:
             SourceFile(member.path, folder, member.size, member.mtime_ns, digest, place)
         )
     if pack.member(0) is None:
-        raise Refused("It holds no files")
+        raise Refused("It has no files")
 
 
 def _is_litter(name: str) -> bool:

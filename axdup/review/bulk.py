@@ -32,7 +32,7 @@ _AS_A_VERSION = "you chose by hand among the photo's versions"
 _CHOSEN = "you chose already"
 _SAME = "nothing would change"
 _OTHER_PICTURES = "they are different pictures, among which only you can choose"
-_NEEDS_A_LOOK = "each version is better, holds something, is only similar or a clip, or must stay"
+_NEEDS_A_LOOK = "each version is better, has more, is only similar or a clip, or must stay"
 
 
 class _Left(Exception):

@@ -58,7 +58,7 @@ def fdupes_warnings(report: Report) -> Iterator[str]:
     if len(groups) < len(report.groups):
         yield "this format lists exact duplicates only."
     if any("\n" in path for paths in groups for path in paths):
-        yield "a name holds a newline, which this format cannot show. Use JSON."
+        yield "a name has a newline, which this format cannot show. Use JSON."
 
 
 def _exact_paths(report: Report) -> list[list[str]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from axdup.display import clock, counted, joined, quote, size
 from axdup.model.history import ScanSummary
+from axdup.model.keeper import reason_in_words
 from axdup.model.report import (
     BURST,
     INSIDE,
@@ -113,7 +114,7 @@ def _title(group: Group) -> str:
 
 def _member_line(member: Member) -> str:
     label = "copy"
-    note = member.reason or member.note
+    note = reason_in_words(member.reason) if member.reason else member.note
     if member.link_of and not note:
         note = "hard link"
     if member.kind:
@@ -129,7 +130,7 @@ def _member_line(member: Member) -> str:
         if member.damaged:
             note += f"; damaged: {member.damaged}"
         if member.holds:
-            note += f"; holds {', '.join(member.holds)}"
+            note += f"; has its own {', '.join(member.holds)}"
     if member.library:
         note = f"{note}; listed by {quote(member.library)}"
     if member.keep:

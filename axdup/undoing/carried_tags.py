@@ -58,7 +58,7 @@ class Carried:
         for addition in additions:
             if not any(_holds(*heir, addition) for heir in self._heirs(addition)):
                 fate = "has changed or is damaged" if status_at(addition.path) else "is gone"
-                raise Refused(f"What it held was carried to {quote(addition.path)}, which {fate}")
+                raise Refused(f"What it had was carried to {quote(addition.path)}, which {fate}")
 
     def _heirs(self, addition: AdditionIntent) -> Iterator[tuple[str, str]]:
         """The file as it was written, and then all that later cleans have made of it."""

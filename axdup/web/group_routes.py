@@ -9,6 +9,7 @@ from bottle import HTTPError, request
 
 from axdup.display import clock, counted, quote, size
 from axdup.model.filetypes import is_picture, is_video
+from axdup.model.keeper import reason_in_words
 from axdup.model.report import RELATED_KINDS
 from axdup.review.outlines import outlines_on
 from axdup.review.review import Review, companions, key_of
@@ -129,7 +130,7 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
     if not exact and (
         copies := len({*review.content(number, place).paths} - {path} - review.cleaned)
     ):
-        notes.append(f"and {counted(copies, 'exact copy', 'exact copies')}")
+        notes.append(f"and {counted(copies, 'exact duplicate')}")
     if group.kind in RELATED_KINDS and (versions := _versions_of(review, number, place)):
         notes.append(f"and {counted(versions, 'other version')}")
     if file.kind == "similar":
@@ -161,7 +162,7 @@ def _file_view(review: Review, number: int, place: int, plan: Foreseen) -> View:
         "outlines": outlines_on(group, place),
         "damaged": file.damaged,
         "fate": fate.name,
-        "reason": quote(fate.reason) if fate.reason else None,
+        "reason": quote(reason_in_words(fate.reason)) if fate.reason else None,
         "dropped": review.is_dropped(number, place),
         "trouble": review.trouble(number, place),
         # Exact copies look alike, so the browser needs only one image.

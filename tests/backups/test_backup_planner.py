@@ -87,7 +87,7 @@ def test_damage_is_not_copied_and_what_is_foreign_or_still_needed_stays(one, oth
 def test_a_file_that_grew_too_large_for_the_disk_keeps_its_older_backup():
     found = plan({"film": 4, "photo": 3}, {"film": 2}, largest_file=3)
     assert [(step.action, step.path) for step in found.steps] == [("copy", "photo")]
-    assert found.blocked == {"film": "The backup's disk holds no file over 3 B"}
+    assert found.blocked == {"film": "The backup's disk takes no file over 3 B"}
 
 
 @quick

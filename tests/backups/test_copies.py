@@ -164,7 +164,7 @@ def test_an_unplugged_drive_answers_with_its_date(axdup, root, tmp_path, state):
 
     for path in root / "1.jpg", drawer / "old/\udce9.jpg":
         text = axdup("copies", path, "--fewer-than", 3, expect=1)
-        assert "on 2 volumes" in text
+        assert "on 2 disks" in text
         assert "on drawer, which is away (as of 2001-09-09)" in text
     (found,) = axdup.json("copies", root / "1.jpg")["contents"]
     assert (found["size"], found["copies"]) == (10_000, 2)

@@ -89,7 +89,7 @@ def test_sidecars_are_joined_and_the_old_bytes_come_back(copies, root):
         | {"e/1.jpg": 1, "e/1.xmp": xmp('xmp:Rating="2"')}
     )
     assert [(item.path, item.reason) for item in cleaned.left] == [
-        (f"{root}/e/1.jpg", "What it holds cannot be carried, since the two differ in Rating")
+        (f"{root}/e/1.jpg", "Its tags cannot be carried, since the two differ in Rating")
     ]
     assert outside_quarantine(root).keys() == {"a/1.jpg", "a/1.xmp", "e/1.jpg", "e/1.xmp"}
     (found,) = read_back(root / "a/1.xmp")
@@ -218,6 +218,6 @@ def test_versions_hand_over_what_they_hold(axdup, root):
     # One version is gone for good, so its sidecar is the only holder of its rating.
     os.unlink(next(root.glob(".axdup-quarantine/*/b/v2.jpg")))
     out = axdup("undo", expect=3)
-    assert f"{root}/a/2.xmp: It has what {root}/b/v2.jpg held, which is not back" in out
+    assert f"{root}/a/2.xmp: It has what {root}/b/v2.jpg had, which is not back" in out
     del before["b/v2.jpg"]
     assert snapshot(root) == before | {"a/2.xmp": after["a/2.xmp"]}

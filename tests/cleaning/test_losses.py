@@ -51,7 +51,7 @@ def test_the_plan_says_first_what_a_choice_loses(axdup, root):
         return {who.removeprefix("By your choice, "): what for who, what in lost}
 
     lost = losses()
-    assert lost.pop("full.jpg goes and mirror.jpg").startswith("a version that is no lesser copy")
+    assert lost.pop("full.jpg goes and mirror.jpg").startswith("a version that may not be lesser")
     assert lost == {
         "whole.mp4 goes and clip.mp4": "0:04.0 of its 0:08.0 of video.",
         "original.jpg goes and small.jpg": "its size of 480 x 320, for 240 x 160.",

@@ -34,12 +34,12 @@ def test_the_plan_and_the_page_count_each_root_and_warn_of_a_backup(axdup, root,
         for text in plan, shown:
             assert f"{root}: 1 file, 9.8 KiB" in text
             assert f"{usb}: 2 files, 19.5 KiB" in text
-            assert f"For 2 files in {usb}, the keeper is on another volume, in {root}" in text
+            assert f"For 2 files in {usb}, the keeper is on another disk, in {root}" in text
             assert "may be a backup" in text
             assert "--keep /photos/orignals matched nothing" in text
         assert "may be a backup" not in axdup("clean", "--only", root)
         axdup("clean", "--apply")
-        assert f"Warning: For 2 files in {usb}, the keeper is on another volume" in axdup.err
+        assert f"Warning: For 2 files in {usb}, the keeper is on another disk" in axdup.err
 
 
 def test_a_second_mount_of_the_same_disk_is_no_backup(axdup, root, tmp_path):
@@ -85,7 +85,7 @@ def test_each_edit_that_is_not_followed_gets_a_message(axdup, root, tmp_path):
         "x.app/2.jpg": "it is in a managed bundle",
         "a/3.jpg": "a choice saved in `axdup review`",
         "a/twin.jpg": "it is a hard link",
-        "a/5.CR2": "its companion 5.xmp has no equal",
+        "a/5.CR2": "its sidecar 5.xmp has no equal",
         "a/big.jpg": "a version of a photo",
     }
     keeps = dict.fromkeys([*stay, "a/6.jpg"], False)

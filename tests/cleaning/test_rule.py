@@ -71,7 +71,7 @@ def outcome(root, tmp_path):
 def test_only_what_is_plainly_derived_goes_whatever_the_report_says(root, outcome):
     original = saved(PHOTO, quality=94, exif=taken("2020:01:02 03:04:05"))
     staying = {
-        "rated.jpg": (small(xmp=RATED), "holds what its keeper lacks: rating"),
+        "rated.jpg": (small(xmp=RATED), "has what its keeper lacks: rating"),
         "later.jpg": (small(exif=taken("2020:01:02 03:04:06")), "another capture time"),
         "grey.jpg": (small(image=ImageOps.grayscale(SEEN)), "black and white"),
         "crop.jpg": (small(image=SEEN.crop((0, 0, 320, 320))), "crop"),
@@ -127,7 +127,7 @@ def test_copies_and_protected_files_are_handled_as_in_a_review(root, outcome):
 
     going, left = outcome(report, action="hardlink")
     assert going == {"a/sent.jpg": "quarantine", "b/sent.jpg": "quarantine"}
-    words = ["reference", "bundle", "symlink", "companion live.mov", "rating"]
+    words = ["reference", "bundle", "symlink", "clip live.mov", "rating"]
     assert all(word in left[name] for name, word in zip(names[1:], words, strict=True)), left
     assert outcome(report, only=root / "a") == ({"a/sent.jpg": "quarantine"}, {})
     assert outcome(report, only=root / "b", action="delete") == ({"b/sent.jpg": "delete"}, {})

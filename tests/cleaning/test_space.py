@@ -62,7 +62,7 @@ def test_companions_links_and_symlinks_give_one_total(axdup, root, tmp_path):
     assert axdup.json("scan", root)["run"]["bytes_read"] == 0
     text = axdup("scan", root, "--keep", root / "a")
     assert "19.5 KiB to reclaim." in text
-    for note in "stays: its companion 1.xmp has no equal", "has another hard link", "of a symlink":
+    for note in "stays: its sidecar 1.xmp has no equal", "has another hard link", "of a symlink":
         assert note in text
     with reviewing(axdup) as review:
         assert review.files("exact")["b/1.CR2"][0]["saving"] == "all stay"

@@ -156,7 +156,7 @@ def test_a_live_photos_clip_goes_only_with_its_photo(planned):
     for carry in False, True:
         plan = planned(files, carry=carry)
         assert not plan.operations
-        assert "companion 2.jpg has no equal" in reasons(plan)["2.mov"]
+        assert "photo 2.jpg has no equal" in reasons(plan)["2.mov"]
     assert going(planned(files | {"a/1.jpg": photo})).keys() == {"2.mov", "2.jpg"}
 
 

@@ -78,7 +78,7 @@ def test_bad_arguments_get_one_line(axdup, root):
         ("--ext", "jpg", "--all-files"): "not both",
         ("-o", root / "no/out.txt"): "no such writable folder",
         ("-o", root / "a.jpg"): "looks like a photo",
-        ("--state", root): "holds other files",
+        ("--state", root): "has other files",
         ("--frobnicate",): "No such option",
         (root / "gone\n",): "No such file",
     }.items():

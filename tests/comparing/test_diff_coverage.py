@@ -45,7 +45,7 @@ def test_a_drive_below_a_root_goes_and_comes_back_without_a_change(axdup, root, 
         axdup("scan", root, "--full")
     (root / "old.jpg").unlink()
     axdup("scan", root, "--full")
-    assert "my drive: It held files" in axdup.err
+    assert "my drive: It had files" in axdup.err
     assert told(axdup.json("diff", expect=3), root) == {"removed": ["old.jpg"]}
     with mounted(root / "my drive", "--bind", tmp_path / "disk"):
         axdup("scan", root, "--full")

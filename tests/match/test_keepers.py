@@ -135,7 +135,7 @@ def test_the_richer_one_is_kept_and_the_report_says_what_the_others_hold(axdup, 
         f for group in report_file.load(tmp_path / "report.json").groups for f in group.files
     ]
     assert [f.holds for f in members if f.path.endswith("small.jpg")] == [("label",)]
-    assert "; holds label)" in axdup("scan", root, "--similar", "--format", "text")
+    assert "; has its own label)" in axdup("scan", root, "--similar", "--format", "text")
 
 
 @pytest.mark.parametrize(

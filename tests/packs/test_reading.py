@@ -102,8 +102,8 @@ _SECOND_HEADER = _TAR.index(b"a/1.jpg")
 BROKEN = {
     "empty": (b"", "not a folder, a zip file or a tar file"),
     "text": (b"words " * 200, "not a folder, a zip file or a tar file"),
-    "zeros": (bytes(20_000), "holds no files"),
-    "empty zip": (packed("zip", {}), "holds no files"),
+    "zeros": (bytes(20_000), "has no files"),
+    "empty zip": (packed("zip", {}), "has no files"),
     "inner zip": (_cut_after_an_inner_zip(), "truncated"),
     "hidden members": (declaring(packed("zip", THREE), "a/0.jpg", comment=500), "does not cover"),
     "cut between members": (_TAR[:_SECOND_HEADER], "truncated"),

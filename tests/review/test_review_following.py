@@ -141,5 +141,5 @@ def test_a_version_that_stays_for_a_choice_among_its_copies_names_that_choice(ax
     review.choose("keeper", "a/big.jpg", PHOTO)
     review.choose("distinct", "b/small.jpg")
     assert reasons(review, PHOTO)["b/small.jpg"] == (
-        f"It is kept with its exact copy {root}/c/small.jpg: you marked them as not duplicates"
+        f"It is kept with its exact duplicate {root}/c/small.jpg: you marked them as not duplicates"
     )

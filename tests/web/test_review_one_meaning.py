@@ -69,7 +69,7 @@ def press(within, name):
 
 def card(page, name, folder):
     """In the group of its exact copies."""
-    group = page.locator(".group", has_text="Exact copies").filter(has_text=name)
+    group = page.locator(".group", has_text="Exact duplicates").filter(has_text=name)
     return group.locator(".card", has_text=folder)
 
 

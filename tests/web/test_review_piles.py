@@ -270,4 +270,4 @@ def test_piles_and_pairs_filter_the_list_and_one_choice_settles_them(page):
     piles.filter(has_text="Lesser versions").get_by_text("Accept…").click()
     page.locator("dialog[open] button.primary").click()
     expect(piles.filter(has_text="Lesser versions")).to_contain_text("all reviewed")
-    expect(piles.filter(has_text="Exact copies")).to_contain_text("4 open")
+    expect(piles.filter(has_text="Exact duplicates")).to_contain_text("4 open")

@@ -61,7 +61,7 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
         expect(headline.locator("strong")).to_have_text("3.0 KiB")
         for name, saving, verdict in (
             ("plain", "1.0 KiB to free", "Remove"),
-            ("sidecar", "all stay", "leaves it. Its companion sidecar.xmp has no equal"),
+            ("sidecar", "all stay", "leaves it. Its sidecar sidecar.xmp has no equal"),
             ("gone", "all stay", "No longer there"),
             ("orphan", "all stay", "orphan.cr2: No such file"),
             ("edited", "all stay", "leaves it. It no longer equals its keeper"),

@@ -7,7 +7,7 @@ from axdup.catalogue.video_store import VideoStore
 from axdup.match.best_version import UNREAD, Keepers, Merit, member
 from axdup.match.examiner import VideoExaminer
 from axdup.model.assets import BETTER_SOUND, Assets, Condition, holds, tags_held
-from axdup.model.keeper import Content
+from axdup.model.keeper import MOST_ASSETS, Content
 from axdup.model.pictures import Failure
 from axdup.model.report import Member
 from axdup.model.video_rule import has_richer_sound, seems_converted, shortfall
@@ -112,7 +112,7 @@ class VideoKeepers(Keepers[Video, VideoStore, VideoMatch]):
             ("the other repeats frames", clues.padded and theirs.is_slower_than(ours)),
             ("has the camera's tags", not has_camera),
             ("has the most tags", -len(tags_held(own.assets.tags, rival.assets.tags))),
-            ("holds the most", -len(held - {BETTER_SOUND})),
+            (MOST_ASSETS, -len(held - {BETTER_SOUND})),
             ("the other was encoded again from it", clues.resaved and ours.bits > theirs.bits),
             ("the other was converted from it", seems_converted(own.assets, rival.assets)),
             ("the least compressed", -ours.bits),

@@ -41,7 +41,7 @@ export async function showPlan() {
   const carries = plan.carries.map(({ to, path }) => [to, el("small.dim", {}, `from ${path}`)]);
   const moving = listed(`${counted(plan.files, "file")} to move`, plan.files, steps);
   const onclick = () => startWork("apply", "Cleaning", { key: plan.key });
-  const scope = "This covers every group, whatever the filter: all exact copies, reviewed or not";
+  const scope = "This covers every group, whatever the filter: all exact duplicates, reviewed or not";
   const versions = plan.versions ? `, and ${counted(plan.versions, "other file")} that you removed` : "";
   dialog(
     "The plan",

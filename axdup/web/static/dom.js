@@ -5,7 +5,7 @@ export const byId = (id) => /** @type {ById[Id]} */ (document.getElementById(id)
 
 /** @type {Record<string, string>} */
 export const KINDS = {
-  exact: "Exact copies",
+  exact: "Exact duplicates",
   "same-pixels": "Same pixels",
   "same-photo": "Same photo",
   similar: "Similar",

@@ -7,7 +7,7 @@ import { byId, counted, el, fill, keepingFocus } from "./dom.js";
 
 const PAUSE = 2000;
 const PILES = {
-  exact: { label: "Exact copies", hint: "Files with the same bytes" },
+  exact: { label: "Exact duplicates", hint: "Files with the same bytes" },
   lesser: { label: "Lesser versions", hint: "Smaller or more compressed, with nothing of their own" },
   holding: { label: "Versions that have more", hint: "They have what the keeper lacks, or are RAW or damaged" },
   lookalikes: { label: "Edits and lookalikes", hint: "Crops, black and white, other shots and parts of videos" },

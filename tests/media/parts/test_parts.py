@@ -248,7 +248,7 @@ def test_what_only_a_version_has_stays_until_it_is_carried(axdup, root):
     assert not any(file.get("damaged") for file in keepers)
     plan = axdup.json("clean", "--versions", "same-photo")
     reasons = {file["path"].rpartition("/")[2]: file["reason"] for file in plan["left"]}
-    assert reasons == {name: f"It holds what its keeper lacks: {w}" for w, name in names.items()}
+    assert reasons == {name: f"It has what its keeper lacks: {w}" for w, name in names.items()}
 
     axdup("clean", "--versions", "same-photo", "--carry", "--apply")
     assert {path.name for path in (root / "card").iterdir()} == {names[words] for words in staying}

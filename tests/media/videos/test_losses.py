@@ -74,7 +74,7 @@ def settle(root, tmp_path, monkeypatch):
 def test_the_better_sound_is_kept(settle, better, worse, reason, held):
     members, why = settle({"a.mp4": encoded(FOOTAGE, **worse), "b.mp4": encoded(FOOTAGE, **better)})
     assert (next(iter(members)), members["b.mp4"].reason) == ("b.mp4", reason)
-    assert why("b.mp4", "a.mp4") == f"It holds what its keeper lacks: {held}"
+    assert why("b.mp4", "a.mp4") == f"It has what its keeper lacks: {held}"
     assert why("a.mp4", "b.mp4") is None
 
 
