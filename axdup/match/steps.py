@@ -257,6 +257,12 @@ def in_batches(
             room = _BATCH_BYTES
         batches[-1].append(piece)
         room -= size_of(piece)
-    for batch, result in zip(batches, runner(partial(function, matcher), batches), strict=True):
+    return run_batches(runner, partial(function, matcher), batches)
+
+
+def run_batches(
+    runner: Runner, function: Callable[[list[_Work]], _Result], batches: Sequence[list[_Work]]
+) -> Iterator[_Result]:
+    for batch, result in zip(batches, runner(function, batches), strict=True):
         progress.advance(len(batch))
         yield result

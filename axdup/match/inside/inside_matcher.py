@@ -14,7 +14,7 @@ from axdup.match.contents import Row, contents_of
 from axdup.match.inside.feature_index import SORTS, FeatureIndex
 from axdup.match.inside.inside_groups import inside_groups
 from axdup.match.inside.overlap import find_overlap
-from axdup.match.steps import Matched, Runner
+from axdup.match.steps import Matched, Runner, run_batches
 from axdup.media.pictures import picture_calls
 from axdup.media.worker import File
 from axdup.model.assets import Assets
@@ -122,7 +122,5 @@ def _add_overlaps(workdir: str, pairs: Sequence[Pair]) -> dict[Pair, Overlap | N
 def _in_batches(
     runner: Runner, function: Callable[[Sequence[_Work]], _Result], work: Sequence[_Work], size: int
 ) -> Iterator[_Result]:
-    batches = [work[start : start + size] for start in range(0, len(work), size)]
-    for batch, result in zip(batches, runner(function, batches), strict=True):
-        progress.advance(len(batch))
-        yield result
+    batches = [list(work[start : start + size]) for start in range(0, len(work), size)]
+    return run_batches(runner, function, batches)
