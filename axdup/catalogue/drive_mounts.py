@@ -1,4 +1,9 @@
-"""Find where a drive is mounted now, and take no other disk for it."""
+"""Find where a drive is mounted now, and take no other disk for it.
+
+A disk is known by its UUID, and told from a clone by its serial number. A share is known by its
+address. Without root, exFAT, FAT and NTFS show a UUID only through udev. Where there is none, a
+sample of the files decides, and that cannot tell a disk from its mirror.
+"""
 
 import os
 from collections.abc import Collection, Iterator

@@ -1,5 +1,6 @@
 """The words from which cameras, systems and programs make their names, kind by kind.
 
+They are in the larger European languages, Chinese, Japanese and Korean.
 Case and accents do not count. A word that is as likely to name a place or a person is not here.
 """
 

@@ -1,4 +1,9 @@
-"""The fault campaign: clean, purge and undo random trees, with a fault or a kill at each step."""
+"""The fault campaign: clean, purge and undo random trees, with a fault or a kill at each step.
+
+A tree has copies, companions, links and odd names. A scenario may change it after the scan, or
+falsify the report. Others retire, import, back up, repair or carry, and some run the commands that
+say "safe" with the digests that an earlier command remembered. `oracle.py` has what must hold.
+"""
 
 import subprocess
 import sys
