@@ -56,7 +56,9 @@ class Carrier:
         self._copies: dict[str, str] = {}  # for each new file, its source
         self._sidecars: dict[str, _Sidecar] = {}
 
-    def completed(self, unit: Unit, removal: PlannedOperation, orphans: Sequence[str]) -> Unit:
+    def completed(
+        self, unit: Unit, removal: PlannedOperation, orphans: Sequence[str], *, reframed: bool
+    ) -> Unit:
         """The unit with all it takes for its removal to lose nothing. Raises Stays if nothing can.
 
         `orphans` are the file's companions that have no equal beside the keeper. Each gets a
@@ -68,7 +70,7 @@ class Carrier:
         if not orphans and not removal.reviewed:
             return unit
         try:
-            unit, sidecars = self._with_sidecars(unit, removal, orphans)
+            unit, sidecars = self._with_sidecars(unit, removal, orphans, reframed)
         except CannotMerge as why:
             raise Stays(f"Its tags cannot be carried, since {why}") from None
         joined = {planned.path for planned in unit}
@@ -91,7 +93,7 @@ class Carrier:
             raise Stays(f"Nothing can be carried to its keeper, which is {why}")
 
     def _with_sidecars(
-        self, unit: Unit, removal: PlannedOperation, orphans: Sequence[str]
+        self, unit: Unit, removal: PlannedOperation, orphans: Sequence[str], reframed: bool
     ) -> tuple[Unit, dict[str, _Sidecar]]:
         """Plans for the keeper's XMP sidecar, unless the copy's own can simply be moved."""
         documents = {p: read_xmp(p) for p in orphans if carrying.is_xmp_of(p, removal.path)}
@@ -104,6 +106,8 @@ class Carrier:
             version = self._assets(removal.path, removal.reviewed.copy, "It")
             keeper = self._assets(removal.keeper, removal.reviewed.keeper, "Its keeper")
             held = _held_by(version, keeper, orphans, list(documents), planned_tags)
+        if reframed and carrying.has_positions(held.tags):
+            raise Stays("Its face regions or edits may not fit its keeper's framing")
         if not documents and held.tags == Tags():
             return unit, {}
         tags = assets.merged(planned_tags, held.tags)

@@ -12,6 +12,7 @@ from axdup.display import quote
 from axdup.fs.errors import Refused, explain, reason
 from axdup.match.judge_version import Judge
 from axdup.model.attributes import lacking
+from axdup.model.carrying import may_be_reframed
 from axdup.model.companions import is_sidecar
 from axdup.model.filetypes import is_picture, is_raw, is_video
 from axdup.model.keeper import reason_in_words
@@ -50,6 +51,7 @@ class _Reason(NamedTuple):
     digests: Digests
     by_rule: bool
     related: bool
+    reframed: bool  # a spot in it may be another spot in its keeper
 
 
 def is_in_scope(path: str, only: Collection[str]) -> bool:
@@ -138,8 +140,10 @@ class Planner:
             return False
         released = self._kept.intersection(own) if len(kept_files) == 1 else set()
         self._kept -= released
+        # The rule lets no crop go, and knows that better than the report does.
+        reframed = not by_rule and any(map(may_be_reframed, (version, kept[0])))
         for file in sorted(copies, key=lambda file: file.path not in own):
-            self._try(file, keepers, _Reason(digests, by_rule, related))
+            self._try(file, keepers, _Reason(digests, by_rule, related, reframed))
             if file.path in own and file.path not in self._going and self._exists(file.path):
                 self._kept |= released
                 return False
@@ -359,7 +363,8 @@ class Planner:
                 unit.append(removal._replace(path=path, size=files[path].size, reviewed=digests))
         if carrier and unit:
             removal = next(operation for operation in unit if operation.path == copy)
-            unit = carrier.completed(unit, removal, orphans)
+            reframed = bool(version and version.reframed)
+            unit = carrier.completed(unit, removal, orphans, reframed=reframed)
         for operation in unit:
             if operation.path not in self._digests:
                 self._plan.counts_with[operation.path] = copy

@@ -10,12 +10,14 @@ from axdup.model.companions import families, is_sidecar
 from axdup.model.filetypes import VIDEOS, is_picture, is_raw
 from axdup.model.keeper import OWN_COMPANIONS
 from axdup.model.paths import composed, name_key
-from axdup.model.report import Group, Report
+from axdup.model.report import Group, Member, Report
+from axdup.model.rule import FRAMING
 from axdup.model.xmp_names import EDITS, prefix_of
 
 _CLIPS = tuple(f".{extension}" for extension in f"{VIDEOS} mp".split())
 NOT_IN_XML = re.compile("[\0-\b\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ADD_UP = ("keywords", "faces")
+_POSITIONAL = (*EDITS, "GPano", "MP", "mwg-rs")  # edits, a panorama's measures and regions
 
 
 def opened_group(group: Group) -> Group:
@@ -32,6 +34,17 @@ def opened_group(group: Group) -> Group:
 
 def opened_report(report: Report) -> Report:
     return replace(report, groups=tuple(map(opened_group, report.groups)))
+
+
+def may_be_reframed(version: Member) -> bool:
+    """Beside its group's keeper. A scan does not say how a merely similar picture is framed."""
+    return FRAMING in version.lacks or version.kind == "similar"
+
+
+def has_positions(tags: Tags) -> bool:
+    """Whether they point at spots in their picture, and so are wrong for another framing."""
+    prefixes = (prefix_of(found.tag) for found in tags.properties)
+    return any(face.area for face in tags.faces) or any(x in _POSITIONAL for x in prefixes)
 
 
 def can_move(companion: str, photo: str) -> bool:

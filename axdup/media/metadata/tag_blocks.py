@@ -1,6 +1,7 @@
 """Where each format of picture keeps its EXIF, IPTC and XMP.
 
-Its date, its tags and its parts all come from these blocks.
+Its date, its tags and its parts all come from these blocks. We read them ourselves, to account for
+every byte. Exiv2 knows more formats, but is under the GPL, and every install would need it.
 """
 
 import re
