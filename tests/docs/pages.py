@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.support.project import CHECKOUT
 
 PAGES = sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")])
+GUIDE = CHECKOUT / "docs/guide.md"
 RUNNABLE = ("sh", "console", "python")
 
 _BLOCK = re.compile(r"^(<!-- not run: [^\n]+ -->\n)?```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
@@ -43,9 +44,19 @@ def _blocks_in(text):
 
 def walkthroughs():
     """The examples to follow in order, by name: those of a page, or of one recipe in the README."""
-    texts = {page.name: page.read_text() for page in PAGES}
+    texts = {page.name: page.read_text() for page in PAGES if page != GUIDE}
     texts["README.md"], *recipes = re.split(r"^### ", texts["README.md"], flags=re.MULTILINE)
     texts |= {recipe.splitlines()[0]: recipe for recipe in recipes}
+    return _examples_in(texts)
+
+
+def steps_of_the_guide():
+    """Its examples, by heading."""
+    steps = re.split(r"^## ", GUIDE.read_text(), flags=re.MULTILINE)
+    return _examples_in({step.splitlines()[0]: step for step in steps})
+
+
+def _examples_in(texts):
     examples = {
         name: [block for block in _blocks_in(text) if block.runs and block.language in RUNNABLE]
         for name, text in texts.items()

@@ -1,4 +1,4 @@
-"""Someone who follows a page, with a home folder, a memory card and a clone of their own."""
+"""Someone who follows a page, with a home folder, a card, a backup disk and a clone of their own."""
 
 import os
 import pty
@@ -15,15 +15,18 @@ from urllib.request import ProxyHandler, Request, build_opener
 from tests.support.cameras import jpeg
 from tests.support.forked import exit_code, forked
 from tests.support.helpers import need, read_terminal, write
+from tests.support.mounts import loop_disk
 from tests.support.packs import packed, takeout_json
 from tests.support.pictures import picture
 from tests.support.project import BIN, CHECKOUT, Project
+from tests.support.reviewing import Review
 from tests.support.videos import RATE, encoded, scaled, scene
 from tests.support.warm_processes import FOLDER
 from tests.support.warm_programs import use_in_jobs
 
 HOME = "/home/you"
-CARD = "/media/card"
+MEDIA = "/media/"
+TODAY = "2025-06-01"
 
 
 @cache
@@ -36,10 +39,21 @@ def _videos():
     }
 
 
+def new_photo(seed):
+    return jpeg(picture(seed, 96, 64)).ljust(10_000, b"\0")  # the size that the pages show
+
+
+def card_files():
+    known = (CHECKOUT / "examples/2023/alps/IMG_0101.jpg").read_bytes()
+    return {"DCIM/IMG_0101.jpg": known, "DCIM/IMG_0104.jpg": new_photo(104)}
+
+
 class Reader(ExitStack):
     def __init__(self, folder):
         super().__init__()
-        self.home, self.card = folder / "home", folder / "card"
+        self.home, self.media = folder / "home", folder / "disks"
+        self.in_review = lambda review: None  # what the reader does while the page is open
+        self._first_day = _day()
         self.clone = Project(folder / "clone")
         self._fill_clone()
         self._add_photos()
@@ -79,14 +93,24 @@ class Reader(ExitStack):
         for number, members in enumerate(parts, start=1):
             in_album = {f"{album}/{name}": data for name, data in members.items()}
             write(self.home, {f"Takeout/takeout-{number}.zip": packed("zip", in_album)})
-        new = jpeg(picture(104, 96, 64)).ljust(10_000, b"\0")  # the size that the pages show
-        write(self.card, {"DCIM/IMG_0101.jpg": photo, "DCIM/IMG_0104.jpg": new})
+        write(self.media / "card", card_files())
+
+    def plug_in(self, name):
+        """A real, empty disk, unless that one is there already."""
+        if not (point := self.media / name).is_mount():
+            self.enter_context(loop_disk("ext4", point))
+        return point
 
     def follow(self, block):
+        if f"{MEDIA}backup" in block.text:
+            self.plug_in("backup")
         if block.language == "python":
             self._run_python(block.text)
         for command, shown in block.commands():
-            self._run_command(command.replace(CARD, str(self.card)), shown)
+            self._run_command(self._with_real_paths(command), shown)
+
+    def _with_real_paths(self, text):
+        return re.sub(rf"(?<![\w/]){MEDIA}", f"{self.media}/", text)
 
     def _run_python(self, source):
         """A file to save starts with its name. A program's output is shown in `# ->` lines."""
@@ -94,7 +118,7 @@ class Reader(ExitStack):
             (self.clone.path / name[1]).write_text(source)
             return
         shown = re.findall(r"^# -> (.*\n)", source, re.MULTILINE)
-        code, output, errors = self._run(sys.executable, "-c", source.replace(CARD, str(self.card)))
+        code, output, errors = self._run(sys.executable, "-c", self._with_real_paths(source))
         assert code == 0, f"{source}\n{errors}"
         assert_shows("".join(shown), output)
 
@@ -108,7 +132,7 @@ class Reader(ExitStack):
             self._open_review()
         else:
             code, output, errors = self._run(*self._words(command))
-            expected = 1 if "Not safe to wipe" in (shown or "") else 0
+            expected = 1 if re.search("Not safe (to wipe|yet)", shown or "") else 0
             assert code == expected, f"{command}\n{output}{errors}"
             if shown is not None:
                 assert_shows(shown, output)
@@ -127,6 +151,7 @@ class Reader(ExitStack):
                 address = process.stdout.readline().strip()
                 assert address.startswith("http://127.0.0.1:")
                 assert_is_page(address)
+                self.in_review(Review(address))
             finally:
                 process.send_signal(signal.SIGINT)
 
@@ -153,8 +178,13 @@ class Reader(ExitStack):
                 process = self._start(*arguments, stdout=slave, stderr=errors)
                 data, code = read_terminal(master, slave), process.wait()
         output = re.sub(r"\x1b\[[\d;]*m|\r", "", data.decode())
-        output = output.replace(str(self.home), HOME).replace(str(self.card), CARD)
+        output = output.replace(str(self.home), HOME).replace(f"{self.media}/", MEDIA)
+        output = output.replace(self._first_day, TODAY).replace(_day(), TODAY)
         return code, output, log.read_text()
+
+
+def _day():
+    return time.strftime("%Y-%m-%d", time.gmtime())
 
 
 def assert_is_page(address):

@@ -109,4 +109,5 @@ def test_every_table_and_view_of_the_catalogue_is_documented():
     rows = db.execute("SELECT DISTINCT tbl_name FROM sqlite_master WHERE name NOT LIKE 'sqlite%'")
     names = {name for (name,) in rows}
     db.close()
-    assert names == set(re.findall(r"^\| `(\w+)`", prose(DOCS / "catalogue.md"), re.MULTILINE))
+    cells = re.findall(r"^\| (`.*?) \|", section(DOCS / "formats.md", "The-catalogue"), re.M)
+    assert names == set(re.findall(r"`(\w+)`", " ".join(cells)))
