@@ -1,4 +1,4 @@
-"""Someone who follows a page, with a home folder, a card, a backup disk and a clone of their own."""
+"""Someone who follows a page, with a home folder, a card, a backup disk and a clone."""
 
 import os
 import pty

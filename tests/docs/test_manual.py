@@ -51,15 +51,14 @@ def test_no_example_escapes_the_test_by_its_language():
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_option_is_documented_where_the_list_of_commands_points(command):
-    commands = DOCS / "commands.md"
-    row = re.search(rf"^\| \[`axdup {command}`\]\((.*?)\)", commands.read_text(), re.MULTILINE)
-    assert row, f"commands.md does not list {command}"
-    name, _, anchor = row[1].partition("#")
-    page = DOCS / name if name else commands
-    text = section(page, anchor) if anchor else page.read_text()
-    shared = section(commands, "Options-that-commands-share")
-    assert options_of(command) <= options_in(text + shared)
+def test_the_list_of_commands_has_every_option(command):
+    """In the command's own row, or below the table if commands share it."""
+    text = (DOCS / "commands.md").read_text()
+    row = r"^\| \[?`(?:axdup )?(?:{})\b.*"
+    own = re.findall(row.format(command), text, re.MULTILINE)
+    assert own, f"commands.md does not list {command}"
+    rest = re.sub(row.format("|".join(COMMANDS)), "", text, flags=re.MULTILINE)
+    assert options_of(command) <= options_in(" ".join([*own, rest]))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=named)
