@@ -1,4 +1,4 @@
-"""What the rule of `clean --versions same-photo` removes, of versions that are made here.
+"""What the rule of `clean --similar` removes, of versions that are made here.
 
 PHOTOS and LOOKALIKES are as in bench/similar.py. Every second photo, from the second, is used: the
 others are the ones to tune on, and TUNING=1 takes those. SEED draws other versions.
@@ -166,7 +166,7 @@ def _removed(root: Path) -> list[Path]:
     report = axdup.scan(root, similar=True, state=state)
     for title in "first", "second":
         started = time.perf_counter()
-        plan = axdup.plan(report, versions="same-photo", state=state)
+        plan = axdup.plan(report, similar=True, state=state)
         print(f"  The {title} plan took {time.perf_counter() - started:.1f} s.")
     shutil.rmtree(state)
     return [Path(operation.path) for operation in plan.operations]

@@ -1,4 +1,4 @@
-"""`clean --versions` and the sound of videos: how many plain re-encodes go, and how many edits.
+"""`clean --videos` and the sound of videos: how many plain re-encodes go, and how many edits.
 
 `CLIPS=DIR make bench BENCH=sound_rule` also takes the sound of those clips that have any.
 `HALF=tuning` takes the sounds that thresholds may be tuned on, and not the others.

@@ -1,4 +1,4 @@
-"""`clean --versions` for videos: how many plain re-encodes go, and how many edits.
+"""`clean --videos`: how many plain re-encodes go, and how many edits.
 
 `CLIPS=DIR make bench BENCH=video_rule`, with clips as for bench/videos.py. `HALF=tuning` takes the
 half that thresholds may be tuned on, and not the other. The files that it makes are kept.

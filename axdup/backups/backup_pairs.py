@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from axdup.backups.drives import drive_named
 from axdup.catalogue.drive_mounts import locate
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.memory_store import MemoryStore
@@ -14,7 +15,7 @@ from axdup.display import command_line, quote
 from axdup.fs.mounts import absent_mount_point, bare_mount_point, mount_of, nearest_existing
 from axdup.fs.spelling import true_path
 from axdup.fs.volumes import behind_relays, volume_of
-from axdup.model.drives import Drive, Side
+from axdup.model.drives import Side
 from axdup.model.errors import AxdupError
 from axdup.model.filters import MEMORY
 from axdup.model.paths import is_within, with_parents
@@ -35,7 +36,7 @@ def choose_pairs(store: DriveStore, archive: str | None, backups: Sequence[str])
         return _known_pairs(store, top)
     folders, away = [], []
     for typed in backups:
-        if not (drive := _drive_named(store, typed)):
+        if not (drive := drive_named(store, typed)):
             folders.append(_backup_folder(store, typed))
         elif path := locate(store, drive).path:
             folders.append(path)
@@ -83,18 +84,8 @@ def _folder_of(store: DriveStore, side: Side) -> str | None:
     return true_path(side.path) if header and header.identity == side.identity else None
 
 
-def _drive_named(store: DriveStore, typed: str) -> Drive | None:
-    drive = next((x for x in store.drives() if x.is_named and x.name == typed), None)
-    if drive and os.path.isdir(typed) and locate(store, drive).path != true_path(typed):
-        raise AxdupError(
-            f"{quote(typed)} is both a drive and another folder here. Write ./{quote(typed)} for"
-            " the folder, or the drive's path."
-        )
-    return drive
-
-
 def _archive_folder(store: DriveStore, typed: str) -> str:
-    if not (drive := _drive_named(store, typed)):
+    if not (drive := drive_named(store, typed)):
         return resolve_roots([typed])[0]
     where = locate(store, drive)
     if not where.path:

@@ -120,6 +120,17 @@ def forget_drive(name: str, *, state: StrPath | None = None) -> None:
         store.forget(next(unnamed, None) or store.named(name))
 
 
+def drive_named(store: DriveStore, typed: str) -> Drive | None:
+    """For where a folder or a drive's name may be typed. None if it is no name."""
+    drive = next((x for x in store.drives() if x.is_named and x.name == typed), None)
+    if drive and os.path.isdir(typed) and locate(store, drive).path != true_path(typed):
+        raise AxdupError(
+            f"{quote(typed)} is both a drive and another folder here. Write ./{quote(typed)} for"
+            " the folder, or the drive's path."
+        )
+    return drive
+
+
 def _check_name(name: str) -> None:
     is_plain = name.isprintable() and name == name.strip() and not name.startswith("-")
     if not is_plain or "/" in name or not 0 < len(name) <= LONGEST_NAME:

@@ -145,7 +145,7 @@ def _why_it_stays(group: Group, place: int, decisions: Decisions, action: str) -
     if group.kind in RELATED_KINDS:
         return "a picture in such a group is removed only by a choice in `axdup review`"
     if group.kind != "exact":
-        return "a version of a photo is removed only by a choice in `axdup review`, or --versions"
+        return "a version is removed only by a choice in `axdup review`, or --similar or --videos"
     outcome = decisions.outcome(group)
     if outcome.status != "open" and place not in outcome.going:
         return _REVIEWED

@@ -15,7 +15,7 @@ from axdup.change.changed_bytes import record_unequal
 from axdup.change.executor import Executed, execute
 from axdup.cleaning import clean_options, plan_text, prepare_plan
 from axdup.cleaning.clean_options import Request
-from axdup.model.arguments import StrPath, as_paths, as_strings
+from axdup.model.arguments import StrPath, as_paths
 from axdup.model.cleaning import Cleaned, Operation
 from axdup.model.errors import AxdupError
 from axdup.model.plan import DEFAULT_ACTION, DetailedPlan
@@ -60,23 +60,28 @@ def plan(
     report: Report | StrPath | None = None,
     *,
     action: str = DEFAULT_ACTION,
-    to: StrPath | None = None,
+    quarantine: StrPath | None = None,
     only: StrPath | Iterable[StrPath] = (),
-    versions: str | Iterable[str] | None = None,
+    similar: bool = False,
+    videos: bool = False,
+    lossless: bool = False,
     carry: bool = False,
     state: StrPath | None = None,
 ) -> Plan:
     """Say what `axdup clean` would do. This changes no file.
 
     `report` is a report, or the path of one in JSON. By default it is the latest scan.
-    `versions` is a kind such as "same-photo", or several, as for `--versions`.
+    `similar` and `videos` add the lesser versions, and `lossless` narrows those to the ones with
+    their keeper's very pixels or streams. `quarantine` is the folder to put the quarantine in.
     """
     request = Request(
         report=report if report is None or isinstance(report, Report) else os.fsdecode(report),
         action=action,
-        to=None if to is None else os.fsdecode(to),
+        quarantine=None if quarantine is None else os.fsdecode(quarantine),
         only=as_paths(only),
-        versions=as_strings(versions or ()),
+        similar=similar,
+        videos=videos,
+        lossless=lossless,
         carry=carry,
     )
     with as_state(state).locked() as folder:
@@ -112,7 +117,7 @@ def clean(
         executed = Executed("")
         if planned.units:
             with state.explaining():
-                executed = execute(planned, state.journals, request.to)
+                executed = execute(planned, state.journals, request.quarantine)
             both = (way for pair in executed.unequal for way in (pair, pair[::-1]))
             record_unequal(str(state.workdir), both)
     return _account(state, planned, executed)

@@ -177,7 +177,8 @@ def summary_of_clean(planned: DetailedPlan, done: DetailedPlan) -> str:
     if done.units:
         summary += "\n`axdup undo` reverses this."
         if any(operation.reviewed for operation in done.operations):
-            summary += " `axdup purge --reviewed` frees the space. A plain purge frees only copies."
+            summary += " `axdup purge --last-copies` frees the space."
+            summary += " A plain purge frees only duplicates."
         elif done.action == "quarantine":
             summary += " `axdup purge` frees the space."
     return summary

@@ -31,7 +31,6 @@ from axdup.model.landmarks import Landmark, marked_by
 from axdup.model.paths import nearest
 from axdup.model.plan import REMOVING, Crossing, DetailedPlan, Unit
 from axdup.model.report import Report, Skipped
-from axdup.model.rule import kinds_up_to
 
 
 def decisions_for(
@@ -57,7 +56,7 @@ def plan_for(state: State, report: Report, request: Request) -> DetailedPlan:
     decisions = decisions_for(report, state.path, landmarks)
     pinned = pinned_by_cleans(journal.load_all(state.journals))
     of_versions = (decisions.about(group) for group in report.groups if group.kind != "exact")
-    if request.action in REMOVING or request.versions or any(of_versions):
+    if request.action in REMOVING or request.kinds or any(of_versions):
         pinned |= symlink_pins(targets_of(symlinks, report.roots))
     facts = DiskFacts(decisions.doubted)
     return follow_choices(state, report, request, decisions, pinned, facts, whole=True)
@@ -87,8 +86,8 @@ def follow_choices(
     if carry and request.action in REMOVING:
         report = opened_report(report)
     decided, dropped = decisions.applied_to(report)
-    accepted, kinds = accepted_in_review(report, decisions), kinds_up_to(request.versions)
-    asked, left = candidates(report, decisions, kinds, only) if request.versions else ([], [])
+    accepted, kinds = accepted_in_review(report, decisions), request.kinds
+    asked, left = candidates(report, decisions, kinds, only) if kinds else ([], [])
     by_rule = accepted + asked
     by_hand = decisions.copies_dropped_by_hand(report)
     picked = decisions.picked_by_hand(report.groups)

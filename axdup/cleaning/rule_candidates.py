@@ -1,4 +1,4 @@
-"""The versions that `clean --versions` puts to the judge, and those that it leaves unasked."""
+"""The versions that a clean's rule puts to the judge, and those that it leaves unasked."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from axdup.cleaning.review_decisions import Decisions
 from axdup.display import quote
 from axdup.model.keeper import reason_in_words
 from axdup.model.report import RELATED_KINDS, Member, Report, Skipped
+from axdup.model.rule import PHOTO_RULE_KINDS, VIDEO_RULE_KINDS
 from axdup.model.video_rule import CUT_ON_PURPOSE
 from axdup.model.videos import PART_OF
 
@@ -63,6 +64,11 @@ def why_the_report_leaves(file: Member, kinds: Collection[str]) -> str | None:
         return CUT_ON_PURPOSE
     if file.kind == PART_OF:
         return f"It is damaged ({quote(str(file.damaged))}), so it cannot be compared"
-    if file.kind not in kinds:
-        return f"Its kind is {quote(str(file.kind))}, which --versions was not asked for"
-    return None
+    if file.kind in kinds:
+        return None
+    for flag, covered in ("--similar", PHOTO_RULE_KINDS), ("--videos", VIDEO_RULE_KINDS):
+        if file.kind in covered and covered.isdisjoint(kinds):
+            return f"It goes only with {flag}"
+        if file.kind in covered:
+            return "It was compressed or resized, so --lossless leaves it"
+    return f"Its kind is {quote(str(file.kind))}, which no rule removes"

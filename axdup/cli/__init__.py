@@ -1,22 +1,12 @@
 """The `axdup` command. One module for each subcommand, which only parses and prints."""
 
-COMMANDS = (
-    "scan",
-    "review",
-    "clean",
-    "retire",
-    "undo",
-    "purge",
-    "import",
-    "missing",
-    "backup",
-    "status",
-    "drives",
-    "copies",
-    "verify",
-    "folders",
-    "history",
-    "diff",
-    "prune",
-    "lines",
-)
+# As `axdup --help` lists them.
+COMMANDS_BY_JOB = {
+    "The whole job, in order": ("import", "scan", "review", "backup", "status"),
+    "Make room, or get something back": ("clean", "retire", "undo", "purge"),
+    "Compare folders": ("missing", "folders"),
+    "Look after your disks": ("drives", "verify", "copies"),
+    "Look back": ("history", "diff", "prune"),
+    "Text files": ("lines",),
+}
+COMMANDS = tuple(name for names in COMMANDS_BY_JOB.values() for name in names)

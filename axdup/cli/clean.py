@@ -8,63 +8,77 @@ from axdup.cleaning import plan_text
 from axdup.cleaning.clean_options import Request
 from axdup.cli import exit_codes, options, terminal
 from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan
-from axdup.model.rule import COVERED
 
 
-@click.command("clean")
+@click.command(
+    "clean", cls=options.Command, examples=["axdup clean", "axdup clean --similar --carry --apply"]
+)
 @options.report
 @click.option(
     "--action", type=click.Choice(ACTIONS), default=DEFAULT_ACTION, help="Default: quarantine."
 )
-@click.option("--to", type=options.FOLDER, metavar="DIR", help="Put the quarantine in this folder.")
+@click.option(
+    "--quarantine", type=options.FOLDER, metavar="DIR", help="Put the quarantine in this folder."
+)
 @click.option(
     "--only",
     multiple=True,
     type=click.Path(readable=False),
     metavar="PATH",
-    help="Change only the copies under this path, also on a drive or in a synced folder. Repeats.",
+    help="Take only duplicates under this path, even on a drive or in a synced folder. Repeats.",
 )
 @click.option(
-    "--versions",
-    multiple=True,
-    type=click.Choice(list(COVERED)),
-    help="Also quarantine the lesser versions of photos or videos, up to this kind. Repeats.",
+    "--similar", is_flag=True, help="Also quarantine photos that are a lesser version of another."
+)
+@click.option(
+    "--videos", is_flag=True, help="Also quarantine videos that are a lesser version of another."
+)
+@click.option(
+    "--lossless",
+    is_flag=True,
+    help="With --similar or --videos: only versions with the very same picture and sound.",
 )
 @click.option(
     "--carry",
     is_flag=True,
-    help="First take the tags and companions that only the lesser file has to its keeper.",
+    help="First give the file that stays the tags, sidecars, RAW file or clip that it lacks.",
 )
 @click.option("--apply", "applying", is_flag=True, help="Do it. Without this, nothing changes.")
 @options.quiet
-@options.style("text", "json")
+@options.output("text", "json")
 @options.state
 def command(
     report: Path | None,
     action: str,
-    to: str | None,
+    quarantine: str | None,
     only: tuple[str, ...],
-    versions: tuple[str, ...],
+    similar: bool,
+    videos: bool,
+    lossless: bool,
     carry: bool,
     applying: bool,
     quiet: bool,
     style: str,
+    output: str | None,
     state: State,
 ) -> None:
-    """Remove or link the copies that a scan found.
+    """Remove or link the duplicates that a scan found.
 
-    Prints the plan, and changes nothing until --apply. Each copy is then compared byte by byte
-    with the file that stays. `axdup undo` reverses any action. Follows the choices that you made
-    in `axdup review`.
+    Prints the plan, and changes nothing until --apply. Each duplicate is then compared byte by
+    byte with the file that stays. `axdup undo` reverses any action. Follows the choices that you
+    made in `axdup review`.
     """
     request = Request(
         report=str(report) if report else None,
         action=action,
-        to=to,
+        quarantine=quarantine,
         only=only,
-        versions=versions,
+        similar=similar,
+        videos=videos,
+        lossless=lossless,
         carry=carry,
     )
+    out = terminal.Output(output, quiet)
     with terminal.progress_bar(not quiet):
         if applying:
             clean = cleaning.clean(state, request, approve=_warn)
@@ -75,12 +89,12 @@ def command(
                 plan = cleaning.preview(state, request)
             operations = tuple(planned.summary for planned in plan.operations)
             summary = plan_text.summary_of_plan(plan)
-    write = terminal.after_changes if applying and plan.units else terminal.Output().write
-    if not quiet or plan.skipped or plan_text.warnings(plan):
+    changed = applying and bool(plan.units)
+    if not out.is_quiet or plan.skipped or plan_text.warnings(plan):
         if style == "json":
-            write(plan_text.render_json(plan, operations, applied=applying))
+            out.write(plan_text.render_json(plan, operations, applied=applying), changed=changed)
         else:
-            write(plan_text.render_text(plan, summary, quiet=quiet))
+            out.write(plan_text.render_text(plan, summary, quiet=out.is_quiet), changed=changed)
     if plan.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
 

@@ -8,9 +8,13 @@ from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
 
 
-@click.command("copies")
+@click.command(
+    "copies",
+    cls=options.Command,
+    examples=["axdup copies ~/Archive/2019/IMG_0412.jpg", "axdup copies ~/Archive --fewer-than 2"],
+)
 @click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
-@click.option("--fewer-than", type=int, metavar="N", help="Only what is on fewer than N volumes.")
+@click.option("--fewer-than", type=int, metavar="N", help="Only what is on fewer than N disks.")
 @options.quiet
 @options.output("text", "json")
 @options.state
@@ -22,13 +26,13 @@ def command(
     output: str | None,
     state: State,
 ) -> None:
-    """Count the copies on your drives, also on unplugged ones.
+    """Say which disks have a file, also unplugged ones.
 
-    For a file, it says where its copies are. Folders, or all drives if no path is given, are
-    summed up. With --fewer-than it prints the commands that would make the missing copies, and
+    Folders, or all drives if no path is given, are summed up.
+    With --fewer-than it prints the commands that would make the missing backups, and
     exits with 1 if anything has too few.
     """
-    out = terminal.Output(output)
+    out = terminal.Output(output, quiet)
     with (
         terminal.progress_bar(not quiet) as bar,
         find_copies(state, paths, fewer_than) as (answer, contents),
@@ -36,7 +40,7 @@ def command(
         if bar:
             bar.close()
         is_incomplete = bool(answer.warnings or answer.skipped)
-        if not quiet or output or answer.too_few or is_incomplete:
+        if not out.is_quiet or answer.too_few or is_incomplete:
             out.write(render_json(answer, contents) if style == "json" else render_text(answer))
     if answer.too_few:
         raise SystemExit(exit_codes.ANSWER_IS_NO)

@@ -9,7 +9,7 @@ from axdup.comparing.diff import diff
 from axdup.comparing.diff_text import render_json, render_text
 
 
-@click.command("diff")
+@click.command("diff", cls=options.Command, examples=["axdup diff", "axdup diff 3 7"])
 @click.argument("old", required=False)
 @click.argument("new", required=False)
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if the scans differ.")
@@ -23,10 +23,10 @@ def command(exit_code: bool, quiet: bool, style: str, output: str | None, **aske
     OLD and NEW are numbers or times from `axdup history`. By default NEW is the latest scan,
     and OLD the one before it of the same folders. Only what both scans looked at is compared.
     """
-    out = terminal.Output(output)
+    out = terminal.Output(output, quiet)
     found = diff(**asked)
     answer_is_no = exit_code and found.differs
-    if not quiet or out.file or answer_is_no or found.unplugged or found.possibly_corrupt:
+    if not out.is_quiet or answer_is_no or found.unplugged or found.possibly_corrupt:
         out.write(render_json(found) if style == "json" else render_text(found))
     if found.unplugged:
         raise SystemExit(exit_codes.INCOMPLETE)

@@ -6,16 +6,20 @@ from axdup.backups import drives_text as formats
 from axdup.backups.drives import add_drive, drives, forget_drive, update_drive
 from axdup.backups.refresh_drive import DriveStatus
 from axdup.catalogue.state_folder import State
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import completion, exit_codes, options, terminal
 from axdup.display import quote
 from axdup.model.settings import DEFAULT_READERS
 
 _ACTION = click.Choice(["add", "update", "forget"])
 
 
-@click.command("drives")
+@click.command(
+    "drives",
+    cls=options.Command,
+    examples=["axdup drives add blue /media/blue/Photos", "axdup drives update blue"],
+)
 @click.argument("action", required=False, type=_ACTION, metavar="[add|update|forget]")
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.drive_names)
 @click.argument("path", required=False, type=options.FOLDER)
 @click.option(
     "--accept",
@@ -46,10 +50,10 @@ def command(
     axdup drives                     lists them
     axdup drives add NAME PATH       reads every file in a folder, and names it
     axdup drives update NAME [PATH]  reads what has changed, wherever it is mounted
-    axdup drives forget NAME         drops it from the catalogue; its files stay
+    axdup drives forget NAME         forgets it, and leaves its files alone
     """
-    out, as_json = terminal.Output(output), style == "json"
-    always_writes = bool(output) or not quiet
+    out, as_json = terminal.Output(output, quiet), style == "json"
+    always_writes = not out.is_quiet
     if accept and action != "update":
         raise click.UsageError("--accept goes with update.")
     if not action:

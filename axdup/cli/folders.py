@@ -11,7 +11,7 @@ from axdup.model.report import skipped_lines
 from axdup.scanning import report_text
 
 
-@click.command("folders", cls=options.FilteringCommand)
+@click.command("folders", cls=options.FilteringCommand, examples=["axdup folders ~/Pictures"])
 @click.argument("paths", nargs=-1, required=True, type=options.FOLDER, metavar="PATH...")
 @click.option(
     "--reference",
@@ -28,20 +28,22 @@ from axdup.scanning import report_text
     help="Which side stays: oldest, newest, shortest, a folder or a path glob. Repeats.",
 )
 @options.filters
+@options.quiet
 @options.output("text", "json", "csv", "fdupes")
 @options.state
-def command(style: str, output: str | None, **asked: Any) -> None:
+def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
     """Find identical, contained and overlapping folders.
 
     Looks at every file type, and changes nothing.
     """
-    out = terminal.Output(output)
-    with terminal.progress_bar():
+    out = terminal.Output(output, quiet)
+    with terminal.progress_bar(not quiet):
         report = folders(**asked)
     terminal.say_lines(report_text.corrupt_lines(report.possibly_corrupt))
     for warning in report.warnings:
         terminal.warn(warning)
-    out.write(render(report, style, out.show))
+    if not out.is_quiet or report.skipped:
+        out.write(render(report, style, out.show))
     if style in options.TABLE_STYLES:
         terminal.say_lines(skipped_lines(report.skipped))
     if report.skipped:

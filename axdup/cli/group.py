@@ -6,11 +6,23 @@ from importlib import import_module
 
 import click
 
-from axdup.cli import COMMANDS, exit_codes, interrupts
+from axdup.cli import COMMANDS, COMMANDS_BY_JOB, exit_codes, interrupts
 from axdup.cli.streams import say, silence
 from axdup.display import quote
 from axdup.fs.errors import reason
 from axdup.model.errors import AxdupError
+
+_EPILOG = """Each command has its own help, as in: axdup import --help
+
+\b
+For completion in bash, add this to ~/.bashrc. In zsh, write zsh_source.
+  eval "$(_AXDUP_COMPLETE=bash_source axdup)"
+"""
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(f"axdup.cli.{name}").command
+    return command
 
 
 class _Commands(click.Group):
@@ -20,10 +32,14 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = import_module(f"axdup.cli.{cmd_name}").command
-        return command
+        return _load(cmd_name) if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        widest = max(map(len, COMMANDS))
+        for job, names in COMMANDS_BY_JOB.items():
+            rows = [(x.ljust(widest), _load(x).get_short_help_str(formatter.width)) for x in names]
+            with formatter.section(job):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> None:
         try:
@@ -34,14 +50,14 @@ class _Commands(click.Group):
             ctx.exit(exit_codes.BROKEN_PIPE)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, epilog=_EPILOG, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="axdup", message="%(prog)s %(version)s")
 def axdup() -> None:
-    """Find duplicate photos and files. Start with: axdup scan ~/Pictures
+    """Keep each photo once, in its best version, and back it up.
 
-    \b
-    For completion in bash (or zsh, or fish), add this to the shell's start-up file:
-      eval "$(_AXDUP_COMPLETE=bash_source axdup)"
+    To see your duplicates, which changes nothing, run: axdup scan ~/Pictures
     """
     interrupts.unwind()  # the subcommand is imported, and its work comes next
 

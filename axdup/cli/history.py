@@ -8,7 +8,7 @@ from axdup.undoing.history_text import render_json, render_text
 from axdup.undoing.past_changes import history
 
 
-@click.command("history")
+@click.command("history", cls=options.Command, examples=["axdup history"])
 @options.output("text", "json")
 @options.state
 def command(style: str, output: str | None, state: State) -> None:

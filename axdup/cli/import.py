@@ -11,12 +11,19 @@ from axdup.importing.layout import DEFAULT_LAYOUT
 from axdup.scanning import report_text
 
 _HOW_TO_MEND = (
-    "An import overwrites nothing, so a good copy gets another name. To mend these from it, name"
+    "An import overwrites nothing, so a sound file gets another name. To mend these from it, name"
     " the archive with `axdup drives add`, and run `axdup verify --repair`.\n\n"
 )
 
 
-@click.command("import")
+@click.command(
+    "import",
+    cls=options.Command,
+    examples=[
+        "axdup import /media/card --into ~/Archive",
+        "axdup import /media/old-laptop ~/takeout-*.zip --into ~/Archive --apply",
+    ],
+)
 @click.argument("sources", nargs=-1, required=True, type=options.SOURCE, metavar="SOURCE...")
 @click.option(
     "--into",
@@ -54,21 +61,24 @@ _HOW_TO_MEND = (
 @options.reading
 @options.allow_empty
 @click.option("--apply", is_flag=True, help="Do it. Without this, nothing changes.")
-@options.style("text", "json")
+@options.quiet
+@options.output("text", "json")
 @options.state
-def command(style: str, **asked: Any) -> None:
+def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
     """Copy into an archive the photos and videos that it lacks.
 
     A source is a folder, a zip file or a tar file. Prints the plan, and changes nothing until
-    --apply. Each copy is then read back and checked, and nothing is overwritten. Exits with 1 if
+    --apply. Each new file is read back and checked, and nothing is overwritten. Exits with 1 if
     a file of a source is still not in the archive. What you deleted or edited there is left out.
     """
-    with terminal.progress_bar():
+    out = terminal.Output(output, quiet)
+    with terminal.progress_bar(not quiet):
         result = import_files(**asked)
     if result.possibly_corrupt:
         terminal.say_lines([*report_text.corrupt_lines(result.possibly_corrupt), _HOW_TO_MEND])
-    write = terminal.after_changes if result.name else terminal.Output().write
-    write(render_json(result) if style == "json" else render_text(result))
+    if not out.is_quiet or not result.safe or result.skipped or result.damaged:
+        parts = render_json(result) if style == "json" else render_text(result)
+        out.write(parts, changed=bool(result.name))
     if result.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
     if result.applied and result.missing:

@@ -16,7 +16,7 @@ from axdup.lines.options import LineOptions
 from axdup.lines.output import Destination
 
 
-class _GoFlags(click.Command):
+class _GoFlags(options.Command):
     """Go's flags also take a value for a switch: `-append=true`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -25,7 +25,9 @@ class _GoFlags(click.Command):
         return super().parse_args(ctx, args)
 
 
-@click.command("lines", cls=_GoFlags)
+@click.command(
+    "lines", cls=_GoFlags, examples=["axdup lines monday.log tuesday.log.gz -o unique.txt"]
+)
 @click.argument("files", nargs=-1, type=click.Path(readable=False), metavar="[FILE...]")
 @click.option("--in", "-in", "globs", multiple=True, metavar="GLOB", help="More input. Repeats.")
 @click.option("-o", "--out", "-out", "--output", "out", type=click.Path(), help="A new file.")
@@ -62,12 +64,14 @@ class _GoFlags(click.Command):
 @click.option("--key", type=int, metavar="N", help="Keep the first line for each value of field N.")
 @click.option("--delimiter", metavar="C", help="What parts the fields. Default: a tab.")
 @click.option("-z", "--zero-terminated", is_flag=True, help="Lines end with NUL.")
+@options.quiet
 def command(
     files: tuple[str, ...],
     globs: tuple[str, ...],
     out: str | None,
     append: bool,
     force: bool,
+    quiet: bool,
     **asked: Any,
 ) -> None:
     """Sort lines and drop repeats, in files larger than memory.
@@ -86,9 +90,10 @@ def command(
     wanted = LineOptions(**asked)
     # A bar would mix with lines that go to the same terminal.
     to_terminal = not destination.path and sys.stdout.isatty()
-    with terminal.progress_bar(wanted=not to_terminal):
+    with terminal.progress_bar(wanted=not (to_terminal or quiet)):
         counts = dedup.run(paths, destination, wanted, terminal.warn)
-    terminal.say(str(counts))
+    if not quiet:
+        terminal.say(str(counts))
 
 
 def _exit(number: int, _frame: object) -> None:

@@ -1,4 +1,4 @@
-"""`axdup missing`: list what has no copy in an archive."""
+"""`axdup missing`: list what an archive lacks."""
 
 from typing import Any
 
@@ -11,23 +11,11 @@ from axdup.model.report import skipped_lines
 from axdup.scanning import report_text
 
 
-@click.command("missing", cls=options.FilteringCommand)
+@click.command(
+    "missing", cls=options.FilteringCommand, examples=["axdup missing /media/card --in ~/Archive"]
+)
 @click.argument("sources", nargs=-1, required=True, type=options.SOURCE, metavar="SOURCE...")
-@click.option(
-    "--in",
-    "archives",
-    multiple=True,
-    type=options.FOLDER,
-    metavar="ARCHIVE",
-    help="Where the copies should be. Repeats.",
-)
-@click.option(
-    "--drive",
-    "drives",
-    multiple=True,
-    metavar="NAME",
-    help="Look on this drive, or in what it last held if it is away. Repeats.",
-)
+@options.archives
 @click.option(
     "--similar",
     is_flag=True,
@@ -49,21 +37,19 @@ from axdup.scanning import report_text
 @options.output("text", "json", "csv", "fdupes")
 @options.state
 def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
-    """Can I wipe this? List what has no copy in an archive.
+    """Say if a card is safe to wipe, or list what an archive lacks.
 
-    Looks at every file type, and finds a copy under any name. Exits with 1 if any is missing.
-    Each file and its copy are read from the disk. A source is a folder, a zip file or a tar file.
+    Looks at every file type, and finds a file under any name. Exits with 1 if any is missing.
+    Both sides are read from the disk. A source is a folder, a zip file or a tar file.
     """
-    if not asked["archives"] and not asked["drives"]:
-        raise click.UsageError("Say where the copies should be, with --in ARCHIVE or --drive NAME.")
-    out = terminal.Output(output)
+    out = terminal.Output(output, quiet)
     with terminal.progress_bar(not quiet):
         report = missing(**asked)
     terminal.say_lines(report_text.corrupt_lines(report.possibly_corrupt))
     speaks = not quiet or not report.safe
     if speaks and (out.file or style in options.TABLE_STYLES):
         terminal.say(report.verdict)
-    if speaks or output:
+    if speaks or not out.is_quiet:
         out.write(render(report, style, out.show))
     if style in options.TABLE_STYLES:
         terminal.say_lines(skipped_lines(report.skipped))

@@ -6,12 +6,13 @@ import sys
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 import msgspec
 
 from axdup.catalogue.state_folder import State, no_wait
+from axdup.cli import completion
 from axdup.cli.terminal import say, tell_of_wait
 from axdup.model.arguments import as_duration, parse_size
 from axdup.model.errors import AxdupError
@@ -74,7 +75,7 @@ _state_folder = click.option(
     type=FOLDER,
     metavar="DIR",
     callback=_state,
-    help="Where digests and history are kept. Default: $AXDUP_STATE, or your state folder.",
+    help="Where checksums and history are kept. Default: $AXDUP_STATE, or your state folder.",
 )
 
 
@@ -105,6 +106,18 @@ report = click.option(
 )
 
 
+archives = click.option(
+    "--in",
+    "archives",
+    multiple=True,
+    required=True,
+    type=FOLDER,
+    metavar="ARCHIVE",
+    shell_complete=completion.drives_or_folders,
+    help="The folder, or the name of the drive, that should have it all. Repeats.",
+)
+
+
 libraries = click.option(
     "--library",
     "libraries",
@@ -120,16 +133,14 @@ allow_empty = click.option(
 )
 
 
-def style(*formats: str) -> Callable[[F], F]:
-    return click.option(
-        "--format", "style", type=click.Choice(formats), default="text", help="Default: text."
-    )
-
-
 def output(*formats: str) -> Callable[[F], F]:
     return together(
-        style(*formats),
-        click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write to this file."),
+        click.option(
+            "--format", "style", type=click.Choice(formats), default="text", help="Default: text."
+        ),
+        click.option(
+            "-o", "--output", type=click.Path(dir_okay=False), help="Write the result here."
+        ),
     )
 
 
@@ -138,7 +149,7 @@ def reading(command: F) -> F:
         click.option(
             "--ignore-inodes",
             is_flag=True,
-            help="For FAT and network shares: trust a digest by path, size and mtime alone.",
+            help="For FAT and network shares: tell a change by path, size and time alone.",
         ),
         readers(DEFAULT_READERS),
     )
@@ -156,14 +167,29 @@ def filters(command: F) -> F:
             "--min-size", type=SIZE, default=0, help="Leave out smaller files, as in 10MB."
         ),
         click.option(
-            "--rehash", is_flag=True, help="Trust no stored digest, and report corruption."
+            "--rehash", is_flag=True, help="Read again what looks unchanged, and report damage."
         ),
         reading,
     )
     return add(command)
 
 
-class FilteringCommand(click.Command):
+class Command(click.Command):
+    """Its help opens with examples."""
+
+    def __init__(self, *args: Any, examples: list[str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.examples = examples
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_heading("Examples" if len(self.examples) > 1 else "Example")
+        for example in self.examples:
+            formatter.write(f"  {example}\n")  # unwrapped, so that it can be pasted
+        formatter.write_paragraph()
+        super().format_help(ctx, formatter)
+
+
+class FilteringCommand(Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Lets `--ext` take several values, which click's options cannot."""
         spelled: list[str] = []

@@ -8,14 +8,14 @@ from axdup.undoing import purge as purging
 from axdup.undoing.undo_text import purged_json, purged_lines
 
 
-@click.command("purge")
-@click.argument("quarantine", required=False)
+@click.command("purge", cls=options.Command, examples=["axdup purge --older-than 30d --apply"])
+@click.argument("quarantine", required=False, type=click.Path(readable=False))
 @click.option("--apply", is_flag=True, help="Do it. Without this, nothing changes.")
 @click.option(
-    "--reviewed",
+    "--last-copies",
     is_flag=True,
-    help="Also what has no exact copy: versions that a review or --versions dropped, and a"
-    " backup's last copies of edited and deleted files. That cannot be undone.",
+    help="Also delete what exists nowhere else: the versions that a clean took, and what a backup"
+    " kept of edited and deleted files. That cannot be undone.",
 )
 @click.option(
     "--older-than",
@@ -24,33 +24,35 @@ from axdup.undoing.undo_text import purged_json, purged_lines
     help="Only what has been in quarantine this long, as in 30d.",
 )
 @options.quiet
-@options.style("text", "json")
+@options.output("text", "json")
 @options.state
 def command(
     quarantine: str | None,
     apply: bool,
-    reviewed: bool,
+    last_copies: bool,
     older_than: timedelta | None,
     quiet: bool,
     style: str,
+    output: str | None,
     state: State,
 ) -> None:
     """Empty the quarantine, to get the space back.
 
-    A file is deleted only if it still has a copy outside, compared byte by byte.
+    A file is deleted only if the one that stayed is still the same, byte by byte.
 
     QUARANTINE is a .axdup-quarantine folder. Name it to purge only that, or if its journal is lost.
     """
+    out = terminal.Output(output, quiet)
     with terminal.progress_bar(not quiet):
         purged = purging.purge(
-            quarantine, apply=apply, reviewed=reviewed, older_than=older_than, state=state
+            quarantine, apply=apply, last_copies=last_copies, older_than=older_than, state=state
         )
-    write = terminal.after_changes if apply and purged.operations else terminal.Output().write
-    if not quiet or purged.skipped or purged.damage:
+    changed = apply and bool(purged.operations)
+    if not out.is_quiet or purged.skipped or purged.damage:
         if style == "json":
-            write(purged_json(purged, applied=apply))
+            out.write(purged_json(purged, applied=apply), changed=changed)
         else:
-            write(purged_lines(purged, applied=apply, quiet=quiet))
+            out.write(purged_lines(purged, applied=apply, quiet=out.is_quiet), changed=changed)
     if purged.damage:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
     if purged.skipped:

@@ -9,7 +9,7 @@ from axdup.review.review import open_review
 from axdup.web.server import PageAddress, serve
 
 
-@click.command("review")
+@click.command("review", cls=options.Command, examples=["axdup review"])
 @options.report
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")

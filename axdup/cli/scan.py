@@ -19,9 +19,13 @@ if TYPE_CHECKING:
     from axdup.scanning.scan import FinishedScan
 
 
-@click.command("scan", cls=options.ScanningCommand)
+@click.command(
+    "scan",
+    cls=options.ScanningCommand,
+    examples=["axdup scan ~/Archive --similar", "axdup scan ~/Downloads --reference ~/Archive"],
+)
 @click.argument("paths", nargs=-1, required=True, type=options.FOLDER, metavar="PATH...")
-@click.option("--full", is_flag=True, help="Hash every file, so that `diff` can follow files.")
+@click.option("--full", is_flag=True, help="Read every file, so that `diff` can follow files.")
 @click.option("--similar", is_flag=True, help="Also find resized and edited photos, and bursts.")
 @click.option(
     "--thorough", is_flag=True, help="As --similar, and photos inside screenshots and collages."
@@ -33,13 +37,13 @@ if TYPE_CHECKING:
     multiple=True,
     type=options.FOLDER,
     metavar="PATH",
-    help="Scan this too, keep its copies first, and never change it. Repeats.",
+    help="Scan this too, keep its files first, and never change it. Repeats.",
 )
 @click.option(
     "--keep",
     multiple=True,
     metavar="RULE",
-    help="oldest, newest, shortest or a path glob. Repeats.",
+    help="Which file stays: oldest, newest, shortest, a folder or a path glob. Repeats.",
 )
 @options.libraries
 @options.filters
@@ -66,7 +70,7 @@ def command(
     """Find duplicates. Changes no file.
 
     Looks at photos, RAW files and videos unless told otherwise. A file is read only if it
-    may have a copy, and never again while it stays unchanged.
+    may have a duplicate, and never again while it stays unchanged.
     """
     from axdup.scanning.scan import scanned  # which the help does without
 

@@ -8,19 +8,20 @@ from axdup.catalogue.state_folder import State
 from axdup.cli import exit_codes, options, terminal
 
 
-@click.command("status")
+@click.command("status", cls=options.Command, examples=["axdup status"])
 @options.quiet
-@options.style("text", "json")
+@options.output("text", "json")
 @options.state
-def command(quiet: bool, style: str, state: State) -> None:
+def command(quiet: bool, style: str, output: str | None, state: State) -> None:
     """Say whether your photos are safe, and what to do if not.
 
     It shows each archive with its backups, and reads no photo. The exit code is 0 when everything
     has a current, sound backup on another disk, and otherwise 1.
     """
+    out = terminal.Output(output, quiet)
     with terminal.progress_bar(not quiet):
         answer = status(state=state)
-    if not quiet or not answer.ok:
-        terminal.Output().write(render_json(answer) if style == "json" else render_text(answer))
+    if not out.is_quiet or not answer.ok:
+        out.write(render_json(answer) if style == "json" else render_text(answer))
     if not answer.ok:
         raise SystemExit(exit_codes.ANSWER_IS_NO)

@@ -34,7 +34,7 @@ def say_lines(lines: Iterable[str]) -> None:
         say(text)
 
 
-def after_changes(parts: Iterable[str]) -> None:
+def after_changes(parts: Iterable[str], file: "OutputFile | None" = None) -> None:
     """Write the output of a command that has changed files.
 
     If that fails, exit with 3, or 141 for a broken pipe. A 2 would say that nothing was done.
@@ -50,14 +50,19 @@ def after_changes(parts: Iterable[str]) -> None:
 
     unwritten = chunks()
     try:
-        _write_standard_output(unwritten)
-    except OSError as error:
+        (file.write if file else _write_standard_output)(unwritten)
+    except (AxdupError, OSError) as error:
         silence(sys.stdout)
-        say(f"axdup: Cannot write to standard output: {reason(error)}. The changes were made.")
+        failure = _not_written(error) if isinstance(error, OSError) else error
+        say(f"axdup: {failure} The changes were made.")
         deque(unwritten, maxlen=0)  # on to its last line
         say(last_line.rstrip("\n"))
         broken_pipe = isinstance(error, BrokenPipeError)
         raise SystemExit(exit_codes.BROKEN_PIPE if broken_pipe else exit_codes.INCOMPLETE) from None
+
+
+def _not_written(error: OSError) -> AxdupError:
+    return AxdupError(f"Cannot write to standard output: {reason(error)}.")
 
 
 def _write_standard_output(chunks: Iterable[bytes]) -> None:
@@ -107,12 +112,17 @@ class OutputFile:
 class Output:
     """Made before the work, so that a bad file name is refused at once."""
 
-    def __init__(self, path: str | None = None) -> None:
+    def __init__(self, path: str | None, quiet: bool = False) -> None:
         self.file = OutputFile(path) if path and path != "-" else None
+        self.is_quiet = quiet and not self.file  # a file always gets the whole result
         self.is_terminal = not self.file and sys.stdout.isatty()
         self.show: Callable[[str], str] = quote if self.is_terminal else str
 
-    def write(self, parts: Iterable[str]) -> None:
+    def write(self, parts: Iterable[str], *, changed: bool = False) -> None:
+        """`changed` says that the command has changed files."""
+        if changed:
+            after_changes(parts, self.file)
+            return
         chunks = map(os.fsencode, parts)
         if self.file:
             self.file.write(chunks)
@@ -122,7 +132,7 @@ class Output:
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise AxdupError(f"Cannot write to standard output: {reason(error)}.") from None
+            raise _not_written(error) from None
 
 
 class Bar:

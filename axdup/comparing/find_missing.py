@@ -12,7 +12,13 @@ from axdup.catalogue.state_folder import as_state
 from axdup.comparing.compare_scan import scan_to_compare
 from axdup.comparing.member_versions import with_judges
 from axdup.comparing.merged_sidecars import PackedSidecars
-from axdup.comparing.missing_drives import AskedDrive, Remembered, ask_drives, refuse_empty_places
+from axdup.comparing.missing_drives import (
+    AskedDrive,
+    Remembered,
+    ask_drives,
+    folders_and_drives,
+    refuse_empty_places,
+)
 from axdup.comparing.missing_files import BackupSearch, MissingFile, PresentVersion
 from axdup.comparing.scanned_files import as_files
 from axdup.comparing.source_libraries import survey_libraries
@@ -52,7 +58,6 @@ def missing(
     sources: StrPath | Iterable[StrPath],
     archives: StrPath | Iterable[StrPath] = (),
     *,
-    drives: str | Iterable[str] = (),
     libraries: StrPath | Iterable[StrPath] = (),
     similar: bool = False,
     videos: bool = False,
@@ -72,8 +77,9 @@ def missing(
     file was checked and found, and so never with a filter. AxdupError means that there is no
     verdict. With `similar`, a photo is also found if the archive has it in an equal or better
     version that lacks nothing, and is then listed in `versions`; `videos` does the same for videos.
-    A source may be a zip or tar file, whose members count as files. Of the `drives`, one that
-    is away answers from the catalogue, and a copy that is only remembered is never `safe`.
+    A source may be a zip or tar file, whose members count as files.
+    An archive is a folder or a drive's name. A drive that is away answers from the catalogue, and
+    a copy that is only remembered is never `safe`.
     Each file and its copy are read from the disk. `quick` goes by remembered digests instead, and
     is never `safe`.
     """
@@ -89,7 +95,8 @@ def missing(
         ignore_inodes=ignore_inodes,
         readers=readers,
     )
-    state, archives, drives = as_state(state), as_paths(archives), as_strings(drives)
+    state = as_state(state)
+    archives, drives = folders_and_drives(state, as_paths(archives))
     if not archives and not drives:
         raise AxdupError("No archive to look in was given.")
     source_folders, packs = folders_and_packs(as_paths(sources))

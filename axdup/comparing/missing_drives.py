@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from axdup.backups.drive_listing import left_out_of
-from axdup.backups.drives import open_store, read_store
+from axdup.backups.drives import drive_named, open_store, read_store
 from axdup.catalogue.drive_mounts import is_on_its_volume, is_other_hardware, is_recognised, locate
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.state_folder import State
@@ -57,6 +57,25 @@ class AskedDrives(NamedTuple):
         ]
 
 
+def folders_and_drives(state: State, archives: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Parts the paths from the names of drives, which have no slash."""
+    names = []
+    if words := [typed for typed in archives if typed and "/" not in typed]:
+        with read_store(state) as store:
+            for word in words:
+                is_drive = store and drive_named(store, word)
+                if os.path.isdir(word):
+                    continue
+                if is_drive:
+                    names.append(word)
+                elif not os.path.lexists(word):
+                    raise AxdupError(
+                        f"There is no drive or folder named {quote(word)}."
+                        " `axdup drives` lists the drives."
+                    )
+    return [typed for typed in archives if typed not in names], names
+
+
 def ask_drives(state: State, names: Sequence[str]) -> AskedDrives:
     if not names:
         return AskedDrives()
@@ -102,9 +121,9 @@ def refuse_empty_places(state: State, archives: Sequence[str]) -> None:
 def _where_they_went(places: Mapping[str, str | None]) -> str:
     if len(places) > 1:
         names = ", ".join(map(quote, places))
-        return f"These drives were there, and are away: {names}. Ask one with --drive NAME."
+        return f"These drives were there, and are away: {names}. Ask one with --in NAME."
     ((name, place),) = places.items()
-    option = command_line(["--drive", name])
+    option = command_line(["--in", name])
     if place:
         return f"The drive {quote(name)} is now at {quote(place)}. Use {option}."
     return f"The drive {quote(name)} is away. Plug it in, or ask what it had with {option}."

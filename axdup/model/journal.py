@@ -77,7 +77,7 @@ class RemovalIntent(FileIntent, frozen=True, kw_only=True):
     keeper_inode: int
     keeper_digest: str | None = None  # if the keeper is another version
     keeper_sidecars: tuple[str, ...] = ()  # their digests, for a version: they may have its tags
-    by_rule: bool = False  # whether `--versions` dropped it for that version, and not a person
+    by_rule: bool = False  # whether the rule dropped it for that version, and not a person
     keeper_volume: str | None = None
     folder_modes: tuple[int, ...] = ()  # of its folder, and of each above that
 

@@ -1,6 +1,5 @@
-"""The rule of `clean --versions`: when a version is plainly derived from another, and no better."""
+"""The rule of `clean --similar`: when a version is plainly derived from another, and no better."""
 
-from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -8,21 +7,14 @@ from axdup.model.assets import Assets, cannot_be_carried, holds, same_moment
 from axdup.model.pictures import PIXELS_DERIVATION, QUALITY_DERIVATION, Failure
 from axdup.model.videos import SAME_STREAMS, SAME_VIDEO
 
-# Each kind that the rule can be asked for, with the kinds that it then covers.
-COVERED = {
-    "same-pixels": ("same-pixels",),
-    "same-photo": ("same-pixels", "same-photo"),
-    SAME_STREAMS: (SAME_STREAMS,),
-    SAME_VIDEO: (SAME_STREAMS, SAME_VIDEO),
-}
+# The kinds of version that the rule can be asked to remove.
+PHOTO_RULE_KINDS = frozenset({"same-pixels", "same-photo"})
+VIDEO_RULE_KINDS = frozenset({SAME_STREAMS, SAME_VIDEO})
+RULE_KINDS = PHOTO_RULE_KINDS | VIDEO_RULE_KINDS
+LOSSLESS_KINDS = frozenset({"same-pixels", SAME_STREAMS})
 
 # What a scan says that an edit lacks: it is black and white, or cropped, turned or bordered.
 COLOUR, FRAMING = "colour", "framing"
-
-
-def kinds_up_to(asked: Iterable[str]) -> frozenset[str]:
-    return frozenset(kind for name in asked for kind in COVERED[name])
-
 
 # media/pictures/compare_pixels.py and the modules that it builds on
 FINDING_DERIVATION = f"closely-6 {QUALITY_DERIVATION} {PIXELS_DERIVATION}"

@@ -1,4 +1,4 @@
-"""The rule of `clean --versions` for videos: when one shows and sounds as its keeper, no better."""
+"""The rule of `clean --videos`: when a video shows and sounds as its keeper, no better."""
 
 from dataclasses import replace
 from enum import StrEnum

@@ -8,6 +8,7 @@ from axdup.catalogue.state_folder import State, as_state
 from axdup.change import journal, recovery
 from axdup.change.executor import execute
 from axdup.comparing.compare_scan import scan_to_compare
+from axdup.comparing.missing_drives import ask_drives, folders_and_drives
 from axdup.comparing.scanned_files import ScannedFiles
 from axdup.comparing.source_libraries import survey_libraries
 from axdup.display import command_line, quote
@@ -45,9 +46,11 @@ def retire(
 ) -> Retired:
     """Quarantine whole folders whose every file has a copy in an archive, as `axdup retire` does.
 
+    An archive is a folder, or the name of a drive that is plugged in.
     Without `apply`, only say what would go. If the result is not `safe`, `left` says why.
     """
-    state, archives = as_state(state), as_paths(archives)
+    state = as_state(state)
+    archives = _folders_of(state, as_paths(archives))
     if not archives:
         raise AxdupError("No archive to look in was given.")
     tops = _topmost(as_paths(folders))
@@ -87,6 +90,17 @@ def retire(
         ]
         planned = as_planned(plan, first_archive, warnings)
         return carry_out(state, plan, planned) if apply and planned.safe else planned
+
+
+def _folders_of(state: State, archives: Sequence[str]) -> Sequence[str]:
+    folders, names = folders_and_drives(state, archives)
+    drives = ask_drives(state, names)
+    if drives.away:
+        raise AxdupError(
+            f"The drive {quote(drives.away[0].name)} is away. Plug it in, so that its files can be"
+            " compared."
+        )
+    return [*folders, *drives.folders]
 
 
 def _rests_on(_scanned: ScannedFiles, plan: RetirementPlan) -> list[str]:

@@ -1,7 +1,7 @@
 """One choice for many groups. It is proposed first, and then applied as one step of the log.
 
 Nobody looks at each version, so none is dropped outright. The lesser ones are left to the rule
-of `clean --versions`, and a clean judges each of them from the files.
+of `clean --similar`, and a clean judges each of them from the files.
 """
 
 from collections import Counter

@@ -9,7 +9,7 @@ from axdup.cleaning.rule_candidates import why_the_report_leaves
 from axdup.model.files import Numbers
 from axdup.model.filetypes import is_raw
 from axdup.model.report import RELATED_KINDS, Group, Member
-from axdup.model.rule import COLOUR, COVERED, FRAMING
+from axdup.model.rule import COLOUR, FRAMING, RULE_KINDS
 from axdup.review.file_columns import sums_by
 from axdup.review.review import Review
 from axdup.review.totals import Totals
@@ -49,11 +49,11 @@ def is_lesser(version: Member) -> bool:
     """Whether it has nothing of its own, as far as the report tells."""
     if version.holds or version.damaged or _is_edit(version):
         return False
-    return not why_the_report_leaves(version, COVERED)
+    return not why_the_report_leaves(version, RULE_KINDS)
 
 
 def _is_edit(version: Member) -> bool:
-    return version.kind not in COVERED or COLOUR in version.lacks or FRAMING in version.lacks
+    return version.kind not in RULE_KINDS or COLOUR in version.lacks or FRAMING in version.lacks
 
 
 @lru_cache(1)

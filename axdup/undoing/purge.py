@@ -57,7 +57,7 @@ class Purged:
     recent: tuple[Operation, ...] = ()  # not done, since their clean is younger than `older_than`
     unknown: tuple[str, ...] = ()  # quarantines that were left alone, since no journal knows them
     damage: str = ""  # which journals are damaged, of those with files in quarantine
-    # What a backup kept of edited and deleted files. With `reviewed` they are in `operations` too.
+    # What a backup kept of edited and deleted files. If asked for, they are in `operations` too.
     last_copies: tuple[Operation, ...] = ()
 
 
@@ -65,7 +65,7 @@ def purge(
     quarantine: StrPath | None = None,
     *,
     apply: bool = False,
-    reviewed: bool = False,
+    last_copies: bool = False,
     older_than: str | timedelta | None = None,
     state: StrPath | None = None,
 ) -> Purged:
@@ -73,12 +73,12 @@ def purge(
 
     `older_than`, such as "30d", spares what was quarantined more recently. `quarantine` is
     the path of the only one to purge, which needs no journal. What has no exact copy goes only
-    with `reviewed`: dropped versions, and the last copies in a backup's quarantine.
+    with `last_copies`: dropped versions, and what a backup kept of edited and deleted files.
     """
     age = None if older_than is None else as_duration(older_than)
     path = None if quarantine is None else os.fspath(quarantine)
     return purge_quarantines(
-        as_state(state), path, age, apply=apply, is_reviewed=lambda _: reviewed
+        as_state(state), path, age, apply=apply, is_reviewed=lambda _: last_copies
     )
 
 

@@ -98,13 +98,13 @@ def _summary(purged: Purged, apply: bool) -> str:
         if last[0] in gone:
             summary += f"\nThat includes {what} No undo brings those back."
         else:
-            summary += f"\nLeft in quarantine: {what} --reviewed deletes those for good."
+            summary += f"\nLeft in quarantine: {what} --last-copies deletes those for good."
     if gone and not apply:
         summary += "\nNothing was changed. Add --apply to do it."
     if versions:
         summary += (
             f"\nLeft in quarantine: {_versions_in_words(purged)} with no exact copy,"
-            f" {size(sum(item.size for item in versions))}. --reviewed deletes those for good."
+            f" {size(sum(item.size for item in versions))}. --last-copies deletes those for good."
         )
     if purged.recent:
         summary += (

@@ -326,7 +326,7 @@ class _Case:
         if command.name == "symlink":
             claims = kept_in_first_view(claims, self._views)
         action, _, option = command.name.partition(" ")
-        to = self._elsewhere if option == "--to" else None
+        to = self._elsewhere if option == "--quarantine" else None
         if self._calls.trace:
             print(*map(ascii, claims), sep="\n")
         if option == "--carry":

@@ -14,7 +14,7 @@ from bench.faults.trees import Tree, changed_after_scan, random_tree, tree_to_ca
 from bench.faults.verdicts import tree_to_judge, tree_with_names
 
 LINKING = ("hardlink", "symlink", "reflink")
-QUARANTINING = ("quarantine", "quarantine --to")
+QUARANTINING = ("quarantine", "quarantine --quarantine")
 ACTIONS = (*QUARANTINING, "trash", "delete", *LINKING)
 CARRYING = ("quarantine --carry", "delete --carry")
 

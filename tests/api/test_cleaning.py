@@ -93,8 +93,9 @@ def test_the_rules_of_the_command_hold(root, state, report, tmp_path):
     assert names(axdup.plan(report, only=root / "b/1.jpg", state=state).operations) == ["1.jpg"]
     for arguments, message in (
         ({"action": "shred"}, "no action"),
-        ({"action": "delete", "to": tmp_path}, "quarantine action only"),
-        ({"to": root / "b/held"}, "The quarantine cannot be"),
+        ({"lossless": True}, "goes with --similar or --videos"),
+        ({"action": "delete", "quarantine": tmp_path}, "quarantine action only"),
+        ({"quarantine": root / "b/held"}, "The quarantine cannot be"),
         ({"only": root / "none"}, "No such file"),
     ):
         with pytest.raises(AxdupError, match=message):

@@ -158,23 +158,23 @@ def test_a_purge_names_the_last_copies_and_deletes_them_only_when_told_to(home, 
     run(home, planned(home, OLD, NEW))
     backup = home / "backup"
     state, path = (home / "state", None) if has_journal else (home / "other", backup)
-    recent = axdup.purge(path, apply=True, reviewed=True, older_than="1d", state=state)
+    recent = axdup.purge(path, apply=True, last_copies=True, older_than="1d", state=state)
     assert (len(recent.recent), recent.operations) == (3, ())
 
     purged = axdup.purge(path, apply=True, state=state)
     assert [item.keeper for item in purged.operations] == [str(backup / "kept")]
     assert "".join(purged_lines(purged, applied=True, quiet=False)).count("(last copy)") == 2
-    planned_purge = axdup.purge(path, reviewed=True, state=state)
+    planned_purge = axdup.purge(path, last_copies=True, state=state)
     assert "last copies" in "".join(purged_lines(planned_purge, applied=False, quiet=True))
     assert quarantined(backup) == [b"before", b"deleted"]
 
-    assert axdup.purge(path, apply=True, reviewed=True, state=state).reclaimable_bytes == 13
+    assert axdup.purge(path, apply=True, last_copies=True, state=state).reclaimable_bytes == 13
     assert sorted(os.listdir(backup)) == sorted(NEW)
 
 
 def test_an_undo_after_a_purge_keeps_the_edit_and_tells_what_is_lost(home):
     run(home, planned(home, {"a": b"old", "b": b"deleted"}, {"a": b"edit"}))
-    axdup.purge(apply=True, reviewed=True, state=home / "state")
+    axdup.purge(apply=True, last_copies=True, state=home / "state")
     undone = axdup.undo(state=home / "state")
     assert [item.path for item in undone.lost] == [str(home / "backup/b")]
     assert tree(home / "backup") == {"a": b"edit"}
@@ -184,7 +184,7 @@ def test_a_purge_of_one_backup_leaves_the_other_of_the_same_run(home):
     (home / "second").mkdir()
     with State(home / "state").locked() as state:
         run_mirrors(state, [planned(top, OLD, NEW) for top in (home, home / "second")])
-    axdup.purge(home / "backup", apply=True, reviewed=True, state=home / "state")
+    axdup.purge(home / "backup", apply=True, last_copies=True, state=home / "state")
     assert (quarantined(home / "backup"), len(quarantined(home / "second/backup"))) == ([], 3)
 
 

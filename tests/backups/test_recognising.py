@@ -42,7 +42,7 @@ def test_a_disk_is_found_at_another_mount_point_and_not_read_again(kind, root, t
         fill(point)
         updated = add_drive("d", point / "photos").drive.updated
     assert [(x.online, x.files, x.updated) for x in drives()] == [(False, 2, updated)]
-    answer = missing(root, drives="d")
+    answer = missing(root, "d")
     assert (answer.remembered, answer.drives[0].as_of) == (1, updated)
     with loop_disk(kind, tmp_path / "there", image) as point:
         assert online() == {"d": str(point / "photos")}

@@ -38,7 +38,15 @@ def test_no_fault_or_kill_loses_a_content_and_undo_gives_the_tree_back():
     counts = counts_in(output)
     assert counts["of them changed the tree"] > counts["cases"] / 3
     assert counts.keys() >= {
-        *("quarantine", "quarantine --to", "trash", "delete", "hardlink", "symlink", "reflink"),
+        *(
+            "quarantine",
+            "quarantine --quarantine",
+            "trash",
+            "delete",
+            "hardlink",
+            "symlink",
+            "reflink",
+        ),
         *("quarantine --carry", "delete --carry", "retire"),
         *("purge", "undo", "error", "late", "lasting", "kill", "decay", "stale", "journal"),
         *("tmpfs", "xfs", "bindfs", "sshfs", "sshfs-follow", "exfat"),

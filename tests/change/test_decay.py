@@ -161,7 +161,7 @@ def test_purge_keeps_a_file_once_what_was_carried_from_it_is_spoilt(
         disk.decay(place)
     else:
         place.write_bytes(b"" if mishap == "emptied" else xmp('xmp:Label="Red"'))
-    purged = api.purge(apply=True, reviewed=True, state=state)
+    purged = api.purge(apply=True, last_copies=True, state=state)
     assert purged.operations == ()
     assert f"carried to {place}, which has changed or is damaged" in purged.skipped[0].reason
 
@@ -170,7 +170,7 @@ def test_purge_keeps_a_file_once_what_was_carried_from_it_is_spoilt(
 def test_a_sidecar_that_was_only_added_to_still_holds_what_was_carried(root, state, beside_keeper):
     Copies(root, state).clean({"a/1.jpg": 1, **beside_keeper, "b/1.jpg": 1, "b/1.xmp": RATED})
     (root / "a/1.xmp").write_bytes(xmp('xmp:Label="Red" xmp:Rating="5"'))
-    purged = api.purge(apply=True, reviewed=True, state=state)
+    purged = api.purge(apply=True, last_copies=True, state=state)
     assert "1.jpg" in [os.path.basename(item.path) for item in purged.operations]
 
 
@@ -179,17 +179,17 @@ def test_what_was_carried_is_followed_through_a_later_clean(root, state, beside_
     copies = Copies(root, state)
     copies.clean({"a/1.jpg": 1, "a/1.xmp": xmp(), "b/1.jpg": 1, "b/1.xmp": RATED})
     copies.clean({"0/1.jpg": 1, **beside_next, "a/1.jpg": 1})
-    assert api.purge(apply=False, reviewed=True, state=state).skipped == ()
+    assert api.purge(apply=False, last_copies=True, state=state).skipped == ()
     (root / "0/1.xmp").unlink()
-    assert api.purge(apply=True, reviewed=True, state=state).operations == ()
+    assert api.purge(apply=True, last_copies=True, state=state).operations == ()
 
 
 def test_purge_keeps_a_sidecar_that_went_because_the_keepers_said_it_all(root, state):
     fuller = xmp('xmp:Label="Red" xmp:Rating="5"')
     Copies(root, state).clean({"a/1.jpg": 1, "a/1.xmp": fuller, "b/1.jpg": 1, "b/1.xmp": RATED})
-    assert len(api.purge(apply=False, reviewed=True, state=state).operations) == 2
+    assert len(api.purge(apply=False, last_copies=True, state=state).operations) == 2
     (root / "a/1.xmp").write_bytes(xmp('xmp:Label="Red"'))
-    (skipped,) = api.purge(apply=True, reviewed=True, state=state).skipped
+    (skipped,) = api.purge(apply=True, last_copies=True, state=state).skipped
     assert skipped.path.endswith("b/1.xmp") and os.path.exists(skipped.path)
 
 
@@ -207,11 +207,11 @@ def test_purge_keeps_a_version_whose_tags_only_the_keepers_sidecar_had(root, sta
         version = keepers.saved(small, quality=85, xmp=keepers.xmp(rating=5))
         write(root / fate, {"k.jpg": master, "k.xmp": RATED, "small.jpg": version})
     report = api.scan(root, similar=True, state=state)
-    assert len(api.apply(api.plan(report, versions="same-photo", state=state)).operations) == 5
+    assert len(api.apply(api.plan(report, similar=True, state=state)).operations) == 5
     for fate, data in fates.items():
         (root / fate / "k.xmp").unlink()
         if data is not None:
             write(root / fate, {"k.xmp": data})
-    purged = api.purge(apply=True, reviewed=True, state=state)
+    purged = api.purge(apply=True, last_copies=True, state=state)
     assert {item.path.split("/")[-2] for item in purged.operations} == {"unchanged", "added to"}
     assert ["has its rating" in item.reason for item in purged.skipped] == [True] * 3

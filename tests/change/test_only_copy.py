@@ -213,7 +213,7 @@ def test_on_smb_another_disk_takes_the_quarantine_and_no_link_goes_missing(axdup
     axdup("scan", root)
     standins.stand_in(axdup, standins.SMB)
     with loop_disk("ext4", tmp_path / "disk") as disk:
-        for options in ("--to", disk), ("--action", "hardlink"), ("--action", "symlink"):
+        for options in ("--quarantine", disk), ("--action", "hardlink"), ("--action", "symlink"):
             assert "2 files" in axdup("clean", *options, "--apply")
             axdup("undo")
             assert snapshot(root) == before

@@ -131,7 +131,7 @@ def test_purge_keeps_a_file_once_what_was_carried_from_it_is_gone(copies, root):
     files = {"a/1.jpg": 1, "a/1.xmp": xmp(), "b/1.jpg": 1, "b/1.xmp": xmp('xmp:Rating="5"')}
     copies.clean(files)
     (root / "a/1.xmp").unlink()
-    purged = api.purge(apply=True, reviewed=True, state=copies.state)
+    purged = api.purge(apply=True, last_copies=True, state=copies.state)
     assert purged.operations == ()
     assert f"carried to {root}/a/1.xmp, which is gone" in purged.skipped[0].reason
 
@@ -139,7 +139,7 @@ def test_purge_keeps_a_file_once_what_was_carried_from_it_is_gone(copies, root):
 def test_undo_keeps_the_only_holder_of_what_was_purged(copies, root):
     files = {"a/1.jpg": 1, "a/1.xmp": xmp(), "b/1.jpg": 1, "b/1.xmp": xmp('xmp:Rating="5"')}
     cleaned = copies.clean(files)
-    assert len(api.purge(apply=True, reviewed=True, state=copies.state).operations) == 2
+    assert len(api.purge(apply=True, last_copies=True, state=copies.state).operations) == 2
     undone = api.undo(cleaned)
     assert [item.path for item in undone.lost] == [f"{root}/b/1.xmp"]
     assert [item.path for item in undone.kept] == [f"{root}/a/1.xmp"]
@@ -186,7 +186,7 @@ def test_versions_hand_over_what_they_hold(axdup, root):
     exiftool("-Title=Own", "-Rating=2", root / "a/5.jpg")
     exiftool("-Rating=4", root / "b/v3.jpg")
     before = snapshot(root)
-    clean = "clean", "--versions", "same-photo", "--carry"
+    clean = "clean", "--similar", "--carry"
 
     axdup("scan", root, "--similar")
     assert f"-> {root}/a/1.jpg.xmp" in axdup(*clean)

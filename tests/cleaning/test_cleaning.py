@@ -183,7 +183,7 @@ def test_the_most_specific_root_decides_what_is_a_reference(axdup, root, tmp_pat
     report = axdup.json("scan", root, root / "ref/inbox", "--reference", root / "ref")
     report["groups"][0]["files"][1]["keep"] = False
     (tmp_path / "edited").write_text(json.dumps(report))
-    assert "reference" in axdup.refuses("clean", "--to", root / "ref")
+    assert "reference" in axdup.refuses("clean", "--quarantine", root / "ref")
     axdup("clean", "--apply", "--report", tmp_path / "edited")
     assert names(root) == ["ref/1.jpg", "ref/backup/1.jpg"]
 
@@ -215,7 +215,7 @@ def test_the_target_of_a_symlink_is_not_cleaned_away_later(axdup, root):
 def test_purge_keeps_what_has_lost_its_keeper(axdup, root, tmp_path):
     before = scanned(axdup, root, PAIR | {"a/2.jpg": 2, "backup/2.jpg": 2})
     with small_disk(tmp_path / "elsewhere", "1m") as disk:
-        axdup("clean", "--apply", "--to", disk)
+        axdup("clean", "--apply", "--quarantine", disk)
         edit_in_place(root / "a/1.jpg")
         assert "Would delete 1 file" in axdup("purge", expect=3)
         assert len(snapshot(disk)) == 2
@@ -229,7 +229,7 @@ def test_purge_keeps_what_has_lost_its_keeper(axdup, root, tmp_path):
 def test_a_full_quarantine_disk_leaves_the_file(axdup, root, tmp_path):
     before = scanned(axdup, root, dict.fromkeys(PAIR, content(1, 300_000)))
     with small_disk(tmp_path / "disk", "100k") as disk:
-        assert "No space left" in axdup("clean", "--apply", "--to", disk, expect=3)
+        assert "No space left" in axdup("clean", "--apply", "--quarantine", disk, expect=3)
         assert (snapshot(root), os.listdir(disk)) == (before, [])
 
 

@@ -108,7 +108,7 @@ def test_a_listed_version_stays_but_is_no_keeper_for_a_better_one(axdup, root):
     catalogue = lightroom(root / "lr/My.lrcat", root / "p", ["1.jpg"])
     (group,) = scan(root, similar=True, state=axdup.state).groups
     assert [(x.keep, x.library) for x in group.files] == [(True, None), (True, str(catalogue))]
-    assert plan(versions="same-photo", state=axdup.state).operations == ()
+    assert plan(similar=True, state=axdup.state).operations == ()
 
 
 def test_a_library_that_cannot_be_read_keeps_its_whole_folder(axdup, root):

@@ -116,7 +116,7 @@ def test_only_a_choice_by_hand_crosses_a_border_in_a_review(axdup, root):
 def test_a_version_stays_across_a_border(axdup, root):
     write(root, {"a/1.jpg": jpeg(1), "b/1.jpg": jpeg(1, 240), "b/.stfolder": b""})
     axdup("scan", root, "--similar")
-    plan = axdup.json("clean", "--versions", "same-photo")
+    plan = axdup.json("clean", "--similar")
     assert going(plan, root) == []
     assert "Syncthing syncs" in staying(plan, root)["b/1.jpg"]
 

@@ -1,4 +1,4 @@
-"""`clean --versions`. Most reports here are made up, since the rule must not take their word."""
+"""`clean --similar`. Most reports here are made up, since the rule must not take their word."""
 
 import json
 import os
@@ -60,8 +60,8 @@ def report_of(root, *groups, references=()):
 def outcome(root, tmp_path):
     """The names that a plan removes, and the reason for each that it leaves."""
 
-    def plan(report, versions="same-photo", **options):
-        planned = api.plan(report, versions=versions, state=tmp_path / "state", **options)
+    def plan(report, similar=True, **options):
+        planned = api.plan(report, similar=similar, state=tmp_path / "state", **options)
         going = {os.path.relpath(item.path, root): item.action for item in planned.operations}
         return going, {os.path.relpath(item.path, root): item.reason for item in planned.left}
 
@@ -91,12 +91,12 @@ def test_only_what_is_plainly_derived_goes_whatever_the_report_says(root, outcom
     for name, (_, words) in staying.items():
         assert words in left[name], name
 
-    going, left = outcome(report, "same-pixels")
+    going, left = outcome(report, lossless=True)
     assert list(going) == ["stripped.jpg"]
     assert "pixels differ" in left["sent.jpg"]
-    assert outcome(report, None) == ({}, {})
-    with pytest.raises(api.AxdupError, match="same-pixels or same-photo"):
-        outcome(report, "similar")
+    assert outcome(report, similar=False) == ({}, {})
+    going, left = outcome(report, similar=False, videos=True)
+    assert (going, left["sent.jpg"]) == ({}, "It goes only with --similar")
 
 
 def test_a_keeper_that_is_damaged_changed_or_in_the_trash_lets_nothing_go(root, outcome):
@@ -169,7 +169,7 @@ def test_carrying_frees_a_copy_that_was_kept_only_for_its_companions(root, outco
     [group] = report.groups
     files = group.files[0], replace(group.files[1], keep=True, reason=OWN_COMPANIONS)
     report = replace(report, groups=(replace(group, files=files),))
-    assert outcome(report, None) == ({}, {})
+    assert outcome(report, similar=False) == ({}, {})
     assert outcome(report, None, carry=True)[0].keys() == {"b/1.jpg", "b/1.mov"}
 
 
@@ -189,7 +189,7 @@ def test_from_a_scan_to_a_purge(axdup, root):
     axdup("scan", "--similar", root)
 
     def clean(*options):
-        return json.loads(axdup("clean", "--versions=same-photo", "--format=json", *options))
+        return json.loads(axdup("clean", "--similar", "--format=json", *options))
 
     planned = clean()
     assert snapshot(root) == before
@@ -210,6 +210,6 @@ def test_from_a_scan_to_a_purge(axdup, root):
     assert "1 lesser version with no exact copy" in axdup("purge", "--apply")
     axdup("undo")
     assert snapshot(root) == before
-    assert "(a lesser version)" in axdup("clean", "--versions=same-photo", "--apply")
-    axdup("purge", "--apply", "--reviewed")
+    assert "(a lesser version)" in axdup("clean", "--similar", "--apply")
+    axdup("purge", "--apply", "--last-copies")
     assert snapshot(root).keys() == before.keys() - {sent}

@@ -144,7 +144,7 @@ def test_a_version_with_a_sidecar_or_a_rating_stays(axdup, root):
     write(root, {"b/.comments/0.jpg.xml": b"a caption"})
     tag(root / "b/1.jpg", baloo_rating="8")
     axdup("scan", root, "--similar", "--keep", root / "a")
-    axdup("clean", "--versions", "same-pixels", "--apply")
+    axdup("clean", "--similar", "--lossless", "--apply")
     assert names(root / "b") == {"0.jpg", ".comments/0.jpg.xml", "1.jpg"}
 
 

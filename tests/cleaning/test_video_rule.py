@@ -1,4 +1,4 @@
-"""`clean --versions` for videos. The reports are made up, since the rule must not trust them."""
+"""`clean --videos`. The reports are made up, since the rule must not trust them."""
 
 import os
 from dataclasses import replace
@@ -49,11 +49,11 @@ def blur(image):
 def planned(root, tmp_path):
     """The plan for these files, of which the first is the keeper."""
 
-    def plan(files, kind="same-video", versions="same-video", **options):
+    def plan(files, kind="same-video", videos=True, **options):
         write(root, files)
         names = [name for name in files if name.endswith((".mp4", ".mkv", ".mov"))]
         report = report_of(root, (kind, *names))
-        return api.plan(report, versions=versions, state=tmp_path / "state", **options)
+        return api.plan(report, videos=videos, state=tmp_path / "state", **options)
 
     return plan
 
@@ -121,10 +121,10 @@ def test_nothing_goes_for_a_worse_keeper(planned, keeper, version, why):
 
 def test_same_streams_takes_no_re_encode_that_a_report_calls_so(planned):
     files = {"1.mp4": ORIGINAL, "2.mkv": remuxed(ORIGINAL, "mkv"), "3.mp4": LESSER}
-    plan = planned(files, "same-streams", ["same-photo", "same-streams"])
+    plan = planned(files, "same-streams", similar=True, lossless=True)
     assert going(plan) == {"2.mkv": "quarantine"}
     assert reasons(plan) == {"3.mp4": "Its streams differ from its keeper's"}
-    assert not planned(files, "same-photo", "same-photo").operations
+    assert not planned(files, "same-photo", videos=False, similar=True).operations
 
 
 def test_the_kinds_of_video_need_only_their_own_extra(planned, monkeypatch):
@@ -164,7 +164,7 @@ def test_a_part_goes_only_by_a_choice(root, tmp_path):
     write(root, {"1.mp4": ORIGINAL, "2.mp4": encoded(FOOTAGE[10:])})
     before, state = snapshot(root), tmp_path / "state"
     report = report_of(root, ("part-of", "1.mp4", "2.mp4"))
-    plan = api.plan(report, versions="same-video", state=state)
+    plan = api.plan(report, videos=True, state=state)
     assert not plan.operations
     assert "goes only by your choice" in reasons(plan)["2.mp4"]
 

@@ -93,7 +93,7 @@ def test_a_deeply_nested_path_is_like_any_other(axdup, root, deep):
     (deep[1] / "1.jpg").unlink()
     axdup("scan", root, "--full")
     assert axdup.json("diff")["removed"] == [{"path": str(deep[1] / "1.jpg")}]
-    assert "Dropped 1 scan" in axdup("prune", "--keep", 1)
+    assert "Dropped 1 scan" in axdup("prune", "--keep-scans", 1)
     assert "too deeply" in axdup.refuses("prune", "--state", root.joinpath(*["s"] * 1100))
 
 

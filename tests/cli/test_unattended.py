@@ -68,7 +68,7 @@ def test_with_no_environment_only_what_is_wrong_is_printed(axdup, run, root, tmp
     assert (code, recent["path"] in printed) == (3, True)
     undone = json.loads(run("undo", "--format", "json")[1])
     assert (undone["name"], undone["restored"], undone["lost"]) == ("clean-2", 1, [])
-    assert json.loads(run("prune", "--keep", 1, "--format", "json")[1])["scans"] == 1
+    assert json.loads(run("prune", "--keep-scans", 1, "--format", "json")[1])["scans"] == 1
 
 
 def test_quiet_tells_of_a_copy_that_changed_and_of_a_warning(run, root):

@@ -94,7 +94,7 @@ def test_the_next_copy_is_tried_and_verify_knows_of_the_bad_one(root, disk):
     report = api.missing(root, disk.archive)
     assert (report.safe, report.possibly_corrupt) == (True, (f"{disk.archive}/a.jpg",))
     disk.archive.rename(disk.top / "away")
-    assert api.missing(root, drives="d").missing[0].reason == "Its only copy is damaged"
+    assert api.missing(root, "d").missing[0].reason == "Its only copy is damaged"
 
 
 def test_a_fresh_copy_that_the_disk_stored_wrongly_is_no_backup(root, disk):

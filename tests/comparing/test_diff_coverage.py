@@ -31,7 +31,7 @@ def test_a_bare_mount_point_is_told_as_unplugged_until_the_user_says_otherwise(a
     assert (told(diff, drive), diff["unplugged"]) == ({}, [{"path": str(drive)}])
     assert told(axdup.json("diff", "--allow-empty"), drive)["removed"] == ["a.jpg", "b.jpg"]
 
-    axdup("prune", "--keep", 1)
+    axdup("prune", "--keep-scans", 1)
     assert "probably unplugged" in scan(drive, state=axdup.state).skipped[0].reason
     axdup("scan", drive, "--allow-empty")
     axdup("scan", drive)

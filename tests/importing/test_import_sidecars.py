@@ -140,9 +140,9 @@ def test_a_merged_sidecar_moves_and_is_purged_only_while_it_is_said(run, root, s
     write(root, {"card/Rome/1.JPG": photo(1), "card/Rome/1.JPG.xmp": xmp('xmp:Rating="5"')})
     done = run(move=True, layout=".")
     assert (done.safe, names_in(root / "card")) == (True, [])
-    purge = partial(library.purge, reviewed=True, state=state)
+    purge = partial(library.purge, last_copies=True, state=state)
     assert len(purge().operations) == 2
-    told = "".join(purged_lines(purge(reviewed=False), applied=False, quiet=True))
+    told = "".join(purged_lines(purge(last_copies=False), applied=False, quiet=True))
     assert "in quarantine: 1 merged sidecar with" in told
     write(root, {"nas/1.JPG.xmp": xmp(keywords=["Rome"])})
     assert not any(item.path.endswith(".xmp") for item in purge(apply=True).operations)

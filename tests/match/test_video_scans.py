@@ -132,7 +132,7 @@ def test_a_keeper_that_a_clean_found_damaged_gives_way_in_the_next_scan(axdup, r
     write(root, {"a.mp4": scribbled(encoded(footage, crf=12, key_seconds=9))})
     write(root, {"b.mp4": encoded(footage, crf=24)})
     assert members(axdup.json("scan", root, "--videos"))["a.mp4"]["keep"]
-    assert "keeper is damaged" in axdup("clean", "--versions", "same-video")
+    assert "keeper is damaged" in axdup("clean", "--videos")
     assert members(axdup.json("scan", root, "--videos"))["b.mp4"]["keep"]
 
 
@@ -155,7 +155,7 @@ def test_pruning_keeps_what_the_catalogue_knows_and_refuses_a_newer_store(scanne
         store.add_stretches(gone, 7, [b"frames"])
         for digest in kept, gone:
             store.add_derived(digest, "", "test", b"value")
-    scanned.axdup("prune", "--keep", 99)
+    scanned.axdup("prune", "--keep-scans", 99)
     with VideoStore(workdir) as store:
         assert store.untried([kept, gone, "11" * 32]) == {gone, "11" * 32}
         assert not store.verdict(kept, gone) and not store.stretches(gone, 7, 1)

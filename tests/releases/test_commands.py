@@ -15,7 +15,12 @@ from tests.support.reviewing import jpeg
 COMMANDS = "scan review clean retire undo purge import missing drives copies verify folders history"
 COMMANDS += " diff prune lines"
 # The changelog has the upgrade step for each.
-WITHDRAWN = {"missing": {"--from"}}
+WITHDRAWN = {
+    "missing": {"--from", "--drive"},
+    "clean": {"--to", "--versions", "same-pixels", "same-photo", "same-streams", "same-video"},
+    "purge": {"--reviewed"},
+    "prune": {"--keep"},
+}
 
 HELP = """
 import contextlib, io, json, runpy, sys
@@ -101,7 +106,7 @@ def test_missing_and_folders_keep_their_output(both, photos):
 def test_cleaning_keeps_its_words_and_exit_codes(last, axdup, tmp_path, photos):
     def transcript(axdup):
         axdup("scan", photos)
-        lines = [axdup("clean", "--apply"), axdup("purge", "--apply", "--reviewed"), axdup("undo")]
+        lines = [axdup("clean", "--apply"), axdup("purge", "--apply"), axdup("undo")]
         axdup("undo", expect=2)
         axdup("scan", tmp_path / "nowhere", expect=2)
         (photos / "a").rename(photos / "away")

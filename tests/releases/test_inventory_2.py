@@ -21,7 +21,7 @@ def test_its_scan_is_compared_and_cleaned_by_the_rules_of_today(last, axdup, roo
     assert json.loads(inventory.read_bytes())["version"] == 2
     assert len(earlier.json("clean", "--versions", "same-photo")["operations"]) == 4
 
-    axdup("clean", "--versions", "same-photo", "--apply")
+    axdup("clean", "--similar", "--apply")
     gone = before.keys() - snapshot(root).keys()
     assert gone == {"a/plain.jpg", "b/2.mov"}
     axdup("undo")

@@ -182,7 +182,7 @@ def test_what_a_newer_release_wrote_is_refused_and_stays(old, upgraded):
     for path in files:
         stored = path.read_bytes()
         path.write_text('{"version": 99}')
-        assert "newer axdup" in upgraded.refuses("prune", "--keep", "1")
+        assert "newer axdup" in upgraded.refuses("prune", "--keep-scans", "1")
         path.write_bytes(stored)
     now = snapshot(upgraded.state / "workdir")
     assert all(now[name][0] == jobs[name][0] for name in jobs if name.startswith("axdup-"))

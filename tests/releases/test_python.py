@@ -87,6 +87,9 @@ def test_each_public_function_takes_its_arguments_and_each_record_has_its_fields
     # The two defaults that the changelog gives an upgrade step for.
     theirs["import_files"]["layout"][1] = "'{year}/{event}'"
     theirs["import_files"]["carry"][1] = "True"
+    # And the keywords that it gives one for.
+    del theirs["plan"]["to"], theirs["plan"]["versions"]
+    del theirs["purge"]["reviewed"], theirs["missing"]["drives"]
     for name, old in theirs.items():
         if isinstance(old, dict):
             assert [x for x in ours[name].items() if x[0] in old] == list(old.items()), name

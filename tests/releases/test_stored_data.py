@@ -61,7 +61,7 @@ def test_a_rescan_reads_only_the_tags_of_versions_also_after_a_prune(old, upgrad
     assert_keeps(report, old.report, but=["run"])
     assert_keeps(upgraded.json("diff", FULL, "7"), {**old.changes[FULL], "new": 7})
 
-    assert "Dropped 6 scans" in upgraded("prune", "--keep", "1")
+    assert "Dropped 6 scans" in upgraded("prune", "--keep-scans", "1")
     assert [scan["id"] for scan in upgraded.json("history")["scans"]] == [7]
     with files_read(old.photos) as read:
         report = upgraded.json("scan", old.photos, "--full", "--similar")
@@ -96,7 +96,7 @@ def version_of_choices(state):
 def test_a_clean_works_from_an_old_scan_an_old_report_and_old_choices(old, upgraded, tmp_path):
     root, before = old.reviewed, old.before_review
     assert version_of_choices(upgraded.state) == (1 if old.is_first else 2)
-    assert "Dropped 5 scans" in upgraded("prune", "--keep", "1")
+    assert "Dropped 5 scans" in upgraded("prune", "--keep-scans", "1")
     with reviewing(upgraded) as review:
         assert review.fates("exact") | review.fates("same-photo") == old.fates
         # They count as made by hand, and taking back a new step brings them back.

@@ -62,9 +62,9 @@ def test_no_rule_and_no_choice_in_bulk_removes_one(axdup, root, burst, kind):
     for action, folder in ("accept", ""), ("prefer", str(root)):
         asked = {"action": action, "filters": {}, "folder": folder, "override": True}
         assert review.page.post("bulk/preview", **asked)["groups"] == 0
-    assert review.going(versions=PHOTO, carry=True) == set()
+    assert review.going(similar=True, carry=True) == set()
     assert [(x["name"], x["safe"]) for x in review.page.get("piles")["piles"]] == [(kind, False)]
-    assert Reviewed(axdup, root, replace(group, kind=PHOTO)).going(versions=PHOTO)
+    assert Reviewed(axdup, root, replace(group, kind=PHOTO)).going(similar=True)
 
 
 def shot(number):
@@ -94,7 +94,7 @@ def test_shots_from_a_tripod_in_one_second_never_go_by_rule(axdup, root, noise, 
         image = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
         write(root, {name: saved(image, quality=saved_at, exif=exif)}, settled=False)
     review = Reviewed(axdup, root, versions(root, "archive/1.jpg", "card/2.jpg"))
-    plan = review.plan(versions=PHOTO, carry=True)
+    plan = review.plan(similar=True, carry=True)
     assert not plan.operations
     assert ["It differs from its keeper" in item.reason for item in plan.left] == [True]
 
@@ -179,7 +179,7 @@ def test_what_is_kept_by_hand_in_one_group_stays_in_all(axdup, root, burst):
     assert review.page.fates(INSIDE)[f"{root.name}/small.jpg"] == "remove"
     review.choose("toggle", "small.jpg", INSIDE)
     review.choose("reset", "2.jpg", PHOTO)
-    assert review.going(versions=PHOTO) == {"2.jpg", "3.jpg"}
+    assert review.going(similar=True) == {"2.jpg", "3.jpg"}
 
 
 def test_a_choice_among_similar_photos_holds_once_they_are_a_burst(axdup, root, burst):

@@ -57,7 +57,7 @@ def test_choices_survive_a_restart_a_rescan_and_a_prune(axdup, root):
     review.choose("reset", "b/3.jpg")
     fates = review.fates()
     axdup("scan", root, "--full")
-    axdup("prune", "--keep", "1")
+    axdup("prune", "--keep-scans", "1")
     review = Routes(axdup)
     assert review.fates() == fates
     axdup("clean", "--apply")
@@ -96,7 +96,7 @@ def test_a_dropped_version_only_ever_goes_to_quarantine(axdup, root, action):
     assert set(review.fates().values()) == {"remove"}
     album.clean("--action", action)
     assert names(root) == ["a/big.jpg"]
-    assert "--reviewed" in axdup("purge", "--apply")
+    assert "--last-copies" in axdup("purge", "--apply")
     assert [data for data, *_ in snapshot(root).values()].count(jpeg(1, 240)) == 2
     axdup("undo")
     assert snapshot(root) == before
@@ -108,9 +108,9 @@ def test_purge_deletes_a_version_only_when_told_and_while_its_keeper_is_whole(ax
     review.choose("keeper", "a/big.jpg", PHOTO)
     album.clean()
     edit_in_place(root / "a/big.jpg", 900)
-    assert "changed since the review" in axdup("purge", "--reviewed", "--apply", expect=3)
+    assert "changed since the review" in axdup("purge", "--last-copies", "--apply", expect=3)
     edit_in_place(root / "a/big.jpg", 900)
-    axdup("purge", "--reviewed", "--apply")
+    axdup("purge", "--last-copies", "--apply")
     assert list(snapshot(root)) == ["a/big.jpg"]
     assert "no exact copy" in axdup("undo", expect=3)
 
@@ -217,7 +217,7 @@ def test_a_copy_whose_keeper_was_dropped_later_is_purged_as_a_version(axdup, roo
     review.choose("keeper", "a/big.jpg", PHOTO)
     album.clean()
     assert "2 reviewed photos" in axdup("purge", "--apply")
-    axdup("purge", "--apply", "--reviewed")
+    axdup("purge", "--apply", "--last-copies")
     assert list(snapshot(root)) == ["a/big.jpg"]
 
 

@@ -70,7 +70,7 @@ def test_other_roots_an_unplugged_drive_and_pruning_cost_no_digests(axdup, root,
             axdup("scan", root)
         assert axdup.json("scan", root)["groups"] == []
         axdup("scan", tmp_path / "other")
-        assert "Dropped 2 scans" in axdup("prune", "--keep", 1)
+        assert "Dropped 2 scans" in axdup("prune", "--keep-scans", 1)
         with Catalogue(str(axdup.state / "workdir")) as store:
             assert store.db.execute("SELECT max(missing_since) FROM files").fetchone() == (None,)
         with mounted(root / "drive", "--bind", disk):
@@ -95,7 +95,7 @@ def test_prune_drops_changed_files_at_once_and_missing_ones_later(
     (root / "old").rename(root / "new")
     (tmp_path / "other").mkdir()
     axdup("scan", tmp_path / "other")  # a file stays for as long as a scan lists it
-    axdup("prune", "--keep", 1)
+    axdup("prune", "--keep-scans", 1)
     assert stored_names(axdup) == ["b.jpg", "c.jpg"]
     assert axdup.json("scan", root, "--full")["run"]["files_hashed"] == 1
     later = time.time() + pruning.GRACE_SECONDS + 1
@@ -128,7 +128,14 @@ def test_a_catalogue_from_a_newer_release_is_refused_and_not_pruned(axdup, root)
         catalogue.db.execute("PRAGMA user_version = 99")
     path = axdup.state / "workdir" / Catalogue.FILENAME
     newer = path.read_bytes()
-    for command in "diff", "prune --keep 1", "history", "clean", f"scan {root}", f"folders {root}":
+    for command in (
+        "diff",
+        "prune --keep-scans 1",
+        "history",
+        "clean",
+        f"scan {root}",
+        f"folders {root}",
+    ):
         assert "newer axdup" in axdup.refuses(*command.split())
     assert path.read_bytes() == newer
 

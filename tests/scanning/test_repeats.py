@@ -34,7 +34,7 @@ def test_an_unchanged_tree_shares_its_report_and_is_in_the_history(axdup, root, 
     assert "b/2.jpg" in axdup("clean")
     assert "No differences" in axdup("diff")
 
-    assert "Dropped 2 scans" in axdup("prune", "--keep", 1)
+    assert "Dropped 2 scans" in axdup("prune", "--keep-scans", 1)
     assert [one["id"] for one in axdup.json("history")["scans"]] == [3]
     assert "3 files" in axdup("clean")
     write(root, {"c.jpg": 3})

@@ -99,7 +99,7 @@ def clean(root: Path, cases: Sequence[Case], state: Path, carry: bool) -> list[t
     """Returns the cases whose version went, each with the tags that are nowhere now."""
     groups = tuple(_group(case) for case in cases)
     report = api.Report((str(root),), api.Stats(0, 0, 0), groups, ())
-    api.apply(api.plan(report, versions="same-photo", carry=carry, state=state))
+    api.apply(api.plan(report, similar=True, carry=carry, state=state))
     read = _read(root, "-ext", "xmp")
     gone = []
     for case in cases:

@@ -79,7 +79,7 @@ def test_a_damaged_journal_blocks_nothing_and_purge_proves_what_it_deletes(axdup
     axdup("scan", root)
     axdup("clean", "--apply")
     (root / "a/2.jpg").rename(root.parent / "2.jpg")
-    purged = axdup.json("purge", "--apply", "--reviewed", expect=1)
+    purged = axdup.json("purge", "--apply", "--last-copies", expect=1)
     assert len(purged["operations"]) == 6
     assert [os.path.basename(x["path"]) for x in purged["skipped"]] == ["2.jpg"]
     assert "1.jsonl is damaged" in purged["damage"]
@@ -168,7 +168,7 @@ def test_a_hole_that_hides_what_was_carried_keeps_a_file_with_no_exact_copy(root
     Copies(root, state).clean(files | {"b/1.xmp": xmp('xmp:Rating="5"')})
     for file in (state / "cleans").glob("1.*"):
         file.write_text(file.read_text().replace('"write"', '"wr1te"'))
-    (skipped,) = api.purge(apply=True, reviewed=True, state=state).skipped
+    (skipped,) = api.purge(apply=True, last_copies=True, state=state).skipped
     assert "its journal is damaged" in skipped.reason
     assert skipped.path.endswith("b/1.xmp") and os.path.exists(skipped.path)
 
@@ -186,7 +186,7 @@ def test_a_quarantine_is_restored_and_purged_without_its_state_folder(
 ):
     base = tmp_path / "elsewhere" if elsewhere else root
     base.mkdir(exist_ok=True)
-    before = cleaned(axdup, root, *(["--to", base] if elsewhere else []))
+    before = cleaned(axdup, root, *(["--quarantine", base] if elsewhere else []))
     quarantine = base / ".axdup-quarantine"
     new = Axdup(tmp_path / "new state")
     write(root, {"b/0.jpg": 99})
@@ -223,7 +223,7 @@ def test_undo_checks_the_bytes_in_quarantine(axdup, root):
 def test_a_quarantine_on_a_disk_that_ignores_case_is_not_taken_for_damage(axdup, root, tmp_path):
     write(root, {"B/6.jpg": 0})
     with loop_disk("exfat", tmp_path / "stick") as stick:
-        before = cleaned(axdup, root, "--to", stick)
+        before = cleaned(axdup, root, "--quarantine", stick)
         axdup("undo")
     assert snapshot(root) == before
 

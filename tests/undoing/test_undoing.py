@@ -32,7 +32,7 @@ def test_undo_writes_nothing_where_a_drive_was(axdup, root, tmp_path):
         write(root, PAIR)
         before = snapshot(root)
         axdup("scan", root)
-        axdup("clean", "--to", quarantine, "--apply")
+        axdup("clean", "--quarantine", quarantine, "--apply")
     assert "not mounted" in axdup.refuses("undo")
     assert os.listdir(root) == []
     with loop_disk("ext4", root, tmp_path / "another"):
@@ -48,7 +48,7 @@ def test_undo_waits_for_the_quarantines_drive_unless_told_otherwise(axdup, root,
     before = snapshot(root)
     axdup("scan", root)
     with small_disk(tmp_path / "Q", "1m") as disk:
-        axdup("clean", "--to", disk, "--apply")
+        axdup("clean", "--quarantine", disk, "--apply")
     assert "--from-keepers" in axdup.refuses("undo")
     axdup("undo", "--from-keepers")
     assert (snapshot(root), os.listdir(disk)) == (before, [])
@@ -80,7 +80,7 @@ def test_a_hard_link_is_linked_again_to_the_one_that_stayed(axdup, root, tmp_pat
         for file in report["groups"][0]["files"][1:]:
             file["keep"] = False
         (tmp_path / "report").write_text(json.dumps(report))
-        options = ("--to", disk) if elsewhere else ("--action", "delete")
+        options = ("--quarantine", disk) if elsewhere else ("--action", "delete")
         axdup("clean", "--report", tmp_path / "report", *options, "--apply")
         assert sorted(snapshot(root)) == ["a/1.jpg", "a/1.xmp", "c/1.jpg", "c/1.xmp"]
         axdup("undo")
@@ -111,7 +111,7 @@ def test_a_kill_during_a_quarantine_on_another_disk_leaves_no_spare(axdup, root,
     axdup("scan", root)
     with small_disk(tmp_path / "Q", "1m") as disk:
         standins.stand_in(axdup, standins.KILLED_BEFORE_UNLINK)
-        axdup("clean", "--to", disk, "--apply", expect=9)
+        axdup("clean", "--quarantine", disk, "--apply", expect=9)
         assert len(snapshot(disk)) == 1
         axdup.environment = {}
         axdup("undo")

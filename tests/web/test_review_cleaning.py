@@ -193,7 +193,7 @@ def test_a_dropped_version_is_carried_as_shown_and_no_plain_purge_is_promised(ax
         ask_to_undo(page, "clean-1")
         says(page, "Purged, or gone from the quarantine: 1 file")
         press(page, "Cancel")
-        axdup("purge", "--reviewed", "--apply")
+        axdup("purge", "--last-copies", "--apply")
         ask_to_undo(page, "clean-1")
         says(page, "was purged", "No exact copy can replace 1 removed file")
 
@@ -204,7 +204,7 @@ def test_a_full_disk_a_locked_folder_and_a_quarantine_elsewhere(axdup, root, tmp
     axdup("scan", root)
     before = snapshot(root)
     with small_disk(tmp_path / "disk", "1m") as disk:
-        axdup("clean", "--to", disk, "--apply")
+        axdup("clean", "--quarantine", disk, "--apply")
         axdup.prefix = UNPRIVILEGED
         with reviewing(axdup) as review, page_of(review) as page:
             ask_to_undo(page, "clean-1")
@@ -239,7 +239,7 @@ def test_a_full_disk_a_locked_folder_and_a_quarantine_elsewhere(axdup, root, tmp
                 assert snapshot(root) == before
 
             with small_disk(tmp_path / "lost", "1m") as lost:
-                axdup("clean", "--to", lost, "--apply")
+                axdup("clean", "--quarantine", lost, "--apply")
             ask_to_undo(page, "clean-1")
             says(page, "On a drive that is not mounted where it was: 2 files")
             page.get_by_label("gone for good").check()

@@ -81,7 +81,7 @@ def test_cards_headline_plan_and_result_agree_and_say_why(axdup, root):
         page.goto(page.url.partition("?")[0])
         expect(headline.locator("strong")).to_have_text("Nothing more to free")
         expect(page.locator("#undo")).to_be_visible()
-    assert "freeing 3.0 KiB" in said and "`axdup purge --reviewed` frees the space" in said
+    assert "freeing 3.0 KiB" in said and "`axdup purge --last-copies` frees the space" in said
     assert before - set(snapshot(root)) == {"b/plain.cr2", "small.cr2"}
 
 

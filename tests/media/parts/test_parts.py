@@ -246,11 +246,11 @@ def test_what_only_a_version_has_stays_until_it_is_carried(axdup, root):
     keepers = [group["files"][0] for group in report["groups"]]
     assert {file["path"] for file in keepers} == {str(path) for path in (root / "nas").iterdir()}
     assert not any(file.get("damaged") for file in keepers)
-    plan = axdup.json("clean", "--versions", "same-photo")
+    plan = axdup.json("clean", "--similar")
     reasons = {file["path"].rpartition("/")[2]: file["reason"] for file in plan["left"]}
     assert reasons == {name: f"It has what its keeper lacks: {w}" for w, name in names.items()}
 
-    axdup("clean", "--versions", "same-photo", "--carry", "--apply")
+    axdup("clean", "--similar", "--carry", "--apply")
     assert {path.name for path in (root / "card").iterdir()} == {names[words] for words in staying}
     a, b = read_back(root / "nas/a.jpg.xmp", root / "nas/b.jpg.xmp")
     assert a == {
@@ -267,6 +267,4 @@ def test_what_only_a_version_has_stays_until_it_is_carried(axdup, root):
     write(root / "card", {"other.jpg": small(0, exif=exif(Artist="Bo"))})
     assert lacking() == {"other.jpg", *(names[words] for words in staying)}
     axdup("scan", root, "--similar", expect={0, 1})
-    assert "conflict with its keeper's: Artist" in axdup(
-        "clean", "--versions", "same-photo", "--carry"
-    )
+    assert "conflict with its keeper's: Artist" in axdup("clean", "--similar", "--carry")

@@ -228,5 +228,5 @@ def test_parts_are_found_and_placed(scanned):
 def test_the_clip_of_a_live_photo_goes_only_with_its_photo(scanned):
     folder = scanned.root / "live"
     before = snapshot(folder)
-    scanned.axdup("clean", "--versions", "same-video", "--only", folder, "--apply")
+    scanned.axdup("clean", "--videos", "--only", folder, "--apply")
     assert before.keys() - snapshot(folder).keys() == {"sent.mp4"}
