@@ -38,7 +38,7 @@ class Dropped(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """`clean --versions`"""
+    """`clean --similar` and `clean --videos`"""
 
     kinds: Collection[str]
     judge: Judge
