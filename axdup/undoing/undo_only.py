@@ -7,10 +7,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from axdup.catalogue.record_file import read_header
 from axdup.change.journal import Journal
-from axdup.display import quote
+from axdup.display import command_line, quote
 from axdup.model.errors import AxdupError
 from axdup.model.families import Families
+from axdup.model.filters import QUARANTINE
 from axdup.model.journal import (
     FolderIntent,
     Intent,
@@ -19,7 +21,7 @@ from axdup.model.journal import (
     RemovalIntent,
     RmdirIntent,
 )
-from axdup.model.paths import with_parents
+from axdup.model.paths import is_within, with_parents
 
 
 def removed_by(log: Journal) -> list[Intent]:
@@ -54,11 +56,30 @@ def steps_for(paths: Sequence[str], logs: Sequence[Journal]) -> list[tuple[Journ
             chosen.append((log, _with_what_they_need(files, log, wanted)))
     for path, some in spellings.items():
         if found.isdisjoint(some):
-            raise AxdupError(
-                f"There is no removed file to bring back at {quote(os.path.abspath(path))}."
-                " Give the path that it had. Nothing was changed."
-            )
+            raise AxdupError(f"{_why_not_found(path, logs)} Nothing was changed.")
     return chosen
+
+
+def _why_not_found(path: str, logs: Sequence[Journal]) -> str:
+    """People know a lost photo by its path in the archive, but only a backup has it."""
+    path = os.path.realpath(path)
+    for log in logs:
+        by_backup = defaultdict(list)
+        for intent in removed_by(log):
+            if isinstance(intent, MirrorIntent) and intent.stored:
+                by_backup[intent.stored.partition(f"/{QUARANTINE}/")[0]].append(intent.path)
+        for top, removed in by_backup.items():
+            archive = (header := read_header(top)) and header.archive
+            if not archive or not is_within(path, archive.path):
+                continue
+            in_backup = os.path.normpath(os.path.join(top, os.path.relpath(path, archive.path)))
+            if any(is_within(file, in_backup) for file in removed):
+                command = command_line(["axdup", "undo", "--only", in_backup])
+                return (
+                    f"The quarantine of a backup has {quote(path)}. `{command}` returns it to that"
+                    " backup, from where you can copy it to the archive."
+                )
+    return f"There is no removed file to bring back at {quote(path)}. Give the path that it had."
 
 
 def _spellings(path: str) -> set[str]:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import pytest
 from blake3 import blake3
 
 import axdup
@@ -35,6 +36,17 @@ def test_after_an_undo_the_checksums_are_true_and_the_next_backup_does_it_again(
     assert files_in(pair.backup) == before
     assert checksums_fit(pair.backup)
     assert pair.mirrors() == {"rename": 1, "quarantine": 1, "replace": 1, "copy": 1}
+
+
+def test_asking_for_a_photo_by_its_path_in_the_archive_leads_to_the_backup(pair):  # noqa: F811
+    pair.mirrors()
+    live_in(pair.archive)
+    pair.mirrors()
+    for name in "trip/c", "trip", "2024/a.jpg":
+        with pytest.raises(axdup.AxdupError, match=f"`axdup undo --only {pair.backup / name}`"):
+            axdup.undo(only=pair.archive / name, state=pair.state)
+    with pytest.raises(axdup.AxdupError, match="no removed file"):
+        axdup.undo(only=pair.archive / "trip/b", state=pair.state)  # it was only moved
 
 
 def test_a_new_computer_finds_and_restores_the_quarantine_of_a_backup(pair):  # noqa: F811
