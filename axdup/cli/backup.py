@@ -6,7 +6,7 @@ import click
 
 from axdup.backups.backup import backup
 from axdup.backups.backup_text import render_json, render_text
-from axdup.cli import completion, exit_codes, options, terminal
+from axdup.cli import completion, exit_codes, next_steps, options, terminal
 from axdup.model.settings import DEFAULT_READERS
 
 
@@ -45,6 +45,8 @@ def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
     if not out.is_quiet or is_amiss or is_incomplete or is_plan or result.warnings:
         parts = render_json(result) if style == "json" else render_text(result, quiet=out.is_quiet)
         out.write(parts, changed=bool(result.name))
+    if not is_amiss and not is_plan:
+        next_steps.suggest_status()
     if is_amiss:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
     if is_incomplete:

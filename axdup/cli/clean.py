@@ -6,7 +6,7 @@ from axdup.catalogue.state_folder import State
 from axdup.cleaning import clean as cleaning
 from axdup.cleaning import plan_text
 from axdup.cleaning.clean_options import Request
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import exit_codes, next_steps, options, terminal
 from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan
 
 
@@ -96,7 +96,10 @@ def command(
         else:
             out.write(plan_text.render_text(plan, summary, quiet=out.is_quiet), changed=changed)
     if plan.skipped:
+        next_steps.suggest("see to the skipped files, and scan again.")
         raise SystemExit(exit_codes.INCOMPLETE)
+    if not plan.units:
+        next_steps.suggest_status()
 
 
 def _warn(plan: DetailedPlan) -> DetailedPlan:

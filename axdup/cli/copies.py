@@ -5,7 +5,7 @@ import click
 from axdup.backups.copies import find_copies
 from axdup.backups.copies_text import render_json, render_text
 from axdup.catalogue.state_folder import State
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import exit_codes, next_steps, options, terminal
 
 
 @click.command(
@@ -42,6 +42,8 @@ def command(
         is_incomplete = bool(answer.warnings or answer.skipped)
         if not out.is_quiet or answer.too_few or is_incomplete:
             out.write(render_json(answer, contents) if style == "json" else render_text(answer))
+    if not answer.too_few:
+        next_steps.suggest_status()
     if answer.too_few:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
     if is_incomplete:

@@ -6,7 +6,7 @@ from axdup.backups import drives_text as formats
 from axdup.backups.drives import add_drive, drives, forget_drive, update_drive
 from axdup.backups.refresh_drive import DriveStatus
 from axdup.catalogue.state_folder import State
-from axdup.cli import completion, exit_codes, options, terminal
+from axdup.cli import completion, exit_codes, next_steps, options, terminal
 from axdup.display import quote
 from axdup.model.settings import DEFAULT_READERS
 
@@ -60,6 +60,8 @@ def command(
         listed = drives(state=state)
         if always_writes or any(map(_needs_care, listed)):
             out.write(formats.render_json(listed) if as_json else formats.render_text(listed))
+        if listed:
+            next_steps.suggest_status()
         return
     if name is None:
         raise click.UsageError("Give the drive's name.")
@@ -71,6 +73,7 @@ def command(
             out.write(formats.render_json(drives(state=state)))
         elif always_writes:
             out.write([f"Forgot the drive {quote(name)}. Its files were not touched.\n"])
+        next_steps.suggest_status()
         return
     with terminal.progress_bar(not quiet):
         if action == "update":
@@ -86,6 +89,7 @@ def command(
         out.write(render(done))
     if done.damaged or done.unexplained:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
+    next_steps.suggest_status()
     if done.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import exit_codes, next_steps, options, terminal
 from axdup.comparing.folders_text import render
 from axdup.comparing.repeated_folders import folders
 from axdup.model.report import skipped_lines
@@ -46,5 +46,7 @@ def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
         out.write(render(report, style, out.show))
     if style in options.TABLE_STYLES:
         terminal.say_lines(skipped_lines(report.skipped))
+    if all(folder.relation == "overlap" for folder in report.folders):
+        next_steps.suggest(f"{next_steps.axdup('scan', *asked['paths'])} finds single duplicates.")
     if report.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)

@@ -3,7 +3,7 @@
 import click
 
 from axdup.catalogue.state_folder import State
-from axdup.cli import options, terminal
+from axdup.cli import next_steps, options, terminal
 from axdup.undoing.history_text import render_json, render_text
 from axdup.undoing.past_changes import history
 
@@ -14,4 +14,6 @@ from axdup.undoing.past_changes import history
 def command(style: str, output: str | None, state: State) -> None:
     """List earlier scans and cleans, oldest first."""
     render = render_json if style == "json" else render_text
-    terminal.Output(output).write(render(history(state)))
+    past = history(state)
+    terminal.Output(output).write(render(past))
+    next_steps.after_history(past)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import exit_codes, next_steps, options, terminal
 from axdup.importing.import_files import import_files
 from axdup.importing.import_text import render_json, render_text
 from axdup.importing.layout import DEFAULT_LAYOUT
@@ -79,6 +79,7 @@ def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
     if not out.is_quiet or not result.safe or result.skipped or result.damaged:
         parts = render_json(result) if style == "json" else render_text(result)
         out.write(parts, changed=bool(result.name))
+    next_steps.after_import(result)
     if result.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
     if result.applied and result.missing:

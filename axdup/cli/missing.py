@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import exit_codes, next_steps, options, terminal
 from axdup.comparing.find_missing import missing
 from axdup.comparing.missing_text import render
 from axdup.model.report import skipped_lines
@@ -53,6 +53,7 @@ def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
         out.write(render(report, style, out.show))
     if style in options.TABLE_STYLES:
         terminal.say_lines(skipped_lines(report.skipped))
+    next_steps.after_missing(report, asked["sources"], asked["archives"])
     if report.skipped:
         raise SystemExit(exit_codes.INCOMPLETE)
     if report.missing:

@@ -4,7 +4,7 @@ import click
 
 from axdup.catalogue.pruning import prune_state
 from axdup.catalogue.state_folder import State
-from axdup.cli import options, terminal
+from axdup.cli import next_steps, options, terminal
 from axdup.display import counted, size
 from axdup.model import json_text
 
@@ -35,3 +35,4 @@ def command(keep_scans: int, quiet: bool, style: str, output: str | None, state:
     else:
         change = f"The state folder went from {size(before)} to {size(after)}."
         out.write([f"Dropped {counted(scans, 'scan')}. {change}\n"], changed=True)
+        next_steps.suggest(f"{next_steps.axdup('history')} lists the scans that are left.")

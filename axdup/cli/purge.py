@@ -3,7 +3,7 @@ from datetime import timedelta
 import click
 
 from axdup.catalogue.state_folder import State
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import exit_codes, next_steps, options, terminal
 from axdup.undoing import purge as purging
 from axdup.undoing.undo_text import purged_json, purged_lines
 
@@ -53,6 +53,8 @@ def command(
             out.write(purged_json(purged, applied=apply), changed=changed)
         else:
             out.write(purged_lines(purged, applied=apply, quiet=out.is_quiet), changed=changed)
+    if apply or not purged.operations:
+        next_steps.suggest_status()
     if purged.damage:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
     if purged.skipped:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import exit_codes, next_steps, options, terminal
 from axdup.retiring.retire import retire
 from axdup.retiring.retire_text import render_json, render_text
 
@@ -30,5 +30,7 @@ def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
     if not out.is_quiet or not retired.applied or retired.warnings:
         parts = list(render_json(retired) if style == "json" else render_text(retired))
         out.write(parts, changed=bool(retired.name))
+    if not (retired.safe or retired.name or retired.import_command):
+        next_steps.suggest("see to what is in the way, and run this again.")
     if not retired.safe:
         raise SystemExit(exit_codes.INCOMPLETE if retired.name else exit_codes.ANSWER_IS_NO)

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from axdup.catalogue.state_folder import State
-from axdup.cli import options, terminal
+from axdup.cli import next_steps, options, terminal
 from axdup.review.review import open_review
 from axdup.web.server import PageAddress, serve
 
@@ -29,4 +29,5 @@ def command(report: Path | None, port: int, no_browser: bool, state: State) -> N
 
     review = open_review(state, str(report) if report else None)
     serve(review, port, announce)  # returns on Ctrl-C
+    next_steps.suggest(f"{next_steps.axdup('clean')} shows a plan that follows your choices.")
     raise click.Abort

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from axdup.catalogue.state_folder import State
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import exit_codes, next_steps, options, terminal
 from axdup.display import quote
 from axdup.model.errors import AxdupError
 from axdup.model.report import Report, skipped_lines
@@ -99,6 +99,7 @@ def command(
         )
     if not quiet and (out.file or (summary.skipped and style in options.TABLE_STYLES)):
         terminal.say(summary.headline)
+    next_steps.after_scan(summary)
     if not summary.is_complete:
         raise SystemExit(exit_codes.INCOMPLETE)
 

@@ -5,7 +5,7 @@ import click
 from axdup.backups.status import status
 from axdup.backups.status_text import render_json, render_text
 from axdup.catalogue.state_folder import State
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import exit_codes, next_steps, options, terminal
 
 
 @click.command("status", cls=options.Command, examples=["axdup status"])
@@ -25,3 +25,6 @@ def command(quiet: bool, style: str, output: str | None, state: State) -> None:
         out.write(render_json(answer) if style == "json" else render_text(answer))
     if not answer.ok:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
+    if not answer.reminders:
+        backup = next_steps.axdup("backup", "--apply")
+        next_steps.suggest(f"after you add or change photos, run {backup}.")

@@ -1,7 +1,7 @@
 import click
 
 from axdup.catalogue.state_folder import State
-from axdup.cli import exit_codes, options, terminal
+from axdup.cli import exit_codes, next_steps, options, terminal
 from axdup.undoing import undo as undoing
 from axdup.undoing.undo_text import undone_json, undone_lines
 
@@ -47,6 +47,7 @@ def command(
     has_news = any((undone.skipped, undone.lost, undone.incomplete, undone.kept, undone.damage))
     if has_news or not out.is_quiet:
         out.write(undone_json(undone) if style == "json" else undone_lines(undone), changed=True)
+    next_steps.after_undo(undone)
     if undone.damage:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
     if undone.skipped or undone.lost:

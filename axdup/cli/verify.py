@@ -6,7 +6,7 @@ import click
 
 from axdup.backups.verify import DEFAULT_READERS, verify
 from axdup.backups.verify_text import render_json, render_text
-from axdup.cli import completion, exit_codes, options, terminal
+from axdup.cli import completion, exit_codes, next_steps, options, terminal
 
 
 @click.command(
@@ -51,5 +51,7 @@ def command(quiet: bool, style: str, output: str | None, **asked: Any) -> None:
         out.write(parts, changed=result.applied)
     if is_amiss:
         raise SystemExit(exit_codes.ANSWER_IS_NO)
+    if not result.changed and not result.gone:
+        next_steps.suggest_status()
     if is_incomplete:
         raise SystemExit(exit_codes.INCOMPLETE)

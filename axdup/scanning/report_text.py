@@ -57,10 +57,6 @@ def render_overview(
     yield f"Read {size(scan.run.bytes_read)} in {scan.run.seconds:.1f} s.\n"
     if more_groups or any(len(group.files) > SHOWN for group in start.groups):
         yield "To list everything, add `| less` or `-o FILE`.\n"
-    if scan.groups:
-        yield "Next: `axdup review` shows them, and `axdup clean` a plan to get the space back.\n"
-    elif not scan.stats.files and not scan.unplugged:
-        yield "Nothing matched. `--all-files` takes any file type.\n"
 
 
 def summary(report: Report, groups: int, versions: Sequence[Group]) -> str:

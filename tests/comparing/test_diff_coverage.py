@@ -35,7 +35,7 @@ def test_a_bare_mount_point_is_told_as_unplugged_until_the_user_says_otherwise(a
     assert "probably unplugged" in scan(drive, state=axdup.state).skipped[0].reason
     axdup("scan", drive, "--allow-empty")
     axdup("scan", drive)
-    assert axdup.err == ""
+    assert axdup.err.startswith("Next: nothing matched") and axdup.err.count("\n") == 1
 
 
 def test_a_drive_below_a_root_goes_and_comes_back_without_a_change(axdup, root, tmp_path):

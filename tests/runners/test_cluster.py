@@ -271,7 +271,7 @@ def test_tls_works_with_dasks_settings_and_refuses_without(tmp_path, axdup, proj
         axdup.environment = variables
         assert "Cannot read cert.pem" in axdup.refuses(*scan)
         assert "2 copies" in axdup(*scan, cwd=tmp_path)
-        assert axdup.err == ""  # or it would say that reads fell to this machine
+        assert axdup.err.startswith("Next:")  # or it would say that reads fell to this machine
 
         variables = {name: tmp_path / file for name, file in variables.items()}
         # Its server has none of the variables.
