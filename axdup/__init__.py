@@ -117,3 +117,7 @@ if not TYPE_CHECKING:
             if name in names:
                 return getattr(import_module(f"axdup.{module}"), name)
         raise AttributeError(f"module 'axdup' has no attribute {name!r}")
+
+    def __dir__():
+        """So that `help(axdup)` and completion show the names that are not yet imported."""
+        return sorted({*globals(), *__all__})

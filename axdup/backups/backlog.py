@@ -27,14 +27,19 @@ _COARSEST_CLOCK = 3  # seconds
 
 @dataclass(frozen=True)
 class Backlog:
-    """The archive's files that a backup has yet to follow."""
+    """How many of the archive's files a backup has yet to follow.
+
+    `new`, `edited`, `moved`, `deleted`: in the archive.
+    `lost`: the backup had them, and no longer has.
+    `altered`: changed on the backup alone, where `axdup backup` leaves them.
+    """
 
     new: int = 0
     edited: int = 0
     moved: int = 0
     deleted: int = 0
-    lost: int = 0  # the backup had them, and no longer has
-    altered: int = 0  # changed on the backup alone, where `axdup backup` leaves them
+    lost: int = 0
+    altered: int = 0
 
     def __bool__(self) -> bool:
         return any(vars(self).values())

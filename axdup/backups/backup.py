@@ -36,15 +36,21 @@ FOREIGN = "Only on the backup"
 
 @dataclass(frozen=True)
 class BackupPair:
-    """What was done to one backup, or would be."""
+    """The `operations` that make one `backup` follow its `archive`.
+
+    `foreign`: put or changed on the backup alone, and left there.
+    `skipped`: not backed up, each with the reason.
+    `same_disk`: whether it lies on the archive's own disk.
+    `refusal`: why none of its operations is done without `allow_many`, or else empty.
+    """
 
     archive: str
     backup: str
     operations: Sequence[Operation]
-    foreign: tuple[str, ...]  # put or changed on the backup alone, and left there
-    skipped: tuple[Skipped, ...]  # not backed up, each with the reason
-    same_disk: bool  # whether it lies on the archive's own disk
-    refusal: str  # why none of its operations is done without `allow_many`, if so
+    foreign: tuple[str, ...]
+    skipped: tuple[Skipped, ...]
+    same_disk: bool
+    refusal: str
 
     def _json(self) -> json_text.Fields:
         return json_text.pick(self, "archive", "backup", "foreign", "same_disk", "refusal")
@@ -52,14 +58,25 @@ class BackupPair:
 
 @dataclass(frozen=True, kw_only=True)
 class BackedUp(Cleaned):
-    """What a backup did, or would do. `skipped` has the files that were not backed up."""
+    """What a backup did, or would do. Its other fields are those of `Cleaned`.
+
+    `operations`: "copy", "rename", "replace" or "quarantine". The file at `path` goes `to` there,
+        and `keeper` is the archive's. The sequence is compressed, so read it in order.
+    `applied`: whether they were to be carried out.
+    `backups`: the same for each backup by itself.
+    `skipped`: the files that were not backed up.
+    `left_out`: the symlinks and empty folders, which no backup gets.
+    `damaged`, `unexplained`: such files of the archives and the backups.
+    `away`: the drives that are not plugged in.
+    `warnings`: sentences to read.
+    """
 
     applied: bool
     backups: tuple[BackupPair, ...]
-    damaged: tuple[Skipped, ...]  # in the archives and the backups
+    damaged: tuple[Skipped, ...]
     unexplained: tuple[Skipped, ...]
-    left_out: tuple[Skipped, ...]  # the symlinks and empty folders, which no backup gets
-    away: tuple[str, ...]  # the drives that are not plugged in
+    left_out: tuple[Skipped, ...]
+    away: tuple[str, ...]
     warnings: tuple[str, ...]
 
 

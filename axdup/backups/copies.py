@@ -43,11 +43,20 @@ _LAPSES = {
 
 @dataclass(frozen=True)
 class Copy:
-    drive: str | None  # None for a file that was asked about, and is on no drive
-    path: str  # where it is now, or else where its drive was last seen
+    """One file with a content.
+
+    `drive`, `online`: the drive's name, or None for a file on no drive, and whether it is plugged
+        in.
+    `path`: where it is now, or else where its drive was last seen.
+    `as_of`: when its drive was last updated.
+    `problem`: why it does not count, or None.
+    """
+
+    drive: str | None
+    path: str
     online: bool
-    as_of: str | None  # when its drive was last updated
-    problem: str | None = None  # why it does not count
+    as_of: str | None
+    problem: str | None = None
 
     def _json(self) -> json_text.Fields:
         return {
@@ -61,9 +70,14 @@ class Copy:
 
 @dataclass(frozen=True)
 class Content:
+    """The `files` that have one `digest` and `size`.
+
+    `copies`: the number of volumes on which a drive has it, undamaged.
+    """
+
     digest: str
     size: int
-    copies: int  # the volumes on which a drive has it, undamaged
+    copies: int
     files: tuple[Copy, ...]
 
     def _json(self) -> json_text.Fields:
@@ -73,23 +87,36 @@ class Content:
 
 @dataclass(frozen=True)
 class DriveShare:
+    """A drive's `name`, whether it is `online`, and when it was `updated`.
+
+    `files`: how many of the files in `Copies.folders` it has.
+    """
+
     name: str
     online: bool
     updated: str | None
-    files: int  # how many of the files in `Copies.folders` it has
+    files: int
 
 
 @dataclass(frozen=True)
 class Copies:
-    """With `fewer_than`, it holds only what has too few copies."""
+    """Where the copies are. `too_few` says whether anything has too few.
+
+    `fewer_than`: if it was given, only what has fewer copies is listed.
+    `contents`: all in memory, where the command streams them.
+    `folders`, `drives`: where they lie, with the largest folder first.
+    `commands`: the words of each command that would make the copies, in order.
+    `advice`: on what the commands need, and what they cannot mend.
+    `warnings`, `skipped`: what was not checked.
+    """
 
     fewer_than: int | None
     contents: tuple[Content, ...]
-    folders: tuple[FolderCopies, ...]  # largest first
+    folders: tuple[FolderCopies, ...]
     drives: tuple[DriveShare, ...]
-    commands: tuple[tuple[str, ...], ...]  # that would make the copies, in order
-    advice: tuple[str, ...]  # on what the commands need, and what they cannot mend
-    warnings: tuple[str, ...]  # on what was not checked
+    commands: tuple[tuple[str, ...], ...]
+    advice: tuple[str, ...]
+    warnings: tuple[str, ...]
     skipped: tuple[Skipped, ...]
 
     @property

@@ -130,13 +130,17 @@ def _differs_from_previous(words: NDArray[np.uint64], order: Numbers) -> Mask:
 
 @dataclass(frozen=True)
 class FolderCopies:
-    """Each content is counted once, in one of the folders that have it."""
+    """A folder at `path` on a `drive`.
+
+    `files`, `bytes`: each content is counted once, in one of the folders that have it.
+    `copies`: the fewest that any of them has.
+    """
 
     drive: str | None
     path: str
     files: int
     bytes: int
-    copies: int  # the fewest that any of them has
+    copies: int
 
     def _json(self) -> json_text.Fields:
         return json_text.pick(self, "path", "drive", "files", "bytes", "copies")

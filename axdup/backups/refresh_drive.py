@@ -43,10 +43,20 @@ from axdup.scanning.walk import Walk
 
 @dataclass(frozen=True)
 class DriveStatus:
-    """A drive as `axdup drives` lists it. Times are in UTC, as in 2024-05-01T12:00:00Z."""
+    """A drive as `axdup drives` lists it.
+
+    `name`, `online`: what it is called, and whether it is plugged in.
+    `path`: where it is now, or else where it was last updated.
+    `files`, `bytes`: what it has.
+    `updated`, `verified`: times in UTC, as in 2024-05-01T12:00:00Z, or None.
+    `unverified`, `damaged`, `unexplained`: numbers of files.
+    `unread`: how many files and folders the last update could not read.
+    `same_disk`: the other drives with which it counts as one copy.
+    `doubt`: why something that looks like it was not taken for it.
+    """
 
     name: str
-    path: str  # where it is now, or else where it was last updated
+    path: str
     online: bool
     files: int
     bytes: int
@@ -55,8 +65,8 @@ class DriveStatus:
     unverified: int
     damaged: int
     unread: int
-    same_disk: tuple[str, ...]  # the other drives with which it counts as one copy
-    doubt: str  # why something that looks like it was not taken for it
+    same_disk: tuple[str, ...]
+    doubt: str
     unexplained: int = 0
 
     def _json(self) -> json_text.Fields:
@@ -65,16 +75,23 @@ class DriveStatus:
 
 @dataclass(frozen=True)
 class DriveUpdate:
-    """What adding or updating a drive found. `changed` counts the edited files."""
+    """What adding or updating a `drive` found.
+
+    `moved`, `changed`, `new`, `deleted`: numbers of files, of which the second counts the edited
+        ones.
+    `added`, `removed`: as new and deleted, but also with the files that were renamed one by one.
+    `damaged`, `unexplained`: all that the drive now has, each with the reason.
+    `bytes_read`, `skipped`, `warnings`: what was read, what could not be, and sentences to read.
+    """
 
     drive: DriveStatus
-    added: int  # with `removed`, also the files that were renamed one by one
+    added: int
     changed: int
     removed: int
     bytes_read: int
     skipped: tuple[Skipped, ...]
     warnings: tuple[str, ...]
-    damaged: tuple[Skipped, ...] = ()  # all that the drive now has, each with the reason
+    damaged: tuple[Skipped, ...] = ()
     unexplained: tuple[Skipped, ...] = ()
     moved: int = 0
     new: int = 0

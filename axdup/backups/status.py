@@ -31,23 +31,40 @@ _VERIFY_EVERY = 180  # days
 
 @dataclass(frozen=True)
 class Problem:
+    """Something that needs doing.
+
+    `what`: in words.
+    `command`: one line for a shell. You choose what stands for a /path/... in it.
+    """
+
     what: str
-    command: str  # one line for a shell
+    command: str
 
 
 @dataclass(frozen=True)
 class DriveSafety(DriveStatus):
-    """A drive as `axdup status` lists it."""
+    """A drive as `axdup status` lists it. Its other fields are those of `DriveStatus`.
 
-    archive: str | None = None  # the name of the drive of which it is a backup
-    backlog: Backlog | None = None  # only a backup has one, and only if its archive is known
+    `archive`: the name of the drive of which it is a backup.
+    `backlog`: only a backup has one, and only if its archive is known.
+    """
+
+    archive: str | None = None
+    backlog: Backlog | None = None
 
 
 @dataclass(frozen=True)
 class Status:
-    drives: tuple[DriveSafety, ...]  # each archive, followed by its backups
+    """Whether your photos are safe. `ok` is true if there are no problems.
+
+    `drives`: each archive, followed by its backups.
+    `problems`: what needs doing.
+    `reminders`: these put no photo at risk.
+    """
+
+    drives: tuple[DriveSafety, ...]
     problems: tuple[Problem, ...]
-    reminders: tuple[Problem, ...]  # these put no photo at risk
+    reminders: tuple[Problem, ...]
 
     @property
     def ok(self) -> bool:

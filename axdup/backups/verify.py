@@ -32,12 +32,17 @@ _MOST_READERS = 256
 
 @dataclass(frozen=True)
 class GoodCopy:
-    """A file that had the right bytes when it was last read."""
+    """A file that had the right bytes when it was last read.
+
+    `drive`, `online`: its drive's name, and whether that is plugged in.
+    `path`: where it is now, or else where its drive was last seen.
+    `as_of`: when it was last verified, or else when its drive was updated.
+    """
 
     drive: str
-    path: str  # where it is now, or else where its drive was last seen
+    path: str
     online: bool
-    as_of: str | None  # when it was last verified, or else when its drive was updated
+    as_of: str | None
 
     def _json(self) -> json_text.Fields:
         return json_text.pick(self, "path", "drive", "online", "as_of")
@@ -45,7 +50,11 @@ class GoodCopy:
 
 @dataclass(frozen=True)
 class Damaged:
-    """A file that is damaged, or whose change is unexplained."""
+    """The `path` of a file that is damaged or whose change is unexplained, and the `reason`.
+
+    `drive`, `online`: its drive's name, and whether that is plugged in.
+    `good`: the copies that can repair it.
+    """
 
     drive: str
     path: str
@@ -59,24 +68,42 @@ class Damaged:
 
 @dataclass(frozen=True)
 class VerifyStats:
-    files: int  # that were read and are right
+    """What verifying cost, in `bytes_read` and `seconds`.
+
+    `files`: those that were read and are right.
+    `remaining`: those that were due, and for which there was no time.
+    """
+
+    files: int
     bytes_read: int
-    remaining: int  # files that were due, and for which there was no time
+    remaining: int
     seconds: float
 
 
 @dataclass(frozen=True)
 class Verification:
-    damaged: tuple[Damaged, ...]  # still, after any repair
-    changed: tuple[str, ...]  # by an edit
+    """What reading the drives again found.
+
+    `damaged`, `unexplained`: the files that still are, after any repair.
+    `changed`, `gone`: the paths that were edited, and those that are no longer there.
+    `skipped`: could not be checked, for a cause that is not damage.
+    `away`: the drives that were not checked.
+    `operations`, `applied`: the repairs that were done or else would be, and whether any was done.
+    `left`: the damaged files that were not repaired, with the reason.
+    `name`: of the repair, which `undo` takes, or None.
+    `stats`, `warnings`: the totals, and sentences to read.
+    """
+
+    damaged: tuple[Damaged, ...]
+    changed: tuple[str, ...]
     gone: tuple[str, ...]
-    skipped: tuple[Skipped, ...]  # could not be checked, for a cause that is not damage
-    away: tuple[str, ...]  # the drives that were not checked
+    skipped: tuple[Skipped, ...]
+    away: tuple[str, ...]
     stats: VerifyStats
-    operations: tuple[Operation, ...] = ()  # the repairs that were done, or else would be
-    left: tuple[Skipped, ...] = ()  # the damaged files that were not repaired, with the reason
+    operations: tuple[Operation, ...] = ()
+    left: tuple[Skipped, ...] = ()
     applied: bool = False
-    name: str | None = None  # of the repair, as in `axdup history`
+    name: str | None = None
     warnings: tuple[str, ...] = ()
     unexplained: tuple[Damaged, ...] = ()
 

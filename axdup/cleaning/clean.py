@@ -38,10 +38,15 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """What a clean would do."""
+    """What a clean would do.
+
+    `operations`, `reclaimable_bytes`: the changes, and what they would free.
+    `left`: the copies that stay, each with the reason.
+    `warnings`: sentences to read before the plan is applied.
+    """
 
     operations: tuple[Operation, ...]
-    left: tuple[Skipped, ...] = ()  # the copies that stay, each with the reason
+    left: tuple[Skipped, ...] = ()
     reclaimable_bytes: int = 0
     warnings: tuple[str, ...] = ()
     _origin: Origin | None = field(default=None, repr=False, compare=False, kw_only=True)

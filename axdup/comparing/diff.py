@@ -22,12 +22,16 @@ from axdup.model.videos import VIDEO_KINDS
 
 @dataclass(frozen=True)
 class Duplicate:
-    """A file that is in its group in only one of the two scans."""
+    """The `path` of a file that is in its group in only one of the two scans.
+
+    `digest`, `size`: of the group's keeper.
+    `group_size`: how many files the group has.
+    """
 
     path: str
-    digest: str  # of the group's keeper
-    size: int  # of the group's keeper
-    group_size: int  # how many files the group has
+    digest: str
+    size: int
+    group_size: int
 
     def _json(self) -> json_text.Fields:
         return json_text.pick(self, "path", "digest")
@@ -35,7 +39,7 @@ class Duplicate:
 
 @dataclass(frozen=True)
 class Move:
-    """A content that left one path and came to another."""
+    """A content that left its `old_path` and came to `path`."""
 
     path: str
     old_path: str
@@ -46,22 +50,31 @@ class Move:
 
 @dataclass(frozen=True, kw_only=True)
 class Diff:
-    """The differences in what both scans looked at."""
+    """The differences in what both scans looked at. `differs` is what `--exit-code` tells.
 
-    old: int  # the scans' numbers in the history
+    `old`, `new`: the scans' numbers in the history.
+    `old_time`, `new_time`: ISO 8601, in UTC.
+    `appeared`, `gone`: duplicates.
+    `added`, `removed`, `moved`, `changed`: files. They are None unless both scans were full.
+    `possibly_corrupt`: files that may be damaged. Between full scans, that includes a changed file
+        that kept its size and modification time.
+    `not_compared`: how many known files only one of the scans looked for.
+    `unplugged`: the folders that look so in the newer scan.
+    """
+
+    old: int
     new: int
-    old_time: str  # ISO 8601, in UTC
+    old_time: str
     new_time: str
     appeared: tuple[Duplicate, ...]
     gone: tuple[Duplicate, ...]
-    # These four are None unless both scans were full.
     added: tuple[str, ...] | None = None
     removed: tuple[str, ...] | None = None
     moved: tuple[Move, ...] | None = None
     changed: tuple[str, ...] | None = None
     possibly_corrupt: tuple[str, ...]
-    not_compared: int  # known files that only one of the scans looked for
-    unplugged: tuple[str, ...]  # folders that look so in the newer scan
+    not_compared: int
+    unplugged: tuple[str, ...]
 
     @property
     def differs(self) -> bool:

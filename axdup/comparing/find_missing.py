@@ -39,19 +39,29 @@ from axdup.scanning.scan_settings import make_settings, resolve_roots
 
 @dataclass(frozen=True, kw_only=True)
 class MissingReport:
-    """Whether a source can be wiped. Only `safe` says so: what was not checked is not `missing`."""
+    """Whether a source can be wiped.
+
+    `safe`, `verdict`: the answer, and the same in words. Go by `safe` alone.
+    `missing`: the files with no copy. What was not checked is not among them.
+    `stats`: of the source's files that were checked.
+    `versions`: the files that the archive has only in another version. None unless those were
+        looked for.
+    `drives`: the drives that were asked.
+    `remembered`: how many files have a copy only on a drive that is away.
+    `roots`, `skipped`, `run`, `possibly_corrupt`: as in a `Report`.
+    """
 
     safe: bool
     verdict: str
     missing: tuple[MissingFile, ...]
     skipped: tuple[Skipped, ...]
     roots: tuple[str, ...]
-    stats: Stats  # of the source's files that were checked
+    stats: Stats
     run: Run
     possibly_corrupt: tuple[str, ...]
-    versions: tuple[PresentVersion, ...] | None = None  # None unless they were looked for
+    versions: tuple[PresentVersion, ...] | None = None
     drives: tuple[AskedDrive, ...] = ()
-    remembered: int = 0  # files whose every copy is on a drive that is away
+    remembered: int = 0
 
 
 def missing(

@@ -26,13 +26,19 @@ from axdup.model.paths import is_within
 
 @dataclass(frozen=True)
 class AskedDrive:
-    """A drive that `missing` was asked to look in."""
+    """A drive that `missing` was asked to look in.
+
+    `name`, `online`: what it is called, and whether it is plugged in.
+    `path`: where it is now, or else where it was last updated.
+    `as_of`: if it is away, when it was last updated, in UTC.
+    `doubt`: why something that looks like it was not taken for it.
+    """
 
     name: str
-    path: str  # where it is now, or else where it was last updated
+    path: str
     online: bool
-    as_of: str | None = None  # if it is away, when it was last updated, in UTC
-    doubt: str = ""  # why something that looks like it was not taken for it
+    as_of: str | None = None
+    doubt: str = ""
 
     def _json(self) -> json_text.Fields:
         return json_text.pick(self, "path", "name", "online", "as_of")

@@ -65,21 +65,28 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class MissingFile:
-    """A file of the source with no copy in the archive."""
+    """The `path` and `size` of a file of the source with no copy in the archive.
+
+    `reason`: why a copy or version that the archive does have is no backup.
+    """
 
     path: str
     size: int
-    reason: str | None = None  # why a copy or version that the archive does have is no backup
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
 class PresentVersion:
-    """A file of the source that the archive has only in an equal or better version."""
+    """The `path` and `size` of a source's file that the archive has in an equal or better version.
+
+    `version`: the path in the archive.
+    `kind`: "same-pixels", "same-photo", "same-streams" or "same-video".
+    """
 
     path: str
     size: int
-    version: str  # the path in the archive
-    kind: str  # same-pixels, same-photo, same-streams or same-video
+    version: str
+    kind: str
 
     def _json(self) -> json_text.Fields:
         return json_text.pick(self, "path", "size", "kind", "version")

@@ -31,14 +31,20 @@ _OVERLAP = 0.5  # of a folder's bytes
 
 @dataclass(frozen=True, kw_only=True)
 class RepeatedFolder:
-    """A folder whose files are also in another. One that only overlaps is not safe to remove."""
+    """A folder at `path` whose files are also in an `other`.
+
+    `relation`: "identical", "contained" or "overlap". One that only overlaps is not safe to remove.
+    `bytes`, `share`: how much of it is also in the other, and that as a fraction. A file with
+        several hard links counts once.
+    `reclaimable_bytes`: what it frees if all the identical and contained folders go.
+    """
 
     path: str
     other: str
     relation: FolderRelation
-    share: float  # of path's bytes that are also in other
-    bytes: int  # a file with several hard links counts once
-    reclaimable_bytes: int = 0  # if all the identical and contained folders go
+    share: float
+    bytes: int
+    reclaimable_bytes: int = 0
 
     def _json(self) -> json_text.Fields:
         return dict(vars(self))  # even those at their default
@@ -46,7 +52,12 @@ class RepeatedFolder:
 
 @dataclass(frozen=True, kw_only=True)
 class FoldersReport:
-    """Largest first. All the identical and contained folders can go together with nothing lost."""
+    """The folders that repeat others.
+
+    `folders`: largest first. All the identical and contained ones can go together with nothing
+        lost.
+    `roots`, `stats`, `skipped`, `run`, `possibly_corrupt`, `warnings`: as in a `Report`.
+    """
 
     folders: tuple[RepeatedFolder, ...]
     skipped: tuple[Skipped, ...]

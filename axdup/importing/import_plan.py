@@ -109,12 +109,17 @@ class ImportPlan:
 
 @dataclass(frozen=True, slots=True)
 class PresentFile:
-    """A file of a source that is not copied, since the archive has it or gets it from another."""
+    """The `path` and `size` of a source's file that the archive has, or gets from another.
+
+    `at`: the path in the archive.
+    `kind`: "exact", "merged" for an XMP sidecar that the one there has taken in, "sound-copy" for a
+        damaged file, or the kind of the equal or better version that is there.
+    """
 
     path: str
     size: int
-    at: str  # the path in the archive
-    kind: str  # "exact", "merged", or the kind of the equal or better version that is there
+    at: str
+    kind: str
 
     def _json(self) -> json_text.Fields:
         return json_text.pick(self, "path", "size", "kind", "at")
@@ -122,7 +127,7 @@ class PresentFile:
 
 @dataclass(frozen=True, slots=True)
 class Superseded:
-    """A file of the archive, which stays there although a better version of it is imported."""
+    """The archive's file at `path` stays there, although it is bettered `by` an imported one."""
 
     path: str
     by: str
@@ -130,24 +135,41 @@ class Superseded:
 
 @dataclass(frozen=True, kw_only=True)
 class Imported:
-    """What an import did, or would do. Only `safe` says that the sources can be wiped."""
+    """What an import into an `archive` did, or would do.
 
-    name: str | None  # as in `axdup history`; None if nothing was changed
+    `name`, `applied`: its name in `axdup history`, or None if nothing was changed, and whether it
+        was to be carried out.
+    `operations`: a "copy" or "write" goes from the source's `path` `to` the archive. Moving adds
+        "quarantine".
+    `present`: the files that need no copy.
+    `superseded`: the archive's lesser versions of what is imported.
+    `left`: the files that are left out, not moved or only partly understood.
+    `skipped`: those of `left` with which something is wrong.
+    `damaged`: the sources' new files that are damaged, and what became of each.
+    `deleted`: left out, since they were deleted or edited in the archive. They are not missing, but
+        the sources are not safe.
+    `new_folders`: those that are made for photos.
+    `needed_bytes`, `free_bytes`: the size of the new files, and the space that was free before.
+    `possibly_corrupt`: copies in the archive that were found damaged.
+    `safe`, `verdict`, `missing`: as in a `MissingReport`. Only `safe` says that the sources can be
+        wiped. The first two are None for a plan that is still to be carried out.
+    """
+
+    name: str | None
     applied: bool
     archive: str
     operations: tuple[Operation, ...]
     present: tuple[PresentFile, ...]
     superseded: tuple[Superseded, ...]
     left: tuple[Skipped, ...]
-    skipped: tuple[Skipped, ...]  # those of `left` that were left because something is wrong
+    skipped: tuple[Skipped, ...]
     needed_bytes: int
-    free_bytes: int  # before the import
-    # As `missing` gives them. There is no verdict on a plan that is still to be carried out.
+    free_bytes: int
     safe: bool | None
     verdict: str | None
     missing: tuple[MissingFile, ...]
-    possibly_corrupt: tuple[str, ...] = ()  # copies in the archive that were found damaged
-    new_folders: tuple[str, ...] = ()  # those that are made for photos
-    damaged: tuple[Skipped, ...] = ()  # the sources' new files that are, and what became of each
-    deleted: tuple[Skipped, ...] = ()  # left out, since they were deleted or edited in the archive
+    possibly_corrupt: tuple[str, ...] = ()
+    new_folders: tuple[str, ...] = ()
+    damaged: tuple[Skipped, ...] = ()
+    deleted: tuple[Skipped, ...] = ()
     _state: str | None = field(default=None, repr=False, compare=False)

@@ -23,6 +23,8 @@ from axdup.model.errors import AxdupError
 
 @dataclass(frozen=True)
 class LineCounts:
+    """The numbers of lines that were `read`, `skipped` by a pattern, and `written`."""
+
     read: int
     skipped: int
     written: int

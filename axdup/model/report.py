@@ -18,7 +18,7 @@ Point: TypeAlias = tuple[float, float]
 
 @dataclass(frozen=True, order=True)
 class Skipped:
-    """A file or folder that could not be read or acted on."""
+    """The `path` of a file or folder that was not read or acted on, and the `reason`."""
 
     path: str
     reason: str
@@ -32,29 +32,51 @@ def skipped_lines(skipped: Sequence[Skipped]) -> Iterator[str]:
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """One name of a file in a group."""
+    """One name of a file in a group.
+
+    `path`, `size`: the absolute path, and the size in bytes.
+    `keep`, `reason`: whether it is the keeper or must stay too, and why.
+    `link_of`: the member that this is a hard link to. Such a file counts once.
+    `note`: why a copy stays although it is not kept, or frees less than its size.
+    `library`: the catalogue of a photo manager that lists it.
+
+    Only in groups that are not exact:
+
+    `digest`, `width`, `height`: its own.
+    `kind`, `score`: how it relates to the keeper, and how alike they are.
+    `holds`: what it has that the keeper lacks or has otherwise: "date", "camera", "place",
+        "rating", "label", "keywords", "title", "caption", "faces", "motion clip", "gain map",
+        "depth map", "frames", "layers", "transparency", "bit depth", "colour", "orientation",
+        "unreadable tags", or the name of any other tag or part.
+    `lacks`: the same for what only the keeper has, and also "resolution", "quality", "frame rate",
+        or "framing" if it is cropped, turned or bordered.
+    `looks`: its quality beside the keeper's, in words such as "blurred" or "enlarged".
+    `damaged`: in what way, if it is.
+    `seconds`, `start`: how long a video plays, and at which second of the keeper a "part-of" clip
+        begins.
+    `outline`: where the first file of an "inside" group lies in this one: its corners, clockwise
+        from its top left, as (x, y) in fractions of this one's upright sides. In a crop they lie
+        beyond 0 and 1.
+    """
 
     path: str
     size: int
     keep: bool
-    reason: str | None = None  # why it is kept
-    link_of: str | None = None  # the member that this is a hard link to
-    # Only in groups that are not exact:
+    reason: str | None = None
+    link_of: str | None = None
     digest: str | None = None
-    kind: str | None = None  # how it relates to the keeper
+    kind: str | None = None
     score: float | None = None
     width: int | None = None
     height: int | None = None
-    note: str | None = None  # why a copy that is not kept frees less than its size
-    holds: tuple[str, ...] = ()  # its assets that the keeper lacks, such as "place"
-    lacks: tuple[str, ...] = ()  # the keeper's that it lacks, and "resolution" or "quality"
-    damaged: str | None = None  # in what way
-    seconds: float | None = None  # how long a video plays
-    start: float | None = None  # where in the keeper a `part-of` clip begins, in seconds
-    library: str | None = None  # the catalogue of a photo manager that lists it
-    looks: tuple[str, ...] = ()  # its quality beside the keeper's, in words such as "blurred"
-    # Where the first file of an `inside` group lies in this one: its corners, clockwise from its
-    # top left, in fractions of this one's upright sides. In a crop they lie beyond 0 and 1.
+    note: str | None = None
+    holds: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    damaged: str | None = None
+    seconds: float | None = None
+    start: float | None = None
+    library: str | None = None
+    looks: tuple[str, ...] = ()
     outline: tuple[Point, Point, Point, Point] | None = None
 
     def _json(self) -> dict[str, object]:
@@ -88,13 +110,21 @@ class Member:
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """Equal files, versions of one photo or video, or related pictures. The keeper is first."""
+    """Equal files, versions of one photo or video, or related pictures.
+
+    `files`: the keeper is first.
+    `kind`: "exact"; "same-pixels", "same-photo" or "similar" for pictures; "same-streams",
+        "same-video" or "part-of" for videos; "burst" or "inside" for different pictures.
+    `digest`: the keeper's.
+    `reclaimable_bytes`: what removing the others would free. It is 0 for different pictures.
+    `whole`: what a burst is, if it is wanted whole, as "bracketed exposures". All its files stay.
+    """
 
     kind: str
     digest: str
     reclaimable_bytes: int
     files: tuple[Member, ...]
-    whole: str | None = None  # what a burst is, if it is wanted whole, as "bracketed exposures"
+    whole: str | None = None
 
     def _json(self) -> json_text.Fields:
         return {
@@ -113,9 +143,10 @@ def version_noun(kind: str) -> str:
 
 @dataclass(frozen=True)
 class Stats:
-    """Totals, in which a file with several hard links counts once.
+    """Totals.
 
-    Reclaimable is what a clean of the exact groups would free.
+    `files`, `bytes`: a file with several hard links counts once.
+    `reclaimable_bytes`: what a clean of the exact groups would free.
     """
 
     files: int
@@ -125,7 +156,7 @@ class Stats:
 
 @dataclass(frozen=True)
 class Run:
-    """What one scan cost."""
+    """What one scan cost, in `bytes_read`, `files_hashed` and `seconds`."""
 
     bytes_read: int
     files_hashed: int
@@ -134,16 +165,26 @@ class Run:
 
 @dataclass(frozen=True)
 class Report:
-    """Groups come in order of reclaimable space."""
+    """What a scan found.
+
+    `groups`: those that free the most space come first.
+    `roots`: the scanned folders.
+    `references`: those of the roots that are never changed.
+    `stats`, `run`: the totals, and what this scan cost.
+    `skipped`: what could not be read.
+    `possibly_corrupt`: files that were found to have other bytes, with the same size and times.
+    `warnings`: a sentence for each keep rule that matched nothing, and each unreadable library.
+    `entangled`: the digests of the groups with companions, links or shared blocks, in which a copy
+        may free other than its size. None if not known.
+    """
 
     roots: tuple[str, ...]
     stats: Stats
     groups: tuple[Group, ...]
     skipped: tuple[Skipped, ...]
-    references: tuple[str, ...] = ()  # those of the roots that are never changed
+    references: tuple[str, ...] = ()
     run: Run | None = None
-    possibly_corrupt: tuple[str, ...] = ()  # other bytes, with the same size and times
+    possibly_corrupt: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    # The digests of the groups in which a copy may free other than its size. None if not known.
     entangled: tuple[str, ...] | None = None
     _written_ns: int | None = field(default=None, repr=False, compare=False)  # if read from a file

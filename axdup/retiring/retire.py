@@ -28,12 +28,21 @@ from axdup.scanning.scan_settings import make_settings, resolve_roots
 
 @dataclass(frozen=True, kw_only=True)
 class Retired(Cleaned):
-    """What retiring did, or would do. `left` lists what stands in the way."""
+    """What retiring did, or would do. Its other fields are those of `Cleaned`.
+
+    `folders`: those that were asked for.
+    `operations`: "quarantine" for each file, and "rmdir" for each folder.
+    `safe`: whether nothing stands in the way.
+    `left`, `skipped`: all that stands in the way, and the part of it that no import would mend.
+    `applied`: whether the folders went to quarantine.
+    `import_command`: for a shell. It brings the missing files into the archive.
+    `warnings`: sentences to read first.
+    """
 
     folders: tuple[str, ...]
-    safe: bool  # whether nothing stands in the way
-    applied: bool  # whether the folders went to quarantine
-    import_command: str | None  # for a shell. It brings the missing files into the archive
+    safe: bool
+    applied: bool
+    import_command: str | None
     warnings: tuple[str, ...]
 
 

@@ -47,17 +47,27 @@ _OTHER_KEEPERS = 3  # more than one, since one may be the quarantined file under
 
 @dataclass(frozen=True)
 class Purged:
-    """What a purge deleted from the quarantine, or would."""
+    """What a purge deleted from the quarantine, or would.
+
+    `operations`, `reclaimable_bytes`: the deletions, and what they free.
+    `skipped`: kept, since no copy outside could be shown to be equal.
+    `versions`: not done, since these files have only another version outside.
+    `by_rule`: those of `versions` that no person chose to drop.
+    `last_copies`: what backups kept of edited and deleted files. With `last_copies=True` they are
+        in `operations` too.
+    `recent`: not done, since their clean is younger than `older_than`.
+    `unknown`: quarantines that were left alone, since no journal knows them.
+    `damage`: which journals are damaged, of those with files in quarantine.
+    """
 
     operations: tuple[Operation, ...]
-    skipped: tuple[Skipped, ...]  # kept, since no copy outside could be shown to be equal
-    versions: tuple[Operation, ...]  # not done, since these files have only another version outside
+    skipped: tuple[Skipped, ...]
+    versions: tuple[Operation, ...]
     reclaimable_bytes: int
-    by_rule: tuple[Operation, ...] = ()  # those of `versions` that no person chose to drop
-    recent: tuple[Operation, ...] = ()  # not done, since their clean is younger than `older_than`
-    unknown: tuple[str, ...] = ()  # quarantines that were left alone, since no journal knows them
-    damage: str = ""  # which journals are damaged, of those with files in quarantine
-    # What a backup kept of edited and deleted files. If asked for, they are in `operations` too.
+    by_rule: tuple[Operation, ...] = ()
+    recent: tuple[Operation, ...] = ()
+    unknown: tuple[str, ...] = ()
+    damage: str = ""
     last_copies: tuple[Operation, ...] = ()
 
 

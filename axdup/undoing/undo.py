@@ -65,17 +65,28 @@ KINDS: dict[str, type[Executable]] = {
 
 @dataclass(frozen=True)
 class Undone:
-    """What an undo did."""
+    """What an undo did.
 
-    name: str  # of the clean
+    `name`: of the clean.
+    `restored`: how many files came back.
+    `skipped`: these can come back once their cause is mended.
+    `lost`: these cannot.
+    `incomplete`: these came back without all their metadata.
+    `taken_back`, `kept`: of the files that the clean had made or added to, how many were undone,
+        and those that stay as they are.
+    `awaits_sources`: after an import, whether another undo can remove more once a source is back.
+    `damage`: what is wrong with the clean's journal, if anything.
+    """
+
+    name: str
     restored: int
-    skipped: tuple[Skipped, ...]  # these can come back once their cause is mended
+    skipped: tuple[Skipped, ...]
     lost: tuple[Skipped, ...]
-    incomplete: tuple[Skipped, ...]  # restored, but for some of their metadata
-    taken_back: int = 0  # the files that the clean had made or added to
-    kept: tuple[Skipped, ...] = ()  # those of them that stay as they are, each with the reason
-    awaits_sources: bool = False  # whether another undo can remove more, once a source is back
-    damage: str = ""  # what is wrong with the clean's journal, if anything
+    incomplete: tuple[Skipped, ...]
+    taken_back: int = 0
+    kept: tuple[Skipped, ...] = ()
+    awaits_sources: bool = False
+    damage: str = ""
 
 
 def undo(

@@ -196,7 +196,7 @@ def test_the_board_opens_on_a_contact_sheet_with_placeholders(project, root):
 
 
 def test_the_method_in_the_guide_to_extending_runs(project, root):
-    guide = (CHECKOUT / "docs/extending.md").read_text()
+    guide = (CHECKOUT / "docs/exax.md").read_text()
     for name, source in re.findall(r"```python\n# (dev/\w+\.py)\n(.*?)```", guide, re.DOTALL):
         (project.path / name).write_text(source)
     write(root, {"a.jpg": 1, "d/b.JPG": 2, "c.png": 3})
