@@ -180,6 +180,13 @@ def _require_roles(store: DriveStore, archive: str, backup: str) -> None:
 
 def _why_no_archive(store: DriveStore, folder: str, original: Side, backup: str) -> str:
     found = _folder_of(store, original)
+    own, other = read_header(folder), read_header(backup)
+    if found in (None, folder) and own and other and own.identity == other.identity:
+        return (
+            f"{quote(folder)} and {quote(backup)} both have the hidden folder of one backup, so one"
+            f" was copied from the other. If {quote(folder)} is your new archive, delete"
+            f" {quote(f'{folder}/{MEMORY}')} and run this again."
+        )
     if not found:
         advice = (
             f"If that is lost and this is now your archive, delete {quote(f'{folder}/{MEMORY}')}"

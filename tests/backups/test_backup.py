@@ -241,6 +241,19 @@ def test_a_restored_archive_inherits_deletions_and_right_digests(pair, tmp_path,
     assert not axdup.import_files(tmp_path / "card", pair.archive, state=pair.state).operations
 
 
+@pytest.mark.parametrize("is_new_computer", [False, True])
+def test_a_backup_that_was_copied_whole_is_told_how_to_become_the_archive(pair, is_new_computer):
+    pair.run()
+    shutil.rmtree(pair.archive)
+    if is_new_computer:
+        pair.state = pair.state.with_name("new-computer")
+    shutil.copytree(pair.backup, pair.archive)
+    with pytest.raises(axdup.AxdupError, match=f"delete {pair.archive}/.axdup and run this again"):
+        pair.run()
+    shutil.rmtree(pair.archive / ".axdup")
+    assert pair.mirrors() == {}
+
+
 def test_equal_names_do_not_make_a_folder_a_restored_archive(pair):
     pair.run()
     shutil.rmtree(pair.archive)
