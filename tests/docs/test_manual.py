@@ -89,6 +89,11 @@ def test_the_readme_leads_to_every_page():
     assert set(PAGES) - {readme} <= {CHECKOUT / link for link in links(readme)}
 
 
+def test_the_manual_is_short():
+    words = {page.name: len(page.read_text().split()) for page in DOCS.rglob("*.md")}
+    assert sum(words.values()) <= 18_000, words
+
+
 def test_every_public_name_is_documented():
     assert set(axdup.__all__) <= set(re.findall(r"\w+", code_in(DOCS / "python.md")))
 
