@@ -92,7 +92,8 @@ def backup(
     """Make each backup a mirror of the archive, as `axdup backup` does.
 
     Each is a path or a drive's name. With none, serve every known pair that is plugged in.
-    Without `apply`, only say what would be done.
+    Without `apply`, only say what would be done. With it, AxdupError says that every backup
+    was refused.
     """
     state, backups = as_state(state), as_paths(backups)
     if archive is None and backups:

@@ -79,7 +79,10 @@ def update_drive(
     readers: int = DEFAULT_READERS,
     state: StrPath | None = None,
 ) -> DriveUpdate:
-    """Read what has changed on a drive, wherever it is mounted, as `axdup drives update` does."""
+    """Read what has changed on a drive, wherever it is mounted, as `axdup drives update` does.
+
+    `path` is needed only if the drive is not found. `accept` takes changed files as edits.
+    """
     state = as_state(state)
     with open_store(state) as store:
         drive = store.named(name)

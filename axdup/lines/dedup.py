@@ -54,7 +54,7 @@ def dedup_lines(
     """Write the inputs' unique lines, in byte order by default, as `axdup lines` does.
 
     `-` reads standard input, and no `output` writes to standard output. After an AxdupError,
-    the output file is as it was.
+    the output file is as it was. A warning, as about line ends, is a UserWarning.
     """
     destination = Destination(None if output is None else os.fspath(output), append, force)
     options = LineOptions(

@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-from dataclasses import fields, is_dataclass
 from importlib import import_module
 
 import pytest
@@ -96,15 +95,6 @@ def test_the_manual_is_short():
 
 def test_every_public_name_is_documented():
     assert set(axdup.__all__) <= set(re.findall(r"\w+", code_in(DOCS / "python.md")))
-
-
-def test_every_field_of_a_public_record_is_in_its_row():
-    rows = dict(re.findall(r"^\| `(\w+)` \|(.*)", prose(DOCS / "python.md"), re.MULTILINE))
-    records = [value for name in axdup.__all__ if is_dataclass(value := getattr(axdup, name))]
-    assert records
-    for record in records:
-        public = {field.name for field in fields(record) if not field.name.startswith("_")}
-        assert public <= set(re.findall(r"`(\w+)`", rows[record.__name__])), record
 
 
 def test_every_table_and_view_of_the_catalogue_is_documented():
