@@ -1,6 +1,6 @@
 """Where quarantined files lie. That alone says where they came from, should a journal be lost.
 
-BASE/.axdup-quarantine/clean-1-TIME-TOKEN-here/a/1.jpg was BASE/a/1.jpg, and with `--to`,
+BASE/.axdup-quarantine/clean-1-TIME-TOKEN-here/a/1.jpg was BASE/a/1.jpg, and with `--quarantine`,
 BASE/.axdup-quarantine/clean-1-TIME-TOKEN-root/a/1.jpg was /a/1.jpg.
 """
 

@@ -36,7 +36,7 @@ from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan
 @click.option(
     "--lossless",
     is_flag=True,
-    help="With --similar or --videos: only versions with the very same picture and sound.",
+    help="Limit --similar and --videos to versions with the very same picture and sound.",
 )
 @click.option(
     "--carry",

@@ -11,6 +11,7 @@ import axdup as api
 from axdup import AxdupError, add_drive, missing
 from axdup.catalogue.catalogue import Catalogue
 from axdup.catalogue.drive_store import DriveStore
+from axdup.catalogue.state_folder import State
 from axdup.cli.missing import command
 from tests.support.disk_images import overwrite
 from tests.support.helpers import UNPRIVILEGED, content, settle, snapshot, write
@@ -75,7 +76,7 @@ def test_a_source_on_the_drive_is_no_backup_of_itself(root, tmp_path):
 def test_an_unknown_or_unfinished_drive_gives_no_verdict(root, axdup, state):
     write(root, {"1.jpg": 1})
     assert "no drive or folder named d" in axdup.refuses("missing", root, "--in", "d")
-    with Catalogue(str(state / "workdir")) as catalogue:
+    with State(state).locked(), Catalogue(str(state / "workdir")) as catalogue:
         DriveStore(catalogue).add("d", "uuid:1", "/", "/mnt/d", "uuid:1")
     assert "axdup drives update d" in axdup.refuses("missing", root, "--in", "d")
     with pytest.raises(AxdupError, match="No archive"):
