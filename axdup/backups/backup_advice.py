@@ -1,6 +1,9 @@
 """The words of the commands that `status` and `copies` advise."""
 
+from contextlib import suppress
+
 from axdup.catalogue.state_folder import State
+from axdup.model.errors import AxdupError
 
 ANOTHER_DISK = "/path/on/another/disk"
 
@@ -12,4 +15,7 @@ def backup_command(archive: str, backup: str, *, apply: bool = True) -> tuple[st
 
 
 def state_options(state: State) -> tuple[str, ...]:
-    return () if state.path == State(None).path else ("--state", str(state.path))
+    with suppress(AxdupError):  # with no home folder, there is no default
+        if state.path == State(None).path:
+            return ()
+    return "--state", str(state.path)

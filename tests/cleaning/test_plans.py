@@ -86,7 +86,7 @@ def test_each_edit_that_is_not_followed_gets_a_message(axdup, root, tmp_path):
         "a/3.jpg": "a choice saved in `axdup review`",
         "a/twin.jpg": "it is a hard link",
         "a/5.CR2": "its sidecar 5.xmp has no equal",
-        "a/big.jpg": "a version of a photo",
+        "a/big.jpg": "a version is removed only by a choice",
     }
     keeps = dict.fromkeys([*stay, "a/6.jpg"], False)
     keeps |= dict.fromkeys(["a/1.jpg", "b/3.jpg", "b/5.CR2", "b/6.jpg", "a/small.jpg"], True)

@@ -37,7 +37,8 @@ def test_the_command_and_the_function_give_the_report_of_ax_run(axdup, project, 
     report = axdup.json("scan", root)
     assert report.pop("run")["files_hashed"] == 4
     assert report == expected.report
-    assert (axdup("scan", root, "--full"), axdup.err) == (expected.text, "")
+    assert axdup("scan", root, "--full") == expected.text
+    assert axdup.err.startswith("Next:")  # with no warning before it
     assert axdup.state.stat().st_mode & 0o777 == 0o700
 
     result = api.scan(root, state=axdup.state)

@@ -91,4 +91,5 @@ def test_a_command_can_be_told_not_to_wait(axdup, run, root, monkeypatch):
         monkeypatch.setenv("AXDUP_NO_WAIT", "1")
         with pytest.raises(api.AxdupError, match="told not to wait"):
             api.scan(root, state=axdup.state)
-    assert run("purge", "--no-wait") == (0, "Nothing to purge.\n")
+    code, said = run("purge", "--no-wait")
+    assert (code, said.partition("Next:")[0]) == (0, "Nothing to purge.\n")
