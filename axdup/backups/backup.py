@@ -300,7 +300,7 @@ class _BackupRun:
             except AxdupError as error:
                 self.warnings.append(str(error))
             else:
-                self.warnings = [once_mended(warning, top) for warning in self.warnings]
+                self.warnings = list(once_mended(self.warnings, top))
 
     def _enter(self, pair: _PlannedPair, done: Mirrored) -> None:
         """What was just written and read back is not read again."""

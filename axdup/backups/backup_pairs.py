@@ -166,10 +166,15 @@ def _require_roles(store: DriveStore, archive: str, backup: str) -> None:
     # A copy that another program made has the archive's `.axdup/` too.
     if header and is_archive and _folder_of(store, header.pairs[0].archive) != archive:
         raise AxdupError(f"{quote(backup)} is an archive with backups, so it cannot be a backup.")
-    if (owner := _archive_of(store, backup)) and _folder_of(store, owner) not in (None, archive):
+    owner = _archive_of(store, backup)
+    if owner and (found := _folder_of(store, owner)) and found != archive:
         mine = read_header(archive)
         if not mine or mine.identity != owner.identity:
-            raise AxdupError(f"{quote(backup)} is the backup of {quote(owner.name)} already.")
+            raise AxdupError(
+                f"{quote(backup)} is the backup of {quote(found)}, which is still there. Choose"
+                f" another folder for this backup. Or, if {quote(archive)} takes that archive's"
+                " place, unplug or rename the old one and run this again."
+            )
     for above in with_parents(os.path.dirname(backup)):
         if (outer := read_header(above)) and outer.pairs:
             raise AxdupError(

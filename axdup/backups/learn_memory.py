@@ -206,9 +206,12 @@ def _is_copy_of(top: str, found: Files, spans: Mapping[bytes, slice]) -> bool:
     return equal > recorded / 2
 
 
-def once_mended(warning: str, top: str) -> str:
-    """What to say instead, once `.axdup/` has been written there."""
+def once_mended(warnings: Iterable[str], top: str) -> Iterator[str]:
+    """What is left to say once `.axdup/` has been written there."""
     folder = quote(os.path.join(top, MEMORY))
-    if warning.startswith(f"{folder} is ") and warning.endswith(_HOW_TO_MEND):
-        return f"{folder} was damaged or gone, and has been mended."
-    return warning
+    for warning in warnings:
+        if not (warning.startswith(f"{folder} is ") and warning.endswith(_HOW_TO_MEND)):
+            yield warning
+        # An archive that was restored from its backup comes without one, and that is no fault.
+        elif _is_backup(top) or not warning.startswith(f"{folder} is gone, so "):
+            yield f"{folder} was damaged or gone, and has been mended."

@@ -89,7 +89,9 @@ def status(*, state: StrPath | None = None) -> Status:
         if sizes := list(_sizes_in_quarantine(top)):
             waiting = f"{counted(len(sizes), 'file')} ({size(sum(sizes))})"
             findings.remind(
-                f"The quarantine of {quote(top)} has {waiting}.", ["axdup", "purge", top]
+                f"The quarantine of {quote(top)} has {waiting}. This shows a plan to empty it,"
+                " and says whether any of them exists nowhere else.",
+                ["axdup", "purge", top, "--last-copies"],
             )
     return Status(tuple(findings.drives), tuple(findings.problems), tuple(findings.reminders))
 
@@ -245,7 +247,9 @@ class _Inspection:
 
     def _remind_of_verifying(self) -> None:
         limit = time.time() - _VERIFY_EVERY * 86_400
-        due = [x for x in self._drives if x.is_named and x.files and (x.verified or 0) < limit]
+        named = (x for x in self._drives if x.is_named and x.files)
+        # A new drive's files were read, or written and read back, when it was added.
+        due = [x for x in named if (x.verified or x.added) < limit]
         if due:
             names = ", ".join(quote(drive.name) for drive in due)
             self._findings.remind(

@@ -20,7 +20,7 @@ from axdup.model.files import Folder
 
 _DRIVES = """
 SELECT id, name, volume, path, seen_at, disk, hardware,
-    updated, verified, files, bytes, unverified, unread, identity, is_named
+    updated, verified, files, bytes, unverified, unread, identity, is_named, added
 FROM drives
 """
 _FILE = """
@@ -134,8 +134,8 @@ class DriveStore:
         with self.db as db:
             db.execute(
                 "INSERT INTO drives (name, volume, path, seen_at, disk, hardware, is_named,"
-                " identity) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (name, volume, *paths, disk, hardware, is_named, os.urandom(16).hex()),
+                " identity, added) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (name, volume, *paths, disk, hardware, is_named, os.urandom(16).hex(), time.time()),
             )
         return next(drive for drive in self.all_drives() if drive.name == name)
 
@@ -505,8 +505,8 @@ def note_corruption(catalogue: Catalogue, file_ids: Iterable[int]) -> None:
 
 
 def _drive(row: tuple[Any, ...]) -> Drive:
-    number, name, volume, path, seen_at, *rest, is_named = row
-    values: list[Any] = [os.fsdecode(path), os.fsdecode(seen_at), *rest, bool(is_named)]
+    number, name, volume, path, seen_at, *rest, is_named, added = row
+    values: list[Any] = [os.fsdecode(path), os.fsdecode(seen_at), *rest, bool(is_named), added]
     return Drive(number, name, volume, *values)
 
 

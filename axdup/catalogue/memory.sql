@@ -5,6 +5,8 @@ ALTER TABLE drives ADD identity TEXT NOT NULL DEFAULT '';
 UPDATE drives SET identity = lower(hex(randomblob(16)));
 -- 0 for an archive that only `import` knows, or a side of a plan. Its name is its path.
 ALTER TABLE drives ADD is_named INTEGER NOT NULL DEFAULT 1;
+-- When this catalogue came to know it. 0 if that is not known.
+ALTER TABLE drives ADD added REAL NOT NULL DEFAULT 0;
 -- Of the names and stamps at the last update. Empty if that left anything to look at again.
 ALTER TABLE drives ADD listing_key TEXT NOT NULL DEFAULT '';
 -- The digests of the two files in `.axdup/`, as they were last read or written.

@@ -28,7 +28,7 @@ def command(exit_code: bool, quiet: bool, style: str, output: str | None, **aske
     answer_is_no = exit_code and found.differs
     if not out.is_quiet or answer_is_no or found.unplugged or found.possibly_corrupt:
         out.write(render_json(found) if style == "json" else render_text(found))
-    next_steps.suggest(f"{next_steps.axdup('review')} shows the duplicates of the latest scan.")
+    next_steps.suggest_review()
     if found.unplugged:
         raise SystemExit(exit_codes.INCOMPLETE)
     if answer_is_no:

@@ -38,9 +38,16 @@ def suggest_status() -> None:
     suggest(f"{axdup('status')} says whether your photos are safe.")
 
 
+def suggest_review() -> None:
+    suggest(f"{axdup('review')} shows the duplicates of the latest scan.")
+
+
 def after_scan(scan: "ScanSummary") -> None:
     if scan.groups:
-        suggest(f"{axdup('review')} shows them, and {axdup('clean')} a plan to get the space back.")
+        suggest(
+            f"{axdup('review')} shows them, and {axdup('clean')} a plan to remove the exact"
+            " duplicates."
+        )
     elif scan.stats.files:
         suggest_status()
     elif scan.unplugged:
@@ -55,7 +62,10 @@ def after_import(result: "Imported") -> None:
     if result.missing or result.skipped:
         suggest("keep the sources, see to the files above, and run this import again.")
     else:
-        suggest(f"{axdup('scan', result.archive, '--similar')} finds the duplicates in it.")
+        suggest(
+            f"{axdup('scan', result.archive, '--similar')} finds the duplicates in it. An import"
+            f" makes no backup of the archive, so wipe nothing until {axdup('status')} says Safe."
+        )
 
 
 def after_missing(report: "MissingReport", sources: Sequence[str], archives: Sequence[str]) -> None:
@@ -74,7 +84,7 @@ def after_history(past: "History") -> None:
     if past.cleans:
         suggest(f"{axdup('undo', 'NAME')} reverses one of these changes.")
     elif past.scans:
-        suggest(f"{axdup('review')} shows the duplicates of the latest scan.")
+        suggest_review()
 
 
 def after_undo(undone: "Undone") -> None:

@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 from axdup.importing.typed_names import NamedFolder, named_albums_of, named_folders_of
 from axdup.model.companions import is_sidecar
+from axdup.model.keeper import is_named_as_copy
 from axdup.model.source_files import SourceFile
 
 Shot: TypeAlias = list[SourceFile]  # a photo and its companions, or one file alone
@@ -120,7 +121,9 @@ class Events:
         def rank(event: Event) -> tuple[object, ...]:
             count = event.span.count_within(those_days)
             is_lone = len(event.shots) == 1  # a photo that was picked out of the other
-            return -count, is_lone, _length(event.span), -len(event.folder.name), event.folder
+            name = event.folder.name
+            by_name = is_named_as_copy(name), -len(name)
+            return -count, is_lone, _length(event.span), by_name, event.folder
 
         return min(events, key=rank)
 

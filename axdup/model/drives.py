@@ -83,6 +83,7 @@ class Drive:
     unread: int  # files and folders that the last update could not read
     identity: str  # the same on every computer, once it has `.axdup/`
     is_named: bool  # if not, only `import` and `backup` know it, and its name is its path
+    added: float  # when this catalogue came to know it; 0 if that is not known
 
     @property
     def side(self) -> Side:

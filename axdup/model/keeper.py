@@ -92,10 +92,10 @@ def unmatched_warnings(
 @functools.lru_cache(_CACHED)
 def _copy_marks(folder: str) -> int:
     """How many of its names say "copy"."""
-    return sum(map(_says_copy, folder.split("/")))
+    return sum(map(is_named_as_copy, folder.split("/")))
 
 
-def _says_copy(name: str) -> bool:
+def is_named_as_copy(name: str) -> bool:
     return bool(_HINT_OF_COPY.search(name.lower()) and _COPY.search(name))
 
 
@@ -172,7 +172,7 @@ class Chooser:
             folder.count("/."),  # most often a program's, where nobody would look for a photo
             -len(copy.attributes),
             -len(copy.companions),
-            _copy_marks(folder) + _says_copy(name),
+            _copy_marks(folder) + is_named_as_copy(name),
             copy.mtime_ns,
             folder,  # before the name, so that of two equal folders one stays whole
             name,

@@ -345,3 +345,24 @@ def test_a_share_is_mirrored(pair, tmp_path):
         assert pair.mirrors() == {"copy": 4}
         (pair.archive / "trip").rename(pair.archive / "Rome")
         assert pair.mirrors() == {"rename": 2}
+
+
+def test_an_archive_restored_to_its_old_place_gets_no_warning(pair):
+    pair.run()
+    shutil.rmtree(pair.archive / ".axdup")
+    pair.state = pair.state.with_name("new state")
+    assert not pair.run().warnings
+    assert (pair.archive / ".axdup/record.jsonl").exists()
+
+
+@pytest.mark.parametrize("keeps_state", [False, True])
+def test_the_refusal_beside_the_old_archive_says_how_to_go_on(pair, keeps_state):
+    pair.run()
+    old, pair.archive = pair.archive, pair.archive.with_name("Restored")
+    write(pair.archive, files_in(pair.backup))
+    if not keeps_state:
+        pair.state = pair.state.with_name("new state")
+    with pytest.raises(axdup.AxdupError, match=f"backup of {old}, which is still there.*rename"):
+        pair.run()
+    old.rename(old.with_name("Old"))
+    assert not pair.mirrors()

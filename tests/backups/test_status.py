@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -202,3 +203,22 @@ def test_the_backlog_is_that_of_comparing_the_folders(tmp_path):
 
     with small_disk(tmp_path / "memory", "64m") as memory:
         check()
+
+
+def test_verifying_is_due_half_a_year_after_the_first_backup(mirror, monkeypatch):
+    assert status().reminders == ()
+    later = time.time() + 181 * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
+    (reminder,) = status().reminders
+    assert reminder.what.endswith("Not verified in half a year: mirror, photos.")
+
+
+def test_the_suggested_purge_is_a_plan_that_empties_the_quarantine(axdup, root, mirror):
+    (root / "b/3.txt").unlink()
+    backup(apply=True)
+    (reminder,) = status().reminders
+    command = shlex.split(reminder.command)[1:]
+    assert "No undo brings" in axdup(*command)
+    assert status().reminders == (reminder,)
+    axdup(*command, "--apply")
+    assert status().reminders == ()

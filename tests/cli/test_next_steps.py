@@ -20,6 +20,7 @@ def test_the_suggested_commands_lead_from_a_card_to_the_review(axdup, tmp_path, 
     assert axdup(*importing).endswith("Add --apply to do it.\n")
     assert axdup.err == ""
     axdup(*importing, "--apply")
+    assert "An import makes no backup of the archive" in axdup.err
     axdup(*suggested(axdup.err))
     assert suggested(axdup.err) == ["review", *state]
 

@@ -243,3 +243,9 @@ def test_the_owner_of_a_messy_tree_finds_each_photo_where_they_would_look(root, 
     copies = (x for x in plan.operations if x.action == "copy" and x.to.lower().endswith(".jpg"))
     planned = Counter(os.path.relpath(os.path.dirname(x.to), root / "nas") for x in copies)
     assert planned == Counter(tree.belongs.values())
+
+
+@pytest.mark.parametrize("copy", ["Wedding (copy)", "Copy of Wedding", "Wedding (2)"])
+def test_the_copy_of_a_folder_does_not_name_the_event(run, root, copy):
+    run(WEDDING | {name.replace("Wedding", copy): data for name, data in WEDDING.items()})
+    assert folders_in(root / "nas") == {"2009/Wedding": [1, 2, 3]}
