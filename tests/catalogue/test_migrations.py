@@ -134,11 +134,13 @@ def store(tmp_path):
         yield store
 
 
-def test_all_that_was_known_of_pictures_is_migrated(store):
+def test_all_that_was_known_of_pictures_is_migrated(store, monkeypatch):
     assert store.fingerprint("aa") == store.fingerprint("bb") == FINGERPRINT
     assert store.untried(["aa", "bb", "dd", "ee"]) == {"ee"}
     assert store.failures() == {"dd": "Truncated"}
     assert [store.pixels("aa"), store.pixels("bb")] == ["1234", None]
+    assert store.verdict("aa", "bb") is None  # that release's algorithm joined screenshots
+    monkeypatch.setattr(picture_store, "VERDICT_DERIVATION", "aligned-1 decoded-1 pixels-1")
     assert store.verdict("aa", "bb") == Verdict(Match("similar", 0.9))
     assert store.verdict("aa", "cc") == Verdict(None)
     assert store.verdict("bb", "cc") is None
