@@ -88,7 +88,8 @@ def test_every_format_shows_them(scanned, tmp_path):
     with reviewing(scanned.axdup) as review:
         assert [kind["name"] for kind in review.get("overview")["kinds"]] == ["part-of"]
         view, part = review.files("part-of")[f"{scanned.root.name}/part.mp4"]
-    assert view["title"] == "4 videos" and f"starts at {clock(start)}" in part["notes"]
+    assert (view["kind"], len(view["files"])) == ("part-of", 4)
+    assert f"starts at {clock(start)}" in part["notes"]
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,8 @@ def press(within, name):
 
 def card(page, name, folder):
     """In the group of its exact copies."""
-    group = page.locator(".group", has_text="Exact duplicates").filter(has_text=name)
+    heading = page.get_by_role("heading", name="Exact duplicates")
+    group = page.locator(".group", has=heading).filter(has_text=name)
     return group.locator(".card", has_text=folder)
 
 
