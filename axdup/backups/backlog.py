@@ -32,6 +32,7 @@ class Backlog:
     `new`, `edited`, `moved`, `deleted`: in the archive.
     `lost`: the backup had them, and no longer has.
     `altered`: changed on the backup alone, where `axdup backup` leaves them.
+    `touched`: written again or put back, with the size and date that they had.
     """
 
     new: int = 0
@@ -40,6 +41,7 @@ class Backlog:
     deleted: int = 0
     lost: int = 0
     altered: int = 0
+    touched: int = 0
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -109,11 +111,11 @@ def backlog_of(
     if held:
         lacking = [x for x in lacking if (plain_path(x.path), x.digest) not in held]
     fates = _known_fates(MemoryStore(store), archive, lacking, surplus)
-    only_there = {x.path for x in surplus}
+    only_there = {x.path: x for x in surplus}
     for file, is_there in _not_as_written(store, backup, top):
         if file.path not in only_there:
             fates[file.path] = "altered" if is_there else "lost"
-    _add_recent(fates, recent)
+    _add_recent(fates, recent, only_there)
     return Backlog(**Counter(fate for path, fate in fates.items() if not is_litter(path)))
 
 
@@ -148,19 +150,26 @@ def _known_fates(
     return fates
 
 
-def _add_recent(fates: dict[str, str], recent: RecentChanges) -> None:
+def _add_recent(
+    fates: dict[str, str], recent: RecentChanges, only_in_backup: dict[str, DriveFile]
+) -> None:
     vanished: dict[FileStamp, list[str]] = defaultdict(list)
     for path, stamp in recent.went.items():
         if fates.get(path) == "new":  # the backup never had it
             del fates[path]
-        elif path in recent.came:
-            fates[path] = "edited"
+        elif recent.came.get(path) == stamp:
+            fates.setdefault(path, "touched")
         else:
             fates[path] = "deleted"
             vanished[stamp].append(path)
     for path, stamp in recent.came.items():
-        if origins := vanished.get(stamp):
-            del fates[origins.pop()]
+        if path in fates and recent.went.get(path) == stamp:
+            continue
+        if (held := only_in_backup.get(path)) and _looks_like(held, stamp.size, stamp.mtime_ns):
+            fates[path] = "touched"
+        elif origins := vanished.get(stamp):
+            if (origin := origins.pop()) not in recent.came:
+                del fates[origin]
             fates[path] = "moved"
         else:
             fates[path] = "edited" if path in fates else "new"
@@ -187,6 +196,9 @@ def _not_as_written(
             except OSError:
                 yield file, False
                 continue
-            date = hint_of_dates(file.mtime_ns, clamped(status.st_mtime_ns))
-            if status.st_size != file.size or date != Hint.SAME_DATE:
+            if not _looks_like(file, status.st_size, clamped(status.st_mtime_ns)):
                 yield file, True
+
+
+def _looks_like(file: DriveFile, size: int, mtime_ns: int) -> bool:
+    return size == file.size and hint_of_dates(file.mtime_ns, mtime_ns) == Hint.SAME_DATE

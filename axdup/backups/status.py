@@ -188,6 +188,10 @@ class _Inspection:
         if changes := backlog.changes:
             said.append(f"{quote(archive.name)} has changes that are not backed up on {name}:")
             said.append(f"{changes}.")
+        if backlog.touched:
+            touched = counted(backlog.touched, "file was", "files were")
+            said.append(f"{touched} touched or put back, with the same size and date.")
+            said.append(f"Only a backup can tell whether {name} has the same bytes.")
         if backlog.lost:
             said.append(f"{name} has lost {counted(backlog.lost, 'file')}.")
         if backlog.altered:

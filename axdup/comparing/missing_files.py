@@ -267,7 +267,8 @@ def _why_missing(best: _Found) -> str | None:
     if best.objection:
         return best.objection
     if best.version and (why := best.version.judgement.why_it_stays):
-        return f"The archive's version {quote(best.version.file.path)} cannot be its keeper. {why}"
+        # It may be another shot, such as the next frame of a burst.
+        return f"The similar file {quote(best.version.file.path)} cannot be its keeper. {why}"
     return _REASONS.get(best.backup)
 
 

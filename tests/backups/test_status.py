@@ -104,6 +104,20 @@ def test_changes_are_told_until_they_are_backed_up(axdup, root, mirror, updated)
     assert any("has 2 files" in x.what and "purge" in x.command for x in status().reminders)
 
 
+def test_files_that_were_copied_home_or_swapped_names_are_not_edited(axdup, root, mirror):
+    (root / "a/1.txt").unlink()
+    backup(root, mirror, apply=True)
+    undo()
+    shutil.copytree(mirror / "a", root / "a", dirs_exist_ok=True)
+    assert status().drives[1].backlog == Backlog(touched=2)
+    write(root, {"b/4.txt": b"longer"})
+    os.utime(root / "b/4.txt", (2e9, 2e9))
+    mend(axdup, ": 1 edited.", "2 files were touched or put back")
+    for old, new in ("3.txt", "spare"), ("4.txt", "3.txt"), ("spare", "4.txt"):
+        (root / "b" / old).rename(root / "b" / new)
+    mend(axdup, ": 2 moved.")
+
+
 def test_it_opens_no_photo_and_waits_for_nobody(root, mirror, state):
     write(root, {"5.txt": 5})
     files = [*root.rglob("*.txt"), *mirror.rglob("*.txt")]

@@ -73,3 +73,11 @@ def test_a_better_version_in_a_second_mount_of_the_source_is_no_backup(axdup, ro
         arguments = ["missing", root / "card", "--in", root / "view", "--similar"]
         report = axdup.json(*arguments, expect=1)
     assert by_name(report["missing"]).keys() == {"big.jpg", "small.jpg"}
+
+
+def test_a_picture_that_is_refused_is_only_called_similar(root):
+    other = opened(jpeg(1)).convert("RGB")
+    ImageDraw.Draw(other).rectangle((20, 20, 40, 40), "red")
+    write(root, {"card/1.jpg": jpeg(1), "archive/2.jpg": saved(other)})
+    (file,) = library.missing(root / "card", root / "archive", similar=True).missing
+    assert file.reason.startswith(f"The similar file {root}/archive/2.jpg cannot be its keeper.")
