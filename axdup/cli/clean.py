@@ -41,7 +41,7 @@ from axdup.model.plan import ACTIONS, DEFAULT_ACTION, DetailedPlan
 @click.option(
     "--carry",
     is_flag=True,
-    help="First give the file that stays the tags, sidecars, RAW file or clip that it lacks.",
+    help="First give the file that stays the tags, sidecars or clip that it lacks.",
 )
 @click.option("--apply", "applying", is_flag=True, help="Do it. Without this, nothing changes.")
 @options.quiet

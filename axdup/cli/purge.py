@@ -40,7 +40,8 @@ def command(
 
     A file is deleted only if the one that stayed is still the same, byte by byte.
 
-    QUARANTINE is a .axdup-quarantine folder. Name it to purge only that, or if its journal is lost.
+    QUARANTINE is a .axdup-quarantine folder, or the folder that has one. Name it to purge only
+    that, or if its journal is lost.
     """
     out = terminal.Output(output, quiet)
     with terminal.progress_bar(not quiet):

@@ -77,6 +77,7 @@ class Pack:
         """Each may be read before the next is asked for, all in one pass over the pack.
 
         A compressed tar has one checksum, at its end. If this raises, trust none of its members.
+        A plain tar has no checksum of their bytes, so only decoding them can show damage.
         """
         for number in itertools.count():
             if (member := self.member(number)) is None:

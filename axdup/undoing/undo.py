@@ -98,8 +98,8 @@ def undo(
 ) -> Undone:
     """Reverse a clean, as `axdup undo` does.
 
-    `clean` is what `apply`, `import_files` or `backup` returned, or a name from `axdup history`.
-    By default it is the last that is not undone. It may also be the path of a quarantine.
+    `clean` is what `apply`, `retire`, `import_files` or `backup` returned, a name from
+    `axdup history`, or the path of a quarantine. By default it is the last that is not undone.
 
     `only` brings back just the files that were at or under these paths, each with its sidecars.
     Without `clean`, each comes from the last clean or backup that took it away.
