@@ -16,6 +16,7 @@ from axdup.backups.update_files import Counts, Explanations, update_files
 from axdup.catalogue.drive_store import DriveStore
 from axdup.catalogue.memory_store import MemoryStore
 from axdup.catalogue.state_folder import State
+from axdup.change.journal import half_undone_paths
 from axdup.display import counted, quote
 from axdup.fs import system
 from axdup.fs.mounts import foreign_mounts
@@ -154,7 +155,8 @@ def refresh_drive(
             )
         skipped, bytes_read = survey.inventory.skipped, survey.tally.bytes_read
         is_ours = partial(_is_ours, store, top, written or {}, MemoryStore(store).archive_of(drive))
-        known = Explanations(memory.compare(survey.hashed), is_ours, frozenset(undone))
+        taken_back = half_undone_paths(state.journals).union(undone)
+        known = Explanations(memory.compare(survey.hashed), is_ours, taken_back)
         counts = update_files(store, drive, survey.hashed, skipped, foreign, started, known)
         memory.note_learnt()
         if skipped or (files.state("digest") != KNOWN).any():

@@ -30,6 +30,7 @@ from axdup.model.journal import (
     Recovered,
     RemovalIntent,
     RepairIntent,
+    Undoing,
     Verified,
 )
 
@@ -162,6 +163,11 @@ class Journal:
         with suppress(OSError):
             self._append([Recovered()])
 
+    def note_undoing(self, *, is_over: bool) -> None:
+        """An undo may be what frees the disk, so a full one here is no failure."""
+        with suppress(OSError):
+            self._append([Undoing(is_over)])
+
     def take_in(self, line: Event) -> None:
         self.events.add(line.event)
         if line.lost is not None:
@@ -196,6 +202,19 @@ def load_all(folder: Path, *, with_backups: bool = False) -> list[Journal]:
 def load_interrupted(folder: Path) -> list[Journal]:
     logs = _load_if(folder, lambda file: not file.needs_no_recovery())
     return [log for log in logs if log.status == "interrupted"]
+
+
+def half_undone_paths(folder: Path) -> set[str]:
+    """Those of the imports whose undo was killed, unless a later import has taken them."""
+    paths: set[str] = set()
+    volumes = Volumes()
+    for number in numbers_in(folder):
+        file = JournalFile(folder, number)
+        if file.has_unfinished_undo():
+            paths |= {intent.path for intent in _load(file, number, volumes).intents}
+        elif paths and file.action() == IMPORT:
+            paths -= {intent.path for intent in _load(file, number, volumes).intents}
+    return paths
 
 
 def _load_if(folder: Path, is_wanted: Callable[[JournalFile], bool]) -> list[Journal]:

@@ -19,7 +19,7 @@ from axdup.fs.atomic import replacing, sync, sync_folder
 from axdup.fs.errors import DECAY
 from axdup.model import stored_json
 from axdup.model.errors import AxdupError
-from axdup.model.journal import Event, Header, Intent, Line, Recovered, RemovalIntent
+from axdup.model.journal import Event, Header, Intent, Line, Recovered, RemovalIntent, Undoing
 
 VERSION = 4
 _FIRST_WITH_CHECKSUMS = 4
@@ -96,11 +96,18 @@ class JournalFile:
 
     def needs_no_recovery(self) -> bool:
         """From its last line alone."""
+        return any(isinstance(line, Event | Recovered) for line in self._last_lines(1))
+
+    def has_unfinished_undo(self) -> bool:
+        """An event, and a line that a kill tore, may follow the line that began it."""
+        marks = [line for line in self._last_lines(3) if isinstance(line, Undoing)]
+        return bool(marks) and not marks[-1].is_over
+
+    def _last_lines(self, count: int) -> list[Line | Header]:
         with suppress(OSError), open(self.path, "rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _GLANCE))
-            last = _sound_lines(file.read().splitlines()[-1:])
-            return any(isinstance(item.line, Event | Recovered) for item in last.values())
-        return False
+            return [item.line for item in _sound_lines(file.read().splitlines()[-count:]).values()]
+        return []
 
     def read(self) -> Contents:
         spare: list[bytes] = []

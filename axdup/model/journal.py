@@ -241,6 +241,12 @@ class Recovered(_Line, frozen=True, tag="recovered"):
     """What an interrupted backup left has been cleared up."""
 
 
+class Undoing(_Line, frozen=True, tag="undoing"):
+    """The undo of an import begins, or is over and the archive's record knows what it removed."""
+
+    is_over: bool
+
+
 EventName: TypeAlias = Literal["finished", "undone", "partly undone", "purged"]
 
 
@@ -271,5 +277,6 @@ Line: TypeAlias = (
     | Left
     | BroughtBack
     | Recovered
+    | Undoing
     | Event
 )

@@ -188,12 +188,16 @@ def _undo_steps(
     untraced = [step for step in steps if log.has_hole or step.stored in unlisted]
     newer = make_way(state, quarantines.folders_of(log), untraced) if is_backup else []
     can_finish = not found.unreadable and not (log.has_hole and log.is_unreadable)
+    is_whole_import = log.action == IMPORT and not only
+    if is_whole_import:
+        log.note_undoing(is_over=False)
     try:
         undone = undo_journal(log, quarantines.journals or [log], from_keepers, can_finish, only)
     finally:
         note_undone_repairs(state, [step for step in steps if isinstance(step, RepairIntent)])
-        if log.action == IMPORT and not only:
+        if is_whole_import:
             note_undone_import(state, log)
+            log.note_undoing(is_over=True)
     if is_backup:
         note_undone_backup(state, steps)
     skipped, incomplete = (*undone.skipped, *found.unreadable), (*undone.incomplete, *newer)

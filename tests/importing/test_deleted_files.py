@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 from blake3 import blake3
@@ -136,3 +138,22 @@ def test_an_import_into_a_backup_is_refused(run, root, card, state):
     for folder in root / "mirror", root / "mirror/new":
         with pytest.raises(library.AxdupError, match="is in a backup"):
             library.import_files(card, folder, apply=True, state=state)
+
+
+@pytest.mark.parametrize("step", ["undo_import._delete_compared", "import_memory._as_written"])
+def test_what_a_killed_undo_removed_was_not_deleted(run, root, state, step):
+    run()
+    script = f"""
+import os, axdup
+from axdup.importing import import_memory, undo_import
+step = {step}
+{step} = lambda *given: (step(*given), os._exit(9))
+axdup.undo(state={str(state)!r})
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
+    removed = 3 - len(list(root.glob("nas/*.jpg")))
+    done = run()
+    assert removed
+    assert (len(done.operations), done.deleted) == (removed, ())
+    (root / "nas" / names(done.operations)[0]).unlink()
+    assert len(run().deleted) == 1
