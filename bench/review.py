@@ -203,7 +203,10 @@ def _growth(browser: Browser, work: Path, rounds: int = ROUNDS) -> None:
 
 
 def main(work: Path) -> None:
+    if not (program := shutil.which("chromium-headless-shell")):
+        print("Skipped, since it needs chromium-headless-shell.")
+        return
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=program)
         _scrolling(browser, work)
         _growth(browser, work)
