@@ -4,18 +4,18 @@ import functools
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from axdup.backups.mirror_plan import FileStamp, MirrorPlan, MirrorStep
 from axdup.change import distinct_files, file_writes, recovery
 from axdup.change.compare_with_keeper import Pair, require_real_folder
 from axdup.change.file_writes import VerifiedCopy
-from axdup.change.operation import Batch, Copying, Executable
+from axdup.change.operation import Batch, Copying, Executable, name_taken
 from axdup.change.quarantine import QuarantinePlaces, held_at
 from axdup.change.restore import Kept, Lost, OnlyCopy, Restorer
 from axdup.display import quote
 from axdup.fs import page_cache, xattrs
-from axdup.fs.atomic import delete_closed, rename_new, temporary_name
+from axdup.fs.atomic import rename_new, temporary_name
 from axdup.fs.errors import DECAY, Refused, reason
 from axdup.fs.opened import CHUNK, Opened, digest_at, status_at
 from axdup.fs.statuses import clamped
@@ -172,8 +172,10 @@ class MirrorRename(MirrorOperation):
         if not status_at(self._folder):
             self._mirror.make_folder(self._folder, synced=True)
         file_writes.remove_empty(self._in_the_way)
-        with _telling_if_taken(self._target):
+        try:
             rename_new(self._origin, self._target)
+        except FileExistsError:
+            raise name_taken(self._target) from None
         self._note_written()
 
     def roll_back(self, restorer: Restorer) -> None:
@@ -209,7 +211,7 @@ class MirrorCopy(MirrorOperation, Copying):
     def __init__(self, step: MirrorStep, mirror: Mirror, later: MirrorStep | None) -> None:
         """The source of `later` is read ahead while this is written."""
         super().__init__(step, mirror)
-        self._later, self._may_be_named = later, False
+        self._later = later
         self._in_the_way: list[str] = []
 
     def check(self, batch: Batch) -> Intent:
@@ -269,18 +271,13 @@ class MirrorCopy(MirrorOperation, Copying):
             self._mirror.places.prepare(stored)
             rename_new(self._target, stored)
         file_writes.remove_empty(self._in_the_way)
-        self._may_be_named = True
-        with _telling_if_taken(self._target):
-            self.copy.name(self._target)
+        self.name_copy()
         self._note_written()
 
     def roll_back(self, restorer: Restorer) -> None:
         intent = self.intent
         self._mirror.require_reachable(self._folder)
-        if status_at(intent.temporary):
-            delete_closed(intent.temporary)
-        elif self._may_be_named and digest_at(intent.path) == self.copy.digest:
-            delete_closed(intent.path)
+        self.remove_copy()
         if intent.stored and status_at(intent.stored):
             _move_back(intent.stored, intent.path)
 
@@ -330,19 +327,7 @@ def _empty_folders_at(path: str) -> list[str]:
         inside = list(walk_tree(path))
         if all(entry.is_dir(follow_symlinks=False) for entry in inside):
             return [path, *(entry.path for entry in inside)]
-    raise _name_taken(path)
-
-
-def _name_taken(path: str) -> Refused:
-    return Refused(f"Another file is at {quote(path)}")
-
-
-@contextmanager
-def _telling_if_taken(path: str) -> Iterator[None]:
-    try:
-        yield
-    except FileExistsError:
-        raise _name_taken(path) from None
+    raise name_taken(path)
 
 
 def _copy_metadata(source: Opened, descriptor: int) -> None:

@@ -13,10 +13,12 @@ from axdup.change.file_writes import VerifiedCopy, folder_modes
 from axdup.change.quarantine import QuarantinePlaces
 from axdup.change.restore import Restorer
 from axdup.change.symlink_pins import LinkTargets
+from axdup.display import quote
 from axdup.fs import progress
 from axdup.fs.aliases import Aliases
+from axdup.fs.atomic import delete_closed
 from axdup.fs.errors import Refused
-from axdup.fs.opened import status_at
+from axdup.fs.opened import digest_at, status_at
 from axdup.fs.volumes import Volumes
 from axdup.model.cleaning import Operation
 from axdup.model.journal import ArrivalIntent, FileIntent, Intent, Links
@@ -25,6 +27,10 @@ from axdup.model.plan import DetailedPlan, PlannedOperation
 
 class BecomesKeeper(Refused):
     """Nothing was changed, and the rest of its unit goes on."""
+
+
+def name_taken(path: str) -> Refused:
+    return Refused(f"Another file is at {quote(path)}")
 
 
 class Batch(ExitStack):
@@ -102,6 +108,7 @@ class Copying(Executable):
 
     intent: ArrivalIntent
     copy: VerifiedCopy  # from `write`
+    _may_be_named = False
 
     @abstractmethod
     def write(self, batch: Batch) -> None:
@@ -112,6 +119,21 @@ class Copying(Executable):
 
     @abstractmethod
     def read_back(self) -> None: ...
+
+    def name_copy(self) -> None:
+        self._may_be_named = True
+        try:
+            self.copy.name(self.intent.path)
+        except FileExistsError:
+            raise name_taken(self.intent.path) from None
+
+    def remove_copy(self) -> None:
+        """Under whichever name it has got."""
+        intent = self.intent
+        if status_at(intent.temporary):
+            delete_closed(intent.temporary)
+        elif self._may_be_named and digest_at(intent.path) == self.copy.digest:
+            delete_closed(intent.path)
 
     def changed_folders(self) -> Iterable[str]:
         """Its own, and the parent of each new one. They are synced once the batch has its names."""

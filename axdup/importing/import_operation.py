@@ -12,13 +12,12 @@ from typing import NamedTuple
 from axdup.change import file_writes
 from axdup.change.compare_with_keeper import require_real_folder
 from axdup.change.file_writes import VerifiedCopy
-from axdup.change.operation import Batch, Copying
+from axdup.change.operation import Batch, Copying, name_taken
 from axdup.change.restore import Restorer
-from axdup.display import quote
 from axdup.fs import xattrs
-from axdup.fs.atomic import delete_closed, temporary_name
+from axdup.fs.atomic import temporary_name
 from axdup.fs.errors import Refused
-from axdup.fs.opened import digest_at, is_settled, status_at
+from axdup.fs.opened import is_settled, status_at
 from axdup.fs.volumes import Volumes
 from axdup.importing.import_plan import Family, PlannedFile
 from axdup.importing.read_sources import CHANGED, Sources, Stream, mode_like, prefetch
@@ -95,7 +94,6 @@ class Import(Copying):
         self.learnt: list[Learnt] = []  # of the source and of the copy
         self._family, self._archive, self._sources = family, archive, sources
         self._folder = os.path.dirname(new_file.to)
-        self._may_be_named = False
 
     def check(self, batch: Batch) -> Intent:
         source, to = self.new_file.source, self.new_file.to
@@ -103,7 +101,7 @@ class Import(Copying):
         batch.once(self._archive.require_plugged_in, self._folder)
         place = self._archive.places[self._folder]
         if status_at(to):
-            raise self._name_taken()
+            raise name_taken(to)
         self.intent = ImportIntent(
             path=to,
             size=self.size,
@@ -162,11 +160,7 @@ class Import(Copying):
         self.copy.read_back(lambda amount: self.show(amount // 2))
 
     def do(self) -> None:
-        self._may_be_named = True
-        try:
-            self.copy.name(self.intent.path)
-        except FileExistsError:
-            raise self._name_taken() from None
+        self.name_copy()
         now, verified = os.lstat(self.intent.path), self.copy.status
         if (now.st_size, now.st_mtime_ns) == (verified.st_size, verified.st_mtime_ns):
             # Its ctime is fresh, but its mtime is the source's, and any write would change that.
@@ -175,12 +169,8 @@ class Import(Copying):
 
     def roll_back(self, restorer: Restorer) -> None:
         """An undo would keep a copy whose source is gone, and with it half of a family."""
-        intent = self.intent
         self._archive.require_plugged_in(self._folder)
-        if status_at(intent.temporary):
-            delete_closed(intent.temporary)
-        elif self._may_be_named and digest_at(intent.path) == self.copy.digest:
-            delete_closed(intent.path)
+        self.remove_copy()
 
     def as_done(self) -> Operation:
         return self.new_file.summary
@@ -189,9 +179,6 @@ class Import(Copying):
     def undo(cls, intent: Intent, restorer: Restorer) -> bool:
         assert isinstance(intent, ImportIntent)
         return restorer.shared(ImportUndo).undo(intent)
-
-    def _name_taken(self) -> Refused:
-        return Refused(f"Another file is at {quote(self.new_file.to)}")
 
 
 class _Privacy:
