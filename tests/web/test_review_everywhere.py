@@ -69,6 +69,8 @@ def main_paths(person, root, look=lambda screen: None, *, narrow=False):
     """Leaves the files and the choices as it found them. `look` is called on each screen."""
     before = snapshot(root)
     confirm = "#dialog .primary:enabled"
+    person.wait(".headline", "can be freed")  # until then the page may shift under a finger
+    person.wait(".thumb img")
     person.click(".group button", "Not duplicates")
     person.wait(".group .tag", "Not duplicates")
     look("list")
